@@ -1,0 +1,1 @@
+"""What a JavaScript function provably does."""

@@ -1,0 +1,1 @@
+"""Command documents, carried out on a workspace."""

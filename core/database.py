@@ -1,0 +1,61 @@
+"""The seam: everything reaches data through `Database.command`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from typing import Any, Self
+
+from mapfold.core.errors import Error
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+DEFAULT_DATABASE = "test"
+
+
+class Database(ABC):
+    @abstractmethod
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        """Run one of MongoDB's command documents. Safe from any thread; raises `Error`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def use(self, name: str) -> Database:
+        """A view whose commands go to the database `name`, unless they have a `$db`."""
+        return _Sibling(self, name)
+
+    def rows(self, reply: Document, watch: Watch | None = None) -> Generator[Document, None, None]:
+        """Every document of a reply's cursor. Closing the generator closes the cursor."""
+        cursor = reply["cursor"]
+        database, collection = cursor["ns"].split(".", 1)
+        try:
+            yield from cursor["firstBatch"]
+            while cursor["id"]:
+                more = {"getMore": cursor["id"], "collection": collection, "$db": database}
+                cursor = self.command({**more, "batchSize": 2000}, watch)["cursor"]
+                yield from cursor["nextBatch"]
+        finally:
+            if cursor["id"]:
+                with suppress(Error):  # A closed database has no cursors left.
+                    kill = {"killCursors": collection, "cursors": [cursor["id"]], "$db": database}
+                    self.command(kill)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class _Sibling(Database):
+    def __init__(self, parent: Database, name: str) -> None:
+        self._parent = parent
+        self._name = name
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        return self._parent.command({**command, "$db": command.get("$db", self._name)}, watch)
+
+    def close(self) -> None:
+        self._parent.close()

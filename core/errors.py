@@ -1,0 +1,73 @@
+"""The one exception that mapfold raises for anything a user can cause or cure."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Any
+
+
+class ErrorCode(IntEnum):
+    """MongoDB's named codes. Those it knows only by number stay numbers here too."""
+
+    InternalError = 1
+    BadValue = 2
+    FailedToParse = 9
+    TypeMismatch = 14
+    Overflow = 15
+    InvalidLength = 16
+    IllegalOperation = 20
+    LockTimeout = 24
+    NamespaceNotFound = 26
+    IndexNotFound = 27
+    PathNotViable = 28
+    FileNotOpen = 38
+    FileStreamFailed = 39
+    ConflictingUpdateOperators = 40
+    CursorNotFound = 43
+    NamespaceExists = 48
+    MaxTimeMSExpired = 50
+    DollarPrefixedFieldName = 52
+    InvalidIdField = 53
+    NotSingleValueField = 54
+    EmptyFieldName = 56
+    CommandNotFound = 59
+    ImmutableField = 66
+    CannotCreateIndex = 67
+    InvalidOptions = 72
+    InvalidNamespace = 73
+    IndexOptionsConflict = 85
+    IndexKeySpecsConflict = 86
+    CommandNotSupported = 115
+    JSInterpreterFailure = 139
+    ExceededMemoryLimit = 146
+    InvalidPipelineOperator = 168
+    CannotIndexParallelArrays = 171
+    QueryPlanKilled = 175
+    ConversionFailure = 241
+    BSONObjectTooLarge = 10334
+    DuplicateKey = 11000
+    Interrupted = 11601
+    IDLFailedToParse = 40414
+    IDLUnknownField = 40415
+
+
+class Error(Exception):
+    """A failure with MongoDB's `code` and a message fit to show as it is.
+
+    `details` says where it happened. For JavaScript that is `stage`, `line`, the bare `reason`,
+    and the document's `_id` or the `key`.
+    """
+
+    def __init__(self, code: int, message: str, details: dict[str, Any] | None = None) -> None:
+        super().__init__(code, message, details)
+        self.code = int(code)
+        self.message = message
+        self.details = details or {}
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def unsupported(feature: str) -> Error:
+    """The refusal of something that MongoDB has and mapfold does not."""
+    return Error(ErrorCode.CommandNotSupported, f"mapfold does not support {feature}")

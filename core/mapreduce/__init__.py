@@ -1,0 +1,1 @@
+"""Jobs: their script form, planning, running and output."""

@@ -1,0 +1,71 @@
+"""A job as a person writes it. Every part is text, so a half-typed job can be saved too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bson import Code
+
+from mapfold.core.errors import Error
+from mapfold.core.values.literal import parse_document
+from mapfold.core.values.types import Document
+
+OutMode = Literal["inline", "replace", "merge", "reduce", "temporary"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`query`, `sort`, `scope` and `options` are documents in the shell's syntax, or empty.
+
+    `options` holds the command's other fields, such as `maxTimeMS`. An empty `database` is the
+    caller's current one, and an empty `out_database` is the input's.
+    """
+
+    collection: str = ""
+    map: str = ""
+    reduce: str = ""
+    finalize: str = ""
+    query: str = ""
+    sort: str = ""
+    limit: int = 0
+    scope: str = ""
+    out_mode: OutMode = "inline"
+    out_collection: str = ""
+    out_database: str = ""
+    options: str = ""
+    database: str = ""
+
+    def command(self) -> Document:
+        """The `mapReduce` command. A part that cannot be read is the error's `stage`."""
+        optional = {
+            "finalize": self.finalize.strip() and Code(self.finalize),
+            "query": self.document("query"),
+            "sort": self.document("sort"),
+            "limit": self.limit,
+            "scope": self.document("scope"),
+            "out": self.out(),
+            "$db": self.database,
+        }
+        return {
+            "mapReduce": self.collection,
+            "map": Code(self.map),
+            "reduce": Code(self.reduce),
+            **{name: value for name, value in optional.items() if value},
+            **self.document("options"),
+        }
+
+    def document(self, part: Literal["query", "sort", "scope", "options"]) -> Document:
+        try:
+            return parse_document(getattr(self, part))
+        except Error as error:
+            details = {**error.details, "stage": part, "reason": error.message}
+            raise Error(error.code, f"{part}: {error}", details) from None
+
+    def out(self) -> Document | None:
+        if self.out_mode == "temporary":
+            return None
+        if self.out_mode == "inline":
+            return {"inline": 1}
+        database = {"db": self.out_database} if self.out_database else {}
+        return {self.out_mode: self.out_collection, **database}

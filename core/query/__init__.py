@@ -1,0 +1,1 @@
+"""MongoDB's query language, evaluated over stored documents."""

@@ -1,0 +1,1 @@
+"""BSON values in Python: their types, order, paths and text forms."""

@@ -1,0 +1,196 @@
+"""The stored text form: lossless JSON that SQLite can cut up and QuickJS can parse.
+
+An int32 is written `3` and a double `3.0`. Other types are one-key objects such as
+`{"$date": 0}`. A field name that starts with `$` or is all digits gets one more `$` in front: the
+first kind could pass for a tag, and JavaScript would move the second kind to the front.
+docs/workspace-format.md has the table, and resources/js/stored.js is the other implementation.
+"""
+
+from __future__ import annotations
+
+import base64
+import functools
+import math
+import re
+import uuid
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+import bson
+import orjson
+from bson import (
+    Binary,
+    Code,
+    DatetimeMS,
+    DBRef,
+    Decimal128,
+    Int64,
+    MaxKey,
+    MinKey,
+    ObjectId,
+    Regex,
+    Timestamp,
+)
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import (
+    MAX_DEPTH,
+    MAX_DOCUMENT_BYTES,
+    MISSING,
+    Document,
+    Missing,
+    binary,
+    date_at,
+    milliseconds,
+    regex_options,
+    subtype_of,
+)
+
+MISSING_TEXT = '{"$missing":1}'
+
+# No character of text stands for more than 16 bytes of BSON, so shorter texts need no measuring.
+_SURELY_FITS = MAX_DOCUMENT_BYTES // 16
+_AS_IS = frozenset({str, bool, type(None)})
+_NESTED = frozenset({dict, list})
+
+
+def encode(value: Any, depth: int = 2 * MAX_DEPTH) -> str:
+    """The text of anything that pymongo could send, nested at most `depth` levels."""
+    try:
+        return orjson.dumps(_tagged(value, depth)).decode()
+    except orjson.JSONEncodeError as error:
+        raise Error(ErrorCode.BadValue, f"this text cannot be stored: {error}") from None
+
+
+def encode_document(document: Mapping[str, Any]) -> str:
+    """The text of a document that is within MongoDB's limits."""
+    text = encode(document, MAX_DEPTH)
+    if len(text) > _SURELY_FITS and (size := len(bson.encode(decode(text)))) > MAX_DOCUMENT_BYTES:
+        message = f"a document may take 16 MB, and this one takes {size / 2**20:.1f} MB"
+        raise Error(ErrorCode.BSONObjectTooLarge, message)
+    return text
+
+
+def decode(text: str) -> Any:
+    value = orjson.loads(text)
+    return _revived(value) if '"$' in text and type(value) in _NESTED else value
+
+
+def canonical(value: Any) -> Any:
+    """A copy of `value` in which each BSON type has its one Python form (see `types`)."""
+    return decode(encode(value))
+
+
+@functools.lru_cache(maxsize=4096)
+def stored_name(name: str) -> str:
+    if not isinstance(name, str) or "\0" in name:
+        raise Error(ErrorCode.BadValue, f"{name!r} cannot be a field name")
+    escape = name.startswith("$") or (name.isascii() and name.isdigit())
+    return "$" + name if escape else str(name)
+
+
+def _tagged(value: Any, depth: int) -> Any:
+    kind = type(value)
+    if kind is int and -0x8000_0000 <= value <= 0x7FFF_FFFF:
+        return value
+    if tag := _TAGS.get(kind):
+        return tag(value)
+    if not depth:
+        raise Error(ErrorCode.Overflow, f"a document may nest at most {MAX_DEPTH} levels deep")
+    depth -= 1
+    if kind is dict or isinstance(value, Mapping):
+        return {
+            stored_name(name): item if type(item) in _AS_IS else _tagged(item, depth)
+            for name, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [item if type(item) in _AS_IS else _tagged(item, depth) for item in value]
+    if kind is DBRef:
+        return _tagged(value.as_doc(), depth + 1)
+    if kind is Code:
+        scope = [] if value.scope is None else [_tagged(value.scope, depth)]
+        return {"$code": [str(value), *scope]}
+    for base, tag in _TAGS.items():
+        if isinstance(value, base):
+            return tag(value)
+    raise Error(ErrorCode.BadValue, f"BSON has no type for a Python {kind.__name__}")
+
+
+def _integer(number: int) -> Any:
+    return int(number) if -(2**31) <= number < 2**31 else _long(number)
+
+
+def _long(number: int) -> Document:
+    if not -(2**63) <= number < 2**63:
+        raise Error(ErrorCode.Overflow, f"{number} does not fit in a 64-bit integer")
+    return {"$long": str(int(number))}
+
+
+def _double(number: float) -> Any:
+    if math.isfinite(number):
+        return float(number)
+    return {"$double": "NaN" if number != number else "Infinity" if number > 0 else "-Infinity"}
+
+
+def _binary(data: bytes) -> Document:
+    return {"$binary": [subtype_of(data), base64.b64encode(data).decode()]}
+
+
+def _regex(regex: Regex[Any] | re.Pattern[Any]) -> Document:
+    pattern = regex.pattern if isinstance(regex.pattern, str) else regex.pattern.decode()
+    if "\0" in pattern:
+        raise Error(ErrorCode.BadValue, "a regular expression cannot hold a NUL character")
+    return {"$regex": [pattern, regex_options(regex)]}
+
+
+_TAGS: dict[type, Callable[[Any], Any]] = {
+    type(None): lambda _: None,
+    bool: bool,
+    str: str.__str__,
+    Int64: _long,
+    int: _integer,
+    float: _double,
+    Decimal128: lambda number: {"$decimal": str(number)},
+    ObjectId: lambda identifier: {"$oid": str(identifier)},
+    datetime: lambda date: {"$date": milliseconds(date)},
+    DatetimeMS: lambda date: {"$date": int(date) if abs(int(date)) < 2**53 else str(int(date))},
+    Binary: _binary,
+    bytes: _binary,
+    uuid.UUID: lambda identifier: _binary(Binary.from_uuid(identifier)),
+    Regex: _regex,
+    re.Pattern: _regex,
+    Timestamp: lambda stamp: {"$timestamp": [stamp.time, stamp.inc]},
+    MinKey: lambda _: {"$minKey": 1},
+    MaxKey: lambda _: {"$maxKey": 1},
+    Missing: lambda _: {"$missing": 1},
+}
+
+_UNTAGS: dict[str, Callable[[Any], Any]] = {
+    "$long": Int64,
+    "$double": float,
+    "$decimal": Decimal128,
+    "$oid": lambda digits: ObjectId(bytes.fromhex(digits)),
+    "$date": lambda count: date_at(int(count)),
+    "$binary": lambda parts: binary(base64.b64decode(parts[1]), parts[0]),
+    "$regex": lambda parts: Regex(*parts),
+    "$timestamp": lambda parts: Timestamp(*parts),
+    "$code": lambda parts: Code(*_revived(parts)),
+    "$minKey": lambda _: MinKey(),
+    "$maxKey": lambda _: MaxKey(),
+    "$missing": lambda _: MISSING,
+}
+
+
+def _revived(value: Any) -> Any:
+    if type(value) is list:
+        return [_revived(item) if type(item) in _NESTED else item for item in value]
+    escaped = False
+    for name, item in value.items():
+        if name[:1] == "$":
+            if untag := _UNTAGS.get(name):
+                return untag(item)
+            escaped = True
+        if type(item) in _NESTED:
+            value[name] = _revived(item)
+    return {name.removeprefix("$"): item for name, item in value.items()} if escaped else value

@@ -1,0 +1,61 @@
+"""JavaScript's syntax tree, from tree-sitter. QuickJS, not this, judges whether code can run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
+
+FUNCTION_VALUES = frozenset({"function_expression", "arrow_function"})
+
+
+def parse(source: str) -> Node:
+    return Parser(_JAVASCRIPT).parse(source.encode(errors="replace")).root_node
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode() if node and node.text else ""
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def parts(node: Node) -> list[Node]:
+    """A node's named children, without comments and stray semicolons."""
+    return [part for part in node.named_children if part.type not in ("comment", "empty_statement")]
+
+
+def child(node: Node, field: str) -> Node:
+    """A child that the grammar guarantees."""
+    found = node.child_by_field_name(field)
+    assert found is not None, f"{node.type} has no {field}"
+    return found
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """`node` and all below it, in the order of the text."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(node.children))
+
+
+def unwrapped(node: Node) -> Node:
+    """The expression inside any parentheses, or inside its statement."""
+    while node.type in ("parenthesized_expression", "expression_statement") and parts(node):
+        node = parts(node)[0]
+    return node
+
+
+def is_function_text(source: str) -> bool:
+    """Whether `source` is one function expression, with nothing before or after it."""
+    root = parse(f"({source})")
+    if root.has_error or len(parts(root)) != 1:
+        return False
+    node = unwrapped(parts(root)[0])
+    return node.type in FUNCTION_VALUES and text_of(node) == source

@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import mapfold
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def db(tmp_path):
+    with mapfold.open(tmp_path / "test.mapfold") as database:
+        yield database
+
+
+@pytest.fixture
+def shared():
+    """The public data beside the checkout, which is no part of the project."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("there is no shared folder beside the checkout")
+    return folder
