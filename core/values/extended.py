@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import base64
+import json
+import math
+import re
+import uuid
+from collections.abc import Callable
+from datetime import datetime
 from decimal import DecimalException
 from typing import Any
 
-from bson import json_util
+from bson import Binary, Code, DatetimeMS, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex
 from bson.errors import BSONError
+from bson.timestamp import Timestamp
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.stored import canonical
-from mapfold.core.values.types import Document
-
-# `$regex` and `$type` are absent because they are query operators too.
-WRAPPERS = frozenset(
-    {
-        *("$oid", "$date", "$binary", "$uuid", "$regularExpression", "$timestamp", "$code"),
-        *("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal", "$minKey", "$maxKey"),
-    }
-)
-_OPTIONS = json_util.RELAXED_JSON_OPTIONS.with_options(
-    datetime_conversion=json_util.DatetimeConversion.DATETIME_AUTO  # type: ignore[attr-defined]
+from mapfold.core.values.notation import brief, iso_text
+from mapfold.core.values.types import (
+    DATES,
+    INT32,
+    INT64,
+    Document,
+    binary,
+    date_at,
+    milliseconds,
+    regex_options,
+    subtype_of,
+    type_name,
+    whole,
 )
 
 
@@ -28,8 +37,125 @@ def from_extended(document: Document) -> Any:
     """The value that an object stands for, given that its own fields are already converted."""
     if WRAPPERS.isdisjoint(document):
         return document
+    wrapper = next(name for name in document if name in WRAPPERS)
+    others = {name.removeprefix("$"): item for name, item in document.items() if name != wrapper}
     try:
-        return canonical(json_util.object_hook(document, _OPTIONS))
-    except (BSONError, DecimalException, LookupError, TypeError, ValueError) as error:
-        wrapper = next(name for name in document if name in WRAPPERS)
-        raise Error(ErrorCode.FailedToParse, f"this {wrapper} is not valid: {error}") from None
+        return _READERS[wrapper](document[wrapper], **others)
+    except (BSONError, DecimalException, LookupError, OverflowError, TypeError, ValueError):
+        message = f"{brief(document)} is not a valid {wrapper}"
+        raise Error(ErrorCode.FailedToParse, message) from None
+
+
+def to_extended(value: Any) -> Any:
+    """`value` as plain JSON data that reads back with the same types.
+
+    This is the relaxed form, except that a long is always wrapped, since a bare 5 is an int32.
+    """
+    kind = type(value)
+    if kind in _PLAIN or (kind is float and math.isfinite(value)):
+        return value
+    if kind is dict:
+        return {name: to_extended(item) for name, item in value.items()}
+    if kind is list:
+        return [to_extended(item) for item in value]
+    return _WRITERS[type_name(value)](value)
+
+
+def _text(value: Any) -> str:
+    if type(value) is not str:
+        raise TypeError(value)
+    return value
+
+
+def _integer(value: Any, bounds: range) -> int:
+    number = int(value) if type(value) is str else whole(value)
+    if number is None or number not in bounds:
+        raise ValueError(value)
+    return number
+
+
+def _double(value: Any) -> float:
+    number = float(value)
+    if math.isinf(number) and "inf" not in str(value).lower():
+        raise OverflowError(value)
+    return number
+
+
+def _date(value: Any) -> Any:
+    if type(value) in DATES:
+        return value
+    if type(value) is not str:
+        return date_at(_integer(value, INT64))
+    if far := re.match(r"([+-]\d{5,6}|0000)(-.*)", value):
+        # Python's years end at 1 and 9999, but the calendar repeats itself every 400 years.
+        cycles, year = divmod(int(far[1]) - 2000, 400)
+        near = milliseconds(datetime.fromisoformat(f"{2000 + year}{far[2]}"))
+        return date_at(near + cycles * 146_097 * 86_400_000)
+    return date_at(milliseconds(datetime.fromisoformat(value)))
+
+
+def _binary(value: Any, type: Any = None) -> bytes:
+    text, subtype = (value["base64"], value["subType"]) if type is None else (value, type)
+    number = int(subtype, 16) if isinstance(subtype, str) else subtype
+    return binary(base64.b64decode(text, validate=True), number)
+
+
+def _regex(pattern: Any, options: Any = "") -> Regex[str]:
+    if set(_text(options)) - set("ilmsux"):
+        raise ValueError(options)
+    return Regex(_text(pattern), options)
+
+
+# A reader takes the object's other fields by name, so one that does not belong is a TypeError.
+_READERS: dict[str, Callable[..., Any]] = {
+    "$oid": lambda digits: ObjectId(_text(digits)),
+    "$date": _date,
+    "$numberInt": lambda value: _integer(value, INT32),
+    "$numberLong": lambda value: Int64(_integer(value, INT64)),
+    "$numberDouble": _double,
+    "$numberDecimal": lambda text: Decimal128(_text(text)),
+    "$binary": _binary,
+    "$uuid": lambda text: Binary.from_uuid(uuid.UUID(_text(text))),
+    "$regularExpression": lambda parts: _regex(**parts),
+    "$timestamp": lambda parts: Timestamp(int(parts["t"]), int(parts["i"])),
+    "$code": lambda text, scope=None: Code(_text(text), scope),
+    "$minKey": lambda _: MinKey(),
+    "$maxKey": lambda _: MaxKey(),
+    "$symbol": _text,
+    "$undefined": lambda _: None,
+    "$dbPointer": lambda parts: {"$ref": parts["$ref"], "$id": parts["$id"]},
+}
+
+# The legacy `{"$regex": …}` is absent because it is a query operator too.
+WRAPPERS = frozenset(_READERS)
+DEPRECATED = {"$symbol": "text", "$undefined": "null", "$dbPointer": "a DBRef"}
+
+
+def _date_fields(date: datetime | DatetimeMS) -> Document:
+    if isinstance(date, datetime) and date.year >= 1970:
+        return {"$date": iso_text(date)}
+    return {"$date": {"$numberLong": str(milliseconds(date))}}
+
+
+def _binary_fields(data: bytes) -> Document:
+    text = base64.b64encode(data).decode()
+    return {"$binary": {"base64": text, "subType": f"{subtype_of(data):02x}"}}
+
+
+_PLAIN = frozenset({str, int, bool, type(None)})
+_WRITERS: dict[str, Callable[[Any], Document]] = {
+    "long": lambda number: {"$numberLong": str(int(number))},
+    "double": lambda number: {"$numberDouble": json.dumps(number)},
+    "decimal": lambda number: {"$numberDecimal": str(number)},
+    "objectId": lambda identifier: {"$oid": str(identifier)},
+    "date": _date_fields,
+    "binData": _binary_fields,
+    "regex": lambda regex: {
+        "$regularExpression": {"pattern": regex.pattern, "options": regex_options(regex)}
+    },
+    "timestamp": lambda stamp: {"$timestamp": {"t": stamp.time, "i": stamp.inc}},
+    "javascript": lambda code: {"$code": str(code)},
+    "javascriptWithScope": lambda code: {"$code": str(code), "$scope": to_extended(code.scope)},
+    "minKey": lambda _: {"$minKey": 1},
+    "maxKey": lambda _: {"$maxKey": 1},
+}

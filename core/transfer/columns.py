@@ -1,0 +1,175 @@
+"""A column's type, decided from all its cells: the one spelling that fits them, or else text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from bson import Decimal128
+
+from mapfold.core.transfer.formulas import unguarded
+from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.spellings import Spelling, spellings
+from mapfold.core.values.notation import brief
+
+Convert = Callable[[str], Any]
+"""Turns a cell into its value, or into None to leave the field out."""
+
+_SAMPLE_CELLS = 100
+_NEAR_MISSES = {
+    r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+(\s?[%$€£¥]|\s[^\W\d]{1,3})": "has a unit",
+    r"\d\d?/\d\d?/\d\d( .*)?|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d": (
+        "has no century; --type {name}=date reads it as one of 1969 to 2068"
+    ),
+    r"-?[1-9]\d{18,}": "is too long for a 64-bit integer; --type {name}=decimal makes it a number",
+}
+
+
+class Cell(NamedTuple):
+    line: int
+    text: str
+
+
+class Column:
+    """It has to `see` every cell before it is asked for its `converter`."""
+
+    def __init__(self, name: str, source: Source) -> None:
+        options = source.options
+        self.name = name
+        self._source = source
+        self._wanted = options.types.get(name, "text" if options.all_text else None)
+        self._fitting = spellings(self._wanted, options)
+        self._misfits: dict[Spelling, Cell] = {}
+        self._disputed: Cell | None = None
+        self._sample: list[Cell] = []
+        self._kinds: dict[Spelling, set[type]] = {spelling: set() for spelling in self._fitting}
+        self._has_figures = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._sample
+
+    @property
+    def convention(self) -> str | None:
+        """The decimal mark or the order of day and month, if these cells prove it."""
+        return self._fitting[0].convention if len(self._fitting) == 1 and self._sample else None
+
+    def see(self, line: int, cell: str) -> None:
+        if not (text := cell.strip()):
+            return
+        if len(self._sample) < _SAMPLE_CELLS:
+            self._sample.append(Cell(line, text[:100]))
+        if not self._fitting:
+            return
+        values = [spelling.read(text) for spelling in self._fitting]
+        if None in values:
+            values = self._eliminate(Cell(line, text), values)
+        for spelling, value in zip(self._fitting, values, strict=True):
+            self._kinds[spelling].add(type(value))
+        if values and not text[-1].isalpha():
+            self._has_figures = True
+        if values and values[0] != values[-1] and text.lower() != "nan" and not self._disputed:
+            self._disputed = Cell(line, text)
+
+    def _eliminate(self, cell: Cell, values: list[Any]) -> list[Any]:
+        for spelling, value in zip(self._fitting, values, strict=True):
+            if value is None:
+                self._misfits[spelling] = cell
+        self._fitting = [spelling for spelling in self._fitting if spelling not in self._misfits]
+        if self._wanted and not self._fitting:
+            raise self._source.error(
+                f"{brief(cell.text, 40)} in the column {self.name} is no {self._wanted}, or is "
+                "spelled unlike those above it; if it stands for no value, name it with --missing",
+                cell.line,
+            )
+        return [value for value in values if value is not None]
+
+    def converter(self, conventions: set[str], separator: str) -> Convert:
+        """`conventions` are those that the file's other columns prove."""
+        spelling = self._settle(conventions, separator)
+        if spelling is None:
+            return self._text
+        read, finish = spelling.read, self._finish(spelling)
+        return lambda cell: finish(read(text)) if (text := cell.strip()) else None
+
+    def _settle(self, conventions: set[str], separator: str) -> Spelling | None:
+        if not self._fitting:
+            self._explain_text()
+            return None
+        is_number = self._fitting[0].type == "number"
+        if is_number and self._sample and not (self._has_figures or self._wanted):
+            return None  # With no numbers beside them, NaN and Inf are words.
+        if not self._disputed:
+            return self._fitting[0]
+        line, text = self._disputed
+        if is_number and separator == "," and "." in text:
+            conventions = conventions | {"point"}
+        if not is_number and re.match(r"\d+\.", text):  # Nobody writes month.day.year.
+            conventions = conventions | {"day-first"}
+        likely = [spelling for spelling in self._fitting if spelling.convention in conventions]
+        if len(likely) == 1:
+            return likely[0]
+        if is_number:
+            point, comma = (spelling.read(text) for spelling in self._fitting)
+            raise self._source.error(
+                f"{text} in the column {self.name} could be {point} or {comma}; "
+                "use --decimal point or --decimal comma",
+                line,
+            )
+        doubt = "could be either of two dates; use --date-order day-first or month-first"
+        if self._wanted:
+            raise self._source.error(f"{text} in the column {self.name} {doubt}", line)
+        self._note_text(self._disputed, doubt)
+        return None
+
+    def _finish(self, spelling: Spelling) -> Callable[[Any], Any]:
+        if spelling.type == "date":
+            return self._whole_milliseconds
+        kinds = self._kinds[spelling]
+        if Decimal in kinds and self._wanted != "decimal":
+            self._source.note(f"the column {self.name} holds decimals; doubles would lose digits")
+        if Decimal in kinds or self._wanted == "decimal":
+            return lambda number: Decimal128(str(number))
+        if float in kinds:
+            return lambda number: float(number) if float(number) == number else number
+        return lambda value: value
+
+    def _whole_milliseconds(self, moment: datetime) -> datetime:
+        if extra := moment.microsecond % 1000:
+            self._source.note(f"times in the column {self.name} were cut to whole milliseconds")
+        return moment.replace(microsecond=moment.microsecond - extra) if extra else moment
+
+    def _text(self, cell: str) -> str | None:
+        if not cell:
+            return "" if self._source.options.all_text else None
+        text = unguarded(cell)
+        if text != cell:
+            self._source.note("the ' that keeps a spreadsheet from seeing a formula was taken off")
+        return text
+
+    def _explain_text(self) -> None:
+        """Say why a column that looks like numbers or dates is text."""
+        if self._wanted or not self._sample:
+            return
+        for pattern, cause in _NEAR_MISSES.items():
+            if all(re.fullmatch(pattern, cell.text) for cell in self._sample):
+                self._note_text(self._sample[0], cause.replace("{name}", self.name))
+                return
+        fits = {
+            spelling: sum(spelling.read(cell.text) is not None for cell in self._sample)
+            for spelling in self._misfits
+        }
+        nearest = max(fits, key=lambda spelling: (fits[spelling], self._misfits[spelling].line))
+        if fits[nearest] * 2 >= len(self._sample):
+            misfit = self._misfits[nearest]
+            cause = f"is no {nearest.type}; if it stands for no value, name it with --missing"
+            if misfit.text.isdigit():
+                cause = f"looks like a code; --type {self.name}=number reads it as a number"
+            self._note_text(misfit, cause)
+
+    def _note_text(self, cell: Cell, cause: str) -> None:
+        text = f"the column {self.name} stays text, because {brief(cell.text, 40)} {cause}"
+        self._source.note(text, cell.line)

@@ -1,0 +1,68 @@
+"""Dates as people write them. A time without an offset is UTC."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from mapfold.core.transfer.options import DateOrder
+
+# The calendar module's names follow the locale, and a file's meaning must not.
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTHS = {
+    name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)
+}
+_DAY, _MONTH, _NAME = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})\.?"
+_TIME = (
+    r"(?:(?:T|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r"\s*(?P<half>[ap]m)?\s*(?:Z|UTC|GMT)?(?P<offset>[-+]\d\d(?::?\d\d)?)?)?"
+)
+
+
+def date_reader(order: DateOrder, *, insist: bool) -> Callable[[str], datetime | None]:
+    """A reader that gives None for any other text.
+
+    If it must `insist`, a year of two digits is one of 1969 to 2068, and 20240131 is a date.
+    """
+    year = r"(?P<year>\d{4}|\d\d)" if insist else r"(?P<year>\d{4})"
+    first, second = (_DAY, _MONTH) if order == "day-first" else (_MONTH, _DAY)
+    spellings = [
+        rf"(?P<year>\d{{4}})(?P<gap>[-/.]){_MONTH}(?P=gap){_DAY}",
+        rf"{first}(?P<gap>[-/.])\ ?{second}(?P=gap)\ ?{year}",
+        rf"{_DAY}\.?[- ]{_NAME},?[- ]{year}",
+        rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {year}",
+        *([r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"] if insist else []),
+    ]
+    patterns = [re.compile(spelling + _TIME, re.IGNORECASE | re.ASCII) for spelling in spellings]
+
+    def read(text: str) -> datetime | None:
+        for pattern in patterns:
+            if match := pattern.fullmatch(text):
+                try:
+                    return _moment(match)
+                except (KeyError, OverflowError, ValueError):
+                    return None
+        return None
+
+    return read
+
+
+def _moment(match: re.Match[str]) -> datetime:
+    year, month = int(match["year"]), match["month"]
+    if len(match["year"]) == 2:
+        year += 1900 if year >= 69 else 2000
+    hour = int(match["hour"] or 0)
+    if match["half"]:
+        if hour > 12:
+            raise ValueError(hour)
+        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
+    month = int(month) if month.isdigit() else _MONTHS[month.lower()]
+    moment = datetime.fromisoformat(
+        f"{year:04}-{month:02}-{match['day']:0>2}T{hour:02}:{match['minute'] or '00'}:"
+        f"{match['second'] or '00'}{match['offset'] or ''}"
+    )
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -1,0 +1,75 @@
+"""Which row of a table names its columns, and what they are then called."""
+
+from __future__ import annotations
+
+import re
+from statistics import median_low
+
+from mapfold.core.transfer.formulas import unguarded
+from mapfold.core.transfer.layout import Row
+from mapfold.core.transfer.source import Source
+
+_VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
+
+
+def find_header(source: Source, head: list[Row]) -> Row:
+    """The header among a table's first rows. Without one, it is a blank row at line 0."""
+    wanted = source.options.header_row
+    if wanted == 0 and head:
+        return Row(0, [""] * max(len(row.cells) for row in head))
+    if not head or (wanted and head[0].line != wanted):
+        raise source.error("there are no column names here", wanted)
+    if wanted:
+        return head[0]
+    usual = median_low(_filled(row) for row in head[len(head) // 2 :])
+    # The corner above a column of row labels is often blank.
+    start = next(i for i, row in enumerate(head) if 1 + _filled(row, start=1) >= usual)
+    above, header = head[:start], head[start]
+    values = [cell for cell in header.cells if _VALUE.fullmatch(cell)]
+    if above:
+        _pass_over(source, above, header, doubtful=bool(values))
+    elif len(values) == _filled(header):
+        reason = "this row holds values, not column names; use --header-row 0 if there is no header"
+        raise source.error(f"{reason}, or --header-row {header.line} if this is it", header.line)
+    elif values:
+        advice = "if the file has no header, use --header-row 0"
+        source.note(f"{values[0].strip()} was taken for a column's name; {advice}", header.line)
+    return header
+
+
+def column_names(source: Source, header: Row) -> list[str]:
+    """A different name for every column."""
+    given = [unguarded(cell).strip() for cell in header.cells]
+    taken = set(given)
+    names: dict[str, None] = {}
+    for position, name in enumerate(given, 1):
+        unique, copy = name or f"column_{position}", 1
+        while unique in names or (unique != name and unique in taken):
+            copy += 1
+            unique = f"{name or f'column_{position}'}_{copy}"
+        if name and unique != name:
+            source.note(f"another column is called {name} too, and became {unique}", header.line)
+        names[unique] = None
+    return list(names)
+
+
+def _filled(row: Row, start: int = 0) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells[start:])
+
+
+def _pass_over(source: Source, above: list[Row], header: Row, doubtful: bool) -> None:
+    """Leave out a title, or details such as `Exported:,today`. Anything else could be a header."""
+    set_apart = header.line > above[-1].line + 1
+    for row in above:
+        label = row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
+        title = _filled(row) == 1 or label or (_filled(row) == 2 and set_apart)
+        if not title or (doubtful and not set_apart):
+            raise source.error(
+                f"the header could be this row, or the fuller one on line {header.line}; "
+                f"use --header-row {row.line} or --header-row {header.line}",
+                row.line,
+            )
+    source.note(
+        "this is the header, and the title above it was left out; --header-row chooses another",
+        header.line,
+    )

@@ -1,0 +1,125 @@
+"""Where the table lies in a CSV file: which character separates its cells, and where it starts."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.source import Source
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES
+
+_SEPARATORS = ",;\t|"
+_HEAD_LINES = 200
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_TYPE_LINE = "#TYPE "  # Windows PowerShell starts with this.
+
+csv.field_size_limit(MAX_DOCUMENT_BYTES)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`padded` says that a space follows each separator. `skipped` lines are no part of it."""
+
+    separator: str
+    padded: bool = False
+    skipped: int = 0
+
+    def rows(self, source: Source) -> Generator[Row, None, None]:
+        """One pass over the rows that have something in them."""
+        with source.text(newline="") as stream:
+            try:
+                yield from self.split(_lines(stream))
+            except Error as error:
+                if "row" not in error.details:
+                    raise
+                raise source.error(error.message, error.details["row"]) from None
+
+    def split(self, lines: Iterable[str]) -> Iterator[Row]:
+        reader = csv.reader(
+            islice(lines, self.skipped, None),
+            delimiter=self.separator,
+            skipinitialspace=self.padded,
+            strict=True,
+        )
+        line = self.skipped + 1
+        try:
+            for cells in reader:
+                if any(map(str.strip, cells)):
+                    yield Row(line, cells)
+                line = self.skipped + reader.line_num + 1
+        except csv.Error as error:
+            reason = 'a quoted cell here does not end properly; a " inside one must be doubled'
+            if "end of data" in str(error):
+                reason = 'a quote (") opens here and never closes; is the file cut short?'
+            raise Error(ErrorCode.FailedToParse, reason, {"row": line}) from None
+
+
+def find_layout(source: Source) -> Layout:
+    header_row = source.options.header_row or 1
+    with source.text(newline="") as stream:
+        head = list(islice(_lines(stream), header_row + _HEAD_LINES))
+    if head[0].startswith("```"):
+        raise source.error("this is a Markdown code fence; remove it", 1)
+    declared = _SEPARATOR_LINE.fullmatch(head[0])
+    skipped = max(header_row - 1, bool(declared or head[0].startswith(_TYPE_LINE)))
+    separator = source.options.separator or (declared[1] if declared else None)
+    if separator is None:
+        separator = _likeliest_separator(source, head, skipped)
+    if len(separator) != 1 or separator in '"\r\n':
+        reason = f"the --separator must be one character other than a quote, not {separator!r}"
+        raise source.error(reason, code=ErrorCode.BadValue)
+    layout = Layout(separator, skipped=skipped)
+    split = [cells for _, cells in _readable(layout, head) if len(cells) > 1]
+    # A quoted separator seems to split a padded row, so most rows have to do, rather than all.
+    padded = sum(all(cell[:1] in ("", " ") for cell in row[1:]) and any(row[1:]) for row in split)
+    return replace(layout, padded=padded * 2 > len(split))
+
+
+def _lines(stream: Iterator[str]) -> Iterator[str]:
+    return chain([next(stream, "").removeprefix("\ufeff")], stream)
+
+
+def _readable(layout: Layout, head: list[str]) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(Error):  # The separator may be the wrong one, or the head may end inside quotes.
+        rows.extend(layout.split(head))
+    return rows
+
+
+def _likeliest_separator(source: Source, head: list[str], skipped: int) -> str:
+    scores = {
+        separator: _score(_readable(Layout(separator, True, skipped), head))
+        for separator in _SEPARATORS
+    }
+    best = max(scores.values())
+    winners = [separator for separator, score in scores.items() if score == best]
+    if best == (0, 0) or len(winners) == 1:
+        return winners[0]
+    if "\t" in winners:  # Unlike the others, a tab is hardly ever part of a text.
+        return "\t"
+    choices = " or ".join(f"--separator '{separator}'" for separator in winners)
+    raise source.error(f"more than one character could separate cells; use {choices}", skipped + 1)
+
+
+def _score(rows: list[Row]) -> tuple[int, int]:
+    """How many rows a separator splits, and how many of those into the same number of cells."""
+    widths = [len(row.cells) for row in rows]
+    split = [width for width in widths if width > 1]
+    if not split:
+        return 0, 0
+    start = widths.index(split[0])
+    if start and len(split) < max(2, 0.7 * (len(widths) - start)):
+        return 0, 0  # It is only a character in some texts of a single column.
+    return len(split), max(Counter(split).values())

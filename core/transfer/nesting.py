@@ -1,0 +1,93 @@
+"""Nested documents from column names such as `address.city`, `tags.0` and `tags[0]`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mapfold.core.transfer.cells import FieldPath
+from mapfold.core.values.types import MAX_DEPTH, Document
+
+Build = Callable[[Sequence[Any]], Any]
+"""Makes a value from a row's values, in which None is an empty cell. None means no value."""
+
+
+class Shape:
+    """How the columns nest. It has to `see` every row first.
+
+    Columns `a` and `a.b` are one field of two types, unless some row fills both. Then `a.b` is
+    a field's whole name.
+    """
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+        self._paths = [_path(name) for name in names]
+        holders: dict[FieldPath, list[int]] = {}
+        for index, path in enumerate(self._paths):
+            holders.setdefault(path, []).append(index)
+        self._rivals = [
+            (outer, inner)
+            for inner, path in enumerate(self._paths)
+            for end in range(1, len(path) + 1)
+            for outer in holders.get(path[:end], ())
+            if outer != inner
+        ]
+
+    def see(self, cells: Sequence[str]) -> None:
+        for outer, inner in self._rivals:
+            if cells[outer] and cells[inner]:
+                self._paths[inner] = (self._names[inner],)
+
+    def builder(self) -> Callable[[Sequence[Any]], Document]:
+        if all(len(path) == 1 for path in self._paths):
+            names = self._names
+            return lambda row: {n: v for n, v in zip(names, row, strict=True) if v is not None}
+        build = _object(_branches(list(enumerate(self._paths))))
+        return lambda row: build(row) or {}
+
+
+def _path(name: str) -> FieldPath:
+    """`No.` and `Price incl. VAT` are prose, not paths."""
+    parts = re.sub(r"(?<=.)\[(\d+)\](?=[.\[]|$)", r".\1", name).split(".")
+    nests = len(parts) < MAX_DEPTH and all(part and part == part.strip() for part in parts)
+    return tuple(parts) if nests else (name,)
+
+
+def _branches(columns: list[tuple[int, FieldPath]]) -> dict[str, Build]:
+    groups: dict[str, list[tuple[int, FieldPath]]] = {}
+    for index, path in columns:
+        groups.setdefault(path[0], []).append((index, path[1:]))
+    return {name: _field(group) for name, group in groups.items()}
+
+
+def _field(columns: list[tuple[int, FieldPath]]) -> Build:
+    own = [index for index, path in columns if not path]
+    branches = _branches([(index, path) for index, path in columns if path])
+    positions = [str(position) for position in range(len(branches))]
+    is_array = branches.keys() == set(positions)
+    nested = _array([branches[name] for name in positions]) if is_array else _object(branches)
+
+    def build(row: Sequence[Any]) -> Any:
+        for index in own:
+            if row[index] not in (None, ""):
+                return row[index]
+        return nested(row) or (row[own[0]] if own else None)
+
+    return build
+
+
+def _object(branches: dict[str, Build]) -> Build:
+    return lambda row: {
+        name: value for name, build in branches.items() if (value := build(row)) is not None
+    }
+
+
+def _array(elements: list[Build]) -> Build:
+    def build(row: Sequence[Any]) -> list[Any]:
+        values = [element(row) for element in elements]
+        while values and values[-1] is None:
+            values.pop()
+        return values
+
+    return build

@@ -1,0 +1,125 @@
+"""A file being imported: its text, how far it has been read, and what there is to say about it."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+import chardet
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SAMPLE_BYTES = 1 << 20
+
+
+class Record(NamedTuple):
+    """A document, the line that it starts on, and how many characters it took."""
+
+    line: int
+    size: int
+    document: Document
+
+
+class Source:
+    def __init__(self, path: Path, options: ImportOptions, watch: Watch) -> None:
+        self.path = path
+        self.options = options
+        self._watch = watch
+        self._notes: dict[str, str] = {}
+        self._file: IO[bytes] | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self._notes.values())
+
+    def note(self, text: str, line: int | None = None) -> None:
+        """Tell the user something once, with the first line that it applies to."""
+        self._notes.setdefault(text, f"line {line}: {text}" if line else text)
+
+    def error(
+        self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
+    ) -> Error:
+        place = f"{self.path.name}, line {line}" if line else self.path.name
+        return Error(code, f"{place}: {reason}", {"line": line, "reason": reason})
+
+    def advance(self, stage: str) -> None:
+        """Report how much of the file is behind us, and stop if asked to."""
+        self._watch.check()
+        if self._file and not self._file.closed:
+            self._watch.progress(stage, self._file.tell(), self._size)
+
+    def sample(self) -> bytes:
+        with self._bytes() as stream:
+            return stream.read(_SAMPLE_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.options.encoding:
+            return self.options.encoding
+        found = chardet.detect(
+            self.sample(),
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="utf-8",
+        )["encoding"]
+        if found == "Windows-1252":
+            self.note("read as Windows-1252; if letters look wrong, name another --encoding")
+        return found or "utf-8"
+
+    @contextmanager
+    def text(self, newline: str | None = None) -> Iterator[IO[str]]:
+        """The text from its start. Each call is one pass over the file."""
+        try:
+            with self._decoded(newline, "strict") as stream:
+                yield stream
+        except UnicodeError:
+            reason = f"this is not {self.encoding} text; name its --encoding, such as cp1252"
+            raise self.error(reason, self._undecodable_line()) from None
+
+    def _undecodable_line(self) -> int | None:
+        try:
+            with self._decoded(None, "replace") as stream:
+                return next((n for n, line in enumerate(stream, 1) if "\ufffd" in line), None)
+        except UnicodeError:  # UTF-16 that lacks its byte order mark
+            return 1
+
+    @contextmanager
+    def _decoded(self, newline: str | None, errors: str) -> Iterator[IO[str]]:
+        encoding = self.encoding
+        with self._bytes() as stream:
+            try:
+                text = io.TextIOWrapper(stream, encoding, errors, newline)
+            except LookupError:
+                reason = f"there is no --encoding called {encoding}; try utf-8, utf-16 or cp1252"
+                raise self.error(reason, code=ErrorCode.BadValue) from None
+            with text:
+                yield text
+
+    @cached_property
+    def _size(self) -> int:
+        return self.path.stat().st_size
+
+    @contextmanager
+    def _bytes(self) -> Iterator[IO[bytes]]:
+        try:
+            if self.path.exists() and not self.path.is_file():
+                raise self.error("this is not a file", code=ErrorCode.FileNotOpen)
+            with self.path.open("rb") as file:
+                self._file = file
+                packed = file.peek(2).startswith(b"\x1f\x8b")
+                yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if packed else file
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise self.error("this gzip file is damaged or cut short") from None
+        except OSError as error:
+            message = f"cannot read {self.path}: {error.strerror}"
+            raise Error(ErrorCode.FileNotOpen, message) from None

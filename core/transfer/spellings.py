@@ -1,0 +1,50 @@
+"""The ways in which a column's cells may spell values other than text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from bson import ObjectId
+
+from mapfold.core.transfer.dates import date_reader
+from mapfold.core.transfer.numbers import number_reader
+from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, ImportOptions
+
+_BOOLEANS = {"true": True, "false": False}
+_ANSWERS = {**_BOOLEANS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """`read` gives None for a cell that is not spelled this way.
+
+    Spellings of one type differ in their `convention`, such as the decimal mark.
+    """
+
+    type: ColumnType
+    read: Callable[[str], Any]
+    convention: str = ""
+
+
+def spellings(wanted: ColumnType | None, options: ImportOptions) -> list[Spelling]:
+    """Those to try on a column. They are more lenient where the user has named its type."""
+    insist = wanted is not None
+    marks = [options.decimal] if options.decimal else get_args(DecimalMark)
+    orders = [options.date_order] if options.date_order else get_args(DateOrder)
+    known = [
+        *(Spelling("number", number_reader(mark, insist=insist), mark) for mark in marks),
+        *(Spelling("date", date_reader(order, insist=insist), order) for order in orders),
+        Spelling("boolean", lambda text: (_ANSWERS if insist else _BOOLEANS).get(text.lower())),
+        Spelling("objectId", lambda text: _object_id(text, insist)),
+    ]
+    kind = "number" if wanted == "decimal" else wanted
+    return [spelling for spelling in known if kind in (None, spelling.type)]
+
+
+def _object_id(text: str, insist: bool) -> ObjectId | None:
+    if wrapped := re.fullmatch(r"""ObjectId\((["']?)([0-9a-fA-F]{24})\1\)""", text):
+        return ObjectId(wrapped[2])
+    return ObjectId(text) if insist and re.fullmatch(r"[0-9a-fA-F]{24}", text) else None
