@@ -106,6 +106,10 @@ def _regex(pattern: Any, options: Any = "") -> Regex[str]:
     return Regex(_text(pattern), options)
 
 
+def _code(text: Any, scope: Any = None) -> Code:
+    return Code(_text(text), scope)
+
+
 # A reader takes the object's other fields by name, so one that does not belong is a TypeError.
 _READERS: dict[str, Callable[..., Any]] = {
     "$oid": lambda digits: ObjectId(_text(digits)),
@@ -118,7 +122,7 @@ _READERS: dict[str, Callable[..., Any]] = {
     "$uuid": lambda text: Binary.from_uuid(uuid.UUID(_text(text))),
     "$regularExpression": lambda parts: _regex(**parts),
     "$timestamp": lambda parts: Timestamp(int(parts["t"]), int(parts["i"])),
-    "$code": lambda text, scope=None: Code(_text(text), scope),
+    "$code": _code,
     "$minKey": lambda _: MinKey(),
     "$maxKey": lambda _: MaxKey(),
     "$symbol": _text,

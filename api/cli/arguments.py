@@ -1,0 +1,137 @@
+"""The command line's grammar."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import Any, get_args
+
+from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, OnDuplicate
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_TYPES = {name.lower(): name for name in get_args(ColumnType)}
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """`command` is None where the window is wanted."""
+    parser = argparse.ArgumentParser(
+        prog="mapfold",
+        usage="mapfold [WORKSPACE]\n       mapfold COMMAND DB ...",
+        description="MongoDB-style map/reduce without a server. With no command, opens the window.",
+        epilog="mapfold COMMAND --help lists a command's options.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(
+        dest="command", title="commands", metavar="COMMAND", prog="mapfold"
+    )
+    for name, (summary, declare) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.add_argument("workspace", metavar="DB", help="the workspace file")
+        command.add_argument("--db", metavar="NAME", help="the database in it (default: test)")
+        declare(command)
+        if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
+            return command.parse_intermixed_args(arguments[1:], argparse.Namespace(command=name))
+    if len(arguments) == 1 and _is_workspace(arguments[0]):
+        return argparse.Namespace(command=None, workspace=Path(arguments[0]))
+    return parser.parse_args(arguments, argparse.Namespace(workspace=None))
+
+
+def _is_workspace(argument: str) -> bool:
+    """A bare word is more likely a mistyped command than the name of a new workspace."""
+    path = Path(argument)
+    return argument[:1] != "-" and (bool(path.suffix) or path.name != argument or path.is_file())
+
+
+def _declare_import(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("files", metavar="FILE", nargs="+", type=Path, help="JSON, JSON Lines, CSV or TSV, or .gz")
+    add("-c", "--collection", metavar="NAME", help="where to put them (default: the file's name)")
+    add("--drop", action="store_true", help="replace the collection instead of adding to it")
+    add(
+        "--on-duplicate",
+        choices=get_args(OnDuplicate),
+        default="fail",
+        help="what to do with a document whose _id is taken (default: fail)",
+    )
+    add("--format", type=str.lower, choices=("json", "jsonl", "csv", "tsv"), help="if not as named")
+    add("--encoding", metavar="NAME", help="such as utf-8, utf-16, cp1251 or shift_jis")
+
+    add = command.add_argument_group("CSV and TSV").add_argument
+    add("--separator", metavar="CHAR", type=_separator, help="a character, or the word tab")
+    add("--header-row", metavar="LINE", type=_count, help="the header's line; 0 if there is none")
+    add("--footer-rows", metavar="N", type=_count, help="how many rows to leave out at the end")
+    add(
+        "--type",
+        metavar="FIELD=TYPE",
+        dest="types",
+        type=_typed_field,
+        action="append",
+        default=[],
+        help=f"a column's type: {', '.join(_TYPES.values())}; repeatable",
+    )
+    add("--all-text", action="store_true", help="keep columns as text, unless --type names them")
+    add("--decimal", choices=get_args(DecimalMark), help="the mark before a number's fraction")
+    add("--date-order", choices=get_args(DateOrder), help="how to read 01/02/2024")
+    add(
+        "--missing",
+        metavar="TEXT",
+        action="append",
+        default=[],
+        help="a text that stands for an empty cell, such as n/a; repeatable",
+    )
+
+
+def _declare_export(command: argparse.ArgumentParser) -> None:
+    command.add_argument("collection", metavar="COLLECTION")
+    command.add_argument("-q", "--query", metavar="Q", default="", help="such as '{pop: {$gt: 9}}'")
+    _declare_output(command)
+
+
+def _declare_run(command: argparse.ArgumentParser) -> None:
+    command.add_argument("job", metavar="JOB.js", type=Path, help="a script that calls mapReduce")
+    _declare_output(command)
+
+
+def _declare_output(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("table", "jsonl", "json", "csv", "tsv"),
+        help="default: the suffix of -o; else table on a terminal, and jsonl in a pipe",
+    )
+    command.add_argument("-o", "--output", metavar="FILE", type=Path, help="instead of stdout")
+
+
+_COMMANDS = {
+    "import": ("read files into collections", _declare_import),
+    "export": ("write a collection's documents", _declare_export),
+    "run": ("run a map/reduce job: rows on stdout, statistics on stderr", _declare_run),
+}
+
+
+def _separator(text: str) -> str:
+    return _SEPARATORS.get(text.lower(), text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text} is not 0, 1, 2 or another whole number")
+    return int(text)
+
+
+def _typed_field(text: str) -> tuple[str, str]:
+    field, _, name = text.rpartition("=")
+    if not field or name.lower() not in _TYPES:
+        types = ", ".join(_TYPES.values())
+        raise argparse.ArgumentTypeError(f"write FIELD=TYPE, where TYPE is one of {types}")
+    return field, _TYPES[name.lower()]
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, since that takes longer than all the parsing."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *unused: Any, **named: Any) -> None:
+        from importlib.metadata import version
+
+        print("mapfold", version("mapfold"))
+        parser.exit()

@@ -1,0 +1,112 @@
+"""The subcommands."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import mapfold
+from mapfold.cli.output import Output
+from mapfold.cli.statistics import statistics
+from mapfold.cli.status import Status, counted
+from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.values.literal import parse_document
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+
+def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.core.transfer import importing
+
+    options = ImportOptions(
+        format=arguments.format,
+        encoding=arguments.encoding,
+        on_duplicate=arguments.on_duplicate,
+        separator=arguments.separator,
+        header_row=arguments.header_row,
+        footer_rows=arguments.footer_rows,
+        types=dict(arguments.types),
+        all_text=arguments.all_text,
+        decimal=arguments.decimal,
+        date_order=arguments.date_order,
+        missing=tuple(arguments.missing),
+    )
+    groups: dict[str, list[Path]] = {}
+    for path in arguments.files:
+        if not path.exists():
+            raise Error(ErrorCode.FileNotOpen, f"there is no file {path}")
+        groups.setdefault(arguments.collection or importing.collection_name(path), []).append(path)
+    with _open(arguments, create=True) as db:
+        for collection, paths in groups.items():
+            report = importing.import_files(
+                db, paths, collection, drop=arguments.drop, options=options, watch=watch
+            )
+            documents = counted(report.count, "document")
+            status.say(f"imported {documents} into {collection}", report.notes)
+
+
+def export_collection(arguments: Namespace, status: Status, watch: Watch) -> None:
+    output = Output(arguments, status, watch)
+    try:
+        query = parse_document(arguments.query)
+    except Error as error:
+        raise Error(error.code, f"--query: {error}") from None
+    with _open(arguments) as db:
+        _require_collection(db, arguments.collection)
+        reply = db.command({"find": arguments.collection, "filter": query}, watch)
+        with closing(db.rows(reply, watch)) as documents:
+            output.write(documents, "document")
+
+
+def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.core.mapreduce.script import load_script
+
+    output = Output(arguments, status, watch)
+    with _open(arguments) as db:
+        script = load_script(arguments.job, watch)
+        cursor: Document = {"cursor": {}} if script.job.out_mode == "inline" else {}
+        try:
+            reply = db.command({**script.job.command(), "verbose": True, **cursor}, watch)
+        except Error as error:
+            raise script.locate(error) from None
+        found = reply if cursor else db.command(_find_result(reply, script.job.database), watch)
+        with closing(db.rows(found, watch)) as rows:
+            output.write(rows, "row")
+    status.say(statistics(reply))
+
+
+COMMANDS: dict[str, Callable[[Namespace, Status, Watch], None]] = {
+    "import": import_files,
+    "export": export_collection,
+    "run": run_job,
+}
+
+
+def _open(arguments: Namespace, create: bool = False) -> Database:
+    if "://" in arguments.workspace:
+        raise unsupported("connections to servers; DB must be a workspace file")
+    path = Path(arguments.workspace)
+    if not create and not path.exists():
+        message = f"there is no workspace {path}; mapfold import creates one"
+        raise Error(ErrorCode.FileNotOpen, message)
+    return mapfold.open(path).use(arguments.db or DEFAULT_DATABASE)
+
+
+def _require_collection(db: Database, name: str) -> None:
+    """MongoDB finds nothing in a missing collection, and a typo would export an empty file."""
+    names = sorted(entry["name"] for entry in db.rows(db.command({"listCollections": 1})))
+    if name not in names:
+        known = f"this database has {', '.join(names)}" if names else "this database is empty"
+        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}; {known}")
+
+
+def _find_result(reply: Document, database: str) -> Document:
+    result = reply["result"]
+    name, database = (
+        (result, database) if isinstance(result, str) else (result["collection"], result["db"])
+    )
+    return {"find": name, "sort": {"_id": 1}, **({"$db": database} if database else {})}

@@ -1,0 +1,47 @@
+"""Where rows go, and in which format."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from mapfold.cli.status import Status, counted
+from mapfold.cli.table import write_table
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.exporting import export_file, export_format, export_stream
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+
+class Output:
+    """Made before the work starts, so that a mistake in `-o` does not waste a long run."""
+
+    def __init__(self, arguments: Namespace, status: Status, watch: Watch) -> None:
+        self._status = status
+        self._watch = watch
+        self._path: Path | None = None if arguments.output == Path("-") else arguments.output
+        if self._path is None:
+            self._format = arguments.format or ("table" if sys.stdout.isatty() else "jsonl")
+            return
+        self._format = export_format(self._path, arguments.format)
+        if not self._path.parent.is_dir():
+            raise Error(ErrorCode.FileNotOpen, f"there is no folder {self._path.parent}")
+
+    def write(self, rows: Iterable[Document], noun: str) -> None:
+        if self._path:
+            report = export_file(rows, self._path, format=self._format, watch=self._watch)
+            self._status.say(f"wrote {counted(report.count, noun)} to {self._path}", report.notes)
+            return
+        if sys.stdout.isatty():
+            self._status.stop_progress()
+        notes: tuple[str, ...] = ()
+        if self._format == "table":
+            write_table(rows, sys.stdout, self._watch)
+        else:
+            notes = export_stream(rows, sys.stdout, self._format, self._watch).notes
+        sys.stdout.flush()
+        self._status.stop_progress()
+        for note in notes:
+            self._status.say(f"note: {note}")

@@ -1,0 +1,27 @@
+"""A run's counts and times, as a few lines of text."""
+
+from __future__ import annotations
+
+from mapfold.cli.status import counted
+from mapfold.core.values.types import Document
+
+_STAGES = ("read", "map", "reduce", "finalize", "write")
+
+
+def statistics(reply: Document) -> str:
+    counts, timing, plan = reply["counts"], reply["timing"], reply["plan"]
+    stages = (f"{stage} {_duration(timing[stage + 'Time'])}" for stage in _STAGES)
+    lines = [
+        f"{counts['input']:,} input, {counts['emit']:,} emitted, {counts['reduce']:,} reduced, "
+        f"{counts['output']:,} output in {_duration(reply['timeMillis'])}",
+        ", ".join(stages),
+        counted(plan["workers"], "worker") + (f": {plan['reason']}" if plan["reason"] else ""),
+    ]
+    if result := reply.get("result"):
+        name = result if isinstance(result, str) else f"{result['db']}.{result['collection']}"
+        lines.append(f"output collection: {name}")
+    return "\n  ".join(lines)
+
+
+def _duration(milliseconds: float) -> str:
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.2f} s"

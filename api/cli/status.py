@@ -1,0 +1,40 @@
+"""Everything that goes to stderr: messages, and on a terminal a line of progress."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterable
+
+_FIRST_SHOWN_AFTER = 0.5
+_REDRAWN_AFTER = 0.1
+
+
+class Status:
+    def __init__(self) -> None:
+        self._live = sys.stderr.isatty()
+        self._due = time.monotonic() + _FIRST_SHOWN_AFTER
+        self._width = 0
+
+    def show_progress(self, stage: str, done: int, total: int) -> None:
+        if self._live and time.monotonic() >= self._due:
+            self._due = time.monotonic() + _REDRAWN_AFTER
+            self._draw(f"{stage} {done / total:.0%}" if total else f"{stage} {done:,}")
+
+    def stop_progress(self) -> None:
+        """Leave the terminal to the rows that are about to appear on it."""
+        self._draw("")
+        self._live = False
+
+    def say(self, text: str, notes: Iterable[str] = ()) -> None:
+        self._draw("")
+        print(text, *(f"  note: {note}" for note in notes), sep="\n", file=sys.stderr)
+
+    def _draw(self, text: str) -> None:
+        if text or self._width:
+            print(f"\r{text:{self._width}}\r", end="", file=sys.stderr, flush=True)
+            self._width = len(text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
