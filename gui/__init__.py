@@ -1,0 +1,1 @@
+"""The window. It reaches data only through `Workspace` and `Database.command`."""

@@ -1,0 +1,1 @@
+"""The one view of documents, for collections and results alike."""

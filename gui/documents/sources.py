@@ -1,0 +1,78 @@
+"""Where a view's documents come from. Reading a source is slow work, for a task."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.gui.documents.cells import Column, value_at
+
+PAGE_SIZE = 200
+
+Documents = Generator[Document, None, None]
+
+
+@dataclass(frozen=True)
+class Namespace:
+    database: str
+    collection: str
+
+    @property
+    def is_default(self) -> bool:
+        return self.database == DEFAULT_DATABASE
+
+    def __str__(self) -> str:
+        return self.collection if self.is_default else f"{self.database}.{self.collection}"
+
+
+@dataclass(frozen=True)
+class Order:
+    column: Column
+    descending: bool
+
+
+class Source(Protocol):
+    def documents(self, order: Order | None, watch: Watch) -> Documents: ...
+
+
+@dataclass(frozen=True)
+class Query:
+    """The documents of a collection that match a filter."""
+
+    database: Database
+    namespace: Namespace
+    filter: Document = field(default_factory=dict)
+
+    def documents(self, order: Order | None, watch: Watch) -> Documents:
+        find = {"find": self.namespace.collection, "filter": self.filter, "batchSize": PAGE_SIZE}
+        if order:
+            find["sort"] = {".".join(order.column): -1 if order.descending else 1}
+        reply = self.database.use(self.namespace.database).command(find, watch)
+        yield from self.database.rows(reply, watch)
+
+    def count(self, watch: Watch) -> int:
+        count = {"count": self.namespace.collection, "query": self.filter}
+        return int(self.database.use(self.namespace.database).command(count, watch)["n"])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Documents held in memory, such as a job's inline result."""
+
+    rows: list[Document]
+
+    def documents(self, order: Order | None, watch: Watch) -> Documents:
+        if order is None:
+            yield from self.rows
+            return
+
+        def key(row: Document) -> bytes:
+            watch.check()
+            return sort_key(value_at(row, order.column))
+
+        yield from sorted(self.rows, key=key, reverse=order.descending)

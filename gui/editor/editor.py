@@ -1,0 +1,184 @@
+"""A plain-text editor with line numbers, matching brackets and a mark for a faulty line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QMimeData, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+
+from mapfold.gui import theme
+from mapfold.gui.editor import edits
+from mapfold.gui.editor.highlighter import Highlighter
+from mapfold.gui.editor.tokens import PAIRS, bracket_pair
+
+_KEYS: dict[int, Callable[[QTextCursor], None]] = {
+    Qt.Key.Key_Return: edits.break_line,
+    Qt.Key.Key_Enter: edits.break_line,
+    Qt.Key.Key_Tab: edits.indent,
+    Qt.Key.Key_Backtab: edits.dedent,
+}
+
+
+class CodeEditor(QPlainTextEdit):
+    edited = Signal()
+    pasted = Signal(str, int)  # The text, and the number of the line on which it starts.
+
+    def __init__(self, name: str, example: str = "") -> None:
+        super().__init__(placeholderText=example)
+        self.faulty_line: int | None = None
+        self._highlighter = Highlighter(self.document())
+        self._gutter = _Gutter(self)
+        self.setAccessibleName(name)
+        self.setFont(theme.code_font())
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setTabStopDistance(self.fontMetrics().horizontalAdvance(edits.INDENT * 2))
+        # Unlike textChanged, this stays quiet when only the colours change.
+        self.document().contentsChange.connect(self._forget_fault)
+        self.textChanged.connect(self.edited)
+        self.blockCountChanged.connect(self._place_gutter)
+        self.updateRequest.connect(self._repaint_gutter)
+        self.cursorPositionChanged.connect(self._decorate)
+
+    @property
+    def code(self) -> str:
+        # toPlainText would turn a no-break space inside a string into an ordinary one.
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def replace_code(self, code: str) -> None:
+        """Unlike `setPlainText`, this can be undone."""
+        if code != self.code:
+            cursor = self.textCursor()
+            cursor.select(QTextCursor.SelectionType.Document)
+            cursor.insertText(code)
+            self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def toggle_comment(self) -> None:
+        edits.toggle_comment(self.textCursor())
+
+    def mark_fault(self, line: int) -> None:
+        """Mark a line, counted from 1, until the next edit."""
+        self.faulty_line = min(max(line, 1), self.blockCount())
+        cursor = QTextCursor(self.document().findBlockByNumber(self.faulty_line - 1))
+        cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock)
+        self.setTextCursor(cursor)
+        self._decorate()
+
+    def clear_fault(self) -> None:
+        self.faulty_line = None
+        self._decorate()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        cursor = self.textCursor()
+        if self.isReadOnly() or event.matches(QKeySequence.StandardKey.NextChild):
+            super().keyPressEvent(event)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.focusNextChild()
+        elif edit := _KEYS.get(event.key()):
+            edit(cursor)
+            self.setTextCursor(cursor)
+        elif event.text() in PAIRS.values() and cursor.block().text().isspace():
+            edits.close_bracket(cursor, event.text())
+        else:
+            super().keyPressEvent(event)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        start = self.document().findBlock(self.textCursor().selectionStart())
+        line = start.blockNumber() + 1
+        super().insertFromMimeData(source)
+        self.pasted.emit(source.text(), line)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self._decorate()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._decorate()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange:
+            self._highlighter.rehighlight()
+            self._decorate()
+
+    def _forget_fault(self) -> None:
+        if self.faulty_line:
+            self.faulty_line = None
+            QTimer.singleShot(0, self, self._decorate)
+
+    def _repaint_gutter(self) -> None:
+        self._gutter.update()
+
+    def _place_gutter(self) -> None:
+        digits = max(2, len(str(self.blockCount())))
+        width = self.fontMetrics().horizontalAdvance("0" * digits) + 20
+        self.setViewportMargins(width, 0, 0, 0)
+        self._gutter.setGeometry(0, 0, width, self.height())
+
+    def _decorate(self) -> None:
+        marks = []
+        if self.hasFocus() and not self.isReadOnly():
+            marks.append(self._line_mark(self.textCursor().blockNumber(), "current_line"))
+        if self.faulty_line:
+            marks.append(self._line_mark(self.faulty_line - 1, "error_tint"))
+        if self.hasFocus():
+            for position in bracket_pair(self.document(), self.textCursor().position()):
+                cursor = QTextCursor(self.document())
+                cursor.setPosition(position)
+                cursor.setPosition(position + 1, QTextCursor.MoveMode.KeepAnchor)
+                marks.append(_mark(cursor, "selection"))
+        self.setExtraSelections(marks)
+        self._gutter.update()
+
+    def _line_mark(self, number: int, tint: str) -> QTextEdit.ExtraSelection:
+        return _mark(QTextCursor(self.document().findBlockByNumber(number)), tint)
+
+
+def _mark(cursor: QTextCursor, tint: str) -> QTextEdit.ExtraSelection:
+    """A background for the cursor's selection, or else for its whole line."""
+    look = QTextCharFormat()
+    look.setBackground(theme.colour(tint))
+    look.setProperty(QTextFormat.Property.FullWidthSelection, not cursor.hasSelection())
+    mark = QTextEdit.ExtraSelection()
+    mark.cursor, mark.format = cursor, look
+    return mark
+
+
+class _Gutter(QWidget):
+    def __init__(self, editor: CodeEditor) -> None:
+        super().__init__(editor)
+        self._editor = editor
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        editor = self._editor
+        block = editor.firstVisibleBlock()
+        with QPainter(self) as painter:
+            painter.setFont(editor.font())
+            while block.isValid():
+                top = editor.blockBoundingGeometry(block).translated(editor.contentOffset()).top()
+                if top > self.height():
+                    break
+                area = QRectF(0, top, self.width(), editor.fontMetrics().height())
+                faulty = block.blockNumber() + 1 == editor.faulty_line
+                if faulty:
+                    painter.fillRect(area, theme.colour("error_tint"))
+                painter.setPen(theme.colour("error" if faulty else "faint"))
+                number = str(block.blockNumber() + 1)
+                painter.drawText(area.adjusted(0, 0, -8, 0), Qt.AlignmentFlag.AlignRight, number)
+                block = block.next()

@@ -1,0 +1,103 @@
+"""Indenting and commenting. Each edit is one step to undo."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtGui import QTextBlock, QTextCursor
+
+from mapfold.gui.editor.tokens import PAIRS, tokens_of
+
+INDENT = "  "
+
+
+def break_line(cursor: QTextCursor) -> None:
+    """Keep the indent, one step deeper after an opening bracket."""
+    with _one_step(cursor):
+        cursor.removeSelectedText()
+        margin = _margin(cursor.block())[: cursor.positionInBlock()]
+        before = [t for t in tokens_of(cursor.block())[0] if t.start < cursor.positionInBlock()]
+        code = [token for token in before if token.kind != "comment"]
+        opener = code[-1].text if code and _ends_code(cursor, code[-1].start + 1) else ""
+        cursor.insertText("\n" + margin + (INDENT if opener in PAIRS else ""))
+        if cursor.document().characterAt(cursor.position()) == PAIRS.get(opener):
+            inside = cursor.position()
+            cursor.insertText("\n" + margin)
+            cursor.setPosition(inside)
+
+
+def close_bracket(cursor: QTextCursor, bracket: str) -> None:
+    """Step back out first, if the line is blank."""
+    with _one_step(cursor):
+        if not cursor.hasSelection() and cursor.block().text().isspace():
+            dedent(cursor)
+        cursor.insertText(bracket)
+
+
+def indent(cursor: QTextCursor) -> None:
+    if not cursor.hasSelection():
+        cursor.insertText(INDENT)
+        return
+    with _one_step(cursor):
+        for line in _lines(cursor):
+            _splice(line, 0, 0, INDENT)
+
+
+def dedent(cursor: QTextCursor) -> None:
+    with _one_step(cursor):
+        for line in _lines(cursor):
+            _splice(line, 0, len(INDENT) if line.text().startswith(INDENT) else _tab(line), "")
+
+
+def toggle_comment(cursor: QTextCursor) -> None:
+    lines = [line for line in _lines(cursor) if line.text().strip()]
+    commented = all(line.text().lstrip().startswith("//") for line in lines)
+    depth = min((len(_margin(line)) for line in lines), default=0)
+    with _one_step(cursor):
+        for line in lines:
+            if commented:
+                marker = "// " if line.text().lstrip().startswith("// ") else "//"
+                _splice(line, len(_margin(line)), len(marker), "")
+            else:
+                _splice(line, depth, 0, "// ")
+
+
+@contextmanager
+def _one_step(cursor: QTextCursor) -> Iterator[None]:
+    cursor.beginEditBlock()
+    try:
+        yield
+    finally:
+        cursor.endEditBlock()
+
+
+def _ends_code(cursor: QTextCursor, offset: int) -> bool:
+    """Whether only space or a comment lies between `offset` in the line and the cursor."""
+    span = QTextCursor(cursor)
+    span.setPosition(cursor.block().position() + offset, QTextCursor.MoveMode.KeepAnchor)
+    return span.selectedText().strip()[:2] in ("", "//")
+
+
+def _margin(line: QTextBlock) -> str:
+    text = line.text()
+    return text[: len(text) - len(text.lstrip())]
+
+
+def _tab(line: QTextBlock) -> int:
+    return min(1, len(_margin(line)))
+
+
+def _lines(cursor: QTextCursor) -> list[QTextBlock]:
+    """The selected lines, without a last one of which nothing is selected."""
+    document, start = cursor.document(), cursor.selectionStart()
+    first = document.findBlock(start).blockNumber()
+    last = document.findBlock(max(start, cursor.selectionEnd() - 1)).blockNumber()
+    return [document.findBlockByNumber(number) for number in range(first, last + 1)]
+
+
+def _splice(line: QTextBlock, offset: int, length: int, text: str) -> None:
+    cursor = QTextCursor(line)
+    cursor.setPosition(line.position() + offset)
+    cursor.setPosition(line.position() + offset + length, QTextCursor.MoveMode.KeepAnchor)
+    cursor.insertText(text)

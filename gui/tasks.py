@@ -1,0 +1,141 @@
+"""Slow work is a plain function of a `Watch`. A `Task` runs it off the GUI thread."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.watch import Watch
+
+T = TypeVar("T")
+
+LOG_LINES = 5000
+_LOG_LINE_LENGTH = 2000
+_REPORT_EVERY_MS = 50
+
+
+class Task(QThread):
+    """Its signals arrive on the GUI thread, and `ended` comes after `succeeded` or `failed`."""
+
+    progressed = Signal(str, object, object)
+    logged = Signal(list, object)  # The latest lines, and how many there were in all.
+    succeeded = Signal(object)
+    failed = Signal(object)
+    ended = Signal()
+
+    def __init__(self, work: Callable[[Watch], object], watch: Watch, parent: QObject) -> None:
+        super().__init__(parent)
+        self.has_ended = False
+        self._work = work
+        self._watch = watch
+        self._begun = self._abandoned = False
+        # A bug leaves this outcome in place, and its traceback on stderr.
+        self._outcome: object = Error(
+            ErrorCode.InternalError, "mapfold met a bug; the details are in its error output"
+        )
+        # A timer collects these, so that a loop which prints cannot flood the event queue.
+        self._progress: deque[tuple[str, int, int]] = deque(maxlen=1)
+        self._lines: deque[str] = deque(maxlen=LOG_LINES)
+        self._line_count = 0
+        watch.progress = lambda *progress: self._progress.append(progress)
+        watch.log = self._note_lines
+        self._timer = QTimer(self, interval=_REPORT_EVERY_MS)
+        self._timer.timeout.connect(self._report)
+        self.finished.connect(self._deliver)
+
+    def begin(self) -> None:
+        if not self._begun:
+            self._begun = True
+            self._timer.start()
+            self.start()
+
+    def cancel(self) -> None:
+        self._watch.cancel()
+
+    def abandon(self) -> None:
+        """Cancel, and report nothing but `ended`."""
+        self._abandoned = True
+        self.cancel()
+
+    def run(self) -> None:
+        try:
+            self._outcome = self._work(self._watch)
+        except Error as error:
+            self._outcome = error
+
+    def _note_lines(self, text: str) -> None:
+        lines = text.split("\n")
+        self._line_count += len(lines)
+        self._lines.extend(
+            line if len(line) <= _LOG_LINE_LENGTH else line[:_LOG_LINE_LENGTH] + "…"
+            for line in lines[-LOG_LINES:]
+        )
+
+    def _report(self) -> None:
+        if self._abandoned:
+            return
+        if self._progress:
+            self.progressed.emit(*self._progress.pop())
+        if lines := [self._lines.popleft() for _ in range(len(self._lines))]:
+            self.logged.emit(lines, self._line_count)
+
+    def _deliver(self) -> None:
+        self.wait()
+        self._timer.stop()
+        self._report()
+        self.has_ended = True
+        outcome, self._outcome = self._outcome, None
+        if not self._abandoned:
+            (self.failed if isinstance(outcome, Error) else self.succeeded).emit(outcome)
+        self.ended.emit()
+        self.deleteLater()
+
+
+class Tasks(QObject):
+    """All of one window's tasks, so that none outlives it."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._closed = False
+
+    @property
+    def busy(self) -> bool:
+        return any(not task.has_ended for task in self.findChildren(Task))
+
+    def start(
+        self,
+        work: Callable[[Watch], T],
+        done: Callable[[T], Any] | None = None,
+        failed: Callable[[Error], Any] | None = None,
+        *,
+        owner: QObject | None = None,
+        after: Task | None = None,
+        watch: Watch | None = None,
+    ) -> Task:
+        """Run `work` once `after` has ended. It is abandoned if `owner` is destroyed."""
+        task = Task(work, watch or Watch(), self)
+        if done:
+            task.succeeded.connect(done)
+        if failed:
+            task.failed.connect(failed)
+        if owner:
+            owner.destroyed.connect(task.abandon)
+        if after and not after.has_ended:
+            after.ended.connect(task.begin)
+        elif not self._closed:
+            task.begin()
+        return task
+
+    def close(self) -> None:
+        """Cancel everything and wait. Work that ignores its watch, such as a save, completes."""
+        self._closed = True
+        tasks = self.findChildren(Task)
+        for task in tasks:
+            task.abandon()
+        for task in tasks:
+            task.begin()
+            task.wait()

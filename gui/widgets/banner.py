@@ -1,0 +1,80 @@
+"""A message in place: an error, or a note with one thing to do about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QToolButton
+
+from mapfold.core.errors import Error
+from mapfold.gui import theme
+from mapfold.gui.widgets.fields import close_button, set_faulty
+from mapfold.gui.widgets.layout import INSET, row
+from mapfold.gui.widgets.text import label
+
+_TALLEST = 120
+_LONGEST = 4000
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self._remedy: Callable[[], object] | None = None
+        self._sign = QToolButton()
+        self._sign.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._sign.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._message = label()
+        self._message.setWordWrap(True)
+        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroller.setWidget(self._message)
+        self.button = QPushButton()
+        self.button.clicked.connect(self._apply_remedy)
+        dismiss = close_button(self)
+
+        layout = row(self._sign, self._scroller, self.button, dismiss, grow=self._scroller)
+        layout.setContentsMargins(INSET)
+        for corner in (self._sign, dismiss):
+            layout.setAlignment(corner, Qt.AlignmentFlag.AlignTop)
+        self.setLayout(layout)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        """The message on show, if any."""
+        return "" if self.isHidden() else self._message.text()
+
+    def show_error(self, error: Error | str) -> None:
+        self._show(str(error), theme_icon=("alert-circle", "error"))
+        set_faulty(self, True)
+
+    def show_note(self, text: str, remedy: tuple[str, Callable[[], object]] | None = None) -> None:
+        self._show(text, theme_icon=("information", "accent"))
+        set_faulty(self, False)
+        if remedy:
+            caption, self._remedy = remedy
+            self.button.setText(caption)
+            self.button.show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _show(self, text: str, theme_icon: tuple[str, str]) -> None:
+        self._sign.setIcon(theme.icon(*theme_icon))
+        self._message.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
+        self.button.hide()
+        self.show()
+        self._fit()
+
+    def _fit(self) -> None:
+        needed = self._message.heightForWidth(self._scroller.width())
+        self._scroller.setFixedHeight(min(max(needed, self._sign.sizeHint().height()), _TALLEST))
+
+    def _apply_remedy(self) -> None:
+        self.hide()
+        if self._remedy:
+            self._remedy()

@@ -1,0 +1,62 @@
+"""Rows, columns and splitters, without Qt's default margins."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from PySide6.QtCore import QMargins, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+GAP = 8
+INSET = QMargins(12, 8, 12, 8)
+
+Item = QWidget | QLayout | None
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def row(*items: Item, grow: Item = None, gap: int = GAP) -> QHBoxLayout:
+    """Side by side. `None` is empty space, and `grow` takes the spare room."""
+    return _filled(QHBoxLayout(), items, grow, gap)
+
+
+def column(*items: Item, grow: Item = None, gap: int = 0) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, grow, gap)
+
+
+def frame(name: str, layout: QLayout, margins: QMargins = INSET) -> QFrame:
+    """A panel that the style sheet knows by `name`."""
+    panel = QFrame()
+    panel.setObjectName(name)
+    layout.setContentsMargins(margins)
+    panel.setLayout(layout)
+    return panel
+
+
+def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSplitter:
+    split = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+    for widget, _ in shares:
+        split.addWidget(widget)
+    # Sizes far beyond the widgets' minimums make Qt keep their proportions.
+    split.setSizes([share * 1000 for _, share in shares])
+    return split
+
+
+def _filled(box: Box, items: tuple[Item, ...], grow: Item, gap: int) -> Box:
+    box.setContentsMargins(0, 0, 0, 0)
+    box.setSpacing(gap)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item, int(item is grow))
+        else:
+            box.addWidget(item, int(item is grow))
+    return box

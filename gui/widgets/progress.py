@@ -1,0 +1,26 @@
+"""A task's progress, in words and as a bar."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from mapfold.gui.widgets.layout import GAP, row
+from mapfold.gui.widgets.text import label
+
+_STEPS = 1000  # QProgressBar counts in 32 bits, and a file's bytes may not fit.
+
+
+class Progress(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.caption = label(role="muted")
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Progress")
+        self._bar.setFixedWidth(240)
+        self.setLayout(row(self.caption, None, self._bar, gap=2 * GAP))
+
+    def advance(self, caption: str, done: int = 0, total: int = 0) -> None:
+        """A total of 0 is unknown."""
+        self.caption.setText(caption)
+        self._bar.setMaximum(_STEPS if total else 0)
+        self._bar.setValue(min(_STEPS, done * _STEPS // total) if total else 0)
