@@ -18,7 +18,7 @@ from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SAMPLE_BYTES = 1 << 20
 
 
@@ -74,7 +74,7 @@ class Source:
         )["encoding"]
         if found == "Windows-1252":
             self.note("read as Windows-1252; if letters look wrong, name another --encoding")
-        return found or "utf-8"
+        return "utf-8" if found in (None, "ascii") else str(found)  # The sample is only the start.
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[IO[str]]:
