@@ -1,0 +1,292 @@
+"""Follows values through map and the scope functions that it uses, until nothing new turns up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from mapfold.core.analysis import library
+from mapfold.core.analysis.calls import Call, call_built_in, call_closures
+from mapfold.core.analysis.heap import Heap, as_data
+from mapfold.core.analysis.names import (
+    FUNCTIONS,
+    NAMES,
+    Names,
+    UnprovableError,
+    Variable,
+    key_name,
+    member_name,
+    parameters,
+    resolve,
+)
+from mapfold.core.analysis.origins import (
+    BUILT_IN,
+    FRESH,
+    GLOBAL,
+    NUMBER,
+    STORED,
+    TEXT,
+    Closure,
+    Kind,
+    Value,
+    any_of,
+    container_of,
+    value_from,
+)
+from mapfold.core.values.syntax import child, parts, text_of, unwrapped
+
+_MAX_ROUNDS = 30
+_MEMBERS = ("member_expression", "subscript_expression")
+_THROWN = Variable(None, "(thrown)")
+
+
+class Flow:
+    """`scope` gives None for a variable that holds code which cannot be followed."""
+
+    def __init__(self, function: Node, scope: Mapping[str, Value | None]) -> None:
+        self.heap = Heap()
+        self.names: Names = resolve(function)
+        self.functions = [function]
+        self.assigned_globals: set[str] = set()
+        self.emitted = NUMBER
+        self.prints = False
+        self._scope = scope
+        self._running = function
+        self.heap.add(Variable(function, "this"), STORED)
+        for _ in range(_MAX_ROUNDS):
+            before = dict(self.heap.variables)
+            for reached in self.functions:
+                self._function(reached)
+            if self.heap.variables == before:
+                return
+        raise UnprovableError("is too involved to follow")
+
+    def value(self, node: Node) -> Value:
+        if node.type not in _RULES:
+            raise UnprovableError(f"uses {node.type.replace('_', ' ')}")
+        return _RULES[node.type](self, node)
+
+    def _parts(self, node: Node) -> Value:
+        return any_of(map(self.value, parts(node)))
+
+    def _function(self, node: Node) -> Value:
+        outer, self._running = self._running, node
+        closure = value_from(Closure(node))
+        if name := node.child_by_field_name("name"):
+            self._assign(name, closure)
+        for parameter in parameters(node):
+            self._assign(parameter, self.heap.get(Variable(parameter, "(argument)")))
+        body = child(node, "body")
+        result = self.value(body)
+        if body.type != "statement_block":
+            self.heap.add(Variable(node, "(result)"), result)
+        self._running = outer
+        return closure
+
+    def _name(self, node: Node) -> Value:
+        variable = self.names[node]
+        value = self.heap.get(variable)
+        if Kind.GLOBAL in value.origins:
+            raise UnprovableError("uses `this` where it may be the global object")
+        return value if variable.owner else value | self._global(variable.name)
+
+    def _global(self, name: str) -> Value:
+        if name in self._scope:
+            if (value := self._scope[name]) is None:
+                raise UnprovableError(f"uses {name}, whose code may keep state")
+            for closure in value.closures:
+                if closure.node not in self.functions:
+                    self.names |= resolve(closure.node)
+                    self.functions.append(closure.node)
+            return value
+        if name in library.GLOBALS and name not in library.HARMLESS_GLOBALS:
+            raise UnprovableError(f"uses {name}")
+        return BUILT_IN if name in library.GLOBALS else NUMBER
+
+    def _key(self, node: Node) -> str | Value:
+        return key_name(node) or self.value(node)
+
+    def _member(self, node: Node) -> Value:
+        if self._built_in_path(child(node, "object")) == "RegExp":
+            raise UnprovableError("reads RegExp's record of the last match")
+        return self.heap.member(self.value(child(node, "object")), self._key(parts(node)[-1]))
+
+    def _assign(self, target: Node, value: Value) -> Value:
+        match (target := unwrapped(target)).type:
+            case kind if kind in NAMES:
+                variable = self.names[target]
+                if not variable.owner:
+                    if variable.name in library.GLOBALS:
+                        raise UnprovableError(f"changes the variable {variable.name}")
+                    self.assigned_globals.add(variable.name)
+                self.heap.add(variable, value)
+            case kind if kind in _MEMBERS:
+                self._key(parts(target)[-1])
+                self.heap.change(self.value(child(target, "object")), value)
+            case "assignment_pattern" | "object_assignment_pattern":
+                self._assign(child(target, "left"), value | self.value(child(target, "right")))
+            case "rest_pattern":
+                self._assign(parts(target)[0], container_of(as_data(value)))
+            case "array_pattern":
+                for part in parts(target):
+                    self._assign(part, self.heap.contents(value))
+            case "object_pattern":
+                for part in parts(target):
+                    self._assign_member(part, value)
+            case kind:
+                raise UnprovableError(f"assigns to {kind.replace('_', ' ')}")
+        return value
+
+    def _assign_member(self, part: Node, whole: Value) -> None:
+        if part.type == "rest_pattern":
+            self._assign(part, whole)
+        else:
+            key = part.child_by_field_name("key") or part.child_by_field_name("left") or part
+            target = part.child_by_field_name("value") or part
+            self._assign(target, self.heap.member(whole, self._key(key)))
+
+    def _assignment(self, node: Node) -> Value:
+        target, *source = parts(node)
+        return self._assign(target, any_of(map(self.value, source)))
+
+    def _operation(self, node: Node) -> Value:
+        operator, operands = text_of(child(node, "operator")), self._parts(node)
+        result = TEXT if operator in ("+", "+=", "typeof") and operands.origins else NUMBER
+        if operator.rstrip("=") in ("&&", "||", "??"):
+            result = operands
+        if operator == "delete" or node.type in _UPDATES:
+            self._assign(parts(node)[0], result)
+        return TEXT if operator == "typeof" else result
+
+    def _loop(self, node: Node) -> Value:
+        source = self.value(child(node, "right"))
+        is_in = text_of(child(node, "operator")) == "in"
+        self._assign(child(node, "left"), TEXT if is_in else self._item(source))
+        if first := node.child_by_field_name("value"):
+            self._assign(child(node, "left"), self.value(first))
+        return self.value(child(node, "body"))
+
+    def _item(self, source: Value) -> Value:
+        return self.heap.contents(as_data(source))
+
+    def _catch(self, node: Node) -> Value:
+        if parameter := node.child_by_field_name("parameter"):
+            self._assign(parameter, self.heap.get(_THROWN) | FRESH)
+        return self.value(child(node, "body"))
+
+    def _exit(self, node: Node) -> Value:
+        is_return = node.type == "return_statement"
+        self.heap.add(
+            Variable(self._running, "(result)") if is_return else _THROWN, self._parts(node)
+        )
+        return NUMBER
+
+    def _pair(self, node: Node) -> Value:
+        self._key(child(node, "key"))
+        return self.value(child(node, "value"))
+
+    def _built_in_path(self, node: Node) -> str | None:
+        """Such as `Math.floor`, if the first name still means what JavaScript gave it."""
+        if node.type == "member_expression":
+            owner = self._built_in_path(child(node, "object"))
+            return owner and f"{owner}.{member_name(node)}"
+        if node.type != "identifier" or self.names[node].owner:
+            return None
+        name = text_of(node)
+        return name if name in library.GLOBALS and name not in self._scope else None
+
+    def _argument(self, node: Node) -> Value:
+        # As in `filter(Boolean)`: these give primitives, and call nothing.
+        return NUMBER if self._built_in_path(node) in library.CONVERTERS else self.value(node)
+
+    def _call(self, node: Node) -> Value:
+        callee = unwrapped(parts(node)[0])
+        listed = node.child_by_field_name("arguments")
+        if listed and listed.type != "arguments":
+            raise UnprovableError("uses a tagged template")
+        nodes = parts(listed) if listed else []
+        path = self._built_in_path(callee)
+        method = member_name(callee) if callee.type in _MEMBERS else None
+        behaviour = library.FUNCTIONS.get(path) if path else library.METHODS.get(method or "")
+        callback = behaviour.callback if behaviour else None
+        values = [
+            self._argument(n) if i == callback else self.value(n) for i, n in enumerate(nodes)
+        ]
+        if any(argument.type == "spread_element" for argument in nodes):
+            if callback is not None or method in ("call", "bind") or path in library.MERGERS:
+                raise UnprovableError("spreads arguments that may be functions")
+            values = [any_of(values)]
+        call = Call(path or method or text_of(callee)[:40], GLOBAL, values)
+        # Any other value might be undefined, for which JavaScript passes the global object.
+        passed_this = [self.value(n) if n.type == "this" else GLOBAL for n in nodes] + [GLOBAL] * 2
+        if behaviour:
+            receiver = NUMBER if path else self.value(child(callee, "object"))
+            this = passed_this[1] if behaviour.visits_elements else GLOBAL
+            return call_built_in(self.heap, behaviour, replace(call, receiver=receiver), this)
+        if path:
+            return self._special_call(call)
+        if node.type == "new_expression":
+            raise UnprovableError(f"constructs {call.name}, which may keep state")
+        if method == "call" or (method == "bind" and len(nodes) == 1):
+            target = self.value(child(callee, "object"))
+            result = call_closures(self.heap, target, Call(method, passed_this[0], values[1:]))
+            bound = value_from(*(Closure(closure.node, True) for closure in target.closures))
+            return result if method == "call" else bound
+        return call_closures(self.heap, self.value(callee), call)
+
+    def _special_call(self, call: Call) -> Value:
+        given = as_data(any_of(call.arguments))
+        if call.name == "emit":
+            self.emitted |= given
+        elif call.name in library.PRINTERS:
+            self.prints = True
+        elif call.name in library.MERGERS and call.arguments:
+            target, *sources = call.arguments
+            self.heap.change(target, self.heap.contents(any_of(sources)) | FRESH)
+            return target | FRESH
+        else:
+            raise UnprovableError(f"uses {call.name}")
+        return NUMBER
+
+
+def _each(
+    kinds: str, rule: Callable[[Flow, Node], Value]
+) -> dict[str, Callable[[Flow, Node], Value]]:
+    return dict.fromkeys(kinds.split(), rule)
+
+
+def _giving(result: Value) -> Callable[[Flow, Node], Value]:
+    def rule(flow: Flow, node: Node) -> Value:
+        flow._parts(node)
+        return result
+
+    return rule
+
+
+_UPDATES = ("augmented_assignment_expression", "update_expression")
+_STATEMENTS = """statement_block expression_statement variable_declaration lexical_declaration
+    if_statement else_clause for_statement while_statement do_statement labeled_statement
+    switch_statement switch_body switch_case switch_default try_statement finally_clause
+    break_statement continue_statement empty_statement debugger_statement statement_identifier"""
+
+_RULES: dict[str, Callable[[Flow, Node], Value]] = {
+    **_each(_STATEMENTS + " number true false null undefined", _giving(NUMBER)),
+    **_each("string template_string string_fragment escape_sequence", _giving(TEXT)),
+    **_each("parenthesized_expression sequence_expression ternary_expression", Flow._parts),
+    **_each("template_substitution computed_property_name", Flow._parts),
+    **_each("identifier shorthand_property_identifier this", Flow._name),
+    **_each("assignment_expression variable_declarator", Flow._assignment),
+    **_each("call_expression new_expression", Flow._call),
+    **_each("return_statement throw_statement", Flow._exit),
+    **_each("object array", lambda flow, node: container_of(as_data(flow._parts(node)))),
+    **dict.fromkeys(("binary_expression", "unary_expression", *_UPDATES), Flow._operation),
+    **dict.fromkeys(FUNCTIONS, Flow._function),
+    **dict.fromkeys(_MEMBERS, Flow._member),
+    "regex": lambda flow, node: FRESH,
+    "spread_element": lambda flow, node: flow._item(flow._parts(node)),
+    "pair": Flow._pair,
+    "for_in_statement": Flow._loop,
+    "catch_clause": Flow._catch,
+}
