@@ -163,12 +163,12 @@ def _date(*fields: Any) -> Any:
         case (count,):
             return date_at(_integer_in(INT64, count))
         case _:
-            year, month, day, hour, minute, second, milli = (*fields, *_NEW_YEAR[len(fields) :])
+            year, month, day, hour, minute, second, milli = [*fields] + _NEW_YEAR[len(fields) :]
             moment = datetime(year, month + 1, day, hour, minute, second, milli * 1000)
     return date_at(milliseconds(moment))
 
 
-_NEW_YEAR = (1970, 0, 1, 0, 0, 0, 0)
+_NEW_YEAR = [1970, 0, 1, 0, 0, 0, 0]
 
 
 def _timestamp(time: Any, increment: int = 0) -> Timestamp:

@@ -60,7 +60,7 @@ def _text(text: str) -> bytes:
 
 
 def _number(number: int | float | Decimal) -> bytes:
-    """The nearest double; then, only where that is not exact, the side it errs on and all digits."""
+    """The nearest double; then, where that is not exact, the side it errs on and all digits."""
     nearest = float(number) + 0.0  # Adding zero turns -0.0 into 0.0.
     if nearest != nearest:
         return NAN_KEY

@@ -65,7 +65,11 @@ def encode(value: Any, depth: int = 2 * MAX_DEPTH) -> str:
 
 def encode_document(document: Mapping[str, Any]) -> str:
     """The text of a document that is within MongoDB's limits."""
-    text = encode(document, MAX_DEPTH)
+    return check_size(encode(document, MAX_DEPTH))
+
+
+def check_size(text: str) -> str:
+    """A document's text, unless the document is too large."""
     if len(text) > _SURELY_FITS and (size := len(bson.encode(decode(text)))) > MAX_DOCUMENT_BYTES:
         message = f"a document may take 16 MB, and this one takes {size / 2**20:.1f} MB"
         raise Error(ErrorCode.BSONObjectTooLarge, message)

@@ -58,4 +58,4 @@ def is_function_text(source: str) -> bool:
     if root.has_error or len(parts(root)) != 1:
         return False
     node = unwrapped(parts(root)[0])
-    return node.type in FUNCTION_VALUES and text_of(node) == source
+    return node.type in FUNCTION_VALUES and text_of(node) == str(source)  # Code is never == str.

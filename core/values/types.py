@@ -66,6 +66,12 @@ _TYPE_NAMES: dict[type, str] = {
     MaxKey: "maxKey",
     Missing: "missing",
 }
+TYPE_NUMBERS = {
+    "double": 1, "string": 2, "object": 3, "array": 4, "binData": 5, "undefined": 6,
+    "objectId": 7, "bool": 8, "date": 9, "null": 10, "regex": 11, "dbPointer": 12,
+    "javascript": 13, "symbol": 14, "javascriptWithScope": 15, "int": 16, "timestamp": 17,
+    "long": 18, "decimal": 19, "minKey": -1, "maxKey": 127,
+}  # fmt: skip
 _REGEX_FLAGS = {"i": re.I, "l": re.L, "m": re.M, "s": re.S, "u": re.U, "x": re.X}
 _EPOCH = datetime(1970, 1, 1)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -84,7 +90,7 @@ def is_number(value: Any) -> bool:
 
 def exact(number: Any) -> int | float | Decimal:
     """Any BSON number as a Python number of the same value."""
-    return number.to_decimal() if type(number) is Decimal128 else number  # type: ignore[no-any-return]
+    return number.to_decimal() if type(number) is Decimal128 else number
 
 
 def whole(value: Any) -> int | None:
@@ -95,6 +101,13 @@ def whole(value: Any) -> int | None:
         return None
     number = Decimal(exact(value))
     return int(number) if number.is_finite() and number == number.to_integral_value() else None
+
+
+def is_true(value: Any) -> bool:
+    """MongoDB's truth: all but false, null, zero and a missing value."""
+    if is_number(value):
+        return bool(exact(value))
+    return value is not False and value is not None and value is not MISSING
 
 
 def integer(number: int) -> int:

@@ -1,0 +1,73 @@
+"""The few things that JavaScript asks of Python. None of them reaches a file or the network."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+import uuid
+from collections.abc import Callable
+from decimal import DecimalException
+from typing import Any
+
+import bson
+from bson import Decimal128, ObjectId
+from bson.decimal128 import create_decimal128_context
+
+from mapfold.core.js.parent import tell_parent
+from mapfold.core.js.source import as_expression
+from mapfold.core.values.order import compare
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import INT64, whole
+
+_LOG_LINES = 10_000
+_LOG_CHARACTERS = 2_000_000
+
+
+class Host:
+    def __init__(self) -> None:
+        self._lines_left = _LOG_LINES
+        self._characters_left = _LOG_CHARACTERS
+        self._services: dict[str, Callable[..., Any]] = {
+            "print": self._print,
+            "asExpression": as_expression,
+            "md5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
+            "newObjectId": lambda: str(ObjectId()),
+            "newUuid": lambda: uuid.uuid4().hex,
+            "sleep": lambda milliseconds: time.sleep(milliseconds / 1000),
+            "bsonSize": lambda text: len(bson.encode(decode(text))),
+            "compare": lambda left, right: compare(decode(left), decode(right)),
+            "decimal": _decimal,
+            "decimalIdentity": _decimal_identity,
+        }
+
+    def answer(self, request: str) -> str:
+        service, *arguments = json.loads(request)
+        return json.dumps(self._services[service](*arguments))
+
+    def _print(self, text: str) -> bool:
+        """Return whether there is room for more."""
+        tell_parent("log", text[: self._characters_left])
+        self._lines_left -= 1
+        self._characters_left -= len(text)
+        if self._lines_left > 0 and self._characters_left > 0:
+            return True
+        tell_parent("log", "(The log is full; whatever else this run prints is left out.)")
+        return False
+
+
+def _decimal(text: str) -> str | None:
+    try:
+        return str(Decimal128(create_decimal128_context().create_decimal(text)))
+    except DecimalException:
+        return None
+
+
+def _decimal_identity(text: str) -> list[Any]:
+    """Text that is the same for equal numbers, and whether a double holds the number exactly."""
+    number = Decimal128(text).to_decimal()
+    if number.is_nan() or number == float(number):
+        return [json.dumps(float(number)), True]
+    if (integer := whole(Decimal128(text))) is not None and integer in INT64:
+        return [str(integer), False]
+    return [str(number.normalize(create_decimal128_context())), False]

@@ -1,0 +1,87 @@
+"""A fresh QuickJS context with the shell's helpers. It belongs in a worker process."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from importlib import resources
+from typing import Any
+
+import quickjs
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.js.host import Host
+from mapfold.core.js.source import failure
+from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
+
+DEFAULT_HEAP_MB = 1024
+
+_STACK_BYTES = 4 * 2**20
+_COMMON_FILES = ("runtime", "types", "stored", "tojson", "helpers")
+# Everything up to the next whole double that is a field's value, stepping over strings.
+_WHOLE = r"-?\d+\.0(?!\d|e)"
+_TO_WHOLE_DOUBLE = re.compile(
+    rf'((?:"(?:[^"\\]++|\\.)*+"|[^":]++|:(?!{_WHOLE}))*+)(?::({_WHOLE}))?'
+)
+
+
+class Interpreter:
+    """`files` name further scripts in resources/js, whose entry points `run` then reaches."""
+
+    def __init__(self, *files: str, heap_mb: int = DEFAULT_HEAP_MB) -> None:
+        self._heap_mb = heap_mb
+        self._context = quickjs.Context()
+        self._context.set_max_stack_size(_STACK_BYTES)
+        self._context.add_callable("host", Host().answer)
+        self._enter = self._context.eval(_program(files))
+        self._context.set_memory_limit(heap_mb * 2**20)
+
+    def run(self, entry: str, *arguments: str | int | bool) -> Any:
+        """Call an entry point, which takes and returns only numbers, booleans and JSON text."""
+        try:
+            return self._enter(entry, *arguments)
+        except quickjs.JSException:
+            raise self._last_failure() from None
+
+    def define(self, variables: Document) -> None:
+        """Make these global."""
+        self.run("define", typed(encode(variables)))
+
+    def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any:
+        """The result of calling the function that `source` means."""
+        return decode(self.run("call", stage, json.dumps(source), typed(encode([this, arguments]))))
+
+    def close(self) -> None:
+        del self._enter, self._context
+
+    def _last_failure(self) -> Error:
+        self._context.set_memory_limit(-1)
+        report = json.loads(self._enter("lastFailure"))
+        self._context.set_memory_limit(self._heap_mb * 2**20)
+        if report["outOfMemory"]:
+            report["reason"] = f"JavaScript ran out of memory (the limit is {self._heap_mb} MB)"
+        error = failure(report["stage"], report.get("line"), report["reason"])
+        code = ErrorCode.ExceededMemoryLimit if report["outOfMemory"] else error.code
+        return Error(code, error.message, error.details)
+
+
+def typed(text: str) -> str:
+    """Stored text in which JavaScript can still tell a field's `3.0` from its `3`."""
+    if ".0," not in text and ".0}" not in text:
+        return text
+    return _TO_WHOLE_DOUBLE.sub(_with_tag, text)
+
+
+def _with_tag(found: re.Match[str]) -> str:
+    return f'{found[1]}:{{"$double":{found[2]}}}' if found[2] else found[1]
+
+
+@functools.cache
+def _program(files: tuple[str, ...]) -> str:
+    """The files share one private scope. What users may see, they put on the global object."""
+    folder = resources.files("mapfold.resources") / "js"
+    body = "".join((folder / f"{name}.js").read_text("utf-8") for name in _COMMON_FILES + files)
+    lines = body.count("\n") + 2
+    return f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }})({lines})'

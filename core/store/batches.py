@@ -1,0 +1,148 @@
+"""Reading documents in batches: whole, or as columns that SQLite cuts out of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from mapfold.core.store import column_cache
+from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.values.stored import MISSING_TEXT, decode, stored_name
+from mapfold.core.values.types import MISSING, Document
+
+# The top-level fields to read; None is the whole document.
+Fields = frozenset[str] | None
+
+_BATCH_CHARACTERS = 8 * 2**20
+_MOST_COLUMNS = 24
+_ADDRESSABLE = re.compile(r'[^"\\\x00-\x1f]+')
+_NUMBERS = ""  # The cache keeps the documents' numbers under the one name that is never cut.
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Either `bodies` or `columns` (each a JSON array) runs parallel to `numbers`.
+
+    Only the positions in `chosen` count, so a filter need not take the columns apart.
+    """
+
+    numbers: Sequence[int]
+    chosen: Sequence[int]
+    bodies: Sequence[str] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    is_full: bool = False  # It ended at the size limit, so more may follow.
+    _decoded: dict[str, list[Any]] = field(default_factory=dict, repr=False)
+
+    def chosen_numbers(self) -> list[int]:
+        return [self.numbers[position] for position in self.chosen]
+
+    def column(self, name: str) -> list[Any]:
+        if name not in self._decoded:
+            self._decoded[name] = decode(self.columns[name])
+        return self._decoded[name]
+
+    def documents(self, fields: Fields = None) -> Iterator[Document]:
+        """The chosen documents. Of columns, only `fields` are decoded, if given."""
+        if self.bodies is not None:
+            return (decode(self.bodies[position]) for position in self.chosen)
+        documents: list[Document] = [{} for _ in self.chosen]
+        for name in self.columns if fields is None else fields:
+            values = self.column(name)
+            for document, position in zip(documents, self.chosen, strict=True):
+                if (value := values[position]) is not MISSING:
+                    document[name] = value
+        return iter(documents)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """SQL over `body` that rules out documents before Python sees them."""
+
+    sql: str = "1"
+    parameters: tuple[Any, ...] = ()
+
+
+def union(*fields: Fields) -> Fields:
+    return None if None in fields else frozenset(name for each in fields for name in each or ())
+
+
+def cuttable(fields: Fields) -> Fields:
+    """`fields`, or None if it is better or only possible to read whole documents."""
+    if fields is None or len(fields) > _MOST_COLUMNS or not all(map(is_addressable, fields)):
+        return None
+    return fields
+
+
+def is_addressable(name: str) -> bool:
+    """SQLite's JSON paths cannot spell every name."""
+    return bool(_ADDRESSABLE.fullmatch(name))
+
+
+def json_path(*names: str) -> str:
+    return "$" + "".join(f'."{stored_name(name)}"' for name in names)
+
+
+def read_block(
+    collection: Collection, block: int, fields: Fields, where: Condition
+) -> Iterator[Batch]:
+    """A block's documents in natural order. Some that fail `where` may be among them."""
+    fields = cuttable(fields)
+    if fields is None or not column_cache.serves(collection, block):
+        yield from _read_range(collection, block, fields, where)
+        return
+    columns = column_cache.load(collection, block, [_NUMBERS, *fields])
+    if len(columns) > len(fields):
+        numbers = orjson.loads(columns.pop(_NUMBERS))
+        yield Batch(numbers, range(len(numbers)), columns=columns)
+        return
+    for position, batch in enumerate(_read_range(collection, block, fields, Condition())):
+        if position == 0 and not batch.is_full:
+            numbers = orjson.dumps(batch.numbers).decode()
+            column_cache.offer(collection, block, {**batch.columns, _NUMBERS: numbers})
+        yield batch
+
+
+def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
+    """Those of these documents that still exist, in this order."""
+    source = f"json_each(?) AS wanted CROSS JOIN {collection.table} ON number = wanted.value"
+    while numbers:
+        batch = _read(collection, cuttable(fields), source, [orjson.dumps(numbers).decode()])
+        yield batch
+        numbers = numbers[numbers.index(batch.numbers[-1]) + 1 :] if batch.is_full else []
+
+
+def _read_range(
+    collection: Collection, block: int, fields: Fields, where: Condition
+) -> Iterator[Batch]:
+    source = f"{collection.table} WHERE number >= ? AND number < ? AND {where.sql} ORDER BY number"
+    start, end = block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE
+    while start < end:
+        batch = _read(collection, fields, source, (start, end, *where.parameters))
+        yield batch
+        start = batch.numbers[-1] + 1 if batch.is_full else end
+
+
+def _read(collection: Collection, fields: Fields, source: str, parameters: Sequence[Any]) -> Batch:
+    """One batch. No SQLite cursor outlives this, so a scan can go on in a later transaction."""
+    names = sorted(fields or ())
+    cuts = ", body" if fields is None else f", ifnull(body -> ?, '{MISSING_TEXT}')" * len(names)
+    arguments = [*map(json_path, names), *parameters]
+    rows, room = [], _BATCH_CHARACTERS
+    with closing(collection.file.execute(f"SELECT number{cuts} FROM {source}", arguments)) as found:
+        for row in found:
+            rows.append(row)
+            if (room := room - sum(map(len, row[1:]))) < 0:
+                break
+    numbers, everything = [row[0] for row in rows], range(len(rows))
+    if fields is None:
+        return Batch(numbers, everything, bodies=[row[1] for row in rows], is_full=room < 0)
+    columns = {
+        name: f"[{','.join([row[position] for row in rows])}]"
+        for position, name in enumerate(names, 1)
+    }
+    return Batch(numbers, everything, columns=columns, is_full=room < 0)

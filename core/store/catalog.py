@@ -1,0 +1,103 @@
+"""Which collections there are. Call these inside one of the file's transactions."""
+
+from __future__ import annotations
+
+import re
+import uuid
+from dataclasses import dataclass
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.store.models import CollectionRow, ColumnRow, IndexRow
+
+# Every command starts with this query, and building it with peewee costs more than running it.
+_SELECT = (
+    "SELECT id, database, name, documents, last_number, version, owner, hidden FROM collection"
+)
+
+
+@dataclass(frozen=True)
+class Namespace:
+    database: str
+    name: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r'[^/\\. "$\x00]{1,63}', self.database):
+            rule = 'it takes 1 to 63 characters, without spaces or any of / \\ . " $'
+            message = f"{self.database!r} cannot name a database: {rule}"
+            raise Error(ErrorCode.InvalidNamespace, message)
+        if not re.fullmatch(r"[^.$\x00][^$\x00]*", self.name) or len(str(self)) > 255:
+            rule = "it cannot be empty or very long, hold a $, or start with a dot"
+            message = f"{self.name!r} cannot name a collection: {rule}"
+            raise Error(ErrorCode.InvalidNamespace, message)
+
+    def __str__(self) -> str:
+        return f"{self.database}.{self.name}"
+
+    @classmethod
+    def unique(cls, database: str, prefix: str) -> Namespace:
+        return cls(database, f"{prefix}{uuid.uuid4().hex[:12]}")
+
+
+def find(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
+    where = (namespace.database, namespace.name)
+    row = file.execute(f"{_SELECT} WHERE database = ? AND name = ?", where).fetchone()
+    return Collection(file, *row) if row else None
+
+
+def require(file: WorkspaceFile, namespace: Namespace) -> Collection:
+    if collection := find(file, namespace):
+        return collection
+    raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}")
+
+
+def collections(file: WorkspaceFile) -> list[Collection]:
+    """Those of every database, hidden ones too."""
+    return [Collection(file, *row) for row in file.execute(f"{_SELECT} ORDER BY database, name")]
+
+
+def create(
+    file: WorkspaceFile, namespace: Namespace, *, temporary: bool = False, hidden: bool = False
+) -> Collection:
+    """A hidden collection is temporary too."""
+    if find(file, namespace):
+        raise Error(ErrorCode.NamespaceExists, f"the collection {namespace} already exists")
+    owner = file.owner if temporary or hidden else None
+    file.run(
+        CollectionRow.insert(
+            database=namespace.database, name=namespace.name, owner=owner, hidden=hidden
+        )
+    )
+    collection = require(file, namespace)
+    columns = "number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, body TEXT NOT NULL"
+    file.execute(f"CREATE TABLE {collection.table} ({columns})")
+    return collection
+
+
+def find_or_create(file: WorkspaceFile, namespace: Namespace) -> Collection:
+    return find(file, namespace) or create(file, namespace)
+
+
+def drop(collection: Collection) -> None:
+    file = collection.file
+    for index in collection.indexes():
+        file.execute(f"DROP TABLE {index.table}")
+    file.execute(f"DROP TABLE {collection.table}")
+    file.run(IndexRow.delete().where(IndexRow.collection == collection.id))
+    file.run(ColumnRow.delete().where(ColumnRow.collection == collection.id))
+    file.run(CollectionRow.delete().where(CollectionRow.id == collection.id))
+
+
+def publish(collection: Collection, namespace: Namespace, *, temporary: bool = False) -> None:
+    """Give a collection this name, in place of any that has it."""
+    file = collection.file
+    if (old := find(file, namespace)) and old.id != collection.id:
+        drop(old)
+    renaming = CollectionRow.update(
+        database=namespace.database,
+        name=namespace.name,
+        owner=file.owner if temporary else None,
+        hidden=False,
+    )
+    file.run(renaming.where(CollectionRow.id == collection.id))

@@ -1,0 +1,72 @@
+"""A collection's storage, and what it takes to read from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import Document
+
+BLOCK_SIZE = 2048
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A document. Its `number` gives the natural order, and is never used for another."""
+
+    number: int
+    body: str
+
+    def document(self) -> Document:
+        document: Document = decode(self.body)
+        return document
+
+
+@dataclass(frozen=True)
+class StoredIndex:
+    id: int
+    spec: Document
+    multikey: bool
+
+    @property
+    def table(self) -> str:
+        return f"entries_{self.id}"
+
+
+@dataclass(frozen=True)
+class Collection:
+    """The catalogue's entry when it was looked up. Every write raises `version`."""
+
+    file: WorkspaceFile
+    id: int
+    database: str
+    name: str
+    count: int
+    last_number: int
+    version: int
+    owner: str | None
+    hidden: bool
+
+    def __str__(self) -> str:
+        return f"{self.database}.{self.name}"
+
+    @property
+    def table(self) -> str:
+        return f"documents_{self.id}"
+
+    @property
+    def blocks(self) -> range:
+        """Documents are read and cached in blocks of `BLOCK_SIZE` numbers."""
+        return range(self.last_number // BLOCK_SIZE + 1)
+
+    def with_key(self, key: bytes) -> Stored | None:
+        """The document whose `_id` has this sort key."""
+        sql = f"SELECT number, body FROM {self.table} WHERE key = ?"
+        row = self.file.execute(sql, (key,)).fetchone()
+        return Stored(*row) if row else None
+
+    def indexes(self) -> list[StoredIndex]:
+        sql = "SELECT id, spec, multikey FROM collection_index WHERE collection = ? ORDER BY id"
+        rows = self.file.execute(sql, (self.id,))
+        return [StoredIndex(id_, decode(spec), bool(multikey)) for id_, spec, multikey in rows]

@@ -1,0 +1,187 @@
+"""One workspace file: opening it, and its transactions."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+import time
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import peewee
+from playhouse.pool import PooledSqliteDatabase
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.faults import is_busy, locked_out, plain_errors
+from mapfold.core.store.models import MODELS
+from mapfold.core.watch import Watch
+
+APPLICATION_ID = int.from_bytes(b"MFLD")
+FORMAT_VERSION = 1
+WRITER_PATIENCE_SECONDS = 15.0
+
+_READER_PATIENCE_MS = 30_000
+
+
+class WorkspaceFile:
+    """Any thread may use this. A transaction belongs to the thread that began it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if sqlite3.sqlite_version_info < (3, 38):
+            message = f"mapfold needs SQLite 3.38 or later; Python has {sqlite3.sqlite_version}"
+            raise Error(ErrorCode.FileNotOpen, message)
+        self.path = Path(path).absolute()
+        self.owner = f"{os.getpid()} {uuid.uuid4().hex}"
+        self._closed = False
+        self._writer: int | None = None
+        self._users = 0
+        self._idle = threading.Condition()
+        self._pool = PooledSqliteDatabase(
+            str(self.path),
+            max_connections=None,
+            check_same_thread=False,
+            pragmas={
+                "busy_timeout": _READER_PATIENCE_MS,
+                "synchronous": "FULL",
+                "journal_size_limit": 64 * 2**20,
+            },
+        )
+        try:
+            self.is_new = self._prepare()
+        except Error:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """Wait for the transactions under way, and allow no more."""
+        with self._idle:
+            self._closed = True
+            self._idle.wait_for(lambda: not self._users)
+        self._pool.close_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One snapshot. It neither waits for a writer nor holds one up."""
+        with self._connected(), self._pool.transaction():
+            yield
+
+    @contextmanager
+    def writing(self, watch: Watch | None = None) -> Iterator[None]:
+        """The file's one write lock. What is done under it is on disk once this ends."""
+        with self._connected():
+            self._begin_writing(watch or Watch())
+            self._writer = threading.get_ident()
+            try:
+                try:
+                    yield
+                finally:
+                    self._writer = None
+                self._pool.commit()
+            finally:
+                self._pool.connection().rollback()
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether the calling thread holds the write lock."""
+        return self._writer == threading.get_ident()
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """A part of a write, which an error undoes without ending the whole."""
+        self.execute("SAVEPOINT part")
+        try:
+            yield
+        except (Error, sqlite3.IntegrityError):
+            self.execute("ROLLBACK TO part")
+            self.execute("RELEASE part")
+            raise
+        self.execute("RELEASE part")
+
+    def run(self, query: Any) -> Any:
+        """Execute a query on one of the `models`."""
+        return query.execute(self._pool)
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
+        connection: sqlite3.Connection = self._pool.connection()
+        return connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._pool.connection().executemany(sql, rows)
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        with self._idle:
+            if self._closed:
+                raise Error(ErrorCode.FileNotOpen, f"{self.path.name} is closed")
+            self._users += 1
+        try:
+            with plain_errors(self.path), self._pool.connection_context():
+                yield
+        finally:
+            with self._idle:
+                self._users -= 1
+                self._idle.notify_all()
+
+    def _begin_writing(self, watch: Watch) -> None:
+        deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
+        self.execute("PRAGMA busy_timeout = 20")  # Short waits, so that Stop is noticed.
+        try:
+            while not self._attempt("BEGIN IMMEDIATE"):
+                watch.check()
+                if time.monotonic() > deadline:
+                    raise locked_out(self.path)
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {_READER_PATIENCE_MS}")
+
+    def _attempt(self, sql: str) -> bool:
+        try:
+            self.execute(sql)
+        except sqlite3.OperationalError as error:
+            if not is_busy(error):
+                raise
+            return False
+        return True
+
+    def _prepare(self) -> bool:
+        """Check that this is a workspace before writing a byte. Return whether it was created."""
+        with self.reading():
+            is_new = self._is_blank()
+        if is_new:
+            with self.writing():
+                is_new = self._is_blank()  # Another process may have come first.
+                if is_new:
+                    self._create_tables()
+        with self._connected():
+            # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
+            while not self._attempt("PRAGMA journal_mode = WAL"):
+                time.sleep(0.01)
+        return is_new
+
+    def _is_blank(self) -> bool:
+        application, version, pages = self.execute(
+            "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_count"
+        ).fetchone()
+        if pages <= 1 and not application and not self.path.stat().st_size:
+            return True
+        if application != APPLICATION_ID:
+            raise Error(ErrorCode.FileNotOpen, f"{self.path} is not a mapfold workspace")
+        if version > FORMAT_VERSION:
+            message = f"{self.path} was saved by a newer mapfold; update mapfold to open it"
+            raise Error(ErrorCode.FileNotOpen, message)
+        return False
+
+    def _create_tables(self) -> None:
+        for model in MODELS:
+            peewee.SchemaManager(model, self._pool).create_all()
+        self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

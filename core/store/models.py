@@ -1,0 +1,62 @@
+"""The workspace's fixed tables. Each collection and each index also has a table of its own.
+
+The models are bound to no database, since several workspaces may be open at once:
+`WorkspaceFile.run` executes their queries.
+"""
+
+from __future__ import annotations
+
+from peewee import BooleanField, CompositeKey, IntegerField, Model, TextField
+from playhouse.sqlite_ext import AutoIncrementField
+
+
+class CollectionRow(Model):
+    """The catalogue, which maps names to storage. An id is never reused."""
+
+    id = AutoIncrementField()
+    database = TextField()
+    name = TextField()
+    documents = IntegerField(default=0)
+    last_number = IntegerField(default=0)
+    version = IntegerField(default=0)
+    # A temporary collection lasts as long as its owner, an open `WorkspaceFile`.
+    owner = TextField(null=True)
+    hidden = BooleanField(default=False)
+
+    class Meta:
+        table_name = "collection"
+        indexes = ((("database", "name"), True),)
+
+
+class IndexRow(Model):
+    id = AutoIncrementField()
+    collection = IntegerField(index=True)
+    spec = TextField()
+    multikey = BooleanField(default=False)
+
+    class Meta:
+        table_name = "collection_index"
+
+
+class ColumnRow(Model):
+    """A cache: one field's values in one block of documents, as a JSON array."""
+
+    collection = IntegerField()
+    block = IntegerField()
+    field = TextField()
+    text = TextField()
+
+    class Meta:
+        table_name = "column_cache"
+        primary_key = CompositeKey("collection", "block", "field")
+
+
+class JobRow(Model):
+    name = TextField(primary_key=True)
+    job = TextField()
+
+    class Meta:
+        table_name = "job"
+
+
+MODELS = (CollectionRow, IndexRow, ColumnRow, JobRow)

@@ -1,0 +1,40 @@
+"""Dropping temporary collections once their owner is gone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from mapfold.core.errors import Error
+from mapfold.core.store import catalog
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.watch import Watch
+
+
+def sweep_own(file: WorkspaceFile) -> None:
+    _sweep(file, lambda owner: owner == file.owner)
+
+
+def sweep_abandoned(file: WorkspaceFile) -> None:
+    _sweep(file, _has_ended)
+
+
+def _has_ended(owner: str) -> bool:
+    import psutil  # Slow to import, and seldom needed.
+
+    return not psutil.pid_exists(int(owner.split()[0]))
+
+
+def _sweep(file: WorkspaceFile, is_due: Callable[[str], bool]) -> None:
+    def due() -> list[Collection]:
+        return [each for each in catalog.collections(file) if each.owner and is_due(each.owner)]
+
+    # Tidying must not hold anyone up: what a busy or read-only file keeps goes at a later opening.
+    with suppress(Error):
+        with file.reading():
+            if not due():
+                return
+        with file.writing(Watch().within(500)):
+            for collection in due():
+                catalog.drop(collection)

@@ -1,0 +1,134 @@
+// What emit collects: for each key, its stored text and its values in the order they came.
+
+const keyTexts = [];
+const valueLists = [];
+const byPrimitive = new Map();
+const byIdentity = new Map();
+let holdsOnlyJson = true; // While this holds, JSON.stringify can pass the values on unharmed.
+
+function emit(key, value) {
+  if (arguments.length !== 2) throw new Error("emit takes two arguments: a key and a value");
+  const values = byPrimitive.get(key) ?? valuesOf(key);
+  values.push(typeof value === "number" && value !== 0 ? value : snapshot(value, 0));
+}
+
+/** The list for a key, by BSON's equality: 1, NumberLong(1) and NumberDecimal("1.0") share one. */
+function valuesOf(key, text) {
+  const primitive = asPrimitive(key);
+  const lists = primitive === undefined ? byIdentity : byPrimitive;
+  const name = primitive === undefined ? identityOf(key, 0) : primitive;
+  let values = lists.get(name);
+  if (values === undefined) {
+    keyTexts.push(text ?? store(key));
+    valueLists.push((values = []));
+    lists.set(name, values);
+  }
+  return values;
+}
+
+function asPrimitive(key) {
+  if (typeof key === "string") return key.toWellFormed();
+  if (typeof key === "number" || typeof key === "boolean") return key;
+  if (key === undefined || key === null) return null;
+  if (key[STORED] === undefined) return undefined;
+  if (key instanceof NumberInt) return key.valueOf();
+  if (key instanceof NumberLong) {
+    const number = key.valueOf();
+    const isExact = Number.isSafeInteger(number) || BigInt(number) === BigInt(digitsOf(key));
+    return isExact ? number : undefined;
+  }
+  if (key instanceof NumberDecimal) {
+    const [text, isExact] = host("decimalIdentity", digitsOf(key));
+    return isExact ? Number(text) : undefined;
+  }
+  return undefined;
+}
+
+/** Text that two keys share exactly when BSON finds them equal. */
+function identityOf(key, depth) {
+  if (typeof key !== "object" || key === null || key[STORED] !== undefined) {
+    const primitive = asPrimitive(key);
+    if (typeof primitive === "string") return primitive.length + '"' + primitive;
+    if (primitive !== undefined) return primitive + ";";
+    if (key instanceof NumberLong) return `#${digitsOf(key)};`;
+    if (key instanceof NumberDecimal) return `#${host("decimalIdentity", digitsOf(key))[0]};`;
+    return "@" + store(key);
+  }
+  if (depth >= MAX_DEPTH) throw tooDeep();
+  if (key.constructor !== Object) {
+    if (isArray(key)) return `[${Array.from(key, (item) => identityOf(item, depth + 1)).join("")}]`;
+    if (key instanceof Date || key instanceof RegExp) return "@" + store(key);
+  }
+  const names = namesOf(key);
+  let identity = "{" + names.length;
+  for (let i = 0; i < names.length; i++) {
+    const item = key[names[i]];
+    identity += ":" + names[i] + "\0";
+    identity += typeof item === "number" ? item + ";" : identityOf(item, depth + 1);
+  }
+  return identity;
+}
+
+/** A copy of a value, as it would come back from BSON. Map may go on to change the original. */
+function snapshot(value, depth) {
+  if (typeof value !== "object") {
+    if (typeof value === "string" || typeof value === "boolean") return value;
+    if (typeof value === "number" && (value !== 0 || 1 / value > 0)) return value;
+    holdsOnlyJson = false;
+    return value === undefined || value === 0 ? value : load(store(value), false);
+  }
+  if (value === null) return null;
+  if (depth >= MAX_DEPTH) throw tooDeep();
+  if (value.constructor !== Object) {
+    if (isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
+    if (!isPlain(value)) {
+      holdsOnlyJson = false;
+      if (value instanceof NumberInt) return value.valueOf();
+      if (value[STORED] !== undefined) return value;
+      return value instanceof Date ? new Date(value.getTime() || 0) : load(store(value), false);
+    }
+  }
+  let ints = intFields.get(value);
+  const copy = inStoredOrder.has(value) ? orderedCopy(value) : { ...value };
+  for (const name in copy) {
+    const item = copy[name];
+    if (typeof item === "number" ? item === 0 : typeof item !== "string") {
+      if (item instanceof NumberInt) ints = [...(ints ?? []), name];
+      copy[name] = snapshot(item, depth + 1);
+    }
+  }
+  if (ints !== undefined) {
+    holdsOnlyJson = false;
+    intFields.set(copy, ints);
+  }
+  return copy;
+}
+
+function orderedCopy(value) {
+  holdsOnlyJson = false;
+  return objectOf(Object.entries(value));
+}
+
+entryPoints.emitCount = () => valueLists.reduce((count, values) => count + values.length, 0);
+
+entryPoints.keyLines = () => keyTexts.join("\n");
+
+/** The values as plain JSON, or "" if that might change one. NaN and Infinity turn to null. */
+entryPoints.valuesAsJson = () => {
+  const json = holdsOnlyJson ? toJson(valueLists) : "";
+  return json.includes("null") ? "" : json;
+};
+
+entryPoints.valuesAsStored = () => store(valueLists, true, -2);
+
+/** Adds what another worker emitted for the documents that come next. */
+entryPoints.absorb = (keyLines, valuesText, isJson) => {
+  const texts = keyLines.split("\n");
+  const keys = load(`[${texts.join()}]`, false);
+  const lists = isJson ? parseJson(valuesText) : load(valuesText, true);
+  for (let i = 0; i < keys.length; i++) {
+    const values = byPrimitive.get(keys[i]) ?? valuesOf(keys[i], texts[i]);
+    const more = lists[i];
+    for (let j = 0; j < more.length; j++) values.push(more[j]);
+  }
+};

@@ -1,0 +1,119 @@
+// Calls between Python and JavaScript, compiling the user's functions, and reporting failures.
+
+const { parse: parseJson, stringify: toJson } = JSON;
+const { isArray } = Array;
+const { keys: namesOf, defineProperty } = Object;
+const evaluateGlobally = eval;
+const askPython = globalThis.host;
+delete globalThis.host;
+Error.stackTraceLimit = 40; // Deep enough to get from inside a helper back to the user's line.
+
+const entryPoints = {};
+let stage = "JavaScript";
+let thrown = null;
+
+function enter(name, ...parameters) {
+  try {
+    return entryPoints[name](...parameters);
+  } catch (error) {
+    if (name !== "lastFailure") thrown = error;
+    throw null; // The binding would call the error's own toString, which may do anything.
+  }
+}
+
+function host(service, ...parameters) {
+  return parseJson(askPython(toJson([service, ...parameters])));
+}
+
+/** Adds members that `for…in` does not list, like the built-in ones. */
+function provide(target, members) {
+  for (const name of namesOf(members)) {
+    defineProperty(target, name, { value: members[name], writable: true, configurable: true });
+  }
+}
+
+// QuickJS gives all code the same file name. So each text is compiled at line numbers that no
+// other has, and the line in a stack trace tells which text it was.
+const texts = [];
+let nextLine = runtimeLines + 1;
+
+function evaluateAs(name, code, lines) {
+  const first = nextLine;
+  nextLine += lines + 2;
+  texts.push({ name, first, lines });
+  return evaluateGlobally("\n".repeat(first - 1) + code);
+}
+
+function lineCount(text) {
+  return text.trimEnd().split("\n").length;
+}
+
+function compile(name, text) {
+  const compiled = evaluateAs(name, `0, ${host("asExpression", text)}`, lineCount(text));
+  if (typeof compiled !== "function") throw new TypeError("this is not a function");
+  return compiled;
+}
+
+/** The user's lines in an error's stack, innermost first. */
+function placesOf(error) {
+  const frames = String(error?.stack).matchAll(/<input>:(\d+)/g);
+  return [...frames].flatMap(([, line]) => {
+    const text = texts.findLast(({ first }) => first <= line);
+    return text ? [{ name: text.name, line: Math.min(line - text.first + 1, text.lines) }] : [];
+  });
+}
+
+function reasonOf(error) {
+  if (error instanceof SyntaxError) return `syntax error: ${error.message}`;
+  if (error instanceof Error) return error.message || error.name;
+  return `it threw ${tojsononeline(error)}`;
+}
+
+entryPoints.lastFailure = () => {
+  const places = placesOf(thrown);
+  const [innermost] = places;
+  const inHelper = innermost && innermost.name !== stage;
+  const where = inHelper ? ` (in ${innermost.name}, line ${innermost.line})` : "";
+  return toJson({
+    stage,
+    line: places.find(({ name }) => name === stage)?.line,
+    reason: (reasonOf(thrown).slice(0, 2000) + where).toWellFormed(),
+    // With no memory left to make an error of, QuickJS throws null.
+    outOfMemory: thrown === null || (thrown instanceof InternalError && /memory/.test(thrown)),
+  });
+};
+
+entryPoints.define = (text) => {
+  stage = "scope";
+  const raw = parseJson(text);
+  for (const stored of namesOf(raw)) {
+    const name = stored.replace(/^\$/, "");
+    const [source, scope] = raw[stored]?.$code ?? [];
+    const isFunction = source !== undefined && !scope;
+    globalThis[name] = isFunction ? compileStored(name, source) : revive(raw[stored], true);
+  }
+};
+
+/** A stored function with a fault in it troubles only the jobs that call it. */
+function compileStored(name, source) {
+  try {
+    return compile(name, source);
+  } catch (error) {
+    return function () {
+      throw error;
+    };
+  }
+}
+
+const compiledFunctions = new Map();
+
+entryPoints.call = (name, quotedSource, text) => {
+  stage = name;
+  if (!compiledFunctions.has(quotedSource)) {
+    compiledFunctions.set(quotedSource, compile(name, parseJson(quotedSource)));
+  }
+  const [self, parameters] = load(text, true);
+  if (self) globalThis.obj = self; // The other name that $where has for the document.
+  const result = compiledFunctions.get(quotedSource).apply(self, parameters);
+  return store(name === "$where" ? Boolean(result) : result);
+};

@@ -1,0 +1,167 @@
+// Values to and from the stored text form, which core/values/stored.py describes.
+
+// In MongoDB a stored object remembers two things that a JavaScript object cannot: which of its
+// fields are int32, and the order of names such as "10" and "2".
+const intFields = new WeakMap();
+const inStoredOrder = new WeakSet();
+
+const MAX_DEPTH = 100;
+const NEEDS_ESCAPE = /^(\$|\d+$)/;
+
+/** With `typed`, objects remember their int32 fields. The text must have come through `typed`. */
+function load(text, typed) {
+  const value = parseJson(text);
+  return typed || text.includes('"$') ? revive(value, typed) : value;
+}
+
+function revive(value, typed) {
+  if (typeof value !== "object" || value === null) return value;
+  if (isArray(value)) {
+    for (let i = 0; i < value.length; i++) {
+      const item = value[i];
+      if (typeof item === "object") value[i] = revive(item, typed);
+    }
+    return value;
+  }
+  if (value.$date !== undefined) return date(value.$date);
+  let ints, isEscaped;
+  for (const name in value) {
+    const item = value[name];
+    if (name[0] === "$") {
+      if (name in TAGS) return TAGS[name](item);
+      isEscaped = true;
+    }
+    if (typeof item === "object") value[name] = revive(item, typed);
+    else if (typed && typeof item === "number" && item === (item | 0)) (ints ??= []).push(name);
+  }
+  if (isEscaped) {
+    const unescaped = (name) => (name[0] === "$" ? name.slice(1) : name);
+    value = objectOf(namesOf(value).map((name) => [unescaped(name), value[name]]));
+    ints = ints?.map(unescaped);
+  }
+  if (ints) intFields.set(value, ints);
+  return value;
+}
+
+/** An object that lists its names in this order, even those that JavaScript would move. */
+function objectOf(entries) {
+  const object = Object.fromEntries(entries);
+  const names = entries.map(([name]) => name);
+  if (namesOf(object).every((name, i) => name === names[i])) return object;
+  const ownKeys = (target) => [
+    ...new Set([...names.filter((name) => Object.hasOwn(target, name)), ...Reflect.ownKeys(target)]),
+  ];
+  const ordered = new Proxy(object, { ownKeys });
+  inStoredOrder.add(ordered);
+  return ordered;
+}
+
+function date(milliseconds) {
+  if (typeof milliseconds === "number" && milliseconds <= 864e13 && milliseconds >= -864e13) {
+    return new Date(milliseconds);
+  }
+  return Object.assign(new Date(NaN), { [STORED]: toJson({ $date: milliseconds }) });
+}
+
+/** A pattern that JavaScript cannot compile fails when it is used, and still passes through. */
+function regex(parts) {
+  const [pattern, options] = parts;
+  let compiled;
+  try {
+    compiled = new RegExp(pattern, options.replace("l", ""));
+  } catch (error) {
+    compiled = new RegExp("");
+    provide(compiled, { source: pattern, exec() { throw error; } });
+  }
+  return Object.assign(compiled, { [STORED]: toJson({ $regex: parts }) });
+}
+
+function code(parts) {
+  const [source] = parts;
+  let compiled;
+  const callable = function (...parameters) {
+    compiled ??= compile("a stored function", source);
+    return compiled.apply(this, parameters);
+  };
+  provide(callable, { toString: () => source });
+  return Object.assign(callable, { [STORED]: toJson({ $code: parts }) });
+}
+
+const TAGS = {
+  __proto__: null,
+  $oid: objectId,
+  $long: long,
+  $double: Number,
+  $decimal: decimal,
+  $binary: (parts) => BinData(...parts),
+  $timestamp: (parts) => Timestamp(...parts),
+  $regex: regex,
+  $code: code,
+  $minKey: MinKey,
+  $maxKey: MaxKey,
+  $missing: () => undefined,
+};
+
+/**
+ * A value's stored text. BSON has no `undefined` and no half of a surrogate pair; `verbatim` keeps
+ * both, for text that only another JavaScript context will read.
+ */
+function store(value, verbatim = false, depth = 0) {
+  switch (typeof value) {
+    case "string":
+      return toJson(verbatim ? value : value.toWellFormed());
+    case "number":
+      if (value % 1 === 0 && value < 1e21 && value > -1e21) {
+        return value === 0 && 1 / value < 0 ? "-0.0" : value + ".0";
+      }
+      return value - value === 0 ? "" + value : `{"$double":"${value}"}`;
+    case "boolean":
+      return "" + value;
+    case "undefined":
+      return verbatim ? '{"$missing":1}' : "null";
+    case "function":
+      return value[STORED] ?? `{"$code":[${store(String(value))}]}`;
+    case "object":
+      return value === null ? "null" : (value[STORED] ?? storeObject(value, verbatim, depth));
+    default:
+      throw new TypeError(`BSON has no type for a ${typeof value}`);
+  }
+}
+
+function storeObject(value, verbatim, depth) {
+  if (depth >= MAX_DEPTH) throw tooDeep();
+  if (isArray(value)) {
+    const items = [];
+    for (let i = 0; i < value.length; i++) items.push(store(value[i], verbatim, depth + 1));
+    return `[${items.join()}]`;
+  }
+  if (value instanceof Date) return `{"$date":${value.getTime() || 0}}`;
+  if (value instanceof RegExp) {
+    return toJson({ $regex: [value.source.toWellFormed(), value.flags.replace(/[^imsu]/g, "")] });
+  }
+  const ints = intFields.get(value);
+  const fields = namesOf(value);
+  for (let i = 0; i < fields.length; i++) {
+    const name = fields[i];
+    const item = value[name];
+    const isInt = ints?.includes(name) && typeof item === "number" && item === (item | 0);
+    fields[i] = labelOf(name) + (isInt ? item : store(item, verbatim, depth + 1));
+  }
+  return `{${fields.join()}}`;
+}
+
+const labels = new Map();
+
+function labelOf(name) {
+  let label = labels.get(name);
+  if (label === undefined) {
+    if (name.includes("\0")) throw new Error("a field name cannot hold a NUL character");
+    label = `${store(NEEDS_ESCAPE.test(name) ? "$" + name : name)}:`;
+    if (labels.size < 1000) labels.set(name, label);
+  }
+  return label;
+}
+
+function tooDeep() {
+  return new RangeError(`a value contains itself, or is nested over ${MAX_DEPTH} levels deep`);
+}
