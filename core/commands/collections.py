@@ -1,0 +1,94 @@
+"""Commands about collections and databases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mapfold.core.commands.request import Request, command
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.staging import entries_of
+from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.store import catalog
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.types import Document
+
+ID_INDEX = {"v": 2, "key": {"_id": 1}, "name": "_id_"}
+
+
+@command("create", options="hidden")
+def create(request: Request) -> Document:
+    """`hidden` is mapfold's own: a collection to fill and then `publish`."""
+    with request.file.writing(request.watch):
+        if request.flag("hidden"):
+            catalog.create(request.file, request.namespace, hidden=True)
+        else:
+            catalog.find_or_create(request.file, request.namespace)
+    return {}
+
+
+@command("drop")
+def drop(request: Request) -> Document:
+    with request.file.writing(request.watch):
+        collection = catalog.find(request.file, request.namespace)
+        if not collection:
+            return {}
+        indexes = len(collection.indexes()) + 1
+        catalog.drop(collection)
+    return {"nIndexesWas": indexes, "ns": str(collection)}
+
+
+@command("publish", options="to drop onDuplicate")
+def publish(request: Request) -> Document:
+    """Move a hidden collection's documents into `to`, in one transaction. mapfold's own."""
+    target = Namespace(request.database, request.text("to"))
+    policy = request.text("onDuplicate", "fail")
+    if policy not in _LANDINGS:
+        raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_LANDINGS)}")
+    with request.file.writing(request.watch):
+        source = catalog.require(request.file, request.namespace)
+        if not source.hidden:
+            raise Error(ErrorCode.IllegalOperation, f"{source} is not a hidden collection")
+        existing = catalog.find(request.file, target)
+        if request.flag("drop") or not existing:
+            catalog.publish(source, target)
+            return {"n": source.count, "nDuplicates": 0}
+        writer, land = Writer(existing), _LANDINGS[policy]
+        duplicates = sum(land(writer, batch) or 0 for batch in entries_of(source, request.watch))
+        catalog.drop(source)
+    return {"n": source.count - (duplicates if policy == "skip" else 0), "nDuplicates": duplicates}
+
+
+_LANDINGS: dict[str, Callable[[Writer, list[Entry]], int | None]] = {
+    "fail": Writer.insert,
+    "skip": lambda writer, batch: sum(1 for _ in writer.refusals(batch)),
+    "replace": Writer.save,
+}
+
+
+@command("listCollections", options="filter nameOnly authorizedCollections cursor")
+def list_collections(request: Request) -> Document:
+    wanted = parse_filter(request.document("filter", {}), request.context)
+    details = {"options": {}, "info": {"readOnly": False}, "idIndex": ID_INDEX}
+    with request.file.reading():
+        rows = (
+            {"name": each.name, "type": "collection"}
+            | ({} if request.flag("nameOnly") else details)
+            for each in catalog.collections(request.file)
+            if each.database == request.database and not each.hidden
+        )
+        return request.cursor("$cmd.listCollections", filter(wanted.matches, rows))
+
+
+@command("listDatabases", options="filter nameOnly authorizedDatabases")
+def list_databases(request: Request) -> Document:
+    wanted = parse_filter(request.document("filter", {}), request.context)
+    with request.file.reading():
+        names = {each.database for each in catalog.collections(request.file) if not each.hidden}
+        rows = ({"name": name} for name in sorted(names))
+        return {"databases": list(filter(wanted.matches, rows))}
+
+
+@command("ping")
+def ping(request: Request) -> Document:
+    return {}

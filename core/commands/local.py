@@ -1,0 +1,60 @@
+"""The `Database` that is a workspace file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from mapfold.core.commands import collections, mapreduce, reads, writes
+from mapfold.core.commands.cursors import Cursors
+from mapfold.core.commands.request import COMMANDS, Request
+from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.context import Context
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.store.sweep import sweep_abandoned, sweep_own
+from mapfold.core.values.stored import canonical
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+HANDLERS = (collections, mapreduce, reads, writes)  # Importing them fills `COMMANDS`.
+
+
+class LocalDatabase(Database):
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.file = WorkspaceFile(path)
+        self._cursors = Cursors()
+        sweep_abandoned(self.file)
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        fields = _canonical(command)
+        name = next(iter(fields), "")
+        if name not in COMMANDS:
+            raise Error(ErrorCode.CommandNotFound, f"no such command: '{name}'")
+        database = fields.get("$db", DEFAULT_DATABASE)
+        if type(database) is not str:
+            raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
+        context = Context(self.file, database, watch or Watch())
+        try:
+            context.watch.check()
+            request = Request(fields, COMMANDS[name].options, context, self._cursors)
+            return COMMANDS[name].handler(request) | {"ok": 1.0}
+        finally:
+            context.rest()
+
+    def close(self) -> None:
+        self._cursors.close_all()
+        sweep_own(self.file)
+        self.file.close()
+
+
+def _canonical(command: Mapping[str, Any] | str) -> Document:
+    if isinstance(command, str):
+        return {command: 1}
+    if not isinstance(command, Mapping):
+        raise Error(ErrorCode.TypeMismatch, "a command is a document, such as {'ping': 1}")
+    # An insert's documents are many, and are converted as they are stored.
+    bulk = {"documents": command["documents"]} if "documents" in command else {}
+    fields: Document = canonical({**command, **dict.fromkeys(bulk)})
+    return fields | bulk

@@ -1,0 +1,101 @@
+"""Reading the fields of a command document, or of a document inside one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from bson import Code
+
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.values.notation import brief
+from mapfold.core.values.types import INT64, MISSING, Document, is_number, is_true, whole
+
+# What MongoDB has and mapfold has not. These are refused by name, rather than as unknown.
+_REFUSED = {
+    "collation": "collations",
+    "startTransaction": "transactions",
+    "autocommit": "transactions",
+    "tailable": "tailable cursors",
+    "awaitData": "tailable cursors",
+    "capped": "capped collections",
+    "validator": "schema validation",
+    "viewOn": "views",
+    "timeseries": "time series collections",
+    "clusteredIndex": "clustered collections",
+    "expireAfterSeconds": "documents that expire (expireAfterSeconds)",
+    "min": "the option min",
+    "max": "the option max",
+    "returnKey": "the option returnKey",
+    "showRecordId": "the option showRecordId",
+}
+
+
+class Options:
+    """A field that is null counts as left out. Without a default, a field is required."""
+
+    def __init__(self, owner: str, fields: Document, allowed: Iterable[str]) -> None:
+        self.owner = owner
+        self.fields = fields
+        for name in fields.keys() - allowed:
+            if name not in _REFUSED:
+                raise Error(ErrorCode.IDLUnknownField, f"{owner} has no option named {name}")
+            if name == "autocommit" or fields[name] not in (None, False, {}, {"locale": "simple"}):
+                raise unsupported(_REFUSED[name])
+
+    def value(self, name: str, default: Any = MISSING) -> Any:
+        value = self.fields.get(name)
+        if value is None and default is MISSING:
+            raise Error(ErrorCode.IDLFailedToParse, f"{self.owner} needs the field {name}")
+        return default if value is None else value
+
+    def document(self, name: str, default: Any = MISSING) -> Document:
+        document: Document = self._typed(name, default, "a document", dict)
+        return document
+
+    def array(self, name: str, default: Any = MISSING) -> list[Any]:
+        items: list[Any] = self._typed(name, default, "an array", list)
+        return items
+
+    def documents(self, name: str, default: Any = MISSING) -> list[Document]:
+        items = self.array(name, default)
+        if not all(type(item) is dict for item in items):
+            raise self._mismatch(name, "an array of documents")
+        return items
+
+    def text(self, name: str, default: Any = MISSING) -> str:
+        return str(self._typed(name, default, "text", str))
+
+    def code(self, name: str) -> str:
+        source = self._typed(name, MISSING, "a function", str, Code)
+        if getattr(source, "scope", None):
+            raise unsupported(f"code with a scope of its own as {name}; use the scope option")
+        return str(source)
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        value = self.value(name, default)
+        if type(value) is not bool and not is_number(value):
+            raise self._mismatch(name, "true or false")
+        return is_true(value)
+
+    def count(self, name: str, default: Any = MISSING) -> int:
+        value = self.value(name, default)
+        if not is_number(value):
+            raise self._mismatch(name, "a number")
+        number = whole(value)
+        if number is None or number < 0 or number not in INT64:
+            message = (
+                f"{self.owner}: {name} must be a whole number of 0 or more, not {brief(value)}"
+            )
+            raise Error(ErrorCode.BadValue, message)
+        return min(number, 2**53)
+
+    def _typed(self, name: str, default: Any, wanted: str, *types: type) -> Any:
+        value = self.value(name, default)
+        if type(value) not in types:
+            raise self._mismatch(name, wanted)
+        return value
+
+    def _mismatch(self, name: str, wanted: str) -> Error:
+        message = f"{self.owner}: {name} must be {wanted}, not {brief(self.fields[name])}"
+        return Error(ErrorCode.TypeMismatch, message)

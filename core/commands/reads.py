@@ -1,0 +1,63 @@
+"""Commands that read documents."""
+
+from __future__ import annotations
+
+from mapfold.core.commands.request import Request, command
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.projection import parse_projection
+from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.sorting import Sort
+from mapfold.core.store import catalog
+from mapfold.core.values.types import Document, integer
+
+_LATER_BATCH_SIZE = 2000
+
+
+@command(
+    "find",
+    options="filter projection sort skip limit batchSize singleBatch allowDiskUse noCursorTimeout",
+)
+def find(request: Request) -> Document:
+    spec = request.document("projection", {})
+    project = parse_projection(spec)
+    with request.file.reading():
+        scan = _scan(request, "filter")
+        rows = scan.documents() if scan else iter(())
+        return request.cursor(request.namespace.name, map(project, rows) if spec else rows, request)
+
+
+@command("count", options="query skip limit")
+def count(request: Request) -> Document:
+    with request.file.reading():
+        scan = _scan(request, "query")
+        return {"n": integer(scan.count() if scan else 0)}
+
+
+@command("getMore", options="collection batchSize")
+def get_more(request: Request) -> Document:
+    size = request.count("batchSize", 0) or _LATER_BATCH_SIZE
+    return request.cursors.more(request.count("getMore"), size, request.watch)
+
+
+@command("killCursors", options="cursors")
+def kill_cursors(request: Request) -> Document:
+    wanted = request.array("cursors")
+    killed = [each for each in wanted if isinstance(each, int) and request.cursors.close(each)]
+    others = [each for each in wanted if each not in killed]
+    return {
+        "cursorsKilled": killed,
+        "cursorsNotFound": others,
+        "cursorsAlive": [],
+        "cursorsUnknown": [],
+    }
+
+
+def _scan(request: Request, filter_name: str) -> Scan | None:
+    selection = Selection(
+        parse_filter(request.document(filter_name, {}), request.context),
+        Sort.parse(request.document("sort", {})),
+        request.count("skip", 0),
+        request.count("limit", 0),
+    )
+    collection = catalog.find(request.file, request.namespace)
+    return Scan(collection, selection, request.context) if collection else None

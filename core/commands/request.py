@@ -1,0 +1,74 @@
+"""A command as its handler receives it, and the table of handlers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from mapfold.core.commands.cursors import Cursors
+from mapfold.core.commands.options import Options
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.context import Context
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.types import Document
+
+# Drivers add these to any command.
+ROUTINE_FIELDS = frozenset(
+    {
+        *("$db", "$readPreference", "$clusterTime", "lsid", "comment", "maxTimeMS"),
+        *("readConcern", "writeConcern", "apiVersion", "apiStrict", "apiDeprecationErrors"),
+    }
+)
+
+
+class Request(Options):
+    def __init__(
+        self, fields: Document, allowed: frozenset[str], context: Context, cursors: Cursors
+    ) -> None:
+        name = next(iter(fields))
+        super().__init__(name, fields, allowed | {name})
+        self.context = context
+        self.cursors = cursors
+        if limit := self.count("maxTimeMS", 0):
+            context.watch = context.watch.within(limit)
+        self.file, self.database, self.watch = context.file, context.database, context.watch
+
+    @property
+    def namespace(self) -> Namespace:
+        """The collection that the command's first field names."""
+        name = self.fields[self.owner]
+        if type(name) is not str:
+            raise Error(ErrorCode.InvalidNamespace, f"{self.owner} needs a collection's name")
+        return Namespace(self.database, name)
+
+    def cursor(
+        self, name: str, rows: Iterator[Document], options: Options | None = None
+    ) -> Document:
+        """A reply with the first batch of `rows`. Call it while reading the file."""
+        options = options or Options("cursor", self.document("cursor", {}), ["batchSize"])
+        first = options.count("batchSize", 101)
+        namespace = f"{self.database}.{name}"
+        return self.cursors.open(namespace, rows, self.context, first, options.flag("singleBatch"))
+
+
+Handler = Callable[[Request], Document]
+
+
+@dataclass(frozen=True)
+class Command:
+    handler: Handler
+    options: frozenset[str]
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def command(*names: str, options: str = "") -> Callable[[Handler], Handler]:
+    """Register a handler, with the names of the options that it honours."""
+
+    def register(handler: Handler) -> Handler:
+        entry = Command(handler, ROUTINE_FIELDS.union(options.split()))
+        COMMANDS.update(dict.fromkeys(names, entry))
+        return handler
+
+    return register

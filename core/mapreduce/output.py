@@ -1,0 +1,52 @@
+"""A run's rows, written to a collection: whole, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from mapfold.core.mapreduce.run import Results
+from mapfold.core.query.staging import replace_collection
+from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.store import catalog
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.file import WorkspaceFile
+
+
+@dataclass(frozen=True)
+class Output:
+    mode: Literal["replace", "merge", "reduce"]
+    target: Namespace
+    temporary: bool = False
+
+    def write(self, results: Results, file: WorkspaceFile) -> int:
+        """Return the size of the collection."""
+        if self.mode == "replace":
+            rows, watch = results.entries(), results.watch
+            replace_collection(file, self.target, rows, watch, temporary=self.temporary)
+            return results.tally.keys
+        rows_to_add = list(results.entries())
+        # Users' JavaScript runs before the write lock is taken, and again only if it has to.
+        with file.reading():
+            before = catalog.find(file, self.target)
+            merged = list(self._merged(results, rows_to_add, before))
+        with file.writing(results.watch):
+            now = catalog.find(file, self.target)
+            writer = Writer(now or catalog.create(file, self.target))
+            for batch in merged if now == before else self._merged(results, rows_to_add, now):
+                results.watch.check()
+                writer.save(batch)
+            return catalog.require(file, self.target).count
+
+    def _merged(
+        self, results: Results, batches: Iterable[list[Entry]], target: Collection | None
+    ) -> Iterator[list[Entry]]:
+        if self.mode == "merge" or not target:
+            yield from batches
+            return
+        for batch in batches:
+            stored = [(target.with_key(entry.key), entry) for entry in batch]
+            yield [entry for old, entry in stored if not old]
+            yield results.reduced_with([(old.body, entry.body) for old, entry in stored if old])

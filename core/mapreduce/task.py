@@ -1,0 +1,59 @@
+"""A run's plain data: what is asked, how it will be done, and what was measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from mapfold.core.js.interpreter import DEFAULT_HEAP_MB
+from mapfold.core.store.batches import Fields
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.types import Document
+
+
+@dataclass(frozen=True)
+class Functions:
+    """A job's JavaScript. `variables` are its globals: `system.js`, then `scope`."""
+
+    map: str
+    reduce: str
+    finalize: str | None = None
+    variables: Document = field(default_factory=dict)
+    skip_single_values: bool = False
+    heap_mb: int = DEFAULT_HEAP_MB
+
+
+@dataclass(frozen=True)
+class Input:
+    namespace: Namespace
+    query: Document = field(default_factory=dict)
+    sort: Document = field(default_factory=dict)
+    limit: int = 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults are the plain path, which every other plan must agree with."""
+
+    workers: int = 1
+    fields: Fields = None
+    tracks_integers: bool = True
+    reason: str = ""  # Why it is not faster.
+
+    @property
+    def is_plain(self) -> bool:
+        return self == Plan(reason=self.reason)
+
+
+@dataclass
+class Tally:
+    """Counts, and seconds."""
+
+    input: int = 0
+    emit: int = 0
+    reduce: int = 0
+    keys: int = 0
+    read_time: float = 0.0
+    map_time: float = 0.0
+    reduce_time: float = 0.0
+    finalize_time: float = 0.0
+    emit_loop: float = 0.0

@@ -1,0 +1,56 @@
+"""What a query can reach beside the document in hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mapfold.core.js.scripts import Scripts, WorkerScripts
+from mapfold.core.store import catalog
+from mapfold.core.store.batches import Condition, read_block
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+ScriptsFactory = Callable[[Watch, Callable[[], Document]], Scripts]
+
+
+class Context:
+    """It lasts as long as its command or cursor; each `getMore` brings a new `watch`."""
+
+    def __init__(
+        self,
+        file: WorkspaceFile,
+        database: str,
+        watch: Watch,
+        start_scripts: ScriptsFactory = WorkerScripts,
+    ) -> None:
+        self.file = file
+        self.database = database
+        self.watch = watch
+        self._start_scripts = start_scripts
+        self._scripts: Scripts | None = None
+
+    @property
+    def scripts(self) -> Scripts:
+        self._scripts = self._scripts or self._start_scripts(self.watch, self.stored_variables)
+        return self._scripts
+
+    def rest(self) -> None:
+        """Give back the JavaScript worker, if one was taken."""
+        if self._scripts:
+            self._scripts.close()
+            self._scripts = None
+
+    def stored_variables(self) -> Document:
+        """The entries of `system.js`, which JavaScript sees as globals."""
+        collection = catalog.find(self.file, Namespace(self.database, "system.js"))
+        if not collection:
+            return {}
+        return {
+            entry["_id"]: entry["value"]
+            for block in collection.blocks
+            for batch in read_block(collection, block, None, Condition())
+            for entry in batch.documents()
+            if type(entry["_id"]) is str and "value" in entry
+        }

@@ -1,0 +1,62 @@
+"""Sort orders."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.errors import Error, unsupported
+from mapfold.core.query.operators import query_key
+from mapfold.core.values.notation import brief
+from mapfold.core.values.order import inverted, sort_key
+from mapfold.core.values.paths import Path, field_path, reached
+from mapfold.core.values.types import MISSING, Document, exact, is_number
+
+
+@dataclass(frozen=True)
+class Sort:
+    """Each path, with whether it descends. Without any, the order is the natural one."""
+
+    paths: tuple[tuple[Path, bool], ...] = ()
+    backwards: bool = False  # {$natural: -1}
+
+    @classmethod
+    def parse(cls, spec: Document) -> Sort:
+        if list(spec) == ["$natural"]:
+            return cls(backwards=_descends("$natural", spec["$natural"]))
+        return cls(tuple((field_path(name), _descends(name, way)) for name, way in spec.items()))
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset(path[0] for path, _ in self.paths)
+
+    def key(self, document: Document) -> bytes:
+        return b"".join([_key(document, path, descends) for path, descends in self.paths])
+
+
+def keys_at(document: Document, path: Path) -> list[bytes]:
+    """The keys of all that a path reaches. An array counts by its elements; an empty one is least."""
+    keys = []
+    for value in reached(document, path):
+        if type(value) is list:
+            keys += map(sort_key, value or [MISSING])
+        else:
+            keys.append(query_key(value))
+    return keys or [sort_key(None)]
+
+
+def _key(document: Document, path: Path, descends: bool) -> bytes:
+    if len(path) == 1 and type(value := document.get(path[0])) is not list:
+        key = sort_key(value)
+    else:
+        key = (max if descends else min)(keys_at(document, path))
+    return inverted(key) if descends else key
+
+
+def _descends(name: str, direction: Any) -> bool:
+    if type(direction) is dict and "$meta" in direction:
+        raise unsupported("sorting by $meta")
+    if not is_number(direction) or abs(exact(direction)) != 1:
+        message = f"sort {name} by 1 (ascending) or -1 (descending), not {brief(direction)}"
+        raise Error(15975 if is_number(direction) else 15974, message)
+    return exact(direction) == -1

@@ -1,0 +1,55 @@
+"""Fill, then publish: how many documents land at once without holding the write lock for long."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from mapfold.core.errors import Error
+from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.store import catalog
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.watch import Watch
+
+
+def replace_collection(
+    file: WorkspaceFile,
+    target: Namespace,
+    batches: Iterable[Sequence[Entry]],
+    watch: Watch,
+    *,
+    temporary: bool = False,
+) -> None:
+    """Until the last batch is in, `target` stays as it was."""
+    with _hidden(file, target.database, watch) as hidden:
+        for batch in batches:
+            watch.check()
+            with file.writing(watch):
+                Writer(hidden).insert(batch)
+        with file.writing(watch):
+            catalog.publish(hidden, target, temporary=temporary)
+
+
+def entries_of(collection: Collection, watch: Watch) -> Iterator[list[Entry]]:
+    rows = collection.file.execute(f"SELECT key, body FROM {collection.table} ORDER BY number")
+    try:
+        while batch := rows.fetchmany(500):
+            watch.check()
+            yield [Entry(*row) for row in batch]
+    finally:
+        rows.close()
+
+
+@contextmanager
+def _hidden(file: WorkspaceFile, database: str, watch: Watch) -> Iterator[Collection]:
+    with file.writing(watch):
+        hidden = catalog.create(file, Namespace.unique(database, "tmp.fill."), hidden=True)
+    try:
+        yield hidden
+    except BaseException:
+        # What cannot be dropped now is swept up when the workspace closes.
+        with suppress(Error), file.writing(Watch().within(500)):
+            catalog.drop(hidden)
+        raise
