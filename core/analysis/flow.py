@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from tree_sitter import Node
 
 from mapfold.core.analysis import library
-from mapfold.core.analysis.calls import Call, call_built_in, call_closures
+from mapfold.core.analysis.call_sites import call_value
 from mapfold.core.analysis.heap import Heap, as_data
 from mapfold.core.analysis.names import (
     FUNCTIONS,
@@ -24,7 +23,6 @@ from mapfold.core.analysis.names import (
 from mapfold.core.analysis.origins import (
     BUILT_IN,
     FRESH,
-    GLOBAL,
     NUMBER,
     STORED,
     TEXT,
@@ -109,7 +107,7 @@ class Flow:
         return key_name(node) or self.value(node)
 
     def _member(self, node: Node) -> Value:
-        if self._built_in_path(child(node, "object")) == "RegExp":
+        if self.built_in_path(child(node, "object")) == "RegExp":
             raise UnprovableError("reads RegExp's record of the last match")
         return self.heap.member(self.value(child(node, "object")), self._key(parts(node)[-1]))
 
@@ -187,68 +185,19 @@ class Flow:
         self._key(child(node, "key"))
         return self.value(child(node, "value"))
 
-    def _built_in_path(self, node: Node) -> str | None:
+    def _choice(self, node: Node) -> Value:
+        _, first, second = map(self.value, parts(node))
+        return first | second
+
+    def built_in_path(self, node: Node) -> str | None:
         """Such as `Math.floor`, if the first name still means what JavaScript gave it."""
         if node.type == "member_expression":
-            owner = self._built_in_path(child(node, "object"))
+            owner = self.built_in_path(child(node, "object"))
             return owner and f"{owner}.{member_name(node)}"
         if node.type != "identifier" or self.names[node].owner:
             return None
         name = text_of(node)
         return name if name in library.GLOBALS and name not in self._scope else None
-
-    def _argument(self, node: Node) -> Value:
-        # As in `filter(Boolean)`: these give primitives, and call nothing.
-        return NUMBER if self._built_in_path(node) in library.CONVERTERS else self.value(node)
-
-    def _call(self, node: Node) -> Value:
-        callee = unwrapped(parts(node)[0])
-        listed = node.child_by_field_name("arguments")
-        if listed and listed.type != "arguments":
-            raise UnprovableError("uses a tagged template")
-        nodes = parts(listed) if listed else []
-        path = self._built_in_path(callee)
-        method = member_name(callee) if callee.type in _MEMBERS else None
-        behaviour = library.FUNCTIONS.get(path) if path else library.METHODS.get(method or "")
-        callback = behaviour.callback if behaviour else None
-        values = [
-            self._argument(n) if i == callback else self.value(n) for i, n in enumerate(nodes)
-        ]
-        if any(argument.type == "spread_element" for argument in nodes):
-            if callback is not None or method in ("call", "bind") or path in library.MERGERS:
-                raise UnprovableError("spreads arguments that may be functions")
-            values = [any_of(values)]
-        call = Call(path or method or text_of(callee)[:40], GLOBAL, values)
-        # Any other value might be undefined, for which JavaScript passes the global object.
-        passed_this = [self.value(n) if n.type == "this" else GLOBAL for n in nodes] + [GLOBAL] * 2
-        if behaviour:
-            receiver = NUMBER if path else self.value(child(callee, "object"))
-            this = passed_this[1] if behaviour.visits_elements else GLOBAL
-            return call_built_in(self.heap, behaviour, replace(call, receiver=receiver), this)
-        if path:
-            return self._special_call(call)
-        if node.type == "new_expression":
-            raise UnprovableError(f"constructs {call.name}, which may keep state")
-        if method == "call" or (method == "bind" and len(nodes) == 1):
-            target = self.value(child(callee, "object"))
-            result = call_closures(self.heap, target, Call(method, passed_this[0], values[1:]))
-            bound = value_from(*(Closure(closure.node, True) for closure in target.closures))
-            return result if method == "call" else bound
-        return call_closures(self.heap, self.value(callee), call)
-
-    def _special_call(self, call: Call) -> Value:
-        given = as_data(any_of(call.arguments))
-        if call.name == "emit":
-            self.emitted |= given
-        elif call.name in library.PRINTERS:
-            self.prints = True
-        elif call.name in library.MERGERS and call.arguments:
-            target, *sources = call.arguments
-            self.heap.change(target, self.heap.contents(any_of(sources)) | FRESH)
-            return target | FRESH
-        else:
-            raise UnprovableError(f"uses {call.name}")
-        return NUMBER
 
 
 def _each(
@@ -274,11 +223,11 @@ _STATEMENTS = """statement_block expression_statement variable_declaration lexic
 _RULES: dict[str, Callable[[Flow, Node], Value]] = {
     **_each(_STATEMENTS + " number true false null undefined", _giving(NUMBER)),
     **_each("string template_string string_fragment escape_sequence", _giving(TEXT)),
-    **_each("parenthesized_expression sequence_expression ternary_expression", Flow._parts),
+    **_each("parenthesized_expression sequence_expression", Flow._parts),
     **_each("template_substitution computed_property_name", Flow._parts),
     **_each("identifier shorthand_property_identifier this", Flow._name),
     **_each("assignment_expression variable_declarator", Flow._assignment),
-    **_each("call_expression new_expression", Flow._call),
+    **_each("call_expression new_expression", call_value),
     **_each("return_statement throw_statement", Flow._exit),
     **_each("object array", lambda flow, node: container_of(as_data(flow._parts(node)))),
     **dict.fromkeys(("binary_expression", "unary_expression", *_UPDATES), Flow._operation),
@@ -286,6 +235,7 @@ _RULES: dict[str, Callable[[Flow, Node], Value]] = {
     **dict.fromkeys(_MEMBERS, Flow._member),
     "regex": lambda flow, node: FRESH,
     "spread_element": lambda flow, node: flow._item(flow._parts(node)),
+    "ternary_expression": Flow._choice,
     "pair": Flow._pair,
     "for_in_statement": Flow._loop,
     "catch_clause": Flow._catch,

@@ -39,8 +39,9 @@ def _date_methods(verb: str) -> str:
     return " ".join(f"{verb}{unit} {verb}UTC{unit}" for unit in units) + f" {verb}Time {verb}Year"
 
 
-_MATH = """abs acos acosh asin asinh atan atan2 atanh cbrt ceil clz32 cos cosh exp expm1 floor fround
-    hypot imul log log10 log1p log2 max min pow random round sign sin sinh sqrt tan tanh trunc"""
+_MATH = """abs acos acosh asin asinh atan atan2 atanh cbrt ceil clz32 cos cosh exp expm1 floor
+    fround hypot imul log log10 log1p log2 max min pow random round sign sin sinh sqrt tan tanh
+    trunc"""
 
 CONVERTERS = frozenset(f"Math.{name}" for name in _MATH.split()) | _words(
     """Number Boolean String parseInt parseFloat isNaN isFinite isNumber isString isObject
@@ -127,7 +128,7 @@ GLOBALS = (HARMLESS_GLOBALS | OBJECT_MEMBERS) | _words(
     ReferenceError Reflect SharedArrayBuffer SuppressedError Symbol SyntaxError URIError Uint16Array
     Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakRef WeakSet arguments bsonObjToArray
     console emit eval gc globalThis performance print printjson printjsononeline queueMicrotask
-    sleep sortDoc tojsonObject undefined version"""
+    sleep sortDoc this tojsonObject undefined version"""
 )
 
 # Words by which code may reach a global without naming it.

@@ -6,7 +6,7 @@ let misuse = null;
 
 function record(database, command) {
   if (recorded === null && misuse === null) {
-    const line = placesOf(new Error()).at(-1)?.line;
+    const line = placesOf(new Error())[0]?.line ?? 1;
     recorded = store({ database, command: withInts(command), line: withInts(line) });
   }
   throw FINISHED;
@@ -22,7 +22,8 @@ function withInts(value, depth = 0) {
 }
 
 function refuse(what) {
-  const error = new Error(`a job may use db only to call mapReduce, and this uses ${what}`);
+  const rule = "a job may use db only to call mapReduce";
+  const error = new Error(`${rule}, and this uses ${what}; run other scripts with mapfold shell`);
   if (recorded === null) misuse ??= error; // Catching the error does not make the script a job.
   throw error;
 }
@@ -30,6 +31,9 @@ function refuse(what) {
 function collectionNamed(database, name) {
   const mapReduce = (map, reduce, options = {}) => {
     const rest = typeof options === "string" ? { out: options } : options;
+    if (!isPlain(rest) || isArray(rest)) {
+      throw new TypeError("mapReduce takes its options as a document, such as {out: {inline: 1}}");
+    }
     record(database, { mapReduce: name, map, reduce, ...rest });
   };
   return new Proxy(function () {}, {
@@ -57,6 +61,11 @@ entryPoints.readScript = (quoted) => {
   stage = "script";
   const text = parseJson(quoted);
   globalThis.db = databaseNamed("");
+  // The names that mongosh has for these, which a job's query may use too.
+  provide(globalThis, {
+    Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal, Double: Number,
+    Binary: { createFromBase64: (digits, subtype = 0) => BinData(subtype, digits) },
+  });
   try {
     evaluateAs(stage, text, lineCount(text));
   } catch (error) {

@@ -20,6 +20,7 @@ SCOPE = {
     "indirect": Code("function () { return bump(); }"),
     "tag": Code("function (object) { object.seen = true; }"),
     "peek": Code("function () { return key; }"),
+    "loose": Code("() => this.n++"),
     "tools": {"next": Code("function () { return ++counter; }")},
 }
 
@@ -117,6 +118,7 @@ def test_stateless(body):
         "(function (a = counter++) { var counter })()",
         "{ let counter } counter++",
         "indirect()",
+        "loose()",
         "this.a.map(bump)",
         "tools.next()",
         "'' + {toString: bump}",
@@ -187,6 +189,7 @@ def test_deep_nesting_proves_nothing():
         ("emit({k: this.a.toLowerCase()}, [this.b * 2, typeof this.c])", False),
         ("this.a.split(' ').forEach(function (w) { emit(w, 1) })", False),
         ("for (var k in this) emit(k, twice(this[k]))", False),
+        ("emit(this.a ? 'yes' : 'no', 1)", False),
         ("emit(this.a, 1)", True),
         ("emit(1, this.a || 0)", True),
         ("emit(1, {a: [this.a]})", True),

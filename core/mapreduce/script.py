@@ -1,0 +1,186 @@
+"""A job as a shell script. To read one, run it against a `db` that only records its call."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import chardet
+from tree_sitter import Node
+
+from mapfold.core.analysis.names import FUNCTIONS
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.js.interpreter import Interpreter
+from mapfold.core.js.source import failure
+from mapfold.core.js.workers import Worker
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.script_outline import (
+    STAGES,
+    Outline,
+    calls_in,
+    code_of,
+    inner_text,
+    is_repeated,
+    outline,
+)
+from mapfold.core.mapreduce.script_text import write_script
+from mapfold.core.values.notation import brief, shell_text
+from mapfold.core.values.stored import decode
+from mapfold.core.values.syntax import descendants, line_of, parse, text_of, unwrapped
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, whole
+from mapfold.core.watch import Watch
+
+__all__ = ["Script", "load_script", "looks_like_script", "read_script", "write_script"]
+
+_SECONDS = 5
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_USE = re.compile(r"((?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+)use[ \t]+([^\s;=(/]+)[ \t]*;?")
+_ADVICE = "run other scripts with mapfold shell"
+
+
+@dataclass(frozen=True)
+class Script:
+    """`complete` is whether `job` shows all the text's code and comments.
+
+    `first_lines` has the line on which each stage's function starts, where the text shows it.
+    """
+
+    job: Job
+    complete: bool
+    first_lines: dict[str, int]
+
+    def locate(self, error: Error) -> Error:
+        """A run's error, with its line counted in the script instead of the function."""
+        stage, line = error.details.get("stage"), error.details.get("line")
+        if not line or stage not in self.first_lines:
+            return error
+        moved = self.first_lines[stage] + line - 1
+        message = error.message.replace(f"{stage}, line {line}", f"{stage}, line {moved}", 1)
+        return Error(error.code, message, {**error.details, "line": moved})
+
+
+def looks_like_script(text: str) -> bool:
+    if "mapreduce" not in text.lower():
+        return False
+    words = {text_of(node) for node in descendants(parse(text)) if not node.child_count}
+    return "db" in words and bool(words & {"mapReduce", "mapreduce"})
+
+
+def load_script(path: Path, watch: Watch | None = None) -> Script:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_DOCUMENT_BYTES + 1)
+        _check_size(len(content))
+        found = chardet.detect(
+            content,
+            max_bytes=MAX_DOCUMENT_BYTES,
+            include_encodings=_ENCODINGS,
+            no_match_encoding="utf-8",
+        )
+        text = content.decode(found["encoding"] or "utf-8")
+    except OSError as error:
+        raise Error(ErrorCode.FileNotOpen, f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise Error(ErrorCode.FailedToParse, f"{path} is not text; save it as UTF-8") from None
+    return read_script(text.replace("\r\n", "\n"), watch)
+
+
+def read_script(text: str, watch: Watch | None = None) -> Script:
+    _check_size(len(text))
+    database = ""
+    if use := _USE.match(text):  # The shell's one statement that is not JavaScript.
+        database, text = use[2], use[1] + text[use.end() :]
+    recorded = _record(text, watch or Watch())
+    root = parse(text)
+    calls = calls_in(root)
+    if len(calls) > 1 or (calls and is_repeated(calls[0])):
+        again = calls[:2][-1]
+        raise failure("script", line_of(again), f"a job calls mapReduce only once; {_ADVICE}")
+    is_recorded = calls and line_of(calls[0]) <= recorded["line"] <= calls[0].end_point[0] + 1
+    written = outline(root, calls[0]) if is_recorded else Outline({}, False)
+
+    command = {name: value for name, value in recorded["command"].items() if value is not None}
+    fields: dict[str, Any] = {"database": recorded["database"] or database}
+    first_lines = {}
+    fields["collection"] = _take_text(command, next(iter(recorded["command"])), recorded["line"])
+    for stage in STAGES:
+        if stage in command or stage != "finalize":
+            fields[stage] = _take_text(command, stage, recorded["line"])
+            if node := _source(fields[stage], written.fields.get(stage), root):
+                text, first_lines[stage] = inner_text(node)
+                if unwrapped(node).type in FUNCTIONS:
+                    fields[stage] = text
+    fields |= _take_settings(command, written)
+    job = Job(**fields, options=shell_text(command) if command else "")
+    return Script(job, written.is_whole_script, first_lines)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_DOCUMENT_BYTES:
+        raise Error(ErrorCode.BSONObjectTooLarge, "a script may take 16 MB at most")
+
+
+def _record(text: str, watch: Watch) -> Document:
+    try:
+        with Worker(watch.within(_SECONDS * 1000), Interpreter, "script") as worker:
+            recorded: Document | None = decode(worker.call("run", "readScript", json.dumps(text)))
+    except Error as error:
+        if error.code != ErrorCode.MaxTimeMSExpired:
+            raise
+        watch.check()
+        raise failure("script", None, f"it did not call mapReduce in {_SECONDS} seconds") from None
+    if recorded is None:
+        reason = f"it ends without calling db.COLLECTION.mapReduce(…); {_ADVICE}"
+        raise failure("script", text.rstrip().count("\n") + 1, reason)
+    return recorded
+
+
+def _take_text(command: Document, name: str, line: int) -> str:
+    if not isinstance(value := command.pop(name, None), str):
+        wanted = "a function" if name in STAGES else "a collection's name"
+        raise failure("script", line, f"{name} must be {wanted}, not {brief(value)}")
+    return str(value)
+
+
+def _source(function: str, written: Node | None, root: Node) -> Node | None:
+    """Where the script has this function."""
+    if written and written.type in ("string", "template_string"):
+        return written if text_of(written)[1:-1] == function else None
+    if written and code_of(unwrapped(written)) == function:
+        return written
+    functions = (node for node in descendants(root) if node.type in FUNCTIONS)
+    return next((node for node in functions if code_of(node) == function), None)
+
+
+def _take_settings(command: Document, written: Outline) -> dict[str, Any]:
+    """Whatever a job has no place for stays in the command, for the run to judge."""
+    settings: dict[str, Any] = {}
+    for part in ("query", "sort", "scope"):
+        if type(command.get(part)) is dict:
+            value, node = command.pop(part), written.fields.get(part)
+            settings[part] = inner_text(node)[0] if node else shell_text(value, indent="")
+    if (limit := whole(command.get("limit"))) is not None and limit >= 0:
+        settings["limit"] = limit
+        del command["limit"]
+    if out := _out(command.get("out")):
+        del command["out"]
+    return settings | (out or {"out_mode": "temporary"})
+
+
+def _out(out: Any) -> dict[str, str] | None:
+    if type(out) is str:
+        out = {"replace": out}
+    if type(out) is not dict:
+        return None
+    defaults = [("nonAtomic", False), ("sharded", False)]
+    out = dict(pair for pair in out.items() if pair not in defaults)
+    database = out.pop("db", "")
+    match list(out.items()), database:
+        case [("inline", wanted)], "" if wanted == 1:
+            return {"out_mode": "inline"}
+        case [("replace" | "merge" | "reduce" as mode, str(name))], str():
+            return {"out_mode": mode, "out_collection": name, "out_database": database}
+    return None
