@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import closing
 
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
@@ -54,7 +55,8 @@ def publish(request: Request) -> Document:
             catalog.publish(source, target)
             return {"n": source.count, "nDuplicates": 0}
         writer, land = Writer(existing), _LANDINGS[policy]
-        duplicates = sum(land(writer, batch) or 0 for batch in entries_of(source, request.watch))
+        with closing(entries_of(source, request.watch)) as batches:
+            duplicates = sum(land(writer, batch) or 0 for batch in batches)
         catalog.drop(source)
     return {"n": source.count - (duplicates if policy == "skip" else 0), "nDuplicates": duplicates}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from mapfold.core.errors import Error
@@ -32,7 +32,7 @@ def replace_collection(
             catalog.publish(hidden, target, temporary=temporary)
 
 
-def entries_of(collection: Collection, watch: Watch) -> Iterator[list[Entry]]:
+def entries_of(collection: Collection, watch: Watch) -> Generator[list[Entry], None, None]:
     rows = collection.file.execute(f"SELECT key, body FROM {collection.table} ORDER BY number")
     try:
         while batch := rows.fetchmany(500):
