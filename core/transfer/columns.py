@@ -100,8 +100,8 @@ class Column:
             self._explain_text()
             return None
         is_number = self._fitting[0].type == "number"
-        if is_number and self._sample and not (self._has_figures or self._wanted):
-            return None  # With no numbers beside them, NaN and Inf are words.
+        if not self._wanted and (self.is_empty or (is_number and not self._has_figures)):
+            return None  # With no numbers beside them, spaces, NaN and Inf are text.
         if not self._disputed:
             return self._fitting[0]
         line, text = self._disputed

@@ -96,9 +96,10 @@ def import_files(
 
 def _located(duplicate: Error, sources: list[Source], collection: str) -> Error:
     """Lines are not stored, so the one with an `_id` that is taken has to be read again."""
-    if "_id" not in duplicate.details:
+    taken = duplicate.details["keyValue"]
+    if list(taken) != ["_id"]:
         return duplicate
-    wanted = sort_key(duplicate.details["_id"])
+    wanted = sort_key(taken["_id"])
     for source in sources:
         with closing(_reader(source)(source)) as records:
             for batch in _batches(records):

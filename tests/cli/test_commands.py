@@ -1,0 +1,135 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+JOB = """// Revenue by region
+db.orders.mapReduce(
+    function () { %s; emit(this.region, this.total); },
+    function (region, totals) { return Array.sum(totals); },
+    { out: %s }
+);
+"""
+REVENUE = [{"_id": "North", "value": 40}, {"_id": "South", "value": 2.5}]
+
+
+def job(statement="", out="{inline: 1}"):
+    Path("job.js").write_text(JOB % (statement, out))
+    return "job.js"
+
+
+def rows(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@pytest.mark.parametrize("out", ["{inline: 1}", "'sums'", "{merge: 'sums', db: 'reports'}"])
+def test_run_prints_rows_on_stdout_and_the_rest_on_stderr(mapfold, out):
+    status, stdout, stderr = mapfold("run", "shop.mapfold", job("print('saw', this._id)", out))
+    assert (status, rows(stdout)) == (0, REVENUE)
+    assert stderr.startswith("saw 1\nsaw 2\nsaw 3\n3 input, 3 emitted, 2 reduced, 2 output in ")
+
+
+def test_run_writes_the_format_that_the_suffix_names(mapfold):
+    assert mapfold("run", "shop.mapfold", job(), "-o", "revenue.csv")[:2] == (0, "")
+    assert Path("revenue.csv").read_text("utf-8-sig") == "_id,value\nNorth,40\nSouth,2.5\n"
+
+
+def test_a_failing_job_names_its_line_in_the_file(mapfold):
+    status, stdout, stderr = mapfold("run", "shop.mapfold", job("this.absent.field"))
+    assert (status, stdout) == (1, "")
+    assert "line 3" in stderr
+
+
+def test_a_bad_output_file_is_refused_before_the_job_runs(mapfold):
+    assert mapfold("run", "shop.mapfold", job(out="'sums'"), "-o", "sums.pdf").status == 1
+    assert "no collection sums" in mapfold("export", "shop.mapfold", "sums").err
+
+
+def test_export_takes_a_query(mapfold):
+    outcome = mapfold("export", "shop.mapfold", "orders", "--query", "{region: /^S/}")
+    assert outcome == (0, '{"_id":2,"region":"South","total":2.5}\n', "")
+
+
+def test_a_table_lines_up_and_shows_control_characters(mapfold):
+    documents = [{"_id": 1, "at": {"city": "東京"}, "tags": [1, 2]}, {"_id": 20, "tags": "\x1b[2J"}]
+    Path("places.json").write_text(json.dumps(documents))
+    mapfold("import", "shop.mapfold", "places.json")
+    assert mapfold("export", "shop.mapfold", "places", "--format", "table").out.splitlines() == [
+        "_id  at.city  tags",
+        "---  -------  -------",
+        "  1  東京     [1, 2]",
+        " 20           \\x1b[2J",
+    ]
+
+
+def test_db_picks_the_database(mapfold):
+    Path("other.csv").write_text("region,total\nEast,7\n")
+    mapfold("import", "shop.mapfold", "--db", "other", "other.csv", "--collection", "orders")
+    outcome = mapfold("run", "shop.mapfold", job(out="'sums'"), "--db", "other")
+    assert rows(outcome.out) == [{"_id": "East", "value": 7}]
+    assert rows(mapfold("export", "shop.mapfold", "sums", "--db", "other").out) == rows(outcome.out)
+
+
+def test_drop_keeps_every_file_of_one_import(mapfold):
+    Path("a.csv").write_text("_id\n7\n")
+    Path("b.jsonl").write_text('{"_id": 8}')
+    outcome = mapfold("import", "shop.mapfold", "a.csv", "b.jsonl", "-c", "orders", "--drop")
+    assert outcome == (0, "", "imported 2 documents into orders\n")
+    assert rows(mapfold("export", "shop.mapfold", "orders").out) == [{"_id": 7}, {"_id": 8}]
+
+
+def test_import_options_reach_the_reader(mapfold):
+    text = "title\n_id\ttown\tsum\tday\tn\n1\tТверь\t1.234\t01/02/2024\t?\nend\n"  # noqa: RUF001
+    Path("odd.json").write_text(text, "cp1251")
+    options = (
+        "--format csv --encoding cp1251 --separator tab --header-row 2 --footer-rows 1 --all-text "
+        "--type sum=number --type day=date --type n=number --decimal comma --date-order day-first "
+        "--missing ? --on-duplicate skip"
+    )
+    assert mapfold("import", "shop.mapfold", "odd.json", *options.split()).status == 0
+    assert rows(mapfold("export", "shop.mapfold", "odd").out) == [
+        {"_id": "1", "town": "Тверь", "sum": 1234, "day": {"$date": "2024-02-01T00:00:00Z"}}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("export new.mapfold orders", 1, "there is no workspace new.mapfold"),
+        ("run new.mapfold job.js", 1, "there is no workspace new.mapfold"),
+        ("import new.mapfold absent.csv", 1, "there is no file absent.csv"),
+        ("import orders.csv orders.csv", 1, "orders.csv"),
+        ("import shop.mapfold orders.csv", 1, "line 2: the _id 1 is already in orders"),
+        ("export shop.mapfold order", 1, "this database has orders"),
+        ("export shop.mapfold orders --query {a:", 1, "--query: "),
+        ("run shop.mapfold absent.js", 1, "absent.js"),
+        ("import shop.mapfold orders.csv --type total", 2, "FIELD=TYPE"),
+        ("export shop.mapfold", 2, "COLLECTION"),
+        ("imprt", 2, "invalid choice"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_creates_nothing(mapfold, line, status, message):
+    outcome = mapfold(*line.split())
+    assert (outcome.status, outcome.out) == (status, "")
+    assert message in outcome.err
+    assert not Path("new.mapfold").exists()
+
+
+def test_version(mapfold):
+    assert re.fullmatch(r"mapfold \d+\.\d+\S*\n", mapfold("--version").out)
+
+
+@pytest.mark.parametrize("command", ["import", "export", "run"])
+def test_the_manual_names_every_option(mapfold, command):
+    manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text("utf-8")
+    options = set(re.findall(r"--[a-z][a-z-]+", mapfold(command, "--help").out))
+    assert options
+    assert options <= set(re.findall(r"--[a-z][a-z-]+", manual))
+
+
+def test_population_by_state(mapfold, shared):
+    mapfold("import", "shop.mapfold", shared / "data" / "zips.json.gz")
+    found = rows(mapfold("run", "shop.mapfold", shared / "jobs" / "population_by_state.js").out)
+    expected = rows((shared / "jobs" / "population_by_state.expected.jsonl").read_text())
+    assert [{"state": row["_id"], "population": row["value"]} for row in found] == expected

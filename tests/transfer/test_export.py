@@ -1,0 +1,129 @@
+import csv
+import os
+from datetime import datetime
+
+import bson
+import pytest
+from bson import Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from mapfold import Error, Watch
+from mapfold.core.transfer.exporting import export_file
+from mapfold.core.transfer.importing import import_file
+from mapfold.core.values.types import binary, date_at
+
+longs = st.integers(-(2**63), 2**63 - 1)
+names = st.text("ab1.$ é", max_size=3)
+scalars = st.one_of(
+    st.sampled_from([None, True, MinKey(), MaxKey(), float("nan"), Code("f()", {"a": Int64(1)})]),
+    st.integers(-(2**31), 2**31 - 1),
+    longs.map(Int64),
+    longs.map(date_at),
+    st.integers(-(10**13), 10**13).map(date_at),
+    st.floats(allow_nan=False),
+    st.decimals(-(10**20), 10**20, places=4).map(Decimal128),
+    st.text(),
+    st.text().map(Code),
+    st.binary(min_size=12, max_size=12).map(ObjectId),
+    st.builds(binary, st.binary(), st.sampled_from([0, 2, 128])),
+    st.builds(Regex, names, st.sampled_from(["", "i", "msx"])),
+    st.builds(Timestamp, st.integers(0, 2**32 - 1), st.integers(0, 2**32 - 1)),
+)
+values = st.recursive(scalars, lambda v: st.lists(v) | st.dictionaries(names, v), max_leaves=8)
+quick = settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def table(path, separator=","):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, delimiter=separator))
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.jsonl.gz"])
+@quick
+@given(documents=st.lists(st.dictionaries(names, values, max_size=4), min_size=1, max_size=4))
+def test_json_gives_back_the_same_bson(db, stored, tmp_path, name, documents):
+    assert export_file(iter(documents), tmp_path / name).count == len(documents)
+    import_file(db, tmp_path / name, "rows", drop=True)
+    assert list(map(bson.encode, stored())) == list(map(bson.encode, documents))
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+@quick
+@given(texts=st.lists(st.text("=+-@'\",;|\t\r\n aé", min_size=1), min_size=1, max_size=5))
+def test_text_is_no_formula_and_comes_back_unchanged(db, stored, tmp_path, name, texts):
+    documents = [{"n": -n, "=text": text} for n, text in enumerate(texts)]
+    export_file(documents, tmp_path / name)
+    rows = table(tmp_path / name, "," if name == "out.csv" else "\t")
+    assert not any(row[1].lstrip().startswith(tuple("=+-@")) for row in rows)
+    import_file(db, tmp_path / name, "rows", drop=True)
+    assert stored() == documents
+
+
+def test_a_table_has_the_columns_of_all_rows(db, stored, tmp_path):
+    documents = [
+        {"a": {"x": 3.0}, "tags": ["p"], "id": ObjectId("a" * 24)},
+        {"a": {"y": -1.5}, "tags": ["q", "r"], "at": datetime(2024, 1, 31, 12), "ok": True},
+    ]
+    path = tmp_path / "out.CSV"
+    assert export_file(iter(documents), path).notes == ()
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    assert table(path) == [
+        ["a.x", "a.y", "tags.0", "tags.1", "id", "at", "ok"],
+        ["3", "", "p", "", f"ObjectId({'a' * 24})", "", ""],
+        ["", "-1.5", "q", "r", "", "2024-01-31T12:00:00Z", "true"],
+    ]
+    import_file(db, path, "rows")
+    assert stored() == documents
+
+
+def test_json_is_readable(tmp_path):
+    export_file([{"name": "Zoë", "n": 3.0}, {}], tmp_path / "out.json")
+    text = (tmp_path / "out.json").read_text("utf-8")
+    assert text == '[\n  {\n    "name": "Zoë",\n    "n": 3.0\n  },\n  {}\n]\n'
+
+
+@pytest.mark.parametrize(
+    ("document", "name", "note"),
+    [
+        ({"zip": "00501"}, "out.csv", "Excel will change values in zip (00501)"),
+        ({"id": Int64(10**18 + 1)}, "out.csv", "Excel will change values in id"),
+        ({"a": 1, "b": None}, "out.csv", "empty cells"),
+        ({"a": [{"$oid": "mine"}]}, "out.json", "a field called $oid"),
+    ],
+)
+def test_what_a_file_will_not_keep_is_reported(tmp_path, document, name, note):
+    assert note in export_file([document], tmp_path / name).notes[0]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.json"])
+def test_a_stopped_export_leaves_the_old_file(tmp_path, name):
+    (tmp_path / name).write_text("old")
+    watch = Watch(progress=lambda stage, done, total: done and watch.cancel())
+    with pytest.raises(Error, match="stopped"):
+        export_file(({"n": n} for n in range(5000)), tmp_path / name, watch=watch)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "old"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs Unix permissions and links")
+def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
+    target, link = tmp_path / "private.jsonl", tmp_path / "link.jsonl"
+    target.touch(0o600)
+    link.symlink_to(target)
+    export_file([{"a": 1}], link)
+    assert (target.read_text(), target.stat().st_mode & 0o777) == ('{"a":1}\n', 0o600)
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "message"),
+    [
+        ("out.pdf", None, "cannot export pdf"),
+        ("out", None, "names no format"),
+        ("absent/out.csv", None, "cannot write"),
+        ("", "csv", "cannot write"),
+        ("test.mapfold", "json", "is a workspace"),
+    ],
+)
+def test_a_bad_target_is_refused(db, tmp_path, name, format, message):
+    with pytest.raises(Error, match=message):
+        export_file([{"a": 1}], tmp_path / name, format=format)

@@ -1,0 +1,89 @@
+"""An import lands whole or not at all."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from mapfold import Error, Watch
+from mapfold.core.transfer.importing import collection_name, import_file, import_files
+
+MANY = "".join(f'{{"_id": {n}}}\n' for n in range(10, 5000))
+
+
+@pytest.fixture
+def existing(load, stored, db):
+    """A collection of one document, which the test must leave as it is."""
+    load("_id,v\n1,old\n")
+    yield
+    assert stored(ids=True) == [{"_id": 1, "v": "old"}]
+    assert [entry["name"] for entry in db.rows(db.command({"listCollections": 1}))] == ["rows"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (MANY + "{", "line 4991"),
+        (MANY + '{"_id": 10.0}', "line 4991: the _id 10.0 belongs to an earlier document"),
+        (gzip.compress(MANY.encode())[:-20], "damaged or cut short"),
+        (" \n", "the file is empty"),
+        (b"PK\x03\x04....", "save it as CSV"),
+    ],
+    ids=["broken", "duplicate", "gzip", "empty", "workbook"],
+)
+def test_a_refused_file_changes_nothing(existing, load, content, message):
+    with pytest.raises(Error, match=message):
+        load(content, "rows.json", drop=True)
+
+
+def test_a_taken_id_is_refused_with_its_line(existing, load):
+    with pytest.raises(Error, match=r"line 3: the _id 1 is already in rows.*--on-duplicate"):
+        load("_id,v\n2,new\n1,new\n", drop=False)
+
+
+def test_stopping_changes_nothing(existing, load):
+    watch = Watch(progress=lambda stage, done, total: watch.cancel())
+    with pytest.raises(Error) as stopped:
+        load(MANY, "rows.json", watch=watch)
+    assert stopped.value.code == 11601
+
+
+def test_several_files_land_together_or_not_at_all(existing, db, tmp_path):
+    (tmp_path / "good.json").write_text(MANY)
+    (tmp_path / "bad.json").write_text("{")
+    with pytest.raises(Error, match=r"bad\.json, line 1"):
+        import_files(db, [tmp_path / "good.json", tmp_path / "bad.json"], "rows", drop=True)
+
+
+@pytest.mark.parametrize(("name", "message"), [("absent.csv", "cannot read"), ("", "not a file")])
+def test_what_is_no_file_is_refused(existing, db, tmp_path, name, message):
+    with pytest.raises(Error, match=message):
+        import_file(db, tmp_path / name, "rows", drop=True)
+
+
+@pytest.mark.parametrize(
+    ("policy", "values", "count", "note"),
+    [
+        ("skip", {1: "old", 2: "a"}, 1, "skipped 3 documents with a repeated _id"),
+        ("replace", {1: "b", 2: "d"}, 2, "replaced 3 documents with a repeated _id"),
+    ],
+)
+def test_duplicates_can_be_skipped_or_replaced(load, stored, policy, values, count, note):
+    load("_id,v\n1,old\n")
+    report = load("_id,v\n2,a\n1,b\n2,c\n2,d\n", drop=False, on_duplicate=policy)
+    assert {row["_id"]: row["v"] for row in stored(ids=True)} == values
+    assert (report.count, report.notes) == (count, (note,))
+
+
+def test_progress_runs_to_the_end_of_the_file(load):
+    reports = []
+    load(MANY, "rows.json", watch=Watch(progress=lambda *report: reports.append(report)))
+    assert ("importing", len(MANY), len(MANY)) in reports
+
+
+@pytest.mark.parametrize(
+    ("name", "collection"),
+    [("zips.json.gz", "zips"), ("Sales 2024.v2.CSV", "Sales 2024.v2"), ("US$.csv", "US_")],
+)
+def test_a_collection_is_named_after_its_file(name, collection):
+    assert collection_name(Path(name)) == collection
