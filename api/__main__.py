@@ -1,4 +1,4 @@
-"""`python -m mapfold`, and the script that the bundle's executables start with."""
+"""`python -m mapfold`."""
 
 import sys
 
