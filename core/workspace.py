@@ -27,8 +27,9 @@ class Workspace:
         return {row.name: Job(**json.loads(row.job)) for row in rows}
 
     def save_job(self, name: str, job: Job) -> None:
+        row = JobRow.insert(name=name, job=json.dumps(dataclasses.asdict(job)))
         with self._file.writing():
-            self._file.run(JobRow.replace(name=name, job=json.dumps(dataclasses.asdict(job))))
+            self._file.run(row.on_conflict_replace())
 
     def rename_job(self, old: str, new: str) -> None:
         with self._file.writing():

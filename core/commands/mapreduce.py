@@ -10,7 +10,7 @@ from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.js.interpreter import DEFAULT_HEAP_MB
-from mapfold.core.mapreduce.output import Output
+from mapfold.core.mapreduce.output import Mode, Output
 from mapfold.core.mapreduce.run import Results, running
 from mapfold.core.mapreduce.task import Functions, Input
 from mapfold.core.store.catalog import Namespace
@@ -18,7 +18,7 @@ from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, integer
 
-_MODES = ("replace", "merge", "reduce")
+_MODES: tuple[Mode, ...] = ("replace", "merge", "reduce")
 _LEAST_HEAP_MB = 16
 
 

@@ -14,10 +14,12 @@ from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile
 
+Mode = Literal["replace", "merge", "reduce"]
+
 
 @dataclass(frozen=True)
 class Output:
-    mode: Literal["replace", "merge", "reduce"]
+    mode: Mode
     target: Namespace
     temporary: bool = False
 

@@ -21,7 +21,6 @@ from mapfold.core.mapreduce.script_outline import (
     STAGES,
     Outline,
     calls_in,
-    code_of,
     inner_text,
     is_repeated,
     outline,
@@ -29,7 +28,7 @@ from mapfold.core.mapreduce.script_outline import (
 from mapfold.core.mapreduce.script_text import write_script
 from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.stored import decode
-from mapfold.core.values.syntax import descendants, line_of, parse, text_of, unwrapped
+from mapfold.core.values.syntax import code_of, descendants, line_of, parse, text_of, unwrapped
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, whole
 from mapfold.core.watch import Watch
 

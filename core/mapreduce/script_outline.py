@@ -9,7 +9,15 @@ from tree_sitter import Node
 from mapfold.core.analysis.names import FUNCTIONS, key_name, member_name
 from mapfold.core.errors import Error
 from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.syntax import child, descendants, parts, text_of, unwrapped
+from mapfold.core.values.syntax import (
+    child,
+    code_end,
+    code_of,
+    descendants,
+    parts,
+    text_of,
+    unwrapped,
+)
 
 STAGES = ("map", "reduce", "finalize")
 
@@ -49,7 +57,7 @@ def outline(root: Node, call: Node) -> Outline:
             fields[name] = spelled
     shown = set(fields.values())
     in_editors = [fields[name] for name in (*STAGES, "query", "sort", "scope") if name in fields]
-    spans = [range(field.start_byte, _code_end(field)) for field in in_editors]
+    spans = [range(field.start_byte, code_end(field)) for field in in_editors]
     comments = (node for node in descendants(root) if node.type == "comment")
     is_whole_script = (
         len(fields) == len(written)
@@ -69,17 +77,6 @@ def inner_text(node: Node) -> tuple[str, int]:
     if node.type != "parenthesized_expression":
         return text, line
     return text[1:-1].removeprefix("\n").removesuffix("\n"), line + text.startswith("(\n")
-
-
-def code_of(node: Node) -> str:
-    """A node's text, without the comments after a function that tree-sitter counts as its own."""
-    return (node.text or b"")[: _code_end(node) - node.start_byte].decode()
-
-
-def _code_end(node: Node) -> int:
-    while code := [part for part in node.children if part.type != "comment"]:
-        node = code[-1]
-    return node.end_byte
 
 
 def _method(node: Node) -> str | None:

@@ -6,9 +6,8 @@ import re
 from typing import Literal
 
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script_outline import code_of
 from mapfold.core.values.notation import shell_text
-from mapfold.core.values.syntax import FUNCTION_VALUES, parse, parts, unwrapped
+from mapfold.core.values.syntax import FUNCTION_VALUES, code_of, parse, parts, unwrapped
 
 # The shell's `db` has these members, and many more with a capital letter in them.
 _DB_MEMBERS = "aggregate auth constructor eval group hello help logout stats tojson version watch"

@@ -35,8 +35,8 @@ class Sort:
 
 
 def keys_at(document: Document, path: Path) -> list[bytes]:
-    """The keys of all that a path reaches. An array counts by its elements; an empty one is least."""
-    keys = []
+    """The keys of all that a path reaches. Arrays count by element, and an empty one is least."""
+    keys: list[bytes] = []
     for value in reached(document, path):
         if type(value) is list:
             keys += map(sort_key, value or [MISSING])

@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 WRITER_PATIENCE_SECONDS = 15.0
 
 _READER_PATIENCE_MS = 30_000
+_Pool: Any = PooledSqliteDatabase  # Its stubs have no types.
 
 
 class WorkspaceFile:
@@ -40,7 +41,7 @@ class WorkspaceFile:
         self._writer: int | None = None
         self._users = 0
         self._idle = threading.Condition()
-        self._pool = PooledSqliteDatabase(
+        self._pool: Any = _Pool(
             str(self.path),
             max_connections=None,
             check_same_thread=False,

@@ -17,7 +17,6 @@ from bson.errors import BSONError
 from bson.timestamp import Timestamp
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.notation import brief, iso_text
 from mapfold.core.values.types import (
     DATES,
     INT32,
@@ -25,6 +24,7 @@ from mapfold.core.values.types import (
     Document,
     binary,
     date_at,
+    iso_text,
     milliseconds,
     regex_options,
     subtype_of,
@@ -42,7 +42,7 @@ def from_extended(document: Document) -> Any:
     try:
         return _READERS[wrapper](document[wrapper], **others)
     except (BSONError, DecimalException, LookupError, OverflowError, TypeError, ValueError):
-        message = f"{brief(document)} is not a valid {wrapper}"
+        message = f"{json.dumps(document, default=str):.120} is not a valid {wrapper}"
         raise Error(ErrorCode.FailedToParse, message) from None
 
 

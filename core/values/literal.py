@@ -21,7 +21,16 @@ from tree_sitter import Node
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.extended import from_extended
 from mapfold.core.values.stored import canonical
-from mapfold.core.values.syntax import child, descendants, line_of, parse, parts, text_of
+from mapfold.core.values.syntax import (
+    FUNCTION_VALUES,
+    child,
+    code_of,
+    descendants,
+    line_of,
+    parse,
+    parts,
+    text_of,
+)
 from mapfold.core.values.types import (
     INT32,
     INT64,
@@ -84,17 +93,20 @@ def _quoted(node: Node) -> str:
 
 
 def _object(node: Node, read: _Read) -> Any:
+    """A name in brackets, as in `{["$date"]: 0}`, is a plain name and not Extended JSON."""
     document: Document = {}
+    is_plain = False
     for pair in parts(node):
         if pair.type != "pair":
             raise _refusal(pair, f"{_quoted(pair)} needs a colon and a value")
         key = child(pair, "key")
-        key = parts(key)[0] if key.type == "computed_property_name" else key
+        if key.type == "computed_property_name":
+            key, is_plain = parts(key)[0], True
         name = text_of(key) if key.type in ("property_identifier", "number") else str(read(key))
         if name in document:
             raise _refusal(pair, f"the field {name} is given twice")
         document[name] = read(child(pair, "value"))
-    return from_extended(document)
+    return document if is_plain else from_extended(document)
 
 
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0", "\n": ""}
@@ -163,7 +175,7 @@ def _date(*fields: Any) -> Any:
         case (count,):
             return date_at(_integer_in(INT64, count))
         case _:
-            year, month, day, hour, minute, second, milli = [*fields] + _NEW_YEAR[len(fields) :]
+            year, month, day, hour, minute, second, milli = [*fields, *_NEW_YEAR[len(fields) :]]
             moment = datetime(year, month + 1, day, hour, minute, second, milli * 1000)
     return date_at(milliseconds(moment))
 
@@ -222,6 +234,5 @@ _READERS: dict[str, Callable[[Node, _Read], Any]] = {
         text_of(child(node, "pattern")), text_of(node.child_by_field_name("flags"))
     ),
     **dict.fromkeys(("call_expression", "new_expression"), _call),
-    "function_expression": lambda node, read: Code(text_of(node)),
-    "arrow_function": lambda node, read: Code(text_of(node)),
+    **dict.fromkeys(FUNCTION_VALUES, lambda node, read: Code(code_of(node))),
 }

@@ -13,8 +13,9 @@ from typing import Any
 
 from bson import Code, DatetimeMS, Regex
 
+from mapfold.core.values.extended import WRAPPERS
 from mapfold.core.values.syntax import is_function_text
-from mapfold.core.values.types import regex_options, subtype_of, type_name
+from mapfold.core.values.types import iso_text, regex_options, subtype_of, type_name
 
 _IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 _PLAIN_PATTERN = re.compile(r"(?!\*)(?:[^\\/\[\n\r]|\\[^\n\r]|\[(?:[^\\\]\n\r]|\\[^\n\r])*\])+")
@@ -43,17 +44,13 @@ def brief(value: Any, width: int = 120) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def iso_text(date: datetime) -> str:
-    return date.isoformat(timespec="milliseconds" if date.microsecond else "seconds") + "Z"
-
-
 def _string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
 def _name(name: str) -> str:
-    if name == "__proto__":  # Written in any other way, this one would set the prototype.
-        return '["__proto__"]'
+    if name == "__proto__" or name in WRAPPERS:  # Written plainly, these mean something else.
+        return f"[{_string(name)}]"
     return name if _IDENTIFIER.fullmatch(name) else _string(name)
 
 

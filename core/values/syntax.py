@@ -20,6 +20,17 @@ def text_of(node: Node | None) -> str:
     return node.text.decode() if node and node.text else ""
 
 
+def code_of(node: Node) -> str:
+    """A node's text, without the comments after a function that tree-sitter counts as its own."""
+    return (node.text or b"")[: code_end(node) - node.start_byte].decode()
+
+
+def code_end(node: Node) -> int:
+    while code := [part for part in node.children if part.type != "comment"]:
+        node = code[-1]
+    return node.end_byte
+
+
 def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
@@ -58,4 +69,4 @@ def is_function_text(source: str) -> bool:
     if root.has_error or len(parts(root)) != 1:
         return False
     node = unwrapped(parts(root)[0])
-    return node.type in FUNCTION_VALUES and text_of(node) == str(source)  # Code is never == str.
+    return node.type in FUNCTION_VALUES and code_of(node) == str(source)  # Code is never == str.

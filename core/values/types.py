@@ -129,6 +129,10 @@ def date_at(since_epoch: int) -> datetime | DatetimeMS:
         return DatetimeMS(since_epoch)
 
 
+def iso_text(date: datetime) -> str:
+    return date.isoformat(timespec="milliseconds" if date.microsecond else "seconds") + "Z"
+
+
 def binary(data: bytes, subtype: int) -> bytes:
     return Binary(data, subtype) if subtype else data
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from bson import Decimal128, Int64, ObjectId
 
-from mapfold.core.values.notation import iso_text, shell_text
-from mapfold.core.values.types import MISSING, Document
+from mapfold.core.values.notation import shell_text
+from mapfold.core.values.types import MISSING, Document, iso_text
 
 Column = tuple[str, ...]
 

@@ -144,4 +144,35 @@ provide(globalThis, {
 const dateText = Date.prototype.toString;
 provide(Date.prototype, {
   toString() { return dateText.call(this).replace(/\+0000$/, "$& (UTC)"); },
+  toLocaleTimeString() { return this.toTimeString().slice(0, 8); },
+  toLocaleString() {
+    const [weekday, month, day, year, time] = dateText.call(this).split(" ");
+    return time ? `${weekday} ${month} ${day.replace(/^0/, " ")} ${time} ${year}` : "Invalid Date";
+  },
 });
+
+// Older code reads RegExp.$1 and its kin, which QuickJS lacks. Keeping them slows every match, so
+// that starts only once some code mentions one.
+const plainExec = RegExp.prototype.exec;
+let lastMatch = null;
+
+function rememberMatches() {
+  if (RegExp.prototype.exec !== plainExec) return;
+  provide(RegExp.prototype, {
+    exec(text) {
+      const match = plainExec.call(this, text);
+      if (match) lastMatch = Object.assign([...match], { index: match.index, input: match.input });
+      return match;
+    },
+  });
+  const remember = (names, read) => {
+    const get = () => (lastMatch && read(lastMatch)) ?? "";
+    for (const name of names) defineProperty(RegExp, name, { get });
+  };
+  for (let group = 1; group <= 9; group++) remember([`$${group}`], (match) => match[group]);
+  remember(["lastMatch", "$&"], (match) => match[0]);
+  remember(["lastParen", "$+"], (match) => match.slice(1).at(-1));
+  remember(["input", "$_"], (match) => match.input);
+  remember(["leftContext", "$`"], (match) => match.input.slice(0, match.index));
+  remember(["rightContext", "$'"], (match) => match.input.slice(match.index + match[0].length));
+}

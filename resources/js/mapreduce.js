@@ -70,6 +70,7 @@ entryPoints.endMapping = (orderText, keysText, typed) => {
   stage = "reduce";
   order = parseJson(orderText);
   keys = load(keysText, typed);
+  lastMatch = null;
   byPrimitive.clear();
   byIdentity.clear();
   provide(globalThis, {

@@ -38,6 +38,7 @@ const texts = [];
 let nextLine = runtimeLines + 1;
 
 function evaluateAs(name, code, lines) {
+  if (/RegExp\s*(\[|\.\s*(\$|last|left|right|input))/.test(code)) rememberMatches();
   const first = nextLine;
   nextLine += lines + 2;
   texts.push({ name, first, lines });
