@@ -1,0 +1,102 @@
+import threading
+
+import psutil
+import pytest
+
+import mapfold
+
+SUM = "function (key, values) { return Array.sum(values); }"
+
+
+@pytest.fixture
+def run(db):
+    documents = [{"_id": 1, "at": {"year": 2020}}, {"_id": 2}, {"_id": 3, "at": {"year": 2021}}]
+    db.command({"insert": "c", "documents": documents})
+    db.command({"insert": "out", "documents": [{"_id": "old"}]})
+
+    def run(map, reduce=SUM, watch=None, **options):
+        job = {"mapReduce": "c", "map": map, "reduce": reduce, "out": "out", **options}
+        with pytest.raises(mapfold.Error) as failure:
+            db.command(job, watch)
+        assert list(db.rows(db.command({"find": "out"}))) == [{"_id": "old"}]
+        works = db.command({**job, "map": "emit(1, 1)", "reduce": SUM} | NO_OPTIONS)
+        assert works["results"] == [{"_id": 1, "value": 3}]
+        return failure.value
+
+    return run
+
+
+NO_OPTIONS = {"out": {"inline": 1}, "finalize": None, "maxTimeMS": None}
+
+
+def test_a_failure_in_map_names_the_line_the_document_and_the_cure(run):
+    error = run("function () {\n  emit(this.at.year, 1);\n}")
+    assert str(error).splitlines() == [
+        "map, line 2: cannot read property 'year' of undefined",
+        "  in document {_id: 2}, which has no field 'at' (1 of 3 documents lack it)",
+        "  To skip them, add the query {at: {$exists: true}}",
+    ]
+    assert (error.details["stage"], error.details["line"], error.details["_id"]) == ("map", 2, 2)
+
+
+@pytest.mark.parametrize("stage", ["reduce", "finalize"])
+def test_a_later_failure_names_the_key(run, stage):
+    faulty = "function (key, v) {\n\n  if (key === 2) throw new Error('no'); return 1; }"
+    error = run("emit(this._id, 1)", **{stage: faulty})
+    assert str(error) == f"{stage}, line 3: no\n  at the key 2.0"
+
+
+@pytest.mark.parametrize(
+    ("map", "words"),
+    [
+        ("function () {\n emit(1, ;\n}", "map, line 2: syntax error"),
+        ("function f() { f(); }", "stack"),
+        ("function () { var a = {}; a.a = a; emit(1, a); }", "contains itself"),
+        ("function () { throw {toString() { while (true); }}; }", "it threw"),
+        ("function () { emit([1], 1); }", "an _id cannot be of type array"),
+        ("function () { require('fs'); }", "require is not defined"),
+        ("function () { std.open('x'); }", "std is not defined"),
+    ],
+)
+def test_bad_javascript_gets_a_clear_error(run, map, words):
+    assert words in str(run(map))
+
+
+@pytest.mark.parametrize(
+    "map", ["var all = []; while (true) all.push([all.length]);", "while (true) emit(1, {a: 1});"]
+)
+def test_runaway_memory_ends_the_run(run, map):
+    error = run(map, heapLimitMB=32)
+    assert (error.code, error.details["stage"]) == (146, "map")
+    assert "the limit is 32 MB" in str(error)
+
+
+def test_stop_ends_an_endless_loop(run):
+    watch = mapfold.Watch(log=lambda text: threading.Timer(0.05, watch.cancel).start())
+    assert run("print('looping'); while (true) {}", watch=watch).code == 11601
+
+
+def test_the_time_limit_ends_an_endless_loop(run):
+    assert run("while (true) {}", maxTimeMS=100).code == 50
+
+
+def test_a_crashed_worker_ends_only_its_run(run):
+    def kill_workers(text):
+        for child in psutil.Process().children():
+            if "--worker" in child.cmdline():
+                child.kill()
+                while child.is_running() and child.status() != psutil.STATUS_ZOMBIE:
+                    pass
+
+    error = run("print('looping'); while (true) {}", watch=mapfold.Watch(log=kill_workers))
+    assert "worker crashed" in str(error)
+
+
+def test_endless_printing_fills_the_log_and_no_more(db):
+    db.command({"insert": "c", "documents": [{}]})
+    lines = []
+    job = {"mapReduce": "c", "map": "for (var i = 0; i < 1e5; i++) console.log(i);", "reduce": SUM}
+    db.command(job, mapfold.Watch(log=lines.append))
+    assert lines[:2] == ["0", "1"]
+    assert len(lines) == 10_001
+    assert "log is full" in lines[-1]

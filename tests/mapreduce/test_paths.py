@@ -1,0 +1,113 @@
+"""Every faster path gives the plain path's answer."""
+
+import random
+from datetime import datetime
+
+import pytest
+from bson import Code, Decimal128, Int64, ObjectId
+from hypothesis import HealthCheck, given, settings
+
+import mapfold
+from mapfold.core.mapreduce import planning
+from mapfold.core.mapreduce.run import running
+from mapfold.core.mapreduce.task import Functions, Input, Plan
+from mapfold.core.query.context import Context
+from mapfold.core.store.catalog import Namespace
+from tests import strategies
+from tests.strategies import as_bson
+
+VALUES = [
+    *(None, True, 0, -0.0, 1, 1.0, 2.5, Int64(1), Decimal128("1.0"), float("nan"), "a", "1", ""),
+    *(datetime(2020, 1, 1), ObjectId("0" * 24), [], [1, {"n": 2}], {"n": 1, "x": 2.0}),
+    {"10": 1, "2": 2},
+]
+KEYS = ["this.a", "{k: this.a, j: this.group}", "[this.b]", "typeof this.b", "this.group", "null"]
+EMITTED = [
+    *("this.b", "this.n", "{n: 1, sum: this.n}", "{b: this.b}", "this", "'' + this.a", "1"),
+    *("NumberInt(this.n)", "++calls", "table[this.group]", "Object.keys(this).length"),
+]
+REDUCERS = [
+    "return Array.sum(values);",
+    "return values[values.length - 1];",
+    "return {first: values[0], count: values.length, calls: calls, key: key};",
+    "return hex_md5(tojson(values));",
+]
+QUERIES = [{}, {}, {"n": {"$gt": 40}}, {"$or": [{"a": None}, {"b.n": {"$ne": 1}, "group": "g1"}]}]
+
+
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory):
+    chance = random.Random(1)
+    documents = [
+        {"_id": number, "n": chance.randrange(100), "group": f"g{chance.randrange(4)}"}
+        | {name: chance.choice(VALUES) for name in "ab" if chance.random() < 0.9}
+        for number in range(4500)
+    ]
+    with mapfold.open(tmp_path_factory.mktemp("paths") / "varied.mapfold") as db:
+        db.command({"insert": "c", "documents": documents})
+        yield db
+
+
+@pytest.fixture(autouse=True)
+def _three_workers_even_for_few_documents(monkeypatch):
+    monkeypatch.setattr(planning, "_BLOCKS_PER_WORKER", 1)
+    monkeypatch.setattr(planning, "cores", lambda: 3)
+
+
+def outcome(db, functions, query, plan):
+    context = Context(db.file, "test", mapfold.Watch())
+    with running(functions, Input(Namespace("test", "c"), query), context, plan) as results:
+        tally = results.tally
+        return list(results.texts()), tally.input, tally.emit, tally.reduce
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_chosen_plan_agrees_with_the_plain_one(varied, seed):
+    pick = random.Random(seed).choice
+    functions = Functions(
+        map=f"function () {{ emit({pick(KEYS)}, {pick(EMITTED)}); }}",
+        reduce=f"function (key, values) {{ {pick(REDUCERS)} }}",
+        finalize=pick([None, "function (key, value) { return [value]; }"]),
+        variables={"calls": 0, "table": {"g1": {"n": 1}, "g2": 2}},
+    )
+    query = pick(QUERIES)
+    assert outcome(varied, functions, query, None) == outcome(varied, functions, query, Plan())
+
+
+def run(db, map, **options):
+    reduce = "function (key, values) { return values[0]; }"
+    job = {"mapReduce": "c", "map": map, "reduce": reduce, "out": {"inline": 1}, "verbose": True}
+    return db.command(job | options)
+
+
+def test_the_reply_names_the_path(varied):
+    assert run(varied, "emit(this.group, this.n)")["plan"] | {"reason": ""} == {
+        "workers": 3,
+        "fields": ["group", "n"],
+        "reason": "",
+    }
+    plan = run(varied, "emit(this.group, ++calls)", scope={"calls": 0})["plan"]
+    assert plan["workers"] == 1
+    assert "calls" in plan["reason"]
+
+
+def test_of_several_failures_the_first_in_the_input_is_reported(varied):
+    with pytest.raises(mapfold.Error) as failure:
+        run(varied, "if (this._id === 2000 || this._id === 4100) throw new Error('no');")
+    assert failure.value.details["_id"] == 2000
+
+
+def test_javascript_inside_documents_forces_the_plain_path(db):
+    counter = Code("function () { return globalThis.n = (globalThis.n || 0) + 1; }")
+    db.command({"insert": "c", "documents": [{"_id": n, "next": counter} for n in range(2100)]})
+    reply = run(db, "function () { var next = this.next; emit(this._id, '' + next); }")
+    assert (reply["plan"]["workers"], reply["plan"]["fields"]) == (1, None)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=50)
+@given(strategies.documents.filter(lambda document: b"\x04" not in as_bson(document)))
+def test_a_document_without_arrays_passes_through_javascript_unchanged(db, document):
+    document = {"_id": 1, **document}
+    db.command({"drop": "c"})
+    db.command({"insert": "c", "documents": [document]})
+    assert as_bson(run(db, "emit(1, this)")["results"][0]["value"]) == as_bson(document)
