@@ -13,7 +13,7 @@ from mapfold.core.watch import Watch
 
 T = TypeVar("T")
 
-LOG_LINES = 5000
+LOG_LINES = 12_000  # Room for all that the engine passes on, unless calls print several lines.
 _LOG_LINE_LENGTH = 2000
 _REPORT_EVERY_MS = 50
 

@@ -41,6 +41,7 @@ _LIGHT_AND_DARK = {
     "reduce": ("#1fa39a", "#4fc7bd"),
     "finalize": ("#9b5fd6", "#c49af0"),
     "write": ("#e3a132", "#e8b964"),
+    "other": ("#d3d8e2", "#454b57"),
 }
 _Role = QPalette.ColorRole
 _PALETTE = {

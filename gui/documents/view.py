@@ -27,6 +27,7 @@ class DocumentView(QStackedWidget):
         self.placeholder = Placeholder()
         self.detail = CodeEditor("Document")
         self.detail.setReadOnly(True)
+        self.detail.setLineWrapMode(CodeEditor.LineWrapMode.WidgetWidth)
         self._if_empty = ("", "")
 
         self._detail_title = label(role="muted")

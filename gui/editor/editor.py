@@ -129,7 +129,8 @@ class CodeEditor(QPlainTextEdit):
         digits = max(2, len(str(self.blockCount())))
         width = self.fontMetrics().horizontalAdvance("0" * digits) + 20
         self.setViewportMargins(width, 0, 0, 0)
-        self._gutter.setGeometry(0, 0, width, self.height())
+        inside = self.contentsRect()
+        self._gutter.setGeometry(inside.left(), inside.top(), width, inside.height())
 
     def _decorate(self) -> None:
         marks = []

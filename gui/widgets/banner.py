@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QToolButton
 
 from mapfold.core.errors import Error
@@ -40,6 +39,7 @@ class Banner(QFrame):
         for corner in (self._sign, dismiss):
             layout.setAlignment(corner, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)
+        self._scroller.installEventFilter(self)
         self.hide()
 
     @property
@@ -59,9 +59,10 @@ class Banner(QFrame):
             self.button.setText(caption)
             self.button.show()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit()
+        return False
 
     def _show(self, text: str, theme_icon: tuple[str, str]) -> None:
         self._sign.setIcon(theme.icon(*theme_icon))

@@ -12,16 +12,41 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMessageBox,
+    QSplitter,
+    QToolButton,
     QWidget,
 )
 
+from mapfold.gui import theme
 from mapfold.gui.widgets.fields import captioned
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
 
+_FILE_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-grid-outline",
+    "detailModeButton": "format-list-bulleted",
+}
+
 
 def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> None:
-    """Offer each answer as a button, beside Cancel."""
+    """Offer each answer as a button, beside Cancel. Enter gives the first, which must be safe."""
+    _open(_question(parent, question, answers))
+
+
+def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
+    """Ask before something that destroys data. Enter cancels."""
+    box = _question(parent, f"{question} This cannot be undone.", {verb: then})
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    _open(box)
+
+
+def _question(
+    parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]
+) -> QMessageBox:
     box = QMessageBox(parent, text=question, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("mapfold")
     for caption, answer in answers.items():
@@ -29,7 +54,7 @@ def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], objec
         # Queued, so that the box has closed before the answer asks anything further.
         button.clicked.connect(lambda _=False, answer=answer: _soon(parent, answer))
     box.addButton(QMessageBox.StandardButton.Cancel)
-    _open(box)
+    return box
 
 
 def ask_name(
@@ -83,6 +108,7 @@ def _file_dialog(
     parent: QWidget, title: str, kinds: str, then: Callable[[list[Path]], object]
 ) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(QSettings().value("folder", str(Path.home()))), kinds)
+    _restyle(dialog)
 
     def chosen() -> None:
         paths = [Path(name) for name in dialog.selectedFiles()]
@@ -91,6 +117,16 @@ def _file_dialog(
 
     dialog.accepted.connect(chosen)
     return dialog
+
+
+def _restyle(dialog: QFileDialog) -> None:
+    """Where the system has no file dialog, Qt's own is cramped and has black icons."""
+    dialog.resize(760, 480)
+    for button in dialog.findChildren(QToolButton):
+        if name := _FILE_ICONS.get(button.objectName()):
+            button.setIcon(theme.icon(name))
+    for sides in dialog.findChildren(QSplitter):
+        sides.setSizes([150, 590])
 
 
 def _soon(owner: QWidget, call: Callable[[], object]) -> None:

@@ -20,7 +20,7 @@ class Progress(QWidget):
         self.setLayout(row(self.caption, None, self._bar, gap=2 * GAP))
 
     def advance(self, caption: str, done: int = 0, total: int = 0) -> None:
-        """A total of 0 is unknown."""
+        """The bar just keeps moving while the total is unknown, which is 0, or nothing is done."""
         self.caption.setText(caption)
-        self._bar.setMaximum(_STEPS if total else 0)
+        self._bar.setMaximum(_STEPS if done and total else 0)
         self._bar.setValue(min(_STEPS, done * _STEPS // total) if total else 0)

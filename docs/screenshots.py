@@ -1,0 +1,73 @@
+"""Regenerates the pictures in docs/images: `python docs/screenshots.py [FOLDER]`."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from mapfold.core.workspace import Workspace
+from mapfold.gui import app, theme
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.job.tab import NEW_JOB
+from mapfold.gui.samples import add_samples
+from mapfold.gui.window import Window
+
+
+def scenes(window: Window) -> Iterator[tuple[str, str]]:
+    """Sets up each picture in turn, and yields its name and theme."""
+    orders = window.open(Namespace("test", "orders"))
+    job = window.open("Mean order by region")
+    for _ in range(2):  # The first run also starts the workers.
+        job.run()
+        settle(window)
+    yield "job", "light"
+
+    window.tabs.setCurrentWidget(orders)
+    orders.query.setText('{status: "paid", total: {$gt: 20}}')
+    orders.search()
+    yield "collection", "dark"
+
+    window.tabs.setCurrentWidget(job)
+    job.code["map"].replace_code("function () {\n  emit(this.coupon.toLowerCase(), 1);\n}")
+    job.code["reduce"].replace_code(NEW_JOB.reduce)
+    job.code["finalize"].replace_code("")
+    job.run()
+    yield "error", "light"
+
+
+def settle(window: Window) -> None:
+    while window.catalog.tasks.busy:
+        QTest.qWait(50)
+    QTest.qWait(200)  # For the layouts to follow.
+
+
+def main(folder: Path) -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    folder.mkdir(exist_ok=True)
+    application = QApplication()
+    with tempfile.TemporaryDirectory() as scratch, Workspace(Path(scratch, "s.mapfold")) as space:
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+        app.prepare()
+        add_samples(space)
+        window = Window(space)
+        window.resize(1280, 800)
+        window.show()
+        settle(window)
+        for scene, look in scenes(window):
+            theme.choose(look)
+            settle(window)
+            picture = window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
+            picture.save(str(folder / f"{scene}-{look}.png"), quality=0)
+        window.catalog.tasks.close()
+    application.shutdown()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "images")

@@ -1,0 +1,150 @@
+"""Everything the user can ask for, declared once. Menus, the toolbar and shortcuts read this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
+
+from mapfold.gui import theme
+
+
+@dataclass(frozen=True)
+class Look:
+    """`short` is the label on a button, where that differs from the text in a menu."""
+
+    text: str
+    icon: str = ""
+    keys: tuple[str, ...] = ()
+    short: str = ""
+
+
+class Action(Enum):
+    NEW_JOB = Look("&New job", "plus", ("Ctrl+N",))
+    OPEN_SCRIPT = Look("&Open job file…", "folder-open-outline", ("Ctrl+O",))
+    SAVE = Look("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
+    SAVE_SCRIPT = Look("Save job as &file…", keys=("Ctrl+Shift+S",))
+    IMPORT = Look("&Import data…", "tray-arrow-down", ("Ctrl+I",), "Import")
+    EXPORT_CSV = Look("Export as &CSV…", keys=("Ctrl+E",))
+    EXPORT_JSON = Look("Export as &JSON…")
+    EXPORT_JSONL = Look("Export as JSON &Lines…")
+    CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
+    QUIT = Look("&Quit", keys=("Ctrl+Q",))
+
+    UNDO = Look("&Undo", "undo", ("Ctrl+Z",))
+    REDO = Look("&Redo", "redo", ("Ctrl+Shift+Z",))
+    CUT = Look("Cu&t", "content-cut", ("Ctrl+X",))
+    COPY = Look("&Copy", "content-copy", ("Ctrl+C",))
+    PASTE = Look("&Paste", "content-paste", ("Ctrl+V",))
+    TOGGLE_COMMENT = Look("Toggle co&mment", keys=("Ctrl+/",))
+
+    FILTER = Look("&Filter the list", "magnify", ("Ctrl+P",))
+    REFRESH = Look("&Refresh", "refresh", ("Ctrl+R",))
+    SYSTEM_THEME = Look("&System theme")
+    LIGHT_THEME = Look("&Light theme")
+    DARK_THEME = Look("&Dark theme")
+
+    DROP_COLLECTION = Look("&Drop collection…", "delete-outline")
+
+    RUN = Look("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
+    STOP = Look("&Stop", "stop", ("Shift+F5", "Ctrl+."))
+    SAVE_TO_WORKSPACE = Look("Save in the &workspace…")
+    RENAME_JOB = Look("Re&name…", "pencil-outline", ("F2",))
+    DUPLICATE_JOB = Look("D&uplicate", "content-duplicate", ("Ctrl+D",))
+    DELETE_JOB = Look("&Delete…", "delete-outline")
+
+    ADD_SAMPLES = Look("Add the &samples", "flask-outline")
+
+
+# An action is enabled while the window, the current tab or the focused widget offers it.
+Offers = Mapping[Action, Callable[[], object]]
+Menu = tuple[Action | None, ...]
+
+A = Action
+EXPORTS = {A.EXPORT_CSV: "csv", A.EXPORT_JSON: "json", A.EXPORT_JSONL: "jsonl"}
+THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
+COLLECTION_MENU: Menu = (A.NEW_JOB, None, *EXPORTS, None, A.DROP_COLLECTION)
+JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
+_MENUS: dict[str, Menu] = {
+    "&File": (
+        *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
+        *(A.IMPORT, *EXPORTS, None, A.CLOSE_TAB, A.QUIT),
+    ),
+    "&Edit": (A.UNDO, A.REDO, None, A.CUT, A.COPY, A.PASTE, None, A.TOGGLE_COMMENT),
+    "&View": (A.FILTER, A.REFRESH, None, *THEMES),
+    "&Collection": (A.IMPORT, *COLLECTION_MENU),
+    "&Job": JOB_MENU,
+    "&Help": (A.ADD_SAMPLES,),
+}
+_TOOLBAR: Menu = (A.IMPORT, A.NEW_JOB, A.SAVE, None, A.RUN, A.STOP, None)
+
+
+class Actions:
+    """The window's `QAction`s, with its menu bar and toolbar."""
+
+    def __init__(self, window: QMainWindow) -> None:
+        self._window = window
+        self._offers: Offers = {}
+        self._actions = {action: self._create(action) for action in Action}
+        themes = QActionGroup(window)
+        for action, name in THEMES.items():
+            themes.addAction(self[action]).setCheckable(True)
+            self[action].setChecked(name == theme.chosen())
+        for title, entries in _MENUS.items():
+            self._fill(window.menuBar().addMenu(title), entries)
+        self._export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.toolbar = self._build_toolbar()
+
+    def __getitem__(self, action: Action) -> QAction:
+        return self._actions[action]
+
+    def offer(self, offers: Offers) -> None:
+        self._offers = offers
+        for action, shown in self._actions.items():
+            shown.setEnabled(action in offers)
+        self._export.setEnabled(A.EXPORT_CSV in offers)
+
+    def menu(self, entries: Iterable[Action | None]) -> QMenu:
+        menu = QMenu(self._window)
+        self._fill(menu, entries)
+        return menu
+
+    def _create(self, action: Action) -> QAction:
+        look = action.value
+        shown = QAction(look.text, self._window)
+        shown.setShortcuts([QKeySequence(keys) for keys in look.keys])
+        shown.setIconText(look.short)
+        if look.icon:
+            shown.setIcon(theme.icon(look.icon))
+        if look.keys:
+            keys = shown.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            shown.setToolTip(f"{shown.toolTip()} ({keys})")
+        shown.triggered.connect(lambda: self._offers[action]())
+        return shown
+
+    def _fill(self, holder: QMenu | QToolBar, entries: Iterable[Action | None]) -> None:
+        for action in entries:
+            if action is None:
+                holder.addSeparator()
+            else:
+                holder.addAction(self[action])
+
+    def _build_toolbar(self) -> QToolBar:
+        style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18), toolButtonStyle=style)
+        toolbar.toggleViewAction().setVisible(False)
+        self._window.addToolBar(toolbar)
+        self._fill(toolbar, _TOOLBAR)
+        toolbar.widgetForAction(self[A.RUN]).setProperty("role", "primary")
+        self[A.RUN].setIcon(theme.icon("play", "on_primary"))
+        self[A.RUN].setIconVisibleInMenu(False)
+        self._export.setText("Export")
+        self._export.setIcon(theme.icon("tray-arrow-up"))
+        self._export.setToolButtonStyle(style)
+        self._export.setMenu(self.menu(EXPORTS))
+        toolbar.addWidget(self._export)
+        return toolbar

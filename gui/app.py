@@ -1,0 +1,73 @@
+"""Starting the application."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from mapfold.core.errors import Error
+from mapfold.core.js.workers import warm_up
+from mapfold.core.workspace import Workspace
+from mapfold.gui import theme
+from mapfold.gui.window import Window
+
+
+def main(path: Path | None) -> int:
+    """Show the workspace at `path`, or the user's own, and return the exit status."""
+    try:
+        workspace = Workspace(path or default_path())
+    except Error as error:
+        _explain(error)
+        return 1
+    with workspace:
+        warm_up()
+        application = _start()
+        # Beside a busy Python thread, the default interval makes repaints ten times slower.
+        sys.setswitchinterval(0.0002)
+        # Python's own handler cannot run while Qt waits for events.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        window = Window(workspace)
+        if path is None and workspace.is_new:
+            window.add_samples()
+        window.show()
+        return application.exec()
+
+
+def default_path() -> Path:
+    folder = platformdirs.user_data_path("mapfold", appauthor=False, ensure_exists=True)
+    return folder / "workspace.mapfold"
+
+
+def prepare() -> None:
+    """Give the application its name and its look."""
+    QApplication.setOrganizationName("mapfold")
+    QApplication.setApplicationName("mapfold")
+    QApplication.setDesktopFileName("mapfold")
+    QApplication.setWindowIcon(QIcon(str(theme.RESOURCES / "icons" / "mapfold.svg")))
+    QApplication.setStyle("Fusion")
+    QApplication.styleHints().colorSchemeChanged.connect(theme.apply)
+    theme.choose(theme.chosen())
+
+
+def _start() -> QCoreApplication:
+    application = QApplication.instance() or QApplication(sys.argv[:1])
+    prepare()
+    return application
+
+
+def _explain(error: Error) -> None:
+    """Someone who started mapfold from the desktop has no terminal to read the reason in."""
+    print(f"mapfold: {error}", file=sys.stderr)
+    if sys.stderr and sys.stderr.isatty():
+        return
+    _start()
+    if QApplication.platformName() != "offscreen":
+        box = QMessageBox(text=str(error), textFormat=Qt.TextFormat.PlainText)
+        box.setWindowTitle("Cannot open the workspace")
+        box.exec()

@@ -1,0 +1,1 @@
+"""The side panel that lists collections and jobs."""

@@ -1,0 +1,1 @@
+"""The tab that edits and runs a job."""

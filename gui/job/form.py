@@ -1,0 +1,124 @@
+"""The row above the editors: what a job reads, and where its rows go."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from PySide6.QtCore import QRegularExpression, QSignalBlocker, Signal
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
+
+from mapfold.core.mapreduce.job import Job, OutMode
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.job.run import input_of
+from mapfold.gui.widgets.fields import CodeLine, captioned
+from mapfold.gui.widgets.layout import INSET, row
+
+_OUT_MODES: dict[OutMode, str] = {
+    "inline": "Show here",
+    "replace": "Replace",
+    "merge": "Merge into",
+    "reduce": "Reduce into",
+    "temporary": "Temporary",
+}
+
+
+class JobForm(QFrame):
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("bar")
+        self._inputs: list[Namespace] = []
+        self.input = QComboBox(placeholderText="Choose…", minimumContentsLength=11)
+        self.input.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.query = CodeLine("{field: value}")
+        self.sort = CodeLine("{field: 1}")
+        self.limit = QLineEdit(placeholderText="none")
+        self.limit.setValidator(
+            QRegularExpressionValidator(QRegularExpression("[0-9]{0,18}"), self)
+        )
+        self.out_mode = QComboBox()
+        self.out_mode.addItems(list(_OUT_MODES.values()))
+        self.out_collection = QLineEdit(placeholderText="name")
+        self.out_database = QLineEdit(placeholderText="same")
+        widths = {self.sort: 120, self.limit: 72, self.out_collection: 128, self.out_database: 88}
+        for field, width in widths.items():
+            field.setMaximumWidth(width)
+        self._target = (
+            captioned("Collection", self.out_collection),
+            captioned("Database", self.out_database),
+        )
+        query = captioned("Query", self.query)
+        layout = row(
+            captioned("Input", self.input),
+            query,
+            captioned("Sort", self.sort),
+            captioned("Limit", self.limit),
+            captioned("Output", self.out_mode),
+            *self._target,
+            grow=query,
+        )
+        layout.setContentsMargins(INSET)
+        self.setLayout(layout)
+
+        for field in (self.query, *widths):
+            field.textChanged.connect(self.edited)
+        self.input.currentIndexChanged.connect(self.edited)
+        self.out_mode.currentIndexChanged.connect(self.edited)
+        self.out_mode.currentIndexChanged.connect(self._show_target)
+        self._show_target()
+
+    @property
+    def lines(self) -> dict[str, CodeLine]:
+        """The fields that an error's stage can name."""
+        return {"query": self.query, "sort": self.sort}
+
+    def list_inputs(self, namespaces: Iterable[Namespace]) -> None:
+        self._select(self._chosen_input(), list(namespaces))
+
+    def show_job(self, job: Job) -> None:
+        self._select(input_of(job) if job.collection else None, self._inputs)
+        self.query.show_text(job.query)
+        self.sort.show_text(job.sort)
+        self.limit.setText(str(job.limit or ""))
+        self.out_mode.setCurrentText(_OUT_MODES[job.out_mode])
+        self.out_collection.setText(job.out_collection)
+        self.out_database.setText(job.out_database)
+
+    def applied_to(self, job: Job) -> Job:
+        source = self._chosen_input()
+        return replace(
+            job,
+            collection=source.collection if source else "",
+            database=source.database if source and not source.is_default else "",
+            query=self.query.text(),
+            sort=self.sort.text(),
+            limit=int(self.limit.text() or 0),
+            out_mode=self._chosen_mode(),
+            out_collection=self.out_collection.text(),
+            out_database=self.out_database.text(),
+        )
+
+    def _chosen_input(self) -> Namespace | None:
+        return self._inputs[index] if (index := self.input.currentIndex()) >= 0 else None
+
+    def _chosen_mode(self) -> OutMode:
+        return list(_OUT_MODES)[self.out_mode.currentIndex()]
+
+    def _select(self, chosen: Namespace | None, inputs: list[Namespace]) -> None:
+        # A job keeps its input even while no such collection exists.
+        inputs = inputs if chosen is None or chosen in inputs else [*inputs, chosen]
+        with QSignalBlocker(self.input):
+            if inputs != self._inputs:
+                self._inputs = inputs
+                self.input.clear()
+                self.input.addItems([str(namespace) for namespace in inputs])
+            self.input.setCurrentIndex(inputs.index(chosen) if chosen else -1)
+
+    def _show_target(self) -> None:
+        for field in self._target:
+            field.setVisible(self._chosen_mode() not in ("inline", "temporary"))

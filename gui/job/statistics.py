@@ -1,0 +1,106 @@
+"""A run's counts, and where its time went."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.values.types import Document
+from mapfold.gui import theme
+from mapfold.gui.job.run import Outcome
+from mapfold.gui.widgets.layout import GAP, row
+from mapfold.gui.widgets.text import counted, label, tooltip
+
+_BAR_HEIGHT = 6
+_DOT = 8
+
+
+class Statistics(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.counts = label()
+        self.counts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.time = label(role="muted")
+        self.stages = StageBar()
+        for shrinking in (self.counts, self.time):
+            shrinking.setMinimumWidth(1)
+        self.setLayout(row(self.counts, self.time, None, self.stages, gap=2 * GAP))
+
+    def show_outcome(self, outcome: Outcome) -> None:
+        counts = outcome.counts
+        self.counts.setText(
+            f"{counts['input']:,} input → {counts['emit']:,} emitted → "
+            f"{counts['reduce']:,} reduced → {counts['output']:,} output"
+        )
+        cores = counted(outcome.plan["workers"], "core")
+        self.time.setText(f"{duration(outcome.total_time)} on {cores}")
+        self.time.setToolTip(tooltip(_explained(outcome.plan)))
+        self.stages.show_times(outcome.stage_times)
+
+
+class StageBar(QWidget):
+    """One bar shared out among the stages, above its legend."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.times: dict[str, float] = {}
+        font = self.font()
+        font.setPixelSize(11)
+        self.setFont(font)
+
+    def show_times(self, times: dict[str, float]) -> None:
+        self.times = {stage: time for stage, time in times.items() if time > 0}
+        self.setAccessibleName(", ".join(self._legend().values()))
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        width = sum(self._entry_width(text) + GAP for text in self._legend().values()) - GAP
+        return QSize(max(width, 0), _BAR_HEIGHT + 4 + self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_legend(painter)
+            outline = QPainterPath()
+            outline.addRoundedRect(QRectF(0, 0, self.width(), _BAR_HEIGHT), 3, 3)
+            painter.setClipPath(outline)
+            left, total = 0.0, sum(self.times.values())
+            for stage, time in self.times.items():
+                width = self.width() * time / total
+                painter.fillRect(QRectF(left, 0, width, _BAR_HEIGHT), theme.colour(stage))
+                left += width
+
+    def _paint_legend(self, painter: QPainter) -> None:
+        left, height = 0, self.fontMetrics().height()
+        top = self.height() - height
+        for stage, text in self._legend().items():
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour(stage))
+            painter.drawEllipse(QRectF(left, top + (height - _DOT) / 2, _DOT, _DOT))
+            painter.setPen(theme.colour("muted"))
+            painter.drawText(left + _DOT + 4, top + self.fontMetrics().ascent(), text)
+            left += self._entry_width(text) + GAP
+
+    def _legend(self) -> dict[str, str]:
+        return {stage: f"{stage} {duration(time)}" for stage, time in self.times.items()}
+
+    def _entry_width(self, text: str) -> int:
+        return _DOT + 6 + self.fontMetrics().horizontalAdvance(text)
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds >= 1000:
+        return f"{milliseconds / 1000:,.1f} s"
+    if milliseconds < 0.1:
+        return "<0.1 ms"
+    return f"{milliseconds:.{0 if milliseconds >= 10 else 1}f} ms"
+
+
+def _explained(plan: Document) -> str:
+    if plan["fields"] is None:
+        read = "Read whole documents."
+    else:
+        read = f"Fields read: {', '.join(plan['fields']) or 'none'}."
+    return f"{read}\nOne core: {plan['reason']}" if plan["reason"] else read

@@ -1,0 +1,152 @@
+"""A job's tab: its settings and code above, its results below."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.script import Script, looks_like_script, read_script
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.documents.sources import Query
+from mapfold.gui.job.code import JobCode
+from mapfold.gui.job.files import JobFile
+from mapfold.gui.job.form import JobForm
+from mapfold.gui.job.home import Home
+from mapfold.gui.job.results import Results
+from mapfold.gui.job.run import Outcome, run_job
+from mapfold.gui.tabs import Tab
+from mapfold.gui.tasks import Task
+from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.layout import column, splitter
+
+NEW_JOB = Job(
+    map="function () {\n  emit(null, 1);\n}",
+    reduce="function (key, values) {\n  return Array.sum(values);\n}",
+)
+
+
+class JobTab(Tab):
+    run_finished = Signal()
+
+    icon_name = "code-braces"
+
+    def __init__(self, catalog: Catalog, job: Job, place: str | JobFile | None = None) -> None:
+        super().__init__(catalog)
+        self._run: Task | None = None
+        self._reading: Task | None = None
+        self.form = JobForm()
+        self.code = JobCode()
+        self.results = Results(catalog.tasks)
+        self.view, self.banner = self.results.view, self.results.banner
+        halves = splitter(Qt.Orientation.Vertical, (self.code, 10), (self.results, 11))
+        self.setLayout(column(self.form, halves, grow=halves))
+        self.setFocusProxy(self.code)
+
+        self._list_inputs()
+        self._show_job(job)
+        self.home = Home(self, catalog, self.job, place)
+        for name, part in self.code.parts.items():
+            part.editor.document().clearUndoRedoStacks()
+            part.editor.pasted.connect(partial(self._read_pasted, name))
+        for signal in (self.form.edited, self.code.edited, self.home.changed):
+            signal.connect(self.changed)
+        self.view.model.changed.connect(self.changed)
+        self.home.deleted.connect(self.removed)
+        self.home.failed.connect(self.banner.show_error)
+        catalog.changed.connect(self._list_inputs)
+        if isinstance(place, JobFile) and place.shown is None:
+            self.banner.show_note(
+                f"{place.path.name} holds more than this job, so it will not be overwritten. "
+                "Save keeps your changes in the workspace."
+            )
+
+    @property
+    def title(self) -> str:
+        return self.home.title
+
+    @property
+    def subject(self) -> str | None:
+        return self.home.place if isinstance(self.home.place, str) else None
+
+    @property
+    def modified(self) -> bool:
+        return self.job() != self.home.saved
+
+    def job(self) -> Job:
+        return self.code.applied_to(self.form.applied_to(Job()))
+
+    def offers(self) -> Offers:
+        if self._run and not self._run.has_ended:
+            return {**self.home.offers(), Action.STOP: self._run.cancel}
+        return {**self.home.offers(), Action.RUN: self.run}
+
+    def settle(self, then: Callable[[], object]) -> None:
+        if self.modified:
+            answers = {"Save": lambda: self.home.save(lambda: self.settle(then)), "Discard": then}
+            dialogs.ask(self, f"Save the changes to “{self.title}”?", answers)
+        else:
+            then()
+
+    def run(self) -> None:
+        job = self.job()
+        if not job.collection:
+            self.banner.show_error("Choose the collection to read, under Input.")
+            self.form.input.setFocus()
+            return
+        self.code.clear_faults()
+        self.results.show_start()
+        work = partial(run_job, self.catalog.database, job)
+        self._run = self.catalog.tasks.start(work, self._succeed, self._fail, owner=self)
+        self._run.progressed.connect(self.results.show_progress)
+        self._run.logged.connect(self.results.show_lines)
+        self._run.ended.connect(self.changed)
+        self._run.ended.connect(self.run_finished)
+        self.changed.emit()
+
+    def _succeed(self, outcome: Outcome) -> None:
+        self.results.show_outcome(outcome)
+        if isinstance(outcome.rows, Query):
+            self.catalog.note_written(outcome.rows.namespace)
+
+    def _fail(self, error: Error) -> None:
+        self.results.show_failure(error)
+        stage, line = error.details.get("stage"), error.details.get("line")
+        if stage in self.form.lines:
+            self.form.lines[stage].mark_fault()
+        elif stage in self.code.parts and line:
+            self.code.mark_fault(stage, line)
+
+    def _list_inputs(self) -> None:
+        self.form.list_inputs(self.catalog.collections)
+
+    def _show_job(self, job: Job) -> None:
+        self.form.show_job(job)
+        self.code.show_job(job)
+        self.changed.emit()
+
+    def _read_pasted(self, part: str, text: str, first_line: int) -> None:
+        """The text is in the editor already, and stays there unless it turns out to be a job."""
+        if not looks_like_script(text):
+            return
+        if self._reading:
+            self._reading.abandon()
+
+        def refuse(error: Error) -> None:
+            self.banner.show_error(f"The pasted text was kept, but it is not a job: {error}")
+            if line := error.details.get("line"):
+                self.code.mark_fault(part, first_line + line - 1)
+
+        work = partial(read_script, text)
+        self._reading = self.catalog.tasks.start(work, self._fill_from, refuse, owner=self)
+
+    def _fill_from(self, script: Script) -> None:
+        before = self.job()
+        self._show_job(script.job)
+        rest = "" if script.complete else " Its other code and comments were left out."
+        undo = ("Undo", lambda: self._show_job(before))
+        self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)

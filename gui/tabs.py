@@ -1,0 +1,105 @@
+"""Collections and jobs open as tabs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from mapfold.gui import theme
+from mapfold.gui.actions import Offers
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.widgets.text import tooltip, without_mnemonic
+
+# What the browser lists: a collection, or the name of a saved job.
+Subject = Namespace | str
+
+_TITLE_LENGTH = 40
+
+
+class Tab(QWidget):
+    changed = Signal()  # Its title, subject or offers.
+    removed = Signal()  # What it shows is gone.
+
+    icon_name = ""
+    view: DocumentView
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__()
+        self.catalog = catalog
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def subject(self) -> Subject | None:
+        raise NotImplementedError
+
+    @property
+    def modified(self) -> bool:
+        return False
+
+    def offers(self) -> Offers:
+        return {}
+
+    def settle(self, then: Callable[[], object]) -> None:
+        """Call `then` once closing would lose nothing that the user wants."""
+        then()
+
+
+class Tabs(QTabWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(tabsClosable=True, movable=True, usesScrollButtons=True)
+        self.setElideMode(Qt.TextElideMode.ElideNone)
+        self.currentChanged.connect(self.changed)
+        self.tabCloseRequested.connect(lambda index: self.close_tab(self.all[index]))
+
+    @property
+    def all(self) -> list[Tab]:
+        return [tab for tab in map(self.widget, range(self.count())) if isinstance(tab, Tab)]
+
+    @property
+    def current(self) -> Tab | None:
+        tab = self.currentWidget()
+        return tab if isinstance(tab, Tab) else None
+
+    def find_subject(self, subject: Subject) -> Tab | None:
+        return next((tab for tab in self.all if tab.subject == subject), None)
+
+    def add(self, tab: Tab) -> None:
+        self.addTab(tab, theme.icon(tab.icon_name), "")
+        tab.changed.connect(self._retitle)
+        tab.removed.connect(lambda: self.discard(tab))
+        self.setCurrentWidget(tab)
+        self._retitle()
+        tab.setFocus()
+
+    def close_tab(self, tab: Tab, then: Callable[[], object] = lambda: None) -> None:
+        def close() -> None:
+            self.discard(tab)
+            then()
+
+        if tab.modified:
+            self.setCurrentWidget(tab)
+        tab.settle(close)
+
+    def discard(self, tab: Tab) -> None:
+        if tab in self.all:
+            self.removeTab(self.indexOf(tab))
+            tab.view.model.release()
+            tab.deleteLater()
+
+    def _retitle(self) -> None:
+        for index, tab in enumerate(self.all):
+            title = (
+                tab.title if len(tab.title) <= _TITLE_LENGTH else tab.title[:_TITLE_LENGTH] + "…"
+            )
+            self.setTabText(index, without_mnemonic(title) + (" •" if tab.modified else ""))
+            self.setTabToolTip(index, tooltip(tab.title))
+        self.changed.emit()

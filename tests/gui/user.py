@@ -1,0 +1,168 @@
+"""Drives the window with clicks and keys, and reads what it shows."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QMenu,
+)
+
+from mapfold.core.workspace import Workspace
+from mapfold.gui.window import Window
+
+PATIENCE_MS = 20_000
+
+
+def click(widget, *position):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, *position)
+
+
+def press(widget, keys):
+    QTest.keySequence(widget, QKeySequence(keys))
+
+
+def type_text(widget, text):
+    first, *others = text.split("\n")
+    QTest.keyClicks(widget, first)
+    for line in others:
+        press(widget, "Return")
+        QTest.keyClicks(widget, line)
+
+
+def retype(widget, text):
+    widget.setFocus()
+    press(widget, "Ctrl+A")
+    press(widget, "Backspace")
+    type_text(widget, text)
+
+
+def paste(widget, text):
+    widget.setFocus()
+    QApplication.clipboard().setText(text)
+    press(widget, "Ctrl+A")
+    press(widget, "Ctrl+V")
+
+
+def headers(view):
+    model = view.model
+    return [model.headerData(n, Qt.Orientation.Horizontal) for n in range(model.columnCount())]
+
+
+def rows(view):
+    model = view.model
+    columns = range(model.columnCount())
+    return [[model.index(row, n).data() for n in columns] for row in range(model.rowCount())]
+
+
+class User:
+    def __init__(self, qtbot, path):
+        self.qtbot = qtbot
+        self.path = Path(path)
+        self.launch()
+
+    def launch(self):
+        self.workspace = Workspace(self.path)
+        self.db = self.workspace.database
+        self.window = Window(self.workspace)
+        with self.qtbot.waitActive(self.window):
+            self.window.show()
+        self.wait()
+
+    def leave(self):
+        for tab in self.window.tabs.all:
+            self.window.tabs.discard(tab)
+        self.window.close()
+        self.window.deleteLater()
+        self.workspace.close()
+
+    def restart(self):
+        self.leave()
+        self.launch()
+
+    @property
+    def tab(self):
+        return self.window.tabs.current
+
+    @property
+    def titles(self):
+        return [self.window.tabs.tabText(n) for n in range(self.window.tabs.count())]
+
+    @property
+    def listed(self):
+        """The browser's lines, each with its count if it has one."""
+        tree = self.window.browser.tree
+        items = map(tree.topLevelItem, range(tree.topLevelItemCount()))
+        return [f"{item.text(0)} {item.text(1)}".strip() for item in items]
+
+    @property
+    def dialog(self):
+        return next((d for d in self.window.findChildren(QDialog) if d.isVisible()), None)
+
+    def wait(self):
+        """Until the window has nothing left to do."""
+        QApplication.processEvents()
+        self.qtbot.waitUntil(lambda: not self.window.catalog.tasks.busy, timeout=PATIENCE_MS)
+
+    def open(self, name):
+        tree = self.window.browser.tree
+        [item] = tree.findItems(name, Qt.MatchFlag.MatchExactly)
+        click(tree.viewport(), tree.visualItemRect(item).center())
+        self.wait()
+        return self.tab
+
+    def click(self, caption, *, wait=True):
+        """Click a button in the open dialog, or else in the window."""
+        buttons = (self.dialog or self.window).findChildren(QAbstractButton)
+        matches = [b for b in buttons if b.isVisible() and _caption(b) == caption]
+        # The empty window repeats some of the toolbar's buttons.
+        [button] = [b for b in matches if b.parent() is self.window.commands.toolbar] or matches
+        assert button.isEnabled()
+        click(button)
+        if wait:
+            self.wait()
+            self._regain_focus()
+
+    def choose(self, title, caption):
+        [menu] = [m for m in self.window.menuBar().findChildren(QMenu) if m.title()[1:] == title]
+        [action] = [action for action in menu.actions() if _caption(action) == caption]
+        assert action.isEnabled()
+        action.trigger()
+        self.wait()
+
+    def press(self, keys):
+        press(self.window.focusWidget() or self.window, keys)
+        self.wait()
+
+    def run(self):
+        self.click("Run")
+        return rows(self.tab.view)
+
+    def pick_file(self, path):
+        dialog = self.dialog
+        assert isinstance(dialog, QFileDialog)
+        field = dialog.findChild(QLineEdit, "fileNameEdit")
+        field.setText(str(path))
+        press(field, "Return")
+        self.wait()
+        self._regain_focus()
+
+    def enter_name(self, name):
+        retype(self.dialog.findChild(QLineEdit), name)
+
+    def _regain_focus(self):
+        # There is no window manager offscreen to do this when a dialog closes.
+        if self.window.isVisible() and not self.dialog and not self.window.isActiveWindow():
+            with self.qtbot.waitActive(self.window):
+                self.window.activateWindow()
+            self.wait()
+
+
+def _caption(control):
+    return control.text().replace("&", "").strip(" …")
