@@ -14,6 +14,7 @@ import bson
 from bson import Decimal128, ObjectId
 from bson.decimal128 import create_decimal128_context
 
+from mapfold.core.js.lines import with_line_marks
 from mapfold.core.js.parent import tell_parent
 from mapfold.core.js.source import as_expression
 from mapfold.core.values.order import compare
@@ -30,7 +31,8 @@ class Host:
         self._characters_left = _LOG_CHARACTERS
         self._services: dict[str, Callable[..., Any]] = {
             "print": self._print,
-            "asExpression": as_expression,
+            "asExpression": lambda text: with_line_marks(f"0, {as_expression(text)}"),
+            "withLineMarks": with_line_marks,
             "md5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
             "newObjectId": lambda: str(ObjectId()),
             "newUuid": lambda: uuid.uuid4().hex,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 import pickle
 import queue
@@ -13,6 +14,7 @@ from typing import Any, NoReturn
 from mapfold.core.errors import Error
 from mapfold.core.js.parent import tell_parent
 
+_USUAL_GUEST = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
 _STACK_BYTES = 16 * 2**20  # Room for QuickJS to notice deep recursion before the system does.
 
 
@@ -29,6 +31,7 @@ def serve() -> NoReturn:
 
 
 def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
+    importlib.import_module(_USUAL_GUEST)
     hosted = None
     while True:
         try:

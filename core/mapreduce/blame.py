@@ -11,6 +11,13 @@ from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
 from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.values.notation import brief, shell_text
+from mapfold.core.values.types import MISSING, Document
+
+# By how QuickJS's message ends: what the field holds, what it lacks, and the query for the rest.
+_LACKS: dict[str, tuple[Any, str, Document]] = {
+    "of undefined": (MISSING, "field", {"$exists": True}),
+    "of null": (None, "value in", {"$ne": None}),
+}
 
 
 def at_key(error: Error, key: Any) -> Error:
@@ -20,21 +27,20 @@ def at_key(error: Error, key: Any) -> Error:
 def at_document(error: Error, scan: Scan, number: int, fields: Fields) -> Error:
     [document] = next(read_numbered(scan.collection, [number], None)).documents()
     message = f"{error}\n  in document {brief({'_id': document['_id']})}"
-    absent = [name for name in fields or () if name not in document and name.isidentifier()]
-    if len(absent) == 1 and error.details.get("reason", "").endswith("of undefined"):
-        message += _advice(scan, absent[0])
+    for ending, (empty, has, condition) in _LACKS.items():
+        suspects = [name for name in fields or () if document.get(name, MISSING) is empty]
+        if len(suspects) == 1 and error.details.get("reason", "").endswith(ending):
+            query = {suspects[0]: condition}
+            message += f", which has no {has} '{suspects[0]}'" + _advice(scan, query)
     return Error(error.code, message, error.details | {"_id": document["_id"]})
 
 
-def _advice(scan: Scan, field: str) -> str:
+def _advice(scan: Scan, query: Document) -> str:
     scan = replace(scan, blocks=None, selection=replace(scan.selection, limit=0))
-    query = {field: {"$exists": True}}
     narrower = All((scan.selection.filter, parse_filter(query, scan.context)))
     total = scan.count()
     having = replace(scan, selection=replace(scan.selection, filter=narrower)).count()
     if not having:
-        return f", which has no field '{field}'; nor has any other"
-    return (
-        f", which has no field '{field}' ({total - having:,} of {total:,} documents lack it)"
-        f"\n  To skip them, add the query {shell_text(query)}"
-    )
+        return "; nor has any other"
+    lacking = f"{total - having:,} of {total:,} documents lack it"
+    return f" ({lacking})\n  To skip them, add the query {shell_text(query)}"

@@ -45,12 +45,20 @@ function evaluateAs(name, code, lines) {
   return evaluateGlobally("\n".repeat(first - 1) + code);
 }
 
+// core/js/lines.py puts these marks into the user's code.
+const markedText = Function.prototype.toString;
+provide(Function.prototype, {
+  toString() {
+    return markedText.call(this).replace(/0\/\*@\*\/;|\{\/\*@\*\/|\/\*@\*\/\}/g, "");
+  },
+});
+
 function lineCount(text) {
   return text.trimEnd().split("\n").length;
 }
 
 function compile(name, text) {
-  const compiled = evaluateAs(name, `0, ${host("asExpression", text)}`, lineCount(text));
+  const compiled = evaluateAs(name, host("asExpression", text), lineCount(text));
   if (typeof compiled !== "function") throw new TypeError("this is not a function");
   return compiled;
 }

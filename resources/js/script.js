@@ -67,7 +67,7 @@ entryPoints.readScript = (quoted) => {
     Binary: { createFromBase64: (digits, subtype = 0) => BinData(subtype, digits) },
   });
   try {
-    evaluateAs(stage, text, lineCount(text));
+    evaluateAs(stage, host("withLineMarks", text), lineCount(text));
   } catch (error) {
     if (recorded === null) throw misuse ?? error;
   }

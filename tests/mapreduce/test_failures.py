@@ -39,6 +39,22 @@ def test_a_failure_in_map_names_the_line_the_document_and_the_cure(run):
     assert (error.details["stage"], error.details["line"], error.details["_id"]) == ("map", 2, 2)
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "const year = this.at.year",
+        "if (this.at.year) {}",
+        "for (var each of this.at.years || []) {}",
+        "return this.at.year;",
+    ],
+)
+@pytest.mark.parametrize("before", ["", "var a = 1", "if (false) a(); else", "switch (1) {}"])
+def test_the_line_is_that_of_the_statement(run, before, statement):
+    if before.endswith("else"):
+        statement = statement.replace("const", "var")
+    assert run(f"function () {{\n{before}\n{statement}\n}}").details["line"] == 3
+
+
 @pytest.mark.parametrize("stage", ["reduce", "finalize"])
 def test_a_later_failure_names_the_key(run, stage):
     faulty = "function (key, v) {\n\n  if (key === 2) throw new Error('no'); return 1; }"

@@ -11,6 +11,7 @@ import pytest
         ("this.text.match(/-/), RegExp.lastMatch + RegExp.rightContext", "-b"),
         ("'' + this + this.inner + {}", "[object BSON][object BSON][object Object]"),
         ("new Date(0).toLocaleString()", "Thu Jan  1 00:00:00 1970"),
+        ("'' + function () { if (a) return 1; }", "function () { if (a) return 1; }"),
         ("Object.prototype.toString.call(this.list)", "[object Array]"),
     ],
 )
