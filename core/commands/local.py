@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from mapfold.core.commands import collections, mapreduce, reads, writes
@@ -25,6 +27,9 @@ class LocalDatabase(Database):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.file = WorkspaceFile(path)
         self._cursors = Cursors()
+        self._running: dict[Context, Watch] = {}
+        self._changed = threading.Condition()
+        self._is_closing = False
         sweep_abandoned(self.file)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
@@ -35,18 +40,36 @@ class LocalDatabase(Database):
         database = fields.get("$db", DEFAULT_DATABASE)
         if type(database) is not str:
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
-        context = Context(self.file, database, watch or Watch())
-        try:
-            context.watch.check()
+        with self._context(database, watch or Watch()) as context:
             request = Request(fields, COMMANDS[name].options, context, self._cursors)
             return COMMANDS[name].handler(request) | {"ok": 1.0}
-        finally:
-            context.rest()
 
     def close(self) -> None:
+        """Commands that other threads are running are stopped."""
+        with self._changed:
+            self._is_closing = True
+            for watch in self._running.values():
+                watch.cancel()
+            self._changed.wait_for(lambda: not self._running)
         self._cursors.close_all()
         sweep_own(self.file)
         self.file.close()
+
+    @contextmanager
+    def _context(self, database: str, watch: Watch) -> Iterator[Context]:
+        watch.check()
+        context = Context(self.file, database, watch)
+        with self._changed:
+            if self._is_closing:
+                raise Error(ErrorCode.FileNotOpen, f"{self.file.path.name} is closed")
+            self._running[context] = watch
+        try:
+            yield context
+        finally:
+            context.rest()
+            with self._changed:
+                del self._running[context]
+                self._changed.notify_all()
 
 
 def _canonical(command: Mapping[str, Any] | str) -> Document:

@@ -16,7 +16,7 @@ from mapfold.core.mapreduce.task import Functions, Input
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
-from mapfold.core.values.types import Document, integer
+from mapfold.core.values.types import Document, integer, is_true
 
 _MODES: tuple[Mode, ...] = ("replace", "merge", "reduce")
 _LEAST_HEAP_MB = 16
@@ -53,7 +53,7 @@ def functions_of(options: Options) -> Functions:
     return Functions(
         map=options.code("map"),
         reduce=options.code("reduce"),
-        finalize=options.code("finalize") if options.value("finalize", None) else None,
+        finalize=options.code("finalize") if options.value("finalize", "") != "" else None,
         variables=options.document("scope", {}),
         skip_single_values=options.flag("skipSingleValues"),
         heap_mb=heap_mb,
@@ -73,7 +73,7 @@ def _output(request: Request) -> Output | None:
         return Output("replace", target, temporary=not request.flag("keeptemp"))
     if type(out) is str:
         out = {"replace": out}
-    if type(out) is dict and list(out) == ["inline"]:
+    if type(out) is dict and list(out) == ["inline"] and is_true(out["inline"]):
         return None
     modes = [mode for mode in _MODES if type(out) is dict and mode in out]
     if len(modes) != 1 or out.keys() - {*modes, "db", "nonAtomic", "sharded"}:

@@ -31,12 +31,15 @@ class Interpreter:
     """`files` name further scripts in resources/js, whose entry points `run` then reaches."""
 
     def __init__(self, *files: str, heap_mb: int = DEFAULT_HEAP_MB) -> None:
-        self._heap_mb = heap_mb
         self._context = quickjs.Context()
         self._context.set_max_stack_size(_STACK_BYTES)
         self._context.add_callable("host", Host().answer)
         self._enter = self._context.eval(_program(files))
-        self._context.set_memory_limit(heap_mb * 2**20)
+        self.limit_heap(heap_mb)
+
+    def limit_heap(self, megabytes: int) -> None:
+        self._heap_mb = megabytes
+        self._context.set_memory_limit(megabytes * 2**20)
 
     def run(self, entry: str, *arguments: str | int | bool) -> Any:
         """Call an entry point, which takes and returns only numbers, booleans and JSON text."""
@@ -59,7 +62,7 @@ class Interpreter:
     def _last_failure(self) -> Error:
         self._context.set_memory_limit(-1)
         report = json.loads(self._enter("lastFailure"))
-        self._context.set_memory_limit(self._heap_mb * 2**20)
+        self.limit_heap(self._heap_mb)
         if report["outOfMemory"]:
             report["reason"] = f"JavaScript ran out of memory (the limit is {self._heap_mb} MB)"
         error = failure(report["stage"], report.get("line"), report["reason"])

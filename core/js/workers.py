@@ -48,6 +48,7 @@ class Worker:
         self._process = _take_process()
         self._process.progress.clear()
         self._reusable = True
+        self._is_closed = False
         self._awaited = 0
         self.on_progress: Callable[[int], object] = lambda count: None
         self._post("open", factory, *arguments)
@@ -80,6 +81,9 @@ class Worker:
 
     def close(self) -> None:
         """Keep the process for another run if it is at rest; otherwise kill it."""
+        if self._is_closed:
+            return
+        self._is_closed = True
         if self._reusable and not self._awaited and len(_idle) < cores():
             self._process.post(("close",))
             _idle.append(self._process)

@@ -49,6 +49,6 @@ class Output:
             yield from batches
             return
         for batch in batches:
-            stored = [(target.with_key(entry.key), entry) for entry in batch]
-            yield [entry for old, entry in stored if not old]
-            yield results.reduced_with([(old.body, entry.body) for old, entry in stored if old])
+            old = target.with_keys([entry.key for entry in batch])
+            yield [entry for entry in batch if entry.key not in old]
+            yield results.reduced_with([(old[key].body, new) for key, new in batch if key in old])

@@ -120,6 +120,7 @@ def _map(workers: list[Worker], plan: Plan, input_: Input, context: Context, tot
         raise _Replan(replace(plan, workers=1, reason="the collection is being written to"))
     for worker in workers[1:]:
         workers[0].call("absorb", *worker.call("groups"))
+        worker.close()
     elapsed = perf_counter() - start
     slowest = max((share.tally for share in shares), key=lambda t: t.read_time + t.map_time)
     return Tally(

@@ -63,7 +63,7 @@ class Session:
     def map_share(self, path: Path, input_: Input, share: int) -> Mapped:
         """Map one of the plan's equal, contiguous parts of the input."""
         start = perf_counter()
-        with WorkspaceFile(path) as file, file.reading():
+        with WorkspaceFile(path, is_prepared=True) as file, file.reading():
             collection = catalog.require(file, input_.namespace)
             context = Context(file, collection.database, Watch(), own_scripts)
             query, sort = parse_filter(input_.query, context), Sort.parse(input_.sort)
@@ -94,6 +94,7 @@ class Session:
         return self._js.run("keyLines"), values, bool(as_json)
 
     def absorb(self, key_lines: str, values: str, is_json: bool) -> None:
+        self._js.limit_heap(self._functions.heap_mb)  # The other workers are leaving.
         if key_lines:
             self._js.run("absorb", key_lines, values, is_json)
 
@@ -142,6 +143,8 @@ class Session:
             ]
             chosen = orjson.dumps(list(batch.chosen)).decode()
             self._js.run("loadColumns", json.dumps(names), chosen, *columns)
+        if self._met_stored_code and not self._plan.is_plain:
+            return  # The run starts again, on the plain path.
         start = perf_counter()
         self._js.run("map")
         self._tally.map_time += perf_counter() - start

@@ -58,16 +58,23 @@ def _member(name: str, operand: Any, context: Context) -> Filter:
         raise _unknown(name)
     if holds_operators(operand):
         return _conditions(split(name), operand, context)
-    return _literal(split(name), operand)
+    return _literal(split(name), operand, context)
 
 
-def _literal(path: Path, value: Any) -> Filter:
-    return _clause(path, "$regex" if type(value) is Regex else "$eq", value)
+def _literal(path: Path, value: Any, context: Context) -> Filter:
+    return _clause(path, "$regex" if type(value) is Regex else "$eq", value, context)
 
 
-def _clause(path: Path, name: str, operand: Any) -> Filter:
+def _clause(path: Path, name: str, operand: Any, context: Context) -> Filter:
+    test = OPERATORS[name](operand)
+
+    def watched(value: Any) -> bool:
+        context.watch.check()
+        return test(value)
+
+    may_be_slow = name == "$regex" or (name == "$in" and Regex in map(type, operand))
     # Unlike the others, $size tests an array itself and never its elements.
-    return Clause(path, name, operand, OPERATORS[name](operand), expands=name != "$size")
+    return Clause(path, name, operand, watched if may_be_slow else test, expands=name != "$size")
 
 
 def _conditions(path: Path, conditions: Document, context: Context) -> Filter:
@@ -76,7 +83,7 @@ def _conditions(path: Path, conditions: Document, context: Context) -> Filter:
         if build := FIELD_OPERATORS.get(name):
             parts.append(build(path, operand, context))
         elif name in OPERATORS:
-            parts.append(_clause(path, name, operand))
+            parts.append(_clause(path, name, operand, context))
         else:
             raise _unknown(name)
     return All(tuple(parts))
@@ -139,12 +146,12 @@ def _where(source: Any, context: Context) -> Filter:
 def _differs(path: Path, value: Any, context: Context) -> Filter:
     if type(value) is Regex:
         raise bad("$ne cannot take a regular expression; use $not")
-    return Not(_clause(path, "$eq", value))
+    return Not(_clause(path, "$eq", value, context))
 
 
 def _negated(path: Path, operand: Any, context: Context) -> Filter:
     if type(operand) is Regex:
-        return Not(_literal(path, operand))
+        return Not(_literal(path, operand, context))
     if type(operand) is not dict or not operand:
         raise bad("$not needs operators or a regular expression")
     return Not(_conditions(path, operand, context))
@@ -170,7 +177,9 @@ def _all(path: Path, values: Any, context: Context) -> Filter:
     if type(values) is not list:
         raise bad(f"$all needs an array, not {brief(values)}")
     if not any(map(holds_operators, values)):
-        return All(tuple(_literal(path, value) for value in values)) if values else Either()
+        return (
+            All(tuple(_literal(path, value, context) for value in values)) if values else Either()
+        )
     if not all(type(value) is dict and next(iter(value), "") == "$elemMatch" for value in values):
         raise bad("$all takes either values or $elemMatch conditions")
     return All(tuple(_element_match(path, value["$elemMatch"], context) for value in values))
@@ -186,7 +195,7 @@ DOCUMENT_OPERATORS: dict[str, Callable[[Any, Context], Filter]] = {
 
 FIELD_OPERATORS: dict[str, Callable[[Path, Any, Context], Filter]] = {
     "$ne": _differs,
-    "$nin": lambda path, values, context: Not(_clause(path, "$in", values)),
+    "$nin": lambda path, values, context: Not(_clause(path, "$in", values, context)),
     "$not": _negated,
     "$exists": _exists,
     "$elemMatch": _element_match,

@@ -78,6 +78,8 @@ class Scan:
             batches: Iterable[Batch] = read_block(self.collection, block, needed, Condition())
             if backwards:
                 batches = [replace(each, chosen=each.chosen[::-1]) for each in batches][::-1]
+            if filter_.fields is None and self.selection.limit:  # Run no code past the limit.
+                batches = (replace(each, chosen=[at]) for each in batches for at in each.chosen)
             for batch in batches:
                 self.context.watch.check()
                 if (passed := filter_.apply(batch)).chosen:

@@ -67,19 +67,16 @@ class Writer:
         for _, error in self.refusals(entries):
             raise error
 
-    def replace(self, old: Stored, body: str) -> None:
-        self._editor.replace(old.number, body)
+    def replace(self, changes: Sequence[tuple[Stored, str]]) -> None:
+        """Give each of these documents a new body, with the same `_id`."""
+        self._editor.replace({old.number: body for old, body in changes})
 
     def save(self, entries: Sequence[Entry]) -> int:
         """Insert, or replace the document with the same `_id`. Return how many were replaced."""
-        new = []
-        for entry in entries:
-            if old := self.collection.with_key(entry.key):
-                self.replace(old, entry.body)
-            else:
-                new.append(entry)
-        self.insert(new)
-        return len(entries) - len(new)
+        stored = self.collection.with_keys([entry.key for entry in entries])
+        self.replace([(stored[key], body) for key, body in entries if key in stored])
+        self.insert([entry for entry in entries if entry.key not in stored])
+        return len(stored)
 
     def _duplicate(self, entry: Entry) -> Error:
         value = {"_id": decode(entry.body)["_id"]}

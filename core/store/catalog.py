@@ -92,6 +92,7 @@ def drop(collection: Collection) -> None:
 def publish(collection: Collection, namespace: Namespace, *, temporary: bool = False) -> None:
     """Give a collection this name, in place of any that has it."""
     file = collection.file
+    require(file, Namespace(collection.database, collection.name))
     if (old := find(file, namespace)) and old.id != collection.id:
         drop(old)
     renaming = CollectionRow.update(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mapfold.core.store.file import WorkspaceFile
@@ -60,11 +61,12 @@ class Collection:
         """Documents are read and cached in blocks of `BLOCK_SIZE` numbers."""
         return range(self.last_number // BLOCK_SIZE + 1)
 
-    def with_key(self, key: bytes) -> Stored | None:
-        """The document whose `_id` has this sort key."""
-        sql = f"SELECT number, body FROM {self.table} WHERE key = ?"
-        row = self.file.execute(sql, (key,)).fetchone()
-        return Stored(*row) if row else None
+    def with_keys(self, keys: Sequence[bytes]) -> dict[bytes, Stored]:
+        """The documents whose `_id` has one of these sort keys, of which there are a batchful."""
+        sql = (
+            f"SELECT key, number, body FROM {self.table} WHERE key IN ({','.join('?' * len(keys))})"
+        )
+        return {key: Stored(number, body) for key, number, body in self.file.execute(sql, keys)}
 
     def indexes(self) -> list[StoredIndex]:
         sql = "SELECT id, spec, multikey FROM collection_index WHERE collection = ? ORDER BY id"

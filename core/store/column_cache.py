@@ -31,7 +31,7 @@ def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> Non
     # A connection of its own, because the reader's is held to its snapshot.
     with (
         suppress(sqlite3.OperationalError),
-        closing(sqlite3.connect(collection.file.path, timeout=0.005)) as connection,
+        closing(sqlite3.connect(collection.file.uri, uri=True, timeout=0.005)) as connection,
         connection,
     ):
         connection.execute("PRAGMA synchronous = NORMAL")

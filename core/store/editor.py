@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import column_cache
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
 
@@ -29,19 +30,21 @@ class Editor:
             return None
         return numbers
 
-    def replace(self, number: int, body: str) -> None:
+    def replace(self, bodies: Mapping[int, str]) -> None:
+        """Give the documents with these numbers these bodies."""
         sql = f"UPDATE {self._collection.table} SET body = ? WHERE number = ?"
-        self._file.execute(sql, (body, number))
-        self._count()
-        column_cache.forget(self._collection, number // BLOCK_SIZE)
+        self._file.execute_many(sql, ((body, number) for number, body in bodies.items()))
+        self._note_changed(bodies)
 
-    def delete(self, number: int) -> None:
-        self._file.execute(f"DELETE FROM {self._collection.table} WHERE number = ?", (number,))
-        self._count(added=-1)
-        column_cache.forget(self._collection, number // BLOCK_SIZE)
+    def _note_changed(self, numbers: Iterable[int], *, added: int = 0) -> None:
+        if blocks := {number // BLOCK_SIZE for number in numbers}:
+            self._count(added=added)
+        for block in blocks:
+            column_cache.forget(self._collection, block)
 
     def _count(self, *, added: int = 0, numbered: int = 0) -> int:
         changes = "documents = documents + ?, last_number = last_number + ?, version = version + 1"
         sql = f"UPDATE collection SET {changes} WHERE id = ? RETURNING last_number"
-        [(last,)] = self._file.execute(sql, (added, numbered, self._collection.id))
-        return int(last)
+        for (last,) in self._file.execute(sql, (added, numbered, self._collection.id)).fetchall():
+            return int(last)
+        raise Error(ErrorCode.NamespaceNotFound, f"{self._collection} was dropped meanwhile")

@@ -14,7 +14,7 @@ from mapfold.core.errors import Error, ErrorCode
 
 _MESSAGES = {
     sqlite3.SQLITE_NOTADB: "{} is not a mapfold workspace",
-    sqlite3.SQLITE_CANTOPEN: "{} cannot be opened: check that it is a file, in a writable folder",
+    sqlite3.SQLITE_CANTOPEN: "{} cannot be opened: it was moved, or its folder is not writable",
     sqlite3.SQLITE_CORRUPT: "{} is damaged",
     sqlite3.SQLITE_READONLY: "{} cannot be changed: it or its folder is read-only",
     sqlite3.SQLITE_FULL: "the disk that holds {} is full; nothing was changed",

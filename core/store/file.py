@@ -31,18 +31,22 @@ _Pool: Any = PooledSqliteDatabase  # Its stubs have no types.
 class WorkspaceFile:
     """Any thread may use this. A transaction belongs to the thread that began it."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, is_prepared: bool = False) -> None:
+        """`is_prepared` is for a worker, whose parent has the file open already."""
         if sqlite3.sqlite_version_info < (3, 38):
             message = f"mapfold needs SQLite 3.38 or later; Python has {sqlite3.sqlite_version}"
             raise Error(ErrorCode.FileNotOpen, message)
         self.path = Path(path).absolute()
+        # Creating a file where an open workspace has been moved from would discard its log.
+        self.uri = f"{self.path.as_uri()}?mode=rw"
         self.owner = f"{os.getpid()} {uuid.uuid4().hex}"
         self._closed = False
         self._writer: int | None = None
         self._users = 0
         self._idle = threading.Condition()
         self._pool: Any = _Pool(
-            str(self.path),
+            self.uri,
+            uri=True,
             max_connections=None,
             check_same_thread=False,
             pragmas={
@@ -52,7 +56,7 @@ class WorkspaceFile:
             },
         )
         try:
-            self.is_new = self._prepare()
+            self.is_new = not is_prepared and self._prepare()
         except Error:
             self.close()
             raise
@@ -155,6 +159,8 @@ class WorkspaceFile:
 
     def _prepare(self) -> bool:
         """Check that this is a workspace before writing a byte. Return whether it was created."""
+        with plain_errors(self.path):
+            sqlite3.connect(self.path).close()
         with self.reading():
             is_new = self._is_blank()
         if is_new:

@@ -58,6 +58,7 @@ function identityOf(key, depth) {
   if (key.constructor !== Object) {
     if (isArray(key)) return `[${Array.from(key, (item) => identityOf(item, depth + 1)).join("")}]`;
     if (key instanceof Date || key instanceof RegExp) return "@" + store(key);
+    refuseCollections(key);
   }
   const names = namesOf(key);
   let identity = "{" + names.length;
@@ -84,22 +85,25 @@ function snapshot(value, depth) {
     if (!isPlain(value)) {
       holdsOnlyJson = false;
       if (value instanceof NumberInt) return value.valueOf();
-      if (value[STORED] !== undefined) return value;
-      return value instanceof Date ? new Date(value.getTime() || 0) : load(store(value), false);
+      if (value instanceof ObjectId) return { __proto__: ObjectId.prototype, ...value };
+      const isPlainDate = value instanceof Date && value[STORED] === undefined;
+      return isPlainDate ? new Date(value.getTime() || 0) : load(store(value), false);
     }
+    refuseCollections(value);
   }
   let ints = intFields.get(value);
   const copy = inStoredOrder.has(value) ? orderedCopy(value) : { ...value };
   for (const name in copy) {
     const item = copy[name];
     if (typeof item === "number" ? item === 0 : typeof item !== "string") {
+      if (!Object.hasOwn(copy, name)) continue;
       if (item instanceof NumberInt) ints = [...(ints ?? []), name];
       copy[name] = snapshot(item, depth + 1);
     }
   }
   if (ints !== undefined) {
     holdsOnlyJson = false;
-    intFields.set(copy, ints);
+    intFields.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
   }
   return copy;
 }

@@ -11,6 +11,7 @@ Error.stackTraceLimit = 40; // Deep enough to get from inside a helper back to t
 const entryPoints = {};
 let stage = "JavaScript";
 let thrown = null;
+let throwsNull = false;
 
 function enter(name, ...parameters) {
   try {
@@ -39,6 +40,7 @@ let nextLine = runtimeLines + 1;
 
 function evaluateAs(name, code, lines) {
   if (/RegExp\s*(\[|\.\s*(\$|last|left|right|input))/.test(code)) rememberMatches();
+  throwsNull ||= /throw\W+null/.test(code);
   const first = nextLine;
   nextLine += lines + 2;
   texts.push({ name, first, lines });
@@ -60,6 +62,7 @@ function lineCount(text) {
 function compile(name, text) {
   const compiled = evaluateAs(name, host("asExpression", text), lineCount(text));
   if (typeof compiled !== "function") throw new TypeError("this is not a function");
+  if (compiled[Symbol.toStringTag]) throw new TypeError("async functions and generators cannot run here");
   return compiled;
 }
 
@@ -88,7 +91,7 @@ entryPoints.lastFailure = () => {
     line: places.find(({ name }) => name === stage)?.line,
     reason: (reasonOf(thrown).slice(0, 2000) + where).toWellFormed(),
     // With no memory left to make an error of, QuickJS throws null.
-    outOfMemory: thrown === null || (thrown instanceof InternalError && /memory/.test(thrown)),
+    outOfMemory: (thrown === null && !throwsNull) || (thrown instanceof InternalError && /memory/.test(thrown)),
   });
 };
 

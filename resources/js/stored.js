@@ -139,6 +139,7 @@ function storeObject(value, verbatim, depth) {
   if (value instanceof RegExp) {
     return toJson({ $regex: [value.source.toWellFormed(), value.flags.replace(/[^imsu]/g, "")] });
   }
+  if (value.constructor !== Object) refuseCollections(value);
   const ints = intFields.get(value);
   const fields = namesOf(value);
   for (let i = 0; i < fields.length; i++) {
@@ -160,6 +161,14 @@ function labelOf(name) {
     if (labels.size < 1000) labels.set(name, label);
   }
   return label;
+}
+
+/** These have no fields, so each would silently turn into {}. */
+function refuseCollections(value) {
+  if (value instanceof Set || value instanceof Map || value instanceof Promise) {
+    const cure = value instanceof Promise ? "" : "; turn it into an array with Array.from(…)";
+    throw new TypeError(`BSON has no type for a ${value.constructor.name}${cure}`);
+  }
 }
 
 function tooDeep() {

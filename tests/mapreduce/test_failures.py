@@ -66,6 +66,11 @@ def test_a_later_failure_names_the_key(run, stage):
     ("map", "words"),
     [
         ("function () {\n emit(1, ;\n}", "map, line 2: syntax error"),
+        ("async function () { emit(1, 1); }", "async functions and generators"),
+        ("function* () { emit(1, 1); }", "async functions and generators"),
+        ("function () { emit(new Set([1]), 1); }", "no type for a Set"),
+        ("function () { emit(1, {a: new Map()}); }", "no type for a Map"),
+        ("function () { throw null; }", "it threw null"),
         ("function f() { f(); }", "stack"),
         ("function () { var a = {}; a.a = a; emit(1, a); }", "contains itself"),
         ("function () { throw {toString() { while (true); }}; }", "it threw"),
@@ -116,3 +121,41 @@ def test_endless_printing_fills_the_log_and_no_more(db):
     assert lines[:2] == ["0", "1"]
     assert len(lines) == 10_001
     assert "log is full" in lines[-1]
+
+
+def test_stop_ends_a_slow_pattern_within_a_batch(db):
+    db.command({"insert": "c", "documents": [{"text": "a" * 25 + "!"}] * 2000})
+    with pytest.raises(mapfold.Error) as failure:
+        db.command({"count": "c", "query": {"text": {"$regex": "^(a|aa)+$"}}, "maxTimeMS": 50})
+    assert failure.value.code == 50
+
+
+def test_closing_stops_a_run_and_keeps_its_output_collection(tmp_path):
+    db = mapfold.open(tmp_path / "a.mapfold")
+    db.command({"insert": "c", "documents": [{}]})
+    closer = threading.Thread(target=db.close)
+
+    def progress(stage, done, total):
+        if stage == "write":
+            closer.start()
+            while not watch.cancelled:
+                pass
+
+    watch = mapfold.Watch(progress)
+    with pytest.raises(mapfold.Error, match="stopped"):
+        db.command({"mapReduce": "c", "map": "emit(1, 1)", "reduce": SUM, "out": "c"}, watch)
+    closer.join()
+    with mapfold.open(tmp_path / "a.mapfold") as db:
+        assert db.command({"count": "c", "query": {"value": None}})["n"] == 1
+
+
+def test_a_run_on_a_workspace_that_was_moved_loses_nothing(tmp_path):
+    path, moved = tmp_path / "a.mapfold", tmp_path / "b.mapfold"
+    with mapfold.open(path) as db:
+        db.command({"insert": "c", "documents": [{}]})
+        path.rename(moved)
+        with pytest.raises(mapfold.Error, match="moved"):
+            db.command({"mapReduce": "c", "map": "emit(1, 1)", "reduce": SUM})
+    moved.rename(path)
+    with mapfold.open(path) as db:
+        assert db.command({"count": "c"})["n"] == 1

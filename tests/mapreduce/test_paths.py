@@ -30,6 +30,7 @@ REDUCERS = [
     "return Array.sum(values);",
     "return values[values.length - 1];",
     "return {first: values[0], count: values.length, calls: calls, key: key};",
+    "return new Set(values).size;",
     "return hex_md5(tojson(values));",
 ]
 QUERIES = [{}, {}, {"n": {"$gt": 40}}, {"$or": [{"a": None}, {"b.n": {"$ne": 1}, "group": "g1"}]}]
@@ -68,7 +69,7 @@ def test_the_chosen_plan_agrees_with_the_plain_one(varied, seed):
         map=f"function () {{ emit({pick(KEYS)}, {pick(EMITTED)}); }}",
         reduce=f"function (key, values) {{ {pick(REDUCERS)} }}",
         finalize=pick([None, "function (key, value) { return [value]; }"]),
-        variables={"calls": 0, "table": {"g1": {"n": 1}, "g2": 2}},
+        variables={"calls": 0, "table": {"g1": {"n": 1}, "g2": Int64(2)}},
     )
     query = pick(QUERIES)
     assert outcome(varied, functions, query, None) == outcome(varied, functions, query, Plan())
