@@ -175,7 +175,7 @@ def _date(*fields: Any) -> Any:
         case (count,):
             return date_at(_integer_in(INT64, count))
         case _:
-        full: list[Any] = [*fields, *_NEW_YEAR[len(fields) :]]
+            full: list[Any] = [*fields, *_NEW_YEAR[len(fields) :]]
             year, month, day, hour, minute, second, milli = full
             moment = datetime(year, month + 1, day, hour, minute, second, milli * 1000)
     return date_at(milliseconds(moment))
