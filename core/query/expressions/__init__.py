@@ -1,0 +1,1 @@
+"""Aggregation expressions, compiled to closures. `parsing` is the way in."""
