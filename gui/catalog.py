@@ -66,7 +66,7 @@ def unused_name(name: str, taken: Container[str], joiner: str = " ") -> str:
 
 def _collections(database: Database, watch: Watch) -> dict[Namespace, int]:
     namespaces = []
-    for entry in database.command({"listDatabases": 1}, watch)["databases"]:
+    for entry in database.command({"listDatabases": 1, "nameOnly": True}, watch)["databases"]:
         reply = database.use(entry["name"]).command({"listCollections": 1}, watch)
         namespaces += [Namespace(entry["name"], found["name"]) for found in database.rows(reply)]
     namespaces.sort(key=lambda name: (not name.is_default, name.database, name.collection.lower()))

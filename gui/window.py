@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QPlainTextEdit, QStackedWidget, QWidget
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.workspace import Workspace
@@ -55,7 +55,7 @@ class Window(QMainWindow):
         self.catalog.failed.connect(self.banner.show_error)
         self.transfers.failed.connect(self.banner.show_error)
         self.transfers.finished.connect(self._report)
-        self.transfers.imported.connect(self.open)
+        self.transfers.imported.connect(self._show_imported)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
         self.catalog.refresh()
@@ -70,6 +70,10 @@ class Window(QMainWindow):
         tab = CollectionTab(self.catalog, subject)
         self.tabs.add(tab)
         return tab
+
+    def _show_imported(self, namespace: Namespace) -> None:
+        if not isinstance(self.focusWidget(), QPlainTextEdit):  # Somebody may be typing.
+            self.open(namespace)
 
     def new_job(self) -> JobTab:
         """Start a job on the collection in view, with its query."""

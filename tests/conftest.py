@@ -1,10 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import mapfold
+from tests import servers
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -25,3 +27,12 @@ def shared():
     if not folder.is_dir():
         pytest.skip("there is no shared folder beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mongod():
+    """The URI of a real server."""
+    if not shutil.which("mongod"):
+        pytest.skip("there is no mongod on the PATH")
+    with servers.mongod() as uri:
+        yield uri

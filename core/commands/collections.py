@@ -7,14 +7,14 @@ from contextlib import closing
 
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.indexes.building import copy_indexes
+from mapfold.core.query.indexes.index import ID_SPEC
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.staging import entries_of
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
-
-ID_INDEX = {"v": 2, "key": {"_id": 1}, "name": "_id_"}
 
 
 @command("create", options="hidden")
@@ -57,6 +57,7 @@ def publish(request: Request) -> Document:
         writer, land = Writer(existing), _LANDINGS[policy]
         with closing(entries_of(source, request.watch)) as batches:
             duplicates = sum(land(writer, batch) or 0 for batch in batches)
+        copy_indexes(source, catalog.require(request.file, target), request.watch)
         catalog.drop(source)
     return {"n": source.count - (duplicates if policy == "skip" else 0), "nDuplicates": duplicates}
 
@@ -71,7 +72,7 @@ _LANDINGS: dict[str, Callable[[Writer, list[Entry]], int | None]] = {
 @command("listCollections", options="filter nameOnly authorizedCollections cursor")
 def list_collections(request: Request) -> Document:
     wanted = parse_filter(request.document("filter", {}), request.context)
-    details = {"options": {}, "info": {"readOnly": False}, "idIndex": ID_INDEX}
+    details = {"options": {}, "info": {"readOnly": False}, "idIndex": ID_SPEC}
     with request.file.reading():
         rows = (
             {"name": each.name, "type": "collection"}
@@ -82,13 +83,26 @@ def list_collections(request: Request) -> Document:
         return request.cursor("$cmd.listCollections", filter(wanted.matches, rows))
 
 
-@command("listDatabases", options="filter nameOnly authorizedDatabases")
-def list_databases(request: Request) -> Document:
-    wanted = parse_filter(request.document("filter", {}), request.context)
-    with request.file.reading():
-        names = {each.database for each in catalog.collections(request.file) if not each.hidden}
-        rows = ({"name": name} for name in sorted(names))
-        return {"databases": list(filter(wanted.matches, rows))}
+@command("renameCollection", options="to dropTarget")
+def rename(request: Request) -> Document:
+    source, target = (Namespace.parse(request.text(name)) for name in (request.owner, "to"))
+    with request.file.writing(request.watch):
+        collection = catalog.require(request.file, source)
+        if source == target:
+            raise Error(ErrorCode.IllegalOperation, "a collection cannot be renamed to itself")
+        if catalog.find(request.file, target) and not request.flag("dropTarget"):
+            raise Error(ErrorCode.NamespaceExists, f"there is already a collection {target}")
+        catalog.publish(collection, target)
+    return {}
+
+
+@command("dropDatabase")
+def drop_database(request: Request) -> Document:
+    with request.file.writing(request.watch):
+        for collection in catalog.collections(request.file):
+            if collection.database == request.database and not collection.hidden:
+                catalog.drop(collection)
+    return {}
 
 
 @command("ping")

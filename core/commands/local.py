@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from mapfold.core.commands import collections, mapreduce, reads, writes
+from mapfold.core.commands import collections, indexes, mapreduce, reads, statistics, writes
 from mapfold.core.commands.cursors import Cursors
 from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import DEFAULT_DATABASE, Database
@@ -20,7 +20,14 @@ from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-HANDLERS = (collections, mapreduce, reads, writes)  # Importing them fills `COMMANDS`.
+HANDLERS = (
+    collections,
+    indexes,
+    statistics,
+    mapreduce,
+    reads,
+    writes,
+)  # Importing them fills `COMMANDS`.
 
 
 class LocalDatabase(Database):

@@ -8,29 +8,45 @@ from mapfold.core.query.projection import parse_projection
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
-from mapfold.core.values.types import Document, integer
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import reached, split
+from mapfold.core.values.types import MISSING, Document, integer
 
 _LATER_BATCH_SIZE = 2000
 
 
 @command(
     "find",
-    options="filter projection sort skip limit batchSize singleBatch allowDiskUse noCursorTimeout",
+    options="filter projection sort skip limit batchSize singleBatch allowDiskUse noCursorTimeout"
+    " hint let allowPartialResults",
 )
 def find(request: Request) -> Document:
     spec = request.document("projection", {})
     project = parse_projection(spec)
     with request.file.reading():
-        scan = _scan(request, "filter")
+        scan = scan_for(request, "filter")
         rows = scan.documents() if scan else iter(())
         return request.cursor(request.namespace.name, map(project, rows) if spec else rows, request)
 
 
-@command("count", options="query skip limit")
+@command("count", options="query skip limit hint")
 def count(request: Request) -> Document:
     with request.file.reading():
-        scan = _scan(request, "query")
+        scan = scan_for(request, "query")
         return {"n": integer(scan.count() if scan else 0)}
+
+
+@command("distinct", options="key query hint")
+def distinct(request: Request) -> Document:
+    path = split(request.text("key"))
+    found: dict[bytes, object] = {}
+    with request.file.reading():
+        scan = scan_for(request, "query")
+        for document in scan.documents(frozenset(path[:1])) if scan else ():
+            for value in reached(document, path):
+                for item in value if type(value) is list else [value]:
+                    found.setdefault(sort_key(item), item)
+    return {"values": [found[key] for key in sorted(found) if found[key] is not MISSING]}
 
 
 @command("getMore", options="collection batchSize")
@@ -52,12 +68,13 @@ def kill_cursors(request: Request) -> Document:
     }
 
 
-def _scan(request: Request, filter_name: str) -> Scan | None:
+def scan_for(request: Request, filter_name: str) -> Scan | None:
     selection = Selection(
         parse_filter(request.document(filter_name, {}), request.context),
         Sort.parse(request.document("sort", {})),
         request.count("skip", 0),
         request.count("limit", 0),
+        request.value("hint", None),
     )
     collection = catalog.find(request.file, request.namespace)
     return Scan(collection, selection, request.context) if collection else None

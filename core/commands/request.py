@@ -9,6 +9,7 @@ from mapfold.core.commands.cursors import Cursors
 from mapfold.core.commands.options import Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
@@ -32,6 +33,8 @@ class Request(Options):
         if limit := self.count("maxTimeMS", 0):
             context.watch = context.watch.within(limit)
         self.file, self.database, self.watch = context.file, context.database, context.watch
+        for variable, spec in self.document("let", {}).items():
+            context.variables[variable] = parse_expression(spec, context).evaluate({}, {})
 
     @property
     def namespace(self) -> Namespace:

@@ -28,6 +28,7 @@ class Context:
         self.file = file
         self.database = database
         self.watch = watch
+        self.variables: Document = {}  # A command's `let`, for its expressions.
         self._start_scripts = start_scripts
         self._scripts: Scripts | None = None
 

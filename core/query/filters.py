@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from mapfold.core.store.batches import Batch, Fields, union
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, array_position
 from mapfold.core.values.types import MISSING, Document
 
@@ -49,6 +50,15 @@ class Clause(Filter):
     operand: Any
     test: Test
     expands: bool = True
+    implies: tuple[Clause, ...] = ()  # Simpler clauses that hold whenever this one does.
+
+    def is_same(self, other: Clause) -> bool:
+        alike = (self.path, self.operator, self.expands) == (
+            other.path,
+            other.operator,
+            other.expands,
+        )
+        return alike and sort_key(self.operand) == sort_key(other.operand)
 
     @cached_property
     def on_field(self) -> Test:

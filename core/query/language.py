@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from bson import Code, Regex
@@ -11,6 +12,7 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.js.source import check_function
 from mapfold.core.query import patterns
 from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not, Test
 from mapfold.core.query.operators import OPERATORS, bad, holds_operators
 from mapfold.core.values.notation import brief
@@ -36,12 +38,25 @@ def parse_filter(query: Document, context: Context) -> Filter:
 
 def element_test(condition: Document, context: Context) -> Test:
     """What `$elemMatch` asks of one element: operators test the element, and names its fields."""
-    if holds_operators(condition) and next(iter(condition)) not in DOCUMENT_OPERATORS:
-        whole = _unexpanded(_conditions(_ELEMENT, condition, context))
-        return lambda item: whole.matches({_ELEMENT[0]: item})
+    return _element_test(condition, _element_filter(condition, context))
+
+
+def _tests_element_itself(condition: Document) -> bool:
+    return holds_operators(condition) and next(iter(condition)) not in DOCUMENT_OPERATORS
+
+
+def _element_filter(condition: Document, context: Context) -> Filter:
+    if _tests_element_itself(condition):
+        return _unexpanded(_conditions(_ELEMENT, condition, context))
     inner = parse_filter(condition, context)
     if _is_computed(inner):
         raise bad("$where and $expr apply only to the whole document")
+    return inner
+
+
+def _element_test(condition: Document, inner: Filter) -> Test:
+    if _tests_element_itself(condition):
+        return lambda item: inner.matches({_ELEMENT[0]: item})
 
     def test(item: Any) -> bool:
         if type(item) is list:
@@ -113,7 +128,7 @@ def _unknown(name: str) -> Error:
 def _unexpanded(tree: Filter) -> Filter:
     match tree:
         case Clause():
-            return Clause(tree.path, tree.operator, tree.operand, tree.test, expands=False)
+            return replace(tree, expands=False)
         case All(parts) | Either(parts):
             return type(tree)(tuple(map(_unexpanded, parts)))
         case Not(part):
@@ -143,6 +158,11 @@ def _where(source: Any, context: Context) -> Filter:
     return Computed(lambda document: context.scripts.call("$where", str(source), document, []))
 
 
+def _expression(spec: Any, context: Context) -> Filter:
+    expression = parse_expression(spec, context)
+    return Computed(lambda document: is_true(expression.evaluate(document, {})), expression.fields)
+
+
 def _differs(path: Path, value: Any, context: Context) -> Filter:
     if type(value) is Regex:
         raise bad("$ne cannot take a regular expression; use $not")
@@ -165,12 +185,15 @@ def _exists(path: Path, wanted: Any, context: Context) -> Filter:
 def _element_match(path: Path, condition: Any, context: Context) -> Filter:
     if type(condition) is not dict:
         raise bad(f"$elemMatch needs a document, not {brief(condition)}")
-    test = element_test(condition, context)
+    inner = _element_filter(condition, context)
+    test, start = _element_test(condition, inner), int(_tests_element_itself(condition))
+    clauses = (each for each in inner.conjuncts() if isinstance(each, Clause))
+    implied = tuple(replace(each, path=path + each.path[start:]) for each in clauses)
 
     def holds(value: Any) -> bool:
         return type(value) is list and any(map(test, value))
 
-    return Clause(path, "$elemMatch", condition, holds, expands=False)
+    return Clause(path, "$elemMatch", condition, holds, expands=False, implies=implied)
 
 
 def _all(path: Path, values: Any, context: Context) -> Filter:
@@ -190,6 +213,7 @@ DOCUMENT_OPERATORS: dict[str, Callable[[Any, Context], Filter]] = {
     "$or": lambda queries, context: Either(_branches(queries, context)),
     "$nor": lambda queries, context: Not(Either(_branches(queries, context))),
     "$where": _where,
+    "$expr": _expression,
     "$comment": lambda text, context: All(),
 }
 

@@ -6,28 +6,32 @@ No generator here holds an SQLite cursor while it rests, so it can go on in a la
 from __future__ import annotations
 
 import heapq
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Filter
+from mapfold.core.query.indexes.access import Access, choose_access
+from mapfold.core.query.pushdown import pushed_down
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store.batches import (
     Batch,
-    Condition,
     Fields,
     cuttable,
     read_block,
     read_numbered,
     union,
 )
-from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.collection import BLOCK_SIZE, Collection, Stored
 from mapfold.core.values.types import Document
 
 # Python holds the GIL while it sorts a list, so long lists are sorted in runs and then merged.
 _RUN_LENGTH = 32_768
 _NUMBER_BYTES = 6
+_FIRST_CHUNK = 128
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Selection:
     sort: Sort = field(default_factory=Sort)
     skip: int = 0
     limit: int = 0
+    hint: str | Document | None = None
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,24 @@ class Scan:
     selection: Selection
     context: Context
     blocks: range | None = None  # Only these, when several workers share the collection.
+    effort: Counter[str] = field(default_factory=Counter, init=False)  # What `explain` reports.
+
+    @cached_property
+    def access(self) -> Access | None:
+        selection = self.selection
+        return choose_access(self.collection, selection.filter, selection.sort, selection.hint)
+
+    @property
+    def must_sort(self) -> bool:
+        comes_sorted = self.access and self.access.backwards is not None
+        return bool(self.selection.sort.paths) and not comes_sorted
 
     def batches(self, fields: Fields) -> Iterator[Batch]:
         """The selected documents in order, with at least these fields."""
         selection = self.selection
-        if selection.sort.paths:
+        if self.must_sort:
             return self._fetched(self._sorted_numbers(), fields)
-        if cuttable(fields) is None and selection.filter.fields:
+        if cuttable(fields) is None and selection.filter.fields and not self.access:
             # Whole documents are costly, so fetch only those that pass.
             passed = _window(self._matches(frozenset()), selection)
             return (
@@ -63,6 +79,12 @@ class Scan:
     def documents(self, fields: Fields = None) -> Iterator[Document]:
         return (document for batch in self.batches(fields) for document in batch.documents(fields))
 
+    def stored(self) -> Iterator[Stored]:
+        """The selected documents, all chosen at the start, so that the caller may change them."""
+        chosen = [each for batch in self.batches(frozenset()) for each in batch.chosen_numbers()]
+        for batch in self._fetched(chosen, None):
+            yield from map(Stored, batch.numbers, batch.bodies or ())
+
     def count(self) -> int:
         selection = self.selection
         if selection.filter.conjuncts():
@@ -71,19 +93,40 @@ class Scan:
         return min(found, selection.limit or found)
 
     def _matches(self, fields: Fields) -> Iterator[Batch]:
-        filter_, backwards = self.selection.filter, self.selection.sort.backwards
-        needed = union(fields, filter_.fields)
+        found = self._through(self.access, fields) if self.access else self._throughout(fields)
+        for batch, query in found:
+            self.effort["documents"] += len(batch.chosen)
+            is_costly = query.fields is None and self.selection.limit  # Run no code past a limit.
+            for part in (
+                (replace(batch, chosen=[at]) for at in batch.chosen) if is_costly else [batch]
+            ):
+                self.context.watch.check()
+                if (passed := query.apply(part)).chosen:
+                    yield passed
+
+    def _throughout(self, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
+        query, backwards = self.selection.filter, self.selection.sort.backwards
+        backwards = backwards or self.selection.hint == {"$natural": -1}
+        needed, where = union(fields, query.fields), pushed_down(query)
         blocks = self.collection.blocks if self.blocks is None else self.blocks
         for block in reversed(blocks) if backwards else blocks:
-            batches: Iterable[Batch] = read_block(self.collection, block, needed, Condition())
+            batches: Iterable[Batch] = read_block(self.collection, block, needed, where)
             if backwards:
                 batches = [replace(each, chosen=each.chosen[::-1]) for each in batches][::-1]
-            if filter_.fields is None and self.selection.limit:  # Run no code past the limit.
-                batches = (replace(each, chosen=[at]) for each in batches for at in each.chosen)
-            for batch in batches:
-                self.context.watch.check()
-                if (passed := filter_.apply(batch)).chosen:
-                    yield passed
+            yield from ((batch, query) for batch in batches)
+
+    def _through(self, access: Access, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
+        numbers, selection = access.numbers(), self.selection
+        if self.blocks is not None:
+            numbers = (each for each in numbers if each // BLOCK_SIZE in self.blocks)
+        query = access.rest
+        first = 0 if self.must_sort else selection.limit and selection.skip + selection.limit
+        for position, chunk in enumerate(_chunks(numbers, first or _FIRST_CHUNK)):
+            if position and self.collection.has_changed():
+                query = selection.filter  # What the index said may no longer hold.
+            self.effort["keys"] += len(chunk)
+            for batch in read_numbered(self.collection, chunk, union(fields, query.fields)):
+                yield batch, query
 
     def _sorted_numbers(self) -> Iterator[int]:
         sort, skip, limit = self.selection.sort, self.selection.skip, self.selection.limit
@@ -103,11 +146,16 @@ class Scan:
             yield int.from_bytes(key[-_NUMBER_BYTES:])
 
     def _fetched(self, numbers: Iterable[int], fields: Fields) -> Iterator[Batch]:
-        remaining, size = iter(numbers), 128
-        while chunk := list(islice(remaining, size)):
+        for chunk in _chunks(iter(numbers), _FIRST_CHUNK):
             self.context.watch.check()
             yield from read_numbered(self.collection, chunk, fields)
-            size = min(size * 4, BLOCK_SIZE)
+
+
+def _chunks(numbers: Iterator[int], size: int) -> Iterator[list[int]]:
+    """They start small, so that the first documents come soon."""
+    while chunk := list(islice(numbers, min(size, BLOCK_SIZE))):
+        yield chunk
+        size *= 4
 
 
 def _window(batches: Iterator[Batch], selection: Selection) -> Iterator[Batch]:

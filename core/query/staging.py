@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from mapfold.core.errors import Error
+from mapfold.core.query.indexes.building import copy_indexes
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
@@ -22,13 +23,17 @@ def replace_collection(
     *,
     temporary: bool = False,
 ) -> None:
-    """Until the last batch is in, `target` stays as it was."""
+    """Until the last batch is in, `target` stays as it was. It keeps its indexes."""
     with _hidden(file, target.database, watch) as hidden:
         for batch in batches:
             watch.check()
             with file.writing(watch):
                 Writer(hidden).insert(batch)
         with file.writing(watch):
+            if old := catalog.find(file, target):
+                copy_indexes(
+                    old, catalog.require(file, Namespace(hidden.database, hidden.name)), watch
+                )
             catalog.publish(hidden, target, temporary=temporary)
 
 

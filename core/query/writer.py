@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from bson import ObjectId, Regex
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.indexes.index import Index
 from mapfold.core.store.collection import Collection, Stored
 from mapfold.core.store.editor import Editor
 from mapfold.core.values.notation import brief
@@ -46,18 +47,23 @@ def id_key(identifier: Any) -> bytes:
 
 
 class Writer:
-    """Use it within `WorkspaceFile.writing`."""
+    """It keeps the indexes in step. Use it within one `WorkspaceFile.writing`."""
 
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
         self._editor = Editor(collection)
+        self._id_index, *self._indexes = Index.all_of(collection)
 
     def refusals(self, entries: Sequence[Entry], first: int = 0) -> Iterator[tuple[int, Error]]:
         """Insert in order, pausing at each entry that is refused to give its place and why."""
-        if not entries or self._editor.append(entries) is not None:
+        try:
+            with self.collection.file.all_or_nothing():
+                self._append(entries)
             return
+        except Error as error:
+            refusal = error
         if len(entries) == 1:
-            yield first, self._duplicate(entries[0])
+            yield first, refusal
             return
         half = len(entries) // 2
         yield from self.refusals(entries[:half], first)
@@ -69,7 +75,13 @@ class Writer:
 
     def replace(self, changes: Sequence[tuple[Stored, str]]) -> None:
         """Give each of these documents a new body, with the same `_id`."""
-        self._editor.replace({old.number: body for old, body in changes})
+        bodies = {old.number: body for old, body in changes}
+        self._editor.replace(bodies)
+        self._reindex({old.number: old.body for old, _ in changes}, bodies)
+
+    def delete(self, documents: Sequence[Stored]) -> None:
+        self._editor.delete([each.number for each in documents])
+        self._reindex({each.number: each.body for each in documents}, {})
 
     def save(self, entries: Sequence[Entry]) -> int:
         """Insert, or replace the document with the same `_id`. Return how many were replaced."""
@@ -78,8 +90,19 @@ class Writer:
         self.insert([entry for entry in entries if entry.key not in stored])
         return len(stored)
 
-    def _duplicate(self, entry: Entry) -> Error:
-        value = {"_id": decode(entry.body)["_id"]}
-        where = f"collection: {self.collection} index: _id_"
-        message = f"E11000 duplicate key error {where} dup key: {brief(value)}"
-        return Error(ErrorCode.DuplicateKey, message, {"keyPattern": {"_id": 1}, "keyValue": value})
+    def _append(self, entries: Sequence[Entry]) -> None:
+        numbers = self._editor.append(entries) if entries else ()
+        if numbers is None:  # Of a single entry, this is the true reason.
+            raise self._id_index.duplicate(entries[0].key, decode(entries[0].body))
+        if self._indexes:
+            self._reindex({}, {at: each.body for at, each in zip(numbers, entries, strict=True)})
+
+    def _reindex(self, old: Mapping[int, str], new: Mapping[int, str]) -> None:
+        if not self._indexes:
+            return
+        before, after = ({at: decode(body) for at, body in side.items()} for side in (old, new))
+        for index in self._indexes:
+            had, has = set(index.rows(before.items())), set(index.rows(after.items()))
+            index.entries.remove(had - has)
+            if clash := index.entries.add(sorted(has - had)):
+                raise index.duplicate(clash[0], after[clash[1]])

@@ -100,6 +100,9 @@ def read_block(
         numbers = orjson.loads(columns.pop(_NUMBERS))
         yield Batch(numbers, range(len(numbers)), columns=columns)
         return
+    if collection.file.is_writing:  # A writer would spoil what it had just cached.
+        yield from _read_range(collection, block, fields, where)
+        return
     for position, batch in enumerate(_read_range(collection, block, fields, Condition())):
         if position == 0 and not batch.is_full:
             numbers = orjson.dumps(batch.numbers).decode()

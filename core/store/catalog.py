@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import uuid
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.collection import Collection
+from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.store.models import CollectionRow, ColumnRow, IndexRow
+from mapfold.core.store.models import CollectionRow, ColumnRow
 
 # Every command starts with this query, and building it with peewee costs more than running it.
 _SELECT = (
@@ -36,6 +38,11 @@ class Namespace:
         return f"{self.database}.{self.name}"
 
     @classmethod
+    def parse(cls, text: str) -> Namespace:
+        database, _, name = text.partition(".")
+        return cls(database, name)
+
+    @classmethod
     def unique(cls, database: str, prefix: str) -> Namespace:
         return cls(database, f"{prefix}{uuid.uuid4().hex[:12]}")
 
@@ -49,7 +56,10 @@ def find(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
 def require(file: WorkspaceFile, namespace: Namespace) -> Collection:
     if collection := find(file, namespace):
         return collection
-    raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}")
+    names = {str(each).casefold(): each for each in collections(file) if not each.hidden}
+    near = difflib.get_close_matches(str(namespace).casefold(), names, n=1, cutoff=0.85)
+    hint = f"; did you mean {names[near[0]]}?" if near else ""
+    raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}{hint}")
 
 
 def collections(file: WorkspaceFile) -> list[Collection]:
@@ -82,9 +92,8 @@ def find_or_create(file: WorkspaceFile, namespace: Namespace) -> Collection:
 def drop(collection: Collection) -> None:
     file = collection.file
     for index in collection.indexes():
-        file.execute(f"DROP TABLE {index.table}")
+        drop_index(file, index)
     file.execute(f"DROP TABLE {collection.table}")
-    file.run(IndexRow.delete().where(IndexRow.collection == collection.id))
     file.run(ColumnRow.delete().where(ColumnRow.collection == collection.id))
     file.run(CollectionRow.delete().where(CollectionRow.id == collection.id))
 

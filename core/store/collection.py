@@ -68,6 +68,15 @@ class Collection:
         )
         return {key: Stored(number, body) for key, number, body in self.file.execute(sql, keys)}
 
+    def has_changed(self) -> bool:
+        sql = "SELECT 1 FROM collection WHERE id = ? AND version = ?"
+        return not self.file.execute(sql, (self.id, self.version)).fetchone()
+
+    def size(self) -> int:
+        """The bytes that its documents' texts take."""
+        sql = f"SELECT total(length(CAST(body AS BLOB))) FROM {self.table}"
+        return int(self.file.execute(sql).fetchone()[0])
+
     def indexes(self) -> list[StoredIndex]:
         sql = "SELECT id, spec, multikey FROM collection_index WHERE collection = ? ORDER BY id"
         rows = self.file.execute(sql, (self.id,))

@@ -10,8 +10,8 @@ from mapfold.core.store.collection import Collection
 
 
 def serves(collection: Collection, block: int) -> bool:
-    """The last block is still growing, and a writer would spoil what it had just cached."""
-    return block < collection.blocks[-1] and not collection.file.is_writing
+    """The last block is still growing."""
+    return block < collection.blocks[-1]
 
 
 def load(collection: Collection, block: int, fields: Sequence[str]) -> dict[str, str]:

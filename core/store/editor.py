@@ -36,6 +36,11 @@ class Editor:
         self._file.execute_many(sql, ((body, number) for number, body in bodies.items()))
         self._note_changed(bodies)
 
+    def delete(self, numbers: Sequence[int]) -> None:
+        sql = f"DELETE FROM {self._collection.table} WHERE number = ?"
+        self._file.execute_many(sql, ((number,) for number in numbers))
+        self._note_changed(numbers, added=-len(numbers))
+
     def _note_changed(self, numbers: Iterable[int], *, added: int = 0) -> None:
         if blocks := {number // BLOCK_SIZE for number in numbers}:
             self._count(added=added)

@@ -1,0 +1,97 @@
+"""`explain`: how a command finds its documents. It writes nothing, and runs no job."""
+
+from __future__ import annotations
+
+from time import perf_counter
+
+from mapfold.core.commands.aggregate import leading_scan
+from mapfold.core.commands.reads import scan_for
+from mapfold.core.commands.request import COMMANDS, Request, command
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.indexes.access import Lookup
+from mapfold.core.query.scan import Scan
+from mapfold.core.values.types import Document, integer
+
+_FILTER_NAMES = {"find": "filter", "update": "q", "delete": "q"} | dict.fromkeys(
+    ("count", "distinct", "findAndModify", "mapReduce", "mapreduce"), "query"
+)
+
+
+@command("explain", options="verbosity")
+def explain(request: Request) -> Document:
+    fields = request.document("explain")
+    name = next(iter(fields), "")
+    if name != "aggregate" and name not in _FILTER_NAMES:
+        raise Error(ErrorCode.IllegalOperation, f"the command {name!r} cannot be explained")
+    inner = Request(fields, COMMANDS[name].options, request.context, request.cursors)
+    with request.file.reading():
+        scan = _scan(inner)
+        planner = {"namespace": str(inner.namespace), "winningPlan": _plan(scan)}
+        reply = {"queryPlanner": planner | {"rejectedPlans": []}, "command": fields}
+        if request.text("verbosity", "allPlansExecution") != "queryPlanner":
+            reply["executionStats"] = _statistics(scan)
+    return reply
+
+
+def _scan(request: Request) -> Scan | None:
+    if request.owner == "aggregate":
+        return leading_scan(request)
+    if request.owner in ("update", "delete"):
+        statements = request.documents(f"{request.owner}s")
+        if len(statements) != 1:
+            raise Error(ErrorCode.InvalidLength, "explain takes one statement at a time")
+        fields = {request.owner: request.namespace.name, **statements[0]}
+        request = Request(fields, frozenset(fields), request.context, request.cursors)
+    return scan_for(request, _FILTER_NAMES[request.owner])
+
+
+def _plan(scan: Scan | None) -> Document:
+    if not scan:
+        return {"stage": "EOF"}
+    selection, access = scan.selection, scan.access
+    plan: Document = {"stage": "COLLSCAN", "direction": _direction(selection.sort.backwards)}
+    if access:
+        first, *others = stages = [_index_scan(each, access.backwards) for each in access.lookups]
+        source = {"stage": "OR", "inputStages": stages} if others else first
+        plan = {"stage": "FETCH", "inputStage": source}
+    if scan.must_sort:
+        pattern = {".".join(path): -1 if down else 1 for path, down in selection.sort.paths}
+        plan = {"stage": "SORT", "sortPattern": pattern, "inputStage": plan}
+    if selection.skip:
+        plan = {"stage": "SKIP", "skipAmount": integer(selection.skip), "inputStage": plan}
+    if selection.limit:
+        plan = {"stage": "LIMIT", "limitAmount": integer(selection.limit), "inputStage": plan}
+    return plan
+
+
+def _index_scan(lookup: Lookup, backwards: bool | None) -> Document:
+    index = lookup.index
+    return {
+        "stage": "IXSCAN",
+        "keyPattern": index.spec["key"],
+        "indexName": index.name,
+        "isMultiKey": index.is_multikey,
+        "direction": _direction(backwards),
+    }
+
+
+def _direction(backwards: bool | None) -> str:
+    return "backward" if backwards else "forward"
+
+
+def _statistics(scan: Scan | None) -> Document:
+    start = perf_counter()
+    returned = sum(len(batch.chosen) for batch in scan.batches(frozenset())) if scan else 0
+    return {
+        "executionSuccess": True,
+        "nReturned": returned,
+        "executionTimeMillis": round((perf_counter() - start) * 1000),
+        "totalKeysExamined": scan.effort["keys"] if scan else 0,
+        "totalDocsExamined": _examined(scan) if scan else 0,
+    }
+
+
+def _examined(scan: Scan) -> int:
+    """Without an index or a limit every document is looked at, by Python or by SQLite."""
+    is_whole = not scan.access and (scan.must_sort or not scan.selection.limit)
+    return scan.collection.count if is_whole else scan.effort["documents"]

@@ -1,0 +1,86 @@
+"""Sizes of collections and databases. They count bytes of the stored form, not of BSON."""
+
+from __future__ import annotations
+
+from mapfold.core.commands.request import Request, command
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.indexes.index import Index
+from mapfold.core.query.language import parse_filter
+from mapfold.core.store import catalog
+from mapfold.core.store.collection import Collection
+from mapfold.core.values.types import Document, integer
+
+
+@command("collStats", "collstats", options="scale")
+def collection_statistics(request: Request) -> Document:
+    with request.file.reading():
+        return _sizes(catalog.require(request.file, request.namespace), _scale(request))
+
+
+@command("dbStats", "dbstats", options="scale freeStorage")
+def database_statistics(request: Request) -> Document:
+    scale = _scale(request)
+    with request.file.reading():
+        each = [_sizes(one, 1) for one in _by_database(request).get(request.database, [])]
+    count, size, indexes, index_size = (
+        sum(sizes[name] for sizes in each)
+        for name in ("count", "size", "nindexes", "totalIndexSize")
+    )
+    return {
+        "db": request.database,
+        "collections": len(each),
+        "views": 0,
+        "objects": integer(count),
+        "avgObjSize": size / count if count else 0.0,
+        "dataSize": size / scale,
+        "storageSize": size / scale,
+        "indexes": indexes,
+        "indexSize": index_size / scale,
+        "totalSize": (size + index_size) / scale,
+        "scaleFactor": scale,
+    }
+
+
+@command("listDatabases", options="filter nameOnly authorizedDatabases")
+def list_databases(request: Request) -> Document:
+    wanted = parse_filter(request.document("filter", {}), request.context)
+    rows: list[Document] = []
+    with request.file.reading():
+        for name, collections in _by_database(request).items():
+            rows.append({"name": name})
+            if not request.flag("nameOnly"):
+                size = sum(collection.size() for collection in collections)
+                rows[-1] |= {"sizeOnDisk": integer(size), "empty": False}
+    return {"databases": list(filter(wanted.matches, rows))}
+
+
+def _by_database(request: Request) -> dict[str, list[Collection]]:
+    databases: dict[str, list[Collection]] = {}
+    for collection in catalog.collections(request.file):
+        if not collection.hidden:
+            databases.setdefault(collection.database, []).append(collection)
+    return databases
+
+
+def _scale(request: Request) -> int:
+    if scale := request.count("scale", 1):
+        return scale
+    raise Error(ErrorCode.BadValue, "scale must be 1 or more")
+
+
+def _sizes(collection: Collection, scale: int) -> Document:
+    size = collection.size()
+    indexes = {index.name: index.entries.size() for index in Index.all_of(collection)}
+    return {
+        "ns": str(collection),
+        "size": integer(size // scale),
+        "count": integer(collection.count),
+        "avgObjSize": size // max(collection.count, 1),
+        "storageSize": integer(size // scale),
+        "capped": False,
+        "nindexes": len(indexes),
+        "totalIndexSize": integer(sum(indexes.values()) // scale),
+        "totalSize": integer((size + sum(indexes.values())) // scale),
+        "indexSizes": {name: integer(each // scale) for name, each in indexes.items()},
+        "scaleFactor": scale,
+    }

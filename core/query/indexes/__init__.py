@@ -1,0 +1,1 @@
+"""Indexes: their keys, their upkeep, and choosing one for a query."""
