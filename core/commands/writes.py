@@ -1,15 +1,20 @@
-"""Commands that write documents. Each is one transaction, on disk when it returns."""
+"""Commands that add and remove documents. Each is one transaction, on disk when it returns."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import islice
+from typing import Any
 
+from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
+from mapfold.core.commands.statements import chosen, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.scan import Selection
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import Document, whole
 
 
 @command("insert", options="documents ordered bypassDocumentValidation")
@@ -24,12 +29,35 @@ def insert(request: Request) -> Document:
     return {"n": count, **write_errors(failures[: 1 if ordered else None])}
 
 
-def write_errors(failures: list[tuple[int, Error]]) -> Document:
-    errors = [
-        {"index": index, "code": error.code, "errmsg": error.message, **error.details}
-        for index, error in failures
+@command("delete", options="deletes ordered let")
+def delete(request: Request) -> Document:
+    namespace = request.namespace
+    batch = [
+        (each.document("q"), _delete_limit(each), each.value("hint", None))
+        for each in statements(request, "deletes", "q limit hint")
     ]
-    return {"writeErrors": errors} if errors else {}
+
+    def run(statement: tuple[Document, int, Any]) -> int:
+        query, limit, hint = statement
+        selection = Selection(parse_filter(query, request.context), limit=limit, hint=hint)
+        if not (collection := catalog.find(request.file, namespace)):
+            return 0
+        writer, count = Writer(collection), 0
+        for documents in chosen(request, collection, selection):
+            writer.delete(documents)
+            count += len(documents)
+        return count
+
+    counts, errors = run_all(request, batch, run)
+    return {"n": sum(counts.values()), **errors}
+
+
+def _delete_limit(statement: Options) -> int:
+    limit = whole(statement.value("limit"))
+    if limit not in (0, 1):
+        message = "delete: limit must be 0, for all matches, or 1, for the first"
+        raise Error(ErrorCode.FailedToParse, message)
+    return limit
 
 
 def _entries(
