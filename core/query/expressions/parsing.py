@@ -6,7 +6,24 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.query.context import Context
-from mapfold.core.query.expressions import arithmetic, logic  # noqa: F401
+from mapfold.core.query.expressions import (  # noqa: F401 (each adds its operators to the table)
+    arithmetic,
+    arrays,
+    conversion,
+    date_arithmetic,
+    date_parts,
+    date_reading,
+    date_text,
+    impure,
+    logic,
+    loops,
+    mathematics,
+    objects,
+    regexes,
+    sets,
+    strings,
+    summaries,
+)
 from mapfold.core.query.expressions.compiled import Expression, Variables, applied, constant
 from mapfold.core.query.expressions.operands import or_null
 from mapfold.core.query.expressions.table import OPERATORS, Scope
@@ -53,7 +70,7 @@ def _document(spec: Document, scope: Scope) -> Expression:
     for name in spec:
         if "." in name:
             raise Error(16412, f"the name {name!r} cannot hold a dot here; nest documents instead")
-        field_path(name or ".empty")
+        field_path(name)
 
     def build(*values: Any) -> Document:
         return {name: each for name, each in zip(spec, values, strict=True) if each is not MISSING}

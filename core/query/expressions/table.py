@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression, applied, constant
 from mapfold.core.values.notation import brief
@@ -112,9 +112,3 @@ def named(name: str, form: Form) -> Callable[[_Function], _Function]:
         return function
 
     return declare
-
-
-def plain_form(*required: str, optional: Collection[str] = ()) -> Form:
-    """The form of the newer operators, which share their codes."""
-    codes = dict.fromkeys(required, ErrorCode.FailedToParse.value)
-    return Form(ErrorCode.FailedToParse, ErrorCode.FailedToParse, codes, optional)

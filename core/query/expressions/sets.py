@@ -1,0 +1,76 @@
+"""Arrays taken as sets."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mapfold.core.errors import Error
+from mapfold.core.query.expressions.compiled import Expression, applied
+from mapfold.core.query.expressions.operands import any_null, array, is_null
+from mapfold.core.query.expressions.table import Scope, operator, positional
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import is_true
+
+positional("$allElementsTrue")(
+    lambda items: all(map(is_true, array(items, 17040, "$allElementsTrue")))
+)
+positional("$anyElementTrue")(
+    lambda items: any(map(is_true, array(items, 17041, "$anyElementTrue")))
+)
+
+
+def _members(items: Any, code: int, name: str) -> dict[bytes, Any]:
+    """The first of each group of equal elements, by its key."""
+    members: dict[bytes, Any] = {}
+    for item in array(items, code, name):
+        members.setdefault(sort_key(item), item)
+    return members
+
+
+@positional("$setUnion")
+def _union(*arrays: Any) -> list[Any] | None:
+    members: dict[bytes, Any] = {}
+    for items in arrays:
+        if is_null(items):
+            return None
+        members = _members(items, 17043, "$setUnion") | members
+    return [members[key] for key in sorted(members)]
+
+
+@positional("$setIntersection")
+def _intersection(*arrays: Any) -> list[Any] | None:
+    sets = []
+    for items in arrays:
+        if is_null(items):
+            return None
+        sets.append(_members(items, 17047, "$setIntersection"))
+    first, *others = sets or [{}]
+    return [first[key] for key in sorted(set(first).intersection(*others))]
+
+
+@positional("$setDifference")
+def _difference(left: Any, right: Any) -> list[Any] | None:
+    if any_null(left, right):
+        return None
+    kept, gone = _members(left, 17048, "$setDifference"), _members(right, 17049, "$setDifference")
+    return [item for key, item in kept.items() if key not in gone]
+
+
+@positional("$setIsSubset")
+def _is_subset(left: Any, right: Any) -> bool:
+    part = _members(left, 17046, "$setIsSubset")
+    return part.keys() <= _members(right, 17042, "$setIsSubset").keys()
+
+
+@operator("$setEquals")
+def _equals(spec: Any, scope: Scope) -> Expression:
+    operands = scope.operands("$setEquals", spec)
+    if len(operands) < 2:
+        raise Error(17045, "$setEquals needs at least two arrays")
+
+    def are_equal(*arrays: Any) -> bool:
+        sets = (_members(items, 17044, "$setEquals").keys() for items in arrays)
+        first = next(sets)
+        return all(other == first for other in sets)
+
+    return applied(are_equal, *operands)

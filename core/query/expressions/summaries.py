@@ -1,0 +1,50 @@
+"""The accumulators, as operators on an array or on several operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mapfold.core.query.expressions.operands import array, int64, is_null, wrong
+from mapfold.core.query.expressions.table import Form, named, positional
+from mapfold.core.values.numbers import deviation, mean, total
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import is_number
+
+_SEVERAL = Form(5787801, 5787901, {"n": 5787906, "input": 5787907})
+
+
+def _numbers(values: Sequence[Any]) -> list[Any]:
+    return list(filter(is_number, values))
+
+
+def _present(values: Sequence[Any]) -> list[Any]:
+    return [value for value in values if not is_null(value)]
+
+
+def _summary(name: str, summarise: Callable[[Sequence[Any]], Any]) -> None:
+    @positional(name)
+    def calculate(*values: Any) -> Any:
+        return summarise(values[0] if len(values) == 1 and type(values[0]) is list else values)
+
+
+_summary("$sum", lambda values: total(_numbers(values)))
+_summary("$avg", lambda values: mean(_numbers(values)))
+_summary("$min", lambda values: min(_present(values), key=sort_key, default=None))
+_summary("$max", lambda values: max(_present(values), key=sort_key, default=None))
+_summary("$stdDevPop", lambda values: deviation(_numbers(values), is_sample=False))
+_summary("$stdDevSamp", lambda values: deviation(_numbers(values), is_sample=True))
+
+
+def _several(name: str, pick: Callable[[list[Any], int], list[Any]]) -> None:
+    @named(name, _SEVERAL)
+    def calculate(count: Any, items: Any) -> list[Any]:
+        if (count := int64(count, 5787903 if is_number(count) else 5787902, name)) < 1:
+            raise wrong(5787908, name, "an n of 1 or more", count)
+        return pick(array(items, 5788200, name), count)
+
+
+_several("$firstN", lambda items, count: items[:count])
+_several("$lastN", lambda items, count: items[-count:])
+_several("$minN", lambda items, count: sorted(_present(items), key=sort_key)[:count])
+_several("$maxN", lambda items, count: sorted(_present(items), key=sort_key)[::-1][:count])
