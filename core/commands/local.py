@@ -8,7 +8,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from mapfold.core.commands import collections, indexes, mapreduce, reads, statistics, writes
+from mapfold.core.commands import (
+    aggregate,
+    collections,
+    indexes,
+    mapreduce,
+    reads,
+    statistics,
+    writes,
+)
 from mapfold.core.commands.cursors import Cursors
 from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import DEFAULT_DATABASE, Database
@@ -21,6 +29,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 HANDLERS = (
+    aggregate,
     collections,
     indexes,
     statistics,

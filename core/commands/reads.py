@@ -21,12 +21,12 @@ _LATER_BATCH_SIZE = 2000
     " hint let allowPartialResults",
 )
 def find(request: Request) -> Document:
-    spec = request.document("projection", {})
-    project = parse_projection(spec)
+    query = parse_filter(request.document("filter", {}), request.context)
+    projection = parse_projection(request.document("projection", {}), request.context, query)
     with request.file.reading():
         scan = scan_for(request, "filter")
-        rows = scan.documents() if scan else iter(())
-        return request.cursor(request.namespace.name, map(project, rows) if spec else rows, request)
+        rows = scan.documents(projection.fields) if scan else iter(())
+        return request.cursor(request.namespace.name, map(projection.apply, rows), request)
 
 
 @command("count", options="query skip limit hint")

@@ -1,0 +1,51 @@
+"""The `aggregate` command."""
+
+from __future__ import annotations
+
+from mapfold.core.commands.options import Options
+from mapfold.core.commands.request import Request, command
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.pipeline.parsing import parse_pipeline
+from mapfold.core.query.pipeline.stage import Pipeline
+from mapfold.core.query.scan import Scan
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.stored import encode_document
+from mapfold.core.values.types import Document, whole
+
+
+@command("aggregate", options="pipeline cursor let hint allowDiskUse bypassDocumentValidation")
+def aggregate(request: Request) -> Document:
+    namespace, pipeline = _parsed(request)
+    if request.value("cursor", None) is None:
+        raise Error(ErrorCode.FailedToParse, "aggregate needs the option cursor: {}")
+    options = Options("cursor", request.document("cursor"), ["batchSize"])
+    options.count("batchSize", 0)  # A fault here must show before anything is written.
+    name = namespace.name if namespace else "$cmd.aggregate"
+    write = pipeline.stages[-1].write if pipeline.stages else None
+    with request.file.reading():
+        rows = pipeline.rows(namespace, _hint(request))
+        if not write:
+            return request.cursor(name, rows, options)
+        texts = list(map(encode_document, rows))
+    write(texts)
+    return request.cursor(name, iter(()), options)
+
+
+def leading_scan(request: Request) -> Scan | None:
+    """The scan that feeds the pipeline, if one does. Call it while reading the file."""
+    namespace, pipeline = _parsed(request)
+    return pipeline.split(namespace, _hint(request))[0]
+
+
+def _parsed(request: Request) -> tuple[Namespace | None, Pipeline]:
+    namespace = None if whole(request.value("aggregate")) == 1 else request.namespace
+    pipeline = parse_pipeline(request.array("pipeline"), request.context, namespace)
+    if not namespace and not pipeline.has_source:
+        message = "{aggregate: 1} needs a pipeline that starts with $documents"
+        raise Error(ErrorCode.InvalidNamespace, message)
+    return namespace, pipeline
+
+
+def _hint(request: Request) -> str | Document | None:
+    is_name = type(request.value("hint", None)) is str
+    return request.text("hint") if is_name else request.document("hint", {}) or None

@@ -1,0 +1,226 @@
+"""Accumulators: what each takes from a document, and makes of a group's values."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+from bson import Code
+
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.js.source import check_function
+from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.compiled import Expression, applied, constant
+from mapfold.core.query.expressions.operands import NULLS, array, or_null, wrong
+from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.pipeline import arguments
+from mapfold.core.query.pipeline.selecting import parse_sort
+from mapfold.core.store.batches import union
+from mapfold.core.values import numbers
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import MISSING, NUMBERS, Document, is_number, whole
+
+Values = list[Any]
+
+
+@dataclass(frozen=True)
+class Accumulator:
+    """`shrink` drops the values that can no longer matter to `finish`.
+
+    Both also get the `parameter`, such as `n`, which is evaluated on the group's key.
+    """
+
+    argument: Expression
+    finish: Callable[[Values, Any], Any]
+    shrink: Callable[[Values, Any], Values] = lambda values, parameter: values
+    parameter: Expression = constant(None)  # noqa: RUF009
+
+
+Build = Callable[[Any, Context], Accumulator]
+REFUSED = ("$median", "$percentile")
+
+
+def parse_accumulator(field: str, spec: Any, context: Context) -> Accumulator:
+    if type(spec) is not dict or not next(iter(spec), "").startswith("$"):
+        raise wrong(40234, f"the field {field}", "an accumulator, such as {$sum: 1}", spec)
+    if "." in field or field.startswith("$"):
+        message = f"the name {field} cannot hold a dot or start with $"
+        raise Error(40235 if "." in field else 40236, message)
+    if len(spec) > 1:
+        raise Error(40238, f"the field {field} can have only one accumulator")
+    [(name, operand)] = spec.items()
+    if type(operand) is list:
+        raise Error(40237, f"as an accumulator, {name} takes one operand and not an array of them")
+    if name in REFUSED:
+        raise unsupported(name)
+    if name not in ACCUMULATORS:
+        raise Error(15952, f"unknown accumulator: {name}")
+    return ACCUMULATORS[name](operand, context)
+
+
+def _plain(finish: Callable[[Values], Any], shrink: Callable[[Values], Values]) -> Build:
+    """`finish` gets values that have been through `shrink`."""
+    return lambda spec, context: Accumulator(
+        parse_expression(spec, context),
+        lambda values, _: finish(shrink(values)),
+        lambda values, _: shrink(values),
+    )
+
+
+def _numbers(values: Values) -> Values:
+    return [value for value in values if type(value) in NUMBERS]
+
+
+def _present(values: Values) -> Values:
+    return [value for value in values if value is not MISSING]
+
+
+def _distinct(values: Values) -> Values:
+    found: dict[bytes, Any] = {}
+    for value in _present(values):
+        found.setdefault(sort_key(value), value)
+    return list(found.values())
+
+
+def _merged(values: Values) -> Values:
+    merged: Document = {}
+    for value in values:
+        if type(value) not in NULLS:
+            merged |= arguments.document(value, 40400, "$mergeObjects")
+    return [merged]
+
+
+def _extremes(pick: Callable[..., Values]) -> Callable[[Values, int], Values]:
+    def extremes(values: Values, count: int) -> Values:
+        values = [value for value in values if type(value) not in NULLS]
+        kinds = set(map(type, values))
+        is_plain = kinds == {str} or (kinds <= {int, float} and all(v == v for v in values))
+        return pick(count, values, key=None if is_plain else sort_key)
+
+    return extremes
+
+
+_least, _greatest = _extremes(heapq.nsmallest), _extremes(heapq.nlargest)
+
+
+def _single(values: Values) -> Any:
+    return or_null(values[0]) if values else None
+
+
+def _count(spec: Any, context: Context) -> Accumulator:
+    if spec != {}:
+        raise wrong(ErrorCode.TypeMismatch, "$count", "{}", spec)
+    return ACCUMULATORS["$sum"](1, context)
+
+
+def _how_many(name: str, spec: Any, context: Context) -> Expression:
+    def checked(value: Any) -> int:
+        if (number := whole(value)) is None or number <= 0:
+            code = 5787902 if not is_number(value) else 5787903 if number is None else 5787908
+            raise wrong(code, name, "an n that is a whole number of 1 or more", value)
+        return min(number, 2**53)
+
+    return applied(checked, parse_expression(spec, context))
+
+
+def _several(name: str, pick: Callable[[Values, int], Values]) -> Build:
+    def build(spec: Any, context: Context) -> Accumulator:
+        arguments.document(spec, 5787900 if name in ("$minN", "$maxN") else 5787801, name)
+        absent = 5787907 if "n" in spec else 5787906
+        arguments.options(spec, name, "n input", unknown=5787901, absent=absent)
+        return Accumulator(
+            parse_expression(spec["input"], context),
+            lambda values, count: list(map(or_null, pick(values, count))),
+            pick,
+            _how_many(name, spec["n"], context),
+        )
+
+    return build
+
+
+def _ranked(name: str) -> Build:
+    """`$top`, `$bottom` and their N forms. A value is a pair of a sort key and an output."""
+    is_single = not name.endswith("N")
+
+    def pick(pairs: Values, count: int) -> Values:
+        ordered = sorted(pairs, key=itemgetter(0))
+        return ordered[:count] if name.startswith("$top") else ordered[-count:]
+
+    def finish(pairs: Values, count: int) -> Any:
+        outputs = [or_null(output) for _, output in pick(pairs, count)]
+        return _single(outputs) if is_single else outputs
+
+    def build(spec: Any, context: Context) -> Accumulator:
+        arguments.document(spec, 5788001, name)
+        required = "output sortBy" if is_single else "n output sortBy"
+        absent = (
+            5788003
+            if not is_single and "n" not in spec
+            else 5788005
+            if "output" in spec
+            else 5788004
+        )
+        arguments.options(spec, name, required, unknown=5788002, absent=absent)
+        order = parse_sort(arguments.document(spec["sortBy"], 10065, f"{name}'s sortBy"), name)
+        output = parse_expression(spec["output"], context)
+        pair = Expression(
+            lambda document, variables: (order.key(document), output.evaluate(document, variables)),
+            union(order.fields, output.fields),
+        )
+        return Accumulator(pair, finish, pick, _how_many(name, spec.get("n", 1), context))
+
+    return build
+
+
+def _scripted(spec: Any, context: Context) -> Accumulator:
+    """A group is never split, so `merge` is never called."""
+    name = "$accumulator"
+    required = "init accumulate accumulateArgs merge lang"
+    arguments.document(spec, 4544703, name)
+    arguments.options(spec, name, required, "initArgs finalize", unknown=4544706, absent=4544707)
+    if spec["lang"] != "js":
+        raise wrong(4544705, name, "lang: 'js'", spec["lang"])
+    for part in spec.keys() & {"init", "accumulate", "merge", "finalize"}:
+        if type(spec[part]) not in (str, Code):
+            raise wrong(4544702, name, f"a function as {part}", spec[part])
+        check_function(part, str(spec[part]))
+
+    def call(part: str, *values: Any) -> Any:
+        return context.scripts.call(part, str(spec[part]), None, list(values))
+
+    def finish(values: Values, initial: Any) -> Any:
+        state = call("init", *array(initial, 4544711, "initArgs"))
+        for each in values:
+            state = call("accumulate", state, *array(each, 4544712, "accumulateArgs"))
+        return or_null(call("finalize", state) if "finalize" in spec else state)
+
+    return Accumulator(
+        parse_expression(spec["accumulateArgs"], context),
+        finish,
+        parameter=parse_expression(spec.get("initArgs", []), context),
+    )
+
+
+ACCUMULATORS: dict[str, Build] = {
+    "$sum": _plain(numbers.total, _numbers),
+    "$avg": _plain(numbers.mean, _numbers),
+    "$stdDevPop": _plain(lambda values: numbers.deviation(values, is_sample=False), _numbers),
+    "$stdDevSamp": _plain(lambda values: numbers.deviation(values, is_sample=True), _numbers),
+    "$count": _count,
+    "$min": _plain(_single, lambda values: _least(values, 1)),
+    "$max": _plain(_single, lambda values: _greatest(values, 1)),
+    "$first": _plain(_single, lambda values: values[:1]),
+    "$last": _plain(_single, lambda values: values[-1:]),
+    "$push": _plain(list, _present),
+    "$addToSet": _plain(list, _distinct),
+    "$mergeObjects": _plain(_single, _merged),
+    "$minN": _several("$minN", _least),
+    "$maxN": _several("$maxN", _greatest),
+    "$firstN": _several("$firstN", lambda values, count: values[:count]),
+    "$lastN": _several("$lastN", lambda values, count: values[-count:]),
+    **{name: _ranked(name) for name in ("$top", "$topN", "$bottom", "$bottomN")},
+    "$accumulator": _scripted,
+}

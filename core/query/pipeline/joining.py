@@ -1,0 +1,175 @@
+"""Stages that look documents up in another collection: `$lookup` and `$graphLookup`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from bson import Int64
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.operands import or_null, text
+from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.pipeline import arguments
+from mapfold.core.query.pipeline.join_table import JoinTable, query_keys
+from mapfold.core.query.pipeline.shaping import with_nested
+from mapfold.core.query.pipeline.sources import foreign, sibling
+from mapfold.core.query.pipeline.stage import Pipeline, Rows, Setting, Stage, bound, passing, stage
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import Path, array_position, at, field_path
+from mapfold.core.values.types import MISSING, Document
+
+Finder = Callable[[Document], Iterable[Document]]
+
+_BAD = ErrorCode.FailedToParse
+
+
+@stage("$lookup")
+def _lookup(spec: Any, setting: Setting) -> Stage:
+    name, context = "$lookup", setting.context
+    optional = "from localField foreignField let pipeline"
+    arguments.options(arguments.document(spec, _BAD, name), name, "as", optional)
+    by_fields = "localField" in spec
+    if by_fields != ("foreignField" in spec) or not (by_fields or "pipeline" in spec):
+        raise Error(_BAD, "$lookup needs both localField and foreignField, or a pipeline")
+    if "let" in spec and "pipeline" not in spec:
+        raise Error(_BAD, "$lookup needs a pipeline to use its let")
+    target = _path(spec, "as")
+    variables = arguments.bindings(spec.get("let", {}), name, context)
+    reads = [each.fields for each in variables.values()]
+    with bound(context, dict.fromkeys(variables)):
+        namespace, pipeline = foreign(name, spec.get("from"), spec.get("pipeline", []), setting)
+        if by_fields:
+            local = _path(spec, "localField")
+            find = _by_fields(local, _path(spec, "foreignField"), namespace, pipeline)
+            reads.append(frozenset(local[:1]))
+        else:
+            find = _by_pipeline(spec, namespace, pipeline, is_inner=setting.owner is not None)
+
+    def joined(document: Document) -> Document:
+        context.watch.check()
+        values = {variable: each.evaluate(document, {}) for variable, each in variables.items()}
+        with bound(context, values):
+            return with_nested(document, target, list(find(document)))
+
+    return Stage(lambda rows: map(joined, rows), passing(frozenset(target[:1]), *reads))
+
+
+def _path(spec: Document, option: str, code: int = _BAD) -> Path:
+    return field_path(text(spec[option], code, option))
+
+
+def _by_fields(local: Path, other: Path, namespace: Namespace | None, pipeline: Pipeline) -> Finder:
+    def wanted(document: Document) -> set[bytes]:
+        return set(map(sort_key, _values(document, local))) or {sort_key(None)}
+
+    if namespace and not pipeline.has_source:
+        table = JoinTable.on_path(pipeline.context, namespace, other)
+        return lambda document: pipeline.over(table.find(wanted(document)))
+    source = Pipeline(pipeline.stages[:1], pipeline.context)
+    rest = Pipeline(pipeline.stages[1:], pipeline.context)
+
+    def find(document: Document) -> Rows:
+        keys = wanted(document)
+        return rest.over(each for each in source.over(()) if keys & query_keys(each, other))
+
+    return find
+
+
+def _by_pipeline(
+    spec: Document, namespace: Namespace | None, pipeline: Pipeline, *, is_inner: bool
+) -> Finder:
+    if namespace and (equality := next(_equalities(spec["pipeline"]), None)):
+        return _by_equality(*equality, namespace, pipeline)
+    if spec.get("let") or is_inner or _is_random(spec["pipeline"]):
+        return lambda document: pipeline.rows(namespace)
+    same_for_all = cache(lambda: list(pipeline.rows(namespace)))
+    return lambda document: same_for_all()
+
+
+def _by_equality(path: str, variable: Any, namespace: Namespace, pipeline: Pipeline) -> Finder:
+    context: Context = pipeline.context
+    field, value = parse_expression(path, context), parse_expression(variable, context)
+    table = JoinTable(
+        context, namespace, lambda each: [sort_key(field.evaluate(each, {}))], field.fields
+    )
+    return lambda document: pipeline.over(table.find({sort_key(value.evaluate({}, {}))}))
+
+
+def _equalities(stages: list[Document]) -> Iterator[tuple[str, str]]:
+    """Each `{$eq: ["$path", "$$variable"]}` that the leading `$match` stages demand."""
+    for each in stages:
+        if "$match" not in each:
+            return
+        yield from _demanded(each["$match"])
+
+
+def _demanded(condition: Any) -> Iterator[tuple[str, str]]:
+    if type(condition) is not dict:
+        return
+    parts = condition.get("$and")
+    for part in [condition.get("$expr"), *(parts if type(parts) is list else ())]:
+        yield from _demanded(part)
+    sides = condition.get("$eq")
+    if type(sides) is list and all(type(side) is str and side[:1] == "$" for side in sides):
+        path, variable = sorted(sides, key=lambda side: side.startswith("$$"))
+        is_variable = variable.startswith("$$") and not variable.startswith(("$$ROOT", "$$CURRENT"))
+        if is_variable and not path.startswith("$$"):
+            yield path, variable
+
+
+def _is_random(spec: Any) -> bool:
+    if type(spec) is dict:
+        is_named = not spec.keys().isdisjoint(("$sample", "$rand", "$sampleRate", "$function"))
+        return is_named or any(map(_is_random, spec.values()))
+    return type(spec) is list and any(map(_is_random, spec))
+
+
+def _values(value: Any, path: Path) -> Iterator[Any]:
+    """What there is at `path`. An array at its end counts by element."""
+    if not path:
+        yield from value if type(value) is list else () if value is MISSING else (value,)
+    elif type(value) is list and array_position(path[0]) is None:
+        for item in value:
+            yield from _values(item, path) if type(item) is dict else ()
+    else:
+        yield from _values(at(value, path[:1]), path[1:])
+
+
+@stage("$graphLookup")
+def _graph_lookup(spec: Any, setting: Setting) -> Stage:
+    name, context = "$graphLookup", setting.context
+    required = "from startWith connectFromField connectToField as"
+    optional = "maxDepth depthField restrictSearchWithMatch"
+    absent = 40105 if "from" in arguments.document(spec, _BAD, name) else _BAD
+    arguments.options(spec, name, required, optional, unknown=40104, absent=absent)
+    start = parse_expression(spec["startWith"], context)
+    target, link = _path(spec, "as", 40103), _path(spec, "connectFromField", 40103)
+    depth_path = _path(spec, "depthField", 40103) if "depthField" in spec else ()
+    deepest = arguments.count(spec.get("maxDepth", 2**53), 40101, "maxDepth")
+    restriction = arguments.document(spec.get("restrictSearchWithMatch", {}), 40185, name)
+    allowed = parse_filter(restriction, context)
+    namespace = sibling(name, spec["from"], setting)
+    table = JoinTable.on_path(context, namespace, _path(spec, "connectToField", 40103))
+
+    def reachable(first: Any) -> Rows:
+        frontier = set(map(sort_key, first if type(first) is list else [or_null(first)]))
+        asked, visited, depth = set(), set(), 0
+        while frontier and depth <= deepest:
+            asked |= frontier
+            linked: set[bytes] = set()
+            for each in filter(allowed.matches, table.find(frontier)):
+                if (identity := sort_key(each["_id"])) not in visited:
+                    visited.add(identity)
+                    linked.update(map(sort_key, _values(each, link)))
+                    yield with_nested(each, depth_path, Int64(depth)) if depth_path else each
+            frontier, depth = linked - asked, depth + 1
+
+    def joined(document: Document) -> Document:
+        return with_nested(document, target, list(reachable(start.evaluate(document, {}))))
+
+    return Stage(lambda rows: map(joined, rows), passing(frozenset(target[:1]), start.fields))

@@ -1,0 +1,186 @@
+"""Stages that write a collection, whole or not at all: `$out` and `$merge`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from bson import ObjectId
+
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.operands import is_null, text, wrong
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.pipeline import arguments
+from mapfold.core.query.pipeline.shaping import nested
+from mapfold.core.query.pipeline.stage import Setting, Stage, bound, stage
+from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.staging import replace_collection
+from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.store import catalog
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.values.notation import brief
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import field_path, split
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import MISSING, Document
+
+# From the stored document and the new one, to what is stored instead.
+Combine = Callable[[Document, Document], Document]
+
+_BATCH = 500
+_WHEN_MATCHED: dict[str, Combine | None] = {
+    "merge": lambda old, new: old | new,
+    "replace": lambda old, new: new,
+    "keepExisting": lambda old, new: old,
+    "fail": None,
+}
+_WHEN_NOT_MATCHED = ("insert", "discard", "fail")
+
+
+@stage("$out")
+def _out(spec: Any, setting: Setting) -> Stage:
+    if type(spec) is dict and "timeseries" in spec:
+        raise unsupported("time series collections")
+    context, target = setting.context, _target(spec, 16990, "$out", setting.context)
+
+    def write(texts: list[str]) -> None:
+        batches = (list(map(Entry.of, batch)) for batch in _batches(texts))
+        replace_collection(context.file, target, batches, context.watch)
+
+    return Stage(iter, write=write)
+
+
+@stage("$merge")
+def _merge(spec: Any, setting: Setting) -> Stage:
+    name = "$merge"
+    spec = arguments.document({"into": spec} if type(spec) is str else spec, 51182, name)
+    arguments.options(spec, name, "into", "on let whenMatched whenNotMatched")
+    matched, unmatched = spec.get("whenMatched", "merge"), spec.get("whenNotMatched", "insert")
+    if unmatched not in _WHEN_NOT_MATCHED:
+        raise wrong(ErrorCode.BadValue, "whenNotMatched", "insert, discard or fail", unmatched)
+    if matched in ("keepExisting", "fail") and unmatched != "insert":
+        raise Error(51181, f"whenMatched: {matched} goes only with whenNotMatched: insert")
+    target = _target(spec["into"], 51178, name, setting.context)
+    on = _on(spec.get("on", "_id"))
+    merge = _Merge(setting.context, target, on, _combiner(matched, spec, setting), unmatched)
+    return Stage(iter, write=merge.write)
+
+
+def _target(spec: Any, code: int, name: str, context: Context) -> Namespace:
+    spec = arguments.document({"coll": spec} if type(spec) is str else spec, code, name)
+    names = {"db": context.database} | arguments.options(spec, name, "coll", "db")
+    return Namespace(*(text(names[part], ErrorCode.TypeMismatch, part) for part in ("db", "coll")))
+
+
+def _on(spec: Any) -> list[str]:
+    names = [spec] if type(spec) is str else spec
+    if type(names) is not list or not names:
+        raise wrong(51187 if names == [] else 51186, "on", "a path or an array of paths", spec)
+    if len({field_path(text(name, 51134, "on")) for name in names}) < len(names):
+        raise wrong(31465, "on", "each path only once", spec)
+    return names
+
+
+def _combiner(mode: Any, spec: Document, setting: Setting) -> Combine | None:
+    if type(mode) is not list:
+        if type(mode) is not str or mode not in _WHEN_MATCHED:
+            code = ErrorCode.BadValue if type(mode) is str else 51191
+            raise wrong(code, "whenMatched", f"{', '.join(_WHEN_MATCHED)} or a pipeline", mode)
+        if "let" in spec:
+            raise Error(51199, "$merge needs a pipeline as whenMatched to use its let")
+        return _WHEN_MATCHED[mode]
+    context = setting.context
+    let = arguments.document(spec.get("let", {}), ErrorCode.TypeMismatch, "let")
+    if let.get("new", "$$ROOT") != "$$ROOT":
+        raise Error(51273, "in $merge, the variable new can only be $$ROOT")
+    variables = arguments.bindings(let | {"new": "$$ROOT"}, "$merge", context)
+    with bound(context, dict.fromkeys(variables)):
+        pipeline = setting.inner("update", mode, None)
+
+    def combine(old: Document, new: Document) -> Document:
+        with bound(context, {name: each.evaluate(new, {}) for name, each in variables.items()}):
+            return next(pipeline.over([old]))
+
+    return combine
+
+
+def _batches(texts: list[str]) -> Iterator[list[Document]]:
+    for start in range(0, len(texts), _BATCH):
+        yield list(map(decode, texts[start : start + _BATCH]))
+
+
+@dataclass(frozen=True)
+class _Merge:
+    context: Context
+    target: Namespace
+    on: list[str]
+    combine: Combine | None  # None inserts even a match, which its unique index refuses.
+    unmatched: str
+
+    def write(self, texts: list[str]) -> None:
+        file, watch = self.context.file, self.context.watch
+        with file.writing(watch):
+            self._check_index(catalog.find(file, self.target))
+            for batch in _batches(texts):
+                watch.check()
+                self._land(batch, catalog.find_or_create(file, self.target))
+
+    def _check_index(self, collection: Collection | None) -> None:
+        specs = [index.spec for index in collection.indexes()] if collection else []
+        unique = (s for s in specs if s.get("unique") and "partialFilterExpression" not in s)
+        if self.on != ["_id"] and set(self.on) not in (set(spec["key"]) for spec in unique):
+            raise Error(51183, f"$merge needs a unique index on {', '.join(self.on)}")
+
+    def _land(self, batch: list[Document], collection: Collection) -> None:
+        if "_id" in self.on:
+            batch = [each if "_id" in each else {"_id": ObjectId(), **each} for each in batch]
+        writer, combine = Writer(collection), self.combine
+        identities = list(map(self._identity, batch))
+        if not combine:
+            writer.insert(list(map(Entry.of, batch)))
+            return
+        stored = self._stored(identities, collection)
+        results = {key: each.document() for key, each in stored.items()}
+        for identity, new in zip(identities, batch, strict=True):
+            if old := results.get(key := _key(identity)):
+                results[key] = _with_id_of(old, combine(old, new))
+            elif self.unmatched == "insert":
+                results[key] = new if "_id" in new else {"_id": ObjectId(), **new}
+            elif self.unmatched == "fail":
+                raise Error(13113, f"$merge found no {brief(identity)} in {self.target}")
+        writer.replace([(old, Entry.of(results.pop(key)).body) for key, old in stored.items()])
+        writer.insert(list(map(Entry.of, results.values())))
+
+    def _identity(self, document: Document) -> Document:
+        identity = {name: nested(document, split(name)) for name in self.on}
+        for name, value in identity.items():
+            if type(value) is list or (is_null(value) and (name != "_id" or value is MISSING)):
+                code = 51185 if type(value) is list else 51132
+                raise wrong(code, "$merge", f"one value other than null as {name}", value)
+        return identity
+
+    def _stored(self, identities: list[Document], collection: Collection) -> dict[bytes, Stored]:
+        if self.on == ["_id"]:
+            return collection.with_keys(list(map(_key, identities)))
+        found = {}
+        for identity in identities:
+            query = parse_filter(
+                {name: {"$eq": each} for name, each in identity.items()}, self.context
+            )
+            for stored in Scan(collection, Selection(query, limit=1), self.context).stored():
+                found[_key(identity)] = stored
+        return found
+
+
+def _key(identity: Document) -> bytes:
+    return b"".join(map(sort_key, identity.values()))
+
+
+def _with_id_of(old: Document, new: Document) -> Document:
+    if sort_key(new.get("_id", old["_id"])) != sort_key(old["_id"]):
+        message = f"$merge would change the _id {brief(old['_id'])} to {brief(new['_id'])}"
+        raise Error(ErrorCode.ImmutableField, message)
+    return {"_id": old["_id"], **new}

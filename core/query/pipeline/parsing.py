@@ -1,0 +1,85 @@
+"""From an array of stages to a `Pipeline`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.operands import wrong
+from mapfold.core.query.pipeline import (
+    buckets,
+    grouping,
+    joining,
+    output,
+    selecting,
+    shaping,
+    sources,
+)
+from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
+from mapfold.core.query.pipeline.stage import STAGES, Pipeline, Setting, Stage
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.types import Document
+
+__all__ = ["ACCUMULATORS", "REFUSED", "STAGES", "parse_pipeline", "parse_update_pipeline"]
+
+# Importing them fills `STAGES`.
+FAMILIES = (buckets, grouping, joining, output, selecting, shaping, sources)
+REFUSED = (
+    *("$changeStream", "$changeStreamSplitLargeEvent", "$currentOp", "$densify", "$fill"),
+    *("$geoNear", "$indexStats", "$listLocalSessions", "$listSampledQueries", "$listSessions"),
+    *("$listSearchIndexes", "$planCacheStats", "$querySettings", "$queryStats", "$search"),
+    *("$searchMeta", "$setWindowFields", "$shardedDataDistribution", "$vectorSearch"),
+)
+MOST_STAGES = 200
+
+_UPDATING = ("$addFields", "$set", "$project", "$unset", "$replaceRoot", "$replaceWith")
+_WRITING = ("$out", "$merge")
+# For each stage that holds a pipeline: what that may not hold, and the error's code.
+_BARRED = {
+    "$facet": ((*_WRITING, "$facet", "$collStats", "$documents"), 40600),
+    "$lookup": (_WRITING, 51047),
+    "$unionWith": (_WRITING, 31441),
+}
+
+
+def parse_pipeline(stages: Any, context: Context, namespace: Namespace | None) -> Pipeline:
+    return _parse(stages, Setting(context, namespace, _parse))
+
+
+def parse_update_pipeline(stages: Any, context: Context) -> Callable[[Document], Document]:
+    """The function leaves its argument as it is, but the result shares parts with it."""
+    pipeline = _parse(stages, Setting(context, None, _parse, "update"))
+    return lambda document: next(pipeline.over([document]))
+
+
+def _parse(specs: Any, setting: Setting) -> Pipeline:
+    if type(specs) is not list or any(type(spec) is not dict for spec in specs):
+        raise wrong(ErrorCode.TypeMismatch, "a pipeline", "an array of documents", specs)
+    if len(specs) > MOST_STAGES:
+        raise Error(7749501, f"a pipeline may have at most {MOST_STAGES} stages")
+    stages = [_stage(spec, setting) for spec in specs]
+    for place, ([name], each) in enumerate(zip(specs, stages, strict=True)):
+        if each.is_source and place:
+            raise Error(40602, f"{name} can only be the first stage")
+        if each.write and place < len(stages) - 1:
+            raise Error(40601, f"{name} can only be the last stage")
+    return Pipeline(stages, setting.context)
+
+
+def _stage(spec: Document, setting: Setting) -> Stage:
+    if len(spec) != 1:
+        raise Error(40323, f"a stage is a document with exactly one field, not {len(spec)}")
+    [(name, argument)] = spec.items()
+    if name in REFUSED:
+        raise unsupported(f"the stage {name}")
+    if name not in STAGES:
+        raise Error(40324, f"unknown pipeline stage: {name}")
+    if setting.owner == "update" and name not in _UPDATING:
+        message = f"an update cannot use {name}, only {', '.join(_UPDATING)}"
+        raise Error(ErrorCode.InvalidOptions, message)
+    barred, code = _BARRED.get(setting.owner or "", ((), 0))
+    if name in barred:
+        raise Error(code, f"{name} cannot be used inside {setting.owner}")
+    return STAGES[name](argument, setting)

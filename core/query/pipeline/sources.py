@@ -1,0 +1,86 @@
+"""Stages that bring in documents: `$documents`, `$collStats` and `$unionWith`."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.query.expressions.operands import array, text, wrong
+from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.pipeline import arguments
+from mapfold.core.query.pipeline.stage import Pipeline, Rows, Setting, Stage, passing, stage
+from mapfold.core.store import catalog
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.types import date_at, integer, milliseconds
+
+
+@stage("$documents")
+def _documents(spec: Any, setting: Setting) -> Stage:
+    if setting.namespace:
+        message = "$documents reads no collection: use {aggregate: 1}, or leave out from or coll"
+        raise Error(ErrorCode.InvalidNamespace, message)
+    documents = parse_expression(spec, setting.context)
+
+    def run(rows: Rows) -> Rows:
+        for each in array(documents.evaluate({}, {}), 5858203, "$documents"):
+            yield arguments.document(each, 40228, "each item of $documents")
+
+    return Stage(run, is_source=True)
+
+
+@stage("$collStats")
+def _collection_statistics(spec: Any, setting: Setting) -> Stage:
+    others = "latencyStats storageStats queryExecStats"
+    arguments.options(
+        arguments.document(spec, 5447000, "$collStats"), "$collStats", "", f"count {others}"
+    )
+    if refused := spec.keys() - {"count"}:
+        raise unsupported(f"{min(refused)} in $collStats")
+    if spec.get("count", {}) != {}:
+        raise wrong(31170, "the count of $collStats", "{}", spec["count"])
+    if not (namespace := setting.namespace):
+        raise Error(ErrorCode.InvalidNamespace, "$collStats needs a collection")
+
+    def run(rows: Rows) -> Rows:
+        row = {"ns": str(namespace), "localTime": date_at(milliseconds(datetime.now(UTC)))}
+        if "count" in spec:
+            yield row | {"count": integer(catalog.require(setting.context.file, namespace).count)}
+        else:
+            yield row
+
+    return Stage(run, is_source=True)
+
+
+@stage("$unionWith")
+def _union_with(spec: Any, setting: Setting) -> Stage:
+    name = "$unionWith"
+    spec = {"coll": spec} if type(spec) is str else spec
+    arguments.options(
+        arguments.document(spec, ErrorCode.FailedToParse, name), name, "", "coll pipeline"
+    )
+    namespace, pipeline = foreign(name, spec.get("coll"), spec.get("pipeline", []), setting)
+
+    def run(rows: Rows) -> Rows:
+        yield from rows
+        yield from pipeline.rows(namespace)
+
+    return Stage(run, passing())
+
+
+def foreign(
+    owner: str, name: Any, stages: Any, setting: Setting
+) -> tuple[Namespace | None, Pipeline]:
+    """The other collection that a stage reads, and the pipeline that it reads it through."""
+    namespace = None if name is None else sibling(owner, name, setting)
+    pipeline = setting.inner(owner, stages, namespace)
+    if not namespace and not pipeline.has_source:
+        message = f"{owner} needs a collection, or a pipeline that starts with $documents"
+        raise Error(ErrorCode.FailedToParse, message)
+    return namespace, pipeline
+
+
+def sibling(owner: str, name: Any, setting: Setting) -> Namespace:
+    """A collection in the pipeline's own database."""
+    name = text(name, ErrorCode.FailedToParse, f"the collection of {owner}")
+    return Namespace(setting.context.database, name)
