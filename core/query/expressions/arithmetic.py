@@ -13,11 +13,11 @@ from typing import Any
 from bson import Decimal128, Int64
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.expressions.operands import any_null, is_null, wrong
+from mapfold.core.query.expressions.operands import any_null, check_fits_long, int32, is_null, wrong
 from mapfold.core.query.expressions.table import positional
 from mapfold.core.values import numbers
 from mapfold.core.values.numbers import DECIMALS, decimal128, fitted, is_finite
-from mapfold.core.values.types import DATES, NUMBERS, date_at, exact, milliseconds, whole
+from mapfold.core.values.types import DATES, NUMBERS, date_at, exact, milliseconds
 
 _MISMATCH = ErrorCode.TypeMismatch
 
@@ -36,7 +36,12 @@ def _add(*values: Any) -> Any:
             raise Error(16612, "$add takes one date at most")
         else:
             result = _later(value, result)
-    return result
+    return _narrowed(result, values) if type(result) is Int64 else result
+
+
+def _narrowed(result: int, operands: tuple[Any, ...]) -> Any:
+    """Ints give an int if the result fits, even where a step on the way did not."""
+    return fitted(int(result), is_long=Int64 in map(type, operands))
 
 
 def _later(date: Any, amount: Any) -> Any:
@@ -72,7 +77,7 @@ def _multiply(*values: Any) -> Any:
             return None
         else:
             raise wrong(_MISMATCH, "$multiply", "numbers", value)
-    return result
+    return _narrowed(result, values) if type(result) is Int64 else result
 
 
 def _division(name: str, divide: Callable[[Any, Any], Any], not_number: int, by_zero: int) -> None:
@@ -80,7 +85,8 @@ def _division(name: str, divide: Callable[[Any, Any], Any], not_number: int, by_
     def calculate(left: Any, right: Any) -> Any:
         if type(left) in NUMBERS and type(right) in NUMBERS:
             if not exact(right):
-                raise Error(by_zero, f"{name} cannot divide by zero")
+                is_decimal = name == "$mod" and Decimal128 in (type(left), type(right))
+                raise Error(5733415 if is_decimal else by_zero, f"{name} cannot divide by zero")
             return divide(left, right)
         if any_null(left, right):
             return None
@@ -152,8 +158,8 @@ def _place(place: Any, name: str) -> int:
     wanted = "a whole number of places from -20 to 100"
     if type(place) not in NUMBERS:
         raise wrong(16004, name, wanted, place)
-    if (digits := whole(place)) is None:
-        raise wrong(51082 if is_finite(place) else 31109, name, wanted, place)
+    check_fits_long(place, name)
+    digits = int32(place, 51082, name)
     if not -20 <= digits <= 100:
         raise wrong(51083, name, wanted, place)
     return digits

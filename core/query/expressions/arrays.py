@@ -6,7 +6,7 @@ import functools
 import itertools
 from typing import Any
 
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.query.expressions.compiled import Expression, applied
 from mapfold.core.query.expressions.operands import (
     MOST_ELEMENTS,
@@ -139,9 +139,7 @@ def _sort(spec: Any, scope: Scope) -> Expression:
     else:
         keys = [((), whole(order))]
     if not keys or any(direction not in (1, -1) for _, direction in keys):
-        code = (
-            ErrorCode.BadValue if type(order) is dict else 2942506 if is_number(order) else 2942507
-        )
+        code = 2942505 if type(order) is dict else 2942506 if is_number(order) else 2942507
         raise wrong(code, "$sortArray", "1, -1 or a document of them for sortBy", order)
 
     def ordered(items: Any) -> Any:

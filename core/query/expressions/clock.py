@@ -68,7 +68,7 @@ def zone_of(value: Any) -> tzinfo:
 def _zone(name: str) -> tzinfo:
     if name == "UTC":
         return UTC
-    if (match := re.fullmatch(r"([+-])(\d\d)(?::?(\d\d))?", name)) and int(match[2]) < 23:
+    if match := re.fullmatch(r"([+-])([01]\d|2[0-3])(?::?([0-5]\d))?", name):
         offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return timezone(-offset if match[1] == "-" else offset)
     try:
@@ -91,9 +91,16 @@ def read(moment: int, zone: tzinfo = UTC) -> Reading:
     return Reading(local, shift, (local - face) // _MILLISECOND)
 
 
-def moment_at(wall: int, zone: tzinfo) -> int:
-    """When a clock first shows `wall`. A time that it skips is taken as if it had not yet moved."""
-    return wall - (zone.utcoffset(_near(wall)[0]) or timedelta()) // _MILLISECOND
+def moment_at(wall: int, zone: tzinfo, preferred_offset: int | None = None) -> int:
+    """When a clock shows `wall`. Where a change of the clocks leaves a choice, it is the later.
+
+    Of a time that is shown twice, the earlier is taken if it has the preferred offset.
+    """
+    face = _near(wall)[0]
+    before, after = (
+        (zone.utcoffset(face.replace(fold=fold)) or timedelta()) // _MILLISECOND for fold in (0, 1)
+    )
+    return wall - (before if before == preferred_offset else min(before, after))
 
 
 def month_start(months: int) -> int:

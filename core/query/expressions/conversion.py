@@ -15,7 +15,7 @@ from bson.errors import InvalidId
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.query.expressions import clock
-from mapfold.core.query.expressions.compiled import Expression, Variables, combined
+from mapfold.core.query.expressions.compiled import Expression, Variables, applied, combined
 from mapfold.core.query.expressions.date_reading import read_date
 from mapfold.core.query.expressions.date_text import iso_date
 from mapfold.core.query.expressions.operands import is_null, wrong
@@ -145,12 +145,20 @@ def _converted(target: str, value: Any) -> Any:
         raise Error(ErrorCode.ConversionFailure, message) from None
 
 
+def _shorthand(target: str) -> None:
+    @operator(name := f"$to{target[0].upper()}{target[1:]}")
+    def build(spec: Any, scope: Scope) -> Expression:
+        if len(operands := scope.operands(name, spec)) != 1:
+            raise Error(50723, f"{name} takes 1 operand, not {len(operands)}")
+        return applied(functools.partial(_converted, target), *operands)
+
+
 for _name in _CONVERTERS:
-    positional(f"$to{_name[0].upper()}{_name[1:]}")(functools.partial(_converted, _name))
+    _shorthand(_name)
 
 
 def _target(to: Any) -> str | None:
-    to = to.get("type") if type(to) is dict else to
+    to = to.get("type", to) if type(to) is dict else to
     if is_null(to):
         return None
     name = to if type(to) is str else _TYPE_NAMES.get(whole(to) or 0)

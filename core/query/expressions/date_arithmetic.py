@@ -16,7 +16,11 @@ from mapfold.core.values.types import date_at
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _DAYS = {"week": 7, "day": 1}
 _LENGTHS = {"hour": HOUR, "minute": MINUTE, "second": SECOND, "millisecond": 1}
-_UNITS = [*_MONTHS, *_DAYS, *_LENGTHS]
+_UNITS = {
+    **{unit: months * 31 * DAY for unit, months in _MONTHS.items()},
+    **{unit: days * DAY for unit, days in _DAYS.items()},
+    **_LENGTHS,
+}  # With their greatest lengths.
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _FIRST_BIN = 2000 * 12  # Bins are counted from January 2000.
 
@@ -59,6 +63,8 @@ def _shifting(name: str, sign: int) -> None:
         _check_unit(unit, name)
         zone, moment = clock.zone_of(zone), clock.moment_of(date, name, 5166403)
         amount = sign * int64(amount, 5166405, name)
+        if abs(amount) * _UNITS[unit] >= 2**64:
+            raise Error(5976500, f"the amount in {name} is beyond the range of dates")
         if unit in _LENGTHS:
             return _date(moment + amount * _LENGTHS[unit], 5166406, name)
         reading = clock.read(moment, zone)
@@ -68,7 +74,7 @@ def _shifting(name: str, sign: int) -> None:
             month = reading.months + amount * _MONTHS[unit]
             day = clock.month_start(month) + (reading.face.day - 1) * DAY
             wall = min(day, clock.month_start(month + 1) - DAY) + reading.wall % DAY
-        return _date(clock.moment_at(wall, zone) if amount else moment, 5166406, name)
+        return _date(clock.moment_at(wall, zone, reading.offset), 5166406, name)
 
 
 _shifting("$dateAdd", 1)
@@ -123,4 +129,4 @@ def _truncated(
         if unit == "week":
             origin = clock.week_start(origin // DAY + 6, _weekday(first_day, "$dateTrunc")) * DAY
         wall = reading.wall - (reading.wall - origin) % (size * _DAYS[unit] * DAY)
-    return _date(clock.moment_at(wall, zone), 5439004, "$dateTrunc")
+    return _date(clock.moment_at(wall, zone, reading.offset), 5439004, "$dateTrunc")

@@ -22,36 +22,41 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(MONTHS, 1)
     for spelling in (name, name[:3])
 } | {"sept": 9}
+_DAY_NAMES = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _ZONE_HOURS = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3,
     "msk": 3, "jst": 9, "aest": 10, "aedt": 11, "edt": -4, "est": -5, "cdt": -5, "cst": -6,
     "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
 }  # fmt: skip
-_LIMITS = {"month": 12, "day": 31, "hour": 24, "minute": 59, "second": 60, "week": 53, "weekday": 7}
+_LIMITS = {"month": 12, "day": 31, "hour": 23, "minute": 59, "second": 59, "week": 53, "weekday": 7}
 
 _YEAR, _MONTH, _DAY = r"(?P<year>\d{4})", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)"
+_SHORT_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = rf"(?:(?P<day_name>{'|'.join(_DAY_NAMES)})[a-z]*,? )?"
 _NAME = rf"(?P<name>{'|'.join(_MONTH_NUMBERS)})"
 _ZONE = rf"(?P<zone>(?:gmt)?[+-]\d\d?(?::?\d\d)?|{'|'.join(_ZONE_HOURS)})"
 _TIME = (
-    r"(?P<hour>\d\d?)(?::?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:\.(?P<fraction>\d+))?)?)?"
-    r"\s*(?P<half>[ap]m)?"
+    r"(?P<hour>\d\d?)(?::?(?P<minute>\d\d|(?<=:)\d)"
+    r"(?::?(?P<second>\d\d|(?<=:)\d)(?:\.(?P<fraction>\d+))?)?)?\s*(?P<half>[ap]m)?"
 )
 _SPELLINGS = [
-    rf"\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?{day}"
-    rf"(?:(?:t|,?\s+){_TIME})?\s*{_ZONE}?(?:\s\([a-z ]+\))?\s*"
+    rf"{_WEEKDAY}{day}"
+    rf"(?:(?:t|,? (?=\d+ ?[:ap]|\d{{4}})){_TIME})? ?{_ZONE}?"
     for day in (
         rf"{_YEAR}[-/]{_MONTH}[-/]{_DAY}",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"{_YEAR}-{_MONTH}",
         rf"{_YEAR}-{_NAME}-{_DAY}",
-        rf"{_MONTH}/{_DAY}/(?P<year>\d{{4}}|\d\d)",
+        rf"{_MONTH}/{_DAY}/{_SHORT_YEAR}",
         rf"{_DAY}[-.]{_MONTH}[-.]{_YEAR}",
         rf"(?:{_DAY}(?:st|nd|rd|th)?[ .-]*)?{_NAME}[ .,-]*{_YEAR}",
-        rf"{_NAME}[ .-]*{_DAY}(?:st|nd|rd|th)?[ .,-]+{_YEAR}",
+        rf"{_NAME}[ .-]*{_DAY}(?:st|nd|rd|th)?[ .,-]+{_SHORT_YEAR}",
+        rf"{_DAY}[ -]{_NAME}[ -]{_SHORT_YEAR}",
+        r"(?P<iso_year>\d{4})-?W(?P<week>\d\d)(?:-?(?P<weekday>\d))?",
     )
-]
+] + [rf"{_WEEKDAY}{_NAME} {_DAY} {_TIME} ?{_ZONE}? {_YEAR}"]
 _SPECIFIERS = {
-    "%Y": _YEAR,
+    "%Y": r"(?P<year>\d{1,4})",
     "%m": _MONTH,
     "%d": _DAY,
     "%b": _NAME,
@@ -79,7 +84,9 @@ def _patterns(layout: str | None) -> list[re.Pattern[str]]:
     sources = _SPELLINGS
     if layout is not None:
         pieces = format_pieces(layout, _SPECIFIERS)
-        sources = ["".join(_SPECIFIERS.get(piece) or re.escape(piece) for piece in pieces)]
+        sources = [
+            "".join(_SPECIFIERS.get(piece) or f"(?-i:{re.escape(piece)})" for piece in pieces)
+        ]
     try:
         return [re.compile(source, re.IGNORECASE | re.ASCII) for source in sources]
     except re.error:
@@ -97,6 +104,8 @@ def read_date(value: Any, layout: str | None = None, zone: tzinfo = UTC) -> Any:
     for name, most in _LIMITS.items():
         if int(found.get(name, 0)) > most:
             raise _failure(value, f"there is no {name} {found[name]}")
+    if "half" in found and int(found["hour"]) > 12:
+        raise _failure(value, f"there is no hour {found['hour']} {found['half']}")
     wall = _day(found, value, is_strict=layout is not None) + _time(found)
     if (offset := _offset(found)) is None:
         return date_at(clock.moment_at(wall, zone))
@@ -114,11 +123,13 @@ def _day(found: dict[str, str], value: str, *, is_strict: bool) -> int:
     if "year" not in found or not month or (is_strict and "day" not in found):
         raise _failure(value, "it needs a year, a month and a day")
     year = int(found["year"])
-    if len(found["year"]) == 2:
+    if len(found["year"]) == 2 and not is_strict:
         year += 2000 if year < 70 else 1900
     start, end = (clock.month_start(year * 12 + month + step) for step in (-1, 0))
     if not start <= (day := start + (int(found.get("day", 1)) - 1) * DAY) < end:
         raise _failure(value, "that month has no such day")
+    if "day_name" in found:  # One that contradicts the date means the next such day.
+        return clock.week_start(day // DAY + 6, _DAY_NAMES.index(found["day_name"])) * DAY
     return day
 
 
@@ -147,14 +158,14 @@ def _from_text(
     value: Any,
     layout: Any = OMITTED,
     zone: Any = "UTC",
-    on_null: Any = None,
+    on_null: Any = lambda: None,
     on_error: Any = OMITTED,
 ) -> Any:
     if layout is not OMITTED and not is_null(layout):
         _patterns(text(layout, 40684, "$dateFromString"))
     zone = None if is_null(zone) else clock.zone_of(zone)
     if is_null(value):
-        return on_null
+        return on_null()
     if type(value) is str and (not zone or is_null(layout)):
         return None
     try:
@@ -162,4 +173,4 @@ def _from_text(
     except Error:
         if on_error is OMITTED:
             raise
-        return on_error
+        return on_error()

@@ -81,13 +81,15 @@ def iso_date(date: Any) -> str:
 
 
 @named("$dateToString", _FORM)
-def _to_text(date: Any, layout: Any = OMITTED, zone: Any = "UTC", on_null: Any = None) -> Any:
+def _to_text(
+    date: Any, layout: Any = OMITTED, zone: Any = "UTC", on_null: Any = lambda: None
+) -> Any:
     if layout is OMITTED:
-        layout = _ISO + "Z" * (zone in ("UTC", "GMT", "+00", "+0000", "+00:00"))
+        layout = _ISO + "Z" * (zone in ("UTC", "+00", "+0000", "+00:00"))
     write = None if is_null(layout) else _writer(text(layout, 18533, "$dateToString"))
     zone = None if is_null(zone) else clock.zone_of(zone)
     if is_null(date):
-        return on_null
+        return on_null()
     if not zone or not write:
         return None
     return write(clock.read(clock.moment_of(date, "$dateToString"), zone))

@@ -14,7 +14,7 @@ from mapfold.core.query.expressions.operands import array, wrong
 from mapfold.core.query.expressions.table import Form, Scope, operator
 from mapfold.core.values.types import Document
 
-_FUNCTION = Form(31260, 9, {"body": 31261, "args": 31263, "lang": 31418})
+_FUNCTION = Form(31260, 31261, {"body": 31261, "args": 31263, "lang": 31418})
 
 
 @operator("$rand")

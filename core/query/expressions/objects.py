@@ -81,10 +81,7 @@ def _get(spec: Any, scope: Scope) -> Expression:
             return value.get(name, MISSING)
         return None if value is None else MISSING
 
-    name = scope.parse(spec["field"])
-    if name.is_constant:
-        text(name.value, 5654602, "$getField")
-    return applied(field, name, scope.parse(spec["input"]))
+    return applied(field, scope.parse(spec["field"]), scope.parse(spec["input"]))
 
 
 def _setting(name: str, form: Form) -> None:

@@ -58,6 +58,11 @@ def int64(value: Any, code: int, name: str) -> int:
     return number
 
 
+def check_fits_long(number: Any, name: str) -> None:
+    if type(number) is float and not -(2**63) <= number < 2**63:
+        raise wrong(31109, name, "a number within the range of a long", number)
+
+
 def check_length(length: int, most: int, name: str) -> None:
     """Refuse a result before it is built."""
     if length > most:

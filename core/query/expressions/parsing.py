@@ -40,7 +40,10 @@ def parse_expression(
     spec: Any, context: Context, names: frozenset[str] = frozenset()
 ) -> Expression:
     """`names` are the variables that will be passed to `evaluate`, beside the context's own."""
-    return Scope(context, names, _parse).parse(spec)
+    try:
+        return Scope(context, names, _parse).parse(spec)
+    except RecursionError:
+        raise Error(ErrorCode.Overflow, "this expression is nested too deeply") from None
 
 
 def _parse(spec: Any, scope: Scope) -> Expression:
@@ -70,6 +73,8 @@ def _document(spec: Document, scope: Scope) -> Expression:
     for name in spec:
         if "." in name:
             raise Error(16412, f"the name {name!r} cannot hold a dot here; nest documents instead")
+        if not name:
+            raise Error(15998, "a field's name cannot be empty here")
         field_path(name)
 
     def build(*values: Any) -> Document:

@@ -56,10 +56,16 @@ def _difference(left: Any, right: Any) -> list[Any] | None:
     return [item for key, item in kept.items() if key not in gone]
 
 
-@positional("$setIsSubset")
-def _is_subset(left: Any, right: Any) -> bool:
-    part = _members(left, 17046, "$setIsSubset")
-    return part.keys() <= _members(right, 17042, "$setIsSubset").keys()
+@operator("$setIsSubset")
+def _is_subset(spec: Any, scope: Scope) -> Expression:
+    part, whole = scope.operands("$setIsSubset", spec, 2, 2)
+    # MongoDB has other codes for the case in which it too builds the second set just once.
+    codes = (17310, 17311) if whole.is_constant and not part.is_constant else (17046, 17042)
+
+    def keys(operand: Expression, code: int) -> Expression:
+        return applied(lambda items: _members(items, code, "$setIsSubset").keys(), operand)
+
+    return applied(lambda left, right: left <= right, *map(keys, (part, whole), codes))
 
 
 @operator("$setEquals")
@@ -73,4 +79,7 @@ def _equals(spec: Any, scope: Scope) -> Expression:
         first = next(sets)
         return all(other == first for other in sets)
 
+    for operand in operands:
+        if operand.is_constant and not all(each.is_constant for each in operands):
+            array(operand.value, 5887502, "$setEquals")
     return applied(are_equal, *operands)

@@ -12,6 +12,7 @@ from mapfold.core.query.expressions.date_text import iso_date
 from mapfold.core.query.expressions.operands import (
     MOST_CHARACTERS,
     any_null,
+    check_fits_long,
     check_length,
     int32,
     is_null,
@@ -19,7 +20,7 @@ from mapfold.core.query.expressions.operands import (
     wrong,
 )
 from mapfold.core.query.expressions.table import Form, named, positional
-from mapfold.core.values.numbers import as_double, is_finite
+from mapfold.core.values.numbers import as_double
 from mapfold.core.values.order import compare
 from mapfold.core.values.types import DATES, is_number
 
@@ -68,6 +69,11 @@ def _concat(*values: Any) -> str | None:
     return "".join(values)
 
 
+def _byte_count(number: Any) -> int:
+    check_fits_long(number, "$substrBytes")
+    return int(size) if abs(size := as_double(number)) <= 2**63 else -1
+
+
 @positional("$substr")
 @positional("$substrBytes")
 def _substring_bytes(value: Any, start: Any, length: Any) -> str:
@@ -75,10 +81,7 @@ def _substring_bytes(value: Any, start: Any, length: Any) -> str:
     for number, code in ((start, 16034), (length, 16035)):
         if not is_number(number):
             raise wrong(code, "$substrBytes", "numbers", number)
-    for number in (start, length):
-        if not is_finite(number):
-            raise wrong(31109, "$substrBytes", "finite numbers", number)
-    first, count = int(as_double(start)), int(as_double(length))
+    first, count = _byte_count(start), _byte_count(length)
     if first < 0:
         raise wrong(50752, "$substrBytes", "a start of 0 or more", start)
     end = len(data) if count < 0 else first + count
@@ -100,7 +103,9 @@ def _substring(value: Any, start: Any, length: Any) -> str:
     return str(value[first : first + count])
 
 
-def _search(name: str, not_text: int, not_token: int, find: Callable[[str, str, int, int], int]) -> None:
+def _search(
+    name: str, not_text: int, not_token: int, find: Callable[[str, str, int, int], int]
+) -> None:
     def position(value: Any) -> int:
         if (number := int32(value, 40096, name)) < 0:
             raise wrong(40097, name, "positions of 0 or more", value)

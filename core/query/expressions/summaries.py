@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mapfold.core.query.expressions.operands import array, int64, is_null, wrong
+from mapfold.core.query.expressions.operands import array, check_fits_long, int64, is_null, wrong
 from mapfold.core.query.expressions.table import Form, named, positional
 from mapfold.core.values.numbers import deviation, mean, total
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import is_number
-
-_SEVERAL = Form(5787801, 5787901, {"n": 5787906, "input": 5787907})
 
 
 def _numbers(values: Sequence[Any]) -> list[Any]:
@@ -36,15 +34,16 @@ _summary("$stdDevPop", lambda values: deviation(_numbers(values), is_sample=Fals
 _summary("$stdDevSamp", lambda values: deviation(_numbers(values), is_sample=True))
 
 
-def _several(name: str, pick: Callable[[list[Any], int], list[Any]]) -> None:
-    @named(name, _SEVERAL)
+def _several(name: str, not_document: int, pick: Callable[[list[Any], int], list[Any]]) -> None:
+    @named(name, Form(not_document, 5787901, {"n": 5787906, "input": 5787907}))
     def calculate(count: Any, items: Any) -> list[Any]:
+        check_fits_long(count, name)
         if (count := int64(count, 5787903 if is_number(count) else 5787902, name)) < 1:
             raise wrong(5787908, name, "an n of 1 or more", count)
         return pick(array(items, 5788200, name), count)
 
 
-_several("$firstN", lambda items, count: items[:count])
-_several("$lastN", lambda items, count: items[-count:])
-_several("$minN", lambda items, count: sorted(_present(items), key=sort_key)[:count])
-_several("$maxN", lambda items, count: sorted(_present(items), key=sort_key)[::-1][:count])
+_several("$firstN", 5787801, lambda items, count: items[:count])
+_several("$lastN", 5787801, lambda items, count: items[-count:])
+_several("$minN", 5787900, lambda items, count: sorted(_present(items), key=sort_key)[:count])
+_several("$maxN", 5787900, lambda items, count: sorted(_present(items), key=sort_key)[::-1][:count])

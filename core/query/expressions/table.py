@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
-from mapfold.core.query.expressions.compiled import Expression, applied, constant
+from mapfold.core.query.expressions.compiled import Expression, applied, combined, constant
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 
@@ -90,10 +91,18 @@ def positional(name: str) -> Callable[[_Function], _Function]:
     return declare
 
 
+def _operand(field: str, spec: Any, scope: Scope) -> Expression:
+    operand = scope.parse(spec)
+    if field not in ("onNull", "onError"):
+        return operand
+    return combined(lambda *where: partial(operand.evaluate, *where), operand)
+
+
 def named(name: str, form: Form) -> Callable[[_Function], _Function]:
     """Declare a function of values as an operator whose operands have names.
 
     They are passed in the form's order, and one that is left out takes the function's default.
+    `onNull` and `onError` are passed as functions, to be called only if they are needed.
     """
 
     def declare(function: _Function) -> _Function:
@@ -103,7 +112,9 @@ def named(name: str, form: Form) -> Callable[[_Function], _Function]:
         def build(spec: Any, scope: Scope) -> Expression:
             form.checked(name, spec)
             operands = [
-                scope.parse(spec[field]) if field in spec else constant(parameter.default)
+                _operand(field, spec[field], scope)
+                if field in spec
+                else constant(parameter.default)
                 for field, parameter in fields
             ]
             return applied(function, *operands)

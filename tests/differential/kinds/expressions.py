@@ -13,6 +13,8 @@ SPELLED_DATES = [
     *("2020-02-29T13:05:07+05:30", "2020/2/9", "12/31/1999", "31.12.1999", "31-12-1999 23:59"),
     *("March 5, 2021", "5 Mar 2021 7:05 pm", "Fri, 05 Mar 2021 19:05:00 GMT", "20210305"),
     *("2021-03", "March 2021", "2021-02-30", "2021-13-01", "2021-03-05 10:00 EST", "nonsense"),
+    *("2021-3-5 1:2:3", "05-Mar-21", "2021-W09-5", "Fri Mar 05 19:05:00 UTC 2021"),
+    *("2021-03-05 10", "Mon, 05 Mar 2021", "2021-03-05T24:00:00"),
 ]
 FORMATTED_DATES = [
     *(("31/12/1999", "%d/%m/%Y"), ("1999-12-31", "%d/%m/%Y"), ("2020-W53-5", "%G-W%V-%u")),
@@ -33,6 +35,8 @@ VALUES = {
 CONSTANTS = {
     "zone": ZONES,
     "unit": UNITS,
+    # Replacing the empty text makes the server cut characters in two, and answer with bad UTF-8.
+    "needle": ["a", "ab", "é", ",", None],
     "weekday": ["mon", "Sunday", "FRI"],
     "pattern": ["a", "^(a)(x)?", r"\w*", "", Regex("B|é", "i"), Regex(r"(\d)\.?"), "("],
     "layout": ["%Y-%m-%d %H:%M:%S.%L", "%j %w %U %G %V %u", "%b %B %z %Z %%", "%q"],
@@ -84,7 +88,7 @@ SIGNATURES = {
         ("$toString", ["number"]),
         ("$substr $substrBytes $substrCP", ["text", "small", "small"]),
         ("$trim $ltrim $rtrim", {"input": "text", "chars": "text?"}),
-        ("$replaceOne $replaceAll", {"input": "text", "find": "text", "replacement": "text"}),
+        ("$replaceOne $replaceAll", {"input": "text", "find": "needle", "replacement": "text"}),
         (
             "$dateToString",
             {"date": "date", "format": "layout?", "timezone": "zone?", "onNull": "text?"},
