@@ -1,0 +1,178 @@
+"""Commands that change documents. Each is one transaction, on disk when it returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.commands.options import Options
+from mapfold.core.commands.request import Request, command
+from mapfold.core.commands.statements import chosen, run_all, statements
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.projection.parsing import parse_projection
+from mapfold.core.query.scan import Selection
+from mapfold.core.query.sorting import Sort
+from mapfold.core.query.updates.conditions import uses
+from mapfold.core.query.updates.update import Update, parse_update
+from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.store import catalog
+from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.values.stored import decode, encode_document
+from mapfold.core.values.types import Document
+
+_PENDING_CHARACTERS = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class _Statement:
+    query: Document
+    change: Document | list[Document]
+    array_filters: list[Document]
+    sort: Document
+    hint: Any
+    upsert: bool
+    multi: bool
+
+    @classmethod
+    def of(cls, options: Options, query: Document, change_name: str) -> _Statement:
+        change = options.value(change_name)
+        if type(change) not in (dict, list):
+            message = f"{options.owner}: {change_name} must be a document or a pipeline"
+            raise Error(ErrorCode.FailedToParse, message)
+        return cls(
+            query,
+            options.documents(change_name) if type(change) is list else change,
+            options.documents("arrayFilters", []),
+            options.document("sort", {}),
+            options.value("hint", None),
+            options.flag("upsert"),
+            options.flag("multi"),
+        )
+
+
+@dataclass
+class _Outcome:
+    """`before` and `after` are the texts of the last document."""
+
+    matched: int = 0
+    modified: int = 0
+    before: str | None = None
+    after: str | None = None
+
+    @property
+    def upserted(self) -> Document:
+        """`{_id: …}` if a document was inserted, and otherwise empty."""
+        return {"_id": decode(self.after)["_id"]} if self.after and not self.matched else {}
+
+
+@command("update", options="updates ordered let bypassDocumentValidation")
+def update(request: Request) -> Document:
+    batch = [
+        _Statement.of(each, each.document("q"), "u")
+        for each in statements(request, "updates", "q u upsert multi arrayFilters hint sort")
+    ]
+
+    def run(statement: _Statement) -> tuple[int, int, Document]:
+        outcome = _run(request, statement)
+        return outcome.matched, outcome.modified, outcome.upserted
+
+    outcomes, errors = run_all(request, batch, run)
+    upserted = [{"index": place, **new} for place, (_, _, new) in outcomes.items() if new]
+    return {
+        "n": sum(matched for matched, _, _ in outcomes.values()) + len(upserted),
+        **({"upserted": upserted} if upserted else {}),
+        **errors,
+        "nModified": sum(modified for _, modified, _ in outcomes.values()),
+    }
+
+
+@command(
+    "findAndModify",
+    "findandmodify",
+    options="query sort remove update new fields upsert arrayFilters hint let"
+    " bypassDocumentValidation",
+)
+def find_and_modify(request: Request) -> Document:
+    query, fields = request.document("query", {}), request.document("fields", {})
+    removes, wants_new = request.flag("remove"), request.flag("new")
+    if removes == (request.value("update", None) is not None):
+        raise Error(ErrorCode.FailedToParse, "findAndModify needs either update or remove: true")
+    if removes and (wants_new or request.flag("upsert") or "arrayFilters" in request.fields):
+        message = "findAndModify: remove cannot go with new, upsert or arrayFilters"
+        raise Error(ErrorCode.FailedToParse, message)
+    if wants_new and any(name.endswith(".$") for name in fields):
+        raise Error(
+            ErrorCode.BadValue, "findAndModify: a positional $ in fields cannot go with new"
+        )
+    projection = parse_projection(fields, request.context, parse_filter(query, request.context))
+    with request.file.writing(request.watch):
+        if removes:
+            text = _remove_first(request, query)
+            summary: Document = {"n": int(text is not None)}
+        else:
+            outcome = _run(request, _Statement.of(request, query, "update"))
+            text = outcome.after if wants_new else outcome.before
+            summary = {"n": int(bool(outcome.after)), "updatedExisting": bool(outcome.matched)}
+            if upserted := outcome.upserted:
+                summary["upserted"] = upserted["_id"]
+        # A projection can fail, and then nothing may have changed.
+        value = None if text is None else projection.apply(decode(text))
+    return {"lastErrorObject": summary, "value": value}
+
+
+def _remove_first(request: Request, query: Document) -> str | None:
+    selection = Selection(
+        parse_filter(query, request.context),
+        Sort.parse(request.document("sort", {})),
+        limit=1,
+        hint=request.value("hint", None),
+    )
+    if collection := catalog.find(request.file, request.namespace):
+        for documents in chosen(request, collection, selection):
+            Writer(collection).delete(documents)
+            return documents[0].body
+    return None
+
+
+def _run(request: Request, statement: _Statement) -> _Outcome:
+    change = parse_update(statement.change, statement.array_filters, request.context)
+    if statement.multi and (change.is_replacement or statement.sort):
+        what = "a replacement" if change.is_replacement else "sort"
+        raise Error(ErrorCode.FailedToParse, f"multi cannot go with {what}")
+    query, sort = parse_filter(statement.query, request.context), Sort.parse(statement.sort)
+    if statement.upsert and uses(statement.query, "$expr"):
+        raise Error(224, "$expr cannot be used in the query of an upsert")
+    selection = Selection(query, sort, limit=int(not statement.multi), hint=statement.hint)
+    collection = catalog.find(request.file, request.namespace)
+    outcome = _change_all(request, collection, selection, change) if collection else _Outcome()
+    if outcome.matched or not statement.upsert:
+        return outcome
+    entry = Entry.of(change.upserted(statement.query))
+    Writer(collection or catalog.create(request.file, request.namespace)).insert([entry])
+    return _Outcome(after=entry.body)
+
+
+def _change_all(
+    request: Request, collection: Collection, selection: Selection, change: Update
+) -> _Outcome:
+    outcome, writer = _Outcome(), Writer(collection)
+    # A unique index must hold after each document, or the answer would depend on the batches.
+    is_unique = any(index.spec.get("unique") for index in collection.indexes())
+    for documents in chosen(request, collection, selection):
+        pending: list[tuple[Stored, str]] = []
+        size = 0
+        for stored in documents:
+            request.watch.check()
+            body = encode_document(change.apply(decode(stored.body), selection.filter))
+            outcome.matched += 1
+            outcome.before, outcome.after = stored.body, body
+            if body != stored.body:
+                outcome.modified += 1
+                pending.append((stored, body))
+                size += len(body)
+            if is_unique or size > _PENDING_CHARACTERS:
+                writer.replace(pending)
+                pending, size = [], 0
+        writer.replace(pending)
+    return outcome

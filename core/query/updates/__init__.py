@@ -1,0 +1,1 @@
+"""Changing a document: by operators, by a replacement or by a pipeline."""

@@ -1,0 +1,68 @@
+"""What an update operator is: a function from a field's old value to its new one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.context import Context
+from mapfold.core.values.notation import brief
+from mapfold.core.values.paths import Path
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, type_name
+
+
+@dataclass
+class Target:
+    """The document that is being changed, in place."""
+
+    document: Document
+    is_new: bool
+    positions: dict[Path, int | None]  # What `$` stands for, after each path that it follows.
+    growth: int = 0
+
+    def grow(self, least_bytes: int) -> None:
+        """Refuse a document that is sure to be too large, before it fills the memory."""
+        self.growth += least_bytes
+        if self.growth > MAX_DOCUMENT_BYTES:
+            message = "a document may take 16 MB, and this update would make it larger"
+            raise Error(ErrorCode.BSONObjectTooLarge, message)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where in the target a value is, or would be."""
+
+    target: Target
+    path: Path = ()
+    is_in_array: bool = False
+    obstacle: str = ""  # Why nothing can be here, if an outer value cannot hold it.
+
+    def __str__(self) -> str:
+        return ".".join(self.path)
+
+    def inside(self, name: str, *, is_array: bool = False, obstacle: str = "") -> Place:
+        is_in_array = self.is_in_array or is_array
+        return Place(self.target, (*self.path, name), is_in_array, self.obstacle or obstacle)
+
+    def check_reachable(self) -> None:
+        if self.obstacle:
+            raise self.error(ErrorCode.PathNotViable, f"cannot reach {self}: {self.obstacle}")
+
+    def mismatch(self, code: int, operator: str, wanted: str, value: Any) -> Error:
+        return self.error(code, f"{operator} needs {wanted}, but {self} is {described(value)}")
+
+    def error(self, code: int, message: str) -> Error:
+        if "_id" in (document := self.target.document):
+            message += f" (in the document with _id {brief(document['_id'])})"
+        return Error(code, message)
+
+
+# `MISSING` stands for an absent field, either way. An edit never alters the value it is given.
+Edit = Callable[[Any, Place], Any]
+Operator = Callable[[Any, Context], Edit]
+
+
+def described(value: Any) -> str:
+    return "null" if value is None else f"the {type_name(value)} {brief(value)}"

@@ -1,0 +1,106 @@
+"""An update made of operators: from its document to a tree of edits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
+from mapfold.core.query.operators import bad
+from mapfold.core.query.position import matched_position
+from mapfold.core.query.updates.arrays import ARRAY_OPERATORS
+from mapfold.core.query.updates.edit import Place, Target, described
+from mapfold.core.query.updates.fields import FIELD_OPERATORS, moved_from
+from mapfold.core.query.updates.tree import Fields, Leaf, is_array_filter, plant
+from mapfold.core.values.paths import Path, split
+from mapfold.core.values.stored import encode
+from mapfold.core.values.types import MAX_DEPTH, Document
+
+OPERATORS = FIELD_OPERATORS | ARRAY_OPERATORS
+
+_COPIERS = ("$set", "$setOnInsert", "$min", "$max", "$push", "$addToSet")
+_MOST_CHARACTERS_A_BYTE = 8
+
+
+class Modifiers:
+    def __init__(self, spec: Document, filters: Mapping[str, Filter], context: Context) -> None:
+        self._root = Fields()
+        self._positional: set[Path] = set()
+        unused = set(filters)
+        for path, leaf in _leaves(spec, context):
+            for name in (part[2:-1] for part in path if is_array_filter(part)):
+                if name and name not in filters:
+                    raise bad(f"{'.'.join(path)} needs a filter for {name} in arrayFilters")
+                unused.discard(name)
+            plant(self._root, path, leaf, filters)
+            if "$" in path:
+                self._positional.add(path[: path.index("$")])
+        if unused:
+            message = f"arrayFilters has a filter for {min(unused)}, which the update does not use"
+            raise Error(ErrorCode.FailedToParse, message)
+        self._dollar_names = [name for name in self._root.children if name.startswith("$")]
+
+    def apply(self, document: Document, query: Filter | None) -> Document:
+        """Change the document in place. A new document has no `query` that matched it."""
+        positions = {
+            path: matched_position(query, document, path) if query else None
+            for path in self._positional
+        }
+        absent = [name for name in self._dollar_names if name not in document]
+        self._root.apply(document, Place(Target(document, query is None, positions)))
+        check_names([name for name in absent if name in document])
+        return document
+
+
+def check_names(names: list[str]) -> None:
+    """At the top of a document, a name like an operator's is surely a slip."""
+    for name in names:
+        if name.startswith("$") and name not in ("$ref", "$id", "$db"):
+            message = f"an update cannot write a field named {name}; operators go first and alone"
+            raise Error(ErrorCode.DollarPrefixedFieldName, message)
+
+
+def _leaves(spec: Document, context: Context) -> Iterator[tuple[Path, Leaf]]:
+    for name, operands in spec.items():
+        if name not in OPERATORS:
+            hint = "" if name.startswith("$") else "; to change that field, put it in $set"
+            raise Error(ErrorCode.FailedToParse, f"unknown update operator: {name}{hint}")
+        if type(operands) is not dict:
+            message = f"{name} needs a document of fields, not {described(operands)}"
+            raise Error(ErrorCode.FailedToParse, message)
+        for text, operand in operands.items():
+            path = _path(text)
+            size = len(encode(operand)) // _MOST_CHARACTERS_A_BYTE if name in _COPIERS else 0
+            yield path, Leaf(OPERATORS[name](operand, context), size)
+            if name == "$rename":
+                yield _new_name(path, operand), Leaf(moved_from(path))
+
+
+def _path(text: str) -> Path:
+    path = split(text)
+    if "" in path:
+        raise Error(ErrorCode.EmptyFieldName, f"the path {text!r} has an empty part")
+    if len(path) > MAX_DEPTH:
+        raise Error(ErrorCode.Overflow, f"a document may nest at most {MAX_DEPTH} levels deep")
+    if path.count("$") > 1:
+        raise bad(f"the path {text} can have only one $; for nested arrays, use arrayFilters")
+    if _is_positional(path[0]):
+        raise bad(f"the path {text} must start with a field's name")
+    return path
+
+
+def _new_name(source: Path, text: Any) -> Path:
+    if type(text) is not str or "\0" in text:
+        raise bad(f"$rename needs a field's name, not {described(text)}")
+    target = _path(text)
+    if source[: len(target)] == target[: len(source)]:
+        raise bad(f"$rename cannot move {'.'.join(source)} to {text}, which is on the same path")
+    if any(map(_is_positional, source + target)):
+        raise bad("$rename cannot move into or out of an array")
+    return target
+
+
+def _is_positional(part: str) -> bool:
+    return part == "$" or is_array_filter(part)

@@ -1,0 +1,81 @@
+"""An update in any of its three forms, with the rules that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
+from mapfold.core.query.pipeline.parsing import parse_update_pipeline
+from mapfold.core.query.updates.conditions import equalities, parse_array_filters
+from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers, check_names
+from mapfold.core.values.notation import brief
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import split
+from mapfold.core.values.stored import canonical
+from mapfold.core.values.types import MISSING, Document
+
+__all__ = ["OPERATORS", "Update", "parse_update"]
+
+
+@dataclass(frozen=True)
+class Update:
+    rewrite: Callable[[Document, Filter | None], Document]
+    is_replacement: bool = False
+
+    def apply(self, document: Document, query: Filter | None) -> Document:
+        """What becomes of a document, which this uses up. `query` is the filter that it passed."""
+        old_id = document.get("_id", MISSING)
+        old_key = sort_key(old_id)  # Taken first, since an `_id` with fields may change in place.
+        new = self.rewrite(document, query)
+        new_id = new.get("_id", MISSING)
+        if old_id is not MISSING and sort_key(new_id) != old_key:
+            change = "remove it" if new_id is MISSING else f"make it {brief(new_id)}"
+            message = f"a document's _id cannot change, and this update would {change}"
+            raise Error(ErrorCode.ImmutableField, message)
+        return new if new_id is MISSING or next(iter(new)) == "_id" else {"_id": new_id, **new}
+
+    def upserted(self, query: Document) -> Document:
+        """The document to insert when nothing matches."""
+        fixed = [(split(name), value) for name, value in equalities(canonical(query))]
+        if self.is_replacement:
+            fixed = [(path, value) for path, value in fixed if path[0] == "_id"]
+            if any(len(path) > 1 for path, _ in fixed):
+                raise Error(111, "to upsert a replacement, the query must give the _id as a whole")
+        for outer, inner in pairwise(sorted(path for path, _ in fixed)):
+            if inner[: len(outer)] == outer:
+                message = f"cannot upsert: the query gives {'.'.join(outer)} more than one value"
+                raise Error(ErrorCode.NotSingleValueField, message)
+        seed: Document = {}
+        for (*parents, last), value in sorted(fixed, key=lambda each: ".".join(each[0])):
+            holder = seed
+            for name in parents:
+                holder = holder.setdefault(name, {})
+            holder[last] = value
+        return self.apply(seed, None)
+
+
+def parse_update(
+    spec: Document | list[Document], array_filters: list[Document], context: Context
+) -> Update:
+    filters = parse_array_filters(array_filters, context)
+    if isinstance(spec, list):
+        if filters:
+            raise Error(ErrorCode.FailedToParse, "arrayFilters cannot be used with a pipeline")
+        transform = parse_update_pipeline(spec, context)
+        return Update(lambda document, query: _keeping_id(document, transform(document)))
+    if next(iter(spec), "").startswith("$"):
+        return Update(Modifiers(spec, filters, context).apply)
+
+    def replace(document: Document, query: Filter | None) -> Document:
+        check_names(list(spec))
+        return _keeping_id(document, spec)
+
+    return Update(replace, is_replacement=True)
+
+
+def _keeping_id(old: Document, new: Document) -> Document:
+    return {"_id": old["_id"], **new} if "_id" in old else new
