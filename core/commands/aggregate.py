@@ -23,7 +23,7 @@ def aggregate(request: Request) -> Document:
     name = namespace.name if namespace else "$cmd.aggregate"
     write = pipeline.stages[-1].write if pipeline.stages else None
     with request.file.reading():
-        rows = pipeline.rows(namespace, _hint(request))
+        rows = pipeline.rows(namespace, request.value("hint", None))
         if not write:
             return request.cursor(name, rows, options)
         texts = list(map(encode_document, rows))
@@ -34,7 +34,7 @@ def aggregate(request: Request) -> Document:
 def leading_scan(request: Request) -> Scan | None:
     """The scan that feeds the pipeline, if one does. Call it while reading the file."""
     namespace, pipeline = _parsed(request)
-    return pipeline.split(namespace, _hint(request))[0]
+    return pipeline.split(namespace, request.value("hint", None))[0]
 
 
 def _parsed(request: Request) -> tuple[Namespace | None, Pipeline]:
@@ -44,8 +44,3 @@ def _parsed(request: Request) -> tuple[Namespace | None, Pipeline]:
         message = "{aggregate: 1} needs a pipeline that starts with $documents"
         raise Error(ErrorCode.InvalidNamespace, message)
     return namespace, pipeline
-
-
-def _hint(request: Request) -> str | Document | None:
-    is_name = type(request.value("hint", None)) is str
-    return request.text("hint") if is_name else request.document("hint", {}) or None

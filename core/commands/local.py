@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
+import importlib
 import os
+import pkgutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from mapfold.core.commands import (
-    aggregate,
-    collections,
-    indexes,
-    mapreduce,
-    reads,
-    statistics,
-    writes,
-)
+from mapfold.core import commands
 from mapfold.core.commands.cursors import Cursors
 from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import DEFAULT_DATABASE, Database
@@ -28,15 +22,9 @@ from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-HANDLERS = (
-    aggregate,
-    collections,
-    indexes,
-    statistics,
-    mapreduce,
-    reads,
-    writes,
-)  # Importing them fills `COMMANDS`.
+# Importing the modules beside this one fills `COMMANDS`.
+for _module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{_module.name}")
 
 
 class LocalDatabase(Database):

@@ -101,6 +101,9 @@ def _group(spec: Any, setting: Setting) -> Stage:
     key_spec = fields.pop("_id", None)
     if is_nested(key_spec) and any(type(v) is bool or is_number(v) for v in key_spec.values()):
         raise Error(17390, "the _id of a $group takes expressions such as '$name', not 1 or true")
+    if key_spec and is_nested(key_spec) and len(key_spec) == 1:
+        # A key's only field is null where it is missing; one of several is left out.
+        key_spec = {name: {"$ifNull": [each, None]} for name, each in key_spec.items()}
     key = parse_expression(key_spec, setting.context)
     summary = Summary.parse(fields, setting.context)
     if "_id" not in spec:

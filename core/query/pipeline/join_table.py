@@ -19,6 +19,8 @@ from mapfold.core.store.collection import Collection
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document
 
+Key = Callable[[Any], bytes]
+
 
 @dataclass(frozen=True)
 class JoinTable:
@@ -30,8 +32,12 @@ class JoinTable:
     fields: Fields
 
     @classmethod
-    def on_path(cls, context: Context, namespace: Namespace, path: Path) -> JoinTable:
-        return cls(context, namespace, lambda each: query_keys(each, path), frozenset(path[:1]))
+    def on_path(
+        cls, context: Context, namespace: Namespace, path: Path, key: Key = query_key
+    ) -> JoinTable:
+        return cls(
+            context, namespace, lambda each: query_keys(each, path, key), frozenset(path[:1])
+        )
 
     def find(self, keys: set[bytes]) -> Iterator[Document]:
         """The documents that have any of these keys, in natural order."""
@@ -61,12 +67,12 @@ class JoinTable:
         return numbers
 
 
-def query_keys(document: Document, path: Path) -> set[bytes]:
+def query_keys(document: Document, path: Path, key: Key = query_key) -> set[bytes]:
     """The keys of all the values for which the query `{path: value}` finds this document."""
     keys = set()
 
     def note(value: Any) -> bool:
-        keys.add(query_key(value))
+        keys.add(key(value))
         return False
 
     Clause(path, "$eq", None, note).matches(document)

@@ -9,8 +9,7 @@ from typing import Any
 from bson import Int64
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.context import Context
-from mapfold.core.query.expressions.operands import or_null, text
+from mapfold.core.query.expressions.operands import text
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
@@ -91,8 +90,8 @@ def _by_pipeline(
     return lambda document: same_for_all()
 
 
-def _by_equality(path: str, variable: Any, namespace: Namespace, pipeline: Pipeline) -> Finder:
-    context: Context = pipeline.context
+def _by_equality(path: str, variable: str, namespace: Namespace, pipeline: Pipeline) -> Finder:
+    context = pipeline.context
     field, value = parse_expression(path, context), parse_expression(variable, context)
     table = JoinTable(
         context, namespace, lambda each: [sort_key(field.evaluate(each, {}))], field.fields
@@ -154,10 +153,11 @@ def _graph_lookup(spec: Any, setting: Setting) -> Stage:
     restriction = arguments.document(spec.get("restrictSearchWithMatch", {}), 40185, name)
     allowed = parse_filter(restriction, context)
     namespace = sibling(name, spec["from"], setting)
-    table = JoinTable.on_path(context, namespace, _path(spec, "connectToField", 40103))
+    # Unlike in a query, null does not match a missing field here.
+    table = JoinTable.on_path(context, namespace, _path(spec, "connectToField", 40103), sort_key)
 
     def reachable(first: Any) -> Rows:
-        frontier = set(map(sort_key, first if type(first) is list else [or_null(first)]))
+        frontier = set(map(sort_key, _values(first, ())))
         asked, visited, depth = set(), set(), 0
         while frontier and depth <= deepest:
             asked |= frontier

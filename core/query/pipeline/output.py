@@ -32,9 +32,9 @@ Combine = Callable[[Document, Document], Document]
 
 _BATCH = 500
 _WHEN_MATCHED: dict[str, Combine | None] = {
-    "merge": lambda old, new: old | new,
+    "merge": lambda old, new: old | _by_name(new),
     "replace": lambda old, new: new,
-    "keepExisting": lambda old, new: old,
+    "keepExisting": lambda old, new: old or _by_name(new),
     "fail": None,
 }
 _WHEN_NOT_MATCHED = ("insert", "discard", "fail")
@@ -148,7 +148,8 @@ class _Merge:
             if old := results.get(key := _key(identity)):
                 results[key] = _with_id_of(old, combine(old, new))
             elif self.unmatched == "insert":
-                results[key] = new if "_id" in new else {"_id": ObjectId(), **new}
+                made = combine({}, new) if combine in _WHEN_MATCHED.values() else new
+                results[key] = made if "_id" in made else {"_id": ObjectId(), **made}
             elif self.unmatched == "fail":
                 raise Error(13113, f"$merge found no {brief(identity)} in {self.target}")
         writer.replace([(old, Entry.of(results.pop(key)).body) for key, old in stored.items()])
@@ -173,6 +174,11 @@ class _Merge:
             for stored in Scan(collection, Selection(query, limit=1), self.context).stored():
                 found[_key(identity)] = stored
         return found
+
+
+def _by_name(document: Document) -> Document:
+    """New fields land in the order of their names, as they do with `$set`."""
+    return {name: document[name] for name in sorted(document)}
 
 
 def _key(identity: Document) -> bytes:

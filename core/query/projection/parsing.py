@@ -155,7 +155,7 @@ class _FindParser(_Parser):
         self.matches.append(path[0])
 
     def default_mode(self) -> bool:
-        return not self.slices and bool(self.matches or self.keeps_id)
+        return bool(self.keeps_id or (self.matches and not self.slices))
 
     def finished(self, includes: bool) -> Projection:
         trims = [*([self.positional] if self.positional else []), *self.slices.values()]
