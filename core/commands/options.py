@@ -40,7 +40,8 @@ class Options:
         for name in fields.keys() - allowed:
             if name not in _REFUSED:
                 raise Error(ErrorCode.IDLUnknownField, f"{owner} has no option named {name}")
-            if name == "autocommit" or fields[name] not in (None, False, {}, {"locale": "simple"}):
+            is_off = fields[name] is False or fields[name] in (None, {}, {"locale": "simple"})
+            if name == "autocommit" or not is_off:
                 raise unsupported(_REFUSED[name])
 
     def value(self, name: str, default: Any = MISSING) -> Any:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from mapfold.core.commands.request import Request, command
+from mapfold.core.commands.request import ROUTINE_FIELDS, Request, command
 from mapfold.core.query.language import parse_filter
+from mapfold.core.query.lookup import look_up
 from mapfold.core.query.projection import parse_projection
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.query.sorting import Sort
@@ -13,6 +14,7 @@ from mapfold.core.values.paths import reached, split
 from mapfold.core.values.types import MISSING, Document, integer
 
 _LATER_BATCH_SIZE = 2000
+_LOOKUP_FIELDS = ROUTINE_FIELDS | {"find", "filter", "limit", "batchSize", "singleBatch"}
 
 
 @command(
@@ -21,6 +23,8 @@ _LATER_BATCH_SIZE = 2000
     " hint let allowPartialResults",
 )
 def find(request: Request) -> Document:
+    if request.fields.keys() <= _LOOKUP_FIELDS and (found := _looked_up(request)) is not None:
+        return request.cursor(request.namespace.name, iter(found), request)
     query = parse_filter(request.document("filter", {}), request.context)
     projection = parse_projection(request.document("projection", {}), request.context, query)
     with request.file.reading():
@@ -78,3 +82,10 @@ def scan_for(request: Request, filter_name: str) -> Scan | None:
     )
     collection = catalog.find(request.file, request.namespace)
     return Scan(collection, selection, request.context) if collection else None
+
+
+def _looked_up(request: Request) -> list[Document] | None:
+    with request.file.reading():
+        collection = catalog.find(request.file, request.namespace)
+        found = look_up(collection, request.document("filter", {})) if collection else None
+    return found and found[: request.count("limit", 0) or None]

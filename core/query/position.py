@@ -11,7 +11,7 @@ from mapfold.core.values.types import Document
 
 
 def matched_position(query: Filter, document: Document, array_path: Path) -> int | None:
-    """Of several conditions on arrays the last one counts, and one on `array_path` before others."""
+    """Of several conditions on arrays the last counts, and one on `array_path` before others."""
     clauses = [each for each in reversed(query.conjuncts()) if isinstance(each, Clause)]
     clauses.sort(key=lambda clause: clause.path[: len(array_path)] != array_path)
     positions = (_position(clause, document) for clause in clauses)

@@ -40,6 +40,12 @@ def mark_multikey(file: WorkspaceFile, index: StoredIndex) -> None:
     file.run(IndexRow.update(multikey=True).where(IndexRow.id == index.id))
 
 
+def bodies_with_key(collection: Collection, index: StoredIndex, key: bytes, most: int) -> list[str]:
+    both = f"{index.table} AS entry CROSS JOIN {collection.table} USING (number)"
+    sql = f"SELECT body FROM {both} WHERE entry.key = ? ORDER BY entry.number LIMIT ?"
+    return [body for (body,) in collection.file.execute(sql, (key, most))]
+
+
 @dataclass(frozen=True)
 class Entries:
     """A collection's own table serves as the entries of its `_id` index."""
@@ -78,7 +84,7 @@ class Entries:
         return [number for text in texts for number in orjson.loads(text)]
 
     def walk(self, spans: Sequence[Span], *, backwards: bool) -> Iterator[int]:
-        """Numbers in the order of their keys. Those with equal keys always come in natural order."""
+        """Numbers in the order of their keys. Those with equal keys come in natural order."""
         for span in reversed(spans) if backwards else spans:
             yield from self._downwards(*span) if backwards else self._upwards(*span)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import peewee
 
@@ -22,20 +22,19 @@ _MESSAGES = {
 }
 
 
-@contextmanager
-def plain_errors(path: Path) -> Iterator[None]:
+DATABASE_ERRORS = (sqlite3.DatabaseError, peewee.DatabaseError)
+
+
+def raise_plainly(error: Exception, path: Path) -> NoReturn:
     """Turn a fault of the file into an `Error`. A bug keeps its traceback."""
-    try:
-        yield
-    except (sqlite3.DatabaseError, peewee.DatabaseError) as error:
-        if is_busy(error):
-            raise locked_out(path) from None
-        if message := _MESSAGES.get(_result_code(error)):
-            raise Error(ErrorCode.FileNotOpen, message.format(path)) from None
-        if str(error).startswith("no such table"):
-            message = "the collection or its index was dropped while it was being read"
-            raise Error(ErrorCode.QueryPlanKilled, message) from None
-        raise
+    if is_busy(error):
+        raise locked_out(path) from None
+    if message := _MESSAGES.get(_result_code(error)):
+        raise Error(ErrorCode.FileNotOpen, message.format(path)) from None
+    if str(error).startswith("no such table"):
+        message = "the collection or its index was dropped while it was being read"
+        raise Error(ErrorCode.QueryPlanKilled, message) from None
+    raise error
 
 
 def is_busy(error: Exception) -> bool:

@@ -8,24 +8,21 @@ import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import peewee
-from playhouse.pool import PooledSqliteDatabase
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.store.faults import is_busy, locked_out, plain_errors
+from mapfold.core.store.faults import DATABASE_ERRORS, is_busy, locked_out, raise_plainly
 from mapfold.core.store.models import MODELS
+from mapfold.core.store.pool import READER_PATIENCE_MS, Pool
 from mapfold.core.watch import Watch
 
 APPLICATION_ID = int.from_bytes(b"MFLD")
 FORMAT_VERSION = 1
 WRITER_PATIENCE_SECONDS = 15.0
-
-_READER_PATIENCE_MS = 30_000
-_Pool: Any = PooledSqliteDatabase  # Its stubs have no types.
 
 
 class WorkspaceFile:
@@ -37,24 +34,10 @@ class WorkspaceFile:
             message = f"mapfold needs SQLite 3.38 or later; Python has {sqlite3.sqlite_version}"
             raise Error(ErrorCode.FileNotOpen, message)
         self.path = Path(path).absolute()
-        # Creating a file where an open workspace has been moved from would discard its log.
-        self.uri = f"{self.path.as_uri()}?mode=rw"
         self.owner = f"{os.getpid()} {uuid.uuid4().hex}"
-        self._closed = False
         self._writer: int | None = None
-        self._users = 0
-        self._idle = threading.Condition()
-        self._pool: Any = _Pool(
-            self.uri,
-            uri=True,
-            max_connections=None,
-            check_same_thread=False,
-            pragmas={
-                "busy_timeout": _READER_PATIENCE_MS,
-                "synchronous": "FULL",
-                "journal_size_limit": 64 * 2**20,
-            },
-        )
+        self._pool = Pool(self.path)
+        self.uri = self._pool.uri
         try:
             self.is_new = not is_prepared and self._prepare()
         except Error:
@@ -62,11 +45,7 @@ class WorkspaceFile:
             raise
 
     def close(self) -> None:
-        """Wait for the transactions under way, and allow no more."""
-        with self._idle:
-            self._closed = True
-            self._idle.wait_for(lambda: not self._users)
-        self._pool.close_all()
+        self._pool.close()
 
     def __enter__(self) -> Self:
         return self
@@ -77,23 +56,27 @@ class WorkspaceFile:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """One snapshot. It neither waits for a writer nor holds one up."""
-        with self._connected(), self._pool.transaction():
-            yield
+        try:
+            connection = self._pool.borrow()
+            try:
+                connection.execute("BEGIN")
+                yield
+            finally:
+                self._pool.give_back()
+        except DATABASE_ERRORS as error:
+            raise_plainly(error, self.path)
 
     @contextmanager
     def writing(self, watch: Watch | None = None) -> Iterator[None]:
         """The file's one write lock. What is done under it is on disk once this ends."""
-        with self._connected():
+        with self._outside_transactions():
             self._begin_writing(watch or Watch())
             self._writer = threading.get_ident()
             try:
-                try:
-                    yield
-                finally:
-                    self._writer = None
-                self._pool.commit()
+                yield
             finally:
-                self._pool.connection().rollback()
+                self._writer = None
+            self.execute("COMMIT")
 
     @property
     def is_writing(self) -> bool:
@@ -114,28 +97,19 @@ class WorkspaceFile:
 
     def run(self, query: Any) -> Any:
         """Execute a query on one of the `models`."""
-        return query.execute(self._pool)
+        return query.execute(self._pool.mine.peewee)
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
-        connection: sqlite3.Connection = self._pool.connection()
-        return connection.execute(sql, parameters)
+        return self._pool.mine.sqlite.execute(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._pool.connection().executemany(sql, rows)
+        self._pool.mine.sqlite.executemany(sql, rows)
 
     @contextmanager
-    def _connected(self) -> Iterator[None]:
-        with self._idle:
-            if self._closed:
-                raise Error(ErrorCode.FileNotOpen, f"{self.path.name} is closed")
-            self._users += 1
-        try:
-            with plain_errors(self.path), self._pool.connection_context():
-                yield
-        finally:
-            with self._idle:
-                self._users -= 1
-                self._idle.notify_all()
+    def _outside_transactions(self) -> Iterator[None]:
+        with self.reading():
+            self.execute("COMMIT")
+            yield
 
     def _begin_writing(self, watch: Watch) -> None:
         deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
@@ -146,7 +120,7 @@ class WorkspaceFile:
                 if time.monotonic() > deadline:
                     raise locked_out(self.path)
         finally:
-            self.execute(f"PRAGMA busy_timeout = {_READER_PATIENCE_MS}")
+            self.execute(f"PRAGMA busy_timeout = {READER_PATIENCE_MS}")
 
     def _attempt(self, sql: str) -> bool:
         try:
@@ -159,7 +133,7 @@ class WorkspaceFile:
 
     def _prepare(self) -> bool:
         """Check that this is a workspace before writing a byte. Return whether it was created."""
-        with plain_errors(self.path):
+        with suppress(sqlite3.Error):  # This creates the file. Reading it reports any fault.
             sqlite3.connect(self.path).close()
         with self.reading():
             is_new = self._is_blank()
@@ -168,7 +142,7 @@ class WorkspaceFile:
                 is_new = self._is_blank()  # Another process may have come first.
                 if is_new:
                     self._create_tables()
-        with self._connected():
+        with self._outside_transactions():
             # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
             while not self._attempt("PRAGMA journal_mode = WAL"):
                 time.sleep(0.01)
@@ -189,6 +163,6 @@ class WorkspaceFile:
 
     def _create_tables(self) -> None:
         for model in MODELS:
-            peewee.SchemaManager(model, self._pool).create_all()
+            peewee.SchemaManager(model, self._pool.mine.peewee).create_all()
         self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -51,6 +51,7 @@ MISSING_TEXT = '{"$missing":1}'
 
 # No character of text stands for more than 16 bytes of BSON, so shorter texts need no measuring.
 _SURELY_FITS = MAX_DOCUMENT_BYTES // 16
+_ESCAPED_NAME = re.compile(r'"\$[$0-9]')
 _AS_IS = frozenset({str, bool, type(None)})
 _NESTED = frozenset({dict, list})
 
@@ -78,7 +79,13 @@ def check_size(text: str) -> str:
 
 def decode(text: str) -> Any:
     value = orjson.loads(text)
-    return _revived(value) if '"$' in text and type(value) in _NESTED else value
+    if '"$' not in text or type(value) not in _NESTED:
+        return value
+    if _ESCAPED_NAME.search(text):
+        return _unescaped(value)
+    holder = [value]
+    _revive(holder, text.count('{"$'))
+    return holder[0]
 
 
 def canonical(value: Any) -> Any:
@@ -179,22 +186,31 @@ _UNTAGS: dict[str, Callable[[Any], Any]] = {
     "$binary": lambda parts: binary(base64.b64decode(parts[1]), parts[0]),
     "$regex": lambda parts: Regex(*parts),
     "$timestamp": lambda parts: Timestamp(*parts),
-    "$code": lambda parts: Code(*_revived(parts)),
+    "$code": lambda parts: Code(*_unescaped(parts)),
     "$minKey": lambda _: MinKey(),
     "$maxKey": lambda _: MaxKey(),
     "$missing": lambda _: MISSING,
 }
 
 
-def _revived(value: Any) -> Any:
-    if type(value) is list:
-        return [_revived(item) if type(item) in _NESTED else item for item in value]
-    escaped = False
-    for name, item in value.items():
-        if name[:1] == "$":
-            if untag := _UNTAGS.get(name):
-                return untag(item)
-            escaped = True
+def _revive(container: Any, tags: int) -> int:
+    """Replace tags by their values, and stop once so many are found. Return how many are left."""
+    for place, item in container.items() if type(container) is dict else enumerate(container):
         if type(item) in _NESTED:
-            value[name] = _revived(item)
-    return {name.removeprefix("$"): item for name, item in value.items()} if escaped else value
+            if type(item) is dict and len(item) == 1 and (name := next(iter(item))) in _UNTAGS:
+                container[place] = _UNTAGS[name](item[name])
+                tags -= 1
+            else:
+                tags = _revive(item, tags)
+            if not tags:
+                break
+    return tags
+
+
+def _unescaped(value: Any) -> Any:
+    """The slow way, for text that has escaped names as well as tags."""
+    if type(value) is not dict:
+        return list(map(_unescaped, value)) if type(value) is list else value
+    if (name := next(iter(value), "")) in _UNTAGS:
+        return _UNTAGS[name](value[name])
+    return {name.removeprefix("$"): _unescaped(item) for name, item in value.items()}

@@ -31,8 +31,9 @@ def varied(tmp_path_factory):
     ]
     with mapfold.open(tmp_path_factory.mktemp("access") / "a.mapfold") as db:
         db.command({"createIndexes": "indexed", "indexes": INDEXES[:3]})
-        for name in ("bare", "indexed"):
-            db.command({"insert": name, "documents": documents})
+        # The index refuses the few that have arrays at both c.a and c.b.
+        db.command({"insert": "indexed", "documents": documents, "ordered": False})
+        db.command({"insert": "bare", "documents": list(db.rows(db.command({"find": "indexed"})))})
         db.command({"createIndexes": "indexed", "indexes": INDEXES[3:]})
         for name in ("bare", "indexed"):
             db.command({"count": name, "query": {"$nor": [{"a": 1, "b": 1, "c": 1, "n": 1}]}})
@@ -63,6 +64,15 @@ def test_every_way_of_reading_finds_the_same_documents(varied, seed):
         for name in ("bare", "indexed"):
             find = {"find": name, "filter": query, "sort": sort, "projection": {"_id": 1}}
             assert [each["_id"] for each in db.rows(db.command(find))] == expected, find
+
+
+@pytest.mark.parametrize("field", ["_id", "a", "b.a"])
+def test_a_lookup_finds_what_a_scan_does(varied, field):
+    db, _ = varied
+    for value in [*data.NUMBERS, *data.TEXTS, *data.DATES, *data.RARE]:
+        scanned = db.command({"find": "bare", "filter": {field: value}, "hint": {"$natural": 1}})
+        looked_up = db.command({"find": "indexed", "filter": {field: value}})
+        assert repr(list(db.rows(looked_up))) == repr(list(db.rows(scanned)))
 
 
 def plan_of(db, command):

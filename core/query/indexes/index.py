@@ -96,7 +96,9 @@ class Index:
     def _keys(self, document: Document) -> tuple[dict[bytes, _Row], bool]:
         if "partialFilterExpression" in self.spec and not self.partial.matches(document):
             return {}, False
-        rows, has_array = _rows(document, self._places)
+        flat = {place: _plain_value(document, path) for place, path in self._places}
+        is_flat = list not in map(type, flat.values())
+        rows, has_array = ([flat], False) if is_flat else _rows(document, self._places)
         if self.spec.get("sparse"):
             rows = [row for row in rows if any(value is not MISSING for value in row.values())]
         return {self._key(row): row for row in rows}, has_array
@@ -109,8 +111,17 @@ class Index:
         return key
 
 
+def _plain_value(value: Any, path: Path) -> Any:
+    """The value at `path`, or the first array on the way there."""
+    for name in path:
+        if type(value) is not dict:
+            return value if type(value) is list else MISSING
+        value = value.get(name, MISSING)
+    return value
+
+
 def _rows(value: Any, places: Sequence[tuple[int, Path]]) -> tuple[list[_Row], bool]:
-    """What these paths reach from `value`. Paths through one array are paired element by element."""
+    """What these paths reach from `value`. Paths through one array are paired by element."""
     if type(value) is not list:
         return _rows_within(value, places)
     picked = [(at, path) for at, path in places if path and _has_position(value, path[0])]

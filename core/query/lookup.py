@@ -1,0 +1,39 @@
+"""The commonest query, one indexed field equal to one value, answered without planning."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from bson import Int64, ObjectId
+
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.entries import bodies_with_key
+from mapfold.core.values.order import inverted, sort_key
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import Document, exact
+
+_FEW = 100
+_PLAIN = frozenset({ObjectId, str, int, Int64, float, datetime})
+
+
+def look_up(collection: Collection, query: Document) -> list[Document] | None:
+    """The matches in natural order; or None if this is no such query, or they are not few."""
+    if len(query) != 1:
+        return None
+    [(name, value)] = query.items()
+    if type(value) not in _PLAIN:
+        return None
+    key = sort_key(value)
+    if name == "_id":
+        return [decode(each.body) for each in collection.with_keys([key]).values()]
+    for index in collection.indexes():
+        is_whole = "partialFilterExpression" not in index.spec
+        if (
+            is_whole
+            and list(index.spec["key"]) == [name]
+            and not any(map(str.isdigit, name.split(".")))
+        ):
+            key = inverted(key) if exact(index.spec["key"][name]) < 0 else key
+            bodies = bodies_with_key(collection, index, key, _FEW)
+            return list(map(decode, bodies)) if len(bodies) < _FEW else None
+    return None
