@@ -47,6 +47,7 @@ def value_of(text, context):
         ('{$lt: ["$absent", null]}', "true"),
         ('{$cond: ["$n", 1, {$divide: ["$n", 0]}]}', "1"),
         ('{$dateToString: {date: new Date(0), format: "%Y", onNull: {$size: "$n"}}}', '"1970"'),
+        ('{$multiply: ["$absent", {$divide: ["$n", 0]}]}', "null"),
         ('{$toUpper: "$text"}', '"HéLLO"'),
         ('{$indexOfCP: ["$text", "llo", 0, 3]}', "2"),
         (

@@ -22,7 +22,7 @@ from mapfold.core.values.types import DATES, NUMBERS, date_at, exact, millisecon
 _MISMATCH = ErrorCode.TypeMismatch
 
 
-@positional("$add")
+@positional("$add", until_null=True)
 def _add(*values: Any) -> Any:
     result: Any = 0
     for value in values:
@@ -67,7 +67,7 @@ def _subtract(left: Any, right: Any) -> Any:
     raise wrong(_MISMATCH, "$subtract", "numbers, or a date first", culprit)
 
 
-@positional("$multiply")
+@positional("$multiply", until_null=True)
 def _multiply(*values: Any) -> Any:
     result: Any = 1
     for value in values:
@@ -133,7 +133,7 @@ of_number("$floor", functools.partial(_to_whole, math.floor, decimal.ROUND_FLOOR
 
 
 def _rounding(name: str, rounding: str) -> None:
-    @positional(name)
+    @positional(name, until_null=True)
     def calculate(number: Any, place: Any = 0) -> Any:
         if is_null(number):
             return None

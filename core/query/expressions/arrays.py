@@ -66,7 +66,7 @@ def _index(items: Any, wanted: Any, start: Any = 0, end: Any = 2**31 - 1) -> int
     return next((position for position in positions if sort_key(items[position]) == key), -1)
 
 
-@positional("$concatArrays")
+@positional("$concatArrays", until_null=True)
 def _joined(*arrays: Any) -> list[Any] | None:
     for items in arrays:
         if is_null(items):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapfold.core.store.batches import Fields, union
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import MISSING, Document
 
 Variables = dict[str, Any]
 Evaluate = Callable[[Document, Variables], Any]
@@ -41,6 +41,22 @@ def combined(evaluate: Evaluate, *parts: Expression) -> Expression:
 def applied(function: Callable[..., Any], *operands: Expression) -> Expression:
     """`function` of the operands' values."""
     return combined(_call(function, [operand.evaluate for operand in operands]), *operands)
+
+
+def applied_until_null(function: Callable[..., Any], *operands: Expression) -> Expression:
+    """Like `applied`, but the operands after a null are taken for null, and so cannot fail."""
+    evaluators = [operand.evaluate for operand in operands]
+
+    def evaluate(document: Document, variables: Variables) -> Any:
+        values = []
+        for each in evaluators:
+            values.append(value := each(document, variables))
+            if value is None or value is MISSING:
+                values += [None] * (len(evaluators) - len(values))
+                break
+        return function(*values)
+
+    return combined(evaluate, *operands)
 
 
 def _call(function: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:

@@ -27,7 +27,7 @@ def _members(items: Any, code: int, name: str) -> dict[bytes, Any]:
     return members
 
 
-@positional("$setUnion")
+@positional("$setUnion", until_null=True)
 def _union(*arrays: Any) -> list[Any] | None:
     members: dict[bytes, Any] = {}
     for items in arrays:
@@ -37,7 +37,7 @@ def _union(*arrays: Any) -> list[Any] | None:
     return [members[key] for key in sorted(members)]
 
 
-@positional("$setIntersection")
+@positional("$setIntersection", until_null=True)
 def _intersection(*arrays: Any) -> list[Any] | None:
     sets = []
     for items in arrays:

@@ -59,7 +59,7 @@ def _compare_caseless(left: Any, right: Any) -> int:
     )
 
 
-@positional("$concat")
+@positional("$concat", until_null=True)
 def _concat(*values: Any) -> str | None:
     for value in values:
         if is_null(value):
@@ -111,7 +111,7 @@ def _search(
             raise wrong(40097, name, "positions of 0 or more", value)
         return number
 
-    @positional(name)
+    @positional(name, until_null=True)
     def search(value: Any, token: Any, start: Any = 0, end: Any = 2**31 - 1) -> Any:
         if is_null(value):
             return None

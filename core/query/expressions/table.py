@@ -10,7 +10,13 @@ from typing import Any, TypeVar
 
 from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
-from mapfold.core.query.expressions.compiled import Expression, applied, combined, constant
+from mapfold.core.query.expressions.compiled import (
+    Expression,
+    applied,
+    applied_until_null,
+    combined,
+    constant,
+)
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 
@@ -75,7 +81,7 @@ def operator(name: str) -> Callable[[Build], Build]:
     return lambda build: OPERATORS.setdefault(name, build)
 
 
-def positional(name: str) -> Callable[[_Function], _Function]:
+def positional(name: str, *, until_null: bool = False) -> Callable[[_Function], _Function]:
     """Declare a function of values as an operator. Its signature says how many it takes."""
 
     def declare(function: _Function) -> _Function:
@@ -83,7 +89,8 @@ def positional(name: str) -> Callable[[_Function], _Function]:
         fixed = [each for each in parameters if each.kind is not each.VAR_POSITIONAL]
         least = sum(each.default is each.empty for each in fixed)
         most = len(fixed) if len(fixed) == len(parameters) else None
-        OPERATORS[name] = lambda spec, scope: applied(
+        apply = applied_until_null if until_null else applied
+        OPERATORS[name] = lambda spec, scope: apply(
             function, *scope.operands(name, spec, least, most)
         )
         return function

@@ -40,9 +40,12 @@ CONSTANTS = {
     "weekday": ["mon", "Sunday", "FRI"],
     "pattern": ["a", "^(a)(x)?", r"\w*", "", Regex("B|é", "i"), Regex(r"(\d)\.?"), "("],
     "layout": ["%Y-%m-%d %H:%M:%S.%L", "%j %w %U %G %V %u", "%b %B %z %Z %%", "%q"],
-    "type": ["int", "long", "double", "decimal", "string", "bool", "date", "objectId", 16, "array"],
+    # No "date": the server's message about a text such as "é" is not UTF-8.
+    "type": ["int", "long", "double", "decimal", "string", "bool", "objectId", 16, "array"],
+    # The server loses a second in adding to a date before 1970 that has milliseconds.
+    "start": ["$date", "$date", "$date", "$null", datetime(2020, 1, 31)],
     "spelled": SPELLED_DATES,
-    "year": [1, 1970, 2020, 2021, 9999],
+    "year": [100, 1970, 2020, 2021, 9000],  # The comparison decodes only the years 1 to 9999.
     "name": ["a", "b", "a.b"],
     "order": [1, -1, {"a": 1}, {"a": -1, "b": 1}],
     "body": ["$$this", ["$$this", "$small"], {"$type": "$$this"}, "$$this.a", {"$not": "$$this"}],
@@ -98,7 +101,7 @@ SIGNATURES = {
         ("$add $subtract", ["date", "real"]),
         (
             "$dateAdd $dateSubtract",
-            {"startDate": "date", "unit": "unit", "amount": "small", "timezone": "zone?"},
+            {"startDate": "start", "unit": "unit", "amount": "small", "timezone": "zone?"},
         ),
         (
             "$dateTrunc",
@@ -201,11 +204,20 @@ def case(chance):
     ]
     kinds = chance.choices([*SIGNATURES], [len(each) for each in SIGNATURES.values()], k=8)
     specs = [*(operation(chance, kind, chance.randrange(2)) for kind in kinds), compound(chance)]
-    # One expression to a command: which of two faults is met first is not defined.
     commands = [
         {"aggregate": "c", "pipeline": [{"$project": {"result": spec}}], "cursor": {}}
         for spec in specs
     ]
     commands.append({"find": "c", "filter": {"$expr": operation(chance, "bool", 0)}})
     chance.shuffle(commands)
-    return {"c": documents}, [{"command": command} for command in commands]
+    # Which of two faults is met first is not defined, so only a lone operator's code is compared.
+    return {"c": documents}, [
+        {"command": command, "any_error": _operators(command) > 1} for command in commands
+    ]
+
+
+def _operators(spec):
+    if type(spec) is dict:
+        own = sum(name[0] == "$" and name not in ("$project", "$expr", "$literal") for name in spec)
+        return own + _operators([*spec.values()])
+    return sum(map(_operators, spec)) if type(spec) is list else 0
