@@ -89,7 +89,7 @@ def _merged(values: Values) -> Values:
     merged: Document = {}
     for value in values:
         if type(value) not in NULLS:
-            merged |= arguments.document(value, 40400, "$mergeObjects")
+            merged |= arguments.document(value, 5911200, "$mergeObjects")
     return [merged]
 
 
@@ -119,7 +119,7 @@ def _count(spec: Any, context: Context) -> Accumulator:
 def _how_many(name: str, spec: Any, context: Context) -> Expression:
     def checked(value: Any) -> int:
         if (number := whole(value)) is None or number <= 0:
-            code = 5787902 if not is_number(value) else 5787903 if number is None else 5787908
+            code = 5787902 if not is_number(value) else 5787903 if number is None else 7548606
             raise wrong(code, name, "an n that is a whole number of 1 or more", value)
         return min(number, 2**53)
 

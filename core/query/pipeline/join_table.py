@@ -17,7 +17,7 @@ from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
 from mapfold.core.values.paths import Path
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import MISSING, Document
 
 Key = Callable[[Any], bytes]
 
@@ -69,6 +69,8 @@ class JoinTable:
 
 def query_keys(document: Document, path: Path, key: Key = query_key) -> set[bytes]:
     """The keys of all the values for which the query `{path: value}` finds this document."""
+    if len(path) == 1 and type(value := document.get(path[0], MISSING)) is not list:
+        return {key(value)}
     keys = set()
 
     def note(value: Any) -> bool:

@@ -31,7 +31,9 @@ _BAD = ErrorCode.FailedToParse
 def _lookup(spec: Any, setting: Setting) -> Stage:
     name, context = "$lookup", setting.context
     optional = "from localField foreignField let pipeline"
-    arguments.options(arguments.document(spec, _BAD, name), name, "as", optional)
+    arguments.options(
+        arguments.document(spec, _BAD, name), name, "as", optional, unknown=_BAD, absent=_BAD
+    )
     by_fields = "localField" in spec
     if by_fields != ("foreignField" in spec) or not (by_fields or "pipeline" in spec):
         raise Error(_BAD, "$lookup needs both localField and foreignField, or a pipeline")

@@ -88,8 +88,8 @@ def _limit(spec: Any, setting: Setting) -> Stage:
 def _sample(spec: Any, setting: Setting) -> Stage:
     spec = arguments.document(spec, 28745, "$sample")
     size = arguments.options(spec, "$sample", "size", unknown=28748, absent=28749)["size"]
-    if not is_number(size) or not as_double(size) >= 1:
-        raise wrong(28747 if is_number(size) else 28746, "$sample", "a size of 1 or more", size)
+    if not is_number(size) or not as_double(size) >= 0:
+        raise wrong(28747 if is_number(size) else 28746, "$sample", "a size of 0 or more", size)
     count = int(min(as_double(size), 2**53))
 
     def run(rows: Rows) -> Rows:

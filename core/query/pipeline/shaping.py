@@ -83,6 +83,8 @@ def _add_fields(spec: Any, setting: Setting) -> Stage:
 
 def _assignments(spec: Document, prefix: Path) -> Iterator[tuple[Path, Any]]:
     for name, value in spec.items():
+        if prefix and "." in name:
+            raise Error(40183, f"the name {name!r} cannot hold a dot inside a nested document")
         path = prefix + field_path(name)
         if value and is_nested(value):
             yield from _assignments(value, path)

@@ -77,15 +77,17 @@ class _Parser:
         return self.finished(includes)
 
     def add(self, name: str, value: Any) -> None:
+        if name.endswith(".$"):
+            raise Error(31324, f"{name}: only find has the positional $")
         path = field_path(name)
         if type(value) is bool or is_number(value):
             self.add_flag(path, is_true(value))
             return
+        self.tree.add(path, parse_expression(value, self.context))
         if self.includes is False:
             code = 31252 if type(value) is dict else 31310
             raise Error(code, f"{name} cannot be computed in a projection that excludes fields")
         self.includes = True
-        self.tree.add(path, parse_expression(value, self.context))
 
     def add_flag(self, path: Path, includes: bool) -> None:
         self.tree.add(path)

@@ -37,7 +37,8 @@ def accumulator(chance):
     pick, value, n = chance.choice, field(chance), chance.randint(1, 3)
     # Which of two equal numbers is kept is not defined, so extremes are taken of _id and of types.
     distinct = pick(["$_id", {"$type": value}, "$missing"])
-    ranking = {"sortBy": queries.sort(chance), "output": value}
+    # The server's two engines rank a dotted path through an empty array differently.
+    ranking = {"sortBy": {pick(data.NAMES): pick([1, -1]), "_id": 1}, "output": value}
     is_object = {"$eq": [{"$type": value}, "object"]}
     return pick(
         [
