@@ -14,6 +14,7 @@ from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.query.scan import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.query.updates.conditions import uses
+from mapfold.core.query.updates.edit import Target
 from mapfold.core.query.updates.update import Update, parse_update
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
@@ -29,6 +30,7 @@ class _Statement:
     query: Document
     change: Document | list[Document]
     array_filters: list[Document]
+    constants: Document
     sort: Document
     hint: Any
     upsert: bool
@@ -40,10 +42,13 @@ class _Statement:
         if type(change) not in (dict, list):
             message = f"{options.owner}: {change_name} must be a document or a pipeline"
             raise Error(ErrorCode.FailedToParse, message)
+        if options.flag("multi") and options.document("sort", {}):
+            raise Error(ErrorCode.FailedToParse, f"{options.owner}: sort cannot go with multi")
         return cls(
             query,
             options.documents(change_name) if type(change) is list else change,
             options.documents("arrayFilters", []),
+            options.document("c", {}),
             options.document("sort", {}),
             options.value("hint", None),
             options.flag("upsert"),
@@ -70,10 +75,14 @@ class _Outcome:
 def update(request: Request) -> Document:
     batch = [
         _Statement.of(each, each.document("q"), "u")
-        for each in statements(request, "updates", "q u upsert multi arrayFilters hint sort")
+        for each in statements(request, "updates", "q u c upsert multi arrayFilters hint sort")
     ]
+    variables = request.context.variables
 
     def run(statement: _Statement) -> tuple[int, int, Document]:
+        if statement.constants and type(statement.change) is not list:
+            raise Error(51198, "c holds the variables of a pipeline, and this update is not one")
+        request.context.variables = variables | statement.constants
         outcome = _run(request, statement)
         return outcome.matched, outcome.modified, outcome.upserted
 
@@ -137,9 +146,9 @@ def _remove_first(request: Request, query: Document) -> str | None:
 
 def _run(request: Request, statement: _Statement) -> _Outcome:
     change = parse_update(statement.change, statement.array_filters, request.context)
-    if statement.multi and (change.is_replacement or statement.sort):
-        what = "a replacement" if change.is_replacement else "sort"
-        raise Error(ErrorCode.FailedToParse, f"multi cannot go with {what}")
+    if statement.multi and change.is_replacement:
+        message = "a replacement is for one document; to change many, use operators such as $set"
+        raise Error(ErrorCode.FailedToParse, message)
     query, sort = parse_filter(statement.query, request.context), Sort.parse(statement.sort)
     if statement.upsert and uses(statement.query, "$expr"):
         raise Error(224, "$expr cannot be used in the query of an upsert")
@@ -164,11 +173,12 @@ def _change_all(
         size = 0
         for stored in documents:
             request.watch.check()
-            body = encode_document(change.apply(decode(stored.body), selection.filter))
+            target = Target(decode(stored.body), selection.filter)
+            body = encode_document(change.apply(target))
             outcome.matched += 1
             outcome.before, outcome.after = stored.body, body
+            outcome.modified += target.counts_as_changed or body != stored.body
             if body != stored.body:
-                outcome.modified += 1
                 pending.append((stored, body))
                 size += len(body)
             if is_unique or size > _PENDING_CHARACTERS:

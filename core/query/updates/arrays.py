@@ -18,10 +18,11 @@ from mapfold.core.values.types import INT64, MISSING, Document, whole
 Change = Callable[[list[Any]], list[Any]]
 
 
-def _adding(name: str, change: Change) -> Edit:
+def _adding(name: str, change: Change, *, always_counts: bool = False) -> Edit:
     def edit(old: Any, place: Place) -> Any:
         if old is not MISSING and type(old) is not list:
             raise place.mismatch(ErrorCode.BadValue, name, "an array", old)
+        place.target.counts_as_changed |= always_counts
         return change([] if old is MISSING else old)
 
     return edit
@@ -53,7 +54,7 @@ def _push(operand: Any, context: Context) -> Edit:
             items.sort(key=order)
         return items[size:] if size and size < 0 else items[:size]
 
-    return _adding("$push", change)
+    return _adding("$push", change, always_counts=bool(values or order))
 
 
 def _whole_clause(clauses: Document, name: str) -> int | None:

@@ -59,9 +59,9 @@ def parse_array_filters(specs: list[Document], context: Context) -> dict[str, Fi
 def equalities(query: Document) -> Iterator[tuple[str, Any]]:
     """The paths that a sound query fixes to one value, each with that value."""
     for name, condition in query.items():
-        if name == "$and" or (name == "$or" and len(condition) == 1):
-            for branch in condition:
-                yield from equalities(branch)
+        if name in ("$and", "$or"):
+            branches = condition if name == "$and" else _if_alone(condition)
+            yield from (each for branch in branches for each in equalities(branch))
         elif name not in DOCUMENT_OPERATORS:
             yield from ((name, value) for value in _fixed_values(condition))
 
@@ -71,10 +71,14 @@ def _fixed_values(condition: Any) -> Iterator[Any]:
         condition = {"$in": [condition]}
     if "$eq" in condition:
         yield condition["$eq"]
-    choices = list({sort_key(each): each for each in reversed(condition.get("$in", []))}.values())
-    for value in condition.get("$all", []) + (choices if len(choices) == 1 else []):
+    for value in condition.get("$all", []) + _if_alone(condition.get("$in", [])):
         if type(value) is not Regex and not holds_operators(value):
             yield value
+
+
+def _if_alone(choices: list[Any]) -> list[Any]:
+    """The first choice, if all are the same."""
+    return choices[:1] if len(set(map(sort_key, choices))) == 1 else []
 
 
 def _plain_filter(spec: Document, owner: str, context: Context) -> Filter:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
 from mapfold.core.values.notation import brief
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, type_name
@@ -15,12 +16,25 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, type_name
 
 @dataclass
 class Target:
-    """The document that is being changed, in place."""
+    """The document that is being changed. A new one has no `query` that it passed."""
 
     document: Document
-    is_new: bool
-    positions: dict[Path, int | None]  # What `$` stands for, after each path that it follows.
+    query: Filter | None
+    # MongoDB counts some writes as changes even where they leave the document as it was.
+    counts_as_changed: bool = False
     growth: int = 0
+    # What `$` stands for, after each path that it follows.
+    positions: dict[Path, int | None] = field(default_factory=dict)
+
+    @property
+    def is_new(self) -> bool:
+        return self.query is None
+
+    def check_name(self, name: str) -> None:
+        """At the top of a stored document, a new name like an operator's is surely a slip."""
+        if name.startswith("$") and not self.is_new and name not in self.document:
+            message = f"an update cannot add a field named {name}; operators go first and alone"
+            raise Error(ErrorCode.DollarPrefixedFieldName, message)
 
     def grow(self, least_bytes: int) -> None:
         """Refuse a document that is sure to be too large, before it fills the memory."""

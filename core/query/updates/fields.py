@@ -18,7 +18,7 @@ from mapfold.core.values import numbers
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import compare
 from mapfold.core.values.paths import Path, at
-from mapfold.core.values.types import MISSING, date_at, is_number
+from mapfold.core.values.types import MISSING, date_at, exact, is_number
 
 _INTEGERS = (int, Int64)
 _BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
@@ -38,7 +38,8 @@ def _arithmetic(name: str, calculate: Callable[[Any, Any], Any]) -> Operator:
             new = calculate(old, operand)
             if type(new) is float and type(old) in _INTEGERS and type(operand) in _INTEGERS:
                 raise place.error(ErrorCode.BadValue, f"{name} takes {place} beyond 64 bits")
-            return new
+            place.target.counts_as_changed |= numbers.is_nan(new)
+            return old if type(new) is type(old) and exact(new) == exact(old) else new
 
         return edit
 

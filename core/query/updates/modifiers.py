@@ -30,36 +30,21 @@ class Modifiers:
         self._positional: set[Path] = set()
         unused = set(filters)
         for path, leaf in _leaves(spec, context):
-            for name in (part[2:-1] for part in path if is_array_filter(part)):
-                if name and name not in filters:
-                    raise bad(f"{'.'.join(path)} needs a filter for {name} in arrayFilters")
-                unused.discard(name)
+            unused -= {part[2:-1] for part in path if is_array_filter(part)}
             plant(self._root, path, leaf, filters)
             if "$" in path:
                 self._positional.add(path[: path.index("$")])
         if unused:
             message = f"arrayFilters has a filter for {min(unused)}, which the update does not use"
             raise Error(ErrorCode.FailedToParse, message)
-        self._dollar_names = [name for name in self._root.children if name.startswith("$")]
 
-    def apply(self, document: Document, query: Filter | None) -> Document:
-        """Change the document in place. A new document has no `query` that matched it."""
-        positions = {
-            path: matched_position(query, document, path) if query else None
-            for path in self._positional
-        }
-        absent = [name for name in self._dollar_names if name not in document]
-        self._root.apply(document, Place(Target(document, query is None, positions)))
-        check_names([name for name in absent if name in document])
+    def apply(self, target: Target) -> Document:
+        """Change the document in place."""
+        document, query = target.document, target.query
+        for path in self._positional:
+            target.positions[path] = matched_position(query, document, path) if query else None
+        self._root.apply(document, Place(target))
         return document
-
-
-def check_names(names: list[str]) -> None:
-    """At the top of a document, a name like an operator's is surely a slip."""
-    for name in names:
-        if name.startswith("$") and name not in ("$ref", "$id", "$db"):
-            message = f"an update cannot write a field named {name}; operators go first and alone"
-            raise Error(ErrorCode.DollarPrefixedFieldName, message)
 
 
 def _leaves(spec: Document, context: Context) -> Iterator[tuple[Path, Leaf]]:

@@ -27,6 +27,7 @@ class Leaf:
         new = self.edit(old, place)
         if new is not old and new is not MISSING:
             place.check_reachable()
+            place.target.check_name(place.path[0])
             place.target.grow(self.least_bytes)
         return new
 
@@ -102,6 +103,9 @@ def plant(root: Fields, path: Path, leaf: Leaf, filters: Mapping[str, Filter]) -
     for depth, name in enumerate(path):
         if isinstance(node, Leaf) or isinstance(node, Elements) != is_array_filter(name):
             raise _conflict(path[:depth])
+        if is_array_filter(name) and name != "$[]" and name[2:-1] not in filters:
+            message = f"{'.'.join(path)} needs a filter for {name[2:-1]} in arrayFilters"
+            raise Error(ErrorCode.BadValue, message)
         if depth == len(path) - 1:
             graft(node.children, name, leaf, path[:depth])
         else:
@@ -127,11 +131,12 @@ def graft(children: dict[str, Node], name: str, new: Node, parent: Path) -> None
 def _edit_element(items: list[Any], position: int, node: Node, place: Place) -> None:
     if position < len(items):
         new = node.apply(items[position], place)
+        place.target.counts_as_changed |= new is MISSING
         items[position] = None if new is MISSING else new
     elif (new := node.apply(MISSING, place)) is not MISSING:
         if (gap := position - len(items)) > MOST_PADDING:
             message = f"{place} would pad its array with more than {MOST_PADDING:,} nulls"
-            raise place.error(249, message)
+            raise place.error(34, message)
         place.target.grow(gap * _NULL_BYTES)
         items += [*[None] * gap, new]
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
-from mapfold.core.query.filters import Filter
 from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
-from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers, check_names
+from mapfold.core.query.updates.edit import Target
+from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
+from mapfold.core.query.writer import id_key
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import split
-from mapfold.core.values.stored import canonical
+from mapfold.core.values.stored import canonical, encode
 from mapfold.core.values.types import MISSING, Document
 
 __all__ = ["OPERATORS", "Update", "parse_update"]
@@ -23,16 +25,17 @@ __all__ = ["OPERATORS", "Update", "parse_update"]
 
 @dataclass(frozen=True)
 class Update:
-    rewrite: Callable[[Document, Filter | None], Document]
+    rewrite: Callable[[Target], Document]
     is_replacement: bool = False
+    identity: Callable[[Any], object] = sort_key  # What must stay the same about the `_id`.
 
-    def apply(self, document: Document, query: Filter | None) -> Document:
-        """What becomes of a document, which this uses up. `query` is the filter that it passed."""
-        old_id = document.get("_id", MISSING)
-        old_key = sort_key(old_id)  # Taken first, since an `_id` with fields may change in place.
-        new = self.rewrite(document, query)
+    def apply(self, target: Target) -> Document:
+        """What becomes of the target's document, which this uses up."""
+        old_id = target.document.get("_id", MISSING)
+        identity = self.identity(old_id)  # Taken first: an `_id` with fields may change in place.
+        new = self.rewrite(target)
         new_id = new.get("_id", MISSING)
-        if old_id is not MISSING and sort_key(new_id) != old_key:
+        if old_id is not MISSING and self.identity(new_id) != identity:
             change = "remove it" if new_id is MISSING else f"make it {brief(new_id)}"
             message = f"a document's _id cannot change, and this update would {change}"
             raise Error(ErrorCode.ImmutableField, message)
@@ -50,12 +53,12 @@ class Update:
                 message = f"cannot upsert: the query gives {'.'.join(outer)} more than one value"
                 raise Error(ErrorCode.NotSingleValueField, message)
         seed: Document = {}
-        for (*parents, last), value in sorted(fixed, key=lambda each: ".".join(each[0])):
+        for (*parents, last), value in fixed:
             holder = seed
             for name in parents:
                 holder = holder.setdefault(name, {})
             holder[last] = value
-        return self.apply(seed, None)
+        return self.apply(Target(seed, None))
 
 
 def parse_update(
@@ -65,17 +68,32 @@ def parse_update(
     if isinstance(spec, list):
         if filters:
             raise Error(ErrorCode.FailedToParse, "arrayFilters cannot be used with a pipeline")
-        transform = parse_update_pipeline(spec, context)
-        return Update(lambda document, query: _keeping_id(document, transform(document)))
+        return _pipeline(parse_update_pipeline(spec, context))
     if next(iter(spec), "").startswith("$"):
-        return Update(Modifiers(spec, filters, context).apply)
+        return Update(Modifiers(spec, filters, context).apply, identity=encode)
+    return _replacement(spec)
 
-    def replace(document: Document, query: Filter | None) -> Document:
-        check_names(list(spec))
-        return _keeping_id(document, spec)
 
-    return Update(replace, is_replacement=True)
+def _pipeline(transform: Callable[[Document], Document]) -> Update:
+    def rewrite(target: Target) -> Document:
+        new = transform(target.document)
+        target.counts_as_changed = bool(new) and "_id" not in new
+        return _keeping_id(target.document, new)
+
+    return Update(rewrite)
+
+
+def _replacement(new: Document) -> Update:
+    def rewrite(target: Target) -> Document:
+        for name in new:
+            target.check_name(name)
+        return _keeping_id(target.document, new)
+
+    return Update(rewrite, is_replacement=True)
 
 
 def _keeping_id(old: Document, new: Document) -> Document:
+    if "_id" in new:
+        id_key(new["_id"])  # It refuses what cannot be an `_id`.
+        return new
     return {"_id": old["_id"], **new} if "_id" in old else new

@@ -5,7 +5,7 @@ from bson import Int64, Regex
 from tests.differential import data
 from tests.differential.kinds import queries
 
-FIND = {"command": {"find": "c", "sort": {"_id": 1}}}
+FIND = {"find": "c", "sort": {"_id": 1}}
 ODD_PATHS = ["_id", "_id.a", "", "a.", "$", "$[]", "a.$.$", "a.$[y]", "$x", "a.$x", "a.01", "a.10"]
 STAGES = [
     {"$set": {"b": "$a"}},
@@ -78,6 +78,8 @@ def upsert(chance):
     value = lambda: data.value(chance, 1)  # noqa: E731
     forms = [value, value, lambda: {"$eq": value()}, lambda: queries.condition(chance, 0)]
     query = {data.path(chance): chance.choice(forms)() for _ in range(chance.randrange(3))}
+    # Where the server sees that nothing can match, its optimiser forgets what the query fixes.
+    query = {path: each for path, each in query.items() if each not in ({"$in": []}, {"$all": []})}
     # The _id is given, since one that is made up would differ.
     return {"q": {**query, "_id": chance.choice([90, "new", {"a": 1}])}, "upsert": True}
 
@@ -117,14 +119,25 @@ def write(chance):
     return {"update": "c", "updates": updates, "ordered": chance.random() < 0.5, **given}
 
 
+def has_open_order(command):
+    """The server takes an upsert's fields from the query in the order of a hash table."""
+    statements = command.get("updates", [command])
+    return any(
+        each.get("upsert") and len(each.get("q", each.get("query"))) > 2 for each in statements
+    )
+
+
 def case(chance):
-    steps = [step for _ in range(3) for step in ({"command": write(chance)}, dict(FIND))]
+    commands = [command for _ in range(3) for command in (write(chance), FIND)]
     if chance.random() < 0.2:
         index = queries.index(chance)
         if chance.random() < 0.5:
             index |= {"unique": True, "key": {chance.choice(["a", "a.b", "c.a"]): 1}}
             index |= {} if "partialFilterExpression" in index else {"sparse": True}
-        steps.insert(0, {"command": {"createIndexes": "c", "indexes": [index]}})
-        through_index = {"find": "c", "hint": index["name"], "sort": {"_id": 1}}
-        steps.append({"command": through_index})
+        covered = {path: {"$gt": 0} for path in index["key"]}
+        covered |= index.get("partialFilterExpression", {})
+        commands.insert(0, {"createIndexes": "c", "indexes": [index]})
+        commands.append(FIND | {"filter": covered, "hint": index["name"]})
+    is_loose = any(map(has_open_order, commands))
+    steps = [{"command": command, "any_field_order": is_loose} for command in commands]
     return {"c": data.documents(chance)}, steps
