@@ -34,7 +34,10 @@ class Request(Options):
             context.watch = context.watch.within(limit)
         self.file, self.database, self.watch = context.file, context.database, context.watch
         for variable, spec in self.document("let", {}).items():
-            context.variables[variable] = parse_expression(spec, context).evaluate({}, {})
+            expression = parse_expression(spec, context)
+            if expression.fields != frozenset():
+                raise Error(4890500, f"let: {variable} cannot refer to a document's fields")
+            context.variables[variable] = expression.evaluate({}, {})
 
     @property
     def namespace(self) -> Namespace:

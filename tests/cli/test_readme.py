@@ -1,12 +1,24 @@
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text("utf-8")
 
 
-def test_the_example_prints_what_its_comment_says(tmp_path, monkeypatch, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+EXAMPLES = {
+    f"{page.name} {number}": example
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    for number, example in enumerate(
+        re.findall(r"```python\n(import mapfold\n.*?)```", page.read_text("utf-8"), re.DOTALL), 1
+    )
+    if "print(" in example
+}
+
+
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
+def test_an_example_prints_what_its_comment_says(example, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example, {})
     assert capsys.readouterr().out == example.rpartition("# ")[2]
