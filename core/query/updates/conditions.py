@@ -26,6 +26,8 @@ def uses(query: Document, operator: str) -> bool:
 
 
 def pull_test(condition: Any, context: Context) -> Test:
+    if type(condition) is dict and next(iter(condition), "") == "$not":
+        raise bad("the condition of $pull cannot start with $not; try $ne, $nin or $nor")
     if type(condition) is Regex or (
         holds_operators(condition) and next(iter(condition)) not in DOCUMENT_OPERATORS
     ):

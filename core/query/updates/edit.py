@@ -78,5 +78,9 @@ Edit = Callable[[Any, Place], Any]
 Operator = Callable[[Any, Context], Edit]
 
 
+def changed_id() -> Error:
+    return Error(ErrorCode.ImmutableField, "an update cannot change or remove a document's _id")
+
+
 def described(value: Any) -> str:
     return "null" if value is None else f"the {type_name(value)} {brief(value)}"

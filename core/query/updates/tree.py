@@ -9,8 +9,9 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.filters import Filter
-from mapfold.core.query.updates.edit import Edit, Place, described
+from mapfold.core.query.updates.edit import Edit, Place, changed_id, described
 from mapfold.core.values.paths import Path, array_position
+from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MISSING
 
 MOST_PADDING = 1_500_000
@@ -28,6 +29,9 @@ class Leaf:
         if new is not old and new is not MISSING:
             place.check_reachable()
             place.target.check_name(place.path[0])
+            is_id = place.path[0] == "_id" and "_id" in place.target.document
+            if is_id and encode(new) != encode(old):
+                raise changed_id()
             place.target.grow(self.least_bytes)
         return new
 

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
-from mapfold.core.query.updates.edit import Target
+from mapfold.core.query.updates.edit import Target, changed_id
 from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
 from mapfold.core.query.writer import id_key
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import split
-from mapfold.core.values.stored import canonical, encode
+from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import MISSING, Document
 
 __all__ = ["OPERATORS", "Update", "parse_update"]
@@ -27,18 +25,15 @@ __all__ = ["OPERATORS", "Update", "parse_update"]
 class Update:
     rewrite: Callable[[Target], Document]
     is_replacement: bool = False
-    identity: Callable[[Any], object] = sort_key  # What must stay the same about the `_id`.
 
     def apply(self, target: Target) -> Document:
         """What becomes of the target's document, which this uses up."""
         old_id = target.document.get("_id", MISSING)
-        identity = self.identity(old_id)  # Taken first: an `_id` with fields may change in place.
+        old_key = sort_key(old_id)  # Taken first: an `_id` with fields may change in place.
         new = self.rewrite(target)
         new_id = new.get("_id", MISSING)
-        if old_id is not MISSING and self.identity(new_id) != identity:
-            change = "remove it" if new_id is MISSING else f"make it {brief(new_id)}"
-            message = f"a document's _id cannot change, and this update would {change}"
-            raise Error(ErrorCode.ImmutableField, message)
+        if old_id is not MISSING and sort_key(new_id) != old_key:
+            raise changed_id()
         return new if new_id is MISSING or next(iter(new)) == "_id" else {"_id": new_id, **new}
 
     def upserted(self, query: Document) -> Document:
@@ -70,7 +65,7 @@ def parse_update(
             raise Error(ErrorCode.FailedToParse, "arrayFilters cannot be used with a pipeline")
         return _pipeline(parse_update_pipeline(spec, context))
     if next(iter(spec), "").startswith("$"):
-        return Update(Modifiers(spec, filters, context).apply, identity=encode)
+        return Update(Modifiers(spec, filters, context).apply)
     return _replacement(spec)
 
 
