@@ -10,6 +10,7 @@ from mapfold.core.commands.options import Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.expressions.variables import variable_name
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
@@ -37,7 +38,7 @@ class Request(Options):
             expression = parse_expression(spec, context)
             if expression.fields != frozenset():
                 raise Error(4890500, f"let: {variable} cannot refer to a document's fields")
-            context.variables[variable] = expression.evaluate({}, {})
+            context.variables[variable_name(variable)] = expression.evaluate({}, {})
 
     @property
     def namespace(self) -> Namespace:

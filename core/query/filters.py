@@ -105,6 +105,9 @@ class Either(Filter):
     def fields(self) -> Fields:
         return union(*(part.fields for part in self.parts))
 
+    def conjuncts(self) -> Sequence[Filter]:
+        return self.parts[0].conjuncts() if len(self.parts) == 1 else (self,)
+
     def matches(self, document: Document) -> bool:
         return any(part.matches(document) for part in self.parts)
 

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Filter
@@ -77,7 +77,7 @@ class Scan:
         return _window(self._matches(fields), selection)
 
     def documents(self, fields: Fields = None) -> Iterator[Document]:
-        return (document for batch in self.batches(fields) for document in batch.documents(fields))
+        return chain.from_iterable(batch.documents(fields) for batch in self.batches(fields))
 
     def stored(self) -> Iterator[Stored]:
         """The selected documents, all chosen at the start, so that the caller may change them."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -19,6 +20,7 @@ from mapfold.core.values.types import MISSING, Document
 Fields = frozenset[str] | None
 
 _BATCH_CHARACTERS = 8 * 2**20
+_RUN = 128  # Documents decode faster together, but a cursor may want only the first few.
 _MOST_COLUMNS = 24
 _ADDRESSABLE = re.compile(r'[^"\\\x00-\x1f]+')
 _NUMBERS = ""  # The cache keeps the documents' numbers under the one name that is never cut.
@@ -49,7 +51,9 @@ class Batch:
     def documents(self, fields: Fields = None) -> Iterator[Document]:
         """The chosen documents. Of columns, only `fields` are decoded, if given."""
         if self.bodies is not None:
-            return (decode(self.bodies[position]) for position in self.chosen)
+            texts = [self.bodies[position] for position in self.chosen]
+            runs = (texts[start : start + _RUN] for start in range(0, len(texts), _RUN))
+            return chain.from_iterable(decode(f"[{','.join(run)}]") for run in runs)
         documents: list[Document] = [{} for _ in self.chosen]
         for name in self.columns if fields is None else fields:
             values = self.column(name)
@@ -136,10 +140,12 @@ def _read(collection: Collection, fields: Fields, source: str, parameters: Seque
     cuts = ", body" if fields is None else f", ifnull(body -> ?, '{MISSING_TEXT}')" * len(names)
     arguments = [*map(json_path, names), *parameters]
     rows, room = [], _BATCH_CHARACTERS
+    is_narrow = fields is None or len(names) == 1
     with closing(collection.file.execute(f"SELECT number{cuts} FROM {source}", arguments)) as found:
         for row in found:
             rows.append(row)
-            if (room := room - sum(map(len, row[1:]))) < 0:
+            room -= len(row[1]) if is_narrow else sum(map(len, row[1:]))
+            if room < 0:
                 break
     numbers, everything = [row[0] for row in rows], range(len(rows))
     if fields is None:

@@ -83,8 +83,11 @@ def decode(text: str) -> Any:
         return value
     if _ESCAPED_NAME.search(text):
         return _unescaped(value)
-    holder = [value]
-    _revive(holder, text.count('{"$'))
+    holder, tags = [value], text.count('{"$')
+    if type(value) is list and value and type(value[0]) is dict:
+        tags -= _revive_like_first(value)
+    if tags:
+        _revive(holder, tags)
     return holder[0]
 
 
@@ -181,7 +184,7 @@ _UNTAGS: dict[str, Callable[[Any], Any]] = {
     "$long": Int64,
     "$double": float,
     "$decimal": Decimal128,
-    "$oid": lambda digits: ObjectId(bytes.fromhex(digits)),
+    "$oid": ObjectId,
     "$date": lambda count: date_at(int(count)),
     "$binary": lambda parts: binary(base64.b64decode(parts[1]), parts[0]),
     "$regex": lambda parts: Regex(*parts),
@@ -191,6 +194,18 @@ _UNTAGS: dict[str, Callable[[Any], Any]] = {
     "$maxKey": lambda _: MaxKey(),
     "$missing": lambda _: MISSING,
 }
+
+
+def _revive_like_first(documents: list[Any]) -> int:
+    """Documents tend to have the same types in the same fields. Return how many tags were met."""
+    met = 0
+    for name, sample in list(documents[0].items()):
+        if type(sample) is dict and (untag := _UNTAGS.get(tag := next(iter(sample), ""))):
+            for each in documents:
+                if type(each) is dict and type(item := each.get(name)) is dict and tag in item:
+                    each[name] = untag(item[tag])
+                    met += 1
+    return met
 
 
 def _revive(container: Any, tags: int) -> int:
