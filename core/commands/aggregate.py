@@ -9,6 +9,7 @@ from mapfold.core.query.pipeline.parsing import parse_pipeline
 from mapfold.core.query.pipeline.stage import Pipeline
 from mapfold.core.query.scan import Scan
 from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.spool import Spool, in_batches
 from mapfold.core.values.stored import encode_document
 from mapfold.core.values.types import Document, whole
 
@@ -26,7 +27,7 @@ def aggregate(request: Request) -> Document:
         rows = pipeline.rows(namespace, request.value("hint", None))
         if not write:
             return request.cursor(name, rows, options)
-        texts = list(map(encode_document, rows))
+        texts = Spool(in_batches(map(encode_document, rows)))
     write(texts)
     return request.cursor(name, iter(()), options)
 

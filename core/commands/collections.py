@@ -14,6 +14,7 @@ from mapfold.core.query.staging import entries_of
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
 
@@ -76,7 +77,7 @@ def list_collections(request: Request) -> Document:
     with request.file.reading():
         rows = (
             {"name": each.name, "type": "collection"}
-            | ({} if request.flag("nameOnly") else details)
+            | ({} if request.flag("nameOnly") else canonical(details))
             for each in catalog.collections(request.file)
             if each.database == request.database and not each.hidden
         )

@@ -14,6 +14,8 @@ from mapfold.core.query.context import Context
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
+_BATCH_CHARACTERS = 16 * 2**20
+
 
 @dataclass
 class _Cursor:
@@ -52,7 +54,14 @@ class Cursors:
         self._idle.clear()
 
     def _batch(self, cursor: _Cursor, label: str, size: int, *, keep: bool) -> Document:
-        rows = [*cursor.ahead, *islice(cursor.rows, size + 1 - len(cursor.ahead))]
+        rows = cursor.ahead or list(islice(cursor.rows, 1))
+        context = cursor.context
+        full = context.characters_read + _BATCH_CHARACTERS
+        for row in islice(cursor.rows, size + 1 - len(rows)):
+            rows.append(row)
+            if context.characters_read > full:
+                size = len(rows) - 1
+                break
         cursor.ahead = rows[size:]
         is_open = keep and bool(cursor.ahead)
         if is_open:

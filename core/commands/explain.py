@@ -68,7 +68,7 @@ def _index_scan(lookup: Lookup, backwards: bool | None) -> Document:
     index = lookup.index
     return {
         "stage": "IXSCAN",
-        "keyPattern": index.spec["key"],
+        "keyPattern": dict(index.spec["key"]),
         "indexName": index.name,
         "isMultiKey": index.is_multikey,
         "direction": _direction(backwards),

@@ -13,6 +13,7 @@ from mapfold.core.store import catalog
 from mapfold.core.store.entries import drop_index
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
+from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
 _IGNORED = ("v", "ns", "background")  # They never change what an index does.
@@ -41,7 +42,7 @@ def create_indexes(request: Request) -> Document:
 def list_indexes(request: Request) -> Document:
     with request.file.reading():
         indexes = Index.all_of(catalog.require(request.file, request.namespace))
-        return request.cursor(request.namespace.name, (dict(index.spec) for index in indexes))
+        return request.cursor(request.namespace.name, (canonical(index.spec) for index in indexes))
 
 
 @command("dropIndexes", "deleteIndexes", options="index")

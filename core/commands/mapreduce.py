@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from itertools import chain
 from time import perf_counter
 from typing import Any
 
@@ -14,6 +14,7 @@ from mapfold.core.mapreduce.output import Mode, Output
 from mapfold.core.mapreduce.run import Results, running
 from mapfold.core.mapreduce.task import Functions, Input
 from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.spool import Spool
 from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, integer, is_true
@@ -94,13 +95,8 @@ def _name(request: Request, target: Namespace) -> Any:
 def _inline(request: Request, results: Results) -> Document:
     if request.value("cursor", None) is None:
         return {"results": [row for text in results.texts() for row in decode(text)]}
-    return request.cursor(request.namespace.name, _decoded(list(results.texts())))
-
-
-def _decoded(texts: list[str]) -> Iterator[Document]:
-    texts.reverse()
-    while texts:
-        yield from decode(texts.pop())
+    rows = chain.from_iterable(map(decode, Spool(results.texts())))
+    return request.cursor(request.namespace.name, rows)
 
 
 def _explanation(request: Request, results: Results, write_time: float, total: float) -> Document:

@@ -13,6 +13,7 @@ from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.store.spool import Spool
 
 Mode = Literal["replace", "merge", "reduce"]
 
@@ -29,11 +30,11 @@ class Output:
             rows, watch = results.entries(), results.watch
             replace_collection(file, self.target, rows, watch, temporary=self.temporary)
             return results.tally.keys
-        rows_to_add = list(results.entries())
+        rows_to_add = Spool(results.entries())
         # Users' JavaScript runs before the write lock is taken, and again only if it has to.
         with file.reading():
             before = catalog.find(file, self.target)
-            merged = list(self._merged(results, rows_to_add, before))
+            merged = Spool(self._merged(results, rows_to_add, before))
         with file.writing(results.watch):
             now = catalog.find(file, self.target)
             writer = Writer(now or catalog.create(file, self.target))

@@ -29,6 +29,7 @@ class Context:
         self.database = database
         self.watch = watch
         self.variables: Document = {}  # A command's `let`, for its expressions.
+        self.characters_read = 0  # By this, a cursor keeps its batches to a size.
         self._start_scripts = start_scripts
         self._scripts: Scripts | None = None
 

@@ -14,20 +14,22 @@ from mapfold.core.store.batches import Condition, is_addressable, json_path
 from mapfold.core.values.stored import encode
 
 _MOST_TERMS = 12
+_MOST_LEVELS = 8
 _SIDES = {"$eq": (-1, 1), "$gt": (-1,), "$gte": (-1,), "$lt": (1,), "$lte": (1,)}
 
 
 def pushed_down(tree: Filter) -> Condition:
-    condition = _condition(tree)
+    condition = _condition(tree, _MOST_LEVELS)
     return condition if condition and len(condition.parameters) < 200 else Condition()
 
 
-def _condition(tree: Filter) -> Condition | None:
+def _condition(tree: Filter, levels: int) -> Condition | None:
     match tree:
-        case All(parts):
-            return _joined("AND", [each for each in map(_condition, parts[:_MOST_TERMS]) if each])
-        case Either(parts) if len(parts) <= _MOST_TERMS:
-            return _joined("OR", [_condition(part) for part in parts])
+        case All(parts) if levels:
+            conditions = (_condition(part, levels - 1) for part in parts[:_MOST_TERMS])
+            return _joined("AND", [each for each in conditions if each])
+        case Either(parts) if levels and len(parts) <= _MOST_TERMS:
+            return _joined("OR", [_condition(part, levels - 1) for part in parts])
         case Clause(operator="$in", operand=values) if len(values) <= _MOST_TERMS:
             return _joined("OR", [_mentions(value) for value in values])
         case Clause(operator=operator, operand=value) if operator in _SIDES:

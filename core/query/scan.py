@@ -77,17 +77,23 @@ class Scan:
         return _window(self._matches(fields), selection)
 
     def documents(self, fields: Fields = None) -> Iterator[Document]:
-        return chain.from_iterable(batch.documents(fields) for batch in self.batches(fields))
+        def documents_of(batch: Batch) -> Iterator[Document]:
+            self.context.characters_read += batch.size
+            return batch.documents(fields)
+
+        return chain.from_iterable(map(documents_of, self.batches(fields)))
 
     def stored(self) -> Iterator[Stored]:
         """The selected documents, all chosen at the start, so that the caller may change them."""
         chosen = [each for batch in self.batches(frozenset()) for each in batch.chosen_numbers()]
-        for batch in self._fetched(chosen, None):
-            yield from map(Stored, batch.numbers, batch.bodies or ())
+        for chunk in _chunks(iter(chosen), _FIRST_CHUNK):
+            self.context.watch.check()
+            for batch in read_numbered(self.collection, chunk, None):
+                yield from map(Stored, batch.numbers, batch.bodies or ())
 
     def count(self) -> int:
         selection = self.selection
-        if selection.filter.conjuncts():
+        if selection.filter.conjuncts() or selection.hint:
             return sum(len(batch.chosen) for batch in self.batches(frozenset()))
         found = max(self.collection.count - selection.skip, 0)
         return min(found, selection.limit or found)
@@ -148,7 +154,10 @@ class Scan:
     def _fetched(self, numbers: Iterable[int], fields: Fields) -> Iterator[Batch]:
         for chunk in _chunks(iter(numbers), _FIRST_CHUNK):
             self.context.watch.check()
-            yield from read_numbered(self.collection, chunk, fields)
+            # Between a cursor's batches, a chosen document may have stopped matching.
+            query = self.selection.filter if self.collection.has_changed() else All()
+            batches = read_numbered(self.collection, chunk, union(fields, query.fields))
+            yield from map(query.apply, batches)
 
 
 def _chunks(numbers: Iterator[int], size: int) -> Iterator[list[int]]:

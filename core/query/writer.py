@@ -16,6 +16,8 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical, decode, encode_document
 from mapfold.core.values.types import type_name
 
+_MOST_KEYS = 30_000  # SQLite takes 32,766 parameters.
+
 
 class Entry(NamedTuple):
     """A document ready to store: the sort key of its `_id`, and its text."""
@@ -56,6 +58,8 @@ class Writer:
 
     def refusals(self, entries: Sequence[Entry], first: int = 0) -> Iterator[tuple[int, Error]]:
         """Insert in order, pausing at each entry that is refused to give its place and why."""
+        if not entries:
+            return
         try:
             with self.collection.file.all_or_nothing():
                 self._append(entries)
@@ -65,8 +69,15 @@ class Writer:
         if len(entries) == 1:
             yield first, refusal
             return
-        half = len(entries) // 2
-        yield from self.refusals(entries[:half], first)
+        taken = self.collection.with_keys([each.key for each in entries[:_MOST_KEYS]])
+        start = 0
+        for place, entry in enumerate(entries if taken else ()):
+            if entry.key in taken:
+                yield from self.refusals(entries[start:place], first + start)
+                yield first + place, self._id_index.duplicate(entry.key, decode(entry.body))
+                start = place + 1
+        half = start or len(entries) // 2
+        yield from self.refusals(entries[start:half], first)
         yield from self.refusals(entries[half:], first + half)
 
     def insert(self, entries: Sequence[Entry]) -> None:
@@ -91,7 +102,7 @@ class Writer:
         return len(stored)
 
     def _append(self, entries: Sequence[Entry]) -> None:
-        numbers = self._editor.append(entries) if entries else ()
+        numbers = self._editor.append(entries)
         if numbers is None:  # Of a single entry, this is the true reason.
             raise self._id_index.duplicate(entries[0].key, decode(entries[0].body))
         if self._indexes:

@@ -13,6 +13,7 @@ import orjson
 
 from mapfold.core.store import column_cache
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import MISSING_TEXT, decode, stored_name
 from mapfold.core.values.types import MISSING, Document
 
@@ -20,7 +21,7 @@ from mapfold.core.values.types import MISSING, Document
 Fields = frozenset[str] | None
 
 _BATCH_CHARACTERS = 8 * 2**20
-_RUN = 128  # Documents decode faster together, but a cursor may want only the first few.
+_RUN_CHARACTERS = 2**16  # Documents decode faster together, but a cursor may want only a few.
 _MOST_COLUMNS = 24
 _ADDRESSABLE = re.compile(r'[^"\\\x00-\x1f]+')
 _NUMBERS = ""  # The cache keeps the documents' numbers under the one name that is never cut.
@@ -43,6 +44,12 @@ class Batch:
     def chosen_numbers(self) -> list[int]:
         return [self.numbers[position] for position in self.chosen]
 
+    @property
+    def size(self) -> int:
+        """Roughly how many characters the chosen documents take."""
+        whole = sum(map(len, self.columns.values() if self.bodies is None else self.bodies))
+        return whole * len(self.chosen) // max(len(self.numbers), 1)
+
     def column(self, name: str) -> list[Any]:
         if name not in self._decoded:
             self._decoded[name] = decode(self.columns[name])
@@ -51,8 +58,7 @@ class Batch:
     def documents(self, fields: Fields = None) -> Iterator[Document]:
         """The chosen documents. Of columns, only `fields` are decoded, if given."""
         if self.bodies is not None:
-            texts = [self.bodies[position] for position in self.chosen]
-            runs = (texts[start : start + _RUN] for start in range(0, len(texts), _RUN))
+            runs = in_batches((self.bodies[position] for position in self.chosen), _RUN_CHARACTERS)
             return chain.from_iterable(decode(f"[{','.join(run)}]") for run in runs)
         documents: list[Document] = [{} for _ in self.chosen]
         for name in self.columns if fields is None else fields:

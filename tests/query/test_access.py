@@ -116,9 +116,43 @@ def test_an_index_spares_reading_the_other_documents(varied):
     assert 0 < figures["nReturned"] == figures["totalDocsExamined"] < 200
 
 
-def test_a_cursor_does_not_return_what_has_stopped_matching(db):
-    db.command({"insert": "c", "documents": [{"_id": n, "v": 1} for n in range(300)]})
-    db.command({"createIndexes": "c", "indexes": [{"key": {"v": 1}}]})
-    reply = db.command({"find": "c", "filter": {"v": 1}, "batchSize": 1})
-    db.command({"update": "c", "updates": [{"q": {"_id": 299}, "u": {"v": 2}}]})
-    assert [each["_id"] for each in db.rows(reply)] == list(range(299))
+@pytest.mark.parametrize("is_indexed", [False, True])
+@pytest.mark.parametrize("sort", [{}, {"v": 1}])
+@pytest.mark.parametrize(("query", "last"), [({"v": {"$lt": 2000}}, 999), ({}, 1000)])
+def test_a_resumed_cursor_repeats_nothing_and_returns_only_matches(
+    db, is_indexed, sort, query, last
+):
+    db.command({"insert": "c", "documents": [{"_id": n, "v": n} for n in range(1000)]})
+    db.command({"createIndexes": "c", "indexes": [{"key": {"v" if is_indexed else "w": 1}}]})
+    reply = db.command({"find": "c", "filter": query, "sort": sort, "batchSize": 1})
+    moves = [{"q": {"_id": 0}, "u": {"v": 1500}}, {"q": {"_id": 999}, "u": {"v": 3000}}]
+    db.command({"update": "c", "updates": moves})
+    assert [each["_id"] for each in db.rows(reply)] == list(range(last))
+
+
+def test_a_join_through_an_index_finds_the_same_documents(varied):
+    db, _ = varied
+
+    def joined(name):
+        join = {"from": name, "localField": "c", "foreignField": "a", "as": "found"}
+        stages = [{"$limit": 60}, {"$lookup": join}, {"$project": {"found._id": 1}}]
+        return list(db.rows(db.command({"aggregate": "bare", "pipeline": stages, "cursor": {}})))
+
+    assert joined("indexed") == joined("bare")
+
+
+def test_a_deeply_nested_filter_is_answered(varied):
+    query = {"n": 1}
+    for _ in range(30):
+        query = {"$or": [{"n": "absent"}, {"m": {"$gte": 0}, **query}]}
+    counts = [
+        varied[0].command({"count": "bare", "query": each})["n"] for each in (query, {"n": 1})
+    ]
+    assert counts[0] == counts[1] > 0
+
+
+def test_a_batch_of_large_documents_ends_early(db):
+    db.command({"insert": "c", "documents": [{"text": "x" * 2**20}] * 40})
+    reply = db.command({"find": "c"})
+    assert len(reply["cursor"]["firstBatch"]) < 30
+    assert len(list(db.rows(reply))) == 40

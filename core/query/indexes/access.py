@@ -42,29 +42,45 @@ class Access:
     rest: Filter
     backwards: bool | None = None
 
+    @property
+    def is_one_key(self) -> bool:
+        """Then its entries are in natural order already."""
+        first, *others = self.lookups
+        return not others and first.fixed == len(first.index.paths)
+
     def count(self, at_most: int) -> int:
         return sum(each.index.entries.count(each.spans, at_most) for each in self.lookups)
 
     def numbers(self) -> Iterator[int]:
-        if self.backwards is not None:
-            [lookup] = self.lookups
-            return lookup.index.entries.walk(lookup.spans, backwards=self.backwards)
+        if self.backwards is not None or self.is_one_key:
+            [first] = self.lookups
+            walk = first.index.entries.walk(first.spans, backwards=bool(self.backwards))
+            return _each_once(walk, first.index.collection.last_number)
         found = {each for one in self.lookups for each in one.index.entries.numbers(one.spans)}
         return iter(sorted(found))
+
+
+def _each_once(numbers: Iterator[int], last_number: int) -> Iterator[int]:
+    """A document that is changed while a cursor rests may move to a later place in the index."""
+    seen = bytearray(last_number // 8 + 1)
+    for number in numbers:
+        if number <= last_number and not seen[number >> 3] & (bit := 1 << (number & 7)):
+            seen[number >> 3] |= bit
+            yield number
 
 
 def choose_access(
     collection: Collection, query: Filter, sort: Sort, hint: str | Document | None
 ) -> Access | None:
     """None means reading the whole collection."""
-    is_natural = sort.backwards or (type(hint) is dict and "$natural" in hint)
+    is_natural = sort.backwards or hint in ({"$natural": 1}, {"$natural": -1})
     if is_natural or not (hint or sort.paths or query.conjuncts()):
         return None
     indexes = Index.all_of(collection)
     if hint:
         indexes = [_hinted(indexes, hint)]
     ways = list(_ways(indexes, query, sort, is_forced=bool(hint)))
-    if len(ways) == 1 and (hint or ways[0].backwards is not None or _is_unique(ways[0])):
+    if len(ways) == 1 and (hint or ways[0].backwards is not None or ways[0].is_one_key):
         return ways[0]
     best, least = None, max(_MANY, int(collection.count * _LARGE_SHARE))
     # Those that come sorted go first, and so win a tie.
@@ -81,19 +97,16 @@ def _hinted(indexes: list[Index], hint: str | Document) -> Index:
     raise Error(ErrorCode.BadValue, f"the hint {brief(hint)} names no index")
 
 
-def _is_unique(way: Access) -> bool:
-    return all(not each.index.stored and each.fixed for each in way.lookups)
-
-
 def _ways(indexes: list[Index], query: Filter, sort: Sort, is_forced: bool) -> Iterator[Access]:
     conjuncts = query.conjuncts()
     for index in indexes:
-        if lookup := _lookup(index, conjuncts):
+        if is_forced or _has_every_match(index, conjuncts):
+            lookup = _lookup(index, conjuncts)
             backwards = _direction(lookup, sort)
             if lookup.is_bounded or backwards is not None or is_forced:
                 rest = [each for each in conjuncts if all(each is not c for c in lookup.covered)]
                 yield Access((lookup,), All(tuple(rest)), backwards)
-    for either in conjuncts:
+    for either in () if is_forced else conjuncts:
         if isinstance(either, Either):
             lookups = [_first_bounded(indexes, part.conjuncts()) for part in either.parts]
             if lookups and all(lookups):
@@ -101,17 +114,17 @@ def _ways(indexes: list[Index], query: Filter, sort: Sort, is_forced: bool) -> I
 
 
 def _first_bounded(indexes: list[Index], conjuncts: Sequence[Filter]) -> Lookup | None:
-    lookups = (_lookup(index, conjuncts) for index in indexes)
-    return next((lookup for lookup in lookups if lookup and lookup.is_bounded), None)
+    lookups = (_lookup(each, conjuncts) for each in indexes if _has_every_match(each, conjuncts))
+    return next((lookup for lookup in lookups if lookup.is_bounded), None)
 
 
-def _lookup(index: Index, conjuncts: Sequence[Filter]) -> Lookup | None:
-    """None if the index lacks some of the matches."""
-    if "partialFilterExpression" in index.spec and not _implies(conjuncts, index.partial):
-        return None
-    is_sparse = index.spec.get("sparse")
-    if is_sparse and not any(_is_present(path, conjuncts) for path, _ in index.paths):
-        return None
+def _has_every_match(index: Index, conjuncts: Sequence[Filter]) -> bool:
+    if index.spec.get("sparse"):
+        return any(_is_present(path, conjuncts) for path, _ in index.paths)
+    return "partialFilterExpression" not in index.spec or _implies(conjuncts, index.partial)
+
+
+def _lookup(index: Index, conjuncts: Sequence[Filter]) -> Lookup:
     prefixes, spans, fixed = [b""], [(b"", BEYOND)], 0
     covered: list[Filter] = []
     for place, (path, descends) in enumerate(index.paths):

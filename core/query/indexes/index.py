@@ -86,7 +86,7 @@ class Index:
         if not self.collection.hidden:
             where = f"collection: {self.collection} {where}"
         message = f"E11000 duplicate key error {where} dup key: {brief(value)}"
-        details = {"keyPattern": self.spec["key"], "keyValue": value}
+        details = {"keyPattern": dict(self.spec["key"]), "keyValue": value}
         return Error(ErrorCode.DuplicateKey, message, details)
 
     @cached_property

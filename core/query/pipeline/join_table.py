@@ -5,51 +5,74 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Clause
+from mapfold.core.query.indexes.bounds import BEYOND
+from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.operators import query_key
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
+from mapfold.core.store.entries import Entries
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document
 
 Key = Callable[[Any], bytes]
 
+_ARRAY = sort_key([])[:1]
+
 
 @dataclass(frozen=True)
 class JoinTable:
-    """Built at first use from just the `fields` that `keys_of` reads. It holds no documents."""
+    """An index if there is one; or else a table, built from the `fields` that `keys_of` reads."""
 
     context: Context
     namespace: Namespace
     keys_of: Callable[[Document], Iterable[bytes]]
     fields: Fields
+    path: Path | None = None  # Given if `keys_of` makes the keys that an index on it holds.
 
     @classmethod
     def on_path(
         cls, context: Context, namespace: Namespace, path: Path, key: Key = query_key
     ) -> JoinTable:
-        return cls(
-            context, namespace, lambda each: query_keys(each, path, key), frozenset(path[:1])
-        )
+        keys_of = partial(query_keys, path=path, key=key)
+        indexed = path if key is query_key else None
+        return cls(context, namespace, keys_of, frozenset(path[:1]), indexed)
 
     def find(self, keys: set[bytes]) -> Iterator[Document]:
         """The documents that have any of these keys, in natural order."""
         if not self._collection:
             return
-        numbers = sorted({number for key in keys for number in self._numbers.get(key, ())})
+        numbers = sorted({number for key in keys for number in self._numbers_with(key)})
         for batch in read_numbered(self._collection, numbers, None):
             self.context.watch.check()
             # Between a cursor's batches, a document may have changed.
             yield from (
                 each for each in batch.documents() if not keys.isdisjoint(self.keys_of(each))
             )
+
+    def _numbers_with(self, key: bytes) -> Iterable[int]:
+        # An index holds an array's elements, and not the array as a whole.
+        if self._entries and not key.startswith(_ARRAY):
+            return self._entries.numbers([(key, key + BEYOND)])
+        return self._numbers.get(key, ())
+
+    @cached_property
+    def _entries(self) -> Entries | None:
+        assert self._collection
+        for index in Index.all_of(self._collection) if self.path else ():
+            is_whole = not index.spec.keys() & {"sparse", "partialFilterExpression"}
+            path, descends = index.paths[0]
+            if is_whole and path == self.path and not descends and not any(map(str.isdigit, path)):
+                return index.entries
+        return None
 
     @cached_property
     def _collection(self) -> Collection | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,7 +30,6 @@ from mapfold.core.values.types import MISSING, Document
 # From the stored document and the new one, to what is stored instead.
 Combine = Callable[[Document, Document], Document]
 
-_BATCH = 500
 _WHEN_MATCHED: dict[str, Combine | None] = {
     "merge": lambda old, new: old | _by_name(new),
     "replace": lambda old, new: new,
@@ -46,7 +45,7 @@ def _out(spec: Any, setting: Setting) -> Stage:
         raise unsupported("time series collections")
     context, target = setting.context, _target(spec, 16990, "$out", setting.context)
 
-    def write(texts: list[str]) -> None:
+    def write(texts: Iterable[list[str]]) -> None:
         batches = (list(map(Entry.of, batch)) for batch in _batches(texts))
         replace_collection(context.file, target, batches, context.watch)
 
@@ -107,9 +106,8 @@ def _combiner(mode: Any, spec: Document, setting: Setting) -> Combine | None:
     return combine
 
 
-def _batches(texts: list[str]) -> Iterator[list[Document]]:
-    for start in range(0, len(texts), _BATCH):
-        yield list(map(decode, texts[start : start + _BATCH]))
+def _batches(texts: Iterable[list[str]]) -> Iterator[list[Document]]:
+    return (decode(f"[{','.join(batch)}]") for batch in texts)
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ class _Merge:
     combine: Combine | None  # None inserts even a match, which its unique index refuses.
     unmatched: str
 
-    def write(self, texts: list[str]) -> None:
+    def write(self, texts: Iterable[list[str]]) -> None:
         file, watch = self.context.file, self.context.watch
         with file.writing(watch):
             self._check_index(catalog.find(file, self.target))

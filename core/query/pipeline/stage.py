@@ -33,7 +33,7 @@ class Stage:
     needs: Needs = lambda later: None
     narrow: Callable[[Selection], Selection | None] = lambda selection: None
     is_source: bool = False
-    write: Callable[[list[str]], None] | None = None
+    write: Callable[[Iterable[list[str]]], None] | None = None
 
 
 def passing(*fields: Fields) -> Needs:
