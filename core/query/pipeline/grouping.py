@@ -18,7 +18,7 @@ from mapfold.core.query.pipeline.stage import Rows, Setting, Stage, only, stage
 from mapfold.core.query.projection.parsing import is_nested
 from mapfold.core.store.batches import Fields, union
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.types import Document, integer, is_number
+from mapfold.core.values.types import Document, integer, is_number, type_name
 
 _CHUNK = 1024
 
@@ -129,7 +129,7 @@ def _count(spec: Any, setting: Setting) -> Stage:
 @stage("$sortByCount")
 def _sort_by_count(spec: Any, setting: Setting) -> Stage:
     if not is_computed(spec):
-        code = {dict: 40147, str: 40148}.get(type(spec), 40149)
+        code = {"object": 40147, "string": 40148}.get(type_name(spec), 40149)
         raise wrong(code, "$sortByCount", "a path that starts with $, or an operator", spec)
     stages = [{"$group": {"_id": spec, "count": {"$sum": 1}}}, {"$sort": {"count": -1}}]
     pipeline = setting.parse(stages, setting)

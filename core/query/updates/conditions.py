@@ -45,7 +45,7 @@ def parse_array_filters(specs: list[Document], context: Context) -> dict[str, Fi
     filters = {}
     for spec in specs:
         query = _plain_filter(spec, "arrayFilters", context)
-        if len(names := query.fields or ()) != 1:
+        if len(names := query.fields or frozenset()) != 1:
             message = "each of arrayFilters must use exactly one name for the element"
             raise Error(ErrorCode.FailedToParse, message)
         [name] = names
