@@ -7,7 +7,7 @@ from collections.abc import Generator, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -27,7 +27,14 @@ class Database(ABC):
         return _Sibling(self, name)
 
     def rows(self, reply: Document, watch: Watch | None = None) -> Generator[Document, None, None]:
-        """Every document of a reply's cursor. Closing the generator closes the cursor."""
+        """A reply's inline results, or all of its cursor. Closing the generator closes that."""
+        if "cursor" not in reply:
+            if "results" not in reply:
+                raise Error(
+                    ErrorCode.BadValue, "this reply has neither a cursor nor inline results"
+                )
+            yield from reply["results"]
+            return
         cursor = reply["cursor"]
         database, collection = cursor["ns"].split(".", 1)
         try:

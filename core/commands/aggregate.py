@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mapfold.core.commands.options import Options
-from mapfold.core.commands.request import Request, command
+from mapfold.core.commands.request import COMMANDS, Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.pipeline.parsing import parse_pipeline
 from mapfold.core.query.pipeline.stage import Pipeline
@@ -14,8 +14,16 @@ from mapfold.core.values.stored import encode_document
 from mapfold.core.values.types import Document, whole
 
 
-@command("aggregate", options="pipeline cursor let hint allowDiskUse bypassDocumentValidation")
+@command(
+    "aggregate", options="pipeline cursor let hint explain allowDiskUse bypassDocumentValidation"
+)
 def aggregate(request: Request) -> Document:
+    if request.flag("explain"):
+        explain, fields = (
+            COMMANDS["explain"],
+            {"explain": request.fields, "verbosity": "queryPlanner"},
+        )
+        return explain.handler(Request(fields, explain.options, request.context, request.cursors))
     namespace, pipeline = _parsed(request)
     if request.value("cursor", None) is None:
         raise Error(ErrorCode.FailedToParse, "aggregate needs the option cursor: {}")

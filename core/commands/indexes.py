@@ -16,7 +16,12 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
-_IGNORED = ("v", "ns", "background")  # They never change what an index does.
+_IGNORED = (
+    "v",
+    "ns",
+    "background",
+    "dropDups",
+)  # MongoDB 8.0 accepts these, and they change nothing.
 _FLAGS = ("unique", "sparse")
 
 

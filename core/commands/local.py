@@ -37,10 +37,14 @@ class LocalDatabase(Database):
         sweep_abandoned(self.file)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        if not isinstance(command, Mapping) or not isinstance(watch, Watch | None):
+            raise Error(
+                ErrorCode.TypeMismatch, "a command is one document, as in {'count': 'orders'}"
+            )
         fields = _canonical(command)
         name = next(iter(fields), "")
         if name not in COMMANDS:
-            raise Error(ErrorCode.CommandNotFound, f"no such command: '{name}'")
+            raise _unknown(name, fields)
         database = fields.get("$db", DEFAULT_DATABASE)
         if type(database) is not str:
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
@@ -76,11 +80,13 @@ class LocalDatabase(Database):
                 self._changed.notify_all()
 
 
-def _canonical(command: Mapping[str, Any] | str) -> Document:
-    if isinstance(command, str):
-        return {command: 1}
-    if not isinstance(command, Mapping):
-        raise Error(ErrorCode.TypeMismatch, "a command is a document, such as {'ping': 1}")
+def _unknown(name: str, fields: Document) -> Error:
+    meant = next((each for each in fields if each in COMMANDS), None)
+    advice = f"{meant} must be the first field" if meant else "mapfold does not support it"
+    return Error(ErrorCode.CommandNotFound, f"no such command: '{name}' ({advice})")
+
+
+def _canonical(command: Mapping[str, Any]) -> Document:
     # An insert's documents are many, and are converted as they are stored.
     bulk = {"documents": command["documents"]} if "documents" in command else {}
     fields: Document = canonical({**command, **dict.fromkeys(bulk)})

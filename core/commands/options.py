@@ -11,6 +11,14 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import INT64, MISSING, Document, is_number, is_true, whole
 
+# Drivers add these to any command.
+ROUTINE_FIELDS = frozenset(
+    {
+        *("$db", "$readPreference", "$clusterTime", "lsid", "comment", "maxTimeMS"),
+        *("readConcern", "writeConcern", "apiVersion", "apiStrict", "apiDeprecationErrors"),
+    }
+)
+
 # What MongoDB has and mapfold has not. These are refused by name, rather than as unknown.
 _REFUSED = {
     "collation": "collations",
@@ -39,7 +47,9 @@ class Options:
         self.fields = fields
         for name in fields.keys() - allowed:
             if name not in _REFUSED:
-                raise Error(ErrorCode.IDLUnknownField, f"{owner} has no option named {name}")
+                known = ", ".join(sorted(set(allowed) - ROUTINE_FIELDS - {owner})) or "none"
+                message = f"{owner} has no option named {name}; it takes {known}"
+                raise Error(ErrorCode.IDLUnknownField, message)
             is_off = fields[name] is False or fields[name] in (None, {}, {"locale": "simple"})
             if name == "autocommit" or not is_off:
                 raise unsupported(_REFUSED[name])

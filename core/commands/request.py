@@ -6,21 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from mapfold.core.commands.cursors import Cursors
-from mapfold.core.commands.options import Options
+from mapfold.core.commands.options import ROUTINE_FIELDS, Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.expressions.variables import variable_name
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
-
-# Drivers add these to any command.
-ROUTINE_FIELDS = frozenset(
-    {
-        *("$db", "$readPreference", "$clusterTime", "lsid", "comment", "maxTimeMS"),
-        *("readConcern", "writeConcern", "apiVersion", "apiStrict", "apiDeprecationErrors"),
-    }
-)
 
 
 class Request(Options):

@@ -39,7 +39,10 @@ class Namespace:
 
     @classmethod
     def parse(cls, text: str) -> Namespace:
-        database, _, name = text.partition(".")
+        database, dot, name = text.partition(".")
+        if not dot:
+            message = f"name the database too, as in test.{text}"
+            raise Error(ErrorCode.InvalidNamespace, message)
         return cls(database, name)
 
     @classmethod

@@ -86,3 +86,13 @@ def test_names_that_look_like_sql_are_only_names(db):
     db.command({"insert": name, "documents": [{name: 1, 'a"b': 2}], "$db": "other"})
     assert db.use("other").command({"count": name, "query": {name: 1, 'a"b': 2}})["n"] == 1
     assert db.command({"count": name})["n"] == 0
+
+
+def test_a_hint_gives_the_order_of_its_index(db):
+    db.command(
+        {"insert": "c", "documents": [{"_id": 1, "v": "b"}, {"_id": 2, "v": "a"}, {"_id": 3}]}
+    )
+    db.command({"createIndexes": "c", "indexes": [{"key": {"v": 1}, "sparse": True}]})
+    assert ids(db, hint="v_1") == [2, 1]
+    plan = db.command({"aggregate": "c", "pipeline": [{"$match": {"v": "a"}}], "explain": True})
+    assert plan["queryPlanner"]["winningPlan"]["inputStage"]["indexName"] == "v_1"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mapfold.core.query.expressions.compiled import applied
 from mapfold.core.query.expressions.operands import array, check_fits_long, int64, is_null, wrong
-from mapfold.core.query.expressions.table import Form, named, positional
+from mapfold.core.query.expressions.table import OPERATORS, Form, named
 from mapfold.core.values.numbers import deviation, mean, total
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import is_number
@@ -21,9 +22,13 @@ def _present(values: Sequence[Any]) -> list[Any]:
 
 
 def _summary(name: str, summarise: Callable[[Sequence[Any]], Any]) -> None:
-    @positional(name)
     def calculate(*values: Any) -> Any:
         return summarise(values[0] if len(values) == 1 and type(values[0]) is list else values)
+
+    # MongoDB takes constants last, which decides between equal numbers of different types.
+    OPERATORS[name] = lambda spec, scope: applied(
+        calculate, *sorted(scope.operands(name, spec), key=lambda each: each.is_constant)
+    )
 
 
 _summary("$sum", lambda values: total(_numbers(values)))

@@ -102,7 +102,7 @@ def _ways(indexes: list[Index], query: Filter, sort: Sort, is_forced: bool) -> I
     for index in indexes:
         if is_forced or _has_every_match(index, conjuncts):
             lookup = _lookup(index, conjuncts)
-            backwards = _direction(lookup, sort)
+            backwards = False if is_forced and not sort.paths else _direction(lookup, sort)
             if lookup.is_bounded or backwards is not None or is_forced:
                 rest = [each for each in conjuncts if all(each is not c for c in lookup.covered)]
                 yield Access((lookup,), All(tuple(rest)), backwards)

@@ -83,10 +83,12 @@ class _Parser:
         if type(value) is bool or is_number(value):
             self.add_flag(path, is_true(value))
             return
-        self.tree.add(path, parse_expression(value, self.context))
+        expression = parse_expression(value, self.context)
+        if self.includes is False and type(value) is dict:
+            raise Error(31252, f"{name} cannot be computed in a projection that excludes fields")
+        self.tree.add(path, expression)
         if self.includes is False:
-            code = 31252 if type(value) is dict else 31310
-            raise Error(code, f"{name} cannot be computed in a projection that excludes fields")
+            raise Error(31310, f"{name} cannot be set in a projection that excludes fields")
         self.includes = True
 
     def add_flag(self, path: Path, includes: bool) -> None:

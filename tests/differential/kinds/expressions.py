@@ -211,8 +211,13 @@ def case(chance):
     commands.append({"find": "c", "filter": {"$expr": operation(chance, "bool", 0)}})
     chance.shuffle(commands)
     # Which of two faults is met first is not defined, so only a lone operator's code is compared.
+    # In a query, the code also depends on how far the server has optimised the expression.
+    # Rounding the least int32 overflows in the server.
+    is_least = any(each["number"] == -(2**31) for each in documents)
     return {"c": documents}, [
-        {"command": command, "any_error": _operators(command) > 1} for command in commands
+        {"command": command, "any_error": "find" in command or _operators(command) > 1}
+        for command in commands
+        if not (is_least and "$round" in repr(command))
     ]
 
 

@@ -1,5 +1,7 @@
 """Pipelines: reshaping stages in a row, then one that groups, joins or writes."""
 
+import re
+
 from tests.differential import data
 from tests.differential.kinds import projections, queries
 from tests.differential.kinds.projections import computed, path
@@ -124,6 +126,11 @@ def case(chance):
         aggregate(writing(chance)),
         {"command": {"find": "d", "sort": {"_id": 1}}},
     ]
-    # After a $sort, the server may give a group of MaxKey the _id {"": MaxKey}.
-    documents = [each for each in data.documents(chance) if "MaxKey" not in repr(each)]
-    return {"c": documents, "d": data.documents(chance, 6)}, steps
+    # After a $sort, the server may give a group of MaxKey or MinKey an _id such as {"": MaxKey}.
+    # Its $graphLookup takes a stored regular expression for a pattern.
+    avoided = "Key|Regex" if "$graphLookup" in repr(steps) else "Key"
+    c, d = (
+        [each for each in data.documents(chance, count) if not re.search(avoided, repr(each))]
+        for count in (8, 6)
+    )
+    return {"c": c, "d": d}, steps
