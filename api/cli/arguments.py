@@ -9,6 +9,7 @@ from typing import Any, get_args
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, OnDuplicate
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "bson")
 _TYPES = {name.lower(): name for name in get_args(ColumnType)}
 
 
@@ -44,7 +45,7 @@ def _is_workspace(argument: str) -> bool:
 
 def _declare_import(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("files", metavar="FILE", nargs="+", type=Path, help="JSON, JSON Lines, CSV or TSV, or .gz")
+    add("files", metavar="FILE", nargs="+", type=Path, help="JSON, CSV, .xlsx, BSON, or any as .gz")
     add("-c", "--collection", metavar="NAME", help="where to put them (default: the file's name)")
     add("--drop", action="store_true", help="replace the collection instead of adding to it")
     add(
@@ -53,10 +54,11 @@ def _declare_import(command: argparse.ArgumentParser) -> None:
         default="fail",
         help="what to do with a document whose _id is taken (default: fail)",
     )
-    add("--format", type=str.lower, choices=("json", "jsonl", "csv", "tsv"), help="if not as named")
+    add("--format", type=str.lower, choices=_FORMATS, help="if not as named")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16, cp1251 or shift_jis")
 
-    add = command.add_argument_group("CSV and TSV").add_argument
+    add = command.add_argument_group("CSV, TSV and .xlsx").add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with cells)")
     add("--separator", metavar="CHAR", type=_separator, help="a character, or the word tab")
     add("--header-row", metavar="LINE", type=_count, help="the header's line; 0 if there is none")
     add("--footer-rows", metavar="N", type=_count, help="how many rows to leave out at the end")
@@ -96,7 +98,7 @@ def _declare_output(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--format",
         type=str.lower,
-        choices=("table", "jsonl", "json", "csv", "tsv"),
+        choices=("table", *_FORMATS),
         help="default: the suffix of -o; else table on a terminal, and jsonl in a pipe",
     )
     command.add_argument("-o", "--output", metavar="FILE", type=Path, help="instead of stdout")

@@ -34,6 +34,7 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
         decimal=arguments.decimal,
         date_order=arguments.date_order,
         missing=tuple(arguments.missing),
+        sheet=arguments.sheet,
     )
     groups: dict[str, list[Path]] = {}
     for path in arguments.files:

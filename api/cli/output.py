@@ -10,7 +10,7 @@ from pathlib import Path
 from mapfold.cli.status import Status, counted
 from mapfold.cli.table import write_table
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.exporting import export_file, export_format, export_stream
+from mapfold.core.transfer.exporting import FORMATS, export_file, export_format, export_stream
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -24,6 +24,13 @@ class Output:
         self._path: Path | None = None if arguments.output == Path("-") else arguments.output
         if self._path is None:
             self._format = arguments.format or ("table" if sys.stdout.isatty() else "jsonl")
+            if (
+                sys.stdout.isatty()
+                and self._format != "table"
+                and not FORMATS[self._format].is_text
+            ):
+                message = f"a terminal cannot show {self._format}; name a file with -o"
+                raise Error(ErrorCode.BadValue, message)
             return
         self._format = export_format(self._path, arguments.format)
         if not self._path.parent.is_dir():
@@ -40,7 +47,7 @@ class Output:
         if self._format == "table":
             write_table(rows, sys.stdout, self._watch)
         else:
-            notes = export_stream(rows, sys.stdout, self._format, self._watch).notes
+            notes = export_stream(rows, sys.stdout.buffer, self._format, self._watch).notes
         sys.stdout.flush()
         self._status.stop_progress()
         for note in notes:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from bson import Decimal128
 
-from mapfold.core.transfer.formulas import unguarded
+from mapfold.core.transfer.grid import SheetCell, text_of
+from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.transfer.spellings import Spelling, spellings
 from mapfold.core.values.notation import brief
@@ -34,11 +35,12 @@ class Cell(NamedTuple):
 
 
 class Column:
-    """It has to `see` every cell before it is asked for its `converter`."""
+    """It has to `see` every cell before it is asked for its `converter`, which sets its `type`."""
 
     def __init__(self, name: str, source: Source) -> None:
         options = source.options
         self.name = name
+        self.type: ColumnType = "text"
         self._source = source
         self._wanted = options.types.get(name, "text" if options.all_text else None)
         self._fitting = spellings(self._wanted, options)
@@ -47,6 +49,7 @@ class Column:
         self._sample: list[Cell] = []
         self._kinds: dict[Spelling, set[type]] = {spelling: set() for spelling in self._fitting}
         self._has_figures = False
+        self._stored_as_text = True
 
     @property
     def is_empty(self) -> bool:
@@ -64,7 +67,12 @@ class Column:
             self._sample.append(Cell(line, text[:100]))
         if not self._fitting:
             return
-        values = [spelling.read(text) for spelling in self._fitting]
+        if isinstance(cell, SheetCell):
+            values = [spelling.take(cell) for spelling in self._fitting]
+            self._stored_as_text &= cell.type == "text"
+        else:
+            values = [spelling.read(text) for spelling in self._fitting]
+            self._stored_as_text = False
         if None in values:
             values = self._eliminate(Cell(line, text), values)
         for spelling, value in zip(self._fitting, values, strict=True):
@@ -80,28 +88,40 @@ class Column:
                 self._misfits[spelling] = cell
         self._fitting = [spelling for spelling in self._fitting if spelling not in self._misfits]
         if self._wanted and not self._fitting:
-            raise self._source.error(
+            reason = (
                 f"{brief(cell.text, 40)} in the column {self.name} is no {self._wanted}, or is "
-                "spelled unlike those above it; if it stands for no value, name it with --missing",
-                cell.line,
+                "spelled unlike those above it; if it stands for no value, name it with --missing"
             )
+            raise settled_by("types", self._source.error(reason, cell.line))
         return [value for value in values if value is not None]
 
-    def converter(self, conventions: set[str], separator: str) -> Convert:
+    def converter(self, conventions: set[str], separator: str | None) -> Convert:
         """`conventions` are those that the file's other columns prove."""
         spelling = self._settle(conventions, separator)
         if spelling is None:
             return self._text
         read, finish = spelling.read, self._finish(spelling)
-        return lambda cell: finish(read(text)) if (text := cell.strip()) else None
+        has_decimals = self._wanted == "decimal" or Decimal in self._kinds[spelling]
+        self.type = "decimal" if has_decimals else spelling.type
 
-    def _settle(self, conventions: set[str], separator: str) -> Spelling | None:
+        def convert(cell: str) -> Any:
+            if not (text := cell.strip()):
+                return None
+            return finish(spelling.take(cell) if isinstance(cell, SheetCell) else read(text))
+
+        return convert
+
+    def _settle(self, conventions: set[str], separator: str | None) -> Spelling | None:
         if not self._fitting:
             self._explain_text()
             return None
         is_number = self._fitting[0].type == "number"
         if not self._wanted and (self.is_empty or (is_number and not self._has_figures)):
             return None  # With no numbers beside them, spaces, NaN and Inf are text.
+        if not self._wanted and self._stored_as_text and self._fitting[0].type != "objectId":
+            advice = f"--type {self.name}={self._fitting[0].type} converts it"
+            self._note_text(self._sample[0], f"is text in the workbook; {advice}")
+            return None
         if not self._disputed:
             return self._fitting[0]
         line, text = self._disputed
@@ -114,14 +134,15 @@ class Column:
             return likely[0]
         if is_number:
             point, comma = (spelling.read(text) for spelling in self._fitting)
-            raise self._source.error(
+            reason = (
                 f"{text} in the column {self.name} could be {point} or {comma}; "
-                "use --decimal point or --decimal comma",
-                line,
+                "use --decimal point or --decimal comma"
             )
+            raise settled_by("decimal", self._source.error(reason, line))
         doubt = "could be either of two dates; use --date-order day-first or month-first"
         if self._wanted:
-            raise self._source.error(f"{text} in the column {self.name} {doubt}", line)
+            reason = f"{text} in the column {self.name} {doubt}"
+            raise settled_by("date_order", self._source.error(reason, line))
         self._note_text(self._disputed, doubt)
         return None
 
@@ -145,7 +166,7 @@ class Column:
     def _text(self, cell: str) -> str | None:
         if not cell:
             return "" if self._source.options.all_text else None
-        text = unguarded(cell)
+        text = text_of(cell)
         if text != cell:
             self._source.note("the ' that keeps a spreadsheet from seeing a formula was taken off")
         return text

@@ -1,129 +1,20 @@
-"""CSV and TSV, in two passes: the first decides each column's type, and the second converts."""
+"""CSV and TSV."""
 
 from __future__ import annotations
 
-import math
-import re
-from collections import deque
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from itertools import islice
+from collections.abc import Generator
+from functools import partial
 
-from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.columns import Column
-from mapfold.core.transfer.header import column_names, find_header
-from mapfold.core.transfer.layout import Row, find_layout
-from mapfold.core.transfer.nesting import Shape
-from mapfold.core.transfer.numbers import number_reader
+from mapfold.core.transfer.grid import Grid
+from mapfold.core.transfer.layout import find_layout
 from mapfold.core.transfer.source import Record, Source
-
-_HEAD_ROWS = 200
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum(me|a)?|gesamt(summe)?|totaal|totale):?\s*", re.I)
+from mapfold.core.transfer.table import Table
 
 
 def read_csv(source: Source) -> Generator[Record, None, None]:
-    table = _Table(source)
-    columns = [Column(name, source) for name in table.names]
-    shape = Shape(table.names)
-    height = 0
-    for line, cells in table.body():
-        if height % 2000 == 0:
-            source.advance("reading")
-        height += 1
-        shape.see(cells)
-        for column, cell in zip(columns, cells, strict=True):
-            column.see(line, cell)
-    if not height:
-        source.note("the file has a header and no rows")
-
-    conventions = {column.convention for column in columns if column.convention}
-    converters = [column.converter(conventions, table.layout.separator) for column in columns]
-    for index, column in enumerate(columns):
-        if table.header.line and not table.header.cells[index].strip():
-            if column.is_empty:
-                converters[index] = lambda cell: None
-            else:
-                source.note(f"a column without a name became {column.name}", table.header.line)
-
-    build = shape.builder()
-    for line, cells in table.body():
-        values = [convert(cell) for convert, cell in zip(converters, cells, strict=True)]
-        yield Record(line, sum(map(len, cells)), build(values))
+    yield from Table(source, csv_grid(source)).records()
 
 
-class _Table:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._footer_rows = source.options.footer_rows
-        self.layout = find_layout(source)
-        with closing(self.layout.rows(source)) as rows:
-            self.header = find_header(source, list(islice(rows, _HEAD_ROWS)))
-        self.names = column_names(source, self.header)
-        for name in source.options.types.keys() - self.names:
-            reason = f"--type names {name}, but the columns are {', '.join(self.names)}"
-            raise source.error(reason, self.header.line, ErrorCode.BadValue)
-
-    def body(self) -> Iterator[Row]:
-        """One pass over the rows of data, each as wide as the header."""
-        held: deque[Row] = deque()
-        delay = 1 if self._footer_rows is None else self._footer_rows
-        for row in self._below_header():
-            held.append(row)
-            if len(held) > delay:
-                yield self._fitted(held.popleft())
-        if self._footer_rows is None and held:
-            last = self._fitted(held[0])
-            self._footer_rows = int(self._is_total(last))
-            if not self._footer_rows:
-                yield last
-
-    def _below_header(self) -> Iterator[Row]:
-        names = self.header.cells
-        for row in self.layout.rows(self._source):
-            if row.line <= self.header.line:
-                continue
-            if len(names) > 1 and row.cells[1:] == names[1:] and _same_start(row, self.header):
-                self._source.note("the header comes again, and was left out", row.line)
-            else:
-                yield row
-
-    def _fitted(self, row: Row) -> Row:
-        line, cells = row
-        width = len(self.names)
-        if len(cells) > width and any(map(str.strip, cells[width:])):
-            raise self._source.error(
-                f"this row has {len(cells)} cells and the header has {width}; put quotes around "
-                f"cells that hold {self.layout.separator!r}, or use --separator or --header-row",
-                line,
-            )
-        if len(cells) < width and any(map(str.strip, self.header.cells[len(cells) :])):
-            self._source.note("a row has fewer cells than the header; is it cut short?", line)
-        if missing := self._source.options.missing:
-            cells = ["" if cell.strip() in missing else cell for cell in cells]
-        return Row(line, cells[:width] + [""] * (width - len(cells)))
-
-    def _is_total(self, last: Row) -> bool:
-        """Whether the last row is labelled as a total, and does hold the sum of some column."""
-        if not _TOTAL.fullmatch(next((cell for cell in last.cells if cell.strip()), "")):
-            return False
-        if any(self._adds_up(last, index) for index in range(len(last.cells))):
-            note = "this row of totals was left out; --footer-rows 0 keeps it"
-            self._source.note(note, last.line)
-            return True
-        note = "this may be a row of totals; --footer-rows 1 leaves it out"
-        self._source.note(note, last.line)
-        return False
-
-    def _adds_up(self, last: Row, index: int) -> bool:
-        for read in (number_reader("point", insist=True), number_reader("comma", insist=True)):
-            if (text := last.cells[index].strip()) and (total := read(text)):
-                above = (row for row in self._below_header() if row.line < last.line)
-                texts = (self._fitted(row).cells[index].strip() for row in above)
-                if math.isclose(sum(float(read(t) or 0) for t in texts if t), total, rel_tol=1e-6):
-                    return True
-        return False
-
-
-def _same_start(row: Row, header: Row) -> bool:
-    # Files that were joined end to end have a byte order mark before each header.
-    return row.cells[0].lstrip("\ufeff").strip('"') == header.cells[0]
+def csv_grid(source: Source) -> Grid:
+    layout = find_layout(source)
+    return Grid(partial(layout.rows, source), layout.separator)

@@ -3,49 +3,60 @@
 from __future__ import annotations
 
 import gzip
-import io
 import os
 import secrets
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.bson_writer import write_bson
+from mapfold.core.transfer.caveats import Caveats
 from mapfold.core.transfer.csv_writer import write_csv
 from mapfold.core.transfer.json_writer import write_json, write_json_lines
+from mapfold.core.transfer.xlsx_writer import write_xlsx
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-Writer = Callable[[Iterable[Document], IO[str], Watch], Iterable[str]]
-"""Writes the documents, and returns its notes."""
+Writer = Callable[[Iterable[Document], IO[bytes], Watch], Caveats]
 
 
 @dataclass(frozen=True)
 class Format:
+    """`mark` starts a file, but not a stream."""
+
     write: Writer
-    file_encoding: str = "utf-8"
+    mark: bytes = b""
+    is_text: bool = True
 
 
 # Without a byte order mark, Excel garbles the accents in a table.
 FORMATS = {
-    "csv": Format(write_csv, "utf-8-sig"),
-    "tsv": Format(partial(write_csv, separator="\t"), "utf-8-sig"),
+    "csv": Format(write_csv, BOM_UTF8),
+    "tsv": Format(partial(write_csv, separator="\t"), BOM_UTF8),
     "json": Format(write_json),
     "jsonl": Format(write_json_lines),
     "ndjson": Format(write_json_lines),
+    "bson": Format(write_bson, is_text=False),
+    "xlsx": Format(write_xlsx, is_text=False),
 }
 
 
 @dataclass(frozen=True)
 class ExportReport:
-    """`notes` tell of what the format, or a spreadsheet that opens it, will not keep."""
+    """`notes` tell of what the format, or a spreadsheet that opens it, will not keep.
+
+    `excel_would_change` names the columns of a CSV or TSV file that .xlsx would keep better.
+    """
 
     count: int
     notes: tuple[str, ...] = ()
+    excel_would_change: tuple[str, ...] = ()
 
 
 def export_format(path: Path, format: str | None = None) -> str:
@@ -71,10 +82,10 @@ def export_file(
     try:
         with (
             _replacing(path) as file,
-            gzip.GzipFile(path.name, "wb", 6, file) if packed else nullcontext(file) as raw,
-            io.TextIOWrapper(raw, FORMATS[name].file_encoding, newline="") as stream,
+            gzip.GzipFile(path.name, "wb", 6, file) if packed else nullcontext(file) as stream,
         ):
-            return export_stream(documents, stream, name, watch)
+            stream.write(FORMATS[name].mark)
+            return export_stream(documents, cast("IO[bytes]", stream), name, watch)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -82,7 +93,7 @@ def export_file(
 
 
 def export_stream(
-    documents: Iterable[Document], stream: IO[str], format: str, watch: Watch | None = None
+    documents: Iterable[Document], stream: IO[bytes], format: str, watch: Watch | None = None
 ) -> ExportReport:
     watch = watch or Watch()
     count = 0
@@ -96,9 +107,9 @@ def export_stream(
             count += 1
             yield document
 
-    notes = tuple(FORMATS[format].write(counted(), stream, watch))
+    caveats = FORMATS[format].write(counted(), stream, watch)
     watch.check()
-    return ExportReport(count, notes)
+    return ExportReport(count, caveats.notes, caveats.excel_would_change)
 
 
 @contextmanager
@@ -112,12 +123,11 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         _check_replaceable(target)
     draft = target.with_name(f".mapfold-{secrets.token_hex(6)}.part")
     try:
-        # The caller's wrappers close what they are given, and the file must outlive them.
-        with draft.open("xb") as file, open(file.fileno(), "wb", closefd=False) as view:
+        with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            yield view
-            view.close()
+            yield file
+            file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     finally:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from statistics import median_low
 
-from mapfold.core.transfer.formulas import unguarded
-from mapfold.core.transfer.layout import Row
+from mapfold.core.errors import Error
+from mapfold.core.transfer.grid import Row, text_of
+from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
 
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
@@ -18,7 +19,7 @@ def find_header(source: Source, head: list[Row]) -> Row:
     if wanted == 0 and head:
         return Row(0, [""] * max(len(row.cells) for row in head))
     if not head or (wanted and head[0].line != wanted):
-        raise source.error("there are no column names here", wanted)
+        raise _doubt(source, "there are no column names here", wanted)
     if wanted:
         return head[0]
     usual = median_low(_filled(row) for row in head[len(head) // 2 :])
@@ -30,7 +31,7 @@ def find_header(source: Source, head: list[Row]) -> Row:
         _pass_over(source, above, header, doubtful=bool(values))
     elif len(values) == _filled(header):
         reason = "this row holds values, not column names; use --header-row 0 if there is no header"
-        raise source.error(f"{reason}, or --header-row {header.line} if this is it", header.line)
+        raise _doubt(source, f"{reason}, or --header-row {header.line} if this is it", header.line)
     elif values:
         advice = "if the file has no header, use --header-row 0"
         source.note(f"{values[0].strip()} was taken for a column's name; {advice}", header.line)
@@ -39,7 +40,7 @@ def find_header(source: Source, head: list[Row]) -> Row:
 
 def column_names(source: Source, header: Row) -> list[str]:
     """A different name for every column."""
-    given = [unguarded(cell).strip() for cell in header.cells]
+    given = [text_of(cell).strip() for cell in header.cells]
     taken = set(given)
     names: dict[str, None] = {}
     for position, name in enumerate(given, 1):
@@ -53,6 +54,10 @@ def column_names(source: Source, header: Row) -> list[str]:
     return list(names)
 
 
+def _doubt(source: Source, reason: str, line: int | None) -> Error:
+    return settled_by("header_row", source.error(reason, line))
+
+
 def _filled(row: Row, start: int = 0) -> int:
     return sum(bool(cell.strip()) for cell in row.cells[start:])
 
@@ -64,7 +69,8 @@ def _pass_over(source: Source, above: list[Row], header: Row, doubtful: bool) ->
         label = row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
         title = _filled(row) == 1 or label or (_filled(row) == 2 and set_apart)
         if not title or (doubtful and not set_apart):
-            raise source.error(
+            raise _doubt(
+                source,
                 f"the header could be this row, or the fuller one on line {header.line}; "
                 f"use --header-row {row.line} or --header-row {header.line}",
                 row.line,

@@ -6,41 +6,45 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import orjson
+from bson import Code
 
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.caveats import Caveats
 from mapfold.core.transfer.json_reader import is_legacy_regex
 from mapfold.core.values.extended import WRAPPERS, to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
-def write_json(documents: Iterable[Document], stream: IO[str], watch: Watch) -> list[str]:
-    notes: list[str] = []
-    lead = "["
-    for text in _texts(documents, notes, orjson.OPT_INDENT_2):
-        stream.write(lead + f"\n{text}".replace("\n", "\n  "))
-        lead = ","
-    stream.write("[]\n" if lead == "[" else "\n]\n")
-    return notes
+def write_json(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> Caveats:
+    lead = b"["
+    for text in _texts(documents, orjson.OPT_INDENT_2):
+        stream.write(lead + (b"\n" + text).replace(b"\n", b"\n  "))
+        lead = b","
+    stream.write(b"[]\n" if lead == b"[" else b"\n]\n")
+    return Caveats()
 
 
-def write_json_lines(documents: Iterable[Document], stream: IO[str], watch: Watch) -> list[str]:
-    notes: list[str] = []
-    stream.writelines(_texts(documents, notes, orjson.OPT_APPEND_NEWLINE))
-    return notes
+def write_json_lines(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> Caveats:
+    stream.writelines(_texts(documents, orjson.OPT_APPEND_NEWLINE))
+    return Caveats()
 
 
-def _texts(documents: Iterable[Document], notes: list[str], style: int) -> Iterator[str]:
+def _texts(documents: Iterable[Document], style: int) -> Iterator[bytes]:
     for number, document in enumerate(documents, 1):
-        text = orjson.dumps(to_extended(document), option=style).decode()
-        if not notes and '"$' in text and (name := _reserved_name(document)):
-            notes.append(
-                f"document {number} has a field called {name}, which an import will take for "
-                "one of Extended JSON's types"
+        text = orjson.dumps(to_extended(document), option=style)
+        if b'"$' in text and (name := _reserved_name(document)):
+            raise Error(
+                ErrorCode.DollarPrefixedFieldName,
+                f"document {number:,} has a field called {name}, which would come back from JSON "
+                "as a value of another type; export to .bson, which keeps it",
             )
         yield text
 
 
 def _reserved_name(value: Any) -> str | None:
+    if type(value) is Code:
+        value = value.scope or {}
     if type(value) is dict:
         if is_legacy_regex(value):
             return "$regex"
@@ -48,6 +52,6 @@ def _reserved_name(value: Any) -> str | None:
             return min(WRAPPERS.intersection(value))
         value = value.values()
     for item in value:
-        if type(item) in (dict, list) and (name := _reserved_name(item)):
+        if type(item) in (dict, list, Code) and (name := _reserved_name(item)):
             return name
     return None

@@ -9,23 +9,19 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import NamedTuple
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.grid import Row
+from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 200
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-_TYPE_LINE = "#TYPE "  # Windows PowerShell starts with this.
+_TYPE_LINE = re.compile(r'"?#TYPE ')  # Windows PowerShell starts with this.
 
 csv.field_size_limit(MAX_DOCUMENT_BYTES)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -73,13 +69,13 @@ def find_layout(source: Source) -> Layout:
     if head[0].startswith("```"):
         raise source.error("this is a Markdown code fence; remove it", 1)
     declared = _SEPARATOR_LINE.fullmatch(head[0])
-    skipped = max(header_row - 1, bool(declared or head[0].startswith(_TYPE_LINE)))
+    skipped = max(header_row - 1, bool(declared or _TYPE_LINE.match(head[0])))
     separator = source.options.separator or (declared[1] if declared else None)
     if separator is None:
         separator = _likeliest_separator(source, head, skipped)
     if len(separator) != 1 or separator in '"\r\n':
         reason = f"the --separator must be one character other than a quote, not {separator!r}"
-        raise source.error(reason, code=ErrorCode.BadValue)
+        raise settled_by("separator", source.error(reason, code=ErrorCode.BadValue))
     layout = Layout(separator, skipped=skipped)
     split = [cells for _, cells in _readable(layout, head) if len(cells) > 1]
     # A quoted separator seems to split a padded row, so most rows have to do, rather than all.
@@ -110,7 +106,8 @@ def _likeliest_separator(source: Source, head: list[str], skipped: int) -> str:
     if "\t" in winners:  # Unlike the others, a tab is hardly ever part of a text.
         return "\t"
     choices = " or ".join(f"--separator '{separator}'" for separator in winners)
-    raise source.error(f"more than one character could separate cells; use {choices}", skipped + 1)
+    reason = f"more than one character could separate cells; use {choices}"
+    raise settled_by("separator", source.error(reason, skipped + 1))
 
 
 def _score(rows: list[Row]) -> tuple[int, int]:

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mapfold.core.errors import Error
+
 ColumnType = Literal["text", "number", "decimal", "date", "boolean", "objectId"]
 OnDuplicate = Literal["fail", "skip", "replace"]
 DecimalMark = Literal["point", "comma"]
@@ -31,3 +33,10 @@ class ImportOptions:
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()
+    sheet: str | None = None
+
+
+def settled_by(option: str, error: Error) -> Error:
+    """The error, with the field of `ImportOptions` that settles it in `details["option"]`."""
+    error.details["option"] = option
+    return error

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from bson import ObjectId
 
 from mapfold.core.transfer.dates import date_reader
+from mapfold.core.transfer.grid import SheetCell
 from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, ImportOptions
 
@@ -27,6 +28,10 @@ class Spelling:
     type: ColumnType
     read: Callable[[str], Any]
     convention: str = ""
+
+    def take(self, cell: SheetCell) -> Any:
+        """A workbook's own number or date has no spelling to doubt."""
+        return cell.value if cell.type == self.type else self.read(cell.strip())
 
 
 def spellings(wanted: ColumnType | None, options: ImportOptions) -> list[Spelling]:

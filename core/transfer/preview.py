@@ -1,0 +1,84 @@
+"""What an import would make of a file, without storing anything."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from mapfold.core.transfer.csv_reader import csv_grid, read_csv
+from mapfold.core.transfer.grid import Grid
+from mapfold.core.transfer.importing import Reader, _reader
+from mapfold.core.transfer.options import ColumnType, ImportOptions
+from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.table import Table
+from mapfold.core.transfer.xlsx_reader import read_xlsx, xlsx_grid
+from mapfold.core.values.stored import canonical
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_SHOWN_DOCUMENTS = 50
+_CHECKED_CHARACTERS = 8 << 20
+_GRIDS: dict[Reader, Callable[[Source], Grid]] = {read_csv: csv_grid, read_xlsx: xlsx_grid}
+
+
+@dataclass(frozen=True)
+class PreviewColumn:
+    name: str
+    type: ColumnType
+
+
+@dataclass(frozen=True)
+class Preview:
+    """All but `documents` and `notes` are about tables. `header_row` is 0 if there is no header."""
+
+    documents: tuple[Document, ...]
+    columns: tuple[PreviewColumn, ...] = ()
+    is_table: bool = False
+    separator: str | None = None
+    header_row: int | None = None
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None) -> Preview:
+    """Raises what reading the file would: anywhere in a table, or in the first 8 MB of any other.
+
+    Where an option would settle the error, `details["option"]` names that field of `options`.
+    """
+    source = Source(path, options, watch or Watch())
+    read = _reader(source)
+    if read not in _GRIDS:
+        with closing(read(source)) as records:
+            documents = _first(records)
+            _check_more(source, records)
+        return Preview(documents, notes=source.notes)
+    grid = _GRIDS[read](source)
+    table = Table(source, grid)
+    with closing(table.records()) as records:
+        documents = _first(records)
+    return Preview(
+        documents,
+        columns=tuple(PreviewColumn(name, kind) for name, kind in table.types.items()),
+        is_table=True,
+        separator=grid.separator,
+        header_row=table.header.line,
+        sheets=grid.sheets,
+        notes=source.notes,
+    )
+
+
+def _first(records: Generator[Record, None, None]) -> tuple[Document, ...]:
+    return tuple(canonical(record.document) for record in islice(records, _SHOWN_DOCUMENTS))
+
+
+def _check_more(source: Source, records: Generator[Record, None, None]) -> None:
+    checked = 0
+    for count, record in enumerate(records):
+        if count % 2000 == 0:
+            source.advance("reading")
+        checked += record.size
+        if checked > _CHECKED_CHARACTERS:
+            return

@@ -1,0 +1,112 @@
+"""A sheet of an Excel workbook."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Generator
+from datetime import date, datetime, time, timedelta
+from functools import partial
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from mapfold.core.errors import ErrorCode
+from mapfold.core.transfer.grid import Grid, Row, SheetCell
+from mapfold.core.transfer.options import settled_by
+from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.table import Table
+from mapfold.core.values.types import iso_text
+
+_EXACT_INTEGERS = 2**53
+
+
+def read_xlsx(source: Source) -> Generator[Record, None, None]:
+    yield from Table(source, xlsx_grid(source)).records()
+
+
+def xlsx_grid(source: Source) -> Grid:
+    try:
+        with source._bytes() as stream, CalamineWorkbook.from_filelike(stream) as book:
+            tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
+            tabs.sort(key=lambda tab: tab.visible != SheetVisibleEnum.Visible)
+            names = tuple(tab.name for tab in tabs)
+            sheet = _chosen_sheet(source, book, names)
+    except CalamineError as error:
+        raise source.error(f"this is no .xlsx workbook, or a damaged one ({error})") from None
+    return Grid(partial(_rows, source, sheet), sheets=names)
+
+
+def _chosen_sheet(source: Source, book: CalamineWorkbook, names: tuple[str, ...]) -> CalamineSheet:
+    wanted = source.options.sheet
+    matching = [name for name in names if wanted is None or name.lower() == wanted.lower()]
+    if wanted is not None and not matching:
+        reason = f"there is no --sheet {wanted}; the sheets are {', '.join(names)}"
+        raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))
+    sheet = next((sheet for sheet in map(book.get_sheet_by_name, matching) if sheet.start), None)
+    if sheet is None:
+        reason = f"the sheet {wanted} is empty" if wanted else "the workbook is empty"
+        raise settled_by("sheet", source.error(reason))
+    if others := [name for name in matching if name != sheet.name]:
+        source.note(f"only the sheet {sheet.name} was read; --sheet chooses {' or '.join(others)}")
+    return sheet
+
+
+def _rows(source: Source, sheet: CalamineSheet) -> Generator[Row, None, None]:
+    """Rows keep the sheet's numbers. Cells start at its first column with something in it."""
+    _, margin = sheet.start or (0, 0)
+    merges: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if bottom > top and 0 <= left - margin < sheet.width:
+            merges[top].append((left - margin, bottom))
+    spanning: dict[int, tuple[int, str]] = {}
+    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        cells = [_cell(source, index + 1, value) for value in values]
+        for column, (bottom, cell) in spanning.items():
+            if index <= bottom and cell:
+                cells[column] = cell
+                source.note("a cell merged over several rows was given to each of them", index + 1)
+        spanning.update(
+            (column, (bottom, cells[column])) for column, bottom in merges.get(index, ())
+        )
+        if index + 1 >= (source.options.header_row or 0) and any(map(str.strip, cells)):
+            yield Row(index + 1, cells)
+
+
+def _cell(source: Source, line: int, value: Any) -> str:
+    if isinstance(value, CellError):
+        if source.options.all_text:
+            return SheetCell(value.value)
+        source.note(f"cells with the error {value.value} were read as empty", line)
+        return ""
+    return _CELLS[type(value)](value)
+
+
+def _number(number: float) -> SheetCell:
+    """A workbook has only doubles."""
+    value = int(number) if abs(number) <= _EXACT_INTEGERS and number % 1 == 0 else number
+    return SheetCell(repr(value), "number", value)
+
+
+def _duration(span: timedelta) -> SheetCell:
+    hours, rest = divmod(abs(span), timedelta(hours=1))
+    sign = "-" if span < timedelta() else ""
+    return SheetCell(f"{sign}{hours}{str(rest).removeprefix('0')}")
+
+
+_CELLS: dict[type, Callable[[Any], SheetCell]] = {
+    str: SheetCell,
+    int: _number,
+    float: _number,
+    bool: lambda truth: SheetCell(str(truth).upper(), "boolean", truth),
+    date: lambda day: SheetCell(day.isoformat(), "date", datetime.combine(day, time())),
+    datetime: lambda moment: SheetCell(iso_text(moment), "date", moment),
+    time: lambda clock: SheetCell(clock.isoformat()),
+    timedelta: _duration,
+}
