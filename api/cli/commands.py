@@ -36,18 +36,21 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
         missing=tuple(arguments.missing),
         sheet=arguments.sheet,
     )
-    groups: dict[str, list[Path]] = {}
     for path in arguments.files:
         if not path.exists():
             raise Error(ErrorCode.FileNotOpen, f"there is no file {path}")
-        groups.setdefault(arguments.collection or importing.collection_name(path), []).append(path)
     with _open(arguments, create=True) as db:
-        for collection, paths in groups.items():
-            report = importing.import_files(
-                db, paths, collection, drop=arguments.drop, options=options, watch=watch
-            )
-            documents = counted(report.count, "document")
-            status.say(f"imported {documents} into {collection}", report.notes)
+        reports = importing.import_paths(
+            db,
+            arguments.files,
+            arguments.collection,
+            drop=arguments.drop,
+            options=options,
+            watch=watch,
+        )
+    for report in reports:
+        documents = counted(report.count, "document")
+        status.say(f"imported {documents} into {report.collection}", report.notes)
 
 
 def export_collection(arguments: Namespace, status: Status, watch: Watch) -> None:

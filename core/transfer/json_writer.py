@@ -10,7 +10,7 @@ from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.caveats import Caveats
-from mapfold.core.transfer.json_reader import is_legacy_regex
+from mapfold.core.transfer.json_values import is_legacy_regex
 from mapfold.core.values.extended import WRAPPERS, to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -36,8 +36,8 @@ def _texts(documents: Iterable[Document], style: int) -> Iterator[bytes]:
         if b'"$' in text and (name := _reserved_name(document)):
             raise Error(
                 ErrorCode.DollarPrefixedFieldName,
-                f"document {number:,} has a field called {name}, which would come back from JSON "
-                "as a value of another type; export to .bson, which keeps it",
+                f"document {number:,} has a field called {name}, which would come back from "
+                "JSON as a value of another type; export to .bson, which keeps it",
             )
         yield text
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,25 +15,42 @@ import chardet
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SAMPLE_BYTES = 1 << 20
+_LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES  # A table doubles its quotes.
 
 
 class Record(NamedTuple):
-    """A document, the line that it starts on, and how many characters it took."""
+    """A document, the line (in BSON, the byte) where it starts, and its length in the file."""
 
     line: int
     size: int
     document: Document
 
 
+class _Text(io.TextIOWrapper):
+    """Text that refuses a line without end before it fills the memory."""
+
+    refusal: Callable[[str, int, int], Error]
+    _lines = 0
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        line = super().readline(_LONGEST_LINE if size < 0 else size)
+        self._lines += 1
+        if len(line) == _LONGEST_LINE:
+            reason = "a document may take 16 MB, and this line takes more"
+            raise self.refusal(reason, self._lines, ErrorCode.BSONObjectTooLarge)
+        return line
+
+
 class Source:
     def __init__(self, path: Path, options: ImportOptions, watch: Watch) -> None:
         self.path = path
         self.options = options
+        self.unit = "line"
         self._watch = watch
         self._notes: dict[str, str] = {}
         self._file: IO[bytes] | None = None
@@ -44,12 +61,12 @@ class Source:
 
     def note(self, text: str, line: int | None = None) -> None:
         """Tell the user something once, with the first line that it applies to."""
-        self._notes.setdefault(text, f"line {line}: {text}" if line else text)
+        self._notes.setdefault(text, text if line is None else f"{self.unit} {line}: {text}")
 
     def error(
         self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
     ) -> Error:
-        place = f"{self.path.name}, line {line}" if line else self.path.name
+        place = self.path.name if line is None else f"{self.path.name}, {self.unit} {line}"
         return Error(code, f"{place}: {reason}", {"line": line, "reason": reason})
 
     def advance(self, stage: str) -> None:
@@ -59,7 +76,7 @@ class Source:
             self._watch.progress(stage, self._file.tell(), self._size)
 
     def sample(self) -> bytes:
-        with self._bytes() as stream:
+        with self.binary() as stream:
             return stream.read(_SAMPLE_BYTES)
 
     @cached_property
@@ -89,19 +106,26 @@ class Source:
     def _undecodable_line(self) -> int | None:
         try:
             with self._decoded(None, "replace") as stream:
-                return next((n for n, line in enumerate(stream, 1) if "\ufffd" in line), None)
+                line = 1
+                while chunk := stream.read(_SAMPLE_BYTES):
+                    sound, broken, _ = chunk.partition("\ufffd")
+                    line += sound.count("\n")
+                    if broken:
+                        return line
+                return None
         except UnicodeError:  # UTF-16 that lacks its byte order mark
             return 1
 
     @contextmanager
     def _decoded(self, newline: str | None, errors: str) -> Iterator[IO[str]]:
         encoding = self.encoding
-        with self._bytes() as stream:
+        with self.binary() as stream:
             try:
-                text = io.TextIOWrapper(stream, encoding, errors, newline)
+                text = _Text(stream, encoding, errors, newline)
             except LookupError:
                 reason = f"there is no --encoding called {encoding}; try utf-8, utf-16 or cp1252"
                 raise self.error(reason, code=ErrorCode.BadValue) from None
+            text.refusal = self.error
             with text:
                 yield text
 
@@ -110,13 +134,14 @@ class Source:
         return self.path.stat().st_size
 
     @contextmanager
-    def _bytes(self) -> Iterator[IO[bytes]]:
+    def binary(self) -> Iterator[IO[bytes]]:
+        """The bytes from their start, unpacked if they are gzipped."""
         try:
             if self.path.exists() and not self.path.is_file():
                 raise self.error("this is not a file", code=ErrorCode.FileNotOpen)
             with self.path.open("rb") as file:
                 self._file = file
-                packed = file.peek(2).startswith(b"\x1f\x8b")
+                packed = file.peek(3).startswith(b"\x1f\x8b\x08")
                 yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if packed else file
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise self.error("this gzip file is damaged or cut short") from None

@@ -13,6 +13,7 @@ from mapfold.core.transfer.source import Record, Source
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
@@ -57,6 +58,18 @@ class Staging:
             with Staging(self._db, "replace", self._watch) as newer:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
                 newer.publish(self._name, drop=False)
+
+    def index(self, source: Source, spec: Document) -> None:
+        """Build one of a dump's indexes, or say why not. Data that breaks it is an error."""
+        name = spec.get("name")
+        try:
+            self._db.command({"createIndexes": self._name, "indexes": [spec]}, self._watch)
+        except Error as error:
+            self._watch.check()
+            if error.code == ErrorCode.DuplicateKey:
+                reason = f"the documents break the unique index {name}: {error.message}"
+                raise source.error(reason, code=error.code) from None
+            source.note(f"left out the index {name}: {error.message}")
 
     def publish(self, collection: str, *, drop: bool) -> int:
         """Land the documents in `collection`, and count those that were written."""

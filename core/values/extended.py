@@ -37,9 +37,13 @@ def from_extended(document: Document) -> Any:
     """The value that an object stands for, given that its own fields are already converted."""
     if WRAPPERS.isdisjoint(document):
         return document
-    wrapper = next(name for name in document if name in WRAPPERS)
-    others = {name.removeprefix("$"): item for name, item in document.items() if name != wrapper}
+    wrapper = next(filter(WRAPPERS.__contains__, document))
     try:
+        if len(document) == 1:
+            return _READERS[wrapper](document[wrapper])
+        others = {name[1:]: item for name, item in document.items() if name != wrapper}
+        if not all(name.startswith("$") for name in document):
+            raise ValueError(document)
         return _READERS[wrapper](document[wrapper], **others)
     except (BSONError, DecimalException, LookupError, OverflowError, TypeError, ValueError):
         message = f"{json.dumps(document, default=str):.120} is not a valid {wrapper}"
@@ -86,15 +90,25 @@ def _date(value: Any) -> Any:
         return value
     if type(value) is not str:
         return date_at(_integer(value, INT64))
-    if far := re.match(r"([+-]\d{5,6}|0000)(-.*)", value):
+    return parse_date(value)
+
+
+def parse_date(text: str) -> datetime | DatetimeMS:
+    """An ISO 8601 date of any year that BSON can hold. Without an offset it is UTC."""
+    if far := _FAR_DATE.match(text):
         # Python's years end at 1 and 9999, but the calendar repeats itself every 400 years.
         cycles, year = divmod(int(far[1]) - 2000, 400)
         near = milliseconds(datetime.fromisoformat(f"{2000 + year}{far[2]}"))
-        return date_at(near + cycles * 146_097 * 86_400_000)
-    return date_at(milliseconds(datetime.fromisoformat(value)))
+        return date_at(_integer(near + cycles * 146_097 * 86_400_000, INT64))
+    return date_at(milliseconds(datetime.fromisoformat(text)))
+
+
+_FAR_DATE = re.compile(r"([+-]\d{4,9}|\d{5,9}|0000)(-\d\d-\d\d.*)")
 
 
 def _binary(value: Any, type: Any = None) -> bytes:
+    if type is None and len(value) != 2:
+        raise ValueError(value)
     text, subtype = (value["base64"], value["subType"]) if type is None else (value, type)
     number = int(subtype, 16) if isinstance(subtype, str) else subtype
     return binary(base64.b64decode(text, validate=True), number)
@@ -110,6 +124,22 @@ def _code(text: Any, scope: Any = None) -> Code:
     return Code(_text(text), scope)
 
 
+def _timestamp(t: Any, i: Any) -> Timestamp:
+    return Timestamp(_integer(t, range(2**32)), _integer(i, range(2**32)))
+
+
+def _marker(one: Any, value: Any) -> Any:
+    if one != 1:
+        raise ValueError(one)
+    return value
+
+
+def _pointer(parts: Any) -> Document:
+    if len(parts) != 2:
+        raise ValueError(parts)
+    return {"$ref": parts["$ref"], "$id": parts["$id"]}
+
+
 # A reader takes the object's other fields by name, so one that does not belong is a TypeError.
 _READERS: dict[str, Callable[..., Any]] = {
     "$oid": lambda digits: ObjectId(_text(digits)),
@@ -121,13 +151,13 @@ _READERS: dict[str, Callable[..., Any]] = {
     "$binary": _binary,
     "$uuid": lambda text: Binary.from_uuid(uuid.UUID(_text(text))),
     "$regularExpression": lambda parts: _regex(**parts),
-    "$timestamp": lambda parts: Timestamp(int(parts["t"]), int(parts["i"])),
+    "$timestamp": lambda parts: _timestamp(**parts),
     "$code": _code,
-    "$minKey": lambda _: MinKey(),
-    "$maxKey": lambda _: MaxKey(),
+    "$minKey": lambda one: _marker(one, MinKey()),
+    "$maxKey": lambda one: _marker(one, MaxKey()),
     "$symbol": _text,
-    "$undefined": lambda _: None,
-    "$dbPointer": lambda parts: {"$ref": parts["$ref"], "$id": parts["$id"]},
+    "$undefined": lambda true: _marker(true, None),
+    "$dbPointer": _pointer,
 }
 
 # The legacy `{"$regex": …}` is absent because it is a query operator too.

@@ -5,20 +5,18 @@ The text is read, never run. So a 19-digit integer keeps its digits, and `3.0` s
 
 from __future__ import annotations
 
-import base64
 import math
 import re
-import uuid
 from collections.abc import Callable
-from datetime import UTC, datetime
 from decimal import DecimalException
 from typing import Any
 
-from bson import Binary, Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
+from bson import Code, MaxKey, MinKey
 from bson.errors import BSONError
 from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.constructors import CONSTRUCTORS
 from mapfold.core.values.extended import from_extended
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.syntax import (
@@ -32,19 +30,17 @@ from mapfold.core.values.syntax import (
     text_of,
 )
 from mapfold.core.values.types import (
-    INT32,
     INT64,
     MAX_DEPTH,
     Document,
-    binary,
-    date_at,
     integer,
-    milliseconds,
-    whole,
 )
 
+Read = Callable[[Node], Any]
+Readers = dict[str, Callable[[Node, Read], Any]]
 
-def parse_literal(text: str) -> Any:
+
+def parse_literal(text: str, readers: Readers | None = None) -> Any:
     """The value that `text` spells. An error has the `line` in its details."""
     root = parse(f"({text}\n)")
     if root.has_error:
@@ -55,7 +51,7 @@ def parse_literal(text: str) -> Any:
     first, *rest = parts(root)
     if rest:
         raise _refusal(rest[0], "only one value is expected")
-    return canonical(literal_value(parts(first)[0]))
+    return canonical(literal_value(parts(first)[0], readers=readers))
 
 
 def parse_document(text: str) -> Document:
@@ -68,19 +64,17 @@ def parse_document(text: str) -> Document:
     return value
 
 
-def literal_value(node: Node, depth: int = 2 * MAX_DEPTH) -> Any:
+def literal_value(node: Node, depth: int = 2 * MAX_DEPTH, readers: Readers | None = None) -> Any:
     """The value of an expression in a syntax tree, if it is a literal."""
+    readers = readers or READERS
     if not depth:
         raise _refusal(node, "this is nested too deeply")
-    if node.type not in _READERS:
+    if node.type not in readers:
         raise _refusal(node, f"{_quoted(node)} is code, and only plain values are read here")
     try:
-        return _READERS[node.type](node, lambda part: literal_value(part, depth - 1))
-    except (BSONError, DecimalException, OverflowError, TypeError, ValueError):
+        return readers[node.type](node, lambda part: literal_value(part, depth - 1, readers))
+    except (BSONError, DecimalException, KeyError, OverflowError, TypeError, ValueError):
         raise _refusal(node, f"{_quoted(node)} is not a valid value") from None
-
-
-_Read = Callable[[Node], Any]
 
 
 def _refusal(node: Node, reason: str) -> Error:
@@ -92,7 +86,7 @@ def _quoted(node: Node) -> str:
     return text if len(text) <= 60 else text[:59] + "…"
 
 
-def _object(node: Node, read: _Read) -> Any:
+def object_value(node: Node, read: Read, convert: Callable[[Document], Any] = from_extended) -> Any:
     """A name in brackets, as in `{["$date"]: 0}`, is a plain name and not Extended JSON."""
     document: Document = {}
     is_plain = False
@@ -106,13 +100,13 @@ def _object(node: Node, read: _Read) -> Any:
         if name in document:
             raise _refusal(pair, f"the field {name} is given twice")
         document[name] = read(child(pair, "value"))
-    return document if is_plain else from_extended(document)
+    return document if is_plain else convert(document)
 
 
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0", "\n": ""}
 
 
-def _string(node: Node, read: _Read) -> str:
+def _string(node: Node, read: Read) -> str:
     pieces = []
     for part in node.named_children:
         text = text_of(part)
@@ -135,7 +129,7 @@ def _number(text: str) -> int | float:
     return integer(number) if number in INT64 else float(number)
 
 
-def _signed(node: Node, read: _Read) -> Any:
+def _signed(node: Node, read: Read) -> Any:
     sign, operand = text_of(child(node, "operator")), child(node, "argument")
     if sign not in ("+", "-") or (operand.type != "number" and text_of(operand) != "Infinity"):
         raise ValueError(sign)
@@ -145,93 +139,46 @@ def _signed(node: Node, read: _Read) -> Any:
 _CONSTANTS = {"NaN": math.nan, "Infinity": math.inf, "MinKey": MinKey(), "MaxKey": MaxKey()}
 
 
-def _constant(node: Node, read: _Read) -> Any:
+def _constant(node: Node, read: Read) -> Any:
     if (name := text_of(node)) not in _CONSTANTS:
         raise _refusal(node, f'{name} is not a value; text needs quotes, as in "{name}"')
     return _CONSTANTS[name]
 
 
-def _call(node: Node, read: _Read) -> Any:
+def _call(node: Node, read: Read) -> Any:
     name = text_of(node.child_by_field_name("function") or child(node, "constructor"))
-    if name not in _CONSTRUCTORS:
+    if name not in CONSTRUCTORS:
         raise _refusal(node, f"{name}(…) is code, and only plain values are read here")
     arguments = node.child_by_field_name("arguments")
-    return _CONSTRUCTORS[name](*map(read, parts(arguments) if arguments else []))
+    return CONSTRUCTORS[name](*map(read, parts(arguments) if arguments else []))
 
 
-def _integer_in(bounds: range, value: Any) -> int:
-    number = int(value) if isinstance(value, str) else whole(value)
-    if number is None or number not in bounds:
-        raise ValueError(value)
-    return number
+def _joined(node: Node, read: Read) -> str:
+    """mongosh prints a text of several lines as a sum, which may be too long to recurse into."""
+    pieces = []
+    while node.type == "binary_expression" and text_of(child(node, "operator")) == "+":
+        pieces.append(child(node, "right"))
+        node = child(node, "left")
+    if any(piece.type not in _TEXTS for piece in (node, *pieces)):
+        code = node.parent if pieces and node.parent else node
+        raise _refusal(code, f"{_quoted(code)} is code, and only plain values are read here")
+    return "".join(map(read, [node, *reversed(pieces)]))
 
 
-def _date(*fields: Any) -> Any:
-    match fields:
-        case ():
-            moment = datetime.now(UTC)
-        case (str(text),):
-            moment = datetime.fromisoformat(text)
-        case (count,):
-            return date_at(_integer_in(INT64, count))
-        case _:
-            full: list[Any] = [*fields, *_NEW_YEAR[len(fields) :]]
-            year, month, day, hour, minute, second, milli = full
-            moment = datetime(year, month + 1, day, hour, minute, second, milli * 1000)
-    return date_at(milliseconds(moment))
-
-
-_NEW_YEAR = [1970, 0, 1, 0, 0, 0, 0]
-
-
-def _timestamp(time: Any, increment: int = 0) -> Timestamp:
-    if isinstance(time, dict):
-        return _timestamp(time.get("t"), time.get("i", 0))
-    return Timestamp(int(time), int(increment))
-
-
-def _regex(pattern: str, options: str = "") -> Regex[str]:
-    if set(options) - set("gilmsux"):
-        raise ValueError(options)
-    return Regex(pattern, options)
-
-
-def _base64(text: str, subtype: int = 0) -> bytes:
-    return binary(base64.b64decode(text, validate=True), subtype)
-
-
-_CONSTRUCTORS: dict[str, Callable[..., Any]] = {
-    "ObjectId": ObjectId,
-    **dict.fromkeys(("ISODate", "Date"), _date),
-    **dict.fromkeys(("NumberInt", "Int32"), lambda value: _integer_in(INT32, value)),
-    **dict.fromkeys(("NumberLong", "Long"), lambda value: Int64(_integer_in(INT64, value))),
-    **dict.fromkeys(("NumberDecimal", "Decimal128"), lambda value: Decimal128(str(value))),
-    "Double": float,
-    "BinData": lambda subtype, text: _base64(text, subtype),
-    "Binary.createFromBase64": _base64,
-    "HexData": lambda subtype, digits: binary(bytes.fromhex(digits), subtype),
-    "MD5": lambda digits: Binary(bytes.fromhex(digits), 5),
-    "UUID": lambda text: Binary.from_uuid(uuid.UUID(str(text))),
-    "Timestamp": _timestamp,
-    "RegExp": _regex,
-    "Code": Code,
-    "DBRef": lambda *fields: dict(zip(("$ref", "$id", "$db")[: len(fields)], fields, strict=True)),
-    "MinKey": MinKey,
-    "MaxKey": MaxKey,
-}
-
-_READERS: dict[str, Callable[[Node, _Read], Any]] = {
-    "object": _object,
+_TEXTS = ("string", "template_string")
+READERS: Readers = {
+    "object": object_value,
     "array": lambda node, read: [read(item) for item in parts(node)],
     "parenthesized_expression": lambda node, read: read(parts(node)[0]),
-    **dict.fromkeys(("string", "template_string"), _string),
+    **dict.fromkeys(_TEXTS, _string),
+    "binary_expression": _joined,
     "number": lambda node, read: _number(text_of(node)),
     "unary_expression": _signed,
     "true": lambda node, read: True,
     "false": lambda node, read: False,
     **dict.fromkeys(("null", "undefined"), lambda node, read: None),
     "identifier": _constant,
-    "regex": lambda node, read: _regex(
+    "regex": lambda node, read: CONSTRUCTORS["RegExp"](
         text_of(child(node, "pattern")), text_of(node.child_by_field_name("flags"))
     ),
     **dict.fromkeys(("call_expression", "new_expression"), _call),

@@ -61,9 +61,11 @@ def test_a_value_is_kept_or_its_change_is_reported(load, stored, text, value, no
         ('{"a": {"$numberLong": "1", "unit": "kg"}}', r"not a valid \$numberLong"),
         ('{"$numberInt": "1"}', "a single value"),
         ('{"a": ' + "1" * 5000 + "}", "no type of number can hold"),
-        ("{'a': 1}", "double quotes"),
-        ('{"a": ObjectId("65a1b2c3d4e5f60718290001")}', "the shell's syntax"),
-        (f"// today\n{ONE}", "no comments"),
+        ("{“a”: 1}", "straight double quotes"),
+        ('{"a": {"$minKey": 0}}', r"not a valid \$minKey"),
+        ('{"a": {"$timestamp": {"t": 1.5, "i": 1}}}', r"not a valid \$timestamp"),
+        ('{"a": {"$code": "", "scope": {}}}', r"not a valid \$code"),
+        ('{"a": {"$date": "+300000000-01-01T00:00:00Z"}}', r"not a valid \$date"),
         (f'{ONE}\n{{"a": "\\ud800"}}', "line 2: "),
         (f'{ONE}\n{{"_id": [1]}}', "line 2: "),
         ('{"a":' * 150 + "1" + "}" * 150, "100 levels"),
@@ -86,5 +88,5 @@ def test_every_kind_of_token_may_straddle_a_chunk(load, stored):
 
 
 def test_lines_are_counted_across_chunks(load):
-    with pytest.raises(Error, match="line 3001: a value is expected"):
+    with pytest.raises(Error, match="line 3001: oops is not a value"):
         load(f'{{"text": "{"x" * 200}"}}\n' * 3000 + '{"a": oops}\n' + TWO, "rows.jsonl")

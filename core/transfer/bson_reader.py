@@ -1,0 +1,95 @@
+"""BSON documents one after another, as mongodump writes them.
+
+pymongo decodes and validates, but it converts deprecated types, drops a repeated name and
+reorders a DBRef without a word. So a document that does not encode back to its own bytes is
+read again, element by element.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+import bson
+from bson.codec_options import CodecOptions, DatetimeConversion
+from bson.errors import BSONError
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.json_values import unique_fields
+from mapfold.core.transfer.source import Record, Source
+from mapfold.core.values.extended import DEPRECATED, from_extended
+from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES, Document
+
+_CODEC: CodecOptions[Document] = CodecOptions(datetime_conversion=DatetimeConversion.DATETIME_AUTO)
+_DOCUMENT, _ARRAY, _REGEX, _SCOPED_CODE = 3, 4, 11, 15
+_DEPRECATED = {6: "$undefined", 12: "$dbPointer", 14: "$symbol"}
+_FIXED_SIZES = {1: 8, 6: 0, 7: 12, 8: 1, 9: 8, 10: 0, 16: 4, 17: 8, 18: 8, 19: 16, 127: 0, 255: 0}
+_UNCOUNTED_BYTES = {2: 4, 3: 0, 4: 0, 5: 5, 12: 16, 13: 4, 14: 4, 15: 0}
+
+
+def read_bson(source: Source) -> Generator[Record, None, None]:
+    source.unit = "byte"
+    offset = 0
+
+    def note(text: str) -> None:
+        source.note(text, offset)
+
+    with source.binary() as stream:
+        while head := stream.read(4):
+            size = _length(head, 0)
+            if len(head) == 4 and not 5 <= size <= MAX_DOCUMENT_BYTES:
+                reason = f"a document takes 5 bytes to 16 MB, and this one claims {size:,} bytes"
+                raise source.error(f"{reason}; is this BSON?", offset)
+            if len(head) < 4 or len(data := head + stream.read(size - 4)) < size:
+                reason = "the file ends in the middle of this document; is it cut short?"
+                raise source.error(reason, offset)
+            try:
+                document = bson.decode(data, _CODEC)
+                if bson.encode(document) != data:
+                    document = unique_fields(list(_elements(data, note)))
+            except (BSONError, ValueError) as error:
+                raise source.error(f"this document is damaged: {error}", offset) from None
+            except RecursionError:
+                reason = f"a document may nest at most {MAX_DEPTH} levels deep"
+                raise source.error(reason, offset, ErrorCode.Overflow) from None
+            except Error as error:
+                raise source.error(error.message, offset, error.code) from None
+            yield Record(offset, size, document)
+            offset += size
+
+
+def _length(data: bytes, at: int) -> int:
+    return int.from_bytes(data[at : at + 4], "little", signed=True)
+
+
+def _elements(data: bytes, note: Callable[[str], None]) -> Iterator[tuple[str, Any]]:
+    at = 4
+    while kind := data[at]:
+        start = data.index(0, at + 1) + 1
+        if kind == _REGEX:
+            end = data.index(0, data.index(0, start) + 1) + 1
+        elif kind in _FIXED_SIZES:
+            end = start + _FIXED_SIZES[kind]
+        else:
+            end = start + _length(data, start) + _UNCOUNTED_BYTES.get(kind, 0)
+        if not start <= end < len(data):
+            raise ValueError("a value runs past its end")
+        yield data[at + 1 : start - 1].decode(), _value(kind, data[start:end], note)
+        at = end
+
+
+def _value(kind: int, data: bytes, note: Callable[[str], None]) -> Any:
+    if kind == _DOCUMENT:
+        return unique_fields(list(_elements(data, note)))
+    if kind == _ARRAY:
+        return [item for _, item in _elements(data, note)]
+    if kind == _SCOPED_CODE:
+        scope = 8 + _length(data, 4)
+        return bson.Code(data[8 : scope - 1].decode(), _value(_DOCUMENT, data[scope:], note))
+    if kind == _REGEX:
+        pattern, options, _ = data.decode().split("\0")
+        return from_extended({"$regularExpression": {"pattern": pattern, "options": options}})
+    if name := _DEPRECATED.get(kind):
+        note(f"the deprecated type {name} became {DEPRECATED[name]}")
+    alone = (len(data) + 7).to_bytes(4, "little") + bytes([kind, 0]) + data + b"\0"
+    return bson.decode(alone, _CODEC)[""]

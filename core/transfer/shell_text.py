@@ -1,0 +1,121 @@
+"""Text copied from mongo, mongosh or Robo 3T: where a document ends, and what it holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tree_sitter import Node
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.json_values import JsonValues
+from mapfold.core.values.literal import READERS, Read, object_value, parse_literal
+from mapfold.core.values.syntax import line_of, text_of
+
+# What a shell prints between documents. A prompt that is followed by a document is no prompt.
+CHATTER = re.compile(
+    r"""//.* | /\*(?s:.*?)\*/ | ```\w*
+    | (?P<more>Type\ "it"\ for\ more)
+    | (?P<prompt>[\w.:\[\]\ -]{0,120}>(?![^\S\n]*[{\[]).*(?:\n\.\.\..*)*)
+    | (?:switched\ to|already\ on)\ db\ .* | Fetched\ \d+\ record.*
+    | (?:bye|no\ cursor)$""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+# The last choice matches only where a text or a comment is left open.
+_PIECE = re.compile(
+    r"""[{}] | "(?:[^"\\\n]++|\\(?s:.))*+" | '(?:[^'\\\n]++|\\(?s:.))*+' | `(?:[^`\\]++|\\(?s:.))*+`
+    | //.* | /\*(?s:.*?)\*/ | /(?!\*)(?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++/
+    | (?P<open>["'].*+\Z|`|/\*|/.*+\Z)""",
+    re.VERBOSE,
+)
+_ELISION = re.compile(r"\[(?:Object|Array)\]|\.\.\. \d+ more \w+")
+
+
+def starts_with_document(text: str) -> bool:
+    text = text.lstrip()
+    while chatter := CHATTER.match(text):
+        text = text[chatter.end() :].lstrip()
+    return text.startswith(("{", "["))
+
+
+def document_end(text: str, start: int) -> int | None:
+    """Where the braces that open at `start` close, if they do within `text`."""
+    depth = 0
+    for piece in _PIECE.finditer(text, start):
+        if piece["open"]:
+            break
+        depth += (piece[0] == "{") - (piece[0] == "}")
+        if not depth:
+            return piece.end()
+    return None
+
+
+def count_commas(text: str) -> int:
+    """Those outside texts and comments, each of which stands for a value."""
+    return _PIECE.sub("", text).count(",")
+
+
+class ShellValues:
+    """Literals as a query has them, but with JSON's care that none is changed in silence."""
+
+    def __init__(self, values: JsonValues) -> None:
+        self._values = values
+        self._readers: dict[str, Callable[[Node, Read], Any]] = READERS | {
+            "object": partial(object_value, convert=values.wrapped),
+            "array": _array,
+            "string": _string,
+            "undefined": lambda node, read: values.wrapped({"$undefined": True}),
+            **dict.fromkeys(("number", "unary_expression"), self._number),
+            **dict.fromkeys(("call_expression", "new_expression"), self._call),
+        }
+
+    def document(self, text: str) -> Any:
+        try:
+            return parse_literal(text, self._readers)
+        except Error:
+            bare = _PIECE.sub(lambda piece: "\n" * piece[0].count("\n"), text)
+            if not (gap := _ELISION.search(bare)):
+                raise
+        reason = f"the shell left values out, at {gap[0]}; print them with EJSON.stringify"
+        raise Error(ErrorCode.FailedToParse, reason, {"line": bare.count("\n", 0, gap.start()) + 1})
+
+    def _number(self, node: Node, read: Read) -> Any:
+        digits = re.sub(r"^\+|[\s_]", "", text_of(node))
+        if re.fullmatch(r"-?[1-9]\d*", digits):
+            return self._values.integer(digits)
+        if re.fullmatch(r"-?(\d*\.\d*|\d+(?=e))(e[-+]?\d+)?", digits, re.IGNORECASE):
+            return self._values.double(digits)
+        return -0.0 if digits == "-0" else READERS[node.type](node, read)
+
+    def _call(self, node: Node, read: Read) -> Any:
+        value = READERS[node.type](node, read)
+        call = re.match(r"""(?:new )?(\w+)\(\s*(?:["']([^"']*))?""", text_of(node))
+        name, first = call.groups() if call else (None, None)
+        if name in ("ISODate", "Date") and first:
+            return self._values.wrapped({"$date": first})
+        if name == "BSONSymbol":
+            return self._values.wrapped({"$symbol": value})
+        return self._values.wrapped({"$dbPointer": value}) if name == "DBPointer" else value
+
+
+def _array(node: Node, read: Read) -> Any:
+    marks = "".join(part.type[0] if not part.is_named else "v" for part in _code(node))
+    if ",," in marks or marks.startswith("[,"):
+        raise Error(ErrorCode.FailedToParse, "an array lacks a value", {"line": line_of(node)})
+    return READERS["array"](node, read)
+
+
+def _code(node: Node) -> list[Node]:
+    return [part for part in node.children if part.type != "comment"]
+
+
+def _string(node: Node, read: Read) -> Any:
+    """JavaScript would drop the backslash of `C:\\data`."""
+    for part in node.named_children:
+        if part.type == "escape_sequence" and text_of(part)[1] not in "bfnrtvxu0\\/'\"`\n":
+            reason = "a backslash in a text must be doubled"
+            raise Error(ErrorCode.FailedToParse, reason, {"line": line_of(part)})
+    return READERS["string"](node, read)
