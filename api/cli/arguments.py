@@ -45,7 +45,7 @@ def _is_workspace(argument: str) -> bool:
 
 def _declare_import(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("files", metavar="FILE", nargs="+", type=Path, help="JSON, CSV, .xlsx, BSON, or any as .gz")
+    add("files", metavar="FILE", nargs="+", type=Path, help="JSON, CSV, .xlsx, BSON, or a dump")
     add("-c", "--collection", metavar="NAME", help="where to put them (default: the file's name)")
     add("--drop", action="store_true", help="replace the collection instead of adding to it")
     add(
@@ -58,7 +58,7 @@ def _declare_import(command: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16, cp1251 or shift_jis")
 
     add = command.add_argument_group("CSV, TSV and .xlsx").add_argument
-    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with cells)")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with a table)")
     add("--separator", metavar="CHAR", type=_separator, help="a character, or the word tab")
     add("--header-row", metavar="LINE", type=_count, help="the header's line; 0 if there is none")
     add("--footer-rows", metavar="N", type=_count, help="how many rows to leave out at the end")

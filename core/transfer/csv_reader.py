@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Generator
 from functools import partial
 
+from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.grid import Grid
 from mapfold.core.transfer.layout import find_layout
+from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.transfer.table import Table
 
@@ -16,5 +18,8 @@ def read_csv(source: Source) -> Generator[Record, None, None]:
 
 
 def csv_grid(source: Source) -> Grid:
+    if source.options.sheet is not None:
+        reason = "only a workbook has sheets; leave out --sheet"
+        raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))
     layout = find_layout(source)
     return Grid(partial(layout.rows, source), layout.separator)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from mapfold.core.transfer.numbers import narrowed
 from mapfold.core.transfer.options import DateOrder
 
 # The calendar module's names follow the locale, and a file's meaning must not.
@@ -40,6 +41,7 @@ def date_reader(order: DateOrder, *, insist: bool) -> Callable[[str], datetime |
     patterns = [re.compile(spelling + _TIME, re.IGNORECASE | re.ASCII) for spelling in spellings]
 
     def read(text: str) -> datetime | None:
+        text = narrowed(text)
         for pattern in patterns:
             if match := pattern.fullmatch(text):
                 try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import zip_longest
 from statistics import median_low
 
 from mapfold.core.errors import Error
@@ -10,6 +11,7 @@ from mapfold.core.transfer.grid import Row, text_of
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
 
+_UNIT = re.compile(r"[%$€£¥]|°[CF]|[km]?[gm]|cm|m?s|min|h|pcs|USD|EUR|GBP|[\[(]\D{1,12}[\])]")
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
 
 
@@ -19,7 +21,7 @@ def find_header(source: Source, head: list[Row]) -> Row:
     if wanted == 0 and head:
         return Row(0, [""] * max(len(row.cells) for row in head))
     if not head or (wanted and head[0].line != wanted):
-        raise _doubt(source, "there are no column names here", wanted)
+        raise _doubt(source, "there are no column names here", wanted or None)
     if wanted:
         return head[0]
     usual = median_low(_filled(row) for row in head[len(head) // 2 :])
@@ -36,6 +38,20 @@ def find_header(source: Source, head: list[Row]) -> Row:
         advice = "if the file has no header, use --header-row 0"
         source.note(f"{values[0].strip()} was taken for a column's name; {advice}", header.line)
     return header
+
+
+def last_heading_line(source: Source, head: list[Row], header: Row) -> int:
+    """The header's line, or that of a row of units between it and the numbers."""
+    below = [row for row in head if row.line > header.line]
+    if source.options.header_row is not None or source.options.all_text or len(below) < 2:
+        return header.line
+    pairs = zip_longest(below[0].cells, below[1].cells, fillvalue="")
+    units = [(unit.strip(), value) for unit, value in pairs if unit.strip() not in ("", "-")]
+    if not units or not all(_UNIT.fullmatch(u) and _VALUE.fullmatch(value) for u, value in units):
+        return header.line
+    note = f"this row of units was left out; --header-row {header.line} keeps it"
+    source.note(note, below[0].line)
+    return below[0].line
 
 
 def column_names(source: Source, header: Row) -> list[str]:

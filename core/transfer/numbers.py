@@ -15,6 +15,7 @@ from mapfold.core.values.types import INT64
 Number = int | float | Decimal
 
 _SPACES = " \u00a0\u202f\u2009"
+_FULL_WIDTH = {ord(character) + 0xFEE0: character for character in "0123456789+,-./:"}
 _NOT_FINITE = frozenset({"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf", "Inf", "-Inf"})
 _CODE = re.compile(
     r"""
@@ -40,6 +41,7 @@ def number_reader(mark: DecimalMark, *, insist: bool) -> Callable[[str], Number 
     def read(text: str) -> Number | None:
         if len(text) < 16 and (simple := plain(text)):
             return float(text.replace(point, ".")) if simple[1] else int(text)
+        text = narrowed(text)
         if text in _NOT_FINITE:
             return float(text)
         if len(text) > 60 or (not insist and _CODE.fullmatch(text)):
@@ -51,6 +53,11 @@ def number_reader(mark: DecimalMark, *, insist: bool) -> Callable[[str], Number 
         return _exact(digits.replace(point, "."), insist)
 
     return read
+
+
+def narrowed(text: str) -> str:
+    """With ASCII in place of the full-width digits and marks that East Asian keyboards type."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def _sign_first(text: str) -> str:

@@ -12,7 +12,7 @@ from itertools import islice
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.columns import Column
 from mapfold.core.transfer.grid import Grid, Row
-from mapfold.core.transfer.header import column_names, find_header
+from mapfold.core.transfer.header import column_names, find_header, last_heading_line
 from mapfold.core.transfer.nesting import Shape
 from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import ColumnType, settled_by
@@ -30,11 +30,15 @@ class Table:
         self._grid = grid
         self._footer_rows = source.options.footer_rows
         with closing(grid.rows()) as rows:
-            self.header = find_header(source, list(islice(rows, _HEAD_ROWS)))
+            head = list(islice(rows, _HEAD_ROWS))
+        self.header = find_header(source, head)
+        self._last_heading_line = last_heading_line(source, head, self.header)
         self._names = column_names(source, self.header)
         for name in source.options.types.keys() - self._names:
             reason = f"--type names {name}, but the columns are {', '.join(self._names)}"
-            raise settled_by("types", source.error(reason, self.header.line, ErrorCode.BadValue))
+            raise settled_by(
+                "types", source.error(reason, self.header.line or None, ErrorCode.BadValue)
+            )
         self._shape = Shape(self._names)
         columns = self._surveyed_columns()
         conventions = {column.convention for column in columns if column.convention}
@@ -91,7 +95,7 @@ class Table:
     def _below_header(self) -> Iterator[Row]:
         names = self.header.cells
         for row in self._grid.rows():
-            if row.line <= self.header.line:
+            if row.line <= self._last_heading_line:
                 continue
             if len(names) > 1 and row.cells[1:] == names[1:] and _same_start(row, self.header):
                 self._source.note("the header comes again, and was left out", row.line)

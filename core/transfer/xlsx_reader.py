@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    SheetMetadata,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -33,29 +34,42 @@ def read_xlsx(source: Source) -> Generator[Record, None, None]:
 
 def xlsx_grid(source: Source) -> Grid:
     try:
-        with source._bytes() as stream, CalamineWorkbook.from_filelike(stream) as book:
+        with source.binary() as stream, CalamineWorkbook.from_filelike(stream) as book:
             tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
-            tabs.sort(key=lambda tab: tab.visible != SheetVisibleEnum.Visible)
-            names = tuple(tab.name for tab in tabs)
-            sheet = _chosen_sheet(source, book, names)
+            sheet = _chosen_sheet(source, book, tabs)
     except CalamineError as error:
-        raise source.error(f"this is no .xlsx workbook, or a damaged one ({error})") from None
-    return Grid(partial(_rows, source, sheet), sheets=names)
+        raise source.error(f"this workbook is damaged or too large, or is none ({error})") from None
+    return Grid(partial(_rows, source, sheet), sheets=tuple(tab.name for tab in tabs))
 
 
-def _chosen_sheet(source: Source, book: CalamineWorkbook, names: tuple[str, ...]) -> CalamineSheet:
+def _chosen_sheet(
+    source: Source, book: CalamineWorkbook, tabs: list[SheetMetadata]
+) -> CalamineSheet:
     wanted = source.options.sheet
-    matching = [name for name in names if wanted is None or name.lower() == wanted.lower()]
+    names = [tab.name for tab in tabs]
+    visible = [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
+    matching = visible if wanted is None else [n for n in names if n.lower() == wanted.lower()]
     if wanted is not None and not matching:
         reason = f"there is no --sheet {wanted}; the sheets are {', '.join(names)}"
         raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))
-    sheet = next((sheet for sheet in map(book.get_sheet_by_name, matching) if sheet.start), None)
+    sheet = _first_table(book.get_sheet_by_name(name, load_merged_cells=True) for name in matching)
     if sheet is None:
-        reason = f"the sheet {wanted} is empty" if wanted else "the workbook is empty"
+        reason = f"the sheet {wanted} is empty" if wanted else "every visible sheet is empty"
         raise settled_by("sheet", source.error(reason))
-    if others := [name for name in matching if name != sheet.name]:
+    if wanted is None and (others := [name for name in names if name != sheet.name]):
         source.note(f"only the sheet {sheet.name} was read; --sheet chooses {' or '.join(others)}")
     return sheet
+
+
+def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:
+    """A single row or column may be a cover sheet, so it has to do only if nothing else does."""
+    narrow = None
+    for sheet in sheets:
+        if sheet.height > 1 and sheet.width > 1:
+            return sheet
+        if sheet.start and narrow is None:
+            narrow = sheet
+    return narrow
 
 
 def _rows(source: Source, sheet: CalamineSheet) -> Generator[Row, None, None]:
@@ -66,7 +80,8 @@ def _rows(source: Source, sheet: CalamineSheet) -> Generator[Row, None, None]:
         if bottom > top and 0 <= left - margin < sheet.width:
             merges[top].append((left - margin, bottom))
     spanning: dict[int, tuple[int, str]] = {}
-    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(rows):
         cells = [_cell(source, index + 1, value) for value in values]
         for column, (bottom, cell) in spanning.items():
             if index <= bottom and cell:

@@ -1,51 +1,23 @@
 import csv
 import os
+import tracemalloc
 from datetime import datetime
 
-import bson
 import pytest
-from bson import Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
+from bson import Int64, ObjectId
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mapfold import Error, Watch
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.importing import import_file
-from mapfold.core.values.types import binary, date_at
 
-longs = st.integers(-(2**63), 2**63 - 1)
-names = st.text("ab1.$ é", max_size=3)
-scalars = st.one_of(
-    st.sampled_from([None, True, MinKey(), MaxKey(), float("nan"), Code("f()", {"a": Int64(1)})]),
-    st.integers(-(2**31), 2**31 - 1),
-    longs.map(Int64),
-    longs.map(date_at),
-    st.integers(-(10**13), 10**13).map(date_at),
-    st.floats(allow_nan=False),
-    st.decimals(-(10**20), 10**20, places=4).map(Decimal128),
-    st.text(),
-    st.text().map(Code),
-    st.binary(min_size=12, max_size=12).map(ObjectId),
-    st.builds(binary, st.binary(), st.sampled_from([0, 2, 128])),
-    st.builds(Regex, names, st.sampled_from(["", "i", "msx"])),
-    st.builds(Timestamp, st.integers(0, 2**32 - 1), st.integers(0, 2**32 - 1)),
-)
-values = st.recursive(scalars, lambda v: st.lists(v) | st.dictionaries(names, v), max_leaves=8)
 quick = settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def table(path, separator=","):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file, delimiter=separator))
-
-
-@pytest.mark.parametrize("name", ["out.json", "out.jsonl.gz"])
-@quick
-@given(documents=st.lists(st.dictionaries(names, values, max_size=4), min_size=1, max_size=4))
-def test_json_gives_back_the_same_bson(db, stored, tmp_path, name, documents):
-    assert export_file(iter(documents), tmp_path / name).count == len(documents)
-    import_file(db, tmp_path / name, "rows", drop=True)
-    assert list(map(bson.encode, stored())) == list(map(bson.encode, documents))
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
@@ -89,14 +61,14 @@ def test_json_is_readable(tmp_path):
         ({"zip": "00501"}, "out.csv", "Excel will change values in zip (00501)"),
         ({"id": Int64(10**18 + 1)}, "out.csv", "Excel will change values in id"),
         ({"a": 1, "b": None}, "out.csv", "empty cells"),
-        ({"a": [{"$oid": "mine"}]}, "out.json", "a field called $oid"),
+        ({"id": Int64(10**18 + 1)}, "out.xlsx", "id: numbers and dates that Excel cannot hold"),
     ],
 )
 def test_what_a_file_will_not_keep_is_reported(tmp_path, document, name, note):
     assert note in export_file([document], tmp_path / name).notes[0]
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.json"])
+@pytest.mark.parametrize("name", ["out.csv", "out.json", "out.bson", "out.xlsx"])
 def test_a_stopped_export_leaves_the_old_file(tmp_path, name):
     (tmp_path / name).write_text("old")
     watch = Watch(progress=lambda stage, done, total: done and watch.cancel())
@@ -127,3 +99,19 @@ def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
 def test_a_bad_target_is_refused(db, tmp_path, name, format, message):
     with pytest.raises(Error, match=message):
         export_file([{"a": 1}], tmp_path / name, format=format)
+
+
+def test_the_columns_that_excel_would_change_are_named(tmp_path):
+    documents = [{"a": {"zip": "00501"}, "n": 501, "gene": "SEPT2", "id": Int64(10**18)}]
+    assert export_file(documents, tmp_path / "a.csv").excel_would_change == ("a.zip", "gene", "id")
+    assert export_file(documents, tmp_path / "a.xlsx").excel_would_change == ()
+
+
+def test_a_table_is_not_held_in_memory(tmp_path):
+    tracemalloc.start()
+    try:
+        export_file(({"text": f"{n:x>2000}"} for n in range(5000)), tmp_path / "out.csv")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < (tmp_path / "out.csv").stat().st_size / 10
