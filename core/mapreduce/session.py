@@ -125,7 +125,7 @@ class Session:
 
     def reduce_with_stored(self, pairs: list[tuple[str, str]]) -> list[Entry]:
         """For `out: {reduce}`: the one row that each stored row and its new one become."""
-        key_texts = [encode(decode(new)["_id"]) for _, new in pairs]
+        key_texts = [encode(decode(old)["_id"]) for old, _ in pairs]
         text = f"[{','.join(f'[{old},{new}]' for old, new in pairs)}]"
         with self._naming_key(key_texts):
             values = self._js.run("reduceWithStored", typed(text)).split("\n")

@@ -20,3 +20,9 @@ def test_an_expression_in_map(db, expression, expected):
     job = {"map": f"function () {{ emit(1, ({expression})); }}", "reduce": "(key, all) => all[0]"}
     [row] = db.command({"mapReduce": "c", **job, "out": {"inline": 1}})["results"]
     assert row["value"] == expected
+
+
+def test_out_reduce_keeps_the_type_of_the_stored_key(db):
+    db.command({"insert": "c", "documents": [{"_id": 1, "value": 1}]})
+    db.command({"mapReduce": "c", "map": "emit(1, 1)", "reduce": "2", "out": {"reduce": "c"}})
+    assert repr(list(db.rows(db.command({"find": "c"})))) == "[{'_id': 1, 'value': 2.0}]"
