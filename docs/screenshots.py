@@ -16,10 +16,20 @@ from mapfold.gui import app, theme
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.job.tab import NEW_JOB
 from mapfold.gui.samples import add_samples
+from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
 
+CUSTOMERS = """Customers, March 2025
 
-def scenes(window: Window) -> Iterator[tuple[str, str]]:
+name;zip;address.town;balance;joined;active
+Zoë Martin;01000;Bourg-en-Bresse;1.204,50;14.01.2025;true
+Jürgen Weiß;04109;Leipzig;87,00;03.02.2025;false
+Inês Costa;08001;Barcelona;;21.02.2025;true
+Åsa Lind;11120;Stockholm;310,25;09.03.2025;true
+"""
+
+
+def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     """Sets up each picture in turn, and yields its name and theme."""
     orders = window.open(Namespace("test", "orders"))
     job = window.open("Mean order by region")
@@ -39,6 +49,11 @@ def scenes(window: Window) -> Iterator[tuple[str, str]]:
     job.code["finalize"].replace_code("")
     job.run()
     yield "error", "light"
+
+    (path := scratch / "customers.csv").write_text(CUSTOMERS, encoding="utf-8")
+    window.imports.add_files([path])
+    window.findChild(ImportDialog).resize(1120, 480)
+    yield "import", "light"
 
 
 def settle(window: Window) -> None:
@@ -60,10 +75,11 @@ def main(folder: Path) -> None:
         window.resize(1280, 800)
         window.show()
         settle(window)
-        for scene, look in scenes(window):
+        for scene, look in scenes(window, Path(scratch)):
             theme.choose(look)
             settle(window)
-            picture = window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
+            shown = QApplication.activeModalWidget() or window
+            picture = shown.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
             picture.save(str(folder / f"{scene}-{look}.png"), quality=0)
         window.catalog.tasks.close()
     application.shutdown()

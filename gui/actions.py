@@ -29,9 +29,14 @@ class Action(Enum):
     SAVE = Look("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
     SAVE_SCRIPT = Look("Save job as &file…", keys=("Ctrl+Shift+S",))
     IMPORT = Look("&Import data…", "tray-arrow-down", ("Ctrl+I",), "Import")
+    IMPORT_DUMP = Look("Import a mongo&dump folder…")
+    IMPORT_PASTED = Look("P&aste as collection…", keys=("Ctrl+Shift+V",))
     EXPORT_CSV = Look("Export as &CSV…", keys=("Ctrl+E",))
+    EXPORT_XLSX = Look("Export as E&xcel workbook…")
     EXPORT_JSON = Look("Export as &JSON…")
     EXPORT_JSONL = Look("Export as JSON &Lines…")
+    EXPORT_BSON = Look("Export as &BSON…")
+    EXPORT_SELECTION = Look("Export selected &rows…", keys=("Ctrl+Shift+E",))
     CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
     QUIT = Look("&Quit", keys=("Ctrl+Q",))
 
@@ -65,18 +70,35 @@ Offers = Mapping[Action, Callable[[], object]]
 Menu = tuple[Action | None, ...]
 
 A = Action
-EXPORTS = {A.EXPORT_CSV: "csv", A.EXPORT_JSON: "json", A.EXPORT_JSONL: "jsonl"}
+EXPORTS = {
+    A.EXPORT_CSV: "csv",
+    A.EXPORT_XLSX: "xlsx",
+    A.EXPORT_JSON: "json",
+    A.EXPORT_JSONL: "jsonl",
+    A.EXPORT_BSON: "bson",
+}
+_IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
 COLLECTION_MENU: Menu = (A.NEW_JOB, None, *EXPORTS, None, A.DROP_COLLECTION)
 JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
 _MENUS: dict[str, Menu] = {
     "&File": (
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
-        *(A.IMPORT, *EXPORTS, None, A.CLOSE_TAB, A.QUIT),
+        *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
-    "&Edit": (A.UNDO, A.REDO, None, A.CUT, A.COPY, A.PASTE, None, A.TOGGLE_COMMENT),
+    "&Edit": (
+        A.UNDO,
+        A.REDO,
+        None,
+        A.CUT,
+        A.COPY,
+        A.PASTE,
+        A.IMPORT_PASTED,
+        None,
+        A.TOGGLE_COMMENT,
+    ),
     "&View": (A.FILTER, A.REFRESH, None, *THEMES),
-    "&Collection": (A.IMPORT, *COLLECTION_MENU),
+    "&Collection": (*_IMPORTS, None, *COLLECTION_MENU),
     "&Job": JOB_MENU,
     "&Help": (A.ADD_SAMPLES,),
 }
@@ -145,6 +167,6 @@ class Actions:
         self._export.setText("Export")
         self._export.setIcon(theme.icon("tray-arrow-up"))
         self._export.setToolButtonStyle(style)
-        self._export.setMenu(self.menu(EXPORTS))
+        self._export.setMenu(self.menu((*EXPORTS, None, A.EXPORT_SELECTION)))
         toolbar.addWidget(self._export)
         return toolbar

@@ -30,7 +30,14 @@ class Catalog(QObject):
         self.tasks = Tasks(self)
         self.collections: dict[Namespace, int] = {}
         self.jobs: dict[str, Job] = {}
+        self.promised: list[str] = []  # The collections that imports are about to fill.
         self._latest: Task | None = None
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The default database's collections, with those that are promised."""
+        stored = {name.collection: n for name, n in self.collections.items() if name.is_default}
+        return dict.fromkeys(self.promised, 0) | stored
 
     def refresh(self, then: Callable[[], object] | None = None) -> None:
         self.change(lambda: None, then)

@@ -75,6 +75,7 @@ class Tabs(QTabWidget):
     def add(self, tab: Tab) -> None:
         self.addTab(tab, theme.icon(tab.icon_name), "")
         tab.changed.connect(self._retitle)
+        tab.view.table.selectionModel().selectionChanged.connect(self.changed)
         tab.removed.connect(lambda: self.discard(tab))
         self.setCurrentWidget(tab)
         self._retitle()

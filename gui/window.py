@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QPlainTextEdit, QSta
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
-from mapfold.gui.actions import COLLECTION_MENU, EXPORTS, JOB_MENU, THEMES, Action, Actions
+from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actions
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.tab import CollectionTab
@@ -24,9 +24,11 @@ from mapfold.gui.job.files import JobFile, open_job_file
 from mapfold.gui.job.tab import NEW_JOB, JobTab
 from mapfold.gui.samples import FIRST_JOB, add_samples
 from mapfold.gui.tabs import Subject, Tab, Tabs
-from mapfold.gui.transfers import Transfers
+from mapfold.gui.transfer.exports import Exports
+from mapfold.gui.transfer.imports import Imports
+from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.banner import Banner, Remedy
 from mapfold.gui.widgets.layout import column, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
 
@@ -43,7 +45,9 @@ class Window(QMainWindow):
         self.browser = Browser(self.catalog)
         self.tabs = Tabs()
         self.banner = Banner()
-        self.transfers = Transfers(self.catalog)
+        self.transfers = TransferQueue(self.catalog.tasks)
+        self.imports = Imports(self.catalog, self.transfers, self)
+        self.exports = Exports(self.transfers, self)
         self._lay_out()
         self.setWindowTitle(f"{workspace.path.name} – mapfold")
         self.setAcceptDrops(True)
@@ -53,9 +57,10 @@ class Window(QMainWindow):
         self.browser.menu_requested.connect(self._show_menu)
         self.tabs.changed.connect(self._follow_tabs)
         self.catalog.failed.connect(self.banner.show_error)
-        self.transfers.failed.connect(self.banner.show_error)
+        self.imports.failed.connect(self.banner.show_error)
+        self.exports.failed.connect(self.banner.show_error)
         self.transfers.finished.connect(self._report)
-        self.transfers.imported.connect(self._show_imported)
+        self.imports.imported.connect(self._show_imported)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
         self.catalog.refresh()
@@ -105,6 +110,7 @@ class Window(QMainWindow):
             return
         QSettings().setValue("geometry", self.saveGeometry())
         self.catalog.tasks.close()
+        self.imports.close()
         for tab in self.tabs.all:
             self.tabs.discard(tab)
 
@@ -120,12 +126,12 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         self.open_scripts([path for path in paths if path.suffix == ".js"])
-        self.transfers.import_files([path for path in paths if path.suffix != ".js"])
+        self.imports.add_files([path for path in paths if path.suffix != ".js"])
 
     def _lay_out(self) -> None:
         welcome = Placeholder(
             "Nothing is open",
-            "Pick a collection or a job on the left, or drop a JSON or CSV file here.",
+            "Pick a collection or a job on the left, or drop a JSON, CSV or Excel file here.",
             *(self.commands[name] for name in (Action.IMPORT, Action.NEW_JOB, Action.ADD_SAMPLES)),
         )
         self._pages = QStackedWidget()
@@ -167,7 +173,7 @@ class Window(QMainWindow):
             Action.OPEN_SCRIPT: partial(
                 dialogs.ask_files, self, "Open job file", "Jobs (*.js)", self.open_scripts
             ),
-            Action.IMPORT: self.transfers.ask_to_import,
+            **self.imports.offers(),
             Action.FILTER: self.browser.filter.setFocus,
             Action.REFRESH: self._refresh,
             Action.ADD_SAMPLES: self.add_samples,
@@ -177,9 +183,7 @@ class Window(QMainWindow):
         }
         if tab := self.tabs.current:
             offers |= {Action.CLOSE_TAB: partial(self.tabs.close_tab, tab), **tab.offers()}
-            if tab.view.model.documents:
-                export = partial(self.transfers.ask_to_export, tab)
-                offers |= {action: partial(export, suffix) for action, suffix in EXPORTS.items()}
+            offers |= self.exports.offers(tab)
         self.commands.offer(offers)
 
     def _refresh(self) -> None:
@@ -193,7 +197,7 @@ class Window(QMainWindow):
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(position)
 
-    def _report(self, summary: str, notes: list[str]) -> None:
+    def _report(self, summary: str, notes: list[str], remedy: Remedy | None) -> None:
         self.statusBar().showMessage(summary, _MESSAGE_MS)
         if notes:
-            self.banner.show_note("\n".join([f"{summary}.", *notes]))
+            self.banner.show_note("\n".join([f"{summary}.", *notes]), remedy)

@@ -54,6 +54,13 @@ class DocumentTable(QTableView):
             csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
             QApplication.clipboard().setText(text.getvalue())
 
+    def selected_documents(self) -> list[Document]:
+        """Those with a selected cell, in the table's order."""
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
+        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
+        return [self._model.documents[row] for row in sorted(rows)]
+
     def _whole_text(self, index: QModelIndex) -> str:
         value = self._model.value(index)
         return "" if value is MISSING else plain_text(value, sys.maxsize)

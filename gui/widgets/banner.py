@@ -13,6 +13,8 @@ from mapfold.gui.widgets.fields import close_button, set_faulty
 from mapfold.gui.widgets.layout import INSET, row
 from mapfold.gui.widgets.text import label
 
+Remedy = tuple[str, Callable[[], object]]
+
 _TALLEST = 120
 _LONGEST = 4000
 
@@ -51,7 +53,7 @@ class Banner(QFrame):
         self._show(str(error), theme_icon=("alert-circle", "error"))
         set_faulty(self, True)
 
-    def show_note(self, text: str, remedy: tuple[str, Callable[[], object]] | None = None) -> None:
+    def show_note(self, text: str, remedy: Remedy | None = None) -> None:
         self._show(text, theme_icon=("information", "accent"))
         set_faulty(self, False)
         if remedy:

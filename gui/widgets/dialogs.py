@@ -92,11 +92,32 @@ def ask_files(
     _open(dialog)
 
 
+def ask_folder(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
+    dialog = _file_dialog(parent, title, "", then)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    _open(dialog)
+
+
 def ask_destination(
     parent: QWidget, title: str, name: str, suffix: str, then: Callable[[Path], object]
 ) -> None:
-    kinds = f"{suffix.upper()} files (*.{suffix})"
-    dialog = _file_dialog(parent, title, kinds, lambda paths: then(paths[0]))
+    ask_export(parent, title, name, {suffix: f"{suffix.upper()} files"}, lambda path, _: then(path))
+
+
+def ask_export(
+    parent: QWidget,
+    title: str,
+    name: str,
+    kinds: Mapping[str, str],
+    then: Callable[[Path, str], object],
+) -> None:
+    """`kinds` are the captions of suffixes. The answer is a path, and the suffix chosen."""
+    suffixes = {f"{caption} (*.{suffix})": suffix for suffix, caption in kinds.items()}
+    suffix = next(iter(kinds))
+    dialog: QFileDialog = _file_dialog(
+        parent, title, ";;".join(suffixes), lambda paths: then(paths[0], dialog.defaultSuffix())
+    )
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     stem = "".join("_" if letter in '/\\:*?"<>|' else letter for letter in name)

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QValidator, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QToolButton, QWidget
 
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.gui import theme
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.text import label
+
+AUTOMATIC = "Automatic"
 
 
 class CodeLine(QLineEdit):
@@ -28,6 +35,68 @@ class CodeLine(QLineEdit):
 
     def clear_fault(self) -> None:
         set_faulty(self, False)
+
+
+class Choice(QComboBox):
+    """One of several values, each with its caption."""
+
+    changed = Signal()
+
+    def __init__(self, captions: Mapping[Any, str]) -> None:
+        super().__init__(maxVisibleItems=16)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        for value, caption in captions.items():
+            self.addItem(caption, value)
+        self.currentIndexChanged.connect(self.changed)
+
+    @property
+    def chosen(self) -> Any:
+        return self.currentData()
+
+    def choose(self, value: object) -> None:
+        self.setCurrentIndex(max(0, self.findData(value)))
+
+    def show_found(self, text: str) -> None:
+        self.setItemText(0, f"{AUTOMATIC} ({text})")
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling past it must not change how data is read.
+
+
+class Count(QSpinBox):
+    """A whole number, or None while it is left to be worked out."""
+
+    changed = Signal()
+
+    def __init__(self, zero: str) -> None:
+        super().__init__()
+        self._zero = zero
+        self.setRange(-1, 1_000_000)
+        self.setSpecialValueText(AUTOMATIC)
+        self.setValue(-1)
+        self.valueChanged.connect(self.changed)
+
+    @property
+    def chosen(self) -> int | None:
+        return None if self.value() < 0 else self.value()
+
+    def show_found(self, text: str) -> None:
+        self.setSpecialValueText(f"{AUTOMATIC} ({text})")
+
+    def textFromValue(self, value: int) -> str:
+        return str(value or self._zero)
+
+    def valueFromText(self, text: str) -> int:
+        return 0 if text == self._zero else super().valueFromText(text)
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        if text == self._zero:
+            return QValidator.State.Acceptable, text, position
+        return super().validate(text, position)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        QTimer.singleShot(0, self, self.selectAll)  # So that a number can be typed over the words.
 
 
 def set_faulty(widget: QWidget, faulty: bool) -> None:

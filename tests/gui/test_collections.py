@@ -66,35 +66,3 @@ def test_dropping_asks_first(user):
     user.click("Drop")
     assert ("students 40" in user.listed, user.titles) == (False, [])
     assert user.open("Students per class").form.input.currentText() == "students"
-
-
-@pytest.mark.parametrize(
-    ("answer", "listed"),
-    [("Keep both", "students_2 1"), ("Add to it", "students 41"), ("Replace it", "students 1")],
-)
-def test_importing_onto_a_name_asks(user, tmp_path, answer, listed):
-    (path := tmp_path / "students.csv").write_text("class,score\nMusic,90\n")
-    user.click("Import")
-    user.pick_file(path)
-    user.click(answer)
-    assert listed in user.listed
-    assert "Music" in rows(user.tab.view)[-1]
-
-
-def test_a_broken_file_imports_nothing(user, tmp_path):
-    (path := tmp_path / "broken.jsonl").write_text('{"a": 1}\n{"a": \n')
-    before = user.listed
-    user.click("Import")
-    user.pick_file(path)
-    assert "broken.jsonl" in user.window.banner.text
-    user.choose("View", "Refresh")
-    assert user.listed == before
-
-
-def test_export_writes_every_match_and_not_just_those_in_view(user, tmp_path):
-    retype(user.open("orders").query, "_id: {$gt: 1100}\n")
-    user.wait()
-    user.choose("File", "Export as JSON Lines")
-    user.pick_file(tmp_path / "out")
-    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 500
-    assert user.window.statusBar().currentMessage() == "Exported 500 rows to out.jsonl"

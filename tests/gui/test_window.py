@@ -7,8 +7,6 @@ import sys
 from collections import Counter
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
 
 from mapfold.gui import app, theme
 from mapfold.gui.actions import Action
@@ -25,6 +23,7 @@ def test_from_a_file_to_exported_totals_and_a_saved_job(user, tmp_path):
 
     user.click("Import")
     user.pick_file(tmp_path / "sales.json.gz")
+    user.click("Import")
     assert "sales 600" in user.listed
 
     user.click("New job")
@@ -135,13 +134,3 @@ def test_the_theme_changes_at_once_and_keeps_an_error_marked(user):
         lightness.append(picture.pixelColor(20, picture.height() - 5).lightness())
     assert lightness[0] < 64 < 192 < lightness[1]
     assert (editor.faulty_line, user.titles) == (1, ["Word count"])
-
-
-def test_a_dropped_file_is_imported(user, tmp_path):
-    (path := tmp_path / "pets.csv").write_text("kind\ncat\n")
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path)])
-    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    user.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *buttons))
-    user.wait()
-    assert user.titles == ["pets"]

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -48,6 +48,20 @@ def paste(widget, text):
     QApplication.clipboard().setText(text)
     press(widget, "Ctrl+A")
     press(widget, "Ctrl+V")
+
+
+def select(choice, caption):
+    """Open a drop-down list, and click one of its lines."""
+    click(choice)
+    view = choice.view()
+    index = choice.model().index(choice.findText(caption), 0)
+    assert index.isValid()
+    view.scrollTo(index)
+    position = view.visualRect(index).center()
+    for place in (position + QPoint(40, 0), position):  # Qt ignores a click with no move before it.
+        QTest.mouseMove(view.viewport(), place)
+    click(view.viewport(), position)
+    assert choice.currentText() == caption
 
 
 def headers(view):
@@ -152,6 +166,18 @@ class User:
         press(field, "Return")
         self.wait()
         self._regain_focus()
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *buttons))
+        self.wait()
+        return self.dialog
+
+    def stored(self, collection):
+        reply = self.db.command({"find": collection, "projection": {"_id": 0}})
+        return list(self.db.rows(reply))
 
     def enter_name(self, name):
         retype(self.dialog.findChild(QLineEdit), name)

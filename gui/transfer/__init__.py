@@ -1,0 +1,1 @@
+"""Data into the workspace, and out of it."""

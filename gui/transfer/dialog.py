@@ -1,0 +1,178 @@
+"""Shows what an import would make of a file, and lets the user correct it first."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMargins, QSize, Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QStackedWidget, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.preview import Preview, preview_file
+from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.xlsx_reader import xlsx_grid
+from mapfold.core.watch import Watch
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.tasks import Task
+from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
+from mapfold.gui.transfer.destination import Destination
+from mapfold.gui.transfer.grid import PreviewGrid
+from mapfold.gui.transfer.reading import Reading
+from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.fields import set_faulty
+from mapfold.gui.widgets.layout import GAP, column, frame, row
+from mapfold.gui.widgets.placeholder import Placeholder
+from mapfold.gui.widgets.progress import Progress
+from mapfold.gui.widgets.text import counted, label
+
+_SIZE = QSize(1120, 680)
+_SIDE_WIDTH = 248
+_FORM_INSET = QMargins(12, 12, 12, 12)
+_RESHAPING = {"sheet", "separator", "header_row", "encoding"}  # These may rename the columns.
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A file to import. `given` holds the options that are known for certain."""
+
+    path: Path
+    collection: str
+    given: Mapping[str, str]
+
+
+class ImportDialog(QDialog):
+    SKIPPED = 2
+
+    def __init__(self, catalog: Catalog, incoming: Incoming, waiting: int, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.incoming = incoming
+        self._tasks = catalog.tasks
+        self._task: Task | None = None
+        self._is_readable = False
+        self.destination = Destination(incoming.collection, catalog)
+        self.reading = Reading(incoming.given)
+        self.heading = label(incoming.path.name, "heading")
+        self.banner = Banner()
+        self.grid = PreviewGrid()
+        self.placeholder = Placeholder("Reading…")
+        self._pages = QStackedWidget()
+        self._tally = label(role="muted")
+        self._progress = Progress()
+        self._controls = {**self.reading.controls, "on_duplicate": self.destination.on_duplicate}
+
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.import_button = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.skip_button = buttons.addButton("Skip", QDialogButtonBox.ButtonRole.ActionRole)
+        self.skip_button.setVisible(bool(waiting))
+        for button in (self.skip_button, buttons.button(QDialogButtonBox.StandardButton.Cancel)):
+            button.setAutoDefault(False)
+        self._lay_out(buttons, waiting)
+        self.import_button.setDefault(True)  # Only a button that is in the dialog can be.
+
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.skip_button.clicked.connect(lambda: self.done(self.SKIPPED))
+        self.destination.changed.connect(self._judge)
+        self.reading.changed.connect(self._follow)
+        self.grid.retyped.connect(lambda: self._follow("types"))
+        self._read()
+
+    @property
+    def options(self) -> ImportOptions:
+        policy = self.destination.on_duplicate.chosen
+        return ImportOptions(on_duplicate=policy, types={**self.grid.types}, **self.reading.chosen)
+
+    def show_error(self, error: Error) -> None:
+        """Give the cause, and mark the control that settles it."""
+        self.banner.show_error(reworded(error.message))
+        advised = [error.details.get("option"), *named_options(error.message)]
+        options = [option for option in advised if option in self._controls]
+        self.reading.reveal(options)
+        for option in options:
+            set_faulty(self._controls[option], True)
+        if options and self.focusWidget() not in self._controls.values():
+            self._controls[options[0]].setFocus()
+
+    def _lay_out(self, buttons: QDialogButtonBox, waiting: int) -> None:
+        self.setWindowTitle("Import")
+        self.resize(self.screen().availableSize().boundedTo(_SIZE))
+        form = frame("form", column(self.destination, self.reading, None, gap=GAP), _FORM_INSET)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(form)
+        side = frame("side", column(scroller), QMargins(0, 0, 1, 0))
+        side.setFixedWidth(_SIDE_WIDTH)
+        self._pages.addWidget(self.placeholder)
+        self._pages.addWidget(self.grid)
+        shown = column(self.banner, self._pages, grow=self._pages)
+        body = row(side, shown, grow=shown, gap=0)
+        queued = label(f"{waiting:,} more to come" if waiting else "", "muted")
+        top = frame("bar", row(self.heading, self._progress, self._tally, grow=self.heading))
+        outcome = self.destination.outcome
+        bottom = frame("footer", row(outcome, queued, buttons, grow=outcome))
+        for line in (self.heading, outcome):
+            line.setMinimumWidth(1)  # A long name is cut off, and does not widen the dialog.
+        self.setLayout(column(top, body, bottom, grow=body))
+
+    def _follow(self, option: str) -> None:
+        if option in _RESHAPING:
+            self.grid.types.clear()
+        self._read()
+
+    def _read(self) -> None:
+        if self._task and not self._task.has_ended:
+            self._task.abandon()
+        self._is_readable = False
+        self._judge()
+        self._tally.hide()
+        self._progress.advance("")
+        self._progress.show()
+        read = partial(preview_file, self.incoming.path, self.options)
+        self._task = self._tasks.start(
+            read, self._show_preview, self._show_failure, owner=self, after=self._task
+        )
+        self._task.progressed.connect(lambda _, *amounts: self._progress.advance("", *amounts))
+
+    def _show_preview(self, preview: Preview) -> None:
+        self._end_reading()
+        self._is_readable = True
+        self.reading.show_found(preview)
+        self.grid.show_preview(preview)
+        self.placeholder.say("No documents", "The collection will be empty.")
+        self._pages.setCurrentWidget(self.grid if self.grid.columnCount() else self.placeholder)
+        self._tally.setText(f"Preview of {counted(len(preview.documents), 'row')}")
+        self._tally.show()
+        if preview.notes:
+            self.banner.show_note("\n".join(map(reworded, preview.notes)))
+            self.reading.reveal(named_options("\n".join(preview.notes)))
+        self._judge()
+
+    def _show_failure(self, error: Error) -> None:
+        self._end_reading()
+        self.reading.offer_everything()
+        if ".xlsx" in map(str.lower, self.incoming.path.suffixes):  # Another sheet may be fine.
+            sheets = partial(_sheets, self.incoming.path)
+            self._tasks.start(sheets, self.reading.list_sheets, owner=self)
+        self.show_error(error)
+        if not self.grid.types:  # Otherwise the grid holds the control that undoes the fault.
+            caption = CAPTIONS.get(error.details.get("option", ""))
+            advice = f"Set “{caption}” on the left." if caption else "Nothing was imported."
+            self.placeholder.say("No preview", advice)
+            self._pages.setCurrentWidget(self.placeholder)
+
+    def _end_reading(self) -> None:
+        self._progress.hide()
+        self.banner.hide()
+        for control in self._controls.values():
+            set_faulty(control, False)
+
+    def _judge(self) -> None:
+        self.import_button.setEnabled(self._is_readable and bool(self.destination.collection))
+
+
+def _sheets(path: Path, watch: Watch) -> tuple[str, ...]:
+    return xlsx_grid(Source(path, ImportOptions(), watch)).sheets

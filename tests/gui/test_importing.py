@@ -1,0 +1,218 @@
+import re
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from bson import ObjectId, encode
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtWidgets import QApplication, QLabel
+from xlsxwriter import Workbook
+
+from mapfold.core import transfer
+from mapfold.gui.transfer.advice import reworded
+from tests.gui.user import click, press, retype, select
+
+
+@pytest.fixture
+def drop(user, tmp_path):
+    def drop(text, name="data.csv", encoding="utf-8"):
+        (path := tmp_path / name).write_text(text, encoding)
+        return user.drop(path)
+
+    return drop
+
+
+def shown(dialog):
+    grid = dialog.grid
+    columns = range(grid.columnCount())
+    return [[grid.item(row, n).text() for n in columns] for row in range(1, grid.rowCount())]
+
+
+def visible(dialog):
+    return [option for option, control in dialog.reading.controls.items() if control.isVisible()]
+
+
+def test_a_clean_file_takes_one_key(user, drop):
+    dialog = drop("zip,a.b,tags[0]\n00501,2,x\n")
+    assert shown(dialog) == [["00501", "2", "x"]]
+    assert [c.currentText() for c in dialog.grid.choices.values()] == ["Text", "Number", "Text"]
+    assert visible(dialog) == ["separator", "header_row"]
+    press(dialog, "Return")
+    user.wait()
+    assert user.stored("data") == [{"zip": "00501", "a": {"b": 2}, "tags": ["x"]}]
+    assert user.titles == ["data"]
+
+
+def test_a_type_is_changed_and_a_wrong_one_undone(user, drop):
+    dialog = drop("n,word\n1,x\n")
+    for column, kind in (("n", "Text"), ("word", "Number")):
+        select(dialog.grid.choices[column], kind)
+        user.wait()
+    assert "is no number" in dialog.banner.text
+    assert not dialog.import_button.isEnabled()
+    select(dialog.grid.choices["word"], "Text")
+    user.wait()
+    retype(dialog.destination.name, "mine")
+    user.click("Import")
+    assert user.stored("mine") == [{"n": "1", "word": "x"}]
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "answer", "stored"),
+    [
+        ("a;b\n1,234;x\n", "decimal", "Comma (1.234,5)", {"a": 1.234, "b": "x"}),
+        ("a,b;c\nx,y;z\n", "separator", "Semicolon", {"a,b": "x,y", "c": "z"}),
+    ],
+)
+def test_a_doubt_points_at_its_control(user, drop, text, option, answer, stored):
+    dialog = drop(text)
+    control = dialog.reading.controls[option]
+    assert (control.isVisible(), control.property("faulty")) == (True, True)
+    assert control.accessibleName() in dialog.banner.text
+    assert not dialog.import_button.isEnabled()
+    select(control, answer)
+    user.wait()
+    user.click("Import")
+    assert user.stored("data") == [stored]
+
+
+def test_notes_bring_out_their_controls(user, drop):
+    dialog = drop("day,town\n03/04/2025,Besançon été\n", encoding="cp1252")
+    assert {"encoding", "date_order"} <= set(visible(dialog))
+    select(dialog.reading.controls["date_order"], "Day first (31/12)")
+    user.wait()
+    user.click("Import")
+    assert user.stored("data") == [{"day": datetime(2025, 4, 3), "town": "Besançon été"}]
+    assert "Windows-1252" in user.window.banner.text
+
+
+def test_a_table_without_a_header(user, drop):
+    dialog = drop("1,2\n3,4\n")
+    press(dialog.reading.controls["header_row"], "Up")
+    user.wait()
+    assert shown(dialog) == [["1", "2"], ["3", "4"]]
+
+
+@pytest.mark.parametrize(
+    ("answer", "listed"),
+    [("Keep both", "students_2 1"), ("Add to it", "students 41"), ("Replace it", "students 1")],
+)
+def test_a_name_that_is_taken(user, drop, answer, listed):
+    dialog = drop("class,score\nMusic,90\n", "students.csv")
+    assert dialog.destination.outcome.text() == "Creates “students_2”."
+    select(dialog.destination.clash, answer)
+    user.click("Import")
+    assert listed in user.listed
+
+
+def test_a_taken_id_brings_the_dialog_back(user, drop):
+    dialog = drop('{"_id": 1}\n{"_id": 99}\n', "students.jsonl")
+    select(dialog.destination.clash, "Add to it")
+    user.click("Import")
+    assert "“If an _id exists: Skip”" in user.dialog.banner.text
+    assert "students 40" in user.listed
+    select(dialog.destination.on_duplicate, "Skip the new one")
+    user.click("Import")
+    assert "students 41" in user.listed
+
+
+def test_a_broken_file_cannot_be_imported(drop):
+    dialog = drop('{"a": 1}\n{"a": \n', "broken.jsonl")
+    assert "broken.jsonl, line" in dialog.banner.text
+    assert not dialog.import_button.isEnabled()
+
+
+def test_files_of_one_name_stay_apart_and_can_be_skipped(user, tmp_path):
+    paths = [tmp_path / name for name in ("b.csv", "a.csv", "a.tsv")]
+    for path in paths:
+        path.write_text("kind\ncat\n")
+    user.drop(*paths)
+    for caption in ("Skip", "Import", "Import"):
+        user.click(caption)
+    assert user.listed[1:4] == ["a 1", "a_2 1", "orders 600"]
+
+
+def test_stopping_leaves_the_collection_as_it_was(user, drop):
+    dialog = drop('{"n": 1}\n' * 50_000, "students.jsonl")
+    select(dialog.destination.clash, "Replace it")
+    user.click("Import", wait=False)
+    assert user.window.transfers.progress.caption.text() == "Importing students.jsonl…"
+    click(user.window.transfers.stop_button)
+    user.wait()
+    assert (user.window.statusBar().currentMessage(), user.dialog) == ("Stopped", None)
+    assert len(user.stored("students")) == 40
+
+
+@pytest.mark.parametrize(
+    ("text", "html", "stored"),
+    [
+        ('[{"é": 1}]', "", {"é": 1}),
+        (f'/* 1 */\n{{o: ObjectId("{"a" * 24}")}}', "", {"o": ObjectId("a" * 24)}),
+        ("a\tb\n1\tx, y\n", "", {"a": 1, "b": "x, y"}),
+        ("Last, first\nDoe, Jo\n", "<table></table>", {"Last, first": "Doe, Jo"}),
+    ],
+)
+def test_pasted_text(user, text, html, stored):
+    copied = QMimeData()
+    copied.setText(text)
+    copied.setHtml(html)
+    QApplication.clipboard().setMimeData(copied)
+    user.choose("Edit", "Paste as collection")
+    QApplication.clipboard().clear()
+    user.click("Import")
+    assert user.stored("pasted") == [stored]
+
+
+def test_an_empty_clipboard_is_explained(user):
+    QApplication.clipboard().clear()
+    user.choose("Edit", "Paste as collection")
+    assert "no text to paste" in user.window.banner.text
+
+
+@pytest.fixture
+def dump(tmp_path):
+    (folder := tmp_path / "dump" / "shop").mkdir(parents=True)
+    for name in ("pets", "students"):
+        (folder / f"{name}.bson").write_bytes(encode({"_id": 1}))
+    return folder.parent
+
+
+def test_a_dump_folder_lands_in_one_step(user, dump):
+    user.choose("File", "Import a mongodump folder")
+    user.pick_file(dump)
+    assert "Already here: students." in user.dialog.text()
+    user.click("Replace existing")
+    assert {"pets 1", "students 1"} <= set(user.listed)
+
+
+def test_a_dump_is_reviewed_a_collection_at_a_time(user, dump):
+    user.drop(dump)
+    for caption in ("Review each", "Import", "Import"):
+        user.click(caption)
+    assert {"pets 1", "students 40", "students_2 1"} <= set(user.listed)
+
+
+@pytest.mark.parametrize("first", [["a", "b"], [1, 2]], ids=["readable", "refused"])
+def test_another_sheet_is_chosen(user, tmp_path, first):
+    with Workbook(path := tmp_path / "book.xlsx") as book:
+        book.add_worksheet("First").write_row(0, 0, first)
+        book.add_worksheet("Second").write_column(0, 0, ["sheet", "Second"])
+    select(user.drop(path).reading.controls["sheet"], "Second")
+    user.wait()
+    user.click("Import")
+    assert user.stored("book") == [{"sheet": "Second"}]
+
+
+def test_markup_stays_text(drop):
+    dialog = drop("<i>h\n<b>x</b>\n", "<b>x.csv")
+    assert (dialog.heading.text(), shown(dialog)) == ("<b>x.csv", [["<b>x</b>"]])
+    marked = [label for label in dialog.findChildren(QLabel) if "<b>" in label.text()]
+    assert {label.textFormat() for label in marked} == {Qt.TextFormat.PlainText}
+
+
+def test_every_flag_that_a_reader_names_has_a_control():
+    code = "".join(path.read_text("utf-8") for path in Path(transfer.__file__).parent.glob("*.py"))
+    flags = set(re.findall(r'(?<=[ "])--[a-z][a-z-]+', code))
+    flags.remove("--archive")  # This one is mongodump's.
+    assert [flag for flag in flags if "--" in reworded(f"use {flag}")] == []
+    assert reworded('"a --drop" is odd') == '"a --drop" is odd'
