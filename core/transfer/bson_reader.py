@@ -15,7 +15,7 @@ from bson.codec_options import CodecOptions, DatetimeConversion
 from bson.errors import BSONError
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.json_values import unique_fields
+from mapfold.core.transfer.json_values import repeated_field
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.values.extended import DEPRECATED, from_extended
 from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES, Document
@@ -46,7 +46,7 @@ def read_bson(source: Source) -> Generator[Record, None, None]:
             try:
                 document = bson.decode(data, _CODEC)
                 if bson.encode(document) != data:
-                    document = unique_fields(list(_elements(data, note)))
+                    document = _document(data, note)
             except (BSONError, ValueError) as error:
                 raise source.error(f"this document is damaged: {error}", offset) from None
             except RecursionError:
@@ -60,6 +60,13 @@ def read_bson(source: Source) -> Generator[Record, None, None]:
 
 def _length(data: bytes, at: int) -> int:
     return int.from_bytes(data[at : at + 4], "little", signed=True)
+
+
+def _document(data: bytes, note: Callable[[str], None]) -> Document:
+    pairs = list(_elements(data, note))
+    if len(document := dict(pairs)) < len(pairs):
+        raise repeated_field(pairs)
+    return document
 
 
 def _elements(data: bytes, note: Callable[[str], None]) -> Iterator[tuple[str, Any]]:
@@ -80,12 +87,12 @@ def _elements(data: bytes, note: Callable[[str], None]) -> Iterator[tuple[str, A
 
 def _value(kind: int, data: bytes, note: Callable[[str], None]) -> Any:
     if kind == _DOCUMENT:
-        return unique_fields(list(_elements(data, note)))
+        return _document(data, note)
     if kind == _ARRAY:
         return [item for _, item in _elements(data, note)]
     if kind == _SCOPED_CODE:
         scope = 8 + _length(data, 4)
-        return bson.Code(data[8 : scope - 1].decode(), _value(_DOCUMENT, data[scope:], note))
+        return bson.Code(data[8 : scope - 1].decode(), _document(data[scope:], note))
     if kind == _REGEX:
         pattern, options, _ = data.decode().split("\0")
         return from_extended({"$regularExpression": {"pattern": pattern, "options": options}})

@@ -35,7 +35,7 @@ _BATCH_DOCUMENTS = 2000
 _BATCH_CHARACTERS = 2 << 20
 _FOREIGN = {
     b"\x6d\xe2\x99\x81": "a mongodump archive; dump to a folder, without --archive",
-    b"PK\x03\x04": "a workbook or a zip archive; save it as CSV, or unpack it",
+    b"PK\x03\x04": "a workbook or a zip archive; name it .xlsx, save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
     b"SQLite format 3\0": "a database, not a file of documents",
     b"%PDF-": "a PDF file, not a file of documents",
@@ -88,19 +88,6 @@ def import_file(
         sum(report.count for report in reports),
         tuple(note for report in reports for note in report.notes),
     )
-
-
-def import_files(
-    db: Database,
-    paths: Sequence[Path],
-    collection: str,
-    *,
-    drop: bool = False,
-    options: ImportOptions | None = None,
-    watch: Watch | None = None,
-) -> ImportReport:
-    """Import several files as one: if any of them is refused, none lands."""
-    return import_paths(db, paths, collection, drop=drop, options=options, watch=watch)[0]
 
 
 def import_paths(
@@ -181,10 +168,12 @@ def _unpacked(path: Path) -> Path:
 
 def _reader(source: Source) -> Reader:
     sample = source.sample()
+    name = source.options.format or _unpacked(source.path).suffix.lower().removeprefix(".")
+    if name == "xlsx" and sample.startswith(b"PK"):
+        return read_xlsx
     for signature, kind in _FOREIGN.items():
         if sample.startswith(signature):
             raise source.error(f"this is {kind}", code=ErrorCode.CommandNotSupported)
-    name = source.options.format or _unpacked(source.path).suffix.lower().removeprefix(".")
     if source.options.format and name not in READERS:
         reason = f"mapfold cannot import {name}; it reads {', '.join(READERS)}"
         raise source.error(reason, code=ErrorCode.CommandNotSupported)

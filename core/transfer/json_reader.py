@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import JsonValues
-from mapfold.core.transfer.shell_text import CHATTER, ShellValues, count_commas, document_end
+from mapfold.core.transfer.shell_text import CHATTER, ShellValues, document_end, has_more_values
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES
 
@@ -110,9 +110,7 @@ class _Scanner:
     def _extend(self) -> bool:
         pending = len(self._window) - self._at
         self._source.advance("importing")
-        if pending >= _LONGEST_DOCUMENT or (
-            pending > _MOST_VALUES and count_commas(self._window[self._at :]) > _MOST_VALUES
-        ):
+        if pending >= _LONGEST_DOCUMENT or has_more_values(self._window[self._at :], _MOST_VALUES):
             reason = "a document may take 16 MB, and this one takes more"
             raise self._source.error(reason, self._line, ErrorCode.BSONObjectTooLarge)
         more = self._stream.read(max(_CHUNK, min(pending, _LONGEST_DOCUMENT - pending)))

@@ -23,12 +23,9 @@ def is_legacy_regex(document: Document) -> bool:
     return document.keys() == {"$regex", "$options"} and type(document["$regex"]) is str
 
 
-def unique_fields(pairs: list[tuple[str, Any]]) -> Document:
-    document = dict(pairs)
-    if len(document) < len(pairs):
-        name = Counter(name for name, _ in pairs).most_common(1)[0][0]
-        raise Error(ErrorCode.FailedToParse, f"this document gives the field {name} twice")
-    return document
+def repeated_field(pairs: list[tuple[str, Any]]) -> Error:
+    name = Counter(name for name, _ in pairs).most_common(1)[0][0]
+    return Error(ErrorCode.FailedToParse, f"this document gives the field {name} twice")
 
 
 class JsonValues:
@@ -36,7 +33,9 @@ class JsonValues:
         self._note = note
 
     def object(self, pairs: list[tuple[str, Any]]) -> Any:
-        document = unique_fields(pairs)
+        document = dict(pairs)
+        if len(document) < len(pairs):
+            raise repeated_field(pairs)
         return document if _SPECIAL.isdisjoint(document) else self.wrapped(document)
 
     def wrapped(self, document: Document) -> Any:

@@ -53,9 +53,9 @@ def document_end(text: str, start: int) -> int | None:
     return None
 
 
-def count_commas(text: str) -> int:
-    """Those outside texts and comments, each of which stands for a value."""
-    return _PIECE.sub("", text).count(",")
+def has_more_values(text: str, most: int) -> bool:
+    """Each comma outside texts and comments stands for a value."""
+    return text.count(",") > most and _PIECE.sub("", text).count(",") > most
 
 
 class ShellValues:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mapfold import Error, Watch
-from mapfold.core.transfer.importing import collection_name, import_file, import_files
+from mapfold.core.transfer.importing import collection_name, import_file, import_paths
 
 MANY = "".join(f'{{"_id": {n}}}\n' for n in range(10, 5000))
 
@@ -52,7 +52,7 @@ def test_several_files_land_together_or_not_at_all(existing, db, tmp_path):
     (tmp_path / "good.json").write_text(MANY)
     (tmp_path / "bad.json").write_text("{")
     with pytest.raises(Error, match=r"bad\.json, line 1"):
-        import_files(db, [tmp_path / "good.json", tmp_path / "bad.json"], "rows", drop=True)
+        import_paths(db, [tmp_path / "good.json", tmp_path / "bad.json"], "rows", drop=True)
 
 
 @pytest.mark.parametrize(("name", "message"), [("absent.csv", "cannot read"), ("", "not a file")])
@@ -87,3 +87,19 @@ def test_progress_runs_to_the_end_of_the_file(load):
 )
 def test_a_collection_is_named_after_its_file(name, collection):
     assert collection_name(Path(name)) == collection
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler"),
+    [
+        ("rows.json", b'{"a": "', b"x"),
+        ("rows.json", b'{"a": [', b"1,"),
+        ("rows.json", b"{a: [", b"1,"),
+        ("rows.csv", b"", b"x"),
+        ("rows.csv", b"", b","),
+    ],
+)
+def test_a_gzip_that_expands_without_end_is_refused(existing, load, name, start, filler):
+    endless = gzip.compress(start + filler * 2**20) + gzip.compress(filler * 2**20) * 5000
+    with pytest.raises(Error, match="line 1: a document may take 16 MB"):
+        load(endless, f"{name}.gz")
