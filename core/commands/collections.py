@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import closing
 
+from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.indexes.building import copy_indexes
@@ -14,6 +15,7 @@ from mapfold.core.query.staging import entries_of
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.collection import Collection
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
@@ -40,27 +42,43 @@ def drop(request: Request) -> Document:
     return {"nIndexesWas": indexes, "ns": str(collection)}
 
 
-@command("publish", options="to drop onDuplicate")
+@command("publish", options="drop onDuplicate")
 def publish(request: Request) -> Document:
-    """Move a hidden collection's documents into `to`, in one transaction. mapfold's own."""
-    target = Namespace(request.database, request.text("to"))
+    """Land hidden collections in one transaction: `{publish: {hidden: target}}`. mapfold's own."""
+    moves = request.document("publish")
+    targets = Options("publish", moves, moves)
     policy = request.text("onDuplicate", "fail")
     if policy not in _LANDINGS:
         raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_LANDINGS)}")
+    landed = []
     with request.file.writing(request.watch):
-        source = catalog.require(request.file, request.namespace)
-        if not source.hidden:
-            raise Error(ErrorCode.IllegalOperation, f"{source} is not a hidden collection")
-        existing = catalog.find(request.file, target)
-        if request.flag("drop") or not existing:
-            catalog.publish(source, target)
-            return {"n": source.count, "nDuplicates": 0}
-        writer, land = Writer(existing), _LANDINGS[policy]
-        with closing(entries_of(source, request.watch)) as batches:
-            duplicates = sum(land(writer, batch) or 0 for batch in batches)
-        copy_indexes(source, catalog.require(request.file, target), request.watch)
-        catalog.drop(source)
-    return {"n": source.count - (duplicates if policy == "skip" else 0), "nDuplicates": duplicates}
+        for name in moves:
+            source = catalog.require(request.file, Namespace(request.database, name))
+            target = Namespace(request.database, targets.text(name))
+            try:
+                duplicates = _land(request, source, target, policy)
+            except Error as error:
+                error.details["collection"] = target.name
+                raise
+            skipped = duplicates if policy == "skip" else 0
+            landed.append({"n": source.count - skipped, "nDuplicates": duplicates})
+    return {"landed": landed}
+
+
+def _land(request: Request, source: Collection, target: Namespace, policy: str) -> int:
+    """Return how many of the documents had an `_id` that was taken."""
+    if not source.hidden:
+        raise Error(ErrorCode.IllegalOperation, f"{source} is not a hidden collection")
+    existing = catalog.find(request.file, target)
+    if request.flag("drop") or not existing:
+        catalog.publish(source, target)
+        return 0
+    writer, land = Writer(existing), _LANDINGS[policy]
+    with closing(entries_of(source, request.watch)) as batches:
+        duplicates = sum(land(writer, batch) or 0 for batch in batches)
+    copy_indexes(source, catalog.require(request.file, target), request.watch)
+    catalog.drop(source)
+    return duplicates
 
 
 _LANDINGS: dict[str, Callable[[Writer, list[Entry]], int | None]] = {

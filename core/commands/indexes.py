@@ -75,6 +75,8 @@ def _named(indexes: list[Index], wanted: Any) -> Index:
 
 
 def _spec(fields: Document) -> Document:
+    if "textIndexVersion" in fields or "2dsphereIndexVersion" in fields:
+        raise unsupported("text and geospatial indexes")
     known = ("key", "name", "partialFilterExpression", "hidden", *_FLAGS, *_IGNORED)
     options = Options("an index", fields, known)
     if options.flag("hidden"):

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from decimal import DecimalException
+from decimal import Decimal, DecimalException
 from typing import Any
 
 from bson import Decimal128
@@ -26,6 +26,12 @@ def is_legacy_regex(document: Document) -> bool:
 def repeated_field(pairs: list[tuple[str, Any]]) -> Error:
     name = Counter(name for name, _ in pairs).most_common(1)[0][0]
     return Error(ErrorCode.FailedToParse, f"this document gives the field {name} twice")
+
+
+def keeps_digits(double: float, written: Decimal) -> bool:
+    """Whether `double` prints as `written` again, at its shortest or with as many digits."""
+    places = len(written.as_tuple().digits) - 1
+    return written in (Decimal(repr(double)), Decimal(f"{double:.{places}e}"))
 
 
 class JsonValues:
@@ -58,6 +64,8 @@ class JsonValues:
     def double(self, digits: str) -> float | Decimal128:
         number = float(digits)
         if math.isinf(number) or (not number and re.match(r"[-0.]*[1-9]", digits)):
+            return self._decimal(digits)
+        if 17 < len(digits) < 36 and not keeps_digits(number, Decimal(digits)):
             return self._decimal(digits)
         return number
 

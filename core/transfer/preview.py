@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from mapfold.core.transfer.csv_reader import csv_grid, read_csv
+from mapfold.core.transfer.formats import Reader, reader_for
 from mapfold.core.transfer.grid import Grid
-from mapfold.core.transfer.importing import Reader, _reader
 from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.transfer.table import Table
@@ -49,7 +49,7 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
     Where an option would settle the error, `details["option"]` names that field of `options`.
     """
     source = Source(path, options, watch or Watch())
-    read = _reader(source)
+    read = reader_for(source)
     if read not in _GRIDS:
         with closing(read(source)) as records:
             documents = _first(records)

@@ -18,7 +18,8 @@ from mapfold.core.values.syntax import line_of, text_of
 CHATTER = re.compile(
     r"""//.* | /\*(?s:.*?)\*/ | ```\w*
     | (?P<more>Type\ "it"\ for\ more)
-    | (?P<prompt>[\w.:\[\]\ -]{0,120}>(?![^\S\n]*[{\[]).*(?:\n\.\.\..*)*)
+    | (?P<prompt>(?:(?:[\w.:-]+\ ){0,3}\[[\w:\ ]+\]\ )?[\w.:-]{0,80}>(?:\ (?![{\[]).*|$)
+        (?:\n\.\.\..*)*)
     | (?:switched\ to|already\ on)\ db\ .* | Fetched\ \d+\ record.*
     | (?:bye|no\ cursor)$""",
     re.VERBOSE | re.MULTILINE,

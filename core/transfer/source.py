@@ -100,7 +100,8 @@ class Source:
             with self._decoded(newline, "strict") as stream:
                 yield stream
         except UnicodeError:
-            reason = f"this is not {self.encoding} text; name its --encoding, such as cp1252"
+            other = "cp850 or mac-roman" if "1252" in self.encoding else "cp1252"
+            reason = f"this is not {self.encoding} text; name its --encoding, such as {other}"
             raise self.error(reason, self._undecodable_line()) from None
 
     def _undecodable_line(self) -> int | None:

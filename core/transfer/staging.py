@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Self
 
@@ -19,64 +20,68 @@ from mapfold.core.watch import Watch
 
 class Staging:
     def __init__(self, db: Database, on_duplicate: OnDuplicate, watch: Watch) -> None:
-        self._db = db
-        self._policy = on_duplicate
-        self._watch = watch
-        self._name = f"import_{secrets.token_hex(8)}"
-        self._duplicates = 0
+        self.db = db
+        self.policy = on_duplicate
+        self.watch = watch
+        self.name = f"import_{secrets.token_hex(8)}"
+        self.duplicates = 0
 
     def __enter__(self) -> Self:
-        self._db.command({"create": self._name, "hidden": True})
+        self.db.command({"create": self.name, "hidden": True})
         return self
 
     def __exit__(self, kind: object, *exception: object) -> None:
         if kind:
             with suppress(Error):  # The workspace sweeps up what cannot be dropped now.
-                self._db.command({"drop": self._name})
+                self.db.command({"drop": self.name})
 
     @property
     def notes(self) -> list[str]:
-        if not self._duplicates:
+        if not self.duplicates:
             return []
-        documents = "1 document" if self._duplicates == 1 else f"{self._duplicates:,} documents"
-        verb = "skipped" if self._policy == "skip" else "replaced"
+        documents = "1 document" if self.duplicates == 1 else f"{self.duplicates:,} documents"
+        verb = "skipped" if self.policy == "skip" else "replaced"
         return [f"{verb} {documents} with a repeated _id"]
 
     def add(self, source: Source, batch: list[Record]) -> None:
         documents = [record.document for record in batch]
-        insert = {"insert": self._name, "documents": documents, "ordered": self._policy == "fail"}
+        insert = {"insert": self.name, "documents": documents, "ordered": self.policy == "fail"}
         repeats = []
-        for failure in self._db.command(insert, self._watch).get("writeErrors", ()):
+        for failure in self.db.command(insert, self.watch).get("writeErrors", ()):
             record = batch[failure["index"]]
             if failure["code"] != ErrorCode.DuplicateKey:
                 raise source.error(failure["errmsg"], record.line, failure["code"])
-            if self._policy == "fail":
+            if self.policy == "fail":
                 raise duplicate_error(source, record, "belongs to an earlier document too")
             repeats.append(record)
-        self._duplicates += len(repeats)
-        if repeats and self._policy == "replace":
-            with Staging(self._db, "replace", self._watch) as newer:
+        self.duplicates += len(repeats)
+        if repeats and self.policy == "replace":
+            with Staging(self.db, "replace", self.watch) as newer:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
-                newer.publish(self._name, drop=False)
+                publish({self.name: newer}, drop=False)
 
     def index(self, source: Source, spec: Document) -> None:
         """Build one of a dump's indexes, or say why not. Data that breaks it is an error."""
         name = spec.get("name")
         try:
-            self._db.command({"createIndexes": self._name, "indexes": [spec]}, self._watch)
+            self.db.command({"createIndexes": self.name, "indexes": [spec]}, self.watch)
         except Error as error:
-            self._watch.check()
+            self.watch.check()
             if error.code == ErrorCode.DuplicateKey:
                 reason = f"the documents break the unique index {name}: {error.message}"
                 raise source.error(reason, code=error.code) from None
             source.note(f"left out the index {name}: {error.message}")
 
-    def publish(self, collection: str, *, drop: bool) -> int:
-        """Land the documents in `collection`, and count those that were written."""
-        publish = {"publish": self._name, "to": collection, "drop": drop}
-        reply = self._db.command({**publish, "onDuplicate": self._policy}, self._watch)
-        self._duplicates += reply["nDuplicates"]
-        return int(reply["n"])
+
+def publish(stagings: Mapping[str, Staging], *, drop: bool) -> list[int]:
+    """Land each staging in its collection, and count the documents written to each."""
+    first = next(iter(stagings.values()))
+    moves = {staging.name: collection for collection, staging in stagings.items()}
+    command = {"publish": moves, "drop": drop, "onDuplicate": first.policy}
+    landed = first.db.command(command, first.watch)["landed"]
+    for staging, each in zip(stagings.values(), landed, strict=True):
+        staging.duplicates += each["nDuplicates"]
+    return [each["n"] for each in landed]
 
 
 def id_key(record: Record) -> bytes | None:

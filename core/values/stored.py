@@ -128,7 +128,8 @@ def _tagged(value: Any, depth: int) -> Any:
     for base, tag in _TAGS.items():
         if isinstance(value, base):
             return tag(value)
-    raise Error(ErrorCode.BadValue, f"BSON has no type for a Python {kind.__name__}")
+    advice = {"date": "; use a datetime", "Decimal": "; use a Decimal128"}.get(kind.__name__, "")
+    raise Error(ErrorCode.BadValue, f"BSON has no type for a Python {kind.__name__}{advice}")
 
 
 def _integer(number: int) -> Any:

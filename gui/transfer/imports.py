@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.formats import IMPORT_SUFFIXES
 from mapfold.core.transfer.importing import (
-    IMPORT_SUFFIXES,
     ImportReport,
     collection_name,
     import_paths,

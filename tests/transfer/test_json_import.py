@@ -90,3 +90,19 @@ def test_every_kind_of_token_may_straddle_a_chunk(load, stored):
 def test_lines_are_counted_across_chunks(load):
     with pytest.raises(Error, match="line 3001: oops is not a value"):
         load(f'{{"text": "{"x" * 200}"}}\n' * 3000 + '{"a": oops}\n' + TWO, "rows.jsonl")
+
+
+@pytest.mark.parametrize("line", ['2024-01-01 12:00 INFO -> saved {"a":2}', 'a: 5 > 3, {"a":2}'])
+def test_a_broken_line_is_not_taken_for_a_prompt(load, line):
+    with pytest.raises(Error, match="line 2"):
+        load(f'{{"a":1}}\n{line}\n{{"a":3}}', "rows.jsonl")
+
+
+def test_digits_that_a_double_would_lose_are_kept(load, stored):
+    load('{"a": 12345678901234567.89, "b": 0.10000000000000001}', "rows.json")
+    assert [str(value) for value in stored()[0].values()] == ["12345678901234567.89", "0.1"]
+
+
+def test_an_option_for_tables_is_refused_by_name(load):
+    with pytest.raises(Error, match="--type is for tables"):
+        load('{"a": "1"}', "rows.json", types={"a": "number"})

@@ -103,3 +103,13 @@ def test_a_gzip_that_expands_without_end_is_refused(existing, load, name, start,
     endless = gzip.compress(start + filler * 2**20) + gzip.compress(filler * 2**20) * 5000
     with pytest.raises(Error, match="line 1: a document may take 16 MB"):
         load(endless, f"{name}.gz")
+
+
+def test_several_collections_land_together_or_not_at_all(db, tmp_path, stored):
+    db.command({"insert": "b", "documents": [{"_id": 1}]})
+    paths = [tmp_path / "a.json", tmp_path / "b.json"]
+    for path in paths:
+        path.write_text('{"_id": 1}')
+    with pytest.raises(Error, match=r"b\.json, line 1: the _id 1 is already in b"):
+        import_paths(db, paths)
+    assert stored("a") == []
