@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from bson import Decimal128
 
 from mapfold.core.transfer.grid import SheetCell, text_of
+from mapfold.core.transfer.grouping import Grouping
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.transfer.spellings import Spelling, spellings
@@ -20,6 +21,7 @@ Convert = Callable[[str], Any]
 """Turns a cell into its value, or into None to leave the field out."""
 
 _SAMPLE_CELLS = 100
+_OTHER_MARK = {"point": "comma", "comma": "point"}
 _NEAR_MISSES = {
     r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+(\s?[%$€£¥]|\s[^\W\d]{1,3})": "has a unit",
     r"\d\d?/\d\d?/\d\d( .*)?|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d": (
@@ -32,6 +34,23 @@ _NEAR_MISSES = {
 class Cell(NamedTuple):
     line: int
     text: str
+
+
+def shared_conventions(columns: list[Column]) -> set[str]:
+    """What the columns prove together. Those that only seem to be numbers become text."""
+    spaces_proven = any(column.proves_spaces for column in columns)
+    for column in columns:
+        column.rule_out_code(spaces_proven)
+    # A fraction is better proof of a decimal mark than thousands, which a code can mimic.
+    support = {}
+    for mark in _OTHER_MARK:
+        proofs = [c.has_fractions for c in columns if c.is_number and c.convention == mark]
+        support[mark] = (sum(proofs), len(proofs))
+    for mark, other in _OTHER_MARK.items():
+        if support[mark] <= support[other]:
+            for column in columns:
+                column.rule_out_mark(mark)
+    return {column.convention for column in columns if column.convention}
 
 
 class Column:
@@ -50,6 +69,7 @@ class Column:
         self._kinds: dict[Spelling, set[type]] = {spelling: set() for spelling in self._fitting}
         self._has_figures = False
         self._stored_as_text = True
+        self._grouping = Grouping()
 
     @property
     def is_empty(self) -> bool:
@@ -59,6 +79,38 @@ class Column:
     def convention(self) -> str | None:
         """The decimal mark or the order of day and month, if these cells prove it."""
         return self._fitting[0].convention if len(self._fitting) == 1 and self._sample else None
+
+    @property
+    def has_fractions(self) -> bool:
+        return any(self._kinds[spelling] & {float, Decimal} for spelling in self._fitting)
+
+    @property
+    def proves_spaces(self) -> bool:
+        return self.is_number and self._grouping.proves_spaces
+
+    @property
+    def is_number(self) -> bool:
+        """Whether the cells so far, taken alone, would be converted to numbers."""
+        fits = bool(self._fitting) and self._fitting[0].type == "number"
+        return fits and bool(self._wanted or not self._stored_as_text)
+
+    def rule_out_code(self, spaces_proven: bool) -> None:
+        example = self._grouping.example
+        if self.is_number and example and self._grouping.is_code(spaces_proven):
+            self._keep_text(Cell(*example), "looks like a code")
+
+    def rule_out_mark(self, mark: str) -> None:
+        if self.is_number and self.convention == mark:
+            other = _OTHER_MARK[mark]
+            cell = next(
+                cell for spelling, cell in self._misfits.items() if spelling.convention == other
+            )
+            self._keep_text(cell, f"does not fit the decimal {other} of other columns")
+
+    def _keep_text(self, cell: Cell, cause: str) -> None:
+        if not self._wanted:
+            self._note_text(cell, f"{cause}; --type {self.name}=number reads it as a number")
+            self._wanted, self._fitting = "text", []
 
     def see(self, line: int, cell: str) -> None:
         if not (text := cell.strip()):
@@ -77,6 +129,8 @@ class Column:
             values = self._eliminate(Cell(line, text), values)
         for spelling, value in zip(self._fitting, values, strict=True):
             self._kinds[spelling].add(type(value))
+        if values and self._fitting[0].type == "number":
+            self._grouping.see(line, text)
         if values and not text[-1].isalpha():
             self._has_figures = True
         if values and values[0] != values[-1] and text.lower() != "nan" and not self._disputed:

@@ -13,10 +13,13 @@ from typing import IO, Any
 from mapfold.core.transfer.caveats import Caveats, listed
 from mapfold.core.transfer.cells import FieldPath, cell_text
 from mapfold.core.transfer.formulas import guarded
+from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.spellings import Spelling, spellings
 from mapfold.core.transfer.spool import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, Spool
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
 
+_SPELLINGS = spellings(None, ImportOptions())
 _LONG_NUMBER = re.compile(r"-?\d{16,}")
 _CODE = re.compile(
     r"""
@@ -32,8 +35,9 @@ def write_csv(
     documents: Iterable[Document], stream: IO[bytes], watch: Watch, separator: str = ","
 ) -> Caveats:
     fragile: dict[str, str] = {}
+    lookalikes: dict[FieldPath, list[Spelling]] = {}
     with tempfile.TemporaryFile() as file:
-        spool = Spool(file, partial(_cell, fragile))
+        spool = Spool(file, partial(_cell, fragile, lookalikes))
         for document in documents:
             spool.add(document)
         columns = spool.columns()
@@ -52,13 +56,30 @@ def write_csv(
         notes.append(f"Excel will change values in {examples}; export to .xlsx to keep them")
     if spool.height >= EXCEL_ROWS or len(columns) > EXCEL_COLUMNS:
         notes.append(f"Excel shows only {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
-    return Caveats((*notes, *spool.notes), tuple(fragile))
+    notes.extend(spool.notes)
+    if retyped := [".".join(path) for path, fitting in lookalikes.items() if fitting]:
+        notes.append(
+            f"an import may read the text in {listed(retyped)} as numbers, dates, booleans or "
+            "ids; --type NAME=text keeps it, and so do .xlsx and JSON"
+        )
+    return Caveats(tuple(notes), tuple(fragile))
 
 
-def _cell(fragile: dict[str, str], path: FieldPath, value: Any) -> str:
-    """Also puts an example in `fragile` for each column that Excel would change."""
+def _cell(
+    fragile: dict[str, str],
+    lookalikes: dict[FieldPath, list[Spelling]],
+    path: FieldPath,
+    value: Any,
+) -> str:
+    """Also puts an example in `fragile` for each column that Excel would change.
+
+    `lookalikes` keeps, for each column, the spellings of other types that fit all its texts.
+    """
     text = cell_text(value)
     number = is_number(value)
     if (_LONG_NUMBER if number else _CODE).fullmatch(text) or len(text) > EXCEL_CELL:
         fragile.setdefault(".".join(path), text if len(text) < 30 else text[:29] + "…")
-    return text if number else guarded(text)
+    cell = text if number else guarded(text)
+    if isinstance(value, str) and (fitting := lookalikes.get(path, _SPELLINGS)) and cell.strip():
+        lookalikes[path] = [way for way in fitting if way.read(cell.strip()) is not None]
+    return cell

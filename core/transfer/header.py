@@ -12,6 +12,7 @@ from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
 
 _UNIT = re.compile(r"[%$€£¥]|°[CF]|[km]?[gm]|cm|m?s|min|h|pcs|USD|EUR|GBP|[\[(]\D{1,12}[\])]")
+_DATUM = re.compile(r"^\W*\d|^\s*(true|false)\s*$", re.IGNORECASE)
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
 
 
@@ -30,7 +31,8 @@ def find_header(source: Source, head: list[Row]) -> Row:
     above, header = head[:start], head[start]
     values = [cell for cell in header.cells if _VALUE.fullmatch(cell)]
     if above:
-        _pass_over(source, above, header, doubtful=bool(values))
+        rivalled = _could_name(above[-1], header) and not _stands_out(header, head[start + 1 :])
+        _pass_over(source, above, header, doubtful=bool(values) or rivalled)
     elif len(values) == _filled(header):
         reason = "this row holds values, not column names; use --header-row 0 if there is no header"
         raise _doubt(source, f"{reason}, or --header-row {header.line} if this is it", header.line)
@@ -78,12 +80,31 @@ def _filled(row: Row, start: int = 0) -> int:
     return sum(bool(cell.strip()) for cell in row.cells[start:])
 
 
+def _is_label(row: Row) -> bool:
+    return row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
+
+
+def _could_name(row: Row, fuller: Row) -> bool:
+    """Whether a row could be a header with blank names: as wide as the table, and no sentence."""
+    is_short = all(len(cell.split()) < 3 for cell in row.cells)
+    return is_short and len(row.cells) >= len(fuller.cells) and not _is_label(row)
+
+
+def _stands_out(header: Row, below: list[Row]) -> bool:
+    """Whether some name is a word above a column of figures or booleans."""
+    for index, name in enumerate(header.cells):
+        cells = [cell for row in below for cell in row.cells[index : index + 1] if cell.strip()]
+        data = sum(bool(_DATUM.search(cell)) for cell in cells)
+        if name.strip() and not _DATUM.search(name) and data * 2 > len(cells):
+            return True
+    return False
+
+
 def _pass_over(source: Source, above: list[Row], header: Row, doubtful: bool) -> None:
     """Leave out a title, or details such as `Exported:,today`. Anything else could be a header."""
     set_apart = header.line > above[-1].line + 1
     for row in above:
-        label = row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
-        title = _filled(row) == 1 or label or (_filled(row) == 2 and set_apart)
+        title = _filled(row) == 1 or _is_label(row) or (_filled(row) == 2 and set_apart)
         if not title or (doubtful and not set_apart):
             raise _doubt(
                 source,

@@ -22,7 +22,7 @@ class Shape:
 
     def __init__(self, names: list[str]) -> None:
         self._names = names
-        self._paths = [_path(name) for name in names]
+        self._paths = [field_path(name) for name in names]
         holders: dict[FieldPath, list[int]] = {}
         for index, path in enumerate(self._paths):
             holders.setdefault(path, []).append(index)
@@ -47,7 +47,7 @@ class Shape:
         return lambda row: build(row) or {}
 
 
-def _path(name: str) -> FieldPath:
+def field_path(name: str) -> FieldPath:
     """`No.` and `Price incl. VAT` are prose, not paths."""
     parts = re.sub(r"(?<=.)\[(\d+)\](?=[.\[]|$)", r".\1", name).split(".")
     nests = len(parts) < MAX_DEPTH and all(part and part == part.strip() for part in parts)

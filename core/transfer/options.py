@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 
 ColumnType = Literal["text", "number", "decimal", "date", "boolean", "objectId"]
 OnDuplicate = Literal["fail", "skip", "replace"]
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
+
+_MOST_ROWS = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,25 @@ class ImportOptions:
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()
     sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        for option, count in (("header_row", self.header_row), ("footer_rows", self.footer_rows)):
+            if count is not None and not (type(count) is int and 0 <= count <= _MOST_ROWS):
+                raise _refusal(option, f"a whole number from 0 to {_MOST_ROWS:,}", count)
+        choices = [
+            ("on_duplicate", self.on_duplicate, OnDuplicate),
+            ("decimal", self.decimal, DecimalMark),
+            ("date_order", self.date_order, DateOrder),
+            *(("types", kind, ColumnType) for kind in self.types.values()),
+        ]
+        for option, value, known in choices:
+            if value is not None and value not in get_args(known):
+                raise _refusal(option, f"one of {', '.join(get_args(known))}", value)
+
+
+def _refusal(option: str, wanted: str, value: object) -> Error:
+    flag = "type" if option == "types" else option.replace("_", "-")
+    return settled_by(option, Error(ErrorCode.BadValue, f"--{flag} takes {wanted}, not {value!r}"))
 
 
 def settled_by(option: str, error: Error) -> Error:

@@ -10,7 +10,7 @@ from contextlib import closing
 from itertools import islice
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.columns import Column
+from mapfold.core.transfer.columns import Column, shared_conventions
 from mapfold.core.transfer.grid import Grid, Row
 from mapfold.core.transfer.header import column_names, find_header, last_heading_line
 from mapfold.core.transfer.nesting import Shape
@@ -41,7 +41,7 @@ class Table:
             )
         self._shape = Shape(self._names)
         columns = self._surveyed_columns()
-        conventions = {column.convention for column in columns if column.convention}
+        conventions = shared_conventions(columns)
         self._converters = [column.converter(conventions, grid.separator) for column in columns]
         self.types: dict[str, ColumnType] = {column.name: column.type for column in columns}
         if self.header.line:
@@ -118,7 +118,7 @@ class Table:
         return Row(line, cells[:width] + [""] * (width - len(cells)))
 
     def _is_total(self, last: Row) -> bool:
-        """Whether the last row is labelled as a total, and does hold the sum of some column."""
+        """Whether the last row is labelled as a total, and does hold the sum of several rows."""
         if not _TOTAL.fullmatch(next((cell for cell in last.cells if cell.strip()), "")):
             return False
         if any(self._adds_up(last, index) for index in range(len(last.cells))):
@@ -134,7 +134,11 @@ class Table:
             if (text := last.cells[index].strip()) and (total := read(text)):
                 above = (row for row in self._below_header() if row.line < last.line)
                 texts = (self._fitted(row).cells[index].strip() for row in above)
-                if math.isclose(sum(float(read(t) or 0) for t in texts if t), total, rel_tol=1e-6):
+                count, summed = 0, 0.0
+                for number in map(read, filter(None, texts)):
+                    if number is not None:
+                        count, summed = count + 1, summed + float(number)
+                if count > 1 and math.isclose(summed, total, rel_tol=1e-6):
                     return True
         return False
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 from python_calamine import (
     CalamineError,
@@ -19,6 +19,7 @@ from python_calamine import (
 )
 
 from mapfold.core.errors import ErrorCode
+from mapfold.core.transfer.extent import check_extent
 from mapfold.core.transfer.grid import Grid, Row, SheetCell
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Record, Source
@@ -36,14 +37,19 @@ def xlsx_grid(source: Source) -> Grid:
     try:
         with source.binary() as stream, CalamineWorkbook.from_filelike(stream) as book:
             tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
-            sheet = _chosen_sheet(source, book, tabs)
+            sheet = _chosen_sheet(source, tabs, partial(_load, source, stream, book))
     except CalamineError as error:
         raise source.error(f"this workbook is damaged or too large, or is none ({error})") from None
     return Grid(partial(_rows, source, sheet), sheets=tuple(tab.name for tab in tabs))
 
 
+def _load(source: Source, stream: IO[bytes], book: CalamineWorkbook, name: str) -> CalamineSheet:
+    check_extent(source, stream, name)
+    return book.get_sheet_by_name(name, load_merged_cells=True)
+
+
 def _chosen_sheet(
-    source: Source, book: CalamineWorkbook, tabs: list[SheetMetadata]
+    source: Source, tabs: list[SheetMetadata], load: Callable[[str], CalamineSheet]
 ) -> CalamineSheet:
     wanted = source.options.sheet
     names = [tab.name for tab in tabs]
@@ -52,7 +58,7 @@ def _chosen_sheet(
     if wanted is not None and not matching:
         reason = f"there is no --sheet {wanted}; the sheets are {', '.join(names)}"
         raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))
-    sheet = _first_table(book.get_sheet_by_name(name, load_merged_cells=True) for name in matching)
+    sheet = _first_table(map(load, matching))
     if sheet is None:
         reason = f"the sheet {wanted} is empty" if wanted else "every visible sheet is empty"
         raise settled_by("sheet", source.error(reason))
@@ -82,9 +88,14 @@ def _rows(source: Source, sheet: CalamineSheet) -> Generator[Row, None, None]:
     spanning: dict[int, tuple[int, str]] = {}
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
     for index, values in enumerate(rows):
+        if index % 500 == 0:
+            source.advance("reading")
+        spanning = {column: span for column, span in spanning.items() if index <= span[0]}
+        if not spanning and values.count("") == len(values):
+            continue
         cells = [_cell(source, index + 1, value) for value in values]
-        for column, (bottom, cell) in spanning.items():
-            if index <= bottom and cell:
+        for column, (_, cell) in spanning.items():
+            if cell:
                 cells[column] = cell
                 source.note("a cell merged over several rows was given to each of them", index + 1)
         spanning.update(

@@ -119,7 +119,7 @@ def test_other_columns_settle_an_ambiguous_one(load, stored):
         ("x\n1\nn/a\n", "--missing", {"missing": ("n/a",)}, [1, None]),
         ("x\n12\n007\n", "--type x=number", {"types": {"x": "number"}}, [12, 7]),
         ("x,y\na,1\nTotal,5\n", "--footer-rows 1", {"footer_rows": 1}, ["a"]),
-        ("x,y\na,1\nTotal,1\n", "--footer-rows 0", {"footer_rows": 0}, ["a", "Total"]),
+        ("x,y\na,1\nb,2\nTotal,3\n", "--footer-rows 0", {"footer_rows": 0}, ["a", "b", "Total"]),
         ("x\nŁódź\n".encode("cp1250"), "--encoding", {"encoding": "cp1250"}, ["Łódź"]),
     ],
 )
