@@ -66,7 +66,7 @@ class _Parser:
         self.keeps_id: bool | None = None
 
     def parse(self, spec: Document) -> Projection:
-        for name, value in _flattened(spec):
+        for name, value in _flattened(spec, self.tree):
             self.add(name, value)
         includes = self.default_mode() if self.includes is None else self.includes
         tree = self.tree
@@ -182,11 +182,13 @@ class _FindParser(_Parser):
         return Projection(apply, union(plain.fields, queried), union(plain.reads, queried))
 
 
-def _flattened(spec: Document, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(spec: Document, tree: Tree, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in spec.items():
         if not is_nested(value):
             yield prefix + name, value
         elif not value:
             raise Error(51270, f"{prefix}{name}: an empty document is not a projection")
+        elif tree.ends_at(field_path(prefix + name)):
+            raise Error(31250, f"the path {prefix}{name} collides with an earlier one")
         else:
-            yield from _flattened(value, f"{prefix}{name}.")
+            yield from _flattened(value, tree, f"{prefix}{name}.")

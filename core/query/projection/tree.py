@@ -36,6 +36,12 @@ class Tree:
             raise Error(31250, f"the path {'.'.join(path)} collides with an earlier one")
         node.members[path[-1]] = leaf
 
+    def ends_at(self, path: Path) -> bool:
+        child = self.members.get(path[0], Tree())
+        if isinstance(child, Tree):
+            return len(path) > 1 and child.ends_at(path[1:])
+        return len(path) == 1
+
     def remove(self, path: Path) -> None:
         if isinstance(child := self.members[path[0]], Tree):
             child.remove(path[1:])

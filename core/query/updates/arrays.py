@@ -18,12 +18,15 @@ from mapfold.core.values.types import INT64, MISSING, Document, whole
 Change = Callable[[list[Any]], list[Any]]
 
 
-def _adding(name: str, change: Change, *, always_counts: bool = False) -> Edit:
+def _adding(name: str, change: Change, *, adds: bool = False, sorts: bool = False) -> Edit:
+    """To MongoDB, adding or sorting is a change even where the array comes out the same."""
+
     def edit(old: Any, place: Place) -> Any:
         if old is not MISSING and type(old) is not list:
             raise place.mismatch(ErrorCode.BadValue, name, "an array", old)
-        place.target.counts_as_changed |= always_counts
-        return change([] if old is MISSING else old)
+        new = change([] if old is MISSING else old)
+        place.target.counts_as_changed |= adds or (sorts and bool(new))
+        return new
 
     return edit
 
@@ -54,7 +57,7 @@ def _push(operand: Any, context: Context) -> Edit:
             items.sort(key=order)
         return items[size:] if size and size < 0 else items[:size]
 
-    return _adding("$push", change, always_counts=bool(values or order))
+    return _adding("$push", change, adds=bool(values), sorts=bool(order))
 
 
 def _whole_clause(clauses: Document, name: str) -> int | None:

@@ -48,10 +48,4 @@ def case(chance):
         {"command": {"find": "c", "filter": query, "projection": spec, "sort": {"_id": 1}}}
         for query, spec in finds
     ]
-    for step in steps:  # The code of a collision of nested forms depends on the server's parser.
-        step["any_error"] = any(map(_is_nested, step["command"]["projection"].values()))
     return {"c": data.documents(chance, 10)}, steps
-
-
-def _is_nested(value):
-    return isinstance(value, dict) and next(iter(value)) in data.NAMES
