@@ -25,6 +25,9 @@ class Look:
 
 class Action(Enum):
     NEW_JOB = Look("&New job", "plus", ("Ctrl+N",))
+    BUILD_JOB = Look("&Build a job…", "auto-fix", ("Ctrl+Shift+N",), "Build job")
+    NEW_WORKSPACE = Look("New wor&kspace…")
+    OPEN_WORKSPACE = Look("Open works&pace…", keys=("Ctrl+Shift+O",))
     OPEN_SCRIPT = Look("&Open job file…", "folder-open-outline", ("Ctrl+O",))
     SAVE = Look("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
     SAVE_SCRIPT = Look("Save job as &file…", keys=("Ctrl+Shift+S",))
@@ -46,13 +49,32 @@ class Action(Enum):
     COPY = Look("&Copy", "content-copy", ("Ctrl+C",))
     PASTE = Look("&Paste", "content-paste", ("Ctrl+V",))
     TOGGLE_COMMENT = Look("Toggle co&mment", keys=("Ctrl+/",))
+    FIND = Look("&Find…", "magnify", ("Ctrl+F",))
+    FIND_NEXT = Look("Find &next", keys=("F3",))
+    REPLACE = Look("R&eplace…", "find-replace", ("Ctrl+H",))
 
+    PALETTE = Look("&Command palette…", keys=("Ctrl+Shift+P",))
+    SHOW_TABLE = Look("As a t&able", "table", ("Ctrl+1",))
+    SHOW_TREE = Look("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
+    SHOW_JSON = Look("As &JSON", "code-json", ("Ctrl+3",))
+    ZOOM_IN = Look("Lar&ger code", keys=("Ctrl++", "Ctrl+="))
+    ZOOM_OUT = Look("S&maller code", keys=("Ctrl+-",))
+    ZOOM_RESET = Look("&Usual code size", keys=("Ctrl+0",))
     FILTER = Look("&Filter the list", "magnify", ("Ctrl+P",))
     REFRESH = Look("&Refresh", "refresh", ("Ctrl+R",))
     SYSTEM_THEME = Look("&System theme")
     LIGHT_THEME = Look("&Light theme")
     DARK_THEME = Look("&Dark theme")
 
+    NEW_COLLECTION = Look("New &collection…", "table-plus")
+    RENAME_COLLECTION = Look("&Rename collection…", "pencil-outline")
+    DUPLICATE_COLLECTION = Look("D&uplicate collection…", "content-duplicate")
+    INSERT_DOCUMENT = Look("&Insert a document…", "plus", ("Ins",))
+    EDIT_DOCUMENT = Look("&Edit document…", "pencil-outline", ("Ctrl+Shift+D",))
+    CLONE_DOCUMENT = Look("&Clone document…", "content-duplicate")
+    DELETE_DOCUMENTS = Look("&Delete selected documents", "delete-outline")
+    UPDATE_MATCHES = Look("&Update all matches…")
+    DELETE_MATCHES = Look("Delete &all matches…")
     DROP_COLLECTION = Look("&Drop collection…", "delete-outline")
 
     RUN = Look("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
@@ -62,6 +84,7 @@ class Action(Enum):
     DUPLICATE_JOB = Look("D&uplicate", "content-duplicate", ("Ctrl+D",))
     DELETE_JOB = Look("&Delete…", "delete-outline")
 
+    SHORTCUTS = Look("&Keyboard shortcuts", "keyboard-outline", ("F1",))
     ADD_SAMPLES = Look("Add the &samples", "flask-outline")
 
 
@@ -79,30 +102,32 @@ EXPORTS = {
 }
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
-COLLECTION_MENU: Menu = (A.NEW_JOB, None, *EXPORTS, None, A.DROP_COLLECTION)
+COLLECTION_MENU: Menu = (
+    *(A.NEW_JOB, A.BUILD_JOB, None, *EXPORTS, None),
+    *(A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.DROP_COLLECTION),
+)
+DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
 JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
 _MENUS: dict[str, Menu] = {
     "&File": (
+        *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, None),
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
     "&Edit": (
-        A.UNDO,
-        A.REDO,
-        None,
-        A.CUT,
-        A.COPY,
-        A.PASTE,
-        A.IMPORT_PASTED,
-        None,
-        A.TOGGLE_COMMENT,
+        *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.PASTE, A.IMPORT_PASTED, None),
+        *(A.FIND, A.FIND_NEXT, A.REPLACE, None, A.TOGGLE_COMMENT),
     ),
-    "&View": (A.FILTER, A.REFRESH, None, *THEMES),
-    "&Collection": (*_IMPORTS, None, *COLLECTION_MENU),
-    "&Job": JOB_MENU,
-    "&Help": (A.ADD_SAMPLES,),
+    "&View": (
+        *(A.PALETTE, A.FILTER, A.REFRESH, None, A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
+        *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, None, *THEMES),
+    ),
+    "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
+    "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
+    "&Job": (A.NEW_JOB, A.BUILD_JOB, None, *JOB_MENU),
+    "&Help": (A.SHORTCUTS, A.ADD_SAMPLES),
 }
-_TOOLBAR: Menu = (A.IMPORT, A.NEW_JOB, A.SAVE, None, A.RUN, A.STOP, None)
+_TOOLBAR: Menu = (A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None)
 
 
 class Actions:

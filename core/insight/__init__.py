@@ -1,0 +1,1 @@
+"""Understanding data and jobs. Everything here works through a `Database`."""
