@@ -24,7 +24,11 @@ class Database(ABC):
 
     def use(self, name: str) -> Database:
         """A view whose commands go to the database `name`, unless they have a `$db`."""
-        return _Sibling(self, name)
+        return self.adding({"$db": name})
+
+    def adding(self, defaults: Document) -> Database:
+        """A view that adds these fields to every command."""
+        return _View(self, defaults)
 
     def rows(self, reply: Document, watch: Watch | None = None) -> Generator[Document, None, None]:
         """A reply's inline results, or all of its cursor. Closing the generator closes that."""
@@ -56,13 +60,14 @@ class Database(ABC):
         self.close()
 
 
-class _Sibling(Database):
-    def __init__(self, parent: Database, name: str) -> None:
+class _View(Database):
+    def __init__(self, parent: Database, defaults: Document) -> None:
         self._parent = parent
-        self._name = name
+        self._defaults = defaults
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
-        return self._parent.command({**command, "$db": command.get("$db", self._name)}, watch)
+        added = {name: value for name, value in self._defaults.items() if name not in command}
+        return self._parent.command({**command, **added}, watch)
 
     def close(self) -> None:
         self._parent.close()

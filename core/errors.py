@@ -37,6 +37,7 @@ class ErrorCode(IntEnum):
     InvalidNamespace = 73
     IndexOptionsConflict = 85
     IndexKeySpecsConflict = 86
+    WriteConflict = 112
     CommandNotSupported = 115
     JSInterpreterFailure = 139
     ExceededMemoryLimit = 146

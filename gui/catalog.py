@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from itertools import count
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,11 +12,13 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
-from mapfold.core.workspace import Workspace
+from mapfold.core.workspace import Run, Workspace
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.tasks import Task, Tasks
+from mapfold.gui.undo import Change, UndoStack
 
-_Contents = tuple[dict[Namespace, int], dict[str, Job]]
+_Contents = tuple[dict[Namespace, int], dict[str, Job], list[Run]]
+T = TypeVar("T")
 
 
 class Catalog(QObject):
@@ -31,6 +34,8 @@ class Catalog(QObject):
         self.collections: dict[Namespace, int] = {}
         self.jobs: dict[str, Job] = {}
         self.promised: list[str] = []  # The collections that imports are about to fill.
+        self.history: list[Run] = []
+        self.undo = UndoStack(self)
         self._latest: Task | None = None
 
     @property
@@ -46,15 +51,54 @@ class Catalog(QObject):
         self.written.emit(namespace)
         self.refresh(then)
 
+    def announce(self, written: list[Namespace]) -> None:
+        for namespace in written:
+            self.written.emit(namespace)
+        self.refresh()
+
+    def perform(
+        self,
+        label: str,
+        work: Callable[[Database, Watch], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[Error], object] | None = None,
+        *,
+        owner: QObject | None = None,
+        after: Task | None = None,
+    ) -> Task:
+        """Start `work`. All that it writes, even if it then fails, is one step to undo."""
+        change = Change(label, self.database)
+        touched: list[Namespace] | None = None
+
+        def recorded(watch: Watch) -> T:
+            nonlocal touched
+            try:
+                return work(change.recording, watch)
+            finally:
+                touched = change.touched()
+
+        def ended() -> None:
+            if touched is not None:
+                self.undo.push(change)
+                self.announce(touched)
+
+        task = self.tasks.start(recorded, done, failed or self._fail, owner=owner, after=after)
+        task.ended.connect(ended)
+        return task
+
     def change(self, write: Callable[[], object], then: Callable[[], object] | None = None) -> None:
         """Write after all earlier changes, even if the window closes, and read the contents."""
 
         def work(watch: Watch) -> _Contents:
             write()
-            return _collections(self.database, watch), self.workspace.jobs()
+            return (
+                _collections(self.database, watch),
+                self.workspace.jobs(),
+                self.workspace.history(),
+            )
 
         def done(contents: _Contents) -> None:
-            self.collections, self.jobs = contents
+            self.collections, self.jobs, self.history = contents
             if then:
                 then()
             self.changed.emit()

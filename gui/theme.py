@@ -109,5 +109,6 @@ def apply() -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, colour("faint"))
     QApplication.setPalette(palette)
 
-    sheet = Template((RESOURCES / "window.qss").read_text(encoding="utf-8"))
+    files = [RESOURCES / "window.qss", *sorted((RESOURCES / "styles").glob("*.qss"))]
+    sheet = Template("\n".join(file.read_text(encoding="utf-8") for file in files))
     application().setStyleSheet(sheet.substitute(values, icons=(RESOURCES / "icons").as_posix()))

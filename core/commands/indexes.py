@@ -60,7 +60,7 @@ def drop_indexes(request: Request) -> Document:
         for index in {index.name: index for index in doomed}.values():
             if not index.stored:
                 raise Error(ErrorCode.InvalidOptions, "the index on _id cannot be dropped")
-            drop_index(request.file, index.stored)
+            drop_index(index.collection, index.stored)
     return {"nIndexesWas": len(indexes)}
 
 

@@ -16,6 +16,7 @@ from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
+from mapfold.core.store import journal
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.sweep import sweep_abandoned, sweep_own
 from mapfold.core.values.stored import canonical
@@ -50,7 +51,8 @@ class LocalDatabase(Database):
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
         with self._context(database, watch or Watch()) as context:
             request = Request(fields, COMMANDS[name].options, context, self._cursors)
-            return COMMANDS[name].handler(request) | {"ok": 1.0}
+            with journal.recording(request.text("$undo", "") or None):
+                return COMMANDS[name].handler(request) | {"ok": 1.0}
 
     def close(self) -> None:
         """Commands that other threads are running are stopped."""

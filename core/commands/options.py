@@ -11,10 +11,10 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import INT64, MISSING, Document, is_number, is_true, whole
 
-# Drivers add these to any command.
+# Any command may have these. All but `$undo` come from drivers.
 ROUTINE_FIELDS = frozenset(
     {
-        *("$db", "$readPreference", "$clusterTime", "lsid", "comment", "maxTimeMS"),
+        *("$db", "$undo", "$readPreference", "$clusterTime", "lsid", "comment", "maxTimeMS"),
         *("readConcern", "writeConcern", "apiVersion", "apiStrict", "apiDeprecationErrors"),
     }
 )

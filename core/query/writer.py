@@ -51,9 +51,9 @@ def id_key(identifier: Any) -> bytes:
 class Writer:
     """It keeps the indexes in step. Use it within one `WorkspaceFile.writing`."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, stamp: int | None = None) -> None:
         self.collection = collection
-        self._editor = Editor(collection)
+        self._editor = Editor(collection, stamp)
         self._id_index, *self._indexes = Index.all_of(collection)
 
     def refusals(self, entries: Sequence[Entry], first: int = 0) -> Iterator[tuple[int, Error]]:
@@ -62,7 +62,7 @@ class Writer:
             return
         try:
             with self.collection.file.all_or_nothing():
-                self._append(entries)
+                self._add(entries)
             return
         except Error as error:
             refusal = error
@@ -86,13 +86,24 @@ class Writer:
 
     def replace(self, changes: Sequence[tuple[Stored, str]]) -> None:
         """Give each of these documents a new body, with the same `_id`."""
-        bodies = {old.number: body for old, body in changes}
-        self._editor.replace(bodies)
-        self._reindex({old.number: old.body for old, _ in changes}, bodies)
+        before = {old.number: old.body for old, _ in changes}
+        after = {old.number: body for old, body in changes}
+        self._editor.replace(before, after)
+        self._reindex(before, after)
 
     def delete(self, documents: Sequence[Stored]) -> None:
-        self._editor.delete([each.number for each in documents])
-        self._reindex({each.number: each.body for each in documents}, {})
+        before = {each.number: each.body for each in documents}
+        self._editor.delete(before)
+        self._reindex(before, {})
+
+    def restore(self, documents: Sequence[Stored]) -> None:
+        """Put deleted documents back in their places."""
+        entries = [Entry(id_key(each.document()["_id"]), each.body) for each in documents]
+        taken = self.collection.with_keys([entry.key for entry in entries])
+        for key, present in taken.items():
+            raise self._id_index.duplicate(key, present.document())
+        if entries:
+            self._add(entries, [each.number for each in documents])
 
     def save(self, entries: Sequence[Entry]) -> int:
         """Insert, or replace the document with the same `_id`. Return how many were replaced."""
@@ -101,12 +112,11 @@ class Writer:
         self.insert([entry for entry in entries if entry.key not in stored])
         return len(stored)
 
-    def _append(self, entries: Sequence[Entry]) -> None:
-        numbers = self._editor.append(entries)
-        if numbers is None:  # Of a single entry, this is the true reason.
+    def _add(self, entries: Sequence[Entry], numbers: Sequence[int] = ()) -> None:
+        added = self._editor.add(entries, numbers)
+        if added is None:  # Of a single entry, this is the true reason.
             raise self._id_index.duplicate(entries[0].key, decode(entries[0].body))
-        if self._indexes:
-            self._reindex({}, {at: each.body for at, each in zip(numbers, entries, strict=True)})
+        self._reindex({}, added)
 
     def _reindex(self, old: Mapping[int, str], new: Mapping[int, str]) -> None:
         if not self._indexes:

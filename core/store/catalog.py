@@ -8,6 +8,7 @@ import uuid
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store import journal
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
@@ -15,7 +16,8 @@ from mapfold.core.store.models import CollectionRow, ColumnRow
 
 # Every command starts with this query, and building it with peewee costs more than running it.
 _SELECT = (
-    "SELECT id, database, name, documents, last_number, version, owner, hidden FROM collection"
+    "SELECT id, database, name, documents, last_number, version, stamp, owner, hidden"
+    " FROM collection"
 )
 
 
@@ -56,6 +58,11 @@ def find(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
     return Collection(file, *row) if row else None
 
 
+def with_id(file: WorkspaceFile, identifier: int) -> Collection | None:
+    row = file.execute(f"{_SELECT} WHERE id = ?", (identifier,)).fetchone()
+    return Collection(file, *row) if row else None
+
+
 def require(file: WorkspaceFile, namespace: Namespace) -> Collection:
     if collection := find(file, namespace):
         return collection
@@ -85,6 +92,8 @@ def create(
     collection = require(file, namespace)
     columns = "number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, body TEXT NOT NULL"
     file.execute(f"CREATE TABLE {collection.table} ({columns})")
+    if not hidden:
+        journal.record(collection, "moved", collection.stamp, None)
     return collection
 
 
@@ -93,9 +102,15 @@ def find_or_create(file: WorkspaceFile, namespace: Namespace) -> Collection:
 
 
 def drop(collection: Collection) -> None:
+    """While the journal is recording, the collection is only put out of sight."""
     file = collection.file
+    if journal.is_recording() and not collection.hidden:
+        _move(
+            collection, Namespace.unique(collection.database, "tmp.undo."), file.owner, hidden=True
+        )
+        return
     for index in collection.indexes():
-        drop_index(file, index)
+        drop_index(collection, index)
     file.execute(f"DROP TABLE {collection.table}")
     file.run(ColumnRow.delete().where(ColumnRow.collection == collection.id))
     file.run(CollectionRow.delete().where(CollectionRow.id == collection.id))
@@ -104,13 +119,14 @@ def drop(collection: Collection) -> None:
 def publish(collection: Collection, namespace: Namespace, *, temporary: bool = False) -> None:
     """Give a collection this name, in place of any that has it."""
     file = collection.file
-    require(file, Namespace(collection.database, collection.name))
+    collection = require(file, Namespace(collection.database, collection.name))
     if (old := find(file, namespace)) and old.id != collection.id:
         drop(old)
-    renaming = CollectionRow.update(
-        database=namespace.database,
-        name=namespace.name,
-        owner=file.owner if temporary else None,
-        hidden=False,
-    )
-    file.run(renaming.where(CollectionRow.id == collection.id))
+    _move(collection, namespace, file.owner if temporary else None, hidden=False)
+
+
+def _move(collection: Collection, to: Namespace, owner: str | None, *, hidden: bool) -> None:
+    place = (collection.database, collection.name, collection.owner is not None)
+    journal.record(collection, "moved", collection.stamp, None if collection.hidden else place)
+    renaming = CollectionRow.update(database=to.database, name=to.name, owner=owner, hidden=hidden)
+    collection.file.run(renaming.where(CollectionRow.id == collection.id))

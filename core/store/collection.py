@@ -46,6 +46,7 @@ class Collection:
     count: int
     last_number: int
     version: int
+    stamp: int
     owner: str | None
     hidden: bool
 

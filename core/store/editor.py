@@ -3,53 +3,65 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.store import column_cache
+from mapfold.core.store import column_cache, journal
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
+
+Bodies = Mapping[int, str]  # By number.
 
 
 class Editor:
     """Use it within `WorkspaceFile.writing`. It keeps no state, so a rollback undoes it wholly."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, stamp: int | None = None) -> None:
+        """`stamp` is given where the change brings back the documents of that stamp."""
+        self._stamp = stamp
         self._collection = collection
         self._file = collection.file
 
-    def append(self, rows: Sequence[tuple[bytes, str]]) -> range | None:
-        """Add (key, body) rows and return their numbers; or, if a key is taken, add none."""
+    def add(self, rows: Sequence[tuple[bytes, str]], numbers: Sequence[int] = ()) -> Bodies | None:
+        """Add (key, body) rows at the end, or at their old `numbers`; if a key is taken, none."""
         try:
             with self._file.all_or_nothing():
-                last = self._count(added=len(rows), numbered=len(rows))
-                numbers = range(last - len(rows) + 1, last + 1)
-                numbered = ((number, *row) for number, row in zip(numbers, rows, strict=True))
+                if not numbers:
+                    last = self._update("last_number = last_number + ?", len(rows))[0]
+                    numbers = range(last - len(rows) + 1, last + 1)
+                numbered = [(number, *row) for number, row in zip(numbers, rows, strict=True)]
                 sql = f"INSERT INTO {self._collection.table} VALUES (?, ?, ?)"
                 self._file.execute_many(sql, numbered)
         except sqlite3.IntegrityError:
             return None
-        return numbers
+        added = {number: body for number, _, body in numbered}
+        self._note({}, added)
+        return added
 
-    def replace(self, bodies: Mapping[int, str]) -> None:
-        """Give the documents with these numbers these bodies."""
+    def replace(self, old: Bodies, new: Bodies) -> None:
         sql = f"UPDATE {self._collection.table} SET body = ? WHERE number = ?"
-        self._file.execute_many(sql, ((body, number) for number, body in bodies.items()))
-        self._note_changed(bodies)
+        self._file.execute_many(sql, ((body, number) for number, body in new.items()))
+        self._note(old, new)
 
-    def delete(self, numbers: Sequence[int]) -> None:
+    def delete(self, old: Bodies) -> None:
         sql = f"DELETE FROM {self._collection.table} WHERE number = ?"
-        self._file.execute_many(sql, ((number,) for number in numbers))
-        self._note_changed(numbers, added=-len(numbers))
+        self._file.execute_many(sql, ((number,) for number in old))
+        self._note(old, {})
 
-    def _note_changed(self, numbers: Iterable[int], *, added: int = 0) -> None:
-        if blocks := {number // BLOCK_SIZE for number in numbers}:
-            self._count(added=added)
-        for block in blocks:
+    def _note(self, old: Bodies, new: Bodies) -> None:
+        if not (numbers := old or new):
+            return
+        counting = "documents = documents + ?, version = version + 1"
+        _, version, stamp = self._update(counting, len(new) - len(old))
+        new_stamp = version if self._stamp is None else self._stamp
+        self._update("stamp = ?", new_stamp)
+        for block in {number // BLOCK_SIZE for number in numbers}:
             column_cache.forget(self._collection, block)
+        if journal.is_recording() and not self._collection.hidden:
+            changes = [(at, old.get(at), journal.fingerprint(new.get(at))) for at in numbers]
+            journal.record(self._collection, "rows", stamp, new_stamp, changes)
 
-    def _count(self, *, added: int = 0, numbered: int = 0) -> int:
-        changes = "documents = documents + ?, last_number = last_number + ?, version = version + 1"
-        sql = f"UPDATE collection SET {changes} WHERE id = ? RETURNING last_number"
-        for (last,) in self._file.execute(sql, (added, numbered, self._collection.id)).fetchall():
-            return int(last)
+    def _update(self, assignments: str, value: int) -> tuple[int, int, int]:
+        sql = f"UPDATE collection SET {assignments} WHERE id = ? RETURNING last_number, version, stamp"
+        for row in self._file.execute(sql, (value, self._collection.id)).fetchall():
+            return tuple(row)
         raise Error(ErrorCode.NamespaceNotFound, f"{self._collection} was dropped meanwhile")

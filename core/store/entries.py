@@ -10,6 +10,7 @@ from operator import itemgetter
 
 import orjson
 
+from mapfold.core.store import journal
 from mapfold.core.store.collection import Collection, StoredIndex
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import IndexRow
@@ -28,10 +29,15 @@ def create_index(collection: Collection, spec: Document) -> StoredIndex:
     primary = "key" if spec.get("unique") else "key, number"
     columns = f"key BLOB, number INTEGER, PRIMARY KEY ({primary})"
     file.execute(f"CREATE TABLE {index.table} ({columns}) WITHOUT ROWID")
+    if not collection.hidden:
+        journal.record(collection, "index", encode(spec), False)
     return index
 
 
-def drop_index(file: WorkspaceFile, index: StoredIndex) -> None:
+def drop_index(collection: Collection, index: StoredIndex) -> None:
+    file = collection.file
+    if not collection.hidden:
+        journal.record(collection, "index", encode(index.spec), True)
     file.execute(f"DROP TABLE {index.table}")
     file.run(IndexRow.delete().where(IndexRow.id == index.id))
 

@@ -19,6 +19,8 @@ class CollectionRow(Model):
     documents = IntegerField(default=0)
     last_number = IntegerField(default=0)
     version = IntegerField(default=0)
+    # The version at which the documents came to be as they are. Undoing a write restores it.
+    stamp = IntegerField(default=0)
     # A temporary collection lasts as long as its owner, an open `WorkspaceFile`.
     owner = TextField(null=True)
     hidden = BooleanField(default=False)
@@ -51,6 +53,21 @@ class ColumnRow(Model):
         primary_key = CompositeKey("collection", "block", "field")
 
 
+class StepRow(Model):
+    """One step of a change that its owner may still undo."""
+
+    id = AutoIncrementField()
+    owner = TextField()
+    token = TextField()
+    collection = IntegerField(index=True)
+    kind = TextField()
+    facts = TextField()
+
+    class Meta:
+        table_name = "undo_step"
+        indexes = ((("owner", "token"), False),)
+
+
 class JobRow(Model):
     name = TextField(primary_key=True)
     job = TextField()
@@ -59,4 +76,4 @@ class JobRow(Model):
         table_name = "job"
 
 
-MODELS = (CollectionRow, IndexRow, ColumnRow, JobRow)
+MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow)

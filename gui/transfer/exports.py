@@ -90,4 +90,9 @@ class Exports(QObject):
             offered = remedy if report.excel_would_change else None
             self._queue.finished.emit(summary, list(report.notes), offered)
 
-        self._queue.add(f"Exporting {export.path.name}…", export.write, done, self.failed.emit)
+        self._queue.add(
+            f"Exporting {export.path.name}…",
+            lambda _, watch: export.write(watch),
+            done,
+            self.failed.emit,
+        )

@@ -104,7 +104,7 @@ class Imports(QObject):
                     f"{reworded(error.message)}. Choose “Review each” for more options."
                 )
 
-            work = partial(import_paths, self._catalog.database, [dump.folder], drop=drop)
+            work = partial(import_paths, paths=[dump.folder], drop=drop)
             self._enqueue(dump.folder, list(dump.files), work, fail)
 
         files = [Incoming(path, name, {}) for name, path in dump.files.items()]
@@ -142,7 +142,7 @@ class Imports(QObject):
     def _start(self, dialog: ImportDialog) -> None:
         """The dialog waits out of sight, and comes back as it was if the import is refused."""
         path, name = dialog.incoming.path, dialog.destination.collection
-        read = partial(import_paths, self._catalog.database, [path], name)
+        read = partial(import_paths, paths=[path], collection=name)
         work = partial(read, drop=dialog.destination.drops, options=dialog.options)
 
         def refused(error: Error) -> None:
@@ -168,15 +168,19 @@ class Imports(QObject):
 
         self._catalog.promised += names
         caption = f"Importing {path.name}…"
-        task = self._queue.add(caption, lambda watch: work(watch=watch), self._report, failed)
+        task = self._queue.add(
+            caption,
+            lambda db, watch: work(db, watch=watch),
+            self._report,
+            failed,
+            f"import {path.name}",
+        )
         task.ended.connect(lambda: self._catalog.refresh(release))
         return task
 
     def _report(self, reports: list[ImportReport]) -> None:
         first, *others = (Namespace(DEFAULT_DATABASE, report.collection) for report in reports)
-        for namespace in others:
-            self._catalog.written.emit(namespace)
-        self._catalog.note_written(first, lambda: self.imported.emit(first))
+        self._catalog.refresh(lambda: self.imported.emit(first))
         count = counted(sum(report.count for report in reports), "document")
         target = counted(len(reports), "collection") if others else first
         notes = [reworded(note) for report in reports for note in report.notes]

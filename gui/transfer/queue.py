@@ -8,9 +8,11 @@ from typing import TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
-from mapfold.gui.tasks import Task, Tasks
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.progress import Progress
 
@@ -20,9 +22,9 @@ T = TypeVar("T")
 class TransferQueue(QWidget):
     finished = Signal(str, list, object)  # What was done, any notes on it, and a remedy or None.
 
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         super().__init__()
-        self._tasks = tasks
+        self._catalog = catalog
         self._captions: dict[Task, str] = {}
         self.progress = Progress()
         self.stop_button = QToolButton()
@@ -34,17 +36,22 @@ class TransferQueue(QWidget):
     def add(
         self,
         caption: str,
-        work: Callable[[Watch], T],
+        work: Callable[[Database, Watch], T],
         done: Callable[[T], object],
         failed: Callable[[Error], object],
+        label: str = "",
     ) -> Task:
+        """`label` names what `work` writes, for Undo."""
+
         def fail(error: Error) -> None:
             if error.code == ErrorCode.Interrupted:
                 self.finished.emit("Stopped", [], None)
             else:
                 failed(error)
 
-        task = self._tasks.start(work, done, fail, after=next(reversed(self._captions), None))
+        task = self._catalog.perform(
+            label, work, done, fail, after=next(reversed(self._captions), None)
+        )
         task.progressed.connect(lambda _, done, total: self.progress.advance(caption, done, total))
         task.ended.connect(self._show_first)
         self._captions[task] = caption

@@ -1,0 +1,82 @@
+"""Taking back what was recorded under a token. Do it within `WorkspaceFile.writing`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.indexes.building import ensure_index
+from mapfold.core.query.writer import Writer
+from mapfold.core.store import catalog, journal
+from mapfold.core.store.batches import read_numbered
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.store.entries import drop_index
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.values.stored import decode
+from mapfold.core.watch import Watch
+
+
+def undo(file: WorkspaceFile, token: str, watch: Watch) -> None:
+    """This is recorded under the same token, so a second call is a redo."""
+    with journal.recording(token):
+        for identifier, kind, facts in journal.take_steps(file, token):
+            watch.check()
+            collection = catalog.with_id(file, identifier)
+            if not collection or (collection.hidden and kind != "moved"):
+                raise _refusal("its collection has been dropped or replaced since")
+            _STEPS[kind](collection, watch, *facts)
+
+
+def forget(file: WorkspaceFile, token: str) -> None:
+    """Free the steps, and the dropped collections that only they could bring back."""
+    identifiers = journal.collection_ids(file, token)
+    journal.forget(file, token)
+    for identifier in identifiers:
+        collection = catalog.with_id(file, identifier)
+        if collection and collection.hidden and not journal.is_needed(collection):
+            catalog.drop(collection)
+
+
+def _rows(
+    collection: Collection, watch: Watch, before: int, after: int, changes: list[Any]
+) -> None:
+    batches = read_numbered(collection, [number for number, _, _ in changes], None)
+    now = {
+        at: body
+        for each in batches
+        for at, body in zip(each.numbers, each.bodies or (), strict=True)
+    }
+    if any(journal.fingerprint(now.get(number)) != left for number, _, left in changes):
+        raise _refusal(f"a document in {collection.name} has changed since")
+    writer = Writer(collection, before if collection.stamp == after else None)
+    writer.delete([Stored(at, now[at]) for at, old, _ in changes if old is None])
+    writer.replace([(Stored(at, now[at]), old) for at, old, _ in changes if old and at in now])
+    writer.restore([Stored(at, old) for at, old, _ in changes if at not in now])
+
+
+def _moved(collection: Collection, watch: Watch, stamp: int, place: list[Any] | None) -> None:
+    if place is None:
+        if collection.stamp != stamp or collection.hidden:
+            raise _refusal(f"{collection.name} has changed since")
+        catalog.drop(collection)
+        return
+    database, name, temporary = place
+    if catalog.find(collection.file, Namespace(database, name)):
+        raise _refusal(f"there is another collection named {name} now")
+    catalog.publish(collection, Namespace(database, name), temporary=temporary)
+
+
+def _index(collection: Collection, watch: Watch, text: str, existed: bool) -> None:
+    if existed:
+        ensure_index(collection, decode(text), watch)
+    for index in () if existed else collection.indexes():
+        if index.spec == decode(text):
+            drop_index(collection, index)
+
+
+def _refusal(reason: str) -> Error:
+    return Error(ErrorCode.WriteConflict, reason)
+
+
+_STEPS: dict[str, Any] = {"rows": _rows, "moved": _moved, "index": _index}
