@@ -6,6 +6,7 @@ No generator here holds an SQLite cursor while it rests, so it can go on in a la
 from __future__ import annotations
 
 import heapq
+import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -32,17 +33,19 @@ from mapfold.core.values.types import Document
 _RUN_LENGTH = 32_768
 _NUMBER_BYTES = 6
 _FIRST_CHUNK = 128
+_DRAWING_PAYS = 20
 
 
 @dataclass(frozen=True)
 class Selection:
-    """A `limit` of 0 is none."""
+    """A `limit` of 0 is none. One that `is_random` has a limit, and picks that many at random."""
 
     filter: Filter = field(default_factory=All)
     sort: Sort = field(default_factory=Sort)
     skip: int = 0
     limit: int = 0
     hint: str | Document | None = None
+    is_random: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Scan:
     def batches(self, fields: Fields) -> Iterator[Batch]:
         """The selected documents in order, with at least these fields."""
         selection = self.selection
+        if selection.is_random:
+            return _window(self._fetched(self._random_numbers(), fields), selection)
         if self.must_sort:
             return self._fetched(self._sorted_numbers(), fields)
         if cuttable(fields) is None and selection.filter.fields and not self.access:
@@ -150,6 +155,24 @@ class Scan:
             ordered = heapq.merge(*iter(lambda: sorted(islice(keys, _RUN_LENGTH)), []))
         for key in islice(ordered, skip, None):
             yield int.from_bytes(key[-_NUMBER_BYTES:])
+
+    def _random_numbers(self) -> Iterator[int]:
+        """Without repeats. Some may belong to no document, which keeps the draw fair."""
+        selection, last = self.selection, self.collection.last_number
+        draws = selection.limit * last / max(self.collection.count, 1)
+        if (
+            selection.filter.conjuncts()
+            or selection.hint
+            or draws * _DRAWING_PAYS >= self.collection.count
+        ):
+            numbers = [n for batch in self._matches(frozenset()) for n in batch.chosen_numbers()]
+            yield from random.sample(numbers, min(selection.limit, len(numbers)))
+            return
+        drawn: set[int] = set()
+        while len(drawn) <= last:
+            if (number := random.randint(0, last)) not in drawn:
+                drawn.add(number)
+                yield number
 
     def _fetched(self, numbers: Iterable[int], fields: Fields) -> Iterator[Batch]:
         for chunk in _chunks(iter(numbers), _FIRST_CHUNK):

@@ -95,4 +95,9 @@ def _sample(spec: Any, setting: Setting) -> Stage:
     def run(rows: Rows) -> Rows:
         yield from heapq.nsmallest(count, rows, key=lambda document: random.random())
 
-    return Stage(run, passing())
+    def narrow(selection: Selection) -> Selection | None:
+        if selection.skip or selection.limit or not count:
+            return None
+        return replace(selection, limit=count, is_random=True)
+
+    return Stage(run, passing(), narrow)

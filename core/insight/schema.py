@@ -1,0 +1,136 @@
+"""What a collection's documents look like, judging by a sample."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.database import Database
+from mapfold.core.insight.histograms import Bar, Occurrence, histogram, tally
+from mapfold.core.values.types import Document, type_name
+from mapfold.core.watch import Watch
+
+SAMPLE_SIZE = 1000
+MOST_FIELDS = 500
+
+_MOST_ELEMENTS = 200
+_MOST_FREQUENT = 50
+_LONGEST_TEXT = 1000
+_PLAIN = {"int", "long", "double", "decimal", "string", "bool", "date", "objectId", "null"}
+
+_Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Field:
+    """`path` is dotted, and passes through arrays as a query's does.
+
+    `types` counts the field's own values by their `$type`, and `element_types` the elements of
+    those that are arrays. `frequent` holds plain values, elements too. All three put the commonest
+    first. `presence` is the share of documents that have the field, from 0 to 1.
+    `arrays` has the paths of the arrays that lie on the way to it, outermost first.
+    """
+
+    path: str
+    types: dict[str, int]
+    element_types: dict[str, int]
+    presence: float
+    frequent: tuple[Any, ...]
+    arrays: tuple[str, ...]
+    histogram: tuple[Bar, ...]
+
+    @property
+    def is_in_array(self) -> bool:
+        return bool(self.arrays)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """`is_complete` is false if there were over `MOST_FIELDS` fields.
+
+    `unreachable` has the names that no path can express, such as those with a dot.
+    """
+
+    sampled: int
+    fields: tuple[Field, ...]
+    is_complete: bool = True
+    unreachable: tuple[str, ...] = ()
+
+
+def describe(
+    database: Database, collection: str, watch: Watch, query: Document | None = None
+) -> Schema:
+    command: Document = {"find": collection, "filter": query or {}}
+    if database.command({"count": collection}, watch)["n"] > SAMPLE_SIZE:
+        stages = [*([{"$match": query}] if query else []), {"$sample": {"size": SAMPLE_SIZE}}]
+        command = {"aggregate": collection, "pipeline": stages, "cursor": {}}
+    with closing(database.rows(database.command(command, watch), watch)) as documents:
+        return _Survey().of(documents, watch)
+
+
+class _Sightings:
+    def __init__(self) -> None:
+        self.types: Counter[str] = Counter()
+        self.element_types: Counter[str] = Counter()
+        self.documents: set[int] = set()
+        self.occurrences: list[Occurrence] = []
+
+
+class _Survey:
+    def __init__(self) -> None:
+        self._seen: dict[_Path, _Sightings] = {}
+        self._unreachable: dict[str, None] = {}
+        self._is_complete = True
+        self._count = 0
+
+    def of(self, documents: Iterable[Document], watch: Watch) -> Schema:
+        for document in documents:
+            watch.check()
+            self._count += 1
+            self._enter(document, (), "")
+        places = {path: place for place, path in enumerate(self._seen)}
+        paths = sorted(places, key=lambda path: [places[path[: n + 1]] for n in range(len(path))])
+        fields = tuple(map(self._field, paths))
+        return Schema(self._count, fields, self._is_complete, tuple(self._unreachable))
+
+    def _enter(self, document: Document, parent: _Path, array: str) -> None:
+        for name, value in document.items():
+            path = (*parent, name)
+            if not name or "." in name or name.startswith("$"):
+                if len(self._unreachable) < MOST_FIELDS:
+                    self._unreachable[name] = None
+            elif path in self._seen or len(self._seen) < MOST_FIELDS:
+                self._note(path, value, array)
+            else:
+                self._is_complete = False
+
+    def _note(self, path: _Path, value: Any, array: str) -> None:
+        seen = self._seen.get(path) or self._seen.setdefault(path, _Sightings())
+        seen.types[type_name(value)] += 1
+        seen.documents.add(self._count)
+        values = [value]
+        if type(value) is list:
+            values, array = value[:_MOST_ELEMENTS], ".".join(path)
+            seen.element_types.update(map(type_name, values))
+        for each in values:
+            if type(each) is dict:
+                self._enter(each, path, array)
+            elif type_name(each) in _PLAIN and (type(each) is not str or len(each) < _LONGEST_TEXT):
+                seen.occurrences.append(Occurrence(each, self._count, array))
+
+    def _field(self, path: _Path) -> Field:
+        seen, dotted = self._seen[path], ".".join(path)
+        above = (path[:length] for length in range(1, len(path)))
+        tallied = tally(seen.occurrences)
+        return Field(
+            path=dotted,
+            types=dict(seen.types.most_common()),
+            element_types=dict(seen.element_types.most_common()),
+            presence=len(seen.documents) / self._count,
+            frequent=tuple(value for value, _ in tallied[:_MOST_FREQUENT]),
+            arrays=tuple(".".join(each) for each in above if self._seen[each].types["array"]),
+            histogram=histogram(dotted, seen.occurrences, tallied),
+        )
