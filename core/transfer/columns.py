@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from bson import Decimal128
 
+from mapfold.core.transfer.dotted_codes import DottedCodes
 from mapfold.core.transfer.grid import SheetCell, text_of
 from mapfold.core.transfer.grouping import Grouping
+from mapfold.core.transfer.numbers import looks_rounded
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.transfer.spellings import Spelling, spellings
@@ -70,6 +72,7 @@ class Column:
         self._has_figures = False
         self._stored_as_text = True
         self._grouping = Grouping()
+        self._dotted = DottedCodes()
 
     @property
     def is_empty(self) -> bool:
@@ -98,6 +101,9 @@ class Column:
         example = self._grouping.example
         if self.is_number and example and self._grouping.is_code(spaces_proven):
             self._keep_text(Cell(*example), "looks like a code")
+        if self.is_number and (clash := self._dotted.clash):
+            line, text, earlier = clash
+            self._keep_text(Cell(line, text), f"would become the same number as {earlier}")
 
     def rule_out_mark(self, mark: str) -> None:
         if self.is_number and self.convention == mark:
@@ -117,6 +123,12 @@ class Column:
             return
         if len(self._sample) < _SAMPLE_CELLS:
             self._sample.append(Cell(line, text[:100]))
+        if self._wanted not in ("number", "decimal") and looks_rounded(cell):
+            self._source.note(
+                f"the column {self.name} has numbers that Excel may have rounded; if they are "
+                "ids, their last digits are lost, so get them again from their source, as text",
+                line,
+            )
         if not self._fitting:
             return
         if isinstance(cell, SheetCell):
@@ -131,6 +143,7 @@ class Column:
             self._kinds[spelling].add(type(value))
         if values and self._fitting[0].type == "number":
             self._grouping.see(line, text)
+            self._dotted.see(line, text)
         if values and not text[-1].isalpha():
             self._has_figures = True
         if values and values[0] != values[-1] and text.lower() != "nan" and not self._disputed:

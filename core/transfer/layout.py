@@ -12,6 +12,7 @@ from itertools import chain, islice
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.grid import Row
+from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
@@ -20,6 +21,7 @@ _SEPARATORS = ",;\t|"
 _HEAD_LINES = 200
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _TYPE_LINE = re.compile(r'"?#TYPE ')  # Windows PowerShell starts with this.
+_NUMBER_READERS = (number_reader("comma", insist=True), number_reader("point", insist=True))
 
 csv.field_size_limit(MAX_DOCUMENT_BYTES)
 
@@ -99,6 +101,8 @@ def _likeliest_separator(source: Source, head: list[str], skipped: int) -> str:
         separator: _score(_readable(Layout(separator, True, skipped), head))
         for separator in _SEPARATORS
     }
+    if _commas_are_in_numbers(source, _readable(Layout(",", skipped=skipped), head)):
+        del scores[","]
     best = max(scores.values())
     winners = [separator for separator, score in scores.items() if score == best]
     if best == (0, 0) or len(winners) == 1:
@@ -108,6 +112,15 @@ def _likeliest_separator(source: Source, head: list[str], skipped: int) -> str:
     choices = " or ".join(f"--separator '{separator}'" for separator in winners)
     reason = f"more than one character could separate cells; use {choices}"
     raise settled_by("separator", source.error(reason, skipped + 1))
+
+
+def _commas_are_in_numbers(source: Source, rows: list[Row]) -> bool:
+    """Whether this is one column of numbers such as `1,5`, which need no quotes on their own."""
+    split = [",".join(row.cells).strip(" \u00a0%$€£¥") for row in rows if len(row.cells) > 1]
+    under_one_name = bool(split) and len(rows[0].cells) == 1
+    return (under_one_name or source.options.decimal == "comma") and all(
+        any(read(text) is not None for read in _NUMBER_READERS) for text in split
+    )
 
 
 def _score(rows: list[Row]) -> tuple[int, int]:

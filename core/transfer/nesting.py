@@ -12,6 +12,9 @@ from mapfold.core.values.types import MAX_DEPTH, Document
 Build = Callable[[Sequence[Any]], Any]
 """Makes a value from a row's values, in which None is an empty cell. None means no value."""
 
+_FIGURES = re.compile(r"[\d.]+")
+_PERIOD = re.compile(r".*\d|jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz]", re.I)
+
 
 class Shape:
     """How the columns nest. It has to `see` every row first.
@@ -22,7 +25,7 @@ class Shape:
 
     def __init__(self, names: list[str]) -> None:
         self._names = names
-        self._paths = [field_path(name) for name in names]
+        self._paths = field_paths(names)
         holders: dict[FieldPath, list[int]] = {}
         for index, path in enumerate(self._paths):
             holders.setdefault(path, []).append(index)
@@ -47,11 +50,33 @@ class Shape:
         return lambda row: build(row) or {}
 
 
-def field_path(name: str) -> FieldPath:
-    """`No.` and `Price incl. VAT` are prose, not paths."""
+def field_paths(names: list[str]) -> list[FieldPath]:
+    """A number after a dot is a field in an array, or in a series such as `sales.2023, sales.2024`.
+
+    Alone, as in `rate.5`, or after a period, as in `Q1.2024`, it is part of the name.
+    """
+    paths = [_split(name) for name in names]
+    children: dict[FieldPath, set[str]] = {}
+    for path in paths:
+        for end in range(1, len(path)):
+            children.setdefault(path[:end], set()).add(path[end])
+
+    def is_field(parent: FieldPath, part: str) -> bool:
+        siblings = children[parent]
+        is_series = len(siblings) > 1 and not _PERIOD.fullmatch(parent[-1])
+        return not part.isdigit() or "0" in siblings or is_series
+
+    return [
+        path if all(is_field(path[:end], path[end]) for end in range(1, len(path))) else (name,)
+        for name, path in zip(names, paths, strict=True)
+    ]
+
+
+def _split(name: str) -> FieldPath:
+    """`No.`, `Price incl. VAT` and `1.0` are prose, not paths."""
     parts = re.sub(r"(?<=.)\[(\d+)\](?=[.\[]|$)", r".\1", name).split(".")
     nests = len(parts) < MAX_DEPTH and all(part and part == part.strip() for part in parts)
-    return tuple(parts) if nests else (name,)
+    return tuple(parts) if nests and not _FIGURES.fullmatch(name) else (name,)
 
 
 def _branches(columns: list[tuple[int, FieldPath]]) -> dict[str, Build]:

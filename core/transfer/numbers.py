@@ -9,6 +9,7 @@ from decimal import Decimal, DecimalException
 
 from bson import Decimal128
 
+from mapfold.core.transfer.grid import SheetCell
 from mapfold.core.transfer.options import DecimalMark
 from mapfold.core.values.types import INT64
 
@@ -17,6 +18,7 @@ Number = int | float | Decimal
 _SPACES = " \u00a0\u202f\u2009"
 _FULL_WIDTH = {ord(character) + 0xFEE0: character for character in "0123456789+,-./:"}
 _NOT_FINITE = frozenset({"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf", "Inf", "-Inf"})
+_SHORTENED = re.compile(r"\s*[1-9]([.,]\d{1,14})?E\+(1[1-9]|2\d)\s*")
 _CODE = re.compile(
     r"""
       [-+]?0\d.*          # 00501
@@ -53,6 +55,13 @@ def number_reader(mark: DecimalMark, *, insist: bool) -> Callable[[str], Number 
         return _exact(digits.replace(point, "."), insist)
 
     return read
+
+
+def looks_rounded(cell: str) -> bool:
+    """Excel keeps 15 digits of an id, and from 12 digits on saves it to CSV as `1.23457E+11`."""
+    if isinstance(cell, SheetCell) and cell.type == "number":
+        return bool(1e15 <= cell.value < 1e30)
+    return "E+" in cell and _SHORTENED.fullmatch(cell) is not None
 
 
 def narrowed(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import IO, Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.caveats import listed
 from mapfold.core.transfer.cells import FieldPath, column_order, leaves
-from mapfold.core.transfer.nesting import field_path
+from mapfold.core.transfer.nesting import field_paths
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -44,16 +44,19 @@ class Spool:
         if self._blank_rows:
             blank = f"{self._blank_rows:,} of {self.height:,}"
             notes.append(f"an import passes over blank rows ({blank}); JSON keeps them")
-        if names := [f'"{".".join(path)}"' for path in self.columns() if self._is_misread(path)]:
+        if names := [f'"{".".join(path)}"' for path in self._misread()]:
             notes.append(
                 f"an import may nest or name {listed(names)} differently, because of dots, "
                 "numbers or blanks in field names; JSON keeps them"
             )
         return tuple(notes)
 
-    def _is_misread(self, path: FieldPath) -> bool:
-        header = ".".join(path).strip()
-        return path in self._numbered or not header or field_path(header) != path
+    def _misread(self) -> Iterator[FieldPath]:
+        columns = self.columns()
+        headers = [".".join(path).strip() for path in columns]
+        for path, header, read in zip(columns, headers, field_paths(headers), strict=True):
+            if path in self._numbered or not header or read != path:
+                yield path
 
     def add(self, document: Document) -> None:
         self.height += 1

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import re
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -14,12 +12,11 @@ from mapfold.core.transfer.columns import Column, shared_conventions
 from mapfold.core.transfer.grid import Grid, Row
 from mapfold.core.transfer.header import column_names, find_header, last_heading_line
 from mapfold.core.transfer.nesting import Shape
-from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.totals import TAIL_ROWS, Footer, find_footer
 
 _HEAD_ROWS = 200
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum(me|a)?|gesamt(summe)?|totaal|totale):?\s*", re.I)
 
 
 class Table:
@@ -28,7 +25,6 @@ class Table:
     def __init__(self, source: Source, grid: Grid) -> None:
         self._source = source
         self._grid = grid
-        self._footer_rows = source.options.footer_rows
         with closing(grid.rows()) as rows:
             head = list(islice(rows, _HEAD_ROWS))
         self.header = find_header(source, head)
@@ -40,7 +36,10 @@ class Table:
                 "types", source.error(reason, self.header.line or None, ErrorCode.BadValue)
             )
         self._shape = Shape(self._names)
+        self._footer = self._known_footer()
         columns = self._surveyed_columns()
+        if self._footer and self._footer.subtotals:  # Only the last rows revealed them.
+            columns = self._surveyed_columns()
         conventions = shared_conventions(columns)
         self._converters = [column.converter(conventions, grid.separator) for column in columns]
         self.types: dict[str, ColumnType] = {column.name: column.type for column in columns}
@@ -52,6 +51,13 @@ class Table:
         for line, cells in self._body():
             values = [convert(cell) for convert, cell in zip(converters, cells, strict=True)]
             yield Record(line, sum(map(len, cells)), build(values))
+
+    def _known_footer(self) -> Footer | None:
+        """A table that starts with `_id` is a collection, in which `Total` is a key like others."""
+        rows = self._source.options.footer_rows
+        if rows is None and self._names[0].partition(".")[0] != "_id":
+            return None
+        return Footer(rows or 0)
 
     def _surveyed_columns(self) -> list[Column]:
         columns = [Column(name, self._source) for name in self._names]
@@ -81,16 +87,15 @@ class Table:
     def _body(self) -> Iterator[Row]:
         """One pass over the rows of data, each as wide as the header."""
         held: deque[Row] = deque()
-        delay = 1 if self._footer_rows is None else self._footer_rows
+        footer = self._footer or Footer(TAIL_ROWS)
         for row in self._below_header():
-            held.append(row)
-            if len(held) > delay:
+            if row.line not in footer.subtotals:
+                held.append(row)
+            if len(held) > footer.rows:
                 yield self._fitted(held.popleft())
-        if self._footer_rows is None and held:
-            last = self._fitted(held[0])
-            self._footer_rows = int(self._is_total(last))
-            if not self._footer_rows:
-                yield last
+        if self._footer is None:
+            self._footer = find_footer(self._source, list(held), self._below_header)
+            yield from map(self._fitted, islice(held, len(held) - self._footer.rows))
 
     def _below_header(self) -> Iterator[Row]:
         names = self.header.cells
@@ -116,31 +121,6 @@ class Table:
         if missing := self._source.options.missing:
             cells = ["" if cell.strip() in missing else cell for cell in cells]
         return Row(line, cells[:width] + [""] * (width - len(cells)))
-
-    def _is_total(self, last: Row) -> bool:
-        """Whether the last row is labelled as a total, and does hold the sum of several rows."""
-        if not _TOTAL.fullmatch(next((cell for cell in last.cells if cell.strip()), "")):
-            return False
-        if any(self._adds_up(last, index) for index in range(len(last.cells))):
-            note = "this row of totals was left out; --footer-rows 0 keeps it"
-            self._source.note(note, last.line)
-            return True
-        note = "this may be a row of totals; --footer-rows 1 leaves it out"
-        self._source.note(note, last.line)
-        return False
-
-    def _adds_up(self, last: Row, index: int) -> bool:
-        for read in (number_reader("point", insist=True), number_reader("comma", insist=True)):
-            if (text := last.cells[index].strip()) and (total := read(text)):
-                above = (row for row in self._below_header() if row.line < last.line)
-                texts = (self._fitted(row).cells[index].strip() for row in above)
-                count, summed = 0, 0.0
-                for number in map(read, filter(None, texts)):
-                    if number is not None:
-                        count, summed = count + 1, summed + float(number)
-                if count > 1 and math.isclose(summed, total, rel_tol=1e-6):
-                    return True
-        return False
 
 
 def _same_start(row: Row, header: Row) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import IO, Any
 
 from python_calamine import (
@@ -24,6 +24,7 @@ from mapfold.core.transfer.grid import Grid, Row, SheetCell
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.transfer.table import Table
+from mapfold.core.transfer.xlsx_codes import Codes, shown_codes
 from mapfold.core.values.types import iso_text
 
 _EXACT_INTEGERS = 2**53
@@ -40,7 +41,8 @@ def xlsx_grid(source: Source) -> Grid:
             sheet = _chosen_sheet(source, tabs, partial(_load, source, stream, book))
     except CalamineError as error:
         raise source.error(f"this workbook is damaged or too large, or is none ({error})") from None
-    return Grid(partial(_rows, source, sheet), sheets=tuple(tab.name for tab in tabs))
+    codes = cache(partial(shown_codes, source, sheet.name))  # Listing the sheets needs none.
+    return Grid(lambda: _rows(source, sheet, codes()), sheets=tuple(tab.name for tab in tabs))
 
 
 def _load(source: Source, stream: IO[bytes], book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -78,7 +80,7 @@ def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:
     return narrow
 
 
-def _rows(source: Source, sheet: CalamineSheet) -> Generator[Row, None, None]:
+def _rows(source: Source, sheet: CalamineSheet, codes: Codes) -> Generator[Row, None, None]:
     """Rows keep the sheet's numbers. Cells start at its first column with something in it."""
     _, margin = sheet.start or (0, 0)
     merges: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -94,6 +96,9 @@ def _rows(source: Source, sheet: CalamineSheet) -> Generator[Row, None, None]:
         if not spanning and values.count("") == len(values):
             continue
         cells = [_cell(source, index + 1, value) for value in values]
+        for column, texts in codes.items():
+            if index in texts:
+                cells[column - margin] = SheetCell(texts[index])
         for column, (_, cell) in spanning.items():
             if cell:
                 cells[column] = cell

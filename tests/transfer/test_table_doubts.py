@@ -106,7 +106,7 @@ def test_an_export_tells_what_would_not_come_back(tmp_path, document, note):
 
 
 def test_an_export_that_comes_back_has_no_notes(tmp_path):
-    documents = [{"a": "12", "No.": 1, "tags": [1], "b": {"7": 1}}, {"a": "x"}]
+    documents = [{"a": "12", "No.": 1, "tags": [1], "b": {"7": 1, "8": 1}}, {"a": "x"}]
     assert export_file(documents, tmp_path / "out.csv").notes == ()
 
 
