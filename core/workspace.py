@@ -1,16 +1,50 @@
-"""What a workspace holds beside its databases: the saved jobs."""
+"""What a workspace holds beside its databases: the saved jobs, and the history of runs."""
 
 from __future__ import annotations
 
 import dataclasses
 import json
 import os
-from typing import Self
+from datetime import datetime
+from typing import Any, Self
 
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.store.models import JobRow
+from mapfold.core.store.models import CollectionRow, JobRow, RunRow
+
+_LISTED_RUNS = 500
+
+
+@dataclasses.dataclass(frozen=True)
+class Edition:
+    """One state of a collection's documents. Undoing a change brings back the one before it."""
+
+    storage: int
+    stamp: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Output:
+    """What a run did to the collection `target`, a full name. None stands for no collection."""
+
+    target: str
+    before: Edition | None
+    after: Edition | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """`counts` are the reply's, and empty after an `error`. `author` tells unsaved jobs apart."""
+
+    name: str
+    job: Job
+    started: datetime
+    milliseconds: float
+    counts: dict[str, int] = dataclasses.field(default_factory=dict, hash=False)
+    error: str = ""
+    author: str = ""
+    output: Output | None = None
 
 
 class Workspace:
@@ -41,6 +75,26 @@ class Workspace:
         with self._file.writing():
             self._file.run(JobRow.delete().where(JobRow.name == name))
 
+    def history(self) -> list[Run]:
+        """The latest runs, newest first."""
+        return self._runs(RunRow.select().limit(_LISTED_RUNS))
+
+    def runs_into(self, target: str) -> list[Run]:
+        """Every run that wrote to the collection with this full name, newest first."""
+        return self._runs(RunRow.select().where(RunRow.target == target))
+
+    def record(self, run: Run) -> None:
+        text = json.dumps(dataclasses.asdict(run), default=datetime.isoformat)
+        with self._file.writing():
+            self._file.create_table(RunRow)
+            self._file.run(RunRow.insert(target=run.output.target if run.output else "", run=text))
+
+    def edition(self, database: str, collection: str) -> Edition | None:
+        named = (CollectionRow.database == database) & (CollectionRow.name == collection)
+        with self._file.reading():
+            rows = list(self._file.run(CollectionRow.select().where(named)))
+        return Edition(rows[0].id, rows[0].stamp) if rows else None
+
     def close(self) -> None:
         self.database.close()
 
@@ -49,3 +103,17 @@ class Workspace:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _runs(self, query: Any) -> list[Run]:
+        with self._file.reading():
+            if not self._file.execute("SELECT 1 FROM sqlite_schema WHERE name = 'run'").fetchone():
+                return []
+            rows = list(self._file.run(query.order_by(RunRow.id.desc())))
+        return [_read_run(**json.loads(row.run)) for row in rows]
+
+
+def _read_run(job: Any, started: str, output: Any, **plain: Any) -> Run:
+    if output:
+        before, after = (output[side] and Edition(**output[side]) for side in ("before", "after"))
+        output = Output(output["target"], before, after)
+    return Run(job=Job(**job), started=datetime.fromisoformat(started), output=output, **plain)

@@ -76,4 +76,15 @@ class JobRow(Model):
         table_name = "job"
 
 
+class RunRow(Model):
+    """Its table comes with the first run that a workspace records."""
+
+    id = AutoIncrementField()
+    target = TextField(index=True)
+    run = TextField()
+
+    class Meta:
+        table_name = "run"
+
+
 MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow)
