@@ -1,0 +1,293 @@
+"""A filter as rows of field, operator and value, and back again with the same meaning."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from bson import Regex
+
+from mapfold.core.values.notation import shell_text
+from mapfold.core.values.types import MISSING, Document, date_at, milliseconds
+
+Operand = Literal["value", "values", "text", "none"]
+_DAY_MS = 86_400_000
+_RANGES = {"$gt", "$gte", "$lt", "$lte"}
+_NEGATIONS = {"$ne", "$nin", "missing", "lacks"}
+
+
+@dataclass(frozen=True)
+class Condition:
+    path: str
+    operator: str = "$eq"
+    value: Any = MISSING
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """A part of a filter that no row can say. It is kept as it is."""
+
+    filter: Document
+
+
+@dataclass(frozen=True)
+class Group:
+    """With `same_element`, one element of an array must meet all the conditions on its fields."""
+
+    items: tuple[Item, ...] = ()
+    joiner: str = "$and"
+    same_element: bool = True
+
+
+Item = Condition | Verbatim | Group
+
+
+@dataclass(frozen=True)
+class Operator:
+    caption: str
+    operand: Operand
+    write: Callable[[Any], Any]
+    guess: Callable[[Any], Any]  # The value that `write` would need, if it wrote this test.
+
+
+def is_test(value: Any) -> bool:
+    """Whether a filter reads `value` as operators, rather than as a value to equal."""
+    return type(value) is dict and next(iter(value), "").startswith("$")
+
+
+def _equal(value: Any) -> Any:
+    return {"$eq": value} if is_test(value) or type(value) is Regex else value
+
+
+def _inside(test: Any, name: str) -> Any:
+    return test.get(name, MISSING) if type(test) is dict else MISSING
+
+
+def _plain(name: str, caption: str, operand: Operand = "value") -> Operator:
+    def guess(test: Any) -> Any:
+        value = _inside(test, name)
+        return value if operand == "value" or type(value) is list else MISSING
+
+    return Operator(caption, operand, lambda value: {name: value}, guess)
+
+
+def _fixed(caption: str, test: Document) -> Operator:
+    return Operator(caption, "none", lambda _: test, lambda _: None)
+
+
+def _pattern(test: Any) -> Any:
+    return test.pattern if type(test) is Regex and test.pattern.isprintable() else MISSING
+
+
+def _search(caption: str, start: str = "", end: str = "") -> Operator:
+    def write(text: str) -> Regex[str]:
+        return Regex(start + re.sub(r"[\\^$.|?*+()\[\]{}/]", r"\\\g<0>", text) + end, "i")
+
+    def guess(test: Any) -> Any:
+        if (pattern := _pattern(test)) is MISSING:
+            return MISSING
+        return re.sub(r"\\(.)", r"\1", pattern.removeprefix(start).removesuffix(end))
+
+    return Operator(caption, "text", write, guess)
+
+
+def _day(date: Any) -> Any:
+    if not isinstance(date, datetime):
+        return _equal(date)
+    start = milliseconds(date) // _DAY_MS * _DAY_MS
+    return {"$gte": date_at(start), "$lt": date_at(start + _DAY_MS)}
+
+
+_CONTAINS = _search("contains")
+OPERATORS = {
+    "$eq": Operator("is", "value", _equal, lambda t: _inside(t, "$eq") if is_test(t) else t),
+    "$ne": _plain("$ne", "is not"),
+    "$gt": _plain("$gt", "is above"),
+    "$gte": _plain("$gte", "is at least"),
+    "$lt": _plain("$lt", "is below"),
+    "$lte": _plain("$lte", "is at most"),
+    "day": Operator("is on the day", "value", _day, lambda test: _inside(test, "$gte")),
+    "$in": _plain("$in", "is one of", "values"),
+    "$nin": _plain("$nin", "is none of", "values"),
+    "contains": _CONTAINS,
+    "lacks": Operator(
+        "does not contain",
+        "text",
+        lambda text: {"$not": _CONTAINS.write(text)},
+        lambda test: _CONTAINS.guess(_inside(test, "$not")),
+    ),
+    "starts": _search("starts with", start="^"),
+    "ends": _search("ends with", end="$"),
+    "matches": Operator("matches pattern", "text", Regex, _pattern),
+    "exists": _fixed("exists", {"$exists": True}),
+    "missing": _fixed("is missing", {"$exists": False}),
+    "null": _fixed("is null", {"$type": "null"}),
+}
+JOINERS = {"$and": "all", "$or": "any", "$nor": "none"}
+
+
+def to_filter(group: Group, arrays: Collection[str] = ()) -> Document:
+    """`arrays` are the paths of the fields that hold arrays."""
+    if group.joiner == "$and":
+        return conjunction(_clauses(group, arrays))
+    parts = [part for item in group.items if (part := to_filter(_as_group(item), arrays))]
+    if group.joiner == "$or" and len(parts) == 1:
+        return parts[0]
+    return {group.joiner: parts} if parts else {}
+
+
+def from_filter(filter: Document, arrays: Collection[str] = ()) -> Group:
+    """Rows that `to_filter` turns into an equivalent filter, given the same `arrays`."""
+    items = [item for name, test in filter.items() for item in _items(name, test, arrays)]
+    if len(items) == 1 and isinstance(items[0], Group):
+        return items[0]
+    apart = Group(tuple(items), same_element=False)
+    flat = [part for item in items for part in _opened(item)]
+    meaning = sorted(map(shell_text, _clauses(apart, arrays)))
+    for group in (Group(tuple(flat)), Group(tuple(items))):
+        if sorted(map(shell_text, _clauses(group, arrays))) == meaning:
+            return group
+    return apart
+
+
+def conjunction(clauses: list[Document]) -> Document:
+    """One filter that requires all the clauses, as briefly as it can be written."""
+    merged: Document = {}
+    for clause in clauses:
+        for name, test in clause.items():
+            earlier = merged.get(name, MISSING)
+            if name == "$and" and type(test) is list:
+                merged[name] = [*merged.get(name, []), *test]
+            elif earlier is MISSING:
+                merged[name] = test
+            elif _can_merge(name, earlier, test):
+                merged[name] = earlier | test
+            else:
+                merged["$and"] = [*merged.get("$and", []), {name: test}]
+    return merged
+
+
+def shared_arrays(group: Group, arrays: Collection[str]) -> list[str]:
+    """The arrays for which `same_element` makes a difference."""
+    bundles = _bundles(group, arrays) if group.joiner == "$and" else {}
+    return sorted({array for array, _ in bundles})
+
+
+def _can_merge(name: str, earlier: Any, test: Any) -> bool:
+    if name.startswith("$") or not (is_test(earlier) and is_test(test)):
+        return False
+    return not earlier.keys() & test.keys()
+
+
+def _as_group(item: Item) -> Group:
+    return item if isinstance(item, Group) else Group((item,))
+
+
+def _opened(item: Item) -> tuple[Item, ...]:
+    return item.items if isinstance(item, Group) and item.joiner == "$and" else (item,)
+
+
+def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], list[Condition]]:
+    """The conditions to test on one element, by array and by whether they test its fields.
+
+    "tags is a, and tags is b" cannot hold of one element, so it is left to mean that both are
+    there. Conditions that all deny something are left to mean that no element has it.
+    """
+    by_path = defaultdict(list)
+    for item in group.items:
+        if isinstance(item, Condition):
+            by_path[item.path].append(item)
+    bundles = defaultdict(list)
+    for path, conditions in by_path.items():
+        around = [array for array in arrays if f"{path}.".startswith(f"{array}.")]
+        array = min(around, key=len, default="")
+        if array and path.removeprefix(f"{array}.").partition(".")[0].isdecimal():
+            continue  # A position already names one element.
+        if array == path or len(conditions) > 1:
+            conditions = [c for c in conditions if c.operator in _RANGES or _is_day(c)]
+        if array:
+            bundles[array, array != path] += conditions
+    return {
+        key: bundle
+        for key, bundle in bundles.items()
+        if (len(bundle) > 1 or any(map(_is_day, bundle)))
+        and not all(condition.operator in _NEGATIONS for condition in bundle)
+        and (key[1] or "$and" not in conjunction([_clause(c) for c in bundle]))
+    }
+
+
+def _is_day(condition: Condition) -> bool:
+    return condition.operator == "day" and isinstance(condition.value, datetime)
+
+
+def _clause(condition: Condition) -> Document:
+    return {condition.path: OPERATORS[condition.operator].write(condition.value)}
+
+
+def _clauses(group: Group, arrays: Collection[str]) -> list[Document]:
+    bundles = _bundles(group, arrays) if group.same_element else {}
+    keys = {id(condition): key for key, bundle in bundles.items() for condition in bundle}
+    clauses = []
+    for item in group.items:
+        if isinstance(item, Group):
+            clauses.append(to_filter(item, arrays))
+        elif isinstance(item, Verbatim):
+            clauses.append(item.filter)
+        elif id(item) not in keys:
+            clauses.append(_clause(item))
+        elif bundle := bundles.pop(keys[id(item)], None):
+            clauses.append(_element_clause(keys[id(item)][0], bundle, arrays))
+    return clauses
+
+
+def _element_clause(array: str, bundle: list[Condition], arrays: Collection[str]) -> Document:
+    if bundle[0].path == array:
+        return {array: {"$elemMatch": conjunction([_clause(c) for c in bundle])[array]}}
+    prefix = f"{array}."
+    inner = Group(tuple(replace(c, path=c.path.removeprefix(prefix)) for c in bundle))
+    nested = [path.removeprefix(prefix) for path in arrays if path.startswith(prefix)]
+    return {array: {"$elemMatch": to_filter(inner, nested)}}
+
+
+def _items(name: str, test: Any, arrays: Collection[str]) -> Iterator[Item]:
+    if name in JOINERS and type(test) is list and test and all(type(t) is dict and t for t in test):
+        groups = [from_filter(part, arrays) for part in test]
+        items = tuple(_simplest(group, arrays) for group in groups)
+        yield from items if name == "$and" else [Group(items, name)]
+    elif name.startswith("$") or not name:
+        yield Verbatim({name: test})
+    elif condition := _condition(name, test):
+        yield condition
+    elif is_test(test) and len(test) > 1 and not test.keys() & {"$regex", "$ref"}:
+        for operator, operand in test.items():
+            yield from _items(name, {operator: operand}, arrays)
+    else:
+        yield _element_group(name, test, arrays) or Verbatim({name: test})
+
+
+def _simplest(group: Group, arrays: Collection[str]) -> Item:
+    is_single = len(group.items) == 1 and group.joiner == "$and"
+    return group.items[0] if is_single and not shared_arrays(group, arrays) else group
+
+
+def _condition(path: str, test: Any) -> Condition | None:
+    if is_test(test) and list(test) == ["$eq"]:
+        return Condition(path, "$eq", test["$eq"])
+    text = shell_text(test)
+    for name, operator in OPERATORS.items():
+        value = operator.guess(test)
+        if value is not MISSING and shell_text(operator.write(value)) == text:
+            return Condition(path, name, value)
+    return None
+
+
+def _element_group(array: str, test: Any, arrays: Collection[str]) -> Group | None:
+    if type(inner := _inside(test, "$elemMatch")) is not dict:
+        return None
+    tests = {array: inner} if is_test(inner) else {f"{array}.{n}": t for n, t in inner.items()}
+    group = Group(tuple(item for n, t in tests.items() for item in _items(n, t, arrays)))
+    return group if shell_text(to_filter(group, arrays)) == shell_text({array: test}) else None

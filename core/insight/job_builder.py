@@ -1,0 +1,242 @@
+"""A job's code, written from fields to group by and measures to take."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from textwrap import indent
+
+from mapfold.core.mapreduce.job import Job
+
+MEASURES = {
+    "count": "count",
+    "sum": "sum",
+    "mean": "mean",
+    "min": "minimum",
+    "max": "maximum",
+    "distinct": "distinct count",
+}
+DATE_PARTS = {
+    "day": '.toISOString().split("T")[0]',
+    "month": '.toISOString().split("T")[0].slice(0, -3)',
+    "year": ".getUTCFullYear()",
+}
+_AS_NUMBER = """\
+// Whatever is missing or not a number becomes NaN, and is skipped.
+function asNumber(x) {
+  if (typeof x === "number" || x instanceof NumberLong) return Number(x);
+  return x instanceof NumberDecimal ? Number(x.toString().split('"')[1]) : NaN;
+}"""
+
+
+@dataclass(frozen=True)
+class Key:
+    path: str
+    date_part: str = ""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """With `of_dates`, a minimum or maximum takes the field's dates rather than its numbers."""
+
+    kind: str
+    path: str = ""
+    of_dates: bool = False
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A field of the emitted value. In `add`, `{to}` is that field and `{x}` is one value."""
+
+    start: str
+    add: str
+    merge: str
+
+
+def _extreme(sign: str) -> _Part:
+    is_beyond = "{to} === null || {x} " + sign + " {to}"
+    keep = " {to} = {x};"
+    return _Part("null", f"if ({is_beyond}){keep}", f"if ({{x}} !== null && ({is_beyond})){keep}")
+
+
+_ADD = "{to} += {x};"
+_PARTS = {
+    "sum": _Part("0", _ADD, _ADD),
+    "count": _Part("0", "{to} += 1;", _ADD),
+    "min": _extreme("<"),
+    "max": _extreme(">"),
+    "seen": _Part("[]", "{to}.push({x});", "for (const item of {x}) {to}.push(item);"),
+}
+# The parts that each measure carries, and its result from them.
+_RECIPES = {
+    "sum": (("sum",), "{sum}"),
+    "mean": (("sum", "count"), "{count} > 0 ? {sum} / {count} : null"),
+    "min": (("min",), "{min}"),
+    "max": (("max",), "{max}"),
+    "distinct": (("seen",), "{seen}.length"),
+}
+
+
+def build_job(keys: list[Key], measures: list[Measure], arrays: Collection[str] = ()) -> Job:
+    """`arrays` are the paths of the fields that may hold arrays.
+
+    Grouping by a field in an array makes a row for each element. A measure in an array takes
+    that same element if there is one, and otherwise every element.
+    """
+    keys, measures = list(dict.fromkeys(keys)), list(dict.fromkeys(measures))
+    writer = _Writer(arrays, [item.path for item in keys] + [item.path for item in measures])
+    return Job(
+        map=writer.map(keys, measures),
+        reduce=writer.reduce(measures),
+        finalize=writer.finalize(measures),
+    )
+
+
+def job_name(keys: list[Key], measures: list[Measure]) -> str:
+    """Such as "Mean score by borough"."""
+    what = ", ".join(f"{MEASURES[m.kind]} {m.path.rpartition('.')[2]}".strip() for m in measures)
+    by = " and ".join(key.date_part or key.path.rpartition(".")[2] for key in keys)
+    return what[:1].upper() + what[1:] + (f" by {by}" if by else "")
+
+
+class _Writer:
+    def __init__(self, arrays: Collection[str], paths: list[str]) -> None:
+        self._arrays = set(arrays)
+        self._paths = paths
+        self._names: dict[str, str] = {}
+
+    def map(self, keys: list[Key], measures: list[Measure]) -> str:
+        outer = self._loops(key.path for key in keys)
+        body = [f"const value = {_object(self._starts(measures, count='1'))};"]
+        readings: dict[tuple[str, str], dict[str, None]] = {}
+        for measure in measures:
+            if measure.kind != "count":
+                parts = readings.setdefault((measure.path, _reading(measure)), {})
+                parts.update(dict.fromkeys(_RECIPES[measure.kind][0]))
+        for (path, reading), parts in readings.items():
+            inner = [array for array in self._loops([path]) if array not in outer]
+            body.append(self._looped(inner, self._gather(path, reading, parts)))
+        body.append(f"emit({self._key(keys)}, value);")
+        needs_numbers = any(reading != "Date" for _, reading in readings)
+        helper = [_AS_NUMBER + "\n"] if needs_numbers else []
+        return _block("function ()", [*helper, self._looped(outer, body)])
+
+    def reduce(self, measures: list[Measure]) -> str:
+        parts = self._parts(measures)
+        merges = ["total.count += value.count;"] if Measure("count") in measures else []
+        merges += [
+            _PARTS[part].merge.format(to=f"total.{name}", x=f"value.{name}")
+            for name, part in parts.items()
+        ]
+        lists = [f"total.{name}" for name, part in parts.items() if part == "seen"]
+        body = [
+            f"const total = {_object(self._starts(measures, count='0'))};",
+            _block("for (const value of values)", merges),
+            *(f"{seen} = Array.from(new Set({seen}));" for seen in lists),
+            "return total;",
+        ]
+        return _block("function (key, values)", body)
+
+    def finalize(self, measures: list[Measure]) -> str:
+        if not any(measure.kind in ("mean", "distinct") for measure in measures):
+            return ""
+        results = {}
+        for measure in measures:
+            if measure.kind == "count":
+                results["count"] = "total.count"
+                continue
+            parts, result = _RECIPES[measure.kind]
+            fields = {part: f"total.{self._field(measure.path, part)}" for part in parts}
+            results[self._field(measure.path, measure.kind)] = result.format(**fields)
+        return _block("function (key, total)", [f"return {_object(results)};"])
+
+    def _gather(self, path: str, reading: str, parts: Iterable[str]) -> list[str]:
+        name, source = self._name(path) + reading, self._access(path)
+        x = name
+        if reading == "Number":
+            source, test = f"asNumber({source})", f"!isNaN({name})"
+        elif reading == "Date":
+            test = f"{name} instanceof Date"
+        else:
+            test = f"{name} !== undefined && {name} !== null"
+            x = f"tojson(Number.isSafeInteger(asNumber({name})) ? asNumber({name}) : {name})"
+        adds = [_PARTS[p].add.format(to=f"value.{self._field(path, p)}", x=x) for p in parts]
+        return [f"const {name} = {source};", _block(f"if ({test})", adds)]
+
+    def _key(self, keys: list[Key]) -> str:
+        fields = {}
+        for key in keys:
+            value = self._access(key.path)
+            fields[self._name(key.path) + key.date_part.title()] = (
+                f"{value} instanceof Date ? {value}{DATE_PARTS[key.date_part]} : null"
+                if key.date_part
+                else f"{value} ?? null"
+            )
+        return _object(fields) if len(fields) > 1 else next(iter(fields.values()), '"all"')
+
+    def _parts(self, measures: list[Measure]) -> dict[str, str]:
+        taken = [measure for measure in measures if measure.kind != "count"]
+        return {self._field(m.path, part): part for m in taken for part in _RECIPES[m.kind][0]}
+
+    def _starts(self, measures: list[Measure], count: str) -> dict[str, str]:
+        starts = {name: _PARTS[part].start for name, part in self._parts(measures).items()}
+        return {"count": count, **starts} if Measure("count") in measures else starts
+
+    def _loops(self, paths: Iterable[str]) -> list[str]:
+        """The arrays on the way to these paths, each before those inside it."""
+        around = (a for p in paths for a in sorted(self._arrays) if f"{p}.".startswith(f"{a}."))
+        return list(dict.fromkeys(around))
+
+    def _looped(self, arrays: list[str], body: list[str]) -> str:
+        for array in reversed(arrays):
+            # concat lets a lone value stand for an array of one.
+            elements = f"[].concat({self._access(array, whole=True)} ?? [])"
+            body = [_block(f"for (const {self._name(array)}Item of {elements})", body)]
+        return "\n".join(body)
+
+    def _access(self, path: str, *, whole: bool = False) -> str:
+        loops = [array for array in self._loops([path]) if not (whole and array == path)]
+        code = f"{self._name(loops[-1])}Item" if loops else "this"
+        for name in path.split(".")[loops[-1].count(".") + 1 if loops else 0 :]:
+            is_plain = re.fullmatch(r"[A-Za-z_$][A-Za-z0-9_$]*", name)
+            dot = "?." if code != "this" else "." if is_plain else ""
+            code += dot + (name if is_plain else f"[{json.dumps(name, ensure_ascii=False)}]")
+        return code
+
+    def _field(self, path: str, part: str) -> str:
+        return self._name(path) + part.title()
+
+    def _name(self, path: str) -> str:
+        """An identifier for a path: its last name, or all of them if that is not enough."""
+        if path not in self._names:
+            last = path.rpartition(".")[2]
+            is_shared = any(p != path and p.rpartition(".")[2] == last for p in self._paths)
+            letters = "".join(
+                letter if letter != "_" and f"x{letter}".isidentifier() else " "
+                for letter in (path if is_shared else last)
+            )
+            first, *rest = letters.split() or ["field"]
+            name = first + "".join(word[0].upper() + word[1:] for word in rest)
+            name = name if name.isidentifier() else f"field{name}"
+            while name in self._names.values():
+                name += "_"
+            self._names[path] = name
+        return self._names[path]
+
+
+def _reading(measure: Measure) -> str:
+    if measure.kind == "distinct":
+        return "Value"
+    return "Date" if measure.of_dates else "Number"
+
+
+def _block(head: str, lines: list[str]) -> str:
+    return head + " {\n" + indent("\n".join(lines), "  ") + "\n}"
+
+
+def _object(fields: dict[str, str]) -> str:
+    pairs = [f"{name}: {code}" for name, code in fields.items()]
+    line = ", ".join(pairs)
+    return f"{{{line}}}" if len(line) <= 48 else "{\n" + indent(",\n".join(pairs), "  ") + "\n}"
