@@ -1,1 +1,1 @@
-"""The side panel that lists collections and jobs."""
+"""The side panel that lists collections, jobs and history."""

@@ -1,7 +1,8 @@
-"""The list of collections and saved jobs, with a filter."""
+"""The list of collections, saved jobs and past runs, with a filter."""
 
 from __future__ import annotations
 
+from datetime import date
 from itertools import groupby
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
@@ -9,6 +10,7 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.workspace import Run
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.tabs import Subject
@@ -17,13 +19,31 @@ from mapfold.gui.widgets.text import tooltip
 
 
 class _Entry(QTreeWidgetItem):
-    def __init__(self, subject: Subject, name: str, icon: str, count: str = "") -> None:
+    def __init__(self, subject: Subject | Run, name: str, icon: str, count: str = "") -> None:
         super().__init__([name, count])
         self.subject = subject
         self.setIcon(0, theme.icon(icon))
-        self.setToolTip(0, tooltip(str(subject)))
+        about = tooltip(_account(subject) if isinstance(subject, Run) else str(subject))
+        self.setToolTip(0, about)
+        self.setToolTip(1, about)
         self.setForeground(1, theme.colour("muted"))
         self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+
+
+def _run_entry(run: Run) -> _Entry:
+    started = run.started.astimezone()
+    when = f"{started:%H:%M}" if started.date() == date.today() else f"{started.day} {started:%b}"
+    entry = _Entry(run, f"{when}  {run.name}", "history", f"{run.counts.get('output', 0):,}")
+    if run.error:
+        entry.setText(1, "failed")
+        entry.setForeground(1, theme.colour("error"))
+    return entry
+
+
+def _account(run: Run) -> str:
+    counts = " → ".join(f"{count:,} {stage}" for stage, count in run.counts.items())
+    when = f"{run.started.astimezone():%Y-%m-%d %H:%M:%S}, {run.milliseconds:,.0f} ms"
+    return f"{run.name}\n{when}\n{run.error[:400] or counts}"
 
 
 class Browser(QWidget):
@@ -36,10 +56,10 @@ class Browser(QWidget):
         self._current: Subject | None = None
         self._entries: list[_Entry] = []
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
-        self.filter.setAccessibleName("Filter collections and jobs")
+        self.filter.setAccessibleName("Filter collections, jobs and history")
         self.filter.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
         self.tree = QTreeWidget(columnCount=2)
-        self.tree.setAccessibleName("Collections and jobs")
+        self.tree.setAccessibleName("Collections, jobs and history")
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(0)
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -81,6 +101,8 @@ class Browser(QWidget):
             self._add_section(f"COLLECTIONS{suffix}", entries, "")
         jobs = [_Entry(name, name, "code-braces") for name in self._catalog.jobs]
         self._add_section("JOBS", jobs, "Save a job to keep it here")
+        runs = [_run_entry(run) for run in self._catalog.history]
+        self._add_section("HISTORY", runs, "Each run is kept here")
         self.highlight(self._current)
         self.tree.doItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
@@ -118,5 +140,6 @@ class Browser(QWidget):
             self.filter.clear()
 
     def _request_menu(self, position: QPoint) -> None:
-        if isinstance(item := self.tree.itemAt(position), _Entry):
+        item = self.tree.itemAt(position)
+        if isinstance(item, _Entry) and not isinstance(item.subject, Run):
             self.menu_requested.emit(item.subject, self.tree.viewport().mapToGlobal(position))

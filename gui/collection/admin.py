@@ -82,4 +82,5 @@ def _ask_to_drop(widget: QWidget, catalog: Catalog, namespace: Namespace) -> Non
 
     size = counted(catalog.collections.get(namespace, 0), "document")
     drop = partial(catalog.perform, f"drop {namespace}", work)
-    dialogs.confirm(widget, f"Drop “{namespace}” and its {size}?", "Drop", drop)
+    question = f"Drop “{namespace}” and its {size}? You can undo this until the workspace closes."
+    dialogs.ask(widget, question, {"Drop": drop})
