@@ -12,16 +12,19 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
-    QTextCharFormat,
     QTextCursor,
-    QTextFormat,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from mapfold.gui import theme
+from mapfold.gui.actions import Offers
 from mapfold.gui.editor import edits
+from mapfold.gui.editor.completion import Completion
 from mapfold.gui.editor.highlighter import Highlighter
+from mapfold.gui.editor.marks import tinted, underlined
 from mapfold.gui.editor.tokens import PAIRS, bracket_pair
+from mapfold.gui.editor.zoom import zoom
 
 _KEYS: dict[int, Callable[[QTextCursor], None]] = {
     Qt.Key.Key_Return: edits.break_line,
@@ -38,12 +41,15 @@ class CodeEditor(QPlainTextEdit):
     def __init__(self, name: str, example: str = "") -> None:
         super().__init__(placeholderText=example)
         self.faulty_line: int | None = None
+        self.doubted_line: int | None = None
+        self._matches: list[QTextCursor] = []
+        self.completion = Completion(self)
         self._highlighter = Highlighter(self.document())
         self._gutter = _Gutter(self)
         self.setAccessibleName(name)
-        self.setFont(theme.code_font())
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.setTabStopDistance(self.fontMetrics().horizontalAdvance(edits.INDENT * 2))
+        self._fit_font()
+        zoom().changed.connect(self._fit_font)
         # Unlike textChanged, this stays quiet when only the colours change.
         self.document().contentsChange.connect(self._forget_fault)
         self.textChanged.connect(self.edited)
@@ -55,6 +61,9 @@ class CodeEditor(QPlainTextEdit):
     def code(self) -> str:
         # toPlainText would turn a no-break space inside a string into an ordinary one.
         return self.document().toRawText().replace("\u2029", "\n")
+
+    def offers(self) -> Offers:
+        return zoom().offers()
 
     def replace_code(self, code: str) -> None:
         """Unlike `setPlainText`, this can be undone."""
@@ -79,19 +88,26 @@ class CodeEditor(QPlainTextEdit):
         self.faulty_line = None
         self._decorate()
 
+    def doubt(self, line: int | None) -> None:
+        """Underline a line, or none, and leave the cursor where it is."""
+        self.doubted_line = line and min(line, self.blockCount())
+        self._decorate()
+
+    def mark_matches(self, matches: list[QTextCursor]) -> None:
+        self._matches = matches
+        self._decorate()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        cursor = self.textCursor()
-        if self.isReadOnly() or event.matches(QKeySequence.StandardKey.NextChild):
-            super().keyPressEvent(event)
-        elif event.key() == Qt.Key.Key_Escape:
-            self.focusNextChild()
-        elif edit := _KEYS.get(event.key()):
-            edit(cursor)
-            self.setTextCursor(cursor)
-        elif event.text() in PAIRS.values() and cursor.block().text().isspace():
-            edits.close_bracket(cursor, event.text())
+        if not self.completion.takes(event):
+            self._type(event)
+            self.completion.follow(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            turn = event.angleDelta().y()
+            zoom().step((turn > 0) - (turn < 0))
         else:
-            super().keyPressEvent(event)
+            super().wheelEvent(event)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         start = self.document().findBlock(self.textCursor().selectionStart())
@@ -117,9 +133,28 @@ class CodeEditor(QPlainTextEdit):
             self._highlighter.rehighlight()
             self._decorate()
 
+    def _type(self, event: QKeyEvent) -> None:
+        cursor = self.textCursor()
+        if self.isReadOnly() or event.matches(QKeySequence.StandardKey.NextChild):
+            super().keyPressEvent(event)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.focusNextChild()
+        elif edit := _KEYS.get(event.key()):
+            edit(cursor)
+            self.setTextCursor(cursor)
+        elif event.text() in PAIRS.values() and cursor.block().text().isspace():
+            edits.close_bracket(cursor, event.text())
+        else:
+            super().keyPressEvent(event)
+
+    def _fit_font(self) -> None:
+        self.setFont(zoom().font())
+        self.setTabStopDistance(self.fontMetrics().horizontalAdvance(edits.INDENT * 2))
+        self._place_gutter()
+
     def _forget_fault(self) -> None:
-        if self.faulty_line:
-            self.faulty_line = None
+        if self.faulty_line or self.doubted_line:
+            self.faulty_line = self.doubted_line = None
             QTimer.singleShot(0, self, self._decorate)
 
     def _repaint_gutter(self) -> None:
@@ -138,27 +173,20 @@ class CodeEditor(QPlainTextEdit):
             marks.append(self._line_mark(self.textCursor().blockNumber(), "current_line"))
         if self.faulty_line:
             marks.append(self._line_mark(self.faulty_line - 1, "error_tint"))
+        if self.doubted_line:
+            marks.append(underlined(self.document().findBlockByNumber(self.doubted_line - 1)))
+        marks += [tinted(match, "other") for match in self._matches if match.hasSelection()]
         if self.hasFocus():
             for position in bracket_pair(self.document(), self.textCursor().position()):
                 cursor = QTextCursor(self.document())
                 cursor.setPosition(position)
                 cursor.setPosition(position + 1, QTextCursor.MoveMode.KeepAnchor)
-                marks.append(_mark(cursor, "selection"))
+                marks.append(tinted(cursor, "selection"))
         self.setExtraSelections(marks)
         self._gutter.update()
 
     def _line_mark(self, number: int, tint: str) -> QTextEdit.ExtraSelection:
-        return _mark(QTextCursor(self.document().findBlockByNumber(number)), tint)
-
-
-def _mark(cursor: QTextCursor, tint: str) -> QTextEdit.ExtraSelection:
-    """A background for the cursor's selection, or else for its whole line."""
-    look = QTextCharFormat()
-    look.setBackground(theme.colour(tint))
-    look.setProperty(QTextFormat.Property.FullWidthSelection, not cursor.hasSelection())
-    mark = QTextEdit.ExtraSelection()
-    mark.cursor, mark.format = cursor, look
-    return mark
+        return tinted(QTextCursor(self.document().findBlockByNumber(number)), tint)
 
 
 class _Gutter(QWidget):
@@ -176,7 +204,7 @@ class _Gutter(QWidget):
                 if top > self.height():
                     break
                 area = QRectF(0, top, self.width(), editor.fontMetrics().height())
-                faulty = block.blockNumber() + 1 == editor.faulty_line
+                faulty = block.blockNumber() + 1 in (editor.faulty_line, editor.doubted_line)
                 if faulty:
                     painter.fillRect(area, theme.colour("error_tint"))
                 painter.setPen(theme.colour("error" if faulty else "faint"))

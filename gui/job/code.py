@@ -5,50 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QMargins, Qt, Signal
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from mapfold.core.mapreduce.job import Job
-from mapfold.gui import theme
+from mapfold.gui.actions import Offers
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.editor import CodeEditor
-from mapfold.gui.widgets.layout import column, frame, row, splitter
-from mapfold.gui.widgets.text import label
+from mapfold.gui.editor.search import SearchBar
+from mapfold.gui.editor.zoom import zoom
+from mapfold.gui.job.part import Part
+from mapfold.gui.job.prompter import Prompter
+from mapfold.gui.widgets.layout import column, splitter
 
-
-class Part(QWidget):
-    """An editor under its name."""
-
-    def __init__(self, name: str, purpose: str, example: str, *, folds: bool = True) -> None:
-        super().__init__()
-        self.editor = CodeEditor(name, example)
-        self.editor.setMinimumHeight(28)
-        self.toggle = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.toggle.setText(name)
-        self.toggle.setEnabled(folds)
-        self._purpose = purpose
-        self._hint = label(purpose, "caption")
-        self._hint.setMinimumWidth(1)
-        self._header = frame("part", row(self.toggle, self._hint, None), QMargins(8, 2, 8, 2))
-        self.setLayout(column(self._header, self.editor))
-        self.toggle.clicked.connect(self._toggle)
-        if folds:
-            self.unfold(False)
-        else:
-            self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-
-    def unfold(self, shown: bool = True) -> None:
-        self.editor.setVisible(shown)
-        self.toggle.setIcon(theme.icon("chevron-down" if shown else "chevron-right"))
-        hidden_code = self.editor.code.strip() and not shown
-        self._hint.setText("in use" if hidden_code else self._purpose)
-        self.setSizePolicy(
-            QSizePolicy.Policy.Preferred,
-            QSizePolicy.Policy.Expanding if shown else QSizePolicy.Policy.Fixed,
-        )
-
-    def _toggle(self) -> None:
-        self.unfold(self.editor.isHidden())
-        self.editor.setFocus()
+# The editors take this share of the height that they split with the results.
+_LEAST_SHARE, _MOST_SHARE = 0.3, 0.55
 
 
 class JobCode(QWidget):
@@ -76,13 +49,27 @@ class JobCode(QWidget):
             ),
         }
         left, right = self._side(map=4, scope=1, options=1), self._side(reduce=3, finalize=2)
-        self.setLayout(column(splitter(Qt.Orientation.Horizontal, (left, 1), (right, 1))))
+        self._sides = left, right
+        self._is_fitted = False
+        self._prompter: Prompter | None = None
+        self.search = SearchBar([part.editor for part in self.parts.values()])
+        self.search.reached.connect(self._reveal)
+        editors = splitter(Qt.Orientation.Horizontal, (left, 1), (right, 1))
+        self.setLayout(column(self.search, editors, grow=editors))
         self.setFocusProxy(self.parts["map"].editor)
         for part in self.parts.values():
             part.editor.edited.connect(self.edited)
 
     def __getitem__(self, name: str) -> CodeEditor:
         return self.parts[name].editor
+
+    def offers(self) -> Offers:
+        return {**self.search.offers(), **zoom().offers()}
+
+    def set_input(self, catalog: Catalog, namespace: Namespace) -> None:
+        """From the first call on, the editors suggest names and point out syntax errors."""
+        self._prompter = self._prompter or Prompter(self, catalog, self.parts)
+        self._prompter.set_input(namespace)
 
     def show_job(self, job: Job) -> None:
         for name, part in self.parts.items():
@@ -95,14 +82,30 @@ class JobCode(QWidget):
         return replace(job, **texts)
 
     def mark_fault(self, name: str, line: int) -> None:
-        if self.parts[name].editor.isHidden():
-            self.parts[name].unfold()
+        self._reveal(self[name])
         self[name].mark_fault(line)
         self[name].setFocus()
 
     def clear_faults(self) -> None:
         for part in self.parts.values():
             part.editor.clear_fault()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._is_fitted:
+            self._is_fitted = True
+            QTimer.singleShot(0, self, self._fit)
+
+    def _fit(self) -> None:
+        """Leave to the results what short functions do not need."""
+        needed = max(sum(p.needed_height for p in side.findChildren(Part)) for side in self._sides)
+        if isinstance(halves := self.parentWidget(), QSplitter):
+            room = sum(halves.sizes())
+            height = round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE))
+            halves.setSizes([height, room - height])
+
+    def _reveal(self, editor: CodeEditor) -> None:
+        if editor.isHidden():
+            self.parts[editor.accessibleName()].unfold()
 
     def _side(self, **shares: int) -> QWidget:
         layout = column()

@@ -27,6 +27,12 @@ def open_job_file(path: Path, watch: Watch) -> tuple[Job, JobFile]:
     return script.job, JobFile(path, content if script.complete else None)
 
 
+def reread_job_file(known: JobFile, watch: Watch) -> tuple[Job, JobFile] | None:
+    """The file's job, unless the file is as known, or gone or empty as it is while being saved."""
+    content = _content(known.path)
+    return open_job_file(known.path, watch) if content and content != known.shown else None
+
+
 def save_job_file(job: Job, path: Path, origin: JobFile | None) -> JobFile:
     """Write the job, unless that would destroy code which the editors do not show."""
     content = write_script(job).encode()

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QDateTime, QFileInfo, QFileSystemWatcher, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog, unused_name
-from mapfold.gui.job.files import JobFile, save_job_file
+from mapfold.gui.job.files import JobFile, reread_job_file, save_job_file
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
 
 Then = Callable[[], object]
+
+_QUIET_MS = 150  # Other editors save in several steps.
 
 
 def _nothing() -> None:
@@ -29,6 +32,8 @@ class Home(QObject):
     deleted = Signal()
     duplicated = Signal(str)
     failed = Signal(object)
+    reloaded = Signal(object)  # The job that the file now holds, for the tab to show.
+    outdated = Signal(str, object)  # A note and its remedy, for the tab's banner.
 
     def __init__(
         self, tab: QWidget, catalog: Catalog, job: Callable[[], Job], place: str | JobFile | None
@@ -40,6 +45,13 @@ class Home(QObject):
         self._catalog = catalog
         self._job = job
         self._writing: Task | None = None
+        self._stamp = self._file_stamp()
+        self._watcher = QFileSystemWatcher(self)
+        self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
+        self._quiet.timeout.connect(self._reread)
+        self._watcher.fileChanged.connect(self._note_change)
+        self._watcher.directoryChanged.connect(self._note_change)
+        self._watch_file()
 
     @property
     def title(self) -> str:
@@ -128,8 +140,58 @@ class Home(QObject):
 
     def _settle(self, place: str | JobFile, job: Job, then: Then) -> None:
         self.place, self.saved = place, job
+        self._watch_file()
         self.changed.emit()
         then()
+
+    def _watch_file(self) -> None:
+        """The folder too, since a file that is saved by replacing it drops out of the watch."""
+        paths = (self.place.path, self.place.path.parent) if isinstance(self.place, JobFile) else ()
+        wanted = {str(path) for path in paths if path.exists()}
+        watched = {*self._watcher.files(), *self._watcher.directories()}
+        for path in watched - wanted:
+            self._watcher.removePath(path)
+        for path in wanted - watched:
+            self._watcher.addPath(path)
+
+    def _file_stamp(self) -> tuple[QDateTime, int] | None:
+        if not isinstance(self.place, JobFile):
+            return None
+        facts = QFileInfo(self.place.path)
+        return facts.lastModified(), facts.size()
+
+    def _note_change(self) -> None:
+        self._watch_file()
+        if (stamp := self._file_stamp()) != self._stamp:
+            self._stamp = stamp
+            self._quiet.start()
+
+    def _reread(self) -> None:
+        def read(watch: Watch) -> tuple[Job, JobFile] | None:
+            return reread_job_file(self.place, watch) if isinstance(self.place, JobFile) else None
+
+        def refuse(error: Error) -> None:
+            self.outdated.emit(f"{self.title} changed on disk, but cannot be read: {error}", None)
+
+        self._writing = self._catalog.tasks.start(
+            read, self._offer_reload, refuse, owner=self, after=self._writing
+        )
+
+    def _offer_reload(self, found: tuple[Job, JobFile] | None) -> None:
+        if not found:
+            return
+        job, file = found
+
+        def reload() -> None:
+            if isinstance(self.place, JobFile) and self.place.path == file.path:
+                self.reloaded.emit(job)
+                self._settle(file, self._job(), _nothing)
+
+        if self._job() in (self.saved, job):
+            reload()
+        else:
+            note = f"{self.title} changed on disk, and you have unsaved changes here."
+            self.outdated.emit(note, ("Load the file instead", reload))
 
     def _fail(self, error: Error) -> None:
         self.failed.emit(error)

@@ -1,0 +1,63 @@
+"""Faults that show without running anything. QuickJS is the judge, so this is work for a task."""
+
+from __future__ import annotations
+
+import re
+from contextlib import closing
+from dataclasses import dataclass
+
+from mapfold.core.errors import Error
+from mapfold.core.js.scripts import WorkerScripts
+from mapfold.core.js.source import as_expression, check_function
+from mapfold.core.values.literal import parse_document
+from mapfold.core.watch import Watch
+
+# The `throw` comes first, so the code is compiled and none of it runs.
+_COMPILE = """function (code) {
+  try { (0, eval)("throw 0; 0, " + code); }
+  catch (error) { return error ? [error.message, String(error.stack)] : null; }
+}"""
+
+
+@dataclass(frozen=True)
+class Fault:
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`names` are a sound document's fields."""
+
+    fault: Fault | None = None
+    names: tuple[str, ...] = ()
+
+
+def judge_function(stage: str, text: str, watch: Watch) -> Verdict:
+    if not text.strip():
+        return Verdict()
+    try:
+        check_function(stage, text)
+    except Error as error:
+        return _refused(error)
+    with closing(WorkerScripts(watch, dict)) as scripts:
+        thrown = scripts.call(stage, _COMPILE, None, [as_expression(text)])
+    if not thrown:
+        return Verdict()
+    message, stack = thrown
+    place = re.search(r"<input>:(\d+)", stack)
+    last = text.rstrip().count("\n") + 1
+    if message == "unexpected token in expression: ''":
+        message = "the code ends too soon; is a bracket still open?"
+    return Verdict(Fault(min(int(place[1]), last) if place else last, message))
+
+
+def judge_document(text: str) -> Verdict:
+    try:
+        return Verdict(names=tuple(parse_document(text)))
+    except Error as error:
+        return _refused(error)
+
+
+def _refused(error: Error) -> Verdict:
+    return Verdict(Fault(error.details.get("line", 1), error.details.get("reason", error.message)))

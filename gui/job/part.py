@@ -1,0 +1,65 @@
+"""One of a job's editors, under a header that tells what it is for, or what is wrong with it."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QMargins, Qt
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+
+from mapfold.gui import theme
+from mapfold.gui.editor.editor import CodeEditor
+from mapfold.gui.editor.syntax import Fault
+from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.text import label, tooltip
+
+_SPARE_LINES = 2
+
+
+class Part(QWidget):
+    def __init__(self, name: str, purpose: str, example: str, *, folds: bool = True) -> None:
+        super().__init__()
+        self.editor = CodeEditor(name, example)
+        self.editor.setMinimumHeight(28)
+        self.toggle = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle.setText(name)
+        self.toggle.setEnabled(folds)
+        self._purpose = purpose
+        self._hint = label(purpose, "caption")
+        self._hint.setMinimumWidth(1)
+        self.objection = label(role="error")
+        self.objection.setMinimumWidth(1)
+        self.objection.hide()
+        header = row(self.toggle, self._hint, self.objection, None)
+        self._header = frame("part", header, QMargins(8, 2, 8, 2))
+        self.setLayout(column(self._header, self.editor))
+        self.toggle.clicked.connect(self._toggle)
+        if folds:
+            self.unfold(False)
+        else:
+            self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+
+    @property
+    def needed_height(self) -> int:
+        lines = 0 if self.editor.isHidden() else self.editor.blockCount() + _SPARE_LINES
+        return self._header.sizeHint().height() + lines * self.editor.fontMetrics().lineSpacing()
+
+    def show_fault(self, fault: Fault | None) -> None:
+        text = f"line {fault.line}: {fault.reason}" if fault else ""
+        self.objection.setText(text)
+        self.objection.setToolTip(tooltip(text))
+        self.objection.setVisible(bool(fault))
+        self._hint.setVisible(not fault)
+        self.editor.doubt(fault.line if fault else None)
+
+    def unfold(self, shown: bool = True) -> None:
+        self.editor.setVisible(shown)
+        self.toggle.setIcon(theme.icon("chevron-down" if shown else "chevron-right"))
+        hidden_code = self.editor.code.strip() and not shown
+        self._hint.setText("in use" if hidden_code else self._purpose)
+        self.setSizePolicy(
+            QSizePolicy.Policy.Preferred,
+            QSizePolicy.Policy.Expanding if shown else QSizePolicy.Policy.Fixed,
+        )
+
+    def _toggle(self) -> None:
+        self.unfold(self.editor.isHidden())
+        self.editor.setFocus()
