@@ -66,7 +66,7 @@ class _BarDelegate(QStyledItemDelegate):
         bars, metrics, area = self._histogram.bars, option.fontMetrics, option.rect
         bar = bars[index.row()]
         widest = max(metrics.horizontalAdvance(each.label) for each in bars) + 2
-        words = QRect(area.x(), area.y(), min(widest, area.width() * 2 // 3), area.height())
+        words = QRect(area.x(), area.y(), min(widest, area.width() // 2), area.height())
         track = area.adjusted(words.width() + 2 * GAP, 6, -_FIGURE_WIDTH, -6)
         longest = max(each.count for each in bars)
         track.setWidth(max(track.width() * bar.count // longest, 2))

@@ -1,0 +1,126 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from mapfold.core.workspace import Run
+from mapfold.gui.collection.indexes import IndexesPage
+from mapfold.gui.collection.plan import PlanLine
+from mapfold.gui.collection.schema import SchemaPage
+from tests.gui.user import click, press, retype, select
+
+
+def turn_to(user, name, kind):
+    page = user.open(name).findChild(kind)
+    pages = page.parent().parent()
+    click(pages.tabBar(), pages.tabBar().tabRect(pages.indexOf(page)).center())
+    user.wait()
+    return page
+
+
+def lines(table):
+    items = map(table.topLevelItem, range(table.topLevelItemCount()))
+    return [[item.text(n) for n in range(3)] for item in items]
+
+
+def click_row(view, row):
+    click(view.viewport(), view.visualRect(view.model().index(row, 0)).center())
+
+
+def index_names(user, name):
+    return [index["name"] for index in user.db.rows(user.db.command({"listIndexes": name}))]
+
+
+def answer(user, caption, name):
+    user.choose("Collection", f"{caption} collection")
+    user.enter_name(name)
+    user.click("Create" if caption == "New" else caption)
+    user.wait()
+
+
+@pytest.fixture
+def odd(user):
+    documents = [{"_id": 1, "<b>x</b>": "<b>x</b>"}, {"_id": 2, "<b>x</b>": 5, "tags": ["a"]}]
+    user.db.command({"insert": "odd", "documents": documents})
+    user.choose("View", "Refresh")
+    return "odd"
+
+
+def test_a_bar_of_the_schema_filters(user, odd):
+    page = turn_to(user, odd, SchemaPage)
+    assert lines(page.table) == [
+        ["_id", "integer", "100%"],
+        ["<b>x</b>", "text 50%, integer 50%", "100%"],
+        ["tags", "array of text", "50%"],
+    ]
+    assert "&lt;b&gt;x" in page.histogram.item(1).toolTip()
+    click_row(page.histogram, 1)
+    user.wait()
+    assert user.tab.query_text == '{"<b>x</b>": "<b>x</b>"}'
+
+
+def test_the_schema_works_by_keyboard(user, odd):
+    page = turn_to(user, odd, SchemaPage)
+    press(page.table, "Down")
+    for key in ("Down", "Return"):
+        press(page.histogram, key)
+    user.wait()
+    assert user.tab.query_text == '{tags: "a"}'
+
+
+def test_an_index_is_created_used_and_dropped(user):
+    page = turn_to(user, "orders", IndexesPage)
+    assert page.summary.text().startswith("600 documents")
+    user.click("New index")
+    retype(user.dialog.keys[0].field.lineEdit(), "region")
+    user.click("Add a field")
+    retype(user.dialog.keys[1].field.lineEdit(), "total")
+    select(user.dialog.keys[1].direction, "Descending")
+    user.click("Create index")
+    assert lines(page.table)[1] == ["region, total (descending)", "region_1_total_-1", ""]
+
+    plan = user.tab.findChild(PlanLine)
+    plan.describe(page.namespace, {"region": "North"}, {})
+    user.wait()
+    assert plan.text() == "Uses the index on region, total"
+
+    click_row(page.table, 0)
+    assert not page.drop_button.isEnabled()
+    click_row(page.table, 1)
+    user.click("Drop index")
+    assert index_names(user, "orders") == ["_id_"]
+    user.press("Ctrl+Z")
+    assert len(lines(page.table)) == 2
+
+
+def test_a_unique_index_names_the_value_in_its_way(user):
+    page = turn_to(user, "orders", IndexesPage)
+    user.click("New index")
+    retype(user.dialog.keys[0].field.lineEdit(), "region")
+    press(user.dialog.unique, "Space")
+    user.click("Create index")
+    assert "region" in page.banner.text
+    assert (index_names(user, "orders"), page.add_button.isEnabled()) == (["_id_"], True)
+
+
+def test_collections_are_created_duplicated_and_renamed(user):
+    answer(user, "New", "fresh")
+    assert "fresh 0" in user.listed
+    user.db.command({"createIndexes": "orders", "indexes": [{"key": {"region": 1}}]})
+    user.open("orders")
+    answer(user, "Duplicate", "twin")
+    answer(user, "Rename", "other")
+    assert user.titles == ["fresh", "orders", "other"]
+    assert user.stored("other") == user.stored("orders")
+    assert index_names(user, "other") == ["_id_", "region_1"]
+
+
+def test_history_is_listed_and_chosen(user, qtbot):
+    job = user.window.catalog.jobs["Word count"]
+    run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, {"output": 1234})
+    user.workspace.record(run)
+    user.choose("View", "Refresh")
+    assert user.listed[-2] == "HISTORY"
+    assert user.listed[-1].endswith("Mar  Word count 1,234")
+    with qtbot.waitSignal(user.window.browser.chosen) as chosen:
+        click_row(user.window.browser.tree, len(user.listed) - 1)
+    assert chosen.args == [run]
