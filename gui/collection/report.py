@@ -63,7 +63,10 @@ class ReportTable(QTreeWidget):
     """Columns of text, then one of figures."""
 
     def __init__(self, name: str, *headings: str) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
         self.setAccessibleName(name)
         self.setHeaderLabels(headings)
         last = len(headings) - 1
