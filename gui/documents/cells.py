@@ -10,7 +10,7 @@ from typing import Any
 from bson import Decimal128, Int64, ObjectId
 
 from mapfold.core.values.notation import shell_text
-from mapfold.core.values.types import MISSING, Document, iso_text
+from mapfold.core.values.types import MISSING, Document, iso_text, type_name
 
 Column = tuple[str, ...]
 
@@ -50,6 +50,12 @@ def value_at(document: Document, column: Column) -> Any:
 def is_blank(value: Any) -> bool:
     """Whether the cell's text is a sign for the lack of a value."""
     return value is MISSING or value is None or (type(value) is str and not value)
+
+
+def tip_text(value: Any) -> str:
+    if value is MISSING:
+        return "This document has no such field"
+    return f"{type_name(value)}: {excerpt(value, 1000)}"
 
 
 def cell_text(value: Any) -> str:

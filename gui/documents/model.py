@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, overload
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -18,12 +16,14 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFont
 
 from mapfold.core.errors import Error
-from mapfold.core.values.types import MISSING, Document, is_number, type_name
+from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
 from mapfold.gui.documents import cells
 from mapfold.gui.documents.cells import Column
-from mapfold.gui.documents.sources import PAGE_SIZE, Documents, Order, Source
+from mapfold.gui.documents.pages import Columns, Pages
+from mapfold.gui.documents.places import Place
+from mapfold.gui.documents.sources import Order, Rows, Source
 from mapfold.gui.tasks import Task, Tasks
 from mapfold.gui.widgets.text import tooltip
 
@@ -33,22 +33,30 @@ Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+# Qt asks about seven roles of every cell that it paints.
+_ROLES = frozenset(
+    (Role.DisplayRole, Role.TextAlignmentRole, Role.ForegroundRole, Role.FontRole, Role.ToolTipRole)
+)
 
 
-@dataclass(frozen=True)
-class _Page:
-    documents: list[Document]
-    columns: dict[Column, bool]  # Whether the column holds numbers.
+class Shown(Sequence[Document]):
+    """The documents that the model has announced. A task may have read further."""
 
+    def __init__(self, pages: Pages, size: int) -> None:
+        self.pages = pages
+        self._rows = range(size)
 
-def _read_page(cursor: Documents) -> _Page:
-    documents = list(islice(cursor, PAGE_SIZE))
+    def __len__(self) -> int:
+        return len(self._rows)
 
-    def numeric(column: Column) -> bool:
-        values = (cells.value_at(document, column) for document in documents)
-        return is_number(next((value for value in values if not cells.is_blank(value)), None))
-
-    return _Page(documents, {column: numeric(column) for column in cells.columns_of(documents)})
+    @overload
+    def __getitem__(self, rows: int) -> Document: ...
+    @overload
+    def __getitem__(self, rows: slice) -> list[Document]: ...
+    def __getitem__(self, rows: int | slice) -> Document | list[Document]:
+        if isinstance(rows, slice):
+            return [self.pages.document(row) for row in self._rows[rows]]
+        return self.pages.document(self._rows[rows])
 
 
 class DocumentModel(QAbstractTableModel):
@@ -58,43 +66,68 @@ class DocumentModel(QAbstractTableModel):
 
     def __init__(self, tasks: Tasks, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.tasks = tasks
         self.source: Source | None = None
         self.order: Order | None = None
-        self.documents: list[Document] = []
+        self.documents = Shown(_no_pages(), 0)
         self.columns: list[Column] = []
-        self._numeric: dict[Column, bool] = {}
-        self._tasks = tasks
+        self._numeric: Columns = {}
         self._task: Task | None = None
-        self._cursor: Documents | None = None
+        self._reading: Pages | None = None
         self._watch = Watch()
 
     @property
     def loading(self) -> bool:
         return self._task is not None and not self._task.has_ended
 
-    def load(self, source: Source, order: Order | None = None) -> None:
+    @property
+    def has_more(self) -> bool:
+        pages = self.documents.pages
+        return pages is self._reading and (pages.size > self.rowCount() or not pages.is_complete)
+
+    def load(self, source: Source, order: Order | None = None, at_least: int = 1) -> None:
         """The old rows stay until the new ones arrive, and a new order keeps their columns."""
         self.release()
-        kept = self._numeric if source is self.source else {}
+        kept = self._numeric if source is self.source and order != self.order else {}
         self.source, self.order, self._watch = source, order, Watch()
-        self._cursor = source.documents(order, self._watch)
-        self._read(lambda page: self._replace(page, kept))
+        pages = self._reading = Pages(source.documents(order, self._watch), kept)
+        self._read(pages, at_least, lambda: self._replace(pages))
 
     def clear(self) -> None:
         self.release()
         self.source = self.order = None
-        self._reset(_Page([], {}))
+        self._reset(_no_pages())
 
     def release(self) -> None:
         """Stop reading, and close the cursor."""
+        self._watch.cancel()
         if self._task:
             self._task.abandon()
-        if cursor := self._cursor:
-            self._tasks.start(lambda _: cursor.close(), after=self._task)
-        self._task = self._cursor = None
+        if pages := self._reading:
+            self.tasks.start(lambda _: pages.close(), after=self._task)
+        self._task = self._reading = None
+
+    def catch_up(self) -> None:
+        """Announce the rows and columns that have been read since the last call."""
+        pages = self.documents.pages
+        size, columns = pages.size, pages.columns
+        if len(columns) > len(self.columns):
+            self.beginInsertColumns(_ROOT, len(self.columns), len(columns) - 1)
+            self.columns, self._numeric = list(columns), columns
+            self.endInsertColumns()
+        if size > len(self.documents):
+            self.beginInsertRows(_ROOT, len(self.documents), size - 1)
+            self.documents = Shown(pages, size)
+            self.endInsertRows()
 
     def value(self, index: Index) -> Any:
         return cells.value_at(self.documents[index.row()], self.columns[index.column()])
+
+    def place(self, index: Index) -> Place:
+        return Place(index.row(), self.columns[index.column()])
+
+    def row_name(self, row: int) -> str:
+        return str(row + 1)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.documents)
@@ -103,14 +136,14 @@ class DocumentModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def canFetchMore(self, parent: Index) -> bool:
-        return not parent.isValid() and self._cursor is not None and not self.loading
+        return not parent.isValid() and self.has_more and not self.loading
 
     def fetchMore(self, parent: Index) -> None:
         if self.canFetchMore(parent):
-            self._read(self._append)
+            self._read(self.documents.pages, len(self.documents) + 1, self.catch_up)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if not index.isValid():
+        if role not in _ROLES or not index.isValid():
             return None
         value = self.value(index)
         match role:
@@ -127,38 +160,30 @@ class DocumentModel(QAbstractTableModel):
                 font = QFont()
                 font.setItalic(True)
                 return font
-            case Role.ToolTipRole if value is MISSING:
-                return "This document has no such field"
             case Role.ToolTipRole:
-                return tooltip(f"{type_name(value)}: {cells.excerpt(value, 1000)}")
+                return tooltip(cells.tip_text(value))
         return None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
-        if orientation == Qt.Orientation.Vertical:
-            return {Role.DisplayRole: section + 1, Role.TextAlignmentRole: _RIGHT}.get(Role(role))
-        if section >= len(self.columns):
+        is_row = orientation == Qt.Orientation.Vertical
+        if section >= len(self.documents if is_row else self.columns):
             return None
-        column = self.columns[section]
-        match role:
-            case Role.DisplayRole:
-                return cells.cell_text(".".join(column))
-            case Role.TextAlignmentRole:
-                return _RIGHT if self._numeric[column] else _LEFT
+        if role == Role.DisplayRole:
+            name = self.row_name(section) if is_row else ".".join(self.columns[section])
+            return cells.cell_text(name)
+        if role == Role.TextAlignmentRole:
+            return _RIGHT if is_row or self._numeric[self.columns[section]] else _LEFT
         return None
 
-    def _read(self, then: Callable[[_Page], None]) -> None:
-        cursor = self._cursor
-        assert cursor is not None
-
-        def arrived(page: _Page) -> None:
-            if len(page.documents) < PAGE_SIZE:
-                self._cursor = None
-            then(page)
-
-        self._task = self._tasks.start(
-            lambda _: _read_page(cursor), arrived, self._fail, owner=self, watch=self._watch
+    def _read(self, pages: Pages, size: int, then: Callable[[], None]) -> None:
+        self._task = self.tasks.start(
+            lambda watch: pages.read_to(size, watch),
+            lambda _: then(),
+            self._fail,
+            owner=self,
+            watch=self._watch,
         )
         self._task.ended.connect(self.changed)
         self.changed.emit()
@@ -167,25 +192,16 @@ class DocumentModel(QAbstractTableModel):
         self.clear()
         self.failed.emit(error)
 
-    def _replace(self, page: _Page, kept: dict[Column, bool]) -> None:
-        self._reset(_Page(page.documents, kept | page.columns))
+    def _replace(self, pages: Pages) -> None:
+        self._reset(pages)
         self.loaded.emit()
 
-    def _reset(self, page: _Page) -> None:
+    def _reset(self, pages: Pages) -> None:
         self.beginResetModel()
-        self.documents, self._numeric = page.documents, dict(page.columns)
-        self.columns = list(page.columns)[: cells.MOST_COLUMNS]
+        self.documents = Shown(pages, pages.size)
+        self.columns, self._numeric = list(pages.columns), pages.columns
         self.endResetModel()
 
-    def _append(self, page: _Page) -> None:
-        fresh = [column for column in page.columns if column not in self._numeric]
-        if fresh := fresh[: cells.MOST_COLUMNS - len(self.columns)]:
-            self.beginInsertColumns(_ROOT, len(self.columns), len(self.columns) + len(fresh) - 1)
-            self.columns += fresh
-            self._numeric |= {column: page.columns[column] for column in fresh}
-            self.endInsertColumns()
-        if page.documents:
-            first = len(self.documents)
-            self.beginInsertRows(_ROOT, first, first + len(page.documents) - 1)
-            self.documents += page.documents
-            self.endInsertRows()
+
+def _no_pages() -> Pages:
+    return Pages(Rows([]).documents(None, Watch()), {})

@@ -42,16 +42,22 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Query:
-    """The documents of a collection that match a filter."""
+    """The documents of a collection that match a filter. An `Order` overrides `sort`."""
 
     database: Database
     namespace: Namespace
     filter: Document = field(default_factory=dict)
+    sort: Document = field(default_factory=dict)
+    projection: Document = field(default_factory=dict)
 
     def documents(self, order: Order | None, watch: Watch) -> Documents:
         find = {"find": self.namespace.collection, "filter": self.filter, "batchSize": PAGE_SIZE}
         if order:
             find["sort"] = {".".join(order.column): -1 if order.descending else 1}
+        elif self.sort:
+            find["sort"] = self.sort
+        if self.projection:
+            find["projection"] = self.projection
         reply = self.database.use(self.namespace.database).command(find, watch)
         yield from self.database.rows(reply, watch)
 

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import sys
-from itertools import groupby
-
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
+from PySide6.QtCore import QModelIndex, QRect, QSignalBlocker, Qt
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
-from mapfold.core.values.types import MISSING, Document
-from mapfold.gui.documents.cells import cell_text, plain_text, value_at
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.gui.documents.cells import Column, cell_text, value_at
+from mapfold.gui.documents.copying import Block, selected_values, sheet_text
 from mapfold.gui.documents.model import DocumentModel
-from mapfold.gui.documents.sources import Order
+from mapfold.gui.documents.places import Place
+from mapfold.gui.documents.sources import Order, Source
 
 _NARROWEST, _WIDEST, _PADDING = 88, 480, 32
 _MEASURED_ROWS = 30
+_CELLS_COPIED_AT_ONCE = 2000
 
 
 class DocumentTable(QTableView):
-    def __init__(self, model: DocumentModel) -> None:
+    def __init__(self, model: DocumentModel, *, sortable: bool = True) -> None:
         super().__init__()
         self._model = model
+        self._widths: dict[Column, int] = {}
+        self._measured: Source | None = None
         self.setModel(model)
         self.setAccessibleName("Documents")
         self.setWordWrap(False)
@@ -35,35 +36,62 @@ class DocumentTable(QTableView):
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         # A click on a header sorts. Without this it would select the column too.
-        self.setSortingEnabled(True)
-        header.sortIndicatorChanged.connect(self._sort)
+        self.setSortingEnabled(sortable)
+        if sortable:
+            header.sortIndicatorChanged.connect(self._sort)
+        model.modelAboutToBeReset.connect(self._remember_widths)
         model.loaded.connect(self._show_loaded)
         model.columnsInserted.connect(self._fit_new_columns)
 
+    def current_place(self) -> Place | None:
+        index = self.currentIndex()
+        return self._model.place(index) if index.isValid() else None
+
+    def current_rect(self) -> QRect:
+        return self.visualRect(self.currentIndex())
+
+    def reveal(self, place: Place) -> None:
+        """Go to the narrowest column that holds the place."""
+        columns = self._model.columns
+        depths = [len(path) * (path == place.path[: len(path)]) for path in columns]
+        index = self._model.index(place.row, depths.index(max(depths)) if depths else 0)
+        self.setCurrentIndex(index)
+        self.scrollTo(index)
+
+    def rows_in_use(self) -> int:
+        """How many must be read again for the table to look as it does."""
+        on_show = self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
+        return max(self.verticalScrollBar().value() + on_show, self.currentIndex().row() + 1)
+
     def copy(self) -> None:
         """Put the selected cells on the clipboard, in the form that spreadsheets paste."""
-        selected = sorted(self.selectedIndexes(), key=lambda index: (index.row(), index.column()))
-        rows = [
-            [self._whole_text(index) for index in indexes]
-            for _, indexes in groupby(selected, QModelIndex.row)
-        ]
-        if len(selected) == 1:
-            QApplication.clipboard().setText(rows[0][0])
-        elif selected:
-            text = io.StringIO()
-            csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
-            QApplication.clipboard().setText(text.getvalue())
+        pages, columns, blocks = self._model.documents.pages, self._model.columns, self._blocks()
+
+        def text(watch: Watch) -> str:
+            return sheet_text(selected_values(pages, columns, blocks, watch))
+
+        if sum(len(block.rows) * len(block.sections) for block in blocks) > _CELLS_COPIED_AT_ONCE:
+            self._model.tasks.start(text, QApplication.clipboard().setText, owner=self)
+        elif blocks:
+            QApplication.clipboard().setText(text(Watch()))
 
     def selected_documents(self) -> list[Document]:
         """Those with a selected cell, in the table's order."""
-        selection = self.selectionModel().selection()
-        spans = map(selection.at, range(selection.count()))
-        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
+        rows = {row for block in self._blocks() for row in block.rows}
         return [self._model.documents[row] for row in sorted(rows)]
 
-    def _whole_text(self, index: QModelIndex) -> str:
-        value = self._model.value(index)
-        return "" if value is MISSING else plain_text(value, sys.maxsize)
+    def _blocks(self) -> list[Block]:
+        selection = self.selectionModel().selection()
+        return [
+            Block(range(span.top(), span.bottom() + 1), range(span.left(), span.right() + 1))
+            for span in map(selection.at, range(selection.count()))
+        ]
+
+    def _remember_widths(self) -> None:
+        """Reading the same source again leaves the columns as wide as they were."""
+        columns = self._model.columns if self._model.source is self._measured else []
+        self._widths = {column: self.columnWidth(n) for n, column in enumerate(columns)}
+        self._measured = self._model.source
 
     def _sort(self, section: int, direction: Qt.SortOrder) -> None:
         if source := self._model.source:
@@ -91,4 +119,4 @@ class DocumentTable(QTableView):
             texts = sorted((cell_text(value_at(row, column)) for row in sample), key=len)
             widths = [self.fontMetrics().horizontalAdvance(text) + _PADDING for text in texts[-3:]]
             widest = max(_NARROWEST, self.horizontalHeader().sectionSizeHint(section), *widths)
-            self.setColumnWidth(section, min(widest, _WIDEST))
+            self.setColumnWidth(section, self._widths.get(column, min(widest, _WIDEST)))

@@ -1,71 +1,218 @@
-"""A table of documents, with the whole of one document beside it on request."""
+"""Documents as a table, a tree or JSON, with what can be done to the value under the cursor."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import QMargins, QModelIndex, Qt
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from mapfold.gui.documents.cells import excerpt
+from PySide6.QtCore import QEvent, QMargins, QMetaMethod, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
+
+from mapfold.core.values.types import MISSING, Document
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.documents.bar import MODES
+from mapfold.gui.documents.cell_editor import CellEditor
+from mapfold.gui.documents.cells import is_blank
+from mapfold.gui.documents.copying import whole_text
+from mapfold.gui.documents.detail import Detail
+from mapfold.gui.documents.finder import Finder
+from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
+from mapfold.gui.documents.panes import Pane, Panes
+from mapfold.gui.documents.places import Place, field_path, is_nested, value_within
 from mapfold.gui.documents.sources import Source
-from mapfold.gui.documents.table import DocumentTable
-from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.tasks import Tasks
-from mapfold.gui.widgets.fields import close_button
 from mapfold.gui.widgets.layout import column, frame, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label
 
-_DETAIL_LENGTH = 20_000
-
 
 class DocumentView(QStackedWidget):
+    """A path is a tuple of names. Only that of `edited` has arrays' positions among them."""
+
+    edited = Signal(object, object, object)  # The document as it was shown, a path, a new value.
+    filter_requested = Signal(object, object)  # A path, and its value, which may be MISSING.
+    opened = Signal(object)
+    delete_requested = Signal()
+
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
+        self.editable = False
+        self.menu_extras: Callable[[QMenu], None] | None = None
         self.model = DocumentModel(tasks, self)
-        self.table = DocumentTable(self.model)
+        self.panes = panes = Panes(self.model)
+        self.table = panes.table
+        self.finder = Finder(self.model)
+        self.finding = label(role="caption")
+        self.detail = Detail()
         self.placeholder = Placeholder()
-        self.detail = CodeEditor("Document")
-        self.detail.setReadOnly(True)
-        self.detail.setLineWrapMode(CodeEditor.LineWrapMode.WidgetWidth)
         self._if_empty = ("", "")
+        self._keys: dict[int, Callable[[], object]] = {
+            Qt.Key.Key_Return: self._activate,
+            Qt.Key.Key_Enter: self._activate,
+            Qt.Key.Key_F2: self._edit,
+            Qt.Key.Key_Delete: self._delete,
+            Qt.Key.Key_Backspace: panes.step_out,
+            Qt.Key.Key_Escape: panes.step_out,
+        }
 
-        self._detail_title = label(role="muted")
-        self._detail_pane = QWidget()
-        close = close_button(self._detail_pane)
-        header = frame("part", row(self._detail_title, None, close), QMargins(12, 3, 4, 3))
-        self._detail_pane.setLayout(column(header, self.detail))
-        self._panes = splitter(Qt.Orientation.Horizontal, (self.table, 3), (self._detail_pane, 2))
-        self._detail_pane.hide()
+        controls = row(panes.switch, panes.trail, panes.pager, None, self.finding, self.finder)
+        sides = splitter(Qt.Orientation.Horizontal, (panes, 3), (self.detail, 2))
+        self.detail.hide()
+        self._content = QWidget()
+        bar = frame("views", controls, QMargins(8, 4, 12, 4))
+        self._content.setLayout(column(bar, sides, grow=sides))
         self.addWidget(self.placeholder)
-        self.addWidget(self._panes)
+        self.addWidget(self._content)
+        self.setFocusProxy(panes)
+        self.editor = CellEditor(self)
 
         self.model.loaded.connect(self._show_loaded)
-        self.table.doubleClicked.connect(self._open_detail)
-        self.table.activated.connect(self._open_detail)
+        self.editor.committed.connect(self.edited)
+        self.editor.closed.connect(panes.setFocus)
+        self.finder.found.connect(panes.reveal)
+        self.finder.reported.connect(self.finding.setText)
+        self.finder.left.connect(panes.setFocus)
+        self.table.selectionModel().selectionChanged.connect(self._show_detail)
         self.table.selectionModel().currentRowChanged.connect(self._show_detail)
+        self.table.verticalHeader().sectionDoubleClicked.connect(self._open)
+        for grid in (panes.table, panes.nested, panes.tree):
+            grid.doubleClicked.connect(self._activate)
+        for pane in (panes.table, panes.nested, panes.tree, panes.listing):
+            pane.installEventFilter(self)
+            pane.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            pane.customContextMenuRequested.connect(partial(self._show_menu, pane))
+
+    @property
+    def has_selection(self) -> bool:
+        return self.table.selectionModel().hasSelection()
+
+    def selected_documents(self) -> list[Document]:
+        return self.table.selected_documents()
+
+    def offers(self) -> Offers:
+        offers: Offers = {mode: partial(self.panes.set_mode, mode) for mode in MODES}
+        finding = {Action.FIND: self.finder.begin, Action.FIND_NEXT: self.finder.find_next}
+        return {**offers, **finding}
 
     def load(self, source: Source, if_empty: tuple[str, str]) -> None:
         """`if_empty` is the heading and advice for a source with no documents."""
         self._if_empty = if_empty
         self.placeholder.say("Loading…")
+        self.panes.forget_position()
         self.model.load(source)
+
+    def reload(self) -> None:
+        """Read the same source again, and stay in the same place."""
+        self.panes.reload()
 
     def clear(self, heading: str, advice: str = "") -> None:
         self.model.clear()
         self.placeholder.say(heading, advice)
-        self.setCurrentWidget(self.placeholder)
+        self._show_page(self.placeholder)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        if action := self._keys.get(event.key()):
+            action()
+        return action is not None
 
     def _show_loaded(self) -> None:
-        self._detail_pane.hide()
+        self.detail.hide()
         self.placeholder.say(*self._if_empty)
-        self.setCurrentWidget(self._panes if self.model.documents else self.placeholder)
+        self._show_page(self._content if self.model.documents else self.placeholder)
 
-    def _open_detail(self, index: QModelIndex) -> None:
-        self._detail_pane.show()
-        self._show_detail(index)
+    def _show_page(self, page: QWidget) -> None:
+        self.setCurrentWidget(page)
+        self.editor.raise_()
 
-    def _show_detail(self, index: QModelIndex) -> None:
-        if index.isValid() and not self._detail_pane.isHidden():
-            self._detail_title.setText(f"Row {index.row() + 1:,}")
-            self.detail.setPlainText(excerpt(self.model.documents[index.row()], _DETAIL_LENGTH, ""))
+    def _current(self) -> tuple[Place, Document, Any] | None:
+        place = self.panes.pane.current_place()
+        if place is None or place.row >= len(self.model.documents):
+            return None
+        document = self.model.documents[place.row]
+        return place, document, value_within(document, place.path)
+
+    def _can_edit(self, place: Place) -> bool:
+        return self.editable and place.path[:1] not in ((), ("_id",))
+
+    def _activate(self) -> None:
+        if current := self._current():
+            place, _, value = current
+            if is_nested(value) and self.panes.pane is self.panes.tree:
+                self.panes.tree.toggle_current()
+            elif is_nested(value) and place.path:
+                self.panes.step_to(place)
+            elif self._can_edit(place):
+                self._edit()
+            else:
+                self._open(place.row)
+
+    def _edit(self) -> None:
+        pane, current = self.panes.pane, self._current()
+        if current and self._can_edit(current[0]) and not isinstance(pane, DocumentListing):
+            place, document, value = current
+            if is_nested(value):
+                self._open(place.row)
+            else:
+                cell = pane.current_rect().translated(pane.viewport().mapTo(self, QPoint()))
+                self.editor.begin(document, place.path, cell, self._usual_value(place))
+
+    def _usual_value(self, place: Place) -> Any:
+        """What nearby documents hold there, to give an empty cell its type."""
+        nearby = self.model.documents[max(0, place.row - 25) : place.row + 25]
+        values = (value_within(document, place.path) for document in nearby)
+        return next((value for value in values if not is_blank(value)), "")
+
+    def _open(self, row: int) -> None:
+        if self.editable:
+            self.opened.emit(self.model.documents[row])
+        else:
+            self.detail.show_document(row, self.model.documents[row])
+
+    def _show_detail(self) -> None:
+        if not self.detail.isHidden() and (current := self._current()):
+            self.detail.show_document(current[0].row, current[1])
+
+    def _delete(self) -> None:
+        # Within a document, the key would seem to be aimed at one value.
+        place = self.panes.pane.current_place()
+        is_whole = self.panes.pane is self.table or (place is not None and not place.path)
+        if self.editable and self.has_selection and is_whole:
+            self.delete_requested.emit()
+
+    def _show_menu(self, pane: Pane, point: QPoint) -> None:
+        if isinstance(pane, DocumentListing) and not pane.textCursor().hasSelection():
+            pane.setTextCursor(pane.cursorForPosition(point))
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("&Copy", pane.copy)
+        if current := self._current():
+            self._add_value_actions(menu, *current)
+        if self.menu_extras:
+            menu.addSeparator()
+            self.menu_extras(menu)
+        menu.popup(pane.viewport().mapToGlobal(point))
+
+    def _add_value_actions(self, menu: QMenu, place: Place, document: Document, value: Any) -> None:
+        if place.path and value is not MISSING:
+            clipboard = QApplication.clipboard()
+            menu.addAction("Copy e&xact value", lambda: clipboard.setText(whole_text(value)))
+        menu.addSeparator()
+        path = field_path(document, place.path)
+        # A query would read a dot in a name as a step inwards, and a dollar sign as an operator.
+        is_plain = all(name and "." not in name and name[0] != "$" for name in path)
+        if path and self.isSignalConnected(QMetaMethod.fromSignal(self.filter_requested)):
+            action = menu.addAction("&Filter by this value")
+            action.triggered.connect(lambda: self.filter_requested.emit(path, value))
+            action.setEnabled(is_plain)
+        if is_nested(value) and place.path and self.panes.pane is not self.panes.tree:
+            menu.addAction("&Step into", lambda: self.panes.step_to(place))
+        if self._can_edit(place) and not is_nested(value):
+            menu.addAction("Edit &value\tF2", self._edit)
+        menu.addAction(
+            "Show &whole document", lambda: self.detail.show_document(place.row, document)
+        )

@@ -1,0 +1,89 @@
+"""The controls above the documents: how to show them, where one is, and which are on show."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
+
+from mapfold.gui import theme
+from mapfold.gui.actions import Action
+from mapfold.gui.documents.cells import plain_text
+from mapfold.gui.documents.places import Place
+from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.text import label, without_mnemonic
+
+MODES = {Action.SHOW_TABLE: "Table", Action.SHOW_TREE: "Tree", Action.SHOW_JSON: "JSON"}
+_MOST_CRUMBS = 4
+
+
+class ModeSwitch(QWidget):
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons = {action: QToolButton(text=name) for action, name in MODES.items()}
+        group = QButtonGroup(self)
+        for action, button in self.buttons.items():
+            button.setCheckable(True)
+            button.setIcon(theme.icon(action.value.icon))
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            button.setAccessibleName(f"Show as {button.text()}")
+            button.setToolTip(f"Show as {button.text()} ({action.value.keys[0]})")
+            button.clicked.connect(lambda _=False, action=action: self.chosen.emit(action))
+            group.addButton(button)
+        self.setLayout(row(*self.buttons.values(), gap=2))
+
+
+class Trail(QWidget):
+    """The way back out of a nested value: All rows, then a button for each level."""
+
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons = [QToolButton() for _ in range(_MOST_CRUMBS + 1)]
+        self._places: list[Place | None] = []
+        for number, button in enumerate(self.buttons):
+            button.clicked.connect(lambda _=False, n=number: self.chosen.emit(self._places[n]))
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            button.setIcon(theme.icon("chevron-right" if number else "arrow-left"))
+        self.setLayout(row(*self.buttons, gap=0))
+        self.hide()
+
+    def show_place(self, place: Place) -> None:
+        levels = [Place(place.row, place.path[:depth]) for depth in range(len(place.path) + 1)]
+        self._places = [None, *levels[-_MOST_CRUMBS:]]
+        for button in self.buttons:
+            button.hide()
+        for button, level in zip(self.buttons, self._places, strict=False):
+            name = "All rows" if level is None else _name(level)
+            button.setText(without_mnemonic(name))
+            button.setAccessibleName(f"Go to {name}")
+            button.show()
+        self.show()
+
+
+class Pager(QWidget):
+    turned = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.caption = label(role="muted")
+        self.previous = self._button("Previous documents", "chevron-left", -1)
+        self.next = self._button("Next documents", "chevron-right", 1)
+        self.setLayout(row(self.previous, self.caption, self.next, gap=4))
+
+    def show_rows(self, rows: range, *, has_more: bool) -> None:
+        self.caption.setText(f"{rows.start + 1:,}–{rows.stop:,}")
+        self.previous.setEnabled(rows.start > 0)
+        self.next.setEnabled(has_more)
+
+    def _button(self, name: str, icon: str, step: int) -> QToolButton:
+        button = QToolButton(toolTip=name, accessibleName=name)
+        button.setIcon(theme.icon(icon))
+        button.clicked.connect(lambda: self.turned.emit(step))
+        return button
+
+
+def _name(place: Place) -> str:
+    return plain_text(place.path[-1], 16) if place.path else f"Row {place.row + 1:,}"

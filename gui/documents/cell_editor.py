@@ -1,0 +1,112 @@
+"""An editor that floats over a cell. Unlike a delegate's, its text outlives a reload."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.values.types import MISSING, Document
+from mapfold.gui import theme
+from mapfold.gui.documents.places import Path, value_within
+from mapfold.gui.widgets.layout import column, row
+from mapfold.gui.widgets.text import label
+from mapfold.gui.widgets.values import ValueEditor
+
+_NARROWEST = 420
+_MARGIN = 4
+
+
+class CellEditor(QFrame):
+    committed = Signal(object, object, object)  # The document, the path and the new value.
+    closed = Signal()
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.has_typing = False
+        self.field = ValueEditor()
+        self.objection = label(role="error")
+        self._holder = parent
+        self._cell = QRect()
+        self._subject: tuple[Document, Path] = ({}, ())
+        save, cancel = _button("Save the value", "check"), _button("Cancel the edit", "close")
+        controls = row(self.field, save, cancel, grow=self.field, gap=_MARGIN)
+        layout = column(controls, self.objection, gap=_MARGIN)
+        layout.setContentsMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN)
+        self.setLayout(layout)
+        self.hide()
+
+        save.clicked.connect(self.commit)
+        cancel.clicked.connect(self.cancel)
+        self.field.edited.connect(self._note_typing)
+        theme.application().focusChanged.connect(self._commit_if_left)
+
+    def begin(self, document: Document, path: Path, cell: QRect, like: Any) -> None:
+        """A null or missing value starts empty, in the type of `like`."""
+        if self.commit():
+            value = value_within(document, path)
+            is_absent = value is None or value is MISSING
+            self._subject, self._cell = (document, path), cell
+            self.field.set_value(like if is_absent else value)
+            if is_absent:
+                self.field.line.clear()
+            self.field.line.selectAll()
+            self.has_typing = False
+            self._say("")
+            self.show()
+        self.raise_()
+        self.field.setFocus()
+
+    def commit(self) -> bool:
+        """Whether the editor has closed. Text that cannot be read keeps it open."""
+        if not self.has_typing:
+            self.cancel()
+            return True
+        try:
+            value = self.field.value()
+        except Error as error:
+            self._say(str(error))
+            return False
+        self.cancel()
+        self.committed.emit(*self._subject, value)
+        return True
+
+    def cancel(self) -> None:
+        self.has_typing = False
+        if self.isAncestorOf(self.window().focusWidget() or self._holder):
+            self.closed.emit()
+        self.hide()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.cancel()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.commit()
+
+    def _note_typing(self) -> None:
+        self.has_typing = True
+        self._say("")
+
+    def _commit_if_left(self, before: QWidget | None, now: QWidget | None) -> None:
+        is_elsewhere = now is not None and not self.isAncestorOf(now)
+        if is_elsewhere and not self.isHidden() and not QApplication.activePopupWidget():
+            self.commit()
+
+    def _say(self, objection: str) -> None:
+        self.objection.setText(objection)
+        self.objection.setVisible(bool(objection))
+        QApplication.sendEvent(self, QEvent(QEvent.Type.LayoutRequest))
+        room, height = self._holder.size(), self.sizeHint().height()
+        width = min(max(self._cell.width(), _NARROWEST), room.width())
+        left = min(self._cell.left() - _MARGIN, room.width() - width)
+        top = min(self._cell.top() - 2 * _MARGIN, room.height() - height)
+        self.setGeometry(max(0, left), max(0, top), width, height)
+
+
+def _button(name: str, icon: str) -> QToolButton:
+    button = QToolButton(toolTip=name, accessibleName=name)
+    button.setIcon(theme.icon(icon))
+    return button

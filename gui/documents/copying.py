@@ -1,0 +1,52 @@
+"""Cells as the tab-separated text that spreadsheets paste."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.transfer.formulas import guarded
+from mapfold.core.values.types import MISSING
+from mapfold.core.watch import Watch
+from mapfold.gui.documents.cells import Column, plain_text, value_at
+from mapfold.gui.documents.pages import Pages
+
+_NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
+
+
+@dataclass(frozen=True)
+class Block:
+    """A rectangle of selected cells."""
+
+    rows: range
+    sections: range
+
+
+def whole_text(value: Any) -> str:
+    return "" if value is MISSING else plain_text(value, sys.maxsize)
+
+
+def sheet_text(rows: Iterable[Iterable[Any]]) -> str:
+    return "\n".join("\t".join(map(_sheet_cell, row)) for row in rows)
+
+
+def _sheet_cell(value: Any) -> str:
+    text = guarded(value) if type(value) is str else whole_text(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def selected_values(
+    pages: Pages, columns: list[Column], blocks: list[Block], watch: Watch
+) -> Iterator[list[Any]]:
+    """A gap in the selection is an empty cell, so that columns stay in line."""
+    sections = sorted({section for block in blocks for section in block.sections})
+    reached = 0
+    for span in sorted((block.rows for block in blocks), key=lambda span: span.start):
+        rows = range(max(reached, span.start), span.stop)
+        reached = max(reached, span.stop)
+        for row, document in zip(rows, pages.scan(rows.start, watch), strict=False):
+            chosen = {n for block in blocks if row in block.rows for n in block.sections}
+            yield [value_at(document, columns[n]) if n in chosen else MISSING for n in sections]

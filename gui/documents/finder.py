@@ -1,0 +1,98 @@
+"""Find in results: the next value that contains some text, however far down it lies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain, dropwhile, islice
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QLineEdit
+
+from mapfold.core.errors import Error
+from mapfold.core.watch import Watch
+from mapfold.gui import theme
+from mapfold.gui.documents.copying import whole_text
+from mapfold.gui.documents.model import DocumentModel
+from mapfold.gui.documents.pages import Pages
+from mapfold.gui.documents.places import Place, leaves
+from mapfold.gui.tasks import Task
+from mapfold.gui.widgets.fields import set_faulty
+
+
+def next_match(pages: Pages, text: str, after: Place | None, watch: Watch) -> Place | None:
+    """Past the last match, this starts again from the top."""
+    wanted = text.casefold()
+
+    def matches(start: int) -> Iterator[Place]:
+        for row, document in enumerate(pages.scan(start, watch), start):
+            for path, value in leaves(document):
+                if wanted in whole_text(value).casefold():
+                    yield Place(row, path)
+
+    if after is None:
+        return next(matches(0), None)
+    later = islice(dropwhile(lambda place: place != after, matches(after.row)), 1, None)
+    return next(chain(later, matches(0)), None)
+
+
+class Finder(QLineEdit):
+    found = Signal(object)
+    reported = Signal(str)
+    left = Signal()
+
+    def __init__(self, model: DocumentModel) -> None:
+        super().__init__(placeholderText="Find in results", clearButtonEnabled=True)
+        self._model = model
+        self._task: Task | None = None
+        self._last: Place | None = None
+        self.setAccessibleName("Find in results")
+        self.setFixedWidth(200)
+        self.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
+        leave = QAction(self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        leave.setShortcut(QKeySequence("Esc"))
+        leave.triggered.connect(self.clear)
+        leave.triggered.connect(self.left)
+        self.addAction(leave)
+        self.returnPressed.connect(self.find_next)
+        self.textChanged.connect(self._forget)
+        model.modelAboutToBeReset.connect(self._forget)
+
+    def begin(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
+    def find_next(self) -> None:
+        if not self.text():
+            self.begin()
+        elif self._task is None or self._task.has_ended:
+            pages, text, last = self._model.documents.pages, self.text(), self._last
+            self.reported.emit("Searching…")
+            self._task = self._model.tasks.start(
+                lambda watch: next_match(pages, text, last, watch),
+                self._show,
+                self._fail,
+                owner=self,
+            )
+
+    def _show(self, place: Place | None) -> None:
+        self._last = place
+        set_faulty(self, place is None)
+        if place is None:
+            self.reported.emit("Not found")
+        else:
+            self._model.catch_up()
+            self.found.emit(place)
+            self.reported.emit(f"Row {place.row + 1:,}, {'.'.join(place.path)[:40]}")
+
+    def _fail(self, error: Error) -> None:
+        if self._model.has_more:  # Otherwise the model closed the cursor, on purpose.
+            self._model.clear()
+            self._model.failed.emit(error)
+
+    def _forget(self) -> None:
+        if self._task:
+            self._task.abandon()
+        self._task = self._last = None
+        set_faulty(self, False)
+        self.reported.emit("")

@@ -1,0 +1,111 @@
+"""The documents read so far. They wait in a temporary file, so that memory stays flat."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+import threading
+import weakref
+from array import array
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import count, islice
+from typing import IO
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import Document, is_number
+from mapfold.core.watch import Watch
+from mapfold.gui.documents import cells
+from mapfold.gui.documents.cells import Column
+from mapfold.gui.documents.sources import PAGE_SIZE, Documents
+
+Columns = dict[Column, bool]  # Whether the column holds numbers.
+
+_PAGES_IN_MEMORY = 4
+
+
+class Pages:
+    """Tasks read pages from the cursor, while the GUI thread looks up those already read."""
+
+    def __init__(self, cursor: Documents, columns: Columns) -> None:
+        self.columns = columns
+        self.size = 0
+        self.is_complete = False
+        self._cursor = cursor
+        self._first: list[Document] = []  # Most results end here, and need no file.
+        self._offsets = array("q")
+        self._recent: dict[int, list[Document]] = {}
+        self._cursor_lock = threading.Lock()
+        self._file_lock = threading.Lock()
+
+    def document(self, row: int) -> Document:
+        """For the GUI thread alone, which keeps the pages on show at hand."""
+        number, position = divmod(row, PAGE_SIZE)
+        page = self._recent[number] = self._recent.pop(number, None) or self._page(number)
+        if len(self._recent) > _PAGES_IN_MEMORY:
+            del self._recent[next(iter(self._recent))]
+        return page[position]
+
+    def read_to(self, size: int, watch: Watch) -> None:
+        """Until there are `size` documents, or no more."""
+        while self.size < size and not self.is_complete:
+            watch.check()
+            with self._cursor_lock:
+                if self.size < size and not self.is_complete:
+                    self._add(list(islice(self._cursor, PAGE_SIZE)))
+
+    def scan(self, start: int, watch: Watch) -> Iterator[Document]:
+        """The documents from row `start` to the end of the source."""
+        first, skipped = divmod(start, PAGE_SIZE)
+        for number in count(first):
+            watch.check()
+            self.read_to(number * PAGE_SIZE + 1, watch)
+            if self.size <= number * PAGE_SIZE:
+                return
+            yield from self._page(number)[skipped if number == first else 0 :]
+
+    def close(self) -> None:
+        """Close the cursor. What was read stays."""
+        with self._cursor_lock:
+            self._cursor.close()
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
+
+    def _page(self, number: int) -> list[Document]:
+        if number == 0:
+            return self._first
+        with self._file_lock:
+            self._file.seek(self._offsets[number - 1])
+            page: list[Document] = pickle.load(self._file)
+        return page
+
+    def _add(self, page: list[Document]) -> None:
+        if self.size:
+            self._store(page)
+        else:
+            self._first = page
+        fresh = [column for column in cells.columns_of(page) if column not in self.columns]
+        fresh = fresh[: cells.MOST_COLUMNS - len(self.columns)]
+        self.columns = self.columns | {column: _is_numeric(page, column) for column in fresh}
+        self.size += len(page)
+        self.is_complete = len(page) < PAGE_SIZE
+
+    def _store(self, page: list[Document]) -> None:
+        try:
+            with self._file_lock:
+                self._offsets.append(self._file.seek(0, os.SEEK_END))
+                pickle.dump(page, self._file)
+                self._file.flush()
+        except OSError as error:
+            message = f"cannot keep more rows in the temporary folder: {error.strerror}"
+            raise Error(ErrorCode.FileStreamFailed, message) from error
+
+
+def _is_numeric(page: list[Document], column: Column) -> bool:
+    values = (cells.value_at(document, column) for document in page)
+    return is_number(next((value for value in values if not cells.is_blank(value)), None))
