@@ -20,11 +20,13 @@ def show(qtbot):
     view = DocumentView(tasks)
     qtbot.addWidget(view)
     view.resize(800, 400)
-    view.show()
+    with qtbot.waitActive(view):
+        view.show()
 
     def show(documents):
         with qtbot.waitSignal(view.model.loaded):
             view.load(Rows(documents), ("Empty", "Add some."))
+        view.setFocus()
         return view
 
     yield show
@@ -96,16 +98,16 @@ def test_copied_cells_paste_as_cells(show):
     view = show([{"a": "x\ty", "b": None}, {"a": "z" * 300}])
     view.table.selectAll()
     view.table.copy()
-    assert QApplication.clipboard().text() == f'"x\ty"\tnull\n{"z" * 300}\t\n'
+    assert QApplication.clipboard().text() == f'"x\ty"\tnull\n{"z" * 300}\t'
 
 
 def test_return_shows_the_whole_document(show):
-    view = show([{"a": [1.0, Int64(2)]}, {"a": 3}])
+    view = show([{"n": 0, "a": [1.0, Int64(2)]}, {"a": 3}])
     view.table.setCurrentIndex(view.model.index(0, 0))
     press(view.table, "Return")
-    assert view.detail.code == '{a: [1.0, NumberLong("2")]}'
+    assert view.detail.listing.toPlainText() == '{n: 0, a: [1.0, NumberLong("2")]}'
     press(view.table, "Down")
-    assert view.detail.code == "{a: 3}"
+    assert view.detail.listing.toPlainText() == "{a: 3}"
 
 
 def test_no_documents_shows_the_advice(show):
