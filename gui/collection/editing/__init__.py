@@ -1,0 +1,1 @@
+"""Changing a collection's documents, one at a time or all that match."""

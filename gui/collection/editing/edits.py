@@ -1,0 +1,154 @@
+"""Every way to change the documents that a collection's tab shows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.values.paths import Path
+from mapfold.core.values.types import Document, is_number
+from mapfold.core.watch import Watch
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.collection.editing.differences import same
+from mapfold.gui.collection.editing.document import DocumentDialog, document_text
+from mapfold.gui.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
+from mapfold.gui.collection.editing.revision import Revision, Target, with_value
+from mapfold.gui.documents.sources import Namespace, Query
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.tasks import Task
+from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.text import counted
+
+
+def shows_stored_values(projection: Document) -> bool:
+    """Whether each row has its `_id`, and no value in it is computed."""
+    is_plain = all(type(flag) is bool or is_number(flag) for flag in projection.values())
+    splits_id = any(name.startswith("_id.") or name.endswith(".$") for name in projection)
+    return is_plain and not splits_id and bool(projection.get("_id", True))
+
+
+class Edits(QObject):
+    """`current_query` gives the query as typed, or None once it has explained a fault in it."""
+
+    reported = Signal(str)
+    failed = Signal(object)
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        namespace: Namespace,
+        view: DocumentView,
+        current_query: Callable[[], Query | None],
+    ) -> None:
+        super().__init__(view)
+        self._catalog = catalog
+        self._namespace = namespace
+        self._view = view
+        self._current_query = current_query
+        self._saving: Task | None = None
+        self._saved: Document | None = None
+        self.projection: Document = {}
+        view.edited.connect(self._save_value)
+        view.opened.connect(self._edit)
+        view.delete_requested.connect(self._delete_selected)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether something typed in a cell is not stored yet."""
+        return self._view.editor.has_typing or bool(self._saving and not self._saving.has_ended)
+
+    def settle(self, then: Callable[[], object]) -> None:
+        """Call `then` once what was typed in a cell is stored, or given up."""
+
+        def discard() -> None:
+            self._view.editor.cancel()
+            then()
+
+        if not self._view.editor.commit():
+            question = "What you typed in the cell cannot be saved."
+            dialogs.ask(self._view, question, {"Discard it": discard})
+        elif self._saving and not self._saving.has_ended:
+            self._saving.succeeded.connect(lambda _: then())
+        else:
+            then()
+
+    def offers(self) -> Offers:
+        offers: dict[Action, Callable[[], object]] = {
+            Action.INSERT_DOCUMENT: lambda: self._open(""),
+            Action.UPDATE_MATCHES: partial(self._change_matches, UpdateDialog),
+            Action.DELETE_MATCHES: partial(self._change_matches, DeleteDialog),
+        }
+        if self._view.editable and self._view.has_selection:
+            offers |= {
+                Action.EDIT_DOCUMENT: lambda: self._edit(self._view.selected_documents()[0]),
+                Action.CLONE_DOCUMENT: lambda: self._clone(self._view.selected_documents()[0]),
+                Action.DELETE_DOCUMENTS: self._delete_selected,
+            }
+        return offers
+
+    def _open(self, text: str, revision: Revision | None = None) -> DocumentDialog:
+        dialog = DocumentDialog(self._catalog, self._namespace, self._view, text, revision)
+        dialog.open()
+        return dialog
+
+    def _edit(self, shown: Document) -> None:
+        def work(watch: Watch) -> tuple[str, Revision]:
+            whole = Target(self._catalog.database, self._namespace, watch).stored(shown)
+            return document_text(whole), Revision(whole, whole)
+
+        if self._view.editable:
+            self._catalog.tasks.start(
+                work, lambda read: self._open(*read), self._fail, owner=self, after=self._saving
+            )
+
+    def _clone(self, shown: Document) -> None:
+        def work(watch: Watch) -> str:
+            whole = Target(self._catalog.database, self._namespace, watch).stored(shown)
+            del whole["_id"]
+            return document_text(whole)
+
+        self._catalog.tasks.start(work, self._open, self._fail, owner=self, after=self._saving)
+
+    def _save_value(self, shown: Document, path: Path, value: Any) -> None:
+        revision = Revision(shown, with_value(shown, path, value), self.projection)
+
+        def work(database: Database, watch: Watch) -> None:
+            # Two quick edits of one row both start from the row as it was before either.
+            target = Target(database, self._namespace, watch)
+            self._saved = revision.save(target, own=self._saved)
+
+        def keep_typing(error: Error) -> None:
+            self._open(document_text(revision.after), revision).explain(error)
+
+        if not same(revision.before, revision.after):
+            self._saving = self._catalog.perform(
+                "edit document", work, None, keep_typing, owner=self, after=self._saving
+            )
+
+    def _delete_selected(self) -> None:
+        if not self._view.editable:
+            return
+        if ids := [document["_id"] for document in self._view.selected_documents()]:
+            target = partial(Target, namespace=self._namespace)
+            self._catalog.perform(
+                f"delete {counted(len(ids), 'document')}",
+                lambda database, watch: target(database, watch=watch).delete({"_id": {"$in": ids}}),
+                lambda count: self.reported.emit(f"Deleted {counted(count, 'document')}"),
+                self._fail,
+                owner=self,
+            )
+
+    def _change_matches(self, kind: type[MatchesDialog]) -> None:
+        if query := self._current_query():
+            dialog = kind(self._catalog, self._namespace, self._view, query.filter)
+            dialog.reported.connect(self.reported)
+            dialog.open()
+
+    def _fail(self, error: Error) -> None:
+        self.failed.emit(error)

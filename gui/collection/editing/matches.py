@@ -1,0 +1,171 @@
+"""Update or delete all that a query matches, after seeing the count and a preview."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import Document
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.collection.editing import preview
+from mapfold.gui.collection.editing.dialog import EditingDialog
+from mapfold.gui.collection.editing.differences import described
+from mapfold.gui.collection.editing.form import UpdateForm
+from mapfold.gui.collection.editing.preview import Preview
+from mapfold.gui.collection.editing.revision import Target
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.tasks import Task
+from mapfold.gui.widgets.layout import column, frame
+from mapfold.gui.widgets.text import counted, label, tooltip
+
+_PAUSE_MS = 200
+_COLUMN_WIDTH = 200
+
+
+class PreviewTable(QTreeWidget):
+    def __init__(self, headings: list[str]) -> None:
+        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        self.setAccessibleName("Preview")
+        self.setHeaderLabels(headings)
+        self.header().setDefaultSectionSize(_COLUMN_WIDTH)
+
+    def fill(self, lines: list[tuple[str, ...]]) -> None:
+        self.clear()
+        for line in lines:
+            item = QTreeWidgetItem(self, list(line))
+            for place, text in enumerate(line):
+                item.setToolTip(place, tooltip(text))
+        self.resizeColumnToContents(0)
+        self.setColumnWidth(0, min(max(self.columnWidth(0), 88), 300))
+
+
+class MatchesDialog(EditingDialog):
+    """Its button works only while the preview shows what the button would do."""
+
+    reported = Signal(str)
+
+    verb = ""
+    headings: tuple[str, ...] = ()
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+    ) -> None:
+        super().__init__(catalog, namespace, parent, f"{self.verb} all matches", self.verb)
+        self.query = query
+        self.count = 0
+        self.tally = label("Counting…", "heading")
+        scope = label(described(query) if query else "No query, so the whole collection", "muted")
+        scope.setWordWrap(True)
+        scope.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.header = frame("bar", column(self.tally, scope, gap=4))
+        self.table = PreviewTable(list(self.headings))
+        self._looking: Task | None = None
+        self.resize(860, 560)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def forget_preview(self) -> None:
+        if self._looking:
+            self._looking.abandon()
+        self.apply_button.setEnabled(False)
+
+    def look(self, work: Callable[[Target], Preview]) -> None:
+        self.forget_preview()
+        target = partial(Target, self.catalog.database, self.namespace)
+        self._looking = self.catalog.tasks.start(
+            lambda watch: work(target(watch)), self._show, self.object_to, owner=self
+        )
+
+    def object_to(self, error: Error) -> None:
+        self.banner.show_error(error)
+        self.table.clear()
+        self.note.clear()
+
+    def change_all(self, change: Callable[[Target], int]) -> None:
+        query, previewed = self.query, self.count
+
+        def work(target: Target) -> int:
+            preview.check_count(target, query, previewed)
+            return change(target)
+
+        def done(count: int) -> None:
+            self.reported.emit(f"{self.verb}d {counted(count, 'document')}")
+
+        self.write(f"{self.verb.lower()} {counted(previewed, 'document')}", work, self._fail, done)
+
+    def _show(self, found: Preview) -> None:
+        self.count = found.count
+        documents = counted(found.count, "document")
+        self.tally.setText(f"{documents} {'matches' if found.count == 1 else 'match'}")
+        self.table.fill(found.lines)
+        is_partial = found.lines and found.sampled < found.count
+        self.note.setText(f"The preview shows the first {found.sampled}." if is_partial else "")
+        self.apply_button.setText(f"{self.verb} {documents}")
+        self.apply_button.setEnabled(bool(found.lines))
+
+    def _fail(self, error: Error) -> None:
+        self.banner.show_error(error)
+        if error.code == ErrorCode.WriteConflict:
+            self.refresh()
+
+
+class DeleteDialog(MatchesDialog):
+    verb = "Delete"
+    headings = ("_id", "Document")
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+    ) -> None:
+        super().__init__(catalog, namespace, parent, query)
+        self.lay_out(self.header, self.table, grow=self.table)
+        self.refresh()
+
+    @property
+    def modified(self) -> bool:
+        return False
+
+    def refresh(self) -> None:
+        self.look(partial(preview.preview_deletion, query=self.query))
+
+    def apply(self) -> None:
+        self.change_all(partial(Target.delete, query=self.query))
+
+
+class UpdateDialog(MatchesDialog):
+    verb = "Update"
+    headings = ("_id", "Field", "Before", "After")
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+    ) -> None:
+        super().__init__(catalog, namespace, parent, query)
+        self.form = UpdateForm(catalog, namespace)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self.lay_out(self.header, self.form, self.table, grow=self.table)
+        self._pause.timeout.connect(self.refresh)
+        self.form.changed.connect(self._await_pause)
+        self.form.steps[0].setFocus()
+        self.refresh()
+
+    @property
+    def modified(self) -> bool:
+        return not self.form.is_blank
+
+    def refresh(self) -> None:
+        try:
+            self.look(partial(preview.preview_update, query=self.query, update=self.form.change()))
+        except Error as error:
+            self.object_to(error)
+
+    def apply(self) -> None:
+        self.change_all(partial(preview.update_all, query=self.query, update=self.form.change()))
+
+    def _await_pause(self) -> None:
+        self.banner.hide()
+        self.forget_preview()
+        self._pause.start()

@@ -1,0 +1,69 @@
+import math
+import random
+from datetime import datetime
+
+import pytest
+from bson import Decimal128, Int64
+
+import mapfold
+from mapfold.core.values.literal import parse_document
+from mapfold.core.watch import Watch
+from mapfold.gui.collection.editing.differences import same
+from mapfold.gui.collection.editing.document import document_text
+from mapfold.gui.collection.editing.revision import Revision, Target, merged, with_value
+from mapfold.gui.documents.sources import Namespace
+
+NAMES = ["a", "b.c", "$d", "", "0", "10", "$date", "__proto__", "<b>x</b>"]
+VALUES = [0.0, -0.0, 0, Int64(0), Decimal128("0.0"), math.nan, None, "", "$a", "x\u2029", True]
+
+
+@pytest.fixture
+def target(tmp_path):
+    with mapfold.open(tmp_path / "work.mapfold") as database:
+        yield Target(database, Namespace("test", "things"), Watch())
+
+
+def made_up(chance, depth):
+    if not depth or chance.random() < 0.4:
+        return chance.choice([*VALUES, datetime(2025, 1, 2)])
+    if chance.random() < 0.3:
+        return [made_up(chance, depth - 1) for _ in range(chance.randint(1, 3))]
+    return {name: made_up(chance, depth - 1) for name in chance.sample(NAMES, 3)}
+
+
+def test_an_edit_changes_one_value_whatever_the_names_and_types(target):
+    chance = random.Random(5)
+    for number in range(60):
+        before = {"_id": number} | {name: made_up(chance, 3) for name in chance.sample(NAMES, 4)}
+        target.command("insert", documents=[before])
+        after = parse_document(document_text(before))
+        assert same(after, before)
+        holder, step = after, chance.choice(list(after)[1:])
+        path = [step]
+        while type(holder[step]) in (dict, list):
+            holder = holder[step]
+            step = chance.choice(list(holder) if type(holder) is dict else range(len(holder)))
+            path.append(str(step))
+        holder[step] = "new"
+        Revision(before, with_value(before, tuple(path), "new")).save(target)
+        assert same(target.stored(before), after)
+
+
+def test_a_change_of_type_alone_is_noticed(target):
+    target.command("insert", documents=[{"_id": 1, "a": 1.0, "b": 1}])
+    revision = Revision({"_id": 1, "a": 1, "b": 1}, {"_id": 1, "a": 1, "b": 2})
+    with pytest.raises(mapfold.Error, match=r"a is now 1\.0"):
+        revision.save(target)
+    assert same(revision.save(target, anyway=True), {"_id": 1, "a": 1.0, "b": 2})
+
+
+def test_hidden_fields_stay(target):
+    target.command("insert", documents=[{"_id": 1, "a": [{"x": 1, "y": 2}], "b": 3}])
+    shown = {"_id": 1, "a": [{"y": 2}]}
+    Revision(shown, with_value(shown, ("a", "0", "y"), 9), {"a.y": 1}).save(target)
+    assert same(target.stored(shown), {"_id": 1, "a": [{"x": 1, "y": 9}], "b": 3})
+
+
+def test_a_place_in_an_array_that_has_shifted_is_refused():
+    with pytest.raises(mapfold.Error, match="overwrite"):
+        merged({"a": [1, 2]}, {"a": [1, 3]}, {"a": [0, 1, 2]})
