@@ -42,10 +42,15 @@ def save_job_file(job: Job, path: Path, origin: JobFile | None) -> JobFile:
                 raise _refusal(path, "has been changed by another program")
         elif not _is_plain_job(path):
             raise _refusal(path, "holds code or comments that the editors do not show")
+    write_file(path, content)
+    return JobFile(path, content)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Whole or not at all."""
     file = QSaveFile(str(path))
     if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(content) and file.commit()):
         raise Error(ErrorCode.FileStreamFailed, f"cannot write {path}: {file.errorString()}")
-    return JobFile(path, content)
 
 
 def _content(path: Path) -> bytes:

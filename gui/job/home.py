@@ -20,6 +20,7 @@ from mapfold.gui.widgets import dialogs
 
 Then = Callable[[], object]
 
+NEW_TITLE = "New job"
 _QUIET_MS = 150  # Other editors save in several steps.
 
 
@@ -36,11 +37,17 @@ class Home(QObject):
     outdated = Signal(str, object)  # A note and its remedy, for the tab's banner.
 
     def __init__(
-        self, tab: QWidget, catalog: Catalog, job: Callable[[], Job], place: str | JobFile | None
+        self,
+        tab: QWidget,
+        catalog: Catalog,
+        job: Callable[[], Job],
+        place: str | JobFile | None,
+        title: str,
     ) -> None:
         super().__init__(tab)
         self.place = place
         self.saved = job()
+        self._first_title = title
         self._tab = tab
         self._catalog = catalog
         self._job = job
@@ -52,10 +59,16 @@ class Home(QObject):
         self._watcher.fileChanged.connect(self._note_change)
         self._watcher.directoryChanged.connect(self._note_change)
         self._watch_file()
+        if isinstance(place, JobFile):
+            self._quiet.start()  # A restored tab's file may have changed since.
 
     @property
     def title(self) -> str:
-        return self.place.path.name if isinstance(self.place, JobFile) else self.place or "New job"
+        return (
+            self.place.path.name
+            if isinstance(self.place, JobFile)
+            else self.place or self._first_title
+        )
 
     def offers(self) -> Offers:
         offers: Offers = {Action.SAVE: self.save, Action.SAVE_SCRIPT: self._ask_for_file}
@@ -80,6 +93,8 @@ class Home(QObject):
     def _suggested_name(self) -> str:
         if isinstance(self.place, JobFile):
             return self.place.path.stem
+        if not self.title.startswith(NEW_TITLE):
+            return self.title
         return self.place or f"{self._job().collection or 'New'} job"
 
     def _ask_for_name(self, then: Then = _nothing) -> None:

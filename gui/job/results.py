@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidge
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.gui import theme
+from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.sources import Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.job.run import Outcome
@@ -18,6 +19,7 @@ from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label
 
 _DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "write": "Writing"}
+_LOG_TAB = 2
 _RUN_AGAIN = "Press Run, or F5, to try again."
 
 
@@ -37,8 +39,12 @@ class Results(QWidget):
         advice = "Call print(…) or console.log(…) in a function, and run the job."
         self._log_pages.addWidget(Placeholder("Nothing printed", advice))
         self._log_pages.addWidget(self.log)
+        self.chart = ChartPage(tasks)
+        self.chart.failed.connect(self.banner.show_error)
         self.pages = QTabWidget()
+        self.pages.setAccessibleName("Results")
         self.pages.addTab(self.view, "Rows")
+        self.pages.addTab(self.chart, "Chart")
         self.pages.addTab(self._log_pages, "Log")
         self.destination = label(role="caption")
         self.destination.setContentsMargins(0, 0, 12, 8)
@@ -58,8 +64,9 @@ class Results(QWidget):
         self.destination.hide()
         self.log.clear()
         self._log_pages.setCurrentIndex(0)
-        self.pages.setTabText(1, "Log")
+        self.pages.setTabText(_LOG_TAB, "Log")
         self.view.placeholder.say("Running…", "Press Stop to end the run.")
+        self.chart.clear("Running…", "Press Stop to end the run.")
         self.progress.advance("Starting…")
         self._status.setCurrentWidget(self.progress)
         self._footer.show()
@@ -72,12 +79,13 @@ class Results(QWidget):
         self.log.appendPlainText("\n".join(lines))
         self._log_pages.setCurrentWidget(self.log)
         kept = f"last {LOG_LINES:,} of " if total > LOG_LINES else ""
-        self.pages.setTabText(1, f"Log ({kept}{total:,})")
+        self.pages.setTabText(_LOG_TAB, f"Log ({kept}{total:,})")
 
     def show_outcome(self, outcome: Outcome) -> None:
         emitted = "Map emitted nothing. Check that it calls emit(key, value)."
         advice = emitted if outcome.counts["input"] else "No document was read. Check the query."
         self.view.load(outcome.rows, ("No rows", advice))
+        self.chart.load(outcome.rows)
         self.statistics.show_outcome(outcome)
         self._status.setCurrentWidget(self.statistics)
         if isinstance(outcome.rows, Query):
@@ -86,6 +94,7 @@ class Results(QWidget):
 
     def show_failure(self, error: Error) -> None:
         self._footer.hide()
+        self.chart.clear("No chart", _RUN_AGAIN)
         if error.code == ErrorCode.Interrupted:
             self.view.clear("Stopped", f"Nothing was written. {_RUN_AGAIN}")
         else:

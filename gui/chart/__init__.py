@@ -1,0 +1,1 @@
+"""Charts of a result. Only plot.py imports pyqtgraph, which is slow to load."""

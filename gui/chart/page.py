@@ -1,0 +1,188 @@
+"""The Chart tab of a result. It reads the rows only while it is on show."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QMargins, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QPushButton, QScrollArea, QStackedWidget, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.gui.chart.choice import Choice, Kind, Survey, survey
+from mapfold.gui.chart.figure import Figure, figure, title
+from mapfold.gui.documents.sources import Source
+from mapfold.gui.job.files import write_file
+from mapfold.gui.tasks import Task, Tasks
+from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.placeholder import Placeholder
+from mapfold.gui.widgets.text import label
+
+if TYPE_CHECKING:
+    from mapfold.gui.chart.plot import Plot
+
+_KINDS: tuple[Kind, ...] = ("bar", "line", "scatter")
+_FORMATS = {"png": "PNG images", "svg": "SVG drawings"}
+_SURVEYED_ROWS = 500
+
+
+class ChartPage(QWidget):
+    failed = Signal(object)
+
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__()
+        self.plot: Plot | None = None
+        self._tasks = tasks
+        self._source: Source | None = None
+        self._survey: Survey | None = None
+        self._picked: Choice | None = None
+        self._is_stale = False
+        self._reading: Task | None = None
+        self.kind, self.measure, self.axis = map(self._list, ("Kind of chart", "Value", "By"))
+        self.kind.addItems([kind.capitalize() for kind in _KINDS])
+        self.note = label(role="caption")
+        self.note.setMinimumWidth(1)
+        save = QPushButton("Save chart…")
+        save.clicked.connect(self._ask_to_save)
+        sentence = (self.kind, label("of", "muted"), self.measure, label("by", "muted"), self.axis)
+        self._bar = frame("bar", row(*sentence, self.note, None, save), QMargins(12, 4, 12, 4))
+        self.placeholder = Placeholder()
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setAccessibleName("Chart")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.placeholder)
+        self._pages.addWidget(self._scroller)
+        self.setLayout(column(self._bar, self._pages, grow=self._pages))
+        self.clear("No chart yet", "Press Run, or F5, to run the job.")
+
+    def load(self, source: Source) -> None:
+        self.clear("Drawing…")
+        self._source, self._is_stale = source, True
+        if self.isVisible():
+            self._read()
+
+    def clear(self, heading: str, advice: str = "") -> None:
+        self._stop()
+        self._source = None
+        self._bar.hide()
+        self._say(heading, advice)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_stale:
+            self._read()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.StyleChange:
+            QTimer.singleShot(0, self, self._recolour)
+
+    def _list(self, name: str) -> QComboBox:
+        box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        box.setAccessibleName(name)
+        box.setMinimumWidth(96)
+        box.setMaximumWidth(220)
+        box.activated.connect(self._pick)
+        return box
+
+    def _pick(self) -> None:
+        assert self._survey
+        self._picked = Choice(
+            _KINDS[self.kind.currentIndex()],
+            list(self._survey.scales)[self.axis.currentIndex()],
+            self._survey.measures[self.measure.currentIndex()],
+        )
+        self._read()
+
+    def _stop(self) -> None:
+        if self._reading and not self._reading.has_ended:
+            self._reading.abandon()
+
+    def _read(self) -> None:
+        self._stop()
+        self._is_stale = False
+        if self._source:
+            work = partial(_charted, self._source, self._picked)
+            self._reading = self._tasks.start(work, self._show, self._refuse, owner=self)
+
+    def _refuse(self, error: Error) -> None:
+        self._say("No chart", str(error))
+
+    def _say(self, heading: str, advice: str) -> None:
+        self.plot = None
+        self.placeholder.say(heading, advice)
+        self._pages.setCurrentWidget(self.placeholder)
+
+    def _show(self, charted: tuple[Survey, Figure] | None) -> None:
+        if not charted:
+            self.clear("Nothing to chart", "A chart needs rows with a number in their value.")
+            return
+        self._survey, drawn = charted
+        self.kind.setCurrentIndex(_KINDS.index(drawn.choice.kind))
+        for box, paths, chosen in (
+            (self.measure, self._survey.measures, drawn.choice.y),
+            (self.axis, list(self._survey.scales), drawn.choice.x),
+        ):
+            box.clear()
+            box.addItems([title(path) for path in paths])
+            box.setCurrentIndex(paths.index(chosen))
+        self.note.setText(" ".join(drawn.notes))
+        self._bar.show()
+        if any(drawn.series.values()):
+            self._draw(drawn)
+        else:
+            self._say("Nothing to chart", "No row has a finite number there. Choose another field.")
+
+    def _draw(self, drawn: Figure) -> None:
+        from mapfold.gui.chart.plot import Plot
+
+        self.plot = Plot(drawn)
+        if old := self._scroller.takeWidget():
+            old.deleteLater()
+        self._scroller.setWidget(self.plot)
+        self._pages.setCurrentWidget(self._scroller)
+
+    def _recolour(self) -> None:
+        if self.plot:
+            self._draw(self.plot.figure)
+
+    def _ask_to_save(self) -> None:
+        if self.plot:
+            dialogs.ask_export(self, "Save chart", "chart", _FORMATS, self._save)
+
+    def _save(self, path: Path, chosen: str) -> None:
+        suffix = path.suffix[1:].lower() or chosen
+        if suffix not in _FORMATS:
+            self.failed.emit(f"A chart is saved as .png or .svg, so {path.name} was not written.")
+        elif self.plot:
+            content = self.plot.svg() if suffix == "svg" else self.plot.png()
+            self._tasks.start(lambda _: write_file(path, content), failed=self._fail)
+
+    def _fail(self, error: Error) -> None:
+        self.failed.emit(error)
+
+
+def _charted(source: Source, picked: Choice | None, watch: Watch) -> tuple[Survey, Figure] | None:
+    """The user's pick outlasts a new run, as long as its fields do."""
+    with closing(source.documents(None, watch)) as rows:
+        head = list(islice(rows, _SURVEYED_ROWS))
+        if not (found := survey(head)):
+            return None
+        if not (picked and picked.x in found.scales and picked.y in found.measures):
+            picked = found.suggested
+        drawn = figure(_watched(chain(head, rows), watch), picked, found.scales[picked.x])
+    importlib.import_module("mapfold.gui.chart.plot")  # Here, so that the window does not stall.
+    return found, drawn
+
+
+def _watched(rows: Iterable[Document], watch: Watch) -> Iterator[Document]:
+    for document in rows:
+        watch.check()
+        yield document

@@ -1,0 +1,111 @@
+from datetime import datetime
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QHelpEvent, QImage, QTextDocumentFragment
+from PySide6.QtWidgets import QApplication, QToolTip
+
+from mapfold.gui.chart.choice import Choice, survey
+from mapfold.gui.chart.figure import MOST_POINTS, figure
+from mapfold.gui.chart.ticks import date_ticks, number_texts
+from tests.gui.user import click, paste, select
+
+KEY, VALUE = ("_id",), ("value",)
+
+
+def keyed(keys, value=1.0):
+    return [{"_id": key, "value": value} for key in keys]
+
+
+def open_chart(user):
+    user.click("Run")
+    bar = user.tab.results.pages.tabBar()
+    click(bar, bar.tabRect(1).center())
+    user.wait()
+    return user.tab.results.chart
+
+
+def saved(user, path):
+    user.click("Save chart")
+    user.pick_file(path)
+    return path
+
+
+def texts(path):
+    return [node.text.strip() for node in ElementTree.parse(path).iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind", "x"),
+    [
+        (keyed("abc"), "bar", KEY),
+        (keyed([1.0, 2.0]), "bar", KEY),
+        (keyed(range(40)), "line", KEY),
+        (keyed(n / 3 for n in range(40)), "scatter", KEY),
+        (keyed([None, datetime(2025, 1, 1), datetime(2025, 1, 2)]), "line", KEY),
+        (keyed(["2025-01", "2025-02"]), "line", KEY),
+        (keyed({"page": "a", "day": f"2025-01-0{n}"} for n in (1, 2)), "line", ("_id", "day")),
+        (keyed(map(str, range(200)), {"a": 1, "b": 2}), "scatter", ("value", "a")),
+    ],
+)
+def test_the_chart_suits_the_keys_and_values(rows, kind, x):
+    suggested = survey(rows).suggested
+    assert (suggested.kind, suggested.x) == (kind, x)
+
+
+def test_a_chart_says_what_it_leaves_out():
+    rows = [{"_id": n, "value": n} for n in range(9000)] + keyed([-1], float("nan"))
+    bars = figure(rows, Choice("bar", KEY, VALUE), "whole")
+    assert bars.names[:2] == ["8999", "8998"]
+    assert bars.notes == ["The 100 largest of 9,000 rows.", "1 row with nothing to plot left out."]
+    line = figure(rows, Choice("line", KEY, VALUE), "whole")
+    assert [point.x for point in line.series[""]] == list(range(0, 9000, 8))
+    assert len(line.series[""]) <= MOST_POINTS
+    assert line.notes[0] == "1,125 of 9,000 rows, evenly spread."
+
+
+def test_axes_spell_out_numbers_and_dates():
+    assert number_texts([0.0, 1.5e6]) + number_texts([2025.0]) == ["0", "1,500,000", "2025"]
+    assert date_ticks([0, 86_400, 86_400 * 31]) == [(0, "1970-01-01"), (86_400 * 31, "1970-02-01")]
+    assert date_ticks([90]) == [(90, "1970-01-01 00:01:30")]
+
+
+def test_a_result_is_charted_changed_and_saved(user, tmp_path):
+    user.open("Mean order by region")
+    chart = open_chart(user)
+    assert chart.plot.accessibleName() == "Bar chart of value.mean by _id"
+    assert chart.plot.figure.series[""][0].y == 31.49
+    assert {"Central", "West", "value.mean"} <= set(texts(saved(user, tmp_path / "a.svg")))
+    select(chart.kind, "Scatter")
+    user.wait()
+    select(chart.axis, "value.orders")
+    user.wait()
+    user.click("Run")
+    assert chart.plot.accessibleName() == "Scatter chart of value.mean by value.orders"
+    assert QImage(saved(user, tmp_path / "a.png")).size() == chart.plot.size() * 2
+    assert not saved(user, tmp_path / "a.pdf").exists()
+    assert "a.pdf was not written" in user.tab.banner.text
+
+
+def test_markup_stays_text_in_axes_legends_and_tooltips(user, tmp_path):
+    tab = user.open("Students per class")
+    emits = (
+        "for (const n of [1, 2]) for (const s of ['<b>x</b>', 'y']) emit({s, d: new Date(n * 1e9)}"
+    )
+    paste(tab.code["map"], "function () { " + emits + ", 1); }")
+    paste(tab.code["reduce"], "function (key, values) { return {'<i>n</i>': values.length}; }")
+    chart = open_chart(user)
+    assert {"<b>x</b>", "value.<i>n</i>"} <= set(texts(saved(user, tmp_path / "line.svg")))
+    select(chart.kind, "Bar")
+    user.wait()
+    place = chart.plot.place_of(chart.plot.figure.series[""][0])
+    QApplication.sendEvent(chart.plot, QHelpEvent(QEvent.Type.ToolTip, place, place))
+    assert QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText().startswith("<b>x</b> · ")
+    QToolTip.hideText()
+
+
+def test_a_result_without_numbers_says_so(user):
+    tab = user.open("Students per class")
+    paste(tab.code["reduce"], "function () { return 'many'; }")
+    assert open_chart(user).placeholder.heading.text() == "Nothing to chart"
