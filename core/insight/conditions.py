@@ -75,7 +75,7 @@ def _plain(name: str, caption: str, operand: Operand = "value") -> Operator:
     return Operator(caption, operand, lambda value: {name: value}, guess)
 
 
-def _fixed(caption: str, test: Document) -> Operator:
+def _fixed(caption: str, test: Any) -> Operator:
     return Operator(caption, "none", lambda _: test, lambda _: None)
 
 
@@ -126,6 +126,7 @@ OPERATORS = {
     "exists": _fixed("exists", {"$exists": True}),
     "missing": _fixed("is missing", {"$exists": False}),
     "null": _fixed("is null", {"$type": "null"}),
+    "empty": _fixed("is empty text", ""),
 }
 JOINERS = {"$and": "all", "$or": "any", "$nor": "none"}
 
@@ -152,6 +153,27 @@ def from_filter(filter: Document, arrays: Collection[str] = ()) -> Group:
         if sorted(map(shell_text, _clauses(group, arrays))) == meaning:
             return group
     return apart
+
+
+def clause_for(path: str | tuple[str, ...], condition: Any) -> Document:
+    """The filter for a value at a path, or for operators such as `{"$gt": 1}`."""
+    names = path.split(".") if isinstance(path, str) else path
+    if any(not name or "." in name or name.startswith("$") for name in names):
+        found: Any = "$$ROOT"  # No dotted path can name such a field.
+        for name in names:
+            if type(found) is dict and name.isdecimal():
+                element = {"$arrayElemAt": [found, int(name)]}
+                field = {"$getField": {"field": name, "input": found}}
+                found = {"$cond": [{"$isArray": found}, element, field]}
+            else:
+                found = {"$getField": {"field": {"$literal": name}, "input": found}}
+        if condition is MISSING:
+            return {"$expr": {"$eq": [{"$type": found}, "missing"]}}
+        return {"$expr": {"$eq": [found, {"$literal": condition}]}}
+    if condition is MISSING or condition is None:
+        return _clause(Condition(".".join(names), "null" if condition is None else "missing"))
+    is_operators = isinstance(path, str) and is_test(condition)
+    return {".".join(names): condition if is_operators else _equal(condition)}
 
 
 def conjunction(clauses: list[Document]) -> Document:
@@ -278,7 +300,7 @@ def _condition(path: str, test: Any) -> Condition | None:
     if is_test(test) and list(test) == ["$eq"]:
         return Condition(path, "$eq", test["$eq"])
     text = shell_text(test)
-    for name, operator in OPERATORS.items():
+    for name, operator in reversed(OPERATORS.items()):  # The most particular first.
         value = operator.guess(test)
         if value is not MISSING and shell_text(operator.write(value)) == text:
             return Condition(path, name, value)

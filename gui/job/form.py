@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtCore import QRegularExpression, QSignalBlocker, Signal
+from PySide6.QtCore import QRegularExpression, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
+from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
 from mapfold.core.mapreduce.job import Job, OutMode
+from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.job.run import input_of
+from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.widgets.fields import CodeLine, captioned
-from mapfold.gui.widgets.layout import INSET, row
+from mapfold.gui.widgets.layout import GAP, INSET, column, row
+from mapfold.gui.widgets.text import label
 
 _OUT_MODES: dict[OutMode, str] = {
     "inline": "Show here",
@@ -45,25 +48,34 @@ class JobForm(QFrame):
         self.out_mode.addItems(list(_OUT_MODES.values()))
         self.out_collection = QLineEdit(placeholderText="name")
         self.out_database = QLineEdit(placeholderText="same")
-        widths = {self.sort: 120, self.limit: 72, self.out_collection: 128, self.out_database: 88}
+        widths = {self.sort: 120, self.limit: 72, self.out_collection: 200, self.out_database: 112}
         for field, width in widths.items():
             field.setMaximumWidth(width)
-        self._target = (
-            captioned("Collection", self.out_collection),
-            captioned("Database", self.out_database),
+        self.out_collection.setAccessibleName("Output collection")
+        self.out_database.setAccessibleName("Output database")
+        # On a line of its own, so that the query keeps its room.
+        target = row(
+            None,
+            label("Collection", "caption"),
+            self.out_collection,
+            label("Database", "caption"),
+            self.out_database,
         )
+        target.setContentsMargins(0, GAP, 0, 0)
+        self._target = QWidget()
+        self._target.setLayout(target)
         query = captioned("Query", self.query)
-        layout = row(
+        self._top = row(
             captioned("Input", self.input),
             query,
             captioned("Sort", self.sort),
             captioned("Limit", self.limit),
             captioned("Output", self.out_mode),
-            *self._target,
             grow=query,
         )
-        layout.setContentsMargins(INSET)
-        self.setLayout(layout)
+        self._lines = column(self._top, self._target)
+        self._lines.setContentsMargins(INSET)
+        self.setLayout(self._lines)
 
         for field in (self.query, *widths):
             field.textChanged.connect(self.edited)
@@ -71,6 +83,15 @@ class JobForm(QFrame):
         self.out_mode.currentIndexChanged.connect(self.edited)
         self.out_mode.currentIndexChanged.connect(self._show_target)
         self._show_target()
+
+    def offer_builder(self, catalog: Catalog) -> None:
+        """Put the query builder beneath the form. The tab calls this once."""
+        self.builder = QueryBuilder(catalog, self.query)
+        self._top.insertWidget(2, self.builder.toggle, 0, Qt.AlignmentFlag.AlignBottom)
+        self._lines.addWidget(self.builder)
+        self.setTabOrder(self.query, self.builder.toggle)
+        for signal in (self.builder.toggle.pressed, self.edited):
+            signal.connect(lambda: self.builder.set_namespace(self._chosen_input()))
 
     @property
     def lines(self) -> dict[str, CodeLine]:
@@ -120,5 +141,4 @@ class JobForm(QFrame):
             self.input.setCurrentIndex(inputs.index(chosen) if chosen else -1)
 
     def _show_target(self) -> None:
-        for field in self._target:
-            field.setVisible(self._chosen_mode() not in ("inline", "temporary"))
+        self._target.setVisible(self._chosen_mode() not in ("inline", "temporary"))

@@ -148,6 +148,11 @@ class ValueEditor(QWidget):
         self.line.setCursorPosition(0)
         self._adapt()
 
+    def expect(self, like: Any) -> None:
+        """Read whatever is typed as the same type as `like`."""
+        self._like = like
+        self.kind.choose("string" if type(like) is str else kind_of(like))
+
     def suggest(self, frequent: Iterable[Any]) -> None:
         self._frequent = list(frequent)
         self._adapt()

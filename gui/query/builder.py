@@ -1,0 +1,148 @@
+"""The builder that folds out beneath a query's text, and stays in step with it."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtWidgets import QPushButton, QScrollArea, QSizePolicy, QWidget
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.conditions import Group, Item, from_filter, to_filter
+from mapfold.core.values.literal import parse_document
+from mapfold.core.values.notation import shell_text
+from mapfold.gui import theme
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.query.fields import Fields, discard, order_tabs
+from mapfold.gui.query.rows import GroupRow
+from mapfold.gui.widgets.fields import CodeLine
+from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.text import label
+
+_TALLEST = 260
+_MOST_ROWS = 50
+_LONGEST_TEXT = 20_000
+
+
+class QueryBuilder(QScrollArea):
+    """`toggle` folds it out. `fault` says why a row is not in the text, if it cannot be read."""
+
+    submitted = Signal()
+
+    def __init__(self, catalog: Catalog, line: CodeLine) -> None:
+        super().__init__(widgetResizable=True)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.fields = Fields(catalog, self)
+        self.fault: Error | None = None
+        self.root: GroupRow | None = None
+        self.message = label(role="muted")
+        self.message.setWordWrap(True)
+        self.toggle = QPushButton(theme.icon("filter-outline"), " Builder", checkable=True)
+        self.toggle.setAccessibleName("Query builder")
+        self.toggle.setObjectName("unfold")
+        self._line = line
+        self._namespace: Namespace | None = None
+        self._is_ready = self._is_writing = False
+        self._conditions = column(self.message, None, gap=4)
+        self._sides = row(self._conditions, grow=self._conditions, gap=3 * GAP)
+        self._sides.setContentsMargins(0, GAP, 0, 0)
+        self._panel = QWidget()
+        self._panel.setLayout(self._sides)
+        self._panel.installEventFilter(self)
+        self.setWidget(self._panel)
+        self.hide()
+
+        self.toggle.toggled.connect(self._fold)
+        self.fields.loaded.connect(self._begin)
+        self.fields.failed.connect(self._begin)  # Fields can still be typed.
+        line.textChanged.connect(self._read_text)
+
+    def set_namespace(self, namespace: Namespace | None) -> None:
+        if namespace != self._namespace:
+            self._namespace = namespace
+            self._fold(self.toggle.isChecked())
+
+    def add_side(self, side: QWidget) -> None:
+        self._sides.addLayout(column(side, None))
+
+    def rearrange(self) -> None:
+        order_tabs(self._panel, after=self.toggle)
+        QTimer.singleShot(0, self, self._reveal_focus)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, min(self._panel.sizeHint().height(), _TALLEST))
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
+
+    def _reveal_focus(self) -> None:
+        if focused := self._panel.focusWidget():
+            self.ensureWidgetVisible(focused, 0, GAP)
+
+    def _fold(self, is_open: bool) -> None:
+        self.setVisible(is_open)
+        self._is_ready = False
+        self._show(None, "Reading the fields…")
+        if is_open:
+            self.fields.load(self._namespace)
+
+    def _begin(self) -> None:
+        self._is_ready = self.toggle.isChecked()
+        self._read_text()
+
+    def _read_text(self) -> None:
+        if self._is_writing or not self._is_ready:
+            return
+        try:
+            self._show(self._group_in(self._line.text()))
+        except Error as error:
+            self._show(None, f"The rows will follow once the query can be shown: {error}")
+
+    def _group_in(self, text: str) -> Group:
+        if len(text) <= _LONGEST_TEXT:
+            group = from_filter(parse_document(text), self.fields.always_arrays)
+            if _size(group) <= _MOST_ROWS:
+                return group
+        limits = f"{_MOST_ROWS} rows or {_LONGEST_TEXT:,} characters"
+        raise Error(ErrorCode.BadValue, f"it has more than {limits}")
+
+    def _show(self, group: Group | None, message: str = "") -> None:
+        if self.root:
+            discard(self.root)
+        self.root = GroupRow(self.fields, group) if group else None
+        self.fault = None
+        self._say(message)
+        if self.root:
+            self._conditions.insertWidget(0, self.root)
+            self.root.show()
+            self.root.edited.connect(self._write_text)
+            self.root.submitted.connect(self.submitted)
+            self.root.rearranged.connect(self.rearrange)
+            self.rearrange()
+
+    def _write_text(self) -> None:
+        assert self.root
+        try:
+            filter = to_filter(self.root.item(), self.fields.always_arrays)
+        except Error as error:
+            self.fault = error
+            self._say(f"{error}.")
+            return
+        self.fault = None
+        self._say("")
+        self._is_writing = True
+        self._line.show_text(shell_text(filter) if filter else "")
+        self._is_writing = False
+
+    def _say(self, message: str) -> None:
+        self.message.setText(message)
+        self.message.setVisible(bool(message))
+
+
+def _size(item: Item) -> int:
+    return 1 + sum(map(_size, item.items)) if isinstance(item, Group) else 1

@@ -1,0 +1,130 @@
+"""A collection's fields as the builders offer them, and the parts that their rows share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPushButton, QToolButton, QWidget
+
+from mapfold.core.insight import schema
+from mapfold.gui import theme
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.tasks import Task
+
+
+class Fields(QObject):
+    """Sampled only when asked for, and again only if the collection has changed since."""
+
+    loaded = Signal()
+    failed = Signal(object)
+
+    def __init__(self, catalog: Catalog, parent: QObject) -> None:
+        super().__init__(parent)
+        self.known: dict[str, schema.Field] = {}
+        self._catalog = catalog
+        self._namespace: Namespace | None = None
+        self._task: Task | None = None
+        catalog.written.connect(self._forget)
+
+    def load(self, namespace: Namespace | None) -> None:
+        if self._task and not self._task.has_ended:
+            self._task.abandon()
+        if namespace is None:
+            self._keep(None, schema.Schema(0, ()))
+        elif namespace == self._namespace:
+            self.loaded.emit()
+        else:
+            database = self._catalog.database.use(namespace.database)
+            work = partial(schema.describe, database, namespace.collection)
+            done = partial(self._keep, namespace)
+            self._task = self._catalog.tasks.start(work, done, self.failed.emit, owner=self)
+
+    @property
+    def sometimes_arrays(self) -> set[str]:
+        return {path for path, field in self.known.items() if "array" in field.types}
+
+    @property
+    def always_arrays(self) -> set[str]:
+        """Where `$elemMatch` is safe, since it would pass over any value that is no array."""
+        return {p for p, field in self.known.items() if field.types.keys() - {"null"} == {"array"}}
+
+    def types(self, path: str) -> set[str]:
+        field = self.known.get(path)
+        return {*field.types, *field.element_types} - {"array", "null"} if field else set()
+
+    def frequent(self, path: str) -> list[Any]:
+        field = self.known.get(path)
+        return [value for value in field.frequent if value is not None] if field else []
+
+    def _keep(self, namespace: Namespace | None, found: schema.Schema) -> None:
+        self._namespace = namespace
+        self.known = {field.path: field for field in found.fields}
+        self.loaded.emit()
+
+    def _forget(self, namespace: Namespace) -> None:
+        if namespace == self._namespace:
+            self._namespace = None
+
+
+class FieldBox(QComboBox):
+    """A field from the list, or any other that is typed."""
+
+    def __init__(self, paths: list[str], name: str, path: str = "") -> None:
+        super().__init__(editable=True, maxVisibleItems=16, accessibleName=name)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFixedWidth(200)
+        self.addItems(paths)
+        self.setCurrentIndex(self.findText(path))
+        self.setEditText(path)
+        completer = QCompleter(self.model(), self)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.setCompleter(completer)
+        if line := self.lineEdit():
+            line.setPlaceholderText("Choose a field")
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def link(caption: str, then: Callable[[], object]) -> QPushButton:
+    button = QPushButton(caption, flat=True, autoDefault=False)
+    button.clicked.connect(lambda: then())
+    return button
+
+
+def remover(name: str) -> QToolButton:
+    button = QToolButton(accessibleName=name, toolTip=name)
+    button.setIcon(theme.icon("close"))
+    return button
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    if (parent := widget.parentWidget()) and (layout := parent.layout()):
+        layout.removeWidget(widget)
+    widget.deleteLater()
+
+
+def order_tabs(panel: QWidget, after: QWidget) -> None:
+    """Make Tab follow the layout. Qt would put a new row last in the whole window."""
+    previous = after
+    for widget in _laid_out(panel.layout()):
+        QWidget.setTabOrder(previous, widget)
+        previous = widget
+
+
+def _laid_out(layout: QLayout | None) -> list[QWidget]:
+    widgets = []
+    for item in filter(None, map(layout.itemAt, range(layout.count())) if layout else ()):
+        widget = item.widget()
+        if widget is None or (widget.layout() and not isinstance(widget, QComboBox)):
+            widgets += _laid_out(widget.layout() if widget else item.layout())
+        elif widget.focusPolicy() != Qt.FocusPolicy.NoFocus:
+            widgets.append(widget)
+    return widgets

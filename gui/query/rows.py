@@ -1,0 +1,190 @@
+"""The rows of the query builder: conditions, and groups of them."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
+
+from mapfold.core.insight.conditions import (
+    JOINERS,
+    OPERATORS,
+    Condition,
+    Group,
+    Item,
+    Verbatim,
+    shared_arrays,
+)
+from mapfold.core.values.notation import brief
+from mapfold.core.values.types import MISSING
+from mapfold.gui import theme
+from mapfold.gui.query.fields import FieldBox, Fields, discard, link, remover
+from mapfold.gui.widgets.fields import Choice
+from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.text import label, without_mnemonic
+from mapfold.gui.widgets.values import ValueEditor, kind_of
+
+
+class Row(QFrame):
+    edited = Signal()
+    submitted = Signal()
+
+    def __init__(self, noun: str) -> None:
+        super().__init__()
+        self.remove = remover(f"Remove {noun}")
+
+    def item(self) -> Item | None:
+        """None while it is not filled in. A value that cannot be read raises `Error`."""
+        raise NotImplementedError
+
+
+class ConditionRow(Row):
+    def __init__(self, fields: Fields, condition: Condition) -> None:
+        super().__init__("condition")
+        self._fields = fields
+        # Until it is edited, a row stands for exactly what the text said.
+        self._given = condition if condition.path else None
+        self.field = FieldBox(list(fields.known), "Field", condition.path)
+        self.operator = Choice({name: operator.caption for name, operator in OPERATORS.items()})
+        self.operator.setAccessibleName("Operator")
+        self.operator.choose(condition.operator)
+        self.value = ValueEditor()
+        policy = self.value.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.value.setSizePolicy(policy)
+        self.setLayout(row(self.field, self.operator, self.value, self.remove, grow=self.value))
+        self.setFocusProxy(self.field)
+        self._suit_operator()
+        self.value.suggest(fields.frequent(condition.path))
+        if condition.value is not MISSING and self._operand != "none":
+            self.value.set_value(condition.value)
+
+        self.field.currentTextChanged.connect(self._suit_field)
+        self.operator.changed.connect(self._suit_operator)
+        for signal in (self.field.currentTextChanged, self.operator.changed, self.value.edited):
+            signal.connect(self._note_edit)
+        self.value.submitted.connect(self.submitted)
+
+    def item(self) -> Item | None:
+        if self._given:
+            return self._given
+        path, needs_value = self.field.currentText(), self._operand != "none"
+        if not path or (needs_value and self.value.is_blank):
+            return None
+        return Condition(path, self.operator.chosen, self.value.value() if needs_value else None)
+
+    @property
+    def _operand(self) -> str:
+        return OPERATORS[self.operator.chosen].operand
+
+    def _note_edit(self) -> None:
+        self._given = None
+        self.edited.emit()
+
+    def _suit_field(self) -> None:
+        frequent = self._fields.frequent(self.field.currentText())
+        self.value.suggest(frequent)
+        if not frequent or self._operand == "text":
+            return
+        kind = kind_of(frequent[0])
+        with QSignalBlocker(self):
+            # A whole number typed for a column of doubles should stay as it is typed.
+            self.value.expect(0 if type(frequent[0]) is float else frequent[0])
+            if self.operator.chosen in ("$eq", "day"):
+                self.operator.choose("day" if kind == "date" else "$eq")
+
+    def _suit_operator(self) -> None:
+        was_text = not self.value.kind.isEnabled()
+        self.value.setVisible(self._operand != "none")
+        self.value.many = self._operand == "values"
+        self.value.kind.setEnabled(self._operand != "text")
+        if self._operand == "text":
+            self.value.expect("")
+        elif was_text:
+            self._suit_field()
+        self.value.suggest(self._fields.frequent(self.field.currentText()))
+
+
+class VerbatimRow(Row):
+    def __init__(self, verbatim: Verbatim) -> None:
+        super().__init__("condition")
+        self._verbatim = verbatim
+        text = QLineEdit(brief(verbatim.filter, 400), readOnly=True, accessibleName="Condition")
+        text.setFont(theme.code_font())
+        text.setCursorPosition(0)
+        self.setLayout(
+            row(text, label("Edit this in the query", "caption"), self.remove, grow=text)
+        )
+
+    def item(self) -> Item:
+        return self._verbatim
+
+
+class GroupRow(Row):
+    rearranged = Signal()
+
+    def __init__(self, fields: Fields, group: Group, *, is_nested: bool = False) -> None:
+        super().__init__("group")
+        self.setProperty("nested", is_nested)
+        self.rows: list[Row] = []
+        self._fields = fields
+        self.joiner = Choice({name: f"Match {word}" for name, word in JOINERS.items()})
+        self.joiner.setAccessibleName("Conditions to match")
+        self.joiner.choose(group.joiner)
+        self.same_element = QCheckBox(checked=group.same_element)
+        links = link("Add condition", self._add_condition), link("Add group", self._add_group)
+        self._list = column(gap=4)
+        heading = row(self.joiner, *links, self.same_element, None, self.remove, gap=2 * GAP)
+        layout = column(heading, self._list, gap=4)
+        layout.setContentsMargins(2 * GAP if is_nested else 0, 0, 0, 0)
+        self.setLayout(layout)
+        self.remove.setVisible(is_nested)
+        for item in group.items or (Condition(""),):
+            self._add(item)
+        self.setFocusProxy(self.joiner)
+        self._offer_same_element(group)
+        self.joiner.changed.connect(self.edited)
+        self.same_element.toggled.connect(self.edited)
+
+    def item(self) -> Group:
+        items = tuple(filter(None, (each.item() for each in self.rows)))
+        group = Group(items, self.joiner.chosen, self.same_element.isChecked())
+        self._offer_same_element(group)
+        return group
+
+    def _offer_same_element(self, group: Group) -> None:
+        arrays = shared_arrays(group, self._fields.always_arrays)
+        self.same_element.setText(without_mnemonic(f"In the same element of {', '.join(arrays)}"))
+        self.same_element.setVisible(bool(arrays))
+
+    def _add_condition(self) -> None:
+        self._add(Condition("")).setFocus()
+        self.rearranged.emit()
+
+    def _add_group(self) -> None:
+        joiner = "$or" if self.joiner.chosen == "$and" else "$and"
+        self._add(Group((Condition(""), Condition("")), joiner)).setFocus()
+        self.rearranged.emit()
+
+    def _add(self, item: Item) -> Row:
+        added: Row
+        if isinstance(item, Group):
+            added = GroupRow(self._fields, item, is_nested=True)
+            added.rearranged.connect(self.rearranged)
+        elif isinstance(item, Condition):
+            added = ConditionRow(self._fields, item)
+        else:
+            added = VerbatimRow(item)
+        added.edited.connect(self.edited)
+        added.submitted.connect(self.submitted)
+        added.remove.clicked.connect(lambda: self._remove(added))
+        self.rows.append(added)
+        self._list.addWidget(added)
+        added.show()
+        return added
+
+    def _remove(self, removed: Row) -> None:
+        self.rows.remove(removed)
+        self.joiner.setFocus()
+        discard(removed)
+        self.rearranged.emit()
+        self.edited.emit()
