@@ -21,9 +21,10 @@ class ModeSwitch(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.buttons = {action: QToolButton(text=name) for action, name in MODES.items()}
+        self.buttons = {action: QToolButton() for action in MODES}
         group = QButtonGroup(self)
         for action, button in self.buttons.items():
+            button.setText(MODES[action])
             button.setCheckable(True)
             button.setIcon(theme.icon(action.value.icon))
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -79,10 +80,17 @@ class Pager(QWidget):
         self.next.setEnabled(has_more)
 
     def _button(self, name: str, icon: str, step: int) -> QToolButton:
-        button = QToolButton(toolTip=name, accessibleName=name)
-        button.setIcon(theme.icon(icon))
+        button = icon_button(name, icon)
         button.clicked.connect(lambda: self.turned.emit(step))
         return button
+
+
+def icon_button(name: str, icon: str) -> QToolButton:
+    button = QToolButton()
+    button.setIcon(theme.icon(icon))
+    button.setToolTip(name)
+    button.setAccessibleName(name)
+    return button
 
 
 def _name(place: Place) -> str:

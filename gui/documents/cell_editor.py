@@ -6,11 +6,12 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QFrame, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui import theme
+from mapfold.gui.documents.bar import icon_button
 from mapfold.gui.documents.places import Path, value_within
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
@@ -32,7 +33,10 @@ class CellEditor(QFrame):
         self._holder = parent
         self._cell = QRect()
         self._subject: tuple[Document, Path] = ({}, ())
-        save, cancel = _button("Save the value", "check"), _button("Cancel the edit", "close")
+        save, cancel = (
+            icon_button("Save the value", "check"),
+            icon_button("Cancel the edit", "close"),
+        )
         controls = row(self.field, save, cancel, grow=self.field, gap=_MARGIN)
         layout = column(controls, self.objection, gap=_MARGIN)
         layout.setContentsMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN)
@@ -104,9 +108,3 @@ class CellEditor(QFrame):
         left = min(self._cell.left() - _MARGIN, room.width() - width)
         top = min(self._cell.top() - 2 * _MARGIN, room.height() - height)
         self.setGeometry(max(0, left), max(0, top), width, height)
-
-
-def _button(name: str, icon: str) -> QToolButton:
-    button = QToolButton(toolTip=name, accessibleName=name)
-    button.setIcon(theme.icon(icon))
-    return button

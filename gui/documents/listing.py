@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QRegularExpression
+from PySide6.QtCore import QEvent, QRegularExpression, Qt
 from PySide6.QtGui import QSyntaxHighlighter, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -14,7 +14,7 @@ from mapfold.gui import theme
 from mapfold.gui.documents.cells import excerpt
 from mapfold.gui.documents.places import Place
 
-LONGEST_DOCUMENT = 20_000
+_LONGEST_DOCUMENT = 20_000
 _PAGE_LENGTH = 60_000  # Shared by the documents on show, so that laying them out is quick.
 _COLOURED_LENGTH = 15_000
 # The groups are named after colours. A field's name is matched first, and so stays plain.
@@ -43,6 +43,8 @@ class DocumentListing(QPlainTextEdit):
         self._starts = [0]  # The line on which each document starts.
         self._colours = _Colours(self.document())
         self.setAccessibleName(name)
+        by_keys = Qt.TextInteractionFlag.TextSelectableByKeyboard
+        self.setTextInteractionFlags(self.textInteractionFlags() | by_keys)
         self.setFont(theme.code_font())
         self.document().setDocumentMargin(12)
 
@@ -50,7 +52,7 @@ class DocumentListing(QPlainTextEdit):
         texts: list[str] = []
         room = _PAGE_LENGTH
         for left, document in zip(range(len(documents), 0, -1), documents, strict=True):
-            texts.append(excerpt(document, min(LONGEST_DOCUMENT, 2 * room // (left + 1)), ""))
+            texts.append(excerpt(document, min(_LONGEST_DOCUMENT, 2 * room // (left + 1)), ""))
             room -= len(texts[-1])
         # Qt would start a new line at a paragraph separator within a string.
         texts = [text.replace("\u2029", "\\u2029") for text in texts]
@@ -65,6 +67,12 @@ class DocumentListing(QPlainTextEdit):
         line = self.document().findBlockByNumber(self._starts[place.row - self._first])
         self.setTextCursor(QTextCursor(line))
         self.centerCursor()
+
+    def mark(self, text: str) -> None:
+        """Select `text` where it next occurs in the current document, if it is on show."""
+        row, start = self.current_place().row, self.textCursor()
+        if self.find(text) and self.current_place().row != row:
+            self.setTextCursor(start)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

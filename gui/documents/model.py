@@ -33,10 +33,10 @@ Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-# Qt asks about seven roles of every cell that it paints.
-_ROLES = frozenset(
-    (Role.DisplayRole, Role.TextAlignmentRole, Role.ForegroundRole, Role.FontRole, Role.ToolTipRole)
-)
+# Qt asks about seven roles of every cell that it paints, and plain numbers compare fastest.
+_TEXT, _ALIGNMENT = int(Role.DisplayRole), int(Role.TextAlignmentRole)
+_COLOUR, _FONT, _TIP = int(Role.ForegroundRole), int(Role.FontRole), int(Role.ToolTipRole)
+_ROLES = frozenset((_TEXT, _ALIGNMENT, _COLOUR, _FONT, _TIP))
 
 
 class Shown(Sequence[Document]):
@@ -146,23 +146,17 @@ class DocumentModel(QAbstractTableModel):
         if role not in _ROLES or not index.isValid():
             return None
         value = self.value(index)
-        match role:
-            case Role.DisplayRole:
-                return cells.cell_text(value)
-            case Role.TextAlignmentRole:
-                among_numbers = (
-                    cells.is_blank(value) and self._numeric[self.columns[index.column()]]
-                )
-                return _RIGHT if is_number(value) or among_numbers else _LEFT
-            case Role.ForegroundRole if cells.is_blank(value):
-                return theme.colour("faint")
-            case Role.FontRole if cells.is_blank(value):
-                font = QFont()
-                font.setItalic(True)
-                return font
-            case Role.ToolTipRole:
-                return tooltip(cells.tip_text(value))
-        return None
+        if role == _TEXT:
+            return cells.cell_text(value)
+        if role == _TIP:
+            return tooltip(cells.tip_text(value))
+        is_blank = cells.is_blank(value)
+        if role == _ALIGNMENT:
+            among_numbers = is_blank and self._numeric[self.columns[index.column()]]
+            return _RIGHT if is_number(value) or among_numbers else _LEFT
+        if not is_blank:
+            return None
+        return theme.colour("faint") if role == _COLOUR else _italic()
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
@@ -170,10 +164,10 @@ class DocumentModel(QAbstractTableModel):
         is_row = orientation == Qt.Orientation.Vertical
         if section >= len(self.documents if is_row else self.columns):
             return None
-        if role == Role.DisplayRole:
+        if role == _TEXT:
             name = self.row_name(section) if is_row else ".".join(self.columns[section])
             return cells.cell_text(name)
-        if role == Role.TextAlignmentRole:
+        if role == _ALIGNMENT:
             return _RIGHT if is_row or self._numeric[self.columns[section]] else _LEFT
         return None
 
@@ -201,6 +195,12 @@ class DocumentModel(QAbstractTableModel):
         self.documents = Shown(pages, pages.size)
         self.columns, self._numeric = list(pages.columns), pages.columns
         self.endResetModel()
+
+
+def _italic() -> QFont:
+    font = QFont()
+    font.setItalic(True)
+    return font
 
 
 def _no_pages() -> Pages:

@@ -42,7 +42,7 @@ class Pages:
     def document(self, row: int) -> Document:
         """For the GUI thread alone, which keeps the pages on show at hand."""
         number, position = divmod(row, PAGE_SIZE)
-        page = self._recent[number] = self._recent.pop(number, None) or self._page(number)
+        page = self._recent[number] = self._recent.pop(number, []) or self._page(number)
         if len(self._recent) > _PAGES_IN_MEMORY:
             del self._recent[next(iter(self._recent))]
         return page[position]

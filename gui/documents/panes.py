@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget
@@ -95,17 +96,19 @@ class Panes(QStackedWidget):
         self._raise(self._by_mode[mode])
         self._show_sheet(place.row if place else max(0, self.table.rowAt(0)))
         if place:
-            self.pane.reveal(place)
+            self.reveal(place)
 
     def reveal(self, place: Place) -> None:
         self._leave_nested()
         if place.row not in self._sheet():
             self._show_sheet(place.row)
         self.pane.reveal(place)
+        if self.pane is self.listing:  # Its cursor may have been there already, and said nothing.
+            self._select({place.row})
 
     def step_to(self, place: Place | None) -> None:
         """Show what the place holds as a table of its own; or, for None, all the rows again."""
-        value = place and value_within(self._model.documents[place.row], place.path)
+        value: Any = place and value_within(self._model.documents[place.row], place.path)
         if place and is_nested(value):
             self._inside = place
             rows = self.nested.rows_in_use() if self.nested in self._kept else 1
@@ -149,11 +152,12 @@ class Panes(QStackedWidget):
             return
         position.restore(self.table)
         if self.pane in (self.tree, self.listing):
+            self.table.clearSelection()
             pane, bar = self.pane, self.pane.verticalScrollBar()
             place, scroll = pane.current_place(), bar.value()
             self._show_sheet(min(self._first, len(self._model.documents) - 1), afresh=False)
             if place and place.row in self._sheet():
-                pane.reveal(place)
+                self.reveal(place)
             if isinstance(pane, QAbstractItemView):
                 pane.doItemsLayout()
             bar.setValue(scroll)

@@ -72,7 +72,7 @@ class DocumentView(QStackedWidget):
         self.model.loaded.connect(self._show_loaded)
         self.editor.committed.connect(self.edited)
         self.editor.closed.connect(panes.setFocus)
-        self.finder.found.connect(panes.reveal)
+        self.finder.found.connect(self._show_match)
         self.finder.reported.connect(self.finding.setText)
         self.finder.left.connect(panes.setFocus)
         self.table.selectionModel().selectionChanged.connect(self._show_detail)
@@ -124,6 +124,11 @@ class DocumentView(QStackedWidget):
         self.detail.hide()
         self.placeholder.say(*self._if_empty)
         self._show_page(self._content if self.model.documents else self.placeholder)
+
+    def _show_match(self, place: Place) -> None:
+        self.panes.reveal(place)
+        if self.panes.pane is self.panes.listing:
+            self.panes.listing.mark(self.finder.text())
 
     def _show_page(self, page: QWidget) -> None:
         self.setCurrentWidget(page)

@@ -282,3 +282,15 @@ def test_pages_keep_every_type_and_little_memory():
     tracemalloc.stop()
     assert held < 5_000_000
     assert shell_text(pages.document(5000)["odd"]) == shell_text(odd)
+
+
+@pytest.mark.parametrize("mode", [Action.SHOW_TREE, Action.SHOW_JSON])
+def test_the_selection_is_the_document_on_show_after_a_reload(show, settle, mode):
+    view = show([{"n": n} for n in range(60)])
+    view.panes.reveal(Place(3, ("n",)))
+    switch(view, mode)
+    view.panes.reveal(Place(25))
+    assert view.selected_documents() == [{"n": 25}]
+    view.reload()
+    settle(view)
+    assert view.selected_documents() == [{"n": 25}]
