@@ -38,7 +38,7 @@ def test_a_header_sorts_the_whole_collection(user):
 
 def test_a_query_filters_and_starts_a_job(user):
     tab = user.open("students")
-    retype(tab.query, "{_id: {$gt: 38}}\n")
+    retype(tab.query.line, "{_id: {$gt: 38}}\n")
     user.wait()
     assert [row[0] for row in rows(tab.view)] == ["39", "40"]
     assert tab.tally.text() == "2 of 40 documents"
@@ -49,10 +49,10 @@ def test_a_query_filters_and_starts_a_job(user):
 @pytest.mark.parametrize(("query", "word"), [("{a: ", "brackets"), ("{a: {$no: 1}}", "$no")])
 def test_a_bad_query_is_explained_in_place(user, query, word):
     tab = user.open("students")
-    retype(tab.query, query)
+    retype(tab.query.line, query)
     user.click("Find")
     assert word in tab.banner.text
-    retype(tab.query, "")
+    retype(tab.query.line, "")
     user.click("Find")
     assert (tab.banner.text, len(rows(tab.view))) == ("", 40)
 

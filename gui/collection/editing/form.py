@@ -30,14 +30,16 @@ class UpdateForm(QTabWidget):
     changed = Signal()
 
     def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
-        super().__init__(accessibleName="Update")
+        super().__init__()
+        self.tabBar().setAccessibleName("Update")
         self.steps: list[Step] = []
         self.editor = CodeEditor("Update text", '{$set: {status: "done"}}')
         self._fields: dict[str, Field] = {}
         self._spelled = ""
         self._rows = column(gap=GAP)
         self._add_button = QPushButton("Add a step", flat=True, autoDefault=False)
-        page = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        page = QScrollArea(widgetResizable=True)
+        page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         page.setWidget(frame("steps", column(self._rows, row(self._add_button, None), None, gap=4)))
         self.addTab(page, "By steps")
         self.addTab(self.editor, "As text")

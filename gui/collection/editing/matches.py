@@ -28,7 +28,8 @@ _COLUMN_WIDTH = 200
 
 class PreviewTable(QTreeWidget):
     def __init__(self, headings: list[str]) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
         self.setAccessibleName("Preview")
         self.setHeaderLabels(headings)
         self.header().setDefaultSectionSize(_COLUMN_WIDTH)

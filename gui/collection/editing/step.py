@@ -43,12 +43,15 @@ class Step(QWidget):
         self._value = ValueEditor()
         self._amount = ValueEditor(1, "Amount")
         self._amount.kind.hide()
-        self._name = QLineEdit(placeholderText="new name", accessibleName="New name")
+        self._name = QLineEdit(placeholderText="new name")
+        self._name.setAccessibleName("New name")
         self._operands = QStackedWidget()
         for operand in (self._value, QWidget(), self._name, self._amount):
             self._operands.addWidget(operand)
         self._operands.setFixedHeight(self._value.sizeHint().height())
-        self.remove_button = QToolButton(icon=theme.icon("close"), accessibleName="Remove step")
+        self.remove_button = QToolButton()
+        self.remove_button.setIcon(theme.icon("close"))
+        self.remove_button.setAccessibleName("Remove step")
         parts = (self.verb, self._paths, self._link, self._operands, self.remove_button)
         self.setLayout(row(*parts, grow=self._operands))
         self.setFocusProxy(self._paths)
@@ -62,7 +65,7 @@ class Step(QWidget):
             signal.connect(self.changed)
 
     @property
-    def operand(self) -> QWidget:
+    def operand(self) -> QWidget | None:
         return self._operands.currentWidget()
 
     @property
@@ -85,7 +88,7 @@ class Step(QWidget):
     def argument(self) -> Any:
         if isinstance(operand := self.operand, ValueEditor):
             return operand.value()
-        return self._name.text() if operand is self._name else ""
+        return self._name.text() if self.verb.chosen == "$rename" else ""
 
     def _follow_verb(self) -> None:
         self._operands.setCurrentIndex(self.verb.currentIndex())

@@ -1,0 +1,184 @@
+import pytest
+from bson import Int64
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from mapfold.gui.collection.editing.differences import same
+from tests.gui.user import click, headers, paste, retype, select
+
+THINGS = [
+    {"_id": 1, "name": "<b>x</b>", "zero": 0.0, "a.b": Int64(7), "parts": [{"n": 1}, {"n": 2}]},
+    {"_id": 2, "name": "two", "zero": 0.0, "parts": [{"n": 3}]},
+    {"_id": 3, "name": "three", "zero": 1.5, "parts": []},
+]
+
+
+@pytest.fixture
+def tab(user):
+    user.db.command({"insert": "things", "documents": THINGS})
+    user.window.catalog.refresh()
+    user.wait()
+    return user.open("things")
+
+
+def stored(user):
+    return list(user.db.rows(user.db.command({"find": "things"})))
+
+
+def change_elsewhere(user, update):
+    user.db.command({"update": "things", "updates": [{"q": {"_id": 1}, "u": update}]})
+
+
+def click_cell(tab, row, field):
+    table = tab.view.table
+    place = table.visualRect(table.model().index(row, headers(tab.view).index(field))).center()
+    click(table.viewport(), place)
+    return place
+
+
+def type_in_cell(user, row, field, text):
+    table, place = user.tab.view.table, click_cell(user.tab, row, field)
+    QTest.mouseDClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    retype(QApplication.focusWidget(), text + "\n")
+    user.wait()
+
+
+def open_editor(user, old, new):
+    click_cell(user.tab, 0, "name")
+    user.click("Edit")
+    editor = user.dialog.editor
+    paste(editor, editor.code.replace(old, new))
+    return user.dialog
+
+
+def answer(user, caption):
+    [box] = [box for box in user.dialog.findChildren(QMessageBox) if box.isVisible()]
+    click(next(button for button in box.buttons() if button.text() == caption))
+    user.wait()
+
+
+def previewed(user):
+    dialog = user.dialog
+    user.qtbot.waitUntil(lambda: dialog.apply_button.isEnabled() or bool(dialog.banner.text))
+    items = map(dialog.table.topLevelItem, range(dialog.table.topLevelItemCount()))
+    return [[item.text(n) for n in range(item.columnCount())] for item in items]
+
+
+def test_a_cell_is_edited_and_undone(user, tab):
+    type_in_cell(user, 0, "zero", "4")
+    type_in_cell(user, 0, "a.b", "8")
+    assert same(stored(user)[0], THINGS[0] | {"zero": 4.0, "a.b": Int64(8)})
+    user.press("Ctrl+Z")
+    user.press("Ctrl+Z")
+    assert same(stored(user), THINGS)
+
+
+def test_a_refused_cell_keeps_what_was_typed(user, tab):
+    index = {"key": {"name": 1}, "name": "name_1", "unique": True}
+    user.db.command({"createIndexes": "things", "indexes": [index]})
+    type_in_cell(user, 0, "name", "two")
+    assert "duplicate" in user.dialog.banner.text
+    assert 'name: "two"' in user.dialog.editor.code
+    user.click("Cancel")
+    answer(user, "Discard")
+    assert same(stored(user), THINGS)
+
+
+def test_the_editor_notices_a_change_and_keeps_both(user, tab):
+    dialog = open_editor(user, "<b>x</b>", "one")
+    change_elsewhere(user, {"$set": {"zero": "<i>"}})
+    user.click("Save")
+    assert 'zero is now "<i>"' in dialog.banner.text
+    assert stored(user)[0]["name"] == "<b>x</b>"
+    user.click("Apply my changes")
+    assert same(stored(user)[0], THINGS[0] | {"name": "one", "zero": "<i>"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"), [("0.0", "nought", "Line 4"), ("_id: 1", "_id: 9", "cannot change")]
+)
+def test_a_fault_is_explained_and_typing_is_kept(user, tab, old, new, words):
+    dialog = open_editor(user, old, new)
+    user.click("Save")
+    assert words in dialog.banner.text
+    user.click("Cancel")
+    answer(user, "Keep editing")
+    assert new in user.dialog.editor.code
+    assert same(stored(user), THINGS)
+
+
+def test_insert_clone_and_delete(user, tab):
+    user.click("Insert")
+    paste(user.dialog.editor, "_id: 4, price: 2.0")
+    user.click("Insert")
+    assert same(stored(user)[3], {"_id": 4, "price": 2.0})
+    click_cell(tab, 0, "name")
+    user.click("Clone")
+    user.click("Insert")
+    assert same(stored(user)[4] | {"_id": 1}, THINGS[0])
+    click_cell(tab, 1, "name")
+    user.press("Del")
+    assert [each["_id"] for each in stored(user)[:3]] == [1, 3, 4]
+    assert tab.tally.text() == "4 documents"
+
+
+@pytest.mark.parametrize(
+    ("verb", "field", "typed", "lines"),
+    [
+        ("Set", "zero", "3", [["2", "zero", "0.0", "3.0"]]),
+        ("Increase", "parts.n", "2", [["2", "parts.0.n", "3", "5"]]),
+        ("Remove", "name", None, [["2", "name", '"two"', "(missing)"]]),
+        (
+            "Rename",
+            "zero",
+            "z",
+            [["2", "zero", "0.0", "(missing)"], ["2", "z", "(missing)", "0.0"]],
+        ),
+    ],
+)
+def test_matches_are_updated_by_steps_after_a_preview(user, tab, verb, field, typed, lines):
+    tab.query_text = "{_id: 2}"
+    user.choose("Document", "Update all matches")
+    [step] = user.dialog.form.steps
+    select(step.verb, verb)
+    retype(step.field, field)
+    if typed:
+        step.operand.setFocus()
+        retype(user.dialog.focusWidget(), typed)
+    assert previewed(user) == lines
+    assert same(stored(user), THINGS)
+    user.click("Update 1 document")
+    assert [same(*pair) for pair in zip(stored(user), THINGS, strict=True)] == [True, False, True]
+
+
+def test_matches_are_updated_by_text(user, tab):
+    user.choose("Document", "Update all matches")
+    form = user.dialog.form
+    click(form.tabBar(), form.tabBar().tabRect(1).center())
+    paste(form.editor, "{name: 1}")
+    assert previewed(user) == []
+    assert "$set" in user.dialog.banner.text
+    paste(form.editor, "{$mul: {zero: 2}}")
+    assert previewed(user)[1:] == [["2", "(no change)", "", ""], ["3", "zero", "1.5", "3.0"]]
+    user.click("Update 3 documents")
+    assert stored(user)[2]["zero"] == 3
+
+
+def test_deleting_matches_stops_if_their_number_has_changed(user, tab):
+    tab.query_text = "{zero: 0}"
+    user.choose("Document", "Delete all matches")
+    assert [line[0] for line in previewed(user)] == ["1", "2"]
+    change_elsewhere(user, {"$set": {"zero": 5}})
+    user.click("Delete 2 documents")
+    assert "from 2 to 1" in user.dialog.banner.text
+    user.click("Delete 1 document")
+    assert [each["_id"] for each in stored(user)] == [1, 3]
+
+
+def test_closing_the_tab_stores_what_is_being_typed(user, tab):
+    click_cell(tab, 0, "name")
+    user.press("F2")
+    retype(QApplication.focusWidget(), "one")
+    user.choose("File", "Close tab")
+    assert (user.titles, stored(user)[0]["name"]) == ([], "one")
