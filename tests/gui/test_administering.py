@@ -116,7 +116,8 @@ def test_collections_are_created_duplicated_and_renamed(user):
 
 def test_history_is_listed_and_chosen(user, qtbot):
     job = user.window.catalog.jobs["Word count"]
-    run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, {"output": 1234})
+    counts = {"input": 9, "emit": 2000, "reduce": 1234, "output": 1234}
+    run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, counts)
     user.workspace.record(run)
     user.choose("View", "Refresh")
     assert user.listed[-2] == "HISTORY"
