@@ -208,12 +208,12 @@ class DocumentView(QStackedWidget):
             menu.addAction("Copy e&xact value", lambda: clipboard.setText(whole_text(value)))
         menu.addSeparator()
         path = field_path(document, place.path)
-        # A query would read a dot in a name as a step inwards, and a dollar sign as an operator.
+        # Only a dotted path reaches all of an array's elements, and it cannot spell every name.
         is_plain = all(name and "." not in name and name[0] != "$" for name in path)
         if path and self.isSignalConnected(QMetaMethod.fromSignal(self.filter_requested)):
             action = menu.addAction("&Filter by this value")
             action.triggered.connect(lambda: self.filter_requested.emit(path, value))
-            action.setEnabled(is_plain)
+            action.setEnabled(is_plain or path == place.path)
         if is_nested(value) and place.path and self.panes.pane is not self.panes.tree:
             menu.addAction("&Step into", lambda: self.panes.step_to(place))
         if self._can_edit(place) and not is_nested(value):
