@@ -31,15 +31,15 @@ Inês Costa;08001;Barcelona;;21.02.2025;true
 
 def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     """Sets up each picture in turn, and yields its name and theme."""
-    orders = window.open(Namespace("test", "orders"))
-    job = window.open("Mean order by region")
+    orders = window.opener.open(Namespace("test", "orders"))
+    job = window.opener.open("Mean order by region")
     for _ in range(2):  # The first run also starts the workers.
         job.run()
         settle(window)
     yield "job", "light"
 
     window.tabs.setCurrentWidget(orders)
-    orders.query.setText('{status: "paid", total: {$gt: 20}}')
+    orders.query_text = '{status: "paid", total: {$gt: 20}}'
     orders.search()
     yield "collection", "dark"
 
@@ -81,7 +81,7 @@ def main(folder: Path) -> None:
             shown = QApplication.activeModalWidget() or window
             picture = shown.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
             picture.save(str(folder / f"{scene}-{look}.png"), quality=0)
-        window.catalog.tasks.close()
+        window.close()
     application.shutdown()
 
 

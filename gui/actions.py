@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
 
 from mapfold.gui import theme
+from mapfold.gui.widgets.text import without_mnemonic
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Action(Enum):
     SHOW_TABLE = Look("As a t&able", "table", ("Ctrl+1",))
     SHOW_TREE = Look("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
     SHOW_JSON = Look("As &JSON", "code-json", ("Ctrl+3",))
+    NEXT_TAB = Look("&Next tab", keys=("Ctrl+PgDown",))
+    PREVIOUS_TAB = Look("&Previous tab", keys=("Ctrl+PgUp",))
     ZOOM_IN = Look("Lar&ger code", keys=("Ctrl++", "Ctrl+="))
     ZOOM_OUT = Look("S&maller code", keys=("Ctrl+-",))
     ZOOM_RESET = Look("&Usual code size", keys=("Ctrl+0",))
@@ -120,6 +123,7 @@ _MENUS: dict[str, Menu] = {
     ),
     "&View": (
         *(A.PALETTE, A.FILTER, A.REFRESH, None, A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
+        *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, None, *THEMES),
     ),
     "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
@@ -130,19 +134,27 @@ _MENUS: dict[str, Menu] = {
 _TOOLBAR: Menu = (A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None)
 
 
+def menu_title(action: Action) -> str:
+    return next(title for title, entries in _MENUS.items() if action in entries).replace("&", "")
+
+
 class Actions:
     """The window's `QAction`s, with its menu bar and toolbar."""
 
-    def __init__(self, window: QMainWindow) -> None:
+    def __init__(self, window: QMainWindow, update: Callable[[], object]) -> None:
+        """`update` is called before a menu opens, for offers that change without a signal."""
         self._window = window
         self._offers: Offers = {}
         self._actions = {action: self._create(action) for action in Action}
         themes = QActionGroup(window)
-        for action, name in THEMES.items():
+        for action in THEMES:
             themes.addAction(self[action]).setCheckable(True)
-            self[action].setChecked(name == theme.chosen())
-        for title, entries in _MENUS.items():
-            self._fill(window.menuBar().addMenu(title), entries)
+        menus = {title: window.menuBar().addMenu(title) for title in _MENUS}
+        for title, menu in menus.items():
+            self._fill(menu, _MENUS[title])
+            menu.aboutToShow.connect(update)
+        self.recent = QMenu("&Recent workspaces", menus["&File"])
+        menus["&File"].insertMenu(menus["&File"].actions()[2], self.recent)
         self._export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.toolbar = self._build_toolbar()
 
@@ -154,6 +166,12 @@ class Actions:
         for action, shown in self._actions.items():
             shown.setEnabled(action in offers)
         self._export.setEnabled(A.EXPORT_CSV in offers)
+        for action, name in THEMES.items():
+            self[action].setChecked(name == theme.chosen())
+
+    def name_object(self, action: Action, label: str) -> None:
+        """Say what the action would act on, as in "Undo edit document"."""
+        self[action].setText(f"{action.value.text} {without_mnemonic(label)}".strip())
 
     def menu(self, entries: Iterable[Action | None]) -> QMenu:
         menu = QMenu(self._window)

@@ -15,7 +15,7 @@ from mapfold.core.errors import Error
 from mapfold.core.js.workers import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
-from mapfold.gui.window import Window
+from mapfold.gui.session.windows import Windows
 
 
 def main(path: Path | None) -> int:
@@ -25,18 +25,17 @@ def main(path: Path | None) -> int:
     except Error as error:
         _explain(error)
         return 1
-    with workspace:
-        warm_up()
-        application = _start()
-        # Beside a busy Python thread, the default interval makes repaints ten times slower.
-        sys.setswitchinterval(0.0002)
-        # Python's own handler cannot run while Qt waits for events.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        window = Window(workspace)
-        if path is None and workspace.is_new:
-            window.add_samples()
-        window.show()
-        return application.exec()
+    warm_up()
+    application = _start()
+    # Beside a busy Python thread, the default interval makes repaints ten times slower.
+    sys.setswitchinterval(0.0002)
+    # Python's own handler cannot run while Qt waits for events.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    windows = Windows()
+    window = windows.show(workspace)
+    if path is None and workspace.is_new:
+        window.opener.add_samples()
+    return application.exec()
 
 
 def default_path() -> Path:

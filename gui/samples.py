@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from mapfold.core.mapreduce.script import load_script
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
@@ -9,15 +11,25 @@ from mapfold.gui.theme import RESOURCES
 
 FIRST_JOB = "Mean order by region"
 
+_COLLECTIONS = {path.stem: path for path in sorted((RESOURCES / "samples").glob("*.jsonl"))}
+_JOBS = {
+    path.stem.replace("_", " ").capitalize(): path
+    for path in sorted((RESOURCES / "samples").glob("*.js"))
+}
+
+
+def has_samples(collections: Container[str], jobs: Container[str]) -> bool:
+    return all(name in collections for name in _COLLECTIONS) and all(name in jobs for name in _JOBS)
+
 
 def add_samples(workspace: Workspace) -> None:
     """Add those that are absent, and leave alone whatever has a sample's name."""
-    database, folder = workspace.database, RESOURCES / "samples"
+    database = workspace.database
     present = {found["name"] for found in database.rows(database.command({"listCollections": 1}))}
-    for path in sorted(folder.glob("*.jsonl")):
-        if path.stem not in present:
-            import_file(database, path, path.stem)
+    for name, path in _COLLECTIONS.items():
+        if name not in present:
+            import_file(database, path, name)
     saved = workspace.jobs()
-    for path in sorted(folder.glob("*.js")):
-        if (name := path.stem.replace("_", " ").capitalize()) not in saved:
+    for name, path in _JOBS.items():
+        if name not in saved:
             workspace.save_job(name, load_script(path).job)

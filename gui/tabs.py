@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.gui import theme
-from mapfold.gui.actions import Offers
+from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.documents.view import DocumentView
@@ -25,6 +26,7 @@ class Tab(QWidget):
     removed = Signal()  # What it shows is gone.
 
     icon_name = ""
+    has_draft = False  # Whether its changes come back after a restart.
     view: DocumentView
 
     def __init__(self, catalog: Catalog) -> None:
@@ -56,6 +58,7 @@ class Tabs(QTabWidget):
 
     def __init__(self) -> None:
         super().__init__(tabsClosable=True, movable=True, usesScrollButtons=True)
+        self.tabBar().setAccessibleName("Open collections and jobs")
         self.setElideMode(Qt.TextElideMode.ElideNone)
         self.currentChanged.connect(self.changed)
         self.tabCloseRequested.connect(lambda index: self.close_tab(self.all[index]))
@@ -68,6 +71,15 @@ class Tabs(QTabWidget):
     def current(self) -> Tab | None:
         tab = self.currentWidget()
         return tab if isinstance(tab, Tab) else None
+
+    def offers(self) -> Offers:
+        if not (tab := self.current):
+            return {}
+        offers = {Action.CLOSE_TAB: partial(self.close_tab, tab)}
+        if self.count() > 1:
+            offers[Action.NEXT_TAB] = partial(self._step, 1)
+            offers[Action.PREVIOUS_TAB] = partial(self._step, -1)
+        return {**offers, **(tab.view.offers() if tab.view.isVisible() else {}), **tab.offers()}
 
     def find_subject(self, subject: Subject) -> Tab | None:
         return next((tab for tab in self.all if tab.subject == subject), None)
@@ -95,6 +107,9 @@ class Tabs(QTabWidget):
             self.removeTab(self.indexOf(tab))
             tab.view.model.release()
             tab.deleteLater()
+
+    def _step(self, distance: int) -> None:
+        self.setCurrentIndex((self.currentIndex() + distance) % self.count())
 
     def _retitle(self) -> None:
         for index, tab in enumerate(self.all):

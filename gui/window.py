@@ -2,117 +2,108 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Qt
+from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QMainWindow,
+    QMenu,
+    QMenuBar,
+    QPlainTextEdit,
+    QStackedWidget,
+    QWidget,
+)
 
-from mapfold.core.mapreduce.job import Job
-from mapfold.core.workspace import Workspace
+from mapfold.core.workspace import Run, Workspace
 from mapfold.gui import theme
-from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actions
+from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actions, Offers
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editing import editing_offers
-from mapfold.gui.job.files import JobFile, open_job_file
-from mapfold.gui.job.tab import NEW_JOB, JobTab
-from mapfold.gui.samples import FIRST_JOB, add_samples
-from mapfold.gui.tabs import Subject, Tab, Tabs
+from mapfold.gui.session.keeper import Keeper
+from mapfold.gui.session.opener import Opener
+from mapfold.gui.session.palette import Entry, Palette, commands, shortcuts
+from mapfold.gui.session.recent import WorkspaceChooser
+from mapfold.gui.tabs import Subject, Tabs
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.banner import Banner, Remedy
 from mapfold.gui.widgets.layout import column, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
 
 _MESSAGE_MS = 10_000
+_FIRST_STEPS = (Action.IMPORT, Action.BUILD_JOB, Action.NEW_JOB, Action.ADD_SAMPLES)
 _SIZE = QSize(1280, 800)
 _FRAME = QMargins(4, 32, 4, 4)
 
 
 class Window(QMainWindow):
+    closed = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.catalog = Catalog(workspace, self)
-        self.commands = Actions(self)
+        self.commands = Actions(self, self._offer)
         self.browser = Browser(self.catalog)
         self.tabs = Tabs()
         self.banner = Banner()
-        self.transfers = TransferQueue(self.catalog.tasks)
+        self.transfers = TransferQueue(self.catalog)
         self.imports = Imports(self.catalog, self.transfers, self)
         self.exports = Exports(self.transfers, self)
+        self.opener = Opener(self.catalog, self.tabs)
+        self.keeper = Keeper(self.catalog, self.tabs, self.opener)
+        self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)
+        self._is_closed = False
         self._lay_out()
         self.setWindowTitle(f"{workspace.path.name} – mapfold")
         self.setAcceptDrops(True)
         self._take_size()
 
-        self.browser.chosen.connect(self.open)
+        self.browser.chosen.connect(self._open_chosen)
         self.browser.menu_requested.connect(self._show_menu)
         self.tabs.changed.connect(self._follow_tabs)
-        self.catalog.failed.connect(self.banner.show_error)
-        self.imports.failed.connect(self.banner.show_error)
-        self.exports.failed.connect(self.banner.show_error)
+        self.catalog.changed.connect(self._offer)
+        self.catalog.undo.changed.connect(self._offer)
+        self.catalog.undo.reported.connect(lambda summary: self._report(summary, [], None))
+        parts = (
+            self.catalog,
+            self.imports,
+            self.exports,
+            self.opener,
+            self.keeper,
+            self.workspaces,
+        )
+        for part in parts:
+            part.failed.connect(self.banner.show_error)
         self.transfers.finished.connect(self._report)
         self.imports.imported.connect(self._show_imported)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
-        self.catalog.refresh()
-
-    def open(self, subject: Subject) -> Tab:
-        """Show a collection or a saved job, in the tab that has it or in a new one."""
-        if tab := self.tabs.find_subject(subject):
-            self.tabs.setCurrentWidget(tab)
-            return tab
-        if isinstance(subject, str):
-            return self._add_job(self.catalog.jobs[subject], subject)
-        tab = CollectionTab(self.catalog, subject)
-        self.tabs.add(tab)
-        return tab
-
-    def _show_imported(self, namespace: Namespace) -> None:
-        if not isinstance(self.focusWidget(), QPlainTextEdit):  # Somebody may be typing.
-            self.open(namespace)
-
-    def new_job(self) -> JobTab:
-        """Start a job on the collection in view, with its query."""
-        tab, job = self.tabs.current, NEW_JOB
-        source = next(iter(self.catalog.collections), None)
-        if isinstance(tab, CollectionTab):
-            source, job = tab.namespace, replace(job, query=tab.query.text())
-        if source:
-            job = replace(job, database=source.database, collection=source.collection)
-        return self._add_job(job, None)
-
-    def open_scripts(self, paths: list[Path]) -> None:
-        for path in paths:
-            self.catalog.tasks.start(
-                partial(open_job_file, path),
-                lambda opened: self._add_job(*opened),
-                self.banner.show_error,
-            )
-
-    def add_samples(self) -> None:
-        self.catalog.change(
-            partial(add_samples, self.catalog.workspace), lambda: self.open(FIRST_JOB)
-        )
+        self.catalog.refresh(self.keeper.restore)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if unsaved := next((tab for tab in self.tabs.all if tab.modified), None):
-            event.ignore()
-            self.tabs.close_tab(unsaved, then=self.close)
+        if self._is_closed:
             return
+        are_kept = self.keeper.keep_now()
+        for tab in self.tabs.all:
+            if tab.modified and not (tab.has_draft and are_kept):
+                event.ignore()
+                self.tabs.close_tab(tab, then=self.close)
+                return
+        self._is_closed = True
         QSettings().setValue("geometry", self.saveGeometry())
+        self.keeper.close()
         self.catalog.tasks.close()
         self.imports.close()
         for tab in self.tabs.all:
             self.tabs.discard(tab)
+        self.closed.emit()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -125,14 +116,15 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self.open_scripts([path for path in paths if path.suffix == ".js"])
-        self.imports.add_files([path for path in paths if path.suffix != ".js"])
+        self.opener.open_scripts([path for path in paths if path.suffix == ".js"])
+        self.workspaces.open_all([path for path in paths if path.suffix == ".mapfold"])
+        self.imports.add_files([path for path in paths if path.suffix not in (".js", ".mapfold")])
 
     def _lay_out(self) -> None:
         welcome = Placeholder(
             "Nothing is open",
             "Pick a collection or a job on the left, or drop a JSON, CSV or Excel file here.",
-            *(self.commands[name] for name in (Action.IMPORT, Action.NEW_JOB, Action.ADD_SAMPLES)),
+            *(self.commands[name] for name in _FIRST_STEPS),
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome)
@@ -151,11 +143,15 @@ class Window(QMainWindow):
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
 
-    def _add_job(self, job: Job, place: str | JobFile | None) -> JobTab:
-        tab = JobTab(self.catalog, job, place)
-        tab.home.duplicated.connect(self.open)
-        self.tabs.add(tab)
-        return tab
+    def _open_chosen(self, chosen: Subject | Run) -> None:
+        if isinstance(chosen, Run):
+            self.opener.reopen(chosen)
+        else:
+            self.opener.open(chosen)
+
+    def _show_imported(self, namespace: Namespace) -> None:
+        if not isinstance(self.focusWidget(), QPlainTextEdit):  # Somebody may be typing.
+            self.opener.open(namespace)
 
     def _follow_tabs(self) -> None:
         tab = self.tabs.current
@@ -168,23 +164,39 @@ class Window(QMainWindow):
             self._offer()
 
     def _offer(self) -> None:
-        offers: dict[Action, Callable[[], object]] = {
-            Action.NEW_JOB: self.new_job,
-            Action.OPEN_SCRIPT: partial(
-                dialogs.ask_files, self, "Open job file", "Jobs (*.js)", self.open_scripts
-            ),
-            **self.imports.offers(),
+        self.commands.offer(self._offers())
+        is_typing = Action.UNDO in editing_offers(self.focusWidget())
+        for action, label in zip((Action.UNDO, Action.REDO), self.catalog.undo.labels, strict=True):
+            self.commands.name_object(action, "" if is_typing else label)
+
+    def _offers(self) -> Offers:
+        tab = self.tabs.current
+        return {
             Action.FILTER: self.browser.filter.setFocus,
             Action.REFRESH: self._refresh,
-            Action.ADD_SAMPLES: self.add_samples,
-            Action.QUIT: self.close,
+            Action.PALETTE: self._show_palette,
+            Action.SHORTCUTS: lambda: Palette(self, "Keyboard shortcuts", shortcuts()).open(),
+            Action.QUIT: QApplication.closeAllWindows,
             **{action: partial(theme.choose, name) for action, name in THEMES.items()},
+            **self.workspaces.offers(),
+            **self.opener.offers(),
+            **self.imports.offers(),
+            **self.catalog.undo.offers(),
+            **self.tabs.offers(),
+            **(self.exports.offers(tab) if tab else {}),
             **editing_offers(self.focusWidget()),
         }
-        if tab := self.tabs.current:
-            offers |= {Action.CLOSE_TAB: partial(self.tabs.close_tab, tab), **tab.offers()}
-            offers |= self.exports.offers(tab)
-        self.commands.offer(offers)
+
+    def _show_palette(self) -> None:
+        entries = commands(self._offers())
+        for group, subjects in (
+            ("Collections", self.catalog.collections),
+            ("Jobs", self.catalog.jobs),
+        ):
+            entries += [Entry(str(s), group, call=partial(self.opener.open, s)) for s in subjects]
+        recent = self.workspaces.recent()
+        entries += [Entry(name, "Workspaces", call=call) for name, call in recent.items()]
+        Palette(self, "Command palette", entries).open()
 
     def _refresh(self) -> None:
         self.catalog.refresh()
@@ -192,7 +204,7 @@ class Window(QMainWindow):
             tab.search()
 
     def _show_menu(self, subject: Subject, position: QPoint) -> None:
-        self.open(subject)
+        self.opener.open(subject)
         menu = self.commands.menu(COLLECTION_MENU if isinstance(subject, Namespace) else JOB_MENU)
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(position)

@@ -59,7 +59,7 @@ class Home(QObject):
         self._watcher.fileChanged.connect(self._note_change)
         self._watcher.directoryChanged.connect(self._note_change)
         self._watch_file()
-        if isinstance(place, JobFile):
+        if isinstance(place, JobFile) and place.shown is not None:
             self._quiet.start()  # A restored tab's file may have changed since.
 
     @property

@@ -12,13 +12,13 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script import Script, looks_like_script, read_script
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.documents.sources import Query
 from mapfold.gui.job.code import JobCode
 from mapfold.gui.job.files import JobFile
 from mapfold.gui.job.form import JobForm
 from mapfold.gui.job.home import Home
 from mapfold.gui.job.results import Results
-from mapfold.gui.job.run import Outcome, run_job
+from mapfold.gui.job.run import input_of
+from mapfold.gui.job.runner import Runner
 from mapfold.gui.tabs import Tab
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
@@ -34,10 +34,12 @@ class JobTab(Tab):
     run_finished = Signal()
 
     icon_name = "code-braces"
+    has_draft = True
 
-    def __init__(self, catalog: Catalog, job: Job, place: str | JobFile | None = None) -> None:
+    def __init__(self, catalog: Catalog, job: Job, place: str | JobFile | None, title: str) -> None:
+        """`title` stands until the job has a place."""
         super().__init__(catalog)
-        self._run: Task | None = None
+        self.runner = Runner(self, catalog)
         self._reading: Task | None = None
         self.form = JobForm()
         self.code = JobCode()
@@ -48,16 +50,22 @@ class JobTab(Tab):
         self.setFocusProxy(self.code)
 
         self._list_inputs()
-        self._show_job(job)
-        self.home = Home(self, catalog, self.job, place)
+        self.show_job(job)
+        self.home = Home(self, catalog, self.job, place, title)
         for name, part in self.code.parts.items():
             part.editor.document().clearUndoRedoStacks()
             part.editor.pasted.connect(partial(self._read_pasted, name))
-        for signal in (self.form.edited, self.code.edited, self.home.changed):
+        for signal in (self.form.edited, self.code.edited, self.home.changed, self.runner.changed):
             signal.connect(self.changed)
         self.view.model.changed.connect(self.changed)
         self.home.deleted.connect(self.removed)
+        self.home.reloaded.connect(self.show_job)
+        self.home.outdated.connect(self.banner.show_note)
         self.home.failed.connect(self.banner.show_error)
+        self.runner.started.connect(self._show_start)
+        self.runner.succeeded.connect(self.results.show_outcome)
+        self.runner.failed.connect(self._fail)
+        self.form.input.currentIndexChanged.connect(self._follow_input)
         catalog.changed.connect(self._list_inputs)
         if isinstance(place, JobFile) and place.shown is None:
             self.banner.show_note(
@@ -81,9 +89,8 @@ class JobTab(Tab):
         return self.code.applied_to(self.form.applied_to(Job()))
 
     def offers(self) -> Offers:
-        if self._run and not self._run.has_ended:
-            return {**self.home.offers(), Action.STOP: self._run.cancel}
-        return {**self.home.offers(), Action.RUN: self.run}
+        running = {Action.STOP: stop} if (stop := self.runner.stop) else {Action.RUN: self.run}
+        return {**self.code.offers(), **self.home.offers(), **running}
 
     def settle(self, then: Callable[[], object]) -> None:
         if self.modified:
@@ -99,19 +106,19 @@ class JobTab(Tab):
             self.form.input.setFocus()
             return
         self.code.clear_faults()
-        self.results.show_start()
-        work = partial(run_job, self.catalog.database, job)
-        self._run = self.catalog.tasks.start(work, self._succeed, self._fail, owner=self)
-        self._run.progressed.connect(self.results.show_progress)
-        self._run.logged.connect(self.results.show_lines)
-        self._run.ended.connect(self.changed)
-        self._run.ended.connect(self.run_finished)
+        self.runner.run(job, self.title, is_saved=self.home.place is not None)
+
+    def show_job(self, job: Job) -> None:
+        self.form.show_job(job)
+        self.code.show_job(job)
+        self._follow_input()
         self.changed.emit()
 
-    def _succeed(self, outcome: Outcome) -> None:
-        self.results.show_outcome(outcome)
-        if isinstance(outcome.rows, Query):
-            self.catalog.note_written(outcome.rows.namespace)
+    def _show_start(self, task: Task) -> None:
+        self.results.show_start()
+        task.progressed.connect(self.results.show_progress)
+        task.logged.connect(self.results.show_lines)
+        task.ended.connect(self.run_finished)
 
     def _fail(self, error: Error) -> None:
         self.results.show_failure(error)
@@ -124,10 +131,9 @@ class JobTab(Tab):
     def _list_inputs(self) -> None:
         self.form.list_inputs(self.catalog.collections)
 
-    def _show_job(self, job: Job) -> None:
-        self.form.show_job(job)
-        self.code.show_job(job)
-        self.changed.emit()
+    def _follow_input(self) -> None:
+        if (job := self.job()).collection:
+            self.code.set_input(self.catalog, input_of(job))
 
     def _read_pasted(self, part: str, text: str, first_line: int) -> None:
         """The text is in the editor already, and stays there unless it turns out to be a job."""
@@ -137,8 +143,12 @@ class JobTab(Tab):
             self._reading.abandon()
 
         def refuse(error: Error) -> None:
-            self.banner.show_error(f"The pasted text was kept, but it is not a job: {error}")
-            if line := error.details.get("line"):
+            line, reason = error.details.get("line"), error.details.get("reason", error)
+            where = f"Its line {line}: " if line else ""
+            self.banner.show_error(
+                f"The pasted text is not a job, and stays as it is.\n{where}{reason}"
+            )
+            if line:
                 self.code.mark_fault(part, first_line + line - 1)
 
         work = partial(read_script, text)
@@ -146,7 +156,7 @@ class JobTab(Tab):
 
     def _fill_from(self, script: Script) -> None:
         before = self.job()
-        self._show_job(script.job)
+        self.show_job(script.job)
         rest = "" if script.complete else " Its other code and comments were left out."
-        undo = ("Undo", lambda: self._show_job(before))
+        undo = ("Undo", lambda: self.show_job(before))
         self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)

@@ -32,9 +32,18 @@ _FILE_ICONS = {
 }
 
 
-def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> None:
-    """Offer each answer as a button, beside Cancel. Enter gives the first, which must be safe."""
-    _open(_question(parent, question, answers))
+def ask(
+    parent: QWidget,
+    question: str,
+    answers: Mapping[str, Callable[[], object]],
+    *,
+    is_safe: bool = True,
+) -> None:
+    """Offer each answer as a button, beside Cancel. Enter gives the first if that is safe."""
+    box = _question(parent, question, answers)
+    if not is_safe:
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    _open(box)
 
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:

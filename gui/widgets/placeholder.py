@@ -32,4 +32,5 @@ class Placeholder(QFrame):
 def _button(action: QAction) -> QPushButton:
     button = QPushButton(action.icon(), f" {action.iconText()}")
     button.clicked.connect(action.trigger)
+    action.enabledChanged.connect(button.setVisible)
     return button

@@ -53,6 +53,7 @@ def test_reducing_into_a_collection_updates_the_browser_and_its_tab(user):
     stored = user.open("item_totals")
     user.open("Incremental totals")
     user.run()
+    user.click("Reduce again")
     assert float(dict(rows(stored.view))["cup"]) == 2 * float(once["cup"])
 
 
@@ -160,5 +161,4 @@ def test_closing_the_tab_stops_its_run(user):
 def test_closing_the_window_stops_its_run(user):
     start_endless_run(user)
     user.window.close()
-    user.click("Discard")
     assert not user.window.isVisible()

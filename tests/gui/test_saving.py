@@ -55,16 +55,19 @@ def test_a_new_job_cannot_take_anothers_name(user):
     assert user.workspace.jobs()["Word count"] == original
 
 
-def test_closing_asks_about_each_changed_job(user):
+def test_closing_asks_about_each_changed_job_if_drafts_cannot_be_kept(user):
+    user.path.with_name("work.mapfold-drafts").write_text("A file is in the folder's way.")
     for name in ("Word count", "Students per class"):
         retype(user.open(name).form.limit, "7")
     user.window.close()
     user.click("Cancel")
     assert user.titles == ["Word count •", "Students per class •"]
+    assert "Unsaved work cannot be kept" in user.window.banner.text
     user.window.close()
     user.click("Save")
-    user.click("Discard")
-    assert not user.window.isVisible()
+    with user.qtbot.waitSignal(user.window.closed):
+        user.click("Discard", wait=False)
+    user.launch()
     jobs = user.workspace.jobs()
     assert (jobs["Word count"].limit, jobs["Students per class"].limit) == (7, 0)
 

@@ -94,6 +94,9 @@ def test_adding_the_samples_again_keeps_changes(user):
     retype(user.open("Word count").form.limit, "7")
     user.click("Save")
     before = user.listed
+    assert not user.window.commands[Action.ADD_SAMPLES].isEnabled()
+    user.db.command({"drop": "students"})
+    user.press("Ctrl+R")
     user.choose("Help", "Add the samples")
     assert (user.listed, user.workspace.jobs()["Word count"].limit) == (before, 7)
 

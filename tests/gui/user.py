@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.workspace import Workspace
-from mapfold.gui.window import Window
+from mapfold.gui.session.windows import Windows
 
 PATIENCE_MS = 20_000
 
@@ -84,20 +84,20 @@ class User:
     def launch(self):
         self.workspace = Workspace(self.path)
         self.db = self.workspace.database
-        self.window = Window(self.workspace)
+        self.windows = Windows()
+        self.window = self.windows.show(self.workspace)
         with self.qtbot.waitActive(self.window):
-            self.window.show()
+            self.window.activateWindow()
         self.wait()
 
     def leave(self):
-        for tab in self.window.tabs.all:
-            self.window.tabs.discard(tab)
-        self.window.close()
-        self.window.deleteLater()
-        self.workspace.close()
+        for window in list(self.windows.all.values()):
+            for tab in window.tabs.all:
+                window.tabs.discard(tab)
+            window.close()
 
     def restart(self):
-        self.leave()
+        assert self.window.close()
         self.launch()
 
     @property
@@ -141,7 +141,7 @@ class User:
         click(button)
         if wait:
             self.wait()
-            self._regain_focus()
+            self.regain_focus()
 
     def choose(self, title, caption):
         [menu] = [m for m in self.window.menuBar().findChildren(QMenu) if m.title()[1:] == title]
@@ -165,7 +165,7 @@ class User:
         field.setText(str(path))
         press(field, "Return")
         self.wait()
-        self._regain_focus()
+        self.regain_focus()
 
     def drop(self, *paths):
         data = QMimeData()
@@ -182,7 +182,7 @@ class User:
     def enter_name(self, name):
         retype(self.dialog.findChild(QLineEdit), name)
 
-    def _regain_focus(self):
+    def regain_focus(self):
         # There is no window manager offscreen to do this when a dialog closes.
         if self.window.isVisible() and not self.dialog and not self.window.isActiveWindow():
             with self.qtbot.waitActive(self.window):

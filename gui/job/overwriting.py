@@ -1,0 +1,107 @@
+"""What a job's output would do to documents that the user may want to keep."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.core.workspace import Edition, Run, Workspace
+from mapfold.gui.documents.sources import Namespace, Query
+from mapfold.gui.job.run import input_of
+from mapfold.gui.widgets.text import counted
+
+_EFFECTS = {
+    "replace": ("Replace", "Its {} will be replaced by the result."),
+    "merge": ("Merge", "Any of its {} that has a row's key will be overwritten."),
+    "reduce": ("Reduce", "Any of its {} that has a row's key will be reduced with that row."),
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    mode: str
+    namespace: Namespace
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace.database}.{self.namespace.collection}"
+
+    def edition(self, workspace: Workspace) -> Edition | None:
+        return workspace.edition(self.namespace.database, self.namespace.collection)
+
+
+@dataclass(frozen=True)
+class Objection:
+    question: str
+    verb: str
+
+
+def target_of(job: Job) -> Target | None:
+    """Read from the command, since a job's options may have the last word on `out`."""
+    command = job.command()
+    out = command.get("out")
+    if isinstance(out, str):
+        out = {"replace": out}
+    if not isinstance(out, dict):
+        return None
+    database = str(out.get("db") or command.get("$db") or DEFAULT_DATABASE)
+    modes = (mode for mode in _EFFECTS if out.get(mode))
+    return next((Target(mode, Namespace(database, str(out[mode]))) for mode in modes), None)
+
+
+def objection_to(
+    workspace: Workspace, job: Job, is_own: Callable[[Run], bool], watch: Watch
+) -> Objection | None:
+    target = target_of(job)
+    if not target or not (edition := target.edition(workspace)):
+        return None
+    name = target.namespace
+    if not (size := Query(workspace.database, name).count(watch)):
+        return None
+    makers = list(_makers(workspace.runs_into(target.full_name), edition))
+    if target.mode == "reduce" and (repeats := _repeats(workspace, job, makers, watch)):
+        return Objection(
+            f"“{name}” already holds the result of a run whose query matches {repeats:,} of these "
+            f"documents in “{input_of(job)}”. Reducing them into it again counts them twice.",
+            "Reduce again",
+        )
+    if name == input_of(job):
+        reason = "is this job's own input"
+    elif not any(map(is_own, makers)):
+        reason = "was not made by this job"
+    elif target.mode == "replace" and not (is_own(makers[0]) and _left(makers[0], edition)):
+        reason = "has changed since this job made it"
+    else:
+        return None
+    verb, effect = _EFFECTS[target.mode]
+    return Objection(f"“{name}” {reason}. {effect.format(counted(size, 'document'))}", verb)
+
+
+def _left(run: Run, edition: Edition) -> bool:
+    return run.output is not None and run.output.after == edition
+
+
+def _makers(runs: list[Run], edition: Edition) -> Iterator[Run]:
+    """The runs whose rows this edition holds: not those undone, replaced or dropped since."""
+    for run in runs:
+        assert run.output
+        after = run.output.after
+        if after and after.storage == edition.storage and after.stamp <= edition.stamp:
+            yield run
+            if run.output.before is None:
+                return
+            edition = run.output.before
+
+
+def _repeats(workspace: Workspace, job: Job, makers: list[Run], watch: Watch) -> int:
+    source = input_of(job)
+    earlier = {run.job.query: run for run in makers if input_of(run.job) == source}
+    if not earlier:
+        return 0
+    read_before = {"$or": [run.job.document("query") for run in earlier.values()]}
+    both: Document = {"$and": [job.document("query"), read_before]}
+    return Query(workspace.database, source, both).count(watch)

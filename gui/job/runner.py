@@ -1,0 +1,107 @@
+"""A tab's runs: asking before they overwrite, making them undoable, and recording them."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.watch import Watch
+from mapfold.core.workspace import Output, Run, Workspace
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.job.overwriting import Objection, objection_to, target_of
+from mapfold.gui.job.run import Outcome, run_job
+from mapfold.gui.tasks import Task
+from mapfold.gui.widgets import dialogs
+
+
+class Runner(QObject):
+    changed = Signal()
+    started = Signal(object)  # The task.
+    succeeded = Signal(object)
+    failed = Signal(object)
+
+    def __init__(self, tab: QWidget, catalog: Catalog) -> None:
+        super().__init__(tab)
+        self.author = uuid.uuid4().hex
+        self._tab = tab
+        self._catalog = catalog
+        self._task: Task | None = None
+
+    @property
+    def stop(self) -> Callable[[], None] | None:
+        """None while there is nothing to stop."""
+        return self._task.cancel if self._task and not self._task.has_ended else None
+
+    def run(self, job: Job, name: str, *, is_saved: bool) -> None:
+        author = self.author
+
+        def is_own(run: Run) -> bool:
+            has_same_code = replace(run.job, query=job.query) == job
+            return run.author == author or has_same_code or (is_saved and run.name == name)
+
+        def judge(objection: Objection | None) -> None:
+            start = partial(self._start, job, name)
+            if objection:
+                dialogs.ask(self._tab, objection.question, {objection.verb: start}, is_safe=False)
+            else:
+                start()
+
+        check = partial(objection_to, self._catalog.workspace, job, is_own)
+        self._follow(self._catalog.tasks.start(check, judge, self.failed.emit, owner=self))
+
+    def _start(self, job: Job, name: str) -> None:
+        catalog = self._catalog
+        recorder = _Recorder(catalog.workspace, Run(name, job, datetime.now(UTC), 0), self.author)
+        task = catalog.perform(
+            f"run {name}", recorder.run, self.succeeded.emit, self.failed.emit, owner=self
+        )
+        task.ended.connect(lambda: catalog.change(recorder.record))
+        self.started.emit(task)
+        self._follow(task)
+
+    def _follow(self, task: Task) -> None:
+        self._task = task
+        task.ended.connect(self.changed)
+        self.changed.emit()
+
+
+class _Recorder:
+    """The record is written apart from the run, so that rows never wait for the write lock."""
+
+    def __init__(self, workspace: Workspace, run: Run, author: str) -> None:
+        self._workspace = workspace
+        self._run = replace(run, author=author, error="It ended unexpectedly.")
+
+    def run(self, database: Database, watch: Watch) -> Outcome:
+        workspace, job, began = self._workspace, self._run.job, time.perf_counter()
+        target = target_of(job)
+        before = target.edition(workspace) if target and target.mode != "replace" else None
+        try:
+            # Only rows that land in a named collection are a change to undo.
+            outcome = run_job(database if target else workspace.database, job, watch)
+        except Error as error:
+            elapsed = (time.perf_counter() - began) * 1000
+            self._run = replace(self._run, milliseconds=elapsed, error=str(error))
+            raise
+        output = Output(target.full_name, before, target.edition(workspace)) if target else None
+        self._run = replace(
+            self._run,
+            milliseconds=outcome.total_time,
+            counts=outcome.counts,
+            error="",
+            output=output,
+        )
+        return outcome
+
+    def record(self) -> None:
+        self._workspace.record(self._run)

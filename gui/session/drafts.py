@@ -1,0 +1,105 @@
+"""Open tabs, kept in a folder beside the workspace, so that they never wait for its write lock."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QIODevice, QLockFile, QSaveFile
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.mapreduce.job import Job
+
+
+@dataclass(frozen=True)
+class CollectionDraft:
+    is_current: bool
+    database: str
+    collection: str
+    query: str
+
+
+@dataclass(frozen=True)
+class JobDraft:
+    """The job is kept under `name`, or in the file at `path`, or nowhere yet."""
+
+    is_current: bool
+    job: Job
+    saved: Job
+    title: str
+    author: str
+    name: str | None = None
+    path: str | None = None
+    shown_hex: str | None = None
+
+
+Draft = CollectionDraft | JobDraft
+
+
+class Drafts:
+    """Each window locks a file of its own, and inherits those whose windows are gone."""
+
+    def __init__(self, workspace: Path) -> None:
+        workspace = workspace.resolve()
+        self._folder = workspace.with_name(f"{workspace.name}-drafts")
+        self._path = self._folder / f"{uuid.uuid4().hex}.json"
+        self._lock = _lock_for(self._path)
+        self._inherited: dict[Path, QLockFile] = {}
+
+    def inherit(self) -> tuple[list[Draft], list[Path]]:
+        """The tabs left by earlier windows, and the files that could not be read."""
+        drafts, unreadable = [], []
+        for path in sorted(self._folder.glob("*.json")):
+            if (lock := _lock_for(path)).tryLock(0):
+                try:
+                    drafts += [_draft(fields) for fields in json.loads(path.read_bytes())]
+                    self._inherited[path] = lock
+                except (OSError, ValueError, TypeError, KeyError):
+                    unreadable.append(path)
+                    lock.unlock()
+        return drafts, unreadable
+
+    def write(self, drafts: list[Draft]) -> None:
+        try:
+            if drafts:
+                self._replace(json.dumps([dataclasses.asdict(draft) for draft in drafts]).encode())
+            elif self._path.exists():
+                self._path.unlink()
+            for path in list(self._inherited):
+                path.unlink(missing_ok=True)
+                self._inherited.pop(path).unlock()
+        except OSError as error:
+            message = f"Unsaved work cannot be kept in {self._folder}: {error.strerror}"
+            raise Error(ErrorCode.FileStreamFailed, message) from None
+
+    def close(self) -> None:
+        for lock in (self._lock, *self._inherited.values()):
+            lock.unlock()
+        with suppress(OSError):  # It stays unless it is empty.
+            self._folder.rmdir()
+
+    def _replace(self, content: bytes) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        if not self._lock.isLocked():
+            self._lock.tryLock(0)
+        file = QSaveFile(str(self._path))
+        opened = file.open(QIODevice.OpenModeFlag.WriteOnly)
+        if not (opened and file.write(content) and file.commit()):
+            raise OSError(0, file.errorString())
+
+
+def _lock_for(path: Path) -> QLockFile:
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # Only the end of its process frees a lock, however old it is.
+    return lock
+
+
+def _draft(fields: Any) -> Draft:
+    if "job" not in fields:
+        return CollectionDraft(**fields)
+    return JobDraft(**{**fields, "job": Job(**fields["job"]), "saved": Job(**fields["saved"])})

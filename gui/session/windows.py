@@ -1,0 +1,37 @@
+"""The application's windows: one for each open workspace, which closes with it."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from mapfold.core.workspace import Workspace
+from mapfold.gui.session.recent import remember
+from mapfold.gui.window import Window
+
+
+class Windows:
+    def __init__(self) -> None:
+        self.all: dict[Path, Window] = {}
+
+    def show(self, workspace: Workspace) -> Window:
+        path = workspace.path.resolve()
+        remember(path)
+        if window := self.all.get(path):
+            workspace.close()
+            window.raise_()
+            window.activateWindow()
+            return window
+        window = self.all[path] = Window(workspace)
+        window.workspaces.chosen.connect(partial(self._open, window))
+        window.closed.connect(partial(self._forget, path))
+        window.show()
+        return window
+
+    def _open(self, asker: Window, path: Path) -> None:
+        asker.catalog.tasks.start(lambda _: Workspace(path), self.show, asker.banner.show_error)
+
+    def _forget(self, path: Path) -> None:
+        window = self.all.pop(path)
+        window.catalog.workspace.close()
+        window.deleteLater()

@@ -1,0 +1,227 @@
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from PySide6.QtCore import Qt
+
+from mapfold.core.mapreduce.job import Job
+from mapfold.gui.actions import Action, menu_title
+from mapfold.gui.session.drafts import Drafts, JobDraft
+from tests.gui.user import click, press, retype, type_text
+
+
+def test_tabs_and_unsaved_code_come_back(user):
+    user.open("students").query_text = "{_id: 3}"
+    retype(user.open("Word count").code["map"], "function half")
+    user.click("New job")
+    retype(user.tab.form.limit, "7")
+    user.click("New job")
+    user.press("Ctrl+PgUp")
+    for _ in range(2):
+        user.restart()
+        assert user.titles == ["students", "Word count •", "New job •", "New job 2"]
+        students, words, new, _ = user.window.tabs.all
+        assert (students.query_text, words.job().map) == ("{_id: 3}", "function half")
+        assert (user.tab, new.job().limit) == (new, 7)
+    assert user.workspace.jobs()["Word count"].map != "function half"
+
+
+def test_a_closed_tab_stays_closed_and_leaves_no_folder(user):
+    user.open("Word count")
+    user.restart()
+    user.press("Ctrl+W")
+    user.restart()
+    assert (user.titles, list(user.path.parent.glob("*-drafts"))) == ([], [])
+
+
+def test_changes_to_a_job_that_was_deleted_meanwhile_come_back(user):
+    retype(user.open("Word count").form.limit, "7")
+    user.workspace.delete_job("Word count")
+    user.restart()
+    assert (user.titles, user.tab.job().limit) == (["Word count •"], 7)
+
+
+TYPIST = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from mapfold.gui import app
+
+def type_a_letter():
+    if (window := application.activeWindow()) and window.catalog.jobs:
+        editor = (window.tabs.current or window.opener.new_job()).code["map"]
+        QTest.keyClicks(editor, "z")
+        print(editor.code.count("z"), flush=True)
+
+application = QApplication()
+timer = QTimer(interval=50, timeout=type_a_letter)
+timer.start()
+app.main(Path(sys.argv[1]))
+"""
+
+
+def test_a_kill_loses_under_two_seconds_while_the_workspace_is_locked(user, tmp_path):
+    user.leave()
+    command = [sys.executable, "-P", "-c", TYPIST, user.path]
+    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as typist:
+        try:
+            typist.stdout.readline()
+            with closing(sqlite3.connect(user.path)) as importer:
+                importer.execute("BEGIN IMMEDIATE")
+                typed = [int(typist.stdout.readline()) for _ in range(10)][-1]
+                time.sleep(2)
+                typist.kill()
+        finally:
+            typist.kill()
+    user.launch()
+    assert user.tab.job().map.count("z") >= typed
+
+
+def test_two_windows_keep_their_own_drafts(tmp_path):
+    first, second, third = (Drafts(tmp_path / "w.mapfold") for _ in range(3))
+    one, two = (JobDraft(True, Job(map=code), Job(), "New job", code) for code in "12")
+    first.write([one])
+    assert second.inherit() == ([], [])
+    second.write([two])
+    first.close()
+    second.close()
+    assert set(third.inherit()[0]) == {one, two}
+    third.close()
+
+
+def test_damaged_drafts_are_reported_and_left(user):
+    (folder := user.path.with_name("work.mapfold-drafts")).mkdir()
+    (folder / "old.json").write_text('[{"job"')
+    user.restart()
+    assert "cannot be read" in user.window.banner.text
+    assert (folder / "old.json").read_text() == '[{"job"'
+
+
+def test_history_reopens_the_code_that_ran(user):
+    tab = user.open("Students per class")
+    result, job = user.run(), tab.job()
+    retype(tab.code["map"], "function () { nothing(); }")
+    user.run()
+    user.restart()
+    failed, ran = user.workspace.history()
+    assert "nothing" in failed.error
+    assert (ran.job, ran.counts["input"], ran.counts["output"]) == (job, 40, 5)
+    tree = user.window.browser.tree
+    item = tree.topLevelItem(tree.topLevelItemCount() - 1)
+    tree.scrollToItem(item)
+    click(tree.viewport(), tree.visualItemRect(item).center())
+    assert "40 documents read" in user.tab.banner.text
+    assert (user.tab.job(), user.run()) == (job, result)
+
+
+def write_into(user, mode, collection):
+    tab = user.open("Students per class")
+    tab.form.out_mode.setCurrentText(mode)
+    retype(tab.form.out_collection, collection)
+    user.click("Run")
+
+
+@pytest.mark.parametrize(
+    ("mode", "target", "reason"),
+    [("Replace", "students", "own input"), ("Merge into", "orders", "not made by this job")],
+)
+def test_overwriting_asks_and_can_be_undone(user, mode, target, reason):
+    before = user.stored(target)
+    write_into(user, mode, target)
+    assert reason in user.dialog.text()
+    press(user.dialog, "Return")
+    user.wait()
+    assert user.stored(target) == before
+    user.click("Run")
+    user.click(mode.split()[0])
+    assert user.stored(target) != before
+    user.tab.view.table.setFocus()
+    user.choose("Edit", "Undo run Students per class")
+    assert user.stored(target) == before
+
+
+def test_a_job_replaces_its_own_output_until_somebody_changes_it(user):
+    write_into(user, "Replace", "sizes")
+    user.restart()
+    user.click("Run")
+    assert not user.dialog
+    user.db.command({"insert": "sizes", "documents": [{"note": "mine"}]})
+    user.click("Run")
+    assert "has changed since" in user.dialog.text()
+
+
+def test_folding_the_same_documents_twice_asks(user):
+    def fold(query):
+        retype(user.tab.form.query, query)
+        user.click("Run")
+        return user.dialog
+
+    retype(user.open("Students per class").form.query, "_id: {$lte: 10}")
+    write_into(user, "Reduce into", "sizes")
+    assert not fold("_id: {$gt: 10}")
+    user.tab.view.table.setFocus()
+    user.press("Ctrl+Z")
+    assert not fold("_id: {$gt: 10}")
+    assert "matches 3 of these" in fold("_id: {$in: [9, 10, 11]}").text()
+    user.click("Cancel")
+    assert sum(row["value"] for row in user.stored("sizes")) == 40
+
+
+def test_the_palette_opens_and_runs_by_keyboard(user):
+    for words in ("per class stud", "run"):
+        user.press("Ctrl+Shift+P")
+        type_text(user.dialog.search, words)
+        if words != "run":
+            press(user.dialog.search, "Down")
+        press(user.dialog.search, "Return")
+        user.wait()
+        user.regain_focus()
+    assert (user.titles, user.tab.view.model.rowCount()) == (["Students per class"], 5)
+
+
+def test_the_shortcut_list_has_every_shortcut(user):
+    user.press("F1")
+    for action in Action:
+        assert menu_title(action)
+        if action.value.keys:
+            name = action.value.text.replace("&", "")
+            assert user.dialog.lines.findItems(name, Qt.MatchFlag.MatchExactly)
+
+
+def test_a_new_workspace_gets_a_window_and_becomes_recent(user, tmp_path):
+    user.choose("File", "New workspace")
+    user.pick_file(tmp_path / "shop")
+    shop = user.windows.all[tmp_path / "shop.mapfold"]
+    shop.close()
+    recent = user.window.commands.recent
+    recent.aboutToShow.emit()
+    [entry] = recent.actions()
+    for _ in range(2):
+        entry.trigger()
+        user.wait()
+    assert [path.name for path in user.windows.all] == ["work.mapfold", "shop.mapfold"]
+
+
+def test_a_file_that_is_no_workspace_opens_no_window(user, tmp_path):
+    (path := tmp_path / "notes.mapfold").write_text("Buy milk.\n")
+    user.choose("File", "Open workspace")
+    user.pick_file(path)
+    assert "is not a mapfold workspace" in user.window.banner.text
+    assert len(user.windows.all) == 1
+
+
+def test_a_job_is_built_from_the_collection_in_view(user):
+    user.open("students")
+    user.click("Build job")
+    user.dialog.accept()
+    user.wait()
+    user.regain_focus()
+    assert user.tab.job().collection == "students"
+    assert user.run()
