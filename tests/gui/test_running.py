@@ -92,7 +92,7 @@ def test_printing_fills_the_log_afresh_on_each_run(user):
     user.run()
     user.run()
     assert tab.results.log.toPlainText() == "<b> 1\ntwo"
-    assert tab.results.pages.tabText(1) == "Log (2)"
+    assert tab.results.pages.tabText(2) == "Log (2)"
     assert "emit(key, value)" in tab.view.placeholder.advice.text()
 
 
