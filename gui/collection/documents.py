@@ -149,5 +149,5 @@ class DocumentsPage(QWidget):
     def _extend_menu(self, menu: QMenu) -> None:
         offers = self.edits.offers()
         for action in DOCUMENT_MENU:
-            if action in offers:
+            if action and action in offers:
                 menu.addAction(theme.icon(action.value.icon), action.value.text, offers[action])

@@ -182,3 +182,13 @@ def test_closing_the_tab_stores_what_is_being_typed(user, tab):
     retype(QApplication.focusWidget(), "one")
     user.choose("File", "Close tab")
     assert (user.titles, stored(user)[0]["name"]) == ([], "one")
+
+
+def test_a_cell_menu_filters_by_its_value(user, tab):
+    tab.view.table.customContextMenuRequested.emit(click_cell(tab, 1, "name"))
+    menu = QApplication.activePopupWidget()
+    actions = {action.text().replace("&", ""): action for action in menu.actions()}
+    assert "Clone document…" in actions
+    click(menu, menu.actionGeometry(actions["Filter by this value"]).center())
+    user.wait()
+    assert (tab.query_text, tab.tally.text()) == ('{name: "two"}', "1 of 3 documents")

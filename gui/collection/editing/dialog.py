@@ -64,7 +64,9 @@ class EditingDialog(QDialog):
 
     def lay_out(self, *parts: QWidget, grow: QWidget) -> None:
         self._body.setLayout(column(*parts, grow=grow))
-        footer = frame("footer", row(self.note, None, self.cancel_button, self.apply_button))
+        footer = frame(
+            "footer", row(self.note, self.cancel_button, self.apply_button, grow=self.note)
+        )
         self.setLayout(column(self.banner, self._body, footer, grow=self._body))
 
     def write(
