@@ -33,10 +33,10 @@ class _Entry(QTreeWidgetItem):
 def _run_entry(run: Run) -> _Entry:
     started = run.started.astimezone()
     when = f"{started:%H:%M}" if started.date() == date.today() else f"{started.day} {started:%b}"
-    entry = _Entry(run, f"{when}  {run.name}", "history", f"{run.counts.get('output', 0):,}")
+    entry = _Entry(run, f"{when}  {run.name}", "history")
     if run.error:
-        entry.setText(1, "failed")
-        entry.setForeground(1, theme.colour("error"))
+        entry.setIcon(0, theme.icon("alert-circle-outline", "error"))
+        entry.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, "Failed")
     return entry
 
 

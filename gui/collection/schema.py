@@ -76,7 +76,8 @@ class SchemaPage(Report):
         )
         self._stack.setCurrentWidget(self._sides if items else self.placeholder)
         if items:
-            first = next((path for path in items if path != "_id"), "_id")
+            telling = (f.path for f in facts.fields if f.histogram and f.path != "_id")
+            first = next(telling, facts.fields[0].path)
             self.table.setCurrentItem(
                 items[chosen.path if chosen and chosen.path in items else first]
             )

@@ -121,7 +121,8 @@ def test_history_is_listed_and_chosen(user, qtbot):
     user.workspace.record(run)
     user.choose("View", "Refresh")
     assert user.listed[-2] == "HISTORY"
-    assert user.listed[-1].endswith("Mar  Word count 1,234")
+    assert user.listed[-1].endswith("Mar  Word count")
+    assert "1,234 output" in user.window.browser.tree.topLevelItem(len(user.listed) - 1).toolTip(0)
     with qtbot.waitSignal(user.window.browser.chosen) as chosen:
         click_row(user.window.browser.tree, len(user.listed) - 1)
     assert chosen.args == [run]
