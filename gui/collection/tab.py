@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
 from mapfold.gui.actions import Offers
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.collection.admin import collection_offers
+from mapfold.gui.collection.admin import Open, collection_offers
 from mapfold.gui.collection.documents import DocumentsPage
 from mapfold.gui.collection.indexes import IndexesPage
 from mapfold.gui.collection.schema import SchemaPage
@@ -20,13 +19,12 @@ from mapfold.gui.widgets.layout import column
 
 
 class CollectionTab(Tab):
-    open_requested = Signal(object)  # The collection that renaming or duplicating has made.
-    reported = Signal(str)
-
     icon_name = "table"
 
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
+    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open = lambda _: None) -> None:
+        """`open` shows the collection that renaming or duplicating makes."""
         super().__init__(catalog)
+        self._open = open
         self.namespace = namespace
         self.documents = documents = DocumentsPage(catalog, namespace)
         self.schema = SchemaPage(catalog, namespace)
@@ -42,7 +40,7 @@ class CollectionTab(Tab):
         self.setFocusProxy(documents)
 
         documents.changed.connect(self.changed)
-        documents.edits.reported.connect(self.reported)
+        documents.edits.reported.connect(catalog.undo.reported)
         self.pages.currentChanged.connect(self.changed)
         self.schema.filter_requested.connect(self._show_matches)
         catalog.changed.connect(self._leave_if_dropped)
@@ -72,7 +70,7 @@ class CollectionTab(Tab):
         self.documents.edits.settle(then)
 
     def offers(self) -> Offers:
-        offers = collection_offers(self, self.catalog, self.namespace, self.open_requested.emit)
+        offers = collection_offers(self, self.catalog, self.namespace, self._open)
         on_documents = self.pages.currentWidget() is self.documents
         return {**offers, **self.documents.offers()} if on_documents else offers
 
