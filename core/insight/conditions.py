@@ -311,5 +311,7 @@ def _element_group(array: str, test: Any, arrays: Collection[str]) -> Group | No
     if type(inner := _inside(test, "$elemMatch")) is not dict:
         return None
     tests = {array: inner} if is_test(inner) else {f"{array}.{n}": t for n, t in inner.items()}
-    group = Group(tuple(item for n, t in tests.items() for item in _items(n, t, arrays)))
+    deeper = [path for path in arrays if path != array]
+    items = [item for name, each in tests.items() for item in _items(name, each, deeper)]
+    group = Group(tuple(part for item in items for part in _opened(item)))
     return group if shell_text(to_filter(group, arrays)) == shell_text({array: test}) else None

@@ -24,10 +24,12 @@ DATE_PARTS = {
     "year": ".getUTCFullYear()",
 }
 _AS_NUMBER = """\
-// Whatever is missing or not a number becomes NaN, and is skipped.
+// What is not a number becomes NaN, and is skipped.
 function asNumber(x) {
-  if (typeof x === "number" || x instanceof NumberLong) return Number(x);
-  return x instanceof NumberDecimal ? Number(x.toString().split('"')[1]) : NaN;
+  if (typeof x === "number") return x;
+  if (x instanceof NumberLong) return x.toNumber();
+  if (!(x instanceof NumberDecimal)) return NaN;
+  return Number(x.toString().split('"')[1]);
 }"""
 
 
@@ -170,7 +172,7 @@ class _Writer:
         for key in keys:
             value = self._access(key.path)
             fields[self._name(key.path) + key.date_part.title()] = (
-                f"{value} instanceof Date ? {value}{DATE_PARTS[key.date_part]} : null"
+                f"{value} instanceof Date\n  ? {value}{DATE_PARTS[key.date_part]}\n  : null"
                 if key.date_part
                 else f"{value} ?? null"
             )
@@ -220,7 +222,7 @@ class _Writer:
             first, *rest = letters.split() or ["field"]
             name = first + "".join(word[0].upper() + word[1:] for word in rest)
             name = name if name.isidentifier() else f"field{name}"
-            while name in self._names.values():
+            while name in ("as", *self._names.values()):  # asNumber is taken.
                 name += "_"
             self._names[path] = name
         return self._names[path]

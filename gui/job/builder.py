@@ -30,7 +30,7 @@ class JobBuilder(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Build a job")
-        self.resize(1000, 600)
+        self.resize(1040, 620)
         self.keys: list[KeyRow] = []
         self.measures: list[MeasureRow] = []
         self._namespace, self._query = namespace, query_text
@@ -41,7 +41,8 @@ class JobBuilder(QDialog):
         self.advice = label(role="muted")
         for line in (self.heading, source, self.advice):
             line.setWordWrap(True)
-        self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Code")
+        self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.code.setAccessibleName("Code")
         self.code.setFont(theme.code_font())
         self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         Highlighter(self.code.document())
@@ -59,7 +60,7 @@ class JobBuilder(QDialog):
             )
         )
         self._side = QScrollArea(widgetResizable=True)
-        self._side.setFixedWidth(400)
+        self._side.setFixedWidth(368)
         self._side.setWidget(self._choices)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self._create = buttons.addButton("Create job", QDialogButtonBox.ButtonRole.AcceptRole)

@@ -18,7 +18,7 @@ from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
 
-_TALLEST = 260
+_TALLEST = 280
 _MOST_ROWS = 50
 _LONGEST_TEXT = 20_000
 
@@ -44,8 +44,8 @@ class QueryBuilder(QScrollArea):
         self._namespace: Namespace | None = None
         self._is_ready = self._is_writing = False
         self._conditions = column(self.message, None, gap=4)
-        self._sides = row(self._conditions, grow=self._conditions, gap=3 * GAP)
-        self._sides.setContentsMargins(0, GAP, 0, 0)
+        self._sides = row(self._conditions, grow=self._conditions, gap=2 * GAP)
+        self.setViewportMargins(0, GAP, 0, 0)
         self._panel = QWidget()
         self._panel.setLayout(self._sides)
         self._panel.installEventFilter(self)
@@ -70,7 +70,7 @@ class QueryBuilder(QScrollArea):
         QTimer.singleShot(0, self, self._reveal_focus)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, min(self._panel.sizeHint().height(), _TALLEST))
+        return QSize(0, min(self._panel.sizeHint().height(), _TALLEST) + GAP)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -78,7 +78,7 @@ class FieldBox(QComboBox):
         super().__init__(editable=True, maxVisibleItems=16, accessibleName=name)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setFixedWidth(200)
+        self.setFixedWidth(180)
         self.addItems(paths)
         self.setCurrentIndex(self.findText(path))
         self.setEditText(path)

@@ -124,7 +124,7 @@ class GroupRow(Row):
 
     def __init__(self, fields: Fields, group: Group, *, is_nested: bool = False) -> None:
         super().__init__("group")
-        self.setProperty("nested", is_nested)
+        self.setObjectName("subgroup" if is_nested else "")
         self.rows: list[Row] = []
         self._fields = fields
         self.joiner = Choice({name: f"Match {word}" for name, word in JOINERS.items()})

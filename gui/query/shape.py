@@ -18,6 +18,7 @@ class SortKey(QWidget):
     def __init__(self, fields: Fields) -> None:
         super().__init__()
         self.field = FieldBox(list(fields.known), "Sort by")
+        self.field.setFixedWidth(140)
         self.direction = Choice({1: "ascending", -1: "descending"})
         self.direction.setAccessibleName("Direction")
         self.remove = remover("Remove sort")

@@ -1,0 +1,190 @@
+from datetime import datetime
+
+import pytest
+from bson import Decimal128, Int64, ObjectId, Regex
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCalendarWidget, QToolButton
+
+from mapfold.core.errors import Error
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.job.builder import JobBuilder
+from mapfold.gui.query.bar import QueryBar
+from mapfold.gui.widgets.values import ValueEditor
+from tests.gui.user import click, press, retype, select
+
+SHOPS = [
+    {"town": "<b>x</b>", "at": datetime(2025, 1, 31, 9), "g": [{"mark": "A", "score": 30}]},
+    {"town": "Bronx", "g": [{"mark": "A", "score": 5}, {"mark": "B", "score": 25}]},
+]
+
+
+def push(parent, caption):
+    buttons = parent.findChildren(QAbstractButton)
+    click(next(b for b in buttons if b.isVisible() and b.text().strip() == caption))
+    QApplication.processEvents()
+
+
+def pick(box, path):
+    click(box, QPoint(box.width() - 10, box.height() // 2))
+    view = box.view()
+    spot = view.visualRect(box.model().index(box.findText(path), 0)).center()
+    for place in (spot + QPoint(40, 0), spot):
+        QTest.mouseMove(view.viewport(), place)
+    click(view.viewport(), spot)
+    assert box.currentText() == path
+
+
+def fill(row, field, operator, text):
+    retype(row.field, field)
+    select(row.operator, operator)
+    retype(row.value.line, text)
+    row.value.completer.popup().hide()
+
+
+@pytest.fixture
+def shops(user):
+    user.db.command({"insert": "shops", "documents": [dict(shop) for shop in SHOPS]})
+    return Namespace("test", "shops")
+
+
+@pytest.fixture
+def bar(user, shops, qtbot):
+    bar = QueryBar(user.window.catalog, shops)
+    qtbot.addWidget(bar)
+    bar.resize(1000, 340)
+    with qtbot.waitActive(bar):
+        bar.show()
+    click(bar.builder.toggle)
+    user.wait()
+    return bar
+
+
+def test_conditions_on_an_array_apply_to_one_element_unless_unticked(bar):
+    root = bar.builder.root
+    fill(root.rows[0], "g.mark", "is", "A")
+    push(root, "Add condition")
+    fill(root.rows[1], "g.score", "is above", "20")
+    assert bar.text() == '{g: {$elemMatch: {mark: "A", score: {$gt: 20}}}}'
+    press(root.same_element, "Space")
+    assert bar.text() == '{"g.mark": "A", "g.score": {$gt: 20}}'
+    click(root.rows[0].remove)
+    assert bar.text() == '{"g.score": {$gt: 20}}'
+
+
+def test_groups_nest_and_lists_are_typed_with_commas(bar):
+    push(bar, "Add group")
+    first, second = bar.builder.root.rows[1].rows
+    fill(first, "town", "is one of", 'Bronx, "a, b"')
+    fill(second, "town", "starts with", "q")
+    assert bar.text() == '{$or: [{town: {$in: ["Bronx", "a, b"]}}, {town: /^q/i}]}'
+
+
+def test_typed_text_becomes_rows_and_an_edit_keeps_the_rest(bar):
+    retype(bar.line, '{at: {$gt: ISODate("2025-01-01")}, url: /^http/, n: {$mod: [2, 0]}, e: ""')
+    assert bar.builder.root is None
+    press(bar.line, "}")
+    at, url, *_ = bar.builder.root.rows
+    assert (at.operator.currentText(), at.value.line.text()) == ("is above", "2025-01-01")
+    retype(url.value.line, "^ftp")
+    assert bar.text() == (
+        '{at: {$gt: ISODate("2025-01-01T00:00:00Z")}, url: /^ftp/, n: {$mod: [2, 0]}, e: ""}'
+    )
+
+
+def test_frequent_values_and_days_are_picked(bar):
+    [row] = bar.builder.root.rows
+    pick(row.field, "town")
+    click(row.value.line.findChild(QToolButton))
+    popup = row.value.completer.popup()
+    texts = [popup.model().index(n, 0).data() for n in range(2)]
+    spot = popup.visualRect(popup.model().index(texts.index("<b>x</b>"), 0)).center()
+    click(popup.viewport(), spot)
+    assert bar.filter() == {"town": "<b>x</b>"}
+    pick(row.field, "at")
+    click(row.value.line.findChild(QToolButton))
+    press(row.findChild(QCalendarWidget).focusProxy(), "Return")
+    assert bar.filter() == {"at": {"$gte": datetime(2025, 1, 31), "$lt": datetime(2025, 2, 1)}}
+
+
+def test_a_row_that_cannot_be_read_stops_the_query(bar):
+    fill(bar.builder.root.rows[0], "g.score", "is", "2x")
+    with pytest.raises(Error, match="“2x” is not a number"):
+        bar.filter()
+
+
+def test_tab_goes_through_new_rows_in_order(bar):
+    push(bar, "Add condition")
+    first, second = bar.builder.root.rows
+    first.field.setFocus()
+    for expected in (first.operator, first.value.line, first.value.kind, first.remove):
+        press(bar.focusWidget(), "Tab")
+        assert bar.focusWidget() is expected
+    press(first.remove, "Tab")
+    assert bar.focusWidget() is second.field
+
+
+def test_sort_and_shown_fields(bar, qtbot):
+    push(bar, "Add sort")
+    [key] = bar.shape.keys
+    pick(key.field, "town")
+    with qtbot.waitSignal(bar.submitted):
+        select(key.direction, "descending")
+    menu = bar.shape.menu
+    for path in ("g.mark", "g"):
+        menu.popup(bar.pos())
+        [action] = [action for action in menu.actions() if action.text() == path]
+        click(menu, menu.actionGeometry(action).center())
+    assert (bar.sort(), bar.projection()) == ({"town": -1}, {"g": 1})
+
+
+def test_a_condition_is_added_once_and_never_over_broken_text(bar):
+    for _ in range(2):
+        bar.add_condition(("town",), "Bronx")
+    bar.add_condition("n", {"$lt": 3})
+    assert bar.text() == '{town: "Bronx", n: {$lt: 3}}'
+    retype(bar.line, "{town: ")
+    bar.add_condition("n", 1)
+    assert bar.text() == "{town: "
+
+
+def test_a_job_has_the_same_builder(user):
+    form = user.open("Mean order by region").form
+    click(form.builder.toggle)
+    user.wait()
+    fill(form.builder.root.rows[0], "total", "is at least", "20")
+    assert form.query.text() == "{total: {$gte: 20}}"
+    select(form.out_mode, "Replace")
+    user.wait()
+    assert form.query.width() > 300
+
+
+def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
+    dialog = JobBuilder(user.window.catalog, shops, '{town: "Bronx"}', user.window)
+    dialog.open()
+    user.wait()
+    pick(dialog.keys[0].field, "town")
+    select(dialog.measures[0].kind, "Mean")
+    pick(dialog.measures[0].field, "g.score")
+    assert dialog.heading.textFormat() == Qt.TextFormat.PlainText
+    with qtbot.waitSignal(dialog.built) as built:
+        user.click("Create job")
+    job, name = built.args
+    assert name == "Mean score by town"
+    assert user.db.command(job.command())["results"] == [
+        {"_id": "Bronx", "value": {"scoreMean": 15}}
+    ]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(0.0, 7, Int64(2**62 + 1), Decimal128("1.10"), "", " 1 ", "two\nlines", True, None),
+        *(datetime(2025, 1, 2, 3, 4, 5, 6000), ObjectId("ab" * 12), [1, {"a": 2.0}], Regex("a")),
+    ],
+    ids=repr,
+)
+def test_an_editor_gives_back_its_value_and_type(qtbot, value):
+    editor = ValueEditor(value)
+    qtbot.addWidget(editor)
+    assert repr(editor.value()) == repr(value)
