@@ -36,6 +36,7 @@ class Runner(QObject):
         self._tab = tab
         self._catalog = catalog
         self._task: Task | None = None
+        self._recording: Task | None = None
 
     @property
     def stop(self) -> Callable[[], None] | None:
@@ -57,7 +58,10 @@ class Runner(QObject):
                 start()
 
         check = partial(objection_to, self._catalog.workspace, job, is_own)
-        self._follow(self._catalog.tasks.start(check, judge, self.failed.emit, owner=self))
+        tasks = self._catalog.tasks
+        # What the last run wrote is known only once it is recorded.
+        after = self._recording if job.out_mode != "inline" else None
+        self._follow(tasks.start(check, judge, self.failed.emit, owner=self, after=after))
 
     def _start(self, job: Job, name: str) -> None:
         catalog = self._catalog
@@ -65,7 +69,9 @@ class Runner(QObject):
         task = catalog.perform(
             f"run {name}", recorder.run, self.succeeded.emit, self.failed.emit, owner=self
         )
-        task.ended.connect(lambda: catalog.change(recorder.record))
+        self._recording = catalog.tasks.start(
+            recorder.record, lambda _: catalog.refresh(), catalog.failed.emit, after=task
+        )
         self.started.emit(task)
         self._follow(task)
 
@@ -103,5 +109,5 @@ class _Recorder:
         )
         return outcome
 
-    def record(self) -> None:
+    def record(self, watch: Watch) -> None:
         self._workspace.record(self._run)

@@ -42,6 +42,7 @@ class JobTab(Tab):
         self.runner = Runner(self, catalog)
         self._reading: Task | None = None
         self.form = JobForm()
+        self.form.offer_builder(catalog)
         self.code = JobCode()
         self.results = Results(catalog.tasks)
         self.view, self.banner = self.results.view, self.results.banner

@@ -110,7 +110,6 @@ class Opener(QObject):
         assert source
         builder = JobBuilder(self._catalog, source, query, self._tabs.window())
         builder.built.connect(lambda job, name: self.add_job(job, None, name))
-        builder.finished.connect(builder.deleteLater)
         builder.open()
 
     def _in_view(self) -> tuple[Namespace | None, str]:
