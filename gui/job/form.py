@@ -39,6 +39,7 @@ class JobForm(QFrame):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.query = CodeLine("{field: value}")
+        self.query.setMinimumWidth(160)
         self.sort = CodeLine("{field: 1}")
         self.limit = QLineEdit(placeholderText="none")
         self.limit.setValidator(

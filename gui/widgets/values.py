@@ -183,7 +183,7 @@ class ValueEditor(QWidget):
         calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
         known = (self.line.text(), *self._suggestions.stringList())
         days = (QDate.fromString(text[:10], Qt.DateFormat.ISODate) for text in known)
-        calendar.setSelectedDate(next(filter(QDate.isValid, days), QDate.currentDate()))
+        calendar.setSelectedDate(next((day for day in days if day.isValid()), QDate.currentDate()))
 
         def picked(day: QDate) -> None:
             self.line.setText(day.toString(Qt.DateFormat.ISODate))

@@ -154,9 +154,10 @@ def test_a_job_has_the_same_builder(user):
     user.wait()
     fill(form.builder.root.rows[0], "total", "is at least", "20")
     assert form.query.text() == "{total: {$gte: 20}}"
+    width = form.query.width()
     select(form.out_mode, "Replace")
     user.wait()
-    assert form.query.width() > 300
+    assert form.query.width() == width
 
 
 def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
