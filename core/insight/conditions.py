@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
-from bson import Regex
-
+from mapfold.core.insight.comparisons import OPERATORS, equal, inside, is_test
 from mapfold.core.values.notation import shell_text
-from mapfold.core.values.types import MISSING, Document, date_at, milliseconds
+from mapfold.core.values.types import MISSING, Document
 
-Operand = Literal["value", "values", "text", "none"]
-_DAY_MS = 86_400_000
 _RANGES = {"$gt", "$gte", "$lt", "$lte"}
 _NEGATIONS = {"$ne", "$nin", "missing", "lacks"}
 
@@ -46,88 +42,6 @@ class Group:
 Item = Condition | Verbatim | Group
 
 
-@dataclass(frozen=True)
-class Operator:
-    caption: str
-    operand: Operand
-    write: Callable[[Any], Any]
-    guess: Callable[[Any], Any]  # The value that `write` would need, if it wrote this test.
-
-
-def is_test(value: Any) -> bool:
-    """Whether a filter reads `value` as operators, rather than as a value to equal."""
-    return type(value) is dict and next(iter(value), "").startswith("$")
-
-
-def _equal(value: Any) -> Any:
-    return {"$eq": value} if is_test(value) or type(value) is Regex else value
-
-
-def _inside(test: Any, name: str) -> Any:
-    return test.get(name, MISSING) if type(test) is dict else MISSING
-
-
-def _plain(name: str, caption: str, operand: Operand = "value") -> Operator:
-    def guess(test: Any) -> Any:
-        value = _inside(test, name)
-        return value if operand == "value" or type(value) is list else MISSING
-
-    return Operator(caption, operand, lambda value: {name: value}, guess)
-
-
-def _fixed(caption: str, test: Any) -> Operator:
-    return Operator(caption, "none", lambda _: test, lambda _: None)
-
-
-def _pattern(test: Any) -> Any:
-    return test.pattern if type(test) is Regex and test.pattern.isprintable() else MISSING
-
-
-def _search(caption: str, start: str = "", end: str = "") -> Operator:
-    def write(text: str) -> Regex[str]:
-        return Regex(start + re.sub(r"[\\^$.|?*+()\[\]{}/]", r"\\\g<0>", text) + end, "i")
-
-    def guess(test: Any) -> Any:
-        if (pattern := _pattern(test)) is MISSING:
-            return MISSING
-        return re.sub(r"\\(.)", r"\1", pattern.removeprefix(start).removesuffix(end))
-
-    return Operator(caption, "text", write, guess)
-
-
-def _day(date: Any) -> Any:
-    if not isinstance(date, datetime):
-        return _equal(date)
-    start = milliseconds(date) // _DAY_MS * _DAY_MS
-    return {"$gte": date_at(start), "$lt": date_at(start + _DAY_MS)}
-
-
-_CONTAINS = _search("contains")
-OPERATORS = {
-    "$eq": Operator("is", "value", _equal, lambda t: _inside(t, "$eq") if is_test(t) else t),
-    "$ne": _plain("$ne", "is not"),
-    "$gt": _plain("$gt", "is above"),
-    "$gte": _plain("$gte", "is at least"),
-    "$lt": _plain("$lt", "is below"),
-    "$lte": _plain("$lte", "is at most"),
-    "day": Operator("is on the day", "value", _day, lambda test: _inside(test, "$gte")),
-    "$in": _plain("$in", "is one of", "values"),
-    "$nin": _plain("$nin", "is none of", "values"),
-    "contains": _CONTAINS,
-    "lacks": Operator(
-        "does not contain",
-        "text",
-        lambda text: {"$not": _CONTAINS.write(text)},
-        lambda test: _CONTAINS.guess(_inside(test, "$not")),
-    ),
-    "starts": _search("starts with", start="^"),
-    "ends": _search("ends with", end="$"),
-    "matches": Operator("matches pattern", "text", Regex, _pattern),
-    "exists": _fixed("exists", {"$exists": True}),
-    "missing": _fixed("is missing", {"$exists": False}),
-    "null": _fixed("is null", {"$type": "null"}),
-    "empty": _fixed("is empty text", ""),
-}
 JOINERS = {"$and": "all", "$or": "any", "$nor": "none"}
 
 
@@ -173,7 +87,7 @@ def clause_for(path: str | tuple[str, ...], condition: Any) -> Document:
     if condition is MISSING or condition is None:
         return _clause(Condition(".".join(names), "null" if condition is None else "missing"))
     is_operators = isinstance(path, str) and is_test(condition)
-    return {".".join(names): condition if is_operators else _equal(condition)}
+    return {".".join(names): condition if is_operators else equal(condition)}
 
 
 def conjunction(clauses: list[Document]) -> Document:
@@ -308,7 +222,7 @@ def _condition(path: str, test: Any) -> Condition | None:
 
 
 def _element_group(array: str, test: Any, arrays: Collection[str]) -> Group | None:
-    if type(inner := _inside(test, "$elemMatch")) is not dict:
+    if type(inner := inside(test, "$elemMatch")) is not dict:
         return None
     tests = {array: inner} if is_test(inner) else {f"{array}.{n}": t for n, t in inner.items()}
     deeper = [path for path in arrays if path != array]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 
+from mapfold.core.insight.comparisons import OPERATORS
 from mapfold.core.insight.conditions import (
     JOINERS,
-    OPERATORS,
     Condition,
     Group,
     Item,
