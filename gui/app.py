@@ -27,8 +27,6 @@ def main(path: Path | None) -> int:
         return 1
     warm_up()
     application = _start()
-    # Beside a busy Python thread, the default interval makes repaints ten times slower.
-    sys.setswitchinterval(0.0002)
     # Python's own handler cannot run while Qt waits for events.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     windows = Windows()
@@ -45,6 +43,8 @@ def default_path() -> Path:
 
 def prepare() -> None:
     """Give the application its name and its look."""
+    # Beside a busy Python thread, the default interval makes repaints ten times slower.
+    sys.setswitchinterval(0.0002)
     QApplication.setOrganizationName("mapfold")
     QApplication.setApplicationName("mapfold")
     QApplication.setDesktopFileName("mapfold")
