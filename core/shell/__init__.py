@@ -1,0 +1,1 @@
+"""A mongo shell over a `Database`."""
