@@ -37,6 +37,12 @@ class Catalog(QObject):
         self.history: list[Run] = []
         self.undo = UndoStack(self)
         self._latest: Task | None = None
+        self._performing: set[Task] = set()
+
+    @property
+    def is_performing(self) -> bool:
+        """Whether closing would cancel something that `perform` has started."""
+        return any(not task.has_ended for task in self._performing)
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -46,10 +52,6 @@ class Catalog(QObject):
 
     def refresh(self, then: Callable[[], object] | None = None) -> None:
         self.change(lambda: None, then)
-
-    def note_written(self, namespace: Namespace, then: Callable[[], object] | None = None) -> None:
-        self.written.emit(namespace)
-        self.refresh(then)
 
     def announce(self, written: list[Namespace]) -> None:
         for namespace in written:
@@ -78,11 +80,13 @@ class Catalog(QObject):
                 touched = change.touched()
 
         def ended() -> None:
+            self._performing.remove(task)
             if touched is not None:
                 self.undo.push(change)
                 self.announce(touched)
 
         task = self.tasks.start(recorded, done, failed or self._fail, owner=owner, after=after)
+        self._performing.add(task)
         task.ended.connect(ended)
         return task
 

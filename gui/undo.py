@@ -18,8 +18,6 @@ from mapfold.gui.documents.sources import Namespace
 if TYPE_CHECKING:
     from mapfold.gui.catalog import Catalog
 
-_MOST_STEPS = 100
-
 
 @dataclass(frozen=True)
 class Change:
@@ -42,6 +40,7 @@ class UndoStack(QObject):
 
     changed = Signal()
     reported = Signal(str)
+    refused = Signal(str, object)  # Why, and the remedy of skipping the step.
 
     def __init__(self, catalog: Catalog) -> None:
         super().__init__(catalog)
@@ -68,10 +67,15 @@ class UndoStack(QObject):
 
     def push(self, change: Change) -> None:
         self._done.append(change)
-        for lost in self._undone + self._done[:-_MOST_STEPS]:
-            self._catalog.change(partial(lost.database.command, {"forgetUndo": lost.token}))
-        del self._undone[:], self._done[:-_MOST_STEPS]
+        for lost in list(self._undone):
+            self._forget(lost, self._undone)
         self.changed.emit()
+
+    def _forget(self, change: Change, source: list[Change]) -> None:
+        if change in source:
+            source.remove(change)
+            self._catalog.change(partial(change.database.command, {"forgetUndo": change.token}))
+            self.changed.emit()
 
     def _turn(self, source: list[Change], target: list[Change], verb: str, past: str) -> None:
         change = source[-1]
@@ -89,7 +93,7 @@ class UndoStack(QObject):
 
         def failed(error: Error) -> None:
             message = f"Cannot {verb} “{change.label}”: {error}"
-            self._catalog.failed.emit(Error(error.code, message))
+            self.refused.emit(message, ("Skip this step", partial(self._forget, change, source)))
 
         self._set_busy(True)
         self._catalog.tasks.start(work, done, failed).ended.connect(partial(self._set_busy, False))

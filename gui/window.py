@@ -33,6 +33,7 @@ from mapfold.gui.tabs import Subject, Tabs
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
+from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.banner import Banner, Remedy
 from mapfold.gui.widgets.layout import column, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
@@ -59,7 +60,7 @@ class Window(QMainWindow):
         self.opener = Opener(self.catalog, self.tabs)
         self.keeper = Keeper(self.catalog, self.tabs, self.opener)
         self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)
-        self._is_closed = False
+        self._is_closed = self._may_cancel = False
         self._lay_out()
         self.setWindowTitle(f"{workspace.path.name} – mapfold")
         self.setAcceptDrops(True)
@@ -71,6 +72,7 @@ class Window(QMainWindow):
         self.catalog.changed.connect(self._offer)
         self.catalog.undo.changed.connect(self._offer)
         self.catalog.undo.reported.connect(lambda summary: self._report(summary, [], None))
+        self.catalog.undo.refused.connect(self.banner.show_note)
         parts = (
             self.catalog,
             self.imports,
@@ -96,6 +98,11 @@ class Window(QMainWindow):
                 event.ignore()
                 self.tabs.close_tab(tab, then=self.close)
                 return
+        if self.catalog.is_performing and not self._may_cancel:
+            event.ignore()
+            question = "An import, export, run or change has not finished. Stop it and close?"
+            dialogs.ask(self, question, {"Stop and close": self.stop_and_close}, is_safe=False)
+            return
         self._is_closed = True
         QSettings().setValue("geometry", self.saveGeometry())
         self.keeper.close()
@@ -104,6 +111,11 @@ class Window(QMainWindow):
         for tab in self.tabs.all:
             self.tabs.discard(tab)
         self.closed.emit()
+
+    def stop_and_close(self) -> None:
+        self._may_cancel = True
+        self.close()
+        self._may_cancel = False
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

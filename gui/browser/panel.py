@@ -103,25 +103,29 @@ class Browser(QWidget):
         self._add_section("JOBS", jobs, "Save a job to keep it here")
         runs = [_run_entry(run) for run in self._catalog.history]
         self._add_section("HISTORY", runs, "Each run is kept here")
+        if not self.tree.topLevelItemCount():
+            self._add_caption("Nothing matches the filter", "faint")
         self.highlight(self._current)
         self.tree.doItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
 
     def _add_section(self, title: str, entries: list[_Entry], advice: str) -> None:
+        wanted = self.filter.text().strip().casefold()
+        matches = [entry for entry in entries if wanted in entry.text(0).casefold()]
+        if wanted and not matches:
+            return
         heading = self._add_caption(title, "muted")
         font = QFont(self.font())
         font.setPixelSize(11)
         font.setBold(True)
         heading.setFont(0, font)
         heading.setSizeHint(0, QSize(0, 36))
-        wanted = self.filter.text().strip().casefold()
-        matches = [entry for entry in entries if wanted in entry.text(0).casefold()]
         for entry in matches:
             self.tree.addTopLevelItem(entry)
             entry.setFirstColumnSpanned(not entry.text(1))
         self._entries += matches
         if not matches:
-            self._add_caption("Nothing matches the filter" if entries else advice, "faint")
+            self._add_caption(advice, "faint")
 
     def _add_caption(self, text: str, tint: str) -> QTreeWidgetItem:
         item = QTreeWidgetItem(self.tree, [text])

@@ -11,6 +11,7 @@ from mapfold.gui.actions import Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.admin import Open, collection_offers
 from mapfold.gui.collection.documents import DocumentsPage
+from mapfold.gui.collection.editing.dialog import Typing
 from mapfold.gui.collection.indexes import IndexesPage
 from mapfold.gui.collection.schema import SchemaPage
 from mapfold.gui.documents.sources import Namespace
@@ -21,7 +22,7 @@ from mapfold.gui.widgets.layout import column
 class CollectionTab(Tab):
     icon_name = "table"
 
-    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open = lambda _: None) -> None:
+    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open) -> None:
         """`open` shows the collection that renaming or duplicating makes."""
         super().__init__(catalog)
         self._open = open
@@ -40,6 +41,7 @@ class CollectionTab(Tab):
         self.setFocusProxy(documents)
 
         documents.changed.connect(self.changed)
+        documents.edits.changed.connect(self.changed)
         documents.edits.reported.connect(catalog.undo.reported)
         self.pages.currentChanged.connect(self.changed)
         self.schema.filter_requested.connect(self._show_matches)
@@ -64,7 +66,12 @@ class CollectionTab(Tab):
 
     @property
     def modified(self) -> bool:
-        return self.documents.edits.is_pending
+        return self.documents.edits.is_pending or bool(self.documents.edits.unsaved_dialogs)
+
+    @property
+    def drafts(self) -> list[Typing]:
+        """What is typed in its dialogs."""
+        return [dialog.draft() for dialog in self.documents.edits.unsaved_dialogs]
 
     def settle(self, then: Callable[[], object]) -> None:
         self.documents.edits.settle(then)
@@ -85,5 +92,11 @@ class CollectionTab(Tab):
         self.query.add_condition(path, condition)
 
     def _leave_if_dropped(self) -> None:
-        if self.namespace not in self.catalog.collections:
+        if self.namespace in self.catalog.collections:
+            return
+        for dialog in self.documents.edits.unsaved_dialogs:
+            dialog.banner.show_note(
+                f"“{self.namespace}” has been dropped or renamed. What you typed is still here."
+            )
+        if not self.modified:
             self.removed.emit()

@@ -22,6 +22,7 @@ class CollectionDraft:
     database: str
     collection: str
     query: str
+    dialogs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Keeper(QObject):
         self._drafts = Drafts(catalog.workspace.path)
         self._tasks = Tasks(self)
         self._kept: list[Draft] = []
+        self._is_failing = False
         self._timer = QTimer(self, interval=_KEEP_EVERY_MS)
         self._timer.timeout.connect(self._keep_changes)
         self._timer.start()
@@ -58,10 +59,11 @@ class Keeper(QObject):
         self._tasks.close()
         self._tasks = Tasks(self)
         try:
-            self._drafts.write(self._current_drafts())
+            self._drafts.write(drafts := self._current_drafts())
         except Error as error:
             self.failed.emit(error)
             return False
+        self._note_kept(drafts)
         return True
 
     def close(self) -> None:
@@ -71,20 +73,33 @@ class Keeper(QObject):
 
     def _keep_changes(self) -> None:
         if not self._tasks.busy and (drafts := self._current_drafts()) != self._kept:
-            self._kept = drafts
-            self._tasks.start(lambda _: self._drafts.write(drafts), failed=self.failed.emit)
+            self._tasks.start(
+                lambda _: self._drafts.write(drafts), lambda _: self._note_kept(drafts), self._fail
+            )
+
+    def _note_kept(self, drafts: list[Draft]) -> None:
+        self._kept, self._is_failing = drafts, False
+
+    def _fail(self, error: Error) -> None:
+        """The timer tries again, but the user hears only once."""
+        if not self._is_failing:
+            self.failed.emit(error)
+        self._is_failing = True
 
     def _current_drafts(self) -> list[Draft]:
         return [_draft_of(tab, tab is self._tabs.current) for tab in self._tabs.all]
 
     def _restore_collection(self, draft: CollectionDraft) -> Tab | None:
         namespace = Namespace(draft.database, draft.collection)
-        if namespace not in self._catalog.collections:
+        if namespace not in self._catalog.collections and not draft.dialogs:
             return None
         tab = self._opener.open(namespace)
-        if isinstance(tab, CollectionTab) and draft.query:
+        assert isinstance(tab, CollectionTab)
+        if draft.query:
             tab.query_text = draft.query
             tab.search()
+        for typing in draft.dialogs:
+            tab.documents.edits.restore(typing)
         return tab
 
     def _restore_job(self, draft: JobDraft) -> Tab | None:
@@ -110,7 +125,9 @@ class Keeper(QObject):
 def _draft_of(tab: Tab, is_current: bool) -> Draft:
     if isinstance(tab, CollectionTab):
         source = tab.namespace
-        return CollectionDraft(is_current, source.database, source.collection, tab.query_text)
+        return CollectionDraft(
+            is_current, source.database, source.collection, tab.query_text, tab.drafts
+        )
     assert isinstance(tab, JobTab)
     draft = JobDraft(is_current, tab.job(), tab.home.saved, tab.title, tab.runner.author)
     if isinstance(file := tab.home.place, JobFile):

@@ -56,7 +56,7 @@ class Opener(QObject):
             return tab
         if isinstance(subject, str):
             return self.add_job(self._catalog.jobs[subject], subject)
-        tab = CollectionTab(self._catalog, subject)
+        tab = CollectionTab(self._catalog, subject, self.open)
         self._tabs.add(tab)
         return tab
 

@@ -47,7 +47,7 @@ def ask(
 
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
-    """Ask before something that destroys data. Enter cancels."""
+    """Ask before something that Undo cannot take back; for the rest, `ask`. Enter cancels."""
     box = _question(parent, f"{question} This cannot be undone.", {verb: then})
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     _open(box)

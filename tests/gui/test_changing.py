@@ -1,10 +1,14 @@
+import threading
+
 import pytest
 from bson import Int64
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from mapfold.gui.actions import Action
 from mapfold.gui.collection.editing.differences import same
+from mapfold.gui.undo import Change
 from tests.gui.user import click, headers, paste, retype, select
 
 THINGS = [
@@ -192,3 +196,117 @@ def test_a_cell_menu_filters_by_its_value(user, tab):
     click(menu, menu.actionGeometry(actions["Filter by this value"]).center())
     user.wait()
     assert (tab.query_text, tab.tally.text()) == ('{name: "two"}', "1 of 3 documents")
+
+
+def update_by_step(user, field, typed):
+    user.choose("Document", "Update all matches")
+    [step] = user.dialog.form.steps
+    retype(step.field, field)
+    retype(step.operand.line, typed)
+
+
+def crash(user):
+    """Leave the drafts as the timer has written them, and start again."""
+
+    def kept():
+        return {path: path.read_text() for path in user.path.parent.glob("*-drafts/*.json")}
+
+    user.qtbot.waitUntil(lambda: any("77" in text.split("dialogs")[1] for text in kept().values()))
+    files = kept()
+    user.leave()
+    for path, text in files.items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+    user.launch()
+    user.wait()
+
+
+def test_a_step_changes_the_elements_that_match(user, tab):
+    tab.query_text = '{"parts.n": 1}'
+    update_by_step(user, "parts.n", "9")
+    assert previewed(user) == [["1", "parts.0.n", "1", "9"]]
+    user.click("Update 1 document")
+    assert stored(user)[0]["parts"] == [{"n": 9}, {"n": 2}]
+
+
+def test_an_edit_comes_back_after_a_crash(user, tab):
+    open_editor(user, "<b>x</b>", "77")
+    assert user.titles == ["things •"]
+    crash(user)
+    user.click("Save")
+    assert same(stored(user)[0], THINGS[0] | {"name": "77"})
+
+
+def test_an_update_comes_back_after_a_crash(user, tab):
+    tab.query_text = "{_id: 2}"
+    update_by_step(user, "zero", "77")
+    crash(user)
+    assert previewed(user) == [["2", "zero", "0.0", "77.0"]]
+
+
+def test_typing_outlives_its_collection(user, tab):
+    user.click("Insert")
+    paste(user.dialog.editor, "_id: 77")
+    user.db.command({"drop": "things"})
+    user.window.catalog.refresh()
+    user.wait()
+    assert "dropped" in user.dialog.banner.text
+    crash(user)
+    user.click("Insert")
+    assert (stored(user), user.titles) == ([{"_id": 77}], ["things"])
+
+
+def test_closing_asks_about_a_dialog(user, tab):
+    open_editor(user, "<b>x</b>", "one")
+    assert not user.window.close()
+    [box] = user.dialog.findChildren(QMessageBox)
+    click(next(button for button in box.buttons() if button.text() == "Discard"))
+    user.qtbot.waitUntil(lambda: not user.windows.all)
+
+
+def test_a_refused_undo_can_be_skipped(user, tab):
+    type_in_cell(user, 1, "zero", "4")
+    type_in_cell(user, 0, "zero", "4")
+    change_elsewhere(user, {"$set": {"name": "q"}})
+    user.press("Ctrl+Z")
+    assert "Cannot undo" in user.window.banner.text
+    user.click("Skip this step")
+    user.choose("Edit", "Undo edit document")
+    assert [each["zero"] for each in stored(user)] == [4, 0, 1.5]
+
+
+def test_undo_reaches_back_past_a_hundred_steps(user):
+    catalog = user.window.catalog
+    for number in range(101):
+        change = Change("insert", user.db)
+        change.recording.command({"insert": "things", "documents": [{"_id": number}]})
+        catalog.undo.push(change)
+    while undo := catalog.undo.offers().get(Action.UNDO):
+        undo()
+        user.wait()
+    assert stored(user) == []
+
+
+def test_closing_asks_before_it_cancels_work(user):
+    release = threading.Event()
+    user.window.catalog.perform("import", lambda database, watch: release.wait(20))
+    assert not user.window.close()
+    assert "has not finished" in user.dialog.text()
+    release.set()
+    user.click("Stop and close", wait=False)
+    user.qtbot.waitUntil(lambda: not user.windows.all)
+
+
+def test_a_draft_that_failed_is_written_again(user):
+    obstacle = user.path.with_name(f"{user.path.name}-drafts")
+    obstacle.touch()
+    user.open("orders")
+    user.qtbot.waitUntil(lambda: "cannot be kept" in user.window.banner.text)
+    obstacle.unlink()
+    user.qtbot.waitUntil(lambda: any(obstacle.glob("*.json")))
+
+
+def test_a_duplicate_opens_in_a_tab(user, tab):
+    tab.offers()[Action.DUPLICATE_COLLECTION]()
+    user.click("Duplicate")
+    assert user.titles == ["things", "things_copy"]

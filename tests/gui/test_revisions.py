@@ -10,7 +10,9 @@ from mapfold.core.values.literal import parse_document
 from mapfold.core.watch import Watch
 from mapfold.gui.collection.editing.differences import same
 from mapfold.gui.collection.editing.document import document_text
-from mapfold.gui.collection.editing.revision import Revision, Target, merged, with_value
+from mapfold.gui.collection.editing.preview import update_all
+from mapfold.gui.collection.editing.revision import Revision, merged, with_value
+from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
 
 NAMES = ["a", "b.c", "$d", "", "0", "10", "$date", "__proto__", "<b>x</b>"]
@@ -67,3 +69,46 @@ def test_hidden_fields_stay(target):
 def test_a_place_in_an_array_that_has_shifted_is_refused():
     with pytest.raises(mapfold.Error, match="overwrite"):
         merged({"a": [1, 2]}, {"a": [1, 3]}, {"a": [0, 1, 2]})
+
+
+@pytest.mark.parametrize("projection", [{}, {"a.n": 1}])
+def test_an_array_that_was_reordered_is_refused(target, projection):
+    current = {"_id": 1, "a": [{"n": 2}, {"n": 1}]}
+    target.command("insert", documents=[current])
+    seen = {"_id": 1, "a": [{"n": 1}, {"n": 2}]}
+    with pytest.raises(mapfold.Error, match="overwrite"):
+        Revision(seen, with_value(seen, ("a", "0", "n"), 9), projection).save(target, anyway=True)
+    assert target.stored(seen) == current
+
+
+@pytest.mark.parametrize(
+    ("query", "changed"),
+    [
+        ("{}", [1, 2, 3]),
+        ('{"a.n": 1}', [1]),
+        ("{a: {n: 2}}", [2]),
+        ("{a: {$size: 3}}", [1, 2, 3]),
+        ("{a: {$elemMatch: {n: {$gt: 1, $lt: 3}}}}", [2]),
+        ("{a: {$all: [{$elemMatch: {n: 1}}, {$elemMatch: {n: 2}}]}}", [1, 2]),
+        ('{"a.n": {$all: [1, 3]}}', [1, 3]),
+        ('{_id: 1, $or: [{"a.n": 1}, {"a.n": 3}]}', [1, 3]),
+    ],
+)
+def test_only_the_matching_elements_change(target, query, changed):
+    target.command("insert", documents=[{"_id": 1, "a": [{"n": n} for n in (1, 2, 3)]}])
+    update_all(target, parse_document(query), {"$set": {"a.$[match].hit": True}})
+    assert [each["n"] for each in target.stored({"_id": 1})["a"] if "hit" in each] == changed
+
+
+def test_matching_elements_are_found_in_nested_arrays(target):
+    inner = [{"n": 1}, {"n": 2}]
+    target.command("insert", documents=[{"_id": 1, "a": [{"k": k, "b": inner} for k in "xy"]}])
+    query = {"a": {"$elemMatch": {"k": "y", "b.n": 2}}}
+    update_all(target, query, {"$inc": {"a.$[match].b.$[match].n": 5}})
+    assert [each["b"] for each in target.stored({"_id": 1})["a"]] == [inner, [{"n": 1}, {"n": 7}]]
+
+
+@pytest.mark.parametrize("query", ['{"a.0.n": 1}', '{$or: [{"a.n": 1}, {b: 1}]}', '{$expr: "$a"}'])
+def test_a_query_that_leaves_the_elements_unclear_is_refused(target, query):
+    with pytest.raises(mapfold.Error, match="unclear"):
+        update_all(target, parse_document(query), {"$set": {"a.$[match].n": 0}})

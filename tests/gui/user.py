@@ -94,7 +94,7 @@ class User:
         for window in list(self.windows.all.values()):
             for tab in window.tabs.all:
                 window.tabs.discard(tab)
-            window.close()
+            window.stop_and_close()
 
     def restart(self):
         assert self.window.close()

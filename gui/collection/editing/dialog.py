@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.collection.editing.revision import Target
+from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.banner import Banner
@@ -20,10 +20,13 @@ from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
 T = TypeVar("T")
+Typing = dict[str, Any]  # What a dialog holds, fit for JSON.
 
 
 class EditingDialog(QDialog):
     """It stays open until its change is stored, so a failure loses nothing."""
+
+    edited = Signal()
 
     def __init__(
         self, catalog: Catalog, namespace: Namespace, parent: QWidget, title: str, verb: str
@@ -49,6 +52,10 @@ class EditingDialog(QDialog):
 
     @property
     def modified(self) -> bool:
+        raise NotImplementedError
+
+    def draft(self) -> Typing:
+        """Needed only of a dialog that can be `modified`."""
         raise NotImplementedError
 
     def apply(self) -> None:

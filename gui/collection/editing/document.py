@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error, ErrorCode
@@ -9,8 +11,10 @@ from mapfold.core.values.literal import parse_document
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import Document
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.collection.editing.dialog import EditingDialog
-from mapfold.gui.collection.editing.revision import Revision, Target, merged
+from mapfold.gui.collection.editing.dialog import EditingDialog, Typing
+from mapfold.gui.collection.editing.differences import same
+from mapfold.gui.collection.editing.revision import Revision, merged
+from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.editor import CodeEditor
 
@@ -42,6 +46,7 @@ class DocumentDialog(EditingDialog):
         title, verb = ("Edit document", "Save") if revision else ("Insert a document", "Insert")
         super().__init__(catalog, namespace, parent, title, verb)
         self._revision = revision
+        self._is_pending = revision is not None and not same(revision.before, revision.after)
         self.editor = CodeEditor("Document", 'name: "Ada",\nborn: ISODate("1815-12-10")')
         self.editor.setPlainText(text)
         self._opened_with = self.editor.code
@@ -52,13 +57,34 @@ class DocumentDialog(EditingDialog):
         self.lay_out(self.editor, grow=self.editor)
         self.resize(720, 520)
         self.editor.setFocus()
+        self.editor.edited.connect(self.edited)
+
+    @classmethod
+    def restored(
+        cls, catalog: Catalog, namespace: Namespace, parent: QWidget, draft: Typing
+    ) -> DocumentDialog:
+        parts = [parse_document(text) for text in draft["revision"]]
+        revision = Revision(*parts) if parts else None
+        dialog = cls(catalog, namespace, parent, draft["opened_with"], revision)
+        dialog.editor.replace_code(draft["text"])
+        return dialog
 
     @property
     def modified(self) -> bool:
-        is_pending = (
-            self._revision is not None and self._revision.after is not self._revision.before
-        )
-        return is_pending or self.editor.code != self._opened_with
+        return self._is_pending or self.editor.code != self._opened_with
+
+    def draft(self) -> Typing:
+        return {
+            "text": self.editor.code,
+            "opened_with": self._opened_with,
+            "revision": self._revision_texts,
+        }
+
+    @cached_property
+    def _revision_texts(self) -> list[str]:
+        if not (revision := self._revision):
+            return []
+        return [shell_text(part) for part in (revision.before, revision.after, revision.projection)]
 
     def apply(self, *, anyway: bool = False) -> None:
         text, opened_with, revision = self.editor.code, self._opened_with, self._revision
@@ -69,7 +95,8 @@ class DocumentDialog(EditingDialog):
         def save(target: Target) -> None:
             assert revision
             # The editor may respell line ends in stored code, which is no change of the user's.
-            after = merged(parse_document(opened_with), parse_document(text), revision.after)
+            seen, typed = parse_document(opened_with), parse_document(text)
+            after = merged(seen, typed, revision.after, by_position=True)
             Revision(revision.before, after, revision.projection).save(target, anyway=anyway)
 
         if not revision:

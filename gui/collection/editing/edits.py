@@ -15,10 +15,12 @@ from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.collection.editing.dialog import EditingDialog, Typing
 from mapfold.gui.collection.editing.differences import same
 from mapfold.gui.collection.editing.document import DocumentDialog, document_text
 from mapfold.gui.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
-from mapfold.gui.collection.editing.revision import Revision, Target, with_value
+from mapfold.gui.collection.editing.revision import Revision, with_value
+from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.tasks import Task
@@ -38,6 +40,7 @@ class Edits(QObject):
 
     reported = Signal(str)
     failed = Signal(object)
+    changed = Signal()  # What is typed in its dialogs.
 
     def __init__(
         self,
@@ -53,6 +56,7 @@ class Edits(QObject):
         self._current_query = current_query
         self._saving: Task | None = None
         self._saved: Document | None = None
+        self._dialogs: list[EditingDialog] = []
         self.projection: Document = {}
         view.edited.connect(self._save_value)
         view.opened.connect(self._edit)
@@ -63,14 +67,33 @@ class Edits(QObject):
         """Whether something typed in a cell is not stored yet."""
         return self._view.editor.has_typing or bool(self._saving and not self._saving.has_ended)
 
+    @property
+    def unsaved_dialogs(self) -> list[EditingDialog]:
+        return [dialog for dialog in self._dialogs if dialog.modified]
+
+    def restore(self, draft: Typing) -> None:
+        place = self._catalog, self._namespace, self._view
+        if "form" in draft:
+            self._show(UpdateDialog.restored(*place, draft))
+        else:
+            self._show(DocumentDialog.restored(*place, draft))
+
     def settle(self, then: Callable[[], object]) -> None:
-        """Call `then` once what was typed in a cell is stored, or given up."""
+        """Call `then` once what was typed is stored, or given up."""
 
         def discard() -> None:
             self._view.editor.cancel()
             then()
 
-        if not self._view.editor.commit():
+        def discard_dialogs() -> None:
+            for dialog in self.unsaved_dialogs:
+                dialog.done(EditingDialog.DialogCode.Rejected)
+            self.settle(then)
+
+        if unsaved := self.unsaved_dialogs:
+            answers = {"Discard": discard_dialogs}
+            dialogs.ask(unsaved[-1], "Discard what you typed?", answers, is_safe=False)
+        elif not self._view.editor.commit():
             question = "What you typed in the cell cannot be saved."
             dialogs.ask(self._view, question, {"Discard it": discard})
         elif self._saving and not self._saving.has_ended:
@@ -94,8 +117,23 @@ class Edits(QObject):
 
     def _open(self, text: str, revision: Revision | None = None) -> DocumentDialog:
         dialog = DocumentDialog(self._catalog, self._namespace, self._view, text, revision)
-        dialog.open()
+        self._show(dialog)
         return dialog
+
+    def _show(self, dialog: EditingDialog) -> None:
+        def forget() -> None:
+            self._dialogs.remove(dialog)
+            self.changed.emit()
+            if self._namespace not in self._catalog.collections:
+                self._catalog.refresh()  # The tab has stayed only for this dialog.
+
+        self._dialogs.append(dialog)
+        if isinstance(dialog, MatchesDialog):
+            dialog.reported.connect(self.reported)
+        dialog.edited.connect(self.changed)
+        dialog.finished.connect(forget)
+        dialog.open()
+        self.changed.emit()
 
     def _edit(self, shown: Document) -> None:
         def work(watch: Watch) -> tuple[str, Revision]:
@@ -146,9 +184,7 @@ class Edits(QObject):
 
     def _change_matches(self, kind: type[MatchesDialog]) -> None:
         if query := self._current_query():
-            dialog = kind(self._catalog, self._namespace, self._view, query.filter)
-            dialog.reported.connect(self.reported)
-            dialog.open()
+            self._show(kind(self._catalog, self._namespace, self._view, query.filter))
 
     def _fail(self, error: Error) -> None:
         self.failed.emit(error)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -60,6 +61,23 @@ class UpdateForm(QTabWidget):
     def change(self) -> Update:
         """That of the page in view."""
         return read_update(self.editor.code) if self.currentIndex() else self._from_steps()
+
+    def draft(self) -> dict[str, Any]:
+        return {
+            "steps": [step.draft() for step in self.steps],
+            "text": self.editor.code,
+            "spelled": self._spelled,
+            "page": self.currentIndex(),
+        }
+
+    def restore(self, draft: dict[str, Any]) -> None:
+        self._remove_step(self.steps[0])
+        for step in draft["steps"]:
+            self._add_step()
+            self.steps[-1].restore(step)
+        self.setCurrentIndex(draft["page"])
+        self._spelled = draft["spelled"]
+        self.editor.replace_code(draft["text"])
 
     def _from_steps(self) -> Document:
         update: Document = {}

@@ -9,14 +9,16 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.literal import parse_document
+from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import Document
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing import preview
-from mapfold.gui.collection.editing.dialog import EditingDialog
+from mapfold.gui.collection.editing.dialog import EditingDialog, Typing
 from mapfold.gui.collection.editing.differences import described
 from mapfold.gui.collection.editing.form import UpdateForm
 from mapfold.gui.collection.editing.preview import Preview
-from mapfold.gui.collection.editing.revision import Target
+from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.layout import column, frame
@@ -150,12 +152,24 @@ class UpdateDialog(MatchesDialog):
         self.lay_out(self.header, self.form, self.table, grow=self.table)
         self._pause.timeout.connect(self.refresh)
         self.form.changed.connect(self._await_pause)
+        self.form.changed.connect(self.edited)
         self.form.steps[0].setFocus()
         self.refresh()
 
     @property
     def modified(self) -> bool:
         return not self.form.is_blank
+
+    def draft(self) -> Typing:
+        return {"query": shell_text(self.query), "form": self.form.draft()}
+
+    @classmethod
+    def restored(
+        cls, catalog: Catalog, namespace: Namespace, parent: QWidget, draft: Typing
+    ) -> UpdateDialog:
+        dialog = cls(catalog, namespace, parent, parse_document(draft["query"]))
+        dialog.form.restore(draft["form"])
+        return dialog
 
     def refresh(self) -> None:
         try:

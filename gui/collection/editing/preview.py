@@ -12,7 +12,8 @@ from mapfold.core.values.literal import parse_document, parse_literal
 from mapfold.core.values.types import Document
 from mapfold.core.workspace import Workspace
 from mapfold.gui.collection.editing.differences import described, differences
-from mapfold.gui.collection.editing.revision import Target
+from mapfold.gui.collection.editing.elements import with_array_filters
+from mapfold.gui.collection.editing.target import Target
 
 Update = Document | list[Document]
 
@@ -39,7 +40,9 @@ def read_update(text: str) -> Update:
 
 def update_all(target: Target, query: Document, update: Update) -> int:
     """How many documents changed."""
-    statement = {"q": query, "u": update, "multi": True}
+    statement: Document = {"q": query, "u": update, "multi": True}
+    if isinstance(update, dict):
+        statement["u"], statement["arrayFilters"] = with_array_filters(query, update)
     return int(target.command("update", updates=[statement])["nModified"])
 
 

@@ -3,51 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document
-from mapfold.core.watch import Watch
 from mapfold.gui.collection.editing.differences import differences, same
-from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.collection.editing.target import Target
 
 _NAMED_DIFFERENCES = 3
-
-
-@dataclass(frozen=True)
-class Target:
-    """A collection, reached from a task."""
-
-    database: Database
-    namespace: Namespace
-    watch: Watch
-
-    def command(self, name: str, **fields: Any) -> Document:
-        command = {name: self.namespace.collection, **fields, "$db": self.namespace.database}
-        reply = self.database.command(command, self.watch)
-        for error in reply.get("writeErrors", []):
-            raise Error(error["code"], error["errmsg"])
-        return reply
-
-    def find(
-        self, query: Document, limit: int, projection: Document | None = None
-    ) -> list[Document]:
-        reply = self.command("find", filter=query, limit=limit, projection=projection or {})
-        return list(self.database.rows(reply, self.watch))
-
-    def stored(self, document: Document, projection: Document | None = None) -> Document:
-        """What the collection now holds under the document's `_id`."""
-        for found in self.find({"_id": {"$eq": document["_id"]}}, 1, projection):
-            return found
-        raise Error(ErrorCode.BadValue, "This document has been deleted meanwhile.")
-
-    def count(self, query: Document) -> int:
-        return int(self.command("count", query=query)["n"])
-
-    def delete(self, query: Document) -> int:
-        return int(self.command("delete", deletes=[{"q": query, "limit": 0}])["n"])
 
 
 @dataclass(frozen=True)
@@ -66,11 +31,11 @@ class Revision:
             message = "A document's _id cannot change. Clone the document to give it another."
             raise Error(ErrorCode.ImmutableField, message)
         current = target.stored(self.before)
-        if not anyway and not same(current, own):
-            shown = target.stored(self.before, self.projection) if self.projection else current
-            if not same(shown, self.before):
-                raise _conflict(self.before, shown)
-        new: Document = merged(self.before, self.after, current)
+        shown = target.stored(self.before, self.projection) if self.projection else current
+        if not (anyway or same(current, own) or same(shown, self.before)):
+            raise _conflict(self.before, shown)
+        wanted = merged(self.before, self.after, shown)
+        new: Document = merged(shown, wanted, current, by_position=True)
         # Whole documents as literals, since a dotted path cannot spell every field's name.
         unchanged = {"$eq": ["$$ROOT", {"$literal": current}]}
         statement = {
@@ -82,22 +47,27 @@ class Revision:
         return new
 
 
-def merged(before: Any, after: Any, current: Any) -> Any:
-    """`current`, with the changes that lead from `before` to `after`."""
+def merged(before: Any, after: Any, current: Any, *, by_position: bool = False) -> Any:
+    """`current`, with the changes that lead from `before` to `after`.
+
+    An array that differs in `current` is refused, since its elements may have moved. `by_position`
+    vouches that they have not: `before` is just another view of `current`.
+    """
     if same(before, after):
         return current
     if same(before, current) or (type(before) not in (dict, list)):
         return after
+    merge = partial(merged, by_position=by_position)
     if type(before) is type(after) is type(current) is dict:
         names = {**after, **current} if list(before) == list(current) else {**current, **after}
         fields = {
-            name: merged(*(side.get(name, MISSING) for side in (before, after, current)))
+            name: merge(*(side.get(name, MISSING) for side in (before, after, current)))
             for name in names
         }
         return {name: value for name, value in fields.items() if value is not MISSING}
     is_array = type(before) is type(after) is type(current) is list
-    if is_array and len(before) == len(after) == len(current):
-        return list(map(merged, before, after, current))
+    if by_position and is_array and len(before) == len(after) == len(current):
+        return list(map(merge, before, after, current))
     raise Error(
         ErrorCode.BadValue,
         "This would overwrite parts of an array or object that are hidden, or that have changed "

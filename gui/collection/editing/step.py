@@ -13,7 +13,10 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.insight.schema import Field
+from mapfold.core.values.literal import parse_literal
+from mapfold.core.values.notation import shell_text
 from mapfold.gui import theme
+from mapfold.gui.collection.editing.elements import MATCHING
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label
@@ -41,6 +44,7 @@ class Step(QWidget):
         self._link = label(role="muted")
         self._link.setFixedWidth(18)
         self._value = ValueEditor()
+        self._example: Any = ""  # A number that is typed takes its exact type.
         self._amount = ValueEditor(1, "Amount")
         self._amount.kind.hide()
         self._name = QLineEdit(placeholderText="new name")
@@ -72,6 +76,27 @@ class Step(QWidget):
     def is_blank(self) -> bool:
         return not (self.field.text() or self._name.text() or self._value.line.text())
 
+    def draft(self) -> dict[str, Any]:
+        return {
+            "verb": self.verb.chosen,
+            "field": self.field.text(),
+            "name": self._name.text(),
+            "example": shell_text(self._example),
+            "kind": self._value.kind.chosen,
+            "value": self._value.line.text(),
+            "amount": self._amount.line.text(),
+        }
+
+    def restore(self, draft: dict[str, Any]) -> None:
+        self.verb.choose(draft["verb"])
+        self.field.setText(draft["field"])
+        self._name.setText(draft["name"])
+        self._example = parse_literal(draft["example"])
+        self._value.expect(self._example)
+        self._value.kind.choose(draft["kind"])
+        self._value.line.setText(draft["value"])
+        self._amount.line.setText(draft["amount"])
+
     def offer_fields(self) -> None:
         typed = self.field.text()
         self._paths.addItems(list(self._fields))
@@ -79,10 +104,10 @@ class Step(QWidget):
         self.field.setText(typed)
 
     def path(self) -> str:
-        """The field, in every element of the arrays on the way to it."""
+        """The field, in the matching elements of the arrays on the way to it."""
         path = self.field.text()
         for array in reversed(self._fields[path].arrays if path in self._fields else ()):
-            path = f"{array}.$[]{path.removeprefix(array)}"
+            path = f"{array}.{MATCHING}{path.removeprefix(array)}"
         return path
 
     def argument(self) -> Any:
@@ -99,5 +124,6 @@ class Step(QWidget):
             self._value.suggest(field.frequent)
             examples = [value for value in field.frequent if value is not None]
             if examples and self._value.is_blank:
-                self._value.set_value(examples[0])  # For its type alone.
+                self._example = examples[0]
+                self._value.set_value(self._example)
                 self._value.line.clear()

@@ -1,0 +1,46 @@
+"""The few commands that editing sends to a collection."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.gui.documents.sources import Namespace
+
+
+@dataclass(frozen=True)
+class Target:
+    """A collection, reached from a task."""
+
+    database: Database
+    namespace: Namespace
+    watch: Watch
+
+    def command(self, name: str, **fields: Any) -> Document:
+        command = {name: self.namespace.collection, **fields, "$db": self.namespace.database}
+        reply = self.database.command(command, self.watch)
+        for error in reply.get("writeErrors", []):
+            raise Error(error["code"], error["errmsg"])
+        return reply
+
+    def find(
+        self, query: Document, limit: int, projection: Document | None = None
+    ) -> list[Document]:
+        reply = self.command("find", filter=query, limit=limit, projection=projection or {})
+        return list(self.database.rows(reply, self.watch))
+
+    def stored(self, document: Document, projection: Document | None = None) -> Document:
+        """What the collection now holds under the document's `_id`."""
+        for found in self.find({"_id": {"$eq": document["_id"]}}, 1, projection):
+            return found
+        raise Error(ErrorCode.BadValue, "This document has been deleted meanwhile.")
+
+    def count(self, query: Document) -> int:
+        return int(self.command("count", query=query)["n"])
+
+    def delete(self, query: Document) -> int:
+        return int(self.command("delete", deletes=[{"q": query, "limit": 0}])["n"])
