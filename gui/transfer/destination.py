@@ -53,7 +53,7 @@ class Destination(QWidget):
         elif name not in sizes:
             self.outcome.setText(f"Creates “{name}”.")
         elif self.drops:
-            self.outcome.setText(f"Replaces “{name}” and its {held}. This cannot be undone.")
+            self.outcome.setText(f"Replaces “{name}” and its {held}.")
         else:
             self.outcome.setText(f"Adds to “{name}”, which has {held}.")
         self.changed.emit()

@@ -24,7 +24,7 @@ class Dump:
         if self.notes:
             lines.append(f"Note: {_listed(self.notes, '; ')}.")
         if taken:
-            lines.append(f"Already here: {_listed(taken)}. Replacing cannot be undone.")
+            lines.append(f"Already here: {_listed(taken)}.")
         return "\n\n".join(lines)
 
 
