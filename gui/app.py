@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -31,6 +32,7 @@ def main(path: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     windows = Windows()
     window = windows.show(workspace)
+    gc.freeze()  # Or each full collection would stall the window to go through every module.
     if path is None and workspace.is_new:
         window.opener.add_samples()
     return application.exec()

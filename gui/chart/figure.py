@@ -14,6 +14,7 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number, milliseconds
 from mapfold.gui.chart.choice import KEY, NUMERIC, Choice, Scale
+from mapfold.gui.chart.wording import field_name
 from mapfold.gui.documents.cells import plain_text
 from mapfold.gui.widgets.text import counted
 
@@ -40,9 +41,14 @@ class Figure:
     series: dict[str, list[Point]]
     names: list[str]
     notes: list[str]
+    key: str
+
+    def name(self, path: Path) -> str:
+        return field_name(path, self.key)
 
 
-def figure(rows: Iterable[Document], choice: Choice, scale: Scale) -> Figure:
+def figure(rows: Iterable[Document], choice: Choice, scale: Scale, key: str = "key") -> Figure:
+    """`key` is what to call `_id`."""
     is_named = choice.kind == "bar" or scale not in (*NUMERIC, "date")
     total = usable = 0
 
@@ -74,11 +80,7 @@ def figure(rows: Iterable[Document], choice: Choice, scale: Scale) -> Figure:
         series = {
             name: series[name] for name in heapq.nlargest(MOST_SERIES, sizes, sizes.__getitem__)
         }
-    return Figure(choice, scale, series, names, notes)
-
-
-def title(path: Path) -> str:
-    return ".".join(path)
+    return Figure(choice, scale, series, names, notes, key)
 
 
 def _thinned(rows: Iterable[tuple[int, Document]]) -> list[Document]:
@@ -122,7 +124,7 @@ def _without(value: Any, path: Path) -> Any:
 
 def _point(x: float, row: Document, choice: Choice) -> Point:
     paths = [choice.y] if choice.x[:1] == KEY else [choice.x, choice.y]
-    lines = [_label(at(row, KEY)), *(f"{title(path)}: {_label(at(row, path))}" for path in paths)]
+    lines = [_label(at(row, KEY)), *(f"{'.'.join(p)}: {_label(at(row, p))}" for p in paths)]
     return Point(x, as_double(at(row, choice.y)), "\n".join(lines))
 
 

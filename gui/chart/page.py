@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
@@ -18,7 +18,7 @@ from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.chart.choice import Choice, Kind, Survey, survey
-from mapfold.gui.chart.figure import Figure, figure, title
+from mapfold.gui.chart.figure import Figure, figure
 from mapfold.gui.documents.sources import Source
 from mapfold.gui.job.files import write_file
 from mapfold.gui.tasks import Task, Tasks
@@ -37,9 +37,12 @@ _SURVEYED_ROWS = 500
 
 class ChartPage(QWidget):
     failed = Signal(object)
+    saved = Signal(str)
 
-    def __init__(self, tasks: Tasks) -> None:
-        super().__init__()
+    def __init__(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> None:
+        super().__init__(parent)
+        self._title = title
+        self._key = ""
         self.plot: Plot | None = None
         self._tasks = tasks
         self._source: Source | None = None
@@ -64,9 +67,10 @@ class ChartPage(QWidget):
         self.setLayout(column(self._bar, self._pages, grow=self._pages))
         self.clear("No chart yet", "Press Run, or F5, to run the job.")
 
-    def load(self, source: Source) -> None:
+    def load(self, source: Source, key: str) -> None:
+        """`key` is what to call `_id`."""
         self.clear("Drawing…")
-        self._source, self._is_stale = source, True
+        self._source, self._key, self._is_stale = source, key, True
         if self.isVisible():
             self._read()
 
@@ -109,7 +113,7 @@ class ChartPage(QWidget):
         self._stop()
         self._is_stale = False
         if self._source:
-            work = partial(_charted, self._source, self._picked)
+            work = partial(_charted, self._source, self._key, self._picked)
             self._reading = self._tasks.start(work, self._show, self._refuse, owner=self)
 
     def _refuse(self, error: Error) -> None:
@@ -131,7 +135,7 @@ class ChartPage(QWidget):
             (self.axis, list(self._survey.scales), drawn.choice.x),
         ):
             box.clear()
-            box.addItems([title(path) for path in paths])
+            box.addItems([drawn.name(path) for path in paths])
             box.setCurrentIndex(paths.index(chosen))
         self.note.setText(" ".join(drawn.notes))
         self._bar.show()
@@ -162,14 +166,23 @@ class ChartPage(QWidget):
         if suffix not in _FORMATS:
             self.failed.emit(f"A chart is saved as .png or .svg, so {path.name} was not written.")
         elif self.plot:
-            content = self.plot.svg() if suffix == "svg" else self.plot.png()
-            self._tasks.start(lambda _: write_file(path, content), failed=self._fail)
+            picture = self.plot.titled(self.plot.figure, self._title())
+            content = picture.svg() if suffix == "svg" else picture.png()
+            picture.deleteLater()
+            self._tasks.start(
+                lambda _: write_file(path, content), lambda _: self._confirm(path), self._fail
+            )
+
+    def _confirm(self, path: Path) -> None:
+        self.saved.emit(f"Saved the chart as {path}")
 
     def _fail(self, error: Error) -> None:
         self.failed.emit(error)
 
 
-def _charted(source: Source, picked: Choice | None, watch: Watch) -> tuple[Survey, Figure] | None:
+def _charted(
+    source: Source, key: str, picked: Choice | None, watch: Watch
+) -> tuple[Survey, Figure] | None:
     """The user's pick outlasts a new run, as long as its fields do."""
     with closing(source.documents(None, watch)) as rows:
         head = list(islice(rows, _SURVEYED_ROWS))
@@ -177,7 +190,7 @@ def _charted(source: Source, picked: Choice | None, watch: Watch) -> tuple[Surve
             return None
         if not (picked and picked.x in found.scales and picked.y in found.measures):
             picked = found.suggested
-        drawn = figure(_watched(chain(head, rows), watch), picked, found.scales[picked.x])
+        drawn = figure(_watched(chain(head, rows), watch), picked, found.scales[picked.x], key)
     importlib.import_module("mapfold.gui.chart.plot")  # Here, so that the window does not stall.
     return found, drawn
 

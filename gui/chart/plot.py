@@ -12,17 +12,19 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from mapfold.gui import theme
-from mapfold.gui.chart.figure import Figure, Point, title
+from mapfold.gui.chart.figure import Figure, Point
 from mapfold.gui.chart.ticks import MOST_TICKS, date_ticks, number_texts
+from mapfold.gui.chart.wording import rounded
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.text import tooltip
 
 _TINTS = ("map", "reduce", "write", "finalize", "error", "string", "read", "text")
-_BAR_PITCH, _TALLEST_BAR_PITCH, _AXIS_HEIGHT = 18, 44, 64
+_BAR_PITCH, _TALLEST_BAR_PITCH, _AXIS_HEIGHT = 18, 44, 72
 _NAME_WIDTH = 240
 _MOST_DOTS = 60
 _REACH = 16
 _SHARPNESS = 2
+_SAVED_WIDTH, _SAVED_HEIGHT, _HEADING_HEIGHT = 960, 540, 64
 
 
 class Plot(QWidget):
@@ -34,18 +36,32 @@ class Plot(QWidget):
         self._view.setAntialiasing(True)
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._view.ci.setContentsMargins(12, 12, 24, 4)
+        self._view.ci.setContentsMargins(12, 12, 24, 12)
         self._plot = self._view.addPlot(enableMenu=False)
         self._plot.hideButtons()
         self.setLayout(column(self._view))
-        x, y = title(figure.choice.x), title(figure.choice.y)
+        x, y = figure.name(figure.choice.x), figure.name(figure.choice.y)
         self.setAccessibleName(f"{figure.choice.kind.capitalize()} chart of {y} by {x}")
         if figure.choice.kind == "bar":
-            self._dress(bottom=y, left="")
+            self._dress(bottom=y, left="", right="")
             self._draw_bars()
         else:
             self._dress(bottom=x, left=y)
             self._draw_points()
+
+    @classmethod
+    def titled(cls, figure: Figure, title: str) -> Plot:
+        """A plot to save. Its size does not depend on the window's."""
+        plot = cls(figure)
+        plot._entitle(title)
+        height = max(_SAVED_HEIGHT, plot.minimumHeight() + _HEADING_HEIGHT)
+        plot.setFixedSize(_SAVED_WIDTH, height)
+        plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        plot.show()
+        plot.grab()  # Axes find their sizes as they are first painted.
+        plot._view.ci.layout.activate()
+        plot.hide()
+        return plot
 
     def png(self) -> bytes:
         image = QImage(self.size() * _SHARPNESS, QImage.Format.Format_RGB32)
@@ -90,6 +106,15 @@ class Plot(QWidget):
         nearest = min((p for points in self.figure.series.values() for p in points), key=distance)
         return nearest if distance(nearest) <= _REACH else None
 
+    def _entitle(self, title: str) -> None:
+        heading = html.escape(self._elided(title, _SAVED_WIDTH // 2))
+        notes = html.escape(" ".join(self.figure.notes))
+        self._plot.setTitle(
+            f'<b style="font-size: 18px">{heading}</b><br>{notes}', color=theme.colour("text")
+        )
+        self._plot.titleLabel.setMaximumHeight(_HEADING_HEIGHT)
+        self._plot.layout.setRowFixedHeight(0, _HEADING_HEIGHT)
+
     def _dress(self, **titles: str) -> None:
         for side, text in titles.items():
             axis = self._plot.getAxis(side)
@@ -115,9 +140,14 @@ class Plot(QWidget):
         self._plot.setXRange(min(0, *lengths) * 1.03, max(0, *lengths) * 1.03, padding=0)
         self._plot.showGrid(x=True, alpha=0.5)
         names = self._name_ticks("left", 1, _NAME_WIDTH)
-        self._plot.getAxis("left").setWidth(
-            max(map(self.fontMetrics().horizontalAdvance, names)) + 16
-        )
+        amounts = rounded(lengths)
+        self._plot.showAxis("right")
+        self._plot.getAxis("right").setTicks([list(enumerate(amounts))])
+        self._plot.getAxis("right").setPen(None)
+        self._plot.getAxis("right").setTextPen(theme.colour("text"))
+        for side, texts in {"left": names, "right": amounts}.items():
+            widest = max(map(self.fontMetrics().horizontalAdvance, texts))
+            self._plot.getAxis(side).setWidth(widest + 16)
         self.setMinimumHeight(len(points) * _BAR_PITCH + _AXIS_HEIGHT)
         self.setMaximumHeight(len(points) * _TALLEST_BAR_PITCH + _AXIS_HEIGHT)
 

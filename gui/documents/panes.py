@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSignalBlocker
-from PySide6.QtWidgets import QAbstractItemView, QStackedWidget
+from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QWidget
 
 from mapfold.gui.actions import Action
 from mapfold.gui.documents.bar import ModeSwitch, Pager, Trail
@@ -46,8 +46,8 @@ class _Position:
 class Panes(QStackedWidget):
     """The main table's selection is the view's, whichever pane is on show."""
 
-    def __init__(self, model: DocumentModel) -> None:
-        super().__init__()
+    def __init__(self, model: DocumentModel, parent: QWidget) -> None:
+        super().__init__(parent)
         self._model = model
         self._nested_model = NestedModel(model.tasks, self)
         self.table = DocumentTable(model)

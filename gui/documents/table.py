@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QModelIndex, QRect, QSignalBlocker, Qt
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from bson import ObjectId
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -14,8 +21,19 @@ from mapfold.gui.documents.places import Place
 from mapfold.gui.documents.sources import Order, Source
 
 _NARROWEST, _WIDEST, _PADDING = 88, 480, 32
+_ID_WIDTH = 96
 _MEASURED_ROWS = 30
 _CELLS_COPIED_AT_ONCE = 2000
+
+
+class _Ending(QStyledItemDelegate):
+    """Shows the end of a text that does not fit, which is where ObjectIds differ."""
+
+    def initStyleOption(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideLeft
 
 
 class DocumentTable(QTableView):
@@ -24,6 +42,7 @@ class DocumentTable(QTableView):
         self._model = model
         self._widths: dict[Column, int] = {}
         self._measured: Source | None = None
+        self._ending = _Ending(self)
         self.setModel(model)
         self.setAccessibleName("Documents")
         self.setWordWrap(False)
@@ -119,4 +138,7 @@ class DocumentTable(QTableView):
             texts = sorted((cell_text(value_at(row, column)) for row in sample), key=len)
             widths = [self.fontMetrics().horizontalAdvance(text) + _PADDING for text in texts[-3:]]
             widest = max(_NARROWEST, self.horizontalHeader().sectionSizeHint(section), *widths)
-            self.setColumnWidth(section, self._widths.get(column, min(widest, _WIDEST)))
+            is_id = column == ("_id",) and {type(row.get("_id")) for row in sample} == {ObjectId}
+            self.setItemDelegateForColumn(section, self._ending if is_id else self.itemDelegate())
+            width = _ID_WIDTH if is_id else min(widest, _WIDEST)
+            self.setColumnWidth(section, self._widths.get(column, width))

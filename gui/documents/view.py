@@ -37,12 +37,13 @@ class DocumentView(QStackedWidget):
     opened = Signal(object)
     delete_requested = Signal()
 
-    def __init__(self, tasks: Tasks) -> None:
-        super().__init__()
+    def __init__(self, tasks: Tasks, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.editable = False
         self.menu_extras: Callable[[QMenu], None] | None = None
         self.model = DocumentModel(tasks, self)
-        self.panes = panes = Panes(self.model)
+        sides = splitter(Qt.Orientation.Horizontal)
+        self.panes = panes = Panes(self.model, sides)
         self.table = panes.table
         self.finder = Finder(self.model)
         self.finding = label(role="caption")
@@ -59,13 +60,14 @@ class DocumentView(QStackedWidget):
         }
 
         controls = row(panes.switch, panes.trail, panes.pager, None, self.finding, self.finder)
-        sides = splitter(Qt.Orientation.Horizontal, (panes, 3), (self.detail, 2))
+        sides.addWidget(self.detail)
+        sides.setSizes([3000, 2000])
         self.detail.hide()
         self._content = QWidget()
-        bar = frame("views", controls, QMargins(8, 4, 12, 4))
-        self._content.setLayout(column(bar, sides, grow=sides))
         self.addWidget(self.placeholder)
         self.addWidget(self._content)
+        bar = frame("views", controls, QMargins(8, 4, 12, 4))
+        self._content.setLayout(column(bar, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)
 

@@ -15,6 +15,7 @@ from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.highlighter import Highlighter
 from mapfold.gui.job.builder_rows import KeyRow, MeasureRow
+from mapfold.gui.job.builder_source import SourceChoice
 from mapfold.gui.query.fields import Fields, discard, link, order_tabs
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
@@ -33,13 +34,12 @@ class JobBuilder(QDialog):
         self.resize(1040, 620)
         self.keys: list[KeyRow] = []
         self.measures: list[MeasureRow] = []
-        self._namespace, self._query = namespace, query_text
+        self._namespace = namespace
         self._fields = Fields(catalog, self)
         self.heading = label("Reading the fields…", "heading")
-        matching = f" that match {query_text[:200]}" if query_text.strip() else ""
-        source = label(f"From the documents of {namespace}{matching}", "muted")
+        self.source = SourceChoice(catalog, namespace, query_text)
         self.advice = label(role="muted")
-        for line in (self.heading, source, self.advice):
+        for line in (self.heading, self.advice):
             line.setWordWrap(True)
         self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.code.setAccessibleName("Code")
@@ -67,7 +67,8 @@ class JobBuilder(QDialog):
         self._create.setDefault(True)
         self._create.setEnabled(False)
         body = row(self._side, self.code, grow=self.code, gap=2 * GAP)
-        layout = column(column(self.heading, source, gap=4), body, buttons, grow=body, gap=2 * GAP)
+        top = column(self.heading, self.source, gap=GAP)
+        layout = column(top, body, buttons, grow=body, gap=2 * GAP)
         layout.setContentsMargins(16, 16, 16, 16)
         self.setLayout(layout)
 
@@ -120,7 +121,7 @@ class JobBuilder(QDialog):
             build_job(*self._chosen(), self._fields.sometimes_arrays),
             collection=self._namespace.collection,
             database="" if self._namespace.is_default else self._namespace.database,
-            query=self._query,
+            query=self.source.query_text,
         )
 
     def _preview(self) -> None:

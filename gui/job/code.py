@@ -27,8 +27,9 @@ _LEAST_SHARE, _MOST_SHARE = 0.3, 0.55
 class JobCode(QWidget):
     edited = Signal()
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, halves: QSplitter) -> None:
+        super().__init__(halves)
+        self._halves = halves
         self.parts = {
             "map": Part(
                 "map",
@@ -48,14 +49,15 @@ class JobCode(QWidget):
                 "finalize", "adjusts each reduced value", "function (key, value) { return value; }"
             ),
         }
-        left, right = self._side(map=4, scope=1, options=1), self._side(reduce=3, finalize=2)
-        self._sides = left, right
         self._is_fitted = False
         self._prompter: Prompter | None = None
         self.search = SearchBar([part.editor for part in self.parts.values()])
         self.search.reached.connect(self._reveal)
+        self._sides = left, right = QWidget(), QWidget()
         editors = splitter(Qt.Orientation.Horizontal, (left, 1), (right, 1))
         self.setLayout(column(self.search, editors, grow=editors))
+        self._fill(left, map=4, scope=1, options=1)
+        self._fill(right, reduce=3, finalize=2)
         self.setFocusProxy(self.parts["map"].editor)
         for part in self.parts.values():
             part.editor.edited.connect(self.edited)
@@ -98,20 +100,17 @@ class JobCode(QWidget):
     def _fit(self) -> None:
         """Leave to the results what short functions do not need."""
         needed = max(sum(p.needed_height for p in side.findChildren(Part)) for side in self._sides)
-        if isinstance(halves := self.parentWidget(), QSplitter):
-            room = sum(halves.sizes())
-            height = round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE))
-            halves.setSizes([height, room - height])
+        room = sum(self._halves.sizes())
+        height = round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE))
+        self._halves.setSizes([height, room - height])
 
     def _reveal(self, editor: CodeEditor) -> None:
         if editor.isHidden():
             self.parts[editor.accessibleName()].unfold()
 
-    def _side(self, **shares: int) -> QWidget:
+    def _fill(self, side: QWidget, **shares: int) -> None:
         layout = column()
         for name, share in shares.items():
             self.parts[name].setProperty("follows", layout.count() > 0)
             layout.addWidget(self.parts[name], share)
-        side = QWidget()
         side.setLayout(layout)
-        return side

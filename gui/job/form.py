@@ -30,8 +30,8 @@ _OUT_MODES: dict[OutMode, str] = {
 class JobForm(QFrame):
     edited = Signal()
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setObjectName("bar")
         self._inputs: list[Namespace] = []
         self.input = QComboBox(placeholderText="Choose…", minimumContentsLength=11)

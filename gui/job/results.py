@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.gui import theme
 from mapfold.gui.chart.page import ChartPage
+from mapfold.gui.chart.wording import key_name
+from mapfold.gui.documents.page import Page
 from mapfold.gui.documents.sources import Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.job.run import Outcome
@@ -19,15 +25,21 @@ from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label
 
 _DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "write": "Writing"}
-_LOG_TAB = 2
+_CHART_TAB, _LOG_TAB = 1, 2
 _RUN_AGAIN = "Press Run, or F5, to try again."
 
 
 class Results(QWidget):
-    def __init__(self, tasks: Tasks) -> None:
-        super().__init__()
+    reported = Signal(str)
+    charting = Signal(bool)  # Whether the page now on show is the chart.
+
+    def __init__(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> None:
+        super().__init__(parent)
         self.banner = Banner()
-        self.view = DocumentView(tasks)
+        self.pages = QTabWidget()
+        self.pages.setAccessibleName("Results")
+        self.setLayout(layout := column(self.banner, self.pages, grow=self.pages))
+        self.view = Page(self.pages, "Rows", partial(DocumentView, tasks)).content
         self.view.clear("No rows yet", "Press Run, or F5, to run the job.")
         self.view.model.failed.connect(self.show_failure)
         self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=LOG_LINES)
@@ -39,12 +51,9 @@ class Results(QWidget):
         advice = "Call print(…) or console.log(…) in a function, and run the job."
         self._log_pages.addWidget(Placeholder("Nothing printed", advice))
         self._log_pages.addWidget(self.log)
-        self.chart = ChartPage(tasks)
-        self.chart.failed.connect(self.banner.show_error)
-        self.pages = QTabWidget()
-        self.pages.setAccessibleName("Results")
-        self.pages.addTab(self.view, "Rows")
-        self.pages.addTab(self.chart, "Chart")
+        self._last_news: Callable[[ChartPage], object] = lambda _: None
+        self._chart = Page(self.pages, "Chart", partial(self._make_chart, tasks, title))
+        self.pages.currentChanged.connect(lambda index: self.charting.emit(index == _CHART_TAB))
         self.pages.addTab(self._log_pages, "Log")
         self.destination = label(role="caption")
         self.destination.setContentsMargins(0, 0, 12, 8)
@@ -57,7 +66,11 @@ class Results(QWidget):
         self._status.addWidget(self.statistics)
         self._footer = frame("footer", column(self._status))
         self._footer.hide()
-        self.setLayout(column(self.banner, self.pages, self._footer, grow=self.pages))
+        layout.addWidget(self._footer)
+
+    @property
+    def chart(self) -> ChartPage:
+        return self._chart.content
 
     def show_start(self) -> None:
         self.banner.hide()
@@ -66,7 +79,7 @@ class Results(QWidget):
         self._log_pages.setCurrentIndex(0)
         self.pages.setTabText(_LOG_TAB, "Log")
         self.view.placeholder.say("Running…", "Press Stop to end the run.")
-        self.chart.clear("Running…", "Press Stop to end the run.")
+        self._tell_chart(lambda chart: chart.clear("Running…", "Press Stop to end the run."))
         self.progress.advance("Starting…")
         self._status.setCurrentWidget(self.progress)
         self._footer.show()
@@ -85,7 +98,7 @@ class Results(QWidget):
         emitted = "Map emitted nothing. Check that it calls emit(key, value)."
         advice = emitted if outcome.counts["input"] else "No document was read. Check the query."
         self.view.load(outcome.rows, ("No rows", advice))
-        self.chart.load(outcome.rows)
+        self._tell_chart(lambda chart: chart.load(outcome.rows, key_name(outcome.job.map)))
         self.statistics.show_outcome(outcome)
         self._status.setCurrentWidget(self.statistics)
         if isinstance(outcome.rows, Query):
@@ -94,9 +107,23 @@ class Results(QWidget):
 
     def show_failure(self, error: Error) -> None:
         self._footer.hide()
-        self.chart.clear("No chart", _RUN_AGAIN)
+        self._tell_chart(lambda chart: chart.clear("No chart", _RUN_AGAIN))
+        if self.pages.currentIndex() == _CHART_TAB:
+            self.pages.setCurrentIndex(0)  # Which brings the code back.
         if error.code == ErrorCode.Interrupted:
             self.view.clear("Stopped", f"Nothing was written. {_RUN_AGAIN}")
         else:
             self.banner.show_error(error)
             self.view.clear("No rows", _RUN_AGAIN)
+
+    def _tell_chart(self, news: Callable[[ChartPage], object]) -> None:
+        self._last_news = news
+        if self._chart.is_made:
+            news(self.chart)
+
+    def _make_chart(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> ChartPage:
+        chart = ChartPage(tasks, title, parent)
+        chart.failed.connect(self.banner.show_error)
+        chart.saved.connect(self.reported)
+        self._last_news(chart)
+        return chart

@@ -17,6 +17,7 @@ STAGES = ("read", "map", "reduce", "finalize", "write")
 class Outcome:
     """Times are in milliseconds. The stage "other" is the rest, such as starting workers."""
 
+    job: Job
     rows: Query | Rows
     counts: dict[str, int]
     total_time: float
@@ -36,6 +37,7 @@ def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
     timing = reply["timing"]
     times = {stage: timing[f"{stage}Time"] for stage in STAGES}
     return Outcome(
+        job=job,
         rows=_rows(database, job, reply, watch),
         counts=reply["counts"],
         total_time=timing["total"],

@@ -41,13 +41,13 @@ class JobTab(Tab):
         super().__init__(catalog)
         self.runner = Runner(self, catalog)
         self._reading: Task | None = None
-        self.form = JobForm()
+        self.form = JobForm(self)
         self.form.offer_builder(catalog)
-        self.code = JobCode()
-        self.results = Results(catalog.tasks)
-        self.view, self.banner = self.results.view, self.results.banner
-        halves = splitter(Qt.Orientation.Vertical, (self.code, 10), (self.results, 11))
+        halves = splitter(Qt.Orientation.Vertical)
         self.setLayout(column(self.form, halves, grow=halves))
+        self.code = JobCode(halves)
+        self.results = Results(catalog.tasks, lambda: self.title, halves)
+        self.view, self.banner = self.results.view, self.results.banner
         self.setFocusProxy(self.code)
 
         self._list_inputs()
@@ -59,6 +59,9 @@ class JobTab(Tab):
         for signal in (self.form.edited, self.code.edited, self.home.changed, self.runner.changed):
             signal.connect(self.changed)
         self.view.model.changed.connect(self.changed)
+        self.results.charting.connect(self.code.setHidden)
+        self.results.charting.connect(self.changed)
+        self.results.reported.connect(catalog.undo.reported)
         self.home.deleted.connect(self.removed)
         self.home.reloaded.connect(self.show_job)
         self.home.outdated.connect(self.banner.show_note)
@@ -91,7 +94,8 @@ class JobTab(Tab):
 
     def offers(self) -> Offers:
         running = {Action.STOP: stop} if (stop := self.runner.stop) else {Action.RUN: self.run}
-        return {**self.code.offers(), **self.home.offers(), **running}
+        editing = {} if self.code.isHidden() else self.code.offers()
+        return {**editing, **self.home.offers(), **running}
 
     def settle(self, then: Callable[[], object]) -> None:
         if self.modified:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtCore import QSettings, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.conditions import clause_for, conjunction
@@ -20,15 +20,20 @@ from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import INSET, column, row
 from mapfold.gui.widgets.text import label
 
+_PAUSE_MS = 300
+_IS_OPEN = "query_builder_open"
+
 
 class QueryBar(QFrame):
-    """`submitted` follows Enter, Find, `add_condition` and a change of sort or shown fields."""
+    """`submitted` follows Enter, Find, `add_condition` and any change made in the builder."""
 
     submitted = Signal()
     edited = Signal()
 
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
-        super().__init__()
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget | None = None
+    ) -> None:
+        super().__init__(parent)
         self.setObjectName("bar")
         self.line = CodeLine('{field: "value", other: {$gt: 10}}')
         self.line.setAccessibleName("Query")
@@ -42,7 +47,15 @@ class QueryBar(QFrame):
         layout.setContentsMargins(INSET)
         self.setLayout(layout)
         self.setFocusProxy(self.line)
+        self.builder.toggle.setChecked(bool(QSettings().value(_IS_OPEN, True, bool)))
+        self._applied = ""
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
 
+        self.builder.toggle.toggled.connect(lambda is_open: QSettings().setValue(_IS_OPEN, is_open))
+        self.builder.rewritten.connect(self._pause.start)
+        self.line.textChanged.connect(self._pause.stop)
+        self._pause.timeout.connect(self._apply_rows)
+        self.submitted.connect(self._note_applied)
         self.line.textChanged.connect(self.edited)
         self.shape.rearranged.connect(self.builder.rearrange)
         submitters = self.line.returnPressed, self.find_button.clicked, self.builder.submitted
@@ -54,6 +67,7 @@ class QueryBar(QFrame):
 
     def set_text(self, text: str) -> None:
         self.line.show_text(text)
+        self._note_applied()
 
     def filter(self) -> Document:
         """Raises `Error` if the text, or a row of the builder, cannot be read."""
@@ -83,3 +97,10 @@ class QueryBar(QFrame):
     def mark_fault(self) -> None:
         if not self.builder.fault:  # Otherwise the row at fault is marked already.
             self.line.mark_fault()
+
+    def _apply_rows(self) -> None:
+        if not self.builder.fault and self.text() != self._applied:
+            self.submitted.emit()
+
+    def _note_applied(self) -> None:
+        self._applied = self.text()

@@ -27,6 +27,7 @@ class QueryBuilder(QScrollArea):
     """`toggle` folds it out. `fault` says why a row is not in the text, if it cannot be read."""
 
     submitted = Signal()
+    rewritten = Signal()  # The rows were edited, and the text says what they say.
 
     def __init__(self, catalog: Catalog, line: CodeLine) -> None:
         super().__init__(widgetResizable=True)
@@ -37,7 +38,8 @@ class QueryBuilder(QScrollArea):
         self.root: GroupRow | None = None
         self.message = label(role="muted")
         self.message.setWordWrap(True)
-        self.toggle = QPushButton(theme.icon("filter-outline"), " Builder", checkable=True)
+        self.toggle = QPushButton(theme.icon("filter-outline"), " Builder")
+        self.toggle.setCheckable(True)
         self.toggle.setAccessibleName("Query builder")
         self.toggle.setObjectName("unfold")
         self._line = line
@@ -138,6 +140,7 @@ class QueryBuilder(QScrollArea):
         self._is_writing = True
         self._line.show_text(shell_text(filter) if filter else "")
         self._is_writing = False
+        self.rewritten.emit()
 
     def _say(self, message: str) -> None:
         self.message.setText(message)

@@ -75,7 +75,8 @@ class FieldBox(QComboBox):
     """A field from the list, or any other that is typed."""
 
     def __init__(self, paths: list[str], name: str, path: str = "") -> None:
-        super().__init__(editable=True, maxVisibleItems=16, accessibleName=name)
+        super().__init__(editable=True, maxVisibleItems=16)
+        self.setAccessibleName(name)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedWidth(180)
@@ -99,7 +100,9 @@ def link(caption: str, then: Callable[[], object]) -> QPushButton:
 
 
 def remover(name: str) -> QToolButton:
-    button = QToolButton(accessibleName=name, toolTip=name)
+    button = QToolButton()
+    button.setAccessibleName(name)
+    button.setToolTip(name)
     button.setIcon(theme.icon("close"))
     return button
 

@@ -18,6 +18,7 @@ from mapfold.core.values.notation import brief
 from mapfold.core.values.types import MISSING
 from mapfold.gui import theme
 from mapfold.gui.query.fields import FieldBox, Fields, discard, link, remover
+from mapfold.gui.query.operators import OperatorBox
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label, without_mnemonic
@@ -44,9 +45,7 @@ class ConditionRow(Row):
         # Until it is edited, a row stands for exactly what the text said.
         self._given = condition if condition.path else None
         self.field = FieldBox(list(fields.known), "Field", condition.path)
-        self.operator = Choice({name: operator.caption for name, operator in OPERATORS.items()})
-        self.operator.setAccessibleName("Operator")
-        self.operator.choose(condition.operator)
+        self.operator = OperatorBox(fields.types(condition.path), condition.operator)
         self.value = ValueEditor()
         policy = self.value.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
@@ -58,6 +57,7 @@ class ConditionRow(Row):
         if condition.value is not MISSING and self._operand != "none":
             self.value.set_value(condition.value)
 
+        self.field.currentTextChanged.connect(lambda path: self.operator.suit(fields.types(path)))
         self.field.currentTextChanged.connect(self._suit_field)
         self.operator.changed.connect(self._suit_operator)
         for signal in (self.field.currentTextChanged, self.operator.changed, self.value.edited):
@@ -108,7 +108,8 @@ class VerbatimRow(Row):
     def __init__(self, verbatim: Verbatim) -> None:
         super().__init__("condition")
         self._verbatim = verbatim
-        text = QLineEdit(brief(verbatim.filter, 400), readOnly=True, accessibleName="Condition")
+        text = QLineEdit(brief(verbatim.filter, 400), readOnly=True)
+        text.setAccessibleName("Condition")
         text.setFont(theme.code_font())
         text.setCursorPosition(0)
         self.setLayout(
@@ -130,7 +131,8 @@ class GroupRow(Row):
         self.joiner = Choice({name: f"Match {word}" for name, word in JOINERS.items()})
         self.joiner.setAccessibleName("Conditions to match")
         self.joiner.choose(group.joiner)
-        self.same_element = QCheckBox(checked=group.same_element)
+        self.same_element = QCheckBox()
+        self.same_element.setChecked(group.same_element)
         links = link("Add condition", self._add_condition), link("Add group", self._add_group)
         self._list = column(gap=4)
         heading = row(self.joiner, *links, self.same_element, None, self.remove, gap=2 * GAP)

@@ -4,6 +4,7 @@ python -m tests.benchmarks.window [--docs 2000000] [--workspace FILE]
 """
 
 import argparse
+import gc
 import itertools
 import os
 import sys
@@ -70,8 +71,8 @@ def exercise(window, folder):
     measure("sorting", lambda: model.load(model.source, Order(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
     window.catalog.jobs["Clicks per user"] = JOB
-    tab = window.opener.open("Clicks per user")
-    measure("opening job", lambda: None, is_idle)
+    measure("opening job", lambda: window.opener.open("Clicks per user"), is_idle)
+    tab = tabs.current
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
 
 
@@ -91,6 +92,7 @@ def main():
         app.prepare()
         windows = Windows()
         window = windows.show(workspace)
+        gc.freeze()
         exercise(window, Path(scratch))
         for tab in window.tabs.all:
             window.tabs.discard(tab)

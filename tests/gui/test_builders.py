@@ -55,7 +55,6 @@ def bar(user, shops, qtbot):
     bar.resize(1000, 340)
     with qtbot.waitActive(bar):
         bar.show()
-    click(bar.builder.toggle)
     user.wait()
     return bar
 
@@ -148,6 +147,45 @@ def test_a_condition_is_added_once_and_never_over_broken_text(bar):
     assert bar.text() == "{town: "
 
 
+def test_complete_rows_apply_by_themselves(user, qtbot):
+    tab = user.open("orders")
+    everything = tab.tally.text()
+    fill(tab.query.builder.root.rows[0], "total", "is above", "20")
+    matches = sum(order["total"] > 20 for order in user.stored("orders"))
+    qtbot.waitUntil(lambda: tab.tally.text() == f"{matches:,} of {everything}")
+    click(tab.query.builder.root.rows[0].remove)
+    qtbot.waitUntil(lambda: tab.tally.text() == everything)
+
+
+def test_the_builder_starts_open_and_stays_as_it_is_left(user):
+    builder = user.open("orders").query.builder
+    assert builder.isVisible()
+    click(builder.toggle)
+    assert not user.open("students").query.builder.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("field", "offered"),
+    [
+        ("town", {"contains", "is above"}),
+        ("g.score", {"is above"}),
+        ("at", {"is above", "is on the day"}),
+        ("g", set()),
+        ("unknown", {"contains", "is above", "is on the day"}),
+    ],
+)
+def test_operators_suit_the_field(bar, field, offered):
+    [row] = bar.builder.root.rows
+    retype(row.field, field)
+    captions = ("contains", "is above", "is on the day")
+    assert {caption for caption in captions if row.operator.findText(caption) >= 0} == offered
+
+
+def test_a_typed_operator_is_kept_though_it_does_not_suit(bar):
+    retype(bar.line, "{at: /^2/}")
+    assert bar.builder.root.rows[0].operator.currentText() == "matches pattern"
+
+
 def test_a_job_has_the_same_builder(user):
     form = user.open("Mean order by region").form
     click(form.builder.toggle)
@@ -168,6 +206,9 @@ def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
     select(dialog.measures[0].kind, "Mean")
     pick(dialog.measures[0].field, "g.score")
     assert dialog.heading.textFormat() == Qt.TextFormat.PlainText
+    assert dialog.source.query_text == ""
+    press(dialog.source.matches, "Space")
+    assert dialog.source.matches.text() == "Only the 1 match"
     with qtbot.waitSignal(dialog.built) as built:
         user.click("Create job")
     job, name = built.args

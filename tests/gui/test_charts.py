@@ -2,13 +2,14 @@ from datetime import datetime
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QHelpEvent, QImage, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from mapfold.gui.chart.choice import Choice, survey
 from mapfold.gui.chart.figure import MOST_POINTS, figure
 from mapfold.gui.chart.ticks import date_ticks, number_texts
+from mapfold.gui.chart.wording import field_name, key_name, rounded
 from tests.gui.user import click, paste, select
 
 KEY, VALUE = ("_id",), ("value",)
@@ -71,19 +72,52 @@ def test_axes_spell_out_numbers_and_dates():
     assert date_ticks([90]) == [(90, "1970-01-01 00:01:30")]
 
 
+def test_fields_and_numbers_are_put_plainly():
+    paths = [KEY, VALUE, ("_id", "day"), ("value", "scoreMean"), ("value", "a", "b")]
+    assert [field_name(p, "town") for p in paths] == ["town", "value", "day", "mean score", "a.b"]
+    assert key_name("emit(this.address?.town ?? null, value);") == "town"
+    for unclear in ("emit(this.a.trim(), 1)", "emit(this.a, 1); emit(2, 1)", ""):
+        assert key_name(unclear) == "key"
+    assert rounded([11.30313124583611, 9.0, 0.0001]) == ["11.30", "9.00", "0.0001"]
+    assert rounded([12345.0, 0.0, 1e100]) == ["12,345", "0", "1e+100"]
+
+
+def test_the_chart_borrows_room_from_the_editors(user):
+    tab = user.open("Mean order by region")
+    user.click("Run")
+    height = tab.code.height()
+    open_chart(user)
+    assert not tab.code.isVisible()
+    bar = tab.results.pages.tabBar()
+    click(bar, bar.tabRect(0).center())
+    user.wait()
+    assert tab.code.isVisible()
+    assert tab.code.height() == height
+
+
+def test_a_failure_brings_the_code_back(user):
+    tab = user.open("Mean order by region")
+    paste(tab.code["map"], "function () { emit(this.region, 1); if (this.total > 0) fail(); }")
+    open_chart(user)
+    user.click("Run")
+    assert tab.code.isVisible()
+
+
 def test_a_result_is_charted_changed_and_saved(user, tmp_path):
     user.open("Mean order by region")
     chart = open_chart(user)
-    assert chart.plot.accessibleName() == "Bar chart of value.mean by _id"
+    assert chart.plot.accessibleName() == "Bar chart of mean by region"
     assert chart.plot.figure.series[""][0].y == 31.49
-    assert {"Central", "West", "value.mean"} <= set(texts(saved(user, tmp_path / "a.svg")))
+    shown = {"Central", "West", "mean", "31.49", "Mean order by region"}
+    assert shown <= set(texts(saved(user, tmp_path / "a.svg")))
+    assert user.window.statusBar().currentMessage() == f"Saved the chart as {tmp_path / 'a.svg'}"
     select(chart.kind, "Scatter")
     user.wait()
-    select(chart.axis, "value.orders")
+    select(chart.axis, "orders")
     user.wait()
     user.click("Run")
-    assert chart.plot.accessibleName() == "Scatter chart of value.mean by value.orders"
-    assert QImage(saved(user, tmp_path / "a.png")).size() == chart.plot.size() * 2
+    assert chart.plot.accessibleName() == "Scatter chart of mean by orders"
+    assert QImage(saved(user, tmp_path / "a.png")).size() == QSize(1920, 1080)
     assert not saved(user, tmp_path / "a.pdf").exists()
     assert "a.pdf was not written" in user.tab.banner.text
 
@@ -96,7 +130,7 @@ def test_markup_stays_text_in_axes_legends_and_tooltips(user, tmp_path):
     paste(tab.code["map"], "function () { " + emits + ", 1); }")
     paste(tab.code["reduce"], "function (key, values) { return {'<i>n</i>': values.length}; }")
     chart = open_chart(user)
-    assert {"<b>x</b>", "value.<i>n</i>"} <= set(texts(saved(user, tmp_path / "line.svg")))
+    assert {"<b>x</b>", "<i>n</i>"} <= set(texts(saved(user, tmp_path / "line.svg")))
     select(chart.kind, "Bar")
     user.wait()
     place = chart.plot.place_of(chart.plot.figure.series[""][0])

@@ -1,0 +1,43 @@
+"""Plain words for a result's fields, and short forms of its numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from math import floor, log10
+
+from mapfold.core.insight.job_builder import MEASURES
+from mapfold.core.values.paths import Path
+
+_MEASURED = re.compile(f"(.+)({'|'.join(kind.title() for kind in MEASURES)})")
+_EMIT = re.compile(r"\bemit\s*\((?:\s*[\w$]+(?:\??\.([\w$]+))+\s*(?:\?\?\s*null\s*)?,)?")
+_DIGITS = 4
+
+
+def key_name(map_code: str) -> str:
+    """The field that map emits as its key, where the code plainly says so."""
+    names = set(_EMIT.findall(map_code))
+    return (names.pop() if len(names) == 1 else "") or "key"
+
+
+def field_name(path: Path, key: str) -> str:
+    """Such as "mean score" for `value.scoreMean`, and `key` for `_id`."""
+    if path == ("_id",):
+        return key
+    name = ".".join(path[1:] or path)
+    measured = _MEASURED.fullmatch(name) if path[0] == "value" else None
+    return f"{MEASURES[measured[2].lower()]} {measured[1]}" if measured else name
+
+
+def rounded(numbers: Sequence[float]) -> list[str]:
+    """All to the same decimal places, unless that would show a small number as nothing."""
+    if all(number.is_integer() for number in numbers):
+        places = 0
+    else:
+        places = max(0, _DIGITS - 1 - floor(log10(max(map(abs, numbers)))))
+    return [
+        f"{n:,.{places}f}"
+        if places < 10 and abs(n) < 1e15 and (round(n, places) or not n)
+        else f"{n:.{_DIGITS}g}"
+        for n in numbers
+    ]
