@@ -1,0 +1,100 @@
+"""One connection's commands and their replies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.core.wire import access, introductions
+from mapfold.core.wire.cursors import Cursors
+from mapfold.core.wire.login import AUTHENTICATION_FAILED, UNAUTHORIZED, Account, Login
+from mapfold.core.wire.messages import Message
+
+_CODE_NAMES = {code.value: code.name for code in ErrorCode} | {
+    UNAUTHORIZED: "Unauthorized",
+    AUTHENTICATION_FAILED: "AuthenticationFailed",
+}
+
+
+@dataclass(frozen=True)
+class Service:
+    """What all connections share."""
+
+    database: Database
+    account: Account
+    cursors: Cursors
+    on_write: Callable[[], object]
+
+
+class Conversation:
+    def __init__(self, service: Service, peer: str, watch: Watch) -> None:
+        self.login = Login(service.account)
+        self._service = service
+        self._watch = watch
+        self._temporary: list[tuple[str, str]] = []
+        self._handshake: dict[str, Callable[[Document], Document]] = {
+            **dict.fromkeys(("hello", "isMaster", "ismaster"), introductions.hello),
+            # The mongo shell asks for these two before it logs in.
+            **dict.fromkeys(("buildInfo", "buildinfo"), introductions.build_info),
+            "whatsmyuri": lambda _: {"you": peer},
+            "saslStart": self.login.start,
+            "saslContinue": self.login.proceed,
+        }
+        self._routine: dict[str, Callable[[Document], Document]] = {
+            "getMore": lambda command: service.cursors.more(command, watch),
+            "killCursors": service.cursors.kill,
+            "logout": self.login.end,
+            # A session holds nothing here, so there is nothing to end or to keep alive.
+            **dict.fromkeys(("endSessions", "refreshSessions"), lambda _: {}),
+        }
+
+    def answer(self, message: Message) -> bytes:
+        if message.command is None:
+            refusal = unsupported("reading with OP_QUERY; use a driver for MongoDB 3.6 or later")
+            return message.reply({"$err": refusal.message, **_failure(refusal)})
+        try:
+            return message.reply(self._run(message.command) | {"ok": 1.0})
+        except Error as error:
+            return message.reply(_failure(error))
+
+    def end(self) -> None:
+        for database, name in self._temporary:
+            with suppress(Error):  # What is left goes when the workspace closes.
+                self._service.database.command({"drop": name, "$db": database})
+        if self._temporary:
+            self._service.on_write()
+
+    def _run(self, command: Document) -> Document:
+        name = next(iter(command), "")
+        if name in self._handshake:
+            return self._handshake[name](command)
+        if not self.login.is_proven:
+            raise Error(UNAUTHORIZED, f"command {name} requires authentication")
+        if name in self._routine:
+            return self._routine[name](command)
+        access.check(name, command)
+        try:
+            return self._forward(name, command)
+        finally:
+            if access.may_write(name, command):
+                self._service.on_write()
+
+    def _forward(self, name: str, command: Document) -> Document:
+        reply = self._service.database.command(command, self._watch)
+        if name in access.MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
+            self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
+        if "cursor" in reply:
+            reply["cursor"] = self._service.cursors.open(command, reply["cursor"])
+        return reply
+
+
+def _failure(error: Error) -> Document:
+    # JavaScript can put anything in a message, half a surrogate pair included.
+    text = error.message[:10_000].encode(errors="replace").decode()
+    name = _CODE_NAMES.get(error.code, f"Location{error.code}")
+    return {"ok": 0.0, "errmsg": text, "code": error.code, "codeName": name}

@@ -1,0 +1,102 @@
+"""The server's one account, and a connection's proof that it knows the password."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+
+from scramp import ScramException, ScramMechanism
+from scramp.core import ScramServer
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import Document
+
+UNAUTHORIZED = 13
+AUTHENTICATION_FAILED = 18
+
+# Clients written in C and C++ accept only MongoDB's own lengths of salt.
+_SALT_BYTES = {"SCRAM-SHA-256": 28, "SCRAM-SHA-1": 16}
+_ITERATIONS = 15_000
+MECHANISMS = list(_SALT_BYTES)
+
+
+class Account:
+    def __init__(self, user: str, password: str) -> None:
+        if not user or not password:
+            raise Error(ErrorCode.BadValue, "the user's name and the password cannot be empty")
+        self.user = user
+        try:
+            self._keys = {
+                name: ScramMechanism(name).make_auth_info(
+                    _secret(name, user, password), _ITERATIONS, secrets.token_bytes(size)
+                )
+                for name, size in _SALT_BYTES.items()
+            }
+        except (ScramException, UnicodeError):
+            message = "the name or the password has a character that SCRAM does not allow"
+            raise Error(ErrorCode.BadValue, message) from None
+
+    def exchange(self, mechanism: str) -> ScramServer:
+        return ScramMechanism(mechanism).make_server({self.user: self._keys[mechanism]}.get)
+
+
+class Login:
+    def __init__(self, account: Account) -> None:
+        self.is_proven = False
+        self._account = account
+        self._exchange: ScramServer | None = None
+        self._ends_early = False
+
+    def start(self, command: Document) -> Document:
+        mechanism, options = command.get("mechanism"), command.get("options")
+        if mechanism not in MECHANISMS:
+            message = f"mapfold authenticates with {' or '.join(MECHANISMS)} only"
+            raise Error(AUTHENTICATION_FAILED, message)
+        self._ends_early = type(options) is dict and bool(options.get("skipEmptyExchange"))
+        self._exchange = None
+        try:
+            exchange = self._account.exchange(str(mechanism))
+            exchange.set_client_first(_payload(command))
+        except (ScramException, ValueError):
+            raise _failure() from None
+        self._exchange = exchange
+        return _step(exchange.get_server_first(), done=False)
+
+    def proceed(self, command: Document) -> Document:
+        exchange, self._exchange = self._exchange, None
+        if exchange is None:
+            if not self.is_proven:
+                raise _failure()
+            return _step("", done=True)  # Older clients end with an empty step.
+        try:
+            exchange.set_client_final(_payload(command))
+        except (ScramException, ValueError):
+            raise _failure() from None
+        self.is_proven = True
+        return _step(exchange.get_server_final(), done=self._ends_early)
+
+    def end(self, command: Document) -> Document:
+        self.is_proven = False
+        return {}
+
+
+def _secret(mechanism: str, user: str, password: str) -> str:
+    """MongoDB's SCRAM-SHA-1 starts from a digest rather than from the password."""
+    if mechanism != "SCRAM-SHA-1":
+        return password
+    return hashlib.md5(f"{user}:mongo:{password}".encode(), usedforsecurity=False).hexdigest()
+
+
+def _payload(command: Document) -> str:
+    payload = command.get("payload")
+    if not isinstance(payload, bytes):
+        raise _failure()
+    return payload.decode()
+
+
+def _step(payload: str, *, done: bool) -> Document:
+    return {"conversationId": 1, "done": done, "payload": payload.encode()}
+
+
+def _failure() -> Error:
+    return Error(AUTHENTICATION_FAILED, "Authentication failed.")
