@@ -28,7 +28,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     for name, (summary, declare) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         command.add_argument("workspace", metavar="DB", help="the workspace file")
-        command.add_argument("--db", metavar="NAME", help="the database in it (default: test)")
+        if name != "serve":  # Each client chooses its own database.
+            command.add_argument("--db", metavar="NAME", help="the database in it (default: test)")
         declare(command)
         if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
             return command.parse_intermixed_args(arguments[1:], argparse.Namespace(command=name))
@@ -104,10 +105,24 @@ def _declare_output(command: argparse.ArgumentParser) -> None:
     command.add_argument("-o", "--output", metavar="FILE", type=Path, help="instead of stdout")
 
 
+def _declare_shell(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("script", metavar="SCRIPT.js", type=Path, nargs="?", help="default: a prompt, or stdin")
+    add("--eval", metavar="CODE", help="run this and print its value; it goes before a script")
+
+
+def _declare_serve(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--port", metavar="N", type=_port, help="the port on 127.0.0.1; 0 takes a free one")
+    add("--user", metavar="NAME", help="a fixed user name, with a password of your own")
+
+
 _COMMANDS = {
     "import": ("read files into collections", _declare_import),
     "export": ("write a collection's documents", _declare_export),
     "run": ("run a map/reduce job: rows on stdout, statistics on stderr", _declare_run),
+    "shell": ("run a mongo shell script, or give a prompt", _declare_shell),
+    "serve": ("answer MongoDB's drivers on loopback; prints the URI", _declare_serve),
 }
 
 
@@ -118,6 +133,12 @@ def _separator(text: str) -> str:
 def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text} is not 0, 1, 2 or another whole number")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
     return int(text)
 
 

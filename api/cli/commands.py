@@ -83,10 +83,26 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
     status.say(statistics(reply))
 
 
-COMMANDS: dict[str, Callable[[Namespace, Status, Watch], None]] = {
+def run_shell(arguments: Namespace, status: Status, watch: Watch) -> int:
+    from mapfold.cli.shell import converse
+
+    with _open(arguments, create=True) as db:
+        return converse(db, arguments, watch)
+
+
+def serve_workspace(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.cli.serving import serve
+
+    serve(arguments, status, watch)
+
+
+# A command that returns a number chooses the exit status.
+COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "import": import_files,
     "export": export_collection,
     "run": run_job,
+    "shell": run_shell,
+    "serve": serve_workspace,
 }
 
 

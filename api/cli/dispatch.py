@@ -37,7 +37,7 @@ def _run_command(arguments: Namespace) -> int:
         with _stopping(watch):
             from mapfold.cli.commands import COMMANDS
 
-            COMMANDS[arguments.command](arguments, status, watch)
+            return COMMANDS[arguments.command](arguments, status, watch) or 0
     except BrokenPipeError:  # Its reader has seen enough, as `head` does.
         _discard_stdout()
     except (Error, KeyboardInterrupt) as error:

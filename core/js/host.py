@@ -6,7 +6,7 @@ import hashlib
 import json
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import DecimalException
 from typing import Any
 
@@ -26,7 +26,7 @@ _LOG_CHARACTERS = 2_000_000
 
 
 class Host:
-    def __init__(self) -> None:
+    def __init__(self, services: Mapping[str, Callable[..., Any]]) -> None:
         self._lines_left = _LOG_LINES
         self._characters_left = _LOG_CHARACTERS
         self._services: dict[str, Callable[..., Any]] = {
@@ -41,6 +41,7 @@ class Host:
             "compare": lambda left, right: compare(decode(left), decode(right)),
             "decimal": _decimal,
             "decimalIdentity": _decimal_identity,
+            **services,
         }
 
     def answer(self, request: str) -> str:

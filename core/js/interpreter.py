@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
+from collections.abc import Callable, Mapping
 from importlib import resources
 from typing import Any
 
@@ -28,12 +29,20 @@ _TO_WHOLE_DOUBLE = re.compile(
 
 
 class Interpreter:
-    """`files` name further scripts in resources/js, whose entry points `run` then reaches."""
+    """`files` name further scripts in resources/js, whose entry points `run` then reaches.
 
-    def __init__(self, *files: str, heap_mb: int = DEFAULT_HEAP_MB) -> None:
+    `services` add to, or replace, what those scripts can ask of the host.
+    """
+
+    def __init__(
+        self,
+        *files: str,
+        heap_mb: int = DEFAULT_HEAP_MB,
+        services: Mapping[str, Callable[..., Any]] | None = None,
+    ) -> None:
         self._context = quickjs.Context()
         self._context.set_max_stack_size(_STACK_BYTES)
-        self._context.add_callable("host", Host().answer)
+        self._context.add_callable("host", Host(services or {}).answer)
         self._enter = self._context.eval(_program(files))
         self.limit_heap(heap_mb)
 

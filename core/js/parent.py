@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 import pickle
+import queue
 import sys
-from typing import Literal
+from typing import Any, Literal
+
+answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
 
-def tell_parent(kind: Literal["result", "error", "log", "progress"], value: object) -> None:
+def tell_parent(
+    kind: Literal["result", "error", "log", "progress", "request"], value: object
+) -> None:
     pickle.dump((kind, value), sys.stdout.buffer)
     sys.stdout.buffer.flush()
+
+
+def ask_parent(*request: object) -> Any:
+    """Wait for what the parent's `Worker.on_request` makes of `request`."""
+    tell_parent("request", request)
+    return answers.get()

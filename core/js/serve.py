@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from mapfold.core.errors import Error
-from mapfold.core.js.parent import tell_parent
+from mapfold.core.js.parent import answers, tell_parent
 
 _USUAL_GUEST = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
 _STACK_BYTES = 16 * 2**20  # Room for QuickJS to notice deep recursion before the system does.
@@ -26,7 +26,11 @@ def serve() -> NoReturn:
     # QuickJS releases the GIL, so this thread sees the pipe close even during an endless loop.
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            match pickle.load(sys.stdin.buffer):
+                case ("answer", answer):
+                    answers.put(answer)
+                case request:
+                    requests.put(request)
     os._exit(0)
 
 

@@ -40,7 +40,8 @@ class Worker:
     """An object that lives in a worker process, made there by `factory(*arguments)`.
 
     `send` starts one of its methods and `receive` waits for the result, so several workers can be
-    busy at once. `on_progress` gets each count that the object reports meanwhile.
+    busy at once. `on_progress` gets each count that the object reports meanwhile, and
+    `on_request` answers its calls of `ask_parent`.
     """
 
     def __init__(self, watch: Watch, factory: Callable[..., object], *arguments: object) -> None:
@@ -51,6 +52,7 @@ class Worker:
         self._is_closed = False
         self._awaited = 0
         self.on_progress: Callable[[int], object] = lambda count: None
+        self.on_request: Callable[..., object] = lambda *request: None
         self._post("open", factory, *arguments)
 
     def call(self, method: str, *arguments: object) -> Any:
@@ -73,6 +75,8 @@ class Worker:
                 continue
             if kind == "log":
                 self._watch.log(value)
+            elif kind == "request":
+                self._process.post(("answer", self.on_request(*value)))
             else:
                 self._awaited -= 1
                 result = self._result(kind, value)

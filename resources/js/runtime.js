@@ -51,7 +51,7 @@ function evaluateAs(name, code, lines) {
 const markedText = Function.prototype.toString;
 provide(Function.prototype, {
   toString() {
-    return markedText.call(this).replace(/0\/\*@\*\/;|\{\/\*@\*\/|\/\*@\*\/\}/g, "");
+    return markedText.call(this).replace(/(?:void )?0\/\*@\*\/;|\{\/\*@\*\/|\/\*@\*\/\}/g, "");
   },
 });
 

@@ -1,0 +1,94 @@
+"""What the shell's worker asks of its parent, and how long it has to stop."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from bson import Int64
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.js.interpreter import typed
+from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_GRACE_SECONDS = 0.5
+_CODE_NAMES = {code.value: code.name for code in ErrorCode}
+
+
+class Bridge(Watch):
+    """As the worker's watch, it leaves a stopped script a moment to unwind and keep its variables.
+
+    Every request after a cancel is answered with None, which JavaScript turns into a throw.
+    """
+
+    def __init__(self, database: Database, name: str) -> None:
+        super().__init__()
+        self.database_name = name
+        self.job_script = ""
+        self._database = database
+        self._cursors: dict[int, str] = {}
+        self._services: dict[str, Callable[[str], object]] = {
+            "print": self._print,
+            "command": self._command,
+            "noteJob": self._note_job,
+            "noteDatabase": self._note_database,
+        }
+        self.follow(Watch())
+
+    def follow(self, watch: Watch) -> None:
+        self._watch = watch
+        self._stopping_since: float | None = None
+
+    def check(self) -> None:
+        try:
+            self._watch.check()
+        except Error:
+            self._stopping_since = self._stopping_since or time.monotonic()
+            if time.monotonic() - self._stopping_since > _GRACE_SECONDS:
+                raise
+
+    def answer(self, service: str, text: str) -> object:
+        return None if self._watch.cancelled else self._services[service](text)
+
+    def close_cursors(self) -> None:
+        while self._cursors:
+            number, namespace = self._cursors.popitem()
+            database, collection = namespace.split(".", 1)
+            with suppress(Error):  # A closed database has no cursors left.
+                kill = {"killCursors": collection, "cursors": [Int64(number)], "$db": database}
+                self._database.command(kill)
+
+    def _print(self, text: str) -> bool:
+        self._watch.log(text)
+        return True
+
+    def _note_job(self, script: str) -> bool:
+        self.job_script = script
+        return True
+
+    def _note_database(self, name: str) -> bool:
+        self.database_name = name
+        return True
+
+    def _command(self, text: str) -> str | None:
+        try:
+            command = decode(text)
+            reply = self._database.command(command, self._watch)
+            self._track_cursor(command, reply)
+            return typed(encode(reply))
+        except Error as error:
+            return None if self._watch.cancelled else typed(encode(_refusal(error)))
+
+    def _track_cursor(self, command: Document, reply: Document) -> None:
+        self._cursors.pop(command.get("getMore", 0), None)
+        if (cursor := reply.get("cursor")) and cursor["id"]:
+            self._cursors[cursor["id"]] = cursor["ns"]
+
+
+def _refusal(error: Error) -> Document:
+    name = _CODE_NAMES.get(error.code, f"Location{error.code}")
+    return {"ok": 0.0, "errmsg": error.message, "code": error.code, "codeName": name}

@@ -1,0 +1,32 @@
+"""The shell's half in the worker process."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+from typing import Any
+
+from mapfold.core.js.interpreter import Interpreter
+from mapfold.core.js.parent import ask_parent
+from mapfold.core.shell.steps import steps
+
+_FILES = ("shell_results", "shell_cursor", "shell_writes", "shell_collection", "shell_db", "shell")
+# Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
+_REQUESTS = ("print", "command", "noteJob", "noteDatabase")
+
+
+class Guest(Interpreter):
+    def __init__(self, database_name: str) -> None:
+        super().__init__(*_FILES, services={name: partial(ask_parent, name) for name in _REQUESTS})
+        self.run("start", json.dumps(database_name))
+
+    def execute(self, text: str, is_script: bool) -> Any:
+        """None if it ran to its end; otherwise `{status}` for `quit`, or `{line, reason, code}`."""
+        self.run("beginInput")
+        for step in steps(text, is_script):
+            if ending := self.run("evaluate", json.dumps(step.code), step.line, step.echo):
+                return json.loads(ending)
+        return None
+
+    def members(self, path: list[str]) -> Any:
+        return json.loads(self.run("members", json.dumps(path)))

@@ -1,0 +1,159 @@
+// The shell's loop: evaluating a step, printing its value, and the words that are not JavaScript.
+
+const QUIT = Symbol("quit was called");
+const HELP = `use NAME                     switch to a database
+show dbs                     list the databases
+show collections             list this database's collections
+db.NAME.find(query)          print the first 20 documents
+it                           print the next 20
+db.NAME.mapReduce(m, r, {out: {inline: 1}})
+db.help(), db.NAME.help()    list the methods
+exit                         leave the shell`;
+
+let inputNumber = 0;
+let isEchoing = false;
+let exitStatus = null;
+let notedDatabase = null;
+
+function show(value) {
+  if (typeof value?.shellPrint === "function") value.shellPrint();
+  else if (value !== undefined) print(value);
+}
+
+function listDatabases() {
+  const { databases } = connection.getDBs();
+  const width = Math.max(...databases.map(({ name }) => name.length));
+  for (const { name, sizeOnDisk = 0 } of databases) {
+    print(`${name.padEnd(width)}  ${(sizeOnDisk / 2 ** 30).toFixed(3)}GB`);
+  }
+}
+
+function listCollections() {
+  for (const name of globalThis.db.getCollectionNames()) print(name);
+}
+
+const LISTINGS = {
+  __proto__: null,
+  dbs: listDatabases,
+  databases: listDatabases,
+  collections: listCollections,
+  tables: listCollections,
+};
+
+const DIRECTIVES = {
+  use(name) {
+    globalThis.db = new DB(name);
+    if (isEchoing) print(`switched to db ${name}`);
+  },
+  show(what) {
+    if (!LISTINGS[what]) throw unsupported(`show ${what}; it shows dbs and collections`);
+    LISTINGS[what]();
+  },
+};
+
+/** A name that does something when it is typed alone, and can be called too. */
+function word(action) {
+  return Object.assign(action, { shellPrint: action });
+}
+
+function refuseFiles(name) {
+  return function () {
+    throw unsupported(`${name}(), since JavaScript here reaches no file or network`);
+  };
+}
+
+// The shell's print never runs out of room; a refusal means that the user has stopped it.
+print = (...values) => {
+  const text = (value) => {
+    if (typeof value === "string") return value;
+    return value instanceof WriteResult ? String(value) : tojson(value);
+  };
+  ask("print", values.map(text).join(" "));
+};
+
+entryPoints.start = (quoted) => {
+  stage = "shell";
+  notedDatabase = parseJson(quoted);
+  provide(globalThis, {
+    db: new DB(notedDatabase),
+    DB, DBCollection, DBQuery, DBCommandCursor, WriteResult, BulkWriteResult, MapReduceResult, print,
+    console: { log: print, info: print, warn: print, error: print, debug: print },
+    Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal, Double: Number,
+    shellHelper: (name, argument) => DIRECTIVES[name](argument),
+    use: DIRECTIVES.use,
+    it: word(() => (unfinishedCursor ? unfinishedCursor.shellPrint() : print("no cursor"))),
+    help: word(() => print(HELP)),
+    quit(status = 0) {
+      exitStatus = status & 255;
+      throw QUIT;
+    },
+    load: refuseFiles("load"),
+    cat: refuseFiles("cat"),
+    connect: refuseFiles("connect"),
+    Mongo: refuseFiles("Mongo"),
+  });
+};
+
+entryPoints.beginInput = () => {
+  inputNumber++;
+  exitStatus = null;
+};
+
+entryPoints.evaluate = (quoted, line, echo) => {
+  const text = parseJson(quoted);
+  isEchoing = echo;
+  try {
+    try {
+      const value = evaluateAs({ inputNumber, line }, text, lineCount(text));
+      if (echo) show(value);
+    } finally {
+      noteDatabase();
+    }
+  } catch (error) {
+    if (error === null && !throwsNull) throw error; // Out of memory, which needs a fresh start.
+    if (exitStatus === null) return toJson(failureOf(error, line));
+  }
+  return exitStatus === null ? "" : toJson({ status: exitStatus });
+};
+
+/** Scripts switch databases by assigning to `db` as well as by `use`. */
+function noteDatabase() {
+  const { db } = globalThis;
+  if (db instanceof DB && db.getName() !== notedDatabase && host("noteDatabase", db.getName())) {
+    notedDatabase = db.getName();
+  }
+}
+
+function failureOf(error, firstLine) {
+  const place = placesOf(error).find(({ name }) => name.inputNumber === inputNumber);
+  return {
+    line: place ? place.name.line + place.line - 1 : firstLine,
+    reason: reasonOf(error).slice(0, 2000).toWellFormed(),
+    code: Number.isInteger(error?.code) ? error.code : undefined,
+  };
+}
+
+entryPoints.members = (quoted) => {
+  try {
+    const owner = parseJson(quoted).reduce((value, name) => value?.[name], globalThis);
+    return toJson(membersOf(owner).filter((name) => /^(?!constructor$|__|_(?!id$))[\p{L}$_][\p{L}\d$_]*$/u.test(name)));
+  } catch {
+    return "[]"; // A getter has thrown, or the user has stopped the search.
+  }
+};
+
+function membersOf(owner) {
+  const names = [];
+  const isDatabase = owner instanceof DB && owner !== DB.prototype;
+  const isCollection = owner instanceof DBCollection;
+  if (isDatabase || isCollection) {
+    const prefix = isDatabase ? "" : `${owner.getName()}.`;
+    const all = (isDatabase ? owner : owner.getDB()).getCollectionNames();
+    names.push(...all.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length).split(".")[0]));
+    owner = Object.getPrototypeOf(owner);
+  }
+  for (let level = owner; level != null && level !== Object.prototype; level = Object.getPrototypeOf(level)) {
+    names.push(...Object.getOwnPropertyNames(level));
+  }
+  return names;
+}

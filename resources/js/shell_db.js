@@ -1,0 +1,67 @@
+// `db`. Everything it does is a command that the parent process runs.
+
+const STOPPED = Symbol("the user has stopped the shell");
+
+function ask(service, text) {
+  const answer = host(service, text.toWellFormed());
+  if (answer === null) throw STOPPED;
+  return answer;
+}
+
+const connection = {
+  getDB: (name) => new DB(name),
+  getDBs: () => checked(new DB("admin").runCommand("listDatabases")),
+  getDBNames: () => connection.getDBs().databases.map(({ name }) => name),
+  startSession() { throw unsupported("sessions and transactions"); },
+};
+
+class DB {
+  constructor(name) {
+    if (typeof name !== "string" || !/^[^/\\. "$\0]{1,63}$/.test(name)) {
+      throw errorOf({ errmsg: `${tojson(name)} cannot be a database's name`, code: 73 });
+    }
+    this._name = name;
+    const database = withCollections(this, (collection) => database.getCollection(collection), "db");
+    return database;
+  }
+
+  runCommand(command, fields) {
+    if (typeof command === "string") command = { [command]: 1, ...fields };
+    if (namesOf(requireDocument(command, "a command"))[0]?.toLowerCase() === "mapreduce") {
+      ask("noteJob", `db.getSiblingDB(${toJson(this._name)}).runCommand(${tojson(command)})`);
+    }
+    return load(ask("command", store({ ...command, $db: this._name })), true);
+  }
+  adminCommand(command, fields) { return this.getSiblingDB("admin").runCommand(command, fields); }
+
+  getName() { return this._name; }
+  getMongo() { return connection; }
+  getSiblingDB(name) { return new DB(name); }
+  getSisterDB(name) { return new DB(name); }
+  getCollection(name) {
+    if (typeof name !== "string" || !name) throw new TypeError("getCollection takes a collection's name");
+    return new DBCollection(this, name);
+  }
+  toString() { return this._name; }
+  tojson() { return this._name; }
+  toJSON() { return this._name; }
+  help() { print(`Methods of db: ${methodsOf(DB).sort().join(", ")}`); }
+
+  getCollectionInfos(filter = {}) {
+    const infos = new DBCommandCursor(this, this.runCommand({ listCollections: 1, filter })).toArray();
+    return infos.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+  getCollectionNames() { return this.getCollectionInfos().map(({ name }) => name); }
+  createCollection(name, options) { return this.runCommand({ create: name, ...options }); }
+  createView(name, viewOn, pipeline, options) { return this.createCollection(name, { viewOn, pipeline, ...options }); }
+  dropDatabase() { return this.runCommand("dropDatabase"); }
+  aggregate(pipeline, options) {
+    return new DBCommandCursor(this, this.runCommand({ aggregate: 1, pipeline, cursor: {}, ...options }));
+  }
+  stats(scale) { return this.runCommand("dbStats", given({ scale })); }
+  version() { return checked(this.runCommand("buildInfo")).version; }
+  loadServerScripts() {
+    for (const { _id, value } of this.getCollection("system.js").find()) globalThis[_id] = value;
+  }
+  eval() { throw unsupported("db.eval; call the function in the shell instead"); }
+}

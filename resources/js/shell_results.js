@@ -1,0 +1,86 @@
+// The shell's result objects, and how a failed reply becomes an exception.
+
+function errorOf({ errmsg, code, codeName }, members = {}) {
+  return Object.assign(new Error(errmsg), { code, errmsg }, codeName && { codeName }, members);
+}
+
+function checked(reply) {
+  if (!reply.ok) throw errorOf(reply);
+  return reply;
+}
+
+function unsupported(feature) {
+  return errorOf({ errmsg: `mapfold does not support ${feature}`, code: 115 });
+}
+
+/** Without the fields that were not given, which would be sent as null. */
+function given(fields) {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+class WriteResult {
+  #counts;
+  #reply;
+
+  constructor(counts, reply) {
+    Object.assign(this, { nInserted: 0, nUpserted: 0, nMatched: 0, nModified: 0, nRemoved: 0 }, counts);
+    this.#counts = counts;
+    this.#reply = reply;
+  }
+
+  getUpsertedId() { return this.#reply.upserted?.[0] ?? null; }
+  hasWriteError() { return Boolean(this.#reply.writeErrors); }
+  hasWriteConcernError() { return Boolean(this.#reply.writeConcernError); }
+  getWriteConcernError() { return this.#reply.writeConcernError ?? null; }
+  getWriteError() {
+    const [error] = this.#reply.writeErrors ?? [];
+    return error ? { code: error.code, errmsg: error.errmsg } : null;
+  }
+
+  tojson(indent, oneLine) {
+    const more = { _id: this.getUpsertedId()?._id, writeError: this.getWriteError() ?? undefined };
+    return tojson({ ...this.#counts, ...given(more) }, indent, oneLine || undefined);
+  }
+  toString() { return `WriteResult(${this.tojson()})`; }
+  shellPrint() { print(this.toString()); }
+}
+
+class BulkWriteResult {
+  constructor() {
+    const counts = { nInserted: 0, nUpserted: 0, nMatched: 0, nModified: 0, nRemoved: 0 };
+    Object.assign(this, { writeErrors: [], writeConcernErrors: [], ...counts, upserted: [] });
+  }
+
+  hasWriteErrors() { return this.writeErrors.length > 0; }
+  getWriteErrors() { return this.writeErrors; }
+  getWriteErrorCount() { return this.writeErrors.length; }
+  getUpsertedIds() { return this.upserted; }
+  toString() { return `BulkWriteResult(${tojson(this)})`; }
+  shellPrint() { print(this.toString()); }
+}
+
+class MapReduceResult {
+  #output;
+
+  constructor(database, reply) {
+    Object.assign(this, reply);
+    const { result } = reply;
+    if (typeof result === "string") this.#output = database.getCollection(result);
+    else if (result) this.#output = database.getSiblingDB(result.db).getCollection(result.collection);
+  }
+
+  find(...parameters) { return this.results ?? this.#output.find(...parameters); }
+  drop() { return this.#output?.drop(); }
+  convertToSingleObject() {
+    return Object.fromEntries(Array.from(this.find(), (row) => [row._id, row.value]));
+  }
+}
+
+provide(assert, {
+  commandWorked(result) {
+    const error = result.getWriteError?.() ?? result.writeErrors?.[0] ?? (result.ok === 0 && result);
+    if (error) throw errorOf(error);
+    return result;
+  },
+  writeOK: (result) => assert.commandWorked(result),
+});
