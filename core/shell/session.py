@@ -48,7 +48,7 @@ class Shell:
                     self.last_job = read_script(self._bridge.job_script).job
 
     def run_script(self, text: str, watch: Watch) -> None:
-        """Like `run`, but only what the script prints is shown."""
+        """Only what a script prints is shown, and its `let` and `const` end with it."""
         self._execute(text, watch, is_script=True)
 
     def is_complete(self, text: str) -> bool:

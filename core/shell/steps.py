@@ -23,11 +23,11 @@ def steps(text: str, is_script: bool) -> Iterator[Step]:
     """A script is one silent step. Otherwise each line's value is printed, as at a prompt."""
     text = text.replace("\r\n", "\n")
     for first, typed in inputs(text):
-        code = _with_lasting_names(as_javascript(typed))
+        code = as_javascript(typed)
         if is_script and typed == text:
             yield Step(first, _marked(code), echo=False)
         else:
-            for line, piece in _pieces(code):
+            for line, piece in _pieces(_with_lasting_names(code)):
                 yield Step(first + line - 1, _marked(piece), echo=True)
 
 

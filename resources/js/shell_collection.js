@@ -32,6 +32,7 @@ class DBCollection {
   toString() { return this.getFullName(); }
   tojson() { return this.getFullName(); }
   toJSON() { return this.getFullName(); }
+  shellPrint() { print(this.getFullName()); }
   help() { print(`Methods of a collection: ${methodsOf(DBCollection).sort().join(", ")}`); }
   runCommand(name, fields) {
     return this._db.runCommand(typeof name === "string" ? { [name]: this._name, ...fields } : name);

@@ -45,6 +45,7 @@ class DB {
   toString() { return this._name; }
   tojson() { return this._name; }
   toJSON() { return this._name; }
+  shellPrint() { print(this._name); }
   help() { print(`Methods of db: ${methodsOf(DB).sort().join(", ")}`); }
 
   getCollectionInfos(filter = {}) {
