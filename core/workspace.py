@@ -1,4 +1,4 @@
-"""What a workspace holds beside its databases: the saved jobs, and the history of runs."""
+"""What a workspace holds beside its databases: saved jobs, past runs and console inputs."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ import dataclasses
 import json
 import os
 from datetime import datetime
+from itertools import groupby
 from typing import Any, Self
 
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.store.models import CollectionRow, JobRow, RunRow
+from mapfold.core.store.models import CollectionRow, InputRow, JobRow, RunRow
 
 _LISTED_RUNS = 500
+_KEPT_INPUTS = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,6 +91,20 @@ class Workspace:
             self._file.create_table(RunRow)
             self._file.run(RunRow.insert(target=run.output.target if run.output else "", run=text))
 
+    def inputs(self) -> list[str]:
+        """What was typed in the console, oldest first, without immediate repeats."""
+        with self._file.reading():
+            if not self._has_table("console_input"):
+                return []
+            rows = self._file.run(InputRow.select().order_by(InputRow.id))
+            return [json.loads(text) for text, _ in groupby(row.text for row in rows)]
+
+    def record_input(self, text: str) -> None:
+        with self._file.writing():
+            self._file.create_table(InputRow)
+            number = self._file.run(InputRow.insert(text=json.dumps(text)))
+            self._file.run(InputRow.delete().where(InputRow.id <= number - _KEPT_INPUTS))
+
     def edition(self, database: str, collection: str) -> Edition | None:
         named = (CollectionRow.database == database) & (CollectionRow.name == collection)
         with self._file.reading():
@@ -104,9 +120,13 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _has_table(self, name: str) -> bool:
+        found = self._file.execute("SELECT 1 FROM sqlite_schema WHERE name = ?", [name])
+        return found.fetchone() is not None
+
     def _runs(self, query: Any) -> list[Run]:
         with self._file.reading():
-            if not self._file.execute("SELECT 1 FROM sqlite_schema WHERE name = 'run'").fetchone():
+            if not self._has_table("run"):
                 return []
             rows = list(self._file.run(query.order_by(RunRow.id.desc())))
         return [_read_run(**json.loads(row.run)) for row in rows]

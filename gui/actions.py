@@ -8,7 +8,7 @@ from enum import Enum
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
+from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from mapfold.gui import theme
 from mapfold.gui.widgets.text import without_mnemonic
@@ -41,6 +41,7 @@ class Action(Enum):
     EXPORT_JSONL = Look("Export as JSON &Lines…")
     EXPORT_BSON = Look("Export as &BSON…")
     EXPORT_SELECTION = Look("Export selected &rows…", keys=("Ctrl+Shift+E",))
+    SERVE = Look("Ser&ve this workspace", "lan-connect", short="Serve")
     CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
     QUIT = Look("&Quit", keys=("Ctrl+Q",))
 
@@ -55,6 +56,7 @@ class Action(Enum):
     REPLACE = Look("R&eplace…", "find-replace", ("Ctrl+H",))
 
     PALETTE = Look("&Command palette…", keys=("Ctrl+Shift+P",))
+    CONSOLE = Look("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
     SHOW_TABLE = Look("As a t&able", "table", ("Ctrl+1",))
     SHOW_TREE = Look("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
     SHOW_JSON = Look("As &JSON", "code-json", ("Ctrl+3",))
@@ -82,6 +84,7 @@ class Action(Enum):
 
     RUN = Look("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
     STOP = Look("&Stop", "stop", ("Shift+F5", "Ctrl+."))
+    OPEN_AS_JOB = Look("&Open the console’s mapReduce as a job", "open-in-app", short="Open as job")
     SAVE_TO_WORKSPACE = Look("Save in the &workspace…")
     RENAME_JOB = Look("Re&name…", "pencil-outline", ("F2",))
     DUPLICATE_JOB = Look("D&uplicate", "content-duplicate", ("Ctrl+D",))
@@ -113,7 +116,7 @@ DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.D
 JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
 _MENUS: dict[str, Menu] = {
     "&File": (
-        *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, None),
+        *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.SERVE, None),
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
@@ -122,15 +125,17 @@ _MENUS: dict[str, Menu] = {
         *(A.FIND, A.FIND_NEXT, A.REPLACE, None, A.TOGGLE_COMMENT),
     ),
     "&View": (
-        *(A.PALETTE, A.FILTER, A.REFRESH, None, A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
+        *(A.PALETTE, A.CONSOLE, A.FILTER, A.REFRESH, None),
+        *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, None, *THEMES),
     ),
     "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
-    "&Job": (A.NEW_JOB, A.BUILD_JOB, None, *JOB_MENU),
+    "&Job": (A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU),
     "&Help": (A.SHORTCUTS, A.ADD_SAMPLES),
 }
+_SWITCHES = (A.CONSOLE, A.SERVE)
 _TOOLBAR: Menu = (A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None)
 
 
@@ -182,6 +187,7 @@ class Actions:
         look = action.value
         shown = QAction(look.text, self._window)
         shown.setShortcuts([QKeySequence(keys) for keys in look.keys])
+        shown.setCheckable(action in _SWITCHES)
         shown.setIconText(look.short)
         if look.icon:
             shown.setIcon(theme.icon(look.icon))
@@ -212,4 +218,8 @@ class Actions:
         self._export.setToolButtonStyle(style)
         self._export.setMenu(self.menu((*EXPORTS, None, A.EXPORT_SELECTION)))
         toolbar.addWidget(self._export)
+        space = QWidget()
+        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        toolbar.addWidget(space)
+        self._fill(toolbar, _SWITCHES)
         return toolbar

@@ -23,8 +23,10 @@ from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actio
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.tab import CollectionTab
+from mapfold.gui.console.panel import Console
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editing import editing_offers
+from mapfold.gui.serving import Serving
 from mapfold.gui.session.keeper import Keeper
 from mapfold.gui.session.opener import Opener
 from mapfold.gui.session.palette import Entry, Palette, commands, shortcuts
@@ -54,6 +56,8 @@ class Window(QMainWindow):
         self.browser = Browser(self.catalog)
         self.tabs = Tabs()
         self.banner = Banner()
+        self.console = Console(self.catalog, self.commands)
+        self.serving = Serving(self.catalog, self.commands)
         self.transfers = TransferQueue(self.catalog)
         self.imports = Imports(self.catalog, self.transfers, self)
         self.exports = Exports(self.transfers, self)
@@ -73,7 +77,11 @@ class Window(QMainWindow):
         self.catalog.undo.changed.connect(self._offer)
         self.catalog.undo.reported.connect(lambda summary: self._report(summary, [], None))
         self.catalog.undo.refused.connect(self.banner.show_note)
+        self.console.changed.connect(self._offer)
+        self.console.job_chosen.connect(lambda job: self.opener.add_job(job, None))
+        self.serving.reported.connect(lambda summary: self._report(summary, [], None))
         parts = (
+            self.serving,
             self.catalog,
             self.imports,
             self.exports,
@@ -107,6 +115,8 @@ class Window(QMainWindow):
         QSettings().setValue("geometry", self.saveGeometry())
         self.keeper.close()
         self.catalog.tasks.close()
+        self.console.end()
+        self.serving.end()
         self.imports.close()
         for tab in self.tabs.all:
             self.tabs.discard(tab)
@@ -142,7 +152,8 @@ class Window(QMainWindow):
         self._pages.addWidget(welcome)
         self._pages.addWidget(self.tabs)
         main = QWidget()
-        main.setLayout(column(self.banner, self._pages, grow=self._pages))
+        work = splitter(Qt.Orientation.Vertical, (self._pages, 3), (self.console, 2))
+        main.setLayout(column(self.serving, self.banner, work, grow=work))
         sides = splitter(Qt.Orientation.Horizontal, (self.browser, 9), (main, 40))
         self.setCentralWidget(sides)
         self.statusBar().setSizeGripEnabled(False)
@@ -177,7 +188,7 @@ class Window(QMainWindow):
 
     def _offer(self) -> None:
         self.commands.offer(self._offers())
-        is_typing = Action.UNDO in editing_offers(self.focusWidget())
+        is_typing = Action.UNDO in self._editing_offers()
         for action, label in zip((Action.UNDO, Action.REDO), self.catalog.undo.labels, strict=True):
             self.commands.name_object(action, "" if is_typing else label)
 
@@ -194,10 +205,15 @@ class Window(QMainWindow):
             **self.opener.offers(),
             **self.imports.offers(),
             **self.catalog.undo.offers(),
+            **self.serving.offers(),
+            **self.console.offers(),
             **self.tabs.offers(),
             **(self.exports.offers(tab) if tab else {}),
-            **editing_offers(self.focusWidget()),
+            **self._editing_offers(),
         }
+
+    def _editing_offers(self) -> Offers:
+        return self.console.editing_offers() or editing_offers(self.focusWidget())
 
     def _show_palette(self) -> None:
         entries = commands(self._offers())

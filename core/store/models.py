@@ -87,4 +87,14 @@ class RunRow(Model):
         table_name = "run"
 
 
+class InputRow(Model):
+    """What was typed in the console. Its table comes with the first input."""
+
+    id = AutoIncrementField()
+    text = TextField()
+
+    class Meta:
+        table_name = "console_input"
+
+
 MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow)

@@ -1,0 +1,1 @@
+"""The Console panel: a mongo shell under the tabs."""

@@ -1,0 +1,57 @@
+"""Output on its way from the shell's thread to the screen."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+
+from mapfold.gui.widgets.text import counted
+
+KEPT_LINES = 5000
+_KEPT_CHARACTERS = 1_000_000
+_LONGEST_LINE = 10_000
+# As much as the screen can take without the window missing a frame.
+_PORTION_LINES = 200
+_PORTION_CHARACTERS = 20_000
+
+
+class Backlog:
+    """Where printing outruns the screen, the oldest lines give way, and a line says so."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._lines: deque[str] = deque()
+        self._characters = self._skipped = 0
+
+    def add(self, text: str) -> None:
+        lines = text.split("\n")
+        with self._lock:
+            for line in map(_shortened, lines):
+                self._lines.append(line)
+                self._characters += len(line)
+                self._keep(KEPT_LINES, _KEPT_CHARACTERS)
+
+    def skip_to_end(self) -> None:
+        with self._lock:
+            self._keep(_PORTION_LINES, _PORTION_CHARACTERS)
+
+    def take(self) -> list[str]:
+        """The next portion, which is empty only if nothing waits."""
+        with self._lock:
+            portion = [f"… {counted(self._skipped, 'line')} not shown"] if self._skipped else []
+            self._skipped, least = 0, self._characters - _PORTION_CHARACTERS
+            while self._lines and len(portion) < _PORTION_LINES and self._characters > least:
+                portion.append(self._lines.popleft())
+                self._characters -= len(portion[-1])
+        return portion
+
+    def _keep(self, lines: int, characters: int) -> None:
+        while len(self._lines) > lines or self._characters > characters:
+            self._characters -= len(self._lines.popleft())
+            self._skipped += 1
+
+
+def _shortened(line: str) -> str:
+    if (excess := len(line) - _LONGEST_LINE) <= 0:
+        return line
+    return f"{line[:_LONGEST_LINE]}… {counted(excess, 'character')} not shown"

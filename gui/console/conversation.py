@@ -1,0 +1,120 @@
+"""Carries a terminal's inputs to the shell, and the answers back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.shell.session import Shell
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.console.backlog import Backlog
+from mapfold.gui.console.colours import Kind
+from mapfold.gui.console.terminal import Terminal
+from mapfold.gui.tasks import Task
+
+_SHOW_EVERY_MS = 15
+_LABEL_LENGTH = 40
+
+
+class _CurrentStep(Database):
+    """The shell keeps one database, while each input writes under an undo token of its own."""
+
+    def __init__(self, target: Database) -> None:
+        self.target = target
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        return self.target.command(command, watch)
+
+    def close(self) -> None:
+        """The workspace is the window's to close."""
+
+
+class Conversation(QObject):
+    changed = Signal()
+    left = Signal()  # By `quit()` or `exit`.
+
+    def __init__(self, catalog: Catalog, parent: QObject) -> None:
+        super().__init__(parent)
+        self._catalog = catalog
+        self._step = _CurrentStep(catalog.database)
+        self.shell = Shell(self._step)
+        self.terminal = Terminal(self.shell.is_complete)
+        self.running: Task | None = None
+        self._completing: Task | None = None
+        self._backlog = Backlog()
+        self._error: Error | None = None
+        self._timer = QTimer(self, interval=_SHOW_EVERY_MS)
+        self._timer.timeout.connect(self._show_output)
+        self.terminal.entered.connect(self._run)
+        self.terminal.completion_asked.connect(self._complete)
+        self.terminal.interrupted.connect(self.stop)
+        catalog.tasks.start(
+            lambda _: catalog.workspace.inputs(), self.terminal.begin, self._begin_without_history
+        )
+
+    def stop(self) -> None:
+        for task in (self.running, self._completing):
+            if task and not task.has_ended:
+                task.cancel()
+
+    def close(self) -> None:
+        """The window's tasks must have ended."""
+        self._timer.stop()
+        self.shell.close()
+
+    def _begin_without_history(self, error: Error) -> None:
+        self.terminal.write([str(error)], Kind.ERROR)
+        self.terminal.begin([])
+
+    def _run(self, text: str) -> None:
+        def work(database: Database, watch: Watch) -> None:
+            watch.log = self._backlog.add
+            self._step.target = database
+            try:
+                self.shell.run(text, watch)
+            finally:
+                self._step.target = self._catalog.database
+
+        if text.strip():
+            self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
+        self.running = self._catalog.perform(_label(text), work, failed=self._note_error)
+        self._timer.start()
+        self.changed.emit()
+
+    def _note_error(self, error: Error) -> None:
+        self._error = error
+        if error.code == ErrorCode.Interrupted:
+            self._backlog.skip_to_end()
+
+    def _show_output(self) -> None:
+        if lines := self._backlog.take():
+            self.terminal.write(lines)
+        elif self.running and self.running.has_ended:
+            self._timer.stop()
+            if self._error:
+                self.terminal.write([str(self._error)], Kind.ERROR)
+            has_left = not self._error and self.shell.exit_status is not None
+            self.running = self._error = None
+            self.terminal.prompt()
+            self.changed.emit()
+            if has_left:
+                self.left.emit()
+
+    def _complete(self, before: str) -> None:
+        self._completing = self._catalog.tasks.start(
+            partial(self.shell.completions, before),
+            lambda found: self.terminal.complete(before[found[0] :], found[1]),
+            lambda _: self.terminal.complete("", []),
+        )
+
+
+def _label(text: str) -> str:
+    line = " ".join(text[: 10 * _LABEL_LENGTH].split())
+    return line if len(line) <= _LABEL_LENGTH else line[:_LABEL_LENGTH] + "…"
