@@ -32,8 +32,12 @@ def steps(text: str, is_script: bool) -> Iterator[Step]:
 
 
 def _marked(code: str) -> str:
-    """The usual mark has the value 0, which would be printed after every `var`."""
-    return with_line_marks(code).replace("0/*@*/;", "void 0/*@*/;")
+    """The usual mark has the value 0, which would be printed after every `var`.
+
+    A thrown string has no stack, so the mark before a `throw` notes its place.
+    """
+    marked = with_line_marks(code).replace("0/*@*/;throw", "void _throwing()/*@*/;throw")
+    return marked.replace("0/*@*/;", "void 0/*@*/;")
 
 
 def _pieces(code: str) -> list[tuple[int, str]]:

@@ -47,11 +47,11 @@ function evaluateAs(name, code, lines) {
   return evaluateGlobally("\n".repeat(first - 1) + code);
 }
 
-// core/js/lines.py puts these marks into the user's code.
+// core/js/lines.py and core/shell/steps.py put these marks into the user's code.
 const markedText = Function.prototype.toString;
 provide(Function.prototype, {
   toString() {
-    return markedText.call(this).replace(/(?:void )?0\/\*@\*\/;|\{\/\*@\*\/|\/\*@\*\/\}/g, "");
+    return markedText.call(this).replace(/(?:void )?(?:0|_throwing\(\))\/\*@\*\/;|\{\/\*@\*\/|\/\*@\*\/\}/g, "");
   },
 });
 

@@ -14,6 +14,7 @@ let inputNumber = 0;
 let isEchoing = false;
 let exitStatus = null;
 let notedDatabase = null;
+let lastThrow = null;
 
 function show(value) {
   if (typeof value?.shellPrint === "function") value.shellPrint();
@@ -81,6 +82,7 @@ entryPoints.start = (quoted) => {
     Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal, Double: Number,
     shellHelper: (name, argument) => DIRECTIVES[name](argument),
     use: DIRECTIVES.use,
+    _throwing() { lastThrow = new Error(); },
     it: word(() => (unfinishedCursor ? unfinishedCursor.shellPrint() : print("no cursor"))),
     help: word(() => print(HELP)),
     quit(status = 0) {
@@ -125,7 +127,7 @@ function noteDatabase() {
 }
 
 function failureOf(error, firstLine) {
-  const place = placesOf(error).find(({ name }) => name.inputNumber === inputNumber);
+  const place = placesOf(error instanceof Error ? error : lastThrow).find(({ name }) => name.inputNumber === inputNumber);
   return {
     line: place ? place.name.line + place.line - 1 : firstLine,
     reason: reasonOf(error).slice(0, 2000).toWellFormed(),

@@ -34,7 +34,7 @@ function render(value, indent, oneLine, depth) {
   const fields = namesOf(value).map(
     (name) => `${inner}${toJson(name)} : ${render(value[name], inner, oneLine, depth + 1)}`,
   );
-  if (!fields.length) return oneLine ? `{ ${indent}}` : `{\n${inner}\n${indent}}`;
+  if (!fields.length) return oneLine ? "{  }" : `{\n${inner}\n${indent}}`;
   return oneLine ? `{ ${fields.join(", ")} }` : `{\n${fields.join(",\n")}\n${indent}}`;
 }
 
