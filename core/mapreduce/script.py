@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import chardet
 from tree_sitter import Node
 
 from mapfold.core.analysis.names import FUNCTIONS
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.js.files import load_source
 from mapfold.core.js.interpreter import Interpreter
 from mapfold.core.js.source import failure
 from mapfold.core.js.workers import Worker
@@ -35,7 +35,6 @@ from mapfold.core.watch import Watch
 __all__ = ["Script", "load_script", "looks_like_script", "read_script", "write_script"]
 
 _SECONDS = 5
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _USE = re.compile(r"((?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+)use[ \t]+([^\s;=(/]+)[ \t]*;?")
 _ADVICE = "run other scripts with mapfold shell"
 
@@ -69,22 +68,7 @@ def looks_like_script(text: str) -> bool:
 
 
 def load_script(path: Path, watch: Watch | None = None) -> Script:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_DOCUMENT_BYTES + 1)
-        _check_size(len(content))
-        found = chardet.detect(
-            content,
-            max_bytes=MAX_DOCUMENT_BYTES,
-            include_encodings=_ENCODINGS,
-            no_match_encoding="utf-8",
-        )
-        text = content.decode(found["encoding"] or "utf-8")
-    except OSError as error:
-        raise Error(ErrorCode.FileNotOpen, f"cannot read {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise Error(ErrorCode.FailedToParse, f"{path} is not text; save it as UTF-8") from None
-    return read_script(text.replace("\r\n", "\n"), watch)
+    return read_script(load_source(path).replace("\r\n", "\n"), watch)
 
 
 def read_script(text: str, watch: Watch | None = None) -> Script:

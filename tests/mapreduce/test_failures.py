@@ -1,4 +1,5 @@
 import threading
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -105,9 +106,10 @@ def test_a_crashed_worker_ends_only_its_run(run):
     def kill_workers(text):
         for child in psutil.Process().children():
             if "--worker" in child.cmdline():
-                child.kill()
-                while child.is_running() and child.status() != psutil.STATUS_ZOMBIE:
-                    pass
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+                    while child.status() != psutil.STATUS_ZOMBIE:
+                        pass
 
     error = run("print('looping'); while (true) {}", watch=mapfold.Watch(log=kill_workers))
     assert "worker crashed" in str(error)
