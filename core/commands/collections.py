@@ -20,9 +20,12 @@ from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
 
-@command("create", options="hidden")
+@command("create", options="hidden idIndex")
 def create(request: Request) -> Document:
     """`hidden` is mapfold's own: a collection to fill and then `publish`."""
+    id_index = Options("idIndex", request.document("idIndex", {}), ("key", "name", "ns", "v"))
+    if id_index.document("key", {"_id": 1}) != {"_id": 1}:
+        raise Error(ErrorCode.BadValue, "the key of idIndex must be {_id: 1}")
     with request.file.writing(request.watch):
         if request.flag("hidden"):
             catalog.create(request.file, request.namespace, hidden=True)

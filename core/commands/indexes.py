@@ -25,8 +25,9 @@ _IGNORED = (
 _FLAGS = ("unique", "sparse")
 
 
-@command("createIndexes", options="indexes commitQuorum")
+@command("createIndexes", options="indexes commitQuorum ignoreUnknownIndexOptions")
 def create_indexes(request: Request) -> Document:
+    """mongorestore always sends `ignoreUnknownIndexOptions`. Unknown ones are still refused."""
     specs = [_spec(each) for each in request.documents("indexes")]
     if not specs:
         raise Error(ErrorCode.BadValue, "createIndexes needs at least one index")

@@ -71,7 +71,7 @@ class _Outcome:
         return {"_id": decode(self.after)["_id"]} if self.after and not self.matched else {}
 
 
-@command("update", options="updates ordered let bypassDocumentValidation")
+@command("update", options="updates ordered let bypassDocumentValidation bypassEmptyTsReplacement")
 def update(request: Request) -> Document:
     batch = [
         _Statement.of(each, each.document("q"), "u")

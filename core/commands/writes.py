@@ -17,8 +17,9 @@ from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole
 
 
-@command("insert", options="documents ordered bypassDocumentValidation")
+@command("insert", options="documents ordered bypassDocumentValidation bypassEmptyTsReplacement")
 def insert(request: Request) -> Document:
+    """mongorestore sends `bypassEmptyTsReplacement`. Timestamps are stored as given anyway."""
     namespace, ordered = request.namespace, request.flag("ordered", True)
     entries, places, failures = _entries(request, ordered)
     with request.file.writing(request.watch):

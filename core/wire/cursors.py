@@ -68,7 +68,8 @@ class Cursors:
 
     def kill(self, command: Document) -> Document:
         wanted = Options("killCursors", command, command).array("cursors")
-        killed, others = [], []
+        killed: list[object] = []
+        others: list[object] = []
         for each in wanted:
             (killed if isinstance(each, int) and self._close(each) else others).append(each)
         return {
