@@ -33,7 +33,8 @@ class _Entry(QTreeWidgetItem):
 def _run_entry(run: Run) -> _Entry:
     started = run.started.astimezone()
     when = f"{started:%H:%M}" if started.date() == date.today() else f"{started.day} {started:%b}"
-    entry = _Entry(run, f"{when}  {run.name}", "history")
+    rows = "" if run.error else f"{run.counts['output']:,}"
+    entry = _Entry(run, f"{when}  {run.name}", "history", rows)
     if run.error:
         entry.setIcon(0, theme.icon("alert-circle-outline", "error"))
         entry.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, "Failed")

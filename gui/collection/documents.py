@@ -32,15 +32,16 @@ _BUTTONS = {
 class DocumentsPage(QWidget):
     changed = Signal()  # Its offers.
 
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
-        super().__init__()
+    def __init__(self, catalog: Catalog, namespace: Namespace, parent: QWidget) -> None:
+        super().__init__(parent)
         self._catalog = catalog
         self._namespace = namespace
         self._counting: Task | None = None
         self._count: int | None = None
-        self.query = QueryBar(catalog, namespace)
+        self.query = QueryBar(catalog, namespace, self)
         self.banner = Banner()
-        self.view = DocumentView(catalog.tasks)
+        self.banner.setParent(self)  # Before the view, for the order of Tab.
+        self.view = DocumentView(catalog.tasks, self)
         self.view.menu_extras = self._extend_menu
         self.edits = Edits(catalog, namespace, self.view, self._typed_query)
         self.tally = label()
@@ -54,6 +55,9 @@ class DocumentsPage(QWidget):
 
         self.query.submitted.connect(self.search)
         self.view.filter_requested.connect(self.query.add_condition)
+        # Not sooner, or sampling the fields would hold up the first page.
+        once = Qt.ConnectionType.SingleShotConnection
+        self.view.model.loaded.connect(self.query.restore_builder, once)
         self.view.model.changed.connect(self.changed)
         self.view.model.failed.connect(self._show_failure)
         self.view.table.selectionModel().selectionChanged.connect(self.changed)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.gui.actions import Offers
 from mapfold.gui.catalog import Catalog
@@ -14,6 +15,7 @@ from mapfold.gui.collection.documents import DocumentsPage
 from mapfold.gui.collection.editing.dialog import Typing
 from mapfold.gui.collection.indexes import IndexesPage
 from mapfold.gui.collection.schema import SchemaPage
+from mapfold.gui.documents.page import Page
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tabs import Tab
 from mapfold.gui.widgets.layout import column
@@ -27,25 +29,30 @@ class CollectionTab(Tab):
         super().__init__(catalog)
         self._open = open
         self.namespace = namespace
-        self.documents = documents = DocumentsPage(catalog, namespace)
-        self.schema = SchemaPage(catalog, namespace)
-        self.indexes = IndexesPage(catalog, namespace)
-        self.view, self.query = documents.view, documents.query
-        self.banner, self.tally = documents.banner, documents.tally
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Pages")
-        self.pages.addTab(documents, "Documents")
-        self.pages.addTab(self.schema, "Schema")
-        self.pages.addTab(self.indexes, "Indexes")
         self.setLayout(column(self.pages))
+        self._first = Page(self.pages, "Documents", partial(DocumentsPage, catalog, namespace))
+        self._schema = Page(self.pages, "Schema", self._make_schema)
+        self._indexes = Page(self.pages, "Indexes", lambda _: IndexesPage(catalog, namespace))
+        self.documents = documents = self._first.content
+        self.view, self.query = documents.view, documents.query
+        self.banner, self.tally = documents.banner, documents.tally
         self.setFocusProxy(documents)
 
         documents.changed.connect(self.changed)
         documents.edits.changed.connect(self.changed)
         documents.edits.reported.connect(catalog.undo.reported)
         self.pages.currentChanged.connect(self.changed)
-        self.schema.filter_requested.connect(self._show_matches)
         catalog.changed.connect(self._leave_if_dropped)
+
+    @property
+    def schema(self) -> SchemaPage:
+        return self._schema.content
+
+    @property
+    def indexes(self) -> IndexesPage:
+        return self._indexes.content
 
     @property
     def title(self) -> str:
@@ -78,17 +85,23 @@ class CollectionTab(Tab):
 
     def offers(self) -> Offers:
         offers = collection_offers(self, self.catalog, self.namespace, self._open)
-        on_documents = self.pages.currentWidget() is self.documents
+        on_documents = self.pages.currentWidget() is self._first
         return {**offers, **self.documents.offers()} if on_documents else offers
 
     def search(self) -> None:
         """Read everything afresh."""
         self.documents.search()
-        self.schema.reload()
-        self.indexes.reload()
+        for page in (self._schema, self._indexes):
+            if page.is_made:
+                page.content.reload()
+
+    def _make_schema(self, _: QWidget) -> SchemaPage:
+        schema = SchemaPage(self.catalog, self.namespace)
+        schema.filter_requested.connect(self._show_matches)
+        return schema
 
     def _show_matches(self, path: str, condition: Any) -> None:
-        self.pages.setCurrentWidget(self.documents)
+        self.pages.setCurrentWidget(self._first)
         self.query.add_condition(path, condition)
 
     def _leave_if_dropped(self) -> None:

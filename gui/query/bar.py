@@ -47,7 +47,6 @@ class QueryBar(QFrame):
         layout.setContentsMargins(INSET)
         self.setLayout(layout)
         self.setFocusProxy(self.line)
-        self.builder.toggle.setChecked(bool(QSettings().value(_IS_OPEN, True, bool)))
         self._applied = ""
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
 
@@ -61,6 +60,10 @@ class QueryBar(QFrame):
         submitters = self.line.returnPressed, self.find_button.clicked, self.builder.submitted
         for signal in (*submitters, self.shape.edited):
             signal.connect(self.submitted)
+
+    def restore_builder(self) -> None:
+        """Open it, unless the user last left it closed."""
+        self.builder.toggle.setChecked(bool(QSettings().value(_IS_OPEN, True, bool)))
 
     def text(self) -> str:
         return self.line.text()

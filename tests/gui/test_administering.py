@@ -10,11 +10,11 @@ from tests.gui.user import click, press, retype, select
 
 
 def turn_to(user, name, kind):
-    page = user.open(name).findChild(kind)
-    pages = page.parent().parent()
-    click(pages.tabBar(), pages.tabBar().tabRect(pages.indexOf(page)).center())
+    tab = user.open(name)
+    bar = tab.pages.tabBar()
+    click(bar, bar.tabRect({SchemaPage: 1, IndexesPage: 2}[kind]).center())
     user.wait()
-    return page
+    return tab.findChild(kind)
 
 
 def lines(table):
@@ -121,7 +121,7 @@ def test_history_is_listed_and_chosen(user, qtbot):
     user.workspace.record(run)
     user.choose("View", "Refresh")
     assert user.listed[-2] == "HISTORY"
-    assert user.listed[-1].endswith("Mar  Word count")
+    assert user.listed[-1].endswith("Mar  Word count 1,234")
     assert "1,234 output" in user.window.browser.tree.topLevelItem(len(user.listed) - 1).toolTip(0)
     with qtbot.waitSignal(user.window.browser.chosen) as chosen:
         click_row(user.window.browser.tree, len(user.listed) - 1)

@@ -55,6 +55,7 @@ def bar(user, shops, qtbot):
     bar.resize(1000, 340)
     with qtbot.waitActive(bar):
         bar.show()
+    click(bar.builder.toggle)
     user.wait()
     return bar
 

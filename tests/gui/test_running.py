@@ -161,4 +161,5 @@ def test_closing_the_tab_stops_its_run(user):
 def test_closing_the_window_stops_its_run(user):
     start_endless_run(user)
     user.window.close()
+    user.click("Stop and close", wait=False)
     assert not user.window.isVisible()
