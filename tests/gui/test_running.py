@@ -162,4 +162,4 @@ def test_closing_the_window_stops_its_run(user):
     start_endless_run(user)
     user.window.close()
     user.click("Stop and close", wait=False)
-    assert not user.window.isVisible()
+    user.qtbot.waitUntil(lambda: not user.windows.all)
