@@ -88,20 +88,16 @@ class Workspace:
     def record(self, run: Run) -> None:
         text = json.dumps(dataclasses.asdict(run), default=datetime.isoformat)
         with self._file.writing():
-            self._file.create_table(RunRow)
             self._file.run(RunRow.insert(target=run.output.target if run.output else "", run=text))
 
     def inputs(self) -> list[str]:
         """What was typed in the console, oldest first, without immediate repeats."""
         with self._file.reading():
-            if not self._has_table("console_input"):
-                return []
             rows = self._file.run(InputRow.select().order_by(InputRow.id))
             return [json.loads(text) for text, _ in groupby(row.text for row in rows)]
 
     def record_input(self, text: str) -> None:
         with self._file.writing():
-            self._file.create_table(InputRow)
             number = self._file.run(InputRow.insert(text=json.dumps(text)))
             self._file.run(InputRow.delete().where(InputRow.id <= number - _KEPT_INPUTS))
 
@@ -120,14 +116,8 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _has_table(self, name: str) -> bool:
-        found = self._file.execute("SELECT 1 FROM sqlite_schema WHERE name = ?", [name])
-        return found.fetchone() is not None
-
     def _runs(self, query: Any) -> list[Run]:
         with self._file.reading():
-            if not self._has_table("run"):
-                return []
             rows = list(self._file.run(query.order_by(RunRow.id.desc())))
         return [_read_run(**json.loads(row.run)) for row in rows]
 

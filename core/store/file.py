@@ -99,10 +99,6 @@ class WorkspaceFile:
         """Execute a query on one of the `models`."""
         return query.execute(self._pool.mine.peewee)
 
-    def create_table(self, model: type[peewee.Model]) -> None:
-        """Unless it exists."""
-        peewee.SchemaManager(model, self._pool.mine.peewee).create_all()
-
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
         return self._pool.mine.sqlite.execute(sql, parameters)
 
@@ -167,6 +163,6 @@ class WorkspaceFile:
 
     def _create_tables(self) -> None:
         for model in MODELS:
-            self.create_table(model)
+            peewee.SchemaManager(model, self._pool.mine.peewee).create_all()
         self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -77,7 +77,7 @@ class JobRow(Model):
 
 
 class RunRow(Model):
-    """Its table comes with the first run that a workspace records."""
+    """The history of runs. `target` is the collection that one wrote to, if any."""
 
     id = AutoIncrementField()
     target = TextField(index=True)
@@ -88,7 +88,7 @@ class RunRow(Model):
 
 
 class InputRow(Model):
-    """What was typed in the console. Its table comes with the first input."""
+    """What was typed in the console."""
 
     id = AutoIncrementField()
     text = TextField()
@@ -97,4 +97,4 @@ class InputRow(Model):
         table_name = "console_input"
 
 
-MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow)
+MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow, RunRow, InputRow)
