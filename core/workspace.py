@@ -75,7 +75,7 @@ class Workspace:
 
     def delete_job(self, name: str) -> None:
         with self._file.writing():
-            self._file.run(JobRow.delete().where(JobRow.name == name))
+            self._file.delete(JobRow, JobRow.name == name)
 
     def history(self) -> list[Run]:
         """The latest runs, newest first."""
@@ -99,7 +99,7 @@ class Workspace:
     def record_input(self, text: str) -> None:
         with self._file.writing():
             number = self._file.run(InputRow.insert(text=json.dumps(text)))
-            self._file.run(InputRow.delete().where(InputRow.id <= number - _KEPT_INPUTS))
+            self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
 
     def edition(self, database: str, collection: str) -> Edition | None:
         named = (CollectionRow.database == database) & (CollectionRow.name == collection)

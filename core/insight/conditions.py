@@ -137,7 +137,7 @@ def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], li
     for item in group.items:
         if isinstance(item, Condition):
             by_path[item.path].append(item)
-    bundles = defaultdict(list)
+    bundles: dict[tuple[str, bool], list[Condition]] = defaultdict(list)
     for path, conditions in by_path.items():
         around = [array for array in arrays if f"{path}.".startswith(f"{array}.")]
         array = min(around, key=len, default="")

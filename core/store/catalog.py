@@ -112,8 +112,8 @@ def drop(collection: Collection) -> None:
     for index in collection.indexes():
         drop_index(collection, index)
     file.execute(f"DROP TABLE {collection.table}")
-    file.run(ColumnRow.delete().where(ColumnRow.collection == collection.id))
-    file.run(CollectionRow.delete().where(CollectionRow.id == collection.id))
+    file.delete(ColumnRow, ColumnRow.collection == collection.id)
+    file.delete(CollectionRow, CollectionRow.id == collection.id)
 
 
 def publish(collection: Collection, namespace: Namespace, *, temporary: bool = False) -> None:

@@ -61,7 +61,8 @@ class Editor:
             journal.record(self._collection, "rows", stamp, new_stamp, changes)
 
     def _update(self, assignments: str, value: int) -> tuple[int, int, int]:
-        sql = f"UPDATE collection SET {assignments} WHERE id = ? RETURNING last_number, version, stamp"
+        returned = "last_number, version, stamp"
+        sql = f"UPDATE collection SET {assignments} WHERE id = ? RETURNING {returned}"
         for row in self._file.execute(sql, (value, self._collection.id)).fetchall():
             return tuple(row)
         raise Error(ErrorCode.NamespaceNotFound, f"{self._collection} was dropped meanwhile")

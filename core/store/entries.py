@@ -39,7 +39,7 @@ def drop_index(collection: Collection, index: StoredIndex) -> None:
     if not collection.hidden:
         journal.record(collection, "index", encode(index.spec), True)
     file.execute(f"DROP TABLE {index.table}")
-    file.run(IndexRow.delete().where(IndexRow.id == index.id))
+    file.delete(IndexRow, IndexRow.id == index.id)
 
 
 def mark_multikey(file: WorkspaceFile, index: StoredIndex) -> None:

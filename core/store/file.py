@@ -99,6 +99,9 @@ class WorkspaceFile:
         """Execute a query on one of the `models`."""
         return query.execute(self._pool.mine.peewee)
 
+    def delete(self, model: type[peewee.Model], condition: Any) -> None:
+        self.run(peewee.ModelDelete(model).where(condition))
+
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
         return self._pool.mine.sqlite.execute(sql, parameters)
 

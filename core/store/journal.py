@@ -55,12 +55,12 @@ def take_steps(file: WorkspaceFile, token: str) -> Iterator[tuple[int, str, list
     earlier = StepRow.select().where(_under(file, token), StepRow.id <= (latest or 0))
     while steps := list(file.run(earlier.order_by(StepRow.id.desc()).limit(1))):
         [step] = steps
-        file.run(StepRow.delete().where(StepRow.id == step.id))
+        file.delete(StepRow, StepRow.id == step.id)
         yield step.collection, step.kind, orjson.loads(step.facts)
 
 
 def forget(file: WorkspaceFile, token: str) -> None:
-    file.run(StepRow.delete().where(_under(file, token)))
+    file.delete(StepRow, _under(file, token))
 
 
 def owners(file: WorkspaceFile) -> list[str]:
@@ -68,7 +68,7 @@ def owners(file: WorkspaceFile) -> list[str]:
 
 
 def forget_owner(file: WorkspaceFile, owner: str) -> None:
-    file.run(StepRow.delete().where(StepRow.owner == owner))
+    file.delete(StepRow, StepRow.owner == owner)
 
 
 def is_needed(collection: Collection) -> bool:

@@ -94,7 +94,8 @@ class ValueEditor(QWidget):
         self.many = False
         self._like: Any = None
         self._frequent: list[Any] = []
-        self.line = QLineEdit(maxLength=MAX_DOCUMENT_BYTES, accessibleName=name)
+        self.line = QLineEdit(maxLength=MAX_DOCUMENT_BYTES)
+        self.line.setAccessibleName(name)
         self.kind = Choice({kind: details.caption for kind, details in _KINDS.items()})
         self.kind.setAccessibleName(f"{name} type")
         self._suggestions = QStringListModel(self)
@@ -179,7 +180,8 @@ class ValueEditor(QWidget):
             self.completer.complete()
 
     def _offer_calendar(self) -> None:
-        menu, calendar = QMenu(self), QCalendarWidget(accessibleName="Calendar")
+        menu, calendar = QMenu(self), QCalendarWidget()
+        calendar.setAccessibleName("Calendar")
         calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
         known = (self.line.text(), *self._suggestions.stringList())
         days = (QDate.fromString(text[:10], Qt.DateFormat.ISODate) for text in known)

@@ -8,7 +8,7 @@ from tests.gui.user import retype, select
 
 
 def test_export_writes_every_match_and_not_just_those_in_view(user, tmp_path):
-    retype(user.open("orders").query, "_id: {$gt: 1100}\n")
+    retype(user.open("orders").query.line, "_id: {$gt: 1100}\n")
     user.wait()
     user.choose("File", "Export as JSON Lines")
     user.pick_file(tmp_path / "out")
