@@ -7,18 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mapfold.core.database import DEFAULT_DATABASE, Database
-from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.errors import Error, unsupported
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wire import access, introductions
 from mapfold.core.wire.cursors import Cursors
-from mapfold.core.wire.login import AUTHENTICATION_FAILED, UNAUTHORIZED, Account, Login
+from mapfold.core.wire.failures import abridged, failure
+from mapfold.core.wire.login import UNAUTHORIZED, Account, Login
 from mapfold.core.wire.messages import Message
-
-_CODE_NAMES = {code.value: code.name for code in ErrorCode} | {
-    UNAUTHORIZED: "Unauthorized",
-    AUTHENTICATION_FAILED: "AuthenticationFailed",
-}
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,7 @@ class Conversation:
             # The mongo shell asks for these two before it logs in.
             **dict.fromkeys(("buildInfo", "buildinfo"), introductions.build_info),
             "whatsmyuri": lambda _: {"you": peer},
+            "connectionStatus": self.login.status,
             "saslStart": self.login.start,
             "saslContinue": self.login.proceed,
         }
@@ -49,18 +46,18 @@ class Conversation:
             "getMore": lambda command: service.cursors.more(command, watch),
             "killCursors": service.cursors.kill,
             "logout": self.login.end,
-            # A session holds nothing here, so there is nothing to end or to keep alive.
-            **dict.fromkeys(("endSessions", "refreshSessions"), lambda _: {}),
+            "endSessions": service.cursors.end_sessions,
+            "refreshSessions": lambda _: {},  # Sessions do not expire here.
         }
 
     def answer(self, message: Message) -> bytes:
         if message.command is None:
             refusal = unsupported("reading with OP_QUERY; use a driver for MongoDB 3.6 or later")
-            return message.reply({"$err": refusal.message, **_failure(refusal)})
+            return message.reply({"$err": refusal.message, **failure(refusal)})
         try:
             return message.reply(self._run(message.command) | {"ok": 1.0})
         except Error as error:
-            return message.reply(_failure(error))
+            return message.reply(failure(error))
 
     def end(self) -> None:
         for database, name in self._temporary:
@@ -88,13 +85,8 @@ class Conversation:
         reply = self._service.database.command(command, self._watch)
         if name in access.MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
             self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
+        if "writeErrors" in reply:
+            reply["writeErrors"] = abridged(reply["writeErrors"])
         if "cursor" in reply:
             reply["cursor"] = self._service.cursors.open(command, reply["cursor"])
         return reply
-
-
-def _failure(error: Error) -> Document:
-    # JavaScript can put anything in a message, half a surrogate pair included.
-    text = error.message[:10_000].encode(errors="replace").decode()
-    name = _CODE_NAMES.get(error.code, f"Location{error.code}")
-    return {"ok": 0.0, "errmsg": text, "code": error.code, "codeName": name}

@@ -9,7 +9,6 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-import bson
 from bson import Int64
 from bson.raw_bson import RawBSONDocument
 
@@ -18,6 +17,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
+from mapfold.core.wire.messages import encoded
 
 IDLE_SECONDS = 600.0
 _BATCH_BYTES = MAX_DOCUMENT_BYTES - 1024  # Less the reply's other fields.
@@ -31,6 +31,7 @@ class _Cursor:
     namespace: str
     rows: deque[Document]  # Read from the source and not yet sent.
     idle_seconds: float
+    session: object
     expiry: float = math.inf
 
 
@@ -45,7 +46,8 @@ class Cursors:
         """The first batch to send, given the `cursor` of the database's reply to `command`."""
         seconds = math.inf if command.get("noCursorTimeout") else IDLE_SECONDS
         rows = deque(opened["firstBatch"])
-        cursor = _Cursor(secrets.randbits(52) + 1, opened["id"], opened["ns"], rows, seconds)
+        identifier, session = secrets.randbits(52) + 1, command.get("lsid")
+        cursor = _Cursor(identifier, opened["id"], opened["ns"], rows, seconds, session)
         return self._batch(cursor, "firstBatch", len(rows), keep=not command.get("singleBatch"))
 
     def more(self, command: Document, watch: Watch) -> Document:
@@ -79,6 +81,13 @@ class Cursors:
             "cursorsUnknown": [],
         }
 
+    def end_sessions(self, command: Document) -> Document:
+        ended = Options("endSessions", command, command).array("endSessions")
+        for cursor in self._idle.copy().values():
+            if cursor.session is not None and cursor.session in ended:
+                self._close(cursor.id)
+        return {}
+
     def expire(self, now: float) -> None:
         for cursor in self._idle.copy().values():
             if cursor.expiry <= now:
@@ -99,7 +108,11 @@ class Cursors:
         batch: list[RawBSONDocument] = []
         room = _BATCH_BYTES
         while cursor.rows and len(batch) < size:
-            data = _encoded(cursor.rows[0])
+            try:
+                data = _sendable(cursor.rows[0])
+            except Error:
+                self._release(cursor)
+                raise
             room -= len(data) + _BYTES_AROUND_A_ROW
             if batch and room < 0:
                 break
@@ -112,6 +125,8 @@ class Cursors:
         return {label: batch, "id": Int64(cursor.id if is_open else 0), "ns": cursor.namespace}
 
 
-def _encoded(row: Document) -> bytes:
-    # Encoded as a field, since bson moves the `_id` of an outermost document to the front.
-    return bson.encode({"": row})[6:-1]
+def _sendable(row: Document) -> bytes:
+    if len(data := encoded(row)) > MAX_DOCUMENT_BYTES:
+        message = f"a row may take 16 MB as BSON, and this one takes {len(data) / 2**20:.1f} MB"
+        raise Error(ErrorCode.BSONObjectTooLarge, message)
+    return data

@@ -75,6 +75,11 @@ class Login:
         self.is_proven = True
         return _step(exchange.get_server_final(), done=self._ends_early)
 
+    def status(self, command: Document) -> Document:
+        users = [{"user": self._account.user, "db": "admin"}] if self.is_proven else []
+        roles = [{"role": "readWriteAnyDatabase", "db": "admin"}] if self.is_proven else []
+        return {"authInfo": {"authenticatedUsers": users, "authenticatedUserRoles": roles}}
+
     def end(self, command: Document) -> Document:
         self.is_proven = False
         return {}

@@ -5,11 +5,14 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import bson
 import google_crc32c
+from bson import Code
 from bson.codec_options import CodecOptions, DatetimeConversion
 from bson.errors import BSONError
+from bson.raw_bson import RawBSONDocument
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
@@ -23,6 +26,7 @@ _HAS_CHECKSUM, _MORE_TO_COME, _REQUIRED_FLAGS = 1, 2, 0xFFFF
 _BODY, _SEQUENCE = 0, 1
 _QUERY_FAILED = 2
 _CODEC: CodecOptions[Document] = CodecOptions(datetime_conversion=DatetimeConversion.DATETIME_AUTO)
+_RAW_CODEC = _CODEC.with_options(document_class=RawBSONDocument)
 
 
 class Malformed(Exception):
@@ -37,7 +41,7 @@ class Message:
     wants_reply: bool = True
 
     def reply(self, document: Document) -> bytes:
-        data = bson.encode(document)
+        data = encoded(document)
         if len(data) > _MAX_REPLY_BYTES:
             raise Error(
                 ErrorCode.BSONObjectTooLarge,
@@ -53,6 +57,14 @@ class Message:
         return _HEADER.pack(length, 0, self.identifier, operation) + start + data
 
 
+def encoded(document: Document) -> bytes:
+    try:
+        # Encoded as a field, since bson moves the `_id` of an outermost document to the front.
+        return bson.encode({"": document})[6:-1]
+    except BSONError as error:
+        raise Error(ErrorCode.BadValue, f"the reply cannot be sent as BSON: {error}") from None
+
+
 def read_message(receive: Callable[[int], bytes], limit: int) -> Message:
     header = receive(_HEADER.size)
     length, identifier, _, operation = _HEADER.unpack(header)
@@ -61,7 +73,7 @@ def read_message(receive: Callable[[int], bytes], limit: int) -> Message:
     data = header + receive(length - _HEADER.size)
     try:
         return _message(identifier, data) if operation == _OP_MSG else _query(identifier, data)
-    except (BSONError, ValueError, struct.error) as error:
+    except (BSONError, ValueError, RecursionError, struct.error) as error:
         raise Malformed from error
 
 
@@ -80,12 +92,12 @@ def _message(identifier: int, data: bytes) -> Message:
         kind, section = data[place], _sized(data, place + 1)
         place += 1 + len(section)
         if kind == _BODY:
-            bodies.append(bson.decode(section, _CODEC))
+            bodies += _decoded(section)
             continue
         name, documents = section[4:].split(b"\0", 1)
         if kind != _SEQUENCE or name.decode() in sequences:
             raise Malformed
-        sequences[name.decode()] = bson.decode_all(documents, _CODEC)
+        sequences[name.decode()] = _decoded(documents)
     if len(bodies) != 1 or bodies[0].keys() & sequences.keys():
         raise Malformed
     return Message(identifier, bodies[0] | sequences, wants_reply=not flags & _MORE_TO_COME)
@@ -94,12 +106,27 @@ def _message(identifier: int, data: bytes) -> Message:
 def _query(identifier: int, data: bytes) -> Message:
     namespace, rest = data[_HEADER.size + 4 :].split(b"\0", 1)
     database, _, collection = namespace.decode().partition(".")
-    query = bson.decode(_sized(rest, 8), _CODEC)  # After the numbers to skip and to return.
+    [query] = _decoded(_sized(rest, 8))  # After the numbers to skip and to return.
     command = query.get("$query", query)
     if type(command) is not dict:
         raise Malformed
     is_command = collection == "$cmd"
     return Message(identifier, command | {"$db": database} if is_command else None, is_legacy=True)
+
+
+def _decoded(data: bytes) -> list[Document]:
+    # bson reads a document with `$ref` and `$id` as a DBRef, which reorders and drops fields.
+    if b"$ref\0" in data:
+        return [_plain(each) for each in bson.decode_all(data, _RAW_CODEC)]
+    return bson.decode_all(data, _CODEC)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, RawBSONDocument):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, Code) and value.scope is not None:
+        return Code(str(value), _plain(value.scope))
+    return list(map(_plain, value)) if type(value) is list else value
 
 
 def _sized(data: bytes, start: int) -> bytes:

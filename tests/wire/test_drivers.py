@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import mongoengine
 import pymongo
 import pytest
-from bson import Timestamp
-from pymongo.errors import DuplicateKeyError, OperationFailure
+from bson import Code, Timestamp
+from pymongo.errors import BulkWriteError, DuplicateKeyError, OperationFailure
 
 from mapfold.core.wire import cursors
 from mapfold.core.wire.server import Server
@@ -78,6 +78,49 @@ def test_idle_cursors_expire(db):
     assert table.kill({"cursors": [young]})["cursorsKilled"] == [young]
     table.expire(time.monotonic() + cursors.IDLE_SECONDS)
     assert table.kill({"cursors": [old, kept]})["cursorsKilled"] == [kept]
+
+
+def test_ending_a_session_closes_its_cursors_only(server, db):
+    db.command({"insert": "c", "documents": [{}, {}]})
+    find = {"find": "c", "batchSize": 1, "noCursorTimeout": True}
+    with Peer(server) as peer:
+        ended, kept = (peer.ask(find | {"lsid": {"id": n}})["cursor"]["id"] for n in (1, 2))
+        assert peer.ask({"endSessions": [{"id": 1}]})["ok"]
+        assert peer.ask({"killCursors": "c", "cursors": [ended, kept]})["cursorsKilled"] == [kept]
+
+
+def test_a_row_too_large_to_send_is_never_skipped(server, db):
+    db.command({"insert": "c", "documents": [{"s": ""}, {"s": "x" * 6_000_000}, {"s": ""}]})
+    tripled = [{"$project": {"a": "$s", "b": "$s", "c": "$s"}}]
+    with Peer(server) as peer:
+        reply = peer.ask({"aggregate": "c", "pipeline": tripled, "cursor": {"batchSize": 1}})
+        more = {"getMore": reply["cursor"]["id"], "collection": "c"}
+        assert [peer.ask(more).get("code") for _ in range(2)] == [10334, 43]
+
+
+@pytest.mark.parametrize("options", [{}, {"cursor": {}}])
+def test_a_value_that_bson_cannot_hold_keeps_the_connection(server, db, options):
+    db.command({"insert": "c", "documents": [{}]})
+    job = {"map": r"function () { emit(1, RegExp('a\0')); }", "reduce": "(k, v) => v[0]"}
+    with Peer(server) as peer:
+        assert not peer.ask({"mapReduce": "c", **job, "out": {"inline": 1}, **options})["ok"]
+        assert peer.ask({"ping": 1})["ok"]
+
+
+def test_many_write_errors_still_say_what_was_written(client):
+    with pytest.raises(BulkWriteError) as refusal:
+        client.test.c.insert_many([{"_id": "k" * 100_000} for _ in range(180)], ordered=False)
+    errors = refusal.value.details["writeErrors"]
+    assert refusal.value.details["nInserted"] == 1
+    assert [(each["index"], each["code"]) for each in errors] == [(n, 11000) for n in range(1, 180)]
+    assert "duplicate" in errors[0]["errmsg"]
+
+
+def test_what_looks_like_a_reference_is_stored_as_sent(client, db):
+    links = [{"x": 1, "$id": 1, "$ref": "a"}, {"$ref": "a", "$id": 1, "$db": None}]
+    document = {"_id": 1, "links": links, "code": Code("f", {"a": {"b": 1}})}
+    client.test.c.insert_one(document)
+    assert repr(db.command({"find": "c"})["cursor"]["firstBatch"]) == repr([document])
 
 
 def test_several_clients(server, client):

@@ -56,6 +56,13 @@ def test_what_is_mapfolds_own_is_not_for_clients(server, db):
         assert peer.ask({"getMore": private, "collection": "c"})["code"] == 43
 
 
+@pytest.mark.parametrize(("log_in", "names"), [(True, ["mapfold"]), (False, [])])
+def test_connection_status_names_the_user_only_to_the_user(server, log_in, names):
+    with Peer(server, log_in=log_in) as peer:
+        users = peer.ask({"connectionStatus": 1})["authInfo"]["authenticatedUsers"]
+    assert [each["user"] for each in users] == names
+
+
 def test_a_stranger_has_little_room_and_time(server, monkeypatch):
     with Peer(server, log_in=False) as peer:
         assert peer.exchange(message({"hello": "x" * 20_000})) is None
