@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -21,6 +22,13 @@ from mapfold.gui.tasks import Task
 
 _SHOW_EVERY_MS = 15
 _LABEL_LENGTH = 40
+# The history travels with the workspace file, and old scripts often begin by logging in.
+_CREDENTIALS = re.compile(
+    r"\.(?:auth|addUser|createUser|updateUser|changeUserPassword)\s*\("
+    r"|\b(?:createUser|updateUser)[\"']?\s*:"
+    r"|\bconnect\s*\([^(),]*,"
+    r"|mongodb(?:\+srv)?://[^\s/:@]*:[^\s/@]*@"
+)
 
 
 class _CurrentStep(Database):
@@ -82,7 +90,7 @@ class Conversation(QObject):
             finally:
                 self._step.target = self._catalog.database
 
-        if text.strip():
+        if text.strip() and not _CREDENTIALS.search(text):
             self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
         self.running = self._catalog.perform(_label(text), work, failed=self._note_error)
         self._timer.start()

@@ -57,6 +57,12 @@ def test_input_spans_lines_and_outlasts_hiding_and_restarting(prompt, user):
     assert not again.text.isVisible()
 
 
+def test_passwords_stay_out_of_the_workspace(prompt, user):
+    for text in ["db.auth('a', 'pw')", "connect('x', 'a', 'pw')", "'mongodb://a:pw@x'", "db.auth"]:
+        prompt.enter(text)
+    assert user.window.catalog.workspace.inputs() == ["db.auth"]
+
+
 def test_code_is_coloured_in_both_themes_and_output_is_plain(prompt, user):
     def colours(line):
         block = prompt.text.document().findBlockByNumber(line)
