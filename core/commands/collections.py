@@ -7,7 +7,7 @@ from contextlib import closing
 
 from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.query.indexes.building import copy_indexes
 from mapfold.core.query.indexes.index import ID_SPEC
 from mapfold.core.query.language import parse_filter
@@ -20,9 +20,11 @@ from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
 
-@command("create", options="hidden idIndex")
+@command("create", options="hidden idIndex size max")
 def create(request: Request) -> Document:
     """`hidden` is mapfold's own: a collection to fill and then `publish`."""
+    if request.value("size", None) or request.value("max", None):
+        raise unsupported("capped collections")
     id_index = Options("idIndex", request.document("idIndex", {}), ("key", "name", "ns", "v"))
     if id_index.document("key", {"_id": 1}) != {"_id": 1}:
         raise Error(ErrorCode.BadValue, "the key of idIndex must be {_id: 1}")

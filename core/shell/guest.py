@@ -10,7 +10,8 @@ from mapfold.core.js.interpreter import Interpreter
 from mapfold.core.js.parent import ask_parent
 from mapfold.core.shell.steps import steps
 
-_FILES = ("shell_results", "shell_cursor", "shell_writes", "shell_collection", "shell_db", "shell")
+_PARTS = ("results", "classic", "cursor", "writes", "collection", "db")
+_FILES = (*(f"shell_{part}" for part in _PARTS), "shell")
 # Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
 _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
 

@@ -74,12 +74,17 @@ print = (...values) => {
 
 entryPoints.start = (quoted) => {
   stage = "shell";
+  const plainReference = DBRef;
   notedDatabase = parseJson(quoted);
   provide(globalThis, {
     db: new DB(notedDatabase),
     DB, DBCollection, DBQuery, DBCommandCursor, WriteResult, BulkWriteResult, MapReduceResult, print,
     console: { log: print, info: print, warn: print, error: print, debug: print },
     Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal, Double: Number,
+    DBRef: function (...parts) { return withReferences(plainReference(...parts)); },
+    Random: randomNumbers(),
+    rs: serverTools("rs", { slaveOk: setSecondaryOk, secondaryOk: setSecondaryOk }),
+    sh: serverTools("sh", {}),
     shellHelper: (name, argument) => DIRECTIVES[name](argument),
     use: DIRECTIVES.use,
     _throwing() { lastThrow = new Error(); },

@@ -6,7 +6,11 @@ function withCollections(owner, collectionNamed, label) {
     get: (_, name) => (typeof name === "symbol" || name in owner || name[0] === "_" ? owner[name] : collectionNamed(name)),
     set: (_, name, value) => Reflect.set(owner, name, value),
     getPrototypeOf: () => Object.getPrototypeOf(owner),
-    apply() { throw new TypeError(`${label} is not a method that this shell has`); },
+    apply() {
+      const path = label.split(".");
+      refusalOf(path.length > 2 ? "collection" : "db", path.at(-1))?.();
+      throw new TypeError(`${label} is not a method that this shell has`);
+    },
   });
 }
 
@@ -26,6 +30,7 @@ class DBCollection {
   }
 
   getDB() { return this._db; }
+  getMongo() { return connection; }
   getName() { return this._name; }
   getFullName() { return `${this._db.getName()}.${this._name}`; }
   getCollection(part) { return this._db.getCollection(`${this._name}.${part}`); }
@@ -95,6 +100,8 @@ class DBCollection {
     const reply = this.runCommand("listIndexes");
     return reply.codeName === "NamespaceNotFound" ? [] : new DBCommandCursor(this._db, reply).toArray();
   }
+  getIndices() { return this.getIndexes(); }
+  getIndexSpecs() { return this.getIndexes(); }
   getIndexKeys() { return this.getIndexes().map(({ key }) => key); }
 
   exists() { return this._db.getCollectionInfos({ name: this._name })[0] ?? null; }
@@ -105,7 +112,10 @@ class DBCollection {
   }
   stats(scale) { return this.runCommand("collStats", isPlain(scale) ? scale : given({ scale })); }
   dataSize() { return checked(this.stats()).size; }
-  watch() { throw unsupported("change streams"); }
+  storageSize() { return checked(this.stats()).storageSize; }
+  totalIndexSize() { return checked(this.stats()).totalIndexSize; }
+  totalSize() { return checked(this.stats()).totalSize; }
+  isCapped() { return Boolean(this.exists()?.options?.capped); }
 }
 
-provide(DBCollection.prototype, WRITING_METHODS);
+provide(DBCollection.prototype, { ...WRITING_METHODS, ...SECONDARY_READS });

@@ -71,6 +71,7 @@ class DBCommandCursor {
 
 class DBQuery extends DBCommandCursor {
   static shellBatchSize = 20;
+  static Option = { tailable: 2, slaveOk: 4, oplogReplay: 8, noTimeout: 16, awaitData: 32, exhaust: 64, partial: 128 };
   #collection;
   #command;
   #isSent = false;
@@ -109,6 +110,14 @@ class DBQuery extends DBCommandCursor {
   showRecordId() { return this.#with({ showRecordId: true }); }
   allowDiskUse() { return this.#with({ allowDiskUse: true }); }
   noCursorTimeout() { return this.#with({ noCursorTimeout: true }); }
+  readPref() { return this; }
+  /** The other flags concern replicas, shards and the network. */
+  addOption(flags) {
+    const { tailable, awaitData, noTimeout } = DBQuery.Option;
+    if (flags & (tailable | awaitData)) this.tailable();
+    return flags & noTimeout ? this.noCursorTimeout() : this;
+  }
+  help() { print(`Methods of a cursor: ${[...new Set([DBQuery, DBCommandCursor].flatMap(methodsOf))].sort().join(", ")}`); }
   clone() { return new DBQuery(this.#collection, this.#command); }
 
   count(withinSkipAndLimit = false) {
@@ -133,6 +142,6 @@ class DBQuery extends DBCommandCursor {
 Object.setPrototypeOf(DBCommandCursor.prototype, new Proxy({}, {
   get(base, name, cursor) {
     const isIndex = typeof name === "string" && /^\d+$/.test(name) && cursor instanceof DBQuery;
-    return isIndex ? cursor.toArray()[name] : base[name];
+    return isIndex ? cursor.toArray()[name] : (base[name] ?? refusalOf("cursor", name));
   },
 }));

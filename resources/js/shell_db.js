@@ -9,6 +9,12 @@ function ask(service, text) {
 }
 
 const connection = {
+  __proto__: new Proxy({}, { get: (base, name) => base[name] ?? refusalOf("connection", name) }),
+  ...SECONDARY_READS,
+  setReadPref() {},
+  tojson: () => "connection to a workspace",
+  toString: () => connection.tojson(),
+  adminCommand: (command) => new DB("admin").runCommand(command),
   getDB: (name) => new DB(name),
   getDBs: () => checked(new DB("admin").runCommand("listDatabases")),
   getDBNames: () => connection.getDBs().databases.map(({ name }) => name),
@@ -27,10 +33,17 @@ class DB {
 
   runCommand(command, fields) {
     if (typeof command === "string") command = { [command]: 1, ...fields };
-    if (namesOf(requireDocument(command, "a command"))[0]?.toLowerCase() === "mapreduce") {
+    const [first, target] = Object.entries(requireDocument(command, "a command"))[0] ?? [];
+    const name = first?.toLowerCase();
+    if (name === "getlasterror") return this.getLastErrorObj();
+    if (RETIRED_COLLECTIONS.has(target)) throw unsupported(`${target}; ${RETIRED_COLLECTIONS.get(target)}`);
+    if (name === "mapreduce") {
       ask("noteJob", `db.getSiblingDB(${toJson(this._name)}).runCommand(${tojson(command)})`);
     }
-    return load(ask("command", store({ ...command, $db: this._name })), true);
+    const text = ask("command", store({ ...command, $db: this._name }));
+    const reply = load(text, true);
+    noteWrite(name, reply);
+    return text.includes('$ref"') ? withReferences(reply) : reply;
   }
   adminCommand(command, fields) { return this.getSiblingDB("admin").runCommand(command, fields); }
 
@@ -60,9 +73,22 @@ class DB {
     return new DBCommandCursor(this, this.runCommand({ aggregate: 1, pipeline, cursor: {}, ...options }));
   }
   stats(scale) { return this.runCommand("dbStats", given({ scale })); }
-  version() { return checked(this.runCommand("buildInfo")).version; }
+  printCollectionStats(scale) {
+    for (const name of this.getCollectionNames()) print(`${name}\n${tojson(this.getCollection(name).stats(scale))}\n---`);
+  }
+  serverBuildInfo() { return checked(this.runCommand("buildInfo")); }
+  version() { return this.serverBuildInfo().version; }
+  getLastErrorObj() { return { n: 0, err: null, ...lastWrite, ok: 1 }; }
+  getLastErrorCmd() { return this.getLastErrorObj(); }
+  getLastError() { return this.getLastErrorObj().err; }
+  resetError() {
+    lastWrite = {};
+    return { ok: 1 };
+  }
   loadServerScripts() {
     for (const { _id, value } of this.getCollection("system.js").find()) globalThis[_id] = value;
   }
   eval() { throw unsupported("db.eval; call the function in the shell instead"); }
 }
+
+provide(DB.prototype, SECONDARY_READS);

@@ -1,0 +1,144 @@
+// What old scripts expect of `mongo` besides reading and writing: each works, or is refused by name.
+
+/** From names to advice, given rows of [names, advice]. */
+function adviceByName(...rows) {
+  return new Map(rows.flatMap(([names, advice]) => names.split(/\s+/).map((name) => [name, advice])));
+}
+
+const NO_SERVER = "a workspace is a file, with no server, replica set or shards to manage";
+const NO_CONCERNS = "leave it out, since there is one copy of the data";
+const EVERYWHERE = [
+  ["watch", "there are no change streams, so query again"],
+  [`setWriteConcern getWriteConcern unsetWriteConcern setReadConcern getReadConcern getReadPref getReadPrefMode
+    getReadPrefTagSet getQueryOptions`, NO_CONCERNS],
+  ["runReadCommand runCommandWithMetadata", "use runCommand"],
+];
+const LACKING = {
+  db: adviceByName(
+    ...EVERYWHERE,
+    ["serverStatus hostInfo serverCmdLineOpts serverBits", "use db.stats() for sizes, and db.version()"],
+    ["currentOp currentOP killOp killOP", "Ctrl+C stops the call that is running"],
+    ["copyDatabase cloneDatabase cloneCollection", "use mapfold export and mapfold import"],
+    ["getProfilingLevel getProfilingStatus setProfilingLevel", "use a cursor's explain()"],
+    ["dbEval groupeval", "call the function in the shell, or use a collection's group()"],
+    ["commandHelp listCommands", "use db.help()"],
+    ["getPrevError forceError", "use db.getLastError(), or the result of each write"],
+    ["getSession", "there are no sessions or transactions"],
+    [`auth logout addUser createUser updateUser changeUserPassword removeUser dropUser dropAllUsers getUser getUsers
+      grantRolesToUser revokeRolesFromUser createRole updateRole dropRole dropAllRoles getRole getRoles grantRolesToRole
+      revokeRolesFromRole grantPrivilegesToRole revokePrivilegesFromRole`, "leave it out, since a workspace has no users"],
+    [`isMaster hello shutdownServer repairDatabase fsyncLock fsyncUnlock getReplicationInfo printReplicationInfo
+      printSlaveReplicationInfo printSecondaryReplicationInfo printShardingStatus getLogComponents setLogLevel
+      getFreeMonitoringStatus enableFreeMonitoring disableFreeMonitoring`, NO_SERVER],
+  ),
+  collection: adviceByName(
+    ...EVERYWHERE,
+    ["copyTo", 'use aggregate([{$merge: "TARGET"}])'],
+    ["convertToCapped", "there are no capped collections"],
+    ["reIndex", "use dropIndex and createIndex"],
+    ["validate verify latencyStats hashAllDocs", "use stats() for counts and sizes"],
+    ["getPlanCache", "use a cursor's explain()"],
+    ["addIdIfNeeded", "inserting adds an _id"],
+    ["convertToSingleObject", "call it on mapReduce's result"],
+    ["getShardVersion getShardDistribution getSplitKeysForChunks", NO_SERVER],
+  ),
+  cursor: adviceByName(
+    ["snapshot", "use sort({_id: 1}) to see each document once"],
+    ["showDiskLoc", "a document is known by its _id"],
+    ["maxScan", "use limit or maxTimeMS"],
+    ["countReturn", "use size()"],
+    ["arrayAccess", "use cursor[N]"],
+    ["modifiers _addSpecial", "use sort, hint, comment or maxTimeMS"],
+    ["readOnly oplogReplay allowPartialResults readConcern", NO_CONCERNS],
+  ),
+  connection: adviceByName(
+    ...EVERYWHERE,
+    ["getCollection", "use getDB(NAME).getCollection(NAME)"],
+    [`getLogComponents setLogLevel useWriteCommands forceWriteMode hasWriteCommands hasExplainCommand writeMode
+      useReadCommands forceReadMode readMode advanceClusterTime getClusterTime waitForClusterTime isCausalConsistency
+      setCausalConsistency getKeyVault getClientEncryption`, NO_SERVER],
+  ),
+};
+const RETIRED_COLLECTIONS = adviceByName(
+  ["system.indexes", "use db.NAME.getIndexes() and createIndex()"],
+  ["system.namespaces", "use db.getCollectionNames()"],
+);
+
+/** A function that refuses the member, if `mongo` has it. */
+function refusalOf(kind, name) {
+  const advice = LACKING[kind].get(name);
+  return advice && (() => { throw unsupported(`${kind}.${name}(); ${advice}`); });
+}
+
+/** `rs` or `sh`, on which any other method is refused. */
+function serverTools(label, members) {
+  const refusal = (name) => () => { throw unsupported(`${label}.${name}(); ${NO_SERVER}`); };
+  const isKnown = (name) => typeof name === "symbol" || name in members || /^(tojson|toJSON|shellPrint)$/.test(name);
+  return new Proxy(members, { get: (_, name) => (isKnown(name) ? members[name] : refusal(name)) });
+}
+
+// With one copy of the data, the choice of where to read is only remembered.
+let isSecondaryOk = false;
+function setSecondaryOk(value = true) { isSecondaryOk = value; }
+const getSecondaryOk = () => isSecondaryOk;
+const SECONDARY_READS = { setSecondaryOk, getSecondaryOk, setSlaveOk: setSecondaryOk, getSlaveOk: getSecondaryOk };
+
+let lastWrite = {};
+
+const WRITE_OUTCOMES = {
+  __proto__: null,
+  insert: () => ({}),
+  delete: ({ n }) => ({ n }),
+  update: ({ n, upserted }) => ({ n, updatedExisting: n > (upserted?.length ?? 0), upserted: upserted?.at(-1)._id }),
+  findandmodify: ({ lastErrorObject }) => lastErrorObject,
+};
+
+function noteWrite(name, reply) {
+  if (!WRITE_OUTCOMES[name]) return;
+  const error = reply.ok ? reply.writeErrors?.at(-1) : reply;
+  lastWrite = error ? { err: error.errmsg, code: error.code } : given(WRITE_OUTCOMES[name](reply));
+}
+
+const REFERENCE_METHODS = {
+  fetch() {
+    const database = this.$db ? new DB(this.$db) : globalThis.db;
+    return database.getCollection(this.$ref).findOne({ _id: this.$id });
+  },
+  getCollection() { return this.$ref; },
+  getRef() { return this.$ref; },
+  getId() { return this.$id; },
+  getDb() { return this.$db; },
+};
+
+/** A DBRef is a plain document, so each one within `value` gets methods of its own, which are not saved. */
+function withReferences(value) {
+  if (!isPlain(value)) return value;
+  Object.values(value).forEach(withReferences);
+  if (typeof value.$ref === "string" && "$id" in value) {
+    provide(value, Object.fromEntries(Object.entries(REFERENCE_METHODS).filter(([name]) => !(name in value))));
+  }
+  return value;
+}
+
+function randomNumbers() {
+  let state = null;
+  const srand = (seed = Date.now()) => {
+    state = BigInt(Math.trunc(Number(seed)));
+    return seed;
+  };
+  const rand = () => {
+    if (state === null) throw new Error("call Random.setRandomSeed() first");
+    // SplitMix64, of which a double takes the top 53 bits.
+    let bits = (state = BigInt.asUintN(64, state + 0x9e3779b97f4a7c15n));
+    bits = BigInt.asUintN(64, (bits ^ (bits >> 30n)) * 0xbf58476d1ce4e5b9n);
+    bits = BigInt.asUintN(64, (bits ^ (bits >> 27n)) * 0x94d049bb133111ebn);
+    return Number(((bits ^ (bits >> 31n)) >> 11n) & (2n ** 53n - 1n)) / 2 ** 53;
+  };
+  const genExp = (mean) => -mean * Math.log(1 - rand());
+  return {
+    srand, rand, genExp,
+    setRandomSeed: (seed) => print(`setting random seed: ${srand(seed)}`),
+    randInt: (bound) => Math.floor(rand() * bound),
+    genNormal: (mean, deviation) => mean + deviation * Math.sqrt(genExp(2)) * Math.cos(2 * Math.PI * rand()),
+  };
+}
