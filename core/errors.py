@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from enum import IntEnum
 from typing import Any
 
@@ -12,9 +13,11 @@ class ErrorCode(IntEnum):
     InternalError = 1
     BadValue = 2
     FailedToParse = 9
+    Unauthorized = 13
     TypeMismatch = 14
     Overflow = 15
     InvalidLength = 16
+    AuthenticationFailed = 18
     IllegalOperation = 20
     LockTimeout = 24
     NamespaceNotFound = 26
@@ -52,6 +55,9 @@ class ErrorCode(IntEnum):
     IDLUnknownField = 40415
 
 
+_CODE_NAMES = {code.value: code.name for code in ErrorCode}
+
+
 class Error(Exception):
     """A failure with MongoDB's `code` and a message fit to show as it is.
 
@@ -68,7 +74,22 @@ class Error(Exception):
     def __str__(self) -> str:
         return self.message
 
+    def reply(self) -> dict[str, Any]:
+        """The document with which a server would answer."""
+        # JavaScript can put anything in a message, half a surrogate pair included.
+        text = self.message[:10_000].encode(errors="replace").decode()
+        name = _CODE_NAMES.get(self.code, f"Location{self.code}")
+        return {"ok": 0.0, "errmsg": text, "code": self.code, "codeName": name}
+
 
 def unsupported(feature: str) -> Error:
     """The refusal of something that MongoDB has and mapfold does not."""
     return Error(ErrorCode.CommandNotSupported, f"mapfold does not support {feature}")
+
+
+def unknown_command(fields: Iterable[str], known: Container[str]) -> Error:
+    """The refusal of a command whose first field is not among the `known`."""
+    name = next(iter(fields), "")
+    meant = next((each for each in fields if each in known), None)
+    advice = f"{meant} must be the first field" if meant else "mapfold does not support it"
+    return Error(ErrorCode.CommandNotFound, f"no such command: '{name}' ({advice})")

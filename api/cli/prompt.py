@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mapfold.core.errors import Error
 from mapfold.core.shell.session import Shell
+from mapfold.core.shell.typed import has_credentials
 from mapfold.core.watch import Watch
 
 _HISTORY_LINES = 1000
@@ -79,6 +80,9 @@ class Prompt:
         try:
             yield
         finally:
+            for index in reversed(range(readline.get_current_history_length())):
+                if has_credentials(readline.get_history_item(index + 1) or ""):
+                    readline.remove_history_item(index)
             with suppress(OSError):
                 readline.write_history_file(history)
 

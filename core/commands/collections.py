@@ -7,7 +7,7 @@ from contextlib import closing
 
 from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
-from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.indexes.building import copy_indexes
 from mapfold.core.query.indexes.index import ID_SPEC
 from mapfold.core.query.language import parse_filter
@@ -20,11 +20,9 @@ from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
 
-@command("create", options="hidden idIndex size max")
+@command("create", options="hidden idIndex")
 def create(request: Request) -> Document:
     """`hidden` is mapfold's own: a collection to fill and then `publish`."""
-    if request.value("size", None) or request.value("max", None):
-        raise unsupported("capped collections")
     id_index = Options("idIndex", request.document("idIndex", {}), ("key", "name", "ns", "v"))
     if id_index.document("key", {"_id": 1}) != {"_id": 1}:
         raise Error(ErrorCode.BadValue, "the key of idIndex must be {_id: 1}")
@@ -126,9 +124,4 @@ def drop_database(request: Request) -> Document:
         for collection in catalog.collections(request.file):
             if collection.database == request.database and not collection.hidden:
                 catalog.drop(collection)
-    return {}
-
-
-@command("ping")
-def ping(request: Request) -> Document:
     return {}

@@ -14,7 +14,7 @@ from mapfold.core import commands
 from mapfold.core.commands.cursors import Cursors
 from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import DEFAULT_DATABASE, Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, unknown_command
 from mapfold.core.query.context import Context
 from mapfold.core.store import journal
 from mapfold.core.store.file import WorkspaceFile
@@ -45,7 +45,7 @@ class LocalDatabase(Database):
         fields = _canonical(command)
         name = next(iter(fields), "")
         if name not in COMMANDS:
-            raise _unknown(name, fields)
+            raise unknown_command(fields, COMMANDS)
         database = fields.get("$db", DEFAULT_DATABASE)
         if type(database) is not str:
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
@@ -80,12 +80,6 @@ class LocalDatabase(Database):
             with self._changed:
                 del self._running[context]
                 self._changed.notify_all()
-
-
-def _unknown(name: str, fields: Document) -> Error:
-    meant = next((each for each in fields if each in COMMANDS), None)
-    advice = f"{meant} must be the first field" if meant else "mapfold does not support it"
-    return Error(ErrorCode.CommandNotFound, f"no such command: '{name}' ({advice})")
 
 
 def _canonical(command: Mapping[str, Any]) -> Document:

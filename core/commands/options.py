@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any
 
 from bson import Code
@@ -27,6 +28,7 @@ _REFUSED = {
     "tailable": "tailable cursors",
     "awaitData": "tailable cursors",
     "capped": "capped collections",
+    "size": "capped collections",
     "validator": "schema validation",
     "viewOn": "views",
     "timeseries": "time series collections",
@@ -45,14 +47,8 @@ class Options:
     def __init__(self, owner: str, fields: Document, allowed: Iterable[str]) -> None:
         self.owner = owner
         self.fields = fields
-        for name in fields.keys() - allowed:
-            if name not in _REFUSED:
-                known = ", ".join(sorted(set(allowed) - ROUTINE_FIELDS - {owner})) or "none"
-                message = f"{owner} has no option named {name}; it takes {known}"
-                raise Error(ErrorCode.IDLUnknownField, message)
-            is_off = fields[name] is False or fields[name] in (None, {}, {"locale": "simple"})
-            if name == "autocommit" or not is_off:
-                raise unsupported(_REFUSED[name])
+        if extra := fields.keys() - allowed:
+            self._refuse([name for name in fields if name in extra], set(allowed))
 
     def value(self, name: str, default: Any = MISSING) -> Any:
         value = self.fields.get(name)
@@ -100,6 +96,17 @@ class Options:
             )
             raise Error(ErrorCode.BadValue, message)
         return min(number, 2**53)
+
+    def _refuse(self, names: list[str], allowed: set[str]) -> None:
+        for name in filter(_REFUSED.__contains__, names):
+            value = self.fields[name]
+            is_off = value is False or value in (None, {}, {"locale": "simple"})
+            if name == "autocommit" or not is_off:
+                raise unsupported(_REFUSED[name])
+        for name in filterfalse(_REFUSED.__contains__, names):
+            known = ", ".join(sorted(allowed - ROUTINE_FIELDS - {self.owner, "hidden"})) or "none"
+            message = f"{self.owner} has no option named {name}; it takes {known}"
+            raise Error(ErrorCode.IDLUnknownField, message)
 
     def _typed(self, name: str, default: Any, wanted: str, *types: type) -> Any:
         value = self.value(name, default)

@@ -9,14 +9,13 @@ from contextlib import suppress
 from bson import Int64
 
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.js.interpreter import typed
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _GRACE_SECONDS = 0.5
-_CODE_NAMES = {code.value: code.name for code in ErrorCode}
 
 
 class Bridge(Watch):
@@ -81,14 +80,10 @@ class Bridge(Watch):
             self._track_cursor(command, reply)
             return typed(encode(reply))
         except Error as error:
-            return None if self._watch.cancelled else typed(encode(_refusal(error)))
+            return None if self._watch.cancelled else typed(encode(error.reply()))
 
     def _track_cursor(self, command: Document, reply: Document) -> None:
-        self._cursors.pop(command.get("getMore", 0), None)
+        for ended in (command.get("getMore", 0), *reply.get("cursorsKilled", ())):
+            self._cursors.pop(ended, None)
         if (cursor := reply.get("cursor")) and cursor["id"]:
             self._cursors[cursor["id"]] = cursor["ns"]
-
-
-def _refusal(error: Error) -> Document:
-    name = _CODE_NAMES.get(error.code, f"Location{error.code}")
-    return {"ok": 0.0, "errmsg": error.message, "code": error.code, "codeName": name}

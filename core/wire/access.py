@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
 from mapfold.core.values.types import Document
 
 READS = frozenset(
@@ -32,9 +32,7 @@ def check(name: str, command: Document) -> None:
     if command.keys() & _TRANSACTIONS:
         raise unsupported("transactions")
     if name not in COMMANDS:
-        meant = next((each for each in command if each in COMMANDS), None)
-        advice = f"{meant} must be the first field" if meant else "mapfold does not support it"
-        raise Error(ErrorCode.CommandNotFound, f"no such command: '{name}' ({advice})")
+        raise unknown_command(command, COMMANDS)
     for field in _OWN_FIELDS:
         if field in command:
             raise Error(ErrorCode.IDLUnknownField, f"{name} has no option named {field}")

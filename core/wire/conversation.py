@@ -7,14 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mapfold.core.database import DEFAULT_DATABASE, Database
-from mapfold.core.errors import Error, unsupported
+from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wire import access, introductions
 from mapfold.core.wire.cursors import Cursors
-from mapfold.core.wire.failures import abridged, failure
-from mapfold.core.wire.login import UNAUTHORIZED, Account, Login
-from mapfold.core.wire.messages import Message
+from mapfold.core.wire.login import Account, Login
+from mapfold.core.wire.messages import Message, encoded
+
+_DETAIL_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Conversation:
         self._handshake: dict[str, Callable[[Document], Document]] = {
             **dict.fromkeys(("hello", "isMaster", "ismaster"), introductions.hello),
             # The mongo shell asks for these two before it logs in.
-            **dict.fromkeys(("buildInfo", "buildinfo"), introductions.build_info),
+            **dict.fromkeys(("buildInfo", "buildinfo"), self._build_info),
             "whatsmyuri": lambda _: {"you": peer},
             "connectionStatus": self.login.status,
             "saslStart": self.login.start,
@@ -53,11 +54,11 @@ class Conversation:
     def answer(self, message: Message) -> bytes:
         if message.command is None:
             refusal = unsupported("reading with OP_QUERY; use a driver for MongoDB 3.6 or later")
-            return message.reply({"$err": refusal.message, **failure(refusal)})
+            return message.reply({"$err": refusal.message, **refusal.reply()})
         try:
             return message.reply(self._run(message.command) | {"ok": 1.0})
         except Error as error:
-            return message.reply(failure(error))
+            return message.reply(error.reply())
 
     def end(self) -> None:
         for database, name in self._temporary:
@@ -71,7 +72,7 @@ class Conversation:
         if name in self._handshake:
             return self._handshake[name](command)
         if not self.login.is_proven:
-            raise Error(UNAUTHORIZED, f"command {name} requires authentication")
+            raise Error(ErrorCode.Unauthorized, f"command {name} requires authentication")
         if name in self._routine:
             return self._routine[name](command)
         access.check(name, command)
@@ -81,12 +82,26 @@ class Conversation:
             if access.may_write(name, command):
                 self._service.on_write()
 
+    def _build_info(self, command: Document) -> Document:
+        return self._service.database.command({"buildInfo": 1})
+
     def _forward(self, name: str, command: Document) -> Document:
         reply = self._service.database.command(command, self._watch)
         if name in access.MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
             self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
         if "writeErrors" in reply:
-            reply["writeErrors"] = abridged(reply["writeErrors"])
+            reply["writeErrors"] = _abridged(reply["writeErrors"])
         if "cursor" in reply:
             reply["cursor"] = self._service.cursors.open(command, reply["cursor"])
         return reply
+
+
+def _abridged(write_errors: list[Document]) -> list[Document]:
+    """Later errors lose their details: the reply must fit, since the other writes have landed."""
+    room, kept = _DETAIL_BYTES, []
+    for each in write_errors:
+        if room >= 0:
+            room -= len(encoded(each))
+        bare = {"index": each["index"], "code": each["code"], "errmsg": ""}
+        kept.append(each if room >= 0 else bare)
+    return kept

@@ -8,7 +8,6 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.wire.login import MECHANISMS
 from mapfold.core.wire.messages import MAX_MESSAGE_BYTES
 
-_VERSION = (8, 0, 0)
 _WIRE_VERSION = 25
 
 
@@ -25,15 +24,4 @@ def hello(command: Document) -> Document:
         "maxWireVersion": _WIRE_VERSION,
         "readOnly": False,
         **({"saslSupportedMechs": MECHANISMS} if "saslSupportedMechs" in command else {}),
-    }
-
-
-def build_info(command: Document) -> Document:
-    return {
-        "version": ".".join(map(str, _VERSION)),
-        "versionArray": [*_VERSION, 0],
-        "gitVersion": "mapfold",
-        "modules": [],
-        "bits": 64,
-        "maxBsonObjectSize": MAX_DOCUMENT_BYTES,
     }

@@ -11,9 +11,6 @@ from scramp.core import ScramServer
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import Document
 
-UNAUTHORIZED = 13
-AUTHENTICATION_FAILED = 18
-
 # Clients written in C and C++ accept only MongoDB's own lengths of salt.
 _SALT_BYTES = {"SCRAM-SHA-256": 28, "SCRAM-SHA-1": 16}
 _ITERATIONS = 15_000
@@ -51,7 +48,7 @@ class Login:
         mechanism, options = command.get("mechanism"), command.get("options")
         if mechanism not in MECHANISMS:
             message = f"mapfold authenticates with {' or '.join(MECHANISMS)} only"
-            raise Error(AUTHENTICATION_FAILED, message)
+            raise Error(ErrorCode.AuthenticationFailed, message)
         self._ends_early = type(options) is dict and bool(options.get("skipEmptyExchange"))
         self._exchange = None
         try:
@@ -104,4 +101,4 @@ def _step(payload: str, *, done: bool) -> Document:
 
 
 def _failure() -> Error:
-    return Error(AUTHENTICATION_FAILED, "Authentication failed.")
+    return Error(ErrorCode.AuthenticationFailed, "Authentication failed.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.shell.session import Shell
+from mapfold.core.shell.typed import has_credentials
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
@@ -22,13 +22,6 @@ from mapfold.gui.tasks import Task
 
 _SHOW_EVERY_MS = 15
 _LABEL_LENGTH = 40
-# The history travels with the workspace file, and old scripts often begin by logging in.
-_CREDENTIALS = re.compile(
-    r"\.(?:auth|addUser|createUser|updateUser|changeUserPassword)\s*\("
-    r"|\b(?:createUser|updateUser)[\"']?\s*:"
-    r"|\bconnect\s*\([^(),]*,"
-    r"|mongodb(?:\+srv)?://[^\s/:@]*:[^\s/@]*@"
-)
 
 
 class _CurrentStep(Database):
@@ -90,7 +83,7 @@ class Conversation(QObject):
             finally:
                 self._step.target = self._catalog.database
 
-        if text.strip() and not _CREDENTIALS.search(text):
+        if text.strip() and not has_credentials(text):
             self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
         self.running = self._catalog.perform(_label(text), work, failed=self._note_error)
         self._timer.start()

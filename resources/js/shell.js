@@ -136,7 +136,7 @@ function failureOf(error, firstLine) {
   return {
     line: place ? place.name.line + place.line - 1 : firstLine,
     reason: reasonOf(error).slice(0, 2000).toWellFormed(),
-    code: Number.isInteger(error?.code) ? error.code : undefined,
+    code: typeof error?.code === "number" && error.code === (error.code | 0) ? error.code : undefined,
   };
 }
 

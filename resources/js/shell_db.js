@@ -8,6 +8,21 @@ function ask(service, text) {
   return answer;
 }
 
+/** `undefined` is sent as null, which would match every document that lacks the field. */
+function refuseUndefined(command) {
+  const check = (value, name, depth) => {
+    if (value === undefined) throw errorOf({ errmsg: `cannot compare ${name} to undefined`, code: 2 });
+    if (!isPlain(value) || depth > MAX_DEPTH) return;
+    for (const [inner, item] of Object.entries(value)) {
+      check(item, isArray(value) || (name && inner[0] === "$") ? name : inner, depth + 1);
+    }
+  };
+  const parts = [command, command.group, command.updates, command.deletes, command.pipeline].flat();
+  for (const part of parts) {
+    for (const name of ["filter", "query", "q", "cond", "$match"]) check(part?.[name] ?? null, "", 0);
+  }
+}
+
 const connection = {
   __proto__: new Proxy({}, { get: (base, name) => base[name] ?? refusalOf("connection", name) }),
   ...SECONDARY_READS,
@@ -37,6 +52,7 @@ class DB {
     const name = first?.toLowerCase();
     if (name === "getlasterror") return this.getLastErrorObj();
     if (RETIRED_COLLECTIONS.has(target)) throw unsupported(`${target}; ${RETIRED_COLLECTIONS.get(target)}`);
+    refuseUndefined(command);
     if (name === "mapreduce") {
       ask("noteJob", `db.getSiblingDB(${toJson(this._name)}).runCommand(${tojson(command)})`);
     }

@@ -76,3 +76,24 @@ def test_capped_collections_are_refused(run):
     for options in ("capped: true, size: 1", "capped: true, size: 1, max: 5", "size: 1"):
         [message] = run(f"db.createCollection('x', {{{options}}}).errmsg")
         assert message == "mapfold does not support capped collections"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "db.c.remove({zz: undefined})",
+        "db.c.deleteMany({$or: [{zz: {$in: [undefined]}}]})",
+        "db.c.updateMany({zz: {$eq: undefined}}, {$set: {a: 1}})",
+        "db.c.findAndModify({query: {zz: undefined}, remove: true})",
+        "db.c.aggregate([{$match: {zz: undefined}}])",
+        "db.c.find({zz: undefined}).count()",
+    ],
+)
+def test_undefined_in_a_query_matches_nothing(run, db, text):
+    with pytest.raises(Error, match="cannot compare zz to undefined"):
+        run(text)
+    assert list(db.rows(db.command({"find": "c"}))) == [{"_id": 1}]
+
+
+def test_the_version_is_that_of_the_answers(run):
+    assert run("db.version()") == ["8.0.0"]
