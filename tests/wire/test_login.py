@@ -14,6 +14,7 @@ from mapfold.core.wire.server import Server
 from tests.wire.peer import Peer, message
 
 MECHANISMS = ["SCRAM-SHA-256", "SCRAM-SHA-1"]
+PUBLIC = {"buildInfo", "buildinfo"}
 OWN = {"undo", "forgetUndo", "describeUndo", "publish"}
 
 
@@ -38,15 +39,15 @@ def test_no_command_runs_without_the_password(server, db):
     with Peer(server, log_in=False) as peer:
         first = {"saslStart": 1, "mechanism": MECHANISMS[0], "payload": b"n,,n=mapfold,r=abcdef"}
         assert peer.ask(first)["ok"]
-        assert {peer.ask({name: "c"})["code"] for name in COMMANDS} == {13}
+        assert {peer.ask({name: "c"})["code"] for name in COMMANDS.keys() - PUBLIC} == {13}
         for _ in range(2):
             assert peer.ask({"saslContinue": 1, "payload": b""})["code"] == 18
-        assert {peer.ask({name: "c"})["code"] for name in COMMANDS} == {13}
+        assert {peer.ask({name: "c"})["code"] for name in COMMANDS.keys() - PUBLIC} == {13}
     assert db.command({"count": "c"})["n"] == 1
 
 
 def test_what_is_mapfolds_own_is_not_for_clients(server, db):
-    assert COMMANDS.keys() - access.COMMANDS == OWN | {"getMore", "killCursors"}
+    assert COMMANDS.keys() - access.COMMANDS == OWN | PUBLIC | {"getMore", "killCursors"}
     db.command({"insert": "c", "documents": [{}, {}]})
     private = db.command({"find": "c", "batchSize": 1})["cursor"]["id"]
     with Peer(server) as peer:
