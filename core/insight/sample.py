@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
+from typing import Any
 
 from mapfold.core.commands.mapreduce import functions_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
+from mapfold.core.values.notation import brief
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -21,24 +25,61 @@ def home_of(database: Database, job: Job) -> Database:
 
 def functions_in(database: Database, job: Job, watch: Watch) -> Functions:
     """With the variables that a run would have: `system.js`, then `scope`."""
+    return functions_with(job, stored_variables(database, job, watch))
+
+
+def functions_with(job: Job, stored: Document) -> Functions:
     command = job.command()
     functions = functions_of(Options("mapReduce", command, command))
+    return replace(functions, variables=stored | functions.variables)
+
+
+def stored_variables(database: Database, job: Job, watch: Watch) -> Document:
     reply = home_of(database, job).command({"find": "system.js"}, watch)
-    stored = {
+    return {
         each["_id"]: each["value"]
         for each in database.rows(reply, watch)
         if type(each["_id"]) is str and "value" in each
     }
-    return replace(functions, variables=stored | functions.variables)
+
+
+def require_input(database: Database, job: Job, watch: Watch) -> None:
+    """A run refuses a missing collection, where `find` takes it for an empty one."""
+    listing = {"listCollections": 1, "filter": {"name": job.collection}, "nameOnly": True}
+    if not list(database.rows(home_of(database, job).command(listing, watch), watch)):
+        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {brief(job.collection)}")
+
+
+def documents_by_id(database: Database, job: Job, ids: list[Any], watch: Watch) -> list[Document]:
+    """Those that are still there, in the order of `ids`."""
+    find = {"find": job.collection, "filter": {"_id": {"$in": ids}}}
+    rows = database.rows(home_of(database, job).command(find, watch), watch)
+    found = {sort_key(document["_id"]): document for document in rows}
+    return [found[key] for key in map(sort_key, ids) if key in found]
 
 
 def input_documents(
-    database: Database, job: Job, watch: Watch, *, skip: int = 0, most: int = 0
+    database: Database,
+    job: Job,
+    watch: Watch,
+    *,
+    skip: int = 0,
+    most: int = 0,
+    fields: Iterable[str] | None = None,
+    among: Document | None = None,
 ) -> Generator[Document, None, None]:
-    """What map would be given, in order: after `skip` documents, at `most` so many (0 is all)."""
+    """What map would be given, in order: after `skip` documents, at `most` so many (0 is all).
+
+    Given `fields`, they have only those and `_id`. `among` is a further condition, which applies
+    before the job's limit.
+    """
     if job.limit and skip >= job.limit:
         return
     limit = min(filter(None, [most, job.limit and job.limit - skip]), default=0)
     find = {"find": job.collection, "filter": job.document("query"), "sort": job.document("sort")}
+    if among:
+        find["filter"] = {"$and": [find["filter"], among]} if find["filter"] else among
+    if fields is not None:
+        find["projection"] = dict.fromkeys(["_id", *fields], 1)
     reply = home_of(database, job).command({**find, "skip": skip, "limit": limit}, watch)
     yield from database.rows(reply, watch)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bson import Code
 from tree_sitter import Node
 
 from mapfold.core.analysis.names import FUNCTIONS
@@ -23,6 +24,7 @@ from mapfold.core.mapreduce.script_outline import (
     calls_in,
     inner_text,
     is_repeated,
+    outer_names,
     outline,
 )
 from mapfold.core.mapreduce.script_text import write_script
@@ -37,6 +39,16 @@ __all__ = ["Script", "load_script", "looks_like_script", "read_script", "write_s
 _SECONDS = 5
 _USE = re.compile(r"((?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+)use[ \t]+([^\s;=(/]+)[ \t]*;?")
 _ADVICE = "run other scripts with mapfold shell"
+# It leaves out what has no value yet, or none that BSON can hold.
+_RECORD_VALUES = """;db.c.mapReduce("", "", {scope: Object.fromEntries(
+  [READERS].flatMap(([name, read]) => {
+    try {
+      return read() !== undefined && bsonBinaryEqual(read(), read()) ? [[name, read()]] : [];
+    } catch {
+      return [];
+    }
+  })
+)});"""
 
 
 @dataclass(frozen=True)
@@ -44,11 +56,14 @@ class Script:
     """`complete` is whether `job` shows all the text's code and comments.
 
     `first_lines` has the line on which each stage's function starts, where the text shows it.
+    `outer` has the script's variables that the functions mention and `scope` lacks, each with the
+    text of its value at the call. A run does not see them.
     """
 
     job: Job
     complete: bool
     first_lines: dict[str, int]
+    outer: dict[str, str] = field(default_factory=dict)
 
     def locate(self, error: Error) -> Error:
         """A run's error, with its line counted in the script instead of the function."""
@@ -93,12 +108,17 @@ def read_script(text: str, watch: Watch | None = None) -> Script:
         if stage in command or stage != "finalize":
             fields[stage] = _take_text(command, stage, recorded["line"])
             if node := _source(fields[stage], written.fields.get(stage), root):
-                text, first_lines[stage] = inner_text(node)
+                spelling, first_lines[stage] = inner_text(node)
                 if unwrapped(node).type in FUNCTIONS:
-                    fields[stage] = text
+                    fields[stage] = spelling
+    scope = command["scope"] if type(command.get("scope")) is dict else {}
+    functions = [fields.get(stage, "") for stage in STAGES]
+    functions += [value for value in scope.values() if isinstance(value, Code)]
+    names = [name for name in outer_names(root, functions) if name not in scope]
+    outer = _values_at(calls[0], text, names, watch or Watch()) if names and is_recorded else {}
     fields |= _take_settings(command, written)
     job = Job(**fields, options=shell_text(command) if command else "")
-    return Script(job, written.is_whole_script, first_lines)
+    return Script(job, written.is_whole_script, first_lines, outer)
 
 
 def _check_size(size: int) -> None:
@@ -119,6 +139,22 @@ def _record(text: str, watch: Watch) -> Document:
         reason = f"it ends without calling db.COLLECTION.mapReduce(…); {_ADVICE}"
         raise failure("script", text.rstrip().count("\n") + 1, reason)
     return recorded
+
+
+def _values_at(call: Node, text: str, names: list[str], watch: Watch) -> dict[str, str]:
+    """Runs the script again, with a call that records these variables before the real one."""
+    while call.parent and call.parent.parent:
+        call = call.parent
+    readers = ", ".join(f"[{json.dumps(name)}, () => {name}]" for name in names)
+    encoded = text.encode(errors="replace")
+    before, after = encoded[: call.start_byte].decode(), encoded[call.start_byte :].decode()
+    try:
+        recorded = _record(before + _RECORD_VALUES.replace("READERS", readers) + after, watch)
+    except Error:
+        watch.check()
+        return {}  # The job itself has been read.
+    values = recorded["command"].get("scope", {})
+    return {name: shell_text(value, indent="") for name, value in values.items()}
 
 
 def _take_text(command: Document, name: str, line: int) -> str:

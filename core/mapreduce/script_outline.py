@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from mapfold.core.analysis.names import FUNCTIONS, key_name, member_name
+from mapfold.core.analysis.names import FUNCTIONS, NAMES, key_name, member_name
 from mapfold.core.errors import Error
+from mapfold.core.js.source import function_node
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.values.syntax import (
     child,
@@ -69,6 +70,20 @@ def outline(root: Node, call: Node) -> Outline:
         and all(any(comment.start_byte in span for span in spans) for comment in comments)
     )
     return Outline(fields, is_whole_script)
+
+
+def outer_names(root: Node, functions: list[str]) -> list[str]:
+    """The script's top-level variables that these functions mention, or that those do in turn."""
+    defined = dict(pair for statement in parts(root) for pair in _definitions(statement))
+    pending = list(filter(None, map(function_node, functions)))
+    found: dict[str, None] = {}
+    for function in pending:
+        own_name = text_of(function.child_by_field_name("name"))
+        for name in (text_of(node) for node in descendants(function) if node.type in NAMES):
+            if name in defined and name not in found and name != own_name:
+                found[name] = None
+                pending.append(defined[name])
+    return list(found)
 
 
 def inner_text(node: Node) -> tuple[str, int]:

@@ -1,0 +1,48 @@
+"""A job's functions as syntax trees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from bson import Code
+from tree_sitter import Node
+
+from mapfold.core.analysis.names import Names
+from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.variables import names_in
+from mapfold.core.js.source import function_node
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.script_outline import STAGES
+from mapfold.core.values.syntax import line_of
+from mapfold.core.values.types import Document
+
+_LONGEST = 50_000
+
+
+@dataclass(frozen=True)
+class Function:
+    """`name` is a stage's, or that of a function in scope. `names` is empty if they are unclear."""
+
+    name: str
+    stage: str
+    text: str
+    node: Node
+    names: Names
+
+    def hint(self, kind: str, message: str, at: Node, variable: str | None = None) -> Hint:
+        line = None if self.stage == "scope" else line_of(at)
+        return Hint(kind, message, self.stage, line, variable)
+
+    def is_global(self, node: Node) -> bool:
+        return node in self.names and self.names[node].owner is None
+
+
+def parse_functions(job: Job, scope: Document) -> list[Function]:
+    """Those that can be read."""
+    texts = [(stage, stage, getattr(job, stage)) for stage in STAGES]
+    texts += [(name, "scope", str(code)) for name, code in scope.items() if isinstance(code, Code)]
+    return [
+        Function(name, stage, text, node, names_in(node) or {})
+        for name, stage, text in texts
+        if text.strip() and len(text) <= _LONGEST and (node := function_node(text))
+    ]

@@ -1,0 +1,74 @@
+"""Fields that map reads and no document has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.hints.reads import Path, Reads, dotted, values_at
+from mapfold.core.insight.sample import home_of
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_MOST_NAMES = 2000
+
+
+def missing_fields(
+    database: Database, job: Job, reads: Reads, sample: list[Document], is_whole: bool, watch: Watch
+) -> Iterator[Hint]:
+    """`is_whole` is whether the sample is all of the collection. `watch` has a time limit."""
+    seen: set[Path] = set()
+    for read in reads.all:
+        if read.path in seen:
+            continue
+        seen.add(read.path)
+        *parent, name = read.path
+        found = [value for each in sample for value in values_at(each, tuple(parent))]
+        owners = [value for value in found if type(value) is dict]
+        is_member = name == "length" and len(owners) < len(found)
+        if not owners or is_member or any(name in owner for owner in owners):
+            continue
+        exists = False if is_whole else _exists(database, job, read.path, watch)
+        if exists:
+            continue
+        which = "No document" if exists is False else f"None of {len(sample):,} sampled documents"
+        message = f"{which} has the field `{dotted(read.path)}`."
+        if near := _nearest(str(name), owners):
+            message += f" Did you mean `{dotted((*parent, near))}`?"
+        yield reads.function.hint("missing-field", message, read.node)
+
+
+def is_queryable(path: Path) -> bool:
+    names = (name for name in path if name is not None)
+    return all(name and name[0] != "$" and "." not in name for name in names)
+
+
+def _exists(database: Database, job: Job, path: Path, watch: Watch) -> bool | None:
+    """None if no query can tell in time."""
+    if not is_queryable(path):
+        return None
+    count = {"count": job.collection, "query": {dotted(path): {"$exists": True}}, "limit": 1}
+    try:
+        return bool(home_of(database, job).command(count, watch)["n"])
+    except Error as error:
+        if error.code != ErrorCode.MaxTimeMSExpired:
+            raise
+        return None
+
+
+def _nearest(name: str, owners: list[Document]) -> str | None:
+    """A name beside it that is spelled alike, or else the same name one level down."""
+    beside = list(dict.fromkeys(each for owner in owners for each in owner))[:_MOST_NAMES]
+    by_spelling = {each.casefold(): each for each in beside}
+    below = (
+        f"{outer}.{name}"
+        for owner in owners
+        for outer, value in owner.items()
+        if type(value) is dict and name in value
+    )
+    near = get_close_matches(name.casefold(), by_spelling, n=1)
+    return next(below, None) or (by_spelling[near[0]] if near else None)

@@ -1,0 +1,107 @@
+"""All the hints for a job, from its text and a bounded look at its data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.insight.hints.code import parse_functions
+from mapfold.core.insight.hints.evidence import Evidence, observe
+from mapfold.core.insight.hints.fields import is_queryable, missing_fields
+from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.hints.portability import unportable_code, unportable_settings
+from mapfold.core.insight.hints.reads import Reads, dotted, values_at
+from mapfold.core.insight.hints.returns import forgotten_returns
+from mapfold.core.insight.hints.scope import outer_variables, undefined_in
+from mapfold.core.insight.hints.values import odd_values
+from mapfold.core.insight.preview_sample import Page
+from mapfold.core.insight.sample import functions_with, input_documents, stored_variables
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.types import MISSING, Document
+from mapfold.core.watch import Watch
+
+_SAMPLE_DOCUMENTS = 1000
+_SAMPLE_CHARACTERS = 1_000_000
+_SAMPLE_MILLISECONDS = 700
+_SEARCH_MILLISECONDS = 400
+_NO_DOCUMENTS = Page(0, [], [], True)
+
+T = TypeVar("T")
+
+
+def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
+    """Raises only when the watch stops it. A part of the job that fails gives fewer hints."""
+
+    def attempt(action: Callable[[], T]) -> T | None:
+        with suppress(Error):
+            return action()
+        watch.check()
+        return None
+
+    scope = attempt(lambda: job.document("scope"))
+    stored = attempt(lambda: stored_variables(database, job, watch)) or {}
+    variables = stored | (scope or {})
+    functions = parse_functions(job, scope or {})
+    reads = next((Reads(each) for each in functions if each.stage == "map"), None)
+    page = _sample(database, job, watch)
+    documents, hints = page.documents, list[Hint]()
+    if reads and documents:
+        is_whole = not (page.has_more or job.limit or job.query.strip())
+        limited = watch.within(_SEARCH_MILLISECONDS)
+        fields = missing_fields(database, job, reads, documents, is_whole, limited)
+        hints += attempt(lambda: list(fields)) or []
+        if page.has_more and not job.limit and not hints:
+            documents = documents + _suspects(database, job, reads, documents, watch)
+    runnable = attempt(lambda: functions_with(job, stored))
+    evidence = observe(runnable, documents, watch) if runnable else Evidence()
+    if scope is not None:
+        undefined = (hint for failure in evidence.failures for hint in undefined_in(failure))
+        outer: dict[str | None, Hint] = {}
+        for hint in (*outer_variables(functions, variables), *undefined):
+            outer.setdefault(hint.variable, hint)
+        hints += outer.values()
+    hints += forgotten_returns(functions, evidence)
+    hints += odd_values(evidence, reads)
+    hints += unportable_code(functions, variables)
+    query = attempt(lambda: job.document("query")) or {}
+    hints += unportable_settings(job, query, attempt(lambda: job.document("options")) or {})
+    distinct: dict[object, Hint] = {}
+    for hint in hints:
+        distinct.setdefault((hint.message, hint.stage), hint)
+    return list(distinct.values())
+
+
+def _sample(database: Database, job: Job, watch: Watch) -> Page:
+    """If sorting takes too long, any of the job's documents will do."""
+    sorts = bool(job.sort.strip()) and not job.limit
+    for each in (job, replace(job, sort="")) if sorts else (job,):
+        limited = watch.within(_SAMPLE_MILLISECONDS / (1 + sorts))
+        rows = input_documents(database, each, limited, most=_SAMPLE_DOCUMENTS + 1)
+        with suppress(Error), closing(rows):
+            return Page.of(rows, 0, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS)
+        watch.check()
+    return _NO_DOCUMENTS
+
+
+def _suspects(
+    database: Database, job: Job, reads: Reads, sample: list[Document], watch: Watch
+) -> list[Document]:
+    """The first document beyond the sample that lacks a field which all of the sample has."""
+    paths = {read.path for read in reads.all if is_queryable(read.path) and None not in read.path}
+    usual = [
+        dotted(path)
+        for path in paths
+        if all(next(values_at(each, path), None) not in (None, MISSING) for each in sample)
+    ]
+    if usual:
+        among = {"$or": [{path: None} for path in sorted(usual)]}
+        limited = watch.within(_SEARCH_MILLISECONDS)
+        rows = input_documents(database, replace(job, sort=""), limited, most=1, among=among)
+        with suppress(Error):
+            return list(rows)
+        watch.check()
+    return []

@@ -1,0 +1,92 @@
+"""Variables that a job takes from outside its functions, and moving them into `scope`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from textwrap import indent
+
+from tree_sitter import Node
+
+from mapfold.core.analysis.library import GLOBALS
+from mapfold.core.errors import Error
+from mapfold.core.insight.hints.code import Function
+from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.variables import assignment_targets
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.syntax import child, descendants, text_of
+from mapfold.core.values.types import Document
+
+_UNDEFINED = re.compile(r"'?([\w$]+)'? is not defined")
+_NO_DB = "`db` cannot be used inside a job. Look the data up first, and pass it in scope."
+
+
+def with_in_scope(job: Job, name: str, definition_text: str | None) -> Job:
+    """The rest of the scope keeps its text. With no definition, the value is a null to fill in."""
+    scope = job.document("scope")
+    if name in scope:
+        return job
+    entry, old = f"{name}: {definition_text or 'null'}", job.scope.strip()
+    if not old.startswith("{"):  # Its braces may have been left out.
+        old = f"{{{old}\n}}" if "//" in old else f"{{{old}}}"
+    rest = old[1:].lstrip()
+    comma = "," if scope else ""
+    if "\n" in entry + old:
+        first = entry if "`" in entry else indent(entry, "  ")  # A template's spaces count.
+        text = f"{{\n{first}{comma}\n" + (rest if rest == "}" else f"  {rest}")
+    else:
+        text = f"{{{entry}{comma and ', '}{rest}"
+    moved = replace(job, scope=text)
+    moved.document("scope")  # Refuses a definition that is no plain value or function.
+    return moved
+
+
+def outer_variables(functions: list[Function], variables: Document) -> Iterator[Hint]:
+    known = {*GLOBALS, *variables, *(name for each in functions for name in _provided(each))}
+    for function in functions:
+        local = {name for owner, name in function.names.values() if owner}
+        for node, (owner, name) in function.names.items():
+            if owner is None and name not in known:
+                known.add(name)
+                is_called = bool(node.parent and node.parent.type == "call_expression")
+                message = _message(name, is_called, {*local, *variables})
+                yield function.hint("scope", message, node, None if name == "db" else name)
+
+
+def undefined_in(failure: Error) -> Iterator[Hint]:
+    """For what only running the code shows."""
+    if found := _UNDEFINED.match(failure.details.get("reason", "")):
+        name, where = found[1], (failure.details.get("stage"), failure.details.get("line"))
+        yield Hint("scope", _message(name, False, ()), *where, None if name == "db" else name)
+
+
+def _message(name: str, is_called: bool, others: Iterable[str]) -> str:
+    if name == "db":
+        return _NO_DB
+    message = (
+        f"The {'function' if is_called else 'variable'} `{name}` is not defined here. A job's"
+        " functions cannot see the script around them, so it belongs in scope."
+    )
+    near = get_close_matches(name, sorted(others), n=1, cutoff=0.8)
+    return f"{message} Or did you mean `{near[0]}`?" if near else message
+
+
+def _provided(function: Function) -> Iterator[str]:
+    """The globals that this function creates, or asks about with `typeof`."""
+    for target in assignment_targets(function.node):
+        if _creates(target):
+            yield from (text_of(node) for node in descendants(target) if function.is_global(node))
+    for node in descendants(function.node):
+        if node.type == "unary_expression" and text_of(child(node, "operator")) == "typeof":
+            yield text_of(child(node, "argument")).strip("()")
+
+
+def _creates(target: Node) -> bool:
+    change = target.parent
+    if not change or target.child_by_field_name("object"):
+        return False
+    if change.type == "assignment_expression":  # `n = n + 1` needs an `n` already.
+        return text_of(target) not in map(text_of, descendants(child(change, "right")))
+    return change.type == "for_in_statement"

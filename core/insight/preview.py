@@ -1,0 +1,216 @@
+"""What a job makes of one document or key, quickly enough to follow the typing."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mapfold.core.analysis.facts import analyse
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.insight.preview_sample import Sample, Spot
+from mapfold.core.insight.sample import functions_with
+from mapfold.core.insight.trace import Trace, gather
+from mapfold.core.insight.trace_plan import plan_trace
+from mapfold.core.insight.trial import Calls, FinalizeCall, ReduceCall, Trial, in_document
+from mapfold.core.js.interpreter import typed
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.task import Functions
+from mapfold.core.values.notation import brief
+from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+MOST_EMITS = 100
+
+_STEP_SECONDS = 0.4
+_OTHERS_SECONDS = 0.015  # For the documents that only add to reduce's values.
+_BATCH_SECONDS = 2.0
+_SECONDS_PER_VALUE = 2e-5
+_HEAP_MB = 128
+
+
+@dataclass(frozen=True)
+class AtPosition:
+    """The document at this place in the job's input, from 0."""
+
+    index: int
+
+
+@dataclass(frozen=True)
+class AtDocument:
+    id: Any
+
+
+@dataclass(frozen=True)
+class AtKey:
+    """All of this key's values, and the first document that emits it."""
+
+    key: Any
+
+
+Focus = AtPosition | AtDocument | AtKey
+
+
+@dataclass(frozen=True)
+class Preview:
+    """Whatever stages came before the `failure` are filled in.
+
+    `emits` are the first of `emit_count`. `reduce` is the call for the first key among them.
+    `printed` has what this document and that key printed. `other_failure` is map's first among
+    the other sampled documents, which reduce does without. `note` says why there is no `document`,
+    or how a run could differ.
+    """
+
+    document: Document | None = None
+    position: int | None = None
+    has_next: bool = False
+    emits: list[tuple[Any, Any]] = field(default_factory=list)
+    emit_count: int = 0
+    reduce: ReduceCall | None = None
+    finalize: FinalizeCall | None = None
+    printed: list[str] = field(default_factory=list)
+    failure: Error | None = None
+    other_failure: Error | None = None
+    note: str = ""
+
+
+class Previewer:
+    """Takes one call at a time. It holds a worker process until it is closed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._trial = Trial(keeps_spare=True)
+        self._samples: dict[object, Sample] = {}
+        self._keys: dict[object, tuple[Trace, str]] = {}
+        self._shown = Preview()
+
+    def preview(self, job: Job, focus: Focus, watch: Watch) -> Preview:
+        """Raises only when the watch stops it; any other error is the preview's `failure`."""
+        self._shown, self._trial.printed = Preview(), []
+        try:
+            sample = self._sample(job, watch)
+            if isinstance(focus, AtKey):
+                self._at_key(job, sample, focus.key, watch)
+            elif spot := self._locate(sample, focus, watch):
+                self._at_spot(functions_with(job, sample.stored), sample, spot, watch)
+        except Error as error:
+            watch.check()
+            self._show(failure=error)
+        return replace(self._shown, printed=list(self._trial.printed))
+
+    def forget(self) -> None:
+        """The data has changed."""
+        self._samples, self._keys = {}, {}
+
+    def close(self) -> None:
+        self.forget()
+        self._trial.close()
+
+    def _show(self, **fields: Any) -> None:
+        self._shown = replace(self._shown, **fields)
+
+    def _show_calls(self, calls: Calls) -> None:
+        self._show(reduce=calls.reduce, finalize=calls.finalize, failure=calls.failure)
+
+    def _sample(self, job: Job, watch: Watch) -> Sample:
+        selection = encode([job.document("query"), job.document("sort")])
+        name = (job.database, job.collection, selection, job.limit)
+        if not (sample := self._samples.get(name)):
+            sample = Sample(self._database, job, watch)
+            self._samples = {name: sample}
+        return sample
+
+    def _locate(self, sample: Sample, focus: AtPosition | AtDocument, watch: Watch) -> Spot | None:
+        if isinstance(focus, AtDocument):
+            spot = sample.with_id(focus.id, watch)
+            absence = f"There is no document {brief({'_id': focus.id})}."
+        else:
+            spot = sample.at(focus.index, watch)
+            which = f"document {focus.index + 1:,}" if sample.first.documents else "documents"
+            absence = f"The input has no {which}."
+        if spot:
+            self._show(document=spot.document, position=spot.position, has_next=spot.has_next)
+        else:
+            self._show(note=absence)
+        return spot
+
+    def _start(self, functions: Functions, watch: Watch) -> None:
+        small = replace(functions, heap_mb=min(functions.heap_mb, _HEAP_MB))
+        self._trial.start(small, watch, _STEP_SECONDS)
+        self._trial.compile("map")
+
+    def _at_spot(self, functions: Functions, sample: Sample, spot: Spot, watch: Watch) -> None:
+        self._start(functions, watch)
+        others = dict(enumerate(sample.first.texts))
+        ordinal = len(others) if spot.position is None else spot.position
+        others.pop(ordinal, None)
+        outcomes: dict[int, Error | None] = {}
+        if analyse(functions.map, [], functions.variables).state:
+            earlier = {at: others.pop(at) for at in list(others) if at < ordinal}
+            outcomes = self._trial.call("map", "map_each", earlier, _STEP_SECONDS / 4)
+            if len(outcomes) != spot.position:
+                ran = f"only the first {len(outcomes):,} documents were mapped before this one"
+                self._show(note=f"Map may keep state, and {ran}.")
+        self._map(spot.document, spot.text, ordinal)
+        outcomes |= self._trial.call("map", "map_each", others, _OTHERS_SECONDS)
+        failed = {at: error for at, error in outcomes.items() if error}
+        if failed:
+            first = min(failed)
+            self._show(other_failure=in_document(failed[first], sample.first.documents[first]))
+        if self._shown.emit_count:
+            document_count = self._trial.run("map", "tidy", json.dumps(list(failed)))
+            self._show_calls(self._trial.finish(document_count))
+        else:
+            self._trial.compile("reduce")
+            if functions.finalize is not None:
+                self._trial.compile("finalize")
+
+    def _map(self, document: Document, text: str, ordinal: int) -> None:
+        self._trial.run("map", "showEmits", MOST_EMITS)
+        try:
+            self._trial.call("map", "run_aloud", "mapDocuments", typed(f"[{text}]"), ordinal)
+        except Error as error:
+            raise in_document(error, document) from None
+        finally:
+            if self._trial.is_alive:
+                count, emits = decode(self._trial.run("map", "takeEmits"))
+                self._show(emits=[tuple(pair) for pair in emits], emit_count=count)
+
+    def _at_key(self, job: Job, sample: Sample, key: Any, watch: Watch) -> None:
+        functions, trial = functions_with(job, sample.stored), self._trial
+        plan = plan_trace(functions, key, is_limited=bool(job.limit))
+        name = (sample, functions.map, encode([key, functions.variables]))
+        is_repeatable = not (plan.map_keeps_state or plan.with_other_keys)
+        fed, group = self._keys.get(name, (None, "")) if is_repeatable else (None, "")
+        if not fed:
+            # An endless loop shows here, before it is given the time and memory of a whole run.
+            self._start(functions, watch)
+            trial.call("map", "map_each", dict(enumerate(sample.first.texts)), _OTHERS_SECONDS)
+            trial.start(functions, watch, _BATCH_SECONDS)
+            fed = gather(trial, self._database, job, key, plan, watch, 1)
+            if fed.failure:
+                raise fed.failure
+            if is_repeatable:
+                group = typed(trial.run("map", "saveGroup")) if fed.sources else ""
+                self._keys = {name: (fed, group)}
+        if not fed.sources:
+            self._show(note=f"No document emits the key {brief(key)}.")
+            return
+        [source] = fed.sources
+        if spot := sample.with_id(source.document["_id"], watch):
+            self._show(position=spot.position, has_next=spot.has_next)
+        self._show(document=source.document)
+        if is_repeatable:
+            trial.start(functions, watch, _STEP_SECONDS)
+            trial.compile("map")
+            self._map(source.document, encode(source.document), 0)
+            trial.seconds = _STEP_SECONDS + fed.value_count * _SECONDS_PER_VALUE
+            trial.run("map", "restoreGroup", group)
+        else:
+            emits = [(key, value) for value in source.values]
+            note = "The job may keep state, so only the emits of this key are shown."
+            self._show(emits=emits, emit_count=source.value_count, note=note)
+            trial.seconds = _STEP_SECONDS + trial.run("map", "gatheredCount") * _SECONDS_PER_VALUE
+        self._show_calls(trial.finish(fed.document_count, with_other_keys=plan.with_other_keys))

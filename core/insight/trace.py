@@ -1,0 +1,120 @@
+"""Where a result row came from: its documents, their values, and what was made of those."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.insight.sample import (
+    documents_by_id,
+    functions_in,
+    home_of,
+    input_documents,
+    require_input,
+)
+from mapfold.core.insight.trace_plan import TracePlan, plan_trace
+from mapfold.core.insight.trial import MOST_VALUES, FinalizeCall, ReduceCall, Trial, in_document
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+MOST_DOCUMENTS = 500
+
+_LARGEST_BATCH = 2000
+_BATCH_CHARACTERS = 2**20
+
+
+@dataclass(frozen=True)
+class Source:
+    """A document that fed the key. `values` are the first of its `value_count`."""
+
+    document: Document
+    values: list[Any]
+    value_count: int
+
+
+@dataclass(frozen=True)
+class Trace:
+    """`sources` are the first of `document_count`, which emitted `value_count` values in all.
+
+    `reduce` is None if nothing emits the key, or if map failed; the counts then stop at that
+    document. `finalize` is None if the job has none, or if reduce failed.
+    """
+
+    key: Any
+    sources: list[Source]
+    document_count: int
+    value_count: int
+    reduce: ReduceCall | None = None
+    finalize: FinalizeCall | None = None
+    failure: Error | None = None
+
+
+def trace_key(database: Database, job: Job, key: Any, watch: Watch) -> Trace:
+    """Maps the input as it is now. A job that cannot start at all raises its error."""
+    functions = functions_in(database, job, watch)
+    require_input(database, job, watch)
+    plan = plan_trace(functions, key, is_limited=bool(job.limit))
+    with closing(Trial()) as trial:
+        trial.start(functions, watch, math.inf)
+        fed = gather(trial, database, job, key, plan, watch, MOST_DOCUMENTS)
+        if fed.failure:
+            return fed
+        watch.progress("reduce", 0, 0)
+        calls = trial.finish(fed.document_count, with_other_keys=plan.with_other_keys)
+        for line in trial.printed:
+            watch.log(line)
+    counts = fed.document_count, fed.value_count
+    return Trace(key, fed.sources, *counts, calls.reduce, calls.finalize, calls.failure)
+
+
+def gather(
+    trial: Trial, database: Database, job: Job, key: Any, plan: TracePlan, watch: Watch, most: int
+) -> Trace:
+    """A trace's map stage, with at `most` so many sources. The values stay in the trial."""
+    trial.compile("map")
+    trial.run("map", "follow", encode(key), plan.with_other_keys)
+    total = 0 if plan.among or job.document("query") else _size(database, job, watch)
+    ids: list[Any] = []
+    done, count, failure = 0, 0, None
+    watch.progress("map", 0, total)
+    rows = input_documents(database, job, watch, fields=plan.fields, among=plan.among)
+    with closing(rows):
+        for batch, text in _batches(rows):
+            feeding, failed = trial.call("map", "map_batch", text, done)
+            ids += [batch[ordinal - done]["_id"] for ordinal in feeding[: most - len(ids)]]
+            count += len(feeding)
+            if failed:
+                failure = in_document(failed[1], batch[failed[0] - done])
+                break
+            done += len(batch)
+            watch.progress("map", done, total)
+    whole = {sort_key(each["_id"]): each for each in documents_by_id(database, job, ids, watch)}
+    emitted = decode(trial.run("map", "valuesByDocument", most, MOST_VALUES))
+    sources = [
+        Source(whole.get(sort_key(id_), {"_id": id_}), values, value_count)
+        for id_, (value_count, values) in zip(ids, emitted, strict=True)
+    ]
+    return Trace(key, sources, count, trial.run("map", "valueCount"), failure=failure)
+
+
+def _size(database: Database, job: Job, watch: Watch) -> int:
+    size = int(home_of(database, job).command({"count": job.collection}, watch)["n"])
+    return min(size, job.limit or size)
+
+
+def _batches(rows: Iterator[Document]) -> Iterator[tuple[list[Document], str]]:
+    """Each with its text. Their length follows the size of the documents."""
+    length = 4
+    while batch := list(islice(rows, length)):
+        text = encode(batch)
+        yield batch, text
+        length = max(1, min(_LARGEST_BATCH, len(batch) * _BATCH_CHARACTERS // len(text)))

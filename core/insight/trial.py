@@ -1,0 +1,172 @@
+"""A job's functions, tried a step at a time in a worker, with a time limit on each step."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.probe import Probe
+from mapfold.core.js.source import check_function, failure
+from mapfold.core.js.workers import Worker, warm_up
+from mapfold.core.mapreduce.blame import at_key
+from mapfold.core.mapreduce.task import Functions
+from mapfold.core.values.notation import brief
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import MISSING, Document
+from mapfold.core.watch import Watch
+
+MOST_VALUES = 100
+
+# Stopping a step costs the worker, so a step that is about to end anyway is let finish.
+_GRACE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class ReduceCall:
+    """`values` are the first of `value_count`, which come from `document_count` documents.
+
+    `result` is `MISSING` if the call failed. With `is_skipped`, the job's `skipSingleValues` made
+    the one value the result.
+    """
+
+    key: Any
+    values: list[Any]
+    value_count: int
+    document_count: int
+    result: Any = MISSING
+    is_skipped: bool = False
+
+
+@dataclass(frozen=True)
+class FinalizeCall:
+    """`result` is `MISSING` if the call failed."""
+
+    key: Any
+    value: Any
+    result: Any = MISSING
+
+
+@dataclass(frozen=True)
+class Calls:
+    reduce: ReduceCall | None = None
+    finalize: FinalizeCall | None = None
+    failure: Error | None = None
+
+
+class _StepWatch(Watch):
+    """A worker keeps one watch for life. This one stands for each caller's in turn."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.caller = Watch()
+        self.began = 0.0
+        self.seconds = math.inf
+
+    def check(self) -> None:
+        elapsed = time.monotonic() - self.began
+        if elapsed > _GRACE_SECONDS:
+            self.caller.check()
+        if elapsed > self.seconds:
+            raise TimeoutError
+
+
+class Trial:
+    """`seconds` limits each step. With `keeps_spare`, a lost worker is replaced by a warm one."""
+
+    def __init__(self, *, keeps_spare: bool = False) -> None:
+        self.seconds = math.inf
+        self.printed: list[str] = []
+        self._keeps_spare = keeps_spare
+        self._watch = _StepWatch()
+        self._worker: Worker | None = None
+        self._functions = Functions("", "")
+
+    def start(self, functions: Functions, watch: Watch, seconds: float, *files: str) -> None:
+        self._functions, self._watch.caller, self.printed = functions, watch, []
+        self._watch.log = self.printed.append
+        self.seconds = math.inf  # A process may have to start first.
+        self.call("scope", "close")
+        self.seconds = seconds
+        self.call("scope", "start", functions.variables, functions.heap_mb, *files)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+            self._worker = None
+
+    def compile(self, stage: str) -> None:
+        source = getattr(self._functions, stage)
+        check_function(stage, source)
+        self.run(stage, "compileStage", stage, json.dumps(source))
+
+    def run(self, stage: str, entry: str, *arguments: object) -> Any:
+        return self.call(stage, "run", entry, *arguments)
+
+    def call(self, stage: str, method: str, *arguments: object) -> Any:
+        """One of `Probe`'s methods. If it takes too long, `stage` is blamed."""
+        self._watch.caller.check()
+        if not self._worker:
+            self._worker = Worker(self._watch, Probe)
+            if self._keeps_spare:
+                warm_up()
+        self._watch.began, self._watch.seconds = time.monotonic(), self.seconds
+        try:
+            return self._worker.call(method, *arguments)
+        except TimeoutError:
+            self.close()
+            reason = f"it was still running after {self.seconds:.1f} seconds; is a loop endless?"
+            raise failure(stage, None, reason) from None
+        except Error as error:
+            if error.code != ErrorCode.JSInterpreterFailure:
+                self.close()
+            raise
+
+    @property
+    def is_alive(self) -> bool:
+        """False once a step has taken the context with it."""
+        return self._worker is not None
+
+    def finish(self, document_count: int, *, with_other_keys: bool = False) -> Calls:
+        """Reduce and finalize the followed key; `with_other_keys`, in its turn among them."""
+        if not (count := self.run("map", "valueCount")):
+            return Calls()
+        key, values = decode(self.run("map", "reduceArguments", MOST_VALUES))
+        is_skipped = self._functions.skip_single_values and count == 1
+        reduce = ReduceCall(key, values, count, document_count, is_skipped=is_skipped)
+        finalize = None
+        try:
+            self.run("reduce", "endMapping")
+            if with_other_keys:
+                self.call("reduce", "order_keys")
+            reduce = replace(reduce, result=self._result("reduce", key, with_other_keys))
+            if self._functions.finalize is not None:
+                if with_other_keys:
+                    self._call_others("reduce", are_before=False)
+                finalize = FinalizeCall(key, reduce.result)
+                finalize = replace(finalize, result=self._result("finalize", key, with_other_keys))
+        except Error as error:
+            self._watch.caller.check()
+            return Calls(reduce, finalize, error)
+        return Calls(reduce, finalize)
+
+    def _result(self, stage: str, key: Any, with_other_keys: bool) -> Any:
+        self.compile(stage)
+        if with_other_keys:
+            self._call_others(stage, are_before=True)
+        skips = self._functions.skip_single_values
+        try:
+            return decode(self.call(stage, "run_aloud", "callForKey", stage, skips))
+        except Error as error:
+            raise at_key(error, key) from None
+
+    def _call_others(self, stage: str, *, are_before: bool) -> None:
+        self.run(stage, "callForOthers", stage, self._functions.skip_single_values, are_before)
+
+
+def in_document(error: Error, document: Document) -> Error:
+    identity = {"_id": document.get("_id")}
+    return Error(error.code, f"{error}\n  in document {brief(identity)}", error.details | identity)
