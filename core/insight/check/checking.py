@@ -1,0 +1,82 @@
+"""Check a job: run its functions on its own data in the other ways that a server may."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mapfold.core.analysis.facts import analyse
+from mapfold.core.database import Database
+from mapfold.core.insight.check.clock import Clock
+from mapfold.core.insight.check.feeding import Feeder
+from mapfold.core.insight.check.laboratory import Laboratory
+from mapfold.core.insight.check.reading import Reader
+from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
+from mapfold.core.insight.sample import functions_in, home_of, require_input
+from mapfold.core.js.source import check_function
+from mapfold.core.js.workers import Worker
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.task import Functions
+from mapfold.core.watch import Watch
+
+_WORK_PER_SECOND = 300_000  # In the units of resources/js/check_calls.js.
+
+# The share of the time by which each step must end.
+_READ, _REDUCED, _CONFIRMED = 0.6, 0.8, 0.9
+
+
+def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10) -> Report:
+    """It writes nothing. `seconds` sets how much is tried, so the same input gives the same report.
+
+    The clock ends it at about that time in any case. A job that fails raises its `Error`.
+    """
+    functions = functions_in(database, job, watch)
+    reader = Reader(home_of(database, job), job, _fields_read(functions), watch)
+    require_input(database, job, watch)
+    clock, tried = Clock(watch, seconds), None
+    with Worker(clock, Laboratory, functions) as worker:
+        feeder = Feeder(worker, seconds)
+        worker.call("wait")
+        clock.start()
+        with clock.may_run_out():
+            doing = "map"
+            worker.call("prepare")
+            with clock.may_run_out():
+                feeder.feed(replace(reader, watch=clock.until(_READ)))
+            feeder.settle()
+            doing = "reduce or finalize"
+            if failure := worker.call("finish", clock.milliseconds_until(_REDUCED)):
+                if not feeder.is_partial:
+                    raise failure
+                with clock.may_run_out():  # The job may only miss values that the sample lacks.
+                    _run_without_output(database, job, clock.until(_CONFIRMED))
+            doing = "a trial"
+            work = int(seconds * _WORK_PER_SECOND)
+            tried = worker.call("search", work, clock.milliseconds_until(1))
+
+    words = input_in_words(feeder.documents, feeder.total, feeder.values)
+    words += trials_in_words(tried) if tried else "."
+    was_cut_short = clock.has_cut or tried["wasCut"] if tried else True
+    if was_cut_short:
+        running = "" if tried else f", while {doing} was still running"
+        words += f" The time limit of {seconds:g} s cut the check short{running}."
+    fault = tried and tried["fault"]
+    findings = (finding_from(fault, functions.finalize is not None),) if fault else ()
+    return Report(findings, words, feeder.is_partial, was_cut_short)
+
+
+def _fields_read(functions: Functions) -> frozenset[str] | None:
+    """It refuses the functions that a run refuses."""
+    sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
+    for stage, source in sources.items():
+        if source is not None:
+            check_function(stage, source)
+    others = [functions.reduce, functions.finalize or ""]
+    return analyse(functions.map, others, functions.variables).fields
+
+
+def _run_without_output(database: Database, job: Job, watch: Watch) -> None:
+    reply = database.command({**replace(job, out_mode="inline").command(), "cursor": {}}, watch)
+    rows = database.rows(reply, watch)
+    next(rows, None)
+    rows.close()

@@ -1,0 +1,73 @@
+"""A check's side of the worker process. The trials themselves are in resources/js/check*.js."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from mapfold.core.errors import Error
+from mapfold.core.insight.check.turns import with_counted_turns
+from mapfold.core.js.interpreter import DEFAULT_HEAP_MB, Interpreter
+from mapfold.core.js.lines import with_line_marks
+from mapfold.core.js.source import as_expression
+from mapfold.core.mapreduce.blame import at_key
+from mapfold.core.mapreduce.task import Functions
+from mapfold.core.values.notation import brief
+from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
+
+_PARTS = ("values", "calls", "plans", "run", "state")
+_FILES = ("groups", *(f"check_{part}" for part in _PARTS), "check")
+
+
+class Laboratory:
+    def __init__(self, functions: Functions) -> None:
+        self._functions = functions
+        self._js = Interpreter(
+            *_FILES,
+            heap_mb=max(functions.heap_mb, DEFAULT_HEAP_MB),
+            services={"asExpression": _as_counting_expression, "print": lambda text: False},
+        )
+
+    def close(self) -> None:
+        self._js.close()
+
+    def wait(self) -> None:
+        """Returns once the process is ready, before any of the job's code has run."""
+
+    def prepare(self) -> None:
+        job = self._functions
+        sources = json.dumps({"map": job.map, "reduce": job.reduce, "finalize": job.finalize})
+        self._js.run("prepare", sources, encode(job.variables), job.skip_single_values)
+
+    def map(self, lines: str, most_values: int) -> list[int]:
+        """How many documents have been mapped so far, and how many values they gave."""
+        try:
+            counts: list[int] = json.loads(self._js.run("mapLines", lines, most_values))
+        except Error as error:
+            named = {"_id": decode(self._js.run("culprit")).get("_id")}
+            message = f"{error}\n  in document {brief(named)}"
+            raise Error(error.code, message, error.details | named) from None
+        return counts
+
+    def lonely_keys(self, count: int) -> list[Document]:
+        """If few keys have several values: the fields from which `count` of the keys were made."""
+        if self._js.run("keysWithSeveralValues") >= count:
+            return []
+        fields: list[Document] = decode(self._js.run("keyFields", count))
+        return fields
+
+    def finish(self, milliseconds: int) -> Error | None:
+        """Reduce and finalize as a run does, and return the first failure."""
+        try:
+            self._js.run("finishRun", milliseconds)
+        except Error as error:
+            return at_key(error, decode(self._js.run("culprit")))
+        return None
+
+    def search(self, work: int, milliseconds: int) -> Any:
+        return json.loads(self._js.run("search", work, milliseconds))
+
+
+def _as_counting_expression(text: str) -> str:
+    return with_line_marks(with_counted_turns(f"0, {as_expression(text)}"))

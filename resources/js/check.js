@@ -1,0 +1,175 @@
+// The search for a fault. Each trial stops at a count of work; the clock is only a backstop.
+
+const ROUNDS = 96;
+const OTHER_LUCKS = 12;
+
+const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, byChance: 0, wasCut: false };
+let keepsState = false;
+let shrinking; // Makes the `mayGoOn` for shrinking a counterexample.
+
+function allowance(work, deadline) {
+  const last = calls.work + work;
+  return () => {
+    if (calls.work >= last) return false;
+    if (realNow() < deadline) return true;
+    tried.wasCut = true;
+    return false;
+  };
+}
+
+const gapBetween = (a, b) => (a.failed || b.failed ? (a.failed === b.failed ? null : []) : difference(a.value, b.value));
+
+function inWords(outcome) {
+  if (!outcome) return { missing: true };
+  if (!outcome.failed) return { value: shown(outcome.value) };
+  const line = placesOf(outcome.error).find(({ name }) => name === outcome.stage)?.line;
+  return { stage: outcome.stage, line, reason: reasonOf(outcome.error).slice(0, 200).toWellFormed() };
+}
+
+/** Both outcomes; and where they differ, if that was left out of their text. */
+function contrast(usual, other) {
+  const words = { usual: inWords(usual), other: inWords(other) };
+  if (words.usual.value === undefined || words.usual.value !== words.other.value) return words;
+  const path = gapBetween(usual, other);
+  const parts = [usual, other].map(({ value }) => partAt(value, path));
+  if (parts.every((part) => typeof part === "string")) {
+    const start = parts[0].split("").findIndex((character, i) => character !== parts[1][i]);
+    const from = Math.max((start < 0 ? parts[0].length : start) - 10, 0);
+    parts.forEach((part, i) => (parts[i] = (from ? "…" : "") + part.slice(from)));
+  }
+  return { ...words, place: [path.join("."), ...parts.map((part) => shown(part))] };
+}
+
+const named = (group) => ({ keyText: group.keyText, key: shown(group.key) });
+
+/** Whether this part of the outcome is the same whatever random numbers reduce draws. */
+function isSettled(group, plan, outcome, path) {
+  const settled = span(1, outcome.drew ? OTHER_LUCKS + 1 : 1).every((luck) => {
+    calls.luck = Math.imul(luck, 0x9e3779b1);
+    renew();
+    const again = outcomeOf(group, plan, false, patienceFor(outcome.turns, 0));
+    return again.failed === outcome.failed && !difference(partAt(again.value, path), partAt(outcome.value, path));
+  });
+  calls.luck = 0;
+  if (!settled) tried.byChance++;
+  return settled;
+}
+
+/** Both outcomes, each from fresh variables, if the plan gives another row than its plain form. */
+function planGap(group, plan, plainOf) {
+  const plain = plainOf(plan);
+  renew();
+  const usual = outcomeOf(group, plain, false, patienceWith(group));
+  if (usual.failed && !(plan === 0 && skipsLoneValues)) return null;
+  renew();
+  const other = outcomeOf(group, plan, false, patienceFor(usual.turns, plain.length));
+  const path = gapBetween(usual, other);
+  const isReal = path && isSettled(group, plain, usual, path) && isSettled(group, plan, other, path);
+  return isReal ? { plain, usual, other } : null;
+}
+
+function planInWords(group, plan) {
+  if (!isArray(plan)) return shown(group.values[plan]);
+  const part = (each) => (isArray(each) ? `reduce(${planInWords(group, each)})` : planInWords(group, each));
+  return `[${listed(plan, part)}]`;
+}
+
+const beforeFinalize = (group, plan) => attemptWithin(patienceWith(group), () => reducedBy(group, plan, true));
+
+/** Whether adding the values in another way explains the gap between what reduce returns. */
+function isRounding(group, plain, plan) {
+  const [a, b] = [plain, plan].map((each) => beforeFinalize(group, each));
+  const largest = plain.reduce((sum, at) => sum + largestNumber(group.values[at]), 0);
+  const leeway = largest * plain.length * Number.EPSILON;
+  return isArray(plan) && !a.failed && !b.failed && !difference(a.value, b.value, leeway);
+}
+
+function shapeOf(group, plan) {
+  const others = spread([...inputGroups.values()], 200).flatMap(({ values }) => spread(values, 5));
+  const emitted = [...leavesOf(plan).map((at) => group.values[at]), ...others];
+  const innermost = (part) => (part.some(isArray) ? part.filter(isArray).flatMap(innermost) : [part]);
+  for (const part of [...innermost(plan).slice(0, 20), leavesOf(plan)]) {
+    const result = beforeFinalize(group, part);
+    const change = !result.failed && shapeChange(result.value, emitted);
+    if (change) return change;
+  }
+  return null;
+}
+
+function described(group, plan, { kind, plainOf }) {
+  if (isArray(plan)) plan = smallestPlan(plan, (each) => planGap(group, each, plainOf), shrinking());
+  const gap = planGap(group, plan, plainOf);
+  if (!gap) return null;
+  const { plain, usual, other } = gap;
+  const traces = findTraces();
+  const fresh = outcomeOf(group, plan, true, patienceFor(usual.turns, plain.length));
+  const plans = { ...named(group), plain: planInWords(group, plain), plan: planInWords(group, plan) };
+  if (gapBetween(other, fresh)) return { kind: "state", ...plans, traces, ...contrast(other, fresh) };
+  const shape = kind === "re-reduce" ? shapeOf(group, plan) : null;
+  const rounds = isRounding(group, plain, plan);
+  return { kind: shape ? "shape" : kind, ...plans, shape, rounds, ...contrast(usual, other) };
+}
+
+/** Round by round, so that every key gets a first plan before any gets a second. */
+function planFault(groups, trial, work, deadline) {
+  const [hasTime, hasWork] = [allowance(Infinity, deadline), allowance(work, deadline)];
+  const planFor = withoutRepeats(trial.planFor);
+  for (let round = 0; round < ROUNDS; round++) {
+    const mayGoOn = round < trial.fullRounds ? hasTime : hasWork;
+    let [size, plan] = [0, null];
+    for (let i = 0; i < groups.length; i++) {
+      const group = groups[i];
+      if (group.values.length !== size) plan = planFor((size = group.values.length), round);
+      if (plan === null) {
+        i = group.lastOfItsSize;
+        continue;
+      }
+      if (!mayGoOn()) return null;
+      tried[trial.count]++;
+      if (keepsState) renew();
+      const other = outcomeOf(group, plan, false, patienceWith(group));
+      const isSkipped = size === 1 && skipsLoneValues;
+      const usual = isSkipped ? outcomeOf(group, [0], true, patienceWith(group)) : group.outcome;
+      if (!gapBetween(usual, other)) continue;
+      if (!other.drew) keepsState ||= findTraces().length > 0;
+      const fault = planGap(group, plan, trial.plainOf) && described(group, plan, trial);
+      if (fault) return fault;
+    }
+  }
+  return null;
+}
+
+const inInputOrder = (plan) => leavesOf(plan).sort((a, b) => a - b);
+const skipping = (n, round) => (n === 1 && round === 0 ? 0 : null);
+
+// `share` is of the work, but every key gets the `fullRounds`: the size of the input bounds those.
+// A grouping is always compared with the same values in the same order.
+const TRIALS = [
+  { kind: "re-reduce", count: "groupings", share: 0.5, fullRounds: 3, planFor: grouping, plainOf: leavesOf },
+  { kind: "order", count: "orders", share: 0.25, fullRounds: 1, planFor: ordering, plainOf: inInputOrder },
+  { kind: "re-reduce", count: "groupings", share: 0.1, fullRounds: 0, planFor: shuffledGrouping, plainOf: leavesOf },
+  { kind: "single-value", count: "lone", share: 0.15, fullRounds: 1, planFor: skipping, plainOf: leavesOf },
+];
+
+entryPoints.search = (work, milliseconds) => {
+  const deadline = realNow() + milliseconds;
+  const within = (share) => realNow() + (deadline - realNow()) * share;
+  shrinking = () => allowance(4 * work, Math.max(deadline, realNow() + 500));
+  keepsState = findTraces().length > 0 || mayHideState;
+  const all = [...inputGroups.values()];
+  tried.wasCut = all.some(({ outcome }) => !outcome);
+  const groups = all.filter(({ outcome }) => outcome && !outcome.failed);
+  groups.sort((a, b) => a.values.length - b.values.length);
+  for (let i = groups.length - 1; i >= 0; i--) {
+    const isLast = groups[i + 1]?.values.length !== groups[i].values.length;
+    groups[i].lastOfItsSize = isLast ? i : groups[i + 1].lastOfItsSize;
+  }
+  let fault = stateFault(allowance(4 * work, within(0.5)));
+  let left = 1;
+  for (const trial of TRIALS) {
+    fault ??= planFault(groups, trial, work * trial.share, within(trial.share / left));
+    left -= trial.share;
+  }
+  const failedKeys = all.filter(({ outcome }) => outcome?.failed).length;
+  return toJson({ fault, ...tried, keys: all.length, failedKeys });
+};
