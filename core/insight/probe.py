@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
@@ -28,7 +29,7 @@ class Probe:
         """Begin again, in a fresh context."""
         self.close()
         self._lines, self._is_heard = 0, False
-        services = {"print": self._print}
+        services: dict[str, Callable[[str], object]] = {"print": self._print, "typed": typed}
         self._js = Interpreter("groups", "probe", *files, heap_mb=heap_mb, services=services)
         self._js.define(variables)
 

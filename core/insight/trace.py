@@ -88,12 +88,17 @@ def gather(
     watch.progress("map", 0, total)
     rows = input_documents(database, job, watch, fields=plan.fields, among=plan.among)
     with closing(rows):
-        for batch, text in _batches(rows):
-            feeding, failed = trial.call("map", "map_batch", text, done)
-            ids += [batch[ordinal - done]["_id"] for ordinal in feeding[: most - len(ids)]]
+        batches = _batches(rows, keeps_id=plan.fields is None or "_id" in plan.fields)
+        ahead = next(batches, None)
+        while ahead:
+            batch, text = ahead
+            trial.send("map_batch", text, done)
+            ahead = next(batches, None)  # Read while the worker maps.
+            feeding, failed = trial.receive("map")
+            ids += [batch[ordinal - done] for ordinal in feeding[: most - len(ids)]]
             count += len(feeding)
             if failed:
-                failure = in_document(failed[1], batch[failed[0] - done])
+                failure = in_document(failed[1], {"_id": batch[failed[0] - done]})
                 break
             done += len(batch)
             watch.progress("map", done, total)
@@ -111,10 +116,11 @@ def _size(database: Database, job: Job, watch: Watch) -> int:
     return min(size, job.limit or size)
 
 
-def _batches(rows: Iterator[Document]) -> Iterator[tuple[list[Document], str]]:
-    """Each with its text. Their length follows the size of the documents."""
+def _batches(rows: Iterator[Document], *, keeps_id: bool) -> Iterator[tuple[list[Any], str]]:
+    """The `_id`s and the text of each. Their length follows the size of the documents."""
     length = 4
     while batch := list(islice(rows, length)):
+        ids = [each.get("_id") if keeps_id else each.pop("_id", None) for each in batch]
         text = encode(batch)
-        yield batch, text
+        yield ids, text
         length = max(1, min(_LARGEST_BATCH, len(batch) * _BATCH_CHARACTERS // len(text)))

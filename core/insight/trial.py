@@ -83,9 +83,12 @@ class Trial:
         self._keeps_spare = keeps_spare
         self._watch = _StepWatch()
         self._worker: Worker | None = None
+        self._is_busy = False
         self._functions = Functions("", "")
 
     def start(self, functions: Functions, watch: Watch, seconds: float, *files: str) -> None:
+        if self._is_busy:  # The last caller was stopped between `send` and `receive`.
+            self.close()
         self._functions, self._watch.caller, self.printed = functions, watch, []
         self._watch.log = self.printed.append
         self.seconds = math.inf  # A process may have to start first.
@@ -108,14 +111,24 @@ class Trial:
 
     def call(self, stage: str, method: str, *arguments: object) -> Any:
         """One of `Probe`'s methods. If it takes too long, `stage` is blamed."""
+        self.send(method, *arguments)
+        return self.receive(stage)
+
+    def send(self, method: str, *arguments: object) -> None:
         self._watch.caller.check()
         if not self._worker:
             self._worker = Worker(self._watch, Probe)
             if self._keeps_spare:
                 warm_up()
-        self._watch.began, self._watch.seconds = time.monotonic(), self.seconds
+        self._watch.seconds = self.seconds
+        self._worker.send(method, *arguments)
+        self._is_busy = True
+
+    def receive(self, stage: str) -> Any:
+        assert self._worker
+        self._watch.began, self._is_busy = time.monotonic(), False
         try:
-            return self._worker.call(method, *arguments)
+            return self._worker.receive()
         except TimeoutError:
             self.close()
             reason = f"it was still running after {self.seconds:.1f} seconds; is a loop endless?"

@@ -28,6 +28,9 @@ defineProperty(Object.prototype, Symbol.toStringTag, {
   },
 });
 
+/** The binding cannot return a long string that is still in the pieces it was added up from. */
+const flat = (text) => [text, ""].join("");
+
 function unobserved(action, self, ...parameters) {
   observers.isPaused = true;
   try {
@@ -90,7 +93,7 @@ entryPoints.showEmits = (most) => {
 entryPoints.takeEmits = () => {
   const { count, texts } = shown;
   shown = null;
-  return `[${count},[${texts.join()}]]`;
+  return flat(`[${count},[${texts.join()}]]`);
 };
 
 /** Leaves out what the documents that failed had emitted, and puts the rest in input order. */
@@ -114,7 +117,7 @@ entryPoints.valuesByDocument = (mostDocuments, mostValues) => {
     const first = values.slice(start, Math.min(end, start + mostValues));
     parts.push(`[${end - start},${store(first, false, -1)}]`);
   }
-  return `[${parts.join()}]`;
+  return flat(`[${parts.join()}]`);
 };
 
 entryPoints.valueCount = () => gathered.get(followed)?.values.length ?? 0;
@@ -124,12 +127,12 @@ entryPoints.gatheredCount = () =>
 
 entryPoints.reduceArguments = (most) => {
   const { text, values } = gathered.get(followed);
-  return `[${text},${store(values.slice(0, most), false, -1)}]`;
+  return flat(`[${text},${store(values.slice(0, most), false, -1)}]`);
 };
 
 entryPoints.saveGroup = () => {
   const { text, values } = gathered.get(followed);
-  return `[${text},${store(values, true, -1)}]`;
+  return flat(`[${text},${store(values, true, -1)}]`);
 };
 
 entryPoints.restoreGroup = (text) => {
@@ -140,7 +143,8 @@ entryPoints.restoreGroup = (text) => {
 
 let inKeyOrder = null; // Unless this is set, only the followed key is reduced.
 
-entryPoints.gatheredKeys = () => `[${Array.from(gathered.values(), ({ text }) => text).join()}]`;
+entryPoints.gatheredKeys = () =>
+  flat(`[${Array.from(gathered.values(), ({ text }) => text).join()}]`);
 
 entryPoints.orderKeys = (orderText) => {
   const all = [...gathered.values()];
@@ -149,7 +153,7 @@ entryPoints.orderKeys = (orderText) => {
 
 function callFor(group, name, skipsSingle) {
   stage = name;
-  group.key ??= load(group.text, true);
+  group.key ??= load(group.text.includes("{") ? host("typed", group.text) : group.text, true);
   const input = name === "reduce" ? group.values : group.result;
   given = [group.key, input];
   const isSkipped = name === "reduce" && skipsSingle && input.length === 1;
@@ -168,7 +172,8 @@ entryPoints.endMapping = () => {
   });
 };
 
-entryPoints.callForKey = (name, skipsSingle) => callFor(gathered.get(followed), name, skipsSingle);
+entryPoints.callForKey = (name, skipsSingle) =>
+  flat(callFor(gathered.get(followed), name, skipsSingle));
 
 /** The calls for the keys before or after the followed one, for the state that they leave. */
 entryPoints.callForOthers = (name, skipsSingle, areBefore) => {

@@ -1,0 +1,191 @@
+from dataclasses import replace
+from datetime import datetime
+from importlib import resources
+
+import pymongo
+import pytest
+from bson import Decimal128, Int64, json_util
+
+from mapfold import Error
+from mapfold.core.insight.hints.finding import find_hints
+from mapfold.core.insight.hints.scope import with_in_scope
+from mapfold.core.insight.job_builder import Key, Measure, build_job
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.script import read_script
+from mapfold.core.values.notation import shell_text
+from mapfold.core.watch import Watch
+
+JOB = Job("c", "function () { emit(this.k, this.n); }", "function (k, v) { return Array.sum(v); }")
+COMMON = {"geo": {"country": "NO"}, "items": [{"price": 2}], "at": datetime(2025, 1, 1), "k": "a"}
+DOCUMENTS = [
+    {"_id": 1, **COMMON, "n": 1, "some": 1, "big": Int64(2**53 + 1), "cost": Decimal128("0.1")},
+    {"_id": 2, **COMMON, "n": 2, "text": "n/a", "big": Int64(1), "cost": Decimal128("2")},
+]
+
+
+@pytest.fixture
+def hints(db):
+    db.command({"insert": "c", "documents": DOCUMENTS})
+    return lambda **changes: find_hints(db, replace(JOB, **changes), Watch())
+
+
+@pytest.mark.parametrize(
+    ("changes", "kind", "stage", "line", "words"),
+    [
+        ({"map": "\nemit(this.Geo.country, 1)"}, "missing-field", "map", 2, "mean `geo`"),
+        ({"map": "var g = this.geo; g.contry.x"}, "missing-field", "map", 1, "`geo.country`"),
+        ({"map": "this.country.x"}, "missing-field", "map", 1, "mean `geo.country`"),
+        ({"map": "this.items.forEach(i => i.prce)"}, "missing-field", "map", 1, "`items.price`"),
+        ({"map": "for (const {prce} of this.items);"}, "missing-field", "map", 1, "`items.price`"),
+        ({"map": "var k = this.some;\nemit(k, 1)"}, "null-key", "map", 2, "2}, which has no field"),
+        ({"map": "emit({a: this.some}, 1)"}, "null-key", "map", 1, "The key's `a`"),
+        ({"map": "emit(1, this.n * (this.text || 1))"}, "nan", "map", 1, '`text` is "n/a"'),
+        ({"map": "emit(1, this.some)"}, "nan", "map", 1, "2}, which has no field `some`"),
+        ({"finalize": "function (k, v) { return v.a / 2; }"}, "nan", "finalize", None, 'key "a"'),
+        (
+            {"reduce": "function (k, v) {\n v.map(x => { return x; });}"},
+            "no-return",
+            "reduce",
+            2,
+            "",
+        ),
+        (
+            {"finalize": "function (k, v) { if (v > 9) return v; }"},
+            "no-return",
+            "finalize",
+            1,
+            '"a"',
+        ),
+        ({"map": "\nemit(1, rate)"}, "scope", "map", 2, "variable `rate`"),
+        ({"map": "if (false) tidy(1)"}, "scope", "map", 1, "function `tidy`"),
+        ({"map": "class A {}; emit(1, rate)"}, "scope", "map", 1, "`rate`"),
+        ({"map": "f()", "scope": "{f: function () { g(); }}"}, "scope", "scope", None, "`g`"),
+        ({"map": "emit(1, this.big % 10)"}, "precision", "map", 1, "(field `big`)"),
+        ({"map": "emit(1, this.cost)"}, "precision", "reduce", 1, "decimal 0.1"),
+        ({"map": "emit(1, NumberLong(2 ** 52 + 1))"}, "precision", "reduce", None, "2^53"),
+    ],
+)
+def test_each_slip_has_one_hint(hints, changes, kind, stage, line, words):
+    [hint] = hints(**changes)
+    assert (hint.kind, hint.stage, hint.line) == (kind, stage, line)
+    assert words in hint.message
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "emit(null, this.items.length + this.k.length + this.at.getFullYear())",
+        "emit(this.some || null, 1)",
+        "this.total = 1; emit(1, this.total)",
+        "for (i = 0; i < 2; i++) emit(i, typeof rate == 'number' ? rate : 1)",
+        "emit(this.big, 1); emit(this.cost, 1); emit(this.big.toString(), 1)",
+        "var x = this.geo; x = {other: 1}; emit(1, x.other)",
+        "[{own: 1}].forEach(function () { emit(1, this.own); }, {own: 1})",
+        "function () { emit(this.k, ",
+    ],
+)
+def test_sound_or_unfinished_code_has_none(hints, code):
+    assert hints(map=code) == []
+
+
+def test_hints_come_though_other_parts_fail(hints):
+    found = hints(map="while (true) {}", reduce="function () {}", query="{", collection="absent")
+    assert [hint.kind for hint in found] == ["no-return"]
+    assert [hint.kind for hint in hints(map="while (!this.N) {}")] == ["missing-field"]
+
+
+def test_the_rest_of_the_collection_is_asked(db):
+    documents = [{"_id": n, "k": "a", "n": 1} for n in range(1100)] + [{"_id": "z", "n": 1, "r": 1}]
+    db.command({"insert": "c", "documents": documents})
+    [hint] = find_hints(db, replace(JOB, map="emit(this.k, this.r || 0)"), Watch())
+    assert hint.message.startswith('The key is null in document {_id: "z"}, which has no field `k`')
+    [hint] = find_hints(db, replace(JOB, map="emit(1, this.nope || 0)"), Watch())
+    assert hint.message == "No document has the field `nope`."
+
+
+UNPORTABLE = [
+    {"reduce": "function (k, v) { return Array.max(v); }"},
+    {"reduce": "(k, v) => Array.sum(v)"},
+    {"map": "var map = " + JOB.map},
+    {"map": f"({JOB.map})"},
+    {"map": JOB.map + " // done"},
+    {"map": "console.log(1); emit(1, 1);"},
+    {"map": "emit(1, new Map([[1, 2]]).size);"},
+    {"map": "emit(this.k.normalize('NFD'), 1);"},
+    {"map": r"emit(/\p{L}/u.test(this.k), 1);"},
+    {"map": "emit(btoa('a'), 1);"},
+    {"map": "emit(1, f(1));", "scope": "{f: x => x}"},
+    {"query": "{$where: 'true'}"},
+    {"options": "{heapLimitMB: 100}"},
+]
+PORTABLE = [
+    {"map": f"// First.\n{JOB.map};"},
+    {"map": "[1].forEach(x => emit(this?.k ?? x, new Set([x]).size));"},
+    {"map": "var console = {log: 1}; emit(1, console.log);"},
+]
+
+
+def test_portability_hints_agree_with_a_real_server(hints, db, mongod):
+    with pymongo.MongoClient(mongod) as client:
+        client.hints.c.insert_many(DOCUMENTS)
+        for changes in UNPORTABLE + PORTABLE:
+            command = replace(JOB, **changes).command()
+            try:
+                there = client.hints.command(command)["results"]
+            except pymongo.errors.OperationFailure:
+                there = None
+            expected = ["portability"] * (there != db.command(command)["results"])
+            assert [hint.kind for hint in hints(**changes)] == expected, changes
+            assert bool(expected) == (changes in UNPORTABLE)
+
+
+def test_the_samples_have_none(db):
+    files = list((resources.files("mapfold.resources") / "samples").iterdir())
+    for file in (file for file in files if file.name.endswith(".jsonl")):
+        documents = list(map(json_util.loads, file.read_text("utf-8").splitlines()))
+        db.command({"insert": file.name.removesuffix(".jsonl"), "documents": documents})
+    scripts = [read_script(file.read_text("utf-8")) for file in files if file.name.endswith(".js")]
+    assert len(scripts) > 3
+    assert [hint for script in scripts for hint in find_hints(db, script.job, Watch())] == []
+
+
+def test_built_jobs_have_none(db):
+    db.command({"insert": "c", "documents": [*DOCUMENTS, {"_id": 3}]})
+    kinds, paths = ("sum", "mean", "min", "distinct"), ("some", "big", "cost", "items.price")
+    measures = [Measure(kind, path) for kind in kinds for path in paths]
+    for keys in ([], [Key("some")], [Key("geo.country"), Key("at", "month")]):
+        job = replace(build_job(keys, measures, {"items"}), collection="c")
+        assert find_hints(db, job, Watch()) == []
+
+
+@pytest.mark.parametrize("scope", ["", "{}", "{a: 1}", "a: 1 // one", "{\n  a: 1, // one\n}"])
+@pytest.mark.parametrize("definition", [None, "2", "function (x) {\n  return x;\n}"])
+def test_moving_into_scope_keeps_the_rest(scope, definition):
+    job = replace(JOB, scope=scope)
+    moved = with_in_scope(job, "rate", definition)
+    values = moved.document("scope")
+    assert shell_text(values.pop("rate")).split() == (definition or "null").split()
+    assert (values, "// one" in moved.scope) == (job.document("scope"), "// one" in scope)
+
+
+def test_code_is_no_definition():
+    with pytest.raises(Error, match="scope"):
+        with_in_scope(JOB, "rate", "a + b")
+
+
+def test_following_the_hints_makes_a_script_run(hints, db):
+    script = read_script("""
+        const base = 2, unused = 1, seen = new Set();
+        var rates = {};
+        rates.a = base * 5
+        function scaled(x) { return x * base * rates.a; }
+        db.c.mapReduce(function () { var seen; emit(this.k, scaled(this.n)); }, total,
+            {out: {inline: 1}});
+        function total(k, v) { return Array.sum(v); }
+    """)
+    assert script.outer.keys() == {"scaled", "base", "rates"}
+    job = script.job
+    for _ in range(2):
+        for hint in find_hints(db, job, Watch()):
+            job = with_in_scope(job, hint.variable, script.outer[hint.variable])
+    assert db.command(job.command())["results"] == [{"_id": "a", "value": 60}]
