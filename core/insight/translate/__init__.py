@@ -1,0 +1,1 @@
+"""A compiler from a job's JavaScript to an aggregation pipeline."""
