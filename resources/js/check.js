@@ -97,7 +97,8 @@ function shapeOf(group, plan) {
 }
 
 function described(group, plan, { kind, plainOf }) {
-  if (isArray(plan)) plan = smallestPlan(plan, (each) => planGap(group, each, plainOf), shrinking());
+  const mayShrink = shrinking();
+  if (isArray(plan)) plan = smallestPlan(plan, (each) => planGap(group, each, plainOf), mayShrink);
   const gap = planGap(group, plan, plainOf);
   if (!gap) return null;
   const { plain, usual, other } = gap;
@@ -132,7 +133,10 @@ function planFault(groups, trial, work, deadline) {
       const usual = isSkipped ? outcomeOf(group, [0], true, patienceWith(group)) : group.outcome;
       if (!gapBetween(usual, other)) continue;
       if (!other.drew) keepsState ||= findTraces().length > 0;
-      const fault = planGap(group, plan, trial.plainOf) && described(group, plan, trial);
+      // The same kind of plan often shows the fault on a few values, which is far quicker to shrink.
+      const fewer = [3, 20, 400].filter((n) => n * 10 < size).map((n) => trial.planFor(n, round));
+      const shortest = [...fewer, plan].find((each) => each !== null && planGap(group, each, trial.plainOf));
+      const fault = shortest !== undefined && described(group, shortest, trial);
       if (fault) return fault;
     }
   }
@@ -151,10 +155,13 @@ const TRIALS = [
   { kind: "single-value", count: "lone", share: 0.15, fullRounds: 1, planFor: skipping, plainOf: leavesOf },
 ];
 
-entryPoints.search = (work, milliseconds) => {
+entryPoints.search = (work, milliseconds, extraMilliseconds) => {
   const deadline = realNow() + milliseconds;
   const within = (share) => realNow() + (deadline - realNow()) * share;
-  shrinking = () => allowance(4 * work, Math.max(deadline, realNow() + 500));
+  shrinking = () => {
+    host("found");
+    return allowance(4 * work, Math.max(deadline, realNow() + extraMilliseconds));
+  };
   keepsState = findTraces().length > 0 || mayHideState;
   const all = [...inputGroups.values()];
   tried.wasCut = all.some(({ outcome }) => !outcome);

@@ -125,7 +125,7 @@ function fewest(items, stillShows, mayGoOn) {
       const rest = [...items.slice(0, Math.max(end - size, 0)), ...items.slice(end)];
       if (rest.length && stillShows(rest)) items = rest;
     }
-    if (size === 1 && items.length === before) break;
+    if (size <= 1 && items.length === before) break;
   }
   return items;
 }

@@ -63,7 +63,7 @@ function outcomeOf(group, plan, isFresh, turns) {
 }
 
 /** How many turns show that a loop is endless, where the plain call took `turns`. */
-const patienceFor = (turns, values) => 200_000 + 50 * (turns + values);
+const patienceFor = (turns, values) => 200_000 + 50 * turns + 5 * values;
 
 const patienceWith = (group) => patienceFor(group.turns, group.values.length);
 

@@ -17,14 +17,33 @@ function stateGap(positions, mayGoOn, shared = runOn(positions, false, mayGoOn))
   const fresh = runOn(positions, true, mayGoOn);
   if (!mayGoOn()) return undefined;
   for (const [identity, group] of shared.groups) {
-    const other = fresh.failed ? fresh : fresh.groups.get(identity)?.outcome;
-    const usual = group.outcome;
-    if (usual && !usual.failed && (!other || gapBetween(usual, other))) return { group, usual, other, traces };
+    const twin = fresh.groups?.get(identity);
+    const [usual, other] = [group.outcome, fresh.failed ? fresh : twin?.outcome];
+    if (!usual || usual.failed || (other && !gapBetween(usual, other))) continue;
+    return { group, twin, usual, other, traces };
   }
   for (const [identity, group] of fresh.groups ?? []) {
     if (!shared.groups.has(identity)) return { group, other: group.outcome, traces };
   }
   return null;
+}
+
+/** The first document that emitted something else with fresh variables, and those that made it. */
+function suspects({ group, twin }, positions, mayGoOn) {
+  const [left, right] = [group, twin ?? { values: [], sources: [] }];
+  const isOdd = (i) => left.sources[i] !== right.sources[i] || difference(left.values[i], right.values[i]);
+  const odd = span(0, Math.max(left.values.length, right.values.length)).find(isOdd);
+  if (odd === undefined) return [...new Set(group.sources)];
+  const last = Math.min(left.sources[odd] ?? Infinity, right.sources[odd] ?? Infinity);
+  const emittedAfter = (earlier) => {
+    const [ignored, groups] = [new Map(), new Map()];
+    renew();
+    attempt(() => [...earlier, last].forEach((at) => mapInto(at === last ? groups : ignored, at, false)));
+    return Array.from(groups, ([identity, { values }]) => [identity, values]);
+  };
+  const alone = emittedAfter([]);
+  const before = positions.filter((at) => at < last);
+  return [...fewest(before, (earlier) => difference(alone, emittedAfter(earlier)), mayGoOn), last];
 }
 
 function stateFault(mayGoOn) {
@@ -43,7 +62,7 @@ function stateFault(mayGoOn) {
       if (found) [gap, positions] = [found, fewer];
       return found;
     };
-    if (positions.length > 64) stillShows([...new Set(gap.group.sources)]);
+    if (positions.length > 64) stillShows(suspects(gap, positions, mayShrink));
     fewest(positions, stillShows, mayShrink);
     const documents = listed(positions, (at) => shown(load(inputTexts[at], false)));
     const { group, usual, other, traces } = gap;

@@ -28,7 +28,7 @@ _READ, _REDUCED, _CONFIRMED = 0.6, 0.8, 0.9
 def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10) -> Report:
     """It writes nothing. `seconds` sets how much is tried, so the same input gives the same report.
 
-    The clock ends it at about that time in any case. A job that fails raises its `Error`.
+    The clock ends the search at about that time in any case. A job that fails raises its `Error`.
     """
     functions = functions_in(database, job, watch)
     reader = Reader(home_of(database, job), job, _fields_read(functions), watch)
@@ -52,7 +52,8 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
                     _run_without_output(database, job, clock.until(_CONFIRMED))
             doing = "a trial"
             work = int(seconds * _WORK_PER_SECOND)
-            tried = worker.call("search", work, clock.milliseconds_until(1))
+            worker.on_progress = lambda found: clock.extend()
+            tried = worker.call("search", work, clock.milliseconds_until(1), int(seconds * 300))
 
     words = input_in_words(feeder.documents, feeder.total, feeder.values)
     words += trials_in_words(tried) if tried else "."

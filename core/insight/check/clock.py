@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
 
-_GRACE_SECONDS = 1.0  # For shrinking a counterexample that was found at the last moment.
+_GRACE_SECONDS = 1.0  # For the call that is under way when the time is up.
 
 
 class Clock(Watch):
@@ -26,6 +26,10 @@ class Clock(Watch):
     def start(self) -> None:
         self._start = time.monotonic()
         self._end = self._start + self.seconds + _GRACE_SECONDS
+
+    def extend(self) -> None:
+        """Double the time, so that a fault found at the last moment is not lost."""
+        self._end = self._start + 2 * self.seconds + _GRACE_SECONDS
 
     def milliseconds_until(self, share: float) -> int:
         """Until this share of the time is used."""

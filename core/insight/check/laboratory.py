@@ -9,6 +9,7 @@ from mapfold.core.errors import Error
 from mapfold.core.insight.check.turns import with_counted_turns
 from mapfold.core.js.interpreter import DEFAULT_HEAP_MB, Interpreter
 from mapfold.core.js.lines import with_line_marks
+from mapfold.core.js.parent import tell_parent
 from mapfold.core.js.source import as_expression
 from mapfold.core.mapreduce.blame import at_key
 from mapfold.core.mapreduce.task import Functions
@@ -26,7 +27,11 @@ class Laboratory:
         self._js = Interpreter(
             *_FILES,
             heap_mb=max(functions.heap_mb, DEFAULT_HEAP_MB),
-            services={"asExpression": _as_counting_expression, "print": lambda text: False},
+            services={
+                "asExpression": _as_counting_expression,
+                "print": lambda text: False,
+                "found": lambda: tell_parent("progress", 1),
+            },
         )
 
     def close(self) -> None:
@@ -65,8 +70,9 @@ class Laboratory:
             return at_key(error, decode(self._js.run("culprit")))
         return None
 
-    def search(self, work: int, milliseconds: int) -> Any:
-        return json.loads(self._js.run("search", work, milliseconds))
+    def search(self, work: int, milliseconds: int, extra_milliseconds: int) -> Any:
+        """It reports progress on finding a fault, which it may shrink for the extra time."""
+        return json.loads(self._js.run("search", work, milliseconds, extra_milliseconds))
 
 
 def _as_counting_expression(text: str) -> str:
