@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mapfold.core.workspace import Workspace
@@ -38,6 +37,26 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
         settle(window)
     yield "job", "light"
 
+    job.insights.tracer.trace()
+    yield "trace", "dark"
+
+    job.insights.translate()
+    yield "translate", "light"
+
+    counts = window.opener.open("Students per class")
+    counts.code["reduce"].replace_code("function (key, values) {\n  return values.length;\n}")
+    counts.run()
+    settle(window)
+    counts.insights.badge.click()
+    yield "check", "light"
+
+    counts.code["map"].replace_code("function () {\n  emit(this.class, this.scroe);\n}")
+    counts.code["reduce"].replace_code(NEW_JOB.reduce)
+    counts.run()
+    counts.insights.preview()
+    yield "hints", "dark"
+    window.tabs.discard(counts)
+
     window.tabs.setCurrentWidget(orders)
     orders.query_text = '{status: "paid", total: {$gt: 20}}'
     orders.search()
@@ -57,9 +76,16 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
 
 
 def settle(window: Window) -> None:
-    while window.catalog.tasks.busy:
-        QTest.qWait(50)
-    QTest.qWait(200)  # For the layouts to follow.
+    for _ in range(2):  # Layouts follow the work, and so do hints and the quick check.
+        while window.catalog.tasks.busy or window.catalog.background.busy:
+            pause(50)
+        pause(300)
+
+
+def pause(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
 
 
 def main(folder: Path) -> None:

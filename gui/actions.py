@@ -57,6 +57,7 @@ class Action(Enum):
 
     PALETTE = Look("&Command palette…", keys=("Ctrl+Shift+P",))
     CONSOLE = Look("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
+    SIDE_PANE = Look("Pane &beside the job", "dock-right", ("Ctrl+B",))
     SHOW_TABLE = Look("As a t&able", "table", ("Ctrl+1",))
     SHOW_TREE = Look("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
     SHOW_JSON = Look("As &JSON", "code-json", ("Ctrl+3",))
@@ -84,6 +85,12 @@ class Action(Enum):
 
     RUN = Look("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
     STOP = Look("&Stop", "stop", ("Shift+F5", "Ctrl+."))
+    PREVIEW = Look("&Preview", "eye-outline", ("F6",))
+    PREVIOUS_DOCUMENT = Look("Preview the pre&vious document", "chevron-left", ("Alt+Up",))
+    NEXT_DOCUMENT = Look("Preview the ne&xt document", "chevron-right", ("Alt+Down",))
+    CHECK = Look("&Check", "check-decagram-outline", ("F7",))
+    TRANSLATE = Look("Trans&late into a pipeline", "swap-horizontal", ("F8",), "Translate")
+    TRACE = Look("&Trace this row", "source-merge", ("Ctrl+T",), "Trace")
     OPEN_AS_JOB = Look("&Open the console’s mapReduce as a job", "open-in-app", short="Open as job")
     SAVE_TO_WORKSPACE = Look("Save in the &workspace…")
     RENAME_JOB = Look("Re&name…", "pencil-outline", ("F2",))
@@ -125,18 +132,24 @@ _MENUS: dict[str, Menu] = {
         *(A.FIND, A.FIND_NEXT, A.REPLACE, None, A.TOGGLE_COMMENT),
     ),
     "&View": (
-        *(A.PALETTE, A.CONSOLE, A.FILTER, A.REFRESH, None),
+        *(A.PALETTE, A.CONSOLE, A.SIDE_PANE, A.FILTER, A.REFRESH, None),
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, None, *THEMES),
     ),
     "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
-    "&Job": (A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU),
+    "&Job": (
+        *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
+        *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None, A.TRACE, A.CHECK, A.TRANSLATE),
+    ),
     "&Help": (A.SHORTCUTS, A.ADD_SAMPLES),
 }
 _SWITCHES = (A.CONSOLE, A.SERVE)
-_TOOLBAR: Menu = (A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None)
+_TOOLBAR: Menu = (
+    *(A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None),
+    *(A.PREVIEW, A.CHECK, A.TRANSLATE, None),
+)
 
 
 def menu_title(action: Action) -> str:
@@ -162,6 +175,7 @@ class Actions:
         menus["&File"].insertMenu(menus["&File"].actions()[2], self.recent)
         self._export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.toolbar = self._build_toolbar()
+        self._labelled_width = 0
 
     def __getitem__(self, action: Action) -> QAction:
         return self._actions[action]
@@ -173,6 +187,16 @@ class Actions:
         self._export.setEnabled(A.EXPORT_CSV in offers)
         for action, name in THEMES.items():
             self[action].setChecked(name == theme.chosen())
+
+    def fit(self, width: int) -> None:
+        """In a narrow window, buttons lose their labels rather than drop out of sight."""
+        style = Qt.ToolButtonStyle
+        if self.toolbar.toolButtonStyle() != style.ToolButtonIconOnly:
+            self._labelled_width = self.toolbar.sizeHint().width()
+        has_room = width >= self._labelled_width
+        chosen = style.ToolButtonTextBesideIcon if has_room else style.ToolButtonIconOnly
+        self.toolbar.setToolButtonStyle(chosen)
+        self._export.setToolButtonStyle(chosen)
 
     def name_object(self, action: Action, label: str) -> None:
         """Say what the action would act on, as in "Undo edit document"."""
@@ -214,6 +238,7 @@ class Actions:
         self[A.RUN].setIcon(theme.icon("play", "on_primary"))
         self[A.RUN].setIconVisibleInMenu(False)
         self._export.setText("Export")
+        self._export.setToolTip("Export")
         self._export.setIcon(theme.icon("tray-arrow-up"))
         self._export.setToolButtonStyle(style)
         self._export.setMenu(self.menu((*EXPORTS, None, A.EXPORT_SELECTION)))

@@ -31,6 +31,7 @@ class Catalog(QObject):
         self.workspace = workspace
         self.database = workspace.database
         self.tasks = Tasks(self)
+        self.background = Tasks(self)  # Work that nobody asked for, or waits for.
         self.collections: dict[Namespace, int] = {}
         self.jobs: dict[str, Job] = {}
         self.promised: list[str] = []  # The collections that imports are about to fill.

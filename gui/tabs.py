@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers
@@ -29,8 +29,9 @@ class Tab(QWidget):
     has_draft = False  # Whether its changes come back after a restart.
     view: DocumentView
 
-    def __init__(self, catalog: Catalog) -> None:
-        super().__init__()
+    def __init__(self, catalog: Catalog, parent: QWidget) -> None:
+        """With `Tabs.holder` as its parent, a tab is styled once, not again when it is added."""
+        super().__init__(parent)
         self.catalog = catalog
 
     @property
@@ -62,6 +63,12 @@ class Tabs(QTabWidget):
         self.setElideMode(Qt.TextElideMode.ElideNone)
         self.currentChanged.connect(self.changed)
         self.tabCloseRequested.connect(lambda index: self.close_tab(self.all[index]))
+
+    @property
+    def holder(self) -> QWidget:
+        holder = self.findChild(QStackedWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        assert holder
+        return holder
 
     @property
     def all(self) -> list[Tab]:

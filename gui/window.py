@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QMainWindow,
@@ -26,6 +26,7 @@ from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.console.panel import Console
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editing import editing_offers
+from mapfold.gui.job.tab import JobTab
 from mapfold.gui.serving import Serving
 from mapfold.gui.session.keeper import Keeper
 from mapfold.gui.session.opener import Opener
@@ -114,6 +115,7 @@ class Window(QMainWindow):
         self._is_closed = True
         QSettings().setValue("geometry", self.saveGeometry())
         self.keeper.close()
+        self.catalog.background.close()
         self.catalog.tasks.close()
         self.console.end()
         self.serving.end()
@@ -132,6 +134,10 @@ class Window(QMainWindow):
         # The command line may have changed the workspace while another window was in front.
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self.catalog.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.commands.fit(self.width())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -230,6 +236,8 @@ class Window(QMainWindow):
         self.catalog.refresh()
         if isinstance(tab := self.tabs.current, CollectionTab):
             tab.search()
+        elif isinstance(tab, JobTab):
+            tab.study.doubted.emit()
 
     def _show_menu(self, subject: Subject, position: QPoint) -> None:
         self.opener.open(subject)

@@ -24,9 +24,9 @@ from mapfold.gui.widgets.layout import column
 class CollectionTab(Tab):
     icon_name = "table"
 
-    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open) -> None:
+    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open, parent: QWidget) -> None:
         """`open` shows the collection that renaming or duplicating makes."""
-        super().__init__(catalog)
+        super().__init__(catalog, parent)
         self._open = open
         self.namespace = namespace
         self.pages = QTabWidget()

@@ -18,10 +18,11 @@ _LONGEST_DOCUMENT = 20_000
 _PAGE_LENGTH = 60_000  # Shared by the documents on show, so that laying them out is quick.
 _COLOURED_LENGTH = 15_000
 # The groups are named after colours. A field's name is matched first, and so stays plain.
-_TOKEN = QRegularExpression(
-    r'(?:"(?:[^"\\]|\\.)*+"|[\w$]++):|(?<string>"(?:[^"\\]|\\.)*+")|(?<builtin>[A-Z]\w*+(?=\())'
-    r"|(?<number>-?\d[\d.e+-]*|\b(?:true|false|null|NaN|Infinity)\b)"
+TOKENS = (
+    r'(?:"(?:[^"\\]|\\.)*+"|[\w$]++):|(?P<string>"(?:[^"\\]|\\.)*+")|(?P<builtin>[A-Z]\w*+(?=\())'
+    r"|(?P<number>-?\d[\d.e+-]*|\b(?:true|false|null|NaN|Infinity)\b)"
 )
+_TOKEN = QRegularExpression(TOKENS)
 _KINDS = _TOKEN.namedCaptureGroups()
 
 

@@ -24,15 +24,18 @@ class Page(QWidget, Generic[Content]):
         super().__init__()
         self.is_made = False
         self._make = make
+        self._layout = column()
+        self.setLayout(self._layout)
         pages.addTab(self, title)
 
     @cached_property
     def content(self) -> Content:
         content = self._make(self)
-        self.setLayout(column(content))
+        self._layout.addWidget(content)
         self.setFocusProxy(content)
         self.is_made = True
         return content
 
     def showEvent(self, event: QShowEvent) -> None:
         self.content.show()
+        self._layout.activate()  # Qt lays out nothing that is added while a widget is being shown.

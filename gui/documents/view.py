@@ -60,6 +60,7 @@ class DocumentView(QStackedWidget):
         }
 
         controls = row(panes.switch, panes.trail, panes.pager, None, self.finding, self.finder)
+        self._controls = controls
         sides.addWidget(self.detail)
         sides.setSizes([3000, 2000])
         self.detail.hide()
@@ -90,6 +91,17 @@ class DocumentView(QStackedWidget):
     @property
     def has_selection(self) -> bool:
         return self.table.selectionModel().hasSelection()
+
+    @property
+    def current_document(self) -> Document | None:
+        return current[1] if (current := self._current()) else None
+
+    def select_first(self) -> None:
+        self.panes.reveal(Place(0))
+
+    def add_control(self, control: QWidget) -> None:
+        """Beside the switch between table, tree and JSON."""
+        self._controls.insertWidget(1, control)
 
     def selected_documents(self) -> list[Document]:
         return self.table.selected_documents()

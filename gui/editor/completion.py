@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QStandardItem, QStandardItemModel, QTextCursor
 from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTreeView
@@ -22,15 +24,20 @@ class Completion(QCompleter):
         self.offered: list[Suggestion] = []
         self._editor = editor
         self._rows = QStandardItemModel(self)
-        self._list = QTreeView(headerHidden=True, rootIsDecorated=False, uniformRowHeights=True)
-        self._list.setObjectName("completion")
-        self._list.setAccessibleName("Suggestions")
         self.setModel(self._rows)
-        self.setPopup(self._list)
         self.setWidget(editor)
         self.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.setMaxVisibleItems(10)
-        self._list.clicked.connect(self._accept)
+
+    @cached_property
+    def _list(self) -> QTreeView:
+        """Made at the first key press, since most editors never get one."""
+        view = QTreeView(headerHidden=True, rootIsDecorated=False, uniformRowHeights=True)
+        view.setObjectName("completion")
+        view.setAccessibleName("Suggestions")
+        self.setPopup(view)
+        view.clicked.connect(self._accept)
+        return view
 
     @property
     def is_open(self) -> bool:

@@ -38,8 +38,8 @@ class CodeEditor(QPlainTextEdit):
     edited = Signal()
     pasted = Signal(str, int)  # The text, and the number of the line on which it starts.
 
-    def __init__(self, name: str, example: str = "") -> None:
-        super().__init__(placeholderText=example)
+    def __init__(self, name: str, example: str = "", parent: QWidget | None = None) -> None:
+        super().__init__(parent, placeholderText=example)
         self.faulty_line: int | None = None
         self.doubted_line: int | None = None
         self._matches: list[QTextCursor] = []
@@ -78,11 +78,16 @@ class CodeEditor(QPlainTextEdit):
 
     def mark_fault(self, line: int) -> None:
         """Mark a line, counted from 1, until the next edit."""
-        self.faulty_line = min(max(line, 1), self.blockCount())
-        cursor = QTextCursor(self.document().findBlockByNumber(self.faulty_line - 1))
+        self.faulty_line = self.go_to(line)
+        self._decorate()
+
+    def go_to(self, line: int) -> int:
+        """Put the cursor at the end of the nearest line that there is, and return its number."""
+        line = min(max(line, 1), self.blockCount())
+        cursor = QTextCursor(self.document().findBlockByNumber(line - 1))
         cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock)
         self.setTextCursor(cursor)
-        self._decorate()
+        return line
 
     def clear_fault(self) -> None:
         self.faulty_line = None

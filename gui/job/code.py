@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -18,10 +18,21 @@ from mapfold.gui.editor.search import SearchBar
 from mapfold.gui.editor.zoom import zoom
 from mapfold.gui.job.part import Part
 from mapfold.gui.job.prompter import Prompter
-from mapfold.gui.widgets.layout import column, splitter
+from mapfold.gui.job.stack import Stack
+from mapfold.gui.widgets.layout import column
 
 # The editors take this share of the height that they split with the results.
-_LEAST_SHARE, _MOST_SHARE = 0.3, 0.55
+_LEAST_SHARE, _MOST_SHARE = 0.3, 0.6
+_PARTS = {
+    "map": ("emits keys and values from each document", "function () { emit(this.field, 1); }"),
+    "reduce": (
+        "combines the values of one key",
+        "function (key, values) { return Array.sum(values); }",
+    ),
+    "finalize": ("adjusts each reduced value", "function (key, value) { return value; }"),
+    "scope": ("variables for all three functions", "{minimum: 10}"),
+    "options": ("such as a time limit", "{maxTimeMS: 60000}"),
+}
 
 
 class JobCode(QWidget):
@@ -30,34 +41,17 @@ class JobCode(QWidget):
     def __init__(self, halves: QSplitter) -> None:
         super().__init__(halves)
         self._halves = halves
+        self._stack = stack = Stack(self)
         self.parts = {
-            "map": Part(
-                "map",
-                "emits keys and values from each document",
-                "function () { emit(this.field, 1); }",
-                folds=False,
-            ),
-            "scope": Part("scope", "variables for all three functions", "{minimum: 10}"),
-            "options": Part("options", "such as a time limit", "{maxTimeMS: 60000}"),
-            "reduce": Part(
-                "reduce",
-                "combines the values of one key",
-                "function (key, values) { return Array.sum(values); }",
-                folds=False,
-            ),
-            "finalize": Part(
-                "finalize", "adjusts each reduced value", "function (key, value) { return value; }"
-            ),
+            name: Part(stack, name, purpose, example, folds=name not in ("map", "reduce"))
+            for name, (purpose, example) in _PARTS.items()
         }
+        stack.hold(self.parts)
         self._is_fitted = False
         self._prompter: Prompter | None = None
         self.search = SearchBar([part.editor for part in self.parts.values()])
         self.search.reached.connect(self._reveal)
-        self._sides = left, right = QWidget(), QWidget()
-        editors = splitter(Qt.Orientation.Horizontal, (left, 1), (right, 1))
-        self.setLayout(column(self.search, editors, grow=editors))
-        self._fill(left, map=4, scope=1, options=1)
-        self._fill(right, reduce=3, finalize=2)
+        self.setLayout(column(self.search, stack, grow=stack))
         self.setFocusProxy(self.parts["map"].editor)
         for part in self.parts.values():
             part.editor.edited.connect(self.edited)
@@ -88,6 +82,11 @@ class JobCode(QWidget):
         self[name].mark_fault(line)
         self[name].setFocus()
 
+    def go_to(self, name: str, line: int) -> None:
+        self._reveal(self[name])
+        self[name].go_to(line)
+        self[name].setFocus()
+
     def clear_faults(self) -> None:
         for part in self.parts.values():
             part.editor.clear_fault()
@@ -99,18 +98,11 @@ class JobCode(QWidget):
 
     def _fit(self) -> None:
         """Leave to the results what short functions do not need."""
-        needed = max(sum(p.needed_height for p in side.findChildren(Part)) for side in self._sides)
-        room = sum(self._halves.sizes())
+        needed, room = self._stack.needed_height, sum(self._halves.sizes())
         height = round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE))
+        self._halves.setStretchFactor(1, 1)  # The statistics take their room from the results.
         self._halves.setSizes([height, room - height])
 
     def _reveal(self, editor: CodeEditor) -> None:
         if editor.isHidden():
             self.parts[editor.accessibleName()].unfold()
-
-    def _fill(self, side: QWidget, **shares: int) -> None:
-        layout = column()
-        for name, share in shares.items():
-            self.parts[name].setProperty("follows", layout.count() > 0)
-            layout.addWidget(self.parts[name], share)
-        side.setLayout(layout)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from PySide6.QtCore import QIODevice, QSaveFile
@@ -19,12 +20,13 @@ class JobFile:
 
     path: Path
     shown: bytes | None
+    definitions: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 def open_job_file(path: Path, watch: Watch) -> tuple[Job, JobFile]:
     content = _content(path)
     script = load_script(path, watch)
-    return script.job, JobFile(path, content if script.complete else None)
+    return script.job, JobFile(path, content if script.complete else None, script.outer)
 
 
 def reread_job_file(known: JobFile, watch: Watch) -> tuple[Job, JobFile] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QMargins, Qt
+from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from mapfold.gui import theme
@@ -11,13 +11,18 @@ from mapfold.gui.editor.syntax import Fault
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label, tooltip
 
-_SPARE_LINES = 2
+_SPARE_LINES = 1  # Which also covers the margins.
+_MOST_LINES = 20  # Or a long function would crowd out the others.
 
 
 class Part(QWidget):
-    def __init__(self, name: str, purpose: str, example: str, *, folds: bool = True) -> None:
-        super().__init__()
-        self.editor = CodeEditor(name, example)
+    reshaped = Signal()  # It needs another height.
+
+    def __init__(
+        self, parent: QWidget, name: str, purpose: str, example: str, *, folds: bool = True
+    ) -> None:
+        super().__init__(parent)
+        self.editor = CodeEditor(name, example, self)
         self.editor.setMinimumHeight(28)
         self.toggle = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggle.setText(name)
@@ -32,15 +37,16 @@ class Part(QWidget):
         self._header = frame("part", header, QMargins(8, 2, 8, 2))
         self.setLayout(column(self._header, self.editor))
         self.toggle.clicked.connect(self._toggle)
-        if folds:
-            self.unfold(False)
-        else:
+        self.editor.blockCountChanged.connect(self.reshaped)
+        self.unfold(not folds)
+        if not folds:
             self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
 
     @property
     def needed_height(self) -> int:
         lines = 0 if self.editor.isHidden() else self.editor.blockCount() + _SPARE_LINES
-        return self._header.sizeHint().height() + lines * self.editor.fontMetrics().lineSpacing()
+        spacing = self.editor.fontMetrics().lineSpacing()
+        return self._header.sizeHint().height() + min(lines, _MOST_LINES) * spacing
 
     def show_fault(self, fault: Fault | None) -> None:
         text = f"line {fault.line}: {fault.reason}" if fault else ""
@@ -54,11 +60,13 @@ class Part(QWidget):
         self.editor.setVisible(shown)
         self.toggle.setIcon(theme.icon("chevron-down" if shown else "chevron-right"))
         hidden_code = self.editor.code.strip() and not shown
-        self._hint.setText("in use" if hidden_code else self._purpose)
+        self._hint.setText(self._purpose if shown else "in use" if hidden_code else "")
+        self.toggle.setToolTip("" if shown else tooltip(self._purpose))
         self.setSizePolicy(
-            QSizePolicy.Policy.Preferred,
+            QSizePolicy.Policy.Ignored,
             QSizePolicy.Policy.Expanding if shown else QSizePolicy.Policy.Fixed,
         )
+        self.reshaped.emit()
 
     def _toggle(self) -> None:
         self.unfold(self.editor.isHidden())

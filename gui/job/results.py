@@ -30,6 +30,8 @@ _RUN_AGAIN = "Press Run, or F5, to try again."
 
 
 class Results(QWidget):
+    """The tab places `footer`, which needs the whole width."""
+
     reported = Signal(str)
     charting = Signal(bool)  # Whether the page now on show is the chart.
 
@@ -38,7 +40,7 @@ class Results(QWidget):
         self.banner = Banner()
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Results")
-        self.setLayout(layout := column(self.banner, self.pages, grow=self.pages))
+        self.setLayout(column(self.banner, self.pages, grow=self.pages))
         self.view = Page(self.pages, "Rows", partial(DocumentView, tasks)).content
         self.view.clear("No rows yet", "Press Run, or F5, to run the job.")
         self.view.model.failed.connect(self.show_failure)
@@ -64,9 +66,8 @@ class Results(QWidget):
         self._status = QStackedWidget()
         self._status.addWidget(self.progress)
         self._status.addWidget(self.statistics)
-        self._footer = frame("footer", column(self._status))
-        self._footer.hide()
-        layout.addWidget(self._footer)
+        self.footer = frame("footer", column(self._status))
+        self.footer.hide()
 
     @property
     def chart(self) -> ChartPage:
@@ -82,7 +83,7 @@ class Results(QWidget):
         self._tell_chart(lambda chart: chart.clear("Running…", "Press Stop to end the run."))
         self.progress.advance("Starting…")
         self._status.setCurrentWidget(self.progress)
-        self._footer.show()
+        self.footer.show()
 
     def show_progress(self, stage: str, done: int, total: int) -> None:
         amount = f"{done:,} of {total:,}" if total else f"{done:,}"
@@ -106,7 +107,7 @@ class Results(QWidget):
             self.destination.show()
 
     def show_failure(self, error: Error) -> None:
-        self._footer.hide()
+        self.footer.hide()
         self._tell_chart(lambda chart: chart.clear("No chart", _RUN_AGAIN))
         if self.pages.currentIndex() == _CHART_TAB:
             self.pages.setCurrentIndex(0)  # Which brings the code back.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mapfold.core.values.types import Document
 from mapfold.gui import theme
@@ -25,7 +25,12 @@ class Statistics(QWidget):
         self.stages = StageBar()
         for shrinking in (self.counts, self.time):
             shrinking.setMinimumWidth(1)
-        self.setLayout(row(self.counts, self.time, None, self.stages, gap=2 * GAP))
+        self._row = row(self.counts, self.time, None, self.stages, gap=2 * GAP)
+        self._row.setStretchFactor(self.stages, 1000)
+        self.setLayout(self._row)
+
+    def add_badge(self, badge: QWidget) -> None:
+        self._row.insertWidget(2, badge)
 
     def show_outcome(self, outcome: Outcome) -> None:
         counts = outcome.counts
@@ -40,7 +45,7 @@ class Statistics(QWidget):
 
 
 class StageBar(QWidget):
-    """One bar shared out among the stages, above its legend."""
+    """One bar shared out among the stages, above a legend of as many as there is room for."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,15 +53,17 @@ class StageBar(QWidget):
         font = self.font()
         font.setPixelSize(11)
         self.setFont(font)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def show_times(self, times: dict[str, float]) -> None:
         self.times = {stage: time for stage, time in times.items() if time > 0}
         self.setAccessibleName(", ".join(self._legend().values()))
-        self.updateGeometry()
+        self.setToolTip(tooltip("\n".join(self._legend().values())))
+        self.setMaximumWidth(self.sizeHint().width())
         self.update()
 
     def sizeHint(self) -> QSize:
-        width = sum(self._entry_width(text) + GAP for text in self._legend().values()) - GAP
+        width = self._legend_width(self._legend())
         return QSize(max(width, 0), _BAR_HEIGHT + 4 + self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -75,7 +82,10 @@ class StageBar(QWidget):
     def _paint_legend(self, painter: QPainter) -> None:
         left, height = 0, self.fontMetrics().height()
         top = self.height() - height
-        for stage, text in self._legend().items():
+        legend = self._legend()
+        while legend and self._legend_width(legend) > self.width():
+            del legend[min(legend, key=self.times.__getitem__)]
+        for stage, text in legend.items():
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour(stage))
             painter.drawEllipse(QRectF(left, top + (height - _DOT) / 2, _DOT, _DOT))
@@ -85,6 +95,9 @@ class StageBar(QWidget):
 
     def _legend(self) -> dict[str, str]:
         return {stage: f"{stage} {duration(time)}" for stage, time in self.times.items()}
+
+    def _legend_width(self, legend: dict[str, str]) -> int:
+        return sum(self._entry_width(text) + GAP for text in legend.values()) - GAP
 
     def _entry_width(self, text: str) -> int:
         return _DOT + 6 + self.fontMetrics().horizontalAdvance(text)

@@ -1,4 +1,4 @@
-"""A job's tab: its settings and code above, its results below."""
+"""A job's tab: its settings and code above, its results below, and explanations beside them."""
 
 from __future__ import annotations
 
@@ -6,12 +6,16 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
 
+from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script import Script, looks_like_script, read_script
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.insight.insights import Insights
+from mapfold.gui.insight.study import Study
 from mapfold.gui.job.code import JobCode
 from mapfold.gui.job.files import JobFile
 from mapfold.gui.job.form import JobForm
@@ -32,32 +36,44 @@ NEW_JOB = Job(
 
 class JobTab(Tab):
     run_finished = Signal()
+    job_shown = Signal()
 
     icon_name = "code-braces"
     has_draft = True
 
-    def __init__(self, catalog: Catalog, job: Job, place: str | JobFile | None, title: str) -> None:
+    def __init__(
+        self, catalog: Catalog, job: Job, place: str | JobFile | None, title: str, parent: QWidget
+    ) -> None:
         """`title` stands until the job has a place."""
-        super().__init__(catalog)
+        super().__init__(catalog, parent)
         self.runner = Runner(self, catalog)
         self._reading: Task | None = None
         self.form = JobForm(self)
         self.form.offer_builder(catalog)
-        halves = splitter(Qt.Orientation.Vertical)
-        self.setLayout(column(self.form, halves, grow=halves))
+        sides = splitter(Qt.Orientation.Horizontal)
+        sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
+        self.setLayout(layout := column(self.form, sides, grow=sides))
         self.code = JobCode(halves)
         self.results = Results(catalog.tasks, lambda: self.title, halves)
+        layout.addWidget(self.results.footer)
         self.view, self.banner = self.results.view, self.results.banner
         self.setFocusProxy(self.code)
 
         self._list_inputs()
         self.show_job(job)
         self.home = Home(self, catalog, self.job, place, title)
+        self.study = Study(self, catalog, self.job, lambda: self.database)
+        self.insights = Insights(self.study, self.code, self.results, sides)
+        sides.setSizes([5000, 3000])
+        self._asked = self.study.now
+        self._follow_file()
+        self._connect_insights()
         for name, part in self.code.parts.items():
             part.editor.document().clearUndoRedoStacks()
             part.editor.pasted.connect(partial(self._read_pasted, name))
         for signal in (self.form.edited, self.code.edited, self.home.changed, self.runner.changed):
             signal.connect(self.changed)
+        self.job_shown.connect(self.changed)
         self.view.model.changed.connect(self.changed)
         self.results.charting.connect(self.code.setHidden)
         self.results.charting.connect(self.changed)
@@ -68,6 +84,7 @@ class JobTab(Tab):
         self.home.failed.connect(self.banner.show_error)
         self.runner.started.connect(self._show_start)
         self.runner.succeeded.connect(self.results.show_outcome)
+        self.runner.succeeded.connect(self.insights.note_success)
         self.runner.failed.connect(self._fail)
         self.form.input.currentIndexChanged.connect(self._follow_input)
         catalog.changed.connect(self._list_inputs)
@@ -89,13 +106,20 @@ class JobTab(Tab):
     def modified(self) -> bool:
         return self.job() != self.home.saved
 
+    @property
+    def database(self) -> Database:
+        """Where the job's input is."""
+        return self.catalog.database
+
     def job(self) -> Job:
         return self.code.applied_to(self.form.applied_to(Job()))
 
     def offers(self) -> Offers:
-        running = {Action.STOP: stop} if (stop := self.runner.stop) else {Action.RUN: self.run}
+        running = {Action.STOP: self._stop} if self._stops() else {}
+        if not self.runner.stop:
+            running[Action.RUN] = self.run
         editing = {} if self.code.isHidden() else self.code.offers()
-        return {**editing, **self.home.offers(), **running}
+        return {**editing, **self.home.offers(), **self.insights.offers(), **running}
 
     def settle(self, then: Callable[[], object]) -> None:
         if self.modified:
@@ -111,22 +135,54 @@ class JobTab(Tab):
             self.form.input.setFocus()
             return
         self.code.clear_faults()
+        self._asked = self.study.now
         self.runner.run(job, self.title, is_saved=self.home.place is not None)
 
     def show_job(self, job: Job) -> None:
         self.form.show_job(job)
         self.code.show_job(job)
         self._follow_input()
-        self.changed.emit()
+        self.job_shown.emit()
+
+    def _connect_insights(self) -> None:
+        insights = self.insights
+        for signal in (self.form.edited, self.code.edited, self.job_shown):
+            signal.connect(self.study.changed)
+        self.study.line_chosen.connect(self._go_to)
+        self.study.reported.connect(self.results.reported)
+        insights.changed.connect(self.changed)
+        insights.run_requested.connect(self.run)
+        self.results.charting.connect(insights.pane.give_way)
+        insights.pane.wanted.connect(lambda: self.results.pages.setCurrentIndex(0))
+        self.home.changed.connect(self._follow_file)
+
+    def _go_to(self, stage: str, line: int) -> None:
+        if stage in self.form.lines:
+            self.form.lines[stage].setFocus()
+        elif stage in self.code.parts:
+            self.code.go_to(stage, line)
+
+    def _follow_file(self) -> None:
+        if isinstance(file := self.home.place, JobFile) and file.definitions:
+            self.insights.hinter.definitions = file.definitions
+
+    def _stops(self) -> list[Callable[[], None]]:
+        return [*filter(None, [self.runner.stop]), *self.insights.stops]
+
+    def _stop(self) -> None:
+        for stop in self._stops():
+            stop()
 
     def _show_start(self, task: Task) -> None:
         self.results.show_start()
+        self.insights.note_start(self._asked)
         task.progressed.connect(self.results.show_progress)
         task.logged.connect(self.results.show_lines)
         task.ended.connect(self.run_finished)
 
     def _fail(self, error: Error) -> None:
         self.results.show_failure(error)
+        self.insights.note_failure(error)
         stage, line = error.details.get("stage"), error.details.get("line")
         if stage in self.form.lines:
             self.form.lines[stage].mark_fault()
@@ -162,6 +218,7 @@ class JobTab(Tab):
     def _fill_from(self, script: Script) -> None:
         before = self.job()
         self.show_job(script.job)
+        self.insights.hinter.definitions = script.outer
         rest = "" if script.complete else " Its other code and comments were left out."
         undo = ("Undo", lambda: self.show_job(before))
         self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)

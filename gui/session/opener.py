@@ -56,14 +56,14 @@ class Opener(QObject):
             return tab
         if isinstance(subject, str):
             return self.add_job(self._catalog.jobs[subject], subject)
-        tab = CollectionTab(self._catalog, subject, self.open)
+        tab = CollectionTab(self._catalog, subject, self.open, self._tabs.holder)
         self._tabs.add(tab)
         return tab
 
     def add_job(self, job: Job, place: str | JobFile | None, title: str = NEW_TITLE) -> JobTab:
         """`title` is for a job that has no place yet."""
         taken = {tab.title for tab in self._tabs.all} | self._catalog.jobs.keys()
-        tab = JobTab(self._catalog, job, place, unused_name(title, taken))
+        tab = JobTab(self._catalog, job, place, unused_name(title, taken), self._tabs.holder)
         tab.home.duplicated.connect(self.open)
         self._tabs.add(tab)
         return tab

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 GAP = 8
 INSET = QMargins(12, 8, 12, 8)
+BAR = QMargins(12, 4, 8, 4)
 
 Item = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)

@@ -11,12 +11,12 @@ _STEPS = 1000  # QProgressBar counts in 32 bits, and a file's bytes may not fit.
 
 
 class Progress(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, width: int = 240) -> None:
         super().__init__()
         self.caption = label(role="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
-        self._bar.setFixedWidth(240)
+        self._bar.setFixedWidth(width)
         self.setLayout(row(self.caption, None, self._bar, gap=2 * GAP))
 
     def advance(self, caption: str, done: int = 0, total: int = 0) -> None:

@@ -1,4 +1,4 @@
-"""How soon the window shows rows, and the longest that its thread stalls, on a large collection.
+"""How soon the window shows rows and previews, and how long its thread stalls, on much data.
 
 python -m tests.benchmarks.window [--docs 2000000] [--workspace FILE]
 """
@@ -7,12 +7,14 @@ import argparse
 import gc
 import itertools
 import os
+import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mapfold.core.js.workers import warm_up
@@ -25,6 +27,8 @@ from mapfold.gui.session.windows import Windows
 from tests.benchmarks.data import fill
 
 JOB = Job("clicks", "function () { emit(this.user, 1); }", "(user, ones) => Array.sum(ones)")
+TYPED = "abcdefghijklmnopqrst"
+WORKERS_START_MS = 1500
 
 
 def measure(name, start, is_done, each_tick=lambda: None):
@@ -46,11 +50,56 @@ def measure(name, start, is_done, each_tick=lambda: None):
     print(f"{name:12}{(ticks[-1] - ticks[0]) * 1000:10.0f}{stall * 1000:15.0f}", flush=True)
 
 
+def pause(milliseconds):
+    """Unlike QTest.qWait, this lets other Python threads run."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+class PaintWatch(QObject):
+    """Ends its loop after the sheet has been painted with the wanted text."""
+
+    def __init__(self, sheet):
+        super().__init__()
+        self.sheet, self.wanted, self.loop = sheet, None, QEventLoop()
+        sheet.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        is_paint = event.type() == QEvent.Type.Paint
+        if is_paint and self.wanted and self.wanted in self.sheet.toPlainText():
+            self.wanted = None
+            QTimer.singleShot(0, self.loop.quit)
+        return False
+
+
+def measure_typing(tab):
+    editor = tab.code["map"]
+    editor.replace_code('function () { emit(this.user + "~", 1); }')
+    editor.find("~")
+    editor.setFocus()
+    watch, times = PaintWatch(tab.insights.preview_page.content.sheet), []
+    for count, letter in enumerate(TYPED, 1):
+        pause(100)
+        watch.wanted, began = f'{TYPED[:count]}" → 1', time.perf_counter()
+        QTest.keyClick(editor, letter)
+        watch.loop.exec()
+        times.append((time.perf_counter() - began) * 1000)
+    print(
+        f"key press to preview painted, of {len(times)}: "
+        f"median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms"
+    )
+
+
 def exercise(window, folder):
     tasks, tabs = window.catalog.tasks, window.tabs
 
     def is_idle():
         return not tasks.busy
+
+    def is_previewed():
+        page = tabs.current.insights.preview_page
+        return is_idle() and page.is_made and page.content.sheet.toPlainText()
 
     def scroll():
         bar = tabs.current.view.table.verticalScrollBar()
@@ -62,6 +111,7 @@ def exercise(window, folder):
 
     print(f"{'ms':12}{'took':>10}{'longest stall':>15}")
     measure("launch", lambda: None, is_idle)
+    pause(WORKERS_START_MS)
     clicks = Namespace("test", "clicks")
     measure(
         "first page", lambda: window.opener.open(clicks), lambda: tabs.current.view.model.documents
@@ -71,9 +121,11 @@ def exercise(window, folder):
     measure("sorting", lambda: model.load(model.source, Order(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
     window.catalog.jobs["Clicks per user"] = JOB
-    measure("opening job", lambda: window.opener.open("Clicks per user"), is_idle)
+    measure("opening job", lambda: window.opener.open("Clicks per user"), is_previewed)
     tab = tabs.current
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
+    measure("quick check", lambda: None, lambda: tab.insights.checking.answer)
+    measure_typing(tab)
 
 
 def main():

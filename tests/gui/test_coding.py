@@ -113,7 +113,8 @@ def test_zoom_reaches_every_editor(user):
 
 def test_short_functions_leave_the_room_to_the_results(user):
     tab = user.open("Students per class")
-    assert tab.results.height() > 1.5 * tab.code.height()
+    assert tab.results.height() > tab.code.height()
+    assert not any(tab.code[name].verticalScrollBar().maximum() for name in ("map", "reduce"))
 
 
 def test_a_file_reloads_but_not_over_unsaved_edits(user, tmp_path):

@@ -24,6 +24,14 @@ def click(widget, *position):
     QTest.mouseClick(widget, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, *position)
 
 
+def click_link(sheet, text):
+    cursor = sheet.document().find(text)
+    assert cursor.charFormat().isAnchor()
+    cursor.setPosition(cursor.selectionStart() + 2)
+    sheet.setTextCursor(cursor)
+    click(sheet.viewport(), sheet.cursorRect(cursor).center())
+
+
 def press(widget, keys):
     QTest.keySequence(widget, QKeySequence(keys))
 
@@ -120,9 +128,12 @@ class User:
         return next((d for d in self.window.findChildren(QDialog) if d.isVisible()), None)
 
     def wait(self):
-        """Until the window has nothing left to do."""
+        """Until the window has done what it was asked."""
         QApplication.processEvents()
-        self.qtbot.waitUntil(lambda: not self.window.catalog.tasks.busy, timeout=PATIENCE_MS)
+        self.until(lambda: not self.window.catalog.tasks.busy)
+
+    def until(self, is_true):
+        self.qtbot.waitUntil(lambda: bool(is_true()), timeout=PATIENCE_MS)
 
     def open(self, name):
         tree = self.window.browser.tree

@@ -1,0 +1,1 @@
+"""The pane that explains a job: preview, trace, check, hints and translation."""

@@ -1,0 +1,44 @@
+"""The faults that a check found, each with its counterexample and cure, and what it tried."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.preview import AtKey
+from mapfold.gui.insight.lines import Line, code, heading, link, prose, remark
+from mapfold.gui.insight.panel import Panel, place
+
+
+class CheckPanel(Panel[Report]):
+    verb = "Check again"
+    doing = "Checking"
+    invitation = (
+        "Not checked yet",
+        "Press Check, or F7, to try the job under other orders and groupings, as a server may.",
+    )
+
+    def show_answer(self, answer: Report) -> None:
+        self.show_lines(self._lines(answer))
+
+    def _lines(self, report: Report) -> Iterator[Line]:
+        if not report.findings:
+            yield heading("No fault found", "success")
+        for finding in report.findings:
+            where = place(self.study, finding.stage, finding.line)
+            yield heading(f"Fault: {finding.kind}", "error", *where)
+            yield prose(finding.summary)
+            follow = partial(self.study.focus_chosen.emit, AtKey(finding.key))
+            yield heading("Counterexample", "muted", link("Preview this key", follow))
+            yield replace(code(finding.counterexample, above=4), hangs=False)
+            yield heading("Cure", "muted")
+            yield prose(finding.cure)
+        yield heading("What was tried", "muted")
+        yield prose(report.tried)
+        if self.inquiry.is_background:
+            thorough = link("Check for longer", self.again.click)
+            yield Line(
+                (remark("This was the quick check that follows a run. "), thorough), above=12
+            )

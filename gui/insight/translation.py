@@ -1,0 +1,85 @@
+"""The job as an aggregation pipeline, or the reason why it has none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Literal
+
+from PySide6.QtWidgets import QApplication, QPushButton, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.insight.translate.translation import Translation, Untranslatable
+from mapfold.gui.editor.editor import CodeEditor
+from mapfold.gui.insight.inquiry import Inquiry
+from mapfold.gui.insight.lines import Line, code, heading, plain, prose
+from mapfold.gui.insight.panel import Panel, place_of
+from mapfold.gui.insight.study import TEXTS
+from mapfold.gui.widgets.layout import BAR, column, frame, row
+from mapfold.gui.widgets.text import counted, label
+
+Form = Literal["shell", "python", "json"]
+
+_FORMS: dict[Form, str] = {"shell": "Shell", "python": "Python", "json": "JSON"}
+
+
+class TranslationPanel(Panel[Translation]):
+    verb = "Translate again"
+    doing = "Translating"
+    invitation = (
+        "Not translated yet",
+        "Press Translate, or F8, for an aggregation pipeline that gives the same rows.",
+    )
+
+    def __init__(
+        self, inquiry: Inquiry[Translation], ask: Callable[[], object], parent: QWidget
+    ) -> None:
+        super().__init__(inquiry, ask, parent)
+        page = QWidget(self.body)
+        self.compared = label(role="success")
+        self.notes = label(role="caption")
+        for text in (self.compared, self.notes):
+            text.setWordWrap(True)
+        self.pipeline = CodeEditor("Pipeline", parent=page)
+        self.pipeline.setReadOnly(True)
+        self.buttons = {form: QPushButton(name) for form, name in _FORMS.items()}
+        for form, button in self.buttons.items():
+            button.setAccessibleName(f"Copy as {button.text()}")
+            button.clicked.connect(partial(self._copy, form))
+        copying = row(label("Copy as", "muted"), *self.buttons.values(), None)
+        verdict = frame("verdict", column(self.compared, self.notes, gap=4))
+        page.setLayout(column(verdict, frame("views", copying, BAR), self.pipeline))
+        self.body.addWidget(page)
+        self._page = page
+        self.study.changed.connect(self._follow_edits)
+
+    def show_answer(self, answer: Translation) -> None:
+        rows = counted(answer.rows_compared, "row")
+        self.compared.setText(f"Ran both on your data: the same {rows}.")
+        self.notes.setText("\n".join(answer.notes))
+        self.notes.setVisible(bool(answer.notes))
+        self.pipeline.setPlainText(answer.text("shell"))
+        self._follow_edits()
+        self.body.setCurrentWidget(self._page)
+
+    def failure_lines(self, error: Error) -> Iterator[Line]:
+        if not isinstance(error, Untranslatable):
+            yield from super().failure_lines(error)
+            return
+        yield heading("No pipeline", "warning", *place_of(self.study, error))
+        stage, line = error.details.get("stage"), error.details.get("line")
+        if stage in TEXTS and line and self.inquiry.asked:
+            lines = getattr(self.inquiry.asked.job, stage).split("\n")
+            yield from (code(plain(text.strip())) for text in lines[line - 1 : line])
+        yield prose(error.details.get("reason", error.message))
+
+    def _follow_edits(self) -> None:
+        """A pipeline for other code is not offered."""
+        asked = self.inquiry.asked
+        for button in self.buttons.values():
+            button.setEnabled(asked is not None and asked.job == self.study.job())
+
+    def _copy(self, form: Form) -> None:
+        assert self.inquiry.answer
+        QApplication.clipboard().setText(self.inquiry.answer.text(form))
+        self.study.reported.emit(f"Copied the pipeline as {_FORMS[form]}")

@@ -1,0 +1,95 @@
+"""Check and translate."""
+
+import json
+
+from PySide6.QtWidgets import QApplication
+
+from mapfold.gui.actions import Action
+from tests.gui.user import click, click_link, paste, type_text
+
+COUNT = "function (key, values) { return values.length; }"
+ENDLESS = "function () { while (true) {} }"
+
+
+def badge(user, text):
+    shown = user.tab.insights.badge
+    user.until(lambda: shown.isVisible() and shown.text() == text)
+    return shown
+
+
+def test_a_quick_check_follows_a_run_and_goes_stale(user):
+    tab = user.open("Students per class")
+    sound = tab.code["reduce"].code
+    paste(tab.code["reduce"], COUNT)
+    assert len(user.run()) == 5
+    click(badge(user, "1 fault"))
+    panel = tab.insights.check_page.content
+    [finding] = tab.insights.checking.answer.findings
+    for part in ("re-reduce", finding.counterexample, finding.cure):
+        assert part in panel.sheet.toPlainText().replace("\u2028", "\n")
+    assert not panel.notice.isVisible()
+
+    paste(tab.code["reduce"], sound)
+    badge(user, "Check is out of date")
+    assert panel.notice.text() == "The job has changed since."
+    user.click("Check again")
+    badge(user, "No fault found")
+    assert "40 documents" in panel.sheet.toPlainText()
+
+
+def test_check_needs_no_run_and_leads_to_the_key(user):
+    tab = user.open("Students per class")
+    paste(tab.code["reduce"], COUNT)
+    user.click("Check")
+    click_link(tab.insights.check_page.content.sheet, "Preview this key")
+    panel = tab.insights.preview_page.content
+    user.until(lambda: panel.caption.text().startswith("Key "))
+    assert not user.window.catalog.history
+    assert not user.window.catalog.undo.offers()
+
+
+def test_a_pipeline_is_shown_and_copied_until_the_job_changes(user):
+    tab = user.open("Students per class")
+    user.press("F8")
+    panel = tab.insights.translation_page.content
+    assert "$group" in panel.pipeline.code
+    assert "5 rows" in panel.compared.text()
+    user.click("JSON")
+    pipeline = json.loads(QApplication.clipboard().text())
+    reply = user.db.command({"aggregate": "students", "pipeline": pipeline, "cursor": {}})
+    assert [[row["_id"], f"{row['value']:g}"] for row in user.db.rows(reply)] == user.run()
+    user.click("Shell")
+    assert QApplication.clipboard().text() == panel.pipeline.code
+    user.click("Python")
+    compile(QApplication.clipboard().text(), "copied", "exec")
+
+    type_text(tab.code["reduce"], " ")
+    assert panel.notice.isVisible()
+    assert not panel.buttons["json"].isEnabled()
+
+
+def test_a_job_with_no_pipeline_has_its_line_marked(user):
+    tab = user.open("Students per class")
+    paste(tab.code["map"], "function () {\n  emit(this.class, Math.random());\n}")
+    user.click("Translate")
+    text = tab.insights.translation_page.content.sheet.toPlainText()
+    assert text.startswith("No pipeline  map, line 2\nemit(this.class, Math.random());")
+    assert tab.code["map"].faulty_line == 2
+
+
+def test_stop_ends_a_check(user):
+    tab = user.open("Students per class")
+    paste(tab.code["map"], ENDLESS)
+    user.click("Check", wait=False)
+    user.click("Stop")
+    assert tab.insights.check_page.content.placeholder.heading.text() == "Stopped"
+    assert not user.window.commands[Action.STOP].isEnabled()
+
+
+def test_background_work_does_not_hold_the_window_open(user):
+    tab = user.open("Students per class")
+    paste(tab.code["reduce"], "(key, values) => { while (values.length < 3); return 1; }")
+    user.run()
+    badge(user, "Checking…")
+    assert not user.window.commands[Action.STOP].isEnabled()
+    assert user.window.close()
