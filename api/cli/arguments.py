@@ -91,8 +91,30 @@ def _declare_export(command: argparse.ArgumentParser) -> None:
 
 
 def _declare_run(command: argparse.ArgumentParser) -> None:
-    command.add_argument("job", metavar="JOB.js", type=Path, help="a script that calls mapReduce")
+    _declare_job(command)
     _declare_output(command)
+
+
+def _declare_check(command: argparse.ArgumentParser) -> None:
+    _declare_job(command)
+    add = command.add_argument
+    add("--json", action="store_true", help="print the findings and hints as one JSON object")
+    add("--seconds", metavar="N", type=_seconds, default=10, help="how long to look (default: 10)")
+
+
+def _declare_translate(command: argparse.ArgumentParser) -> None:
+    _declare_job(command)
+    command.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("json", "shell", "python"),
+        default="json",
+        help="an Extended JSON array (the default), or code that runs the pipeline",
+    )
+
+
+def _declare_job(command: argparse.ArgumentParser) -> None:
+    command.add_argument("job", metavar="JOB.js", type=Path, help="a script that calls mapReduce")
 
 
 def _declare_output(command: argparse.ArgumentParser) -> None:
@@ -121,6 +143,8 @@ _COMMANDS = {
     "import": ("read files into collections", _declare_import),
     "export": ("write a collection's documents", _declare_export),
     "run": ("run a map/reduce job: rows on stdout, statistics on stderr", _declare_run),
+    "check": ("look for faults that change a job's rows on a server", _declare_check),
+    "translate": ("turn a job into an aggregation pipeline", _declare_translate),
     "shell": ("run a mongo shell script, or give a prompt", _declare_shell),
     "serve": ("answer MongoDB's drivers on loopback; prints the URI", _declare_serve),
 }
@@ -134,6 +158,12 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text} is not 0, 1, 2 or another whole number")
     return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not 0 < float(text) <= 3600:
+        raise argparse.ArgumentTypeError(f"{text} is not a time above 0 and up to 3600 seconds")
+    return float(text)
 
 
 def _port(text: str) -> int:

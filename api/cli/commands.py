@@ -83,6 +83,20 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
     status.say(statistics(reply))
 
 
+def check_job(arguments: Namespace, status: Status, watch: Watch) -> int:
+    from mapfold.cli.checking import check
+
+    with _open(arguments) as db:
+        return check(db, arguments, status, watch)
+
+
+def translate_job(arguments: Namespace, status: Status, watch: Watch) -> int:
+    from mapfold.cli.translating import translate
+
+    with _open(arguments) as db:
+        return translate(db, arguments, status, watch)
+
+
 def run_shell(arguments: Namespace, status: Status, watch: Watch) -> int:
     from mapfold.cli.shell import converse
 
@@ -101,6 +115,8 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "import": import_files,
     "export": export_collection,
     "run": run_job,
+    "check": check_job,
+    "translate": translate_job,
     "shell": run_shell,
     "serve": serve_workspace,
 }

@@ -6,6 +6,8 @@ import sys
 import time
 from collections.abc import Iterable
 
+ANSWERED_NO = 3  # The exit status when `check` finds a fault, or `translate` cannot.
+
 _FIRST_SHOWN_AFTER = 0.5
 _REDRAWN_AFTER = 0.1
 
