@@ -17,7 +17,11 @@ function allowance(work, deadline) {
   };
 }
 
-const gapBetween = (a, b) => (a.failed || b.failed ? (a.failed === b.failed ? null : []) : difference(a.value, b.value));
+/** The path to where two outcomes differ, or null. */
+function gapBetween(a, b) {
+  if (a.failed || b.failed) return a.failed === b.failed ? null : [];
+  return difference(a.value, b.value);
+}
 
 function inWords(outcome) {
   if (!outcome) return { missing: true };
@@ -48,7 +52,8 @@ function isSettled(group, plan, outcome, path) {
     calls.luck = Math.imul(luck, 0x9e3779b1);
     renew();
     const again = outcomeOf(group, plan, false, patienceFor(outcome.turns, 0));
-    return again.failed === outcome.failed && !difference(partAt(again.value, path), partAt(outcome.value, path));
+    const [first, second] = [outcome, again].map(({ value }) => partAt(value, path));
+    return again.failed === outcome.failed && !difference(first, second);
   });
   calls.luck = 0;
   if (!settled) tried.byChance++;
@@ -74,7 +79,9 @@ function planInWords(group, plan) {
   return `[${listed(plan, part)}]`;
 }
 
-const beforeFinalize = (group, plan) => attemptWithin(patienceWith(group), () => reducedBy(group, plan, true));
+function beforeFinalize(group, plan) {
+  return attemptWithin(patienceWith(group), () => reducedBy(group, plan, true));
+}
 
 /** Whether adding the values in another way explains the gap between what reduce returns. */
 function isRounding(group, plain, plan) {
@@ -135,7 +142,8 @@ function planFault(groups, trial, work, deadline) {
       if (!other.drew) keepsState ||= findTraces().length > 0;
       // The same kind of plan often shows the fault on a few values, which is far quicker to shrink.
       const fewer = [3, 20, 400].filter((n) => n * 10 < size).map((n) => trial.planFor(n, round));
-      const shortest = [...fewer, plan].find((each) => each !== null && planGap(group, each, trial.plainOf));
+      const shows = (each) => each !== null && planGap(group, each, trial.plainOf);
+      const shortest = [...fewer, plan].find(shows);
       const fault = shortest !== undefined && described(group, shortest, trial);
       if (fault) return fault;
     }
@@ -148,11 +156,12 @@ const skipping = (n, round) => (n === 1 && round === 0 ? 0 : null);
 
 // `share` is of the work, but every key gets the `fullRounds`: the size of the input bounds those.
 // A grouping is always compared with the same values in the same order.
+const REGROUPING = { kind: "re-reduce", count: "groupings", plainOf: leavesOf };
 const TRIALS = [
-  { kind: "re-reduce", count: "groupings", share: 0.5, fullRounds: 3, planFor: grouping, plainOf: leavesOf },
-  { kind: "order", count: "orders", share: 0.25, fullRounds: 1, planFor: ordering, plainOf: inInputOrder },
-  { kind: "re-reduce", count: "groupings", share: 0.1, fullRounds: 0, planFor: shuffledGrouping, plainOf: leavesOf },
-  { kind: "single-value", count: "lone", share: 0.15, fullRounds: 1, planFor: skipping, plainOf: leavesOf },
+  { ...REGROUPING, planFor: grouping, share: 0.5, fullRounds: 3 },
+  { kind: "order", count: "orders", plainOf: inInputOrder, planFor: ordering, share: 0.25, fullRounds: 1 },
+  { ...REGROUPING, planFor: shuffledGrouping, share: 0.1, fullRounds: 0 },
+  { kind: "single-value", count: "lone", plainOf: leavesOf, planFor: skipping, share: 0.15, fullRounds: 1 },
 ];
 
 entryPoints.search = (work, milliseconds, extraMilliseconds) => {

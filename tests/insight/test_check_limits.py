@@ -28,7 +28,7 @@ IDS = {
 def large(tmp_path_factory):
     with mapfold.open(tmp_path_factory.mktemp("check") / "large.mapfold") as database:
         for name, id_for in IDS.items():
-            documents = [{"_id": id_for(n), "n": n, "pair": n % 3001} for n in range(SIZE)]
+            documents = [{"_id": id_for(n), "n": n, "rest": n % 997} for n in range(SIZE)]
             database.use(name).command({"insert": "c", "documents": documents})
         yield database
 
@@ -58,8 +58,8 @@ def test_a_sample_reaches_all_over_the_input(sampled, ids, start):
 
 
 def test_a_sample_follows_its_keys_to_their_other_values(sampled):
-    pairs = job("return vs[0]", "emit('#' + this.pair, this.n)")
-    assert kinds(sampled(pairs)) == ["order"]
+    scattered = job("return Array.sum(vs.slice(0, 5))", "emit('#' + this.rest, 1)")
+    assert kinds(sampled(scattered)) == ["re-reduce"]
 
 
 def test_a_sample_keeps_to_the_query_the_sort_and_the_limit(sampled):

@@ -80,6 +80,8 @@ def _outcome(outcome: Facts) -> str:
 def input_in_words(documents: int, total: int | None, values: int) -> str:
     if documents == total:
         part = f"all {total:,} documents" if total > 1 else _counted(total, "document")
+    elif not documents:
+        part = "no documents"
     else:
         whole = "the input's" if total is None else f"the {total:,}"
         part = f"only {documents:,} of {whole} documents"
