@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from functools import partial
 
-from PySide6.QtCore import QMargins, Qt, QTimer, Signal
+from PySide6.QtCore import QMargins, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
@@ -15,7 +15,7 @@ from mapfold.gui.insight.inquiry import Inquiry
 from mapfold.gui.widgets.layout import BAR, INSET, column, frame, row
 from mapfold.gui.widgets.text import counted, label
 
-_TALLEST = 200
+_TALLEST = 240
 
 
 class Hints(QFrame):
@@ -33,8 +33,8 @@ class Hints(QFrame):
         self._scroller = QScrollArea(self, widgetResizable=True)
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        header = frame("part", row(self.title, self.age, dismiss, grow=self.age), BAR)
-        self.setLayout(column(header, self._scroller, None))
+        self._header = frame("part", row(self.title, self.age, dismiss, grow=self.age), BAR)
+        self.setLayout(column(self._header, self._scroller))
         hinting.study.changed.connect(self._show_age)
 
     def show_hints(self, hints: list[Hint], defined: Container[str]) -> None:
@@ -48,14 +48,19 @@ class Hints(QFrame):
             old.deleteLater()
         self._scroller.setWidget(frame("hints", column(*self.rows, None), QMargins()))
         self._show_age()
-        self._fit()
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        content = self._scroller.widget()
+        needed = content.heightForWidth(self.width()) if content else 0
+        return QSize(0, self._header.sizeHint().height() + min(needed, _TALLEST) + 1)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        QTimer.singleShot(0, self, self._fit)  # A layout under way would miss the new height.
-
-    def _fit(self) -> None:
-        if content := self._scroller.widget():
-            self._scroller.setFixedHeight(min(content.heightForWidth(self.width()), _TALLEST))
+        # A layout under way would miss the new height.
+        QTimer.singleShot(0, self, self.updateGeometry)
 
     def _show_age(self) -> None:
         self.age.setText("from before the last change" if self._hinting.is_stale else "")

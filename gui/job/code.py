@@ -47,7 +47,7 @@ class JobCode(QWidget):
             for name, (purpose, example) in _PARTS.items()
         }
         stack.hold(self.parts)
-        self._is_fitted = False
+        self._is_fitted = self._is_dragged = False
         self._prompter: Prompter | None = None
         self.search = SearchBar([part.editor for part in self.parts.values()])
         self.search.reached.connect(self._reveal)
@@ -55,6 +55,8 @@ class JobCode(QWidget):
         self.setFocusProxy(self.parts["map"].editor)
         for part in self.parts.values():
             part.editor.edited.connect(self.edited)
+            part.reshaped.connect(self._grow)
+        halves.splitterMoved.connect(self._leave_to_user)
 
     def __getitem__(self, name: str) -> CodeEditor:
         return self.parts[name].editor
@@ -96,12 +98,19 @@ class JobCode(QWidget):
             self._is_fitted = True
             QTimer.singleShot(0, self, self._fit)
 
-    def _fit(self) -> None:
+    def _fit(self, at_least: int = 0) -> None:
         """Leave to the results what short functions do not need."""
         needed, room = self._stack.needed_height, sum(self._halves.sizes())
-        height = round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE))
+        height = max(round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE)), at_least)
         self._halves.setStretchFactor(1, 1)  # The statistics take their room from the results.
         self._halves.setSizes([height, room - height])
+
+    def _grow(self) -> None:
+        if self.isVisible() and not self._is_dragged and self._stack.needed_height > self.height():
+            self._fit(at_least=self.height())
+
+    def _leave_to_user(self) -> None:
+        self._is_dragged = True
 
     def _reveal(self, editor: CodeEditor) -> None:
         if editor.isHidden():

@@ -26,8 +26,16 @@ def samples(tmp_path_factory):
 
 
 @pytest.fixture
-def user(qtbot, qapp, samples, tmp_path):
+def preferences():
+    """A preview starts a worker process, so only the tests of the pane begin with it open."""
+    return {"side_pane": False}
+
+
+@pytest.fixture
+def user(qtbot, qapp, samples, tmp_path, preferences):
     """Someone in front of a window on a fresh copy of the samples."""
+    for name, value in preferences.items():
+        QSettings().setValue(name, value)
     user = User(qtbot, shutil.copy(samples, tmp_path / "work.mapfold"))
     yield user
     user.leave()

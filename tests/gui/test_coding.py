@@ -115,6 +115,8 @@ def test_short_functions_leave_the_room_to_the_results(user):
     tab = user.open("Students per class")
     assert tab.results.height() > tab.code.height()
     assert not any(tab.code[name].verticalScrollBar().maximum() for name in ("map", "reduce"))
+    tab.code["map"].replace_code("//\n" * 12)
+    user.until(lambda: tab.code.height() > tab.results.height())
 
 
 def test_a_file_reloads_but_not_over_unsaved_edits(user, tmp_path):

@@ -18,6 +18,11 @@ db.students.mapReduce(
 
 
 @pytest.fixture
+def preferences():
+    return {}
+
+
+@pytest.fixture
 def tab(user):
     tab = user.open("Students per class")
     user.until(lambda: tab.insights.preview_page.is_made)
