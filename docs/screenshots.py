@@ -40,10 +40,11 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     job.insights.tracer.trace()
     yield "trace", "dark"
 
-    job.insights.translate()
+    counts = window.opener.open("Students per class")
+    counts.run()
+    counts.insights.translate()
     yield "translate", "light"
 
-    counts = window.opener.open("Students per class")
     counts.code["reduce"].replace_code("function (key, values) {\n  return values.length;\n}")
     counts.run()
     settle(window)

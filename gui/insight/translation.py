@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Literal
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from mapfold.core.errors import Error
@@ -14,8 +15,9 @@ from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.insight.inquiry import Inquiry
 from mapfold.gui.insight.lines import Line, code, heading, plain, prose
 from mapfold.gui.insight.panel import Panel, place_of
+from mapfold.gui.insight.sheet import Sheet
 from mapfold.gui.insight.study import TEXTS
-from mapfold.gui.widgets.layout import BAR, column, frame, row
+from mapfold.gui.widgets.layout import GAP, column, frame, row, splitter
 from mapfold.gui.widgets.text import counted, label
 
 Form = Literal["shell", "python", "json"]
@@ -37,18 +39,18 @@ class TranslationPanel(Panel[Translation]):
         super().__init__(inquiry, ask, parent)
         page = QWidget(self.body)
         self.compared = label(role="success")
-        self.notes = label(role="caption")
-        for text in (self.compared, self.notes):
-            text.setWordWrap(True)
+        self.compared.setWordWrap(True)
         self.pipeline = CodeEditor("Pipeline", parent=page)
         self.pipeline.setReadOnly(True)
+        self.notes = Sheet("Notes", page)
         self.buttons = {form: QPushButton(name) for form, name in _FORMS.items()}
         for form, button in self.buttons.items():
             button.setAccessibleName(f"Copy as {button.text()}")
             button.clicked.connect(partial(self._copy, form))
         copying = row(label("Copy as", "muted"), *self.buttons.values(), None)
-        verdict = frame("verdict", column(self.compared, self.notes, gap=4))
-        page.setLayout(column(verdict, frame("views", copying, BAR), self.pipeline))
+        verdict = frame("views", column(self.compared, copying, gap=GAP))
+        parts = splitter(Qt.Orientation.Vertical, (self.pipeline, 7), (self.notes, 3))
+        page.setLayout(column(verdict, parts, grow=parts))
         self.body.addWidget(page)
         self._page = page
         self.study.changed.connect(self._follow_edits)
@@ -56,7 +58,8 @@ class TranslationPanel(Panel[Translation]):
     def show_answer(self, answer: Translation) -> None:
         rows = counted(answer.rows_compared, "row")
         self.compared.setText(f"Ran both on your data: the same {rows}.")
-        self.notes.setText("\n".join(answer.notes))
+        notes = [prose(note, "muted") for note in answer.notes]
+        self.notes.show_lines([heading("On other data", "muted"), *notes])
         self.notes.setVisible(bool(answer.notes))
         self.pipeline.setPlainText(answer.text("shell"))
         self._follow_edits()

@@ -2,13 +2,13 @@
 
 import json
 
+import pytest
 from PySide6.QtWidgets import QApplication
 
 from mapfold.gui.actions import Action
 from tests.gui.user import click, click_link, paste, type_text
 
 COUNT = "function (key, values) { return values.length; }"
-ENDLESS = "function () { while (true) {} }"
 
 
 def badge(user, text):
@@ -77,12 +77,17 @@ def test_a_job_with_no_pipeline_has_its_line_marked(user):
     assert tab.code["map"].faulty_line == 2
 
 
-def test_stop_ends_a_check(user):
+@pytest.mark.parametrize("button", ["Check", "Translate", "Trace"])
+def test_stop_ends_what_was_asked_for(user, button):
     tab = user.open("Students per class")
-    paste(tab.code["map"], ENDLESS)
-    user.click("Check", wait=False)
+    paste(tab.code["map"], "function () { if (!/^(a+)+$/.test(this.class)) emit(this.class, 1); }")
+    user.run()
+    # The pattern backtracks without end on this.
+    user.db.command({"insert": "students", "documents": [{"class": "a" * 60 + "!"}]})
+    user.click(button, wait=False)
+    user.qtbot.wait(100)
     user.click("Stop")
-    assert tab.insights.check_page.content.placeholder.heading.text() == "Stopped"
+    assert tab.insights.pane.pages.currentWidget().content.placeholder.heading.text() == "Stopped"
     assert not user.window.commands[Action.STOP].isEnabled()
 
 
