@@ -2,18 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from mapfold.core.database import Database
+from mapfold.core.insight.sample import functions_in, home_of, input_documents
 from mapfold.core.insight.translate import texts
-from mapfold.core.insight.translate.refusal import Untranslatable, Where
+from mapfold.core.insight.translate.assumptions import fields_read, kinds_note
+from mapfold.core.insight.translate.blame import likeliest, refusal_of
+from mapfold.core.insight.translate.comparison import Difference
+from mapfold.core.insight.translate.compiler import Compiled, compiled
+from mapfold.core.insight.translate.output import output_stages
+from mapfold.core.insight.translate.refusal import Untranslatable
+from mapfold.core.insight.translate.selection import refuse_scripts, selections
+from mapfold.core.insight.translate.shapes import Census
+from mapfold.core.insight.translate.style import Style
+from mapfold.core.insight.translate.trial import PipelineError, Trial
+from mapfold.core.js.source import check_function, function_node
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 __all__ = ["Translation", "Untranslatable", "translate_job"]
 
+_SAMPLE = 2000
+_NO_ROWS = "The job gives no rows on this data, so the pipeline is untested."
+_NULL_KEYS = "$merge stops at a row whose key is null."
 _TEXTS = {"shell": texts.as_shell, "python": texts.as_python, "json": texts.as_json}
 
 
@@ -31,4 +47,62 @@ class Translation:
 
 
 def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
-    raise Untranslatable(Where("map"), "there is no rule for this function")
+    """The plainest pipeline that gives the job's rows. Nothing is written.
+
+    A job that fails by itself raises its own error, and not `Untranslatable`.
+    """
+    command = job.command()
+    refuse_scripts(command)
+    functions = functions_in(database, job, watch)
+    trial = Trial(home_of(database, job), command, watch)
+    _require_functions(functions, trial)
+    tried: list[str] = []
+    failure = None
+    for each in _compilations(database, job, functions, watch):
+        for selection, notes in selections(command, each.stages):
+            pipeline = [*selection, *each.stages, {"$sort": {"_id": 1}}]
+            if repr(pipeline) in tried:
+                continue
+            tried.append(repr(pipeline))
+            try:
+                outcome = trial.outcome(pipeline)
+            except PipelineError as error:
+                where = likeliest("map", each.emitted, each.result)
+                failure = Untranslatable(where, f"a pipeline fails on this data: {error}")
+                continue
+            if isinstance(outcome, Difference):
+                failure = refusal_of(outcome, each)
+                continue
+            notes += [*kinds_note(each), *each.notes] if outcome else [_NO_ROWS, *each.notes]
+            pipeline += output_stages(job, functions, trial)
+            notes += [_NULL_KEYS] if "$merge" in pipeline[-1] else []
+            return Translation(job.collection, pipeline, outcome, tuple(notes))
+    assert failure
+    raise failure
+
+
+def _require_functions(functions: Functions, trial: Trial) -> None:
+    """Let the engine say what is wrong with text that is no function."""
+    sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
+    for stage, source in sources.items():
+        if source is not None:
+            check_function(stage, source)
+            if not function_node(source):
+                trial.job_rows().close()
+
+
+def _compilations(
+    database: Database, job: Job, functions: Functions, watch: Watch
+) -> Iterator[Compiled]:
+    """The plain style goes by the first documents, and the others by all of them."""
+    census = Census()
+    for document in input_documents(database, job, watch, most=_SAMPLE):
+        census.add(document)
+    plain = compiled(functions, census.shape(), census.letters, Style.PLAIN)
+    yield plain
+    names = fields_read(plain)
+    census = Census()
+    for document in input_documents(database, job, watch):
+        census.add(document if names is None else {n: v for n, v in document.items() if n in names})
+    for style in Style:
+        yield compiled(functions, census.shape(), census.letters, style)

@@ -1,0 +1,9 @@
+"""How closely a pipeline follows JavaScript. The plainest one that gives the job's rows wins."""
+
+from enum import IntEnum
+
+
+class Style(IntEnum):
+    PLAIN = 0  # As a person would write it.
+    GUARDED = 1  # With JavaScript's conversions, wherever the data has values that need them.
+    EXACT = 2  # And reduce runs step by step over each key's values, not as accumulators.

@@ -1,0 +1,45 @@
+"""A job and a pipeline, run side by side without their output."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.translate.comparison import Difference, compared
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_STOPS = (ErrorCode.Interrupted, ErrorCode.MaxTimeMSExpired)
+
+
+class PipelineError(Exception):
+    """The pipeline failed on data that the job takes."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`database` holds the input, and `command` is the job's."""
+
+    database: Database
+    command: Document
+    watch: Watch
+
+    def job_rows(self) -> Generator[Document, None, None]:
+        command = self.command | {"out": {"inline": 1}, "cursor": {}}
+        return self.database.rows(self.database.command(command, self.watch), self.watch)
+
+    def outcome(self, pipeline: list[Document]) -> int | Difference:
+        with closing(self.job_rows()) as wanted, closing(self._rows(pipeline)) as got:
+            return compared(wanted, got)
+
+    def _rows(self, pipeline: list[Document]) -> Generator[Document, None, None]:
+        command = {"aggregate": self.command["mapReduce"], "pipeline": pipeline, "cursor": {}}
+        try:
+            yield from self.database.rows(self.database.command(command, self.watch), self.watch)
+        except Error as error:
+            if error.code in _STOPS:
+                raise
+            raise PipelineError(error.message) from None
