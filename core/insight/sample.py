@@ -12,10 +12,28 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
-from mapfold.core.values.notation import brief
+from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+
+_OVERRIDES = ("query", "sort", "limit", "$db", "out")
+
+
+def as_read_only(job: Job) -> Job:
+    """The job as a run takes it, but inline. Its options have the last word on input and `out`."""
+    options = job.document("options")
+    given = Options("mapReduce", options, options)
+    rest = {name: options[name] for name in options if name not in _OVERRIDES}
+    return replace(
+        job,
+        query=shell_text(given.document("query", {})) if "query" in options else job.query,
+        sort=shell_text(given.document("sort", {})) if "sort" in options else job.sort,
+        limit=given.count("limit", 0) if "limit" in options else job.limit,
+        database=given.text("$db", job.database),
+        out_mode="inline",
+        options=job.options if rest == options else shell_text(rest),
+    )
 
 
 def home_of(database: Database, job: Job) -> Database:
@@ -50,9 +68,11 @@ def require_input(database: Database, job: Job, watch: Watch) -> None:
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {brief(job.collection)}")
 
 
-def documents_by_id(database: Database, job: Job, ids: list[Any], watch: Watch) -> list[Document]:
+def documents_by_id(
+    database: Database, job: Job, ids: list[Any], watch: Watch, fields: Iterable[str] | None = None
+) -> list[Document]:
     """Those that are still there, in the order of `ids`."""
-    find = {"find": job.collection, "filter": {"_id": {"$in": ids}}}
+    find = {"find": job.collection, "filter": {"_id": {"$in": ids}}, **_projection(fields)}
     rows = database.rows(home_of(database, job).command(find, watch), watch)
     found = {sort_key(document["_id"]): document for document in rows}
     return [found[key] for key in map(sort_key, ids) if key in found]
@@ -79,7 +99,10 @@ def input_documents(
     find = {"find": job.collection, "filter": job.document("query"), "sort": job.document("sort")}
     if among:
         find["filter"] = {"$and": [find["filter"], among]} if find["filter"] else among
-    if fields is not None:
-        find["projection"] = dict.fromkeys(["_id", *fields], 1)
+    find |= _projection(fields)
     reply = home_of(database, job).command({**find, "skip": skip, "limit": limit}, watch)
     yield from database.rows(reply, watch)
+
+
+def _projection(fields: Iterable[str] | None) -> Document:
+    return {} if fields is None else {"projection": dict.fromkeys(["_id", *fields], 1)}

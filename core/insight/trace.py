@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +12,7 @@ from typing import Any
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.sample import (
+    as_read_only,
     documents_by_id,
     functions_in,
     home_of,
@@ -19,6 +20,7 @@ from mapfold.core.insight.sample import (
     require_input,
 )
 from mapfold.core.insight.trace_plan import TracePlan, plan_trace
+from mapfold.core.insight.trace_scout import scout
 from mapfold.core.insight.trial import MOST_VALUES, FinalizeCall, ReduceCall, Trial, in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
@@ -30,6 +32,9 @@ MOST_DOCUMENTS = 500
 
 _LARGEST_BATCH = 2000
 _BATCH_CHARACTERS = 2**20
+_FEWEST_TO_SCOUT = 10_000
+_MOST_SCOUTED = 600_000  # So many ObjectIds fit in a row.
+_READ_SECONDS = 2e-5  # For a document.
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class Trace:
 
 def trace_key(database: Database, job: Job, key: Any, watch: Watch) -> Trace:
     """Maps the input as it is now. A job that cannot start at all raises its error."""
+    job = as_read_only(job)
     functions = functions_in(database, job, watch)
     require_input(database, job, watch)
     plan = plan_trace(functions, key, is_limited=bool(job.limit))
@@ -82,11 +88,10 @@ def gather(
     """A trace's map stage, with at `most` so many sources. The values stay in the trial."""
     trial.compile("map")
     trial.run("map", "follow", encode(key), plan.with_other_keys)
-    total = 0 if plan.among or job.document("query") else _size(database, job, watch)
+    rows, total = _candidates(trial, database, job, key, plan, watch)
     ids: list[Any] = []
     done, count, failure = 0, 0, None
     watch.progress("map", 0, total)
-    rows = input_documents(database, job, watch, fields=plan.fields, among=plan.among)
     with closing(rows):
         batches = _batches(rows, keeps_id=plan.fields is None or "_id" in plan.fields)
         ahead = next(batches, None)
@@ -109,6 +114,22 @@ def gather(
         for id_, (value_count, values) in zip(ids, emitted, strict=True)
     ]
     return Trace(key, sources, count, trial.run("map", "valueCount"), failure=failure)
+
+
+def _candidates(
+    trial: Trial, database: Database, job: Job, key: Any, plan: TracePlan, watch: Watch
+) -> tuple[Generator[Document, None, None], int]:
+    """The documents that may feed the key, and how many they are, or 0 if that is not known."""
+    size = 0 if plan.among else _size(database, job, watch)
+    if size >= _FEWEST_TO_SCOUT and not (plan.map_keeps_state or plan.with_other_keys):
+        limited = watch.within((trial.seconds + size * _READ_SECONDS) * 1000)
+        ids = scout(database, job, trial.functions, key, limited, min(size // 2, _MOST_SCOUTED))
+        if ids is not None:
+            pages = (ids[at : at + _LARGEST_BATCH] for at in range(0, len(ids), _LARGEST_BATCH))
+            found = (documents_by_id(database, job, page, watch, plan.fields) for page in pages)
+            return (document for page in found for document in page), len(ids)
+    rows = input_documents(database, job, watch, fields=plan.fields, among=plan.among)
+    return rows, 0 if job.document("query") else size
 
 
 def _size(database: Database, job: Job, watch: Watch) -> int:

@@ -84,12 +84,12 @@ class Trial:
         self._watch = _StepWatch()
         self._worker: Worker | None = None
         self._is_busy = False
-        self._functions = Functions("", "")
+        self.functions = Functions("", "")
 
     def start(self, functions: Functions, watch: Watch, seconds: float, *files: str) -> None:
         if self._is_busy:  # The last caller was stopped between `send` and `receive`.
             self.close()
-        self._functions, self._watch.caller, self.printed = functions, watch, []
+        self.functions, self._watch.caller, self.printed = functions, watch, []
         self._watch.log = self.printed.append
         self.seconds = math.inf  # A process may have to start first.
         self.call("scope", "close")
@@ -102,7 +102,7 @@ class Trial:
             self._worker = None
 
     def compile(self, stage: str) -> None:
-        source = getattr(self._functions, stage)
+        source = getattr(self.functions, stage)
         check_function(stage, source)
         self.run(stage, "compileStage", stage, json.dumps(source))
 
@@ -148,7 +148,7 @@ class Trial:
         if not (count := self.run("map", "valueCount")):
             return Calls()
         key, values = decode(self.run("map", "reduceArguments", MOST_VALUES))
-        is_skipped = self._functions.skip_single_values and count == 1
+        is_skipped = self.functions.skip_single_values and count == 1
         reduce = ReduceCall(key, values, count, document_count, is_skipped=is_skipped)
         finalize = None
         try:
@@ -156,7 +156,7 @@ class Trial:
             if with_other_keys:
                 self.call("reduce", "order_keys")
             reduce = replace(reduce, result=self._result("reduce", key, with_other_keys))
-            if self._functions.finalize is not None:
+            if self.functions.finalize is not None:
                 if with_other_keys:
                     self._call_others("reduce", are_before=False)
                 finalize = FinalizeCall(key, reduce.result)
@@ -170,14 +170,14 @@ class Trial:
         self.compile(stage)
         if with_other_keys:
             self._call_others(stage, are_before=True)
-        skips = self._functions.skip_single_values
+        skips = self.functions.skip_single_values
         try:
             return decode(self.call(stage, "run_aloud", "callForKey", stage, skips))
         except Error as error:
             raise at_key(error, key) from None
 
     def _call_others(self, stage: str, *, are_before: bool) -> None:
-        self.run(stage, "callForOthers", stage, self._functions.skip_single_values, are_before)
+        self.run(stage, "callForOthers", stage, self.functions.skip_single_values, are_before)
 
 
 def in_document(error: Error, document: Document) -> Error:

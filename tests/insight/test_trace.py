@@ -6,7 +6,9 @@ import pytest
 from bson import Decimal128, Int64, ObjectId
 
 from mapfold import Error
+from mapfold.core.insight.sample import functions_in
 from mapfold.core.insight.trace import trace_key
+from mapfold.core.insight.trace_scout import scout
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
@@ -26,6 +28,13 @@ KEYS += [Int64(2**53 + 1), ObjectId("0" * 24), float("nan")]
         {"map": "emit(this.word.length, 1); emit(this.word, 2)"},
         {"map": "this.word = this.word.toUpperCase(); emit(this.word, 1)"},
         {"map": "emit(this.word, 1)", "limit": 7},
+        {
+            "map": "emit(this.word, this.n)",
+            "options": "{query: {n: {$lt: 40}}, sort: {n: -1}, limit: 9}",
+        },
+        {"map": "var k = this.k; [1, 2].forEach(function (n) { emit(k, n); })", "sort": "{n: -1}"},
+        {"map": "emit(['é', this.word + '\\ud800', new Date(this.n % 3)], this.n)"},
+        {"map": "send(this.word)", "scope": "{send: function (k) { emit(k, 1); }}"},
         {"map": "emit('' + this.in, this)", "finalize": "function (k, v) { return '' + v; }"},
         {"map": "var v = {n: 0}; emit(this.word, v); v.n++; emit(this.word, v)"},
         {"map": "emit(this.word, ++seen)", "scope": "{seen: 0}"},
@@ -38,7 +47,8 @@ KEYS += [Int64(2**53 + 1), ObjectId("0" * 24), float("nan")]
         },
     ],
 )
-def test_a_trace_ends_in_the_row_of_a_run(db, changes):
+def test_a_trace_ends_in_the_row_of_a_run(db, changes, monkeypatch):
+    monkeypatch.setattr("mapfold.core.insight.trace._FEWEST_TO_SCOUT", 10)
     choose = random.Random(1).choice
     documents = [
         {"k": choose(KEYS), "n": n, "in": {"k": choose(KEYS), "x": 2.0}, "word": choose("abc")}
@@ -72,6 +82,15 @@ def test_the_first_documents_are_kept_whole_with_true_totals(many):
     assert (trace.sources[0].document["x"], trace.sources[0].values) == ("y", [1, 2])
     assert ("map", 1500, 1500) in steps
     assert trace_key(many, job, "1", Watch()).reduce is None
+
+
+def test_a_run_finds_the_documents_of_a_computed_key_and_writes_nothing(many):
+    job = replace(JOB, map="emit({m: this.n % 500}, 1)", sort="{n: -1}", options="{out: 'o'}")
+    functions = functions_in(many, job, Watch())
+    assert scout(many, job, functions, {"m": 7}, Watch(), 3) == [1007, 507, 7]
+    assert scout(many, job, functions, {"m": 7}, Watch(), 2) is None
+    assert scout(many, job, functions, {"m": "7"}, Watch(), 3) == []
+    assert many.command({"count": "o"})["n"] == 0
 
 
 def test_failures_name_their_place(many):
