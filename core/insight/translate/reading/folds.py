@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from mapfold.core.insight.translate.building import (
+    applied,
     bare,
     coalesce,
     cond,
@@ -56,16 +57,23 @@ class Fold:
 
     def whole(self, value: Term, test: Term = TRUE) -> Term | None:
         """All the values, if the loop starts from the first of them."""
-        source = self.source
-        if source.op == "slice" and source.args[1:] == (ONE,):
-            source = source[0]
-        first = substitute(value, {self.item: make("index", source, ZERO)})
-        is_first = test == TRUE and bare(first) == bare(self.start)
+        source = _with_first(self.source) or self.source
+        firsts = [make("index", source, ZERO)]
+        firsts += [applied(source, make("index", source[0], ZERO))] if source.op == "map" else []
+        starts = (bare(substitute(value, {self.item: first})) for first in firsts)
+        is_first = test == TRUE and bare(self.start) in starts
         return self.each(value, source=source) if is_first else None
 
     def including_start(self, value: Term) -> Term | None:
         """Like `whole`, but only if the loop does not then take the first value again."""
-        return self.whole(value) if self.source.op == "slice" else None
+        return self.whole(value) if _with_first(self.source) else None
+
+
+def _with_first(rest: Term) -> Term | None:
+    """The list of which `rest` is all but the first item."""
+    if rest.op == "map" and (whole := _with_first(rest[0])):
+        return make("map", whole, *rest.args[1:])
+    return rest[0] if rest.op == "slice" and rest.args[1:] == (ONE,) else None
 
 
 def recognised(fold: Fold, style: Style) -> Term | None:

@@ -87,7 +87,7 @@ def _folded(machine: Machine, source: Term, name: str, body: Body) -> Outcome:
         has_stopped = make("truthy", states[stopped])
         steps = {cell: cond(has_stopped, states[cell], step) for cell, step in steps.items()}
     leaves = [leaf for c in states for leaf in _leaves(states[c], before[c], steps[c])]
-    source, item, leaves = _by_item(source, item, leaves)
+    source, item, leaves = _by_entry(*_by_item(source, item, leaves))
     ends = {state: end.at(where) for state, end in _ends(machine, source, item, leaves).items()}
     machine.store = before | {cell: substitute(state, ends) for cell, state in states.items()}
     has_returned, value = make("truthy", machine.store[returned]), machine.store[result]
@@ -142,6 +142,19 @@ def _by_item(source: Term, index: Term, leaves: list[_Leaf]) -> tuple[Term, Term
         return source, index, leaves
     last = {index: make("sub", stop, stride)}
     return items, item, [replace(leaf, step=substitute(leaf.step, last)) for leaf in changed]
+
+
+def _by_entry(source: Term, name: Term, leaves: list[_Leaf]) -> tuple[Term, Term, list[_Leaf]]:
+    """A loop over an object's names has each one's value at hand."""
+    if source.op != "map" or source[0].op != "entries" or source[2] != get(source[1], "k"):
+        return source, name, leaves
+    entry, subject = variable("entry", shape_of(source[0]).item), source[0][0]
+    change = {name: get(entry, "k")}
+    for owner in (subject, *subject.args[1:]) if subject.op == "cond" else (subject,):
+        if not owner.is_literal:
+            change |= {make("index", owner, name): get(entry, "v"), make("has", owner, name): TRUE}
+            change[make("has", owner, make("text", name))] = TRUE
+    return source[0], entry, [replace(leaf, step=substitute(leaf.step, change)) for leaf in leaves]
 
 
 def _ends(machine: Machine, source: Term, item: Term, leaves: list[_Leaf]) -> dict[Term, Term]:

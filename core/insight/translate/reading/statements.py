@@ -28,7 +28,7 @@ from mapfold.core.values.syntax import child, descendants, parts, text_of, unwra
 def execute(machine: Machine, node: Node) -> Outcome:
     with expressions.reading(machine, node):
         if node.type not in _STATEMENTS:
-            raise NoRuleError(f"{node.type.split('_')[0]} has no translation")
+            raise NoRuleError(f"a {node.type.replace('_', ' ')} has no translation")
         return _STATEMENTS[node.type](machine, node)
 
 

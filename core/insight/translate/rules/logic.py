@@ -145,6 +145,15 @@ def assuming(test: Term, term: Term) -> Term:
     facts = {test: TRUE, negated(test): FALSE}
     for fact in conjuncts(test):
         facts[fact[0] if fact.op == "not" else fact] = const(fact.op != "not")
+    kinds = {fact: holds == TRUE for fact, holds in facts.items() if fact.op == "is"}
+    for other in {part for part in term.walk() if part.op == "is"} if kinds else ():
+        for fact, holds in kinds.items():
+            if fact[0] != other[0]:
+                continue
+            if fact.value.isdisjoint(other.value) if holds else other.value <= fact.value:
+                facts[other] = FALSE
+            elif holds and fact.value <= other.value:
+                facts[other] = TRUE
     return substitute(term, facts)
 
 

@@ -87,9 +87,10 @@ class Grouping:
         if term.op == "object":
             fields = {field: self._extracted(value, field) for field, value in term.fields.items()}
             return record(fields).at(term.where)
+        name = name or next((part.value for part in term.walk() if part.op == "get"), "")
         if term.free <= {self.key, self.values} and (found := self._accumulator(term, name)):
             return found
-        return rebuilt(term, lambda arg: self._extracted(arg, name))
+        return rebuilt(term, lambda arg: self._extracted(arg, ""))
 
     def _accumulator(self, term: Term, name: str) -> Term | None:
         is_exact = self._emits.writer.style is Style.EXACT
@@ -101,9 +102,14 @@ class Grouping:
             return self._accumulated(
                 "$push", cond(rows.test, item, UNDEFINED), name or "values", item
             )
-        if term.op == "div" and term[0].op == "sum" and term[1] == make("length", self.values):
-            rows = self._rows(term[0][0])
-            if rows and rows.test == TRUE and self._emits.writer.is_plain:
+        if term.op == "div" and term[0].op == "sum" and term[1].op == "length":
+            rows, counted = self._rows(term[0][0]), self._rows(term[1][0])
+            if (
+                rows
+                and counted
+                and rows.test == counted.test == TRUE
+                and self._emits.writer.is_plain
+            ):
                 return self._numeric("$avg", rows.item, name or "mean")
         if term.op == "get" or term.op == "index":
             return None if is_exact else self._end(term, name)
@@ -111,7 +117,7 @@ class Grouping:
             return self._distinct(term, name or "distinct")
         rows = self._rows(term[0]) if term.args else None
         if term.op == "length" and rows:
-            return self._accumulated("$sum", cond(rows.test, ONE, ZERO), "count")
+            return self._accumulated("$sum", cond(rows.test, ONE, ZERO), name or "count")
         if is_exact or not rows:
             return None
         if term.op == "sum":

@@ -12,6 +12,14 @@ from mapfold.core.insight.translate.terms import BLANK, FALSE, UNDEFINED, ZERO, 
 from mapfold.core.insight.translate.writing.writer import Writer, choice, operand, writes
 
 COMPARISONS = {"lt": "$lt", "le": "$lte", "gt": "$gt", "ge": "$gte", "eq": "$eq"}
+_OPPOSITES = {
+    "$eq": "$ne",
+    "$ne": "$eq",
+    "$lte": "$gt",
+    "$gt": "$lte",
+    "$lt": "$gte",
+    "$gte": "$lt",
+}
 _TYPES = {"number": ["double", "int"], "boolean": ["bool"], "undefined": ["missing"]}
 _FALSY: dict[str, list[Any]] = {"string": [""], "number": [0, math.nan], "boolean": [False]}
 _TYPEOF = ("string", "number", "boolean", "undefined")
@@ -42,9 +50,8 @@ def _connective(w: Writer, term: Term) -> Any:
 def _not(w: Writer, term: Term) -> Any:
     test = w(term[0])
     name, operands = next(iter(test.items())) if type(test) is dict else ("", [])
-    opposite = {"$eq": "$ne", "$ne": "$eq", "$lte": "$gt", "$gt": "$lte"}.get(name)
-    if opposite:
-        return {opposite: operands}
+    if name in _OPPOSITES:
+        return {_OPPOSITES[name]: operands}
     return operands[0] if name == "$not" else {"$not": [test]}
 
 
@@ -53,6 +60,8 @@ def _truthy(w: Writer, term: Term) -> Any:
     value, falsy = w(term[0]), falsy_values(term[0])
     if not falsy:
         return {"$gt": [value, None]}
+    if len(falsy) == 1:
+        return {"$ne": [{"$ifNull": [value, falsy[0]]}, falsy[0]]}
     return {"$not": [{"$in": [{"$ifNull": [value, falsy[0]]}, falsy]}]}
 
 

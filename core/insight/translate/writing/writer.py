@@ -10,6 +10,7 @@ from typing import Any
 
 from mapfold.core.insight.translate.inference import shape_of
 from mapfold.core.insight.translate.refusal import NoRuleError, Untranslatable
+from mapfold.core.insight.translate.rules.lists import last_of
 from mapfold.core.insight.translate.style import Style
 from mapfold.core.insight.translate.terms import Term
 
@@ -98,7 +99,10 @@ class Writer:
     def _parts(self, term: Term) -> Iterator[Term]:
         if term.size >= _WORTH_NAMING and term not in self.known:
             yield term
-            for arg in term.args:
+            # $ifNull and $last mention once what their terms mention twice.
+            is_default = term.op == "cond" and term[0].op == "is" and term[0][0] == term[2]
+            is_last = term.op == "index" and term == last_of(term[0])
+            for arg in term.args[:1] if is_last else term.args[is_default:]:
                 yield from self._parts(arg)
 
     def _surely_computed(self, term: Term) -> Iterator[Term]:
