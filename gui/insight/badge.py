@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QToolButton
 from mapfold.core.errors import ErrorCode
 from mapfold.core.insight.check.report import Report
 from mapfold.gui import theme
+from mapfold.gui.insight.check import verdict
 from mapfold.gui.insight.inquiry import Inquiry
 from mapfold.gui.widgets.text import counted, tooltip
 
@@ -33,7 +34,9 @@ class Badge(QToolButton):
             summaries = "\n".join(finding.summary for finding in report.findings)
             self._say(counted(len(report.findings), "fault"), "alert-circle", "error", summaries)
         elif report:
-            self._say("No fault found", "check", "success", "Click to see what was tried.")
+            text, tone = verdict(report)
+            icon = "check" if tone == "success" else "help-circle-outline"
+            self._say(text, icon, tone, "Click to see what was tried.")
         elif checking.error and checking.error.code != ErrorCode.Interrupted:
             self._say("Not checked", "help-circle-outline", "muted", str(checking.error))
         else:

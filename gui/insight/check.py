@@ -12,6 +12,13 @@ from mapfold.gui.insight.lines import Line, code, heading, link, prose, remark
 from mapfold.gui.insight.panel import Panel, place
 
 
+def verdict(report: Report) -> tuple[str, str]:
+    """The words and the tone for a report without findings."""
+    if not report.has_tried_reduce:
+        return "Reduce not checked", "muted"
+    return ("No fault so far", "muted") if report.was_cut_short else ("No fault found", "success")
+
+
 class CheckPanel(Panel[Report]):
     verb = "Check again"
     doing = "Checking"
@@ -25,7 +32,7 @@ class CheckPanel(Panel[Report]):
 
     def _lines(self, report: Report) -> Iterator[Line]:
         if not report.findings:
-            yield heading("No fault found", "success")
+            yield heading(*verdict(report))
         for finding in report.findings:
             where = place(self.study, finding.stage, finding.line)
             yield heading(f"Fault: {finding.kind}", "error", *where)

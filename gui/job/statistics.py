@@ -45,7 +45,7 @@ class Statistics(QWidget):
 
 
 class StageBar(QWidget):
-    """One bar shared out among the stages, above a legend of as many as there is room for."""
+    """One bar shared out among the stages, above a legend that names each part of it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -69,22 +69,33 @@ class StageBar(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_legend(painter)
+            times, legend = self.fitted()
+            self._paint_legend(painter, legend)
             outline = QPainterPath()
             outline.addRoundedRect(QRectF(0, 0, self.width(), _BAR_HEIGHT), 3, 3)
             painter.setClipPath(outline)
-            left, total = 0.0, sum(self.times.values())
-            for stage, time in self.times.items():
+            left, total = 0.0, sum(times.values())
+            for stage, time in times.items():
                 width = self.width() * time / total
                 painter.fillRect(QRectF(left, 0, width, _BAR_HEIGHT), theme.colour(stage))
                 left += width
 
-    def _paint_legend(self, painter: QPainter) -> None:
+    def fitted(self) -> tuple[dict[str, float], dict[str, str]]:
+        """The bar's parts and their legend. Short stages lose their times, then join "other"."""
+        times, legend = dict(self.times), self._legend()
+        shortest_first = sorted(times, key=times.__getitem__)
+        for stage in shortest_first:
+            if self._legend_width(legend) > self.width():
+                legend[stage] = stage
+        for stage in shortest_first:
+            if self._legend_width(legend) > self.width() and stage != "other":
+                times["other"] = times.get("other", 0) + times.pop(stage)
+                legend = {each: each for each in times}
+        return ({}, {}) if list(times) == ["other"] else (times, legend)
+
+    def _paint_legend(self, painter: QPainter, legend: dict[str, str]) -> None:
         left, height = 0, self.fontMetrics().height()
         top = self.height() - height
-        legend = self._legend()
-        while legend and self._legend_width(legend) > self.width():
-            del legend[min(legend, key=self.times.__getitem__)]
         for stage, text in legend.items():
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour(stage))

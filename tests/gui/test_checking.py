@@ -1,11 +1,14 @@
 """Check and translate."""
 
 import json
+from functools import partial
 
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from mapfold.core.insight.check.checking import check_job
 from mapfold.gui.actions import Action
+from mapfold.gui.job.statistics import StageBar
 from tests.gui.user import click, click_link, paste, type_text
 
 COUNT = "function (key, values) { return values.length; }"
@@ -35,6 +38,26 @@ def test_a_quick_check_follows_a_run_and_goes_stale(user):
     user.click("Check again")
     badge(user, "No fault found")
     assert "40 documents" in panel.sheet.toPlainText()
+
+
+def test_a_check_that_tried_nothing_is_no_clean_pass(user):
+    tab = user.open("Students per class")
+    paste(tab.code["map"], "function () { if (this.class === 'none') emit(1, 1); }")
+    user.press("F5")
+    assert badge(user, "Reduce not checked").property("tone") == "muted"
+    paste(tab.code["map"], "function () { for (;;); }")
+    tab.insights.checking.ask(partial(check_job, seconds=0.1))
+    assert "map was still running" in badge(user, "Not checked").toolTip()
+
+
+def test_the_legend_names_every_part_of_the_bar(qtbot):
+    qtbot.addWidget(bar := StageBar())
+    bar.show_times({"read": 30, "map": 50, "reduce": 8, "other": 12})
+    for width in range(bar.sizeHint().width(), 120, -10):
+        bar.resize(width, 30)
+        times, legend = bar.fitted()
+        assert (list(legend), sum(times.values())) == (list(times), 100)
+    assert "reduce" not in times
 
 
 def test_check_needs_no_run_and_leads_to_the_key(user):

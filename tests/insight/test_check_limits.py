@@ -82,10 +82,21 @@ def test_a_job_does_not_fail_for_values_that_the_sample_lacks(sampled):
         sampled(job(map="emit(0, 1)", finalize="assert(false)"))
 
 
-def test_the_clock_ends_an_endless_job(db):
-    report = checked(db, job("for (;;);"), seconds=0.3)
-    assert (report.findings, report.was_cut_short) == ((), True)
-    assert "cut the check short" in report.tried
+@pytest.mark.parametrize("stage", ["map", "reduce"])
+def test_an_endless_job_does_not_pass(db, stage):
+    with pytest.raises(Error, match=f"did not finish: after 0.1 s, {stage}"):
+        checked(db, job(**{stage: "for (;;);"}), seconds=0.1)
+
+
+def test_an_empty_input_does_not_pass(db):
+    with pytest.raises(Error, match="input has no documents"):
+        checked(db, job(query="{k: 'none'}"))
+
+
+def test_the_report_says_when_reduce_had_no_values(db):
+    report = checked(db, job(map="if (this.k == 'none') emit(1, 1)"))
+    assert not report.has_tried_reduce
+    assert "reduce was not tried" in report.tried
 
 
 def test_stop(db):

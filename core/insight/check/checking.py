@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mapfold.core.analysis.facts import analyse
 from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.clock import Clock
 from mapfold.core.insight.check.feeding import Feeder
 from mapfold.core.insight.check.laboratory import Laboratory
@@ -28,7 +29,8 @@ _READ, _REDUCED, _CONFIRMED = 0.6, 0.8, 0.9
 def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10) -> Report:
     """It writes nothing. `seconds` sets how much is tried, so the same input gives the same report.
 
-    The clock ends the search at about that time in any case. A job that fails raises its `Error`.
+    The clock ends the search at about that time in any case. A job that fails raises its `Error`,
+    and so does a check that could try nothing.
     """
     functions = functions_in(database, job, watch)
     reader = Reader(home_of(database, job), job, _fields_read(functions), watch)
@@ -55,15 +57,26 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
             worker.on_progress = lambda found: clock.extend()
             tried = worker.call("search", work, clock.milliseconds_until(1), int(seconds * 300))
 
-    words = input_in_words(feeder.documents, feeder.total, feeder.values)
-    words += trials_in_words(tried) if tried else "."
-    was_cut_short = clock.has_cut or tried["wasCut"] if tried else True
+    if not tried:
+        raise _out_of_time(
+            seconds, f"{doing} was still running", "Is a loop endless? If not, allow"
+        )
+    fault, was_cut_short = tried["fault"], clock.has_cut or tried["wasCut"]
+    has_tried_reduce = any(tried[trial] for trial in ("groupings", "orders", "lone"))
+    if was_cut_short and not (fault or has_tried_reduce):
+        raise _out_of_time(seconds, "no order or grouping had been tried", "Allow")
+    if not feeder.documents:
+        raise Error(ErrorCode.BadValue, "nothing was checked: the job's input has no documents")
+    words = input_in_words(feeder.documents, feeder.total, feeder.values) + trials_in_words(tried)
     if was_cut_short:
-        running = "" if tried else f", while {doing} was still running"
-        words += f" The time limit of {seconds:g} s cut the check short{running}."
-    fault = tried and tried["fault"]
+        words += f" The time limit of {seconds:g} s cut the check short."
     findings = (finding_from(fault, functions.finalize is not None),) if fault else ()
-    return Report(findings, words, feeder.is_partial, was_cut_short)
+    return Report(findings, words, feeder.is_partial, was_cut_short, has_tried_reduce)
+
+
+def _out_of_time(seconds: float, state: str, advice: str) -> Error:
+    message = f"the check did not finish: after {seconds:g} s, {state}\n  {advice} it more time."
+    return Error(ErrorCode.MaxTimeMSExpired, message)
 
 
 def _fields_read(functions: Functions) -> frozenset[str] | None:

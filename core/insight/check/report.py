@@ -29,10 +29,12 @@ class Report:
     """Faults overlap, so `findings` holds only the first kind that shows.
 
     `is_partial` is whether only some of the input was seen, and `was_cut_short` whether the clock
-    ended the check. `tried` says both in words.
+    ended the check. `has_tried_reduce` is false if no key had values to try it on. `tried` says
+    all this in words.
     """
 
     findings: tuple[Finding, ...]
     tried: str
     is_partial: bool = False
     was_cut_short: bool = False
+    has_tried_reduce: bool = True

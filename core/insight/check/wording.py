@@ -80,8 +80,6 @@ def _outcome(outcome: Facts) -> str:
 def input_in_words(documents: int, total: int | None, values: int) -> str:
     if documents == total:
         part = f"all {total:,} documents" if total > 1 else _counted(total, "document")
-    elif not documents:
-        part = "no documents"
     else:
         whole = "the input's" if total is None else f"the {total:,}"
         part = f"only {documents:,} of {whole} documents"
@@ -104,6 +102,7 @@ def trials_in_words(tried: Facts) -> str:
     sentences = {
         f" under {_counted(tried['keys'], 'key')}.": True,
         f" Tried {listed}.": listed,
+        " Map emitted nothing, so reduce was not tried.": not tried["keys"],
         " No key has several values, so their order was not tried.": no_orders,
         " No key has a lone value, so skipping reduce was not tried.": no_lone,
         " Results that depend on random numbers were not compared.": tried["byChance"],
