@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from mapfold.core.analysis.facts import analyse
@@ -25,7 +26,10 @@ from mapfold.core.watch import Watch
 MOST_EMITS = 100
 
 _STEP_SECONDS = 0.4
-_OTHERS_SECONDS = 0.015  # For the documents that only add to reduce's values.
+# Counts choose the documents that add to reduce's values, so that those hold still during typing.
+_OTHERS_EMITS = 4000
+_OTHERS_SECONDS = 0.2  # A map that needs longer for them does without them all.
+_LOOP_TEST_DOCUMENTS = 20
 _BATCH_SECONDS = 2.0
 _SECONDS_PER_VALUE = 2e-5
 _HEAP_MB = 128
@@ -154,13 +158,19 @@ class Previewer:
                 ran = f"only the first {len(outcomes):,} documents were mapped before this one"
                 self._show(note=f"Map may keep state, and {ran}.")
         self._map(spot.document, spot.text, ordinal)
+        others = dict(islice(others.items(), _OTHERS_EMITS // max(self._shown.emit_count, 1)))
         outcomes |= self._trial.call("map", "map_each", others, _OTHERS_SECONDS)
         failed = {at: error for at, error in outcomes.items() if error}
         if failed:
             first = min(failed)
             self._show(other_failure=in_document(failed[first], sample.first.documents[first]))
         if self._shown.emit_count:
-            document_count = self._trial.run("map", "tidy", json.dumps(list(failed)))
+            left_out = list(failed)
+            if not others.keys() <= outcomes.keys():
+                left_out = list(outcomes)
+                note = "Map is slow, so reduce gets only this document's values."
+                self._show(note=f"{self._shown.note} {note}".strip())
+            document_count = self._trial.run("map", "tidy", json.dumps(left_out))
             self._show_calls(self._trial.finish(document_count))
         else:
             self._trial.compile("reduce")
@@ -187,7 +197,8 @@ class Previewer:
         if not fed:
             # An endless loop shows here, before it is given the time and memory of a whole run.
             self._start(functions, watch)
-            trial.call("map", "map_each", dict(enumerate(sample.first.texts)), _OTHERS_SECONDS)
+            texts = dict(enumerate(sample.first.texts[:_LOOP_TEST_DOCUMENTS]))
+            trial.call("map", "map_each", texts, _OTHERS_SECONDS)
             trial.start(functions, watch, _BATCH_SECONDS)
             fed = gather(trial, self._database, job, key, plan, watch, 1)
             if fed.failure:

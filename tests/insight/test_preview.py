@@ -86,6 +86,18 @@ def test_stepping_follows_query_sort_and_limit(show):
     assert show(query="{n: -1}").note == "The input has no documents."
 
 
+def test_counts_choose_the_values_that_reduce_gets(show):
+    busy = "for (var i = 0; i < 3000; i++); emit(1, 1);"
+    assert show(map=busy).reduce.result == 200
+    assert show(map="for (var i = 0; i < 400; i++) emit(i, 1);").reduce.result == 11
+
+
+def test_a_slow_map_feeds_reduce_from_one_document(show):
+    shown = show(map="var end = Date.now() + 5; while (Date.now() < end); emit(1, 1);")
+    assert (shown.reduce.values, shown.reduce.document_count) == ([1], 1)
+    assert "slow" in shown.note
+
+
 def test_a_pinned_document(show):
     assert show(AtDocument(Int64(5))).position == 5
     far = show(AtDocument(440))
