@@ -9,7 +9,7 @@ from functools import partial
 from tree_sitter import Node
 
 from mapfold.core.insight.translate.building import coalesce, is_kind, make, negated
-from mapfold.core.insight.translate.inference import kinds_of
+from mapfold.core.insight.translate.inference import kinds_of, shape_of
 from mapfold.core.insight.translate.reading import counting, expressions, functions, operators
 from mapfold.core.insight.translate.reading.loops import iterate
 from mapfold.core.insight.translate.reading.machine import Located, Machine, Outcome
@@ -126,7 +126,8 @@ def _for_each(machine: Machine, node: Node) -> Outcome:
     if text_of(child(node, "operator")) == "of":
         return iterate(machine, operators.items_of(subject), name, body)
     if not is_by_position:
-        return iterate(machine, keys_of(coalesce(subject, NOTHING)), name, body)
+        owner = subject if shape_of(subject).is_record else coalesce(subject, NOTHING)
+        return iterate(machine, keys_of(owner), name, body)
     positions = make("range", ZERO, make("length", subject), ONE)
     is_there = negated(is_kind(subject, *NULLISH))
     return machine.branch(is_there, lambda: iterate(machine, positions, name, body), machine.leave)
