@@ -24,11 +24,12 @@ from mapfold.core.watch import Watch
 def check(database: Database, arguments: Namespace, status: Status, watch: Watch) -> int:
     """Return the exit status."""
     script = load_script(arguments.job, watch)
+    hints = [_located_hint(each, script) for each in find_hints(database, script.job, watch)]
     try:
         report = check_job(database, script.job, watch, seconds=arguments.seconds)
-        hints = [_located_hint(each, script) for each in find_hints(database, script.job, watch)]
     except Error as error:
-        raise script.locate(error) from None
+        failure = script.locate(error)
+        raise Error(failure.code, "\n".join([failure.message, *map(_hint_line, hints)])) from None
     report = replace(report, findings=tuple(_located(each, script) for each in report.findings))
     status.stop_progress()
     if arguments.json:
@@ -62,6 +63,7 @@ def _as_document(report: Report, hints: list[Hint]) -> Document:
         "hints": [asdict(hint) for hint in hints],
         "tried": report.tried,
         "partial": report.is_partial,
+        "triedReduce": report.has_tried_reduce,
         "cutShort": report.was_cut_short,
     }
 
@@ -73,8 +75,17 @@ def _lines(report: Report, hints: list[Hint]) -> Iterator[str]:
         yield f"  example:  {finding.counterexample}"
         yield f"  cure:     {finding.cure}"
     if not report.findings:
-        yield "No fault found in the time allowed." if report.was_cut_short else "No fault found."
+        yield _verdict(report)
     yield report.tried
-    for hint in hints:
-        place = f"{hint.stage}, line {hint.line}: " if hint.line else ""
-        yield f"hint: {'' if place in hint.message else place}{hint.message}"
+    yield from map(_hint_line, hints)
+
+
+def _verdict(report: Report) -> str:
+    if not report.has_tried_reduce:
+        return "Reduce was not checked."
+    return "No fault found in the time allowed." if report.was_cut_short else "No fault found."
+
+
+def _hint_line(hint: Hint) -> str:
+    place = f"{hint.stage}, line {hint.line}: " if hint.line else ""
+    return f"hint: {'' if place in hint.message else place}{hint.message}"

@@ -11,11 +11,12 @@ from mapfold.core.analysis.facts import analyse
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview_sample import Sample, Spot
-from mapfold.core.insight.sample import functions_with
+from mapfold.core.insight.sample import as_read_only, functions_with
 from mapfold.core.insight.trace import Trace, gather
 from mapfold.core.insight.trace_plan import plan_trace
-from mapfold.core.insight.trial import Calls, FinalizeCall, ReduceCall, Trial, in_document
+from mapfold.core.insight.trial import Calls, FinalizeCall, ReduceCall, Trial
 from mapfold.core.js.interpreter import typed
+from mapfold.core.mapreduce.blame import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.notation import brief
@@ -94,10 +95,13 @@ class Previewer:
         """Raises only when the watch stops it; any other error is the preview's `failure`."""
         self._shown, self._trial.printed = Preview(), []
         try:
+            job = as_read_only(job)
             sample = self._sample(job, watch)
             if isinstance(focus, AtKey):
                 self._at_key(job, sample, focus.key, watch)
             elif spot := self._locate(sample, focus, watch):
+                if spot.position is None and (job.limit or job.document("query")):
+                    self._note("This document may be outside the job's input.")
                 self._at_spot(functions_with(job, sample.stored), sample, spot, watch)
         except Error as error:
             watch.check()
@@ -114,6 +118,9 @@ class Previewer:
 
     def _show(self, **fields: Any) -> None:
         self._shown = replace(self._shown, **fields)
+
+    def _note(self, sentence: str) -> None:
+        self._show(note=f"{self._shown.note} {sentence}".strip())
 
     def _show_calls(self, calls: Calls) -> None:
         self._show(reduce=calls.reduce, finalize=calls.finalize, failure=calls.failure)
@@ -156,7 +163,7 @@ class Previewer:
             outcomes = self._trial.call("map", "map_each", earlier, _STEP_SECONDS / 4)
             if len(outcomes) != spot.position:
                 ran = f"only the first {len(outcomes):,} documents were mapped before this one"
-                self._show(note=f"Map may keep state, and {ran}.")
+                self._note(f"Map may keep state, and {ran}.")
         self._map(spot.document, spot.text, ordinal)
         others = dict(islice(others.items(), _OTHERS_EMITS // max(self._shown.emit_count, 1)))
         outcomes |= self._trial.call("map", "map_each", others, _OTHERS_SECONDS)
@@ -168,8 +175,9 @@ class Previewer:
             left_out = list(failed)
             if not others.keys() <= outcomes.keys():
                 left_out = list(outcomes)
-                note = "Map is slow, so reduce gets only this document's values."
-                self._show(note=f"{self._shown.note} {note}".strip())
+                self._note("Map is slow, so reduce gets only this document's values.")
+            if plan_trace(functions, None, is_limited=True).with_other_keys:
+                self._note("Reduce or finalize may keep state, and only this key was tried.")
             document_count = self._trial.run("map", "tidy", json.dumps(left_out))
             self._show_calls(self._trial.finish(document_count))
         else:

@@ -30,7 +30,9 @@ class Probe:
         self.close()
         self._lines, self._is_heard = 0, False
         services: dict[str, Callable[[str], object]] = {"print": self._print, "typed": typed}
-        self._js = Interpreter("groups", "probe", *files, heap_mb=heap_mb, services=services)
+        self._js = Interpreter(
+            "given", "groups", "probe", *files, heap_mb=heap_mb, services=services
+        )
         self._js.define(variables)
 
     def close(self) -> None:

@@ -21,7 +21,8 @@ from mapfold.core.insight.sample import (
 )
 from mapfold.core.insight.trace_plan import TracePlan, plan_trace
 from mapfold.core.insight.trace_scout import scout
-from mapfold.core.insight.trial import MOST_VALUES, FinalizeCall, ReduceCall, Trial, in_document
+from mapfold.core.insight.trial import MOST_VALUES, FinalizeCall, ReduceCall, Trial
+from mapfold.core.mapreduce.blame import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode, encode

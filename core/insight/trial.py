@@ -14,9 +14,8 @@ from mapfold.core.js.source import check_function, failure
 from mapfold.core.js.workers import Worker, warm_up
 from mapfold.core.mapreduce.blame import at_key
 from mapfold.core.mapreduce.task import Functions
-from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
-from mapfold.core.values.types import MISSING, Document
+from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 
 MOST_VALUES = 100
@@ -178,8 +177,3 @@ class Trial:
 
     def _call_others(self, stage: str, *, are_before: bool) -> None:
         self.run(stage, "callForOthers", stage, self.functions.skip_single_values, are_before)
-
-
-def in_document(error: Error, document: Document) -> Error:
-    identity = {"_id": document.get("_id")}
-    return Error(error.code, f"{error}\n  in document {brief(identity)}", error.details | identity)

@@ -24,15 +24,21 @@ def at_key(error: Error, key: Any) -> Error:
     return Error(error.code, f"{error}\n  at the key {brief(key)}", error.details | {"key": key})
 
 
+def in_document(error: Error, document: Document) -> Error:
+    identity = {"_id": document.get("_id")}
+    return Error(error.code, f"{error}\n  in document {brief(identity)}", error.details | identity)
+
+
 def at_document(error: Error, scan: Scan, number: int, fields: Fields) -> Error:
     [document] = next(read_numbered(scan.collection, [number], None)).documents()
-    message = f"{error}\n  in document {brief({'_id': document['_id']})}"
+    error = in_document(error, document)
+    message = error.message
     for ending, (empty, has, condition) in _LACKS.items():
         suspects = [name for name in fields or () if document.get(name, MISSING) is empty]
         if len(suspects) == 1 and error.details.get("reason", "").endswith(ending):
             query = {suspects[0]: condition}
             message += f", which has no {has} '{suspects[0]}'" + _advice(scan, query)
-    return Error(error.code, message, error.details | {"_id": document["_id"]})
+    return Error(error.code, message, error.details)
 
 
 def _advice(scan: Scan, query: Document) -> str:

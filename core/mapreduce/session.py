@@ -52,7 +52,9 @@ class Session:
         self._tally = Tally()
         self._met_stored_code = False
         self._key_texts: list[str] = []
-        self._js = Interpreter("groups", "mapreduce", heap_mb=functions.heap_mb // plan.workers)
+        self._js = Interpreter(
+            "given", "groups", "mapreduce", heap_mb=functions.heap_mb // plan.workers
+        )
         self._js.define(functions.variables)
         sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
         self._js.run("compileJob", json.dumps(sources))

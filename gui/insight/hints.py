@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container
 from functools import partial
 
@@ -74,7 +75,7 @@ class HintRow(QFrame):
         super().__init__()
         self.setObjectName("hint")
         self._hint = hint
-        self.message = label(hint.message)
+        self.message = label(re.sub(r"`([^`]*)`", r"“\1”", hint.message))
         self.message.setWordWrap(True)
         self.message.setMinimumWidth(1)
         buttons = row()

@@ -155,5 +155,7 @@ function callStage(name, isFresh, chance, self, parameters) {
   stage = name;
   calls.chance = chance;
   calls.work += CALL_WORK;
+  givenKey = parameters[0];
+  given = self ?? parameters[1];
   return Reflect.apply(stages[name], self, parameters);
 }

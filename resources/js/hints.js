@@ -102,5 +102,5 @@ entryPoints.callForAll = (name, skipsSingle, milliseconds) => {
 entryPoints.takeNotes = () => {
   const text = `[${[...notes.values()].join()}]`;
   notes.clear();
-  return flat(text);
+  return text;
 };

@@ -8,26 +8,6 @@ let results = [];
 
 entryPoints.position = () => position;
 
-// MongoDB hands a job wrappers of BSON, which show as "[object BSON]" when added to text. That is
-// rare, so the objects of the current call are only looked for once one of them is asked.
-let values, handed, handedAt;
-
-defineProperty(Object.prototype, Symbol.toStringTag, {
-  configurable: true,
-  get() {
-    if (position < 0 || Object.getPrototypeOf(this) !== Object.prototype) return undefined;
-    const roots = stage === "map" ? documents[position] : values;
-    if (handedAt !== roots) {
-      [handedAt, handed] = [roots, new Set([roots, keys[position]])];
-      for (const each of handed) if (isPlain(each)) for (const name in each) handed.add(each[name]);
-    }
-    return handed.has(this) ? "BSON" : undefined;
-  },
-  set(value) {
-    defineProperty(this, Symbol.toStringTag, { value, writable: true, configurable: true });
-  },
-});
-
 entryPoints.compileJob = (text) => {
   [map, reduce, finalize] = Object.entries(parseJson(text)).map(([name, source]) => {
     stage = name;
@@ -58,7 +38,7 @@ entryPoints.loadColumns = (namesText, chosenText, ...columns) => {
 
 entryPoints.map = () => {
   const count = documents.length;
-  for (position = 0; position < count; position++) map.call(documents[position]);
+  for (position = 0; position < count; position++) map.call((given = documents[position]));
   position = -1;
   documents = [];
 };
@@ -85,11 +65,11 @@ entryPoints.reduce = (start, end, skipSingleValues) => {
   stage = "reduce";
   let calls = 0;
   for (position = start; position < end; position++) {
-    values = valueLists[order[position]];
+    const values = valueLists[order[position]];
     valueLists[order[position]] = null;
     let result = values[0];
     if (values.length > 1 || !skipSingleValues) {
-      result = reduce(keys[position], values);
+      result = reduce((givenKey = keys[position]), (given = values));
       calls++;
     }
     results.push(finalize ? snapshot(result, 1) : store(result, false, 1));
@@ -101,8 +81,7 @@ entryPoints.reduce = (start, end, skipSingleValues) => {
 entryPoints.finalize = (start, end) => {
   stage = "finalize";
   for (position = start; position < end; position++) {
-    values = results[position];
-    results[position] = store(finalize(keys[position], values), false, 1);
+    results[position] = store(finalize((givenKey = keys[position]), (given = results[position])), false, 1);
   }
   position = -1;
 };
@@ -117,7 +96,7 @@ entryPoints.takeValueLines = (start, end) => {
 entryPoints.reduceWithStored = (text) => {
   const merged = load(text, true).map(([old, { _id: key, value: added }], i) => {
     [stage, position] = ["reduce", i];
-    const value = reduce(key, (values = [old.value, added]));
+    const value = reduce((givenKey = key), (given = [old.value, added]));
     stage = "finalize";
     return store(finalize ? finalize(key, snapshot(value, 1)) : value, false, 1);
   });

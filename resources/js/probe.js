@@ -10,26 +10,6 @@ let gathersAll = true;
 let ordinal = -1; // Of the document being mapped.
 let feeding = []; // The ordinals, in this batch, that emitted the followed key.
 let shown = null; // The emits of the document on show.
-let given = null; // The arguments of the current call.
-
-// As in a run, what a function is handed shows as "[object BSON]" when added to text.
-defineProperty(Object.prototype, Symbol.toStringTag, {
-  configurable: true,
-  get() {
-    if (given === null || Object.getPrototypeOf(this) !== Object.prototype) return undefined;
-    if (isArray(given)) {
-      given = new Set(given);
-      for (const each of given) if (isPlain(each)) for (const name in each) given.add(each[name]);
-    }
-    return given.has(this) ? "BSON" : undefined;
-  },
-  set(value) {
-    defineProperty(this, Symbol.toStringTag, { value, writable: true, configurable: true });
-  },
-});
-
-/** The binding cannot return a long string that is still in the pieces it was added up from. */
-const flat = (text) => [text, ""].join("");
 
 function unobserved(action, self, ...parameters) {
   observers.isPaused = true;
@@ -78,7 +58,7 @@ entryPoints.ordinal = () => ordinal;
 entryPoints.mapDocuments = (text, first) => {
   [stage, ordinal, feeding] = ["map", first, []];
   for (const document of load(text, true)) {
-    given = [document];
+    given = document;
     tried.map.call(document);
     ordinal++;
   }
@@ -93,7 +73,7 @@ entryPoints.showEmits = (most) => {
 entryPoints.takeEmits = () => {
   const { count, texts } = shown;
   shown = null;
-  return flat(`[${count},[${texts.join()}]]`);
+  return `[${count},[${texts.join()}]]`;
 };
 
 /** Leaves out what the documents that failed had emitted, and puts the rest in input order. */
@@ -117,7 +97,7 @@ entryPoints.valuesByDocument = (mostDocuments, mostValues) => {
     const first = values.slice(start, Math.min(end, start + mostValues));
     parts.push(`[${end - start},${store(first, false, -1)}]`);
   }
-  return flat(`[${parts.join()}]`);
+  return `[${parts.join()}]`;
 };
 
 entryPoints.valueCount = () => gathered.get(followed)?.values.length ?? 0;
@@ -127,12 +107,12 @@ entryPoints.gatheredCount = () =>
 
 entryPoints.reduceArguments = (most) => {
   const { text, values } = gathered.get(followed);
-  return flat(`[${text},${store(values.slice(0, most), false, -1)}]`);
+  return `[${text},${store(values.slice(0, most), false, -1)}]`;
 };
 
 entryPoints.saveGroup = () => {
   const { text, values } = gathered.get(followed);
-  return flat(`[${text},${store(values, true, -1)}]`);
+  return `[${text},${store(values, true, -1)}]`;
 };
 
 entryPoints.restoreGroup = (text) => {
@@ -144,7 +124,7 @@ entryPoints.restoreGroup = (text) => {
 let inKeyOrder = null; // Unless this is set, only the followed key is reduced.
 
 entryPoints.gatheredKeys = () =>
-  flat(`[${Array.from(gathered.values(), ({ text }) => text).join()}]`);
+  `[${Array.from(gathered.values(), ({ text }) => text).join()}]`;
 
 entryPoints.orderKeys = (orderText) => {
   const all = [...gathered.values()];
@@ -173,7 +153,7 @@ entryPoints.endMapping = () => {
 };
 
 entryPoints.callForKey = (name, skipsSingle) =>
-  flat(callFor(gathered.get(followed), name, skipsSingle));
+  callFor(gathered.get(followed), name, skipsSingle);
 
 /** The calls for the keys before or after the followed one, for the state that they leave. */
 entryPoints.callForOthers = (name, skipsSingle, areBefore) => {

@@ -15,7 +15,9 @@ let throwsNull = false;
 
 function enter(name, ...parameters) {
   try {
-    return entryPoints[name](...parameters);
+    const result = entryPoints[name](...parameters);
+    // The binding cannot return a long string that is still in the pieces it was added up from.
+    return typeof result === "string" ? [result, ""].join("") : result;
   } catch (error) {
     if (name !== "lastFailure") thrown = error;
     throw null; // The binding would call the error's own toString, which may do anything.

@@ -1,6 +1,7 @@
 """Which jobs are faulty, and what the check says about them."""
 
 import json
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -287,3 +288,18 @@ def test_a_missing_collection_is_an_error(db):
 def test_nothing_is_written(db):
     assert not checked(db, job(out_mode="replace", out_collection="sums")).findings
     assert [each["name"] for each in db.rows(db.command({"listCollections": 1}))] == ["c"]
+
+
+def test_a_check_writes_nothing_even_if_the_options_name_an_output(db):
+    db.command({"insert": "c", "documents": [{"_id": n, "k": n % 2} for n in range(3000)]})
+    reduce = "function (k, v) { if (v.length < 1500) throw new Error('few'); return 1; }"
+    job = Job("c", "function () { emit(this.k, 1); }", reduce, options='{out: {merge: "w"}}')
+    with suppress(Error):
+        check_job(db, job, Watch(), seconds=0.05)
+    assert [each["name"] for each in db.rows(db.command({"listCollections": 1}))] == ["c"]
+
+
+def test_a_document_added_to_text_reads_as_in_a_run(db):
+    db.command({"insert": "c", "documents": [{}, {}]})
+    map = "function () { assert('' + this == '[object BSON]'); emit(1, 1); }"
+    assert not check_job(db, Job("c", map, "(k, v) => Array.sum(v)"), Watch()).findings

@@ -11,14 +11,13 @@ from mapfold.core.js.interpreter import DEFAULT_HEAP_MB, Interpreter
 from mapfold.core.js.lines import with_line_marks
 from mapfold.core.js.parent import tell_parent
 from mapfold.core.js.source import as_expression
-from mapfold.core.mapreduce.blame import at_key
+from mapfold.core.mapreduce.blame import at_key, in_document
 from mapfold.core.mapreduce.task import Functions
-from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 
 _PARTS = ("values", "calls", "plans", "run", "state")
-_FILES = ("groups", *(f"check_{part}" for part in _PARTS), "check")
+_FILES = ("given", "groups", *(f"check_{part}" for part in _PARTS), "check")
 
 
 class Laboratory:
@@ -50,9 +49,7 @@ class Laboratory:
         try:
             counts: list[int] = json.loads(self._js.run("mapLines", lines, most_values))
         except Error as error:
-            named = {"_id": decode(self._js.run("culprit")).get("_id")}
-            message = f"{error}\n  in document {brief(named)}"
-            raise Error(error.code, message, error.details | named) from None
+            raise in_document(error, decode(self._js.run("culprit"))) from None
         return counts
 
     def lonely_keys(self, count: int) -> list[Document]:

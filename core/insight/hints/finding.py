@@ -19,7 +19,12 @@ from mapfold.core.insight.hints.returns import forgotten_returns
 from mapfold.core.insight.hints.scope import outer_variables, undefined_in
 from mapfold.core.insight.hints.values import odd_values
 from mapfold.core.insight.preview_sample import Page
-from mapfold.core.insight.sample import functions_with, input_documents, stored_variables
+from mapfold.core.insight.sample import (
+    as_read_only,
+    functions_with,
+    input_documents,
+    stored_variables,
+)
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
@@ -42,6 +47,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
         watch.check()
         return None
 
+    written, job = job, attempt(lambda: as_read_only(job)) or job
     scope = attempt(lambda: job.document("scope"))
     stored = attempt(lambda: stored_variables(database, job, watch)) or {}
     variables = stored | (scope or {})
@@ -68,7 +74,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     hints += odd_values(evidence, reads)
     hints += unportable_code(functions, variables)
     query = attempt(lambda: job.document("query")) or {}
-    hints += unportable_settings(job, query, attempt(lambda: job.document("options")) or {})
+    hints += unportable_settings(written, query, attempt(lambda: written.document("options")) or {})
     distinct: dict[object, Hint] = {}
     for hint in hints:
         distinct.setdefault((hint.message, hint.stage), hint)

@@ -48,7 +48,7 @@ def unportable_settings(job: Job, query: Document, options: Document) -> Iterato
 def _form(function: Function) -> str:
     name, code = function.name, code_of(function.node)
     if function.node.type == "arrow_function":
-        return f"MongoDB does not call an arrow function as {name}. Write `function (…) {{…}}`."
+        return f"MongoDB does not call {name}, an arrow function. Write `function (…) {{…}}`."
     if code not in function.text:
         return ""  # It is only a function's body, which MongoDB takes too.
     before, _, after = function.text.partition(code)
