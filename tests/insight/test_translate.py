@@ -152,6 +152,46 @@ def test_out_is_translated_and_not_written(shop, mode, values):
     assert [row["value"] for row in rows] == values
 
 
+@pytest.mark.parametrize(
+    ("out", "last"),
+    [
+        ('{merge: "x", nonAtomic: true}', {"$merge": {"into": "x", "whenMatched": "replace"}}),
+        ('{replace: "x", db: "d", nonAtomic: true}', {"$out": {"db": "d", "coll": "x"}}),
+        ('"orders"', {"$out": "orders"}),
+        ("{inline: true}", BY_ID),
+    ],
+)
+def test_options_override_the_jobs_fields_and_nothing_is_written(shop, out, last):
+    other = shop.use("other")
+    documents = [{"_id": n, "shop": "c", "total": n} for n in range(4)]
+    other.command({"insert": "orders", "documents": documents})
+    options = f'{{out: {out}, $db: "other", query: {{shop: "c"}}, sort: {{_id: -1}}, limit: 2}}'
+    own = {"query": '{shop: "z"}', "limit": 1, "out_mode": "replace", "out_collection": "own"}
+    translation = translated(shop, options=options, **own)
+    selection = [{"$match": {"shop": "c"}}, {"$sort": {"_id": -1}}, {"$limit": 2}]
+    assert (translation.pipeline[:3], translation.pipeline[-1]) == (selection, last)
+    assert "total is a number" in translation.notes[0]
+    assert list(other.rows(other.command({"find": "orders"}))) == documents
+    for database, names in [(shop, ["orders"]), (other, ["orders"]), (shop.use("d"), [])]:
+        listed = database.rows(database.command({"listCollections": 1}))
+        assert [each["name"] for each in listed] == names
+
+
+@pytest.mark.parametrize("out", ['{merge: "x", sharded: true}', '{merge: "x", reduce: "x"}', "7"])
+def test_an_out_that_a_run_refuses_is_refused(shop, out):
+    with pytest.raises(Untranslatable, match=r"out.*no translation"):
+        translated(shop, options=f"{{out: {out}}}")
+
+
+def test_a_change_to_the_first_value_holds_on_data_that_did_not_show_it(shop):
+    pipeline = translated(
+        shop,
+        map="function () { emit(this._id, {n: this.total}); }",
+        reduce="(k, v) => { var r = v[0]; v.slice(1).forEach(x => r.n += x.n); return v[0]; }",
+    ).pipeline
+    assert pipeline[0] == {"$group": {"_id": "$_id", "n": {"$sum": "$total"}}}
+
+
 def test_a_null_key_cannot_be_merged(shop):
     with pytest.raises(Untranslatable, match="null"):
         translated(shop, map="function () { emit(null, 1); }", out_mode="merge", out_collection="t")

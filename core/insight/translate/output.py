@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from bson import Code
 
+from mapfold.core.commands.options import Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.translate.comparison import Difference
 from mapfold.core.insight.translate.compiler import merging
@@ -15,11 +16,10 @@ from mapfold.core.insight.translate.refusal import Untranslatable, Where
 from mapfold.core.insight.translate.shapes import Census
 from mapfold.core.insight.translate.style import Style
 from mapfold.core.insight.translate.trial import PipelineError, Trial
-from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import Document, is_true
 
 _PAIRS = 200
 _EMIT_PAIRS = """function () {
@@ -27,24 +27,44 @@ _EMIT_PAIRS = """function () {
 }"""
 
 
-def output_stages(job: Job, functions: Functions, trial: Trial) -> list[Document]:
-    if job.out_mode in ("inline", "temporary"):
-        return []
-    name = job.out_collection
-    target = {"db": job.out_database, "coll": name} if job.out_database else name
-    if job.out_mode == "replace":
-        return [{"$out": target}]
+@dataclass(frozen=True)
+class Target:
+    """An empty `database` is the input's."""
+
+    mode: str
+    collection: str
+    database: str
+
+
+def target_of(command: Document) -> Target | None:
+    """Where a run would leave its rows. A job's own fields cannot say, as options override them."""
+    out = command.get("out")
+    out = {"replace": out} if type(out) is str else out
+    if out is None or (type(out) is dict and list(out) == ["inline"] and is_true(out["inline"])):
+        return None
+    modes = list(out.keys() - {"db", "nonAtomic", "sharded"}) if type(out) is dict else []
+    if modes not in (["replace"], ["merge"], ["reduce"]) or is_true(out.get("sharded", False)):
+        raise Untranslatable(Where("out"), f"{brief(out)} has no translation")
+    given = Options("out", out, out)
+    return Target(modes[0], given.text(modes[0]), given.text("db", ""))
+
+
+def output_stages(target: Target, functions: Functions, trial: Trial) -> list[Document]:
+    name = target.collection
+    into = {"db": target.database, "coll": name} if target.database else name
+    if target.mode == "replace":
+        return [{"$out": into}]
     with closing(trial.job_rows()) as rows:
         if any(row["_id"] is None for row in rows):
             reason = "a row's key is null, which $merge refuses; emit another key in its place"
             raise Untranslatable(Where("out"), reason)
-    matched = "replace" if job.out_mode == "merge" else [_reducing(job, functions, trial)]
-    return [{"$merge": {"into": target, "whenMatched": matched}}]
+    matched = "replace" if target.mode == "merge" else [_reducing(target, functions, trial)]
+    return [{"$merge": {"into": into, "whenMatched": matched}}]
 
 
-def _reducing(job: Job, functions: Functions, trial: Trial) -> Document:
+def _reducing(target: Target, functions: Functions, trial: Trial) -> Document:
     """Checked on the job's first rows, each with the stored row of its key, or else with itself."""
-    pairs = _pairs(job, trial)
+    pairs = _pairs(target, trial)
     if not pairs:
         raise Untranslatable(
             Where("out"), "reducing into a collection cannot be checked without rows"
@@ -81,11 +101,11 @@ def _reducing(job: Job, functions: Functions, trial: Trial) -> Document:
     raise Untranslatable(Where("out"), f"when a stored row is reduced with a new one, {reason}")
 
 
-def _pairs(job: Job, trial: Trial) -> list[Document]:
+def _pairs(target: Target, trial: Trial) -> list[Document]:
     with closing(trial.job_rows()) as rows:
         new = list(islice(rows, _PAIRS))
-    database = trial.database.use(job.out_database) if job.out_database else trial.database
-    find = {"find": job.out_collection, "filter": {"_id": {"$in": [row["_id"] for row in new]}}}
+    database = trial.database.use(target.database) if target.database else trial.database
+    find = {"find": target.collection, "filter": {"_id": {"$in": [row["_id"] for row in new]}}}
     found = database.rows(database.command(find, trial.watch), trial.watch)
     old = {sort_key(row["_id"]): row.get("value") for row in found}
     return [

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mapfold.core.database import Database
-from mapfold.core.insight.sample import functions_in, home_of, input_documents
+from mapfold.core.insight.sample import as_read_only, functions_in, home_of, input_documents
 from mapfold.core.insight.translate import texts
 from mapfold.core.insight.translate.assumptions import fields_read, kinds_note
 from mapfold.core.insight.translate.blame import likeliest, refusal_of
 from mapfold.core.insight.translate.comparison import Difference
 from mapfold.core.insight.translate.compiler import Compiled, compiled
-from mapfold.core.insight.translate.output import output_stages
+from mapfold.core.insight.translate.output import output_stages, target_of
 from mapfold.core.insight.translate.refusal import Untranslatable
 from mapfold.core.insight.translate.selection import refuse_scripts, selections
 from mapfold.core.insight.translate.shapes import Census
@@ -51,6 +51,7 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
 
     A job that fails by itself raises its own error, and not `Untranslatable`.
     """
+    target, job = target_of(job.command()), as_read_only(job)
     command = job.command()
     refuse_scripts(command)
     functions = functions_in(database, job, watch)
@@ -74,7 +75,7 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
                 failure = refusal_of(outcome, each)
                 continue
             notes += [*kinds_note(each), *each.notes] if outcome else [_NO_ROWS, *each.notes]
-            pipeline += output_stages(job, functions, trial)
+            pipeline += output_stages(target, functions, trial) if target else []
             notes += [_NULL_KEYS] if "$merge" in pipeline[-1] else []
             return Translation(job.collection, pipeline, outcome, tuple(notes))
     assert failure

@@ -57,13 +57,21 @@ def locate(machine: Machine, node: Node) -> Located:
     node = unwrapped(node)
     with reading(machine, node):
         if node.type in _NAMES:
-            return _name(machine, text_of(node))
+            value, place = _name(machine, text_of(node))
+            return Located(value if _is_peeked_at(node) else machine.with_first(value), place)
         if node.type in MEMBERS:
             value, place = _member(machine, node)
             return Located(value.at(machine.where), place)
         if node.type not in _EXPRESSIONS:
             raise NoRuleError(f"{node.type.replace('_', ' ')} has no translation")
         return Located(_EXPRESSIONS[node.type](machine, node).at(machine.where))
+
+
+def _is_peeked_at(name: Node) -> bool:
+    """Whether only a list's length or one item is wanted."""
+    outer = name.parent or name
+    is_measured = text_of(outer.child_by_field_name("property")) == "length"
+    return is_measured or outer.type == "subscript_expression"
 
 
 def _name(machine: Machine, name: str) -> Located:
@@ -91,10 +99,12 @@ def _member(machine: Machine, node: Node, *, is_target: bool = False) -> Located
     (owner, place), key = locate(machine, child(node, "object")), key_of(machine, node)
     if owner.op == "global":
         return Located(library.global_member(owner, key))
+    if first := machine.first_of(owner, key):
+        return first
     value = operators.member(owner, key)
     if value.op == "length" and is_optional(node):
         value = cond(is_kind(owner, *NULLISH), UNDEFINED, value)
-    # An item of a list of unknown length is taken as a copy: `total = values[0]`.
+    # Any other item of a list of unknown length is taken as a copy.
     if not place or (kinds_of(owner) == {"array"} and owner.op != "array" and not is_target):
         return Located(value)
     return Located(value, Place(place.cell, (*place.path, key)))

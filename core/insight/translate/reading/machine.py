@@ -12,7 +12,7 @@ from mapfold.core.insight.translate.building import cond, make, negated
 from mapfold.core.insight.translate.inference import kinds_of
 from mapfold.core.insight.translate.refusal import NoRuleError, Where
 from mapfold.core.insight.translate.style import Style
-from mapfold.core.insight.translate.terms import EMPTY, UNDEFINED, Term, array, refused
+from mapfold.core.insight.translate.terms import EMPTY, ONE, UNDEFINED, ZERO, Term, array, refused
 
 Cell = int | str  # A local's number, or a global's name.
 Store = dict[Cell, Term]
@@ -20,6 +20,7 @@ Scope = ChainMap[str, Cell]
 How = Literal["next", "continue", "break", "return"]
 
 EMITTED = -1
+FIRST = -2  # Reduce's values[0], the one item of a list of unknown length that can be changed.
 _MOST_STEPS = 200_000
 
 
@@ -63,8 +64,22 @@ class Machine:
         self.where = Where(stage)
         self.is_foreign = False  # In code whose lines are not the stage's own.
         self.depth = 0
+        self._values: Term | None = None
         self._cells = itertools.count()
         self._steps = 0
+
+    def follow_first(self, values: Term) -> None:
+        self._values, self.store[FIRST] = values, make("index", values, ZERO)
+
+    def first_of(self, owner: Term, key: Term) -> Located | None:
+        is_first = owner == self._values and key == ZERO
+        return Located(self.read(Place(FIRST)), Place(FIRST)) if is_first else None
+
+    def with_first(self, value: Term) -> Term:
+        """If `value` is reduce's values: those, with what has become of the first."""
+        if value != self._values or self.store[FIRST] == make("index", value, ZERO):
+            return value
+        return make("concat", array(self.store[FIRST]), make("slice", value, ONE))
 
     def step(self) -> None:
         self._steps += 1

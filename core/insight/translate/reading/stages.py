@@ -45,6 +45,8 @@ class Stages:
         self, stage: str, source: str, arguments: list[Term], this: Term = UNDEFINED
     ) -> tuple[Machine, Term]:
         machine = Machine(stage, self._constants, self._style)
+        if stage == "reduce" and arguments[1].op == "var":
+            machine.follow_first(arguments[1])
         function = from_source(source, is_foreign=False)
         try:
             value = calls.invoke(machine, function, [*map(Located, arguments)], this)

@@ -127,6 +127,8 @@ def _slice(term: Term) -> Term | None:
         return source
     if source.op == "array" and all(type(bound.value) is int for bound in bounds):
         return array(*source.args[slice(*[*(bound.value for bound in bounds), None][:2])])
+    if source.op == "concat" and source[0].op == "array" and bounds == [const(len(source[0].args))]:
+        return make("concat", *source.args[1:])
     if source.op == "map":
         return make("map", make("slice", source[0], *bounds), *source.args[1:])
     return None

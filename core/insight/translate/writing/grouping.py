@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 from mapfold.core.insight.translate.building import (
@@ -34,11 +35,13 @@ from mapfold.core.insight.translate.terms import (
 )
 from mapfold.core.insight.translate.writing.distinct import identities, unordered
 from mapfold.core.insight.translate.writing.numbers import COUNT, SKIPS
+from mapfold.core.insight.translate.writing.ranking import ranking
 from mapfold.core.insight.translate.writing.unwinding import Emits
 from mapfold.core.insight.translate.writing.writer import is_plain_name, projected, unused
 from mapfold.core.values.types import Document
 
 _HOLDS_ALL = "$push holds all of a key's values, which MongoDB limits to 100 MB."
+_TIES = "Where values tie for the best, $top takes their documents in the order of _id."
 
 
 @dataclass(frozen=True)
@@ -113,6 +116,8 @@ class Grouping:
                 return self._numeric("$avg", rows.item, name or "mean")
         if term.op == "get" or term.op == "index":
             return None if is_exact else self._end(term, name)
+        if term.op == "fold":
+            return self._best(term)
         if term.op == "distinct":
             return self._distinct(term, name or "distinct")
         rows = self._rows(term[0]) if term.args else None
@@ -125,6 +130,25 @@ class Grouping:
         if term.op == "extreme":
             return self._numeric(f"${term.value}", rows.otherwise(NULL), name or term.value)
         return None
+
+    def _best(self, fold: Term) -> Term | None:
+        w = self._emits.writer
+        # Only _id can settle ties, so each document must stand for one value.
+        is_one_each = all("$match" in stage for stage in self._emits.stages)
+        found = ranking(fold, self.values, self._emits.value) if w.is_plain else None
+        if not found or not is_one_each:
+            return None
+        order = {}
+        for key, direction in found.keys.items():
+            path = w.whole(key)
+            if type(path) is not str or not re.match(r"\$[^$]", path):
+                return None
+            order[path[1:]] = direction
+        if "_id" not in order:
+            order["_id"] = found.ties
+            w.assume(_TIES)
+        top = {"$top": {"sortBy": order, "output": w.whole(found.kept)}}
+        return self._declared(top, "best", shape_of(found.kept))
 
     def _distinct(self, term: Term, name: str) -> Term | None:
         items = term[0]
@@ -183,14 +207,15 @@ class Grouping:
         written = self._emits.writer.whole(argument)
         # An accumulator refuses an array as its operand.
         field = {operator: {"$concatArrays": [written]} if type(written) is list else written}
+        return self._declared(field, name, _result_shape(operator, shape_of(item or argument)))
+
+    def _declared(self, field: Document, name: str, shape: Shape) -> Term:
         for known, other in self._fields.items():
             if repr(other) == repr(field):
                 return self._variables[known]
         name = unused(name if is_plain_name(name) else "part", {"_id", "value", *self._fields})
         self._fields[name] = field
-        is_count = (operator, argument) == ("$sum", ONE)
-        shape = _result_shape(operator, shape_of(item or argument))
-        self._variables[name] = COUNT if is_count else variable(name, shape)
+        self._variables[name] = COUNT if repr(field) == repr({"$sum": 1}) else variable(name, shape)
         return self._variables[name]
 
 

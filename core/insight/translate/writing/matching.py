@@ -15,7 +15,7 @@ from mapfold.core.insight.translate.writing.logic import (
     is_any_number,
     type_names,
 )
-from mapfold.core.insight.translate.writing.text import pattern_of
+from mapfold.core.insight.translate.writing.patterns import pattern_of
 from mapfold.core.insight.translate.writing.writer import Writer, is_reference
 from mapfold.core.values.types import Document
 

@@ -1,8 +1,7 @@
-"""Text and regular expressions, as expressions."""
+"""Text, as expressions."""
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from mapfold.core.insight.translate.building import make
@@ -13,38 +12,11 @@ from mapfold.core.insight.translate.terms import BLANK, Term, const, is_number, 
 from mapfold.core.insight.translate.writing.writer import Writer, choice, operand, writes
 
 _TRIMS = {"both": "$trim", "start": "$ltrim", "end": "$rtrim"}
-_TO_THE_END = 2**31 - 1
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\u\{([0-9a-fA-F]+)\}|\\(.)")
+TO_THE_END = 2**31 - 1
 
 
 def literal(value: Any) -> Any:
     return {"$literal": value} if type(value) is str and value.startswith("$") else value
-
-
-def pattern_of(regex: Term) -> tuple[str, str]:
-    """In PCRE's spelling, with the options that it shares with JavaScript."""
-    source, flags = regex.value
-    if "y" in flags:
-        raise NoRuleError("a sticky regular expression has no translation")
-
-    def respelled(found: re.Match[str]) -> str:
-        if found[3]:
-            return "/" if found[3] == "/" else found[0]
-        code = min(int(found[1] or found[2], 16), 0x10FFFF)
-        if 0xD800 <= code < 0xE000:
-            raise NoRuleError("half a character in a regular expression has no translation")
-        return f"\\x{code:02x}" if code < 0x100 else chr(code)
-
-    return _ESCAPE.sub(respelled, source), "".join(flag for flag in "ims" if flag in flags)
-
-
-def _search(w: Writer, name: str, text: Any, regex: Term) -> Any:
-    source, options = pattern_of(regex)
-    if re.search(r"\\[sS]", source):
-        w.assume(r"In a pipeline, \s matches only ASCII's white space.")
-    return {
-        name: {"input": text, "regex": literal(source), **({"options": options} if options else {})}
-    }
 
 
 @writes("text", "to_string")
@@ -132,7 +104,7 @@ def span(start: Any, end: Any) -> Any:
 def _substring(w: Writer, term: Term) -> Any:
     def cut(text: Any) -> Any:
         start, *end = (position(w, bound, {"$strLenCP": text}) for bound in term.args[1:])
-        return {"$substrCP": [text, start, span(start, end[0]) if end else _TO_THE_END]}
+        return {"$substrCP": [text, start, span(start, end[0]) if end else TO_THE_END]}
 
     is_from_start = all(is_number(bound) and bound.value >= 0 for bound in term.args[1:])
     return cut(w(term[0])) if is_from_start else w.once(term[0], cut, "text")
@@ -176,59 +148,6 @@ def _fixed(w: Writer, term: Term) -> Any:
 @writes("split")
 def _split(w: Writer, term: Term) -> Any:
     return {"$split": w.each(term)}
-
-
-@writes("test")
-def _test(w: Writer, term: Term) -> Any:
-    return _search(w, "$regexMatch", w(term[0]), term[1])
-
-
-@writes("matches")
-def _matches(w: Writer, term: Term) -> Any:
-    return {
-        "$map": {"input": _search(w, "$regexFindAll", w(term[0]), term[1]), "in": "$$this.match"}
-    }
-
-
-@writes("match")
-def _match(w: Writer, term: Term) -> Any:
-    groups = {"$concatArrays": [["$$found.match"], "$$found.captures"]}  # Null without a match.
-    return {
-        "$let": {"vars": {"found": _search(w, "$regexFind", w(term[0]), term[1])}, "in": groups}
-    }
-
-
-@writes("pieces")
-def _pieces(w: Writer, term: Term) -> Any:
-    def between(text: Any) -> Any:
-        after = {"$add": ["$$this.idx", {"$strLenCP": "$$this.match"}]}
-        starts = {"$concatArrays": [[0], {"$map": {"input": "$$gaps", "in": after}}]}
-        ends = {"$concatArrays": ["$$gaps.idx", [{"$strLenCP": text}]]}
-        length = {"$subtract": [{"$last": "$$this"}, {"$first": "$$this"}]}
-        piece = {"$substrCP": [text, {"$first": "$$this"}, length]}
-        pieces = {"$map": {"input": {"$zip": {"inputs": [starts, ends]}}, "in": piece}}
-        return {
-            "$let": {"vars": {"gaps": _search(w, "$regexFindAll", text, term[1])}, "in": pieces}
-        }
-
-    return {"$let": {"vars": {"uncut": w(term[0])}, "in": between("$$uncut")}}
-
-
-@writes("replace")
-def _replace(w: Writer, term: Term) -> Any:
-    text, old, new = term.args
-    if old.op != "regex":
-        name = "$replaceAll" if term.value else "$replaceOne"
-        return {name: {"input": w(text), "find": w(old), "replacement": w(new)}}
-
-    def spliced(whole: Any) -> Any:
-        end = {"$add": ["$$found.idx", {"$strLenCP": "$$found.match"}]}
-        around = [[whole, 0, "$$found.idx"], [whole, end, _TO_THE_END]]
-        joined = {"$concat": [{"$substrCP": around[0]}, w(new), {"$substrCP": around[1]}]}
-        found = _search(w, "$regexFind", whole, old)
-        return {"$let": {"vars": {"found": found}, "in": choice("$$found", joined, whole)}}
-
-    return {"$let": {"vars": {"uncut": w(text)}, "in": spliced("$$uncut")}}
 
 
 def by_kind(w: Writer, subject: Term, of_array: Any, of_text: Any) -> Any:
