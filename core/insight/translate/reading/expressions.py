@@ -217,7 +217,7 @@ def _ternary(machine: Machine, node: Node) -> Term:
 
 def _assignment(machine: Machine, node: Node) -> Term:
     source = locate(machine, child(node, "right"))
-    functions.bind(machine, child(node, "left"), Located(source.value))
+    functions.bind(machine, child(node, "left"), source)
     return source.value
 
 

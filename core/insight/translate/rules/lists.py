@@ -13,7 +13,7 @@ from mapfold.core.insight.translate.building import (
     substitute,
     unless,
 )
-from mapfold.core.insight.translate.inference import certain_kind, shape_of
+from mapfold.core.insight.translate.inference import certain_kind, is_filled, shape_of
 from mapfold.core.insight.translate.terms import (
     BLANK,
     EMPTY,
@@ -68,6 +68,20 @@ def _map(term: Term) -> Term | None:
     if source.op == "map":
         return over("map", source[0], lambda x: applied(term, applied(source, x)), _name(source))
     return None
+
+
+@simplifies("map")
+def _map_past_a_change(term: Term) -> Term | None:
+    """A change to a list's first item is nothing to a body that does not read that part."""
+    source, item, body = term.args
+    if source.op != "concat" or len(source.args) != 2:
+        return None
+    head, rest = source.args
+    if head.op != "array" or rest.op != "slice" or rest.args[1:] != (ONE,):
+        return None
+    was = applied(term, make("index", rest[0], ZERO))
+    is_same = is_filled(rest[0]) and [applied(term, each) for each in head.args] == [was]
+    return make("map", rest[0], item, body) if is_same else None
 
 
 @simplifies("filter")
