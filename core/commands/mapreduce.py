@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
@@ -12,39 +14,86 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.js.interpreter import DEFAULT_HEAP_MB
 from mapfold.core.mapreduce.output import Mode, Output
 from mapfold.core.mapreduce.run import Results, running
+from mapfold.core.mapreduce.sources import Collected, Source
 from mapfold.core.mapreduce.task import Functions, Input
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, integer, is_true
+from mapfold.core.watch import Watch
 
 _MODES: tuple[Mode, ...] = ("replace", "merge", "reduce")
 _LEAST_HEAP_MB = 16
 
 
-@command(
-    "mapReduce",
-    "mapreduce",
-    options="map reduce finalize query sort limit scope out jsMode verbose keeptemp cursor"
-    " skipSingleValues heapLimitMB bypassDocumentValidation",
+OPTIONS = (
+    "map reduce finalize query sort limit scope out jsMode verbose keeptemp cursor"
+    " skipSingleValues heapLimitMB bypassDocumentValidation runOn"
 )
+
+
+class Sink(Protocol):
+    """Where a run's rows go."""
+
+    def write(self, output: Output, results: Results) -> int:
+        """Return the size of the collection."""
+
+    def cursor(self, rows: Iterator[Document]) -> Document:
+        """A reply with the first batch."""
+
+
+@dataclass(frozen=True)
+class _WorkspaceSink:
+    request: Request
+
+    def write(self, output: Output, results: Results) -> int:
+        return output.write(results, self.request.file)
+
+    def cursor(self, rows: Iterator[Document]) -> Document:
+        return self.request.cursor(self.request.namespace.name, rows)
+
+
+@command("mapReduce", "mapreduce", options=OPTIONS)
 def map_reduce(request: Request) -> Document:
+    runs_here(request)  # A workspace is here in any case.
+    functions, output = functions_of(request), output_of(request, request.database)
+    source = Collected(input_of(request, request.namespace), request.context)
+    with request.file.reading():
+        variables = request.context.stored_variables() | functions.variables
+    functions = replace(functions, variables=variables)
+    return answer(request, functions, source, output, _WorkspaceSink(request), request.watch)
+
+
+def answer(
+    options: Options,
+    functions: Functions,
+    source: Source,
+    output: Output | None,
+    sink: Sink,
+    watch: Watch,
+) -> Document:
+    """Run a job in mapfold's engine, and make the command's reply."""
     start = perf_counter()
-    functions, input_, output = functions_of(request), input_of(request), _output(request)
-    with running(functions, input_, request.context) as results:
+    with running(functions, source, watch) as results:
         writing = perf_counter()
         if output:
-            size = output.write(results, request.file)
-            reply = {"result": _name(request, output.target)}
+            size, reply = sink.write(output, results), {"result": result_name(options, output)}
         else:
-            size, reply = results.tally.keys, _inline(request, results)
+            size, reply = results.tally.keys, _inline(options, results, sink)
     end, tally = perf_counter(), results.tally
     reply["timeMillis"] = round((end - start) * 1000)
-    if request.flag("verbose"):
-        reply |= _explanation(request, results, write_time=end - writing, total=end - start)
+    if options.flag("verbose"):
+        reply |= _explanation(options, results, write_time=end - writing, total=end - start)
     counts = {"input": tally.input, "emit": tally.emit, "reduce": tally.reduce, "output": size}
     return reply | {"counts": {name: integer(count) for name, count in counts.items()}}
+
+
+def runs_here(options: Options) -> bool:
+    place = options.text("runOn", "server")
+    if place not in ("server", "client"):
+        raise Error(ErrorCode.BadValue, f'runOn is "server" or "client", not {brief(place)}')
+    return place == "client"
 
 
 def functions_of(options: Options) -> Functions:
@@ -61,17 +110,17 @@ def functions_of(options: Options) -> Functions:
     )
 
 
-def input_of(request: Request) -> Input:
-    query, sort = request.document("query", {}), request.document("sort", {})
-    return Input(request.namespace, query, sort, request.count("limit", 0))
+def input_of(options: Options, namespace: Namespace) -> Input:
+    query, sort = options.document("query", {}), options.document("sort", {})
+    return Input(namespace, query, sort, options.count("limit", 0))
 
 
-def _output(request: Request) -> Output | None:
+def output_of(options: Options, database: str) -> Output | None:
     """None means inline."""
-    out = request.value("out", None)
+    out = options.value("out", None)
     if out is None:
-        target = Namespace.unique(request.database, "tmp.mr.")
-        return Output("replace", target, temporary=not request.flag("keeptemp"))
+        target = Namespace.unique(database, "tmp.mr.")
+        return Output("replace", target, temporary=not options.flag("keeptemp"))
     if type(out) is str:
         out = {"replace": out}
     if type(out) is dict and list(out) == ["inline"] and is_true(out["inline"]):
@@ -80,26 +129,26 @@ def _output(request: Request) -> Output | None:
     if len(modes) != 1 or out.keys() - {*modes, "db", "nonAtomic", "sharded"}:
         choices = "a collection's name, {inline: 1}, or {replace | merge | reduce: name, db: name}"
         raise Error(ErrorCode.BadValue, f"out is {choices}, not {brief(out)}")
-    options = Options("out", out, out)
-    if options.flag("sharded"):
+    given = Options("out", out, out)
+    if given.flag("sharded"):
         raise Error(ErrorCode.InvalidOptions, unsupported("sharded output").message)
-    return Output(modes[0], Namespace(options.text("db", request.database), options.text(modes[0])))
+    return Output(modes[0], Namespace(given.text("db", database), given.text(modes[0])))
 
 
-def _name(request: Request, target: Namespace) -> Any:
-    out = request.value("out", None)
+def result_name(options: Options, output: Output) -> Any:
+    out, target = options.value("out", None), output.target
     names_database = type(out) is dict and "db" in out
     return {"db": target.database, "collection": target.name} if names_database else target.name
 
 
-def _inline(request: Request, results: Results) -> Document:
-    if request.value("cursor", None) is None:
+def _inline(options: Options, results: Results, sink: Sink) -> Document:
+    if options.value("cursor", None) is None:
         return {"results": [row for text in results.texts() for row in decode(text)]}
     rows = chain.from_iterable(map(decode, Spool(results.texts())))
-    return request.cursor(request.namespace.name, rows)
+    return sink.cursor(rows)
 
 
-def _explanation(request: Request, results: Results, write_time: float, total: float) -> Document:
+def _explanation(options: Options, results: Results, write_time: float, total: float) -> Document:
     tally, plan = results.tally, results.plan
     seconds = {
         "readTime": tally.read_time,
@@ -113,6 +162,6 @@ def _explanation(request: Request, results: Results, write_time: float, total: f
     timing = {name: round(time * 1000, 3) for name, time in seconds.items()}
     fields = None if plan.fields is None else sorted(plan.fields)
     return {
-        "timing": {**timing, "mode": "js" if request.flag("jsMode") else "mixed"},
+        "timing": {**timing, "mode": "js" if options.flag("jsMode") else "mixed"},
         "plan": {"workers": plan.workers, "fields": fields, "reason": plan.reason},
     }

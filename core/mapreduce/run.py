@@ -12,13 +12,10 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.js.source import check_function
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.planning import plan_run
-from mapfold.core.mapreduce.session import KEYS_PER_STEP, Mapped, Session
-from mapfold.core.mapreduce.task import Functions, Input, Plan, Tally
-from mapfold.core.query.context import Context
-from mapfold.core.query.language import parse_filter
-from mapfold.core.query.sorting import Sort
+from mapfold.core.mapreduce.session import KEYS_PER_STEP, Session
+from mapfold.core.mapreduce.sources import Source
+from mapfold.core.mapreduce.task import Functions, Plan, Tally
 from mapfold.core.query.writer import Entry
-from mapfold.core.store import catalog
 from mapfold.core.watch import Watch
 
 
@@ -55,25 +52,19 @@ class _Replan(Exception):
 
 @contextmanager
 def running(
-    functions: Functions, input_: Input, context: Context, plan: Plan | None = None
+    functions: Functions, source: Source, watch: Watch, plan: Plan | None = None
 ) -> Iterator[Results]:
     """Map, reduce and finalize, by the best plan unless one is given."""
     for stage in ("map", "reduce", "finalize"):
-        if (source := getattr(functions, stage)) is not None:
-            check_function(stage, source)
-    query = parse_filter(input_.query, context)
-    Sort.parse(input_.sort)
-    with context.file.reading():
-        collection = catalog.require(context.file, input_.namespace)
-        functions = replace(functions, variables=context.stored_variables() | functions.variables)
-    plan = plan or plan_run(functions, input_, query, collection)
-    total = 0 if input_.query else min(collection.count, input_.limit or collection.count)
+        if (text := getattr(functions, stage)) is not None:
+            check_function(stage, text)
+    plan = plan or plan_run(functions, source)
     while True:
         with ExitStack() as stack:
-            start = functools.partial(Worker, context.watch, Session, functions, plan)
+            start = functools.partial(Worker, watch, Session, functions, plan)
             workers = [stack.enter_context(start()) for _ in range(plan.workers)]
             try:
-                results = _run(workers, plan, functions, input_, context, total)
+                results = _run(workers, plan, functions, source, watch)
             except _Replan as change:
                 plan = change.plan
                 continue
@@ -85,35 +76,32 @@ def _run(
     workers: list[Worker],
     plan: Plan,
     functions: Functions,
-    input_: Input,
-    context: Context,
-    total: int,
+    source: Source,
+    watch: Watch,
 ) -> Results:
     try:
-        tally = _map(workers, plan, input_, context, total)
-        _reduce(workers[0], tally, functions, context.watch)
+        tally = _map(workers, plan, source, watch)
+        _reduce(workers[0], tally, functions, watch)
     except Error as error:
         if error.code == ErrorCode.ExceededMemoryLimit and plan.workers > 1:
             reason = "the job needs all of the memory in one place"
             raise _Replan(replace(plan, workers=1, reason=reason)) from None
         raise
-    return Results(plan, tally, workers[0], context.watch)
+    return Results(plan, tally, workers[0], watch)
 
 
-def _map(workers: list[Worker], plan: Plan, input_: Input, context: Context, total: int) -> Tally:
+def _map(workers: list[Worker], plan: Plan, source: Source, watch: Watch) -> Tally:
     start = perf_counter()
     done = [0] * len(workers)
 
     def note(share: int, count: int) -> None:
         done[share] = count
-        context.watch.progress("map", sum(done), total)
+        watch.progress("map", sum(done), source.total)
 
     note(0, 0)
     for share, worker in enumerate(workers):
         worker.on_progress = functools.partial(note, share)
-        worker.send("map_share", context.file.path, input_, share)
-    # In order, so that of several failures the one earliest in the input is reported.
-    shares: list[Mapped] = [worker.receive(meanwhile=workers) for worker in workers]
+    shares = source.map(workers, plan.fields)
     if any(share.met_stored_code for share in shares) and not plan.is_plain:
         raise _Replan(Plan(reason="the documents hold JavaScript"))
     if len({share.snapshot for share in shares}) > 1:

@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -17,8 +16,8 @@ from mapfold.core.errors import Error
 from mapfold.core.js.interpreter import Interpreter, typed
 from mapfold.core.js.parent import tell_parent
 from mapfold.core.js.scripts import own_scripts
-from mapfold.core.mapreduce.blame import at_document, at_key
-from mapfold.core.mapreduce.task import Functions, Input, Plan, Tally
+from mapfold.core.mapreduce.blame import at_document, at_key, in_document
+from mapfold.core.mapreduce.task import Functions, Input, Mapped, Plan, Tally
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan, Selection
@@ -36,20 +35,12 @@ KEYS_PER_STEP = 4096
 _INTEGER_FIELD = re.compile(r'":(?<!"\$date":)-?\d+[,}]')
 
 
-@dataclass(frozen=True)
-class Mapped:
-    """`snapshot` tells which state of the collection was read."""
-
-    snapshot: tuple[int, int]
-    tally: Tally
-    met_stored_code: bool
-
-
 class Session:
     def __init__(self, functions: Functions, plan: Plan) -> None:
         self._functions = functions
         self._plan = plan
         self._tally = Tally()
+        self._start = perf_counter()
         self._met_stored_code = False
         self._key_texts: list[str] = []
         self._js = Interpreter(
@@ -88,6 +79,21 @@ class Session:
         self._tally.emit = self._js.run("emitCount")
         self._tally.read_time = perf_counter() - start - self._tally.map_time
         return Mapped((collection.id, collection.version), self._tally, self._met_stored_code)
+
+    def map_documents(self, text: str) -> None:
+        """Map the next part of a stream."""
+        self._js.run("loadDocuments", *self._with_types(text, self._plan.tracks_integers))
+        try:
+            self._map_loaded()
+        except Error as error:
+            position = self._js.run("position")
+            raise (error if position < 0 else in_document(error, decode(text)[position])) from None
+        tell_parent("progress", self._tally.input)
+
+    def end_stream(self) -> Mapped:
+        self._tally.emit = self._js.run("emitCount")
+        self._tally.read_time = perf_counter() - self._start - self._tally.map_time
+        return Mapped((0, 0), self._tally, self._met_stored_code)
 
     def groups(self) -> tuple[str, str, bool]:
         """What was emitted here, for the first worker to `absorb`."""
@@ -145,12 +151,14 @@ class Session:
             ]
             chosen = orjson.dumps(list(batch.chosen)).decode()
             self._js.run("loadColumns", json.dumps(names), chosen, *columns)
+        self._map_loaded()
+
+    def _map_loaded(self) -> None:
         if self._met_stored_code and not self._plan.is_plain:
             return  # The run starts again, on the plain path.
         start = perf_counter()
-        self._js.run("map")
+        self._tally.input += self._js.run("map")
         self._tally.map_time += perf_counter() - start
-        self._tally.input += len(batch.chosen)
 
     def _with_types(self, text: str, tracks_integers: bool) -> tuple[str, bool]:
         self._met_stored_code = self._met_stored_code or '{"$code":' in text

@@ -57,3 +57,12 @@ class Tally:
     reduce_time: float = 0.0
     finalize_time: float = 0.0
     emit_loop: float = 0.0
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """`snapshot` tells which state of the collection was read."""
+
+    snapshot: tuple[int, int]
+    tally: Tally
+    met_stored_code: bool

@@ -41,6 +41,7 @@ entryPoints.map = () => {
   for (position = 0; position < count; position++) map.call((given = documents[position]));
   position = -1;
   documents = [];
+  return count;
 };
 
 let order;

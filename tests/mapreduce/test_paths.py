@@ -8,7 +8,7 @@ from bson import Code, Decimal128, Int64, ObjectId
 from hypothesis import HealthCheck, given, settings
 
 import mapfold
-from mapfold.core.mapreduce import planning
+from mapfold.core.mapreduce import planning, sources
 from mapfold.core.mapreduce.run import running
 from mapfold.core.mapreduce.task import Functions, Input, Plan
 from mapfold.core.query.context import Context
@@ -51,13 +51,14 @@ def varied(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _three_workers_even_for_few_documents(monkeypatch):
-    monkeypatch.setattr(planning, "_BLOCKS_PER_WORKER", 1)
+    monkeypatch.setattr(sources, "_BLOCKS_PER_WORKER", 1)
     monkeypatch.setattr(planning, "cores", lambda: 3)
 
 
 def outcome(db, functions, query, plan):
     context = Context(db.file, "test", mapfold.Watch())
-    with running(functions, Input(Namespace("test", "c"), query), context, plan) as results:
+    source = sources.Collected(Input(Namespace("test", "c"), query), context)
+    with running(functions, source, context.watch, plan) as results:
         tally = results.tally
         return list(results.texts()), tally.input, tally.emit, tally.reduce
 

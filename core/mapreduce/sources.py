@@ -1,0 +1,83 @@
+"""Where a run's documents come from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Protocol
+
+from mapfold.core.js.workers import Worker
+from mapfold.core.mapreduce.task import Input, Mapped
+from mapfold.core.query.context import Context
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.sorting import Sort
+from mapfold.core.store import catalog
+from mapfold.core.store.batches import Fields
+from mapfold.core.values.stored import encode
+from mapfold.core.values.types import Document
+
+_BLOCKS_PER_WORKER = 3  # With fewer, joining the workers' results costs more than sharing saves.
+
+
+class Source(Protocol):
+    @property
+    def total(self) -> int:
+        """How many documents there are, or 0 if that is not known."""
+
+    @property
+    def shares(self) -> int:
+        """Among how many workers it is worth dividing."""
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot be divided all the same, if so."""
+
+    def map(self, workers: Sequence[Worker], fields: Fields) -> list[Mapped]:
+        """Have each worker map a contiguous share, in order."""
+
+
+class Collected:
+    """A collection of a workspace, which the workers read for themselves."""
+
+    def __init__(self, input_: Input, context: Context) -> None:
+        query = parse_filter(input_.query, context)
+        Sort.parse(input_.sort)
+        with context.file.reading():
+            collection = catalog.require(context.file, input_.namespace)
+        self._input, self._path = input_, context.file.path
+        self.total = 0 if input_.query else min(collection.count, input_.limit or collection.count)
+        self.shares = max(len(collection.blocks) // _BLOCKS_PER_WORKER, 1)
+        self.obstacle = ""
+        if input_.sort or input_.limit:
+            self.obstacle = "sort and limit need all of the input in one place"
+        elif query.fields is None:
+            self.obstacle = "the query runs JavaScript, or uses the whole document"
+
+    def map(self, workers: Sequence[Worker], fields: Fields) -> list[Mapped]:
+        for share, worker in enumerate(workers):
+            worker.send("map_share", self._path, self._input, share)
+        # In order, so that of several failures the one earliest in the input is reported.
+        return [worker.receive(meanwhile=workers) for worker in workers]
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """Documents that this process fetches, such as a server's.
+
+    `read(fields)` yields batches with at least those fields and `_id`. It may be called again.
+    """
+
+    total: int
+    read: Callable[[Fields], Generator[list[Document], None, None]]
+    shares: int = 1  # Fetching is slower than mapping.
+    obstacle: str = ""
+
+    def map(self, workers: Sequence[Worker], fields: Fields) -> list[Mapped]:
+        [worker] = workers
+        with closing(self.read(fields)) as batches:
+            for text in map(encode, batches):  # Each is fetched while the last is being mapped.
+                worker.receive()
+                worker.send("map_documents", text)
+        worker.receive()
+        return [worker.call("end_stream")]
