@@ -1,0 +1,1 @@
+"""Jobs on a server's data: run by the server, or streamed through mapfold's engine."""

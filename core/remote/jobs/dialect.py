@@ -1,0 +1,110 @@
+"""A job's JavaScript, rewritten so that a server runs it as mapfold would.
+
+A server takes text that does not start with `function` for a function's body, so it would make an
+arrow or `var map = function…` and never call it. Every line stays where its author put it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from bson import Code
+
+from mapfold.core.js.source import as_expression, function_node
+from mapfold.core.mapreduce.task import Functions
+from mapfold.core.values.syntax import code_of, parse, parts
+from mapfold.core.values.types import Document
+
+_EXTREME = re.compile(r"\bArray\W+(?:max|min)\b")
+_EXTREMES = "".join(
+    f"if (!Array.{name}) Array.{name} = values => values.length"
+    f" ? values.reduce((best, value) => value {beats} best ? value : best) : null; "
+    for name, beats in (("max", ">"), ("min", "<"))
+)
+_SKIP_SINGLE = "if (arguments[1].length === 1) return arguments[1][0]; "
+_CONNECTIVES = ("$and", "$or", "$nor")
+
+
+def server_functions(functions: Functions) -> Document:
+    """The command's `map`, `reduce`, `finalize` and `scope`."""
+    stages = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
+    fields: Document = {}
+    for stage, text in stages.items():
+        if text is not None:
+            uses_extremes = any(map(_EXTREME.search, [text, *_codes(functions.variables)]))
+            opening = _EXTREMES if uses_extremes else ""
+            opening += _SKIP_SINGLE if stage == "reduce" and functions.skip_single_values else ""
+            fields[stage] = _function(text, stage, opening)
+    return fields | ({"scope": _scope(functions.variables)} if functions.variables else {})
+
+
+def find_query(query: Document) -> Document:
+    """With each `$where` in the form that a server calls."""
+    return _rewritten(query, lambda text: {"$where": _function(text, "$where")})
+
+
+def pipeline_query(query: Document) -> Document:
+    """`$where`, which a server's pipelines and `mapReduce` refuse, becomes a `$function`."""
+
+    def condition(text: str) -> Document:
+        call = f"({_expression(text)}\n).call(obj)"
+        body = f"function {_label('$where')}(obj) {{ return !!{call}; }}"
+        return {"$expr": {"$function": {"body": body, "args": ["$$ROOT"], "lang": "js"}}}
+
+    return _rewritten(query, condition)
+
+
+def _rewritten(query: Document, condition: Callable[[str], Document]) -> Document:
+    rest = dict(query)
+    for name in _CONNECTIVES:
+        if type(branches := query.get(name)) is list:
+            rest[name] = [_rewritten(b, condition) if type(b) is dict else b for b in branches]
+    if not isinstance(query.get("$where"), str):
+        return rest
+    where = condition(str(rest.pop("$where")))
+    return {"$and": [rest, where]}
+
+
+def _function(text: str, stage: str, opening: str = "") -> Code:
+    expression = _expression(text)
+    code = expression.lstrip("\n")
+    node = function_node(text)
+    if node and node.type == "function_expression" and code.startswith("function") and not opening:
+        above = expression.removesuffix(code)
+        return Code(f"function {_label(stage)}{above}{code.removeprefix('function')}")
+    call = f"({expression}\n).apply(this, arguments)"
+    return Code(f"function {_label(stage)}() {{ {opening}return {call}; }}")
+
+
+def _expression(text: str) -> str:
+    """Without the semicolons and comments that may follow it."""
+    if node := function_node(text):
+        return "\n" * node.start_point[0] + code_of(node)
+    expression = as_expression(text)
+    root = parse(f"0, {expression}")
+    if root.has_error or len(parts(root)) != 1:
+        return expression.rstrip("; \t\r\n")
+    return code_of(parts(parts(root)[0])[0]).removeprefix("0, ")
+
+
+def _label(stage: str) -> str:
+    """SpiderMonkey puts this name in the stack of an error."""
+    return f"/*# sourceURL={stage} */"
+
+
+def _scope(value: Any) -> Any:
+    if isinstance(value, Code) and not value.scope:
+        return _function(str(value), "scope")
+    if type(value) is dict:
+        return {name: _scope(item) for name, item in value.items()}
+    return list(map(_scope, value)) if type(value) is list else value
+
+
+def _codes(value: Any) -> Iterator[str]:
+    if isinstance(value, Code):
+        yield str(value)
+    elif type(value) in (dict, list):
+        for item in value.values() if type(value) is dict else value:
+            yield from _codes(item)

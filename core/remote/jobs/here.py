@@ -1,0 +1,102 @@
+"""A job that mapfold's engine runs on a server's documents."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Generator
+from contextlib import suppress
+from dataclasses import replace
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from mapfold.core.commands.mapreduce import answer
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.mapreduce.sources import Streamed
+from mapfold.core.remote.jobs.dialect import find_query
+from mapfold.core.remote.jobs.order import Order
+from mapfold.core.remote.jobs.sink import ServerSink
+from mapfold.core.store.batches import Fields
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+if TYPE_CHECKING:
+    from mapfold.core.remote.database import RemoteDatabase
+
+_FIRST_BATCH, _LARGEST_BATCH, _GROWTH = 100, 20_000, 4
+# Batches are sized to take about this long, so a slow map never lets the cursor time out.
+# Hosted services refuse `noCursorTimeout`, and it would outlive a killed client.
+_BATCH_SECONDS = 2.0
+
+
+def run_here(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
+    if limit := order.options.count("maxTimeMS", 0):
+        watch = watch.within(limit)
+    home = server.use(order.input.namespace.database)
+    is_stored = order.require_input(server, watch) == "collection"
+    sink = ServerSink(server, order, watch)
+    sink.require_target()
+    total = _total(home, order, watch) if is_stored and not order.input.query else 0
+    source = Streamed(total, functools.partial(_batches, home, order, watch))
+    variables = system_js(home, watch) | order.functions.variables
+    functions = replace(order.functions, variables=variables)
+    return answer(order.options, functions, source, order.output, sink, watch) | {"ok": 1.0}
+
+
+def _total(home: Database, order: Order, watch: Watch) -> int:
+    """Without a query or a limit, the server counts from its metadata."""
+    size = int(home.command({"count": order.input.namespace.name}, watch)["n"])
+    return min(size, order.input.limit or size)
+
+
+def system_js(home: Database, watch: Watch) -> Document:
+    """The stored variables, which JavaScript sees as globals."""
+    try:
+        entries = list(home.rows(home.command({"find": "system.js"}, watch), watch))
+    except Error as error:
+        if error.code != ErrorCode.Unauthorized:
+            raise
+        return {}  # A job that needs one of them fails, and names it.
+    return {e["_id"]: e["value"] for e in entries if type(e["_id"]) is str and "value" in e}
+
+
+def projecting(fields: Collection[str] | None) -> Document:
+    """`find`'s option for just these top-level fields and `_id`, if it can spell their names."""
+    if fields is None or any(name[:1] in "$" or "." in name or "\0" in name for name in fields):
+        return {}
+    return {"projection": dict.fromkeys(["_id", *sorted(fields)], 1)}
+
+
+def _find(order: Order, fields: Fields) -> Document:
+    input_, query = order.input, find_query(order.input.query)
+    find = {"find": input_.namespace.name, "filter": query, "batchSize": _FIRST_BATCH}
+    if input_.sort:
+        find |= {"sort": input_.sort, "allowDiskUse": True}
+    if input_.limit:
+        find["limit"] = input_.limit
+    return find | projecting(fields) | order.given("comment", "readConcern", "$readPreference")
+
+
+def _batches(
+    home: Database, order: Order, watch: Watch, fields: Fields
+) -> Generator[list[Document], None, None]:
+    cursor = home.command(_find(order, fields), watch)["cursor"]
+    name, batch = cursor["ns"].partition(".")[2], cursor["firstBatch"]
+    mapped = _FIRST_BATCH
+    try:
+        while True:
+            start = perf_counter()
+            if batch:
+                yield batch  # This returns once the batch before it has been mapped.
+            if not cursor["id"]:
+                return
+            affordable = mapped * _BATCH_SECONDS / max(perf_counter() - start, 1e-6)
+            mapped = max(len(batch), 1)
+            size = max(int(min(affordable, mapped * _GROWTH, _LARGEST_BATCH)), 1)
+            more = {"getMore": cursor["id"], "collection": name, "batchSize": size}
+            cursor = home.command(more, watch)["cursor"]
+            batch = cursor["nextBatch"]
+    finally:
+        if cursor["id"]:
+            with suppress(Error):  # The server times it out, if it cannot be reached now.
+                home.command({"killCursors": name, "cursors": [cursor["id"]]})

@@ -1,0 +1,66 @@
+"""A job that the server runs."""
+
+from __future__ import annotations
+
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from mapfold.core.commands.mapreduce import result_name
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.jobs.dialect import pipeline_query, server_functions
+from mapfold.core.remote.jobs.failures import explained, refusal
+from mapfold.core.remote.jobs.order import Order
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+if TYPE_CHECKING:
+    from mapfold.core.remote.database import RemoteDatabase
+
+
+def run_there(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
+    """The server reports no counts or timing, so the reply has only the round trip's time."""
+    command = _command(order)
+    order.require_input(server, watch)
+    if order.output and order.output.temporary:
+        server.drop_on_close(order.output.target)
+    watch.progress("server", 0, 0)
+    if limit := order.options.count("maxTimeMS", 0):
+        watch = watch.within(limit)  # The server overlooks it while one call is running.
+    start = perf_counter()
+    try:
+        reply = server.send(command, watch)
+    except Error as error:
+        if error.code == ErrorCode.Interrupted:
+            watch.check()
+        raise explained(error, order.sources()) from None
+    measured = {"timeMillis": round((perf_counter() - start) * 1000), "ok": 1.0}
+    if order.output:
+        doubts = {name: reply[name] for name in ("writeConcernError",) if name in reply}
+        return {"result": result_name(order.options, order.output), **doubts, **measured}
+    rows = sorted(reply["results"], key=lambda row: sort_key(row["_id"]))
+    if order.given("cursor"):
+        return (
+            server.local_cursor(str(order.input.namespace), iter(rows), order.first_batch)
+            | measured
+        )
+    return {"results": rows, **measured}
+
+
+def _command(order: Order) -> Document:
+    if order.given("heapLimitMB"):
+        raise refusal(ErrorCode.InvalidOptions, "heapLimitMB cannot be set on a server")
+    input_, output = order.input, order.output
+    selection = {"query": pipeline_query(input_.query), "sort": input_.sort, "limit": input_.limit}
+    command = {
+        "mapReduce": input_.namespace.name,
+        **server_functions(order.functions),
+        **{name: value for name, value in selection.items() if value},
+        "out": {"inline": 1},
+        **order.given("collation", "maxTimeMS", "comment", "readConcern", "$readPreference"),
+        "$db": input_.namespace.database,
+    }
+    if output:
+        command["out"] = {output.mode: output.target.name, "db": output.target.database}
+        command |= order.given("writeConcern", "bypassDocumentValidation")
+    return command
