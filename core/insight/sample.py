@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +12,17 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
+from mapfold.core.remote.jobs.dialect import find_query
+from mapfold.core.remote.jobs.here import projecting, system_js
 from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _OVERRIDES = ("query", "sort", "limit", "$db", "out")
+
+# Added to each run that is only a look: a server keeps no order, and may have no JavaScript.
+RUN_HERE = {"runOn": "client"}
 
 
 def as_read_only(job: Job) -> Job:
@@ -41,6 +46,16 @@ def home_of(database: Database, job: Job) -> Database:
     return database.use(job.database) if job.database else database
 
 
+def is_remote(database: Database) -> bool:
+    return bool(getattr(database, "is_remote", False))
+
+
+def query_of(database: Database, job: Job) -> Document:
+    """The job's query, for `find` and `count`."""
+    query = job.document("query")
+    return find_query(query) if is_remote(database) else query
+
+
 def functions_in(database: Database, job: Job, watch: Watch) -> Functions:
     """With the variables that a run would have: `system.js`, then `scope`."""
     return functions_with(job, stored_variables(database, job, watch))
@@ -53,26 +68,26 @@ def functions_with(job: Job, stored: Document) -> Functions:
 
 
 def stored_variables(database: Database, job: Job, watch: Watch) -> Document:
-    reply = home_of(database, job).command({"find": "system.js"}, watch)
-    return {
-        each["_id"]: each["value"]
-        for each in database.rows(reply, watch)
-        if type(each["_id"]) is str and "value" in each
-    }
+    return system_js(home_of(database, job), watch)
 
 
 def require_input(database: Database, job: Job, watch: Watch) -> None:
     """A run refuses a missing collection, where `find` takes it for an empty one."""
     listing = {"listCollections": 1, "filter": {"name": job.collection}, "nameOnly": True}
+    listing["authorizedCollections"] = True  # So a user who may read just this one can ask.
     if not list(database.rows(home_of(database, job).command(listing, watch), watch)):
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {brief(job.collection)}")
 
 
 def documents_by_id(
-    database: Database, job: Job, ids: list[Any], watch: Watch, fields: Iterable[str] | None = None
+    database: Database,
+    job: Job,
+    ids: list[Any],
+    watch: Watch,
+    fields: Collection[str] | None = None,
 ) -> list[Document]:
     """Those that are still there, in the order of `ids`."""
-    find = {"find": job.collection, "filter": {"_id": {"$in": ids}}, **_projection(fields)}
+    find = {"find": job.collection, "filter": {"_id": {"$in": ids}}, **projecting(fields)}
     rows = database.rows(home_of(database, job).command(find, watch), watch)
     found = {sort_key(document["_id"]): document for document in rows}
     return [found[key] for key in map(sort_key, ids) if key in found]
@@ -85,7 +100,7 @@ def input_documents(
     *,
     skip: int = 0,
     most: int = 0,
-    fields: Iterable[str] | None = None,
+    fields: Collection[str] | None = None,
     among: Document | None = None,
 ) -> Generator[Document, None, None]:
     """What map would be given, in order: after `skip` documents, at `most` so many (0 is all).
@@ -96,13 +111,10 @@ def input_documents(
     if job.limit and skip >= job.limit:
         return
     limit = min(filter(None, [most, job.limit and job.limit - skip]), default=0)
-    find = {"find": job.collection, "filter": job.document("query"), "sort": job.document("sort")}
+    query = query_of(database, job)
+    find = {"find": job.collection, "filter": query, "sort": job.document("sort")}
     if among:
         find["filter"] = {"$and": [find["filter"], among]} if find["filter"] else among
-    find |= _projection(fields)
+    find |= projecting(fields)
     reply = home_of(database, job).command({**find, "skip": skip, "limit": limit}, watch)
     yield from database.rows(reply, watch)
-
-
-def _projection(fields: Iterable[str] | None) -> Document:
-    return {} if fields is None else {"projection": dict.fromkeys(["_id", *fields], 1)}

@@ -17,6 +17,7 @@ from mapfold.core.insight.sample import (
     functions_in,
     home_of,
     input_documents,
+    is_remote,
     require_input,
 )
 from mapfold.core.insight.trace_plan import TracePlan, plan_trace
@@ -122,7 +123,9 @@ def _candidates(
 ) -> tuple[Generator[Document, None, None], int]:
     """The documents that may feed the key, and how many they are, or 0 if that is not known."""
     size = 0 if plan.among else _size(database, job, watch)
-    if size >= _FEWEST_TO_SCOUT and not (plan.map_keeps_state or plan.with_other_keys):
+    # On a server, the scout would fetch all that it was meant to spare.
+    may_scout = not (is_remote(database) or plan.map_keeps_state or plan.with_other_keys)
+    if size >= _FEWEST_TO_SCOUT and may_scout:
         limited = watch.within((trial.seconds + size * _READ_SECONDS) * 1000)
         ids = scout(database, job, trial.functions, key, limited, min(size // 2, _MOST_SCOUTED))
         if ids is not None:

@@ -16,6 +16,7 @@ from bson import Code, DatetimeMS, Int64
 from mapfold.core.analysis.names import resolve
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
+from mapfold.core.insight.sample import RUN_HERE
 from mapfold.core.js.source import function_node
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
@@ -37,10 +38,9 @@ def scout(
         return None
     reduce = f"function (key, ids) {{ return ids.length > {most} ? null : ids; }}"
     derived = replace(job, map=map_text, reduce=reduce, finalize="", options="", out_mode="inline")
-    # MongoDB, which keeps no order among values, refuses this option.
     command = derived.command() | {"scope": functions.variables, "heapLimitMB": functions.heap_mb}
     try:
-        rows = database.command(command, watch)["results"]
+        rows = database.command(command | RUN_HERE, watch)["results"]
     except Error:
         return None
     ids: list[Any] | None = rows[0]["value"] if rows else []

@@ -12,7 +12,10 @@ from typing import Any
 from bson import Int64, ObjectId
 
 from mapfold.core.database import Database
+from mapfold.core.insight.sample import is_remote, query_of
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.remote.jobs.dialect import pipeline_query
+from mapfold.core.remote.jobs.here import projecting
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -39,13 +42,14 @@ class Reader:
     def count(self, most: int = 0) -> int:
         """The size of the input, but no more than `most`."""
         limit = min(filter(None, [most, self.job.limit]), default=0)
-        count = {"count": self.job.collection, "query": self.job.document("query"), "limit": limit}
+        count: Document = {"count": self.job.collection, "query": query_of(self.database, self.job)}
+        count |= {"limit": limit} if limit else {}  # A server refuses 0 for a view.
         return int(self.database.command(count, self.watch)["n"])
 
     def sample(self, size: int) -> Iterator[Document]:
         """Both ends of the input first, then ever more places between them. Some may repeat."""
         if self.job.limit:
-            yield from self._by_skipping(size)
+            yield from self._without_index(size)
             return
         yield from self._find({}, sort={"$natural": -1}, limit=size // 8 + 1)
         yield from self._find({}, limit=size // 8 + 1)
@@ -53,7 +57,7 @@ class Reader:
         if len(ends) == 2 and (midway := _MIDPOINTS.get(frozenset(map(type, ends)))):
             yield from self._by_halving(ends[0], midway, size * 3 // 4)
         else:
-            yield from self._by_skipping(size * 3 // 4)
+            yield from self._without_index(size * 3 // 4)
 
     def like(self, examples: Sequence[Document], most: int) -> Iterator[Document]:
         """Documents that may give the same keys as those whose key fields these are."""
@@ -71,7 +75,8 @@ class Reader:
     def _by_halving(self, first: Any, midway: Callable[[Any, Any], Any], size: int) -> Documents:
         """Runs of documents from the middle of ranges of `_id`, which an index finds at once."""
         ranges: deque[Document] = deque([{"$gte": first}])
-        runs = max(size // _RUN, _FEWEST_RUNS)
+        # Each run takes three round trips to a server.
+        runs = _FEWEST_RUNS if is_remote(self.database) else max(size // _RUN, _FEWEST_RUNS)
         for _ in range(runs):
             found: list[Document] = []
             while ranges and not found:
@@ -86,6 +91,22 @@ class Reader:
                 yield document
             ranges += [{"$gte": low, "$lt": middle}, {"$gt": last, "$lte": high}]
 
+    def _without_index(self, size: int) -> Documents:
+        """A server reads all that is skipped, which could be most of a huge collection."""
+        if not is_remote(self.database):
+            return self._by_skipping(size)
+        return (
+            self.in_order(most=min(size, self.job.limit)) if self.job.limit else self._drawn(size)
+        )
+
+    def _drawn(self, size: int) -> Documents:
+        """At random, which is quick only as a pipeline's first stage."""
+        query = pipeline_query(self.job.document("query"))
+        pipeline = [{"$sample": {"size": size + 1}}, {"$match": query}]
+        if projection := projecting(self.fields).get("projection"):
+            pipeline.append({"$project": projection})
+        return self._rows({"aggregate": self.job.collection, "pipeline": pipeline, "cursor": {}})
+
     def _by_skipping(self, size: int) -> Documents:
         total, run = self.count(), size // _SKIPS + 1
         for place in (_SKIPS - 1, *range(_SKIPS - 1)):
@@ -97,12 +118,13 @@ class Reader:
         return self._find(condition, sort={"_id": way}, hint={"_id": 1}, limit=limit)
 
     def _find(self, condition: Document, **options: Any) -> Documents:
-        query = self.job.document("query")
+        query = query_of(self.database, self.job)
         both = {"$and": [query, condition]} if query.keys() & condition else query | condition
         find = {"find": self.job.collection, "filter": both, **options}
-        if self.fields is not None and all(map(_is_plain_name, self.fields)):
-            find["projection"] = dict.fromkeys(["_id", *sorted(self.fields)], 1)
-        reply = self.database.command(find, self.watch)
+        return self._rows(find | projecting(self.fields))
+
+    def _rows(self, command: Document) -> Documents:
+        reply = self.database.command(command, self.watch)
         with closing(self.database.rows(reply, self.watch)) as documents:
             yield from documents
 

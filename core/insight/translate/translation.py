@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from mapfold.core.database import Database
-from mapfold.core.insight.sample import as_read_only, functions_in, home_of, input_documents
+from mapfold.core.insight.preview_sample import Page
+from mapfold.core.insight.sample import (
+    as_read_only,
+    functions_in,
+    home_of,
+    input_documents,
+    is_remote,
+)
 from mapfold.core.insight.translate import texts
 from mapfold.core.insight.translate.assumptions import fields_read, kinds_note
 from mapfold.core.insight.translate.blame import likeliest, refusal_of
@@ -28,6 +36,8 @@ from mapfold.core.watch import Watch
 __all__ = ["Translation", "Untranslatable", "translate_job"]
 
 _SAMPLE = 2000
+_SERVER_DOCUMENTS = 20_000
+_SERVER_ID_CHARACTERS = 2**22
 _NO_ROWS = "The job gives no rows on this data, so the pipeline is untested."
 _NULL_KEYS = "$merge stops at a row whose key is null."
 _TEXTS = {"shell": texts.as_shell, "python": texts.as_python, "json": texts.as_json}
@@ -55,11 +65,13 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
     command = job.command()
     refuse_scripts(command)
     functions = functions_in(database, job, watch)
-    trial = Trial(home_of(database, job), command, watch)
+    ids = _first_ids(database, job, watch) if is_remote(database) else None
+    among = {"_id": {"$in": ids}} if ids else None
+    trial = Trial(home_of(database, job), command, watch, among)
     _require_functions(functions, trial)
     tried: list[str] = []
     failure = None
-    for each in _compilations(database, job, functions, watch):
+    for each in _compilations(database, job, functions, watch, among):
         for selection, notes in selections(command, each.stages):
             pipeline = [*selection, *each.stages, {"$sort": {"_id": 1}}]
             if repr(pipeline) in tried:
@@ -75,11 +87,20 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
                 failure = refusal_of(outcome, each)
                 continue
             notes += [*kinds_note(each), *each.notes] if outcome else [_NO_ROWS, *each.notes]
+            notes += [f"Compared on the first {len(ids):,} documents of the input."] if ids else []
             pipeline += output_stages(target, functions, trial) if target else []
             notes += [_NULL_KEYS] if "$merge" in pipeline[-1] else []
             return Translation(job.collection, pipeline, outcome, tuple(notes))
     assert failure
     raise failure
+
+
+def _first_ids(database: Database, job: Job, watch: Watch) -> list[Any] | None:
+    """As much of a server's input as is worth fetching several times, or None if that is all."""
+    rows = input_documents(database, job, watch, most=_SERVER_DOCUMENTS + 1, fields=())
+    with closing(rows):
+        page = Page.of(rows, 0, _SERVER_DOCUMENTS, _SERVER_ID_CHARACTERS)
+    return [each.get("_id") for each in page.documents] if page.has_more else None
 
 
 def _require_functions(functions: Functions, trial: Trial) -> None:
@@ -93,17 +114,17 @@ def _require_functions(functions: Functions, trial: Trial) -> None:
 
 
 def _compilations(
-    database: Database, job: Job, functions: Functions, watch: Watch
+    database: Database, job: Job, functions: Functions, watch: Watch, among: Document | None
 ) -> Iterator[Compiled]:
     """The plain style goes by the first documents, and the others by all of them."""
     census = Census()
-    for document in input_documents(database, job, watch, most=_SAMPLE):
+    for document in input_documents(database, job, watch, most=_SAMPLE, among=among):
         census.add(document)
     plain = compiled(functions, census.shape(), census.letters, Style.PLAIN)
     yield plain
     names = fields_read(plain)
     census = Census()
-    for document in input_documents(database, job, watch):
+    for document in input_documents(database, job, watch, fields=names, among=among):
         census.add(document if names is None else {n: v for n, v in document.items() if n in names})
     for style in Style:
         yield compiled(functions, census.shape(), census.letters, style)

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.sample import RUN_HERE
 from mapfold.core.insight.translate.comparison import Difference, compared
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-_STOPS = (ErrorCode.Interrupted, ErrorCode.MaxTimeMSExpired)
+# Not the pipeline's fault. 6 and 89 are a server that cannot be reached, or does not answer.
+_STOPS = (ErrorCode.Interrupted, ErrorCode.MaxTimeMSExpired, ErrorCode.Unauthorized, 6, 89)
 
 
 class PipelineError(Exception):
@@ -21,14 +23,20 @@ class PipelineError(Exception):
 
 @dataclass(frozen=True)
 class Trial:
-    """`database` holds the input, and `command` is the job's."""
+    """`database` holds the input, and `command` is the job's.
+
+    Given `among`, both read only the documents that pass it too.
+    """
 
     database: Database
     command: Document
     watch: Watch
+    among: Document | None = None
 
     def job_rows(self) -> Generator[Document, None, None]:
-        command = self.command | {"out": {"inline": 1}, "cursor": {}}
+        command = self.command | {"out": {"inline": 1}, "cursor": {}} | RUN_HERE
+        if self.among:
+            command["query"] = {"$and": [command.get("query") or {}, self.among]}
         return self.database.rows(self.database.command(command, self.watch), self.watch)
 
     def outcome(self, pipeline: list[Document]) -> int | Difference:
@@ -36,6 +44,7 @@ class Trial:
             return compared(wanted, got)
 
     def _rows(self, pipeline: list[Document]) -> Generator[Document, None, None]:
+        pipeline = [{"$match": self.among}, *pipeline] if self.among else pipeline
         command = {"aggregate": self.command["mapReduce"], "pipeline": pipeline, "cursor": {}}
         try:
             yield from self.database.rows(self.database.command(command, self.watch), self.watch)

@@ -1,0 +1,124 @@
+"""Preview, trace, check, hints and translate, read-only on a server that has no JavaScript."""
+
+import shutil
+from contextlib import closing
+from dataclasses import replace
+
+import pymongo
+import pytest
+
+import mapfold
+from mapfold.core.insight.check.checking import check_job
+from mapfold.core.insight.hints.finding import find_hints
+from mapfold.core.insight.preview import AtKey, AtPosition, Previewer
+from mapfold.core.insight.trace import trace_key
+from mapfold.core.insight.translate.translation import translate_job
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.watch import Watch
+from tests import servers
+
+SIZE = 60_000
+JOB = Job(
+    "big",
+    map="function () { emit(this.k, this.v); }",
+    reduce="function (key, values) { return Array.sum(values); }",
+    out_mode="replace",
+    out_collection="out",
+    options='{runOn: "server"}',
+)
+
+
+@pytest.fixture(scope="module")
+def plain():
+    """The server's URI, and a client of its own."""
+    if not shutil.which("mongod"):
+        pytest.skip("there is no mongod on the PATH")
+    options = ("--noscripting", "--wiredTigerCacheSizeGB", "0.25")
+    with servers.mongod(*options) as uri, pymongo.MongoClient(uri) as client:
+        client.test.big.insert_many({"_id": n, "k": n % 1000, "v": n % 7} for n in range(SIZE))
+        client.test.big.aggregate([{"$out": "mixed"}])
+        client.test.mixed.insert_one({"_id": "text", "k": 0, "v": 0})
+        client.test.big.aggregate([{"$match": {"k": {"$lt": 3}}}, {"$out": "small"}])
+        client.test.command("create", "view", viewOn="big", pipeline=[])
+        yield uri, client
+
+
+@pytest.fixture
+def server(plain):
+    with mapfold.open(plain[0], read_only=True) as database:
+        yield database
+
+
+@pytest.fixture
+def cost(plain):
+    """How many documents the server has examined, or returned, since the test began."""
+
+    def totals():
+        metrics = plain[1].admin.command("serverStatus")["metrics"]
+        return {"examined": metrics["queryExecutor"]["scannedObjects"], **metrics["document"]}
+
+    before = totals()
+    return lambda name: totals()[name] - before[name]
+
+
+def test_a_preview_reads_a_page(server, cost):
+    with closing(Previewer(server)) as previewer:
+        preview = previewer.preview(JOB, AtPosition(9), Watch())
+        assert (preview.failure, preview.emits) == (None, [(9, 2)])
+        assert cost("examined") < 300
+        assert previewer.preview(JOB, AtKey(9), Watch()).reduce.value_count == 60
+
+
+def test_a_trace_fetches_only_the_documents_of_its_key(server, cost):
+    trace = trace_key(server, JOB, 5, Watch())
+    assert trace.reduce.result == sum(n % 7 for n in range(5, SIZE, 1000))
+    assert cost("returned") < 200
+
+
+def test_a_trace_of_a_computed_key_reads_the_input_once(server, cost):
+    trace = trace_key(server, replace(JOB, map="emit(this.k % 2, 1)", limit=12_000), 1, Watch())
+    assert trace.reduce.result == 6000
+    assert cost("returned") < 13_000
+
+
+def test_hints_see_the_data(server, cost):
+    hints = find_hints(server, replace(JOB, map="function () { emit(this.k, this.V); }"), Watch())
+    assert "missing-field" in [hint.kind for hint in hints]
+    assert cost("returned") < 1100
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"collection": "mixed"}, {"limit": SIZE - 1}, {"collection": "view"}]
+)
+def test_check_finds_a_fault_in_a_sample(server, cost, changes):
+    job = replace(JOB, map="emit(this.v, 1)", reduce="(key, ones) => ones.length", **changes)
+    report = check_job(server, job, Watch(), seconds=1)
+    assert report.findings
+    assert report.is_partial
+    assert cost("returned") < SIZE / 4
+    # A server reads a view to count it, and reads all to draw over a twentieth at random.
+    assert cost("examined") < SIZE / 4 or job.collection in ("view", "mixed")
+
+
+def test_check_confirms_a_failure_with_a_run_here(server):
+    with pytest.raises(mapfold.Error, match="finalize, line 1"):
+        check_job(server, replace(JOB, finalize="(k, v) => v.a.b"), Watch(), seconds=2)
+
+
+def test_translate_compares_on_the_start_of_a_large_input(server, plain):
+    translation = translate_job(server, JOB, Watch())
+    assert "Compared on the first 20,000 documents of the input." in translation.notes
+    *stages, out = translation.pipeline
+    rows = list(plain[1].test.big.aggregate(stages))
+    assert (out, len(rows)) == ({"$out": "out"}, 1000)
+    assert sum(row["value"] for row in rows) == sum(n % 7 for n in range(SIZE))
+
+
+def test_translate_compares_on_all_of_a_small_input(server, plain):
+    translation = translate_job(
+        server, replace(JOB, collection="small", out_mode="reduce"), Watch()
+    )
+    assert translation.rows_compared == 3
+    assert "$merge" in translation.pipeline[-1]
+    assert not any("first" in note for note in translation.notes)
+    assert "out" not in plain[1].test.list_collection_names()
