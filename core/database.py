@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -15,6 +16,10 @@ DEFAULT_DATABASE = "test"
 
 
 class Database(ABC):
+    is_remote = False
+    is_read_only = False
+    default_database = DEFAULT_DATABASE  # Where a command without `$db` goes.
+
     @abstractmethod
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         """Run one of MongoDB's command documents. Safe from any thread; raises `Error`."""
@@ -60,10 +65,22 @@ class Database(ABC):
         self.close()
 
 
+def canonical_command(command: Mapping[str, Any], watch: Watch | None) -> Document:
+    """A private copy of what was passed to `command`, with one Python form for each type."""
+    if not isinstance(command, Mapping) or not isinstance(watch, Watch | None):
+        raise Error(ErrorCode.TypeMismatch, "a command is one document, as in {'count': 'orders'}")
+    # An insert's documents are many, and are converted as they are stored.
+    bulk = {"documents": command["documents"]} if "documents" in command else {}
+    fields: Document = canonical({**command, **dict.fromkeys(bulk)})
+    return fields | bulk
+
+
 class _View(Database):
     def __init__(self, parent: Database, defaults: Document) -> None:
         self._parent = parent
         self._defaults = defaults
+        self.is_remote, self.is_read_only = parent.is_remote, parent.is_read_only
+        self.default_database = defaults.get("$db", parent.default_database)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         added = {name: value for name, value in self._defaults.items() if name not in command}

@@ -12,11 +12,15 @@ class ErrorCode(IntEnum):
 
     InternalError = 1
     BadValue = 2
+    HostUnreachable = 6
+    HostNotFound = 7
+    UnknownError = 8
     FailedToParse = 9
     Unauthorized = 13
     TypeMismatch = 14
     Overflow = 15
     InvalidLength = 16
+    ProtocolError = 17
     AuthenticationFailed = 18
     IllegalOperation = 20
     LockTimeout = 24
@@ -43,11 +47,13 @@ class ErrorCode(IntEnum):
     WriteConflict = 112
     CommandNotSupported = 115
     JSInterpreterFailure = 139
+    SSLHandshakeFailed = 141
     ExceededMemoryLimit = 146
     InvalidPipelineOperator = 168
     CannotIndexParallelArrays = 171
     QueryPlanKilled = 175
     ConversionFailure = 241
+    SocketException = 9001
     BSONObjectTooLarge = 10334
     DuplicateKey = 11000
     Interrupted = 11601

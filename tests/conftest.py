@@ -36,3 +36,12 @@ def mongod():
         pytest.skip("there is no mongod on the PATH")
     with servers.mongod() as uri:
         yield uri
+
+
+@pytest.fixture(scope="session")
+def secured():
+    """The URI of a real server with authentication. Its password needs escaping."""
+    if not shutil.which("mongod"):
+        pytest.skip("there is no mongod on the PATH")
+    with servers.secured() as uri:
+        yield uri

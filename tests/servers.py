@@ -5,8 +5,11 @@ import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from urllib.parse import quote
 
 import pymongo
+
+USER, PASSWORD = "ada", "p@ss/w:rd%7 ü?&"
 
 
 def free_port():
@@ -16,11 +19,13 @@ def free_port():
 
 
 @contextmanager
-def mongod(*options, program="mongod"):
-    """Yields the server's URI."""
+def process(*options, program="mongod"):
+    """Yields the server's URI and its process."""
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         place = ["--dbpath", folder, "--port", str(port), "--bind_ip", "127.0.0.1"]
+        if "--wiredTigerCacheSizeGB" not in options:
+            place += ["--wiredTigerCacheSizeGB", "0.25"]
         command = [program, *place, "--nounixsocket", *options]
         environment = {**os.environ, "TZ": "UTC"}
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as server:
@@ -28,6 +33,22 @@ def mongod(*options, program="mongod"):
                 uri = f"mongodb://127.0.0.1:{port}/"
                 with pymongo.MongoClient(uri, directConnection=True) as client:
                     client.admin.command("ping")
-                yield uri
+                yield uri, server
             finally:
                 server.kill()
+
+
+@contextmanager
+def mongod(*options, program="mongod"):
+    """Yields the server's URI."""
+    with process(*options, program=program) as (uri, _):
+        yield uri
+
+
+@contextmanager
+def secured(*options):
+    """Yields the URI of a server that demands a login, with the name and password of its root."""
+    with mongod("--auth", *options) as uri:
+        with pymongo.MongoClient(uri) as client:
+            client.admin.command("createUser", USER, pwd=PASSWORD, roles=["root"])
+        yield uri.replace("//", f"//{USER}:{quote(PASSWORD, safe='')}@")

@@ -23,16 +23,16 @@ class Staging:
         self.db = db
         self.policy = on_duplicate
         self.watch = watch
-        self.name = f"import_{secrets.token_hex(8)}"
+        self.name = f"tmp.mapfold.import_{secrets.token_hex(8)}"
         self.duplicates = 0
 
     def __enter__(self) -> Self:
-        self.db.command({"create": self.name, "hidden": True})
+        self.db.command({"create": self.name, "hidden": True}, self.watch)
         return self
 
     def __exit__(self, kind: object, *exception: object) -> None:
         if kind:
-            with suppress(Error):  # The workspace sweeps up what cannot be dropped now.
+            with suppress(Error):  # Closing the database sweeps up what cannot be dropped now.
                 self.db.command({"drop": self.name})
 
     @property

@@ -1,0 +1,45 @@
+"""Which of MongoDB's commands read, and which may write."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mapfold.core.values.types import Document
+
+READS = frozenset(
+    {
+        *("find", "count", "distinct", "group", "explain", "ping"),
+        *("listCollections", "listDatabases", "listIndexes"),
+        *("collStats", "collstats", "dbStats", "dbstats"),
+    }
+)
+WRITES = frozenset(
+    {
+        *("insert", "update", "delete", "findAndModify", "findandmodify"),
+        *("create", "drop", "dropDatabase", "renameCollection"),
+        *("createIndexes", "dropIndexes", "deleteIndexes"),
+    }
+)
+MAP_REDUCE = frozenset({"mapReduce", "mapreduce"})
+TRANSACTION_FIELDS = frozenset(
+    {"startTransaction", "autocommit", "txnNumber", "commitTransaction", "abortTransaction"}
+)
+
+
+def may_write(name: str, command: Document) -> bool:
+    """False says nothing about a command that is in none of the lists, and is no `aggregate`."""
+    if name in MAP_REDUCE:
+        out = command.get("out")
+        return not (type(out) is dict and list(out) == ["inline"])
+    if name == "aggregate":
+        return _has_output_stage(command.get("pipeline"))
+    return name in WRITES
+
+
+def _has_output_stage(value: Any) -> bool:
+    if type(value) is dict:
+        return any(
+            name.lower() in ("$out", "$merge") or _has_output_stage(item)
+            for name, item in value.items()
+        )
+    return type(value) is list and any(map(_has_output_stage, value))

@@ -1,0 +1,1 @@
+"""The `Database` that is a real MongoDB, over pymongo."""

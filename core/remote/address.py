@@ -1,0 +1,118 @@
+"""A server's URI, with its secrets kept apart. No message here quotes what may be a password."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote_plus
+
+from pymongo.common import URI_OPTIONS_VALIDATOR_MAP
+
+from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.errors import Error, ErrorCode
+
+_SCHEME = re.compile(r"mongodb(?:\+srv)?://")
+_PARTS = re.compile(
+    r"(?:(?P<user>[^:@/?]+)(?::(?P<password>[^@/]*))?@)?"
+    r"(?P<hosts>[^@/?]*)(?:/(?P<path>[^@/?]*))?(?:\?(?P<query>[^@]*))?"
+)
+_HOST = re.compile(r"(?:\[[\w:.%]+\]|[\w.%-]+)(?::\d{1,5})?")
+_STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
+_SECRET_OPTION = re.compile(r"password|authMechanismProperties", re.IGNORECASE)
+_ESCAPING = "in a name, a password or an option, write @ as %40, / as %2F, & as %26 and % as %25"
+_WITH_PASSWORD = frozenset({"", "DEFAULT", "SCRAM-SHA-1", "SCRAM-SHA-256", "PLAIN"})
+
+
+@dataclass(frozen=True)
+class Address:
+    """`user`, `path` and the options' values are escaped, as they were written."""
+
+    scheme: str
+    user: str
+    hosts: str
+    path: str
+    options: tuple[tuple[str, str], ...] = field(repr=False)
+    password: str | None = field(repr=False)
+
+    @classmethod
+    def parse(cls, uri: str) -> Address:
+        uri = uri.strip()
+        if not (scheme := _SCHEME.match(uri)):
+            raise _malformed("it must start with mongodb:// or mongodb+srv://")
+        parts = _PARTS.fullmatch(uri, scheme.end())
+        if not parts or _STRAY_PERCENT.search(parts["password"] or ""):
+            raise _malformed(_ESCAPING)
+        if not all(map(_HOST.fullmatch, parts["hosts"].split(","))):
+            raise _malformed(f"write {scheme[0]}USER:PASSWORD@HOST:PORT/DATABASE; {_ESCAPING}")
+        password = unquote_plus(parts["password"]) if parts["password"] else None
+        options = _options(parts["query"] or "")
+        user, path = parts["user"] or "", parts["path"] or ""
+        return cls(scheme[0], user, parts["hosts"], path, options, password)
+
+    def __str__(self) -> str:
+        return self.uri(secret_options=False)
+
+    def uri(self, *, secret_options: bool) -> str:
+        """It never has the user's password."""
+        query = "&".join(
+            f"{name}={value}"
+            for name, value in self.options
+            if secret_options or not _is_secret(name, value)
+        )
+        user = f"{self.user}@" if self.user else ""
+        return f"{self.scheme}{user}{self.hosts}/{self.path}" + (f"?{query}" if query else "")
+
+    def option(self, name: str) -> str:
+        given = {each.lower(): value for each, value in self.options}
+        return unquote_plus(given.get(name.lower(), ""))
+
+    @property
+    def database(self) -> str:
+        return unquote_plus(self.path) or DEFAULT_DATABASE
+
+    @property
+    def lacks_password(self) -> bool:
+        """Whether it names a user who logs in with a password, and gives none."""
+        uses_password = self.option("authMechanism") in _WITH_PASSWORD
+        return bool(self.user) and uses_password and not self.password
+
+    def scrubbed(self, text: str) -> str:
+        """`text` without the secret options' values, which pymongo quotes if it dislikes them."""
+        for name, value in self.options:
+            if _is_secret(name, value) and value:
+                pieces = re.split("[,:]", unquote_plus(value))
+                for secret in filter(None, (value, unquote_plus(value), *pieces)):
+                    text = text.replace(secret, "…")
+        return text
+
+
+def without_secrets(uri: str) -> str:
+    """A URI that is safe to show and to store. In a malformed one, any part may be the password."""
+    try:
+        return str(Address.parse(uri))
+    except Error:
+        scheme = _SCHEME.match(uri.strip())
+        return f"{scheme[0] if scheme else ''}…"
+
+
+def _is_secret(name: str, value: str) -> bool:
+    if name.lower() == "authmechanismproperties":  # Most are settings, such as SERVICE_NAME.
+        return bool(re.search(r"token(?!_resource)|secret|password", unquote_plus(value), re.I))
+    return bool(_SECRET_OPTION.search(name))
+
+
+def _options(query: str) -> tuple[tuple[str, str], ...]:
+    """pymongo only warns of an unknown option, and a mistyped `tls` would go unencrypted."""
+    options: list[tuple[str, str]] = []
+    for pair in filter(None, re.split("[&;]", query)):
+        name, equals, value = pair.partition("=")
+        if not equals or name.lower() not in URI_OPTIONS_VALIDATOR_MAP:
+            if any(_SECRET_OPTION.search(earlier) for earlier, _ in options) or not equals:
+                raise _malformed(f"an option is unknown, or is not NAME=VALUE; {_ESCAPING}")
+            raise _malformed(f"there is no option named {name}")
+        options.append((name, value))
+    return tuple(options)
+
+
+def _malformed(reason: str) -> Error:
+    return Error(ErrorCode.FailedToParse, f"this is not a valid URI: {reason}")

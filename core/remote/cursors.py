@@ -1,0 +1,107 @@
+"""Open cursors: a server's, and those over rows that are here. Their numbers are mapfold's."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+
+from bson import Int64
+
+from mapfold.core.commands.options import Options
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.link import Link, Seat
+from mapfold.core.values.types import Document, whole
+from mapfold.core.watch import Watch
+
+_DEFAULT_BATCH = 2000
+_KILL_MILLISECONDS = 300  # After that, the cursor's session is killed in the background.
+
+
+@dataclass
+class ServerCursor:
+    link: Link
+    seat: Seat
+    id: Int64
+    namespace: str
+
+    def batch(self, size: int, options: Document, watch: Watch) -> tuple[Document, bool]:
+        """The reply's `cursor`, and whether it is still open."""
+        database, collection = self.namespace.split(".", 1)
+        more = {"getMore": self.id, "collection": collection, "$db": database, **options}
+        sized = more | ({"batchSize": size} if size else {})
+        cursor = self.link.exchange(sized, watch, self.seat)["cursor"]
+        if not cursor["id"]:
+            self.seat.leave()
+        return cursor, bool(cursor["id"])
+
+    def close(self) -> None:
+        database, collection = self.namespace.split(".", 1)
+        kill = {"killCursors": collection, "cursors": [self.id], "$db": database}
+        with suppress(Error):  # The server times it out, if it cannot be reached now.
+            self.link.exchange(kill, Watch().within(_KILL_MILLISECONDS), self.seat)
+            self.seat.leave()
+
+
+@dataclass
+class RowCursor:
+    namespace: str
+    rows: Iterator[Document]
+    ahead: list[Document] = field(default_factory=list)  # Read to learn whether more follow.
+
+    def take(self, size: int) -> list[Document]:
+        rows = self.ahead + list(islice(self.rows, size + 1 - len(self.ahead)))
+        self.ahead = rows[size:]
+        return rows[:size]
+
+    def batch(self, size: int, options: Document, watch: Watch) -> tuple[Document, bool]:
+        if watch.cancelled:
+            self.close()
+        watch.check()
+        rows = self.take(size or _DEFAULT_BATCH)
+        return {"nextBatch": rows, "ns": self.namespace}, bool(self.ahead)
+
+    def close(self) -> None:
+        if isinstance(self.rows, Generator):
+            self.rows.close()
+
+
+class Cursors:
+    """A cursor leaves the table while it is read, since a session serves one thread at a time."""
+
+    def __init__(self) -> None:
+        self._idle: dict[int, ServerCursor | RowCursor] = {}
+
+    def add(self, cursor: ServerCursor | RowCursor) -> Int64:
+        number = secrets.randbits(52) + 1
+        self._idle[number] = cursor
+        return Int64(number)
+
+    def more(self, command: Options, watch: Watch) -> Document:
+        number, size = whole(command.value("getMore")) or 0, command.count("batchSize", 0)
+        if not (cursor := self._idle.pop(number, None)):
+            raise Error(ErrorCode.CursorNotFound, f"the cursor {number} is not open")
+        options = {n: value for n, value in command.fields.items() if n in ("maxTimeMS", "comment")}
+        batch, is_open = cursor.batch(size, options, watch)
+        if is_open:
+            self._idle[number] = cursor
+        return {"cursor": batch | {"id": Int64(number if is_open else 0)}, "ok": 1.0}
+
+    def kill(self, command: Options, watch: Watch) -> Document:
+        reply: Document = {"cursorsKilled": [], "cursorsNotFound": []}
+        for number in command.array("cursors"):
+            if cursor := self._idle.pop(whole(number) or 0, None):
+                cursor.close()
+            reply["cursorsKilled" if cursor else "cursorsNotFound"].append(number)
+        return reply | {"cursorsAlive": [], "cursorsUnknown": [], "ok": 1.0}
+
+    def close_all(self) -> None:
+        """A server's cursors end with their sessions, which the client ends as it closes."""
+        for number in list(self._idle):
+            cursor = self._idle.pop(number, None)
+            if isinstance(cursor, ServerCursor):
+                cursor.seat.leave()
+            elif cursor:
+                cursor.close()

@@ -1,0 +1,195 @@
+"""The `Database` that is a real MongoDB."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from bson import Int64
+
+from mapfold.core.commands.options import ROUTINE_FIELDS, Options
+from mapfold.core.database import Database, canonical_command
+from mapfold.core.effects import MAP_REDUCE, TRANSACTION_FIELDS
+from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
+from mapfold.core.remote import landing, writes
+from mapfold.core.remote.address import Address
+from mapfold.core.remote.cursors import Cursors, RowCursor, ServerCursor
+from mapfold.core.remote.jobs.command import map_reduce
+from mapfold.core.remote.link import Link, Seat
+from mapfold.core.remote.read_only import require_reading
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_NEVER_SENT = ("$undo", "lsid", "$clusterTime")
+_UNDOING = frozenset({"undo", "describeUndo", "forgetUndo"})
+_ADMIN_ONLY = frozenset({"listDatabases", "renameCollection"})  # A workspace takes them anywhere.
+_DROP_MILLISECONDS = 3000
+
+Handler = Callable[[Options, Watch], Document]
+
+
+class RemoteDatabase(Database):
+    """It connects at its first command. A `password` takes the place of the URI's."""
+
+    is_remote = True
+
+    def __init__(self, uri: str, *, password: str | None = None, read_only: bool = False) -> None:
+        address = Address.parse(uri)
+        self.address = replace(address, password=password or address.password)
+        self.default_database = address.database
+        self.is_read_only = read_only
+        self._link = Link(self.address)
+        self._cursors = Cursors()
+        self._hidden: set[Namespace] = set()
+        self._temporary: set[Namespace] = set()
+        self._running: list[Watch] = []
+        self._changed = threading.Condition()
+        self._is_closing = False
+        self._handlers: dict[str, Handler] = {
+            **dict.fromkeys(MAP_REDUCE, lambda job, watch: map_reduce(self, job.fields, watch)),
+            **dict.fromkeys(writes.STATEMENTS, lambda *given: writes.write(self.send, *given)),
+            "getMore": self._cursors.more,
+            "killCursors": self._cursors.kill,
+            "create": self._create,
+            "drop": self._drop,
+            "listCollections": self._list_collections,
+            "publish": self._publish,
+        }
+
+    def __repr__(self) -> str:
+        return f"RemoteDatabase({str(self.address)!r})"
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        fields = self._admitted(canonical_command(command, watch))
+        name = next(iter(fields))
+        with self._tracking(watch or Watch()) as watch:
+            if handler := self._handlers.get(name):
+                return handler(Options(name, fields, fields), watch)
+            return self.send(fields, watch)
+
+    def send(self, command: Document, watch: Watch) -> Document:
+        """One command as it is. A cursor in the reply can be read through `command`."""
+        seat = Seat()
+        reply = self._link.exchange(self._admitted(command), watch, seat)
+        if type(cursor := reply.get("cursor")) is dict and cursor["id"]:
+            opened = ServerCursor(self._link, seat, cursor["id"], cursor["ns"])
+            cursor["id"] = self._cursors.add(opened)
+        else:
+            seat.leave()
+        return reply
+
+    def local_cursor(
+        self, namespace: str, rows: Iterator[Document], batch_size: int = 101
+    ) -> Document:
+        """A reply whose cursor is served from `rows`, without the server."""
+        cursor = RowCursor(namespace, rows)
+        first = cursor.take(batch_size)
+        number = self._cursors.add(cursor) if cursor.ahead else Int64(0)
+        return {"cursor": {"firstBatch": first, "id": number, "ns": namespace}, "ok": 1.0}
+
+    def drop_on_close(self, namespace: Namespace) -> None:
+        self._temporary.add(namespace)
+
+    def close(self) -> None:
+        """Commands that other threads are running are stopped."""
+        with self._changed:
+            if self._is_closing:
+                return
+            self._is_closing = True
+            for watch in self._running:
+                watch.cancel()
+            self._changed.wait_for(lambda: not self._running, _DROP_MILLISECONDS / 1000)
+        self._cursors.close_all()
+        for each in self._hidden | self._temporary:
+            try:
+                drop = {"drop": each.name, "$db": each.database}
+                self._link.exchange(drop, Watch().within(_DROP_MILLISECONDS))
+            except Error as error:
+                if error.code not in (ErrorCode.NamespaceNotFound, ErrorCode.Unauthorized):
+                    break  # The server is out of reach.
+        self._link.close()
+
+    def _admitted(self, command: Document) -> Document:
+        """The command with its `$db`, and without what is not for a server."""
+        fields = {name: value for name, value in command.items() if name not in _NEVER_SENT}
+        name = next(iter(fields), "")
+        if name[:1] in "$":
+            raise unknown_command(fields, self._handlers)
+        if name in _UNDOING:
+            raise unsupported("undo on a server")
+        if fields.keys() & TRANSACTION_FIELDS:
+            raise unsupported("transactions")
+        if self.is_read_only:
+            require_reading(fields)
+        database = "admin" if name in _ADMIN_ONLY else fields.get("$db", self.default_database)
+        if type(database) is not str:
+            raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
+        return fields | {"$db": database}
+
+    @contextmanager
+    def _tracking(self, watch: Watch) -> Iterator[Watch]:
+        with self._changed:
+            if self._is_closing:
+                raise Error(
+                    ErrorCode.FileNotOpen, f"the connection to {self.address.hosts} is closed"
+                )
+            self._running.append(watch)
+        try:
+            yield watch
+        finally:
+            with self._changed:
+                self._running.remove(watch)
+                self._changed.notify_all()
+
+    def _create(self, command: Options, watch: Watch) -> Document:
+        fields = {name: value for name, value in command.fields.items() if name != "hidden"}
+        if command.flag("hidden"):
+            namespace = Namespace(fields["$db"], command.text("create"))
+            if self._exists(namespace, watch):  # It would be dropped on close.
+                raise Error(ErrorCode.NamespaceExists, f"there is already a collection {namespace}")
+            self._hidden.add(namespace)
+        return self.send(fields, watch)
+
+    def _drop(self, command: Options, watch: Watch) -> Document:
+        reply = {"ok": 1.0}
+        try:
+            reply = self.send(command.fields, watch)
+        except Error as error:
+            if error.code != ErrorCode.NamespaceNotFound:  # As servers before 7.0 answer.
+                raise
+        with suppress(Error):  # A server has names that a workspace, and so mapfold, cannot give.
+            namespace = Namespace(command.text("$db"), command.text("drop"))
+            self._hidden.discard(namespace)
+            self._temporary.discard(namespace)
+        return reply
+
+    def _list_collections(self, command: Options, watch: Watch) -> Document:
+        fields = command.fields
+        if hidden := [each.name for each in self._hidden.copy() if each.database == fields["$db"]]:
+            wanted = [command.document("filter", {}), {"name": {"$nin": hidden}}]
+            fields = fields | {"filter": {"$and": wanted}}
+        return self.send(fields, watch)
+
+    def _exists(self, namespace: Namespace, watch: Watch) -> bool:
+        listing = {"listCollections": 1, "filter": {"name": namespace.name}, "nameOnly": True}
+        listing |= {"$db": namespace.database, "$readPreference": {"mode": "primary"}}
+        return bool(self.send(listing, watch)["cursor"]["firstBatch"])
+
+    def _publish(self, command: Options, watch: Watch) -> Document:
+        Options("publish", command.fields, ROUTINE_FIELDS | {"publish", "drop", "onDuplicate"})
+        database = command.text("$db")
+        sources = {Namespace(database, name) for name in command.document("publish")}
+        if strangers := sources - self._hidden:
+            raise Error(ErrorCode.IllegalOperation, f"{strangers.pop()} is not a hidden collection")
+        reply = landing.publish(
+            self.use(database),
+            command,
+            lambda n: self._exists(Namespace(database, n), watch),
+            watch,
+        )
+        self._hidden -= sources
+        return reply

@@ -1,0 +1,159 @@
+"""`publish` on a server: hidden collections land in their targets.
+
+A new or replaced collection lands by a rename, in one step. A server has no such step for adding
+to a collection, so `_id`s are checked first, and an addition that it refuses is taken back.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.commands.options import Options
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.notation import brief
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_BATCH = 2000
+_PRIMARY = {"$readPreference": {"mode": "primary"}, "readConcern": {"level": "local"}}
+
+
+@dataclass
+class _Move:
+    db: Database
+    source: str
+    target: str
+    written: int = 0
+    duplicates: int = 0
+    is_unsure: bool = False  # A write has had no answer.
+
+    def batches(self, watch: Watch, **options: Any) -> Generator[list[Document], None, None]:
+        """The source's documents, always in the same order. A batch has 16 MB at most."""
+        find = {"find": self.source, "batchSize": _BATCH, "hint": {"$natural": 1}, **options}
+        cursor = self.db.command(find | _PRIMARY, watch)["cursor"]
+        try:
+            yield from filter(None, [cursor["firstBatch"]])
+            while cursor["id"]:
+                more = {"getMore": cursor["id"], "collection": self.source, "batchSize": _BATCH}
+                cursor = self.db.command(more, watch)["cursor"]
+                yield from filter(None, [cursor["nextBatch"]])
+        finally:
+            self.db.command({"killCursors": self.source, "cursors": [cursor["id"]]})
+
+    def write(self, command: Document, watch: Watch, *, skipping: bool = False) -> Document:
+        watch.check()
+        self.is_unsure = True
+        reply = self.db.command(command, watch)
+        self.is_unsure = False
+        self.written += reply["n"]
+        for fault in filter(None, [*reply.get("writeErrors", ()), reply.get("writeConcernError")]):
+            if not skipping or fault["code"] != ErrorCode.DuplicateKey:
+                details = {"collection": self.target, "keyValue": fault.get("keyValue", {})}
+                raise Error(fault["code"], fault["errmsg"], details)
+        return reply
+
+
+def publish(
+    db: Database, command: Options, exists: Callable[[str], bool], watch: Watch
+) -> Document:
+    """`db` is a view on the command's database, and `exists` knows its hidden collections too."""
+    names, policy = command.document("publish"), command.text("onDuplicate", "fail")
+    if policy not in _LANDINGS:
+        raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_LANDINGS)}")
+    targets, drop = Options("publish", names, names), command.flag("drop")
+    moves = [_Move(db, name, targets.text(name)) for name in names]
+    additions = [move for move in moves if exists(move.target) and not drop]
+    renames = [move for move in moves if move not in additions]
+    sizes = [_size(move, watch) for move in renames]
+    if policy == "fail":
+        for move in additions:
+            _require_new_ids(move, watch)
+    try:
+        for move in additions:
+            with closing(move.batches(watch)) as batches:
+                for batch in batches:
+                    _LANDINGS[policy](move, batch, watch)
+                    watch.progress("adding", move.written, 0)
+            _copy_indexes(move, watch)
+        watch.check()
+        for move, size in zip(renames, sizes, strict=True):
+            source, target = (f"{db.default_database}.{n}" for n in (move.source, move.target))
+            db.command({"renameCollection": source, "to": target, "dropTarget": drop})
+            move.written = size
+    except Error as error:
+        if policy == "fail" and not watch.cancelled and not any(m.is_unsure for m in additions):
+            for move in additions:
+                _take_back(move)
+        raise _with_remains(error, moves) from None
+    for move in additions:
+        db.command({"drop": move.source})
+    return {"landed": [{"n": m.written, "nDuplicates": m.duplicates} for m in moves], "ok": 1.0}
+
+
+def _size(move: _Move, watch: Watch) -> int:
+    return int(move.db.command({"count": move.source, **_PRIMARY}, watch)["n"])
+
+
+def _with_ids(batch: list[Document]) -> Document:
+    return {"_id": {"$in": [document["_id"] for document in batch]}}
+
+
+def _require_new_ids(move: _Move, watch: Watch) -> None:
+    with closing(move.batches(watch, projection={"_id": 1})) as batches:
+        for batch in batches:
+            find = {"find": move.target, "filter": _with_ids(batch), "projection": {"_id": 1}}
+            reply = move.db.command(find | {"limit": 1, "singleBatch": True} | _PRIMARY, watch)
+            if taken := reply["cursor"]["firstBatch"]:
+                message = f"E11000 duplicate key error: {move.target} has {brief(taken[0])} already"
+                details = {"collection": move.target, "keyValue": taken[0]}
+                raise Error(ErrorCode.DuplicateKey, message, details)
+
+
+def _insert(move: _Move, batch: list[Document], watch: Watch) -> None:
+    move.write({"insert": move.target, "documents": batch}, watch)
+
+
+def _skip(move: _Move, batch: list[Document], watch: Watch) -> None:
+    insert = {"insert": move.target, "documents": batch, "ordered": False}
+    move.duplicates += len(move.write(insert, watch, skipping=True).get("writeErrors", ()))
+
+
+def _replace(move: _Move, batch: list[Document], watch: Watch) -> None:
+    updates = [{"q": {"_id": {"$eq": each["_id"]}}, "u": each, "upsert": True} for each in batch]
+    reply = move.write({"update": move.target, "updates": updates}, watch)
+    move.duplicates += len(batch) - len(reply.get("upserted", ()))
+
+
+_LANDINGS = {"fail": _insert, "skip": _skip, "replace": _replace}
+
+
+def _copy_indexes(move: _Move, watch: Watch) -> None:
+    def specs(name: str) -> list[Document]:
+        return list(move.db.rows(move.db.command({"listIndexes": name, **_PRIMARY}, watch), watch))
+
+    if wanted := [spec for spec in specs(move.source) if spec["name"] != "_id_"]:
+        move.db.command({"createIndexes": move.target, "indexes": wanted}, watch)
+
+
+def _take_back(move: _Move) -> None:
+    """The inserts were ordered, so those that landed are the source's first."""
+    if not move.written:
+        return
+    try:
+        with closing(move.batches(Watch(), projection={"_id": 1}, limit=move.written)) as batches:
+            for batch in batches:
+                delete = {"delete": move.target, "deletes": [{"q": _with_ids(batch), "limit": 0}]}
+                move.written -= move.db.command(delete)["n"]
+    except Error:
+        move.is_unsure = True
+
+
+def _with_remains(error: Error, moves: list[_Move]) -> Error:
+    if not (changed := [move.target for move in moves if move.written or move.is_unsure]):
+        return error
+    message = f"{error.message}; some documents may have landed in {', '.join(changed)}"
+    return Error(error.code, message, {"landedIn": changed})

@@ -1,0 +1,155 @@
+"""Commands in flight. Each has a session, by which Stop kills it on the server and its shards.
+
+pymongo cannot be interrupted, so a command runs on a thread of its own while its caller watches.
+"""
+
+from __future__ import annotations
+
+import threading
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import pymongo
+from bson.errors import BSONError
+from pymongo.client_session import ClientSession
+from pymongo.errors import PyMongoError
+from pymongo.read_preferences import Nearest
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import Address
+from mapfold.core.remote.client import Client, Host, Route, Withdrawn, connect
+from mapfold.core.remote.concerns import preference, with_concerns
+from mapfold.core.remote.replies import RAW, decoded, translated
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_POLL_SECONDS = 0.02
+_KILL_EVERY_SECONDS = 0.1
+_GRACE_SECONDS = 0.6  # How long Stop waits for the server to confirm.
+_CLOSING_SECONDS = 2.0
+_FAILURES = (PyMongoError, BSONError, OSError, ValueError, TypeError)  # All that pymongo raises.
+
+
+@dataclass
+class Seat:
+    """A session on one server. A cursor keeps the one in which it was opened."""
+
+    session: ClientSession | None = None
+    host: Host | None = None
+
+    def leave(self) -> None:
+        if self.session:
+            self.session.end_session()
+
+
+@dataclass(eq=False)
+class _Call:
+    command: Document
+    seat: Seat
+    route: Route
+    session_id: Document = field(default_factory=dict)
+    reply: Future[Document] = field(default_factory=Future)
+    killed: Future[None] = field(default_factory=Future)
+
+
+class Link:
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._client: Client | None = None
+        self._connecting = threading.Lock()
+        self._killings: set[Future[None]] = set()
+
+    def exchange(self, command: Document, watch: Watch, seat: Seat | None = None) -> Document:
+        """`command` has a `$db`. A `seat` is left for the caller to keep, unless this raises."""
+        if (limit := self._address.option("timeoutMS")).isdecimal() and int(limit):
+            watch = watch.within(int(limit))
+        taken = seat or Seat()
+        call = _Call(command, taken, Route(next(iter(command)), taken.host))
+        try:
+            watch.check()
+        except Error:
+            if not taken.session:
+                raise
+            call.reply.set_result({})  # A cursor is open there, and must end.
+            self._abandon(call)
+            raise
+        threading.Thread(target=self._run, args=[call], name="mapfold call", daemon=True).start()
+        try:
+            while not wait([call.reply], _POLL_SECONDS).done:
+                watch.check()
+        except BaseException as stop:
+            self._abandon(call)
+            if isinstance(stop, Error) and _has_landed(call):
+                return call.reply.result()
+            raise
+        if failure := call.reply.exception():
+            if isinstance(failure, Error) and failure.code == ErrorCode.SocketException:
+                self._abandon(call)  # The server may be at work still.
+            else:
+                taken.leave()
+            raise failure
+        taken.host = call.route.host
+        if not seat:
+            taken.leave()
+        return call.reply.result()
+
+    def close(self) -> None:
+        wait(self._killings.copy(), _CLOSING_SECONDS)
+        if self._client:
+            with pymongo.timeout(_GRACE_SECONDS):  # It says goodbye to a server that may be gone.
+                self._client.close()
+
+    def _run(self, call: _Call) -> None:
+        try:
+            with call.route:
+                call.reply.set_result(self._ask(call))
+        except _FAILURES as error:
+            call.reply.set_exception(translated(error, self._address, was_sent=call.route.was_sent))
+        except (Exception, Withdrawn) as error:  # noqa: BLE001 The caller's thread raises it.
+            call.reply.set_exception(error)
+
+    def _ask(self, call: _Call) -> Document:
+        with self._connecting:
+            client = self._client = self._client or connect(self._address)
+        seat = call.seat
+        seat.session = seat.session or client.start_session(causal_consistency=False)
+        call.session_id = dict(seat.session.session_id)
+        command = with_concerns(client, call.command)
+        mode = Nearest() if seat.host else preference(client, command)
+        command.pop("$readPreference", None)
+        database = client[command.pop("$db")]
+        return decoded(
+            database.command(command, read_preference=mode, codec_options=RAW, session=seat.session)
+        )
+
+    def _abandon(self, call: _Call) -> None:
+        if call.route.withdraw() and not call.seat.host:
+            call.reply.add_done_callback(lambda _: call.seat.leave())
+            return
+        self._killings.add(call.killed)
+        threading.Thread(target=self._kill, args=[call], name="mapfold kill", daemon=True).start()
+        wait([call.killed], _GRACE_SECONDS)
+
+    def _kill(self, call: _Call) -> None:
+        """A kill may overtake its command, so it is repeated until once after the reply."""
+        assert self._client
+        assert call.seat.session
+        kill = {"killSessions": [call.session_id or call.seat.session.session_id]}
+        is_over = False
+        while not is_over:
+            is_over = call.reply.done()
+            with suppress(PyMongoError), Route("", call.route.host):
+                self._client.admin.command(dict(kill), read_preference=Nearest())
+            wait([call.reply], _KILL_EVERY_SECONDS)
+        call.seat.leave()  # Only now may another command have this session.
+        self._killings.discard(call.killed)
+        call.killed.set_result(None)
+
+
+def _has_landed(call: _Call) -> bool:
+    """Whether Stop came too late, so that reporting it would hide a finished write."""
+    if not call.reply.done() or call.reply.exception():
+        return False
+    reply = call.reply.result()
+    return not reply.get("cursor", {}).get("id") and "writeErrors" not in reply

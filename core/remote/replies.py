@@ -1,0 +1,95 @@
+"""What pymongo returns and raises, in the forms that a workspace would give."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import bson
+from bson import DBRef
+from bson.codec_options import CodecOptions, DatetimeConversion, TypeDecoder, TypeRegistry
+from bson.errors import BSONError
+from bson.raw_bson import RawBSONDocument
+from pymongo import errors
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import Address
+from mapfold.core.values.types import Document
+
+
+class _PlainReferences(TypeDecoder):
+    bson_type = DBRef
+
+    def transform_bson(self, value: DBRef) -> Document:
+        return dict(value.as_doc())
+
+
+_DATES = DatetimeConversion.DATETIME_AUTO
+# pymongo applies no type decoder to a command's reply, so it hands over the bytes.
+RAW = CodecOptions(
+    RawBSONDocument, datetime_conversion=_DATES, unicode_decode_error_handler="replace"
+)
+_DATA: CodecOptions[Document] = CodecOptions(
+    datetime_conversion=_DATES, type_registry=TypeRegistry([_PlainReferences()])
+)
+# A server cuts long values in its messages, even in the middle of a character.
+_MESSAGES = _DATA.with_options(unicode_decode_error_handler="replace")
+
+_NOISE = (
+    *("$clusterTime", "operationTime", "$configTime", "$topologyTime", "$gleStats"),
+    *("$configServerState", "lastCommittedOpTime", "electionId", "opTime"),
+)
+_ASIDES = re.compile(r", Timeout: .*| \(configured timeouts:[^)]*\)| \(_ssl\.c:\d+\)", re.DOTALL)
+_LOGIN_REFUSED = re.compile(r"authentication failed|bad auth", re.IGNORECASE)
+# The first pattern that matches pymongo's text gives the code and the reason.
+_UNREACHABLE = (
+    (r"SSL|TLS|certificate", ErrorCode.SSLHandshakeFailed, "TLS failed ({said})"),
+    (r"Errno -\d|getaddrinfo|nodename", ErrorCode.HostNotFound, "the host's name is not known"),
+    (r"refused", ErrorCode.HostUnreachable, "nothing is listening on that port"),
+    (
+        r"connection closed|reset by peer",
+        ErrorCode.HostUnreachable,
+        "it hung up; it may need tls=true, or a client certificate",
+    ),
+    (r"timed out|No servers found yet", ErrorCode.HostUnreachable, "it does not answer"),
+    (r"", ErrorCode.HostUnreachable, "{said}"),
+)
+
+
+def decoded(reply: Mapping[str, Any]) -> Document:
+    if isinstance(reply, RawBSONDocument):
+        codec = _MESSAGES if "writeErrors" in reply or "errmsg" in reply else _DATA
+        reply = bson.decode(reply.raw, codec)
+    return {name: value for name, value in reply.items() if name not in _NOISE}
+
+
+def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
+    if isinstance(error, errors.OperationFailure | errors.NotPrimaryError):
+        return _refusal(error, address)
+    said = address.scrubbed(_ASIDES.sub("", str(error)))
+    if isinstance(error, errors.DocumentTooLarge):
+        return Error(ErrorCode.BSONObjectTooLarge, "a command may take 16 MB at most")
+    if isinstance(error, errors.ConnectionFailure) and was_sent:
+        message = f"the connection to {address.hosts} was lost before the server answered"
+        return Error(ErrorCode.SocketException, message)
+    if isinstance(error, errors.ConnectionFailure):
+        code, reason = next(row[1:] for row in _UNREACHABLE if re.search(row[0], said))
+        return Error(code, f"cannot reach {address.hosts}: {reason.format(said=said)}")
+    if isinstance(error, BSONError):
+        return Error(ErrorCode.BadValue, f"this is not valid BSON: {said}")
+    if was_sent:
+        return Error(ErrorCode.ProtocolError, f"cannot read the reply of {address.hosts}: {said}")
+    code = ErrorCode.HostNotFound if re.search("DNS|resolution", said) else ErrorCode.InvalidOptions
+    return Error(code, f"cannot connect to {address.hosts}: {said}")
+
+
+def _refusal(error: errors.OperationFailure | errors.NotPrimaryError, address: Address) -> Error:
+    details = decoded(error.details) if isinstance(error.details, Mapping) else {}
+    code, message = details.get("code", ErrorCode.UnknownError), details.get("errmsg", str(error))
+    # Atlas refuses a login with its catch-all code.
+    if code == ErrorCode.AuthenticationFailed or (code == 8000 and _LOGIN_REFUSED.search(message)):
+        advice = "check the user's name, the password and authSource"
+        return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
+    said = ("ok", "code", "codeName", "errmsg")
+    return Error(code, message, {name: details[name] for name in details if name not in said})
