@@ -1,4 +1,4 @@
-"""What a workspace holds beside its databases: saved jobs, past runs and console inputs."""
+"""What a workspace holds beside its databases: saved jobs, connections and history."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from itertools import groupby
 from typing import Any, Self
 
 from mapfold.core.commands.local import LocalDatabase
+from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.store.models import CollectionRow, InputRow, JobRow, RunRow
+from mapfold.core.store.models import CollectionRow, ConnectionRow, InputRow, JobRow, RunRow
 
 _LISTED_RUNS = 500
 _KEPT_INPUTS = 1000
@@ -76,6 +77,30 @@ class Workspace:
     def delete_job(self, name: str) -> None:
         with self._file.writing():
             self._file.delete(JobRow, JobRow.name == name)
+
+    def connections(self) -> dict[str, Connection]:
+        """The saved connections, by name."""
+        with self._file.reading():
+            rows = list(self._file.run(ConnectionRow.select().dicts()))
+        rows.sort(key=lambda row: row["name"].casefold())
+        return {row["name"]: Connection(**row) for row in rows}
+
+    def save_connection(self, connection: Connection, replacing: str | None = None) -> None:
+        """Add a connection, or put it in place of the one named `replacing`."""
+        name = connection.name
+        if not name.strip():
+            raise Error(ErrorCode.BadValue, "a connection needs a name")
+        with self._file.writing():
+            if replacing is not None:
+                self._file.delete(ConnectionRow, ConnectionRow.name == replacing)
+            if self._file.run(ConnectionRow.select().where(ConnectionRow.name == name)):
+                message = f"there is already a connection named {name}"
+                raise Error(ErrorCode.NamespaceExists, message)
+            self._file.run(ConnectionRow.insert(**dataclasses.asdict(connection)))
+
+    def delete_connection(self, name: str) -> None:
+        with self._file.writing():
+            self._file.delete(ConnectionRow, ConnectionRow.name == name)
 
     def history(self) -> list[Run]:
         """The latest runs, newest first."""

@@ -97,4 +97,16 @@ class InputRow(Model):
         table_name = "console_input"
 
 
-MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow, RunRow, InputRow)
+class ConnectionRow(Model):
+    """A server that the window connects to. Its password is never in the workspace."""
+
+    name = TextField(primary_key=True)
+    uri = TextField()
+    colour = TextField()
+    is_writable = BooleanField()
+
+    class Meta:
+        table_name = "connection"
+
+
+MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow, RunRow, InputRow, ConnectionRow)
