@@ -5,26 +5,22 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from mapfold.core.errors import Error, ErrorCode
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
+    from mapfold.core.remote.address import Address
+
 _SERVICE = "mapfold"
-_SCHEME = re.compile(r"mongodb(\+srv)?://")
-_HOST = r"(?:\[[^\]@/?]+\]|[^\s:,@/?\[\]]+)(?::\d+)?"
-_PLACE = re.compile(rf"{_HOST}(?:,{_HOST})*(?:/[^@/?]*)?")
+_LOGIN = re.compile(r"(\s*mongodb(?:\+srv)?://)([^:]*)(?::(.*))?(@[^@]*)", re.DOTALL)
 _ESCAPED = re.compile(r"(?:[^%@:/?]|%[0-9a-fA-F]{2})*")
-_SECRET_OPTION = re.compile(r"pass|pwd|secret|token", re.IGNORECASE)
-_PLAIN_PROPERTY = re.compile(
-    r"(SERVICE_(NAME|HOST|REALM)|CANONICALIZE_HOST_NAME|ENVIRONMENT|TOKEN_RESOURCE):"
-)
-_WITHOUT_PASSWORD = {"MONGODB-X509", "MONGODB-OIDC", "GSSAPI"}
+_OPTION = re.compile(r"\?\w+=")
 _MAX_URI_LENGTH = 8000
 
 
@@ -36,14 +32,12 @@ class Connection:
     is_writable: bool = False
 
     def __post_init__(self) -> None:
-        if ":" in _parts(self.uri).credentials:
+        if _address(self.uri).password:
             raise Error(ErrorCode.BadValue, "a saved connection's URI cannot hold a password")
 
     @property
     def needs_password(self) -> bool:
-        parts = _parts(self.uri)
-        mechanism = dict(_options(parts.query)).get("authmechanism")
-        return bool(parts.credentials) and mechanism not in _WITHOUT_PASSWORD
+        return _address(self.uri).lacks_password
 
 
 def split_secrets(typed_uri: str) -> tuple[str, str | None]:
@@ -52,15 +46,15 @@ def split_secrets(typed_uri: str) -> tuple[str, str | None]:
     A password that is not properly percent-escaped is taken as typed. Raises `Error` for what is
     no MongoDB URI, and for a secret among the options, which would have nowhere to be kept.
     """
-    parts = _parts(typed_uri.strip())
-    user, _, password = parts.credentials.partition(":")
-    if parts.credentials and not user:
-        raise Error(ErrorCode.FailedToParse, "the URI has a password but no user name")
-    login = f"{quote(user, safe='%+')}@" if user else ""
-    if _ESCAPED.fullmatch(password):
-        with suppress(UnicodeDecodeError):
-            password = unquote(password, errors="strict")
-    return f"{parts.scheme}{login}{parts.place}{parts.query}", password or None
+    if len(typed_uri) > _MAX_URI_LENGTH:
+        raise Error(ErrorCode.FailedToParse, f"a URI has at most {_MAX_URI_LENGTH:,} characters")
+    login = _LOGIN.fullmatch(typed_uri)
+    # An @ in an option's value must not make a host of what follows it.
+    if login and not _OPTION.search(typed_uri.rpartition("@")[0]):
+        scheme, user, password, rest = login.groups("")
+        typed_uri = f"{scheme}{_escaped(user)}:{_escaped(password)}{rest}"
+    address = _address(typed_uri)
+    return str(address), address.password
 
 
 class Passwords:
@@ -121,58 +115,23 @@ def _keyring() -> KeyringBackend:
 def _entry(connection: Connection) -> str:
     # Options such as tls, authMechanism and proxyHost decide where a password goes, and how
     # safely, as much as the hosts do. So a URI that differs at all gets another entry.
-    digest = hashlib.sha256(connection.uri.encode(errors="surrogatepass")).hexdigest()
-    return f"{connection.uri.partition('?')[0][:200]} {digest}"
+    uri = str(_address(connection.uri))
+    digest = hashlib.sha256(uri.encode(errors="surrogatepass")).hexdigest()
+    return f"{uri.partition('?')[0][:200]} {digest}"
 
 
-@dataclass(frozen=True)
-class _Parts:
-    scheme: str
-    credentials: str
-    place: str
-    query: str
+def _escaped(text: str) -> str:
+    return text if _ESCAPED.fullmatch(text) else quote(text, safe="", errors="replace")
 
 
-def _parts(uri: str) -> _Parts:
-    """Errors never quote the URI: in a malformed one, any part may be the password."""
-    scheme = _SCHEME.match(uri)
-    if not scheme:
-        raise Error(ErrorCode.FailedToParse, "a URI starts with mongodb:// or mongodb+srv://")
-    if len(uri) > _MAX_URI_LENGTH:
-        raise Error(ErrorCode.FailedToParse, f"a URI has at most {_MAX_URI_LENGTH:,} characters")
-    rest = uri[scheme.end() :]
-    for end in re.finditer(r"\?|\Z", rest):
-        credentials, _, place = rest[: end.start()].rpartition("@")
-        query = rest[end.start() :]
-        if _PLACE.fullmatch(place) and ("@" not in query or _starts_with_an_option(query)):
-            _refuse_secret_options(query)
-            return _Parts(scheme[0], credentials, place, query)
-    message = "the URI names no host; it should look like mongodb://user@host:27017/database"
-    raise Error(ErrorCode.FailedToParse, message)
+def _address(uri: str) -> Address:
+    from mapfold.core.remote.address import Address  # It loads pymongo.
 
-
-def _starts_with_an_option(query: str) -> bool:
-    """Tells an @ in an option's value from the one that ends a password with a ? in it."""
-    from pymongo.common import URI_OPTIONS_VALIDATOR_MAP
-
-    return next(_options(query))[0] in URI_OPTIONS_VALIDATOR_MAP
-
-
-def _options(query: str) -> Iterator[tuple[str, str]]:
-    for option in re.split("[&;?]", query[1:]):
-        name, _, value = option.partition("=")
-        yield unquote(name).lower(), unquote(value)
-
-
-def _refuse_secret_options(query: str) -> None:
-    for name, value in _options(query):
-        if name == "authmechanismproperties":
-            is_secret = not all(_PLAIN_PROPERTY.match(each) for each in value.split(","))
-        else:
-            is_secret = bool(_SECRET_OPTION.search(name))
-        if is_secret:
-            raise Error(
-                ErrorCode.BadValue,
-                "a saved connection cannot hold a secret among its options, such as "
-                "tlsCertificateKeyFilePassword or AWS_SESSION_TOKEN; take it out of the URI",
-            )
+    address = Address.parse(uri)
+    if address.uri(secret_options=True) != str(address):
+        raise Error(
+            ErrorCode.BadValue,
+            "a saved connection cannot hold a secret among its options, such as "
+            "tlsCertificateKeyFilePassword or AWS_SESSION_TOKEN; take it out of the URI",
+        )
+    return address
