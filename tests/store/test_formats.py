@@ -1,0 +1,75 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from mapfold.core.store.file import FORMAT_VERSION
+from mapfold.core.workspace import Workspace
+from tests.store.formats import make
+from tests.strategies import as_bson
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def saved(request, tmp_path):
+    with Workspace(shutil.copy(make.FOLDER / f"{request.param}.mapfold", tmp_path)) as workspace:
+        yield workspace
+
+
+def read(db, command):
+    return list(db.rows(db.command(command)))
+
+
+def test_every_document_is_found_by_scan_and_by_id(saved):
+    listed = {
+        (database["name"], collection["name"])
+        for database in saved.database.command({"listDatabases": 1})["databases"]
+        for collection in read(saved.database, {"listCollections": 1, "$db": database["name"]})
+    }
+    assert listed == set(make.COLLECTIONS)
+    for (database, name), documents in make.COLLECTIONS.items():
+        db = saved.database.use(database)
+        assert as_bson(read(db, {"find": name})) == as_bson(documents)
+        for document in documents:
+            found = read(db, {"find": name, "filter": {"_id": document["_id"]}})
+            assert as_bson(found) == as_bson([document])
+
+
+def test_indexes_still_find_and_refuse(saved):
+    shop = saved.database.use("shop")
+    assert read(shop, {"listIndexes": "orders"})[1:] == [{"v": 2} | i for i in make.INDEXES]
+    for index, query, ids in [
+        ("unique", {"number": "B"}, [2]),
+        ("compound", {"region": "N"}, [3, 1]),
+        ("multikey", {"items.sku": {"$gte": 1}}, [1]),
+        ("sparse", {"coupon": "X"}, [2]),
+        ("partial", {"total": {"$gt": 15}}, [2, 3]),
+    ]:
+        found = read(shop, {"find": "orders", "filter": query, "hint": index})
+        assert [each["_id"] for each in found] == ids
+    reply = shop.command({"insert": "orders", "documents": [{"number": "D"}, {"number": "A"}]})
+    assert (reply["n"], reply["writeErrors"][0]["code"]) == (1, 11000)
+
+
+def test_jobs_history_and_connections_are_whole(saved):
+    assert saved.jobs() == make.JOBS
+    assert saved.history() == make.RUNS[::-1]
+    assert saved.runs_into("archive.totals") == make.RUNS[1:]
+    assert saved.inputs() == make.INPUTS
+    assert saved.connections() == {"Shop": make.CONNECTION}
+    job = replace(saved.jobs()["Totals"], out_mode="inline")
+    rows = [{"_id": "N", "value": 81}, {"_id": "S", "value": 42}]
+    assert read(saved.database, job.command()) == rows
+
+
+def layout(path):
+    with closing(sqlite3.connect(path)) as file:
+        marks = file.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchall()
+        return marks, dict(file.execute("SELECT name, sql FROM sqlite_master"))
+
+
+def test_the_tables_change_only_with_the_format_version(tmp_path):
+    make.make(tmp_path / "new.mapfold")
+    kept = shutil.copy(make.FOLDER / f"{FORMAT_VERSION}.mapfold", tmp_path)
+    assert layout(tmp_path / "new.mapfold") == layout(kept)
