@@ -1,0 +1,161 @@
+"""A collection, a query's matches or a random sample, from one `Database` into another."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import bson
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.transfer.options import ImportOptions, OnDuplicate
+from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.staging import Staging, publish
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_BATCH_DOCUMENTS = 2000
+_BATCH_BYTES = 2 << 20
+_NAMED_FUNCTIONS = 5
+
+
+@dataclass(frozen=True)
+class CopyReport:
+    """`notes` tell of everything that was left out."""
+
+    count: int
+    notes: tuple[str, ...] = ()
+
+
+class _Origin(Source):
+    """The collection, in the place that a file has in an import's errors and notes."""
+
+    def __init__(self, name: str, options: ImportOptions, watch: Watch) -> None:
+        super().__init__(Path(), options, watch)
+        self.name = name
+
+    def error(
+        self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
+    ) -> Error:
+        place = self.name if line is None else f"{self.name}, document {line:,}"
+        return Error(code, f"{place}: {reason}")
+
+
+def copy_collection(
+    source: Database,
+    name: str,
+    target: Database,
+    new_name: str,
+    *,
+    query: Document | None = None,
+    sample: int = 0,
+    indexes: bool = True,
+    drop: bool = False,
+    on_duplicate: OnDuplicate = "fail",
+    watch: Watch | None = None,
+) -> CopyReport:
+    """Add the documents to `new_name`, or with `drop` put them in its place.
+
+    `sample` draws so many from those that match `query`; 0 takes them all.
+    """
+    query, watch = query or {}, watch or Watch()
+    origin = _Origin(name, ImportOptions(on_duplicate=on_duplicate), watch)
+    if type(sample) is not int or sample < 0:
+        raise Error(ErrorCode.BadValue, "a sample's size is a whole number, or 0 for everything")
+    Namespace(target.default_database, new_name)  # Refuses a bad name before the long part.
+    if not (listed := listing(source, name, watch)):
+        message = f"there is no collection {name} in {source.default_database}"
+        raise Error(ErrorCode.NamespaceNotFound, message)
+    is_view = listed.get("type") == "view"
+    if listed.get("options") and not is_view:
+        origin.note(f"left out the collection's options: {', '.join(listed['options'])}")
+    if sample or source.is_remote:
+        _note_stored_functions(source, origin, watch)
+    specs = _indexes(source, name, watch) if indexes and not is_view else []
+    # Counting a query's matches would take as long as finding them.
+    total = sample if query or is_view else _size(source, name, sample, watch)
+
+    with Staging(target, "skip" if sample else on_duplicate, watch) as staging:
+        watch.progress("copying", 0, total)
+        with closing(_batches(source, _reading(name, query, sample), watch)) as batches:
+            for batch in batches:
+                staging.add(origin, batch)
+                done = batch[-1].line
+                watch.progress("copying", done, total and max(done, total))
+        if sample and staging.duplicates:
+            origin.note(f"the sample is {staging.duplicates:,} short: it drew documents twice")
+            staging.duplicates = 0
+        staging.policy = on_duplicate
+        if specs and not drop and listing(target, new_name, watch):
+            # A unique or expiring index could refuse or delete what the collection already holds.
+            own = [spec["key"] for spec in _indexes(target, new_name, watch)]
+            if lacking := [spec["name"] for spec in specs if spec["key"] not in own]:
+                origin.note(f"{new_name} keeps its own indexes, without {', '.join(lacking)}")
+        else:
+            _build(staging, origin, specs)
+        [count] = publish({new_name: staging}, drop=drop)
+    return CopyReport(count, (*origin.notes, *staging.notes))
+
+
+def listing(db: Database, name: str, watch: Watch) -> Document | None:
+    """What `listCollections` says of a collection, if there is one."""
+    reply = db.command({"listCollections": 1, "filter": {"name": name}}, watch)
+    return next(iter(list(db.rows(reply, watch))), None)
+
+
+def _size(db: Database, name: str, sample: int, watch: Watch) -> int:
+    size = int(db.command({"count": name}, watch)["n"])
+    return min(size, sample or size)
+
+
+def _reading(name: str, query: Document, sample: int) -> Document:
+    if not sample:
+        return {"find": name, "filter": query}
+    pipeline = [*([{"$match": query}] if query else []), {"$sample": {"size": sample}}]
+    return {"aggregate": name, "pipeline": pipeline, "cursor": {}, "allowDiskUse": True}
+
+
+def _batches(db: Database, command: Document, watch: Watch) -> Generator[list[Record], None, None]:
+    batch: list[Record] = []
+    size = 0
+    with closing(db.rows(db.command(command, watch), watch)) as documents:
+        for number, document in enumerate(documents, 1):
+            batch.append(Record(number, len(bson.encode(document)), document))
+            size += batch[-1].size
+            if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _indexes(db: Database, name: str, watch: Watch) -> list[Document]:
+    specs = db.rows(db.command({"listIndexes": name}, watch), watch)
+    return [spec for spec in specs if spec["name"] != "_id_" and not spec.get("clustered")]
+
+
+def _build(staging: Staging, origin: _Origin, specs: list[Document]) -> None:
+    for done, spec in enumerate(specs):
+        staging.watch.progress("indexing", done, len(specs))
+        staging.index(origin, spec)
+    if staging.db.is_remote:
+        for spec in _indexes(staging.db, staging.name, staging.watch):
+            if "expireAfterSeconds" in spec:
+                origin.note(f"the index {spec['name']} makes the server delete expired documents")
+
+
+def _note_stored_functions(db: Database, origin: _Origin, watch: Watch) -> None:
+    find = {"find": "system.js", "projection": {"_id": 1}, "limit": _NAMED_FUNCTIONS + 1}
+    try:
+        names = [str(each["_id"]) for each in db.rows(db.command(find, watch), watch)]
+    except Error as error:
+        if error.code != ErrorCode.Unauthorized:
+            raise
+        return
+    if names and origin.name != "system.js":
+        shown = ", ".join(names[:_NAMED_FUNCTIONS]) + (", …" if names[_NAMED_FUNCTIONS:] else "")
+        origin.note(f"left out the functions in system.js ({shown}), which a job may call")
