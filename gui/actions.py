@@ -41,6 +41,7 @@ class Action(Enum):
     EXPORT_JSONL = Look("Export as JSON &Lines…")
     EXPORT_BSON = Look("Export as &BSON…")
     EXPORT_SELECTION = Look("Export selected &rows…", keys=("Ctrl+Shift+E",))
+    NEW_CONNECTION = Look("N&ew connection…", "database-plus-outline", short="Connect to a server")
     SERVE = Look("Ser&ve this workspace", "lan-connect", short="Serve")
     CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
     QUIT = Look("&Quit", keys=("Ctrl+Q",))
@@ -75,6 +76,7 @@ class Action(Enum):
     NEW_COLLECTION = Look("New &collection…", "table-plus")
     RENAME_COLLECTION = Look("&Rename collection…", "pencil-outline")
     DUPLICATE_COLLECTION = Look("D&uplicate collection…", "content-duplicate")
+    COPY_TO = Look("Cop&y to…", "database-arrow-right-outline")
     INSERT_DOCUMENT = Look("&Insert a document…", "plus", ("Ins",))
     EDIT_DOCUMENT = Look("&Edit document…", "pencil-outline", ("Ctrl+Shift+D",))
     CLONE_DOCUMENT = Look("&Clone document…", "content-duplicate")
@@ -117,13 +119,13 @@ _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
 COLLECTION_MENU: Menu = (
     *(A.NEW_JOB, A.BUILD_JOB, None, *EXPORTS, None),
-    *(A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.DROP_COLLECTION),
+    *(A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION),
 )
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
 JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
 _MENUS: dict[str, Menu] = {
     "&File": (
-        *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.SERVE, None),
+        *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.NEW_CONNECTION, A.SERVE, None),
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),

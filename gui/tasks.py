@@ -130,12 +130,14 @@ class Tasks(QObject):
             task.begin()
         return task
 
+    def abandon(self) -> None:
+        for task in self.findChildren(Task):
+            task.abandon()
+
     def close(self) -> None:
         """Cancel everything and wait. Work that ignores its watch, such as a save, completes."""
         self._closed = True
-        tasks = self.findChildren(Task)
-        for task in tasks:
-            task.abandon()
-        for task in tasks:
+        self.abandon()
+        for task in self.findChildren(Task):
             task.begin()
             task.wait()

@@ -12,6 +12,7 @@ from mapfold.core.values.literal import parse_document
 from mapfold.core.values.types import Document
 
 OutMode = Literal["inline", "replace", "merge", "reduce", "temporary"]
+RunOn = Literal["server", "client"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Job:
 
     `options` holds the command's other fields, such as `maxTimeMS`. An empty `database` is the
     caller's current one, and an empty `out_database` is the input's.
+
+    `connection` names the window's connection that holds the input, and is no part of the command
+    or the script. With `run_on` "client", mapfold's engine runs the job on a server's documents.
     """
 
     collection: str = ""
@@ -35,6 +39,8 @@ class Job:
     out_database: str = ""
     options: str = ""
     database: str = ""
+    connection: str = ""
+    run_on: RunOn = "server"
 
     def command(self) -> Document:
         """The `mapReduce` command. A part that cannot be read is the error's `stage`."""
@@ -45,6 +51,7 @@ class Job:
             "limit": self.limit,
             "scope": self.document("scope"),
             "out": self.out(),
+            "runOn": self.run_on == "client" and self.run_on,
             "$db": self.database,
         }
         return {

@@ -184,6 +184,8 @@ def _take_settings(command: Document, written: Outline) -> dict[str, Any]:
     if (limit := whole(command.get("limit"))) is not None and limit >= 0:
         settings["limit"] = limit
         del command["limit"]
+    if command.get("runOn") == "client":
+        settings["run_on"] = command.pop("runOn")
     if out := _out(command.get("out")):
         del command["out"]
     return settings | (out or {"out_mode": "temporary"})

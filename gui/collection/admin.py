@@ -42,8 +42,7 @@ def collection_offers(
 def _ask_name(
     widget: QWidget, catalog: Catalog, verb: str, proposal: Namespace, make: _Making, open: Open
 ) -> None:
-    taken = {each.collection for each in catalog.collections if each.database == proposal.database}
-    taken.update(catalog.promised if proposal.is_default else ())
+    taken = catalog.sizes_beside(proposal)
 
     def named(name: str) -> None:
         def work(database: Database, watch: Watch) -> None:

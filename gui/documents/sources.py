@@ -19,15 +19,26 @@ Documents = Generator[Document, None, None]
 
 @dataclass(frozen=True)
 class Namespace:
+    """`connection` names a server's connection, and is empty for the workspace."""
+
     database: str
     collection: str
+    connection: str = ""
 
     @property
     def is_default(self) -> bool:
         return self.database == DEFAULT_DATABASE
 
+    def beside(self, collection: str) -> Namespace:
+        """Another collection of the same database."""
+        return Namespace(self.database, collection, self.connection)
+
+    def is_beside(self, other: Namespace) -> bool:
+        return (self.connection, self.database) == (other.connection, other.database)
+
     def __str__(self) -> str:
-        return self.collection if self.is_default else f"{self.database}.{self.collection}"
+        name = self.collection if self.is_default else f"{self.database}.{self.collection}"
+        return f"{self.connection}: {name}" if self.connection else name
 
 
 @dataclass(frozen=True)

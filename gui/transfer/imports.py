@@ -164,9 +164,9 @@ class Imports(QObject):
     ) -> Task:
         def release() -> None:
             for name in names:
-                self._catalog.promised.remove(name)
+                self._catalog.promised.remove(Namespace(DEFAULT_DATABASE, name))
 
-        self._catalog.promised += names
+        self._catalog.promised += [Namespace(DEFAULT_DATABASE, name) for name in names]
         caption = f"Importing {path.name}…"
         task = self._queue.add(
             caption,

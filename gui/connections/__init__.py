@@ -1,0 +1,1 @@
+"""Connections to MongoDB servers: their state, their dialogs and the marks that they leave."""
