@@ -67,12 +67,16 @@ class Database(ABC):
 
 def canonical_command(command: Mapping[str, Any], watch: Watch | None) -> Document:
     """A private copy of what was passed to `command`, with one Python form for each type."""
-    if not isinstance(command, Mapping) or not isinstance(watch, Watch | None):
-        raise Error(ErrorCode.TypeMismatch, "a command is one document, as in {'count': 'orders'}")
+    _require_command(command, watch)
     # An insert's documents are many, and are converted as they are stored.
     bulk = {"documents": command["documents"]} if "documents" in command else {}
     fields: Document = canonical({**command, **dict.fromkeys(bulk)})
     return fields | bulk
+
+
+def _require_command(command: object, watch: object) -> None:
+    if not isinstance(command, Mapping) or not isinstance(watch, Watch | None):
+        raise Error(ErrorCode.TypeMismatch, "a command is one document, as in {'count': 'orders'}")
 
 
 class _View(Database):
@@ -83,6 +87,7 @@ class _View(Database):
         self.default_database = defaults.get("$db", parent.default_database)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        _require_command(command, watch)
         added = {name: value for name, value in self._defaults.items() if name not in command}
         return self._parent.command({**command, **added}, watch)
 

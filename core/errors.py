@@ -84,7 +84,7 @@ class Error(Exception):
         """The document with which a server would answer."""
         # JavaScript can put anything in a message, half a surrogate pair included.
         text = self.message[:10_000].encode(errors="replace").decode()
-        name = _CODE_NAMES.get(self.code, f"Location{self.code}")
+        name = self.details.get("codeName") or _CODE_NAMES.get(self.code, f"Location{self.code}")
         return {"ok": 0.0, "errmsg": text, "code": self.code, "codeName": name}
 
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import re
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, OnDuplicate
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_URI = re.compile(r"mongodb(\+srv)?://")
 _FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "bson")
 _TYPES = {name.lower(): name for name in get_args(ColumnType)}
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     """`command` is None where the window is wanted."""
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="mapfold",
         usage="mapfold [WORKSPACE]\n       mapfold COMMAND DB ...",
         description="MongoDB-style map/reduce without a server. With no command, opens the window.",
@@ -27,12 +29,15 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     for name, (summary, declare) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
-        command.add_argument("workspace", metavar="DB", help="the workspace file")
-        if name != "serve":  # Each client chooses its own database.
-            command.add_argument("--db", metavar="NAME", help="the database in it (default: test)")
+        _declare_database(command, is_served=name == "serve")
         declare(command)
         if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
-            return command.parse_intermixed_args(arguments[1:], argparse.Namespace(command=name))
+            parsed = command.parse_intermixed_args(arguments[1:], argparse.Namespace(command=name))
+            if any(_URI.match(each) and each != parsed.workspace for each in arguments):
+                command.error("a URI can only be DB, which comes first")
+            return parsed
+    if arguments and "://" in arguments[0]:
+        parser.error("the window opens a workspace file; add a server there, under Connections")
     if len(arguments) == 1 and _is_workspace(arguments[0]):
         return argparse.Namespace(command=None, workspace=Path(arguments[0]))
     return parser.parse_args(arguments, argparse.Namespace(workspace=None))
@@ -42,6 +47,15 @@ def _is_workspace(argument: str) -> bool:
     """A bare word is more likely a mistyped command than the name of a new workspace."""
     path = Path(argument)
     return argument[:1] != "-" and (bool(path.suffix) or path.name != argument or path.is_file())
+
+
+def _declare_database(command: argparse.ArgumentParser, *, is_served: bool) -> None:
+    add = command.add_argument
+    if is_served:  # Each client chooses its own database.
+        add("workspace", metavar="WORKSPACE", help="the workspace file")
+    else:
+        add("workspace", metavar="DB", help="a workspace file, or a server's mongodb:// URI")
+        add("--db", metavar="NAME", help="the database in it (default: the URI's, or test)")
 
 
 def _declare_import(command: argparse.ArgumentParser) -> None:
@@ -93,6 +107,9 @@ def _declare_export(command: argparse.ArgumentParser) -> None:
 def _declare_run(command: argparse.ArgumentParser) -> None:
     _declare_job(command)
     _declare_output(command)
+    command.add_argument(
+        "--here", action="store_true", help="stream a server's data through mapfold's engine"
+    )
 
 
 def _declare_check(command: argparse.ArgumentParser) -> None:
@@ -178,6 +195,12 @@ def _typed_field(text: str) -> tuple[str, str]:
         types = ", ".join(_TYPES.values())
         raise argparse.ArgumentTypeError(f"write FIELD=TYPE, where TYPE is one of {types}")
     return field, _TYPES[name.lower()]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse quotes the arguments that it dislikes, and a URI may hold a password."""
+        super().error(re.sub(r"(?s)://.*", "://…", message))
 
 
 class _Version(argparse.Action):

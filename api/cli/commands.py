@@ -6,13 +6,15 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import unquote_plus
 
 import mapfold
 from mapfold.cli.output import Output
+from mapfold.cli.password import password_for
 from mapfold.cli.statistics import statistics
 from mapfold.cli.status import Status, counted
-from mapfold.core.database import DEFAULT_DATABASE, Database
-from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.types import Document
@@ -60,7 +62,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
     except Error as error:
         raise Error(error.code, f"--query: {error}") from None
     with _open(arguments) as db:
-        _require_collection(db, arguments.collection)
+        _require_collection(db, arguments.collection, watch)
         reply = db.command({"find": arguments.collection, "filter": query}, watch)
         with closing(db.rows(reply, watch)) as documents:
             output.write(documents, "document")
@@ -73,14 +75,18 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
     with _open(arguments) as db:
         script = load_script(arguments.job, watch)
         cursor: Document = {"cursor": {}} if script.job.out_mode == "inline" else {}
+        place = {"runOn": "client"} if arguments.here else {}
         try:
-            reply = db.command({**script.job.command(), "verbose": True, **cursor}, watch)
+            reply = db.command({**script.job.command(), "verbose": True, **cursor, **place}, watch)
         except Error as error:
             raise script.locate(error) from None
         found = reply if cursor else db.command(_find_result(reply, script.job.database), watch)
         with closing(db.rows(found, watch)) as rows:
             output.write(rows, "row")
-    status.say(statistics(reply))
+    doubt = reply.get("writeConcernError")
+    status.say(
+        statistics(reply), [f"the write is not confirmed: {doubt['errmsg']}"] if doubt else []
+    )
 
 
 def check_job(arguments: Namespace, status: Status, watch: Watch) -> int:
@@ -124,17 +130,28 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
 
 def _open(arguments: Namespace, create: bool = False) -> Database:
     if "://" in arguments.workspace:
-        raise unsupported("connections to servers; DB must be a workspace file")
-    path = Path(arguments.workspace)
-    if not create and not path.exists():
-        message = f"there is no workspace {path}; mapfold import creates one"
+        database = _connect(arguments.workspace)
+    elif create or Path(arguments.workspace).exists():
+        database = mapfold.open(arguments.workspace)
+    else:
+        message = f"there is no workspace {arguments.workspace}; mapfold import creates one"
         raise Error(ErrorCode.FileNotOpen, message)
-    return mapfold.open(path).use(arguments.db or DEFAULT_DATABASE)
+    return database.use(arguments.db or database.default_database)
 
 
-def _require_collection(db: Database, name: str) -> None:
+def _connect(uri: str) -> Database:
+    from mapfold.core.remote.address import Address
+    from mapfold.core.remote.database import RemoteDatabase
+
+    address = Address.parse(uri)
+    password = password_for(unquote_plus(address.user)) if address.lacks_password else None
+    return RemoteDatabase(uri, password=password)
+
+
+def _require_collection(db: Database, name: str, watch: Watch) -> None:
     """MongoDB finds nothing in a missing collection, and a typo would export an empty file."""
-    names = sorted(entry["name"] for entry in db.rows(db.command({"listCollections": 1})))
+    listing = {"listCollections": 1, "nameOnly": True, "authorizedCollections": True}
+    names = sorted(entry["name"] for entry in db.rows(db.command(listing, watch), watch))
     if name not in names:
         known = f"this database has {', '.join(names)}" if names else "this database is empty"
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}; {known}")

@@ -41,7 +41,8 @@ def _run_command(arguments: Namespace) -> int:
     except BrokenPipeError:  # Its reader has seen enough, as `head` does.
         _discard_stdout()
     except (Error, KeyboardInterrupt) as error:
-        status.say(f"mapfold: {'stopped' if watch.cancelled else error}")
+        has_remains = isinstance(error, Error) and "landedIn" in error.details
+        status.say(f"mapfold: {'stopped' if watch.cancelled and not has_remains else error}")
         return _STOPPED if watch.cancelled else _FAILED
     except OSError as error:
         _discard_stdout()

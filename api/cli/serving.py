@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import getpass
-import os
-import sys
 import time
 from argparse import Namespace
 from pathlib import Path
 
 import mapfold
+from mapfold.cli.password import password_for
 from mapfold.cli.status import Status
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
-
-_VARIABLE = "MAPFOLD_PASSWORD"
 
 
 def serve(arguments: Namespace, status: Status, watch: Watch) -> None:
     from mapfold.core.wire.server import Server
 
     if "://" in str(arguments.workspace):
-        raise Error(ErrorCode.BadValue, "serve takes a workspace file, not a URI")
+        reason = "clients can connect to that server themselves"
+        raise Error(ErrorCode.BadValue, f"serve takes a workspace file, not a URI: {reason}")
     path, user = Path(arguments.workspace), arguments.user
-    password = None if user is None else _password(user)
+    password = None if user is None else password_for(user)
     watch.check()
     note = "" if path.exists() else ", a new workspace"
     with (
@@ -34,15 +31,3 @@ def serve(arguments: Namespace, status: Status, watch: Watch) -> None:
         status.say(f"serving {path}{note}; Ctrl+C stops")
         while not watch.cancelled:
             time.sleep(0.1)
-
-
-def _password(user: str) -> str:
-    if _VARIABLE in os.environ:
-        return os.environ.pop(_VARIABLE)  # So that JavaScript's processes do not inherit it.
-    if not sys.stdin.isatty():
-        message = f"--user needs a password: set {_VARIABLE}, or run this in a terminal"
-        raise Error(ErrorCode.BadValue, message)
-    try:
-        return getpass.getpass(f"Password for {user}: ")
-    except EOFError:
-        raise Error(ErrorCode.BadValue, "no password was given") from None

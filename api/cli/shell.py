@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import partial
 
 from mapfold.cli.prompt import Prompt
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.js.files import load_source, read_source
 from mapfold.core.shell.session import Shell
@@ -18,7 +18,7 @@ from mapfold.core.watch import Watch
 def converse(database: Database, arguments: Namespace, watch: Watch) -> int:
     """Return the exit status."""
     watch.log = partial(print, flush=True)
-    with closing(Shell(database, arguments.db or DEFAULT_DATABASE)) as shell:
+    with closing(Shell(database)) as shell:
         if arguments.script or arguments.eval is not None:
             script = load_source(arguments.script) if arguments.script else None
             if arguments.eval is not None:

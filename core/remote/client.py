@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from typing import Any
+from urllib.parse import unquote_plus
 
 from pymongo import MongoClient, monitoring, uri_parser
 from pymongo.server_description import ServerDescription
 
-from mapfold.core.errors import unsupported
+from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.remote.address import Address
 from mapfold.core.values.types import Document
 
@@ -87,6 +88,10 @@ def connect(address: Address) -> Client:
         uri_parser.split_options(query)  # The client would skip a bad value with a warning.
     if address.option("loadBalanced") == "true":
         raise unsupported("loadBalanced=true; connect to the routers themselves")
+    if address.lacks_password:
+        raise Error(
+            ErrorCode.AuthenticationFailed, f"{unquote_plus(address.user)} needs a password"
+        )
     defaults = {**_PATIENCE, "appName": "mapfold"}
     options: dict[str, Any] = {n: value for n, value in defaults.items() if not address.option(n)}
     if address.password:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pymongo import read_preferences as modes
 
 from mapfold.core.commands.options import Options
@@ -19,7 +21,7 @@ Preference = (
 )
 
 _QUERIES = frozenset({"find", "count", "distinct", "aggregate"})
-_MODES = {
+_MODES: dict[str, Callable[..., Preference]] = {
     "primaryPreferred": modes.PrimaryPreferred,
     "secondary": modes.Secondary,
     "secondaryPreferred": modes.SecondaryPreferred,
@@ -48,5 +50,4 @@ def preference(client: Client, command: Document) -> Preference:
         return modes.Primary()
     if mode not in _MODES:
         raise Error(ErrorCode.FailedToParse, f"$readPreference has no mode named {mode}")
-    found: Preference = _MODES[mode](wanted.get("tags"), wanted.get("maxStalenessSeconds", -1))
-    return found
+    return _MODES[mode](wanted.get("tags"), wanted.get("maxStalenessSeconds", -1))

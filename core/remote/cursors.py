@@ -37,11 +37,11 @@ class ServerCursor:
             self.seat.leave()
         return cursor, bool(cursor["id"])
 
-    def close(self) -> None:
+    def close(self, watch: Watch) -> None:
         database, collection = self.namespace.split(".", 1)
         kill = {"killCursors": collection, "cursors": [self.id], "$db": database}
         with suppress(Error):  # The server times it out, if it cannot be reached now.
-            self.link.exchange(kill, Watch().within(_KILL_MILLISECONDS), self.seat)
+            self.link.exchange(kill, watch, self.seat)
             self.seat.leave()
 
 
@@ -58,12 +58,12 @@ class RowCursor:
 
     def batch(self, size: int, options: Document, watch: Watch) -> tuple[Document, bool]:
         if watch.cancelled:
-            self.close()
+            self.close(watch)
         watch.check()
         rows = self.take(size or _DEFAULT_BATCH)
         return {"nextBatch": rows, "ns": self.namespace}, bool(self.ahead)
 
-    def close(self) -> None:
+    def close(self, watch: Watch) -> None:
         if isinstance(self.rows, Generator):
             self.rows.close()
 
@@ -93,15 +93,12 @@ class Cursors:
         reply: Document = {"cursorsKilled": [], "cursorsNotFound": []}
         for number in command.array("cursors"):
             if cursor := self._idle.pop(whole(number) or 0, None):
-                cursor.close()
+                cursor.close(Watch().within(_KILL_MILLISECONDS))
             reply["cursorsKilled" if cursor else "cursorsNotFound"].append(number)
         return reply | {"cursorsAlive": [], "cursorsUnknown": [], "ok": 1.0}
 
     def close_all(self) -> None:
-        """A server's cursors end with their sessions, which the client ends as it closes."""
+        watch = Watch().within(_KILL_MILLISECONDS)
         for number in list(self._idle):
-            cursor = self._idle.pop(number, None)
-            if isinstance(cursor, ServerCursor):
-                cursor.seat.leave()
-            elif cursor:
-                cursor.close()
+            if cursor := self._idle.pop(number, None):
+                cursor.close(watch)

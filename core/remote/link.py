@@ -72,7 +72,7 @@ class Link:
             if not taken.session:
                 raise
             call.reply.set_result({})  # A cursor is open there, and must end.
-            self._abandon(call)
+            self._abandon(call, grace=0)
             raise
         threading.Thread(target=self._run, args=[call], name="mapfold call", daemon=True).start()
         try:
@@ -85,7 +85,7 @@ class Link:
             raise
         if failure := call.reply.exception():
             if isinstance(failure, Error) and failure.code == ErrorCode.SocketException:
-                self._abandon(call)  # The server may be at work still.
+                self._abandon(call, grace=0)  # The server may be at work still.
             else:
                 taken.leave()
             raise failure
@@ -123,13 +123,13 @@ class Link:
             database.command(command, read_preference=mode, codec_options=RAW, session=seat.session)
         )
 
-    def _abandon(self, call: _Call) -> None:
+    def _abandon(self, call: _Call, grace: float = _GRACE_SECONDS) -> None:
         if call.route.withdraw() and not call.seat.host:
             call.reply.add_done_callback(lambda _: call.seat.leave())
             return
         self._killings.add(call.killed)
         threading.Thread(target=self._kill, args=[call], name="mapfold kill", daemon=True).start()
-        wait([call.killed], _GRACE_SECONDS)
+        wait([call.killed], grace)
 
     def _kill(self, call: _Call) -> None:
         """A kill may overtake its command, so it is repeated until once after the reply."""

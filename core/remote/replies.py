@@ -52,7 +52,7 @@ _UNREACHABLE = (
         ErrorCode.HostUnreachable,
         "it hung up; it may need tls=true, or a client certificate",
     ),
-    (r"timed out|No servers found yet", ErrorCode.HostUnreachable, "it does not answer"),
+    (r"timed out|cancelled|No servers found yet", ErrorCode.HostUnreachable, "it does not answer"),
     (r"", ErrorCode.HostUnreachable, "{said}"),
 )
 
@@ -76,6 +76,8 @@ def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
     if isinstance(error, errors.ConnectionFailure):
         code, reason = next(row[1:] for row in _UNREACHABLE if re.search(row[0], said))
         return Error(code, f"cannot reach {address.hosts}: {reason.format(said=said)}")
+    if isinstance(error, errors.InvalidName):
+        return Error(ErrorCode.InvalidNamespace, said)
     if isinstance(error, BSONError):
         return Error(ErrorCode.BadValue, f"this is not valid BSON: {said}")
     if was_sent:
@@ -91,5 +93,5 @@ def _refusal(error: errors.OperationFailure | errors.NotPrimaryError, address: A
     if code == ErrorCode.AuthenticationFailed or (code == 8000 and _LOGIN_REFUSED.search(message)):
         advice = "check the user's name, the password and authSource"
         return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
-    said = ("ok", "code", "codeName", "errmsg")
+    said = ("ok", "code", "errmsg")
     return Error(code, message, {name: details[name] for name in details if name not in said})

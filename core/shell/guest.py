@@ -10,16 +10,16 @@ from mapfold.core.js.interpreter import Interpreter
 from mapfold.core.js.parent import ask_parent
 from mapfold.core.shell.steps import steps
 
-_PARTS = ("results", "classic", "cursor", "writes", "collection", "db")
+_PARTS = ("results", "server", "classic", "cursor", "writes", "collection", "db")
 _FILES = (*(f"shell_{part}" for part in _PARTS), "shell")
 # Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
 _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
 
 
 class Guest(Interpreter):
-    def __init__(self, database_name: str) -> None:
+    def __init__(self, database_name: str, is_on_server: bool) -> None:
         super().__init__(*_FILES, services={name: partial(ask_parent, name) for name in _REQUESTS})
-        self.run("start", json.dumps(database_name))
+        self.run("start", json.dumps(database_name), is_on_server)
 
     def execute(self, text: str, is_script: bool) -> Any:
         """None if it ran to its end; otherwise `{status}` for `quit`, or `{line, reason, code}`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.job import Job
@@ -25,11 +25,11 @@ class Shell:
     what the latest input gave to `quit`, or None if it did not call that.
     """
 
-    def __init__(self, database: Database, name: str = DEFAULT_DATABASE) -> None:
+    def __init__(self, database: Database, name: str | None = None) -> None:
         self.last_job: Job | None = None
         self.exit_status: int | None = None
         self._database = database
-        self._bridge = Bridge(database, name)
+        self._bridge = Bridge(database, name or database.default_database)
         self._worker: Worker | None = None
 
     @property
@@ -88,7 +88,7 @@ class Shell:
         watch.check()
         self._bridge.follow(watch)
         if not self._worker:
-            self._worker = Worker(self._bridge, Guest, self.database_name)
+            self._worker = Worker(self._bridge, Guest, self.database_name, self._database.is_remote)
             self._worker.on_request = self._bridge.answer
         try:
             return self._worker.call(method, *arguments)

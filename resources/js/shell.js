@@ -72,7 +72,8 @@ print = (...values) => {
   ask("print", values.map(text).join(" "));
 };
 
-entryPoints.start = (quoted) => {
+entryPoints.start = (quoted, isRemote) => {
+  isOnServer = isRemote;
   stage = "shell";
   const plainReference = DBRef;
   notedDatabase = parseJson(quoted);

@@ -64,17 +64,16 @@ const RETIRED_COLLECTIONS = adviceByName(
   ["system.namespaces", "use db.getCollectionNames()"],
 );
 
-/** A function that refuses the member, if `mongo` has it. */
+/** What stands in for the member, if `mongo` has it. */
 function refusalOf(kind, name) {
   const advice = LACKING[kind].get(name);
-  return advice && (() => { throw unsupported(`${kind}.${name}(); ${advice}`); });
+  return advice && absentMethod(`${kind}.${name}`, advice);
 }
 
 /** `rs` or `sh`, on which any other method is refused. */
 function serverTools(label, members) {
-  const refusal = (name) => () => { throw unsupported(`${label}.${name}(); ${NO_SERVER}`); };
   const isKnown = (name) => typeof name === "symbol" || name in members || /^(tojson|toJSON|shellPrint)$/.test(name);
-  return new Proxy(members, { get: (_, name) => (isKnown(name) ? members[name] : refusal(name)) });
+  return new Proxy(members, { get: (_, name) => (isKnown(name) ? members[name] : absentMethod(`${label}.${name}`, NO_SERVER)) });
 }
 
 // With one copy of the data, the choice of where to read is only remembered.

@@ -6,9 +6,10 @@ function withCollections(owner, collectionNamed, label) {
     get: (_, name) => (typeof name === "symbol" || name in owner || name[0] === "_" ? owner[name] : collectionNamed(name)),
     set: (_, name, value) => Reflect.set(owner, name, value),
     getPrototypeOf: () => Object.getPrototypeOf(owner),
-    apply() {
+    apply(_, receiver, parameters) {
       const path = label.split(".");
-      refusalOf(path.length > 2 ? "collection" : "db", path.at(-1))?.();
+      const method = refusalOf(path.length > 2 ? "collection" : "db", path.at(-1));
+      if (method) return method.apply(receiver, parameters);
       throw new TypeError(`${label} is not a method that this shell has`);
     },
   });

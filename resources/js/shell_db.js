@@ -27,7 +27,7 @@ const connection = {
   __proto__: new Proxy({}, { get: (base, name) => base[name] ?? refusalOf("connection", name) }),
   ...SECONDARY_READS,
   setReadPref() {},
-  tojson: () => "connection to a workspace",
+  tojson: () => `connection to a ${isOnServer ? "server" : "workspace"}`,
   toString: () => connection.tojson(),
   adminCommand: (command) => new DB("admin").runCommand(command),
   getDB: (name) => new DB(name),
