@@ -13,13 +13,12 @@ from typing import Any
 from mapfold.core import commands
 from mapfold.core.commands.cursors import Cursors
 from mapfold.core.commands.request import COMMANDS, Request
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import DEFAULT_DATABASE, Database, canonical_command
 from mapfold.core.errors import Error, ErrorCode, unknown_command
 from mapfold.core.query.context import Context
 from mapfold.core.store import journal
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.sweep import sweep_abandoned, sweep_own
-from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -38,11 +37,7 @@ class LocalDatabase(Database):
         sweep_abandoned(self.file)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
-        if not isinstance(command, Mapping) or not isinstance(watch, Watch | None):
-            raise Error(
-                ErrorCode.TypeMismatch, "a command is one document, as in {'count': 'orders'}"
-            )
-        fields = _canonical(command)
+        fields = canonical_command(command, watch)
         name = next(iter(fields), "")
         if name not in COMMANDS:
             raise unknown_command(fields, COMMANDS)
@@ -80,10 +75,3 @@ class LocalDatabase(Database):
             with self._changed:
                 del self._running[context]
                 self._changed.notify_all()
-
-
-def _canonical(command: Mapping[str, Any]) -> Document:
-    # An insert's documents are many, and are converted as they are stored.
-    bulk = {"documents": command["documents"]} if "documents" in command else {}
-    fields: Document = canonical({**command, **dict.fromkeys(bulk)})
-    return fields | bulk

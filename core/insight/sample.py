@@ -47,13 +47,13 @@ def home_of(database: Database, job: Job) -> Database:
 
 
 def is_remote(database: Database) -> bool:
-    return bool(getattr(database, "is_remote", False))
+    return database.is_remote
 
 
 def query_of(database: Database, job: Job) -> Document:
     """The job's query, for `find` and `count`."""
     query = job.document("query")
-    return find_query(query) if is_remote(database) else query
+    return find_query(query) if database.is_remote else query
 
 
 def functions_in(database: Database, job: Job, watch: Watch) -> Functions:

@@ -8,7 +8,9 @@ from itertools import islice
 
 from bson import Code
 
+from mapfold.core.commands.mapreduce import output_of
 from mapfold.core.commands.options import Options
+from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.translate.comparison import Difference
 from mapfold.core.insight.translate.compiler import merging
@@ -19,7 +21,7 @@ from mapfold.core.insight.translate.trial import PipelineError, Trial
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.types import Document, is_true
+from mapfold.core.values.types import Document
 
 _PAIRS = 200
 _EMIT_PAIRS = """function () {
@@ -39,14 +41,16 @@ class Target:
 def target_of(command: Document) -> Target | None:
     """Where a run would leave its rows. A job's own fields cannot say, as options override them."""
     out = command.get("out")
-    out = {"replace": out} if type(out) is str else out
-    if out is None or (type(out) is dict and list(out) == ["inline"] and is_true(out["inline"])):
+    if out is None:
         return None
-    modes = list(out.keys() - {"db", "nonAtomic", "sharded"}) if type(out) is dict else []
-    if modes not in (["replace"], ["merge"], ["reduce"]) or is_true(out.get("sharded", False)):
-        raise Untranslatable(Where("out"), f"{brief(out)} has no translation")
-    given = Options("out", out, out)
-    return Target(modes[0], given.text(modes[0]), given.text("db", ""))
+    try:
+        output = output_of(Options("mapReduce", command, command), DEFAULT_DATABASE)
+    except Error:
+        raise Untranslatable(Where("out"), f"{brief(out)} has no translation") from None
+    if not output:
+        return None
+    names_database = type(out) is dict and out.get("db") is not None
+    return Target(output.mode, output.target.name, output.target.database if names_database else "")
 
 
 def output_stages(target: Target, functions: Functions, trial: Trial) -> list[Document]:
