@@ -49,7 +49,7 @@ def pipeline_query(query: Document) -> Document:
     """`$where`, which a server's pipelines and `mapReduce` refuse, becomes a `$function`."""
 
     def condition(text: str) -> Document:
-        call = f"({_expression(text)}\n).call(obj)"
+        call = f"{_callee(text)}.call(obj)"
         body = f"function {_label('$where')}(obj) {{ return !!{call}; }}"
         return {"$expr": {"$function": {"body": body, "args": ["$$ROOT"], "lang": "js"}}}
 
@@ -74,8 +74,16 @@ def _function(text: str, stage: str, opening: str = "") -> Code:
     if node and node.type == "function_expression" and code.startswith("function") and not opening:
         above = expression.removesuffix(code)
         return Code(f"function {_label(stage)}{above}{code.removeprefix('function')}")
-    call = f"({expression}\n).apply(this, arguments)"
+    call = f"{_callee(text)}.apply(this, arguments)"
     return Code(f"function {_label(stage)}() {{ {opening}return {call}; }}")
+
+
+def _callee(text: str) -> str:
+    """Inside a wrapper. Code that makes a function runs once, so that its closure keeps state."""
+    made = f"({_expression(text)}\n)"
+    if function_node(text):
+        return made
+    return f"(arguments.callee.made || (arguments.callee.made = {made}))"
 
 
 def _expression(text: str) -> str:
@@ -95,7 +103,7 @@ def _label(stage: str) -> str:
 
 
 def _scope(value: Any) -> Any:
-    if isinstance(value, Code) and not value.scope:
+    if isinstance(value, Code):
         return _function(str(value), "scope")
     if type(value) is dict:
         return {name: _scope(item) for name, item in value.items()}
