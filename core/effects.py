@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from mapfold.core.values.types import Document
@@ -37,9 +38,9 @@ def may_write(name: str, command: Document) -> bool:
 
 
 def _has_output_stage(value: Any) -> bool:
-    if type(value) is dict:
+    if isinstance(value, Mapping):
         return any(
             name.lower() in ("$out", "$merge") or _has_output_stage(item)
             for name, item in value.items()
         )
-    return type(value) is list and any(map(_has_output_stage, value))
+    return isinstance(value, list | tuple) and any(map(_has_output_stage, value))

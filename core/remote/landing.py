@@ -88,7 +88,8 @@ def publish(
         if policy == "fail" and not watch.cancelled and not any(m.is_unsure for m in additions):
             for move in additions:
                 _take_back(move)
-        raise _with_remains(error, moves) from None
+        changed = [move.target for move in moves if move.written or move.is_unsure]
+        raise with_remains(error, changed) from None
     for move in additions:
         db.command({"drop": move.source})
     return {"landed": [{"n": m.written, "nDuplicates": m.duplicates} for m in moves], "ok": 1.0}
@@ -152,8 +153,10 @@ def _take_back(move: _Move) -> None:
         move.is_unsure = True
 
 
-def _with_remains(error: Error, moves: list[_Move]) -> Error:
-    if not (changed := [move.target for move in moves if move.written or move.is_unsure]):
+def with_remains(error: Error, changed: list[str]) -> Error:
+    """The error, saying which collections were left partly written."""
+    if not changed:
         return error
-    message = f"{error.message}; some documents may have landed in {', '.join(changed)}"
-    return Error(error.code, message, {"landedIn": changed})
+    first, newline, rest = error.message.partition("\n")
+    message = f"{first}; some documents may have landed in {', '.join(changed)}{newline}{rest}"
+    return Error(error.code, message, {**error.details, "landedIn": changed})

@@ -49,6 +49,7 @@ class _Call:
     seat: Seat
     route: Route
     session_id: Document = field(default_factory=dict)
+    was_answered: bool = False
     reply: Future[Document] = field(default_factory=Future)
     killed: Future[None] = field(default_factory=Future)
 
@@ -84,8 +85,9 @@ class Link:
                 return call.reply.result()
             raise
         if failure := call.reply.exception():
-            if isinstance(failure, Error) and failure.code == ErrorCode.SocketException:
-                self._abandon(call, grace=0)  # The server may be at work still.
+            is_lost = isinstance(failure, Error) and failure.code == ErrorCode.SocketException
+            if is_lost or taken.host or call.was_answered:
+                self._abandon(call, grace=0)  # The server may be at work still, or hold a cursor.
             else:
                 taken.leave()
             raise failure
@@ -95,7 +97,14 @@ class Link:
         return call.reply.result()
 
     def close(self) -> None:
-        wait(self._killings.copy(), _CLOSING_SECONDS)
+        if wait(self._killings.copy(), _CLOSING_SECONDS).not_done:
+            # Only the client's heartbeats can free a call that waits for a frozen server.
+            threading.Thread(target=self._disconnect, name="mapfold close", daemon=True).start()
+        else:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        wait(self._killings.copy())
         if self._client:
             with pymongo.timeout(_GRACE_SECONDS):  # It says goodbye to a server that may be gone.
                 self._client.close()
@@ -119,9 +128,11 @@ class Link:
         mode = Nearest() if seat.host else preference(client, command)
         command.pop("$readPreference", None)
         database = client[command.pop("$db")]
-        return decoded(
-            database.command(command, read_preference=mode, codec_options=RAW, session=seat.session)
+        raw = database.command(
+            command, read_preference=mode, codec_options=RAW, session=seat.session
         )
+        call.was_answered = True
+        return decoded(raw)
 
     def _abandon(self, call: _Call, grace: float = _GRACE_SECONDS) -> None:
         if call.route.withdraw() and not call.seat.host:

@@ -7,13 +7,15 @@ Stop before that last step, leaves `out` as it was.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import Output
 from mapfold.core.mapreduce.run import Results
 from mapfold.core.remote.jobs.order import Order, listed
+from mapfold.core.remote.landing import with_remains
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.spool import in_batches
 from mapfold.core.values.order import sort_key
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from mapfold.core.remote.database import RemoteDatabase
 
 _BATCH_CHARACTERS = 2**21
+_PRIMARY = {"$readPreference": {"mode": "primary"}}  # A secondary's rows may be stale.
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,16 @@ class ServerSink:
         if output.temporary:
             self.server.drop_on_close(output.target)
         try:
-            self._send({"create": staging.name}, staging)
+            self._send({"create": staging.name, "hidden": True}, staging)
             for rows in self._rows(output, results):
                 self._send({"insert": staging.name, "documents": rows}, staging)
             self._publish(staging, output)
         finally:
-            self._drop(staging)
+            with suppress(Error):  # A hidden collection is dropped on close at the latest.
+                self.server.command({"drop": staging.name, "$db": staging.database})
         if output.mode == "replace":
             return results.tally.keys
-        count = {"count": output.target.name, "$db": output.target.database}
+        count = {"count": output.target.name, "$db": output.target.database, **_PRIMARY}
         return int(self.server.command(count)["n"])  # The rows are in: it is too late to stop.
 
     def _rows(self, output: Output, results: Results) -> Iterator[list[Document]]:
@@ -82,8 +86,7 @@ class ServerSink:
 
     def _stored(self, namespace: Namespace, keys: list[Any]) -> list[Document]:
         find = {"find": namespace.name, "filter": {"_id": {"$in": keys}}, "batchSize": len(keys)}
-        # A secondary's rows may be stale, whatever the URI prefers.
-        find |= {"$db": namespace.database, "$readPreference": {"mode": "primary"}}
+        find |= {"$db": namespace.database, **_PRIMARY}
         return list(self.server.rows(self.server.command(find, self.watch), self.watch))
 
     def _publish(self, staging: Namespace, output: Output) -> None:
@@ -95,24 +98,24 @@ class ServerSink:
             merge = {"into": name, "whenMatched": "replace", "whenNotMatched": "insert"}
             pipeline = [{"$match": {"_id": {"$ne": None}}}, {"$merge": merge}]
         bypass = self.order.given("bypassDocumentValidation")
-        self._send(
-            {"aggregate": staging.name, "pipeline": pipeline, "cursor": {}} | bypass, staging
-        )
-        for row in nulls:
-            update = {"q": {"_id": None}, "u": row, "upsert": True}
-            self._send({"update": name, "updates": [update]} | bypass, staging)
+        aggregate = {"aggregate": staging.name, "pipeline": pipeline, "cursor": {}}
+        self.watch.check()
+        try:
+            self._send(aggregate | bypass, staging)
+            for row in nulls:  # The other rows are in: it is too late to stop.
+                update = {
+                    "update": name,
+                    "updates": [{"q": {"_id": None}, "u": row, "upsert": True}],
+                }
+                replace(self, watch=Watch())._send(update | bypass, staging)
+        except Error as error:
+            raise with_remains(error, [] if output.mode == "replace" else [name]) from None
 
     def _send(self, command: Document, beside: Namespace) -> None:
         fields = {**command, **self.order.given("writeConcern", "comment"), "$db": beside.database}
         reply = self.server.command(fields, self.watch)
         for fault in filter(None, [*reply.get("writeErrors", ()), reply.get("writeConcernError")]):
             raise Error(fault["code"], f"out: {fault['errmsg']}", {"stage": "out"})
-
-    def _drop(self, staging: Namespace) -> None:
-        try:
-            self.server.command({"drop": staging.name, "$db": staging.database})
-        except Error:
-            self.server.drop_on_close(staging)  # The server may be back by then.
 
 
 def _decoded(texts: list[str]) -> list[Document]:

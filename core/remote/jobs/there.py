@@ -10,6 +10,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.jobs.dialect import pipeline_query, server_functions
 from mapfold.core.remote.jobs.failures import explained, refusal
 from mapfold.core.remote.jobs.order import Order
+from mapfold.core.remote.landing import with_remains
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -31,9 +32,7 @@ def run_there(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
     try:
         reply = server.send(command, watch)
     except Error as error:
-        if error.code == ErrorCode.Interrupted:
-            watch.check()
-        raise explained(error, order.sources()) from None
+        raise _failure(error, order, watch) from None
     measured = {"timeMillis": round((perf_counter() - start) * 1000), "ok": 1.0}
     if order.output:
         doubts = {name: reply[name] for name in ("writeConcernError",) if name in reply}
@@ -45,6 +44,19 @@ def run_there(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
             | measured
         )
     return {"results": rows, **measured}
+
+
+def _failure(error: Error, order: Order, watch: Watch) -> Error:
+    try:
+        if error.code == ErrorCode.Interrupted:
+            watch.check()
+        error = explained(error, order.sources())
+    except Error as stop:
+        error = stop
+    # Rows are merged in batches, though none before all of the input is mapped.
+    if order.output and order.output.mode != "replace" and error.details.get("stage") != "map":
+        return with_remains(error, [order.output.target.name])
+    return error
 
 
 def _command(order: Order) -> Document:
