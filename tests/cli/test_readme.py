@@ -19,6 +19,7 @@ EXAMPLES = {
 
 @pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
 def test_an_example_prints_what_its_comment_says(example, tmp_path, monkeypatch, capsys):
+    assert not re.search(r"mongodb(\+srv)?://", example), "it would connect to somebody's server"
     monkeypatch.chdir(tmp_path)
     exec(example, {})
     assert capsys.readouterr().out == example.rpartition("# ")[2]
