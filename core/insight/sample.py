@@ -46,10 +46,6 @@ def home_of(database: Database, job: Job) -> Database:
     return database.use(job.database) if job.database else database
 
 
-def is_remote(database: Database) -> bool:
-    return database.is_remote
-
-
 def query_of(database: Database, job: Job) -> Document:
     """The job's query, for `find` and `count`."""
     query = job.document("query")

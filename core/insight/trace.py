@@ -17,7 +17,6 @@ from mapfold.core.insight.sample import (
     functions_in,
     home_of,
     input_documents,
-    is_remote,
     require_input,
 )
 from mapfold.core.insight.trace_plan import TracePlan, plan_trace
@@ -124,7 +123,7 @@ def _candidates(
     """The documents that may feed the key, and how many they are, or 0 if that is not known."""
     size = 0 if plan.among else _size(database, job, watch)
     # On a server, the scout would fetch all that it was meant to spare.
-    may_scout = not (is_remote(database) or plan.map_keeps_state or plan.with_other_keys)
+    may_scout = not (database.is_remote or plan.map_keeps_state or plan.with_other_keys)
     if size >= _FEWEST_TO_SCOUT and may_scout:
         limited = watch.within((trial.seconds + size * _READ_SECONDS) * 1000)
         ids = scout(database, job, trial.functions, key, limited, min(size // 2, _MOST_SCOUTED))

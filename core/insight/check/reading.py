@@ -12,7 +12,7 @@ from typing import Any
 from bson import Int64, ObjectId
 
 from mapfold.core.database import Database
-from mapfold.core.insight.sample import is_remote, query_of
+from mapfold.core.insight.sample import query_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.jobs.dialect import pipeline_query
 from mapfold.core.remote.jobs.here import projecting
@@ -76,7 +76,7 @@ class Reader:
         """Runs of documents from the middle of ranges of `_id`, which an index finds at once."""
         ranges: deque[Document] = deque([{"$gte": first}])
         # Each run takes three round trips to a server.
-        runs = _FEWEST_RUNS if is_remote(self.database) else max(size // _RUN, _FEWEST_RUNS)
+        runs = _FEWEST_RUNS if self.database.is_remote else max(size // _RUN, _FEWEST_RUNS)
         for _ in range(runs):
             found: list[Document] = []
             while ranges and not found:
@@ -93,7 +93,7 @@ class Reader:
 
     def _without_index(self, size: int) -> Documents:
         """A server reads all that is skipped, which could be most of a huge collection."""
-        if not is_remote(self.database):
+        if not self.database.is_remote:
             return self._by_skipping(size)
         return (
             self.in_order(most=min(size, self.job.limit)) if self.job.limit else self._drawn(size)

@@ -14,7 +14,6 @@ from mapfold.core.insight.sample import (
     functions_in,
     home_of,
     input_documents,
-    is_remote,
 )
 from mapfold.core.insight.translate import texts
 from mapfold.core.insight.translate.assumptions import fields_read, kinds_note
@@ -65,7 +64,7 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
     command = job.command()
     refuse_scripts(command)
     functions = functions_in(database, job, watch)
-    ids = _first_ids(database, job, watch) if is_remote(database) else None
+    ids = _first_ids(database, job, watch) if database.is_remote else None
     among = {"_id": {"$in": ids}} if ids else None
     trial = Trial(home_of(database, job), command, watch, among)
     _require_functions(functions, trial)
