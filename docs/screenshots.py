@@ -1,17 +1,27 @@
-"""Regenerates the pictures in docs/images: `python docs/screenshots.py [FOLDER]`."""
+"""Regenerates the pictures in docs/images: `python docs/screenshots.py [FOLDER]`.
+
+Those of a connection need `mongod` on the PATH.
+"""
 
 import os
+import runpy
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+import mapfold
+from mapfold.core.connections import Connection
+from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app, theme
+from mapfold.gui.connections.dialog import ConnectionDialog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.job.tab import NEW_JOB
 from mapfold.gui.samples import add_samples
@@ -74,6 +84,38 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     window.imports.add_files([path])
     window.findChild(ImportDialog).resize(1120, 480)
     yield "import", "light"
+    window.findChild(ImportDialog).reject()
+
+
+def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
+    if not shutil.which("mongod"):
+        return
+    servers = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "servers.py"))
+    with servers["secured"]() as uri:
+        with mapfold.open(uri) as server:
+            for name in ("orders", "visits"):
+                import_file(server.use("shop"), theme.RESOURCES / "samples" / f"{name}.jsonl", name)
+        for tab in window.tabs.all:
+            window.tabs.discard(tab)
+        window.catalog.workspace.save_connection(
+            Connection("Staging", "mongodb://127.0.0.1", "teal")
+        )
+        window.desk.edit(None)
+        dialog = window.findChild(ConnectionDialog)
+        dialog.address.take(uri)
+        dialog.name.setText("Production")
+        dialog.colour.choose("orange")
+        dialog.test_button.click()
+        yield "connection", "light"
+
+        dialog.accept()
+        settle(window)
+        window.opener.open(Namespace("shop", "orders", "Production"))
+        job = window.opener.new_job()
+        job.code["map"].replace_code("function () {\n  emit(this.region, this.total);\n}")
+        job.run()
+        yield "server", "dark"
+        window.desk.choices("Production")["Disconnect"]()
 
 
 def settle(window: Window) -> None:
@@ -96,13 +138,14 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch, Workspace(Path(scratch, "s.mapfold")) as space:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+        os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         app.prepare()
         add_samples(space)
         window = Window(space)
         window.resize(1280, 800)
         window.show()
         settle(window)
-        for scene, look in scenes(window, Path(scratch)):
+        for scene, look in chain(scenes(window, Path(scratch)), server_scenes(window)):
             theme.choose(look)
             settle(window)
             shown = QApplication.activeModalWidget() or window

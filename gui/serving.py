@@ -97,4 +97,4 @@ class Serving(QFrame):
     def _follow_writes(self) -> None:
         if self._written.is_set():
             self._written.clear()
-            self._catalog.announce(list(self._catalog.collections))
+            self._catalog.announce([n for n in self._catalog.collections if not n.connection])

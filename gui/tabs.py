@@ -8,9 +8,12 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
+from mapfold.core.connections import Connection
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.connections.bar import ServerBar
+from mapfold.gui.connections.marks import colour_of
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.widgets.text import tooltip, without_mnemonic
@@ -33,6 +36,10 @@ class Tab(QWidget):
         """With `Tabs.holder` as its parent, a tab is styled once, not again when it is added."""
         super().__init__(parent)
         self.catalog = catalog
+        self.server_bar = ServerBar(catalog, self)
+        catalog.changed.connect(self._follow_connection)
+        self.changed.connect(self._stand_for_connection)
+        self._settings: Connection | None = None
 
     @property
     def title(self) -> str:
@@ -40,6 +47,11 @@ class Tab(QWidget):
 
     @property
     def subject(self) -> Subject | None:
+        raise NotImplementedError
+
+    @property
+    def connection(self) -> str:
+        """The one that it works on, or nothing for the workspace."""
         raise NotImplementedError
 
     @property
@@ -52,6 +64,14 @@ class Tab(QWidget):
     def settle(self, then: Callable[[], object]) -> None:
         """Call `then` once closing would lose nothing that the user wants."""
         then()
+
+    def _stand_for_connection(self) -> None:
+        self.server_bar.stand_for(self.connection)
+
+    def _follow_connection(self) -> None:
+        if (settings := self.catalog.connections.get(self.connection)) != self._settings:
+            self._settings = settings
+            self.changed.emit()
 
 
 class Tabs(QTabWidget):
@@ -92,12 +112,12 @@ class Tabs(QTabWidget):
         return next((tab for tab in self.all if tab.subject == subject), None)
 
     def add(self, tab: Tab) -> None:
-        self.addTab(tab, theme.icon(tab.icon_name), "")
+        self.addTab(tab, "")
         tab.changed.connect(self._retitle)
         tab.view.table.selectionModel().selectionChanged.connect(self.changed)
         tab.removed.connect(lambda: self.discard(tab))
         self.setCurrentWidget(tab)
-        self._retitle()
+        tab.changed.emit()
         tab.setFocus()
 
     def close_tab(self, tab: Tab, then: Callable[[], object] = lambda: None) -> None:
@@ -125,4 +145,8 @@ class Tabs(QTabWidget):
             )
             self.setTabText(index, without_mnemonic(title) + (" •" if tab.modified else ""))
             self.setTabToolTip(index, tooltip(tab.title))
+            connection = tab.catalog.connections.get(tab.connection)
+            if tab.property("colour") != (colour := colour_of(connection)):
+                tab.setProperty("colour", colour)
+                self.setTabIcon(index, theme.icon(tab.icon_name, colour))
         self.changed.emit()

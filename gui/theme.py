@@ -45,6 +45,16 @@ _LIGHT_AND_DARK = {
     "reduce": ("#1fa39a", "#4fc7bd"),
     "finalize": ("#9b5fd6", "#c49af0"),
     "write": ("#e3a132", "#e8b964"),
+    "red": ("#cf3341", "#ff8d92"),
+    "red_tint": ("#fde6e7", "#46282e"),
+    "orange": ("#c2610c", "#f5a962"),
+    "orange_tint": ("#fdecd9", "#433122"),
+    "green": ("#1c8448", "#7fd197"),
+    "green_tint": ("#def3e5", "#223a2b"),
+    "teal": ("#0c8390", "#5ccbd6"),
+    "teal_tint": ("#d9f2f4", "#1e393e"),
+    "purple": ("#8a45cf", "#c9a0f5"),
+    "purple_tint": ("#efe4fb", "#372b4a"),
     "other": ("#d3d8e2", "#454b57"),
 }
 _Role = QPalette.ColorRole

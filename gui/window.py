@@ -23,6 +23,7 @@ from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actio
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.tab import CollectionTab
+from mapfold.gui.connections.desk import Desk
 from mapfold.gui.console.panel import Console
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editing import editing_offers
@@ -33,6 +34,7 @@ from mapfold.gui.session.opener import Opener
 from mapfold.gui.session.palette import Entry, Palette, commands, shortcuts
 from mapfold.gui.session.recent import WorkspaceChooser
 from mapfold.gui.tabs import Subject, Tabs
+from mapfold.gui.transfer.copies import open_copy_dialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
@@ -54,6 +56,7 @@ class Window(QMainWindow):
         super().__init__()
         self.catalog = Catalog(workspace, self)
         self.commands = Actions(self, self._offer)
+        self.desk = Desk(self.catalog, self)
         self.browser = Browser(self.catalog)
         self.tabs = Tabs()
         self.banner = Banner()
@@ -73,6 +76,10 @@ class Window(QMainWindow):
 
         self.browser.chosen.connect(self._open_chosen)
         self.browser.menu_requested.connect(self._show_menu)
+        self.browser.connection_menu_requested.connect(self.desk.show_menu)
+        self.browser.servers.edit_requested.connect(self.desk.edit)
+        self.desk.renamed.connect(self.keeper.follow_connection)
+        self.desk.renamed.connect(self.console.follow_connection)
         self.tabs.changed.connect(self._follow_tabs)
         self.catalog.changed.connect(self._offer)
         self.catalog.undo.changed.connect(self._offer)
@@ -115,8 +122,8 @@ class Window(QMainWindow):
         self._is_closed = True
         QSettings().setValue("geometry", self.saveGeometry())
         self.keeper.close()
-        self.catalog.background.close()
-        self.catalog.tasks.close()
+        self.desk.close()
+        self.catalog.close()
         self.console.end()
         self.serving.end()
         self.imports.close()
@@ -209,14 +216,21 @@ class Window(QMainWindow):
             **{action: partial(theme.choose, name) for action, name in THEMES.items()},
             **self.workspaces.offers(),
             **self.opener.offers(),
+            **self.desk.offers(),
             **self.imports.offers(),
             **self.catalog.undo.offers(),
             **self.serving.offers(),
             **self.console.offers(),
             **self.tabs.offers(),
             **(self.exports.offers(tab) if tab else {}),
+            **self._copying_offers(),
             **self._editing_offers(),
         }
+
+    def _copying_offers(self) -> Offers:
+        if not isinstance(tab := self.tabs.current, CollectionTab):
+            return {}
+        return {Action.COPY_TO: lambda: open_copy_dialog(self, tab.namespace, tab.query_text)}
 
     def _editing_offers(self) -> Offers:
         return self.console.editing_offers() or editing_offers(self.focusWidget())
@@ -228,12 +242,17 @@ class Window(QMainWindow):
             ("Jobs", self.catalog.jobs),
         ):
             entries += [Entry(str(s), group, call=partial(self.opener.open, s)) for s in subjects]
+        for name in self.catalog.connections:
+            choices = self.desk.choices(name).items()
+            entries += [Entry(f"{name}: {text}", "Connections", call=c) for text, c in choices]
         recent = self.workspaces.recent()
         entries += [Entry(name, "Workspaces", call=call) for name, call in recent.items()]
         Palette(self, "Command palette", entries).open()
 
     def _refresh(self) -> None:
         self.catalog.refresh()
+        for server in self.catalog.servers.values():
+            server.refresh()
         if isinstance(tab := self.tabs.current, CollectionTab):
             tab.search()
         elif isinstance(tab, JobTab):

@@ -23,7 +23,7 @@ def write_script(job: Job) -> str:
         options["finalize"] = "finalize"
     values = {name: value for name, value in [("limit", job.limit), ("out", job.out())] if value}
     if job.run_on == "client":  # Only mapfold knows this option, so its default is left out.
-        values["runOn"] = job.run_on
+        options["runOn"] = shell_text(job.run_on)
     values |= job.document("options")
     entries = [f"{name}: {text}" for name, text in options.items() if name not in values]
     entries += [shell_text({name: value})[1:-1] for name, value in values.items()]

@@ -1,61 +1,40 @@
-"""The list of collections, saved jobs and past runs, with a filter."""
+"""The list of collections, saved jobs, connections and past runs, with a filter."""
 
 from __future__ import annotations
 
-from datetime import date
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QFont
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.workspace import Run
 from mapfold.gui import theme
+from mapfold.gui.browser.entries import Control, Entry, Fault, Indenter, run_entry
+from mapfold.gui.browser.servers import ServerLines
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.connections.marks import marked
 from mapfold.gui.tabs import Subject
 from mapfold.gui.widgets.layout import GAP, column
-from mapfold.gui.widgets.text import tooltip
-
-
-class _Entry(QTreeWidgetItem):
-    def __init__(self, subject: Subject | Run, name: str, icon: str, count: str = "") -> None:
-        super().__init__([name, count])
-        self.subject = subject
-        self.setIcon(0, theme.icon(icon))
-        about = tooltip(_account(subject) if isinstance(subject, Run) else str(subject))
-        self.setToolTip(0, about)
-        self.setToolTip(1, about)
-        self.setForeground(1, theme.colour("muted"))
-        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-
-
-def _run_entry(run: Run) -> _Entry:
-    started = run.started.astimezone()
-    when = f"{started:%H:%M}" if started.date() == date.today() else f"{started.day} {started:%b}"
-    rows = "" if run.error else f"{run.counts['output']:,}"
-    entry = _Entry(run, f"{when}  {run.name}", "history", rows)
-    if run.error:
-        entry.setIcon(0, theme.icon("alert-circle-outline", "error"))
-        entry.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, "Failed")
-    return entry
-
-
-def _account(run: Run) -> str:
-    counts = " → ".join(f"{count:,} {stage}" for stage, count in run.counts.items())
-    when = f"{run.started.astimezone():%Y-%m-%d %H:%M:%S}, {run.milliseconds:,.0f} ms"
-    return f"{run.name}\n{when}\n{run.error[:400] or counts}"
+from mapfold.gui.widgets.text import label
 
 
 class Browser(QWidget):
     chosen = Signal(object)
     menu_requested = Signal(object, QPoint)
+    connection_menu_requested = Signal(str, QPoint)
 
     def __init__(self, catalog: Catalog) -> None:
         super().__init__()
         self._catalog = catalog
         self._current: Subject | None = None
-        self._entries: list[_Entry] = []
+        self._entries: list[Entry] = []
+        self._faults: list[Fault] = []
+        self._is_calling = False
+        self.servers = ServerLines(catalog, self)
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter collections, jobs and history")
         self.filter.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
@@ -63,6 +42,7 @@ class Browser(QWidget):
         self.tree.setAccessibleName("Collections, jobs and history")
         self.tree.setHeaderHidden(True)
         self.tree.setIndentation(0)
+        self.tree.setItemDelegate(Indenter(self.tree))
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -73,6 +53,7 @@ class Browser(QWidget):
         self.setMinimumWidth(180)
 
         catalog.changed.connect(self._fill)
+        self.servers.folded.connect(self._fill)
         self.filter.textChanged.connect(self._fill)
         self.filter.returnPressed.connect(self._choose_first)
         self.tree.itemClicked.connect(self._choose)
@@ -89,44 +70,77 @@ class Browser(QWidget):
         if event.type() == QEvent.Type.StyleChange and self._entries:
             self._fill()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_faults()
+
     def _fill(self) -> None:
-        scrolled = self.tree.verticalScrollBar().value()
-        self._entries = []
+        scrolled, row = self.tree.verticalScrollBar().value(), self.tree.currentIndex().row()
+        is_on_control = isinstance(self.tree.currentItem(), Control)
+        self._entries, self._faults = [], []
         self.tree.clear()
-        counts = self._catalog.collections
+        counts = {n: size for n, size in self._catalog.collections.items() if not n.connection}
+        table = theme.icon("table")
         if not counts:
             self._add_section("COLLECTIONS", [], "Import a file to begin")
         for database, namespaces in groupby(counts, lambda namespace: namespace.database):
-            entries = [_Entry(n, n.collection, "table", f"{counts[n]:,}") for n in namespaces]
+            entries = [Entry(n, n.collection, table, f"{counts[n]:,}") for n in namespaces]
             suffix = "" if database == DEFAULT_DATABASE else f" IN {database}"
             self._add_section(f"COLLECTIONS{suffix}", entries, "")
-        jobs = [_Entry(name, name, "code-braces") for name in self._catalog.jobs]
+        servers = self._catalog.connections
+        jobs = [
+            Entry(name, name, marked("code-braces", servers.get(job.connection)))
+            for name, job in self._catalog.jobs.items()
+        ]
         self._add_section("JOBS", jobs, "Save a job to keep it here")
-        runs = [_run_entry(run) for run in self._catalog.history]
+        if lines := list(self.servers.lines(self._wanted)):
+            self._add_lines("CONNECTIONS", lines)
+        runs = [run_entry(run) for run in self._catalog.history]
         self._add_section("HISTORY", runs, "Each run is kept here")
         if not self.tree.topLevelItemCount():
             self._add_caption("Nothing matches the filter", "faint")
+        if is_on_control:  # So that the keyboard can go on from there.
+            self.tree.setCurrentIndex(self.tree.model().index(row, 0))
+            self.tree.clearSelection()
         self.highlight(self._current)
+        self._fit_faults()
         self.tree.doItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
 
-    def _add_section(self, title: str, entries: list[_Entry], advice: str) -> None:
-        wanted = self.filter.text().strip().casefold()
-        matches = [entry for entry in entries if wanted in entry.text(0).casefold()]
-        if wanted and not matches:
-            return
+    @property
+    def _wanted(self) -> str:
+        return self.filter.text().strip().casefold()
+
+    def _add_section(self, title: str, entries: list[Entry], advice: str) -> None:
+        matches = [entry for entry in entries if self._wanted in entry.text(0).casefold()]
+        if matches or not self._wanted:
+            self._add_lines(title, matches)
+            if not matches:
+                self._add_caption(advice, "faint")
+
+    def _add_lines(self, title: str, lines: Sequence[QTreeWidgetItem]) -> None:
         heading = self._add_caption(title, "muted")
         font = QFont(self.font())
         font.setPixelSize(11)
         font.setBold(True)
         heading.setFont(0, font)
         heading.setSizeHint(0, QSize(0, 36))
-        for entry in matches:
-            self.tree.addTopLevelItem(entry)
-            entry.setFirstColumnSpanned(not entry.text(1))
-        self._entries += matches
-        if not matches:
-            self._add_caption(advice, "faint")
+        for line in lines:
+            self.tree.addTopLevelItem(line)
+            line.setFirstColumnSpanned(not line.text(1) and line.icon(1).isNull())
+            if isinstance(line, Entry):
+                self._entries.append(line)
+            elif isinstance(line, Fault):
+                self._faults.append(line)
+                message = label(line.message, "error")
+                message.setWordWrap(True)
+                self.tree.setItemWidget(line, 0, message)
+
+    def _fit_faults(self) -> None:
+        for fault in self._faults:
+            message = self.tree.itemWidget(fault, 0)
+            message.ensurePolished()
+            fault.setSizeHint(0, QSize(0, message.heightForWidth(self.width() - 6 * GAP) + GAP))
 
     def _add_caption(self, text: str, tint: str) -> QTreeWidgetItem:
         item = QTreeWidgetItem(self.tree, [text])
@@ -136,8 +150,18 @@ class Browser(QWidget):
         return item
 
     def _choose(self, item: QTreeWidgetItem) -> None:
-        if isinstance(item, _Entry):
+        if isinstance(item, Entry):
             self.chosen.emit(item.subject)
+        elif isinstance(item, Control) and not self._is_calling:
+            # Later, since the call replaces the line; and once, though a click may also activate.
+            self._is_calling = True
+            QTimer.singleShot(0, self, partial(self._call, item.call))
+
+    def _call(self, call: Callable[[], object]) -> None:
+        self._is_calling = False
+        self.tree.clearSelection()
+        self.highlight(self._current)
+        call()
 
     def _choose_first(self) -> None:
         if self._entries:
@@ -146,5 +170,8 @@ class Browser(QWidget):
 
     def _request_menu(self, position: QPoint) -> None:
         item = self.tree.itemAt(position)
-        if isinstance(item, _Entry) and not isinstance(item.subject, Run):
+        if isinstance(item, Entry) and not isinstance(item.subject, Run):
             self.menu_requested.emit(item.subject, self.tree.viewport().mapToGlobal(position))
+        elif isinstance(item, Control) and item.connection:
+            place = self.tree.viewport().mapToGlobal(position)
+            self.connection_menu_requested.emit(item.connection, place)

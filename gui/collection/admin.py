@@ -1,4 +1,4 @@
-"""Creating, renaming, duplicating and dropping collections. Each is one step to undo."""
+"""Creating, renaming, duplicating and dropping collections."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog, unused_name
+from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.text import counted
@@ -20,18 +21,22 @@ Open = Callable[[Namespace], object]
 _Making = Callable[[Database, str, Watch], object]
 
 
-def ask_for_new_collection(widget: QWidget, catalog: Catalog, open: Open) -> None:
+def ask_for_new_collection(widget: QWidget, catalog: Catalog, home: Namespace, open: Open) -> None:
+    """It goes into the database of `home`."""
+
     def create(database: Database, name: str, watch: Watch) -> None:
         database.command({"create": name}, watch)
 
-    _ask_name(widget, catalog, "Create", Namespace(DEFAULT_DATABASE, "untitled"), create, open)
+    _ask_name(widget, catalog, "Create", home.beside("untitled"), create, open)
 
 
 def collection_offers(
     widget: QWidget, catalog: Catalog, namespace: Namespace, open: Open
 ) -> Offers:
+    if not catalog.is_writable(namespace.connection):
+        return {}
     ask = partial(_ask_name, widget, catalog, open=open)
-    copy = Namespace(namespace.database, f"{namespace.collection}_copy")
+    copy = namespace.beside(f"{namespace.collection}_copy")
     return {
         Action.RENAME_COLLECTION: partial(ask, "Rename", namespace, partial(_rename, namespace)),
         Action.DUPLICATE_COLLECTION: partial(ask, "Duplicate", copy, partial(_copy, namespace)),
@@ -52,14 +57,15 @@ def _ask_name(
                 raise Error(ErrorCode.NamespaceExists, f"there is already a collection {name}")
             make(database, name, watch)
 
-        made = Namespace(proposal.database, name)
+        made = proposal.beside(name)
         show = partial(catalog.refresh, partial(open, made))
-        catalog.perform(f"{verb.lower()} collection", work, lambda _: show())
+        catalog.perform(
+            f"{verb.lower()} collection", work, lambda _: show(), connection=proposal.connection
+        )
 
     name = proposal.collection
-    dialogs.ask_name(
-        widget, verb, name if verb == "Rename" else unused_name(name, taken, "_"), taken, named
-    )
+    name = name if verb == "Rename" else unused_name(name, taken, "_")
+    dialogs.ask_name(widget, verb, name, taken, named, finality(proposal.connection))
 
 
 def _rename(source: Namespace, database: Database, name: str, watch: Watch) -> None:
@@ -79,7 +85,13 @@ def _ask_to_drop(widget: QWidget, catalog: Catalog, namespace: Namespace) -> Non
     def work(database: Database, watch: Watch) -> None:
         database.use(namespace.database).command({"drop": namespace.collection}, watch)
 
-    size = counted(catalog.collections.get(namespace, 0), "document")
-    drop = partial(catalog.perform, f"drop {namespace}", work)
-    question = f"Drop “{namespace}” and its {size}? You can undo this until the workspace closes."
-    dialogs.ask(widget, question, {"Drop": drop})
+    size = catalog.size_of(namespace)
+    question = (
+        f"Drop “{namespace}” and its {'documents' if size is None else counted(size, 'document')}?"
+    )
+    drop = partial(catalog.perform, f"drop {namespace}", work, connection=namespace.connection)
+    if namespace.connection:
+        dialogs.confirm(widget, question, "Drop", drop)
+    else:
+        question += " You can undo this until the workspace closes."
+        dialogs.ask(widget, question, {"Drop": drop})

@@ -11,13 +11,15 @@ from mapfold.gui.actions import DOCUMENT_MENU, Action, Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing.edits import Edits, shows_stored_values
 from mapfold.gui.collection.plan import PlanLine
+from mapfold.gui.connections.marks import read_only_reason
+from mapfold.gui.connections.server import LOST
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.layout import column, frame, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import counted, label, tooltip
 
 _BUTTONS = {
     Action.INSERT_DOCUMENT: ("Insert", "plus"),
@@ -64,6 +66,7 @@ class DocumentsPage(QWidget):
         self.edits.failed.connect(self.banner.show_error)
         self.changed.connect(self._enable_buttons)
         catalog.changed.connect(self._show_count)
+        catalog.changed.connect(self._enable_buttons)
         catalog.written.connect(self._reload_if_written)
         self.search()
 
@@ -76,8 +79,8 @@ class DocumentsPage(QWidget):
         if not (query := self._typed_query()):
             return
         self.banner.hide()
-        self.view.editable = shows_stored_values(query.projection)
         self.edits.projection = query.projection
+        self._enable_buttons()
         if query.filter:
             self.view.load(query, ("No documents match", "Change the query, or clear it."))
         else:
@@ -93,7 +96,7 @@ class DocumentsPage(QWidget):
             self.banner.show_error(f"query: {error}")
             self.query.mark_fault()
             return None
-        return Query(self._catalog.database, self._namespace, *parts)
+        return Query(self._catalog.database_of(self._namespace), self._namespace, *parts)
 
     def _measure(self, query: Query) -> None:
         self._abandon_count()
@@ -109,9 +112,11 @@ class DocumentsPage(QWidget):
     def _show_count(self) -> None:
         count, source = self._count, self.view.model.source
         if count is not None and isinstance(source, Query):
-            total = self._catalog.collections.get(self._namespace, count)
-            among = f"{count:,} of {counted(total, 'document')}"
-            self.tally.setText(among if source.filter else counted(count, "document"))
+            total = self._catalog.size_of(self._namespace)
+            if total is None or not source.filter:
+                self.tally.setText(counted(count, "document"))
+            else:
+                self.tally.setText(f"{count:,} of {counted(total, 'document')}")
 
     def _abandon_count(self) -> None:
         if self._counting:
@@ -125,8 +130,11 @@ class DocumentsPage(QWidget):
 
     def _show_failure(self, error: Error) -> None:
         self._abandon_count()
-        self.banner.show_error(error)
-        self.view.clear("The query failed", "Correct it, and press Find.")
+        if error.code in LOST:
+            self.view.clear("No connection", str(error))
+        else:
+            self.banner.show_error(error)
+            self.view.clear("The query failed", "Correct it, and press Find.")
 
     def _reload_if_written(self, namespace: Namespace) -> None:
         if namespace == self._namespace and isinstance(source := self.view.model.source, Query):
@@ -146,9 +154,15 @@ class DocumentsPage(QWidget):
         return button
 
     def _enable_buttons(self) -> None:
+        name = self._namespace.connection
+        is_writable = self._catalog.is_writable(name)
+        self.view.editable = is_writable and shows_stored_values(self.edits.projection)
         offers = self.edits.offers()
         for action, button in self._buttons.items():
             button.setEnabled(action in offers)
+            button.setToolTip(
+                button.accessibleName() if is_writable else tooltip(read_only_reason(name))
+            )
 
     def _extend_menu(self, menu: QMenu) -> None:
         offers = self.edits.offers()

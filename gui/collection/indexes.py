@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QPushButton
@@ -14,10 +15,12 @@ from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.indexes_dialog import IndexDialog
 from mapfold.gui.collection.report import Report, ReportTable
+from mapfold.gui.connections.marks import read_only_reason
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
+from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import counted, label, tooltip
 
 _BUILT_IN = "_id_"
 
@@ -48,6 +51,7 @@ class IndexesPage(Report):
         self.drop_button.clicked.connect(self._drop)
         self.stop_button.clicked.connect(self._stop)
         self.table.currentItemChanged.connect(self._enable)
+        catalog.changed.connect(self._enable)
         self._enable()
 
     def read(self, database: Database, watch: Watch) -> _Facts:
@@ -64,7 +68,7 @@ class IndexesPage(Report):
         parts = (
             counted(sizes["count"], "document"),
             f"{_bytes(sizes['size'])} of data",
-            f"{_bytes(sizes['avgObjSize'])} a document",
+            f"{_bytes(sizes.get('avgObjSize', 0))} a document",
             f"{_bytes(sizes['totalIndexSize'])} of indexes",
         )
         self.summary.setText("  ·  ".join(parts))
@@ -77,8 +81,12 @@ class IndexesPage(Report):
     def _enable(self) -> None:
         place = self.table.current_row
         is_droppable = place >= 0 and self._indexes[place]["name"] != _BUILT_IN
-        self.drop_button.setEnabled(is_droppable and not self._is_busy)
-        self.add_button.setEnabled(not self._is_busy)
+        name = self.namespace.connection
+        is_writable = self.catalog.is_writable(name)
+        self.drop_button.setEnabled(is_writable and is_droppable and not self._is_busy)
+        self.add_button.setEnabled(is_writable and not self._is_busy)
+        for button in (self.add_button, self.drop_button):
+            button.setToolTip("" if is_writable else tooltip(read_only_reason(name)))
         if not self._is_busy:
             self.stop_button.hide()
 
@@ -95,7 +103,12 @@ class IndexesPage(Report):
 
     def _drop(self) -> None:
         name = self._indexes[self.table.current_row]["name"]
-        self._change("drop index", {"dropIndexes": self.namespace.collection, "index": name})
+        command = {"dropIndexes": self.namespace.collection, "index": name}
+        drop = partial(self._change, "drop index", command)
+        if self.namespace.connection:
+            dialogs.confirm(self, f"Drop the index {name} of “{self.namespace}”?", "Drop", drop)
+        else:
+            drop()
 
     def _stop(self) -> None:
         if self._changing:
@@ -106,7 +119,9 @@ class IndexesPage(Report):
             return database.use(self.namespace.database).command(command, watch)
 
         self.banner.hide()
-        self._changing = self.catalog.perform(what, work, self._report, self.banner.show_error)
+        self._changing = self.catalog.perform(
+            what, work, self._report, self.banner.show_error, connection=self.namespace.connection
+        )
         self._changing.ended.connect(self._enable)
         self._enable()
 
@@ -117,7 +132,11 @@ class IndexesPage(Report):
 
 def _fields(key: Document) -> str:
     return ", ".join(
-        f"{path} (descending)" if is_number(way) and exact(way) < 0 else path
+        f"{path} ({way})"
+        if not is_number(way)
+        else f"{path} (descending)"
+        if exact(way) < 0
+        else path
         for path, way in key.items()
     )
 
@@ -128,6 +147,8 @@ def _properties(index: Document) -> str:
     words = [flag for flag in ("unique", "sparse") if index.get(flag)]
     if partial := index.get("partialFilterExpression"):
         words.append(f"only where {brief(partial)}")
+    if (seconds := index.get("expireAfterSeconds")) is not None:
+        words.append(f"expires after {brief(seconds)} s")
     return ", ".join(words)
 
 

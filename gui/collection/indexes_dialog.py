@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from mapfold.core.insight.schema import Schema, describe
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
@@ -69,6 +70,8 @@ class IndexDialog(QDialog):
         fields = (label("Fields, in order", "caption"), self._rows, row(self._more, None))
         layout = column(*fields, self.unique, self.sparse, self.objection, buttons, gap=GAP)
         layout.setContentsMargins(16, 16, 16, 16)
+        if namespace.connection:
+            layout.insertWidget(0, label(finality(namespace.connection), "finality"))
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
 
@@ -78,7 +81,7 @@ class IndexDialog(QDialog):
         self.accepted.connect(self._specify)
         self.finished.connect(self.deleteLater)
         self._add_key()
-        database = catalog.database.use(namespace.database)
+        database = catalog.database_of(namespace).use(namespace.database)
         work = partial(describe, database, namespace.collection)
         catalog.tasks.start(work, self._offer_fields, owner=self)
 

@@ -33,7 +33,7 @@ class PlanLine(QLabel):
             self._planning.abandon()
         self.clear()
         self.setToolTip("")
-        database = self._catalog.database.use(namespace.database)
+        database = self._catalog.database_of(namespace).use(namespace.database)
         work = partial(explain, database, namespace.collection, filter, sort or {})
         self._planning = self._catalog.tasks.start(work, self._show, owner=self)
 

@@ -41,7 +41,7 @@ class Report(QWidget):
             self._reading.abandon()
         self._is_stale = not self.isVisible()
         if not self._is_stale:
-            database = self.catalog.database.use(self.namespace.database)
+            database = self.catalog.database_of(self.namespace).use(self.namespace.database)
             self._reading = self.catalog.tasks.start(
                 lambda watch: self.read(database, watch),
                 self.present,

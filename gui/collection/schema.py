@@ -101,7 +101,7 @@ class SchemaPage(Report):
 
     def _summary(self) -> str:
         schema = self._schema
-        total = self.catalog.collections.get(self.namespace, 0)
+        total = self.catalog.size_of(self.namespace) or 0
         documents = counted(schema.sampled, "document")
         source = (
             f"a random sample of {documents} out of {total:,}"

@@ -31,7 +31,7 @@ class CollectionTab(Tab):
         self.namespace = namespace
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Pages")
-        self.setLayout(column(self.pages))
+        self.setLayout(column(self.server_bar, self.pages, grow=self.pages))
         self._first = Page(self.pages, "Documents", partial(DocumentsPage, catalog, namespace))
         self._schema = Page(self.pages, "Schema", self._make_schema)
         self._indexes = Page(self.pages, "Indexes", lambda _: IndexesPage(catalog, namespace))
@@ -45,6 +45,8 @@ class CollectionTab(Tab):
         documents.edits.reported.connect(catalog.undo.reported)
         self.pages.currentChanged.connect(self.changed)
         catalog.changed.connect(self._leave_if_dropped)
+        catalog.server_opened.connect(self._follow_server)
+        self._was_listed = namespace in catalog.collections
 
     @property
     def schema(self) -> SchemaPage:
@@ -61,6 +63,10 @@ class CollectionTab(Tab):
     @property
     def subject(self) -> Namespace:
         return self.namespace
+
+    @property
+    def connection(self) -> str:
+        return self.namespace.connection
 
     @property
     def query_text(self) -> str:
@@ -104,8 +110,21 @@ class CollectionTab(Tab):
         self.pages.setCurrentWidget(self._first)
         self.query.add_condition(path, condition)
 
+    def _follow_server(self, name: str) -> None:
+        if name == self.connection:
+            self.search()
+
+    def _is_gone(self) -> bool:
+        is_listed = self.namespace in self.catalog.collections
+        if not self.connection:
+            return not is_listed
+        server = self.catalog.server(self.connection)
+        # A server may not have been asked since it was made, or may not list it to this user.
+        self._was_listed = is_listed or (self._was_listed and server.listing is not None)
+        return self._was_listed and not is_listed
+
     def _leave_if_dropped(self) -> None:
-        if self.namespace in self.catalog.collections:
+        if not self._is_gone():
             return
         for dialog in self.documents.edits.unsaved_dialogs:
             dialog.banner.show_note(

@@ -32,12 +32,14 @@ class Link(Database):
         self.is_remote = self.is_read_only = True
         self._failed = failed
         self._way: Database | Error | None = None
+        self._admitted: Database | None = None
         self._closing: list[futures.Future[None]] = []
         self._deadline = math.inf
 
     def point(self, way: Database | Error | None) -> None:
         """From now on, commands use this login, fail with this error, or wait for either.
 
+        They also wait until a login is admitted, so that a wrong password is tried only once.
         The former login is closed, which stops its commands and drops what they left unfinished.
         """
         former, self._way = self._way, way
@@ -46,10 +48,13 @@ class Link(Database):
             self._closing = [each for each in self._closing if not each.done()]
             self._closing.append(_started(former.close))
 
+    def admit(self, login: Database) -> None:
+        self._admitted = login
+
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         # Jobs and panels mean the same by "no database" everywhere, whatever the URI names.
         command = {**command, "$db": command.get("$db", self.default_database)}
-        while (login := self._way) is None:
+        while not isinstance(login := self._way, Error) and not (login and login is self._admitted):
             (watch or Watch()).check()
             time.sleep(_POLL_SECONDS)
         if isinstance(login, Error):

@@ -20,8 +20,6 @@ def list_collections(database: Database, connection: str, home: str, watch: Watc
     """`home` is the database that the URI names, for a user who may list no others."""
     asking = {"listDatabases": 1, "nameOnly": True, "authorizedDatabases": True, "$db": "admin"}
     names = {entry["name"] for entry in _if_allowed(database, asking, watch).get("databases", ())}
-    if not names:
-        database.command({"ping": 1}, watch)
     listing: Listing = {}
     asking = {"listCollections": 1, "nameOnly": True, "authorizedCollections": True}
     for name in sorted(names.union(filter(None, [home])).difference(_INTERNAL), key=str.casefold):

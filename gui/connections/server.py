@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from mapfold.core.connections import Connection, Passwords
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.watch import Watch
 from mapfold.gui.connections.address import Address
 from mapfold.gui.connections.link import Link, log_in
 from mapfold.gui.connections.listing import Listing, estimate_sizes, list_collections
@@ -21,7 +22,7 @@ from mapfold.gui.tasks import Task, Tasks
 
 T = TypeVar("T")
 
-_LOST = (
+LOST = (
     *(ErrorCode.HostUnreachable, ErrorCode.HostNotFound, ErrorCode.SocketException),
     *(ErrorCode.SSLHandshakeFailed, ErrorCode.AuthenticationFailed),
 )
@@ -128,9 +129,16 @@ class Server(QObject):
         self._enter(State.OPENING)
 
     def _use_login(self, login: Database) -> None:
-        self._login = login
+        def ping(watch: Watch) -> None:
+            self.link.patiently(partial(login.command, {"ping": 1}, watch))
+
+        def admit(_: None) -> None:
+            self._login = login
+            self.link.admit(login)
+            self._list()
+
         self.link.point(login)
-        self._list()
+        self._task = self._tasks.start(ping, admit, self._fail)
 
     def _use_kept(self, password: str | None) -> None:
         if password is None or self._is_password_wrong:
@@ -169,7 +177,7 @@ class Server(QObject):
         self._is_password_new = self._is_password_wrong = False
 
     def _note_refusal(self, login: Database, error: Error) -> None:
-        if login is self._login and self.state is State.OPEN and error.code in _LOST:
+        if login is self._login and self.state is State.OPEN and error.code in LOST:
             self._fail(error)
 
     def _fail(self, error: Error) -> None:

@@ -5,20 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mapfold.core.database import Database
+from mapfold.core.connections import Connection
+from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.shell.session import Shell
 from mapfold.core.shell.typed import has_credentials
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.connections.address import Address
 from mapfold.gui.console.backlog import Backlog
 from mapfold.gui.console.colours import Kind
 from mapfold.gui.console.terminal import Terminal
+from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
+from mapfold.gui.widgets import dialogs
 
 _SHOW_EVERY_MS = 15
 _LABEL_LENGTH = 40
@@ -28,7 +33,8 @@ class _CurrentStep(Database):
     """The shell keeps one database, while each input writes under an undo token of its own."""
 
     def __init__(self, target: Database) -> None:
-        self.target = target
+        self.target = self.home = target
+        self.is_remote = target.is_remote
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         return self.target.command(command, watch)
@@ -44,6 +50,8 @@ class Conversation(QObject):
     def __init__(self, catalog: Catalog, parent: QObject) -> None:
         super().__init__(parent)
         self._catalog = catalog
+        self.connection = ""
+        self._agreed: Connection | None = None  # On which the user knows that writing is final.
         self._step = _CurrentStep(catalog.database)
         self.shell = Shell(self._step)
         self.terminal = Terminal(self.shell.is_complete)
@@ -53,12 +61,24 @@ class Conversation(QObject):
         self._error: Error | None = None
         self._timer = QTimer(self, interval=_SHOW_EVERY_MS)
         self._timer.timeout.connect(self._show_output)
-        self.terminal.entered.connect(self._run)
+        self.terminal.entered.connect(self._enter)
         self.terminal.completion_asked.connect(self._complete)
         self.terminal.interrupted.connect(self.stop)
+        catalog.changed.connect(self._follow_settings)
         catalog.tasks.start(
             lambda _: catalog.workspace.inputs(), self.terminal.begin, self._begin_without_history
         )
+
+    def aim_at(self, connection: str) -> None:
+        """Start a new shell, since the old one's cursors and `db` belong to another place."""
+        self.stop()
+        former, self.connection = self.shell, connection
+        self._catalog.tasks.start(lambda _: former.close(), after=self.running or self._completing)
+        self._step = _CurrentStep(self._catalog.database_of(Namespace("", "", connection)))
+        settings = self._catalog.connections.get(connection)
+        home = unquote(Address.parse(settings.uri).database) if settings else ""
+        self.shell = Shell(self._step, home or DEFAULT_DATABASE)
+        self.changed.emit()
 
     def stop(self) -> None:
         for task in (self.running, self._completing):
@@ -74,18 +94,46 @@ class Conversation(QObject):
         self.terminal.write([str(error)], Kind.ERROR)
         self.terminal.begin([])
 
+    def _follow_settings(self) -> None:
+        if self._agreed != self._catalog.connections.get(self.connection):
+            self._agreed = None
+
+    def _enter(self, text: str) -> None:
+        settings = self._catalog.connections.get(self.connection)
+
+        def agree() -> None:
+            self._agreed = settings
+            self._run(text)
+
+        def take_back() -> None:
+            self.terminal.prompt()
+            self.terminal.input_buffer = text.rstrip()
+
+        if settings and settings.is_writable and settings != self._agreed and text.strip():
+            question = (
+                f"Run this on “{settings.name}”? "
+                "It, and all that you enter after it, may change the server's data."
+            )
+            dialogs.confirm(self.terminal, question, "Run", agree, take_back)
+        else:
+            self._run(text)
+
     def _run(self, text: str) -> None:
+        step, shell = self._step, self.shell
+
         def work(database: Database, watch: Watch) -> None:
             watch.log = self._backlog.add
-            self._step.target = database
+            step.target = database
             try:
-                self.shell.run(text, watch)
+                shell.run(text, watch)
             finally:
-                self._step.target = self._catalog.database
+                step.target = step.home
 
         if text.strip() and not has_credentials(text):
             self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
-        self.running = self._catalog.perform(_label(text), work, failed=self._note_error)
+        self.running = self._catalog.perform(
+            _label(text), work, failed=self._note_error, connection=self.connection
+        )
         self._timer.start()
         self.changed.emit()
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from mapfold.core.connections import Connection
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions, Offers
 from mapfold.gui.catalog import Catalog
+from mapfold.gui.connections.bar import ServerBar
+from mapfold.gui.connections.marks import marked
+from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
@@ -31,6 +36,11 @@ class Console(QWidget):
         self._catalog = catalog
         self._switch = commands[Action.CONSOLE]
         self._was_typing = False
+        self.target = Choice({"": "Workspace"})
+        self.target.setAccessibleName("Where the console works")
+        self.target.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.server_bar = ServerBar(catalog, self)
+        self._targets: dict[str, Connection | None] = {"": None}
         self._database = label(role="muted")
         self._hint = label(_HINT, "caption")
         as_job = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -40,10 +50,27 @@ class Console(QWidget):
         hide.setToolTip("Hide the console")
         hide.setAccessibleName(hide.toolTip())
         hide.clicked.connect(self.toggle)
-        bar = row(label("Console", "title"), self._database, None, self._hint, as_job, hide, gap=12)
-        self._column = column(frame("bar", bar, QMargins(12, 4, 8, 4)))
+        bar = row(
+            label("Console", "title"),
+            self.target,
+            self._database,
+            None,
+            self._hint,
+            as_job,
+            hide,
+            gap=12,
+        )
+        self._column = column(frame("bar", bar, QMargins(12, 4, 8, 4)), self.server_bar)
         self.setLayout(self._column)
         self.hide()
+        self.target.hide()
+
+        self.target.activated.connect(lambda: self._aim_at(self.target.chosen))
+        catalog.changed.connect(self._list_targets)
+
+    def follow_connection(self, old: str, new: str) -> None:
+        if self.conversation and self.conversation.connection == old:
+            self._aim_at(new)
 
     def offers(self) -> Offers:
         offers = {Action.CONSOLE: self.toggle}
@@ -51,6 +78,9 @@ class Console(QWidget):
             if conversation.running:
                 return {**offers, Action.STOP: conversation.stop}
             if job := conversation.shell.last_job:
+                if name := conversation.connection:
+                    database = job.database or conversation.shell.database_name
+                    job = replace(job, connection=name, database=database)
                 return {**offers, Action.OPEN_AS_JOB: partial(self.job_chosen.emit, job)}
         return offers
 
@@ -75,6 +105,28 @@ class Console(QWidget):
             (self.conversation or self._begin()).terminal.setFocus()
             self._follow_shell()
 
+    def _aim_at(self, name: str) -> None:
+        assert self.conversation
+        if name != self.conversation.connection:
+            self.conversation.aim_at(name)
+            self.server_bar.stand_for(name)
+            self._list_targets()
+        self.conversation.terminal.setFocus()
+
+    def _list_targets(self) -> None:
+        """A removed connection stays chosen, so that no input goes elsewhere by surprise."""
+        chosen = self.conversation.connection if self.conversation else ""
+        targets = {"": None, **self._catalog.connections}
+        targets.setdefault(chosen, None)
+        if targets != self._targets:
+            self._targets = targets
+            self.target.clear()
+            for name, connection in targets.items():
+                icon = marked("database" if name else "folder-outline", connection)
+                self.target.addItem(icon, name or "Workspace", name)
+            self.target.setVisible(len(targets) > 1)
+        self.target.choose(chosen)
+
     def _begin(self) -> Conversation:
         from mapfold.gui.console.conversation import Conversation
 
@@ -88,6 +140,7 @@ class Console(QWidget):
     def _follow_shell(self) -> None:
         assert self.conversation
         self._database.setText(f"db: {self.conversation.shell.database_name}")
+        self.target.setEnabled(not self.conversation.running)
         self._hint.setText(_RUNNING if self.conversation.running else _HINT)
         self.changed.emit()
 

@@ -150,4 +150,4 @@ class _Seat:
 
 
 def _input(job: Job) -> tuple[object, ...]:
-    return job.database, job.collection, job.query, job.sort, job.limit
+    return (job.connection, job.database), job.collection, job.query, job.sort, job.limit

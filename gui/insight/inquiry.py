@@ -13,6 +13,7 @@ from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 from mapfold.gui.insight.study import Moment, Study
+from mapfold.gui.job.run import input_of
 from mapfold.gui.tasks import Task
 
 Answer = TypeVar("Answer")
@@ -53,7 +54,7 @@ class Inquiry(QObject, Generic[Answer]):
         self.asked, self.is_background = about or self.study.now, in_background
         catalog = self.study.catalog
         self._task = (catalog.background if in_background else catalog.tasks).start(
-            partial(work, self.study.database(), self.asked.job),
+            partial(work, catalog.database_of(input_of(self.asked.job)), self.asked.job),
             self._succeed,
             self._fail,
             owner=self,

@@ -129,6 +129,8 @@ class Insights(QObject):
 
     def _look_over(self) -> None:
         self.hinter.look(self._ran.job)
+        if self._ran.job.connection:
+            return  # Hints read a bounded sample, but a check may read much of the collection.
         if self._has_succeeded and not (self.checking.is_running or self.checking.answer):
             about = Moment(self._ran.job, self._study.edition)
             self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), about, in_background=True)

@@ -30,6 +30,7 @@ class Study(QObject):
     doubted = Signal()  # The data has changed, or another program may have changed it.
     reported = Signal(str)
     line_chosen = Signal(str, int)  # A stage, and a line of its code to go to.
+    pipeline_chosen = Signal(object)  # The job's translation, to run.
     focus_chosen = Signal(object)  # A document or a key to preview.
 
     def __init__(
@@ -47,6 +48,7 @@ class Study(QObject):
         self._sizes = catalog.collections
         catalog.written.connect(self._note_written)
         catalog.changed.connect(self._compare_sizes)
+        catalog.server_opened.connect(self._note_opened)
 
     @property
     def now(self) -> Moment:
@@ -54,15 +56,19 @@ class Study(QObject):
 
     def _note_written(self, namespace: Namespace) -> None:
         source = input_of(self.job())
-        if namespace in (source, Namespace(source.database, "system.js")):
+        if namespace in (source, source.beside("system.js")):
             self.edition += 1
             self._sizes = {}  # The new size is no further news.
             self.doubted.emit()
             self.changed.emit()
 
+    def _note_opened(self, name: str) -> None:
+        if name == self.job().connection:
+            self.doubted.emit()
+
     def _compare_sizes(self) -> None:
-        """Another program's writes are not announced."""
+        """Another program's writes are not announced. A server's sizes are only estimates."""
         source, sizes = input_of(self.job()), self.catalog.collections
-        if self._sizes and self._sizes.get(source) != sizes.get(source):
+        if not source.connection and self._sizes and self._sizes.get(source) != sizes.get(source):
             self._note_written(source)
         self._sizes = sizes

@@ -61,7 +61,9 @@ class Tracer(QObject):
         self.begun.emit()
 
     def _trace_selected(self) -> None:
-        if self._follows and self._view.has_selection:
+        # A trace reads all of the input, which on a server must be asked for each time.
+        is_local = self._ran and not self._ran.job.connection
+        if self._follows and is_local and self._view.has_selection:
             self._ask()
 
     def _ask(self) -> None:

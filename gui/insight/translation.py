@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.translate.translation import Translation, Untranslatable
+from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.insight.inquiry import Inquiry
 from mapfold.gui.insight.lines import Line, code, heading, plain, prose
@@ -48,7 +49,11 @@ class TranslationPanel(Panel[Translation]):
             button.setAccessibleName(f"Copy as {button.text()}")
             button.clicked.connect(partial(self._copy, form))
         copying = row(label("Copy as", "muted"), *self.buttons.values(), None)
-        verdict = frame("views", column(self.compared, copying, gap=GAP))
+        self.run_button = QPushButton(theme.icon("play", "accent"), " Run the pipeline")
+        self.run_button.clicked.connect(self._run)
+        verdict = frame(
+            "views", column(self.compared, row(self.run_button, None), copying, gap=GAP)
+        )
         parts = splitter(Qt.Orientation.Vertical, (self.pipeline, 7), (self.notes, 3))
         page.setLayout(column(verdict, parts, grow=parts))
         self.body.addWidget(page)
@@ -79,8 +84,12 @@ class TranslationPanel(Panel[Translation]):
     def _follow_edits(self) -> None:
         """A pipeline for other code is not offered."""
         asked = self.inquiry.asked
-        for button in self.buttons.values():
+        for button in (*self.buttons.values(), self.run_button):
             button.setEnabled(asked is not None and asked.job == self.study.job())
+
+    def _run(self) -> None:
+        assert self.inquiry.answer
+        self.study.pipeline_chosen.emit(self.inquiry.answer.pipeline)
 
     def _copy(self, form: Form) -> None:
         assert self.inquiry.answer

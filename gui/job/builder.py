@@ -16,6 +16,7 @@ from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.highlighter import Highlighter
 from mapfold.gui.job.builder_rows import KeyRow, MeasureRow
 from mapfold.gui.job.builder_source import SourceChoice
+from mapfold.gui.job.run import with_input
 from mapfold.gui.query.fields import Fields, discard, link, order_tabs
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
@@ -117,12 +118,8 @@ class JobBuilder(QDialog):
         return list(keys), list(filter(None, (each.measure() for each in self.measures)))
 
     def _job(self) -> Job:
-        return replace(
-            build_job(*self._chosen(), self._fields.sometimes_arrays),
-            collection=self._namespace.collection,
-            database="" if self._namespace.is_default else self._namespace.database,
-            query=self.source.query_text,
-        )
+        job = build_job(*self._chosen(), self._fields.sometimes_arrays)
+        return replace(with_input(job, self._namespace), query=self.source.query_text)
 
     def _preview(self) -> None:
         keys, measures = self._chosen()

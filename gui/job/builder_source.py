@@ -19,7 +19,7 @@ class SourceChoice(QWidget):
     def __init__(self, catalog: Catalog, namespace: Namespace, query_text: str) -> None:
         super().__init__()
         self._query = query_text
-        total = catalog.collections.get(namespace)
+        database, total = catalog.database_of(namespace), catalog.size_of(namespace)
         documents = "documents" if total is None else counted(total, "document")
         self.all = _option(f"All {documents}")
         self.all.setChecked(True)
@@ -30,7 +30,7 @@ class SourceChoice(QWidget):
         self.setLayout(row(label(f"From {namespace}", "muted"), *choices, None, gap=GAP))
 
         def count(watch: Watch) -> int:
-            return Query(catalog.database, namespace, parse_document(query_text)).count(watch)
+            return Query(database, namespace, parse_document(query_text)).count(watch)
 
         if query_text.strip():
             catalog.tasks.start(count, self._show_count, self._refuse, owner=self)

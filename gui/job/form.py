@@ -9,12 +9,13 @@ from PySide6.QtCore import QRegularExpression, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
+from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.mapreduce.job import Job, OutMode
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.job.run import input_of
+from mapfold.gui.job.run import input_of, with_input
 from mapfold.gui.query.builder import QueryBuilder
-from mapfold.gui.widgets.fields import CodeLine, captioned
+from mapfold.gui.widgets.fields import Choice, CodeLine, captioned
 from mapfold.gui.widgets.layout import GAP, INSET, column, row
 from mapfold.gui.widgets.text import label
 
@@ -25,6 +26,13 @@ _OUT_MODES: dict[OutMode, str] = {
     "reduce": "Reduce into",
     "temporary": "Temporary",
 }
+
+
+_RUN_ON = (
+    "Server: MongoDB runs the job, and reports only its rows.\n"
+    "Here: its documents are read into mapfold, which gives full statistics and needs no mapReduce."
+)
+_WIDEST_LIST = 480
 
 
 class JobForm(QFrame):
@@ -65,6 +73,9 @@ class JobForm(QFrame):
         target.setContentsMargins(0, GAP, 0, 0)
         self._target = QWidget()
         self._target.setLayout(target)
+        self.run_on = Choice({"server": "Server", "client": "Here"})
+        self.run_on.setToolTip(_RUN_ON)
+        self._run_on_box = captioned("Run on", self.run_on)
         query = captioned("Query", self.query)
         self._top = row(
             captioned("Input", self.input),
@@ -72,6 +83,7 @@ class JobForm(QFrame):
             captioned("Sort", self.sort),
             captioned("Limit", self.limit),
             captioned("Output", self.out_mode),
+            self._run_on_box,
             grow=query,
         )
         self._lines = column(self._top, self._target)
@@ -81,6 +93,9 @@ class JobForm(QFrame):
         for field in (self.query, *widths):
             field.textChanged.connect(self.edited)
         self.input.currentIndexChanged.connect(self.edited)
+        self.input.currentIndexChanged.connect(self._show_place)
+        self.input.activated.connect(self._forget_place)
+        self.run_on.changed.connect(self.edited)
         self.out_mode.currentIndexChanged.connect(self.edited)
         self.out_mode.currentIndexChanged.connect(self._show_target)
         self._show_target()
@@ -92,7 +107,7 @@ class JobForm(QFrame):
         self._lines.addWidget(self.builder)
         self.setTabOrder(self.query, self.builder.toggle)
         for signal in (self.builder.toggle.pressed, self.edited):
-            signal.connect(lambda: self.builder.set_namespace(self._chosen_input()))
+            signal.connect(lambda: self.builder.set_namespace(self.source))
 
     @property
     def lines(self) -> dict[str, CodeLine]:
@@ -100,10 +115,11 @@ class JobForm(QFrame):
         return {"query": self.query, "sort": self.sort}
 
     def list_inputs(self, namespaces: Iterable[Namespace]) -> None:
-        self._select(self._chosen_input(), list(namespaces))
+        self._select(self.source, list(namespaces))
 
     def show_job(self, job: Job) -> None:
         self._select(input_of(job) if job.collection else None, self._inputs)
+        self.run_on.choose(job.run_on)
         self.query.show_text(job.query)
         self.sort.show_text(job.sort)
         self.limit.setText(str(job.limit or ""))
@@ -112,11 +128,10 @@ class JobForm(QFrame):
         self.out_database.setText(job.out_database)
 
     def applied_to(self, job: Job) -> Job:
-        source = self._chosen_input()
+        source = self.source
         return replace(
-            job,
-            collection=source.collection if source else "",
-            database=source.database if source and not source.is_default else "",
+            with_input(job, source or Namespace(DEFAULT_DATABASE, "")),
+            run_on=self.run_on.chosen,
             query=self.query.text(),
             sort=self.sort.text(),
             limit=int(self.limit.text() or 0),
@@ -125,7 +140,8 @@ class JobForm(QFrame):
             out_database=self.out_database.text(),
         )
 
-    def _chosen_input(self) -> Namespace | None:
+    @property
+    def source(self) -> Namespace | None:
         return self._inputs[index] if (index := self.input.currentIndex()) >= 0 else None
 
     def _chosen_mode(self) -> OutMode:
@@ -139,7 +155,20 @@ class JobForm(QFrame):
                 self._inputs = inputs
                 self.input.clear()
                 self.input.addItems([str(namespace) for namespace in inputs])
+                view = self.input.view()
+                view.setMinimumWidth(min(view.sizeHintForColumn(0) + 4 * GAP, _WIDEST_LIST))
             self.input.setCurrentIndex(inputs.index(chosen) if chosen else -1)
+        self._show_place()
+
+    def _show_place(self) -> None:
+        source = self.source
+        is_on_server = bool(source and source.connection)
+        self._run_on_box.setVisible(is_on_server)
+        self.input.setMinimumWidth(220 if is_on_server else 0)
+
+    def _forget_place(self) -> None:
+        if self._run_on_box.isHidden():
+            self.run_on.choose("server")
 
     def _show_target(self) -> None:
         self._target.setVisible(self._chosen_mode() not in ("inline", "temporary"))

@@ -15,6 +15,7 @@ from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.job.files import JobFile, reread_job_file, save_job_file
+from mapfold.gui.job.run import on_server_of
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
 
@@ -195,7 +196,7 @@ class Home(QObject):
     def _offer_reload(self, found: tuple[Job, JobFile] | None) -> None:
         if not found:
             return
-        job, file = found
+        job, file = on_server_of(self._job(), found[0]), found[1]
 
         def reload() -> None:
             if isinstance(self.place, JobFile) and self.place.path == file.path:

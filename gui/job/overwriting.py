@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Edition, Run, Workspace
+from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.job.run import input_of
 from mapfold.gui.widgets.text import counted
@@ -50,7 +52,30 @@ def target_of(job: Job) -> Target | None:
         return None
     database = str(out.get("db") or command.get("$db") or DEFAULT_DATABASE)
     modes = (mode for mode in _EFFECTS if out.get(mode))
-    return next((Target(mode, Namespace(database, str(out[mode]))) for mode in modes), None)
+    return next(
+        (Target(mode, Namespace(database, str(out[mode]), job.connection)) for mode in modes), None
+    )
+
+
+def objection_on_server(database: Database, job: Job, watch: Watch) -> Objection | None:
+    """Nothing tells who made a server's collection, so every write to one is asked about."""
+    if not (target := target_of(job)):
+        return None
+    name, (verb, effect) = target.namespace, _EFFECTS[target.mode]
+    try:
+        size = Query(database, name).count(watch)
+    except Error as error:
+        if error.code != ErrorCode.Unauthorized:
+            raise
+        size = None
+    if size == 0:
+        return Objection(
+            f"The rows will be written to “{name}”. {finality(job.connection)}", "Write"
+        )
+    held = "documents" if size is None else counted(size, "document")
+    reason = "is this job's own input" if name == input_of(job) else "exists"
+    question = f"“{name}” {reason}. {effect.format(held)} {finality(job.connection)}"
+    return Objection(question, verb)
 
 
 def objection_to(

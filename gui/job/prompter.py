@@ -36,6 +36,7 @@ class Prompter(QObject):
         for name, part in parts.items():
             part.editor.edited.connect(partial(self._note_edit, name))
         catalog.written.connect(self._note_written)
+        catalog.server_opened.connect(self._note_opened)
         self._pause.start()
         self._teach()
 
@@ -49,11 +50,15 @@ class Prompter(QObject):
         if namespace == self._input:
             self._sample(namespace)
 
+    def _note_opened(self, name: str) -> None:
+        if self._input and self._input.connection == name and not self._fields:
+            self._sample(self._input)
+
     def _sample(self, namespace: Namespace) -> None:
         if self._sampling and not self._sampling.has_ended:
             self._sampling.abandon()
         if namespace.collection:
-            database = self._catalog.database.use(namespace.database)
+            database = self._catalog.database_of(namespace).use(namespace.database)
             work = partial(describe, database, namespace.collection)
             self._sampling = self._catalog.tasks.start(work, self._learn, owner=self)
 

@@ -37,6 +37,7 @@ class Results(QWidget):
 
     def __init__(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> None:
         super().__init__(parent)
+        self._is_atomic = True
         self.banner = Banner()
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Results")
@@ -73,7 +74,9 @@ class Results(QWidget):
     def chart(self) -> ChartPage:
         return self._chart.content
 
-    def show_start(self) -> None:
+    def show_start(self, is_atomic: bool) -> None:
+        """`is_atomic` is whether a run that stops leaves nothing behind."""
+        self._is_atomic = is_atomic
         self.banner.hide()
         self.destination.hide()
         self.log.clear()
@@ -86,6 +89,9 @@ class Results(QWidget):
         self.footer.show()
 
     def show_progress(self, stage: str, done: int, total: int) -> None:
+        if stage == "server":
+            self.progress.advance("Running on the server…")
+            return
         amount = f"{done:,} of {total:,}" if total else f"{done:,}"
         self.progress.advance(f"{_DOING.get(stage, stage)}… {amount}", done, total)
 
@@ -97,7 +103,12 @@ class Results(QWidget):
 
     def show_outcome(self, outcome: Outcome) -> None:
         emitted = "Map emitted nothing. Check that it calls emit(key, value)."
-        advice = emitted if outcome.counts["input"] else "No document was read. Check the query."
+        if "input" not in outcome.counts:
+            advice = "Check the query, and that map calls emit(key, value)."
+        else:
+            advice = (
+                emitted if outcome.counts["input"] else "No document was read. Check the query."
+            )
         self.view.load(outcome.rows, ("No rows", advice))
         self._tell_chart(lambda chart: chart.load(outcome.rows, key_name(outcome.job.map)))
         self.statistics.show_outcome(outcome)
@@ -112,7 +123,8 @@ class Results(QWidget):
         if self.pages.currentIndex() == _CHART_TAB:
             self.pages.setCurrentIndex(0)  # Which brings the code back.
         if error.code == ErrorCode.Interrupted:
-            self.view.clear("Stopped", f"Nothing was written. {_RUN_AGAIN}")
+            left = "Nothing was written." if self._is_atomic else "Some rows may have been written."
+            self.view.clear("Stopped", f"{left} {_RUN_AGAIN}")
         else:
             self.banner.show_error(error)
             self.view.clear("No rows", _RUN_AGAIN)

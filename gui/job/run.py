@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from time import perf_counter
 
 from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.mapreduce.job import Job
@@ -15,18 +16,55 @@ STAGES = ("read", "map", "reduce", "finalize", "write")
 
 @dataclass(frozen=True)
 class Outcome:
-    """Times are in milliseconds. The stage "other" is the rest, such as starting workers."""
+    """Times are in milliseconds. The stage "other" is the rest, such as starting workers.
+
+    It holds only what was measured: a server or a pipeline tells neither stages nor a plan.
+    """
 
     job: Job
     rows: Query | Rows
     counts: dict[str, int]
     total_time: float
-    stage_times: dict[str, float]
-    plan: Document
+    stage_times: dict[str, float] = field(default_factory=dict)
+    plan: Document | None = None
+    is_pipeline: bool = False
 
 
 def input_of(job: Job) -> Namespace:
-    return Namespace(job.database or DEFAULT_DATABASE, job.collection)
+    return Namespace(job.database or DEFAULT_DATABASE, job.collection, job.connection)
+
+
+def with_input(job: Job, source: Namespace) -> Job:
+    """A job on a server always names its database, as a URI may have another default."""
+    database = "" if source.is_default and not source.connection else source.database
+    return replace(
+        job, collection=source.collection, database=database, connection=source.connection
+    )
+
+
+def on_server_of(shown: Job, read: Job) -> Job:
+    """A script names no server, so one that replaces a tab's job stays on that job's."""
+    if not shown.connection:
+        return read
+    return replace(read, connection=shown.connection, database=read.database or shown.database)
+
+
+def run_pipeline(
+    pipeline: list[Document], target: Namespace | None, database: Database, job: Job, watch: Watch
+) -> Outcome:
+    """Run the job's translation. `target` is where its last stage writes, if it does."""
+    options, began = job.document("options"), perf_counter()
+    command: Document = {
+        "aggregate": job.collection,
+        "pipeline": pipeline,
+        "cursor": {},
+        "allowDiskUse": True,
+        "$db": input_of(job).database,
+        **{name: value for name, value in options.items() if name in ("$db", "maxTimeMS")},
+    }
+    found = list(database.rows(database.command(command, watch), watch))
+    rows = _stored(database, target) if target else Rows(found)
+    return Outcome(job, rows, _seen(rows), (perf_counter() - began) * 1000, is_pipeline=True)
 
 
 def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
@@ -34,11 +72,14 @@ def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
     if job.out_mode == "inline":
         command["cursor"] = {}
     reply = database.command(command, watch)
+    rows = _rows(database, job, reply, watch)
+    if "timing" not in reply:
+        return Outcome(job, rows, _seen(rows), reply["timeMillis"])
     timing = reply["timing"]
     times = {stage: timing[f"{stage}Time"] for stage in STAGES}
     return Outcome(
         job=job,
-        rows=_rows(database, job, reply, watch),
+        rows=rows,
         counts=reply["counts"],
         total_time=timing["total"],
         stage_times={**times, "other": timing["total"] - sum(times.values())},
@@ -51,5 +92,14 @@ def _rows(database: Database, job: Job, reply: Document, watch: Watch) -> Query 
         return Rows(list(database.rows(reply, watch)))
     result = reply["result"]
     if isinstance(result, str):
-        return Query(database, Namespace(input_of(job).database, result))
-    return Query(database, Namespace(result["db"], result["collection"]))
+        return _stored(database, input_of(job).beside(result))
+    return _stored(database, Namespace(result["db"], result["collection"], job.connection))
+
+
+def _stored(database: Database, namespace: Namespace) -> Query:
+    """A server stores rows in any order."""
+    return Query(database, namespace, sort={"_id": 1} if namespace.connection else {})
+
+
+def _seen(rows: Query | Rows) -> dict[str, int]:
+    return {"output": len(rows.rows)} if isinstance(rows, Rows) else {}

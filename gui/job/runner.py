@@ -15,11 +15,12 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Output, Run, Workspace
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.job.overwriting import Objection, objection_to, target_of
-from mapfold.gui.job.run import Outcome, run_job
+from mapfold.gui.job.overwriting import Objection, objection_on_server, objection_to, target_of
+from mapfold.gui.job.run import Outcome, input_of, run_job, run_pipeline
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
 
@@ -43,7 +44,10 @@ class Runner(QObject):
         """None while there is nothing to stop."""
         return self._task.cancel if self._task and not self._task.has_ended else None
 
-    def run(self, job: Job, name: str, *, is_saved: bool) -> None:
+    def run(
+        self, job: Job, name: str, *, is_saved: bool, pipeline: list[Document] | None = None
+    ) -> None:
+        """Given the job's translation, `pipeline`, that runs in its place."""
         author = self.author
 
         def is_own(run: Run) -> bool:
@@ -51,23 +55,36 @@ class Runner(QObject):
             return run.author == author or has_same_code or (is_saved and run.name == name)
 
         def judge(objection: Objection | None) -> None:
-            start = partial(self._start, job, name)
+            start = partial(self._start, job, name, pipeline)
             if objection:
                 dialogs.ask(self._tab, objection.question, {objection.verb: start}, is_safe=False)
             else:
                 start()
 
-        check = partial(objection_to, self._catalog.workspace, job, is_own)
+        if not self._catalog.is_writable(job.connection):
+            self._start(job, name, pipeline)  # It is refused if it would write.
+            return
+        if job.connection:
+            check = partial(objection_on_server, self._catalog.database_of(input_of(job)), job)
+        else:
+            check = partial(objection_to, self._catalog.workspace, job, is_own)
         tasks = self._catalog.tasks
         # What the last run wrote is known only once it is recorded.
         after = self._recording if job.out_mode != "inline" else None
         self._follow(tasks.start(check, judge, self.failed.emit, owner=self, after=after))
 
-    def _start(self, job: Job, name: str) -> None:
+    def _start(self, job: Job, name: str, pipeline: list[Document] | None) -> None:
         catalog = self._catalog
-        recorder = _Recorder(catalog.workspace, Run(name, job, datetime.now(UTC), 0), self.author)
+        recorder = _Recorder(
+            catalog.workspace, Run(name, job, datetime.now(UTC), 0), self.author, pipeline
+        )
         task = catalog.perform(
-            f"run {name}", recorder.run, self.succeeded.emit, self.failed.emit, owner=self
+            f"run {name}",
+            recorder.run,
+            self.succeeded.emit,
+            self.failed.emit,
+            owner=self,
+            connection=job.connection,
         )
         self._recording = catalog.tasks.start(
             recorder.record, lambda _: catalog.refresh(), catalog.failed.emit, after=task
@@ -84,17 +101,26 @@ class Runner(QObject):
 class _Recorder:
     """The record is written apart from the run, so that rows never wait for the write lock."""
 
-    def __init__(self, workspace: Workspace, run: Run, author: str) -> None:
+    def __init__(
+        self, workspace: Workspace, run: Run, author: str, pipeline: list[Document] | None
+    ) -> None:
+        self._pipeline = pipeline
         self._workspace = workspace
         self._run = replace(run, author=author, error="It ended unexpectedly.")
 
     def run(self, database: Database, watch: Watch) -> Outcome:
         workspace, job, began = self._workspace, self._run.job, time.perf_counter()
         target = target_of(job)
+        way: Callable[[Database, Job, Watch], Outcome] = run_job
+        if self._pipeline is not None:
+            way = partial(run_pipeline, self._pipeline, target.namespace if target else None)
+        if job.connection:
+            target = None  # A server's collections have no editions.
+        elif not target:  # Only rows that land in a named collection are a change to undo.
+            database = workspace.database
         before = target.edition(workspace) if target and target.mode != "replace" else None
         try:
-            # Only rows that land in a named collection are a change to undo.
-            outcome = run_job(database if target else workspace.database, job, watch)
+            outcome = way(database, job, watch)
         except Error as error:
             elapsed = (time.perf_counter() - began) * 1000
             self._run = replace(self._run, milliseconds=elapsed, error=str(error))

@@ -14,6 +14,10 @@ from mapfold.gui.widgets.text import counted, label, tooltip
 
 _BAR_HEIGHT = 6
 _DOT = 8
+_COUNTS = {"input": "input", "emit": "emitted", "reduce": "reduced", "output": "output"}
+_UNMEASURED = (
+    "The time until the answer came. Only a job that runs here tells its counts and stages."
+)
 
 
 class Statistics(QWidget):
@@ -33,14 +37,19 @@ class Statistics(QWidget):
         self._row.insertWidget(2, badge)
 
     def show_outcome(self, outcome: Outcome) -> None:
-        counts = outcome.counts
-        self.counts.setText(
-            f"{counts['input']:,} input → {counts['emit']:,} emitted → "
-            f"{counts['reduce']:,} reduced → {counts['output']:,} output"
-        )
-        cores = counted(outcome.plan["workers"], "core")
-        self.time.setText(f"{duration(outcome.total_time)} on {cores}")
-        self.time.setToolTip(tooltip(_explained(outcome.plan)))
+        counts, plan = outcome.counts, outcome.plan
+        told = (f"{counts[name]:,} {word}" for name, word in _COUNTS.items() if name in counts)
+        self.counts.setText(" → ".join(told))
+        self.counts.setVisible(bool(counts))
+        if plan:
+            where, why = f"on {counted(plan['workers'], 'core')}", _explained(plan)
+        else:
+            ways = ["as a pipeline"] * outcome.is_pipeline + ["on the server"] * bool(
+                outcome.job.connection
+            )
+            where, why = " ".join(ways), _UNMEASURED
+        self.time.setText(f"{duration(outcome.total_time)} {where}")
+        self.time.setToolTip(tooltip(why))
         self.stages.show_times(outcome.stage_times)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -12,6 +13,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script import Script, looks_like_script, read_script
+from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.insight.insights import Insights
@@ -21,7 +23,7 @@ from mapfold.gui.job.files import JobFile
 from mapfold.gui.job.form import JobForm
 from mapfold.gui.job.home import Home
 from mapfold.gui.job.results import Results
-from mapfold.gui.job.run import input_of
+from mapfold.gui.job.run import input_of, on_server_of
 from mapfold.gui.job.runner import Runner
 from mapfold.gui.tabs import Tab
 from mapfold.gui.tasks import Task
@@ -52,7 +54,7 @@ class JobTab(Tab):
         self.form.offer_builder(catalog)
         sides = splitter(Qt.Orientation.Horizontal)
         sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
-        self.setLayout(layout := column(self.form, sides, grow=sides))
+        self.setLayout(layout := column(self.server_bar, self.form, sides, grow=sides))
         self.code = JobCode(halves)
         self.results = Results(catalog.tasks, lambda: self.title, halves)
         layout.addWidget(self.results.footer)
@@ -103,13 +105,18 @@ class JobTab(Tab):
         return self.home.place if isinstance(self.home.place, str) else None
 
     @property
+    def connection(self) -> str:
+        source = self.form.source
+        return source.connection if source else ""
+
+    @property
     def modified(self) -> bool:
         return self.job() != self.home.saved
 
     @property
     def database(self) -> Database:
         """Where the job's input is."""
-        return self.catalog.database
+        return self.catalog.database_of(input_of(self.job()))
 
     def job(self) -> Job:
         return self.code.applied_to(self.form.applied_to(Job()))
@@ -128,7 +135,10 @@ class JobTab(Tab):
         else:
             then()
 
-    def run(self) -> None:
+    def run(self, pipeline: list[Document] | None = None) -> None:
+        """Run the job, or else its translation."""
+        if self.runner.stop:
+            return
         job = self.job()
         if not job.collection:
             self.banner.show_error("Choose the collection to read, under Input.")
@@ -136,7 +146,16 @@ class JobTab(Tab):
             return
         self.code.clear_faults()
         self._asked = self.study.now
-        self.runner.run(job, self.title, is_saved=self.home.place is not None)
+        self.runner.run(job, self.title, is_saved=self.home.place is not None, pipeline=pipeline)
+
+    def follow_connection(self, old: str, new: str) -> None:
+        if self.home.saved.connection == old:
+            self.home.saved = replace(self.home.saved, connection=new)
+        if self.connection == old:
+            self.form.show_job(replace(self.job(), connection=new))
+            self._list_inputs()
+            self._follow_input()
+        self.job_shown.emit()
 
     def show_job(self, job: Job) -> None:
         self.form.show_job(job)
@@ -152,6 +171,7 @@ class JobTab(Tab):
         self.study.reported.connect(self.results.reported)
         insights.changed.connect(self.changed)
         insights.run_requested.connect(self.run)
+        self.study.pipeline_chosen.connect(self.run)
         self.results.charting.connect(insights.pane.give_way)
         insights.pane.wanted.connect(lambda: self.results.pages.setCurrentIndex(0))
         self.home.changed.connect(self._follow_file)
@@ -174,7 +194,8 @@ class JobTab(Tab):
             stop()
 
     def _show_start(self, task: Task) -> None:
-        self.results.show_start()
+        job = self._asked.job
+        self.results.show_start(is_atomic=not job.connection or job.out_mode == "inline")
         self.insights.note_start(self._asked)
         task.progressed.connect(self.results.show_progress)
         task.logged.connect(self.results.show_lines)
@@ -217,7 +238,7 @@ class JobTab(Tab):
 
     def _fill_from(self, script: Script) -> None:
         before = self.job()
-        self.show_job(script.job)
+        self.show_job(on_server_of(before, script.job))
         self.insights.hinter.definitions = script.outer
         rest = "" if script.complete else " Its other code and comments were left out."
         undo = ("Undo", lambda: self.show_job(before))

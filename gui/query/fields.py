@@ -39,7 +39,7 @@ class Fields(QObject):
         elif namespace == self._namespace:
             self.loaded.emit()
         else:
-            database = self._catalog.database.use(namespace.database)
+            database = self._catalog.database_of(namespace).use(namespace.database)
             work = partial(schema.describe, database, namespace.collection)
             done = partial(self._keep, namespace)
             self._task = self._catalog.tasks.start(work, done, self.failed.emit, owner=self)

@@ -23,6 +23,7 @@ class CollectionDraft:
     collection: str
     query: str
     dialogs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    connection: str = ""
 
 
 @dataclass(frozen=True)

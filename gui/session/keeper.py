@@ -54,6 +54,22 @@ class Keeper(QObject):
         for path in unreadable:
             self.failed.emit(f"The tabs in {path} cannot be read. The file was left as it is.")
 
+    def follow_connection(self, old: str, new: str) -> None:
+        """Move the tabs of a connection to its new name, with all that is typed in them."""
+        tabs, current = self._tabs, self._tabs.current
+        for place, tab in enumerate(tabs.all):
+            if isinstance(tab, JobTab):
+                tab.follow_connection(old, new)
+            elif tab.connection == old:
+                draft = _draft_of(tab, tab is current)
+                assert isinstance(draft, CollectionDraft)
+                tabs.discard(tab)
+                if moved := self._restore_collection(replace(draft, connection=new)):
+                    tabs.tabBar().moveTab(tabs.indexOf(moved), place)
+                current = moved if draft.is_current else current
+        if current:
+            tabs.setCurrentWidget(current)
+
     def keep_now(self) -> bool:
         """Whether the tabs, as they are, would come back."""
         self._tasks.close()
@@ -90,8 +106,12 @@ class Keeper(QObject):
         return [_draft_of(tab, tab is self._tabs.current) for tab in self._tabs.all]
 
     def _restore_collection(self, draft: CollectionDraft) -> Tab | None:
-        namespace = Namespace(draft.database, draft.collection)
-        if namespace not in self._catalog.collections and not draft.dialogs:
+        namespace = Namespace(draft.database, draft.collection, draft.connection)
+        if draft.connection:  # Only its server can tell whether the collection is still there.
+            is_wanted = draft.connection in self._catalog.connections or bool(draft.query)
+        else:
+            is_wanted = namespace in self._catalog.collections
+        if not (is_wanted or draft.dialogs):
             return None
         tab = self._opener.open(namespace)
         assert isinstance(tab, CollectionTab)
@@ -126,7 +146,12 @@ def _draft_of(tab: Tab, is_current: bool) -> Draft:
     if isinstance(tab, CollectionTab):
         source = tab.namespace
         return CollectionDraft(
-            is_current, source.database, source.collection, tab.query_text, tab.drafts
+            is_current,
+            source.database,
+            source.collection,
+            tab.query_text,
+            tab.drafts,
+            source.connection,
         )
     assert isinstance(tab, JobTab)
     draft = JobDraft(is_current, tab.job(), tab.home.saved, tab.title, tab.runner.author)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.workspace import Run
 from mapfold.gui.actions import Action, Offers
@@ -18,12 +20,18 @@ from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.job.builder import JobBuilder
 from mapfold.gui.job.files import JobFile, open_job_file
 from mapfold.gui.job.home import NEW_TITLE
-from mapfold.gui.job.run import input_of
+from mapfold.gui.job.run import input_of, with_input
 from mapfold.gui.job.tab import NEW_JOB, JobTab
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.tabs import Subject, Tab, Tabs
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.text import counted
+
+_COUNTS: dict[str, Callable[[int], str]] = {
+    "input": lambda count: f"{counted(count, 'document')} read",
+    "emit": lambda count: f"{count:,} emitted",
+    "output": lambda count: f"{counted(count, 'row')} output",
+}
 
 
 class Opener(QObject):
@@ -38,12 +46,22 @@ class Opener(QObject):
         window, catalog = self._tabs.window(), self._catalog
         offers = {
             Action.NEW_JOB: self.new_job,
-            Action.NEW_COLLECTION: lambda: ask_for_new_collection(window, catalog, self.open),
             Action.OPEN_SCRIPT: lambda: dialogs.ask_files(
                 window, "Open job file", "Jobs (*.js)", self.open_scripts
             ),
         }
-        if catalog.collections:
+        source, _ = self._in_view()
+        tab = self._tabs.current
+        home = (
+            source
+            if source and tab and source.connection == tab.connection != ""
+            else Namespace(DEFAULT_DATABASE, "")
+        )
+        if catalog.is_writable(home.connection):
+            offers[Action.NEW_COLLECTION] = lambda: ask_for_new_collection(
+                window, catalog, home, self.open
+            )
+        if source:
             offers[Action.BUILD_JOB] = self._build_job
         if not has_samples(catalog.sizes, catalog.jobs):
             offers[Action.ADD_SAMPLES] = self.add_samples
@@ -73,7 +91,7 @@ class Opener(QObject):
         source, query = self._in_view()
         job = replace(NEW_JOB, query=query)
         if source:
-            job = replace(job, database=source.database, collection=source.collection)
+            job = with_input(job, source)
         return self.add_job(job, None)
 
     def reopen(self, run: Run) -> None:
@@ -88,12 +106,9 @@ class Opener(QObject):
         if run.error:
             banner.show_note(f"This run, {when}, did not finish.\n{run.error}")
         else:
-            counts = run.counts
-            banner.show_note(
-                f"This ran {when}, in {run.milliseconds:,.0f} ms: "
-                f"{counted(counts['input'], 'document')} read, {counts['emit']:,} emitted, "
-                f"{counted(counts['output'], 'row')} output."
-            )
+            told = [tell(run.counts[name]) for name, tell in _COUNTS.items() if name in run.counts]
+            counts = f": {', '.join(told)}" if told else ""
+            banner.show_note(f"This ran {when}, in {run.milliseconds:,.0f} ms{counts}.")
 
     def open_scripts(self, paths: list[Path]) -> None:
         for path in paths:

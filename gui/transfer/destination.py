@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.gui.catalog import Catalog, unused_name
+from mapfold.gui.connections.marks import finality, marked
+from mapfold.gui.connections.server import State
+from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.transfer.advice import CAPTIONS
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column
@@ -20,6 +24,13 @@ class Destination(QWidget):
     def __init__(self, name: str, catalog: Catalog) -> None:
         super().__init__()
         self._catalog = catalog
+        self.server = Choice({"": "Workspace"})
+        for each, connection in catalog.connections.items():
+            self.server.addItem(marked("database", connection), each, each)
+        self.database = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.database.setCompleter(None)  # type: ignore[arg-type]  # It would turn “shop” into “shops”.
+        self._databases: list[str] = []
+        self._database_box = captioned("Database", self.database)
         self.name = QLineEdit(name)
         self.clash = Choice({"keep": "Keep both", "add": "Add to it", "replace": "Replace it"})
         self.on_duplicate = Choice(
@@ -28,32 +39,80 @@ class Destination(QWidget):
         self.outcome = label(role="muted")
         self._clash_box = captioned("If the collection exists", self.clash)
         duplicates = captioned(CAPTIONS["on_duplicate"], self.on_duplicate)
+        into = captioned("Into", self.server)
         boxes = captioned("Collection", self.name), self._clash_box, duplicates
-        self.setLayout(column(*boxes, gap=GAP))
+        self.setLayout(column(into, self._database_box, *boxes, gap=GAP))
+        into.setVisible(bool(catalog.connections))
+
+        self.server.changed.connect(self._follow_server)
+        self.database.currentTextChanged.connect(self._describe)
         self.name.textChanged.connect(self._describe)
         self.clash.changed.connect(self._describe)
         catalog.changed.connect(self._describe)
         self._describe()
 
     @property
+    def home(self) -> Namespace:
+        """The database that is chosen."""
+        name = self.server.chosen
+        return Namespace(
+            self.database.currentText().strip() if name else DEFAULT_DATABASE, "", name
+        )
+
+    @property
     def collection(self) -> str:
         name = self.name.text().strip()
-        return unused_name(name, self._catalog.sizes, "_") if self.clash.chosen == "keep" else name
+        return unused_name(name, self._sizes, "_") if self.clash.chosen == "keep" else name
+
+    @property
+    def obstacle(self) -> str:
+        """Why nothing can be imported there, if so."""
+        if name := self.home.connection:
+            server = self._catalog.server(name)
+            if not server.is_writable:
+                return f"{name} is read-only. Right-click it in the list to allow writing."
+            if server.state is not State.OPEN:  # Until then, no clash of names would be seen.
+                return str(server.error or "Connecting…")
+            if not self.home.database:
+                return "Name the database."
+        return "" if self.collection else "Name the collection."
 
     @property
     def drops(self) -> bool:
-        return self.clash.chosen == "replace" and self.collection in self._catalog.sizes
+        return self.clash.chosen == "replace" and self.collection in self._sizes
+
+    @property
+    def _sizes(self) -> dict[str, int]:
+        return self._catalog.sizes_beside(self.home)
+
+    def _follow_server(self) -> None:
+        if name := self.server.chosen:
+            self._catalog.server(name).want()
+        self._describe()
+
+    def _list_databases(self) -> None:
+        server = self.server.chosen
+        self._database_box.setVisible(bool(server))
+        found = (name.database for name in self._catalog.collections if name.connection == server)
+        if server and (databases := list(dict.fromkeys(found))) != self._databases:
+            typed, self._databases = self.database.currentText(), databases
+            with QSignalBlocker(self.database):
+                self.database.clear()
+                self.database.addItems(databases)
+                self.database.setEditText(typed or self.database.currentText())
 
     def _describe(self) -> None:
-        sizes, name = self._catalog.sizes, self.collection
+        self._list_databases()
+        sizes, name = self._sizes, self.collection
         self._clash_box.setVisible(self.name.text().strip() in sizes)
         held = counted(sizes.get(name, 0), "document")
-        if not name:
-            self.outcome.setText("Name the collection.")
-        elif name not in sizes:
-            self.outcome.setText(f"Creates “{name}”.")
+        if name not in sizes:
+            effect = f"Creates “{name}”."
         elif self.drops:
-            self.outcome.setText(f"Replaces “{name}” and its {held}.")
+            effect = f"Replaces “{name}” and its {held}."
         else:
-            self.outcome.setText(f"Adds to “{name}”, which has {held}.")
+            effect = f"Adds to “{name}”, which has {held}."
+        self.outcome.setText(self.obstacle or f"{effect} {finality(self.home.connection)}".strip())
+        self.outcome.setProperty("role", "warning" if self.home.connection else "muted")
+        self.outcome.style().polish(self.outcome)
         self.changed.emit()

@@ -171,7 +171,7 @@ class ImportDialog(QDialog):
             set_faulty(control, False)
 
     def _judge(self) -> None:
-        self.import_button.setEnabled(self._is_readable and bool(self.destination.collection))
+        self.import_button.setEnabled(self._is_readable and not self.destination.obstacle)
 
 
 def _sheets(path: Path, watch: Watch) -> tuple[str, ...]:

@@ -105,7 +105,9 @@ class Imports(QObject):
                 )
 
             work = partial(import_paths, paths=[dump.folder], drop=drop)
-            self._enqueue(dump.folder, list(dump.files), work, fail)
+            self._enqueue(
+                dump.folder, Namespace(DEFAULT_DATABASE, ""), list(dump.files), work, fail
+            )
 
         files = [Incoming(path, name, {}) for name, path in dump.files.items()]
         review = {"Review each": partial(self._add, files)}
@@ -153,33 +155,35 @@ class Imports(QObject):
             if dialog not in self._asking:
                 dialog.deleteLater()
 
-        self._enqueue(path, [name], work, refused).ended.connect(ended)
+        self._enqueue(path, dialog.destination.home, [name], work, refused).ended.connect(ended)
 
     def _enqueue(
         self,
         path: Path,
+        home: Namespace,
         names: list[str],
         work: Callable[..., list[ImportReport]],
         failed: Callable[[Error], None],
     ) -> Task:
         def release() -> None:
             for name in names:
-                self._catalog.promised.remove(Namespace(DEFAULT_DATABASE, name))
+                self._catalog.promised.remove(home.beside(name))
 
-        self._catalog.promised += [Namespace(DEFAULT_DATABASE, name) for name in names]
+        self._catalog.promised += [home.beside(name) for name in names]
         caption = f"Importing {path.name}…"
         task = self._queue.add(
             caption,
-            lambda db, watch: work(db, watch=watch),
-            self._report,
+            lambda db, watch: work(db.use(home.database), watch=watch),
+            partial(self._report, home),
             failed,
             f"import {path.name}",
+            home.connection,
         )
         task.ended.connect(lambda: self._catalog.refresh(release))
         return task
 
-    def _report(self, reports: list[ImportReport]) -> None:
-        first, *others = (Namespace(DEFAULT_DATABASE, report.collection) for report in reports)
+    def _report(self, home: Namespace, reports: list[ImportReport]) -> None:
+        first, *others = (home.beside(report.collection) for report in reports)
         self._catalog.refresh(lambda: self.imported.emit(first))
         count = counted(sum(report.count for report in reports), "document")
         target = counted(len(reports), "collection") if others else first

@@ -40,6 +40,7 @@ class TransferQueue(QWidget):
         done: Callable[[T], object],
         failed: Callable[[Error], object],
         label: str = "",
+        connection: str = "",
     ) -> Task:
         """`label` names what `work` writes, for Undo."""
 
@@ -50,7 +51,12 @@ class TransferQueue(QWidget):
                 failed(error)
 
         task = self._catalog.perform(
-            label, work, done, fail, after=next(reversed(self._captions), None)
+            label,
+            work,
+            done,
+            fail,
+            after=next(reversed(self._captions), None),
+            connection=connection,
         )
         task.progressed.connect(lambda _, done, total: self.progress.advance(caption, done, total))
         task.ended.connect(self._show_first)

@@ -46,9 +46,21 @@ def ask(
     _open(box)
 
 
-def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
+def confirm(
+    parent: QWidget,
+    question: str,
+    verb: str,
+    then: Callable[[], object],
+    otherwise: Callable[[], object] = lambda: None,
+) -> None:
     """Ask before something that Undo cannot take back; for the rest, `ask`. Enter cancels."""
     box = _question(parent, f"{question} This cannot be undone.", {verb: then})
+
+    def finished() -> None:
+        if box.buttonRole(box.clickedButton()) != QMessageBox.ButtonRole.AcceptRole:
+            otherwise()
+
+    box.finished.connect(finished)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     _open(box)
 
@@ -67,7 +79,12 @@ def _question(
 
 
 def ask_name(
-    parent: QWidget, title: str, name: str, taken: Container[str], then: Callable[[str], object]
+    parent: QWidget,
+    title: str,
+    name: str,
+    taken: Container[str],
+    then: Callable[[str], object],
+    warning: str = "",
 ) -> None:
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
@@ -80,6 +97,8 @@ def ask_name(
     accept.setDefault(True)
     layout = column(captioned("Name", field), objection, buttons, gap=GAP // 2)
     layout.setContentsMargins(16, 16, 16, 16)
+    if warning:
+        layout.insertWidget(1, label(warning, "finality"))
     dialog.setLayout(layout)
 
     def judge(text: str) -> None:

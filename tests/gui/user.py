@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.workspace import Workspace
+from mapfold.gui.connections.dialog import PasswordDialog
 from mapfold.gui.session.windows import Windows
 
 PATIENCE_MS = 20_000
@@ -128,9 +129,11 @@ class User:
         return next((d for d in self.window.findChildren(QDialog) if d.isVisible()), None)
 
     def wait(self):
-        """Until the window has done what it was asked."""
+        """Until the window has done what it was asked, or needs a password to go on."""
         QApplication.processEvents()
-        self.until(lambda: not self.window.catalog.tasks.busy)
+        self.until(
+            lambda: not self.window.catalog.tasks.busy or isinstance(self.dialog, PasswordDialog)
+        )
 
     def until(self, is_true):
         self.qtbot.waitUntil(lambda: bool(is_true()), timeout=PATIENCE_MS)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton, QWidget
 from mapfold.core.errors import Error
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing.target import Target
+from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.banner import Banner
@@ -74,7 +75,10 @@ class EditingDialog(QDialog):
         footer = frame(
             "footer", row(self.note, self.cancel_button, self.apply_button, grow=self.note)
         )
-        self.setLayout(column(self.banner, self._body, footer, grow=self._body))
+        layout = column(self.banner, self._body, footer, grow=self._body)
+        if self.namespace.connection:
+            layout.insertWidget(2, label(finality(self.namespace.connection), "finality"))
+        self.setLayout(layout)
 
     def write(
         self,
@@ -109,6 +113,7 @@ class EditingDialog(QDialog):
             succeeded,
             refused,
             owner=self,
+            connection=namespace.connection,
         )
 
     def _ask_to_discard(self) -> None:

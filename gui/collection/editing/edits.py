@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
+from mapfold.core.values.notation import brief
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
@@ -56,6 +57,7 @@ class Edits(QObject):
         self._current_query = current_query
         self._saving: Task | None = None
         self._saved: Document | None = None
+        self._is_asking = False
         self._dialogs: list[EditingDialog] = []
         self.projection: Document = {}
         view.edited.connect(self._save_value)
@@ -65,7 +67,8 @@ class Edits(QObject):
     @property
     def is_pending(self) -> bool:
         """Whether something typed in a cell is not stored yet."""
-        return self._view.editor.has_typing or bool(self._saving and not self._saving.has_ended)
+        is_saving = bool(self._saving and not self._saving.has_ended)
+        return self._view.editor.has_typing or self._is_asking or is_saving
 
     @property
     def unsaved_dialogs(self) -> list[EditingDialog]:
@@ -98,10 +101,12 @@ class Edits(QObject):
             dialogs.ask(self._view, question, {"Discard it": discard})
         elif self._saving and not self._saving.has_ended:
             self._saving.succeeded.connect(lambda _: then())
-        else:
+        elif not self._is_asking:  # Otherwise that question comes first.
             then()
 
     def offers(self) -> Offers:
+        if not self._catalog.is_writable(self._namespace.connection):
+            return {}
         offers: dict[Action, Callable[[], object]] = {
             Action.INSERT_DOCUMENT: lambda: self._open(""),
             Action.UPDATE_MATCHES: partial(self._change_matches, UpdateDialog),
@@ -136,8 +141,10 @@ class Edits(QObject):
         self.changed.emit()
 
     def _edit(self, shown: Document) -> None:
+        database = self._catalog.database_of(self._namespace)
+
         def work(watch: Watch) -> tuple[str, Revision]:
-            whole = Target(self._catalog.database, self._namespace, watch).stored(shown)
+            whole = Target(database, self._namespace, watch).stored(shown)
             return document_text(whole), Revision(whole, whole)
 
         if self._view.editable:
@@ -146,8 +153,10 @@ class Edits(QObject):
             )
 
     def _clone(self, shown: Document) -> None:
+        database = self._catalog.database_of(self._namespace)
+
         def work(watch: Watch) -> str:
-            whole = Target(self._catalog.database, self._namespace, watch).stored(shown)
+            whole = Target(database, self._namespace, watch).stored(shown)
             del whole["_id"]
             return document_text(whole)
 
@@ -164,23 +173,55 @@ class Edits(QObject):
         def keep_typing(error: Error) -> None:
             self._open(document_text(revision.after), revision).explain(error)
 
-        if not same(revision.before, revision.after):
+        def save() -> None:
             self._saving = self._catalog.perform(
-                "edit document", work, None, keep_typing, owner=self, after=self._saving
+                "edit document",
+                work,
+                None,
+                keep_typing,
+                owner=self,
+                after=self._saving,
+                connection=self._namespace.connection,
             )
+
+        if not same(revision.before, revision.after):
+            question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace}”?"
+            self._once_agreed(question, "Save", save)
 
     def _delete_selected(self) -> None:
         if not self._view.editable:
             return
-        if ids := [document["_id"] for document in self._view.selected_documents()]:
-            target = partial(Target, namespace=self._namespace)
+        ids = [document["_id"] for document in self._view.selected_documents()]
+        target, amount = partial(Target, namespace=self._namespace), counted(len(ids), "document")
+
+        def delete() -> None:
             self._catalog.perform(
-                f"delete {counted(len(ids), 'document')}",
+                f"delete {amount}",
                 lambda database, watch: target(database, watch=watch).delete({"_id": {"$in": ids}}),
                 lambda count: self.reported.emit(f"Deleted {counted(count, 'document')}"),
                 self._fail,
                 owner=self,
+                connection=self._namespace.connection,
             )
+
+        if ids:
+            self._once_agreed(f"Delete {amount} from “{self._namespace}”?", "Delete", delete)
+
+    def _once_agreed(self, question: str, verb: str, change: Callable[[], None]) -> None:
+        """Only a change on a server needs agreeing to, since it cannot be undone."""
+
+        def answered() -> None:
+            self._is_asking = False
+
+        def agreed() -> None:
+            answered()
+            change()
+
+        if self._namespace.connection:
+            self._is_asking = True
+            dialogs.confirm(self._view, question, verb, agreed, answered)
+        else:
+            change()
 
     def _change_matches(self, kind: type[MatchesDialog]) -> None:
         if query := self._current_query():

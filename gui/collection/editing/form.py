@@ -50,7 +50,7 @@ class UpdateForm(QTabWidget):
         self._add_button.clicked.connect(self._add_step)
         self.editor.edited.connect(self.changed)
         self.currentChanged.connect(self._turn_page)
-        database = catalog.database.use(namespace.database)
+        database = catalog.database_of(namespace).use(namespace.database)
         survey = partial(describe, database, namespace.collection)
         catalog.tasks.start(survey, self._learn_fields, owner=self)
 

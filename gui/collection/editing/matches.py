@@ -79,7 +79,7 @@ class MatchesDialog(EditingDialog):
 
     def look(self, work: Callable[[Target], Preview]) -> None:
         self.forget_preview()
-        target = partial(Target, self.catalog.database, self.namespace)
+        target = partial(Target, self.catalog.database_of(self.namespace), self.namespace)
         self._looking = self.catalog.tasks.start(
             lambda watch: work(target(watch)), self._show, self.object_to, owner=self
         )

@@ -1,0 +1,88 @@
+"""The strip in a connection's colour above whatever works on its server."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QMargins, Qt
+from PySide6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
+
+from mapfold.gui import theme
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.connections.address import Address
+from mapfold.gui.connections.marks import colour_of, marked
+from mapfold.gui.connections.server import State
+from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
+from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.text import label, tooltip
+
+_STATES = {State.CLOSED: "Not connected", State.OPENING: "Connecting…"}
+
+
+class ServerBar(QFrame):
+    """Hidden while it stands for the workspace."""
+
+    def __init__(self, catalog: Catalog, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._catalog = catalog
+        self._name = ""
+        self._sign, self._lock = _picture(), _picture()
+        self.title = label(role="title")
+        self.status = label(role="muted")
+        self.status.setMinimumWidth(1)
+        self.retry = QPushButton(flat=True)
+        self.mode = label()
+        self.switch = QPushButton()
+        parts = (self._sign, self.title, self.status, self.retry, None, self._lock, self.mode)
+        layout = row(*parts, self.switch)
+        layout.setContentsMargins(QMargins(8, 4, 12, 4))
+        self.setLayout(layout)
+        self.hide()
+
+        self.retry.clicked.connect(lambda: catalog.server(self._name).open())
+        self.switch.clicked.connect(self._turn)
+        catalog.changed.connect(self._present)
+
+    def stand_for(self, name: str) -> None:
+        if name != self._name:
+            self._name = name
+            self._present()
+
+    def _turn(self) -> None:
+        if self._catalog.is_writable(self._name):
+            forbid_writing(self._catalog, self._name)
+        else:
+            ask_to_allow_writing(self, self._catalog, self._name)
+
+    def _present(self) -> None:
+        self.setVisible(bool(self._name))
+        if not self._name:
+            return
+        server = self._catalog.server(self._name)
+        connection, is_writable = server.connection, server.is_writable
+        if self.property("colour") != colour_of(connection):
+            self.setProperty("colour", colour_of(connection))
+            self.style().polish(self)
+        self._sign.setIcon(marked("database", connection))
+        self.title.setText(self._name)
+        if not connection:
+            status = "This connection was removed. Add one of that name to go on."
+        else:
+            hosts = Address.parse(connection.uri).hosts
+            status = str(server.error or _STATES.get(server.state, hosts))
+        self.status.setText(status)
+        self.status.setToolTip(tooltip(status))
+        self.retry.setText("Retry" if server.error else "Connect")
+        self.retry.setVisible(bool(connection) and server.state in (State.CLOSED, State.FAILED))
+        self._lock.setIcon(theme.icon("lock-open-variant" if is_writable else "lock", "text"))
+        self.mode.setText(
+            "Writing is on, and nothing can be undone" if is_writable else "Read-only"
+        )
+        self.switch.setText("Make read-only" if is_writable else "Allow writing…")
+        for part in (self._lock, self.mode, self.switch):
+            part.setVisible(bool(connection))
+
+
+def _picture() -> QToolButton:
+    picture = QToolButton()
+    picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    picture.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    return picture

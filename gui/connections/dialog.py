@@ -1,0 +1,193 @@
+"""The dialogs that define a connection, and that ask for its password."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QPushButton, QWidget
+
+from mapfold.core.connections import Connection
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.watch import Watch
+from mapfold.gui import theme
+from mapfold.gui.catalog import Catalog, unused_name
+from mapfold.gui.connections.address import Address
+from mapfold.gui.connections.form import AddressForm
+from mapfold.gui.connections.link import Link, log_in
+from mapfold.gui.connections.listing import list_collections
+from mapfold.gui.connections.marks import COLOURS
+from mapfold.gui.connections.server import Server
+from mapfold.gui.tasks import Task
+from mapfold.gui.widgets.fields import Choice, captioned
+from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.text import counted, label
+
+_WHERE_KEPT = {
+    True: "The password is kept in the system's keyring, and never in the workspace.",
+    False: "There is no keyring here, so the password is asked for each time mapfold starts.",
+}
+
+
+class ConnectionDialog(QDialog):
+    defined = Signal(object, object)  # The connection, and its password if one was typed.
+
+    def __init__(self, catalog: Catalog, former: Connection | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._catalog, self._former = catalog, former
+        self._link = Link()
+        self._testing: Task | None = None
+        self.setWindowTitle("Edit connection" if former else "New connection")
+        self.address = AddressForm(former.uri if former else "")
+        self.name = QLineEdit(former.name if former else "", maxLength=200)
+        self.colour = Choice({colour: colour.capitalize() for colour in COLOURS})
+        for place, colour in enumerate(COLOURS):
+            self.colour.setItemIcon(place, theme.icon("circle", colour))
+        used = [connection.colour for connection in catalog.connections.values()]
+        self.colour.choose(former.colour if former else min(COLOURS, key=used.count))
+        self.verdict = label()
+        self.verdict.setWordWrap(True)
+        self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.test_button = QPushButton("Test", autoDefault=False)
+        buttons = _buttons(self, "Save" if former else "Connect")
+        name = captioned("Name", self.name)
+        layout = column(
+            self.address,
+            row(name, captioned("Colour", self.colour), grow=name),
+            _keeping_note(catalog, self._link, self),
+            self.verdict,
+            row(self.test_button, None, buttons),
+            gap=GAP + 4,
+        )
+        layout.setContentsMargins(16, 16, 16, 16)
+        self.setLayout(layout)
+        self.setMinimumWidth(600)
+        self.address.setFocus()
+        self._follow_edit()
+
+        self.address.edited.connect(self._follow_edit)
+        self.name.textEdited.connect(self._redirect_uri)
+        self.test_button.clicked.connect(self._test)
+        self.finished.connect(self.leave)
+
+    def accept(self) -> None:
+        if connection := self._connection():
+            self.defined.emit(connection, self.address.password.text() or None)
+            super().accept()
+
+    def leave(self) -> None:
+        self._stop_testing()
+        self._link.close()
+        self.deleteLater()
+
+    @property
+    def _taken(self) -> set[str]:
+        return self._catalog.connections.keys() - {self._former.name if self._former else ""}
+
+    def _connection(self) -> Connection | None:
+        """None, once the reason has been shown."""
+        self.address.settle()
+        try:
+            uri = self.address.saved_uri()
+            name = self.name.text().strip() or self.name.placeholderText()
+            if name in self._taken:
+                raise Error(ErrorCode.NamespaceExists, "That name is taken.")
+            if self.address.password.text() and not Address.parse(uri).user:
+                raise Error(ErrorCode.BadValue, "A password needs a user.")
+        except Error as error:
+            self._say(str(error), "error")
+            return None
+        # Leave to write was given for one server and one user.
+        former = self._former
+        is_writable = former is not None and former.is_writable and former.uri == uri
+        return Connection(name, uri, self.colour.chosen, is_writable)
+
+    def _follow_edit(self) -> None:
+        self._stop_testing()
+        self._say("" if self._former else "It is read-only until you allow writing.", "muted")
+        try:
+            uri = self.address.saved_uri()
+        except Error:
+            uri = ""
+        host = Address.parse(uri).hosts.partition(",")[0]
+        self.name.setPlaceholderText(
+            unused_name("Server" if self.address.is_masked or not host else host, self._taken)
+        )
+        is_kept = self._former and self._former.needs_password and self._former.uri == uri
+        self.address.password.setPlaceholderText("unchanged" if is_kept else "")
+
+    def _redirect_uri(self, text: str) -> None:
+        if "://" in text:  # It was pasted into the wrong field, perhaps with its password.
+            self.name.setText("")
+            self.address.take(text[max(text.find("mongodb"), 0) :])
+            self.address.setFocus()
+
+    def _test(self) -> None:
+        if not (connection := self._connection()):
+            return
+        typed, link, passwords = self.address.password.text(), self._link, self._catalog.passwords
+
+        def attempt(watch: Watch) -> str:
+            password = typed or passwords.get(connection)
+            if connection.needs_password and not password:
+                raise Error(ErrorCode.AuthenticationFailed, "Type the password.")
+            with log_in(connection, password) as database:
+                version = database.command({"buildInfo": 1}, watch)["version"]
+                home = Address.parse(connection.uri).database
+                found = list_collections(database, connection.name, home, watch)
+            return f"Connected to MongoDB {version}, and found {counted(len(found), 'collection')}."
+
+        self._stop_testing()
+        self._say("Connecting…", "muted")
+        self._testing = self._catalog.tasks.start(
+            lambda watch: link.patiently(partial(attempt, watch)),
+            lambda text: self._say(text, "success"),
+            lambda error: self._say(str(error), "error"),
+            owner=self,
+        )
+
+    def _stop_testing(self) -> None:
+        if self._testing and not self._testing.has_ended:
+            self._testing.abandon()
+
+    def _say(self, text: str, role: str) -> None:
+        self.verdict.setText(text)
+        self.verdict.setProperty("role", role)
+        self.verdict.style().polish(self.verdict)
+
+
+class PasswordDialog(QDialog):
+    def __init__(self, catalog: Catalog, server: Server, parent: QWidget) -> None:
+        super().__init__(parent)
+        assert server.connection
+        self.setWindowTitle(f"Connect to {server.name}")
+        address = Address.parse(server.connection.uri)
+        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        field = captioned(f"Password of {address.user} on {address.hosts[:60]}", self.password)
+        note = _keeping_note(catalog, server.link, self)
+        layout = column(field, note, _buttons(self, "Connect"), gap=GAP + 4)
+        layout.setContentsMargins(16, 16, 16, 16)
+        self.setLayout(layout)
+        self.setMinimumWidth(520)
+
+        self.accepted.connect(lambda: server.log_in(self.password.text(), keep=True))
+        self.rejected.connect(server.decline)
+        self.finished.connect(self.deleteLater)
+
+
+def _buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
+    buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+def _keeping_note(catalog: Catalog, link: Link, owner: QWidget) -> QLabel:
+    note = label(" ", "caption")
+    catalog.tasks.start(
+        lambda _: link.patiently(lambda: catalog.passwords.is_durable),
+        lambda is_durable: note.setText(_WHERE_KEPT[is_durable]),
+        owner=owner,
+    )
+    return note
