@@ -63,6 +63,7 @@ def copy_collection(
     `sample` draws so many from those that match `query`; 0 takes them all.
     """
     query, watch = query or {}, watch or Watch()
+    target = target.adding({"$readPreference": {"mode": "primary"}})  # A secondary may lag.
     origin = _Origin(name, ImportOptions(on_duplicate=on_duplicate), watch)
     if type(sample) is not int or sample < 0:
         raise Error(ErrorCode.BadValue, "a sample's size is a whole number, or 0 for everything")
