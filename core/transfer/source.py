@@ -11,8 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-import chardet
-
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
@@ -83,6 +81,8 @@ class Source:
     def encoding(self) -> str:
         if self.options.encoding:
             return self.options.encoding
+        import chardet  # Slow to import, and the window needs none to start.
+
         found = chardet.detect(
             self.sample(),
             max_bytes=_SAMPLE_BYTES,

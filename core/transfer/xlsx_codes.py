@@ -13,8 +13,6 @@ from typing import IO
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-import openpyxl
-
 from mapfold.core.transfer.source import Source
 
 Codes = dict[int, dict[int, str]]
@@ -62,6 +60,8 @@ def _has_code_format(stream: IO[bytes]) -> bool:
 
 
 def _read(source: Source, stream: IO[bytes], name: str) -> Codes:
+    import openpyxl  # Importing it takes a quarter of a second.
+
     codes: Codes = defaultdict(dict)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about parts that it would not save
