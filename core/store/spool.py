@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import pickle
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
+from contextlib import suppress
+from typing import IO, Generic, TypeVar
 
 from mapfold.core.errors import Error, ErrorCode
 
@@ -16,28 +18,50 @@ _MEMORY_BYTES = 16 * 2**20
 
 
 class Spool(Generic[T]):
-    """The file has no name, so not even a killed process leaves it behind."""
+    """The file has no name, so not even a killed process leaves it behind. Any thread may read."""
 
     def __init__(self, items: Iterable[T] = ()) -> None:
         self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
+        self._lock = threading.Lock()
         self._starts: list[int] = []
+        self._size = 0
         for item in items:
             self.append(item)
 
+    @property
+    def bytes_on_disk(self) -> int:
+        return self._size if self._size > _MEMORY_BYTES else 0
+
     def append(self, item: T) -> None:
-        try:
-            self._starts.append(self._file.seek(0, 2))
-            pickle.dump(item, self._file)
-            self._file.flush()
-        except OSError as error:
-            message = f"cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}"
-            raise Error(ErrorCode.FileStreamFailed, message) from None
+        with self._lock:
+            try:
+                self._file.seek(self._size)
+                pickle.dump(item, self._file)
+                self._file.flush()
+            except OSError as error:
+                place = f"a temporary file in {tempfile.gettempdir()}"
+                message = f"cannot write {place}: {error.strerror}"
+                raise Error(ErrorCode.FileStreamFailed, message) from None
+            self._starts.append(self._size)
+            self._size = self._file.tell()
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, index: int) -> T:
+        with self._lock:
+            self._file.seek(self._starts[index])
+            item: T = pickle.load(self._file)
+        return item
 
     def __iter__(self) -> Iterator[T]:
-        for start in self._starts:
-            self._file.seek(start)
-            yield pickle.load(self._file)
+        return map(self.__getitem__, range(len(self)))
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # On a full disk, closing tries the failed write again.
+        file.close()
 
 
 def in_batches(texts: Iterable[str], characters: int = 2**20) -> Iterator[list[str]]:
