@@ -6,6 +6,7 @@ pymongo cannot be interrupted, so a command runs on a thread of its own while it
 from __future__ import annotations
 
 import threading
+import time
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from dataclasses import dataclass, field
 import pymongo
 from bson.errors import BSONError
 from pymongo.client_session import ClientSession
-from pymongo.errors import PyMongoError
+from pymongo.errors import AutoReconnect, PyMongoError
 from pymongo.read_preferences import Nearest
 
 from mapfold.core.errors import Error, ErrorCode
@@ -28,6 +29,7 @@ _POLL_SECONDS = 0.02
 _KILL_EVERY_SECONDS = 0.1
 _GRACE_SECONDS = 0.6  # How long Stop waits for the server to confirm.
 _CLOSING_SECONDS = 2.0
+_TRIES_AT_A_PAUSED_POOL = 3
 _FAILURES = (PyMongoError, BSONError, OSError, ValueError, TypeError)  # All that pymongo raises.
 
 
@@ -60,6 +62,7 @@ class Link:
         self._client: Client | None = None
         self._connecting = threading.Lock()
         self._killings: set[Future[None]] = set()
+        self._login_refusal: Error | None = None
 
     def exchange(self, command: Document, watch: Watch, seat: Seat | None = None) -> Document:
         """`command` has a `$db`. A `seat` is left for the caller to keep, unless this raises."""
@@ -112,11 +115,28 @@ class Link:
     def _run(self, call: _Call) -> None:
         try:
             with call.route:
-                call.reply.set_result(self._ask(call))
+                call.reply.set_result(self._ask_past_pauses(call))
         except _FAILURES as error:
-            call.reply.set_exception(translated(error, self._address, was_sent=call.route.was_sent))
+            failure = translated(error, self._address, was_sent=call.route.was_sent)
+            if failure.code == ErrorCode.AuthenticationFailed and not call.route.was_sent:
+                self._login_refusal = failure
+            call.reply.set_exception(failure)
         except (Exception, Withdrawn) as error:  # noqa: BLE001 The caller's thread raises it.
             call.reply.set_exception(error)
+
+    def _ask_past_pauses(self, call: _Call) -> Document:
+        """When one call fails to connect, pymongo turns away those that wait, with no reason."""
+        known = self._login_refusal
+        for _ in range(_TRIES_AT_A_PAUSED_POOL):
+            try:
+                return self._ask(call)
+            except AutoReconnect as error:
+                if call.route.was_sent or "connection pool paused" not in str(error):
+                    raise
+            time.sleep(_POLL_SECONDS)
+            if (refusal := self._login_refusal) and refusal is not known:
+                raise Error(refusal.code, refusal.message)
+        return self._ask(call)
 
     def _ask(self, call: _Call) -> Document:
         with self._connecting:

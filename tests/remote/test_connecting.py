@@ -144,3 +144,13 @@ def test_a_server_that_freezes_and_then_dies(secured):
         client.close()
         server.kill()
         assert run.exception(20).message.endswith("was lost before the server answered")
+
+
+def test_a_wrong_password_is_named_to_every_waiting_command(secured):
+    def code(_):
+        with pytest.raises(mapfold.Error) as raised:
+            db.command({"count": "c"})
+        return raised.value.code
+
+    with RemoteDatabase(secured, password="wrong") as db, ThreadPoolExecutor(16) as threads:
+        assert set(threads.map(code, range(32))) == {18}
