@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import Address, without_secrets
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
-
-    from mapfold.core.remote.address import Address
 
 _SERVICE = "mapfold"
 _LOGIN = re.compile(r"(\s*mongodb(?:\+srv)?://)([^:]*)(?::(.*))?(@[^@]*)", re.DOTALL)
@@ -26,18 +25,21 @@ _MAX_URI_LENGTH = 8000
 
 @dataclass(frozen=True)
 class Connection:
+    """Its URI never holds a secret. One that is unreadable is blanked, and fails on connecting."""
+
     name: str
     uri: str
     colour: str
     is_writable: bool = False
 
     def __post_init__(self) -> None:
-        if _address(self.uri).password:
-            raise Error(ErrorCode.BadValue, "a saved connection's URI cannot hold a password")
+        safe = without_secrets(self.uri)
+        if Address.split(safe) != Address.split(self.uri):
+            object.__setattr__(self, "uri", safe)
 
     @property
     def needs_password(self) -> bool:
-        return _address(self.uri).lacks_password
+        return Address.split(self.uri).lacks_password
 
 
 def split_secrets(typed_uri: str) -> tuple[str, str | None]:
@@ -115,7 +117,7 @@ def _keyring() -> KeyringBackend:
 def _entry(connection: Connection) -> str:
     # Options such as tls, authMechanism and proxyHost decide where a password goes, and how
     # safely, as much as the hosts do. So a URI that differs at all gets another entry.
-    uri = str(_address(connection.uri))
+    uri = str(Address.split(connection.uri))
     digest = hashlib.sha256(uri.encode(errors="surrogatepass")).hexdigest()
     return f"{uri.partition('?')[0][:200]} {digest}"
 
@@ -125,8 +127,6 @@ def _escaped(text: str) -> str:
 
 
 def _address(uri: str) -> Address:
-    from mapfold.core.remote.address import Address  # It loads pymongo.
-
     address = Address.parse(uri)
     if address.uri(secret_options=True) != str(address):
         raise Error(

@@ -88,15 +88,14 @@ def test_any_password_comes_out_whole(password, is_escaped):
     ],
 )
 def test_other_secrets_are_refused_without_being_shown(uri):
-    for attempt in (split_secrets, lambda uri: Connection("a", uri, "")):
-        with pytest.raises(Error) as raised:
-            attempt(uri)
-        assert "hunter2" not in repr(raised.value)
+    with pytest.raises(Error) as raised:
+        split_secrets(uri)
+    assert "hunter2" not in repr(raised.value)
+    assert "hunter2" not in repr(Connection("a", uri, ""))
 
 
-def test_a_connection_refuses_a_password():
-    with pytest.raises(Error, match="cannot hold a password"):
-        replace(SHOP, uri="mongodb://ann:hunter2@h")
+def test_a_connection_holds_no_password():
+    assert replace(SHOP, uri="mongodb://ann:hunter2@h").uri == "mongodb://ann@h/"
 
 
 @pytest.mark.parametrize(

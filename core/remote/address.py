@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
-from urllib.parse import unquote_plus
-
-from pymongo.common import URI_OPTIONS_VALIDATOR_MAP
+from dataclasses import dataclass, field, replace
+from urllib.parse import quote, unquote_plus
 
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
 
 _SCHEME = re.compile(r"mongodb(?:\+srv)?://")
 _PARTS = re.compile(
-    r"(?:(?P<user>[^:@/?]+)(?::(?P<password>[^@/]*))?@)?"
-    r"(?P<hosts>[^@/?]*)(?:/(?P<path>[^@/?]*))?(?:\?(?P<query>[^@]*))?"
+    r"(?P<scheme>\w[\w+]*://)?(?:(?P<user>[^:/?]*)(?::(?P<password>[^/]*))?@)?"
+    r"(?P<hosts>[^/?]*)/?(?P<path>[^?]*)\??(?P<query>.*)",
+    re.DOTALL,
 )
 _HOST = re.compile(r"(?:\[[\w:.%]+\]|[\w.%-]+)(?::\d{1,5})?")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
@@ -35,19 +34,27 @@ class Address:
     password: str | None = field(repr=False)
 
     @classmethod
+    def split(cls, uri: str) -> Address:
+        """The parts of any text, such as a URI that is half typed. Nothing is checked."""
+        parts = _parts(uri)
+        pairs = (pair.partition("=") for pair in _pairs(parts["query"]))
+        options = tuple((name, value) for name, _, value in pairs)
+        password = unquote_plus(parts["password"]) or None
+        scheme = parts["scheme"] or "mongodb://"
+        return cls(scheme, parts["user"], parts["hosts"], parts["path"], options, password)
+
+    @classmethod
     def parse(cls, uri: str) -> Address:
-        uri = uri.strip()
-        if not (scheme := _SCHEME.match(uri)):
+        parts = _parts(uri)
+        if not _SCHEME.fullmatch(scheme := parts["scheme"]):
             raise _malformed("it must start with mongodb:// or mongodb+srv://")
-        parts = _PARTS.fullmatch(uri, scheme.end())
-        if not parts or _STRAY_PERCENT.search(parts["password"] or ""):
+        has_stray_at = uri.count("@") != (1 if parts["user"] else 0)
+        if has_stray_at or "/" in parts["path"] or _STRAY_PERCENT.search(parts["password"]):
             raise _malformed(_ESCAPING)
         if not all(map(_HOST.fullmatch, parts["hosts"].split(","))):
-            raise _malformed(f"write {scheme[0]}USER:PASSWORD@HOST:PORT/DATABASE; {_ESCAPING}")
-        password = unquote_plus(parts["password"]) if parts["password"] else None
-        options = _options(parts["query"] or "")
-        user, path = parts["user"] or "", parts["path"] or ""
-        return cls(scheme[0], user, parts["hosts"], path, options, password)
+            raise _malformed(f"write {scheme}USER:PASSWORD@HOST:PORT/DATABASE; {_ESCAPING}")
+        _check_options(parts["query"])
+        return cls.split(uri)
 
     def __str__(self) -> str:
         return self.uri(secret_options=False)
@@ -66,9 +73,25 @@ class Address:
         given = {each.lower(): value for each, value in self.options}
         return unquote_plus(given.get(name.lower(), ""))
 
+    def with_option(self, name: str, value: str) -> Address:
+        """An empty value removes the option."""
+        others = tuple(each for each in self.options if each[0].lower() != name.lower())
+        return replace(self, options=(*others, (name, quote(value))) if value else others)
+
+    def with_login(self, name: str) -> Address:
+        return replace(self, user=quote(name, safe=""))
+
+    @property
+    def login(self) -> str:
+        return unquote_plus(self.user)
+
+    @property
+    def named_database(self) -> str:
+        return unquote_plus(self.path)
+
     @property
     def database(self) -> str:
-        return unquote_plus(self.path) or DEFAULT_DATABASE
+        return self.named_database or DEFAULT_DATABASE
 
     @property
     def lacks_password(self) -> bool:
@@ -101,17 +124,28 @@ def _is_secret(name: str, value: str) -> bool:
     return bool(_SECRET_OPTION.search(name))
 
 
-def _options(query: str) -> tuple[tuple[str, str], ...]:
+def _parts(uri: str) -> dict[str, str]:
+    parts = _PARTS.fullmatch(uri.strip())
+    assert parts
+    return parts.groupdict("")
+
+
+def _pairs(query: str) -> list[str]:
+    return [pair for pair in re.split("[&;]", query) if pair]
+
+
+def _check_options(query: str) -> None:
     """pymongo only warns of an unknown option, and a mistyped `tls` would go unencrypted."""
-    options: list[tuple[str, str]] = []
-    for pair in filter(None, re.split("[&;]", query)):
-        name, equals, value = pair.partition("=")
+    from pymongo.common import URI_OPTIONS_VALIDATOR_MAP  # Slow, and `split` does without.
+
+    earlier: list[str] = []
+    for pair in _pairs(query):
+        name, equals, _ = pair.partition("=")
         if not equals or name.lower() not in URI_OPTIONS_VALIDATOR_MAP:
-            if any(_SECRET_OPTION.search(earlier) for earlier, _ in options) or not equals:
+            if any(map(_SECRET_OPTION.search, earlier)) or not equals:
                 raise _malformed(f"an option is unknown, or is not NAME=VALUE; {_ESCAPING}")
             raise _malformed(f"there is no option named {name}")
-        options.append((name, value))
-    return tuple(options)
+        earlier.append(name)
 
 
 def _malformed(reason: str) -> Error:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import QMargins, Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
 
+from mapfold.core.remote.address import Address
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.connections.address import Address
 from mapfold.gui.connections.marks import colour_of, marked
 from mapfold.gui.connections.server import State
 from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
@@ -66,8 +66,9 @@ class ServerBar(QFrame):
         if not connection:
             status = "This connection was removed. Add one of that name to go on."
         else:
-            hosts = Address.parse(connection.uri).hosts
-            status = str(server.error or _STATES.get(server.state, hosts))
+            hosts = Address.split(connection.uri).hosts
+            place = "" if hosts == self._name else hosts
+            status = str(server.error or _STATES.get(server.state, place))
         self.status.setText(status)
         self.status.setToolTip(tooltip(status))
         self.retry.setText("Retry" if server.error else "Connect")

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QPus
 
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import Address
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog, unused_name
-from mapfold.gui.connections.address import Address
 from mapfold.gui.connections.form import AddressForm
 from mapfold.gui.connections.link import Link, log_in
 from mapfold.gui.connections.listing import list_collections
@@ -92,7 +92,7 @@ class ConnectionDialog(QDialog):
             name = self.name.text().strip() or self.name.placeholderText()
             if name in self._taken:
                 raise Error(ErrorCode.NamespaceExists, "That name is taken.")
-            if self.address.password.text() and not Address.parse(uri).user:
+            if self.address.password.text() and not Address.split(uri).user:
                 raise Error(ErrorCode.BadValue, "A password needs a user.")
         except Error as error:
             self._say(str(error), "error")
@@ -109,7 +109,7 @@ class ConnectionDialog(QDialog):
             uri = self.address.saved_uri()
         except Error:
             uri = ""
-        host = Address.parse(uri).hosts.partition(",")[0]
+        host = Address.split(uri).hosts.partition(",")[0]
         self.name.setPlaceholderText(
             unused_name("Server" if self.address.is_masked or not host else host, self._taken)
         )
@@ -133,7 +133,7 @@ class ConnectionDialog(QDialog):
                 raise Error(ErrorCode.AuthenticationFailed, "Type the password.")
             with log_in(connection, password) as database:
                 version = database.command({"buildInfo": 1}, watch)["version"]
-                home = Address.parse(connection.uri).database
+                home = Address.split(connection.uri).named_database
                 found = list_collections(database, connection.name, home, watch)
             return f"Connected to MongoDB {version}, and found {counted(len(found), 'collection')}."
 
@@ -161,9 +161,9 @@ class PasswordDialog(QDialog):
         super().__init__(parent)
         assert server.connection
         self.setWindowTitle(f"Connect to {server.name}")
-        address = Address.parse(server.connection.uri)
+        address = Address.split(server.connection.uri)
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        field = captioned(f"Password of {address.user} on {address.hosts[:60]}", self.password)
+        field = captioned(f"Password of {address.login} on {address.hosts[:60]}", self.password)
         note = _keeping_note(catalog, server.link, self)
         layout = column(field, note, _buttons(self, "Connect"), gap=GAP + 4)
         layout.setContentsMargins(16, 16, 16, 16)

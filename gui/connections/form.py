@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QWidget
 
 from mapfold.core.connections import split_secrets
 from mapfold.core.errors import Error
-from mapfold.gui.connections.address import Address
+from mapfold.core.remote.address import Address
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.fields import CodeLine, captioned
 from mapfold.gui.widgets.layout import GAP, column, row
@@ -97,12 +96,12 @@ class AddressForm(QWidget):
         )
         self._details.setEnabled(not is_secret)
         if not is_secret:
-            self._fill(Address.parse(shown))
+            self._fill(Address.split(shown))
         self.edited.emit()
 
     @property
     def _address(self) -> Address:
-        return Address.parse(self.uri.text())
+        return Address.split(self.uri.text())
 
     def _fill(self, address: Address) -> None:
         wanted = address.option("tls") or address.option("ssl")
@@ -110,16 +109,16 @@ class AddressForm(QWidget):
         is_implied = "srv" in address.scheme or bool(authority)
         self.tls.setChecked(wanted == "true" if wanted else is_implied)
         self._authority_box.setEnabled(self.tls.isChecked())
-        for field, text in ((self.user, address.user), (self.authority, authority)):
+        for field, text in ((self.user, address.login), (self.authority, authority)):
             if field.text() != text:
                 field.setText(text)
 
     def _show(self, address: Address) -> None:
-        self.uri.show_text(str(address))
+        self.uri.show_text(address.uri(secret_options=True))
         self._follow_uri()
 
     def _set_user(self, user: str) -> None:
-        self._show(replace(self._address, user=user))
+        self._show(self._address.with_login(user))
 
     def _set_tls(self, is_on: bool) -> None:
         address = self._address.with_option("ssl", "")

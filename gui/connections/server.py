@@ -6,15 +6,14 @@ from collections.abc import Callable, Collection
 from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
-from urllib.parse import unquote
 
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.connections import Connection, Passwords
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import Address
 from mapfold.core.watch import Watch
-from mapfold.gui.connections.address import Address
 from mapfold.gui.connections.link import Link, log_in
 from mapfold.gui.connections.listing import Listing, estimate_sizes, list_collections
 from mapfold.gui.documents.sources import Namespace
@@ -149,7 +148,7 @@ class Server(QObject):
     def _list(self) -> None:
         assert self.connection
         self._abandon()
-        home = unquote(Address.parse(self.connection.uri).database)
+        home = Address.split(self.connection.uri).named_database
         work = partial(list_collections, self.link, self.name, home)
         self._task = self._tasks.start(work, self._show_listing, self._fail)
 

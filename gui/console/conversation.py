@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
-from urllib.parse import unquote
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.connections import Connection
 from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import Address
 from mapfold.core.shell.session import Shell
 from mapfold.core.shell.typed import has_credentials
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
-from mapfold.gui.connections.address import Address
 from mapfold.gui.console.backlog import Backlog
 from mapfold.gui.console.colours import Kind
 from mapfold.gui.console.terminal import Terminal
@@ -76,7 +75,7 @@ class Conversation(QObject):
         self._catalog.tasks.start(lambda _: former.close(), after=self.running or self._completing)
         self._step = _CurrentStep(self._catalog.database_of(Namespace("", "", connection)))
         settings = self._catalog.connections.get(connection)
-        home = unquote(Address.parse(settings.uri).database) if settings else ""
+        home = Address.split(settings.uri).named_database if settings else ""
         self.shell = Shell(self._step, home or DEFAULT_DATABASE)
         self.changed.emit()
 

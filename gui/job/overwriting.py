@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.commands.mapreduce import output_of
+from mapfold.core.commands.options import Options
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
@@ -42,24 +44,22 @@ class Objection:
     verb: str
 
 
-def target_of(job: Job) -> Target | None:
+def target_of(job: Job, database: Database) -> Target | None:
     """Read from the command, since a job's options may have the last word on `out`."""
     command = job.command()
-    out = command.get("out")
-    if isinstance(out, str):
-        out = {"replace": out}
-    if not isinstance(out, dict):
+    options = Options("mapReduce", command, command)
+    if options.value("out", None) is None:  # The collection is a new one, with a name of its own.
         return None
-    database = str(out.get("db") or command.get("$db") or DEFAULT_DATABASE)
-    modes = (mode for mode in _EFFECTS if out.get(mode))
-    return next(
-        (Target(mode, Namespace(database, str(out[mode]), job.connection)) for mode in modes), None
+    if not (output := output_of(options, options.text("$db", database.default_database))):
+        return None
+    return Target(
+        output.mode, Namespace(output.target.database, output.target.name, job.connection)
     )
 
 
 def objection_on_server(database: Database, job: Job, watch: Watch) -> Objection | None:
     """Nothing tells who made a server's collection, so every write to one is asked about."""
-    if not (target := target_of(job)):
+    if not (target := target_of(job, database)):
         return None
     name, (verb, effect) = target.namespace, _EFFECTS[target.mode]
     try:
@@ -81,7 +81,7 @@ def objection_on_server(database: Database, job: Job, watch: Watch) -> Objection
 def objection_to(
     workspace: Workspace, job: Job, is_own: Callable[[Run], bool], watch: Watch
 ) -> Objection | None:
-    target = target_of(job)
+    target = target_of(job, workspace.database)
     if not target or not (edition := target.edition(workspace)):
         return None
     name = target.namespace

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.database import Database
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -82,7 +82,7 @@ class Runner(QObject):
             f"run {name}",
             recorder.run,
             self.succeeded.emit,
-            self.failed.emit,
+            self._fail,
             owner=self,
             connection=job.connection,
         )
@@ -91,6 +91,11 @@ class Runner(QObject):
         )
         self.started.emit(task)
         self._follow(task)
+
+    def _fail(self, error: Error) -> None:
+        self.failed.emit(error)
+        if error.code == ErrorCode.Interrupted and "landedIn" in error.details:
+            self._catalog.failed.emit(error)  # The tab shows no message after Stop.
 
     def _follow(self, task: Task) -> None:
         self._task = task
@@ -109,8 +114,17 @@ class _Recorder:
         self._run = replace(run, author=author, error="It ended unexpectedly.")
 
     def run(self, database: Database, watch: Watch) -> Outcome:
-        workspace, job, began = self._workspace, self._run.job, time.perf_counter()
-        target = target_of(job)
+        began = time.perf_counter()
+        try:
+            return self._carry_out(database, watch)
+        except Error as error:
+            elapsed = (time.perf_counter() - began) * 1000
+            self._run = replace(self._run, milliseconds=elapsed, error=str(error))
+            raise
+
+    def _carry_out(self, database: Database, watch: Watch) -> Outcome:
+        workspace, job = self._workspace, self._run.job
+        target = target_of(job, database)
         way: Callable[[Database, Job, Watch], Outcome] = run_job
         if self._pipeline is not None:
             way = partial(run_pipeline, self._pipeline, target.namespace if target else None)
@@ -119,12 +133,7 @@ class _Recorder:
         elif not target:  # Only rows that land in a named collection are a change to undo.
             database = workspace.database
         before = target.edition(workspace) if target and target.mode != "replace" else None
-        try:
-            outcome = way(database, job, watch)
-        except Error as error:
-            elapsed = (time.perf_counter() - began) * 1000
-            self._run = replace(self._run, milliseconds=elapsed, error=str(error))
-            raise
+        outcome = way(database, job, watch)
         output = Output(target.full_name, before, target.edition(workspace)) if target else None
         self._run = replace(
             self._run,

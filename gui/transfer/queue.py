@@ -46,7 +46,8 @@ class TransferQueue(QWidget):
 
         def fail(error: Error) -> None:
             if error.code == ErrorCode.Interrupted:
-                self.finished.emit("Stopped", [], None)
+                notes = [error.message] if "landedIn" in error.details else []
+                self.finished.emit("Stopped", notes, None)
             else:
                 failed(error)
 

@@ -2,7 +2,9 @@
 
 import signal
 import socket
+import sqlite3
 import time
+from contextlib import closing
 from urllib.parse import quote
 
 import keyring
@@ -13,10 +15,15 @@ from keyring.backends import fail
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu
 
+import mapfold
+from mapfold.core.connections import Connection
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script import read_script, write_script
+from mapfold.core.remote.landing import with_remains
 from mapfold.gui.actions import Action
 from mapfold.gui.connections.server import State
+from mapfold.gui.job.overwriting import target_of
 from tests import servers
 from tests.gui.user import click, paste, press, retype, rows, select, type_text
 
@@ -497,3 +504,71 @@ def test_the_window_outlives_a_server_that_dies_mid_run(user, secured):
     assert tab.server_bar.retry.isVisible()
     user.open("Students per class")
     assert user.run()
+
+
+def test_indexes_and_collections_are_managed_on_a_server(user, sales, till):
+    allow_writing(user)
+    sales.pages.setCurrentIndex(2)
+    user.wait()
+    user.click("New index")
+    retype(user.dialog.keys[0].field.lineEdit(), "region")
+    assert "cannot be undone" in words(user.dialog)
+    user.click("Create index")
+    indexed = (SALES, ["_id_", "region_1"])
+    assert everything(till) == {"sales": indexed}
+    for verb, name in (("Duplicate", "twin"), ("Rename", "other"), ("New", "fresh")):
+        user.choose("Collection", f"{verb} collection")
+        assert "cannot be undone" in words(user.dialog)
+        retype(user.dialog.focusWidget(), f"{name}\n")
+        user.wait()
+    assert everything(till) == {"sales": indexed, "other": indexed, "fresh": ([], ["_id_"])}
+
+    table = open_sales(user).indexes.table
+    user.wait()
+    click(table.viewport(), table.visualRect(table.model().index(1, 0)).center())
+    click(sales.indexes.drop_button)
+    assert "cannot be undone" in user.dialog.text()
+    user.click("Drop")
+    assert list(till.sales.index_information()) == ["_id_"]
+
+
+def test_a_jobs_target_is_in_the_database_where_it_would_run(uri):
+    with mapfold.open(uri) as db:
+        for out, wanted in (("'a'", "till.a"), ("{merge: 'a', db: 'b'}", "b.a"), ("null", None)):
+            target = target_of(Job("sales", MAP, "", options=f"{{out: {out}}}"), db)
+            assert (target and target.full_name) == wanted
+
+
+def test_a_stopped_transfer_says_where_documents_landed(user):
+    def stopped(database, watch):
+        raise with_remains(Error(ErrorCode.Interrupted, "stopped"), ["sales"])
+
+    user.window.transfers.add("Copying", stopped, pytest.fail, pytest.fail)
+    user.wait()
+    assert "may have landed in sales" in user.window.banner.text
+
+
+def test_a_stopped_run_says_where_rows_landed(user, sales, till):
+    allow_writing(user)
+    tab = totals_job(user)
+    select(tab.form.out_mode, "Merge into")
+    retype(tab.form.out_collection, "totals")
+    paste(tab.code["map"], "function () { while (true) {} }")
+    user.click("Run")
+    user.click("Write", wait=False)
+    running = {"currentOp": 1, "command.mapReduce": "sales"}
+    user.until(lambda: till.client.admin.command(running)["inprog"])
+    user.click("Stop")
+    assert "may have landed in totals" in user.window.banner.text
+
+
+def test_an_unreadable_saved_uri_fails_only_its_own_connection(user):
+    user.workspace.save_connection(Connection("Shop", "mongodb://127.0.0.1:1", "purple"))
+    with closing(sqlite3.connect(user.path)) as file, file:
+        file.execute("UPDATE connection SET uri = 'mongodb://ada:hunter2'")
+    user.restart()
+    assert user.open("Students per class")
+    pick(user, "Shop")
+    assert "not a valid URI" in words(user.window.browser)
+    choose(user, "Shop", "Edit…")
+    assert "hunter2" not in words(user.dialog)
