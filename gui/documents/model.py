@@ -23,7 +23,8 @@ from mapfold.gui.documents import cells
 from mapfold.gui.documents.cells import Column
 from mapfold.gui.documents.pages import Columns, Pages
 from mapfold.gui.documents.places import Place
-from mapfold.gui.documents.sources import Order, Rows, Source
+from mapfold.gui.documents.rows import Rows
+from mapfold.gui.documents.sources import Order, Source
 from mapfold.gui.tasks import Task, Tasks
 from mapfold.gui.widgets.text import tooltip
 
@@ -161,15 +162,15 @@ class DocumentModel(QAbstractTableModel):
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
+        if role not in (_TEXT, _ALIGNMENT):  # Qt sizes a header by many roles of 200 sections.
+            return None
         is_row = orientation == Qt.Orientation.Vertical
         if section >= len(self.documents if is_row else self.columns):
             return None
         if role == _TEXT:
             name = self.row_name(section) if is_row else ".".join(self.columns[section])
             return cells.cell_text(name)
-        if role == _ALIGNMENT:
-            return _RIGHT if is_row or self._numeric[self.columns[section]] else _LEFT
-        return None
+        return _RIGHT if is_row or self._numeric[self.columns[section]] else _LEFT
 
     def _read(self, pages: Pages, size: int, then: Callable[[], None]) -> None:
         self._task = self.tasks.start(

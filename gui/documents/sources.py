@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from mapfold.core.database import DEFAULT_DATABASE, Database
-from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.cells import Column, value_at
+from mapfold.gui.documents.cells import Column
 
 PAGE_SIZE = 200
 
@@ -75,21 +74,3 @@ class Query:
     def count(self, watch: Watch) -> int:
         count = {"count": self.namespace.collection, "query": self.filter}
         return int(self.database.use(self.namespace.database).command(count, watch)["n"])
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Documents held in memory, such as a job's inline result."""
-
-    rows: list[Document]
-
-    def documents(self, order: Order | None, watch: Watch) -> Documents:
-        if order is None:
-            yield from self.rows
-            return
-
-        def key(row: Document) -> bytes:
-            watch.check()
-            return sort_key(value_at(row, order.column))
-
-        yield from sorted(self.rows, key=key, reverse=order.descending)

@@ -9,7 +9,8 @@ from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace, Query, Rows
+from mapfold.gui.documents.rows import Rows
+from mapfold.gui.documents.sources import Namespace, Query
 
 STAGES = ("read", "map", "reduce", "finalize", "write")
 
@@ -62,9 +63,11 @@ def run_pipeline(
         "$db": input_of(job).database,
         **{name: value for name, value in options.items() if name in ("$db", "maxTimeMS")},
     }
-    found = list(database.rows(database.command(command, watch), watch))
-    rows = _stored(database, target) if target else Rows(found)
-    return Outcome(job, rows, _seen(rows), (perf_counter() - began) * 1000, is_pipeline=True)
+    found = Rows(database.rows(database.command(command, watch), watch))
+    counts, took = {"output": found.count(watch)}, (perf_counter() - began) * 1000
+    if target:
+        return Outcome(job, _stored(database, target), {}, took, is_pipeline=True)
+    return Outcome(job, found, counts, took, is_pipeline=True)
 
 
 def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
@@ -74,7 +77,8 @@ def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
     reply = database.command(command, watch)
     rows = _rows(database, job, reply, watch)
     if "timing" not in reply:
-        return Outcome(job, rows, _seen(rows), reply["timeMillis"])
+        counts = {"output": rows.count(watch)} if isinstance(rows, Rows) else {}
+        return Outcome(job, rows, counts, reply["timeMillis"])
     timing = reply["timing"]
     times = {stage: timing[f"{stage}Time"] for stage in STAGES}
     return Outcome(
@@ -89,17 +93,24 @@ def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
 
 def _rows(database: Database, job: Job, reply: Document, watch: Watch) -> Query | Rows:
     if "cursor" in reply:
-        return Rows(list(database.rows(reply, watch)))
+        return _inline(database, reply, watch)
     result = reply["result"]
     if isinstance(result, str):
         return _stored(database, input_of(job).beside(result))
     return _stored(database, Namespace(result["db"], result["collection"], job.connection))
 
 
+def _inline(database: Database, reply: Document, watch: Watch) -> Rows:
+    """A workspace keeps a cursor until it is wanted, but a connection may end at any time."""
+    if database.is_remote:
+        rows = Rows(database.rows(reply, watch))
+        rows.count(watch)
+    else:
+        rows = Rows(database.rows(reply))
+        rows.page(0)  # Once begun, the generator closes its cursor when the rows are dropped.
+    return rows
+
+
 def _stored(database: Database, namespace: Namespace) -> Query:
     """A server stores rows in any order."""
     return Query(database, namespace, sort={"_id": 1} if namespace.connection else {})
-
-
-def _seen(rows: Query | Rows) -> dict[str, int]:
-    return {"output": len(rows.rows)} if isinstance(rows, Rows) else {}

@@ -15,7 +15,8 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import EXPORTS, Action, Offers
-from mapfold.gui.documents.sources import Order, Rows, Source
+from mapfold.gui.documents.rows import Rows
+from mapfold.gui.documents.sources import Order, Source
 from mapfold.gui.tabs import Tab
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs

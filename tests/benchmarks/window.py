@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -27,6 +28,7 @@ from mapfold.gui.session.windows import Windows
 from tests.benchmarks.data import fill
 
 JOB = Job("clicks", "function () { emit(this.user, 1); }", "(user, ones) => Array.sum(ones)")
+EACH = Job("clicks", "function () { emit(this._id, this.price); }", "(id, all) => Array.sum(all)")
 TYPED = "abcdefghijklmnopqrst"
 WORKERS_START_MS = 1500
 
@@ -91,6 +93,23 @@ def measure_typing(tab):
     )
 
 
+def measure_many_rows(window):
+    """A result with a row for each document."""
+    tab, process = window.opener.add_job(EACH, None), psutil.Process()
+    model, sizes = tab.view.model, [process.memory_info().rss]
+
+    def note_size():
+        sizes.append(process.memory_info().rss)
+
+    def is_loaded():
+        return model.documents and not model.loading
+
+    measure("many rows", tab.run, is_loaded, note_size)
+    order = Order(("value",), True)
+    measure("their sort", lambda: model.load(model.source, order), is_loaded, note_size)
+    print(f"the window's memory grew by {(max(sizes) - sizes[0]) / 2**20:.0f} MB")
+
+
 def exercise(window, folder):
     tasks, tabs = window.catalog.tasks, window.tabs
 
@@ -126,6 +145,7 @@ def exercise(window, folder):
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
     measure("quick check", lambda: None, lambda: tab.insights.checking.answer)
     measure_typing(tab)
+    measure_many_rows(window)
 
 
 def main():

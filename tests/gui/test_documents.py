@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from mapfold.core.values.types import MISSING
 from mapfold.gui.documents.cells import cell_text, columns_of
-from mapfold.gui.documents.sources import PAGE_SIZE, Rows
+from mapfold.gui.documents.rows import Rows
+from mapfold.gui.documents.sources import PAGE_SIZE
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.tasks import Tasks
 from tests.gui.user import click, headers, press, rows

@@ -20,7 +20,8 @@ from mapfold.gui.actions import Action
 from mapfold.gui.documents.copying import sheet_text
 from mapfold.gui.documents.pages import Pages
 from mapfold.gui.documents.places import Place
-from mapfold.gui.documents.sources import PAGE_SIZE, Namespace, Query, Rows
+from mapfold.gui.documents.rows import Rows
+from mapfold.gui.documents.sources import PAGE_SIZE, Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.tasks import Tasks
 from tests.gui.user import click, press, retype
