@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.cli.status import counted
+from mapfold.core.insight.route import route
 from mapfold.core.values.types import Document
 
 _STAGES = ("read", "map", "reduce", "finalize", "write")
@@ -30,7 +30,7 @@ def _of_engine(reply: Document) -> list[str]:
         f"{counts['input']:,} input, {counts['emit']:,} emitted, {counts['reduce']:,} reduced, "
         f"{counts['output']:,} output in {_duration(reply['timeMillis'])}",
         ", ".join(stages),
-        counted(plan["workers"], "worker") + (f": {plan['reason']}" if plan["reason"] else ""),
+        *route(plan),
     ]
 
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from mapfold.core.values.types import Document
+from mapfold.core.insight.route import headline, route
 from mapfold.gui import theme
 from mapfold.gui.job.run import Outcome
 from mapfold.gui.widgets.layout import GAP, row
-from mapfold.gui.widgets.text import counted, label, tooltip
+from mapfold.gui.widgets.text import label, tooltip
 
 _BAR_HEIGHT = 6
 _DOT = 8
@@ -42,7 +42,7 @@ class Statistics(QWidget):
         self.counts.setText(" → ".join(told))
         self.counts.setVisible(bool(counts))
         if plan:
-            where, why = f"on {counted(plan['workers'], 'core')}", _explained(plan)
+            where, why = headline(plan), "\n".join(route(plan))
         else:
             ways = ["as a pipeline"] * outcome.is_pipeline + ["on the server"] * bool(
                 outcome.job.connection
@@ -129,11 +129,3 @@ def duration(milliseconds: float) -> str:
     if milliseconds < 0.1:
         return "<0.1 ms"
     return f"{milliseconds:.{0 if milliseconds >= 10 else 1}f} ms"
-
-
-def _explained(plan: Document) -> str:
-    if plan["fields"] is None:
-        read = "Read whole documents."
-    else:
-        read = f"Fields read: {', '.join(plan['fields']) or 'none'}."
-    return f"{read}\nOne core: {plan['reason']}" if plan["reason"] else read

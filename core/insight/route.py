@@ -1,0 +1,32 @@
+"""The path that a run took, from its reply's `plan`, in the words of the window and the command."""
+
+from __future__ import annotations
+
+from mapfold.core.values.types import Document
+
+
+def headline(plan: Document) -> str:
+    cores = f"on {plan['workers']} core" + "s" * (plan["workers"] != 1)
+    return (
+        cores
+        + ", folded early" * bool(plan.get("folds"))
+        + ", using the disk" * bool(plan.get("spilled"))
+    )
+
+
+def route(plan: Document) -> list[str]:
+    """A line for each choice, then one for each reason that a faster path was not taken."""
+    cores = f"{plan['workers']} core" + "s" * (plan["workers"] != 1)
+    folding = (
+        "folded values as they were emitted" if plan.get("folds") else "kept all values for reduce"
+    )
+    lines = [f"ran on {cores}, and {folding}", _reading(plan["fields"])]
+    if plan.get("spilled"):
+        lines.append(f"set {max(plan['spilled'] / 2**20, 0.1):,.1f} MB of values aside on disk")
+    return lines + [f"slower path: {clause}" for clause in plan["reason"].split("; ") if clause]
+
+
+def _reading(fields: list[str] | None) -> str:
+    if fields is None:
+        return "read whole documents"
+    return f"read only {', '.join(fields)}" if fields else "read no fields"
