@@ -7,8 +7,8 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 
 analysis = Analysis(
     ["packaging/launch.py"],
-    # Resources are looked up by name, and chardet's compiled modules hide their imports.
-    hiddenimports=[*collect_submodules("mapfold"), *collect_submodules("chardet")],
+    # Resources and the icon font are found by name; chardet's compiled modules hide their imports.
+    hiddenimports=["qtawesome", *collect_submodules("mapfold"), *collect_submodules("chardet")],
     datas=[
         *collect_data_files("mapfold.resources"),
         *collect_data_files("chardet"),

@@ -13,7 +13,6 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mapfold.core.errors import Error
-from mapfold.core.js.workers import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
 from mapfold.gui.session.windows import Windows
@@ -24,15 +23,16 @@ def main(path: Path | None) -> int:
     try:
         workspace = Workspace(path or default_path())
     except Error as error:
+        gc.enable()
         _explain(error)
         return 1
-    warm_up()
     application = _start()
     # Python's own handler cannot run while Qt waits for events.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     windows = Windows()
     window = windows.show(workspace)
     gc.freeze()  # Or each full collection would stall the window to go through every module.
+    gc.enable()
     if path is None and workspace.is_new:
         window.opener.add_samples()
     return application.exec()
@@ -47,6 +47,8 @@ def prepare() -> None:
     """Give the application its name and its look."""
     # Beside a busy Python thread, the default interval makes repaints ten times slower.
     sys.setswitchinterval(0.0002)
+    # A full collection stops every thread, and by default reading rows causes one each second.
+    gc.set_threshold(5000, 10, 100)
     QApplication.setOrganizationName("mapfold")
     QApplication.setApplicationName("mapfold")
     QApplication.setDesktopFileName("mapfold")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
+
+from mapfold.gui.glyphs import Glyph
 
 RESOURCES = Path(str(files("mapfold.resources")))
 
@@ -82,12 +84,10 @@ def colour(name: str) -> QColor:
     return _colours[name]
 
 
+@cache
 def icon(name: str, tint: str = "muted") -> QIcon:
     """One of the Material Design icons."""
-    drawn: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=colour(tint), color_disabled=colour("faint")
-    )
-    return drawn
+    return QIcon(Glyph(name, colour(tint), colour("faint")))
 
 
 def code_font() -> QFont:

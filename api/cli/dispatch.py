@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import importlib
 import io
 import os
 import signal
@@ -15,17 +17,34 @@ from mapfold.cli.status import Status
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
 
+_SCRIPTED = (None, "run", "check", "translate", "shell")
 _FAILED = 1
 _STOPPED = 130  # What a shell reports for a program that Ctrl+C ended.
 
 
 def dispatch(argv: list[str]) -> int:
     arguments = parse(argv)
-    if arguments.command is None:
-        from mapfold.gui.app import main
+    if _runs_javascript(arguments):
+        from mapfold.core.js.workers import warm_up
 
-        return main(arguments.workspace)
+        warm_up()  # The workers load while this process does.
+    if arguments.command is None:
+        return _open_window(arguments)
     return _run_command(arguments)
+
+
+def _open_window(arguments: Namespace) -> int:
+    gc.disable()  # Loading makes no garbage. The window turns this on again.
+    # Before PySide, which reads the source of every module that is imported after it.
+    importlib.import_module("mapfold.core.workspace")
+    from mapfold.gui.app import main
+
+    return main(arguments.workspace)
+
+
+def _runs_javascript(arguments: Namespace) -> bool:
+    """Not for a URI: a worker started this early would inherit the password's variable."""
+    return arguments.command in _SCRIPTED and "://" not in str(arguments.workspace)
 
 
 def _run_command(arguments: Namespace) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -13,7 +13,6 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import Report
 from mapfold.core.insight.preview import AtDocument, AtKey, Focus
-from mapfold.core.insight.translate.translation import Translation, translate_job
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.documents.page import Page
 from mapfold.gui.insight.badge import Badge
@@ -26,9 +25,12 @@ from mapfold.gui.insight.preview import PreviewPanel
 from mapfold.gui.insight.study import Moment, Study
 from mapfold.gui.insight.trace import TracePanel
 from mapfold.gui.insight.tracer import Tracer
-from mapfold.gui.insight.translation import TranslationPanel
 from mapfold.gui.job.code import JobCode
 from mapfold.gui.job.results import Results
+
+if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
+    from mapfold.core.insight.translate.translation import Translation
+    from mapfold.gui.insight.translation import TranslationPanel
 
 _AFTER_ROWS_MS = 200  # The rows have the cores to themselves until they are painted.
 _QUICK_SECONDS = 1
@@ -59,7 +61,7 @@ class Insights(QObject):
         )
         self.check_page = self._page("Check", CheckPanel, self.checking, self.check)
         self.translation_page = self._page(
-            "Pipeline", TranslationPanel, self.translating, self.translate
+            "Pipeline", _translation_panel, self.translating, self.translate
         )
         self._inquiries = (self.tracer.inquiry, self.checking, self.translating)
         self._after_rows = QTimer(self, singleShot=True, interval=_AFTER_ROWS_MS)
@@ -101,6 +103,8 @@ class Insights(QObject):
         self.pane.open(self.check_page)
 
     def translate(self) -> None:
+        from mapfold.core.insight.translate.translation import translate_job
+
         self.translating.ask(translate_job)
         self.pane.open(self.translation_page)
 
@@ -148,7 +152,11 @@ class Insights(QObject):
                 self._code.mark_fault(stage, line)
 
     def _page(
-        self, title: str, kind: type[Kind], inquiry: Inquiry[Any], ask: Callable[[], object]
+        self,
+        title: str,
+        kind: Callable[..., Kind],
+        inquiry: Inquiry[Any],
+        ask: Callable[[], object],
     ) -> Page[Kind]:
         def make(parent: QWidget) -> Kind:
             panel = kind(inquiry, ask, parent)
@@ -156,3 +164,11 @@ class Insights(QObject):
             return panel
 
         return Page(self.pane.pages, title, make)
+
+
+def _translation_panel(
+    inquiry: Inquiry[Translation], ask: Callable[[], object], parent: QWidget
+) -> TranslationPanel:
+    from mapfold.gui.insight.translation import TranslationPanel
+
+    return TranslationPanel(inquiry, ask, parent)
