@@ -56,12 +56,13 @@ class Workspace:
         self._file = self.database.file
         self.path = self._file.path
         self.is_new = self._file.is_new
+        self.is_read_only = self._file.is_read_only
 
     def jobs(self) -> dict[str, Job]:
         """The saved jobs, by name."""
         with self._file.reading():
             rows = sorted(self._file.run(JobRow.select()), key=lambda row: row.name.casefold())
-        return {row.name: Job(**json.loads(row.job)) for row in rows}
+            return {row.name: Job(**json.loads(row.job)) for row in rows}
 
     def save_job(self, name: str, job: Job) -> None:
         row = JobRow.insert(name=name, job=json.dumps(dataclasses.asdict(job)))
@@ -111,6 +112,9 @@ class Workspace:
         return self._runs(RunRow.select().where(RunRow.target == target))
 
     def record(self, run: Run) -> None:
+        """A read-only workspace keeps no history, here or of the console."""
+        if self.is_read_only:
+            return
         text = json.dumps(dataclasses.asdict(run), default=datetime.isoformat)
         with self._file.writing():
             self._file.run(RunRow.insert(target=run.output.target if run.output else "", run=text))
@@ -122,6 +126,8 @@ class Workspace:
             return [json.loads(text) for text, _ in groupby(row.text for row in rows)]
 
     def record_input(self, text: str) -> None:
+        if self.is_read_only:
+            return
         with self._file.writing():
             number = self._file.run(InputRow.insert(text=json.dumps(text)))
             self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
@@ -144,7 +150,7 @@ class Workspace:
     def _runs(self, query: Any) -> list[Run]:
         with self._file.reading():
             rows = list(self._file.run(query.order_by(RunRow.id.desc())))
-        return [_read_run(**json.loads(row.run)) for row in rows]
+            return [_read_run(**json.loads(row.run)) for row in rows]
 
 
 def _read_run(job: Any, started: str, output: Any, **plain: Any) -> Run:

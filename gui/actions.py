@@ -43,6 +43,9 @@ class Action(Enum):
     EXPORT_SELECTION = Look("Export selected &rows…", keys=("Ctrl+Shift+E",))
     NEW_CONNECTION = Look("N&ew connection…", "database-plus-outline", short="Connect to a server")
     SERVE = Look("Ser&ve this workspace", "lan-connect", short="Serve")
+    BACK_UP = Look("Back &up workspace…", "backup-restore")
+    CHECK_INTEGRITY = Look("Check inte&grity", "shield-check-outline")
+    COMPACT = Look("Co&mpact", "arrow-collapse-vertical")
     CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
     QUIT = Look("&Quit", keys=("Ctrl+Q",))
 
@@ -126,6 +129,7 @@ JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_J
 _MENUS: dict[str, Menu] = {
     "&File": (
         *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.NEW_CONNECTION, A.SERVE, None),
+        *(A.BACK_UP, A.CHECK_INTEGRITY, A.COMPACT, None),
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),

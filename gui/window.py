@@ -38,6 +38,7 @@ from mapfold.gui.transfer.copies import open_copy_dialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
+from mapfold.gui.upkeep import Upkeep
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.banner import Banner, Remedy
 from mapfold.gui.widgets.layout import column, splitter
@@ -65,12 +66,14 @@ class Window(QMainWindow):
         self.transfers = TransferQueue(self.catalog)
         self.imports = Imports(self.catalog, self.transfers, self)
         self.exports = Exports(self.transfers, self)
+        self.upkeep = Upkeep(workspace, self.transfers, self.banner, self)
         self.opener = Opener(self.catalog, self.tabs)
         self.keeper = Keeper(self.catalog, self.tabs, self.opener)
         self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)
         self._is_closed = self._may_cancel = False
         self._lay_out()
-        self.setWindowTitle(f"{workspace.path.name} – mapfold")
+        mark = " (read-only)" if workspace.is_read_only else ""
+        self.setWindowTitle(f"{workspace.path.name}{mark} – mapfold")
         self.setAcceptDrops(True)
         self._take_size()
 
@@ -218,6 +221,7 @@ class Window(QMainWindow):
             **self.opener.offers(),
             **self.desk.offers(),
             **self.imports.offers(),
+            **self.upkeep.offers(),
             **self.catalog.undo.offers(),
             **self.serving.offers(),
             **self.console.offers(),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
 from contextlib import suppress
@@ -9,27 +10,42 @@ from pathlib import Path
 from typing import NoReturn
 
 import peewee
+from bson.errors import InvalidId
 
 from mapfold.core.errors import Error, ErrorCode
 
+_DAMAGED = '{} is damaged. "Check integrity" (the validate command) says where, and what to do'
+
+_UNWRITTEN = "{} cannot be written: its disk is full or failing. Nothing that was saved is lost"
 _MESSAGES = {
     sqlite3.SQLITE_NOTADB: "{} is not a mapfold workspace",
     sqlite3.SQLITE_CANTOPEN: "{} cannot be opened: it was moved, or its folder is not writable",
-    sqlite3.SQLITE_CORRUPT: "{} is damaged",
     sqlite3.SQLITE_READONLY: "{} cannot be changed: it or its folder is read-only",
-    sqlite3.SQLITE_FULL: "the disk that holds {} is full; nothing was changed",
+    sqlite3.SQLITE_FULL: (
+        "the disk that holds {} or the temporary folder is full. Nothing that was saved is lost"
+    ),
+    # A quota or a limit on a file's size gives these, and so does a disk too full to open it on.
+    sqlite3.SQLITE_IOERR_WRITE: _UNWRITTEN,
+    sqlite3.SQLITE_IOERR_SHMOPEN: _UNWRITTEN,
+    sqlite3.SQLITE_IOERR_SHMSIZE: _UNWRITTEN,
     sqlite3.SQLITE_IOERR: "{} cannot be read or written: check its disk",
 }
 
+# Within a transaction, text that does not parse has come from the file.
+_GARBLED = (json.JSONDecodeError, InvalidId)
+_GARBLED_IN_SQLITE = ("malformed JSON", "Could not decode to UTF-8")
 
-DATABASE_ERRORS = (sqlite3.DatabaseError, peewee.DatabaseError)
+DATABASE_ERRORS = (sqlite3.DatabaseError, peewee.DatabaseError, *_GARBLED)
 
 
 def raise_plainly(error: Exception, path: Path) -> NoReturn:
     """Turn a fault of the file into an `Error`. A bug keeps its traceback."""
     if is_busy(error):
         raise locked_out(path) from None
-    if message := _MESSAGES.get(_result_code(error)):
+    if is_damage(error):
+        raise Error(ErrorCode.FileNotOpen, _DAMAGED.format(path), {"damaged": True}) from None
+    code = _result_code(error)
+    if message := _MESSAGES.get(code) or _MESSAGES.get(code & 0xFF):
         raise Error(ErrorCode.FileNotOpen, message.format(path)) from None
     if str(error).startswith("no such table"):
         message = "the collection or its index was dropped while it was being read"
@@ -38,7 +54,15 @@ def raise_plainly(error: Exception, path: Path) -> NoReturn:
 
 
 def is_busy(error: Exception) -> bool:
-    return _result_code(error) == sqlite3.SQLITE_BUSY
+    return _result_code(error) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def is_damage(error: Exception) -> bool:
+    return (
+        isinstance(error, _GARBLED)
+        or _result_code(error) & 0xFF == sqlite3.SQLITE_CORRUPT
+        or str(error).startswith(_GARBLED_IN_SQLITE)
+    )
 
 
 def locked_out(path: Path) -> Error:
@@ -50,7 +74,7 @@ def locked_out(path: Path) -> Error:
 def _result_code(error: Exception) -> int:
     while hasattr(error, "orig"):  # peewee wraps the error, at times twice.
         error = error.orig
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+    return int(getattr(error, "sqlite_errorcode", 0))
 
 
 def _other_users(path: Path) -> list[str]:

@@ -37,12 +37,24 @@ class WorkspaceFile:
         self.owner = f"{os.getpid()} {uuid.uuid4().hex}"
         self._writer: int | None = None
         self._pool = Pool(self.path)
-        self.uri = self._pool.uri
+        self.is_read_only = self._pool.is_read_only
         try:
             self.is_new = not is_prepared and self._prepare()
-        except Error:
+        except Error as error:
             self.close()
+            if error.details.get("damaged"):
+                message = f"{self.path} is damaged or cut short, and cannot be opened; use a backup"
+                raise Error(error.code, message, error.details) from None
             raise
+
+    @property
+    def uri(self) -> str:
+        return self._pool.uri
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """That of the calling thread's transaction."""
+        return self._pool.mine.sqlite
 
     def close(self) -> None:
         self._pool.close()
@@ -69,8 +81,8 @@ class WorkspaceFile:
     @contextmanager
     def writing(self, watch: Watch | None = None) -> Iterator[None]:
         """The file's one write lock. What is done under it is on disk once this ends."""
-        with self._outside_transactions():
-            self._begin_writing(watch or Watch())
+        with self.outside_transactions():
+            self.execute_in_turn("BEGIN IMMEDIATE", watch or Watch())
             self._writer = threading.get_ident()
             try:
                 yield
@@ -109,16 +121,17 @@ class WorkspaceFile:
         self._pool.mine.sqlite.executemany(sql, rows)
 
     @contextmanager
-    def _outside_transactions(self) -> Iterator[None]:
+    def outside_transactions(self) -> Iterator[None]:
         with self.reading():
             self.execute("COMMIT")
             yield
 
-    def _begin_writing(self, watch: Watch) -> None:
+    def execute_in_turn(self, sql: str, watch: Watch) -> None:
+        """Execute a statement that takes the write lock, once other writers have finished."""
         deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
         self.execute("PRAGMA busy_timeout = 20")  # Short waits, so that Stop is noticed.
         try:
-            while not self._attempt("BEGIN IMMEDIATE"):
+            while not self._attempt(sql):
                 watch.check()
                 if time.monotonic() > deadline:
                     raise locked_out(self.path)
@@ -145,7 +158,9 @@ class WorkspaceFile:
                 is_new = self._is_blank()  # Another process may have come first.
                 if is_new:
                     self._create_tables()
-        with self._outside_transactions():
+        if self.is_read_only:
+            return False
+        with self.outside_transactions():
             # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
             while not self._attempt("PRAGMA journal_mode = WAL"):
                 time.sleep(0.01)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 from pathlib import Path
@@ -24,6 +25,7 @@ _PRAGMAS = {
 class Link(NamedTuple):
     peewee: Any
     sqlite: sqlite3.Connection
+    unlocked_at: int | None  # The file's time of change, if it is read without locks.
 
 
 class Pool:
@@ -31,12 +33,20 @@ class Pool:
 
     def __init__(self, path: Path) -> None:
         self._name = path.name
-        # Creating a file where an open workspace has been moved from would discard its log.
-        self.uri = f"{path.as_uri()}?mode=rw"
+        self._path = Path(os.path.realpath(path))
+        self.is_read_only = self._path.is_file() and not all(
+            os.access(each, os.W_OK) for each in (self._path, self._path.parent)
+        )
         self._idle: list[Link] = []
         self._lent: dict[int, Link] = {}
         self._is_closed = False
         self._lock = threading.Condition()
+
+    @property
+    def uri(self) -> str:
+        # Creating a file where an open workspace has been moved from would discard its log.
+        mode = "mode=ro&immutable=1" if self._lacks_locks() else "mode=rw"
+        return f"{self._path.as_uri()}?{mode}"
 
     @property
     def mine(self) -> Link:
@@ -54,13 +64,21 @@ class Pool:
 
     def give_back(self) -> None:
         """Whatever has not been committed is rolled back."""
+        link = self.mine
         try:
-            self.mine.sqlite.rollback()
+            link.sqlite.rollback()
         finally:
             with self._lock:
-                self._idle.append(self._lent.pop(threading.get_ident()))
+                del self._lent[threading.get_ident()]
+                if link.unlocked_at is None:
+                    self._idle.append(link)
+                else:
+                    link.sqlite.close()  # It would never notice a later change.
                 if self._is_closed:
                     self._lock.notify_all()
+        if link.unlocked_at is not None and link.unlocked_at != self._changed_at():
+            message = f"{self._name} was changed by another user while it was being read; try again"
+            raise Error(ErrorCode.QueryPlanKilled, message)
 
     def close(self) -> None:
         """Wait for the transactions under way, and allow no more."""
@@ -70,8 +88,21 @@ class Pool:
             while self._idle:
                 self._idle.pop().sqlite.close()
 
+    def _lacks_locks(self) -> bool:
+        """SQLite locks through files beside the workspace, which only a writer can make."""
+        return self.is_read_only and not Path(f"{self._path}-wal").exists()
+
+    def _changed_at(self) -> int:
+        try:
+            return self._path.stat().st_mtime_ns
+        except OSError:
+            return -1
+
     def _connect(self) -> Link:
+        changed_at, uri = self._changed_at(), self.uri
         database: Any = peewee.SqliteDatabase(
-            self.uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=_PRAGMAS
+            uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=_PRAGMAS
         )
-        return Link(database, database.connection())
+        return Link(
+            database, database.connection(), changed_at if uri.endswith("immutable=1") else None
+        )

@@ -17,13 +17,16 @@ def sweep_own(file: WorkspaceFile) -> None:
 
 
 def sweep_abandoned(file: WorkspaceFile) -> None:
-    _sweep(file, _has_ended)
+    _sweep(file, lambda owner: has_ended(int(owner.split()[0])))
 
 
-def _has_ended(owner: str) -> bool:
+def has_ended(process: int) -> bool:
     import psutil  # Slow to import, and seldom needed.
 
-    return not psutil.pid_exists(int(owner.split()[0]))
+    try:
+        return bool(psutil.Process(process).status() == psutil.STATUS_ZOMBIE)
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def _sweep(file: WorkspaceFile, is_due: Callable[[str], bool]) -> None:

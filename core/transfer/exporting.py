@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import gzip
 import os
-import secrets
-import shutil
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.replacement import replacing
 from mapfold.core.transfer.bson_writer import write_bson
 from mapfold.core.transfer.caveats import Caveats
 from mapfold.core.transfer.csv_writer import write_csv
@@ -121,17 +120,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     target = Path(os.path.realpath(path))
     if target.exists():
         _check_replaceable(target)
-    draft = target.with_name(f".mapfold-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(target) as file:
+        yield file
 
 
 def _check_replaceable(target: Path) -> None:

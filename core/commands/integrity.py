@@ -1,0 +1,182 @@
+"""Whether all that a workspace keeps agrees with its documents. Use it within one snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+
+import orjson
+from bson.errors import BSONError
+
+from mapfold.core.errors import Error
+from mapfold.core.query.indexes.index import Index
+from mapfold.core.query.writer import id_key
+from mapfold.core.store import catalog
+from mapfold.core.store.batches import read_numbered
+from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.faults import DATABASE_ERRORS, is_damage
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.values.notation import brief
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_RESTORE = "Go back to a backup, or export what can still be read to a new workspace."
+_REIMPORT = "Export the collection and import it again."
+_RECORDS = {
+    "saved jobs": ("job", "job"),
+    "runs in the history": ("run", "run"),
+    "lines in the console's history": ("console_input", "text"),
+}
+# What decoding raises for text that mapfold did not write.
+_UNDECODABLE = (ValueError, TypeError, LookupError, ArithmeticError, BSONError, Error)
+_STEP = 1000
+
+
+def file_faults(file: WorkspaceFile, only: Collection | None, watch: Watch) -> list[str]:
+    """SQLite's own check of its pages, for one collection or for everything."""
+    watch.progress("checking pages", 0, 0)
+    errors: list[str] = []
+    with _noting_damage(errors, "Pages of the file are damaged."):
+        # A number in place of a table checks them all, and stops after so many faults.
+        scopes = [only.table, *(each.table for each in only.indexes())] if only else ["1"]
+        for scope in scopes:
+            [(verdict,), *_] = file.execute(f"PRAGMA integrity_check({scope})").fetchall()
+            if verdict != "ok":
+                said = verdict.removeprefix("*** in database main ***\n").partition("\n")[0]
+                return [f"Pages of the file are damaged (SQLite says: {said}). {_RESTORE}"]
+        for kind, (table, column) in ({} if only else _RECORDS).items():
+            sql = f"SELECT count(*) FROM {table} WHERE NOT json_valid({column})"
+            if count := file.execute(sql).fetchone()[0]:
+                errors.append(f"Of the {kind}, {count:,} cannot be read. {_RESTORE}")
+    return errors
+
+
+@contextmanager
+def _noting_damage(errors: list[str], finding: str, cure: str = _RESTORE) -> Iterator[None]:
+    try:
+        yield
+    except DATABASE_ERRORS as error:
+        if not (is_damage(error) or str(error).startswith("no such table")):
+            raise
+        errors.append(f"{finding} {cure}")
+
+
+@dataclass
+class _Culprits:
+    count: int = 0
+    first: str = ""
+
+    def add(self, description: str) -> None:
+        self.count += 1
+        self.first = self.first or description
+
+
+@dataclass
+class _Digest:
+    """It is equal for the same entries in any order, and takes no memory for them."""
+
+    count: int = 0
+    total: int = 0
+
+    def add(self, entries: Iterable[tuple[bytes, int]]) -> _Digest:
+        for key, number in entries:
+            self.count += 1
+            self.total += hash(repr((key, number)))
+        return self
+
+
+@dataclass
+class Inspection:
+    collection: Collection
+    documents: int = 0
+    indexes: int = 1
+    unreadable: _Culprits = field(default_factory=_Culprits)
+    errors: list[str] = field(default_factory=list)
+
+    @staticmethod
+    def subjects(file: WorkspaceFile, errors: list[str]) -> list[Collection]:
+        with _noting_damage(errors, "The list of collections cannot be read."):
+            return [each for each in catalog.collections(file) if not each.hidden]
+        return []
+
+    def steps(self) -> Iterator[int]:
+        """Check the collection, pausing often to say how many more documents have been read."""
+        name = self.collection
+        with _noting_damage(self.errors, f"{name} cannot be read to its end."):
+            # As multikey ones, they record nothing in the workspace when they meet an array.
+            indexes = [Index(name, replace(each, multikey=True)) for each in name.indexes()]
+            self.indexes += len(indexes)
+            expected = [(index, _Digest()) for index in indexes]
+            yield from self._check_documents(expected)
+            if self.unreadable.count:  # Then nothing can agree with the documents.
+                return
+            for index, digest in expected:
+                self._check_index(index, digest)
+            cure = "Compact the workspace, which clears the cache; no document is affected."
+            with _noting_damage(self.errors, stale := f"{name} has a damaged cache.", cure):
+                for block in name.blocks:
+                    yield 0
+                    if not self._cache_agrees(block):
+                        self.errors.append(f"{stale} {cure}")
+                        break
+
+    def _check_documents(self, expected: list[tuple[Index, _Digest]]) -> Iterator[int]:
+        name, misfiled, number = self.collection, _Culprits(), 0
+        place = "the first document"
+        sql = f"SELECT number, key, CAST(body AS BLOB) FROM {name.table} ORDER BY number"
+        with closing(name.file.execute(sql)) as rows:
+            previous: Document | None = None
+            for number, key, body in rows:
+                self.documents += 1
+                try:
+                    document = decode(body.decode())
+                    if id_key(document["_id"]) != key:
+                        misfiled.add(brief(document["_id"]))
+                    for index, digest in expected:
+                        digest.add(index.rows([(number, document)]))
+                    previous = document
+                except _UNDECODABLE:
+                    if previous:
+                        place = f"the one after _id {brief(previous['_id'])}"
+                    self.unreadable.add(place)
+                if not self.documents % _STEP:
+                    yield _STEP
+        yield self.documents % _STEP
+        for culprits, fault, cure in (
+            (self.unreadable, "cannot be read, starting with", _RESTORE),
+            (misfiled, "cannot be found by _id, starting with", _REIMPORT),
+        ):
+            if culprits.count:
+                share = f"{culprits.count:,} of {self.documents:,} documents"
+                self.errors.append(f"In {name}, {share} {fault} {culprits.first}. {cure}")
+        if self.documents != name.count:
+            counts = f"is listed with {name.count:,} documents but holds {self.documents:,}"
+            self.errors.append(f"{name} {counts}. {_RESTORE}")
+        if number > name.last_number:
+            self.errors.append(f"{name} holds documents that queries miss. {_RESTORE}")
+
+    def _check_index(self, index: Index, expected: _Digest) -> None:
+        finding = f"The index {index.name} of {self.collection} does not match the documents."
+        cure = "Drop the index and create it again."
+        with _noting_damage(self.errors, finding, cure):
+            entries = self.collection.file.execute(f"SELECT key, number FROM {index.entries.table}")
+            if _Digest().add(entries) != expected:
+                self.errors.append(f"{finding} {cure}")
+
+    def _cache_agrees(self, block: int) -> bool:
+        collection, file = self.collection, self.collection.file
+        sql = "SELECT field, text FROM column_cache WHERE collection = ? AND block = ?"
+        if not (cached := dict(file.execute(sql, (collection.id, block)))):
+            return True
+        sql = f"SELECT number FROM {collection.table} WHERE number >= ? AND number < ? ORDER BY 1"
+        numbers = [n for (n,) in file.execute(sql, (block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE))]
+        if "" in cached and orjson.loads(cached.pop("")) != numbers:
+            return False
+        for name, text in cached.items():
+            batches = read_numbered(collection, numbers, frozenset([name]))
+            parts = [batch.columns.get(name, "")[1:-1] for batch in batches if batch.numbers]
+            if text != f"[{','.join(parts)}]":
+                return False
+        return True

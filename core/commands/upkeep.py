@@ -1,0 +1,72 @@
+"""Commands that look after the workspace file: `backup`, `validate` and `compact`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mapfold.core.commands.integrity import Inspection, file_faults
+from mapfold.core.commands.request import Request, command
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store import catalog, compaction
+from mapfold.core.store.backup import back_up
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.interruption import interruptible
+from mapfold.core.values.types import Document, integer, is_number
+
+
+@command("backup", options="overwrite")
+def backup(request: Request) -> Document:
+    name = request.text("backup")
+    if "\0" in name:
+        raise Error(ErrorCode.BadValue, f"{name!r} cannot name a file")
+    path = Path(name).absolute()
+    size = back_up(request.file, path, request.watch, overwrite=request.flag("overwrite"))
+    return {"path": str(path), "size": integer(size)}
+
+
+@command("validate", options="full")
+def validate(request: Request) -> Document:
+    """The check is always the full one."""
+    file, watch = request.file, request.watch
+    with file.reading(), interruptible(file.connection, watch):
+        named = _named(request)
+        errors = file_faults(file, named, watch)
+        chosen = [named] if named else Inspection.subjects(file, errors)
+        inspections, done, total = [], 0, sum(each.count for each in chosen)
+        for collection in chosen:
+            inspections.append(inspection := Inspection(collection))
+            for count in inspection.steps():
+                watch.progress("checking", done := done + count, total)
+                watch.check()
+            errors += inspection.errors
+        watch.check()  # An interrupted check proves nothing.
+    return {
+        **({"ns": str(named)} if named else {"nCollections": len(chosen)}),
+        "nrecords": integer(sum(each.documents for each in inspections)),
+        "nInvalidDocuments": integer(sum(each.unreadable.count for each in inspections)),
+        "nIndexes": sum(each.indexes for each in inspections),
+        "valid": not errors,
+        "errors": errors,
+        "warnings": [],
+    }
+
+
+@command("compact", options="force")
+def compact(request: Request) -> Document:
+    """Collections share the file, so naming one compacts them all."""
+    with request.file.reading():
+        _named(request)
+    done = compaction.compact(request.file, request.watch)
+    return {
+        "bytesFreed": integer(max(done.before - done.after, 0)),
+        "size": integer(done.after),
+        "isPending": done.is_pending,
+        "holdsUndo": done.holds_undo,
+    }
+
+
+def _named(request: Request) -> Collection | None:
+    """None for a number, which stands for the whole workspace."""
+    if is_number(request.fields[request.owner]):
+        return None
+    return catalog.require(request.file, request.namespace)

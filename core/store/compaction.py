@@ -1,0 +1,51 @@
+"""Giving the disk back the space that a workspace no longer uses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mapfold.core.store import journal
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.store.interruption import interruptible
+from mapfold.core.store.pool import READER_PATIENCE_MS
+from mapfold.core.store.sweep import sweep_abandoned
+from mapfold.core.watch import Watch
+
+_CHECKPOINT_PATIENCE_MS = 500
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """Sizes are in bytes. While `is_pending`, a reader still holds the file at its old size."""
+
+    before: int
+    after: int
+    is_pending: bool
+    holds_undo: bool
+
+
+def compact(file: WorkspaceFile, watch: Watch) -> Compaction:
+    watch.progress("compacting", 0, 0)
+    with journal.recording(None):
+        sweep_abandoned(file)
+    with file.writing(watch):
+        before = _size(file)
+        file.execute("DELETE FROM column_cache")
+    with file.outside_transactions():
+        with interruptible(file.connection, watch):
+            file.execute_in_turn("VACUUM", watch)
+        return Compaction(before, _size(file), not _empty_log(file), bool(journal.owners(file)))
+
+
+def _size(file: WorkspaceFile) -> int:
+    sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    return int(file.execute(sql).fetchall()[0][0])
+
+
+def _empty_log(file: WorkspaceFile) -> bool:
+    file.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_PATIENCE_MS}")
+    try:
+        [(is_held, _, _)] = file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        file.execute(f"PRAGMA busy_timeout = {READER_PATIENCE_MS}")
+    return not is_held

@@ -1,0 +1,62 @@
+"""A new file that takes its target's place only once it is complete and on disk."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from mapfold.core.store.sweep import has_ended
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[IO[bytes]]:
+    """Where the system allows, the file has no name until it is whole, so a kill leaves nothing."""
+    with draft_for(target) as draft:
+        nameless = _open_nameless(target.parent)
+        with nameless or draft.open("xb") as file:
+            if target.exists() and not nameless:
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            if nameless:
+                if target.exists():
+                    shutil.copymode(target, f"/proc/self/fd/{file.fileno()}")
+                # Only with a descriptor for a folder does Python follow the link. It is not used.
+                os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+
+
+@contextmanager
+def draft_for(target: Path) -> Iterator[Path]:
+    """A name to write to. The drafts that killed processes left in this folder are removed."""
+    # A process number means nothing on another computer that shares the folder.
+    prefix = f".mapfold-{zlib.crc32(platform.node().encode()):08x}-"
+    for path in target.parent.glob(f"{prefix}*.part*"):
+        owner = re.match(r"\d{1,9}(?=-)", path.name.removeprefix(prefix))
+        if owner and has_ended(int(owner[0])):
+            with suppress(OSError):
+                path.unlink()
+    draft = target.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(6)}.part")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        for ending in ("", "-journal", "-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{draft}{ending}").unlink()
+
+
+def _open_nameless(folder: Path) -> IO[bytes] | None:
+    """Only Linux has such files, and not on every file system."""
+    if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None

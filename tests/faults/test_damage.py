@@ -1,0 +1,130 @@
+import os
+
+import pytest
+
+import mapfold
+from mapfold.cli import main
+from mapfold.core.workspace import Workspace
+from tests.faults import scene
+from tests.faults.scene import TOTALS, assert_untouched, names_in, sql
+
+
+def body(text):
+    return lambda path: sql(path, f"UPDATE documents_1 SET body = {text} WHERE number = 2400")
+
+
+def cache(text):
+    return lambda path: sql(path, f"UPDATE column_cache SET text = {text} WHERE field = 'region'")
+
+
+HARMS = {
+    "page": scene.zero_a_page,
+    "body": body("substr(body, 1, 30)"),
+    "bytes": body("substr(body, 1, 30) || CAST(x'ff' AS TEXT)"),
+    "cache": cache("substr(text, 1, 30)"),
+}
+READS = {
+    "find": {"find": "orders", "filter": {"region": "r4"}, "batchSize": 5000},
+    "pipeline": {"aggregate": "orders", "pipeline": [{"$sortByCount": "$region"}], "cursor": {}},
+    "job": TOTALS,
+    "whole job": TOTALS | {"map": "emit(Object.keys(this).length, 1)"},
+}
+
+
+BLAMES_MAP = pytest.mark.xfail(reason="the engine reports this as a syntax error in map")
+
+
+def read_all(db, command):
+    reply = db.command(command)
+    return list(db.rows(reply)) if "cursor" in reply else reply
+
+
+@pytest.mark.parametrize(
+    ("harm", "read"),
+    [
+        *((harm, read) for harm in HARMS for read in ("find", "pipeline")),
+        *((harm, read) for harm in ("page", "bytes") for read in ("job", "whole job")),
+        ("body", "job"),
+        pytest.param("body", "whole job", marks=BLAMES_MAP),
+        pytest.param("cache", "job", marks=BLAMES_MAP),
+    ],
+)
+def test_reading_says_that_the_file_is_damaged(shop, harm, read):
+    HARMS[harm](shop)
+    with mapfold.open(shop) as db:
+        with pytest.raises(mapfold.Error, match="is damaged"):
+            read_all(db, READS[read])
+        assert db.command({"count": "totals"})["n"] == 1
+
+
+@pytest.mark.parametrize(
+    ("harm", "finding"),
+    [
+        (scene.zero_a_page, "Pages of the file are damaged"),
+        (lambda path: scene.zero_a_page(path, "entries_1"), "Pages of the file are damaged"),
+        (
+            HARMS["body"],
+            "1 of 2,500 documents cannot be read, starting with the one after _id 2398",
+        ),
+        (HARMS["bytes"], "cannot be read"),
+        (body("'[1]'"), "cannot be read"),
+        (body("""'{"_id":{"$oid":"z"}}'"""), "cannot be read"),
+        (body("replace(body, ':2399', ':9999')"), "cannot be found by _id, starting with 9999"),
+        (body("replace(body, ',7]', ',8]')"), "index tags of test.orders does not match"),
+        ("DELETE FROM entries_1 WHERE number = 5", "Drop the index"),
+        ("UPDATE collection SET documents = 3 WHERE id = 1", "with 3 documents but holds 2,500"),
+        ("UPDATE collection SET last_number = 3 WHERE id = 1", "documents that queries miss"),
+        ("DROP TABLE documents_1", "cannot be read to its end"),
+        (HARMS["cache"], "Compact the workspace"),
+        (cache("replace(text, 'r1', 'r2')"), "Compact the workspace"),
+    ],
+)
+def test_validate_finds_it(shop, harm, finding):
+    sql(shop, harm) if isinstance(harm, str) else harm(shop)
+    with mapfold.open(shop) as db:
+        for subject in (1, "orders"):
+            report = db.command({"validate": subject})
+            assert not report["valid"]
+            assert finding in " ".join(report["errors"])
+        assert db.command({"validate": "totals"})["valid"]
+
+
+def test_the_cures_work(shop):
+    HARMS["cache"](shop)
+    sql(shop, "DELETE FROM entries_1 WHERE number = 5")
+    with mapfold.open(shop) as db:
+        db.command({"compact": 1})
+        db.command({"dropIndexes": "orders", "index": "tags"})
+        db.command({"createIndexes": "orders", "indexes": [{"key": {"tags": 1}, "name": "tags"}]})
+    assert_untouched(shop)
+
+
+def test_a_garbled_saved_job(shop):
+    sql(shop, "INSERT INTO job VALUES ('totals', '{\"ma')")
+    with Workspace(shop) as workspace:
+        with pytest.raises(mapfold.Error, match="is damaged"):
+            workspace.jobs()
+        assert "saved jobs, 1 cannot" in workspace.database.command({"validate": 1})["errors"][0]
+
+
+@pytest.mark.parametrize("size", [50, 4096, 300_000])
+def test_a_file_cut_short_is_refused_and_left_as_it_is(shop, size, capsys):
+    os.truncate(shop, size)
+    before = shop.read_bytes()
+    assert main(["export", str(shop), "orders"]) == 1
+    assert "use a backup" in capsys.readouterr().err
+    assert (shop.read_bytes(), names_in(shop.parent)) == (before, [shop.name])
+
+
+def test_broken_pages_never_replace_a_backup_or_an_export(shop, capsys):
+    copy, export = shop.with_name("copy.mapfold"), shop.with_name("orders.csv")
+    scene.zero_a_page(shop)
+    for path in (copy, export):
+        path.write_text("old")
+    with mapfold.open(shop) as db:
+        for command in ({"backup": str(copy), "overwrite": True}, {"compact": 1}):
+            with pytest.raises(mapfold.Error, match=r"shop\.mapfold is damaged"):
+                db.command(command)
+    assert main(["export", str(shop), "orders", "-o", str(export)]) == 1
+    assert "is damaged" in capsys.readouterr().err
+    assert (copy.read_text(), export.read_text(), len(names_in(shop.parent))) == ("old", "old", 3)

@@ -1,0 +1,79 @@
+"""Upkeep in the window, and what the window makes of faults."""
+
+import psutil
+
+import mapfold
+from mapfold.core.store import file, pool
+from mapfold.gui.actions import Action
+from tests.faults.scene import names_in, sql
+from tests.gui.test_running import start_endless_run
+from tests.gui.user import paste
+
+
+def test_a_backup_opens_with_the_same_jobs(user, tmp_path):
+    user.choose("File", "Back up workspace")
+    user.pick_file(tmp_path / "copy.mapfold")
+    assert user.window.banner.text.startswith(f"Backed up to {tmp_path / 'copy.mapfold'}")
+    jobs = sql(tmp_path / "copy.mapfold", "SELECT name FROM job")
+    assert {name for (name,) in jobs} == user.workspace.jobs().keys() != set()
+
+
+def test_checking_reports_health_and_then_damage(user):
+    user.choose("File", "Check integrity")
+    assert user.window.banner.text.startswith("No damage found in work.mapfold")
+    [(table,)] = sql(user.path, "SELECT id FROM collection WHERE name = 'students'")
+    sql(user.path, f"UPDATE documents_{table} SET body = '{{' WHERE number = 2")
+    assert "is damaged" in user.open("students").banner.text
+    user.choose("File", "Check integrity")
+    assert "In test.students, 1 of 40 documents cannot be read" in user.window.banner.text
+
+
+def test_compacting_says_how_much_it_freed(user):
+    user.db.command({"insert": "big", "documents": [{"text": "x" * 10**6}]})
+    user.db.command({"drop": "big"})
+    user.choose("File", "Compact")
+    assert user.window.banner.text.startswith("Freed 1.")
+
+
+def test_stop_ends_the_wait_for_a_locked_workspace(user):
+    with mapfold.open(user.path) as other, other.file.writing():
+        user.window.commands[Action.COMPACT].trigger()
+        user.window.transfers.stop_button.click()
+        user.wait()
+    assert user.window.statusBar().currentMessage() == "Stopped"
+
+
+def test_a_locked_workspace_is_reported_in_place(user, monkeypatch):
+    monkeypatch.setattr(file, "WRITER_PATIENCE_SECONDS", 0.05)
+    with mapfold.open(user.path) as other, other.file.writing():
+        user.choose("File", "Compact")
+    assert "is being written by" in user.window.banner.text
+
+
+def test_a_save_that_finds_the_disk_full_keeps_the_code(user, monkeypatch):
+    monkeypatch.setitem(pool._PRAGMAS, "max_page_count", 1)
+    user.restart()
+    tab = user.open("Students per class")
+    paste(tab.code["map"], code := "function () {}" + f"\n// {'long ' * 10}" * 1500)
+    user.click("Save")
+    assert "is full" in user.window.banner.text + tab.banner.text
+    assert tab.modified
+    user.restart()
+    assert user.tab.job().map == code
+
+
+def test_a_killed_worker_fails_only_its_run(user):
+    tab = start_endless_run(user)
+    for child in psutil.Process().children():
+        if "--worker" in child.cmdline():
+            child.kill()
+    user.wait()
+    assert "worker crashed" in tab.banner.text
+
+
+def test_closing_in_a_run_leaves_no_busy_worker_and_no_file(user):
+    start_endless_run(user)
+    user.leave()
+    workers = [each for each in psutil.Process().children() if each.status() == "running"]
+    user.until(lambda: all(each.status() != "running" for each in workers))
+    assert [name for name in names_in(user.path.parent) if "drafts" not in name] == [user.path.name]
