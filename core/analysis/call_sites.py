@@ -68,6 +68,7 @@ def _call_with_effect(flow: Flow, path: str, values: list[Value]) -> Value:
     given = as_data(any_of(values))
     if path == "emit":
         flow.emitted |= given
+        flow.emits_pairs &= len(values) == 2
     elif path in library.PRINTERS:
         flow.prints = True
     elif path in library.MERGERS and values:

@@ -1,12 +1,13 @@
-"""What a map function provably does. Whatever cannot be proved gets the slow, safe answer.
+"""What a job's functions provably do. Whatever cannot be proved gets the slow, safe answer.
 
 One thing is taken on trust: a method with a built-in's name, called on data, is that built-in.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from tree_sitter import Node
 
 from mapfold.core.analysis.fields import fields_read
 from mapfold.core.analysis.flow import Flow
+from mapfold.core.analysis.folds import Fold, fold_of
 from mapfold.core.analysis.leftovers import read_before_assigned
 from mapfold.core.analysis.library import REFLECTION
 from mapfold.core.analysis.names import UnprovableError, resolve
@@ -29,34 +31,37 @@ _Scope = dict[str, Value | None]
 
 
 @dataclass(frozen=True)
-class MapFacts:
+class Facts:
     """`fields` are the top-level fields that map can read, or None if it may see them all.
 
     `state` is None if documents can be mapped in separate processes, and otherwise tells users why
     not. `emits_stored_objects` is False if no document or sub-document can reach `emit`.
+    With `keys_are_independent`, reduce and finalize keep no state and print nothing.
     """
 
     fields: frozenset[str] | None
     state: str | None
     emits_stored_objects: bool
+    keys_are_independent: bool = False
+    fold: Fold | None = None
 
 
-def analyse(map_text: str, other_texts: Sequence[str], variables: Document) -> MapFacts:
+def analyse(map_text: str, other_texts: Sequence[str], variables: Document) -> Facts:
     """`other_texts` are reduce and finalize; `variables` are the scope and system.js."""
     try:
         scope = tuple((name, _scope_value(name, value)) for name, value in variables.items())
         others = tuple(str(text) for text in other_texts if text.strip())
         return _facts(str(map_text), others, scope)
     except UnprovableError as doubt:
-        return MapFacts(None, f"map {doubt}", True)
+        return Facts(None, f"map {doubt}", True)
     except RecursionError:
-        return MapFacts(None, "map is nested too deeply to follow", True)
+        return Facts(None, "map is nested too deeply to follow", True)
 
 
 @lru_cache(maxsize=64)
 def _facts(
     text: str, others: tuple[str, ...], pairs: tuple[tuple[str, Value | None], ...]
-) -> MapFacts:
+) -> Facts:
     function, scope = _function(text), dict(pairs)
     if function.type == "arrow_function" or "emit" in scope:
         raise UnprovableError("lacks its usual `this` or `emit`")
@@ -64,15 +69,37 @@ def _facts(
     flow = Flow(function, scope)
     state = _state(flow, later, scope)
     emitted = flow.emitted | flow.heap.contents(flow.emitted)
-    return MapFacts(fields_read(function, flow.names), state, Kind.STORED in emitted.reachable)
+    facts = Facts(fields_read(function, flow.names), state, Kind.STORED in emitted.reachable)
+    try:
+        flows = [Flow(each, scope, is_map=False) for each in later]
+        if not flows or _changed(flows, scope) or any(each.prints for each in flows):
+            return facts
+        fold = fold_of(flows[0]) if _may_fold(flow) else None
+    except (UnprovableError, RecursionError):
+        return facts
+    return replace(facts, keys_are_independent=True, fold=fold)
+
+
+def _may_fold(flow: Flow) -> bool:
+    """Folding may have to start again, and reads a value's fields without copying it first."""
+    inherits = any(re.search(r"\bcreate\b|__proto__", text_of(each)) for each in flow.functions)
+    return flow.emits_pairs and not flow.prints and not inherits
+
+
+def _changed(flows: list[Flow], scope: _Scope) -> set[str]:
+    """The variables by which one call of these functions may affect another."""
+    assigned = {name for flow in flows for name in flow.assigned_globals}
+    changed = assigned & scope.keys()
+    for flow in flows:
+        changed |= flow.heap.changed_scope
+        for function in flow.functions:
+            changed |= assigned & read_before_assigned(function, flow.names)
+    return changed
 
 
 def _state(flow: Flow, later: list[Node], scope: _Scope) -> str | None:
     assigned = flow.assigned_globals
-    changed = flow.heap.changed_scope | (assigned & scope.keys())
-    for function in flow.functions:
-        changed |= assigned & read_before_assigned(function, flow.names)
-    if changed:
+    if changed := _changed([flow], scope):
         return f"map changes the variable {min(changed)}"
     if flow.prints:
         return "map prints, and the log must stay in order"

@@ -1,4 +1,4 @@
-"""Follows values through map and the scope functions that it uses, until nothing new turns up."""
+"""Follows values through a function and those that it uses, until nothing new turns up."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from mapfold.core.analysis.names import (
 from mapfold.core.analysis.origins import (
     BUILT_IN,
     FRESH,
+    GLOBAL,
     NUMBER,
     STORED,
     TEXT,
@@ -43,16 +44,21 @@ _THROWN = Variable(None, "(thrown)")
 class Flow:
     """`scope` gives None for a variable that holds code which cannot be followed."""
 
-    def __init__(self, function: Node, scope: Mapping[str, Value | None]) -> None:
+    def __init__(
+        self, function: Node, scope: Mapping[str, Value | None], is_map: bool = True
+    ) -> None:
         self.heap = Heap()
         self.names: Names = resolve(function)
         self.functions = [function]
         self.assigned_globals: set[str] = set()
         self.emitted = NUMBER
+        self.emits_pairs = True
         self.prints = False
         self._scope = scope
         self._running = function
-        self.heap.add(Variable(function, "this"), STORED)
+        self.heap.add(Variable(function, "this"), STORED if is_map else GLOBAL)
+        for parameter in [] if is_map else parameters(function):
+            self.heap.add(Variable(parameter, "(argument)"), STORED)
         for _ in range(_MAX_ROUNDS):
             before = dict(self.heap.variables)
             for reached in self.functions:

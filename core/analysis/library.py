@@ -68,7 +68,7 @@ FUNCTIONS = _table(
         """Array Array.of Array.unique Map Set Error TypeError RangeError DBRef Object.values
         Object.entries Object.fromEntries Object.create Object.merge""": Behaviour(Result.COPY),
         """Object RegExp NumberDecimal Array.sum Array.max Array.min""": Behaviour(Result.ANY),
-        "Array.avg": Behaviour(Result.NUMBER),
+        "Array.avg Math.max.apply Math.min.apply": Behaviour(Result.NUMBER),
         "Array.from": Behaviour(Result.COPY, callback=1),
         "JSON.parse": Behaviour(Result.ANY, callback=1),
         "JSON.stringify": Behaviour(Result.TEXT, callback=1, takes_text=True),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from time import perf_counter
 from typing import Any, Protocol
 
@@ -13,11 +12,11 @@ from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.js.interpreter import DEFAULT_HEAP_MB
 from mapfold.core.mapreduce.output import Mode, Output
-from mapfold.core.mapreduce.run import Results, running
+from mapfold.core.mapreduce.results import Results
+from mapfold.core.mapreduce.run import running
 from mapfold.core.mapreduce.sources import Collected, Source
 from mapfold.core.mapreduce.task import Functions, Input
 from mapfold.core.store.catalog import Namespace
-from mapfold.core.store.spool import Spool
 from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, integer, is_true
@@ -144,8 +143,7 @@ def result_name(options: Options, output: Output) -> Any:
 def _inline(options: Options, results: Results, sink: Sink) -> Document:
     if options.value("cursor", None) is None:
         return {"results": [row for text in results.texts() for row in decode(text)]}
-    rows = chain.from_iterable(map(decode, Spool(results.texts())))
-    return sink.cursor(rows)
+    return sink.cursor(results.rows())
 
 
 def _explanation(options: Options, results: Results, write_time: float, total: float) -> Document:
@@ -163,5 +161,11 @@ def _explanation(options: Options, results: Results, write_time: float, total: f
     fields = None if plan.fields is None else sorted(plan.fields)
     return {
         "timing": {**timing, "mode": "js" if options.flag("jsMode") else "mixed"},
-        "plan": {"workers": plan.workers, "fields": fields, "reason": plan.reason},
+        "plan": {
+            "workers": plan.workers,
+            "fields": fields,
+            "folds": bool(plan.fold),
+            "spilled": integer(tally.spilled),
+            "reason": plan.reason,
+        },
     }

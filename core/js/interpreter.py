@@ -20,12 +20,14 @@ from mapfold.core.values.types import Document
 DEFAULT_HEAP_MB = 1024
 
 _STACK_BYTES = 4 * 2**20
+_ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
 _COMMON_FILES = ("runtime", "types", "stored", "tojson", "helpers")
 # Everything up to the next whole double that is a field's value, stepping over strings.
 _WHOLE = r"-?\d+\.0(?!\d|e)"
 _TO_WHOLE_DOUBLE = re.compile(
     rf'((?:"(?:[^"\\]++|\\.)*+"|[^":]++|:(?!{_WHOLE}))*+)(?::({_WHOLE}))?'
 )
+_INTEGER_FIELD = re.compile(r'":(?<!"\$date":)-?\d+[,}]')
 
 
 class Interpreter:
@@ -44,11 +46,21 @@ class Interpreter:
         self._context.set_max_stack_size(_STACK_BYTES)
         self._context.add_callable("host", Host(services or {}).answer)
         self._enter = self._context.eval(_program(files))
-        self.limit_heap(heap_mb)
+        self._can_allocate = self._context.eval(_ALLOCATION)
+        self._heap_mb = heap_mb
+        self._context.set_memory_limit(heap_mb * 2**20)
 
-    def limit_heap(self, megabytes: int) -> None:
-        self._heap_mb = megabytes
-        self._context.set_memory_limit(megabytes * 2**20)
+    def heap_size(self) -> int:
+        """In bytes. Finding it out takes a walk through the heap."""
+        return int(self._context.memory()["malloc_size"])
+
+    def heap_exceeds(self, size: int) -> bool:
+        """This takes no time, since it only tries to allocate under that limit."""
+        self._context.set_memory_limit(size)
+        try:
+            return not self._can_allocate()
+        finally:
+            self._context.set_memory_limit(self._heap_mb * 2**20)
 
     def run(self, entry: str, *arguments: str | int | bool) -> Any:
         """Call an entry point, which takes and returns only numbers, booleans and JSON text."""
@@ -66,17 +78,19 @@ class Interpreter:
         return decode(self.run("call", stage, json.dumps(source), typed(encode([this, arguments]))))
 
     def close(self) -> None:
-        del self._enter, self._context
+        del self._enter, self._can_allocate, self._context
 
     def _last_failure(self) -> Error:
         self._context.set_memory_limit(-1)
         report = json.loads(self._enter("lastFailure"))
-        self.limit_heap(self._heap_mb)
+        self._context.set_memory_limit(self._heap_mb * 2**20)
         if report["outOfMemory"]:
             report["reason"] = f"JavaScript ran out of memory (the limit is {self._heap_mb} MB)"
         error = failure(report["stage"], report.get("line"), report["reason"])
-        code = ErrorCode.ExceededMemoryLimit if report["outOfMemory"] else error.code
-        return Error(code, error.message, error.details)
+        if not (report["outOfMemory"] or report["isLimit"]):
+            return error
+        heap = {"heapLimitMB": self._heap_mb} if report["outOfMemory"] else {}
+        return Error(ErrorCode.ExceededMemoryLimit, error.message, error.details | heap)
 
 
 def typed(text: str) -> str:
@@ -84,6 +98,11 @@ def typed(text: str) -> str:
     if ".0," not in text and ".0}" not in text:
         return text
     return _TO_WHOLE_DOUBLE.sub(_with_tag, text)
+
+
+def with_types(text: str) -> tuple[str, bool]:
+    """The text, `typed` only if it has an integer field, and whether it has."""
+    return (typed(text), True) if "{" in text and _INTEGER_FIELD.search(text) else (text, False)
 
 
 def _with_tag(found: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
 
 def tell_parent(
-    kind: Literal["result", "error", "log", "progress", "request"], value: object
+    kind: Literal["result", "error", "log", "progress", "part", "request"], value: object
 ) -> None:
     pickle.dump((kind, value), sys.stdout.buffer)
     sys.stdout.buffer.flush()

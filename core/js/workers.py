@@ -40,18 +40,20 @@ class Worker:
     """An object that lives in a worker process, made there by `factory(*arguments)`.
 
     `send` starts one of its methods and `receive` waits for the result, so several workers can be
-    busy at once. `on_progress` gets each count that the object reports meanwhile, and
-    `on_request` answers its calls of `ask_parent`.
+    busy at once. Meanwhile `on_progress` gets the latest count that the object reports, `on_part`
+    each part that it hands over, and `on_request` answers its calls of `ask_parent`.
     """
 
     def __init__(self, watch: Watch, factory: Callable[..., object], *arguments: object) -> None:
         self._watch = watch
         self._process = _take_process()
         self._process.progress.clear()
+        self._process.parts.clear()
         self._reusable = True
         self._is_closed = False
         self._awaited = 0
         self.on_progress: Callable[[int], object] = lambda count: None
+        self.on_part: Callable[[Any], object] = lambda part: None
         self.on_request: Callable[..., object] = lambda *request: None
         self._post("open", factory, *arguments)
 
@@ -105,6 +107,8 @@ class Worker:
         self._process.post(message)
 
     def _report_progress(self) -> None:
+        while self._process.parts:
+            self.on_part(self._process.parts.popleft())
         with suppress(IndexError):
             self.on_progress(self._process.progress.pop())
 
@@ -121,6 +125,7 @@ class _Process:
     def __init__(self) -> None:
         self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self.progress: deque[int] = deque(maxlen=1)
+        self.parts: deque[Any] = deque()
         self._popen = subprocess.Popen(
             _command_line(),
             stdin=subprocess.PIPE,
@@ -155,6 +160,8 @@ class _Process:
                 kind, value = pickle.load(replies)
                 if kind == "progress":
                     self.progress.append(value)
+                elif kind == "part":
+                    self.parts.append(value)
                 else:
                     self.messages.put((kind, value))
         self.messages.put(("ended", self._popen.wait()))

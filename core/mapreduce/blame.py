@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
@@ -22,6 +22,15 @@ _LACKS: dict[str, tuple[Any, str, Document]] = {
 
 def at_key(error: Error, key: Any) -> Error:
     return Error(error.code, f"{error}\n  at the key {brief(key)}", error.details | {"key": key})
+
+
+def too_many_values(key: Any, heap_mb: int) -> Error:
+    reason = (
+        f"this key's values do not fit in JavaScript's memory (the limit is {heap_mb} MB). Reduce"
+        " needs them all at once, since it is not provably a sum, minimum or maximum of numbers"
+    )
+    details = {"stage": "reduce", "reason": reason, "heapLimitMB": heap_mb}
+    return at_key(Error(ErrorCode.ExceededMemoryLimit, f"reduce: {reason}", details), key)
 
 
 def in_document(error: Error, document: Document) -> Error:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from mapfold.core.mapreduce.run import Results
+from mapfold.core.mapreduce.results import Results
 from mapfold.core.query.staging import replace_collection
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog

@@ -3,46 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import cycle
 from time import perf_counter
 
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.js.source import check_function
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.planning import plan_run
-from mapfold.core.mapreduce.session import KEYS_PER_STEP, Session
+from mapfold.core.mapreduce.reducer import Reduced
+from mapfold.core.mapreduce.results import Results
+from mapfold.core.mapreduce.session import Session
+from mapfold.core.mapreduce.shuffle import Shuffle
 from mapfold.core.mapreduce.sources import Source
 from mapfold.core.mapreduce.task import Functions, Plan, Tally
-from mapfold.core.query.writer import Entry
+from mapfold.core.store.spool import Spool
 from mapfold.core.watch import Watch
 
-
-@dataclass(frozen=True)
-class Results:
-    """The finished rows, still in their worker. They can be taken once."""
-
-    plan: Plan
-    tally: Tally
-    worker: Worker
-    watch: Watch
-
-    def texts(self) -> Iterator[str]:
-        """Arrays of rows, as stored text."""
-        return (self.worker.call("rows", start) for start in self._steps())
-
-    def entries(self) -> Iterator[list[Entry]]:
-        return (self.worker.call("entries", start) for start in self._steps())
-
-    def reduced_with(self, pairs: list[tuple[str, str]]) -> list[Entry]:
-        entries: list[Entry] = self.worker.call("reduce_with_stored", pairs) if pairs else []
-        return entries
-
-    def _steps(self) -> Iterator[int]:
-        for start in range(0, self.tally.keys, KEYS_PER_STEP):
-            self.watch.progress("write", start, self.tally.keys)
-            yield start
+_KEYS_PER_STEP = 4096
 
 
 class _Replan(Exception):
@@ -64,7 +45,7 @@ def running(
             start = functools.partial(Worker, watch, Session, functions, plan)
             workers = [stack.enter_context(start()) for _ in range(plan.workers)]
             try:
-                results = _run(workers, plan, functions, source, watch)
+                results = _Attempt(workers, plan, functions, watch).run(source)
             except _Replan as change:
                 plan = change.plan
                 continue
@@ -72,62 +53,89 @@ def running(
             return
 
 
-def _run(
-    workers: list[Worker],
-    plan: Plan,
-    functions: Functions,
-    source: Source,
-    watch: Watch,
-) -> Results:
-    try:
-        tally = _map(workers, plan, source, watch)
-        _reduce(workers[0], tally, functions, watch)
-    except Error as error:
-        if error.code == ErrorCode.ExceededMemoryLimit and plan.workers > 1:
-            reason = "the job needs all of the memory in one place"
-            raise _Replan(replace(plan, workers=1, reason=reason)) from None
-        raise
-    return Results(plan, tally, workers[0], watch)
+@dataclass(frozen=True)
+class _Attempt:
+    workers: list[Worker]
+    plan: Plan
+    functions: Functions
+    watch: Watch
 
+    def run(self, source: Source) -> Results:
+        shuffle = Shuffle(self.functions.heap_mb)
+        try:
+            tally = self._map(source, shuffle)
+            batches = self._reduce(shuffle, tally)
+        except Error as error:
+            if error.details.get("heapLimitMB", self.functions.heap_mb) < self.functions.heap_mb:
+                reason = "the job needs all of the memory in one place"
+                raise _Replan(self.plan.because(reason, workers=1)) from None
+            raise
+        return Results(self.plan, tally, batches, self.workers[0], self.watch)
 
-def _map(workers: list[Worker], plan: Plan, source: Source, watch: Watch) -> Tally:
-    start = perf_counter()
-    done = [0] * len(workers)
+    def _map(self, source: Source, shuffle: Shuffle) -> Tally:
+        start, plan = perf_counter(), self.plan
+        done = [0] * plan.workers
 
-    def note(share: int, count: int) -> None:
-        done[share] = count
-        watch.progress("map", sum(done), source.total)
+        def note(share: int, count: int) -> None:
+            done[share] = count
+            self.watch.progress("map", sum(done), source.total)
 
-    note(0, 0)
-    for share, worker in enumerate(workers):
-        worker.on_progress = functools.partial(note, share)
-    shares = source.map(workers, plan.fields)
-    if any(share.met_stored_code for share in shares) and not plan.is_plain:
-        raise _Replan(Plan(reason="the documents hold JavaScript"))
-    if len({share.snapshot for share in shares}) > 1:
-        raise _Replan(replace(plan, workers=1, reason="the collection is being written to"))
-    for worker in workers[1:]:
-        workers[0].call("absorb", *worker.call("groups"))
-        worker.close()
-    elapsed = perf_counter() - start
-    slowest = max((share.tally for share in shares), key=lambda t: t.read_time + t.map_time)
-    return Tally(
-        input=sum(share.tally.input for share in shares),
-        emit=sum(share.tally.emit for share in shares),
-        read_time=slowest.read_time,
-        map_time=slowest.map_time,
-        emit_loop=elapsed,
-    )
+        note(0, 0)
+        for share, worker in enumerate(self.workers):
+            worker.on_progress = functools.partial(note, share)
+            worker.on_part = functools.partial(shuffle.add, share)
+        shares = []
+        for mapped in source.map(self.workers, plan.fields):
+            if mapped.met_stored_code and not plan.is_plain:
+                raise _Replan(Plan(reason="the documents hold JavaScript"))
+            if mapped.met_odd_value:
+                raise _Replan(plan.because("some values are not plain numbers", fold=None))
+            shares.append(mapped)
+        if len({share.snapshot for share in shares}) > 1:
+            raise _Replan(plan.because("the collection is being written to", workers=1))
+        tallies = [share.tally for share in shares]
+        slowest = max(tallies, key=lambda each: each.read_time + each.map_time + each.reduce_time)
+        return replace(
+            slowest,
+            input=sum(each.input for each in tallies),
+            emit=sum(each.emit for each in tallies),
+            emit_loop=perf_counter() - start - slowest.reduce_time,
+            spilled=shuffle.bytes_on_disk,
+        )
 
+    def _reduce(self, shuffle: Shuffle, tally: Tally) -> Spool[str]:
+        start, own = perf_counter(), tally.keys
+        steps = (slice(at, min(at + _KEYS_PER_STEP, own)) for at in range(0, own, _KEYS_PER_STEP))
+        parts = ((step, step.stop - step.start) for step in steps) if own else shuffle.ranges()
+        workers = self.workers if self.plan.keys_are_independent else self.workers[:1]
+        finished = self._each("reduce", workers, parts, own or shuffle.count)
+        if self.functions.finalize is not None and not self.plan.keys_are_independent:
+            waiting = Spool(finished)
+            total = sum(each.count for each in waiting)
+            finished = self._each("finalize", workers, ((r, r.count) for r in waiting), total)
+        batches: Spool[str] = Spool()
+        tally.keys, finalizing = 0, [0.0] * len(workers)
+        for turn, reduced in enumerate(finished):
+            batches.append(reduced.text)
+            tally.keys += reduced.count
+            tally.reduce += reduced.calls
+            finalizing[turn % len(workers)] += reduced.finalize_time
+        tally.finalize_time = max(finalizing)
+        tally.reduce_time += perf_counter() - start - tally.finalize_time
+        return batches
 
-def _reduce(worker: Worker, tally: Tally, functions: Functions, watch: Watch) -> None:
-    start = perf_counter()
-    watch.progress("reduce", 0, 0)
-    tally.keys = worker.call("sort_keys")
-    worker.on_progress = lambda count: watch.progress("reduce", count, tally.keys)
-    tally.reduce = worker.call("reduce")
-    tally.reduce_time = perf_counter() - start
-    if functions.finalize is not None:
-        worker.on_progress = lambda count: watch.progress("finalize", count, tally.keys)
-        worker.call("finalize")
-        tally.finalize_time = perf_counter() - start - tally.reduce_time
+    def _each(
+        self, stage: str, workers: list[Worker], parts: Iterable[tuple[object, int]], total: int
+    ) -> Iterator[Reduced]:
+        """The workers take turns, so the results come in the order of the parts."""
+        busy: deque[Worker] = deque()
+        done = 0
+        for worker, (part, count) in zip(cycle(workers), parts, strict=False):
+            self.watch.progress(stage, done, total)
+            finished = busy.popleft().receive() if len(busy) == len(workers) else None
+            worker.send(stage, part)
+            busy.append(worker)
+            done += count
+            if finished:
+                yield finished
+        yield from (worker.receive() for worker in busy)

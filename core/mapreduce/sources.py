@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
@@ -33,7 +33,7 @@ class Source(Protocol):
     def obstacle(self) -> str:
         """Why it cannot be divided all the same, if so."""
 
-    def map(self, workers: Sequence[Worker], fields: Fields) -> list[Mapped]:
+    def map(self, workers: Sequence[Worker], fields: Fields) -> Iterator[Mapped]:
         """Have each worker map a contiguous share, in order."""
 
 
@@ -54,11 +54,11 @@ class Collected:
         elif query.fields is None:
             self.obstacle = "the query runs JavaScript, or uses the whole document"
 
-    def map(self, workers: Sequence[Worker], fields: Fields) -> list[Mapped]:
+    def map(self, workers: Sequence[Worker], fields: Fields) -> Iterator[Mapped]:
         for share, worker in enumerate(workers):
             worker.send("map_share", self._path, self._input, share)
         # In order, so that of several failures the one earliest in the input is reported.
-        return [worker.receive(meanwhile=workers) for worker in workers]
+        return (worker.receive(meanwhile=workers) for worker in workers)
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,12 @@ class Streamed:
     shares: int = 1  # Fetching is slower than mapping.
     obstacle: str = ""
 
-    def map(self, workers: Sequence[Worker], fields: Fields) -> list[Mapped]:
+    def map(self, workers: Sequence[Worker], fields: Fields) -> Iterator[Mapped]:
         [worker] = workers
         with closing(self.read(fields)) as batches:
             for text in map(encode, batches):  # Each is fetched while the last is being mapped.
-                worker.receive()
+                if worker.receive() is False:
+                    break
                 worker.send("map_documents", text)
         worker.receive()
-        return [worker.call("end_stream")]
+        yield worker.call("end_stream")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from mapfold.core.analysis.folds import Fold
 from mapfold.core.js.interpreter import DEFAULT_HEAP_MB
 from mapfold.core.store.batches import Fields
 from mapfold.core.store.catalog import Namespace
@@ -37,7 +39,12 @@ class Plan:
     workers: int = 1
     fields: Fields = None
     tracks_integers: bool = True
+    keys_are_independent: bool = False  # So any worker may reduce and finalize any of them.
+    fold: Fold | None = None
     reason: str = ""  # Why it is not faster.
+
+    def because(self, reason: str, **changes: Any) -> Plan:
+        return replace(self, reason="; ".join(filter(None, [self.reason, reason])), **changes)
 
     @property
     def is_plain(self) -> bool:
@@ -52,6 +59,7 @@ class Tally:
     emit: int = 0
     reduce: int = 0
     keys: int = 0
+    spilled: int = 0  # Bytes.
     read_time: float = 0.0
     map_time: float = 0.0
     reduce_time: float = 0.0
@@ -66,3 +74,4 @@ class Mapped:
     snapshot: tuple[int, int]
     tally: Tally
     met_stored_code: bool
+    met_odd_value: bool  # One that the plan cannot fold.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -54,6 +54,13 @@ class Batch:
         if name not in self._decoded:
             self._decoded[name] = decode(self.columns[name])
         return self._decoded[name]
+
+    def chosen_text(self, name: str) -> str:
+        """A column's chosen values. Picking them here is quicker than parsing all in JavaScript."""
+        if self.chosen == range(len(self.numbers)):
+            return self.columns[name]
+        values = orjson.loads(self.columns[name])
+        return orjson.dumps([values[position] for position in self.chosen]).decode()
 
     def documents(self, fields: Fields = None) -> Iterator[Document]:
         """The chosen documents. Of columns, only `fields` are decoded, if given."""
@@ -113,11 +120,16 @@ def read_block(
     if collection.file.is_writing:  # A writer would spoil what it had just cached.
         yield from _read_range(collection, block, fields, where)
         return
-    for position, batch in enumerate(_read_range(collection, block, fields, Condition())):
-        if position == 0 and not batch.is_full:
-            numbers = orjson.dumps(batch.numbers).decode()
-            column_cache.offer(collection, block, {**batch.columns, _NUMBERS: numbers})
-        yield batch
+    columns.pop(_NUMBERS, None)
+    batches = _read_range(collection, block, fields - columns.keys(), Condition())
+    if not (batch := next(batches)).is_full:
+        numbers = orjson.dumps(batch.numbers).decode()
+        column_cache.offer(collection, block, {**batch.columns, _NUMBERS: numbers})
+        yield replace(batch, columns={**columns, **batch.columns})
+    elif columns:
+        yield from _read_range(collection, block, fields, where)
+    else:
+        yield from chain([batch], batches)
 
 
 def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:

@@ -1,25 +1,62 @@
 // What emit collects: for each key, its stored text and its values in the order they came.
 
-const keyTexts = [];
-const valueLists = [];
+const MOST_EMITS = 10_000_000; // From one document. Folded values would never fill the heap.
+const MOST_REMEMBERED = 2 ** 16;
+
+let keyTexts = [];
+let valueLists = [];
 const byPrimitive = new Map();
 const byIdentity = new Map();
+const byFields = { names: null, tree: new Map(), size: 0 }; // A quicker way to some of the latter.
 let holdsOnlyJson = true; // While this holds, JSON.stringify can pass the values on unharmed.
+let emitsLeft = MOST_EMITS;
 
 function emit(key, value) {
   if (arguments.length !== 2) throw new Error("emit takes two arguments: a key and a value");
+  if (--emitsLeft < 0) throw tooManyEmits();
   const values = byPrimitive.get(key) ?? valuesOf(key);
   values.push(typeof value === "number" && value !== 0 ? value : snapshot(value, 0));
 }
 
+function tooManyEmits() {
+  return new LimitError("one document may emit at most 10 million values; is a loop endless?");
+}
+
+function forgetKeys() {
+  for (const lists of [byPrimitive, byIdentity, byFields.tree]) lists.clear();
+  byFields.size = 0;
+  keyTexts = [];
+}
+
+/** Most compound keys have the same few fields, and a Map for each beats making an identity. */
+function valuesOf(key) {
+  if (typeof key !== "object" || key?.constructor !== Object) return listOf(key);
+  const names = namesOf(key);
+  const usual = (byFields.names ??= names);
+  const last = names.length - 1;
+  if (last < 0 || last !== usual.length - 1) return listOf(key);
+  let node = byFields.tree;
+  for (let i = 0; i <= last; i++) {
+    const item = key[usual[i]];
+    if (names[i] !== usual[i]) return listOf(key);
+    let next = node.get(item);
+    if (next === undefined) {
+      if ((typeof item === "object" && item) || byFields.size++ > MOST_REMEMBERED) return listOf(key);
+      node.set(item, (next = i === last ? listOf(key) : new Map()));
+    }
+    node = next;
+  }
+  return node;
+}
+
 /** The list for a key, by BSON's equality: 1, NumberLong(1) and NumberDecimal("1.0") share one. */
-function valuesOf(key, text) {
+function listOf(key) {
   const primitive = asPrimitive(key);
   const lists = primitive === undefined ? byIdentity : byPrimitive;
   const name = primitive === undefined ? identityOf(key, 0) : primitive;
   let values = lists.get(name);
   if (values === undefined) {
-    keyTexts.push(text ?? store(key));
+    keyTexts.push(typeof primitive === "string" ? toJson(primitive) : store(key));
     valueLists.push((values = []));
     lists.set(name, values);
   }
@@ -112,27 +149,3 @@ function orderedCopy(value) {
   holdsOnlyJson = false;
   return objectOf(Object.entries(value));
 }
-
-entryPoints.emitCount = () => valueLists.reduce((count, values) => count + values.length, 0);
-
-entryPoints.keyLines = () => keyTexts.join("\n");
-
-/** The values as plain JSON, or "" if that might change one. NaN and Infinity turn to null. */
-entryPoints.valuesAsJson = () => {
-  const json = holdsOnlyJson ? toJson(valueLists) : "";
-  return json.includes("null") ? "" : json;
-};
-
-entryPoints.valuesAsStored = () => store(valueLists, true, -2);
-
-/** Adds what another worker emitted for the documents that come next. */
-entryPoints.absorb = (keyLines, valuesText, isJson) => {
-  const texts = keyLines.split("\n");
-  const keys = load(`[${texts.join()}]`, false);
-  const lists = isJson ? parseJson(valuesText) : load(valuesText, true);
-  for (let i = 0; i < keys.length; i++) {
-    const values = byPrimitive.get(keys[i]) ?? valuesOf(keys[i], texts[i]);
-    const more = lists[i];
-    for (let j = 0; j < more.length; j++) values.push(more[j]);
-  }
-};

@@ -13,6 +13,8 @@ let stage = "JavaScript";
 let thrown = null;
 let throwsNull = false;
 
+class LimitError extends RangeError {}
+
 function enter(name, ...parameters) {
   try {
     const result = entryPoints[name](...parameters);
@@ -92,6 +94,7 @@ entryPoints.lastFailure = () => {
     stage,
     line: places.find(({ name }) => name === stage)?.line,
     reason: (reasonOf(thrown).slice(0, 2000) + where).toWellFormed(),
+    isLimit: thrown instanceof LimitError,
     // With no memory left to make an error of, QuickJS throws null.
     outOfMemory: (thrown === null && !throwsNull) || (thrown instanceof InternalError && /memory/.test(thrown)),
   });

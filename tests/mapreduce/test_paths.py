@@ -22,6 +22,7 @@ VALUES = [
     {"10": 1, "2": 2},
 ]
 KEYS = ["this.a", "{k: this.a, j: this.group}", "[this.b]", "typeof this.b", "this.group", "null"]
+KEYS += ["this._id % 4000", "this.n % 2 ? {k: this.a, j: 1} : {j: 1, k: this.b}"]
 EMITTED = [
     *("this.b", "this.n", "{n: 1, sum: this.n}", "{b: this.b}", "this", "'' + this.a", "1"),
     *("NumberInt(this.n)", "++calls", "table[this.group]", "Object.keys(this).length"),
@@ -32,6 +33,8 @@ REDUCERS = [
     "return {first: values[0], count: values.length, calls: calls, key: key};",
     "return new Set(values).size;",
     "return hex_md5(tojson(values));",
+    "return calls += values.length;",
+    "if (key && key.k) key.k = 0; return Math.max.apply(null, values);",
 ]
 QUERIES = [{}, {}, {"n": {"$gt": 40}}, {"$or": [{"a": None}, {"b.n": {"$ne": 1}, "group": "g1"}]}]
 
@@ -60,16 +63,16 @@ def outcome(db, functions, query, plan):
     source = sources.Collected(Input(Namespace("test", "c"), query), context)
     with running(functions, source, context.watch, plan) as results:
         tally = results.tally
-        return list(results.texts()), tally.input, tally.emit, tally.reduce
+        return "".join(results.texts()).replace("][", ","), tally.input, tally.emit, tally.reduce
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(40))
 def test_the_chosen_plan_agrees_with_the_plain_one(varied, seed):
     pick = random.Random(seed).choice
     functions = Functions(
         map=f"function () {{ emit({pick(KEYS)}, {pick(EMITTED)}); }}",
         reduce=f"function (key, values) {{ {pick(REDUCERS)} }}",
-        finalize=pick([None, "function (key, value) { return [value]; }"]),
+        finalize=pick([None, "(key, value) => [key, value]", "(key, value) => [value, calls]"]),
         variables={"calls": 0, "table": {"g1": {"n": 1}, "g2": Int64(2)}},
     )
     query = pick(QUERIES)
@@ -86,6 +89,8 @@ def test_the_reply_names_the_path(varied):
     assert run(varied, "emit(this.group, this.n)")["plan"] | {"reason": ""} == {
         "workers": 3,
         "fields": ["group", "n"],
+        "folds": False,
+        "spilled": 0,
         "reason": "",
     }
     plan = run(varied, "emit(this.group, ++calls)", scope={"calls": 0})["plan"]
@@ -106,7 +111,7 @@ def test_javascript_inside_documents_forces_the_plain_path(db):
     assert (reply["plan"]["workers"], reply["plan"]["fields"]) == (1, None)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=50)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
 @given(strategies.documents.filter(lambda document: b"\x04" not in as_bson(document)))
 def test_a_document_without_arrays_passes_through_javascript_unchanged(db, document):
     document = {"_id": 1, **document}

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import Output
-from mapfold.core.mapreduce.run import Results
+from mapfold.core.mapreduce.results import Results
 from mapfold.core.remote.jobs.order import Order, listed
 from mapfold.core.remote.landing import with_remains
 from mapfold.core.store.catalog import Namespace

@@ -1,0 +1,63 @@
+"""A run's finished rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mapfold.core.errors import Error
+from mapfold.core.js.workers import Worker
+from mapfold.core.mapreduce.blame import at_key
+from mapfold.core.mapreduce.task import Plan, Tally
+from mapfold.core.query.writer import Entry, id_key
+from mapfold.core.store.spool import Spool
+from mapfold.core.values.stored import check_size, decode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+
+@dataclass(frozen=True)
+class Results:
+    """Each of the `batches` has a row's stored text on every line. They outlast the worker."""
+
+    plan: Plan
+    tally: Tally
+    batches: Spool[str]
+    worker: Worker
+    watch: Watch
+
+    def rows(self) -> Iterator[Document]:
+        return (row for lines in self.batches for row in decode(_array(lines)))
+
+    def texts(self) -> Iterator[str]:
+        """Arrays of rows, as stored text."""
+        return map(_array, self._reported())
+
+    def entries(self) -> Iterator[list[Entry]]:
+        return map(_entries, self._reported())
+
+    def reduced_with(self, pairs: list[tuple[str, str]]) -> list[Entry]:
+        """For `out: {reduce}`: the one row that each stored row and its new one become."""
+        return _entries(self.worker.call("reduce_with_stored", pairs)) if pairs else []
+
+    def _reported(self) -> Iterator[str]:
+        done = 0
+        for lines in self.batches:
+            self.watch.progress("write", done, self.tally.keys)
+            self.watch.check()
+            yield lines
+            done += lines.count("\n") + 1
+
+
+def _array(lines: str) -> str:
+    return "[" + lines.replace("\n", ",") + "]"
+
+
+def _entries(lines: str) -> list[Entry]:
+    entries = []
+    for row, text in zip(decode(_array(lines)), lines.split("\n"), strict=True):
+        try:
+            entries.append(Entry(id_key(row["_id"]), check_size(text)))
+        except Error as error:
+            raise at_key(Error(error.code, f"out: {error}", {"stage": "out"}), row["_id"]) from None
+    return entries

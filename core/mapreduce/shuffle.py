@@ -1,0 +1,110 @@
+"""How values get from the workers that map to those that reduce, through the disk if need be.
+
+A worker hands over its groups as runs, sorted by key and cut into chunks. For any range of keys,
+the chunks that reach into it hold all of its values.
+"""
+
+from __future__ import annotations
+
+import pickle
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from mapfold.core.mapreduce.blame import too_many_values
+from mapfold.core.store.spool import Spool
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.stored import decode
+
+_CHUNKS_PER_RANGE = 8
+_TEXT, _LAST = chr(sort_key("")[0]), "\xff"
+
+
+def ranks_of(keys: list[Any]) -> list[str]:
+    """Texts that sort and compare as the keys do. Code points sort as their UTF-8 bytes do."""
+    return [_TEXT + key if type(key) is str else sort_key(key).decode("latin-1") for key in keys]
+
+
+class Groups(NamedTuple):
+    """Keys in order, each with the text of a list of values: plain JSON, or else stored text."""
+
+    ranks: list[str]
+    keys: list[str]
+    values: list[str]
+    is_json: bool
+
+
+class Chunk(NamedTuple):
+    """Packed groups. Their `weight` is about 1, unless they are one key's many values."""
+
+    first: str
+    last: str
+    count: int
+    weight: float
+    data: bytes
+
+    @classmethod
+    def of(cls, groups: Groups, weight: float) -> Chunk:
+        ranks = groups.ranks
+        return cls(ranks[0], ranks[-1], len(ranks), weight, pickle.dumps(groups))
+
+
+@dataclass(frozen=True)
+class KeyRange:
+    """The keys from `low` up to `high`. Its chunks are in the order of the input."""
+
+    low: str
+    high: str
+    chunks: list[bytes]
+
+    def groups(self) -> Iterator[Groups]:
+        for ranks, keys, values, is_json in map(pickle.loads, self.chunks):
+            inside = slice(bisect_left(ranks, self.low), bisect_left(ranks, self.high))
+            yield Groups(ranks[inside], keys[inside], values[inside], is_json)
+
+
+class Shuffle:
+    """All the chunks of a run, in the process that supervises it."""
+
+    def __init__(self, heap_mb: int) -> None:
+        self.count = 0  # Of groups; a key may be in several.
+        self._heap_mb = heap_mb
+        self._spool: Spool[bytes] = Spool()
+        self._labels: dict[tuple[int, int], Chunk] = {}
+        self._large_keys: Counter[str] = Counter()
+
+    @property
+    def bytes_on_disk(self) -> int:
+        return self._spool.bytes_on_disk
+
+    def add(self, share: int, chunk: Chunk) -> None:
+        if chunk.count == 1:
+            self._large_keys[chunk.first] += len(chunk.data)
+            if self._large_keys[chunk.first] > self._heap_mb * 2**20:
+                raise too_many_values(decode(pickle.loads(chunk.data).keys[0]), self._heap_mb)
+        self._labels[share, len(self._spool)] = chunk._replace(data=b"")
+        self._spool.append(chunk.data)
+        self.count += chunk.count
+
+    def ranges(self) -> Iterator[tuple[KeyRange, int]]:
+        """In order, each with roughly how many groups it has."""
+        labels = self._labels
+        reaching: list[tuple[int, int]] = []
+        low, latest, count, room = "", "", 0, float(_CHUNKS_PER_RANGE)
+        for place in sorted(labels, key=lambda place: labels[place].first):
+            chunk = labels[place]
+            if count and chunk.weight > room and chunk.first > latest:
+                yield self._range(low, chunk.first, reaching), count
+                low, count = chunk.first, 0
+                reaching = [each for each in reaching if labels[each].last >= low]
+                # With many runs, short ranges would read the same chunks again and again.
+                room = max(_CHUNKS_PER_RANGE, len(reaching))
+            reaching.append(place)
+            latest, count, room = chunk.first, count + chunk.count, room - chunk.weight
+        if count:
+            yield self._range(low, _LAST, reaching), count
+
+    def _range(self, low: str, high: str, places: list[tuple[int, int]]) -> KeyRange:
+        return KeyRange(low, high, [self._spool[index] for _, index in sorted(places)])
