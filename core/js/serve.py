@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import pickle
@@ -15,6 +16,7 @@ from mapfold.core.errors import Error
 from mapfold.core.js.parent import answers, tell_parent
 
 _USUAL_GUEST = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
+_OBJECTS_PER_COLLECTION = 100_000  # Decoded batches have no cycles, and soon go by themselves.
 _STACK_BYTES = 16 * 2**20  # Room for QuickJS to notice deep recursion before the system does.
 
 
@@ -36,6 +38,8 @@ def serve() -> NoReturn:
 
 def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
     importlib.import_module(_USUAL_GUEST)
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     hosted = None
     while True:
         try:

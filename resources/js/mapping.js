@@ -57,7 +57,7 @@ entryPoints.loadColumns = (namesText, count, ...columns) => {
   [stage, position, nextDocument] = ["map", -1, 0];
   const names = parseJson(namesText);
   // One object literal is several times faster than a loop over the names.
-  const fields = names.map((name, i) => `[${toJson(name)}]: column${i}[at]`);
+  const fields = names.map((name, i) => `${name === "__proto__" ? `["${name}"]` : toJson(name)}: column${i}[at]`);
   assemble ??= Function(
     "count",
     ...names.map((_, i) => `column${i}`),
@@ -68,16 +68,19 @@ entryPoints.loadColumns = (namesText, count, ...columns) => {
 
 /** Maps for a moment, so that Python can look at the heap. Returns whether documents remain. */
 entryPoints.map = () => {
-  const [count, until] = [documents.length, now() + SLICE_MILLISECONDS];
-  while (nextDocument < count) {
+  const [all, call, until] = [documents, map, now() + SLICE_MILLISECONDS];
+  const count = all.length;
+  let next = nextDocument;
+  while (next < count) {
     emitsLeft = MOST_EMITS;
-    map.call((given = documents[(position = nextDocument++)]));
-    emitCount += MOST_EMITS - emitsLeft;
-    if (((nextDocument & 7) === 0 || emitsLeft < MOST_EMITS - 100) && now() > until) break;
+    call.call((given = all[(position = next++)]));
+    const emitted = MOST_EMITS - emitsLeft;
+    emitCount += emitted;
+    if (((next & 15) === 0 || emitted > 100) && now() > until) break;
   }
-  position = -1;
-  if (nextDocument === count) documents = [];
-  return nextDocument < count;
+  [position, nextDocument] = [-1, next];
+  if (next === count) documents = [];
+  return next < count;
 };
 
 entryPoints.takeKeyLines = () => {

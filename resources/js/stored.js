@@ -135,18 +135,20 @@ function storeObject(value, verbatim, depth) {
     for (let i = 0; i < value.length; i++) items.push(store(value[i], verbatim, depth + 1));
     return `[${items.join()}]`;
   }
-  if (value instanceof Date) return `{"$date":${value.getTime() || 0}}`;
-  if (value instanceof RegExp) {
-    return toJson({ $regex: [value.source.toWellFormed(), value.flags.replace(/[^imsu]/g, "")] });
+  if (value.constructor !== Object) {
+    if (value instanceof Date) return `{"$date":${value.getTime() || 0}}`;
+    if (value instanceof RegExp) {
+      return toJson({ $regex: [value.source.toWellFormed(), value.flags.replace(/[^imsu]/g, "")] });
+    }
+    refuseCollections(value);
   }
-  if (value.constructor !== Object) refuseCollections(value);
   const ints = intFields.get(value);
   const fields = namesOf(value);
   for (let i = 0; i < fields.length; i++) {
     const name = fields[i];
     const item = value[name];
     const isInt = ints?.includes(name) && typeof item === "number" && item === (item | 0);
-    fields[i] = labelOf(name) + (isInt ? item : store(item, verbatim, depth + 1));
+    fields[i] = (labels.get(name) ?? labelOf(name)) + (isInt ? item : store(item, verbatim, depth + 1));
   }
   return `{${fields.join()}}`;
 }
@@ -154,12 +156,9 @@ function storeObject(value, verbatim, depth) {
 const labels = new Map();
 
 function labelOf(name) {
-  let label = labels.get(name);
-  if (label === undefined) {
-    if (name.includes("\0")) throw new Error("a field name cannot hold a NUL character");
-    label = `${store(NEEDS_ESCAPE.test(name) ? "$" + name : name)}:`;
-    if (labels.size < 1000) labels.set(name, label);
-  }
+  if (name.includes("\0")) throw new Error("a field name cannot hold a NUL character");
+  const label = `${store(NEEDS_ESCAPE.test(name) ? "$" + name : name)}:`;
+  if (labels.size < 1000) labels.set(name, label);
   return label;
 }
 
