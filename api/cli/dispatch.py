@@ -50,6 +50,7 @@ def _runs_javascript(arguments: Namespace) -> bool:
 def _run_command(arguments: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
+    gc.set_threshold(20_000)  # Modules and rows are many objects, and few of them are garbage.
     status = Status()
     watch = Watch(status.show_progress, status.say)
     try:

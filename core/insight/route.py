@@ -6,7 +6,7 @@ from mapfold.core.values.types import Document
 
 
 def headline(plan: Document) -> str:
-    cores = f"on {plan['workers']} core" + "s" * (plan["workers"] != 1)
+    cores: str = f"on {plan['workers']} core" + "s" * (plan["workers"] != 1)
     return (
         cores
         + ", folded early" * bool(plan.get("folds"))
