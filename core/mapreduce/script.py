@@ -87,7 +87,7 @@ def load_script(path: Path, watch: Watch | None = None) -> Script:
 
 
 def read_script(text: str, watch: Watch | None = None) -> Script:
-    _check_size(len(text))
+    _check_size(len(text.encode(errors="replace")))
     database = ""
     if use := _USE.match(text):  # The shell's one statement that is not JavaScript.
         database, text = use[2], use[1] + text[use.end() :]

@@ -151,9 +151,12 @@ def _is_literal(node: Node) -> bool:
 
 def _is_plain_path(node: Node) -> bool:
     """Such as `db.getSiblingDB("shop").orders.mapReduce`."""
-    if node.type == "call_expression":
-        is_named = [part.type for part in parts(child(node, "arguments"))] == ["string"]
-        return is_named and _is_plain_path(child(node, "function"))
-    if owner := node.child_by_field_name("object"):
-        return member_name(node) is not None and _is_plain_path(owner)
-    return text_of(node) == "db"
+    while True:
+        if node.type == "call_expression":
+            if [part.type for part in parts(child(node, "arguments"))] != ["string"]:
+                return False
+            node = child(node, "function")
+        elif (owner := node.child_by_field_name("object")) and member_name(node) is not None:
+            node = owner
+        else:
+            return text_of(node) == "db"

@@ -12,6 +12,8 @@ import regex
 from mapfold.core.errors import Error
 
 SECONDS_PER_TEXT = 0.8
+_MOST_CHARACTERS = 32_764
+_MOST_UNROLLED = 200_000
 
 _FLAGS = {"i": regex.I, "m": regex.M, "s": regex.S, "x": regex.X, "u": 0}
 _TOKEN = re.compile(
@@ -20,6 +22,11 @@ _TOKEN = re.compile(
       | \[:\^?\w+:\] | \{\d+(?:,\d*)?\} | .""",
     re.VERBOSE | re.DOTALL,
 )
+_STRUCTURE = re.compile(
+    r"\\. | \[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*+\] | \{0*(?P<least>\d+)(?:,\d*)?\} | .",
+    re.VERBOSE | re.DOTALL,
+)
+_SPACED = re.compile(r"\(\?[a-z]*x")
 # PCRE's classes hold ASCII alone, while its case folding covers all of Unicode.
 _CLASSES = {
     r"\d": "0-9",
@@ -45,10 +52,13 @@ def compiled(pattern: str, options: str) -> regex.Pattern[str]:
     if unknown := set(options) - set(_FLAGS):
         raise Error(51108, f"a regular expression has no option {min(unknown)!r}")
     try:
+        if len(pattern) > _MOST_CHARACTERS or _unrolled_length(pattern, options) > _MOST_UNROLLED:
+            raise OverflowError
         return regex.compile(_translated(pattern), sum({_FLAGS[each] for each in options}))
     except (regex.error, RecursionError, OverflowError) as error:
         reason = getattr(error, "msg", "it is too large")
-        raise Error(51091, f"the regular expression /{pattern}/ is invalid: {reason}") from None
+        shown = pattern if len(pattern) <= 100 else pattern[:99] + "…"
+        raise Error(51091, f"the regular expression /{shown}/ is invalid: {reason}") from None
 
 
 def occurs(pattern: regex.Pattern[str], text: str) -> bool:
@@ -69,6 +79,26 @@ def time_limited() -> Iterator[float]:
 
 def _too_slow() -> Error:
     return Error(51156, "a regular expression takes too long; look for nested repeats like (a+)+")
+
+
+def _unrolled_length(pattern: str, options: str) -> int:
+    """The library compiles `a{1000}` to a thousand copies, and cannot be stopped meanwhile."""
+    groups, last = [0], 0
+    is_spaced = "x" in options or _SPACED.search(pattern)
+    for token in _STRUCTURE.finditer(_translated(pattern)):
+        if token[0] == "(":
+            groups.append(0)
+        elif token[0] == ")" and len(groups) > 1:
+            last = groups.pop()
+            groups[-1] += last
+        elif token["least"]:
+            grown = last * max(int(token["least"][:10]), 1)
+            groups[-1] += grown - last
+            last = grown
+        elif not (is_spaced and token[0].isspace()):
+            last = 1
+            groups[-1] += 1
+    return sum(groups)
 
 
 def _translated(pattern: str) -> str:

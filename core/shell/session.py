@@ -69,7 +69,7 @@ class Shell:
         self._bridge.close_cursors()
 
     def _execute(self, text: str, watch: Watch, is_script: bool) -> None:
-        if len(text) > MAX_DOCUMENT_BYTES:
+        if len(text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
             raise Error(ErrorCode.BSONObjectTooLarge, "a script may take 16 MB at most")
         self.exit_status = None
         ending = self._call(watch, "execute", text, is_script)

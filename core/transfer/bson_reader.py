@@ -47,9 +47,9 @@ def read_bson(source: Source) -> Generator[Record, None, None]:
                 document = bson.decode(data, _CODEC)
                 if bson.encode(document) != data:
                     document = _document(data, note)
-            except (BSONError, ValueError) as error:
-                raise source.error(f"this document is damaged: {error}", offset) from None
-            except RecursionError:
+            except (BSONError, RecursionError, ValueError) as error:
+                if "recursion" not in str(error):  # bson keeps only the text of a RecursionError.
+                    raise source.error(f"this document is damaged: {error}", offset) from None
                 reason = f"a document may nest at most {MAX_DEPTH} levels deep"
                 raise source.error(reason, offset, ErrorCode.Overflow) from None
             except Error as error:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import IO
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from mapfold.core.errors import ErrorCode
+from mapfold.core.transfer.expansion import TOO_EXPANSIVE, is_excessive
 from mapfold.core.transfer.source import Source
 
 _FREE_CELLS = 5_000_000
@@ -19,15 +21,23 @@ _CHUNK_BYTES = 1 << 20
 _FILLED = re.compile(
     rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["']([A-Z]{1,3})(\d{1,10})["'][^<>]*(?<!/)>(?!</)"""
 )
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+_SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
+_SHORT_TEXT_BYTES = 64
 
 
 def check_extent(source: Source, stream: IO[bytes], sheet: str) -> None:
-    """Refuse a sheet that is both vast and nearly empty."""
-    count = 0
+    """Refuse a sheet that is both vast and nearly empty, or that repeats long texts without end."""
+    count = copied = 0
     columns: set[bytes] = set()
     rows: set[int] = set()
     try:
-        for cells in _filled_cells(stream, sheet):
+        lengths = _shared_lengths(stream)
+        for xml in _sheet_pieces(stream, sheet):
+            copied += sum(lengths.get(int(index), 0) for index in _SHARED_CELL.findall(xml))
+            if is_excessive(copied, source.size):
+                raise source.error(f"{TOO_EXPANSIVE}; save it as CSV", code=ErrorCode.Overflow)
+            cells = _FILLED.findall(xml)
             source.advance("reading")
             count += len(cells)
             columns.update(column for column, _ in cells)
@@ -48,7 +58,19 @@ def check_extent(source: Source, stream: IO[bytes], sheet: str) -> None:
         raise source.error(reason, code=ErrorCode.Overflow)
 
 
-def _filled_cells(stream: IO[bytes], sheet: str) -> Iterator[list[tuple[bytes, bytes]]]:
+def _shared_lengths(stream: IO[bytes]) -> dict[int, int]:
+    """A workbook holds each text once, and calamine copies it to every cell that shows it."""
+    if not is_zipfile(stream):
+        return {}
+    with ZipFile(stream) as archive:
+        parts = (name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml"))
+        xml = b"".join(map(archive.read, parts))
+    starts = chain((found.start() for found in _SHARED_TEXT.finditer(xml)), [len(xml)])
+    lengths = enumerate(end - start for start, end in pairwise(starts))
+    return {index: length for index, length in lengths if length > _SHORT_TEXT_BYTES}
+
+
+def _sheet_pieces(stream: IO[bytes], sheet: str) -> Iterator[bytes]:
     """The sheet's own `<dimension>` will not do: it is optional, and counts formatted cells."""
     if not is_zipfile(stream):
         return
@@ -61,7 +83,7 @@ def _filled_cells(stream: IO[bytes], sheet: str) -> Iterator[list[tuple[bytes, b
                 text = rest + chunk
                 last_tag = text.rfind(b"<", -1000, -1)
                 end = len(text) - 1 if last_tag < 0 else last_tag
-                yield _FILLED.findall(text, 0, end + 2)
+                yield text[: end + 2]
                 rest = text[end:]
 
 

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from itertools import islice
+from typing import Any, NamedTuple, Self, TypeVar
 
 from mapfold.core.transfer.formulas import unguarded
 from mapfold.core.transfer.options import ColumnType
+
+T = TypeVar("T")
+
+_HEAD_ROWS = 200
+_HEAD_CHARACTERS = 4 << 20
 
 
 class Row(NamedTuple):
@@ -34,6 +40,16 @@ class SheetCell(str):
         cell = super().__new__(cls, text)
         cell.type, cell.value = type, value
         return cell
+
+
+def head_of(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
+    """The first rows, from which a table's form is judged. If they are long, fewer have to do."""
+    head, room = [], _HEAD_CHARACTERS
+    for row in islice(rows, _HEAD_ROWS):
+        head.append(row)
+        if (room := room - size(row)) < 0:
+            break
+    return head
 
 
 def text_of(cell: str) -> str:

@@ -61,12 +61,14 @@ def column_names(source: Source, header: Row) -> list[str]:
     given = [text_of(cell).strip() for cell in header.cells]
     taken = set(given)
     names: dict[str, None] = {}
+    copies: dict[str, int] = {}
     for position, name in enumerate(given, 1):
-        unique, copy = name or f"column_{position}", 1
+        unique, copy = name or f"column_{position}", copies.get(name, 1)
         while unique in names or (unique != name and unique in taken):
             copy += 1
             unique = f"{name or f'column_{position}'}_{copy}"
         if name and unique != name:
+            copies[name] = copy
             source.note(f"another column is called {name} too, and became {unique}", header.line)
         names[unique] = None
     return list(names)

@@ -11,14 +11,14 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.grid import Row
+from mapfold.core.transfer.grid import Row, head_of
 from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
 _SEPARATORS = ",;\t|"
-_HEAD_LINES = 200
+_MOST_COLUMNS = 100_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _TYPE_LINE = re.compile(r'"?#TYPE ')  # Windows PowerShell starts with this.
 _NUMBER_READERS = (number_reader("comma", insist=True), number_reader("point", insist=True))
@@ -38,11 +38,15 @@ class Layout:
         """One pass over the rows that have something in them."""
         with source.text(newline="") as stream:
             try:
-                yield from self.split(_lines(stream))
+                for row in self.split(_lines(stream)):
+                    if len(row.cells) > _MOST_COLUMNS:
+                        reason = f"a table may have {_MOST_COLUMNS:,} columns; this row has more"
+                        raise source.error(reason, row.line, ErrorCode.Overflow)
+                    yield row
             except Error as error:
                 if "row" not in error.details:
                     raise
-                raise source.error(error.message, error.details["row"]) from None
+                raise source.error(error.message, error.details["row"], error.code) from None
 
     def split(self, lines: Iterable[str]) -> Iterator[Row]:
         reader = csv.reader(
@@ -58,6 +62,9 @@ class Layout:
                     yield Row(line, cells)
                 line = self.skipped + reader.line_num + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                reason = 'a document may take 16 MB, and a cell here takes more; is a " missing?'
+                raise Error(ErrorCode.BSONObjectTooLarge, reason, {"row": line}) from None
             reason = 'a quoted cell here does not end properly; a " inside one must be doubled'
             if "end of data" in str(error):
                 reason = 'a quote (") opens here and never closes; is the file cut short?'
@@ -67,7 +74,8 @@ class Layout:
 def find_layout(source: Source) -> Layout:
     header_row = source.options.header_row or 1
     with source.text(newline="") as stream:
-        head = list(islice(_lines(stream), header_row + _HEAD_LINES))
+        lines = _lines(stream)
+        head = [*islice(lines, header_row), *head_of(lines, len)]
     if head[0].startswith("```"):
         raise source.error("this is a Markdown code fence; remove it", 1)
     declared = _SEPARATOR_LINE.fullmatch(head[0])

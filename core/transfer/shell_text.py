@@ -16,7 +16,7 @@ from mapfold.core.values.syntax import line_of, text_of
 
 # What a shell prints between documents. A prompt that is followed by a document is no prompt.
 CHATTER = re.compile(
-    r"""//.* | /\*(?s:.*?)\*/ | ```\w*
+    r"""(?://.*\n){0,1000}//.* | /\*(?s:.*?)\*/ | ```\w*
     | (?P<more>Type\ "it"\ for\ more)
     | (?P<prompt>(?:(?:[\w.:-]+\ ){0,3}\[[\w:\ ]+\]\ )?[\w.:-]{0,80}>(?:\ (?![{\[]).*|$)
         (?:\n\.\.\..*)*)
@@ -66,7 +66,6 @@ class ShellValues:
         self._values = values
         self._readers: dict[str, Callable[[Node, Read], Any]] = READERS | {
             "object": partial(object_value, convert=values.wrapped),
-            "array": _array,
             "string": _string,
             "undefined": lambda node, read: values.wrapped({"$undefined": True}),
             **dict.fromkeys(("number", "unary_expression"), self._number),
@@ -100,17 +99,6 @@ class ShellValues:
         if name == "BSONSymbol":
             return self._values.wrapped({"$symbol": value})
         return self._values.wrapped({"$dbPointer": value}) if name == "DBPointer" else value
-
-
-def _array(node: Node, read: Read) -> Any:
-    marks = "".join(part.type[0] if not part.is_named else "v" for part in _code(node))
-    if ",," in marks or marks.startswith("[,"):
-        raise Error(ErrorCode.FailedToParse, "an array lacks a value", {"line": line_of(node)})
-    return READERS["array"](node, read)
-
-
-def _code(node: Node) -> list[Node]:
-    return [part for part in node.children if part.type != "comment"]
 
 
 def _string(node: Node, read: Read) -> Any:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.expansion import TOO_EXPANSIVE, ZIP_FAULTS, gzip_explodes, zip_explodes
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
@@ -19,6 +20,8 @@ from mapfold.core.watch import Watch
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SAMPLE_BYTES = 1 << 20
 _LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES  # A table doubles its quotes.
+_STEP_CHARACTERS = 1 << 15
+_FREE_STEPS = 16  # Most files end sooner, or show a plainer fault, and need no look ahead.
 
 
 class Record(NamedTuple):
@@ -33,7 +36,9 @@ class _Text(io.TextIOWrapper):
     """Text that refuses a line without end before it fills the memory."""
 
     refusal: Callable[[str, int, int], Error]
+    step: Callable[[], None]
     _lines = 0
+    _since_step = 0
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line = super().readline(_LONGEST_LINE if size < 0 else size)
@@ -41,6 +46,10 @@ class _Text(io.TextIOWrapper):
         if len(line) == _LONGEST_LINE:
             reason = "a document may take 16 MB, and this line takes more"
             raise self.refusal(reason, self._lines, ErrorCode.BSONObjectTooLarge)
+        self._since_step += len(line)
+        if self._since_step > _STEP_CHARACTERS:  # Blank lines reach no other check.
+            self._since_step = 0
+            self.step()
         return line
 
 
@@ -52,6 +61,8 @@ class Source:
         self._watch = watch
         self._notes: dict[str, str] = {}
         self._file: IO[bytes] | None = None
+        self._is_packed = False
+        self._steps = 0
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -69,9 +80,32 @@ class Source:
 
     def advance(self, stage: str) -> None:
         """Report how much of the file is behind us, and stop if asked to."""
-        self._watch.check()
+        self._step()
         if self._file and not self._file.closed:
-            self._watch.progress(stage, self._file.tell(), self._size)
+            self._watch.progress(stage, self._file.tell(), self.size)
+
+    def check_workbook(self) -> None:
+        """Refuse a workbook that would fill the memory, since it is unpacked all at once."""
+        with self.binary() as stream:
+            self._check_gzip()
+            try:
+                explodes = zip_explodes(stream, self.size, self._watch)
+            except ZIP_FAULTS as error:
+                raise self.error(f"this workbook is damaged ({error})") from None
+        if explodes:
+            raise self.error(f"{TOO_EXPANSIVE}; save it as CSV", code=ErrorCode.Overflow)
+
+    def _step(self) -> None:
+        self._watch.check()
+        self._steps += 1
+        if self._steps == _FREE_STEPS:
+            self._check_gzip()
+
+    def _check_gzip(self) -> None:
+        with self._reading():
+            if self._is_packed and gzip_explodes(self.path, self._watch):
+                reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"
+                raise self.error(reason, code=ErrorCode.Overflow)
 
     def sample(self) -> bytes:
         with self.binary() as stream:
@@ -109,6 +143,7 @@ class Source:
             with self._decoded(None, "replace") as stream:
                 line = 1
                 while chunk := stream.read(_SAMPLE_BYTES):
+                    self._step()
                     sound, broken, _ = chunk.partition("\ufffd")
                     line += sound.count("\n")
                     if broken:
@@ -126,24 +161,29 @@ class Source:
             except LookupError:
                 reason = f"there is no --encoding called {encoding}; try utf-8, utf-16 or cp1252"
                 raise self.error(reason, code=ErrorCode.BadValue) from None
-            text.refusal = self.error
+            text.refusal, text.step = self.error, self._step
             with text:
                 yield text
 
     @cached_property
-    def _size(self) -> int:
+    def size(self) -> int:
         return self.path.stat().st_size
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         """The bytes from their start, unpacked if they are gzipped."""
-        try:
+        with self._reading():
             if self.path.exists() and not self.path.is_file():
                 raise self.error("this is not a file", code=ErrorCode.FileNotOpen)
             with self.path.open("rb") as file:
                 self._file = file
-                packed = file.peek(3).startswith(b"\x1f\x8b\x08")
-                yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if packed else file
+                self._is_packed = file.peek(3).startswith(b"\x1f\x8b\x08")
+                yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if self._is_packed else file
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise self.error("this gzip file is damaged or cut short") from None
         except OSError as error:

@@ -9,14 +9,14 @@ from itertools import islice
 
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.columns import Column, shared_conventions
-from mapfold.core.transfer.grid import Grid, Row
+from mapfold.core.transfer.grid import Grid, Row, head_of
 from mapfold.core.transfer.header import column_names, find_header, last_heading_line
 from mapfold.core.transfer.nesting import Shape
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.transfer.totals import TAIL_ROWS, Footer, find_footer
 
-_HEAD_ROWS = 200
+_CELLS_PER_STEP = 50_000
 
 
 class Table:
@@ -26,7 +26,7 @@ class Table:
         self._source = source
         self._grid = grid
         with closing(grid.rows()) as rows:
-            head = list(islice(rows, _HEAD_ROWS))
+            head = head_of(rows, lambda row: len(row.cells) + sum(map(len, row.cells)))
         self.header = find_header(source, head)
         self._last_heading_line = last_heading_line(source, head, self.header)
         self._names = column_names(source, self.header)
@@ -50,7 +50,7 @@ class Table:
         build, converters = self._shape.builder(), self._converters
         for line, cells in self._body():
             values = [convert(cell) for convert, cell in zip(converters, cells, strict=True)]
-            yield Record(line, sum(map(len, cells)), build(values))
+            yield Record(line, len(cells) + sum(map(len, cells)), build(values))
 
     def _known_footer(self) -> Footer | None:
         """A table that starts with `_id` is a collection, in which `Total` is a key like others."""
@@ -61,9 +61,9 @@ class Table:
 
     def _surveyed_columns(self) -> list[Column]:
         columns = [Column(name, self._source) for name in self._names]
-        height = 0
+        height, step = 0, min(2000, 1 + _CELLS_PER_STEP // len(columns))
         for line, cells in self._body():
-            if height % 2000 == 0:
+            if height % step == 0:
                 self._source.advance("reading")
             height += 1
             self._shape.see(cells)

@@ -35,6 +35,7 @@ def read_xlsx(source: Source) -> Generator[Record, None, None]:
 
 
 def xlsx_grid(source: Source) -> Grid:
+    source.check_workbook()
     try:
         with source.binary() as stream, CalamineWorkbook.from_filelike(stream) as book:
             tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]

@@ -32,6 +32,8 @@ def _date(*fields: Any) -> Any:
         case _:
             full: list[Any] = [*fields, *_NEW_YEAR[len(fields) :]]
             year, month, day, hour, minute, second, milli = full
+            if 0 <= year < 100:  # As JavaScript has it.
+                year += 1900
             moment = datetime(year, month + 1, day, hour, minute, second, milli * 1000)
     return date_at(milliseconds(moment))
 
@@ -42,7 +44,7 @@ _NEW_YEAR = [1970, 0, 1, 0, 0, 0, 0]
 def _timestamp(time: Any, increment: int = 0) -> Timestamp:
     if isinstance(time, dict):
         return _timestamp(time.get("t"), time.get("i", 0))
-    return Timestamp(int(time), int(increment))
+    return Timestamp(_integer_in(range(2**32), time), _integer_in(range(2**32), increment))
 
 
 def _regex(pattern: str, options: str = "") -> Regex[str]:

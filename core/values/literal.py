@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Callable
 from decimal import DecimalException
+from itertools import pairwise
 from typing import Any
 
 from bson import Code, MaxKey, MinKey
@@ -25,13 +26,14 @@ from mapfold.core.values.syntax import (
     code_of,
     descendants,
     line_of,
-    parse,
+    parse_any_depth,
     parts,
     text_of,
 )
 from mapfold.core.values.types import (
     INT64,
     MAX_DEPTH,
+    MAX_DOCUMENT_BYTES,
     Document,
     integer,
 )
@@ -39,10 +41,15 @@ from mapfold.core.values.types import (
 Read = Callable[[Node], Any]
 Readers = dict[str, Callable[[Node, Read], Any]]
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 def parse_literal(text: str, readers: Readers | None = None) -> Any:
     """The value that `text` spells. An error has the `line` in its details."""
-    root = parse(f"({text}\n)")
+    if half := _SURROGATE.search(text):
+        line = text.count("\n", 0, half.start()) + 1
+        raise Error(ErrorCode.FailedToParse, "this holds half a character", {"line": line})
+    root = parse_any_depth(f"({text}\n)")
     if root.has_error:
         broken = [node for node in descendants(root) if node.is_error or node.is_missing] or [root]
         line = min(line_of(broken[-1]), text.count("\n") + 1)
@@ -56,6 +63,8 @@ def parse_literal(text: str, readers: Readers | None = None) -> Any:
 
 def parse_document(text: str) -> Document:
     """A document, whose outer braces may be left out. No text is the empty document."""
+    if len(text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
+        raise Error(ErrorCode.BSONObjectTooLarge, "a typed document may take 16 MB", {"line": 1})
     value = parse_literal(text if re.match(r"\s*[{\[/]", text) else f"{{{text}\n}}")
     if type(value) is not dict:
         raise Error(
@@ -73,6 +82,10 @@ def literal_value(node: Node, depth: int = 2 * MAX_DEPTH, readers: Readers | Non
         raise _refusal(node, f"{_quoted(node)} is code, and only plain values are read here")
     try:
         return readers[node.type](node, lambda part: literal_value(part, depth - 1, readers))
+    except RecursionError:  # A level takes several frames, and the caller may have used many.
+        raise Error(
+            ErrorCode.FailedToParse, "this is nested too deeply", {"line": line_of(node)}
+        ) from None
     except (BSONError, DecimalException, KeyError, OverflowError, TypeError, ValueError):
         raise _refusal(node, f"{_quoted(node)} is not a valid value") from None
 
@@ -96,30 +109,54 @@ def object_value(node: Node, read: Read, convert: Callable[[Document], Any] = fr
         key = child(pair, "key")
         if key.type == "computed_property_name":
             key, is_plain = parts(key)[0], True
-        name = text_of(key) if key.type in ("property_identifier", "number") else str(read(key))
+        name = _name(key, read)
         if name in document:
             raise _refusal(pair, f"the field {name} is given twice")
         document[name] = read(child(pair, "value"))
     return document if is_plain else convert(document)
 
 
-_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0", "\n": ""}
+def _name(key: Node, read: Read) -> str:
+    """JavaScript would respell a name such as `1.0` or `0x10`, so that needs quotes."""
+    if key.type == "property_identifier":
+        return _unescaped(text_of(key))
+    if key.type == "number" and _PLAIN_NUMBER.fullmatch(text_of(key)):
+        return text_of(key)
+    if key.type == "number" or type(name := read(key)) is not str:
+        raise _refusal(key, f"the name {_quoted(key)} needs quotes")
+    return name
+
+
+def _array(node: Node, read: Read) -> list[Any]:
+    marks = [part.type for part in node.children if not part.is_extra]
+    if any(pair in (("[", ","), (",", ",")) for pair in pairwise(marks)):
+        raise _refusal(node, "an array lacks a value")
+    return [read(item) for item in parts(node)]
+
+
+_PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,14}|(?:0|[1-9]\d{0,8})\.\d{0,5}[1-9]")
+_ESCAPE = re.compile(
+    r"\\(?:(x\w\w|u\{\w+\}|u\w{4})|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))", re.DOTALL | re.ASCII
+)
+_ESCAPES = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True)) | dict.fromkeys("\n\u2028\u2029", "")
 
 
 def _string(node: Node, read: Read) -> str:
-    pieces = []
-    for part in node.named_children:
-        text = text_of(part)
-        if part.type == "template_substitution":
-            raise ValueError(text)
-        if part.type != "escape_sequence":
-            pieces.append(text)
-        elif text[1] in "xu":
-            pieces.append(chr(int(text[2:].strip("{}"), 16)))
-        else:
-            pieces.append(_ESCAPES.get(text[1:], text[1:]))
+    if any(part.type == "template_substitution" for part in node.named_children):
+        raise ValueError(node.type)
+    return _unescaped(text_of(node)[1:-1].replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _unescaped(text: str) -> str:
     # Two escapes may be the halves of one character.
-    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16")
+    return _ESCAPE.sub(_character, text).encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def _character(escape: re.Match[str]) -> str:
+    hexadecimal, octal, other = escape.groups()
+    if other:
+        return _ESCAPES.get(other, other)
+    return chr(int(octal, 8) if octal else int(hexadecimal[1:].strip("{}"), 16))
 
 
 def _number(text: str) -> int | float:
@@ -150,6 +187,8 @@ def _call(node: Node, read: Read) -> Any:
     if name not in CONSTRUCTORS:
         raise _refusal(node, f"{name}(…) is code, and only plain values are read here")
     arguments = node.child_by_field_name("arguments")
+    if arguments and arguments.type != "arguments":  # A tagged template.
+        raise ValueError(name)
     return CONSTRUCTORS[name](*map(read, parts(arguments) if arguments else []))
 
 
@@ -168,7 +207,7 @@ def _joined(node: Node, read: Read) -> str:
 _TEXTS = ("string", "template_string")
 READERS: Readers = {
     "object": object_value,
-    "array": lambda node, read: [read(item) for item in parts(node)],
+    "array": _array,
     "parenthesized_expression": lambda node, read: read(parts(node)[0]),
     **dict.fromkeys(_TEXTS, _string),
     "binary_expression": _joined,

@@ -11,9 +11,29 @@ _JAVASCRIPT = Language(tree_sitter_javascript.language())
 
 FUNCTION_VALUES = frozenset({"function_expression", "arrow_function"})
 
+_MOST_LEVELS = 1000
+
 
 def parse(source: str) -> Node:
+    """Source that nests too deeply gets the tree of a syntax error, and is left to QuickJS.
+
+    A node finds its parent by walking down from the root, so a deep tree takes quadratic time.
+    """
+    root = parse_any_depth(source)
+    return parse_any_depth(")") if _is_too_deep(root) else root
+
+
+def parse_any_depth(source: str) -> Node:
     return Parser(_JAVASCRIPT).parse(source.encode(errors="replace")).root_node
+
+
+def _is_too_deep(root: Node) -> bool:
+    level = [root]
+    for room in range(_MOST_LEVELS, 0, -1):
+        level = [part for node in level if node.descendant_count > room for part in node.children]
+        if not level:
+            return False
+    return True
 
 
 def text_of(node: Node | None) -> str:

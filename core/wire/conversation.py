@@ -52,6 +52,8 @@ class Conversation:
         }
 
     def answer(self, message: Message) -> bytes:
+        if message.refusal:
+            return message.reply(message.refusal.reply())
         if message.command is None:
             refusal = unsupported("reading with OP_QUERY; use a driver for MongoDB 3.6 or later")
             return message.reply({"$err": refusal.message, **refusal.reply()})

@@ -15,7 +15,7 @@ from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
+from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES, Document
 
 MAX_MESSAGE_BYTES = 48_000_000
 _MAX_REPLY_BYTES = MAX_DOCUMENT_BYTES + 16 * 1024  # The largest document, and its wrapping.
@@ -39,6 +39,7 @@ class Message:
     command: Document | None  # None for an OP_QUERY that reads a collection.
     is_legacy: bool = False
     wants_reply: bool = True
+    refusal: Error | None = None  # Why a sound message could not be read.
 
     def reply(self, document: Document) -> bytes:
         data = encoded(document)
@@ -74,7 +75,12 @@ def read_message(receive: Callable[[int], bytes], limit: int) -> Message:
     try:
         return _message(identifier, data) if operation == _OP_MSG else _query(identifier, data)
     except (BSONError, ValueError, RecursionError, struct.error) as error:
-        raise Malformed from error
+        if "recursion" not in str(error):  # bson keeps only the text of a RecursionError.
+            raise Malformed from error
+    is_legacy = operation == _OP_QUERY
+    refusal = Error(ErrorCode.Overflow, f"a document may nest at most {MAX_DEPTH} levels deep")
+    wants_reply = is_legacy or not data[_HEADER.size] & _MORE_TO_COME
+    return Message(identifier, None, is_legacy, wants_reply, refusal)
 
 
 def _message(identifier: int, data: bytes) -> Message:

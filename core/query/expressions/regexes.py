@@ -20,6 +20,7 @@ from mapfold.core.query.expressions.operands import (
 )
 from mapfold.core.query.expressions.table import Form, Scope, operator
 from mapfold.core.values.types import Document, regex_options
+from mapfold.core.watch import Watch
 
 _FORM = Form(51103, 31024, {"input": 31022, "regex": 31023}, ["options"])
 
@@ -43,7 +44,9 @@ def _compiled(name: str, pattern: Any, options: Any) -> regex.Pattern[str] | Non
         raise Error(51111 if error.code == 51091 else error.code, error.message) from None
 
 
-def _searching(name: str, search: Callable[[regex.Pattern[str], str], Any], nothing: Any) -> None:
+def _searching(
+    name: str, search: Callable[[regex.Pattern[str], str, Watch], Any], nothing: Any
+) -> None:
     @operator(name)
     def build(spec: Any, scope: Scope) -> Expression:
         def run(value: Any, pattern: regex.Pattern[str] | None) -> Any:
@@ -51,7 +54,7 @@ def _searching(name: str, search: Callable[[regex.Pattern[str], str], Any], noth
             if is_null(value):
                 return nothing
             text(value, 51104, name)
-            return search(pattern, value) if pattern else nothing
+            return search(pattern, value, scope.context.watch) if pattern else nothing
 
         _FORM.checked(name, spec)
         value, *rest = (scope.parse(spec.get(field)) for field in ("input", "regex", "options"))
@@ -62,16 +65,17 @@ def _described(match: regex.Match[str]) -> Document:
     return {"match": match[0], "idx": match.start(), "captures": list(match.groups())}
 
 
-def _first(pattern: regex.Pattern[str], value: str) -> Document | None:
+def _first(pattern: regex.Pattern[str], value: str, watch: Watch) -> Document | None:
     with patterns.time_limited() as timeout:
         match = pattern.search(value, timeout=timeout)
     return _described(match) if match else None
 
 
-def _every(pattern: regex.Pattern[str], value: str) -> list[Document]:
+def _every(pattern: regex.Pattern[str], value: str, watch: Watch) -> list[Document]:
     found, position, size = [], 0, 0
     with patterns.time_limited() as timeout:
         while match := pattern.search(value, position, timeout=timeout):
+            watch.check()
             found.append(_described(match))
             size += 64 + sum(len(part or "") for part in (match[0], *match.groups()))
             check_length(size, MOST_CHARACTERS, "$regexFindAll")
@@ -81,6 +85,6 @@ def _every(pattern: regex.Pattern[str], value: str) -> list[Document]:
     return found
 
 
-_searching("$regexMatch", patterns.occurs, False)
+_searching("$regexMatch", lambda pattern, value, _: patterns.occurs(pattern, value), False)
 _searching("$regexFind", _first, None)
 _searching("$regexFindAll", _every, [])
