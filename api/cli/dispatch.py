@@ -27,7 +27,7 @@ def dispatch(argv: list[str]) -> int:
     if _runs_javascript(arguments):
         from mapfold.core.js.workers import warm_up
 
-        warm_up()  # The workers load while this process does.
+        warm_up(1 if arguments.command else None)  # The workers load while this process does.
     if arguments.command is None:
         return _open_window(arguments)
     return _run_command(arguments)

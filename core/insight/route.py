@@ -8,9 +8,7 @@ from mapfold.core.values.types import Document
 def headline(plan: Document) -> str:
     cores: str = f"on {plan['workers']} core" + "s" * (plan["workers"] != 1)
     return (
-        cores
-        + ", folded early" * bool(plan.get("folds"))
-        + ", using the disk" * bool(plan.get("spilled"))
+        cores + ", folded early" * bool(plan["folds"]) + ", using the disk" * bool(plan["spilled"])
     )
 
 
@@ -18,10 +16,10 @@ def route(plan: Document) -> list[str]:
     """A line for each choice, then one for each reason that a faster path was not taken."""
     cores = f"{plan['workers']} core" + "s" * (plan["workers"] != 1)
     folding = (
-        "folded values as they were emitted" if plan.get("folds") else "kept all values for reduce"
+        "folded values as they were emitted" if plan["folds"] else "kept all values for reduce"
     )
     lines = [f"ran on {cores}, and {folding}", _reading(plan["fields"])]
-    if plan.get("spilled"):
+    if plan["spilled"]:
         lines.append(f"set {max(plan['spilled'] / 2**20, 0.1):,.1f} MB of values aside on disk")
     return lines + [f"slower path: {clause}" for clause in plan["reason"].split("; ") if clause]
 

@@ -31,9 +31,9 @@ def cores() -> int:
     return min(usable or 1, 8)
 
 
-def warm_up() -> None:
-    """Start the workers ahead of the first run. This returns at once."""
-    _idle.extend(_Process() for _ in range(cores() - len(_idle)))
+def warm_up(count: int | None = None) -> None:
+    """Start so many workers, or one for each core, ahead of a run. This returns at once."""
+    _idle.extend(_Process() for _ in range((count or cores()) - len(_idle)))
 
 
 class Worker:

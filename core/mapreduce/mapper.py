@@ -61,6 +61,7 @@ class Mapper:
                         break
                 except Error as error:
                     if (position := self._js.run("position")) < 0:
+                        list(batch.documents())  # A damaged file is reported as that.
                         raise
                     number = batch.chosen_numbers()[position]
                     raise at_document(error, scan, number, plan.fields) from None

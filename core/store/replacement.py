@@ -36,15 +36,8 @@ def replacing(target: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def draft_for(target: Path) -> Iterator[Path]:
-    """A name to write to. The drafts that killed processes left in this folder are removed."""
-    # A process number means nothing on another computer that shares the folder.
-    prefix = f".mapfold-{zlib.crc32(platform.node().encode()):08x}-"
-    for path in target.parent.glob(f"{prefix}*.part*"):
-        owner = re.match(r"\d{1,9}(?=-)", path.name.removeprefix(prefix))
-        if owner and has_ended(int(owner[0])):
-            with suppress(OSError):
-                path.unlink()
-    draft = target.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(6)}.part")
+    """A name to write to, which then takes the target's place."""
+    draft = own_name_in(target.parent)
     try:
         yield draft
         draft.replace(target)
@@ -52,6 +45,18 @@ def draft_for(target: Path) -> Iterator[Path]:
         for ending in ("", "-journal", "-wal", "-shm"):
             with suppress(OSError):
                 Path(f"{draft}{ending}").unlink()
+
+
+def own_name_in(folder: Path) -> Path:
+    """For work in progress. What killed processes left there under such names is removed."""
+    # A process number means nothing on another computer that shares the folder.
+    prefix = f".mapfold-{zlib.crc32(platform.node().encode()):08x}-"
+    for path in folder.glob(f"{prefix}*.part*"):
+        owner = re.match(r"\d{1,9}(?=-)", path.name.removeprefix(prefix))
+        if owner and has_ended(int(owner[0])):
+            with suppress(OSError):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return folder / f"{prefix}{os.getpid()}-{secrets.token_hex(6)}.part"
 
 
 def _open_nameless(folder: Path) -> IO[bytes] | None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.replacement import own_name_in
 from mapfold.core.transfer.caveats import Caveats, listed
 from mapfold.core.transfer.cells import FieldPath, cell_text
 from mapfold.core.transfer.spool import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, Spool
@@ -26,7 +27,8 @@ _WIDTHS = range(12, 51)
 
 def write_xlsx(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> Caveats:
     as_text: dict[str, None] = {}
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file:
+    prefix = own_name_in(Path(tempfile.gettempdir())).name
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder, tempfile.TemporaryFile() as file:
         spool = Spool(file, partial(_cell, as_text))
         for document in documents:
             spool.add(document)

@@ -1,4 +1,5 @@
 import shutil
+import tempfile
 
 import pytest
 
@@ -14,8 +15,9 @@ def original(tmp_path_factory):
 
 @pytest.fixture
 def shop(original, tmp_path, monkeypatch):
-    """A workspace alone in its folder. Child processes get a temporary folder of their own."""
+    """A workspace alone in its folder. The test has a temporary folder of its own."""
     for name in ("home", "temporary"):
         (tmp_path / name).mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    monkeypatch.setattr(tempfile, "tempdir", None)  # So that it is looked up again.
     return shutil.copy(original, tmp_path / "home" / "shop.mapfold")

@@ -31,9 +31,6 @@ READS = {
 }
 
 
-BLAMES_MAP = pytest.mark.xfail(reason="the engine reports this as a syntax error in map")
-
-
 def read_all(db, command):
     reply = db.command(command)
     return list(db.rows(reply)) if "cursor" in reply else reply
@@ -45,8 +42,8 @@ def read_all(db, command):
         *((harm, read) for harm in HARMS for read in ("find", "pipeline")),
         *((harm, read) for harm in ("page", "bytes") for read in ("job", "whole job")),
         ("body", "job"),
-        pytest.param("body", "whole job", marks=BLAMES_MAP),
-        pytest.param("cache", "job", marks=BLAMES_MAP),
+        ("body", "whole job"),
+        ("cache", "job"),
     ],
 )
 def test_reading_says_that_the_file_is_damaged(shop, harm, read):

@@ -13,12 +13,11 @@ import mapfold
 from mapfold.cli import main
 from mapfold.core.store import file
 from mapfold.core.store.sweep import has_ended
+from mapfold.core.transfer.exporting import export_file
 from tests.faults import scene
 from tests.faults.scene import CLI, assert_untouched
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
-LEAVES_FOLDER = pytest.mark.xfail(reason="XlsxWriter's folder stays in the temporary folder")
-
 # It does the work that it is given, and stands still at `pause()`.
 PAUSING = """
 import sys, mapfold
@@ -106,14 +105,14 @@ main(["import", *sys.argv[1:], "--collection", "totals", "--drop"])
 
 
 @linux
-@pytest.mark.parametrize(
-    "name", ["old.jsonl", "old.csv", pytest.param("old.xlsx", marks=LEAVES_FOLDER)]
-)
+@pytest.mark.parametrize("name", ["old.jsonl", "old.csv", "old.xlsx"])
 def test_an_app_killed_in_an_export(shop, name):
     target = shop.with_name(name)
     target.write_text("old")
     kill_when_paused("export_file(pausing([{'a': 'x' * 100}] * 2000), path)", target)
     assert target.read_text() == "old"
+    if name == "old.xlsx":  # Its library needs a folder, which the next such export removes.
+        export_file([], target)
     target.unlink()
     assert_untouched(shop)
 
