@@ -35,8 +35,11 @@ def with_line_marks(code: str) -> str:
 
 
 def _insertions(node: Node) -> list[tuple[int, bytes]]:
-    parent = node.parent
-    if node.type not in _MARKED or not parent or parent.type == "labeled_statement":
+    if (
+        node.type not in _MARKED
+        or not (parent := node.parent)
+        or parent.type == "labeled_statement"
+    ):
         return []
     if parent.type in _LISTS:
         return [(node.start_byte, _MARK)]

@@ -46,7 +46,7 @@ def function_node(text: str) -> Node | None:
 
 def check_function(stage: str, text: str) -> None:
     """Refuse text that would run, but silently not as its author meant."""
-    if len(text) > MAX_DOCUMENT_BYTES:
+    if len(text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
         raise Error(ErrorCode.BSONObjectTooLarge, f"{stage}: a function may take 16 MB at most")
     root = parse(text)
     statements = parts(root)

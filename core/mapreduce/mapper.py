@@ -27,7 +27,7 @@ from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
-_MOST_GROUP_BYTES = 200 * 2**20
+_MOST_GROUP_BYTES = 112 * 2**20  # Sorting their keys takes about as much again.
 _CHUNKS_PER_RUN = 1024
 _KEYS_PER_CHUNK = 1024
 
@@ -128,11 +128,13 @@ class Mapper:
 
     def _sort(self, *, spills: bool) -> None:
         start = perf_counter()
-        lines = self._js.run("takeKeyLines")
-        ranks = ranks_of(decode("[" + lines.replace("\n", ",") + "]"))
+        keys = self._js.run("takeKeyLines").split("\n")[:-1]
+        ranks = []
+        for at in range(0, len(keys), _KEYS_PER_CHUNK):  # Decoded keys take much more room.
+            ranks += ranks_of(decode(f"[{','.join(keys[at : at + _KEYS_PER_CHUNK])}]"))
         order = sorted(range(len(ranks)), key=ranks.__getitem__)
         self._js.run("sortGroups", orjson.dumps(order).decode())
-        keys = list(map(lines.split("\n").__getitem__, order))
+        keys = list(map(keys.__getitem__, order))
         if spills:
             self._spill(list(map(ranks.__getitem__, order)), keys)
         else:

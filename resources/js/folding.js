@@ -10,34 +10,46 @@ function giveUp() {
   return new Error("this value cannot be folded");
 }
 
-const FOLDING_STEPS = {
-  sum: (total, value) => `${total} += ${value};`,
-  min: (total, value) => `if (${value} < ${total}) ${total} = ${value};`,
-  max: (total, value) => `if (${value} > ${total}) ${total} = ${value};`,
+// Every key's totals, one key after another. A group is the place where its own begin.
+let totals = [];
+
+const FOLDS = {
+  sum: { start: "-0", step: (total, x) => `${total} += ${x};` },
+  min: { start: "Infinity", step: (total, x) => `if (${x} < ${total}) ${total} = ${x};` },
+  max: { start: "-Infinity", step: (total, x) => `if (${x} > ${total}) ${total} = ${x};` },
 };
 
-/** Code made for these very fields is several times faster than a loop over them. */
-function foldingEmit(kinds, kept) {
+/**
+ * Returns the emit. Code made for these very fields is several times faster than a loop over them.
+ * With `keepsFirst`, a group begins with its first value, and whether any has followed.
+ */
+function startFolding(kinds, keepsFirst) {
   const isWhole = kinds[0][0] === "";
+  const ahead = keepsFirst ? ["undefined", "false"] : [];
   const fields = kinds.map(([name, kind], i) => {
     const [label, member] = isWhole ? ["", ""] : [`${toJson(name)}:`, `[${toJson(name)}]`];
-    const x = `x${i}`;
+    const [x, total] = [`x${i}`, `totals[at + ${ahead.length + i}]`];
     // Ways of finding an extreme disagree about NaN and -0.
     const isOdd = kind === "sum" ? "" : `|| !(${x} || 1 / ${x} > 0)`;
     return {
+      start: FOLDS[kind].start,
       read: `const ${x} = value${member}; if (typeof ${x} !== "number" ${isOdd}) throw giveUp();`,
-      step: FOLDING_STEPS[kind](`values[${kept}]${member}`, x),
-      start: `${label} ${x} || snapshot(${x}, 0)`,
+      step: FOLDS[kind].step(total, x),
+      result: `${label} ${total} || snapshot(${total}, 0)`,
     };
   });
-  const all = (part, separator) => fields.map((field) => field[part]).join(separator);
-  // Only a direct eval reaches this scope's variables. The names in it are quoted.
-  return eval(`(function emit(key, value) {
-    if (--emitsLeft < 0) throw tooManyEmits();
-    ${isWhole ? "" : "if (value?.constructor !== Object) throw giveUp();"} ${all("read", "")}
-    const values = byPrimitive.get(key) ?? valuesOf(key);
-    if (values.length > ${kept}) { ${all("step", "")} }
-    else if (values.length < ${kept}) values.push(snapshot(value, 0));
-    else values.push(${isWhole ? all("start", "") : `{${all("start", ",")}}`});
-  })`);
+  const all = (part) => fields.map((field) => field[part]);
+  const folded = isWhole ? all("result") : `{${all("result")}}`;
+  const keepFirst = `if (totals[at] === undefined) return void (totals[at] = snapshot(value, 0));
+    totals[at + 1] = true;`;
+  // Only a direct eval reaches this scope's variables. The fields' names are quoted.
+  return eval(`
+    newGroup = () => totals.push(${[...ahead, ...all("start")]}) - ${ahead.length + kinds.length};
+    valuesIn = (at) => ${keepsFirst ? `totals[at + 1] ? [totals[at], ${folded}] : [totals[at]]` : `[${folded}]`};
+    (function emit(key, value) {
+      if (--emitsLeft < 0) throw tooManyEmits();
+      ${isWhole ? "" : "if (value?.constructor !== Object) throw giveUp();"} ${all("read").join("")}
+      const at = byPrimitive.get(key) ?? groupOf(key);
+      ${keepsFirst ? keepFirst : ""} ${all("step").join("")}
+    })`);
 }

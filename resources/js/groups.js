@@ -4,17 +4,21 @@ const MOST_EMITS = 10_000_000; // From one document. Folded values would never f
 const MOST_REMEMBERED = 2 ** 16;
 
 let keyTexts = [];
-let valueLists = [];
+let keyGroups = [];
 const byPrimitive = new Map();
 const byIdentity = new Map();
 const byFields = { names: null, tree: new Map(), size: 0 }; // A quicker way to some of the latter.
 let holdsOnlyJson = true; // While this holds, JSON.stringify can pass the values on unharmed.
 let emitsLeft = MOST_EMITS;
 
+// A key's group is the list of its values, unless folding.js has made it something smaller.
+let newGroup = () => [];
+let valuesIn = (group) => group;
+
 function emit(key, value) {
   if (arguments.length !== 2) throw new Error("emit takes two arguments: a key and a value");
   if (--emitsLeft < 0) throw tooManyEmits();
-  const values = byPrimitive.get(key) ?? valuesOf(key);
+  const values = byPrimitive.get(key) ?? groupOf(key);
   values.push(typeof value === "number" && value !== 0 ? value : snapshot(value, 0));
 }
 
@@ -23,44 +27,44 @@ function tooManyEmits() {
 }
 
 function forgetKeys() {
-  for (const lists of [byPrimitive, byIdentity, byFields.tree]) lists.clear();
+  for (const index of [byPrimitive, byIdentity, byFields.tree]) index.clear();
   byFields.size = 0;
   keyTexts = [];
 }
 
 /** Most compound keys have the same few fields, and a Map for each beats making an identity. */
-function valuesOf(key) {
-  if (typeof key !== "object" || key?.constructor !== Object) return listOf(key);
+function groupOf(key) {
+  if (typeof key !== "object" || key?.constructor !== Object) return groupOfAny(key);
   const names = namesOf(key);
   const usual = (byFields.names ??= names);
   const last = names.length - 1;
-  if (last < 0 || last !== usual.length - 1) return listOf(key);
+  if (last < 0 || last !== usual.length - 1) return groupOfAny(key);
   let node = byFields.tree;
   for (let i = 0; i <= last; i++) {
     const item = key[usual[i]];
-    if (names[i] !== usual[i]) return listOf(key);
+    if (names[i] !== usual[i]) return groupOfAny(key);
     let next = node.get(item);
     if (next === undefined) {
-      if ((typeof item === "object" && item) || byFields.size++ > MOST_REMEMBERED) return listOf(key);
-      node.set(item, (next = i === last ? listOf(key) : new Map()));
+      if ((typeof item === "object" && item) || byFields.size++ > MOST_REMEMBERED) return groupOfAny(key);
+      node.set(item, (next = i === last ? groupOfAny(key) : new Map()));
     }
     node = next;
   }
   return node;
 }
 
-/** The list for a key, by BSON's equality: 1, NumberLong(1) and NumberDecimal("1.0") share one. */
-function listOf(key) {
+/** The group of a key, by BSON's equality: 1, NumberLong(1) and NumberDecimal("1.0") share one. */
+function groupOfAny(key) {
   const primitive = asPrimitive(key);
-  const lists = primitive === undefined ? byIdentity : byPrimitive;
+  const groups = primitive === undefined ? byIdentity : byPrimitive;
   const name = primitive === undefined ? identityOf(key, 0) : primitive;
-  let values = lists.get(name);
-  if (values === undefined) {
+  let group = groups.get(name);
+  if (group === undefined) {
     keyTexts.push(typeof primitive === "string" ? toJson(primitive) : store(key));
-    valueLists.push((values = []));
-    lists.set(name, values);
+    keyGroups.push((group = newGroup()));
+    groups.set(name, group);
   }
-  return values;
+  return group;
 }
 
 function asPrimitive(key) {

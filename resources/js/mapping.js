@@ -15,7 +15,7 @@ entryPoints.emitCount = () => emitCount;
 
 entryPoints.compileJob = (text, foldText) => {
   const fold = parseJson(foldText);
-  const jobEmit = fold ? foldingEmit(fold.kinds, Number(fold.keeps_first)) : emit;
+  const jobEmit = fold ? startFolding(fold.kinds, fold.keeps_first) : emit;
   [map, reduce, finalize] = Object.entries(parseJson(text)).map(([name, source]) => {
     stage = name;
     return source === null ? null : compile(name, source);
@@ -84,6 +84,7 @@ entryPoints.map = () => {
 };
 
 entryPoints.takeKeyLines = () => {
+  keyTexts.push(""); // So that every line ends.
   const lines = keyTexts.join("\n");
   forgetKeys();
   return lines;
@@ -91,11 +92,11 @@ entryPoints.takeKeyLines = () => {
 
 /** `orderText` lists the groups by key. */
 entryPoints.sortGroups = (orderText) => {
-  const lists = valueLists;
-  valueLists = parseJson(orderText).map((at) => lists[at]);
+  const unsorted = keyGroups;
+  keyGroups = parseJson(orderText).map((at) => unsorted[at]);
 };
 
-entryPoints.valueCount = (at) => valueLists[at].length;
+entryPoints.valueCount = (at) => valuesIn(keyGroups[at]).length;
 
 /**
  * A line for each of the next keys. One with many values comes alone, a `piece` at a time.
@@ -103,21 +104,22 @@ entryPoints.valueCount = (at) => valueLists[at].length;
  */
 entryPoints.valueLines = (start, skip, piece, most, characters, asJson) => {
   const lines = [];
-  const end = asJson && !holdsOnlyJson ? start : Math.min(start + most, valueLists.length);
+  const end = asJson && !holdsOnlyJson ? start : Math.min(start + most, keyGroups.length);
   for (let i = start, size = 0; i < end && size < characters; i++) {
-    const isLong = valueLists[i].length > piece;
+    const all = valuesIn(keyGroups[i]);
+    const isLong = all.length > piece;
     if (size && isLong) break;
-    const values = isLong ? valueLists[i].slice(skip, skip + piece) : valueLists[i];
+    const values = isLong ? all.slice(skip, skip + piece) : all;
     const line = asJson ? toJson(values) : store(values, true, -1);
     if (size && line.length > characters) break;
     size += isLong ? characters : line.length;
     lines.push(line);
   }
   const text = lines.join("\n");
-  return asJson && text.includes("null") ? "" : text;
+  return asJson && (!holdsOnlyJson || text.includes("null")) ? "" : text;
 };
 
 entryPoints.forgetGroups = () => {
-  valueLists = [];
+  [keyGroups, totals] = [[], []];
   holdsOnlyJson = true;
 };

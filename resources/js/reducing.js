@@ -19,8 +19,8 @@ entryPoints.loadKeys = (text, typed) => {
 
 /** For groups that never left this context. */
 entryPoints.takeOwnGroups = (start) => {
-  groups = valueLists.slice(start, start + keys.length);
-  valueLists.fill(null, start, start + keys.length);
+  groups = keyGroups.slice(start, start + keys.length).map(valuesIn);
+  keyGroups.fill(null, start, start + keys.length);
 };
 
 entryPoints.emptyGroups = () => {

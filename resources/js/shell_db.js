@@ -1,6 +1,7 @@
 // `db`. Everything it does is a command that the parent process runs.
 
 const STOPPED = Symbol("the user has stopped the shell");
+const COMMAND_DEPTH = 4; // The most levels that a command puts around a document.
 
 function ask(service, text) {
   const answer = host(service, text.toWellFormed());
@@ -56,7 +57,7 @@ class DB {
     if (name === "mapreduce") {
       ask("noteJob", `db.getSiblingDB(${toJson(this._name)}).runCommand(${tojson(command)})`);
     }
-    const text = ask("command", store({ ...command, $db: this._name }));
+    const text = ask("command", store({ ...command, $db: this._name }, false, -COMMAND_DEPTH));
     const reply = load(text, true);
     noteWrite(name, reply);
     return text.includes('$ref"') ? withReferences(reply) : reply;

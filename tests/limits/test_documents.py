@@ -56,8 +56,7 @@ NESTED = {
 
 @pytest.mark.parametrize("door", NESTED)
 def test_a_hundred_levels_and_no_more(door, through, imported):
-    # The shell counts the two levels of the command around a document.
-    assert NESTED[door](98 if door == "shell" else 100, through, imported)
+    assert NESTED[door](100, through, imported)
     for levels in (101, 100_000):
         with pytest.raises(Error, match=TOO_DEEP):
             NESTED[door](levels, through, imported)
