@@ -27,7 +27,7 @@ from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
-_MOST_GROUP_BYTES = 112 * 2**20  # Sorting their keys takes about as much again.
+_MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.
 _CHUNKS_PER_RUN = 1024
 _KEYS_PER_CHUNK = 1024
 
