@@ -196,6 +196,7 @@ class Window(QMainWindow):
         tab = self.tabs.current
         self._pages.setCurrentIndex(0 if tab is None else 1)
         self.browser.highlight(tab.subject if tab else None)
+        self.console.follow_tab(tab.connection if tab else "")
         self._offer()
 
     def _follow_focus(self, before: QWidget | None, now: QWidget | None) -> None:

@@ -4,26 +4,21 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel
-
 from mapfold.core.insight.plans import Plan, explain
 from mapfold.core.values.types import Document
-from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
-from mapfold.gui.widgets.text import tooltip
+from mapfold.gui.widgets.text import ElidedLabel, tooltip
 
 _ADVICE = "An index on the fields that you filter or sort by can make this quicker: see Indexes."
 
 
-class PlanLine(QLabel):
+class PlanLine(ElidedLabel):
     """It stays blank for a faulty query, whose error shows where the query is run."""
 
     def __init__(self, catalog: Catalog) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        super().__init__()
         self._catalog = catalog
         self._planning: Task | None = None
         self.setAccessibleName("Query plan")
@@ -36,17 +31,6 @@ class PlanLine(QLabel):
         database = self._catalog.database_of(namespace).use(namespace.database)
         work = partial(explain, database, namespace.collection, filter, sort or {})
         self._planning = self._catalog.tasks.start(work, self._show, owner=self)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, super().minimumSizeHint().height())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, self.width() + 1
-        )
-        with QPainter(self) as painter:
-            painter.setPen(theme.colour("muted"))
-            painter.drawText(self.rect(), self.alignment(), text)
 
     def _show(self, plan: Plan) -> None:
         is_slow = plan.sorts_in_memory or (plan.is_filtered and not plan.indexes)

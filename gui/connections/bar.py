@@ -12,7 +12,7 @@ from mapfold.gui.connections.marks import colour_of, marked
 from mapfold.gui.connections.server import State
 from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
 from mapfold.gui.widgets.layout import row
-from mapfold.gui.widgets.text import label, tooltip
+from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
 _STATES = {State.CLOSED: "Not connected", State.OPENING: "Connecting…"}
 
@@ -26,8 +26,7 @@ class ServerBar(QFrame):
         self._name = ""
         self._sign, self._lock = _picture(), _picture()
         self.title = label(role="title")
-        self.status = label(role="muted")
-        self.status.setMinimumWidth(1)
+        self.status = ElidedLabel()
         self.retry = QPushButton(flat=True)
         self.mode = label()
         self.switch = QPushButton()
@@ -69,7 +68,7 @@ class ServerBar(QFrame):
             hosts = Address.split(connection.uri).hosts
             place = "" if hosts == self._name else hosts
             status = str(server.error or _STATES.get(server.state, place))
-        self.status.setText(status)
+        self.status.setText(" ".join(status.split()))
         self.status.setToolTip(tooltip(status))
         self.retry.setText("Retry" if server.error else "Connect")
         self.retry.setVisible(bool(connection) and server.state in (State.CLOSED, State.FAILED))

@@ -36,6 +36,7 @@ class Console(QWidget):
         self._catalog = catalog
         self._switch = commands[Action.CONSOLE]
         self._was_typing = False
+        self._in_front = ""
         self.target = Choice({"": "Workspace"})
         self.target.setAccessibleName("Where the console works")
         self.target.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
@@ -72,6 +73,10 @@ class Console(QWidget):
         if self.conversation and self.conversation.connection == old:
             self._aim_at(new)
 
+    def follow_tab(self, connection: str) -> None:
+        """Only a console's first showing goes by it: a later move would lose its variables."""
+        self._in_front = connection
+
     def offers(self) -> Offers:
         offers = {Action.CONSOLE: self.toggle}
         if conversation := self.conversation:
@@ -102,7 +107,11 @@ class Console(QWidget):
         self.setVisible(is_shown)
         self._switch.setChecked(is_shown)
         if is_shown:
-            (self.conversation or self._begin()).terminal.setFocus()
+            if self.conversation:
+                self.conversation.terminal.setFocus()
+            else:
+                self._begin()
+                self._aim_at(self._in_front)
             self._follow_shell()
 
     def _aim_at(self, name: str) -> None:
@@ -127,7 +136,7 @@ class Console(QWidget):
             self.target.setVisible(len(targets) > 1)
         self.target.choose(chosen)
 
-    def _begin(self) -> Conversation:
+    def _begin(self) -> None:
         from mapfold.gui.console.conversation import Conversation
 
         conversation = self.conversation = Conversation(self._catalog, self)
@@ -135,7 +144,6 @@ class Console(QWidget):
         conversation.left.connect(partial(self._turn, False))
         conversation.terminal.text.textChanged.connect(self._follow_typing)
         self._column.addWidget(conversation.terminal, 1)
-        return conversation
 
     def _follow_shell(self) -> None:
         assert self.conversation

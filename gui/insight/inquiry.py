@@ -40,7 +40,9 @@ class Inquiry(QObject, Generic[Answer]):
 
     @property
     def is_stale(self) -> bool:
-        return self.asked not in (None, self.study.now)
+        if not self.asked:
+            return False
+        return self.asked.edition != self.study.edition or not self.asked.has_job(self.study.job())
 
     def ask(
         self,

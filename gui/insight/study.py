@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 
@@ -23,6 +23,10 @@ class Moment:
 
     job: Job
     edition: int
+
+    def has_job(self, job: Job) -> bool:
+        """Insights come from mapfold's own engine, wherever the job is set to run."""
+        return replace(self.job, run_on=job.run_on) == job
 
 
 class Study(QObject):

@@ -22,6 +22,7 @@ from mapfold.gui.insight.lines import (
     shown,
 )
 from mapfold.gui.insight.panel import Panel
+from mapfold.gui.job.run import out_mode_of
 from mapfold.gui.widgets.text import counted
 
 _FEW_SOURCES = 6  # So that reduce and finalize are in view at first.
@@ -39,7 +40,10 @@ class TracePanel(Panel[Trace]):
     def _lines(self, trace: Trace, most: int) -> Iterator[Line]:
         follow = link("Preview this key", partial(self.study.focus_chosen.emit, AtKey(trace.key)))
         yield Line((Span("Row ", is_bold=True), *code(shown(trace.key), "  ").spans, follow))
-        if self.inquiry.asked and (mode := self.inquiry.asked.job.out_mode) in ("merge", "reduce"):
+        if (asked := self.inquiry.asked) and (mode := out_mode_of(asked.job)) in (
+            "merge",
+            "reduce",
+        ):
             kept = "rows" if mode == "merge" else "values"
             yield prose(f"The output also keeps {kept} from before, which are not traced.", "muted")
         amount = f"{counted(trace.document_count, 'document')} emitted "

@@ -85,7 +85,7 @@ class TranslationPanel(Panel[Translation]):
         """A pipeline for other code is not offered."""
         asked = self.inquiry.asked
         for button in (*self.buttons.values(), self.run_button):
-            button.setEnabled(asked is not None and asked.job == self.study.job())
+            button.setEnabled(asked is not None and asked.has_job(self.study.job()))
 
     def _run(self) -> None:
         assert self.inquiry.answer

@@ -15,9 +15,9 @@ from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.job.run import input_of, with_input
 from mapfold.gui.query.builder import QueryBuilder
-from mapfold.gui.widgets.fields import Choice, CodeLine, captioned
+from mapfold.gui.widgets.fields import Choice, CodeLine, NameBox, captioned
 from mapfold.gui.widgets.layout import GAP, INSET, column, row
-from mapfold.gui.widgets.text import label
+from mapfold.gui.widgets.text import label, tooltip
 
 _OUT_MODES: dict[OutMode, str] = {
     "inline": "Show here",
@@ -42,7 +42,8 @@ class JobForm(QFrame):
         super().__init__(parent)
         self.setObjectName("bar")
         self._inputs: list[Namespace] = []
-        self.input = QComboBox(placeholderText="Choose…", minimumContentsLength=11)
+        self.input = NameBox(placeholderText="Choose…", minimumContentsLength=11)
+        self.input.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.input.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -163,6 +164,7 @@ class JobForm(QFrame):
     def _show_place(self) -> None:
         source = self.source
         is_on_server = bool(source and source.connection)
+        self.input.setToolTip(tooltip(str(source)) if source else "")
         self._run_on_box.setVisible(is_on_server)
         self.input.setMinimumWidth(220 if is_on_server else 0)
 

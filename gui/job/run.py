@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from time import perf_counter
 
 from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -33,6 +34,18 @@ class Outcome:
 
 def input_of(job: Job) -> Namespace:
     return Namespace(job.database or DEFAULT_DATABASE, job.collection, job.connection)
+
+
+def out_mode_of(job: Job) -> str:
+    """A job's options have the last word on `out`. If they are faulty, its run says so."""
+    try:
+        out = job.document("options").get("out", job.out())
+    except Error:
+        return job.out_mode
+    if out is None:
+        return "temporary"
+    named = out if isinstance(out, dict) else ()
+    return next((mode for mode in ("inline", "merge", "reduce") if mode in named), "replace")
 
 
 def with_input(job: Job, source: Namespace) -> Job:
@@ -72,7 +85,7 @@ def run_pipeline(
 
 def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
     command = {**job.command(), "verbose": True}
-    if job.out_mode == "inline":
+    if out_mode_of(job) == "inline":
         command["cursor"] = {}
     reply = database.command(command, watch)
     rows = _rows(database, job, reply, watch)

@@ -20,7 +20,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.workspace import Output, Run, Workspace
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.job.overwriting import Objection, objection_on_server, objection_to, target_of
-from mapfold.gui.job.run import Outcome, input_of, run_job, run_pipeline
+from mapfold.gui.job.run import Outcome, input_of, out_mode_of, run_job, run_pipeline
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
 
@@ -70,7 +70,7 @@ class Runner(QObject):
             check = partial(objection_to, self._catalog.workspace, job, is_own)
         tasks = self._catalog.tasks
         # What the last run wrote is known only once it is recorded.
-        after = self._recording if job.out_mode != "inline" else None
+        after = self._recording if out_mode_of(job) != "inline" else None
         self._follow(tasks.start(check, judge, self.failed.emit, owner=self, after=after))
 
     def _start(self, job: Job, name: str, pipeline: list[Document] | None) -> None:

@@ -23,7 +23,7 @@ from mapfold.gui.job.files import JobFile
 from mapfold.gui.job.form import JobForm
 from mapfold.gui.job.home import Home
 from mapfold.gui.job.results import Results
-from mapfold.gui.job.run import input_of, on_server_of
+from mapfold.gui.job.run import input_of, on_server_of, out_mode_of
 from mapfold.gui.job.runner import Runner
 from mapfold.gui.tabs import Tab
 from mapfold.gui.tasks import Task
@@ -195,7 +195,7 @@ class JobTab(Tab):
 
     def _show_start(self, task: Task) -> None:
         job = self._asked.job
-        self.results.show_start(is_atomic=not job.connection or job.out_mode == "inline")
+        self.results.show_start(is_atomic=not job.connection or out_mode_of(job) == "inline")
         self.insights.note_start(self._asked)
         task.progressed.connect(self.results.show_progress)
         task.logged.connect(self.results.show_lines)

@@ -5,6 +5,7 @@ import socket
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 from urllib.parse import quote
 
 import keyring
@@ -24,6 +25,7 @@ from mapfold.core.remote.landing import with_remains
 from mapfold.gui.actions import Action
 from mapfold.gui.connections.server import State
 from mapfold.gui.job.overwriting import target_of
+from mapfold.gui.job.run import out_mode_of
 from tests import servers
 from tests.gui.user import click, paste, press, retype, rows, select, type_text
 
@@ -259,6 +261,68 @@ def test_a_job_shows_only_what_was_measured(user, sales):
     assert not tab.form.run_on.isVisible()
     assert not tab.server_bar.isVisible()
     assert "runOn" not in tab.job().command()
+
+
+def test_a_translation_holds_wherever_the_job_runs(user, sales):
+    tab = totals_job(user)
+    user.click("Translate")
+    select(tab.form.run_on, "Here")
+    assert not tab.insights.translating.is_stale
+    user.click("Run the pipeline")
+    assert rows(tab.view) == TOTALS
+    retype(tab.form.limit, "2")
+    assert tab.insights.translating.is_stale
+
+
+def test_the_console_first_opens_on_the_server_in_front(user, sales):
+    user.click("Console")
+    console = user.window.console
+    assert console.target.currentText() == "Shop"
+    assert "till.sales" in enter(user, console.conversation, "db.sales.getFullName()")
+    select(console.target, "Workspace")
+    user.click("Console")
+    user.click("Console")
+    assert console.conversation.connection == ""
+
+
+def test_long_names_and_errors_show_where_they_are_cut(user, uri):
+    connect(user, uri, "The shop's replica in the northern warehouse")
+    open_sales(user)
+    tab = totals_job(user)
+    assert tab.form.input.shown.startswith("…")
+    assert tab.form.input.shown.endswith("till.sales")
+    tab.server_bar.status.setText("No answer. " * 50)
+    user.wait()
+    assert tab.server_bar.status.shown.endswith("…")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "options", "mode"),
+    [
+        ("inline", "{out: 'inline'}", "replace"),
+        ("inline", "{out: {merge: 'a'}}", "merge"),
+        ("inline", "{out: null}", "temporary"),
+        ("replace", "{out: {inline: 1}}", "inline"),
+        ("reduce", "{maxTimeMS: 5}", "reduce"),
+        ("merge", "{out:", "merge"),
+    ],
+)
+def test_the_options_decide_where_rows_go(chosen, options, mode):
+    assert out_mode_of(Job(out_mode=chosen, out_collection="a", options=options)) == mode
+
+
+@pytest.mark.parametrize(
+    ("options", "left"), [("{}", "Nothing was written"), ("{out: 'sums'}", "may have been written")]
+)
+def test_stop_says_whether_a_server_may_have_written(user, sales, options, left):
+    allow_writing(user)
+    tab = totals_job(user)
+    tab.show_job(replace(tab.job(), map="function () { while (true); }", options=options))
+    tab.runner.started.connect(lambda task: task.cancel())
+    user.click("Run")
+    if "out" in options:
+        user.click("Write")
+    assert left in words(tab.view)
 
 
 def test_a_pipeline_runs_in_the_workspace_and_can_be_undone(user):
