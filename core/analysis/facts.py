@@ -21,6 +21,7 @@ from mapfold.core.analysis.leftovers import read_before_assigned
 from mapfold.core.analysis.library import REFLECTION
 from mapfold.core.analysis.names import UnprovableError, resolve
 from mapfold.core.analysis.origins import NUMBER, TEXT, Closure, Kind, Shared, Value, value_from
+from mapfold.core.analysis.spellings import WHOLE
 from mapfold.core.js.source import function_node
 from mapfold.core.values.syntax import descendants, text_of
 from mapfold.core.values.types import Document
@@ -71,19 +72,25 @@ def _facts(
     emitted = flow.emitted | flow.heap.contents(flow.emitted)
     facts = Facts(fields_read(function, flow.names), state, Kind.STORED in emitted.reachable)
     try:
+        # Reduce's own flow does not know the objects and functions that map leaves behind.
+        if _seen_later(flow.assigned_globals | flow.heap.changed_scope, later, scope):
+            return facts
         flows = [Flow(each, scope, is_map=False) for each in later]
         if not flows or _changed(flows, scope) or any(each.prints for each in flows):
             return facts
-        fold = fold_of(flows[0]) if _may_fold(flow) else None
+        fold = fold_of(flows[0])
     except (UnprovableError, RecursionError):
         return facts
-    return replace(facts, keys_are_independent=True, fold=fold)
+    return replace(facts, keys_are_independent=True, fold=fold if _may_fold(flow, fold) else None)
 
 
-def _may_fold(flow: Flow) -> bool:
+def _may_fold(flow: Flow, fold: Fold | None) -> bool:
     """Folding may have to start again, and reads a value's fields without copying it first."""
     inherits = any(re.search(r"\bcreate\b|__proto__", text_of(each)) for each in flow.functions)
-    return flow.emits_pairs and not flow.prints and not inherits
+    # Copying would refuse some objects, and a map that catches the error goes on without them.
+    tries = any(n.type == "try_statement" for each in flow.functions for n in descendants(each))
+    misses_errors = tries and fold and WHOLE not in dict(fold.kinds)
+    return flow.emits_pairs and not (flow.prints or inherits or misses_errors)
 
 
 def _changed(flows: list[Flow], scope: _Scope) -> set[str]:

@@ -10,15 +10,22 @@ from dataclasses import dataclass
 
 from mapfold.core.analysis.flow import Flow
 from mapfold.core.analysis.names import UnprovableError
+from mapfold.core.analysis.spellings import (
+    EXTREMES,
+    WHOLE,
+    asks_if_single,
+    combination,
+    field_of,
+    is_passive,
+    loop_over,
+    require,
+)
 from mapfold.core.analysis.terms import Name, Term, term_of, within
 
-WHOLE = ""  # As a field's name: the value itself.
-
+_MOST_NODES = 5000  # Reading takes quadratic time.
 _ANY_FIELD = None  # Where a total starts from a plain number.
-_FOLDED = 0.0  # Stands for a fold's result, which is a number.
+_FOLDED = 0.5  # Stands for a fold's result: a number, but not the first value's index.
 _CALLS = {"Array.sum": "sum", "Array.min": "min", "Array.max": "max"}
-_EXTREMES = {"Math.min": "min", "Math.max": "max"}
-_ACTIVE = ("call", "new_expression", "function", "=", "delete")
 
 _Starts = dict[Term, str | None]
 
@@ -33,18 +40,15 @@ class Fold:
 
 def fold_of(flow: Flow) -> Fold | None:
     """`flow` is that of a reduce function which changes nothing outside itself."""
+    if flow.functions[0].descendant_count > _MOST_NODES:
+        return None
     match term_of(flow.functions[0], flow):
-        case ("function", (_, Name() as values), statements, *_):
+        case ("function", (key, Name() as values), statements, *_) if values not in within(key):
             try:
                 return _Reader(values).read(statements)
             except UnprovableError:
                 return None
     return None
-
-
-def _require(condition: object) -> None:
-    if not condition:
-        raise UnprovableError("is not a fold")
 
 
 class _Reader:
@@ -68,19 +72,21 @@ class _Reader:
             before = self._folds_met
             rest.append(statement := self._without_folds(statement))
             match statement:
-                case ("=", Name() as name, value) if _is_passive(value):
+                case ("=", Name() as name, value) if is_passive(value):
                     starts = {at: field for at, field in starts.items() if name not in within(at)}
                     starts |= self._starts(name, value)
-                case ("return_statement", value) if _is_passive(value):
+                case ("return_statement", value) if is_passive(value):
+                    pass
+                case ("if", _, (("return_statement", _),)) if is_passive(statement):
                     pass
                 case _:
                     is_plain = False
             has_late_fold |= not is_plain and self._folds_met > before
         left = list(within(tuple(rest)))
         firsts = left.count(self._first)
-        _require(left.count(self._values) == firsts and not (firsts and has_late_fold))
-        _require(not self._counters & {self._values, *left, *within(tuple(self._totals))})
-        _require(self._kinds and (WHOLE not in self._kinds or len(self._kinds) == 1))
+        require(left.count(self._values) == firsts and not (firsts and has_late_fold))
+        require(not self._counters & {self._values, *left, *within(tuple(self._totals))})
+        require(self._kinds and (WHOLE not in self._kinds or len(self._kinds) == 1))
         return Fold(tuple(self._kinds.items()), self._keeps_first or firsts > 0)
 
     def _starts(self, place: Term, value: Term) -> _Starts:
@@ -93,39 +99,15 @@ class _Reader:
                 if len(named) == len(pairs) and "__proto__" not in named:
                     found = (self._starts((".", place, name), named[name]) for name in named)
                     return {at: field for each in found for at, field in each.items()}
-        field = _field(value, self._first)
+        field = field_of(value, self._first)
         return {} if field is None else {place: field}
 
     def _loop(self, statement: Term, starts: _Starts) -> bool:
-        values, length = self._values, (".", self._values, "length")
-        match statement:
-            case ("call", (".", source, "forEach"), ("function", (item, *counters), body)):
-                pass
-            case ("for of", item, source, body):
-                counters = []
-            case ("for in", index, source, body):
-                item, counters = ("subscript_expression", values, index), [index]
-            case ("for", (("=", index, 0 | 1 as start), *more), (("<", tested, end),), step, body):
-                is_whole = end == length if not more else more == [("=", end, length)]
-                if not (
-                    is_whole and tested == index != end and step == ("=", index, ("+", index, 1))
-                ):
-                    return False
-                self._keeps_first |= start == 1
-                source, item = values, ("subscript_expression", values, index)
-                counters = [index, *([end] if more else [])]
-            case _:
-                return False
-        if source != values:
+        if not (loop := loop_over(self._values, statement)):
             return False
-        counters += [] if type(item) is tuple and values in item else [item]
-        match body:
-            case (("=", Name() as alias, value), *steps) if value == item:
-                item, body, counters = alias, steps, [*counters, alias]
-        _require(all(type(each) is Name for each in counters))
-        _require(len(set(counters)) == len(counters))
-        self._counters.update(counters)
-        self._totals.update(self._steps(body, item, starts))
+        self._keeps_first |= loop.skips_first
+        self._counters.update(loop.counters)
+        self._totals.update(self._steps(loop.body, loop.item, starts))
         return True
 
     def _steps(self, statements: Term, item: Term, starts: _Starts) -> list[Term]:
@@ -139,28 +121,28 @@ class _Reader:
                     pass
                 case _:
                     raise UnprovableError("is not a fold")
-            _require(total not in totals)
+            require(total not in totals)
             totals.append(total)
             self._step(total, value, item, starts)
         return totals
 
     def _step(self, total: Term, value: Term, item: Term, starts: _Starts) -> None:
-        kind, operands = _combination(value)
-        _require(total in operands)
-        field = _field(operands[operands[0] == total], item)
+        kind, operands = combination(value)
+        require(total in operands)
+        field = field_of(operands[operands[0] == total], item)
         match total:
             case (".", owner, start) if starts.get(owner) == WHOLE:
                 pass  # It is a field of the first value.
             case _:
-                _require(total in starts)
+                require(total in starts)
                 start = starts[total]
-        _require(start is _ANY_FIELD or start == field)
+        require(start is _ANY_FIELD or start == field)
         self._keeps_first |= start is not _ANY_FIELD
         self._note(field, kind)
 
     def _note(self, field: str | None, kind: str) -> None:
-        _require(field not in (None, "__proto__"))
-        _require(self._kinds.setdefault(str(field), kind) == kind)
+        require(field not in (None, "__proto__"))
+        require(self._kinds.setdefault(str(field), kind) == kind)
         self._folds_met += 1
 
     def _without_folds(self, term: Term) -> Term:
@@ -173,9 +155,12 @@ class _Reader:
                 "Math" | ("null",),
                 source,
             ) if self._has(source):
-                self._note(self._listed(source), _EXTREMES[name.removesuffix(".apply")])
+                self._note(self._listed(source), EXTREMES[name.removesuffix(".apply")])
             case ("call", (".", source, "reduce"), callback, *start) if self._has(source):
                 return self._reduction(source, callback, start)
+            case tuple() if asks_if_single(self._values, term):
+                self._keeps_first = True  # So that several values never fold into one.
+                return ("is single",)
             case tuple():
                 return tuple(map(self._without_folds, term))
             case _:
@@ -189,7 +174,7 @@ class _Reader:
         """The field of which `source` lists every value."""
         match source:
             case ("call", (".", values, "map"), ("function", (item,), (("return_statement", to),))):
-                return _field(to, item) if values == self._values and type(item) is Name else None
+                return field_of(to, item) if values == self._values and type(item) is Name else None
         return WHOLE if source == self._values else None
 
     def _reduction(self, source: Term, callback: Term, start: list[Term]) -> Term:
@@ -200,45 +185,22 @@ class _Reader:
                 (Name() as total, Name() as item),
                 (*steps, ("return_statement", to)),
             ):
-                _require(total != item and len(start) <= 1)
+                require(total != item and len(start) <= 1)
             case _:
                 raise UnprovableError("is not a fold")
         starts = self._starts(total, start[0]) if start else {total: WHOLE}
         if source != self._values:
-            kind, operands = _combination(to)
-            _require(not steps and set(operands) == {total, item})
-            _require(not start or starts == {total: _ANY_FIELD})
+            kind, operands = combination(to)
+            require(not steps and set(operands) == {total, item})
+            require(not start or starts == {total: _ANY_FIELD})
             self._note(self._listed(source), kind)
         elif to == total:
             self._steps(steps, item, starts)
         elif type(to) is tuple and to[0] == "object":
-            _require(not steps and all(type(pair) is tuple and pair[0] == ":" for pair in to[1:]))
+            require(not steps and all(type(pair) is tuple and pair[0] == ":" for pair in to[1:]))
             self._steps([("=", (".", total, name), to) for _, name, to in to[1:]], item, starts)
         else:
             self._steps([*steps, ("=", total, to)], item, starts)
         is_number = to != total and to[0] != "object"
         # Without a start, the result may be the first value itself.
         return ("fold", *(start or ([] if is_number else [self._first])))
-
-
-def _combination(term: Term) -> tuple[str, tuple[Term, Term]]:
-    match term:
-        case ("+", left, right):
-            return "sum", (left, right)
-        case ("call", str() as name, left, right) if name in _EXTREMES:
-            return _EXTREMES[name], (left, right)
-        case ("ternary_expression", ("<" | "<=" | ">" | ">=" as sign, left, right), *choices):
-            _require(choices in ([left, right], [right, left]))
-            return "max" if (choices[0] == left) == sign.startswith(">") else "min", (left, right)
-    raise UnprovableError("is not a fold")
-
-
-def _field(term: Term, item: Term) -> str | None:
-    match term:
-        case (".", owner, str() as name) if owner == item:
-            return name
-    return WHOLE if term == item else None
-
-
-def _is_passive(term: Term) -> bool:
-    return not any(type(each) is tuple and each[:1] and each[0] in _ACTIVE for each in within(term))

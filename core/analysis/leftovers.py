@@ -55,16 +55,18 @@ def read_before_assigned(function: Node, names: Names) -> set[str]:
                 surely = after(child(node, "right"), assigned)
                 return surely | after_assigning(target, assigned)
             case "if_statement":
-                condition, *branches = parts(node)
+                condition, *branches = _parts_with_empty(node)
                 assigned = after(condition, assigned)
                 first, *second = [after(branch, assigned) for branch in branches]
                 return first & second[0] if second else assigned
             case "for_statement" | "while_statement":
-                start, *rest = [part for part in node.named_children if part.type != "comment"]
+                start, *rest = _parts_with_empty(node)
                 assigned = after(start, assigned)
                 for part in rest:
                     after(part, assigned)
             case "for_in_statement":
+                if start_value := node.child_by_field_name("value"):
+                    after(start_value, assigned)
                 assigned = after(child(node, "right"), assigned)
                 after(child(node, "body"), after_assigning(child(node, "left"), assigned))
             case "switch_case" | "switch_default":
@@ -78,3 +80,7 @@ def read_before_assigned(function: Node, names: Names) -> set[str]:
 
     after(function, frozenset())
     return reads
+
+
+def _parts_with_empty(node: Node) -> list[Node]:
+    return [part for part in node.named_children if part.type != "comment"]

@@ -40,8 +40,8 @@ def term_of(node: Node, flow: Flow) -> Term:
             return Name(flow.names[node])
         case "number" if text_of(node).replace(".", "", 1).isdigit():
             return float(text_of(node))
-        case "unary_expression" if operator == "-" and type(size := field("argument")) is float:
-            return -size
+        case "unary_expression" if operator == "-":
+            return -size if type(size := field("argument")) is float else ("-", size)
         case "parenthesized_expression":
             return term_of(inner[0], flow)
         case "member_expression" | "subscript_expression" if name := key_name(inner[-1]):
@@ -58,9 +58,9 @@ def term_of(node: Node, flow: Flow) -> Term:
             return ("=", target := field("argument"), (operator[0], target, 1.0))
         case "binary_expression" | "unary_expression":
             return (operator, *(term_of(each, flow) for each in inner))
-        case "if_statement" if len(inner) == 2:
+        case "if_statement" if not node.child_by_field_name("alternative"):
             return ("if", field("condition"), body("consequence"))
-        case "for_in_statement":
+        case "for_in_statement" if not node.child_by_field_name("value"):
             return (f"for {operator}", field("left"), field("right"), body("body"))
         case "for_statement" if len(inner) == 4:
             start, test, step = body("initializer"), body("condition"), field("increment")

@@ -57,7 +57,7 @@ function groupOf(key) {
 function groupOfAny(key) {
   const primitive = asPrimitive(key);
   const groups = primitive === undefined ? byIdentity : byPrimitive;
-  const name = primitive === undefined ? identityOf(key, 0) : primitive;
+  const name = primitive === undefined ? identityOf(key, 0).toWellFormed() : primitive;
   let group = groups.get(name);
   if (group === undefined) {
     keyTexts.push(typeof primitive === "string" ? toJson(primitive) : store(key));

@@ -27,6 +27,11 @@ OF_NUMBERS = [
     "var m = vs[0]; for (var i = 1, n = vs.length; i < n; i++) if (vs[i] < m) m = vs[i]; return m;",
     "var t = 0; for (var i = 1; i < vs.length; i++) t += vs[i]; return t;",
     "var t = vs[0]; vs.forEach(v => { t += v; }); return [t, vs[0]];",
+    "var t = 0; vs.forEach(v => t += v); return t;",
+    "if (vs.length == 1) return vs[0]; var t = 1; for (var v of vs) t += v; return t;",
+    "return vs.length > 1 ? Array.max(vs) : 'alone';",
+    "if (k); return Array.sum(vs);",
+    f"return [Array.sum(vs), {'- ' * 40}k];",
 ]
 OF_OBJECTS = [
     "var r = {a: 0, b: 9}; vs.forEach(v => { r.a += v.a; r.b = Math.min(r.b, v.b) }); return r;",
@@ -39,6 +44,7 @@ OF_OBJECTS = [
     "return vs.reduce((x, y) => ({b: x.b + y.b, a: x.a + y.a}));",
     "return vs.reduce((x, y) => ({sum: x.sum + y.a}), {sum: 0});",
     "return vs.reduce(function (x, y) { x.a += y.a; return x; });",
+    "if (vs.length < 2) { return vs[0] } var r = {a: 0}; vs.forEach(v => r.a += v.a); return r;",
 ]
 NO_FOLDS = [
     "return vs.length;",
@@ -82,6 +88,9 @@ NO_FOLDS = [
     "var t = vs[0].b; for (var v of vs) t += v.a; return t;",
     "for (var v of vs) seen += v; return seen;",
     "return Array.sum(vs) + arguments[1].length;",
+    "if (vs.length == 2) return 0; return Array.sum(vs);",
+    "if (vs.length == 1) vs[0] = ''; return Array.sum(vs);",
+    "var t = 0; vs.forEach(v => t += v * v); return t;",
 ]
 ODD = [None, "1", Int64(2), float("nan"), float("inf"), -0.0, True]
 
@@ -148,3 +157,45 @@ def test_map_can_rule_out_folding(map):
 def test_map_cannot_hide_an_odd_value_by_catching(numbers):
     functions = Functions("try { emit(1, this.odd1) } catch (e) {}", "(k, vs) => Array.sum(vs)")
     assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+
+
+@pytest.mark.parametrize(
+    "reduce",
+    [
+        "(k, vs) => vs[Array.max(vs)]",
+        "(k, vs) => { if (k < 0); else return vs.length; return Array.sum(vs) }",
+        "function (k, vs) { var t = 0; for (var i = vs.pop() in vs) t += vs[i]; return t }",
+        "({count = () => vs.length}, vs) => Array.sum(vs) / count()",
+    ],
+)
+def test_no_use_of_the_values_is_overlooked(numbers, reduce):
+    functions = Functions("emit(this.k % 3, this.b)", reduce)
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+
+
+def test_a_value_that_emit_refuses_is_not_counted(numbers):
+    map = "try { emit(1, {a: 1, rest: this.b == 2 ? new Set() : 0}) } catch (e) {}"
+    functions = Functions(map, "(k, vs) => Array.sum(vs.map(v => v.a))")
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+
+
+@pytest.mark.parametrize("place", ["left", "table.left"])
+def test_an_object_that_map_leaves_behind_is_state(numbers, place):
+    functions = Functions(
+        f"{place} = {{n: 0}}; emit(this._id, 1)",
+        f"(k, vs) => {place}.n++",
+        f"(k, v) => {place}.n",
+        variables={"table": {}},
+    )
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["{[String.fromCharCode(0xd803 + this.b)]: 1}", "[MinKey, MaxKey, '\\uffff'][this.k % 3]"],
+)
+def test_keys_meet_in_the_same_way_in_one_worker_and_in_two(numbers, key):
+    functions = Functions(f"emit({key}, 1)", "(k, vs) => vs.length")
+    assert outcome(numbers, functions, {}, Plan(workers=2)) == outcome(
+        numbers, functions, {}, Plan()
+    )
