@@ -188,7 +188,7 @@ class _Reader:
                 require(total != item and len(start) <= 1)
             case _:
                 raise UnprovableError("is not a fold")
-        starts = self._starts(total, start[0]) if start else {total: WHOLE}
+        starts: _Starts = self._starts(total, start[0]) if start else {total: WHOLE}
         if source != self._values:
             kind, operands = combination(to)
             require(not steps and set(operands) == {total, item})
