@@ -41,7 +41,7 @@ class Chunk(NamedTuple):
 
     first: str
     last: str
-    count: int
+    length: int
     weight: float
     data: bytes
 
@@ -80,13 +80,13 @@ class Shuffle:
         return self._spool.bytes_on_disk
 
     def add(self, share: int, chunk: Chunk) -> None:
-        if chunk.count == 1:
+        if chunk.length == 1:
             self._large_keys[chunk.first] += len(chunk.data)
             if self._large_keys[chunk.first] > self._heap_mb * 2**20:
                 raise too_many_values(decode(pickle.loads(chunk.data).keys[0]), self._heap_mb)
         self._labels[share, len(self._spool)] = chunk._replace(data=b"")
         self._spool.append(chunk.data)
-        self.count += chunk.count
+        self.count += chunk.length
 
     def ranges(self) -> Iterator[tuple[KeyRange, int]]:
         """In order, each with roughly how many groups it has."""
@@ -102,7 +102,7 @@ class Shuffle:
                 # With many runs, short ranges would read the same chunks again and again.
                 room = max(_CHUNKS_PER_RANGE, len(reaching))
             reaching.append(place)
-            latest, count, room = chunk.first, count + chunk.count, room - chunk.weight
+            latest, count, room = chunk.first, count + chunk.length, room - chunk.weight
         if count:
             yield self._range(low, _LAST, reaching), count
 
