@@ -82,6 +82,11 @@ class DocumentModel(QAbstractTableModel):
         return self._task is not None and not self._task.has_ended
 
     @property
+    def is_sorting(self) -> bool:
+        """Whether rows in the chosen order have yet to replace those on show."""
+        return bool(self.order) and self.loading and self._reading is not self.documents.pages
+
+    @property
     def has_more(self) -> bool:
         pages = self.documents.pages
         return pages is self._reading and (pages.size > self.rowCount() or not pages.is_complete)

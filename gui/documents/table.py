@@ -136,7 +136,9 @@ class DocumentTable(QTableView):
         for section in sections:
             column = self._model.columns[section]
             texts = sorted((cell_text(value_at(row, column)) for row in sample), key=len)
-            widths = [self.fontMetrics().horizontalAdvance(text) + _PADDING for text in texts[-3:]]
+            # Keys are often of one length, which then says nothing of their width.
+            measured = texts if column == ("_id",) else texts[-3:]
+            widths = [self.fontMetrics().horizontalAdvance(text) + _PADDING for text in measured]
             widest = max(_NARROWEST, self.horizontalHeader().sectionSizeHint(section), *widths)
             is_id = column == ("_id",) and {type(row.get("_id")) for row in sample} == {ObjectId}
             self.setItemDelegateForColumn(section, self._ending if is_id else self.itemDelegate())

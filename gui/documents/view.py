@@ -47,6 +47,8 @@ class DocumentView(QStackedWidget):
         self.table = panes.table
         self.finder = Finder(self.model)
         self.finding = label(role="caption")
+        self.sorting = label("Sorting…", "caption")
+        self.sorting.hide()
         self.detail = Detail()
         self.placeholder = Placeholder()
         self._if_empty = ("", "")
@@ -59,7 +61,9 @@ class DocumentView(QStackedWidget):
             Qt.Key.Key_Escape: panes.step_out,
         }
 
-        controls = row(panes.switch, panes.trail, panes.pager, None, self.finding, self.finder)
+        controls = row(
+            panes.switch, panes.trail, panes.pager, None, self.sorting, self.finding, self.finder
+        )
         self._controls = controls
         sides.addWidget(self.detail)
         sides.setSizes([3000, 2000])
@@ -73,6 +77,7 @@ class DocumentView(QStackedWidget):
         self.editor = CellEditor(self)
 
         self.model.loaded.connect(self._show_loaded)
+        self.model.changed.connect(self._show_sorting)
         self.editor.committed.connect(self.edited)
         self.editor.closed.connect(panes.setFocus)
         self.finder.found.connect(self._show_match)
@@ -126,6 +131,9 @@ class DocumentView(QStackedWidget):
         self.model.clear()
         self.placeholder.say(heading, advice)
         self._show_page(self.placeholder)
+
+    def _show_sorting(self) -> None:
+        self.sorting.setVisible(self.model.is_sorting)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):

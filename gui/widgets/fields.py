@@ -92,7 +92,8 @@ class NameBox(QComboBox):
             return
         option = self._option()
         option.currentText = self.shown
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

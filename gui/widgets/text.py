@@ -37,7 +37,7 @@ def label(text: str = "", role: str = "") -> QLabel:
 
 
 def tooltip(text: str) -> str:
-    wrap = "pre-wrap" if len(text) > 80 else "pre"
+    wrap = "pre-wrap" if any(len(line) > 80 for line in text.splitlines()) else "pre"
     return f'<p style="white-space: {wrap}">{html.escape(text)}</p>'
 
 

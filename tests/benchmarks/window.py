@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -28,9 +29,15 @@ from mapfold.gui.session.windows import Windows
 from tests.benchmarks.data import fill
 
 JOB = Job("clicks", "function () { emit(this.user, 1); }", "(user, ones) => Array.sum(ones)")
-EACH = Job("clicks", "function () { emit(this._id, this.price); }", "(id, all) => Array.sum(all)")
+EACH = Job(
+    "clicks",
+    "function () { if (this.price <= most) emit(this._id, this.price); }",
+    "(id, all) => Array.sum(all)",
+)
 TYPED = "abcdefghijklmnopqrst"
 WORKERS_START_MS = 1500
+MOST_ROWS = 500_000  # Exported, or in a result. Those steps take time in proportion.
+PATIENCE_SECONDS = 90
 
 
 def measure(name, start, is_done, each_tick=lambda: None):
@@ -39,7 +46,7 @@ def measure(name, start, is_done, each_tick=lambda: None):
     def tick():
         ticks.append(time.perf_counter())
         each_tick()
-        if is_done():
+        if is_done() or ticks[-1] - ticks[0] > PATIENCE_SECONDS:
             loop.quit()
 
     timer.timeout.connect(tick)
@@ -48,6 +55,8 @@ def measure(name, start, is_done, each_tick=lambda: None):
     start()
     loop.exec()
     timer.stop()
+    if not is_done():
+        raise TimeoutError(f"{name} did not finish in {PATIENCE_SECONDS} s")
     stall = max(later - earlier for earlier, later in itertools.pairwise(ticks))
     print(f"{name:12}{(ticks[-1] - ticks[0]) * 1000:10.0f}{stall * 1000:15.0f}", flush=True)
 
@@ -94,8 +103,10 @@ def measure_typing(tab):
 
 
 def measure_many_rows(window):
-    """A result with a row for each document."""
-    tab, process = window.opener.add_job(EACH, None), psutil.Process()
+    """A result with a row for each document, or for about MOST_ROWS of them."""
+    size = window.catalog.database.command({"count": "clicks"})["n"]
+    job = replace(EACH, scope=f"{{most: {100 * MOST_ROWS / size}}}")  # Prices are even, 0 to 100.
+    tab, process = window.opener.add_job(job, None), psutil.Process()
     model, sizes = tab.view.model, [process.memory_info().rss]
 
     def note_size():
@@ -125,7 +136,7 @@ def exercise(window, folder):
         bar.setValue(bar.value() + bar.pageStep())
 
     def export(watch):
-        rows = model.source.documents(None, watch)
+        rows = itertools.islice(model.source.documents(None, watch), MOST_ROWS)
         export_file(rows, folder / "clicks.jsonl", watch=watch)
 
     print(f"{'ms':12}{'took':>10}{'longest stall':>15}")

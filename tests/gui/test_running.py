@@ -1,7 +1,9 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import Qt
 
 from mapfold.gui.actions import Action
 from mapfold.gui.job.statistics import duration
@@ -163,3 +165,21 @@ def test_closing_the_window_stops_its_run(user):
     user.window.close()
     user.click("Stop and close", wait=False)
     user.qtbot.waitUntil(lambda: not user.windows.all)
+
+
+def test_a_sort_says_so_until_its_rows_arrive(user):
+    view = user.open("Students per class").view
+    user.run()
+    view.table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    assert view.sorting.isVisible()
+    user.wait()
+    assert not view.sorting.isVisible()
+
+
+def test_inline_in_the_options_wins_over_the_form(user):
+    tab = user.open("Students per class")
+    wanted = user.run()
+    options = "{out: {inline: 1}}"
+    tab.show_job(replace(tab.job(), out_mode="replace", out_collection="a", options=options))
+    assert user.run() == wanted
+    assert not tab.results.destination.isVisible()
