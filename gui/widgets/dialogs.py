@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping
+from functools import cache
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtCore import QFileInfo, QLibraryInfo, QSettings, Qt, QTimer
+from PySide6.QtGui import QAbstractFileIconProvider, QIcon
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -153,10 +155,36 @@ def ask_export(
     _open(dialog)
 
 
+class _KindsByName(QAbstractFileIconProvider):
+    """Qt's own provider opens files to tell their kind.
+
+    Closing any descriptor of an open workspace drops this process's SQLite locks on it. The next
+    worker to close it would then delete the write-ahead log, and later writes would be lost.
+    """
+
+    def icon(self, file: QFileInfo | QAbstractFileIconProvider.IconType, /) -> QIcon:
+        is_file = isinstance(file, QFileInfo) and not file.isDir()
+        return theme.icon("file-outline" if is_file else "folder-outline")
+
+    def type(self, file: QFileInfo, /) -> str:
+        return "Folder" if file.isDir() else f"{file.suffix().upper()} file".strip()
+
+
+@cache
+def _kinds_by_name() -> _KindsByName:
+    """A dialog does not keep its provider alive."""
+    return _KindsByName()
+
+
 def _file_dialog(
     parent: QWidget, title: str, kinds: str, then: Callable[[list[Path]], object]
 ) -> QFileDialog:
-    dialog = QFileDialog(parent, title, str(QSettings().value("folder", str(Path.home()))), kinds)
+    # A new dialog looks at its folder at once, so it starts in one that holds no workspace.
+    dialog = QFileDialog(
+        parent, title, QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), kinds
+    )
+    dialog.setIconProvider(_kinds_by_name())
+    dialog.setDirectory(str(QSettings().value("folder", str(Path.home()))))
     _restyle(dialog)
 
     def chosen() -> None:

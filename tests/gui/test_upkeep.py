@@ -1,6 +1,11 @@
 """Upkeep in the window, and what the window makes of faults."""
 
+import subprocess
+import sys
+
 import psutil
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QFileSystemModel
 
 import mapfold
 from mapfold.core.store import file, pool
@@ -16,6 +21,19 @@ def test_a_backup_opens_with_the_same_jobs(user, tmp_path):
     assert user.window.banner.text.startswith(f"Backed up to {tmp_path / 'copy.mapfold'}")
     jobs = sql(tmp_path / "copy.mapfold", "SELECT name FROM job")
     assert {name for (name,) in jobs} == user.workspace.jobs().keys() != set()
+
+
+def test_a_file_dialog_leaves_the_workspace_locked(user):
+    QSettings().setValue("folder", str(user.path.parent))
+    user.choose("File", "Back up workspace")
+    files = user.dialog.findChild(QFileSystemModel)
+    user.until(lambda: files.rowCount(files.index(str(user.path.parent))))
+    assert files.type(files.index(str(user.path)))
+    user.dialog.reject()
+    # Whoever believes that it is the last to close the file deletes the log.
+    read = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('SELECT * FROM job')"
+    subprocess.run([sys.executable, "-c", read, user.path], check=True)
+    assert user.path.with_name(f"{user.path.name}-wal").exists()
 
 
 def test_checking_reports_health_and_then_damage(user):

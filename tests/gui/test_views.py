@@ -242,6 +242,7 @@ def test_a_reload_stays_in_place(show, settle):
     double_click(view.table, 450, 1)
     settle(view)
     documents[450] = {"_id": 450, "a": ["new"]}
+    view.model.source.documents = Rows(documents).documents  # Rows keeps its own copy.
     view.reload()
     settle(view)
     assert texts(view.panes.pane) == [["new"]]
