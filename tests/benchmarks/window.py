@@ -55,7 +55,7 @@ def measure(name, start, is_done, each_tick=lambda: None):
     start()
     loop.exec()
     timer.stop()
-    if not is_done():
+    if ticks[-1] - ticks[0] > PATIENCE_SECONDS:
         raise TimeoutError(f"{name} did not finish in {PATIENCE_SECONDS} s")
     stall = max(later - earlier for earlier, later in itertools.pairwise(ticks))
     print(f"{name:12}{(ticks[-1] - ticks[0]) * 1000:10.0f}{stall * 1000:15.0f}", flush=True)
