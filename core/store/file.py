@@ -36,7 +36,7 @@ class WorkspaceFile:
         self.path = Path(path).absolute()
         self.owner = f"{os.getpid()} {uuid.uuid4().hex}"
         self._writer: int | None = None
-        self._pool = Pool(self.path)
+        self._pool = Pool(self.path, only_reads=is_prepared)
         self.is_read_only = self._pool.is_read_only
         try:
             self.is_new = not is_prepared and self._prepare()

@@ -31,7 +31,8 @@ class Link(NamedTuple):
 class Pool:
     """peewee's own pool would cost a third of a lookup by `_id`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, only_reads: bool = False) -> None:
+        self._only_reads = only_reads
         self._name = path.name
         self._path = Path(os.path.realpath(path))
         self.is_read_only = self._path.is_file() and not all(
@@ -100,6 +101,10 @@ class Pool:
 
     def _connect(self) -> Link:
         changed_at, uri = self._changed_at(), self.uri
+        if self._only_reads:
+            # A program loses its locks by closing any other handle on the file. A connection that
+            # could write would then take itself for the last, and delete the log as it closed.
+            uri = uri.replace("?mode=rw", "?mode=ro")
         database: Any = peewee.SqliteDatabase(
             uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=_PRAGMAS
         )

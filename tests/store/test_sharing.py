@@ -95,3 +95,12 @@ def test_two_processes_never_take_the_same_number(db):
     children = [start(COUNTER, db), start(COUNTER, db)]
     taken = [int(line) for child in children for line in child.communicate()[0].split()]
     assert sorted(taken) == list(range(80))
+
+
+def test_a_run_keeps_the_log_though_the_program_has_read_the_file_itself(db):
+    db.command({"insert": "c", "documents": [{"n": 1}] * 2100})
+    db.file.path.read_bytes()
+    job = {"map": "emit(1, this.n)", "reduce": "(k, v) => Array.sum(v)", "out": "totals"}
+    db.command({"mapReduce": "c", **job})
+    code = "import sys, mapfold; print(mapfold.open(sys.argv[1]).command({'count': 'totals'})['n'])"
+    assert subprocess.check_output([sys.executable, "-c", code, db.file.path]).strip() == b"1"
