@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.insight.route import route
+from mapfold.core.insight.explain.run import route
 from mapfold.core.values.types import Document
 
 _STAGES = ("read", "map", "reduce", "finalize", "write")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from math import floor, log10
 
-from mapfold.core.insight.job_builder import MEASURES
+from mapfold.core.insight.builders.choices import MEASURES
 from mapfold.core.values.paths import Path
 
 _MEASURED = re.compile(f"(.+)({'|'.join(kind.title() for kind in MEASURES)})")

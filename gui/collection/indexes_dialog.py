@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mapfold.core.insight.schema import Schema, describe
+from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.marks import finality

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from mapfold.core.insight.plans import Plan, explain
+from mapfold.core.insight.explain.query import Plan, explain
 from mapfold.core.values.types import Document
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from mapfold.core.database import Database
-from mapfold.core.insight.schema import MOST_FIELDS, Field, Schema, describe
+from mapfold.core.insight.schema.description import MOST_FIELDS, Field, Schema, describe
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.report import Report, ReportTable

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from mapfold.core.insight.histograms import Bar
+from mapfold.core.insight.schema.histograms import Bar
 from mapfold.gui import theme
 from mapfold.gui.widgets.layout import GAP
 from mapfold.gui.widgets.text import counted, tooltip

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from mapfold.core.insight.trial import FinalizeCall, ReduceCall
+from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
 from mapfold.core.values.types import MISSING
 from mapfold.gui.insight.lines import Line, code, heading, listed, plain, prose, remark, shown
 from mapfold.gui.widgets.text import counted

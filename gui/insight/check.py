@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from mapfold.core.insight.check.report import Report
-from mapfold.core.insight.preview import AtKey
+from mapfold.core.insight.preview.focus import AtKey
 from mapfold.gui.insight.lines import Line, code, heading, link, prose, remark
 from mapfold.gui.insight.panel import Panel, place
 

@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.preview import AtPosition, Focus, Preview, Previewer
+from mapfold.core.insight.preview.focus import AtPosition, Focus
+from mapfold.core.insight.preview.previewer import Preview, Previewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 from mapfold.gui.insight.study import Study

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import Report
-from mapfold.core.insight.preview import AtDocument, AtKey, Focus
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.documents.page import Page
 from mapfold.gui.insight.badge import Badge

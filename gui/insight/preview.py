@@ -10,7 +10,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.preview import AtDocument, AtKey, AtPosition, Focus, Preview
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
+from mapfold.core.insight.preview.previewer import Preview
 from mapfold.gui.documents.bar import icon_button
 from mapfold.gui.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.insight.follower import Follower

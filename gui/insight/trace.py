@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from mapfold.core.insight.preview import AtDocument, AtKey
-from mapfold.core.insight.trace import Source, Trace
+from mapfold.core.insight.preview.focus import AtDocument, AtKey
+from mapfold.core.insight.trace.tracing import Source, Trace
 from mapfold.gui.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.insight.lines import (
     ARROW,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from mapfold.core.insight.trace import Trace, trace_key
+from mapfold.core.insight.trace.tracing import Trace, trace_key
 from mapfold.core.values.order import sort_key
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers

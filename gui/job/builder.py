@@ -8,7 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QScrollArea, QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.job_builder import Key, Measure, build_job, job_name
+from mapfold.core.insight.builders.choices import Key, Measure, job_name
+from mapfold.core.insight.builders.job import build_job
 from mapfold.core.mapreduce.job import Job
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog

@@ -5,7 +5,8 @@ from __future__ import annotations
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.insight.job_builder import DATE_PARTS, MEASURES, Key, Measure
+from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
+from mapfold.core.insight.builders.job import DATE_PARTS
 from mapfold.gui.query.fields import FieldBox, Fields, remover
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from mapfold.core.insight.schema import Schema, describe
+from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from mapfold.core.insight.route import headline, route
+from mapfold.core.insight.explain.run import headline, route
 from mapfold.gui import theme
 from mapfold.gui.job.run import Outcome
 from mapfold.gui.widgets.layout import GAP, row

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSettings, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.conditions import clause_for, conjunction
+from mapfold.core.insight.builders.conditions import clause_for, conjunction
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import Document

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPushButton, QToolButton, QWidget
 
-from mapfold.core.insight import schema
+from mapfold.core.insight.schema.description import Field, Schema, describe
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
@@ -25,7 +25,7 @@ class Fields(QObject):
 
     def __init__(self, catalog: Catalog, parent: QObject) -> None:
         super().__init__(parent)
-        self.known: dict[str, schema.Field] = {}
+        self.known: dict[str, Field] = {}
         self._catalog = catalog
         self._namespace: Namespace | None = None
         self._task: Task | None = None
@@ -35,12 +35,12 @@ class Fields(QObject):
         if self._task and not self._task.has_ended:
             self._task.abandon()
         if namespace is None:
-            self._keep(None, schema.Schema(0, ()))
+            self._keep(None, Schema(0, ()))
         elif namespace == self._namespace:
             self.loaded.emit()
         else:
             database = self._catalog.database_of(namespace).use(namespace.database)
-            work = partial(schema.describe, database, namespace.collection)
+            work = partial(describe, database, namespace.collection)
             done = partial(self._keep, namespace)
             self._task = self._catalog.tasks.start(work, done, self.failed.emit, owner=self)
 
@@ -61,7 +61,7 @@ class Fields(QObject):
         field = self.known.get(path)
         return [value for value in field.frequent if value is not None] if field else []
 
-    def _keep(self, namespace: Namespace | None, found: schema.Schema) -> None:
+    def _keep(self, namespace: Namespace | None, found: Schema) -> None:
         self._namespace = namespace
         self.known = {field.path: field for field in found.fields}
         self.loaded.emit()

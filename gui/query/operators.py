@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QSignalBlocker
 
-from mapfold.core.insight.comparisons import OPERATORS
+from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.gui.widgets.fields import Choice
 
 _ALWAYS = {"$eq", "$ne", "exists", "missing", "null"}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 
-from mapfold.core.insight.comparisons import OPERATORS
-from mapfold.core.insight.conditions import (
+from mapfold.core.insight.builders.comparisons import OPERATORS
+from mapfold.core.insight.builders.conditions import (
     JOINERS,
     Condition,
     Group,

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from mapfold.core.insight.conditions import (
+from mapfold.core.insight.builders.conditions import (
     Condition,
     Group,
     Verbatim,

@@ -13,7 +13,8 @@ from bson import Decimal128, Int64, json_util
 
 import mapfold
 from mapfold.cli import main
-from mapfold.core.insight.job_builder import DATE_PARTS, MEASURES, Key, Measure, build_job
+from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
+from mapfold.core.insight.builders.job import DATE_PARTS, build_job
 from mapfold.core.insight.translate.translation import Untranslatable, translate_job
 from mapfold.core.mapreduce.script import load_script
 from mapfold.core.watch import Watch

@@ -7,9 +7,10 @@ import pytest
 from bson import Decimal128, Int64, json_util
 
 from mapfold import Error
+from mapfold.core.insight.builders.choices import Key, Measure
+from mapfold.core.insight.builders.job import build_job
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.scope import with_in_scope
-from mapfold.core.insight.job_builder import Key, Measure, build_job
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script import read_script
 from mapfold.core.values.notation import shell_text

@@ -4,7 +4,8 @@ from datetime import datetime
 import pytest
 from bson import Decimal128, Int64
 
-from mapfold.core.insight.job_builder import Key, Measure, build_job
+from mapfold.core.insight.builders.choices import Key, Measure
+from mapfold.core.insight.builders.job import build_job
 
 ALL = [Measure("count"), *(Measure(k, "g.n") for k in ("sum", "mean", "min", "max", "distinct"))]
 DOCUMENTS = [

@@ -7,7 +7,8 @@ from bson import Code, Int64
 
 from mapfold import Error
 from mapfold.core.database import Database
-from mapfold.core.insight.preview import AtDocument, AtKey, AtPosition, Previewer
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition
+from mapfold.core.insight.preview.previewer import Previewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch

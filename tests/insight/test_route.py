@@ -1,4 +1,4 @@
-from mapfold.core.insight.route import headline, route
+from mapfold.core.insight.explain.run import headline, route
 
 
 def test_the_fast_path_is_named():

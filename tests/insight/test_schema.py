@@ -4,14 +4,14 @@ from datetime import datetime, timedelta
 import pytest
 from bson import Decimal128, Int64
 
-from mapfold.core.insight import schema
-from mapfold.core.insight.plans import explain
+from mapfold.core.insight.explain.query import explain
+from mapfold.core.insight.schema.description import SAMPLE_SIZE, describe
 from mapfold.core.watch import Watch
 
 
 def fields_of(db, documents, query=None):
     db.command({"insert": "c", "documents": documents})
-    return {field.path: field for field in schema.describe(db, "c", Watch(), query).fields}
+    return {field.path: field for field in describe(db, "c", Watch(), query).fields}
 
 
 def sample(db, size, *before):
@@ -27,7 +27,7 @@ def test_fields_are_found_through_arrays(db):
     n, t = fields["a.n"], fields["t"]
     assert (n.types, n.presence, n.frequent) == ({"int": 2, "string": 1}, 0.5, (1, "x"))
     assert (n.arrays, t.is_in_array, t.element_types) == (("a",), False, {"string": 2})
-    assert schema.describe(db, "c", Watch()).unreachable == ("x.y",)
+    assert describe(db, "c", Watch()).unreachable == ("x.y",)
 
 
 VALUES = {
@@ -65,9 +65,9 @@ def test_every_bar_finds_the_documents_that_it_counts(db, kind):
 def test_a_large_collection_is_sampled_throughout(db):
     fields = fields_of(db, [{"_id": n, "late": n >= 2000} for n in range(4000)])
     counts = [bar.count for bar in fields["late"].histogram]
-    assert sum(counts) == schema.SAMPLE_SIZE
+    assert sum(counts) == SAMPLE_SIZE
     assert min(counts) > 380
-    assert schema.describe(db, "c", Watch(), {"_id": {"$lt": 7}}).sampled == 7
+    assert describe(db, "c", Watch(), {"_id": {"$lt": 7}}).sampled == 7
 
 
 def test_a_leading_sample_is_fair_across_gaps(db):

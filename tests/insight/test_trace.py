@@ -6,9 +6,9 @@ import pytest
 from bson import Decimal128, Int64, ObjectId
 
 from mapfold import Error
-from mapfold.core.insight.sample import functions_in
-from mapfold.core.insight.trace import trace_key
-from mapfold.core.insight.trace_scout import scout
+from mapfold.core.insight.inputs import functions_in
+from mapfold.core.insight.trace.scout import scout
+from mapfold.core.insight.trace.tracing import trace_key
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
@@ -48,7 +48,7 @@ KEYS += [Int64(2**53 + 1), ObjectId("0" * 24), float("nan")]
     ],
 )
 def test_a_trace_ends_in_the_row_of_a_run(db, changes, monkeypatch):
-    monkeypatch.setattr("mapfold.core.insight.trace._FEWEST_TO_SCOUT", 10)
+    monkeypatch.setattr("mapfold.core.insight.trace.tracing._FEWEST_TO_SCOUT", 10)
     choose = random.Random(1).choice
     documents = [
         {"k": choose(KEYS), "n": n, "in": {"k": choose(KEYS), "x": 2.0}, "word": choose("abc")}

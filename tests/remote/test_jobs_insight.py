@@ -10,8 +10,9 @@ import pytest
 import mapfold
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.hints.finding import find_hints
-from mapfold.core.insight.preview import AtKey, AtPosition, Previewer
-from mapfold.core.insight.trace import trace_key
+from mapfold.core.insight.preview.focus import AtKey, AtPosition
+from mapfold.core.insight.preview.previewer import Previewer
+from mapfold.core.insight.trace.tracing import trace_key
 from mapfold.core.insight.translate.translation import translate_job
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch

@@ -13,7 +13,7 @@ from mapfold.core.insight.check.laboratory import Laboratory
 from mapfold.core.insight.check.reading import Reader
 from mapfold.core.insight.check.report import Report
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
-from mapfold.core.insight.sample import RUN_HERE, as_read_only, functions_in, home_of, require_input
+from mapfold.core.insight.inputs import RUN_HERE, as_read_only, functions_in, home_of, require_input
 from mapfold.core.js.source import check_function
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.job import Job

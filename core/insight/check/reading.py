@@ -12,7 +12,7 @@ from typing import Any
 from bson import Int64, ObjectId
 
 from mapfold.core.database import Database
-from mapfold.core.insight.sample import query_of
+from mapfold.core.insight.inputs import query_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.jobs.dialect import pipeline_query
 from mapfold.core.remote.jobs.here import projecting

@@ -8,8 +8,8 @@ from bson import Code
 from tree_sitter import Node
 
 from mapfold.core.analysis.names import Names
+from mapfold.core.analysis.variables import names_in
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.insight.variables import names_in
 from mapfold.core.js.source import function_node
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script_outline import STAGES

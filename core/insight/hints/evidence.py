@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.trial import Trial
+from mapfold.core.insight.trial.steps import Trial
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document

@@ -9,7 +9,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.hints.reads import Path, Reads, dotted, values_at
-from mapfold.core.insight.sample import home_of
+from mapfold.core.insight.inputs import home_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

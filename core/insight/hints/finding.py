@@ -18,13 +18,13 @@ from mapfold.core.insight.hints.reads import Reads, dotted, values_at
 from mapfold.core.insight.hints.returns import forgotten_returns
 from mapfold.core.insight.hints.scope import outer_variables, undefined_in
 from mapfold.core.insight.hints.values import odd_values
-from mapfold.core.insight.preview_sample import Page
-from mapfold.core.insight.sample import (
+from mapfold.core.insight.inputs import (
     as_read_only,
     functions_with,
     input_documents,
     stored_variables,
 )
+from mapfold.core.insight.page import Page
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch

@@ -11,8 +11,8 @@ from tree_sitter import Node
 
 from mapfold.core.analysis.library import METHODS, OBJECT_MEMBERS
 from mapfold.core.analysis.names import FUNCTIONS, Variable, key_name, member_name, parameters
+from mapfold.core.analysis.variables import assignment_targets
 from mapfold.core.insight.hints.code import Function
-from mapfold.core.insight.variables import assignment_targets
 from mapfold.core.values.syntax import child, descendants, line_of, parts, text_of, unwrapped
 from mapfold.core.values.types import MISSING
 

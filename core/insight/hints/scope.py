@@ -11,10 +11,10 @@ from textwrap import indent
 from tree_sitter import Node
 
 from mapfold.core.analysis.library import GLOBALS
+from mapfold.core.analysis.variables import assignment_targets
 from mapfold.core.errors import Error
 from mapfold.core.insight.hints.code import Function
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.insight.variables import assignment_targets
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.syntax import child, descendants, text_of
 from mapfold.core.values.types import Document

@@ -16,8 +16,8 @@ from mapfold.core.insight.translate.comparison import Difference
 from mapfold.core.insight.translate.compiler import merging
 from mapfold.core.insight.translate.refusal import Untranslatable, Where
 from mapfold.core.insight.translate.shapes import Census
+from mapfold.core.insight.translate.side_by_side import PipelineError, SideBySide
 from mapfold.core.insight.translate.style import Style
-from mapfold.core.insight.translate.trial import PipelineError, Trial
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
@@ -53,22 +53,22 @@ def target_of(command: Document) -> Target | None:
     return Target(output.mode, output.target.name, output.target.database if names_database else "")
 
 
-def output_stages(target: Target, functions: Functions, trial: Trial) -> list[Document]:
+def output_stages(target: Target, functions: Functions, sides: SideBySide) -> list[Document]:
     name = target.collection
     into = {"db": target.database, "coll": name} if target.database else name
     if target.mode == "replace":
         return [{"$out": into}]
-    with closing(trial.job_rows()) as rows:
+    with closing(sides.job_rows()) as rows:
         if any(row["_id"] is None for row in rows):
             reason = "a row's key is null, which $merge refuses; emit another key in its place"
             raise Untranslatable(Where("out"), reason)
-    matched = "replace" if target.mode == "merge" else [_reducing(target, functions, trial)]
+    matched = "replace" if target.mode == "merge" else [_reducing(target, functions, sides)]
     return [{"$merge": {"into": into, "whenMatched": matched}}]
 
 
-def _reducing(target: Target, functions: Functions, trial: Trial) -> Document:
+def _reducing(target: Target, functions: Functions, sides: SideBySide) -> Document:
     """Checked on the job's first rows, each with the stored row of its key, or else with itself."""
-    pairs = _pairs(target, trial)
+    pairs = _pairs(target, sides)
     if not pairs:
         raise Untranslatable(
             Where("out"), "reducing into a collection cannot be checked without rows"
@@ -77,9 +77,9 @@ def _reducing(target: Target, functions: Functions, trial: Trial) -> Document:
     for pair in pairs:
         for side in ("value", "added"):
             census.add({"_id": pair["_id"], "value": pair[side]})
-    command = {n: v for n, v in trial.command.items() if n not in ("query", "sort")}
+    command = {n: v for n, v in sides.command.items() if n not in ("query", "sort")}
     scope = command.get("scope", {}) | {"rowsToMerge": pairs}
-    twice = replace(trial, command=command | {"map": Code(_EMIT_PAIRS), "limit": 1, "scope": scope})
+    twice = replace(sides, command=command | {"map": Code(_EMIT_PAIRS), "limit": 1, "scope": scope})
     feed: list[Document] = [
         {"$limit": 1},
         {"$project": {"row": {"$literal": pairs}}},
@@ -105,12 +105,12 @@ def _reducing(target: Target, functions: Functions, trial: Trial) -> Document:
     raise Untranslatable(Where("out"), f"when a stored row is reduced with a new one, {reason}")
 
 
-def _pairs(target: Target, trial: Trial) -> list[Document]:
-    with closing(trial.job_rows()) as rows:
+def _pairs(target: Target, sides: SideBySide) -> list[Document]:
+    with closing(sides.job_rows()) as rows:
         new = list(islice(rows, _PAIRS))
-    database = trial.database.use(target.database) if target.database else trial.database
+    database = sides.database.use(target.database) if target.database else sides.database
     find = {"find": target.collection, "filter": {"_id": {"$in": [row["_id"] for row in new]}}}
-    found = database.rows(database.command(find, trial.watch), trial.watch)
+    found = database.rows(database.command(find, sides.watch), sides.watch)
     old = {sort_key(row["_id"]): row.get("value") for row in found}
     return [
         {

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from mapfold.core.database import Database
-from mapfold.core.insight.preview_sample import Page
-from mapfold.core.insight.sample import (
+from mapfold.core.insight.inputs import (
     as_read_only,
     functions_in,
     home_of,
     input_documents,
 )
+from mapfold.core.insight.page import Page
 from mapfold.core.insight.translate import texts
 from mapfold.core.insight.translate.assumptions import fields_read, kinds_note
 from mapfold.core.insight.translate.blame import likeliest, refusal_of
@@ -24,8 +24,8 @@ from mapfold.core.insight.translate.output import output_stages, target_of
 from mapfold.core.insight.translate.refusal import Untranslatable
 from mapfold.core.insight.translate.selection import refuse_scripts, selections
 from mapfold.core.insight.translate.shapes import Census
+from mapfold.core.insight.translate.side_by_side import PipelineError, SideBySide
 from mapfold.core.insight.translate.style import Style
-from mapfold.core.insight.translate.trial import PipelineError, Trial
 from mapfold.core.js.source import check_function, function_node
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
@@ -66,8 +66,8 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
     functions = functions_in(database, job, watch)
     ids = _first_ids(database, job, watch) if database.is_remote else None
     among = {"_id": {"$in": ids}} if ids else None
-    trial = Trial(home_of(database, job), command, watch, among)
-    _require_functions(functions, trial)
+    sides = SideBySide(home_of(database, job), command, watch, among)
+    _require_functions(functions, sides)
     tried: list[str] = []
     failure = None
     for each in _compilations(database, job, functions, watch, among):
@@ -77,7 +77,7 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
                 continue
             tried.append(repr(pipeline))
             try:
-                outcome = trial.outcome(pipeline)
+                outcome = sides.outcome(pipeline)
             except PipelineError as error:
                 where = likeliest("map", each.emitted, each.result)
                 failure = Untranslatable(where, f"a pipeline fails on this data: {error}")
@@ -87,7 +87,7 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
                 continue
             notes += [*kinds_note(each), *each.notes] if outcome else [_NO_ROWS, *each.notes]
             notes += [f"Compared on the first {len(ids):,} documents of the input."] if ids else []
-            pipeline += output_stages(target, functions, trial) if target else []
+            pipeline += output_stages(target, functions, sides) if target else []
             notes += [_NULL_KEYS] if "$merge" in pipeline[-1] else []
             return Translation(job.collection, pipeline, outcome, tuple(notes))
     assert failure
@@ -102,14 +102,14 @@ def _first_ids(database: Database, job: Job, watch: Watch) -> list[Any] | None:
     return [each.get("_id") for each in page.documents] if page.has_more else None
 
 
-def _require_functions(functions: Functions, trial: Trial) -> None:
+def _require_functions(functions: Functions, sides: SideBySide) -> None:
     """Let the engine say what is wrong with text that is no function."""
     sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
     for stage, source in sources.items():
         if source is not None:
             check_function(stage, source)
             if not function_node(source):
-                trial.job_rows().close()
+                sides.job_rows().close()
 
 
 def _compilations(

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mapfold.core.insight.schema import Field
+from mapfold.core.insight.schema.description import Field
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.values.notation import shell_text
 from mapfold.gui import theme

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.sample import RUN_HERE
+from mapfold.core.insight.inputs import RUN_HERE
 from mapfold.core.insight.translate.comparison import Difference, compared
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -22,7 +22,7 @@ class PipelineError(Exception):
 
 
 @dataclass(frozen=True)
-class Trial:
+class SideBySide:
     """`database` holds the input, and `command` is the job's.
 
     Given `among`, both read only the documents that pass it too.

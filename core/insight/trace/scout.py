@@ -16,7 +16,7 @@ from bson import Code, DatetimeMS, Int64
 from mapfold.core.analysis.names import resolve
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.sample import RUN_HERE
+from mapfold.core.insight.inputs import RUN_HERE
 from mapfold.core.js.source import function_node
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions

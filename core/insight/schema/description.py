@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapfold.core.database import Database
-from mapfold.core.insight.histograms import Bar, Occurrence, histogram, tally
+from mapfold.core.insight.schema.histograms import Bar, Occurrence, histogram, tally
 from mapfold.core.values.types import Document, type_name
 from mapfold.core.watch import Watch
 

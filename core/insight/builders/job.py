@@ -8,16 +8,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from textwrap import indent
 
+from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.mapreduce.job import Job
 
-MEASURES = {
-    "count": "count",
-    "sum": "sum",
-    "mean": "mean",
-    "min": "minimum",
-    "max": "maximum",
-    "distinct": "distinct count",
-}
 DATE_PARTS = {
     "day": '.toISOString().split("T")[0]',
     "month": '.toISOString().split("T")[0].slice(0, -3)',
@@ -31,21 +24,6 @@ function asNumber(x) {
   if (!(x instanceof NumberDecimal)) return NaN;
   return Number(x.toString().split('"')[1]);
 }"""
-
-
-@dataclass(frozen=True)
-class Key:
-    path: str
-    date_part: str = ""
-
-
-@dataclass(frozen=True)
-class Measure:
-    """With `of_dates`, a minimum or maximum takes the field's dates rather than its numbers."""
-
-    kind: str
-    path: str = ""
-    of_dates: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,13 +72,6 @@ def build_job(keys: list[Key], measures: list[Measure], arrays: Collection[str] 
         reduce=writer.reduce(measures),
         finalize=writer.finalize(measures),
     )
-
-
-def job_name(keys: list[Key], measures: list[Measure]) -> str:
-    """Such as "Mean score by borough"."""
-    what = ", ".join(f"{MEASURES[m.kind]} {m.path.rpartition('.')[2]}".strip() for m in measures)
-    by = " and ".join(key.date_part or key.path.rpartition(".")[2] for key in keys)
-    return what[:1].upper() + what[1:] + (f" by {by}" if by else "")
 
 
 class _Writer:

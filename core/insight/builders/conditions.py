@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from mapfold.core.insight.comparisons import OPERATORS, equal, inside, is_test
+from mapfold.core.insight.builders.comparisons import OPERATORS, equal, inside, is_test
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING, Document
 

@@ -10,11 +10,13 @@ from typing import Any
 from mapfold.core.analysis.facts import analyse
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.preview_sample import Sample, Spot
-from mapfold.core.insight.sample import as_read_only, functions_with
-from mapfold.core.insight.trace import Trace, gather
-from mapfold.core.insight.trace_plan import plan_trace
-from mapfold.core.insight.trial import Calls, FinalizeCall, ReduceCall, Trial
+from mapfold.core.insight.inputs import as_read_only, functions_with
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
+from mapfold.core.insight.preview.sample import Sample, Spot
+from mapfold.core.insight.trace.planning import plan_trace
+from mapfold.core.insight.trace.tracing import Trace, gather
+from mapfold.core.insight.trial.calls import Calls, FinalizeCall, ReduceCall
+from mapfold.core.insight.trial.steps import Trial
 from mapfold.core.js.interpreter import typed
 from mapfold.core.mapreduce.blame import in_document
 from mapfold.core.mapreduce.job import Job
@@ -34,28 +36,6 @@ _LOOP_TEST_DOCUMENTS = 20
 _BATCH_SECONDS = 2.0
 _SECONDS_PER_VALUE = 2e-5
 _HEAP_MB = 128
-
-
-@dataclass(frozen=True)
-class AtPosition:
-    """The document at this place in the job's input, from 0."""
-
-    index: int
-
-
-@dataclass(frozen=True)
-class AtDocument:
-    id: Any
-
-
-@dataclass(frozen=True)
-class AtKey:
-    """All of this key's values, and the first document that emits it."""
-
-    key: Any
-
-
-Focus = AtPosition | AtDocument | AtKey
 
 
 @dataclass(frozen=True)

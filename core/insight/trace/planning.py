@@ -12,7 +12,7 @@ from tree_sitter import Node
 from mapfold.core.analysis.facts import analyse
 from mapfold.core.analysis.library import GLOBALS, REFLECTION
 from mapfold.core.analysis.names import Variable, key_name, member_name, resolve
-from mapfold.core.insight.variables import assignment_targets, names_in
+from mapfold.core.analysis.variables import assignment_targets, names_in
 from mapfold.core.js.source import as_expression, function_node
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.store.batches import cuttable

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 from mapfold.core.database import Database
-from mapfold.core.insight.sample import (
+from mapfold.core.insight.inputs import (
     documents_by_id,
     input_documents,
     require_input,
     stored_variables,
 )
+from mapfold.core.insight.page import Page
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import encode
@@ -22,31 +22,6 @@ from mapfold.core.watch import Watch
 
 _PAGE_DOCUMENTS = 200
 _PAGE_CHARACTERS = 200_000
-
-
-@dataclass(frozen=True)
-class Page:
-    """A stretch of the input that begins at `start`."""
-
-    start: int
-    documents: list[Document]
-    texts: list[str]
-    has_more: bool
-
-    @classmethod
-    def of(cls, rows: Iterable[Document], start: int, most: int, characters: int) -> Page:
-        documents: list[Document] = []
-        texts: list[str] = []
-        for document in rows:
-            if len(documents) == most or characters <= 0:
-                return cls(start, documents, texts, True)
-            documents.append(document)
-            texts.append(encode(document))
-            characters -= len(texts[-1])
-        return cls(start, documents, texts, False)
-
-    def __contains__(self, position: int) -> bool:
-        return 0 <= position - self.start < len(self.documents)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.sample import (
+from mapfold.core.insight.inputs import (
     as_read_only,
     documents_by_id,
     functions_in,
@@ -19,9 +19,10 @@ from mapfold.core.insight.sample import (
     input_documents,
     require_input,
 )
-from mapfold.core.insight.trace_plan import TracePlan, plan_trace
-from mapfold.core.insight.trace_scout import scout
-from mapfold.core.insight.trial import MOST_VALUES, FinalizeCall, ReduceCall, Trial
+from mapfold.core.insight.trace.planning import TracePlan, plan_trace
+from mapfold.core.insight.trace.scout import scout
+from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
+from mapfold.core.insight.trial.steps import MOST_VALUES, Trial
 from mapfold.core.mapreduce.blame import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key

@@ -5,55 +5,23 @@ from __future__ import annotations
 import json
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.probe import Probe
+from mapfold.core.insight.trial.calls import Calls, FinalizeCall, ReduceCall
+from mapfold.core.insight.trial.probe import Probe
 from mapfold.core.js.source import check_function, failure
 from mapfold.core.js.workers import Worker, warm_up
 from mapfold.core.mapreduce.blame import at_key
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode
-from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 
 MOST_VALUES = 100
 
 # Stopping a step costs the worker, so a step that is about to end anyway is let finish.
 _GRACE_SECONDS = 0.1
-
-
-@dataclass(frozen=True)
-class ReduceCall:
-    """`values` are the first of `value_count`, which come from `document_count` documents.
-
-    `result` is `MISSING` if the call failed. With `is_skipped`, the job's `skipSingleValues` made
-    the one value the result.
-    """
-
-    key: Any
-    values: list[Any]
-    value_count: int
-    document_count: int
-    result: Any = MISSING
-    is_skipped: bool = False
-
-
-@dataclass(frozen=True)
-class FinalizeCall:
-    """`result` is `MISSING` if the call failed."""
-
-    key: Any
-    value: Any
-    result: Any = MISSING
-
-
-@dataclass(frozen=True)
-class Calls:
-    reduce: ReduceCall | None = None
-    finalize: FinalizeCall | None = None
-    failure: Error | None = None
 
 
 class _StepWatch(Watch):

@@ -1,0 +1,1 @@
+"""Filters and jobs from choices in a form, without the form."""

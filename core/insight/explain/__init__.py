@@ -1,0 +1,1 @@
+"""The plan behind a query or a run, in plain words."""

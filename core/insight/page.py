@@ -1,0 +1,34 @@
+"""As many of the input's documents as a quick look can afford, with their stored texts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mapfold.core.values.stored import encode
+from mapfold.core.values.types import Document
+
+
+@dataclass(frozen=True)
+class Page:
+    """A stretch of the input that begins at `start`."""
+
+    start: int
+    documents: list[Document]
+    texts: list[str]
+    has_more: bool
+
+    @classmethod
+    def of(cls, rows: Iterable[Document], start: int, most: int, characters: int) -> Page:
+        documents: list[Document] = []
+        texts: list[str] = []
+        for document in rows:
+            if len(documents) == most or characters <= 0:
+                return cls(start, documents, texts, True)
+            documents.append(document)
+            texts.append(encode(document))
+            characters -= len(texts[-1])
+        return cls(start, documents, texts, False)
+
+    def __contains__(self, position: int) -> bool:
+        return 0 <= position - self.start < len(self.documents)

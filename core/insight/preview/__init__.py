@@ -1,0 +1,1 @@
+"""What a job makes of one document or key, while it is being typed."""

@@ -1,0 +1,1 @@
+"""A collection's fields, their types and the spread of their values."""

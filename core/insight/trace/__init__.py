@@ -1,0 +1,1 @@
+"""From a result row back to the documents that fed it."""

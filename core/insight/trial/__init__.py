@@ -1,0 +1,1 @@
+"""Trying a job's functions a step at a time, for previews, traces and hints."""
