@@ -14,12 +14,10 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.staging import Staging, publish
+from mapfold.core.transfer.staging import Staging, batched, publish
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-_BATCH_DOCUMENTS = 2000
-_BATCH_BYTES = 2 << 20
 _NAMED_FUNCTIONS = 5
 
 
@@ -82,8 +80,8 @@ def copy_collection(
 
     with Staging(target, "skip" if sample else on_duplicate, watch) as staging:
         watch.progress("copying", 0, total)
-        with closing(_batches(source, _reading(name, query, sample), watch)) as batches:
-            for batch in batches:
+        with closing(_records(source, _reading(name, query, sample), watch)) as records:
+            for batch in batched(records):
                 staging.add(origin, batch)
                 done = batch[-1].line
                 watch.progress("copying", done, total and max(done, total))
@@ -120,18 +118,10 @@ def _reading(name: str, query: Document, sample: int) -> Document:
     return {"aggregate": name, "pipeline": pipeline, "cursor": {}, "allowDiskUse": True}
 
 
-def _batches(db: Database, command: Document, watch: Watch) -> Generator[list[Record], None, None]:
-    batch: list[Record] = []
-    size = 0
+def _records(db: Database, command: Document, watch: Watch) -> Generator[Record, None, None]:
     with closing(db.rows(db.command(command, watch), watch)) as documents:
         for number, document in enumerate(documents, 1):
-            batch.append(Record(number, len(bson.encode(document)), document))
-            size += batch[-1].size
-            if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-    if batch:
-        yield batch
+            yield Record(number, len(bson.encode(document)), document)
 
 
 def _indexes(db: Database, name: str, watch: Watch) -> list[Document]:

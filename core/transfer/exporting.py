@@ -14,11 +14,11 @@ from typing import IO, cast
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import replacing
-from mapfold.core.transfer.bson_writer import write_bson
-from mapfold.core.transfer.caveats import Caveats
-from mapfold.core.transfer.csv_writer import write_csv
-from mapfold.core.transfer.json_writer import write_json, write_json_lines
-from mapfold.core.transfer.xlsx_writer import write_xlsx
+from mapfold.core.transfer.writers.bson import write_bson
+from mapfold.core.transfer.writers.caveats import Caveats
+from mapfold.core.transfer.writers.csv import write_csv
+from mapfold.core.transfer.writers.json import write_json, write_json_lines
+from mapfold.core.transfer.writers.xlsx import write_xlsx
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.dump import dump_collections, dumped_indexes, left_out
-from mapfold.core.transfer.formats import reader_for, unpacked
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.staging import Staging, duplicate_error, id_key, publish
+from mapfold.core.transfer.readers.dump import dump_collections, dumped_indexes, left_out
+from mapfold.core.transfer.readers.formats import reader_for, unpacked
+from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.staging import Staging, batched, duplicate_error, id_key, publish
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
-
-_BATCH_DOCUMENTS = 2000
-_BATCH_CHARACTERS = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -113,7 +110,7 @@ def _fill(staging: Staging, sources: list[Source]) -> None:
     indexes = [(source, spec) for source in sources for spec in dumped_indexes(source)]
     for source in sources:
         with closing(reader_for(source)(source)) as records:
-            for batch in _batches(records):
+            for batch in batched(records):
                 source.advance("importing")
                 staging.add(source, batch)
     for source, spec in indexes:
@@ -128,23 +125,10 @@ def _located(duplicate: Error, sources: list[Source], collection: str) -> Error:
     wanted = sort_key(taken["_id"])
     for source in sources:
         with closing(reader_for(source)(source)) as records:
-            for batch in _batches(records):
+            for batch in batched(records):
                 source.advance("reading")
                 for record in batch:
                     if id_key(record) == wanted:
                         problem = f"is already in {collection} (which --drop would replace)"
                         return duplicate_error(source, record, problem)
     return duplicate
-
-
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += record.size
-        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

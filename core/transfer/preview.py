@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from mapfold.core.transfer.csv_reader import csv_grid, read_csv
-from mapfold.core.transfer.formats import Reader, reader_for
-from mapfold.core.transfer.grid import Grid
 from mapfold.core.transfer.options import ColumnType, ImportOptions
+from mapfold.core.transfer.readers.csv import csv_grid, read_csv
+from mapfold.core.transfer.readers.formats import Reader, reader_for
+from mapfold.core.transfer.readers.xlsx import read_xlsx, xlsx_grid
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.table import Table
-from mapfold.core.transfer.xlsx_reader import read_xlsx, xlsx_grid
+from mapfold.core.transfer.tables.grid import Grid
+from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

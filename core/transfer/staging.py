@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Self
 
@@ -16,6 +16,9 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+
+_BATCH_DOCUMENTS = 2000
+_BATCH_SIZE = 2 << 20
 
 
 class Staging:
@@ -94,3 +97,17 @@ def duplicate_error(source: Source, record: Record, problem: str) -> Error:
     advice = "use --on-duplicate skip to keep the earlier one, or replace to keep this one"
     reason = f"the _id {identifier} {problem}; {advice}"
     return source.error(reason, record.line, ErrorCode.DuplicateKey)
+
+
+def batched(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Runs of records, each for one call of `Staging.add`."""
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        size += record.size
+        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mapfold.core.transfer.formulas import guarded
+from mapfold.core.transfer.tables.formulas import guarded
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 from mapfold.gui.documents.cells import Column, plain_text, value_at

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QStackedWi
 from mapfold.core.errors import Error
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.preview import Preview, preview_file
+from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import Source
-from mapfold.core.transfer.xlsx_reader import xlsx_grid
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.tasks import Task

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from mapfold.core.transfer.dump import dump_collections, left_out
+from mapfold.core.transfer.readers.dump import dump_collections, left_out
 from mapfold.core.watch import Watch
 from mapfold.gui.widgets.text import counted
 

@@ -13,12 +13,12 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.formats import IMPORT_SUFFIXES
 from mapfold.core.transfer.importing import (
     ImportReport,
     collection_name,
     import_paths,
 )
+from mapfold.core.transfer.readers.formats import IMPORT_SUFFIXES
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog

@@ -211,7 +211,7 @@ def test_markup_stays_text(drop):
 
 
 def test_every_flag_that_a_reader_names_has_a_control():
-    code = "".join(path.read_text("utf-8") for path in Path(transfer.__file__).parent.glob("*.py"))
+    code = "".join(path.read_text("utf-8") for path in Path(transfer.__file__).parent.rglob("*.py"))
     flags = set(re.findall(r'(?<=[ "])--[a-z][a-z-]+', code))
     flags.remove("--archive")  # This one is mongodump's.
     assert [flag for flag in flags if "--" in reworded(f"use {flag}")] == []

@@ -11,7 +11,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mapfold.core.transfer.formulas import unguarded
+from mapfold.core.transfer.tables.formulas import unguarded
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING

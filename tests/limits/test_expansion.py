@@ -8,8 +8,8 @@ import bson
 import pytest
 
 from mapfold import Error, Watch
-from mapfold.core.transfer.csv_reader import read_csv
 from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.readers.csv import read_csv
 from mapfold.core.transfer.source import Source
 from tests.limits import doors
 from tests.transfer.workbooks import workbook

@@ -4,11 +4,11 @@ import pytest
 import xlsxwriter
 
 from mapfold import Error, Watch
-from mapfold.core.transfer import extent
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.readers import xlsx_extent as extent
+from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import Source
-from mapfold.core.transfer.xlsx_reader import xlsx_grid
 from tests.transfer.workbooks import workbook
 
 

@@ -8,9 +8,9 @@ from bson import Decimal128, Int64, ObjectId, json_util
 from python_calamine import CalamineWorkbook
 
 from mapfold import Error, Watch
-from mapfold.core.transfer import xlsx_writer
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.importing import import_file
+from mapfold.core.transfer.writers import xlsx as xlsx_writer
 from tests.strategies import as_bson
 from tests.transfer.workbooks import workbook
 

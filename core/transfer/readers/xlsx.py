@@ -19,12 +19,12 @@ from python_calamine import (
 )
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.extent import check_extent
-from mapfold.core.transfer.grid import Grid, Row, SheetCell
 from mapfold.core.transfer.options import settled_by
+from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
+from mapfold.core.transfer.readers.xlsx_extent import check_extent
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.table import Table
-from mapfold.core.transfer.xlsx_codes import Codes, shown_codes
+from mapfold.core.transfer.tables.grid import Grid, Row, SheetCell
+from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.types import iso_text
 
 _EXACT_INTEGERS = 2**53

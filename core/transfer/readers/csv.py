@@ -6,11 +6,11 @@ from collections.abc import Generator
 from functools import partial
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.grid import Grid
-from mapfold.core.transfer.layout import find_layout
 from mapfold.core.transfer.options import settled_by
+from mapfold.core.transfer.readers.csv_layout import find_layout
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.table import Table
+from mapfold.core.transfer.tables.grid import Grid
+from mapfold.core.transfer.tables.table import Table
 
 
 def read_csv(source: Source) -> Generator[Record, None, None]:

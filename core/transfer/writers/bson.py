@@ -7,7 +7,7 @@ from typing import IO
 
 import bson
 
-from mapfold.core.transfer.caveats import Caveats
+from mapfold.core.transfer.writers.caveats import Caveats
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 

@@ -8,13 +8,13 @@ from contextlib import closing
 from itertools import islice
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.columns import Column, shared_conventions
-from mapfold.core.transfer.grid import Grid, Row, head_of
-from mapfold.core.transfer.header import column_names, find_header, last_heading_line
-from mapfold.core.transfer.nesting import Shape
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.totals import TAIL_ROWS, Footer, find_footer
+from mapfold.core.transfer.tables.columns import Column, shared_conventions
+from mapfold.core.transfer.tables.grid import Grid, Row, head_of
+from mapfold.core.transfer.tables.header import column_names, find_header, last_heading_line
+from mapfold.core.transfer.tables.nesting import Shape
+from mapfold.core.transfer.tables.totals import TAIL_ROWS, Footer, find_footer
 
 _CELLS_PER_STEP = 50_000
 

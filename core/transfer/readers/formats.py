@@ -7,13 +7,13 @@ from dataclasses import fields
 from pathlib import Path
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.bson_reader import read_bson
-from mapfold.core.transfer.csv_reader import read_csv
-from mapfold.core.transfer.json_reader import read_json
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.shell_text import starts_with_document
+from mapfold.core.transfer.readers.bson import read_bson
+from mapfold.core.transfer.readers.csv import read_csv
+from mapfold.core.transfer.readers.json import read_json
+from mapfold.core.transfer.readers.shell_text import starts_with_document
+from mapfold.core.transfer.readers.xlsx import read_xlsx
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.xlsx_reader import read_xlsx
 
 Reader = Callable[[Source], Generator[Record, None, None]]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.json_reader import read_json
 from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.readers.json import read_json
 from mapfold.core.transfer.source import Source
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

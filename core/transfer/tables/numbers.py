@@ -9,8 +9,8 @@ from decimal import Decimal, DecimalException
 
 from bson import Decimal128
 
-from mapfold.core.transfer.grid import SheetCell
 from mapfold.core.transfer.options import DecimalMark
+from mapfold.core.transfer.tables.grid import SheetCell
 from mapfold.core.values.types import INT64
 
 Number = int | float | Decimal

@@ -10,12 +10,17 @@ from collections.abc import Iterable
 from functools import partial
 from typing import IO, Any
 
-from mapfold.core.transfer.caveats import Caveats, listed
-from mapfold.core.transfer.cells import FieldPath, cell_text
-from mapfold.core.transfer.formulas import guarded
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.spellings import Spelling, spellings
-from mapfold.core.transfer.spool import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, Spool
+from mapfold.core.transfer.tables.cells import FieldPath, cell_text
+from mapfold.core.transfer.tables.formulas import guarded
+from mapfold.core.transfer.tables.spellings import Spelling, spellings
+from mapfold.core.transfer.writers.caveats import Caveats, listed
+from mapfold.core.transfer.writers.pending_table import (
+    EXCEL_CELL,
+    EXCEL_COLUMNS,
+    EXCEL_ROWS,
+    PendingTable,
+)
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
 
@@ -37,10 +42,10 @@ def write_csv(
     fragile: dict[str, str] = {}
     lookalikes: dict[FieldPath, list[Spelling]] = {}
     with tempfile.TemporaryFile() as file:
-        spool = Spool(file, partial(_cell, fragile, lookalikes))
+        table = PendingTable(file, partial(_cell, fragile, lookalikes))
         for document in documents:
-            spool.add(document)
-        columns = spool.columns()
+            table.add(document)
+        columns = table.columns()
         # With one column there is no separator to see, so any other in the text could pass for it.
         writer = csv.writer(
             codecs.getwriter("utf-8")(stream),
@@ -49,14 +54,14 @@ def write_csv(
         )
         if columns:
             writer.writerow(guarded(".".join(path)) for path in columns)
-        writer.writerows(spool.rows(watch))
+        writer.writerows(table.rows(watch))
     notes = []
     if fragile:
         examples = listed([f"{name} ({text})" for name, text in fragile.items()])
         notes.append(f"Excel will change values in {examples}; export to .xlsx to keep them")
-    if spool.height >= EXCEL_ROWS or len(columns) > EXCEL_COLUMNS:
+    if table.height >= EXCEL_ROWS or len(columns) > EXCEL_COLUMNS:
         notes.append(f"Excel shows only {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
-    notes.extend(spool.notes)
+    notes.extend(table.notes)
     if retyped := [".".join(path) for path, fitting in lookalikes.items() if fitting]:
         notes.append(
             f"an import may read the text in {listed(retyped)} as numbers, dates, booleans or "

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from mapfold.core.transfer.numbers import narrowed
 from mapfold.core.transfer.options import DateOrder
+from mapfold.core.transfer.tables.numbers import narrowed
 
 # The calendar module's names follow the locale, and a file's meaning must not.
 _MONTH_NAMES = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
-from mapfold.core.transfer.formulas import unguarded
 from mapfold.core.transfer.options import ColumnType
+from mapfold.core.transfer.tables.formulas import unguarded
 
 T = TypeVar("T")
 

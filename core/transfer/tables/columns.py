@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from bson import Decimal128
 
-from mapfold.core.transfer.dotted_codes import DottedCodes
-from mapfold.core.transfer.grid import SheetCell, text_of
-from mapfold.core.transfer.grouping import Grouping
-from mapfold.core.transfer.numbers import looks_rounded
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Source
-from mapfold.core.transfer.spellings import Spelling, spellings
+from mapfold.core.transfer.tables.dotted_codes import DottedCodes
+from mapfold.core.transfer.tables.grid import SheetCell, text_of
+from mapfold.core.transfer.tables.grouping import Grouping
+from mapfold.core.transfer.tables.numbers import looks_rounded
+from mapfold.core.transfer.tables.spellings import Spelling, spellings
 from mapfold.core.values.notation import brief
 
 Convert = Callable[[str], Any]

@@ -9,10 +9,10 @@ from typing import Any, get_args
 
 from bson import ObjectId
 
-from mapfold.core.transfer.dates import date_reader
-from mapfold.core.transfer.grid import SheetCell
-from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, ImportOptions
+from mapfold.core.transfer.tables.dates import date_reader
+from mapfold.core.transfer.tables.grid import SheetCell
+from mapfold.core.transfer.tables.numbers import number_reader
 
 _BOOLEANS = {"true": True, "false": False}
 _ANSWERS = {**_BOOLEANS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}

@@ -15,9 +15,14 @@ from typing import IO, Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import own_name_in
-from mapfold.core.transfer.caveats import Caveats, listed
-from mapfold.core.transfer.cells import FieldPath, cell_text
-from mapfold.core.transfer.spool import EXCEL_CELL, EXCEL_COLUMNS, EXCEL_ROWS, Spool
+from mapfold.core.transfer.tables.cells import FieldPath, cell_text
+from mapfold.core.transfer.writers.caveats import Caveats, listed
+from mapfold.core.transfer.writers.pending_table import (
+    EXCEL_CELL,
+    EXCEL_COLUMNS,
+    EXCEL_ROWS,
+    PendingTable,
+)
 from mapfold.core.values.types import DATES, Document, exact, is_number
 from mapfold.core.watch import Watch
 
@@ -29,17 +34,17 @@ def write_xlsx(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -
     as_text: dict[str, None] = {}
     prefix = own_name_in(Path(tempfile.gettempdir())).name
     with tempfile.TemporaryDirectory(prefix=prefix) as folder, tempfile.TemporaryFile() as file:
-        spool = Spool(file, partial(_cell, as_text))
+        table = PendingTable(file, partial(_cell, as_text))
         for document in documents:
-            spool.add(document)
-            _check_size(spool.height, spool.filled_columns)
-        _check_size(spool.height, len(spool.columns()))
+            table.add(document)
+            _check_size(table.height, table.filled_columns)
+        _check_size(table.height, len(table.columns()))
         path = Path(folder, "book.xlsx")
-        _save(spool, path, watch)
+        _save(table, path, watch)
         with path.open("rb") as book:
             shutil.copyfileobj(book, stream)
     note = f"{listed(list(as_text))}: numbers and dates that Excel cannot hold exactly are text"
-    return Caveats((note, *spool.notes) if as_text else spool.notes)
+    return Caveats((note, *table.notes) if as_text else table.notes)
 
 
 def _check_size(height: int, width: int) -> None:
@@ -78,15 +83,15 @@ def _fits(number: Any) -> bool:
     return value.is_finite() and abs(value) < 10**15 and Decimal(f"{float(value):.15g}") == value
 
 
-def _save(spool: Spool, path: Path, watch: Watch) -> None:
+def _save(table: PendingTable, path: Path, watch: Watch) -> None:
     import xlsxwriter  # Importing it takes longer than most other exports do.
 
     options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
     book = xlsxwriter.Workbook(str(path), options)
     sheet = _Sheet(book)
     with closing(sheet):
-        sheet.write_header([_checked(".".join(column), column) for column in spool.columns()])
-        for row, cells in enumerate(spool.rows(watch), 1):
+        sheet.write_header([_checked(".".join(column), column) for column in table.columns()])
+        for row, cells in enumerate(table.rows(watch), 1):
             sheet.write_row(row, cells)
         sheet.fit_columns()
         book.close()

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.grid import Row, head_of
-from mapfold.core.transfer.numbers import number_reader
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.tables.grid import Row, head_of
+from mapfold.core.transfer.tables.numbers import number_reader
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
 _SEPARATORS = ",;\t|"

@@ -9,8 +9,8 @@ import orjson
 from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.caveats import Caveats
 from mapfold.core.transfer.json_values import is_legacy_regex
+from mapfold.core.transfer.writers.caveats import Caveats
 from mapfold.core.values.extended import WRAPPERS, to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -7,9 +7,9 @@ from itertools import zip_longest
 from statistics import median_low
 
 from mapfold.core.errors import Error
-from mapfold.core.transfer.grid import Row, text_of
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.tables.grid import Row, text_of
 
 _UNIT = re.compile(r"[%$€£¥]|°[CF]|[km]?[gm]|cm|m?s|min|h|pcs|USD|EUR|GBP|[\[(]\D{1,12}[\])]")
 _DATUM = re.compile(r"^\W*\d|^\s*(true|false)\s*$", re.IGNORECASE)

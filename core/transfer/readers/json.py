@@ -14,7 +14,12 @@ from typing import IO, Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import JsonValues
-from mapfold.core.transfer.shell_text import CHATTER, ShellValues, document_end, has_more_values
+from mapfold.core.transfer.readers.shell_text import (
+    CHATTER,
+    ShellValues,
+    document_end,
+    has_more_values,
+)
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES
 

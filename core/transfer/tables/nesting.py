@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mapfold.core.transfer.cells import FieldPath
+from mapfold.core.transfer.tables.cells import FieldPath
 from mapfold.core.values.types import MAX_DEPTH, Document
 
 Build = Callable[[Sequence[Any]], Any]

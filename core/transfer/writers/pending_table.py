@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.caveats import listed
-from mapfold.core.transfer.cells import FieldPath, column_order, leaves
-from mapfold.core.transfer.nesting import field_paths
+from mapfold.core.transfer.tables.cells import FieldPath, column_order, leaves
+from mapfold.core.transfer.tables.nesting import field_paths
+from mapfold.core.transfer.writers.caveats import listed
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -19,7 +19,7 @@ EXCEL_COLUMNS = 16_384
 EXCEL_CELL = 32_767
 
 
-class Spool:
+class PendingTable:
     """`cell` turns the value at a path into what the table will hold, or into `""`."""
 
     def __init__(self, file: IO[bytes], cell: Callable[[FieldPath, Any], Any]) -> None:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from mapfold.core.transfer.grid import Row
-from mapfold.core.transfer.numbers import Number, number_reader
 from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.tables.grid import Row
+from mapfold.core.transfer.tables.numbers import Number, number_reader
 
 TAIL_ROWS = 12
 

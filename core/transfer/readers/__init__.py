@@ -1,0 +1,1 @@
+"""One reader per file format. Each turns a `Source` into `Record`s."""

@@ -1,0 +1,1 @@
+"""Between cells and documents, for CSV and workbooks alike: headers, types and nesting."""
