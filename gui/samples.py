@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from mapfold.core.mapreduce.script import load_script
+from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
 from mapfold.gui.theme import RESOURCES

@@ -69,7 +69,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
 
 
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
-    from mapfold.core.mapreduce.script import load_script
+    from mapfold.core.mapreduce.script.reading import load_script
 
     output = Output(arguments, status, watch)
     with _open(arguments) as db:

@@ -8,7 +8,7 @@ from mapfold.cli.status import ANSWERED_NO, Status, counted
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.translate.translation import Untranslatable, translate_job
-from mapfold.core.mapreduce.script import load_script
+from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.watch import Watch
 
 

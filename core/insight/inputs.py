@@ -6,7 +6,7 @@ from collections.abc import Collection, Generator
 from dataclasses import replace
 from typing import Any
 
-from mapfold.core.commands.mapreduce import functions_of
+from mapfold.core.commands.job_options import functions_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode

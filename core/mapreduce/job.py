@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from bson import Code
 
@@ -76,3 +76,20 @@ class Job:
             return {"inline": 1}
         database = {"db": self.out_database} if self.out_database else {}
         return {self.out_mode: self.out_collection, **database}
+
+
+def out_fields(out: Any) -> dict[str, str] | None:
+    """The inverse of `Job.out`, or None if the fields of a job cannot hold all of `out`."""
+    if type(out) is str:
+        out = {"replace": out}
+    if type(out) is not dict:
+        return None
+    defaults = [("nonAtomic", False), ("sharded", False)]
+    out = dict(pair for pair in out.items() if pair not in defaults)
+    database = out.pop("db", "")
+    match list(out.items()), database:
+        case [("inline", wanted)], "" if wanted == 1:
+            return {"out_mode": "inline"}
+        case [("replace" | "merge" | "reduce" as mode, str(name))], str():
+            return {"out_mode": mode, "out_collection": name, "out_database": database}
+    return None

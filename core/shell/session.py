@@ -9,7 +9,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import read_script
+from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell import typed
 from mapfold.core.shell.bridge import Bridge
 from mapfold.core.shell.completion import complete

@@ -10,7 +10,8 @@ from PySide6.QtCore import QIODevice, QSaveFile
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import load_script, write_script
+from mapfold.core.mapreduce.script.reading import load_script
+from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.watch import Watch
 
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import Script, looks_like_script, read_script
+from mapfold.core.mapreduce.script.reading import Script, looks_like_script, read_script
 from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from mapfold import Error
-from mapfold.core.mapreduce.script import looks_like_script, read_script, write_script
+from mapfold.core.mapreduce.script.reading import looks_like_script, read_script
+from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.shell.steps import steps
 from mapfold.core.shell.typed import is_complete
 from tests.fuzz import literals

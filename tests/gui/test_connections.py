@@ -20,7 +20,8 @@ import mapfold
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import read_script, write_script
+from mapfold.core.mapreduce.script.reading import read_script
+from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.remote.landing import with_remains
 from mapfold.gui.actions import Action
 from mapfold.gui.connections.server import State

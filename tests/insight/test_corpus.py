@@ -16,7 +16,7 @@ from mapfold.cli import main
 from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
 from mapfold.core.insight.builders.job import DATE_PARTS, build_job
 from mapfold.core.insight.translate.translation import Untranslatable, translate_job
-from mapfold.core.mapreduce.script import load_script
+from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.watch import Watch
 
 CORPUS = Path(__file__).parent / "corpus"

@@ -12,7 +12,7 @@ from mapfold.core.insight.builders.job import build_job
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.scope import with_in_scope
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import read_script
+from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.values.notation import shell_text
 from mapfold.core.watch import Watch
 

@@ -13,7 +13,7 @@ import mapfold
 from mapfold.core.insight.translate.comparison import Difference, compared
 from mapfold.core.insight.translate.translation import Translation, Untranslatable, translate_job
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import load_script
+from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.watch import Watch
 

@@ -11,7 +11,7 @@ from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.translate.translation import translate_job
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import read_script
+from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell.session import Shell
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.values.literal import parse_document

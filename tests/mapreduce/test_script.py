@@ -9,7 +9,8 @@ from mapfold import Error
 from mapfold.core.analysis.facts import analyse
 from mapfold.core.js.source import failure
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script import load_script, looks_like_script, read_script, write_script
+from mapfold.core.mapreduce.script.reading import load_script, looks_like_script, read_script
+from mapfold.core.mapreduce.script.writing import write_script
 
 MAP = "function () {\n  emit(this.a, 1);\n}"
 REDUCE = "function (key, values) { return Array.sum(values); }"

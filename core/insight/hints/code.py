@@ -12,7 +12,7 @@ from mapfold.core.analysis.variables import names_in
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.js.source import function_node
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script_outline import STAGES
+from mapfold.core.mapreduce.script.outline import STAGES
 from mapfold.core.values.syntax import line_of
 from mapfold.core.values.types import Document
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from bson import Code
 
-from mapfold.core.commands.mapreduce import output_of
+from mapfold.core.commands.job_options import output_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode

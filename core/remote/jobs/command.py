@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mapfold.core.commands.mapreduce import OPTIONS, runs_here
+from mapfold.core.commands.job_options import OPTIONS, runs_here
 from mapfold.core.commands.options import ROUTINE_FIELDS, Options
 from mapfold.core.remote.jobs.here import run_here
 from mapfold.core.remote.jobs.order import Order

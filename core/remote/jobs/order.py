@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mapfold.core.commands.mapreduce import functions_of, input_of, output_of
+from mapfold.core.commands.job_options import functions_of, input_of, output_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode

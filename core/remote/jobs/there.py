@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from mapfold.core.commands.mapreduce import result_name
+from mapfold.core.commands.job_options import result_name
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.jobs.dialect import pipeline_query, server_functions
 from mapfold.core.remote.jobs.failures import explained, refusal

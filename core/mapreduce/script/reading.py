@@ -17,8 +17,8 @@ from mapfold.core.js.files import load_source
 from mapfold.core.js.interpreter import Interpreter
 from mapfold.core.js.source import failure
 from mapfold.core.js.workers import Worker
-from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script_outline import (
+from mapfold.core.mapreduce.job import Job, out_fields
+from mapfold.core.mapreduce.script.outline import (
     STAGES,
     Outline,
     calls_in,
@@ -27,14 +27,11 @@ from mapfold.core.mapreduce.script_outline import (
     outer_names,
     outline,
 )
-from mapfold.core.mapreduce.script_text import write_script
 from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.stored import decode
 from mapfold.core.values.syntax import code_of, descendants, line_of, parse, text_of, unwrapped
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, whole
 from mapfold.core.watch import Watch
-
-__all__ = ["Script", "load_script", "looks_like_script", "read_script", "write_script"]
 
 _SECONDS = 5
 _USE = re.compile(r"((?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+)use[ \t]+([^\s;=(/]+)[ \t]*;?")
@@ -186,22 +183,6 @@ def _take_settings(command: Document, written: Outline) -> dict[str, Any]:
         del command["limit"]
     if command.get("runOn") == "client":
         settings["run_on"] = command.pop("runOn")
-    if out := _out(command.get("out")):
+    if out := out_fields(command.get("out")):
         del command["out"]
     return settings | (out or {"out_mode": "temporary"})
-
-
-def _out(out: Any) -> dict[str, str] | None:
-    if type(out) is str:
-        out = {"replace": out}
-    if type(out) is not dict:
-        return None
-    defaults = [("nonAtomic", False), ("sharded", False)]
-    out = dict(pair for pair in out.items() if pair not in defaults)
-    database = out.pop("db", "")
-    match list(out.items()), database:
-        case [("inline", wanted)], "" if wanted == 1:
-            return {"out_mode": "inline"}
-        case [("replace" | "merge" | "reduce" as mode, str(name))], str():
-            return {"out_mode": mode, "out_collection": name, "out_database": database}
-    return None
