@@ -6,7 +6,8 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.builders.conditions import Group, Item, from_filter, to_filter
+from mapfold.core.insight.builders.conditions import Group, Item, to_filter
+from mapfold.core.insight.builders.recognition import from_filter
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.notation import shell_text
 from mapfold.gui import theme

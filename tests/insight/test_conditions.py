@@ -8,9 +8,9 @@ from mapfold.core.insight.builders.conditions import (
     Group,
     Verbatim,
     clause_for,
-    from_filter,
     to_filter,
 )
+from mapfold.core.insight.builders.recognition import from_filter
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING

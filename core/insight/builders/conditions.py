@@ -1,15 +1,14 @@
-"""A filter as rows of field, operator and value, and back again with the same meaning."""
+"""Rows of field, operator and value, and the filter that they stand for."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from mapfold.core.insight.builders.comparisons import OPERATORS, equal, inside, is_test
-from mapfold.core.values.notation import shell_text
+from mapfold.core.insight.builders.comparisons import OPERATORS, equal, is_test
 from mapfold.core.values.types import MISSING, Document
 
 _RANGES = {"$gt", "$gte", "$lt", "$lte"}
@@ -48,25 +47,11 @@ JOINERS = {"$and": "all", "$or": "any", "$nor": "none"}
 def to_filter(group: Group, arrays: Collection[str] = ()) -> Document:
     """`arrays` are the paths of the fields that hold arrays."""
     if group.joiner == "$and":
-        return conjunction(_clauses(group, arrays))
+        return conjunction(clauses_of(group, arrays))
     parts = [part for item in group.items if (part := to_filter(_as_group(item), arrays))]
     if group.joiner == "$or" and len(parts) == 1:
         return parts[0]
     return {group.joiner: parts} if parts else {}
-
-
-def from_filter(filter: Document, arrays: Collection[str] = ()) -> Group:
-    """Rows that `to_filter` turns into an equivalent filter, given the same `arrays`."""
-    items = [item for name, test in filter.items() for item in _items(name, test, arrays)]
-    if len(items) == 1 and isinstance(items[0], Group):
-        return items[0]
-    apart = Group(tuple(items), same_element=False)
-    flat = [part for item in items for part in _opened(item)]
-    meaning = sorted(map(shell_text, _clauses(apart, arrays)))
-    for group in (Group(tuple(flat)), Group(tuple(items))):
-        if sorted(map(shell_text, _clauses(group, arrays))) == meaning:
-            return group
-    return apart
 
 
 def clause_for(path: str | tuple[str, ...], condition: Any) -> Document:
@@ -123,10 +108,6 @@ def _as_group(item: Item) -> Group:
     return item if isinstance(item, Group) else Group((item,))
 
 
-def _opened(item: Item) -> tuple[Item, ...]:
-    return item.items if isinstance(item, Group) and item.joiner == "$and" else (item,)
-
-
 def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], list[Condition]]:
     """The conditions to test on one element, by array and by whether they test its fields.
 
@@ -164,7 +145,7 @@ def _clause(condition: Condition) -> Document:
     return {condition.path: OPERATORS[condition.operator].write(condition.value)}
 
 
-def _clauses(group: Group, arrays: Collection[str]) -> list[Document]:
+def clauses_of(group: Group, arrays: Collection[str]) -> list[Document]:
     bundles = _bundles(group, arrays) if group.same_element else {}
     keys = {id(condition): key for key, bundle in bundles.items() for condition in bundle}
     clauses = []
@@ -187,45 +168,3 @@ def _element_clause(array: str, bundle: list[Condition], arrays: Collection[str]
     inner = Group(tuple(replace(c, path=c.path.removeprefix(prefix)) for c in bundle))
     nested = [path.removeprefix(prefix) for path in arrays if path.startswith(prefix)]
     return {array: {"$elemMatch": to_filter(inner, nested)}}
-
-
-def _items(name: str, test: Any, arrays: Collection[str]) -> Iterator[Item]:
-    if name in JOINERS and type(test) is list and test and all(type(t) is dict and t for t in test):
-        groups = [from_filter(part, arrays) for part in test]
-        items = tuple(_simplest(group, arrays) for group in groups)
-        yield from items if name == "$and" else [Group(items, name)]
-    elif name.startswith("$") or not name:
-        yield Verbatim({name: test})
-    elif condition := _condition(name, test):
-        yield condition
-    elif is_test(test) and len(test) > 1 and not test.keys() & {"$regex", "$ref"}:
-        for operator, operand in test.items():
-            yield from _items(name, {operator: operand}, arrays)
-    else:
-        yield _element_group(name, test, arrays) or Verbatim({name: test})
-
-
-def _simplest(group: Group, arrays: Collection[str]) -> Item:
-    is_single = len(group.items) == 1 and group.joiner == "$and"
-    return group.items[0] if is_single and not shared_arrays(group, arrays) else group
-
-
-def _condition(path: str, test: Any) -> Condition | None:
-    if is_test(test) and list(test) == ["$eq"]:
-        return Condition(path, "$eq", test["$eq"])
-    text = shell_text(test)
-    for name, operator in reversed(OPERATORS.items()):  # The most particular first.
-        value = operator.guess(test)
-        if value is not MISSING and shell_text(operator.write(value)) == text:
-            return Condition(path, name, value)
-    return None
-
-
-def _element_group(array: str, test: Any, arrays: Collection[str]) -> Group | None:
-    if type(inner := inside(test, "$elemMatch")) is not dict:
-        return None
-    tests = {array: inner} if is_test(inner) else {f"{array}.{n}": t for n, t in inner.items()}
-    deeper = [path for path in arrays if path != array]
-    items = [item for name, each in tests.items() for item in _items(name, each, deeper)]
-    group = Group(tuple(part for item in items for part in _opened(item)))
-    return group if shell_text(to_filter(group, arrays)) == shell_text({array: test}) else None

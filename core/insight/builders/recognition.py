@@ -1,0 +1,80 @@
+"""A typed filter as the builder's rows. What no row can say is kept `Verbatim`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from mapfold.core.insight.builders.comparisons import OPERATORS, inside, is_test
+from mapfold.core.insight.builders.conditions import (
+    JOINERS,
+    Condition,
+    Group,
+    Item,
+    Verbatim,
+    clauses_of,
+    shared_arrays,
+    to_filter,
+)
+from mapfold.core.values.notation import shell_text
+from mapfold.core.values.types import MISSING, Document
+
+
+def from_filter(filter: Document, arrays: Collection[str] = ()) -> Group:
+    """Rows that `to_filter` turns into an equivalent filter, given the same `arrays`."""
+    items = [item for name, test in filter.items() for item in _items(name, test, arrays)]
+    if len(items) == 1 and isinstance(items[0], Group):
+        return items[0]
+    apart = Group(tuple(items), same_element=False)
+    flat = [part for item in items for part in _opened(item)]
+    meaning = sorted(map(shell_text, clauses_of(apart, arrays)))
+    for group in (Group(tuple(flat)), Group(tuple(items))):
+        if sorted(map(shell_text, clauses_of(group, arrays))) == meaning:
+            return group
+    return apart
+
+
+def _opened(item: Item) -> tuple[Item, ...]:
+    return item.items if isinstance(item, Group) and item.joiner == "$and" else (item,)
+
+
+def _items(name: str, test: Any, arrays: Collection[str]) -> Iterator[Item]:
+    if name in JOINERS and type(test) is list and test and all(type(t) is dict and t for t in test):
+        groups = [from_filter(part, arrays) for part in test]
+        items = tuple(_simplest(group, arrays) for group in groups)
+        yield from items if name == "$and" else [Group(items, name)]
+    elif name.startswith("$") or not name:
+        yield Verbatim({name: test})
+    elif condition := _condition(name, test):
+        yield condition
+    elif is_test(test) and len(test) > 1 and not test.keys() & {"$regex", "$ref"}:
+        for operator, operand in test.items():
+            yield from _items(name, {operator: operand}, arrays)
+    else:
+        yield _element_group(name, test, arrays) or Verbatim({name: test})
+
+
+def _simplest(group: Group, arrays: Collection[str]) -> Item:
+    is_single = len(group.items) == 1 and group.joiner == "$and"
+    return group.items[0] if is_single and not shared_arrays(group, arrays) else group
+
+
+def _condition(path: str, test: Any) -> Condition | None:
+    if is_test(test) and list(test) == ["$eq"]:
+        return Condition(path, "$eq", test["$eq"])
+    text = shell_text(test)
+    for name, operator in reversed(OPERATORS.items()):  # The most particular first.
+        value = operator.guess(test)
+        if value is not MISSING and shell_text(operator.write(value)) == text:
+            return Condition(path, name, value)
+    return None
+
+
+def _element_group(array: str, test: Any, arrays: Collection[str]) -> Group | None:
+    if type(inner := inside(test, "$elemMatch")) is not dict:
+        return None
+    tests = {array: inner} if is_test(inner) else {f"{array}.{n}": t for n, t in inner.items()}
+    deeper = [path for path in arrays if path != array]
+    items = [item for name, each in tests.items() for item in _items(name, each, deeper)]
+    group = Group(tuple(part for item in items for part in _opened(item)))
+    return group if shell_text(to_filter(group, arrays)) == shell_text({array: test}) else None
