@@ -14,7 +14,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QTabBar, QWidget
 
 import mapfold
 from mapfold.core.connections import Connection
@@ -49,6 +49,11 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
 
     job.insights.tracer.trace()
     yield "trace", "dark"
+
+    job.insights.preview()
+    show_page(job, "Chart")
+    yield "chart", "light"
+    show_page(job, "Rows")
 
     counts = window.opener.open("Students per class")
     counts.run()
@@ -116,6 +121,16 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         job.run()
         yield "server", "dark"
         window.desk.choices("Production")["Disconnect"]()
+
+
+def show_page(tab: QWidget, title: str) -> None:
+    [(bar, index)] = [
+        (bar, index)
+        for bar in tab.findChildren(QTabBar)
+        for index in range(bar.count())
+        if bar.tabText(index) == title
+    ]
+    bar.setCurrentIndex(index)
 
 
 def settle(window: Window) -> None:

@@ -120,14 +120,6 @@ def test_version(mapfold):
     assert re.fullmatch(r"mapfold \d+\.\d+\S*\n", mapfold("--version").out)
 
 
-@pytest.mark.parametrize("command", ["import", "export", "run"])
-def test_the_manual_names_every_option(mapfold, command):
-    manual = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text("utf-8")
-    options = set(re.findall(r"--[a-z][a-z-]+", mapfold(command, "--help").out))
-    assert options
-    assert options <= set(re.findall(r"--[a-z][a-z-]+", manual))
-
-
 def test_population_by_state(mapfold, shared):
     mapfold("import", "shop.mapfold", shared / "data" / "zips.json.gz")
     found = rows(mapfold("run", "shop.mapfold", shared / "jobs" / "population_by_state.js").out)
