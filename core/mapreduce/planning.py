@@ -38,4 +38,4 @@ def plan_run(functions: Functions, source: Source) -> Plan:
 def _unshared(facts: Facts) -> str:
     if not facts.keys_are_independent:
         return "reduce or finalize may keep state or print, so they run on one core"
-    return "" if facts.fold else "reduce is not provably a sum, minimum or maximum"
+    return "" if facts.fold else "the job is not provably a sum, minimum or maximum"
