@@ -13,6 +13,16 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe":
 _URI = re.compile(r"mongodb(\+srv)?://")
 _FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "bson")
 _TYPES = {name.lower(): name for name in get_args(ColumnType)}
+_DESCRIPTION = """\
+MongoDB-style map/reduce without a server. With no command, opens the window.
+DB is a workspace file, or a server's mongodb:// URI."""
+_EXAMPLES = """\
+examples:
+  mapfold import shop.mapfold orders.csv
+  mapfold run shop.mapfold revenue.js -o revenue.xlsx
+  mapfold shop.mapfold
+
+mapfold COMMAND --help lists a command's options."""
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -20,15 +30,16 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="mapfold",
         usage="mapfold [WORKSPACE]\n       mapfold COMMAND DB ...",
-        description="MongoDB-style map/reduce without a server. With no command, opens the window.",
-        epilog="mapfold COMMAND --help lists a command's options.",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(
         dest="command", title="commands", metavar="COMMAND", prog="mapfold"
     )
     for name, (summary, declare) in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(name, help=summary, description=_sentence(summary))
         _declare_database(command, is_served=name == "serve")
         declare(command)
         if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
@@ -41,6 +52,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     if len(arguments) == 1 and _is_workspace(arguments[0]):
         return argparse.Namespace(command=None, workspace=Path(arguments[0]))
     return parser.parse_args(arguments, argparse.Namespace(workspace=None))
+
+
+def _sentence(summary: str) -> str:
+    return f"{summary[0].upper()}{summary[1:]}."
 
 
 def _is_workspace(argument: str) -> bool:
@@ -69,7 +84,7 @@ def _declare_import(command: argparse.ArgumentParser) -> None:
         default="fail",
         help="what to do with a document whose _id is taken (default: fail)",
     )
-    add("--format", type=str.lower, choices=_FORMATS, help="if not as named")
+    add("--format", type=str.lower, choices=_FORMATS, help="default: by the file's suffix")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16, cp1251 or shift_jis")
 
     add = command.add_argument_group("CSV, TSV and .xlsx").add_argument
@@ -99,8 +114,10 @@ def _declare_import(command: argparse.ArgumentParser) -> None:
 
 
 def _declare_export(command: argparse.ArgumentParser) -> None:
-    command.add_argument("collection", metavar="COLLECTION")
-    command.add_argument("-q", "--query", metavar="Q", default="", help="such as '{pop: {$gt: 9}}'")
+    command.add_argument("collection", metavar="COLLECTION", help="the collection to write")
+    command.add_argument(
+        "-q", "--query", default="", help="only the documents that match, as in '{pop: {$gt: 9}}'"
+    )
     _declare_output(command)
 
 
@@ -141,18 +158,26 @@ def _declare_output(command: argparse.ArgumentParser) -> None:
         choices=("table", *_FORMATS),
         help="default: the suffix of -o; else table on a terminal, and jsonl in a pipe",
     )
-    command.add_argument("-o", "--output", metavar="FILE", type=Path, help="instead of stdout")
+    command.add_argument(
+        "-o", "--output", metavar="FILE", type=Path, help="write to this file instead of stdout"
+    )
 
 
 def _declare_shell(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("script", metavar="SCRIPT.js", type=Path, nargs="?", help="default: a prompt, or stdin")
+    add(
+        "script",
+        metavar="SCRIPT.js",
+        type=Path,
+        nargs="?",
+        help="the script to run (default: piped input, or else a prompt)",
+    )
     add("--eval", metavar="CODE", help="run this and print its value; it goes before a script")
 
 
 def _declare_serve(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--port", metavar="N", type=_port, help="the port on 127.0.0.1; 0 takes a free one")
+    add("--port", metavar="N", type=_port, help="the port on 127.0.0.1 (default: a free one)")
     add("--user", metavar="NAME", help="a fixed user name, with a password of your own")
 
 
@@ -163,7 +188,7 @@ _COMMANDS = {
     "check": ("look for faults that change a job's rows on a server", _declare_check),
     "translate": ("turn a job into an aggregation pipeline", _declare_translate),
     "shell": ("run a mongo shell script, or give a prompt", _declare_shell),
-    "serve": ("answer MongoDB's drivers on loopback; prints the URI", _declare_serve),
+    "serve": ("open a workspace to MongoDB's drivers, and print its URI", _declare_serve),
 }
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
-from mapfold.cli.status import ANSWERED_NO, Status
+from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
@@ -32,10 +33,12 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
         raise Error(failure.code, "\n".join([failure.message, *map(_hint_line, hints)])) from None
     report = replace(report, findings=tuple(_located(each, script) for each in report.findings))
     status.stop_progress()
-    if arguments.json:
-        print(json.dumps(to_extended(_as_document(report, hints)), ensure_ascii=False, indent=2))
-    else:
-        print(*_lines(report, hints), sep="\n")
+    with unless_closed(sys.stdout):  # The status still gives the verdict.
+        if arguments.json:
+            document = to_extended(_as_document(report, hints))
+            print(json.dumps(document, ensure_ascii=False, indent=2))
+        else:
+            print(*_lines(report, hints), sep="\n")
     return ANSWERED_NO if report.findings else 0
 
 

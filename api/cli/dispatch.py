@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import importlib
 import io
-import os
 import signal
 import sys
 from argparse import Namespace
@@ -13,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mapfold.cli.arguments import parse
-from mapfold.cli.status import Status
+from mapfold.cli.status import Status, discard, unless_closed
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
 
@@ -23,7 +22,10 @@ _STOPPED = 130  # What a shell reports for a program that Ctrl+C ended.
 
 
 def dispatch(argv: list[str]) -> int:
-    arguments = parse(argv)
+    try:
+        arguments = parse(argv)
+    finally:
+        _flush_output()  # Help ends the program from in there.
     if _runs_javascript(arguments):
         from mapfold.core.js.workers import warm_up
 
@@ -57,15 +59,17 @@ def _run_command(arguments: Namespace) -> int:
         with _stopping(watch):
             from mapfold.cli.commands import COMMANDS
 
-            return COMMANDS[arguments.command](arguments, status, watch) or 0
+            outcome = COMMANDS[arguments.command](arguments, status, watch) or 0
+        _flush_output()
+        return outcome
     except BrokenPipeError:  # Its reader has seen enough, as `head` does.
-        _discard_stdout()
+        discard(sys.stdout)
     except (Error, KeyboardInterrupt) as error:
         has_remains = isinstance(error, Error) and "landedIn" in error.details
         status.say(f"mapfold: {'stopped' if watch.cancelled and not has_remains else error}")
         return _STOPPED if watch.cancelled else _FAILED
     except OSError as error:
-        _discard_stdout()
+        discard(sys.stdout)
         status.say(f"mapfold: {error.strerror or error}")
         return _FAILED
     return 0
@@ -88,7 +92,7 @@ def _stopping(watch: Watch) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _discard_stdout() -> None:
-    """Python flushes stdout as it exits, and would report the same failure again."""
-    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+def _flush_output() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):  # A windowed program may have neither.
+        with unless_closed(stream):
+            stream.flush()

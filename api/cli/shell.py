@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from contextlib import closing
-from functools import partial
 
 from mapfold.cli.prompt import Prompt
+from mapfold.cli.status import unless_closed
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.js.files import load_source, read_source
@@ -17,7 +17,7 @@ from mapfold.core.watch import Watch
 
 def converse(database: Database, arguments: Namespace, watch: Watch) -> int:
     """Return the exit status."""
-    watch.log = partial(print, flush=True)
+    watch.log = _print
     with closing(Shell(database)) as shell:
         if arguments.script or arguments.eval is not None:
             script = load_source(arguments.script) if arguments.script else None
@@ -33,3 +33,9 @@ def converse(database: Database, arguments: Namespace, watch: Watch) -> int:
         else:
             shell.run(read_source(sys.stdin.buffer, "the input"), watch)
         return shell.exit_status or 0
+
+
+def _print(line: str) -> None:
+    """A script may have writes still to make, so it runs on after its reader has left."""
+    with unless_closed(sys.stdout):
+        print(line, flush=True)

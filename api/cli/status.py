@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
 
 ANSWERED_NO = 3  # The exit status when `check` finds a fault, or `translate` cannot.
 
@@ -30,12 +33,28 @@ class Status:
 
     def say(self, text: str, notes: Iterable[str] = ()) -> None:
         self._draw("")
-        print(text, *(f"  note: {note}" for note in notes), sep="\n", file=sys.stderr)
+        with unless_closed(sys.stderr):  # The work goes on, though nobody reads about it.
+            print(text, *(f"  note: {note}" for note in notes), sep="\n", file=sys.stderr)
 
     def _draw(self, text: str) -> None:
         if text or self._width:
             print(f"\r{text:{self._width}}\r", end="", file=sys.stderr, flush=True)
             self._width = len(text)
+
+
+@contextmanager
+def unless_closed(stream: TextIO) -> Iterator[None]:
+    """Write to `stream`, and carry on if it is a pipe whose reader has left."""
+    try:
+        yield
+    except BrokenPipeError:
+        discard(stream)
+
+
+def discard(stream: TextIO) -> None:
+    """Python flushes the stream as it exits, and would report the same failure again."""
+    with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def counted(count: int, noun: str) -> str:

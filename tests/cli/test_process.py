@@ -1,6 +1,7 @@
 """What only shows in a process of its own: signals, pipes, terminals and imports."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -31,13 +32,72 @@ def test_ctrl_c_stops_an_endless_job(mapfold):
     assert len(mapfold(*EXPORT).out.splitlines()) == 3
 
 
-@unix
-def test_a_closed_pipe_ends_quietly(mapfold):
+@pytest.fixture
+def closed_pipe(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reading, writing = os.pipe()
     os.close(reading)
-    result = subprocess.run([*COMMAND, *EXPORT], stdout=writing, stderr=PIPE)
+    yield writing
     os.close(writing)
-    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def write_job(reduce, start=""):
+    map_ = f"function () {{ {start} emit(this.region, this.total); }}"
+    reduce = f"function (key, values) {{ return {reduce}; }}"
+    Path("job.js").write_text(f"db.orders.mapReduce({map_}, {reduce}, {{out: {{inline: 1}}}})")
+
+
+@unix
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--help",
+        "--version",
+        "import --help",
+        "import shop.mapfold orders.csv --drop",
+        "export shop.mapfold orders",
+        "export shop.mapfold orders --format xlsx",
+        "run shop.mapfold job.js",
+        "check shop.mapfold job.js",
+        "translate shop.mapfold job.js",
+        "shell shop.mapfold --eval db.orders.find()",
+        "serve shop.mapfold",
+    ],
+)
+def test_a_closed_pipe_is_no_error(mapfold, closed_pipe, line):
+    write_job("Array.sum(values)")
+    result = subprocess.run([*COMMAND, *line.split()], stdout=closed_pipe, stderr=PIPE, timeout=60)
+    assert result.returncode == 0
+    assert b"pipe" not in result.stderr.lower().replace(b"pipeline", b"")
+    assert b"Traceback" not in result.stderr
+
+
+@unix
+def test_a_closed_pipe_cuts_no_work_short_and_hides_no_verdict(mapfold, closed_pipe):
+    def status(*arguments):
+        command = [*COMMAND, *arguments]
+        return subprocess.run(command, stdout=closed_pipe, stderr=closed_pipe).returncode
+
+    write_job("values.length", start="print('seen');")
+    assert status("run", "shop.mapfold", "job.js", "-o", "rows.jsonl") == 0
+    assert len(Path("rows.jsonl").read_text().splitlines()) == 2
+    assert status("check", "shop.mapfold", "job.js") == 3
+    assert status("export", "shop.mapfold", "absent") == 1
+    assert status("shell", "shop.mapfold", "--eval", "print(1); db.orders.insert({})") == 0
+    assert len(mapfold(*EXPORT).out.splitlines()) == 4
+
+
+@unix
+def test_a_terminal_shows_the_progress_of_a_long_run(mapfold):
+    write_job("0", start="for (var end = Date.now() + 300; Date.now() < end; );")
+    screen, terminal = os.openpty()
+    command = [*COMMAND, "run", "shop.mapfold", "job.js"]
+    rows = subprocess.check_output(command, stderr=terminal)
+    shown = os.read(screen, 4000)
+    os.close(screen)
+    os.close(terminal)
+    assert re.search(rb"\r[\w ]+ \d+% *\r", shown)
+    assert len(rows.splitlines()) == 2
 
 
 @unix
