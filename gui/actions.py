@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -12,6 +13,9 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolBu
 
 from mapfold.gui import theme
 from mapfold.gui.widgets.text import without_mnemonic
+
+# On macOS, Qt's Ctrl is Command, and Command+H hides the application.
+_REPLACE_KEYS = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Action(Enum):
     TOGGLE_COMMENT = Look("Toggle co&mment", keys=("Ctrl+/",))
     FIND = Look("&Find…", "magnify", ("Ctrl+F",))
     FIND_NEXT = Look("Find &next", keys=("F3",))
-    REPLACE = Look("R&eplace…", "find-replace", ("Ctrl+H",))
+    REPLACE = Look("R&eplace…", "find-replace", (_REPLACE_KEYS,))
 
     PALETTE = Look("&Command palette…", keys=("Ctrl+Shift+P",))
     CONSOLE = Look("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
@@ -104,6 +108,7 @@ class Action(Enum):
 
     SHORTCUTS = Look("&Keyboard shortcuts", "keyboard-outline", ("F1",))
     ADD_SAMPLES = Look("Add the &samples", "flask-outline")
+    ABOUT = Look("&About mapfold", "information-outline")
 
 
 # An action is enabled while the window, the current tab or the focused widget offers it.
@@ -149,8 +154,10 @@ _MENUS: dict[str, Menu] = {
         *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
         *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None, A.TRACE, A.CHECK, A.TRANSLATE),
     ),
-    "&Help": (A.SHORTCUTS, A.ADD_SAMPLES),
+    "&Help": (A.SHORTCUTS, A.ADD_SAMPLES, None, A.ABOUT),
 }
+# What macOS moves to the application's menu. Left to guess, Qt goes by words that a label holds.
+_ROLES = {A.ABOUT: QAction.MenuRole.AboutRole, A.QUIT: QAction.MenuRole.QuitRole}
 _SWITCHES = (A.CONSOLE, A.SERVE)
 _TOOLBAR: Menu = (
     *(A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None),
@@ -218,6 +225,7 @@ class Actions:
         shown = QAction(look.text, self._window)
         shown.setShortcuts([QKeySequence(keys) for keys in look.keys])
         shown.setCheckable(action in _SWITCHES)
+        shown.setMenuRole(_ROLES.get(action, QAction.MenuRole.NoRole))
         shown.setIconText(look.short)
         if look.icon:
             shown.setIcon(theme.icon(look.icon))

@@ -216,6 +216,7 @@ class Window(QMainWindow):
             Action.REFRESH: self._refresh,
             Action.PALETTE: self._show_palette,
             Action.SHORTCUTS: lambda: Palette(self, "Keyboard shortcuts", shortcuts()).open(),
+            Action.ABOUT: self._show_about,
             Action.QUIT: QApplication.closeAllWindows,
             **{action: partial(theme.choose, name) for action, name in THEMES.items()},
             **self.workspaces.offers(),
@@ -239,6 +240,11 @@ class Window(QMainWindow):
 
     def _editing_offers(self) -> Offers:
         return self.console.editing_offers() or editing_offers(self.focusWidget())
+
+    def _show_about(self) -> None:
+        from mapfold.gui.about import About  # The window starts sooner without what this imports.
+
+        About(self, self.catalog.tasks).open()
 
     def _show_palette(self) -> None:
         entries = commands(self._offers())
