@@ -3,31 +3,42 @@
 Run packaging/build.py rather than PyInstaller itself, which also succeeds on a broken bundle.
 """
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+sys.path.insert(0, str(Path(SPECPATH, "packaging")))
+import contents
+import notices
 
 analysis = Analysis(
     ["packaging/launch.py"],
-    # Resources and the icon font are found by name; chardet's compiled modules hide their imports.
+    # Commands, resources and the icon font are found by name; chardet's compiled modules hide
+    # their imports.
     hiddenimports=["qtawesome", *collect_submodules("mapfold"), *collect_submodules("chardet")],
-    datas=[
-        *collect_data_files("mapfold.resources"),
-        *collect_data_files("chardet"),
-        *copy_metadata("mapfold"),
-    ],
-    excludes=["tkinter", "PyQt5", "PyQt6", "PySide2"],
+    datas=[*collect_data_files("mapfold.resources"), *collect_data_files("chardet")],
+    excludes=contents.UNUSED_MODULES,
+    runtime_hooks=["packaging/without_opengl.py"],
 )
-archive = PYZ(analysis.pure)
+modules = contents.used_modules(analysis.pure)
+files = contents.used_files([*analysis.binaries, *analysis.datas])
+packages = notices.packages_of([*modules, *files])
+archive = PYZ(modules)
 
 
 def executable(name, *, console):
-    return EXE(archive, analysis.scripts, name=name, console=console, exclude_binaries=True)
+    icon = "packaging/mapfold.ico" if sys.platform == "win32" else None
+    return EXE(
+        archive, analysis.scripts, name=name, console=console, icon=icon, exclude_binaries=True
+    )
 
 
 # On Windows a windowed program has no stdout, so commands and workers use the console one.
-COLLECT(
-    executable("mapfold", console=True),
-    executable("mapfold-window", console=False),
-    analysis.binaries,
-    analysis.datas,
-    name="mapfold",
-)
+# Linux knows no such difference, and there build.py makes the second a link.
+executables = [executable("mapfold", console=True)]
+if sys.platform != "linux":
+    executables.append(executable("mapfold-window", console=False))
+
+folder = COLLECT(*executables, files, notices.metadata_files(packages), name="mapfold")
+notices.write(Path(folder.name), packages, files)

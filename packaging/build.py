@@ -1,25 +1,56 @@
-"""Build the bundle into dist/mapfold, then check it. packaging/README.md has the details."""
+"""Build the bundle and its archive into dist/, then check the archive. README.md has details."""
 
 from __future__ import annotations
 
+import platform
+import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 from check import check
 
 ROOT = Path(__file__).resolve().parents[1]
+BUNDLE = ROOT / "dist" / "mapfold"
+# Qt ships unmodified, and strip corrupts libraries that were patched to fit in a wheel.
+_UNSTRIPPED = ("PySide6", "shiboken6", "numpy", "google_crc32c")
 
 
 def build() -> Path:
     with tempfile.TemporaryDirectory() as scratch:
-        folders = ["--distpath", str(ROOT / "dist"), "--workpath", scratch]
-        command = [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", *folders]
+        folders = ["--distpath", str(BUNDLE.parent), "--workpath", scratch]
+        command = [sys.executable, "-P", "-m", "PyInstaller", "-y", "--log-level=WARN", *folders]
         if subprocess.run([*command, "installer.spec"], cwd=ROOT).returncode:
             sys.exit("PyInstaller failed")
-    return ROOT / "dist" / "mapfold"
+    shutil.copy(ROOT / "LICENSE", BUNDLE)
+    if sys.platform == "linux":
+        _strip()
+        _add_desktop_files()
+    name = f"mapfold-{version('mapfold')}-{platform.system()}-{platform.machine()}".lower()
+    kind = "zip" if sys.platform == "win32" else "gztar"
+    archive = shutil.make_archive(str(BUNDLE.with_name(name)), kind, BUNDLE.parent, BUNDLE.name)
+    return Path(archive)
+
+
+def _strip() -> None:
+    inside = BUNDLE / "_internal"
+    libraries = [
+        path
+        for path in inside.rglob("*.so*")
+        if not path.is_symlink() and not path.relative_to(inside).parts[0].startswith(_UNSTRIPPED)
+    ]
+    subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
+
+
+def _add_desktop_files() -> None:
+    (BUNDLE / "mapfold-window").symlink_to("mapfold")
+    shutil.copytree(ROOT / "packaging" / "linux", BUNDLE, dirs_exist_ok=True)
+    shutil.copy(ROOT / "resources" / "icons" / "mapfold.svg", BUNDLE)
 
 
 if __name__ == "__main__":
-    check(build())
+    built = build()
+    check(built)
+    print(f"{built}: {built.stat().st_size / 1e6:.1f} MB")

@@ -1,6 +1,6 @@
 """Use a bundle as a person would, and fail if any part of it does not work.
 
-Usage: python packaging/check.py dist/mapfold
+Usage: python packaging/check.py ARCHIVE-OR-FOLDER
 """
 
 from __future__ import annotations
@@ -9,10 +9,10 @@ import gzip
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -24,38 +24,55 @@ db.zips.mapReduce(
 );
 """
 PATIENCE_SECONDS = 120
-WINDOW_SECONDS = 5
-ENVIRONMENT = {
-    **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
-    "QT_QPA_PLATFORM": "offscreen",
-}
+MOST_BYTES = 200 * 10**6
 
 
 class Bundle:
     def __init__(self, folder: Path, scratch: Path) -> None:
         suffix = ".exe" if os.name == "nt" else ""
+        self.folder = folder
         self.console = folder / f"mapfold{suffix}"
         self.window = folder / f"mapfold-window{suffix}"
         self.scratch = scratch
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
+            "PATH": str(scratch),  # So there is no Python on it, nor any other program.
+        }
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+            self.environment["QT_QPA_PLATFORM"] = "offscreen"
         for executable in (self.console, self.window):
-            require(executable.is_file(), f"there is no {executable}")
+            require(executable.is_file(), f"there is no {executable.name}")
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: str, program: Path | None = None) -> str:
         result = subprocess.run(
-            [self.console, *arguments],
+            [program or self.console, *arguments],
             cwd=self.scratch,
-            env=ENVIRONMENT,
+            env=self.environment,
             capture_output=True,
             encoding="utf-8",
             timeout=PATIENCE_SECONDS,
         )
-        require(not result.returncode, f"mapfold {' '.join(arguments)} said\n{result.stderr}")
+        has_failed = result.returncode or "Traceback" in result.stderr
+        require(not has_failed, f"mapfold {arguments[0]} said\n{result.stdout}{result.stderr}")
         return result.stdout
 
 
 def require(condition: bool, otherwise: str) -> None:
     if not condition:
         sys.exit(f"The bundle is broken: {otherwise}")
+
+
+def size(bundle: Bundle) -> None:
+    total = sum(path.lstat().st_size for path in bundle.folder.rglob("*"))
+    print(f"{total / 1e6:.1f} MB unpacked")
+    require(total < MOST_BYTES, f"it is over {MOST_BYTES / 1e6:.0f} MB")
+
+
+def licences(bundle: Bundle) -> None:
+    path = bundle.folder / "THIRD-PARTY.txt"
+    text = path.read_text("utf-8") if path.exists() else ""
+    for words in ("GNU LESSER GENERAL PUBLIC LICENSE", "PYTHON SOFTWARE FOUNDATION", "pymongo"):
+        require(words in text, f"{path.name} lacks {words}")
 
 
 def version(bundle: Bundle) -> None:
@@ -84,28 +101,50 @@ def table(bundle: Bundle) -> None:
     require(lines == ["_id,dish,price", "1,Crème brûlée,5.5"], f"a table came back as {lines}")
 
 
+def workbook(bundle: Bundle) -> None:
+    bundle.run("export", "check.mapfold", "menu", "-o", "copy.xlsx")
+    bundle.run("import", "check.mapfold", "copy.xlsx")
+    before, after = (bundle.run("export", "check.mapfold", name) for name in ("menu", "copy"))
+    require(after == before, f"a workbook came back as {after}")
+
+
+def insight(bundle: Bundle) -> None:
+    report = json.loads(bundle.run("check", "check.mapfold", "job.js", "--json", "--seconds", "5"))
+    require(report["triedReduce"], f"check reported {report}")
+    pipeline = json.loads(bundle.run("translate", "check.mapfold", "job.js"))
+    require(any("$group" in stage for stage in pipeline), f"translate gave {pipeline}")
+
+
+def server(bundle: Bundle) -> None:
+    """One copy of the bundle serves, and another logs in to it and runs the job there."""
+    command = [bundle.console, "serve", "check.mapfold"]
+    with subprocess.Popen(
+        command, cwd=bundle.scratch, env=bundle.environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            uri = process.stdout.readline().strip()
+            require(uri.startswith("mongodb://"), "serve printed no URI")
+            rows = bundle.run("run", uri, "job.js")
+        finally:
+            process.terminate()
+    require(rows == bundle.run("run", "check.mapfold", "job.js"), f"the server gave {rows[:200]}")
+
+
 def window(bundle: Bundle) -> None:
-    """The window has no way to report success, so it must open a workspace and stay up."""
-    workspace, log = bundle.scratch / "window.mapfold", bundle.scratch / "window.log"
-    with log.open("wb") as errors:
-        process = subprocess.Popen([bundle.window, workspace], env=ENVIRONMENT, stderr=errors)
-    try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not workspace.exists() and process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.1)
-        time.sleep(WINDOW_SECONDS)
-        running = process.poll() is None
-    finally:
-        process.kill()
-        process.wait()
-    said = log.read_text("utf-8", "replace")
-    require(running and workspace.exists() and "Traceback" not in said, f"the window said\n{said}")
+    said = bundle.run("--self-check", program=bundle.window)
+    print(said, end="")
+    require("ok: window, about" in said, "the window closed before its last step")
 
 
-def check(folder: Path) -> None:
+def check(source: Path) -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        bundle = Bundle(folder.resolve(), Path(scratch))
-        for step in (version, table, job, window):
+        place = Path(scratch, "unpacked é")
+        if source.is_dir():
+            shutil.copytree(source, place / "mapfold", symlinks=True)
+        else:
+            shutil.unpack_archive(source, place)
+        bundle = Bundle(place / "mapfold", Path(scratch))
+        for step in (size, licences, version, table, workbook, job, insight, server, window):
             step(bundle)
             print(f"ok: {step.__name__}", flush=True)
 

@@ -2,6 +2,9 @@
 
 import sys
 
-from mapfold.cli import main
+if sys.argv[1:] == ["--self-check"]:
+    from tour import main
+else:
+    from mapfold.cli import main
 
 sys.exit(main())

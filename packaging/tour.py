@@ -1,0 +1,149 @@
+"""Uses the window from inside its process, since no portable tool can from outside.
+
+The bundle runs this as `mapfold-window --self-check`; `python packaging/tour.py` does the same
+for an installed package. It works in a temporary folder, and leaves the user's settings alone.
+"""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from importlib import import_module, metadata
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import QEvent, QSettings, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
+
+from mapfold import cli
+from mapfold.gui.about import About
+from mapfold.gui.actions import Action
+from mapfold.gui.window import Window
+
+# A step yields what it waits for.
+Step = Iterator[Callable[[], object]]
+_PATIENCE_SECONDS = 30
+_JOB = "Students per class"
+
+
+def sample_job(window: Window, folder: Path) -> Step:
+    yield lambda: not window.windowIcon().pixmap(32).isNull()
+    yield from _choose(window, Action.ADD_SAMPLES)
+    yield lambda: _JOB in window.catalog.jobs and window.tabs.current
+    model = window.opener.open(_JOB).view.model
+    yield from _choose(window, Action.RUN)
+    yield lambda: sum(row["value"] for row in model.documents) == 40
+
+
+def chart(window: Window, folder: Path) -> Step:
+    results = window.tabs.current.results
+    results.pages.setCurrentIndex(1)
+    yield lambda: results.chart.plot and results.chart.plot.isVisible()
+    yield lambda: results.chart.plot.png().startswith(b"\x89PNG")
+    yield lambda: b"<svg" in results.chart.plot.svg()
+    results.pages.setCurrentIndex(0)
+
+
+def csv_export(window: Window, folder: Path) -> Step:
+    path = folder / "rows.csv"
+    yield from _choose(window, Action.EXPORT_CSV)
+    dialog = window.findChild(QFileDialog)
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    dialog.accept()
+    yield path.exists
+    header, *lines = path.read_text("utf-8-sig").splitlines()
+    yield lambda: header == "_id,value" and sum(int(n.split(",")[1]) for n in lines) == 40
+
+
+def endless_job(window: Window, folder: Path) -> Step:
+    tab = window.tabs.current
+    tab.code["map"].setPlainText("function () { while (true) {} }")
+    yield from _choose(window, Action.RUN)
+    started = time.monotonic()
+    yield lambda: time.monotonic() > started + 1
+    yield from _choose(window, Action.STOP)
+    yield lambda: tab.view.placeholder.heading.text() == "Stopped"
+    window.tabs.discard(tab)
+    yield lambda: all(map(_is_resting, psutil.Process().children()))
+
+
+def console(window: Window, folder: Path) -> Step:
+    yield from _choose(window, Action.CONSOLE)
+    text = window.console.conversation.terminal.text
+    for letter in "db.students.count() * 101":
+        _press(text, Qt.Key.Key_unknown, letter)
+    _press(text, Qt.Key.Key_Return, "\r")
+    yield lambda: "4040" in text.toPlainText().splitlines()
+
+
+def about(window: Window, folder: Path) -> Step:
+    yield from _choose(window, Action.ABOUT)
+    box = window.findChild(About)
+    yield lambda: box.packages.findItems("pymongo", Qt.MatchFlag.MatchExactly)
+    yield lambda: "Permission is hereby granted" in box.text.toPlainText()
+    box.reject()
+
+
+def keyring_backends(window: Window, folder: Path) -> Step:
+    """They are loaded but not asked, since the keyring is the user's own."""
+    backends = [entry.load() for entry in metadata.entry_points(group="keyring.backends")]
+    yield lambda: backends
+    if sys.platform == "linux":
+        import_module("secretstorage")  # Its backend would hide a failure to import this.
+
+
+def _choose(window: Window, action: Action) -> Step:
+    yield window.commands[action].isEnabled
+    window.commands[action].trigger()
+
+
+def _press(widget: QWidget, key: Qt.Key, text: str) -> None:
+    event = QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier, text)
+    QApplication.sendEvent(widget, event)
+
+
+def _is_resting(process: psutil.Process) -> bool:
+    try:
+        return process.cpu_percent(0.2) < 5
+    except psutil.NoSuchProcess:
+        return True
+
+
+def _tour(folder: Path) -> Iterator[None]:
+    [window] = (each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
+    for step in (sample_job, chart, csv_export, endless_job, console, keyring_backends, about):
+        for is_done in step(window, folder):
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not is_done():
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"{step.__name__} did not finish")
+                yield
+        print(f"ok: window, {step.__name__} ({QApplication.platformName()})", flush=True)
+    window.stop_and_close()
+
+
+def _fail(*exception: object) -> None:
+    """Qt would print an exception from a slot, and carry on."""
+    traceback.print_exception(*exception)
+    QApplication.exit(1)
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        sys.excepthook = _fail
+        timer = QTimer(QApplication([]), interval=20)
+        tour = _tour(Path(folder))
+        timer.timeout.connect(lambda: next(tour, None))
+        timer.start()
+        return cli.main([str(Path(folder, "tour.mapfold"))])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
