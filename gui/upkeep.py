@@ -13,7 +13,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.workspace import Workspace
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.text import counted
 
@@ -35,7 +35,7 @@ class Upkeep:
     def _ask_where(self) -> None:
         name = f"{self._workspace.path.stem} {datetime.now().astimezone():%Y-%m-%d %H.%M}"
         kinds = {"mapfold": "Workspaces"}
-        dialogs.ask_export(self._window, "Back up workspace", name, kinds, self._back_up)
+        file_dialogs.ask_export(self._window, "Back up workspace", name, kinds, self._back_up)
 
     def _back_up(self, path: Path, suffix: str) -> None:
         def done(reply: Document) -> None:

@@ -22,7 +22,7 @@ from mapfold.gui.chart.figure import Figure, figure
 from mapfold.gui.documents.sources import Source
 from mapfold.gui.job.files import write_file
 from mapfold.gui.tasks import Task, Tasks
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label
@@ -159,7 +159,7 @@ class ChartPage(QWidget):
 
     def _ask_to_save(self) -> None:
         if self.plot:
-            dialogs.ask_export(self, "Save chart", "chart", _FORMATS, self._save)
+            file_dialogs.ask_export(self, "Save chart", "chart", _FORMATS, self._save)
 
     def _save(self, path: Path, chosen: str) -> None:
         suffix = path.suffix[1:].lower() or chosen

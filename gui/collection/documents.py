@@ -18,6 +18,7 @@ from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import counted, label, tooltip
 
@@ -143,13 +144,10 @@ class DocumentsPage(QWidget):
 
     def _button(self, action: Action) -> QToolButton:
         caption, icon = _BUTTONS[action]
-        button = QToolButton()
+        button = icon_button(action.value.text.replace("&", "").rstrip("…"), icon)
         button.setText(caption)
-        button.setIcon(theme.icon(icon))
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        button.setToolTip(action.value.text.replace("&", "").rstrip("…"))
-        button.setAccessibleName(button.toolTip())
         button.clicked.connect(lambda: self.edits.offers()[action]())
         return button
 

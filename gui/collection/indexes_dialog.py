@@ -13,15 +13,14 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QLayout,
     QPushButton,
-    QToolButton,
     QWidget,
 )
 
 from mapfold.core.insight.schema.description import Schema, describe
-from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
@@ -36,9 +35,7 @@ class _Key(QWidget):
         self.field.setFixedWidth(260)
         self.direction = Choice({1: "Ascending", -1: "Descending"})
         self.direction.setAccessibleName("Direction")
-        self.remove = QToolButton()
-        self.remove.setIcon(theme.icon("close"))
-        self.remove.setAccessibleName("Remove this field")
+        self.remove = icon_button("Remove this field", "close")
         self.setLayout(row(self.field, self.direction, self.remove))
         self.offer(paths)
 

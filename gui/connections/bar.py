@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QMargins, Qt
-from PySide6.QtWidgets import QFrame, QPushButton, QToolButton, QWidget
+from PySide6.QtCore import QMargins
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.remote.address import Address
 from mapfold.gui import theme
@@ -11,6 +11,7 @@ from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.marks import colour_of, marked
 from mapfold.gui.connections.server import State
 from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
+from mapfold.gui.widgets.buttons import picture
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
@@ -24,7 +25,7 @@ class ServerBar(QFrame):
         super().__init__(parent)
         self._catalog = catalog
         self._name = ""
-        self._sign, self._lock = _picture(), _picture()
+        self._sign, self._lock = picture(), picture()
         self.title = label(role="title")
         self.status = ElidedLabel()
         self.retry = QPushButton(flat=True)
@@ -79,10 +80,3 @@ class ServerBar(QFrame):
         self.switch.setText("Make read-only" if is_writable else "Allow writing…")
         for part in (self._lock, self.mode, self.switch):
             part.setVisible(bool(connection))
-
-
-def _picture() -> QToolButton:
-    picture = QToolButton()
-    picture.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    picture.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-    return picture

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QWidget
 from mapfold.core.connections import split_secrets
 from mapfold.core.errors import Error
 from mapfold.core.remote.address import Address
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.fields import CodeLine, captioned
 from mapfold.gui.widgets.layout import GAP, column, row
 
@@ -132,7 +132,9 @@ class AddressForm(QWidget):
 
     def _browse(self) -> None:
         kinds = "Certificates (*.pem *.crt)"
-        dialogs.ask_files(self, "CA file", kinds, lambda paths: self._set_authority(str(paths[0])))
+        file_dialogs.ask_files(
+            self, "CA file", kinds, lambda paths: self._set_authority(str(paths[0]))
+        )
 
 
 def _with_scheme(typed: str) -> str:

@@ -10,11 +10,11 @@ from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions, Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import marked
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
@@ -46,10 +46,7 @@ class Console(QWidget):
         self._hint = label(_HINT, "caption")
         as_job = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         as_job.setDefaultAction(commands[Action.OPEN_AS_JOB])
-        hide = QToolButton()
-        hide.setIcon(theme.icon("close"))
-        hide.setToolTip("Hide the console")
-        hide.setAccessibleName(hide.toolTip())
+        hide = icon_button("Hide the console", "close")
         hide.clicked.connect(self.toggle)
         bar = row(
             label("Console", "title"),

@@ -9,6 +9,7 @@ from mapfold.gui import theme
 from mapfold.gui.actions import Action
 from mapfold.gui.documents.cells import plain_text
 from mapfold.gui.documents.places import Place
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label, without_mnemonic
 
@@ -83,14 +84,6 @@ class Pager(QWidget):
         button = icon_button(name, icon)
         button.clicked.connect(lambda: self.turned.emit(step))
         return button
-
-
-def icon_button(name: str, icon: str) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(theme.icon(icon))
-    button.setToolTip(name)
-    button.setAccessibleName(name)
-    return button
 
 
 def _name(place: Place) -> str:

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 from mapfold.core.errors import Error
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui import theme
-from mapfold.gui.documents.bar import icon_button
 from mapfold.gui.documents.places import Path, value_within
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
 from mapfold.gui.widgets.values import ValueEditor

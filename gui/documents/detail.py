@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.values.types import Document
 from mapfold.gui.documents.listing import DocumentListing
-from mapfold.gui.widgets.fields import close_button
+from mapfold.gui.widgets.buttons import close_button
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 

@@ -7,12 +7,12 @@ from itertools import islice
 
 from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QPushButton, QWidget
 
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.editor.editor import CodeEditor
-from mapfold.gui.widgets.fields import close_button
+from mapfold.gui.widgets.buttons import close_button, icon_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label
 
@@ -33,8 +33,8 @@ class SearchBar(QFrame):
         self.whole_words = QCheckBox("Whole words")
         self.tally = label(role="muted")
         self.tally.setMinimumWidth(80)
-        back = _arrow("Previous match", "chevron-up")
-        forward = _arrow("Next match", "chevron-down")
+        back = icon_button("Previous match", "chevron-up")
+        forward = icon_button("Next match", "chevron-down")
         one, every = QPushButton("Replace"), QPushButton("Replace all")
         self._replacing = QWidget()
         self._replacing.setLayout(row(self.replacement, one, every))
@@ -185,11 +185,3 @@ def _field(name: str) -> QLineEdit:
     field.setAccessibleName(name)
     field.setFont(theme.code_font())
     return field
-
-
-def _arrow(name: str, icon: str) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(theme.icon(icon))
-    button.setAccessibleName(name)
-    button.setToolTip(name)
-    return button

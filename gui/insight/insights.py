@@ -113,7 +113,7 @@ class Insights(QObject):
         self._after_rows.stop()
         self.tracer.set_run(None)
         self.hinter.inquiry.clear()
-        if self.checking.is_background or self.checking.is_stale:
+        if self.checking.is_background or self.checking.is_stale or self.checking.error:
             self.checking.clear()
 
     def note_success(self) -> None:
@@ -135,7 +135,7 @@ class Insights(QObject):
         self.hinter.look(self._ran.job)
         if self._ran.job.connection:
             return  # Hints read a bounded sample, but a check may read much of the collection.
-        if self._has_succeeded and not (self.checking.is_running or self.checking.answer):
+        if self._has_succeeded and self.checking.asked is None:
             about = Moment(self._ran.job, self._study.edition)
             self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), about, in_background=True)
 

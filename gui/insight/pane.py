@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import QSettings, Qt, QTimer, Signal
-from PySide6.QtGui import QPaintEvent, QShowEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from mapfold.gui.documents.bar import icon_button
 from mapfold.gui.documents.page import Content, Page
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
 
 _SETTING = "side_pane"
 _NARROWEST = 280
+_LOWER_SHARE = 0.35  # At most, while the pages show.
 
 
 class LatePage(Page[Content]):
@@ -75,4 +76,13 @@ class SidePane(QWidget):
     def fit(self) -> None:
         has_lower = self._lower is not None and not self._lower.isHidden()
         self.setVisible(not self._gives_way and (has_lower or not self.pages.isHidden()))
+        self._limit_lower()
         self.changed.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._limit_lower()
+
+    def _limit_lower(self) -> None:
+        if self._lower:
+            share = 1 if self.pages.isHidden() else _LOWER_SHARE
+            self._lower.setMaximumHeight(round(self.height() * share))

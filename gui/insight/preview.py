@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
 from mapfold.core.insight.preview.previewer import Preview
-from mapfold.gui.documents.bar import icon_button
 from mapfold.gui.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.insight.follower import Follower
 from mapfold.gui.insight.lines import ARROW, Line, code, heading, link, plain, prose, remark, shown
 from mapfold.gui.insight.sheet import Sheet
 from mapfold.gui.insight.study import Study
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
 from mapfold.gui.widgets.text import counted, label
 

@@ -18,7 +18,8 @@ from mapfold.gui.editor.highlighter import Highlighter
 from mapfold.gui.job.builder_rows import KeyRow, MeasureRow
 from mapfold.gui.job.builder_source import SourceChoice
 from mapfold.gui.job.run import with_input
-from mapfold.gui.query.fields import Fields, discard, link, order_tabs
+from mapfold.gui.query.fields import Fields, discard, order_tabs
+from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
 

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
 from mapfold.core.insight.builders.job import DATE_PARTS
-from mapfold.gui.query.fields import FieldBox, Fields, remover
+from mapfold.gui.query.fields import FieldBox, Fields
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row
 
@@ -24,7 +25,7 @@ class KeyRow(QWidget):
         self.date_part = Choice({part: f"by {part}" for part in DATE_PARTS} | {"": "exactly"})
         self.date_part.setAccessibleName("Part of the date")
         self.date_part.choose("month")
-        self.remove = remover("Remove field")
+        self.remove = icon_button("Remove field", "close")
         self.setLayout(row(self.field, self.date_part, None, self.remove))
         self.setFocusProxy(self.field)
         self.date_part.hide()
@@ -51,7 +52,7 @@ class MeasureRow(QWidget):
         self.kind.choose("count" if is_first else "sum")
         numbers_first = sorted(fields.known, key=lambda path: not fields.types(path) & _NUMBERS)
         self.field = FieldBox(numbers_first, "Field to measure")
-        self.remove = remover("Remove measure")
+        self.remove = icon_button("Remove measure", "close")
         self.setLayout(row(self.kind, self.field, None, self.remove))
         self.setFocusProxy(self.kind)
         self._suit_kind()

@@ -22,7 +22,7 @@ from mapfold.gui.job.stack import Stack
 from mapfold.gui.widgets.layout import column
 
 # The editors take this share of the height that they split with the results.
-_LEAST_SHARE, _MOST_SHARE = 0.3, 0.6
+_LEAST_SHARE, _MOST_SHARE, _MOST_BESIDE_ROWS = 0.3, 0.6, 0.5
 _PARTS = {
     "map": ("emits keys and values from each document", "function () { emit(this.field, 1); }"),
     "reduce": (
@@ -37,6 +37,7 @@ _PARTS = {
 
 class JobCode(QWidget):
     edited = Signal()
+    wanted = Signal()  # A line is about to be shown.
 
     def __init__(self, halves: QSplitter) -> None:
         super().__init__(halves)
@@ -93,15 +94,20 @@ class JobCode(QWidget):
         for part in self.parts.values():
             part.editor.clear_fault()
 
+    def make_room(self) -> None:
+        """For rows, unless the user has shared out the height."""
+        if self.isVisible() and not self._is_dragged:
+            self._fit(_MOST_BESIDE_ROWS)
+
     def showEvent(self, event: QShowEvent) -> None:
         if not self._is_fitted:
             self._is_fitted = True
             QTimer.singleShot(0, self, self._fit)
 
-    def _fit(self, at_least: int = 0) -> None:
+    def _fit(self, most_share: float = _MOST_SHARE, at_least: int = 0) -> None:
         """Leave to the results what short functions do not need."""
         needed, room = self._stack.needed_height, sum(self._halves.sizes())
-        height = max(round(min(max(needed, room * _LEAST_SHARE), room * _MOST_SHARE)), at_least)
+        height = max(round(min(max(needed, room * _LEAST_SHARE), room * most_share)), at_least)
         self._halves.setStretchFactor(1, 1)  # The statistics take their room from the results.
         self._halves.setSizes([height, room - height])
 
@@ -113,5 +119,6 @@ class JobCode(QWidget):
         self._is_dragged = True
 
     def _reveal(self, editor: CodeEditor) -> None:
+        self.wanted.emit()
         if editor.isHidden():
             self.parts[editor.accessibleName()].unfold()

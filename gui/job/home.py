@@ -17,7 +17,7 @@ from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.job.files import JobFile, reread_job_file, save_job_file
 from mapfold.gui.job.run import on_server_of
 from mapfold.gui.tasks import Task
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import dialogs, file_dialogs
 
 Then = Callable[[], object]
 
@@ -112,7 +112,7 @@ class Home(QObject):
 
     def _ask_for_file(self) -> None:
         name = self._suggested_name()
-        dialogs.ask_destination(self._tab, "Save job as file", name, "js", self._save_file)
+        file_dialogs.ask_destination(self._tab, "Save job as file", name, "js", self._save_file)
 
     def _save_file(self, path: Path, then: Then = _nothing) -> None:
         job = self._job()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QMargins, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
@@ -19,13 +19,15 @@ from mapfold.gui.job.run import Outcome
 from mapfold.gui.job.statistics import Statistics
 from mapfold.gui.tasks import LOG_LINES, Tasks
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.layout import column, frame
+from mapfold.gui.widgets.buttons import link
+from mapfold.gui.widgets.layout import GAP, column, frame, row
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label
 
 _DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "write": "Writing"}
 _CHART_TAB, _LOG_TAB = 1, 2
+_FEW_ROWS = 3
 _RUN_AGAIN = "Press Run, or F5, to try again."
 
 
@@ -34,10 +36,13 @@ class Results(QWidget):
 
     reported = Signal(str)
     charting = Signal(bool)  # Whether the page now on show is the chart.
+    enlarged = Signal(bool)  # Whether it wants the editors' room as well.
+    crowded = Signal()  # More rows have come than fit under tall editors.
 
     def __init__(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> None:
         super().__init__(parent)
         self._is_atomic = True
+        self._hides_code = False
         self.banner = Banner()
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Results")
@@ -56,23 +61,31 @@ class Results(QWidget):
         self._log_pages.addWidget(self.log)
         self._last_news: Callable[[ChartPage], object] = lambda _: None
         self._chart = Page(self.pages, "Chart", partial(self._make_chart, tasks, title))
-        self.pages.currentChanged.connect(lambda index: self.charting.emit(index == _CHART_TAB))
         self.pages.addTab(self._log_pages, "Log")
         self.destination = label(role="caption")
-        self.destination.setContentsMargins(0, 0, 12, 8)
-        self.pages.setCornerWidget(self.destination)
+        self.code_switch = link("Hide code", lambda: self._hide_code(not self._hides_code))
+        corner = row(self.destination, self.code_switch, gap=2 * GAP)
+        self.pages.setCornerWidget(frame("", corner, QMargins(0, 0, 12, 4)))
+
+        self.pages.currentChanged.connect(self._claim_room)
 
         self.progress = Progress()
         self.statistics = Statistics()
         self._status = QStackedWidget()
         self._status.addWidget(self.progress)
         self._status.addWidget(self.statistics)
-        self.footer = frame("footer", column(self._status))
+        self.footer = frame("footer", column(self._status), QMargins(12, 4, 12, 4))
         self.footer.hide()
 
     @property
     def chart(self) -> ChartPage:
         return self._chart.content
+
+    def give_way(self) -> None:
+        """Bring the code back."""
+        self._hide_code(False)
+        if self.pages.currentIndex() == _CHART_TAB:
+            self.pages.setCurrentIndex(0)
 
     def show_start(self, is_atomic: bool) -> None:
         """`is_atomic` is whether a run that stops leaves nothing behind."""
@@ -91,9 +104,11 @@ class Results(QWidget):
     def show_progress(self, stage: str, done: int, total: int) -> None:
         if stage == "server":
             self.progress.advance("Running on the server…")
-            return
-        amount = f"{done:,} of {total:,}" if total else f"{done:,}"
-        self.progress.advance(f"{_DOING.get(stage, stage)}… {amount}", done, total)
+        elif stage == "map" and 0 < total <= done:
+            self.progress.advance("Sorting the keys…")
+        else:
+            amount = f"{done:,} of {total:,}" if total else f"{done:,}"
+            self.progress.advance(f"{_DOING.get(stage, stage)}… {amount}", done, total)
 
     def show_lines(self, lines: list[str], total: int) -> None:
         self.log.appendPlainText("\n".join(lines))
@@ -116,18 +131,30 @@ class Results(QWidget):
         if isinstance(outcome.rows, Query):
             self.destination.setText(f"Stored in {outcome.rows.namespace}")
             self.destination.show()
+        if "output" not in outcome.counts or outcome.counts["output"] > _FEW_ROWS:
+            self.crowded.emit()
 
     def show_failure(self, error: Error) -> None:
         self.footer.hide()
         self._tell_chart(lambda chart: chart.clear("No chart", _RUN_AGAIN))
-        if self.pages.currentIndex() == _CHART_TAB:
-            self.pages.setCurrentIndex(0)  # Which brings the code back.
+        self.give_way()
         if error.code == ErrorCode.Interrupted:
             left = "Nothing was written." if self._is_atomic else "Some rows may have been written."
             self.view.clear("Stopped", f"{left} {_RUN_AGAIN}")
         else:
             self.banner.show_error(error)
             self.view.clear("No rows", _RUN_AGAIN)
+
+    def _hide_code(self, hides: bool) -> None:
+        self._hides_code = hides
+        self.code_switch.setText("Show code" if hides else "Hide code")
+        self._claim_room()
+
+    def _claim_room(self) -> None:
+        is_charting = self.pages.currentIndex() == _CHART_TAB
+        self.code_switch.setVisible(not is_charting)
+        self.enlarged.emit(is_charting or self._hides_code)
+        self.charting.emit(is_charting)
 
     def _tell_chart(self, news: Callable[[ChartPage], object]) -> None:
         self._last_news = news

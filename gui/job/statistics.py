@@ -9,11 +9,13 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from mapfold.core.insight.explain.run import headline, route
 from mapfold.gui import theme
 from mapfold.gui.job.run import Outcome
-from mapfold.gui.widgets.layout import GAP, row
-from mapfold.gui.widgets.text import label, tooltip
+from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
 _BAR_HEIGHT = 6
+_BAR_BESIDE_REASON = 280
 _DOT = 8
+_MANY_DOCUMENTS = 10_000  # With fewer, nobody notices a slower path.
 _COUNTS = {"input": "input", "emit": "emitted", "reduce": "reduced", "output": "output"}
 _UNMEASURED = (
     "The time until the answer came. Only a job that runs here tells its counts and stages."
@@ -25,16 +27,19 @@ class Statistics(QWidget):
         super().__init__()
         self.counts = label()
         self.counts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.time = label(role="muted")
+        self.time = label(role="caption")
+        self.reason = ElidedLabel("caption")
+        self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.stages = StageBar()
         for shrinking in (self.counts, self.time):
             shrinking.setMinimumWidth(1)
-        self._row = row(self.counts, self.time, None, self.stages, gap=2 * GAP)
+        words = column(self.counts, row(self.time, self.reason, grow=self.reason, gap=4))
+        self._row = row(words, self.stages, grow=words, gap=2 * GAP)
         self._row.setStretchFactor(self.stages, 1000)
         self.setLayout(self._row)
 
     def add_badge(self, badge: QWidget) -> None:
-        self._row.insertWidget(2, badge)
+        self._row.insertWidget(1, badge, 0, Qt.AlignmentFlag.AlignVCenter)
 
     def show_outcome(self, outcome: Outcome) -> None:
         counts, plan = outcome.counts, outcome.plan
@@ -49,8 +54,13 @@ class Statistics(QWidget):
             )
             where, why = " ".join(ways), _UNMEASURED
         self.time.setText(f"{duration(outcome.total_time)} {where}")
-        self.time.setToolTip(tooltip(why))
+        reason = plan["reason"] if plan and counts["input"] >= _MANY_DOCUMENTS else ""
+        self.reason.setText(reason and f"· slower path: {reason}")
+        for part in (self.time, self.reason):
+            part.setToolTip(tooltip(why))
         self.stages.show_times(outcome.stage_times)
+        if reason:
+            self.stages.setMaximumWidth(min(self.stages.maximumWidth(), _BAR_BESIDE_REASON))
 
 
 class StageBar(QWidget):
@@ -96,7 +106,7 @@ class StageBar(QWidget):
         for stage in shortest_first:
             if self._legend_width(legend) > self.width():
                 legend[stage] = stage
-        for stage in shortest_first:
+        for stage in sorted(shortest_first, key=lambda stage: stage == "map"):
             if self._legend_width(legend) > self.width() and stage != "other":
                 times["other"] = times.get("other", 0) + times.pop(stage)
                 legend = {each: each for each in times}

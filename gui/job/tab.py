@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
@@ -12,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.reading import Script, looks_like_script, read_script
 from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
@@ -22,8 +20,9 @@ from mapfold.gui.job.code import JobCode
 from mapfold.gui.job.files import JobFile
 from mapfold.gui.job.form import JobForm
 from mapfold.gui.job.home import Home
+from mapfold.gui.job.pasting import Pasting
 from mapfold.gui.job.results import Results
-from mapfold.gui.job.run import input_of, on_server_of, out_mode_of
+from mapfold.gui.job.run import input_of, out_mode_of
 from mapfold.gui.job.runner import Runner
 from mapfold.gui.tabs import Tab
 from mapfold.gui.tasks import Task
@@ -49,7 +48,6 @@ class JobTab(Tab):
         """`title` stands until the job has a place."""
         super().__init__(catalog, parent)
         self.runner = Runner(self, catalog)
-        self._reading: Task | None = None
         self.form = JobForm(self)
         self.form.offer_builder(catalog)
         sides = splitter(Qt.Orientation.Horizontal)
@@ -70,15 +68,17 @@ class JobTab(Tab):
         self._asked = self.study.now
         self._follow_file()
         self._connect_insights()
-        for name, part in self.code.parts.items():
+        self._pasting = Pasting(self)
+        for part in self.code.parts.values():
             part.editor.document().clearUndoRedoStacks()
-            part.editor.pasted.connect(partial(self._read_pasted, name))
         for signal in (self.form.edited, self.code.edited, self.home.changed, self.runner.changed):
             signal.connect(self.changed)
         self.job_shown.connect(self.changed)
         self.view.model.changed.connect(self.changed)
-        self.results.charting.connect(self.code.setHidden)
-        self.results.charting.connect(self.changed)
+        self.results.enlarged.connect(self.code.setHidden)
+        self.results.enlarged.connect(self.changed)
+        self.results.crowded.connect(self.code.make_room)
+        self.code.wanted.connect(self.results.give_way)
         self.results.reported.connect(catalog.undo.reported)
         self.home.deleted.connect(self.removed)
         self.home.reloaded.connect(self.show_job)
@@ -216,30 +216,3 @@ class JobTab(Tab):
     def _follow_input(self) -> None:
         if (job := self.job()).collection:
             self.code.set_input(self.catalog, input_of(job))
-
-    def _read_pasted(self, part: str, text: str, first_line: int) -> None:
-        """The text is in the editor already, and stays there unless it turns out to be a job."""
-        if not looks_like_script(text):
-            return
-        if self._reading:
-            self._reading.abandon()
-
-        def refuse(error: Error) -> None:
-            line, reason = error.details.get("line"), error.details.get("reason", error)
-            where = f"Its line {line}: " if line else ""
-            self.banner.show_error(
-                f"The pasted text is not a job, and stays as it is.\n{where}{reason}"
-            )
-            if line:
-                self.code.mark_fault(part, first_line + line - 1)
-
-        work = partial(read_script, text)
-        self._reading = self.catalog.tasks.start(work, self._fill_from, refuse, owner=self)
-
-    def _fill_from(self, script: Script) -> None:
-        before = self.job()
-        self.show_job(on_server_of(before, script.job))
-        self.insights.hinter.definitions = script.outer
-        rest = "" if script.complete else " Its other code and comments were left out."
-        undo = ("Undo", lambda: self.show_job(before))
-        self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)

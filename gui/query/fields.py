@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QWidget
 
 from mapfold.core.insight.schema.description import Field, Schema, describe
-from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
@@ -91,20 +89,6 @@ class FieldBox(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
-
-
-def link(caption: str, then: Callable[[], object]) -> QPushButton:
-    button = QPushButton(caption, flat=True, autoDefault=False)
-    button.clicked.connect(lambda: then())
-    return button
-
-
-def remover(name: str) -> QToolButton:
-    button = QToolButton()
-    button.setAccessibleName(name)
-    button.setToolTip(name)
-    button.setIcon(theme.icon("close"))
-    return button
 
 
 def discard(widget: QWidget) -> None:

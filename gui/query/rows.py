@@ -17,12 +17,14 @@ from mapfold.core.insight.builders.conditions import (
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import MISSING
 from mapfold.gui import theme
-from mapfold.gui.query.fields import FieldBox, Fields, discard, link, remover
+from mapfold.gui.query.fields import FieldBox, Fields, discard
 from mapfold.gui.query.operators import OperatorBox
+from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label, without_mnemonic
-from mapfold.gui.widgets.values import ValueEditor, kind_of
+from mapfold.gui.widgets.value_kinds import kind_of
+from mapfold.gui.widgets.values import ValueEditor
 
 
 class Row(QFrame):
@@ -31,7 +33,7 @@ class Row(QFrame):
 
     def __init__(self, noun: str) -> None:
         super().__init__()
-        self.remove = remover(f"Remove {noun}")
+        self.remove = icon_button(f"Remove {noun}", "close")
 
     def item(self) -> Item | None:
         """None while it is not filled in. A value that cannot be read raises `Error`."""

@@ -8,7 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from mapfold.core.values.types import Document
-from mapfold.gui.query.fields import FieldBox, Fields, discard, link, remover
+from mapfold.gui.query.fields import FieldBox, Fields, discard
+from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import counted, without_mnemonic
@@ -21,7 +22,7 @@ class SortKey(QWidget):
         self.field.setFixedWidth(140)
         self.direction = Choice({1: "ascending", -1: "descending"})
         self.direction.setAccessibleName("Direction")
-        self.remove = remover("Remove sort")
+        self.remove = icon_button("Remove sort", "close")
         self.setLayout(row(self.field, self.direction, self.remove, None))
 
 

@@ -24,7 +24,7 @@ from mapfold.gui.job.run import input_of, with_input
 from mapfold.gui.job.tab import NEW_JOB, JobTab
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.tabs import Subject, Tab, Tabs
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.text import counted
 
 _COUNTS: dict[str, Callable[[int], str]] = {
@@ -46,7 +46,7 @@ class Opener(QObject):
         window, catalog = self._tabs.window(), self._catalog
         offers = {
             Action.NEW_JOB: self.new_job,
-            Action.OPEN_SCRIPT: lambda: dialogs.ask_files(
+            Action.OPEN_SCRIPT: lambda: file_dialogs.ask_files(
                 window, "Open job file", "Jobs (*.js)", self.open_scripts
             ),
         }

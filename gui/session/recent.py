@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.text import without_mnemonic
 
 _MOST = 10
@@ -55,7 +55,7 @@ class WorkspaceChooser(QObject):
 
     def _ask_for_new(self) -> None:
         kinds = {"mapfold": "Workspaces"}
-        dialogs.ask_export(self._window, "New workspace", "untitled", kinds, self._create)
+        file_dialogs.ask_export(self._window, "New workspace", "untitled", kinds, self._create)
 
     def _create(self, path: Path, suffix: str) -> None:
         if path.exists():
@@ -64,7 +64,9 @@ class WorkspaceChooser(QObject):
             self.chosen.emit(path)
 
     def _ask_to_open(self) -> None:
-        dialogs.ask_files(self._window, "Open workspace", "Workspaces (*.mapfold)", self.open_all)
+        file_dialogs.ask_files(
+            self._window, "Open workspace", "Workspaces (*.mapfold)", self.open_all
+        )
 
     def open_all(self, paths: list[Path]) -> None:
         for path in paths:

@@ -19,7 +19,7 @@ from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import Order, Source
 from mapfold.gui.tabs import Tab
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.text import counted
 
 _KINDS = {
@@ -82,7 +82,7 @@ class Exports(QObject):
             typed = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
             self._start(_Export(source, order, path, typed if typed in FORMATS else suffix))
 
-        dialogs.ask_export(self._window, title, tab.title.removesuffix(".js"), kinds, chosen)
+        file_dialogs.ask_export(self._window, title, tab.title.removesuffix(".js"), kinds, chosen)
 
     def _start(self, export: _Export) -> None:
         def done(report: ExportReport) -> None:

@@ -28,7 +28,7 @@ from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.dialog import ImportDialog, Incoming
 from mapfold.gui.transfer.dump import Dump, read_dump
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.text import counted
 
 
@@ -49,10 +49,10 @@ class Imports(QObject):
         kinds = f"Data ({' '.join(f'*{suffix}' for suffix in IMPORT_SUFFIXES)})"
         return {
             Action.IMPORT: partial(
-                dialogs.ask_files, self._window, "Import data", kinds, self.add_files
+                file_dialogs.ask_files, self._window, "Import data", kinds, self.add_files
             ),
             Action.IMPORT_DUMP: partial(
-                dialogs.ask_folder, self._window, "Import a mongodump folder", self.add_files
+                file_dialogs.ask_folder, self._window, "Import a mongodump folder", self.add_files
             ),
             Action.IMPORT_PASTED: self._paste,
         }

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QToolButton
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea
 
 from mapfold.core.errors import Error
 from mapfold.gui import theme
-from mapfold.gui.widgets.fields import close_button, set_faulty
+from mapfold.gui.widgets.buttons import close_button, picture
+from mapfold.gui.widgets.fields import set_faulty
 from mapfold.gui.widgets.layout import INSET, row
 from mapfold.gui.widgets.text import label
 
@@ -23,9 +24,7 @@ class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self._remedy: Callable[[], object] | None = None
-        self._sign = QToolButton()
-        self._sign.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._sign.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._sign = picture()
         self._message = label()
         self._message.setWordWrap(True)
         self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyleOptionComboBox,
     QStylePainter,
-    QToolButton,
     QWidget,
 )
 
@@ -142,14 +141,6 @@ def set_faulty(widget: QWidget, faulty: bool) -> None:
     if bool(widget.property("faulty")) != faulty:
         widget.setProperty("faulty", faulty)
         widget.style().polish(widget)
-
-
-def close_button(pane: QWidget) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(theme.icon("close"))
-    button.setAccessibleName("Close")
-    button.clicked.connect(pane.hide)
-    return button
 
 
 def captioned(caption: str, field: QWidget) -> QWidget:

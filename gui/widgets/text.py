@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QLabel
 class ElidedLabel(QLabel):
     """One muted line of plain text, which ends in an ellipsis where it has no room."""
 
-    def __init__(self) -> None:
+    def __init__(self, role: str = "muted") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setProperty("role", "muted")
+        self.setProperty("role", role)
 
     @property
     def shown(self) -> str:

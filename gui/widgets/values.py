@@ -4,83 +4,22 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterable
 from decimal import DecimalException
 from typing import Any
 
-from bson import Decimal128, Int64, ObjectId
 from bson.errors import BSONError
 from PySide6.QtCore import QDate, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QMenu, QWidget, QWidgetAction
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.extended import parse_date
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.values.notation import shell_text
-from mapfold.core.values.types import INT64, MAX_DOCUMENT_BYTES, integer, is_number, type_name
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.gui import theme
 from mapfold.gui.widgets.fields import Choice, set_faulty
 from mapfold.gui.widgets.layout import row
-
-
-def _number(text: str, like: Any) -> Any:
-    """A number keeps the type of the one before it, unless that type cannot hold it."""
-    if type(like) is Decimal128:
-        return Decimal128(text.strip())
-    if type(like) is float or not text.strip().lstrip("+-").isdecimal():
-        return float(text)
-    if (number := int(text)) not in INT64:
-        raise ValueError(text)
-    return Int64(number) if type(like) is Int64 else integer(number)
-
-
-def _date_text(date: datetime) -> str:
-    text = date.isoformat(" ", "milliseconds" if date.microsecond else "seconds")
-    return text.removesuffix(" 00:00:00")
-
-
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
-
-
-@dataclass(frozen=True)
-class _Kind:
-    caption: str
-    example: str
-    read: Callable[[str, Any], Any]
-    write: Callable[[Any], str]
-
-
-_KINDS = {
-    "string": _Kind("Text", "text", lambda text, _: text, str),
-    "number": _Kind("Number", "a number, such as 12.5", _number, lambda number: f"{number}"),
-    "date": _Kind(
-        "Date",
-        "a date, such as 2025-01-31 14:30",
-        lambda text, _: parse_date(text.strip().replace(" ", "T", 1)),
-        _date_text,
-    ),
-    "bool": _Kind(
-        "True/false", "true or false", lambda text, _: _TRUTHS[text.strip().lower()], shell_text
-    ),
-    "objectId": _Kind(
-        "ObjectId", "24 hexadecimal digits", lambda text, _: ObjectId(text.strip()), str
-    ),
-    "null": _Kind("Null", "null", lambda text, _: None, lambda _: ""),
-    "other": _Kind("Other", "a value in shell syntax", lambda t, _: parse_literal(t), shell_text),
-}
-
-
-def kind_of(value: Any) -> str:
-    """Which editor suits a value. Text that one line cannot show is written with escapes."""
-    if is_number(value):
-        return "number"
-    name = type_name(value)
-    is_odd = (name == "string" and not value.isprintable()) or (
-        name == "date" and not isinstance(value, datetime)
-    )
-    return name if name in _KINDS and not is_odd else "other"
+from mapfold.gui.widgets.value_kinds import KINDS, kind_of
 
 
 class ValueEditor(QWidget):
@@ -96,7 +35,7 @@ class ValueEditor(QWidget):
         self._frequent: list[Any] = []
         self.line = QLineEdit(maxLength=MAX_DOCUMENT_BYTES)
         self.line.setAccessibleName(name)
-        self.kind = Choice({kind: details.caption for kind, details in _KINDS.items()})
+        self.kind = Choice({kind: details.caption for kind, details in KINDS.items()})
         self.kind.setAccessibleName(f"{name} type")
         self._suggestions = QStringListModel(self)
         self.completer = QCompleter(self._suggestions, self)
@@ -124,7 +63,7 @@ class ValueEditor(QWidget):
 
     def value(self) -> Any:
         """What is typed. If that cannot be read, it stays, marked, and the error says why."""
-        kind, text = _KINDS[self.kind.chosen], self.line.text()
+        kind, text = KINDS[self.kind.chosen], self.line.text()
         try:
             if not self.many:
                 return kind.read(text, self._like)
@@ -140,7 +79,7 @@ class ValueEditor(QWidget):
         values = value if self.many else [value]
         kinds = {kind_of(item) for item in values}
         kind = kinds.pop() if len(kinds) == 1 else "other"
-        texts = [_KINDS[kind].write(item) for item in values]
+        texts = [KINDS[kind].write(item) for item in values]
         if self.many and (kind == "null" or any(not t or t != t.strip() for t in texts)):
             kind, texts = "other", [shell_text(item) for item in values]
         self._like = values[0] if len({type(item) for item in values}) == 1 else None
@@ -161,14 +100,12 @@ class ValueEditor(QWidget):
     def _adapt(self) -> None:
         name = self.kind.chosen
         values = [True, False] if name == "bool" else self._frequent
-        texts = [_KINDS[name].write(value) for value in values if kind_of(value) == name]
+        texts = [KINDS[name].write(value) for value in values if kind_of(value) == name]
         self._suggestions.setStringList([_listed([t]) for t in texts] if self.many else texts)
         self._pick.setIcon(theme.icon("calendar-outline" if name == "date" else "chevron-down"))
         self._pick.setVisible(name == "date" or any(texts))
         self.line.setEnabled(name != "null")
-        self.line.setPlaceholderText(
-            "values, between commas" if self.many else _KINDS[name].example
-        )
+        self.line.setPlaceholderText("values, between commas" if self.many else KINDS[name].example)
         set_faulty(self.line, False)
 
     def _offer(self) -> None:

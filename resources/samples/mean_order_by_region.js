@@ -1,5 +1,4 @@
-var map = function () {
-  // Means cannot be added up, so carry their parts.
+var map = function () { // Means cannot be added up, so carry their parts.
   emit(this.region, {orders: 1, revenue: this.total});
 };
 

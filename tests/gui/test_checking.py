@@ -108,8 +108,9 @@ def test_stop_ends_what_was_asked_for(user, button):
     # The pattern backtracks without end on this.
     user.db.command({"insert": "students", "documents": [{"class": "a" * 60 + "!"}]})
     user.click(button, wait=False)
-    user.qtbot.wait(100)
+    user.until(user.window.commands[Action.STOP].isEnabled)
     user.click("Stop")
+    user.until(lambda: tab.insights.hinter.inquiry.asked)  # What follows a run restarts nothing.
     assert tab.insights.pane.pages.currentWidget().content.placeholder.heading.text() == "Stopped"
     assert not user.window.commands[Action.STOP].isEnabled()
 

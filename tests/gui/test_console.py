@@ -124,8 +124,9 @@ def test_a_pasted_transcript_runs_and_opens_as_a_job(prompt, user):
 
 def test_stopping_a_call_keeps_the_variables(prompt, user):
     prompt.enter("kept = 7")
-    type_text(prompt.text, "db.orders.mapReduce(function () { for (;;); }, function () {}, 'x')\n")
-    user.qtbot.wait(500)
+    endless = "function () { for (;;) print('begun'); }"
+    type_text(prompt.text, f"db.orders.mapReduce({endless}, function () {{}}, 'x')\n")
+    prompt.until(lambda: "begun" in prompt.lines)
     user.click("Stop")
     prompt.wait()
     assert prompt.enter("kept") == "7"
@@ -142,8 +143,8 @@ def test_endless_output_can_be_stopped(prompt, user):
 
 def test_stopping_pure_javascript_restarts_the_shell(prompt, user):
     prompt.enter("n = 1")
-    type_text(prompt.text, "while (true);\n")
-    user.qtbot.wait(300)
+    type_text(prompt.text, "print('begun'); while (true);\n")
+    prompt.until(lambda: "begun" in prompt.lines)
     press(prompt.text, "Ctrl+C")
     prompt.wait()
     assert "restarted" in prompt.lines[-2]

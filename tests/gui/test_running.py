@@ -139,7 +139,7 @@ def start_endless_run(user):
     tab = user.open("Students per class")
     paste(tab.code["map"], "function () { while (true) {} }")
     user.click("Run", wait=False)
-    user.qtbot.wait(200)
+    user.until(lambda: tab.results.progress.caption.text().startswith("Mapping"))
     assert tab.results.progress.isVisible()
     assert not user.window.commands[Action.RUN].isEnabled()
     return tab

@@ -8,15 +8,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QLineEdit,
     QStackedWidget,
-    QToolButton,
     QWidget,
 )
 
 from mapfold.core.insight.schema.description import Field
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.values.notation import shell_text
-from mapfold.gui import theme
 from mapfold.gui.collection.editing.elements import MATCHING
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label
@@ -53,9 +52,7 @@ class Step(QWidget):
         for operand in (self._value, QWidget(), self._name, self._amount):
             self._operands.addWidget(operand)
         self._operands.setFixedHeight(self._value.sizeHint().height())
-        self.remove_button = QToolButton()
-        self.remove_button.setIcon(theme.icon("close"))
-        self.remove_button.setAccessibleName("Remove step")
+        self.remove_button = icon_button("Remove step", "close")
         parts = (self.verb, self._paths, self._link, self._operands, self.remove_button)
         self.setLayout(row(*parts, grow=self._operands))
         self.setFocusProxy(self._paths)

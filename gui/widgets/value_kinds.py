@@ -1,0 +1,73 @@
+"""The kinds of value that can be typed plainly, and how each is read and written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from bson import Decimal128, Int64, ObjectId
+
+from mapfold.core.values.extended import parse_date
+from mapfold.core.values.literal import parse_literal
+from mapfold.core.values.notation import shell_text
+from mapfold.core.values.types import INT64, integer, is_number, type_name
+
+
+def _number(text: str, like: Any) -> Any:
+    """A number keeps the type of the one before it, unless that type cannot hold it."""
+    if type(like) is Decimal128:
+        return Decimal128(text.strip())
+    if type(like) is float or not text.strip().lstrip("+-").isdecimal():
+        return float(text)
+    if (number := int(text)) not in INT64:
+        raise ValueError(text)
+    return Int64(number) if type(like) is Int64 else integer(number)
+
+
+def _date_text(date: datetime) -> str:
+    text = date.isoformat(" ", "milliseconds" if date.microsecond else "seconds")
+    return text.removesuffix(" 00:00:00")
+
+
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Kind:
+    caption: str
+    example: str
+    read: Callable[[str, Any], Any]
+    write: Callable[[Any], str]
+
+
+KINDS = {
+    "string": Kind("Text", "text", lambda text, _: text, str),
+    "number": Kind("Number", "a number, such as 12.5", _number, lambda number: f"{number}"),
+    "date": Kind(
+        "Date",
+        "a date, such as 2025-01-31 14:30",
+        lambda text, _: parse_date(text.strip().replace(" ", "T", 1)),
+        _date_text,
+    ),
+    "bool": Kind(
+        "True/false", "true or false", lambda text, _: _TRUTHS[text.strip().lower()], shell_text
+    ),
+    "objectId": Kind(
+        "ObjectId", "24 hexadecimal digits", lambda text, _: ObjectId(text.strip()), str
+    ),
+    "null": Kind("Null", "null", lambda text, _: None, lambda _: ""),
+    "other": Kind("Other", "a value in shell syntax", lambda t, _: parse_literal(t), shell_text),
+}
+
+
+def kind_of(value: Any) -> str:
+    """Which editor suits a value. Text that one line cannot show is written with escapes."""
+    if is_number(value):
+        return "number"
+    name = type_name(value)
+    is_odd = (name == "string" and not value.isprintable()) or (
+        name == "date" and not isinstance(value, datetime)
+    )
+    return name if name in KINDS and not is_odd else "other"
