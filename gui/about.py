@@ -95,8 +95,11 @@ class About(QDialog):
         summary = label("A workbench for MongoDB-style map/reduce that needs no server.", "muted")
         self.packages = QListWidget()
         self.packages.setAccessibleName("Packages")
+        self.packages.setFrameShape(QListWidget.Shape.NoFrame)
+        self.packages.setSpacing(2)
         self.text = QPlainTextEdit(readOnly=True, placeholderText="Reading the licences…")
         self.text.setAccessibleName("Licence")
+        self.text.document().setDocumentMargin(12)
         panes = splitter(Qt.Orientation.Horizontal, (self.packages, 1), (self.text, 3))
         where = f" {NOTICES_FILE}, beside the program, has every licence in full." * _IS_BUNDLE
         self.notice = label(f"{QT_NOTICE} {ICON_NOTICE}{where}", "muted")
