@@ -42,6 +42,7 @@ class TranslationPanel(Panel[Translation]):
         self.compared = label(role="success")
         self.compared.setWordWrap(True)
         self.pipeline = CodeEditor("Pipeline", parent=page)
+        self.pipeline.setLineWrapMode(CodeEditor.LineWrapMode.WidgetWidth)
         self.pipeline.setReadOnly(True)
         self.notes = Sheet("Notes", page)
         self.buttons = {form: QPushButton(name) for form, name in _FORMS.items()}
