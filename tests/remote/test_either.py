@@ -97,7 +97,6 @@ def test_writes_and_their_errors(either):
         ({"getMore": Int64(5), "collection": "c"}, 43),
         ({"listIndexes": "absent"}, 26),
     ],
-    ids=str,
 )
 def test_failures_have_mongodbs_codes(either, command, code):
     assert failure(either.command, command).code == code
