@@ -20,12 +20,12 @@ def db(tmp_path):
         yield database
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def shared():
     """The public data beside the checkout, which is no part of the project."""
     folder = Path(__file__).parents[2] / "shared"
-    if not folder.is_dir():
-        pytest.skip("there is no shared folder beside the checkout")
+    if not (folder / "data" / "zips.json.gz").is_file():  # Other folders have that name too.
+        pytest.skip("there is no public data beside the checkout")
     return folder
 
 

@@ -1,6 +1,5 @@
 """The window on a real server."""
 
-import signal
 import socket
 import sqlite3
 import time
@@ -563,7 +562,7 @@ def test_the_window_outlives_a_server_that_dies_mid_run(user, secured):
         user.click("Run", wait=False)
         running = {"command.mapReduce": "sales"}
         user.until(lambda: client.admin.command({"currentOp": 1, **running})["inprog"])
-        process.send_signal(signal.SIGKILL)
+        process.kill()
         user.wait()
     assert "was lost" in tab.banner.text
     assert tab.server_bar.retry.isVisible()

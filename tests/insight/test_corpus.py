@@ -20,7 +20,6 @@ from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.watch import Watch
 
 CORPUS = Path(__file__).parent / "corpus"
-DATA = Path(__file__).parents[3] / "shared" / "data"
 DATASETS = [
     "zips.json",
     "restaurants.json",
@@ -89,13 +88,12 @@ def workspace(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def datasets(workspace, server, tmp_path_factory):
-    if not DATA.is_dir():
-        pytest.skip("there is no shared folder beside the checkout")
+def datasets(shared, workspace, server, tmp_path_factory):
     path = tmp_path_factory.mktemp("whole") / "whole.mapfold"
     for file in DATASETS:
         name = file.partition(".")[0]
-        assert main(["import", str(path), str(DATA / f"{file}.gz"), "--collection", name]) == 0
+        source = shared / "data" / f"{file}.gz"
+        assert main(["import", str(path), str(source), "--collection", name]) == 0
         with mapfold.open(path) as whole:
             documents = documents_of(whole, name)
         # The files are sorted, so their first documents would cover only a few states or days.

@@ -33,7 +33,7 @@ def timeless(text):
 def test_output_reads_as_the_mongo_shells(shell, name):
     status, out, err = shell(piped=(TRANSCRIPTS / f"{name}.js").read_bytes())
     assert (status, err) == (0, "")
-    assert timeless(out) == timeless((TRANSCRIPTS / f"{name}.txt").read_text())
+    assert timeless(out) == timeless((TRANSCRIPTS / f"{name}.txt").read_text("utf-8"))
 
 
 def test_shared_jobs_print_their_rows(shell, shared):
