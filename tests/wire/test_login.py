@@ -15,7 +15,7 @@ from tests.wire.peer import Peer, message
 
 MECHANISMS = ["SCRAM-SHA-256", "SCRAM-SHA-1"]
 PUBLIC = {"buildInfo", "buildinfo"}
-OWN = {"undo", "forgetUndo", "describeUndo", "publish"}
+OWN = {"backup", "compact", "validate", "undo", "forgetUndo", "describeUndo", "publish"}
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
