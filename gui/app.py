@@ -46,7 +46,7 @@ def default_path() -> Path:
 def prepare() -> None:
     """Give the application its name and its look."""
     # Beside a busy Python thread, the default interval makes repaints ten times slower.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.00002)
     # A full collection stops every thread, and by default reading rows causes one each second.
     gc.set_threshold(5000, 10, 100)
     QApplication.setOrganizationName("mapfold")

@@ -25,7 +25,9 @@ _UNSTATED = {
 
 def packages_of(entries: list[Entry]) -> list[metadata.Distribution]:
     sources = {Path(source) for _, source, _ in entries if source}
-    installed = metadata.distributions(path=[sysconfig.get_path("purelib")])
+    installed = metadata.distributions(
+        path=list({*map(sysconfig.get_path, ("purelib", "platlib"))})
+    )
     return [
         package
         for package in installed

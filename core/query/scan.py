@@ -6,6 +6,7 @@ No generator here holds an SQLite cursor while it rests, so it can go on in a la
 from __future__ import annotations
 
 import heapq
+import marshal
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -31,6 +32,7 @@ from mapfold.core.values.types import Document
 
 # Python holds the GIL while it sorts a list, so long lists are sorted in runs and then merged.
 _RUN_LENGTH = 32_768
+_PIECE = 512
 _NUMBER_BYTES = 6
 _FIRST_CHUNK = 128
 _DRAWING_PAYS = 20
@@ -152,7 +154,9 @@ class Scan:
         if limit:
             ordered = heapq.nsmallest(skip + limit, keys)
         else:
-            ordered = heapq.merge(*iter(lambda: sorted(islice(keys, _RUN_LENGTH)), []))
+            ordered = heapq.merge(
+                *map(_packed, iter(lambda: sorted(islice(keys, _RUN_LENGTH)), []))
+            )
         for key in islice(ordered, skip, None):
             yield int.from_bytes(key[-_NUMBER_BYTES:])
 
@@ -181,6 +185,12 @@ class Scan:
             query = self.selection.filter if self.collection.has_changed() else All()
             batches = read_numbered(self.collection, chunk, union(fields, query.fields))
             yield from map(query.apply, batches)
+
+
+def _packed(run: list[bytes]) -> Iterator[bytes]:
+    """Millions of loose keys would take thrice the room, and stall every garbage collection."""
+    pieces = [marshal.dumps(run[at : at + _PIECE]) for at in range(0, len(run), _PIECE)]
+    return chain.from_iterable(map(marshal.loads, pieces))
 
 
 def _chunks(numbers: Iterator[int], size: int) -> Iterator[list[int]]:
