@@ -36,6 +36,7 @@ class Browser(QWidget):
         self._is_calling = False
         self.servers = ServerLines(catalog, self)
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.filter.setAcceptDrops(False)
         self.filter.setAccessibleName("Filter collections, jobs and history")
         self.filter.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
         self.tree = QTreeWidget(columnCount=2)

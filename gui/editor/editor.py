@@ -114,6 +114,11 @@ class CodeEditor(QPlainTextEdit):
         else:
             super().wheelEvent(event)
 
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file is for the window to open or import."""
+        has_files = any(url.isLocalFile() for url in source.urls())
+        return not has_files and super().canInsertFromMimeData(source)
+
     def insertFromMimeData(self, source: QMimeData) -> None:
         start = self.document().findBlock(self.textCursor().selectionStart())
         line = start.blockNumber() + 1

@@ -31,6 +31,7 @@ class CodeLine(QLineEdit):
     def __init__(self, example: str) -> None:
         super().__init__(placeholderText=example, maxLength=MAX_DOCUMENT_BYTES)
         self.setFont(theme.code_font())
+        self.setAcceptDrops(False)  # A dropped file is for the window to open or import.
         self.textChanged.connect(self.clear_fault)
 
     def show_text(self, text: str) -> None:

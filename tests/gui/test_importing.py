@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 from bson import ObjectId, encode
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel
 from xlsxwriter import Workbook
 
@@ -216,3 +217,29 @@ def test_every_flag_that_a_reader_names_has_a_control():
     flags.remove("--archive")  # This one is mongodump's.
     assert [flag for flag in flags if "--" in reworded(f"use {flag}")] == []
     assert reworded('"a --drop" is odd') == '"a --drop" is odd'
+
+
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has no other.
+@pytest.mark.parametrize("place", ["editor", "query", "filter"])
+def test_a_file_dropped_on_a_text_field_is_imported(user, tmp_path, place):
+    path = tmp_path / "sales.csv"
+    path.write_text("a,b\n1,2\n")
+    tab = user.open("Students per class")
+    before, window = tab.job(), user.window
+    field = {"editor": tab.code["map"], "query": tab.form.query, "filter": window.browser.filter}
+    point = field[place].mapTo(window, field[place].rect().center())
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    data.setText(path.as_uri())
+    drag = (
+        Qt.DropAction.CopyAction,
+        data,
+        Qt.MouseButton.LeftButton,
+        Qt.KeyboardModifier.NoModifier,
+    )
+    for event in QDragEnterEvent(point, *drag), QDropEvent(point, *drag):
+        QApplication.sendEvent(window.windowHandle(), event)
+    user.wait()
+    assert (tab.job(), window.browser.filter.text()) == (before, "")
+    user.click("Import")
+    assert user.stored("sales") == [{"a": 1, "b": 2}]
