@@ -58,6 +58,12 @@ class Database(ABC):
                     kill = {"killCursors": collection, "cursors": [cursor["id"]], "$db": database}
                     self.command(kill)
 
+    def listing(self, name: str, watch: Watch, **options: bool) -> Document:
+        """What `listCollections` says of a collection, which is empty if it is not there."""
+        reply = self.command({"listCollections": 1, "filter": {"name": name}, **options}, watch)
+        entries = list(self.rows(reply, watch))
+        return entries[0] if entries else {}
+
     def __enter__(self) -> Self:
         return self
 

@@ -10,12 +10,12 @@ from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QMainWindow
 
 from mapfold.core.values.types import Document
+from mapfold.core.wording import counted
 from mapfold.core.workspace import Workspace
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.text import counted
 
 
 class Upkeep:

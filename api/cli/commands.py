@@ -12,13 +12,14 @@ import mapfold
 from mapfold.cli.output import Output
 from mapfold.cli.password import password_for
 from mapfold.cli.statistics import statistics
-from mapfold.cli.status import Status, counted
+from mapfold.cli.status import Status
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 
 
 def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:

@@ -7,12 +7,13 @@ from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from mapfold.cli.status import Status, counted
+from mapfold.cli.status import Status
 from mapfold.cli.table import write_table
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.exporting import FORMATS, export_file, export_format, export_stream
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 
 
 class Output:

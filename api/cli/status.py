@@ -55,7 +55,3 @@ def discard(stream: TextIO) -> None:
     """Python flushes the stream as it exits, and would report the same failure again."""
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), stream.fileno())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)

@@ -69,9 +69,9 @@ def stored_variables(database: Database, job: Job, watch: Watch) -> Document:
 
 def require_input(database: Database, job: Job, watch: Watch) -> None:
     """A run refuses a missing collection, where `find` takes it for an empty one."""
-    listing = {"listCollections": 1, "filter": {"name": job.collection}, "nameOnly": True}
-    listing["authorizedCollections"] = True  # So a user who may read just this one can ask.
-    if not list(database.rows(home_of(database, job).command(listing, watch), watch)):
+    home = home_of(database, job)
+    # With these two, a user who may read just this collection can ask too.
+    if not home.listing(job.collection, watch, nameOnly=True, authorizedCollections=True):
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {brief(job.collection)}")
 
 

@@ -11,7 +11,6 @@ from itertools import cycle
 from time import perf_counter
 
 from mapfold.core.errors import Error
-from mapfold.core.js.source import check_function
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.reducer import Reduced
@@ -36,9 +35,7 @@ def running(
     functions: Functions, source: Source, watch: Watch, plan: Plan | None = None
 ) -> Iterator[Results]:
     """Map, reduce and finalize, by the best plan unless one is given."""
-    for stage in ("map", "reduce", "finalize"):
-        if (text := getattr(functions, stage)) is not None:
-            check_function(stage, text)
+    functions.check()
     plan = plan or plan_run(functions, source)
     while True:
         with ExitStack() as stack:

@@ -20,8 +20,8 @@ class Session:
         self._plan = plan
         self._js = js = Interpreter(*_FILES, heap_mb=heap_mb)
         js.define(functions.variables)
-        sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
-        js.run("compileJob", json.dumps(sources), json.dumps(plan.fold and asdict(plan.fold)))
+        fold = plan.fold and asdict(plan.fold)
+        js.run("compileJob", json.dumps(functions.sources), json.dumps(fold))
         self._mapper, self._reducer = Mapper(js, plan, heap_mb), Reducer(js, functions, heap_mb)
         self.map_share = self._mapper.map_share
         self.map_documents = self._mapper.map_documents

@@ -66,7 +66,7 @@ def copy_collection(
     if type(sample) is not int or sample < 0:
         raise Error(ErrorCode.BadValue, "a sample's size is a whole number, or 0 for everything")
     Namespace(target.default_database, new_name)  # Refuses a bad name before the long part.
-    if not (listed := listing(source, name, watch)):
+    if not (listed := source.listing(name, watch)):
         message = f"there is no collection {name} in {source.default_database}"
         raise Error(ErrorCode.NamespaceNotFound, message)
     is_view = listed.get("type") == "view"
@@ -89,7 +89,7 @@ def copy_collection(
             origin.note(f"the sample is {staging.duplicates:,} short: it drew documents twice")
             staging.duplicates = 0
         staging.policy = on_duplicate
-        if specs and not drop and listing(target, new_name, watch):
+        if specs and not drop and target.listing(new_name, watch):
             # A unique or expiring index could refuse or delete what the collection already holds.
             own = [spec["key"] for spec in _indexes(target, new_name, watch)]
             if lacking := [spec["name"] for spec in specs if spec["key"] not in own]:
@@ -98,12 +98,6 @@ def copy_collection(
             _build(staging, origin, specs)
         [count] = publish({new_name: staging}, drop=drop)
     return CopyReport(count, (*origin.notes, *staging.notes))
-
-
-def listing(db: Database, name: str, watch: Watch) -> Document | None:
-    """What `listCollections` says of a collection, if there is one."""
-    reply = db.command({"listCollections": 1, "filter": {"name": name}}, watch)
-    return next(iter(list(db.rows(reply, watch))), None)
 
 
 def _size(db: Database, name: str, sample: int, watch: Watch) -> int:

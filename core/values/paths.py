@@ -59,3 +59,8 @@ def reached(value: Any, path: Path) -> Iterator[Any]:
     else:
         for item in value:
             yield from reached(item, path) if type(item) is dict else [MISSING]
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a query or a projection can spell this field's name."""
+    return name[:1] not in "$" and "." not in name and "\0" not in name

@@ -13,10 +13,10 @@ from mapfold.core.values.numbers import as_double
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number, milliseconds
+from mapfold.core.wording import counted
 from mapfold.gui.chart.choice import KEY, NUMERIC, Choice, Scale
 from mapfold.gui.chart.wording import field_name
 from mapfold.gui.documents.cells import plain_text
-from mapfold.gui.widgets.text import counted
 
 MOST_BARS = 100
 MOST_POINTS = 2000

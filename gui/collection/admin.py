@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.text import counted
 
 Open = Callable[[Namespace], object]
 _Making = Callable[[Database, str, Watch], object]

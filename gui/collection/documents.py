@@ -6,6 +6,7 @@ from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from mapfold.core.errors import Error
+from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import DOCUMENT_MENU, Action, Offers
 from mapfold.gui.catalog import Catalog
@@ -20,7 +21,7 @@ from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, frame, row
-from mapfold.gui.widgets.text import counted, label, tooltip
+from mapfold.gui.widgets.text import label, tooltip
 
 _BUTTONS = {
     Action.INSERT_DOCUMENT: ("Insert", "plus"),

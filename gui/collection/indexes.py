@@ -12,6 +12,7 @@ from mapfold.core.database import Database
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.indexes_dialog import IndexDialog
 from mapfold.gui.collection.report import Report, ReportTable
@@ -20,7 +21,7 @@ from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame, row
-from mapfold.gui.widgets.text import counted, label, tooltip
+from mapfold.gui.widgets.text import label, tooltip
 
 _BUILT_IN = "_id_"
 

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QStackedWidget
 from mapfold.core.database import Database
 from mapfold.core.insight.schema.description import MOST_FIELDS, Field, Schema, describe
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.report import Report, ReportTable
 from mapfold.gui.collection.schema_bars import Histogram
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.widgets.layout import column, frame, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 _TYPE_WORDS = {
     "string": "text",

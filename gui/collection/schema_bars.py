@@ -15,9 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.insight.schema.histograms import Bar
+from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.widgets.layout import GAP
-from mapfold.gui.widgets.text import counted, tooltip
+from mapfold.gui.widgets.text import tooltip
 
 _ROW = QSize(0, 30)
 _FIGURE_WIDTH = 48

@@ -11,6 +11,7 @@ from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.connections.form import AddressForm
@@ -21,7 +22,7 @@ from mapfold.gui.connections.server import Server
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 _WHERE_KEPT = {
     True: "The password is kept in the system's keyring, and never in the workspace.",

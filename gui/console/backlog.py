@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 
-from mapfold.gui.widgets.text import counted
+from mapfold.core.wording import counted
 
 KEPT_LINES = 5000
 _KEPT_CHARACTERS = 1_000_000

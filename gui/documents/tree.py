@@ -9,12 +9,13 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from mapfold.core.values.types import Document, type_name
+from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.documents import cells
 from mapfold.gui.documents.copying import sheet_text
 from mapfold.gui.documents.places import Place, is_nested, names_in
-from mapfold.gui.widgets.text import counted, tooltip
+from mapfold.gui.widgets.text import tooltip
 
 _FIELD, _VALUE, _TYPE = range(3)
 _MOST_BRANCHES = 100  # More are grouped, as "100 … 199".

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QToolButton
 
 from mapfold.core.errors import ErrorCode
 from mapfold.core.insight.check.report import Report
+from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.insight.check import verdict
 from mapfold.gui.insight.inquiry import Inquiry
-from mapfold.gui.widgets.text import counted, tooltip
+from mapfold.gui.widgets.text import tooltip
 
 
 class Badge(QToolButton):

@@ -7,8 +7,8 @@ from typing import Any
 
 from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
 from mapfold.core.values.types import MISSING
+from mapfold.core.wording import counted
 from mapfold.gui.insight.lines import Line, code, heading, listed, plain, prose, remark, shown
-from mapfold.gui.widgets.text import counted
 
 
 def reduce_lines(call: ReduceCall, documents: str = "document") -> Iterator[Line]:

@@ -11,10 +11,11 @@ from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.wording import counted
 from mapfold.gui.insight.inquiry import Inquiry
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, INSET, column, frame, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 _TALLEST = 240
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
 from mapfold.core.insight.preview.previewer import Preview
+from mapfold.core.wording import counted
 from mapfold.gui.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.insight.follower import Follower
 from mapfold.gui.insight.lines import ARROW, Line, code, heading, link, plain, prose, remark, shown
@@ -19,7 +20,7 @@ from mapfold.gui.insight.sheet import Sheet
 from mapfold.gui.insight.study import Study
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 _STAGES = ("map", "reduce", "finalize")
 _FEW_EMITS = 6

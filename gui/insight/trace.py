@@ -7,6 +7,7 @@ from functools import partial
 
 from mapfold.core.insight.preview.focus import AtDocument, AtKey
 from mapfold.core.insight.trace.tracing import Source, Trace
+from mapfold.core.wording import counted
 from mapfold.gui.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.insight.lines import (
     ARROW,
@@ -23,7 +24,6 @@ from mapfold.gui.insight.lines import (
 )
 from mapfold.gui.insight.panel import Panel
 from mapfold.gui.job.run import out_mode_of
-from mapfold.gui.widgets.text import counted
 
 _FEW_SOURCES = 6  # So that reduce and finalize are in view at first.
 _GLIMPSE = 44

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.translate.translation import Translation, Untranslatable
+from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.insight.inquiry import Inquiry
@@ -19,7 +20,7 @@ from mapfold.gui.insight.panel import Panel, place_of
 from mapfold.gui.insight.sheet import Sheet
 from mapfold.gui.insight.study import TEXTS
 from mapfold.gui.widgets.layout import GAP, column, frame, row, splitter
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 Form = Literal["shell", "python", "json"]
 

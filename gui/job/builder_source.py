@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from mapfold.core.errors import Error
 from mapfold.core.values.literal import parse_document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.widgets.layout import GAP, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 _SHOWN_LENGTH = 200
 

@@ -12,11 +12,11 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.core.workspace import Edition, Run, Workspace
 from mapfold.gui.connections.marks import finality
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.job.run import input_of
-from mapfold.gui.widgets.text import counted
 
 _EFFECTS = {
     "replace": ("Replace", "Its {} will be replaced by the result."),

@@ -8,11 +8,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from mapfold.core.values.types import Document
+from mapfold.core.wording import counted
 from mapfold.gui.query.fields import FieldBox, Fields, discard
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
-from mapfold.gui.widgets.text import counted, without_mnemonic
+from mapfold.gui.widgets.text import without_mnemonic
 
 
 class SortKey(QWidget):

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.wording import counted
 from mapfold.core.workspace import Run
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog, unused_name
@@ -25,7 +26,6 @@ from mapfold.gui.job.tab import NEW_JOB, JobTab
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.tabs import Subject, Tab, Tabs
 from mapfold.gui.widgets import file_dialogs
-from mapfold.gui.widgets.text import counted
 
 _COUNTS: dict[str, Callable[[int], str]] = {
     "input": lambda count: f"{counted(count, 'document')} read",

@@ -11,16 +11,17 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit, Q
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.copying import CopyReport, copy_collection, listing
+from mapfold.core.transfer.copying import CopyReport, copy_collection
 from mapfold.core.values.literal import parse_document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.transfer.advice import CAPTIONS, reworded
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.fields import Choice, CodeLine, captioned
 from mapfold.gui.widgets.layout import GAP, column, frame, row
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 if TYPE_CHECKING:
     from mapfold.gui.window import Window
@@ -173,7 +174,7 @@ class CopyDialog(QDialog):
 
         def work(database: Database, watch: Watch) -> CopyReport:
             database = database.use(target.database)
-            if not exists and listing(database, target.collection, watch):  # Made since the list.
+            if not exists and database.listing(target.collection, watch):  # Made since the list.
                 message = f"There is already a collection “{target}”. Choose what happens to it."
                 raise Error(ErrorCode.NamespaceExists, message)
             return copy(database, target.collection, watch=watch)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.connections.marks import finality, marked
 from mapfold.gui.connections.server import State
@@ -13,7 +14,7 @@ from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.transfer.advice import CAPTIONS
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 
 class Destination(QWidget):

@@ -16,6 +16,7 @@ from mapfold.core.transfer.preview import Preview, preview_file
 from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import Source
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.tasks import Task
 from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
@@ -27,7 +28,7 @@ from mapfold.gui.widgets.fields import set_faulty
 from mapfold.gui.widgets.layout import GAP, column, frame, row
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
-from mapfold.gui.widgets.text import counted, label
+from mapfold.gui.widgets.text import label
 
 _SIZE = QSize(1120, 680)
 _SIDE_WIDTH = 248

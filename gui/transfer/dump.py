@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mapfold.core.transfer.readers.dump import dump_collections, left_out
 from mapfold.core.watch import Watch
-from mapfold.gui.widgets.text import counted
+from mapfold.core.wording import counted
 
 _MOST_NAMED = 12
 

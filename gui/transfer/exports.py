@@ -14,13 +14,13 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.actions import EXPORTS, Action, Offers
 from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import Order, Source
 from mapfold.gui.tabs import Tab
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import file_dialogs
-from mapfold.gui.widgets.text import counted
 
 _KINDS = {
     "csv": "CSV",

@@ -20,6 +20,7 @@ from mapfold.core.transfer.importing import (
 )
 from mapfold.core.transfer.readers.formats import IMPORT_SUFFIXES
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
@@ -29,7 +30,6 @@ from mapfold.gui.transfer.dialog import ImportDialog, Incoming
 from mapfold.gui.transfer.dump import Dump, read_dump
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
-from mapfold.gui.widgets.text import counted
 
 
 class Imports(QObject):

@@ -43,7 +43,3 @@ def tooltip(text: str) -> str:
 
 def without_mnemonic(text: str) -> str:
     return text.replace("&", "&&")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -102,7 +102,6 @@ function prepareCalls(sources, variablesText, emitter) {
   }
   for (const [name, source] of Object.entries(sources)) {
     stage = name;
-    if (source === null) continue;
     compile(name, source); // For its errors.
     addFunction(stages, name, source);
   }

@@ -18,7 +18,7 @@ entryPoints.compileJob = (text, foldText) => {
   const jobEmit = fold ? startFolding(fold.kinds, fold.keeps_first) : emit;
   [map, reduce, finalize] = Object.entries(parseJson(text)).map(([name, source]) => {
     stage = name;
-    return source === null ? null : compile(name, source);
+    return compile(name, source);
   });
   provide(globalThis, { emit: jobEmit });
 };

@@ -7,9 +7,8 @@ from bson import Int64
 
 import mapfold
 from mapfold.core.analysis.facts import analyse
-from mapfold.core.mapreduce import planning, sources
 from mapfold.core.mapreduce.task import Functions, Plan
-from tests.mapreduce.test_paths import outcome
+from tests.mapreduce.test_paths import outcome, share_even_few_documents
 
 OF_NUMBERS = [
     "return Array.sum(vs);",
@@ -110,9 +109,8 @@ def numbers(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _two_workers_even_for_few_documents(monkeypatch):
-    monkeypatch.setattr(sources, "_BLOCKS_PER_WORKER", 1)
-    monkeypatch.setattr(planning, "cores", lambda: 2)
+def _two_workers(monkeypatch):
+    share_even_few_documents(monkeypatch, 2)
 
 
 def job(body, field="a", **options):

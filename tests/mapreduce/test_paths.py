@@ -52,10 +52,14 @@ def varied(tmp_path_factory):
         yield db
 
 
-@pytest.fixture(autouse=True)
-def _three_workers_even_for_few_documents(monkeypatch):
+def share_even_few_documents(monkeypatch, workers):
     monkeypatch.setattr(sources, "_BLOCKS_PER_WORKER", 1)
-    monkeypatch.setattr(planning, "cores", lambda: 3)
+    monkeypatch.setattr(planning, "cores", lambda: workers)
+
+
+@pytest.fixture(autouse=True)
+def _three_workers(monkeypatch):
+    share_even_few_documents(monkeypatch, 3)
 
 
 def outcome(db, functions, query, plan):

@@ -14,7 +14,6 @@ from mapfold.core.insight.check.reading import Reader
 from mapfold.core.insight.check.report import Report
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
 from mapfold.core.insight.inputs import RUN_HERE, as_read_only, functions_in, home_of, require_input
-from mapfold.core.js.source import check_function
 from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
@@ -82,10 +81,7 @@ def _out_of_time(seconds: float, state: str, advice: str) -> Error:
 
 def _fields_read(functions: Functions) -> frozenset[str] | None:
     """It refuses the functions that a run refuses."""
-    sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
-    for stage, source in sources.items():
-        if source is not None:
-            check_function(stage, source)
+    functions.check()
     others = [functions.reduce, functions.finalize or ""]
     return analyse(functions.map, others, functions.variables).fields
 

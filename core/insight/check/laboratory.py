@@ -41,7 +41,7 @@ class Laboratory:
 
     def prepare(self) -> None:
         job = self._functions
-        sources = json.dumps({"map": job.map, "reduce": job.reduce, "finalize": job.finalize})
+        sources = json.dumps(job.sources)
         self._js.run("prepare", sources, encode(job.variables), job.skip_single_values)
 
     def map(self, lines: str, most_values: int) -> list[int]:

@@ -16,6 +16,7 @@ from mapfold.core.insight.inputs import query_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.jobs.dialect import pipeline_query
 from mapfold.core.remote.jobs.here import projecting
+from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -62,7 +63,7 @@ class Reader:
     def like(self, examples: Sequence[Document], most: int) -> Iterator[Document]:
         """Documents that may give the same keys as those whose key fields these are."""
         names = {name for example in examples for name in example}
-        if self.job.limit or not names or "_id" in names or not all(map(_is_plain_name, names)):
+        if self.job.limit or not names or "_id" in names or not all(map(is_plain_name, names)):
             return
         wanted = {name: [each.get(name) for each in examples] for name in sorted(names)}
         # A document is like one with an array if it shares any element.
@@ -129,14 +130,10 @@ class Reader:
             yield from documents
 
 
-def _is_plain_name(name: str) -> bool:
-    return name[:1] not in "$" and "." not in name and "\0" not in name
-
-
 def _items(value: Any) -> list[Any]:
     """Not documents that look like operators, which `$in` refuses."""
     items = value if type(value) is list else [value]
-    return [each for each in items if type(each) is not dict or all(map(_is_plain_name, each))]
+    return [each for each in items if type(each) is not dict or all(map(is_plain_name, each))]
 
 
 def _middle_id(low: ObjectId, high: ObjectId) -> ObjectId:

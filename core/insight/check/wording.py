@@ -6,6 +6,7 @@ from typing import Any
 
 from mapfold.core.insight.check.report import Finding, Kind
 from mapfold.core.values.stored import decode
+from mapfold.core.wording import counted
 
 Facts = dict[str, Any]
 
@@ -79,28 +80,28 @@ def _outcome(outcome: Facts) -> str:
 
 def input_in_words(documents: int, total: int | None, values: int) -> str:
     if documents == total:
-        part = f"all {total:,} documents" if total > 1 else _counted(total, "document")
+        part = f"all {total:,} documents" if total > 1 else counted(total, "document")
     else:
         whole = "the input's" if total is None else f"the {total:,}"
         part = f"only {documents:,} of {whole} documents"
-    return f"Mapped {part}, which emitted {_counted(values, 'value')}"
+    return f"Mapped {part}, which emitted {counted(values, 'value')}"
 
 
 def trials_in_words(tried: Facts) -> str:
     """This goes on from `input_in_words`."""
     trials = {
-        f"a fresh scope for every call on {_counted(tried['fresh'], 'document')}": tried["fresh"],
-        _counted(tried["groupings"], "grouping"): tried["groupings"],
-        _counted(tried["orders"], "other order"): tried["orders"],
-        f"skipping reduce for {_counted(tried['lone'], 'lone value')}": tried["lone"],
+        f"a fresh scope for every call on {counted(tried['fresh'], 'document')}": tried["fresh"],
+        counted(tried["groupings"], "grouping"): tried["groupings"],
+        counted(tried["orders"], "other order"): tried["orders"],
+        f"skipping reduce for {counted(tried['lone'], 'lone value')}": tried["lone"],
     }
     *firsts, last = [words for words, count in trials.items() if count] or [""]
     listed = f"{', '.join(firsts)} and {last}" if firsts else last
     is_done = tried["keys"] and not tried["fault"] and not tried["wasCut"]
     no_orders, no_lone = (is_done and not tried[name] for name in ("orders", "lone"))
-    failed = _counted(tried["failedKeys"], "key")
+    failed = counted(tried["failedKeys"], "key")
     sentences = {
-        f" under {_counted(tried['keys'], 'key')}.": True,
+        f" under {counted(tried['keys'], 'key')}.": True,
         f" Tried {listed}.": listed,
         " Map emitted nothing, so reduce was not tried.": not tried["keys"],
         " No key has several values, so their order was not tried.": no_orders,
@@ -109,7 +110,3 @@ def trials_in_words(tried: Facts) -> str:
         f" Left out {failed} whose sampled values make the job fail.": tried["failedKeys"],
     }
     return "".join(sentence for sentence, applies in sentences.items() if applies)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from mapfold.core.values.types import Document
+from mapfold.core.wording import counted
 
 
 def headline(plan: Document) -> str:
-    cores: str = f"on {plan['workers']} core" + "s" * (plan["workers"] != 1)
+    cores = f"on {counted(plan['workers'], 'core')}"
     return (
         cores + ", folded early" * bool(plan["folds"]) + ", using the disk" * bool(plan["spilled"])
     )

@@ -26,7 +26,7 @@ from mapfold.core.insight.translate.selection import refuse_scripts, selections
 from mapfold.core.insight.translate.shapes import Census
 from mapfold.core.insight.translate.side_by_side import PipelineError, SideBySide
 from mapfold.core.insight.translate.style import Style
-from mapfold.core.js.source import check_function, function_node
+from mapfold.core.js.source import function_node
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.types import Document
@@ -104,12 +104,9 @@ def _first_ids(database: Database, job: Job, watch: Watch) -> list[Any] | None:
 
 def _require_functions(functions: Functions, sides: SideBySide) -> None:
     """Let the engine say what is wrong with text that is no function."""
-    sources = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
-    for stage, source in sources.items():
-        if source is not None:
-            check_function(stage, source)
-            if not function_node(source):
-                sides.job_rows().close()
+    functions.check()
+    if not all(map(function_node, functions.sources.values())):
+        sides.job_rows().close()
 
 
 def _compilations(

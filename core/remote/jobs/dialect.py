@@ -29,14 +29,12 @@ _CONNECTIVES = ("$and", "$or", "$nor")
 
 def server_functions(functions: Functions) -> Document:
     """The command's `map`, `reduce`, `finalize` and `scope`."""
-    stages = {"map": functions.map, "reduce": functions.reduce, "finalize": functions.finalize}
     fields: Document = {}
-    for stage, text in stages.items():
-        if text is not None:
-            uses_extremes = any(map(_EXTREME.search, [text, *_codes(functions.variables)]))
-            opening = _EXTREMES if uses_extremes else ""
-            opening += _SKIP_SINGLE if stage == "reduce" and functions.skip_single_values else ""
-            fields[stage] = _function(text, stage, opening)
+    for stage, text in functions.sources.items():
+        uses_extremes = any(map(_EXTREME.search, [text, *_codes(functions.variables)]))
+        opening = _EXTREMES if uses_extremes else ""
+        opening += _SKIP_SINGLE if stage == "reduce" and functions.skip_single_values else ""
+        fields[stage] = _function(text, stage, opening)
     return fields | ({"scope": _scope(functions.variables)} if functions.variables else {})
 
 

@@ -17,6 +17,7 @@ from mapfold.core.remote.jobs.dialect import find_query
 from mapfold.core.remote.jobs.order import Order
 from mapfold.core.remote.jobs.sink import ServerSink
 from mapfold.core.store.batches import Fields
+from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -62,7 +63,7 @@ def system_js(home: Database, watch: Watch) -> Document:
 
 def projecting(fields: Collection[str] | None) -> Document:
     """`find`'s option for just these top-level fields and `_id`, if it can spell their names."""
-    if fields is None or any(name[:1] in "$" or "." in name or "\0" in name for name in fields):
+    if fields is None or not all(map(is_plain_name, fields)):
         return {}
     return {"projection": dict.fromkeys(["_id", *sorted(fields)], 1)}
 

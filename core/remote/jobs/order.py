@@ -8,7 +8,6 @@ from mapfold.core.commands.job_options import functions_of, input_of, output_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.source import check_function
 from mapfold.core.mapreduce.output import Output
 from mapfold.core.mapreduce.task import Functions, Input
 from mapfold.core.store.catalog import Namespace
@@ -42,14 +41,8 @@ class Order:
             output_of(options, database),
             cursor.count("batchSize", 101),
         )
-        for stage, text in order.sources().items():
-            check_function(stage, text)
+        order.functions.check()
         return order
-
-    def sources(self) -> dict[str, str]:
-        """The text of each function that the job has, by its stage."""
-        texts = {stage: getattr(self.functions, stage) for stage in ("map", "reduce", "finalize")}
-        return {stage: text for stage, text in texts.items() if text is not None}
 
     def given(self, *names: str) -> Document:
         """Those of these fields that the command has."""
@@ -60,14 +53,8 @@ class Order:
         """Return its type, such as "view". To a server, a missing collection is an empty one."""
         namespace = self.input.namespace
         # With these two, a user who may read just this collection can ask too.
-        found = listed(server, namespace, watch, nameOnly=True, authorizedCollections=True)
+        home = server.use(namespace.database)
+        found = home.listing(namespace.name, watch, nameOnly=True, authorizedCollections=True)
         if not found:
             raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}")
         return str(found.get("type", "collection"))
-
-
-def listed(server: Database, namespace: Namespace, watch: Watch, **options: bool) -> Document:
-    """What `listCollections` says of it, which is empty if it is not there."""
-    command = {"listCollections": 1, "filter": {"name": namespace.name}, **options}
-    entries = list(server.rows(server.use(namespace.database).command(command, watch), watch))
-    return entries[0] if entries else {}

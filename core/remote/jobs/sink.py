@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import Output
 from mapfold.core.mapreduce.results import Results
-from mapfold.core.remote.jobs.order import Order, listed
+from mapfold.core.remote.jobs.order import Order
 from mapfold.core.remote.landing import with_remains
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.spool import in_batches
@@ -45,7 +45,7 @@ class ServerSink:
         """Refuse before the run what would fail, or lose rows, after it."""
         if not (output := self.order.output):
             return
-        found = listed(self.server, output.target, self.watch)
+        found = self.server.use(output.target.database).listing(output.target.name, self.watch)
         if (kind := found.get("type", "collection")) != "collection":
             raise Error(ErrorCode.InvalidOptions, f"out: {output.target} is a {kind}")
         if "collation" in found.get("options", {}) and output.mode != "replace":

@@ -50,7 +50,7 @@ def _failure(error: Error, order: Order, watch: Watch) -> Error:
     try:
         if error.code == ErrorCode.Interrupted:
             watch.check()
-        error = explained(error, order.sources())
+        error = explained(error, order.functions.sources)
     except Error as stop:
         error = stop
     # Rows are merged in batches, though none before all of the input is mapped.

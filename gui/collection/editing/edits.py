@@ -14,6 +14,7 @@ from mapfold.core.values.notation import brief
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing.dialog import EditingDialog, Typing
@@ -26,7 +27,6 @@ from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.text import counted
 
 
 def shows_stored_values(projection: Document) -> bool:

@@ -12,6 +12,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import Document
+from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing import preview
 from mapfold.gui.collection.editing.dialog import EditingDialog, Typing
@@ -22,7 +23,7 @@ from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
 from mapfold.gui.widgets.layout import column, frame
-from mapfold.gui.widgets.text import counted, label, tooltip
+from mapfold.gui.widgets.text import label, tooltip
 
 _PAUSE_MS = 200
 _COLUMN_WIDTH = 200
