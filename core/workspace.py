@@ -13,7 +13,9 @@ from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.store import compaction
 from mapfold.core.store.models import CollectionRow, ConnectionRow, InputRow, JobRow, RunRow
+from mapfold.core.watch import Watch
 
 _LISTED_RUNS = 500
 _KEPT_INPUTS = 1000
@@ -131,6 +133,13 @@ class Workspace:
         with self._file.writing():
             number = self._file.run(InputRow.insert(text=json.dumps(text)))
             self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
+
+    def clear_history(self, watch: Watch | None = None) -> None:
+        """Forget the runs and the console's inputs. It rewrites the file, to leave no trace."""
+        with self._file.writing(watch):
+            for model in (RunRow, InputRow):
+                self._file.delete(model, True)
+        compaction.rewrite(self._file, watch or Watch())
 
     def edition(self, database: str, collection: str) -> Edition | None:
         named = (CollectionRow.database == database) & (CollectionRow.name == collection)

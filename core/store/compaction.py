@@ -31,10 +31,17 @@ def compact(file: WorkspaceFile, watch: Watch) -> Compaction:
     with file.writing(watch):
         before = _size(file)
         file.execute("DELETE FROM column_cache")
+    is_done = rewrite(file, watch)
+    with file.reading():
+        return Compaction(before, _size(file), not is_done, bool(journal.owners(file)))
+
+
+def rewrite(file: WorkspaceFile, watch: Watch) -> bool:
+    """Leave nothing of what was deleted, in the file or its log. False if a reader delays that."""
     with file.outside_transactions():
         with interruptible(file.connection, watch):
             file.execute_in_turn("VACUUM", watch)
-        return Compaction(before, _size(file), not _empty_log(file), bool(journal.owners(file)))
+        return _empty_log(file)
 
 
 def _size(file: WorkspaceFile) -> int:
