@@ -10,9 +10,9 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from mapfold.core.credentials import has_credentials
 from mapfold.core.errors import Error
 from mapfold.core.shell.session import Shell
-from mapfold.core.shell.typed import has_credentials
 from mapfold.core.watch import Watch
 
 _HISTORY_LINES = 1000

@@ -24,17 +24,6 @@ _PROMPT = re.compile(
     r"[ \t]*(?:>|(?:[\w-]+:[A-Z]+|mongos|MongoDB Enterprise )>|\w+>(?= (?:db|use|show)\b)) ?"
 )
 _CONTINUATION = re.compile(r"[ \t]*\.\.\.+ ?")
-_CREDENTIALS = re.compile(
-    r"\.(?:auth|addUser|createUser|updateUser|changeUserPassword)\s*\("
-    r"|\b(?:createUser|updateUser)[\"']?\s*:"
-    r"|\bconnect\s*\([^(),]*,"
-    r"|mongodb(?:\+srv)?://[^\s/:@]*:[^\s/@]*@"
-)
-
-
-def has_credentials(text: str) -> bool:
-    """Old scripts often begin by logging in, and such text must stay out of any history."""
-    return bool(_CREDENTIALS.search(text))
 
 
 def skeleton(text: str) -> str:

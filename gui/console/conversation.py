@@ -9,11 +9,11 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.connections import Connection
+from mapfold.core.credentials import has_credentials
 from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
 from mapfold.core.shell.session import Shell
-from mapfold.core.shell.typed import has_credentials
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.catalog import Catalog
