@@ -22,7 +22,7 @@ _SECRET_NAME = (
     r"|(?:api|access|private|account|master)[_-]?key"
     r"|(?:access|auth|api|refresh|session|bearer)[_-]?token)[\w.]{0,40}+"
 )
-_CREDENTIALS = re.compile(
+_CREDENTIALS = (  # Compiled at its first use, since every command loads this module.
     rf"""
       [."'](?:auth|addUser|createUser|updateUser|changeUserPassword|copyDatabase)["']?\]?\s*+\(
     | \b(?:createUser|updateUser|saslStart|saslContinue)["']?\s*+:
@@ -35,12 +35,11 @@ _CREDENTIALS = re.compile(
     # These have other meanings too, so they count only with a text or a long number.
     | {_WORD_START}(?i:pass|pw|token|pin|authorization)\d?{_ASSIGNED}(?:{_TEXT}|\d{{4}})
     # A URI's USER:PASSWORD@HOST, whatever became of its scheme.
-    | (?<=[\w%])(?<!mailto):(?!//)[^\s:"'`]{{1,256}}@[\w\[%]
+    | (?<=[\w%])(?<!mailto):(?![/{{\[])[^\s:"'`]{{1,256}}@[\w\[%]
     | ://[^\s/:@"'`]{{0,256}}+:(?!\d++["'`/,])[^\n@]{{1,256}}+@
     # A command line, pasted into the wrong prompt.
     | \bmongo\w{{0,10}}+(?:\.exe)?[ ][^\n]{{0,500}}?(?<!\S)-p | --password | MAPFOLD_PASSWORD
-    """,
-    re.VERBOSE,
+    """
 )
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""")
 _VARIABLE = re.compile(r"(?<![\w$.])[A-Za-z_$][\w$]*+(?!\s*+[(:=])")
@@ -53,7 +52,7 @@ _FILE_SUFFIX = re.compile(r"\.(?:mapfold|js|jsonl?|[ct]sv|xlsx|bson|gz)", re.IGN
 
 def has_credentials(text: str) -> bool:
     """Whether a shell input logs in, or may hold a password, a key or a token."""
-    return bool(_CREDENTIALS.search(text))
+    return bool(re.search(_CREDENTIALS, text, re.VERBOSE))
 
 
 def without_credentials(inputs: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.connections import Connection
+from mapfold.core.credentials import without_credentials
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.store import compaction
@@ -124,15 +125,20 @@ class Workspace:
     def inputs(self) -> list[str]:
         """What was typed in the console, oldest first, without immediate repeats."""
         with self._file.reading():
-            rows = self._file.run(InputRow.select().order_by(InputRow.id))
-            return [json.loads(text) for text, _ in groupby(row.text for row in rows)]
+            return [text for text, _ in groupby(without_credentials(self._inputs().values()))]
 
     def record_input(self, text: str) -> None:
+        """It is left out if it holds a password, and so are earlier inputs that give one away."""
         if self.is_read_only:
             return
         with self._file.writing():
-            number = self._file.run(InputRow.insert(text=json.dumps(text)))
-            self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
+            inputs = self._inputs()
+            safe = set(without_credentials([*inputs.values(), text]))
+            if unsafe := [number for number, each in inputs.items() if each not in safe]:
+                self._file.delete(InputRow, InputRow.id.in_(unsafe))
+            if text in safe:
+                number = self._file.run(InputRow.insert(text=json.dumps(text)))
+                self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
 
     def clear_history(self, watch: Watch | None = None) -> None:
         """Forget the runs and the console's inputs. It rewrites the file, to leave no trace."""
@@ -155,6 +161,10 @@ class Workspace:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _inputs(self) -> dict[int, str]:
+        rows = self._file.run(InputRow.select().order_by(InputRow.id))
+        return {row.id: json.loads(row.text) for row in rows}
 
     def _runs(self, query: Any) -> list[Run]:
         with self._file.reading():

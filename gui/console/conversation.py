@@ -128,7 +128,7 @@ class Conversation(QObject):
             finally:
                 step.target = step.home
 
-        if text.strip() and not has_credentials(text):
+        if text.strip():
             self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
         self.running = self._catalog.perform(
             _label(text), work, failed=self._note_error, connection=self.connection
@@ -164,5 +164,7 @@ class Conversation(QObject):
 
 
 def _label(text: str) -> str:
+    if has_credentials(text):
+        return "console input"
     line = " ".join(text[: 10 * _LABEL_LENGTH].split())
     return line if len(line) <= _LABEL_LENGTH else line[:_LABEL_LENGTH] + "…"

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit
 from qtconsole.history_console_widget import HistoryConsoleWidget  # type: ignore[import-untyped]
 
+from mapfold.core.credentials import has_credentials, without_credentials
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.console.backlog import KEPT_LINES
 from mapfold.gui.console.colours import CONTINUATION, PROMPT, Colours, Kind
@@ -94,6 +95,12 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
         if len(names) > 1:
             self._fit_completions()
         self._resume()
+
+    def do_execute(self, source: str, complete: bool, indent: str) -> None:
+        """qtconsole adds each input to the history here."""
+        super().do_execute(source, complete, indent)
+        if complete and has_credentials(source):
+            self._set_history(without_credentials(self._history))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -60,7 +60,11 @@ def test_input_spans_lines_and_outlasts_hiding_and_restarting(prompt, user):
 def test_passwords_stay_out_of_the_workspace(prompt, user):
     for text in ["db.auth('a', 'pw')", "connect('x', 'a', 'pw')", "'mongodb://a:pw@x'", "db.auth"]:
         prompt.enter(text)
+    for text in ["p = 'pw'", "db.users.insert({\nname: 'a',\npassword: p})"]:
+        prompt.enter(text)
     assert user.window.catalog.workspace.inputs() == ["db.auth"]
+    user.press("Up")
+    assert prompt.lines[-1] == "> db.auth"
 
 
 def test_code_is_coloured_in_both_themes_and_output_is_plain(prompt, user):
