@@ -12,6 +12,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wire import access, introductions
 from mapfold.core.wire.cursors import Cursors
+from mapfold.core.wire.job_queue import JobQueue, runs_javascript
 from mapfold.core.wire.login import Account, Login
 from mapfold.core.wire.messages import Message, encoded
 
@@ -25,12 +26,13 @@ class Service:
     database: Database
     account: Account
     cursors: Cursors
+    jobs: JobQueue
     on_write: Callable[[], object]
 
 
 class Conversation:
     def __init__(self, service: Service, peer: str, watch: Watch) -> None:
-        self.login = Login(service.account)
+        self.login = Login(service.account, watch)
         self._service = service
         self._watch = watch
         self._temporary: list[tuple[str, str]] = []
@@ -88,13 +90,16 @@ class Conversation:
         return self._service.database.command({"buildInfo": 1})
 
     def _forward(self, name: str, command: Document) -> Document:
-        reply = self._service.database.command(command, self._watch)
+        is_queued = runs_javascript(command)
+        with self._service.jobs.turn(command, self._watch, is_queued) as watch:
+            reply = self._service.database.command(command, watch)
         if name in access.MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
             self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
         if "writeErrors" in reply:
             reply["writeErrors"] = _abridged(reply["writeErrors"])
         if "cursor" in reply:
-            reply["cursor"] = self._service.cursors.open(command, reply["cursor"])
+            goes_on = is_queued and name not in access.MAP_REDUCE  # A job's rows are all made.
+            reply["cursor"] = self._service.cursors.open(command, reply["cursor"], goes_on)
         return reply
 
 

@@ -17,6 +17,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
+from mapfold.core.wire.job_queue import JobQueue
 from mapfold.core.wire.messages import encoded
 
 IDLE_SECONDS = 600.0
@@ -32,22 +33,26 @@ class _Cursor:
     rows: deque[Document]  # Read from the source and not yet sent.
     idle_seconds: float
     session: object
+    runs_javascript: bool
     expiry: float = math.inf
 
 
 class Cursors:
     """Their identifiers are not the database's, so no client can reach the window's cursors."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, jobs: JobQueue) -> None:
         self._database = database
+        self._jobs = jobs
         self._idle: dict[int, _Cursor] = {}
 
-    def open(self, command: Document, opened: Document) -> Document:
+    def open(self, command: Document, opened: Document, runs_javascript: bool) -> Document:
         """The first batch to send, given the `cursor` of the database's reply to `command`."""
         seconds = math.inf if command.get("noCursorTimeout") else IDLE_SECONDS
         rows = deque(opened["firstBatch"])
         identifier, session = secrets.randbits(52) + 1, command.get("lsid")
-        cursor = _Cursor(identifier, opened["id"], opened["ns"], rows, seconds, session)
+        cursor = _Cursor(
+            identifier, opened["id"], opened["ns"], rows, seconds, session, runs_javascript
+        )
         return self._batch(cursor, "firstBatch", len(rows), keep=not command.get("singleBatch"))
 
     def more(self, command: Document, watch: Watch) -> Document:
@@ -61,7 +66,8 @@ class Cursors:
             raise Error(ErrorCode.CursorNotFound, message)
         if not cursor.rows:
             try:
-                reply = self._database.command(command | {"getMore": cursor.source}, watch)
+                with self._jobs.turn(command, watch, cursor.runs_javascript) as limited:
+                    reply = self._database.command(command | {"getMore": cursor.source}, limited)
             except Error:
                 self._release(cursor)
                 raise

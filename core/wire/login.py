@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from scramp import ScramException, ScramMechanism
 from scramp.core import ScramServer
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.core.wire.throttle import LoginThrottle
 
 # Clients written in C and C++ accept only MongoDB's own lengths of salt.
 _SALT_BYTES = {"SCRAM-SHA-256": 28, "SCRAM-SHA-1": 16}
@@ -22,6 +26,7 @@ class Account:
         if not user or not password:
             raise Error(ErrorCode.BadValue, "the user's name and the password cannot be empty")
         self.user = user
+        self.throttle = LoginThrottle()
         try:
             self._keys = {
                 name: ScramMechanism(name).make_auth_info(
@@ -38,9 +43,10 @@ class Account:
 
 
 class Login:
-    def __init__(self, account: Account) -> None:
+    def __init__(self, account: Account, watch: Watch) -> None:
         self.is_proven = False
         self._account = account
+        self._watch = watch
         self._exchange: ScramServer | None = None
         self._ends_early = False
 
@@ -51,11 +57,9 @@ class Login:
             raise Error(ErrorCode.AuthenticationFailed, message)
         self._ends_early = type(options) is dict and bool(options.get("skipEmptyExchange"))
         self._exchange = None
-        try:
-            exchange = self._account.exchange(str(mechanism))
+        exchange = self._account.exchange(str(mechanism))
+        with _refusing_faults():
             exchange.set_client_first(_payload(command))
-        except (ScramException, ValueError):
-            raise _failure() from None
         self._exchange = exchange
         return _step(exchange.get_server_first(), done=False)
 
@@ -65,10 +69,8 @@ class Login:
             if not self.is_proven:
                 raise _failure()
             return _step("", done=True)  # Older clients end with an empty step.
-        try:
+        with self._account.throttle.turn(self._watch), _refusing_faults():
             exchange.set_client_final(_payload(command))
-        except (ScramException, ValueError):
-            raise _failure() from None
         self.is_proven = True
         return _step(exchange.get_server_final(), done=self._ends_early)
 
@@ -98,6 +100,14 @@ def _payload(command: Document) -> str:
 
 def _step(payload: str, *, done: bool) -> Document:
     return {"conversationId": 1, "done": done, "payload": payload.encode()}
+
+
+@contextmanager
+def _refusing_faults() -> Iterator[None]:
+    try:
+        yield
+    except (ScramException, ValueError):
+        raise _failure() from None
 
 
 def _failure() -> Error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 import secrets
 import socket
 import threading
@@ -17,6 +16,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.wire.connection import Connection
 from mapfold.core.wire.conversation import Service
 from mapfold.core.wire.cursors import Cursors
+from mapfold.core.wire.job_queue import JobQueue
 from mapfold.core.wire.login import Account
 
 MAX_CONNECTIONS = 200
@@ -44,7 +44,8 @@ class Server:
         account = Account(user, generated if password is None else password)
         self.port = port
         self._credentials = quote(user, safe="") + (f":{generated}" if password is None else "")
-        self._service = Service(database, account, Cursors(database), on_write or (lambda: None))
+        jobs, on_write = JobQueue(), on_write or (lambda: None)
+        self._service = Service(database, account, Cursors(database, jobs), jobs, on_write)
         self._connections: list[Connection] = []
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
@@ -60,7 +61,8 @@ class Server:
         try:
             listener = socket.create_server((_HOST, self.port))
         except OSError as error:
-            message = f"cannot listen on port {self.port}: {os.strerror(error.errno or 0)}"
+            reason = str(error.strerror).partition(" (while")[0]  # The rest repeats the address.
+            message = f"cannot listen on port {self.port}: {reason}"
             raise Error(ErrorCode.IllegalOperation, message) from None
         listener.settimeout(_TICK_SECONDS)
         self.port = listener.getsockname()[1]

@@ -10,6 +10,7 @@ from pymongo.errors import BulkWriteError, DuplicateKeyError, OperationFailure
 from mapfold.core.wire import cursors
 from mapfold.core.wire.server import Server
 from tests.conformance import check
+from mapfold.core.wire.job_queue import JobQueue
 from tests.wire.peer import MAP, REDUCE, Peer, eventually, message
 
 
@@ -69,9 +70,9 @@ def test_a_cursor_outlives_its_socket_until_killed(server, client):
 
 def test_idle_cursors_expire(db):
     db.command({"insert": "c", "documents": [{}, {}, {}]})
-    table, command = cursors.Cursors(db), {"find": "c", "batchSize": 1}
+    table, command = cursors.Cursors(db, JobQueue()), {"find": "c", "batchSize": 1}
     young, old, kept = (
-        table.open(command | extra, db.command(command)["cursor"])["id"]
+        table.open(command | extra, db.command(command)["cursor"], runs_javascript=False)["id"]
         for extra in ({}, {}, {"noCursorTimeout": True})
     )
     table.expire(time.monotonic())
