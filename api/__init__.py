@@ -22,6 +22,10 @@ def open(path: str | PathLike[str], *, read_only: bool = False) -> Database:
         from mapfold.core.remote.database import RemoteDatabase
 
         return RemoteDatabase(path, read_only=read_only)
+    from mapfold.core.credentials import mistyped_uri, resembles_uri
+
+    if resembles_uri(path):
+        raise mistyped_uri()
     if read_only:
         raise Error(ErrorCode.InvalidOptions, "read_only is for a server's URI, not a workspace")
     from mapfold.core.commands.local import LocalDatabase

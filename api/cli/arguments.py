@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import argparse
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
+from mapfold.core.credentials import mistyped_uri, resembles_uri
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, OnDuplicate
+from mapfold.core.wording import counted
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
-_URI = re.compile(r"mongodb(\+srv)?://")
+_URI = re.compile(r"mongodb(\+srv)?(:/|:?//)|[\w.%-]+:\S+@[\w.-]+(:\d|/)")
+_OPTION_NAME = re.compile(r"--[a-zA-Z][a-zA-Z-]*|-[a-zA-Z]")
+_PASSWORD_OPTION = re.compile(r"-p|--(p|pw|pwd|pass)(=|$)|--[\w-]*passw", re.IGNORECASE)
 _FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "bson")
 _TYPES = {name.lower(): name for name in get_args(ColumnType)}
 _DESCRIPTION = """\
@@ -35,6 +40,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    # As in the mongo shell. argparse would take the password for a file, or quote it.
+    if any(map(_PASSWORD_OPTION.match, takewhile(lambda each: each != "--", arguments))):
+        parser.error("a password is no option: set MAPFOLD_PASSWORD, or type it when asked")
     commands = parser.add_subparsers(
         dest="command", title="commands", metavar="COMMAND", prog="mapfold"
     )
@@ -43,15 +51,44 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         _declare_database(command, is_served=name == "serve")
         declare(command)
         if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
-            parsed = command.parse_intermixed_args(arguments[1:], argparse.Namespace(command=name))
-            if any(_URI.match(each) and each != parsed.workspace for each in arguments):
-                command.error("a URI can only be DB, which comes first")
-            return parsed
-    if arguments and "://" in arguments[0]:
+            return _parse_command(command, arguments)
+    if arguments and resembles_uri(arguments[0]):
         parser.error("the window opens a workspace file; add a server there, under Connections")
     if len(arguments) == 1 and _is_workspace(arguments[0]):
         return argparse.Namespace(command=None, workspace=Path(arguments[0]))
-    return parser.parse_args(arguments, argparse.Namespace(workspace=None))
+    # Anything later may be the value of an option that does not exist.
+    parsed, unknown = parser.parse_known_args(arguments[:1], argparse.Namespace(workspace=None))
+    if unknown:
+        parser.error(_unexpected(unknown))
+    return parsed
+
+
+def _parse_command(command: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+    name, *rest = arguments
+    parsed, unknown = command.parse_known_intermixed_args(rest, argparse.Namespace(command=name))
+    values = [value for field, value in vars(parsed).items() if field != "workspace"]
+    if any(map(_is_misplaced_uri, [*values, *map(Path, unknown)])):
+        command.error("a URI can only be DB, which comes first")
+    if unknown:
+        command.error(_unexpected(unknown))
+    if "://" not in parsed.workspace and resembles_uri(parsed.workspace):
+        command.error(f"DB: {mistyped_uri()}")
+    return parsed
+
+
+def _is_misplaced_uri(value: object) -> bool:
+    if isinstance(value, list):
+        return any(map(_is_misplaced_uri, value))
+    if isinstance(value, Path):
+        return resembles_uri(value)
+    return isinstance(value, str) and bool(_URI.match(value))
+
+
+def _unexpected(unknown: list[str]) -> str:
+    """A complaint that repeats no value, since any of them may be a password."""
+    if option := next(filter(None, map(_OPTION_NAME.match, unknown)), None):
+        return f"unrecognized arguments: {option[0]}"
+    return f"{counted(len(unknown), 'argument')} too many"
 
 
 def _sentence(summary: str) -> str:
@@ -225,7 +262,7 @@ def _typed_field(text: str) -> tuple[str, str]:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """argparse quotes the arguments that it dislikes, and a URI may hold a password."""
-        super().error(re.sub(r"(?s)://.*", "://…", message))
+        super().error(re.sub(r"(?s)://(?!USER@).*|:(?![ /]).*@.*", ":…", message))
 
 
 class _Version(argparse.Action):

@@ -18,6 +18,8 @@ _PARTS = re.compile(
 _HOST = re.compile(r"(?:\[[\w:.%]+\]|[\w.%-]+)(?::\d{1,5})?")
 _STRAY_PERCENT = re.compile(r"%(?![0-9a-fA-F]{2})")
 _SECRET_OPTION = re.compile(r"password|authMechanismProperties", re.IGNORECASE)
+_MISTYPED_COLON = re.compile(r"^[^=]*[; ]")  # Not in the subject of a certificate.
+_MISPLACED_SECRET = re.compile(r"(?:^[^?]*?|[?&;]\w+=[^&;]*?)password=", re.IGNORECASE)
 _ESCAPING = "in a name, a password or an option, write @ as %40, / as %2F, & as %26 and % as %25"
 _WITH_PASSWORD = frozenset({"", "DEFAULT", "SCRAM-SHA-1", "SCRAM-SHA-256", "PLAIN"})
 
@@ -51,8 +53,11 @@ class Address:
         has_stray_at = uri.count("@") != (1 if parts["user"] else 0)
         if has_stray_at or "/" in parts["path"] or _STRAY_PERCENT.search(parts["password"]):
             raise _malformed(_ESCAPING)
-        if not all(map(_HOST.fullmatch, parts["hosts"].split(","))):
+        hides_password = not parts["password"] and _MISTYPED_COLON.search(parts["user"])
+        if hides_password or not all(map(_HOST.fullmatch, parts["hosts"].split(","))):
             raise _malformed(f"write {scheme}USER:PASSWORD@HOST:PORT/DATABASE; {_ESCAPING}")
+        if _MISPLACED_SECRET.search(f"/{parts['path']}?{parts['query']}"):
+            raise _malformed("write ? before the first option, and & before each of the others")
         _check_options(parts["query"])
         return cls.split(uri)
 
