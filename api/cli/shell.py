@@ -6,7 +6,6 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from mapfold.cli.prompt import Prompt
 from mapfold.cli.status import unless_closed
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -29,6 +28,8 @@ def converse(database: Database, arguments: Namespace, watch: Watch) -> int:
                 except Error as error:
                     raise Error(error.code, f"{arguments.script}, {error}") from None
         elif sys.stdin.isatty():
+            from mapfold.cli.prompt import Prompt  # Slow to load, and scripts do without it.
+
             Prompt(shell).repeat()
         else:
             shell.run(read_source(sys.stdin.buffer, "the input"), watch)

@@ -62,5 +62,6 @@ def _text(value: Any) -> str:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in shown)
+    from wcwidth import wcswidth  # Its tables are slow to load.
+
+    return wcswidth(text)

@@ -125,3 +125,11 @@ def test_population_by_state(mapfold, shared):
     found = rows(mapfold("run", "shop.mapfold", shared / "jobs" / "population_by_state.js").out)
     expected = rows((shared / "jobs" / "population_by_state.expected.jsonl").read_text())
     assert [{"state": row["_id"], "population": row["value"]} for row in found] == expected
+
+
+def test_a_table_lines_up_wide_and_joined_characters(mapfold):
+    names = ["名前", "e\u0301", "👩\u200d🔬", "❤\ufe0f"]
+    Path("names.csv").write_text("\n".join(["_id,n", *(f"{name},1" for name in names)]), "utf-8")
+    mapfold("import", "shop.mapfold", "names.csv")
+    lines = mapfold("export", "shop.mapfold", "names", "--format", "table").out.splitlines()
+    assert [line.count(" ") for line in lines[2:]] == [2, 5, 4, 4]

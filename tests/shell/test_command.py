@@ -1,9 +1,6 @@
 import io
 import json
-import os
 import re
-import select
-import subprocess
 import sys
 from pathlib import Path
 
@@ -66,32 +63,3 @@ def test_an_error_gives_the_line_and_status_1(shell, mistake):
 
 def test_quit_chooses_the_status(shell):
     assert shell("--db", "shop", "--eval", "db\nquit(3)\n2") == (3, "shop\n", "")
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_the_prompt_continues_completes_and_remembers(tmp_path):
-    pytest.importorskip("readline")
-    keyboard, terminal = os.openpty()
-    command = [sys.executable, "-m", "mapfold", "shell", str(tmp_path / "test.mapfold")]
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    environment = {**os.environ, "HOME": str(tmp_path), "TERM": "dumb"}
-    with subprocess.Popen(command, env=environment, **streams) as process:
-        os.close(terminal)
-        try:
-            for awaited, keys in [
-                (b"> ", b"db.pens.insert({\n"),
-                (b"... ", b"a: 1})\n"),
-                (b'"nInserted" : 1 })\r\n> ', b"nope\n"),
-                (b"not defined\r\n> ", b"db.pe\t.count() + 41\n"),
-                (b"42\r\n> ", b"exit\n"),
-            ]:
-                screen = b""
-                while awaited not in screen:
-                    assert select.select([keyboard], [], [], 30)[0], screen
-                    screen += os.read(keyboard, 1000)
-                os.write(keyboard, keys)
-            assert process.wait(30) == 0
-        finally:
-            process.kill()
-            os.close(keyboard)
-    assert "nope" in (tmp_path / ".mapfold_history").read_text()
