@@ -8,9 +8,9 @@ from bson import Code, Timestamp
 from pymongo.errors import BulkWriteError, DuplicateKeyError, OperationFailure
 
 from mapfold.core.wire import cursors
+from mapfold.core.wire.job_queue import JobQueue
 from mapfold.core.wire.server import Server
 from tests.conformance import check
-from mapfold.core.wire.job_queue import JobQueue
 from tests.wire.peer import MAP, REDUCE, Peer, eventually, message
 
 
