@@ -2,8 +2,9 @@
 
 const ROUNDS = 96;
 const OTHER_LUCKS = 12;
+const OUTPUT_SHARE = 0.25;
 
-const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, byChance: 0, wasCut: false };
+const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, runs: 0, byChance: 0, wasCut: false };
 let keepsState = false;
 let shrinking; // Makes the `mayGoOn` for shrinking a counterexample.
 
@@ -164,7 +165,7 @@ const TRIALS = [
   { kind: "single-value", count: "lone", plainOf: leavesOf, planFor: skipping, share: 0.15, fullRounds: 1 },
 ];
 
-entryPoints.search = (work, milliseconds, extraMilliseconds) => {
+entryPoints.search = (work, milliseconds, extraMilliseconds, reducesRows) => {
   const deadline = realNow() + milliseconds;
   const within = (share) => realNow() + (deadline - realNow()) * share;
   shrinking = () => {
@@ -181,11 +182,12 @@ entryPoints.search = (work, milliseconds, extraMilliseconds) => {
     groups[i].lastOfItsSize = isLast ? i : groups[i + 1].lastOfItsSize;
   }
   let fault = stateFault(allowance(4 * work, within(0.5)));
-  let left = 1;
+  let left = reducesRows ? 1 + OUTPUT_SHARE : 1;
   for (const trial of TRIALS) {
     fault ??= planFault(groups, trial, work * trial.share, within(trial.share / left));
     left -= trial.share;
   }
+  if (reducesRows) fault ??= outputFault(groups, allowance(work * OUTPUT_SHARE, deadline));
   const failedKeys = all.filter(({ outcome }) => outcome?.failed).length;
   return toJson({ fault, ...tried, keys: all.length, failedKeys });
 };

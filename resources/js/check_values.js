@@ -1,6 +1,7 @@
 // Comparing results as rows, comparing shapes, and writing values into a counterexample.
 
 const TOLERANCE = 1e-9;
+const LAST_BITS = 64 * Number.EPSILON;
 const SHOWN_ITEMS = 8;
 const SHOWN_CHARACTERS = 80;
 
@@ -16,16 +17,39 @@ function kindOf(value) {
 
 const asDouble = (number) => (typeof number === "number" ? number : Number(digitsOf(number)));
 
+let emittedNumbers;
+
+function wasEmitted(number) {
+  const collect = (value) => {
+    if (kindOf(value) === "number") emittedNumbers.add(asDouble(value));
+    else if (isPlain(value)) Object.values(value).forEach(collect);
+  };
+  if (!emittedNumbers) {
+    emittedNumbers = new Set();
+    for (const { values } of inputGroups.values()) values.forEach(collect);
+  }
+  return emittedNumbers.has(number);
+}
+
+/** Only rounding is forgiven, which neither whole numbers nor two of the emitted ones come from. */
+function isSameNumber(left, right, leeway) {
+  if (left instanceof NumberLong && right instanceof NumberLong) return digitsOf(left) === digitsOf(right);
+  const [a, b] = [asDouble(left), asDouble(right)];
+  if (a === b || Object.is(a, b)) return true;
+  const [gap, size] = [Math.abs(a - b), Math.max(Math.abs(a), Math.abs(b))];
+  if (!Number.isFinite(gap)) return false;
+  if (gap <= leeway) return true;
+  if (gap > TOLERANCE * Math.max(1, size) || (Number.isSafeInteger(a) && Number.isSafeInteger(b))) return false;
+  // Fractions that cancel leave 0 or nearly so, and an input may well hold both.
+  return gap <= LAST_BITS * size || !(a && b && wasEmitted(a) && wasEmitted(b));
+}
+
 /** The path to the first place where two results differ, or null. */
 function difference(left, right, leeway = 0) {
   if (left === right) return null;
   const kind = kindOf(left);
   if (kind !== kindOf(right)) return [];
-  if (kind === "number") {
-    const [a, b] = [asDouble(left), asDouble(right)];
-    const allowed = Math.max(TOLERANCE * Math.max(1, Math.abs(a), Math.abs(b)), leeway);
-    return Object.is(a, b) || (Number.isFinite(a - b) && Math.abs(a - b) <= allowed) ? null : [];
-  }
+  if (kind === "number") return isSameNumber(left, right, leeway) ? null : [];
   if (kind !== "object" && kind !== "array") return store(left) === store(right) ? null : [];
   const names = namesOf(left);
   for (const name of names) {

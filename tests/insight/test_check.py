@@ -250,6 +250,57 @@ def test_a_counterexample_is_minimal(db, faulty, values, counterexample):
     assert (finding.counterexample, finding.key) == (counterexample, "a")
 
 
+@pytest.mark.parametrize(
+    ("first", "step"),
+    [
+        (Int64(2024000000000), 1),
+        (Int64(2**62), 1),
+        (1.7e12, 1),
+        (1.7e18, 1e6),
+        (1.7e9 + 0.25, 0.125),
+        (1e-12, 1e-12),
+    ],
+)
+def test_close_numbers_do_not_hide_an_order_fault(db, first, step):
+    values = [type(first)(first + n * step) for n in range(4)]
+    [finding] = checked(db, job(LAST), with_values(*values)).findings
+    assert finding.kind == "order"
+    assert "rounding" not in finding.cure
+
+
+def test_a_whole_result_must_be_exact_but_a_huge_sum_may_round(db):
+    huge = with_values(*(1e17 / n for n in range(1, 30)))
+    assert kinds(checked(db, job(), huge)) == []
+    assert kinds(checked(db, job("return 1e12 + vs.length", map="emit(1, 1)"), None)) == [
+        "re-reduce"
+    ]
+
+
+TOTALS = {
+    "map": "emit(this.k, {sum: this.n, n: 1})",
+    "reduce": "return {sum: Array.sum(vs.map(v => v.sum)), n: Array.sum(vs.map(v => v.n))}",
+}
+INTO = {"out_mode": "reduce", "out_collection": "means"}
+
+
+@pytest.mark.parametrize("out", [INTO, {"options": "{out: {reduce: 'means'}}"}])
+@pytest.mark.parametrize(("values", "last"), [((20, 10, 60), 60), ((10,), 10)])
+def test_rows_that_are_reduced_again_must_keep_their_totals(db, out, values, last):
+    mean = job(**TOTALS, finalize="return v.sum / v.n", **out)
+    [finding] = checked(db, mean, with_values(*values)).findings
+    assert (finding.kind, finding.key) == ("re-reduce", "a")
+    assert finding.counterexample.endswith(
+        f"but NaN for a run on [{{sum: 10, n: 1}}] and then one on [{{sum: {last}, n: 1}}]"
+    )
+
+
+def test_only_rows_that_are_reduced_again_need_their_totals(db):
+    report = checked(db, job(**TOTALS, finalize="v.mean = v.sum / v.n; return v", **INTO))
+    assert (kinds(report), "into two runs" in report.tried) == ([], True)
+    merged = job(**TOTALS, finalize="return v.sum / v.n", out_mode="merge", out_collection="means")
+    assert kinds(checked(db, merged, None)) == []
+
+
 def test_cancellation_within_the_tolerance_is_no_fault(db):
     assert not checked(db, job(), with_values(1000.1, 2000.2, -3000.3, 0.7, -0.7)).findings
 

@@ -31,8 +31,9 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
     The clock ends the search at about that time in any case. A job that fails raises its `Error`,
     and so does a check that could try nothing.
     """
-    job = as_read_only(job)
+    out, job = job.command().get("out"), as_read_only(job)
     functions = functions_in(database, job, watch)
+    reduces_rows = type(out) is dict and "reduce" in out and functions.finalize is not None
     reader = Reader(home_of(database, job), job, _fields_read(functions), watch)
     require_input(database, job, watch)
     clock, tried = Clock(watch, seconds), None
@@ -55,7 +56,8 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
             doing = "a trial"
             work = int(seconds * _WORK_PER_SECOND)
             worker.on_progress = lambda found: clock.extend()
-            tried = worker.call("search", work, clock.milliseconds_until(1), int(seconds * 300))
+            times = clock.milliseconds_until(1), int(seconds * 300)
+            tried = worker.call("search", work, *times, reduces_rows)
 
     if not tried:
         raise _out_of_time(

@@ -16,7 +16,7 @@ from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 
-_PARTS = ("values", "calls", "plans", "run", "state")
+_PARTS = ("values", "calls", "plans", "run", "state", "output")
 _FILES = ("given", "groups", *(f"check_{part}" for part in _PARTS), "check")
 
 
@@ -67,9 +67,13 @@ class Laboratory:
             return at_key(error, decode(self._js.run("culprit")))
         return None
 
-    def search(self, work: int, milliseconds: int, extra_milliseconds: int) -> Any:
+    def search(
+        self, work: int, milliseconds: int, extra_milliseconds: int, reduces_rows: bool
+    ) -> Any:
         """It reports progress on finding a fault, which it may shrink for the extra time."""
-        return json.loads(self._js.run("search", work, milliseconds, extra_milliseconds))
+        return json.loads(
+            self._js.run("search", work, milliseconds, extra_milliseconds, reduces_rows)
+        )
 
 
 def _as_counting_expression(text: str) -> str:

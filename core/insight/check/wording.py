@@ -33,6 +33,11 @@ _ROUNDING_CURE = (
     "The cause is floating-point rounding, which differs with the way in which numbers are added. "
     "Add whole numbers, such as cents, or round the total to the precision of the data."
 )
+_OUTPUT_SUMMARY = "The result changes when a later run is reduced into the stored rows"
+_OUTPUT_CURE = (
+    "out: {reduce} gives reduce the rows that finalize made. Have finalize keep the fields that "
+    "reduce needs, such as a sum and a count, and only add its own beside them."
+)
 
 
 def finding_from(fault: Facts, has_finalize: bool) -> Finding:
@@ -47,11 +52,14 @@ def finding_from(fault: Facts, has_finalize: bool) -> Finding:
     failure: Facts = next(
         (each for each in (fault["other"], fault["usual"]) if "reason" in each), {}
     )
+    summary, cure = _SUMMARIES[kind], _ROUNDING_CURE if fault.get("rounds") else _CURES[kind]
+    if "runs" in fault:
+        summary, cure = _OUTPUT_SUMMARY, _OUTPUT_CURE
     return Finding(
         kind=kind,
-        summary=f"{_SUMMARIES[kind]}{detail}.",
+        summary=f"{summary}{detail}.",
         counterexample=example,
-        cure=_ROUNDING_CURE if fault.get("rounds") else _CURES[kind],
+        cure=cure,
         key=decode(fault["keyText"]),
         stage=failure.get("stage"),
         line=failure.get("line"),
@@ -68,6 +76,8 @@ def _counterexample(fault: Facts, subject: str) -> str:
     start = f"{subject} {usual} for {fault['plain']}"
     if fault["kind"] == "single-value":
         return f"{start}, but the result is {other} when reduce is skipped"
+    if runs := fault.get("runs"):
+        return f"{start}, but {other} for a run on {runs[0]} and then one on {runs[1]}"
     return f"{start}, but {other} for {fault['plan']}"
 
 
@@ -94,6 +104,7 @@ def trials_in_words(tried: Facts) -> str:
         counted(tried["groupings"], "grouping"): tried["groupings"],
         counted(tried["orders"], "other order"): tried["orders"],
         f"skipping reduce for {counted(tried['lone'], 'lone value')}": tried["lone"],
+        f"{counted(tried['runs'], 'split')} into two runs": tried["runs"],
     }
     *firsts, last = [words for words, count in trials.items() if count] or [""]
     listed = f"{', '.join(firsts)} and {last}" if firsts else last
