@@ -55,6 +55,9 @@ def value_of(text, context):
             '{match: "l", idx: 2, captures: [null]}',
         ),
         ('{$let: {vars: {CURRENT: {n: 7}}, in: ["$n", "$$ROOT.n"]}}', "[7, 5]"),
+        ('{$toDate: ObjectId("7fffffff0000000000000000")}', 'ISODate("2038-01-19T03:14:07Z")'),
+        ('{$toDate: ObjectId("800000000000000000000000")}', 'ISODate("1901-12-13T20:45:52Z")'),
+        ('{$year: ObjectId("ffffffff0000000000000000")}', "1969"),
         ('{$toDate: "5 Mar 2021 7:05 pm"}', 'ISODate("2021-03-05T19:05:00Z")'),
         ('{$isoWeekYear: ISODate("2021-01-01")}', "NumberLong(2020)"),
         (

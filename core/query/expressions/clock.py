@@ -54,7 +54,8 @@ def moment_of(value: Any, name: str, code: int = 16006) -> int:
     if type(value) in DATES:
         return milliseconds(value)
     if type(value) is ObjectId:
-        return milliseconds(value.generation_time)
+        # MongoDB reads the seconds as signed, so after 2038 they wrap around to 1901.
+        return int.from_bytes(value.binary[:4], signed=True) * SECOND
     if type(value) is Timestamp:
         return value.time * SECOND
     raise wrong(code, name, "a date", value)
