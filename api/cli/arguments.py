@@ -48,7 +48,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     for name, (summary, declare) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=_sentence(summary))
-        _declare_database(command, is_served=name == "serve")
+        _declare_database(command, is_file=name in ("serve", "clear-history"))
         declare(command)
         if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
             return _parse_command(command, arguments)
@@ -101,9 +101,9 @@ def _is_workspace(argument: str) -> bool:
     return argument[:1] != "-" and (bool(path.suffix) or path.name != argument or path.is_file())
 
 
-def _declare_database(command: argparse.ArgumentParser, *, is_served: bool) -> None:
+def _declare_database(command: argparse.ArgumentParser, *, is_file: bool) -> None:
     add = command.add_argument
-    if is_served:  # Each client chooses its own database.
+    if is_file:
         add("workspace", metavar="WORKSPACE", help="the workspace file")
     else:
         add("workspace", metavar="DB", help="a workspace file, or a server's mongodb:// URI")
@@ -226,6 +226,7 @@ _COMMANDS = {
     "translate": ("turn a job into an aggregation pipeline", _declare_translate),
     "shell": ("run a mongo shell script, or give a prompt", _declare_shell),
     "serve": ("open a workspace to MongoDB's drivers, and print its URI", _declare_serve),
+    "clear-history": ("erase a workspace's runs and console inputs", lambda command: None),
 }
 
 

@@ -117,6 +117,18 @@ def serve_workspace(arguments: Namespace, status: Status, watch: Watch) -> None:
     serve(arguments, status, watch)
 
 
+def clear_history(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.core.workspace import Workspace
+
+    if "://" in arguments.workspace:
+        raise Error(ErrorCode.BadValue, "a history is in a workspace file, not on a server")
+    if not Path(arguments.workspace).exists():
+        raise Error(ErrorCode.FileNotOpen, f"there is no workspace {arguments.workspace}")
+    with Workspace(arguments.workspace) as workspace:
+        workspace.clear_history(watch)
+    status.say(f"cleared the history of {arguments.workspace}")
+
+
 # A command that returns a number chooses the exit status.
 COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "import": import_files,
@@ -126,6 +138,7 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "translate": translate_job,
     "shell": run_shell,
     "serve": serve_workspace,
+    "clear-history": clear_history,
 }
 
 

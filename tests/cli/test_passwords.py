@@ -84,12 +84,24 @@ def test_a_workspace_drops_them_too(tmp_path):
         assert workspace.inputs() == PLAIN_INPUTS
 
 
+def test_a_workspaces_history_can_be_cleared(mapfold):
+    with Workspace("shop.mapfold") as workspace:
+        workspace.record_input("signIn('hunter2')")
+    assert b"hunter2" in Path("shop.mapfold").read_bytes()
+    assert mapfold("clear-history", "shop.mapfold").status == 0
+    assert b"hunter2" not in Path("shop.mapfold").read_bytes()
+    assert "North" in mapfold("export", "shop.mapfold", "orders").out
+    assert mapfold("clear-history", "absent.mapfold").status == 1
+    assert not Path("absent.mapfold").exists()
+
+
 def test_a_mistyped_uri_is_not_repeated_or_made_a_file(mapfold):
     before = set(Path().iterdir())
     lines = [
         *("URI", "URI orders", "export URI orders", "import URI orders.csv", "serve URI"),
         *("shell URI --eval 1", "run shop.mapfold URI", "import shop.mapfold URI"),
         *("export shop.mapfold orders -o URI", "export shop.mapfold orders URI", "--uri URI"),
+        "clear-history URI",
     ]
     for uri in MISTYPED:
         for line in lines:
