@@ -30,6 +30,8 @@ def call_value(flow: Flow, node: Node) -> Value:
         if callback is not None or method in ("call", "bind") or path in library.MERGERS:
             raise UnprovableError(f"spreads the arguments of {name}")
         values = [any_of(values)]
+    if path in library.ENCODERS:
+        flow.encoded |= any_of(values)
     if behaviour:
         receiver = flow.value(owner) if owner and not path else NUMBER
         this = _this(flow, nodes[1:]) if behaviour.visits_elements else GLOBAL

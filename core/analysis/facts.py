@@ -36,7 +36,7 @@ class Facts:
     """`fields` are the top-level fields that map can read, or None if it may see them all.
 
     `state` is None if documents can be mapped in separate processes, and otherwise tells users why
-    not. `emits_stored_objects` is False if no document or sub-document can reach `emit`.
+    not. `emits_stored_objects` is False if no document or sub-document is turned into BSON.
     With `keys_are_independent`, reduce and finalize keep no state and print nothing.
     """
 
@@ -69,8 +69,7 @@ def _facts(
     later = [_function(other) for other in others]
     flow = Flow(function, scope)
     state = _state(flow, later, scope)
-    emitted = flow.emitted | flow.heap.contents(flow.emitted)
-    facts = Facts(fields_read(function, flow.names), state, Kind.STORED in emitted.reachable)
+    facts = Facts(fields_read(function, flow.names), state, _shows_stored_types(flow, later, scope))
     try:
         # Reduce's own flow does not know the objects and functions that map leaves behind.
         if _seen_later(flow.assigned_globals | flow.heap.changed_scope, later, scope):
@@ -81,7 +80,17 @@ def _facts(
         fold = fold_of(flows[0])
     except (UnprovableError, RecursionError):
         return facts
+    if fold and flow.heap.contents(flow.emitted).reachable - {Kind.STORED, Kind.TEXT}:
+        fold = replace(fold, checks_other_fields=True)
     return replace(facts, keys_are_independent=True, fold=fold if _may_fold(flow, fold) else None)
+
+
+def _shows_stored_types(flow: Flow, later: list[Node], scope: _Scope) -> bool:
+    """Whether a stored object may be encoded, by map or by a later stage that map leaves it to."""
+    if _seen_later(flow.assigned_globals | flow.heap.changed_scope, later, scope):
+        return True
+    encoded = flow.emitted | flow.encoded
+    return Kind.STORED in (encoded | flow.heap.contents(encoded)).reachable
 
 
 def _may_fold(flow: Flow, fold: Fold | None) -> bool:

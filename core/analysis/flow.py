@@ -38,6 +38,7 @@ from mapfold.core.values.syntax import child, parts, text_of, unwrapped
 
 _MAX_ROUNDS = 30
 _MEMBERS = ("member_expression", "subscript_expression")
+_COMPARISONS = ("instanceof", "typeof", "==", "===", "!=", "!==")
 _THROWN = Variable(None, "(thrown)")
 
 
@@ -52,6 +53,7 @@ class Flow:
         self.functions = [function]
         self.assigned_globals: set[str] = set()
         self.emitted = NUMBER
+        self.encoded = NUMBER  # What is turned into BSON in other ways, which shows its types.
         self.emits_pairs = True
         self.prints = False
         self._scope = scope
@@ -91,6 +93,8 @@ class Flow:
 
     def _name(self, node: Node) -> Value:
         variable = self.names[node]
+        if self.built_in_path(node):
+            _require_no_alias(node)
         value = self.heap.get(variable)
         if Kind.GLOBAL in value.origins:
             raise UnprovableError("uses `this` where it may be the global object")
@@ -113,8 +117,6 @@ class Flow:
         return key_name(node) or self.value(node)
 
     def _member(self, node: Node) -> Value:
-        if self.built_in_path(child(node, "object")) == "RegExp":
-            raise UnprovableError("reads RegExp's record of the last match")
         return self.heap.member(self.value(child(node, "object")), self._key(parts(node)[-1]))
 
     def _assign(self, target: Node, value: Value) -> Value:
@@ -206,6 +208,19 @@ class Flow:
         return name if name in library.GLOBALS and name not in self._scope else None
 
 
+def _require_no_alias(name: Node) -> None:
+    """Under another name, a built-in could be called or read without being recognised."""
+    node, path = name, text_of(name)
+    while (user := node.parent) and user.child_by_field_name("object") == node:
+        node, path = user, f"{path}.{member_name(user)}"
+    assert user
+    is_compared = text_of(user.child_by_field_name("operator")) in _COMPARISONS
+    is_receiver = path == "Math" and text_of(user.prev_sibling).endswith((".apply", ".call"))
+    is_harmless = path in library.CONVERTERS or library.CONSTANT.fullmatch(path)
+    if not (is_harmless or is_receiver or (is_compared and path.count(".") == 0)):
+        raise UnprovableError(f"uses {path} as a value")
+
+
 def _each(
     kinds: str, rule: Callable[[Flow, Node], Value]
 ) -> dict[str, Callable[[Flow, Node], Value]]:
@@ -227,7 +242,8 @@ _STATEMENTS = """statement_block expression_statement variable_declaration lexic
     break_statement continue_statement empty_statement debugger_statement statement_identifier"""
 
 _RULES: dict[str, Callable[[Flow, Node], Value]] = {
-    **_each(_STATEMENTS + " number true false null undefined", _giving(NUMBER)),
+    "number": lambda flow, node: FRESH if text_of(node).endswith("n") else NUMBER,  # A BigInt.
+    **_each(_STATEMENTS + " true false null undefined", _giving(NUMBER)),
     **_each("string template_string string_fragment escape_sequence", _giving(TEXT)),
     **_each("parenthesized_expression sequence_expression", Flow._parts),
     **_each("template_substitution computed_property_name", Flow._parts),

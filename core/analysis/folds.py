@@ -32,10 +32,14 @@ _Starts = dict[Term, str | None]
 
 @dataclass(frozen=True)
 class Fold:
-    """With `keeps_first`, reduce needs a key's first value as it was emitted."""
+    """With `keeps_first`, reduce needs a key's first value as it was emitted.
+
+    With `checks_other_fields`, those that reduce ignores may hold what `emit` must refuse.
+    """
 
     kinds: tuple[tuple[str, str], ...]
     keeps_first: bool
+    checks_other_fields: bool = False
 
 
 def fold_of(flow: Flow) -> Fold | None:

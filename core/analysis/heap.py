@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.analysis.library import INHERITED
+from mapfold.core.analysis.library import INHERITED, LAST_MATCH
 from mapfold.core.analysis.names import UnprovableError, Variable
 from mapfold.core.analysis.origins import BUILT_IN, NUMBER, TEXT, Kind, Shared, Value
 
@@ -32,6 +32,8 @@ class Heap:
     def member(self, value: Value, key: str | Value) -> Value:
         # A computed name can be "constructor" or "__proto__": word counts do meet them.
         is_inherited = key in INHERITED if isinstance(key, str) else bool(key.origins)
+        if Kind.BUILT_IN in value.origins and key in LAST_MATCH:
+            raise UnprovableError("reads RegExp's record of the last match")
         if value.closures:
             raise UnprovableError("uses a function's properties")
         return self.contents(value) | TEXT | (BUILT_IN if is_inherited else NUMBER)

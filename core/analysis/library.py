@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -51,6 +52,11 @@ CONVERTERS = frozenset(f"Math.{name}" for name in _MATH.split()) | _words(
 PRINTERS = _words(
     """print printjson printjsononeline console.log console.info console.warn console.error
     console.debug"""
+)
+ENCODERS = _words("Object.bsonsize bsonBinaryEqual")
+CONSTANT = re.compile(r"Infinity|NaN|MinKey|MaxKey|(Math|Number)\.([A-Z0-9_]+|NaN)")
+LAST_MATCH = _words(
+    "$1 $2 $3 $4 $5 $6 $7 $8 $9 $_ $& $+ $` $' input lastMatch lastParen leftContext rightContext"
 )
 MERGERS = _words("Object.assign")
 
@@ -128,7 +134,7 @@ GLOBALS = (HARMLESS_GLOBALS | OBJECT_MEMBERS) | _words(
     ReferenceError Reflect SharedArrayBuffer SuppressedError Symbol SyntaxError URIError Uint16Array
     Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakRef WeakSet arguments bsonObjToArray
     console emit eval gc globalThis performance print printjson printjsononeline queueMicrotask
-    sleep sortDoc this tojsonObject undefined version"""
+    sleep sortDoc this tojsonObject undefined version $mapfold"""
 )
 
 # Words by which code may reach a global without naming it.

@@ -14,8 +14,9 @@ import bson
 from bson import Decimal128, ObjectId
 from bson.decimal128 import create_decimal128_context
 
-from mapfold.core.js.lines import with_line_marks
+from mapfold.core.js.instrumentation import Instrumentation, instrumented
 from mapfold.core.js.parent import tell_parent
+from mapfold.core.js.rewrite import Rewritten
 from mapfold.core.js.source import as_expression
 from mapfold.core.values.order import compare
 from mapfold.core.values.stored import decode
@@ -26,13 +27,20 @@ _LOG_CHARACTERS = 2_000_000
 
 
 class Host:
-    def __init__(self, services: Mapping[str, Callable[..., Any]]) -> None:
+    """The services of one QuickJS context."""
+
+    def __init__(
+        self, services: Mapping[str, Callable[..., Any]], extra_edits: Instrumentation
+    ) -> None:
+        self._extra_edits = extra_edits
+        self._programs: dict[str, Rewritten] = {}
         self._lines_left = _LOG_LINES
         self._characters_left = _LOG_CHARACTERS
         self._services: dict[str, Callable[..., Any]] = {
             "print": self._print,
-            "asExpression": lambda text: with_line_marks(f"0, {as_expression(text)}"),
-            "withLineMarks": with_line_marks,
+            "asExpression": lambda text: self._instrument(f"0, {as_expression(text)}"),
+            "instrument": self._instrument,
+            "originalText": self._original_text,
             "md5": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
             "newObjectId": lambda: str(ObjectId()),
             "newUuid": lambda: uuid.uuid4().hex,
@@ -47,6 +55,15 @@ class Host:
     def answer(self, request: str) -> str:
         service, *arguments = json.loads(request)
         return json.dumps(self._services[service](*arguments))
+
+    def _instrument(self, source: str) -> str:
+        program = instrumented(source, self._extra_edits)
+        self._programs[program.code] = program
+        return program.code
+
+    def _original_text(self, function: str) -> str:
+        found = (program.original_of(function) for program in reversed(self._programs.values()))
+        return next(filter(None, found), function)
 
     def _print(self, text: str) -> bool:
         """Return whether there is room for more."""

@@ -13,27 +13,32 @@ import quickjs
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.js.host import Host
+from mapfold.core.js.instrumentation import Instrumentation
 from mapfold.core.js.source import failure
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 
 DEFAULT_HEAP_MB = 1024
 
-_STACK_BYTES = 4 * 2**20
+STACK_BYTES = 64 * 2**20  # For 30,000 nested calls, or one with 500,000 arguments.
 _ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
-_COMMON_FILES = ("runtime", "types", "stored", "tojson", "helpers")
-# Everything up to the next whole double that is a field's value, stepping over strings.
+_COMMON_FILES = (
+    *("runtime", "builtins", "date_text", "dates"),
+    *("types", "stored", "tojson", "helpers"),
+)
+# Everything up to the next whole double, stepping over strings.
 _WHOLE = r"-?\d+\.0(?!\d|e)"
 _TO_WHOLE_DOUBLE = re.compile(
-    rf'((?:"(?:[^"\\]++|\\.)*+"|[^":]++|:(?!{_WHOLE}))*+)(?::({_WHOLE}))?'
+    rf'((?:"(?:[^"\\]++|\\.)*+"|[^":,[]++|[:,[](?!{_WHOLE}))*+[:,[]?)({_WHOLE})?'
 )
-_INTEGER_FIELD = re.compile(r'":(?<!"\$date":)-?\d+[,}]')
+_INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
 
 
 class Interpreter:
     """`files` name further scripts in resources/js, whose entry points `run` then reaches.
 
-    `services` add to, or replace, what those scripts can ask of the host.
+    `services` add to, or replace, what those scripts can ask of the host. `extra_edits` instrument
+    the user's code further.
     """
 
     def __init__(
@@ -41,10 +46,11 @@ class Interpreter:
         *files: str,
         heap_mb: int = DEFAULT_HEAP_MB,
         services: Mapping[str, Callable[..., Any]] | None = None,
+        extra_edits: Instrumentation = lambda node: (),
     ) -> None:
         self._context = quickjs.Context()
-        self._context.set_max_stack_size(_STACK_BYTES)
-        self._context.add_callable("host", Host(services or {}).answer)
+        self._context.set_max_stack_size(STACK_BYTES)
+        self._context.add_callable("host", Host(services or {}, extra_edits).answer)
         self._enter = self._context.eval(_program(files))
         self._can_allocate = self._context.eval(_ALLOCATION)
         self._heap_mb = heap_mb
@@ -66,6 +72,14 @@ class Interpreter:
         """Call an entry point, which takes and returns only numbers, booleans and JSON text."""
         try:
             return self._enter(entry, *arguments)
+        except quickjs.JSException:
+            raise self._last_failure() from None
+
+    def run_promise_jobs(self) -> None:
+        """Let every promise go as far as it can. QuickJS leaves that to its host."""
+        try:
+            while self._context.execute_pending_job():
+                pass
         except quickjs.JSException:
             raise self._last_failure() from None
 
@@ -94,19 +108,19 @@ class Interpreter:
 
 
 def typed(text: str) -> str:
-    """Stored text in which JavaScript can still tell a field's `3.0` from its `3`."""
-    if ".0," not in text and ".0}" not in text:
+    """Stored text in which JavaScript can still tell `3.0` from `3`."""
+    if ".0," not in text and ".0}" not in text and ".0]" not in text:
         return text
     return _TO_WHOLE_DOUBLE.sub(_with_tag, text)
 
 
 def with_types(text: str) -> tuple[str, bool]:
-    """The text, `typed` only if it has an integer field, and whether it has."""
-    return (typed(text), True) if "{" in text and _INTEGER_FIELD.search(text) else (text, False)
+    """The text, `typed` only if it has a document with an integer, and whether it has."""
+    return (typed(text), True) if "{" in text and _INTEGER.search(text) else (text, False)
 
 
 def _with_tag(found: re.Match[str]) -> str:
-    return f'{found[1]}:{{"$double":{found[2]}}}' if found[2] else found[1]
+    return f'{found[1]}{{"$double":{found[2]}}}' if found[2] else found[1]
 
 
 @functools.cache

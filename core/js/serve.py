@@ -13,18 +13,20 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from mapfold.core.errors import Error
+from mapfold.core.js.interpreter import STACK_BYTES
 from mapfold.core.js.parent import answers, tell_parent
 
 _USUAL_GUEST = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
 _OBJECTS_PER_COLLECTION = 100_000  # Decoded batches have no cycles, and soon go by themselves.
-_STACK_BYTES = 16 * 2**20  # Room for QuickJS to notice deep recursion before the system does.
+_STACK_MARGIN = 16 * 2**20  # So that QuickJS notices deep recursion before the system does.
 
 
 def serve() -> NoReturn:
     requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
-    threading.stack_size(_STACK_BYTES)
+    threading.stack_size(STACK_BYTES + _STACK_MARGIN)
     threading.excepthook = _crash
     threading.Thread(target=_work, args=(requests,), daemon=True).start()
+    threading.stack_size(0)
     # QuickJS releases the GIL, so this thread sees the pipe close even during an endless loop.
     with suppress(EOFError, pickle.UnpicklingError):
         while True:

@@ -1,7 +1,7 @@
 """Worker processes, as their parent sees them.
 
 QuickJS cannot be interrupted from outside, so killing its process is the only Stop that always
-works. A process also contains a crash, and has a time zone of its own.
+works. A process also contains a crash.
 """
 
 from __future__ import annotations
@@ -130,7 +130,6 @@ class _Process:
             _command_line(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "TZ": "UTC0"},
             start_new_session=True,  # Ctrl+C is for the parent to act on.
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

@@ -9,13 +9,21 @@ from contextlib import suppress
 from bson import Int64
 
 from mapfold.core.database import Database
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.js.interpreter import typed
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _GRACE_SECONDS = 0.5
+
+# Failures of a workspace that a script written for MongoDB has no reason to look for.
+_WORKSPACE_REFUSALS = frozenset(
+    {
+        *(ErrorCode.CommandNotSupported, ErrorCode.CommandNotFound, ErrorCode.IDLUnknownField),
+        *(ErrorCode.FileNotOpen, ErrorCode.FileStreamFailed, ErrorCode.LockTimeout),
+    }
+)
 
 
 class Bridge(Watch):
@@ -74,13 +82,21 @@ class Bridge(Watch):
         return True
 
     def _command(self, text: str) -> str | None:
+        """The reply, and the failure that the shell must throw because it is mapfold's own."""
         try:
             command = decode(text)
             reply = self._database.command(command, self._watch)
             self._track_cursor(command, reply)
-            return typed(encode(reply))
+            failures = [] if self._database.is_remote else reply.get("writeErrors", [])
         except Error as error:
-            return None if self._watch.cancelled else typed(encode(error.reply()))
+            if self._watch.cancelled:
+                return None
+            reply = error.reply()
+            if self._database.is_remote:  # A server names its codes.
+                return typed(encode([reply, None if "codeName" in error.details else reply]))
+            failures = [reply]
+        refusal = next((each for each in failures if each["code"] in _WORKSPACE_REFUSALS), None)
+        return typed(encode([reply, refusal]))
 
     def _track_cursor(self, command: Document, reply: Document) -> None:
         for ended in (command.get("getMore", 0), *reply.get("cursorsKilled", ())):

@@ -8,9 +8,9 @@ from typing import Any
 
 from mapfold.core.js.interpreter import Interpreter
 from mapfold.core.js.parent import ask_parent
-from mapfold.core.shell.steps import steps
+from mapfold.core.shell.steps import Step, script_edits, steps
 
-_PARTS = ("results", "server", "classic", "cursor", "writes", "collection", "db")
+_PARTS = ("async", "results", "server", "classic", "cursor", "writes", "collection", "db")
 _FILES = (*(f"shell_{part}" for part in _PARTS), "shell")
 # Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
 _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
@@ -18,16 +18,28 @@ _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
 
 class Guest(Interpreter):
     def __init__(self, database_name: str, is_on_server: bool) -> None:
-        super().__init__(*_FILES, services={name: partial(ask_parent, name) for name in _REQUESTS})
+        services = {name: partial(ask_parent, name) for name in _REQUESTS}
+        super().__init__(*_FILES, services=services, extra_edits=script_edits)
         self.run("start", json.dumps(database_name), is_on_server)
 
     def execute(self, text: str, is_script: bool) -> Any:
         """None if it ran to its end; otherwise `{status}` for `quit`, or `{line, reason, code}`."""
         self.run("beginInput")
         for step in steps(text, is_script):
-            if ending := self.run("evaluate", json.dumps(step.code), step.line, step.echo):
+            if ending := self._finish(step):
                 return json.loads(ending)
-        return None
+        return json.loads(self.run("endInput", 1) or "null")
+
+    def _finish(self, step: Step) -> Any:
+        """Evaluate a step, and then all that it has put off with promises and timers."""
+        ending = self.run("evaluate", json.dumps(step.code), step.line, step.echo)
+        while not ending:
+            self.run_promise_jobs()
+            ending = self.run("reportRejection", step.line)
+            if ending or not self.run("hasTimers"):
+                break
+            ending = self.run("runNextTimer", step.line)
+        return ending
 
     def members(self, path: list[str]) -> Any:
         return json.loads(self.run("members", json.dumps(path)))

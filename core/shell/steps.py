@@ -7,9 +7,12 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from mapfold.core.js.lines import with_line_marks
+from mapfold.core.js.instrumentation import before_statement
+from mapfold.core.js.rewrite import Edit, rewrite, wrap
 from mapfold.core.shell.typed import as_javascript, inputs
-from mapfold.core.values.syntax import child, code_end, line_of, parse, parts, text_of
+from mapfold.core.values.syntax import child, line_of, parse, parts, text_of
+
+_FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,32 @@ def steps(text: str, is_script: bool) -> Iterator[Step]:
     for first, typed in inputs(text):
         code = as_javascript(typed)
         if is_script and typed == text:
-            yield Step(first, _marked(code), echo=False)
+            yield Step(first, code, echo=False)
         else:
             for line, piece in _pieces(_with_lasting_names(code)):
-                yield Step(first + line - 1, _marked(piece), echo=True)
+                yield Step(first + line - 1, piece, echo=True)
 
 
-def _marked(code: str) -> str:
-    """The usual mark has the value 0, which would be printed after every `var`.
+def script_edits(node: Node) -> list[Edit]:
+    """The instrumentation that only the shell needs."""
+    if node.type == "throw_statement":
+        return before_statement(node, "void $mapfold.throwing();")
+    keywords = {part.type: part for part in node.children} if node.type in _FUNCTIONS else {}
+    return _tracking(node, keywords["async"]) if "async" in keywords and "*" not in keywords else []
 
-    A thrown string has no stack, so the mark before a `throw` notes its place.
-    """
-    marked = with_line_marks(code).replace("0/*@*/;throw", "void _throwing()/*@*/;throw")
-    return marked.replace("0/*@*/;", "void 0/*@*/;")
+
+def _tracking(function: Node, keyword: Node) -> list[Edit]:
+    """An async function as a plain one, which calls it and hands its promise to the runtime."""
+    opening, closing = "$mapfold.asyncCall((", ")(...$arguments))"
+    if function.type == "arrow_function":
+        return wrap(function, f"(...$arguments) => {opening}", closing)
+    assert keyword.next_sibling
+    parameters, body = child(function, "parameters"), child(function, "body")
+    return [
+        Edit(keyword.start_byte, keyword.next_sibling.start_byte, ""),
+        *wrap(parameters, f"(...$arguments) {{ return {opening}async ", " =>"),
+        *wrap(body, "", f"{closing} }}"),
+    ]
 
 
 def _pieces(code: str) -> list[tuple[int, str]]:
@@ -66,22 +82,17 @@ def _with_lasting_names(code: str) -> str:
     root = parse(code)
     if root.has_error:
         return code
-    source, pieces, done = code.encode(errors="replace"), [], 0
-    for start, end, replacement in (edit for node in parts(root) for edit in _edits(node)):
-        pieces += [source[done:start], replacement.encode()]
-        done = end
-    return b"".join([*pieces, source[done:]]).decode()
+    return rewrite(code, (edit for node in parts(root) for edit in _as_var(node))).code
 
 
-def _edits(statement: Node) -> Iterator[tuple[int, int, str]]:
+def _as_var(statement: Node) -> Iterator[Edit]:
     start = statement.start_byte
     if statement.type == "lexical_declaration":
-        yield start, statement.children[0].end_byte, "var"
+        yield Edit(start, statement.children[0].end_byte, "var")
         for declarator in parts(statement):
             if not declarator.child_by_field_name("value"):
-                yield declarator.end_byte, declarator.end_byte, " = undefined"
+                yield from wrap(declarator, "", " = undefined")
     elif statement.type == "class_declaration":
-        yield start, start, f"var {text_of(child(statement, 'name'))} = "
-        yield code_end(statement), code_end(statement), ";"
+        yield from wrap(statement, f"var {text_of(child(statement, 'name'))} = ", ";")
     elif text_of(statement).startswith(('"use strict"', "'use strict'")):
-        yield start, start, "void "  # Strict code would keep its variables to itself.
+        yield Edit(start, start, "void ")  # Strict code would keep its variables to itself.

@@ -23,7 +23,7 @@ const FOLDS = {
  * Returns the emit. Code made for these very fields is several times faster than a loop over them.
  * With `keepsFirst`, a group begins with its first value, and whether any has followed.
  */
-function startFolding(kinds, keepsFirst) {
+function startFolding({ kinds, keeps_first: keepsFirst, checks_other_fields: checksOthers }) {
   const isWhole = kinds[0][0] === "";
   const ahead = keepsFirst ? ["undefined", "false"] : [];
   const fields = kinds.map(([name, kind], i) => {
@@ -50,6 +50,7 @@ function startFolding(kinds, keepsFirst) {
       if (--emitsLeft < 0) throw tooManyEmits();
       ${isWhole ? "" : "if (value?.constructor !== Object) throw giveUp();"} ${all("read").join("")}
       const at = byPrimitive.get(key) ?? groupOf(key);
+      ${checksOthers && !isWhole ? "snapshot(value, 0);" : ""}
       ${keepsFirst ? keepFirst : ""} ${all("step").join("")}
     })`);
 }

@@ -128,11 +128,11 @@ function snapshot(value, depth) {
       if (value instanceof NumberInt) return value.valueOf();
       if (value instanceof ObjectId) return { __proto__: ObjectId.prototype, ...value };
       const isPlainDate = value instanceof Date && value[STORED] === undefined;
-      return isPlainDate ? new Date(value.getTime() || 0) : load(store(value), false);
+      return isPlainDate ? new NativeDate(value.getTime() || 0) : load(store(value), false);
     }
     refuseCollections(value);
   }
-  let ints = intFields.get(value);
+  let ints = otherTyped.get(value);
   const copy = inStoredOrder.has(value) ? orderedCopy(value) : { ...value };
   for (const name in copy) {
     const item = copy[name];
@@ -142,9 +142,10 @@ function snapshot(value, depth) {
       copy[name] = snapshot(item, depth + 1);
     }
   }
+  if (copy.$ref !== undefined && markReference(copy)) holdsOnlyJson = false;
   if (ints !== undefined) {
     holdsOnlyJson = false;
-    intFields.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
+    otherTyped.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
   }
   return copy;
 }

@@ -54,7 +54,7 @@ function isPlain(value) {
 function extend(target, source, deep) {
   for (const name in source) {
     const value = source[name];
-    const isCopied = deep && isPlain(value);
+    const isCopied = deep && isPlain(value) && !(value instanceof DBRef);
     target[name] = isCopied ? extend(isArray(value) ? [] : {}, value, true) : value;
   }
   return target;
@@ -78,11 +78,12 @@ provide(Object, {
   bsonsize(value) {
     if (value === null) return 0;
     if (!isPlain(value)) throw new TypeError("Object.bsonsize takes an object");
-    return host("bsonSize", store(isArray(value) ? { ...value } : value));
+    return host("bsonSize", storeAsRead(isArray(value) ? { ...value } : value));
   },
 });
 
-provide(String.prototype, {
+// MongoDB adds these by assignment, so `for…in` over a text or a number lists them.
+Object.assign(String.prototype, {
   ltrim: String.prototype.trimStart,
   rtrim: String.prototype.trimEnd,
   pad(length, right, filler = " ") {
@@ -90,7 +91,7 @@ provide(String.prototype, {
   },
 });
 
-provide(Number.prototype, {
+Object.assign(Number.prototype, {
   toPercentStr() { return `${(this * 100).toFixed(2)}%`; },
   zeroPad(width) { return String(this).padStart(width, "0"); },
 });
@@ -139,40 +140,3 @@ provide(globalThis, {
   version: () => "8.0.0",
   gc() {},
 });
-
-// MongoDB's engine names the zone in a date's text, and jobs do use that text as a key.
-const dateText = Date.prototype.toString;
-provide(Date.prototype, {
-  toString() { return dateText.call(this).replace(/\+0000$/, "$& (UTC)"); },
-  toLocaleTimeString() { return this.toTimeString().slice(0, 8); },
-  toLocaleString() {
-    const [weekday, month, day, year, time] = dateText.call(this).split(" ");
-    return time ? `${weekday} ${month} ${day.replace(/^0/, " ")} ${time} ${year}` : "Invalid Date";
-  },
-});
-
-// Older code reads RegExp.$1 and its kin, which QuickJS lacks. Keeping them slows every match, so
-// that starts only once some code mentions one.
-const plainExec = RegExp.prototype.exec;
-let lastMatch = null;
-
-function rememberMatches() {
-  if (RegExp.prototype.exec !== plainExec) return;
-  provide(RegExp.prototype, {
-    exec(text) {
-      const match = plainExec.call(this, text);
-      if (match) lastMatch = Object.assign([...match], { index: match.index, input: match.input });
-      return match;
-    },
-  });
-  const remember = (names, read) => {
-    const get = () => (lastMatch && read(lastMatch)) ?? "";
-    for (const name of names) defineProperty(RegExp, name, { get });
-  };
-  for (let group = 1; group <= 9; group++) remember([`$${group}`], (match) => match[group]);
-  remember(["lastMatch", "$&"], (match) => match[0]);
-  remember(["lastParen", "$+"], (match) => match.slice(1).at(-1));
-  remember(["input", "$_"], (match) => match.input);
-  remember(["leftContext", "$`"], (match) => match.input.slice(0, match.index));
-  remember(["rightContext", "$'"], (match) => match.input.slice(match.index + match[0].length));
-}

@@ -15,7 +15,7 @@ entryPoints.emitCount = () => emitCount;
 
 entryPoints.compileJob = (text, foldText) => {
   const fold = parseJson(foldText);
-  const jobEmit = fold ? startFolding(fold.kinds, fold.keeps_first) : emit;
+  const jobEmit = fold ? startFolding(fold) : emit;
   [map, reduce, finalize] = Object.entries(parseJson(text)).map(([name, source]) => {
     stage = name;
     return compile(name, source);

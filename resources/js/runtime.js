@@ -43,7 +43,8 @@ const texts = [];
 let nextLine = runtimeLines + 1;
 
 function evaluateAs(name, code, lines) {
-  if (/RegExp\s*(\[|\.\s*(\$|last|left|right|input))/.test(code)) rememberMatches();
+  if (MAY_READ_LAST_MATCH.test(code)) rememberMatches();
+  remembersArrays ||= code.includes("bsonsize");
   throwsNull ||= /throw\W+null/.test(code);
   const first = nextLine;
   nextLine += lines + 2;
@@ -51,11 +52,18 @@ function evaluateAs(name, code, lines) {
   return evaluateGlobally("\n".repeat(first - 1) + code);
 }
 
-// core/js/lines.py and core/shell/steps.py put these marks into the user's code.
-const markedText = Function.prototype.toString;
+// What instrumented code calls; see core/js/instrumentation.py.
+const hooks = {};
+provide(globalThis, { $mapfold: hooks });
+
+// A function's text is what its author wrote, since scripts print it and send it to servers.
+const instrumentedText = Function.prototype.toString;
+const originalTexts = new Map();
 provide(Function.prototype, {
   toString() {
-    return markedText.call(this).replace(/(?:void )?(?:0|_throwing\(\))\/\*@\*\/;|\{\/\*@\*\/|\/\*@\*\/\}/g, "");
+    const text = instrumentedText.call(this);
+    if (!originalTexts.has(text)) originalTexts.set(text, host("originalText", text));
+    return originalTexts.get(text);
   },
 });
 

@@ -7,18 +7,9 @@ let misuse = null;
 function record(database, command) {
   if (recorded === null && misuse === null) {
     const line = placesOf(new Error())[0]?.line ?? 1;
-    recorded = store({ database, command: withInts(command), line: withInts(line) });
+    recorded = store({ database, command, line });
   }
   throw FINISHED;
-}
-
-/** In an editor, `{qty: 5}` should not turn into `{qty: 5.0}`. */
-function withInts(value, depth = 0) {
-  if (typeof value === "number") return Object.is(value, value | 0) ? NumberInt(value) : value;
-  if (!isPlain(value)) return value;
-  if (depth >= MAX_DEPTH) throw tooDeep();
-  if (isArray(value)) return value.map((item) => withInts(item, depth + 1));
-  return objectOf(Object.entries(value).map(([name, item]) => [name, withInts(item, depth + 1)]));
 }
 
 function refuse(what) {
@@ -61,13 +52,9 @@ entryPoints.readScript = (quoted) => {
   stage = "script";
   const text = parseJson(quoted);
   globalThis.db = databaseNamed("");
-  // The names that mongosh has for these, which a job's query may use too.
-  provide(globalThis, {
-    Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal, Double: Number,
-    Binary: { createFromBase64: (digits, subtype = 0) => BinData(subtype, digits) },
-  });
+  provideScriptTypes();
   try {
-    evaluateAs(stage, host("withLineMarks", text), lineCount(text));
+    evaluateAs(stage, host("instrument", text), lineCount(text));
   } catch (error) {
     if (recorded === null) throw misuse ?? error;
   }

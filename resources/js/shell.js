@@ -16,6 +16,9 @@ let exitStatus = null;
 let notedDatabase = null;
 let lastThrow = null;
 
+// A thrown string has no stack, so core/shell/steps.py has each `throw` note its place first.
+hooks.throwing = () => void (lastThrow = new Error());
+
 function show(value) {
   if (typeof value?.shellPrint === "function") value.shellPrint();
   else if (value !== undefined) print(value);
@@ -75,20 +78,17 @@ print = (...values) => {
 entryPoints.start = (quoted, isRemote) => {
   isOnServer = isRemote;
   stage = "shell";
-  const plainReference = DBRef;
+  provideScriptTypes();
   notedDatabase = parseJson(quoted);
   provide(globalThis, {
     db: new DB(notedDatabase),
     DB, DBCollection, DBQuery, DBCommandCursor, WriteResult, BulkWriteResult, MapReduceResult, print,
     console: { log: print, info: print, warn: print, error: print, debug: print },
-    Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal, Double: Number,
-    DBRef: function (...parts) { return withReferences(plainReference(...parts)); },
     Random: randomNumbers(),
     rs: serverTools("rs", { slaveOk: setSecondaryOk, secondaryOk: setSecondaryOk }),
     sh: serverTools("sh", {}),
     shellHelper: (name, argument) => DIRECTIVES[name](argument),
     use: DIRECTIVES.use,
-    _throwing() { lastThrow = new Error(); },
     it: word(() => (unfinishedCursor ? unfinishedCursor.shellPrint() : print("no cursor"))),
     help: word(() => print(HELP)),
     quit(status = 0) {
@@ -105,15 +105,31 @@ entryPoints.start = (quoted, isRemote) => {
 entryPoints.beginInput = () => {
   inputNumber++;
   exitStatus = null;
+  forgetAsynchronousWork();
 };
 
 entryPoints.evaluate = (quoted, line, echo) => {
   const text = parseJson(quoted);
   isEchoing = echo;
+  return endingOf(line, () => {
+    const value = evaluateAs({ inputNumber, line }, host("instrument", text), lineCount(text));
+    if (echo && value instanceof Promise) value.then(show);
+    else if (echo) show(value);
+  });
+};
+
+/** Python calls this once the promises have done all that they can for now. */
+entryPoints.reportRejection = (line) => endingOf(line, throwUnhandledRejection);
+
+entryPoints.runNextTimer = (line) => endingOf(line, runNextTimer);
+
+entryPoints.endInput = (line) => endingOf(line, throwUnfinishedCall);
+
+/** "" if the input may go on after this action; otherwise how it ended, as JSON. */
+function endingOf(line, action) {
   try {
     try {
-      const value = evaluateAs({ inputNumber, line }, text, lineCount(text));
-      if (echo) show(value);
+      action();
     } finally {
       noteDatabase();
     }
@@ -122,7 +138,7 @@ entryPoints.evaluate = (quoted, line, echo) => {
     if (exitStatus === null) return toJson(failureOf(error, line));
   }
   return exitStatus === null ? "" : toJson({ status: exitStatus });
-};
+}
 
 /** Scripts switch databases by assigning to `db` as well as by `use`. */
 function noteDatabase() {

@@ -94,29 +94,8 @@ const WRITE_OUTCOMES = {
 
 function noteWrite(name, reply) {
   if (!WRITE_OUTCOMES[name]) return;
-  const error = reply.ok ? reply.writeErrors?.at(-1) : reply;
+  const error = reply.ok ? (reply.writeErrors?.at(-1) ?? reply.writeConcernError) : reply;
   lastWrite = error ? { err: error.errmsg, code: error.code } : given(WRITE_OUTCOMES[name](reply));
-}
-
-const REFERENCE_METHODS = {
-  fetch() {
-    const database = this.$db ? new DB(this.$db) : globalThis.db;
-    return database.getCollection(this.$ref).findOne({ _id: this.$id });
-  },
-  getCollection() { return this.$ref; },
-  getRef() { return this.$ref; },
-  getId() { return this.$id; },
-  getDb() { return this.$db; },
-};
-
-/** A DBRef is a plain document, so each one within `value` gets methods of its own, which are not saved. */
-function withReferences(value) {
-  if (!isPlain(value)) return value;
-  Object.values(value).forEach(withReferences);
-  if (typeof value.$ref === "string" && "$id" in value) {
-    provide(value, Object.fromEntries(Object.entries(REFERENCE_METHODS).filter(([name]) => !(name in value))));
-  }
-  return value;
 }
 
 function randomNumbers() {

@@ -82,7 +82,7 @@ class DBCollection {
 
   mapReduce(map, reduce, options = {}) {
     const rest = typeof options === "string" ? { out: options } : requireDocument(options, "mapReduce's options");
-    return new MapReduceResult(this._db, checked(this.runCommand("mapReduce", { map, reduce, ...rest })));
+    return new MapReduceResult(this._db, confirmed(this.runCommand("mapReduce", { map, reduce, ...rest })));
   }
   group({ reduce, keyf, ...rest }) {
     const group = given({ ns: this._name, $reduce: reduce, $keyf: keyf, ...rest });
@@ -96,7 +96,7 @@ class DBCollection {
   createIndex(key, options) { return this.createIndexes([key], options === true ? { unique: true } : options); }
   ensureIndex(key, options) { return this.createIndex(key, options); }
   dropIndex(index) { return this.runCommand("dropIndexes", { index }); }
-  dropIndexes(index = "*") { return checked(this.dropIndex(index)); }
+  dropIndexes(index = "*") { return confirmed(this.dropIndex(index)); }
   getIndexes() {
     const reply = this.runCommand("listIndexes");
     return reply.codeName === "NamespaceNotFound" ? [] : new DBCommandCursor(this._db, reply).toArray();
@@ -106,7 +106,7 @@ class DBCollection {
   getIndexKeys() { return this.getIndexes().map(({ key }) => key); }
 
   exists() { return this._db.getCollectionInfos({ name: this._name })[0] ?? null; }
-  drop() { return Boolean(this.exists() && checked(this.runCommand("drop"))); }
+  drop() { return Boolean(this.exists() && confirmed(this.runCommand("drop"))); }
   renameCollection(name, dropTarget = false) {
     const to = `${this._db.getName()}.${name}`;
     return this._db.adminCommand({ renameCollection: this.getFullName(), to, dropTarget });

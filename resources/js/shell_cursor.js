@@ -16,7 +16,7 @@ class DBCommandCursor {
   }
 
   #take(reply) {
-    this.#cursor = checked(reply).cursor;
+    this.#cursor = confirmed(reply).cursor;
     this.#batch = this.#cursor.firstBatch ?? this.#cursor.nextBatch;
     this.#position = 0;
   }

@@ -57,10 +57,10 @@ class DB {
     if (name === "mapreduce") {
       ask("noteJob", `db.getSiblingDB(${toJson(this._name)}).runCommand(${tojson(command)})`);
     }
-    const text = ask("command", store({ ...command, $db: this._name }, false, -COMMAND_DEPTH));
-    const reply = load(text, true);
+    const [reply, refusal] = load(ask("command", store({ ...command, $db: this._name }, false, -COMMAND_DEPTH)), true);
     noteWrite(name, reply);
-    return text.includes('$ref"') ? withReferences(reply) : reply;
+    if (refusal) throw errorOf(refusal);
+    return reply;
   }
   adminCommand(command, fields) { return this.getSiblingDB("admin").runCommand(command, fields); }
 

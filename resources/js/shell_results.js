@@ -9,6 +9,17 @@ function checked(reply) {
   return reply;
 }
 
+/** The reply, unless its write failed or may yet be rolled back. */
+function confirmed(reply) {
+  const doubt = checked(reply).writeConcernError;
+  if (doubt) throw unconfirmed(doubt);
+  return reply;
+}
+
+function unconfirmed(doubt, members) {
+  return errorOf({ ...doubt, errmsg: `the write was made, but is not confirmed: ${doubt.errmsg}` }, members);
+}
+
 function unsupported(feature) {
   return errorOf({ errmsg: `mapfold does not support ${feature}`, code: 115 });
 }
@@ -39,6 +50,7 @@ class WriteResult {
 
   tojson(indent, oneLine) {
     const more = { _id: this.getUpsertedId()?._id, writeError: this.getWriteError() ?? undefined };
+    more.writeConcernError = this.#reply.writeConcernError;
     return tojson({ ...this.#counts, ...given(more) }, indent, oneLine || undefined);
   }
   toString() { return `WriteResult(${this.tojson()})`; }
@@ -52,6 +64,8 @@ class BulkWriteResult {
   }
 
   hasWriteErrors() { return this.writeErrors.length > 0; }
+  hasWriteConcernError() { return this.writeConcernErrors.length > 0; }
+  getWriteConcernError() { return this.writeConcernErrors[0] ?? null; }
   getWriteErrors() { return this.writeErrors; }
   getWriteErrorCount() { return this.writeErrors.length; }
   getUpsertedIds() { return this.upserted; }
@@ -80,6 +94,8 @@ provide(assert, {
   commandWorked(result) {
     const error = result.getWriteError?.() ?? result.writeErrors?.[0] ?? (result.ok === 0 && result);
     if (error) throw errorOf(error);
+    const doubt = result.getWriteConcernError?.() ?? result.writeConcernError;
+    if (doubt) throw unconfirmed(doubt);
     return result;
   },
   writeOK: (result) => assert.commandWorked(result),

@@ -16,7 +16,7 @@ function filterOf(query) {
 function withId(document) {
   if (requireDocument(document, "what is inserted")._id !== undefined) return document;
   const copy = objectOf([["_id", ObjectId()], ...Object.entries(document).filter(([name]) => name !== "_id")]);
-  if (intFields.has(document)) intFields.set(copy, intFields.get(document));
+  if (otherTyped.has(document)) otherTyped.set(copy, otherTyped.get(document));
   return copy;
 }
 
@@ -78,6 +78,7 @@ function writeMany(collection, writes, options = {}) {
     for (const { index, code, errmsg } of reply.writeErrors ?? []) {
       result.writeErrors.push({ index: start + index, code, errmsg, op: statements[index] });
     }
+    if (reply.writeConcernError) result.writeConcernErrors.push(reply.writeConcernError);
     if (result.hasWriteErrors() && (options.ordered ?? true)) break;
   }
   return result;
@@ -86,6 +87,7 @@ function writeMany(collection, writes, options = {}) {
 function writeOrThrow(collection, writes, options) {
   const result = writeMany(collection, writes, options);
   if (result.hasWriteErrors()) throw errorOf(result.writeErrors[0], result);
+  if (result.hasWriteConcernError()) throw unconfirmed(result.getWriteConcernError(), result);
   return result;
 }
 
@@ -129,7 +131,7 @@ const WRITING_METHODS = {
     if (isArray(requireDocument(document, "what is saved"))) return this.insert(document, options);
     if (document._id !== undefined) {
       const query = { _id: document._id };
-      if (intFields.has(document)) intFields.set(query, intFields.get(document));
+      if (otherTyped.has(document)) otherTyped.set(query, otherTyped.get(document));
       return this.update(query, document, { ...options, upsert: true });
     }
     document._id = ObjectId();
@@ -184,7 +186,7 @@ const WRITING_METHODS = {
   initializeOrderedBulkOp() { return bulkOf(this, true); },
   initializeUnorderedBulkOp() { return bulkOf(this, false); },
 
-  findAndModify(options) { return checked(this.runCommand("findAndModify", options)).value; },
+  findAndModify(options) { return confirmed(this.runCommand("findAndModify", options)).value; },
   findOneAndDelete(query, options) { return modifyOne(this, query, { remove: true }, options); },
   findOneAndUpdate(query, change, options) { return modifyOne(this, query, { update: operatorsOnly(change) }, options); },
   findOneAndReplace(query, change, options) {

@@ -1,14 +1,23 @@
 // Values to and from the stored text form, which core/values/stored.py describes.
 
-// In MongoDB a stored object remembers two things that a JavaScript object cannot: which of its
-// fields are int32, and the order of names such as "10" and "2".
-const intFields = new WeakMap();
+// A whole number is saved as a double in a job, and as an int32 in a script, as mongosh does.
+let wholesAreIntegers = false;
+
+// A stored object remembers two things that a JavaScript object cannot: the fields whose whole
+// numbers have the other type, and the order of names such as "10" and "2".
+const otherTyped = new WeakMap();
 const inStoredOrder = new WeakSet();
+
+// An array remembers the numbers themselves, since they move. A job saves them all as doubles, as
+// MongoDB does, and needs their types only for Object.bsonsize.
+const otherTypedItems = new WeakMap();
+let remembersArrays = false;
+let savesItemTypes = false;
 
 const MAX_DEPTH = 100;
 const NEEDS_ESCAPE = /^(\$|\d+$)/;
 
-/** With `typed`, objects remember their int32 fields. The text must have come through `typed`. */
+/** With `typed`, objects remember their numbers' types. The text must have come through `typed`. */
 function load(text, typed) {
   const value = parseJson(text);
   return typed || text.includes('"$') ? revive(value, typed) : value;
@@ -17,6 +26,10 @@ function load(text, typed) {
 function revive(value, typed) {
   if (typeof value !== "object" || value === null) return value;
   if (isArray(value)) {
+    if (typed && remembersArrays) {
+      const others = value.filter(hasOtherType);
+      if (others.length) otherTypedItems.set(value, new Set(others.map((item) => item.$double ?? item)));
+    }
     for (let i = 0; i < value.length; i++) {
       const item = value[i];
       if (typeof item === "object") value[i] = revive(item, typed);
@@ -24,23 +37,50 @@ function revive(value, typed) {
     return value;
   }
   if (value.$date !== undefined) return date(value.$date);
-  let ints, isEscaped;
+  let others, isEscaped;
   for (const name in value) {
     const item = value[name];
     if (name[0] === "$") {
       if (name in TAGS) return TAGS[name](item);
       isEscaped = true;
     }
+    if (typeof item === "string") continue;
+    if (typed && hasOtherType(item)) (others ??= []).push(name);
     if (typeof item === "object") value[name] = revive(item, typed);
-    else if (typed && typeof item === "number" && item === (item | 0)) (ints ??= []).push(name);
   }
   if (isEscaped) {
     const unescaped = (name) => (name[0] === "$" ? name.slice(1) : name);
     value = objectOf(namesOf(value).map((name) => [unescaped(name), value[name]]));
-    ints = ints?.map(unescaped);
+    others = others?.map(unescaped);
+    markReference(value);
   }
-  if (ints) intFields.set(value, ints);
+  if (others) otherTyped.set(value, others);
   return value;
+}
+
+/** Whether an item of typed text is a whole number that would be saved as the other type. */
+function hasOtherType(item) {
+  return wholesAreIntegers ? typeof item?.$double === "number" : typeof item === "number" && item === (item | 0);
+}
+
+function isInt32(value) {
+  return typeof value === "number" && Object.is(value, value | 0);
+}
+
+/** Makes a script's numbers keep the types that they were read with, and the others int32 if whole. */
+function useScriptNumbers() {
+  wholesAreIntegers = remembersArrays = savesItemTypes = true;
+}
+
+/** A value's stored text, with the types that its arrays had in the collection. */
+function storeAsRead(value) {
+  const before = savesItemTypes;
+  savesItemTypes = true;
+  try {
+    return store(value);
+  } finally {
+    savesItemTypes = before;
+  }
 }
 
 /** An object that lists its names in this order, even those that JavaScript would move. */
@@ -58,7 +98,7 @@ function objectOf(entries) {
 
 function date(milliseconds) {
   if (typeof milliseconds === "number" && milliseconds <= 864e13 && milliseconds >= -864e13) {
-    return new Date(milliseconds);
+    return new NativeDate(milliseconds);
   }
   return Object.assign(new Date(NaN), { [STORED]: toJson({ $date: milliseconds }) });
 }
@@ -111,10 +151,7 @@ function store(value, verbatim = false, depth = 0) {
     case "string":
       return toJson(verbatim ? value : value.toWellFormed());
     case "number":
-      if (value % 1 === 0 && value < 1e21 && value > -1e21) {
-        return value === 0 && 1 / value < 0 ? "-0.0" : value + ".0";
-      }
-      return value - value === 0 ? "" + value : `{"$double":"${value}"}`;
+      return wholesAreIntegers && isInt32(value) ? "" + value : storeDouble(value);
     case "boolean":
       return "" + value;
     case "undefined":
@@ -128,11 +165,23 @@ function store(value, verbatim = false, depth = 0) {
   }
 }
 
+function storeDouble(value) {
+  if (value % 1 === 0 && value < 1e21 && value > -1e21) {
+    return value === 0 && 1 / value < 0 ? "-0.0" : value + ".0";
+  }
+  return value - value === 0 ? "" + value : `{"$double":"${value}"}`;
+}
+
+const storeOtherType = (whole) => (wholesAreIntegers ? storeDouble(whole) : "" + whole);
+
 function storeObject(value, verbatim, depth) {
   if (depth >= MAX_DEPTH) throw tooDeep();
   if (isArray(value)) {
+    const others = savesItemTypes ? otherTypedItems.get(value) : undefined;
     const items = [];
-    for (let i = 0; i < value.length; i++) items.push(store(value[i], verbatim, depth + 1));
+    for (let i = 0; i < value.length; i++) {
+      items.push(others?.has(value[i]) ? storeOtherType(value[i]) : store(value[i], verbatim, depth + 1));
+    }
     return `[${items.join()}]`;
   }
   if (value.constructor !== Object) {
@@ -142,13 +191,13 @@ function storeObject(value, verbatim, depth) {
     }
     refuseCollections(value);
   }
-  const ints = intFields.get(value);
+  const others = otherTyped.get(value);
   const fields = namesOf(value);
   for (let i = 0; i < fields.length; i++) {
     const name = fields[i];
     const item = value[name];
-    const isInt = ints?.includes(name) && typeof item === "number" && item === (item | 0);
-    fields[i] = (labels.get(name) ?? labelOf(name)) + (isInt ? item : store(item, verbatim, depth + 1));
+    const isOther = others?.includes(name) && typeof item === "number" && item === (item | 0);
+    fields[i] = (labels.get(name) ?? labelOf(name)) + (isOther ? storeOtherType(item) : store(item, verbatim, depth + 1));
   }
   return `{${fields.join()}}`;
 }

@@ -21,8 +21,7 @@ function render(value, indent, oneLine, depth) {
   if (typeof value === "string") return toJson(value);
   if (typeof value?.tojson === "function") return value.tojson(indent, oneLine);
   if (typeof value !== "object" || value === null) return String(value);
-  if (value instanceof Date) return renderDate(value);
-  if (value[STORED] || value instanceof RegExp || value instanceof Error) return String(value);
+  if (value[STORED] || value instanceof Error) return String(value);
   if (depth >= MAX_DEPTH) return isArray(value) ? "[Array]" : "[Object]";
   if (isArray(value)) {
     if (!value.length) return "[ ]";
@@ -34,7 +33,7 @@ function render(value, indent, oneLine, depth) {
   const fields = namesOf(value).map(
     (name) => `${inner}${toJson(name)} : ${render(value[name], inner, oneLine, depth + 1)}`,
   );
-  if (!fields.length) return oneLine ? "{  }" : `{\n${inner}\n${indent}}`;
+  if (!fields.length) return oneLine ? `{ ${indent} ${indent.slice(1)}}` : `{\n${inner}\n${indent}}`;
   return oneLine ? `{ ${fields.join(", ")} }` : `{\n${fields.join(",\n")}\n${indent}}`;
 }
 

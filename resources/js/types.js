@@ -9,6 +9,10 @@ function instance(type, text, members = {}) {
   return value;
 }
 
+function ownText() {
+  return this.toString();
+}
+
 function ObjectId(digits = host("newObjectId")) {
   const text = String(digits?.str ?? digits);
   if (!/^[0-9a-f]{24}$/i.test(text)) {
@@ -21,19 +25,28 @@ function objectId(digits) {
   return { __proto__: ObjectId.prototype, [STORED]: `{"$oid":"${digits}"}` };
 }
 
+// What MongoDB lists in `for…in` is enumerable here too, and in the same order.
 defineProperty(ObjectId.prototype, "str", {
+  enumerable: true,
   get() {
     return this[STORED].slice(9, 33);
   },
 });
 provide(ObjectId.prototype, {
-  isObjectId: true,
-  valueOf() { return this.str; },
   toString() { return `ObjectId("${this.str}")`; },
   toJSON() { return { $oid: this.str }; },
-  equals(other) { return this.str === other?.str; },
-  getTimestamp() { return new Date(parseInt(this.str.slice(0, 8), 16) * 1000); },
 });
+Object.assign(ObjectId.prototype, {
+  tojson: ownText,
+  valueOf() { return this.str; },
+  isObjectId: true,
+  getTimestamp() { return new NativeDate(parseInt(this.str.slice(0, 8), 16) * 1000); },
+  equals(other) { return this.str === other?.str; },
+});
+ObjectId.fromDate = (date) => {
+  if (!(date instanceof NativeDate)) throw new TypeError(`ObjectId.fromDate takes a date, not ${tojson(date)}`);
+  return ObjectId(Math.floor(date / 1000).toString(16).padStart(8, "0").padEnd(24, "0"));
+};
 
 function NumberInt(value = 0) {
   return instance(NumberInt, String(value | 0));
@@ -64,9 +77,10 @@ function digitsOf(number) {
 }
 
 Object.defineProperties(NumberLong.prototype, {
-  floatApprox: { get() { return this.valueOf(); } },
-  top: { get() { return Number(BigInt.asUintN(32, BigInt(digitsOf(this)) >> 32n)); } },
-  bottom: { get() { return Number(BigInt.asUintN(32, BigInt(digitsOf(this)))); } },
+  floatApprox: { enumerable: true, get() { return this.valueOf(); } },
+  top: { enumerable: true, get() { return Number(BigInt.asUintN(32, BigInt(digitsOf(this)) >> 32n)); } },
+  bottom: { enumerable: true, get() { return Number(BigInt.asUintN(32, BigInt(digitsOf(this)))); } },
+  exactValueString: { enumerable: true, get() { return digitsOf(this); } },
 });
 provide(NumberLong.prototype, {
   valueOf() { return Number(digitsOf(this)); },
@@ -99,6 +113,11 @@ provide(NumberDecimal.prototype, {
   toJSON() { return { $numberDecimal: digitsOf(this) }; },
 });
 
+Object.assign(NumberDecimal.prototype, {
+  tojson: ownText,
+  equals(other) { return bsonWoCompare(this, other) === 0; },
+});
+
 function BinData(subtype, base64) {
   if (!Number.isInteger(subtype) || subtype < 0 || subtype > 255) {
     throw new Error("BinData takes a subtype from 0 to 255, and Base64 text");
@@ -111,13 +130,17 @@ function BinData(subtype, base64) {
 provide(BinData.prototype, {
   base64() { return parseJson(this[STORED]).$binary[1]; },
   hex() { return Uint8Array.fromBase64(this.base64()).toHex(); },
-  length() { return this.len; },
-  subtype() { return this.type; },
   toJSON() { return { $binary: this.base64(), $type: this.type.toString(16).padStart(2, "0") }; },
   toString() {
     if (this.type !== 4 || this.len !== 16) return `BinData(${this.type},"${this.base64()}")`;
     return `UUID("${this.hex().replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-")}")`;
   },
+});
+
+Object.assign(BinData.prototype, {
+  tojson: ownText,
+  subtype() { return this.type; },
+  length() { return this.len; },
 });
 
 function HexData(subtype, digits) {
@@ -143,10 +166,14 @@ function Timestamp(t = 0, i = 0) {
   return Object.assign(instance(Timestamp, `{"$timestamp":[${t},${i}]}`), { t, i });
 }
 
-provide(Timestamp.prototype, {
+Object.assign(Timestamp.prototype, {
+  tojson: ownText,
   getTime() { return this.t; },
   getInc() { return this.i; },
   toString() { return `Timestamp(${this.t}, ${this.i})`; },
+  toStringIncomparable: ownText,
+});
+provide(Timestamp.prototype, {
   toJSON() { return { $timestamp: { t: this.t, i: this.i } }; },
 });
 
@@ -155,7 +182,11 @@ function bound(name, tag) {
   const key = function () { return key; };
   key[STORED] = `{"${tag}":1}`;
   defineProperty(key, Symbol.hasInstance, { value: (value) => value === key });
+  defineProperty(key, Symbol.toStringTag, { value: name });
+  Object.setPrototypeOf(key, { __proto__: Function.prototype, singleton: key });
   provide(key, {
+    name,
+    constructor: key,
     toString: () => `[object ${name}]`,
     toJSON: () => ({ [tag]: 1 }),
     tojson: () => `{ "${tag}" : 1 }`,
@@ -171,22 +202,75 @@ function Code(source = "", scope = undefined) {
 }
 
 function DBRef($ref, $id, $db) {
-  return $db === undefined ? { $ref, $id } : { $ref, $id, $db };
+  return { __proto__: DBRef.prototype, $ref, $id, ...($db !== undefined && { $db }) };
 }
+
+Object.assign(DBRef.prototype, {
+  fetch() {
+    const database = this.$db ? db.getSiblingDB(this.$db) : db;
+    return database.getCollection(this.$ref).findOne({ _id: this.$id });
+  },
+  tojson: ownText,
+  getDb() { return this.$db; },
+  getCollection() { return this.$ref; },
+  getRef() { return this.$ref; },
+  getId() { return this.$id; },
+  toString() {
+    const parts = [this.$ref, this.$id, ...(this.$db ? [this.$db] : [])];
+    return `DBRef(${parts.map((part) => tojson(part)).join(", ")})`;
+  },
+});
+
+/** A document that begins with `$ref` and `$id` becomes a DBRef. Returns whether it did. */
+function markReference(document) {
+  const [first, second] = namesOf(document);
+  const isReference = first === "$ref" && second === "$id" && typeof document.$ref === "string";
+  if (isReference) Object.setPrototypeOf(document, DBRef.prototype);
+  return isReference;
+}
+
+/** Only scripts have this, for a whole number that is to be saved as a double. */
+function Double(value = 0) {
+  return instance(Double, storeDouble(Number(value)));
+}
+
+provide(Double.prototype, {
+  valueOf() { return load(this[STORED], false); },
+  toJSON() { return this.valueOf(); },
+  toString() { return `Double(${this.valueOf()})`; },
+});
 
 const ISO_DATE =
   /^\s*(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d(?:\.\d+)?))?)?(?:Z|([+-])(\d\d):?(\d\d)?)?)?\s*$/;
 
 function ISODate(text) {
   if (text === undefined) return new Date();
-  const match = ISO_DATE.exec(text);
+  const match = matchOf(ISO_DATE, text);
   if (!match) throw new Error(`${tojson(text)} is not an ISO date, such as "2025-01-31T12:00Z"`);
   const [, year, month, day, hour = 0, minute = 0, second = 0, sign, hours = 0, minutes = 0] = match;
   const offset = (sign === "-" ? -1 : 1) * (hours * 60 + Number(minutes));
-  const date = new Date(0);
+  const date = new NativeDate(0);
   date.setUTCFullYear(year, month - 1, day);
   date.setUTCHours(hour, minute - offset, 0, Math.round(second * 1000));
   return date;
+}
+
+for (const type of [NumberInt, NumberLong, RegExp]) type.prototype.tojson = ownText;
+Date.prototype.tojson = function () { return renderDate(this); };
+provide(RegExp.prototype, {
+  toJSON() { return { $regex: this.source, $options: this.flags }; },
+});
+for (const type of [ObjectId, NumberInt, NumberLong, NumberDecimal, BinData, Timestamp, DBRef]) {
+  defineProperty(type.prototype, Symbol.toStringTag, { value: type.name });
+}
+
+/** The names that mongosh has for the types, which scripts use. */
+function provideScriptTypes() {
+  useScriptNumbers();
+  provide(globalThis, {
+    Double, Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal,
+    Binary: { createFromBase64: (digits, subtype = 0) => BinData(subtype, digits) },
+  });
 }
 
 provide(globalThis, {

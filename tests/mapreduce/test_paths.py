@@ -83,6 +83,30 @@ def test_the_chosen_plan_agrees_with_the_plain_one(varied, seed):
     assert outcome(varied, functions, query, None) == outcome(varied, functions, query, Plan())
 
 
+@pytest.mark.parametrize(
+    ("map", "finalize"),
+    [
+        ("emit(this._id, Object.bsonsize(this))", None),
+        ("emit(this._id, Object.bsonsize({a: this.a}))", None),
+        ("table.last = this.a; emit(1, 1)", "() => Object.bsonsize(table)"),
+        ("if (this._id === 7) table.kept = this; emit(1, 1)", "() => table.kept"),
+        ("var r = RegExp; emit(this._id, r.$1); /(\\d)/.test(this.group)", None),
+        ("var m = Math; m.seen = (m.seen || 0) + 1; emit(this._id, m.seen)", None),
+        ("var o = Object; o.assign(table, {n: this.n + (table.n || 0)}); emit(1, table.n)", None),
+    ],
+)
+def test_a_job_cannot_observe_its_plan(varied, map, finalize):
+    reduce = "function (key, values) { return Array.sum(values); }"
+    functions = Functions(f"function () {{ {map} }}", reduce, finalize, variables={"table": {}})
+    assert outcome(varied, functions, {}, None) == outcome(varied, functions, {}, Plan())
+
+
+def test_a_fold_refuses_what_emit_refuses_in_a_field_that_it_ignores(varied):
+    reduce = "function (k, vs) { var t = {n: 0}; vs.forEach(v => { t.n += v.n }); return t; }"
+    with pytest.raises(mapfold.Error, match="no type for a bigint"):
+        run(varied, "emit(this.group, {n: 1, other: 1n})", reduce=reduce)
+
+
 def run(db, map, **options):
     reduce = "function (key, values) { return values[0]; }"
     job = {"mapReduce": "c", "map": map, "reduce": reduce, "out": {"inline": 1}, "verbose": True}

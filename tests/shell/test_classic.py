@@ -74,8 +74,8 @@ def test_refusals_name_the_method_and_the_alternative(run):
 
 def test_capped_collections_are_refused(run):
     for options in ("capped: true, size: 1", "capped: true, size: 1, max: 5", "size: 1"):
-        [message] = run(f"db.createCollection('x', {{{options}}}).errmsg")
-        assert message == "mapfold does not support capped collections"
+        with pytest.raises(Error, match="mapfold does not support capped collections"):
+            run(f"db.createCollection('x', {{{options}}})")
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def test_use_inside_a_literal_stays_text(shell):
 def test_numbers_keep_their_types(shell, db):
     run(shell, "var d = db.c.findOne(); d.qty++; d.added = 1; db.c.save(d)")
     [found] = db.rows(db.command({"find": "c"}))
-    assert repr(found) == repr({"_id": 1, "qty": 3, "cost": 3.0, "size": {"wide": 1}, "added": 1.0})
+    assert repr(found) == repr({"_id": 1, "qty": 3, "cost": 3.0, "size": {"wide": 1}, "added": 1})
 
 
 def test_output_has_no_limit(shell):

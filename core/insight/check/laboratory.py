@@ -6,11 +6,9 @@ import json
 from typing import Any
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.check.turns import with_counted_turns
+from mapfold.core.insight.check.turns import counting_turns
 from mapfold.core.js.interpreter import DEFAULT_HEAP_MB, Interpreter
-from mapfold.core.js.lines import with_line_marks
 from mapfold.core.js.parent import tell_parent
-from mapfold.core.js.source import as_expression
 from mapfold.core.mapreduce.blame import at_key, in_document
 from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode, encode
@@ -27,10 +25,10 @@ class Laboratory:
             *_FILES,
             heap_mb=max(functions.heap_mb, DEFAULT_HEAP_MB),
             services={
-                "asExpression": _as_counting_expression,
                 "print": lambda text: False,
                 "found": lambda: tell_parent("progress", 1),
             },
+            extra_edits=counting_turns,
         )
 
     def close(self) -> None:
@@ -74,7 +72,3 @@ class Laboratory:
         return json.loads(
             self._js.run("search", work, milliseconds, extra_milliseconds, reduces_rows)
         )
-
-
-def _as_counting_expression(text: str) -> str:
-    return with_line_marks(with_counted_turns(f"0, {as_expression(text)}"))

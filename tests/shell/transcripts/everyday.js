@@ -32,7 +32,7 @@ db.items.findOneAndUpdate({_id: 8}, {$inc: {qty: 1}}, {returnNewDocument: true})
 db.items.findOneAndDelete({_id: 8})
 var ink = db.items.findOne({_id: 2})
 ink.qty += 1
-ink.extra = 1
+ink.extra = 1.5
 db.items.save(ink)
 db.items.count({qty: {$type: "int"}, extra: {$type: "double"}})
 db.items.aggregate([{$group: {_id: null, n: {$sum: 1}}}])

@@ -1,0 +1,133 @@
+// The built-ins that the language leaves open, or that QuickJS limits, made to act as MongoDB's do.
+
+// Sorting. Old comparators such as `a > b` never give a negative number, so what they do depends on
+// the algorithm. This one asks the same questions as MongoDB's: an insertion sort of short runs,
+// then merges, and only ever whether the earlier item belongs after the later one.
+const nativeSort = Array.prototype.sort;
+
+function mergeSort(items, compare) {
+  const count = items.length;
+  const shortRun = count < 24 ? count : 4;
+  for (let i = 1; i < count; i++) {
+    const item = items[i];
+    const first = i - (i % shortRun);
+    let at = i;
+    while (at > first && compare(items[at - 1], item) > 0) items[at] = items[--at];
+    items[at] = item;
+  }
+  for (let run = shortRun; run < count; run *= 2) {
+    for (let middle = run; middle < count; middle += 2 * run) {
+      if (!(compare(items[middle - 1], items[middle]) > 0)) continue;
+      const earlier = items.slice(middle - run, middle);
+      const end = middle + run < count ? middle + run : count;
+      for (let left = 0, right = middle, to = middle - run; left < run; to++) {
+        items[to] = right < end && compare(earlier[left], items[right]) > 0 ? items[right++] : earlier[left++];
+      }
+    }
+  }
+  return items;
+}
+
+const { filter, includes, slice } = Array.prototype;
+
+provide(Array.prototype, {
+  sort(compare) {
+    if (typeof compare !== "function") return nativeSort.call(this, compare);
+    const items = includes.call(this, undefined)
+      ? mergeSort(filter.call(this, () => true), (a, b) => b !== undefined && (a === undefined || compare(a, b)))
+      : mergeSort(slice.call(this), compare);
+    const count = items.length;
+    for (let i = 0; i < count; i++) this[i] = items[i];
+    for (let i = count; i < this.length; i++) delete this[i];
+    return this;
+  },
+  toSorted(compare) { return Array.from(this).sort(compare); },
+});
+
+// Calls with many arguments. QuickJS's `apply` takes 65,535, but those bound earlier do not count.
+const { apply: applyNatively } = Reflect;
+const ARGUMENTS_AT_ONCE = 65_000;
+const MOST_ARGUMENTS = 500_000; // As in MongoDB.
+
+// Reduce gets all of a key's values here, where a server gives it batches. So these have no limit.
+const inTurn = (callee, self, lists) => lists.map((list) => applyNatively(callee, self, list));
+const ofResults = (callee, self, lists) => applyNatively(callee, self, inTurn(callee, self, lists));
+const IN_PARTS = new Map([
+  [Math.max, ofResults],
+  [Math.min, ofResults],
+  [Array.prototype.push, (callee, self, lists) => inTurn(callee, self, lists).pop()],
+  [Array.prototype.concat, (callee, self, lists) => applyNatively(callee, self, inTurn(callee, [], lists))],
+  [Object.assign, (callee, self, lists) => lists.reduce((target, list) => callee(target, ...list), lists[0].shift())],
+]);
+
+function applyAll(callee, self, values) {
+  if (!(values.length > ARGUMENTS_AT_ONCE)) return applyNatively(callee, self, values);
+  if (values.length > MOST_ARGUMENTS && !IN_PARTS.has(callee)) {
+    throw new RangeError("a call takes at most 500,000 arguments");
+  }
+  const lists = [];
+  for (let at = 0; at < values.length; at += ARGUMENTS_AT_ONCE) {
+    lists.push(slice.call(values, at, at + ARGUMENTS_AT_ONCE));
+  }
+  if (IN_PARTS.has(callee)) return IN_PARTS.get(callee)(callee, self, lists);
+  return lists.reduce((bound, list) => Function.prototype.bind.call(bound, self, ...list), callee)();
+}
+
+provide(Function.prototype, {
+  apply(self, values) {
+    return values?.length > ARGUMENTS_AT_ONCE ? applyAll(this, self, values) : applyNatively(this, self, values ?? []);
+  },
+});
+
+// core/js/instrumentation.py turns a call that spreads its arguments into calls of these.
+const receivers = [];
+Object.assign(hooks, {
+  spread: (callee, self) => (values) => applyAll(callee, self, values),
+  receiver: (self) => (receivers.push(self), self),
+  spreadMethod: (callee) => hooks.spread(callee, receivers.pop()),
+});
+
+const nativeCubeRoot = Math.cbrt;
+provide(Math, {
+  cbrt(number) {
+    const root = nativeCubeRoot(number);
+    return Math.round(root) ** 3 === Number(number) ? Math.round(root) : root;
+  },
+});
+
+provide(String.prototype, {
+  /** MongoDB's engine has no locales, and subtracts the first code units that differ. */
+  localeCompare(other) {
+    const [left, right] = [`${this}`, `${other}`];
+    let at = 0;
+    while (at < left.length && left[at] === right[at]) at++;
+    return left.charCodeAt(at) - right.charCodeAt(at) || left.length - right.length;
+  },
+});
+
+// Older code reads RegExp.$1 and its kin, which QuickJS lacks. Keeping them slows every match, so
+// that starts only once some code may read one.
+const MAY_READ_LAST_MATCH = /(?<!instanceof\s+)\bRegExp\b(?!\s*\()|\.\s*(\$[1-9_]|lastMatch|lastParen|(left|right)Context)\b/;
+const plainExec = RegExp.prototype.exec;
+let lastMatch = null;
+
+function rememberMatches() {
+  if (RegExp.prototype.exec !== plainExec) return;
+  provide(RegExp.prototype, {
+    exec(text) {
+      const match = plainExec.call(this, text);
+      if (match) lastMatch = Object.assign([...match], { index: match.index, input: match.input });
+      return match;
+    },
+  });
+  const remember = (names, read) => {
+    const get = () => (lastMatch && read(lastMatch)) ?? "";
+    for (const name of names) defineProperty(RegExp, name, { get });
+  };
+  for (let group = 1; group <= 9; group++) remember([`$${group}`], (match) => match[group]);
+  remember(["lastMatch", "$&"], (match) => match[0]);
+  remember(["lastParen", "$+"], (match) => match.slice(1).at(-1));
+  remember(["input", "$_"], (match) => match.input);
+  remember(["leftContext", "$`"], (match) => match.input.slice(0, match.index));
+  remember(["rightContext", "$'"], (match) => match.input.slice(match.index + match[0].length));
+}
