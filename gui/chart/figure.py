@@ -1,12 +1,14 @@
-"""The marks of a chart, gathered from any number of rows in bounded memory."""
+"""The marks of a chart, gathered from any number of rows without holding them all."""
 
 from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from mapfold.core.values.numbers import as_double
@@ -15,12 +17,14 @@ from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number, milliseconds
 from mapfold.core.wording import counted
 from mapfold.gui.chart.choice import KEY, NUMERIC, Choice, Scale
+from mapfold.gui.chart.thinning import Sample, thinned
 from mapfold.gui.chart.wording import field_name
 from mapfold.gui.documents.cells import plain_text
 
 MOST_BARS = 100
 MOST_POINTS = 2000
 MOST_SERIES = 8
+_HELD_POINTS = 4 * MOST_POINTS
 _LABEL_LENGTH = 100
 _LARGEST = 1e150  # Beyond this, working out an axis overflows.
 
@@ -48,69 +52,81 @@ class Figure:
 
 
 def figure(rows: Iterable[Document], choice: Choice, scale: Scale, key: str = "key") -> Figure:
-    """`key` is what to call `_id`."""
+    """`key` is what to call `_id`. Where there are too many series, `rows` may be read twice."""
     is_named = choice.kind == "bar" or scale not in (*NUMERIC, "date")
     total = usable = 0
 
-    def drawable() -> Iterator[tuple[int, Document]]:
+    def drawable() -> Iterator[Sample]:
         nonlocal total, usable
+        total = usable = 0
         for row in rows:
             total += 1
-            has_x = is_named or _position(at(row, choice.x), scale) is not None
-            if has_x and _position(at(row, choice.y), "number") is not None:
+            x = usable if is_named else _position(at(row, choice.x), scale)
+            if x is not None and (y := _position(at(row, choice.y), "number")) is not None:
                 usable += 1
-                yield usable, row
+                yield Sample(x, y, row)
 
     if choice.kind == "bar":
-        top = heapq.nlargest(MOST_BARS, drawable(), lambda r: abs(as_double(at(r[1], choice.y))))
-        kept = [row for _, row in (top if usable > MOST_BARS else sorted(top))]
-        names = [_label(at(row, choice.x)) for row in kept]
-        series = {"": [_point(n, row, choice) for n, row in enumerate(kept)]}
-        cut = f"The {len(kept)} largest of {usable:,} rows."
+        top = heapq.nlargest(MOST_BARS, drawable(), lambda sample: abs(sample.y))
+        bars = top if usable > MOST_BARS else sorted(top, key=lambda sample: sample.x)
+        names = [_label(at(bar.row, choice.x)) for bar in bars]
+        series = {"": [_point(n, bar.row, choice) for n, bar in enumerate(bars)]}
+        notes = [f"The {len(bars)} largest of {usable:,} rows."] if len(bars) < usable else []
     else:
-        kept = _thinned(drawable())
-        series, names = _series(kept, choice, None if is_named else scale)
-        cut = f"{len(kept):,} of {usable:,} rows, evenly spread."
-    notes = [cut] if len(kept) < usable else []
+        kept, notes = _largest_series(drawable, choice)
+        series, names = _placed(kept, choice, is_named=is_named)
     if usable < total:
         notes.append(f"{counted(total - usable, 'row')} with nothing to plot left out.")
-    if len(series) > MOST_SERIES:
-        notes.append(f"The {MOST_SERIES} largest of {len(series):,} series.")
-        sizes = {name: sum(abs(point.y) for point in points) for name, points in series.items()}
-        series = {
-            name: series[name] for name in heapq.nlargest(MOST_SERIES, sizes, sizes.__getitem__)
-        }
     return Figure(choice, scale, series, names, notes, key)
 
 
-def _thinned(rows: Iterable[tuple[int, Document]]) -> list[Document]:
-    kept, stride = [], 1
-    for number, row in rows:
-        if (number - 1) % stride == 0:
-            kept.append(row)
-        if len(kept) > MOST_POINTS:
-            kept, stride = kept[::2], stride * 2
-    return kept
-
-
-def _series(
-    rows: list[Document], choice: Choice, scale: Scale | None
-) -> tuple[dict[str, list[Point]], list[str]]:
+def _largest_series(
+    samples: Callable[[], Iterator[Sample]], choice: Choice
+) -> tuple[dict[str, list[Sample]], list[str]]:
     """Along one field of a compound key, the key's other fields tell the series apart."""
-    keyed = [(sort_key(at(row, choice.x)), row) for row in rows]
+    is_part = choice.x[:1] == KEY and len(choice.x) > 1
+    thin = partial(thinned, is_scatter=choice.kind == "scatter")
+
+    def gather(wanted: list[str]) -> tuple[dict[str, list[Sample]], dict[str, float], int]:
+        """The wanted series, or else the first few; each series' size; and the rows in those."""
+        series: dict[str, list[Sample]] = {name: [] for name in wanted}
+        sizes: dict[str, float] = defaultdict(float)
+        count = 0
+        for sample in samples():
+            name = _label(_without(sample.row["_id"], choice.x[1:])) if is_part else ""
+            sizes[name] += abs(sample.y)
+            if name in series or len(series) < MOST_SERIES:
+                count += 1
+                series.setdefault(name, []).append(sample)
+                if len(series[name]) > _HELD_POINTS:
+                    series[name] = thin(series[name], MOST_POINTS)
+        return series, sizes, count
+
+    series, sizes, count = gather([])
+    if (largest := heapq.nlargest(MOST_SERIES, sizes, sizes.__getitem__)) - series.keys():
+        series, sizes, count = gather(largest)
+    if count > MOST_POINTS:
+        series = {name: thin(each, MOST_POINTS // len(series)) for name, each in series.items()}
+    shown = sum(map(len, series.values()))
+    notes = [f"{shown:,} of {count:,} rows, keeping the highs and lows."] if shown < count else []
+    if len(sizes) > MOST_SERIES:
+        notes.append(f"The {MOST_SERIES} largest of {len(sizes):,} series.")
+    return series, notes
+
+
+def _placed(
+    kept: dict[str, list[Sample]], choice: Choice, *, is_named: bool
+) -> tuple[dict[str, list[Point]], list[str]]:
+    keyed = [(sort_key(at(s.row, choice.x)), name, s) for name, each in kept.items() for s in each]
     places: dict[bytes, int] = {}
     names: list[str] = []
     series: dict[str, list[Point]] = {}
-    for key, row in sorted(keyed, key=lambda pair: pair[0]):
-        value = at(row, choice.x)
-        if not scale and key not in places:
+    for key, name, sample in sorted(keyed, key=lambda entry: entry[0]):
+        if is_named and key not in places:
             places[key] = len(names)
-            names.append(_label(value))
-        x = _position(value, scale) if scale else places[key]
-        assert x is not None
-        is_part = choice.x[:1] == KEY and len(choice.x) > 1
-        name = _label(_without(row["_id"], choice.x[1:])) if is_part else ""
-        series.setdefault(name, []).append(_point(x, row, choice))
+            names.append(_label(at(sample.row, choice.x)))
+        x = places[key] if is_named else sample.x
+        series.setdefault(name, []).append(_point(x, sample.row, choice))
     return series, names
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -186,16 +187,25 @@ def _charted(
     """The user's pick outlasts a new run, as long as its fields do."""
     with closing(source.documents(None, watch)) as rows:
         head = list(islice(rows, _SURVEYED_ROWS))
-        if not (found := survey(head)):
-            return None
-        if not (picked and picked.x in found.scales and picked.y in found.measures):
-            picked = found.suggested
-        drawn = figure(_watched(chain(head, rows), watch), picked, found.scales[picked.x], key)
+    if not (found := survey(head)):
+        return None
+    if not (picked and picked.x in found.scales and picked.y in found.measures):
+        picked = found.suggested
+    all_rows = head if len(head) < _SURVEYED_ROWS else _Rereadable(source, watch)
+    drawn = figure(all_rows, picked, found.scales[picked.x], key)
     importlib.import_module("mapfold.gui.chart.plot")  # Here, so that the window does not stall.
     return found, drawn
 
 
-def _watched(rows: Iterable[Document], watch: Watch) -> Iterator[Document]:
-    for document in rows:
-        watch.check()
-        yield document
+@dataclass(frozen=True)
+class _Rereadable:
+    """A source's rows, from the start each time that they are iterated."""
+
+    source: Source
+    watch: Watch
+
+    def __iter__(self) -> Iterator[Document]:
+        with closing(self.source.documents(None, self.watch)) as rows:
+            for document in rows:
+                self.watch.check()
+                yield document

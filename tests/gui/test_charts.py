@@ -1,3 +1,4 @@
+import random
 from datetime import datetime
 from xml.etree import ElementTree
 
@@ -61,9 +62,34 @@ def test_a_chart_says_what_it_leaves_out():
     assert bars.names[:2] == ["8999", "8998"]
     assert bars.notes == ["The 100 largest of 9,000 rows.", "1 row with nothing to plot left out."]
     line = figure(rows, Choice("line", KEY, VALUE), "whole")
-    assert [point.x for point in line.series[""]] == list(range(0, 9000, 8))
-    assert len(line.series[""]) <= MOST_POINTS
-    assert line.notes[0] == "1,125 of 9,000 rows, evenly spread."
+    points = line.series[""]
+    assert (points[0].x, points[-1].x) == (0, 8999)
+    assert MOST_POINTS // 2 <= len(points) <= MOST_POINTS
+    assert line.notes[0] == f"{len(points):,} of 9,000 rows, keeping the highs and lows."
+
+
+@pytest.mark.parametrize("kind", ["line", "scatter"])
+@pytest.mark.parametrize("scale", ["whole", "text"])
+def test_thinning_keeps_lone_peaks_and_dips(kind, scale):
+    chance = random.Random(1)
+    values = [chance.random() for _ in range(20_000)]
+    spikes = {
+        n + chance.randrange(500): (-1) ** k * (k + 9)
+        for k, n in enumerate(range(0, 20_000, 999)[:-1])
+    }
+    rows = [{"_id": n, "value": spikes.get(n, value)} for n, value in enumerate(values)]
+    [points] = figure(rows, Choice(kind, KEY, VALUE), scale).series.values()
+    assert len(points) <= MOST_POINTS
+    assert [point.y for point in points if abs(point.y) > 1] == list(spikes.values())
+
+
+def test_the_largest_series_are_judged_by_all_their_rows():
+    rows = [{"_id": {"n": n, "s": s}, "value": 10 - s} for n in range(400) for s in range(10)]
+    rows[1239]["value"] = 1e6
+    drawn = figure(rows, Choice("line", ("_id", "n"), VALUE), "whole")
+    assert sorted(drawn.series) == list("01234569")
+    assert (123, 1e6) in [(point.x, point.y) for point in drawn.series["9"]]
+    assert drawn.notes[1] == "The 8 largest of 10 series."
 
 
 def test_axes_spell_out_numbers_and_dates():
