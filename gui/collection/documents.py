@@ -145,11 +145,15 @@ class DocumentsPage(QWidget):
 
     def _button(self, action: Action) -> QToolButton:
         caption, icon = _BUTTONS[action]
-        button = icon_button(action.value.text.replace("&", "").rstrip("…"), icon)
+        if action is Action.DELETE_DOCUMENTS:  # Like the key, it takes only what is selected.
+            button = icon_button("Delete the selected values or documents", icon)
+            button.clicked.connect(self.edits.delete_selection)
+        else:
+            button = icon_button(action.value.text.replace("&", "").rstrip("…"), icon)
+            button.clicked.connect(lambda: self.edits.offers()[action]())
         button.setText(caption)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        button.clicked.connect(lambda: self.edits.offers()[action]())
         return button
 
     def _enable_buttons(self) -> None:

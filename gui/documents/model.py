@@ -129,6 +129,9 @@ class DocumentModel(QAbstractTableModel):
     def value(self, index: Index) -> Any:
         return cells.value_at(self.documents[index.row()], self.columns[index.column()])
 
+    def row_place(self, row: int) -> Place:
+        return Place(row)
+
     def place(self, index: Index) -> Place:
         return Place(index.row(), self.columns[index.column()])
 

@@ -37,9 +37,13 @@ class NestedModel(DocumentModel):
         self.load(_Contents(place, value, names_in(value), are_objects), at_least=at_least)
 
     def place(self, index: Index) -> Place:
-        holder = self._contents.place
+        row = self.row_place(index.row())
         column = self.columns[index.column()][0 if self._contents.are_objects else 1 :]
-        return Place(holder.row, (*holder.path, self.row_name(index.row()), *column))
+        return Place(row.row, (*row.path, *column))
+
+    def row_place(self, row: int) -> Place:
+        holder = self._contents.place
+        return Place(holder.row, (*holder.path, self.row_name(row)))
 
     def row_name(self, row: int) -> str:
         return str(self._contents.names[row])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from bson import ObjectId
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt
 from PySide6.QtWidgets import (
@@ -98,6 +100,17 @@ class DocumentTable(QTableView):
         """Those with a selected cell, in the table's order."""
         rows = {row for block in self._blocks() for row in block.rows}
         return [self._model.documents[row] for row in sorted(rows)]
+
+    def selected_places(self) -> Iterator[Place]:
+        """A row that is selected whole is one place, and otherwise each cell is."""
+        for block in self._blocks():
+            for row in block.rows:
+                if len(block.sections) == len(self._model.columns):
+                    yield self._model.row_place(row)
+                else:
+                    yield from (
+                        self._model.place(self._model.index(row, n)) for n in block.sections
+                    )
 
     def _blocks(self) -> list[Block]:
         selection = self.selectionModel().selection()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QItemSelectionModel, QRect, Qt
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from mapfold.core.values.types import Document, type_name
@@ -117,12 +117,21 @@ class DocumentTree(QTreeWidget):
     def selected_rows(self) -> set[int]:
         return {node.place.row for node in self.selectedItems() if isinstance(node, _Node)}
 
+    def selected_places(self) -> Iterator[Place]:
+        for node in (node for node in self.selectedItems() if isinstance(node, _Node)):
+            if node.names is None:
+                yield node.place
+            else:
+                yield from (Place(node.place.row, (*node.place.path, str(n))) for n in node.names)
+
     def reveal(self, place: Place) -> None:
         nodes, found = self._roots, None
         while node := next((node for node in nodes if node.holds(place)), None):
             found, nodes = node, [] if node.place == place else node.branches()
         if found:
-            self.setCurrentItem(found)
+            # Left to itself, Qt would add to the selection while Ctrl is down, as in Ctrl+2.
+            flag = QItemSelectionModel.SelectionFlag
+            self.setCurrentItem(found, _FIELD, flag.ClearAndSelect | flag.Rows)
             self.scrollToItem(found)
 
     def toggle_current(self) -> None:

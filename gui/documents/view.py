@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -111,6 +111,11 @@ class DocumentView(QStackedWidget):
     def selected_documents(self) -> list[Document]:
         return self.table.selected_documents()
 
+    def selected_places(self) -> Iterator[Place]:
+        """In the pane on show. A place with no path is a whole document."""
+        pane = self.panes.pane
+        return (self.table if isinstance(pane, DocumentListing) else pane).selected_places()
+
     def offers(self) -> Offers:
         offers: Offers = {mode: partial(self.panes.set_mode, mode) for mode in MODES}
         finding = {Action.FIND: self.finder.begin, Action.FIND_NEXT: self.finder.find_next}
@@ -205,10 +210,8 @@ class DocumentView(QStackedWidget):
             self.detail.show_document(current[0].row, current[1])
 
     def _delete(self) -> None:
-        # Within a document, the key would seem to be aimed at one value.
-        place = self.panes.pane.current_place()
-        is_whole = self.panes.pane is self.table or (place is not None and not place.path)
-        if self.editable and self.has_selection and is_whole:
+        # In text, the key would seem to be aimed at characters.
+        if self.editable and self.has_selection and self.panes.pane is not self.panes.listing:
             self.delete_requested.emit()
 
     def _show_menu(self, pane: Pane, point: QPoint) -> None:

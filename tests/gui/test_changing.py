@@ -2,12 +2,13 @@ import threading
 
 import pytest
 from bson import Int64
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mapfold.gui.actions import Action
 from mapfold.gui.collection.editing.differences import same
+from mapfold.gui.documents.places import Place
 from mapfold.gui.undo import Change
 from tests.gui.user import click, headers, paste, retype, select
 
@@ -39,6 +40,12 @@ def click_cell(tab, row, field):
     place = table.visualRect(table.model().index(row, headers(tab.view).index(field))).center()
     click(table.viewport(), place)
     return place
+
+
+def click_number(table, row):
+    numbers = table.verticalHeader()
+    click(numbers.viewport(), QPoint(4, numbers.sectionViewportPosition(row) + 4))
+    table.setFocus()
 
 
 def type_in_cell(user, row, field, text):
@@ -121,7 +128,7 @@ def test_insert_clone_and_delete(user, tab):
     user.click("Clone")
     user.click("Insert")
     assert same(stored(user)[4] | {"_id": 1}, THINGS[0])
-    click_cell(tab, 1, "name")
+    click_number(tab.view.table, 1)
     user.press("Del")
     assert [each["_id"] for each in stored(user)[:3]] == [1, 3, 4]
     assert tab.tally.text() == "4 documents"
@@ -310,3 +317,101 @@ def test_a_duplicate_opens_in_a_tab(user, tab):
     tab.offers()[Action.DUPLICATE_COLLECTION]()
     user.click("Duplicate")
     assert user.titles == ["things", "things_copy"]
+
+
+def test_delete_takes_only_the_selected_cell(user, tab):
+    click_cell(tab, 1, "_id")
+    user.press("Del")
+    assert "_id cannot be removed" in tab.banner.text
+    click_cell(tab, 1, "a.b")
+    user.press("Del")
+    user.choose("Document", "Delete selected documents")
+    assert "1 whole document" in user.dialog.text()
+    user.click("Cancel")
+    assert same(stored(user), THINGS)
+    click_cell(tab, 1, "name")
+    user.press("Del")
+    click_cell(tab, 1, "zero")
+    user.click("Delete")
+    assert same(stored(user), [THINGS[0], {"_id": 2, "parts": [{"n": 3}]}, THINGS[2]])
+    assert user.window.statusBar().currentMessage() == "Removed zero from 1 document"
+    user.press("Ctrl+Z")
+    user.press("Ctrl+Z")
+    assert same(stored(user), THINGS)
+
+
+def test_delete_takes_only_the_selected_element(user, tab):
+    click_cell(tab, 0, "parts")
+    user.press("Return")
+    click_number(tab.view.panes.nested, 0)
+    user.click("Delete")
+    assert same(stored(user), [THINGS[0] | {"parts": [{"n": 2}]}, *THINGS[1:]])
+    user.press("Ctrl+3")
+    user.press("Del")
+    user.press("Ctrl+2")
+    tab.view.panes.reveal(Place(0, ("parts", "0", "n")))
+    user.press("Del")
+    assert same(stored(user), [THINGS[0] | {"parts": [{}]}, *THINGS[1:]])
+    tab.view.panes.reveal(Place(0))
+    user.press("Del")
+    assert same(stored(user), THINGS[1:])
+
+
+def test_delete_takes_a_group_of_elements_in_the_tree(user, tab):
+    change_elsewhere(user, {"$set": {"parts": list(range(103))}})
+    user.press("Ctrl+R")
+    user.press("Ctrl+2")
+    tab.view.panes.reveal(Place(0, ("parts", "5")))
+    tab.view.panes.tree.setFocus()
+    user.press("Left")
+    user.press("Del")
+    assert stored(user)[0]["parts"] == [100, 101, 102]
+
+
+def test_renaming_a_field_asks_before_it_replaces_another(user, tab):
+    user.choose("Document", "Update all matches")
+    [step] = user.dialog.form.steps
+    select(step.verb, "Rename")
+    retype(step.field, "zero")
+    retype(step.operand, "z")
+    previewed(user)
+    change_elsewhere(user, {"$set": {"z": "precious"}})
+    user.click("Update 3 documents")
+    assert "Look again" in user.dialog.banner.text
+    user.click("Update 3 documents")
+    assert "“z” in 1 document" in user.dialog.findChild(QMessageBox).text()
+    answer(user, "Cancel")
+    assert stored(user)[0]["z"] == "precious"
+    user.click("Update 3 documents")
+    answer(user, "Replace")
+    assert [each["z"] for each in stored(user)] == [0, 0, 1.5]
+
+
+def test_undo_in_the_query_takes_back_what_was_done_last(user, tab):
+    retype(tab.query.line, "zero: 0\n")
+    user.wait()
+    user.click("Delete all")
+    user.click("Delete 2 documents")
+    assert (user.window.focusWidget(), len(stored(user))) == (tab.query.line, 1)
+    for keys, count in (("Ctrl+Z", 3), ("Ctrl+Z", 3), ("Ctrl+Shift+Z", 1)):
+        user.press(keys)
+        assert (tab.query_text, len(stored(user))) == ("zero: 0", count)
+    user.press("Home")
+    type_text(tab.query.line, "x")
+    user.press("Ctrl+Z")
+    assert (tab.query_text, len(stored(user))) == ("zero: 0", 1)
+
+
+def test_undo_shows_its_collection_and_rests_in_a_server_tab(user, tab, mongod):
+    type_in_cell(user, 0, "zero", "4")
+    user.workspace.save_connection(Connection("Shop", mongod, "purple"))
+    user.choose("View", "Refresh")
+    user.window.opener.open(Namespace("admin", "system.version", "Shop"))
+    user.wait()
+    user.tab.view.table.setFocus()
+    user.press("Ctrl+Z")
+    assert not user.window.commands[Action.UNDO].isEnabled()
+    assert stored(user)[0]["zero"] == 4
+    user.open("orders")
+    user.press("Ctrl+Z")
+    assert (user.tab, stored(user)[0]["zero"]) == (tab, 0)

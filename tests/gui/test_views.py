@@ -225,11 +225,11 @@ def test_keys_edit_cancel_open_and_delete(show):
         press(view.panes.tree, "F2")
         retype(view.editor.field.line, "1")
         press(view.editor.field.line, ending)
-    assert (edits, deleted) == ([(SHOP, ("grades", "1", "score"), 1.0)], [])
+    assert (edits, deleted) == ([(SHOP, ("grades", "1", "score"), 1.0)], [()])
     switch(view, Action.SHOW_TABLE)
     double_click(view.table, 0, 0)
     press(view.table, "Delete")
-    assert (opened, deleted) == ([(SHOP,)], [()])
+    assert (opened, deleted) == ([(SHOP,)], [(), ()])
 
 
 def test_a_reload_stays_in_place(show, settle):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.values.notation import brief
 from mapfold.core.values.paths import Path
-from mapfold.core.values.types import Document, is_number
+from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
@@ -21,8 +22,9 @@ from mapfold.gui.collection.editing.dialog import EditingDialog, Typing
 from mapfold.gui.collection.editing.differences import same
 from mapfold.gui.collection.editing.document import DocumentDialog, document_text
 from mapfold.gui.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
-from mapfold.gui.collection.editing.revision import Revision, with_value
+from mapfold.gui.collection.editing.revision import Revision, with_value, without
 from mapfold.gui.collection.editing.target import Target
+from mapfold.gui.documents.places import value_within
 from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.tasks import Task
@@ -62,7 +64,7 @@ class Edits(QObject):
         self.projection: Document = {}
         view.edited.connect(self._save_value)
         view.opened.connect(self._edit)
-        view.delete_requested.connect(self._delete_selected)
+        view.delete_requested.connect(self.delete_selection)
 
     @property
     def is_pending(self) -> bool:
@@ -116,9 +118,23 @@ class Edits(QObject):
             offers |= {
                 Action.EDIT_DOCUMENT: lambda: self._edit(self._view.selected_documents()[0]),
                 Action.CLONE_DOCUMENT: lambda: self._clone(self._view.selected_documents()[0]),
-                Action.DELETE_DOCUMENTS: self._delete_selected,
+                Action.DELETE_DOCUMENTS: self._delete_documents,
             }
         return offers
+
+    def delete_selection(self) -> None:
+        """Documents if they are selected whole, and otherwise just the selected values."""
+        paths: dict[int, list[Path]] = defaultdict(list)
+        for place in self._view.selected_places():
+            paths[place.row].append(place.path)
+        if all(() in each for each in paths.values()):
+            self._delete_documents()
+        elif any(path[:1] in ((), ("_id",)) for each in paths.values() for path in each):
+            self.failed.emit(
+                "An _id cannot be removed. To delete whole documents, select them by their numbers."
+            )
+        else:
+            self._remove_values(paths)
 
     def _open(self, text: str, revision: Revision | None = None) -> DocumentDialog:
         dialog = DocumentDialog(self._catalog, self._namespace, self._view, text, revision)
@@ -188,9 +204,37 @@ class Edits(QObject):
             question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace}”?"
             self._once_agreed(question, "Save", save)
 
-    def _delete_selected(self) -> None:
-        if not self._view.editable:
-            return
+    def _remove_values(self, paths: dict[int, list[Path]]) -> None:
+        revisions: list[Revision] = []
+        names: list[str] = []
+        for row, each in paths.items():
+            shown = self._view.model.documents[row]
+            if held := [path for path in each if value_within(shown, path) is not MISSING]:
+                revisions.append(Revision(shown, without(shown, held), self.projection))
+                names += map(".".join, held)
+        what = names[0] if len(set(names)) == 1 else counted(len(names), "value")
+        what += f" from {counted(len(revisions), 'document')}"
+
+        def work(database: Database, watch: Watch) -> None:
+            # Never on top of an own save, since after a removal a position names another element.
+            for revision in revisions:
+                revision.save(Target(database, self._namespace, watch))
+
+        def remove() -> None:
+            self._saving = self._catalog.perform(
+                f"remove {what}",
+                work,
+                lambda _: self.reported.emit(f"Removed {what}"),
+                self._fail,
+                owner=self,
+                after=self._saving,
+                connection=self._namespace.connection,
+            )
+
+        if revisions:
+            self._once_agreed(f"Remove {what} in “{self._namespace}”?", "Remove", remove)
+
+    def _delete_documents(self) -> None:
         ids = [document["_id"] for document in self._view.selected_documents()]
         target, amount = partial(Target, namespace=self._namespace), counted(len(ids), "document")
 
@@ -204,7 +248,10 @@ class Edits(QObject):
                 connection=self._namespace.connection,
             )
 
-        if ids:
+        if not self._namespace.connection and any(p.path for p in self._view.selected_places()):
+            question = f"Delete {counted(len(ids), 'whole document')}, not just what is selected?"
+            dialogs.ask(self._view, question, {"Delete": delete}, is_safe=False)
+        elif ids:
             self._once_agreed(f"Delete {amount} from “{self._namespace}”?", "Delete", delete)
 
     def _once_agreed(self, question: str, verb: str, change: Callable[[], None]) -> None:

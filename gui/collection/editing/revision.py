@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -85,6 +87,18 @@ def with_value(holder: Any, path: Path, value: Any) -> Any:
         return [*holder[:place], with_value(holder[place], rest, value), *holder[place + 1 :]]
     fields = holder if type(holder) is dict else {}
     return {**fields, name: with_value(fields.get(name, MISSING), rest, value)}
+
+
+def without(holder: Any, paths: Collection[Path]) -> Any:
+    """A copy of `holder` that lacks the values at these paths. Later elements move up."""
+    if not paths or type(holder) not in (dict, list):
+        return holder
+    inside: dict[str, list[Path]] = defaultdict(list)
+    for path in paths:
+        inside[path[0]].append(path[1:])
+    items = holder.items() if type(holder) is dict else enumerate(holder)
+    kept = {n: without(item, inside[str(n)]) for n, item in items if () not in inside[str(n)]}
+    return kept if type(holder) is dict else list(kept.values())
 
 
 def _conflict(seen: Document, current: Document) -> Error:
