@@ -22,6 +22,7 @@ from mapfold.gui.collection.editing.preview import Preview
 from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.tasks import Task
+from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame
 from mapfold.gui.widgets.text import label, tooltip
 
@@ -61,6 +62,7 @@ class MatchesDialog(EditingDialog):
         super().__init__(catalog, namespace, parent, f"{self.verb} all matches", self.verb)
         self.query = query
         self.count = 0
+        self.overwritten: dict[str, int] = {}
         self.tally = label("Counting…", "heading")
         scope = label(described(query) if query else "No query, so the whole collection", "muted")
         scope.setWordWrap(True)
@@ -103,7 +105,7 @@ class MatchesDialog(EditingDialog):
         self.write(f"{self.verb.lower()} {counted(previewed, 'document')}", work, self._fail, done)
 
     def _show(self, found: Preview) -> None:
-        self.count = found.count
+        self.count, self.overwritten = found.count, found.overwritten
         documents = counted(found.count, "document")
         self.tally.setText(f"{documents} {'matches' if found.count == 1 else 'match'}")
         self.table.fill(found.lines)
@@ -179,7 +181,19 @@ class UpdateDialog(MatchesDialog):
             self.object_to(error)
 
     def apply(self) -> None:
-        self.change_all(partial(preview.update_all, query=self.query, update=self.form.change()))
+        query, update, overwritten = self.query, self.form.change(), self.overwritten
+
+        def work(target: Target) -> int:
+            preview.check_overwritten(target, query, update, overwritten)
+            return preview.update_all(target, query, update)
+
+        if overwritten:
+            losses = (f"“{name}” in {counted(n, 'document')}" for name, n in overwritten.items())
+            question = f"Renaming replaces the existing value of {', and of '.join(losses)}."
+            answers = {"Replace": partial(self.change_all, work)}
+            dialogs.ask(self, question, answers, is_safe=False)
+        else:
+            self.change_all(work)
 
     def _await_pause(self) -> None:
         self.banner.hide()

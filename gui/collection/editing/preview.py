@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,11 +23,15 @@ _LINES_A_DOCUMENT = 20
 
 @dataclass(frozen=True)
 class Preview:
-    """`lines` tell of the first `sampled` of `count` matches."""
+    """`lines` tell of the first `sampled` of `count` matches.
+
+    `overwritten` counts, for each field that a rename would replace, the matches that lose it.
+    """
 
     count: int
     sampled: int
     lines: list[tuple[str, ...]]
+    overwritten: dict[str, int] = field(default_factory=dict)
 
 
 def read_update(text: str) -> Update:
@@ -68,7 +72,25 @@ def preview_update(target: Target, query: Document, update: Update) -> Preview:
         changes = islice(differences(before, after), _LINES_A_DOCUMENT)
         found = [(each.field, each.before, each.after) for each in changes]
         lines += [(described(before["_id"]), *line) for line in found or [("(no change)", "", "")]]
-    return Preview(target.count(query), len(sample), lines)
+    return Preview(target.count(query), len(sample), lines, _overwritten(target, query, update))
+
+
+def check_overwritten(
+    target: Target, query: Document, update: Update, previewed: dict[str, int]
+) -> None:
+    if _overwritten(target, query, update) != previewed:
+        message = "The number of values that renaming would replace has changed. Look again."
+        raise Error(ErrorCode.WriteConflict, message)
+
+
+def _overwritten(target: Target, query: Document, update: Update) -> dict[str, int]:
+    renames = update.get("$rename") if isinstance(update, dict) else None
+    counts = {
+        new: target.count({"$and": [query, {old: {"$exists": True}, new: {"$exists": True}}]})
+        for old, new in (renames.items() if type(renames) is dict else ())
+        if type(new) is str
+    }
+    return {name: count for name, count in counts.items() if count}
 
 
 def _rehearsed(
