@@ -215,9 +215,14 @@ class Actions:
         """Say what the action would act on, as in "Undo edit document"."""
         self[action].setText(f"{action.value.text} {without_mnemonic(label)}".strip())
 
-    def menu(self, entries: Iterable[Action | None]) -> QMenu:
+    def menu(self, entries: Iterable[Action | None], own: Offers | None = None) -> QMenu:
+        """The entries in `own` do that, instead of what the window offers."""
         menu = QMenu(self._window)
-        self._fill(menu, entries)
+        for action in entries:
+            if action and own and action in own:
+                menu.addAction(action.value.text, own[action])
+            else:
+                self._fill(menu, [action])
         return menu
 
     def _create(self, action: Action) -> QAction:

@@ -65,7 +65,7 @@ class Window(QMainWindow):
         self.serving = Serving(self.catalog, self.commands)
         self.transfers = TransferQueue(self.catalog)
         self.imports = Imports(self.catalog, self.transfers, self)
-        self.exports = Exports(self.transfers, self)
+        self.exports = Exports(self.catalog, self.transfers, self)
         self.upkeep = Upkeep(workspace, self.transfers, self.banner, self)
         self.opener = Opener(self.catalog, self.tabs)
         self.keeper = Keeper(self.catalog, self.tabs, self.opener)
@@ -271,7 +271,10 @@ class Window(QMainWindow):
 
     def _show_menu(self, subject: Subject, position: QPoint) -> None:
         self.opener.open(subject)
-        menu = self.commands.menu(COLLECTION_MENU if isinstance(subject, Namespace) else JOB_MENU)
+        if isinstance(subject, Namespace):
+            menu = self.commands.menu(COLLECTION_MENU, self.exports.collection_offers(subject))
+        else:
+            menu = self.commands.menu(JOB_MENU)
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(position)
 

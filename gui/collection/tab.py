@@ -69,6 +69,11 @@ class CollectionTab(Tab):
         return self.namespace.connection
 
     @property
+    def shows_documents(self) -> bool:
+        """Whether the page with the query is the one in view."""
+        return self.pages.currentWidget() is self._first
+
+    @property
     def query_text(self) -> str:
         return self.query.text()
 
@@ -91,8 +96,7 @@ class CollectionTab(Tab):
 
     def offers(self) -> Offers:
         offers = collection_offers(self, self.catalog, self.namespace, self._open)
-        on_documents = self.pages.currentWidget() is self._first
-        return {**offers, **self.documents.offers()} if on_documents else offers
+        return {**offers, **self.documents.offers()} if self.shows_documents else offers
 
     def search(self) -> None:
         """Read everything afresh."""

@@ -1,4 +1,4 @@
-"""The rows of a tab, or those selected in it, into a file."""
+"""A collection, the rows of a tab, or those selected in it, into a file."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import EXPORTS, Action, Offers
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import Order, Source
+from mapfold.gui.documents.sources import Namespace, Order, Query, Source
 from mapfold.gui.tabs import Tab
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import file_dialogs
@@ -53,36 +55,49 @@ class _Export:
 class Exports(QObject):
     failed = Signal(object)
 
-    def __init__(self, queue: TransferQueue, window: QWidget) -> None:
+    def __init__(self, catalog: Catalog, queue: TransferQueue, window: QWidget) -> None:
         super().__init__(window)
+        self._catalog = catalog
         self._queue = queue
         self._window = window
 
     def offers(self, tab: Tab) -> Offers:
+        if isinstance(tab, CollectionTab) and not tab.shows_documents:
+            return self.collection_offers(tab.namespace)
         if not tab.view.model.documents:
             return {}
-        offers = {action: partial(self._ask_for_all, tab, name) for action, name in EXPORTS.items()}
+        offers = {action: partial(self._ask_for_view, tab, to) for action, to in EXPORTS.items()}
         if tab.view.table.selectionModel().hasSelection():
             offers[Action.EXPORT_SELECTION] = partial(self._ask_for_selection, tab)
         return offers
 
-    def _ask_for_all(self, tab: Tab, suffix: str) -> None:
-        model = tab.view.model
-        assert model.source is not None
-        self._ask("Export all rows", tab, model.source, model.order, {suffix: _KINDS[suffix]})
+    def collection_offers(self, namespace: Namespace) -> Offers:
+        """Every document and field, whatever a tab shows of them."""
+        ask = partial(self._ask_for_collection, namespace)
+        return {action: partial(ask, suffix) for action, suffix in EXPORTS.items()}
+
+    def _ask_for_collection(self, namespace: Namespace, suffix: str) -> None:
+        source = Query(self._catalog.database_of(namespace), namespace)
+        self._ask(_title(source), str(namespace), source, None, {suffix: _KINDS[suffix]})
+
+    def _ask_for_view(self, tab: Tab, suffix: str) -> None:
+        source, order = tab.view.model.source, tab.view.model.order
+        assert source is not None
+        self._ask(_title(source), tab.title, source, order, {suffix: _KINDS[suffix]})
 
     def _ask_for_selection(self, tab: Tab) -> None:
         rows = tab.view.table.selected_documents()
-        self._ask(f"Export {counted(len(rows), 'selected row')}", tab, Rows(rows), None, _KINDS)
+        title = f"Export {counted(len(rows), 'selected row')}{_fields(tab.view.model.source)}"
+        self._ask(title, tab.title, Rows(rows), None, _KINDS)
 
     def _ask(
-        self, title: str, tab: Tab, source: Source, order: Order | None, kinds: dict[str, str]
+        self, title: str, name: str, source: Source, order: Order | None, kinds: dict[str, str]
     ) -> None:
         def chosen(path: Path, suffix: str) -> None:
             typed = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
             self._start(_Export(source, order, path, typed if typed in FORMATS else suffix))
 
-        file_dialogs.ask_export(self._window, title, tab.title.removesuffix(".js"), kinds, chosen)
+        file_dialogs.ask_export(self._window, title, name.removesuffix(".js"), kinds, chosen)
 
     def _start(self, export: _Export) -> None:
         def done(report: ExportReport) -> None:
@@ -97,3 +112,14 @@ class Exports(QObject):
             done,
             self.failed.emit,
         )
+
+
+def _title(source: Source) -> str:
+    is_filtered = isinstance(source, Query) and source.filter
+    return (
+        f"Export {'the rows that match the query' if is_filtered else 'all rows'}{_fields(source)}"
+    )
+
+
+def _fields(source: Source | None) -> str:
+    return ", with only the fields shown" if isinstance(source, Query) and source.projection else ""

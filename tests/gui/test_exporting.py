@@ -1,10 +1,12 @@
+import json
+
 import bson
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox
 
 from mapfold.gui.actions import Action
-from tests.gui.user import retype, select
+from tests.gui.user import click, retype, select
 
 
 def test_export_writes_every_match_and_not_just_those_in_view(user, tmp_path):
@@ -43,3 +45,34 @@ def test_a_workbook_is_offered_where_excel_would_change_a_column(user, tmp_path)
     user.drop(tmp_path / "out 2.xlsx")
     user.click("Import")
     assert user.stored("out 2") == [{"zip": "00501"}]
+
+
+def test_only_a_query_in_view_narrows_an_export(user, tmp_path):
+    def exported(name):
+        title = user.dialog.windowTitle()
+        user.pick_file(tmp_path / name)
+        rows = json.loads((tmp_path / f"{name}.json").read_text())
+        return title, len(rows), len(rows[0]) > 2
+
+    tab = user.open("orders")
+    retype(tab.query.line, "_id: {$gt: 1100}\n")
+    user.wait()
+    tab.query.shape.menu.aboutToShow.emit()
+    next(each for each in tab.query.shape.menu.actions() if each.text() == "region").trigger()
+    user.wait()
+    user.choose("File", "Export as JSON")
+    narrowed = "Export the rows that match the query, with only the fields shown"
+    assert exported("view") == (narrowed, 500, False)
+
+    user.open("students")
+    tree = user.window.browser.tree
+    [line] = tree.findItems("orders", Qt.MatchFlag.MatchExactly)
+    tree.customContextMenuRequested.emit(tree.visualItemRect(line).center())
+    menu = QApplication.activePopupWidget()
+    [action] = [each for each in menu.actions() if each.text() == Action.EXPORT_JSON.value.text]
+    click(menu, menu.actionGeometry(action).center())
+    assert exported("list") == ("Export all rows", 600, True)
+
+    click(tab.pages.tabBar(), tab.pages.tabBar().tabRect(2).center())
+    user.choose("File", "Export as JSON")
+    assert exported("indexes") == ("Export all rows", 600, True)
