@@ -50,6 +50,7 @@ class Action(Enum):
     BACK_UP = Look("Back &up workspace…", "backup-restore")
     CHECK_INTEGRITY = Look("Check inte&grity", "shield-check-outline")
     COMPACT = Look("Co&mpact", "arrow-collapse-vertical")
+    CLEAR_HISTORY = Look("Clear &history…", "history")
     CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
     QUIT = Look("&Quit", keys=("Ctrl+Q",))
 
@@ -134,7 +135,7 @@ JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_J
 _MENUS: dict[str, Menu] = {
     "&File": (
         *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.NEW_CONNECTION, A.SERVE, None),
-        *(A.BACK_UP, A.CHECK_INTEGRITY, A.COMPACT, None),
+        *(A.BACK_UP, A.CHECK_INTEGRITY, A.COMPACT, A.CLEAR_HISTORY, None),
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),

@@ -1,9 +1,10 @@
-"""Backing up, checking and compacting the workspace. Each reports in the window's banner."""
+"""Backing up, checking and compacting the workspace, and clearing its history."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLocale
@@ -11,26 +12,35 @@ from PySide6.QtWidgets import QMainWindow
 
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
-from mapfold.core.workspace import Workspace
 from mapfold.gui.actions import Action, Offers
+from mapfold.gui.catalog import Catalog
+from mapfold.gui.console.panel import Console
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import file_dialogs
+from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.banner import Banner
 
 
 class Upkeep:
     def __init__(
-        self, workspace: Workspace, queue: TransferQueue, banner: Banner, window: QMainWindow
+        self,
+        catalog: Catalog,
+        queue: TransferQueue,
+        console: Console,
+        banner: Banner,
+        window: QMainWindow,
     ) -> None:
-        self._workspace = workspace
-        self._name = workspace.path.name
+        self._catalog = catalog
+        self._console = console
+        self._workspace = catalog.workspace
+        self._name = catalog.workspace.path.name
         self._queue = queue
         self._banner = banner
         self._window = window
 
     def offers(self) -> Offers:
         offers = {Action.BACK_UP: self._ask_where, Action.CHECK_INTEGRITY: self._check}
-        return offers if self._workspace.is_read_only else {**offers, Action.COMPACT: self._compact}
+        writing = {Action.COMPACT: self._compact, Action.CLEAR_HISTORY: self._ask_to_clear}
+        return offers if self._workspace.is_read_only else offers | writing
 
     def _ask_where(self) -> None:
         name = f"{self._workspace.path.stem} {datetime.now().astimezone():%Y-%m-%d %H.%M}"
@@ -72,6 +82,25 @@ class Upkeep:
             self._banner.show_note(" ".join(lines))
 
         self._start("Compacting", {"compact": 1}, done)
+
+    def _ask_to_clear(self) -> None:
+        question = (
+            f"Clear the history of {self._name}? Every run, with its code, and all that was "
+            "entered in the console will be forgotten. Collections and saved jobs stay."
+        )
+        # After a refresh, no input is still waiting to be recorded.
+        clear = partial(self._catalog.refresh, self._clear_history)
+        dialogs.confirm(self._window, question, "Clear history", clear)
+
+    def _clear_history(self) -> None:
+        if conversation := self._console.conversation:
+            conversation.terminal._set_history([])  # qtconsole has no public way.
+        self._queue.add(
+            "Clearing the history…",
+            lambda _, watch: self._workspace.clear_history(watch),
+            lambda _: self._banner.show_note(f"Cleared the history of {self._name}."),
+            self._banner.show_error,
+        ).ended.connect(self._catalog.refresh)
 
     def _start(self, verb: str, command: Document, done: Callable[[Document], None]) -> None:
         self._banner.hide()

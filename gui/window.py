@@ -66,7 +66,7 @@ class Window(QMainWindow):
         self.transfers = TransferQueue(self.catalog)
         self.imports = Imports(self.catalog, self.transfers, self)
         self.exports = Exports(self.catalog, self.transfers, self)
-        self.upkeep = Upkeep(workspace, self.transfers, self.banner, self)
+        self.upkeep = Upkeep(self.catalog, self.transfers, self.console, self.banner, self)
         self.opener = Opener(self.catalog, self.tabs)
         self.keeper = Keeper(self.catalog, self.tabs, self.opener)
         self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)

@@ -95,3 +95,21 @@ def test_closing_in_a_run_leaves_no_busy_worker_and_no_file(user):
     workers = [each for each in psutil.Process().children() if each.status() == "running"]
     user.until(lambda: all(each.status() != "running" for each in workers))
     assert [name for name in names_in(user.path.parent) if "drafts" not in name] == [user.path.name]
+
+
+def test_the_history_is_cleared_after_a_question(user):
+    user.workspace.record_input("db.people.find({name: 'Confidential'})")
+    user.open("Word count")
+    user.run()
+    user.choose("View", "Console")
+    user.choose("File", "Clear history")
+    user.click("Cancel")
+    assert (len(user.workspace.history()), len(user.workspace.inputs())) == (1, 1)
+    user.choose("File", "Clear history")
+    user.click("Clear history")
+    user.until(lambda: user.listed[-1] == "Each run is kept here")
+    assert (user.workspace.history(), user.workspace.inputs()) == ([], [])
+    terminal = user.window.console.conversation.terminal
+    terminal.setFocus()
+    user.press("Up")
+    assert terminal.input_buffer == ""
