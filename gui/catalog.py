@@ -30,6 +30,7 @@ T = TypeVar("T")
 class Catalog(QObject):
     changed = Signal()
     written = Signal(object)  # A namespace whose documents have changed.
+    renamed = Signal(object, object, bool)  # The old name, the new, and whether that is undone.
     failed = Signal(object)
     server_added = Signal(object)
     server_opened = Signal(str)  # What was read from it before should be read again.
@@ -98,10 +99,10 @@ class Catalog(QObject):
     def refresh(self, then: Callable[[], object] | None = None) -> None:
         self.change(lambda: None, then)
 
-    def announce(self, written: list[Namespace]) -> None:
+    def announce(self, written: list[Namespace], then: Callable[[], object] | None = None) -> None:
         for namespace in written:
             self.written.emit(namespace)
-        self.refresh()
+        self.refresh(then)
 
     def perform(
         self,
@@ -113,14 +114,16 @@ class Catalog(QObject):
         owner: QObject | None = None,
         after: Task | None = None,
         connection: str = "",
+        turned: Callable[[bool], object] | None = None,
     ) -> Task:
         """Start `work`. All that it writes, even if it then fails, is one step to undo.
 
-        On a `connection` nothing can be undone, which the caller must have said.
+        On a `connection` nothing can be undone, which the caller must have said. For
+        `turned`, see `Change`.
         """
         if connection:
             return self._perform_on(self.server(connection), work, done, failed, owner, after)
-        change = Change(label, self.database)
+        change = Change(label, self.database, turned)
         touched: list[Namespace] | None = None
 
         def recorded(watch: Watch) -> T:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -18,11 +20,18 @@ from mapfold.gui.documents.sources import Namespace
 if TYPE_CHECKING:
     from mapfold.gui.catalog import Catalog
 
+# Puts typing and changes to data in order, which a coarse clock would not.
+next_moment = count(1).__next__
+
 
 @dataclass(frozen=True)
 class Change:
+    """`turned` is called with True once it is undone, and with False once it is redone."""
+
     label: str
     database: Database
+    turned: Callable[[bool], object] | None = None
+    begun_at: int = field(default_factory=next_moment)
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -40,6 +49,7 @@ class UndoStack(QObject):
 
     changed = Signal()
     reported = Signal(str)
+    turned = Signal(list)  # The collections that an undo or a redo has changed.
     refused = Signal(str, object)  # Why, and the remedy of skipping the step.
 
     def __init__(self, catalog: Catalog) -> None:
@@ -48,6 +58,7 @@ class UndoStack(QObject):
         self._done: list[Change] = []
         self._undone: list[Change] = []
         self._is_busy = False
+        self.changed_at = 0  # The moment at which the user last asked for a change.
 
     @property
     def labels(self) -> tuple[str, str]:
@@ -67,6 +78,7 @@ class UndoStack(QObject):
 
     def push(self, change: Change) -> None:
         self._done.append(change)
+        self.changed_at = max(self.changed_at, change.begun_at)
         for lost in list(self._undone):
             self._forget(lost, self._undone)
         self.changed.emit()
@@ -88,13 +100,16 @@ class UndoStack(QObject):
             if change in source:  # A new change may have come in between.
                 source.remove(change)
                 target.append(change)
-            self._catalog.announce(touched or [])
+            if change.turned:
+                change.turned(target is self._undone)
+            self._catalog.announce(touched or [], partial(self.turned.emit, touched or []))
             self.reported.emit(f"{past} “{change.label}”")
 
         def failed(error: Error) -> None:
             message = f"Cannot {verb} “{change.label}”: {error}"
             self.refused.emit(message, ("Skip this step", partial(self._forget, change, source)))
 
+        self.changed_at = next_moment()
         self._set_busy(True)
         self._catalog.tasks.start(work, done, failed).ended.connect(partial(self._set_busy, False))
 

@@ -26,7 +26,7 @@ from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.connections.desk import Desk
 from mapfold.gui.console.panel import Console
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.editing import editing_offers
+from mapfold.gui.editing import EditMenu
 from mapfold.gui.job.tab import JobTab
 from mapfold.gui.serving import Serving
 from mapfold.gui.session.keeper import Keeper
@@ -70,6 +70,7 @@ class Window(QMainWindow):
         self.opener = Opener(self.catalog, self.tabs)
         self.keeper = Keeper(self.catalog, self.tabs, self.opener)
         self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)
+        self._editing = EditMenu(self, self._data_changed_at)
         self._is_closed = self._may_cancel = False
         self._lay_out()
         mark = " (read-only)" if workspace.is_read_only else ""
@@ -88,6 +89,7 @@ class Window(QMainWindow):
         self.catalog.undo.changed.connect(self._offer)
         self.catalog.undo.reported.connect(lambda summary: self._report(summary, [], None))
         self.catalog.undo.refused.connect(self.banner.show_note)
+        self.catalog.undo.turned.connect(self._reveal_undone)
         self.console.changed.connect(self._offer)
         self.console.job_chosen.connect(lambda job: self.opener.add_job(job, None))
         self.serving.reported.connect(lambda summary: self._report(summary, [], None))
@@ -205,9 +207,9 @@ class Window(QMainWindow):
 
     def _offer(self) -> None:
         self.commands.offer(self._offers())
-        is_typing = Action.UNDO in self._editing_offers()
+        is_apart = Action.UNDO in self._editing_offers() or self._is_on_server()
         for action, label in zip((Action.UNDO, Action.REDO), self.catalog.undo.labels, strict=True):
-            self.commands.name_object(action, "" if is_typing else label)
+            self.commands.name_object(action, "" if is_apart else label)
 
     def _offers(self) -> Offers:
         tab = self.tabs.current
@@ -224,7 +226,7 @@ class Window(QMainWindow):
             **self.desk.offers(),
             **self.imports.offers(),
             **self.upkeep.offers(),
-            **self.catalog.undo.offers(),
+            **({} if self._is_on_server() else self.catalog.undo.offers()),
             **self.serving.offers(),
             **self.console.offers(),
             **self.tabs.offers(),
@@ -239,7 +241,23 @@ class Window(QMainWindow):
         return {Action.COPY_TO: lambda: open_copy_dialog(self, tab.namespace, tab.query_text)}
 
     def _editing_offers(self) -> Offers:
-        return self.console.editing_offers() or editing_offers(self.focusWidget())
+        return self.console.editing_offers() or self._editing.offers()
+
+    def _is_on_server(self) -> bool:
+        """Whether the user is working where nothing can be undone."""
+        if self.console.conversation and self.console.editing_offers():
+            return bool(self.console.conversation.connection)
+        return bool(self.tabs.current and self.tabs.current.connection)
+
+    def _data_changed_at(self) -> int:
+        return 0 if self._is_on_server() else self.catalog.undo.changed_at
+
+    def _reveal_undone(self, touched: list[Namespace]) -> None:
+        tab = self.tabs.current
+        is_elsewhere = isinstance(tab, CollectionTab) and tab.namespace not in touched
+        present = [namespace for namespace in touched if namespace in self.catalog.collections]
+        if present and is_elsewhere and not self.console.editing_offers():
+            self.opener.open(present[0])
 
     def _show_about(self) -> None:
         from mapfold.gui.about import About  # The window starts sooner without what this imports.

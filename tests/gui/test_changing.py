@@ -6,11 +6,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from mapfold.core.connections import Connection
 from mapfold.gui.actions import Action
 from mapfold.gui.collection.editing.differences import same
 from mapfold.gui.documents.places import Place
+from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.undo import Change
-from tests.gui.user import click, headers, paste, retype, select
+from tests.gui.user import click, headers, paste, retype, select, type_text
 
 THINGS = [
     {"_id": 1, "name": "<b>x</b>", "zero": 0.0, "a.b": Int64(7), "parts": [{"n": 1}, {"n": 2}]},
