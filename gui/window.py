@@ -27,6 +27,7 @@ from mapfold.gui.connections.desk import Desk
 from mapfold.gui.console.panel import Console
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editing import EditMenu
+from mapfold.gui.job.renaming import RenameFollower
 from mapfold.gui.job.tab import JobTab
 from mapfold.gui.serving import Serving
 from mapfold.gui.session.keeper import Keeper
@@ -71,6 +72,7 @@ class Window(QMainWindow):
         self.keeper = Keeper(self.catalog, self.tabs, self.opener)
         self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)
         self._editing = EditMenu(self, self._data_changed_at)
+        self._renames = RenameFollower(self.catalog, self.tabs)
         self._is_closed = self._may_cancel = False
         self._lay_out()
         mark = " (read-only)" if workspace.is_read_only else ""

@@ -57,11 +57,16 @@ def _ask_name(
                 raise Error(ErrorCode.NamespaceExists, f"there is already a collection {name}")
             make(database, name, watch)
 
-        made = proposal.beside(name)
-        show = partial(catalog.refresh, partial(open, made))
-        catalog.perform(
-            f"{verb.lower()} collection", work, lambda _: show(), connection=proposal.connection
-        )
+        def tell(is_undone: bool) -> None:
+            if verb == "Rename":
+                catalog.renamed.emit(proposal, made, is_undone)
+
+        def done(_: None) -> None:
+            tell(False)
+            catalog.refresh(partial(open, made))
+
+        made, label = proposal.beside(name), f"{verb.lower()} collection"
+        catalog.perform(label, work, done, connection=proposal.connection, turned=tell)
 
     name = proposal.collection
     name = name if verb == "Rename" else unused_name(name, taken, "_")

@@ -94,12 +94,20 @@ def objection_to(
             f"documents in “{input_of(job)}”. Reducing them into it again counts them twice.",
             "Reduce again",
         )
+    if target.mode == "reduce" and (lost := _lost_input(workspace, makers)):
+        return Objection(
+            f"“{name}” holds the result of a run on “{lost}”, which has since been renamed or "
+            "dropped. Any of its documents that this run reads again will count twice.",
+            "Reduce",
+        )
     if name == input_of(job):
         reason = "is this job's own input"
     elif not any(map(is_own, makers)):
         reason = "was not made by this job"
     elif target.mode == "replace" and not (is_own(makers[0]) and _left(makers[0], edition)):
         reason = "has changed since this job made it"
+    elif target.mode == "reduce" and not _left(makers[0], edition):
+        reason = "has changed since the last run here, and may hold these documents already"
     else:
         return None
     verb, effect = _EFFECTS[target.mode]
@@ -120,6 +128,12 @@ def _makers(runs: list[Run], edition: Edition) -> Iterator[Run]:
             if run.output.before is None:
                 return
             edition = run.output.before
+
+
+def _lost_input(workspace: Workspace, makers: list[Run]) -> Namespace | None:
+    """The input of one of these runs, if no collection has its name now."""
+    sources = dict.fromkeys(input_of(run.job) for run in makers)
+    return next((s for s in sources if not workspace.edition(s.database, s.collection)), None)
 
 
 def _repeats(workspace: Workspace, job: Job, makers: list[Run], watch: Watch) -> int:

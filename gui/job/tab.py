@@ -157,6 +157,16 @@ class JobTab(Tab):
             self._follow_input()
         self.job_shown.emit()
 
+    def follow_collection(self, moved: Callable[[Job], Job]) -> None:
+        """A file is not rewritten, so its tab is left with a change to save."""
+        if not isinstance(self.home.place, JobFile):
+            self.home.saved = moved(self.home.saved)
+        if (job := moved(self.job())) != self.job():
+            self.form.show_job(job)
+            self._list_inputs()
+            self._follow_input()
+            self.job_shown.emit()
+
     def show_job(self, job: Job) -> None:
         self.form.show_job(job)
         self.code.show_job(job)

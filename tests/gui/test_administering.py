@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -126,3 +127,32 @@ def test_history_is_listed_and_chosen(user, qtbot):
     with qtbot.waitSignal(user.window.browser.chosen) as chosen:
         click_row(user.window.browser.tree, len(user.listed) - 1)
     assert chosen.args == [run]
+
+
+def test_jobs_follow_a_renamed_collection_there_and_back(user):
+    job = user.window.catalog.jobs["Students per class"]
+    writer = replace(job, collection="orders", out_mode="merge", out_collection="students")
+    others = {"Elsewhere": replace(job, database="old"), "Early": replace(job, collection="pupils")}
+    for name, each in {"Writer": writer, **others}.items():
+        user.workspace.save_job(name, each)
+    before = user.workspace.jobs()
+    saved = user.open("Students per class")
+    user.click("New job")
+    unsaved = user.tab
+    retype(unsaved.form.query, "_id: 1")
+    user.open("students")
+    answer(user, "Rename", "pupils")
+    jobs = user.workspace.jobs()
+    assert jobs["Writer"] == replace(writer, out_collection="pupils")
+    assert jobs["Top score per class"].collection == "pupils"
+    assert {name: jobs[name] for name in others} == others
+    assert (unsaved.job().collection, unsaved.job().query) == ("pupils", "_id: 1")
+    user.open("Students per class")
+    assert user.run()
+    assert not saved.modified
+    user.open("pupils")
+    user.press("Ctrl+Z")
+    assert (user.workspace.jobs(), unsaved.job().collection) == (before, "students")
+    assert not saved.modified
+    user.press("Ctrl+Shift+Z")
+    assert user.workspace.jobs() == jobs

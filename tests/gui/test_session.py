@@ -225,3 +225,24 @@ def test_a_job_is_built_from_the_collection_in_view(user):
     user.regain_focus()
     assert user.tab.job().collection == "students"
     assert user.run()
+
+
+def test_folding_asks_where_the_history_cannot_tell_what_was_folded(user):
+    def fold():
+        user.window.tabs.setCurrentWidget(tab)
+        user.click("Run")
+        question = user.dialog.text()
+        user.click("Cancel")
+        return question
+
+    tab = user.open("Students per class")
+    retype(tab.form.query, "_id: {$lte: 10}")
+    write_into(user, "Reduce into", "sizes")
+    retype(tab.form.query, "_id: {$gt: 10}")
+    user.db.command(tab.job().command())
+    assert "may hold these documents already" in fold()
+    user.open("students")
+    user.choose("Collection", "Rename collection")
+    user.enter_name("pupils")
+    user.click("Rename")
+    assert "“students”, which has since been renamed" in fold()
