@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QScroll
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.builders.choices import Key, Measure, job_name
+from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.literal import parse_document
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
@@ -79,6 +81,7 @@ class JobBuilder(QDialog):
         buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: self.built.emit(self._job(), job_name(*self._chosen())))
         self.finished.connect(self.deleteLater)
+        self.source.matches.toggled.connect(self._preview)
         self._fields.loaded.connect(self._begin)
         self._fields.failed.connect(self._show_failure)
         self._fields.load(namespace)
@@ -120,15 +123,21 @@ class JobBuilder(QDialog):
         return list(keys), list(filter(None, (each.measure() for each in self.measures)))
 
     def _job(self) -> Job:
-        job = build_job(*self._chosen(), self._fields.sometimes_arrays)
+        fields, query = self._fields, parse_document(self.source.query_text)
+        job = build_job(*self._chosen(), fields.sometimes_arrays, fields.exact_numbers, query)
         return replace(with_input(job, self._namespace), query=self.source.query_text)
 
     def _preview(self) -> None:
         keys, measures = self._chosen()
         self._create.setEnabled(bool(measures) and len(measures) == len(self.measures))
         self.heading.setText(job_name(keys, measures) if measures else "Choose what to measure")
-        self.advice.setText("\n\n".join(self._remarks(keys, measures)))
-        job = self._job() if measures else Job()
+        try:
+            job = self._job() if measures else Job()
+            self.advice.setText("\n\n".join(self._remarks(keys, measures)))
+        except Error as error:
+            job = Job()
+            self.advice.setText(str(error))
+            self._create.setEnabled(False)
         parts = {"map": job.map, "reduce": job.reduce, "finalize": job.finalize}
         self.code.setPlainText("\n\n".join(f"// {n}\n{code}" for n, code in parts.items() if code))
 
@@ -136,8 +145,12 @@ class JobBuilder(QDialog):
         remarks = [] if keys else ["With nothing to group by, the result is one row."]
         for array in sorted(self._fields.sometimes_arrays):
             if any(f"{key.path}.".startswith(f"{array}.") for key in keys):
-                remarks.append(f"A document counts once for each element of {array}.")
+                remarks.append(f"A document counts once for each {self._element_of(array)}.")
             elif any(f"{measure.path}.".startswith(f"{array}.") for measure in measures):
-                remarks.append(f"Every element of {array} is measured.")
+                remarks.append(f"Every {self._element_of(array)} is measured.")
         remarks += filter(None, (each.doubt() for each in self.measures))
         return remarks
+
+    def _element_of(self, array: str) -> str:
+        is_tested = element_tests(parse_document(self.source.query_text), array)
+        return f"{'matching ' if is_tested else ''}element of {array}"

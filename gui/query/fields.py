@@ -51,6 +51,11 @@ class Fields(QObject):
         """Where `$elemMatch` is safe, since it would pass over any value that is no array."""
         return {p for p, field in self.known.items() if field.types.keys() - {"null"} == {"array"}}
 
+    @property
+    def exact_numbers(self) -> set[str]:
+        """The paths that hold numbers which a double might round."""
+        return {path for path in self.known if self.types(path) & {"long", "decimal"}}
+
     def types(self, path: str) -> set[str]:
         field = self.known.get(path)
         return {*field.types, *field.element_types} - {"array", "null"} if field else set()

@@ -215,8 +215,33 @@ def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
     job, name = built.args
     assert name == "Mean score by town"
     assert user.db.command(job.command())["results"] == [
-        {"_id": "Bronx", "value": {"scoreMean": 15}}
+        {"_id": "Bronx", "value": {"scoreSum": 30, "scoreCount": 2, "scoreMean": 15}}
     ]
+
+
+def test_a_built_job_sums_the_matching_elements_exactly(user):
+    lines = [{"mark": mark, "cost": Decimal128(cost)} for mark, cost in ("A1", "B5")]
+    lines += [{"mark": "A", "cost": Decimal128("0.10")}] * 2
+    user.db.command({"insert": "bills", "documents": [{"lines": lines}]})
+    user.choose("View", "Refresh")
+
+    def build(query):
+        retype(user.open("bills").query.line, query)
+        user.press("Ctrl+Shift+N")
+        dialog = user.dialog
+        click(dialog.keys[0].remove)
+        select(dialog.measures[0].kind, "Sum")
+        pick(dialog.measures[0].field, "lines.cost")
+        press(dialog.source.matches, "Space")
+        return dialog.advice.text()
+
+    assert "$mod, which cannot be written" in build('"lines.cost": {$mod: [2, 1]}')
+    user.click("Cancel")
+    user.regain_focus()
+    assert "Every matching element of lines" in build('"lines.mark": "A"')
+    user.click("Create job")
+    user.regain_focus()
+    assert user.run() == [["all", "1.20"]]
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,7 @@ def test_an_array_that_was_reordered_is_refused(target, projection):
         ("{a: {$elemMatch: {n: {$gt: 1, $lt: 3}}}}", [2]),
         ("{a: {$all: [{$elemMatch: {n: 1}}, {$elemMatch: {n: 2}}]}}", [1, 2]),
         ('{"a.n": {$all: [1, 3]}}', [1, 3]),
+        ('{"a.n": 1, $and: [{"a.n": 3}]}', [1, 3]),
         ('{_id: 1, $or: [{"a.n": 1}, {"a.n": 3}]}', [1, 3]),
     ],
 )

@@ -219,10 +219,10 @@ def built_jobs():
         ([Key("lines.sizes"), Key("at", "month")], [count, Measure("distinct", "tags")]),
         ([Key("absent")], measures("absent.too")),
     ]
-    return {
-        f"{keys} {taken}": replace(build_job(keys, taken, ARRAYS), collection="orders")
-        for keys, taken in choices
-    }
+    jobs = {f"{keys} {taken}": build_job(keys, taken, ARRAYS) for keys, taken in choices}
+    query = {"lines": {"$elemMatch": {"sku": "p", "n": {"$gte": 1}}}}
+    jobs["some lines"] = build_job([shop], measures("lines.n"), ARRAYS, query=query)
+    return {name: replace(job, collection="orders") for name, job in jobs.items()}
 
 
 @pytest.mark.usefixtures("datasets")

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from textwrap import indent
 
+from mapfold.core.insight.builders.arithmetic import functions_for
 from mapfold.core.insight.builders.choices import Key, Measure
+from mapfold.core.insight.builders.elements import element_tests
+from mapfold.core.insight.builders.predicates import predicate
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.types import Document
 
 DATE_PARTS = {
     "day": '.toISOString().split("T")[0]',
     "month": '.toISOString().split("T")[0].slice(0, -3)',
     "year": ".getUTCFullYear()",
 }
-_AS_NUMBER = """\
-// What is not a number becomes NaN, and is skipped.
-function asNumber(x) {
-  if (typeof x === "number") return x;
-  if (x instanceof NumberLong) return x.toNumber();
-  if (!(x instanceof NumberDecimal)) return NaN;
-  return Number(x.toString().split('"')[1]);
-}"""
 
 
 @dataclass(frozen=True)
@@ -35,8 +31,8 @@ class _Part:
     merge: str
 
 
-def _extreme(sign: str) -> _Part:
-    is_beyond = "{to} === null || {x} " + sign + " {to}"
+def _extreme(comparison: str) -> _Part:
+    is_beyond = "{to} === null || " + comparison
     keep = " {to} = {x};"
     return _Part("null", f"if ({is_beyond}){keep}", f"if ({{x}} !== null && ({is_beyond})){keep}")
 
@@ -45,10 +41,17 @@ _ADD = "{to} += {x};"
 _PARTS = {
     "sum": _Part("0", _ADD, _ADD),
     "count": _Part("0", "{to} += 1;", _ADD),
-    "min": _extreme("<"),
-    "max": _extreme(">"),
+    "min": _extreme("{x} < {to}"),
+    "max": _extreme("{x} > {to}"),
     "seen": _Part("[]", "{to}.push({x});", "for (const item of {x}) {to}.push(item);"),
 }
+_ADD_EXACTLY = "{to} = addExactly({to}, {x});"
+_EXACT_PARTS = _PARTS | {
+    "sum": _Part("0", _ADD_EXACTLY, _ADD_EXACTLY),
+    "min": _extreme("compareExactly({x}, {to}) < 0"),
+    "max": _extreme("compareExactly({x}, {to}) > 0"),
+}
+_EXACT_MEAN = "{count} > 0 ? divideExactly({sum}, {count}) : null"
 # The parts that each measure carries, and its result from them.
 _RECIPES = {
     "sum": (("sum",), "{sum}"),
@@ -59,14 +62,22 @@ _RECIPES = {
 }
 
 
-def build_job(keys: list[Key], measures: list[Measure], arrays: Collection[str] = ()) -> Job:
-    """`arrays` are the paths of the fields that may hold arrays.
+def build_job(
+    keys: list[Key],
+    measures: list[Measure],
+    arrays: Collection[str] = (),
+    exact: Collection[str] = (),
+    query: Document | None = None,
+) -> Job:
+    """`arrays` are the paths that may hold arrays, and `exact` those with longs or decimals.
 
     Grouping by a field in an array makes a row for each element. A measure in an array takes
-    that same element if there is one, and otherwise every element.
+    that same element if there is one, and otherwise every element. Elements that fail the
+    `query`'s tests of their array are skipped; giving the job that query is left to the caller.
     """
     keys, measures = list(dict.fromkeys(keys)), list(dict.fromkeys(measures))
-    writer = _Writer(arrays, [item.path for item in keys] + [item.path for item in measures])
+    paths = [item.path for item in keys] + [item.path for item in measures]
+    writer = _Writer(paths, arrays, exact, query or {})
     return Job(
         map=writer.map(keys, measures),
         reduce=writer.reduce(measures),
@@ -75,8 +86,12 @@ def build_job(keys: list[Key], measures: list[Measure], arrays: Collection[str] 
 
 
 class _Writer:
-    def __init__(self, arrays: Collection[str], paths: list[str]) -> None:
+    def __init__(
+        self, paths: list[str], arrays: Collection[str], exact: Collection[str], query: Document
+    ) -> None:
         self._arrays = set(arrays)
+        self._exact = exact
+        self._query = query
         self._paths = paths
         self._names: dict[str, str] = {}
 
@@ -92,50 +107,60 @@ class _Writer:
             inner = [array for array in self._loops([path]) if array not in outer]
             body.append(self._looped(inner, self._gather(path, reading, parts)))
         body.append(f"emit({self._key(keys)}, value);")
-        needs_numbers = any(reading != "Date" for _, reading in readings)
-        helper = [_AS_NUMBER + "\n"] if needs_numbers else []
-        return _block("function ()", [*helper, self._looped(outer, body)])
+        return _function("", [self._looped(outer, body)])
 
     def reduce(self, measures: list[Measure]) -> str:
         parts = self._parts(measures)
         merges = ["total.count += value.count;"] if Measure("count") in measures else []
         merges += [
-            _PARTS[part].merge.format(to=f"total.{name}", x=f"value.{name}")
-            for name, part in parts.items()
+            part.merge.format(to=f"total.{name}", x=f"value.{name}") for name, part in parts.items()
         ]
-        lists = [f"total.{name}" for name, part in parts.items() if part == "seen"]
+        lists = [f"total.{name}" for name, part in parts.items() if part is _PARTS["seen"]]
         body = [
             f"const total = {_object(self._starts(measures, count='0'))};",
             _block("for (const value of values)", merges),
             *(f"{seen} = Array.from(new Set({seen}));" for seen in lists),
             "return total;",
         ]
-        return _block("function (key, values)", body)
+        return _function("key, values", body)
 
     def finalize(self, measures: list[Measure]) -> str:
         if not any(measure.kind in ("mean", "distinct") for measure in measures):
             return ""
-        results = {}
+        results, remarks = {}, []
         for measure in measures:
             if measure.kind == "count":
                 results["count"] = "total.count"
                 continue
             parts, result = _RECIPES[measure.kind]
             fields = {part: f"total.{self._field(measure.path, part)}" for part in parts}
+            if measure.kind == "mean":
+                # "Reduce into" gives reduce the finalized row, so that must keep its totals.
+                results |= {self._field(measure.path, part): fields[part] for part in parts}
+                result = _EXACT_MEAN if measure.path in self._exact else result
+            elif measure.kind == "distinct":
+                seen = self._field(measure.path, "seen")
+                remarks.append(f"// To reduce into a collection, also return {seen}: total.{seen}")
             results[self._field(measure.path, measure.kind)] = result.format(**fields)
-        return _block("function (key, total)", [f"return {_object(results)};"])
+        return _function("key, total", [*remarks, f"return {_object(results)};"])
 
     def _gather(self, path: str, reading: str, parts: Iterable[str]) -> list[str]:
         name, source = self._name(path) + reading, self._access(path)
         x = name
-        if reading == "Number":
+        if reading == "Number" and path in self._exact:
+            test = f"!isNaN(asNumber({name}))"
+        elif reading == "Number":
             source, test = f"asNumber({source})", f"!isNaN({name})"
         elif reading == "Date":
             test = f"{name} instanceof Date"
         else:
             test = f"{name} !== undefined && {name} !== null"
             x = f"tojson(Number.isSafeInteger(asNumber({name})) ? asNumber({name}) : {name})"
-        adds = [_PARTS[p].add.format(to=f"value.{self._field(path, p)}", x=x) for p in parts]
+            x = f"exactText({name})" if path in self._exact else x
+        adds = [
+            self._part(path, part).add.format(to=f"value.{self._field(path, part)}", x=x)
+            for part in parts
+        ]
         return [f"const {name} = {source};", _block(f"if ({test})", adds)]
 
     def _key(self, keys: list[Key]) -> str:
@@ -149,12 +174,17 @@ class _Writer:
             )
         return _object(fields) if len(fields) > 1 else next(iter(fields.values()), '"all"')
 
-    def _parts(self, measures: list[Measure]) -> dict[str, str]:
-        taken = [measure for measure in measures if measure.kind != "count"]
-        return {self._field(m.path, part): part for m in taken for part in _RECIPES[m.kind][0]}
+    def _parts(self, measures: list[Measure]) -> dict[str, _Part]:
+        taken = [
+            (m.path, part) for m in measures if m.kind != "count" for part in _RECIPES[m.kind][0]
+        ]
+        return {self._field(path, part): self._part(path, part) for path, part in taken}
+
+    def _part(self, path: str, part: str) -> _Part:
+        return (_EXACT_PARTS if path in self._exact else _PARTS)[part]
 
     def _starts(self, measures: list[Measure], count: str) -> dict[str, str]:
-        starts = {name: _PARTS[part].start for name, part in self._parts(measures).items()}
+        starts = {name: part.start for name, part in self._parts(measures).items()}
         return {"count": count, **starts} if Measure("count") in measures else starts
 
     def _loops(self, paths: Iterable[str]) -> list[str]:
@@ -166,8 +196,29 @@ class _Writer:
         for array in reversed(arrays):
             # concat lets a lone value stand for an array of one.
             elements = f"[].concat({self._access(array, whole=True)} ?? [])"
-            body = [_block(f"for (const {self._name(array)}Item of {elements})", body)]
+            head = f"for (const {self._name(array)}Item of {elements})"
+            body = [_block(head, [*self._skipping(array), *body])]
         return "\n".join(body)
+
+    def _skipping(self, array: str) -> list[str]:
+        """The lines that pass over an element that the query does not ask for."""
+        tests, entered = self._query, self._loops([array])
+        for each in entered:
+            tests = element_tests(tests, each)
+
+        def reach(path: str, ask: Callable[[str], str], *, whole: bool = False) -> str:
+            whole = whole and path != array
+            code = ask(self._access(path, whole=whole))
+            inside = [each for each in self._loops([path]) if each not in entered]
+            for inner in reversed([each for each in inside if not (whole and each == path)]):
+                elements = f"[].concat({self._access(inner, whole=True)})"
+                code = f"{elements}.some(({self._name(inner)}Item) => {code})"
+            return code
+
+        if not tests:
+            return []
+        test = predicate(tests, reach, self._exact.__contains__)
+        return ["// Only the elements that the query asks for.", f"if (!({test})) continue;"]
 
     def _access(self, path: str, *, whole: bool = False) -> str:
         loops = [array for array in self._loops([path]) if not (whole and array == path)]
@@ -203,6 +254,10 @@ def _reading(measure: Measure) -> str:
     if measure.kind == "distinct":
         return "Value"
     return "Date" if measure.of_dates else "Number"
+
+
+def _function(parameters: str, body: list[str]) -> str:
+    return _block(f"function ({parameters})", [*functions_for("\n".join(body)), *body])
 
 
 def _block(head: str, lines: list[str]) -> str:
