@@ -46,7 +46,7 @@ class LocalDatabase(Database):
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
         with self._context(database, watch or Watch()) as context:
             request = Request(fields, COMMANDS[name].options, context, self._cursors)
-            with journal.recording(request.text("$undo", "") or None):
+            with journal.recording_command(self.file, request.text("$undo", "") or None):
                 return COMMANDS[name].handler(request) | {"ok": 1.0}
 
     def close(self) -> None:

@@ -19,6 +19,9 @@ from mapfold.core.watch import Watch
 
 def undo(file: WorkspaceFile, token: str, watch: Watch) -> None:
     """This is recorded under the same token, so a second call is a redo."""
+    if not journal.has_steps(file, token) and token not in file.idle_tokens:
+        reason = "it was forgotten, or not used since the workspace was opened"
+        raise Error(ErrorCode.BadValue, f"there is nothing to undo under {token!r}: {reason}")
     with journal.recording(token):
         for identifier, kind, facts in journal.take_steps(file, token):
             watch.check()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mapfold.core.store import journal
+from mapfold.core.store.checkpoints import checkpoint
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
-from mapfold.core.store.pool import READER_PATIENCE_MS
 from mapfold.core.store.sweep import sweep_abandoned
 from mapfold.core.watch import Watch
 
@@ -41,18 +41,9 @@ def rewrite(file: WorkspaceFile, watch: Watch) -> bool:
     with file.outside_transactions():
         with interruptible(file.connection, watch):
             file.execute_in_turn("VACUUM", watch)
-        return _empty_log(file)
+        return checkpoint(file.connection, empties=True, patience_ms=_CHECKPOINT_PATIENCE_MS)
 
 
 def _size(file: WorkspaceFile) -> int:
     sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     return int(file.execute(sql).fetchall()[0][0])
-
-
-def _empty_log(file: WorkspaceFile) -> bool:
-    file.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_PATIENCE_MS}")
-    try:
-        [(is_held, _, _)] = file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    finally:
-        file.execute(f"PRAGMA busy_timeout = {READER_PATIENCE_MS}")
-    return not is_held

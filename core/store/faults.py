@@ -84,7 +84,7 @@ def _other_users(path: Path) -> list[str]:
     real_path = str(path.resolve())
     users = {}
     for process in psutil.process_iter():
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             if any(file.path == real_path for file in process.open_files()):
                 users[process.pid] = (process.name(), process.ppid(), process.cmdline())
     return [

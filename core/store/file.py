@@ -6,9 +6,9 @@ import os
 import sqlite3
 import threading
 import time
-import uuid
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +17,8 @@ import peewee
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.faults import DATABASE_ERRORS, is_busy, locked_out, raise_plainly
 from mapfold.core.store.models import MODELS
-from mapfold.core.store.pool import READER_PATIENCE_MS, Pool
+from mapfold.core.store.pool import Pool
+from mapfold.core.store.pragmas import patience
 from mapfold.core.watch import Watch
 
 APPLICATION_ID = int.from_bytes(b"MFLD")
@@ -34,10 +35,11 @@ class WorkspaceFile:
             message = f"mapfold needs SQLite 3.38 or later; Python has {sqlite3.sqlite_version}"
             raise Error(ErrorCode.FileNotOpen, message)
         self.path = Path(path).absolute()
-        self.owner = f"{os.getpid()} {uuid.uuid4().hex}"
+        self.idle_tokens: set[str] = set()  # Undo tokens whose commands have changed nothing.
         self._writer: int | None = None
         self._pool = Pool(self.path, only_reads=is_prepared)
         self.is_read_only = self._pool.is_read_only
+        weakref.finalize(self, self._pool.release)
         try:
             self.is_new = not is_prepared and self._prepare()
         except Error as error:
@@ -46,6 +48,14 @@ class WorkspaceFile:
                 message = f"{self.path} is damaged or cut short, and cannot be opened; use a backup"
                 raise Error(error.code, message, error.details) from None
             raise
+
+    @property
+    def owner(self) -> str:
+        """This opening's name, on what lasts only as long as it does."""
+        return self._pool.owner
+
+    def has_ended(self, owner: str) -> bool:
+        return self._pool.has_ended(owner)
 
     @property
     def uri(self) -> str:
@@ -68,6 +78,7 @@ class WorkspaceFile:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """One snapshot. It neither waits for a writer nor holds one up."""
+        self._pool.check_place()
         try:
             connection = self._pool.borrow()
             try:
@@ -88,6 +99,7 @@ class WorkspaceFile:
                 yield
             finally:
                 self._writer = None
+            self._pool.check_place(of_log=True)
             self.execute("COMMIT")
 
     @property
@@ -122,21 +134,21 @@ class WorkspaceFile:
 
     @contextmanager
     def outside_transactions(self) -> Iterator[None]:
+        """A connection to write with."""
         with self.reading():
             self.execute("COMMIT")
             yield
+            self._pool.note_write()
 
     def execute_in_turn(self, sql: str, watch: Watch) -> None:
         """Execute a statement that takes the write lock, once other writers have finished."""
         deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
-        self.execute("PRAGMA busy_timeout = 20")  # Short waits, so that Stop is noticed.
-        try:
+        self._pool.check_place(of_log=True)
+        with patience(self.connection, 20):  # Short waits, so that Stop is noticed.
             while not self._attempt(sql):
                 watch.check()
                 if time.monotonic() > deadline:
                     raise locked_out(self.path)
-        finally:
-            self.execute(f"PRAGMA busy_timeout = {READER_PATIENCE_MS}")
 
     def _attempt(self, sql: str) -> bool:
         try:
@@ -149,8 +161,7 @@ class WorkspaceFile:
 
     def _prepare(self) -> bool:
         """Check that this is a workspace before writing a byte. Return whether it was created."""
-        with suppress(sqlite3.Error):  # This creates the file. Reading it reports any fault.
-            sqlite3.connect(self.path).close()
+        self._pool.enter()
         with self.reading():
             is_new = self._is_blank()
         if is_new:
@@ -158,12 +169,13 @@ class WorkspaceFile:
                 is_new = self._is_blank()  # Another process may have come first.
                 if is_new:
                     self._create_tables()
-        if self.is_read_only:
-            return False
-        with self.outside_transactions():
+        with self.reading():
+            self.execute("COMMIT")
             # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
-            while not self._attempt("PRAGMA journal_mode = WAL"):
+            while not self.is_read_only and not self._attempt("PRAGMA journal_mode = WAL"):
                 time.sleep(0.01)
+            self._is_blank()  # The first read opens the log.
+            self._pool.guard_log()
         return is_new
 
     def _is_blank(self) -> bool:

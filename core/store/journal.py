@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
 import orjson
 from peewee import fn
 
+from mapfold.core.errors import Error
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import StepRow
@@ -26,6 +27,25 @@ def recording(token: str | None) -> Iterator[None]:
         yield
     finally:
         _token.reset(earlier)
+
+
+@contextmanager
+def recording_command(file: WorkspaceFile, token: str | None) -> Iterator[None]:
+    """This also notes a token with nothing to undo, to tell it from one whose steps are gone."""
+    try:
+        with recording(token):
+            yield
+    finally:
+        if token:
+            file.idle_tokens.discard(token)
+            with suppress(Error), file.reading():
+                if not has_steps(file, token):
+                    file.idle_tokens.add(token)
+
+
+def has_steps(file: WorkspaceFile, token: str) -> bool:
+    sql = "SELECT 1 FROM undo_step WHERE owner = ? AND token = ? LIMIT 1"
+    return bool(file.execute(sql, (file.owner, token)).fetchall())
 
 
 def is_recording() -> bool:
@@ -60,6 +80,7 @@ def take_steps(file: WorkspaceFile, token: str) -> Iterator[tuple[int, str, list
 
 
 def forget(file: WorkspaceFile, token: str) -> None:
+    file.idle_tokens.discard(token)
     file.delete(StepRow, _under(file, token))
 
 

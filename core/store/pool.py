@@ -5,21 +5,19 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import peewee
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.checkpoints import Checkpointer, checkpoint
+from mapfold.core.store.faults import DATABASE_ERRORS
+from mapfold.core.store.pragmas import PRAGMAS
+from mapfold.core.store.presence import Presence
 
-READER_PATIENCE_MS = 30_000
-
-_PRAGMAS = {
-    "busy_timeout": READER_PATIENCE_MS,
-    "synchronous": "FULL",
-    "cache_size": -16_000,  # KiB
-    "journal_size_limit": 64 * 2**20,
-}
+_CLOSING_PATIENCE_MS = 500
 
 
 class Link(NamedTuple):
@@ -42,6 +40,42 @@ class Pool:
         self._lent: dict[int, Link] = {}
         self._is_closed = False
         self._lock = threading.Condition()
+        self._process = os.getpid()
+        self._checkpointer = Checkpointer(self._checkpoint)
+        self._presence: Presence | None = None
+        self.owner = ""
+
+    def enter(self) -> None:
+        """Create the file if there is none, and show others that it is open."""
+        with suppress(sqlite3.Error):  # Reading it reports any fault.
+            sqlite3.connect(self._path).close()
+        if self._path.is_file():
+            with suppress(OSError):
+                self._presence, self.owner = Presence.enter(
+                    self._path, writes=not self.is_read_only
+                )
+
+    def guard_log(self) -> None:
+        if self._presence:
+            self._presence.guard_log()
+
+    def has_ended(self, owner: str) -> bool:
+        """Whether the opening of this name is gone."""
+        return self._presence is not None and self._presence.has_ended(owner)
+
+    def check_place(self, *, of_log: bool = False) -> None:
+        """Refuse to go on with a file that others would no longer find together with its log."""
+        if (presence := self._presence) and presence.has_moved():
+            fate = "was moved, renamed or deleted"
+        elif presence and of_log and presence.has_lost_log():
+            fate = "lost its -wal or -shm file"
+        else:
+            return
+        message = f"{self._name} {fate} while it was open; close it, and open it where it is now"
+        raise Error(ErrorCode.FileNotOpen, message)
+
+    def note_write(self) -> None:
+        self._checkpointer.note_write()
 
     @property
     def uri(self) -> str:
@@ -75,8 +109,7 @@ class Pool:
                     self._idle.append(link)
                 else:
                     link.sqlite.close()  # It would never notice a later change.
-                if self._is_closed:
-                    self._lock.notify_all()
+                self._lock.notify_all()
         if link.unlocked_at is not None and link.unlocked_at != self._changed_at():
             message = f"{self._name} was changed by another user while it was being read; try again"
             raise Error(ErrorCode.QueryPlanKilled, message)
@@ -86,8 +119,45 @@ class Pool:
         with self._lock:
             self._is_closed = True
             self._lock.wait_for(lambda: not self._lent)
-            while self._idle:
-                self._idle.pop().sqlite.close()
+            self._disconnect()
+
+    def release(self) -> None:
+        """For a workspace that nobody closed. Code that runs later at exit may still use it."""
+        if os.getpid() == self._process:
+            with self._lock:
+                self._lock.wait_for(lambda: not self._lent, _CLOSING_PATIENCE_MS / 1000)
+                self._disconnect()
+
+    def _disconnect(self) -> None:
+        if presence := self._presence:
+            is_log_empty = False
+            if self._idle and not self.is_read_only:
+                with suppress(sqlite3.Error):
+                    # As it closes, SQLite saves the log only if the file is in its place.
+                    has_moved = presence.has_moved()
+                    is_log_empty = checkpoint(
+                        self._idle[-1].sqlite,
+                        empties=has_moved,
+                        patience_ms=_CLOSING_PATIENCE_MS if has_moved else 0,
+                    )
+            presence.leave(self.owner, is_log_empty=is_log_empty)
+            self._presence = None
+        while self._idle:
+            self._idle.pop().sqlite.close()
+
+    def _checkpoint(self, has_paused: bool) -> bool:
+        try:
+            with self._lock:
+                if not self._presence:
+                    return True
+                connection = self.borrow()
+            try:
+                is_saved = checkpoint(connection, empties=False)
+                return is_saved and has_paused and checkpoint(connection, empties=True)
+            finally:
+                self.give_back()
+        except (Error, *DATABASE_ERRORS):  # Such as a full disk, which the user may yet clear.
+            return self._is_closed
 
     def _lacks_locks(self) -> bool:
         """SQLite locks through files beside the workspace, which only a writer can make."""
@@ -100,13 +170,13 @@ class Pool:
             return -1
 
     def _connect(self) -> Link:
+        self.check_place()
         changed_at, uri = self._changed_at(), self.uri
         if self._only_reads:
-            # A program loses its locks by closing any other handle on the file. A connection that
-            # could write would then take itself for the last, and delete the log as it closed.
+            # A connection that can write might delete the log as it closes.
             uri = uri.replace("?mode=rw", "?mode=ro")
         database: Any = peewee.SqliteDatabase(
-            uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=_PRAGMAS
+            uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=PRAGMAS
         )
         return Link(
             database, database.connection(), changed_at if uri.endswith("immutable=1") else None

@@ -13,8 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from mapfold.core.store.sweep import has_ended
-
 
 @contextmanager
 def replacing(target: Path) -> Iterator[IO[bytes]]:
@@ -49,14 +47,27 @@ def draft_for(target: Path) -> Iterator[Path]:
 
 def own_name_in(folder: Path) -> Path:
     """For work in progress. What killed processes left there under such names is removed."""
-    # A process number means nothing on another computer that shares the folder.
-    prefix = f".mapfold-{zlib.crc32(platform.node().encode()):08x}-"
+    prefix = f".mapfold-{zlib.crc32(_process_space().encode()):08x}-"
     for path in folder.glob(f"{prefix}*.part*"):
         owner = re.match(r"\d{1,9}(?=-)", path.name.removeprefix(prefix))
         if owner and has_ended(int(owner[0])):
             with suppress(OSError):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
     return folder / f"{prefix}{os.getpid()}-{secrets.token_hex(6)}.part"
+
+
+def has_ended(process: int) -> bool:
+    import psutil  # Slow to import, and seldom needed.
+
+    try:
+        return bool(psutil.Process(process).status() == psutil.STATUS_ZOMBIE)
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
+def _process_space() -> str:
+    """A process number means nothing on another computer, or in another container."""
+    return f"{platform.node()} {Path(os.path.realpath('/proc/self/ns/pid')).name}"
 
 
 def _open_nameless(folder: Path) -> IO[bytes] | None:

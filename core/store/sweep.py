@@ -17,16 +17,7 @@ def sweep_own(file: WorkspaceFile) -> None:
 
 
 def sweep_abandoned(file: WorkspaceFile) -> None:
-    _sweep(file, lambda owner: has_ended(int(owner.split()[0])))
-
-
-def has_ended(process: int) -> bool:
-    import psutil  # Slow to import, and seldom needed.
-
-    try:
-        return bool(psutil.Process(process).status() == psutil.STATUS_ZOMBIE)
-    except psutil.Error as error:
-        return isinstance(error, psutil.NoSuchProcess)
+    _sweep(file, file.has_ended)
 
 
 def _sweep(file: WorkspaceFile, is_due: Callable[[str], bool]) -> None:

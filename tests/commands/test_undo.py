@@ -107,3 +107,14 @@ def test_forgetting_frees_a_dropped_collection(shop):
     assert tables() == 2
     shop.command({"forgetUndo": "a"})
     assert tables() == 1
+
+
+@pytest.mark.parametrize("token", ["unused", "forgotten", "lost"])
+def test_undo_fails_without_its_steps(shop, token):
+    for each in ("forgotten", "lost"):
+        shop.command({**EDIT, "$undo": each})
+    shop.command({"forgetUndo": "forgotten"})
+    with shop.file.writing():
+        shop.file.execute("DELETE FROM undo_step")
+    with pytest.raises(mapfold.Error, match="nothing to undo"):
+        shop.command({"undo": token})

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 import mapfold
-from mapfold.core.store import pool
+from mapfold.core.store import pragmas
 from tests.faults import scene
 from tests.faults.scene import CLI, TOTALS, assert_plain_failure, assert_untouched
 
@@ -40,7 +40,7 @@ def cramped(*arguments):
 def few_pages(path, monkeypatch):
     """SQLite then answers just as it does when the system says that the disk is full."""
     with monkeypatch.context() as patch:
-        patch.setitem(pool._PRAGMAS, "max_page_count", path.stat().st_size // 4096 + 4)
+        patch.setitem(pragmas.PRAGMAS, "max_page_count", path.stat().st_size // 4096 + 4)
         yield
 
 

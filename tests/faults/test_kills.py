@@ -12,7 +12,7 @@ import pytest
 import mapfold
 from mapfold.cli import main
 from mapfold.core.store import file
-from mapfold.core.store.sweep import has_ended
+from mapfold.core.store.replacement import has_ended
 from mapfold.core.transfer.exporting import export_file
 from tests.faults import scene
 from tests.faults.scene import CLI, assert_untouched

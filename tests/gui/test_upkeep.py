@@ -8,7 +8,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileSystemModel
 
 import mapfold
-from mapfold.core.store import file, pool
+from mapfold.core.store import file, pragmas
 from mapfold.gui.actions import Action
 from tests.faults.scene import names_in, sql
 from tests.gui.test_running import start_endless_run
@@ -69,7 +69,7 @@ def test_a_locked_workspace_is_reported_in_place(user, monkeypatch):
 
 
 def test_a_save_that_finds_the_disk_full_keeps_the_code(user, monkeypatch):
-    monkeypatch.setitem(pool._PRAGMAS, "max_page_count", 1)
+    monkeypatch.setitem(pragmas.PRAGMAS, "max_page_count", 1)
     user.restart()
     tab = user.open("Students per class")
     paste(tab.code["map"], code := "function () {}" + f"\n// {'long ' * 10}" * 1500)

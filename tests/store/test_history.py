@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.store import pool
+from mapfold.core.store import pragmas
 from mapfold.core.workspace import Run, Workspace
 
 STARTED = datetime(2020, 1, 2, tzinfo=UTC)
@@ -12,7 +12,7 @@ STARTED = datetime(2020, 1, 2, tzinfo=UTC)
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
     # Some builds of SQLite overwrite what is deleted, and most do not.
-    monkeypatch.setitem(pool._PRAGMAS, "secure_delete", "OFF")
+    monkeypatch.setitem(pragmas.PRAGMAS, "secure_delete", "OFF")
     with Workspace(tmp_path / "a.mapfold") as opened:
         yield opened
 

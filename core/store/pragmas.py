@@ -1,0 +1,28 @@
+"""The settings of a workspace's SQLite connections."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+CACHE_BYTES = 16_000 * 1024
+_READER_PATIENCE_MS = 30_000
+
+PRAGMAS = {
+    "busy_timeout": _READER_PATIENCE_MS,
+    "synchronous": "FULL",
+    "fullfsync": "ON",  # On macOS, a plain fsync leaves the data in the drive's cache.
+    "cache_size": -CACHE_BYTES // 1024,
+    "journal_size_limit": 64 * 2**20,
+}
+
+
+@contextmanager
+def patience(connection: sqlite3.Connection, milliseconds: int) -> Iterator[None]:
+    """Meanwhile, wait only so long for another's lock."""
+    connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+    try:
+        yield
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_READER_PATIENCE_MS}")
