@@ -59,3 +59,17 @@ def test_a_collection_has_no_totals(db, stored, tmp_path, name, key):
     export_file(documents, tmp_path / name)
     assert import_file(db, tmp_path / name, "rows").notes == ()
     assert stored(ids=True) == documents
+
+
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        ("Shell,1,1907\nBP,2,1909\nTotal,3,1924", 3),
+        ("N,1,EUR\nS,2,EUR\nTotal,3,EUR", 2),
+        ("N,1,NL\nS,2,UK\nTotal,3,-", 2),
+        ("A,1,2\nB,1,4\nC,1,2\nD,1,4\nE,1,3\nTotal,5,3", 5),
+    ],
+    ids=["a year of its own", "a common currency", "a dash", "a mean beside a long sum"],
+)
+def test_a_total_with_facts_of_its_own_is_data(load, rows, count):
+    assert load(f"name,n,other\n{rows}\n").count == count

@@ -12,12 +12,14 @@ from mapfold.core.transfer.tables.grid import Row
 from mapfold.core.transfer.tables.numbers import Number, number_reader
 
 TAIL_ROWS = 12
+_BEYOND_CHANCE = 5  # No row of data is the sum of so many others by accident.
 
 _WORD = r"((grand )?totals?|sum(me|a)?|gesamt(summe|ergebnis)?|totaal|totale)"
 _TOTAL = re.compile(rf"{_WORD}:?", re.IGNORECASE)
 _SUBTOTAL = re.compile(
     rf"(.+ )?({_WORD}|sub-?total|zwischensumme|ergebnis):?|({_WORD}|sub-?total) .+", re.IGNORECASE
 )
+_SAYING = re.compile(r"[^\W0]")  # A dash or a zero says nothing.
 _READERS = (number_reader("point", insist=True), number_reader("comma", insist=True))
 
 
@@ -69,7 +71,11 @@ def _are_remarks(rows: list[Row], total: Row) -> bool:
 
 
 def _subtotals(total: Row, rows: Callable[[], Iterator[Row]]) -> frozenset[int] | None:
-    """The lines that the total leaves out of its sum, or None if it is no sum."""
+    """The lines that the total leaves out of its sum, or None if it may be a row of data."""
+    _, *others = (index for index, cell in enumerate(total.cells) if cell.strip())
+    # The cells that say something of the row itself. A currency that every row has does not.
+    own = {index for index in others if _SAYING.search(total.cells[index])}
+    common = set(own)
     sums = [
         _Sum(index, read, float(number))
         for index, cell in enumerate(total.cells)
@@ -81,15 +87,26 @@ def _subtotals(total: Row, rows: Callable[[], Iterator[Row]]) -> frozenset[int] 
         if row.line < total.line:
             if is_subtotal := bool(_SUBTOTAL.fullmatch(_label(row))):
                 labelled.add(row.line)
+            common = {i for i in common if _cell(row, i) == _cell(total, i)}
             for column in sums:
                 column.add(row, is_subtotal)
     sums = [column for column in sums if column.count > 1]
-    if any(_equal(column.total, column.plain + column.labelled) for column in sums):
-        return frozenset()
-    # Subtotals repeat the rows above them, which a name such as `Total Energies` does not.
-    if any(_equal(column.total, column.plain) and column.labels_add_up for column in sums):
-        return frozenset(labelled)
-    return None
+    subtotals: frozenset[int] = frozenset()
+    proofs = [column for column in sums if _equal(column.total, column.plain + column.labelled)]
+    if not proofs:
+        # Subtotals repeat the rows above them, which a name such as `Total Energies` does not.
+        proofs = [c for c in sums if _equal(c.total, c.plain) and c.labels_add_up]
+        subtotals = frozenset(labelled)
+    unexplained = [_cell(total, i) for i in own - common - {column.index for column in proofs}]
+    if not proofs or any(cell[0].isalpha() for cell in unexplained):
+        return None
+    # Another figure may be an average, or the year in which a firm called Total was founded.
+    is_sure = not unexplained or max(column.count for column in proofs) >= _BEYOND_CHANCE
+    return subtotals if is_sure else None
+
+
+def _cell(row: Row, index: int) -> str:
+    return "".join(row.cells[index : index + 1]).strip()
 
 
 @dataclass
@@ -106,7 +123,7 @@ class _Sum:
     _group: float = 0
 
     def add(self, row: Row, is_subtotal: bool) -> None:
-        text = "".join(row.cells[self.index : self.index + 1]).strip()
+        text = _cell(row, self.index)
         number = self.read(text) if text else None
         if number is None:
             self.labels_add_up &= not is_subtotal
