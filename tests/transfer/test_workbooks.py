@@ -138,3 +138,18 @@ def test_stopping_while_the_sheet_is_written_leaves_nothing(tmp_path):
     with pytest.raises(Error, match="stopped"):
         export_file([{"a": 1}], tmp_path / "out.xlsx", watch=watch)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_formula_needs_a_result(load, stored):
+    rows = [["n", "twice"], [1, "=A2*2"], [2, "=A3*2"]]
+    with pytest.raises(Error, match="line 2: the formula in B2 was never calculated"):
+        load(workbook(rows), "rows.xlsx")
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, rows[0])
+        for n in (0, 1):
+            sheet.write(n + 1, 0, n)
+            sheet.write_formula(n + 1, 1, f"=A{n + 2}*2", None, n * 2)
+    load(file.getvalue(), "rows.xlsx")
+    assert stored() == [{"n": 0, "twice": 0}, {"n": 1, "twice": 2}]

@@ -22,6 +22,7 @@ from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
 from mapfold.core.transfer.readers.xlsx_extent import check_extent
+from mapfold.core.transfer.readers.xlsx_formulas import require_results
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.transfer.tables.grid import Grid, Row, SheetCell
 from mapfold.core.transfer.tables.table import Table
@@ -42,8 +43,14 @@ def xlsx_grid(source: Source) -> Grid:
             sheet = _chosen_sheet(source, tabs, partial(_load, source, stream, book))
     except CalamineError as error:
         raise source.error(f"this workbook is damaged or too large, or is none ({error})") from None
-    codes = cache(partial(shown_codes, source, sheet.name))  # Listing the sheets needs none.
+    codes = cache(partial(_inspect, source, sheet.name))  # Listing the sheets needs none of it.
     return Grid(lambda: _rows(source, sheet, codes()), sheets=tuple(tab.name for tab in tabs))
+
+
+def _inspect(source: Source, sheet: str) -> Codes:
+    """Look for what calamine does not see."""
+    require_results(source, sheet)
+    return shown_codes(source, sheet)
 
 
 def _load(source: Source, stream: IO[bytes], book: CalamineWorkbook, name: str) -> CalamineSheet:

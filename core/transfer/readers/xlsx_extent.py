@@ -75,7 +75,7 @@ def _sheet_pieces(stream: IO[bytes], sheet: str) -> Iterator[bytes]:
     if not is_zipfile(stream):
         return
     with ZipFile(stream) as archive:
-        if (part := _part(archive, sheet)) is None:
+        if (part := sheet_part(archive, sheet)) is None:
             return
         with archive.open(part) as xml:
             rest = b""
@@ -87,7 +87,7 @@ def _sheet_pieces(stream: IO[bytes], sheet: str) -> Iterator[bytes]:
                 rest = text[end:]
 
 
-def _part(archive: ZipFile, sheet: str) -> str | None:
+def sheet_part(archive: ZipFile, sheet: str) -> str | None:
     """The file that holds a sheet. Where there is none, calamine says what is wrong."""
     names = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
 
