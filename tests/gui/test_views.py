@@ -11,7 +11,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mapfold.core.transfer.tables.formulas import unguarded
+from mapfold.core.transfer.tables.formulas import guarded
 from mapfold.core.values.literal import parse_literal
 from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING
@@ -270,7 +270,7 @@ def test_any_text_survives_copying():
     chance = random.Random(5)
     rows = [["".join(chance.choices("a\t\r\n\"'= ", k=4)) for _ in "ab"] for _ in range(500)]
     pasted = csv.reader(io.StringIO(sheet_text(rows), newline=""), "excel-tab")
-    assert [list(map(unguarded, row)) for row in pasted] == rows
+    assert list(pasted) == [list(map(guarded, row)) for row in rows]
 
 
 def test_pages_keep_every_type_and_little_memory():

@@ -192,3 +192,17 @@ def test_headers_shape_the_documents(load, stored, text, rows):
 def test_a_short_row_is_reported(load, stored):
     assert load("a,b\n1,2\n3,4\n5").notes[0].startswith("line 4: a row has fewer cells")
     assert stored()[-1] == {"a": 5}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("header", ["n,x", '"n","x"', 'n,"the x"'])
+def test_an_apostrophe_in_another_programs_file_is_text(load, stored, header, end):
+    load(f"{header}{end}1,'-5 degrees{end}2,'=1+1{end}")
+    assert [list(row.values()) for row in stored()] == [[1, "'-5 degrees"], [2, "'=1+1"]]
+
+
+@pytest.mark.parametrize("cell", ["a\tb", "one\ntwo", 'say "hi"', '"Hi," he said'])
+def test_a_spreadsheets_tsv_keeps_its_quoting(load, stored, cell):
+    quoted = '"' + cell.replace('"', '""') + '"'
+    load(f"n\tx\tm\n1\t{quoted}\t2\n3\tplain\t4\n", "rows.tsv")
+    assert [row["x"] for row in stored()] == [cell, "plain"]

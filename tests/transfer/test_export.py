@@ -115,3 +115,13 @@ def test_a_table_is_not_held_in_memory(tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < (tmp_path / "out.csv").stat().st_size / 10
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+@pytest.mark.parametrize("fields", [["x"], ["first name", "last name"], ["a,b", "c"]])
+@pytest.mark.parametrize("text", ["=1+1", "'-5", "a\tb\nc\td"])
+def test_text_comes_back_under_any_header(db, stored, tmp_path, name, fields, text):
+    documents = [dict.fromkeys(fields, text), dict.fromkeys(fields, "plain")]
+    export_file(documents, tmp_path / name)
+    import_file(db, tmp_path / name, "rows")
+    assert stored() == documents

@@ -12,7 +12,9 @@ from itertools import chain, islice
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import settled_by
+from mapfold.core.transfer.readers.tsv_quotes import has_literal_quotes
 from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.tables.formulas import GuardedCell, is_guarded, signed_header
 from mapfold.core.transfer.tables.grid import Row, head_of
 from mapfold.core.transfer.tables.numbers import number_reader
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
@@ -28,11 +30,16 @@ csv.field_size_limit(MAX_DOCUMENT_BYTES)
 
 @dataclass(frozen=True)
 class Layout:
-    """`padded` says that a space follows each separator. `skipped` lines are no part of it."""
+    """`padded` says that a space follows each separator. `skipped` lines are no part of it.
+
+    `quotes` enclose cells, or else are text. `signed` says that mapfold guarded its formulas.
+    """
 
     separator: str
     padded: bool = False
     skipped: int = 0
+    quotes: bool = True
+    signed: bool = False
 
     def rows(self, source: Source) -> Generator[Row, None, None]:
         """One pass over the rows that have something in them."""
@@ -53,13 +60,14 @@ class Layout:
             islice(lines, self.skipped, None),
             delimiter=self.separator,
             skipinitialspace=self.padded,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             strict=True,
         )
         line = self.skipped + 1
         try:
             for cells in reader:
                 if any(map(str.strip, cells)):
-                    yield Row(line, cells)
+                    yield Row(line, _with_guards(cells) if self.signed else cells)
                 line = self.skipped + reader.line_num + 1
         except csv.Error as error:
             if "field limit" in str(error):
@@ -86,11 +94,21 @@ def find_layout(source: Source) -> Layout:
     if len(separator) != 1 or separator in '"\r\n':
         reason = f"the --separator must be one character other than a quote, not {separator!r}"
         raise settled_by("separator", source.error(reason, code=ErrorCode.BadValue))
-    layout = Layout(separator, skipped=skipped)
+    quotes = separator != "\t" or not has_literal_quotes(source, head, skipped)
+    layout = Layout(separator, skipped=skipped, quotes=quotes, signed=_is_signed(separator, head))
     split = [cells for _, cells in _readable(layout, head) if len(cells) > 1]
     # A quoted separator seems to split a padded row, so most rows have to do, rather than all.
     padded = sum(all(cell[:1] in ("", " ") for cell in row[1:]) and any(row[1:]) for row in split)
     return replace(layout, padded=padded * 2 > len(split))
+
+
+def _is_signed(separator: str, head: list[str]) -> bool:
+    rows = _readable(Layout(separator), head)
+    return bool(rows) and "".join(head).startswith(signed_header(rows[0].cells, separator))
+
+
+def _with_guards(cells: list[str]) -> list[str]:
+    return [GuardedCell(cell) if is_guarded(cell) else cell for cell in cells]
 
 
 def _lines(stream: Iterator[str]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from mapfold.core.transfer.options import ColumnType
-from mapfold.core.transfer.tables.formulas import unguarded
+from mapfold.core.transfer.tables.formulas import GuardedCell
 
 T = TypeVar("T")
 
@@ -53,5 +53,4 @@ def head_of(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
 
 
 def text_of(cell: str) -> str:
-    """A workbook tells text from formulas, so an apostrophe there is part of the text."""
-    return str(cell) if isinstance(cell, SheetCell) else unguarded(cell)
+    return cell[1:] if isinstance(cell, GuardedCell) else str(cell)

@@ -7,12 +7,11 @@ import csv
 import re
 import tempfile
 from collections.abc import Iterable
-from functools import partial
 from typing import IO, Any
 
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text
-from mapfold.core.transfer.tables.formulas import guarded
+from mapfold.core.transfer.tables.formulas import guarded, is_guarded, signed_header
 from mapfold.core.transfer.tables.spellings import Spelling, spellings
 from mapfold.core.transfer.writers.caveats import Caveats, listed
 from mapfold.core.transfer.writers.pending_table import (
@@ -39,22 +38,25 @@ _CODE = re.compile(
 def write_csv(
     documents: Iterable[Document], stream: IO[bytes], watch: Watch, separator: str = ","
 ) -> Caveats:
-    fragile: dict[str, str] = {}
-    lookalikes: dict[FieldPath, list[Spelling]] = {}
+    cells = _Cells()
     with tempfile.TemporaryFile() as file:
-        table = PendingTable(file, partial(_cell, fragile, lookalikes))
+        table = PendingTable(file, cells.text)
         for document in documents:
             table.add(document)
         columns = table.columns()
+        names = [guarded(".".join(path)) for path in columns]
+        text = codecs.getwriter("utf-8")(stream)
+        minimal = csv.writer(text, delimiter=separator)
+        quoting = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
         # With one column there is no separator to see, so any other in the text could pass for it.
-        writer = csv.writer(
-            codecs.getwriter("utf-8")(stream),
-            delimiter=separator,
-            quoting=csv.QUOTE_ALL if len(columns) == 1 else csv.QUOTE_MINIMAL,
-        )
-        if columns:
-            writer.writerow(guarded(".".join(path)) for path in columns)
-        writer.writerows(table.rows(watch))
+        body = quoting if len(columns) == 1 else minimal
+        if cells.has_guards or any(map(is_guarded, names)):
+            text.write(signed_header(names, separator))
+        elif columns:
+            # A quoted header shows that such a cell's lines are no rows of their own.
+            (quoting if cells.has_tabbed_lines else body).writerow(names)
+        body.writerows(table.rows(watch))
+    fragile, lookalikes = cells.fragile, cells.lookalikes
     notes = []
     if fragile:
         examples = listed([f"{name} ({text})" for name, text in fragile.items()])
@@ -70,21 +72,29 @@ def write_csv(
     return Caveats(tuple(notes), tuple(fragile))
 
 
-def _cell(
-    fragile: dict[str, str],
-    lookalikes: dict[FieldPath, list[Spelling]],
-    path: FieldPath,
-    value: Any,
-) -> str:
-    """Also puts an example in `fragile` for each column that Excel would change.
+class _Cells:
+    """Values as cells, and what was seen among them.
 
-    `lookalikes` keeps, for each column, the spellings of other types that fit all its texts.
+    `fragile` has an example for each column that Excel would change. `lookalikes` has, for each
+    column, the spellings of other types that fit all its texts.
     """
-    text = cell_text(value)
-    number = is_number(value)
-    if (_LONG_NUMBER if number else _CODE).fullmatch(text) or len(text) > EXCEL_CELL:
-        fragile.setdefault(".".join(path), text if len(text) < 30 else text[:29] + "…")
-    cell = text if number else guarded(text)
-    if isinstance(value, str) and (fitting := lookalikes.get(path, _SPELLINGS)) and cell.strip():
-        lookalikes[path] = [way for way in fitting if way.read(cell.strip()) is not None]
-    return cell
+
+    def __init__(self) -> None:
+        self.fragile: dict[str, str] = {}
+        self.lookalikes: dict[FieldPath, list[Spelling]] = {}
+        self.has_guards = self.has_tabbed_lines = False
+
+    def text(self, path: FieldPath, value: Any) -> str:
+        text = cell_text(value)
+        number = is_number(value)
+        if (_LONG_NUMBER if number else _CODE).fullmatch(text) or len(text) > EXCEL_CELL:
+            self.fragile.setdefault(".".join(path), text if len(text) < 30 else text[:29] + "…")
+        cell = text if number else guarded(text)
+        if cell is not text:
+            self.has_guards = True
+        if "\t" in text and ("\n" in text or "\r" in text):
+            self.has_tabbed_lines = True
+        fitting = isinstance(value, str) and self.lookalikes.get(path, _SPELLINGS)
+        if fitting and cell.strip():
+            self.lookalikes[path] = [way for way in fitting if way.read(cell.strip()) is not None]
+        return cell
