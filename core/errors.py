@@ -46,6 +46,7 @@ class ErrorCode(IntEnum):
     IndexKeySpecsConflict = 86
     WriteConflict = 112
     CommandNotSupported = 115
+    DocumentValidationFailure = 121
     JSInterpreterFailure = 139
     SSLHandshakeFailed = 141
     ExceededMemoryLimit = 146
@@ -79,6 +80,11 @@ class Error(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def has_remains(self) -> bool:
+        """Whether the message tells of writes or work that remain, which matters after Stop too."""
+        return bool(self.details.keys() & {"landedIn", "stillRunning", "writeConcernError"})
 
     def reply(self) -> dict[str, Any]:
         """The document with which a server would answer."""

@@ -14,6 +14,7 @@ from mapfold.core.connections import Connection, Passwords
 from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.remote.confirmation import ConfirmingDatabase
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Run, Workspace
 from mapfold.gui.connections.server import Server
@@ -115,14 +116,17 @@ class Catalog(QObject):
         after: Task | None = None,
         connection: str = "",
         turned: Callable[[bool], object] | None = None,
+        raw_replies: bool = False,
     ) -> Task:
         """Start `work`. All that it writes, even if it then fails, is one step to undo.
 
-        On a `connection` nothing can be undone, which the caller must have said. For
-        `turned`, see `Change`.
+        On a `connection` nothing can be undone, which the caller must have said. A write that is
+        not confirmed there is an error, unless `work` wants `raw_replies` and looks for itself.
+        For `turned`, see `Change`.
         """
         if connection:
-            return self._perform_on(self.server(connection), work, done, failed, owner, after)
+            remote = work if raw_replies else lambda db, watch: work(ConfirmingDatabase(db), watch)
+            return self._perform_on(self.server(connection), remote, done, failed, owner, after)
         change = Change(label, self.database, turned)
         touched: list[Namespace] | None = None
 

@@ -65,7 +65,7 @@ def _run_command(arguments: Namespace) -> int:
     except BrokenPipeError:  # Its reader has seen enough, as `head` does.
         discard(sys.stdout)
     except (Error, KeyboardInterrupt) as error:
-        has_remains = isinstance(error, Error) and "landedIn" in error.details
+        has_remains = isinstance(error, Error) and error.has_remains
         status.say(f"mapfold: {'stopped' if watch.cancelled and not has_remains else error}")
         return _STOPPED if watch.cancelled else _FAILED
     except OSError as error:

@@ -20,7 +20,7 @@ Preference = (
     | modes.Nearest
 )
 
-_QUERIES = frozenset({"find", "count", "distinct", "aggregate"})
+QUERIES = frozenset({"find", "count", "distinct", "aggregate"})
 _MODES: dict[str, Callable[..., Preference]] = {
     "primaryPreferred": modes.PrimaryPreferred,
     "secondary": modes.Secondary,
@@ -35,14 +35,14 @@ def with_concerns(client: Client, command: Document) -> Document:
     if may_write(name, command):
         if client.write_concern.acknowledged:  # With w=0, a failed write would pass for done.
             concerns["writeConcern"] = client.write_concern.document
-    elif name in _QUERIES:
+    elif name in QUERIES:
         concerns["readConcern"] = client.read_concern.document
     return command | {n: value for n, value in concerns.items() if value and n not in command}
 
 
 def preference(client: Client, command: Document) -> Preference:
     name = next(iter(command))
-    if name not in READS | MAP_REDUCE | _QUERIES or may_write(name, command):
+    if name not in READS | MAP_REDUCE | QUERIES or may_write(name, command):
         return modes.Primary()
     given = Options(name, command, command).document("$readPreference", {})
     wanted = given or client.read_preference.document

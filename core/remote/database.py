@@ -12,14 +12,18 @@ from bson import Int64
 
 from mapfold.core.commands.options import ROUTINE_FIELDS, Options
 from mapfold.core.database import Database, canonical_command
-from mapfold.core.effects import MAP_REDUCE, TRANSACTION_FIELDS
+from mapfold.core.effects import MAP_REDUCE, TRANSACTION_FIELDS, may_write
 from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
+from mapfold.core.mapreduce.output import Output
 from mapfold.core.remote import landing, writes
 from mapfold.core.remote.address import Address
+from mapfold.core.remote.concerns import QUERIES
+from mapfold.core.remote.confirmation import FROM_PRIMARY
 from mapfold.core.remote.cursors import Cursors, RowCursor, ServerCursor
 from mapfold.core.remote.jobs.command import map_reduce
 from mapfold.core.remote.link import Link, Seat
 from mapfold.core.remote.read_only import require_reading
+from mapfold.core.remote.targets import targets_of
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -46,6 +50,7 @@ class RemoteDatabase(Database):
         self._cursors = Cursors()
         self._hidden: set[Namespace] = set()
         self._temporary: set[Namespace] = set()
+        self._outputs: set[tuple[str, str]] = set()  # What jobs and pipelines have written.
         self._running: list[Watch] = []
         self._changed = threading.Condition()
         self._is_closing = False
@@ -66,6 +71,8 @@ class RemoteDatabase(Database):
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         fields = self._admitted(canonical_command(command, watch))
         name = next(iter(fields))
+        if name == "aggregate":
+            self._outputs.update(targets_of(fields))
         with self._tracking(watch or Watch()) as watch:
             if handler := self._handlers.get(name):
                 return handler(Options(name, fields, fields), watch)
@@ -74,7 +81,7 @@ class RemoteDatabase(Database):
     def send(self, command: Document, watch: Watch) -> Document:
         """One command as it is. A cursor in the reply can be read through `command`."""
         seat = Seat()
-        reply = self._link.exchange(self._admitted(command), watch, seat)
+        reply = self._link.exchange(self._steered(self._admitted(command)), watch, seat)
         if type(cursor := reply.get("cursor")) is dict and cursor["id"]:
             opened = ServerCursor(self._link, seat, cursor["id"], cursor["ns"])
             cursor["id"] = self._cursors.add(opened)
@@ -91,8 +98,11 @@ class RemoteDatabase(Database):
         number = self._cursors.add(cursor) if cursor.ahead else Int64(0)
         return {"cursor": {"firstBatch": first, "id": number, "ns": namespace}, "ok": 1.0}
 
-    def drop_on_close(self, namespace: Namespace) -> None:
-        self._temporary.add(namespace)
+    def expect_output(self, output: Output) -> None:
+        """From now on it is read from the primary. If it is temporary, closing drops it."""
+        self._outputs.add((output.target.database, output.target.name))
+        if output.temporary:
+            self._temporary.add(output.target)
 
     def close(self) -> None:
         """Commands that other threads are running are stopped."""
@@ -129,6 +139,18 @@ class RemoteDatabase(Database):
         if type(database) is not str:
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
         return fields | {"$db": database}
+
+    def _steered(self, command: Document) -> Document:
+        """A secondary may still have the rows of the run before, so outputs are not read there."""
+        name, subject = next(iter(command.items()))
+        outputs = [each for home, each in self._outputs.copy() if home == command["$db"]]
+        if name == "listCollections" and outputs:
+            steering = {"$readPreference": FROM_PRIMARY["$readPreference"]}
+        elif name in QUERIES | MAP_REDUCE and subject in outputs and not may_write(name, command):
+            steering = FROM_PRIMARY
+        else:
+            return command
+        return command | {field: steering[field] for field in steering.keys() - command.keys()}
 
     @contextmanager
     def _tracking(self, watch: Watch) -> Iterator[Watch]:

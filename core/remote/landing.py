@@ -14,12 +14,12 @@ from typing import Any
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, on_primary
 from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _BATCH = 2000
-_PRIMARY = {"$readPreference": {"mode": "primary"}, "readConcern": {"level": "local"}}
 
 
 @dataclass
@@ -34,7 +34,7 @@ class _Move:
     def batches(self, watch: Watch, **options: Any) -> Generator[list[Document], None, None]:
         """The source's documents, always in the same order. A batch has 16 MB at most."""
         find = {"find": self.source, "batchSize": _BATCH, "hint": {"$natural": 1}, **options}
-        cursor = self.db.command(find | _PRIMARY, watch)["cursor"]
+        cursor = self.db.command(find | FROM_PRIMARY, watch)["cursor"]
         try:
             yield from filter(None, [cursor["firstBatch"]])
             while cursor["id"]:
@@ -50,7 +50,7 @@ class _Move:
         reply = self.db.command(command, watch)
         self.is_unsure = False
         self.written += reply["n"]
-        for fault in filter(None, [*reply.get("writeErrors", ()), reply.get("writeConcernError")]):
+        for fault in confirmed(reply).get("writeErrors", ()):
             if not skipping or fault["code"] != ErrorCode.DuplicateKey:
                 details = {"collection": self.target, "keyValue": fault.get("keyValue", {})}
                 raise Error(fault["code"], fault["errmsg"], details)
@@ -69,8 +69,9 @@ def publish(
     additions = [move for move in moves if exists(move.target) and not drop]
     renames = [move for move in moves if move not in additions]
     sizes = [_size(move, watch) for move in renames]
-    if policy == "fail":
-        for move in additions:
+    for move in additions:
+        _require_room(move, watch)
+        if policy == "fail":
             _require_new_ids(move, watch)
     try:
         for move in additions:
@@ -82,8 +83,9 @@ def publish(
         watch.check()
         for move, size in zip(renames, sizes, strict=True):
             source, target = (f"{db.default_database}.{n}" for n in (move.source, move.target))
-            db.command({"renameCollection": source, "to": target, "dropTarget": drop})
-            move.written = size
+            reply = db.command({"renameCollection": source, "to": target, "dropTarget": drop})
+            move.written, move.is_unsure = size, "writeConcernError" in reply
+            confirmed(reply)
     except Error as error:
         if policy == "fail" and not watch.cancelled and not any(m.is_unsure for m in additions):
             for move in additions:
@@ -96,7 +98,19 @@ def publish(
 
 
 def _size(move: _Move, watch: Watch) -> int:
-    return int(move.db.command({"count": move.source, **_PRIMARY}, watch)["n"])
+    return int(move.db.command({"count": move.source, **FROM_PRIMARY}, watch)["n"])
+
+
+def _require_room(move: _Move, watch: Watch) -> None:
+    """A capped collection makes room by deleting its oldest documents."""
+    db = on_primary(move.db)
+    if not db.listing(move.target, watch).get("options", {}).get("capped"):
+        return
+    held, new = (db.command({"collStats": name}, watch) for name in (move.target, move.source))
+    is_too_many = 0 < held.get("max", 0) < held["count"] + new["count"]
+    if is_too_many or held["size"] + new["size"] > held["maxSize"]:
+        message = f"{move.target} is capped, and would delete documents to make room for these"
+        raise Error(ErrorCode.InvalidOptions, message)
 
 
 def _with_ids(batch: list[Document]) -> Document:
@@ -107,7 +121,7 @@ def _require_new_ids(move: _Move, watch: Watch) -> None:
     with closing(move.batches(watch, projection={"_id": 1})) as batches:
         for batch in batches:
             find = {"find": move.target, "filter": _with_ids(batch), "projection": {"_id": 1}}
-            reply = move.db.command(find | {"limit": 1, "singleBatch": True} | _PRIMARY, watch)
+            reply = move.db.command(find | {"limit": 1, "singleBatch": True} | FROM_PRIMARY, watch)
             if taken := reply["cursor"]["firstBatch"]:
                 message = f"E11000 duplicate key error: {move.target} has {brief(taken[0])} already"
                 details = {"collection": move.target, "keyValue": taken[0]}
@@ -134,10 +148,12 @@ _LANDINGS = {"fail": _insert, "skip": _skip, "replace": _replace}
 
 def _copy_indexes(move: _Move, watch: Watch) -> None:
     def specs(name: str) -> list[Document]:
-        return list(move.db.rows(move.db.command({"listIndexes": name, **_PRIMARY}, watch), watch))
+        return list(
+            move.db.rows(move.db.command({"listIndexes": name, **FROM_PRIMARY}, watch), watch)
+        )
 
     if wanted := [spec for spec in specs(move.source) if spec["name"] != "_id_"]:
-        move.db.command({"createIndexes": move.target, "indexes": wanted}, watch)
+        confirmed(move.db.command({"createIndexes": move.target, "indexes": wanted}, watch))
 
 
 def _take_back(move: _Move) -> None:
@@ -148,7 +164,7 @@ def _take_back(move: _Move) -> None:
         with closing(move.batches(Watch(), projection={"_id": 1}, limit=move.written)) as batches:
             for batch in batches:
                 delete = {"delete": move.target, "deletes": [{"q": _with_ids(batch), "limit": 0}]}
-                move.written -= move.db.command(delete)["n"]
+                move.written -= confirmed(move.db.command(delete))["n"]
     except Error:
         move.is_unsure = True
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import threading
 import time
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pymongo
@@ -22,6 +21,7 @@ from mapfold.core.remote.address import Address
 from mapfold.core.remote.client import Client, Host, Route, Withdrawn, connect
 from mapfold.core.remote.concerns import preference, with_concerns
 from mapfold.core.remote.replies import RAW, decoded, translated
+from mapfold.core.remote.stopping import kill_session, still_running
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -86,6 +86,8 @@ class Link:
             self._abandon(call)
             if isinstance(stop, Error) and _has_landed(call):
                 return call.reply.result()
+            if isinstance(stop, Error) and call.route.was_sent and not call.reply.done():
+                raise still_running(stop) from None
             raise
         if failure := call.reply.exception():
             is_lost = isinstance(failure, Error) and failure.code == ErrorCode.SocketException
@@ -152,7 +154,7 @@ class Link:
             command, read_preference=mode, codec_options=RAW, session=seat.session
         )
         call.was_answered = True
-        return decoded(raw)
+        return decoded(raw, client.codec_options.unicode_decode_error_handler)
 
     def _abandon(self, call: _Call, grace: float = _GRACE_SECONDS) -> None:
         if call.route.withdraw() and not call.seat.host:
@@ -166,12 +168,12 @@ class Link:
         """A kill may overtake its command, so it is repeated until once after the reply."""
         assert self._client
         assert call.seat.session
-        kill = {"killSessions": [call.session_id or call.seat.session.session_id]}
+        session = call.session_id or dict(call.seat.session.session_id)
         is_over = False
         while not is_over:
             is_over = call.reply.done()
-            with suppress(PyMongoError), Route("", call.route.host):
-                self._client.admin.command(dict(kill), read_preference=Nearest())
+            with Route("", call.route.host):
+                kill_session(self._client, session)
             wait([call.reply], _KILL_EVERY_SECONDS)
         call.seat.leave()  # Only now may another command have this session.
         self._killings.discard(call.killed)

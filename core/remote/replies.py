@@ -15,6 +15,7 @@ from pymongo import errors
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
+from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 
 
@@ -57,11 +58,33 @@ _UNREACHABLE = (
 )
 
 
-def decoded(reply: Mapping[str, Any]) -> Document:
+def decoded(reply: Mapping[str, Any], bad_text: str | None = "strict") -> Document:
+    """`bad_text` is the URI's `unicode_decode_error_handler`."""
     if isinstance(reply, RawBSONDocument):
-        codec = _MESSAGES if "writeErrors" in reply or "errmsg" in reply else _DATA
-        reply = bson.decode(reply.raw, codec)
+        is_message = "writeErrors" in reply or "errmsg" in reply
+        codec = _DATA.with_options(unicode_decode_error_handler=bad_text)
+        try:
+            reply = bson.decode(reply.raw, _MESSAGES if is_message else codec)
+        except BSONError as error:
+            raise _unreadable(reply, error) from None
     return {name: value for name, value in reply.items() if name not in _NOISE}
+
+
+def _unreadable(reply: Mapping[str, Any], error: BSONError) -> Exception:
+    """The error, with the document that causes it if that has text which is not UTF-8."""
+    cursor = reply.get("cursor", {})
+    for raw in cursor.get("firstBatch") or cursor.get("nextBatch") or ():
+        try:
+            bson.decode(raw.raw, _DATA)
+        except BSONError:
+            document = bson.decode(raw.raw, _MESSAGES)
+            which = f"the document {brief(document['_id'])}" if "_id" in document else "a document"
+            message = (
+                f"{which} in {cursor['ns']} has text that is not UTF-8; to read it with \ufffd for "
+                "the bad bytes, add unicode_decode_error_handler=replace to the URI"
+            )
+            return Error(ErrorCode.BadValue, message)
+    return error
 
 
 def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
@@ -89,9 +112,11 @@ def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
 def _refusal(error: errors.OperationFailure | errors.NotPrimaryError, address: Address) -> Error:
     details = decoded(error.details) if isinstance(error.details, Mapping) else {}
     code, message = details.get("code", ErrorCode.UnknownError), details.get("errmsg", str(error))
-    # Atlas refuses a login with its catch-all code.
+    # Atlas refuses a login, and what a user has no right to, with its catch-all code.
     if code == ErrorCode.AuthenticationFailed or (code == 8000 and _LOGIN_REFUSED.search(message)):
         advice = "check the user's name, the password and authSource"
         return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
+    if code == 8000 and "not allowed to do action" in message:
+        code = ErrorCode.Unauthorized
     said = ("ok", "code", "errmsg")
     return Error(code, message, {name: details[name] for name in details if name not in said})

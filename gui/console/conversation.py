@@ -131,7 +131,11 @@ class Conversation(QObject):
         if text.strip():
             self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
         self.running = self._catalog.perform(
-            _label(text), work, failed=self._note_error, connection=self.connection
+            _label(text),
+            work,
+            failed=self._note_error,
+            connection=self.connection,
+            raw_replies=True,
         )
         self._timer.start()
         self.changed.emit()

@@ -8,6 +8,7 @@ from time import perf_counter
 from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.remote.confirmation import confirmed
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.documents.rows import Rows
@@ -76,7 +77,7 @@ def run_pipeline(
         "$db": input_of(job).database,
         **{name: value for name, value in options.items() if name in ("$db", "maxTimeMS")},
     }
-    found = Rows(database.rows(database.command(command, watch), watch))
+    found = Rows(database.rows(confirmed(database.command(command, watch)), watch))
     counts, took = {"output": found.count(watch)}, (perf_counter() - began) * 1000
     if target:
         return Outcome(job, _stored(database, target), {}, took, is_pipeline=True)
@@ -87,7 +88,7 @@ def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
     command = {**job.command(), "verbose": True}
     if out_mode_of(job) == "inline":
         command["cursor"] = {}
-    reply = database.command(command, watch)
+    reply = confirmed(database.command(command, watch))
     rows = _rows(database, job, reply, watch)
     if "timing" not in reply:
         counts = {"output": rows.count(watch)} if isinstance(rows, Rows) else {}

@@ -46,7 +46,7 @@ class TransferQueue(QWidget):
 
         def fail(error: Error) -> None:
             if error.code == ErrorCode.Interrupted:
-                notes = [error.message] if "landedIn" in error.details else []
+                notes = [error.message] if error.has_remains else []
                 self.finished.emit("Stopped", notes, None)
             else:
                 failed(error)

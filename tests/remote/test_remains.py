@@ -88,7 +88,7 @@ def test_stop_after_the_merge_does_not_lose_the_null_row(remote, direct, monkeyp
             watch.cancel()
 
     monkeypatch.setattr(ServerSink, "_send", send_then_stop)
-    remote.command(JOB | {"out": {"reduce": "totals"}, "runOn": "client"}, watch)
+    remote.command(JOB | {"out": {"merge": "totals"}, "runOn": "client"}, watch)
     assert {row["_id"] for row in direct.totals.find()} == {"a", None}
     assert sorted(listed) == sorted(direct.list_collection_names()) == ["orders", "totals"]
 

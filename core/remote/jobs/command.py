@@ -21,6 +21,6 @@ def map_reduce(server: RemoteDatabase, command: Document, watch: Watch) -> Docum
     fields: Document = canonical(command)
     name = next(iter(fields))
     is_here = runs_here(Options(name, fields, fields))
-    allowed = ROUTINE_FIELDS.union([name], OPTIONS.split(), [] if is_here else ["collation"])
+    allowed = ROUTINE_FIELDS.union([name], OPTIONS.split(), ["collation"])
     order = Order.parse(Options(name, fields, allowed), server.default_database)
     return (run_here if is_here else run_there)(server, order, watch)

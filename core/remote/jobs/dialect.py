@@ -24,18 +24,32 @@ _EXTREMES = "".join(
     for name, beats in (("max", ">"), ("min", "<"))
 )
 _SKIP_SINGLE = "if (arguments[1].length === 1) return arguments[1][0]; "
+# A server loads `system.js` after `scope`, so only the job's own code can replace an entry.
+_OVERRIDES = "__mapfoldOverrides"
+_OVERRIDE = (
+    f"if ({_OVERRIDES}) {{ Object.assign((function () {{ return this; }})(), {_OVERRIDES});"
+    f" {_OVERRIDES} = null; }} "
+)
 _CONNECTIVES = ("$and", "$or", "$nor")
 
 
-def server_functions(functions: Functions) -> Document:
-    """The command's `map`, `reduce`, `finalize` and `scope`."""
+def server_functions(functions: Functions, stored: Document) -> Document:
+    """The command's `map`, `reduce`, `finalize` and `scope`. `stored` is what `system.js` holds."""
+    variables = functions.variables
+    overrides = {name: value for name, value in stored.items() if _is_misread(value)}
+    overrides |= {name: value for name, value in variables.items() if name in stored}
+    scope = variables | ({_OVERRIDES: overrides} if overrides else {})
     fields: Document = {}
     for stage, text in functions.sources.items():
-        uses_extremes = any(map(_EXTREME.search, [text, *_codes(functions.variables)]))
-        opening = _EXTREMES if uses_extremes else ""
+        uses_extremes = any(map(_EXTREME.search, [text, *_codes(stored | variables)]))
+        opening = (_OVERRIDE if overrides else "") + (_EXTREMES if uses_extremes else "")
         opening += _SKIP_SINGLE if stage == "reduce" and functions.skip_single_values else ""
         fields[stage] = _function(text, stage, opening)
-    return fields | ({"scope": _scope(functions.variables)} if functions.variables else {})
+    return fields | ({"scope": _scope(scope)} if scope else {})
+
+
+def _is_misread(value: Any) -> bool:
+    return any(not code.startswith("function") and function_node(code) for code in _codes(value))
 
 
 def find_query(query: Document) -> Document:

@@ -28,6 +28,8 @@ _FIRST_BATCH, _LARGEST_BATCH, _GROWTH = 100, 20_000, 4
 # Batches are sized to take about this long, so a slow map never lets the cursor time out.
 # Hosted services refuse `noCursorTimeout`, and it would outlive a killed client.
 _BATCH_SECONDS = 2.0
+_PASSED_ON = ("collation", "comment", "readConcern", "$readPreference")
+_BINARY = {"locale": "simple"}
 
 
 def run_here(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
@@ -35,6 +37,7 @@ def run_here(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
         watch = watch.within(limit)
     home = server.use(order.input.namespace.database)
     is_stored = order.require_input(server, watch) == "collection"
+    _require_binary_order(home, order, watch)
     sink = ServerSink(server, order, watch)
     sink.require_target()
     total = _total(home, order, watch) if is_stored and not order.input.query else 0
@@ -42,6 +45,33 @@ def run_here(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
     variables = system_js(home, watch) | order.functions.variables
     functions = replace(order.functions, variables=variables)
     return answer(order.options, functions, source, order.output, sink, watch) | {"ok": 1.0}
+
+
+def _require_binary_order(home: Database, order: Order, watch: Watch) -> None:
+    """The engine compares keys by their bytes, so it keeps apart those that a collation joins."""
+    if given := order.given("collation"):
+        owner = "the job" if given["collation"] != _BINARY else ""
+    else:
+        namespace = order.input.namespace
+        owner = str(namespace) if _has_collation(home, namespace.name, watch) else ""
+    if owner:
+        message = (
+            f"{owner} has a collation, by which only the server can group keys; run the job there, "
+            'or give it collation: {locale: "simple"} to compare text exactly'
+        )
+        raise Error(ErrorCode.InvalidOptions, message)
+
+
+def _has_collation(home: Database, name: str, watch: Watch) -> bool:
+    try:
+        return "collation" in home.listing(name, watch).get("options", {})
+    except Error as error:
+        if error.code != ErrorCode.Unauthorized:
+            raise
+    # Who may only read a collection can still see how it compares: by bytes, "B" comes first.
+    stages = [{"$limit": 1}, {"$project": {"_id": {"$lt": ["a", "B"]}}}]
+    reply = home.command({"aggregate": name, "pipeline": stages, "cursor": {}}, watch)
+    return any(row["_id"] for row in home.rows(reply, watch))
 
 
 def _total(home: Database, order: Order, watch: Watch) -> int:
@@ -75,7 +105,7 @@ def _find(order: Order, fields: Fields) -> Document:
         find |= {"sort": input_.sort, "allowDiskUse": True}
     if input_.limit:
         find["limit"] = input_.limit
-    return find | projecting(fields) | order.given("comment", "readConcern", "$readPreference")
+    return find | projecting(fields) | order.given(*_PASSED_ON)
 
 
 def _batches(

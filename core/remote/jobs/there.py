@@ -9,6 +9,7 @@ from mapfold.core.commands.job_options import result_name
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.jobs.dialect import pipeline_query, server_functions
 from mapfold.core.remote.jobs.failures import explained, refusal
+from mapfold.core.remote.jobs.here import system_js
 from mapfold.core.remote.jobs.order import Order
 from mapfold.core.remote.landing import with_remains
 from mapfold.core.values.order import sort_key
@@ -21,10 +22,12 @@ if TYPE_CHECKING:
 
 def run_there(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
     """The server reports no counts or timing, so the reply has only the round trip's time."""
-    command = _command(order)
+    if order.given("heapLimitMB"):
+        raise refusal(ErrorCode.InvalidOptions, "heapLimitMB cannot be set on a server")
     order.require_input(server, watch)
-    if order.output and order.output.temporary:
-        server.drop_on_close(order.output.target)
+    command = _command(order, system_js(server.use(order.input.namespace.database), watch))
+    if order.output:
+        server.expect_output(order.output)
     watch.progress("server", 0, 0)
     if limit := order.options.count("maxTimeMS", 0):
         watch = watch.within(limit)  # The server overlooks it while one call is running.
@@ -48,9 +51,10 @@ def run_there(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
 
 def _failure(error: Error, order: Order, watch: Watch) -> Error:
     try:
-        if error.code == ErrorCode.Interrupted:
-            watch.check()
-        error = explained(error, order.functions.sources)
+        if not error.has_remains:
+            if error.code == ErrorCode.Interrupted:
+                watch.check()
+            error = explained(error, order.functions.sources)
     except Error as stop:
         error = stop
     # Rows are merged in batches, though none before all of the input is mapped.
@@ -59,14 +63,12 @@ def _failure(error: Error, order: Order, watch: Watch) -> Error:
     return error
 
 
-def _command(order: Order) -> Document:
-    if order.given("heapLimitMB"):
-        raise refusal(ErrorCode.InvalidOptions, "heapLimitMB cannot be set on a server")
+def _command(order: Order, stored: Document) -> Document:
     input_, output = order.input, order.output
     selection = {"query": pipeline_query(input_.query), "sort": input_.sort, "limit": input_.limit}
     command = {
         "mapReduce": input_.namespace.name,
-        **server_functions(order.functions),
+        **server_functions(order.functions, stored),
         **{name: value for name, value in selection.items() if value},
         "out": {"inline": 1},
         **order.given("collation", "maxTimeMS", "comment", "readConcern", "$readPreference"),

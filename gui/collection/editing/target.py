@@ -7,6 +7,7 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.confirmation import confirmed, on_primary
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.documents.sources import Namespace
@@ -14,7 +15,7 @@ from mapfold.gui.documents.sources import Namespace
 
 @dataclass(frozen=True)
 class Target:
-    """A collection, reached from a task."""
+    """A collection, reached from a task. What is to be edited is read from the primary."""
 
     database: Database
     namespace: Namespace
@@ -22,7 +23,7 @@ class Target:
 
     def command(self, name: str, **fields: Any) -> Document:
         command = {name: self.namespace.collection, **fields, "$db": self.namespace.database}
-        reply = self.database.command(command, self.watch)
+        reply = confirmed(on_primary(self.database).command(command, self.watch))
         for error in reply.get("writeErrors", []):
             raise Error(error["code"], error["errmsg"])
         return reply
