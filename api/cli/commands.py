@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import unquote_plus
 
@@ -12,9 +13,10 @@ import mapfold
 from mapfold.cli.output import Output
 from mapfold.cli.password import password_for
 from mapfold.cli.statistics import statistics
-from mapfold.cli.status import Status
+from mapfold.cli.status import Status, discard
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.confirmation import confirmed
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.literal import parse_document
 from mapfold.core.values.types import Document
@@ -78,16 +80,16 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
         cursor: Document = {"cursor": {}} if script.job.out_mode == "inline" else {}
         place = {"runOn": "client"} if arguments.here else {}
         try:
-            reply = db.command({**script.job.command(), "verbose": True, **cursor, **place}, watch)
+            command = script.job.command()
+            reply = db.command({**command, "verbose": True, **cursor, **place}, watch)
         except Error as error:
             raise script.locate(error) from None
-        found = reply if cursor else db.command(_find_result(reply, script.job.database), watch)
-        with closing(db.rows(found, watch)) as rows:
-            output.write(rows, "row")
-    doubt = reply.get("writeConcernError")
-    status.say(
-        statistics(reply), [f"the write is not confirmed: {doubt['errmsg']}"] if doubt else []
-    )
+        with nullcontext() if cursor or command.get("out") is None else _after_landing(reply):
+            confirmed(reply)
+            found = reply if cursor else db.command(_find_result(reply, script.job.database), watch)
+            with closing(db.rows(found, watch)) as rows:
+                output.write(rows, "row")
+    status.say(statistics(reply))
 
 
 def check_job(arguments: Namespace, status: Status, watch: Watch) -> int:
@@ -169,6 +171,27 @@ def _require_collection(db: Database, name: str, watch: Watch) -> None:
     if name not in names:
         known = f"this database has {', '.join(names)}" if names else "this database is empty"
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}; {known}")
+
+
+@contextmanager
+def _after_landing(reply: Document) -> Iterator[None]:
+    """A failure from here on says that `out` is written, since a second run could count twice."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (Error, OSError) as failure:
+        if isinstance(failure, OSError):
+            discard(sys.stdout)
+            error = Error(ErrorCode.FileStreamFailed, failure.strerror or str(failure))
+        else:
+            error = failure
+        name = _find_result(reply, "")["find"]
+        advice = (
+            f"The job did run, and its rows are in {name}: export that, rather than run it again."
+        )
+        details = {**error.details, "landedIn": [name]}
+        raise Error(error.code, f"{error}\n  {advice}", details) from None
 
 
 def _find_result(reply: Document, database: str) -> Document:
