@@ -11,7 +11,9 @@ import bson
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.confirmation import on_primary
 from mapfold.core.store.catalog import Namespace
+from mapfold.core.transfer.definition import indexes_of
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.transfer.staging import Staging, batched, publish
@@ -61,7 +63,7 @@ def copy_collection(
     `sample` draws so many from those that match `query`; 0 takes them all.
     """
     query, watch = query or {}, watch or Watch()
-    target = target.adding({"$readPreference": {"mode": "primary"}})  # A secondary may lag.
+    target = on_primary(target)
     origin = _Origin(name, ImportOptions(on_duplicate=on_duplicate), watch)
     if type(sample) is not int or sample < 0:
         raise Error(ErrorCode.BadValue, "a sample's size is a whole number, or 0 for everything")
@@ -74,13 +76,14 @@ def copy_collection(
         origin.note(f"left out the collection's options: {', '.join(listed['options'])}")
     if sample or source.is_remote:
         _note_stored_functions(source, origin, watch)
-    specs = _indexes(source, name, watch) if indexes and not is_view else []
+    specs = indexes_of(source, name, watch) if indexes and not is_view else []
     # Counting a query's matches would take as long as finding them.
     total = sample if query or is_view else _size(source, name, sample, watch)
 
-    with Staging(target, "skip" if sample else on_duplicate, watch) as staging:
+    policy = "skip" if sample else on_duplicate
+    with Staging(target, policy, watch, new_name if drop else None) as staging:
         watch.progress("copying", 0, total)
-        with closing(_records(source, _reading(name, query, sample), watch)) as records:
+        with closing(records_of(source, _reading(name, query, sample), watch)) as records:
             for batch in batched(records):
                 staging.add(origin, batch)
                 done = batch[-1].line
@@ -91,11 +94,13 @@ def copy_collection(
         staging.policy = on_duplicate
         if specs and not drop and target.listing(new_name, watch):
             # A unique or expiring index could refuse or delete what the collection already holds.
-            own = [spec["key"] for spec in _indexes(target, new_name, watch)]
+            own = [spec["key"] for spec in indexes_of(target, new_name, watch)]
             if lacking := [spec["name"] for spec in specs if spec["key"] not in own]:
                 origin.note(f"{new_name} keeps its own indexes, without {', '.join(lacking)}")
         else:
-            _build(staging, origin, specs)
+            staging.finish([(origin, spec) for spec in specs])
+            if target.is_remote:
+                _note_expiry(staging, origin)
         [count] = publish({new_name: staging}, drop=drop)
     return CopyReport(count, (*origin.notes, *staging.notes))
 
@@ -112,25 +117,16 @@ def _reading(name: str, query: Document, sample: int) -> Document:
     return {"aggregate": name, "pipeline": pipeline, "cursor": {}, "allowDiskUse": True}
 
 
-def _records(db: Database, command: Document, watch: Watch) -> Generator[Record, None, None]:
+def records_of(db: Database, command: Document, watch: Watch) -> Generator[Record, None, None]:
     with closing(db.rows(db.command(command, watch), watch)) as documents:
         for number, document in enumerate(documents, 1):
             yield Record(number, len(bson.encode(document)), document)
 
 
-def _indexes(db: Database, name: str, watch: Watch) -> list[Document]:
-    specs = db.rows(db.command({"listIndexes": name}, watch), watch)
-    return [spec for spec in specs if spec["name"] != "_id_" and not spec.get("clustered")]
-
-
-def _build(staging: Staging, origin: _Origin, specs: list[Document]) -> None:
-    for done, spec in enumerate(specs):
-        staging.watch.progress("indexing", done, len(specs))
-        staging.index(origin, spec)
-    if staging.db.is_remote:
-        for spec in _indexes(staging.db, staging.name, staging.watch):
-            if "expireAfterSeconds" in spec:
-                origin.note(f"the index {spec['name']} makes the server delete expired documents")
+def _note_expiry(staging: Staging, origin: _Origin) -> None:
+    for spec in indexes_of(staging.db, staging.name, staging.watch):
+        if "expireAfterSeconds" in spec:
+            origin.note(f"the index {spec['name']} makes the server delete expired documents")
 
 
 def _note_stored_functions(db: Database, origin: _Origin, watch: Watch) -> None:

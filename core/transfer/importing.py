@@ -83,13 +83,16 @@ def import_paths(
     reports: list[ImportReport] = []
     with ExitStack() as stack:
         stagings = {
-            name: stack.enter_context(Staging(db, options.on_duplicate, watch)) for name in groups
+            name: stack.enter_context(
+                Staging(db, options.on_duplicate, watch, name if drop else None)
+            )
+            for name in groups
         }
         sources = {
             name: [Source(file, options, watch) for file in files] for name, files in groups.items()
         }
         for name, staging in stagings.items():
-            _fill(staging, sources[name])
+            _fill(staging, sources[name], name, drop=drop)
         try:
             counts = publish(stagings, drop=drop)
         except Error as error:
@@ -106,15 +109,25 @@ def import_paths(
     return reports
 
 
-def _fill(staging: Staging, sources: list[Source]) -> None:
+def _fill(staging: Staging, sources: list[Source], name: str, *, drop: bool) -> None:
     indexes = [(source, spec) for source in sources for spec in dumped_indexes(source)]
     for source in sources:
         with closing(reader_for(source)(source)) as records:
             for batch in batched(records):
                 source.advance("importing")
                 staging.add(source, batch)
-    for source, spec in indexes:
-        staging.index(source, spec)
+    db, watch = staging.db, staging.watch
+    if drop and not staging.count and db.command({"count": name}, watch)["n"]:
+        reason = f"there are no documents here, so {name} was not replaced; to empty it, drop it"
+        raise sources[0].error(reason, code=ErrorCode.BadValue)
+    expiring = [(source, spec) for source, spec in indexes if "expireAfterSeconds" in spec]
+    if expiring and not drop and db.listing(name, watch):
+        for source, spec in expiring:
+            source.note(
+                f"left out the index {spec.get('name')}, which could expire what {name} holds"
+            )
+            indexes.remove((source, spec))
+    staging.finish(indexes)
 
 
 def _located(duplicate: Error, sources: list[Source], collection: str) -> Error:

@@ -20,6 +20,7 @@ from mapfold.core.watch import Watch
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SAMPLE_BYTES = 1 << 20
 _LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES  # A table doubles its quotes.
+_UNWRITTEN = "\0" * 8
 _STEP_CHARACTERS = 1 << 15
 _FREE_STEPS = 16  # Most files end sooner, or show a plainer fault, and need no look ahead.
 
@@ -46,6 +47,9 @@ class _Text(io.TextIOWrapper):
         if len(line) == _LONGEST_LINE:
             reason = "a document may take 16 MB, and this line takes more"
             raise self.refusal(reason, self._lines, ErrorCode.BSONObjectTooLarge)
+        if line.endswith(_UNWRITTEN):
+            reason = "the file ends in zero bytes; did its download or copy fail?"
+            raise self.refusal(reason, self._lines, ErrorCode.FailedToParse)
         self._since_step += len(line)
         if self._since_step > _STEP_CHARACTERS:  # Blank lines reach no other check.
             self._since_step = 0

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
+from mapfold.core.transfer.definition import Definition
 from mapfold.core.transfer.options import OnDuplicate
 from mapfold.core.transfer.source import Record, Source
 from mapfold.core.values.notation import brief
@@ -19,18 +21,33 @@ from mapfold.core.watch import Watch
 
 _BATCH_DOCUMENTS = 2000
 _BATCH_SIZE = 2 << 20
+# An index that fails for one of these is not merely of a kind that the target lacks.
+_BREAKDOWNS = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.FileStreamFailed)
 
 
 class Staging:
-    def __init__(self, db: Database, on_duplicate: OnDuplicate, watch: Watch) -> None:
-        self.db = db
+    """It takes on the options and indexes of the collection that it is `replacing`, if any."""
+
+    def __init__(
+        self, db: Database, on_duplicate: OnDuplicate, watch: Watch, replacing: str | None = None
+    ) -> None:
+        self.db = on_primary(ConfirmingDatabase(db))
         self.policy = on_duplicate
         self.watch = watch
         self.name = f"tmp.mapfold.import_{secrets.token_hex(8)}"
         self.duplicates = 0
+        self.count = 0
+        self._target = replacing
+        self._kept = _replaceable(self.db, replacing, watch) if replacing else None
 
     def __enter__(self) -> Self:
-        self.db.command({"create": self.name, "hidden": True}, self.watch)
+        options = self._kept.options if self._kept else {}
+        try:
+            self.db.command({"create": self.name, "hidden": True, **options}, self.watch)
+        except Error as error:
+            if is_unconfirmed(error):
+                self.__exit__(Error)
+            raise
         return self
 
     def __exit__(self, kind: object, *exception: object) -> None:
@@ -52,28 +69,83 @@ class Staging:
         repeats = []
         for failure in self.db.command(insert, self.watch).get("writeErrors", ()):
             record = batch[failure["index"]]
+            if failure["code"] == ErrorCode.DocumentValidationFailure:
+                reason = f"the validator of {self._target} refuses this document"
+                raise source.error(reason, record.line, failure["code"])
             if failure["code"] != ErrorCode.DuplicateKey:
                 raise source.error(failure["errmsg"], record.line, failure["code"])
             if self.policy == "fail":
                 raise duplicate_error(source, record, "belongs to an earlier document too")
             repeats.append(record)
         self.duplicates += len(repeats)
+        self.count += len(batch) - len(repeats)
         if repeats and self.policy == "replace":
             with Staging(self.db, "replace", self.watch) as newer:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
                 publish({self.name: newer}, drop=False)
 
-    def index(self, source: Source, spec: Document) -> None:
-        """Build one of a dump's indexes, or say why not. Data that breaks it is an error."""
+    def finish(self, indexes: Sequence[tuple[Source, Document]]) -> None:
+        """After the last `add`, build the replaced collection's indexes and then the sources'."""
+        if self._kept:
+            self._keep(self._kept)
+        for done, (source, spec) in enumerate(indexes):
+            self.watch.progress("indexing", done, len(indexes))
+            self._index(source, self._kept.exact(spec) if self._kept else spec)
+
+    def _keep(self, kept: Definition) -> None:
+        count = {"count": self.name}
+        if kept.options.get("capped") and self.db.command(count, self.watch)["n"] < self.count:
+            message = f"{self._target} is capped, and has no room for {self.count:,} documents"
+            raise Error(ErrorCode.InvalidOptions, message)
+        if not kept.indexes:
+            return
+        build = {"createIndexes": self.name, "indexes": list(map(kept.exact, kept.indexes))}
+        try:
+            self.db.command(build, self.watch)
+        except Error as error:
+            if _is_breakdown(error):
+                raise
+            self.watch.check()
+            reason = error.message.rpartition(":: caused by :: ")[2]
+            reason = reason.replace(self.name, str(self._target))
+            message = (
+                f"{self._target} keeps its indexes, which these documents do not fit: {reason}"
+            )
+            raise Error(error.code, message) from None
+
+    def _index(self, source: Source, spec: Document) -> None:
+        """Build it, or say why not. Data that breaks it is an error."""
         name = spec.get("name")
         try:
             self.db.command({"createIndexes": self.name, "indexes": [spec]}, self.watch)
         except Error as error:
+            if _is_breakdown(error):
+                raise
             self.watch.check()
             if error.code == ErrorCode.DuplicateKey:
                 reason = f"the documents break the unique index {name}: {error.message}"
                 raise source.error(reason, code=error.code) from None
             source.note(f"left out the index {name}: {error.message}")
+
+
+def _is_breakdown(error: Error) -> bool:
+    return error.code in _BREAKDOWNS or error.has_remains
+
+
+def _replaceable(db: Database, name: str, watch: Watch) -> Definition | None:
+    """The collection's definition, unless a rename would lose part of it."""
+    if not (found := Definition.read(db, name, watch)):
+        return None
+    if found.kind != "collection":
+        trait = "a view" if found.kind == "view" else "a time series"
+    elif "encryptedFields" in found.options:
+        trait = "encrypted"
+    elif db.is_remote and db.command({"collStats": name}, watch).get("sharded"):
+        trait = "sharded"
+    else:
+        return found
+    message = f"{name} is {trait}, which its replacement would not be; add to it, or drop it first"
+    raise Error(ErrorCode.IllegalOperation, message)
 
 
 def publish(stagings: Mapping[str, Staging], *, drop: bool) -> list[int]:

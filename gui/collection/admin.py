@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
@@ -79,11 +80,7 @@ def _rename(source: Namespace, database: Database, name: str, watch: Watch) -> N
 
 
 def _copy(source: Namespace, database: Database, name: str, watch: Watch) -> None:
-    indexes = list(database.rows(database.command({"listIndexes": source.collection}, watch)))
-    pipeline = [{"$out": name}]
-    database.command({"aggregate": source.collection, "pipeline": pipeline, "cursor": {}}, watch)
-    if others := [index for index in indexes if index["name"] != "_id_"]:
-        database.command({"createIndexes": name, "indexes": others}, watch)
+    duplicate_collection(database, source.collection, name, watch)
 
 
 def _ask_to_drop(widget: QWidget, catalog: Catalog, namespace: Namespace) -> None:

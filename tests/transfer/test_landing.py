@@ -113,3 +113,15 @@ def test_several_collections_land_together_or_not_at_all(db, tmp_path, stored):
     with pytest.raises(Error, match=r"b\.json, line 1: the _id 1 is already in b"):
         import_paths(db, paths)
     assert stored("a") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("rows.csv", "a,b\n"), ("rows.csv", b"\0" * 4096), ("rows.json", "[]"), ("rows.bson", b"")],
+    ids=["a header", "zeros", "an empty array", "an empty dump"],
+)
+def test_a_file_without_documents_replaces_nothing(load, stored, name, content):
+    load("a,b\n1,x\n")
+    with pytest.raises(Error, match=name):
+        load(content, name)
+    assert stored() == [{"a": 1, "b": "x"}]

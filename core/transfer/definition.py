@@ -1,0 +1,38 @@
+"""What a collection is besides its documents: its kind, its options and its indexes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mapfold.core.database import Database
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+
+@dataclass(frozen=True)
+class Definition:
+    """`kind` is "collection", "view" or "timeseries". `indexes` lacks the one on `_id`."""
+
+    kind: str
+    options: Document
+    indexes: list[Document]
+
+    @classmethod
+    def read(cls, db: Database, name: str, watch: Watch) -> Definition | None:
+        """None if there is no such collection."""
+        if not (listed := db.listing(name, watch)):
+            return None
+        kind = listed.get("type", "collection")
+        indexes = [] if kind == "view" else indexes_of(db, name, watch)
+        return cls(kind, listed.get("options", {}), indexes)
+
+    def exact(self, index: Document) -> Document:
+        """A listed index without a collation has none, but a new one would get its collection's."""
+        if "collation" in self.options and "collation" not in index:
+            return index | {"collation": {"locale": "simple"}}
+        return index
+
+
+def indexes_of(db: Database, name: str, watch: Watch) -> list[Document]:
+    specs = db.rows(db.command({"listIndexes": name}, watch), watch)
+    return [spec for spec in specs if spec["name"] != "_id_" and not spec.get("clustered")]
