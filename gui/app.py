@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import gc
 import signal
+import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import QCoreApplication, QSocketNotifier, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
 from mapfold.gui.session.windows import Windows
+
+_STOPPED = 130  # As on the command line.
 
 
 def main(path: Path | None) -> int:
@@ -27,15 +33,16 @@ def main(path: Path | None) -> int:
         _explain(error)
         return 1
     application = _start()
-    # Python's own handler cannot run while Qt waits for events.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     windows = Windows()
-    window = windows.show(workspace)
-    gc.freeze()  # Or each full collection would stall the window to go through every module.
-    gc.enable()
-    if path is None and workspace.is_new:
-        window.opener.add_samples()
-    return application.exec()
+    with _ending_on_signals(application):
+        window = windows.show(workspace)
+        gc.freeze()  # Or each full collection would stall the window to go through every module.
+        gc.enable()
+        if path is None and workspace.is_new:
+            window.opener.add_samples()
+        status = application.exec()
+        windows.close_all()
+    return status
 
 
 def default_path() -> Path:
@@ -62,6 +69,31 @@ def _start() -> QCoreApplication:
     application = QApplication.instance() or QApplication(sys.argv[:1])
     prepare()
     return application
+
+
+@contextmanager
+def _ending_on_signals(application: QCoreApplication) -> Iterator[None]:
+    """Python's handlers cannot run while Qt waits for events, so a socket wakes it."""
+
+    def end() -> None:
+        notifier.setEnabled(False)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl+C does not wait.
+        application.exit(_STOPPED)
+
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(end)
+        earlier = signal.set_wakeup_fd(sender.fileno())
+        handlers = {number: signal.signal(number, lambda *_: None) for number in ending_signals()}
+        try:
+            yield
+        finally:
+            notifier.setEnabled(False)
+            signal.set_wakeup_fd(earlier)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
 
 def _explain(error: Error) -> None:

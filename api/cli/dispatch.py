@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 from mapfold.cli.arguments import parse
 from mapfold.cli.status import Status, discard, unless_closed
+from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
 
@@ -79,12 +80,13 @@ def _run_command(arguments: Namespace) -> int:
 def _stopping(watch: Watch) -> Iterator[None]:
     """The first Ctrl+C asks the command to stop and tidy up; the second does not wait."""
 
-    def stop(*unused: object) -> None:
-        if watch.cancelled:
+    def stop(number: int, frame: object) -> None:
+        # A terminal that closes may say so twice.
+        if watch.cancelled and signal.Signals(number).name != "SIGHUP":
             raise KeyboardInterrupt
         watch.cancel()
 
-    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {number: signal.signal(number, stop) for number in ending_signals()}
     try:
         yield
     finally:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from mapfold.cli.history import InputHistory
 from mapfold.cli.input_editor import InputEditor
+from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
 from mapfold.core.shell.session import Shell
 from mapfold.core.watch import Watch
 
 _GREETING = 'Type "help" for help, "clear history" to forget all inputs, and "exit" to leave.'
-_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Prompt:
@@ -28,7 +28,8 @@ class Prompt:
     def repeat(self) -> None:
         """Until `exit`, `quit()` or the end of the input."""
         print(_GREETING, flush=True)
-        with _handling(_ENDINGS, lambda *unused: sys.exit(130)), suppress(EOFError):
+        endings = [number for number in ending_signals() if number != signal.SIGINT]
+        with _handling(endings, lambda *unused: sys.exit(130)), suppress(EOFError):
             while self._shell.exit_status is None:
                 with suppress(KeyboardInterrupt):
                     self._run(self._editor.read())
@@ -54,7 +55,7 @@ class Prompt:
 
 
 @contextmanager
-def _handling(numbers: list[signal.Signals], handler: Callable[..., object]) -> Iterator[None]:
+def _handling(numbers: Sequence[int], handler: Callable[..., object]) -> Iterator[None]:
     previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

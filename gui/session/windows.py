@@ -28,6 +28,15 @@ class Windows:
         window.show()
         return window
 
+    def close_all(self) -> None:
+        """Without a question, since nobody may be there to answer. Drafts are kept."""
+        for window in list(self.all.values()):
+            window.stop_and_close()
+        for window in self.all.values():  # Those with changes that no draft can hold.
+            window.keeper.close()
+            window.catalog.close()
+            window.catalog.workspace.close()
+
     def _open(self, asker: Window, path: Path) -> None:
         asker.catalog.tasks.start(lambda _: Workspace(path), self.show, asker.banner.show_error)
 

@@ -1,0 +1,16 @@
+"""The signals that ask a program to end."""
+
+from __future__ import annotations
+
+import signal
+
+
+def ending_signals() -> list[signal.Signals]:
+    """Ctrl+C, `kill`, Ctrl+Break, and a closed terminal unless `nohup` has it ignored."""
+    names = ("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP")
+    return [
+        number
+        for number in signal.Signals
+        if number.name in names
+        and not (number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN)
+    ]
