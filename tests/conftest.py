@@ -43,5 +43,5 @@ def secured():
     """The URI of a real server with authentication. Its password needs escaping."""
     if not shutil.which("mongod"):
         pytest.skip("there is no mongod on the PATH")
-    with servers.secured() as uri:
+    with servers.secured(*servers.FAIL_POINTS) as uri:
         yield uri

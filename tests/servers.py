@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pymongo
 
 USER, PASSWORD = "ada", "p@ss/w:rd%7 ü?&"
+FAIL_POINTS = ("--setParameter", "enableTestCommands=1")
 
 
 def free_port():
@@ -52,3 +53,36 @@ def secured(*options):
         with pymongo.MongoClient(uri) as client:
             client.admin.command("createUser", USER, pwd=PASSWORD, roles=["root"])
         yield uri.replace("//", f"//{USER}:{quote(PASSWORD, safe='')}@")
+
+
+@contextmanager
+def pair():
+    """Yields the URIs of the primary and the secondary of a replica set called `pair`."""
+    options = ("--replSet", "pair", "--oplogSize", "16", *FAIL_POINTS)
+    with mongod(*options) as first, mongod(*options) as second:
+        members = [
+            {"_id": n, "host": uri.split("/")[2], "priority": 1 - n, "votes": 1 - n}
+            for n, uri in enumerate((first, second))
+        ]
+        settings = {"heartbeatIntervalMillis": 100, "electionTimeoutMillis": 1000}
+        with pymongo.MongoClient(first, directConnection=True) as client:
+            config = {"_id": "pair", "members": members, "settings": settings}
+            client.admin.command("replSetInitiate", config)
+        yield first, second
+
+
+@contextmanager
+def fail_point(uri, name="failCommand", **data):
+    """Make a server that was started with `FAIL_POINTS` misbehave."""
+    with pymongo.MongoClient(uri, directConnection=True) as client:
+        client.admin.command("configureFailPoint", name, mode="alwaysOn", data=data)
+        try:
+            yield
+        finally:
+            client.admin.command("configureFailPoint", name, mode="off")
+
+
+def unconfirmed(uri, *commands):
+    """These commands take effect, but report that too few members have them."""
+    fault = {"code": 64, "errmsg": "waiting for replication timed out"}
+    return fail_point(uri, failCommands=commands, writeConcernError=fault)

@@ -92,6 +92,7 @@ def copy_collection(
             origin.note(f"the sample is {staging.duplicates:,} short: it drew documents twice")
             staging.duplicates = 0
         staging.policy = on_duplicate
+        staging.require_documents(origin)
         if specs and not drop and target.listing(new_name, watch):
             # A unique or expiring index could refuse or delete what the collection already holds.
             own = [spec["key"] for spec in indexes_of(target, new_name, watch)]

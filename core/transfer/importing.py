@@ -116,12 +116,9 @@ def _fill(staging: Staging, sources: list[Source], name: str, *, drop: bool) -> 
             for batch in batched(records):
                 source.advance("importing")
                 staging.add(source, batch)
-    db, watch = staging.db, staging.watch
-    if drop and not staging.count and db.command({"count": name}, watch)["n"]:
-        reason = f"there are no documents here, so {name} was not replaced; to empty it, drop it"
-        raise sources[0].error(reason, code=ErrorCode.BadValue)
+    staging.require_documents(sources[0])
     expiring = [(source, spec) for source, spec in indexes if "expireAfterSeconds" in spec]
-    if expiring and not drop and db.listing(name, watch):
+    if expiring and not drop and staging.db.listing(name, staging.watch):
         for source, spec in expiring:
             source.note(
                 f"left out the index {spec.get('name')}, which could expire what {name} holds"

@@ -84,6 +84,13 @@ class Staging:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
                 publish({self.name: newer}, drop=False)
 
+    def require_documents(self, source: Source) -> None:
+        """A damaged file or a mistyped query yields none, and must not empty a collection."""
+        name = self._target
+        if self._kept and not self.count and self.db.command({"count": name}, self.watch)["n"]:
+            reason = f"no documents were found, so {name} was not replaced; to empty it, drop it"
+            raise source.error(reason, code=ErrorCode.BadValue)
+
     def finish(self, indexes: Sequence[tuple[Source, Document]]) -> None:
         """After the last `add`, build the replaced collection's indexes and then the sources'."""
         if self._kept:

@@ -61,3 +61,13 @@ def test_a_misplaced_uri_is_not_repeated(mapfold, line):
     outcome = mapfold(*line.replace("URI", uri).split())
     assert outcome.status in (1, 2)
     assert "hunter2" not in outcome.err
+
+
+@pytest.mark.parametrize("place", [[], ["--here"]])
+def test_a_run_that_is_not_confirmed_fails(mapfold, secured, uri, place):
+    Path("job.js").write_text(JOB.replace("OUT", "{merge: 'revenue'}"))
+    with servers.unconfirmed(secured, "mapReduce", "aggregate"):
+        outcome = mapfold("run", uri, "job.js", *place)
+    assert outcome.status == 1
+    assert "not confirmed" in outcome.err
+    assert "revenue" in outcome.err

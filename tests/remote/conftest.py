@@ -1,8 +1,10 @@
 import secrets
 
+import pymongo
 import pytest
 
 import mapfold
+from tests import servers
 
 
 @pytest.fixture
@@ -15,3 +17,17 @@ def remote(secured):
 @pytest.fixture(params=["db", "remote"], ids=["local", "remote"])
 def either(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def direct(secured, remote):
+    """The same database, through pymongo."""
+    with pymongo.MongoClient(secured) as client:
+        yield client[remote.default_database]
+
+
+@pytest.fixture(scope="package")
+def pair(secured):  # That fixture skips where there is no mongod.
+    """The URIs of the primary and the secondary of the replica set `pair`."""
+    with servers.pair() as uris:
+        yield uris

@@ -7,6 +7,7 @@ import pytest
 from bson import Code, Int64, ObjectId
 
 import mapfold
+from mapfold.core.remote.jobs.reducing import Reduction
 from mapfold.core.watch import Watch
 from tests import servers
 
@@ -281,3 +282,44 @@ def test_here_needs_no_javascript_on_the_server():
         for mode in ("replace", "merge", "reduce"):
             database.command(job("client", out={mode: "out"}))
         assert stored(database, "out") == {key: 2 * value for key, value in SUMS.items()}
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda out: out.update_one({"_id": "a"}, {"$inc": {"value": 1000}}), {"a": 1105}),
+        (lambda out: out.delete_one({"_id": "a"}), {"a": 5}),
+        (lambda out: out.insert_one({"_id": "b", "value": 1000}), {"a": 105, "b": 1007}),
+    ],
+    ids=["changed", "deleted", "inserted"],
+)
+def test_reducing_here_keeps_what_others_did(server, direct, monkeypatch, change, expected):
+    direct.out.insert_one({"_id": "a", "value": 100})
+    apply = Reduction._apply
+
+    def apply_after_a_change(*arguments):
+        change(direct.out)
+        apply(*arguments)
+
+    monkeypatch.setattr(Reduction, "_apply", apply_after_a_change)
+    server.command(job("client", out={"reduce": "out"}))
+    assert stored(server, "out") == SUMS | expected
+
+
+def test_a_collation_is_honoured_or_refused(remote, direct):
+    direct.create_collection("c", collation={"locale": "en", "strength": 2})
+    direct.c.insert_many([{"k": "a", "v": 1}, {"k": "A", "v": 2}])
+    assert list(values(remote, remote.command(job())).values()) == [3]
+    assert "has a collation" in failure(remote, job("client")).message
+    exact = job("client", collation={"locale": "simple"})
+    assert values(remote, remote.command(exact)) == {"A": 2, "a": 1}
+    assert values(remote, remote.command(exact | {"query": {"k": "a"}})) == {"a": 1}
+
+
+@in_both_places
+def test_stored_arrows_are_called_and_scope_wins(server, direct, place):
+    entries = {"negated": Code("x => -x"), "factor": 1000}
+    direct["system.js"].insert_many({"_id": k, "value": v} for k, v in entries.items())
+    fields = {"map": "emit(this.k, negated(this.v) * factor)", "scope": {"factor": 2}}
+    doubled = {key: -2 * value for key, value in SUMS.items()}
+    assert values(server, server.command(job(place, **fields))) == doubled

@@ -5,7 +5,6 @@ import signal
 import threading
 import time
 
-import pymongo
 import pytest
 from bson import SON, encode
 from bson.raw_bson import RawBSONDocument
@@ -21,12 +20,6 @@ JOB = {
     "map": "function () { emit(this.key, 1); }",
     "reduce": "function (key, ones) { return Array.sum(ones); }",
 }
-
-
-@pytest.fixture
-def direct(secured, remote):
-    with pymongo.MongoClient(secured) as client:
-        yield client[remote.default_database]
 
 
 def cursors_left(direct):
@@ -47,12 +40,15 @@ def test_a_refused_get_more_ends_its_cursor(remote, direct):
     assert not cursors_left(direct)
 
 
-def test_a_batch_that_cannot_be_read_ends_its_cursor(remote, direct):
+def test_a_batch_that_cannot_be_read_is_named_and_ends_its_cursor(secured, remote, direct):
     broken = RawBSONDocument(encode({"_id": 0, "text": "abc"}).replace(b"abc", b"a\xffc"))
     direct.orders.insert_many([broken, {}, {}])
-    with pytest.raises(mapfold.Error):
+    with pytest.raises(mapfold.Error, match=r"the document 0 in .*orders has text that is not"):
         remote.command({"find": "orders", "batchSize": 1})
     assert not cursors_left(direct)
+    with mapfold.open(f"{secured}?unicode_decode_error_handler=replace") as lenient:
+        found = lenient.command({"find": "orders", "$db": direct.name})
+    assert found["cursor"]["firstBatch"][0]["text"] == "a\ufffdc"
 
 
 @pytest.mark.parametrize("pipeline", [({"$out": "copy"},), [SON({"$merge": "copy"})]])

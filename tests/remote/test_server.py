@@ -194,43 +194,45 @@ def test_the_shell_administers_a_server(remote):
     assert lines == ["mongod", "1", "NoReplicationEnabled", servers.USER]
 
 
-def test_a_cursor_and_its_stop_stay_with_their_member(secured):
-    options = ("--replSet", "pair", "--oplogSize", "16")
-    with servers.mongod(*options) as first, servers.mongod(*options) as second:
-        hosts = [uri.split("/")[2] for uri in (first, second)]
-        members = [
-            {"_id": n, "host": h, "priority": 1 - n, "votes": 1 - n} for n, h in enumerate(hosts)
-        ]
-        with pymongo.MongoClient(first, directConnection=True) as client:
-            client.admin.command(
-                "replSetInitiate",
-                {
-                    "_id": "pair",
-                    "members": members,
-                    "settings": {"heartbeatIntervalMillis": 100, "electionTimeoutMillis": 1000},
-                },
-            )
-        uri = f"{first}?replicaSet=pair&readPreference=secondary&w=2&serverSelectionTimeoutMS=30000"
-        with mapfold.open(uri) as db, pymongo.MongoClient(second, directConnection=True) as client:
-            documents = [{"_id": n} for n in range(20)]
-            assert db.command({"insert": "c", "documents": documents}) == {"n": 20, "ok": 1.0}
-            for mode in ("primary", "secondary"):
-                find = {
-                    "find": "c",
-                    "sort": {"_id": 1},
-                    "batchSize": 0,
-                    "$readPreference": {"mode": mode},
-                }
-                more = {
-                    "getMore": db.command(find)["cursor"]["id"],
-                    "collection": "c",
-                    "batchSize": 1,
-                }
-                assert [db.command(more)["cursor"]["nextBatch"][0] for _ in documents] == documents
-            watch = mapfold.Watch()
-            with ThreadPoolExecutor() as pool:
-                run = pool.submit(db.command, ENDLESS, watch)
-                eventually(lambda: operations(client, db))
-                watch.cancel()
-            assert run.exception().code == 11601
-            eventually(lambda: not operations(client, db))
+def test_a_cursor_and_its_stop_stay_with_their_member(pair):
+    first, second = pair
+    uri = f"{first}?replicaSet=pair&readPreference=secondary&w=2&serverSelectionTimeoutMS=30000"
+    with mapfold.open(uri) as db, pymongo.MongoClient(second, directConnection=True) as client:
+        documents = [{"_id": n} for n in range(20)]
+        assert db.command({"insert": "c", "documents": documents}) == {"n": 20, "ok": 1.0}
+        for mode in ("primary", "secondary"):
+            find = {
+                "find": "c",
+                "sort": {"_id": 1},
+                "batchSize": 0,
+                "$readPreference": {"mode": mode},
+            }
+            more = {
+                "getMore": db.command(find)["cursor"]["id"],
+                "collection": "c",
+                "batchSize": 1,
+            }
+            assert [db.command(more)["cursor"]["nextBatch"][0] for _ in documents] == documents
+        watch = mapfold.Watch()
+        with ThreadPoolExecutor() as pool:
+            run = pool.submit(db.command, ENDLESS, watch)
+            eventually(lambda: operations(client, db))
+            watch.cancel()
+        assert run.exception().code == 11601
+        eventually(lambda: not operations(client, db))
+
+
+@pytest.mark.parametrize("refused", [["killSessions"], ["killSessions", "killOp"]])
+def test_stop_tells_whether_the_work_ended(secured, remote, direct, refused):
+    direct.c.insert_one({})
+    watch, client = mapfold.Watch(), direct.client
+    with servers.fail_point(secured, failCommands=refused, errorCode=8000):
+        with ThreadPoolExecutor() as pool:
+            run = pool.submit(remote.command, ENDLESS, watch)
+            eventually(lambda: operations(client, remote))
+            watch.cancel()
+        assert run.exception().code == 11601
+        goes_on = "killOp" in refused
+        assert ("may still be working" in str(run.exception())) == goes_on
+        assert bool(operations(client, remote)) == goes_on
+    eventually(lambda: not operations(client, remote))

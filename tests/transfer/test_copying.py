@@ -194,3 +194,12 @@ def test_bad_arguments_are_refused_before_anything_is_read(db, name, options):
     fill(db, "a", numbered(1))
     with pytest.raises(Error):
         copy_collection(db, "a", db, name, watch=Watch(lambda *_: pytest.fail("read")), **options)
+
+
+def test_a_query_without_matches_replaces_nothing(ends):
+    source, target = ends
+    fill(source, "a", numbered(3))
+    fill(target, "c", numbered(2))
+    with pytest.raises(Error, match="no documents were found, so c was not replaced"):
+        copy_collection(source, "a", target, "c", query={"od": 1}, drop=True)
+    assert read(target, "find", "c") == numbered(2)
