@@ -10,7 +10,13 @@ from pathlib import Path
 from mapfold.cli.status import Status
 from mapfold.cli.table import write_table
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.exporting import FORMATS, export_file, export_format, export_stream
+from mapfold.core.transfer.exporting import (
+    FORMATS,
+    check_destination,
+    export_file,
+    export_format,
+    export_stream,
+)
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
@@ -34,8 +40,7 @@ class Output:
                 raise Error(ErrorCode.BadValue, message)
             return
         self._format = export_format(self._path, arguments.format)
-        if not self._path.parent.is_dir():
-            raise Error(ErrorCode.FileNotOpen, f"there is no folder {self._path.parent}")
+        check_destination(self._path)
 
     def write(self, rows: Iterable[Document], noun: str) -> None:
         if self._path:

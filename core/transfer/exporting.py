@@ -124,6 +124,21 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
+def check_destination(path: Path) -> None:
+    """Raise now what would stop an export to `path` from starting."""
+    target = Path(os.path.realpath(path))
+    if path.is_dir():
+        raise Error(ErrorCode.FileStreamFailed, f"cannot write {path}: it is a folder")
+    if path.exists() and not path.is_file():
+        return
+    if not target.parent.is_dir():
+        raise Error(ErrorCode.FileNotOpen, f"there is no folder {target.parent}")
+    if not os.access(target.parent, os.W_OK):
+        raise Error(ErrorCode.FileStreamFailed, f"cannot write {path}: its folder is read-only")
+    if target.exists():
+        _check_replaceable(target)
+
+
 def _check_replaceable(target: Path) -> None:
     # Its name is enough for a workspace: closing a file drops the locks that SQLite holds on it.
     if target.suffix.lower() == ".mapfold" or Path(f"{target}-wal").exists():

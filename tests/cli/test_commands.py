@@ -133,3 +133,19 @@ def test_a_table_lines_up_wide_and_joined_characters(mapfold):
     mapfold("import", "shop.mapfold", "names.csv")
     lines = mapfold("export", "shop.mapfold", "names", "--format", "table").out.splitlines()
     assert [line.count(" ") for line in lines[2:]] == [2, 5, 4, 4]
+
+
+@pytest.mark.parametrize("name", ["folder.json", "absent/rows.json", "shop.mapfold"])
+def test_a_file_that_cannot_be_written_is_found_before_the_run(mapfold, name):
+    Path("folder.json").mkdir()
+    script = job(out="{reduce: 'sums'}")
+    assert mapfold("run", "shop.mapfold", script, "-o", name, "--format", "json").status == 1
+    assert "there is no collection sums" in mapfold("export", "shop.mapfold", "sums").err
+
+
+def test_a_failure_after_out_has_landed_says_so(mapfold):
+    script = job("emit(this._id, {'a.b': 1, a: {b: 2}})", "{reduce: 'sums'}")
+    status, _, stderr = mapfold("run", "shop.mapfold", script, "-o", "rows.csv")
+    assert status == 1
+    assert "The job did run, and its rows are in sums" in stderr
+    assert len(rows(mapfold("export", "shop.mapfold", "sums").out)) == 5
