@@ -71,11 +71,11 @@ def replica_set(name, role):
 
 
 @contextmanager
-def cluster():
+def cluster(names=SHARDS):
     """Yields the URI of mongos, and a client of each shard by its name."""
     with ExitStack() as stack:
         config, _ = stack.enter_context(replica_set("config", "--configsvr"))
-        shards = {name: stack.enter_context(replica_set(name, "--shardsvr")) for name in SHARDS}
+        shards = {name: stack.enter_context(replica_set(name, "--shardsvr")) for name in names}
         port = servers.free_port()
         place = ["--port", str(port), "--bind_ip", "127.0.0.1", "--nounixsocket"]
         command = ["mongos", "--configdb", config, *place]

@@ -1,14 +1,18 @@
 """A collection's options and indexes, when it is replaced, added to or duplicated."""
 
 import json
+import shutil
 from datetime import datetime
 
+import pymongo
 import pytest
 
+import mapfold
 from mapfold import Error, Watch
 from mapfold.core.transfer.copying import copy_collection
 from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.transfer.importing import import_file
+from tests.remote.cluster import cluster
 
 STRICT = {"validator": {"n": {"$gte": 0}}, "collation": {"locale": "en", "strength": 2}}
 CAPPED = {"capped": True, "size": 4096, "max": 3}
@@ -88,3 +92,20 @@ def test_a_duplicate_has_the_same_definition(remote, direct, options):
     duplicate_collection(remote, "c", "twin", Watch())
     assert definition(direct.twin) == definition(direct.c)
     assert list(direct.twin.find()) == list(direct.c.find()) != []
+
+
+@pytest.mark.skipif(not shutil.which("mongos"), reason="there is no mongos on the PATH")
+def test_a_sharded_collection_is_not_replaced(tmp_path):
+    (file := tmp_path / "c.json").write_text('{"n": 1}')
+    with (
+        cluster(["shard"]) as (uri, _),
+        pymongo.MongoClient(uri) as client,
+        mapfold.open(uri) as db,
+    ):
+        client.admin.command("shardCollection", "test.c", key={"n": 1})
+        for _ in range(2):
+            import_file(db, file, "c")
+            import_file(db, file, "plain", drop=True)
+        with pytest.raises(Error, match="c is sharded"):
+            import_file(db, file, "c", drop=True)
+        assert [client.test[name].count_documents({}) for name in ("c", "plain")] == [2, 1]

@@ -125,3 +125,13 @@ def test_a_file_without_documents_replaces_nothing(load, stored, name, content):
     with pytest.raises(Error, match=name):
         load(content, name)
     assert stored() == [{"a": 1, "b": "x"}]
+
+
+def test_a_replaced_collection_keeps_its_indexes(db, load, stored):
+    load("a,b\n1,x\n")
+    index = {"key": {"a": 1}, "name": "a_1", "unique": True}
+    db.command({"createIndexes": "rows", "indexes": [index]})
+    load("a,b\n2,y\n")
+    with pytest.raises(Error, match="rows keeps its indexes, which these documents do not fit"):
+        load("a,b\n3,x\n3,y\n")
+    assert stored() == [{"a": 2, "b": "y"}]
