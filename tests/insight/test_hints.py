@@ -155,8 +155,9 @@ def test_built_jobs_have_none(db):
     kinds, paths = ("sum", "mean", "min", "distinct"), ("some", "big", "cost", "items.price")
     measures = [Measure(kind, path) for kind in kinds for path in paths]
     for keys in ([], [Key("some")], [Key("geo.country"), Key("at", "month")]):
-        job = replace(build_job(keys, measures, {"items"}), collection="c")
-        assert find_hints(db, job, Watch()) == []
+        for exact in ((), ("big", "cost")):
+            job = replace(build_job(keys, measures, {"items"}, exact), collection="c")
+            assert find_hints(db, job, Watch()) == []
 
 
 @pytest.mark.parametrize("scope", ["", "{}", "{a: 1}", "a: 1 // one", "{\n  a: 1, // one\n}"])

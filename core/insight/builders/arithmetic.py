@@ -20,15 +20,15 @@ function asNumber(x) {
 // A double would round longs and decimals, so they are taken as digits and a power of ten.
 function digitsOf(x) {
   const found = /(-?\d+)\.?(\d*)(?:e([-+]?\d+))?/i.exec(x.toString());
-  return found && [BigInt(found[1] + found[2]), (found[3] ?? 0) - found[2].length];
+  return found && [found[1] + found[2], (found[3] ?? 0) - found[2].length];
 }""".lstrip(),
     "aligned": """\
-// The digits of both at one power of ten. Beside an infinity there is none, and the rest is 0.
-function aligned(a, b) {
-  const [x, y] = [digitsOf(a), digitsOf(b)];
-  if (!x || !y) return [x ? 0 : asNumber(a), y ? 0 : asNumber(b), null];
-  const power = Math.min(x[1], y[1]);
-  return [...[x, y].map(([digits, p]) => BigInt(digits + "0".repeat(p - power))), power];
+// The digits of each at one power of ten. Beside an infinity there is none, and the rest are 0.
+function aligned(numbers) {
+  const all = numbers.map((x) => digitsOf(x));
+  if (all.includes(null)) return [numbers.map((x, n) => (all[n] ? 0 : asNumber(x))), null];
+  const power = all.reduce((least, [, p]) => Math.min(least, p), Infinity);
+  return [all.map(([digits, p]) => BigInt(digits + "0".repeat(p - power))), power];
 }""",
     "toDecimal": """\
 // A decimal holds 34 digits.
@@ -37,14 +37,14 @@ function toDecimal(digits, power) {
   const rounded = BigInt(kept) + BigInt(rest >= "5");
   return NumberDecimal(`${sign}${rounded}E${power + rest.length}`);
 }""",
-    "addExactly": """\
-function addExactly(a, b) {
-  const [x, y, power] = aligned(a, b);
-  const sum = x + y;
+    "sumExactly": """\
+function sumExactly(numbers) {
+  if (numbers.length === 2 && numbers[0] === 0 && typeof numbers[1] === "object") return numbers[1];
+  const [digits, power] = aligned([0, ...numbers]);
+  const sum = digits.reduce((a, b) => a + b);
   if (power === null) return NumberDecimal(String(sum));
-  const isDecimal = a instanceof NumberDecimal || b instanceof NumberDecimal || power !== 0;
-  if (isDecimal || sum !== BigInt.asIntN(64, sum)) return toDecimal(sum, power);
-  return NumberLong(String(sum));
+  const isLong = power === 0 && !numbers.some((x) => x instanceof NumberDecimal);
+  return isLong && sum === BigInt.asIntN(64, sum) ? NumberLong(String(sum)) : toDecimal(sum, power);
 }""",
     "divideExactly": """\
 function divideExactly(sum, count) {
@@ -57,8 +57,8 @@ function divideExactly(sum, count) {
     "compareExactly": """\
 // Below zero if a is less than b, and NaN if a is no number.
 function compareExactly(a, b) {
-  if (isNaN(asNumber(a))) return NaN;
-  const [x, y] = aligned(a, b);
+  if (asNumber(a) !== asNumber(b)) return asNumber(a) - asNumber(b);
+  const [[x, y]] = aligned([a, b]);
   return x < y ? -1 : x > y ? 1 : 0;
 }""",
     "exactText": """\
@@ -66,8 +66,9 @@ function compareExactly(a, b) {
 function exactText(x) {
   if (!isFinite(asNumber(x))) return tojson(x);
   const [digits, power] = digitsOf(x);
-  const bare = String(digits).replace(/0+$/, "");
-  return bare ? `${bare}E${power + String(digits).length - bare.length}` : "0";
+  const all = String(BigInt(digits));
+  const bare = all.replace(/0+$/, "");
+  return bare ? `${bare}E${power + all.length - bare.length}` : "0";
 }""",
 }
 

@@ -24,11 +24,15 @@ DATE_PARTS = {
 
 @dataclass(frozen=True)
 class _Part:
-    """A field of the emitted value. In `add`, `{to}` is that field and `{x}` is one value."""
+    """A field of the emitted value. In `add`, `{to}` is that field and `{x}` is one value.
+
+    Reduce runs `merge` for each value, and then `finish`.
+    """
 
     start: str
     add: str
     merge: str
+    finish: str = ""
 
 
 def _extreme(comparison: str) -> _Part:
@@ -43,11 +47,17 @@ _PARTS = {
     "count": _Part("0", "{to} += 1;", _ADD),
     "min": _extreme("{x} < {to}"),
     "max": _extreme("{x} > {to}"),
-    "seen": _Part("[]", "{to}.push({x});", "for (const item of {x}) {to}.push(item);"),
+    "seen": _Part(
+        "[]",
+        "{to}.push({x});",
+        "for (const item of {x}) {to}.push(item);",
+        "{to} = Array.from(new Set({to}));",
+    ),
 }
-_ADD_EXACTLY = "{to} = addExactly({to}, {x});"
 _EXACT_PARTS = _PARTS | {
-    "sum": _Part("0", _ADD_EXACTLY, _ADD_EXACTLY),
+    "sum": _Part(
+        "0", "{to} = sumExactly([{to}, {x}]);", "", "{to} = sumExactly(values.map((value) => {x}));"
+    ),
     "min": _extreme("compareExactly({x}, {to}) < 0"),
     "max": _extreme("compareExactly({x}, {to}) > 0"),
 }
@@ -110,16 +120,16 @@ class _Writer:
         return _function("", [self._looped(outer, body)])
 
     def reduce(self, measures: list[Measure]) -> str:
-        parts = self._parts(measures)
         merges = ["total.count += value.count;"] if Measure("count") in measures else []
-        merges += [
-            part.merge.format(to=f"total.{name}", x=f"value.{name}") for name, part in parts.items()
-        ]
-        lists = [f"total.{name}" for name, part in parts.items() if part is _PARTS["seen"]]
+        finishes = []
+        for name, part in self._parts(measures).items():
+            fields = {"to": f"total.{name}", "x": f"value.{name}"}
+            merges += [part.merge.format(**fields)] if part.merge else []
+            finishes += [part.finish.format(**fields)] if part.finish else []
         body = [
             f"const total = {_object(self._starts(measures, count='0'))};",
-            _block("for (const value of values)", merges),
-            *(f"{seen} = Array.from(new Set({seen}));" for seen in lists),
+            *([_block("for (const value of values)", merges)] if merges else []),
+            *finishes,
             "return total;",
         ]
         return _function("key, values", body)
