@@ -41,7 +41,7 @@ def drop(request: Request) -> Document:
         if not collection:
             return {}
         indexes = len(collection.indexes()) + 1
-        catalog.drop(collection)
+        catalog.abandon(collection)
     return {"nIndexesWas": indexes, "ns": str(collection)}
 
 

@@ -7,19 +7,17 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 
 import orjson
-from bson.errors import BSONError
 
-from mapfold.core.errors import Error
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.writer import id_key
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import read_numbered
+from mapfold.core.store.checksums import IS_INTACT
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
-from mapfold.core.store.faults import DATABASE_ERRORS, is_damage
+from mapfold.core.store.faults import DATABASE_ERRORS, UNDECODABLE, is_damage
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
-from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _RESTORE = "Go back to a backup, or export what can still be read to a new workspace."
@@ -29,8 +27,6 @@ _RECORDS = {
     "runs in the history": ("run", "run"),
     "lines in the console's history": ("console_input", "text"),
 }
-# What decoding raises for text that mapfold did not write.
-_UNDECODABLE = (ValueError, TypeError, LookupError, ArithmeticError, BSONError, Error)
 _STEP = 1000
 
 
@@ -92,7 +88,7 @@ class Inspection:
     collection: Collection
     documents: int = 0
     indexes: int = 1
-    unreadable: _Culprits = field(default_factory=_Culprits)
+    damaged: list[int] = field(default_factory=list)  # The numbers of documents.
     errors: list[str] = field(default_factory=list)
 
     @staticmethod
@@ -110,13 +106,13 @@ class Inspection:
             self.indexes += len(indexes)
             expected = [(index, _Digest()) for index in indexes]
             yield from self._check_documents(expected)
-            if self.unreadable.count:  # Then nothing can agree with the documents.
+            if self.damaged:  # Then nothing can agree with the documents.
                 return
             for index, digest in expected:
                 self._check_index(index, digest)
             cure = "Compact the workspace, which clears the cache; no document is affected."
             with _noting_damage(self.errors, stale := f"{name} has a damaged cache.", cure):
-                for block in name.blocks:
+                for block in name.blocks if name.has_checksums else ():
                     yield 0
                     if not self._cache_agrees(block):
                         self.errors.append(f"{stale} {cure}")
@@ -124,33 +120,32 @@ class Inspection:
 
     def _check_documents(self, expected: list[tuple[Index, _Digest]]) -> Iterator[int]:
         name, misfiled, number = self.collection, _Culprits(), 0
-        place = "the first document"
-        sql = f"SELECT number, key, CAST(body AS BLOB) FROM {name.table} ORDER BY number"
+        is_intact = IS_INTACT if name.has_checksums else "1"
+        sql = f"SELECT number, key, CAST(body AS BLOB), {is_intact} FROM {name.table} ORDER BY 1"
         with closing(name.file.execute(sql)) as rows:
-            previous: Document | None = None
-            for number, key, body in rows:
+            for number, key, body, is_sound in rows:
                 self.documents += 1
                 try:
+                    if not is_sound:
+                        raise ValueError(number)
                     document = decode(body.decode())
                     if id_key(document["_id"]) != key:
                         misfiled.add(brief(document["_id"]))
                     for index, digest in expected:
                         digest.add(index.rows([(number, document)]))
-                    previous = document
-                except _UNDECODABLE:
-                    if previous:
-                        place = f"the one after _id {brief(previous['_id'])}"
-                    self.unreadable.add(place)
+                except UNDECODABLE:
+                    self.damaged.append(number)
                 if not self.documents % _STEP:
                     yield _STEP
         yield self.documents % _STEP
-        for culprits, fault, cure in (
-            (self.unreadable, "cannot be read, starting with", _RESTORE),
-            (misfiled, "cannot be found by _id, starting with", _REIMPORT),
-        ):
-            if culprits.count:
-                share = f"{culprits.count:,} of {self.documents:,} documents"
-                self.errors.append(f"In {name}, {share} {fault} {culprits.first}. {cure}")
+        share = f"of {self.documents:,} documents"
+        if self.damaged:
+            fault = f"cannot be read, starting with {name.describe(self.damaged[0])}"
+            cure = _RESTORE if name.file.is_read_only else name.cure
+            self.errors.append(f"In {name}, {len(self.damaged):,} {share} {fault}. {cure}")
+        if misfiled.count:
+            fault = f"cannot be found by _id, starting with {misfiled.first}"
+            self.errors.append(f"In {name}, {misfiled.count:,} {share} {fault}. {_REIMPORT}")
         if self.documents != name.count:
             counts = f"is listed with {name.count:,} documents but holds {self.documents:,}"
             self.errors.append(f"{name} {counts}. {_RESTORE}")

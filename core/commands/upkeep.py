@@ -7,6 +7,7 @@ from pathlib import Path
 from mapfold.core.commands.integrity import Inspection, file_faults
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.salvage import set_aside
 from mapfold.core.store import catalog, compaction
 from mapfold.core.store.backup import back_up
 from mapfold.core.store.collection import Collection
@@ -24,9 +25,23 @@ def backup(request: Request) -> Document:
     return {"path": str(path), "size": integer(size)}
 
 
-@command("validate", options="full")
+@command("validate", options="full repair")
 def validate(request: Request) -> Document:
-    """The check is always the full one."""
+    """The check is always the full one. After a repair, it tells what is still wrong."""
+    repairs = request.flag("repair")
+    report, inspections = _inspect(request)
+    if not repairs:
+        return report
+    if removed := sum(len(each.damaged) for each in inspections):
+        with request.file.writing(request.watch):
+            for each in inspections:
+                if each.damaged:
+                    set_aside(each.collection, each.damaged)
+        report, _ = _inspect(request)
+    return report | {"repaired": bool(removed), "numRemovedCorruptRecords": integer(removed)}
+
+
+def _inspect(request: Request) -> tuple[Document, list[Inspection]]:
     file, watch = request.file, request.watch
     with file.reading(), interruptible(file.connection, watch):
         named = _named(request)
@@ -40,15 +55,16 @@ def validate(request: Request) -> Document:
                 watch.check()
             errors += inspection.errors
         watch.check()  # An interrupted check proves nothing.
-    return {
+    report = {
         **({"ns": str(named)} if named else {"nCollections": len(chosen)}),
         "nrecords": integer(sum(each.documents for each in inspections)),
-        "nInvalidDocuments": integer(sum(each.unreadable.count for each in inspections)),
+        "nInvalidDocuments": integer(sum(len(each.damaged) for each in inspections)),
         "nIndexes": sum(each.indexes for each in inspections),
         "valid": not errors,
         "errors": errors,
         "warnings": [],
     }
+    return report, inspections
 
 
 @command("compact", options="force")

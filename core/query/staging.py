@@ -38,13 +38,11 @@ def replace_collection(
 
 
 def entries_of(collection: Collection, watch: Watch) -> Generator[list[Entry], None, None]:
-    rows = collection.file.execute(f"SELECT key, body FROM {collection.table} ORDER BY number")
-    try:
+    sql = f"SELECT key, body FROM {collection.table} WHERE {collection.verified()} ORDER BY number"
+    with collection.selecting(sql) as rows:
         while batch := rows.fetchmany(500):
             watch.check()
             yield [Entry(*row) for row in batch]
-    finally:
-        rows.close()
 
 
 @contextmanager
@@ -56,5 +54,5 @@ def _hidden(file: WorkspaceFile, database: str, watch: Watch) -> Iterator[Collec
     except BaseException:
         # What cannot be dropped now is swept up when the workspace closes.
         with suppress(Error), file.writing(Watch().within(500)):
-            catalog.drop(hidden)
+            catalog.abandon(hidden)
         raise

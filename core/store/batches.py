@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -135,6 +134,7 @@ def read_block(
 def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
     """Those of these documents that still exist, in this order."""
     source = f"json_each(?) AS wanted CROSS JOIN {collection.table} ON number = wanted.value"
+    source += f" WHERE {collection.verified()}"
     while numbers:
         batch = _read(collection, cuttable(fields), source, [orjson.dumps(numbers).decode()])
         yield batch
@@ -144,7 +144,8 @@ def read_numbered(collection: Collection, numbers: list[int], fields: Fields) ->
 def _read_range(
     collection: Collection, block: int, fields: Fields, where: Condition
 ) -> Iterator[Batch]:
-    source = f"{collection.table} WHERE number >= ? AND number < ? AND {where.sql} ORDER BY number"
+    wanted = collection.verified(where.sql)
+    source = f"{collection.table} WHERE number >= ? AND number < ? AND {wanted} ORDER BY number"
     start, end = block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE
     while start < end:
         batch = _read(collection, fields, source, (start, end, *where.parameters))
@@ -159,7 +160,7 @@ def _read(collection: Collection, fields: Fields, source: str, parameters: Seque
     arguments = [*map(json_path, names), *parameters]
     rows, room = [], _BATCH_CHARACTERS
     is_narrow = fields is None or len(names) == 1
-    with closing(collection.file.execute(f"SELECT number{cuts} FROM {source}", arguments)) as found:
+    with collection.selecting(f"SELECT number{cuts} FROM {source}", arguments) as found:
         for row in found:
             rows.append(row)
             room -= len(row[1]) if is_narrow else sum(map(len, row[1:]))

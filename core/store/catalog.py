@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import uuid
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error, ErrorCode
@@ -91,6 +92,7 @@ def create(
     )
     collection = require(file, namespace)
     columns = "number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, body TEXT NOT NULL"
+    columns += ", checksum INTEGER"
     file.execute(f"CREATE TABLE {collection.table} ({columns})")
     if not hidden:
         journal.record(collection, "moved", collection.stamp, None)
@@ -114,6 +116,13 @@ def drop(collection: Collection) -> None:
     file.execute(f"DROP TABLE {collection.table}")
     file.delete(ColumnRow, ColumnRow.collection == collection.id)
     file.delete(CollectionRow, CollectionRow.id == collection.id)
+
+
+def abandon(collection: Collection) -> None:
+    """Drop it. If it was being filled, the disk gets its space back at once."""
+    is_staging = collection.hidden and not journal.is_needed(collection)
+    with collection.file.discarding() if is_staging else nullcontext():
+        drop(collection)
 
 
 def publish(collection: Collection, namespace: Namespace, *, temporary: bool = False) -> None:

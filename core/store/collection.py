@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store import checksums
+from mapfold.core.store.faults import UNDECODABLE
 from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.values.notation import brief
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 
 BLOCK_SIZE = 2048
+LOST_AND_FOUND = "lost_and_found"
+
+_ID_START = len('{"_id":')
 
 
 @dataclass(frozen=True)
@@ -64,10 +76,55 @@ class Collection:
 
     def with_keys(self, keys: Sequence[bytes]) -> dict[bytes, Stored]:
         """The documents whose `_id` has one of these sort keys, of which there are a batchful."""
-        sql = (
-            f"SELECT key, number, body FROM {self.table} WHERE key IN ({','.join('?' * len(keys))})"
-        )
-        return {key: Stored(number, body) for key, number, body in self.file.execute(sql, keys)}
+        wanted = f"key IN ({','.join('?' * len(keys))}) AND {self.verified()}"
+        with self.selecting(
+            f"SELECT key, number, body FROM {self.table} WHERE {wanted}", keys
+        ) as rows:
+            return {key: Stored(number, body) for key, number, body in rows}
+
+    @property
+    def has_checksums(self) -> bool:
+        return self.file.version > 1
+
+    def verified(self, condition: str = "1") -> str:
+        """SQL for `selecting`. Whatever reads a `body` needs it, even only to rule it out."""
+        return checksums.verified(condition) if self.has_checksums else condition
+
+    @contextmanager
+    def selecting(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[sqlite3.Cursor]:
+        """A query's rows, or an error that names the damaged document that it met."""
+        try:
+            with closing(self.file.execute(sql, parameters)) as rows:
+                yield rows
+        except sqlite3.OperationalError:
+            if (number := checksums.take_damaged()) is None:
+                raise
+            fault = f"{self.describe(number)} in {self} fails its checksum"
+            message = f"{self.file.path.name} is damaged: {fault}. {self.cure}"
+            raise Error(ErrorCode.FileNotOpen, message, {"damaged": True}) from None
+
+    @property
+    def cure(self) -> str:
+        command = f"db.runCommand({{validate: {json.dumps(self.name)}, repair: true}})"
+        return f"Go back to a backup, or move what is damaged to {LOST_AND_FOUND} with {command}"
+
+    def remains(self, number: int) -> bytes | None:
+        """A document's body, whatever state it is in."""
+        sql = f"SELECT ifnull(CAST(body AS BLOB), x'') FROM {self.table} WHERE number = ?"
+        return next((body for (body,) in self.file.execute(sql, (number,)).fetchall()), None)
+
+    def describe(self, number: int) -> str:
+        """A damaged document by its `_id`, or by the one before it if that part is damaged."""
+        sql = f"SELECT number, key FROM {self.table} WHERE number <= ? ORDER BY number DESC LIMIT 2"
+        rows = self.file.execute(sql, (number,)).fetchall()
+        for at, key in rows:
+            text = (self.remains(at) or b"").decode(errors="replace")
+            with suppress(*UNDECODABLE):
+                _, end = json.JSONDecoder().raw_decode(text, _ID_START)
+                if sort_key(identifier := decode(text[_ID_START:end])) == key:
+                    relation = "with" if at == number else "after"
+                    return f"the document {relation} _id {brief(identifier)}"
+        return "the first document" if len(rows) == 1 else "a document with an unreadable _id"
 
     def has_changed(self) -> bool:
         sql = "SELECT 1 FROM collection WHERE id = ? AND version = ?"

@@ -3,34 +3,58 @@
 from __future__ import annotations
 
 import sqlite3
+import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 
 from mapfold.core.store.collection import Collection
+from mapfold.core.store.faults import is_damage
+from mapfold.core.store.space import has_room
+
+_SPARE_BYTES = 64 * 2**20  # A cache never takes the last of a disk.
 
 
 def serves(collection: Collection, block: int) -> bool:
     """The last block is still growing."""
-    return block < collection.blocks[-1]
+    return block < collection.blocks[-1] and collection.has_checksums
 
 
 def load(collection: Collection, block: int, fields: Sequence[str]) -> dict[str, str]:
+    """A damaged column is left out, so it is cut from the documents and offered again."""
     marks = ", ".join("?" * len(fields))
     where = f"collection = ? AND block = ? AND field IN ({marks})"
-    sql = f"SELECT field, text FROM column_cache WHERE {where}"
-    return dict(collection.file.execute(sql, (collection.id, block, *fields)))
+    sql = (
+        f"SELECT CAST(field AS BLOB), checksum, CAST(text AS BLOB) FROM column_cache WHERE {where}"
+    )
+    try:
+        rows = collection.file.execute(sql, (collection.id, block, *fields)).fetchall()
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return {}
+    return {
+        field.decode(): text.decode()
+        for field, checksum, text in rows
+        if text and checksum == _checksum(collection, block, field, text)
+    }
 
 
 def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> None:
     """Keep these, unless the collection has changed since it was looked up or the file is busy."""
+    if not has_room(collection.file.path, _SPARE_BYTES):
+        return
     sql = (
-        "INSERT OR IGNORE INTO column_cache (collection, block, field, text)"
-        " SELECT id, ?, ?, ? FROM collection WHERE id = ? AND version = ?"
+        "INSERT OR REPLACE INTO column_cache (collection, block, field, checksum, text)"
+        " SELECT id, ?, ?, ?, ? FROM collection WHERE id = ? AND version = ?"
     )
-    rows = [(block, *column, collection.id, collection.version) for column in columns.items()]
+    state = (collection.id, collection.version)
+    rows = [
+        (block, field, _checksum(collection, block, field.encode(), text.encode()), text, *state)
+        for field, text in columns.items()
+    ]
     # A connection of its own, because the reader's is held to its snapshot.
     with (
-        suppress(sqlite3.OperationalError),
+        suppress(sqlite3.DatabaseError),
         closing(sqlite3.connect(collection.file.uri, uri=True, timeout=0.005)) as connection,
         connection,
     ):
@@ -41,3 +65,8 @@ def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> Non
 def forget(collection: Collection, block: int) -> None:
     sql = "DELETE FROM column_cache WHERE collection = ? AND block = ?"
     collection.file.execute(sql, (collection.id, block))
+
+
+def _checksum(collection: Collection, block: int, field: bytes, text: bytes) -> int:
+    """It covers the column's place too, so that none passes for another."""
+    return zlib.crc32(text, zlib.crc32(b"%d %d %b" % (collection.id, block, field)))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
 
-from mapfold.core.store import journal
+from mapfold.core.store import journal, space
 from mapfold.core.store.checkpoints import checkpoint
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
+from mapfold.core.store.pragmas import patience
 from mapfold.core.store.sweep import sweep_abandoned
 from mapfold.core.watch import Watch
 
@@ -39,6 +42,8 @@ def compact(file: WorkspaceFile, watch: Watch) -> Compaction:
 def rewrite(file: WorkspaceFile, watch: Watch) -> bool:
     """Leave nothing of what was deleted, in the file or its log. False if a reader delays that."""
     with file.outside_transactions():
+        with patience(file.connection, 0), suppress(sqlite3.OperationalError):
+            file.execute(space.ALLOW_SHRINKING)
         with interruptible(file.connection, watch):
             file.execute_in_turn("VACUUM", watch)
         return checkpoint(file.connection, empties=True, patience_ms=_CHECKPOINT_PATIENCE_MS)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import column_cache, journal
+from mapfold.core.store.checksums import checksum
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
 
 Bodies = Mapping[int, str]  # By number.
@@ -28,18 +29,21 @@ class Editor:
                 if not numbers:
                     last = self._update("last_number = last_number + ?", len(rows))[0]
                     numbers = range(last - len(rows) + 1, last + 1)
-                numbered = [(number, *row) for number, row in zip(numbers, rows, strict=True)]
-                sql = f"INSERT INTO {self._collection.table} VALUES (?, ?, ?)"
+                numbered = [
+                    (number, key, body, checksum(body))
+                    for number, (key, body) in zip(numbers, rows, strict=True)
+                ]
+                sql = f"INSERT INTO {self._collection.table} VALUES (?, ?, ?, ?)"
                 self._file.execute_many(sql, numbered)
         except sqlite3.IntegrityError:
             return None
-        added = {number: body for number, _, body in numbered}
+        added = {number: body for number, _, body, _ in numbered}
         self._note({}, added)
         return added
 
     def replace(self, old: Bodies, new: Bodies) -> None:
-        sql = f"UPDATE {self._collection.table} SET body = ? WHERE number = ?"
-        self._file.execute_many(sql, ((body, number) for number, body in new.items()))
+        sql = f"UPDATE {self._collection.table} SET body = ?, checksum = ? WHERE number = ?"
+        self._file.execute_many(sql, ((body, checksum(body), at) for at, body in new.items()))
         self._note(old, new)
 
     def delete(self, old: Bodies) -> None:

@@ -48,8 +48,10 @@ def mark_multikey(file: WorkspaceFile, index: StoredIndex) -> None:
 
 def bodies_with_key(collection: Collection, index: StoredIndex, key: bytes, most: int) -> list[str]:
     both = f"{index.table} AS entry CROSS JOIN {collection.table} USING (number)"
-    sql = f"SELECT body FROM {both} WHERE entry.key = ? ORDER BY entry.number LIMIT ?"
-    return [body for (body,) in collection.file.execute(sql, (key, most))]
+    wanted = f"entry.key = ? AND {collection.verified()}"
+    sql = f"SELECT body FROM {both} WHERE {wanted} ORDER BY entry.number LIMIT ?"
+    with collection.selecting(sql, (key, most)) as rows:
+        return [body for (body,) in rows]
 
 
 @dataclass(frozen=True)

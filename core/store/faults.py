@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import peewee
-from bson.errors import InvalidId
+from bson.errors import BSONError, InvalidId
 
 from mapfold.core.errors import Error, ErrorCode
 
@@ -36,6 +36,8 @@ _GARBLED = (json.JSONDecodeError, InvalidId)
 _GARBLED_IN_SQLITE = ("malformed JSON", "Could not decode to UTF-8")
 
 DATABASE_ERRORS = (sqlite3.DatabaseError, peewee.DatabaseError, *_GARBLED)
+# What decoding raises for text that mapfold did not write.
+UNDECODABLE = (ValueError, TypeError, LookupError, ArithmeticError, BSONError, Error)
 
 
 def raise_plainly(error: Exception, path: Path) -> NoReturn:
@@ -63,6 +65,16 @@ def is_damage(error: Exception) -> bool:
         or _result_code(error) & 0xFF == sqlite3.SQLITE_CORRUPT
         or str(error).startswith(_GARBLED_IN_SQLITE)
     )
+
+
+def disk_full(path: Path) -> Error:
+    return Error(ErrorCode.FileNotOpen, _MESSAGES[sqlite3.SQLITE_FULL].format(path))
+
+
+def in_use(path: Path) -> Error:
+    who = " and ".join(_other_users(path)) or "the other program that has it open"
+    message = f"{path.name} has an older format, and must be alone to be upgraded: close {who}"
+    return Error(ErrorCode.LockTimeout, message)
 
 
 def locked_out(path: Path) -> Error:

@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 import os
+import random
 import sqlite3
 import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import peewee
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.store.faults import DATABASE_ERRORS, is_busy, locked_out, raise_plainly
+from mapfold.core.store import space
+from mapfold.core.store.faults import (
+    DATABASE_ERRORS,
+    disk_full,
+    in_use,
+    is_busy,
+    locked_out,
+    raise_plainly,
+)
+from mapfold.core.store.migrations import FORMAT_VERSION, migrate
 from mapfold.core.store.models import MODELS
 from mapfold.core.store.pool import Pool
 from mapfold.core.store.pragmas import patience
 from mapfold.core.watch import Watch
 
 APPLICATION_ID = int.from_bytes(b"MFLD")
-FORMAT_VERSION = 1
 WRITER_PATIENCE_SECONDS = 15.0
+MIGRATION_PATIENCE_SECONDS = 2.0
 
 
 class WorkspaceFile:
@@ -38,7 +48,9 @@ class WorkspaceFile:
         self.idle_tokens: set[str] = set()  # Undo tokens whose commands have changed nothing.
         self._writer: int | None = None
         self._pool = Pool(self.path, only_reads=is_prepared)
-        self.is_read_only = self._pool.is_read_only
+        self._version = 0
+        self._pages_to_give_back = 0
+        self._why_outdated = ""
         weakref.finalize(self, self._pool.release)
         try:
             self.is_new = not is_prepared and self._prepare()
@@ -48,6 +60,16 @@ class WorkspaceFile:
                 message = f"{self.path} is damaged or cut short, and cannot be opened; use a backup"
                 raise Error(error.code, message, error.details) from None
             raise
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._pool.is_read_only
+
+    @property
+    def version(self) -> int:
+        """Its format, which is an earlier one only if it is read-only. Ask within a transaction."""
+        self._version = self._version or self.execute("PRAGMA user_version").fetchall()[0][0]
+        return self._version
 
     @property
     def owner(self) -> str:
@@ -94,13 +116,37 @@ class WorkspaceFile:
         """The file's one write lock. What is done under it is on disk once this ends."""
         with self.outside_transactions():
             self.execute_in_turn("BEGIN IMMEDIATE", watch or Watch())
-            self._writer = threading.get_ident()
             try:
-                yield
-            finally:
-                self._writer = None
-            self._pool.check_place(of_log=True)
-            self.execute("COMMIT")
+                growth = space.Growth(self.connection, self.path)
+                self._writer, self._pages_to_give_back = threading.get_ident(), 0
+                try:
+                    yield
+                finally:
+                    self._writer, pages = None, self._pages_to_give_back
+                self._pool.check_place(of_log=True)
+                fits = growth.fits()
+                self.execute("COMMIT" if fits else "ROLLBACK")
+            except DATABASE_ERRORS:
+                self.connection.rollback()
+                space.give_back(self.connection)
+                raise
+            if not fits:
+                space.give_back(self.connection)
+                raise disk_full(self.path)
+            if pages:
+                space.give_back(self.connection, pages)
+
+    @contextmanager
+    def discarding(self) -> Iterator[None]:
+        """A part of a write, whose freed pages go back to the disk afterwards."""
+        before = space.free_pages(self.connection)
+        [(overwrites,)] = self.execute("PRAGMA secure_delete")
+        self.execute("PRAGMA secure_delete = FAST")  # Or the log needs room for all those pages.
+        try:
+            yield
+        finally:
+            self.execute(f"PRAGMA secure_delete = {('OFF', 'ON', 'FAST')[overwrites]}")
+        self._pages_to_give_back += space.free_pages(self.connection) - before
 
     @property
     def is_writing(self) -> bool:
@@ -135,10 +181,17 @@ class WorkspaceFile:
     @contextmanager
     def outside_transactions(self) -> Iterator[None]:
         """A connection to write with."""
+        if self._why_outdated:
+            message = (
+                f"{self.path.name} is read-only until it can be upgraded from its older format"
+            )
+            raise Error(ErrorCode.FileNotOpen, f"{message}: {self._why_outdated}")
         with self.reading():
             self.execute("COMMIT")
-            yield
-            self._pool.note_write()
+            try:
+                yield
+            finally:
+                self._pool.note_write()
 
     def execute_in_turn(self, sql: str, watch: Watch) -> None:
         """Execute a statement that takes the write lock, once other writers have finished."""
@@ -165,10 +218,15 @@ class WorkspaceFile:
         with self.reading():
             is_new = self._is_blank()
         if is_new:
-            with self.writing():
+            with self.reading():
+                self.execute("COMMIT")
+                self.execute_in_turn("BEGIN IMMEDIATE", Watch())
                 is_new = self._is_blank()  # Another process may have come first.
                 if is_new:
                     self._create_tables()
+                    self.execute("COMMIT")
+                    self._allow_shrinking()
+        self._upgrade()
         with self.reading():
             self.execute("COMMIT")
             # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
@@ -177,6 +235,33 @@ class WorkspaceFile:
             self._is_blank()  # The first read opens the log.
             self._pool.guard_log()
         return is_new
+
+    def _upgrade(self) -> None:
+        """A file that is too damaged for it, or has no room, can still be read."""
+        deadline = time.monotonic() + MIGRATION_PATIENCE_SECONDS
+        while not self.is_read_only:
+            with self.reading():
+                self._version = 0
+                if self.version >= FORMAT_VERSION:
+                    return
+            try:
+                with self.reading():
+                    self.execute("COMMIT")
+                    if migrate(self._pool.mine):
+                        self._allow_shrinking()
+                    elif time.monotonic() > deadline:
+                        break
+            except Error as error:
+                self._why_outdated, self._pool.is_read_only = error.message, True
+            self._pool.close_idle()
+            time.sleep(random.uniform(0, 0.05))  # Two openings at once are in each other's way.
+        if not self.is_read_only:
+            raise in_use(self.path)
+
+    def _allow_shrinking(self) -> None:
+        with suppress(sqlite3.DatabaseError):  # Compacting makes up for it.
+            self.execute(space.ALLOW_SHRINKING)
+            self.execute("VACUUM")
 
     def _is_blank(self) -> bool:
         application, version, pages = self.execute(

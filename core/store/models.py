@@ -46,6 +46,7 @@ class ColumnRow(Model):
     collection = IntegerField()
     block = IntegerField()
     field = TextField()
+    checksum = IntegerField()
     text = TextField()
 
     class Meta:

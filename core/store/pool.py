@@ -13,6 +13,7 @@ import peewee
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.checkpoints import Checkpointer, checkpoint
+from mapfold.core.store.checksums import add_functions
 from mapfold.core.store.faults import DATABASE_ERRORS
 from mapfold.core.store.pragmas import PRAGMAS
 from mapfold.core.store.presence import Presence
@@ -142,8 +143,12 @@ class Pool:
                     )
             presence.leave(self.owner, is_log_empty=is_log_empty)
             self._presence = None
-        while self._idle:
-            self._idle.pop().sqlite.close()
+        self.close_idle()
+
+    def close_idle(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().sqlite.close()
 
     def _checkpoint(self, has_paused: bool) -> bool:
         try:
@@ -161,7 +166,9 @@ class Pool:
 
     def _lacks_locks(self) -> bool:
         """SQLite locks through files beside the workspace, which only a writer can make."""
-        return self.is_read_only and not Path(f"{self._path}-wal").exists()
+        return self.is_read_only and not any(
+            Path(f"{self._path}{ending}").exists() for ending in ("-wal", "-journal")
+        )
 
     def _changed_at(self) -> int:
         try:
@@ -178,6 +185,7 @@ class Pool:
         database: Any = peewee.SqliteDatabase(
             uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=PRAGMAS
         )
+        add_functions(database.connection())
         return Link(
             database, database.connection(), changed_at if uri.endswith("immutable=1") else None
         )

@@ -34,6 +34,6 @@ def _sweep(file: WorkspaceFile, is_due: Callable[[str], bool]) -> None:
                 return
         with file.writing(Watch().within(500)):
             for collection in due():
-                catalog.drop(collection)
+                catalog.abandon(collection)
             for owner in owners():
                 journal.forget_owner(file, owner)

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import mapfold
+from mapfold.core.store.checksums import add_functions
 
 ROOT = Path(__file__).parents[2]
 COUNT = 2500  # One block of them can be cached.
@@ -36,6 +37,7 @@ def make(path):
 
 def sql(path, statement):
     with closing(sqlite3.connect(path)) as connection, connection:
+        add_functions(connection)
         return connection.execute(statement).fetchall()
 
 

@@ -13,6 +13,12 @@ def body(text):
     return lambda path: sql(path, f"UPDATE documents_1 SET body = {text} WHERE number = 2400")
 
 
+def miswritten(text):
+    """A body that is wrong, though its checksum is right."""
+    both = f"body = {text}, checksum = crc32(CAST({text} AS BLOB))"
+    return f"UPDATE documents_1 SET {both} WHERE number = 2400"
+
+
 def cache(text):
     return lambda path: sql(path, f"UPDATE column_cache SET text = {text} WHERE field = 'region'")
 
@@ -21,8 +27,10 @@ HARMS = {
     "page": scene.zero_a_page,
     "body": body("substr(body, 1, 30)"),
     "bytes": body("substr(body, 1, 30) || CAST(x'ff' AS TEXT)"),
-    "cache": cache("substr(text, 1, 30)"),
+    "bit": body("replace(body, 'r4', 'r5')"),
+    "kind": body("CAST(body AS BLOB)"),
 }
+CUT_CACHE = cache("substr(text, 1, 30)")
 READS = {
     "find": {"find": "orders", "filter": {"region": "r4"}, "batchSize": 5000},
     "pipeline": {"aggregate": "orders", "pipeline": [{"$sortByCount": "$region"}], "cursor": {}},
@@ -33,17 +41,16 @@ READS = {
 
 def read_all(db, command):
     reply = db.command(command)
-    return list(db.rows(reply)) if "cursor" in reply else reply
+    return list(db.rows(reply)) if "cursor" in reply else reply["results"]
 
 
 @pytest.mark.parametrize(
     ("harm", "read"),
     [
         *((harm, read) for harm in HARMS for read in ("find", "pipeline")),
-        *((harm, read) for harm in ("page", "bytes") for read in ("job", "whole job")),
+        *((harm, read) for harm in ("page", "bit") for read in ("job", "whole job")),
         ("body", "job"),
         ("body", "whole job"),
-        ("cache", "job"),
     ],
 )
 def test_reading_says_that_the_file_is_damaged(shop, harm, read):
@@ -61,18 +68,21 @@ def test_reading_says_that_the_file_is_damaged(shop, harm, read):
         (lambda path: scene.zero_a_page(path, "entries_1"), "Pages of the file are damaged"),
         (
             HARMS["body"],
-            "1 of 2,500 documents cannot be read, starting with the one after _id 2398",
+            "1 of 2,500 documents cannot be read, starting with the document with _id 2399",
         ),
         (HARMS["bytes"], "cannot be read"),
-        (body("'[1]'"), "cannot be read"),
-        (body("""'{"_id":{"$oid":"z"}}'"""), "cannot be read"),
-        (body("replace(body, ':2399', ':9999')"), "cannot be found by _id, starting with 9999"),
-        (body("replace(body, ',7]', ',8]')"), "index tags of test.orders does not match"),
+        (miswritten("'[1]'"), "starting with the document after _id 2398"),
+        (miswritten("""'{"_id":{"$oid":"z"}}'"""), "cannot be read"),
+        (
+            miswritten("replace(body, ':2399', ':9999')"),
+            "cannot be found by _id, starting with 9999",
+        ),
+        (miswritten("replace(body, ',7]', ',8]')"), "index tags of test.orders does not match"),
         ("DELETE FROM entries_1 WHERE number = 5", "Drop the index"),
         ("UPDATE collection SET documents = 3 WHERE id = 1", "with 3 documents but holds 2,500"),
         ("UPDATE collection SET last_number = 3 WHERE id = 1", "documents that queries miss"),
         ("DROP TABLE documents_1", "cannot be read to its end"),
-        (HARMS["cache"], "Compact the workspace"),
+        (CUT_CACHE, "Compact the workspace"),
         (cache("replace(text, 'r1', 'r2')"), "Compact the workspace"),
     ],
 )
@@ -86,8 +96,48 @@ def test_validate_finds_it(shop, harm, finding):
         assert db.command({"validate": "totals"})["valid"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        {"find": "orders", "filter": {"_id": 2399}},
+        {"find": "orders", "filter": {"tags": 2}, "batchSize": 5000},
+        {"count": "orders", "query": {"region": "r4"}},
+        {"findAndModify": "orders", "query": {"_id": 2399}, "update": {"$set": {"a": 1}}},
+        {"createIndexes": "orders", "indexes": [{"key": {"region": 1}, "name": "region"}]},
+    ],
+)
+def test_a_damaged_document_is_named_however_it_is_reached(shop, command):
+    HARMS["bit"](shop)
+    with mapfold.open(shop) as db, pytest.raises(mapfold.Error, match=r"_id 2399 in test\.orders"):
+        db.command(command)
+
+
+@pytest.mark.parametrize("harm", ["bit", "bytes"])
+def test_repair_sets_it_aside_and_it_can_be_put_back(shop, harm):
+    HARMS[harm](shop)
+    with mapfold.open(shop) as db:
+        report = db.command({"validate": "orders", "repair": True})
+        assert (report["errors"], report["numRemovedCorruptRecords"]) == ([], 1)
+        [found] = read_all(db, {"find": "lost_and_found"})
+        assert (found["collection"], found["text"][:12]) == ("orders", '{"_id":2399,')
+        db.command({"insert": "orders", "documents": [scene.orders()[2399]]})
+        assert read_all(db, {"find": "orders", "sort": {"_id": 1}}) == scene.orders()
+        assert db.command({"validate": 1})["valid"]
+
+
+@pytest.mark.parametrize("read", ["pipeline", "job"])
+@pytest.mark.parametrize("text", ["replace(text, 'r1', 'r2')", "text || CAST(x'ff' AS TEXT)"])
+def test_a_damaged_cache_is_rebuilt(shop, read, text):
+    cache(text)(shop)
+    with mapfold.open(shop) as db:
+        rows = read_all(db, READS[read])
+        counts = [row.get("count") or row["value"] for row in rows]
+        assert counts == [500] * 5
+    assert_untouched(shop)
+
+
 def test_the_cures_work(shop):
-    HARMS["cache"](shop)
+    CUT_CACHE(shop)
     sql(shop, "DELETE FROM entries_1 WHERE number = 5")
     with mapfold.open(shop) as db:
         db.command({"compact": 1})

@@ -1,12 +1,14 @@
 """A limit on the size of files stands for a full disk. It binds root too."""
 
 import json
+import shutil
 from contextlib import contextmanager
 
 import pytest
 
 import mapfold
 from mapfold.core.store import pragmas
+from mapfold.core.transfer.importing import import_file
 from tests.faults import scene
 from tests.faults.scene import CLI, TOTALS, assert_plain_failure, assert_untouched
 
@@ -64,6 +66,25 @@ def test_an_import(shop, tmp_path):
     source.write_text("\n".join(map(json.dumps, scene.orders())))
     outcome = cramped(*CLI, "import", shop, source, "--collection", "totals", "--drop")
     assert_plain_failure(outcome, "disk is full")
+    assert_untouched(shop)
+
+
+@pytest.mark.parametrize("fault", ["is full", "line 20001"])
+def test_a_failed_import_gives_its_space_back(shop, tmp_path, monkeypatch, fault):
+    def used():
+        return sum(path.stat().st_size for path in shop.parent.iterdir())
+
+    source = tmp_path / "more.jsonl"
+    source.write_text((json.dumps({"text": "x" * 300}) + "\n") * 20_000 + "{oops\n")
+    before, usage = used(), shutil.disk_usage(shop)
+    if fault == "is full":
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=2**23 - used()))
+    with mapfold.open(shop) as db:
+        with pytest.raises(mapfold.Error, match=fault):
+            import_file(db, source, "more")
+        assert used() < before + 50_000
+        db.command({"insert": "small", "documents": [{}]})
+        db.command({"drop": "small"})
     assert_untouched(shop)
 
 

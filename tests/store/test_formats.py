@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from mapfold.core.store.file import FORMAT_VERSION
+from mapfold.core.store.migrations import FORMAT_VERSION
 from mapfold.core.workspace import Workspace
 from tests.store.formats import make
 from tests.strategies import as_bson

@@ -24,7 +24,7 @@ from bson import (
 
 from mapfold.core.connections import Connection
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.store.file import FORMAT_VERSION
+from mapfold.core.store.migrations import FORMAT_VERSION
 from mapfold.core.workspace import Edition, Output, Run, Workspace
 
 FOLDER = Path(__file__).parent

@@ -1,0 +1,40 @@
+"""Taking damaged documents out of a collection. Do it within `WorkspaceFile.writing`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.store import catalog, journal
+from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.collection import LOST_AND_FOUND, Collection
+from mapfold.core.store.editor import Editor
+from mapfold.core.values.types import Document
+
+_MOST_CHARACTERS = 2 * 2**20  # Escaped, they still fit in a document.
+
+
+def set_aside(collection: Collection, numbers: Sequence[int]) -> None:
+    """What is left of each goes to its database's lost and found, as text."""
+    if journal.is_recording():
+        raise Error(ErrorCode.IllegalOperation, "removing a damaged document cannot be undone")
+    file = collection.file
+    found = Writer(catalog.find_or_create(file, Namespace(collection.database, LOST_AND_FOUND)))
+    for number in numbers:
+        if (remains := collection.remains(number)) is not None:
+            Editor(collection).delete({number: ""})
+            found.insert([Entry.of(each) for each in _pieces(collection, remains)])
+    # A damaged document does not tell which keys it had.
+    listed = f"[{','.join(map(str, numbers))}]"
+    for index in collection.indexes():
+        sql = f"DELETE FROM {index.table} WHERE number IN (SELECT value FROM json_each(?))"
+        file.execute(sql, (listed,))
+
+
+def _pieces(collection: Collection, remains: bytes) -> list[Document]:
+    text = remains.decode(errors="replace")
+    return [
+        {"collection": collection.name, "text": text[start : start + _MOST_CHARACTERS]}
+        for start in range(0, len(text) or 1, _MOST_CHARACTERS)
+    ]
