@@ -20,6 +20,17 @@ from mapfold.core.watch import Watch
 
 _LISTED_RUNS = 500
 _KEPT_INPUTS = 1000
+_KEPT_WRITING_RUNS = 10_000
+
+# An older run is needed while its rows exist, to warn before they are counted twice.
+_FORGET_OLD_RUNS = """
+    DELETE FROM run WHERE id <= ? AND id NOT IN (
+        SELECT id FROM run
+        WHERE iif(json_valid(run), run ->> '$.output.after.storage', NULL)
+            IN (SELECT id FROM collection)
+        ORDER BY id DESC LIMIT ?
+    )
+"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,7 +122,7 @@ class Workspace:
         return self._runs(RunRow.select().limit(_LISTED_RUNS))
 
     def runs_into(self, target: str) -> list[Run]:
-        """Every run that wrote to the collection with this full name, newest first."""
+        """The kept runs that wrote to the collection with this full name, newest first."""
         return self._runs(RunRow.select().where(RunRow.target == target))
 
     def record(self, run: Run) -> None:
@@ -120,7 +131,9 @@ class Workspace:
             return
         text = json.dumps(dataclasses.asdict(run), default=datetime.isoformat)
         with self._file.writing():
-            self._file.run(RunRow.insert(target=run.output.target if run.output else "", run=text))
+            target = run.output.target if run.output else ""
+            number = self._file.run(RunRow.insert(target=target, run=text))
+            self._file.execute(_FORGET_OLD_RUNS, (number - _LISTED_RUNS, _KEPT_WRITING_RUNS))
 
     def inputs(self) -> list[str]:
         """What was typed in the console, oldest first, without immediate repeats."""

@@ -4,7 +4,8 @@ import pytest
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.store import pragmas
-from mapfold.core.workspace import Run, Workspace
+from mapfold.core.workspace import Output, Run, Workspace
+from tests.faults.scene import sql
 
 STARTED = datetime(2020, 1, 2, tzinfo=UTC)
 
@@ -24,3 +25,18 @@ def test_clearing_the_history_leaves_no_trace(workspace, tmp_path):
     workspace.clear_history()
     assert (workspace.history(), workspace.inputs(), list(workspace.jobs())) == ([], [], ["kept"])
     assert not [path for path in tmp_path.iterdir() if b"S3cr3t" in path.read_bytes()]
+
+
+def test_old_runs_go_unless_their_rows_are_still_there(workspace, monkeypatch):
+    monkeypatch.setattr("mapfold.core.workspace._LISTED_RUNS", 2)
+    monkeypatch.setattr("mapfold.core.workspace._KEPT_WRITING_RUNS", 3)
+    for name, target in zip("abcde", ["kept"] * 4 + ["dropped"], strict=True):
+        workspace.database.command({"insert": target, "documents": [{}]})
+        output = Output(f"test.{target}", None, workspace.edition("test", target))
+        workspace.record(Run(name, Job(), STARTED, 1.0, output=output))
+    workspace.database.command({"drop": "dropped"})
+    for name in "fgh":
+        workspace.record(Run(name, Job(), STARTED, 1.0))
+    assert [run.name for run in workspace.history()] == ["h", "g"]
+    assert [run.name for run in workspace.runs_into("test.kept")] == ["d", "c", "b"]
+    assert sql(workspace.path, "SELECT count(*) FROM run") == [(5,)]
