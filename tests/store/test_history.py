@@ -33,8 +33,8 @@ def test_old_runs_go_unless_their_rows_are_still_there(workspace, monkeypatch):
     for name, target in zip("abcde", ["kept"] * 4 + ["dropped"], strict=True):
         workspace.database.command({"insert": target, "documents": [{}]})
         output = Output(f"test.{target}", None, workspace.edition("test", target))
+        workspace.database.command({"drop": "dropped"})
         workspace.record(Run(name, Job(), STARTED, 1.0, output=output))
-    workspace.database.command({"drop": "dropped"})
     for name in "fgh":
         workspace.record(Run(name, Job(), STARTED, 1.0))
     assert [run.name for run in workspace.history()] == ["h", "g"]
