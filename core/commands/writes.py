@@ -11,6 +11,7 @@ from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import chosen, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
+from mapfold.core.query.salvage import set_aside_if_damaged
 from mapfold.core.query.scan import Selection
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
@@ -43,6 +44,8 @@ def delete(request: Request) -> Document:
         selection = Selection(parse_filter(query, request.context), limit=limit, hint=hint)
         if not (collection := catalog.find(request.file, namespace)):
             return 0
+        if set_aside_if_damaged(collection, query):
+            return 1
         writer, count = Writer(collection), 0
         for documents in chosen(request, collection, selection):
             writer.delete(documents)

@@ -8,8 +8,10 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog, journal
 from mapfold.core.store.catalog import Namespace
+from mapfold.core.store.checksums import IS_INTACT
 from mapfold.core.store.collection import LOST_AND_FOUND, Collection
 from mapfold.core.store.editor import Editor
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 
 _MOST_CHARACTERS = 2 * 2**20  # Escaped, they still fit in a document.
@@ -30,6 +32,17 @@ def set_aside(collection: Collection, numbers: Sequence[int]) -> None:
     for index in collection.indexes():
         sql = f"DELETE FROM {index.table} WHERE number IN (SELECT value FROM json_each(?))"
         file.execute(sql, (listed,))
+
+
+def set_aside_if_damaged(collection: Collection, query: Document) -> bool:
+    """A query for one `_id` finds its document without reading it."""
+    if list(query) != ["_id"]:
+        return False
+    sql = f"SELECT number FROM {collection.table} WHERE key = ? AND ({IS_INTACT}) IS NOT TRUE"
+    numbers = [number for (number,) in collection.file.execute(sql, (sort_key(query["_id"]),))]
+    if numbers:
+        set_aside(collection, numbers)
+    return bool(numbers)
 
 
 def _pieces(collection: Collection, remains: bytes) -> list[Document]:

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store import catalog
 from mapfold.core.store.faults import is_damage, raise_plainly
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
@@ -26,6 +27,7 @@ def back_up(file: WorkspaceFile, path: Path, watch: Watch, *, overwrite: bool) -
         with draft_for(target) as draft:
             draft.touch(file.path.stat().st_mode & 0o666 | 0o600, exist_ok=False)
             with file.reading():
+                _verify(file, watch)
                 _copy(file, draft, target, watch)
             with draft.open("r+b") as written:
                 os.fsync(written.fileno())
@@ -53,6 +55,16 @@ def _check_target(file: WorkspaceFile, target: Path, overwrite: bool) -> None:
         if holds:
             message = f"{target} {objection}; choose another name for the backup"
             raise Error(ErrorCode.IllegalOperation, message)
+
+
+def _verify(file: WorkspaceFile, watch: Watch) -> None:
+    """A damaged document must not take the place of its sound copy in an older backup."""
+    with interruptible(file.connection, watch):
+        for each in catalog.collections(file):
+            if not each.owner:
+                sql = f"SELECT count(*) FROM {each.table} WHERE {each.verified()}"
+                with each.selecting(sql) as rows:
+                    rows.fetchall()
 
 
 def _copy(file: WorkspaceFile, draft: Path, target: Path, watch: Watch) -> None:

@@ -14,10 +14,14 @@ DELAY_SECONDS = 0.25
 
 def checkpoint(connection: sqlite3.Connection, *, empties: bool, patience_ms: int = 0) -> bool:
     """Return whether the file now holds every write. Only emptying the log holds up writers."""
-    with patience(connection, patience_ms):
-        mode = "TRUNCATE" if empties else "PASSIVE"
-        [(is_held, logged, moved)] = connection.execute(f"PRAGMA wal_checkpoint({mode})")
-    return not is_held and logged == moved
+    sql = f"PRAGMA wal_checkpoint({'TRUNCATE' if empties else 'PASSIVE'})"
+    deadline = time.monotonic() + patience_ms / 1000
+    with patience(connection, 0):  # SQLite would wait for readers, but not for another checkpoint.
+        while True:
+            [(is_held, logged, moved)] = connection.execute(sql)
+            if not is_held or time.monotonic() >= deadline:
+                return not is_held and logged == moved
+            time.sleep(0.005)
 
 
 class Checkpointer:

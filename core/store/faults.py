@@ -55,6 +55,17 @@ def raise_plainly(error: Exception, path: Path) -> NoReturn:
     raise error
 
 
+def attempt(connection: sqlite3.Connection, sql: str) -> bool:
+    """Execute a statement. False if another's lock is in its way."""
+    try:
+        connection.execute(sql)
+    except sqlite3.OperationalError as error:
+        if not is_busy(error):
+            raise
+        return False
+    return True
+
+
 def is_busy(error: Exception) -> bool:
     return _result_code(error) & 0xFF == sqlite3.SQLITE_BUSY
 

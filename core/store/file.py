@@ -1,15 +1,14 @@
-"""One workspace file: opening it, and its transactions."""
+"""One workspace file, and its transactions."""
 
 from __future__ import annotations
 
 import os
-import random
 import sqlite3
 import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,21 +18,17 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import space
 from mapfold.core.store.faults import (
     DATABASE_ERRORS,
+    attempt,
     disk_full,
-    in_use,
-    is_busy,
     locked_out,
     raise_plainly,
 )
-from mapfold.core.store.migrations import FORMAT_VERSION, migrate
-from mapfold.core.store.models import MODELS
+from mapfold.core.store.opening import Opening
 from mapfold.core.store.pool import Pool
 from mapfold.core.store.pragmas import patience
 from mapfold.core.watch import Watch
 
-APPLICATION_ID = int.from_bytes(b"MFLD")
 WRITER_PATIENCE_SECONDS = 15.0
-MIGRATION_PATIENCE_SECONDS = 2.0
 
 
 class WorkspaceFile:
@@ -50,16 +45,18 @@ class WorkspaceFile:
         self._pool = Pool(self.path, only_reads=is_prepared)
         self._version = 0
         self._pages_to_give_back = 0
-        self._why_outdated = ""
         weakref.finalize(self, self._pool.release)
+        opening = Opening(self.path, self._pool)
         try:
-            self.is_new = not is_prepared and self._prepare()
+            if not is_prepared:
+                opening.prepare()
         except Error as error:
             self.close()
             if error.details.get("damaged"):
                 message = f"{self.path} is damaged or cut short, and cannot be opened; use a backup"
                 raise Error(error.code, message, error.details) from None
             raise
+        self.is_new, self._why_outdated = opening.is_new, opening.why_outdated
 
     @property
     def is_read_only(self) -> bool:
@@ -198,86 +195,7 @@ class WorkspaceFile:
         deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
         self._pool.check_place(of_log=True)
         with patience(self.connection, 20):  # Short waits, so that Stop is noticed.
-            while not self._attempt(sql):
+            while not attempt(self.connection, sql):
                 watch.check()
                 if time.monotonic() > deadline:
                     raise locked_out(self.path)
-
-    def _attempt(self, sql: str) -> bool:
-        try:
-            self.execute(sql)
-        except sqlite3.OperationalError as error:
-            if not is_busy(error):
-                raise
-            return False
-        return True
-
-    def _prepare(self) -> bool:
-        """Check that this is a workspace before writing a byte. Return whether it was created."""
-        self._pool.enter()
-        with self.reading():
-            is_new = self._is_blank()
-        if is_new:
-            with self.reading():
-                self.execute("COMMIT")
-                self.execute_in_turn("BEGIN IMMEDIATE", Watch())
-                is_new = self._is_blank()  # Another process may have come first.
-                if is_new:
-                    self._create_tables()
-                    self.execute("COMMIT")
-                    self._allow_shrinking()
-        self._upgrade()
-        with self.reading():
-            self.execute("COMMIT")
-            # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
-            while not self.is_read_only and not self._attempt("PRAGMA journal_mode = WAL"):
-                time.sleep(0.01)
-            self._is_blank()  # The first read opens the log.
-            self._pool.guard_log()
-        return is_new
-
-    def _upgrade(self) -> None:
-        """A file that is too damaged for it, or has no room, can still be read."""
-        deadline = time.monotonic() + MIGRATION_PATIENCE_SECONDS
-        while not self.is_read_only:
-            with self.reading():
-                self._version = 0
-                if self.version >= FORMAT_VERSION:
-                    return
-            try:
-                with self.reading():
-                    self.execute("COMMIT")
-                    if migrate(self._pool.mine):
-                        self._allow_shrinking()
-                    elif time.monotonic() > deadline:
-                        break
-            except Error as error:
-                self._why_outdated, self._pool.is_read_only = error.message, True
-            self._pool.close_idle()
-            time.sleep(random.uniform(0, 0.05))  # Two openings at once are in each other's way.
-        if not self.is_read_only:
-            raise in_use(self.path)
-
-    def _allow_shrinking(self) -> None:
-        with suppress(sqlite3.DatabaseError):  # Compacting makes up for it.
-            self.execute(space.ALLOW_SHRINKING)
-            self.execute("VACUUM")
-
-    def _is_blank(self) -> bool:
-        application, version, pages = self.execute(
-            "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_count"
-        ).fetchone()
-        if pages <= 1 and not application and not self.path.stat().st_size:
-            return True
-        if application != APPLICATION_ID:
-            raise Error(ErrorCode.FileNotOpen, f"{self.path} is not a mapfold workspace")
-        if version > FORMAT_VERSION:
-            message = f"{self.path} was saved by a newer mapfold; update mapfold to open it"
-            raise Error(ErrorCode.FileNotOpen, message)
-        return False
-
-    def _create_tables(self) -> None:
-        for model in MODELS:
-            peewee.SchemaManager(model, self._pool.mine.peewee).create_all()
-        self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable
 
 import peewee
 
 from mapfold.core.store.checksums import CHECKSUM
-from mapfold.core.store.faults import is_busy
+from mapfold.core.store.faults import attempt
 from mapfold.core.store.models import ColumnRow
 from mapfold.core.store.pool import Link
 from mapfold.core.store.pragmas import patience
@@ -43,12 +42,8 @@ def migrate(link: Link) -> bool:
     connection = link.sqlite
     with patience(connection, 0):
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-        try:
-            connection.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if is_busy(error):
-                return False
-            raise
+        if not attempt(connection, "BEGIN EXCLUSIVE"):
+            return False
     connection.execute("COMMIT")
     # Unlike the log, a rollback journal gives its space back if the disk fills up.
     connection.execute("PRAGMA journal_mode = DELETE").fetchall()

@@ -125,6 +125,22 @@ def test_repair_sets_it_aside_and_it_can_be_put_back(shop, harm):
         assert db.command({"validate": 1})["valid"]
 
 
+def test_it_can_be_deleted_by_its_id(shop):
+    HARMS["bit"](shop)
+    with mapfold.open(shop) as db:
+        reply = db.command({"delete": "orders", "deletes": [{"q": {"_id": 2399}, "limit": 1}]})
+        assert (reply["n"], read_all(db, {"find": "orders"})[2399]["_id"]) == (1, 2400)
+        assert db.command({"validate": 1})["valid"]
+
+
+def test_a_damaged_document_never_replaces_a_backup(shop):
+    (copy := shop.with_name("copy.mapfold")).write_text("old")
+    HARMS["bit"](shop)
+    with mapfold.open(shop) as db, pytest.raises(mapfold.Error, match="_id 2399"):
+        db.command({"backup": str(copy), "overwrite": True})
+    assert copy.read_text() == "old"
+
+
 @pytest.mark.parametrize("read", ["pipeline", "job"])
 @pytest.mark.parametrize("text", ["replace(text, 'r1', 'r2')", "text || CAST(x'ff' AS TEXT)"])
 def test_a_damaged_cache_is_rebuilt(shop, read, text):

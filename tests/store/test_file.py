@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 
 import mapfold
-from mapfold.core.store import file
+from mapfold.core.store.migrations import FORMAT_VERSION
 from tests import strategies
 from tests.strategies import as_bson
 
@@ -41,7 +41,7 @@ def make_other_database(path):
 
 def make_newer_workspace(path):
     mapfold.open(path).close()
-    run_sql(path, f"PRAGMA user_version = {file.FORMAT_VERSION + 1}")
+    run_sql(path, f"PRAGMA user_version = {FORMAT_VERSION + 1}")
 
 
 @pytest.mark.parametrize(

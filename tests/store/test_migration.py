@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import mapfold
-from mapfold.core.store import file, migrations, pool
+from mapfold.core.store import migrations, opening, pool
 from mapfold.core.workspace import Workspace
 from mapfold.gui.session.drafts import Drafts
 from tests.faults.scene import sql, zero_a_page
@@ -92,7 +92,7 @@ def test_a_document_that_was_garbled_before_is_named(old):
 
 
 def test_it_waits_for_an_older_mapfold_to_close(old, monkeypatch):
-    monkeypatch.setattr(file, "MIGRATION_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(opening, "MIGRATION_PATIENCE_SECONDS", 0)
     with closing(sqlite3.connect(old)) as older:
         older.execute("SELECT * FROM job").fetchall()
         with pytest.raises(mapfold.Error, match="must be alone"):
