@@ -83,7 +83,7 @@ def test_jobs_run_and_writes_are_refused(shop, bound, tmp_path, part):
 
 def test_nothing_new_goes_there(sealed, bound):
     outcome = scene.run(*bound, *CLI, "export", sealed, "orders", "-o", sealed.with_name("a.csv"))
-    assert_plain_failure(outcome, "Permission denied")
+    assert_plain_failure(outcome, "read-only")
     outcome = scene.run(*bound, *CLI, "shell", sealed.with_name("new.mapfold"), "--eval", "1")
     assert_plain_failure(outcome, "not writable")
 
