@@ -18,9 +18,9 @@ from mapfold.core.store.byte_locks import ByteLocks
 _SQLITE_READER = 2**30 + 2
 _SQLITE_INDEX_USER = 128
 
-# Ranges of mapfold's own, beyond the largest file that SQLite writes.
+# Ranges of mapfold's own, beyond any workspace's end, yet where Windows can seek to.
 _SPAN = 2**40
-_OWNERS = 2**48  # In the file: a byte for each opening.
+_OWNERS = 2**42  # In the file: a byte for each opening.
 _PARTNERS = _OWNERS + _SPAN  # In the file, a byte for its name; in the log's index, for the file.
 
 # Windows keeps locks with their handles, and lets nobody rename or delete an open file.

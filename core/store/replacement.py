@@ -67,7 +67,9 @@ def has_ended(process: int) -> bool:
 
 def _process_space() -> str:
     """A process number means nothing on another computer, or in another container."""
-    return f"{platform.node()} {Path(os.path.realpath('/proc/self/ns/pid')).name}"
+    with suppress(OSError):
+        return f"{platform.node()} {Path('/proc/self/ns/pid').readlink()}"
+    return platform.node()
 
 
 def _open_nameless(folder: Path) -> IO[bytes] | None:
