@@ -9,7 +9,7 @@ from collections.abc import Sequence
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if arguments == ["--worker"]:  # A bundle has no `python -m` to start its workers with.
-        from mapfold.core.js.serve import serve
+        from mapfold.core.workers.serve import serve
 
         serve()
         return 0

@@ -15,9 +15,9 @@ from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import Finding, Report
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.script.reading import Script, load_script
 from mapfold.core.values.extended import to_extended
-from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 

@@ -16,9 +16,9 @@ from mapfold.cli.statistics import statistics
 from mapfold.cli.status import Status, discard
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.remote.confirmation import confirmed
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.values.literal import parse_document
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted

@@ -28,7 +28,7 @@ def dispatch(argv: list[str]) -> int:
     finally:
         _flush_output()  # Help ends the program from in there.
     if _runs_javascript(arguments):
-        from mapfold.core.js.workers import warm_up
+        from mapfold.core.workers.pool import warm_up
 
         warm_up(1 if arguments.command else None)  # The workers load while this process does.
     if arguments.command is None:

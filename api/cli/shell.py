@@ -9,7 +9,7 @@ from contextlib import closing
 from mapfold.cli.status import unless_closed
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.js.files import load_source, read_source
+from mapfold.core.javascript.files import load_source, read_source
 from mapfold.core.shell.session import Shell
 from mapfold.core.watch import Watch
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text, column_order
-from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch
 

@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.interpreter import Interpreter, typed
-from mapfold.core.js.source import check_function
-from mapfold.core.js.workers import Worker
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
+from mapfold.core.javascript.source import check_function
 from mapfold.core.query.expressions.operands import or_null
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.arguments import document
@@ -22,6 +21,7 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import at, split
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
+from mapfold.core.workers.pool import Worker
 
 _FUNCTIONS = ("$keyf", "$reduce", "finalize")
 _CONDITIONS = ("cond", "condition", "q")  # Three names for one option.

@@ -7,11 +7,11 @@ from typing import Any
 from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.building import ensure_index
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.store import catalog
 from mapfold.core.store.entries import drop_index
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document

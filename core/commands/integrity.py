@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import orjson
 
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.writer import id_key
 from mapfold.core.store import catalog
@@ -16,7 +17,6 @@ from mapfold.core.store.checksums import IS_INTACT
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
 from mapfold.core.store.faults import DATABASE_ERRORS, UNDECODABLE, is_damage
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from mapfold.core.commands.options import Options
 from mapfold.core.errors import Error, ErrorCode, unsupported
-from mapfold.core.js.interpreter import DEFAULT_HEAP_MB
+from mapfold.core.javascript.functions import DEFAULT_HEAP_MB, Functions
+from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.output import Mode, Output
-from mapfold.core.mapreduce.task import Functions, Input
+from mapfold.core.mapreduce.task import Input
 from mapfold.core.store.catalog import Namespace
-from mapfold.core.values.notation import brief
 from mapfold.core.values.types import is_true
 
 _MODES: tuple[Mode, ...] = ("replace", "merge", "reduce")

@@ -17,11 +17,11 @@ from mapfold.core.commands.job_options import (
 )
 from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request, command
+from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce.output import Output
 from mapfold.core.mapreduce.results import Results
 from mapfold.core.mapreduce.run import running
 from mapfold.core.mapreduce.sources import Collected, Source
-from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, integer
 from mapfold.core.watch import Watch

@@ -9,7 +9,7 @@ from typing import Any
 from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
-from mapfold.core.values.notation import brief
+from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import INT64, MISSING, Document, is_number, is_true, whole
 
 # Any command may have these. All but `$undo` come from drivers.

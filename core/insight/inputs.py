@@ -10,11 +10,11 @@ from mapfold.core.commands.job_options import functions_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.notation import brief, shell_text
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.task import Functions
 from mapfold.core.remote.jobs.dialect import find_query
 from mapfold.core.remote.jobs.here import projecting, system_js
-from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief, shell_text
 from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
 from mapfold.core.store.batches import Fields, read_numbered
-from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.types import MISSING, Document
 
 # By how QuickJS's message ends: what the field holds, what it lacks, and the query for the rest.

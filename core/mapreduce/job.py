@@ -8,7 +8,7 @@ from typing import Any, Literal
 from bson import Code
 
 from mapfold.core.errors import Error
-from mapfold.core.values.literal import parse_document
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.values.types import Document
 
 OutMode = Literal["inline", "replace", "merge", "reduce", "temporary"]

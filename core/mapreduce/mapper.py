@@ -10,9 +10,8 @@ from time import perf_counter
 import orjson
 
 from mapfold.core.errors import Error
-from mapfold.core.js.interpreter import Interpreter, typed, with_types
-from mapfold.core.js.parent import tell_parent
-from mapfold.core.js.scripts import own_scripts
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with_types
+from mapfold.core.javascript.runtime.scripts import own_scripts
 from mapfold.core.mapreduce.blame import at_document, in_document
 from mapfold.core.mapreduce.shuffle import Chunk, Groups, ranks_of
 from mapfold.core.mapreduce.task import Input, Mapped, Plan, Tally
@@ -25,6 +24,7 @@ from mapfold.core.store.batches import Batch
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
+from mapfold.core.workers.parent import tell_parent
 
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
 _MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.

@@ -2,40 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from mapfold.core.analysis.facts import Facts, analyse
-from mapfold.core.js.workers import cores
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.program import Program, program_of
 from mapfold.core.mapreduce.sources import Source
-from mapfold.core.mapreduce.task import Functions, Plan
+from mapfold.core.mapreduce.task import Plan
 from mapfold.core.store.batches import cuttable
+from mapfold.core.workers.pool import cores
 
 
 def plan_run(functions: Functions, source: Source) -> Plan:
-    others = [functions.reduce, *filter(None, [functions.finalize])]
-    facts = analyse(functions.map, others, functions.variables)
+    program = program_of(functions)
+    effects = program.effects
     workers = min(cores(), source.shares)
-    obstacle = workers > 1 and (facts.state or source.obstacle)
-    fields = cuttable(facts.fields)
-    fold = facts.fold
-    if fold and functions.skip_single_values:
-        fold = replace(fold, keeps_first=True)
+    obstacle = workers > 1 and (effects.state or source.obstacle)
+    fields = cuttable(effects.fields)
     reasons = [
         obstacle,
         fields is None and "map may use the whole document",
-        workers > 1 and not obstacle and _unshared(facts),
+        workers > 1 and not obstacle and _unshared(program),
     ]
     return Plan(
         workers=1 if obstacle else workers,
         fields=fields,
-        tracks_integers=facts.emits_stored_objects,
-        keys_are_independent=facts.keys_are_independent,
-        fold=fold,
+        tracks_integers=effects.emits_stored_objects,
+        keys_are_independent=effects.keys_are_independent,
+        fold=program.fold,
         reason="; ".join(reason for reason in reasons if reason),
     )
 
 
-def _unshared(facts: Facts) -> str:
-    if not facts.keys_are_independent:
+def _unshared(program: Program) -> str:
+    if not program.effects.keys_are_independent:
         return "reduce or finalize may keep state or print, so they run on one core"
-    return "" if facts.fold else "the job is not provably a sum, minimum or maximum"
+    return "" if program.fold else "the job is not provably a sum, minimum or maximum"

@@ -11,10 +11,10 @@ from time import perf_counter
 import orjson
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.interpreter import Interpreter, typed, with_types
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with_types
 from mapfold.core.mapreduce.blame import at_key, too_many_values
 from mapfold.core.mapreduce.shuffle import Groups, KeyRange
-from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode, encode
 
 

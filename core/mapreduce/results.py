@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error
-from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.blame import at_key
 from mapfold.core.mapreduce.task import Plan, Tally
 from mapfold.core.query.writer import Entry, id_key
@@ -14,6 +13,7 @@ from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import check_size, decode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,17 @@ from itertools import cycle
 from time import perf_counter
 
 from mapfold.core.errors import Error
-from mapfold.core.js.workers import Worker
+from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.reducer import Reduced
 from mapfold.core.mapreduce.results import Results
 from mapfold.core.mapreduce.session import Session
 from mapfold.core.mapreduce.shuffle import Shuffle
 from mapfold.core.mapreduce.sources import Source
-from mapfold.core.mapreduce.task import Functions, Plan, Tally
+from mapfold.core.mapreduce.task import Plan, Tally
 from mapfold.core.store.spool import Spool
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker
 
 _KEYS_PER_STEP = 4096
 

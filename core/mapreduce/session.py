@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 
-from mapfold.core.js.interpreter import Interpreter
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.mapper import Mapper
 from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
-from mapfold.core.mapreduce.task import Functions, Plan
+from mapfold.core.mapreduce.task import Plan
 
 _FILES = ("given", "groups", "folding", "mapping", "reducing")
 

@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Protocol
 
-from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.task import Input, Mapped
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
@@ -16,6 +15,7 @@ from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
+from mapfold.core.workers.pool import Worker
 
 _BLOCKS_PER_WORKER = 3  # With fewer, joining the workers' results costs more than sharing saves.
 

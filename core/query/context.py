@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mapfold.core.js.scripts import Scripts, WorkerScripts
+from mapfold.core.javascript.runtime.scripts import Scripts, WorkerScripts
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Condition, read_block
 from mapfold.core.store.catalog import Namespace

@@ -9,13 +9,13 @@ from typing import Any
 from bson import Code, Regex
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
-from mapfold.core.js.source import check_function
+from mapfold.core.javascript.notation import brief
+from mapfold.core.javascript.source import check_function
 from mapfold.core.query import patterns
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not, Test
 from mapfold.core.query.operators import OPERATORS, bad, holds_operators
-from mapfold.core.values.notation import brief
 from mapfold.core.values.paths import Path, split
 from mapfold.core.values.types import MISSING, Document, is_true, regex_options
 

@@ -10,9 +10,9 @@ from typing import Any
 from bson import Int64, MaxKey, MinKey, Regex
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query import patterns
 from mapfold.core.query.filters import Test
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import NAN_KEY, sort_key
 from mapfold.core.values.types import (
     INT32,

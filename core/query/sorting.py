@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapfold.core.errors import Error, unsupported
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.operators import query_key
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.values.paths import Path, field_path, reached
 from mapfold.core.values.types import MISSING, Document, exact, is_number

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from bson import ObjectId, Regex
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.store.collection import Collection, Stored
 from mapfold.core.store.editor import Editor
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical, decode, encode_document
 from mapfold.core.values.types import type_name

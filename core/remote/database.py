@@ -10,9 +10,9 @@ from typing import Any
 
 from bson import Int64
 
+from mapfold.core.command_effects import MAP_REDUCE, TRANSACTION_FIELDS, may_write
 from mapfold.core.commands.options import ROUTINE_FIELDS, Options
 from mapfold.core.database import Database, canonical_command
-from mapfold.core.effects import MAP_REDUCE, TRANSACTION_FIELDS, may_write
 from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
 from mapfold.core.mapreduce.output import Output
 from mapfold.core.remote import landing, writes

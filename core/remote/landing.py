@@ -14,8 +14,8 @@ from typing import Any
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, on_primary
-from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 

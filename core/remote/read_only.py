@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.effects import MAP_REDUCE, READS, may_write
+from mapfold.core.command_effects import MAP_REDUCE, READS, may_write
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import Document
 

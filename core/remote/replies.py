@@ -14,8 +14,8 @@ from bson.raw_bson import RawBSONDocument
 from pymongo import errors
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.address import Address
-from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 
 

@@ -10,7 +10,7 @@ from bson import Int64
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.interpreter import typed
+from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -6,9 +6,9 @@ import json
 from functools import partial
 from typing import Any
 
-from mapfold.core.js.interpreter import Interpreter
-from mapfold.core.js.parent import ask_parent
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.shell.steps import Step, script_edits, steps
+from mapfold.core.workers.parent import ask_parent
 
 _PARTS = ("async", "results", "server", "classic", "cursor", "writes", "collection", "db")
 _FILES = (*(f"shell_{part}" for part in _PARTS), "shell")

@@ -7,7 +7,6 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.workers import Worker
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell import typed
@@ -16,6 +15,7 @@ from mapfold.core.shell.completion import complete
 from mapfold.core.shell.guest import Guest
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker
 
 
 class Shell:

@@ -5,16 +5,12 @@ from __future__ import annotations
 import json
 import re
 
-from mapfold.core.values.syntax import parse
+from mapfold.core.javascript.syntax import parse
+from mapfold.core.javascript.tokens import COMMENT, REGEX, STRING, TEMPLATE
 
 _LITERAL = re.compile(
-    r"""
-      //[^\n]* | /\*(?:[\s\S]*?\*/|(?P<comment>[\s\S]*))
-    | "(?:[^"\\\n]|\\[\s\S])*+"? | '(?:[^'\\\n]|\\[\s\S])*+'?
-    | `(?:[^`\\]|\\[\s\S])*+(?:`|(?P<template>))
-    | (?:(?<=[(,=:\[!&|?{;])|(?<=return))[ \t]*+
-      /(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/
-    """,
+    rf"""{COMMENT} | {STRING} | {TEMPLATE} | ["'].*+ | (?P<open>/\*|`)(?s:.*)
+    | (?:(?<=[(,=:\[!&|?{{;])|(?<=return))[ \t]*+{REGEX}""",
     re.VERBOSE,
 )
 _DIRECTIVE = re.compile(

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.store import checksums
 from mapfold.core.store.faults import UNDECODABLE
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document

@@ -9,11 +9,11 @@ from typing import Self
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
 from mapfold.core.transfer.definition import Definition
 from mapfold.core.transfer.options import OnDuplicate
 from mapfold.core.transfer.source import Record, Source
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.effects import MAP_REDUCE, READS, TRANSACTION_FIELDS, WRITES, may_write
+from mapfold.core.command_effects import MAP_REDUCE, READS, TRANSACTION_FIELDS, WRITES, may_write
 from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
 from mapfold.core.values.types import Document
 

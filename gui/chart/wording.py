@@ -10,14 +10,7 @@ from mapfold.core.insight.builders.choices import MEASURES
 from mapfold.core.values.paths import Path
 
 _MEASURED = re.compile(f"(.+)({'|'.join(kind.title() for kind in MEASURES)})")
-_EMIT = re.compile(r"\bemit\s*\((?:\s*[\w$]+(?:\??\.([\w$]+))+\s*(?:\?\?\s*null\s*)?,)?")
 _DIGITS = 4
-
-
-def key_name(map_code: str) -> str:
-    """The field that map emits as its key, where the code plainly says so."""
-    names = set(_EMIT.findall(map_code))
-    return (names.pop() if len(names) == 1 else "") or "key"
 
 
 def field_name(path: Path, key: str) -> str:

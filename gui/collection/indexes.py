@@ -9,7 +9,7 @@ from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QPushButton
 
 from mapfold.core.database import Database
-from mapfold.core.values.notation import brief
+from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted

@@ -9,7 +9,7 @@ from typing import Any
 
 from bson import Decimal128, Int64, ObjectId
 
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MISSING, Document, iso_text, type_name
 
 Column = tuple[str, ...]

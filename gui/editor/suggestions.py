@@ -7,21 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-HELPERS = {
-    "": """emit print printjson printjsononeline tojson tojsononeline tostrictjson assert hex_md5
-        bsonWoCompare sortDoc isNumber isString isObject ObjectId ISODate NumberInt NumberLong
-        NumberDecimal BinData HexData UUID Timestamp Array Object Math JSON Date console""",
-    "Array": "sum avg min max stdDev contains unique shuffle isArray from",
-    "Object": "keys values entries assign extend merge deepMerge keySet bsonsize",
-    "Math": "abs ceil floor round trunc min max pow sqrt log exp",
-    "JSON": "parse stringify",
-    "console": "log",
-}
-_MEMBERS = {
-    "array": "length forEach map filter some includes join",
-    "date": "getFullYear getMonth getDate getDay getHours getTime toISOString",
-    "string": "length toLowerCase toUpperCase trim split slice startsWith includes match",
-}
+from mapfold.core.javascript.builtins import COMMON_MEMBERS, COMMON_METHODS
+
 _NAME = r"(?:[^\W\d]|\$)[\w$]*"
 _STEP = re.compile(rf"""\??\.({_NAME})|\[(?:"([^"]*)"|'([^']*)'|[^]["']+)\]""")
 _TYPING = re.compile(
@@ -58,10 +45,14 @@ def suggestions(before: str, vocabulary: Vocabulary, *, asked: bool = False) -> 
     if found["root"] == "this":
         names = _members(found["steps"], vocabulary)
     elif dot:
-        names = dict.fromkeys(HELPERS.get(found["root"] + found["steps"], "").split(), "helper")
+        names = dict.fromkeys(
+            COMMON_MEMBERS.get(found["root"] + found["steps"], "").split(), "helper"
+        )
     else:
         variables = filter(_is_name, vocabulary.variables)
-        names = dict.fromkeys(variables, "scope") | dict.fromkeys(HELPERS[""].split(), "helper")
+        names = dict.fromkeys(variables, "scope") | dict.fromkeys(
+            COMMON_MEMBERS[""].split(), "helper"
+        )
     if not asked and (word in names or (not dot and len(word) < 2)):
         return []
     return [
@@ -82,7 +73,9 @@ def _members(steps: str, vocabulary: Vocabulary) -> dict[str, str]:
         for other, kinds in vocabulary.fields.items()
         if other.startswith(prefix) and "." not in other.removeprefix(prefix)
     }
-    methods = {name: f"of {kind}" for kind in types for name in _MEMBERS.get(kind, "").split()}
+    methods = {
+        name: f"of {kind}" for kind in types for name in COMMON_METHODS.get(kind, "").split()
+    }
     # An array's documents have the fields; the array itself does not.
     return methods if "array" in types and "object" not in types else inner | methods
 

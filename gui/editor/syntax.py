@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error
-from mapfold.core.js.scripts import WorkerScripts
-from mapfold.core.js.source import as_expression, check_function
-from mapfold.core.values.literal import parse_document
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.runtime.scripts import WorkerScripts
+from mapfold.core.javascript.source import as_expression, check_function
 from mapfold.core.watch import Watch
 
 # The `throw` comes first, so the code is compiled and none of it runs.

@@ -29,7 +29,7 @@ from mapfold.gui.job.code import JobCode
 from mapfold.gui.job.results import Results
 
 if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
-    from mapfold.core.insight.translate.translation import Translation
+    from mapfold.core.translate.translation import Translation
     from mapfold.gui.insight.translation import TranslationPanel
 
 _AFTER_ROWS_MS = 200  # The rows have the cores to themselves until they are painted.
@@ -103,7 +103,7 @@ class Insights(QObject):
         self.pane.open(self.check_page)
 
     def translate(self) -> None:
-        from mapfold.core.insight.translate.translation import translate_job
+        from mapfold.core.translate.translation import translate_job
 
         self.translating.ask(translate_job)
         self.pane.open(self.translation_page)

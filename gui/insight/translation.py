@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.translate.translation import Translation, Untranslatable
+from mapfold.core.translate.translation import Translation, Untranslatable
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor

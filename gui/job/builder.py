@@ -11,8 +11,8 @@ from mapfold.core.errors import Error
 from mapfold.core.insight.builders.choices import Key, Measure, job_name
 from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.insight.builders.job import build_job
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.literal import parse_document
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.values.literal import parse_document
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog

@@ -9,9 +9,9 @@ from PySide6.QtCore import QMargins, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.effects.emits import key_field
 from mapfold.gui import theme
 from mapfold.gui.chart.page import ChartPage
-from mapfold.gui.chart.wording import key_name
 from mapfold.gui.documents.page import Page
 from mapfold.gui.documents.sources import Query
 from mapfold.gui.documents.view import DocumentView
@@ -125,7 +125,8 @@ class Results(QWidget):
                 emitted if outcome.counts["input"] else "No document was read. Check the query."
             )
         self.view.load(outcome.rows, ("No rows", advice))
-        self._tell_chart(lambda chart: chart.load(outcome.rows, key_name(outcome.job.map)))
+        key = key_field(outcome.job.map) or "key"
+        self._tell_chart(lambda chart: chart.load(outcome.rows, key))
         self.statistics.show_outcome(outcome)
         self._status.setCurrentWidget(self.statistics)
         if isinstance(outcome.rows, Query):

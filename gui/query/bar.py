@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.builders.conditions import clause_for, conjunction
-from mapfold.core.values.literal import parse_document
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Document
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QPushButton, QScrollArea, QSizePolicy, QWidget
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.builders.conditions import Group, Item, to_filter
 from mapfold.core.insight.builders.recognition import from_filter
-from mapfold.core.values.literal import parse_document
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
 from mapfold.gui import theme
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace

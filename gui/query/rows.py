@@ -14,7 +14,7 @@ from mapfold.core.insight.builders.conditions import (
     Verbatim,
     shared_arrays,
 )
-from mapfold.core.values.notation import brief
+from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import MISSING
 from mapfold.gui import theme
 from mapfold.gui.query.fields import FieldBox, Fields, discard

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit, Q
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.transfer.copying import CopyReport, copy_collection
-from mapfold.core.values.literal import parse_document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog, unused_name

@@ -9,9 +9,9 @@ from typing import Any
 
 from bson import Decimal128, Int64, ObjectId
 
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.extended import parse_date
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import INT64, integer, is_number, type_name
 
 

@@ -13,8 +13,8 @@ from PySide6.QtCore import QDate, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QMenu, QWidget, QWidgetAction
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.gui import theme
 from mapfold.gui.widgets.fields import Choice, set_faulty

@@ -79,7 +79,7 @@ provide(Function.prototype, {
   },
 });
 
-// core/js/instrumentation.py turns a call that spreads its arguments into calls of these.
+// core/javascript/runtime/instrumentation.py turns a call that spreads its arguments into calls of these.
 const receivers = [];
 Object.assign(hooks, {
   spread: (callee, self) => (values) => applyAll(callee, self, values),

@@ -1,4 +1,4 @@
-// An emit that combines values as they come, for a reduce that core/analysis/folds.py has proved.
+// An emit that combines values as they come, for a reduce that core/javascript/ir/folds.py has proved.
 // That holds for numbers alone, so at any other value the run starts again without folding.
 
 let hasGivenUp = false;
@@ -13,10 +13,14 @@ function giveUp() {
 // Every key's totals, one key after another. A group is the place where its own begin.
 let totals = [];
 
+// Ways of finding an extreme disagree about NaN and -0, and `|| 0` would hide a total of NaN.
+const isUnordered = (x) => `!(${x} || 1 / ${x} > 0)`;
+const added = (total, x) => `${total} += ${x};`;
 const FOLDS = {
-  sum: { start: "-0", step: (total, x) => `${total} += ${x};` },
-  min: { start: "Infinity", step: (total, x) => `if (${x} < ${total}) ${total} = ${x};` },
-  max: { start: "-Infinity", step: (total, x) => `if (${x} > ${total}) ${total} = ${x};` },
+  sum: { start: "-0", step: added },
+  "sum or 0": { start: "0", step: added, otherwise: "?? 0", isOdd: (x) => `${x} - ${x} !== 0` },
+  min: { start: "Infinity", step: (total, x) => `if (${x} < ${total}) ${total} = ${x};`, isOdd: isUnordered },
+  max: { start: "-Infinity", step: (total, x) => `if (${x} > ${total}) ${total} = ${x};`, isOdd: isUnordered },
 };
 
 /**
@@ -29,12 +33,12 @@ function startFolding({ kinds, keeps_first: keepsFirst, checks_other_fields: che
   const fields = kinds.map(([name, kind], i) => {
     const [label, member] = isWhole ? ["", ""] : [`${toJson(name)}:`, `[${toJson(name)}]`];
     const [x, total] = [`x${i}`, `totals[at + ${ahead.length + i}]`];
-    // Ways of finding an extreme disagree about NaN and -0.
-    const isOdd = kind === "sum" ? "" : `|| !(${x} || 1 / ${x} > 0)`;
+    const { start, step, otherwise = "", isOdd } = FOLDS[kind];
+    const refused = `typeof ${x} !== "number" ${isOdd ? `|| ${isOdd(x)}` : ""}`;
     return {
-      start: FOLDS[kind].start,
-      read: `const ${x} = value${member}; if (typeof ${x} !== "number" ${isOdd}) throw giveUp();`,
-      step: FOLDS[kind].step(total, x),
+      start,
+      read: `const ${x} = value${member} ${otherwise}; if (${refused}) throw giveUp();`,
+      step: step(total, x),
       result: `${label} ${total} || snapshot(${total}, 0)`,
     };
   });

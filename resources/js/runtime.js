@@ -52,7 +52,7 @@ function evaluateAs(name, code, lines) {
   return evaluateGlobally("\n".repeat(first - 1) + code);
 }
 
-// What instrumented code calls; see core/js/instrumentation.py.
+// What instrumented code calls; see core/javascript/runtime/instrumentation.py.
 const hooks = {};
 provide(globalThis, { $mapfold: hooks });
 

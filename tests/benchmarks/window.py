@@ -19,9 +19,9 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mapfold.core.js.workers import warm_up
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.transfer.exporting import export_file
+from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
 from mapfold.gui.documents.sources import Namespace, Order

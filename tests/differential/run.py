@@ -20,7 +20,7 @@ from pathlib import Path
 import pymongo
 
 import mapfold
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.stored import canonical
 from tests import servers
 from tests.conformance import check

@@ -59,8 +59,8 @@ def help_of(capsys, *command):
 
 
 def test_the_manual_lists_just_the_commands_and_their_options(capsys):
-    commands = re.findall(r"(?m)^## (\w+)$", text("command-line.md"))
-    assert set(commands) == set(re.findall(r"(?m)^    ([a-z]+)\b", help_of(capsys)))
+    commands = re.findall(r"(?m)^## ([\w-]+)$", text("command-line.md"))
+    assert set(commands) == set(re.findall(r"(?m)^    ([a-z][a-z-]*)", help_of(capsys)))
     for command in commands:
         declared = options(help_of(capsys, command)) - {"-h", "--help", "--db"}
         assert options(section("command-line.md", command)) == declared, command

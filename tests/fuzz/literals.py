@@ -8,10 +8,10 @@ import struct
 import quickjs
 
 from mapfold import Error
-from mapfold.core.values.constructors import CONSTRUCTORS
+from mapfold.core.javascript.constructors import CONSTRUCTORS
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.extended import WRAPPERS
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.notation import shell_text
 from tests.fuzz.mutation import mutated
 from tests.strategies import as_bson
 

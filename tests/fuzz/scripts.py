@@ -11,7 +11,7 @@ from tests.fuzz import literals
 from tests.fuzz.mutation import mutated
 from tests.strategies import as_bson
 
-CORPUS = sorted((Path(__file__).parents[1] / "insight" / "corpus").glob("*.js"))
+CORPUS = sorted((Path(__file__).parents[1] / "translate" / "corpus").glob("*.js"))
 FUNCTIONS = ["m", "function () { emit(1, n); }", "(k, v) => v[0]", "'emit(1, 1)'", "(/* a */ m)"]
 STARTS = ["", "use shop\n", "// é\n", "const [a, b] = [1, 2], {c} = {};", "var q; q = {};"]
 OPTIONS = ["query", "sort", "scope", "limit", "out", "finalize", "verbose", "runOn"]

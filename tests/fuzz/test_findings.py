@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from mapfold import Error
-from mapfold.core.values.literal import parse_literal
+from mapfold.core.javascript.literal import parse_literal
 
 
 @pytest.mark.parametrize(

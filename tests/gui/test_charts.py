@@ -7,10 +7,11 @@ from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QHelpEvent, QImage, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from mapfold.core.javascript.effects.emits import key_field
 from mapfold.gui.chart.choice import Choice, survey
 from mapfold.gui.chart.figure import MOST_POINTS, figure
 from mapfold.gui.chart.ticks import date_ticks, number_texts
-from mapfold.gui.chart.wording import field_name, key_name, rounded
+from mapfold.gui.chart.wording import field_name, rounded
 from tests.gui.user import click, paste, select
 
 KEY, VALUE = ("_id",), ("value",)
@@ -101,9 +102,9 @@ def test_axes_spell_out_numbers_and_dates():
 def test_fields_and_numbers_are_put_plainly():
     paths = [KEY, VALUE, ("_id", "day"), ("value", "scoreMean"), ("value", "a", "b")]
     assert [field_name(p, "town") for p in paths] == ["town", "value", "day", "mean score", "a.b"]
-    assert key_name("emit(this.address?.town ?? null, value);") == "town"
+    assert key_field("emit(this.address?.town ?? null, value);") == "town"
     for unclear in ("emit(this.a.trim(), 1)", "emit(this.a, 1); emit(2, 1)", ""):
-        assert key_name(unclear) == "key"
+        assert key_field(unclear) is None
     assert rounded([11.30313124583611, 9.0, 0.0001]) == ["11.30", "9.00", "0.0001"]
     assert rounded([12345.0, 0.0, 1e100]) == ["12,345", "0", "1e+100"]
 

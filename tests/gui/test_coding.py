@@ -1,8 +1,9 @@
 import pytest
 
-from mapfold.core.js.interpreter import Interpreter
+from mapfold.core.javascript.builtins import COMMON_MEMBERS
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.watch import Watch
-from mapfold.gui.editor.suggestions import HELPERS, Vocabulary, suggestions
+from mapfold.gui.editor.suggestions import Vocabulary, suggestions
 from mapfold.gui.editor.syntax import judge_function
 from tests.gui.user import PATIENCE_MS, click, paste, press, retype, type_text
 
@@ -44,7 +45,7 @@ def test_suggestions(before, expected):
 
 
 def test_every_suggested_helper_exists():
-    names = [f"{owner}.{n}".lstrip(".") for owner, text in HELPERS.items() for n in text.split()]
+    names = [f"{o}.{n}".lstrip(".") for o, text in COMMON_MEMBERS.items() for n in text.split()]
     source = "function (names) { return names.filter(n => eval(`typeof ${n}`) == 'undefined'); }"
     assert Interpreter().call("map", source, None, [names]) == ["emit"]  # Only a run has it.
 

@@ -6,7 +6,7 @@ import pytest
 from bson import Decimal128, Int64
 
 import mapfold
-from mapfold.core.values.literal import parse_document
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.watch import Watch
 from mapfold.gui.collection.editing.differences import same
 from mapfold.gui.collection.editing.document import document_text

@@ -11,9 +11,9 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.transfer.tables.formulas import guarded
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action

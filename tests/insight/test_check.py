@@ -10,10 +10,10 @@ from bson import Decimal128, Int64, ObjectId, json_util
 
 from mapfold import Error
 from mapfold.core.insight.check.checking import check_job
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.transfer.importing import import_paths
-from mapfold.core.values.notation import shell_text
 from mapfold.core.watch import Watch
 
 TESTS = Path(__file__).parents[1]

@@ -11,8 +11,8 @@ from mapfold.core.insight.builders.conditions import (
     to_filter,
 )
 from mapfold.core.insight.builders.recognition import from_filter
-from mapfold.core.values.literal import parse_document
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MISSING
 
 ARRAYS = {"g", "tags", "g.h"}

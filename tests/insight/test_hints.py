@@ -11,9 +11,9 @@ from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.scope import with_in_scope
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
-from mapfold.core.values.notation import shell_text
 from mapfold.core.watch import Watch
 
 JOB = Job("c", "function () { emit(this.k, this.n); }", "function (k, v) { return Array.sum(v); }")

@@ -9,7 +9,7 @@ from bson import Decimal128, Int64, ObjectId
 import mapfold
 from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.insight.builders.job import build_job
-from mapfold.core.values.literal import parse_document
+from mapfold.core.javascript.literal import parse_document
 
 ALL = [Measure("count"), *(Measure(k, "g.n") for k in ("sum", "mean", "min", "max", "distinct"))]
 DOCUMENTS = [

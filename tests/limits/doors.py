@@ -9,12 +9,12 @@ import bson
 import mapfold
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.hints.finding import find_hints
-from mapfold.core.insight.translate.translation import translate_job
+from mapfold.core.javascript.literal import parse_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell.session import Shell
 from mapfold.core.transfer.importing import import_file
-from mapfold.core.values.literal import parse_document
+from mapfold.core.translate.translation import translate_job
 from mapfold.core.wire.server import Server
 from tests.wire.peer import REDUCE, Peer, message
 

@@ -6,8 +6,9 @@ import pytest
 from bson import Int64
 
 import mapfold
-from mapfold.core.analysis.facts import analyse
-from mapfold.core.mapreduce.task import Functions, Plan
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.program import program_of
+from mapfold.core.mapreduce.task import Plan
 from tests.mapreduce.test_paths import outcome, share_even_few_documents
 
 OF_NUMBERS = [
@@ -31,6 +32,11 @@ OF_NUMBERS = [
     "return vs.length > 1 ? Array.max(vs) : 'alone';",
     "if (k); return Array.sum(vs);",
     f"return [Array.sum(vs), {'- ' * 40}k];",
+    "var t = 0; for (var i = 0; i < vs.length; i++) t += vs[i] || 0; return t;",
+    "var t = 0; for (var v of vs) t += Number(v); return t;",
+    "var t = 0, i = 0; while (i < vs.length) { t += vs[i]; i++; } return t;",
+    "var t = 0; for (var i = vs.length - 1; i >= 0; i--) t += vs[i]; return t;",
+    "return NumberInt(Math.round(Array.sum(vs)));",
 ]
 OF_OBJECTS = [
     "var r = {a: 0, b: 9}; vs.forEach(v => { r.a += v.a; r.b = Math.min(r.b, v.b) }); return r;",
@@ -44,6 +50,11 @@ OF_OBJECTS = [
     "return vs.reduce((x, y) => ({sum: x.sum + y.a}), {sum: 0});",
     "return vs.reduce(function (x, y) { x.a += y.a; return x; });",
     "if (vs.length < 2) { return vs[0] } var r = {a: 0}; vs.forEach(v => r.a += v.a); return r;",
+    "return vs.reduce((x, y) => ({a: x.a + y.b, b: x.b + y.a}));",
+    "var t = 0; for (var i = 0; i < vs.length; i++) t += vs[i].a || 0; return t;",
+    "var r = {of: k.year, a: 0}; for (var v of vs) r.a += v.a; return r;",
+    "return vs.reduce((r, v) => { r.a += v.a; return r; }, {a: 0});",
+    "var t = 0; for (var v of vs) t += v.a; try { return /\\d/.exec(t)[0]; } catch (e) {}",
 ]
 NO_FOLDS = [
     "return vs.length;",
@@ -58,7 +69,6 @@ NO_FOLDS = [
     "return vs.reduce((a, b) => a + a);",
     "return vs.reduce((a, b) => a + b, '');",
     "return vs.reduce((t, v) => t + v.a);",
-    "return vs.reduce((x, y) => ({a: x.a + y.b, b: x.b + y.a}));",
     "return vs.reduce((a, b) => (a < b ? a : a));",
     "print(k); return Array.sum(vs);",
     "vs[0] = 'x'; return Array.sum(vs);",
@@ -90,6 +100,12 @@ NO_FOLDS = [
     "if (vs.length == 2) return 0; return Array.sum(vs);",
     "if (vs.length == 1) vs[0] = ''; return Array.sum(vs);",
     "var t = 0; vs.forEach(v => t += v * v); return t;",
+    "var best = vs[0]; for (var v of vs) if (v.a > best.a) best = v; return best;",
+    "var r = vs[0], s = [r], m = 0; for (v of vs) r.a += v.a, m = Math.max(m, s[0].a); return m;",
+    "return Object.keys(vs[0]).length > 5 ? vs.length : Array.sum(vs.map(v => v.a));",
+    "const t = 0; for (var v of vs) t += v; return t;",
+    "var t = 0, f = () => vs.length; for (var v of vs) t += v; return f();",
+    "var t = 0; for (var v of vs) { v.a.b.c; t += v.b } return t;",
 ]
 ODD = [None, "1", Int64(2), float("nan"), float("inf"), -0.0, True]
 
@@ -120,7 +136,7 @@ def job(body, field="a", **options):
 
 
 def fold(functions):
-    return analyse(functions.map, [functions.reduce], functions.variables).fold
+    return program_of(functions).fold
 
 
 @pytest.mark.parametrize("body", OF_NUMBERS + OF_OBJECTS)

@@ -8,9 +8,10 @@ from bson import Code, Decimal128, Int64, ObjectId
 from hypothesis import HealthCheck, given, settings
 
 import mapfold
+from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import planning, sources
 from mapfold.core.mapreduce.run import running
-from mapfold.core.mapreduce.task import Functions, Input, Plan
+from mapfold.core.mapreduce.task import Input, Plan
 from mapfold.core.query.context import Context
 from mapfold.core.store.catalog import Namespace
 from tests import strategies

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapfold import Error
-from mapfold.core.analysis.facts import analyse
-from mapfold.core.js.source import failure
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.program import program_of
+from mapfold.core.javascript.source import failure
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import load_script, looks_like_script, read_script
 from mapfold.core.mapreduce.script.writing import write_script
@@ -139,7 +140,8 @@ def test_what_looks_like_a_script():
 
 
 def assert_fast(job):
-    assert analyse(job.map, [job.reduce, job.finalize], job.document("scope")).state is None
+    functions = Functions(job.map, job.reduce, job.finalize, job.document("scope"))
+    assert program_of(functions).effects.state is None
 
 
 def test_the_samples_load_whole():

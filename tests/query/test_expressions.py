@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mapfold
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions import clock
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.values import numbers
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.notation import shell_text
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 from tests.differential.kinds import expressions as generated

@@ -3,8 +3,8 @@
 import pytest
 
 import mapfold
+from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.query.pipeline.parsing import MOST_STAGES, REFUSED
-from mapfold.core.values.literal import parse_literal
 
 STAGE_FAULTS = {
     "{}": 40323,

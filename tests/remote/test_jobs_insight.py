@@ -13,8 +13,8 @@ from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.preview.focus import AtKey, AtPosition
 from mapfold.core.insight.preview.previewer import Previewer
 from mapfold.core.insight.trace.tracing import trace_key
-from mapfold.core.insight.translate.translation import translate_job
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.translate.translation import translate_job
 from mapfold.core.watch import Watch
 from tests import servers
 

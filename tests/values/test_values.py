@@ -7,8 +7,8 @@ from bson import Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
 from hypothesis import assume, given
 
 from mapfold import Error
-from mapfold.core.values.literal import parse_document, parse_literal
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_document, parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.order import NAN_KEY, compare, inverted, sort_key
 from mapfold.core.values.stored import canonical, decode, encode
 from mapfold.core.values.types import exact

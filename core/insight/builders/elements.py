@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.builders.comparisons import is_test
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Document
 
 _CHOOSING = {"$eq", "$in", "$all", "$regex", "$options", "$elemMatch"}

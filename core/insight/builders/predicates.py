@@ -12,7 +12,7 @@ from bson import ObjectId, Regex
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.builders.comparisons import is_test
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.numbers import is_finite
 from mapfold.core.values.types import Document, is_number
 

@@ -16,7 +16,7 @@ from mapfold.core.insight.builders.conditions import (
     shared_arrays,
     to_filter,
 )
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MISSING, Document
 
 

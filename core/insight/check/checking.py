@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mapfold.core.analysis.facts import analyse
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.clock import Clock
@@ -14,10 +13,11 @@ from mapfold.core.insight.check.reading import Reader
 from mapfold.core.insight.check.report import Report
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
 from mapfold.core.insight.inputs import RUN_HERE, as_read_only, functions_in, home_of, require_input
-from mapfold.core.js.workers import Worker
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.program import program_of
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.task import Functions
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker
 
 _WORK_PER_SECOND = 300_000  # In the units of resources/js/check_calls.js.
 
@@ -84,8 +84,7 @@ def _out_of_time(seconds: float, state: str, advice: str) -> Error:
 def _fields_read(functions: Functions) -> frozenset[str] | None:
     """It refuses the functions that a run refuses."""
     functions.check()
-    others = [functions.reduce, functions.finalize or ""]
-    return analyse(functions.map, others, functions.variables).fields
+    return program_of(functions).effects.fields
 
 
 def _run_without_output(database: Database, job: Job, watch: Watch) -> None:

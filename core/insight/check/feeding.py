@@ -7,10 +7,10 @@ from contextlib import closing
 from itertools import islice
 
 from mapfold.core.insight.check.reading import Reader
-from mapfold.core.js.workers import Worker
 from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
+from mapfold.core.workers.pool import Worker
 
 # For each second that a check has. These counts bound its memory too.
 _DOCUMENTS, _CHARACTERS, _VALUES = 22_000, 3_000_000, 50_000

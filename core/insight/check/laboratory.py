@@ -7,12 +7,12 @@ from typing import Any
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.check.turns import counting_turns
-from mapfold.core.js.interpreter import DEFAULT_HEAP_MB, Interpreter
-from mapfold.core.js.parent import tell_parent
+from mapfold.core.javascript.functions import DEFAULT_HEAP_MB, Functions
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.blame import at_key, in_document
-from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
+from mapfold.core.workers.parent import tell_parent
 
 _PARTS = ("values", "calls", "plans", "run", "state", "output")
 _FILES = ("given", "groups", *(f"check_{part}" for part in _PARTS), "check")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from mapfold.core.js.rewrite import Edit, wrap
-from mapfold.core.values.syntax import child
+from mapfold.core.javascript.rewrite import Edit, wrap
+from mapfold.core.javascript.syntax import child
 
 _LOOPS = frozenset({"for_statement", "for_in_statement", "while_statement", "do_statement"})
 

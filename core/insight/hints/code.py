@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from bson import Code
 from tree_sitter import Node
 
-from mapfold.core.analysis.names import Names
-from mapfold.core.analysis.variables import names_in
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.js.source import function_node
+from mapfold.core.javascript.names import Names, names_in
+from mapfold.core.javascript.source import function_node
+from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.outline import STAGES
-from mapfold.core.values.syntax import line_of
 from mapfold.core.values.types import Document
 
 _LONGEST = 50_000

@@ -8,7 +8,7 @@ from typing import Any
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.trial.steps import Trial
-from mapfold.core.mapreduce.task import Functions
+from mapfold.core.javascript.functions import Functions
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

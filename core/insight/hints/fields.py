@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.insight.hints.reads import Path, Reads, dotted, values_at
 from mapfold.core.insight.inputs import home_of
+from mapfold.core.javascript.effects.paths import Path, Reads, dotted, values_at
+from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -39,7 +40,7 @@ def missing_fields(
         message = f"{which} has the field `{dotted(read.path)}`."
         if near := _nearest(str(name), owners):
             message += f" Did you mean `{dotted((*parent, near))}`?"
-        yield reads.function.hint("missing-field", message, read.node)
+        yield Hint("missing-field", message, "map", line_of(read.node))
 
 
 def is_queryable(path: Path) -> bool:

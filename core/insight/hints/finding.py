@@ -14,7 +14,6 @@ from mapfold.core.insight.hints.evidence import Evidence, observe
 from mapfold.core.insight.hints.fields import is_queryable, missing_fields
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.hints.portability import unportable_code, unportable_settings
-from mapfold.core.insight.hints.reads import Reads, dotted, values_at
 from mapfold.core.insight.hints.returns import forgotten_returns
 from mapfold.core.insight.hints.scope import outer_variables, undefined_in
 from mapfold.core.insight.hints.values import odd_values
@@ -25,6 +24,7 @@ from mapfold.core.insight.inputs import (
     stored_variables,
 )
 from mapfold.core.insight.page import Page
+from mapfold.core.javascript.effects.paths import Reads, dotted, values_at
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
@@ -52,7 +52,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     stored = attempt(lambda: stored_variables(database, job, watch)) or {}
     variables = stored | (scope or {})
     functions = parse_functions(job, scope or {})
-    reads = next((Reads(each) for each in functions if each.stage == "map"), None)
+    reads = next((Reads(each.node) for each in functions if each.stage == "map"), None)
     page = _sample(database, job, watch)
     documents, hints = page.documents, list[Hint]()
     if reads and documents:

@@ -7,11 +7,11 @@ from typing import Any
 
 from tree_sitter import Node
 
-from mapfold.core.analysis.names import member_name
 from mapfold.core.insight.hints.code import Function
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.javascript.names import member_name
+from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.syntax import code_of, descendants, parse, parts, text_of
 from mapfold.core.values.types import Document
 
 _KIND = "portability"

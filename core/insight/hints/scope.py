@@ -10,13 +10,13 @@ from textwrap import indent
 
 from tree_sitter import Node
 
-from mapfold.core.analysis.library import GLOBALS
-from mapfold.core.analysis.variables import assignment_targets
 from mapfold.core.errors import Error
 from mapfold.core.insight.hints.code import Function
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.javascript.builtins import GLOBALS
+from mapfold.core.javascript.names import assignment_targets
+from mapfold.core.javascript.syntax import child, descendants, text_of
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.syntax import child, descendants, text_of
 from mapfold.core.values.types import Document
 
 _UNDEFINED = re.compile(r"'?([\w$]+)'? is not defined")

@@ -11,8 +11,8 @@ from tree_sitter import Node
 
 from mapfold.core.insight.hints.evidence import Evidence, Sighting
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.insight.hints.reads import Read, Reads, dotted, values_at
-from mapfold.core.values.notation import brief
+from mapfold.core.javascript.effects.paths import Read, Reads, dotted, values_at
+from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import MISSING
 
 _Test = Callable[[Any], bool]

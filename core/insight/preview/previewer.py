@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from mapfold.core.analysis.facts import analyse
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.inputs import as_read_only, functions_with
@@ -17,11 +16,12 @@ from mapfold.core.insight.trace.planning import plan_trace
 from mapfold.core.insight.trace.tracing import Trace, gather
 from mapfold.core.insight.trial.calls import Calls, FinalizeCall, ReduceCall
 from mapfold.core.insight.trial.steps import Trial
-from mapfold.core.js.interpreter import typed
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.notation import brief
+from mapfold.core.javascript.program import program_of
+from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.mapreduce.blame import in_document
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.task import Functions
-from mapfold.core.values.notation import brief
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -138,7 +138,7 @@ class Previewer:
         ordinal = len(others) if spot.position is None else spot.position
         others.pop(ordinal, None)
         outcomes: dict[int, Error | None] = {}
-        if analyse(functions.map, [], functions.variables).state:
+        if program_of(replace(functions, reduce="", finalize=None)).effects.state:
             earlier = {at: others.pop(at) for at in list(others) if at < ordinal}
             outcomes = self._trial.call("map", "map_each", earlier, _STEP_SECONDS / 4)
             if len(outcomes) != spot.position:

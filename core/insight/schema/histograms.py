@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.numbers import is_finite
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import exact, integer, is_number, iso_text

@@ -13,14 +13,15 @@ from typing import Any
 
 from bson import Code, DatetimeMS, Int64
 
-from mapfold.core.analysis.names import resolve
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.inputs import RUN_HERE
-from mapfold.core.js.source import function_node
+from mapfold.core.javascript.effects.emits import emits_in
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.rewrite import Edit, rewritten_node
+from mapfold.core.javascript.source import function_node
+from mapfold.core.javascript.syntax import child, parts
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.task import Functions
-from mapfold.core.values.syntax import child, code_of, parts
 from mapfold.core.watch import Watch
 
 _MARK = "$scout$"
@@ -62,13 +63,9 @@ def _noting_map(functions: Functions, test: str) -> str | None:
         f"var {_MARK}id = this._id, {_MARK}fed = false; function {_MARK}(key) {{"
         f" if ({test} && !{_MARK}fed) {{ {_MARK}fed = true; emit(0, {_MARK}id); }} }}"
     )
-    emits = [node for node, variable in resolve(function).items() if variable == (None, "emit")]
-    edits = [(node.start_byte, node.end_byte, _MARK) for node in emits]
-    edits.append((body.start_byte, body.start_byte + 1, "{" + opening))
-    text, offset = bytearray(code_of(function).encode()), function.start_byte
-    for start, end, new in sorted(edits, reverse=True):
-        text[start - offset : end - offset] = new.encode()
-    return text.decode()
+    edits = [Edit(node.start_byte, node.end_byte, _MARK) for node in emits_in(function)]
+    edits.append(Edit(body.start_byte, body.start_byte + 1, "{" + opening))
+    return rewritten_node(function, edits)
 
 
 def _may_equal(name: str, key: Any) -> str:

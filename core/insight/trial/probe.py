@@ -8,11 +8,11 @@ from time import perf_counter
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.interpreter import Interpreter, typed
-from mapfold.core.js.parent import tell_parent
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
+from mapfold.core.workers.parent import tell_parent
 
 _MOST_LINES = 100
 _LONGEST_LINE = 2000

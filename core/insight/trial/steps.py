@@ -11,12 +11,12 @@ from typing import Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.trial.calls import Calls, FinalizeCall, ReduceCall
 from mapfold.core.insight.trial.probe import Probe
-from mapfold.core.js.source import check_function, failure
-from mapfold.core.js.workers import Worker, warm_up
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.source import check_function, failure
 from mapfold.core.mapreduce.blame import at_key
-from mapfold.core.mapreduce.task import Functions
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker, warm_up
 
 MOST_VALUES = 100
 

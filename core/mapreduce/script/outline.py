@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from mapfold.core.analysis.names import FUNCTIONS, NAMES, key_name, member_name
 from mapfold.core.errors import Error
-from mapfold.core.js.source import function_node
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.syntax import (
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.names import FUNCTIONS, NAMES, key_name, member_name
+from mapfold.core.javascript.source import function_node
+from mapfold.core.javascript.syntax import (
     child,
     code_end,
     code_of,

@@ -11,12 +11,14 @@ from typing import Any
 from bson import Code
 from tree_sitter import Node
 
-from mapfold.core.analysis.names import FUNCTIONS
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.files import load_source
-from mapfold.core.js.interpreter import Interpreter
-from mapfold.core.js.source import failure
-from mapfold.core.js.workers import Worker
+from mapfold.core.javascript.files import load_source
+from mapfold.core.javascript.names import FUNCTIONS
+from mapfold.core.javascript.notation import brief, shell_text
+from mapfold.core.javascript.rewrite import rewrite, wrap
+from mapfold.core.javascript.runtime.interpreter import Interpreter
+from mapfold.core.javascript.source import failure
+from mapfold.core.javascript.syntax import code_of, descendants, line_of, parse, text_of, unwrapped
 from mapfold.core.mapreduce.job import Job, out_fields
 from mapfold.core.mapreduce.script.outline import (
     STAGES,
@@ -27,11 +29,10 @@ from mapfold.core.mapreduce.script.outline import (
     outer_names,
     outline,
 )
-from mapfold.core.values.notation import brief, shell_text
 from mapfold.core.values.stored import decode
-from mapfold.core.values.syntax import code_of, descendants, line_of, parse, text_of, unwrapped
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, whole
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker
 
 _SECONDS = 5
 _USE = re.compile(r"((?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+)use[ \t]+([^\s;=(/]+)[ \t]*;?")
@@ -143,10 +144,9 @@ def _values_at(call: Node, text: str, names: list[str], watch: Watch) -> dict[st
     while call.parent and call.parent.parent:
         call = call.parent
     readers = ", ".join(f"[{json.dumps(name)}, () => {name}]" for name in names)
-    encoded = text.encode(errors="replace")
-    before, after = encoded[: call.start_byte].decode(), encoded[call.start_byte :].decode()
+    edits = wrap(call, _RECORD_VALUES.replace("READERS", readers))
     try:
-        recorded = _record(before + _RECORD_VALUES.replace("READERS", readers) + after, watch)
+        recorded = _record(rewrite(text, edits).code, watch)
     except Error:
         watch.check()
         return {}  # The job itself has been read.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Literal
 
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.syntax import FUNCTION_VALUES, code_of, parse, parts, unwrapped
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.notation import shell_text
-from mapfold.core.values.syntax import FUNCTION_VALUES, code_of, parse, parts, unwrapped
 
 # The shell's `db` has these members, and many more with a capital letter in them.
 _DB_MEMBERS = "aggregate auth constructor eval group hello help logout stats tojson version watch"

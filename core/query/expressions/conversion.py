@@ -14,13 +14,13 @@ from bson import Decimal128, Int64, ObjectId
 from bson.errors import InvalidId
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.expressions import clock
 from mapfold.core.query.expressions.compiled import Expression, Variables, applied, combined
 from mapfold.core.query.expressions.date_reading import read_date
 from mapfold.core.query.expressions.date_text import iso_date
 from mapfold.core.query.expressions.operands import is_null, wrong
 from mapfold.core.query.expressions.table import Form, Scope, operator, positional
-from mapfold.core.values.notation import brief
 from mapfold.core.values.numbers import as_decimal, decimal128, is_finite
 from mapfold.core.values.types import (
     DATES,

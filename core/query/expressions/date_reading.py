@@ -8,12 +8,12 @@ from datetime import UTC, tzinfo
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.expressions import clock
 from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
 from mapfold.core.query.expressions.date_text import MONTHS, format_pieces
 from mapfold.core.query.expressions.operands import OMITTED, is_null, text
 from mapfold.core.query.expressions.table import Form, named
-from mapfold.core.values.notation import brief
 from mapfold.core.values.types import date_at
 
 _FORM = Form(40540, 40541, {"dateString": 40542}, ["format", "timezone", "onNull", "onError"])

@@ -8,7 +8,7 @@ from typing import Any
 from bson import Code
 
 from mapfold.core.errors import Error
-from mapfold.core.js.source import check_function
+from mapfold.core.javascript.source import check_function
 from mapfold.core.query.expressions.compiled import Expression, Variables
 from mapfold.core.query.expressions.operands import array, wrong
 from mapfold.core.query.expressions.table import Form, Scope, operator

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Final
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.notation import brief
+from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import INT32, INT64, MISSING, Missing, type_name, whole
 
 NULLS = frozenset({type(None), Missing})

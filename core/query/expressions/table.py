@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import (
     Expression,
@@ -17,7 +18,6 @@ from mapfold.core.query.expressions.compiled import (
     combined,
     constant,
 )
-from mapfold.core.values.notation import brief
 from mapfold.core.values.types import Document
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.bounds import BEYOND, Bounds, bounds_of, overlap
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import Span
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, array_position
 from mapfold.core.values.types import Document

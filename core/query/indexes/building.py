@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.store.batches import Condition, read_block, read_numbered
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import create_index
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import NAN_KEY, sort_key
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch

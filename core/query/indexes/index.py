@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.language import parse_filter
@@ -15,7 +16,6 @@ from mapfold.core.query.operators import query_key
 from mapfold.core.store.batches import Fields, union
 from mapfold.core.store.collection import Collection, StoredIndex
 from mapfold.core.store.entries import Entries, mark_multikey
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.values.paths import Path, array_position, split
 from mapfold.core.values.types import MISSING, Document, exact

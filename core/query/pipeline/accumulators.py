@@ -11,7 +11,7 @@ from typing import Any
 from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
-from mapfold.core.js.source import check_function
+from mapfold.core.javascript.source import check_function
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression, applied, constant
 from mapfold.core.query.expressions.operands import NULLS, array, or_null, wrong

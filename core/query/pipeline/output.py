@@ -9,6 +9,7 @@ from typing import Any
 from bson import ObjectId
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.operands import is_null, text, wrong
 from mapfold.core.query.language import parse_filter
@@ -21,7 +22,6 @@ from mapfold.core.query.writer import Entry, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection, Stored
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import field_path, split
 from mapfold.core.values.stored import decode

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.operators import bad
 from mapfold.core.query.updates.conditions import pull_test
 from mapfold.core.query.updates.edit import Edit, Operator, Place, described
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.values.paths import at, split
 from mapfold.core.values.types import INT64, MISSING, Document, whole

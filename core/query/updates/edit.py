@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
-from mapfold.core.values.notation import brief
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, type_name
 

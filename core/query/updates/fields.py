@@ -11,11 +11,11 @@ from typing import Any
 from bson import Int64, Timestamp
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.operators import bad
 from mapfold.core.query.updates.edit import Edit, Operator, Place, described
 from mapfold.core.values import numbers
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import compare
 from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, date_at, exact, is_number

@@ -12,9 +12,9 @@ from typing import Any
 
 from bson import Code
 
-from mapfold.core.js.source import as_expression, function_node
-from mapfold.core.mapreduce.task import Functions
-from mapfold.core.values.syntax import code_of, parse, parts
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.source import as_expression, function_node
+from mapfold.core.javascript.syntax import code_of, parse, parts
 from mapfold.core.values.types import Document
 
 _EXTREME = re.compile(r"\bArray\W+(?:max|min)\b")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.js.source import as_expression, failure
-from mapfold.core.values.syntax import parse
+from mapfold.core.javascript.source import as_expression, failure
+from mapfold.core.javascript.syntax import parse
 
 RUN_HERE = 'run the job here (runOn: "client", or --here)'
 

@@ -8,8 +8,9 @@ from mapfold.core.commands.job_options import functions_of, input_of, output_of
 from mapfold.core.commands.options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce.output import Output
-from mapfold.core.mapreduce.task import Functions, Input
+from mapfold.core.mapreduce.task import Input
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

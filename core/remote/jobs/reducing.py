@@ -14,11 +14,11 @@ import bson
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.results import Results
 from mapfold.core.remote.confirmation import FROM_PRIMARY
 from mapfold.core.remote.landing import with_remains
 from mapfold.core.store.spool import Spool
-from mapfold.core.values.notation import brief
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document

@@ -10,9 +10,10 @@ from typing import Any
 from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.literal import READERS, Read, object_value, parse_literal
+from mapfold.core.javascript.syntax import line_of, text_of
+from mapfold.core.javascript.tokens import COMMENT, REGEX, STRING, TEMPLATE
 from mapfold.core.transfer.json_values import JsonValues
-from mapfold.core.values.literal import READERS, Read, object_value, parse_literal
-from mapfold.core.values.syntax import line_of, text_of
 
 # What a shell prints between documents. A prompt that is followed by a document is no prompt.
 CHATTER = re.compile(
@@ -27,8 +28,7 @@ CHATTER = re.compile(
 
 # The last choice matches only where a text or a comment is left open.
 _PIECE = re.compile(
-    r"""[{}] | "(?:[^"\\\n]++|\\(?s:.))*+" | '(?:[^'\\\n]++|\\(?s:.))*+' | `(?:[^`\\]++|\\(?s:.))*+`
-    | //.* | /\*(?s:.*?)\*/ | /(?!\*)(?:[^/\\\[\n]++|\\.|\[(?:[^\]\\\n]++|\\.)*+\])++/
+    rf"""[{{}}] | {STRING} | {TEMPLATE} | {COMMENT} | {REGEX}
     | (?P<open>["'].*+\Z|`|/\*|/.*+\Z)""",
     re.VERBOSE,
 )

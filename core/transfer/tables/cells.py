@@ -8,7 +8,7 @@ from typing import Any
 
 from bson import Code, Decimal128, Int64, ObjectId
 
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import iso_text
 
 FieldPath = tuple[str, ...]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from bson import Decimal128
 
+from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import Source
 from mapfold.core.transfer.tables.dotted_codes import DottedCodes
@@ -17,7 +18,6 @@ from mapfold.core.transfer.tables.grid import SheetCell, text_of
 from mapfold.core.transfer.tables.grouping import Grouping
 from mapfold.core.transfer.tables.numbers import looks_rounded
 from mapfold.core.transfer.tables.spellings import Spelling, spellings
-from mapfold.core.values.notation import brief
 
 Convert = Callable[[str], Any]
 """Turns a cell into its value, or into None to leave the field out."""

@@ -7,8 +7,8 @@ from functools import cached_property
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.literal import parse_document
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Document
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing.dialog import EditingDialog, Typing

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.values.notation import brief
+from mapfold.core.javascript.notation import brief
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.schema.description import Field, Schema, describe
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Document
 from mapfold.gui.catalog import Catalog
 from mapfold.gui.collection.editing.preview import Update, read_update

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.literal import parse_document
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
 from mapfold.gui.catalog import Catalog

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.literal import parse_document, parse_literal
+from mapfold.core.javascript.literal import parse_document, parse_literal
 from mapfold.core.values.types import Document
 from mapfold.core.workspace import Workspace
 from mapfold.gui.collection.editing.differences import described, differences

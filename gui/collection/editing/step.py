@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.insight.schema.description import Field
-from mapfold.core.values.literal import parse_literal
-from mapfold.core.values.notation import shell_text
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.gui.collection.editing.elements import MATCHING
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice

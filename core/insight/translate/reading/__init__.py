@@ -1,1 +1,0 @@
-"""From JavaScript to terms, by running it on variables. Nothing here knows MongoDB."""

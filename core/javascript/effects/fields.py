@@ -1,0 +1,57 @@
+"""The top-level fields of the document that a map function can read."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from tree_sitter import Node
+
+from mapfold.core.javascript.builtins import OBJECT_MEMBERS
+from mapfold.core.javascript.names import Names, Variable, key_name, member_name
+from mapfold.core.javascript.syntax import child, parts, text_of
+
+
+def fields_read(function: Node, names: Names) -> frozenset[str] | None:
+    """None if the function may see the document as a whole."""
+    mentions = defaultdict(list)
+    for node, variable in names.items():
+        mentions[variable].append(node)
+    fields: set[str | None] = set()
+    pending = [Variable(function, "this")]
+    while pending:
+        for mention in mentions.pop(pending.pop(), []):
+            node, user = _with_user(mention)
+            if user.type != "variable_declarator":
+                fields.add(_field(node, user))
+            elif (target := child(user, "name")).type == "identifier":
+                pending.append(names[target])
+            else:
+                fields.update(_destructured(target))
+    if None in fields or fields & OBJECT_MEMBERS:
+        return None
+    return frozenset(field for field in fields if field is not None)
+
+
+def _with_user(node: Node) -> tuple[Node, Node]:
+    """An expression with its parentheses, and the node that uses its value."""
+    assert node.parent
+    if node.parent.type == "parenthesized_expression":
+        return _with_user(node.parent)
+    return node, node.parent
+
+
+def _field(document: Node, access: Node) -> str | None:
+    if access.child_by_field_name("object") != document:
+        return None
+    _, user = _with_user(access)
+    is_deleted = text_of(user.child_by_field_name("operator")) == "delete"
+    return None if is_deleted or user.type == "call_expression" else member_name(access)
+
+
+def _destructured(pattern: Node) -> list[str | None]:
+    if pattern.type != "object_pattern":
+        return [None]
+    return [
+        key_name(part.child_by_field_name("key") or part.child_by_field_name("left") or part)
+        for part in parts(pattern)
+    ]

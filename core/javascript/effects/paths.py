@@ -1,0 +1,137 @@
+"""The paths that map reads from its document, through variables and loops over arrays."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tree_sitter import Node
+
+from mapfold.core.javascript.builtins import METHODS, OBJECT_MEMBERS
+from mapfold.core.javascript.names import (
+    FUNCTIONS,
+    Variable,
+    assignment_targets,
+    key_name,
+    member_name,
+    names_in,
+    parameters,
+)
+from mapfold.core.javascript.syntax import child, descendants, line_of, parts, text_of, unwrapped
+from mapfold.core.values.types import MISSING
+
+# None stands for an element of an array.
+Path = tuple[str | None, ...]
+
+
+@dataclass(frozen=True)
+class Read:
+    path: Path
+    node: Node
+
+
+def dotted(path: Path) -> str:
+    return ".".join(name for name in path if name is not None)
+
+
+def values_at(value: Any, path: Path) -> Iterator[Any]:
+    """As JavaScript finds them. A path that leads into anything but a document gives none."""
+    if not path:
+        yield value
+    elif path[0] is None:
+        for item in value if type(value) is list else ():
+            yield from values_at(item, path[1:])
+    elif type(value) is dict:
+        yield from values_at(value.get(path[0], MISSING), path[1:])
+
+
+class Reads:
+    """The paths that a map function is seen to read. It may read others, by ways not followed."""
+
+    def __init__(self, function: Node) -> None:
+        self._function = function
+        self._names = names = names_in(function) or {}
+        targets = assignment_targets(function)
+        self._changes = Counter(names.get(target) for target in targets)
+        self._paths: dict[Variable, Path] = {Variable(function, "this"): ()}
+        self._sources: dict[Variable | None, list[Node]] = defaultdict(list)
+        self._reached: dict[Node, Path] = {}
+        for node in descendants(function):
+            self._note(node)
+        # A field that map sets, or calls, is not expected in the documents.
+        written = [path for target in targets if target not in names and (path := self._of(target))]
+        self.all = [
+            Read(path, node)
+            for node, path in self._reached.items()
+            if path[-1] is not None and not any(path[: len(each)] == each for each in written)
+        ]
+
+    def emitted_at(self, line: int | None, argument: int) -> list[Node]:
+        """All the code that goes into that argument of the emits on that line."""
+        nodes: dict[Node, None] = {}
+        pending = [
+            parts(child(call, "arguments"))[argument : argument + 1]
+            for call in descendants(self._function)
+            if call.type == "call_expression" and text_of(child(call, "function")) == "emit"
+            if line is None or line_of(call) <= line <= call.end_point[0] + 1
+        ]
+        while pending:
+            for node in (each for top in pending.pop() for each in descendants(top)):
+                if node not in nodes and node in self._names:
+                    pending.append(self._sources[self._names[node]])
+                nodes[node] = None
+        return list(nodes)
+
+    def _note(self, node: Node) -> None:
+        if node.type == "variable_declarator" and (value := node.child_by_field_name("value")):
+            self._bind(child(node, "name"), value, self._of(value))
+        elif node.type in ("assignment_expression", "augmented_assignment_expression"):
+            target = child(node, "left")
+            while owner := target.child_by_field_name("object"):
+                target = owner
+            if target.type != "this":
+                self._sources[self._names.get(target)].append(child(node, "right"))
+        elif node.type == "for_in_statement" and text_of(child(node, "operator")) == "of":
+            self._bind_element(child(node, "left"), child(node, "right"), changes=1)
+        elif node.type == "call_expression":
+            self._note_callback(child(node, "function"), parts(child(node, "arguments")))
+        elif node.child_by_field_name("object") and (path := self._of(node)):
+            self._reached[node] = path
+
+    def _note_callback(self, method: Node, arguments: list[Node]) -> None:
+        array = method.child_by_field_name("object")
+        if array and arguments and arguments[0].type in FUNCTIONS:
+            behaviour = METHODS.get(member_name(method) or "")
+            if behaviour and behaviour.visits_elements and (first := parameters(arguments[0])):
+                self._bind_element(first[0], array)
+
+    def _bind_element(self, target: Node, array: Node, changes: int = 0) -> None:
+        path = self._of(array)
+        self._bind(target, array, (*path, None) if path else None, changes)
+
+    def _bind(self, target: Node, source: Node, path: Path | None, changes: int = 0) -> None:
+        if variable := self._names.get(target):
+            self._paths.pop(variable, None)
+            if path is not None and self._changes[variable] <= changes:
+                self._paths[variable] = path
+            self._sources[variable].append(source)
+        elif target.type == "object_pattern" and path is not None:
+            for part in parts(target):
+                if name := key_name(part.child_by_field_name("key") or part):
+                    self._reached[part] = (*path, name)
+                    self._bind(part.child_by_field_name("value") or part, part, (*path, name))
+
+    def _of(self, node: Node) -> Path | None:
+        node, path = unwrapped(node), list[str | None]()
+        if node.type == "binary_expression" and text_of(child(node, "right")) in ("[]", "{}"):
+            node = unwrapped(child(node, "left"))
+        while owner := node.child_by_field_name("object"):
+            is_called = node.parent and node.parent.child_by_field_name("function") == node
+            if is_called or member_name(node) in OBJECT_MEMBERS:
+                return None
+            path.append(member_name(node))
+            node = unwrapped(owner)
+        start = self._paths.get(self._names[node]) if node in self._names else None
+        return None if start is None else (*start, *reversed(path))

@@ -1,0 +1,254 @@
+"""The reference evaluator: what each operation means, as plainly as Python can say it.
+
+It works on documents whose numbers are floats. Back ends are tested against it, and it against
+QuickJS. An operation that it lacks, such as a regular expression's, is never exact.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
+from functools import partial, reduce
+from typing import Any
+
+from mapfold.core.javascript.builtins import INHERITED, OBJECT_MEMBERS
+from mapfold.core.javascript.ir.operations import OPERATIONS, PRIMITIVE
+from mapfold.core.javascript.ir.reading.guards import is_plain_name
+from mapfold.core.javascript.ir.shapes import kind_of
+from mapfold.core.javascript.ir.terms import Term
+from mapfold.core.values.types import MISSING, date_at, milliseconds
+
+_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+_SPACE += "".join(map(chr, range(0x2000, 0x200B)))
+_DECIMAL = re.compile(r"[+-]?(Infinity|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)", re.ASCII)
+_LEADING = {"int": re.compile(r"[+-]?\d+", re.ASCII), "float": _DECIMAL}
+_DATE_PARTS = {"FullYear": "%Y", "Month": "%m", "Date": "%d", "Day": "%w", "Hours": "%H"}
+_DATE_PARTS |= {"Minutes": "%M", "Seconds": "%S", "Milliseconds": "%L"}
+
+
+class UndefinedError(Exception):
+    """An operation met operands on which it is not defined, so only QuickJS has the answer."""
+
+
+def evaluate(term: Term, bound: Mapping[Term, Any]) -> Any:
+    """A term's value, given those of its variables."""
+
+    def value(part: Term, *more: tuple[Term, Any]) -> Any:
+        return evaluate(part, {**bound, **dict(more)} if more else bound)
+
+    def operand(position: int) -> Any:
+        found = value(term[position])
+        _require(kind_of(found) in OPERATIONS[term.op].operand(position))
+        _require(type(found) is not str or max(found, default="") < "\ud800")  # One unit a letter.
+        return found
+
+    match term.op, term.args:
+        case "const", _:
+            return float(term.value) if type(term.value) is int else term.value
+        case "var", _:
+            return bound[term]
+        case "cond", (_, then, otherwise):
+            return value(then if operand(0) else otherwise)
+        case "and" | "or", tests:
+            return (all if term.op == "and" else any)(map(operand, range(len(tests))))
+        case "map", (_, item, body):
+            return [value(body, (item, each)) for each in operand(0)]
+        case "filter", (_, item, body):
+            return [each for each in operand(0) if value(body, (item, each))]
+        case "fold", (_, item, state, start, step):
+            return reduce(lambda s, x: value(step, (item, x), (state, s)), operand(0), value(start))
+    _require(term.op in _MEANINGS)
+    detail = () if term.value is None else (term.value,)
+    try:
+        return _MEANINGS[term.op](*detail, *map(operand, range(len(term.args))))
+    except (ArithmeticError, ValueError, LookupError):
+        raise UndefinedError from None
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise UndefinedError
+
+
+def _whole(number: float) -> int:
+    _require(number.is_integer())
+    return int(number)
+
+
+def _number(value: Any) -> float:
+    if type(value) is str:
+        digits = value.strip(_SPACE) or "0"
+        _require(not re.match("0[xXoObB]", digits))
+        return float(digits) if _DECIMAL.fullmatch(digits) else math.nan
+    if kind_of(value) == "date":
+        _require(type(value) is datetime)
+        return float(milliseconds(value))
+    return math.nan if value is MISSING else float(value or 0) if value != 0 else float(value)
+
+
+def _text(value: Any) -> str:
+    _require(kind_of(value) in PRIMITIVE)
+    if type(value) is not float:
+        words = {MISSING: "undefined", None: "null", True: "true", False: "false"}
+        return str(words.get(value, value))
+    if value == 0 or not math.isfinite(value):
+        return str(Decimal(value + 0.0))
+    _require(1e-6 <= abs(value) < 1e21)
+    return f"{Decimal(repr(value)).normalize():f}"
+
+
+def _parse(form: str, value: Any) -> float:
+    text = _text(value).lstrip(_SPACE)
+    _require(not re.match("[+-]?0[xX]", text))
+    return float(found[0]) if (found := _LEADING[form].match(text)) else math.nan
+
+
+def _fixed(number: float, digits: float) -> str:
+    _require(abs(number) < 1e12)
+    return f"{Decimal(number + 0.0).quantize(Decimal(10) ** -int(digits), ROUND_HALF_UP):f}"
+
+
+def _math(name: str, number: float) -> float:
+    if name in ("abs", "sqrt"):
+        return abs(number) if name == "abs" else math.sqrt(number)
+    whole = math.floor(number)
+    wholes = {"floor": whole, "ceil": math.ceil(number), "trunc": math.trunc(number)}
+    return math.copysign((wholes | {"round": whole + (number - whole >= 0.5)})[name], number)
+
+
+def _divide(left: float, right: float) -> float:
+    return left / right if right else left * math.copysign(math.inf, right)
+
+
+def _extreme(which: str, numbers: list[Any]) -> float | None:
+    _require(all(type(each) is float for each in numbers))
+    if any(map(math.isnan, numbers)):
+        return math.nan
+    best = min if which == "min" else max
+    return best(numbers, key=lambda each: (each, math.copysign(1, each)), default=None)
+
+
+def _compare(test: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
+    are_text = type(left) is type(right) is str
+    return test(left, right) if are_text else test(_number(left), _number(right))
+
+
+def _equal(left: Any, right: Any) -> bool:
+    _require(kind_of(left) in PRIMITIVE or kind_of(right) in PRIMITIVE)
+    return type(left) is type(right) and left == right
+
+
+def _position(items: Any, sought: Any) -> float:
+    _require(type(sought) is str)
+    return float(items.index(sought)) if sought in items else -1.0
+
+
+def _index(owner: Any, key: Any) -> Any:
+    if type(owner) is dict:
+        _require(_text(key) not in OBJECT_MEMBERS and "$ref" not in owner)
+        return owner.get(_text(key), MISSING)
+    _require(type(key) is float)
+    return owner[int(key)] if key in range(len(owner)) else MISSING
+
+
+def _get(name: str, owner: Any) -> Any:
+    _require(type(owner) is dict or name not in INHERITED)
+    return _index(owner, name) if type(owner) is dict else MISSING
+
+
+def _cut(items: Any, start: float, end: float | None = None) -> Any:
+    return items[_whole(start) : None if end is None else _whole(end)]
+
+
+def _date_text(layout: str, date: Any) -> str:
+    _require(type(date) is datetime and date.year >= 1000)
+    return str(date.strftime(layout.replace("%L", f"{date.microsecond // 1000:03}")))
+
+
+def _case(which: str, text: str) -> str:
+    _require(text.isascii())
+    return text.lower() if which == "lower" else text.upper()
+
+
+def _pad(side: str, text: str, filler: str) -> str:
+    lacking = filler[: max(0, len(filler) - len(text))]
+    return lacking + text if side == "start" else text + lacking
+
+
+def _union(start: list[Any], more: list[Any]) -> list[Any]:
+    return reduce(
+        lambda all_, new: all_ if _position(all_, new) >= 0 else [*all_, new], more, start
+    )
+
+
+def _plus(left: Any, right: Any) -> Any:
+    is_text = str in (type(left), type(right))
+    return _text(left) + _text(right) if is_text else _number(left) + _number(right)
+
+
+_MEANINGS: dict[str, Callable[..., Any]] = {
+    "not": operator.not_,
+    "no_throw": bool,
+    "truthy": lambda x: kind_of(x) not in PRIMITIVE or (x is not MISSING and x == x and bool(x)),
+    "is": lambda kinds, x: kind_of(x) in kinds,
+    "eq": _equal,
+    **{name: partial(_compare, getattr(operator, name)) for name in ("lt", "le", "gt", "ge")},
+    "typeof": lambda x: kind_of(x) if kind_of(x) in PRIMITIVE - {"null"} else "object",
+    "is_ordered": lambda xs: all(type(x) is float and repr(x) not in ("nan", "-0.0") for x in xs),
+    "is_plain_name": is_plain_name,
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul")},
+    "div": _divide,
+    "mod": math.fmod,
+    "pow": lambda base, power: math.pow(base, _whole(power)),
+    "plus": _plus,
+    **dict.fromkeys(("number", "to_number"), _number),
+    "math": _math,
+    "int32": lambda x: float((int(x) + 2**31) % 2**32 - 2**31) if math.isfinite(x) else 0.0,
+    "parse": _parse,
+    "fixed": _fixed,
+    "rounded": lambda number, digits: float(_fixed(number, digits)),
+    "is_nan": lambda x: x != x,
+    "is_integer": float.is_integer,
+    "is_finite": math.isfinite,
+    "sum": lambda numbers: reduce(operator.add, numbers, -0.0),
+    "extreme": _extreme,
+    "minmax": lambda which, *numbers: _extreme(which, [x for x in numbers if x is not None]),
+    **dict.fromkeys(("text", "to_string"), _text),
+    "concat_text": lambda *texts: "".join(texts),
+    "case": _case,
+    "trim": lambda end, text: {"start": text.lstrip, "end": text.rstrip}.get(end, text.strip)(
+        _SPACE
+    ),
+    **dict.fromkeys(("substring", "slice"), _cut),
+    "pad": _pad,
+    "starts": str.startswith,
+    "ends": str.endswith,
+    "split": str.split,
+    "date": lambda x: date_at(_whole(_number(x))),
+    "date_part": lambda part, date: float(_date_text(_DATE_PARTS[part], date)) + (part == "Day"),
+    "date_text": _date_text,
+    "array": lambda *items: list(items),
+    "concat": lambda *lists: [item for each in lists for item in each],
+    "flat": lambda lists: [item for each in lists for item in each],
+    "length": lambda items: float(len(items)),
+    "index_of": _position,
+    "includes": lambda items, sought: _position(items, sought) >= 0,
+    "join": lambda xs, glue: glue.join("" if x is None or x is MISSING else _text(x) for x in xs),
+    "reverse": lambda items: items[::-1],
+    "key_order": list,
+    "union": _union,
+    "listed": lambda x: x if type(x) is list else [x],
+    "range": lambda *bounds: list(map(float, range(*map(_whole, bounds)))),
+    "object": lambda names, *values: dict(zip(names, values, strict=True)),
+    "get": _get,
+    "index": _index,
+    "has": lambda owner, k: _text(k) in owner if type(owner) is dict else k in range(len(owner)),
+    "put": lambda owner, name, value: owner | {name: value},
+    "assign": operator.or_,
+    "entries": lambda owner: [{"k": name, "v": value} for name, value in owner.items()],
+    "from_entries": lambda entries: {each["k"]: each["v"] for each in entries},
+}

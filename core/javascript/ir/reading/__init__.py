@@ -1,0 +1,1 @@
+"""Symbolic execution: from a function's syntax to terms and guards."""

@@ -1,0 +1,308 @@
+"""The state of a symbolic run: variables, aliases, and the ways out of a statement."""
+
+from __future__ import annotations
+
+import itertools
+from collections import ChainMap
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from mapfold.core.javascript.ir.inference import kinds_of, shape_of
+from mapfold.core.javascript.ir.operations import NUMBER
+from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine
+from mapfold.core.javascript.ir.rules.building import cond, make, negated
+from mapfold.core.javascript.ir.rules.idioms import Idiom
+from mapfold.core.javascript.ir.terms import (
+    EMPTY,
+    FALSE,
+    ONE,
+    TRUE,
+    UNDEFINED,
+    ZERO,
+    Term,
+    array,
+    refused,
+)
+
+Cell = int | str  # A local's number, or a global's name.
+Store = dict[Cell, Term]
+Scope = ChainMap[str, Cell]
+How = Literal["next", "continue", "break", "return"]
+
+EMITTED = -1
+FIRST = -2  # Reduce's values[0], the one item of a list of unknown length that can be changed.
+GUARD = -3
+_MOST_STEPS = 200_000
+
+
+class Reference(NamedTuple):
+    """A variable, or a part of what it holds."""
+
+    cell: Cell
+    path: tuple[Term, ...] = ()
+
+
+class Located(NamedTuple):
+    """A value and where it is kept. One that `is_fresh` is an object that nothing refers to."""
+
+    value: Term
+    place: Reference | None = None
+    is_fresh: bool = False
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """The choices that reading has. Each gives exact terms, under guards of its own.
+
+    With `speculates`, a `+` is taken to add or to join by its operands' usual kinds, instead of
+    deciding for each value. A back end that checks its results in another way needs no guards.
+    """
+
+    idioms: tuple[Idiom, ...]
+    speculates: bool = False
+    keeps_guards: bool = True
+
+
+@dataclass
+class Usage:
+    """What a function does that its terms need not show."""
+
+    reads_first: bool = False
+    changes_first: bool = False
+    lists_fields: bool = False  # It asks which fields an object has.
+
+
+@dataclass(frozen=True)
+class Exit:
+    how: How
+    store: Store
+    value: Term = UNDEFINED
+
+
+@dataclass(frozen=True)
+class Fork:
+    test: Term
+    then: Outcome
+    otherwise: Outcome
+
+
+Outcome = Exit | Fork
+
+
+class SymbolicMachine:
+    """The state of a symbolic execution, in which each variable holds a term.
+
+    Objects are values here. A second name for one is an `alias` of the first one's place. Any other
+    way of passing one on copies it, so a variable is then `shared`, and changing it is not exact.
+    """
+
+    def __init__(self, stage: str, constants: Mapping[str, Term], strategy: Strategy) -> None:
+        self.constants = constants
+        self.strategy = strategy
+        self.usage = Usage()
+        self.shared: set[Cell] = set()
+        self.store: Store = {EMITTED: EMPTY}
+        if strategy.keeps_guards:
+            self.store[GUARD] = TRUE
+        self.scope: Scope = ChainMap()
+        self.where = SourceLine(stage)
+        self.is_foreign = False  # In code whose lines are not the stage's own.
+        self.depth = 0
+        self._values: Term | None = None
+        self._cells = itertools.count()
+        self._steps = 0
+
+    def require(self, test: Term | bool) -> None:
+        """Add a guard, for the inputs that reach this point."""
+        if GUARD in self.store and test is not True:
+            self.store[GUARD] = make("and", self.store[GUARD], test or FALSE)
+
+    def require_unchanged(self, before: Store) -> None:
+        self.require(self.store | {GUARD: TRUE} == before | {GUARD: TRUE})
+
+    def copy(self, source: Located) -> Term:
+        """A value that is passed on without its place."""
+        if source.place and not source.place.path:
+            self.shared.add(source.place.cell)
+        return source.value
+
+    def follow_first(self, values: Term) -> None:
+        self._values, self.store[FIRST] = values, make("index", values, ZERO)
+
+    def first_of(self, owner: Term, key: Term) -> Located | None:
+        is_first = owner == self._values and key == ZERO
+        self.usage.reads_first |= is_first
+        return Located(self.read(Reference(FIRST)), Reference(FIRST)) if is_first else None
+
+    def with_first(self, value: Term) -> Term:
+        """If `value` is reduce's values: those, with what has become of the first."""
+        if value != self._values or self.store[FIRST] == make("index", value, ZERO):
+            return value
+        return make("concat", array(self.store[FIRST]), make("slice", value, ONE))
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise NoRuleError("this function has too many paths to follow")
+
+    def new_cell(self, value: Term = UNDEFINED) -> Cell:
+        cell = next(self._cells)
+        self.store[cell] = value
+        return cell
+
+    def declare(self, name: str, value: Term = UNDEFINED) -> None:
+        self.scope[name] = self.new_cell(value)
+
+    def place_of(self, name: str) -> Reference:
+        cell = self.scope.get(name, name)
+        held = self.store.get(cell, UNDEFINED)
+        return held.value if held.op == "alias" else Reference(cell)
+
+    def read(self, place: Reference, store: Store | None = None) -> Term:
+        store = self.store if store is None else store
+        value = store.get(place.cell) or self.constants.get(str(place.cell))
+        if value is None:
+            reason = f"{place.cell} has no value here, unless an earlier call left one"
+            return refused(reason, self.where)
+        if value.op == "alias":
+            value = self.read(value.value, store)
+        for key in place.path:
+            value = make("index", value, key)
+        return value
+
+    def resolved(self, cell: Cell, store: Store) -> Term:
+        """A variable's value, to be held by that variable itself even if it was an alias."""
+        if (held := store.get(cell, UNDEFINED)).op == "alias":
+            self.shared |= {cell, held.value.cell}
+        return self.read(Reference(cell), store)
+
+    def bind(self, name: str, source: Located) -> None:
+        """Give a variable its value, which stays shared if it is an object."""
+        cell, place = self.scope.get(name, name), source.place
+        if place == Reference(cell):
+            return
+        if place and place.cell != cell and kinds_of(source.value) & {"object", "array", "date"}:
+            self.release(Reference(cell))
+            self.mutate(Reference(cell), Term("alias", value=place))
+        else:
+            self.assign(Reference(cell), self.copy(source), is_fresh=source.is_fresh)
+
+    def assign(self, place: Reference, value: Term, *, is_fresh: bool = False) -> None:
+        if not (place.path or is_fresh or value.op == "const"):
+            self.shared.add(place.cell)
+        self.require(place != Reference(FIRST))
+        self.release(place)
+        self.mutate(place, value)
+
+    def change(self, owner: Reference | None, value: Term) -> None:
+        """Note that an object is changed in place, to hold `value`."""
+        self.require(bool(owner and not owner.path and owner.cell not in self.shared))
+        if owner == Reference(FIRST):
+            self.usage.changes_first = True
+            self.require(shape_of(value).kinds == NUMBER)
+
+    def release(self, place: Reference, among: Container[Cell] | None = None) -> None:
+        """Let the aliases of what `place` holds keep it for themselves."""
+        for cell, held in list(self.store.items()):
+            is_near = held.op == "alias" and held.value.cell == place.cell
+            if (
+                is_near
+                and (among is None or cell in among)
+                and held.value.path[: len(place.path)] == place.path
+            ):
+                self.shared |= {cell, place.cell}
+                self.store[cell] = self.read(held.value)
+
+    def mutate(self, place: Reference, value: Term) -> None:
+        if place.cell in self.constants:
+            raise NoRuleError(
+                f"{place.cell} is changed, and a translation keeps no state between rows"
+            )
+        if not place.path:
+            self.store[place.cell] = value
+            return
+        outer, key = Reference(place.cell, place.path[:-1]), place.path[-1]
+        owner = self.read(outer)
+        self.change(outer, value)
+        if owner.op == "array" and key.value in range(len(owner.args) + 1):
+            self.require(type(key.value) is int)
+            self.mutate(outer, array(*owner.args[: key.value], value, *owner.args[key.value + 1 :]))
+        elif kinds_of(owner) == {"array"}:
+            self.require(False)
+            self.mutate(
+                outer, refused("assigning to an array's item has no translation", self.where)
+            )
+        else:
+            self.mutate(outer, make("put", owner, make("text", key), value).at(self.where))
+
+    def leave(self, how: How = "next", value: Term = UNDEFINED) -> Exit:
+        return Exit(how, self.store, value)
+
+    def branch(
+        self, test: Term, then: Callable[[], Outcome], otherwise: Callable[[], Outcome]
+    ) -> Outcome:
+        if test.op == "const":
+            return then() if test.value else otherwise()
+        before, self.store = self.store, dict(self.store)
+        first = then()
+        self.store = dict(before)
+        return self.fork(test, first, otherwise())
+
+    def choose(self, test: Term, then: Callable[[], Term], otherwise: Callable[[], Term]) -> Term:
+        return self.merge_branches(
+            self.branch(
+                test, lambda: self.leave("next", then()), lambda: self.leave("next", otherwise())
+            )
+        )
+
+    def fork(self, test: Term, then: Outcome, otherwise: Outcome) -> Outcome:
+        if isinstance(then, Fork) and isinstance(otherwise, Exit) and otherwise.how == "next":
+            # Keep one way onward, or what follows would be read once for each.
+            for inner, out, onward in _sides(then):
+                if isinstance(onward, Exit) and onward.how == "next":
+                    return Fork(make("and", test, inner), out, self.fork(test, onward, otherwise))
+        if isinstance(then, Fork) or isinstance(otherwise, Fork) or then.how != otherwise.how:
+            return Fork(test, then, otherwise)
+        store = otherwise.store | then.store
+        for cell in store:
+            is_shared = cell in then.store and cell in otherwise.store
+            if (is_shared or type(cell) is str) and then.store.get(cell) != otherwise.store.get(
+                cell
+            ):
+                values = (self.resolved(cell, each.store) for each in (then, otherwise))
+                store[cell] = cond(test, *values).at(self.where)
+        return Exit(then.how, store, cond(test, then.value, otherwise.value))
+
+    def each_exit(self, outcome: Outcome, change: Callable[[Exit], Outcome]) -> Outcome:
+        if isinstance(outcome, Exit):
+            return change(outcome)
+        then = self.each_exit(outcome.then, change)
+        return self.fork(outcome.test, then, self.each_exit(outcome.otherwise, change))
+
+    def then(self, outcome: Outcome, rest: Callable[[], Outcome]) -> Outcome:
+        """Go on with `rest` wherever `outcome` has not left."""
+
+        def resume(end: Exit) -> Outcome:
+            if end.how != "next":
+                return end
+            self.store = dict(end.store)
+            return rest()
+
+        return self.each_exit(outcome, resume)
+
+    def catching(self, how: How, outcome: Outcome) -> Outcome:
+        return self.each_exit(
+            outcome, lambda end: Exit("next", end.store) if end.how == how else end
+        )
+
+    def merge_branches(self, outcome: Outcome) -> Term:
+        """Join every way out into the present state, and give the value."""
+        end = self.each_exit(outcome, lambda end: Exit("next", end.store, end.value))
+        assert isinstance(end, Exit)
+        self.store = end.store
+        return end.value
+
+
+def _sides(fork: Fork) -> list[tuple[Term, Outcome, Outcome]]:
+    return [(fork.test, fork.then, fork.otherwise), (negated(fork.test), fork.otherwise, fork.then)]

@@ -1,0 +1,27 @@
+"""Why code has no term, or a term has no form in a back end, and where."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from mapfold.core.errors import Error, ErrorCode
+
+
+class SourceLine(NamedTuple):
+    """A part of the job, and a line within it."""
+
+    stage: str
+    line: int = 1
+
+
+class Untranslatable(Error):
+    """A refusal, with `stage`, `line` and `reason` in its `details`."""
+
+    def __init__(self, where: SourceLine, reason: str, **more: Any) -> None:
+        details = {"stage": where.stage, "line": where.line, "reason": reason, **more}
+        message = f"{where.stage}, line {where.line}: {reason}"
+        super().__init__(ErrorCode.CommandNotSupported, message, details)
+
+
+class NoRuleError(Exception):
+    """Raised where the line is not known. Whoever knows it raises `Untranslatable` instead."""

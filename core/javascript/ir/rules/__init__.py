@@ -1,0 +1,1 @@
+"""Making terms, by way of the passes that simplify them and keep their value."""

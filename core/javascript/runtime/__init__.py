@@ -1,0 +1,1 @@
+"""QuickJS, with the instrumentation and the services that code run in it gets."""

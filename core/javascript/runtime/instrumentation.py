@@ -1,0 +1,74 @@
+"""The edits that every piece of a user's code gets before QuickJS runs it. No line moves.
+
+The code that they add calls `$mapfold`, the runtime's table of hooks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from tree_sitter import Node
+
+from mapfold.core.javascript.rewrite import Edit, Rewritten, rewrite, wrap
+from mapfold.core.javascript.syntax import child, descendants, parse, parts, text_of, unwrapped
+
+Instrumentation = Callable[[Node], Iterable[Edit]]
+
+_LINE_MARK = "void 0;"
+_UNNOTED_STATEMENTS = frozenset(
+    {
+        *("variable_declaration", "lexical_declaration", "return_statement", "throw_statement"),
+        *("if_statement", "switch_statement", "for_statement", "for_in_statement"),
+        "while_statement",
+    }
+)
+_STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
+
+
+def instrumented(source: str, extra_edits: Instrumentation) -> Rewritten:
+    """Code with a syntax error stays as it is, for QuickJS to judge."""
+    root = parse(source)
+    nodes = () if root.has_error else descendants(root)
+    kinds = (_line_mark, _spread_call, extra_edits)
+    return rewrite(source, (edit for node in nodes for kind in kinds for edit in kind(node)))
+
+
+def before_statement(statement: Node, code: str) -> list[Edit]:
+    """The edits that run `code` first, with braces if the statement is a body by itself."""
+    parent = statement.parent
+    if not parent or parent.type == "labeled_statement":
+        return []
+    if parent.type in _STATEMENT_LISTS:
+        return wrap(statement, code)
+    bodies = [parent.child_by_field_name(name) for name in ("body", "consequence")]
+    is_body = statement in bodies or parent.type == "else_clause"
+    return wrap(statement, "{" + code, "}") if is_body else []
+
+
+def _line_mark(node: Node) -> list[Edit]:
+    """QuickJS notes a line only at calls and expression statements.
+
+    So a failure in `return this.a.b` would be put on some earlier line. An empty expression before
+    the statement cures that, and compiles to nothing.
+    """
+    return before_statement(node, _LINE_MARK) if node.type in _UNNOTED_STATEMENTS else []
+
+
+def _spread_call(node: Node) -> list[Edit]:
+    """`f(...list)` as `$mapfold.spread(f)([...list])`, which takes over 65,535 arguments."""
+    if node.type != "call_expression":
+        return []
+    callee, arguments = child(node, "function"), child(node, "arguments")
+    if not any(part.type == "spread_element" for part in parts(arguments)):
+        return []
+    owner = unwrapped(callee).child_by_field_name("object")
+    is_optional = b"?." in (node.text or b"")[: arguments.start_byte - node.start_byte]
+    if is_optional or text_of(owner or callee) in ("super", "eval", "import"):
+        return []
+    opening, closing = arguments.start_byte, arguments.end_byte - 1
+    return [
+        *wrap(callee, "$mapfold.spreadMethod(" if owner else "$mapfold.spread(", ")"),
+        *(wrap(owner, "$mapfold.receiver(", ")") if owner else []),
+        Edit(opening, opening + 1, "(["),
+        Edit(closing, closing + 1, "])"),
+    ]

@@ -1,0 +1,131 @@
+"""A fresh QuickJS context with the shell's helpers. It belongs in a worker process."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from collections.abc import Callable, Mapping
+from importlib import resources
+from typing import Any
+
+import quickjs
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
+from mapfold.core.javascript.runtime.host import Host
+from mapfold.core.javascript.runtime.instrumentation import Instrumentation
+from mapfold.core.javascript.source import failure
+from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
+from mapfold.core.workers.parent import STACK_BYTES
+
+_ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
+_COMMON_FILES = (
+    *("runtime", "builtins", "date_text", "dates"),
+    *("types", "stored", "tojson", "helpers"),
+)
+# Everything up to the next whole double, stepping over strings.
+_WHOLE = r"-?\d+\.0(?!\d|e)"
+_TO_WHOLE_DOUBLE = re.compile(
+    rf'((?:"(?:[^"\\]++|\\.)*+"|[^":,[]++|[:,[](?!{_WHOLE}))*+[:,[]?)({_WHOLE})?'
+)
+_INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
+
+
+class Interpreter:
+    """`files` name further scripts in resources/js, whose entry points `run` then reaches.
+
+    `services` add to, or replace, what those scripts can ask of the host. `extra_edits` instrument
+    the user's code further.
+    """
+
+    def __init__(
+        self,
+        *files: str,
+        heap_mb: int = DEFAULT_HEAP_MB,
+        services: Mapping[str, Callable[..., Any]] | None = None,
+        extra_edits: Instrumentation = lambda node: (),
+    ) -> None:
+        self._context = quickjs.Context()
+        self._context.set_max_stack_size(STACK_BYTES)
+        self._context.add_callable("host", Host(services or {}, extra_edits).answer)
+        self._enter = self._context.eval(_program(files))
+        self._can_allocate = self._context.eval(_ALLOCATION)
+        self._heap_mb = heap_mb
+        self._context.set_memory_limit(heap_mb * 2**20)
+
+    def heap_size(self) -> int:
+        """In bytes. Finding it out takes a walk through the heap."""
+        return int(self._context.memory()["malloc_size"])
+
+    def heap_exceeds(self, size: int) -> bool:
+        """This takes no time, since it only tries to allocate under that limit."""
+        self._context.set_memory_limit(size)
+        try:
+            return not self._can_allocate()
+        finally:
+            self._context.set_memory_limit(self._heap_mb * 2**20)
+
+    def run(self, entry: str, *arguments: str | int | bool) -> Any:
+        """Call an entry point, which takes and returns only numbers, booleans and JSON text."""
+        try:
+            return self._enter(entry, *arguments)
+        except quickjs.JSException:
+            raise self._last_failure() from None
+
+    def run_promise_jobs(self) -> None:
+        """Let every promise go as far as it can. QuickJS leaves that to its host."""
+        try:
+            while self._context.execute_pending_job():
+                pass
+        except quickjs.JSException:
+            raise self._last_failure() from None
+
+    def define(self, variables: Document) -> None:
+        """Make these global."""
+        self.run("define", typed(encode(variables)))
+
+    def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any:
+        """The result of calling the function that `source` means."""
+        return decode(self.run("call", stage, json.dumps(source), typed(encode([this, arguments]))))
+
+    def close(self) -> None:
+        del self._enter, self._can_allocate, self._context
+
+    def _last_failure(self) -> Error:
+        self._context.set_memory_limit(-1)
+        report = json.loads(self._enter("lastFailure"))
+        self._context.set_memory_limit(self._heap_mb * 2**20)
+        if report["outOfMemory"]:
+            report["reason"] = f"JavaScript ran out of memory (the limit is {self._heap_mb} MB)"
+        error = failure(report["stage"], report.get("line"), report["reason"])
+        if not (report["outOfMemory"] or report["isLimit"]):
+            return error
+        heap = {"heapLimitMB": self._heap_mb} if report["outOfMemory"] else {}
+        return Error(ErrorCode.ExceededMemoryLimit, error.message, error.details | heap)
+
+
+def typed(text: str) -> str:
+    """Stored text in which JavaScript can still tell `3.0` from `3`."""
+    if ".0," not in text and ".0}" not in text and ".0]" not in text:
+        return text
+    return _TO_WHOLE_DOUBLE.sub(_with_tag, text)
+
+
+def with_types(text: str) -> tuple[str, bool]:
+    """The text, `typed` only if it has a document with an integer, and whether it has."""
+    return (typed(text), True) if "{" in text and _INTEGER.search(text) else (text, False)
+
+
+def _with_tag(found: re.Match[str]) -> str:
+    return f'{found[1]}{{"$double":{found[2]}}}' if found[2] else found[1]
+
+
+@functools.cache
+def _program(files: tuple[str, ...]) -> str:
+    """The files share one private scope. What users may see, they put on the global object."""
+    folder = resources.files("mapfold.resources") / "js"
+    body = "".join((folder / f"{name}.js").read_text("utf-8") for name in _COMMON_FILES + files)
+    lines = body.count("\n") + 2
+    return f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }})({lines})'

@@ -1,0 +1,44 @@
+"""JavaScript inside a query, such as `$where`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from mapfold.core.javascript.runtime.interpreter import Interpreter
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker
+
+
+class Scripts(Protocol):
+    def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any: ...
+
+    def close(self) -> None: ...
+
+
+def own_scripts(watch: Watch, variables: Callable[[], Document]) -> Scripts:
+    """For code that is in a worker process already."""
+    interpreter = Interpreter()
+    interpreter.define(variables())
+    return interpreter
+
+
+class WorkerScripts:
+    """Takes a worker at the first call, and gives it the `variables` as globals."""
+
+    def __init__(self, watch: Watch, variables: Callable[[], Document]) -> None:
+        self._watch = watch
+        self._variables = variables
+        self._worker: Worker | None = None
+
+    def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any:
+        if not self._worker:
+            self._worker = Worker(self._watch, Interpreter)
+            self._worker.call("define", self._variables())
+        return self._worker.call("call", stage, source, this, arguments)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+            self._worker = None

@@ -1,1 +1,0 @@
-"""QuickJS in worker processes."""

@@ -1,0 +1,48 @@
+"""The line that most likely makes a pipeline's rows differ from the job's."""
+
+from __future__ import annotations
+
+from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
+from mapfold.core.javascript.ir.terms import Term
+from mapfold.core.javascript.notation import brief
+from mapfold.core.translate.comparison import Difference
+from mapfold.core.translate.compiler import Compiled
+from mapfold.core.values.types import MISSING
+
+# Where JavaScript and MongoDB part most often, likeliest first.
+_SUSPECTS = (
+    *("case", "compare", "date", "pieces", "matches", "match", "test", "replace", "fixed"),
+    *("rounded", "parse", "substring", "to_string", "concat_text", "length", "sort", "union", "eq"),
+)
+
+
+def refusal_of(difference: Difference, compiled: Compiled) -> Untranslatable:
+    values = {"job": difference.job, "pipeline": difference.pipeline}
+    job, pipeline = ("no row" if each is MISSING else brief(each) for each in values.values())
+    if any(each is MISSING for each in values.values()):
+        where = likeliest("map", compiled.key, compiled.emitted)
+    else:
+        result, value = (_part(each, difference) for each in (compiled.result, compiled.value))
+        where = likeliest("reduce", result, value, compiled.emitted)
+    reason = (
+        f"for the key {brief(difference.key)} the job gives {job}, but a pipeline gives {pipeline}"
+    )
+    present = {side: each for side, each in values.items() if each is not MISSING}
+    return Untranslatable(where, reason, key=difference.key, **present)
+
+
+def likeliest(stage: str, *terms: Term) -> SourceLine:
+    lines = [[part for part in term.walk() if part.where] for term in terms]
+    for parts in lines:
+        for op in _SUSPECTS:
+            for part in parts:
+                if part.op == op and part.where:
+                    return part.where
+    return next((part.where for parts in lines for part in parts if part.where), SourceLine(stage))
+
+
+def _part(term: Term, difference: Difference) -> Term:
+    for name in difference.path:
+        if term.op == "object" and name in term.fields:
+            term = term.fields[str(name)]
+    return term

@@ -1,0 +1,48 @@
+"""The stages that stand for a job's query, sort and limit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
+from mapfold.core.values.types import Document
+
+_SCRIPTED = ("$where", "$function", "$accumulator")
+_ORDERED = ("$push", "$first", "$last")
+_TIES = "Documents that tie in the sort may come in another order on a server."
+
+
+def refuse_scripts(command: Document) -> None:
+    for name in _names(command.get("query")):
+        if name in _SCRIPTED:
+            raise Untranslatable(SourceLine("query"), f"{name} is JavaScript; write it as a query")
+    if "collation" in command:
+        raise Untranslatable(SourceLine("options"), "a collation has no translation")
+
+
+def selections(
+    command: Document, later: list[Document]
+) -> Iterator[tuple[list[Document], list[str]]]:
+    """The ways to select the input, best first, each with its notes."""
+    query, sort, limit = (command.get(name) for name in ("query", "sort", "limit"))
+
+    def stages(order: Document | None) -> list[Document]:
+        parts = {"$match": query, "$sort": order, "$limit": limit}
+        return [{name: part} for name, part in parts.items() if part]
+
+    groups = [stage["$group"] for stage in later if "$group" in stage]
+    if not sort or "_id" in sort or not (limit or any(name in _ORDERED for name in _names(groups))):
+        yield stages(sort), []
+        return
+    # A server's $sort is not stable. Documents are mostly stored in the order of their _id.
+    yield stages(sort | {"_id": 1}), []
+    yield stages(sort), [_TIES]
+
+
+def _names(value: Any) -> Iterator[str]:
+    if type(value) is dict:
+        yield from value
+    if type(value) in (dict, list):
+        for part in value.values() if type(value) is dict else value:
+            yield from _names(part)

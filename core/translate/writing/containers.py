@@ -1,0 +1,140 @@
+"""Literals, and the fields of objects, as expressions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mapfold.core.javascript.ir.inference import kinds_of
+from mapfold.core.javascript.ir.rules.building import make
+from mapfold.core.javascript.ir.terms import ONE, ZERO, Term, is_number
+from mapfold.core.translate.writing.text import by_kind, literal
+from mapfold.core.translate.writing.writer import (
+    ExpressionWriter,
+    choice,
+    is_plain_name,
+    is_reference,
+    operand,
+    writes,
+)
+from mapfold.core.values.types import MISSING, integer
+
+_ARRAY_INDEX = "^(0|[1-9][0-9]{0,8})$"
+
+
+def data_of(term: Term) -> Any:
+    """The value of a literal."""
+    if term.op == "object":
+        return {name: data_of(value) for name, value in term.fields.items()}
+    if term.op == "array":
+        return list(map(data_of, term.args))
+    if term.value is MISSING:
+        return None
+    return integer(term.value) if type(term.value) is int else term.value
+
+
+@writes("const")
+def _const(w: ExpressionWriter, term: Term) -> Any:
+    return "$$REMOVE" if term.value is MISSING else literal(data_of(term))
+
+
+@writes("array")
+def _array(w: ExpressionWriter, term: Term) -> Any:
+    return w.each(term)
+
+
+@writes("object")
+def _object(w: ExpressionWriter, term: Term) -> Any:
+    if all(map(is_plain_name, term.value)):
+        return {name: w(value) for name, value in term.fields.items()}
+    if term.is_literal:
+        return {"$literal": data_of(term)}
+    return {"$arrayToObject": [[[literal(name), w(value)] for name, value in term.fields.items()]]}
+
+
+@writes("get")
+def _get(w: ExpressionWriter, term: Term) -> Any:
+    owner, name = w(term[0]), term.value
+    # A path would go on into an array's items, where JavaScript finds nothing.
+    if is_reference(owner) and is_plain_name(name) and "array" not in kinds_of(term[0]):
+        return f"${name}" if owner == "$$ROOT" else f"{owner}.{name}"
+    return {"$getField": {"field": literal(name), "input": owner}}
+
+
+@writes("index")
+def _index(w: ExpressionWriter, term: Term) -> Any:
+    owner, key = term.args
+    kinds = kinds_of(owner)
+    if "object" in kinds or (kinds_of(key) == {"string"} and "array" not in kinds):
+        return {"$getField": {"field": w(make("text", key)), "input": w(owner)}}
+    if kinds <= {"array"} and (key == ZERO or key == make("sub", make("length", owner), ONE)):
+        return {"$first" if key == ZERO else "$last": operand(w(owner))}
+    at = w(make("to_number", key))
+    found = by_kind(w, owner, {"$arrayElemAt": [w(owner), at]}, {"$substrCP": [w(owner), at, 1]})
+    if is_number(key) and key.value < 0:
+        return "$$REMOVE"
+    may_be_negative = not w.is_plain and key.op not in ("const", "var")
+    return choice({"$gte": [at, 0]}, found, "$$REMOVE") if may_be_negative else found
+
+
+@writes("has")
+def _has(w: ExpressionWriter, term: Term) -> Any:
+    return {"$ne": [{"$type": w(make("index", *term.args))}, "missing"]}
+
+
+@writes("put")
+def _put(w: ExpressionWriter, term: Term) -> Any:
+    owner, name, value = w.each(term)
+    added = {"$arrayToObject": [[[name, value]]]}
+    return {"$mergeObjects": [owner, added]} if owner else added
+
+
+@writes("assign")
+def _assign(w: ExpressionWriter, term: Term) -> Any:
+    return {"$mergeObjects": w.each(term)}
+
+
+@writes("merged")
+def _merged(w: ExpressionWriter, term: Term) -> Any:
+    step = {"$mergeObjects": ["$$value", "$$this"]}
+    return {"$reduce": {"input": w(term[0]), "initialValue": {}, "in": step}}
+
+
+@writes("entries")
+def _entries(w: ExpressionWriter, term: Term) -> Any:
+    return {"$objectToArray": w(term[0])}
+
+
+@writes("from_entries")
+def _from_entries(w: ExpressionWriter, term: Term) -> Any:
+    return {"$arrayToObject": operand(w(term[0]))}
+
+
+@writes("key_order")
+def _key_order(w: ExpressionWriter, term: Term) -> Any:
+    if w.is_plain:
+        w.assume("Names stay in the order they came; JavaScript lists whole numbers first.")
+        return w(term[0])
+    is_index = {"$regexMatch": {"input": "$$this", "regex": _ARRAY_INDEX}}
+    indexes = {"$filter": {"input": "$$names", "cond": is_index}}
+    ascending = {
+        "$sortArray": {
+            "input": {"$map": {"input": indexes, "in": {"$toInt": "$$this"}}},
+            "sortBy": 1,
+        }
+    }
+    others = {"$filter": {"input": "$$names", "cond": {"$not": [is_index]}}}
+    ordered = {
+        "$concatArrays": [{"$map": {"input": ascending, "in": {"$toString": "$$this"}}}, others]
+    }
+    return {"$let": {"vars": {"names": w(term[0])}, "in": ordered}}
+
+
+@writes("identity")
+def _identity(w: ExpressionWriter, term: Term) -> Any:
+    """Equal for two values exactly when their JSON texts are."""
+    if w.is_plain or "decimal" not in kinds_of(term[0]):
+        return w(term[0])
+    return w.once(
+        term[0],
+        lambda x: choice({"$eq": [{"$type": x}, "decimal"]}, {"decimal": {"$toString": x}}, x),
+    )

@@ -1,0 +1,92 @@
+"""Searching and replacing in text, as expressions."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from mapfold.core.javascript.ir.refusal import NoRuleError
+from mapfold.core.javascript.ir.terms import Term
+from mapfold.core.translate.writing.text import TO_THE_END, literal
+from mapfold.core.translate.writing.writer import ExpressionWriter, choice, writes
+
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\u\{([0-9a-fA-F]+)\}|\\(.)")
+
+
+def pattern_of(regex: Term) -> tuple[str, str]:
+    """In PCRE's spelling, with the options that it shares with JavaScript."""
+    source, flags = regex.value
+    if "y" in flags:
+        raise NoRuleError("a sticky regular expression has no translation")
+
+    def respelled(found: re.Match[str]) -> str:
+        if found[3]:
+            return "/" if found[3] == "/" else found[0]
+        code = min(int(found[1] or found[2], 16), 0x10FFFF)
+        if 0xD800 <= code < 0xE000:
+            raise NoRuleError("half a character in a regular expression has no translation")
+        return f"\\x{code:02x}" if code < 0x100 else chr(code)
+
+    return _ESCAPE.sub(respelled, source), "".join(flag for flag in "ims" if flag in flags)
+
+
+def _search(w: ExpressionWriter, name: str, text: Any, regex: Term) -> Any:
+    source, options = pattern_of(regex)
+    if re.search(r"\\[sS]", source):
+        w.assume(r"In a pipeline, \s matches only ASCII's white space.")
+    return {
+        name: {"input": text, "regex": literal(source), **({"options": options} if options else {})}
+    }
+
+
+@writes("test")
+def _test(w: ExpressionWriter, term: Term) -> Any:
+    return _search(w, "$regexMatch", w(term[0]), term[1])
+
+
+@writes("matches")
+def _matches(w: ExpressionWriter, term: Term) -> Any:
+    return {
+        "$map": {"input": _search(w, "$regexFindAll", w(term[0]), term[1]), "in": "$$this.match"}
+    }
+
+
+@writes("match")
+def _match(w: ExpressionWriter, term: Term) -> Any:
+    groups = {"$concatArrays": [["$$found.match"], "$$found.captures"]}  # Null without a match.
+    return {
+        "$let": {"vars": {"found": _search(w, "$regexFind", w(term[0]), term[1])}, "in": groups}
+    }
+
+
+@writes("pieces")
+def _pieces(w: ExpressionWriter, term: Term) -> Any:
+    def between(text: Any) -> Any:
+        after = {"$add": ["$$this.idx", {"$strLenCP": "$$this.match"}]}
+        starts = {"$concatArrays": [[0], {"$map": {"input": "$$gaps", "in": after}}]}
+        ends = {"$concatArrays": ["$$gaps.idx", [{"$strLenCP": text}]]}
+        length = {"$subtract": [{"$last": "$$this"}, {"$first": "$$this"}]}
+        piece = {"$substrCP": [text, {"$first": "$$this"}, length]}
+        pieces = {"$map": {"input": {"$zip": {"inputs": [starts, ends]}}, "in": piece}}
+        return {
+            "$let": {"vars": {"gaps": _search(w, "$regexFindAll", text, term[1])}, "in": pieces}
+        }
+
+    return {"$let": {"vars": {"uncut": w(term[0])}, "in": between("$$uncut")}}
+
+
+@writes("replace")
+def _replace(w: ExpressionWriter, term: Term) -> Any:
+    text, old, new = term.args
+    if old.op != "regex":
+        name = "$replaceAll" if term.value else "$replaceOne"
+        return {name: {"input": w(text), "find": w(old), "replacement": w(new)}}
+
+    def spliced(whole: Any) -> Any:
+        end = {"$add": ["$$found.idx", {"$strLenCP": "$$found.match"}]}
+        around = [[whole, 0, "$$found.idx"], [whole, end, TO_THE_END]]
+        joined = {"$concat": [{"$substrCP": around[0]}, w(new), {"$substrCP": around[1]}]}
+        found = _search(w, "$regexFind", whole, old)
+        return {"$let": {"vars": {"found": found}, "in": choice("$$found", joined, whole)}}
+
+    return {"$let": {"vars": {"uncut": w(text)}, "in": spliced("$$uncut")}}

@@ -1,0 +1,49 @@
+"""A loop that keeps the best value so far, as the order in which that value comes first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mapfold.core.javascript.ir.reading.sorting import sorted_by
+from mapfold.core.javascript.ir.rules.building import cond, get, make, substitute, unless
+from mapfold.core.javascript.ir.terms import FALSE, ONE, TRUE, ZERO, Term, const, record
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`keys`, with their directions, and `kept` are of one value. `ties` is -1 if the last wins."""
+
+    keys: dict[Term, int]
+    ties: int
+    kept: Term
+
+
+def ranking(fold: Term, values: Term, value: Term) -> Ranking | None:
+    source, item, state, start, step = fold.args
+    if source not in (values, make("slice", values, ONE)) or step.op != "object":
+        return None
+    choices = {name: unless(each, get(state, name)) for name, each in step.fields.items()}
+    found = {name: choice for name, choice in choices.items() if choice}
+    tests = {test for test, _ in found.values()}
+    kept = record({name: part for name, (_, part) in found.items()})
+    if len(found) < len(choices) or len(tests) != 1 or kept.free != {item}:
+        return None
+    [test] = tests
+    if start != substitute(kept, {item: make("index", values, ZERO)}):
+        return None
+
+    def beats(new: Term, old: Term) -> Term:
+        return substitute(test, {item: new, state: substitute(kept, {item: old})})
+
+    order = sorted_by(values, lambda new, old: cond(beats(new, old), const(-1), ONE))
+    if order.op != "sort":
+        return None
+    _, each, *keys = order.args
+    on_a_tie = substitute(beats(each, each), dict.fromkeys(keys, ZERO))
+    if on_a_tie not in (TRUE, FALSE) or any(key.free != {each} for key in keys):
+        return None
+    return Ranking(
+        dict(zip((substitute(key, {each: value}) for key in keys), order.value, strict=True)),
+        -1 if on_a_tie == TRUE else 1,
+        substitute(kept, {item: value}),
+    )

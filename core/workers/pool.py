@@ -1,0 +1,190 @@
+"""Worker processes, as their parent sees them.
+
+QuickJS cannot be interrupted from outside, so killing its process is the only Stop that always
+works. A process also contains a crash.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.watch import Watch
+
+_POLL_SECONDS = 0.02
+_idle: list[_Process] = []
+
+
+def cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, 8)
+
+
+def warm_up(count: int | None = None) -> None:
+    """Start so many workers, or one for each core, ahead of a run. This returns at once."""
+    _idle.extend(_Process() for _ in range((count or cores()) - len(_idle)))
+
+
+class Worker:
+    """An object that lives in a worker process, made there by `factory(*arguments)`.
+
+    `send` starts one of its methods and `receive` waits for the result, so several workers can be
+    busy at once. Meanwhile `on_progress` gets the latest count that the object reports, `on_part`
+    each part that it hands over, and `on_request` answers its calls of `ask_parent`.
+    """
+
+    def __init__(self, watch: Watch, factory: Callable[..., object], *arguments: object) -> None:
+        self._watch = watch
+        self._process = _take_process()
+        self._process.progress.clear()
+        self._process.parts.clear()
+        self._reusable = True
+        self._is_closed = False
+        self._awaited = 0
+        self.on_progress: Callable[[int], object] = lambda count: None
+        self.on_part: Callable[[Any], object] = lambda part: None
+        self.on_request: Callable[..., object] = lambda *request: None
+        self._post("open", factory, *arguments)
+
+    def call(self, method: str, *arguments: object) -> Any:
+        self.send(method, *arguments)
+        return self.receive()
+
+    def send(self, method: str, *arguments: object) -> None:
+        self._post("call", method, *arguments)
+
+    def receive(self, meanwhile: Sequence[Worker] = ()) -> Any:
+        """The result of the last method sent. The workers in `meanwhile` report progress too."""
+        result = None
+        while self._awaited:
+            self._watch.check()
+            for worker in (self, *meanwhile):
+                worker._report_progress()
+            try:
+                kind, value = self._process.messages.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if kind == "log":
+                self._watch.log(value)
+            elif kind == "request":
+                self._process.post(("answer", self.on_request(*value)))
+            else:
+                self._awaited -= 1
+                result = self._result(kind, value)
+        self._report_progress()
+        return result
+
+    def close(self) -> None:
+        """Keep the process for another run if it is at rest; otherwise kill it."""
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if self._reusable and not self._awaited and len(_idle) < cores():
+            self._process.post(("close",))
+            _idle.append(self._process)
+        else:
+            self._process.kill()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _post(self, *message: object) -> None:
+        self._awaited += 1
+        self._process.post(message)
+
+    def _report_progress(self) -> None:
+        while self._process.parts:
+            self.on_part(self._process.parts.popleft())
+        with suppress(IndexError):
+            self.on_progress(self._process.progress.pop())
+
+    def _result(self, kind: str, value: Any) -> Any:
+        if kind == "result":
+            return value
+        self._reusable = kind == "error" and value.code != ErrorCode.ExceededMemoryLimit
+        if kind == "error":
+            raise value
+        raise Error(ErrorCode.InternalError, f"the JavaScript worker crashed (status {value})")
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self.progress: deque[int] = deque(maxlen=1)
+        self.parts: deque[Any] = deque()
+        self._popen = subprocess.Popen(
+            _command_line(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # Ctrl+C is for the parent to act on.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        threading.Thread(target=self._listen, name="mapfold worker", daemon=True).start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._popen.poll() is None
+
+    def post(self, message: tuple[object, ...]) -> None:
+        assert self._popen.stdin
+        with suppress(OSError):  # If the process has ended, `_listen` says so.
+            pickle.dump(message, self._popen.stdin)
+            self._popen.stdin.flush()
+
+    def kill(self) -> None:
+        assert self._popen.stdin
+        self._popen.kill()
+        self._popen.wait()
+        with suppress(OSError):
+            self._popen.stdin.close()
+
+    def _listen(self) -> None:
+        assert self._popen.stdout
+        with self._popen.stdout as replies, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                kind, value = pickle.load(replies)
+                if kind == "progress":
+                    self.progress.append(value)
+                elif kind == "part":
+                    self.parts.append(value)
+                else:
+                    self.messages.put((kind, value))
+        self.messages.put(("ended", self._popen.wait()))
+
+
+def _command_line() -> list[str]:
+    if getattr(sys, "frozen", False):
+        return [str(Path(sys.executable).with_stem("mapfold")), "--worker"]
+    return [sys.executable, "-P", "-m", "mapfold.core.workers.serve", "--worker"]
+
+
+def _take_process() -> _Process:
+    with suppress(IndexError):
+        while not (process := _idle.pop()).is_alive:
+            process.kill()
+        return process
+    return _Process()
+
+
+@atexit.register
+def _end_idle_processes() -> None:
+    while _idle:
+        _idle.pop().kill()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # They answer to the parent alone.

@@ -1,0 +1,69 @@
+"""The worker process: it hosts one object at a time, and ends when its parent does."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import os
+import pickle
+import queue
+import sys
+import threading
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from mapfold.core.errors import Error
+from mapfold.core.workers.parent import STACK_BYTES, answers, tell_parent
+
+_USUAL_GUEST = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
+_OBJECTS_PER_COLLECTION = 100_000  # Decoded batches have no cycles, and soon go by themselves.
+_STACK_MARGIN = 16 * 2**20  # So that QuickJS notices deep recursion before the system does.
+
+
+def serve() -> NoReturn:
+    requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+    threading.stack_size(STACK_BYTES + _STACK_MARGIN)
+    threading.excepthook = _crash
+    threading.Thread(target=_work, args=(requests,), daemon=True).start()
+    threading.stack_size(0)
+    # QuickJS releases the GIL, so this thread sees the pipe close even during an endless loop.
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            match pickle.load(sys.stdin.buffer):
+                case ("answer", answer):
+                    answers.put(answer)
+                case request:
+                    requests.put(request)
+    os._exit(0)
+
+
+def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
+    importlib.import_module(_USUAL_GUEST)
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    hosted = None
+    while True:
+        try:
+            match requests.get():
+                case ("open", factory, *arguments):
+                    hosted = factory(*arguments)
+                    tell_parent("result", None)
+                case ("call", method, *arguments) if hosted:
+                    tell_parent("result", getattr(hosted, method)(*arguments))
+                case ("call", *_):
+                    tell_parent("result", None)  # The parent has the error that opening gave.
+                case ("close",) if hosted:
+                    hosted.close()
+                    hosted = None
+        except Error as error:
+            tell_parent("error", error)
+
+
+def _crash(failure: threading.ExceptHookArgs) -> NoReturn:
+    if failure.exc_type is not BrokenPipeError:
+        threading.__excepthook__(failure)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    serve()
