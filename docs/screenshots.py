@@ -23,8 +23,8 @@ from mapfold.core.workspace import Workspace
 from mapfold.gui import app, theme
 from mapfold.gui.connections.dialog import ConnectionDialog
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.job.tab import NEW_JOB
 from mapfold.gui.samples import add_samples
+from mapfold.gui.tabs.job.tab import NEW_JOB
 from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
 

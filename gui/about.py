@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mapfold.gui.tasks import Tasks
+from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.widgets.layout import GAP, column, row, splitter
 from mapfold.gui.widgets.text import label
 

@@ -19,7 +19,7 @@ from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
-from mapfold.gui.session.windows import Windows
+from mapfold.gui.windows import Windows
 
 _STOPPED = 130  # As on the command line.
 

@@ -12,8 +12,8 @@ from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions, Offers
-from mapfold.gui.catalog import Catalog
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.layout import INSET, row
 from mapfold.gui.widgets.text import label
 

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QMainWindow
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.console.panel import Console
+from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.banner import Banner

@@ -21,20 +21,20 @@ from mapfold.core.workspace import Run, Workspace
 from mapfold.gui import theme
 from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actions, Offers
 from mapfold.gui.browser.panel import Browser
-from mapfold.gui.catalog import Catalog
-from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.connections.desk import Desk
 from mapfold.gui.console.panel import Console
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.editing import EditMenu
-from mapfold.gui.job.renaming import RenameFollower
-from mapfold.gui.job.tab import JobTab
+from mapfold.gui.edit_menu import EditMenu
 from mapfold.gui.serving import Serving
 from mapfold.gui.session.keeper import Keeper
 from mapfold.gui.session.opener import Opener
 from mapfold.gui.session.palette import Entry, Palette, commands, shortcuts
 from mapfold.gui.session.recent import WorkspaceChooser
-from mapfold.gui.tabs import Subject, Tabs
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.tabs.job.renaming import RenameFollower
+from mapfold.gui.tabs.job.tab import JobTab
+from mapfold.gui.tabs.tab import Subject, Tabs
 from mapfold.gui.transfer.copies import open_copy_dialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports

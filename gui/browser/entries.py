@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWi
 
 from mapfold.core.workspace import Run
 from mapfold.gui import theme
-from mapfold.gui.tabs import Subject
+from mapfold.gui.tabs.tab import Subject
 from mapfold.gui.widgets.text import tooltip
 
 _DEPTH = Qt.ItemDataRole.UserRole

@@ -15,9 +15,9 @@ from mapfold.core.workspace import Run
 from mapfold.gui import theme
 from mapfold.gui.browser.entries import Control, Entry, Fault, Indenter, run_entry
 from mapfold.gui.browser.servers import ServerLines
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.marks import marked
-from mapfold.gui.tabs import Subject
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.tab import Subject
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
 

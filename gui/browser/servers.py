@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QTreeWidgetItem
 
 from mapfold.gui import theme
 from mapfold.gui.browser.entries import Control, Entry, Fault, Line
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.marks import marked
-from mapfold.gui.connections.server import Server, State
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.server import Server, State
 
 _UNFOLDED_UP_TO = 30  # The databases of a server with more collections start folded.
 

@@ -21,8 +21,8 @@ from mapfold.core.watch import Watch
 from mapfold.gui.chart.choice import Choice, Kind, Survey, survey
 from mapfold.gui.chart.figure import Figure, figure
 from mapfold.gui.documents.sources import Source
-from mapfold.gui.job.files import write_file
-from mapfold.gui.tasks import Task, Tasks
+from mapfold.gui.state.tasks import Task, Tasks
+from mapfold.gui.tabs.job.files import write_file
 from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.placeholder import Placeholder

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.remote.address import Address
 from mapfold.gui import theme
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.marks import colour_of, marked
-from mapfold.gui.connections.server import State
 from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.server import State
 from mapfold.gui.widgets.buttons import picture
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from mapfold.core.connections import Connection
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections import settings
 from mapfold.gui.connections.dialog import ConnectionDialog, PasswordDialog
-from mapfold.gui.connections.server import Server, State
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.server import Server, State
 
 
 class Desk(QObject):

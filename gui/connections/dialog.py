@@ -13,13 +13,13 @@ from mapfold.core.remote.address import Address
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui import theme
-from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.connections.form import AddressForm
-from mapfold.gui.connections.link import Link, log_in
-from mapfold.gui.connections.listing import list_collections
 from mapfold.gui.connections.marks import COLOURS
-from mapfold.gui.connections.server import Server
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog, unused_name
+from mapfold.gui.state.link import Link, log_in
+from mapfold.gui.state.listing import list_collections
+from mapfold.gui.state.server import Server
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label

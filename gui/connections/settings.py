@@ -9,7 +9,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.gui.catalog import Catalog
+from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets import dialogs
 
 

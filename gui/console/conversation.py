@@ -16,12 +16,12 @@ from mapfold.core.remote.address import Address
 from mapfold.core.shell.session import Shell
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.console.backlog import Backlog
 from mapfold.gui.console.colours import Kind
 from mapfold.gui.console.terminal import Terminal
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets import dialogs
 
 _SHOW_EVERY_MS = 15

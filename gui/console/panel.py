@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from mapfold.core.connections import Connection
 from mapfold.gui.actions import Action, Actions, Offers
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import marked
+from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, frame, row

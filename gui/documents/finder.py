@@ -16,7 +16,7 @@ from mapfold.gui.documents.copying import whole_text
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.pages import Pages
 from mapfold.gui.documents.places import Place, leaves
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.fields import set_faulty
 
 

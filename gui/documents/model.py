@@ -25,7 +25,7 @@ from mapfold.gui.documents.pages import Columns, Pages
 from mapfold.gui.documents.places import Place
 from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import Order, Source
-from mapfold.gui.tasks import Task, Tasks
+from mapfold.gui.state.tasks import Task, Tasks
 from mapfold.gui.widgets.text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex

@@ -23,7 +23,7 @@ from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.panes import Pane, Panes
 from mapfold.gui.documents.places import Place, field_path, is_nested, value_within
 from mapfold.gui.documents.sources import Source
-from mapfold.gui.tasks import Tasks
+from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.widgets.layout import column, frame, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label

@@ -12,10 +12,10 @@ from mapfold.core.insight.builders.conditions import clause_for, conjunction
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Document
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.query.shape import Shape
+from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import INSET, column, row
 from mapfold.gui.widgets.text import label

@@ -11,10 +11,10 @@ from mapfold.core.insight.builders.recognition import from_filter
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
 from mapfold.gui import theme
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.query.fields import Fields, discard, order_tabs
 from mapfold.gui.query.rows import GroupRow
+from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label

@@ -10,9 +10,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QWidget
 
 from mapfold.core.insight.schema.description import Field, Schema, describe
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
 
 
 class Fields(QObject):

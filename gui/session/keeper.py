@@ -8,15 +8,15 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.errors import Error
-from mapfold.gui.catalog import Catalog
-from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.job.files import JobFile
-from mapfold.gui.job.tab import JobTab
 from mapfold.gui.session.drafts import CollectionDraft, Draft, Drafts, JobDraft
 from mapfold.gui.session.opener import Opener
-from mapfold.gui.tabs import Tab, Tabs
-from mapfold.gui.tasks import Tasks
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Tasks
+from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.tabs.job.files import JobFile
+from mapfold.gui.tabs.job.tab import JobTab
+from mapfold.gui.tabs.tab import Tab, Tabs
 
 _KEEP_EVERY_MS = 500
 

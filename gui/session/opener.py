@@ -14,17 +14,17 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.wording import counted
 from mapfold.core.workspace import Run
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.catalog import Catalog, unused_name
-from mapfold.gui.collection.admin import ask_for_new_collection
-from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.job.builder import JobBuilder
-from mapfold.gui.job.files import JobFile, open_job_file
-from mapfold.gui.job.home import NEW_TITLE
-from mapfold.gui.job.run import input_of, with_input
-from mapfold.gui.job.tab import NEW_JOB, JobTab
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
-from mapfold.gui.tabs import Subject, Tab, Tabs
+from mapfold.gui.state.catalog import Catalog, unused_name
+from mapfold.gui.tabs.collection.admin import ask_for_new_collection
+from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.tabs.job.builder import JobBuilder
+from mapfold.gui.tabs.job.files import JobFile, open_job_file
+from mapfold.gui.tabs.job.home import NEW_TITLE
+from mapfold.gui.tabs.job.run import input_of, with_input
+from mapfold.gui.tabs.job.tab import NEW_JOB, JobTab
+from mapfold.gui.tabs.tab import Subject, Tab, Tabs
 from mapfold.gui.widgets import file_dialogs
 
 _COUNTS: dict[str, Callable[[int], str]] = {

@@ -15,8 +15,8 @@ from mapfold.core.javascript.literal import parse_document
 from mapfold.core.transfer.copying import CopyReport, copy_collection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog, unused_name
 from mapfold.gui.transfer.advice import CAPTIONS, reworded
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.fields import Choice, CodeLine, captioned

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.wording import counted
-from mapfold.gui.catalog import Catalog, unused_name
 from mapfold.gui.connections.marks import finality, marked
-from mapfold.gui.connections.server import State
 from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog, unused_name
+from mapfold.gui.state.server import State
 from mapfold.gui.transfer.advice import CAPTIONS
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column

@@ -17,8 +17,8 @@ from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import Source
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.catalog import Catalog
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
 from mapfold.gui.transfer.destination import Destination
 from mapfold.gui.transfer.grid import PreviewGrid

@@ -16,11 +16,11 @@ from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import EXPORTS, Action, Offers
-from mapfold.gui.catalog import Catalog
-from mapfold.gui.collection.tab import CollectionTab
 from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import Namespace, Order, Query, Source
-from mapfold.gui.tabs import Tab
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import file_dialogs
 

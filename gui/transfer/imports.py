@@ -22,9 +22,9 @@ from mapfold.core.transfer.readers.formats import IMPORT_SUFFIXES
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.catalog import Catalog
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.dialog import ImportDialog, Incoming
 from mapfold.gui.transfer.dump import Dump, read_dump

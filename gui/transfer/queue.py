@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
-from mapfold.gui.catalog import Catalog
-from mapfold.gui.tasks import Task
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.progress import Progress
 

@@ -25,7 +25,7 @@ from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
 from mapfold.gui.documents.sources import Namespace, Order
-from mapfold.gui.session.windows import Windows
+from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
 
 JOB = Job("clicks", "function () { emit(this.user, 1); }", "(user, ones) => Array.sum(ones)")

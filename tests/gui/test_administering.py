@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from mapfold.core.workspace import Run
-from mapfold.gui.collection.indexes import IndexesPage
-from mapfold.gui.collection.plan import PlanLine
-from mapfold.gui.collection.schema import SchemaPage
+from mapfold.gui.tabs.collection.indexes import IndexesPage
+from mapfold.gui.tabs.collection.plan import PlanLine
+from mapfold.gui.tabs.collection.schema import SchemaPage
 from tests.gui.user import click, press, retype, select
 
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCalendarWidget, QT
 
 from mapfold.core.errors import Error
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.job.builder import JobBuilder
 from mapfold.gui.query.bar import QueryBar
+from mapfold.gui.tabs.job.builder import JobBuilder
 from mapfold.gui.widgets.values import ValueEditor
 from tests.gui.user import click, press, retype, select
 

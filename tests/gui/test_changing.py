@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mapfold.core.connections import Connection
 from mapfold.gui.actions import Action
-from mapfold.gui.collection.editing.differences import same
 from mapfold.gui.documents.places import Place
 from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.undo import Change
+from mapfold.gui.state.undo import Change
+from mapfold.gui.tabs.collection.editing.differences import same
 from tests.gui.user import click, headers, paste, retype, select, type_text
 
 THINGS = [

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from mapfold.core.insight.check.checking import check_job
 from mapfold.gui.actions import Action
-from mapfold.gui.job.statistics import StageBar
+from mapfold.gui.tabs.job.statistics import StageBar
 from tests.gui.user import click, click_link, paste, type_text
 
 COUNT = "function (key, values) { return values.length; }"

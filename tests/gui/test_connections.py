@@ -23,9 +23,9 @@ from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.remote.landing import with_remains
 from mapfold.gui.actions import Action
-from mapfold.gui.connections.server import State
-from mapfold.gui.job.overwriting import target_of
-from mapfold.gui.job.run import out_mode_of
+from mapfold.gui.state.server import State
+from mapfold.gui.tabs.job.overwriting import target_of
+from mapfold.gui.tabs.job.run import out_mode_of
 from tests import servers
 from tests.gui.user import click, paste, press, retype, rows, select, type_text
 

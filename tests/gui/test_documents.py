@@ -11,7 +11,7 @@ from mapfold.gui.documents.cells import cell_text, columns_of
 from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import PAGE_SIZE
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.tasks import Tasks
+from mapfold.gui.state.tasks import Tasks
 from tests.gui.user import click, headers, press, rows
 
 

@@ -8,12 +8,12 @@ from bson import Decimal128, Int64
 import mapfold
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.watch import Watch
-from mapfold.gui.collection.editing.differences import same
-from mapfold.gui.collection.editing.document import document_text
-from mapfold.gui.collection.editing.preview import update_all
-from mapfold.gui.collection.editing.revision import Revision, merged, with_value
-from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.tabs.collection.editing.differences import same
+from mapfold.gui.tabs.collection.editing.document import document_text
+from mapfold.gui.tabs.collection.editing.preview import update_all
+from mapfold.gui.tabs.collection.editing.revision import Revision, merged, with_value
+from mapfold.gui.tabs.collection.editing.target import Target
 
 NAMES = ["a", "b.c", "$d", "", "0", "10", "$date", "__proto__", "<b>x</b>"]
 VALUES = [0.0, -0.0, 0, Int64(0), Decimal128("0.0"), math.nan, None, "", "$a", "x\u2029", True]

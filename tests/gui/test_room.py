@@ -4,8 +4,8 @@ import pytest
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.gui.documents.rows import Rows
-from mapfold.gui.job.run import Outcome
-from mapfold.gui.job.statistics import Statistics
+from mapfold.gui.tabs.job.run import Outcome
+from mapfold.gui.tabs.job.statistics import Statistics
 from tests.gui.user import paste
 
 TIMES = {"read": 900, "map": 40, "reduce": 300, "finalize": 50, "write": 60, "other": 70}

@@ -10,7 +10,7 @@ from mapfold.core.workspace import Workspace
 from mapfold.gui.documents import rows as module
 from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import PAGE_SIZE, Order
-from mapfold.gui.job.run import run_job
+from mapfold.gui.tabs.job.run import run_job
 
 
 def test_rows_are_taken_as_they_are_wanted_and_readers_do_not_disturb_each_other():

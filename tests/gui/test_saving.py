@@ -1,7 +1,7 @@
 import pytest
 
 from mapfold import Error
-from mapfold.gui.job.files import save_job_file
+from mapfold.gui.tabs.job.files import save_job_file
 from tests.gui.user import click, paste, press, retype
 
 SCRIPT = """\

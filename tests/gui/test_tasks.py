@@ -3,7 +3,7 @@ import threading
 import pytest
 from PySide6.QtCore import QObject
 
-from mapfold.gui.tasks import LOG_LINES, Tasks
+from mapfold.gui.state.tasks import LOG_LINES, Tasks
 
 
 @pytest.fixture

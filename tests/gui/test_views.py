@@ -23,7 +23,7 @@ from mapfold.gui.documents.places import Place
 from mapfold.gui.documents.rows import Rows
 from mapfold.gui.documents.sources import PAGE_SIZE, Namespace, Query
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.tasks import Tasks
+from mapfold.gui.state.tasks import Tasks
 from tests.gui.user import click, press, retype
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from mapfold.core.workspace import Workspace
 from mapfold.gui.connections.dialog import PasswordDialog
-from mapfold.gui.session.windows import Windows
+from mapfold.gui.windows import Windows
 
 PATIENCE_MS = 20_000
 

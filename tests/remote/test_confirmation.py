@@ -8,8 +8,8 @@ import mapfold
 from mapfold.core.shell.session import Shell
 from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.transfer.importing import import_file
-from mapfold.gui.collection.editing.target import Target
 from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.tabs.collection.editing.target import Target
 from tests import servers
 
 JOB = {

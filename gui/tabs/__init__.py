@@ -1,0 +1,1 @@
+"""The tabs: what all kinds share, and a folder for each kind."""

@@ -1,0 +1,99 @@
+"""Creating, renaming, duplicating and dropping collections."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.duplicating import duplicate_collection
+from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.connections.marks import finality
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog, unused_name
+from mapfold.gui.widgets import dialogs
+
+Open = Callable[[Namespace], object]
+_Making = Callable[[Database, str, Watch], object]
+
+
+def ask_for_new_collection(widget: QWidget, catalog: Catalog, home: Namespace, open: Open) -> None:
+    """It goes into the database of `home`."""
+
+    def create(database: Database, name: str, watch: Watch) -> None:
+        database.command({"create": name}, watch)
+
+    _ask_name(widget, catalog, "Create", home.beside("untitled"), create, open)
+
+
+def collection_offers(
+    widget: QWidget, catalog: Catalog, namespace: Namespace, open: Open
+) -> Offers:
+    if not catalog.is_writable(namespace.connection):
+        return {}
+    ask = partial(_ask_name, widget, catalog, open=open)
+    copy = namespace.beside(f"{namespace.collection}_copy")
+    return {
+        Action.RENAME_COLLECTION: partial(ask, "Rename", namespace, partial(_rename, namespace)),
+        Action.DUPLICATE_COLLECTION: partial(ask, "Duplicate", copy, partial(_copy, namespace)),
+        Action.DROP_COLLECTION: partial(_ask_to_drop, widget, catalog, namespace),
+    }
+
+
+def _ask_name(
+    widget: QWidget, catalog: Catalog, verb: str, proposal: Namespace, make: _Making, open: Open
+) -> None:
+    taken = catalog.sizes_beside(proposal)
+
+    def named(name: str) -> None:
+        def work(database: Database, watch: Watch) -> None:
+            database = database.use(proposal.database)
+            reply = database.command({"listCollections": 1, "filter": {"name": name}}, watch)
+            if list(database.rows(reply)):
+                raise Error(ErrorCode.NamespaceExists, f"there is already a collection {name}")
+            make(database, name, watch)
+
+        def tell(is_undone: bool) -> None:
+            if verb == "Rename":
+                catalog.renamed.emit(proposal, made, is_undone)
+
+        def done(_: None) -> None:
+            tell(False)
+            catalog.refresh(partial(open, made))
+
+        made, label = proposal.beside(name), f"{verb.lower()} collection"
+        catalog.perform(label, work, done, connection=proposal.connection, turned=tell)
+
+    name = proposal.collection
+    name = name if verb == "Rename" else unused_name(name, taken, "_")
+    dialogs.ask_name(widget, verb, name, taken, named, finality(proposal.connection))
+
+
+def _rename(source: Namespace, database: Database, name: str, watch: Watch) -> None:
+    old, new = (f"{source.database}.{each}" for each in (source.collection, name))
+    database.command({"renameCollection": old, "to": new, "$db": "admin"}, watch)
+
+
+def _copy(source: Namespace, database: Database, name: str, watch: Watch) -> None:
+    duplicate_collection(database, source.collection, name, watch)
+
+
+def _ask_to_drop(widget: QWidget, catalog: Catalog, namespace: Namespace) -> None:
+    def work(database: Database, watch: Watch) -> None:
+        database.use(namespace.database).command({"drop": namespace.collection}, watch)
+
+    size = catalog.size_of(namespace)
+    question = (
+        f"Drop “{namespace}” and its {'documents' if size is None else counted(size, 'document')}?"
+    )
+    drop = partial(catalog.perform, f"drop {namespace}", work, connection=namespace.connection)
+    if namespace.connection:
+        dialogs.confirm(widget, question, "Drop", drop)
+    else:
+        question += " You can undo this until the workspace closes."
+        dialogs.ask(widget, question, {"Drop": drop})

@@ -1,0 +1,174 @@
+"""The page that queries a collection, and changes what it finds."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QMargins, Qt, Signal
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.wording import counted
+from mapfold.gui import theme
+from mapfold.gui.actions import DOCUMENT_MENU, Action, Offers
+from mapfold.gui.connections.marks import read_only_reason
+from mapfold.gui.documents.sources import Namespace, Query
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.query.bar import QueryBar
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.server import LOST
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.collection.editing.edits import Edits, shows_stored_values
+from mapfold.gui.tabs.collection.plan import PlanLine
+from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.text import label, tooltip
+
+_BUTTONS = {
+    Action.INSERT_DOCUMENT: ("Insert", "plus"),
+    Action.EDIT_DOCUMENT: ("Edit", "pencil-outline"),
+    Action.CLONE_DOCUMENT: ("Clone", "content-duplicate"),
+    Action.DELETE_DOCUMENTS: ("Delete", "delete-outline"),
+    Action.UPDATE_MATCHES: ("Update all", "playlist-edit"),
+    Action.DELETE_MATCHES: ("Delete all", "playlist-remove"),
+}
+
+
+class DocumentsPage(QWidget):
+    changed = Signal()  # Its offers.
+
+    def __init__(self, catalog: Catalog, namespace: Namespace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._catalog = catalog
+        self._namespace = namespace
+        self._counting: Task | None = None
+        self._count: int | None = None
+        self.query = QueryBar(catalog, namespace, self)
+        self.banner = Banner()
+        self.banner.setParent(self)  # Before the view, for the order of Tab.
+        self.view = DocumentView(catalog.tasks, self)
+        self.view.menu_extras = self._extend_menu
+        self.edits = Edits(catalog, namespace, self.view, self._typed_query)
+        self.tally = label()
+        self.plan = PlanLine(catalog)
+        self._buttons = {action: self._button(action) for action in _BUTTONS}
+        buttons = row(*self._buttons.values(), gap=4)
+        status = row(self.tally, self.plan, buttons, grow=self.plan, gap=12)
+        footer = frame("footer", status, QMargins(12, 4, 8, 4))
+        self.setLayout(column(self.query, self.banner, self.view, footer, grow=self.view))
+        self.setFocusProxy(self.query)
+
+        self.query.submitted.connect(self.search)
+        self.view.filter_requested.connect(self.query.add_condition)
+        # Not sooner, or sampling the fields would hold up the first page.
+        once = Qt.ConnectionType.SingleShotConnection
+        self.view.model.loaded.connect(self.query.restore_builder, once)
+        self.view.model.changed.connect(self.changed)
+        self.view.model.failed.connect(self._show_failure)
+        self.view.table.selectionModel().selectionChanged.connect(self.changed)
+        self.edits.failed.connect(self.banner.show_error)
+        self.changed.connect(self._enable_buttons)
+        catalog.changed.connect(self._show_count)
+        catalog.changed.connect(self._enable_buttons)
+        catalog.written.connect(self._reload_if_written)
+        self.search()
+
+    def offers(self) -> Offers:
+        offers = {Action.RUN: self.search, **self.edits.offers()}
+        busy = self.view.model.loading or (self._counting and not self._counting.has_ended)
+        return {**offers, Action.STOP: self._stop} if busy else offers
+
+    def search(self) -> None:
+        if not (query := self._typed_query()):
+            return
+        self.banner.hide()
+        self.edits.projection = query.projection
+        self._enable_buttons()
+        if query.filter:
+            self.view.load(query, ("No documents match", "Change the query, or clear it."))
+        else:
+            self.view.load(
+                query, ("This collection is empty", "Insert a document, or import a file.")
+            )
+        self._measure(query)
+
+    def _typed_query(self) -> Query | None:
+        try:
+            parts = self.query.filter(), self.query.sort(), self.query.projection()
+        except Error as error:
+            self.banner.show_error(f"query: {error}")
+            self.query.mark_fault()
+            return None
+        return Query(self._catalog.database_of(self._namespace), self._namespace, *parts)
+
+    def _measure(self, query: Query) -> None:
+        self._abandon_count()
+        self.tally.setText("Searching…")
+        self._counting = self._catalog.tasks.start(query.count, self._note_count, owner=self)
+        self._counting.ended.connect(self.changed)
+        self.plan.describe(self._namespace, query.filter, query.sort)
+
+    def _note_count(self, count: int) -> None:
+        self._count = count
+        self._show_count()
+
+    def _show_count(self) -> None:
+        count, source = self._count, self.view.model.source
+        if count is not None and isinstance(source, Query):
+            total = self._catalog.size_of(self._namespace)
+            if total is None or not source.filter:
+                self.tally.setText(counted(count, "document"))
+            else:
+                self.tally.setText(f"{count:,} of {counted(total, 'document')}")
+
+    def _abandon_count(self) -> None:
+        if self._counting:
+            self._counting.abandon()
+        self._count = None
+        self.tally.clear()
+
+    def _stop(self) -> None:
+        self._abandon_count()
+        self.view.clear("Stopped", "Press Find to search again.")
+
+    def _show_failure(self, error: Error) -> None:
+        self._abandon_count()
+        if error.code in LOST:
+            self.view.clear("No connection", str(error))
+        else:
+            self.banner.show_error(error)
+            self.view.clear("The query failed", "Correct it, and press Find.")
+
+    def _reload_if_written(self, namespace: Namespace) -> None:
+        if namespace == self._namespace and isinstance(source := self.view.model.source, Query):
+            self.view.reload()
+            self._measure(source)
+
+    def _button(self, action: Action) -> QToolButton:
+        caption, icon = _BUTTONS[action]
+        if action is Action.DELETE_DOCUMENTS:  # Like the key, it takes only what is selected.
+            button = icon_button("Delete the selected values or documents", icon)
+            button.clicked.connect(self.edits.delete_selection)
+        else:
+            button = icon_button(action.value.text.replace("&", "").rstrip("…"), icon)
+            button.clicked.connect(lambda: self.edits.offers()[action]())
+        button.setText(caption)
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return button
+
+    def _enable_buttons(self) -> None:
+        name = self._namespace.connection
+        is_writable = self._catalog.is_writable(name)
+        self.view.editable = is_writable and shows_stored_values(self.edits.projection)
+        offers = self.edits.offers()
+        for action, button in self._buttons.items():
+            button.setEnabled(action in offers)
+            button.setToolTip(
+                button.accessibleName() if is_writable else tooltip(read_only_reason(name))
+            )
+
+    def _extend_menu(self, menu: QMenu) -> None:
+        offers = self.edits.offers()
+        for action in DOCUMENT_MENU:
+            if action and action in offers:
+                menu.addAction(theme.icon(action.value.icon), action.value.text, offers[action])

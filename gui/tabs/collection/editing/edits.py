@@ -1,0 +1,278 @@
+"""Every way to change the documents that a collection's tab shows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.javascript.notation import brief
+from mapfold.core.values.paths import Path
+from mapfold.core.values.types import MISSING, Document, is_number
+from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.documents.places import value_within
+from mapfold.gui.documents.sources import Namespace, Query
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
+from mapfold.gui.tabs.collection.editing.differences import same
+from mapfold.gui.tabs.collection.editing.document import DocumentDialog, document_text
+from mapfold.gui.tabs.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
+from mapfold.gui.tabs.collection.editing.revision import Revision, with_value, without
+from mapfold.gui.tabs.collection.editing.target import Target
+from mapfold.gui.widgets import dialogs
+
+
+def shows_stored_values(projection: Document) -> bool:
+    """Whether each row has its `_id`, and no value in it is computed."""
+    is_plain = all(type(flag) is bool or is_number(flag) for flag in projection.values())
+    splits_id = any(name.startswith("_id.") or name.endswith(".$") for name in projection)
+    return is_plain and not splits_id and bool(projection.get("_id", True))
+
+
+class Edits(QObject):
+    """`current_query` gives the query as typed, or None once it has explained a fault in it."""
+
+    reported = Signal(str)
+    failed = Signal(object)
+    changed = Signal()  # What is typed in its dialogs.
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        namespace: Namespace,
+        view: DocumentView,
+        current_query: Callable[[], Query | None],
+    ) -> None:
+        super().__init__(view)
+        self._catalog = catalog
+        self._namespace = namespace
+        self._view = view
+        self._current_query = current_query
+        self._saving: Task | None = None
+        self._saved: Document | None = None
+        self._is_asking = False
+        self._dialogs: list[EditingDialog] = []
+        self.projection: Document = {}
+        view.edited.connect(self._save_value)
+        view.opened.connect(self._edit)
+        view.delete_requested.connect(self.delete_selection)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether something typed in a cell is not stored yet."""
+        is_saving = bool(self._saving and not self._saving.has_ended)
+        return self._view.editor.has_typing or self._is_asking or is_saving
+
+    @property
+    def unsaved_dialogs(self) -> list[EditingDialog]:
+        return [dialog for dialog in self._dialogs if dialog.modified]
+
+    def restore(self, draft: Typing) -> None:
+        place = self._catalog, self._namespace, self._view
+        if "form" in draft:
+            self._show(UpdateDialog.restored(*place, draft))
+        else:
+            self._show(DocumentDialog.restored(*place, draft))
+
+    def settle(self, then: Callable[[], object]) -> None:
+        """Call `then` once what was typed is stored, or given up."""
+
+        def discard() -> None:
+            self._view.editor.cancel()
+            then()
+
+        def discard_dialogs() -> None:
+            for dialog in self.unsaved_dialogs:
+                dialog.done(EditingDialog.DialogCode.Rejected)
+            self.settle(then)
+
+        if unsaved := self.unsaved_dialogs:
+            answers = {"Discard": discard_dialogs}
+            dialogs.ask(unsaved[-1], "Discard what you typed?", answers, is_safe=False)
+        elif not self._view.editor.commit():
+            question = "What you typed in the cell cannot be saved."
+            dialogs.ask(self._view, question, {"Discard it": discard})
+        elif self._saving and not self._saving.has_ended:
+            self._saving.succeeded.connect(lambda _: then())
+        elif not self._is_asking:  # Otherwise that question comes first.
+            then()
+
+    def offers(self) -> Offers:
+        if not self._catalog.is_writable(self._namespace.connection):
+            return {}
+        offers: dict[Action, Callable[[], object]] = {
+            Action.INSERT_DOCUMENT: lambda: self._open(""),
+            Action.UPDATE_MATCHES: partial(self._change_matches, UpdateDialog),
+            Action.DELETE_MATCHES: partial(self._change_matches, DeleteDialog),
+        }
+        if self._view.editable and self._view.has_selection:
+            offers |= {
+                Action.EDIT_DOCUMENT: lambda: self._edit(self._view.selected_documents()[0]),
+                Action.CLONE_DOCUMENT: lambda: self._clone(self._view.selected_documents()[0]),
+                Action.DELETE_DOCUMENTS: self._delete_documents,
+            }
+        return offers
+
+    def delete_selection(self) -> None:
+        """Documents if they are selected whole, and otherwise just the selected values."""
+        paths: dict[int, list[Path]] = defaultdict(list)
+        for place in self._view.selected_places():
+            paths[place.row].append(place.path)
+        if all(() in each for each in paths.values()):
+            self._delete_documents()
+        elif any(path[:1] in ((), ("_id",)) for each in paths.values() for path in each):
+            self.failed.emit(
+                "An _id cannot be removed. To delete whole documents, select them by their numbers."
+            )
+        else:
+            self._remove_values(paths)
+
+    def _open(self, text: str, revision: Revision | None = None) -> DocumentDialog:
+        dialog = DocumentDialog(self._catalog, self._namespace, self._view, text, revision)
+        self._show(dialog)
+        return dialog
+
+    def _show(self, dialog: EditingDialog) -> None:
+        def forget() -> None:
+            self._dialogs.remove(dialog)
+            self.changed.emit()
+            if self._namespace not in self._catalog.collections:
+                self._catalog.refresh()  # The tab has stayed only for this dialog.
+
+        self._dialogs.append(dialog)
+        if isinstance(dialog, MatchesDialog):
+            dialog.reported.connect(self.reported)
+        dialog.edited.connect(self.changed)
+        dialog.finished.connect(forget)
+        dialog.open()
+        self.changed.emit()
+
+    def _edit(self, shown: Document) -> None:
+        database = self._catalog.database_of(self._namespace)
+
+        def work(watch: Watch) -> tuple[str, Revision]:
+            whole = Target(database, self._namespace, watch).stored(shown)
+            return document_text(whole), Revision(whole, whole)
+
+        if self._view.editable:
+            self._catalog.tasks.start(
+                work, lambda read: self._open(*read), self._fail, owner=self, after=self._saving
+            )
+
+    def _clone(self, shown: Document) -> None:
+        database = self._catalog.database_of(self._namespace)
+
+        def work(watch: Watch) -> str:
+            whole = Target(database, self._namespace, watch).stored(shown)
+            del whole["_id"]
+            return document_text(whole)
+
+        self._catalog.tasks.start(work, self._open, self._fail, owner=self, after=self._saving)
+
+    def _save_value(self, shown: Document, path: Path, value: Any) -> None:
+        revision = Revision(shown, with_value(shown, path, value), self.projection)
+
+        def work(database: Database, watch: Watch) -> None:
+            # Two quick edits of one row both start from the row as it was before either.
+            target = Target(database, self._namespace, watch)
+            self._saved = revision.save(target, own=self._saved)
+
+        def keep_typing(error: Error) -> None:
+            self._open(document_text(revision.after), revision).explain(error)
+
+        def save() -> None:
+            self._saving = self._catalog.perform(
+                "edit document",
+                work,
+                None,
+                keep_typing,
+                owner=self,
+                after=self._saving,
+                connection=self._namespace.connection,
+            )
+
+        if not same(revision.before, revision.after):
+            question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace}”?"
+            self._once_agreed(question, "Save", save)
+
+    def _remove_values(self, paths: dict[int, list[Path]]) -> None:
+        revisions: list[Revision] = []
+        names: list[str] = []
+        for row, each in paths.items():
+            shown = self._view.model.documents[row]
+            if held := [path for path in each if value_within(shown, path) is not MISSING]:
+                revisions.append(Revision(shown, without(shown, held), self.projection))
+                names += map(".".join, held)
+        what = names[0] if len(set(names)) == 1 else counted(len(names), "value")
+        what += f" from {counted(len(revisions), 'document')}"
+
+        def work(database: Database, watch: Watch) -> None:
+            # Never on top of an own save, since after a removal a position names another element.
+            for revision in revisions:
+                revision.save(Target(database, self._namespace, watch))
+
+        def remove() -> None:
+            self._saving = self._catalog.perform(
+                f"remove {what}",
+                work,
+                lambda _: self.reported.emit(f"Removed {what}"),
+                self._fail,
+                owner=self,
+                after=self._saving,
+                connection=self._namespace.connection,
+            )
+
+        if revisions:
+            self._once_agreed(f"Remove {what} in “{self._namespace}”?", "Remove", remove)
+
+    def _delete_documents(self) -> None:
+        ids = [document["_id"] for document in self._view.selected_documents()]
+        target, amount = partial(Target, namespace=self._namespace), counted(len(ids), "document")
+
+        def delete() -> None:
+            self._catalog.perform(
+                f"delete {amount}",
+                lambda database, watch: target(database, watch=watch).delete({"_id": {"$in": ids}}),
+                lambda count: self.reported.emit(f"Deleted {counted(count, 'document')}"),
+                self._fail,
+                owner=self,
+                connection=self._namespace.connection,
+            )
+
+        if not self._namespace.connection and any(p.path for p in self._view.selected_places()):
+            question = f"Delete {counted(len(ids), 'whole document')}, not just what is selected?"
+            dialogs.ask(self._view, question, {"Delete": delete}, is_safe=False)
+        elif ids:
+            self._once_agreed(f"Delete {amount} from “{self._namespace}”?", "Delete", delete)
+
+    def _once_agreed(self, question: str, verb: str, change: Callable[[], None]) -> None:
+        """Only a change on a server needs agreeing to, since it cannot be undone."""
+
+        def answered() -> None:
+            self._is_asking = False
+
+        def agreed() -> None:
+            answered()
+            change()
+
+        if self._namespace.connection:
+            self._is_asking = True
+            dialogs.confirm(self._view, question, verb, agreed, answered)
+        else:
+            change()
+
+    def _change_matches(self, kind: type[MatchesDialog]) -> None:
+        if query := self._current_query():
+            self._show(kind(self._catalog, self._namespace, self._view, query.filter))
+
+    def _fail(self, error: Error) -> None:
+        self.failed.emit(error)

@@ -1,0 +1,118 @@
+"""An update, as steps that are picked from lists or as text."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QPushButton,
+    QScrollArea,
+    QTabWidget,
+)
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.schema.description import Field, Schema, describe
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.values.types import Document
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.editor.editor import CodeEditor
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.collection.editing.preview import Update, read_update
+from mapfold.gui.tabs.collection.editing.step import Step
+from mapfold.gui.widgets.layout import GAP, column, frame, row
+
+_HEIGHT = 190
+
+
+class UpdateForm(QTabWidget):
+    changed = Signal()
+
+    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
+        super().__init__()
+        self.tabBar().setAccessibleName("Update")
+        self.steps: list[Step] = []
+        self.editor = CodeEditor("Update text", '{$set: {status: "done"}}')
+        self._fields: dict[str, Field] = {}
+        self._spelled = ""
+        self._rows = column(gap=GAP)
+        self._add_button = QPushButton("Add a step", flat=True, autoDefault=False)
+        page = QScrollArea(widgetResizable=True)
+        page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        page.setWidget(frame("steps", column(self._rows, row(self._add_button, None), None, gap=4)))
+        self.addTab(page, "By steps")
+        self.addTab(self.editor, "As text")
+        self.setFixedHeight(_HEIGHT)
+        self._add_step()
+
+        self._add_button.clicked.connect(self._add_step)
+        self.editor.edited.connect(self.changed)
+        self.currentChanged.connect(self._turn_page)
+        database = catalog.database_of(namespace).use(namespace.database)
+        survey = partial(describe, database, namespace.collection)
+        catalog.tasks.start(survey, self._learn_fields, owner=self)
+
+    @property
+    def is_blank(self) -> bool:
+        return all(step.is_blank for step in self.steps) and not self.editor.code.strip()
+
+    def change(self) -> Update:
+        """That of the page in view."""
+        return read_update(self.editor.code) if self.currentIndex() else self._from_steps()
+
+    def draft(self) -> dict[str, Any]:
+        return {
+            "steps": [step.draft() for step in self.steps],
+            "text": self.editor.code,
+            "spelled": self._spelled,
+            "page": self.currentIndex(),
+        }
+
+    def restore(self, draft: dict[str, Any]) -> None:
+        self._remove_step(self.steps[0])
+        for step in draft["steps"]:
+            self._add_step()
+            self.steps[-1].restore(step)
+        self.setCurrentIndex(draft["page"])
+        self._spelled = draft["spelled"]
+        self.editor.replace_code(draft["text"])
+
+    def _from_steps(self) -> Document:
+        update: Document = {}
+        for step in (step for step in self.steps if not step.is_blank):
+            if not step.field.text():
+                raise Error(ErrorCode.BadValue, "Choose a field for each step.")
+            arguments = update.setdefault(step.verb.chosen, {})
+            if step.path() in arguments:
+                raise Error(ErrorCode.BadValue, f"Two steps change {step.field.text()}.")
+            arguments[step.path()] = step.argument()
+        return update
+
+    def _add_step(self) -> None:
+        step = Step(self._fields)
+        self.steps.append(step)
+        self._rows.addWidget(step)
+        self.setTabOrder(step.remove_button, self._add_button)
+        step.changed.connect(self.changed)
+        step.remove_button.clicked.connect(lambda: self._remove_step(step))
+        step.setFocus()
+
+    def _remove_step(self, step: Step) -> None:
+        self.steps.remove(step)
+        step.deleteLater()
+        self.changed.emit()
+
+    def _learn_fields(self, schema: Schema) -> None:
+        self._fields.update((field.path, field) for field in schema.fields if field.path != "_id")
+        for step in self.steps:
+            step.offer_fields()
+
+    def _turn_page(self, page: int) -> None:
+        if page and self.editor.code == self._spelled:
+            with suppress(Error):  # Unfinished steps have no text yet.
+                update = self._from_steps()
+                self._spelled = shell_text(update, indent="") if update else ""
+                self.editor.replace_code(self._spelled)
+        self.changed.emit()

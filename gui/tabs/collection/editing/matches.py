@@ -1,0 +1,201 @@
+"""Update or delete all that a query matches, after seeing the count and a preview."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.values.types import Document
+from mapfold.core.wording import counted
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.collection.editing import preview
+from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
+from mapfold.gui.tabs.collection.editing.differences import described
+from mapfold.gui.tabs.collection.editing.form import UpdateForm
+from mapfold.gui.tabs.collection.editing.preview import Preview
+from mapfold.gui.tabs.collection.editing.target import Target
+from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.layout import column, frame
+from mapfold.gui.widgets.text import label, tooltip
+
+_PAUSE_MS = 200
+_COLUMN_WIDTH = 200
+
+
+class PreviewTable(QTreeWidget):
+    def __init__(self, headings: list[str]) -> None:
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setAccessibleName("Preview")
+        self.setHeaderLabels(headings)
+        self.header().setDefaultSectionSize(_COLUMN_WIDTH)
+
+    def fill(self, lines: list[tuple[str, ...]]) -> None:
+        self.clear()
+        for line in lines:
+            item = QTreeWidgetItem(self, list(line))
+            for place, text in enumerate(line):
+                item.setToolTip(place, tooltip(text))
+        self.resizeColumnToContents(0)
+        self.setColumnWidth(0, min(max(self.columnWidth(0), 88), 300))
+
+
+class MatchesDialog(EditingDialog):
+    """Its button works only while the preview shows what the button would do."""
+
+    reported = Signal(str)
+
+    verb = ""
+    headings: tuple[str, ...] = ()
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+    ) -> None:
+        super().__init__(catalog, namespace, parent, f"{self.verb} all matches", self.verb)
+        self.query = query
+        self.count = 0
+        self.overwritten: dict[str, int] = {}
+        self.tally = label("Counting…", "heading")
+        scope = label(described(query) if query else "No query, so the whole collection", "muted")
+        scope.setWordWrap(True)
+        scope.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.header = frame("bar", column(self.tally, scope, gap=4))
+        self.table = PreviewTable(list(self.headings))
+        self._looking: Task | None = None
+        self.resize(860, 560)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def forget_preview(self) -> None:
+        if self._looking:
+            self._looking.abandon()
+        self.apply_button.setEnabled(False)
+
+    def look(self, work: Callable[[Target], Preview]) -> None:
+        self.forget_preview()
+        target = partial(Target, self.catalog.database_of(self.namespace), self.namespace)
+        self._looking = self.catalog.tasks.start(
+            lambda watch: work(target(watch)), self._show, self.object_to, owner=self
+        )
+
+    def object_to(self, error: Error) -> None:
+        self.banner.show_error(error)
+        self.table.clear()
+        self.note.clear()
+
+    def change_all(self, change: Callable[[Target], int]) -> None:
+        query, previewed = self.query, self.count
+
+        def work(target: Target) -> int:
+            preview.check_count(target, query, previewed)
+            return change(target)
+
+        def done(count: int) -> None:
+            self.reported.emit(f"{self.verb}d {counted(count, 'document')}")
+
+        self.write(f"{self.verb.lower()} {counted(previewed, 'document')}", work, self._fail, done)
+
+    def _show(self, found: Preview) -> None:
+        self.count, self.overwritten = found.count, found.overwritten
+        documents = counted(found.count, "document")
+        self.tally.setText(f"{documents} {'matches' if found.count == 1 else 'match'}")
+        self.table.fill(found.lines)
+        is_partial = found.lines and found.sampled < found.count
+        self.note.setText(f"The preview shows the first {found.sampled}." if is_partial else "")
+        self.apply_button.setText(f"{self.verb} {documents}")
+        self.apply_button.setEnabled(bool(found.lines))
+
+    def _fail(self, error: Error) -> None:
+        self.banner.show_error(error)
+        if error.code == ErrorCode.WriteConflict:
+            self.refresh()
+
+
+class DeleteDialog(MatchesDialog):
+    verb = "Delete"
+    headings = ("_id", "Document")
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+    ) -> None:
+        super().__init__(catalog, namespace, parent, query)
+        self.lay_out(self.header, self.table, grow=self.table)
+        self.refresh()
+
+    @property
+    def modified(self) -> bool:
+        return False
+
+    def refresh(self) -> None:
+        self.look(partial(preview.preview_deletion, query=self.query))
+
+    def apply(self) -> None:
+        self.change_all(partial(Target.delete, query=self.query))
+
+
+class UpdateDialog(MatchesDialog):
+    verb = "Update"
+    headings = ("_id", "Field", "Before", "After")
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+    ) -> None:
+        super().__init__(catalog, namespace, parent, query)
+        self.form = UpdateForm(catalog, namespace)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self.lay_out(self.header, self.form, self.table, grow=self.table)
+        self._pause.timeout.connect(self.refresh)
+        self.form.changed.connect(self._await_pause)
+        self.form.changed.connect(self.edited)
+        self.form.steps[0].setFocus()
+        self.refresh()
+
+    @property
+    def modified(self) -> bool:
+        return not self.form.is_blank
+
+    def draft(self) -> Typing:
+        return {"query": shell_text(self.query), "form": self.form.draft()}
+
+    @classmethod
+    def restored(
+        cls, catalog: Catalog, namespace: Namespace, parent: QWidget, draft: Typing
+    ) -> UpdateDialog:
+        dialog = cls(catalog, namespace, parent, parse_document(draft["query"]))
+        dialog.form.restore(draft["form"])
+        return dialog
+
+    def refresh(self) -> None:
+        try:
+            self.look(partial(preview.preview_update, query=self.query, update=self.form.change()))
+        except Error as error:
+            self.object_to(error)
+
+    def apply(self) -> None:
+        query, update, overwritten = self.query, self.form.change(), self.overwritten
+
+        def work(target: Target) -> int:
+            preview.check_overwritten(target, query, update, overwritten)
+            return preview.update_all(target, query, update)
+
+        if overwritten:
+            losses = (f"“{name}” in {counted(n, 'document')}" for name, n in overwritten.items())
+            question = f"Renaming replaces the existing value of {', and of '.join(losses)}."
+            answers = {"Replace": partial(self.change_all, work)}
+            dialogs.ask(self, question, answers, is_safe=False)
+        else:
+            self.change_all(work)
+
+    def _await_pause(self) -> None:
+        self.banner.hide()
+        self.forget_preview()
+        self._pause.start()

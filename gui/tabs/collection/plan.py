@@ -1,0 +1,39 @@
+"""One line that says how a query finds its documents."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from mapfold.core.insight.explain.query import Plan, explain
+from mapfold.core.values.types import Document
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.widgets.text import ElidedLabel, tooltip
+
+_ADVICE = "An index on the fields that you filter or sort by can make this quicker: see Indexes."
+
+
+class PlanLine(ElidedLabel):
+    """It stays blank for a faulty query, whose error shows where the query is run."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__()
+        self._catalog = catalog
+        self._planning: Task | None = None
+        self.setAccessibleName("Query plan")
+
+    def describe(self, namespace: Namespace, filter: Document, sort: Document | None) -> None:
+        if self._planning:
+            self._planning.abandon()
+        self.clear()
+        self.setToolTip("")
+        database = self._catalog.database_of(namespace).use(namespace.database)
+        work = partial(explain, database, namespace.collection, filter, sort or {})
+        self._planning = self._catalog.tasks.start(work, self._show, owner=self)
+
+    def _show(self, plan: Plan) -> None:
+        is_slow = plan.sorts_in_memory or (plan.is_filtered and not plan.indexes)
+        self.setText(str(plan))
+        self.setAccessibleDescription(str(plan))
+        self.setToolTip(tooltip(f"{plan}.\n{_ADVICE}" if is_slow else str(plan)))

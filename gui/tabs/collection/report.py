@@ -1,0 +1,88 @@
+"""What the Schema and Indexes pages share: each reads its facts only while it is on show."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from mapfold.core.database import Database
+from mapfold.core.watch import Watch
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.text import tooltip
+
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class Report(QWidget):
+    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
+        super().__init__()
+        self.catalog = catalog
+        self.namespace = namespace
+        self.banner = Banner()
+        self._is_stale = True
+        self._reading: Task | None = None
+        catalog.written.connect(self._note_written)
+
+    def read(self, database: Database, watch: Watch) -> Any:
+        """Runs off the GUI thread."""
+        raise NotImplementedError
+
+    def present(self, facts: Any) -> None:
+        raise NotImplementedError
+
+    def reload(self) -> None:
+        if self._reading:
+            self._reading.abandon()
+        self._is_stale = not self.isVisible()
+        if not self._is_stale:
+            database = self.catalog.database_of(self.namespace).use(self.namespace.database)
+            self._reading = self.catalog.tasks.start(
+                lambda watch: self.read(database, watch),
+                self.present,
+                self.banner.show_error,
+                owner=self,
+            )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._is_stale:
+            self.reload()
+
+    def _note_written(self, namespace: Namespace) -> None:
+        if namespace == self.namespace:
+            self.reload()
+
+
+class ReportTable(QTreeWidget):
+    """Columns of text, then one of figures."""
+
+    def __init__(self, name: str, *headings: str) -> None:
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setAccessibleName(name)
+        self.setHeaderLabels(headings)
+        last = len(headings) - 1
+        self.headerItem().setTextAlignment(last, _RIGHT)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionsMovable(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.header().setSectionResizeMode(last, QHeaderView.ResizeMode.Fixed)
+
+    @property
+    def current_row(self) -> int:
+        return self.currentIndex().row()
+
+    def add(self, *cells: str) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(self, cells)
+        item.setTextAlignment(len(cells) - 1, _RIGHT)
+        for place, cell in enumerate(cells):
+            item.setToolTip(place, tooltip(cell))
+        return item

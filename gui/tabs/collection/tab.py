@@ -1,0 +1,138 @@
+"""A collection: its documents, their schema and its indexes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from mapfold.gui.actions import Offers
+from mapfold.gui.documents.page import Page
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.collection.admin import Open, collection_offers
+from mapfold.gui.tabs.collection.documents import DocumentsPage
+from mapfold.gui.tabs.collection.editing.dialog import Typing
+from mapfold.gui.tabs.collection.indexes import IndexesPage
+from mapfold.gui.tabs.collection.schema import SchemaPage
+from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.widgets.layout import column
+
+
+class CollectionTab(Tab):
+    icon_name = "table"
+
+    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open, parent: QWidget) -> None:
+        """`open` shows the collection that renaming or duplicating makes."""
+        super().__init__(catalog, parent)
+        self._open = open
+        self.namespace = namespace
+        self.pages = QTabWidget()
+        self.pages.tabBar().setAccessibleName("Pages")
+        self.setLayout(column(self.server_bar, self.pages, grow=self.pages))
+        self._first = Page(self.pages, "Documents", partial(DocumentsPage, catalog, namespace))
+        self._schema = Page(self.pages, "Schema", self._make_schema)
+        self._indexes = Page(self.pages, "Indexes", lambda _: IndexesPage(catalog, namespace))
+        self.documents = documents = self._first.content
+        self.view, self.query = documents.view, documents.query
+        self.banner, self.tally = documents.banner, documents.tally
+        self.setFocusProxy(documents)
+
+        documents.changed.connect(self.changed)
+        documents.edits.changed.connect(self.changed)
+        documents.edits.reported.connect(catalog.undo.reported)
+        self.pages.currentChanged.connect(self.changed)
+        catalog.changed.connect(self._leave_if_dropped)
+        catalog.server_opened.connect(self._follow_server)
+        self._was_listed = namespace in catalog.collections
+
+    @property
+    def schema(self) -> SchemaPage:
+        return self._schema.content
+
+    @property
+    def indexes(self) -> IndexesPage:
+        return self._indexes.content
+
+    @property
+    def title(self) -> str:
+        return str(self.namespace)
+
+    @property
+    def subject(self) -> Namespace:
+        return self.namespace
+
+    @property
+    def connection(self) -> str:
+        return self.namespace.connection
+
+    @property
+    def shows_documents(self) -> bool:
+        """Whether the page with the query is the one in view."""
+        return self.pages.currentWidget() is self._first
+
+    @property
+    def query_text(self) -> str:
+        return self.query.text()
+
+    @query_text.setter
+    def query_text(self, text: str) -> None:
+        self.query.set_text(text)
+        self.documents.search()
+
+    @property
+    def modified(self) -> bool:
+        return self.documents.edits.is_pending or bool(self.documents.edits.unsaved_dialogs)
+
+    @property
+    def drafts(self) -> list[Typing]:
+        """What is typed in its dialogs."""
+        return [dialog.draft() for dialog in self.documents.edits.unsaved_dialogs]
+
+    def settle(self, then: Callable[[], object]) -> None:
+        self.documents.edits.settle(then)
+
+    def offers(self) -> Offers:
+        offers = collection_offers(self, self.catalog, self.namespace, self._open)
+        return {**offers, **self.documents.offers()} if self.shows_documents else offers
+
+    def search(self) -> None:
+        """Read everything afresh."""
+        self.documents.search()
+        for page in (self._schema, self._indexes):
+            if page.is_made:
+                page.content.reload()
+
+    def _make_schema(self, _: QWidget) -> SchemaPage:
+        schema = SchemaPage(self.catalog, self.namespace)
+        schema.filter_requested.connect(self._show_matches)
+        return schema
+
+    def _show_matches(self, path: str, condition: Any) -> None:
+        self.pages.setCurrentWidget(self._first)
+        self.query.add_condition(path, condition)
+
+    def _follow_server(self, name: str) -> None:
+        if name == self.connection:
+            self.search()
+
+    def _is_gone(self) -> bool:
+        is_listed = self.namespace in self.catalog.collections
+        if not self.connection:
+            return not is_listed
+        server = self.catalog.server(self.connection)
+        # A server may not have been asked since it was made, or may not list it to this user.
+        self._was_listed = is_listed or (self._was_listed and server.listing is not None)
+        return self._was_listed and not is_listed
+
+    def _leave_if_dropped(self) -> None:
+        if not self._is_gone():
+            return
+        for dialog in self.documents.edits.unsaved_dialogs:
+            dialog.banner.show_note(
+                f"“{self.namespace}” has been dropped or renamed. What you typed is still here."
+            )
+        if not self.modified:
+            self.removed.emit()

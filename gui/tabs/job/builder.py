@@ -1,0 +1,156 @@
+"""The dialog that writes a first job from fields to group by and measures to take."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QScrollArea, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.insight.builders.choices import Key, Measure, job_name
+from mapfold.core.insight.builders.elements import element_tests
+from mapfold.core.insight.builders.job import build_job
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.mapreduce.job import Job
+from mapfold.gui import theme
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.editor.highlighter import Highlighter
+from mapfold.gui.query.fields import Fields, discard, order_tabs
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.job.builder_rows import KeyRow, MeasureRow
+from mapfold.gui.tabs.job.builder_source import SourceChoice
+from mapfold.gui.tabs.job.run import with_input
+from mapfold.gui.widgets.buttons import link
+from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.text import label
+
+
+class JobBuilder(QDialog):
+    """Show it with `open()`. It deletes itself once it is closed."""
+
+    built = Signal(object, str)  # The job, and a name for it.
+
+    def __init__(
+        self, catalog: Catalog, namespace: Namespace, query_text: str, parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Build a job")
+        self.resize(1040, 620)
+        self.keys: list[KeyRow] = []
+        self.measures: list[MeasureRow] = []
+        self._namespace = namespace
+        self._fields = Fields(catalog, self)
+        self.heading = label("Reading the fields…", "heading")
+        self.source = SourceChoice(catalog, namespace, query_text)
+        self.advice = label(role="muted")
+        for line in (self.heading, self.advice):
+            line.setWordWrap(True)
+        self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.code.setAccessibleName("Code")
+        self.code.setFont(theme.code_font())
+        self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        Highlighter(self.code.document())
+        self._key_list, self._measure_list = column(gap=4), column(gap=4)
+        self._choices = QWidget(enabled=False)
+        self._choices.setLayout(
+            column(
+                row(label("Group by", "section"), None, link("Add field", self._add_key)),
+                self._key_list,
+                row(label("Measure", "section"), None, link("Add measure", self._add_measure)),
+                self._measure_list,
+                self.advice,
+                None,
+                gap=GAP,
+            )
+        )
+        self._side = QScrollArea(widgetResizable=True)
+        self._side.setFixedWidth(368)
+        self._side.setWidget(self._choices)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self._create = buttons.addButton("Create job", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._create.setDefault(True)
+        self._create.setEnabled(False)
+        body = row(self._side, self.code, grow=self.code, gap=2 * GAP)
+        top = column(self.heading, self.source, gap=GAP)
+        layout = column(top, body, buttons, grow=body, gap=2 * GAP)
+        layout.setContentsMargins(16, 16, 16, 16)
+        self.setLayout(layout)
+
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.accepted.connect(lambda: self.built.emit(self._job(), job_name(*self._chosen())))
+        self.finished.connect(self.deleteLater)
+        self.source.matches.toggled.connect(self._preview)
+        self._fields.loaded.connect(self._begin)
+        self._fields.failed.connect(self._show_failure)
+        self._fields.load(namespace)
+
+    def _begin(self) -> None:
+        self._choices.setEnabled(True)
+        self._add_measure()
+        self._add_key()
+
+    def _show_failure(self, error: Error) -> None:
+        self.heading.setText(f"The fields cannot be read: {error}")
+
+    def _add_key(self) -> None:
+        self.keys.append(key := KeyRow(self._fields))
+        self._key_list.addWidget(key)
+        self._adopt(key)
+
+    def _add_measure(self) -> None:
+        self.measures.append(measure := MeasureRow(self._fields, is_first=not self.measures))
+        self._measure_list.addWidget(measure)
+        self._adopt(measure)
+
+    def _adopt(self, added: KeyRow | MeasureRow) -> None:
+        added.edited.connect(self._preview)
+        added.remove.clicked.connect(lambda: self._remove(added))
+        added.show()
+        added.setFocus()
+        order_tabs(self._choices, after=self._side)
+        self._preview()
+
+    def _remove(self, removed: KeyRow | MeasureRow) -> None:
+        self.keys = [key for key in self.keys if key is not removed]
+        self.measures = [measure for measure in self.measures if measure is not removed]
+        discard(removed)
+        self._preview()
+
+    def _chosen(self) -> tuple[list[Key], list[Measure]]:
+        keys = filter(None, (each.key() for each in self.keys))
+        return list(keys), list(filter(None, (each.measure() for each in self.measures)))
+
+    def _job(self) -> Job:
+        fields, query = self._fields, parse_document(self.source.query_text)
+        job = build_job(*self._chosen(), fields.sometimes_arrays, fields.exact_numbers, query)
+        return replace(with_input(job, self._namespace), query=self.source.query_text)
+
+    def _preview(self) -> None:
+        keys, measures = self._chosen()
+        self._create.setEnabled(bool(measures) and len(measures) == len(self.measures))
+        self.heading.setText(job_name(keys, measures) if measures else "Choose what to measure")
+        try:
+            job = self._job() if measures else Job()
+            self.advice.setText("\n\n".join(self._remarks(keys, measures)))
+        except Error as error:
+            job = Job()
+            self.advice.setText(str(error))
+            self._create.setEnabled(False)
+        parts = {"map": job.map, "reduce": job.reduce, "finalize": job.finalize}
+        self.code.setPlainText("\n\n".join(f"// {n}\n{code}" for n, code in parts.items() if code))
+
+    def _remarks(self, keys: list[Key], measures: list[Measure]) -> list[str]:
+        remarks = [] if keys else ["With nothing to group by, the result is one row."]
+        for array in sorted(self._fields.sometimes_arrays):
+            if any(f"{key.path}.".startswith(f"{array}.") for key in keys):
+                remarks.append(f"A document counts once for each {self._element_of(array)}.")
+            elif any(f"{measure.path}.".startswith(f"{array}.") for measure in measures):
+                remarks.append(f"Every {self._element_of(array)} is measured.")
+        remarks += filter(None, (each.doubt() for each in self.measures))
+        return remarks
+
+    def _element_of(self, array: str) -> str:
+        is_tested = element_tests(parse_document(self.source.query_text), array)
+        return f"{'matching ' if is_tested else ''}element of {array}"

@@ -1,0 +1,154 @@
+"""Keeps a preview up with the typing: one call at a time, and only the latest one counts."""
+
+from __future__ import annotations
+
+import threading
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.insight.preview.focus import AtPosition, Focus
+from mapfold.core.insight.preview.previewer import Preview, Previewer
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.watch import Watch
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.job.insight.study import Study
+
+_PAUSE_MS = 20
+_SLOW_MS = 500
+
+
+class Follower(QObject):
+    """It runs nothing, and holds no worker, except between `wake` and `rest`."""
+
+    previewed = Signal(object)
+    delayed = Signal()  # What is on show has been out of date for a noticeable time.
+
+    def __init__(self, study: Study, parent: QObject) -> None:
+        super().__init__(parent)
+        self.focus: Focus = AtPosition(0)
+        self._study = study
+        self._job = study.job()
+        self._seat: _Seat | None = None
+        self._task: Task | None = None
+        self._is_due = False
+        self._is_sampled = False
+        self._forgets = False
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._start)
+        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._slow.timeout.connect(self.delayed)
+        study.changed.connect(self._note_edit)
+        study.doubted.connect(self._read_again)
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self._task or self._pause.isActive())
+
+    def wake(self) -> None:
+        self._is_sampled = False
+        self._seat = self._seat or _Seat(self._study.database())
+        self._request()
+
+    def rest(self) -> None:
+        self._pause.stop()
+        self._slow.stop()
+        if self._task:
+            self._task.abandon()
+        if self._seat:
+            self._seat.leave()
+            self._seat = None
+
+    def look_at(self, focus: Focus) -> None:
+        self.focus = focus
+        self._request()
+
+    def _note_edit(self) -> None:
+        before, self._job = self._job, self._study.job()
+        if before == self._job:
+            return
+        if _input(before) != _input(self._job):
+            self._is_sampled = False
+            if isinstance(self.focus, AtPosition) or _input(before)[:2] != _input(self._job)[:2]:
+                self.focus = AtPosition(0)
+            self._request()
+        else:
+            # Typing must not keep restarting a slow query, whose documents it would still need.
+            self._request(interrupts=self._is_sampled)
+
+    def _read_again(self) -> None:
+        self._forgets, self._is_sampled = True, False
+        self._request()
+
+    def _request(self, *, interrupts: bool = True) -> None:
+        if not self._seat:
+            return
+        self._is_due = True
+        if self._task and interrupts:
+            self._task.abandon()
+        for timer in (self._pause, self._slow):
+            if not timer.isActive():
+                timer.start()
+
+    def _start(self) -> None:
+        if self._task or not (self._seat and self._is_due):
+            return
+        if self._seat.database is not (database := self._study.database()):
+            self._seat.leave()
+            self._seat = _Seat(database)
+        work = partial(self._seat.preview, self._job, self.focus, self._forgets)
+        self._is_due = self._forgets = False
+        self._task = self._study.catalog.background.start(work, self._show, self._fail, owner=self)
+        self._task.ended.connect(self._go_on)
+
+    def _show(self, preview: Preview) -> None:
+        self._is_sampled = True
+        if not self._is_due:
+            self._slow.stop()
+            self.previewed.emit(preview)
+
+    def _fail(self, error: Error) -> None:
+        self._show(Preview(failure=error))
+
+    def _go_on(self) -> None:
+        self._task = None
+        self._start()
+
+
+class _Seat:
+    """A previewer that can be given up at once, even while a thread is using it."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._previewer = Previewer(database)
+        self._lock = threading.Lock()
+        self._is_busy = self._is_left = False
+
+    def preview(self, job: Job, focus: Focus, forgets: bool, watch: Watch) -> Preview:
+        if not job.collection:
+            return Preview(note="Choose the collection to read, under Input.")
+        with self._lock:
+            self._is_busy = True
+        try:
+            if forgets:
+                self._previewer.forget()
+            return self._previewer.preview(job, focus, watch)
+        finally:
+            with self._lock:
+                self._is_busy = False
+                self._close_if_done()
+
+    def leave(self) -> None:
+        with self._lock:
+            self._is_left = True
+            self._close_if_done()
+
+    def _close_if_done(self) -> None:
+        if self._is_left and not self._is_busy:
+            self._previewer.close()
+
+
+def _input(job: Job) -> tuple[object, ...]:
+    return (job.connection, job.database), job.collection, job.query, job.sort, job.limit

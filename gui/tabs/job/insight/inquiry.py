@@ -1,0 +1,86 @@
+"""A slow question about a job, with its latest answer. It outlasts, and needs, no page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.watch import Watch
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.job.insight.study import Moment, Study
+from mapfold.gui.tabs.job.run import input_of
+
+Answer = TypeVar("Answer")
+
+
+class Inquiry(QObject, Generic[Answer]):
+    """`asked` is what the running task, or else `answer` or `error`, is about."""
+
+    changed = Signal()
+    progressed = Signal(str, object, object)
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.study = study
+        self.asked: Moment | None = None
+        self.answer: Answer | None = None
+        self.error: Error | None = None
+        self.is_background = False
+        self._task: Task | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._task is not None
+
+    @property
+    def is_stale(self) -> bool:
+        if not self.asked:
+            return False
+        return self.asked.edition != self.study.edition or not self.asked.has_job(self.study.job())
+
+    def ask(
+        self,
+        work: Callable[[Database, Job, Watch], Answer],
+        about: Moment | None = None,
+        *,
+        in_background: bool = False,
+    ) -> None:
+        """Only the latest question is answered."""
+        self._forget()
+        self.asked, self.is_background = about or self.study.now, in_background
+        catalog = self.study.catalog
+        self._task = (catalog.background if in_background else catalog.tasks).start(
+            partial(work, catalog.database_of(input_of(self.asked.job)), self.asked.job),
+            self._succeed,
+            self._fail,
+            owner=self,
+        )
+        self._task.progressed.connect(self.progressed)
+        self.changed.emit()
+
+    def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def clear(self) -> None:
+        self._forget()
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        if self._task:
+            self._task.abandon()
+        self._task = self.asked = self.answer = self.error = None
+
+    def _succeed(self, answer: Answer) -> None:
+        self._task, self.answer = None, answer
+        self.changed.emit()
+
+    def _fail(self, error: Error) -> None:
+        self._task, self.error = None, error
+        self.changed.emit()

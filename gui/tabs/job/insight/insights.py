@@ -1,0 +1,174 @@
+"""One job tab's preview, trace, check, hints and translation: when each is asked for, and shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.check.checking import check_job
+from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.documents.page import Page
+from mapfold.gui.tabs.job.code import JobCode
+from mapfold.gui.tabs.job.insight.badge import Badge
+from mapfold.gui.tabs.job.insight.check import CheckPanel
+from mapfold.gui.tabs.job.insight.hinter import Hinter
+from mapfold.gui.tabs.job.insight.inquiry import Inquiry
+from mapfold.gui.tabs.job.insight.pane import LatePage, SidePane
+from mapfold.gui.tabs.job.insight.panel import Panel
+from mapfold.gui.tabs.job.insight.preview import PreviewPanel
+from mapfold.gui.tabs.job.insight.study import Moment, Study
+from mapfold.gui.tabs.job.insight.trace import TracePanel
+from mapfold.gui.tabs.job.insight.tracer import Tracer
+from mapfold.gui.tabs.job.results import Results
+
+if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
+    from mapfold.core.translate.translation import Translation
+    from mapfold.gui.tabs.job.insight.translation import TranslationPanel
+
+_AFTER_ROWS_MS = 200  # The rows have the cores to themselves until they are painted.
+_QUICK_SECONDS = 1
+
+Kind = TypeVar("Kind", bound=Panel[Any])
+
+
+class Insights(QObject):
+    changed = Signal()  # Its offers.
+    run_requested = Signal()
+
+    def __init__(self, study: Study, code: JobCode, results: Results, parent: QWidget) -> None:
+        super().__init__(study)
+        self._study, self._code = study, code
+        self._ran = study.now
+        self._has_succeeded = False
+        self.pane = SidePane(parent)
+        self.tracer = Tracer(study, results.view)
+        self.checking: Inquiry[Report] = Inquiry(study)
+        self.translating: Inquiry[Translation] = Inquiry(study)
+        self.hinter = Hinter(study, self.pane, code, results.banner)
+        self.badge = Badge(self.checking)
+        results.statistics.add_badge(self.badge)
+        pages = self.pane.pages
+        self.preview_page = LatePage(pages, "Preview", partial(PreviewPanel, study))
+        self.trace_page = self._page(
+            "Trace", TracePanel, self.tracer.inquiry, self.run_requested.emit
+        )
+        self.check_page = self._page("Check", CheckPanel, self.checking, self.check)
+        self.translation_page = self._page(
+            "Pipeline", _translation_panel, self.translating, self.translate
+        )
+        self._inquiries = (self.tracer.inquiry, self.checking, self.translating)
+        self._after_rows = QTimer(self, singleShot=True, interval=_AFTER_ROWS_MS)
+
+        self._after_rows.timeout.connect(self._look_over)
+        self.badge.clicked.connect(self._open_check)
+        self.tracer.begun.connect(partial(self.pane.open, self.trace_page))
+        self.pane.changed.connect(lambda: self.tracer.follow(self.trace_page.isVisible()))
+        self.translating.changed.connect(self._mark_refusal)
+        study.focus_chosen.connect(self.preview)
+        for source in (*self._inquiries, self.pane):
+            source.changed.connect(self.changed)
+
+    @property
+    def stops(self) -> list[Callable[[], None]]:
+        """For what the user has asked for, and is waiting for."""
+        return [each.stop for each in self._inquiries if each.is_running and not each.is_background]
+
+    def offers(self) -> Offers:
+        offers: dict[Action, Callable[[], object]] = {
+            Action.SIDE_PANE: self.pane.toggle,
+            Action.PREVIEW: self.preview,
+            Action.CHECK: self.check,
+            Action.TRANSLATE: self.translate,
+            **self.tracer.offers(),
+        }
+        if self.preview_page.isVisibleTo(self.pane):
+            offers[Action.PREVIOUS_DOCUMENT] = lambda: self.preview_page.content.step(-1)
+            offers[Action.NEXT_DOCUMENT] = lambda: self.preview_page.content.step(1)
+        return offers
+
+    def preview(self, focus: Focus | None = None) -> None:
+        if focus:
+            self.preview_page.content.look_at(focus)
+        self.pane.open(self.preview_page)
+
+    def check(self) -> None:
+        self.checking.ask(check_job)
+        self.pane.open(self.check_page)
+
+    def translate(self) -> None:
+        from mapfold.core.translate.translation import translate_job
+
+        self.translating.ask(translate_job)
+        self.pane.open(self.translation_page)
+
+    def note_start(self, ran: Moment) -> None:
+        self._ran = ran
+        self._after_rows.stop()
+        self.tracer.set_run(None)
+        self.hinter.inquiry.clear()
+        if self.checking.is_background or self.checking.is_stale or self.checking.error:
+            self.checking.clear()
+
+    def note_success(self) -> None:
+        self._has_succeeded = True
+        self.tracer.set_run(self._ran)
+        self._after_rows.start()
+
+    def note_failure(self, error: Error) -> None:
+        self._has_succeeded = False
+        if error.code == ErrorCode.Interrupted:
+            return
+        self._after_rows.start()
+        if "_id" in error.details:
+            self.preview(AtDocument(error.details["_id"]))
+        elif "key" in error.details:
+            self.preview(AtKey(error.details["key"]))
+
+    def _look_over(self) -> None:
+        self.hinter.look(self._ran.job)
+        if self._ran.job.connection:
+            return  # Hints read a bounded sample, but a check may read much of the collection.
+        if self._has_succeeded and self.checking.asked is None:
+            about = Moment(self._ran.job, self._study.edition)
+            self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), about, in_background=True)
+
+    def _open_check(self) -> None:
+        if self.checking.is_stale:
+            self.check()
+        else:
+            self.pane.open(self.check_page)
+
+    def _mark_refusal(self) -> None:
+        if (error := self.translating.error) and not self.translating.is_stale:
+            stage, line = error.details.get("stage"), error.details.get("line")
+            if stage in self._code.parts and line:
+                self._code.mark_fault(stage, line)
+
+    def _page(
+        self,
+        title: str,
+        kind: Callable[..., Kind],
+        inquiry: Inquiry[Any],
+        ask: Callable[[], object],
+    ) -> Page[Kind]:
+        def make(parent: QWidget) -> Kind:
+            panel = kind(inquiry, ask, parent)
+            panel.present()
+            return panel
+
+        return Page(self.pane.pages, title, make)
+
+
+def _translation_panel(
+    inquiry: Inquiry[Translation], ask: Callable[[], object], parent: QWidget
+) -> TranslationPanel:
+    from mapfold.gui.tabs.job.insight.translation import TranslationPanel
+
+    return TranslationPanel(inquiry, ask, parent)

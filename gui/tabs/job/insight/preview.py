@@ -1,0 +1,184 @@
+"""One document, followed through map, reduce and finalize while the job is typed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
+from mapfold.core.insight.preview.previewer import Preview
+from mapfold.core.wording import counted
+from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
+from mapfold.gui.tabs.job.insight.follower import Follower
+from mapfold.gui.tabs.job.insight.lines import (
+    ARROW,
+    Line,
+    code,
+    heading,
+    link,
+    plain,
+    prose,
+    remark,
+    shown,
+)
+from mapfold.gui.tabs.job.insight.sheet import Sheet
+from mapfold.gui.tabs.job.insight.study import Study
+from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.layout import BAR, column, frame, row
+from mapfold.gui.widgets.text import label
+
+_STAGES = ("map", "reduce", "finalize")
+_FEW_EMITS = 6
+_SHORT_DOCUMENT, _LONG_DOCUMENT = 400, 20_000
+
+
+class PreviewPanel(QWidget):
+    def __init__(self, study: Study, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._study = study
+        self._shown = Preview()
+        self._last_sound: dict[str, list[Line]] = {}
+        self._unfolded: set[str] = set()
+        self.follower = Follower(study, self)
+        self.previous = icon_button("Previous document (Alt+Up)", "chevron-left")
+        self.next = icon_button("Next document (Alt+Down)", "chevron-right")
+        self.pin = icon_button("Pin this document, whatever the query", "pin-outline")
+        self.pin.setCheckable(True)
+        self.caption = label(role="muted")
+        self.caption.setMinimumWidth(1)
+        self.sheet = Sheet("Preview", self)
+        controls = row(self.caption, self.previous, self.next, self.pin, grow=self.caption, gap=2)
+        self.setLayout(column(frame("views", controls, BAR), self.sheet))
+
+        self.previous.clicked.connect(partial(self.step, -1))
+        self.next.clicked.connect(partial(self.step, 1))
+        self.pin.clicked.connect(self._toggle_pin)
+        self.follower.previewed.connect(self._present)
+        self.follower.delayed.connect(self._show_delay)
+
+    def look_at(self, focus: Focus) -> None:
+        self._last_sound = {}
+        self.follower.look_at(focus)
+
+    def step(self, distance: int) -> None:
+        focus = self.follower.focus
+        position = focus.index if isinstance(focus, AtPosition) else self._shown.position
+        if position is not None and (distance < 0 or self._shown.has_next):
+            self.look_at(AtPosition(max(position + distance, 0)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.follower.wake()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.follower.rest()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate:
+            self._study.doubted.emit()
+        return super().event(event)
+
+    def _toggle_pin(self) -> None:
+        document = self._shown.document
+        if self.pin.isChecked() and document:
+            self.follower.look_at(AtDocument(document.get("_id")))
+        else:
+            self.follower.look_at(AtPosition(self._shown.position or 0))
+
+    def _show_delay(self) -> None:
+        self.caption.setText("Reading…")
+        self.sheet.dim()
+
+    def _present(self, preview: Preview) -> None:
+        self._shown, focus = preview, self.follower.focus
+        is_pinned = not isinstance(focus, AtPosition)
+        position = focus.index if isinstance(focus, AtPosition) else preview.position
+        self.caption.setText(_caption(focus))
+        self.previous.setEnabled(bool(position))
+        self.next.setEnabled(preview.has_next)
+        self.pin.setChecked(is_pinned)
+        self.pin.setEnabled(is_pinned or preview.document is not None)
+        self.sheet.show_lines(self._lines(preview))
+
+    def _lines(self, preview: Preview) -> Iterator[Line]:
+        """What a failure has cut off stays, faintly, so that half-typed code moves little."""
+        failure = preview.failure
+        stage = failure.details.get("stage") if failure else None
+        sections = {
+            "document": list(self._document_lines(preview)),
+            "map": list(self._map_lines(preview)),
+            "reduce": list(reduce_lines(preview.reduce, self._noun)) if preview.reduce else [],
+            "finalize": list(finalize_lines(preview.finalize)) if preview.finalize else [],
+        }
+        if not failure:
+            self._last_sound = sections
+        elif stage not in _STAGES:
+            yield from self._failure_lines(failure, [])
+        for name, lines in sections.items():
+            if failure and name == stage:
+                yield from self._failure_lines(failure, lines[1:])
+            else:
+                yield from lines or (line.dimmed() for line in self._last_sound.get(name, []))
+        if preview.printed:
+            yield heading("printed", "muted")
+            yield from (code(plain(text, "text")) for text in preview.printed)
+        if other := preview.other_failure:
+            yield from self._other_failure_lines(other)
+
+    @property
+    def _noun(self) -> str:
+        return "document" if isinstance(self.follower.focus, AtKey) else "sampled document"
+
+    def _document_lines(self, preview: Preview) -> Iterator[Line]:
+        if preview.document is not None:
+            is_whole = "document" in self._unfolded
+            text = shown(preview.document, _LONG_DOCUMENT if is_whole else _SHORT_DOCUMENT)
+            more = [plain(" "), link("Show more", partial(self._unfold, "document"))]
+            yield code(text, *(more if text.endswith("…") and not is_whole else []))
+        if preview.note:
+            yield prose(preview.note, "muted")
+
+    def _map_lines(self, preview: Preview) -> Iterator[Line]:
+        if preview.emit_count:
+            yield heading("map", "map", remark(f"emits {counted(preview.emit_count, 'value')}"))
+        elif preview.document is not None and not self._has_failed_by_map(preview):
+            yield heading("map", "map", remark("emits nothing for this document"))
+        emits = preview.emits if "emits" in self._unfolded else preview.emits[:_FEW_EMITS]
+        for key, value in emits:
+            yield code(shown(key), ARROW, shown(value))
+        if len(emits) < len(preview.emits):
+            yield Line((link("Show more", partial(self._unfold, "emits")),), above=2)
+        elif emits and (rest := preview.emit_count - len(emits)):
+            yield prose(f"and {rest:,} more", "muted")
+
+    def _has_failed_by_map(self, preview: Preview) -> bool:
+        return bool(preview.failure and preview.failure.details.get("stage") not in _STAGES[1:])
+
+    def _failure_lines(self, error: Error, reached: list[Line]) -> Iterator[Line]:
+        stage, line = error.details.get("stage", ""), error.details.get("line")
+        go = partial(self._study.line_chosen.emit, stage, line)
+        where = [link(f"line {line}", go)] if line and stage in _STAGES else []
+        yield heading(stage or "No preview", stage if stage in _STAGES else "text", *where)
+        yield from reached
+        yield prose(error.details.get("reason", error.message), "warning")
+
+    def _other_failure_lines(self, error: Error) -> Iterator[Line]:
+        go = link("Show it", partial(self.look_at, AtDocument(error.details.get("_id"))))
+        yield heading("map fails for another document", "warning", go)
+        yield prose(error.details.get("reason", error.message), "muted")
+
+    def _unfold(self, part: str) -> None:
+        self._unfolded.add(part)
+        self.sheet.show_lines(self._lines(self._shown))
+
+
+def _caption(focus: Focus) -> str:
+    if isinstance(focus, AtPosition):
+        return f"Document {focus.index + 1:,}"
+    if isinstance(focus, AtKey):
+        return f"Key {shown(focus.key, 60)}"
+    return f"Document {shown({'_id': focus.id}, 60)}"

@@ -1,0 +1,78 @@
+"""What all the panels of one tab look at: its job, and the data under it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.mapreduce.job import Job
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.tabs.job.run import input_of
+
+# The stages that an error can name and the tab can go to.
+TEXTS = ("map", "reduce", "finalize", "scope", "options", "query", "sort")
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A job, and how often its data had changed by then."""
+
+    job: Job
+    edition: int
+
+    def has_job(self, job: Job) -> bool:
+        """Insights come from mapfold's own engine, wherever the job is set to run."""
+        return replace(self.job, run_on=job.run_on) == job
+
+
+class Study(QObject):
+    changed = Signal()  # The job or its data.
+    doubted = Signal()  # The data has changed, or another program may have changed it.
+    reported = Signal(str)
+    line_chosen = Signal(str, int)  # A stage, and a line of its code to go to.
+    pipeline_chosen = Signal(object)  # The job's translation, to run.
+    focus_chosen = Signal(object)  # A document or a key to preview.
+
+    def __init__(
+        self,
+        parent: QObject,
+        catalog: Catalog,
+        job: Callable[[], Job],
+        database: Callable[[], Database],
+    ) -> None:
+        super().__init__(parent)
+        self.catalog = catalog
+        self.job = job
+        self.database = database
+        self.edition = 0
+        self._sizes = catalog.collections
+        catalog.written.connect(self._note_written)
+        catalog.changed.connect(self._compare_sizes)
+        catalog.server_opened.connect(self._note_opened)
+
+    @property
+    def now(self) -> Moment:
+        return Moment(self.job(), self.edition)
+
+    def _note_written(self, namespace: Namespace) -> None:
+        source = input_of(self.job())
+        if namespace in (source, source.beside("system.js")):
+            self.edition += 1
+            self._sizes = {}  # The new size is no further news.
+            self.doubted.emit()
+            self.changed.emit()
+
+    def _note_opened(self, name: str) -> None:
+        if name == self.job().connection:
+            self.doubted.emit()
+
+    def _compare_sizes(self) -> None:
+        """Another program's writes are not announced. A server's sizes are only estimates."""
+        source, sizes = input_of(self.job()), self.catalog.collections
+        if not source.connection and self._sizes and self._sizes.get(source) != sizes.get(source):
+            self._note_written(source)
+        self._sizes = sizes

@@ -1,0 +1,97 @@
+"""Follows the typing in a job's editors, to keep their suggestions and syntax errors current."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from mapfold.core.insight.schema.description import Schema, describe
+from mapfold.core.watch import Watch
+from mapfold.gui.documents.sources import Namespace
+from mapfold.gui.editor.suggestions import Vocabulary
+from mapfold.gui.editor.syntax import Verdict, judge_document, judge_function
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.job.part import Part
+
+_FUNCTIONS = ("map", "reduce", "finalize")
+_PAUSE_MS = 400
+
+
+class Prompter(QObject):
+    def __init__(self, parent: QObject, catalog: Catalog, parts: Mapping[str, Part]) -> None:
+        super().__init__(parent)
+        self._catalog = catalog
+        self._parts = parts
+        self._input: Namespace | None = None
+        self._fields: dict[str, list[str]] = {}
+        self._variables: tuple[str, ...] = ()
+        self._unjudged = set(parts)
+        self._sampling: Task | None = None
+        self._judging: Task | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._judge)
+        for name, part in parts.items():
+            part.editor.edited.connect(partial(self._note_edit, name))
+        catalog.written.connect(self._note_written)
+        catalog.server_opened.connect(self._note_opened)
+        self._pause.start()
+        self._teach()
+
+    def set_input(self, namespace: Namespace) -> None:
+        if namespace != self._input:
+            self._input, self._fields = namespace, {}
+            self._teach()
+            self._sample(namespace)
+
+    def _note_written(self, namespace: Namespace) -> None:
+        if namespace == self._input:
+            self._sample(namespace)
+
+    def _note_opened(self, name: str) -> None:
+        if self._input and self._input.connection == name and not self._fields:
+            self._sample(self._input)
+
+    def _sample(self, namespace: Namespace) -> None:
+        if self._sampling and not self._sampling.has_ended:
+            self._sampling.abandon()
+        if namespace.collection:
+            database = self._catalog.database_of(namespace).use(namespace.database)
+            work = partial(describe, database, namespace.collection)
+            self._sampling = self._catalog.tasks.start(work, self._learn, owner=self)
+
+    def _learn(self, schema: Schema) -> None:
+        self._fields = {field.path: list(field.types) for field in schema.fields}
+        self._teach()
+
+    def _teach(self) -> None:
+        for name in _FUNCTIONS:
+            fields = self._fields if name == "map" else {}
+            self._parts[name].editor.completion.vocabulary = Vocabulary(fields, self._variables)
+
+    def _note_edit(self, name: str) -> None:
+        self._unjudged.add(name)
+        self._pause.start()
+
+    def _judge(self) -> None:
+        texts = {name: self._parts[name].editor.code for name in self._unjudged}
+        self._unjudged = set()
+        self._judging = self._catalog.tasks.start(
+            partial(_verdicts, texts), self._show, owner=self, after=self._judging
+        )
+
+    def _show(self, verdicts: dict[str, Verdict]) -> None:
+        for name in verdicts.keys() - self._unjudged:
+            self._parts[name].show_fault(verdicts[name].fault)
+        if (scope := verdicts.get("scope")) and not scope.fault:
+            self._variables = scope.names
+            self._teach()
+
+
+def _verdicts(texts: Mapping[str, str], watch: Watch) -> dict[str, Verdict]:
+    return {
+        name: judge_function(name, text, watch) if name in _FUNCTIONS else judge_document(text)
+        for name, text in texts.items()
+    }

@@ -1,0 +1,228 @@
+"""A job's tab: its settings and code above, its results below, and explanations beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.types import Document
+from mapfold.gui.actions import Action, Offers
+from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.tasks import Task
+from mapfold.gui.tabs.job.code import JobCode
+from mapfold.gui.tabs.job.files import JobFile
+from mapfold.gui.tabs.job.form import JobForm
+from mapfold.gui.tabs.job.home import Home
+from mapfold.gui.tabs.job.insight.insights import Insights
+from mapfold.gui.tabs.job.insight.study import Study
+from mapfold.gui.tabs.job.pasting import Pasting
+from mapfold.gui.tabs.job.results import Results
+from mapfold.gui.tabs.job.run import input_of, out_mode_of
+from mapfold.gui.tabs.job.runner import Runner
+from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.layout import column, splitter
+
+NEW_JOB = Job(
+    map="function () {\n  emit(null, 1);\n}",
+    reduce="function (key, values) {\n  return Array.sum(values);\n}",
+)
+
+
+class JobTab(Tab):
+    run_finished = Signal()
+    job_shown = Signal()
+
+    icon_name = "code-braces"
+    has_draft = True
+
+    def __init__(
+        self, catalog: Catalog, job: Job, place: str | JobFile | None, title: str, parent: QWidget
+    ) -> None:
+        """`title` stands until the job has a place."""
+        super().__init__(catalog, parent)
+        self.runner = Runner(self, catalog)
+        self.form = JobForm(self)
+        self.form.offer_builder(catalog)
+        sides = splitter(Qt.Orientation.Horizontal)
+        sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
+        self.setLayout(layout := column(self.server_bar, self.form, sides, grow=sides))
+        self.code = JobCode(halves)
+        self.results = Results(catalog.tasks, lambda: self.title, halves)
+        layout.addWidget(self.results.footer)
+        self.view, self.banner = self.results.view, self.results.banner
+        self.setFocusProxy(self.code)
+
+        self._list_inputs()
+        self.show_job(job)
+        self.home = Home(self, catalog, self.job, place, title)
+        self.study = Study(self, catalog, self.job, lambda: self.database)
+        self.insights = Insights(self.study, self.code, self.results, sides)
+        sides.setSizes([5000, 3000])
+        self._asked = self.study.now
+        self._follow_file()
+        self._connect_insights()
+        self._pasting = Pasting(self)
+        for part in self.code.parts.values():
+            part.editor.document().clearUndoRedoStacks()
+        for signal in (self.form.edited, self.code.edited, self.home.changed, self.runner.changed):
+            signal.connect(self.changed)
+        self.job_shown.connect(self.changed)
+        self.view.model.changed.connect(self.changed)
+        self.results.enlarged.connect(self.code.setHidden)
+        self.results.enlarged.connect(self.changed)
+        self.results.crowded.connect(self.code.make_room)
+        self.code.wanted.connect(self.results.give_way)
+        self.results.reported.connect(catalog.undo.reported)
+        self.home.deleted.connect(self.removed)
+        self.home.reloaded.connect(self.show_job)
+        self.home.outdated.connect(self.banner.show_note)
+        self.home.failed.connect(self.banner.show_error)
+        self.runner.started.connect(self._show_start)
+        self.runner.succeeded.connect(self.results.show_outcome)
+        self.runner.succeeded.connect(self.insights.note_success)
+        self.runner.failed.connect(self._fail)
+        self.form.input.currentIndexChanged.connect(self._follow_input)
+        catalog.changed.connect(self._list_inputs)
+        if isinstance(place, JobFile) and place.shown is None:
+            self.banner.show_note(
+                f"{place.path.name} holds more than this job, so it will not be overwritten. "
+                "Save keeps your changes in the workspace."
+            )
+
+    @property
+    def title(self) -> str:
+        return self.home.title
+
+    @property
+    def subject(self) -> str | None:
+        return self.home.place if isinstance(self.home.place, str) else None
+
+    @property
+    def connection(self) -> str:
+        source = self.form.source
+        return source.connection if source else ""
+
+    @property
+    def modified(self) -> bool:
+        return self.job() != self.home.saved
+
+    @property
+    def database(self) -> Database:
+        """Where the job's input is."""
+        return self.catalog.database_of(input_of(self.job()))
+
+    def job(self) -> Job:
+        return self.code.applied_to(self.form.applied_to(Job()))
+
+    def offers(self) -> Offers:
+        running = {Action.STOP: self._stop} if self._stops() else {}
+        if not self.runner.stop:
+            running[Action.RUN] = self.run
+        editing = {} if self.code.isHidden() else self.code.offers()
+        return {**editing, **self.home.offers(), **self.insights.offers(), **running}
+
+    def settle(self, then: Callable[[], object]) -> None:
+        if self.modified:
+            answers = {"Save": lambda: self.home.save(lambda: self.settle(then)), "Discard": then}
+            dialogs.ask(self, f"Save the changes to “{self.title}”?", answers)
+        else:
+            then()
+
+    def run(self, pipeline: list[Document] | None = None) -> None:
+        """Run the job, or else its translation."""
+        if self.runner.stop:
+            return
+        job = self.job()
+        if not job.collection:
+            self.banner.show_error("Choose the collection to read, under Input.")
+            self.form.input.setFocus()
+            return
+        self.code.clear_faults()
+        self._asked = self.study.now
+        self.runner.run(job, self.title, is_saved=self.home.place is not None, pipeline=pipeline)
+
+    def follow_connection(self, old: str, new: str) -> None:
+        if self.home.saved.connection == old:
+            self.home.saved = replace(self.home.saved, connection=new)
+        if self.connection == old:
+            self.form.show_job(replace(self.job(), connection=new))
+            self._list_inputs()
+            self._follow_input()
+        self.job_shown.emit()
+
+    def follow_collection(self, moved: Callable[[Job], Job]) -> None:
+        """A file is not rewritten, so its tab is left with a change to save."""
+        if not isinstance(self.home.place, JobFile):
+            self.home.saved = moved(self.home.saved)
+        if (job := moved(self.job())) != self.job():
+            self.form.show_job(job)
+            self._list_inputs()
+            self._follow_input()
+            self.job_shown.emit()
+
+    def show_job(self, job: Job) -> None:
+        self.form.show_job(job)
+        self.code.show_job(job)
+        self._follow_input()
+        self.job_shown.emit()
+
+    def _connect_insights(self) -> None:
+        insights = self.insights
+        for signal in (self.form.edited, self.code.edited, self.job_shown):
+            signal.connect(self.study.changed)
+        self.study.line_chosen.connect(self._go_to)
+        self.study.reported.connect(self.results.reported)
+        insights.changed.connect(self.changed)
+        insights.run_requested.connect(self.run)
+        self.study.pipeline_chosen.connect(self.run)
+        self.results.charting.connect(insights.pane.give_way)
+        insights.pane.wanted.connect(lambda: self.results.pages.setCurrentIndex(0))
+        self.home.changed.connect(self._follow_file)
+
+    def _go_to(self, stage: str, line: int) -> None:
+        if stage in self.form.lines:
+            self.form.lines[stage].setFocus()
+        elif stage in self.code.parts:
+            self.code.go_to(stage, line)
+
+    def _follow_file(self) -> None:
+        if isinstance(file := self.home.place, JobFile) and file.definitions:
+            self.insights.hinter.definitions = file.definitions
+
+    def _stops(self) -> list[Callable[[], None]]:
+        return [*filter(None, [self.runner.stop]), *self.insights.stops]
+
+    def _stop(self) -> None:
+        for stop in self._stops():
+            stop()
+
+    def _show_start(self, task: Task) -> None:
+        job = self._asked.job
+        self.results.show_start(is_atomic=not job.connection or out_mode_of(job) == "inline")
+        self.insights.note_start(self._asked)
+        task.progressed.connect(self.results.show_progress)
+        task.logged.connect(self.results.show_lines)
+        task.ended.connect(self.run_finished)
+
+    def _fail(self, error: Error) -> None:
+        self.results.show_failure(error)
+        self.insights.note_failure(error)
+        stage, line = error.details.get("stage"), error.details.get("line")
+        if stage in self.form.lines:
+            self.form.lines[stage].mark_fault()
+        elif stage in self.code.parts and line:
+            self.code.mark_fault(stage, line)
+
+    def _list_inputs(self) -> None:
+        self.form.list_inputs(self.catalog.collections)
+
+    def _follow_input(self) -> None:
+        if (job := self.job()).collection:
+            self.code.set_input(self.catalog, input_of(job))
