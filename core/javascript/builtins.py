@@ -8,6 +8,8 @@ from enum import Enum, auto
 
 
 class Result(Enum):
+    """What a built-in returns, as far as the points-to analysis cares."""
+
     NUMBER = auto()  # Or a boolean, or nothing.
     TEXT = auto()  # Or any other primitive.
     FRESH = auto()  # A new object that shares nothing.

@@ -37,7 +37,7 @@ class UnprovableError(Exception):
 
 
 class Variable(NamedTuple):
-    """`owner` is the function or block that declares it, or None for a global."""
+    """A name, and the function or block that declares it. A global's `owner` is None."""
 
     owner: Node | None
     name: str

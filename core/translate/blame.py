@@ -5,7 +5,7 @@ from __future__ import annotations
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.javascript.notation import brief
-from mapfold.core.translate.comparison import Difference
+from mapfold.core.translate.comparison import RowDifference
 from mapfold.core.translate.compiler import Compiled
 from mapfold.core.values.types import MISSING
 
@@ -16,7 +16,7 @@ _SUSPECTS = (
 )
 
 
-def refusal_of(difference: Difference, compiled: Compiled) -> Untranslatable:
+def refusal_of(difference: RowDifference, compiled: Compiled) -> Untranslatable:
     values = {"job": difference.job, "pipeline": difference.pipeline}
     job, pipeline = ("no row" if each is MISSING else brief(each) for each in values.values())
     if any(each is MISSING for each in values.values()):
@@ -41,7 +41,7 @@ def likeliest(stage: str, *terms: Term) -> SourceLine:
     return next((part.where for parts in lines for part in parts if part.where), SourceLine(stage))
 
 
-def _part(term: Term, difference: Difference) -> Term:
+def _part(term: Term, difference: RowDifference) -> Term:
     for name in difference.path:
         if term.op == "object" and name in term.fields:
             term = term.fields[str(name)]

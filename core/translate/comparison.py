@@ -16,8 +16,8 @@ Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Difference:
-    """A side that has no row for the key is `MISSING`. `path` leads to where the values differ."""
+class RowDifference:
+    """Two rows that differ at `path`. A side that has no row for the key is `MISSING`."""
 
     key: Any
     job: Any
@@ -25,7 +25,7 @@ class Difference:
     path: Path = ()
 
 
-def compared(job: Iterable[Document], pipeline: Iterable[Document]) -> int | Difference:
+def compared(job: Iterable[Document], pipeline: Iterable[Document]) -> int | RowDifference:
     """The number of rows, if they agree. Only rows that come out of step are held."""
     waiting: tuple[dict[bytes, Document], dict[bytes, Document]] = ({}, {})
     count = 0
@@ -38,12 +38,12 @@ def compared(job: Iterable[Document], pipeline: Iterable[Document]) -> int | Dif
             if key in waiting[1 - side]:
                 wanted, got = (rows.pop(key).get("value", MISSING) for rows in waiting)
                 if (path := _differing(wanted, got)) is not None:
-                    return Difference(row["_id"], wanted, got, path)
+                    return RowDifference(row["_id"], wanted, got, path)
                 count += 1
     for row in waiting[0].values():
-        return Difference(row["_id"], row["value"], MISSING)
+        return RowDifference(row["_id"], row["value"], MISSING)
     for row in waiting[1].values():
-        return Difference(row["_id"], MISSING, row.get("value"))
+        return RowDifference(row["_id"], MISSING, row.get("value"))
     return count
 
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.nulls import stored
 from mapfold.core.javascript.ir.reading.machine import Strategy
-from mapfold.core.javascript.ir.reading.reader import Reader
+from mapfold.core.javascript.ir.reading.reader import IrReader
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
 from mapfold.core.javascript.ir.rules.passes import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.javascript.ir.terms import EMPTY, Term, array, variable
 from mapfold.core.translate.loosening import loosened
 from mapfold.core.translate.style import Style
-from mapfold.core.translate.writing.grouping import Grouping
+from mapfold.core.translate.writing.grouping import GroupWriter
 from mapfold.core.translate.writing.unwinding import unwound
 from mapfold.core.translate.writing.writer import ExpressionWriter
 from mapfold.core.values.types import Document
@@ -24,7 +24,7 @@ from mapfold.core.values.types import Document
 
 @dataclass(frozen=True)
 class Compiled:
-    """`stages` make `{_id, value}` rows of the input. The terms are what they were made from."""
+    """The stages that make `{_id, value}` rows of the input, and the terms that they came from."""
 
     stages: list[Document]
     notes: tuple[str, ...]
@@ -45,7 +45,7 @@ def compiled(
         if emitted == EMPTY:
             raise NoRuleError("map never calls emit")
         emits = unwound(writer, document, emitted)
-        grouping = Grouping(emits)
+        grouping = GroupWriter(emits)
     with _blaming("reduce"):
         result = loosened(reader.result(grouping.key, grouping.values).value)
         pipeline = emits.stages + grouping.stages(result)
@@ -64,10 +64,12 @@ def merging(functions: Functions, row: Shape, style: Style) -> Document:
     return {"$replaceWith": {"_id": "$_id", "value": value}}
 
 
-def _reader(functions: Functions, style: Style) -> Reader:
+def _reader(functions: Functions, style: Style) -> IrReader:
     """A pipeline has no way back to JavaScript. In place of guards, its rows are compared."""
     idioms = COLLECTIONS if style is Style.EXACT else (*AGGREGATES, *COLLECTIONS)
-    return Reader(functions, Strategy(idioms, speculates=style is Style.PLAIN, keeps_guards=False))
+    return IrReader(
+        functions, Strategy(idioms, speculates=style is Style.PLAIN, keeps_guards=False)
+    )
 
 
 @contextmanager

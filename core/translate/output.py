@@ -16,7 +16,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
 from mapfold.core.javascript.notation import brief
-from mapfold.core.translate.comparison import Difference
+from mapfold.core.translate.comparison import RowDifference
 from mapfold.core.translate.compiler import merging
 from mapfold.core.translate.side_by_side import PipelineError, SideBySide
 from mapfold.core.translate.style import Style
@@ -98,7 +98,7 @@ def _reducing(target: Target, functions: Functions, sides: SideBySide) -> Docume
                 raise
             reason = f"the job fails: {error}"
         else:
-            if not isinstance(outcome, Difference):
+            if not isinstance(outcome, RowDifference):
                 return stage
             wanted, got = brief(outcome.job), brief(outcome.pipeline)
             reason = f"the job gives {wanted}, but a pipeline gives {got}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.inputs import RUN_HERE
-from mapfold.core.translate.comparison import Difference, compared
+from mapfold.core.translate.comparison import RowDifference, compared
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -23,7 +23,7 @@ class PipelineError(Exception):
 
 @dataclass(frozen=True)
 class SideBySide:
-    """`database` holds the input, and `command` is the job's.
+    """A comparison of pipelines with the job `command`, on the input in `database`.
 
     Given `among`, both read only the documents that pass it too.
     """
@@ -39,7 +39,7 @@ class SideBySide:
             command["query"] = {"$and": [command.get("query") or {}, self.among]}
         return self.database.rows(self.database.command(command, self.watch), self.watch)
 
-    def outcome(self, pipeline: list[Document]) -> int | Difference:
+    def outcome(self, pipeline: list[Document]) -> int | RowDifference:
         with closing(self.job_rows()) as wanted, closing(self._rows(pipeline)) as got:
             return compared(wanted, got)
 

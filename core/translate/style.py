@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Style(IntEnum):
+    """A level of faithfulness to JavaScript."""
+
     PLAIN = 0  # As a person would write it.
     GUARDED = 1  # With JavaScript's conversions, wherever the data has values that need them.
     EXACT = 2  # And reduce runs step by step over each key's values, not as accumulators.

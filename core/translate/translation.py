@@ -24,7 +24,7 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.translate import texts
 from mapfold.core.translate.assumptions import kinds_note
 from mapfold.core.translate.blame import likeliest, refusal_of
-from mapfold.core.translate.comparison import Difference
+from mapfold.core.translate.comparison import RowDifference
 from mapfold.core.translate.compiler import Compiled, compiled
 from mapfold.core.translate.output import output_stages, target_of
 from mapfold.core.translate.selection import refuse_scripts, selections
@@ -45,7 +45,7 @@ _TEXTS = {"shell": texts.as_shell, "python": texts.as_python, "json": texts.as_j
 
 @dataclass(frozen=True)
 class Translation:
-    """`notes` are sentences on what the pipeline assumes of data that it has not seen."""
+    """A verified pipeline. `notes` say what it assumes of data that it has not seen."""
 
     collection: str
     pipeline: list[Document]
@@ -83,7 +83,7 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
                 where = likeliest("map", each.emitted, each.result)
                 failure = Untranslatable(where, f"a pipeline fails on this data: {error}")
                 continue
-            if isinstance(outcome, Difference):
+            if isinstance(outcome, RowDifference):
                 failure = refusal_of(outcome, each)
                 continue
             notes += [*kinds_note(each), *each.notes] if outcome else [_NO_ROWS, *each.notes]

@@ -4,17 +4,17 @@ python -m tests.javascript.programs [FIRST_SEED] [COUNT]
 """
 # ruff: noqa: E501
 
+import argparse
 import math
 import random
 import re
-import sys
 from datetime import datetime
 
 from mapfold import Error
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.evaluator import UndefinedError, evaluate
 from mapfold.core.javascript.ir.reading.machine import Strategy
-from mapfold.core.javascript.ir.reading.reader import Reader
+from mapfold.core.javascript.ir.reading.reader import IrReader
 from mapfold.core.javascript.ir.refusal import Untranslatable
 from mapfold.core.javascript.ir.rules.passes import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.shapes import ShapeCollector, array_of
@@ -136,7 +136,7 @@ def compare(seed, interpreter):
     code = f"function (key, values) {{ {OPENING}\n  {expanded(body, chance)} }}"
     if not is_map:
         code = re.sub(r"emit\(1, ", "(0, ", code)
-    reader = Reader(Functions(code, code), chance.choice(STRATEGIES))
+    reader = IrReader(Functions(code, code), chance.choice(STRATEGIES))
     given = variable(
         "given", collector.shape() if is_map else array_of(collector.shape(), filled=True)
     )
@@ -170,9 +170,12 @@ def compare(seed, interpreter):
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), 0, 1000)[:2]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cases", type=int, default=1000)
+    arguments = parser.parse_args()
     shared, total = Interpreter(), 0
-    for seed in range(first, first + count):
+    for seed in range(arguments.seed, arguments.seed + arguments.cases):
         passed, wrong = compare(seed, shared)
         total += passed
         for line in wrong[:1]:

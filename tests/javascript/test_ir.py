@@ -9,7 +9,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir import evaluator
 from mapfold.core.javascript.ir.operations import OBJECT
 from mapfold.core.javascript.ir.reading import library, methods
-from mapfold.core.javascript.ir.reading.reader import Reader, Reading
+from mapfold.core.javascript.ir.reading.reader import GuardedTerm, IrReader
 from mapfold.core.javascript.ir.refusal import Untranslatable
 from mapfold.core.javascript.ir.shapes import Shape, array_of, of_kind
 from mapfold.core.javascript.ir.terms import ONE, TRUE, Term, variable
@@ -49,7 +49,7 @@ def shown(term):
 
 def read(case):
     stage, body = case.split(": ", 1)
-    reader = Reader(Functions(*[f"function (key, values) {{ {body} }}"] * 2))
+    reader = IrReader(Functions(*[f"function (key, values) {{ {body} }}"] * 2))
     try:
         if stage == "map":
             reading = reader.emitted(variable("this", DOCUMENT))
@@ -80,7 +80,7 @@ def test_terms_give_quickjs_answer_wherever_their_guards_pass():
 
 
 def test_without_their_guards_they_do_not(monkeypatch):
-    monkeypatch.setattr(Reading, "exact_guard", TRUE)
+    monkeypatch.setattr(GuardedTerm, "exact_guard", TRUE)
     assert compared(range(60))[1]
 
 

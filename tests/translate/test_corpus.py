@@ -20,6 +20,14 @@ from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
 
 CORPUS = Path(__file__).parent / "corpus"
+REFUSALS = {
+    "airports_hash_shards.js": "map, line 4: charCodeAt() has no translation",
+    "books_surnames_like_smith.js": "map, line 4: a function that calls itself has no translation",
+    "countries_independence.js": (
+        "out, line 1: a row's key is null, which $merge refuses; emit another key in its place"
+    ),
+    "countries_name_depths.js": "map, line 4: a function that calls itself has no translation",
+}
 DATASETS = [
     "zips.json",
     "restaurants.json",
@@ -184,16 +192,16 @@ def fault(workspace, server, job, translation):
 
 
 def outcomes(workspace, server, jobs):
-    """A line for each job that has no translation, and one for each that has a wrong one."""
-    refused, wrong = [], []
+    """Why each job that has no translation has none, and what is wrong with each wrong one."""
+    refused, wrong = {}, {}
     for name, job in jobs.items():
         try:
             translation = translate_job(workspace, job, Watch())
         except Untranslatable as error:
-            refused.append(f"{name} is not translated: {error}")
+            refused[name] = str(error)
             continue
         if found := fault(workspace, server, job, translation):
-            wrong.append(f"{name} is wrong: {found}")
+            wrong[name] = found
     return refused, wrong
 
 
@@ -226,20 +234,14 @@ def built_jobs():
 
 
 @pytest.mark.usefixtures("datasets")
-def test_most_written_jobs_translate_and_none_wrongly(workspace, server):
+def test_written_jobs_translate_rightly_except_for_those_listed(workspace, server):
     jobs = {path.name: load_script(path).job for path in sorted(CORPUS.glob("*.js"))}
-    assert len(jobs) >= 30
-    refused, wrong = outcomes(workspace, server, jobs)
-    report = "\n".join([f"{len(jobs) - len(refused)} of {len(jobs)} translate", *wrong, *refused])
-    print(report)
-    assert not wrong, report
-    assert 1 - len(refused) / len(jobs) >= 0.85, report
+    assert outcomes(workspace, server, jobs) == (REFUSALS, {})
 
 
 def test_every_built_job_translates_rightly(workspace, server):
     load(workspace, server, "orders", [{"_id": n, **order} for n, order in enumerate(ORDERS)])
-    refused, wrong = outcomes(workspace, server, built_jobs())
-    assert not refused + wrong, "\n".join(wrong + refused)
+    assert outcomes(workspace, server, built_jobs()) == ({}, {})
 
 
 @pytest.mark.parametrize(

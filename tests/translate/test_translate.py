@@ -13,7 +13,7 @@ import mapfold
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import load_script
-from mapfold.core.translate.comparison import Difference, compared
+from mapfold.core.translate.comparison import RowDifference, compared
 from mapfold.core.translate.translation import Translation, Untranslatable, translate_job
 from mapfold.core.watch import Watch
 
@@ -227,7 +227,7 @@ def test_each_text_reads_back_as_the_pipeline():
 )
 def test_values_may_differ_only_in_type_and_last_bits(job, pipeline, is_same):
     outcome = compared([{"_id": 1, "value": job}], [{"_id": 1.0, "value": pipeline}])
-    assert isinstance(outcome, Difference) != is_same
+    assert isinstance(outcome, RowDifference) != is_same
 
 
 def test_the_manuals_example(shop, tmp_path):

@@ -13,7 +13,7 @@ from mapfold.core.javascript.effects.origins import (
     FRESH,
     GLOBAL,
     NUMBER,
-    Closure,
+    FunctionValue,
     Value,
     any_of,
     value_from,
@@ -51,7 +51,7 @@ def call_value(flow: Flow, node: Node) -> Value:
     if method == "call" or (method == "bind" and len(nodes) == 1):
         target = flow.value(child(callee, "object"))
         result = call_closures(flow.heap, target, Call(name, _this(flow, nodes), values[1:]))
-        bound = value_from(*(Closure(closure.node, True) for closure in target.closures))
+        bound = value_from(*(FunctionValue(closure.node, True) for closure in target.closures))
         return result if method == "call" else bound
     return call_closures(flow.heap, flow.value(callee), Call(name, GLOBAL, values))
 

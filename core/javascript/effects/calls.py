@@ -10,8 +10,8 @@ from mapfold.core.javascript.effects.origins import (
     FRESH,
     NUMBER,
     TEXT,
-    Closure,
-    Kind,
+    FunctionValue,
+    Site,
     Value,
     any_of,
     container_of,
@@ -21,7 +21,7 @@ from mapfold.core.javascript.names import UnprovableError, Variable, parameters
 
 @dataclass(frozen=True)
 class Call:
-    """The last of the `arguments` also stands for any after it."""
+    """The origins of a call's operands. The last of the `arguments` stands for any after it."""
 
     name: str
     receiver: Value
@@ -30,7 +30,7 @@ class Call:
 
 def call_closures(heap: Heap, callee: Value, call: Call) -> Value:
     """The functions' bodies pick up their arguments in the next round."""
-    if not all(isinstance(origin, Closure) for origin in callee.origins):
+    if not all(isinstance(origin, FunctionValue) for origin in callee.origins):
         raise UnprovableError(f"calls {call.name}, which may keep state")
     for closure in callee.closures:
         if not closure.is_bound:
@@ -50,7 +50,7 @@ def call_built_in(heap: Heap, behaviour: Behaviour, call: Call, this: Value) -> 
     given = as_data(any_of(arguments))
     given |= heap.contents(given)
     elements = heap.contents(as_data(call.receiver)) | TEXT
-    if behaviour.takes_text and Kind.BUILT_IN not in callback.origins:
+    if behaviour.takes_text and Site.BUILT_IN not in callback.origins:
         callback = Value(frozenset(callback.closures))
     returned = any_of(heap.get(Variable(c.node, "(result)")) for c in callback.closures)
     anything = elements | given | as_data(returned) | heap.contents(returned)

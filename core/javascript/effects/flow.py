@@ -16,8 +16,8 @@ from mapfold.core.javascript.effects.origins import (
     NUMBER,
     STORED,
     TEXT,
-    Closure,
-    Kind,
+    FunctionValue,
+    Site,
     Value,
     any_of,
     container_of,
@@ -81,7 +81,7 @@ class Flow:
 
     def _function(self, node: Node) -> Value:
         outer, self._running = self._running, node
-        closure = value_from(Closure(node))
+        closure = value_from(FunctionValue(node))
         if name := node.child_by_field_name("name"):
             self._assign(name, closure)
         for parameter in parameters(node):
@@ -98,7 +98,7 @@ class Flow:
         if self.built_in_path(node):
             _require_no_alias(node)
         value = self.heap.get(variable)
-        if Kind.GLOBAL in value.origins:
+        if Site.GLOBAL in value.origins:
             raise UnprovableError("uses `this` where it may be the global object")
         return value if variable.owner else value | self._global(variable.name)
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from mapfold.core.javascript.builtins import INHERITED, LAST_MATCH
-from mapfold.core.javascript.effects.origins import BUILT_IN, NUMBER, TEXT, Kind, Shared, Value
+from mapfold.core.javascript.effects.origins import BUILT_IN, NUMBER, TEXT, Shared, Site, Value
 from mapfold.core.javascript.names import UnprovableError, Variable
 
 _STORED_IN_OBJECTS = Variable(None, "(members)")
 
 
 class Heap:
-    """Objects are not told apart: what is stored in one may be found in any."""
+    """What objects may hold. They are not told apart: what is stored in one may be in any."""
 
     def __init__(self) -> None:
         self.variables: dict[Variable, Value] = {}
@@ -32,14 +32,14 @@ class Heap:
     def member(self, value: Value, key: str | Value) -> Value:
         # A computed name can be "constructor" or "__proto__": word counts do meet them.
         is_inherited = key in INHERITED if isinstance(key, str) else bool(key.origins)
-        if Kind.BUILT_IN in value.origins and key in LAST_MATCH:
+        if Site.BUILT_IN in value.origins and key in LAST_MATCH:
             raise UnprovableError("reads RegExp's record of the last match")
         if value.closures:
             raise UnprovableError("uses a function's properties")
         return self.contents(value) | TEXT | (BUILT_IN if is_inherited else NUMBER)
 
     def change(self, target: Value, added: Value = NUMBER) -> None:
-        if Kind.BUILT_IN in target.origins or target.closures:
+        if Site.BUILT_IN in target.origins or target.closures:
             raise UnprovableError("may change a function or a built-in object")
         self.changed_scope.update(o.name for o in target.origins if isinstance(o, Shared))
         self.add(_STORED_IN_OBJECTS, as_data(added))

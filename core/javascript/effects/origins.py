@@ -9,7 +9,9 @@ from enum import Enum, auto
 from tree_sitter import Node
 
 
-class Kind(Enum):
+class Site(Enum):
+    """An abstract place from which a value may come."""
+
     TEXT = auto()
     FRESH = auto()  # An object made during this call of map.
     STORED = auto()  # The document, or any value in it.
@@ -25,17 +27,22 @@ class Shared:
 
 
 @dataclass(frozen=True)
-class Closure:
+class FunctionValue:
+    """A function that is written in the code."""
+
     node: Node
     is_bound: bool = False
 
 
-Origin = Kind | Shared | Closure
+Origin = Site | Shared | FunctionValue
 
 
 @dataclass(frozen=True)
 class Value:
-    """`within` covers every depth. Numbers, booleans, null and undefined have no origin."""
+    """The origins of a value, and of what is `within` it at any depth.
+
+    Numbers, booleans, null and undefined have no origin.
+    """
 
     origins: frozenset[Origin] = frozenset()
     within: frozenset[Origin] = frozenset()
@@ -48,12 +55,12 @@ class Value:
         return self.origins | self.within
 
     @property
-    def closures(self) -> list[Closure]:
-        return [origin for origin in self.origins if isinstance(origin, Closure)]
+    def closures(self) -> list[FunctionValue]:
+        return [origin for origin in self.origins if isinstance(origin, FunctionValue)]
 
     @property
     def is_primitive(self) -> bool:
-        return self.origins <= {Kind.TEXT}
+        return self.origins <= {Site.TEXT}
 
 
 def value_from(*origins: Origin, within: Iterable[Origin] = ()) -> Value:
@@ -68,12 +75,12 @@ def any_of(values: Iterable[Value]) -> Value:
 
 
 def container_of(contents: Value) -> Value:
-    return value_from(Kind.FRESH, within=contents.reachable)
+    return value_from(Site.FRESH, within=contents.reachable)
 
 
 NUMBER = Value()
-TEXT = value_from(Kind.TEXT)
-FRESH = value_from(Kind.FRESH, within=[Kind.FRESH, Kind.TEXT])
-STORED = value_from(Kind.STORED, within=[Kind.STORED])
-BUILT_IN = value_from(Kind.BUILT_IN, within=[Kind.BUILT_IN])
-GLOBAL = value_from(Kind.GLOBAL)
+TEXT = value_from(Site.TEXT)
+FRESH = value_from(Site.FRESH, within=[Site.FRESH, Site.TEXT])
+STORED = value_from(Site.STORED, within=[Site.STORED])
+BUILT_IN = value_from(Site.BUILT_IN, within=[Site.BUILT_IN])
+GLOBAL = value_from(Site.GLOBAL)

@@ -28,6 +28,8 @@ Path = tuple[str | None, ...]
 
 @dataclass(frozen=True)
 class Read:
+    """One place where map reads a path of the document."""
+
     path: Path
     node: Node
 

@@ -20,9 +20,9 @@ from mapfold.core.javascript.effects.flow import Flow
 from mapfold.core.javascript.effects.origins import (
     NUMBER,
     TEXT,
-    Closure,
-    Kind,
+    FunctionValue,
     Shared,
+    Site,
     Value,
     value_from,
 )
@@ -32,7 +32,7 @@ from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import descendants, text_of
 
 _MAX_CHARACTERS = 50_000
-_READ_OR_PRIMITIVE = {Kind.STORED, Kind.TEXT}
+_READ_OR_PRIMITIVE = {Site.STORED, Site.TEXT}
 
 _Scope = dict[str, Value | None]
 
@@ -86,7 +86,7 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
         fields=fields_read(function, flow.names),
         state=_state(flow, later, scope),
         emits_stored_objects=bool(leaves)
-        or Kind.STORED in (encoded | flow.heap.contents(encoded)).reachable,
+        or Site.STORED in (encoded | flow.heap.contents(encoded)).reachable,
         keys_share_state=flows is None,
         keys_are_independent=bool(flows) and not any(each.prints for each in flows or ()),
         emits_plainly=flow.emits_pairs and not (flow.prints or inherits),
@@ -160,7 +160,7 @@ def _function(text: str) -> Node:
 
 def _scope_value(name: str, value: Any) -> Value | None:
     if isinstance(value, Code) and value.scope is None:
-        return value_from(Closure(_function(str(value))))
+        return value_from(FunctionValue(_function(str(value))))
     _, *inside = found = list(_values_in(value))
     if any(isinstance(item, Code) for item in found):
         return None
@@ -168,7 +168,7 @@ def _scope_value(name: str, value: Any) -> Value | None:
         return TEXT if isinstance(value, str) else NUMBER
     # A stored regular expression has no g or y flag, so matching leaves it as it was.
     nested = [] if all(map(_is_primitive, inside)) else [Shared(name)]
-    return value_from(Shared(name), within=[Kind.TEXT, *nested])
+    return value_from(Shared(name), within=[Site.TEXT, *nested])
 
 
 def _values_in(value: Any) -> Iterator[Any]:

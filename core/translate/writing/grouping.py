@@ -56,8 +56,8 @@ class _Rows:
         return cond(self.test, self.item, nothing)
 
 
-class Grouping:
-    """`key` and `values` are the variables to give to reduce."""
+class GroupWriter:
+    """The writer of a `$group` stage. `key` and `values` are the variables to give to reduce."""
 
     def __init__(self, emits: Emits) -> None:
         self._emits = emits

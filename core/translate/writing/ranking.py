@@ -11,7 +11,7 @@ from mapfold.core.javascript.ir.terms import FALSE, ONE, TRUE, ZERO, Term, const
 
 @dataclass(frozen=True)
 class Ranking:
-    """`keys`, with their directions, and `kept` are of one value. `ties` is -1 if the last wins."""
+    """A choice of the best values by sort `keys`. `ties` is -1 if the last of equals wins."""
 
     keys: dict[Term, int]
     ties: int

@@ -21,7 +21,7 @@ from mapfold.core.values.types import Document
 
 @dataclass(frozen=True)
 class Emits:
-    """After `stages`, `writer` can write the `key` and the `value` of one emit."""
+    """The stages that give a document for each emit, and the terms of its `key` and `value`."""
 
     stages: list[Document]
     writer: ExpressionWriter

@@ -35,7 +35,10 @@ def writes(*ops: str) -> Callable[[Rule], Rule]:
 
 @dataclass(frozen=True)
 class ExpressionWriter:
-    """`known` has the paths and variables that hold terms. `letters` occur in the user's text."""
+    """The writer of terms as pipeline expressions.
+
+    `known` has the paths and variables that hold terms. `letters` occur in the user's text.
+    """
 
     style: Style
     letters: Collection[str] = ()

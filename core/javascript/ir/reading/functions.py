@@ -32,6 +32,8 @@ _DEFAULTS = ("assignment_pattern", "object_assignment_pattern")
 
 @dataclass(frozen=True, eq=False)
 class Closure:
+    """A function, with the variables that were in scope where it was made."""
+
     node: Node
     scope: Scope
     is_foreign: bool

@@ -75,6 +75,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Exit:
+    """The end of one path through some statements, with the variables as they then are."""
+
     how: How
     store: Store
     value: Term = UNDEFINED
@@ -82,6 +84,8 @@ class Exit:
 
 @dataclass(frozen=True)
 class Fork:
+    """Paths that part at a test."""
+
     test: Term
     then: Outcome
     otherwise: Outcome

@@ -28,7 +28,7 @@ GUARDED = Strategy(idioms=(*AGGREGATES, *COLLECTIONS))
 
 
 @dataclass(frozen=True)
-class Reading:
+class GuardedTerm:
     """What a function computes: `value`, for any input of the declared shape that passes `guard`.
 
     A reduce that changes its first value may see that change by routes that no term shows, so its
@@ -45,21 +45,21 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Reader:
+class IrReader:
     """The front end of the IR, for one job."""
 
     functions: Functions
     strategy: Strategy = GUARDED
 
-    def emitted(self, document: Term) -> Reading:
+    def emitted(self, document: Term) -> GuardedTerm:
         """The list of `{key, value}` that map emits."""
         machine, _ = self._run("map", [], document)
-        return Reading(machine.store[EMITTED], machine.store.get(GUARD, FALSE), machine.usage)
+        return GuardedTerm(machine.store[EMITTED], machine.store.get(GUARD, FALSE), machine.usage)
 
-    def result(self, key: Term, values: Term) -> Reading:
+    def result(self, key: Term, values: Term) -> GuardedTerm:
         """What reduce, and then finalize, make of a key's values."""
         machine, value = self._run("reduce", [key, values])
-        reading = Reading(value, machine.store.get(GUARD, FALSE), machine.usage)
+        reading = GuardedTerm(value, machine.store.get(GUARD, FALSE), machine.usage)
         if self.functions.skip_single_values:
             is_alone = make("eq", make("length", values), ONE)
             reading = replace(reading, value=cond(is_alone, make("index", values, ZERO), value))
