@@ -12,14 +12,12 @@ from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
 from mapfold.core.mapreduce.task import Plan
 
-_FILES = ("given", "groups", "folding", "mapping", "reducing")
-
 
 class Session:
     def __init__(self, functions: Functions, plan: Plan) -> None:
         heap_mb = functions.heap_mb // plan.workers
         self._plan = plan
-        self._js = js = Interpreter(*_FILES, heap_mb=heap_mb)
+        self._js = js = Interpreter("engine", heap_mb=heap_mb)
         js.define(functions.variables)
         fold = plan.fold and asdict(plan.fold)
         js.run("compileJob", json.dumps(functions.sources), json.dumps(fold))

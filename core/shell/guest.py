@@ -10,8 +10,6 @@ from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.shell.steps import Step, script_edits, steps
 from mapfold.core.workers.parent import ask_parent
 
-_PARTS = ("async", "results", "server", "classic", "cursor", "writes", "collection", "db")
-_FILES = (*(f"shell_{part}" for part in _PARTS), "shell")
 # Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
 _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
 
@@ -19,7 +17,7 @@ _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
 class Guest(Interpreter):
     def __init__(self, database_name: str, is_on_server: bool) -> None:
         services = {name: partial(ask_parent, name) for name in _REQUESTS}
-        super().__init__(*_FILES, services=services, extra_edits=script_edits)
+        super().__init__("shell", services=services, extra_edits=script_edits)
         self.run("start", json.dumps(database_name), is_on_server)
 
     def execute(self, text: str, is_script: bool) -> Any:

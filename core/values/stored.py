@@ -3,7 +3,7 @@
 An int32 is written `3` and a double `3.0`. Other types are one-key objects such as
 `{"$date": 0}`. A field name that starts with `$` or is all digits gets one more `$` in front: the
 first kind could pass for a tag, and JavaScript would move the second kind to the front.
-docs/workspace-format.md has the table, and resources/js/stored.js is the other implementation.
+docs/workspace-format.md has the table; resources/js/runtime/stored.js is the other implementation.
 """
 
 from __future__ import annotations

@@ -14,15 +14,12 @@ from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.workers.parent import tell_parent
 
-_PARTS = ("values", "calls", "plans", "run", "state", "output")
-_FILES = ("given", "groups", *(f"check_{part}" for part in _PARTS), "check")
-
 
 class Laboratory:
     def __init__(self, functions: Functions) -> None:
         self._functions = functions
         self._js = Interpreter(
-            *_FILES,
+            "check",
             heap_mb=max(functions.heap_mb, DEFAULT_HEAP_MB),
             services={
                 "print": lambda text: False,

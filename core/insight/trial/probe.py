@@ -25,14 +25,12 @@ class Probe:
         self._lines = 0
         self._is_heard = False
 
-    def start(self, variables: Document, heap_mb: int, *files: str) -> None:
+    def start(self, variables: Document, heap_mb: int, program: str) -> None:
         """Begin again, in a fresh context."""
         self.close()
         self._lines, self._is_heard = 0, False
         services: dict[str, Callable[[str], object]] = {"print": self._print, "typed": typed}
-        self._js = Interpreter(
-            "given", "groups", "probe", *files, heap_mb=heap_mb, services=services
-        )
+        self._js = Interpreter(program, heap_mb=heap_mb, services=services)
         self._js.define(variables)
 
     def close(self) -> None:

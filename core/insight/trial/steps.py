@@ -53,7 +53,9 @@ class Trial:
         self._is_busy = False
         self.functions = Functions("", "")
 
-    def start(self, functions: Functions, watch: Watch, seconds: float, *files: str) -> None:
+    def start(
+        self, functions: Functions, watch: Watch, seconds: float, program: str = "probe"
+    ) -> None:
         if self._is_busy:  # The last caller was stopped between `send` and `receive`.
             self.close()
         self.functions, self._watch.caller, self.printed = functions, watch, []
@@ -61,7 +63,7 @@ class Trial:
         self.seconds = math.inf  # A process may have to start first.
         self.call("scope", "close")
         self.seconds = seconds
-        self.call("scope", "start", functions.variables, functions.heap_mb, *files)
+        self.call("scope", "start", functions.variables, functions.heap_mb, program)
 
     def close(self) -> None:
         if self._worker:

@@ -21,10 +21,6 @@ from mapfold.core.values.types import Document
 from mapfold.core.workers.parent import STACK_BYTES
 
 _ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
-_COMMON_FILES = (
-    *("runtime", "builtins", "date_text", "dates"),
-    *("types", "stored", "tojson", "helpers"),
-)
 # Everything up to the next whole double, stepping over strings.
 _WHOLE = r"-?\d+\.0(?!\d|e)"
 _TO_WHOLE_DOUBLE = re.compile(
@@ -34,15 +30,16 @@ _INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
 
 
 class Interpreter:
-    """`files` name further scripts in resources/js, whose entry points `run` then reaches.
+    """A QuickJS context that runs one of the programs in resources/js/programs.json.
 
-    `services` add to, or replace, what those scripts can ask of the host. `extra_edits` instrument
+    `services` add to, or replace, what the program can ask of the host. `extra_edits` instrument
     the user's code further.
     """
 
     def __init__(
         self,
-        *files: str,
+        program: str = "runtime",
+        *,
         heap_mb: int = DEFAULT_HEAP_MB,
         services: Mapping[str, Callable[..., Any]] | None = None,
         extra_edits: Instrumentation = lambda node: (),
@@ -50,7 +47,7 @@ class Interpreter:
         self._context = quickjs.Context()
         self._context.set_max_stack_size(STACK_BYTES)
         self._context.add_callable("host", Host(services or {}, extra_edits).answer)
-        self._enter = self._context.eval(_program(files))
+        self._enter = self._context.eval(_source_of(program))
         self._can_allocate = self._context.eval(_ALLOCATION)
         self._heap_mb = heap_mb
         self._context.set_memory_limit(heap_mb * 2**20)
@@ -123,9 +120,11 @@ def _with_tag(found: re.Match[str]) -> str:
 
 
 @functools.cache
-def _program(files: tuple[str, ...]) -> str:
-    """The files share one private scope. What users may see, they put on the global object."""
+def _source_of(program: str) -> str:
+    """The runtime's files and the program's, in one private scope that users' code cannot see."""
     folder = resources.files("mapfold.resources") / "js"
-    body = "".join((folder / f"{name}.js").read_text("utf-8") for name in _COMMON_FILES + files)
+    programs = json.loads((folder / "programs.json").read_text("utf-8"))
+    files = dict.fromkeys(programs["runtime"] + programs[program])
+    body = "".join((folder / f"{name}.js").read_text("utf-8") for name in files)
     lines = body.count("\n") + 2
     return f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }})({lines})'

@@ -126,7 +126,7 @@ def _check_size(size: int) -> None:
 
 def _record(text: str, watch: Watch) -> Document:
     try:
-        with Worker(watch.within(_SECONDS * 1000), Interpreter, "script") as worker:
+        with Worker(watch.within(_SECONDS * 1000), Interpreter, "job file") as worker:
             recorded: Document | None = decode(worker.call("run", "readScript", json.dumps(text)))
     except Error as error:
         if error.code != ErrorCode.MaxTimeMSExpired:

@@ -1,4 +1,4 @@
-// `db.NAME`: reading, map/reduce and administration. shell_writes.js has the rest.
+// `db.NAME`: reading, map/reduce and administration. writes.js has the rest.
 
 /** `owner`, on which any unknown name is a collection. Calling one says that it is no method. */
 function withCollections(owner, collectionNamed, label) {
