@@ -25,7 +25,7 @@ _MAX_URI_LENGTH = 8000
 
 @dataclass(frozen=True)
 class Connection:
-    """Its URI never holds a secret. One that is unreadable is blanked, and fails on connecting."""
+    """A server's saved settings. A secret in the URI is removed, and an unreadable URI blanked."""
 
     name: str
     uri: str

@@ -1,4 +1,4 @@
-"""The seam: everything reaches data through `Database.command`."""
+"""The interface through which everything reaches data: `Database.command`."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ DEFAULT_DATABASE = "test"
 
 
 class Database(ABC):
+    """A workspace or a server, which answers MongoDB's command documents."""
+
     is_remote = False
     is_read_only = False
     default_database = DEFAULT_DATABASE  # Where a command without `$db` goes.

@@ -15,8 +15,8 @@ from PySide6.QtCore import QCoreApplication, QSocketNotifier, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
+from mapfold.core.signals import ending_signals
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
 from mapfold.gui.windows import Windows

@@ -18,7 +18,7 @@ from mapfold.gui.widgets.layout import INSET, row
 from mapfold.gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from mapfold.core.wire.server import Server
+    from mapfold.core.wire.server import WireServer
 
 _FOLLOW_EVERY_MS = 400
 
@@ -32,7 +32,7 @@ class Serving(QFrame):
         self._catalog = catalog
         self._switch = commands[Action.SERVE]
         self._is_on = False
-        self._server: Server | None = None
+        self._server: WireServer | None = None
         self._turning: Task | None = None
         # A timer looks at this, so that a busy client cannot flood the window with reloads.
         self._written = threading.Event()
@@ -65,9 +65,9 @@ class Serving(QFrame):
             self._server = None
 
     def _start(self, watch: Watch) -> str:
-        from mapfold.core.wire.server import Server
+        from mapfold.core.wire.server import WireServer
 
-        server = Server(self._catalog.database, on_write=self._written.set)
+        server = WireServer(self._catalog.database, on_write=self._written.set)
         server.start()
         self._server = server
         return server.uri

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote_plus
 
 import mapfold
-from mapfold.cli.output import Output
+from mapfold.cli.output import RowOutput
 from mapfold.cli.password import password_for
 from mapfold.cli.statistics import statistics
 from mapfold.cli.status import Status, discard
@@ -59,7 +59,7 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
 
 
 def export_collection(arguments: Namespace, status: Status, watch: Watch) -> None:
-    output = Output(arguments, status, watch)
+    output = RowOutput(arguments, status, watch)
     try:
         query = parse_document(arguments.query)
     except Error as error:
@@ -74,7 +74,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
     from mapfold.core.mapreduce.script.reading import load_script
 
-    output = Output(arguments, status, watch)
+    output = RowOutput(arguments, status, watch)
     with _open(arguments) as db:
         script = load_script(arguments.job, watch)
         cursor: Document = {"cursor": {}} if script.job.out_mode == "inline" else {}
@@ -107,10 +107,10 @@ def translate_job(arguments: Namespace, status: Status, watch: Watch) -> int:
 
 
 def run_shell(arguments: Namespace, status: Status, watch: Watch) -> int:
-    from mapfold.cli.shell import converse
+    from mapfold.cli.shell import run_inputs
 
     with _open(arguments, create=True) as db:
-        return converse(db, arguments, watch)
+        return run_inputs(db, arguments, watch)
 
 
 def serve_workspace(arguments: Namespace, status: Status, watch: Watch) -> None:

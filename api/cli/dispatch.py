@@ -13,8 +13,8 @@ from contextlib import contextmanager
 
 from mapfold.cli.arguments import parse
 from mapfold.cli.status import Status, discard, unless_closed
-from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
+from mapfold.core.signals import ending_signals
 from mapfold.core.watch import Watch
 
 _SCRIPTED = (None, "run", "check", "translate", "shell")

@@ -22,8 +22,8 @@ from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
 
-class Output:
-    """Made before the work starts, so that a mistake in `-o` does not waste a long run."""
+class RowOutput:
+    """The destination of rows, checked first so that a mistake in `-o` wastes no long run."""
 
     def __init__(self, arguments: Namespace, status: Status, watch: Watch) -> None:
         self._status = status

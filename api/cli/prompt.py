@@ -11,9 +11,9 @@ from pathlib import Path
 
 from mapfold.cli.history import InputHistory
 from mapfold.cli.input_editor import InputEditor
-from mapfold.core.endings import ending_signals
 from mapfold.core.errors import Error
 from mapfold.core.shell.session import Shell
+from mapfold.core.signals import ending_signals
 from mapfold.core.watch import Watch
 
 _GREETING = 'Type "help" for help, "clear history" to forget all inputs, and "exit" to leave.'

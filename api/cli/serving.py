@@ -14,7 +14,7 @@ from mapfold.core.watch import Watch
 
 
 def serve(arguments: Namespace, status: Status, watch: Watch) -> None:
-    from mapfold.core.wire.server import Server
+    from mapfold.core.wire.server import WireServer
 
     if "://" in str(arguments.workspace):
         reason = "clients can connect to that server themselves"
@@ -25,7 +25,7 @@ def serve(arguments: Namespace, status: Status, watch: Watch) -> None:
     note = "" if path.exists() else ", a new workspace"
     with (
         mapfold.open(path) as database,
-        Server(database, port=arguments.port or 0, user=user, password=password) as server,
+        WireServer(database, port=arguments.port or 0, user=user, password=password) as server,
     ):
         print(server.uri, flush=True)
         status.say(f"serving {path}{note}; Ctrl+C stops")

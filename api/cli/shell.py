@@ -14,7 +14,7 @@ from mapfold.core.shell.session import Shell
 from mapfold.core.watch import Watch
 
 
-def converse(database: Database, arguments: Namespace, watch: Watch) -> int:
+def run_inputs(database: Database, arguments: Namespace, watch: Watch) -> int:
     """Return the exit status."""
     watch.log = _print
     with closing(Shell(database)) as shell:

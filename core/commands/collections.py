@@ -12,7 +12,7 @@ from mapfold.core.query.indexes.building import copy_indexes
 from mapfold.core.query.indexes.index import ID_SPEC
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.staging import entries_of
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
@@ -84,9 +84,9 @@ def _land(request: Request, source: Collection, target: Namespace, policy: str) 
     return duplicates
 
 
-_LANDINGS: dict[str, Callable[[Writer, list[Entry]], int | None]] = {
+_LANDINGS: dict[str, Callable[[Writer, list[EncodedDocument]], int | None]] = {
     "fail": Writer.insert,
-    "skip": lambda writer, batch: sum(1 for _ in writer.refusals(batch)),
+    "skip": lambda writer, batch: sum(1 for _ in writer.insert_each(batch)),
     "replace": Writer.save,
 }
 

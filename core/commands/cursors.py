@@ -26,7 +26,7 @@ class _Cursor:
     ahead: list[Document] = field(default_factory=list)  # Read to learn whether more follow.
 
 
-class Cursors:
+class LocalCursors:
     def __init__(self) -> None:
         self._idle: dict[int, _Cursor] = {}
 
@@ -45,7 +45,7 @@ class Cursors:
             with cursor.context.file.reading():
                 return self._batch(cursor, "nextBatch", size, keep=True)
         finally:
-            cursor.context.rest()
+            cursor.context.release_worker()
 
     def close(self, identifier: int) -> bool:
         return self._idle.pop(identifier, None) is not None

@@ -57,8 +57,8 @@ def drop_indexes(request: Request) -> Document:
     with request.file.writing(request.watch):
         indexes = Index.all_of(catalog.require(request.file, request.namespace))
         names = wanted if type(wanted) is list else [wanted]
-        doomed = indexes[1:] if wanted == "*" else [_named(indexes, name) for name in names]
-        for index in {index.name: index for index in doomed}.values():
+        chosen = indexes[1:] if wanted == "*" else [_named(indexes, name) for name in names]
+        for index in {index.name: index for index in chosen}.values():
             if not index.stored:
                 raise Error(ErrorCode.InvalidOptions, "the index on _id cannot be dropped")
             drop_index(index.collection, index.stored)

@@ -50,28 +50,18 @@ def file_faults(file: WorkspaceFile, only: Collection | None, watch: Watch) -> l
 
 
 @contextmanager
-def _noting_damage(errors: list[str], finding: str, cure: str = _RESTORE) -> Iterator[None]:
+def _noting_damage(errors: list[str], finding: str, remedy: str = _RESTORE) -> Iterator[None]:
     try:
         yield
     except DATABASE_ERRORS as error:
         if not (is_damage(error) or str(error).startswith("no such table")):
             raise
-        errors.append(f"{finding} {cure}")
-
-
-@dataclass
-class _Culprits:
-    count: int = 0
-    first: str = ""
-
-    def add(self, description: str) -> None:
-        self.count += 1
-        self.first = self.first or description
+        errors.append(f"{finding} {remedy}")
 
 
 @dataclass
 class _Digest:
-    """It is equal for the same entries in any order, and takes no memory for them."""
+    """A hash of index entries that does not depend on their order."""
 
     count: int = 0
     total: int = 0
@@ -84,7 +74,7 @@ class _Digest:
 
 
 @dataclass
-class Inspection:
+class CollectionCheck:
     collection: Collection
     documents: int = 0
     indexes: int = 1
@@ -92,7 +82,7 @@ class Inspection:
     errors: list[str] = field(default_factory=list)
 
     @staticmethod
-    def subjects(file: WorkspaceFile, errors: list[str]) -> list[Collection]:
+    def collections(file: WorkspaceFile, errors: list[str]) -> list[Collection]:
         with _noting_damage(errors, "The list of collections cannot be read."):
             return [each for each in catalog.collections(file) if not each.hidden]
         return []
@@ -110,16 +100,16 @@ class Inspection:
                 return
             for index, digest in expected:
                 self._check_index(index, digest)
-            cure = "Compact the workspace, which clears the cache; no document is affected."
-            with _noting_damage(self.errors, stale := f"{name} has a damaged cache.", cure):
+            remedy = "Compact the workspace, which clears the cache; no document is affected."
+            with _noting_damage(self.errors, stale := f"{name} has a damaged cache.", remedy):
                 for block in name.blocks if name.has_checksums else ():
                     yield 0
                     if not self._cache_agrees(block):
-                        self.errors.append(f"{stale} {cure}")
+                        self.errors.append(f"{stale} {remedy}")
                         break
 
     def _check_documents(self, expected: list[tuple[Index, _Digest]]) -> Iterator[int]:
-        name, misfiled, number = self.collection, _Culprits(), 0
+        name, misfiled, first_misfiled, number = self.collection, 0, "", 0
         is_intact = IS_INTACT if name.has_checksums else "1"
         sql = f"SELECT number, key, CAST(body AS BLOB), {is_intact} FROM {name.table} ORDER BY 1"
         with closing(name.file.execute(sql)) as rows:
@@ -130,7 +120,8 @@ class Inspection:
                         raise ValueError(number)
                     document = decode(body.decode())
                     if id_key(document["_id"]) != key:
-                        misfiled.add(brief(document["_id"]))
+                        misfiled += 1
+                        first_misfiled = first_misfiled or brief(document["_id"])
                     for index, digest in expected:
                         digest.add(index.rows([(number, document)]))
                 except UNDECODABLE:
@@ -141,11 +132,11 @@ class Inspection:
         share = f"of {self.documents:,} documents"
         if self.damaged:
             fault = f"cannot be read, starting with {name.describe(self.damaged[0])}"
-            cure = _RESTORE if name.file.is_read_only else name.cure
-            self.errors.append(f"In {name}, {len(self.damaged):,} {share} {fault}. {cure}")
-        if misfiled.count:
-            fault = f"cannot be found by _id, starting with {misfiled.first}"
-            self.errors.append(f"In {name}, {misfiled.count:,} {share} {fault}. {_REIMPORT}")
+            remedy = _RESTORE if name.file.is_read_only else name.remedy
+            self.errors.append(f"In {name}, {len(self.damaged):,} {share} {fault}. {remedy}")
+        if misfiled:
+            fault = f"cannot be found by _id, starting with {first_misfiled}"
+            self.errors.append(f"In {name}, {misfiled:,} {share} {fault}. {_REIMPORT}")
         if self.documents != name.count:
             counts = f"is listed with {name.count:,} documents but holds {self.documents:,}"
             self.errors.append(f"{name} {counts}. {_RESTORE}")
@@ -154,11 +145,11 @@ class Inspection:
 
     def _check_index(self, index: Index, expected: _Digest) -> None:
         finding = f"The index {index.name} of {self.collection} does not match the documents."
-        cure = "Drop the index and create it again."
-        with _noting_damage(self.errors, finding, cure):
+        remedy = "Drop the index and create it again."
+        with _noting_damage(self.errors, finding, remedy):
             entries = self.collection.file.execute(f"SELECT key, number FROM {index.entries.table}")
             if _Digest().add(entries) != expected:
-                self.errors.append(f"{finding} {cure}")
+                self.errors.append(f"{finding} {remedy}")
 
     def _cache_agrees(self, block: int) -> bool:
         collection, file = self.collection, self.collection.file

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mapfold.core import commands
-from mapfold.core.commands.cursors import Cursors
+from mapfold.core.commands.cursors import LocalCursors
 from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import DEFAULT_DATABASE, Database, canonical_command
 from mapfold.core.errors import Error, ErrorCode, unknown_command
@@ -19,6 +19,7 @@ from mapfold.core.query.context import Context
 from mapfold.core.store import journal
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.sweep import sweep_abandoned, sweep_own
+from mapfold.core.values.depth import refusing_depth
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -30,12 +31,13 @@ for _module in pkgutil.iter_modules(commands.__path__):
 class LocalDatabase(Database):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.file = WorkspaceFile(path)
-        self._cursors = Cursors()
+        self._cursors = LocalCursors()
         self._running: dict[Context, Watch] = {}
         self._changed = threading.Condition()
         self._is_closing = False
         sweep_abandoned(self.file)
 
+    @refusing_depth()
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         fields = canonical_command(command, watch)
         name = next(iter(fields), "")
@@ -71,7 +73,7 @@ class LocalDatabase(Database):
         try:
             yield context
         finally:
-            context.rest()
+            context.release_worker()
             with self._changed:
                 del self._running[context]
                 self._changed.notify_all()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from mapfold.core.commands.cursors import Cursors
+from mapfold.core.commands.cursors import LocalCursors
 from mapfold.core.commands.options import ROUTINE_FIELDS, Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
@@ -17,7 +17,7 @@ from mapfold.core.values.types import Document
 
 class Request(Options):
     def __init__(
-        self, fields: Document, allowed: frozenset[str], context: Context, cursors: Cursors
+        self, fields: Document, allowed: frozenset[str], context: Context, cursors: LocalCursors
     ) -> None:
         name = next(iter(fields))
         super().__init__(name, fields, allowed | {name})

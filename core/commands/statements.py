@@ -9,7 +9,7 @@ from mapfold.core.commands.options import Options
 from mapfold.core.commands.request import Request
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.scan import Scan, Selection
-from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.values.types import Document
 
 Statement = TypeVar("Statement")
@@ -58,9 +58,9 @@ def write_errors(failures: list[tuple[int, Error]]) -> Document:
 
 def chosen(
     request: Request, collection: Collection, selection: Selection
-) -> Iterator[list[Stored]]:
+) -> Iterator[list[StoredDocument]]:
     """The selected documents, in batches of a size to hold in memory and write at once."""
-    batch: list[Stored] = []
+    batch: list[StoredDocument] = []
     size = 0
     for stored in Scan(collection, selection, request.context).stored():
         batch.append(stored)

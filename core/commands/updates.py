@@ -14,11 +14,11 @@ from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.query.scan import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.query.updates.conditions import uses
-from mapfold.core.query.updates.edit import Target
+from mapfold.core.query.updates.edit import UpdateTarget
 from mapfold.core.query.updates.update import Update, parse_update
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
-from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.values.stored import decode, encode_document
 from mapfold.core.values.types import Document
 
@@ -58,7 +58,7 @@ class _Statement:
 
 @dataclass
 class _Outcome:
-    """`before` and `after` are the texts of the last document."""
+    """A statement's counts, and the texts of its last document `before` and `after`."""
 
     matched: int = 0
     modified: int = 0
@@ -157,7 +157,7 @@ def _run(request: Request, statement: _Statement) -> _Outcome:
     outcome = _change_all(request, collection, selection, change) if collection else _Outcome()
     if outcome.matched or not statement.upsert:
         return outcome
-    entry = Entry.of(change.upserted(statement.query))
+    entry = EncodedDocument.of(change.upserted(statement.query))
     Writer(collection or catalog.create(request.file, request.namespace)).insert([entry])
     return _Outcome(after=entry.body)
 
@@ -169,11 +169,11 @@ def _change_all(
     # A unique index must hold after each document, or the answer would depend on the batches.
     is_unique = any(index.spec.get("unique") for index in collection.indexes())
     for documents in chosen(request, collection, selection):
-        pending: list[tuple[Stored, str]] = []
+        pending: list[tuple[StoredDocument, str]] = []
         size = 0
         for stored in documents:
             request.watch.check()
-            target = Target(decode(stored.body), selection.filter)
+            target = UpdateTarget(decode(stored.body), selection.filter)
             body = encode_document(change.apply(target))
             outcome.matched += 1
             outcome.before, outcome.after = stored.body, body

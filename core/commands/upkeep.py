@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mapfold.core.commands.integrity import Inspection, file_faults
+from mapfold.core.commands.integrity import CollectionCheck, file_faults
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.salvage import set_aside
@@ -41,15 +41,15 @@ def validate(request: Request) -> Document:
     return report | {"repaired": bool(removed), "numRemovedCorruptRecords": integer(removed)}
 
 
-def _inspect(request: Request) -> tuple[Document, list[Inspection]]:
+def _inspect(request: Request) -> tuple[Document, list[CollectionCheck]]:
     file, watch = request.file, request.watch
     with file.reading(), interruptible(file.connection, watch):
         named = _named(request)
         errors = file_faults(file, named, watch)
-        chosen = [named] if named else Inspection.subjects(file, errors)
+        chosen = [named] if named else CollectionCheck.collections(file, errors)
         inspections, done, total = [], 0, sum(each.count for each in chosen)
         for collection in chosen:
-            inspections.append(inspection := Inspection(collection))
+            inspections.append(inspection := CollectionCheck(collection))
             for count in inspection.steps():
                 watch.progress("checking", done := done + count, total)
                 watch.check()

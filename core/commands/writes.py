@@ -13,7 +13,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import set_aside_if_damaged
 from mapfold.core.query.scan import Selection
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole
 
@@ -24,7 +24,7 @@ def insert(request: Request) -> Document:
     namespace, ordered = request.namespace, request.flag("ordered", True)
     entries, places, failures = _entries(request, ordered)
     with request.file.writing(request.watch):
-        refusals = Writer(catalog.find_or_create(request.file, namespace)).refusals(entries)
+        refusals = Writer(catalog.find_or_create(request.file, namespace)).insert_each(entries)
         refused = list(islice(refusals, 1 if ordered else None))
     count = refused[0][0] if ordered and refused else len(entries) - len(refused)
     failures = sorted(failures + [(places[at], error) for at, error in refused], key=lambda f: f[0])
@@ -66,8 +66,8 @@ def _delete_limit(statement: Options) -> int:
 
 def _entries(
     request: Request, ordered: bool
-) -> tuple[list[Entry], list[int], list[tuple[int, Error]]]:
-    """The documents that can be stored with their places in the batch, and what ails the rest."""
+) -> tuple[list[EncodedDocument], list[int], list[tuple[int, Error]]]:
+    """The documents that can be stored with their places in the batch, and the others' errors."""
     documents = request.value("documents")
     if not isinstance(documents, list | tuple) or not all(
         isinstance(d, Mapping) for d in documents
@@ -80,7 +80,7 @@ def _entries(
         if not place % 1024:
             request.watch.check()
         try:
-            entries.append(Entry.of(document))
+            entries.append(EncodedDocument.of(document))
             places.append(place)
         except Error as error:
             failures.append((place, error))

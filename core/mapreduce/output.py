@@ -8,7 +8,7 @@ from typing import Literal
 
 from mapfold.core.mapreduce.results import Results
 from mapfold.core.query.staging import replace_collection
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
@@ -44,8 +44,8 @@ class Output:
             return catalog.require(file, self.target).count
 
     def _merged(
-        self, results: Results, batches: Iterable[list[Entry]], target: Collection | None
-    ) -> Iterator[list[Entry]]:
+        self, results: Results, batches: Iterable[list[EncodedDocument]], target: Collection | None
+    ) -> Iterator[list[EncodedDocument]]:
         if self.mode == "merge" or not target:
             yield from batches
             return

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.blame import at_key
 from mapfold.core.mapreduce.task import Plan, Tally
-from mapfold.core.query.writer import Entry, id_key
+from mapfold.core.query.writer import EncodedDocument, id_key
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import check_size, decode
 from mapfold.core.values.types import Document
@@ -33,10 +33,10 @@ class Results:
         """Arrays of rows, as stored text."""
         return map(_array, self._reported())
 
-    def entries(self) -> Iterator[list[Entry]]:
+    def entries(self) -> Iterator[list[EncodedDocument]]:
         return map(_entries, self._reported())
 
-    def reduced_with(self, pairs: list[tuple[str, str]]) -> list[Entry]:
+    def reduced_with(self, pairs: list[tuple[str, str]]) -> list[EncodedDocument]:
         """For `out: {reduce}`: the one row that each stored row and its new one become."""
         return _entries(self.worker.call("reduce_with_stored", pairs)) if pairs else []
 
@@ -53,11 +53,11 @@ def _array(lines: str) -> str:
     return "[" + lines.replace("\n", ",") + "]"
 
 
-def _entries(lines: str) -> list[Entry]:
+def _entries(lines: str) -> list[EncodedDocument]:
     entries = []
     for row, text in zip(decode(_array(lines)), lines.split("\n"), strict=True):
         try:
-            entries.append(Entry(id_key(row["_id"]), check_size(text)))
+            entries.append(EncodedDocument(id_key(row["_id"]), check_size(text)))
         except Error as error:
             raise at_key(Error(error.code, f"out: {error}", {"stage": "out"}), row["_id"]) from None
     return entries

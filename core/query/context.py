@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mapfold.core.javascript.runtime.scripts import Scripts, WorkerScripts
 from mapfold.core.store import catalog
-from mapfold.core.store.batches import Condition, read_block
+from mapfold.core.store.batches import SqlCondition, read_block
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.types import Document
@@ -16,7 +16,7 @@ ScriptsFactory = Callable[[Watch, Callable[[], Document]], Scripts]
 
 
 class Context:
-    """It lasts as long as its command or cursor; each `getMore` brings a new `watch`."""
+    """The state of one command or cursor. Each `getMore` brings a new `watch`."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class Context:
         self._scripts = self._scripts or self._start_scripts(self.watch, self.stored_variables)
         return self._scripts
 
-    def rest(self) -> None:
+    def release_worker(self) -> None:
         """Give back the JavaScript worker, if one was taken."""
         if self._scripts:
             self._scripts.close()
@@ -52,7 +52,7 @@ class Context:
         return {
             entry["_id"]: entry["value"]
             for block in collection.blocks
-            for batch in read_block(collection, block, None, Condition())
+            for batch in read_block(collection, block, None, SqlCondition())
             for entry in batch.documents()
             if type(entry["_id"]) is str and "value" in entry
         }

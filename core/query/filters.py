@@ -43,7 +43,7 @@ class Filter(ABC):
 
 @dataclass(frozen=True)
 class Clause(Filter):
-    """`test` holds for a value at `path`, or, if it `expands`, for an element of an array there."""
+    """A `test` of the value at `path` or, if it `expands`, of the elements of an array there."""
 
     path: Path
     operator: str

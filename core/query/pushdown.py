@@ -10,7 +10,7 @@ from typing import Any
 from bson import Int64, ObjectId
 
 from mapfold.core.query.filters import All, Clause, Either, Filter
-from mapfold.core.store.batches import Condition, is_addressable, json_path
+from mapfold.core.store.batches import SqlCondition, is_addressable, json_path
 from mapfold.core.values.stored import encode
 
 _MOST_TERMS = 12
@@ -18,12 +18,12 @@ _MOST_LEVELS = 8
 _SIDES = {"$eq": (-1, 1), "$gt": (-1,), "$gte": (-1,), "$lt": (1,), "$lte": (1,)}
 
 
-def pushed_down(tree: Filter) -> Condition:
+def pushed_down(tree: Filter) -> SqlCondition:
     condition = _condition(tree, _MOST_LEVELS)
-    return condition if condition and len(condition.parameters) < 200 else Condition()
+    return condition if condition and len(condition.parameters) < 200 else SqlCondition()
 
 
-def _condition(tree: Filter, levels: int) -> Condition | None:
+def _condition(tree: Filter, levels: int) -> SqlCondition | None:
     match tree:
         case All(parts) if levels:
             conditions = (_condition(part, levels - 1) for part in parts[:_MOST_TERMS])
@@ -37,22 +37,22 @@ def _condition(tree: Filter, levels: int) -> Condition | None:
     return None
 
 
-def _joined(word: str, conditions: Sequence[Condition | None]) -> Condition | None:
+def _joined(word: str, conditions: Sequence[SqlCondition | None]) -> SqlCondition | None:
     known = [each for each in conditions if each]
     if not known or len(known) < len(conditions):
         return None
     sql = f" {word} ".join(each.sql for each in known)
-    return Condition(f"({sql})", tuple(value for each in known for value in each.parameters))
+    return SqlCondition(f"({sql})", tuple(value for each in known for value in each.parameters))
 
 
-def _mentions(value: Any) -> Condition | None:
+def _mentions(value: Any) -> SqlCondition | None:
     """These values have one spelling, which must then occur somewhere in the document's text."""
     if type(value) in (ObjectId, datetime) or (type(value) is str and value.isprintable()):
-        return Condition("instr(body, ?)", (encode(value),))
+        return SqlCondition("instr(body, ?)", (encode(value),))
     return None
 
 
-def _near(clause: Clause) -> Condition | None:
+def _near(clause: Clause) -> SqlCondition | None:
     """Only plain numbers and text are judged. Arrays, longs and decimals are left to Python."""
     number = clause.operand
     is_plain = type(number) in (int, Int64, float) and math.isfinite(number)
@@ -63,4 +63,4 @@ def _near(clause: Clause) -> Condition | None:
     tests = " AND ".join(f"body ->> ? {'>=' if side < 0 else '<='} ?" for side in sides)
     sql = f"CASE WHEN json_type(body, ?) IN ('integer', 'real', 'text') THEN {tests} ELSE 1 END"
     bounds = [each for side in sides for each in (path, number + side * margin)]
-    return Condition(sql, (path, *bounds))
+    return SqlCondition(sql, (path, *bounds))

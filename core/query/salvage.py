@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog, journal
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.checksums import IS_INTACT
 from mapfold.core.store.collection import LOST_AND_FOUND, Collection
-from mapfold.core.store.editor import Editor
+from mapfold.core.store.editor import RowEditor
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 
@@ -24,9 +24,9 @@ def set_aside(collection: Collection, numbers: Sequence[int]) -> None:
     file = collection.file
     found = Writer(catalog.find_or_create(file, Namespace(collection.database, LOST_AND_FOUND)))
     for number in numbers:
-        if (remains := collection.remains(number)) is not None:
-            Editor(collection).delete({number: ""})
-            found.insert([Entry.of(each) for each in _pieces(collection, remains)])
+        if (remains := collection.raw_body(number)) is not None:
+            RowEditor(collection).delete({number: ""})
+            found.insert([EncodedDocument.of(each) for each in _pieces(collection, remains)])
     # A damaged document does not tell which keys it had.
     listed = f"[{','.join(map(str, numbers))}]"
     for index in collection.indexes():

@@ -27,7 +27,7 @@ from mapfold.core.store.batches import (
     read_numbered,
     union,
 )
-from mapfold.core.store.collection import BLOCK_SIZE, Collection, Stored
+from mapfold.core.store.collection import BLOCK_SIZE, Collection, StoredDocument
 from mapfold.core.values.types import Document
 
 # Python holds the GIL while it sorts a list, so long lists are sorted in runs and then merged.
@@ -40,7 +40,7 @@ _DRAWING_PAYS = 20
 
 @dataclass(frozen=True)
 class Selection:
-    """A `limit` of 0 is none. One that `is_random` has a limit, and picks that many at random."""
+    """The documents that a query wants: `limit` of them (0 is all), at random if `is_random`."""
 
     filter: Filter = field(default_factory=All)
     sort: Sort = field(default_factory=Sort)
@@ -52,6 +52,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class Scan:
+    """A selection, run on one collection."""
+
     collection: Collection
     selection: Selection
     context: Context
@@ -90,13 +92,13 @@ class Scan:
 
         return chain.from_iterable(map(documents_of, self.batches(fields)))
 
-    def stored(self) -> Iterator[Stored]:
+    def stored(self) -> Iterator[StoredDocument]:
         """The selected documents, all chosen at the start, so that the caller may change them."""
         chosen = [each for batch in self.batches(frozenset()) for each in batch.chosen_numbers()]
         for chunk in _chunks(iter(chosen), _FIRST_CHUNK):
             self.context.watch.check()
             for batch in read_numbered(self.collection, chunk, None):
-                yield from map(Stored, batch.numbers, batch.bodies or ())
+                yield from map(StoredDocument, batch.numbers, batch.bodies or ())
 
     def count(self) -> int:
         selection = self.selection

@@ -15,7 +15,7 @@ from mapfold.core.values.types import MISSING, Document, exact, is_number
 
 @dataclass(frozen=True)
 class Sort:
-    """Each path, with whether it descends. Without any, the order is the natural one."""
+    """A sort order: each path, with whether it descends. Without any, it is the natural order."""
 
     paths: tuple[tuple[Path, bool], ...] = ()
     backwards: bool = False  # {$natural: -1}

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from mapfold.core.errors import Error
 from mapfold.core.query.indexes.building import copy_indexes
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
@@ -18,7 +18,7 @@ from mapfold.core.watch import Watch
 def replace_collection(
     file: WorkspaceFile,
     target: Namespace,
-    batches: Iterable[Sequence[Entry]],
+    batches: Iterable[Sequence[EncodedDocument]],
     watch: Watch,
     *,
     temporary: bool = False,
@@ -37,12 +37,14 @@ def replace_collection(
             catalog.publish(hidden, target, temporary=temporary)
 
 
-def entries_of(collection: Collection, watch: Watch) -> Generator[list[Entry], None, None]:
+def entries_of(
+    collection: Collection, watch: Watch
+) -> Generator[list[EncodedDocument], None, None]:
     sql = f"SELECT key, body FROM {collection.table} WHERE {collection.verified()} ORDER BY number"
     with collection.selecting(sql) as rows:
         while batch := rows.fetchmany(500):
             watch.check()
-            yield [Entry(*row) for row in batch]
+            yield [EncodedDocument(*row) for row in batch]
 
 
 @contextmanager

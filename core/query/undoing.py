@@ -10,7 +10,7 @@ from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog, journal
 from mapfold.core.store.batches import read_numbered
 from mapfold.core.store.catalog import Namespace
-from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import decode
@@ -53,9 +53,11 @@ def _rows(
     if any(journal.fingerprint(now.get(number)) != left for number, _, left in changes):
         raise _refusal(f"a document in {collection.name} has changed since")
     writer = Writer(collection, before if collection.stamp == after else None)
-    writer.delete([Stored(at, now[at]) for at, old, _ in changes if old is None])
-    writer.replace([(Stored(at, now[at]), old) for at, old, _ in changes if old and at in now])
-    writer.restore([Stored(at, old) for at, old, _ in changes if at not in now])
+    writer.delete([StoredDocument(at, now[at]) for at, old, _ in changes if old is None])
+    writer.replace(
+        [(StoredDocument(at, now[at]), old) for at, old, _ in changes if old and at in now]
+    )
+    writer.restore([StoredDocument(at, old) for at, old, _ in changes if at not in now])
 
 
 def _moved(collection: Collection, watch: Watch, stamp: int, place: list[Any] | None) -> None:

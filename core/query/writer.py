@@ -10,8 +10,8 @@ from bson import ObjectId, Regex
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.store.collection import Collection, Stored
-from mapfold.core.store.editor import Editor
+from mapfold.core.store.collection import Collection, StoredDocument
+from mapfold.core.store.editor import RowEditor
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical, decode, encode_document
 from mapfold.core.values.types import type_name
@@ -19,14 +19,14 @@ from mapfold.core.values.types import type_name
 _MOST_KEYS = 30_000  # SQLite takes 32,766 parameters.
 
 
-class Entry(NamedTuple):
+class EncodedDocument(NamedTuple):
     """A document ready to store: the sort key of its `_id`, and its text."""
 
     key: bytes
     body: str
 
     @classmethod
-    def of(cls, document: Mapping[str, Any]) -> Entry:
+    def of(cls, document: Mapping[str, Any]) -> EncodedDocument:
         """`_id` comes first, and is made up if there is none."""
         identifier = document["_id"] if "_id" in document else ObjectId()
         if next(iter(document), None) != "_id":
@@ -49,15 +49,17 @@ def id_key(identifier: Any) -> bytes:
 
 
 class Writer:
-    """It keeps the indexes in step. Use it within one `WorkspaceFile.writing`."""
+    """Writes to a collection and its indexes, within one `WorkspaceFile.writing`."""
 
     def __init__(self, collection: Collection, stamp: int | None = None) -> None:
         self.collection = collection
-        self._editor = Editor(collection, stamp)
+        self._editor = RowEditor(collection, stamp)
         self._id_index, *self._indexes = Index.all_of(collection)
 
-    def refusals(self, entries: Sequence[Entry], first: int = 0) -> Iterator[tuple[int, Error]]:
-        """Insert in order, pausing at each entry that is refused to give its place and why."""
+    def insert_each(
+        self, entries: Sequence[EncodedDocument], first: int = 0
+    ) -> Iterator[tuple[int, Error]]:
+        """Insert as far as this is iterated, yielding each refused entry's place and error."""
         if not entries:
             return
         try:
@@ -73,46 +75,46 @@ class Writer:
         start = 0
         for place, entry in enumerate(entries if taken else ()):
             if entry.key in taken:
-                yield from self.refusals(entries[start:place], first + start)
+                yield from self.insert_each(entries[start:place], first + start)
                 yield first + place, self._id_index.duplicate(entry.key, decode(entry.body))
                 start = place + 1
         half = start or len(entries) // 2
-        yield from self.refusals(entries[start:half], first)
-        yield from self.refusals(entries[half:], first + half)
+        yield from self.insert_each(entries[start:half], first)
+        yield from self.insert_each(entries[half:], first + half)
 
-    def insert(self, entries: Sequence[Entry]) -> None:
-        for _, error in self.refusals(entries):
+    def insert(self, entries: Sequence[EncodedDocument]) -> None:
+        for _, error in self.insert_each(entries):
             raise error
 
-    def replace(self, changes: Sequence[tuple[Stored, str]]) -> None:
+    def replace(self, changes: Sequence[tuple[StoredDocument, str]]) -> None:
         """Give each of these documents a new body, with the same `_id`."""
         before = {old.number: old.body for old, _ in changes}
         after = {old.number: body for old, body in changes}
         self._editor.replace(before, after)
         self._reindex(before, after)
 
-    def delete(self, documents: Sequence[Stored]) -> None:
+    def delete(self, documents: Sequence[StoredDocument]) -> None:
         before = {each.number: each.body for each in documents}
         self._editor.delete(before)
         self._reindex(before, {})
 
-    def restore(self, documents: Sequence[Stored]) -> None:
+    def restore(self, documents: Sequence[StoredDocument]) -> None:
         """Put deleted documents back in their places."""
-        entries = [Entry(id_key(each.document()["_id"]), each.body) for each in documents]
+        entries = [EncodedDocument(id_key(each.document()["_id"]), each.body) for each in documents]
         taken = self.collection.with_keys([entry.key for entry in entries])
         for key, present in taken.items():
             raise self._id_index.duplicate(key, present.document())
         if entries:
             self._add(entries, [each.number for each in documents])
 
-    def save(self, entries: Sequence[Entry]) -> int:
+    def save(self, entries: Sequence[EncodedDocument]) -> int:
         """Insert, or replace the document with the same `_id`. Return how many were replaced."""
         stored = self.collection.with_keys([entry.key for entry in entries])
         self.replace([(stored[key], body) for key, body in entries if key in stored])
         self.insert([entry for entry in entries if entry.key not in stored])
         return len(stored)
 
-    def _add(self, entries: Sequence[Entry], numbers: Sequence[int] = ()) -> None:
+    def _add(self, entries: Sequence[EncodedDocument], numbers: Sequence[int] = ()) -> None:
         added = self._editor.add(entries, numbers)
         if added is None:  # Of a single entry, this is the true reason.
             raise self._id_index.duplicate(entries[0].key, decode(entries[0].body))

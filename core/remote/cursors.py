@@ -68,7 +68,7 @@ class RowCursor:
             self.rows.close()
 
 
-class Cursors:
+class RemoteCursors:
     """A cursor leaves the table while it is read, since a session serves one thread at a time."""
 
     def __init__(self) -> None:

@@ -19,7 +19,7 @@ from mapfold.core.remote import landing, writes
 from mapfold.core.remote.address import Address
 from mapfold.core.remote.concerns import QUERIES
 from mapfold.core.remote.confirmation import FROM_PRIMARY
-from mapfold.core.remote.cursors import Cursors, RowCursor, ServerCursor
+from mapfold.core.remote.cursors import RemoteCursors, RowCursor, ServerCursor
 from mapfold.core.remote.jobs.command import map_reduce
 from mapfold.core.remote.link import Link, Seat
 from mapfold.core.remote.read_only import require_reading
@@ -47,7 +47,7 @@ class RemoteDatabase(Database):
         self.default_database = address.database
         self.is_read_only = read_only
         self._link = Link(self.address)
-        self._cursors = Cursors()
+        self._cursors = RemoteCursors()
         self._hidden: set[Namespace] = set()
         self._temporary: set[Namespace] = set()
         self._outputs: set[tuple[str, str]] = set()  # What jobs and pipelines have written.

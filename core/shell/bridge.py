@@ -26,8 +26,8 @@ _WORKSPACE_REFUSALS = frozenset(
 )
 
 
-class Bridge(Watch):
-    """As the worker's watch, it leaves a stopped script a moment to unwind and keep its variables.
+class ShellHost(Watch):
+    """The parent's services to the shell, and a watch that lets a stopped script unwind first.
 
     Every request after a cancel is answered with None, which JavaScript turns into a throw.
     """

@@ -9,17 +9,17 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
-from mapfold.core.shell import typed
-from mapfold.core.shell.bridge import Bridge
+from mapfold.core.shell import input_text
+from mapfold.core.shell.bridge import ShellHost
 from mapfold.core.shell.completion import complete
-from mapfold.core.shell.guest import Guest
+from mapfold.core.shell.worker import ShellWorker
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
 
 
 class Shell:
-    """Any thread may use it, one at a time.
+    """A shell session, which any thread may use, one at a time.
 
     `last_job` is the latest map/reduce that `run` saw, even one that failed. `exit_status` is
     what the latest input gave to `quit`, or None if it did not call that.
@@ -29,30 +29,30 @@ class Shell:
         self.last_job: Job | None = None
         self.exit_status: int | None = None
         self._database = database
-        self._bridge = Bridge(database, name or database.default_database)
+        self._host = ShellHost(database, name or database.default_database)
         self._worker: Worker | None = None
 
     @property
     def database_name(self) -> str:
-        return self._bridge.database_name
+        return self._host.database_name
 
     def run(self, text: str, watch: Watch) -> None:
         """Run `text` as if typed at the prompt. Values and `print` go to `watch.log`."""
-        self._bridge.job_script = ""
+        self._host.job_script = ""
         try:
             self._execute(text, watch, is_script=False)
         finally:
-            if self._bridge.job_script:
+            if self._host.job_script:
                 self.last_job = None
                 with suppress(Error):  # Such as a call that has no map function.
-                    self.last_job = read_script(self._bridge.job_script).job
+                    self.last_job = read_script(self._host.job_script).job
 
     def run_script(self, text: str, watch: Watch) -> None:
         """Only what a script prints is shown, and its `let` and `const` end with it."""
         self._execute(text, watch, is_script=True)
 
     def is_complete(self, text: str) -> bool:
-        return typed.is_complete(text)
+        return input_text.is_complete(text)
 
     def completions(self, text_before_cursor: str, watch: Watch) -> tuple[int, list[str]]:
         """Each name could replace `text_before_cursor[start:]`."""
@@ -66,7 +66,7 @@ class Shell:
         if self._worker:
             self._worker.close()
             self._worker = None
-        self._bridge.close_cursors()
+        self._host.close_cursors()
 
     def _execute(self, text: str, watch: Watch, is_script: bool) -> None:
         if len(text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
@@ -86,10 +86,12 @@ class Shell:
 
     def _call(self, watch: Watch, method: str, *arguments: object) -> Any:
         watch.check()
-        self._bridge.follow(watch)
+        self._host.follow(watch)
         if not self._worker:
-            self._worker = Worker(self._bridge, Guest, self.database_name, self._database.is_remote)
-            self._worker.on_request = self._bridge.answer
+            self._worker = Worker(
+                self._host, ShellWorker, self.database_name, self._database.is_remote
+            )
+            self._worker.on_request = self._host.answer
         try:
             return self._worker.call(method, *arguments)
         except BaseException as error:  # Whatever it was, the worker is in the middle of a call.

@@ -10,28 +10,28 @@ from tree_sitter import Node
 from mapfold.core.javascript.rewrite import Edit, rewrite, wrap
 from mapfold.core.javascript.runtime.instrumentation import before_statement
 from mapfold.core.javascript.syntax import child, line_of, parse, parts, text_of
-from mapfold.core.shell.typed import as_javascript, inputs
+from mapfold.core.shell.input_text import as_javascript, inputs
 
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 
 
 @dataclass(frozen=True)
-class Step:
+class ShellStep:
     line: int
     code: str
     echo: bool
 
 
-def steps(text: str, is_script: bool) -> Iterator[Step]:
+def steps(text: str, is_script: bool) -> Iterator[ShellStep]:
     """A script is one silent step. Otherwise each line's value is printed, as at a prompt."""
     text = text.replace("\r\n", "\n")
     for first, typed in inputs(text):
         code = as_javascript(typed)
         if is_script and typed == text:
-            yield Step(first, code, echo=False)
+            yield ShellStep(first, code, echo=False)
         else:
             for line, piece in _pieces(_with_lasting_names(code)):
-                yield Step(first + line - 1, piece, echo=True)
+                yield ShellStep(first + line - 1, piece, echo=True)
 
 
 def script_edits(node: Node) -> list[Edit]:

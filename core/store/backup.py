@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import catalog
-from mapfold.core.store.faults import is_damage, raise_plainly
+from mapfold.core.store.faults import is_damage, raise_as_error
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
 from mapfold.core.store.replacement import draft_for
@@ -82,7 +82,7 @@ def _copy(file: WorkspaceFile, draft: Path, target: Path, watch: Watch) -> None:
             with interruptible(copy, watch):
                 _strip(copy)
     except sqlite3.DatabaseError as error:
-        raise_plainly(error, file.path if is_damage(error) else target)
+        raise_as_error(error, file.path if is_damage(error) else target)
 
 
 def _strip(copy: sqlite3.Connection) -> None:

@@ -28,7 +28,7 @@ _NUMBERS = ""  # The cache keeps the documents' numbers under the one name that 
 
 @dataclass(frozen=True)
 class Batch:
-    """Either `bodies` or `columns` (each a JSON array) runs parallel to `numbers`.
+    """Documents, as `bodies` or as `columns` (each a JSON array) parallel to `numbers`.
 
     Only the positions in `chosen` count, so a filter need not take the columns apart.
     """
@@ -76,7 +76,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Condition:
+class SqlCondition:
     """SQL over `body` that rules out documents before Python sees them."""
 
     sql: str = "1"
@@ -104,7 +104,7 @@ def json_path(*names: str) -> str:
 
 
 def read_block(
-    collection: Collection, block: int, fields: Fields, where: Condition
+    collection: Collection, block: int, fields: Fields, where: SqlCondition
 ) -> Iterator[Batch]:
     """A block's documents in natural order. Some that fail `where` may be among them."""
     fields = cuttable(fields)
@@ -120,7 +120,7 @@ def read_block(
         yield from _read_range(collection, block, fields, where)
         return
     columns.pop(_NUMBERS, None)
-    batches = _read_range(collection, block, fields - columns.keys(), Condition())
+    batches = _read_range(collection, block, fields - columns.keys(), SqlCondition())
     if not (batch := next(batches)).is_full:
         numbers = orjson.dumps(batch.numbers).decode()
         column_cache.offer(collection, block, {**batch.columns, _NUMBERS: numbers})
@@ -142,7 +142,7 @@ def read_numbered(collection: Collection, numbers: list[int], fields: Fields) ->
 
 
 def _read_range(
-    collection: Collection, block: int, fields: Fields, where: Condition
+    collection: Collection, block: int, fields: Fields, where: SqlCondition
 ) -> Iterator[Batch]:
     wanted = collection.verified(where.sql)
     source = f"{collection.table} WHERE number >= ? AND number < ? AND {wanted} ORDER BY number"

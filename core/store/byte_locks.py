@@ -14,7 +14,7 @@ from pathlib import Path
 
 
 class ByteLocks:
-    """A lock that is held is shared on Unix, and exclusive on Windows."""
+    """One handle's locks on a file's bytes, which are shared on Unix and exclusive on Windows."""
 
     def __init__(self, path: Path) -> None:
         self._handle = os.open(path, os.O_RDONLY)

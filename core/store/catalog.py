@@ -24,6 +24,8 @@ _SELECT = (
 
 @dataclass(frozen=True)
 class Namespace:
+    """A collection's full name, checked to be valid."""
+
     database: str
     name: str
 

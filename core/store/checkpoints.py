@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from mapfold.core.store.pragmas import patience
+from mapfold.core.store.pragmas import busy_timeout
 
 DELAY_SECONDS = 0.25
 
@@ -16,7 +16,9 @@ def checkpoint(connection: sqlite3.Connection, *, empties: bool, patience_ms: in
     """Return whether the file now holds every write. Only emptying the log holds up writers."""
     sql = f"PRAGMA wal_checkpoint({'TRUNCATE' if empties else 'PASSIVE'})"
     deadline = time.monotonic() + patience_ms / 1000
-    with patience(connection, 0):  # SQLite would wait for readers, but not for another checkpoint.
+    with busy_timeout(
+        connection, 0
+    ):  # SQLite would wait for readers, but not for another checkpoint.
         while True:
             [(is_held, logged, moved)] = connection.execute(sql)
             if not is_held or time.monotonic() >= deadline:

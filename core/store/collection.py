@@ -25,7 +25,7 @@ _ID_START = len('{"_id":')
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredDocument:
     """A document. Its `number` gives the natural order, and is never used for another."""
 
     number: int
@@ -74,13 +74,13 @@ class Collection:
         """Documents are read and cached in blocks of `BLOCK_SIZE` numbers."""
         return range(self.last_number // BLOCK_SIZE + 1)
 
-    def with_keys(self, keys: Sequence[bytes]) -> dict[bytes, Stored]:
+    def with_keys(self, keys: Sequence[bytes]) -> dict[bytes, StoredDocument]:
         """The documents whose `_id` has one of these sort keys, of which there are a batchful."""
         wanted = f"key IN ({','.join('?' * len(keys))}) AND {self.verified()}"
         with self.selecting(
             f"SELECT key, number, body FROM {self.table} WHERE {wanted}", keys
         ) as rows:
-            return {key: Stored(number, body) for key, number, body in rows}
+            return {key: StoredDocument(number, body) for key, number, body in rows}
 
     @property
     def has_checksums(self) -> bool:
@@ -100,15 +100,15 @@ class Collection:
             if (number := checksums.take_damaged()) is None:
                 raise
             fault = f"{self.describe(number)} in {self} fails its checksum"
-            message = f"{self.file.path.name} is damaged: {fault}. {self.cure}"
+            message = f"{self.file.path.name} is damaged: {fault}. {self.remedy}"
             raise Error(ErrorCode.FileNotOpen, message, {"damaged": True}) from None
 
     @property
-    def cure(self) -> str:
+    def remedy(self) -> str:
         command = f"db.runCommand({{validate: {json.dumps(self.name)}, repair: true}})"
         return f"Go back to a backup, or move what is damaged to {LOST_AND_FOUND} with {command}"
 
-    def remains(self, number: int) -> bytes | None:
+    def raw_body(self, number: int) -> bytes | None:
         """A document's body, whatever state it is in."""
         sql = f"SELECT ifnull(CAST(body AS BLOB), x'') FROM {self.table} WHERE number = ?"
         return next((body for (body,) in self.file.execute(sql, (number,)).fetchall()), None)
@@ -118,7 +118,7 @@ class Collection:
         sql = f"SELECT number, key FROM {self.table} WHERE number <= ? ORDER BY number DESC LIMIT 2"
         rows = self.file.execute(sql, (number,)).fetchall()
         for at, key in rows:
-            text = (self.remains(at) or b"").decode(errors="replace")
+            text = (self.raw_body(at) or b"").decode(errors="replace")
             with suppress(*UNDECODABLE):
                 _, end = json.JSONDecoder().raw_decode(text, _ID_START)
                 if sort_key(identifier := decode(text[_ID_START:end])) == key:

@@ -10,7 +10,7 @@ from mapfold.core.store import journal, space
 from mapfold.core.store.checkpoints import checkpoint
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
-from mapfold.core.store.pragmas import patience
+from mapfold.core.store.pragmas import busy_timeout
 from mapfold.core.store.sweep import sweep_abandoned
 from mapfold.core.watch import Watch
 
@@ -19,7 +19,7 @@ _CHECKPOINT_PATIENCE_MS = 500
 
 @dataclass(frozen=True)
 class Compaction:
-    """Sizes are in bytes. While `is_pending`, a reader still holds the file at its old size."""
+    """The file's bytes before and after. While `is_pending`, a reader holds it at its old size."""
 
     before: int
     after: int
@@ -42,7 +42,7 @@ def compact(file: WorkspaceFile, watch: Watch) -> Compaction:
 def rewrite(file: WorkspaceFile, watch: Watch) -> bool:
     """Leave nothing of what was deleted, in the file or its log. False if a reader delays that."""
     with file.outside_transactions():
-        with patience(file.connection, 0), suppress(sqlite3.OperationalError):
+        with busy_timeout(file.connection, 0), suppress(sqlite3.OperationalError):
             file.execute(space.ALLOW_SHRINKING)
         with interruptible(file.connection, watch):
             file.execute_in_turn("VACUUM", watch)

@@ -13,8 +13,8 @@ from mapfold.core.store.collection import BLOCK_SIZE, Collection
 Bodies = Mapping[int, str]  # By number.
 
 
-class Editor:
-    """Use it within `WorkspaceFile.writing`. It keeps no state, so a rollback undoes it wholly."""
+class RowEditor:
+    """Edits of a collection's rows, within `WorkspaceFile.writing`. It keeps no state to undo."""
 
     def __init__(self, collection: Collection, stamp: int | None = None) -> None:
         """`stamp` is given where the change brings back the documents of that stamp."""

@@ -55,8 +55,8 @@ def bodies_with_key(collection: Collection, index: StoredIndex, key: bytes, most
 
 
 @dataclass(frozen=True)
-class Entries:
-    """A collection's own table serves as the entries of its `_id` index."""
+class IndexEntries:
+    """The table of an index's entries. For `_id`, that is the collection's own table."""
 
     file: WorkspaceFile
     table: str

@@ -40,7 +40,7 @@ DATABASE_ERRORS = (sqlite3.DatabaseError, peewee.DatabaseError, *_GARBLED)
 UNDECODABLE = (ValueError, TypeError, LookupError, ArithmeticError, BSONError, Error)
 
 
-def raise_plainly(error: Exception, path: Path) -> NoReturn:
+def raise_as_error(error: Exception, path: Path) -> NoReturn:
     """Turn a fault of the file into an `Error`. A bug keeps its traceback."""
     if is_busy(error):
         raise locked_out(path) from None

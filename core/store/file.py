@@ -21,18 +21,18 @@ from mapfold.core.store.faults import (
     attempt,
     disk_full,
     locked_out,
-    raise_plainly,
+    raise_as_error,
 )
-from mapfold.core.store.opening import Opening
-from mapfold.core.store.pool import Pool
-from mapfold.core.store.pragmas import patience
+from mapfold.core.store.opening import FileOpener
+from mapfold.core.store.pool import ConnectionPool
+from mapfold.core.store.pragmas import busy_timeout
 from mapfold.core.watch import Watch
 
 WRITER_PATIENCE_SECONDS = 15.0
 
 
 class WorkspaceFile:
-    """Any thread may use this. A transaction belongs to the thread that began it."""
+    """An open workspace. Any thread may use it; a transaction belongs to the one that began it."""
 
     def __init__(self, path: str | os.PathLike[str], *, is_prepared: bool = False) -> None:
         """`is_prepared` is for a worker, whose parent has the file open already."""
@@ -42,11 +42,11 @@ class WorkspaceFile:
         self.path = Path(path).absolute()
         self.idle_tokens: set[str] = set()  # Undo tokens whose commands have changed nothing.
         self._writer: int | None = None
-        self._pool = Pool(self.path, only_reads=is_prepared)
+        self._pool = ConnectionPool(self.path, only_reads=is_prepared)
         self._version = 0
         self._pages_to_give_back = 0
         weakref.finalize(self, self._pool.release)
-        opening = Opening(self.path, self._pool)
+        opening = FileOpener(self.path, self._pool)
         try:
             if not is_prepared:
                 opening.prepare()
@@ -106,7 +106,7 @@ class WorkspaceFile:
             finally:
                 self._pool.give_back()
         except DATABASE_ERRORS as error:
-            raise_plainly(error, self.path)
+            raise_as_error(error, self.path)
 
     @contextmanager
     def writing(self, watch: Watch | None = None) -> Iterator[None]:
@@ -114,7 +114,7 @@ class WorkspaceFile:
         with self.outside_transactions():
             self.execute_in_turn("BEGIN IMMEDIATE", watch or Watch())
             try:
-                growth = space.Growth(self.connection, self.path)
+                growth = space.FileGrowth(self.connection, self.path)
                 self._writer, self._pages_to_give_back = threading.get_ident(), 0
                 try:
                     yield
@@ -194,7 +194,7 @@ class WorkspaceFile:
         """Execute a statement that takes the write lock, once other writers have finished."""
         deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
         self._pool.check_place(of_log=True)
-        with patience(self.connection, 20):  # Short waits, so that Stop is noticed.
+        with busy_timeout(self.connection, 20):  # Short waits, so that Stop is noticed.
             while not attempt(self.connection, sql):
                 watch.check()
                 if time.monotonic() > deadline:

@@ -12,20 +12,20 @@ from pathlib import Path
 import peewee
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.store.faults import DATABASE_ERRORS, attempt, in_use, raise_plainly
+from mapfold.core.store.faults import DATABASE_ERRORS, attempt, in_use, raise_as_error
 from mapfold.core.store.migrations import FORMAT_VERSION, migrate
 from mapfold.core.store.models import MODELS
-from mapfold.core.store.pool import Link, Pool
+from mapfold.core.store.pool import ConnectionPool, PooledConnection
 from mapfold.core.store.space import ALLOW_SHRINKING
 
 APPLICATION_ID = int.from_bytes(b"MFLD")
 MIGRATION_PATIENCE_SECONDS = 2.0
 
 
-class Opening:
-    """It checks that the file is a workspace before writing a byte."""
+class FileOpener:
+    """The steps that create or upgrade a file. It writes to none that is not a workspace."""
 
-    def __init__(self, path: Path, pool: Pool) -> None:
+    def __init__(self, path: Path, pool: ConnectionPool) -> None:
         self._path = path
         self._pool = pool
         self.is_new = False
@@ -50,7 +50,7 @@ class Opening:
             self._pool.guard_log()
 
     @contextmanager
-    def _link(self) -> Iterator[Link]:
+    def _link(self) -> Iterator[PooledConnection]:
         try:
             self._pool.borrow()
             try:
@@ -58,9 +58,9 @@ class Opening:
             finally:
                 self._pool.give_back()
         except DATABASE_ERRORS as error:
-            raise_plainly(error, self._path)
+            raise_as_error(error, self._path)
 
-    def _version(self, link: Link) -> int | None:
+    def _version(self, link: PooledConnection) -> int | None:
         """None for an empty file."""
         sql = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_page_count"
         [(application, version, pages)] = link.sqlite.execute(sql).fetchall()
@@ -73,7 +73,7 @@ class Opening:
             raise Error(ErrorCode.FileNotOpen, message)
         return int(version)
 
-    def _create(self, link: Link) -> None:
+    def _create(self, link: PooledConnection) -> None:
         link.sqlite.execute("BEGIN IMMEDIATE")
         if self._version(link) is not None:  # Another process came first.
             return
@@ -112,7 +112,7 @@ class Opening:
             self._pool.close_idle()
 
 
-def _allow_shrinking(link: Link) -> None:
+def _allow_shrinking(link: PooledConnection) -> None:
     with suppress(sqlite3.DatabaseError):  # Compacting makes up for it.
         link.sqlite.execute(ALLOW_SHRINKING)
         link.sqlite.execute("VACUUM")

@@ -16,19 +16,19 @@ from mapfold.core.store.checkpoints import Checkpointer, checkpoint
 from mapfold.core.store.checksums import add_functions
 from mapfold.core.store.faults import DATABASE_ERRORS
 from mapfold.core.store.pragmas import PRAGMAS
-from mapfold.core.store.presence import Presence
+from mapfold.core.store.presence import FileLocks
 
 _CLOSING_PATIENCE_MS = 500
 
 
-class Link(NamedTuple):
+class PooledConnection(NamedTuple):
     peewee: Any
     sqlite: sqlite3.Connection
     unlocked_at: int | None  # The file's time of change, if it is read without locks.
 
 
-class Pool:
-    """peewee's own pool would cost a third of a lookup by `_id`."""
+class ConnectionPool:
+    """A workspace's connections. peewee's own pool would cost a third of a lookup by `_id`."""
 
     def __init__(self, path: Path, *, only_reads: bool = False) -> None:
         self._only_reads = only_reads
@@ -37,13 +37,13 @@ class Pool:
         self.is_read_only = self._path.is_file() and not all(
             os.access(each, os.W_OK) for each in (self._path, self._path.parent)
         )
-        self._idle: list[Link] = []
-        self._lent: dict[int, Link] = {}
+        self._idle: list[PooledConnection] = []
+        self._lent: dict[int, PooledConnection] = {}
         self._is_closed = False
         self._lock = threading.Condition()
         self._process = os.getpid()
         self._checkpointer = Checkpointer(self._checkpoint)
-        self._presence: Presence | None = None
+        self._locks: FileLocks | None = None
         self.owner = ""
 
     def enter(self) -> None:
@@ -52,23 +52,21 @@ class Pool:
             sqlite3.connect(self._path).close()
         if self._path.is_file():
             with suppress(OSError):
-                self._presence, self.owner = Presence.enter(
-                    self._path, writes=not self.is_read_only
-                )
+                self._locks, self.owner = FileLocks.enter(self._path, writes=not self.is_read_only)
 
     def guard_log(self) -> None:
-        if self._presence:
-            self._presence.guard_log()
+        if self._locks:
+            self._locks.guard_log()
 
     def has_ended(self, owner: str) -> bool:
         """Whether the opening of this name is gone."""
-        return self._presence is not None and self._presence.has_ended(owner)
+        return self._locks is not None and self._locks.has_ended(owner)
 
     def check_place(self, *, of_log: bool = False) -> None:
         """Refuse to go on with a file that others would no longer find together with its log."""
-        if (presence := self._presence) and presence.has_moved():
+        if (locks := self._locks) and locks.has_moved():
             fate = "was moved, renamed or deleted"
-        elif presence and of_log and presence.has_lost_log():
+        elif locks and of_log and locks.has_lost_log():
             fate = "lost its -wal or -shm file"
         else:
             return
@@ -85,7 +83,7 @@ class Pool:
         return f"{self._path.as_uri()}?{mode}"
 
     @property
-    def mine(self) -> Link:
+    def mine(self) -> PooledConnection:
         """The connection that the calling thread has borrowed."""
         return self._lent[threading.get_ident()]
 
@@ -130,19 +128,19 @@ class Pool:
                 self._disconnect()
 
     def _disconnect(self) -> None:
-        if presence := self._presence:
+        if locks := self._locks:
             is_log_empty = False
             if self._idle and not self.is_read_only:
                 with suppress(sqlite3.Error):
                     # As it closes, SQLite saves the log only if the file is in its place.
-                    has_moved = presence.has_moved()
+                    has_moved = locks.has_moved()
                     is_log_empty = checkpoint(
                         self._idle[-1].sqlite,
                         empties=has_moved,
                         patience_ms=_CLOSING_PATIENCE_MS if has_moved else 0,
                     )
-            presence.leave(self.owner, is_log_empty=is_log_empty)
-            self._presence = None
+            locks.leave(self.owner, is_log_empty=is_log_empty)
+            self._locks = None
         self.close_idle()
 
     def close_idle(self) -> None:
@@ -153,7 +151,7 @@ class Pool:
     def _checkpoint(self, has_paused: bool) -> bool:
         try:
             with self._lock:
-                if not self._presence:
+                if not self._locks:
                     return True
                 connection = self.borrow()
             try:
@@ -176,7 +174,7 @@ class Pool:
         except OSError:
             return -1
 
-    def _connect(self) -> Link:
+    def _connect(self) -> PooledConnection:
         self.check_place()
         changed_at, uri = self._changed_at(), self.uri
         if self._only_reads:
@@ -186,6 +184,6 @@ class Pool:
             uri, uri=True, thread_safe=False, check_same_thread=False, pragmas=PRAGMAS
         )
         add_functions(database.connection())
-        return Link(
+        return PooledConnection(
             database, database.connection(), changed_at if uri.endswith("immutable=1") else None
         )

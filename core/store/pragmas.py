@@ -19,7 +19,7 @@ PRAGMAS = {
 
 
 @contextmanager
-def patience(connection: sqlite3.Connection, milliseconds: int) -> Iterator[None]:
+def busy_timeout(connection: sqlite3.Connection, milliseconds: int) -> Iterator[None]:
     """Meanwhile, wait only so long for another's lock."""
     connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
     try:

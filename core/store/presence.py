@@ -27,11 +27,11 @@ _PARTNERS = _OWNERS + _SPAN  # In the file, a byte for its name; in the log's in
 _IS_UNIX = os.name != "nt"
 
 _mutex = threading.RLock()  # The garbage collector may close one workspace while another opens.
-_present: dict[tuple[int, int], Presence] = {}
+_present: dict[tuple[int, int], FileLocks] = {}
 
 
-class Presence:
-    """One for each file in a process, since closing a handle ends SQLite's locks there."""
+class FileLocks:
+    """A process's locks on one file. Openings share them, as closing a handle ends SQLite's."""
 
     def __init__(self, path: Path, name: int) -> None:
         self._path = path
@@ -43,21 +43,21 @@ class Presence:
         self._owners: set[str] = set()
 
     @classmethod
-    def enter(cls, path: Path, *, writes: bool) -> tuple[Presence, str]:
+    def enter(cls, path: Path, *, writes: bool) -> tuple[FileLocks, str]:
         """Call it before SQLite reads the file. The text is the new opening's name as an owner."""
         folded = unicodedata.normalize("NFC", path.name).casefold()
         name = _partner(path.parent.stat().st_ino, folded)
         with _mutex:
-            presence = _present.get(_identity(path) or (0, 0)) or cls(path, name)
-            _present[presence._identity] = presence
+            locks = _present.get(_identity(path) or (0, 0)) or cls(path, name)
+            _present[locks._identity] = locks
             offset = secrets.randbelow(_SPAN)
-            presence._owners.add(owner := str(offset))
-            presence._file.hold(_OWNERS + offset)
-            if writes and _IS_UNIX and not presence._claim(name):
-                presence.leave(owner)
+            locks._owners.add(owner := str(offset))
+            locks._file.hold(_OWNERS + offset)
+            if writes and _IS_UNIX and not locks._claim(name):
+                locks.leave(owner)
                 message = f"{path} is still open under another name; close it there first"
                 raise Error(ErrorCode.FileNotOpen, message)
-        return presence, owner
+        return locks, owner
 
     def guard_log(self) -> None:
         """Call it once SQLite has the log open."""
@@ -146,8 +146,8 @@ def _forget_all() -> None:
     """A forked child would otherwise keep its parent's locks alive."""
     global _mutex
     _mutex = threading.RLock()
-    for presence in list(_present.values()):
-        presence._close()
+    for locks in list(_present.values()):
+        locks._close()
 
 
 if hasattr(os, "register_at_fork"):

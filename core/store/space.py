@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mapfold.core.store.checkpoints import checkpoint
-from mapfold.core.store.pragmas import CACHE_BYTES, patience
+from mapfold.core.store.pragmas import CACHE_BYTES, busy_timeout
 
 # It takes effect with the next VACUUM. Without it, only a VACUUM can shrink the file.
 ALLOW_SHRINKING = "PRAGMA auto_vacuum = INCREMENTAL"
@@ -18,7 +18,7 @@ _PAGES_A_ROW = 2
 _PATIENCE_MS = 200
 
 
-class Growth:
+class FileGrowth:
     """What a write transaction adds to the file."""
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
@@ -56,7 +56,7 @@ def free_pages(connection: sqlite3.Connection) -> int:
 
 def give_back(connection: sqlite3.Connection, pages: int = 0) -> None:
     """Return the log's space and so many free pages to the disk, unless others are in the way."""
-    with suppress(sqlite3.OperationalError), patience(connection, _PATIENCE_MS):
+    with suppress(sqlite3.OperationalError), busy_timeout(connection, _PATIENCE_MS):
         for left in range(pages, 0, -_PAGES_A_STEP):
             connection.executescript(f"PRAGMA incremental_vacuum({min(left, _PAGES_A_STEP)})")
     with suppress(sqlite3.OperationalError):

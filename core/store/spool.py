@@ -18,7 +18,7 @@ _MEMORY_BYTES = 16 * 2**20
 
 
 class Spool(Generic[T]):
-    """The file has no name, so not even a killed process leaves it behind. Any thread may read."""
+    """An append-only list that any thread may read. Its file has no name, so is never left over."""
 
     def __init__(self, items: Iterable[T] = ()) -> None:
         self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115

@@ -15,7 +15,7 @@ from mapfold.core.remote.confirmation import on_primary
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.transfer.definition import indexes_of
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.staging import Staging, batched, publish
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -25,14 +25,14 @@ _NAMED_FUNCTIONS = 5
 
 @dataclass(frozen=True)
 class CopyReport:
-    """`notes` tell of everything that was left out."""
+    """The result of a copy. `notes` tell of everything that was left out."""
 
     count: int
     notes: tuple[str, ...] = ()
 
 
-class _Origin(Source):
-    """The collection, in the place that a file has in an import's errors and notes."""
+class _Origin(ImportSource):
+    """The copied collection, which errors and notes name in place of a file."""
 
     def __init__(self, name: str, options: ImportOptions, watch: Watch) -> None:
         super().__init__(Path(), options, watch)

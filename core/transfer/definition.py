@@ -11,7 +11,7 @@ from mapfold.core.watch import Watch
 
 @dataclass(frozen=True)
 class Definition:
-    """`kind` is "collection", "view" or "timeseries". `indexes` lacks the one on `_id`."""
+    """A collection's `kind` ("collection", "view", "timeseries"), options and added indexes."""
 
     kind: str
     options: Document

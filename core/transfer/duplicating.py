@@ -1,4 +1,4 @@
-"""A collection's twin in the same database, with its options and indexes."""
+"""A copy of a collection in the same database, with its options and indexes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _DROP_MILLISECONDS = 3000
 
 
 def duplicate_collection(db: Database, name: str, new_name: str, watch: Watch) -> None:
-    """A failure leaves no `new_name`. A view's twin is a view."""
+    """A failure leaves no `new_name`. The copy of a view is a view."""
     db = on_primary(ConfirmingDatabase(db))
     if not (definition := Definition.read(db, name, watch)):
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}")

@@ -15,19 +15,19 @@ from typing import IO, cast
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import replacing
 from mapfold.core.transfer.writers.bson import write_bson
-from mapfold.core.transfer.writers.caveats import Caveats
+from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.transfer.writers.csv import write_csv
 from mapfold.core.transfer.writers.json import write_json, write_json_lines
 from mapfold.core.transfer.writers.xlsx import write_xlsx
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-Writer = Callable[[Iterable[Document], IO[bytes], Watch], Caveats]
+Writer = Callable[[Iterable[Document], IO[bytes], Watch], ExportNotes]
 
 
 @dataclass(frozen=True)
 class Format:
-    """`mark` starts a file, but not a stream."""
+    """An export format. `mark` starts a file, but not a stream."""
 
     write: Writer
     mark: bytes = b""
@@ -48,7 +48,7 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class ExportReport:
-    """`notes` tell of what the format, or a spreadsheet that opens it, will not keep.
+    """The result of an export. `notes` tell of what the format, or a spreadsheet, will not keep.
 
     `excel_would_change` names the columns of a CSV or TSV file that .xlsx would keep better.
     """

@@ -12,7 +12,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers.dump import dump_collections, dumped_indexes, left_out
 from mapfold.core.transfer.readers.formats import reader_for, unpacked
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.staging import Staging, batched, duplicate_error, id_key, publish
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
@@ -20,7 +20,7 @@ from mapfold.core.watch import Watch
 
 @dataclass(frozen=True)
 class ImportReport:
-    """`notes` tell of everything that was left out, converted or assumed."""
+    """The result of an import. `notes` tell of all that was left out, converted or assumed."""
 
     collection: str
     count: int
@@ -89,7 +89,8 @@ def import_paths(
             for name in groups
         }
         sources = {
-            name: [Source(file, options, watch) for file in files] for name, files in groups.items()
+            name: [ImportSource(file, options, watch) for file in files]
+            for name, files in groups.items()
         }
         for name, staging in stagings.items():
             _fill(staging, sources[name], name, drop=drop)
@@ -109,7 +110,7 @@ def import_paths(
     return reports
 
 
-def _fill(staging: Staging, sources: list[Source], name: str, *, drop: bool) -> None:
+def _fill(staging: Staging, sources: list[ImportSource], name: str, *, drop: bool) -> None:
     indexes = [(source, spec) for source in sources for spec in dumped_indexes(source)]
     for source in sources:
         with closing(reader_for(source)(source)) as records:
@@ -127,7 +128,7 @@ def _fill(staging: Staging, sources: list[Source], name: str, *, drop: bool) -> 
     staging.finish(indexes)
 
 
-def _located(duplicate: Error, sources: list[Source], collection: str) -> Error:
+def _located(duplicate: Error, sources: list[ImportSource], collection: str) -> Error:
     """Lines are not stored, so the one with an `_id` that is taken has to be read again."""
     taken = duplicate.details.get("keyValue", {})
     if list(taken) != ["_id"]:

@@ -18,7 +18,7 @@ _MOST_ROWS = 1_000_000_000
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """All but the first three are about tables.
+    """How to read a file. All but the first three options are about tables.
 
     `header_row` is the header's line, or 0 if there is none. `footer_rows` is the number of rows
     to leave out at the end. `missing` lists the texts that mean an empty cell, such as `n/a`.

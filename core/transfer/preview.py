@@ -12,7 +12,7 @@ from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.transfer.readers.csv import csv_grid, read_csv
 from mapfold.core.transfer.readers.formats import Reader, reader_for
 from mapfold.core.transfer.readers.xlsx import read_xlsx, xlsx_grid
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.grid import Grid
 from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.stored import canonical
@@ -21,7 +21,7 @@ from mapfold.core.watch import Watch
 
 _SHOWN_DOCUMENTS = 50
 _CHECKED_CHARACTERS = 8 << 20
-_GRIDS: dict[Reader, Callable[[Source], Grid]] = {read_csv: csv_grid, read_xlsx: xlsx_grid}
+_GRIDS: dict[Reader, Callable[[ImportSource], Grid]] = {read_csv: csv_grid, read_xlsx: xlsx_grid}
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class PreviewColumn:
 
 
 @dataclass(frozen=True)
-class Preview:
-    """All but `documents` and `notes` are about tables. `header_row` is 0 if there is no header."""
+class ImportPreview:
+    """A file's first documents, its notes and, of a table, its layout. `header_row` 0 is none."""
 
     documents: tuple[Document, ...]
     columns: tuple[PreviewColumn, ...] = ()
@@ -43,23 +43,23 @@ class Preview:
     notes: tuple[str, ...] = ()
 
 
-def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None) -> Preview:
+def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None) -> ImportPreview:
     """Raises what reading the file would: anywhere in a table, or in the first 8 MB of any other.
 
     Where an option would settle the error, `details["option"]` names that field of `options`.
     """
-    source = Source(path, options, watch or Watch())
+    source = ImportSource(path, options, watch or Watch())
     read = reader_for(source)
     if read not in _GRIDS:
         with closing(read(source)) as records:
             documents = _first(records)
             _check_more(source, records)
-        return Preview(documents, notes=source.notes)
+        return ImportPreview(documents, notes=source.notes)
     grid = _GRIDS[read](source)
     table = Table(source, grid)
     with closing(table.records()) as records:
         documents = _first(records)
-    return Preview(
+    return ImportPreview(
         documents,
         columns=tuple(PreviewColumn(name, kind) for name, kind in table.types.items()),
         is_table=True,
@@ -74,7 +74,7 @@ def _first(records: Generator[Record, None, None]) -> tuple[Document, ...]:
     return tuple(canonical(record.document) for record in islice(records, _SHOWN_DOCUMENTS))
 
 
-def _check_more(source: Source, records: Generator[Record, None, None]) -> None:
+def _check_more(source: ImportSource, records: Generator[Record, None, None]) -> None:
     checked = 0
     for count, record in enumerate(records):
         if count % 2000 == 0:

@@ -57,7 +57,9 @@ class _Text(io.TextIOWrapper):
         return line
 
 
-class Source:
+class ImportSource:
+    """A file being imported, with its options and the notes about it."""
+
     def __init__(self, path: Path, options: ImportOptions, watch: Watch) -> None:
         self.path = path
         self.options = options

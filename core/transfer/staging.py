@@ -13,7 +13,7 @@ from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
 from mapfold.core.transfer.definition import Definition
 from mapfold.core.transfer.options import OnDuplicate
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
@@ -26,7 +26,7 @@ _BREAKDOWNS = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.F
 
 
 class Staging:
-    """It takes on the options and indexes of the collection that it is `replacing`, if any."""
+    """A hidden collection, with the options and indexes of any that it is `replacing`."""
 
     def __init__(
         self, db: Database, on_duplicate: OnDuplicate, watch: Watch, replacing: str | None = None
@@ -63,7 +63,7 @@ class Staging:
         verb = "skipped" if self.policy == "skip" else "replaced"
         return [f"{verb} {documents} with a repeated _id"]
 
-    def add(self, source: Source, batch: list[Record]) -> None:
+    def add(self, source: ImportSource, batch: list[Record]) -> None:
         documents = [record.document for record in batch]
         insert = {"insert": self.name, "documents": documents, "ordered": self.policy == "fail"}
         repeats = []
@@ -84,14 +84,14 @@ class Staging:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
                 publish({self.name: newer}, drop=False)
 
-    def require_documents(self, source: Source) -> None:
+    def require_documents(self, source: ImportSource) -> None:
         """A damaged file or a mistyped query yields none, and must not empty a collection."""
         name = self._target
         if self._kept and not self.count and self.db.command({"count": name}, self.watch)["n"]:
             reason = f"no documents were found, so {name} was not replaced; to empty it, drop it"
             raise source.error(reason, code=ErrorCode.BadValue)
 
-    def finish(self, indexes: Sequence[tuple[Source, Document]]) -> None:
+    def finish(self, indexes: Sequence[tuple[ImportSource, Document]]) -> None:
         """After the last `add`, build the replaced collection's indexes and then the sources'."""
         if self._kept:
             self._keep(self._kept)
@@ -120,7 +120,7 @@ class Staging:
             )
             raise Error(error.code, message) from None
 
-    def _index(self, source: Source, spec: Document) -> None:
+    def _index(self, source: ImportSource, spec: Document) -> None:
         """Build it, or say why not. Data that breaks it is an error."""
         name = spec.get("name")
         try:
@@ -171,7 +171,7 @@ def id_key(record: Record) -> bytes | None:
     return sort_key(canonical(record.document["_id"])) if "_id" in record.document else None
 
 
-def duplicate_error(source: Source, record: Record, problem: str) -> Error:
+def duplicate_error(source: ImportSource, record: Record, problem: str) -> Error:
     identifier = brief(canonical(record.document["_id"]))
     advice = "use --on-duplicate skip to keep the earlier one, or replace to keep this one"
     reason = f"the _id {identifier} {problem}; {advice}"

@@ -8,28 +8,28 @@ import time
 from contextlib import suppress
 
 from mapfold.core.watch import Watch
-from mapfold.core.wire.conversation import Conversation, Service
 from mapfold.core.wire.messages import MAX_MESSAGE_BYTES, Malformed, Message, read_message
+from mapfold.core.wire.session import ClientSession, ServerState
 
 # The time is for each message, because drivers' monitors say hello for ever and never log in.
-STRANGER_SECONDS = 60.0
-STRANGER_BYTES = 16 * 1024
+ANONYMOUS_SECONDS = 60.0
+ANONYMOUS_BYTES = 16 * 1024
 _CHUNK_BYTES = 2**20
 
 
-class Connection(threading.Thread):
-    def __init__(self, client: socket.socket, peer: str, service: Service) -> None:
+class ClientConnection(threading.Thread):
+    def __init__(self, client: socket.socket, peer: str, service: ServerState) -> None:
         super().__init__(name=f"client {peer}", daemon=True)
         self._socket = client
         self._watch = Watch()
-        self._conversation = Conversation(service, peer, self._watch)
+        self._session = ClientSession(service, peer, self._watch)
         self._lock = threading.Lock()
         self._owes_reply = False  # While it does, this thread leaves the socket alone.
         self._deadline: float | None = None
 
     @property
-    def is_stranger(self) -> bool:
-        return not self._conversation.login.is_proven
+    def is_anonymous(self) -> bool:
+        return not self._session.login.is_authenticated
 
     def run(self) -> None:
         try:
@@ -41,7 +41,7 @@ class Connection(threading.Thread):
             with self._lock:
                 self._owes_reply = False
                 self._socket.close()
-            self._conversation.end()
+            self._session.end()
 
     def hang_up(self) -> None:
         self._watch.cancel()
@@ -62,18 +62,18 @@ class Connection(threading.Thread):
             return not isinstance(error, BlockingIOError)
 
     def _read(self) -> Message:
-        self._deadline = time.monotonic() + STRANGER_SECONDS if self.is_stranger else None
+        self._deadline = time.monotonic() + ANONYMOUS_SECONDS if self.is_anonymous else None
         return read_message(
-            self._receive, STRANGER_BYTES if self.is_stranger else MAX_MESSAGE_BYTES
+            self._receive, ANONYMOUS_BYTES if self.is_anonymous else MAX_MESSAGE_BYTES
         )
 
     def _serve(self, message: Message) -> None:
         self._owes_reply = message.wants_reply
-        reply = self._conversation.answer(message)
+        reply = self._session.answer(message)
         with self._lock:
             self._owes_reply = False
         if message.wants_reply:
-            self._socket.settimeout(STRANGER_SECONDS if self.is_stranger else None)
+            self._socket.settimeout(ANONYMOUS_SECONDS if self.is_anonymous else None)
             self._socket.sendall(reply)
 
     def _receive(self, size: int) -> bytes:

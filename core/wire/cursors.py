@@ -37,8 +37,8 @@ class _Cursor:
     expiry: float = math.inf
 
 
-class Cursors:
-    """Their identifiers are not the database's, so no client can reach the window's cursors."""
+class ClientCursors:
+    """Clients' cursors, under numbers of their own, so that none can reach the window's."""
 
     def __init__(self, database: Database, jobs: JobQueue) -> None:
         self._database = database

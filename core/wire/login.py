@@ -44,7 +44,7 @@ class Account:
 
 class Login:
     def __init__(self, account: Account, watch: Watch) -> None:
-        self.is_proven = False
+        self.is_authenticated = False
         self._account = account
         self._watch = watch
         self._exchange: ScramServer | None = None
@@ -66,21 +66,21 @@ class Login:
     def proceed(self, command: Document) -> Document:
         exchange, self._exchange = self._exchange, None
         if exchange is None:
-            if not self.is_proven:
+            if not self.is_authenticated:
                 raise _failure()
             return _step("", done=True)  # Older clients end with an empty step.
         with self._account.throttle.turn(self._watch), _refusing_faults():
             exchange.set_client_final(_payload(command))
-        self.is_proven = True
+        self.is_authenticated = True
         return _step(exchange.get_server_final(), done=self._ends_early)
 
     def status(self, command: Document) -> Document:
-        users = [{"user": self._account.user, "db": "admin"}] if self.is_proven else []
-        roles = [{"role": "readWriteAnyDatabase", "db": "admin"}] if self.is_proven else []
+        users = [{"user": self._account.user, "db": "admin"}] if self.is_authenticated else []
+        roles = [{"role": "readWriteAnyDatabase", "db": "admin"}] if self.is_authenticated else []
         return {"authInfo": {"authenticatedUsers": users, "authenticatedUserRoles": roles}}
 
     def end(self, command: Document) -> Document:
-        self.is_proven = False
+        self.is_authenticated = False
         return {}
 
 

@@ -30,7 +30,7 @@ _RAW_CODEC = _CODEC.with_options(document_class=RawBSONDocument)
 
 
 class Malformed(Exception):
-    """Nothing that follows on this connection can be trusted to be a message."""
+    """Bytes that are no message, after which nothing on the connection can be trusted."""
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,19 @@ from urllib.parse import quote
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.wire.connection import Connection
-from mapfold.core.wire.conversation import Service
-from mapfold.core.wire.cursors import Cursors
+from mapfold.core.wire.connection import ClientConnection
+from mapfold.core.wire.cursors import ClientCursors
 from mapfold.core.wire.job_queue import JobQueue
 from mapfold.core.wire.login import Account
+from mapfold.core.wire.session import ServerState
 
 MAX_CONNECTIONS = 200
 _HOST = "127.0.0.1"
 _TICK_SECONDS = 0.1
 
 
-class Server:
-    """Port 0 is any free one. Without a `password`, one is generated and is part of `uri`.
+class WireServer:
+    """A server on `port`, or any free one for 0. Without a `password`, `uri` has a random one.
 
     `on_write` is called on a connection's thread, after a command that may have changed data.
     """
@@ -45,8 +45,10 @@ class Server:
         self.port = port
         self._credentials = quote(user, safe="") + (f":{generated}" if password is None else "")
         jobs, on_write = JobQueue(), on_write or (lambda: None)
-        self._service = Service(database, account, Cursors(database, jobs), jobs, on_write)
-        self._connections: list[Connection] = []
+        self._service = ServerState(
+            database, account, ClientCursors(database, jobs), jobs, on_write
+        )
+        self._connections: list[ClientConnection] = []
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
 
@@ -107,7 +109,7 @@ class Server:
         if not self._make_room():
             client.close()
             return
-        connection = Connection(client, f"{host}:{port}", self._service)
+        connection = ClientConnection(client, f"{host}:{port}", self._service)
         self._connections.append(connection)
         connection.start()
 
@@ -116,7 +118,7 @@ class Server:
         self._connections = [each for each in self._connections if each.is_alive()]
         if len(self._connections) < MAX_CONNECTIONS:
             return True
-        if oldest := next((each for each in self._connections if each.is_stranger), None):
+        if oldest := next((each for each in self._connections if each.is_anonymous), None):
             oldest.hang_up()
             oldest.join(_TICK_SECONDS)
         return oldest is not None

@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 
 
 class LoginThrottle:
-    """Logins are judged one at a time, and each failure doubles the pause before the next.
+    """A gate for one login at a time, where each failure doubles the pause before the next.
 
     The pause comes before the verdict, for right passwords too. Otherwise a guesser would take a
     slow answer for a no, and hang up. No login is refused because of another's failure. After each

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from mapfold.core.errors import Error
 from mapfold.core.workers.parent import STACK_BYTES, answers, tell_parent
 
-_USUAL_GUEST = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
+_PRELOADED = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
 _OBJECTS_PER_COLLECTION = 100_000  # Decoded batches have no cycles, and soon go by themselves.
 _STACK_MARGIN = 16 * 2**20  # So that QuickJS notices deep recursion before the system does.
 
@@ -38,7 +38,7 @@ def serve() -> NoReturn:
 
 
 def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
-    importlib.import_module(_USUAL_GUEST)
+    importlib.import_module(_PRELOADED)
     gc.freeze()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     hosted = None

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QStackedWi
 
 from mapfold.core.errors import Error
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.preview import Preview, preview_file
+from mapfold.core.transfer.preview import ImportPreview, preview_file
 from mapfold.core.transfer.readers.xlsx import xlsx_grid
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.state.catalog import Catalog
@@ -138,7 +138,7 @@ class ImportDialog(QDialog):
         )
         self._task.progressed.connect(lambda _, *amounts: self._progress.advance("", *amounts))
 
-    def _show_preview(self, preview: Preview) -> None:
+    def _show_preview(self, preview: ImportPreview) -> None:
         self._end_reading()
         self._is_readable = True
         self.reading.show_found(preview)
@@ -176,4 +176,4 @@ class ImportDialog(QDialog):
 
 
 def _sheets(path: Path, watch: Watch) -> tuple[str, ...]:
-    return xlsx_grid(Source(path, ImportOptions(), watch)).sheets
+    return xlsx_grid(ImportSource(path, ImportOptions(), watch)).sheets

@@ -12,7 +12,7 @@ from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mapfold.core.transfer.options import ColumnType
-from mapfold.core.transfer.preview import Preview
+from mapfold.core.transfer.preview import ImportPreview
 from mapfold.core.values.types import MISSING, Document, is_number, type_name
 from mapfold.gui import theme
 from mapfold.gui.documents.cells import MOST_COLUMNS, cell_text, columns_of, is_blank, value_at
@@ -42,7 +42,7 @@ class PreviewGrid(QTableWidget):
         self.verticalHeader().setDefaultAlignment(_RIGHT)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
 
-    def show_preview(self, preview: Preview) -> None:
+    def show_preview(self, preview: ImportPreview) -> None:
         columns = list(islice(_columns(preview), MOST_COLUMNS))
         scrolled = self.horizontalScrollBar().value()
         focused = [name for name, choice in self.choices.items() if choice.hasFocus()]
@@ -93,7 +93,7 @@ class PreviewGrid(QTableWidget):
         self.setColumnWidth(section, min(widest, _WIDEST))
 
 
-def _columns(preview: Preview) -> Iterator[tuple[str, str, list[Any]]]:
+def _columns(preview: ImportPreview) -> Iterator[tuple[str, str, list[Any]]]:
     """Each column's name, type and values. Only a table's columns have one type throughout."""
     documents = preview.documents
     if preview.is_table:

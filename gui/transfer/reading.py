@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from mapfold.core.transfer.preview import Preview
+from mapfold.core.transfer.preview import ImportPreview
 from mapfold.gui.transfer.advice import CAPTIONS, SEPARATORS
 from mapfold.gui.widgets.fields import AUTOMATIC, Choice, Count, captioned
 from mapfold.gui.widgets.layout import GAP, column, row
@@ -81,7 +81,7 @@ class Reading(QWidget):
     def chosen(self) -> dict[str, Any]:
         return {option: control.chosen for option, control in self.controls.items()}
 
-    def show_found(self, preview: Preview) -> None:
+    def show_found(self, preview: ImportPreview) -> None:
         """Say what was worked out from the file, and show the controls that suit its kind."""
         self.list_sheets(preview.sheets)
         if preview.separator and self._separator.chosen is None:

@@ -4,7 +4,7 @@ import pytest
 import mapfold
 from mapfold.core.store import backup
 from mapfold.core.store.interruption import interruptible
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
 from tests.faults import scene
 from tests.faults.scene import assert_untouched, names_in, sql
 
@@ -69,7 +69,7 @@ def test_a_backup_goes_over_nothing_by_mistake(shop, copy):
 
 
 def test_a_client_of_the_server_cannot_write_a_backup(db, copy):
-    with Server(db) as server, pymongo.MongoClient(server.uri) as client:
+    with WireServer(db) as server, pymongo.MongoClient(server.uri) as client:
         for command in ({"backup": str(copy)}, {"explain": {"backup": str(copy)}}):
             with pytest.raises(pymongo.errors.OperationFailure):
                 client.test.command(command)

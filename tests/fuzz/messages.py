@@ -13,9 +13,9 @@ import bson
 from bson import Binary, Code, Decimal128, Int64, MinKey, ObjectId, Regex, Timestamp
 
 import mapfold
-from mapfold.core.wire.conversation import Conversation
 from mapfold.core.wire.messages import MAX_MESSAGE_BYTES, Malformed, read_message
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
+from mapfold.core.wire.session import ClientSession
 from tests.fuzz.mutation import mutated
 from tests.strategies import ANY_DATE, as_bson
 from tests.wire.peer import CHECKSUM, message, query
@@ -81,7 +81,7 @@ def judge(case):
         assert meant is None
         return "refused"
     assert meant is None or as_bson(read.command) == as_bson(meant)
-    conversation = Conversation(_service(), "fuzz", mapfold.Watch())
+    conversation = ClientSession(_service(), "fuzz", mapfold.Watch())
     conversation.login.is_proven = has_logged_in
     reply = bson.decode(conversation.answer(read)[36 if read.is_legacy else 21 :], ANY_DATE)
     return "read" if reply["ok"] else "refused"
@@ -93,4 +93,4 @@ def _service():
     atexit.register(stack.close)
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     db = stack.enter_context(mapfold.open(folder / "fuzz.mapfold"))
-    return stack.enter_context(Server(db))._service
+    return stack.enter_context(WireServer(db))._service

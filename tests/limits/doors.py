@@ -15,7 +15,7 @@ from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell.session import Shell
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.translate.translation import translate_job
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
 from tests.wire.peer import REDUCE, Peer, message
 
 MEMORY_BYTES = 1536 * 2**20
@@ -108,7 +108,7 @@ def insight(db, map):
 
 def wire(db, body):
     """None if the server hung up. Either way it must go on serving others."""
-    with Server(db) as server, Peer(server) as bystander, Peer(server) as peer:
+    with WireServer(db) as server, Peer(server) as bystander, Peer(server) as peer:
         reply = peer.exchange(message(body if type(body) is bytes else bson.encode(body)))
         assert bystander.ask({"ping": 1})["ok"]
     return reply and _raised(reply)

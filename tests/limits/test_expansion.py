@@ -10,7 +10,7 @@ import pytest
 from mapfold import Error, Watch
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers.csv import read_csv
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from tests.limits import doors
 from tests.transfer.workbooks import workbook
 
@@ -85,6 +85,6 @@ def test_too_many_columns(through, tmp_path):
 def test_stop_is_heard_among_blank_rows(tmp_path):
     path = tmp_path / "blank.csv"
     path.write_text("a,b\n" + "\n" * 100_000 + '"never closed')
-    source = Source(path, ImportOptions(), Watch().within(-1))
+    source = ImportSource(path, ImportOptions(), Watch().within(-1))
     with pytest.raises(Error, match="maxTimeMS"):
         list(read_csv(source))

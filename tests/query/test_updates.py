@@ -8,7 +8,7 @@ from hypothesis import given
 
 from mapfold import Error
 from mapfold.core.query.filters import All
-from mapfold.core.query.updates.edit import Target
+from mapfold.core.query.updates.edit import UpdateTarget
 from mapfold.core.query.updates.update import parse_update
 from mapfold.core.values.stored import canonical, encode
 from tests import strategies
@@ -119,6 +119,6 @@ def test_each_pair_of_opposites_restores_the_document(value):
     ]:
         texts, document = [], {"a": [value]}
         for spec in (there, back):
-            document = parse_update(spec, [], context=None).apply(Target(document, All()))
+            document = parse_update(spec, [], context=None).apply(UpdateTarget(document, All()))
             texts.append(encode(document))
         assert texts[0] != texts[1] == encode({"a": [value]})

@@ -2,7 +2,7 @@ import pytest
 
 from mapfold import Error
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.preview import Preview, preview_file
+from mapfold.core.transfer.preview import ImportPreview, preview_file
 from tests.transfer.workbooks import workbook
 
 
@@ -28,7 +28,7 @@ def test_a_workbook_lists_its_sheets(preview):
 
 
 def test_json_has_no_columns_and_is_checked_past_what_is_shown(preview):
-    assert preview('{"a": 1}', "rows.json") == Preview(({"a": 1},))
+    assert preview('{"a": 1}', "rows.json") == ImportPreview(({"a": 1},))
     with pytest.raises(Error, match="line 61"):
         preview('{"a": 1}\n' * 60 + '{"a": ', "rows.json")
 

@@ -8,7 +8,7 @@ from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers import xlsx_extent as extent
 from mapfold.core.transfer.readers.xlsx import xlsx_grid
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from tests.transfer.workbooks import workbook
 
 
@@ -128,7 +128,7 @@ def test_a_stray_value_is_refused_and_a_stray_format_is_not(load, monkeypatch, c
 def test_stop_is_heard_among_empty_rows(tmp_path):
     path, watch = tmp_path / "rows.xlsx", Watch()
     path.write_bytes(workbook([["a", "b"], *[[]] * 2000, [1, 2]]))
-    rows = xlsx_grid(Source(path, ImportOptions(), watch)).rows()
+    rows = xlsx_grid(ImportSource(path, ImportOptions(), watch)).rows()
     next(rows)
     watch.cancel()
     with pytest.raises(Error):

@@ -1,12 +1,12 @@
 import pymongo
 import pytest
 
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
 
 
 @pytest.fixture
 def server(db):
-    with Server(db) as started:
+    with WireServer(db) as started:
         yield started
 
 

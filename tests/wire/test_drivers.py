@@ -9,7 +9,7 @@ from pymongo.errors import BulkWriteError, DuplicateKeyError, OperationFailure
 
 from mapfold.core.wire import cursors
 from mapfold.core.wire.job_queue import JobQueue
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
 from tests.conformance import check
 from tests.wire.peer import MAP, REDUCE, Peer, eventually, message
 
@@ -70,7 +70,7 @@ def test_a_cursor_outlives_its_socket_until_killed(server, client):
 
 def test_idle_cursors_expire(db):
     db.command({"insert": "c", "documents": [{}, {}, {}]})
-    table, command = cursors.Cursors(db, JobQueue()), {"find": "c", "batchSize": 1}
+    table, command = cursors.ClientCursors(db, JobQueue()), {"find": "c", "batchSize": 1}
     young, old, kept = (
         table.open(command | extra, db.command(command)["cursor"], runs_javascript=False)["id"]
         for extra in ({}, {}, {"noCursorTimeout": True})
@@ -147,7 +147,7 @@ def test_leaving_stops_the_job_and_drops_temporary_collections(server, client):
 
 def test_closing_stops_jobs_and_leaves_the_database_open(db):
     db.command({"insert": "c", "documents": [{}]})
-    with Server(db) as server, Peer(server) as peer:
+    with WireServer(db) as server, Peer(server) as peer:
         endless = {"mapReduce": "c", "map": "function () { for (;;); }", "reduce": REDUCE}
         peer.socket.sendall(message(endless))
         server.close()
@@ -157,7 +157,7 @@ def test_closing_stops_jobs_and_leaves_the_database_open(db):
 
 def test_only_writes_are_announced(db):
     writes = []
-    with Server(db, on_write=lambda: writes.append(1)) as server, Peer(server) as peer:
+    with WireServer(db, on_write=lambda: writes.append(1)) as server, Peer(server) as peer:
         job = {"mapReduce": "c", "map": MAP, "reduce": REDUCE}
         for command, count in [
             ({"insert": "c", "documents": [{"k": 1}]}, 1),

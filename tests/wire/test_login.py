@@ -10,7 +10,7 @@ import mapfold
 from mapfold.core.commands.request import COMMANDS
 from mapfold.core.wire import access, connection
 from mapfold.core.wire import server as listening
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
 from tests.wire.peer import Peer, message
 
 MECHANISMS = ["SCRAM-SHA-256", "SCRAM-SHA-1"]
@@ -25,7 +25,7 @@ def test_only_the_right_name_and_password_get_in(db, mechanism):
         with pymongo.MongoClient("127.0.0.1", server.port, username=user, **options) as client:
             client.test.c.insert_one({})
 
-    with Server(db, user="a=b,c", password="pä ss") as server:
+    with WireServer(db, user="a=b,c", password="pä ss") as server:
         assert server.uri == f"mongodb://a%3Db%2Cc@127.0.0.1:{server.port}/"
         for wrong in [("a=b,c", "pass"), ("other", "pä ss")]:
             with pytest.raises(OperationFailure, match="Authentication failed"):
@@ -68,7 +68,7 @@ def test_a_stranger_has_little_room_and_time(server, monkeypatch):
     with Peer(server, log_in=False) as peer:
         assert peer.exchange(message({"hello": "x" * 20_000})) is None
     with Peer(server) as known:
-        monkeypatch.setattr(connection, "STRANGER_SECONDS", 0.1)
+        monkeypatch.setattr(connection, "ANONYMOUS_SECONDS", 0.1)
         with Peer(server, log_in=False) as silent:
             assert silent.reply() is None
         assert known.ask({"ping": 1})["ok"]
@@ -83,9 +83,9 @@ def test_strangers_make_way_when_the_server_is_full(server, monkeypatch):
 
 def test_an_empty_password_and_a_taken_port_are_refused(server, db):
     with pytest.raises(mapfold.Error, match="cannot be empty"):
-        Server(db, user="app", password="")
+        WireServer(db, user="app", password="")
     with pytest.raises(mapfold.Error, match=f"cannot listen on port {server.port}"):
-        Server(db, port=server.port).start()
+        WireServer(db, port=server.port).start()
 
 
 def test_the_command_takes_its_password_from_the_environment(tmp_path):

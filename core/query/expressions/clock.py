@@ -29,8 +29,8 @@ _EARLY, _LATE = milliseconds(datetime(400, 1, 1)), milliseconds(datetime(9200, 1
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """What a clock shows. `face` is right but for its year, which is `shift` too low."""
+class WallTime:
+    """A date and time in some zone. `face` is right but for its year, which is `shift` too low."""
 
     face: datetime
     shift: int
@@ -84,12 +84,12 @@ def _near(count: int) -> tuple[datetime, int]:
     return _EPOCH + _MILLISECOND * (count - cycles * _CYCLE), cycles * 400
 
 
-def read(moment: int, zone: tzinfo = UTC) -> Reading:
+def read(moment: int, zone: tzinfo = UTC) -> WallTime:
     face, shift = _near(moment)
     if zone is UTC:
-        return Reading(face, shift, 0)
+        return WallTime(face, shift, 0)
     local = zone.fromutc(face.replace(tzinfo=zone)).replace(tzinfo=None)
-    return Reading(local, shift, (local - face) // _MILLISECOND)
+    return WallTime(local, shift, (local - face) // _MILLISECOND)
 
 
 def moment_at(wall: int, zone: tzinfo, preferred_offset: int | None = None) -> int:

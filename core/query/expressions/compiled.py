@@ -15,7 +15,10 @@ Evaluate = Callable[[Document, Variables], Any]
 
 @dataclass(frozen=True)
 class Expression:
-    """`evaluate` may return `MISSING`. Its result shares parts with its input: copy to change."""
+    """A compiled expression.
+
+    `evaluate` may return `MISSING`. Its result shares parts with its input: copy to change.
+    """
 
     evaluate: Evaluate
     fields: Fields = frozenset()

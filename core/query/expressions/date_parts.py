@@ -9,13 +9,13 @@ from bson import Int64, Timestamp
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.expressions import clock
-from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND, Reading
+from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND, WallTime
 from mapfold.core.query.expressions.compiled import Expression, applied
 from mapfold.core.query.expressions.operands import any_null, int64, is_null, wrong
 from mapfold.core.query.expressions.table import Form, Scope, named, operator, positional
 from mapfold.core.values.types import Document, date_at
 
-PARTS: dict[str, Callable[[Reading], int]] = {
+PARTS: dict[str, Callable[[WallTime], int]] = {
     "year": lambda reading: reading.year,
     "month": lambda reading: reading.face.month,
     "dayOfMonth": lambda reading: reading.face.day,
@@ -38,7 +38,7 @@ _PART = Form(40535, 40535, {"date": 40539}, ["timezone"])
 _FROM_PARTS = Form(40519, 40518, {}, [*_CIVIL, *_ISO, *_TIME, "timezone"])
 
 
-def _part(name: str, part: Callable[[Reading], int], kind: type[int]) -> None:
+def _part(name: str, part: Callable[[WallTime], int], kind: type[int]) -> None:
     def calculate(date: Any, zone: Any) -> int | None:
         if is_null(date):
             return None

@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.errors import Error
 from mapfold.core.query.expressions import clock
-from mapfold.core.query.expressions.clock import MINUTE, Reading
+from mapfold.core.query.expressions.clock import MINUTE, WallTime
 from mapfold.core.query.expressions.date_parts import PARTS
 from mapfold.core.query.expressions.operands import OMITTED, is_null, text
 from mapfold.core.query.expressions.table import Form, named
@@ -23,8 +23,8 @@ _ISO = "%Y-%m-%dT%H:%M:%S.%L"
 _FORM = Form(18629, 18534, {"date": 18628}, ["format", "timezone", "onNull"])
 
 
-def _padded(part: str, width: int) -> Callable[[Reading], str]:
-    def write(reading: Reading) -> str:
+def _padded(part: str, width: int) -> Callable[[WallTime], str]:
+    def write(reading: WallTime) -> str:
         if not 0 <= (number := PARTS[part](reading)) <= 9999:
             raise Error(18537, f"only the years 0 to 9999 can be written as text, not {number}")
         return str(number).zfill(width)
@@ -32,12 +32,12 @@ def _padded(part: str, width: int) -> Callable[[Reading], str]:
     return write
 
 
-def _offset(reading: Reading) -> str:
+def _offset(reading: WallTime) -> str:
     hours, minutes = divmod(abs(reading.offset) // MINUTE, 60)
     return f"{'-' if reading.offset < 0 else '+'}{hours:02}{minutes:02}"
 
 
-_WRITERS: dict[str, Callable[[Reading], str]] = {
+_WRITERS: dict[str, Callable[[WallTime], str]] = {
     "%Y": _padded("year", 4),
     "%m": _padded("month", 2),
     "%d": _padded("dayOfMonth", 2),
@@ -71,7 +71,7 @@ def format_pieces(layout: str, known: Container[str]) -> list[str]:
 
 
 @functools.lru_cache(maxsize=256)
-def _writer(layout: str) -> Callable[[Reading], str]:
+def _writer(layout: str) -> Callable[[WallTime], str]:
     pieces = [(_WRITERS.get(piece), piece) for piece in format_pieces(layout, _WRITERS)]
     return lambda reading: "".join([write(reading) if write else piece for write, piece in pieces])
 

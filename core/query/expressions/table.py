@@ -23,7 +23,7 @@ from mapfold.core.values.types import Document
 
 @dataclass(frozen=True)
 class Scope:
-    """Where an expression stands: in which command, and among which variables."""
+    """The command and the variables that an expression can see."""
 
     context: Context
     names: frozenset[str]
@@ -49,7 +49,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Form:
-    """Operands given by name. The numbers are MongoDB's codes for each way to get them wrong."""
+    """An operator's named operands, with MongoDB's code for each way to get them wrong."""
 
     not_document: int
     unknown: int

@@ -25,7 +25,7 @@ _MANY, _LARGE_SHARE = 20_000, 0.25
 
 @dataclass(frozen=True)
 class Lookup:
-    """The `spans` of an index hold every match. The first `fixed` fields have one value in them."""
+    """The `spans` of an index that hold every match, with one value in the first `fixed` fields."""
 
     index: Index
     spans: list[Span]
@@ -36,7 +36,7 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Access:
-    """What the lookups find must still pass `rest`. With `backwards` set, they come sorted."""
+    """Index lookups and the filter left to pass. With `backwards` set, results come sorted."""
 
     lookups: tuple[Lookup, ...]
     rest: Filter

@@ -40,7 +40,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Bounds:
-    """Every match has a key in one of the `intervals`. If `is_exact`, only matches have."""
+    """The `intervals` in which every match has a key. If `is_exact`, only matches have."""
 
     intervals: tuple[Interval, ...]
     is_exact: bool = True

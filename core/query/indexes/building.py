@@ -6,7 +6,7 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.store.batches import Condition, read_block, read_numbered
+from mapfold.core.store.batches import SqlCondition, read_block, read_numbered
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import create_index
 from mapfold.core.values.order import NAN_KEY, sort_key
@@ -45,7 +45,7 @@ def _fill(index: Index, watch: Watch) -> None:
     for block in collection.blocks:
         watch.check()
         watch.progress("index", block, len(collection.blocks))
-        for batch in read_block(collection, block, index.fields, Condition()):
+        for batch in read_block(collection, block, index.fields, SqlCondition()):
             rows += index.rows(zip(batch.numbers, batch.documents(), strict=True))
         if len(rows) >= _RUN_LENGTH or block == collection.blocks[-1]:
             if clash := index.entries.add(sorted(rows)):

@@ -15,7 +15,7 @@ from mapfold.core.query.language import parse_filter
 from mapfold.core.query.operators import query_key
 from mapfold.core.store.batches import Fields, union
 from mapfold.core.store.collection import Collection, StoredIndex
-from mapfold.core.store.entries import Entries, mark_multikey
+from mapfold.core.store.entries import IndexEntries, mark_multikey
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.values.paths import Path, array_position, split
 from mapfold.core.values.types import MISSING, Document, exact
@@ -50,8 +50,8 @@ class Index:
         return bool(self.stored and self.stored.multikey)
 
     @property
-    def entries(self) -> Entries:
-        return Entries(self.collection.file, (self.stored or self.collection).table)
+    def entries(self) -> IndexEntries:
+        return IndexEntries(self.collection.file, (self.stored or self.collection).table)
 
     @cached_property
     def paths(self) -> list[tuple[Path, bool]]:

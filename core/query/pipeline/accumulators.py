@@ -28,7 +28,7 @@ Values = list[Any]
 
 @dataclass(frozen=True)
 class Accumulator:
-    """`shrink` drops the values that can no longer matter to `finish`.
+    """A compiled accumulator. `shrink` drops the values that can no longer matter to `finish`.
 
     Both also get the `parameter`, such as `n`, which is evaluated on the group's key.
     """

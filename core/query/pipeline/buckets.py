@@ -15,7 +15,7 @@ from mapfold.core.query.expressions.operands import array, int32, or_null, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.grouping import Summary, is_computed
-from mapfold.core.query.pipeline.stage import Rows, Setting, Stage, only, stage
+from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, only, stage
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import MISSING, Document, is_number
 
@@ -23,7 +23,7 @@ _COUNT = {"count": {"$sum": 1}}
 
 
 @stage("$bucket")
-def _bucket(spec: Any, setting: Setting) -> Stage:
+def _bucket(spec: Any, setting: StageScope) -> Stage:
     name, context = "$bucket", setting.context
     arguments.document(spec, 40201, name)
     arguments.options(
@@ -77,7 +77,7 @@ def _group_by(spec: Document, code: int, context: Context) -> Expression:
 
 
 @stage("$bucketAuto")
-def _bucket_auto(spec: Any, setting: Setting) -> Stage:
+def _bucket_auto(spec: Any, setting: StageScope) -> Stage:
     name, context = "$bucketAuto", setting.context
     if "granularity" in arguments.document(spec, 40240, name):
         raise unsupported("the granularity of $bucketAuto")

@@ -14,7 +14,7 @@ from mapfold.core.query.expressions.operands import array, or_null, text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.accumulators import Accumulator, Values, parse_accumulator
-from mapfold.core.query.pipeline.stage import Rows, Setting, Stage, only, stage
+from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, only, stage
 from mapfold.core.query.projection.parsing import is_nested
 from mapfold.core.store.batches import Fields, union
 from mapfold.core.values.order import sort_key
@@ -96,7 +96,7 @@ def _parameter(accumulator: Accumulator, group: _Group) -> Any:
 
 
 @stage("$group")
-def _group(spec: Any, setting: Setting) -> Stage:
+def _group(spec: Any, setting: StageScope) -> Stage:
     fields = dict(arguments.document(spec, 15947, "$group"))
     key_spec = fields.pop("_id", None)
     if is_nested(key_spec) and any(type(v) is bool or is_number(v) for v in key_spec.values()):
@@ -112,7 +112,7 @@ def _group(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$count")
-def _count(spec: Any, setting: Setting) -> Stage:
+def _count(spec: Any, setting: StageScope) -> Stage:
     name = text(spec, 40156, "$count")
     faults = {40157: not name, 40158: name[:1] == "$", 40159: "\0" in name, 40160: "." in name}
     for code, is_faulty in (faults | {15948: name == "_id"}).items():
@@ -127,7 +127,7 @@ def _count(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$sortByCount")
-def _sort_by_count(spec: Any, setting: Setting) -> Stage:
+def _sort_by_count(spec: Any, setting: StageScope) -> Stage:
     if not is_computed(spec):
         code = {"object": 40147, "string": 40148}.get(type_name(spec), 40149)
         raise wrong(code, "$sortByCount", "a path that starts with $, or an operator", spec)
@@ -143,7 +143,7 @@ def is_computed(spec: Any) -> bool:
 
 
 @stage("$facet")
-def _facet(spec: Any, setting: Setting) -> Stage:
+def _facet(spec: Any, setting: StageScope) -> Stage:
     facets = {}
     for name, stages in arguments.document(spec or None, 40169, "$facet").items():
         if not name or name.startswith("$") or "." in name:

@@ -18,7 +18,7 @@ from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.entries import Entries
+from mapfold.core.store.entries import IndexEntries
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document
@@ -30,7 +30,7 @@ _ARRAY = sort_key([])[:1]
 
 @dataclass(frozen=True)
 class JoinTable:
-    """An index if there is one; or else a table, built from the `fields` that `keys_of` reads."""
+    """A lookup by key: an index, or else a hash table of the `fields` that `keys_of` reads."""
 
     context: Context
     namespace: Namespace
@@ -65,7 +65,7 @@ class JoinTable:
         return self._numbers.get(key, ())
 
     @cached_property
-    def _entries(self) -> Entries | None:
+    def _entries(self) -> IndexEntries | None:
         assert self._collection
         for index in Index.all_of(self._collection) if self.path else ():
             is_whole = not index.spec.keys() & {"sparse", "partialFilterExpression"}

@@ -16,7 +16,15 @@ from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.join_table import JoinTable, query_keys
 from mapfold.core.query.pipeline.shaping import with_nested
 from mapfold.core.query.pipeline.sources import foreign, sibling
-from mapfold.core.query.pipeline.stage import Pipeline, Rows, Setting, Stage, bound, passing, stage
+from mapfold.core.query.pipeline.stage import (
+    Pipeline,
+    Rows,
+    Stage,
+    StageScope,
+    bound,
+    passing,
+    stage,
+)
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, array_position, at, field_path
@@ -28,7 +36,7 @@ _BAD = ErrorCode.FailedToParse
 
 
 @stage("$lookup")
-def _lookup(spec: Any, setting: Setting) -> Stage:
+def _lookup(spec: Any, setting: StageScope) -> Stage:
     name, context = "$lookup", setting.context
     optional = "from localField foreignField let pipeline"
     arguments.options(
@@ -142,7 +150,7 @@ def _values(value: Any, path: Path) -> Iterator[Any]:
 
 
 @stage("$graphLookup")
-def _graph_lookup(spec: Any, setting: Setting) -> Stage:
+def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
     name, context = "$graphLookup", setting.context
     required = "from startWith connectFromField connectToField as"
     optional = "maxDepth depthField restrictSearchWithMatch"

@@ -15,13 +15,13 @@ from mapfold.core.query.expressions.operands import is_null, text, wrong
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.shaping import nested
-from mapfold.core.query.pipeline.stage import Setting, Stage, bound, stage
+from mapfold.core.query.pipeline.stage import Stage, StageScope, bound, stage
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.query.staging import replace_collection
-from mapfold.core.query.writer import Entry, Writer
+from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
-from mapfold.core.store.collection import Collection, Stored
+from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import field_path, split
 from mapfold.core.values.stored import decode
@@ -40,20 +40,20 @@ _WHEN_NOT_MATCHED = ("insert", "discard", "fail")
 
 
 @stage("$out")
-def _out(spec: Any, setting: Setting) -> Stage:
+def _out(spec: Any, setting: StageScope) -> Stage:
     if type(spec) is dict and "timeseries" in spec:
         raise unsupported("time series collections")
     context, target = setting.context, _target(spec, 16990, "$out", setting.context)
 
     def write(texts: Iterable[list[str]]) -> None:
-        batches = (list(map(Entry.of, batch)) for batch in _batches(texts))
+        batches = (list(map(EncodedDocument.of, batch)) for batch in _batches(texts))
         replace_collection(context.file, target, batches, context.watch)
 
     return Stage(iter, write=write)
 
 
 @stage("$merge")
-def _merge(spec: Any, setting: Setting) -> Stage:
+def _merge(spec: Any, setting: StageScope) -> Stage:
     name = "$merge"
     spec = arguments.document({"into": spec} if type(spec) is str else spec, 51182, name)
     arguments.options(spec, name, "into", "on let whenMatched whenNotMatched")
@@ -83,7 +83,7 @@ def _on(spec: Any) -> list[str]:
     return names
 
 
-def _combiner(mode: Any, spec: Document, setting: Setting) -> Combine | None:
+def _combiner(mode: Any, spec: Document, setting: StageScope) -> Combine | None:
     if type(mode) is not list:
         if type(mode) is not str or mode not in _WHEN_MATCHED:
             code = ErrorCode.BadValue if type(mode) is str else 51191
@@ -138,7 +138,7 @@ class _Merge:
         writer, combine = Writer(collection), self.combine
         identities = list(map(self._identity, batch))
         if not combine:
-            writer.insert(list(map(Entry.of, batch)))
+            writer.insert(list(map(EncodedDocument.of, batch)))
             return
         stored = self._stored(identities, collection)
         results = {key: each.document() for key, each in stored.items()}
@@ -150,8 +150,10 @@ class _Merge:
                 results[key] = made if "_id" in made else {"_id": ObjectId(), **made}
             elif self.unmatched == "fail":
                 raise Error(13113, f"$merge found no {brief(identity)} in {self.target}")
-        writer.replace([(old, Entry.of(results.pop(key)).body) for key, old in stored.items()])
-        writer.insert(list(map(Entry.of, results.values())))
+        writer.replace(
+            [(old, EncodedDocument.of(results.pop(key)).body) for key, old in stored.items()]
+        )
+        writer.insert(list(map(EncodedDocument.of, results.values())))
 
     def _identity(self, document: Document) -> Document:
         identity = {name: nested(document, split(name)) for name in self.on}
@@ -161,7 +163,9 @@ class _Merge:
                 raise wrong(code, "$merge", f"one value other than null as {name}", value)
         return identity
 
-    def _stored(self, identities: list[Document], collection: Collection) -> dict[bytes, Stored]:
+    def _stored(
+        self, identities: list[Document], collection: Collection
+    ) -> dict[bytes, StoredDocument]:
         if self.on == ["_id"]:
             return collection.with_keys(list(map(_key, identities)))
         found = {}

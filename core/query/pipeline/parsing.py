@@ -18,7 +18,7 @@ from mapfold.core.query.pipeline import (
     sources,
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
-from mapfold.core.query.pipeline.stage import STAGES, Pipeline, Setting, Stage
+from mapfold.core.query.pipeline.stage import STAGES, Pipeline, Stage, StageScope
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
@@ -45,16 +45,16 @@ _BARRED = {
 
 
 def parse_pipeline(stages: Any, context: Context, namespace: Namespace | None) -> Pipeline:
-    return _parse(stages, Setting(context, namespace, _parse))
+    return _parse(stages, StageScope(context, namespace, _parse))
 
 
 def parse_update_pipeline(stages: Any, context: Context) -> Callable[[Document], Document]:
     """The function leaves its argument as it is, but the result shares parts with it."""
-    pipeline = _parse(stages, Setting(context, None, _parse, "update"))
+    pipeline = _parse(stages, StageScope(context, None, _parse, "update"))
     return lambda document: next(pipeline.over([document]))
 
 
-def _parse(specs: Any, setting: Setting) -> Pipeline:
+def _parse(specs: Any, setting: StageScope) -> Pipeline:
     if type(specs) is not list or any(type(spec) is not dict for spec in specs):
         raise wrong(ErrorCode.TypeMismatch, "a pipeline", "an array of documents", specs)
     if len(specs) > MOST_STAGES:
@@ -68,7 +68,7 @@ def _parse(specs: Any, setting: Setting) -> Pipeline:
     return Pipeline(stages, setting.context)
 
 
-def _stage(spec: Document, setting: Setting) -> Stage:
+def _stage(spec: Document, setting: StageScope) -> Stage:
     if len(spec) != 1:
         raise Error(40323, f"a stage is a document with exactly one field, not {len(spec)}")
     [(name, argument)] = spec.items()

@@ -13,7 +13,7 @@ from mapfold.core.query.expressions.operands import wrong
 from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
-from mapfold.core.query.pipeline.stage import Rows, Setting, Stage, passing, stage
+from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, passing, stage
 from mapfold.core.query.scan import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.values.numbers import as_double
@@ -22,7 +22,7 @@ from mapfold.core.values.types import Document, is_number
 
 
 @stage("$match")
-def _match(spec: Any, setting: Setting) -> Stage:
+def _match(spec: Any, setting: StageScope) -> Stage:
     query = parse_filter(arguments.document(spec, 15959, "$match"), setting.context)
 
     def narrow(selection: Selection) -> Selection | None:
@@ -42,7 +42,7 @@ def parse_sort(spec: Document, name: str) -> Sort:
 
 
 @stage("$sort")
-def _sort(spec: Any, setting: Setting) -> Stage:
+def _sort(spec: Any, setting: StageScope) -> Stage:
     order = parse_sort(arguments.document(spec, 15973, "$sort"), "$sort")
 
     def key(document: Document) -> bytes:
@@ -63,7 +63,7 @@ def _sort(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$skip")
-def _skip(spec: Any, setting: Setting) -> Stage:
+def _skip(spec: Any, setting: StageScope) -> Stage:
     count = arguments.count(spec, 5107200, "$skip")
 
     def narrow(selection: Selection) -> Selection | None:
@@ -73,7 +73,7 @@ def _skip(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$limit")
-def _limit(spec: Any, setting: Setting) -> Stage:
+def _limit(spec: Any, setting: StageScope) -> Stage:
     count = arguments.count(spec, 5107201, "$limit")
     if not count:
         raise Error(15958, "$limit needs a number of 1 or more")
@@ -85,7 +85,7 @@ def _limit(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$sample")
-def _sample(spec: Any, setting: Setting) -> Stage:
+def _sample(spec: Any, setting: StageScope) -> Stage:
     spec = arguments.document(spec, 28745, "$sample")
     size = arguments.options(spec, "$sample", "size", unknown=28748, absent=28749)["size"]
     if not is_number(size) or not as_double(size) >= 0:

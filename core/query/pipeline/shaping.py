@@ -12,7 +12,7 @@ from mapfold.core.errors import Error
 from mapfold.core.query.expressions.operands import text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
-from mapfold.core.query.pipeline.stage import Needs, Rows, Setting, Stage, only, passing, stage
+from mapfold.core.query.pipeline.stage import Needs, Rows, Stage, StageScope, only, passing, stage
 from mapfold.core.query.projection.parsing import is_nested, parse_stage_projection
 from mapfold.core.query.projection.tree import Tree
 from mapfold.core.store.batches import Fields
@@ -46,7 +46,7 @@ def _mapping(change: Callable[[Document], Document], needs: Needs) -> Stage:
 
 
 @stage("$project")
-def _project(spec: Any, setting: Setting) -> Stage:
+def _project(spec: Any, setting: StageScope) -> Stage:
     if not arguments.document(spec, 15969, "$project"):
         raise Error(51272, "$project needs at least one field")
     projection = parse_stage_projection(spec, setting.context)
@@ -60,7 +60,7 @@ def _project(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$unset")
-def _unset(spec: Any, setting: Setting) -> Stage:
+def _unset(spec: Any, setting: StageScope) -> Stage:
     if type(spec) not in (str, list) or spec == []:
         raise wrong(31119 if spec == [] else 31002, "$unset", "a path or an array of paths", spec)
     tree = Tree()
@@ -70,7 +70,7 @@ def _unset(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$addFields", "$set")
-def _add_fields(spec: Any, setting: Setting) -> Stage:
+def _add_fields(spec: Any, setting: StageScope) -> Stage:
     tree = Tree()
     for path, value in _assignments(arguments.document(spec, 40272, "$addFields"), ()):
         expression = parse_expression(value, setting.context)
@@ -93,7 +93,7 @@ def _assignments(spec: Document, prefix: Path) -> Iterator[tuple[Path, Any]]:
 
 
 @stage("$replaceRoot")
-def _replace_root(spec: Any, setting: Setting) -> Stage:
+def _replace_root(spec: Any, setting: StageScope) -> Stage:
     spec = arguments.options(
         arguments.document(spec, 40229, "$replaceRoot"), "$replaceRoot", "newRoot"
     )
@@ -101,7 +101,7 @@ def _replace_root(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$replaceWith")
-def _replace_with(spec: Any, setting: Setting) -> Stage:
+def _replace_with(spec: Any, setting: StageScope) -> Stage:
     root = parse_expression(spec, setting.context)
     return _mapping(
         lambda document: arguments.document(root.evaluate(document, {}), 40228, "the new root"),
@@ -110,7 +110,7 @@ def _replace_with(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$unwind")
-def _unwind(spec: Any, setting: Setting) -> Stage:
+def _unwind(spec: Any, setting: StageScope) -> Stage:
     path, index_path, preserves = _unwind_options({"path": spec} if type(spec) is str else spec)
 
     def numbered(document: Document, index: int | None) -> Document:
@@ -154,7 +154,7 @@ def _unwind_options(spec: Any) -> tuple[Path, Path, bool]:
 
 
 @stage("$redact")
-def _redact(spec: Any, setting: Setting) -> Stage:
+def _redact(spec: Any, setting: StageScope) -> Stage:
     judge = parse_expression(spec, setting.context, frozenset({*_VERDICTS, "ROOT"}))
 
     def redacted(value: Any, variables: Document) -> Any:

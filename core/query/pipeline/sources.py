@@ -9,14 +9,14 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.query.expressions.operands import array, text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
-from mapfold.core.query.pipeline.stage import Pipeline, Rows, Setting, Stage, passing, stage
+from mapfold.core.query.pipeline.stage import Pipeline, Rows, Stage, StageScope, passing, stage
 from mapfold.core.store import catalog
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import date_at, integer, milliseconds
 
 
 @stage("$documents")
-def _documents(spec: Any, setting: Setting) -> Stage:
+def _documents(spec: Any, setting: StageScope) -> Stage:
     if setting.namespace:
         message = "$documents reads no collection: use {aggregate: 1}, or leave out from or coll"
         raise Error(ErrorCode.InvalidNamespace, message)
@@ -30,7 +30,7 @@ def _documents(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$collStats")
-def _collection_statistics(spec: Any, setting: Setting) -> Stage:
+def _collection_statistics(spec: Any, setting: StageScope) -> Stage:
     others = "latencyStats storageStats queryExecStats"
     arguments.options(
         arguments.document(spec, 5447000, "$collStats"), "$collStats", "", f"count {others}"
@@ -53,7 +53,7 @@ def _collection_statistics(spec: Any, setting: Setting) -> Stage:
 
 
 @stage("$unionWith")
-def _union_with(spec: Any, setting: Setting) -> Stage:
+def _union_with(spec: Any, setting: StageScope) -> Stage:
     name = "$unionWith"
     spec = {"coll": spec} if type(spec) is str else spec
     arguments.options(
@@ -69,7 +69,7 @@ def _union_with(spec: Any, setting: Setting) -> Stage:
 
 
 def foreign(
-    owner: str, name: Any, stages: Any, setting: Setting
+    owner: str, name: Any, stages: Any, setting: StageScope
 ) -> tuple[Namespace | None, Pipeline]:
     """The other collection that a stage reads, and the pipeline that it reads it through."""
     namespace = None if name is None else sibling(owner, name, setting)
@@ -80,7 +80,7 @@ def foreign(
     return namespace, pipeline
 
 
-def sibling(owner: str, name: Any, setting: Setting) -> Namespace:
+def sibling(owner: str, name: Any, setting: StageScope) -> Namespace:
     """A collection in the pipeline's own database."""
     name = text(name, ErrorCode.FailedToParse, f"the collection of {owner}")
     return Namespace(setting.context.database, name)

@@ -21,7 +21,7 @@ Needs = Callable[[Fields], Fields]
 
 @dataclass(frozen=True)
 class Stage:
-    """`run` starts no work until a row is asked for, and never changes the rows that it gets.
+    """A compiled stage. `run` is lazy, and never changes the rows that it gets.
 
     `needs` tells which fields the input must have, given those that later stages read.
     `narrow` gives a selection that does this stage's work too, if there is one.
@@ -87,16 +87,16 @@ class Pipeline:
 
 
 @dataclass(frozen=True)
-class Setting:
-    """Where a stage stands. `namespace` is None in a pipeline that has no collection."""
+class StageScope:
+    """The context in which a stage is parsed. `namespace` is None without a collection."""
 
     context: Context
     namespace: Namespace | None
-    parse: Callable[[Any, Setting], Pipeline]
+    parse: Callable[[Any, StageScope], Pipeline]
     owner: str | None = None  # The stage that holds this pipeline, if one does.
 
     def inner(self, owner: str, stages: Any, namespace: Namespace | None) -> Pipeline:
-        return self.parse(stages, Setting(self.context, namespace, self.parse, owner))
+        return self.parse(stages, StageScope(self.context, namespace, self.parse, owner))
 
 
 @contextmanager
@@ -113,7 +113,7 @@ def bound(context: Context, values: Document) -> Iterator[None]:
         variables.update(shadowed)
 
 
-Build = Callable[[Any, Setting], Stage]
+Build = Callable[[Any, StageScope], Stage]
 STAGES: dict[str, Build] = {}
 
 

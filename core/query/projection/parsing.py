@@ -21,7 +21,7 @@ _ID = ("_id",)
 
 @dataclass(frozen=True)
 class Projection:
-    """`fields` are enough for the exact result, if `_id` comes first among them.
+    """A compiled projection. It needs only `fields`, if `_id` comes first among them.
 
     `reads` are enough where the order of the result's fields does not matter.
     """

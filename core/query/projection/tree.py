@@ -16,7 +16,7 @@ from mapfold.core.values.types import MAX_DEPTH, MISSING, Document
 
 @dataclass
 class Tree:
-    """A member is a subtree, a computed field, or None for a field that is just named.
+    """A projection's fields: each a subtree, a computed field, or None if it is just named.
 
     Applying a tree never changes the document, but the result shares parts with it.
     """

@@ -10,7 +10,7 @@ from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.operators import bad
 from mapfold.core.query.updates.conditions import pull_test
-from mapfold.core.query.updates.edit import Edit, Operator, Place, described
+from mapfold.core.query.updates.edit import Edit, Location, Operator, described
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.values.paths import at, split
 from mapfold.core.values.types import INT64, MISSING, Document, whole
@@ -21,7 +21,7 @@ Change = Callable[[list[Any]], list[Any]]
 def _adding(name: str, change: Change, *, adds: bool = False, sorts: bool = False) -> Edit:
     """To MongoDB, adding or sorting is a change even where the array comes out the same."""
 
-    def edit(old: Any, place: Place) -> Any:
+    def edit(old: Any, place: Location) -> Any:
         if old is not MISSING and type(old) is not list:
             raise place.mismatch(ErrorCode.BadValue, name, "an array", old)
         new = change([] if old is MISSING else old)
@@ -32,7 +32,7 @@ def _adding(name: str, change: Change, *, adds: bool = False, sorts: bool = Fals
 
 
 def _removing(name: str, change: Change, code: int = ErrorCode.BadValue) -> Edit:
-    def edit(old: Any, place: Place) -> Any:
+    def edit(old: Any, place: Location) -> Any:
         place.check_reachable()
         if old is not MISSING and type(old) is not list:
             raise place.mismatch(code, name, "an array", old)

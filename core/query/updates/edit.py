@@ -15,7 +15,7 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, type_name
 
 
 @dataclass
-class Target:
+class UpdateTarget:
     """The document that is being changed. A new one has no `query` that it passed."""
 
     document: Document
@@ -45,10 +45,10 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """Where in the target a value is, or would be."""
 
-    target: Target
+    target: UpdateTarget
     path: Path = ()
     is_in_array: bool = False
     obstacle: str = ""  # Why nothing can be here, if an outer value cannot hold it.
@@ -56,9 +56,9 @@ class Place:
     def __str__(self) -> str:
         return ".".join(self.path)
 
-    def inside(self, name: str, *, is_array: bool = False, obstacle: str = "") -> Place:
+    def inside(self, name: str, *, is_array: bool = False, obstacle: str = "") -> Location:
         is_in_array = self.is_in_array or is_array
-        return Place(self.target, (*self.path, name), is_in_array, self.obstacle or obstacle)
+        return Location(self.target, (*self.path, name), is_in_array, self.obstacle or obstacle)
 
     def check_reachable(self) -> None:
         if self.obstacle:
@@ -74,7 +74,7 @@ class Place:
 
 
 # `MISSING` stands for an absent field, either way. An edit never alters the value it is given.
-Edit = Callable[[Any, Place], Any]
+Edit = Callable[[Any, Location], Any]
 Operator = Callable[[Any, Context], Edit]
 
 

@@ -14,7 +14,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.operators import bad
-from mapfold.core.query.updates.edit import Edit, Operator, Place, described
+from mapfold.core.query.updates.edit import Edit, Location, Operator, described
 from mapfold.core.values import numbers
 from mapfold.core.values.order import compare
 from mapfold.core.values.paths import Path, at
@@ -30,7 +30,7 @@ def _arithmetic(name: str, calculate: Callable[[Any, Any], Any]) -> Operator:
         if not is_number(operand):
             raise Error(ErrorCode.TypeMismatch, f"{name} needs a number, not {described(operand)}")
 
-        def edit(old: Any, place: Place) -> Any:
+        def edit(old: Any, place: Location) -> Any:
             if old is MISSING:
                 return operand if name == "$inc" else calculate(operand, 0)
             if not is_number(old):
@@ -60,7 +60,7 @@ def _bit(steps: Any, context: Context) -> Edit:
     ):
         raise bad(f"$bit needs {{and | or | xor: an int or a long}}, not {brief(steps)}")
 
-    def edit(old: Any, place: Place) -> Any:
+    def edit(old: Any, place: Location) -> Any:
         value = 0 if old is MISSING else old
         if type(value) not in _INTEGERS:
             raise place.mismatch(ErrorCode.BadValue, "$bit", "an int or a long", old)
@@ -83,7 +83,7 @@ def _current_date(kind: Any, context: Context) -> Edit:
 def moved_from(source: Path) -> Edit:
     """The edit that `$rename` makes at the new name."""
 
-    def edit(old: Any, place: Place) -> Any:
+    def edit(old: Any, place: Location) -> Any:
         document = place.target.document
         holders = [at(document, source[:depth]) for depth in range(len(source))]
         value = at(document, source)
@@ -97,7 +97,7 @@ def moved_from(source: Path) -> Edit:
     return edit
 
 
-def _check_way(source: Path, holders: list[Any], place: Place) -> None:
+def _check_way(source: Path, holders: list[Any], place: Location) -> None:
     for name, holder in zip(source, holders, strict=True):
         is_element = type(holder) is list and name.isdecimal()
         if holder is not MISSING and type(holder) is not dict and not is_element:

@@ -11,9 +11,9 @@ from mapfold.core.query.filters import Filter
 from mapfold.core.query.operators import bad
 from mapfold.core.query.position import matched_position
 from mapfold.core.query.updates.arrays import ARRAY_OPERATORS
-from mapfold.core.query.updates.edit import Place, Target, described
+from mapfold.core.query.updates.edit import Location, UpdateTarget, described
 from mapfold.core.query.updates.fields import FIELD_OPERATORS, moved_from
-from mapfold.core.query.updates.tree import Fields, Leaf, is_array_filter, plant
+from mapfold.core.query.updates.tree import FieldEdits, LeafEdit, add_edit, is_array_filter
 from mapfold.core.values.paths import Path, split
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MAX_DEPTH, Document
@@ -26,28 +26,28 @@ _MOST_CHARACTERS_A_BYTE = 8
 
 class Modifiers:
     def __init__(self, spec: Document, filters: Mapping[str, Filter], context: Context) -> None:
-        self._root = Fields()
+        self._root = FieldEdits()
         self._positional: set[Path] = set()
         unused = set(filters)
         for path, leaf in _leaves(spec, context):
             unused -= {part[2:-1] for part in path if is_array_filter(part)}
-            plant(self._root, path, leaf, filters)
+            add_edit(self._root, path, leaf, filters)
             if "$" in path:
                 self._positional.add(path[: path.index("$")])
         if unused:
             message = f"arrayFilters has a filter for {min(unused)}, which the update does not use"
             raise Error(ErrorCode.FailedToParse, message)
 
-    def apply(self, target: Target) -> Document:
+    def apply(self, target: UpdateTarget) -> Document:
         """Change the document in place."""
         document, query = target.document, target.query
         for path in self._positional:
             target.positions[path] = matched_position(query, document, path) if query else None
-        self._root.apply(document, Place(target))
+        self._root.apply(document, Location(target))
         return document
 
 
-def _leaves(spec: Document, context: Context) -> Iterator[tuple[Path, Leaf]]:
+def _leaves(spec: Document, context: Context) -> Iterator[tuple[Path, LeafEdit]]:
     for name, operands in spec.items():
         if name not in OPERATORS:
             hint = "" if name.startswith("$") else "; to change that field, put it in $set"
@@ -58,9 +58,9 @@ def _leaves(spec: Document, context: Context) -> Iterator[tuple[Path, Leaf]]:
         for text, operand in operands.items():
             path = _path(text)
             size = len(encode(operand)) // _MOST_CHARACTERS_A_BYTE if name in _COPIERS else 0
-            yield path, Leaf(OPERATORS[name](operand, context), size)
+            yield path, LeafEdit(OPERATORS[name](operand, context), size)
             if name == "$rename":
-                yield _new_name(path, operand), Leaf(moved_from(path))
+                yield _new_name(path, operand), LeafEdit(moved_from(path))
 
 
 def _path(text: str) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.filters import Filter
-from mapfold.core.query.updates.edit import Edit, Place, changed_id, described
+from mapfold.core.query.updates.edit import Edit, Location, changed_id, described
 from mapfold.core.values.paths import Path, array_position
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MISSING
@@ -20,11 +20,11 @@ _NULL_BYTES = 3
 
 
 @dataclass(frozen=True)
-class Leaf:
+class LeafEdit:
     edit: Edit
     least_bytes: int = 0  # What the new value is sure to take, where the edit changes anything.
 
-    def apply(self, old: Any, place: Place) -> Any:
+    def apply(self, old: Any, place: Location) -> Any:
         new = self.edit(old, place)
         if new is not old and new is not MISSING:
             place.check_reachable()
@@ -37,13 +37,13 @@ class Leaf:
 
 
 @dataclass
-class Fields:
+class FieldEdits:
     """Edits by a field's name or an element's position. `$` is the position that matched."""
 
     path: Path = ()
     children: dict[str, Node] = field(default_factory=dict)
 
-    def apply(self, old: Any, place: Place) -> Any:
+    def apply(self, old: Any, place: Location) -> Any:
         value = {} if old is MISSING else old
         for name, child in self._positioned(place) if "$" in self.children else self._in_order:
             if type(value) is dict:
@@ -64,23 +64,23 @@ class Fields:
     def _in_order(self) -> list[tuple[str, Node]]:
         return _sorted(self.children)
 
-    def _positioned(self, place: Place) -> list[tuple[str, Node]]:
+    def _positioned(self, place: Location) -> list[tuple[str, Node]]:
         if (position := place.target.positions[self.path]) is None:
             message = f"{place}.$ needs a condition in the query that an element of {place} meets"
             raise place.error(ErrorCode.BadValue, message)
         children = dict(self.children)
-        graft(children, str(position), children.pop("$"), place.path)
+        merge_child(children, str(position), children.pop("$"), place.path)
         return _sorted(children)
 
 
 @dataclass
-class Elements:
+class ElementEdits:
     """Edits of the elements that pass a filter, by `$[name]`, or of all, by `$[]`."""
 
     filters: Mapping[str, Filter]
     children: dict[str, Node] = field(default_factory=dict)
 
-    def apply(self, old: Any, place: Place) -> Any:
+    def apply(self, old: Any, place: Location) -> Any:
         if type(old) is not list:
             found = "absent" if old is MISSING else described(old)
             raise place.error(ErrorCode.BadValue, f"$[] needs an array, but {place} is {found}")
@@ -88,51 +88,51 @@ class Elements:
             due: dict[str, Node] = {}
             for part, child in self.children.items():
                 if not (name := part[2:-1]) or self.filters[name].matches({name: item}):
-                    graft(due, str(position), child, place.path)
+                    merge_child(due, str(position), child, place.path)
             for name, child in due.items():
                 _edit_element(old, position, child, place.inside(name, is_array=True))
         return old
 
 
-Node = Leaf | Fields | Elements
+Node = LeafEdit | FieldEdits | ElementEdits
 
 
 def is_array_filter(part: str) -> bool:
     return part.startswith("$[") and part.endswith("]")
 
 
-def plant(root: Fields, path: Path, leaf: Leaf, filters: Mapping[str, Filter]) -> None:
+def add_edit(root: FieldEdits, path: Path, leaf: LeafEdit, filters: Mapping[str, Filter]) -> None:
     """Add an edit, unless another has the same path, or one inside or around it."""
     node: Node = root
     for depth, name in enumerate(path):
-        if isinstance(node, Leaf) or isinstance(node, Elements) != is_array_filter(name):
+        if isinstance(node, LeafEdit) or isinstance(node, ElementEdits) != is_array_filter(name):
             raise _conflict(path[:depth])
         if is_array_filter(name) and name != "$[]" and name[2:-1] not in filters:
             message = f"{'.'.join(path)} needs a filter for {name[2:-1]} in arrayFilters"
             raise Error(ErrorCode.BadValue, message)
         if depth == len(path) - 1:
-            graft(node.children, name, leaf, path[:depth])
+            merge_child(node.children, name, leaf, path[:depth])
         else:
             is_array = is_array_filter(path[depth + 1])
-            branch = Elements(filters) if is_array else Fields(path[: depth + 1])
+            branch = ElementEdits(filters) if is_array else FieldEdits(path[: depth + 1])
             node = node.children.setdefault(name, branch)
 
 
-def graft(children: dict[str, Node], name: str, new: Node, parent: Path) -> None:
+def merge_child(children: dict[str, Node], name: str, new: Node, parent: Path) -> None:
     """Put `new` under `name`, joined with a copy of what is there."""
     old = children.get(name)
     if old is None:
         children[name] = new
         return
-    if isinstance(old, Leaf) or isinstance(new, Leaf) or type(old) is not type(new):
+    if isinstance(old, LeafEdit) or isinstance(new, LeafEdit) or type(old) is not type(new):
         raise _conflict((*parent, name))
     joined = dict(old.children)
     for inner, child in new.children.items():
-        graft(joined, inner, child, (*parent, name))
+        merge_child(joined, inner, child, (*parent, name))
     children[name] = replace(new if "$" in new.children else old, children=joined)
 
 
-def _edit_element(items: list[Any], position: int, node: Node, place: Place) -> None:
+def _edit_element(items: list[Any], position: int, node: Node, place: Location) -> None:
     if position < len(items):
         new = node.apply(items[position], place)
         place.target.counts_as_changed |= new is MISSING

@@ -10,7 +10,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
-from mapfold.core.query.updates.edit import Target, changed_id
+from mapfold.core.query.updates.edit import UpdateTarget, changed_id
 from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
 from mapfold.core.query.writer import id_key
 from mapfold.core.values.order import sort_key
@@ -23,10 +23,10 @@ __all__ = ["OPERATORS", "Update", "parse_update"]
 
 @dataclass(frozen=True)
 class Update:
-    rewrite: Callable[[Target], Document]
+    rewrite: Callable[[UpdateTarget], Document]
     is_replacement: bool = False
 
-    def apply(self, target: Target) -> Document:
+    def apply(self, target: UpdateTarget) -> Document:
         """What becomes of the target's document, which this uses up."""
         old_id = target.document.get("_id", MISSING)
         old_key = sort_key(old_id)  # Taken first: an `_id` with fields may change in place.
@@ -53,7 +53,7 @@ class Update:
             for name in parents:
                 holder = holder.setdefault(name, {})
             holder[last] = value
-        return self.apply(Target(seed, None))
+        return self.apply(UpdateTarget(seed, None))
 
 
 def parse_update(
@@ -70,7 +70,7 @@ def parse_update(
 
 
 def _pipeline(transform: Callable[[Document], Document]) -> Update:
-    def rewrite(target: Target) -> Document:
+    def rewrite(target: UpdateTarget) -> Document:
         new = transform(target.document)
         target.counts_as_changed = bool(new) and "_id" not in new
         return _keeping_id(target.document, new)
@@ -79,7 +79,7 @@ def _pipeline(transform: Callable[[Document], Document]) -> Update:
 
 
 def _replacement(new: Document) -> Update:
-    def rewrite(target: Target) -> Document:
+    def rewrite(target: UpdateTarget) -> Document:
         for name in new:
             target.check_name(name)
         return _keeping_id(target.document, new)

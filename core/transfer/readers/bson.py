@@ -16,7 +16,7 @@ from bson.errors import BSONError
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import repeated_field
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.extended import DEPRECATED, from_extended
 from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES, Document
 
@@ -27,7 +27,7 @@ _FIXED_SIZES = {1: 8, 6: 0, 7: 12, 8: 1, 9: 8, 10: 0, 16: 4, 17: 8, 18: 8, 19: 1
 _UNCOUNTED_BYTES = {2: 4, 3: 0, 4: 0, 5: 5, 12: 16, 13: 4, 14: 4, 15: 0}
 
 
-def read_bson(source: Source) -> Generator[Record, None, None]:
+def read_bson(source: ImportSource) -> Generator[Record, None, None]:
     source.unit = "byte"
     offset = 0
 

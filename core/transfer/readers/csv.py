@@ -8,16 +8,16 @@ from functools import partial
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.csv_layout import find_layout
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.grid import Grid
 from mapfold.core.transfer.tables.table import Table
 
 
-def read_csv(source: Source) -> Generator[Record, None, None]:
+def read_csv(source: ImportSource) -> Generator[Record, None, None]:
     yield from Table(source, csv_grid(source)).records()
 
 
-def csv_grid(source: Source) -> Grid:
+def csv_grid(source: ImportSource) -> Grid:
     if source.options.sheet is not None:
         reason = "only a workbook has sheets; leave out --sheet"
         raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))

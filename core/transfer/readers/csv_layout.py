@@ -13,9 +13,9 @@ from itertools import chain, islice
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.tsv_quotes import has_literal_quotes
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.formulas import GuardedCell, is_guarded, signed_header
-from mapfold.core.transfer.tables.grid import Row, head_of
+from mapfold.core.transfer.tables.grid import TableRow, head_of
 from mapfold.core.transfer.tables.numbers import number_reader
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
@@ -30,7 +30,7 @@ csv.field_size_limit(MAX_DOCUMENT_BYTES)
 
 @dataclass(frozen=True)
 class Layout:
-    """`padded` says that a space follows each separator. `skipped` lines are no part of it.
+    """A CSV file's dialect. If `padded`, a space follows separators. `skipped` lines precede it.
 
     `quotes` enclose cells, or else are text. `signed` says that mapfold guarded its formulas.
     """
@@ -41,7 +41,7 @@ class Layout:
     quotes: bool = True
     signed: bool = False
 
-    def rows(self, source: Source) -> Generator[Row, None, None]:
+    def rows(self, source: ImportSource) -> Generator[TableRow, None, None]:
         """One pass over the rows that have something in them."""
         with source.text(newline="") as stream:
             try:
@@ -55,7 +55,7 @@ class Layout:
                     raise
                 raise source.error(error.message, error.details["row"], error.code) from None
 
-    def split(self, lines: Iterable[str]) -> Iterator[Row]:
+    def split(self, lines: Iterable[str]) -> Iterator[TableRow]:
         reader = csv.reader(
             islice(lines, self.skipped, None),
             delimiter=self.separator,
@@ -67,7 +67,7 @@ class Layout:
         try:
             for cells in reader:
                 if any(map(str.strip, cells)):
-                    yield Row(line, _with_guards(cells) if self.signed else cells)
+                    yield TableRow(line, _with_guards(cells) if self.signed else cells)
                 line = self.skipped + reader.line_num + 1
         except csv.Error as error:
             if "field limit" in str(error):
@@ -79,7 +79,7 @@ class Layout:
             raise Error(ErrorCode.FailedToParse, reason, {"row": line}) from None
 
 
-def find_layout(source: Source) -> Layout:
+def find_layout(source: ImportSource) -> Layout:
     header_row = source.options.header_row or 1
     with source.text(newline="") as stream:
         lines = _lines(stream)
@@ -115,14 +115,14 @@ def _lines(stream: Iterator[str]) -> Iterator[str]:
     return chain([next(stream, "").removeprefix("\ufeff")], stream)
 
 
-def _readable(layout: Layout, head: list[str]) -> list[Row]:
-    rows: list[Row] = []
+def _readable(layout: Layout, head: list[str]) -> list[TableRow]:
+    rows: list[TableRow] = []
     with suppress(Error):  # The separator may be the wrong one, or the head may end inside quotes.
         rows.extend(layout.split(head))
     return rows
 
 
-def _likeliest_separator(source: Source, head: list[str], skipped: int) -> str:
+def _likeliest_separator(source: ImportSource, head: list[str], skipped: int) -> str:
     scores = {
         separator: _score(_readable(Layout(separator, True, skipped), head))
         for separator in _SEPARATORS
@@ -140,7 +140,7 @@ def _likeliest_separator(source: Source, head: list[str], skipped: int) -> str:
     raise settled_by("separator", source.error(reason, skipped + 1))
 
 
-def _commas_are_in_numbers(source: Source, rows: list[Row]) -> bool:
+def _commas_are_in_numbers(source: ImportSource, rows: list[TableRow]) -> bool:
     """Whether this is one column of numbers such as `1,5`, which need no quotes on their own."""
     split = [",".join(row.cells).strip(" \u00a0%$€£¥") for row in rows if len(row.cells) > 1]
     under_one_name = bool(split) and len(rows[0].cells) == 1
@@ -149,7 +149,7 @@ def _commas_are_in_numbers(source: Source, rows: list[Row]) -> bool:
     )
 
 
-def _score(rows: list[Row]) -> tuple[int, int]:
+def _score(rows: list[TableRow]) -> tuple[int, int]:
     """How many rows a separator splits, and how many of those into the same number of cells."""
     widths = [len(row.cells) for row in rows]
     split = [width for width in widths if width > 1]

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers.json import read_json
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -40,7 +40,7 @@ def left_out(folder: Path) -> list[str]:
     return notes
 
 
-def dumped_indexes(source: Source) -> list[Document]:
+def dumped_indexes(source: ImportSource) -> list[Document]:
     """The indexes recorded beside a `.bson` file. The collection's options only get a note."""
     metadata = _metadata(source.path)
     if options := metadata.get("options"):
@@ -93,7 +93,7 @@ def _metadata(data: Path) -> Document:
     paths = [data.with_name(f"{stem}.metadata.json{end}") for end in ("", ".gz") if stem]
     if not (path := next(filter(Path.is_file, paths), None)):
         return {}
-    source = Source(path, ImportOptions(encoding="utf-8"), Watch())
+    source = ImportSource(path, ImportOptions(encoding="utf-8"), Watch())
     with closing(read_json(source)) as records:
         metadata = next((record.document for record in records), {})
     indexes, options = metadata.get("indexes", []), metadata.get("options") or {}

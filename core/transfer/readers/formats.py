@@ -13,9 +13,9 @@ from mapfold.core.transfer.readers.csv import read_csv
 from mapfold.core.transfer.readers.json import read_json
 from mapfold.core.transfer.readers.shell_text import starts_with_document
 from mapfold.core.transfer.readers.xlsx import read_xlsx
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 
-Reader = Callable[[Source], Generator[Record, None, None]]
+Reader = Callable[[ImportSource], Generator[Record, None, None]]
 
 READERS: dict[str, Reader] = {
     **dict.fromkeys(("json", "jsonl", "ndjson"), read_json),
@@ -38,7 +38,7 @@ def unpacked(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def reader_for(source: Source) -> Reader:
+def reader_for(source: ImportSource) -> Reader:
     reader = _by_content(source)
     if reader in (read_json, read_bson):
         plain = ImportOptions()
@@ -50,7 +50,7 @@ def reader_for(source: Source) -> Reader:
     return reader
 
 
-def _by_content(source: Source) -> Reader:
+def _by_content(source: ImportSource) -> Reader:
     sample = source.sample()
     name = source.options.format or unpacked(source.path).suffix.lower().removeprefix(".")
     if name == "xlsx" and sample.startswith(b"PK"):

@@ -20,7 +20,7 @@ from mapfold.core.transfer.readers.shell_text import (
     document_end,
     has_more_values,
 )
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES
 
 _CHUNK = 1 << 18
@@ -44,13 +44,13 @@ _DECODER_CAUSES = {
 }
 
 
-def read_json(source: Source) -> Generator[Record, None, None]:
+def read_json(source: ImportSource) -> Generator[Record, None, None]:
     with source.text() as stream:
         yield from _Scanner(source, stream).records()
 
 
 class _Scanner:
-    def __init__(self, source: Source, stream: IO[str]) -> None:
+    def __init__(self, source: ImportSource, stream: IO[str]) -> None:
         self._source = source
         self._stream = stream
         self._window = ""

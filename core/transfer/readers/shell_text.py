@@ -60,7 +60,7 @@ def has_more_values(text: str, most: int) -> bool:
 
 
 class ShellValues:
-    """Literals as a query has them, but with JSON's care that none is changed in silence."""
+    """A reader of shell literals that, like the JSON reader, notes each value that it changes."""
 
     def __init__(self, values: JsonValues) -> None:
         self._values = values

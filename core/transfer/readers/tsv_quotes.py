@@ -6,12 +6,12 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 
 _CHUNK_CHARACTERS = 1 << 20
 
 
-def has_literal_quotes(source: Source, head: list[str], skipped: int) -> bool:
+def has_literal_quotes(source: ImportSource, head: list[str], skipped: int) -> bool:
     """Yes where lines have their cells as they stand, and quoting would join them or fail."""
     split = [line for line in head[skipped:] if "\t" in line]
     if not split or any(map(_is_quoted, split[0].split("\t"))) or not _has_quotes(source):
@@ -30,7 +30,7 @@ def _is_quoted(cell: str) -> bool:
     return len(text) > 1 and text[0] == text[-1] == '"'
 
 
-def _has_quotes(source: Source) -> bool:
+def _has_quotes(source: ImportSource) -> bool:
     with source.text(newline="") as stream:
         while chunk := stream.read(_CHUNK_CHARACTERS):
             source.advance("reading")

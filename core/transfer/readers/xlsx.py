@@ -23,19 +23,19 @@ from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
 from mapfold.core.transfer.readers.xlsx_extent import check_extent
 from mapfold.core.transfer.readers.xlsx_formulas import require_results
-from mapfold.core.transfer.source import Record, Source
-from mapfold.core.transfer.tables.grid import Grid, Row, SheetCell
+from mapfold.core.transfer.source import ImportSource, Record
+from mapfold.core.transfer.tables.grid import Grid, SheetCell, TableRow
 from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.types import iso_text
 
 _EXACT_INTEGERS = 2**53
 
 
-def read_xlsx(source: Source) -> Generator[Record, None, None]:
+def read_xlsx(source: ImportSource) -> Generator[Record, None, None]:
     yield from Table(source, xlsx_grid(source)).records()
 
 
-def xlsx_grid(source: Source) -> Grid:
+def xlsx_grid(source: ImportSource) -> Grid:
     source.check_workbook()
     try:
         with source.binary() as stream, CalamineWorkbook.from_filelike(stream) as book:
@@ -47,19 +47,21 @@ def xlsx_grid(source: Source) -> Grid:
     return Grid(lambda: _rows(source, sheet, codes()), sheets=tuple(tab.name for tab in tabs))
 
 
-def _inspect(source: Source, sheet: str) -> Codes:
+def _inspect(source: ImportSource, sheet: str) -> Codes:
     """Look for what calamine does not see."""
     require_results(source, sheet)
     return shown_codes(source, sheet)
 
 
-def _load(source: Source, stream: IO[bytes], book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _load(
+    source: ImportSource, stream: IO[bytes], book: CalamineWorkbook, name: str
+) -> CalamineSheet:
     check_extent(source, stream, name)
     return book.get_sheet_by_name(name, load_merged_cells=True)
 
 
 def _chosen_sheet(
-    source: Source, tabs: list[SheetMetadata], load: Callable[[str], CalamineSheet]
+    source: ImportSource, tabs: list[SheetMetadata], load: Callable[[str], CalamineSheet]
 ) -> CalamineSheet:
     wanted = source.options.sheet
     names = [tab.name for tab in tabs]
@@ -88,7 +90,9 @@ def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:
     return narrow
 
 
-def _rows(source: Source, sheet: CalamineSheet, codes: Codes) -> Generator[Row, None, None]:
+def _rows(
+    source: ImportSource, sheet: CalamineSheet, codes: Codes
+) -> Generator[TableRow, None, None]:
     """Rows keep the sheet's numbers. Cells start at its first column with something in it."""
     _, margin = sheet.start or (0, 0)
     merges: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -115,10 +119,10 @@ def _rows(source: Source, sheet: CalamineSheet, codes: Codes) -> Generator[Row, 
             (column, (bottom, cells[column])) for column, bottom in merges.get(index, ())
         )
         if index + 1 >= (source.options.header_row or 0) and any(map(str.strip, cells)):
-            yield Row(index + 1, cells)
+            yield TableRow(index + 1, cells)
 
 
-def _cell(source: Source, line: int, value: Any) -> str:
+def _cell(source: ImportSource, line: int, value: Any) -> str:
     if isinstance(value, CellError):
         if source.options.all_text:
             return SheetCell(value.value)

@@ -13,7 +13,7 @@ from typing import IO
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 
 Codes = dict[int, dict[int, str]]
 """The text that Excel shows, by column and then by row, both counted from 0."""
@@ -31,7 +31,7 @@ _PADDING = {"0": "0", "#": "", "?": ""}
 _QUANTITY_MARKS = frozenset(".,%/@EeYyMmDdHhSs")
 
 
-def shown_codes(source: Source, sheet: str) -> Codes:
+def shown_codes(source: ImportSource, sheet: str) -> Codes:
     """openpyxl sees formats but is slow, so it reads only workbooks with a format for codes."""
     try:
         with source.binary() as stream:
@@ -59,7 +59,7 @@ def _has_code_format(stream: IO[bytes]) -> bool:
     return any(_sections(entry.get("formatCode", "")) for entry in formats)
 
 
-def _read(source: Source, stream: IO[bytes], name: str) -> Codes:
+def _read(source: ImportSource, stream: IO[bytes], name: str) -> Codes:
     import openpyxl  # Importing it takes a quarter of a second.
 
     codes: Codes = defaultdict(dict)

@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.expansion import TOO_EXPANSIVE, is_excessive
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 
 _FREE_CELLS = 5_000_000
 _CELLS_PER_VALUE = 100
@@ -26,7 +26,7 @@ _SHARED_CELL = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<"""
 _SHORT_TEXT_BYTES = 64
 
 
-def check_extent(source: Source, stream: IO[bytes], sheet: str) -> None:
+def check_extent(source: ImportSource, stream: IO[bytes], sheet: str) -> None:
     """Refuse a sheet that is both vast and nearly empty, or that repeats long texts without end."""
     count = copied = 0
     columns: set[bytes] = set()

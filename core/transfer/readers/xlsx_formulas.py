@@ -8,7 +8,7 @@ from typing import IO
 from zipfile import ZipFile, is_zipfile
 
 from mapfold.core.transfer.readers.xlsx_extent import sheet_part
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 
 _CHUNK_BYTES = 1 << 20
 _LONGEST_CELL = 1 << 17
@@ -22,7 +22,7 @@ _TEXT = re.compile(rb"""\st=["'](?:str|inlineStr)["']""")
 _RECALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
 
 
-def require_results(source: Source, sheet: str) -> None:
+def require_results(source: ImportSource, sheet: str) -> None:
     """Some writers leave a result out. Others put 0 for all, and ask Excel to calculate them."""
     with source.binary() as stream:
         if not is_zipfile(stream):
@@ -41,7 +41,7 @@ def require_results(source: Source, sheet: str) -> None:
         raise source.error(reason, int(place[2]) if place else None)
 
 
-def _uncalculated(source: Source, xml: IO[bytes], *, zeros_count: bool) -> bytes | None:
+def _uncalculated(source: ImportSource, xml: IO[bytes], *, zeros_count: bool) -> bytes | None:
     """The attributes of the first such cell."""
     first_zero = None
     for formula in _formulas(source, xml):
@@ -55,7 +55,7 @@ def _uncalculated(source: Source, xml: IO[bytes], *, zeros_count: bool) -> bytes
     return first_zero if zeros_count else None
 
 
-def _formulas(source: Source, xml: IO[bytes]) -> Iterator[re.Match[bytes]]:
+def _formulas(source: ImportSource, xml: IO[bytes]) -> Iterator[re.Match[bytes]]:
     rest = b""
     while chunk := xml.read(_CHUNK_BYTES):
         source.advance("reading")

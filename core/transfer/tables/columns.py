@@ -12,10 +12,10 @@ from bson import Decimal128
 
 from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, settled_by
-from mapfold.core.transfer.source import Source
+from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.dotted_codes import DottedCodes
 from mapfold.core.transfer.tables.grid import SheetCell, text_of
-from mapfold.core.transfer.tables.grouping import Grouping
+from mapfold.core.transfer.tables.grouping import DigitGroups
 from mapfold.core.transfer.tables.numbers import looks_rounded
 from mapfold.core.transfer.tables.spellings import Spelling, spellings
 
@@ -56,9 +56,9 @@ def shared_conventions(columns: list[Column]) -> set[str]:
 
 
 class Column:
-    """It has to `see` every cell before it is asked for its `converter`, which sets its `type`."""
+    """A column's type inference. It must `see` every cell before `converter` sets its `type`."""
 
-    def __init__(self, name: str, source: Source) -> None:
+    def __init__(self, name: str, source: ImportSource) -> None:
         options = source.options
         self.name = name
         self.type: ColumnType = "text"
@@ -71,7 +71,7 @@ class Column:
         self._kinds: dict[Spelling, set[type]] = {spelling: set() for spelling in self._fitting}
         self._has_figures = False
         self._stored_as_text = True
-        self._grouping = Grouping()
+        self._grouping = DigitGroups()
         self._dotted = DottedCodes()
 
     @property

@@ -11,7 +11,7 @@ _FIXED_SHARE = 0.9
 
 
 class DottedCodes:
-    """Sees the cells of a column that reads as numbers."""
+    """A detector of two cells in a numeric column that would become the same number."""
 
     def __init__(self) -> None:
         self._spellings: dict[str, str] = {}

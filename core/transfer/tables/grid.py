@@ -16,16 +16,16 @@ _HEAD_ROWS = 200
 _HEAD_CHARACTERS = 4 << 20
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Each call of `rows` is one pass over the rows that have something in them."""
+    """A table's cells. Each call of `rows` is one pass over the rows that are not empty."""
 
-    rows: Callable[[], Generator[Row, None, None]]
+    rows: Callable[[], Generator[TableRow, None, None]]
     separator: str | None = None
     sheets: tuple[str, ...] = ()
 

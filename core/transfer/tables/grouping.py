@@ -8,8 +8,8 @@ _QUAD = re.compile(r"\d{1,3}(\.\d{3}){3}")
 _SPACED = re.compile(r"\d{1,3}( \d{3})+")
 
 
-class Grouping:
-    """Sees the cells of a column that reads as numbers. `example` is its first grouped one."""
+class DigitGroups:
+    """How a numeric column groups its digits. `example` is its first grouped cell."""
 
     def __init__(self) -> None:
         self.example: tuple[int, str] | None = None

@@ -8,19 +8,19 @@ from statistics import median_low
 
 from mapfold.core.errors import Error
 from mapfold.core.transfer.options import settled_by
-from mapfold.core.transfer.source import Source
-from mapfold.core.transfer.tables.grid import Row, text_of
+from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.tables.grid import TableRow, text_of
 
 _UNIT = re.compile(r"[%$€£¥]|°[CF]|[km]?[gm]|cm|m?s|min|h|pcs|USD|EUR|GBP|[\[(]\D{1,12}[\])]")
 _DATUM = re.compile(r"^\W*\d|^\s*(true|false)\s*$", re.IGNORECASE)
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
 
 
-def find_header(source: Source, head: list[Row]) -> Row:
+def find_header(source: ImportSource, head: list[TableRow]) -> TableRow:
     """The header among a table's first rows. Without one, it is a blank row at line 0."""
     wanted = source.options.header_row
     if wanted == 0 and head:
-        return Row(0, [""] * max(len(row.cells) for row in head))
+        return TableRow(0, [""] * max(len(row.cells) for row in head))
     if not head or (wanted and head[0].line != wanted):
         raise _doubt(source, "there are no column names here", wanted or None)
     if wanted:
@@ -42,7 +42,7 @@ def find_header(source: Source, head: list[Row]) -> Row:
     return header
 
 
-def last_heading_line(source: Source, head: list[Row], header: Row) -> int:
+def last_heading_line(source: ImportSource, head: list[TableRow], header: TableRow) -> int:
     """The header's line, or that of a row of units between it and the numbers."""
     below = [row for row in head if row.line > header.line]
     if source.options.header_row is not None or source.options.all_text or len(below) < 2:
@@ -56,7 +56,7 @@ def last_heading_line(source: Source, head: list[Row], header: Row) -> int:
     return below[0].line
 
 
-def column_names(source: Source, header: Row) -> list[str]:
+def column_names(source: ImportSource, header: TableRow) -> list[str]:
     """A different name for every column."""
     given = [text_of(cell).strip() for cell in header.cells]
     taken = set(given)
@@ -74,25 +74,25 @@ def column_names(source: Source, header: Row) -> list[str]:
     return list(names)
 
 
-def _doubt(source: Source, reason: str, line: int | None) -> Error:
+def _doubt(source: ImportSource, reason: str, line: int | None) -> Error:
     return settled_by("header_row", source.error(reason, line))
 
 
-def _filled(row: Row, start: int = 0) -> int:
+def _filled(row: TableRow, start: int = 0) -> int:
     return sum(bool(cell.strip()) for cell in row.cells[start:])
 
 
-def _is_label(row: Row) -> bool:
+def _is_label(row: TableRow) -> bool:
     return row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
 
 
-def _could_name(row: Row, fuller: Row) -> bool:
+def _could_name(row: TableRow, fuller: TableRow) -> bool:
     """Whether a row could be a header with blank names: as wide as the table, and no sentence."""
     is_short = all(len(cell.split()) < 3 for cell in row.cells)
     return is_short and len(row.cells) >= len(fuller.cells) and not _is_label(row)
 
 
-def _stands_out(header: Row, below: list[Row]) -> bool:
+def _stands_out(header: TableRow, below: list[TableRow]) -> bool:
     """Whether some name is a word above a column of figures or booleans."""
     for index, name in enumerate(header.cells):
         cells = [cell for row in below for cell in row.cells[index : index + 1] if cell.strip()]
@@ -102,7 +102,9 @@ def _stands_out(header: Row, below: list[Row]) -> bool:
     return False
 
 
-def _pass_over(source: Source, above: list[Row], header: Row, doubtful: bool) -> None:
+def _pass_over(
+    source: ImportSource, above: list[TableRow], header: TableRow, doubtful: bool
+) -> None:
     """Leave out a title, or details such as `Exported:,today`. Anything else could be a header."""
     set_apart = header.line > above[-1].line + 1
     for row in above:

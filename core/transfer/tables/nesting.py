@@ -16,7 +16,7 @@ _FIGURES = re.compile(r"[\d.]+")
 _PERIOD = re.compile(r".*\d|jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz]", re.I)
 
 
-class Shape:
+class Nesting:
     """How the columns nest. It has to `see` every row first.
 
     Columns `a` and `a.b` are one field of two types, unless some row fills both. Then `a.b` is

@@ -20,7 +20,7 @@ _ANSWERS = {**_BOOLEANS, "yes": True, "no": False, "y": True, "n": False, "1": T
 
 @dataclass(frozen=True, eq=False)
 class Spelling:
-    """`read` gives None for a cell that is not spelled this way.
+    """One way to write a type's values. `read` gives None for a cell that is written otherwise.
 
     Spellings of one type differ in their `convention`, such as the decimal mark.
     """

@@ -9,20 +9,20 @@ from itertools import islice
 
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import ColumnType, settled_by
-from mapfold.core.transfer.source import Record, Source
+from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.columns import Column, shared_conventions
-from mapfold.core.transfer.tables.grid import Grid, Row, head_of
+from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
 from mapfold.core.transfer.tables.header import column_names, find_header, last_heading_line
-from mapfold.core.transfer.tables.nesting import Shape
+from mapfold.core.transfer.tables.nesting import Nesting
 from mapfold.core.transfer.tables.totals import TAIL_ROWS, Footer, find_footer
 
 _CELLS_PER_STEP = 50_000
 
 
 class Table:
-    """Making one is the first pass, which fills `types`; `records` is the second."""
+    """A table's reader. Making one is the first pass, for `types`; `records` is the second."""
 
-    def __init__(self, source: Source, grid: Grid) -> None:
+    def __init__(self, source: ImportSource, grid: Grid) -> None:
         self._source = source
         self._grid = grid
         with closing(grid.rows()) as rows:
@@ -35,7 +35,7 @@ class Table:
             raise settled_by(
                 "types", source.error(reason, self.header.line or None, ErrorCode.BadValue)
             )
-        self._shape = Shape(self._names)
+        self._shape = Nesting(self._names)
         self._footer = self._known_footer()
         columns = self._surveyed_columns()
         if self._footer and self._footer.subtotals:  # Only the last rows revealed them.
@@ -84,9 +84,9 @@ class Table:
             else:
                 self._source.note(f"a column without a name became {column.name}", self.header.line)
 
-    def _body(self) -> Iterator[Row]:
+    def _body(self) -> Iterator[TableRow]:
         """One pass over the rows of data, each as wide as the header."""
-        held: deque[Row] = deque()
+        held: deque[TableRow] = deque()
         footer = self._footer or Footer(TAIL_ROWS)
         for row in self._below_header():
             if row.line not in footer.subtotals:
@@ -97,7 +97,7 @@ class Table:
             self._footer = find_footer(self._source, list(held), self._below_header)
             yield from map(self._fitted, islice(held, len(held) - self._footer.rows))
 
-    def _below_header(self) -> Iterator[Row]:
+    def _below_header(self) -> Iterator[TableRow]:
         names = self.header.cells
         for row in self._grid.rows():
             if row.line <= self._last_heading_line:
@@ -107,7 +107,7 @@ class Table:
             else:
                 yield row
 
-    def _fitted(self, row: Row) -> Row:
+    def _fitted(self, row: TableRow) -> TableRow:
         line, cells = row
         width = len(self._names)
         if len(cells) > width and any(map(str.strip, cells[width:])):
@@ -120,9 +120,9 @@ class Table:
             self._source.note("a row has fewer cells than the header; is it cut short?", line)
         if missing := self._source.options.missing:
             cells = ["" if cell.strip() in missing else cell for cell in cells]
-        return Row(line, cells[:width] + [""] * (width - len(cells)))
+        return TableRow(line, cells[:width] + [""] * (width - len(cells)))
 
 
-def _same_start(row: Row, header: Row) -> bool:
+def _same_start(row: TableRow, header: TableRow) -> bool:
     # Files that were joined end to end have a byte order mark before each header.
     return row.cells[0].lstrip("\ufeff").strip('"') == header.cells[0]

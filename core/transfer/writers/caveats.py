@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Caveats:
+class ExportNotes:
     notes: tuple[str, ...] = ()
     excel_would_change: tuple[str, ...] = ()
 

@@ -13,7 +13,7 @@ from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text
 from mapfold.core.transfer.tables.formulas import guarded, is_guarded, signed_header
 from mapfold.core.transfer.tables.spellings import Spelling, spellings
-from mapfold.core.transfer.writers.caveats import Caveats, listed
+from mapfold.core.transfer.writers.caveats import ExportNotes, listed
 from mapfold.core.transfer.writers.pending_table import (
     EXCEL_CELL,
     EXCEL_COLUMNS,
@@ -37,7 +37,7 @@ _CODE = re.compile(
 
 def write_csv(
     documents: Iterable[Document], stream: IO[bytes], watch: Watch, separator: str = ","
-) -> Caveats:
+) -> ExportNotes:
     cells = _Cells()
     with tempfile.TemporaryFile() as file:
         table = PendingTable(file, cells.text)
@@ -69,7 +69,7 @@ def write_csv(
             f"an import may read the text in {listed(retyped)} as numbers, dates, booleans or "
             "ids; --type NAME=text keeps it, and so do .xlsx and JSON"
         )
-    return Caveats(tuple(notes), tuple(fragile))
+    return ExportNotes(tuple(notes), tuple(fragile))
 
 
 class _Cells:

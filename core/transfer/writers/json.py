@@ -10,24 +10,24 @@ from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import is_legacy_regex
-from mapfold.core.transfer.writers.caveats import Caveats
+from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.values.extended import WRAPPERS, to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 
-def write_json(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> Caveats:
+def write_json(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
     lead = b"["
     for text in _texts(documents, orjson.OPT_INDENT_2):
         stream.write(lead + (b"\n" + text).replace(b"\n", b"\n  "))
         lead = b","
     stream.write(b"[]\n" if lead == b"[" else b"\n]\n")
-    return Caveats()
+    return ExportNotes()
 
 
-def write_json_lines(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> Caveats:
+def write_json_lines(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
     stream.writelines(_texts(documents, orjson.OPT_APPEND_NEWLINE))
-    return Caveats()
+    return ExportNotes()
 
 
 def _texts(documents: Iterable[Document], style: int) -> Iterator[bytes]:

@@ -20,7 +20,7 @@ EXCEL_CELL = 32_767
 
 
 class PendingTable:
-    """`cell` turns the value at a path into what the table will hold, or into `""`."""
+    """A table being exported. `cell` turns the value at a path into a cell, or into `""`."""
 
     def __init__(self, file: IO[bytes], cell: Callable[[FieldPath, Any], Any]) -> None:
         self.height = 0

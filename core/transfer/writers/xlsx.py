@@ -16,7 +16,7 @@ from typing import IO, Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import own_name_in
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text
-from mapfold.core.transfer.writers.caveats import Caveats, listed
+from mapfold.core.transfer.writers.caveats import ExportNotes, listed
 from mapfold.core.transfer.writers.pending_table import (
     EXCEL_CELL,
     EXCEL_COLUMNS,
@@ -30,7 +30,7 @@ _FIRST_DATE = datetime(1900, 3, 1)  # Before it, Excel counts a leap day that ne
 _WIDTHS = range(12, 51)
 
 
-def write_xlsx(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> Caveats:
+def write_xlsx(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
     as_text: dict[str, None] = {}
     prefix = own_name_in(Path(tempfile.gettempdir())).name
     with tempfile.TemporaryDirectory(prefix=prefix) as folder, tempfile.TemporaryFile() as file:
@@ -44,7 +44,7 @@ def write_xlsx(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -
         with path.open("rb") as book:
             shutil.copyfileobj(book, stream)
     note = f"{listed(list(as_text))}: numbers and dates that Excel cannot hold exactly are text"
-    return Caveats((note, *table.notes) if as_text else table.notes)
+    return ExportNotes((note, *table.notes) if as_text else table.notes)
 
 
 def _check_size(height: int, width: int) -> None:
@@ -144,7 +144,7 @@ class _Sheet:
 
 
 class _Double(float):
-    """XlsxWriter formats 16 digits, and some doubles need 17."""
+    """A double that is written with 17 digits, where XlsxWriter would format 16."""
 
     def __format__(self, specification: str) -> str:
         return repr(float(self)).removesuffix(".0").upper()

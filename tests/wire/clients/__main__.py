@@ -16,7 +16,7 @@ from pathlib import Path
 from bson import Decimal128, Int64
 
 import mapfold
-from mapfold.core.wire.server import Server
+from mapfold.core.wire.server import WireServer
 
 HERE = Path(__file__).parent
 TOTALS = [{"_id": "north", "value": 5}, {"_id": "south", "value": 4}]
@@ -95,7 +95,7 @@ def main():
         with (
             tempfile.TemporaryDirectory() as folder,
             mapfold.open(Path(folder, "clients.mapfold")) as db,
-            Server(db) as server,
+            WireServer(db) as server,
         ):
             try:
                 attempt(server.uri, db, Path(folder, "files"))

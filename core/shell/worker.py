@@ -7,14 +7,14 @@ from functools import partial
 from typing import Any
 
 from mapfold.core.javascript.runtime.interpreter import Interpreter
-from mapfold.core.shell.steps import Step, script_edits, steps
+from mapfold.core.shell.steps import ShellStep, script_edits, steps
 from mapfold.core.workers.parent import ask_parent
 
 # Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
 _REQUESTS = ("print", "command", "noteJob", "noteDatabase")
 
 
-class Guest(Interpreter):
+class ShellWorker(Interpreter):
     def __init__(self, database_name: str, is_on_server: bool) -> None:
         services = {name: partial(ask_parent, name) for name in _REQUESTS}
         super().__init__("shell", services=services, extra_edits=script_edits)
@@ -28,7 +28,7 @@ class Guest(Interpreter):
                 return json.loads(ending)
         return json.loads(self.run("endInput", 1) or "null")
 
-    def _finish(self, step: Step) -> Any:
+    def _finish(self, step: ShellStep) -> Any:
         """Evaluate a step, and then all that it has put off with promises and timers."""
         ending = self.run("evaluate", json.dumps(step.code), step.line, step.echo)
         while not ending:

@@ -10,8 +10,9 @@ from mapfold.core.database import DEFAULT_DATABASE, Database
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.core.wire import access, introductions
-from mapfold.core.wire.cursors import Cursors
+from mapfold.core.wire import access
+from mapfold.core.wire import handshake as handshake
+from mapfold.core.wire.cursors import ClientCursors
 from mapfold.core.wire.job_queue import JobQueue, runs_javascript
 from mapfold.core.wire.login import Account, Login
 from mapfold.core.wire.messages import Message, encoded
@@ -20,24 +21,26 @@ _DETAIL_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Service:
+class ServerState:
     """What all connections share."""
 
     database: Database
     account: Account
-    cursors: Cursors
+    cursors: ClientCursors
     jobs: JobQueue
     on_write: Callable[[], object]
 
 
-class Conversation:
-    def __init__(self, service: Service, peer: str, watch: Watch) -> None:
+class ClientSession:
+    """One connection's login and temporary collections, and the dispatch of its commands."""
+
+    def __init__(self, service: ServerState, peer: str, watch: Watch) -> None:
         self.login = Login(service.account, watch)
         self._service = service
         self._watch = watch
         self._temporary: list[tuple[str, str]] = []
         self._handshake: dict[str, Callable[[Document], Document]] = {
-            **dict.fromkeys(("hello", "isMaster", "ismaster"), introductions.hello),
+            **dict.fromkeys(("hello", "isMaster", "ismaster"), handshake.hello),
             # The mongo shell asks for these two before it logs in.
             **dict.fromkeys(("buildInfo", "buildinfo"), self._build_info),
             "whatsmyuri": lambda _: {"you": peer},
@@ -75,7 +78,7 @@ class Conversation:
         name = next(iter(command), "")
         if name in self._handshake:
             return self._handshake[name](command)
-        if not self.login.is_proven:
+        if not self.login.is_authenticated:
             raise Error(ErrorCode.Unauthorized, f"command {name} requires authentication")
         if name in self._routine:
             return self._routine[name](command)
