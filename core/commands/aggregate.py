@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.commands.request import COMMANDS, Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.pipeline.parsing import parse_pipeline

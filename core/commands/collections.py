@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import closing
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.indexes.building import copy_indexes

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.runtime.interpreter import Interpreter, typed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mapfold.core.commands.options import ROUTINE_FIELDS
+from mapfold.core.command_options import ROUTINE_FIELDS
 from mapfold.core.commands.request import Request, command
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.lookup import look_up

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.commands.cursors import LocalCursors
-from mapfold.core.commands.options import ROUTINE_FIELDS, Options
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.expressions.variables import variable_name
@@ -35,10 +35,7 @@ class Request(Options):
     @property
     def namespace(self) -> Namespace:
         """The collection that the command's first field names."""
-        name = self.fields[self.owner]
-        if type(name) is not str:
-            raise Error(ErrorCode.InvalidNamespace, f"{self.owner} needs a collection's name")
-        return Namespace(self.database, name)
+        return Namespace(self.database, self.collection)
 
     def cursor(
         self, name: str, rows: Iterator[Document], options: Options | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import chosen, run_all, statements
 from mapfold.core.errors import Error, ErrorCode

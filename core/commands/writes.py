@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import chosen, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode

@@ -6,15 +6,15 @@ from collections.abc import Collection, Generator
 from dataclasses import replace
 from typing import Any
 
-from mapfold.core.commands.job_options import functions_of
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import brief, shell_text
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.request import functions_of
 from mapfold.core.remote.jobs.dialect import find_query
-from mapfold.core.remote.jobs.here import projecting, system_js
+from mapfold.core.remote.jobs.on_client import projecting, system_js
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
 from bson import Code
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.mapreduce.request import OutMode, OutOption
 from mapfold.core.values.types import Document
 
-OutMode = Literal["inline", "replace", "merge", "reduce", "temporary"]
 RunOn = Literal["server", "client"]
 
 
 @dataclass(frozen=True)
 class Job:
-    """`query`, `sort`, `scope` and `options` are documents in the shell's syntax, or empty.
+    """A job's code and settings.
+
+    `query`, `sort`, `scope` and `options` are documents in the shell's syntax, or empty.
 
     `options` holds the command's other fields, such as `maxTimeMS`. An empty `database` is the
     caller's current one, and an empty `out_database` is the input's.
@@ -80,16 +82,13 @@ class Job:
 
 def out_fields(out: Any) -> dict[str, str] | None:
     """The inverse of `Job.out`, or None if the fields of a job cannot hold all of `out`."""
-    if type(out) is str:
-        out = {"replace": out}
-    if type(out) is not dict:
+    if type(out) is dict:
+        defaults = [("nonAtomic", False), ("sharded", False)]
+        out = dict(pair for pair in out.items() if pair not in defaults)
+    if out is None or (type(out) is dict and "nonAtomic" in out):
         return None
-    defaults = [("nonAtomic", False), ("sharded", False)]
-    out = dict(pair for pair in out.items() if pair not in defaults)
-    database = out.pop("db", "")
-    match list(out.items()), database:
-        case [("inline", wanted)], "" if wanted == 1:
-            return {"out_mode": "inline"}
-        case [("replace" | "merge" | "reduce" as mode, str(name))], str():
-            return {"out_mode": mode, "out_collection": name, "out_database": database}
-    return None
+    try:
+        mode, collection, database = astuple(OutOption.parse(out))
+    except Error:
+        return None
+    return {"out_mode": mode, "out_collection": collection, "out_database": database or ""}

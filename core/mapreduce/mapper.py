@@ -14,7 +14,7 @@ from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with
 from mapfold.core.javascript.runtime.scripts import own_scripts
 from mapfold.core.mapreduce.blame import at_document, in_document
 from mapfold.core.mapreduce.shuffle import Chunk, Groups, ranks_of
-from mapfold.core.mapreduce.task import Input, Mapped, Plan, Tally
+from mapfold.core.mapreduce.task import Input, Mapped, RunPlan, Tally
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan, Selection
@@ -33,7 +33,7 @@ _KEYS_PER_CHUNK = 1024
 
 
 class Mapper:
-    def __init__(self, js: Interpreter, plan: Plan, heap_mb: int) -> None:
+    def __init__(self, js: Interpreter, plan: RunPlan, heap_mb: int) -> None:
         self.own_keys: list[str] = []  # Those of groups that stay in this worker.
         self._js = js
         self._plan = plan

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from mapfold.core.mapreduce.results import Results
+from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.query.staging import replace_collection
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
@@ -15,41 +15,48 @@ from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.spool import Spool
 
-Mode = Literal["replace", "merge", "reduce"]
+WriteMode = Literal["replace", "merge", "reduce"]
 
 
 @dataclass(frozen=True)
-class Output:
-    mode: Mode
+class OutputCollection:
+    """Where a run writes its rows, and how they join the documents there."""
+
+    mode: WriteMode
     target: Namespace
     temporary: bool = False
 
-    def write(self, results: Results, file: WorkspaceFile) -> int:
-        """Return the size of the collection."""
-        if self.mode == "replace":
-            rows, watch = results.entries(), results.watch
-            replace_collection(file, self.target, rows, watch, temporary=self.temporary)
-            return results.tally.keys
-        rows_to_add = Spool(results.entries())
-        # Users' JavaScript runs before the write lock is taken, and again only if it has to.
-        with file.reading():
-            before = catalog.find(file, self.target)
-            merged = Spool(self._merged(results, rows_to_add, before))
-        with file.writing(results.watch):
-            now = catalog.find(file, self.target)
-            writer = Writer(now or catalog.create(file, self.target))
-            for batch in merged if now == before else self._merged(results, rows_to_add, now):
-                results.watch.check()
-                writer.save(batch)
-            return catalog.require(file, self.target).count
 
-    def _merged(
-        self, results: Results, batches: Iterable[list[EncodedDocument]], target: Collection | None
-    ) -> Iterator[list[EncodedDocument]]:
-        if self.mode == "merge" or not target:
-            yield from batches
-            return
-        for batch in batches:
-            old = target.with_keys([entry.key for entry in batch])
-            yield [entry for entry in batch if entry.key not in old]
-            yield results.reduced_with([(old[key].body, new) for key, new in batch if key in old])
+def write_rows(file: WorkspaceFile, output: OutputCollection, results: FinishedRows) -> int:
+    """Return the size of the collection."""
+    if output.mode == "replace":
+        rows, watch = results.entries(), results.watch
+        replace_collection(file, output.target, rows, watch, temporary=output.temporary)
+        return results.tally.keys
+    rows_to_add = Spool(results.entries())
+    # Users' JavaScript runs before the write lock is taken, and again only if it has to.
+    with file.reading():
+        before = catalog.find(file, output.target)
+        merged = Spool(_merged(output.mode, results, rows_to_add, before))
+    with file.writing(results.watch):
+        now = catalog.find(file, output.target)
+        writer = Writer(now or catalog.create(file, output.target))
+        for batch in merged if now == before else _merged(output.mode, results, rows_to_add, now):
+            results.watch.check()
+            writer.save(batch)
+        return catalog.require(file, output.target).count
+
+
+def _merged(
+    mode: WriteMode,
+    results: FinishedRows,
+    batches: Iterable[list[EncodedDocument]],
+    target: Collection | None,
+) -> Iterator[list[EncodedDocument]]:
+    if mode == "merge" or not target:
+        yield from batches
+        return
+    for batch in batches:
+        old = target.with_keys([entry.key for entry in batch])
+        yield [entry for entry in batch if entry.key not in old]
+        yield results.reduced_with([(old[key].body, new) for key, new in batch if key in old])

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import Program, program_of
-from mapfold.core.mapreduce.sources import Source
-from mapfold.core.mapreduce.task import Plan
+from mapfold.core.mapreduce.sources import InputSource
+from mapfold.core.mapreduce.task import RunPlan
 from mapfold.core.store.batches import cuttable
 from mapfold.core.workers.pool import cores
 
 
-def plan_run(functions: Functions, source: Source) -> Plan:
+def plan_run(functions: Functions, source: InputSource) -> RunPlan:
     program = program_of(functions)
     effects = program.effects
     workers = min(cores(), source.shares)
@@ -21,7 +21,7 @@ def plan_run(functions: Functions, source: Source) -> Plan:
         fields is None and "map may use the whole document",
         workers > 1 and not obstacle and _unshared(program),
     ]
-    return Plan(
+    return RunPlan(
         workers=1 if obstacle else workers,
         fields=fields,
         tracks_integers=effects.emits_stored_objects,

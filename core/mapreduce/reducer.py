@@ -20,7 +20,7 @@ from mapfold.core.values.stored import decode, encode
 
 @dataclass(frozen=True)
 class Reduced:
-    """`text` has a row on each line. With `waiting` keys, it has their values for finalize."""
+    """A range of reduced keys: a row on each line of `text`, or the values of `waiting` keys."""
 
     count: int
     calls: int

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.blame import at_key
-from mapfold.core.mapreduce.task import Plan, Tally
+from mapfold.core.mapreduce.task import RunPlan, Tally
 from mapfold.core.query.writer import EncodedDocument, id_key
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import check_size, decode
@@ -17,10 +17,10 @@ from mapfold.core.workers.pool import Worker
 
 
 @dataclass(frozen=True)
-class Results:
-    """Each of the `batches` has a row's stored text on every line. They outlast the worker."""
+class FinishedRows:
+    """A run's rows in `batches` of stored text, a row to a line. They outlast the worker."""
 
-    plan: Plan
+    plan: RunPlan
     tally: Tally
     batches: Spool[str]
     worker: Worker

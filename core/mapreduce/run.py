@@ -14,11 +14,11 @@ from mapfold.core.errors import Error
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.reducer import Reduced
-from mapfold.core.mapreduce.results import Results
+from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.mapreduce.session import Session
 from mapfold.core.mapreduce.shuffle import Shuffle
-from mapfold.core.mapreduce.sources import Source
-from mapfold.core.mapreduce.task import Plan, Tally
+from mapfold.core.mapreduce.sources import InputSource
+from mapfold.core.mapreduce.task import RunPlan, Tally
 from mapfold.core.store.spool import Spool
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
@@ -27,14 +27,14 @@ _KEYS_PER_STEP = 4096
 
 
 class _Replan(Exception):
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: RunPlan) -> None:
         self.plan = plan
 
 
 @contextmanager
 def running(
-    functions: Functions, source: Source, watch: Watch, plan: Plan | None = None
-) -> Iterator[Results]:
+    functions: Functions, source: InputSource, watch: Watch, plan: RunPlan | None = None
+) -> Iterator[FinishedRows]:
     """Map, reduce and finalize, by the best plan unless one is given."""
     functions.check()
     plan = plan or plan_run(functions, source)
@@ -54,11 +54,11 @@ def running(
 @dataclass(frozen=True)
 class _Attempt:
     workers: list[Worker]
-    plan: Plan
+    plan: RunPlan
     functions: Functions
     watch: Watch
 
-    def run(self, source: Source) -> Results:
+    def run(self, source: InputSource) -> FinishedRows:
         shuffle = Shuffle(self.functions.heap_mb)
         try:
             tally = self._map(source, shuffle)
@@ -68,9 +68,9 @@ class _Attempt:
                 reason = "the job needs all of the memory in one place"
                 raise _Replan(self.plan.because(reason, workers=1)) from None
             raise
-        return Results(self.plan, tally, batches, self.workers[0], self.watch)
+        return FinishedRows(self.plan, tally, batches, self.workers[0], self.watch)
 
-    def _map(self, source: Source, shuffle: Shuffle) -> Tally:
+    def _map(self, source: InputSource, shuffle: Shuffle) -> Tally:
         start, plan = perf_counter(), self.plan
         done = [0] * plan.workers
 
@@ -85,7 +85,7 @@ class _Attempt:
         shares = []
         for mapped in source.map(self.workers, plan.fields):
             if mapped.met_stored_code and not plan.is_plain:
-                raise _Replan(Plan(reason="the documents hold JavaScript"))
+                raise _Replan(RunPlan(reason="the documents hold JavaScript"))
             if mapped.met_odd_value:
                 raise _Replan(plan.because("some values are not plain numbers", fold=None))
             shares.append(mapped)
@@ -98,6 +98,7 @@ class _Attempt:
             input=sum(each.input for each in tallies),
             emit=sum(each.emit for each in tallies),
             emit_loop=perf_counter() - start - slowest.reduce_time,
+            shuffled=shuffle.count > 0,
             spilled=shuffle.bytes_on_disk,
         )
 

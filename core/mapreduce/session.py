@@ -10,11 +10,11 @@ from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.mapper import Mapper
 from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
-from mapfold.core.mapreduce.task import Plan
+from mapfold.core.mapreduce.task import RunPlan
 
 
 class Session:
-    def __init__(self, functions: Functions, plan: Plan) -> None:
+    def __init__(self, functions: Functions, plan: RunPlan) -> None:
         heap_mb = functions.heap_mb // plan.workers
         self._plan = plan
         self._js = js = Interpreter("engine", heap_mb=heap_mb)

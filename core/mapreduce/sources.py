@@ -20,7 +20,7 @@ from mapfold.core.workers.pool import Worker
 _BLOCKS_PER_WORKER = 3  # With fewer, joining the workers' results costs more than sharing saves.
 
 
-class Source(Protocol):
+class InputSource(Protocol):
     @property
     def total(self) -> int:
         """How many documents there are, or 0 if that is not known."""
@@ -37,7 +37,7 @@ class Source(Protocol):
         """Have each worker map a contiguous share, in order."""
 
 
-class Collected:
+class CollectionSource:
     """A collection of a workspace, which the workers read for themselves."""
 
     def __init__(self, input_: Input, context: Context) -> None:
@@ -62,7 +62,7 @@ class Collected:
 
 
 @dataclass(frozen=True)
-class Streamed:
+class StreamSource:
     """Documents that this process fetches, such as a server's.
 
     `read(fields)` yields batches with at least those fields and `_id`. It may be called again.

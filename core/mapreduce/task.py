@@ -13,6 +13,8 @@ from mapfold.core.values.types import Document
 
 @dataclass(frozen=True)
 class Input:
+    """The documents that map is given."""
+
     namespace: Namespace
     query: Document = field(default_factory=dict)
     sort: Document = field(default_factory=dict)
@@ -20,8 +22,8 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """The defaults are the plain path, which every other plan must agree with."""
+class RunPlan:
+    """How a run is done. The defaults are the plain path, which every other must agree with."""
 
     workers: int = 1
     fields: Fields = None
@@ -30,22 +32,23 @@ class Plan:
     fold: Fold | None = None
     reason: str = ""  # Why it is not faster.
 
-    def because(self, reason: str, **changes: Any) -> Plan:
+    def because(self, reason: str, **changes: Any) -> RunPlan:
         return replace(self, reason="; ".join(filter(None, [self.reason, reason])), **changes)
 
     @property
     def is_plain(self) -> bool:
-        return self == Plan(reason=self.reason)
+        return self == RunPlan(reason=self.reason)
 
 
 @dataclass
 class Tally:
-    """Counts, and seconds."""
+    """What a run measured. Times are in seconds."""
 
     input: int = 0
     emit: int = 0
     reduce: int = 0
     keys: int = 0
+    shuffled: bool = False  # Whether values left JavaScript between map and reduce.
     spilled: int = 0  # Bytes.
     read_time: float = 0.0
     map_time: float = 0.0
@@ -56,7 +59,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Mapped:
-    """`snapshot` tells which state of the collection was read."""
+    """A worker's report on its share. `snapshot` is the state of the collection that it read."""
 
     snapshot: tuple[int, int]
     tally: Tally

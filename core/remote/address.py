@@ -26,7 +26,7 @@ _WITH_PASSWORD = frozenset({"", "DEFAULT", "SCRAM-SHA-1", "SCRAM-SHA-256", "PLAI
 
 @dataclass(frozen=True)
 class Address:
-    """`user`, `path` and the options' values are escaped, as they were written."""
+    """A URI's parts. `user`, `path` and the options' values are escaped, as they were written."""
 
     scheme: str
     user: str
@@ -65,7 +65,7 @@ class Address:
         return self.uri(secret_options=False)
 
     def uri(self, *, secret_options: bool) -> str:
-        """It never has the user's password."""
+        """The URI, without the user's password."""
         query = "&".join(
             f"{name}={value}"
             for name, value in self.options

@@ -99,7 +99,7 @@ def connect(address: Address) -> Client:
     return MongoClient(
         uri,
         connect=False,
-        timeoutMS=None,  # `Link` keeps it: pymongo would add a maxTimeMS that getMore refuses.
+        timeoutMS=None,  # `Transport` keeps it: pymongo would add a maxTimeMS that getMore refuses.
         server_selector=_on_route,
         event_listeners=[_Departures()],
         **options,

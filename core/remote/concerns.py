@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pymongo import read_preferences as modes
 
 from mapfold.core.command_effects import MAP_REDUCE, READS, may_write
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.client import Client
 from mapfold.core.values.types import Document

@@ -10,9 +10,9 @@ from itertools import islice
 
 from bson import Int64
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.remote.link import Link, Seat
+from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.values.types import Document, whole
 from mapfold.core.watch import Watch
 
@@ -22,8 +22,8 @@ _KILL_MILLISECONDS = 300  # After that, the cursor's session is killed in the ba
 
 @dataclass
 class ServerCursor:
-    link: Link
-    seat: Seat
+    transport: Transport
+    lease: SessionLease
     id: Int64
     namespace: str
 
@@ -32,17 +32,17 @@ class ServerCursor:
         database, collection = self.namespace.split(".", 1)
         more = {"getMore": self.id, "collection": collection, "$db": database, **options}
         sized = more | ({"batchSize": size} if size else {})
-        cursor = self.link.exchange(sized, watch, self.seat)["cursor"]
+        cursor = self.transport.exchange(sized, watch, self.lease)["cursor"]
         if not cursor["id"]:
-            self.seat.leave()
+            self.lease.release()
         return cursor, bool(cursor["id"])
 
     def close(self, watch: Watch) -> None:
         database, collection = self.namespace.split(".", 1)
         kill = {"killCursors": collection, "cursors": [self.id], "$db": database}
         with suppress(Error):  # The server times it out, if it cannot be reached now.
-            self.link.exchange(kill, watch, self.seat)
-            self.seat.leave()
+            self.transport.exchange(kill, watch, self.lease)
+            self.lease.release()
 
 
 @dataclass
@@ -69,7 +69,7 @@ class RowCursor:
 
 
 class RemoteCursors:
-    """A cursor leaves the table while it is read, since a session serves one thread at a time."""
+    """The open cursors. One is taken out while it is read, as a session serves one thread."""
 
     def __init__(self) -> None:
         self._idle: dict[int, ServerCursor | RowCursor] = {}
@@ -78,6 +78,13 @@ class RemoteCursors:
         number = secrets.randbits(52) + 1
         self._idle[number] = cursor
         return Int64(number)
+
+    def over_rows(self, namespace: str, size: int, rows: Iterator[Document]) -> Document:
+        """A reply whose cursor is served from `rows`, without the server."""
+        cursor = RowCursor(namespace, rows)
+        first = cursor.take(size)
+        number = self.add(cursor) if cursor.ahead else Int64(0)
+        return {"cursor": {"firstBatch": first, "id": number, "ns": namespace}, "ok": 1.0}
 
     def more(self, command: Options, watch: Watch) -> Document:
         number, size = whole(command.value("getMore")) or 0, command.count("batchSize", 0)

@@ -6,24 +6,24 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from bson import Int64
-
 from mapfold.core.command_effects import MAP_REDUCE, TRANSACTION_FIELDS, may_write
-from mapfold.core.commands.options import ROUTINE_FIELDS, Options
+from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.database import Database, canonical_command
 from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
-from mapfold.core.mapreduce.output import Output
-from mapfold.core.remote import landing, writes
+from mapfold.core.mapreduce.request import OPTIONS, JobRequest
+from mapfold.core.remote import publishing, writes
 from mapfold.core.remote.address import Address
 from mapfold.core.remote.concerns import QUERIES
 from mapfold.core.remote.confirmation import FROM_PRIMARY
-from mapfold.core.remote.cursors import RemoteCursors, RowCursor, ServerCursor
-from mapfold.core.remote.jobs.command import map_reduce
-from mapfold.core.remote.link import Link, Seat
+from mapfold.core.remote.cursors import RemoteCursors, ServerCursor
+from mapfold.core.remote.jobs.on_client import run_on_client
+from mapfold.core.remote.jobs.on_server import run_on_server
 from mapfold.core.remote.read_only import require_reading
 from mapfold.core.remote.targets import targets_of
+from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -31,13 +31,14 @@ from mapfold.core.watch import Watch
 _NEVER_SENT = ("$undo", "lsid", "$clusterTime")
 _UNDOING = frozenset({"undo", "describeUndo", "forgetUndo"})
 _ADMIN_ONLY = frozenset({"listDatabases", "renameCollection"})  # A workspace takes them anywhere.
+_JOB_FIELDS = ROUTINE_FIELDS.union(OPTIONS.split(), ["collation"])
 _DROP_MILLISECONDS = 3000
 
 Handler = Callable[[Options, Watch], Document]
 
 
 class RemoteDatabase(Database):
-    """It connects at its first command. A `password` takes the place of the URI's."""
+    """A server, connected to at the first command. A `password` takes the place of the URI's."""
 
     is_remote = True
 
@@ -46,16 +47,16 @@ class RemoteDatabase(Database):
         self.address = replace(address, password=password or address.password)
         self.default_database = address.database
         self.is_read_only = read_only
-        self._link = Link(self.address)
+        self._transport = Transport(self.address)
         self._cursors = RemoteCursors()
         self._hidden: set[Namespace] = set()
-        self._temporary: set[Namespace] = set()
+        self._temporary: set[Namespace] = set()  # Dropped on close, as the hidden ones are.
         self._outputs: set[tuple[str, str]] = set()  # What jobs and pipelines have written.
         self._running: list[Watch] = []
         self._changed = threading.Condition()
         self._is_closing = False
         self._handlers: dict[str, Handler] = {
-            **dict.fromkeys(MAP_REDUCE, lambda job, watch: map_reduce(self, job.fields, watch)),
+            **dict.fromkeys(MAP_REDUCE, self._map_reduce),
             **dict.fromkeys(writes.STATEMENTS, lambda *given: writes.write(self.send, *given)),
             "getMore": self._cursors.more,
             "killCursors": self._cursors.kill,
@@ -80,29 +81,14 @@ class RemoteDatabase(Database):
 
     def send(self, command: Document, watch: Watch) -> Document:
         """One command as it is. A cursor in the reply can be read through `command`."""
-        seat = Seat()
-        reply = self._link.exchange(self._steered(self._admitted(command)), watch, seat)
+        lease = SessionLease()
+        reply = self._transport.exchange(self._steered(self._admitted(command)), watch, lease)
         if type(cursor := reply.get("cursor")) is dict and cursor["id"]:
-            opened = ServerCursor(self._link, seat, cursor["id"], cursor["ns"])
+            opened = ServerCursor(self._transport, lease, cursor["id"], cursor["ns"])
             cursor["id"] = self._cursors.add(opened)
         else:
-            seat.leave()
+            lease.release()
         return reply
-
-    def local_cursor(
-        self, namespace: str, rows: Iterator[Document], batch_size: int = 101
-    ) -> Document:
-        """A reply whose cursor is served from `rows`, without the server."""
-        cursor = RowCursor(namespace, rows)
-        first = cursor.take(batch_size)
-        number = self._cursors.add(cursor) if cursor.ahead else Int64(0)
-        return {"cursor": {"firstBatch": first, "id": number, "ns": namespace}, "ok": 1.0}
-
-    def expect_output(self, output: Output) -> None:
-        """From now on it is read from the primary. If it is temporary, closing drops it."""
-        self._outputs.add((output.target.database, output.target.name))
-        if output.temporary:
-            self._temporary.add(output.target)
 
     def close(self) -> None:
         """Commands that other threads are running are stopped."""
@@ -117,11 +103,11 @@ class RemoteDatabase(Database):
         for each in self._hidden | self._temporary:
             try:
                 drop = {"drop": each.name, "$db": each.database}
-                self._link.exchange(drop, Watch().within(_DROP_MILLISECONDS))
+                self._transport.exchange(drop, Watch().within(_DROP_MILLISECONDS))
             except Error as error:
                 if error.code not in (ErrorCode.NamespaceNotFound, ErrorCode.Unauthorized):
                     break  # The server is out of reach.
-        self._link.close()
+        self._transport.close()
 
     def _admitted(self, command: Document) -> Document:
         """The command with its `$db`, and without what is not for a server."""
@@ -143,7 +129,7 @@ class RemoteDatabase(Database):
     def _steered(self, command: Document) -> Document:
         """A secondary may still have the rows of the run before, so outputs are not read there."""
         name, subject = next(iter(command.items()))
-        outputs = [each for home, each in self._outputs.copy() if home == command["$db"]]
+        outputs = [each for db, each in self._outputs.copy() if db == command["$db"]]
         if name == "listCollections" and outputs:
             steering = {"$readPreference": FROM_PRIMARY["$readPreference"]}
         elif name in QUERIES | MAP_REDUCE and subject in outputs and not may_write(name, command):
@@ -166,6 +152,19 @@ class RemoteDatabase(Database):
             with self._changed:
                 self._running.remove(watch)
                 self._changed.notify_all()
+
+    def _map_reduce(self, command: Options, watch: Watch) -> Document:
+        Options(command.owner, command.fields, _JOB_FIELDS | {command.owner})
+        request = JobRequest.parse(command.fields, self.default_database)
+        request.functions.check()
+        if output := request.output:
+            self._outputs.add((output.target.database, output.target.name))
+            if output.temporary:
+                self._temporary.add(output.target)
+        cursor = partial(self._cursors.over_rows, str(request.input.namespace), request.first_batch)
+        if request.runs_on_client:
+            return run_on_client(self, request, cursor, watch)
+        return run_on_server(self, self.send, request, cursor, watch)
 
     def _create(self, command: Options, watch: Watch) -> Document:
         fields = {name: value for name, value in command.fields.items() if name != "hidden"}
@@ -207,7 +206,7 @@ class RemoteDatabase(Database):
         sources = {Namespace(database, name) for name in command.document("publish")}
         if strangers := sources - self._hidden:
             raise Error(ErrorCode.IllegalOperation, f"{strangers.pop()} is not a hidden collection")
-        reply = landing.publish(
+        reply = publishing.publish(
             self.use(database),
             command,
             lambda n: self._exists(Namespace(database, n), watch),

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.request import OutOption
 
 _Command = Mapping[str, Any]
 
@@ -25,10 +27,11 @@ def _renamed(command: _Command) -> object:
 
 
 def _job_output(command: _Command) -> object:
-    if not isinstance(out := command.get("out"), dict):
-        return out
-    name = out.get("replace") or out.get("merge") or out.get("reduce")
-    return {"db": out.get("db"), "coll": name}
+    try:
+        out = OutOption.parse(command.get("out"))
+    except Error:
+        return None
+    return {"db": out.database, "coll": out.collection or None}
 
 
 def _pipeline_output(command: _Command) -> object:

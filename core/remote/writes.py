@@ -11,7 +11,7 @@ from bson.codec_options import CodecOptions
 from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.stored import encode_document
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
@@ -52,7 +52,7 @@ def write(send: Send, command: Options, watch: Watch) -> Document:
 def _batches(
     statements: Sequence[Mapping[str, Any]], *, is_stored: bool
 ) -> Iterator[tuple[int, list[RawBSONDocument] | Error]]:
-    """Each run of statements, or what ails a single one, with its place."""
+    """Each run of statements, or the error of a single one, with its position."""
     batch: list[RawBSONDocument] = []
     start = size = 0
     for place, statement in enumerate(statements):

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 from bson import Code
 
-from mapfold.core.commands.job_options import output_of
-from mapfold.core.commands.options import Options
 from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
 from mapfold.core.javascript.notation import brief
+from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.translate.comparison import RowDifference
 from mapfold.core.translate.compiler import merging
 from mapfold.core.translate.side_by_side import PipelineError, SideBySide
@@ -29,31 +28,18 @@ _EMIT_PAIRS = """function () {
 }"""
 
 
-@dataclass(frozen=True)
-class Target:
-    """An empty `database` is the input's."""
-
-    mode: str
-    collection: str
-    database: str
-
-
-def target_of(command: Document) -> Target | None:
+def target_of(command: Document) -> OutOption | None:
     """Where a run would leave its rows. A job's own fields cannot say, as options override them."""
-    out = command.get("out")
-    if out is None:
-        return None
+    given = command.get("out")
     try:
-        output = output_of(Options("mapReduce", command, command), DEFAULT_DATABASE)
+        out = OutOption.parse(given)
+        out.resolve(DEFAULT_DATABASE)  # Checks the names.
     except Error:
-        raise Untranslatable(SourceLine("out"), f"{brief(out)} has no translation") from None
-    if not output:
-        return None
-    names_database = type(out) is dict and out.get("db") is not None
-    return Target(output.mode, output.target.name, output.target.database if names_database else "")
+        raise Untranslatable(SourceLine("out"), f"{brief(given)} has no translation") from None
+    return out if out.names_collection else None
 
 
-def output_stages(target: Target, functions: Functions, sides: SideBySide) -> list[Document]:
+def output_stages(target: OutOption, functions: Functions, sides: SideBySide) -> list[Document]:
     name = target.collection
     into = {"db": target.database, "coll": name} if target.database else name
     if target.mode == "replace":
@@ -66,7 +52,7 @@ def output_stages(target: Target, functions: Functions, sides: SideBySide) -> li
     return [{"$merge": {"into": into, "whenMatched": matched}}]
 
 
-def _reducing(target: Target, functions: Functions, sides: SideBySide) -> Document:
+def _reducing(target: OutOption, functions: Functions, sides: SideBySide) -> Document:
     """Checked on the job's first rows, each with the stored row of its key, or else with itself."""
     pairs = _pairs(target, sides)
     if not pairs:
@@ -107,7 +93,7 @@ def _reducing(target: Target, functions: Functions, sides: SideBySide) -> Docume
     )
 
 
-def _pairs(target: Target, sides: SideBySide) -> list[Document]:
+def _pairs(target: OutOption, sides: SideBySide) -> list[Document]:
     with closing(sides.job_rows()) as rows:
         new = list(islice(rows, _PAIRS))
     database = sides.database.use(target.database) if target.database else sides.database

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from bson import Int64
 from bson.raw_bson import RawBSONDocument
 
-from mapfold.core.commands.options import ROUTINE_FIELDS, Options
+from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mapfold.core.command_effects import MAP_REDUCE
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.core.insight.builders.conditions import (
     JOINERS,
-    Condition,
+    FieldCondition,
     Group,
     Item,
     Verbatim,
@@ -41,7 +41,7 @@ class Row(QFrame):
 
 
 class ConditionRow(Row):
-    def __init__(self, fields: Fields, condition: Condition) -> None:
+    def __init__(self, fields: Fields, condition: FieldCondition) -> None:
         super().__init__("condition")
         self._fields = fields
         # Until it is edited, a row stands for exactly what the text said.
@@ -72,7 +72,9 @@ class ConditionRow(Row):
         path, needs_value = self.field.currentText(), self._operand != "none"
         if not path or (needs_value and self.value.is_blank):
             return None
-        return Condition(path, self.operator.chosen, self.value.value() if needs_value else None)
+        return FieldCondition(
+            path, self.operator.chosen, self.value.value() if needs_value else None
+        )
 
     @property
     def _operand(self) -> str:
@@ -111,7 +113,7 @@ class VerbatimRow(Row):
         super().__init__("condition")
         self._verbatim = verbatim
         text = QLineEdit(brief(verbatim.filter, 400), readOnly=True)
-        text.setAccessibleName("Condition")
+        text.setAccessibleName("FieldCondition")
         text.setFont(theme.code_font())
         text.setCursorPosition(0)
         self.setLayout(
@@ -142,7 +144,7 @@ class GroupRow(Row):
         layout.setContentsMargins(2 * GAP if is_nested else 0, 0, 0, 0)
         self.setLayout(layout)
         self.remove.setVisible(is_nested)
-        for item in group.items or (Condition(""),):
+        for item in group.items or (FieldCondition(""),):
             self._add(item)
         self.setFocusProxy(self.joiner)
         self._offer_same_element(group)
@@ -161,12 +163,12 @@ class GroupRow(Row):
         self.same_element.setVisible(bool(arrays))
 
     def _add_condition(self) -> None:
-        self._add(Condition("")).setFocus()
+        self._add(FieldCondition("")).setFocus()
         self.rearranged.emit()
 
     def _add_group(self) -> None:
         joiner = "$or" if self.joiner.chosen == "$and" else "$and"
-        self._add(Group((Condition(""), Condition("")), joiner)).setFocus()
+        self._add(Group((FieldCondition(""), FieldCondition("")), joiner)).setFocus()
         self.rearranged.emit()
 
     def _add(self, item: Item) -> Row:
@@ -174,7 +176,7 @@ class GroupRow(Row):
         if isinstance(item, Group):
             added = GroupRow(self._fields, item, is_nested=True)
             added.rearranged.connect(self.rearranged)
-        elif isinstance(item, Condition):
+        elif isinstance(item, FieldCondition):
             added = ConditionRow(self._fields, item)
         else:
             added = VerbatimRow(item)

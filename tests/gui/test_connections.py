@@ -21,7 +21,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.mapreduce.script.writing import write_script
-from mapfold.core.remote.landing import with_remains
+from mapfold.core.remote.publishing import with_remains
 from mapfold.gui.actions import Action
 from mapfold.gui.state.server import State
 from mapfold.gui.tabs.job.overwriting import target_of

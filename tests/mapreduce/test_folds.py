@@ -8,7 +8,7 @@ from bson import Int64
 import mapfold
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
-from mapfold.core.mapreduce.task import Plan
+from mapfold.core.mapreduce.task import RunPlan
 from tests.mapreduce.test_paths import outcome, share_even_few_documents
 
 OF_NUMBERS = [
@@ -145,14 +145,14 @@ def test_a_fold_is_proved_and_gives_the_plain_rows(numbers, body):
     chance = random.Random(body)
     odd = job(body, f"odd{chance.randrange(len(ODD))}")
     for functions in job(body, skip_single_values=chance.random() < 0.3), odd:
-        assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+        assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, RunPlan())
 
 
 @pytest.mark.parametrize("place", range(len(ODD)))
 @pytest.mark.parametrize("body", ["return Array.sum(vs);", "return Math.max(...vs);"])
 def test_a_value_that_is_no_plain_number_changes_nothing(numbers, body, place):
     functions = Functions(f"emit(+(this.k > 1), this.odd{place})", f"(k, vs) => {{ {body} }}")
-    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, RunPlan())
 
 
 @pytest.mark.parametrize("body", NO_FOLDS)
@@ -170,7 +170,7 @@ def test_map_can_rule_out_folding(map):
 
 def test_map_cannot_hide_an_odd_value_by_catching(numbers):
     functions = Functions("try { emit(1, this.odd1) } catch (e) {}", "(k, vs) => Array.sum(vs)")
-    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, RunPlan())
 
 
 @pytest.mark.parametrize(
@@ -184,13 +184,13 @@ def test_map_cannot_hide_an_odd_value_by_catching(numbers):
 )
 def test_no_use_of_the_values_is_overlooked(numbers, reduce):
     functions = Functions("emit(this.k % 3, this.b)", reduce)
-    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, RunPlan())
 
 
 def test_a_value_that_emit_refuses_is_not_counted(numbers):
     map = "try { emit(1, {a: 1, rest: this.b == 2 ? new Set() : 0}) } catch (e) {}"
     functions = Functions(map, "(k, vs) => Array.sum(vs.map(v => v.a))")
-    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, RunPlan())
 
 
 @pytest.mark.parametrize("place", ["left", "table.left"])
@@ -201,7 +201,7 @@ def test_an_object_that_map_leaves_behind_is_state(numbers, place):
         f"(k, v) => {place}.n",
         variables={"table": {}},
     )
-    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, Plan())
+    assert outcome(numbers, functions, {}, None) == outcome(numbers, functions, {}, RunPlan())
 
 
 @pytest.mark.parametrize(
@@ -210,6 +210,6 @@ def test_an_object_that_map_leaves_behind_is_state(numbers, place):
 )
 def test_keys_meet_in_the_same_way_in_one_worker_and_in_two(numbers, key):
     functions = Functions(f"emit({key}, 1)", "(k, vs) => vs.length")
-    assert outcome(numbers, functions, {}, Plan(workers=2)) == outcome(
-        numbers, functions, {}, Plan()
+    assert outcome(numbers, functions, {}, RunPlan(workers=2)) == outcome(
+        numbers, functions, {}, RunPlan()
     )

@@ -11,7 +11,7 @@ import mapfold
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import planning, sources
 from mapfold.core.mapreduce.run import running
-from mapfold.core.mapreduce.task import Input, Plan
+from mapfold.core.mapreduce.task import Input, RunPlan
 from mapfold.core.query.context import Context
 from mapfold.core.store.catalog import Namespace
 from tests import strategies
@@ -65,7 +65,7 @@ def _three_workers(monkeypatch):
 
 def outcome(db, functions, query, plan):
     context = Context(db.file, "test", mapfold.Watch())
-    source = sources.Collected(Input(Namespace("test", "c"), query), context)
+    source = sources.CollectionSource(Input(Namespace("test", "c"), query), context)
     with running(functions, source, context.watch, plan) as results:
         tally = results.tally
         return "".join(results.texts()).replace("][", ","), tally.input, tally.emit, tally.reduce
@@ -81,7 +81,7 @@ def test_the_chosen_plan_agrees_with_the_plain_one(varied, seed):
         variables={"calls": 0, "table": {"g1": {"n": 1}, "g2": Int64(2)}},
     )
     query = pick(QUERIES)
-    assert outcome(varied, functions, query, None) == outcome(varied, functions, query, Plan())
+    assert outcome(varied, functions, query, None) == outcome(varied, functions, query, RunPlan())
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_the_chosen_plan_agrees_with_the_plain_one(varied, seed):
 def test_a_job_cannot_observe_its_plan(varied, map, finalize):
     reduce = "function (key, values) { return Array.sum(values); }"
     functions = Functions(f"function () {{ {map} }}", reduce, finalize, variables={"table": {}})
-    assert outcome(varied, functions, {}, None) == outcome(varied, functions, {}, Plan())
+    assert outcome(varied, functions, {}, None) == outcome(varied, functions, {}, RunPlan())
 
 
 def test_a_fold_refuses_what_emit_refuses_in_a_field_that_it_ignores(varied):

@@ -10,7 +10,7 @@ from bson import SON, encode
 from bson.raw_bson import RawBSONDocument
 
 import mapfold
-from mapfold.core.remote import link
+from mapfold.core.remote import transport
 from mapfold.core.remote.jobs.sink import ServerSink
 from mapfold.core.watch import Watch
 from tests import servers
@@ -92,8 +92,8 @@ def test_stop_after_the_merge_does_not_lose_the_null_row(remote, direct, monkeyp
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="a process cannot be frozen here")
 @pytest.mark.usefixtures("secured")  # It skips where there is no mongod.
 def test_closing_on_a_frozen_server_leaves_no_thread(monkeypatch):
-    monkeypatch.setattr(link, "_CLOSING_SECONDS", 0)
-    monkeypatch.setattr(link.Link._abandon, "__defaults__", (0,))
+    monkeypatch.setattr(transport, "_CLOSING_SECONDS", 0)
+    monkeypatch.setattr(transport.Transport._abandon, "__defaults__", (0,))
     hasty = "?connectTimeoutMS=500&serverSelectionTimeoutMS=500&heartbeatFrequencyMS=500"
     with servers.process() as (uri, server):
         before = set(threading.enumerate())

@@ -22,7 +22,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Measure:
-    """With `of_dates`, a minimum or maximum takes the field's dates rather than its numbers."""
+    """A statistic of a field. With `of_dates`, a minimum or maximum takes dates, not numbers."""
 
     kind: str
     path: str = ""

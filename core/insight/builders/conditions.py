@@ -16,7 +16,7 @@ _NEGATIONS = {"$ne", "$nin", "missing", "lacks"}
 
 
 @dataclass(frozen=True)
-class Condition:
+class FieldCondition:
     path: str
     operator: str = "$eq"
     value: Any = MISSING
@@ -31,14 +31,14 @@ class Verbatim:
 
 @dataclass(frozen=True)
 class Group:
-    """With `same_element`, one element of an array must meet all the conditions on its fields."""
+    """Joined conditions. With `same_element`, one element of an array must meet all on it."""
 
     items: tuple[Item, ...] = ()
     joiner: str = "$and"
     same_element: bool = True
 
 
-Item = Condition | Verbatim | Group
+Item = FieldCondition | Verbatim | Group
 
 
 JOINERS = {"$and": "all", "$or": "any", "$nor": "none"}
@@ -70,7 +70,7 @@ def clause_for(path: str | tuple[str, ...], condition: Any) -> Document:
             return {"$expr": {"$eq": [{"$type": found}, "missing"]}}
         return {"$expr": {"$eq": [found, {"$literal": condition}]}}
     if condition is MISSING or condition is None:
-        return _clause(Condition(".".join(names), "null" if condition is None else "missing"))
+        return _clause(FieldCondition(".".join(names), "null" if condition is None else "missing"))
     is_operators = isinstance(path, str) and is_test(condition)
     return {".".join(names): condition if is_operators else equal(condition)}
 
@@ -108,7 +108,7 @@ def _as_group(item: Item) -> Group:
     return item if isinstance(item, Group) else Group((item,))
 
 
-def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], list[Condition]]:
+def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], list[FieldCondition]]:
     """The conditions to test on one element, by array and by whether they test its fields.
 
     "tags is a, and tags is b" cannot hold of one element, so it is left to mean that both are
@@ -116,9 +116,9 @@ def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], li
     """
     by_path = defaultdict(list)
     for item in group.items:
-        if isinstance(item, Condition):
+        if isinstance(item, FieldCondition):
             by_path[item.path].append(item)
-    bundles: dict[tuple[str, bool], list[Condition]] = defaultdict(list)
+    bundles: dict[tuple[str, bool], list[FieldCondition]] = defaultdict(list)
     for path, conditions in by_path.items():
         around = [array for array in arrays if f"{path}.".startswith(f"{array}.")]
         array = min(around, key=len, default="")
@@ -137,11 +137,11 @@ def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], li
     }
 
 
-def _is_day(condition: Condition) -> bool:
+def _is_day(condition: FieldCondition) -> bool:
     return condition.operator == "day" and isinstance(condition.value, datetime)
 
 
-def _clause(condition: Condition) -> Document:
+def _clause(condition: FieldCondition) -> Document:
     return {condition.path: OPERATORS[condition.operator].write(condition.value)}
 
 
@@ -161,7 +161,7 @@ def clauses_of(group: Group, arrays: Collection[str]) -> list[Document]:
     return clauses
 
 
-def _element_clause(array: str, bundle: list[Condition], arrays: Collection[str]) -> Document:
+def _element_clause(array: str, bundle: list[FieldCondition], arrays: Collection[str]) -> Document:
     if bundle[0].path == array:
         return {array: {"$elemMatch": conjunction([_clause(c) for c in bundle])[array]}}
     prefix = f"{array}."

@@ -8,7 +8,7 @@ from typing import Any
 from mapfold.core.insight.builders.comparisons import OPERATORS, inside, is_test
 from mapfold.core.insight.builders.conditions import (
     JOINERS,
-    Condition,
+    FieldCondition,
     Group,
     Item,
     Verbatim,
@@ -59,14 +59,14 @@ def _simplest(group: Group, arrays: Collection[str]) -> Item:
     return group.items[0] if is_single and not shared_arrays(group, arrays) else group
 
 
-def _condition(path: str, test: Any) -> Condition | None:
+def _condition(path: str, test: Any) -> FieldCondition | None:
     if is_test(test) and list(test) == ["$eq"]:
-        return Condition(path, "$eq", test["$eq"])
+        return FieldCondition(path, "$eq", test["$eq"])
     text = shell_text(test)
     for name, operator in reversed(OPERATORS.items()):  # The most particular first.
         value = operator.guess(test)
         if value is not MISSING and shell_text(operator.write(value)) == text:
-            return Condition(path, name, value)
+            return FieldCondition(path, name, value)
     return None
 
 

@@ -1,4 +1,4 @@
-"""`out: {reduce}` for a job that ran here.
+"""`out: {reduce}` for a job that ran on the client.
 
 A stored row is replaced only if it is still the one that was reduced. One that somebody changed
 meanwhile is read and reduced again.
@@ -15,9 +15,9 @@ import bson
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
-from mapfold.core.mapreduce.results import Results
+from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.remote.confirmation import FROM_PRIMARY
-from mapfold.core.remote.landing import with_remains
+from mapfold.core.remote.publishing import with_remains
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode, encode
@@ -27,7 +27,7 @@ _ATTEMPTS = 20
 
 
 class _Change(NamedTuple):
-    """`text` is the job's own row, and `after` is what it makes of the stored row, `before`."""
+    """One planned write: the job's row, `text`, turns the stored row `before` into `after`."""
 
     text: str
     before: Document | None
@@ -36,14 +36,14 @@ class _Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Reduction:
-    """`write` sends a command to `home`, and returns the reply with its `writeErrors`."""
+    """The reducing of rows into a collection. `write` returns a reply with its `writeErrors`."""
 
-    home: Database
+    db: Database
     name: str
-    results: Results
+    results: FinishedRows
     write: Callable[[Document], Document]
 
-    def land(self, batches: Iterable[list[str]]) -> None:
+    def run(self, batches: Iterable[list[str]]) -> None:
         """Every row is reduced before any is written, so a failure in JavaScript changes none."""
         planned = Spool(map(self._changes, batches))
         self.results.watch.check()
@@ -72,7 +72,7 @@ class Reduction:
     def _stored(self, rows: list[Document]) -> Iterator[Document]:
         keys, watch = [row["_id"] for row in rows], self.results.watch
         find = {"find": self.name, "filter": {"_id": {"$in": keys}}, "batchSize": len(keys)}
-        return self.home.rows(self.home.command(find | FROM_PRIMARY, watch), watch)
+        return self.db.rows(self.db.command(find | FROM_PRIMARY, watch), watch)
 
     def _apply(self, changes: list[_Change]) -> None:
         for _ in range(_ATTEMPTS):

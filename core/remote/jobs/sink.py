@@ -1,4 +1,4 @@
-"""The rows of a job that ran here, written to the server.
+"""The rows of a job that ran on the client, written to the server.
 
 They fill a staging collection, which one pipeline then publishes. So a failure in JavaScript, or a
 Stop before that last step, leaves `out` as it was. `reducing` has `out: {reduce}`.
@@ -9,44 +9,36 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.mapreduce.output import Output
-from mapfold.core.mapreduce.results import Results
+from mapfold.core.mapreduce.output import OutputCollection
+from mapfold.core.mapreduce.request import JobRequest
+from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, is_unconfirmed, on_primary
-from mapfold.core.remote.jobs.order import Order
 from mapfold.core.remote.jobs.reducing import Reduction, out_error
-from mapfold.core.remote.landing import with_remains
+from mapfold.core.remote.publishing import with_remains
 from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-if TYPE_CHECKING:
-    from mapfold.core.remote.database import RemoteDatabase
-
 _BATCH_CHARACTERS = 2**21
 
 
 @dataclass(frozen=True)
 class ServerSink:
-    server: RemoteDatabase
-    order: Order
+    server: Database
+    request: JobRequest
     watch: Watch
-
-    def cursor(self, rows: Iterator[Document]) -> Document:
-        return self.server.local_cursor(
-            str(self.order.input.namespace), rows, self.order.first_batch
-        )
 
     def require_target(self) -> None:
         """Refuse before the run what would fail, or lose rows, after it."""
-        if not (output := self.order.output):
+        if not (output := self.request.output):
             return
-        home = on_primary(self.server.use(output.target.database))
-        found = home.listing(output.target.name, self.watch)
+        db = on_primary(self.server.use(output.target.database))
+        found = db.listing(output.target.name, self.watch)
         if (kind := found.get("type", "collection")) != "collection":
             raise Error(ErrorCode.InvalidOptions, f"out: {output.target} is a {kind}")
         if "collation" in found.get("options", {}) and output.mode != "replace":
@@ -56,18 +48,17 @@ class ServerSink:
             reason = "is capped, so it would push out rows to make room"
             raise Error(ErrorCode.InvalidOptions, f"out: {output.target} {reason}")
 
-    def write(self, output: Output, results: Results) -> int:
+    def write(self, output: OutputCollection, results: FinishedRows) -> int:
         target = output.target
-        self.server.expect_output(output)
         bodies = (entry.body for entries in results.entries() for entry in entries)
         batches = in_batches(bodies, _BATCH_CHARACTERS)
         if output.mode == "reduce":
-            bypass = self.order.given("bypassDocumentValidation")
-            home = self.server.use(target.database)
+            bypass = self.request.given("bypassDocumentValidation")
+            db = self.server.use(target.database)
             reduction = Reduction(
-                home, target.name, results, lambda write: self._ask(write | bypass, target)
+                db, target.name, results, lambda write: self._ask(write | bypass, target)
             )
-            reduction.land(batches)
+            reduction.run(batches)
         else:
             self._stage_and_publish(output, batches)
         if output.mode == "replace":
@@ -75,7 +66,7 @@ class ServerSink:
         count = {"count": target.name, "$db": target.database}
         return int(self.server.command(count)["n"])  # The rows are in: it is too late to stop.
 
-    def _stage_and_publish(self, output: Output, batches: Iterator[list[str]]) -> None:
+    def _stage_and_publish(self, output: OutputCollection, batches: Iterator[list[str]]) -> None:
         staging = Namespace.unique(output.target.database, "tmp.mapfold.")
         try:
             self._send({"create": staging.name, "hidden": True}, staging)
@@ -87,7 +78,7 @@ class ServerSink:
             with suppress(Error):  # A hidden collection is dropped on close at the latest.
                 self.server.command({"drop": staging.name, "$db": staging.database})
 
-    def _publish(self, staging: Namespace, output: Output) -> None:
+    def _publish(self, staging: Namespace, output: OutputCollection) -> None:
         name = output.target.name
         pipeline: list[Document] = [{"$out": name}]
         nulls: list[Document] = []
@@ -97,7 +88,7 @@ class ServerSink:
             nulls = list(self.server.rows(self.server.command(find | FROM_PRIMARY, self.watch)))
             merge = {"into": name, "whenMatched": "replace", "whenNotMatched": "insert"}
             pipeline = [{"$match": {"_id": {"$ne": None}}}, {"$merge": merge}]
-        bypass = self.order.given("bypassDocumentValidation")
+        bypass = self.request.given("bypassDocumentValidation")
         aggregate = {"aggregate": staging.name, "pipeline": pipeline, "cursor": {}}
         self.watch.check()
         try:
@@ -117,5 +108,9 @@ class ServerSink:
             raise out_error(fault)
 
     def _ask(self, command: Document, beside: Namespace) -> Document:
-        fields = {**command, **self.order.given("writeConcern", "comment"), "$db": beside.database}
+        fields = {
+            **command,
+            **self.request.given("writeConcern", "comment"),
+            "$db": beside.database,
+        }
         return confirmed(self.server.command(fields, self.watch))

@@ -10,7 +10,8 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
 from mapfold.core.database import DEFAULT_DATABASE
-from mapfold.core.mapreduce.job import Job, OutMode
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.request import OutMode
 from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.state.catalog import Catalog

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from mapfold.core.commands.job_options import output_of
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
@@ -50,7 +50,11 @@ def target_of(job: Job, database: Database) -> Target | None:
     options = Options("mapReduce", command, command)
     if options.value("out", None) is None:  # The collection is a new one, with a name of its own.
         return None
-    if not (output := output_of(options, options.text("$db", database.default_database))):
+    if not (
+        output := OutOption.parse(command["out"]).resolve(
+            options.text("$db", database.default_database)
+        )
+    ):
         return None
     return Target(
         output.mode, Namespace(output.target.database, output.target.name, job.connection)

@@ -1,4 +1,4 @@
-"""Commands in flight. Each has a session, by which Stop kills it on the server and its shards.
+"""Sending commands. Each has a session, by which Stop kills it on the server and its shards.
 
 pymongo cannot be interrupted, so a command runs on a thread of its own while its caller watches.
 """
@@ -34,13 +34,13 @@ _FAILURES = (PyMongoError, BSONError, OSError, ValueError, TypeError)  # All tha
 
 
 @dataclass
-class Seat:
+class SessionLease:
     """A session on one server. A cursor keeps the one in which it was opened."""
 
     session: ClientSession | None = None
     host: Host | None = None
 
-    def leave(self) -> None:
+    def release(self) -> None:
         if self.session:
             self.session.end_session()
 
@@ -48,7 +48,7 @@ class Seat:
 @dataclass(eq=False)
 class _Call:
     command: Document
-    seat: Seat
+    lease: SessionLease
     route: Route
     session_id: Document = field(default_factory=dict)
     was_answered: bool = False
@@ -56,7 +56,7 @@ class _Call:
     killed: Future[None] = field(default_factory=Future)
 
 
-class Link:
+class Transport:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._client: Client | None = None
@@ -64,11 +64,13 @@ class Link:
         self._killings: set[Future[None]] = set()
         self._login_refusal: Error | None = None
 
-    def exchange(self, command: Document, watch: Watch, seat: Seat | None = None) -> Document:
-        """`command` has a `$db`. A `seat` is left for the caller to keep, unless this raises."""
+    def exchange(
+        self, command: Document, watch: Watch, lease: SessionLease | None = None
+    ) -> Document:
+        """Send a command that has a `$db`. The caller keeps its `lease`, unless this raises."""
         if (limit := self._address.option("timeoutMS")).isdecimal() and int(limit):
             watch = watch.within(int(limit))
-        taken = seat or Seat()
+        taken = lease or SessionLease()
         call = _Call(command, taken, Route(next(iter(command)), taken.host))
         try:
             watch.check()
@@ -84,7 +86,7 @@ class Link:
                 watch.check()
         except BaseException as stop:
             self._abandon(call)
-            if isinstance(stop, Error) and _has_landed(call):
+            if isinstance(stop, Error) and _has_finished(call):
                 return call.reply.result()
             if isinstance(stop, Error) and call.route.was_sent and not call.reply.done():
                 raise still_running(stop) from None
@@ -94,11 +96,11 @@ class Link:
             if is_lost or taken.host or call.was_answered:
                 self._abandon(call, grace=0)  # The server may be at work still, or hold a cursor.
             else:
-                taken.leave()
+                taken.release()
             raise failure
         taken.host = call.route.host
-        if not seat:
-            taken.leave()
+        if not lease:
+            taken.release()
         return call.reply.result()
 
     def close(self) -> None:
@@ -143,22 +145,22 @@ class Link:
     def _ask(self, call: _Call) -> Document:
         with self._connecting:
             client = self._client = self._client or connect(self._address)
-        seat = call.seat
-        seat.session = seat.session or client.start_session(causal_consistency=False)
-        call.session_id = dict(seat.session.session_id)
+        lease = call.lease
+        lease.session = lease.session or client.start_session(causal_consistency=False)
+        call.session_id = dict(lease.session.session_id)
         command = with_concerns(client, call.command)
-        mode = Nearest() if seat.host else preference(client, command)
+        mode = Nearest() if lease.host else preference(client, command)
         command.pop("$readPreference", None)
         database = client[command.pop("$db")]
         raw = database.command(
-            command, read_preference=mode, codec_options=RAW, session=seat.session
+            command, read_preference=mode, codec_options=RAW, session=lease.session
         )
         call.was_answered = True
         return decoded(raw, client.codec_options.unicode_decode_error_handler)
 
     def _abandon(self, call: _Call, grace: float = _GRACE_SECONDS) -> None:
-        if call.route.withdraw() and not call.seat.host:
-            call.reply.add_done_callback(lambda _: call.seat.leave())
+        if call.route.withdraw() and not call.lease.host:
+            call.reply.add_done_callback(lambda _: call.lease.release())
             return
         self._killings.add(call.killed)
         threading.Thread(target=self._kill, args=[call], name="mapfold kill", daemon=True).start()
@@ -167,20 +169,20 @@ class Link:
     def _kill(self, call: _Call) -> None:
         """A kill may overtake its command, so it is repeated until once after the reply."""
         assert self._client
-        assert call.seat.session
-        session = call.session_id or dict(call.seat.session.session_id)
+        assert call.lease.session
+        session = call.session_id or dict(call.lease.session.session_id)
         is_over = False
         while not is_over:
             is_over = call.reply.done()
             with Route("", call.route.host):
                 kill_session(self._client, session)
             wait([call.reply], _KILL_EVERY_SECONDS)
-        call.seat.leave()  # Only now may another command have this session.
+        call.lease.release()  # Only now may another command have this session.
         self._killings.discard(call.killed)
         call.killed.set_result(None)
 
 
-def _has_landed(call: _Call) -> bool:
+def _has_finished(call: _Call) -> bool:
     """Whether Stop came too late, so that reporting it would hide a finished write."""
     if not call.reply.done() or call.reply.exception():
         return False

@@ -1,7 +1,7 @@
-"""`publish` on a server: hidden collections land in their targets.
+"""`publish` on a server: moving hidden collections into their targets.
 
-A new or replaced collection lands by a rename, in one step. A server has no such step for adding
-to a collection, so `_id`s are checked first, and an addition that it refuses is taken back.
+A new or replaced collection is published by a rename, in one step. A server has no such step for
+adding to a collection, so `_id`s are checked first, and an addition that it refuses is taken back.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from mapfold.core.commands.options import Options
+from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
@@ -62,8 +62,8 @@ def publish(
 ) -> Document:
     """`db` is a view on the command's database, and `exists` knows its hidden collections too."""
     names, policy = command.document("publish"), command.text("onDuplicate", "fail")
-    if policy not in _LANDINGS:
-        raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_LANDINGS)}")
+    if policy not in _ADDITIONS:
+        raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_ADDITIONS)}")
     targets, drop = Options("publish", names, names), command.flag("drop")
     moves = [_Move(db, name, targets.text(name)) for name in names]
     additions = [move for move in moves if exists(move.target) and not drop]
@@ -77,7 +77,7 @@ def publish(
         for move in additions:
             with closing(move.batches(watch)) as batches:
                 for batch in batches:
-                    _LANDINGS[policy](move, batch, watch)
+                    _ADDITIONS[policy](move, batch, watch)
                     watch.progress("adding", move.written, 0)
             _copy_indexes(move, watch)
         watch.check()
@@ -143,7 +143,7 @@ def _replace(move: _Move, batch: list[Document], watch: Watch) -> None:
     move.duplicates += len(batch) - len(reply.get("upserted", ()))
 
 
-_LANDINGS = {"fail": _insert, "skip": _skip, "replace": _replace}
+_ADDITIONS = {"fail": _insert, "skip": _skip, "replace": _replace}
 
 
 def _copy_indexes(move: _Move, watch: Watch) -> None:

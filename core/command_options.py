@@ -42,13 +42,23 @@ _REFUSED = {
 
 
 class Options:
-    """A field that is null counts as left out. Without a default, a field is required."""
+    """A document's fields, read by type.
+
+    A field that is null counts as left out. Without a default, a field is required.
+    """
 
     def __init__(self, owner: str, fields: Document, allowed: Iterable[str]) -> None:
         self.owner = owner
         self.fields = fields
         if extra := fields.keys() - allowed:
             self._refuse([name for name in fields if name in extra], set(allowed))
+
+    @property
+    def collection(self) -> str:
+        """The name in a command's first field."""
+        if type(name := self.fields[self.owner]) is not str:
+            raise Error(ErrorCode.InvalidNamespace, f"{self.owner} needs a collection's name")
+        return name
 
     def value(self, name: str, default: Any = MISSING) -> Any:
         value = self.fields.get(name)

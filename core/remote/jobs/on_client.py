@@ -5,24 +5,19 @@ from __future__ import annotations
 import functools
 from collections.abc import Collection, Generator
 from contextlib import suppress
-from dataclasses import replace
 from time import perf_counter
-from typing import TYPE_CHECKING
 
-from mapfold.core.commands.mapreduce import answer
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.mapreduce.sources import Streamed
+from mapfold.core.mapreduce.reply import OpenCursor, answer
+from mapfold.core.mapreduce.request import JobRequest
+from mapfold.core.mapreduce.sources import StreamSource
 from mapfold.core.remote.jobs.dialect import find_query
-from mapfold.core.remote.jobs.order import Order
 from mapfold.core.remote.jobs.sink import ServerSink
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-
-if TYPE_CHECKING:
-    from mapfold.core.remote.database import RemoteDatabase
 
 _FIRST_BATCH, _LARGEST_BATCH, _GROWTH = 100, 20_000, 4
 # Batches are sized to take about this long, so a slow map never lets the cursor time out.
@@ -32,28 +27,39 @@ _PASSED_ON = ("collation", "comment", "readConcern", "$readPreference")
 _BINARY = {"locale": "simple"}
 
 
-def run_here(server: RemoteDatabase, order: Order, watch: Watch) -> Document:
-    if limit := order.options.count("maxTimeMS", 0):
+def run_on_client(
+    server: Database, request: JobRequest, open_cursor: OpenCursor, watch: Watch
+) -> Document:
+    if limit := request.options.count("maxTimeMS", 0):
         watch = watch.within(limit)
-    home = server.use(order.input.namespace.database)
-    is_stored = order.require_input(server, watch) == "collection"
-    _require_binary_order(home, order, watch)
-    sink = ServerSink(server, order, watch)
+    db = server.use(request.input.namespace.database)
+    is_stored = require_input(db, request, watch) == "collection"
+    _require_binary_order(db, request, watch)
+    sink = ServerSink(server, request, watch)
     sink.require_target()
-    total = _total(home, order, watch) if is_stored and not order.input.query else 0
-    source = Streamed(total, functools.partial(_batches, home, order, watch))
-    variables = system_js(home, watch) | order.functions.variables
-    functions = replace(order.functions, variables=variables)
-    return answer(order.options, functions, source, order.output, sink, watch) | {"ok": 1.0}
+    total = _total(db, request, watch) if is_stored and not request.input.query else 0
+    source = StreamSource(total, functools.partial(_batches, db, request, watch))
+    reply = answer(request, source, system_js(db, watch), sink.write, open_cursor, watch)
+    return reply | {"ok": 1.0}
 
 
-def _require_binary_order(home: Database, order: Order, watch: Watch) -> None:
+def require_input(db: Database, request: JobRequest, watch: Watch) -> str:
+    """Return its type, such as "view". To a server, a missing collection is an empty one."""
+    namespace = request.input.namespace
+    # With these two, a user who may read just this collection can ask too.
+    found = db.listing(namespace.name, watch, nameOnly=True, authorizedCollections=True)
+    if not found:
+        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}")
+    return str(found.get("type", "collection"))
+
+
+def _require_binary_order(db: Database, request: JobRequest, watch: Watch) -> None:
     """The engine compares keys by their bytes, so it keeps apart those that a collation joins."""
-    if given := order.given("collation"):
+    if given := request.given("collation"):
         owner = "the job" if given["collation"] != _BINARY else ""
     else:
-        namespace = order.input.namespace
-        owner = str(namespace) if _has_collation(home, namespace.name, watch) else ""
+        namespace = request.input.namespace
+        owner = str(namespace) if _has_collation(db, namespace.name, watch) else ""
     if owner:
         message = (
             f"{owner} has a collation, by which only the server can group keys; run the job there, "
@@ -62,28 +68,28 @@ def _require_binary_order(home: Database, order: Order, watch: Watch) -> None:
         raise Error(ErrorCode.InvalidOptions, message)
 
 
-def _has_collation(home: Database, name: str, watch: Watch) -> bool:
+def _has_collation(db: Database, name: str, watch: Watch) -> bool:
     try:
-        return "collation" in home.listing(name, watch).get("options", {})
+        return "collation" in db.listing(name, watch).get("options", {})
     except Error as error:
         if error.code != ErrorCode.Unauthorized:
             raise
     # Who may only read a collection can still see how it compares: by bytes, "B" comes first.
     stages = [{"$limit": 1}, {"$project": {"_id": {"$lt": ["a", "B"]}}}]
-    reply = home.command({"aggregate": name, "pipeline": stages, "cursor": {}}, watch)
-    return any(row["_id"] for row in home.rows(reply, watch))
+    reply = db.command({"aggregate": name, "pipeline": stages, "cursor": {}}, watch)
+    return any(row["_id"] for row in db.rows(reply, watch))
 
 
-def _total(home: Database, order: Order, watch: Watch) -> int:
+def _total(db: Database, request: JobRequest, watch: Watch) -> int:
     """Without a query or a limit, the server counts from its metadata."""
-    size = int(home.command({"count": order.input.namespace.name}, watch)["n"])
-    return min(size, order.input.limit or size)
+    size = int(db.command({"count": request.input.namespace.name}, watch)["n"])
+    return min(size, request.input.limit or size)
 
 
-def system_js(home: Database, watch: Watch) -> Document:
+def system_js(db: Database, watch: Watch) -> Document:
     """The stored variables, which JavaScript sees as globals."""
     try:
-        entries = list(home.rows(home.command({"find": "system.js"}, watch), watch))
+        entries = list(db.rows(db.command({"find": "system.js"}, watch), watch))
     except Error as error:
         if error.code != ErrorCode.Unauthorized:
             raise
@@ -98,20 +104,20 @@ def projecting(fields: Collection[str] | None) -> Document:
     return {"projection": dict.fromkeys(["_id", *sorted(fields)], 1)}
 
 
-def _find(order: Order, fields: Fields) -> Document:
-    input_, query = order.input, find_query(order.input.query)
+def _find(request: JobRequest, fields: Fields) -> Document:
+    input_, query = request.input, find_query(request.input.query)
     find = {"find": input_.namespace.name, "filter": query, "batchSize": _FIRST_BATCH}
     if input_.sort:
         find |= {"sort": input_.sort, "allowDiskUse": True}
     if input_.limit:
         find["limit"] = input_.limit
-    return find | projecting(fields) | order.given(*_PASSED_ON)
+    return find | projecting(fields) | request.given(*_PASSED_ON)
 
 
 def _batches(
-    home: Database, order: Order, watch: Watch, fields: Fields
+    db: Database, request: JobRequest, watch: Watch, fields: Fields
 ) -> Generator[list[Document], None, None]:
-    cursor = home.command(_find(order, fields), watch)["cursor"]
+    cursor = db.command(_find(request, fields), watch)["cursor"]
     name, batch = cursor["ns"].partition(".")[2], cursor["firstBatch"]
     mapped = _FIRST_BATCH
     try:
@@ -125,9 +131,9 @@ def _batches(
             mapped = max(len(batch), 1)
             size = max(int(min(affordable, mapped * _GROWTH, _LARGEST_BATCH)), 1)
             more = {"getMore": cursor["id"], "collection": name, "batchSize": size}
-            cursor = home.command(more, watch)["cursor"]
+            cursor = db.command(more, watch)["cursor"]
             batch = cursor["nextBatch"]
     finally:
         if cursor["id"]:
             with suppress(Error):  # The server times it out, if it cannot be reached now.
-                home.command({"killCursors": name, "cursors": [cursor["id"]]})
+                db.command({"killCursors": name, "cursors": [cursor["id"]]})
