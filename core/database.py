@@ -8,11 +8,10 @@ from contextlib import suppress
 from typing import Any, Self
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-
-DEFAULT_DATABASE = "test"
 
 
 class Database(ABC):

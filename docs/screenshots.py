@@ -18,11 +18,11 @@ from PySide6.QtWidgets import QApplication, QTabBar, QWidget
 
 import mapfold
 from mapfold.core.connections import Connection
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app, theme
 from mapfold.gui.connections.dialog import ConnectionDialog
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.samples import add_samples
 from mapfold.gui.tabs.job.tab import NEW_JOB
 from mapfold.gui.transfer.dialog import ImportDialog

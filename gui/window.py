@@ -17,13 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mapfold.core.namespace import Namespace
 from mapfold.core.workspace import Run, Workspace
 from mapfold.gui import theme
 from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actions, Offers
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.connections.desk import Desk
 from mapfold.gui.console.panel import Console
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.edit_menu import EditMenu
 from mapfold.gui.serving import Serving
 from mapfold.gui.session.keeper import Keeper
@@ -272,7 +272,12 @@ class Window(QMainWindow):
             ("Collections", self.catalog.collections),
             ("Jobs", self.catalog.jobs),
         ):
-            entries += [Entry(str(s), group, call=partial(self.opener.open, s)) for s in subjects]
+            entries += [
+                Entry(
+                    s if isinstance(s, str) else s.label, group, call=partial(self.opener.open, s)
+                )
+                for s in subjects
+            ]
         for name in self.catalog.connections:
             choices = self.desk.choices(name).items()
             entries += [Entry(f"{name}: {text}", "Connections", call=c) for text, c in choices]

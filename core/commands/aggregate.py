@@ -5,10 +5,10 @@ from __future__ import annotations
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import COMMANDS, Request, command
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.pipeline.parsing import parse_pipeline
 from mapfold.core.query.pipeline.stage import Pipeline
 from mapfold.core.query.scan import Scan
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.spool import Spool, in_batches
 from mapfold.core.values.stored import encode_document
 from mapfold.core.values.types import Document, whole
@@ -29,7 +29,7 @@ def aggregate(request: Request) -> Document:
         raise Error(ErrorCode.FailedToParse, "aggregate needs the option cursor: {}")
     options = Options("cursor", request.document("cursor"), ["batchSize"])
     options.count("batchSize", 0)  # A fault here must show before anything is written.
-    name = namespace.name if namespace else "$cmd.aggregate"
+    name = namespace.collection if namespace else "$cmd.aggregate"
     write = pipeline.stages[-1].write if pipeline.stages else None
     with request.file.reading():
         rows = pipeline.rows(namespace, request.value("hint", None))

@@ -8,13 +8,13 @@ from contextlib import closing
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.indexes.building import copy_indexes
 from mapfold.core.query.indexes.index import ID_SPEC
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.staging import entries_of
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
@@ -56,12 +56,12 @@ def publish(request: Request) -> Document:
     landed = []
     with request.file.writing(request.watch):
         for name in moves:
-            source = catalog.require(request.file, Namespace(request.database, name))
-            target = Namespace(request.database, targets.text(name))
+            source = catalog.require(request.file, Namespace.checked(request.database, name))
+            target = Namespace.checked(request.database, targets.text(name))
             try:
                 duplicates = _land(request, source, target, policy)
             except Error as error:
-                error.details["collection"] = target.name
+                error.details["collection"] = target.collection
                 raise
             skipped = duplicates if policy == "skip" else 0
             landed.append({"n": source.count - skipped, "nDuplicates": duplicates})

@@ -40,7 +40,7 @@ def _scan(request: Request) -> Scan | None:
         statements = request.documents(f"{request.owner}s")
         if len(statements) != 1:
             raise Error(ErrorCode.InvalidLength, "explain takes one statement at a time")
-        fields = {request.owner: request.namespace.name, **statements[0]}
+        fields = {request.owner: request.namespace.collection, **statements[0]}
         request = Request(fields, frozenset(fields), request.context, request.cursors)
     return scan_for(request, _FILTER_NAMES[request.owner])
 

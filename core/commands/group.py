@@ -10,13 +10,13 @@ from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
 from mapfold.core.javascript.source import check_function
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.expressions.operands import or_null
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.arguments import document
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Batch
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import at, split
 from mapfold.core.values.stored import decode, encode
@@ -31,7 +31,7 @@ _CONDITIONS = ("cond", "condition", "q")  # Three names for one option.
 def group(request: Request) -> Document:
     allowed = ("ns", "key", "initial", *_FUNCTIONS, *_CONDITIONS)
     options = Options("group", request.document("group"), allowed)
-    namespace = Namespace(request.database, options.text("ns"))
+    namespace = Namespace.checked(request.database, options.text("ns"))
     sources, initial = _sources(options), options.document("initial")
     if sources["$keyf"] and options.document("key", {}):
         raise Error(ErrorCode.BadValue, "group takes either key or $keyf, not both")

@@ -48,7 +48,9 @@ def create_indexes(request: Request) -> Document:
 def list_indexes(request: Request) -> Document:
     with request.file.reading():
         indexes = Index.all_of(catalog.require(request.file, request.namespace))
-        return request.cursor(request.namespace.name, (canonical(index.spec) for index in indexes))
+        return request.cursor(
+            request.namespace.collection, (canonical(index.spec) for index in indexes)
+        )
 
 
 @command("dropIndexes", "deleteIndexes", options="index")

@@ -13,8 +13,9 @@ from typing import Any
 from mapfold.core import commands
 from mapfold.core.commands.cursors import LocalCursors
 from mapfold.core.commands.request import COMMANDS, Request
-from mapfold.core.database import DEFAULT_DATABASE, Database, canonical_command
+from mapfold.core.database import Database, canonical_command
 from mapfold.core.errors import Error, ErrorCode, unknown_command
+from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.query.context import Context
 from mapfold.core.store import journal
 from mapfold.core.store.file import WorkspaceFile

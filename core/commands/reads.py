@@ -25,13 +25,13 @@ _LOOKUP_FIELDS = ROUTINE_FIELDS | {"find", "filter", "limit", "batchSize", "sing
 )
 def find(request: Request) -> Document:
     if request.fields.keys() <= _LOOKUP_FIELDS and (found := _looked_up(request)) is not None:
-        return request.cursor(request.namespace.name, iter(found), request)
+        return request.cursor(request.namespace.collection, iter(found), request)
     query = parse_filter(request.document("filter", {}), request.context)
     projection = parse_projection(request.document("projection", {}), request.context, query)
     with request.file.reading():
         scan = scan_for(request, "filter")
         rows = scan.documents(projection.fields) if scan else iter(())
-        return request.cursor(request.namespace.name, map(projection.apply, rows), request)
+        return request.cursor(request.namespace.collection, map(projection.apply, rows), request)
 
 
 @command("count", options="query skip limit hint")

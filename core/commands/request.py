@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.commands.cursors import LocalCursors
 from mapfold.core.errors import Error
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.expressions.variables import variable_name
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
 
@@ -35,7 +35,7 @@ class Request(Options):
     @property
     def namespace(self) -> Namespace:
         """The collection that the command's first field names."""
-        return Namespace(self.database, self.collection)
+        return Namespace.checked(self.database, self.collection)
 
     def cursor(
         self, name: str, rows: Iterator[Document], options: Options | None = None

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mapfold.core.mapreduce.results import FinishedRows
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.staging import replace_collection
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.spool import Spool

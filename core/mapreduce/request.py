@@ -11,7 +11,7 @@ from mapfold.core.javascript.functions import DEFAULT_HEAP_MB, Functions
 from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.output import OutputCollection, WriteMode
 from mapfold.core.mapreduce.task import Input
-from mapfold.core.store.catalog import Namespace
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document, is_true
 
 OutMode = Literal["inline", "temporary", WriteMode]
@@ -63,7 +63,7 @@ class OutOption:
             target = Namespace.unique(database, "tmp.mr.")
             return OutputCollection("replace", target, temporary=not keep_temporary)
         database = database if self.database is None else self.database
-        return OutputCollection(self.mode, Namespace(database, self.collection))
+        return OutputCollection(self.mode, Namespace.checked(database, self.collection))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class JobRequest:
         functions, out = functions_of(options), OutOption.parse(command.get("out"))
         database = options.text("$db", default_database)
         output = out.resolve(database, keep_temporary=options.flag("keeptemp"))
-        namespace = Namespace(database, options.collection)
+        namespace = Namespace.checked(database, options.collection)
         query, sort = options.document("query", {}), options.document("sort", {})
         input_ = Input(namespace, query, sort, options.count("limit", 0))
         cursor = Options("cursor", options.document("cursor", {}), ["batchSize"])
@@ -107,8 +107,8 @@ class JobRequest:
         """The output collection, as the reply names it."""
         assert self.output
         target = self.output.target
-        named = {"db": target.database, "collection": target.name}
-        return named if self.out.database else target.name
+        named = {"db": target.database, "collection": target.collection}
+        return named if self.out.database else target.collection
 
 
 def functions_of(options: Options) -> Functions:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mapfold.core.javascript.functions import Fold
+from mapfold.core.namespace import Namespace
 from mapfold.core.store.batches import Fields
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mapfold.core.javascript.runtime.scripts import Scripts, WorkerScripts
+from mapfold.core.namespace import Namespace
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import SqlCondition, read_block
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

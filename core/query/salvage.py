@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog, journal
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.checksums import IS_INTACT
 from mapfold.core.store.collection import LOST_AND_FOUND, Collection
 from mapfold.core.store.editor import RowEditor

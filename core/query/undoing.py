@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.indexes.building import ensure_index
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog, journal
 from mapfold.core.store.batches import read_numbered
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
@@ -67,9 +67,9 @@ def _moved(collection: Collection, watch: Watch, stamp: int, place: list[Any] | 
         catalog.drop(collection)
         return
     database, name, temporary = place
-    if catalog.find(collection.file, Namespace(database, name)):
+    if catalog.find(collection.file, Namespace.checked(database, name)):
         raise _refusal(f"there is another collection named {name} now")
-    catalog.publish(collection, Namespace(database, name), temporary=temporary)
+    catalog.publish(collection, Namespace.checked(database, name), temporary=temporary)
 
 
 def _index(collection: Collection, watch: Watch, text: str, existed: bool) -> None:

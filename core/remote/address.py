@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote_plus
 
-from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import DEFAULT_DATABASE
 
 _SCHEME = re.compile(r"mongodb(?:\+srv)?://")
 _PARTS = re.compile(

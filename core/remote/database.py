@@ -14,6 +14,7 @@ from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.database import Database, canonical_command
 from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
 from mapfold.core.mapreduce.request import OPTIONS, JobRequest
+from mapfold.core.namespace import Namespace
 from mapfold.core.remote import publishing, writes
 from mapfold.core.remote.address import Address
 from mapfold.core.remote.concerns import QUERIES
@@ -24,7 +25,6 @@ from mapfold.core.remote.jobs.on_server import run_on_server
 from mapfold.core.remote.read_only import require_reading
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.remote.transport import SessionLease, Transport
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -102,7 +102,7 @@ class RemoteDatabase(Database):
         self._cursors.close_all()
         for each in self._hidden | self._temporary:
             try:
-                drop = {"drop": each.name, "$db": each.database}
+                drop = {"drop": each.collection, "$db": each.database}
                 self._transport.exchange(drop, Watch().within(_DROP_MILLISECONDS))
             except Error as error:
                 if error.code not in (ErrorCode.NamespaceNotFound, ErrorCode.Unauthorized):
@@ -158,7 +158,7 @@ class RemoteDatabase(Database):
         request = JobRequest.parse(command.fields, self.default_database)
         request.functions.check()
         if output := request.output:
-            self._outputs.add((output.target.database, output.target.name))
+            self._outputs.add((output.target.database, output.target.collection))
             if output.temporary:
                 self._temporary.add(output.target)
         cursor = partial(self._cursors.over_rows, str(request.input.namespace), request.first_batch)
@@ -169,7 +169,7 @@ class RemoteDatabase(Database):
     def _create(self, command: Options, watch: Watch) -> Document:
         fields = {name: value for name, value in command.fields.items() if name != "hidden"}
         if command.flag("hidden"):
-            namespace = Namespace(fields["$db"], command.text("create"))
+            namespace = Namespace.checked(fields["$db"], command.text("create"))
             if self._exists(namespace, watch):  # It would be dropped on close.
                 raise Error(ErrorCode.NamespaceExists, f"there is already a collection {namespace}")
             self._hidden.add(namespace)
@@ -183,33 +183,35 @@ class RemoteDatabase(Database):
             if error.code != ErrorCode.NamespaceNotFound:  # As servers before 7.0 answer.
                 raise
         with suppress(Error):  # A server has names that a workspace, and so mapfold, cannot give.
-            namespace = Namespace(command.text("$db"), command.text("drop"))
+            namespace = Namespace.checked(command.text("$db"), command.text("drop"))
             self._hidden.discard(namespace)
             self._temporary.discard(namespace)
         return reply
 
     def _list_collections(self, command: Options, watch: Watch) -> Document:
         fields = command.fields
-        if hidden := [each.name for each in self._hidden.copy() if each.database == fields["$db"]]:
+        if hidden := [
+            each.collection for each in self._hidden.copy() if each.database == fields["$db"]
+        ]:
             wanted = [command.document("filter", {}), {"name": {"$nin": hidden}}]
             fields = fields | {"filter": {"$and": wanted}}
         return self.send(fields, watch)
 
     def _exists(self, namespace: Namespace, watch: Watch) -> bool:
-        listing = {"listCollections": 1, "filter": {"name": namespace.name}, "nameOnly": True}
+        listing = {"listCollections": 1, "filter": {"name": namespace.collection}, "nameOnly": True}
         listing |= {"$db": namespace.database, "$readPreference": {"mode": "primary"}}
         return bool(self.send(listing, watch)["cursor"]["firstBatch"])
 
     def _publish(self, command: Options, watch: Watch) -> Document:
         Options("publish", command.fields, ROUTINE_FIELDS | {"publish", "drop", "onDuplicate"})
         database = command.text("$db")
-        sources = {Namespace(database, name) for name in command.document("publish")}
+        sources = {Namespace.checked(database, name) for name in command.document("publish")}
         if strangers := sources - self._hidden:
             raise Error(ErrorCode.IllegalOperation, f"{strangers.pop()} is not a hidden collection")
         reply = publishing.publish(
             self.use(database),
             command,
-            lambda n: self._exists(Namespace(database, n), watch),
+            lambda n: self._exists(Namespace.checked(database, n), watch),
             watch,
         )
         self._hidden -= sources

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.request import OutOption
+from mapfold.core.namespace import DEFAULT_DATABASE
 
 _Command = Mapping[str, Any]
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import difflib
-import re
-import uuid
 from contextlib import nullcontext
-from dataclasses import dataclass
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.store import journal
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import drop_index
@@ -22,41 +20,8 @@ _SELECT = (
 )
 
 
-@dataclass(frozen=True)
-class Namespace:
-    """A collection's full name, checked to be valid."""
-
-    database: str
-    name: str
-
-    def __post_init__(self) -> None:
-        if not re.fullmatch(r'[^/\\. "$\x00]{1,63}', self.database):
-            rule = 'it takes 1 to 63 characters, without spaces or any of / \\ . " $'
-            message = f"{self.database!r} cannot name a database: {rule}"
-            raise Error(ErrorCode.InvalidNamespace, message)
-        if not re.fullmatch(r"[^.$\x00][^$\x00]*", self.name) or len(str(self)) > 255:
-            rule = "it cannot be empty or very long, hold a $, or start with a dot"
-            message = f"{self.name!r} cannot name a collection: {rule}"
-            raise Error(ErrorCode.InvalidNamespace, message)
-
-    def __str__(self) -> str:
-        return f"{self.database}.{self.name}"
-
-    @classmethod
-    def parse(cls, text: str) -> Namespace:
-        database, dot, name = text.partition(".")
-        if not dot:
-            message = f"name the database too, as in test.{text}"
-            raise Error(ErrorCode.InvalidNamespace, message)
-        return cls(database, name)
-
-    @classmethod
-    def unique(cls, database: str, prefix: str) -> Namespace:
-        return cls(database, f"{prefix}{uuid.uuid4().hex[:12]}")
-
-
 def find(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
-    where = (namespace.database, namespace.name)
+    where = (namespace.database, namespace.collection)
     row = file.execute(f"{_SELECT} WHERE database = ? AND name = ?", where).fetchone()
     return Collection(file, *row) if row else None
 
@@ -89,7 +54,7 @@ def create(
     owner = file.owner if temporary or hidden else None
     file.run(
         CollectionRow.insert(
-            database=namespace.database, name=namespace.name, owner=owner, hidden=hidden
+            database=namespace.database, name=namespace.collection, owner=owner, hidden=hidden
         )
     )
     collection = require(file, namespace)
@@ -139,5 +104,7 @@ def publish(collection: Collection, namespace: Namespace, *, temporary: bool = F
 def _move(collection: Collection, to: Namespace, owner: str | None, *, hidden: bool) -> None:
     place = (collection.database, collection.name, collection.owner is not None)
     journal.record(collection, "moved", collection.stamp, None if collection.hidden else place)
-    renaming = CollectionRow.update(database=to.database, name=to.name, owner=owner, hidden=hidden)
+    renaming = CollectionRow.update(
+        database=to.database, name=to.collection, owner=owner, hidden=hidden
+    )
     collection.file.run(renaming.where(CollectionRow.id == collection.id))

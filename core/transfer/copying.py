@@ -11,8 +11,8 @@ import bson
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import on_primary
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.transfer.definition import indexes_of
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record
@@ -67,7 +67,7 @@ def copy_collection(
     origin = _Origin(name, ImportOptions(on_duplicate=on_duplicate), watch)
     if type(sample) is not int or sample < 0:
         raise Error(ErrorCode.BadValue, "a sample's size is a whole number, or 0 for everything")
-    Namespace(target.default_database, new_name)  # Refuses a bad name before the long part.
+    Namespace.checked(target.default_database, new_name)  # Refuses a bad name before the long part.
     if not (listed := source.listing(name, watch)):
         message = f"there is no collection {name} in {source.default_database}"
         raise Error(ErrorCode.NamespaceNotFound, message)

@@ -8,13 +8,13 @@ from itertools import islice
 
 from bson import Code
 
-from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
 from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.request import OutOption
+from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.translate.comparison import RowDifference
 from mapfold.core.translate.compiler import merging
 from mapfold.core.translate.side_by_side import PipelineError, SideBySide

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wire import access

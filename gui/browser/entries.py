@@ -37,7 +37,13 @@ class Entry(Line):
     def __init__(
         self, subject: Subject | Run, name: str, icon: QIcon, count: str = "", depth: int = 0
     ) -> None:
-        about = _account(subject) if isinstance(subject, Run) else str(subject)
+        about = (
+            _account(subject)
+            if isinstance(subject, Run)
+            else subject
+            if isinstance(subject, str)
+            else subject.label
+        )
         super().__init__(name, icon, count, about, depth)
         self.subject = subject
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.workspace import Run
 from mapfold.gui import theme
 from mapfold.gui.browser.entries import Control, Entry, Fault, Indenter, run_entry

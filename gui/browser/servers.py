@@ -69,7 +69,7 @@ class ServerLines(QObject):
         listing, icon = server.listing or {}, marked("table", server.connection)
         if not listing and not wanted:
             yield _remark("No collections to show")
-        matches = (name for name in listing if wanted in str(name).casefold())
+        matches = (name for name in listing if wanted in name.label.casefold())
         for database, namespaces in groupby(matches, lambda name: name.database):
             is_turned = (server.name, database) in self._turned
             is_shown = bool(wanted) or is_turned != (len(listing) <= _UNFOLDED_UP_TO)

@@ -15,12 +15,12 @@ from PySide6.QtCore import QEvent, QMargins, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QPushButton, QScrollArea, QStackedWidget, QWidget
 
+from mapfold.core.browsing.sources import DocumentSource
+from mapfold.core.charts.choice import ChartSpec, Kind, Survey, survey
+from mapfold.core.charts.figure import Figure, figure
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.chart.choice import Choice, Kind, Survey, survey
-from mapfold.gui.chart.figure import Figure, figure
-from mapfold.gui.documents.sources import Source
 from mapfold.gui.state.tasks import Task, Tasks
 from mapfold.gui.tabs.job.files import write_file
 from mapfold.gui.widgets import file_dialogs
@@ -46,9 +46,9 @@ class ChartPage(QWidget):
         self._key = ""
         self.plot: Plot | None = None
         self._tasks = tasks
-        self._source: Source | None = None
+        self._source: DocumentSource | None = None
         self._survey: Survey | None = None
-        self._picked: Choice | None = None
+        self._picked: ChartSpec | None = None
         self._is_stale = False
         self._reading: Task | None = None
         self.kind, self.measure, self.axis = map(self._list, ("Kind of chart", "Value", "By"))
@@ -68,7 +68,7 @@ class ChartPage(QWidget):
         self.setLayout(column(self._bar, self._pages, grow=self._pages))
         self.clear("No chart yet", "Press Run, or F5, to run the job.")
 
-    def load(self, source: Source, key: str) -> None:
+    def load(self, source: DocumentSource, key: str) -> None:
         """`key` is what to call `_id`."""
         self.clear("Drawing…")
         self._source, self._key, self._is_stale = source, key, True
@@ -99,7 +99,7 @@ class ChartPage(QWidget):
 
     def _pick(self) -> None:
         assert self._survey
-        self._picked = Choice(
+        self._picked = ChartSpec(
             _KINDS[self.kind.currentIndex()],
             list(self._survey.scales)[self.axis.currentIndex()],
             self._survey.measures[self.measure.currentIndex()],
@@ -182,7 +182,7 @@ class ChartPage(QWidget):
 
 
 def _charted(
-    source: Source, key: str, picked: Choice | None, watch: Watch
+    source: DocumentSource, key: str, picked: ChartSpec | None, watch: Watch
 ) -> tuple[Survey, Figure] | None:
     """The user's pick outlasts a new run, as long as its fields do."""
     with closing(source.documents(None, watch)) as rows:
@@ -201,7 +201,7 @@ def _charted(
 class _Rereadable:
     """A source's rows, from the start each time that they are iterated."""
 
-    source: Source
+    source: DocumentSource
     watch: Watch
 
     def __iter__(self) -> Iterator[Document]:

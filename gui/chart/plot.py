@@ -11,10 +11,10 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from mapfold.core.charts.figure import Figure, Point
+from mapfold.core.charts.ticks import MOST_TICKS, date_ticks, number_texts
+from mapfold.core.charts.wording import rounded
 from mapfold.gui import theme
-from mapfold.gui.chart.figure import Figure, Point
-from mapfold.gui.chart.ticks import MOST_TICKS, date_ticks, number_texts
-from mapfold.gui.chart.wording import rounded
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.text import tooltip
 

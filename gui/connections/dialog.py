@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QPus
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
+from mapfold.core.servers.link import SwitchableDatabase, log_in
+from mapfold.core.servers.listing import list_collections
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.connections.form import AddressForm
 from mapfold.gui.connections.marks import COLOURS
 from mapfold.gui.state.catalog import Catalog, unused_name
-from mapfold.gui.state.link import Link, log_in
-from mapfold.gui.state.listing import list_collections
 from mapfold.gui.state.server import Server
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.fields import Choice, captioned
@@ -36,7 +36,7 @@ class ConnectionDialog(QDialog):
     def __init__(self, catalog: Catalog, former: Connection | None, parent: QWidget) -> None:
         super().__init__(parent)
         self._catalog, self._former = catalog, former
-        self._link = Link()
+        self._link = SwitchableDatabase()
         self._testing: Task | None = None
         self.setWindowTitle("Edit connection" if former else "New connection")
         self.address = AddressForm(former.uri if former else "")
@@ -184,7 +184,7 @@ def _buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
     return buttons
 
 
-def _keeping_note(catalog: Catalog, link: Link, owner: QWidget) -> QLabel:
+def _keeping_note(catalog: Catalog, link: SwitchableDatabase, owner: QWidget) -> QLabel:
     note = label(" ", "caption")
     catalog.tasks.start(
         lambda _: link.patiently(lambda: catalog.passwords.is_durable),

@@ -10,8 +10,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.connections import Connection
 from mapfold.core.credentials import has_credentials
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.remote.address import Address
 from mapfold.core.shell.session import Shell
 from mapfold.core.values.types import Document
@@ -19,7 +20,6 @@ from mapfold.core.watch import Watch
 from mapfold.gui.console.backlog import Backlog
 from mapfold.gui.console.colours import Kind
 from mapfold.gui.console.terminal import Terminal
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets import dialogs

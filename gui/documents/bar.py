@@ -5,10 +5,10 @@ from __future__ import annotations
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 
+from mapfold.core.browsing.cells import plain_text
+from mapfold.core.browsing.places import ValuePosition
 from mapfold.gui import theme
 from mapfold.gui.actions import Action
-from mapfold.gui.documents.cells import plain_text
-from mapfold.gui.documents.places import Place
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label, without_mnemonic
@@ -44,7 +44,7 @@ class Trail(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.buttons = [QToolButton() for _ in range(_MOST_CRUMBS + 1)]
-        self._places: list[Place | None] = []
+        self._places: list[ValuePosition | None] = []
         for number, button in enumerate(self.buttons):
             button.clicked.connect(lambda _=False, n=number: self.chosen.emit(self._places[n]))
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -52,8 +52,10 @@ class Trail(QWidget):
         self.setLayout(row(*self.buttons, gap=0))
         self.hide()
 
-    def show_place(self, place: Place) -> None:
-        levels = [Place(place.row, place.path[:depth]) for depth in range(len(place.path) + 1)]
+    def show_place(self, place: ValuePosition) -> None:
+        levels = [
+            ValuePosition(place.row, place.path[:depth]) for depth in range(len(place.path) + 1)
+        ]
         self._places = [None, *levels[-_MOST_CRUMBS:]]
         for button in self.buttons:
             button.hide()
@@ -86,5 +88,5 @@ class Pager(QWidget):
         return button
 
 
-def _name(place: Place) -> str:
+def _name(place: ValuePosition) -> str:
     return plain_text(place.path[-1], 16) if place.path else f"Row {place.row + 1:,}"

@@ -8,10 +8,10 @@ from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
+from mapfold.core.browsing.places import Path, value_within
 from mapfold.core.errors import Error
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui import theme
-from mapfold.gui.documents.places import Path, value_within
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label

@@ -2,38 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import chain, dropwhile, islice
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QLineEdit
 
+from mapfold.core.browsing.places import ValuePosition
+from mapfold.core.browsing.search import next_match
 from mapfold.core.errors import Error
-from mapfold.core.watch import Watch
 from mapfold.gui import theme
-from mapfold.gui.documents.copying import whole_text
 from mapfold.gui.documents.model import DocumentModel
-from mapfold.gui.documents.pages import Pages
-from mapfold.gui.documents.places import Place, leaves
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.fields import set_faulty
-
-
-def next_match(pages: Pages, text: str, after: Place | None, watch: Watch) -> Place | None:
-    """Past the last match, this starts again from the top."""
-    wanted = text.casefold()
-
-    def matches(start: int) -> Iterator[Place]:
-        for row, document in enumerate(pages.scan(start, watch), start):
-            for path, value in leaves(document):
-                if wanted in whole_text(value).casefold():
-                    yield Place(row, path)
-
-    if after is None:
-        return next(matches(0), None)
-    later = islice(dropwhile(lambda place: place != after, matches(after.row)), 1, None)
-    return next(chain(later, matches(0)), None)
 
 
 class Finder(QLineEdit):
@@ -45,7 +24,7 @@ class Finder(QLineEdit):
         super().__init__(placeholderText="Find in results", clearButtonEnabled=True)
         self._model = model
         self._task: Task | None = None
-        self._last: Place | None = None
+        self._last: ValuePosition | None = None
         self.setAccessibleName("Find in results")
         self.setFixedWidth(200)
         self.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
@@ -75,7 +54,7 @@ class Finder(QLineEdit):
                 owner=self,
             )
 
-    def _show(self, place: Place | None) -> None:
+    def _show(self, place: ValuePosition | None) -> None:
         self._last = place
         set_faulty(self, place is None)
         if place is None:

@@ -9,10 +9,10 @@ from PySide6.QtCore import QEvent, QRegularExpression, Qt
 from PySide6.QtGui import QSyntaxHighlighter, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
+from mapfold.core.browsing.cells import excerpt
+from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.values.types import Document
 from mapfold.gui import theme
-from mapfold.gui.documents.cells import excerpt
-from mapfold.gui.documents.places import Place
 
 _LONGEST_DOCUMENT = 20_000
 _PAGE_LENGTH = 60_000  # Shared by the documents on show, so that laying them out is quick.
@@ -61,10 +61,12 @@ class DocumentListing(QPlainTextEdit):
         self._starts = list(accumulate((text.count("\n") + 1 for text in texts[:-1]), initial=0))
         self.setPlainText("\n".join(texts))
 
-    def current_place(self) -> Place:
-        return Place(self._first + bisect_right(self._starts, self.textCursor().blockNumber()) - 1)
+    def current_place(self) -> ValuePosition:
+        return ValuePosition(
+            self._first + bisect_right(self._starts, self.textCursor().blockNumber()) - 1
+        )
 
-    def reveal(self, place: Place) -> None:
+    def reveal(self, place: ValuePosition) -> None:
         line = self.document().findBlockByNumber(self._starts[place.row - self._first])
         self.setTextCursor(QTextCursor(line))
         self.centerCursor()

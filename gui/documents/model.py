@@ -15,16 +15,16 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QFont
 
+from mapfold.core.browsing import cells
+from mapfold.core.browsing.cells import Column
+from mapfold.core.browsing.pages import Columns, Pages
+from mapfold.core.browsing.places import ValuePosition
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
-from mapfold.gui.documents import cells
-from mapfold.gui.documents.cells import Column
-from mapfold.gui.documents.pages import Columns, Pages
-from mapfold.gui.documents.places import Place
-from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import Order, Source
 from mapfold.gui.state.tasks import Task, Tasks
 from mapfold.gui.widgets.text import tooltip
 
@@ -68,8 +68,8 @@ class DocumentModel(QAbstractTableModel):
     def __init__(self, tasks: Tasks, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.tasks = tasks
-        self.source: Source | None = None
-        self.order: Order | None = None
+        self.source: DocumentSource | None = None
+        self.order: ColumnSort | None = None
         self.documents = Shown(_no_pages(), 0)
         self.columns: list[Column] = []
         self._numeric: Columns = {}
@@ -91,7 +91,9 @@ class DocumentModel(QAbstractTableModel):
         pages = self.documents.pages
         return pages is self._reading and (pages.size > self.rowCount() or not pages.is_complete)
 
-    def load(self, source: Source, order: Order | None = None, at_least: int = 1) -> None:
+    def load(
+        self, source: DocumentSource, order: ColumnSort | None = None, at_least: int = 1
+    ) -> None:
         """The old rows stay until the new ones arrive, and a new order keeps their columns."""
         self.release()
         kept = self._numeric if source is self.source and order != self.order else {}
@@ -129,11 +131,11 @@ class DocumentModel(QAbstractTableModel):
     def value(self, index: Index) -> Any:
         return cells.value_at(self.documents[index.row()], self.columns[index.column()])
 
-    def row_place(self, row: int) -> Place:
-        return Place(row)
+    def row_place(self, row: int) -> ValuePosition:
+        return ValuePosition(row)
 
-    def place(self, index: Index) -> Place:
-        return Place(index.row(), self.columns[index.column()])
+    def place(self, index: Index) -> ValuePosition:
+        return ValuePosition(index.row(), self.columns[index.column()])
 
     def row_name(self, row: int) -> str:
         return str(row + 1)

@@ -6,24 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from mapfold.core.browsing.pages import Pages
+from mapfold.core.browsing.places import ValuePosition, names_in
+from mapfold.core.browsing.sources import ColumnSort, Documents
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.documents.model import DocumentModel, Index
-from mapfold.gui.documents.pages import Pages
-from mapfold.gui.documents.places import Place, names_in
-from mapfold.gui.documents.sources import Documents, Order
 
 
 @dataclass(frozen=True)
 class _Contents:
     """Objects are rows as they are. Anything else needs a column to stand in."""
 
-    place: Place
+    place: ValuePosition
     value: Any
     names: Sequence[str | int]
     are_objects: bool
 
-    def documents(self, order: Order | None, watch: Watch) -> Documents:
+    def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
         for name in self.names:
             yield self.value[name] if self.are_objects else {"value": self.value[name]}
 
@@ -31,19 +31,21 @@ class _Contents:
 class NestedModel(DocumentModel):
     _contents: _Contents  # Those on show, which the source is ahead of while it loads.
 
-    def load_value(self, place: Place, value: Document | list[Any], at_least: int = 1) -> None:
+    def load_value(
+        self, place: ValuePosition, value: Document | list[Any], at_least: int = 1
+    ) -> None:
         items = value.values() if isinstance(value, dict) else value
         are_objects = all(type(item) is dict and item for item in items)
         self.load(_Contents(place, value, names_in(value), are_objects), at_least=at_least)
 
-    def place(self, index: Index) -> Place:
+    def place(self, index: Index) -> ValuePosition:
         row = self.row_place(index.row())
         column = self.columns[index.column()][0 if self._contents.are_objects else 1 :]
-        return Place(row.row, (*row.path, *column))
+        return ValuePosition(row.row, (*row.path, *column))
 
-    def row_place(self, row: int) -> Place:
+    def row_place(self, row: int) -> ValuePosition:
         holder = self._contents.place
-        return Place(holder.row, (*holder.path, self.row_name(row)))
+        return ValuePosition(holder.row, (*holder.path, self.row_name(row)))
 
     def row_name(self, row: int) -> str:
         return str(self._contents.names[row])

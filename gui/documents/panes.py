@@ -8,12 +8,12 @@ from typing import Any
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QWidget
 
+from mapfold.core.browsing.places import ValuePosition, is_nested, value_within
 from mapfold.gui.actions import Action
 from mapfold.gui.documents.bar import ModeSwitch, Pager, Trail
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.nested import NestedModel
-from mapfold.gui.documents.places import Place, is_nested, value_within
 from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.documents.tree import DocumentTree
 
@@ -62,7 +62,7 @@ class Panes(QStackedWidget):
             Action.SHOW_JSON: self.listing,
         }
         self._first = 0
-        self._inside: Place | None = None
+        self._inside: ValuePosition | None = None
         self._is_reloading = False
         self._kept: dict[DocumentTable, _Position] = {}
         self._kept_id: object = None
@@ -98,7 +98,7 @@ class Panes(QStackedWidget):
         if place:
             self.reveal(place)
 
-    def reveal(self, place: Place) -> None:
+    def reveal(self, place: ValuePosition) -> None:
         self._leave_nested()
         if place.row not in self._sheet():
             self._show_sheet(place.row)
@@ -106,7 +106,7 @@ class Panes(QStackedWidget):
         if self.pane is self.listing:  # Its cursor may have been there already, and said nothing.
             self._select({place.row})
 
-    def step_to(self, place: Place | None) -> None:
+    def step_to(self, place: ValuePosition | None) -> None:
         """Show what the place holds as a table of its own; or, for None, all the rows again."""
         value: Any = place and value_within(self._model.documents[place.row], place.path)
         if place and is_nested(value):
@@ -118,7 +118,7 @@ class Panes(QStackedWidget):
 
     def step_out(self) -> None:
         if place := self._inside:
-            self.step_to(Place(place.row, place.path[:-1]) if len(place.path) > 1 else None)
+            self.step_to(ValuePosition(place.row, place.path[:-1]) if len(place.path) > 1 else None)
 
     def reload(self) -> None:
         if source := self._model.source:

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
+from mapfold.core.browsing.cells import Column, cell_text, value_at
+from mapfold.core.browsing.copying import Block, selected_values, sheet_text
+from mapfold.core.browsing.places import ValuePosition
+from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.cells import Column, cell_text, value_at
-from mapfold.gui.documents.copying import Block, selected_values, sheet_text
 from mapfold.gui.documents.model import DocumentModel
-from mapfold.gui.documents.places import Place
-from mapfold.gui.documents.sources import Order, Source
 
 _NARROWEST, _WIDEST, _PADDING = 88, 480, 32
 _ID_WIDTH = 96
@@ -43,7 +43,7 @@ class DocumentTable(QTableView):
         super().__init__()
         self._model = model
         self._widths: dict[Column, int] = {}
-        self._measured: Source | None = None
+        self._measured: DocumentSource | None = None
         self._ending = _Ending(self)
         self.setModel(model)
         self.setAccessibleName("Documents")
@@ -64,14 +64,14 @@ class DocumentTable(QTableView):
         model.loaded.connect(self._show_loaded)
         model.columnsInserted.connect(self._fit_new_columns)
 
-    def current_place(self) -> Place | None:
+    def current_place(self) -> ValuePosition | None:
         index = self.currentIndex()
         return self._model.place(index) if index.isValid() else None
 
     def current_rect(self) -> QRect:
         return self.visualRect(self.currentIndex())
 
-    def reveal(self, place: Place) -> None:
+    def reveal(self, place: ValuePosition) -> None:
         """Go to the narrowest column that holds the place."""
         columns = self._model.columns
         depths = [len(path) * (path == place.path[: len(path)]) for path in columns]
@@ -101,7 +101,7 @@ class DocumentTable(QTableView):
         rows = {row for block in self._blocks() for row in block.rows}
         return [self._model.documents[row] for row in sorted(rows)]
 
-    def selected_places(self) -> Iterator[Place]:
+    def selected_places(self) -> Iterator[ValuePosition]:
         """A row that is selected whole is one place, and otherwise each cell is."""
         for block in self._blocks():
             for row in block.rows:
@@ -128,7 +128,7 @@ class DocumentTable(QTableView):
     def _sort(self, section: int, direction: Qt.SortOrder) -> None:
         if source := self._model.source:
             descending = direction == Qt.SortOrder.DescendingOrder
-            order = Order(self._model.columns[section], descending) if section >= 0 else None
+            order = ColumnSort(self._model.columns[section], descending) if section >= 0 else None
             self._model.load(source, order)
 
     def _show_loaded(self) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 from PySide6.QtCore import QItemSelectionModel, QRect, Qt
 from PySide6.QtWidgets import QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from mapfold.core.browsing import cells
+from mapfold.core.browsing.copying import sheet_text
+from mapfold.core.browsing.places import ValuePosition, is_nested, names_in
 from mapfold.core.values.types import Document, type_name
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.documents import cells
-from mapfold.gui.documents.copying import sheet_text
-from mapfold.gui.documents.places import Place, is_nested, names_in
 from mapfold.gui.widgets.text import tooltip
 
 _FIELD, _VALUE, _TYPE = range(3)
@@ -24,7 +24,9 @@ _MOST_BRANCHES = 100  # More are grouped, as "100 … 199".
 class _Node(QTreeWidgetItem):
     """A value or, if `is_group`, a run of the `names` within one."""
 
-    def __init__(self, place: Place, value: Any, names: Sequence[str | int] | None = None) -> None:
+    def __init__(
+        self, place: ValuePosition, value: Any, names: Sequence[str | int] | None = None
+    ) -> None:
         super().__init__()
         self.place, self.value, self.names = place, value, names
         self.is_group = names is not None
@@ -51,7 +53,7 @@ class _Node(QTreeWidgetItem):
         return super().data(column, role)
 
     @property
-    def key(self) -> tuple[Place, str]:
+    def key(self) -> tuple[ValuePosition, str]:
         return self.place, self.text(_FIELD)
 
     def branches(self) -> list[_Node]:
@@ -59,10 +61,10 @@ class _Node(QTreeWidgetItem):
             self.addChildren(list(self._grown()))
         return [node for n in range(self.childCount()) if isinstance(node := self.child(n), _Node)]
 
-    def holds(self, place: Place) -> bool:
+    def holds(self, place: ValuePosition) -> bool:
         depth = len(self.place.path)
         if self.names is None:
-            return self.place == Place(place.row, place.path[:depth])
+            return self.place == ValuePosition(place.row, place.path[:depth])
         name = place.path[depth]
         return (int(name) if isinstance(self.names, range) else name) in self.names
 
@@ -75,14 +77,14 @@ class _Node(QTreeWidgetItem):
                 yield _Node(self.place, self.value, names[start : start + step])
             else:
                 path = (*self.place.path, str(names[start]))
-                yield _Node(Place(self.place.row, path), self.value[names[start]])
+                yield _Node(ValuePosition(self.place.row, path), self.value[names[start]])
 
 
 class DocumentTree(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
         self._roots: list[_Node] = []
-        self._open: set[tuple[Place, str]] = set()
+        self._open: set[tuple[ValuePosition, str]] = set()
         self.setAccessibleName("Documents as a tree")
         self.setHeaderLabels(["Field", "Value", "Type"])
         self.setUniformRowHeights(True)
@@ -98,7 +100,9 @@ class DocumentTree(QTreeWidget):
     def show_documents(self, first: int, documents: list[Document], *, afresh: bool) -> None:
         """Unless `afresh`, the same branches stay open."""
         self.clear()
-        self._roots = [_Node(Place(row), found) for row, found in enumerate(documents, first)]
+        self._roots = [
+            _Node(ValuePosition(row), found) for row, found in enumerate(documents, first)
+        ]
         self.addTopLevelItems(self._roots)
         if afresh:
             self._open = {root.key for root in self._roots[:1]}
@@ -107,7 +111,7 @@ class DocumentTree(QTreeWidget):
     def offers(self) -> Offers:
         return {Action.COPY: self.copy}
 
-    def current_place(self) -> Place | None:
+    def current_place(self) -> ValuePosition | None:
         node = self.currentItem()
         return node.place if isinstance(node, _Node) else None
 
@@ -117,14 +121,16 @@ class DocumentTree(QTreeWidget):
     def selected_rows(self) -> set[int]:
         return {node.place.row for node in self.selectedItems() if isinstance(node, _Node)}
 
-    def selected_places(self) -> Iterator[Place]:
+    def selected_places(self) -> Iterator[ValuePosition]:
         for node in (node for node in self.selectedItems() if isinstance(node, _Node)):
             if node.names is None:
                 yield node.place
             else:
-                yield from (Place(node.place.row, (*node.place.path, str(n))) for n in node.names)
+                yield from (
+                    ValuePosition(node.place.row, (*node.place.path, str(n))) for n in node.names
+                )
 
-    def reveal(self, place: Place) -> None:
+    def reveal(self, place: ValuePosition) -> None:
         nodes, found = self._roots, None
         while node := next((node for node in nodes if node.holds(place)), None):
             found, nodes = node, [] if node.place == place else node.branches()

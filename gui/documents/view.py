@@ -10,19 +10,19 @@ from PySide6.QtCore import QEvent, QMargins, QMetaMethod, QObject, QPoint, Qt, S
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
+from mapfold.core.browsing.cells import is_blank
+from mapfold.core.browsing.copying import whole_text
+from mapfold.core.browsing.places import ValuePosition, field_path, is_nested, value_within
+from mapfold.core.browsing.sources import DocumentSource
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.documents.bar import MODES
 from mapfold.gui.documents.cell_editor import CellEditor
-from mapfold.gui.documents.cells import is_blank
-from mapfold.gui.documents.copying import whole_text
 from mapfold.gui.documents.detail import Detail
 from mapfold.gui.documents.finder import Finder
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.panes import Pane, Panes
-from mapfold.gui.documents.places import Place, field_path, is_nested, value_within
-from mapfold.gui.documents.sources import Source
 from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.widgets.layout import column, frame, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
@@ -102,7 +102,7 @@ class DocumentView(QStackedWidget):
         return current[1] if (current := self._current()) else None
 
     def select_first(self) -> None:
-        self.panes.reveal(Place(0))
+        self.panes.reveal(ValuePosition(0))
 
     def add_control(self, control: QWidget) -> None:
         """Beside the switch between table, tree and JSON."""
@@ -111,7 +111,7 @@ class DocumentView(QStackedWidget):
     def selected_documents(self) -> list[Document]:
         return self.table.selected_documents()
 
-    def selected_places(self) -> Iterator[Place]:
+    def selected_places(self) -> Iterator[ValuePosition]:
         """In the pane on show. A place with no path is a whole document."""
         pane = self.panes.pane
         return (self.table if isinstance(pane, DocumentListing) else pane).selected_places()
@@ -121,7 +121,7 @@ class DocumentView(QStackedWidget):
         finding = {Action.FIND: self.finder.begin, Action.FIND_NEXT: self.finder.find_next}
         return {**offers, **finding}
 
-    def load(self, source: Source, if_empty: tuple[str, str]) -> None:
+    def load(self, source: DocumentSource, if_empty: tuple[str, str]) -> None:
         """`if_empty` is the heading and advice for a source with no documents."""
         self._if_empty = if_empty
         self.placeholder.say("Loading…")
@@ -152,7 +152,7 @@ class DocumentView(QStackedWidget):
         self.placeholder.say(*self._if_empty)
         self._show_page(self._content if self.model.documents else self.placeholder)
 
-    def _show_match(self, place: Place) -> None:
+    def _show_match(self, place: ValuePosition) -> None:
         self.panes.reveal(place)
         if self.panes.pane is self.panes.listing:
             self.panes.listing.mark(self.finder.text())
@@ -161,14 +161,14 @@ class DocumentView(QStackedWidget):
         self.setCurrentWidget(page)
         self.editor.raise_()
 
-    def _current(self) -> tuple[Place, Document, Any] | None:
+    def _current(self) -> tuple[ValuePosition, Document, Any] | None:
         place = self.panes.pane.current_place()
         if place is None or place.row >= len(self.model.documents):
             return None
         document = self.model.documents[place.row]
         return place, document, value_within(document, place.path)
 
-    def _can_edit(self, place: Place) -> bool:
+    def _can_edit(self, place: ValuePosition) -> bool:
         return self.editable and place.path[:1] not in ((), ("_id",))
 
     def _activate(self) -> None:
@@ -193,7 +193,7 @@ class DocumentView(QStackedWidget):
                 cell = pane.current_rect().translated(pane.viewport().mapTo(self, QPoint()))
                 self.editor.begin(document, place.path, cell, self._usual_value(place))
 
-    def _usual_value(self, place: Place) -> Any:
+    def _usual_value(self, place: ValuePosition) -> Any:
         """What nearby documents hold there, to give an empty cell its type."""
         nearby = self.model.documents[max(0, place.row - 25) : place.row + 25]
         values = (value_within(document, place.path) for document in nearby)
@@ -227,7 +227,9 @@ class DocumentView(QStackedWidget):
             self.menu_extras(menu)
         menu.popup(pane.viewport().mapToGlobal(point))
 
-    def _add_value_actions(self, menu: QMenu, place: Place, document: Document, value: Any) -> None:
+    def _add_value_actions(
+        self, menu: QMenu, place: ValuePosition, document: Document, value: Any
+    ) -> None:
         if place.path and value is not MISSING:
             clipboard = QApplication.clipboard()
             menu.addAction("Copy e&xact value", lambda: clipboard.setText(whole_text(value)))

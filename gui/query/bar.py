@@ -11,8 +11,8 @@ from mapfold.core.errors import Error
 from mapfold.core.insight.builders.conditions import clause_for, conjunction
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.query.shape import Shape
 from mapfold.gui.state.catalog import Catalog

@@ -10,8 +10,8 @@ from mapfold.core.insight.builders.conditions import Group, Item, to_filter
 from mapfold.core.insight.builders.recognition import from_filter
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.query.fields import Fields, discard, order_tabs
 from mapfold.gui.query.rows import GroupRow
 from mapfold.gui.state.catalog import Catalog

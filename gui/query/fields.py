@@ -10,7 +10,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QWidget
 
 from mapfold.core.insight.schema.description import Field, Schema, describe
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 

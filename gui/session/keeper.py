@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.errors import Error
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import Namespace
 from mapfold.gui.session.drafts import CollectionDraft, Draft, Drafts, JobDraft
 from mapfold.gui.session.opener import Opener
 from mapfold.gui.state.catalog import Catalog

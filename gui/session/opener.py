@@ -9,12 +9,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.wording import counted
 from mapfold.core.workspace import Run
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.catalog import Catalog, unused_name
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection

@@ -10,18 +10,19 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.connections import Connection, Passwords
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.remote.confirmation import ConfirmingDatabase
+from mapfold.core.servers.writes import WriteTrackingDatabase
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Run, Workspace
-from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.state.server import Server
 from mapfold.gui.state.tasks import Task, Tasks
 from mapfold.gui.state.undo import Change, UndoStack
-from mapfold.gui.state.writes import Witness
 
 _Contents = tuple[dict[Namespace, int], dict[str, Job], list[Run], dict[str, Connection]]
 _HOME = Namespace(DEFAULT_DATABASE, "")
@@ -191,7 +192,7 @@ class Catalog(QObject):
         after: Task | None,
     ) -> Task:
         server.want()
-        witness = Witness(server.link, server.name, is_writable=server.is_writable)
+        witness = WriteTrackingDatabase(server.link, server.name, is_writable=server.is_writable)
 
         def ended() -> None:
             self._performing.remove(task)

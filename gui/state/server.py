@@ -12,11 +12,11 @@ from PySide6.QtCore import QObject, Signal
 from mapfold.core.connections import Connection, Passwords
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.remote.address import Address
+from mapfold.core.servers.link import SwitchableDatabase, log_in
+from mapfold.core.servers.listing import Listing, estimate_sizes, list_collections
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.state.link import Link, log_in
-from mapfold.gui.state.listing import Listing, estimate_sizes, list_collections
 from mapfold.gui.state.tasks import Task, Tasks
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Server(QObject):
         self.listing: Listing | None = None
         self.sizes: dict[Namespace, int] = {}
         self.password: str | None = None
-        self.link = Link(self._refused.emit)
+        self.link = SwitchableDatabase(self._refused.emit)
         self._tasks, self._passwords = tasks, passwords
         self._login: Database | None = None
         self._task: Task | None = None

@@ -13,9 +13,9 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.documents.sources import Namespace
 
 if TYPE_CHECKING:
     from mapfold.gui.state.catalog import Catalog

@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from mapfold.core.connections import Connection
+from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import colour_of
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets.text import tooltip, without_mnemonic

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit, Q
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.copying import CopyReport, copy_collection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog, unused_name
 from mapfold.gui.transfer.advice import CAPTIONS, reworded
 from mapfold.gui.widgets.banner import Banner
@@ -103,7 +103,7 @@ class CopyDialog(QDialog):
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
         self.setWindowTitle("Copy")
-        heading = label(f"Copy “{self._source}”", "heading")
+        heading = label(f"Copy “{self._source.label}”", "heading")
         self._sample_box = captioned("Documents in the sample", self.sample)
         self._query_box = captioned("Query", self.query)
         self._clash_box = captioned("If the collection exists", self.clash)
@@ -153,11 +153,11 @@ class CopyDialog(QDialog):
 
     def _effect(self, target: Namespace) -> str:
         if not self._exists(target):
-            return f"Creates “{target}”."
+            return f"Creates “{target.label}”."
         size = self._catalog.size_of(target)
         held = "documents" if size is None else counted(size, "document")
         verb = "Replaces “{}” and its {}." if self.clash.chosen == "replace" else "Adds to “{}”."
-        return verb.format(target, held)
+        return verb.format(target.label, held)
 
     def _work(self, target: Namespace) -> Callable[[Database, Watch], CopyReport]:
         source, extent, exists = self._source, self.extent.chosen, self._exists(target)
@@ -175,7 +175,9 @@ class CopyDialog(QDialog):
         def work(database: Database, watch: Watch) -> CopyReport:
             database = database.use(target.database)
             if not exists and database.listing(target.collection, watch):  # Made since the list.
-                message = f"There is already a collection “{target}”. Choose what happens to it."
+                message = (
+                    f"There is already a collection “{target.label}”. Choose what happens to it."
+                )
                 raise Error(ErrorCode.NamespaceExists, message)
             return copy(database, target.collection, watch=watch)
 
@@ -193,7 +195,7 @@ class CopyDialog(QDialog):
 
         def done(report: CopyReport) -> None:
             catalog.refresh(lambda: window.imports.imported.emit(target))
-            summary = f"Copied {counted(report.count, 'document')} to {target}"
+            summary = f"Copied {counted(report.count, 'document')} to {target.label}"
             window.transfers.finished.emit(summary, list(report.notes), None)
 
         def refused(error: Error) -> None:
@@ -211,7 +213,7 @@ class CopyDialog(QDialog):
         self.accept()
         self.banner.hide()
         catalog.promised.append(target)
-        caption, step = f"Copying {self._source}…", f"copy {self._source}"
+        caption, step = f"Copying {self._source.label}…", f"copy {self._source.label}"
         task = window.transfers.add(
             caption, work, done, refused, step, connection=target.connection
         )

@@ -5,10 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from mapfold.core.database import DEFAULT_DATABASE
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.wording import counted
 from mapfold.gui.connections.marks import finality, marked
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog, unused_name
 from mapfold.gui.state.server import State
 from mapfold.gui.transfer.advice import CAPTIONS

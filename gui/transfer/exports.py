@@ -12,12 +12,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import ColumnSort, DocumentSource, Query
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import EXPORTS, Action, Offers
-from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import Namespace, Order, Query, Source
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.tab import Tab
@@ -35,8 +36,8 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class _Export:
-    source: Source
-    order: Order | None
+    source: DocumentSource
+    order: ColumnSort | None
     path: Path
     format: str
 
@@ -78,7 +79,7 @@ class Exports(QObject):
 
     def _ask_for_collection(self, namespace: Namespace, suffix: str) -> None:
         source = Query(self._catalog.database_of(namespace), namespace)
-        self._ask(_title(source), str(namespace), source, None, {suffix: _KINDS[suffix]})
+        self._ask(_title(source), namespace.label, source, None, {suffix: _KINDS[suffix]})
 
     def _ask_for_view(self, tab: Tab, suffix: str) -> None:
         source, order = tab.view.model.source, tab.view.model.order
@@ -91,7 +92,12 @@ class Exports(QObject):
         self._ask(title, tab.title, Rows(rows), None, _KINDS)
 
     def _ask(
-        self, title: str, name: str, source: Source, order: Order | None, kinds: dict[str, str]
+        self,
+        title: str,
+        name: str,
+        source: DocumentSource,
+        order: ColumnSort | None,
+        kinds: dict[str, str],
     ) -> None:
         def chosen(path: Path, suffix: str) -> None:
             typed = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
@@ -114,12 +120,12 @@ class Exports(QObject):
         )
 
 
-def _title(source: Source) -> str:
+def _title(source: DocumentSource) -> str:
     is_filtered = isinstance(source, Query) and source.filter
     return (
         f"Export {'the rows that match the query' if is_filtered else 'all rows'}{_fields(source)}"
     )
 
 
-def _fields(source: Source | None) -> str:
+def _fields(source: DocumentSource | None) -> str:
     return ", with only the fields shown" if isinstance(source, Query) and source.projection else ""

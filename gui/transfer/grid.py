@@ -11,11 +11,11 @@ from typing import Any
 from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
+from mapfold.core.browsing.cells import MOST_COLUMNS, cell_text, columns_of, is_blank, value_at
 from mapfold.core.transfer.options import ColumnType
 from mapfold.core.transfer.preview import ImportPreview
 from mapfold.core.values.types import MISSING, Document, is_number, type_name
 from mapfold.gui import theme
-from mapfold.gui.documents.cells import MOST_COLUMNS, cell_text, columns_of, is_blank, value_at
 from mapfold.gui.transfer.advice import TYPES
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import frame, row

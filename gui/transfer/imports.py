@@ -11,8 +11,8 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.transfer.importing import (
     ImportReport,
     collection_name,
@@ -22,7 +22,6 @@ from mapfold.core.transfer.readers.formats import IMPORT_SUFFIXES
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.transfer.advice import reworded
@@ -186,6 +185,6 @@ class Imports(QObject):
         first, *others = (home.beside(report.collection) for report in reports)
         self._catalog.refresh(lambda: self.imported.emit(first))
         count = counted(sum(report.count for report in reports), "document")
-        target = counted(len(reports), "collection") if others else first
+        target = counted(len(reports), "collection") if others else first.label
         notes = [reworded(note) for report in reports for note in report.notes]
         self._queue.finished.emit(f"Imported {count} into {target}", notes, None)

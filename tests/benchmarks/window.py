@@ -19,12 +19,13 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from mapfold.core.browsing.sources import ColumnSort
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
-from mapfold.gui.documents.sources import Namespace, Order
 from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
 
@@ -116,7 +117,7 @@ def measure_many_rows(window):
         return model.documents and not model.loading
 
     measure("many rows", tab.run, is_loaded, note_size)
-    order = Order(("value",), True)
+    order = ColumnSort(("value",), True)
     measure("their sort", lambda: model.load(model.source, order), is_loaded, note_size)
     print(f"the window's memory grew by {(max(sizes) - sizes[0]) / 2**20:.0f} MB")
 
@@ -148,7 +149,7 @@ def exercise(window, folder):
     )
     model = tabs.current.view.model
     measure("scrolling", lambda: None, lambda: model.rowCount() > 10_000, scroll)
-    measure("sorting", lambda: model.load(model.source, Order(("price",), True)), is_idle)
+    measure("sorting", lambda: model.load(model.source, ColumnSort(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
     window.catalog.jobs["Clicks per user"] = JOB
     measure("opening job", lambda: window.opener.open("Clicks per user"), is_previewed)

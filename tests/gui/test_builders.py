@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCalendarWidget, QToolButton
 
 from mapfold.core.errors import Error
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import Namespace
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.tabs.job.builder import JobBuilder
 from mapfold.gui.widgets.values import ValueEditor

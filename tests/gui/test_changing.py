@@ -6,12 +6,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.connections import Connection
+from mapfold.core.editing.differences import same
+from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Action
-from mapfold.gui.documents.places import Place
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.undo import Change
-from mapfold.gui.tabs.collection.editing.differences import same
 from tests.gui.user import click, headers, paste, retype, select, type_text
 
 THINGS = [
@@ -351,10 +351,10 @@ def test_delete_takes_only_the_selected_element(user, tab):
     user.press("Ctrl+3")
     user.press("Del")
     user.press("Ctrl+2")
-    tab.view.panes.reveal(Place(0, ("parts", "0", "n")))
+    tab.view.panes.reveal(ValuePosition(0, ("parts", "0", "n")))
     user.press("Del")
     assert same(stored(user), [THINGS[0] | {"parts": [{}]}, *THINGS[1:]])
-    tab.view.panes.reveal(Place(0))
+    tab.view.panes.reveal(ValuePosition(0))
     user.press("Del")
     assert same(stored(user), THINGS[1:])
 
@@ -363,7 +363,7 @@ def test_delete_takes_a_group_of_elements_in_the_tree(user, tab):
     change_elsewhere(user, {"$set": {"parts": list(range(103))}})
     user.press("Ctrl+R")
     user.press("Ctrl+2")
-    tab.view.panes.reveal(Place(0, ("parts", "5")))
+    tab.view.panes.reveal(ValuePosition(0, ("parts", "5")))
     tab.view.panes.tree.setFocus()
     user.press("Left")
     user.press("Del")

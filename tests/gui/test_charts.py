@@ -7,11 +7,11 @@ from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QHelpEvent, QImage, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from mapfold.core.charts.choice import ChartSpec, survey
+from mapfold.core.charts.figure import MOST_POINTS, figure
+from mapfold.core.charts.ticks import date_ticks, number_texts
+from mapfold.core.charts.wording import field_name, rounded
 from mapfold.core.javascript.effects.emits import key_field
-from mapfold.gui.chart.choice import Choice, survey
-from mapfold.gui.chart.figure import MOST_POINTS, figure
-from mapfold.gui.chart.ticks import date_ticks, number_texts
-from mapfold.gui.chart.wording import field_name, rounded
 from tests.gui.user import click, paste, select
 
 KEY, VALUE = ("_id",), ("value",)
@@ -59,10 +59,10 @@ def test_the_chart_suits_the_keys_and_values(rows, kind, x):
 
 def test_a_chart_says_what_it_leaves_out():
     rows = [{"_id": n, "value": n} for n in range(9000)] + keyed([-1], float("nan"))
-    bars = figure(rows, Choice("bar", KEY, VALUE), "whole")
+    bars = figure(rows, ChartSpec("bar", KEY, VALUE), "whole")
     assert bars.names[:2] == ["8999", "8998"]
     assert bars.notes == ["The 100 largest of 9,000 rows.", "1 row with nothing to plot left out."]
-    line = figure(rows, Choice("line", KEY, VALUE), "whole")
+    line = figure(rows, ChartSpec("line", KEY, VALUE), "whole")
     points = line.series[""]
     assert (points[0].x, points[-1].x) == (0, 8999)
     assert MOST_POINTS // 2 <= len(points) <= MOST_POINTS
@@ -79,7 +79,7 @@ def test_thinning_keeps_lone_peaks_and_dips(kind, scale):
         for k, n in enumerate(range(0, 20_000, 999)[:-1])
     }
     rows = [{"_id": n, "value": spikes.get(n, value)} for n, value in enumerate(values)]
-    [points] = figure(rows, Choice(kind, KEY, VALUE), scale).series.values()
+    [points] = figure(rows, ChartSpec(kind, KEY, VALUE), scale).series.values()
     assert len(points) <= MOST_POINTS
     assert [point.y for point in points if abs(point.y) > 1] == list(spikes.values())
 
@@ -87,7 +87,7 @@ def test_thinning_keeps_lone_peaks_and_dips(kind, scale):
 def test_the_largest_series_are_judged_by_all_their_rows():
     rows = [{"_id": {"n": n, "s": s}, "value": 10 - s} for n in range(400) for s in range(10)]
     rows[1239]["value"] = 1e6
-    drawn = figure(rows, Choice("line", ("_id", "n"), VALUE), "whole")
+    drawn = figure(rows, ChartSpec("line", ("_id", "n"), VALUE), "whole")
     assert sorted(drawn.series) == list("01234569")
     assert (123, 1e6) in [(point.x, point.y) for point in drawn.series["9"]]
     assert drawn.notes[1] == "The 8 largest of 10 series."

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint
 
-from mapfold.gui.documents.sources import PAGE_SIZE
+from mapfold.core.browsing.sources import PAGE_SIZE
 from tests.gui.user import click, retype, rows
 
 

@@ -6,7 +6,7 @@ from keyring.backends import null
 
 import mapfold
 from mapfold.core.connections import Connection
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import Namespace
 from tests.gui.user import click, press, retype, rows, select
 
 

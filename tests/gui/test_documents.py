@@ -6,10 +6,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QApplication
 
+from mapfold.core.browsing.cells import cell_text, columns_of
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import PAGE_SIZE
 from mapfold.core.values.types import MISSING
-from mapfold.gui.documents.cells import cell_text, columns_of
-from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import PAGE_SIZE
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import Tasks
 from tests.gui.user import click, headers, press, rows

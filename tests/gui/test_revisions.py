@@ -6,14 +6,14 @@ import pytest
 from bson import Decimal128, Int64
 
 import mapfold
+from mapfold.core.editing.differences import same
+from mapfold.core.editing.preview import update_all
+from mapfold.core.editing.revision import Revision, merged, with_value
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.tabs.collection.editing.differences import same
 from mapfold.gui.tabs.collection.editing.document import document_text
-from mapfold.gui.tabs.collection.editing.preview import update_all
-from mapfold.gui.tabs.collection.editing.revision import Revision, merged, with_value
-from mapfold.gui.tabs.collection.editing.target import Target
 
 NAMES = ["a", "b.c", "$d", "", "0", "10", "$date", "__proto__", "<b>x</b>"]
 VALUES = [0.0, -0.0, 0, Int64(0), Decimal128("0.0"), math.nan, None, "", "$a", "x\u2029", True]
@@ -22,7 +22,7 @@ VALUES = [0.0, -0.0, 0, Int64(0), Decimal128("0.0"), math.nan, None, "", "$a", "
 @pytest.fixture
 def target(tmp_path):
     with mapfold.open(tmp_path / "work.mapfold") as database:
-        yield Target(database, Namespace("test", "things"), Watch())
+        yield EditedCollection(database, Namespace("test", "things"), Watch())
 
 
 def made_up(chance, depth):

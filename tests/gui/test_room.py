@@ -2,8 +2,8 @@
 
 import pytest
 
+from mapfold.core.browsing.rows import Rows
 from mapfold.core.mapreduce.job import Job
-from mapfold.gui.documents.rows import Rows
 from mapfold.gui.tabs.job.run import Outcome
 from mapfold.gui.tabs.job.statistics import Statistics
 from tests.gui.user import paste

@@ -2,14 +2,14 @@ import random
 
 import pytest
 
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Workspace
 from mapfold.gui.documents import rows as module
-from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import PAGE_SIZE, Order
 from mapfold.gui.tabs.job.run import run_job
 
 
@@ -32,7 +32,7 @@ def test_merging_runs_gives_the_stable_order(monkeypatch, descending):
     values = random.Random(1).choices([None, 1, 1.0, 2.5, "a", "b", [1], {"x": 1}], k=1500)
     documents = [{"_id": n, "value": value} for n, value in enumerate(values)]
     wanted = sorted(documents, key=lambda row: sort_key(row["value"]), reverse=descending)
-    assert list(Rows(documents).documents(Order(("value",), descending), Watch())) == wanted
+    assert list(Rows(documents).documents(ColumnSort(("value",), descending), Watch())) == wanted
 
 
 def test_a_failure_never_passes_for_the_end():

@@ -11,17 +11,18 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from mapfold.core.browsing.copying import sheet_text
+from mapfold.core.browsing.pages import Pages
+from mapfold.core.browsing.places import ValuePosition
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import PAGE_SIZE, Query
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.tables.formulas import guarded
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action
-from mapfold.gui.documents.copying import sheet_text
-from mapfold.gui.documents.pages import Pages
-from mapfold.gui.documents.places import Place
-from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import PAGE_SIZE, Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import Tasks
 from tests.gui.user import click, press, retype
@@ -104,7 +105,7 @@ def test_the_tree_shows_values_with_their_types(show):
 def test_the_tree_groups_a_long_array(show):
     view = show([{"a": list(range(25_000))}])
     switch(view, Action.SHOW_TREE)
-    view.panes.reveal(Place(0, ("a", "12345")))
+    view.panes.reveal(ValuePosition(0, ("a", "12345")))
     item = view.panes.tree.currentItem()
     assert (item.text(1), item.parent().text(0)) == ("12345", "12300 … 12399")
 
@@ -126,7 +127,7 @@ def test_the_pager_reaches_every_document(show, settle):
 
 def test_the_selection_follows_from_view_to_view(show):
     view = show([{"n": n} for n in range(60)])
-    view.panes.reveal(Place(40, ("n",)))
+    view.panes.reveal(ValuePosition(40, ("n",)))
     for mode in (Action.SHOW_TREE, Action.SHOW_JSON, Action.SHOW_TABLE):
         switch(view, mode)
         assert view.selected_documents() == [{"n": 40}]
@@ -143,7 +144,7 @@ def test_stepping_in_and_out(show, settle):
     settle(view)
     assert (texts(nested), nested.current_place()) == (
         [["a"]],
-        Place(0, ("grades", "1", "tags", "0")),
+        ValuePosition(0, ("grades", "1", "tags", "0")),
     )
     press(nested, "Backspace")
     settle(view)
@@ -219,7 +220,7 @@ def test_keys_edit_cancel_open_and_delete(show):
     view.editable = True
     edits, opened, deleted = map(heard, (view.edited, view.opened, view.delete_requested))
     switch(view, Action.SHOW_TREE)
-    view.panes.reveal(Place(0, ("grades", "1", "score")))
+    view.panes.reveal(ValuePosition(0, ("grades", "1", "score")))
     press(view.panes.tree, "Delete")
     for ending in ("Escape", "Return"):
         press(view.panes.tree, "F2")
@@ -289,9 +290,9 @@ def test_pages_keep_every_type_and_little_memory():
 @pytest.mark.parametrize("mode", [Action.SHOW_TREE, Action.SHOW_JSON])
 def test_the_selection_is_the_document_on_show_after_a_reload(show, settle, mode):
     view = show([{"n": n} for n in range(60)])
-    view.panes.reveal(Place(3, ("n",)))
+    view.panes.reveal(ValuePosition(3, ("n",)))
     switch(view, mode)
-    view.panes.reveal(Place(25))
+    view.panes.reveal(ValuePosition(25))
     assert view.selected_documents() == [{"n": 25}]
     view.reload()
     settle(view)

@@ -12,8 +12,8 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import planning, sources
 from mapfold.core.mapreduce.run import running
 from mapfold.core.mapreduce.task import Input, RunPlan
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
-from mapfold.core.store.catalog import Namespace
 from tests import strategies
 from tests.strategies import as_bson
 

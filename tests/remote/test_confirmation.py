@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 
 import mapfold
+from mapfold.core.editing.target import EditedCollection
+from mapfold.core.namespace import Namespace
 from mapfold.core.shell.session import Shell
 from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.transfer.importing import import_file
-from mapfold.gui.documents.sources import Namespace
-from mapfold.gui.tabs.collection.editing.target import Target
 from tests import servers
 
 JOB = {
@@ -39,7 +39,7 @@ def test_an_import_fails(secured, remote, direct, tmp_path, command, drop):
 
 
 def _delete(db):
-    Target(db, Namespace(db.default_database, "orders"), mapfold.Watch()).delete({})
+    EditedCollection(db, Namespace(db.default_database, "orders"), mapfold.Watch()).delete({})
 
 
 def _insert_in_a_shell(db):

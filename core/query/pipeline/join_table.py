@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Clause
 from mapfold.core.query.indexes.bounds import BEYOND
@@ -16,7 +17,6 @@ from mapfold.core.query.operators import query_key
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, read_numbered
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import IndexEntries
 from mapfold.core.values.order import sort_key

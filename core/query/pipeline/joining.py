@@ -9,6 +9,7 @@ from typing import Any
 from bson import Int64
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.expressions.operands import text
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.language import parse_filter
@@ -25,7 +26,6 @@ from mapfold.core.query.pipeline.stage import (
     passing,
     stage,
 )
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, array_position, at, field_path
 from mapfold.core.values.types import MISSING, Document

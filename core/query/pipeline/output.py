@@ -10,6 +10,7 @@ from bson import ObjectId
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.operands import is_null, text, wrong
 from mapfold.core.query.language import parse_filter
@@ -20,7 +21,6 @@ from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.query.staging import replace_collection
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import field_path, split
@@ -71,7 +71,9 @@ def _merge(spec: Any, setting: StageScope) -> Stage:
 def _target(spec: Any, code: int, name: str, context: Context) -> Namespace:
     spec = arguments.document({"coll": spec} if type(spec) is str else spec, code, name)
     names = {"db": context.database} | arguments.options(spec, name, "coll", "db")
-    return Namespace(*(text(names[part], ErrorCode.TypeMismatch, part) for part in ("db", "coll")))
+    return Namespace.checked(
+        *(text(names[part], ErrorCode.TypeMismatch, part) for part in ("db", "coll"))
+    )
 
 
 def _on(spec: Any) -> list[str]:

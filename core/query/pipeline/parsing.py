@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.operands import wrong
 from mapfold.core.query.pipeline import (
@@ -19,7 +20,6 @@ from mapfold.core.query.pipeline import (
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
 from mapfold.core.query.pipeline.stage import STAGES, Pipeline, Stage, StageScope
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
 __all__ = ["ACCUMULATORS", "REFUSED", "STAGES", "parse_pipeline", "parse_update_pipeline"]

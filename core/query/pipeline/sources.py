@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.expressions.operands import array, text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.stage import Pipeline, Rows, Stage, StageScope, passing, stage
 from mapfold.core.store import catalog
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import date_at, integer, milliseconds
 
 
@@ -83,4 +83,4 @@ def foreign(
 def sibling(owner: str, name: Any, setting: StageScope) -> Namespace:
     """A collection in the pipeline's own database."""
     name = text(name, ErrorCode.FailedToParse, f"the collection of {owner}")
-    return Namespace(setting.context.database, name)
+    return Namespace.checked(setting.context.database, name)

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.projection.parsing import id_first
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, union
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.values.types import Document
 
 Rows = Iterator[Document]

@@ -47,7 +47,7 @@ def require_input(db: Database, request: JobRequest, watch: Watch) -> str:
     """Return its type, such as "view". To a server, a missing collection is an empty one."""
     namespace = request.input.namespace
     # With these two, a user who may read just this collection can ask too.
-    found = db.listing(namespace.name, watch, nameOnly=True, authorizedCollections=True)
+    found = db.listing(namespace.collection, watch, nameOnly=True, authorizedCollections=True)
     if not found:
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}")
     return str(found.get("type", "collection"))
@@ -59,7 +59,7 @@ def _require_binary_order(db: Database, request: JobRequest, watch: Watch) -> No
         owner = "the job" if given["collation"] != _BINARY else ""
     else:
         namespace = request.input.namespace
-        owner = str(namespace) if _has_collation(db, namespace.name, watch) else ""
+        owner = str(namespace) if _has_collation(db, namespace.collection, watch) else ""
     if owner:
         message = (
             f"{owner} has a collation, by which only the server can group keys; run the job there, "
@@ -82,7 +82,7 @@ def _has_collation(db: Database, name: str, watch: Watch) -> bool:
 
 def _total(db: Database, request: JobRequest, watch: Watch) -> int:
     """Without a query or a limit, the server counts from its metadata."""
-    size = int(db.command({"count": request.input.namespace.name}, watch)["n"])
+    size = int(db.command({"count": request.input.namespace.collection}, watch)["n"])
     return min(size, request.input.limit or size)
 
 
@@ -106,7 +106,7 @@ def projecting(fields: Collection[str] | None) -> Document:
 
 def _find(request: JobRequest, fields: Fields) -> Document:
     input_, query = request.input, find_query(request.input.query)
-    find = {"find": input_.namespace.name, "filter": query, "batchSize": _FIRST_BATCH}
+    find = {"find": input_.namespace.collection, "filter": query, "batchSize": _FIRST_BATCH}
     if input_.sort:
         find |= {"sort": input_.sort, "allowDiskUse": True}
     if input_.limit:

@@ -57,7 +57,7 @@ def _failure(error: Error, request: JobRequest, watch: Watch) -> Error:
         error = stop
     # Rows are merged in batches, though none before all of the input is mapped.
     if request.output and request.output.mode != "replace" and error.details.get("stage") != "map":
-        return with_remains(error, [request.output.target.name])
+        return with_remains(error, [request.output.target.collection])
     return error
 
 
@@ -65,7 +65,7 @@ def _command(request: JobRequest, stored: Document) -> Document:
     input_, output = request.input, request.output
     selection = {"query": pipeline_query(input_.query), "sort": input_.sort, "limit": input_.limit}
     command = {
-        "mapReduce": input_.namespace.name,
+        "mapReduce": input_.namespace.collection,
         **server_functions(request.functions, stored),
         **{name: value for name, value in selection.items() if value},
         "out": {"inline": 1},
@@ -73,6 +73,6 @@ def _command(request: JobRequest, stored: Document) -> Document:
         "$db": input_.namespace.database,
     }
     if output:
-        command["out"] = {output.mode: output.target.name, "db": output.target.database}
+        command["out"] = {output.mode: output.target.collection, "db": output.target.database}
         command |= request.given("writeConcern", "bypassDocumentValidation")
     return command

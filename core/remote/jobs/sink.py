@@ -15,10 +15,10 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import OutputCollection
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.mapreduce.results import FinishedRows
+from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, is_unconfirmed, on_primary
 from mapfold.core.remote.jobs.reducing import Reduction, out_error
 from mapfold.core.remote.publishing import with_remains
-from mapfold.core.store.catalog import Namespace
 from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
@@ -38,7 +38,7 @@ class ServerSink:
         if not (output := self.request.output):
             return
         db = on_primary(self.server.use(output.target.database))
-        found = db.listing(output.target.name, self.watch)
+        found = db.listing(output.target.collection, self.watch)
         if (kind := found.get("type", "collection")) != "collection":
             raise Error(ErrorCode.InvalidOptions, f"out: {output.target} is a {kind}")
         if "collation" in found.get("options", {}) and output.mode != "replace":
@@ -56,40 +56,40 @@ class ServerSink:
             bypass = self.request.given("bypassDocumentValidation")
             db = self.server.use(target.database)
             reduction = Reduction(
-                db, target.name, results, lambda write: self._ask(write | bypass, target)
+                db, target.collection, results, lambda write: self._ask(write | bypass, target)
             )
             reduction.run(batches)
         else:
             self._stage_and_publish(output, batches)
         if output.mode == "replace":
             return results.tally.keys
-        count = {"count": target.name, "$db": target.database}
+        count = {"count": target.collection, "$db": target.database}
         return int(self.server.command(count)["n"])  # The rows are in: it is too late to stop.
 
     def _stage_and_publish(self, output: OutputCollection, batches: Iterator[list[str]]) -> None:
         staging = Namespace.unique(output.target.database, "tmp.mapfold.")
         try:
-            self._send({"create": staging.name, "hidden": True}, staging)
+            self._send({"create": staging.collection, "hidden": True}, staging)
             for texts in batches:
                 rows = decode(f"[{','.join(texts)}]")
-                self._send({"insert": staging.name, "documents": rows}, staging)
+                self._send({"insert": staging.collection, "documents": rows}, staging)
             self._publish(staging, output)
         finally:
             with suppress(Error):  # A hidden collection is dropped on close at the latest.
-                self.server.command({"drop": staging.name, "$db": staging.database})
+                self.server.command({"drop": staging.collection, "$db": staging.database})
 
     def _publish(self, staging: Namespace, output: OutputCollection) -> None:
-        name = output.target.name
+        name = output.target.collection
         pipeline: list[Document] = [{"$out": name}]
         nulls: list[Document] = []
         if output.mode != "replace":
             # $merge refuses this key.
-            find = {"find": staging.name, "filter": {"_id": None}, "$db": staging.database}
+            find = {"find": staging.collection, "filter": {"_id": None}, "$db": staging.database}
             nulls = list(self.server.rows(self.server.command(find | FROM_PRIMARY, self.watch)))
             merge = {"into": name, "whenMatched": "replace", "whenNotMatched": "insert"}
             pipeline = [{"$match": {"_id": {"$ne": None}}}, {"$merge": merge}]
         bypass = self.request.given("bypassDocumentValidation")
-        aggregate = {"aggregate": staging.name, "pipeline": pipeline, "cursor": {}}
+        aggregate = {"aggregate": staging.collection, "pipeline": pipeline, "cursor": {}}
         self.watch.check()
         try:
             self._send(aggregate | bypass, staging)

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog, unused_name
 from mapfold.gui.widgets import dialogs
 
@@ -88,10 +88,11 @@ def _ask_to_drop(widget: QWidget, catalog: Catalog, namespace: Namespace) -> Non
         database.use(namespace.database).command({"drop": namespace.collection}, watch)
 
     size = catalog.size_of(namespace)
-    question = (
-        f"Drop “{namespace}” and its {'documents' if size is None else counted(size, 'document')}?"
+    held = "documents" if size is None else counted(size, "document")
+    question = f"Drop “{namespace.label}” and its {held}?"
+    drop = partial(
+        catalog.perform, f"drop {namespace.label}", work, connection=namespace.connection
     )
-    drop = partial(catalog.perform, f"drop {namespace}", work, connection=namespace.connection)
     if namespace.connection:
         dialogs.confirm(widget, question, "Drop", drop)
     else:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error
+from mapfold.core.namespace import Namespace
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import DOCUMENT_MENU, Action, Offers
 from mapfold.gui.connections.marks import read_only_reason
-from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.state.catalog import Catalog

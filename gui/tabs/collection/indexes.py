@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QPushButton
 
 from mapfold.core.database import Database
 from mapfold.core.javascript.notation import brief
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.connections.marks import read_only_reason
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.tabs.collection.indexes_dialog import IndexDialog
@@ -107,7 +107,9 @@ class IndexesPage(Report):
         command = {"dropIndexes": self.namespace.collection, "index": name}
         drop = partial(self._change, "drop index", command)
         if self.namespace.connection:
-            dialogs.confirm(self, f"Drop the index {name} of “{self.namespace}”?", "Drop", drop)
+            dialogs.confirm(
+                self, f"Drop the index {name} of “{self.namespace.label}”?", "Drop", drop
+            )
         else:
             drop()
 

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.insight.schema.description import Schema, describe
+from mapfold.core.namespace import Namespace
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice

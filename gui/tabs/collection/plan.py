@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from mapfold.core.insight.explain.query import Plan, explain
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.text import ElidedLabel, tooltip

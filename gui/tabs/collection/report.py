@@ -9,8 +9,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.database import Database
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.widgets.banner import Banner

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QStackedWidget
 
 from mapfold.core.database import Database
 from mapfold.core.insight.schema.description import MOST_FIELDS, Field, Schema, describe
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.collection.report import Report, ReportTable
 from mapfold.gui.tabs.collection.schema_bars import Histogram

@@ -8,9 +8,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Offers
 from mapfold.gui.documents.page import Page
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.collection.admin import Open, collection_offers
 from mapfold.gui.tabs.collection.documents import DocumentsPage
@@ -58,7 +58,7 @@ class CollectionTab(Tab):
 
     @property
     def title(self) -> str:
-        return str(self.namespace)
+        return self.namespace.label
 
     @property
     def subject(self) -> Namespace:
@@ -132,7 +132,7 @@ class CollectionTab(Tab):
             return
         for dialog in self.documents.edits.unsaved_dialogs:
             dialog.banner.show_note(
-                f"“{self.namespace}” has been dropped or renamed. What you typed is still here."
+                f"“{self.title}” has been dropped or renamed. What you typed is still here."
             )
         if not self.modified:
             self.removed.emit()

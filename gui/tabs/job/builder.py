@@ -13,8 +13,8 @@ from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.highlighter import Highlighter
 from mapfold.gui.query.fields import Fields, discard, order_tabs
 from mapfold.gui.state.catalog import Catalog

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.widgets.layout import GAP, row
 from mapfold.gui.widgets.text import label
@@ -28,7 +29,7 @@ class SourceChoice(QWidget):
         self._about = label(f"of {query_text[:_SHOWN_LENGTH]}", "muted")
         self._about.setMinimumWidth(1)
         choices = self.all, self.matches, self._about
-        self.setLayout(row(label(f"From {namespace}", "muted"), *choices, None, gap=GAP))
+        self.setLayout(row(label(f"From {namespace.label}", "muted"), *choices, None, gap=GAP))
 
         def count(watch: Watch) -> int:
             return Query(database, namespace, parse_document(query_text)).count(watch)

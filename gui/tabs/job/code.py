@@ -10,8 +10,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Offers
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.search import SearchBar
 from mapfold.gui.editor.zoom import zoom

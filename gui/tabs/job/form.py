@@ -9,10 +9,9 @@ from PySide6.QtCore import QRegularExpression, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
-from mapfold.core.database import DEFAULT_DATABASE
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import OutMode
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.job.run import input_of, with_input
@@ -156,7 +155,7 @@ class JobForm(QFrame):
             if inputs != self._inputs:
                 self._inputs = inputs
                 self.input.clear()
-                self.input.addItems([str(namespace) for namespace in inputs])
+                self.input.addItems([namespace.label for namespace in inputs])
                 view = self.input.view()
                 view.setMinimumWidth(min(view.sizeHintForColumn(0) + 4 * GAP, _WIDEST_LIST))
             self.input.setCurrentIndex(inputs.index(chosen) if chosen else -1)
@@ -165,7 +164,7 @@ class JobForm(QFrame):
     def _show_place(self) -> None:
         source = self.source
         is_on_server = bool(source and source.connection)
-        self.input.setToolTip(tooltip(str(source)) if source else "")
+        self.input.setToolTip(tooltip(source.label) if source else "")
         self._run_on_box.setVisible(is_on_server)
         self.input.setMinimumWidth(220 if is_on_server else 0)
 

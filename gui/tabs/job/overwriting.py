@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import OutOption
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.core.workspace import Edition, Run, Workspace
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.tabs.job.run import input_of
 
 _EFFECTS = {
@@ -57,7 +58,7 @@ def target_of(job: Job, database: Database) -> Target | None:
     ):
         return None
     return Target(
-        output.mode, Namespace(output.target.database, output.target.name, job.connection)
+        output.mode, Namespace(output.target.database, output.target.collection, job.connection)
     )
 
 
@@ -74,11 +75,11 @@ def objection_on_server(database: Database, job: Job, watch: Watch) -> Objection
         size = None
     if size == 0:
         return Objection(
-            f"The rows will be written to “{name}”. {finality(job.connection)}", "Write"
+            f"The rows will be written to “{name.label}”. {finality(job.connection)}", "Write"
         )
     held = "documents" if size is None else counted(size, "document")
     reason = "is this job's own input" if name == input_of(job) else "exists"
-    question = f"“{name}” {reason}. {effect.format(held)} {finality(job.connection)}"
+    question = f"“{name.label}” {reason}. {effect.format(held)} {finality(job.connection)}"
     return Objection(question, verb)
 
 
@@ -94,14 +95,15 @@ def objection_to(
     makers = list(_makers(workspace.runs_into(target.full_name), edition))
     if target.mode == "reduce" and (repeats := _repeats(workspace, job, makers, watch)):
         return Objection(
-            f"“{name}” already holds the result of a run whose query matches {repeats:,} of these "
-            f"documents in “{input_of(job)}”. Reducing them into it again counts them twice.",
+            f"“{name.label}” already holds the result of a run whose query matches {repeats:,} of "
+            f"these documents in “{input_of(job).label}”. "
+            "Reducing them into it again counts them twice.",
             "Reduce again",
         )
     if target.mode == "reduce" and (lost := _lost_input(workspace, makers)):
         return Objection(
-            f"“{name}” holds the result of a run on “{lost}”, which has since been renamed or "
-            "dropped. Any of its documents that this run reads again will count twice.",
+            f"“{name.label}” holds the result of a run on “{lost.label}”, which has since been "
+            "renamed or dropped. Any of its documents that this run reads again will count twice.",
             "Reduce",
         )
     if name == input_of(job):
@@ -115,7 +117,7 @@ def objection_to(
     else:
         return None
     verb, effect = _EFFECTS[target.mode]
-    return Objection(f"“{name}” {reason}. {effect.format(counted(size, 'document'))}", verb)
+    return Objection(f"“{name.label}” {reason}. {effect.format(counted(size, 'document'))}", verb)
 
 
 def _left(run: Run, edition: Edition) -> bool:

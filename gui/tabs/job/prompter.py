@@ -8,8 +8,8 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 
 from mapfold.core.insight.schema.description import Schema, describe
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.suggestions import Vocabulary
 from mapfold.gui.editor.syntax import Verdict, judge_document, judge_function
 from mapfold.gui.state.catalog import Catalog

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from mapfold.core.mapreduce.job import Job
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.job.run import input_of
 from mapfold.gui.tabs.job.tab import JobTab

@@ -8,12 +8,12 @@ from functools import partial
 from PySide6.QtCore import QMargins, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.effects.emits import key_field
 from mapfold.gui import theme
 from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.page import Page
-from mapfold.gui.documents.sources import Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import LOG_LINES, Tasks
 from mapfold.gui.tabs.job.run import Outcome
@@ -130,7 +130,7 @@ class Results(QWidget):
         self.statistics.show_outcome(outcome)
         self._status.setCurrentWidget(self.statistics)
         if isinstance(outcome.rows, Query):
-            self.destination.setText(f"Stored in {outcome.rows.namespace}")
+            self.destination.setText(f"Stored in {outcome.rows.namespace.label}")
             self.destination.show()
         if "output" not in outcome.counts or outcome.counts["output"] > _FEW_ROWS:
             self.crowded.emit()

@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import Query
+from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.remote.confirmation import confirmed
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.rows import Rows
-from mapfold.gui.documents.sources import Namespace, Query
 
 STAGES = ("read", "map", "reduce", "finalize", "write")
 

@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton, QWidget
 
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error
+from mapfold.core.namespace import Namespace
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
-from mapfold.gui.tabs.collection.editing.target import Target
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
@@ -43,7 +43,7 @@ class EditingDialog(QDialog):
         self.banner.button.setAutoDefault(False)
         self._body = QWidget()
         self._writing: Task | None = None
-        self.setWindowTitle(f"{title} – {namespace}")
+        self.setWindowTitle(f"{title} – {namespace.label}")
 
         self.cancel_button.clicked.connect(self.reject)
         self.apply_button.clicked.connect(lambda: self.apply())
@@ -83,7 +83,7 @@ class EditingDialog(QDialog):
     def write(
         self,
         step: str,
-        work: Callable[[Target], T],
+        work: Callable[[EditedCollection], T],
         failed: Callable[[Error], object],
         done: Callable[[T], object] = lambda _: None,
     ) -> None:
@@ -109,7 +109,7 @@ class EditingDialog(QDialog):
         namespace = self.namespace
         self._writing = self.catalog.perform(
             step,
-            lambda database, watch: work(Target(database, namespace, watch)),
+            lambda database, watch: work(EditedCollection(database, namespace, watch)),
             succeeded,
             refused,
             owner=self,

@@ -6,17 +6,17 @@ from functools import cached_property
 
 from PySide6.QtWidgets import QWidget
 
+from mapfold.core.editing.differences import same
+from mapfold.core.editing.revision import Revision, merged
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
-from mapfold.gui.tabs.collection.editing.differences import same
-from mapfold.gui.tabs.collection.editing.revision import Revision, merged
-from mapfold.gui.tabs.collection.editing.target import Target
 
 # Qt's text documents take these for the end of a line or of a frame.
 _ESCAPED = {code: f"\\u{code:04x}" for code in (0x2028, 0x2029, 0xFDD0, 0xFDD1)}
@@ -89,10 +89,10 @@ class DocumentDialog(EditingDialog):
     def apply(self, *, anyway: bool = False) -> None:
         text, opened_with, revision = self.editor.code, self._opened_with, self._revision
 
-        def insert(target: Target) -> None:
+        def insert(target: EditedCollection) -> None:
             target.command("insert", documents=[parse_document(text)])
 
-        def save(target: Target) -> None:
+        def save(target: EditedCollection) -> None:
             assert revision
             # The editor may respell line ends in stored code, which is no change of the user's.
             seen, typed = parse_document(opened_with), parse_document(text)

@@ -9,25 +9,26 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from mapfold.core.browsing.places import value_within
+from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
+from mapfold.core.editing.differences import same
+from mapfold.core.editing.revision import Revision, with_value, without
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error
 from mapfold.core.javascript.notation import brief
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Offers
-from mapfold.gui.documents.places import value_within
-from mapfold.gui.documents.sources import Namespace, Query
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
-from mapfold.gui.tabs.collection.editing.differences import same
 from mapfold.gui.tabs.collection.editing.document import DocumentDialog, document_text
 from mapfold.gui.tabs.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
-from mapfold.gui.tabs.collection.editing.revision import Revision, with_value, without
-from mapfold.gui.tabs.collection.editing.target import Target
 from mapfold.gui.widgets import dialogs
 
 
@@ -160,7 +161,7 @@ class Edits(QObject):
         database = self._catalog.database_of(self._namespace)
 
         def work(watch: Watch) -> tuple[str, Revision]:
-            whole = Target(database, self._namespace, watch).stored(shown)
+            whole = EditedCollection(database, self._namespace, watch).stored(shown)
             return document_text(whole), Revision(whole, whole)
 
         if self._view.editable:
@@ -172,7 +173,7 @@ class Edits(QObject):
         database = self._catalog.database_of(self._namespace)
 
         def work(watch: Watch) -> str:
-            whole = Target(database, self._namespace, watch).stored(shown)
+            whole = EditedCollection(database, self._namespace, watch).stored(shown)
             del whole["_id"]
             return document_text(whole)
 
@@ -183,7 +184,7 @@ class Edits(QObject):
 
         def work(database: Database, watch: Watch) -> None:
             # Two quick edits of one row both start from the row as it was before either.
-            target = Target(database, self._namespace, watch)
+            target = EditedCollection(database, self._namespace, watch)
             self._saved = revision.save(target, own=self._saved)
 
         def keep_typing(error: Error) -> None:
@@ -201,7 +202,7 @@ class Edits(QObject):
             )
 
         if not same(revision.before, revision.after):
-            question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace}”?"
+            question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace.label}”?"
             self._once_agreed(question, "Save", save)
 
     def _remove_values(self, paths: dict[int, list[Path]]) -> None:
@@ -218,7 +219,7 @@ class Edits(QObject):
         def work(database: Database, watch: Watch) -> None:
             # Never on top of an own save, since after a removal a position names another element.
             for revision in revisions:
-                revision.save(Target(database, self._namespace, watch))
+                revision.save(EditedCollection(database, self._namespace, watch))
 
         def remove() -> None:
             self._saving = self._catalog.perform(
@@ -232,11 +233,14 @@ class Edits(QObject):
             )
 
         if revisions:
-            self._once_agreed(f"Remove {what} in “{self._namespace}”?", "Remove", remove)
+            self._once_agreed(f"Remove {what} in “{self._namespace.label}”?", "Remove", remove)
 
     def _delete_documents(self) -> None:
         ids = [document["_id"] for document in self._view.selected_documents()]
-        target, amount = partial(Target, namespace=self._namespace), counted(len(ids), "document")
+        target, amount = (
+            partial(EditedCollection, namespace=self._namespace),
+            counted(len(ids), "document"),
+        )
 
         def delete() -> None:
             self._catalog.perform(
@@ -252,7 +256,7 @@ class Edits(QObject):
             question = f"Delete {counted(len(ids), 'whole document')}, not just what is selected?"
             dialogs.ask(self._view, question, {"Delete": delete}, is_safe=False)
         elif ids:
-            self._once_agreed(f"Delete {amount} from “{self._namespace}”?", "Delete", delete)
+            self._once_agreed(f"Delete {amount} from “{self._namespace.label}”?", "Delete", delete)
 
     def _once_agreed(self, question: str, verb: str, change: Callable[[], None]) -> None:
         """Only a change on a server needs agreeing to, since it cannot be undone."""

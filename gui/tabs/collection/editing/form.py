@@ -13,14 +13,14 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
+from mapfold.core.editing.preview import Update, read_update
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.schema.description import Field, Schema, describe
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.tabs.collection.editing.preview import Update, read_update
 from mapfold.gui.tabs.collection.editing.step import Step
 from mapfold.gui.widgets.layout import GAP, column, frame, row
 

@@ -8,20 +8,20 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
+from mapfold.core.editing import preview
+from mapfold.core.editing.differences import described
+from mapfold.core.editing.preview import ChangePreview
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
-from mapfold.gui.documents.sources import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
-from mapfold.gui.tabs.collection.editing import preview
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
-from mapfold.gui.tabs.collection.editing.differences import described
 from mapfold.gui.tabs.collection.editing.form import UpdateForm
-from mapfold.gui.tabs.collection.editing.preview import Preview
-from mapfold.gui.tabs.collection.editing.target import Target
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame
 from mapfold.gui.widgets.text import label, tooltip
@@ -80,9 +80,9 @@ class MatchesDialog(EditingDialog):
             self._looking.abandon()
         self.apply_button.setEnabled(False)
 
-    def look(self, work: Callable[[Target], Preview]) -> None:
+    def look(self, work: Callable[[EditedCollection], ChangePreview]) -> None:
         self.forget_preview()
-        target = partial(Target, self.catalog.database_of(self.namespace), self.namespace)
+        target = partial(EditedCollection, self.catalog.database_of(self.namespace), self.namespace)
         self._looking = self.catalog.tasks.start(
             lambda watch: work(target(watch)), self._show, self.object_to, owner=self
         )
@@ -92,10 +92,10 @@ class MatchesDialog(EditingDialog):
         self.table.clear()
         self.note.clear()
 
-    def change_all(self, change: Callable[[Target], int]) -> None:
+    def change_all(self, change: Callable[[EditedCollection], int]) -> None:
         query, previewed = self.query, self.count
 
-        def work(target: Target) -> int:
+        def work(target: EditedCollection) -> int:
             preview.check_count(target, query, previewed)
             return change(target)
 
@@ -104,7 +104,7 @@ class MatchesDialog(EditingDialog):
 
         self.write(f"{self.verb.lower()} {counted(previewed, 'document')}", work, self._fail, done)
 
-    def _show(self, found: Preview) -> None:
+    def _show(self, found: ChangePreview) -> None:
         self.count, self.overwritten = found.count, found.overwritten
         documents = counted(found.count, "document")
         self.tally.setText(f"{documents} {'matches' if found.count == 1 else 'match'}")
@@ -139,7 +139,7 @@ class DeleteDialog(MatchesDialog):
         self.look(partial(preview.preview_deletion, query=self.query))
 
     def apply(self) -> None:
-        self.change_all(partial(Target.delete, query=self.query))
+        self.change_all(partial(EditedCollection.delete, query=self.query))
 
 
 class UpdateDialog(MatchesDialog):
@@ -183,7 +183,7 @@ class UpdateDialog(MatchesDialog):
     def apply(self) -> None:
         query, update, overwritten = self.query, self.form.change(), self.overwritten
 
-        def work(target: Target) -> int:
+        def work(target: EditedCollection) -> int:
             preview.check_overwritten(target, query, update, overwritten)
             return preview.update_all(target, query, update)
 

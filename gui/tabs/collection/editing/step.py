@@ -11,10 +11,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mapfold.core.editing.elements import MATCHING
 from mapfold.core.insight.schema.description import Field
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
-from mapfold.gui.tabs.collection.editing.elements import MATCHING
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row

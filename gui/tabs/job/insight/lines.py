@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from mapfold.gui.documents.cells import excerpt
+from mapfold.core.browsing.cells import excerpt
 from mapfold.gui.documents.listing import TOKENS
 
 _TOKEN = re.compile(TOKENS)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.mapreduce.job import Job
-from mapfold.gui.documents.sources import Namespace
+from mapfold.core.namespace import Namespace
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.job.run import input_of
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from mapfold.core.database import Database
+from mapfold.core.namespace import Namespace
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace
 
 
-class Witness(Database):
+class WriteTrackingDatabase(Database):
     """Passes commands on, and notes the collections that they may have changed."""
 
     def __init__(self, database: Database, connection: str, *, is_writable: bool) -> None:

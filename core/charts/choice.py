@@ -25,7 +25,7 @@ _PERIOD = re.compile(r"\d{4}-\d\d(-\d\d)?")
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChartSpec:
     kind: Kind
     x: Path
     y: Path
@@ -33,11 +33,11 @@ class Choice:
 
 @dataclass(frozen=True)
 class Survey:
-    """The scale of each field that can be an axis, and the `Choice` to start from."""
+    """The scale of each field that can be an axis, and the `ChartSpec` to start from."""
 
     scales: dict[Path, Scale]
     measures: list[Path]
-    suggested: Choice
+    suggested: ChartSpec
 
 
 def survey(rows: Sequence[Document]) -> Survey | None:
@@ -49,16 +49,16 @@ def survey(rows: Sequence[Document]) -> Survey | None:
     return Survey(scales, measures, _suited(scales, measures, len(rows))) if measures else None
 
 
-def _suited(scales: dict[Path, Scale], measures: list[Path], rows: int) -> Choice:
+def _suited(scales: dict[Path, Scale], measures: list[Path], rows: int) -> ChartSpec:
     y = measures[-1]  # What finalize works out, such as a mean, tends to come after its parts.
     for path, scale in scales.items():
         if path[:1] == KEY and scale in ("date", "period") and rows > 1:
-            return Choice("line", path, y)
+            return ChartSpec("line", path, y)
     if scales[KEY] in NUMERIC and rows > _FEW_ROWS:
-        return Choice("line" if scales[KEY] == "whole" else "scatter", KEY, y)
+        return ChartSpec("line" if scales[KEY] == "whole" else "scatter", KEY, y)
     if len(measures) > 1 and rows > _MANY_ROWS:
-        return Choice("scatter", measures[0], y)
-    return Choice("bar", KEY, y)
+        return ChartSpec("scatter", measures[0], y)
+    return ChartSpec("bar", KEY, y)
 
 
 def _leaves(value: Any, path: Path) -> Iterator[Path]:

@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.5  # For a server that answers to kill its operations, once the link closes.
 
 
-class Link(Database):
+class SwitchableDatabase(Database):
     """Each command goes to the login of that moment, so no panel can keep a writable one.
 
     Commands run on threads of their own, which `close` can leave behind with a silent server.

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from mapfold.core.browsing.cells import Column, plain_text, value_at
+from mapfold.core.browsing.pages import Pages
 from mapfold.core.transfer.tables.formulas import guarded
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.cells import Column, plain_text, value_at
-from mapfold.gui.documents.pages import Pages
 
 _NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
 

@@ -6,10 +6,11 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from mapfold.core.database import DEFAULT_DATABASE, Database
+from mapfold.core.browsing.cells import Column
+from mapfold.core.database import Database
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.cells import Column
 
 PAGE_SIZE = 200
 
@@ -17,42 +18,18 @@ Documents = Generator[Document, None, None]
 
 
 @dataclass(frozen=True)
-class Namespace:
-    """`connection` names a server's connection, and is empty for the workspace."""
-
-    database: str
-    collection: str
-    connection: str = ""
-
-    @property
-    def is_default(self) -> bool:
-        return self.database == DEFAULT_DATABASE
-
-    def beside(self, collection: str) -> Namespace:
-        """Another collection of the same database."""
-        return Namespace(self.database, collection, self.connection)
-
-    def is_beside(self, other: Namespace) -> bool:
-        return (self.connection, self.database) == (other.connection, other.database)
-
-    def __str__(self) -> str:
-        name = self.collection if self.is_default else f"{self.database}.{self.collection}"
-        return f"{self.connection}: {name}" if self.connection else name
-
-
-@dataclass(frozen=True)
-class Order:
+class ColumnSort:
     column: Column
     descending: bool
 
 
-class Source(Protocol):
-    def documents(self, order: Order | None, watch: Watch) -> Documents: ...
+class DocumentSource(Protocol):
+    def documents(self, order: ColumnSort | None, watch: Watch) -> Documents: ...
 
 
 @dataclass(frozen=True)
 class Query:
-    """The documents of a collection that match a filter. An `Order` overrides `sort`."""
+    """The documents of a collection that match a filter. An `ColumnSort` overrides `sort`."""
 
     database: Database
     namespace: Namespace
@@ -60,7 +37,7 @@ class Query:
     sort: Document = field(default_factory=dict)
     projection: Document = field(default_factory=dict)
 
-    def documents(self, order: Order | None, watch: Watch) -> Documents:
+    def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
         find = {"find": self.namespace.collection, "filter": self.filter, "batchSize": PAGE_SIZE}
         if order:
             find["sort"] = {".".join(order.column): -1 if order.descending else 1}

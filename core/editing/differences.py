@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from mapfold.core.browsing.cells import excerpt
 from mapfold.core.values.paths import Path
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MISSING
-from mapfold.gui.documents.cells import excerpt
 
 ABSENT = "(missing)"
 _LONGEST = 120
 
 
 @dataclass(frozen=True)
-class Difference:
+class FieldChange:
     field: str
     before: str
     after: str
@@ -29,7 +29,7 @@ def same(left: Any, right: Any) -> bool:
     return left is right or encode(left) == encode(right)
 
 
-def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
+def differences(before: Any, after: Any, path: Path = ()) -> Iterator[FieldChange]:
     if same(before, after):
         return
     if type(before) is type(after) is dict:
@@ -41,7 +41,7 @@ def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Difference
         for place, (old, new) in enumerate(zip(before, after, strict=True)):
             yield from differences(old, new, (*path, str(place)))
     else:
-        yield Difference(".".join(path), described(before), described(after))
+        yield FieldChange(".".join(path), described(before), described(after))
 
 
 def described(value: Any) -> str:

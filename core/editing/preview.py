@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mapfold.core.editing.differences import described, differences
+from mapfold.core.editing.elements import with_array_filters
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document, parse_literal
 from mapfold.core.values.types import Document
 from mapfold.core.workspace import Workspace
-from mapfold.gui.tabs.collection.editing.differences import described, differences
-from mapfold.gui.tabs.collection.editing.elements import with_array_filters
-from mapfold.gui.tabs.collection.editing.target import Target
 
 Update = Document | list[Document]
 
@@ -22,7 +22,7 @@ _LINES_A_DOCUMENT = 20
 
 
 @dataclass(frozen=True)
-class Preview:
+class ChangePreview:
     """`lines` tell of the first `sampled` of `count` matches.
 
     `overwritten` counts, for each field that a rename would replace, the matches that lose it.
@@ -42,7 +42,7 @@ def read_update(text: str) -> Update:
     return update
 
 
-def update_all(target: Target, query: Document, update: Update) -> int:
+def update_all(target: EditedCollection, query: Document, update: Update) -> int:
     """How many documents changed."""
     statement: Document = {"q": query, "u": update, "multi": True}
     if isinstance(update, dict):
@@ -50,21 +50,21 @@ def update_all(target: Target, query: Document, update: Update) -> int:
     return int(target.command("update", updates=[statement])["nModified"])
 
 
-def check_count(target: Target, query: Document, previewed: int) -> None:
+def check_count(target: EditedCollection, query: Document, previewed: int) -> None:
     if (count := target.count(query)) != previewed:
         message = f"The number of matches has changed from {previewed:,} to {count:,}. Look again."
         raise Error(ErrorCode.WriteConflict, message)
 
 
-def preview_deletion(target: Target, query: Document) -> Preview:
+def preview_deletion(target: EditedCollection, query: Document) -> ChangePreview:
     sample = target.find(query, SAMPLE_SIZE)
     lines: list[tuple[str, ...]] = [
         (described(document.pop("_id")), described(document)) for document in sample
     ]
-    return Preview(target.count(query), len(sample), lines)
+    return ChangePreview(target.count(query), len(sample), lines)
 
 
-def preview_update(target: Target, query: Document, update: Update) -> Preview:
+def preview_update(target: EditedCollection, query: Document, update: Update) -> ChangePreview:
     sample = target.find(query, SAMPLE_SIZE)
     lines: list[tuple[str, ...]] = []
     outcomes = _rehearsed(target, sample, query, update) if update and sample else []
@@ -72,18 +72,20 @@ def preview_update(target: Target, query: Document, update: Update) -> Preview:
         changes = islice(differences(before, after), _LINES_A_DOCUMENT)
         found = [(each.field, each.before, each.after) for each in changes]
         lines += [(described(before["_id"]), *line) for line in found or [("(no change)", "", "")]]
-    return Preview(target.count(query), len(sample), lines, _overwritten(target, query, update))
+    return ChangePreview(
+        target.count(query), len(sample), lines, _overwritten(target, query, update)
+    )
 
 
 def check_overwritten(
-    target: Target, query: Document, update: Update, previewed: dict[str, int]
+    target: EditedCollection, query: Document, update: Update, previewed: dict[str, int]
 ) -> None:
     if _overwritten(target, query, update) != previewed:
         message = "The number of values that renaming would replace has changed. Look again."
         raise Error(ErrorCode.WriteConflict, message)
 
 
-def _overwritten(target: Target, query: Document, update: Update) -> dict[str, int]:
+def _overwritten(target: EditedCollection, query: Document, update: Update) -> dict[str, int]:
     renames = update.get("$rename") if isinstance(update, dict) else None
     counts = {
         new: target.count({"$and": [query, {old: {"$exists": True}, new: {"$exists": True}}]})
@@ -94,11 +96,11 @@ def _overwritten(target: Target, query: Document, update: Update) -> dict[str, i
 
 
 def _rehearsed(
-    target: Target, sample: list[Document], query: Document, update: Update
+    target: EditedCollection, sample: list[Document], query: Document, update: Update
 ) -> list[Document]:
     """The very command runs on copies, so the preview cannot disagree with it."""
     with TemporaryDirectory() as folder, Workspace(Path(folder, "preview.mapfold")) as scratch:
-        copy = Target(scratch.database, target.namespace, target.watch)
+        copy = EditedCollection(scratch.database, target.namespace, target.watch)
         copy.command("insert", documents=sample)
         update_all(copy, query, update)
         return [copy.stored(document) for document in sample]

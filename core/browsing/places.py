@@ -12,7 +12,7 @@ Path = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Place:
+class ValuePosition:
     row: int
     path: Path = ()
 

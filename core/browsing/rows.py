@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
 from operator import itemgetter
 
+from mapfold.core.browsing.cells import value_at
+from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents
 from mapfold.core.errors import Error
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.cells import value_at
-from mapfold.gui.documents.sources import PAGE_SIZE, Documents, Order
 
 _Entry = tuple[bytes, bytes]  # A row's sort key, and its pickle.
 
@@ -35,7 +35,7 @@ class Rows:
         self._failure: Error | None = None
         self._lock = threading.Lock()
 
-    def documents(self, order: Order | None, watch: Watch) -> Documents:
+    def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
         rows = chain.from_iterable(self._pages_from(0, watch))
         yield from _sorted(rows, order, watch) if order else rows
 
@@ -70,7 +70,7 @@ class Rows:
         return page
 
 
-def _sorted(rows: Iterable[Document], order: Order, watch: Watch) -> Iterator[Document]:
+def _sorted(rows: Iterable[Document], order: ColumnSort, watch: Watch) -> Iterator[Document]:
     """A stable merge sort on disk."""
     entries = ((sort_key(value_at(row, order.column)), pickle.dumps(row)) for row in rows)
     pieces: Spool[list[_Entry]] = Spool()

@@ -7,14 +7,14 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import confirmed, on_primary
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.sources import Namespace
 
 
 @dataclass(frozen=True)
-class Target:
+class EditedCollection:
     """A collection, reached from a task. What is to be edited is read from the primary."""
 
     database: Database

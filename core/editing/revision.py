@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from mapfold.core.editing.differences import differences, same
+from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document
-from mapfold.gui.tabs.collection.editing.differences import differences, same
-from mapfold.gui.tabs.collection.editing.target import Target
 
 _NAMED_DIFFERENCES = 3
 
@@ -26,7 +26,7 @@ class Revision:
     projection: Document = field(default_factory=dict)
 
     def save(
-        self, target: Target, *, anyway: bool = False, own: Document | None = None
+        self, target: EditedCollection, *, anyway: bool = False, own: Document | None = None
     ) -> Document:
         """The document as saved. Having become `own`, the user's last save, is no conflict."""
         if not same(self.before["_id"], self.after.get("_id", MISSING)):

@@ -11,13 +11,13 @@ from mapfold.core.values.types import Document
 _X, _Y = itemgetter(0), itemgetter(1)
 
 
-class Sample(NamedTuple):
+class DataPoint(NamedTuple):
     x: float
     y: float
     row: Document
 
 
-def thinned(samples: list[Sample], most: int, *, is_scatter: bool) -> list[Sample]:
+def thinned(samples: list[DataPoint], most: int, *, is_scatter: bool) -> list[DataPoint]:
     """Both ends, and the least and greatest y in each cell of the finest grid that leaves `most`.
 
     A line's cells are strips of x, and a scatter's divide y too. Their sizes are powers of two,
@@ -28,7 +28,7 @@ def thinned(samples: list[Sample], most: int, *, is_scatter: bool) -> list[Sampl
         ends = min(samples, key=_X), max(samples, key=_X)
         width = _cell_size(ends[1].x - ends[0].x, divisions)
         height = _cell_size(max(map(_Y, samples)) - min(map(_Y, samples)), divisions)
-        cells: dict[tuple[float, float], list[Sample]] = {}
+        cells: dict[tuple[float, float], list[DataPoint]] = {}
         for sample in samples:
             cell = sample.x // width, sample.y // height if is_scatter else 0
             cells.setdefault(cell, []).append(sample)

@@ -11,15 +11,15 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from mapfold.core.browsing.cells import plain_text
+from mapfold.core.charts.choice import KEY, NUMERIC, ChartSpec, Scale
+from mapfold.core.charts.thinning import DataPoint, thinned
+from mapfold.core.charts.wording import field_name
 from mapfold.core.values.numbers import as_double
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number, milliseconds
 from mapfold.core.wording import counted
-from mapfold.gui.chart.choice import KEY, NUMERIC, Choice, Scale
-from mapfold.gui.chart.thinning import Sample, thinned
-from mapfold.gui.chart.wording import field_name
-from mapfold.gui.documents.cells import plain_text
 
 MOST_BARS = 100
 MOST_POINTS = 2000
@@ -40,7 +40,7 @@ class Point:
 class Figure:
     """Where `names` has any, a point's x is a position in it. `notes` tell what was left out."""
 
-    choice: Choice
+    choice: ChartSpec
     scale: Scale
     series: dict[str, list[Point]]
     names: list[str]
@@ -51,12 +51,12 @@ class Figure:
         return field_name(path, self.key)
 
 
-def figure(rows: Iterable[Document], choice: Choice, scale: Scale, key: str = "key") -> Figure:
+def figure(rows: Iterable[Document], choice: ChartSpec, scale: Scale, key: str = "key") -> Figure:
     """`key` is what to call `_id`. Where there are too many series, `rows` may be read twice."""
     is_named = choice.kind == "bar" or scale not in (*NUMERIC, "date")
     total = usable = 0
 
-    def drawable() -> Iterator[Sample]:
+    def drawable() -> Iterator[DataPoint]:
         nonlocal total, usable
         total = usable = 0
         for row in rows:
@@ -64,7 +64,7 @@ def figure(rows: Iterable[Document], choice: Choice, scale: Scale, key: str = "k
             x = usable if is_named else _position(at(row, choice.x), scale)
             if x is not None and (y := _position(at(row, choice.y), "number")) is not None:
                 usable += 1
-                yield Sample(x, y, row)
+                yield DataPoint(x, y, row)
 
     if choice.kind == "bar":
         top = heapq.nlargest(MOST_BARS, drawable(), lambda sample: abs(sample.y))
@@ -81,15 +81,15 @@ def figure(rows: Iterable[Document], choice: Choice, scale: Scale, key: str = "k
 
 
 def _largest_series(
-    samples: Callable[[], Iterator[Sample]], choice: Choice
-) -> tuple[dict[str, list[Sample]], list[str]]:
+    samples: Callable[[], Iterator[DataPoint]], choice: ChartSpec
+) -> tuple[dict[str, list[DataPoint]], list[str]]:
     """Along one field of a compound key, the key's other fields tell the series apart."""
     is_part = choice.x[:1] == KEY and len(choice.x) > 1
     thin = partial(thinned, is_scatter=choice.kind == "scatter")
 
-    def gather(wanted: list[str]) -> tuple[dict[str, list[Sample]], dict[str, float], int]:
+    def gather(wanted: list[str]) -> tuple[dict[str, list[DataPoint]], dict[str, float], int]:
         """The wanted series, or else the first few; each series' size; and the rows in those."""
-        series: dict[str, list[Sample]] = {name: [] for name in wanted}
+        series: dict[str, list[DataPoint]] = {name: [] for name in wanted}
         sizes: dict[str, float] = defaultdict(float)
         count = 0
         for sample in samples():
@@ -115,7 +115,7 @@ def _largest_series(
 
 
 def _placed(
-    kept: dict[str, list[Sample]], choice: Choice, *, is_named: bool
+    kept: dict[str, list[DataPoint]], choice: ChartSpec, *, is_named: bool
 ) -> tuple[dict[str, list[Point]], list[str]]:
     keyed = [(sort_key(at(s.row, choice.x)), name, s) for name, each in kept.items() for s in each]
     places: dict[bytes, int] = {}
@@ -138,7 +138,7 @@ def _without(value: Any, path: Path) -> Any:
     return {**rest, path[0]: inner} if inner else rest
 
 
-def _point(x: float, row: Document, choice: Choice) -> Point:
+def _point(x: float, row: Document, choice: ChartSpec) -> Point:
     paths = [choice.y] if choice.x[:1] == KEY else [choice.x, choice.y]
     lines = [_label(at(row, KEY)), *(f"{'.'.join(p)}: {_label(at(row, p))}" for p in paths)]
     return Point(x, as_double(at(row, choice.y)), "\n".join(lines))

@@ -13,12 +13,12 @@ from functools import cached_property
 from itertools import count, islice
 from typing import IO
 
+from mapfold.core.browsing import cells
+from mapfold.core.browsing.cells import Column
+from mapfold.core.browsing.sources import PAGE_SIZE, Documents
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
-from mapfold.gui.documents import cells
-from mapfold.gui.documents.cells import Column
-from mapfold.gui.documents.sources import PAGE_SIZE, Documents
 
 Columns = dict[Column, bool]  # Whether the column holds numbers.
 

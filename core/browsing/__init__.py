@@ -1,0 +1,1 @@
+"""Reading documents for a view: their sources, pages and cells."""

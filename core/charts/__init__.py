@@ -1,0 +1,1 @@
+"""What a chart of some rows shows, apart from how it is drawn."""
