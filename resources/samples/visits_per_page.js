@@ -1,6 +1,6 @@
 var map = function () {
   // Unique counts cannot be added up, so keep the
-  // visitors themselves until finalize.
+  // visitors themselves.
   emit(this.page, {total: 1, visitors: [this.visitor]});
 };
 
@@ -12,7 +12,13 @@ var reduce = function (page, parts) {
 };
 
 var finalize = function (page, all) {
-  return {total: all.total, unique: all.visitors.length};
+  // With "Reduce into", reduce gets this row back, so
+  // it must keep the visitors.
+  return {
+    total: all.total,
+    unique: all.visitors.length,
+    visitors: all.visitors
+  };
 };
 
 db.visits.mapReduce(map, reduce, {finalize: finalize, out: {inline: 1}});

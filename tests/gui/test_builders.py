@@ -6,7 +6,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCalendarWidget, QToolButton
 
+import mapfold
 from mapfold.core.errors import Error
+from mapfold.core.insight.schema.description import describe
 from mapfold.core.namespace import Namespace
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.tabs.job.builder import JobBuilder
@@ -217,6 +219,24 @@ def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
     assert user.db.command(job.command())["results"] == [
         {"_id": "Bronx", "value": {"scoreSum": 30, "scoreCount": 2, "scoreMean": 15}}
     ]
+
+
+def test_a_built_job_is_exact_for_a_decimal_outside_the_sample(user, monkeypatch):
+    user.db.command({"insert": "bills", "documents": [{"cost": 1}]})
+    sample = describe(user.db, "bills", mapfold.Watch())
+    monkeypatch.setattr("mapfold.gui.query.fields.describe", lambda *_: sample)
+    costs = [{"cost": Decimal128("0.1")}, {"cost": Decimal128("0.2")}]
+    user.db.command({"insert": "bills", "documents": costs})
+    user.choose("View", "Refresh")
+    user.open("bills")
+    user.press("Ctrl+Shift+N")
+    click(user.dialog.keys[0].remove)
+    select(user.dialog.measures[0].kind, "Sum")
+    pick(user.dialog.measures[0].field, "cost")
+    assert "sumExactly" not in user.dialog.code.toPlainText()
+    user.click("Create job")
+    user.regain_focus()
+    assert user.run() == [["all", "1.3"]]
 
 
 def test_a_built_job_sums_the_matching_elements_exactly(user):

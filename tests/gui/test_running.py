@@ -41,7 +41,7 @@ def test_the_other_samples_give_the_right_answers(user):
     assert result("Top score per class")["History"][0] == str(best)
 
     visitors = [visit["visitor"] for visit in sample("visits") if visit["page"] == "/"]
-    assert result("Visits per page")["/"] == [str(len(visitors)), str(len(set(visitors)))]
+    assert result("Visits per page")["/"][:2] == [str(len(visitors)), str(len(set(visitors)))]
 
     words = result("Word count")
     assert words["kettle"] == ["2"]

@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 from datetime import datetime
+from importlib.resources import files
 
 import pymongo
 import pytest
@@ -10,6 +11,7 @@ import mapfold
 from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.mapreduce.script.reading import load_script
 
 ALL = [Measure("count"), *(Measure(k, "g.n") for k in ("sum", "mean", "min", "max", "distinct"))]
 DOCUMENTS = [
@@ -31,7 +33,7 @@ def server(mongod):
 def run(db, job, documents=DOCUMENTS):
     db.command({"insert": "c", "documents": [dict(document) for document in documents]})
     rows = db.command(replace(job, collection="c").command())["results"]
-    return [(row["_id"], *row["value"].values()) for row in rows]
+    return [(r["_id"], *(v for name, v in r["value"].items() if "Seen" not in name)) for r in rows]
 
 
 @pytest.mark.parametrize("in_parts", [False, True])
@@ -76,11 +78,11 @@ def test_odd_names_stay_names(db):
     assert (key, sums) == ({"sayHi": 0, "class": 2}, [2 * n for n in range(len(names))])
 
 
-def in_two_batches(db, job):
+def in_two_batches(db, job, first="_id: 1", second="_id: 2"):
     db.command({"insert": "c", "documents": [{"_id": n, "n": n * 20} for n in (1, 2)]})
     job = replace(job, collection="c", out_mode="reduce", out_collection="totals")
-    for n in (1, 2):
-        db.command(replace(job, query=f"_id: {n}").command())
+    for query in (first, second):
+        db.command(replace(job, query=query).command())
     [row] = db.command({"find": "totals"})["cursor"]["firstBatch"]
     return row["value"]
 
@@ -91,15 +93,21 @@ def test_a_mean_can_be_reduced_into_a_collection(db, exact, mean):
     assert value == {"nSum": 60, "nCount": 2, "nMean": mean}
 
 
-def test_a_distinct_count_fails_on_a_second_batch_unless_it_keeps_its_values(db):
-    job = build_job([], [Measure("distinct", "n")])
-    with pytest.raises(mapfold.Error, match="reduce"):
-        in_two_batches(db, job)
-    for name in ("c", "totals"):
-        db.command({"drop": name})
-    advised = job.finalize.partition("also return ")[2].splitlines()[0]
-    job = replace(job, finalize=job.finalize.replace("return {", f"return {{{advised}, "))
-    assert in_two_batches(db, job)["nDistinct"] == 2
+@pytest.mark.parametrize("exact", [(), {"n"}])
+def test_a_distinct_count_can_be_reduced_into_a_collection(db, exact):
+    db.command({"insert": "c", "documents": [{"_id": 3, "n": 20}]})
+    job = build_job([], [Measure("distinct", "n")], exact=exact)
+    assert in_two_batches(db, job, "_id: 1", "_id: {$gt: 1}")["nDistinct"] == 2
+
+
+def test_the_sample_of_unique_visitors_can_be_reduced_into_a_collection(db):
+    visits = [{"_id": n, "page": "/", "visitor": name} for n, name in enumerate("abbc")]
+    db.command({"insert": "visits", "documents": visits})
+    job = load_script(files("mapfold.resources") / "samples" / "visits_per_page.js").job
+    for query in ("_id: {$lt: 2}", "_id: {$gte: 2}"):
+        db.command(replace(job, query=query, out_mode="reduce", out_collection="t").command())
+    [row] = db.command({"find": "t"})["cursor"]["firstBatch"]
+    assert (row["value"]["total"], row["value"]["unique"]) == (4, 3)
 
 
 def test_longs_and_decimals_are_measured_as_a_server_does(db, server):

@@ -1,11 +1,16 @@
-"""The JavaScript functions that a built job carries for its numbers.
+"""Exact arithmetic in a built job: which fields need it, and the JavaScript that does it.
 
-They are written into the job, so that it runs on a server as it does here.
+The functions are written into the job, so that it runs on a server as it does here.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+
+from mapfold.core.database import Database
+from mapfold.core.values.paths import is_plain_name
+from mapfold.core.watch import Watch
 
 _FUNCTIONS = {
     "asNumber": """\
@@ -71,6 +76,16 @@ function exactText(x) {
   return bare ? `${bare}E${power + all.length - bare.length}` : "0";
 }""",
 }
+
+
+def exact_paths(db: Database, collection: str, paths: Iterable[str], watch: Watch) -> set[str]:
+    """Those of the paths that hold a long or a decimal in any document of the collection."""
+
+    def is_exact(path: str) -> bool:
+        query = {path: {"$type": ["long", "decimal"]}}
+        return bool(db.command({"count": collection, "query": query, "limit": 1}, watch)["n"])
+
+    return {path for path in paths if all(map(is_plain_name, path.split("."))) and is_exact(path)}
 
 
 def functions_for(code: str) -> list[str]:

@@ -138,22 +138,19 @@ class _Writer:
     def finalize(self, measures: list[Measure]) -> str:
         if not any(measure.kind in ("mean", "distinct") for measure in measures):
             return ""
-        results, remarks = {}, []
+        results = {}
         for measure in measures:
             if measure.kind == "count":
                 results["count"] = "total.count"
                 continue
             parts, result = _RECIPES[measure.kind]
             fields = {part: f"total.{self._field(measure.path, part)}" for part in parts}
-            if measure.kind == "mean":
-                # "Reduce into" gives reduce the finalized row, so that must keep its totals.
-                results |= {self._field(measure.path, part): fields[part] for part in parts}
-                result = _EXACT_MEAN if measure.path in self._exact else result
-            elif measure.kind == "distinct":
-                seen = self._field(measure.path, "seen")
-                remarks.append(f"// To reduce into a collection, also return {seen}: total.{seen}")
+            # "Reduce into" gives reduce the finalized row, so that must keep its parts.
+            results |= {self._field(measure.path, part): fields[part] for part in parts}
+            if measure.kind == "mean" and measure.path in self._exact:
+                result = _EXACT_MEAN
             results[self._field(measure.path, measure.kind)] = result.format(**fields)
-        return _function("key, total", [*remarks, f"return {_object(results)};"])
+        return _function("key, total", [f"return {_object(results)};"])
 
     def _gather(self, path: str, reading: str, parts: Iterable[str]) -> list[str]:
         name, source = self._name(path) + reading, self._access(path)

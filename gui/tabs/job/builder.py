@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QScrollArea, QWidget
 
 from mapfold.core.errors import Error
+from mapfold.core.insight.builders.arithmetic import exact_paths
 from mapfold.core.insight.builders.choices import Key, Measure, job_name
 from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.insight.builders.job import build_job
@@ -39,7 +42,7 @@ class JobBuilder(QDialog):
         self.resize(1040, 620)
         self.keys: list[KeyRow] = []
         self.measures: list[MeasureRow] = []
-        self._namespace = namespace
+        self._catalog, self._namespace = catalog, namespace
         self._fields = Fields(catalog, self)
         self.heading = label("Reading the fields…", "heading")
         self.source = SourceChoice(catalog, namespace, query_text)
@@ -77,9 +80,8 @@ class JobBuilder(QDialog):
         layout.setContentsMargins(16, 16, 16, 16)
         self.setLayout(layout)
 
-        buttons.accepted.connect(self.accept)
+        buttons.accepted.connect(self._check_types)
         buttons.rejected.connect(self.reject)
-        self.accepted.connect(lambda: self.built.emit(self._job(), job_name(*self._chosen())))
         self.finished.connect(self.deleteLater)
         self.source.matches.toggled.connect(self._preview)
         self._fields.loaded.connect(self._begin)
@@ -93,6 +95,7 @@ class JobBuilder(QDialog):
 
     def _show_failure(self, error: Error) -> None:
         self.heading.setText(f"The fields cannot be read: {error}")
+        self._set_editable(bool(self.measures))
 
     def _add_key(self) -> None:
         self.keys.append(key := KeyRow(self._fields))
@@ -122,9 +125,29 @@ class JobBuilder(QDialog):
         keys = filter(None, (each.key() for each in self.keys))
         return list(keys), list(filter(None, (each.measure() for each in self.measures)))
 
-    def _job(self) -> Job:
+    def _check_types(self) -> None:
+        """The sample may have missed a long or a decimal, so the whole collection is searched."""
+        namespace, (_, measures) = self._namespace, self._chosen()
+        paths = {measure.path for measure in measures} - self._fields.exact_numbers
+        database = self._catalog.database_of(namespace).use(namespace.database)
+        search = partial(exact_paths, database, namespace.collection, paths)
+        self.heading.setText("Checking the types of the fields…")
+        self._set_editable(False)
+        task = self._catalog.tasks.start(search, self._finish, self._show_failure, owner=self)
+        self.rejected.connect(task.abandon)
+
+    def _set_editable(self, is_editable: bool) -> None:
+        for part in (self._choices, self.source, self._create):
+            part.setEnabled(is_editable)
+
+    def _finish(self, exact: set[str]) -> None:
+        self.accept()
+        self.built.emit(self._job(exact), job_name(*self._chosen()))
+
+    def _job(self, also_exact: Collection[str] = ()) -> Job:
         fields, query = self._fields, parse_document(self.source.query_text)
-        job = build_job(*self._chosen(), fields.sometimes_arrays, fields.exact_numbers, query)
+        exact = fields.exact_numbers.union(also_exact)
+        job = build_job(*self._chosen(), fields.sometimes_arrays, exact, query)
         return replace(with_input(job, self._namespace), query=self.source.query_text)
 
     def _preview(self) -> None:
