@@ -79,6 +79,7 @@ def test_a_query_and_a_sample_of_it(ends):
     assert all(each in odd for each in drawn)
     assert drawn != odd[:30]
     assert "system.js (tax)" in report.notes[0]
+    target.command({"drop": "b"})
     assert copy_collection(source, "a", target, "b", query={"odd": 2}, drop=True).count == 0
     assert (names(target), read(target, "find", "b")) == (["b"], [])
 
