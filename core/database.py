@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing, suppress
+from itertools import chain
 from typing import Any, Self
+
+from bson import Int64
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import DEFAULT_DATABASE
@@ -38,26 +41,32 @@ class Database(ABC):
 
     def rows(self, reply: Document, watch: Watch | None = None) -> Generator[Document, None, None]:
         """A reply's inline results, or all of its cursor. Closing the generator closes that."""
-        if "cursor" not in reply:
-            if "results" not in reply:
-                raise Error(
-                    ErrorCode.BadValue, "this reply has neither a cursor nor inline results"
-                )
+        if "cursor" in reply:
+            with closing(self.batches(reply["cursor"], watch)) as batches:
+                yield from chain.from_iterable(batches)
+        elif "results" in reply:
             yield from reply["results"]
-            return
-        cursor = reply["cursor"]
-        database, collection = cursor["ns"].split(".", 1)
+        else:
+            raise Error(ErrorCode.BadValue, "this reply has neither a cursor nor inline results")
+
+    def batches(
+        self, cursor: Document, watch: Watch | None, next_size: Callable[[], int] = lambda: 2000
+    ) -> Generator[list[Document], None, None]:
+        """The batches of a reply's `cursor` that hold rows. Closing the generator closes it."""
+        namespace = cursor["ns"]
         try:
-            yield from cursor["firstBatch"]
+            yield from filter(None, [cursor["firstBatch"]])
             while cursor["id"]:
-                more = {"getMore": cursor["id"], "collection": collection, "$db": database}
-                cursor = self.command({**more, "batchSize": 2000}, watch)["cursor"]
-                yield from cursor["nextBatch"]
+                more = get_more(namespace, cursor["id"]) | {"batchSize": next_size()}
+                cursor = self.command(more, watch)["cursor"]
+                yield from filter(None, [cursor["nextBatch"]])
         finally:
-            if cursor["id"]:
-                with suppress(Error):  # A closed database has no cursors left.
-                    kill = {"killCursors": collection, "cursors": [cursor["id"]], "$db": database}
-                    self.command(kill)
+            self.close_cursor(namespace, cursor["id"])
+
+    def close_cursor(self, namespace: str, number: int) -> None:
+        if number:
+            with suppress(Error):  # A closed database has none left, and a server times it out.
+                self.command(kill_cursor(namespace, number))
 
     def listing(self, name: str, watch: Watch, **options: bool) -> Document:
         """What `listCollections` says of a collection, which is empty if it is not there."""
@@ -70,6 +79,16 @@ class Database(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def get_more(namespace: str, number: int) -> Document:
+    database, collection = namespace.split(".", 1)
+    return {"getMore": Int64(number), "collection": collection, "$db": database}
+
+
+def kill_cursor(namespace: str, number: int) -> Document:
+    database, collection = namespace.split(".", 1)
+    return {"killCursors": collection, "cursors": [Int64(number)], "$db": database}
 
 
 def canonical_command(command: Mapping[str, Any], watch: Watch | None) -> Document:

@@ -6,7 +6,8 @@ import copy
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from mapfold.core.errors import Error, ErrorCode
 
@@ -48,3 +49,35 @@ class Watch:
             raise Error(ErrorCode.Interrupted, "stopped")
         if time.monotonic() > self._deadline:
             raise Error(ErrorCode.MaxTimeMSExpired, "stopped at the time limit (maxTimeMS)")
+
+
+class RunningCommands:
+    """The watches of a database's commands under way, so that closing it can stop them."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._watches: list[Watch] = []
+        self._changed = threading.Condition()
+        self._is_closed = False
+
+    @contextmanager
+    def track(self, watch: Watch) -> Iterator[Watch]:
+        with self._changed:
+            if self._is_closed:
+                raise Error(ErrorCode.FileNotOpen, f"{self._name} is closed")
+            self._watches.append(watch)
+        try:
+            yield watch
+        finally:
+            with self._changed:
+                self._watches.remove(watch)
+                self._changed.notify_all()
+
+    def close(self, seconds: float | None = None) -> bool:
+        """Cancel them, wait so long for their end, and allow no more. False if closed before."""
+        with self._changed:
+            was_open, self._is_closed = not self._is_closed, True
+            for watch in self._watches:
+                watch.cancel()
+            self._changed.wait_for(lambda: not self._watches, seconds)
+        return was_open

@@ -16,7 +16,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mapfold.core.errors import Error
-from mapfold.core.signals import ending_signals
+from mapfold.core.signals import ending_signals, handling
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
 from mapfold.gui.windows import Windows
@@ -86,14 +86,12 @@ def _ending_on_signals(application: QCoreApplication) -> Iterator[None]:
         notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
         notifier.activated.connect(end)
         earlier = signal.set_wakeup_fd(sender.fileno())
-        handlers = {number: signal.signal(number, lambda *_: None) for number in ending_signals()}
         try:
-            yield
+            with handling(ending_signals(), lambda *_: None):
+                yield
         finally:
             notifier.setEnabled(False)
             signal.set_wakeup_fd(earlier)
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
 
 
 def _explain(error: Error) -> None:

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import fields
 from pathlib import Path
 from urllib.parse import unquote_plus
 
@@ -27,20 +28,9 @@ from mapfold.core.wording import counted
 def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
     from mapfold.core.transfer import importing
 
-    options = ImportOptions(
-        format=arguments.format,
-        encoding=arguments.encoding,
-        on_duplicate=arguments.on_duplicate,
-        separator=arguments.separator,
-        header_row=arguments.header_row,
-        footer_rows=arguments.footer_rows,
-        types=dict(arguments.types),
-        all_text=arguments.all_text,
-        decimal=arguments.decimal,
-        date_order=arguments.date_order,
-        missing=tuple(arguments.missing),
-        sheet=arguments.sheet,
-    )
+    given = {option.name: getattr(arguments, option.name) for option in fields(ImportOptions)}
+    given |= {"types": dict(arguments.types), "missing": tuple(arguments.missing)}
+    options = ImportOptions(**given)
     for path in arguments.files:
         if not path.exists():
             raise Error(ErrorCode.FileNotOpen, f"there is no file {path}")

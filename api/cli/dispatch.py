@@ -8,13 +8,12 @@ import io
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 
 from mapfold.cli.arguments import parse
 from mapfold.cli.status import Status, discard, unless_closed
 from mapfold.core.errors import Error
-from mapfold.core.signals import ending_signals
+from mapfold.core.signals import ending_signals, handling
 from mapfold.core.watch import Watch
 
 _SCRIPTED = (None, "run", "check", "translate", "shell")
@@ -57,7 +56,7 @@ def _run_command(arguments: Namespace) -> int:
     status = Status()
     watch = Watch(status.show_progress, status.say)
     try:
-        with _stopping(watch):
+        with handling(ending_signals(), partial(_stop, watch)):
             from mapfold.cli.commands import COMMANDS
 
             outcome = COMMANDS[arguments.command](arguments, status, watch) or 0
@@ -76,22 +75,11 @@ def _run_command(arguments: Namespace) -> int:
     return 0
 
 
-@contextmanager
-def _stopping(watch: Watch) -> Iterator[None]:
+def _stop(watch: Watch, number: int, frame: object) -> None:
     """The first Ctrl+C asks the command to stop and tidy up; the second does not wait."""
-
-    def stop(number: int, frame: object) -> None:
-        # A terminal that closes may say so twice.
-        if watch.cancelled and signal.Signals(number).name != "SIGHUP":
-            raise KeyboardInterrupt
-        watch.cancel()
-
-    previous = {number: signal.signal(number, stop) for number in ending_signals()}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    if watch.cancelled and signal.Signals(number).name != "SIGHUP":  # SIGHUP may come twice.
+        raise KeyboardInterrupt
+    watch.cancel()
 
 
 def _flush_output() -> None:

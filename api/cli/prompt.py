@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from mapfold.cli.history import InputHistory
 from mapfold.cli.input_editor import InputEditor
 from mapfold.core.errors import Error
 from mapfold.core.shell.session import Shell
-from mapfold.core.signals import ending_signals
+from mapfold.core.signals import ending_signals, handling
 from mapfold.core.watch import Watch
 
 _GREETING = 'Type "help" for help, "clear history" to forget all inputs, and "exit" to leave.'
@@ -29,7 +28,7 @@ class Prompt:
         """Until `exit`, `quit()` or the end of the input."""
         print(_GREETING, flush=True)
         endings = [number for number in ending_signals() if number != signal.SIGINT]
-        with _handling(endings, lambda *unused: sys.exit(130)), suppress(EOFError):
+        with handling(endings, lambda *unused: sys.exit(130)), suppress(EOFError):
             while self._shell.exit_status is None:
                 with suppress(KeyboardInterrupt):
                     self._run(self._editor.read())
@@ -40,7 +39,7 @@ class Prompt:
             return
         watch = Watch(log=partial(print, flush=True))
         try:
-            with _handling([signal.SIGINT], lambda *unused: watch.cancel()):
+            with handling([signal.SIGINT], lambda *unused: watch.cancel()):
                 self._shell.run(text, watch)
         except Error as error:
             print(error, file=sys.stderr)
@@ -52,13 +51,3 @@ class Prompt:
             print(f"cannot clear {error.filename}: {error.strerror}", file=sys.stderr)
         else:
             print("The history is empty.", flush=True)
-
-
-@contextmanager
-def _handling(numbers: Sequence[int], handler: Callable[..., object]) -> Iterator[None]:
-    previous = {number: signal.signal(number, handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, former in previous.items():
-            signal.signal(number, former)

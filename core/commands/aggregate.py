@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mapfold.core.batching import in_batches
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import COMMANDS, Request, command
 from mapfold.core.errors import Error, ErrorCode
@@ -9,9 +10,9 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.query.pipeline.parsing import parse_pipeline
 from mapfold.core.query.pipeline.stage import Pipeline
 from mapfold.core.query.scan import Scan
-from mapfold.core.store.spool import Spool, in_batches
-from mapfold.core.values.stored import encode_document
-from mapfold.core.values.types import Document, whole
+from mapfold.core.store.spool import Spool
+from mapfold.core.values.stored import encode, encode_document
+from mapfold.core.values.types import MAX_DEPTH, Document, whole
 
 
 @command(
@@ -34,6 +35,9 @@ def aggregate(request: Request) -> Document:
     with request.file.reading():
         rows = pipeline.rows(namespace, request.value("hint", None))
         if not write:
+            # Stages can wrap a value again and again, by at most a level for each of these signs.
+            if sum(map(encode(request.array("pipeline")).count, "{[.")) > MAX_DEPTH:
+                rows = map(_within_depth, rows)
             return request.cursor(name, rows, options)
         texts = Spool(in_batches(map(encode_document, rows)))
     write(texts)
@@ -44,6 +48,11 @@ def leading_scan(request: Request) -> Scan | None:
     """The scan that feeds the pipeline, if one does. Call it while reading the file."""
     namespace, pipeline = _parsed(request)
     return pipeline.split(namespace, request.value("hint", None))[0]
+
+
+def _within_depth(row: Document) -> Document:
+    encode(row)  # It refuses over 200 levels, as a server does of a row.
+    return row
 
 
 def _parsed(request: Request) -> tuple[Namespace | None, Pipeline]:

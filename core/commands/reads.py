@@ -62,15 +62,7 @@ def get_more(request: Request) -> Document:
 
 @command("killCursors", options="cursors")
 def kill_cursors(request: Request) -> Document:
-    wanted = request.array("cursors")
-    killed = [each for each in wanted if isinstance(each, int) and request.cursors.close(each)]
-    others = [each for each in wanted if each not in killed]
-    return {
-        "cursorsKilled": killed,
-        "cursorsNotFound": others,
-        "cursorsAlive": [],
-        "cursorsUnknown": [],
-    }
+    return request.cursors.kill(request.fields)
 
 
 def scan_for(request: Request, filter_name: str) -> Scan | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from mapfold.core.batching import in_batches
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request
 from mapfold.core.errors import Error, ErrorCode
@@ -60,13 +61,5 @@ def chosen(
     request: Request, collection: Collection, selection: Selection
 ) -> Iterator[list[StoredDocument]]:
     """The selected documents, in batches of a size to hold in memory and write at once."""
-    batch: list[StoredDocument] = []
-    size = 0
-    for stored in Scan(collection, selection, request.context).stored():
-        batch.append(stored)
-        size += len(stored.body)
-        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    documents = Scan(collection, selection, request.context).stored()
+    return in_batches(documents, _BATCH_CHARACTERS, lambda each: len(each.body), _BATCH_DOCUMENTS)

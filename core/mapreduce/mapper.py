@@ -65,7 +65,7 @@ class Mapper:
                         raise
                     number = batch.chosen_numbers()[position]
                     raise at_document(error, scan, number, plan.fields) from None
-            context.release_worker()
+            context.close()
         return self.end((collection.id, collection.version))
 
     def map_documents(self, text: str) -> bool:

@@ -38,8 +38,8 @@ class Context:
         self._scripts = self._scripts or self._start_scripts(self.watch, self.stored_variables)
         return self._scripts
 
-    def release_worker(self) -> None:
-        """Give back the JavaScript worker, if one was taken."""
+    def close(self) -> None:
+        """Give back the JavaScript worker, if one was taken. A later `getMore` takes another."""
         if self._scripts:
             self._scripts.close()
             self._scripts = None

@@ -78,13 +78,15 @@ class Clause(Filter):
 
 
 @dataclass(frozen=True)
-class All(Filter):
+class _Compound(Filter):
     parts: tuple[Filter, ...] = ()
 
     @cached_property
     def fields(self) -> Fields:
         return union(*(part.fields for part in self.parts))
 
+
+class All(_Compound):
     def conjuncts(self) -> Sequence[Filter]:
         return [each for part in self.parts for each in part.conjuncts()]
 
@@ -97,14 +99,7 @@ class All(Filter):
         return chosen
 
 
-@dataclass(frozen=True)
-class Either(Filter):
-    parts: tuple[Filter, ...] = ()
-
-    @cached_property
-    def fields(self) -> Fields:
-        return union(*(part.fields for part in self.parts))
-
+class Either(_Compound):
     def conjuncts(self) -> Sequence[Filter]:
         return self.parts[0].conjuncts() if len(self.parts) == 1 else (self,)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,13 +10,14 @@ from itertools import islice
 from bson import Int64
 
 from mapfold.core.command_options import Options
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.commands.cursor_table import CursorTable
+from mapfold.core.database import get_more, kill_cursor
+from mapfold.core.errors import Error
 from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.values.types import Document, whole
 from mapfold.core.watch import Watch
 
 _DEFAULT_BATCH = 2000
-_KILL_MILLISECONDS = 300  # After that, the cursor's session is killed in the background.
 
 
 @dataclass
@@ -29,8 +29,7 @@ class ServerCursor:
 
     def batch(self, size: int, options: Document, watch: Watch) -> tuple[Document, bool]:
         """The reply's `cursor`, and whether it is still open."""
-        database, collection = self.namespace.split(".", 1)
-        more = {"getMore": self.id, "collection": collection, "$db": database, **options}
+        more = get_more(self.namespace, self.id) | options
         sized = more | ({"batchSize": size} if size else {})
         cursor = self.transport.exchange(sized, watch, self.lease)["cursor"]
         if not cursor["id"]:
@@ -38,10 +37,8 @@ class ServerCursor:
         return cursor, bool(cursor["id"])
 
     def close(self, watch: Watch) -> None:
-        database, collection = self.namespace.split(".", 1)
-        kill = {"killCursors": collection, "cursors": [self.id], "$db": database}
         with suppress(Error):  # The server times it out, if it cannot be reached now.
-            self.transport.exchange(kill, watch, self.lease)
+            self.transport.exchange(kill_cursor(self.namespace, self.id), watch, self.lease)
             self.lease.release()
 
 
@@ -68,17 +65,7 @@ class RowCursor:
             self.rows.close()
 
 
-class RemoteCursors:
-    """The open cursors. One is taken out while it is read, as a session serves one thread."""
-
-    def __init__(self) -> None:
-        self._idle: dict[int, ServerCursor | RowCursor] = {}
-
-    def add(self, cursor: ServerCursor | RowCursor) -> Int64:
-        number = secrets.randbits(52) + 1
-        self._idle[number] = cursor
-        return Int64(number)
-
+class RemoteCursors(CursorTable[ServerCursor | RowCursor]):
     def over_rows(self, namespace: str, size: int, rows: Iterator[Document]) -> Document:
         """A reply whose cursor is served from `rows`, without the server."""
         cursor = RowCursor(namespace, rows)
@@ -88,24 +75,11 @@ class RemoteCursors:
 
     def more(self, command: Options, watch: Watch) -> Document:
         number, size = whole(command.value("getMore")) or 0, command.count("batchSize", 0)
-        if not (cursor := self._idle.pop(number, None)):
-            raise Error(ErrorCode.CursorNotFound, f"the cursor {number} is not open")
+        cursor = self.take(number)
         options = {n: value for n, value in command.fields.items() if n in ("maxTimeMS", "comment")}
         batch, is_open = cursor.batch(size, options, watch)
-        if is_open:
-            self._idle[number] = cursor
-        return {"cursor": batch | {"id": Int64(number if is_open else 0)}, "ok": 1.0}
+        kept = self.add(cursor, number) if is_open else Int64(0)
+        return {"cursor": batch | {"id": kept}, "ok": 1.0}
 
-    def kill(self, command: Options, watch: Watch) -> Document:
-        reply: Document = {"cursorsKilled": [], "cursorsNotFound": []}
-        for number in command.array("cursors"):
-            if cursor := self._idle.pop(whole(number) or 0, None):
-                cursor.close(Watch().within(_KILL_MILLISECONDS))
-            reply["cursorsKilled" if cursor else "cursorsNotFound"].append(number)
-        return reply | {"cursorsAlive": [], "cursorsUnknown": [], "ok": 1.0}
-
-    def close_all(self) -> None:
-        watch = Watch().within(_KILL_MILLISECONDS)
-        for number in list(self._idle):
-            if cursor := self._idle.pop(number, None):
-                cursor.close(watch)
+    def _release(self, cursor: ServerCursor | RowCursor, watch: Watch) -> None:
+        cursor.close(watch)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,7 +25,7 @@ from mapfold.core.remote.read_only import require_reading
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.values.types import Document
-from mapfold.core.watch import Watch
+from mapfold.core.watch import RunningCommands, Watch
 
 _NEVER_SENT = ("$undo", "lsid", "$clusterTime")
 _UNDOING = frozenset({"undo", "describeUndo", "forgetUndo"})
@@ -52,14 +51,12 @@ class RemoteDatabase(Database):
         self._hidden: set[Namespace] = set()
         self._temporary: set[Namespace] = set()  # Dropped on close, as the hidden ones are.
         self._outputs: set[tuple[str, str]] = set()  # What jobs and pipelines have written.
-        self._running: list[Watch] = []
-        self._changed = threading.Condition()
-        self._is_closing = False
+        self._running = RunningCommands(f"the connection to {address.hosts}")
         self._handlers: dict[str, Handler] = {
             **dict.fromkeys(MAP_REDUCE, self._map_reduce),
             **dict.fromkeys(writes.STATEMENTS, lambda *given: writes.write(self.send, *given)),
             "getMore": self._cursors.more,
-            "killCursors": self._cursors.kill,
+            "killCursors": lambda command, _: self._cursors.kill(command.fields) | {"ok": 1.0},
             "create": self._create,
             "drop": self._drop,
             "listCollections": self._list_collections,
@@ -74,7 +71,7 @@ class RemoteDatabase(Database):
         name = next(iter(fields))
         if name == "aggregate":
             self._outputs.update(targets_of(fields))
-        with self._tracking(watch or Watch()) as watch:
+        with self._running.track(watch or Watch()) as watch:
             if handler := self._handlers.get(name):
                 return handler(Options(name, fields, fields), watch)
             return self.send(fields, watch)
@@ -92,13 +89,8 @@ class RemoteDatabase(Database):
 
     def close(self) -> None:
         """Commands that other threads are running are stopped."""
-        with self._changed:
-            if self._is_closing:
-                return
-            self._is_closing = True
-            for watch in self._running:
-                watch.cancel()
-            self._changed.wait_for(lambda: not self._running, _DROP_MILLISECONDS / 1000)
+        if not self._running.close(_DROP_MILLISECONDS / 1000):
+            return
         self._cursors.close_all()
         for each in self._hidden | self._temporary:
             try:
@@ -137,21 +129,6 @@ class RemoteDatabase(Database):
         else:
             return command
         return command | {field: steering[field] for field in steering.keys() - command.keys()}
-
-    @contextmanager
-    def _tracking(self, watch: Watch) -> Iterator[Watch]:
-        with self._changed:
-            if self._is_closing:
-                raise Error(
-                    ErrorCode.FileNotOpen, f"the connection to {self.address.hosts} is closed"
-                )
-            self._running.append(watch)
-        try:
-            yield watch
-        finally:
-            with self._changed:
-                self._running.remove(watch)
-                self._changed.notify_all()
 
     def _map_reduce(self, command: Options, watch: Watch) -> Document:
         Options(command.owner, command.fields, _JOB_FIELDS | {command.owner})

@@ -35,14 +35,7 @@ class _Move:
         """The source's documents, always in the same order. A batch has 16 MB at most."""
         find = {"find": self.source, "batchSize": _BATCH, "hint": {"$natural": 1}, **options}
         cursor = self.db.command(find | FROM_PRIMARY, watch)["cursor"]
-        try:
-            yield from filter(None, [cursor["firstBatch"]])
-            while cursor["id"]:
-                more = {"getMore": cursor["id"], "collection": self.source, "batchSize": _BATCH}
-                cursor = self.db.command(more, watch)["cursor"]
-                yield from filter(None, [cursor["nextBatch"]])
-        finally:
-            self.db.command({"killCursors": self.source, "cursors": [cursor["id"]]})
+        return self.db.batches(cursor, watch, lambda: _BATCH)
 
     def write(self, command: Document, watch: Watch, *, skipping: bool = False) -> Document:
         watch.check()

@@ -118,5 +118,7 @@ def _refusal(error: errors.OperationFailure | errors.NotPrimaryError, address: A
         return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
     if code == 8000 and "not allowed to do action" in message:
         code = ErrorCode.Unauthorized
+    if code == ErrorCode.Unauthorized and "requires authentication" in message:
+        details["needsLogin"] = True
     said = ("ok", "code", "errmsg")
     return Error(code, message, {name: details[name] for name in details if name not in said})

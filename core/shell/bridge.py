@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
-
-from bson import Int64
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -64,10 +61,7 @@ class ShellHost(Watch):
     def close_cursors(self) -> None:
         while self._cursors:
             number, namespace = self._cursors.popitem()
-            database, collection = namespace.split(".", 1)
-            with suppress(Error):  # A closed database has no cursors left.
-                kill = {"killCursors": collection, "cursors": [Int64(number)], "$db": database}
-                self._database.command(kill)
+            self._database.close_cursor(namespace, number)
 
     def _print(self, text: str) -> bool:
         self._watch.log(text)

@@ -7,13 +7,13 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.files import check_script_size
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell import input_text
 from mapfold.core.shell.bridge import ShellHost
 from mapfold.core.shell.completion import complete
 from mapfold.core.shell.worker import ShellWorker
-from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
 
@@ -69,8 +69,7 @@ class Shell:
         self._host.close_cursors()
 
     def _execute(self, text: str, watch: Watch, is_script: bool) -> None:
-        if len(text.encode(errors="replace")) > MAX_DOCUMENT_BYTES:
-            raise Error(ErrorCode.BSONObjectTooLarge, "a script may take 16 MB at most")
+        check_script_size(text.encode(errors="replace"))
         self.exit_status = None
         ending = self._call(watch, "execute", text, is_script)
         if not ending:

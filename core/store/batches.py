@@ -10,9 +10,9 @@ from typing import Any
 
 import orjson
 
+from mapfold.core.batching import in_batches
 from mapfold.core.store import column_cache
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
-from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import MISSING_TEXT, decode, stored_name
 from mapfold.core.values.types import MISSING, Document
 

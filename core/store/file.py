@@ -8,7 +8,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,7 +21,6 @@ from mapfold.core.store.faults import (
     attempt,
     disk_full,
     locked_out,
-    raise_as_error,
 )
 from mapfold.core.store.opening import FileOpener
 from mapfold.core.store.pool import ConnectionPool
@@ -94,19 +93,10 @@ class WorkspaceFile:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self) -> AbstractContextManager[object]:
         """One snapshot. It neither waits for a writer nor holds one up."""
         self._pool.check_place()
-        try:
-            connection = self._pool.borrow()
-            try:
-                connection.execute("BEGIN")
-                yield
-            finally:
-                self._pool.give_back()
-        except DATABASE_ERRORS as error:
-            raise_as_error(error, self.path)
+        return self._pool.lent(in_transaction=True)
 
     @contextmanager
     def writing(self, watch: Watch | None = None) -> Iterator[None]:

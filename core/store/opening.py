@@ -5,14 +5,13 @@ from __future__ import annotations
 import random
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import peewee
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.store.faults import DATABASE_ERRORS, attempt, in_use, raise_as_error
+from mapfold.core.store.faults import attempt, in_use
 from mapfold.core.store.migrations import FORMAT_VERSION, migrate
 from mapfold.core.store.models import MODELS
 from mapfold.core.store.pool import ConnectionPool, PooledConnection
@@ -33,14 +32,14 @@ class FileOpener:
 
     def prepare(self) -> None:
         self._pool.enter()
-        with self._link() as link:
+        with self._pool.lent() as link:
             link.sqlite.execute("BEGIN")  # Nobody else may fill it between the looks at it.
             is_empty = self._version(link) is None
             link.sqlite.execute("COMMIT")
             if is_empty:
                 self._create(link)
         self._upgrade()
-        with self._link() as link:
+        with self._pool.lent() as link:
             # While the mode is not yet WAL, SQLite refuses at once if another process is reading.
             while not (
                 self._pool.is_read_only or attempt(link.sqlite, "PRAGMA journal_mode = WAL")
@@ -48,17 +47,6 @@ class FileOpener:
                 time.sleep(0.01)
             self._version(link)  # The first read opens the log.
             self._pool.guard_log()
-
-    @contextmanager
-    def _link(self) -> Iterator[PooledConnection]:
-        try:
-            self._pool.borrow()
-            try:
-                yield self._pool.mine
-            finally:
-                self._pool.give_back()
-        except DATABASE_ERRORS as error:
-            raise_as_error(error, self._path)
 
     def _version(self, link: PooledConnection) -> int | None:
         """None for an empty file."""
@@ -89,7 +77,7 @@ class FileOpener:
         """A file that is too damaged for it, or has no room, can still be read."""
         deadline = time.monotonic() + MIGRATION_PATIENCE_SECONDS
         while not self._pool.is_read_only:
-            with self._link() as link:
+            with self._pool.lent() as link:
                 if self._version(link) == FORMAT_VERSION:
                     return
             try:
@@ -104,7 +92,7 @@ class FileOpener:
 
     def _migrate(self) -> bool:
         try:
-            with self._link() as link:
+            with self._pool.lent() as link:
                 if is_done := migrate(link):
                     _allow_shrinking(link)
                 return is_done

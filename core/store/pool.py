@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import peewee
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.checkpoints import Checkpointer, checkpoint
 from mapfold.core.store.checksums import add_functions
-from mapfold.core.store.faults import DATABASE_ERRORS
+from mapfold.core.store.faults import DATABASE_ERRORS, raise_as_error
 from mapfold.core.store.pragmas import PRAGMAS
 from mapfold.core.store.presence import FileLocks
 
@@ -32,7 +33,7 @@ class ConnectionPool:
 
     def __init__(self, path: Path, *, only_reads: bool = False) -> None:
         self._only_reads = only_reads
-        self._name = path.name
+        self._given_path, self._name = path, path.name
         self._path = Path(os.path.realpath(path))
         self.is_read_only = self._path.is_file() and not all(
             os.access(each, os.W_OK) for each in (self._path, self._path.parent)
@@ -87,16 +88,30 @@ class ConnectionPool:
         """The connection that the calling thread has borrowed."""
         return self._lent[threading.get_ident()]
 
-    def borrow(self) -> sqlite3.Connection:
+    @contextmanager
+    def lent(self, *, in_transaction: bool = False) -> Iterator[PooledConnection]:
+        """A connection for the calling thread. SQLite's failures meanwhile become `Error`s."""
+        try:
+            link = self._borrow()
+            try:
+                if in_transaction:
+                    link.sqlite.execute("BEGIN")
+                yield link
+            finally:
+                self._give_back()
+        except DATABASE_ERRORS as error:
+            raise_as_error(error, self._given_path)
+
+    def _borrow(self) -> PooledConnection:
         with self._lock:
             if self._is_closed:
                 raise Error(ErrorCode.FileNotOpen, f"{self._name} is closed")
             assert threading.get_ident() not in self._lent, "transactions do not nest"
             link = self._idle.pop() if self._idle else self._connect()
             self._lent[threading.get_ident()] = link
-        return link.sqlite
+        return link
 
-    def give_back(self) -> None:
+    def _give_back(self) -> None:
         """Whatever has not been committed is rolled back."""
         link = self.mine
         try:
@@ -153,12 +168,12 @@ class ConnectionPool:
             with self._lock:
                 if not self._locks:
                     return True
-                connection = self.borrow()
+                connection = self._borrow().sqlite
             try:
                 is_saved = checkpoint(connection, empties=False)
                 return is_saved and has_paused and checkpoint(connection, empties=True)
             finally:
-                self.give_back()
+                self._give_back()
         except (Error, *DATABASE_ERRORS):  # Such as a full disk, which the user may yet clear.
             return self._is_closed
 

@@ -62,16 +62,3 @@ class Spool(Generic[T]):
 def _discard(file: IO[bytes]) -> None:
     with suppress(OSError):  # On a full disk, closing tries the failed write again.
         file.close()
-
-
-def in_batches(texts: Iterable[str], characters: int = 2**20) -> Iterator[list[str]]:
-    """Runs of texts that are of a handy size together."""
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 200
-        if size > characters:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -38,11 +38,8 @@ class _Origin(ImportSource):
         super().__init__(Path(), options, watch)
         self.name = name
 
-    def error(
-        self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
-    ) -> Error:
-        place = self.name if line is None else f"{self.name}, document {line:,}"
-        return Error(code, f"{place}: {reason}")
+    def _place(self, line: int | None) -> str:
+        return self.name if line is None else f"{self.name}, document {line:,}"
 
 
 def copy_collection(

@@ -19,6 +19,7 @@ from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.transfer.writers.csv import write_csv
 from mapfold.core.transfer.writers.json import write_json, write_json_lines
 from mapfold.core.transfer.writers.xlsx import write_xlsx
+from mapfold.core.values.depth import refusing_depth
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -91,6 +92,7 @@ def export_file(
         raise Error(ErrorCode.FileStreamFailed, f"cannot write {path}: {error.strerror}") from None
 
 
+@refusing_depth()
 def export_stream(
     documents: Iterable[Document], stream: IO[bytes], format: str, watch: Watch | None = None
 ) -> ExportReport:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
@@ -101,7 +102,7 @@ def import_paths(
             raise _located(error, sources.get(name, []), name) from None
     for (name, staging), count in zip(stagings.items(), counts, strict=True):
         notes = [
-            f"{source.path.name}: {note}" if is_several else note
+            Note(f"{source.path.name}: ", note) if is_several else note
             for source in sources[name]
             for note in source.notes
         ]
@@ -140,6 +141,8 @@ def _located(duplicate: Error, sources: list[ImportSource], collection: str) -> 
                 source.advance("reading")
                 for record in batch:
                     if id_key(record) == wanted:
-                        problem = f"is already in {collection} (which --drop would replace)"
+                        problem = Note(
+                            f"is already in {collection} (which ", Advice("drop"), " would replace)"
+                        )
                         return duplicate_error(source, record, problem)
     return duplicate

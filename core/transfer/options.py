@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
 
 ColumnType = Literal["text", "number", "decimal", "date", "boolean", "objectId"]
@@ -53,8 +54,8 @@ class ImportOptions:
 
 
 def _refusal(option: str, wanted: str, value: object) -> Error:
-    flag = "type" if option == "types" else option.replace("_", "-")
-    return settled_by(option, Error(ErrorCode.BadValue, f"--{flag} takes {wanted}, not {value!r}"))
+    message = Note(Advice(option), f" takes {wanted}, not {value!r}")
+    return Error(ErrorCode.BadValue, message, {"option": option})
 
 
 def settled_by(option: str, error: Error) -> Error:

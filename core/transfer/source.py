@@ -11,13 +11,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
+from mapfold.core.advice import Advice, Note, advice_in
+from mapfold.core.encoding import detect_encoding
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.expansion import TOO_EXPANSIVE, ZIP_FAULTS, gzip_explodes, zip_explodes
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODING = Advice("encoding")
 _SAMPLE_BYTES = 1 << 20
 _LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES  # A table doubles its quotes.
 _UNWRITTEN = "\0" * 8
@@ -76,13 +78,18 @@ class ImportSource:
 
     def note(self, text: str, line: int | None = None) -> None:
         """Tell the user something once, with the first line that it applies to."""
-        self._notes.setdefault(text, text if line is None else f"{self.unit} {line}: {text}")
+        self._notes.setdefault(text, text if line is None else Note(f"{self.unit} {line}: ", text))
 
     def error(
         self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
     ) -> Error:
-        place = self.path.name if line is None else f"{self.path.name}, {self.unit} {line}"
-        return Error(code, f"{place}: {reason}", {"line": line, "reason": reason})
+        details = {"line": line, "reason": reason}
+        if advised := advice_in(reason):
+            details["option"] = advised[0].option
+        return Error(code, Note(f"{self._place(line)}: ", reason), details)
+
+    def _place(self, line: int | None) -> str:
+        return self.path.name if line is None else f"{self.path.name}, {self.unit} {line}"
 
     def advance(self, stage: str) -> None:
         """Report how much of the file is behind us, and stop if asked to."""
@@ -121,27 +128,21 @@ class ImportSource:
     def encoding(self) -> str:
         if self.options.encoding:
             return self.options.encoding
-        import chardet  # Slow to import, and the window needs none to start.
-
-        found = chardet.detect(
-            self.sample(),
-            max_bytes=_SAMPLE_BYTES,
-            include_encodings=_ENCODINGS,
-            no_match_encoding="utf-8",
-        )["encoding"]
-        if found == "Windows-1252":
-            self.note("read as Windows-1252; if letters look wrong, name another --encoding")
-        return "utf-8" if found in (None, "ascii") else str(found)  # The sample is only the start.
+        if (found := detect_encoding(self.sample())) == "Windows-1252":
+            self.note(Note(f"read as {found}; if letters look wrong, name another ", _ENCODING))
+        return found
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[IO[str]]:
-        """The text from its start. Each call is one pass over the file."""
+        """The text, without a byte order mark. Each call is one pass over the file."""
         try:
             with self._decoded(newline, "strict") as stream:
                 yield stream
         except UnicodeError:
             other = "cp850 or mac-roman" if "1252" in self.encoding else "cp1252"
-            reason = f"this is not {self.encoding} text; name its --encoding, such as {other}"
+            reason = Note(
+                f"this is not {self.encoding} text; name its ", _ENCODING, f", such as {other}"
+            )
             raise self.error(reason, self._undecodable_line()) from None
 
     def _undecodable_line(self) -> int | None:
@@ -165,10 +166,14 @@ class ImportSource:
             try:
                 text = _Text(stream, encoding, errors, newline)
             except LookupError:
-                reason = f"there is no --encoding called {encoding}; try utf-8, utf-16 or cp1252"
+                reason = Note(
+                    "there is no ", _ENCODING, f" called {encoding}; try utf-8, utf-16 or cp1252"
+                )
                 raise self.error(reason, code=ErrorCode.BadValue) from None
             text.refusal, text.step = self.error, self._step
             with text:
+                if text.read(1) != "\ufeff":  # Most codecs leave the byte order mark in the text.
+                    text.seek(0)
                 yield text
 
     @cached_property

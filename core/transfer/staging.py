@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Self
 
+from mapfold.core.advice import Advice, Note
+from mapfold.core.batching import in_batches
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
@@ -18,6 +20,7 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 
 _BATCH_DOCUMENTS = 2000
 _BATCH_SIZE = 2 << 20
@@ -57,11 +60,9 @@ class Staging:
 
     @property
     def notes(self) -> list[str]:
-        if not self.duplicates:
-            return []
-        documents = "1 document" if self.duplicates == 1 else f"{self.duplicates:,} documents"
         verb = "skipped" if self.policy == "skip" else "replaced"
-        return [f"{verb} {documents} with a repeated _id"]
+        note = f"{verb} {counted(self.duplicates, 'document')} with a repeated _id"
+        return [note] if self.duplicates else []
 
     def add(self, source: ImportSource, batch: list[Record]) -> None:
         documents = [record.document for record in batch]
@@ -173,20 +174,11 @@ def id_key(record: Record) -> bytes | None:
 
 def duplicate_error(source: ImportSource, record: Record, problem: str) -> Error:
     identifier = brief(canonical(record.document["_id"]))
-    advice = "use --on-duplicate skip to keep the earlier one, or replace to keep this one"
-    reason = f"the _id {identifier} {problem}; {advice}"
+    skip = Note("use ", Advice("on_duplicate", "skip"), " to keep the earlier one")
+    reason = Note(f"the _id {identifier} ", problem, "; ", skip, ", or replace to keep this one")
     return source.error(reason, record.line, ErrorCode.DuplicateKey)
 
 
 def batched(records: Iterable[Record]) -> Iterator[list[Record]]:
     """Runs of records, each for one call of `Staging.add`."""
-    batch: list[Record] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += record.size
-        if len(batch) == _BATCH_DOCUMENTS or size > _BATCH_SIZE:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return in_batches(records, _BATCH_SIZE, lambda record: record.size, _BATCH_DOCUMENTS)

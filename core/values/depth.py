@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import MAX_DEPTH
+
+TOO_DEEP = f"a document may nest at most {MAX_DEPTH} levels deep"
 
 
 @contextmanager

@@ -34,6 +34,7 @@ from bson import (
 )
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.types import (
     MAX_DEPTH,
     MAX_DOCUMENT_BYTES,
@@ -111,7 +112,7 @@ def _tagged(value: Any, depth: int) -> Any:
     if tag := _TAGS.get(kind):
         return tag(value)
     if not depth:
-        raise Error(ErrorCode.Overflow, f"a document may nest at most {MAX_DEPTH} levels deep")
+        raise Error(ErrorCode.Overflow, TOO_DEEP)
     depth -= 1
     if kind is dict or isinstance(value, Mapping):
         return {

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from mapfold.core.command_effects import MAP_REDUCE, READS, TRANSACTION_FIELDS, WRITES, may_write
+from mapfold.core.command_effects import MAP_REDUCE, READS, TRANSACTION_FIELDS, WRITES
 from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
 from mapfold.core.values.types import Document
-
-__all__ = ["COMMANDS", "MAP_REDUCE", "check", "may_write"]
 
 COMMANDS = READS | WRITES | MAP_REDUCE | {"aggregate"}
 

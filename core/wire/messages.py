@@ -15,7 +15,8 @@ from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES, Document
+from mapfold.core.values.depth import TOO_DEEP
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 
 MAX_MESSAGE_BYTES = 48_000_000
 _MAX_REPLY_BYTES = MAX_DOCUMENT_BYTES + 16 * 1024  # The largest document, and its wrapping.
@@ -78,7 +79,7 @@ def read_message(receive: Callable[[int], bytes], limit: int) -> Message:
         if "recursion" not in str(error):  # bson keeps only the text of a RecursionError.
             raise Malformed from error
     is_legacy = operation == _OP_QUERY
-    refusal = Error(ErrorCode.Overflow, f"a document may nest at most {MAX_DEPTH} levels deep")
+    refusal = Error(ErrorCode.Overflow, TOO_DEEP)
     wants_reply = is_legacy or not data[_HEADER.size] & _MORE_TO_COME
     return Message(identifier, None, is_legacy, wants_reply, refusal)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import secrets
 import socket
 import threading
@@ -81,7 +80,7 @@ class WireServer:
             connection.hang_up()
         for connection in self._connections:
             connection.join()
-        self._service.cursors.expire(math.inf)
+        self._service.cursors.close_all()
 
     def __enter__(self) -> Self:
         self.start()

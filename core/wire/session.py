@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from mapfold.core.command_effects import MAP_REDUCE, may_write
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.namespace import DEFAULT_DATABASE
@@ -87,7 +88,7 @@ class ClientSession:
         try:
             return self._forward(name, command)
         finally:
-            if access.may_write(name, command):
+            if may_write(name, command):
                 self._service.on_write()
 
     def _build_info(self, command: Document) -> Document:
@@ -97,12 +98,12 @@ class ClientSession:
         is_queued = runs_javascript(command)
         with self._service.jobs.turn(command, self._watch, is_queued) as watch:
             reply = self._service.database.command(command, watch)
-        if name in access.MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
+        if name in MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
             self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
         if "writeErrors" in reply:
             reply["writeErrors"] = _abridged(reply["writeErrors"])
         if "cursor" in reply:
-            goes_on = is_queued and name not in access.MAP_REDUCE  # A job's rows are all made.
+            goes_on = is_queued and name not in MAP_REDUCE  # A job's rows are all made.
             reply["cursor"] = self._service.cursors.open(command, reply["cursor"], goes_on)
         return reply
 

@@ -1,8 +1,8 @@
-"""A reader's advice names command-line flags. The window names its own controls instead."""
+"""The import options' captions, and the core's advice worded with them."""
 
 from __future__ import annotations
 
-import re
+from mapfold.core.advice import Advice, advice_in, worded
 
 CAPTIONS = {
     "sheet": "Sheet",
@@ -25,44 +25,34 @@ TYPES = {
     "objectId": "ObjectId",
 }
 
-_VALUES = {
-    **{f"'{separator}'": name for separator, name in SEPARATORS.items()},
-    **{word: word.capitalize() for word in ("point", "comma", "skip", "replace")},
-    "day-first": "Day first",
-    "month-first": "Month first",
-}
 _PHRASES = {
-    "--drop": "“Replace it”",
-    "--type": "a column's type",
-    "--all-text": "the type “Text”",
-    "--header-row 0": "“Header row: None”",
-    "--format": "the file name's ending",
+    "drop": "“Replace it”",
+    "types": "a column's type",
+    "all_text": "the type “Text”",
+    "format": "the file name's ending",
 }
-_FLAGS = "|".join(option.replace("_", "-") for option in CAPTIONS)
-_VALUE = "|".join([*map(re.escape, _VALUES), r"\d+"])
-# A cell is quoted in double quotes, and stays as it is whatever it holds.
-_ADVICE = re.compile(
-    rf'"(?:[^"\\]|\\.)*"|(?<![^\s(])(?:--type [^=;]+=(?P<type>{"|".join(TYPES)})'
-    rf"|{'|'.join(_PHRASES)}"
-    rf"|--(?P<flag>{_FLAGS})(?: (?P<value>{_VALUE})(?: or (?P<other>{_VALUE}))?)?)(?![\w-]|\.\w)"
-)
 
 
 def reworded(message: str) -> str:
-    return _ADVICE.sub(_control, message)
+    return worded(message, _control)
 
 
-def named_options(message: str) -> list[str]:
-    """The options that the message advises on."""
-    flags = (match["flag"] for match in _ADVICE.finditer(message.replace("-row 0", "-row")))
-    return [flag.replace("-", "_") for flag in flags if flag]
+def named_options(*messages: str) -> list[str]:
+    """The options with a control that the messages advise on."""
+    return [each.option for text in messages for each in advice_in(text) if each.option in CAPTIONS]
 
 
-def _control(match: re.Match[str]) -> str:
-    if match["type"]:
-        return f"the type “{TYPES[match['type']]}”"
-    if not match["flag"]:
-        return _PHRASES.get(match[0], match[0])
-    caption = CAPTIONS[match["flag"].replace("-", "_")]
-    values = [_VALUES.get(value, value) for value in match.group("value", "other") if value]
-    return " or ".join(f"“{caption}: {value}”" for value in values) or f"“{caption}”"
+def _control(advice: Advice) -> str:
+    option = advice.option
+    if option == "types" and advice.values:
+        return f"the type “{TYPES[str(advice.values[0])]}”"
+    if option in _PHRASES:
+        return _PHRASES[option]
+    choices = (f"“{CAPTIONS[option]}: {_choice(option, value)}”" for value in advice.values)
+    return " or ".join(choices) or f"“{CAPTIONS[option]}”"
+
+
+def _choice(option: str, value: str | int) -> str:
+    if option == "header_row" and not value:
+        return "None"
+    return SEPARATORS.get(str(value)) or str(value).replace("-", " ").capitalize()

@@ -196,7 +196,7 @@ class CopyDialog(QDialog):
         def done(report: CopyReport) -> None:
             catalog.refresh(lambda: window.imports.imported.emit(target))
             summary = f"Copied {counted(report.count, 'document')} to {target.label}"
-            window.transfers.finished.emit(summary, list(report.notes), None)
+            window.transfers.finished.emit(summary, [*map(reworded, report.notes)], None)
 
         def refused(error: Error) -> None:
             self.open()

@@ -149,7 +149,7 @@ class ImportDialog(QDialog):
         self._tally.show()
         if preview.notes:
             self.banner.show_note("\n".join(map(reworded, preview.notes)))
-            self.reading.reveal(named_options("\n".join(preview.notes)))
+            self.reading.reveal(named_options(*preview.notes))
         self._judge()
 
     def _show_failure(self, error: Error) -> None:

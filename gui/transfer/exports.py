@@ -22,6 +22,7 @@ from mapfold.gui.actions import EXPORTS, Action, Offers
 from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import file_dialogs
 
@@ -110,7 +111,7 @@ class Exports(QObject):
             summary = f"Exported {counted(report.count, 'row')} to {export.path.name}"
             remedy = ("Export as .xlsx", lambda: self._start(export.as_workbook()))
             offered = remedy if report.excel_would_change else None
-            self._queue.finished.emit(summary, list(report.notes), offered)
+            self._queue.finished.emit(summary, [*map(reworded, report.notes)], offered)
 
         self._queue.add(
             f"Exporting {export.path.name}…",

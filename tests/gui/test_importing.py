@@ -1,6 +1,5 @@
-import re
+from dataclasses import fields
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 from bson import ObjectId, encode
@@ -9,7 +8,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel
 from xlsxwriter import Workbook
 
-from mapfold.core import transfer
+from mapfold.core.advice import Advice, Note
+from mapfold.core.transfer.options import ImportOptions
 from mapfold.gui.transfer.advice import reworded
 from tests.gui.user import click, press, retype, select
 
@@ -211,12 +211,29 @@ def test_markup_stays_text(drop):
     assert {label.textFormat() for label in marked} == {Qt.TextFormat.PlainText}
 
 
-def test_every_flag_that_a_reader_names_has_a_control():
-    code = "".join(path.read_text("utf-8") for path in Path(transfer.__file__).parent.rglob("*.py"))
-    flags = set(re.findall(r'(?<=[ "])--[a-z][a-z-]+', code))
-    flags.remove("--archive")  # This one is mongodump's.
-    assert [flag for flag in flags if "--" in reworded(f"use {flag}")] == []
+def test_every_option_has_a_control():
+    options = [option.name for option in fields(ImportOptions)] + ["drop"]
+    assert [each for each in options if "--" in reworded(Note("use ", Advice(each)))] == []
     assert reworded('"a --drop" is odd') == '"a --drop" is odd'
+
+
+@pytest.mark.parametrize(
+    ("advice", "flag", "control"),
+    [
+        (Advice("header_row", 0), "--header-row 0", "“Header row: None”"),
+        (Advice("separator", ";"), "--separator ';'", "“Separator: Semicolon”"),
+        (Advice("types", "date", column="a=b;"), "--type a=b;=date", "the type “Date”"),
+        (
+            Advice("date_order", "day-first", "month-first"),
+            "--date-order day-first or month-first",
+            "“Date order: Day first” or “Date order: Month first”",
+        ),
+    ],
+)
+def test_advice_is_worded_and_the_text_around_it_is_not(advice, flag, control):
+    note = Note("the column --drop: ", Note("use ", advice))
+    assert note == f"the column --drop: use {flag}"
+    assert reworded(note) == f"the column --drop: use {control}"
 
 
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Older Qt has no other.

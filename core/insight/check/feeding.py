@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
+from mapfold.core.batching import in_batches
 from mapfold.core.insight.check.reading import Reader
-from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 from mapfold.core.workers.pool import Worker

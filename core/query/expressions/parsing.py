@@ -28,6 +28,7 @@ from mapfold.core.query.expressions.compiled import Expression, Variables, appli
 from mapfold.core.query.expressions.operands import or_null
 from mapfold.core.query.expressions.table import OPERATORS, Scope
 from mapfold.core.query.expressions.variables import reference
+from mapfold.core.values.depth import refusing_depth
 from mapfold.core.values.paths import field_path
 from mapfold.core.values.types import MISSING, Document
 
@@ -36,14 +37,12 @@ __all__ = ["OPERATORS", "REFUSED", "Expression", "Variables", "parse_expression"
 REFUSED = ("$meta", "$toHashedIndexKey", "$toUUID", "$median", "$percentile")
 
 
+@refusing_depth()
 def parse_expression(
     spec: Any, context: Context, names: frozenset[str] = frozenset()
 ) -> Expression:
     """`names` are the variables that will be passed to `evaluate`, beside the context's own."""
-    try:
-        return Scope(context, names, _parse).parse(spec)
-    except RecursionError:
-        raise Error(ErrorCode.Overflow, "this expression is nested too deeply") from None
+    return Scope(context, names, _parse).parse(spec)
 
 
 def _parse(spec: Any, scope: Scope) -> Expression:

@@ -14,6 +14,7 @@ from mapfold.core.query.updates.arrays import ARRAY_OPERATORS
 from mapfold.core.query.updates.edit import Location, UpdateTarget, described
 from mapfold.core.query.updates.fields import FIELD_OPERATORS, moved_from
 from mapfold.core.query.updates.tree import FieldEdits, LeafEdit, add_edit, is_array_filter
+from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.paths import Path, split
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MAX_DEPTH, Document
@@ -68,7 +69,7 @@ def _path(text: str) -> Path:
     if "" in path:
         raise Error(ErrorCode.EmptyFieldName, f"the path {text!r} has an empty part")
     if len(path) > MAX_DEPTH:
-        raise Error(ErrorCode.Overflow, f"a document may nest at most {MAX_DEPTH} levels deep")
+        raise Error(ErrorCode.Overflow, TOO_DEEP)
     if path.count("$") > 1:
         raise bad(f"the path {text} can have only one $; for nested arrays, use arrayFilters")
     if _is_positional(path[0]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Collection, Generator
-from contextlib import suppress
+from contextlib import closing
 from time import perf_counter
 
 from mapfold.core.database import Database
@@ -118,22 +118,11 @@ def _batches(
     db: Database, request: JobRequest, watch: Watch, fields: Fields
 ) -> Generator[list[Document], None, None]:
     cursor = db.command(_find(request, fields), watch)["cursor"]
-    name, batch = cursor["ns"].partition(".")[2], cursor["firstBatch"]
-    mapped = _FIRST_BATCH
-    try:
-        while True:
+    mapped = size = _FIRST_BATCH
+    with closing(db.batches(cursor, watch, lambda: size)) as batches:
+        for batch in batches:
             start = perf_counter()
-            if batch:
-                yield batch  # This returns once the batch before it has been mapped.
-            if not cursor["id"]:
-                return
+            yield batch  # This returns once the batch before it has been mapped.
             affordable = mapped * _BATCH_SECONDS / max(perf_counter() - start, 1e-6)
-            mapped = max(len(batch), 1)
+            mapped = len(batch)
             size = max(int(min(affordable, mapped * _GROWTH, _LARGEST_BATCH)), 1)
-            more = {"getMore": cursor["id"], "collection": name, "batchSize": size}
-            cursor = db.command(more, watch)["cursor"]
-            batch = cursor["nextBatch"]
-    finally:
-        if cursor["id"]:
-            with suppress(Error):  # The server times it out, if it cannot be reached now.
-                db.command({"killCursors": name, "cursors": [cursor["id"]]})

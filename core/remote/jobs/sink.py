@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from mapfold.core.batching import in_batches
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import OutputCollection
@@ -19,7 +20,6 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, is_unconfirmed, on_primary
 from mapfold.core.remote.jobs.reducing import Reduction, out_error
 from mapfold.core.remote.publishing import with_remains
-from mapfold.core.store.spool import in_batches
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

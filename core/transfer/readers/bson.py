@@ -17,8 +17,9 @@ from bson.errors import BSONError
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import repeated_field
 from mapfold.core.transfer.source import ImportSource, Record
+from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.extended import DEPRECATED, from_extended
-from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES, Document
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 
 _CODEC: CodecOptions[Document] = CodecOptions(datetime_conversion=DatetimeConversion.DATETIME_AUTO)
 _DOCUMENT, _ARRAY, _REGEX, _SCOPED_CODE = 3, 4, 11, 15
@@ -50,8 +51,7 @@ def read_bson(source: ImportSource) -> Generator[Record, None, None]:
             except (BSONError, RecursionError, ValueError) as error:
                 if "recursion" not in str(error):  # bson keeps only the text of a RecursionError.
                     raise source.error(f"this document is damaged: {error}", offset) from None
-                reason = f"a document may nest at most {MAX_DEPTH} levels deep"
-                raise source.error(reason, offset, ErrorCode.Overflow) from None
+                raise source.error(TOO_DEEP, offset, ErrorCode.Overflow) from None
             except Error as error:
                 raise source.error(error.message, offset, error.code) from None
             yield Record(offset, size, document)

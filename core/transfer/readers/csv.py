@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Generator
 from functools import partial
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.csv_layout import find_layout
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.grid import Grid
@@ -19,7 +19,7 @@ def read_csv(source: ImportSource) -> Generator[Record, None, None]:
 
 def csv_grid(source: ImportSource) -> Grid:
     if source.options.sheet is not None:
-        reason = "only a workbook has sheets; leave out --sheet"
-        raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))
+        reason = Note("only a workbook has sheets; leave out ", Advice("sheet"))
+        raise source.error(reason, code=ErrorCode.BadValue)
     layout = find_layout(source)
     return Grid(partial(layout.rows, source), layout.separator)

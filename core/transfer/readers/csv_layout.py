@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.tsv_quotes import has_literal_quotes
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.formulas import GuardedCell, is_guarded, signed_header
@@ -45,7 +45,7 @@ class Layout:
         """One pass over the rows that have something in them."""
         with source.text(newline="") as stream:
             try:
-                for row in self.split(_lines(stream)):
+                for row in self.split(stream):
                     if len(row.cells) > _MOST_COLUMNS:
                         reason = f"a table may have {_MOST_COLUMNS:,} columns; this row has more"
                         raise source.error(reason, row.line, ErrorCode.Overflow)
@@ -82,8 +82,7 @@ class Layout:
 def find_layout(source: ImportSource) -> Layout:
     header_row = source.options.header_row or 1
     with source.text(newline="") as stream:
-        lines = _lines(stream)
-        head = [*islice(lines, header_row), *head_of(lines, len)]
+        head = [*islice(stream, header_row), *head_of(stream, len)] or [""]
     if head[0].startswith("```"):
         raise source.error("this is a Markdown code fence; remove it", 1)
     declared = _SEPARATOR_LINE.fullmatch(head[0])
@@ -92,8 +91,8 @@ def find_layout(source: ImportSource) -> Layout:
     if separator is None:
         separator = _likeliest_separator(source, head, skipped)
     if len(separator) != 1 or separator in '"\r\n':
-        reason = f"the --separator must be one character other than a quote, not {separator!r}"
-        raise settled_by("separator", source.error(reason, code=ErrorCode.BadValue))
+        rule = f" must be one character other than a quote, not {separator!r}"
+        raise source.error(Note("the ", Advice("separator"), rule), code=ErrorCode.BadValue)
     quotes = separator != "\t" or not has_literal_quotes(source, head, skipped)
     layout = Layout(separator, skipped=skipped, quotes=quotes, signed=_is_signed(separator, head))
     split = [cells for _, cells in _readable(layout, head) if len(cells) > 1]
@@ -109,10 +108,6 @@ def _is_signed(separator: str, head: list[str]) -> bool:
 
 def _with_guards(cells: list[str]) -> list[str]:
     return [GuardedCell(cell) if is_guarded(cell) else cell for cell in cells]
-
-
-def _lines(stream: Iterator[str]) -> Iterator[str]:
-    return chain([next(stream, "").removeprefix("\ufeff")], stream)
 
 
 def _readable(layout: Layout, head: list[str]) -> list[TableRow]:
@@ -135,9 +130,9 @@ def _likeliest_separator(source: ImportSource, head: list[str], skipped: int) ->
         return winners[0]
     if "\t" in winners:  # Unlike the others, a tab is hardly ever part of a text.
         return "\t"
-    choices = " or ".join(f"--separator '{separator}'" for separator in winners)
-    reason = f"more than one character could separate cells; use {choices}"
-    raise settled_by("separator", source.error(reason, skipped + 1))
+    choices = [part for each in winners for part in (" or ", Advice("separator", each))][1:]
+    reason = Note("more than one character could separate cells; use ", *choices)
+    raise source.error(reason, skipped + 1)
 
 
 def _commas_are_in_numbers(source: ImportSource, rows: list[TableRow]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from dataclasses import fields
 from pathlib import Path
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers.bson import read_bson
@@ -44,9 +45,8 @@ def reader_for(source: ImportSource) -> Reader:
         plain = ImportOptions()
         for option in fields(plain)[3:]:
             if getattr(source.options, option.name) != getattr(plain, option.name):
-                flag = "--type" if option.name == "types" else f"--{option.name.replace('_', '-')}"
-                reason = f"{flag} is for tables, and this file's values have their own types"
-                raise source.error(reason, code=ErrorCode.InvalidOptions)
+                fault = " is for tables, and this file's values have their own types"
+                raise source.error(Note(Advice(option.name), fault), code=ErrorCode.InvalidOptions)
     return reader
 
 
@@ -64,7 +64,7 @@ def _by_content(source: ImportSource) -> Reader:
     if name == "bson":  # An empty collection is dumped as an empty file.
         return read_bson
     with source.text() as stream:
-        start = stream.read(1 << 16).lstrip("\ufeff").lstrip()
+        start = stream.read(1 << 16).lstrip()
     if not start:
         raise source.error("the file is empty")
     return READERS.get(name, read_json if starts_with_document(start) else read_csv)

@@ -21,7 +21,8 @@ from mapfold.core.transfer.readers.shell_text import (
     has_more_values,
 )
 from mapfold.core.transfer.source import ImportSource, Record
-from mapfold.core.values.types import MAX_DEPTH, MAX_DOCUMENT_BYTES
+from mapfold.core.values.depth import TOO_DEEP
+from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
 _CHUNK = 1 << 18
 _LONGEST_DOCUMENT = 8 * MAX_DOCUMENT_BYTES  # Escapes and indentation make text longer than BSON.
@@ -126,8 +127,7 @@ class _Scanner:
         try:
             document, end = self._document()
         except RecursionError:
-            reason = f"a document may nest at most {MAX_DEPTH} levels deep"
-            raise self._source.error(reason, self._line, ErrorCode.Overflow) from None
+            raise self._source.error(TOO_DEEP, self._line, ErrorCode.Overflow) from None
         if type(document) is not dict:
             raise self._syntax_error(self._at, "this is a single value, not a document")
         record = Record(self._line, end - self._at, document)

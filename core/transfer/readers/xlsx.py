@@ -18,6 +18,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
@@ -68,14 +69,15 @@ def _chosen_sheet(
     visible = [tab.name for tab in tabs if tab.visible == SheetVisibleEnum.Visible]
     matching = visible if wanted is None else [n for n in names if n.lower() == wanted.lower()]
     if wanted is not None and not matching:
-        reason = f"there is no --sheet {wanted}; the sheets are {', '.join(names)}"
-        raise settled_by("sheet", source.error(reason, code=ErrorCode.BadValue))
+        known = f" {wanted}; the sheets are {', '.join(names)}"
+        raise source.error(Note("there is no ", Advice("sheet"), known), code=ErrorCode.BadValue)
     sheet = _first_table(map(load, matching))
     if sheet is None:
         reason = f"the sheet {wanted} is empty" if wanted else "every visible sheet is empty"
         raise settled_by("sheet", source.error(reason))
     if wanted is None and (others := [name for name in names if name != sheet.name]):
-        source.note(f"only the sheet {sheet.name} was read; --sheet chooses {' or '.join(others)}")
+        choice = Note(Advice("sheet"), f" chooses {' or '.join(others)}")
+        source.note(Note(f"only the sheet {sheet.name} was read; ", choice))
     return sheet
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain, pairwise
 from typing import IO
 from xml.etree import ElementTree
@@ -72,19 +72,22 @@ def _shared_lengths(stream: IO[bytes]) -> dict[int, int]:
 
 def _sheet_pieces(stream: IO[bytes], sheet: str) -> Iterator[bytes]:
     """The sheet's own `<dimension>` will not do: it is optional, and counts formatted cells."""
-    if not is_zipfile(stream):
-        return
-    with ZipFile(stream) as archive:
-        if (part := sheet_part(archive, sheet)) is None:
-            return
-        with archive.open(part) as xml:
-            rest = b""
-            while chunk := xml.read(_CHUNK_BYTES):
-                text = rest + chunk
-                last_tag = text.rfind(b"<", -1000, -1)
-                end = len(text) - 1 if last_tag < 0 else last_tag
-                yield text[: end + 2]
-                rest = text[end:]
+    rest = b""
+    for chunk in sheet_chunks(stream, sheet):
+        text = rest + chunk
+        last_tag = text.rfind(b"<", -1000, -1)
+        end = len(text) - 1 if last_tag < 0 else last_tag
+        yield text[: end + 2]
+        rest = text[end:]
+
+
+def sheet_chunks(stream: IO[bytes], sheet: str) -> Generator[bytes, None, None]:
+    """A sheet's XML, or nothing if the workbook lacks it."""
+    if is_zipfile(stream):
+        with ZipFile(stream) as archive:
+            if part := sheet_part(archive, sheet):
+                with archive.open(part) as xml:
+                    yield from iter(lambda: xml.read(_CHUNK_BYTES), b"")
 
 
 def sheet_part(archive: ZipFile, sheet: str) -> str | None:

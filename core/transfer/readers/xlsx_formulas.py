@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import IO
+from contextlib import closing
 from zipfile import ZipFile, is_zipfile
 
-from mapfold.core.transfer.readers.xlsx_extent import sheet_part
+from mapfold.core.transfer.readers.xlsx_extent import sheet_chunks
 from mapfold.core.transfer.source import ImportSource
 
-_CHUNK_BYTES = 1 << 20
 _LONGEST_CELL = 1 << 17
 _ANY_FORMULA = re.compile(rb"f[\s/>](?:(?<=<f.)|(?<=:f.))", re.DOTALL)
 _FORMULA = re.compile(
@@ -28,12 +27,10 @@ def require_results(source: ImportSource, sheet: str) -> None:
         if not is_zipfile(stream):
             return
         with ZipFile(stream) as archive:
-            if (part := sheet_part(archive, sheet)) is None:
-                return
             books = [name for name in archive.namelist() if name.lower() == "xl/workbook.xml"]
             asks = any(_RECALCULATED.search(archive.read(name)) for name in books)
-            with archive.open(part) as xml:
-                cell = _uncalculated(source, xml, zeros_count=asks)
+        with closing(sheet_chunks(stream, sheet)) as xml:
+            cell = _uncalculated(source, xml, zeros_count=asks)
     if cell is not None:
         place = _PLACE.search(cell)
         which = f"the formula in {(place[1] + place[2]).decode()}" if place else "a formula"
@@ -41,7 +38,7 @@ def require_results(source: ImportSource, sheet: str) -> None:
         raise source.error(reason, int(place[2]) if place else None)
 
 
-def _uncalculated(source: ImportSource, xml: IO[bytes], *, zeros_count: bool) -> bytes | None:
+def _uncalculated(source: ImportSource, xml: Iterator[bytes], *, zeros_count: bool) -> bytes | None:
     """The attributes of the first such cell."""
     first_zero = None
     for formula in _formulas(source, xml):
@@ -55,9 +52,9 @@ def _uncalculated(source: ImportSource, xml: IO[bytes], *, zeros_count: bool) ->
     return first_zero if zeros_count else None
 
 
-def _formulas(source: ImportSource, xml: IO[bytes]) -> Iterator[re.Match[bytes]]:
+def _formulas(source: ImportSource, xml: Iterator[bytes]) -> Iterator[re.Match[bytes]]:
     rest = b""
-    while chunk := xml.read(_CHUNK_BYTES):
+    for chunk in xml:
         source.advance("reading")
         text = rest + chunk
         end = max(text.rfind(b"</c>"), text.rfind(b":c>"), 0)

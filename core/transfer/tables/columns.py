@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from bson import Decimal128
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource
@@ -24,12 +25,14 @@ Convert = Callable[[str], Any]
 
 _SAMPLE_CELLS = 100
 _OTHER_MARK = {"point": "comma", "comma": "point"}
+_NAME_IT = Note("if it stands for no value, name it with ", Advice("missing"))
+# Text that nearly is another type: its pattern, the cause, and any type to advise with its effect.
 _NEAR_MISSES = {
-    r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+(\s?[%$€£¥]|\s[^\W\d]{1,3})": "has a unit",
+    r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+(\s?[%$€£¥]|\s[^\W\d]{1,3})": ("has a unit",),
     r"\d\d?/\d\d?/\d\d( .*)?|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d": (
-        "has no century; --type {name}=date reads it as one of 1969 to 2068"
+        ("has no century", "date", "reads it as one of 1969 to 2068")
     ),
-    r"-?[1-9]\d{18,}": "is too long for a 64-bit integer; --type {name}=decimal makes it a number",
+    r"-?[1-9]\d{18,}": ("is too long for a 64-bit integer", "decimal", "makes it a number"),
 }
 
 
@@ -115,7 +118,7 @@ class Column:
 
     def _keep_text(self, cell: Cell, cause: str) -> None:
         if not self._wanted:
-            self._note_text(cell, f"{cause}; --type {self.name}=number reads it as a number")
+            self._note_text(cell, cause, "number", "reads it as a number")
             self._wanted, self._fitting = "text", []
 
     def see(self, line: int, cell: str) -> None:
@@ -155,10 +158,8 @@ class Column:
                 self._misfits[spelling] = cell
         self._fitting = [spelling for spelling in self._fitting if spelling not in self._misfits]
         if self._wanted and not self._fitting:
-            reason = (
-                f"{brief(cell.text, 40)} in the column {self.name} is no {self._wanted}, or is "
-                "spelled unlike those above it; if it stands for no value, name it with --missing"
-            )
+            fault = f"{brief(cell.text, 40)} in the column {self.name} is no {self._wanted}"
+            reason = Note(fault, ", or is spelled unlike those above it; ", _NAME_IT)
             raise settled_by("types", self._source.error(reason, cell.line))
         return [value for value in values if value is not None]
 
@@ -186,8 +187,8 @@ class Column:
         if not self._wanted and (self.is_empty or (is_number and not self._has_figures)):
             return None  # With no numbers beside them, spaces, NaN and Inf are text.
         if not self._wanted and self._stored_as_text and self._fitting[0].type != "objectId":
-            advice = f"--type {self.name}={self._fitting[0].type} converts it"
-            self._note_text(self._sample[0], f"is text in the workbook; {advice}")
+            kind = self._fitting[0].type
+            self._note_text(self._sample[0], "is text in the workbook", kind, "converts it")
             return None
         if not self._disputed:
             return self._fitting[0]
@@ -201,15 +202,13 @@ class Column:
             return likely[0]
         if is_number:
             point, comma = (spelling.read(text) for spelling in self._fitting)
-            reason = (
-                f"{text} in the column {self.name} could be {point} or {comma}; "
-                "use --decimal point or --decimal comma"
-            )
-            raise settled_by("decimal", self._source.error(reason, line))
-        doubt = "could be either of two dates; use --date-order day-first or month-first"
+            doubt = f"{text} in the column {self.name} could be {point} or {comma}; use "
+            reason = Note(doubt, Advice("decimal", "point"), " or ", Advice("decimal", "comma"))
+            raise self._source.error(reason, line)
+        orders = Advice("date_order", "day-first", "month-first")
+        doubt = Note("could be either of two dates; use ", orders)
         if self._wanted:
-            reason = f"{text} in the column {self.name} {doubt}"
-            raise settled_by("date_order", self._source.error(reason, line))
+            raise self._source.error(Note(f"{text} in the column {self.name} ", doubt), line)
         self._note_text(self._disputed, doubt)
         return None
 
@@ -244,7 +243,7 @@ class Column:
             return
         for pattern, cause in _NEAR_MISSES.items():
             if all(re.fullmatch(pattern, cell.text) for cell in self._sample):
-                self._note_text(self._sample[0], cause.replace("{name}", self.name))
+                self._note_text(self._sample[0], *cause)
                 return
         fits = {
             spelling: sum(spelling.read(cell.text) is not None for cell in self._sample)
@@ -253,11 +252,13 @@ class Column:
         nearest = max(fits, key=lambda spelling: (fits[spelling], self._misfits[spelling].line))
         if fits[nearest] * 2 >= len(self._sample):
             misfit = self._misfits[nearest]
-            cause = f"is no {nearest.type}; if it stands for no value, name it with --missing"
             if misfit.text.isdigit():
-                cause = f"looks like a code; --type {self.name}=number reads it as a number"
-            self._note_text(misfit, cause)
+                self._note_text(misfit, "looks like a code", "number", "reads it as a number")
+            else:
+                self._note_text(misfit, Note(f"is no {nearest.type}; ", _NAME_IT))
 
-    def _note_text(self, cell: Cell, cause: str) -> None:
-        text = f"the column {self.name} stays text, because {brief(cell.text, 40)} {cause}"
-        self._source.note(text, cell.line)
+    def _note_text(self, cell: Cell, cause: str, kind: str = "", effect: str = "") -> None:
+        """`kind` is a type to advise, which has that `effect`."""
+        advice = Note("; ", Advice("types", kind, column=self.name), f" {effect}") if kind else ""
+        start = f"the column {self.name} stays text, because {brief(cell.text, 40)} "
+        self._source.note(Note(start, cause, advice), cell.line)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from itertools import zip_longest
 from statistics import median_low
 
-from mapfold.core.errors import Error
+from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.grid import TableRow, text_of
 
+_header_row = partial(Advice, "header_row")
 _UNIT = re.compile(r"[%$€£¥]|°[CF]|[km]?[gm]|cm|m?s|min|h|pcs|USD|EUR|GBP|[\[(]\D{1,12}[\])]")
 _DATUM = re.compile(r"^\W*\d|^\s*(true|false)\s*$", re.IGNORECASE)
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
@@ -22,7 +24,9 @@ def find_header(source: ImportSource, head: list[TableRow]) -> TableRow:
     if wanted == 0 and head:
         return TableRow(0, [""] * max(len(row.cells) for row in head))
     if not head or (wanted and head[0].line != wanted):
-        raise _doubt(source, "there are no column names here", wanted or None)
+        raise settled_by(
+            "header_row", source.error("there are no column names here", wanted or None)
+        )
     if wanted:
         return head[0]
     usual = median_low(_filled(row) for row in head[len(head) // 2 :])
@@ -34,11 +38,12 @@ def find_header(source: ImportSource, head: list[TableRow]) -> TableRow:
         rivalled = _could_name(above[-1], header) and not _stands_out(header, head[start + 1 :])
         _pass_over(source, above, header, doubtful=bool(values) or rivalled)
     elif len(values) == _filled(header):
-        reason = "this row holds values, not column names; use --header-row 0 if there is no header"
-        raise _doubt(source, f"{reason}, or --header-row {header.line} if this is it", header.line)
+        reason = Note("this row holds values, not column names; use ", _header_row(0))
+        choice = Note(" if there is no header, or ", _header_row(header.line), " if this is it")
+        raise source.error(Note(reason, choice), header.line)
     elif values:
-        advice = "if the file has no header, use --header-row 0"
-        source.note(f"{values[0].strip()} was taken for a column's name; {advice}", header.line)
+        note = f"{values[0].strip()} was taken for a column's name; if the file has no header, use "
+        source.note(Note(note, _header_row(0)), header.line)
     return header
 
 
@@ -51,7 +56,7 @@ def last_heading_line(source: ImportSource, head: list[TableRow], header: TableR
     units = [(unit.strip(), value) for unit, value in pairs if unit.strip() not in ("", "-")]
     if not units or not all(_UNIT.fullmatch(u) and _VALUE.fullmatch(value) for u, value in units):
         return header.line
-    note = f"this row of units was left out; --header-row {header.line} keeps it"
+    note = Note("this row of units was left out; ", _header_row(header.line), " keeps it")
     source.note(note, below[0].line)
     return below[0].line
 
@@ -72,10 +77,6 @@ def column_names(source: ImportSource, header: TableRow) -> list[str]:
             source.note(f"another column is called {name} too, and became {unique}", header.line)
         names[unique] = None
     return list(names)
-
-
-def _doubt(source: ImportSource, reason: str, line: int | None) -> Error:
-    return settled_by("header_row", source.error(reason, line))
 
 
 def _filled(row: TableRow, start: int = 0) -> int:
@@ -110,13 +111,8 @@ def _pass_over(
     for row in above:
         title = _filled(row) == 1 or _is_label(row) or (_filled(row) == 2 and set_apart)
         if not title or (doubtful and not set_apart):
-            raise _doubt(
-                source,
-                f"the header could be this row, or the fuller one on line {header.line}; "
-                f"use --header-row {row.line} or --header-row {header.line}",
-                row.line,
-            )
-    source.note(
-        "this is the header, and the title above it was left out; --header-row chooses another",
-        header.line,
-    )
+            doubt = f"the header could be this row, or the fuller one on line {header.line}; use "
+            reason = Note(doubt, _header_row(row.line), " or ", _header_row(header.line))
+            raise source.error(reason, row.line)
+    note = "this is the header, and the title above it was left out; "
+    source.note(Note(note, _header_row(), " chooses another"), header.line)

@@ -7,8 +7,9 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import islice
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.options import ColumnType, settled_by
+from mapfold.core.transfer.options import ColumnType
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.columns import Column, shared_conventions
 from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
@@ -31,10 +32,9 @@ class Table:
         self._last_heading_line = last_heading_line(source, head, self.header)
         self._names = column_names(source, self.header)
         for name in source.options.types.keys() - self._names:
-            reason = f"--type names {name}, but the columns are {', '.join(self._names)}"
-            raise settled_by(
-                "types", source.error(reason, self.header.line or None, ErrorCode.BadValue)
-            )
+            fault = f" names {name}, but the columns are {', '.join(self._names)}"
+            reason = Note(Advice("types"), fault)
+            raise source.error(reason, self.header.line or None, ErrorCode.BadValue)
         self._shape = Nesting(self._names)
         self._footer = self._known_footer()
         columns = self._surveyed_columns()
@@ -111,11 +111,10 @@ class Table:
         line, cells = row
         width = len(self._names)
         if len(cells) > width and any(map(str.strip, cells[width:])):
-            reason = (
-                f"this row has {len(cells)} cells and the header has {width}; put quotes around "
-                f"cells that hold {self._grid.separator!r}, or use --separator or --header-row"
-            )
-            raise settled_by("separator", self._source.error(reason, line))
+            fault = f"this row has {len(cells)} cells and the header has {width}; "
+            quoting = f"put quotes around cells that hold {self._grid.separator!r}, or use "
+            reason = Note(fault, quoting, Advice("separator"), " or ", Advice("header_row"))
+            raise self._source.error(reason, line)
         if len(cells) < width and any(map(str.strip, self.header.cells[len(cells) :])):
             self._source.note("a row has fewer cells than the header; is it cut short?", line)
         if missing := self._source.options.missing:

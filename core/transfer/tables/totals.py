@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.grid import TableRow
 from mapfold.core.transfer.tables.numbers import Number, number_reader
@@ -44,15 +45,16 @@ def find_footer(
     height = 1 + len(remarks)
     subtotals = _subtotals(total, rows)
     if subtotals is None:
-        note = f"this may be a row of totals; --footer-rows {height} leaves it out"
-        source.note(note, total.line)
+        advice = Advice("footer_rows", height)
+        source.note(Note("this may be a row of totals; ", advice, " leaves it out"), total.line)
         return Footer()
-    note = "this row of totals was left out; --footer-rows 0 keeps it"
+    keep = Advice("footer_rows", 0)
+    note = Note("this row of totals was left out; ", keep, " keeps it")
     if remarks:
-        note = "this row of totals and the text below it were left out; --footer-rows 0 keeps them"
+        note = Note("this row of totals and the text below it were left out; ", keep, " keeps them")
     source.note(note, total.line)
     if subtotals:
-        source.note("rows of subtotals were left out; --footer-rows 0 keeps them", min(subtotals))
+        source.note(Note("rows of subtotals were left out; ", keep, " keeps them"), min(subtotals))
     return Footer(height, subtotals)
 
 

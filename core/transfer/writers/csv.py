@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterable
 from typing import IO, Any
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text
 from mapfold.core.transfer.tables.formulas import guarded, is_guarded, signed_header
@@ -65,10 +66,11 @@ def write_csv(
         notes.append(f"Excel shows only {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
     notes.extend(table.notes)
     if retyped := [".".join(path) for path, fitting in lookalikes.items() if fitting]:
-        notes.append(
-            f"an import may read the text in {listed(retyped)} as numbers, dates, booleans or "
-            "ids; --type NAME=text keeps it, and so do .xlsx and JSON"
+        risk = (
+            f"an import may read the text in {listed(retyped)} as numbers, dates, booleans or ids"
         )
+        as_text = Advice("types", "text", column="NAME")
+        notes.append(Note(risk, "; ", as_text, " keeps it, and so do .xlsx and JSON"))
     return ExportNotes(tuple(notes), tuple(fragile))
 
 
