@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import MISSING
 
 Path = tuple[str, ...]
 
+_MOST_PARTS = 200  # As in MongoDB.
+
 
 def split(path: str) -> Path:
-    return tuple(path.split("."))
+    if len(names := path.split(".", _MOST_PARTS)) > _MOST_PARTS:
+        raise Error(ErrorCode.Overflow, f"a path may have at most {_MOST_PARTS} parts")
+    return tuple(names)
 
 
 def field_path(path: str) -> Path:
