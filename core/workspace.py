@@ -166,6 +166,13 @@ class Workspace:
             rows = list(self._file.run(CollectionRow.select().where(named)))
         return Edition(rows[0].id, rows[0].stamp) if rows else None
 
+    def fingerprint(self) -> object:
+        """A quick reading that differs once the collections, jobs, runs or connections do."""
+        newest_run = RunRow.select().order_by(RunRow.id.desc()).limit(1)
+        queries = CollectionRow.select(), JobRow.select(), ConnectionRow.select(), newest_run
+        with self._file.reading():
+            return [list(self._file.run(query.tuples())) for query in queries]
+
     def close(self) -> None:
         self.database.close()
 

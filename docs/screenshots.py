@@ -24,6 +24,7 @@ from mapfold.core.workspace import Workspace
 from mapfold.gui import app, theme
 from mapfold.gui.connections.dialog import ConnectionDialog
 from mapfold.gui.samples import add_samples
+from mapfold.gui.state.contents import SavedJob
 from mapfold.gui.tabs.job.tab import NEW_JOB
 from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
@@ -40,8 +41,8 @@ Inês Costa;08001;Barcelona;;21.02.2025;true
 
 def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     """Sets up each picture in turn, and yields its name and theme."""
-    orders = window.opener.open(Namespace("test", "orders"))
-    job = window.opener.open("Mean order by region")
+    orders = window.tabs.open(Namespace("test", "orders"))
+    job = window.tabs.open(SavedJob("Mean order by region"))
     for _ in range(2):  # The first run also starts the workers.
         job.run()
         settle(window)
@@ -55,7 +56,7 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     yield "chart", "light"
     show_page(job, "Rows")
 
-    counts = window.opener.open("Students per class")
+    counts = window.tabs.open(SavedJob("Students per class"))
     counts.run()
     counts.insights.translate()
     yield "translate", "light"
@@ -75,7 +76,7 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
 
     window.tabs.setCurrentWidget(orders)
     orders.query_text = '{status: "paid", total: {$gt: 20}}'
-    orders.search()
+    orders.refresh()
     yield "collection", "dark"
 
     window.tabs.setCurrentWidget(job)
@@ -102,9 +103,7 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
                 import_file(server.use("shop"), theme.RESOURCES / "samples" / f"{name}.jsonl", name)
         for tab in window.tabs.all:
             window.tabs.discard(tab)
-        window.catalog.workspace.save_connection(
-            Connection("Staging", "mongodb://127.0.0.1", "teal")
-        )
+        window.state.workspace.save_connection(Connection("Staging", "mongodb://127.0.0.1", "teal"))
         window.desk.edit(None)
         dialog = window.findChild(ConnectionDialog)
         dialog.address.take(uri)
@@ -115,7 +114,7 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
 
         dialog.accept()
         settle(window)
-        window.opener.open(Namespace("shop", "orders", "Production"))
+        window.tabs.open(Namespace("shop", "orders", "Production"))
         job = window.opener.new_job()
         job.code["map"].replace_code("function () {\n  emit(this.region, this.total);\n}")
         job.run()
@@ -135,7 +134,7 @@ def show_page(tab: QWidget, title: str) -> None:
 
 def settle(window: Window) -> None:
     for _ in range(2):  # Layouts follow the work, and so do hints and the quick check.
-        while window.catalog.tasks.busy or window.catalog.background.busy:
+        while window.state.tasks.busy or window.state.background.busy:
             pause(50)
         pause(300)
 

@@ -113,7 +113,7 @@ class Action(Enum):
 
 
 # An action is enabled while the window, the current tab or the focused widget offers it.
-Offers = Mapping[Action, Callable[[], object]]
+Handlers = Mapping[Action, Callable[[], object]]
 Menu = tuple[Action | None, ...]
 
 A = Action
@@ -166,6 +166,16 @@ _TOOLBAR: Menu = (
 )
 
 
+def combined(*tables: Handlers) -> Handlers:
+    """The tables as one. An action in two of them is a bug, since one handler would be lost."""
+    handlers: dict[Action, Callable[[], object]] = {}
+    for table in tables:
+        if repeated := handlers.keys() & table.keys():
+            raise ValueError(f"two parts handle {sorted(action.name for action in repeated)}")
+        handlers |= table
+    return handlers
+
+
 def menu_title(action: Action) -> str:
     return next(title for title, entries in _MENUS.items() if action in entries).replace("&", "")
 
@@ -176,7 +186,7 @@ class Actions:
     def __init__(self, window: QMainWindow, update: Callable[[], object]) -> None:
         """`update` is called before a menu opens, for offers that change without a signal."""
         self._window = window
-        self._offers: Offers = {}
+        self._handlers: Handlers = {}
         self._actions = {action: self._create(action) for action in Action}
         themes = QActionGroup(window)
         for action in THEMES:
@@ -194,11 +204,11 @@ class Actions:
     def __getitem__(self, action: Action) -> QAction:
         return self._actions[action]
 
-    def offer(self, offers: Offers) -> None:
-        self._offers = offers
+    def enable(self, handlers: Handlers) -> None:
+        self._handlers = handlers
         for action, shown in self._actions.items():
-            shown.setEnabled(action in offers)
-        self._export.setEnabled(A.EXPORT_CSV in offers)
+            shown.setEnabled(action in handlers)
+        self._export.setEnabled(A.EXPORT_CSV in handlers)
         for action, name in THEMES.items():
             self[action].setChecked(name == theme.chosen())
 
@@ -216,7 +226,7 @@ class Actions:
         """Say what the action would act on, as in "Undo edit document"."""
         self[action].setText(f"{action.value.text} {without_mnemonic(label)}".strip())
 
-    def menu(self, entries: Iterable[Action | None], own: Offers | None = None) -> QMenu:
+    def menu(self, entries: Iterable[Action | None], own: Handlers | None = None) -> QMenu:
         """The entries in `own` do that, instead of what the window offers."""
         menu = QMenu(self._window)
         for action in entries:
@@ -238,7 +248,7 @@ class Actions:
         if look.keys:
             keys = shown.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             shown.setToolTip(f"{shown.toolTip()} ({keys})")
-        shown.triggered.connect(lambda: self._offers[action]())
+        shown.triggered.connect(lambda: self._handlers[action]())
         return shown
 
     def _fill(self, holder: QMenu | QToolBar, entries: Iterable[Action | None]) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.cell_editor import CellEditor
 from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.editor.editor import CodeEditor
@@ -30,14 +30,14 @@ class EditMenu(QObject):
         self._data_changed_at = data_changed_at
         theme.application().focusChanged.connect(self._follow_focus)
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         """Those of the widget and of all that hold it. The innermost has the last word."""
         widget = self._window.focusWidget()
-        offers = dict(self._text_offers(_line_of(widget) or widget))
+        handlers = dict(self._text_actions(_line_of(widget) or widget))
         for holder in _holders(widget):
-            if own := getattr(holder, "offers", None):
-                offers = {**own(), **offers}
-        return offers
+            if own := getattr(holder, "enabled_actions", None):
+                handlers = {**own(), **handlers}
+        return handlers
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Keep the keys from a box, which would take them before any menu could."""
@@ -61,21 +61,21 @@ class EditMenu(QObject):
         in_cell = any(isinstance(holder, CellEditor) for holder in _holders(line))
         return in_cell or bool((line.property(_TYPED_AT) or 0) >= self._data_changed_at())
 
-    def _text_offers(self, widget: QWidget | None) -> Offers:
+    def _text_actions(self, widget: QWidget | None) -> Handlers:
         if isinstance(widget, DocumentTable):
             return {Action.COPY: widget.copy}
         if not isinstance(widget, QLineEdit | QPlainTextEdit):
             return {}
         if widget.isReadOnly():
             return {Action.COPY: widget.copy}
-        offers = {Action.CUT: widget.cut, Action.COPY: widget.copy, Action.PASTE: widget.paste}
+        handlers = {Action.CUT: widget.cut, Action.COPY: widget.copy, Action.PASTE: widget.paste}
         if isinstance(widget, QPlainTextEdit) or (
             (widget.isUndoAvailable() or widget.isRedoAvailable()) and self._keeps_undo(widget)
         ):
-            offers |= {Action.UNDO: widget.undo, Action.REDO: widget.redo}
+            handlers |= {Action.UNDO: widget.undo, Action.REDO: widget.redo}
         if isinstance(widget, CodeEditor):
-            offers[Action.TOGGLE_COMMENT] = widget.toggle_comment
-        return offers
+            handlers[Action.TOGGLE_COMMENT] = widget.toggle_comment
+        return handlers
 
 
 def _holders(widget: QWidget | None) -> Iterator[QWidget]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QPushButton
 
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Actions, Offers
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.actions import Action, Actions, Handlers
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.layout import INSET, row
 from mapfold.gui.widgets.text import label
 
@@ -24,16 +24,13 @@ _FOLLOW_EVERY_MS = 400
 
 
 class Serving(QFrame):
-    reported = Signal(str)
-    failed = Signal(object)
-
-    def __init__(self, catalog: Catalog, commands: Actions) -> None:
+    def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
-        self._catalog = catalog
+        self._state = state
         self._switch = commands[Action.SERVE]
         self._is_on = False
         self._server: WireServer | None = None
-        self._turning: Task | None = None
+        self._switching = LatestTask(state.tasks)
         # A timer looks at this, so that a busy client cannot flood the window with reloads.
         self._written = threading.Event()
         self._timer = QTimer(self, interval=_FOLLOW_EVERY_MS)
@@ -51,13 +48,13 @@ class Serving(QFrame):
         self.setObjectName("bar")
         self.hide()
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {Action.SERVE: self.toggle}
 
     def toggle(self) -> None:
         self._turn(not self._is_on)
         work = self._start if self._is_on else lambda _: self.end()
-        self._turning = self._catalog.tasks.start(work, self._show, self._fail, after=self._turning)
+        self._switching.enqueue(work, self._show, self._fail)
 
     def end(self) -> None:
         if self._server:
@@ -67,7 +64,7 @@ class Serving(QFrame):
     def _start(self, watch: Watch) -> str:
         from mapfold.core.wire.server import WireServer
 
-        server = WireServer(self._catalog.database, on_write=self._written.set)
+        server = WireServer(self._state.workspace.database, on_write=self._written.set)
         server.start()
         self._server = server
         return server.uri
@@ -88,13 +85,15 @@ class Serving(QFrame):
 
     def _fail(self, error: Error) -> None:
         self._turn(False)
-        self.failed.emit(error)
+        self._state.notifications.error(error)
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self.uri.text())
-        self.reported.emit("Copied the URI, with its password")
+        self._state.notifications.success("Copied the URI, with its password")
 
     def _follow_writes(self) -> None:
         if self._written.is_set():
             self._written.clear()
-            self._catalog.announce([n for n in self._catalog.collections if not n.connection])
+            contents = self._state.contents
+            contents.announce([name for name in contents.collections if not name.connection])
+            contents.refresh()

@@ -8,39 +8,29 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLocale
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.console.panel import Console
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
-from mapfold.gui.widgets.banner import Banner
 
 
 class Upkeep:
     def __init__(
-        self,
-        catalog: Catalog,
-        queue: TransferQueue,
-        console: Console,
-        banner: Banner,
-        window: QMainWindow,
+        self, state: WindowState, queue: TransferQueue, console: Console, window: QWidget
     ) -> None:
-        self._catalog = catalog
-        self._console = console
-        self._workspace = catalog.workspace
-        self._name = catalog.workspace.path.name
-        self._queue = queue
-        self._banner = banner
-        self._window = window
+        self._contents, self._notify = state.contents, state.notifications
+        self._workspace, self._name = state.workspace, state.workspace.path.name
+        self._queue, self._console, self._window = queue, console, window
 
-    def offers(self) -> Offers:
-        offers = {Action.BACK_UP: self._ask_where, Action.CHECK_INTEGRITY: self._check}
+    def enabled_actions(self) -> Handlers:
+        handlers = {Action.BACK_UP: self._ask_where, Action.CHECK_INTEGRITY: self._check}
         writing = {Action.COMPACT: self._compact, Action.CLEAR_HISTORY: self._ask_to_clear}
-        return offers if self._workspace.is_read_only else offers | writing
+        return handlers if self._workspace.is_read_only else handlers | writing
 
     def _ask_where(self) -> None:
         name = f"{self._workspace.path.stem} {datetime.now().astimezone():%Y-%m-%d %H.%M}"
@@ -50,7 +40,7 @@ class Upkeep:
     def _back_up(self, path: Path, suffix: str) -> None:
         def done(reply: Document) -> None:
             saved = f"Backed up to {path} ({_size(reply['size'])})."
-            self._banner.show_note(f"{saved} To go back to it, open it as a workspace.")
+            self._notify.note(f"{saved} To go back to it, open it as a workspace.")
 
         # The file dialog has asked about a file that exists.
         self._start("Backing up", {"backup": str(path), "overwrite": path.exists()}, done)
@@ -60,10 +50,10 @@ class Upkeep:
             if reply["valid"]:
                 documents = counted(reply["nrecords"], "document")
                 checked = f"{documents} in {counted(reply['nCollections'], 'collection')}"
-                self._banner.show_note(f"No damage found in {self._name}: checked {checked}.")
+                self._notify.note(f"No damage found in {self._name}: checked {checked}.")
             else:
                 heading = f"Found {counted(len(reply['errors']), 'problem')} in {self._name}."
-                self._banner.show_error("\n• ".join([heading, *reply["errors"]]))
+                self._notify.error("\n• ".join([heading, *reply["errors"]]))
 
         self._start("Checking", {"validate": 1}, done)
 
@@ -79,7 +69,7 @@ class Upkeep:
                 lines.append("The file shrinks once the tasks that are reading it have ended.")
             if reply["holdsUndo"]:
                 lines.append("Undo still works. To free its space too, reopen and compact again.")
-            self._banner.show_note(" ".join(lines))
+            self._notify.note(" ".join(lines))
 
         self._start("Compacting", {"compact": 1}, done)
 
@@ -89,27 +79,25 @@ class Upkeep:
             "entered in the console will be forgotten. Collections and saved jobs stay."
         )
         # After a refresh, no input is still waiting to be recorded.
-        clear = partial(self._catalog.refresh, self._clear_history)
+        clear = partial(self._contents.refresh, self._clear_history)
         dialogs.confirm(self._window, question, "Clear history", clear)
 
     def _clear_history(self) -> None:
-        if conversation := self._console.conversation:
-            conversation.terminal._set_history([])  # qtconsole has no public way.
+        self._console.clear_history()
         self._queue.add(
             "Clearing the history…",
             lambda _, watch: self._workspace.clear_history(watch),
-            lambda _: self._banner.show_note(f"Cleared the history of {self._name}."),
-            self._banner.show_error,
-        ).ended.connect(self._catalog.refresh)
+            lambda _: self._notify.note(f"Cleared the history of {self._name}."),
+            self._notify.error,
+        ).ended.connect(self._contents.refresh)
 
     def _start(self, verb: str, command: Document, done: Callable[[Document], None]) -> None:
-        self._banner.hide()
-        self._window.statusBar().clearMessage()
+        self._notify.clear()
         self._queue.add(
             f"{verb} {self._name}…",
             lambda _, watch: self._workspace.database.command(command, watch),
             done,
-            self._banner.show_error,
+            self._notify.error,
         )
 
 

@@ -20,7 +20,15 @@ from PySide6.QtWidgets import (
 from mapfold.core.namespace import Namespace
 from mapfold.core.workspace import Run, Workspace
 from mapfold.gui import theme
-from mapfold.gui.actions import COLLECTION_MENU, JOB_MENU, THEMES, Action, Actions, Offers
+from mapfold.gui.actions import (
+    COLLECTION_MENU,
+    JOB_MENU,
+    THEMES,
+    Action,
+    Actions,
+    Handlers,
+    combined,
+)
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.connections.desk import Desk
 from mapfold.gui.console.panel import Console
@@ -30,18 +38,20 @@ from mapfold.gui.session.keeper import Keeper
 from mapfold.gui.session.opener import Opener
 from mapfold.gui.session.palette import Entry, Palette, commands, shortcuts
 from mapfold.gui.session.recent import WorkspaceChooser
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.state.contents import Subject
+from mapfold.gui.state.notifications import Notification
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.opening import add_job, open_scripts
 from mapfold.gui.tabs.job.renaming import RenameFollower
-from mapfold.gui.tabs.job.tab import JobTab
-from mapfold.gui.tabs.tab import Subject, Tabs
-from mapfold.gui.transfer.copies import open_copy_dialog
+from mapfold.gui.tabs.kinds import TAB_KINDS
+from mapfold.gui.tabs.tab_widget import Tabs
+from mapfold.gui.transfer.copies import CopyDialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.upkeep import Upkeep
 from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.banner import Banner, Remedy
+from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.layout import column, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
 
@@ -56,23 +66,26 @@ class Window(QMainWindow):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.catalog = Catalog(workspace, self)
-        self.commands = Actions(self, self._offer)
-        self.desk = Desk(self.catalog, self)
-        self.browser = Browser(self.catalog)
-        self.tabs = Tabs()
+        self.state = state = WindowState(workspace, self)
+        contents, servers, notifications = state.contents, state.servers, state.notifications
+        self.commands = Actions(self, self._update_actions)
+        self.desk = Desk(state, self)
+        self.browser = Browser(contents, servers)
+        self.tabs = Tabs(state, TAB_KINDS)
         self.banner = Banner()
-        self.console = Console(self.catalog, self.commands)
-        self.serving = Serving(self.catalog, self.commands)
-        self.transfers = TransferQueue(self.catalog)
-        self.imports = Imports(self.catalog, self.transfers, self)
-        self.exports = Exports(self.catalog, self.transfers, self)
-        self.upkeep = Upkeep(self.catalog, self.transfers, self.console, self.banner, self)
-        self.opener = Opener(self.catalog, self.tabs)
-        self.keeper = Keeper(self.catalog, self.tabs, self.opener)
-        self.workspaces = WorkspaceChooser(self, workspace.path, self.commands.recent)
+        self.console = Console(state, self.commands)
+        self.serving = Serving(state, self.commands)
+        self.transfers = TransferQueue(state)
+        self.imports = Imports(state, self.transfers, self)
+        self.exports = Exports(servers, notifications, self.transfers, self)
+        self.upkeep = Upkeep(state, self.transfers, self.console, self)
+        self.opener = Opener(self.tabs)
+        self.keeper = Keeper(self.tabs, workspace.path, notifications)
+        self.workspaces = WorkspaceChooser(
+            self, workspace.path, self.commands.recent, notifications
+        )
         self._editing = EditMenu(self, self._data_changed_at)
-        self._renames = RenameFollower(self.catalog, self.tabs)
+        self._renames = RenameFollower(self.state, self.tabs)
         self._is_closed = self._may_cancel = False
         self._lay_out()
         mark = " (read-only)" if workspace.is_read_only else ""
@@ -84,44 +97,31 @@ class Window(QMainWindow):
         self.browser.menu_requested.connect(self._show_menu)
         self.browser.connection_menu_requested.connect(self.desk.show_menu)
         self.browser.servers.edit_requested.connect(self.desk.edit)
-        self.desk.renamed.connect(self.keeper.follow_connection)
-        self.desk.renamed.connect(self.console.follow_connection)
+        self.desk.renamed.connect(self.tabs.rename_connection)
+        self.desk.renamed.connect(self.console.rename_connection)
         self.tabs.changed.connect(self._follow_tabs)
-        self.catalog.changed.connect(self._offer)
-        self.catalog.undo.changed.connect(self._offer)
-        self.catalog.undo.reported.connect(lambda summary: self._report(summary, [], None))
-        self.catalog.undo.refused.connect(self.banner.show_note)
-        self.catalog.undo.turned.connect(self._reveal_undone)
-        self.console.changed.connect(self._offer)
-        self.console.job_chosen.connect(lambda job: self.opener.add_job(job, None))
-        self.serving.reported.connect(lambda summary: self._report(summary, [], None))
-        parts = (
-            self.serving,
-            self.catalog,
-            self.imports,
-            self.exports,
-            self.opener,
-            self.keeper,
-            self.workspaces,
-        )
-        for part in parts:
-            part.failed.connect(self.banner.show_error)
-        self.transfers.finished.connect(self._report)
-        self.imports.imported.connect(self._show_imported)
+        for part in (contents, state.changes.undo, self.console):
+            part.changed.connect(self._update_actions)
+        state.changes.undo.reversed.connect(self._reveal_undone)
+        self.console.job_chosen.connect(partial(add_job, self.tabs))
+        self.transfers.filled.connect(self._show_imported)
+        notifications.posted.connect(self._notify)
+        notifications.cleared.connect(self.banner.hide)
+        notifications.cleared.connect(self.statusBar().clearMessage)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
-        self.catalog.refresh(self.keeper.restore)
+        self.state.contents.refresh(self.keeper.restore)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
         are_kept = self.keeper.keep_now()
         for tab in self.tabs.all:
-            if tab.modified and not (tab.has_draft and are_kept):
+            if tab.modified and not (tab.keeps_changes and are_kept):
                 event.ignore()
                 self.tabs.close_tab(tab, then=self.close)
                 return
-        if self.catalog.is_performing and not self._may_cancel:
+        if self.state.changes.is_running and not self._may_cancel:
             event.ignore()
             question = "An import, export, run or change has not finished. Stop it and close?"
             dialogs.ask(self, question, {"Stop and close": self.stop_and_close}, is_safe=False)
@@ -130,7 +130,7 @@ class Window(QMainWindow):
         QSettings().setValue("geometry", self.saveGeometry())
         self.keeper.close()
         self.desk.close()
-        self.catalog.close()
+        self.state.close()
         self.console.end()
         self.serving.end()
         self.imports.close()
@@ -147,7 +147,7 @@ class Window(QMainWindow):
         super().changeEvent(event)
         # The command line may have changed the workspace while another window was in front.
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.catalog.refresh()
+            self.state.contents.refresh_if_changed()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -158,7 +158,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        self.opener.open_scripts([path for path in paths if path.suffix == ".js"])
+        open_scripts(self.tabs, [path for path in paths if path.suffix == ".js"])
         self.workspaces.open_all([path for path in paths if path.suffix == ".mapfold"])
         self.imports.add_files([path for path in paths if path.suffix not in (".js", ".mapfold")])
 
@@ -190,32 +190,34 @@ class Window(QMainWindow):
         if isinstance(chosen, Run):
             self.opener.reopen(chosen)
         else:
-            self.opener.open(chosen)
+            self.tabs.open(chosen)
 
     def _show_imported(self, namespace: Namespace) -> None:
         if not isinstance(self.focusWidget(), QPlainTextEdit):  # Somebody may be typing.
-            self.opener.open(namespace)
+            self.tabs.open(namespace)
 
     def _follow_tabs(self) -> None:
         tab = self.tabs.current
         self._pages.setCurrentIndex(0 if tab is None else 1)
         self.browser.highlight(tab.subject if tab else None)
         self.console.follow_tab(tab.connection if tab else "")
-        self._offer()
+        self._update_actions()
 
     def _follow_focus(self, before: QWidget | None, now: QWidget | None) -> None:
         if not isinstance(now, QMenuBar | QMenu):
-            self._offer()
+            self._update_actions()
 
-    def _offer(self) -> None:
-        self.commands.offer(self._offers())
-        is_apart = Action.UNDO in self._editing_offers() or self._is_on_server()
-        for action, label in zip((Action.UNDO, Action.REDO), self.catalog.undo.labels, strict=True):
+    def _update_actions(self) -> None:
+        self.commands.enable(self._enabled_actions())
+        is_apart = Action.UNDO in self._editing_actions() or self._is_on_server()
+        for action, label in zip(
+            (Action.UNDO, Action.REDO), self.state.changes.undo.labels, strict=True
+        ):
             self.commands.name_object(action, "" if is_apart else label)
 
-    def _offers(self) -> Offers:
-        tab = self.tabs.current
-        return {
+    def _enabled_actions(self) -> Handlers:
+        """The focused widget overrides the current tab, and that overrides the window."""
+        own: Handlers = {
             Action.FILTER: self.browser.filter.setFocus,
             Action.REFRESH: self._refresh,
             Action.PALETTE: self._show_palette,
@@ -223,62 +225,60 @@ class Window(QMainWindow):
             Action.ABOUT: self._show_about,
             Action.QUIT: QApplication.closeAllWindows,
             **{action: partial(theme.choose, name) for action, name in THEMES.items()},
-            **self.workspaces.offers(),
-            **self.opener.offers(),
-            **self.desk.offers(),
-            **self.imports.offers(),
-            **self.upkeep.offers(),
-            **({} if self._is_on_server() else self.catalog.undo.offers()),
-            **self.serving.offers(),
-            **self.console.offers(),
-            **self.tabs.offers(),
-            **(self.exports.offers(tab) if tab else {}),
-            **self._copying_offers(),
-            **self._editing_offers(),
         }
+        of_window = combined(
+            own,
+            self.workspaces.enabled_actions(),
+            self.opener.enabled_actions(),
+            self.desk.enabled_actions(),
+            self.imports.enabled_actions(),
+            self.upkeep.enabled_actions(),
+            self.serving.enabled_actions(),
+            self.console.enabled_actions(),
+            {} if self._is_on_server() else self.state.changes.undo.enabled_actions(),
+        )
+        return {**of_window, **self._tab_actions(), **self._editing_actions()}
 
-    def _copying_offers(self) -> Offers:
-        if not isinstance(tab := self.tabs.current, CollectionTab):
+    def _tab_actions(self) -> Handlers:
+        if not (tab := self.tabs.current):
             return {}
-        return {Action.COPY_TO: lambda: open_copy_dialog(self, tab.namespace, tab.query_text)}
+        copying = {}
+        if isinstance(source := tab.subject, Namespace):
+            copy = partial(CopyDialog, self.state, self.transfers, source)
+            copying[Action.COPY_TO] = lambda: copy(tab.query_text, self).open()
+        return combined(self.tabs.enabled_actions(), self.exports.enabled_actions(tab), copying)
 
-    def _editing_offers(self) -> Offers:
-        return self.console.editing_offers() or self._editing.offers()
+    def _editing_actions(self) -> Handlers:
+        return self.console.editing_actions() or self._editing.enabled_actions()
 
     def _is_on_server(self) -> bool:
         """Whether the user is working where nothing can be undone."""
-        if self.console.conversation and self.console.editing_offers():
+        if self.console.conversation and self.console.editing_actions():
             return bool(self.console.conversation.connection)
         return bool(self.tabs.current and self.tabs.current.connection)
 
     def _data_changed_at(self) -> int:
-        return 0 if self._is_on_server() else self.catalog.undo.changed_at
+        return 0 if self._is_on_server() else self.state.changes.undo.changed_at
 
     def _reveal_undone(self, touched: list[Namespace]) -> None:
-        tab = self.tabs.current
-        is_elsewhere = isinstance(tab, CollectionTab) and tab.namespace not in touched
-        present = [namespace for namespace in touched if namespace in self.catalog.collections]
-        if present and is_elsewhere and not self.console.editing_offers():
-            self.opener.open(present[0])
+        shown = self.tabs.current.subject if self.tabs.current else None
+        is_elsewhere = isinstance(shown, Namespace) and shown not in touched
+        present = [
+            namespace for namespace in touched if namespace in self.state.contents.collections
+        ]
+        if present and is_elsewhere and not self.console.editing_actions():
+            self.tabs.open(present[0])
 
     def _show_about(self) -> None:
         from mapfold.gui.about import About  # The window starts sooner without what this imports.
 
-        About(self, self.catalog.tasks).open()
+        About(self, self.state.tasks).open()
 
     def _show_palette(self) -> None:
-        entries = commands(self._offers())
-        for group, subjects in (
-            ("Collections", self.catalog.collections),
-            ("Jobs", self.catalog.jobs),
-        ):
-            entries += [
-                Entry(
-                    s if isinstance(s, str) else s.label, group, call=partial(self.opener.open, s)
-                )
-                for s in subjects
-            ]
-        for name in self.catalog.connections:
+        entries = commands(self._enabled_actions())
+        for group, subjects in self.state.contents.subjects.items():
+            entries += [Entry(s.label, group, call=partial(self.tabs.open, s)) for s in subjects]
+        for name in self.state.servers.connections:
             choices = self.desk.choices(name).items()
             entries += [Entry(f"{name}: {text}", "Connections", call=c) for text, c in choices]
         recent = self.workspaces.recent()
@@ -286,24 +286,28 @@ class Window(QMainWindow):
         Palette(self, "Command palette", entries).open()
 
     def _refresh(self) -> None:
-        self.catalog.refresh()
-        for server in self.catalog.servers.values():
+        self.state.contents.refresh()
+        for server in self.state.servers.sessions.values():
             server.refresh()
-        if isinstance(tab := self.tabs.current, CollectionTab):
-            tab.search()
-        elif isinstance(tab, JobTab):
-            tab.study.doubted.emit()
+        if self.tabs.current:
+            self.tabs.current.refresh()
 
     def _show_menu(self, subject: Subject, position: QPoint) -> None:
-        self.opener.open(subject)
+        self.tabs.open(subject)
         if isinstance(subject, Namespace):
-            menu = self.commands.menu(COLLECTION_MENU, self.exports.collection_offers(subject))
+            menu = self.commands.menu(COLLECTION_MENU, self.exports.collection_actions(subject))
         else:
             menu = self.commands.menu(JOB_MENU)
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(position)
 
-    def _report(self, summary: str, notes: list[str], remedy: Remedy | None) -> None:
-        self.statusBar().showMessage(summary, _MESSAGE_MS)
-        if notes:
-            self.banner.show_note("\n".join([f"{summary}.", *notes]), remedy)
+    def _notify(self, notification: Notification) -> None:
+        text, details = notification.text, notification.details
+        if notification.kind == "error":
+            self.banner.show_error(text)
+        elif notification.kind == "note":
+            self.banner.show_note(text, notification.button)
+        else:
+            self.statusBar().showMessage(text, _MESSAGE_MS)
+            if details or notification.button:
+                self.banner.show_note("\n".join([f"{text}.", *details]), notification.button)

@@ -34,13 +34,14 @@ class Windows:
             window.stop_and_close()
         for window in self.all.values():  # Those with changes that no draft can hold.
             window.keeper.close()
-            window.catalog.close()
-            window.catalog.workspace.close()
+            window.state.close()
+            window.state.workspace.close()
 
     def _open(self, asker: Window, path: Path) -> None:
-        asker.catalog.tasks.start(lambda _: Workspace(path), self.show, asker.banner.show_error)
+        state = asker.state
+        state.tasks.start(lambda _: Workspace(path), self.show, state.notifications.error)
 
     def _forget(self, path: Path) -> None:
         window = self.all.pop(path)
-        window.catalog.workspace.close()
+        window.state.workspace.close()
         window.deleteLater()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWi
 
 from mapfold.core.workspace import Run
 from mapfold.gui import theme
-from mapfold.gui.tabs.tab import Subject
+from mapfold.gui.state.contents import Subject
 from mapfold.gui.widgets.text import tooltip
 
 _DEPTH = Qt.ItemDataRole.UserRole
@@ -37,13 +37,7 @@ class Entry(Line):
     def __init__(
         self, subject: Subject | Run, name: str, icon: QIcon, count: str = "", depth: int = 0
     ) -> None:
-        about = (
-            _account(subject)
-            if isinstance(subject, Run)
-            else subject
-            if isinstance(subject, str)
-            else subject.label
-        )
+        about = _account(subject) if isinstance(subject, Run) else subject.label
         super().__init__(name, icon, count, about, depth)
         self.subject = subject
 

@@ -16,25 +16,26 @@ from mapfold.gui import theme
 from mapfold.gui.browser.entries import Control, Entry, Fault, Indenter, run_entry
 from mapfold.gui.browser.servers import ServerLines
 from mapfold.gui.connections.marks import marked
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.tabs.tab import Subject
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.contents import Contents, SavedJob, Subject
+from mapfold.gui.state.servers import Servers
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
 
 
 class Browser(QWidget):
-    chosen = Signal(object)
-    menu_requested = Signal(object, QPoint)
+    chosen = TypedSignal[Subject | Run]()
+    menu_requested = TypedSignal[Subject, QPoint]()
     connection_menu_requested = Signal(str, QPoint)
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, contents: Contents, servers: Servers) -> None:
         super().__init__()
-        self._catalog = catalog
+        self._contents, self._servers = contents, servers
         self._current: Subject | None = None
         self._entries: list[Entry] = []
         self._faults: list[Fault] = []
         self._is_calling = False
-        self.servers = ServerLines(catalog, self)
+        self.servers = ServerLines(servers, self)
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAcceptDrops(False)
         self.filter.setAccessibleName("Filter collections, jobs and history")
@@ -53,7 +54,7 @@ class Browser(QWidget):
         self.setLayout(layout)
         self.setMinimumWidth(180)
 
-        catalog.changed.connect(self._fill)
+        contents.changed.connect(self._fill)
         self.servers.folded.connect(self._fill)
         self.filter.textChanged.connect(self._fill)
         self.filter.returnPressed.connect(self._choose_first)
@@ -80,7 +81,7 @@ class Browser(QWidget):
         is_on_control = isinstance(self.tree.currentItem(), Control)
         self._entries, self._faults = [], []
         self.tree.clear()
-        counts = {n: size for n, size in self._catalog.collections.items() if not n.connection}
+        counts = {n: size for n, size in self._contents.collections.items() if not n.connection}
         table = theme.icon("table")
         if not counts:
             self._add_section("COLLECTIONS", [], "Import a file to begin")
@@ -88,15 +89,15 @@ class Browser(QWidget):
             entries = [Entry(n, n.collection, table, f"{counts[n]:,}") for n in namespaces]
             suffix = "" if database == DEFAULT_DATABASE else f" IN {database}"
             self._add_section(f"COLLECTIONS{suffix}", entries, "")
-        servers = self._catalog.connections
+        servers = self._servers.connections
         jobs = [
-            Entry(name, name, marked("code-braces", servers.get(job.connection)))
-            for name, job in self._catalog.jobs.items()
+            Entry(SavedJob(name), name, marked("code-braces", servers.get(job.connection)))
+            for name, job in self._contents.jobs.items()
         ]
         self._add_section("JOBS", jobs, "Save a job to keep it here")
         if lines := list(self.servers.lines(self._wanted)):
             self._add_lines("CONNECTIONS", lines)
-        runs = [run_entry(run) for run in self._catalog.history]
+        runs = [run_entry(run) for run in self._contents.history]
         self._add_section("HISTORY", runs, "Each run is kept here")
         if not self.tree.topLevelItemCount():
             self._add_caption("Nothing matches the filter", "faint")

@@ -9,27 +9,29 @@ from itertools import groupby
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QTreeWidgetItem
 
+from mapfold.core.connections import Connection
 from mapfold.gui import theme
 from mapfold.gui.browser.entries import Control, Entry, Fault, Line
 from mapfold.gui.connections.marks import marked
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.server import Server, State
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.server import ConnectionStatus, ServerSession
+from mapfold.gui.state.servers import Servers
 
 _UNFOLDED_UP_TO = 30  # The databases of a server with more collections start folded.
 
 
 class ServerLines(QObject):
     folded = Signal()
-    edit_requested = Signal(object)  # A connection, or None for a new one.
+    edit_requested = TypedSignal[Connection | None]()  # None for a new one.
 
-    def __init__(self, catalog: Catalog, parent: QObject) -> None:
+    def __init__(self, servers: Servers, parent: QObject) -> None:
         super().__init__(parent)
-        self._catalog = catalog
+        self._servers = servers
         self._turned: set[tuple[str, ...]] = set()  # What the user has folded or unfolded.
 
     def lines(self, wanted: str) -> Iterator[QTreeWidgetItem]:
         """`wanted` is the filter's text, which looks inside whatever is folded."""
-        for server in map(self._catalog.server, self._catalog.connections):
+        for server in map(self._servers.named, self._servers.connections):
             inside = list(self._inside(server, wanted))
             if inside or wanted in server.name.casefold():
                 yield self._heading(server)
@@ -39,9 +41,9 @@ class ServerLines(QObject):
             add.setForeground(0, theme.colour("accent"))
             yield add.doing(partial(self.edit_requested.emit, None))
 
-    def _heading(self, server: Server) -> Control:
+    def _heading(self, server: ServerSession) -> Control:
         assert server.connection
-        is_open = server.state is State.OPEN
+        is_open = server.status is ConnectionStatus.OPEN
         mode = "Writing is on" if server.is_writable else "Read-only"
         icon = marked("database" if is_open else "database-outline", server.connection)
         about = f"{server.connection.uri}\n{mode}. Right-click for more."
@@ -54,10 +56,12 @@ class ServerLines(QObject):
         line.setFont(0, font)
         return line.doing(partial(self._turn, server.name) if is_open else server.open, server.name)
 
-    def _inside(self, server: Server, wanted: str) -> Iterator[QTreeWidgetItem]:
-        if server.state is State.OPEN and (wanted or (server.name,) not in self._turned):
+    def _inside(self, server: ServerSession, wanted: str) -> Iterator[QTreeWidgetItem]:
+        if server.status is ConnectionStatus.OPEN and (
+            wanted or (server.name,) not in self._turned
+        ):
             yield from self._databases(server, wanted)
-        elif server.state is State.OPENING and not wanted:
+        elif server.status is ConnectionStatus.OPENING and not wanted:
             yield _remark("Connecting…")
         elif server.error and not wanted:
             yield Fault(str(server.error)[:400])
@@ -65,7 +69,7 @@ class ServerLines(QObject):
             edit = partial(self.edit_requested.emit, server.connection)
             yield Control("Edit…", theme.icon("pencil-outline"), depth=1).doing(edit, server.name)
 
-    def _databases(self, server: Server, wanted: str) -> Iterator[QTreeWidgetItem]:
+    def _databases(self, server: ServerSession, wanted: str) -> Iterator[QTreeWidgetItem]:
         listing, icon = server.listing or {}, marked("table", server.connection)
         if not listing and not wanted:
             yield _remark("No collections to show")

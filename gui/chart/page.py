@@ -21,7 +21,8 @@ from mapfold.core.charts.figure import Figure, figure
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.state.tasks import Task, Tasks
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.tasks import LatestTask, Tasks
 from mapfold.gui.tabs.job.files import write_file
 from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.layout import column, frame, row
@@ -37,7 +38,7 @@ _SURVEYED_ROWS = 500
 
 
 class ChartPage(QWidget):
-    failed = Signal(object)
+    failed = TypedSignal[Error | str]()
     saved = Signal(str)
 
     def __init__(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> None:
@@ -50,7 +51,7 @@ class ChartPage(QWidget):
         self._survey: Survey | None = None
         self._picked: ChartSpec | None = None
         self._is_stale = False
-        self._reading: Task | None = None
+        self._reading = LatestTask(tasks, self)
         self.kind, self.measure, self.axis = map(self._list, ("Kind of chart", "Value", "By"))
         self.kind.addItems([kind.capitalize() for kind in _KINDS])
         self.note = label(role="caption")
@@ -76,7 +77,7 @@ class ChartPage(QWidget):
             self._read()
 
     def clear(self, heading: str, advice: str = "") -> None:
-        self._stop()
+        self._reading.abandon()
         self._source = None
         self._bar.hide()
         self._say(heading, advice)
@@ -106,16 +107,11 @@ class ChartPage(QWidget):
         )
         self._read()
 
-    def _stop(self) -> None:
-        if self._reading and not self._reading.has_ended:
-            self._reading.abandon()
-
     def _read(self) -> None:
-        self._stop()
         self._is_stale = False
         if self._source:
             work = partial(_charted, self._source, self._key, self._picked)
-            self._reading = self._tasks.start(work, self._show, self._refuse, owner=self)
+            self._reading.start(work, self._show, self._refuse)
 
     def _refuse(self, error: Error) -> None:
         self._say("No chart", str(error))
@@ -171,14 +167,11 @@ class ChartPage(QWidget):
             content = picture.svg() if suffix == "svg" else picture.png()
             picture.deleteLater()
             self._tasks.start(
-                lambda _: write_file(path, content), lambda _: self._confirm(path), self._fail
+                lambda _: write_file(path, content),
+                lambda _: self.saved.emit(f"Saved the chart as {path}"),
+                self.failed.emit,
+                owner=self,
             )
-
-    def _confirm(self, path: Path) -> None:
-        self.saved.emit(f"Saved the chart as {path}")
-
-    def _fail(self, error: Error) -> None:
-        self.failed.emit(error)
 
 
 def _charted(

@@ -9,21 +9,21 @@ from mapfold.core.remote.address import Address
 from mapfold.gui import theme
 from mapfold.gui.connections.marks import colour_of, marked
 from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.server import State
+from mapfold.gui.state.server import ConnectionStatus
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import picture
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
-_STATES = {State.CLOSED: "Not connected", State.OPENING: "Connecting…"}
+_STATES = {ConnectionStatus.CLOSED: "Not connected", ConnectionStatus.OPENING: "Connecting…"}
 
 
 class ServerBar(QFrame):
     """Hidden while it stands for the workspace."""
 
-    def __init__(self, catalog: Catalog, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
-        self._catalog = catalog
+        self._state = state
         self._name = ""
         self._sign, self._lock = picture(), picture()
         self.title = label(role="title")
@@ -37,26 +37,26 @@ class ServerBar(QFrame):
         self.setLayout(layout)
         self.hide()
 
-        self.retry.clicked.connect(lambda: catalog.server(self._name).open())
+        self.retry.clicked.connect(lambda: state.servers.named(self._name).open())
         self.switch.clicked.connect(self._turn)
-        catalog.changed.connect(self._present)
+        state.servers.changed.connect(self._present)
 
-    def stand_for(self, name: str) -> None:
+    def set_connection(self, name: str) -> None:
         if name != self._name:
             self._name = name
             self._present()
 
     def _turn(self) -> None:
-        if self._catalog.is_writable(self._name):
-            forbid_writing(self._catalog, self._name)
+        if self._state.servers.is_writable(self._name):
+            forbid_writing(self._state, self._name)
         else:
-            ask_to_allow_writing(self, self._catalog, self._name)
+            ask_to_allow_writing(self, self._state, self._name)
 
     def _present(self) -> None:
         self.setVisible(bool(self._name))
         if not self._name:
             return
-        server = self._catalog.server(self._name)
+        server = self._state.servers.named(self._name)
         connection, is_writable = server.connection, server.is_writable
         if self.property("colour") != colour_of(connection):
             self.setProperty("colour", colour_of(connection))
@@ -68,11 +68,13 @@ class ServerBar(QFrame):
         else:
             hosts = Address.split(connection.uri).hosts
             place = "" if hosts == self._name else hosts
-            status = str(server.error or _STATES.get(server.state, place))
+            status = str(server.error or _STATES.get(server.status, place))
         self.status.setText(" ".join(status.split()))
         self.status.setToolTip(tooltip(status))
         self.retry.setText("Retry" if server.error else "Connect")
-        self.retry.setVisible(bool(connection) and server.state in (State.CLOSED, State.FAILED))
+        self.retry.setVisible(
+            bool(connection) and server.status in (ConnectionStatus.CLOSED, ConnectionStatus.FAILED)
+        )
         self._lock.setIcon(theme.icon("lock-open-variant" if is_writable else "lock", "text"))
         self.mode.setText(
             "Writing is on, and nothing can be undone" if is_writable else "Read-only"

@@ -9,42 +9,40 @@ from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.connections import settings
 from mapfold.gui.connections.dialog import ConnectionDialog, PasswordDialog
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.server import Server, State
+from mapfold.gui.state.server import ConnectionStatus, ServerSession
+from mapfold.gui.state.window_state import WindowState
 
 
 class Desk(QObject):
     renamed = Signal(str, str)
 
-    def __init__(self, catalog: Catalog, window: QWidget) -> None:
+    def __init__(self, state: WindowState, window: QWidget) -> None:
         super().__init__(window)
-        self._catalog, self._window = catalog, window
-        catalog.server_added.connect(self._attend)
+        self._state, self._window = state, window
+        state.servers.added.connect(self._attend)
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {Action.NEW_CONNECTION: partial(self.edit, None)}
 
     def choices(self, name: str) -> dict[str, Callable[[], object]]:
         """What can be done with one connection, by caption."""
-        catalog, window, server = self._catalog, self._window, self._catalog.server(name)
+        state, window, server = self._state, self._window, self._state.servers.named(name)
         choices: dict[str, Callable[[], object]] = {}
-        if server.state in (State.CLOSED, State.FAILED):
+        if server.status in (ConnectionStatus.CLOSED, ConnectionStatus.FAILED):
             choices["Connect"] = server.open
         else:
             choices["Refresh"] = server.refresh
-            choices["Disconnect"] = server.disconnect_from
+            choices["Disconnect"] = server.log_out
         if server.is_writable:
-            choices["Make read-only"] = partial(settings.forbid_writing, catalog, name)
+            choices["Make read-only"] = partial(settings.forbid_writing, state, name)
         else:
-            choices["Allow writing…"] = partial(
-                settings.ask_to_allow_writing, window, catalog, name
-            )
-        connection = catalog.connections[name]
+            choices["Allow writing…"] = partial(settings.ask_to_allow_writing, window, state, name)
+        connection = state.servers.connections[name]
         choices["Edit…"] = partial(self.edit, connection)
-        choices["Remove…"] = partial(settings.ask_to_remove, window, catalog, connection)
+        choices["Remove…"] = partial(settings.ask_to_remove, window, state, connection)
         return choices
 
     def show_menu(self, name: str, position: QPoint) -> None:
@@ -60,12 +58,15 @@ class Desk(QObject):
                 if former and former.name != connection.name:
                     self.renamed.emit(former.name, connection.name)
                 if is_wanted:
-                    self._catalog.server(connection.name).want()
+                    self._state.servers.named(connection.name).open_if_closed()
 
-            is_wanted = not former or self._catalog.server(former.name).state is not State.CLOSED
-            settings.save(self._catalog, connection, password, former, follow)
+            is_wanted = (
+                not former
+                or self._state.servers.named(former.name).status is not ConnectionStatus.CLOSED
+            )
+            settings.save(self._state, connection, password, former, follow)
 
-        dialog = ConnectionDialog(self._catalog, former, self._window)
+        dialog = ConnectionDialog(self._state, former, self._window)
         dialog.defined.connect(save)
         dialog.open()
 
@@ -73,7 +74,7 @@ class Desk(QObject):
         for dialog in self._window.findChildren(ConnectionDialog):
             dialog.leave()
 
-    def _attend(self, server: Server) -> None:
+    def _attend(self, server: ServerSession) -> None:
         server.password_needed.connect(
-            lambda: PasswordDialog(self._catalog, server, self._window).open()
+            lambda: PasswordDialog(self._state, server, self._window).open()
         )

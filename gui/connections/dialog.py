@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QPushButton, QWidget
 
+from mapfold.core.browsing.listing import list_collections
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
 from mapfold.core.servers.link import SwitchableDatabase, log_in
-from mapfold.core.servers.listing import list_collections
 from mapfold.core.watch import Watch
-from mapfold.core.wording import counted
+from mapfold.core.wording import counted, unused_name
 from mapfold.gui import theme
 from mapfold.gui.connections.form import AddressForm
 from mapfold.gui.connections.marks import COLOURS
-from mapfold.gui.state.catalog import Catalog, unused_name
-from mapfold.gui.state.server import Server
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.server import ServerSession
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
@@ -31,20 +31,20 @@ _WHERE_KEPT = {
 
 
 class ConnectionDialog(QDialog):
-    defined = Signal(object, object)  # The connection, and its password if one was typed.
+    defined = TypedSignal[Connection, str | None]()  # With its password, if one was typed.
 
-    def __init__(self, catalog: Catalog, former: Connection | None, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, former: Connection | None, parent: QWidget) -> None:
         super().__init__(parent)
-        self._catalog, self._former = catalog, former
+        self._state, self._former = state, former
         self._link = SwitchableDatabase()
-        self._testing: Task | None = None
+        self._testing = LatestTask(state.tasks, self)
         self.setWindowTitle("Edit connection" if former else "New connection")
         self.address = AddressForm(former.uri if former else "")
         self.name = QLineEdit(former.name if former else "", maxLength=200)
         self.colour = Choice({colour: colour.capitalize() for colour in COLOURS})
         for place, colour in enumerate(COLOURS):
             self.colour.setItemIcon(place, theme.icon("circle", colour))
-        used = [connection.colour for connection in catalog.connections.values()]
+        used = [connection.colour for connection in state.servers.connections.values()]
         self.colour.choose(former.colour if former else min(COLOURS, key=used.count))
         self.verdict = label()
         self.verdict.setWordWrap(True)
@@ -55,7 +55,7 @@ class ConnectionDialog(QDialog):
         layout = column(
             self.address,
             row(name, captioned("Colour", self.colour), grow=name),
-            _keeping_note(catalog, self._link, self),
+            _keeping_note(state, self._link, self),
             self.verdict,
             row(self.test_button, None, buttons),
             gap=GAP + 4,
@@ -77,17 +77,17 @@ class ConnectionDialog(QDialog):
             super().accept()
 
     def leave(self) -> None:
-        self._stop_testing()
+        self._testing.abandon()
         self._link.close()
         self.deleteLater()
 
     @property
     def _taken(self) -> set[str]:
-        return self._catalog.connections.keys() - {self._former.name if self._former else ""}
+        return self._state.servers.connections.keys() - {self._former.name if self._former else ""}
 
     def _connection(self) -> Connection | None:
         """None, once the reason has been shown."""
-        self.address.settle()
+        self.address.extract_password()
         try:
             uri = self.address.saved_uri()
             name = self.name.text().strip() or self.name.placeholderText()
@@ -104,7 +104,7 @@ class ConnectionDialog(QDialog):
         return Connection(name, uri, self.colour.chosen, is_writable)
 
     def _follow_edit(self) -> None:
-        self._stop_testing()
+        self._testing.abandon()
         self._say("" if self._former else "It is read-only until you allow writing.", "muted")
         try:
             uri = self.address.saved_uri()
@@ -126,7 +126,11 @@ class ConnectionDialog(QDialog):
     def _test(self) -> None:
         if not (connection := self._connection()):
             return
-        typed, link, passwords = self.address.password.text(), self._link, self._catalog.passwords
+        typed, link, passwords = (
+            self.address.password.text(),
+            self._link,
+            self._state.servers.passwords,
+        )
 
         def attempt(watch: Watch) -> str:
             password = typed or passwords.get(connection)
@@ -138,18 +142,12 @@ class ConnectionDialog(QDialog):
                 found = list_collections(database, connection.name, home, watch)
             return f"Connected to MongoDB {version}, and found {counted(len(found), 'collection')}."
 
-        self._stop_testing()
         self._say("Connecting…", "muted")
-        self._testing = self._catalog.tasks.start(
+        self._testing.start(
             lambda watch: link.patiently(partial(attempt, watch)),
             lambda text: self._say(text, "success"),
             lambda error: self._say(str(error), "error"),
-            owner=self,
         )
-
-    def _stop_testing(self) -> None:
-        if self._testing and not self._testing.has_ended:
-            self._testing.abandon()
 
     def _say(self, text: str, role: str) -> None:
         self.verdict.setText(text)
@@ -158,14 +156,14 @@ class ConnectionDialog(QDialog):
 
 
 class PasswordDialog(QDialog):
-    def __init__(self, catalog: Catalog, server: Server, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, server: ServerSession, parent: QWidget) -> None:
         super().__init__(parent)
         assert server.connection
         self.setWindowTitle(f"Connect to {server.name}")
         address = Address.split(server.connection.uri)
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         field = captioned(f"Password of {address.login} on {address.hosts[:60]}", self.password)
-        note = _keeping_note(catalog, server.link, self)
+        note = _keeping_note(state, server.database, self)
         layout = column(field, note, _buttons(self, "Connect"), gap=GAP + 4)
         layout.setContentsMargins(16, 16, 16, 16)
         self.setLayout(layout)
@@ -184,10 +182,10 @@ def _buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
     return buttons
 
 
-def _keeping_note(catalog: Catalog, link: SwitchableDatabase, owner: QWidget) -> QLabel:
+def _keeping_note(state: WindowState, link: SwitchableDatabase, owner: QWidget) -> QLabel:
     note = label(" ", "caption")
-    catalog.tasks.start(
-        lambda _: link.patiently(lambda: catalog.passwords.is_durable),
+    state.tasks.start(
+        lambda _: link.patiently(lambda: state.servers.passwords.is_durable),
         lambda is_durable: note.setText(_WHERE_KEPT[is_durable]),
         owner=owner,
     )

@@ -48,7 +48,7 @@ class AddressForm(QWidget):
         self.take(uri)
 
         self.uri.textEdited.connect(self._follow_typing)
-        self.uri.editingFinished.connect(self.settle)
+        self.uri.editingFinished.connect(self.extract_password)
         self.user.textEdited.connect(self._set_user)
         self.password.textEdited.connect(self.edited)
         self.tls.clicked.connect(self._set_tls)
@@ -75,7 +75,7 @@ class AddressForm(QWidget):
             self.uri.setText(uri)  # Which also empties the field's undo history.
         self._follow_uri()
 
-    def settle(self) -> None:
+    def extract_password(self) -> None:
         """Take a password out of a URI that was typed key by key."""
         if self.is_masked:
             self.take(self.uri.text())

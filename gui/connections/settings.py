@@ -9,21 +9,21 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 
 
 def save(
-    catalog: Catalog,
+    state: WindowState,
     connection: Connection,
     password: str | None,
     former: Connection | None,
     then: Callable[[], object],
 ) -> None:
     """Saved jobs follow a connection that is renamed."""
-    workspace = catalog.workspace
+    workspace = state.workspace
     is_same_place = former is not None and former.uri == connection.uri
-    remembered = catalog.server(former.name).password if former and is_same_place else None
+    remembered = state.servers.named(former.name).password if former and is_same_place else None
 
     def write() -> None:
         workspace.save_connection(connection, former.name if former else None)
@@ -32,21 +32,23 @@ def save(
                 workspace.save_job(name, replace(job, connection=connection.name))
 
     def saved() -> None:
-        server = catalog.server(connection.name)
-        server.define(connection, password or (None if server.password else remembered))
+        server = state.servers.named(connection.name)
+        server.configure(connection, password or (None if server.password else remembered))
         if password:
-            _in_keyring(catalog, connection, partial(catalog.passwords.keep, connection, password))
+            _in_keyring(
+                state, connection, partial(state.servers.passwords.keep, connection, password)
+            )
         if former:
-            _forget_if_unused(catalog, former)
+            _forget_if_unused(state, former)
         then()
 
-    catalog.change(write, saved)
+    state.contents.write_then_reload(write, saved)
 
 
-def ask_to_remove(widget: QWidget, catalog: Catalog, connection: Connection) -> None:
+def ask_to_remove(widget: QWidget, state: WindowState, connection: Connection) -> None:
     def remove() -> None:
-        delete = partial(catalog.workspace.delete_connection, connection.name)
-        catalog.change(delete, partial(_forget_if_unused, catalog, connection))
+        delete = partial(state.workspace.delete_connection, connection.name)
+        state.contents.write_then_reload(delete, partial(_forget_if_unused, state, connection))
 
     question = (
         f"Remove the connection “{connection.name}”, and forget its password? "
@@ -55,12 +57,14 @@ def ask_to_remove(widget: QWidget, catalog: Catalog, connection: Connection) -> 
     dialogs.ask(widget, question, {"Remove": remove}, is_safe=False)
 
 
-def ask_to_allow_writing(widget: QWidget, catalog: Catalog, name: str) -> None:
+def ask_to_allow_writing(widget: QWidget, state: WindowState, name: str) -> None:
     def allow() -> None:
-        if current := catalog.connections.get(name):
+        if current := state.servers.connections.get(name):
             opened = replace(current, is_writable=True)
-            write = partial(catalog.workspace.save_connection, opened, name)
-            catalog.change(write, partial(catalog.server(name).define, opened))
+            write = partial(state.workspace.save_connection, opened, name)
+            state.contents.write_then_reload(
+                write, partial(state.servers.named(name).configure, opened)
+            )
 
     question = (
         f"Allow writing to “{name}”? Edits, imports, the console and jobs can then change the "
@@ -69,20 +73,20 @@ def ask_to_allow_writing(widget: QWidget, catalog: Catalog, name: str) -> None:
     dialogs.ask(widget, question, {"Allow writing": allow}, is_safe=False)
 
 
-def forbid_writing(catalog: Catalog, name: str) -> None:
+def forbid_writing(state: WindowState, name: str) -> None:
     """At once, without waiting for the workspace to store it."""
-    locked = replace(catalog.connections[name], is_writable=False)
-    catalog.server(name).define(locked)
-    catalog.change(partial(catalog.workspace.save_connection, locked, name))
+    locked = replace(state.servers.connections[name], is_writable=False)
+    state.servers.named(name).configure(locked)
+    state.contents.write_then_reload(partial(state.workspace.save_connection, locked, name))
 
 
-def _forget_if_unused(catalog: Catalog, former: Connection) -> None:
+def _forget_if_unused(state: WindowState, former: Connection) -> None:
     """Connections with one URI share their password."""
-    if all(other.uri != former.uri for other in catalog.connections.values()):
-        _in_keyring(catalog, former, partial(catalog.passwords.forget, former))
+    if all(other.uri != former.uri for other in state.servers.connections.values()):
+        _in_keyring(state, former, partial(state.servers.passwords.forget, former))
 
 
-def _in_keyring(catalog: Catalog, connection: Connection, call: Callable[[], None]) -> None:
-    link = catalog.server(connection.name).link
+def _in_keyring(state: WindowState, connection: Connection, call: Callable[[], None]) -> None:
+    link = state.servers.named(connection.name).database
     if connection.needs_password:
-        catalog.tasks.start(lambda _: link.patiently(call))
+        state.tasks.start(lambda _: link.patiently(call))

@@ -17,11 +17,12 @@ from mapfold.core.remote.address import Address
 from mapfold.core.shell.session import Shell
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import shortened
 from mapfold.gui.console.backlog import Backlog
 from mapfold.gui.console.colours import Kind
 from mapfold.gui.console.terminal import Terminal
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask, Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 
 _SHOW_EVERY_MS = 15
@@ -46,16 +47,16 @@ class Conversation(QObject):
     changed = Signal()
     left = Signal()  # By `quit()` or `exit`.
 
-    def __init__(self, catalog: Catalog, parent: QObject) -> None:
+    def __init__(self, state: WindowState, parent: QObject) -> None:
         super().__init__(parent)
-        self._catalog = catalog
+        self._state = state
         self.connection = ""
         self._agreed: Connection | None = None  # On which the user knows that writing is final.
-        self._step = _CurrentStep(catalog.database)
+        self._step = _CurrentStep(state.workspace.database)
         self.shell = Shell(self._step)
         self.terminal = Terminal(self.shell.is_complete)
         self.running: Task | None = None
-        self._completing: Task | None = None
+        self._completing = LatestTask(state.tasks)
         self._backlog = Backlog()
         self._error: Error | None = None
         self._timer = QTimer(self, interval=_SHOW_EVERY_MS)
@@ -63,26 +64,28 @@ class Conversation(QObject):
         self.terminal.entered.connect(self._enter)
         self.terminal.completion_asked.connect(self._complete)
         self.terminal.interrupted.connect(self.stop)
-        catalog.changed.connect(self._follow_settings)
-        catalog.tasks.start(
-            lambda _: catalog.workspace.inputs(), self.terminal.begin, self._begin_without_history
+        state.servers.changed.connect(self._follow_settings)
+        state.tasks.start(
+            lambda _: state.workspace.inputs(), self.terminal.begin, self._begin_without_history
         )
 
     def aim_at(self, connection: str) -> None:
         """Start a new shell, since the old one's cursors and `db` belong to another place."""
         self.stop()
         former, self.connection = self.shell, connection
-        self._catalog.tasks.start(lambda _: former.close(), after=self.running or self._completing)
-        self._step = _CurrentStep(self._catalog.database_of(Namespace("", "", connection)))
-        settings = self._catalog.connections.get(connection)
+        self._state.tasks.start(
+            lambda _: former.close(), after=self.running or self._completing.task
+        )
+        self._step = _CurrentStep(self._state.servers.database_of(Namespace("", "", connection)))
+        settings = self._state.servers.connections.get(connection)
         home = Address.split(settings.uri).named_database if settings else ""
         self.shell = Shell(self._step, home or DEFAULT_DATABASE)
         self.changed.emit()
 
     def stop(self) -> None:
-        for task in (self.running, self._completing):
-            if task and not task.has_ended:
-                task.cancel()
+        self._completing.cancel()
+        if self.running and not self.running.has_ended:
+            self.running.cancel()
 
     def close(self) -> None:
         """The window's tasks must have ended."""
@@ -94,11 +97,11 @@ class Conversation(QObject):
         self.terminal.begin([])
 
     def _follow_settings(self) -> None:
-        if self._agreed != self._catalog.connections.get(self.connection):
+        if self._agreed != self._state.servers.connections.get(self.connection):
             self._agreed = None
 
     def _enter(self, text: str) -> None:
-        settings = self._catalog.connections.get(self.connection)
+        settings = self._state.servers.connections.get(self.connection)
 
         def agree() -> None:
             self._agreed = settings
@@ -129,8 +132,10 @@ class Conversation(QObject):
                 step.target = step.home
 
         if text.strip():
-            self._catalog.change(partial(self._catalog.workspace.record_input, text.rstrip()))
-        self.running = self._catalog.perform(
+            self._state.contents.write_then_reload(
+                partial(self._state.workspace.record_input, text.rstrip())
+            )
+        self.running = self._state.changes.run(
             _label(text),
             work,
             failed=self._note_error,
@@ -160,7 +165,7 @@ class Conversation(QObject):
                 self.left.emit()
 
     def _complete(self, before: str) -> None:
-        self._completing = self._catalog.tasks.start(
+        self._completing.enqueue(
             partial(self.shell.completions, before),
             lambda found: self.terminal.complete(before[found[0] :], found[1]),
             lambda _: self.terminal.complete("", []),
@@ -170,5 +175,4 @@ class Conversation(QObject):
 def _label(text: str) -> str:
     if has_credentials(text):
         return "console input"
-    line = " ".join(text[: 10 * _LABEL_LENGTH].split())
-    return line if len(line) <= _LABEL_LENGTH else line[:_LABEL_LENGTH] + "…"
+    return shortened(" ".join(text[: 10 * _LABEL_LENGTH].split()), _LABEL_LENGTH)

@@ -10,10 +10,12 @@ from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.gui.actions import Action, Actions, Offers
+from mapfold.core.mapreduce.job import Job
+from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import marked
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, frame, row
@@ -27,20 +29,20 @@ _RUNNING = "Running… Ctrl+C stops it."
 
 
 class Console(QWidget):
-    changed = Signal()  # Its offers.
-    job_chosen = Signal(object)
+    changed = Signal()  # Its enabled actions.
+    job_chosen = TypedSignal[Job]()
 
-    def __init__(self, catalog: Catalog, commands: Actions) -> None:
+    def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
         self.conversation: Conversation | None = None
-        self._catalog = catalog
+        self._state = state
         self._switch = commands[Action.CONSOLE]
         self._was_typing = False
         self._in_front = ""
         self.target = Choice({"": "Workspace"})
         self.target.setAccessibleName("Where the console works")
         self.target.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
-        self.server_bar = ServerBar(catalog, self)
+        self.server_bar = ServerBar(state, self)
         self._targets: dict[str, Connection | None] = {"": None}
         self._database = label(role="muted")
         self._hint = label(_HINT, "caption")
@@ -64,9 +66,9 @@ class Console(QWidget):
         self.target.hide()
 
         self.target.activated.connect(lambda: self._aim_at(self.target.chosen))
-        catalog.changed.connect(self._list_targets)
+        state.servers.changed.connect(self._list_targets)
 
-    def follow_connection(self, old: str, new: str) -> None:
+    def rename_connection(self, old: str, new: str) -> None:
         if self.conversation and self.conversation.connection == old:
             self._aim_at(new)
 
@@ -74,27 +76,31 @@ class Console(QWidget):
         """Only a console's first showing goes by it: a later move would lose its variables."""
         self._in_front = connection
 
-    def offers(self) -> Offers:
-        offers = {Action.CONSOLE: self.toggle}
+    def enabled_actions(self) -> Handlers:
+        handlers = {Action.CONSOLE: self.toggle}
         if conversation := self.conversation:
             if conversation.running:
-                return {**offers, Action.STOP: conversation.stop}
+                return {**handlers, Action.STOP: conversation.stop}
             if job := conversation.shell.last_job:
                 if name := conversation.connection:
                     database = job.database or conversation.shell.database_name
                     job = replace(job, connection=name, database=database)
-                return {**offers, Action.OPEN_AS_JOB: partial(self.job_chosen.emit, job)}
-        return offers
+                return {**handlers, Action.OPEN_AS_JOB: partial(self.job_chosen.emit, job)}
+        return handlers
 
-    def editing_offers(self) -> Offers | None:
+    def editing_actions(self) -> Handlers | None:
         """What the Edit menu and Stop do, if the focus is at the prompt."""
         conversation = self.conversation
         if not conversation or self.window().focusWidget() is not conversation.terminal.text:
             return None
-        return {**self.offers(), **conversation.terminal.editing_offers()}
+        return {**self.enabled_actions(), **conversation.terminal.editing_actions()}
 
     def toggle(self) -> None:
         self._turn(self.isHidden())
+
+    def clear_history(self) -> None:
+        if self.conversation:
+            self.conversation.terminal.clear_history()
 
     def end(self) -> None:
         if self.conversation:
@@ -115,14 +121,14 @@ class Console(QWidget):
         assert self.conversation
         if name != self.conversation.connection:
             self.conversation.aim_at(name)
-            self.server_bar.stand_for(name)
+            self.server_bar.set_connection(name)
             self._list_targets()
         self.conversation.terminal.setFocus()
 
     def _list_targets(self) -> None:
         """A removed connection stays chosen, so that no input goes elsewhere by surprise."""
         chosen = self.conversation.connection if self.conversation else ""
-        targets = {"": None, **self._catalog.connections}
+        targets = {"": None, **self._state.servers.connections}
         targets.setdefault(chosen, None)
         if targets != self._targets:
             self._targets = targets
@@ -136,7 +142,7 @@ class Console(QWidget):
     def _begin(self) -> None:
         from mapfold.gui.console.conversation import Conversation
 
-        conversation = self.conversation = Conversation(self._catalog, self)
+        conversation = self.conversation = Conversation(self._state, self)
         conversation.changed.connect(self._follow_shell)
         conversation.left.connect(partial(self._turn, False))
         conversation.terminal.text.textChanged.connect(self._follow_typing)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit
 from qtconsole.history_console_widget import HistoryConsoleWidget  # type: ignore[import-untyped]
 
 from mapfold.core.credentials import has_credentials, without_credentials
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.console.backlog import KEPT_LINES
 from mapfold.gui.console.colours import CONTINUATION, PROMPT, Colours, Kind
 from mapfold.gui.editor.edits import INDENT
@@ -58,18 +58,21 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
     def is_typing(self) -> bool:
         return not self._executing and self._prompt_pos < self._get_end_pos()
 
-    def editing_offers(self) -> Offers:
+    def editing_actions(self) -> Handlers:
         """With nothing typed, Undo and Redo are left to the data."""
-        offers = {Action.COPY: self.copy, **zoom().offers()}
+        handlers = {Action.COPY: self.copy, **zoom().enabled_actions()}
         if not self._executing:
-            offers |= {Action.CUT: self.cut, Action.PASTE: self.paste}
+            handlers |= {Action.CUT: self.cut, Action.PASTE: self.paste}
         if self.is_typing:
-            offers |= {Action.UNDO: self.undo, Action.REDO: self.redo}
-        return offers
+            handlers |= {Action.UNDO: self.undo, Action.REDO: self.redo}
+        return handlers
 
     def begin(self, history: list[str]) -> None:
         self._set_history(history)
         self.prompt()
+
+    def clear_history(self) -> None:
+        self._set_history([])
 
     def write(self, lines: list[str], kind: Kind = Kind.OUTPUT) -> None:
         follows = self._viewport_at_end()

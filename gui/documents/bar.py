@@ -9,6 +9,7 @@ from mapfold.core.browsing.cells import plain_text
 from mapfold.core.browsing.places import ValuePosition
 from mapfold.gui import theme
 from mapfold.gui.actions import Action
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label, without_mnemonic
@@ -18,7 +19,7 @@ _MOST_CRUMBS = 4
 
 
 class ModeSwitch(QWidget):
-    chosen = Signal(object)
+    chosen = TypedSignal[Action]()
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,7 +40,7 @@ class ModeSwitch(QWidget):
 class Trail(QWidget):
     """The way back out of a nested value: All rows, then a button for each level."""
 
-    chosen = Signal(object)
+    chosen = TypedSignal[ValuePosition | None]()
 
     def __init__(self) -> None:
         super().__init__()

@@ -12,6 +12,7 @@ from mapfold.core.browsing.places import Path, value_within
 from mapfold.core.errors import Error
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui import theme
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
@@ -22,7 +23,7 @@ _MARGIN = 4
 
 
 class CellEditor(QFrame):
-    committed = Signal(object, object, object)  # The document, the path and the new value.
+    committed = TypedSignal[Document, Path, Any]()  # With the new value.
     closed = Signal()
 
     def __init__(self, parent: QWidget) -> None:

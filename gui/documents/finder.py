@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QLineEdit
@@ -11,19 +13,20 @@ from mapfold.core.browsing.search import next_match
 from mapfold.core.errors import Error
 from mapfold.gui import theme
 from mapfold.gui.documents.model import DocumentModel
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.widgets.fields import set_faulty
 
 
 class Finder(QLineEdit):
-    found = Signal(object)
+    found = TypedSignal[ValuePosition]()
     reported = Signal(str)
     left = Signal()
 
     def __init__(self, model: DocumentModel) -> None:
         super().__init__(placeholderText="Find in results", clearButtonEnabled=True)
         self._model = model
-        self._task: Task | None = None
+        self._search = LatestTask(model.tasks, self)
         self._last: ValuePosition | None = None
         self.setAccessibleName("Find in results")
         self.setFixedWidth(200)
@@ -44,15 +47,10 @@ class Finder(QLineEdit):
     def find_next(self) -> None:
         if not self.text():
             self.begin()
-        elif self._task is None or self._task.has_ended:
+        elif not self._search.is_running:
             pages, text, last = self._model.documents.pages, self.text(), self._last
             self.reported.emit("Searching…")
-            self._task = self._model.tasks.start(
-                lambda watch: next_match(pages, text, last, watch),
-                self._show,
-                self._fail,
-                owner=self,
-            )
+            self._search.start(partial(next_match, pages, text, last), self._show, self._fail)
 
     def _show(self, place: ValuePosition | None) -> None:
         self._last = place
@@ -66,12 +64,10 @@ class Finder(QLineEdit):
 
     def _fail(self, error: Error) -> None:
         if self._model.has_more:  # Otherwise the model closed the cursor, on purpose.
-            self._model.clear()
-            self._model.failed.emit(error)
+            self._model.fail(error)
 
     def _forget(self) -> None:
-        if self._task:
-            self._task.abandon()
-        self._task = self._last = None
+        self._search.abandon()
+        self._last = None
         set_faulty(self, False)
         self.reported.emit("")

@@ -25,6 +25,7 @@ from mapfold.core.errors import Error
 from mapfold.core.values.types import Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task, Tasks
 from mapfold.gui.widgets.text import tooltip
 
@@ -62,7 +63,7 @@ class Shown(Sequence[Document]):
 
 class DocumentModel(QAbstractTableModel):
     loaded = Signal()  # The first page has replaced whatever was there.
-    failed = Signal(object)
+    failed = TypedSignal[Error]()
     changed = Signal()  # Reading has started or ended.
 
     def __init__(self, tasks: Tasks, parent: QObject | None = None) -> None:
@@ -186,14 +187,14 @@ class DocumentModel(QAbstractTableModel):
         self._task = self.tasks.start(
             lambda watch: pages.read_to(size, watch),
             lambda _: then(),
-            self._fail,
+            self.fail,
             owner=self,
             watch=self._watch,
         )
         self._task.ended.connect(self.changed)
         self.changed.emit()
 
-    def _fail(self, error: Error) -> None:
+    def fail(self, error: Error) -> None:
         self.clear()
         self.failed.emit(error)
 

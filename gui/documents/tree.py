@@ -14,7 +14,7 @@ from mapfold.core.browsing.places import ValuePosition, is_nested, names_in
 from mapfold.core.values.types import Document, type_name
 from mapfold.core.wording import counted
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.widgets.text import tooltip
 
 _FIELD, _VALUE, _TYPE = range(3)
@@ -108,7 +108,7 @@ class DocumentTree(QTreeWidget):
             self._open = {root.key for root in self._roots[:1]}
         self._reopen(self._roots)
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {Action.COPY: self.copy}
 
     def current_place(self) -> ValuePosition | None:

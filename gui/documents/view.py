@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QMargins, QMetaMethod, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QMargins, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
 from mapfold.core.browsing.cells import is_blank
 from mapfold.core.browsing.copying import whole_text
-from mapfold.core.browsing.places import ValuePosition, field_path, is_nested, value_within
+from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested, value_within
 from mapfold.core.browsing.sources import DocumentSource
 from mapfold.core.values.types import MISSING, Document
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES
 from mapfold.gui.documents.cell_editor import CellEditor
 from mapfold.gui.documents.detail import Detail
@@ -23,6 +23,7 @@ from mapfold.gui.documents.finder import Finder
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.panes import Pane, Panes
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.widgets.layout import column, frame, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
@@ -32,14 +33,15 @@ from mapfold.gui.widgets.text import label
 class DocumentView(QStackedWidget):
     """A path is a tuple of names. Only that of `edited` has arrays' positions among them."""
 
-    edited = Signal(object, object, object)  # The document as it was shown, a path, a new value.
-    filter_requested = Signal(object, object)  # A path, and its value, which may be MISSING.
-    opened = Signal(object)
+    edited = TypedSignal[Document, Path, Any]()  # The document as it was shown, and a new value.
+    filter_requested = TypedSignal[Path, Any]()  # The value may be MISSING.
+    opened = TypedSignal[Document]()
     delete_requested = Signal()
+    selection_changed = Signal()
 
     def __init__(self, tasks: Tasks, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.editable = False
+        self.editable = self.can_filter = False
         self.menu_extras: Callable[[QMenu], None] | None = None
         self.model = DocumentModel(tasks, self)
         sides = splitter(Qt.Orientation.Horizontal)
@@ -83,7 +85,8 @@ class DocumentView(QStackedWidget):
         self.finder.found.connect(self._show_match)
         self.finder.reported.connect(self.finding.setText)
         self.finder.left.connect(panes.setFocus)
-        self.table.selectionModel().selectionChanged.connect(self._show_detail)
+        self.table.selectionModel().selectionChanged.connect(self.selection_changed)
+        self.selection_changed.connect(self._show_detail)
         self.table.selectionModel().currentRowChanged.connect(self._show_detail)
         self.table.verticalHeader().sectionDoubleClicked.connect(self._open)
         for grid in (panes.table, panes.nested, panes.tree):
@@ -116,10 +119,10 @@ class DocumentView(QStackedWidget):
         pane = self.panes.pane
         return (self.table if isinstance(pane, DocumentListing) else pane).selected_places()
 
-    def offers(self) -> Offers:
-        offers: Offers = {mode: partial(self.panes.set_mode, mode) for mode in MODES}
+    def enabled_actions(self) -> Handlers:
+        handlers: Handlers = {mode: partial(self.panes.set_mode, mode) for mode in MODES}
         finding = {Action.FIND: self.finder.begin, Action.FIND_NEXT: self.finder.find_next}
-        return {**offers, **finding}
+        return {**handlers, **finding}
 
     def load(self, source: DocumentSource, if_empty: tuple[str, str]) -> None:
         """`if_empty` is the heading and advice for a source with no documents."""
@@ -237,7 +240,7 @@ class DocumentView(QStackedWidget):
         path = field_path(document, place.path)
         # Only a dotted path reaches all of an array's elements, and it cannot spell every name.
         is_plain = all(name and "." not in name and name[0] != "$" for name in path)
-        if path and self.isSignalConnected(QMetaMethod.fromSignal(self.filter_requested)):
+        if path and self.can_filter:
             action = menu.addAction("&Filter by this value")
             action.triggered.connect(lambda: self.filter_requested.emit(path, value))
             action.setEnabled(is_plain or path == place.path)

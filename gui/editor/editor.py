@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from mapfold.gui import theme
-from mapfold.gui.actions import Offers
+from mapfold.gui.actions import Handlers
 from mapfold.gui.editor import edits
 from mapfold.gui.editor.completion import Completion
 from mapfold.gui.editor.highlighter import Highlighter
@@ -62,8 +62,8 @@ class CodeEditor(QPlainTextEdit):
         # toPlainText would turn a no-break space inside a string into an ordinary one.
         return self.document().toRawText().replace("\u2029", "\n")
 
-    def offers(self) -> Offers:
-        return zoom().offers()
+    def enabled_actions(self) -> Handlers:
+        return zoom().enabled_actions()
 
     def replace_code(self, code: str) -> None:
         """Unlike `setPlainText`, this can be undone."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from PySide6.QtCore import QMargins, Qt, Signal
+from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QPushButton, QWidget
 
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.editor.editor import CodeEditor
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.buttons import close_button, icon_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label
@@ -20,7 +21,7 @@ _MOST_MARKED = 1000
 
 
 class SearchBar(QFrame):
-    reached = Signal(object)  # The editor that holds the current match.
+    reached = TypedSignal[CodeEditor]()  # The editor that holds the current match.
 
     def __init__(self, editors: Sequence[CodeEditor]) -> None:
         super().__init__()
@@ -53,7 +54,7 @@ class SearchBar(QFrame):
         for editor in editors:
             editor.edited.connect(self._mark)
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {
             Action.FIND: lambda: self._open(replacing=False),
             Action.REPLACE: lambda: self._open(replacing=True),

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtGui import QFont
 
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 
 _SMALLEST, _LARGEST = 8, 40
 
@@ -21,7 +21,7 @@ class Zoom(QObject):
         font.setPixelSize(int(str(QSettings().value("code_size", font.pixelSize()))))
         return font
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {
             Action.ZOOM_IN: lambda: self.step(1),
             Action.ZOOM_OUT: lambda: self.step(-1),

@@ -15,7 +15,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.query.shape import Shape
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import INSET, column, row
 from mapfold.gui.widgets.text import label
@@ -31,14 +31,14 @@ class QueryBar(QFrame):
     edited = Signal()
 
     def __init__(
-        self, catalog: Catalog, namespace: Namespace, parent: QWidget | None = None
+        self, state: WindowState, namespace: Namespace, parent: QWidget | None = None
     ) -> None:
         super().__init__(parent)
         self.setObjectName("bar")
         self.line = CodeLine('{field: "value", other: {$gt: 10}}')
         self.line.setAccessibleName("Query")
         self.find_button = QPushButton("Find")
-        self.builder = QueryBuilder(catalog, self.line)
+        self.builder = QueryBuilder(state, self.line)
         self.builder.set_namespace(namespace)
         self.shape = Shape(self.builder.fields)
         self.builder.add_side(self.shape)

@@ -14,7 +14,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.query.fields import Fields, discard, order_tabs
 from mapfold.gui.query.rows import GroupRow
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
@@ -30,11 +30,11 @@ class QueryBuilder(QScrollArea):
     submitted = Signal()
     rewritten = Signal()  # The rows were edited, and the text says what they say.
 
-    def __init__(self, catalog: Catalog, line: CodeLine) -> None:
+    def __init__(self, state: WindowState, line: CodeLine) -> None:
         super().__init__(widgetResizable=True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.fields = Fields(catalog, self)
+        self.fields = Fields(state, self)
         self.fault: Error | None = None
         self.root: GroupRow | None = None
         self.message = label(role="muted")

@@ -9,38 +9,38 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QWidget
 
+from mapfold.core.errors import Error
 from mapfold.core.insight.schema.description import Field, Schema, describe
 from mapfold.core.namespace import Namespace
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 
 
 class Fields(QObject):
     """Sampled only when asked for, and again only if the collection has changed since."""
 
     loaded = Signal()
-    failed = Signal(object)
+    failed = TypedSignal[Error]()
 
-    def __init__(self, catalog: Catalog, parent: QObject) -> None:
+    def __init__(self, state: WindowState, parent: QObject) -> None:
         super().__init__(parent)
         self.known: dict[str, Field] = {}
-        self._catalog = catalog
+        self._state = state
         self._namespace: Namespace | None = None
-        self._task: Task | None = None
-        catalog.written.connect(self._forget)
+        self._sampling = LatestTask(state.tasks, self)
+        state.contents.written.connect(self._forget)
 
     def load(self, namespace: Namespace | None) -> None:
-        if self._task and not self._task.has_ended:
-            self._task.abandon()
+        self._sampling.abandon()
         if namespace is None:
             self._keep(None, Schema(0, ()))
         elif namespace == self._namespace:
             self.loaded.emit()
         else:
-            database = self._catalog.database_of(namespace).use(namespace.database)
+            database = self._state.servers.database_of(namespace).use(namespace.database)
             work = partial(describe, database, namespace.collection)
-            done = partial(self._keep, namespace)
-            self._task = self._catalog.tasks.start(work, done, self.failed.emit, owner=self)
+            self._sampling.start(work, partial(self._keep, namespace), self.failed.emit)
 
     @property
     def sometimes_arrays(self) -> set[str]:

@@ -6,41 +6,16 @@ import dataclasses
 import json
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QIODevice, QLockFile, QSaveFile
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.mapreduce.job import Job
+from mapfold.gui.tabs.kinds import TAB_KINDS
+from mapfold.gui.tabs.tab import Draft
 
-
-@dataclass(frozen=True)
-class CollectionDraft:
-    is_current: bool
-    database: str
-    collection: str
-    query: str
-    dialogs: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    connection: str = ""
-
-
-@dataclass(frozen=True)
-class JobDraft:
-    """The job is kept under `name`, or in the file at `path`, or nowhere yet."""
-
-    is_current: bool
-    job: Job
-    saved: Job
-    title: str
-    author: str
-    name: str | None = None
-    path: str | None = None
-    shown_hex: str | None = None
-
-
-Draft = CollectionDraft | JobDraft
+_TYPES = {kind.draft.kind: kind.draft for kind in TAB_KINDS}
 
 
 class Drafts:
@@ -69,7 +44,8 @@ class Drafts:
     def write(self, drafts: list[Draft]) -> None:
         try:
             if drafts:
-                self._replace(json.dumps([dataclasses.asdict(draft) for draft in drafts]).encode())
+                fields = [{"kind": draft.kind, **dataclasses.asdict(draft)} for draft in drafts]
+                self._replace(json.dumps(fields).encode())
             elif self._path.exists():
                 self._path.unlink()
             for path in list(self._inherited):
@@ -102,6 +78,7 @@ def _lock_for(path: Path) -> QLockFile:
 
 
 def _draft(fields: Any) -> Draft:
-    if "job" not in fields:
-        return CollectionDraft(**fields)
-    return JobDraft(**{**fields, "job": Job(**fields["job"]), "saved": Job(**fields["saved"])})
+    unnamed = "job" if "job" in fields else "collection"  # Format 1 does not name the kind.
+    rest = {**fields}
+    draft: Draft = _TYPES[rest.pop("kind", unnamed)].from_json(rest)
+    return draft

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Offers, menu_title
+from mapfold.gui.actions import Action, Handlers, menu_title
 from mapfold.gui.widgets.layout import GAP, INSET, column
 from mapfold.gui.widgets.text import label
 
@@ -32,9 +32,9 @@ _WIDGET_KEYS = (
 )
 
 
-def commands(offers: Offers) -> list[Entry]:
-    offered = (action for action in Action if action in offers and action is not Action.PALETTE)
-    return [_entry(action, offers[action]) for action in offered]
+def commands(handlers: Handlers) -> list[Entry]:
+    offered = (action for action in Action if action in handlers and action is not Action.PALETTE)
+    return [_entry(action, handlers[action]) for action in offered]
 
 
 def shortcuts() -> list[Entry]:

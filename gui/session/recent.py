@@ -6,10 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QMenu, QWidget
 
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.text import without_mnemonic
 
@@ -28,18 +30,19 @@ def remember(path: Path) -> None:
 
 
 class WorkspaceChooser(QObject):
-    chosen = Signal(object)
-    failed = Signal(object)
+    chosen = TypedSignal[Path]()
 
-    def __init__(self, window: QWidget, own: Path, menu: QMenu) -> None:
+    def __init__(
+        self, window: QWidget, own: Path, menu: QMenu, notifications: Notifications
+    ) -> None:
         super().__init__(window)
         self._window = window
         self._own = own.resolve()
-        self._menu = menu
+        self._menu, self._fail = menu, notifications.error
         menu.aboutToShow.connect(self._fill_menu)
         self._fill_menu()
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {Action.NEW_WORKSPACE: self._ask_for_new, Action.OPEN_WORKSPACE: self._ask_to_open}
 
     def recent(self) -> dict[str, Callable[[], object]]:
@@ -59,7 +62,7 @@ class WorkspaceChooser(QObject):
 
     def _create(self, path: Path, suffix: str) -> None:
         if path.exists():
-            self.failed.emit(f"{path} exists, and was left as it is. Choose another name.")
+            self._fail(f"{path} exists, and was left as it is. Choose another name.")
         else:
             self.chosen.emit(path)
 
@@ -76,4 +79,4 @@ class WorkspaceChooser(QObject):
         if path.exists():
             self.chosen.emit(path)
         else:
-            self.failed.emit(f"{path} has been moved or deleted.")
+            self._fail(f"{path} has been moved or deleted.")

@@ -9,15 +9,16 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from mapfold.core.browsing.listing import Listing, estimate_sizes, list_collections
 from mapfold.core.connections import Connection, Passwords
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.address import Address
 from mapfold.core.servers.link import SwitchableDatabase, log_in
-from mapfold.core.servers.listing import Listing, estimate_sizes, list_collections
 from mapfold.core.watch import Watch
-from mapfold.gui.state.tasks import Task, Tasks
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.tasks import LatestTask, Task, Tasks
 
 T = TypeVar("T")
 
@@ -27,45 +28,45 @@ LOST = (
 )
 
 
-class State(Enum):
+class ConnectionStatus(Enum):
     CLOSED = auto()
     OPENING = auto()
     OPEN = auto()
     FAILED = auto()
 
 
-class Server(QObject):
+class ServerSession(QObject):
     """It belongs to a name, and has no `connection` while none of that name is saved."""
 
     changed = Signal()
     opened = Signal()  # Commands go to another login than before, so cursors are gone.
     password_needed = Signal()
-    _refused = Signal(object, object)  # From any thread: a login, and its error.
+    _refused = TypedSignal[Database, Error]()  # From any thread: a login, and its error.
 
     def __init__(self, name: str, tasks: Tasks, passwords: Passwords, parent: QObject) -> None:
         super().__init__(parent)
         self.name = name
         self.connection: Connection | None = None
-        self.state = State.CLOSED
+        self.status = ConnectionStatus.CLOSED
         self.error: Error | None = None
         self.listing: Listing | None = None
         self.sizes: dict[Namespace, int] = {}
         self.password: str | None = None
-        self.link = SwitchableDatabase(self._refused.emit)
+        self.database = SwitchableDatabase(self._refused.emit)
         self._tasks, self._passwords = tasks, passwords
         self._login: Database | None = None
-        self._task: Task | None = None
+        self._request = LatestTask(tasks)
         self._changes: list[Task] = []
         self._stale: set[Namespace] = set()
         self._is_wanted = self._is_password_new = self._is_password_wrong = False
         self._refused.connect(self._note_refusal)
-        self._shut()
+        self._end_login()
 
     @property
     def is_writable(self) -> bool:
         return self.connection is not None and self.connection.is_writable
 
-    def define(self, connection: Connection | None, password: str | None = None) -> None:
+    def configure(self, connection: Connection | None, password: str | None = None) -> None:
         """Take on new settings. Changes under way are stopped if their login ends."""
         former, was_writable, self.connection = self.connection, self.is_writable, connection
         is_elsewhere = not (former and connection and former.uri == connection.uri)
@@ -74,22 +75,22 @@ class Server(QObject):
         if is_elsewhere:
             self.listing, self.sizes = None, {}
         if is_elsewhere or password is not None or was_writable != self.is_writable:
-            self._shut()
+            self._end_login()
             if self._is_wanted:
                 self.open()
         self.changed.emit()
 
-    def want(self) -> None:
+    def open_if_closed(self) -> None:
         """Something needs the server. One that has failed waits for the user's Retry."""
-        if self.state is State.CLOSED:
+        if self.status is ConnectionStatus.CLOSED:
             self.open()
 
     def open(self) -> None:
         self._is_wanted = True
-        if not (connection := self.connection) or self.state is State.OPENING:
+        if not (connection := self.connection) or self.status is ConnectionStatus.OPENING:
             return
         if self._login:
-            self._enter(State.OPENING)
+            self._enter(ConnectionStatus.OPENING)
             self._list()
         elif self.password is not None or not connection.needs_password:
             self.log_in(self.password)
@@ -105,39 +106,38 @@ class Server(QObject):
     def decline(self) -> None:
         self._fail(Error(ErrorCode.AuthenticationFailed, f"{self.name} needs its password."))
 
-    def disconnect_from(self) -> None:
+    def log_out(self) -> None:
         self._is_wanted = False
-        self._shut()
+        self._end_login()
         self.changed.emit()
 
     def refresh(self, written: Collection[Namespace] | None = None) -> None:
         """List the collections again, and count those written, or else all."""
         self._stale.update(self.listing or () if written is None else written)
-        if self.state is State.OPEN:
+        if self.status is ConnectionStatus.OPEN:
             self._list()
 
-    def follow(self, change: Task) -> None:
+    def cancel_at_logout(self, change: Task) -> None:
         self._changes.append(change)
         change.ended.connect(lambda: self._changes.remove(change))
 
     def _wait_for(self, call: Callable[[], T], then: Callable[[T], object]) -> None:
-        self._abandon()
         self._login = None
-        self.link.point(None)
-        self._task = self._tasks.start(lambda _: self.link.patiently(call), then, self._fail)
-        self._enter(State.OPENING)
+        self.database.point(None)
+        self._request.start(lambda _: self.database.patiently(call), then, self._fail)
+        self._enter(ConnectionStatus.OPENING)
 
     def _use_login(self, login: Database) -> None:
         def ping(watch: Watch) -> None:
-            self.link.patiently(partial(login.command, {"ping": 1}, watch))
+            self.database.patiently(partial(login.command, {"ping": 1}, watch))
 
         def admit(_: None) -> None:
             self._login = login
-            self.link.admit(login)
+            self.database.admit(login)
             self._list()
 
-        self.link.point(login)
-        self._task = self._tasks.start(ping, admit, self._fail)
+        self.database.point(login)
+        self._request.start(ping, admit, self._fail)
 
     def _use_kept(self, password: str | None) -> None:
         if password is None or self._is_password_wrong:
@@ -147,19 +147,18 @@ class Server(QObject):
 
     def _list(self) -> None:
         assert self.connection
-        self._abandon()
         home = Address.split(self.connection.uri).named_database
-        work = partial(list_collections, self.link, self.name, home)
-        self._task = self._tasks.start(work, self._show_listing, self._fail)
+        work = partial(list_collections, self.database, self.name, home)
+        self._request.start(work, self._show_listing, self._fail)
 
     def _show_listing(self, listing: Listing) -> None:
-        was_open, self.listing = self.state is State.OPEN, listing
+        was_open, self.listing = self.status is ConnectionStatus.OPEN, listing
         self.sizes = {name: size for name, size in self.sizes.items() if name in listing}
         known = self.sizes.keys() - self._stale if was_open else ()
         wanted = [name for name, is_stored in listing.items() if is_stored and name not in known]
-        work = partial(estimate_sizes, self.link, wanted)
-        self._task = self._tasks.start(work, self._show_sizes, self._fail)
-        self._enter(State.OPEN)
+        work = partial(estimate_sizes, self.database, wanted)
+        self._request.start(work, self._show_sizes, self._fail)
+        self._enter(ConnectionStatus.OPEN)
         if not was_open:
             self._keep_password()
             self.opened.emit()
@@ -172,35 +171,31 @@ class Server(QObject):
     def _keep_password(self) -> None:
         if self._is_password_new and self.connection and self.password:
             keep = partial(self._passwords.keep, self.connection, self.password)
-            self._tasks.start(lambda _: self.link.patiently(keep))
+            self._tasks.start(lambda _: self.database.patiently(keep))
         self._is_password_new = self._is_password_wrong = False
 
     def _note_refusal(self, login: Database, error: Error) -> None:
-        if login is self._login and self.state is State.OPEN and error.code in LOST:
+        if login is self._login and self.status is ConnectionStatus.OPEN and error.code in LOST:
             self._fail(error)
 
     def _fail(self, error: Error) -> None:
-        self._abandon()
+        self._request.abandon()
         if error.code == ErrorCode.AuthenticationFailed:
             self._is_password_wrong |= self.password is not None
             self.password = self._login = None
         if not self._login:
-            self.link.point(error)
-        self._enter(State.FAILED, error)
+            self.database.point(error)
+        self._enter(ConnectionStatus.FAILED, error)
 
-    def _shut(self) -> None:
-        self._abandon()
+    def _end_login(self) -> None:
+        self._request.abandon()
         for change in self._changes:
             change.cancel()
-        self._login, self.state, self.error = None, State.CLOSED, None
+        self._login, self.status, self.error = None, ConnectionStatus.CLOSED, None
         absent = f"This workspace has no connection named “{self.name}”."
         reason = f"{self.name} is not connected." if self.connection else absent
-        self.link.point(Error(ErrorCode.HostUnreachable, reason))
+        self.database.point(Error(ErrorCode.HostUnreachable, reason))
 
-    def _abandon(self) -> None:
-        if self._task and not self._task.has_ended:
-            self._task.abandon()
-
-    def _enter(self, state: State, error: Error | None = None) -> None:
-        self.state, self.error = state, error
+    def _enter(self, status: ConnectionStatus, error: Error | None = None) -> None:
+        self.status, self.error = status, error
         self.changed.emit()

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
+from mapfold.gui.signals import TypedSignal
 
 T = TypeVar("T")
 
@@ -21,10 +22,10 @@ _REPORT_EVERY_MS = 50
 class Task(QThread):
     """Its signals arrive on the GUI thread, and `ended` comes after `succeeded` or `failed`."""
 
-    progressed = Signal(str, object, object)
-    logged = Signal(list, object)  # The latest lines, and how many there were in all.
-    succeeded = Signal(object)
-    failed = Signal(object)
+    progressed = TypedSignal[str, int, int]()
+    logged = TypedSignal[list[str], int]()  # The latest lines, and how many there were in all.
+    succeeded = TypedSignal[Any]()
+    failed = TypedSignal[Error]()
     ended = Signal()
 
     def __init__(self, work: Callable[[Watch], object], watch: Watch, parent: QObject) -> None:
@@ -32,7 +33,7 @@ class Task(QThread):
         self.has_ended = False
         self._work = work
         self._watch = watch
-        self._begun = self._abandoned = False
+        self._begun = self.is_abandoned = False
         # A bug leaves this outcome in place, and its traceback on stderr.
         self._outcome: object = Error(
             ErrorCode.InternalError, "mapfold met a bug; the details are in its error output"
@@ -58,7 +59,7 @@ class Task(QThread):
 
     def abandon(self) -> None:
         """Cancel, and report nothing but `ended`."""
-        self._abandoned = True
+        self.is_abandoned = True
         self.cancel()
 
     def run(self) -> None:
@@ -76,7 +77,7 @@ class Task(QThread):
         )
 
     def _report(self) -> None:
-        if self._abandoned:
+        if self.is_abandoned:
             return
         if self._progress:
             self.progressed.emit(*self._progress.pop())
@@ -89,8 +90,9 @@ class Task(QThread):
         self._report()
         self.has_ended = True
         outcome, self._outcome = self._outcome, None
-        if not self._abandoned:
-            (self.failed if isinstance(outcome, Error) else self.succeeded).emit(outcome)
+        if not self.is_abandoned:
+            signal: Any = self.failed if isinstance(outcome, Error) else self.succeeded
+            signal.emit(outcome)
         self.ended.emit()
         self.deleteLater()
 
@@ -141,3 +143,44 @@ class Tasks(QObject):
         for task in self.findChildren(Task):
             task.begin()
             task.wait()
+
+
+class LatestTask:
+    """The last task that one part started. Its tasks are abandoned if `owner` is destroyed."""
+
+    def __init__(self, tasks: Tasks, owner: QObject | None = None) -> None:
+        self.task: Task | None = None
+        self._tasks, self._owner = tasks, owner
+
+    @property
+    def is_running(self) -> bool:
+        return self.task is not None and not (self.task.has_ended or self.task.is_abandoned)
+
+    def start(
+        self,
+        work: Callable[[Watch], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[Error], object] | None = None,
+    ) -> Task:
+        """Abandon the last task, so that only this one's outcome is heard."""
+        self.abandon()
+        self.task = None
+        return self.enqueue(work, done, failed)
+
+    def enqueue(
+        self,
+        work: Callable[[Watch], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[Error], object] | None = None,
+    ) -> Task:
+        """Run `work` once the last task has ended."""
+        self.task = self._tasks.start(work, done, failed, owner=self._owner, after=self.task)
+        return self.task
+
+    def cancel(self) -> None:
+        if self.task and self.is_running:
+            self.task.cancel()
+
+    def abandon(self) -> None:
+        if self.task and self.is_running:
+            self.task.abandon()

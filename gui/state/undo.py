@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,22 +14,23 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.actions import Action, Offers
-
-if TYPE_CHECKING:
-    from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.contents import Contents
+from mapfold.gui.state.notifications import Notifications
+from mapfold.gui.state.tasks import LatestTask, Tasks
 
 # Puts typing and changes to data in order, which a coarse clock would not.
 next_moment = count(1).__next__
 
 
 @dataclass(frozen=True)
-class Change:
-    """`turned` is called with True once it is undone, and with False once it is redone."""
+class UndoStep:
+    """`on_reversed` is called with True once it is undone, and with False once it is redone."""
 
     label: str
     database: Database
-    turned: Callable[[bool], object] | None = None
+    on_reversed: Callable[[bool], object] | None = None
     begun_at: int = field(default_factory=next_moment)
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -48,16 +48,14 @@ class UndoStack(QObject):
     """QUndoStack does not fit, since a step runs on another thread and may be refused."""
 
     changed = Signal()
-    reported = Signal(str)
-    turned = Signal(list)  # The collections that an undo or a redo has changed.
-    refused = Signal(str, object)  # Why, and the remedy of skipping the step.
+    reversed = TypedSignal[list[Namespace]]()  # The collections that an undo or a redo changed.
 
-    def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog)
-        self._catalog = catalog
-        self._done: list[Change] = []
-        self._undone: list[Change] = []
-        self._is_busy = False
+    def __init__(self, contents: Contents, tasks: Tasks, notifications: Notifications) -> None:
+        super().__init__(contents)
+        self._contents, self._notifications = contents, notifications
+        self._reversing = LatestTask(tasks)
+        self._done: list[UndoStep] = []
+        self._undone: list[UndoStep] = []
         self.changed_at = 0  # The moment at which the user last asked for a change.
 
     @property
@@ -65,54 +63,54 @@ class UndoStack(QObject):
         undo, redo = (each[-1].label if each else "" for each in (self._done, self._undone))
         return undo, redo
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         ways = {
             Action.UNDO: (self._done, self._undone, "undo", "Undid"),
             Action.REDO: (self._undone, self._done, "redo", "Redid"),
         }
         return {
-            action: partial(self._turn, *way)
+            action: partial(self._reverse, *way)
             for action, way in ways.items()
-            if way[0] and not self._is_busy
+            if way[0] and not self._reversing.is_running
         }
 
-    def push(self, change: Change) -> None:
-        self._done.append(change)
-        self.changed_at = max(self.changed_at, change.begun_at)
+    def push(self, step: UndoStep) -> None:
+        self._done.append(step)
+        self.changed_at = max(self.changed_at, step.begun_at)
         for lost in list(self._undone):
             self._forget(lost, self._undone)
         self.changed.emit()
 
-    def _forget(self, change: Change, source: list[Change]) -> None:
-        if change in source:
-            source.remove(change)
-            self._catalog.change(partial(change.database.command, {"forgetUndo": change.token}))
+    def _forget(self, step: UndoStep, source: list[UndoStep]) -> None:
+        if step in source:
+            source.remove(step)
+            forget = partial(step.database.command, {"forgetUndo": step.token})
+            self._contents.write_then_reload(forget)
             self.changed.emit()
 
-    def _turn(self, source: list[Change], target: list[Change], verb: str, past: str) -> None:
-        change = source[-1]
+    def _reverse(
+        self, source: list[UndoStep], target: list[UndoStep], verb: str, past: str
+    ) -> None:
+        step = source[-1]
 
         def work(watch: Watch) -> list[Namespace] | None:
-            change.database.command({"undo": change.token}, watch)
-            return change.touched()
+            step.database.command({"undo": step.token}, watch)
+            return step.touched()
 
         def done(touched: list[Namespace] | None) -> None:
-            if change in source:  # A new change may have come in between.
-                source.remove(change)
-                target.append(change)
-            if change.turned:
-                change.turned(target is self._undone)
-            self._catalog.announce(touched or [], partial(self.turned.emit, touched or []))
-            self.reported.emit(f"{past} “{change.label}”")
+            if step in source:  # A new change may have come in between.
+                source.remove(step)
+                target.append(step)
+            if step.on_reversed:
+                step.on_reversed(target is self._undone)
+            self._contents.announce(touched or [])
+            self._contents.refresh(partial(self.reversed.emit, touched or []))
+            self._notifications.success(f"{past} “{step.label}”")
 
         def failed(error: Error) -> None:
-            message = f"Cannot {verb} “{change.label}”: {error}"
-            self.refused.emit(message, ("Skip this step", partial(self._forget, change, source)))
+            skip = ("Skip this step", partial(self._forget, step, source))
+            self._notifications.note(f"Cannot {verb} “{step.label}”: {error}", skip)
 
         self.changed_at = next_moment()
-        self._set_busy(True)
-        self._catalog.tasks.start(work, done, failed).ended.connect(partial(self._set_busy, False))
-
-    def _set_busy(self, is_busy: bool) -> None:
-        self._is_busy = is_busy
+        self._reversing.start(work, done, failed).ended.connect(self.changed)
         self.changed.emit()

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMargins
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit, QSpinBox, QWidget
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -15,16 +14,14 @@ from mapfold.core.javascript.literal import parse_document
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.copying import CopyReport, copy_collection
 from mapfold.core.watch import Watch
-from mapfold.core.wording import counted
-from mapfold.gui.state.catalog import Catalog, unused_name
+from mapfold.core.wording import counted, unused_name
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, reworded
+from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.fields import Choice, CodeLine, captioned
 from mapfold.gui.widgets.layout import GAP, column, frame, row
 from mapfold.gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from mapfold.gui.window import Window
 
 _WIDTH = 520
 _INSET = QMargins(12, 12, 12, 12)
@@ -37,19 +34,19 @@ _EXTENTS = {
 }
 
 
-def open_copy_dialog(window: Window, namespace: Namespace, query_text: str) -> None:
-    dialog = CopyDialog(window, namespace, query_text)
-    dialog.rejected.connect(dialog.deleteLater)
-    dialog.open()
-
-
 class CopyDialog(QDialog):
     """It starts on a new collection of the workspace, so that the default risks nothing."""
 
-    def __init__(self, window: Window, source: Namespace, query_text: str) -> None:
+    def __init__(
+        self,
+        state: WindowState,
+        queue: TransferQueue,
+        source: Namespace,
+        query_text: str,
+        window: QWidget,
+    ) -> None:
         super().__init__(window)
-        self._window, self._source = window, source
-        self._catalog: Catalog = window.catalog
+        self._state, self._queue, self._source = state, queue, source
         self.banner = Banner()
         self.extent = Choice(_EXTENTS)
         self.extent.choose("matches" if query_text.strip() not in ("", "{}") else "all")
@@ -57,7 +54,7 @@ class CopyDialog(QDialog):
         self.query.show_text(query_text)
         self.sample = QSpinBox(minimum=1, maximum=100_000_000, value=_SAMPLE)
         self.sample.setGroupSeparatorShown(True)
-        connections = self._catalog.connections
+        connections = self._state.servers.connections
         writable = {name: name for name in connections if connections[name].is_writable}
         self.place = Choice({"": "This workspace", **writable})
         self.database = QLineEdit(source.database)
@@ -77,14 +74,17 @@ class CopyDialog(QDialog):
         self._lay_out(buttons)
         self._hint.setVisible(len(writable) < len(connections))
 
+        self.rejected.connect(self.deleteLater)
         buttons.accepted.connect(self._start)
         buttons.rejected.connect(self.reject)
-        self.place.changed.connect(lambda: self._catalog.database_of(self.target))  # To list it.
+        self.place.changed.connect(
+            lambda: self._state.servers.database_of(self.target)
+        )  # To list it.
         for choice in (self.extent, self.place, self.clash):
             choice.changed.connect(self._describe)
         for line in (self.database, self.name):
             line.textChanged.connect(self._describe)
-        self._catalog.changed.connect(self._describe)
+        self._state.contents.changed.connect(self._describe)
         self._describe()
 
     @property
@@ -92,14 +92,16 @@ class CopyDialog(QDialog):
         typed = self._typed
         if self.clash.chosen != "keep":
             return typed
-        return typed.beside(unused_name(typed.collection, self._catalog.sizes_beside(typed), "_"))
+        return typed.beside(
+            unused_name(typed.collection, self._state.contents.sizes_beside(typed), "_")
+        )
 
     @property
     def _typed(self) -> Namespace:
         return Namespace(self.database.text().strip(), self.name.text().strip(), self.place.chosen)
 
     def _exists(self, namespace: Namespace) -> bool:
-        return namespace.collection in self._catalog.sizes_beside(namespace)
+        return namespace.collection in self._state.contents.sizes_beside(namespace)
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
         self.setWindowTitle("Copy")
@@ -154,7 +156,7 @@ class CopyDialog(QDialog):
     def _effect(self, target: Namespace) -> str:
         if not self._exists(target):
             return f"Creates “{target.label}”."
-        size = self._catalog.size_of(target)
+        size = self._state.contents.size_of(target)
         held = "documents" if size is None else counted(size, "document")
         verb = "Replaces “{}” and its {}." if self.clash.chosen == "replace" else "Adds to “{}”."
         return verb.format(target.label, held)
@@ -163,7 +165,7 @@ class CopyDialog(QDialog):
         source, extent, exists = self._source, self.extent.chosen, self._exists(target)
         copy = partial(
             copy_collection,
-            self._catalog.database_of(source).use(source.database),
+            self._state.servers.database_of(source).use(source.database),
             source.collection,
             query=parse_document(self.query.text()) if "matches" in extent else {},
             sample=self.sample.value() if "sample" in extent else 0,
@@ -185,7 +187,7 @@ class CopyDialog(QDialog):
 
     def _start(self) -> None:
         """The dialog waits out of sight, and comes back as it was if the copy is refused."""
-        target, window, catalog = self.target, self._window, self._catalog
+        target = self.target
         try:
             work = self._work(target)
         except Error as error:
@@ -194,27 +196,21 @@ class CopyDialog(QDialog):
             return
 
         def done(report: CopyReport) -> None:
-            catalog.refresh(lambda: window.imports.imported.emit(target))
             summary = f"Copied {counted(report.count, 'document')} to {target.label}"
-            window.transfers.finished.emit(summary, [*map(reworded, report.notes)], None)
+            self._queue.report_filled(target, summary, [*map(reworded, report.notes)])
 
         def refused(error: Error) -> None:
             self.open()
             self.banner.show_error(reworded(error.message))
             if target.connection:
-                catalog.server(target.connection).refresh()
+                self._state.servers.named(target.connection).refresh()
 
         def ended() -> None:
-            catalog.promised.remove(target)
-            catalog.refresh()
             if self.isHidden():
                 self.deleteLater()
 
         self.accept()
         self.banner.hide()
-        catalog.promised.append(target)
         caption, step = f"Copying {self._source.label}…", f"copy {self._source.label}"
-        task = window.transfers.add(
-            caption, work, done, refused, step, connection=target.connection
-        )
+        task = self._queue.add(caption, work, done, refused, step, target.connection, [target])
         task.ended.connect(ended)

@@ -6,10 +6,11 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
-from mapfold.core.wording import counted
+from mapfold.core.wording import counted, unused_name
 from mapfold.gui.connections.marks import finality, marked
-from mapfold.gui.state.catalog import Catalog, unused_name
-from mapfold.gui.state.server import State
+from mapfold.gui.state.contents import Contents
+from mapfold.gui.state.server import ConnectionStatus
+from mapfold.gui.state.servers import Servers
 from mapfold.gui.transfer.advice import CAPTIONS
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column
@@ -21,11 +22,11 @@ class Destination(QWidget):
 
     changed = Signal()
 
-    def __init__(self, name: str, catalog: Catalog) -> None:
+    def __init__(self, name: str, contents: Contents, servers: Servers) -> None:
         super().__init__()
-        self._catalog = catalog
+        self._contents, self._servers = contents, servers
         self.server = Choice({"": "Workspace"})
-        for each, connection in catalog.connections.items():
+        for each, connection in servers.connections.items():
             self.server.addItem(marked("database", connection), each, each)
         self.database = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.database.setCompleter(None)  # type: ignore[arg-type]  # It would turn “shop” into “shops”.
@@ -42,13 +43,13 @@ class Destination(QWidget):
         into = captioned("Into", self.server)
         boxes = captioned("Collection", self.name), self._clash_box, duplicates
         self.setLayout(column(into, self._database_box, *boxes, gap=GAP))
-        into.setVisible(bool(catalog.connections))
+        into.setVisible(bool(servers.connections))
 
         self.server.changed.connect(self._follow_server)
         self.database.currentTextChanged.connect(self._describe)
         self.name.textChanged.connect(self._describe)
         self.clash.changed.connect(self._describe)
-        catalog.changed.connect(self._describe)
+        contents.changed.connect(self._describe)
         self._describe()
 
     @property
@@ -68,10 +69,12 @@ class Destination(QWidget):
     def obstacle(self) -> str:
         """Why nothing can be imported there, if so."""
         if name := self.home.connection:
-            server = self._catalog.server(name)
+            server = self._servers.named(name)
             if not server.is_writable:
                 return f"{name} is read-only. Right-click it in the list to allow writing."
-            if server.state is not State.OPEN:  # Until then, no clash of names would be seen.
+            if (
+                server.status is not ConnectionStatus.OPEN
+            ):  # Until then, no clash of names would be seen.
                 return str(server.error or "Connecting…")
             if not self.home.database:
                 return "Name the database."
@@ -83,17 +86,17 @@ class Destination(QWidget):
 
     @property
     def _sizes(self) -> dict[str, int]:
-        return self._catalog.sizes_beside(self.home)
+        return self._contents.sizes_beside(self.home)
 
     def _follow_server(self) -> None:
         if name := self.server.chosen:
-            self._catalog.server(name).want()
+            self._servers.named(name).open_if_closed()
         self._describe()
 
     def _list_databases(self) -> None:
         server = self.server.chosen
         self._database_box.setVisible(bool(server))
-        found = (name.database for name in self._catalog.collections if name.connection == server)
+        found = (name.database for name in self._contents.collections if name.connection == server)
         if server and (databases := list(dict.fromkeys(found))) != self._databases:
             typed, self._databases = self.database.currentText(), databases
             with QSignalBlocker(self.database):

@@ -17,8 +17,8 @@ from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
 from mapfold.gui.transfer.destination import Destination
 from mapfold.gui.transfer.grid import PreviewGrid
@@ -48,13 +48,15 @@ class Incoming:
 class ImportDialog(QDialog):
     SKIPPED = 2
 
-    def __init__(self, catalog: Catalog, incoming: Incoming, waiting: int, parent: QWidget) -> None:
+    def __init__(
+        self, state: WindowState, incoming: Incoming, waiting: int, parent: QWidget
+    ) -> None:
         super().__init__(parent)
         self.incoming = incoming
-        self._tasks = catalog.tasks
-        self._task: Task | None = None
+        self._tasks = state.tasks
+        self._previewing = LatestTask(state.tasks, self)
         self._is_readable = False
-        self.destination = Destination(incoming.collection, catalog)
+        self.destination = Destination(incoming.collection, state.contents, state.servers)
         self.reading = Reading(incoming.given)
         self.heading = label(incoming.path.name, "heading")
         self.banner = Banner()
@@ -125,18 +127,15 @@ class ImportDialog(QDialog):
         self._read()
 
     def _read(self) -> None:
-        if self._task and not self._task.has_ended:
-            self._task.abandon()
+        self._previewing.abandon()
         self._is_readable = False
         self._judge()
         self._tally.hide()
         self._progress.advance("")
         self._progress.show()
         read = partial(preview_file, self.incoming.path, self.options)
-        self._task = self._tasks.start(
-            read, self._show_preview, self._show_failure, owner=self, after=self._task
-        )
-        self._task.progressed.connect(lambda _, *amounts: self._progress.advance("", *amounts))
+        task = self._previewing.enqueue(read, self._show_preview, self._show_failure)
+        task.progressed.connect(lambda _, *amounts: self._progress.advance("", *amounts))
 
     def _show_preview(self, preview: ImportPreview) -> None:
         self._end_reading()

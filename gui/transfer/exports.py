@@ -9,7 +9,6 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.browsing.rows import Rows
@@ -18,9 +17,10 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.actions import EXPORTS, Action, Offers
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.actions import EXPORTS, Action, Handlers
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.state.notifications import Notifications
+from mapfold.gui.state.servers import Servers
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.queue import TransferQueue
@@ -54,43 +54,44 @@ class _Export:
         return _Export(self.source, self.order, path, "xlsx")
 
 
-class Exports(QObject):
-    failed = Signal(object)
+class Exports:
+    def __init__(
+        self, servers: Servers, notifications: Notifications, queue: TransferQueue, window: QWidget
+    ) -> None:
+        self._servers, self._notifications = servers, notifications
+        self._queue, self._window = queue, window
 
-    def __init__(self, catalog: Catalog, queue: TransferQueue, window: QWidget) -> None:
-        super().__init__(window)
-        self._catalog = catalog
-        self._queue = queue
-        self._window = window
-
-    def offers(self, tab: Tab) -> Offers:
-        if isinstance(tab, CollectionTab) and not tab.shows_documents:
-            return self.collection_offers(tab.namespace)
-        if not tab.view.model.documents:
+    def enabled_actions(self, tab: Tab) -> Handlers:
+        if not (view := tab.exported_view):
+            return (
+                self.collection_actions(tab.subject) if isinstance(tab.subject, Namespace) else {}
+            )
+        if not view.model.documents:
             return {}
-        offers = {action: partial(self._ask_for_view, tab, to) for action, to in EXPORTS.items()}
-        if tab.view.table.selectionModel().hasSelection():
-            offers[Action.EXPORT_SELECTION] = partial(self._ask_for_selection, tab)
-        return offers
+        ask = partial(self._ask_for_view, view, tab.title)
+        handlers = {action: partial(ask, suffix) for action, suffix in EXPORTS.items()}
+        if view.has_selection:
+            handlers[Action.EXPORT_SELECTION] = partial(self._ask_for_selection, view, tab.title)
+        return handlers
 
-    def collection_offers(self, namespace: Namespace) -> Offers:
+    def collection_actions(self, namespace: Namespace) -> Handlers:
         """Every document and field, whatever a tab shows of them."""
         ask = partial(self._ask_for_collection, namespace)
         return {action: partial(ask, suffix) for action, suffix in EXPORTS.items()}
 
     def _ask_for_collection(self, namespace: Namespace, suffix: str) -> None:
-        source = Query(self._catalog.database_of(namespace), namespace)
+        source = Query(self._servers.database_of(namespace), namespace)
         self._ask(_title(source), namespace.label, source, None, {suffix: _KINDS[suffix]})
 
-    def _ask_for_view(self, tab: Tab, suffix: str) -> None:
-        source, order = tab.view.model.source, tab.view.model.order
+    def _ask_for_view(self, view: DocumentView, name: str, suffix: str) -> None:
+        source, order = view.model.source, view.model.order
         assert source is not None
-        self._ask(_title(source), tab.title, source, order, {suffix: _KINDS[suffix]})
+        self._ask(_title(source), name, source, order, {suffix: _KINDS[suffix]})
 
-    def _ask_for_selection(self, tab: Tab) -> None:
-        rows = tab.view.table.selected_documents()
-        title = f"Export {counted(len(rows), 'selected row')}{_fields(tab.view.model.source)}"
-        self._ask(title, tab.title, Rows(rows), None, _KINDS)
+    def _ask_for_selection(self, view: DocumentView, name: str) -> None:
+        rows = view.selected_documents()
+        title = f"Export {counted(len(rows), 'selected row')}{_fields(view.model.source)}"
+        self._ask(title, name, Rows(rows), None, _KINDS)
 
     def _ask(
         self,
@@ -111,13 +112,13 @@ class Exports(QObject):
             summary = f"Exported {counted(report.count, 'row')} to {export.path.name}"
             remedy = ("Export as .xlsx", lambda: self._start(export.as_workbook()))
             offered = remedy if report.excel_would_change else None
-            self._queue.finished.emit(summary, [*map(reworded, report.notes)], offered)
+            self._notifications.success(summary, [*map(reworded, report.notes)], offered)
 
         self._queue.add(
             f"Exporting {export.path.name}…",
             lambda _, watch: export.write(watch),
             done,
-            self.failed.emit,
+            self._notifications.error,
         )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
@@ -21,9 +21,9 @@ from mapfold.core.transfer.importing import (
 from mapfold.core.transfer.readers.formats import IMPORT_SUFFIXES
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.actions import Action, Offers
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.dialog import ImportDialog, Incoming
 from mapfold.gui.transfer.dump import Dump, read_dump
@@ -31,20 +31,16 @@ from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
 
 
-class Imports(QObject):
-    imported = Signal(object)
-    failed = Signal(object)
-
-    def __init__(self, catalog: Catalog, queue: TransferQueue, window: QWidget) -> None:
-        super().__init__(window)
-        self._catalog = catalog
+class Imports:
+    def __init__(self, state: WindowState, queue: TransferQueue, window: QWidget) -> None:
+        self._state, self._fail = state, state.notifications.error
         self._queue = queue
         self._window = window
         self._waiting: deque[Incoming] = deque()
         self._asking: set[ImportDialog] = set()
         self._pastes: list[tempfile.TemporaryDirectory[str]] = []
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         kinds = f"Data ({' '.join(f'*{suffix}' for suffix in IMPORT_SUFFIXES)})"
         return {
             Action.IMPORT: partial(
@@ -59,9 +55,7 @@ class Imports(QObject):
     def add_files(self, paths: list[Path]) -> None:
         folders = [path for path in paths if path.is_dir()]
         for folder in folders:
-            self._catalog.tasks.start(
-                partial(read_dump, folder), self._ask_about_dump, self.failed.emit
-            )
+            self._state.tasks.start(partial(read_dump, folder), self._ask_about_dump, self._fail)
         self._add(Incoming(p, collection_name(p), {}) for p in paths if p not in folders)
 
     def _add(self, files: Iterable[Incoming]) -> None:
@@ -78,7 +72,7 @@ class Imports(QObject):
             self.add_files(files)
             return
         if not (text := copied.text()).strip():
-            self.failed.emit("There is no text to paste. Copy JSON, shell output or cells first.")
+            self._fail("There is no text to paste. Copy JSON, shell output or cells first.")
             return
         given = {"encoding": "utf-8"}
         # One column from a spreadsheet has no tab in it, and its commas separate nothing.
@@ -94,14 +88,12 @@ class Imports(QObject):
                 raise Error(ErrorCode.FileStreamFailed, message) from None
             return Incoming(path, "pasted", given)
 
-        self._catalog.tasks.start(save, lambda saved: self._add([saved]), self.failed.emit)
+        self._state.tasks.start(save, lambda saved: self._add([saved]), self._fail)
 
     def _ask_about_dump(self, dump: Dump) -> None:
         def load(drop: bool) -> None:
             def fail(error: Error) -> None:
-                self.failed.emit(
-                    f"{reworded(error.message)}. Choose “Review each” for more options."
-                )
+                self._fail(f"{reworded(error.message)}. Choose “Review each” for more options.")
 
             work = partial(import_paths, paths=[dump.folder], drop=drop)
             self._enqueue(
@@ -111,7 +103,7 @@ class Imports(QObject):
         files = [Incoming(path, name, {}) for name, path in dump.files.items()]
         review = {"Review each": partial(self._add, files)}
         answers = {"Import": partial(load, False), **review}
-        if taken := [name for name in dump.files if name in self._catalog.sizes]:
+        if taken := [name for name in dump.files if name in self._state.contents.sizes]:
             answers = {
                 **review,
                 "Add to existing": partial(load, False),
@@ -122,7 +114,7 @@ class Imports(QObject):
     def _ask_about_next(self) -> None:
         if self._waiting and not self._asking:
             incoming = self._waiting.popleft()
-            dialog = ImportDialog(self._catalog, incoming, len(self._waiting), self._window)
+            dialog = ImportDialog(self._state, incoming, len(self._waiting), self._window)
             dialog.finished.connect(lambda answer: self._follow(dialog, answer))
             self._ask(dialog)
 
@@ -164,27 +156,19 @@ class Imports(QObject):
         work: Callable[..., list[ImportReport]],
         failed: Callable[[Error], None],
     ) -> Task:
-        def release() -> None:
-            for name in names:
-                self._catalog.promised.remove(home.beside(name))
-
-        self._catalog.promised += [home.beside(name) for name in names]
-        caption = f"Importing {path.name}…"
-        task = self._queue.add(
-            caption,
+        return self._queue.add(
+            f"Importing {path.name}…",
             lambda db, watch: work(db.use(home.database), watch=watch),
             partial(self._report, home),
             failed,
             f"import {path.name}",
             home.connection,
+            [home.beside(name) for name in names],
         )
-        task.ended.connect(lambda: self._catalog.refresh(release))
-        return task
 
     def _report(self, home: Namespace, reports: list[ImportReport]) -> None:
         first, *others = (home.beside(report.collection) for report in reports)
-        self._catalog.refresh(lambda: self.imported.emit(first))
         count = counted(sum(report.count for report in reports), "document")
         target = counted(len(reports), "collection") if others else first.label
         notes = [reworded(note) for report in reports for note in report.notes]
-        self._queue.finished.emit(f"Imported {count} into {target}", notes, None)
+        self._queue.report_filled(first, f"Imported {count} into {target}", notes)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.progress import Progress
 
@@ -20,11 +21,11 @@ T = TypeVar("T")
 
 
 class TransferQueue(QWidget):
-    finished = Signal(str, list, object)  # What was done, any notes on it, and a remedy or None.
+    filled = TypedSignal[Namespace]()  # By an import or a copy, and now listed.
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, state: WindowState) -> None:
         super().__init__()
-        self._catalog = catalog
+        self._state = state
         self._captions: dict[Task, str] = {}
         self.progress = Progress()
         self.stop_button = QToolButton()
@@ -41,17 +42,23 @@ class TransferQueue(QWidget):
         failed: Callable[[Error], object],
         label: str = "",
         connection: str = "",
+        fills: Sequence[Namespace] = (),
     ) -> Task:
-        """`label` names what `work` writes, for Undo."""
+        """`label` names what `work` writes, for Undo. The names in `fills` count as taken."""
+        contents = self._state.contents
+
+        def release() -> None:
+            for name in fills:
+                contents.pending_imports.remove(name)
 
         def fail(error: Error) -> None:
             if error.code == ErrorCode.Interrupted:
                 notes = [error.message] if error.has_remains else []
-                self.finished.emit("Stopped", notes, None)
+                self._state.notifications.success("Stopped", notes)
             else:
                 failed(error)
 
-        task = self._catalog.perform(
+        task = self._state.changes.run(
             label,
             work,
             done,
@@ -61,9 +68,16 @@ class TransferQueue(QWidget):
         )
         task.progressed.connect(lambda _, done, total: self.progress.advance(caption, done, total))
         task.ended.connect(self._show_first)
+        if fills:
+            contents.pending_imports += fills
+            task.ended.connect(lambda: contents.refresh(release))
         self._captions[task] = caption
         self._show_first()
         return task
+
+    def report_filled(self, namespace: Namespace, summary: str, notes: Sequence[str]) -> None:
+        self._state.contents.refresh(lambda: self.filled.emit(namespace))
+        self._state.notifications.success(summary, notes)
 
     def _show_first(self) -> None:
         self._captions = {task: text for task, text in self._captions.items() if not task.has_ended}

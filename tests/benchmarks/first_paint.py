@@ -15,7 +15,11 @@ class FirstPaint(QObject):
 
     def look(self):
         for window in QApplication.topLevelWidgets():
-            if hasattr(window, "tabs") and window.catalog.collections and window.tabs.current:
+            if (
+                hasattr(window, "tabs")
+                and window.state.contents.collections
+                and window.tabs.current
+            ):
                 self.timer.stop()
                 self.viewport = window.tabs.current.code["map"].viewport()
                 self.viewport.installEventFilter(self)

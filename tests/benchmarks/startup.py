@@ -14,7 +14,8 @@ from pathlib import Path
 
 from mapfold.core.workspace import Workspace
 from mapfold.gui.samples import FIRST_JOB, add_samples
-from mapfold.gui.session.drafts import Drafts, JobDraft
+from mapfold.gui.session.drafts import Drafts
+from mapfold.gui.tabs.job.tab import JobDraft
 from mapfold.gui.theme import RESOURCES
 
 WARM_RUNS = 50

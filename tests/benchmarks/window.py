@@ -26,6 +26,8 @@ from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
+from mapfold.gui.state.contents import SavedJob
+from mapfold.gui.tabs.job.opening import add_job
 from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
 
@@ -105,9 +107,9 @@ def measure_typing(tab):
 
 def measure_many_rows(window):
     """A result with a row for each document, or for about MOST_ROWS of them."""
-    size = window.catalog.database.command({"count": "clicks"})["n"]
+    size = window.state.workspace.database.command({"count": "clicks"})["n"]
     job = replace(EACH, scope=f"{{most: {100 * MOST_ROWS / size}}}")  # Prices are even, 0 to 100.
-    tab, process = window.opener.add_job(job, None), psutil.Process()
+    tab, process = add_job(window.tabs, job), psutil.Process()
     model, sizes = tab.view.model, [process.memory_info().rss]
 
     def note_size():
@@ -123,7 +125,7 @@ def measure_many_rows(window):
 
 
 def exercise(window, folder):
-    tasks, tabs = window.catalog.tasks, window.tabs
+    tasks, tabs = window.state.tasks, window.tabs
 
     def is_idle():
         return not tasks.busy
@@ -145,14 +147,14 @@ def exercise(window, folder):
     pause(WORKERS_START_MS)
     clicks = Namespace("test", "clicks")
     measure(
-        "first page", lambda: window.opener.open(clicks), lambda: tabs.current.view.model.documents
+        "first page", lambda: window.tabs.open(clicks), lambda: tabs.current.view.model.documents
     )
     model = tabs.current.view.model
     measure("scrolling", lambda: None, lambda: model.rowCount() > 10_000, scroll)
     measure("sorting", lambda: model.load(model.source, ColumnSort(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
-    window.catalog.jobs["Clicks per user"] = JOB
-    measure("opening job", lambda: window.opener.open("Clicks per user"), is_previewed)
+    window.state.contents.jobs["Clicks per user"] = JOB
+    measure("opening job", lambda: window.tabs.open(SavedJob("Clicks per user")), is_previewed)
     tab = tabs.current
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
     measure("quick check", lambda: None, lambda: tab.insights.checking.answer)

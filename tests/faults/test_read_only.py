@@ -29,7 +29,7 @@ with Workspace(sys.argv[1]) as workspace:
     for step in (lambda: None, window.opener.new_job, window.commands[Action.RUN].trigger):
         step()
         application.processEvents()
-        while window.catalog.tasks.busy:
+        while window.state.tasks.busy:
             application.processEvents()
     print(window.windowTitle(), window.tabs.current.view.model.rowCount() > 0)
     print(window.commands[Action.COMPACT].isEnabled(), "cannot be changed" in window.banner.text)

@@ -116,7 +116,7 @@ def test_collections_are_created_duplicated_and_renamed(user):
 
 
 def test_history_is_listed_and_chosen(user, qtbot):
-    job = user.window.catalog.jobs["Word count"]
+    job = user.window.state.contents.jobs["Word count"]
     counts = {"input": 9, "emit": 2000, "reduce": 1234, "output": 1234}
     run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, counts)
     user.workspace.record(run)
@@ -130,7 +130,7 @@ def test_history_is_listed_and_chosen(user, qtbot):
 
 
 def test_jobs_follow_a_renamed_collection_there_and_back(user):
-    job = user.window.catalog.jobs["Students per class"]
+    job = user.window.state.contents.jobs["Students per class"]
     writer = replace(job, collection="orders", out_mode="merge", out_collection="students")
     others = {"Elsewhere": replace(job, database="old"), "Early": replace(job, collection="pupils")}
     for name, each in {"Writer": writer, **others}.items():

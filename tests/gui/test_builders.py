@@ -52,7 +52,7 @@ def shops(user):
 
 @pytest.fixture
 def bar(user, shops, qtbot):
-    bar = QueryBar(user.window.catalog, shops)
+    bar = QueryBar(user.window.state, shops)
     qtbot.addWidget(bar)
     bar.resize(1000, 340)
     with qtbot.waitActive(bar):
@@ -202,7 +202,7 @@ def test_a_job_has_the_same_builder(user):
 
 
 def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
-    dialog = JobBuilder(user.window.catalog, shops, '{town: "Bronx"}', user.window)
+    dialog = JobBuilder(user.window.state, shops, '{town: "Bronx"}', user.window)
     dialog.open()
     user.wait()
     pick(dialog.keys[0].field, "town")

@@ -11,7 +11,7 @@ from mapfold.core.connections import Connection
 from mapfold.core.editing.differences import same
 from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Action
-from mapfold.gui.state.undo import Change
+from mapfold.gui.state.undo import UndoStep
 from tests.gui.user import click, headers, paste, retype, select, type_text
 
 THINGS = [
@@ -24,7 +24,7 @@ THINGS = [
 @pytest.fixture
 def tab(user):
     user.db.command({"insert": "things", "documents": THINGS})
-    user.window.catalog.refresh()
+    user.window.state.contents.refresh()
     user.wait()
     return user.open("things")
 
@@ -257,7 +257,7 @@ def test_typing_outlives_its_collection(user, tab):
     user.click("Insert")
     paste(user.dialog.editor, "_id: 77")
     user.db.command({"drop": "things"})
-    user.window.catalog.refresh()
+    user.window.state.contents.refresh()
     user.wait()
     assert "dropped" in user.dialog.banner.text
     crash(user)
@@ -285,12 +285,12 @@ def test_a_refused_undo_can_be_skipped(user, tab):
 
 
 def test_undo_reaches_back_past_a_hundred_steps(user):
-    catalog = user.window.catalog
+    state = user.window.state
     for number in range(101):
-        change = Change("insert", user.db)
+        change = UndoStep("insert", user.db)
         change.recording.command({"insert": "things", "documents": [{"_id": number}]})
-        catalog.undo.push(change)
-    while undo := catalog.undo.offers().get(Action.UNDO):
+        state.changes.undo.push(change)
+    while undo := state.changes.undo.enabled_actions().get(Action.UNDO):
         undo()
         user.wait()
     assert stored(user) == []
@@ -298,7 +298,7 @@ def test_undo_reaches_back_past_a_hundred_steps(user):
 
 def test_closing_asks_before_it_cancels_work(user):
     release = threading.Event()
-    user.window.catalog.perform("import", lambda database, watch: release.wait(20))
+    user.window.state.changes.run("import", lambda database, watch: release.wait(20))
     assert not user.window.close()
     assert "has not finished" in user.dialog.text()
     release.set()
@@ -316,7 +316,7 @@ def test_a_draft_that_failed_is_written_again(user):
 
 
 def test_a_duplicate_opens_in_a_tab(user, tab):
-    tab.offers()[Action.DUPLICATE_COLLECTION]()
+    tab.enabled_actions()[Action.DUPLICATE_COLLECTION]()
     user.click("Duplicate")
     assert user.titles == ["things", "things_copy"]
 
@@ -408,7 +408,7 @@ def test_undo_shows_its_collection_and_rests_in_a_server_tab(user, tab, mongod):
     type_in_cell(user, 0, "zero", "4")
     user.workspace.save_connection(Connection("Shop", mongod, "purple"))
     user.choose("View", "Refresh")
-    user.window.opener.open(Namespace("admin", "system.version", "Shop"))
+    user.window.tabs.open(Namespace("admin", "system.version", "Shop"))
     user.wait()
     user.tab.view.table.setFocus()
     user.press("Ctrl+Z")

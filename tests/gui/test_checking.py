@@ -67,8 +67,8 @@ def test_check_needs_no_run_and_leads_to_the_key(user):
     click_link(tab.insights.check_page.content.sheet, "Preview this key")
     panel = tab.insights.preview_page.content
     user.until(lambda: panel.caption.text().startswith("Key "))
-    assert not user.window.catalog.history
-    assert not user.window.catalog.undo.offers()
+    assert not user.window.state.contents.history
+    assert not user.window.state.changes.undo.enabled_actions()
 
 
 def test_a_pipeline_is_shown_and_copied_until_the_job_changes(user):

@@ -23,7 +23,7 @@ from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.remote.publishing import with_remains
 from mapfold.gui.actions import Action
-from mapfold.gui.state.server import State
+from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.tabs.job.overwriting import target_of
 from mapfold.gui.tabs.job.run import out_mode_of
 from tests import servers
@@ -121,7 +121,7 @@ def allow_writing(user):
     click(user.tab.server_bar.switch)
     assert "no such change can be undone" in user.dialog.text()
     user.click("Allow writing")
-    user.until(lambda: user.window.catalog.connections["Shop"].is_writable)
+    user.until(lambda: user.window.state.servers.connections["Shop"].is_writable)
     user.wait()
 
 
@@ -332,7 +332,7 @@ def test_a_pipeline_runs_in_the_workspace_and_can_be_undone(user):
     user.click("Translate")
     user.click("Run the pipeline")
     assert rows(tab.view) == wanted
-    assert user.window.catalog.undo.labels[0] == "run Students per class"
+    assert user.window.state.changes.undo.labels[0] == "run Students per class"
 
 
 def test_a_script_keeps_where_a_job_runs_but_not_its_connection():
@@ -430,8 +430,8 @@ def test_each_change_on_a_server_is_said_to_be_final(user, sales, till, tmp_path
     assert "cannot be undone" in user.dialog.text()
     user.click("Replace")
     assert rows(tab.view) == TOTALS
-    assert user.window.catalog.history[0].counts == {}
-    user.window.opener.reopen(user.window.catalog.history[0])
+    assert user.window.state.contents.history[0].counts == {}
+    user.window.opener.reopen(user.window.state.contents.history[0])
     assert user.tab.banner.text.endswith(" ms.")
 
     pick(user, "more")
@@ -440,7 +440,7 @@ def test_each_change_on_a_server_is_said_to_be_final(user, sales, till, tmp_path
     user.click("Drop")
     assert till.list_collection_names() == ["sales"]
     assert "Shop: till.more" not in user.titles
-    assert user.window.catalog.undo.labels == ("", "")
+    assert user.window.state.changes.undo.labels == ("", "")
 
 
 def test_the_console_asks_once_before_it_may_write(user, sales, till):
@@ -486,7 +486,7 @@ def test_a_keyring_has_the_password_at_the_first_click(user, uri, monkeypatch):
     monkeypatch.setattr(keyring, "get_keyring", lambda: ring)
     connect(user, uri)
     user.restart()
-    assert user.window.catalog.server("Shop").state is State.CLOSED
+    assert user.window.state.servers.named("Shop").status is ConnectionStatus.CLOSED
     pick(user, "Shop")
     assert "sales 6" in user.listed
     choose(user, "Shop", "Remove…")

@@ -62,7 +62,7 @@ def test_passwords_stay_out_of_the_workspace(prompt, user):
         prompt.enter(text)
     for text in ["p = 'pw'", "db.users.insert({\nname: 'a',\npassword: p})"]:
         prompt.enter(text)
-    assert user.window.catalog.workspace.inputs() == ["db.auth"]
+    assert user.window.state.workspace.inputs() == ["db.auth"]
     user.press("Up")
     assert prompt.lines[-1] == "> db.auth"
 

@@ -20,7 +20,7 @@ def server(user, mongod):
     """An empty database, behind one writable and one read-only connection."""
     user.workspace.save_connection(Connection("Staging", mongod, "#3366cc", is_writable=True))
     user.workspace.save_connection(Connection("Live", mongod, "#cc3333"))
-    user.window.catalog.refresh()
+    user.window.state.contents.refresh()
     user.wait()
     with mapfold.open(mongod) as client:
         yield (db := client.use(f"copy_{secrets.token_hex(4)}"))
@@ -54,7 +54,7 @@ def test_a_sample_opens_and_can_be_undone(user):
     assert (user.tab.subject, len(rows(user.tab.view))) == (Namespace("test", "students_2"), 3)
     assert user.window.statusBar().currentMessage() == "Copied 3 documents to students_2"
     user.choose("Edit", "Undo copy students")
-    assert Namespace("test", "students_2") not in user.window.catalog.collections
+    assert Namespace("test", "students_2") not in user.window.state.contents.collections
 
 
 def test_faults_show_in_the_dialog_which_keeps_its_settings(user):
@@ -81,7 +81,7 @@ def test_stop_leaves_nothing(user):
         user.until(user.window.transfers.isHidden)
     user.wait()
     assert (user.dialog, user.window.statusBar().currentMessage()) == (None, "Stopped")
-    assert Namespace("test", "students_2") not in user.window.catalog.collections
+    assert Namespace("test", "students_2") not in user.window.state.contents.collections
 
 
 def test_to_a_server_and_back(user, server):

@@ -87,7 +87,7 @@ def test_the_preview_follows_the_data_and_rests_while_hidden(user, tab):
     def rename(name):
         update = {"q": {"_id": 1}, "u": {"$set": {"class": name}}}
         command = {"update": "students", "updates": [update]}
-        user.window.catalog.perform("rename", lambda db, watch: db.command(command, watch))
+        user.window.state.changes.run("rename", lambda db, watch: db.command(command, watch))
         user.wait()
 
     preview(user)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from mapfold.core.browsing import rows as module
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort
 from mapfold.core.errors import Error, ErrorCode
@@ -9,7 +10,6 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Workspace
-from mapfold.gui.documents import rows as module
 from mapfold.gui.tabs.job.run import run_job
 
 

@@ -93,7 +93,7 @@ def test_saving_spares_a_file_with_more_than_the_job(user, tmp_path):
     user.pick_file(path)
     assert "will not be overwritten" in user.tab.banner.text
     with pytest.raises(Error, match="do not show"):
-        save_job_file(user.tab.job(), path, user.tab.home.place)
+        save_job_file(user.tab.job(), path, user.tab.storage.location)
     user.click("Save")
     user.click("Save job")
     assert "report" in user.listed

@@ -10,7 +10,8 @@ from PySide6.QtCore import Qt
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.gui.actions import Action, menu_title
-from mapfold.gui.session.drafts import Drafts, JobDraft
+from mapfold.gui.session.drafts import Drafts
+from mapfold.gui.tabs.job.tab import JobDraft
 from tests.gui.user import click, press, retype, type_text
 
 
@@ -54,7 +55,7 @@ from PySide6.QtWidgets import QApplication
 from mapfold.gui import app
 
 def type_a_letter():
-    if (window := application.activeWindow()) and window.catalog.jobs:
+    if (window := application.activeWindow()) and window.state.contents.jobs:
         editor = (window.tabs.current or window.opener.new_job()).code["map"]
         QTest.keyClicks(editor, "z")
         print(editor.code.count("z"), flush=True)
@@ -220,9 +221,7 @@ def test_a_file_that_is_no_workspace_opens_no_window(user, tmp_path):
 def test_a_job_is_built_from_the_collection_in_view(user):
     user.open("students")
     user.click("Build job")
-    user.dialog.accept()
-    user.wait()
-    user.regain_focus()
+    user.click("Create job")
     assert user.tab.job().collection == "students"
     assert user.run()
 

@@ -155,6 +155,7 @@ def test_stepping_in_and_out(show, settle):
 
 def test_filtering_by_a_value_leaves_out_array_positions(show, settle):
     view = show([SHOP])
+    view.can_filter = True
     requests = heard(view.filter_requested)
     choose(view.table, 0, 2, "Step into")
     settle(view)

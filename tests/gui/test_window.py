@@ -55,7 +55,7 @@ from mapfold.gui.actions import Action
 
 def act():
     window = application.activeWindow()
-    if window and not window.catalog.tasks.busy and (tab := window.tabs.current):
+    if window and not window.state.tasks.busy and (tab := window.tabs.current):
         if tab.view.model.documents:
             print(tab.title, len(tab.view.model.documents))
             window.close()

@@ -132,7 +132,7 @@ class User:
         """Until the window has done what it was asked, or needs a password to go on."""
         QApplication.processEvents()
         self.until(
-            lambda: not self.window.catalog.tasks.busy or isinstance(self.dialog, PasswordDialog)
+            lambda: not self.window.state.tasks.busy or isinstance(self.dialog, PasswordDialog)
         )
 
     def until(self, is_true):

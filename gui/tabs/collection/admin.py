@@ -12,43 +12,45 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.watch import Watch
-from mapfold.core.wording import counted
-from mapfold.gui.actions import Action, Offers
+from mapfold.core.wording import counted, unused_name
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.state.catalog import Catalog, unused_name
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 
 Open = Callable[[Namespace], object]
 _Making = Callable[[Database, str, Watch], object]
 
 
-def ask_for_new_collection(widget: QWidget, catalog: Catalog, home: Namespace, open: Open) -> None:
+def ask_for_new_collection(
+    widget: QWidget, state: WindowState, home: Namespace, open: Open
+) -> None:
     """It goes into the database of `home`."""
 
     def create(database: Database, name: str, watch: Watch) -> None:
         database.command({"create": name}, watch)
 
-    _ask_name(widget, catalog, "Create", home.beside("untitled"), create, open)
+    _ask_name(widget, state, "Create", home.beside("untitled"), create, open)
 
 
-def collection_offers(
-    widget: QWidget, catalog: Catalog, namespace: Namespace, open: Open
-) -> Offers:
-    if not catalog.is_writable(namespace.connection):
+def collection_actions(
+    widget: QWidget, state: WindowState, namespace: Namespace, open: Open
+) -> Handlers:
+    if not state.servers.is_writable(namespace.connection):
         return {}
-    ask = partial(_ask_name, widget, catalog, open=open)
+    ask = partial(_ask_name, widget, state, open=open)
     copy = namespace.beside(f"{namespace.collection}_copy")
     return {
         Action.RENAME_COLLECTION: partial(ask, "Rename", namespace, partial(_rename, namespace)),
         Action.DUPLICATE_COLLECTION: partial(ask, "Duplicate", copy, partial(_copy, namespace)),
-        Action.DROP_COLLECTION: partial(_ask_to_drop, widget, catalog, namespace),
+        Action.DROP_COLLECTION: partial(_ask_to_drop, widget, state, namespace),
     }
 
 
 def _ask_name(
-    widget: QWidget, catalog: Catalog, verb: str, proposal: Namespace, make: _Making, open: Open
+    widget: QWidget, state: WindowState, verb: str, proposal: Namespace, make: _Making, open: Open
 ) -> None:
-    taken = catalog.sizes_beside(proposal)
+    taken = state.contents.sizes_beside(proposal)
 
     def named(name: str) -> None:
         def work(database: Database, watch: Watch) -> None:
@@ -60,14 +62,14 @@ def _ask_name(
 
         def tell(is_undone: bool) -> None:
             if verb == "Rename":
-                catalog.renamed.emit(proposal, made, is_undone)
+                state.changes.report_rename(proposal, made, is_undone)
 
         def done(_: None) -> None:
             tell(False)
-            catalog.refresh(partial(open, made))
+            state.contents.refresh(partial(open, made))
 
         made, label = proposal.beside(name), f"{verb.lower()} collection"
-        catalog.perform(label, work, done, connection=proposal.connection, turned=tell)
+        state.changes.run(label, work, done, connection=proposal.connection, on_reversed=tell)
 
     name = proposal.collection
     name = name if verb == "Rename" else unused_name(name, taken, "_")
@@ -83,15 +85,15 @@ def _copy(source: Namespace, database: Database, name: str, watch: Watch) -> Non
     duplicate_collection(database, source.collection, name, watch)
 
 
-def _ask_to_drop(widget: QWidget, catalog: Catalog, namespace: Namespace) -> None:
+def _ask_to_drop(widget: QWidget, state: WindowState, namespace: Namespace) -> None:
     def work(database: Database, watch: Watch) -> None:
         database.use(namespace.database).command({"drop": namespace.collection}, watch)
 
-    size = catalog.size_of(namespace)
+    size = state.contents.size_of(namespace)
     held = "documents" if size is None else counted(size, "document")
     question = f"Drop “{namespace.label}” and its {held}?"
     drop = partial(
-        catalog.perform, f"drop {namespace.label}", work, connection=namespace.connection
+        state.changes.run, f"drop {namespace.label}", work, connection=namespace.connection
     )
     if namespace.connection:
         dialogs.confirm(widget, question, "Drop", drop)

@@ -10,13 +10,13 @@ from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.core.wording import counted
 from mapfold.gui import theme
-from mapfold.gui.actions import DOCUMENT_MENU, Action, Offers
+from mapfold.gui.actions import DOCUMENT_MENU, Action, Handlers
 from mapfold.gui.connections.marks import read_only_reason
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.query.bar import QueryBar
-from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.server import LOST
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.edits import Edits, shows_stored_values
 from mapfold.gui.tabs.collection.plan import PlanLine
 from mapfold.gui.widgets.banner import Banner
@@ -35,22 +35,23 @@ _BUTTONS = {
 
 
 class DocumentsPage(QWidget):
-    changed = Signal()  # Its offers.
+    changed = Signal()  # Its enabled actions.
 
-    def __init__(self, catalog: Catalog, namespace: Namespace, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, namespace: Namespace, parent: QWidget) -> None:
         super().__init__(parent)
-        self._catalog = catalog
+        self._state = state
         self._namespace = namespace
-        self._counting: Task | None = None
+        self._counting = LatestTask(state.tasks, self)
         self._count: int | None = None
-        self.query = QueryBar(catalog, namespace, self)
+        self.query = QueryBar(state, namespace, self)
         self.banner = Banner()
         self.banner.setParent(self)  # Before the view, for the order of Tab.
-        self.view = DocumentView(catalog.tasks, self)
+        self.view = DocumentView(state.tasks, self)
+        self.view.can_filter = True
         self.view.menu_extras = self._extend_menu
-        self.edits = Edits(catalog, namespace, self.view, self._typed_query)
+        self.edits = Edits(state, namespace, self.view, self._typed_query)
         self.tally = label()
-        self.plan = PlanLine(catalog)
+        self.plan = PlanLine(state.servers, state.tasks)
         self._buttons = {action: self._button(action) for action in _BUTTONS}
         buttons = row(*self._buttons.values(), gap=4)
         status = row(self.tally, self.plan, buttons, grow=self.plan, gap=12)
@@ -65,18 +66,18 @@ class DocumentsPage(QWidget):
         self.view.model.loaded.connect(self.query.restore_builder, once)
         self.view.model.changed.connect(self.changed)
         self.view.model.failed.connect(self._show_failure)
-        self.view.table.selectionModel().selectionChanged.connect(self.changed)
+        self.view.selection_changed.connect(self.changed)
         self.edits.failed.connect(self.banner.show_error)
         self.changed.connect(self._enable_buttons)
-        catalog.changed.connect(self._show_count)
-        catalog.changed.connect(self._enable_buttons)
-        catalog.written.connect(self._reload_if_written)
+        state.contents.changed.connect(self._show_count)
+        state.contents.changed.connect(self._enable_buttons)
+        state.contents.written.connect(self._reload_if_written)
         self.search()
 
-    def offers(self) -> Offers:
-        offers = {Action.RUN: self.search, **self.edits.offers()}
-        busy = self.view.model.loading or (self._counting and not self._counting.has_ended)
-        return {**offers, Action.STOP: self._stop} if busy else offers
+    def enabled_actions(self) -> Handlers:
+        handlers = {Action.RUN: self.search, **self.edits.enabled_actions()}
+        busy = self.view.model.loading or self._counting.is_running
+        return {**handlers, Action.STOP: self._stop} if busy else handlers
 
     def search(self) -> None:
         if not (query := self._typed_query()):
@@ -99,13 +100,12 @@ class DocumentsPage(QWidget):
             self.banner.show_error(f"query: {error}")
             self.query.mark_fault()
             return None
-        return Query(self._catalog.database_of(self._namespace), self._namespace, *parts)
+        return Query(self._state.servers.database_of(self._namespace), self._namespace, *parts)
 
     def _measure(self, query: Query) -> None:
         self._abandon_count()
         self.tally.setText("Searching…")
-        self._counting = self._catalog.tasks.start(query.count, self._note_count, owner=self)
-        self._counting.ended.connect(self.changed)
+        self._counting.start(query.count, self._note_count).ended.connect(self.changed)
         self.plan.describe(self._namespace, query.filter, query.sort)
 
     def _note_count(self, count: int) -> None:
@@ -115,15 +115,14 @@ class DocumentsPage(QWidget):
     def _show_count(self) -> None:
         count, source = self._count, self.view.model.source
         if count is not None and isinstance(source, Query):
-            total = self._catalog.size_of(self._namespace)
+            total = self._state.contents.size_of(self._namespace)
             if total is None or not source.filter:
                 self.tally.setText(counted(count, "document"))
             else:
                 self.tally.setText(f"{count:,} of {counted(total, 'document')}")
 
     def _abandon_count(self) -> None:
-        if self._counting:
-            self._counting.abandon()
+        self._counting.abandon()
         self._count = None
         self.tally.clear()
 
@@ -151,7 +150,7 @@ class DocumentsPage(QWidget):
             button.clicked.connect(self.edits.delete_selection)
         else:
             button = icon_button(action.value.text.replace("&", "").rstrip("…"), icon)
-            button.clicked.connect(lambda: self.edits.offers()[action]())
+            button.clicked.connect(lambda: self.edits.enabled_actions()[action]())
         button.setText(caption)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -159,17 +158,17 @@ class DocumentsPage(QWidget):
 
     def _enable_buttons(self) -> None:
         name = self._namespace.connection
-        is_writable = self._catalog.is_writable(name)
+        is_writable = self._state.servers.is_writable(name)
         self.view.editable = is_writable and shows_stored_values(self.edits.projection)
-        offers = self.edits.offers()
+        handlers = self.edits.enabled_actions()
         for action, button in self._buttons.items():
-            button.setEnabled(action in offers)
+            button.setEnabled(action in handlers)
             button.setToolTip(
                 button.accessibleName() if is_writable else tooltip(read_only_reason(name))
             )
 
     def _extend_menu(self, menu: QMenu) -> None:
-        offers = self.edits.offers()
+        handlers = self.edits.enabled_actions()
         for action in DOCUMENT_MENU:
-            if action and action in offers:
-                menu.addAction(theme.icon(action.value.icon), action.value.text, offers[action])
+            if action and action in handlers:
+                menu.addAction(theme.icon(action.value.icon), action.value.text, handlers[action])

@@ -15,8 +15,8 @@ from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.connections.marks import read_only_reason
-from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.indexes_dialog import IndexDialog
 from mapfold.gui.tabs.collection.report import Report, ReportTable
 from mapfold.gui.widgets import dialogs
@@ -33,8 +33,8 @@ class _Facts:
 
 
 class IndexesPage(Report):
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
-        super().__init__(catalog, namespace)
+    def __init__(self, state: WindowState, namespace: Namespace) -> None:
+        super().__init__(state, namespace)
         self._indexes: list[Document] = []
         self._changing: Task | None = None
         self.add_button = QPushButton("New index…")
@@ -52,7 +52,7 @@ class IndexesPage(Report):
         self.drop_button.clicked.connect(self._drop)
         self.stop_button.clicked.connect(self._stop)
         self.table.currentItemChanged.connect(self._enable)
-        catalog.changed.connect(self._enable)
+        state.contents.changed.connect(self._enable)
         self._enable()
 
     def read(self, database: Database, watch: Watch) -> _Facts:
@@ -83,7 +83,7 @@ class IndexesPage(Report):
         place = self.table.current_row
         is_droppable = place >= 0 and self._indexes[place]["name"] != _BUILT_IN
         name = self.namespace.connection
-        is_writable = self.catalog.is_writable(name)
+        is_writable = self.state.servers.is_writable(name)
         self.drop_button.setEnabled(is_writable and is_droppable and not self._is_busy)
         self.add_button.setEnabled(is_writable and not self._is_busy)
         for button in (self.add_button, self.drop_button):
@@ -92,7 +92,7 @@ class IndexesPage(Report):
             self.stop_button.hide()
 
     def _ask_for_index(self) -> None:
-        dialog = IndexDialog(self.catalog, self.namespace, self)
+        dialog = IndexDialog(self.state, self.namespace, self)
         dialog.specified.connect(self._create)
         dialog.open()
 
@@ -122,7 +122,7 @@ class IndexesPage(Report):
             return database.use(self.namespace.database).command(command, watch)
 
         self.banner.hide()
-        self._changing = self.catalog.perform(
+        self._changing = self.state.changes.run(
             what, work, self._report, self.banner.show_error, connection=self.namespace.connection
         )
         self._changing.ended.connect(self._enable)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -18,8 +17,10 @@ from PySide6.QtWidgets import (
 
 from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.core.namespace import Namespace
+from mapfold.core.values.types import Document
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
@@ -49,9 +50,9 @@ class _Key(QWidget):
 
 
 class IndexDialog(QDialog):
-    specified = Signal(object)
+    specified = TypedSignal[Document]()
 
-    def __init__(self, catalog: Catalog, namespace: Namespace, parent: QWidget) -> None:
+    def __init__(self, state: WindowState, namespace: Namespace, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("New index")
         self.keys: list[_Key] = []
@@ -78,9 +79,9 @@ class IndexDialog(QDialog):
         self.accepted.connect(self._specify)
         self.finished.connect(self.deleteLater)
         self._add_key()
-        database = catalog.database_of(namespace).use(namespace.database)
+        database = state.servers.database_of(namespace).use(namespace.database)
         work = partial(describe, database, namespace.collection)
-        catalog.tasks.start(work, self._offer_fields, owner=self)
+        state.tasks.start(work, self._offer_fields, owner=self)
 
     def _offer_fields(self, schema: Schema) -> None:
         self._paths = [field.path for field in schema.fields]

@@ -7,8 +7,8 @@ from functools import partial
 from mapfold.core.insight.explain.query import Plan, explain
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.servers import Servers
+from mapfold.gui.state.tasks import LatestTask, Tasks
 from mapfold.gui.widgets.text import ElidedLabel, tooltip
 
 _ADVICE = "An index on the fields that you filter or sort by can make this quicker: see Indexes."
@@ -17,20 +17,18 @@ _ADVICE = "An index on the fields that you filter or sort by can make this quick
 class PlanLine(ElidedLabel):
     """It stays blank for a faulty query, whose error shows where the query is run."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, servers: Servers, tasks: Tasks) -> None:
         super().__init__()
-        self._catalog = catalog
-        self._planning: Task | None = None
+        self._servers = servers
+        self._planning = LatestTask(tasks, self)
         self.setAccessibleName("Query plan")
 
     def describe(self, namespace: Namespace, filter: Document, sort: Document | None) -> None:
-        if self._planning:
-            self._planning.abandon()
         self.clear()
         self.setToolTip("")
-        database = self._catalog.database_of(namespace).use(namespace.database)
+        database = self._servers.database_of(namespace).use(namespace.database)
         work = partial(explain, database, namespace.collection, filter, sort or {})
-        self._planning = self._catalog.tasks.start(work, self._show, owner=self)
+        self._planning.start(work, self._show)
 
     def _show(self, plan: Plan) -> None:
         is_slow = plan.sorts_in_memory or (plan.is_filtered and not plan.indexes)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -11,8 +12,8 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 from mapfold.core.database import Database
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.text import tooltip
 
@@ -20,14 +21,14 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Report(QWidget):
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
+    def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__()
-        self.catalog = catalog
+        self.state = state
         self.namespace = namespace
         self.banner = Banner()
         self._is_stale = True
-        self._reading: Task | None = None
-        catalog.written.connect(self._note_written)
+        self._reading = LatestTask(state.tasks, self)
+        state.contents.written.connect(self._note_written)
 
     def read(self, database: Database, watch: Watch) -> Any:
         """Runs off the GUI thread."""
@@ -37,17 +38,11 @@ class Report(QWidget):
         raise NotImplementedError
 
     def reload(self) -> None:
-        if self._reading:
-            self._reading.abandon()
+        self._reading.abandon()
         self._is_stale = not self.isVisible()
         if not self._is_stale:
-            database = self.catalog.database_of(self.namespace).use(self.namespace.database)
-            self._reading = self.catalog.tasks.start(
-                lambda watch: self.read(database, watch),
-                self.present,
-                self.banner.show_error,
-                owner=self,
-            )
+            database = self.state.servers.database_of(self.namespace).use(self.namespace.database)
+            self._reading.start(partial(self.read, database), self.present, self.banner.show_error)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt, Signal
+from typing import Any
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from mapfold.core.database import Database
@@ -10,7 +12,8 @@ from mapfold.core.insight.schema.description import MOST_FIELDS, Field, Schema, 
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.report import Report, ReportTable
 from mapfold.gui.tabs.collection.schema_bars import Histogram
 from mapfold.gui.widgets.layout import column, frame, row, splitter
@@ -29,10 +32,10 @@ _MOST_NAMED = 5
 
 
 class SchemaPage(Report):
-    filter_requested = Signal(str, object)
+    filter_requested = TypedSignal[str, Any]()
 
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
-        super().__init__(catalog, namespace)
+    def __init__(self, state: WindowState, namespace: Namespace) -> None:
+        super().__init__(state, namespace)
         self._schema = Schema(0, ())
         self.table = ReportTable("Fields", "Field", "Types", "Present")
         self.histogram = Histogram()
@@ -102,7 +105,7 @@ class SchemaPage(Report):
 
     def _summary(self) -> str:
         schema = self._schema
-        total = self.catalog.size_of(self.namespace) or 0
+        total = self.state.contents.size_of(self.namespace) or 0
         documents = counted(schema.sampled, "document")
         source = (
             f"a random sample of {documents} out of {total:,}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from mapfold.core.insight.schema.histograms import Bar
 from mapfold.core.wording import counted
 from mapfold.gui import theme
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.layout import GAP
 from mapfold.gui.widgets.text import tooltip
 
@@ -26,7 +27,7 @@ _PICKING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 
 class Histogram(QListWidget):
-    picked = Signal(object)
+    picked = TypedSignal[Bar]()
 
     def __init__(self) -> None:
         super().__init__()

@@ -3,38 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.core.namespace import Namespace
-from mapfold.gui.actions import Offers
-from mapfold.gui.documents.page import Page
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.tabs.collection.admin import Open, collection_offers
+from mapfold.gui.actions import Handlers, combined
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.collection.admin import Open, collection_actions
 from mapfold.gui.tabs.collection.documents import DocumentsPage
 from mapfold.gui.tabs.collection.editing.dialog import Typing
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.schema import SchemaPage
-from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.tabs.tab import Draft, Tab
 from mapfold.gui.widgets.layout import column
+from mapfold.gui.widgets.lazy_page import Page
+
+
+@dataclass(frozen=True)
+class CollectionDraft(Draft):
+    """`dialogs` holds what is typed in its open dialogs."""
+
+    kind = "collection"
+    database: str
+    collection: str
+    query: str
+    dialogs: list[Typing] = field(default_factory=list)
+    connection: str = ""
 
 
 class CollectionTab(Tab):
     icon_name = "table"
+    view: DocumentView
 
-    def __init__(self, catalog: Catalog, namespace: Namespace, open: Open, parent: QWidget) -> None:
+    def __init__(
+        self, state: WindowState, namespace: Namespace, open: Open, parent: QWidget
+    ) -> None:
         """`open` shows the collection that renaming or duplicating makes."""
-        super().__init__(catalog, parent)
+        super().__init__(state, parent)
         self._open = open
         self.namespace = namespace
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Pages")
         self.setLayout(column(self.server_bar, self.pages, grow=self.pages))
-        self._first = Page(self.pages, "Documents", partial(DocumentsPage, catalog, namespace))
+        self._first = Page(self.pages, "Documents", partial(DocumentsPage, state, namespace))
         self._schema = Page(self.pages, "Schema", self._make_schema)
-        self._indexes = Page(self.pages, "Indexes", lambda _: IndexesPage(catalog, namespace))
+        self._indexes = Page(self.pages, "Indexes", lambda _: IndexesPage(state, namespace))
         self.documents = documents = self._first.content
         self.view, self.query = documents.view, documents.query
         self.banner, self.tally = documents.banner, documents.tally
@@ -42,11 +59,10 @@ class CollectionTab(Tab):
 
         documents.changed.connect(self.changed)
         documents.edits.changed.connect(self.changed)
-        documents.edits.reported.connect(catalog.undo.reported)
         self.pages.currentChanged.connect(self.changed)
-        catalog.changed.connect(self._leave_if_dropped)
-        catalog.server_opened.connect(self._follow_server)
-        self._was_listed = namespace in catalog.collections
+        state.contents.changed.connect(self._leave_if_dropped)
+        state.servers.opened.connect(self._follow_server)
+        self._was_listed = namespace in state.contents.collections
 
     @property
     def schema(self) -> SchemaPage:
@@ -65,8 +81,12 @@ class CollectionTab(Tab):
         return self.namespace
 
     @property
-    def connection(self) -> str:
-        return self.namespace.connection
+    def source(self) -> Namespace:
+        return self.namespace
+
+    @property
+    def exported_view(self) -> DocumentView | None:
+        return self.view if self.shows_documents else None
 
     @property
     def shows_documents(self) -> bool:
@@ -86,27 +106,33 @@ class CollectionTab(Tab):
     def modified(self) -> bool:
         return self.documents.edits.is_pending or bool(self.documents.edits.unsaved_dialogs)
 
-    @property
-    def drafts(self) -> list[Typing]:
-        """What is typed in its dialogs."""
-        return [dialog.draft() for dialog in self.documents.edits.unsaved_dialogs]
+    def draft(self, is_current: bool) -> CollectionDraft:
+        name = self.namespace
+        typed = [dialog.draft() for dialog in self.documents.edits.unsaved_dialogs]
+        return CollectionDraft(
+            is_current, name.database, name.collection, self.query_text, typed, name.connection
+        )
 
-    def settle(self, then: Callable[[], object]) -> None:
-        self.documents.edits.settle(then)
+    def rename_connection(self, old: str, new: str) -> None:
+        if self.connection == old:
+            self.replaced.emit(replace(self.draft(False), connection=new))
 
-    def offers(self) -> Offers:
-        offers = collection_offers(self, self.catalog, self.namespace, self._open)
-        return {**offers, **self.documents.offers()} if self.shows_documents else offers
+    def confirm_close(self, then: Callable[[], object]) -> None:
+        self.documents.edits.confirm_close(then)
 
-    def search(self) -> None:
-        """Read everything afresh."""
+    def enabled_actions(self) -> Handlers:
+        handlers = collection_actions(self, self.state, self.namespace, self._open)
+        documents = self.documents.enabled_actions() if self.shows_documents else {}
+        return combined(super().enabled_actions(), handlers, documents)
+
+    def refresh(self) -> None:
         self.documents.search()
         for page in (self._schema, self._indexes):
             if page.is_made:
                 page.content.reload()
 
     def _make_schema(self, _: QWidget) -> SchemaPage:
-        schema = SchemaPage(self.catalog, self.namespace)
+        schema = SchemaPage(self.state, self.namespace)
         schema.filter_requested.connect(self._show_matches)
         return schema
 
@@ -116,13 +142,13 @@ class CollectionTab(Tab):
 
     def _follow_server(self, name: str) -> None:
         if name == self.connection:
-            self.search()
+            self.refresh()
 
     def _is_gone(self) -> bool:
-        is_listed = self.namespace in self.catalog.collections
+        is_listed = self.namespace in self.state.contents.collections
         if not self.connection:
             return not is_listed
-        server = self.catalog.server(self.connection)
+        server = self.state.servers.named(self.connection)
         # A server may not have been asked since it was made, or may not list it to this user.
         self._was_listed = is_listed or (self._was_listed and server.listing is not None)
         return self._was_listed and not is_listed

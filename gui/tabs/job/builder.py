@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QScrollArea, QWidget
 
 from mapfold.core.errors import Error
@@ -20,7 +19,8 @@ from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.editor.highlighter import Highlighter
 from mapfold.gui.query.fields import Fields, discard, order_tabs
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.builder_rows import KeyRow, MeasureRow
 from mapfold.gui.tabs.job.builder_source import SourceChoice
 from mapfold.gui.tabs.job.run import with_input
@@ -32,20 +32,20 @@ from mapfold.gui.widgets.text import label
 class JobBuilder(QDialog):
     """Show it with `open()`. It deletes itself once it is closed."""
 
-    built = Signal(object, str)  # The job, and a name for it.
+    built = TypedSignal[Job, str]()  # With a name for it.
 
     def __init__(
-        self, catalog: Catalog, namespace: Namespace, query_text: str, parent: QWidget
+        self, state: WindowState, namespace: Namespace, query_text: str, parent: QWidget
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Build a job")
         self.resize(1040, 620)
         self.keys: list[KeyRow] = []
         self.measures: list[MeasureRow] = []
-        self._catalog, self._namespace = catalog, namespace
-        self._fields = Fields(catalog, self)
+        self._state, self._namespace = state, namespace
+        self._fields = Fields(state, self)
         self.heading = label("Reading the fields…", "heading")
-        self.source = SourceChoice(catalog, namespace, query_text)
+        self.source = SourceChoice(state, namespace, query_text)
         self.advice = label(role="muted")
         for line in (self.heading, self.advice):
             line.setWordWrap(True)
@@ -129,11 +129,11 @@ class JobBuilder(QDialog):
         """The sample may have missed a long or a decimal, so the whole collection is searched."""
         namespace, (_, measures) = self._namespace, self._chosen()
         paths = {measure.path for measure in measures} - self._fields.exact_numbers
-        database = self._catalog.database_of(namespace).use(namespace.database)
+        database = self._state.servers.database_of(namespace).use(namespace.database)
         search = partial(exact_paths, database, namespace.collection, paths)
         self.heading.setText("Checking the types of the fields…")
         self._set_editable(False)
-        task = self._catalog.tasks.start(search, self._finish, self._show_failure, owner=self)
+        task = self._state.tasks.start(search, self._finish, self._show_failure, owner=self)
         self.rejected.connect(task.abandon)
 
     def _set_editable(self, is_editable: bool) -> None:

@@ -10,7 +10,7 @@ from mapfold.core.javascript.literal import parse_document
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.layout import GAP, row
 from mapfold.gui.widgets.text import label
 
@@ -18,10 +18,10 @@ _SHOWN_LENGTH = 200
 
 
 class SourceChoice(QWidget):
-    def __init__(self, catalog: Catalog, namespace: Namespace, query_text: str) -> None:
+    def __init__(self, state: WindowState, namespace: Namespace, query_text: str) -> None:
         super().__init__()
         self._query = query_text
-        database, total = catalog.database_of(namespace), catalog.size_of(namespace)
+        database, total = state.servers.database_of(namespace), state.contents.size_of(namespace)
         documents = "documents" if total is None else counted(total, "document")
         self.all = _option(f"All {documents}")
         self.all.setChecked(True)
@@ -35,7 +35,7 @@ class SourceChoice(QWidget):
             return Query(database, namespace, parse_document(query_text)).count(watch)
 
         if query_text.strip():
-            catalog.tasks.start(count, self._show_count, self._refuse, owner=self)
+            state.tasks.start(count, self._show_count, self._refuse, owner=self)
         else:
             for choice in choices:
                 choice.hide()

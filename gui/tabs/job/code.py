@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
-from mapfold.gui.actions import Offers
+from mapfold.gui.actions import Handlers
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.search import SearchBar
 from mapfold.gui.editor.zoom import zoom
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.part import Part
 from mapfold.gui.tabs.job.prompter import Prompter
 from mapfold.gui.tabs.job.stack import Stack
@@ -62,12 +62,12 @@ class JobCode(QWidget):
     def __getitem__(self, name: str) -> CodeEditor:
         return self.parts[name].editor
 
-    def offers(self) -> Offers:
-        return {**self.search.offers(), **zoom().offers()}
+    def enabled_actions(self) -> Handlers:
+        return {**self.search.enabled_actions(), **zoom().enabled_actions()}
 
-    def set_input(self, catalog: Catalog, namespace: Namespace) -> None:
+    def set_input(self, state: WindowState, namespace: Namespace) -> None:
         """From the first call on, the editors suggest names and point out syntax errors."""
-        self._prompter = self._prompter or Prompter(self, catalog, self.parts)
+        self._prompter = self._prompter or Prompter(self, state, self.parts)
         self._prompter.set_input(namespace)
 
     def show_job(self, job: Job) -> None:

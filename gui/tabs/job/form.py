@@ -13,7 +13,7 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import OutMode
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.gui.query.builder import QueryBuilder
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.run import input_of, with_input
 from mapfold.gui.widgets.fields import Choice, CodeLine, NameBox, captioned
 from mapfold.gui.widgets.layout import GAP, INSET, column, row
@@ -101,9 +101,9 @@ class JobForm(QFrame):
         self.out_mode.currentIndexChanged.connect(self._show_target)
         self._show_target()
 
-    def offer_builder(self, catalog: Catalog) -> None:
+    def offer_builder(self, state: WindowState) -> None:
         """Put the query builder beneath the form. The tab calls this once."""
-        self.builder = QueryBuilder(catalog, self.query)
+        self.builder = QueryBuilder(state, self.query)
         self._top.insertWidget(2, self.builder.toggle, 0, Qt.AlignmentFlag.AlignBottom)
         self._lines.addWidget(self.builder)
         self.setTabOrder(self.query, self.builder.toggle)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QDateTime, QFileInfo, QFileSystemWatcher, QObject, QTimer, Signal
@@ -12,14 +13,19 @@ from shiboken6 import isValid
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
-from mapfold.gui.actions import Action, Offers
-from mapfold.gui.state.catalog import Catalog, unused_name
-from mapfold.gui.state.tasks import Task
+from mapfold.core.wording import unused_name
+from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.contents import SavedJob
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.files import JobFile, reread_job_file, save_job_file
 from mapfold.gui.tabs.job.run import on_server_of
 from mapfold.gui.widgets import dialogs, file_dialogs
+from mapfold.gui.widgets.banner import Remedy
 
 Then = Callable[[], object]
+Location = SavedJob | JobFile | None
 
 NEW_TITLE = "New job"
 _QUIET_MS = 150  # Other editors save in several steps.
@@ -29,30 +35,30 @@ def _nothing() -> None:
     pass
 
 
-class Home(QObject):
+class JobStorage(QObject):
     changed = Signal()
     deleted = Signal()
-    duplicated = Signal(str)
-    failed = Signal(object)
-    reloaded = Signal(object)  # The job that the file now holds, for the tab to show.
-    outdated = Signal(str, object)  # A note and its remedy, for the tab's banner.
+    duplicated = TypedSignal[SavedJob]()
+    failed = TypedSignal[Error]()
+    reloaded = TypedSignal[Job]()  # The job that the file now holds, for the tab to show.
+    outdated = TypedSignal[str, Remedy | None]()  # A note for the tab's banner.
 
     def __init__(
         self,
         tab: QWidget,
-        catalog: Catalog,
+        state: WindowState,
         job: Callable[[], Job],
-        place: str | JobFile | None,
+        location: Location,
         title: str,
     ) -> None:
         super().__init__(tab)
-        self.place = place
+        self.location = location
         self.saved = job()
         self._first_title = title
         self._tab = tab
-        self._catalog = catalog
+        self._state = state
         self._job = job
-        self._writing: Task | None = None
+        self._file_access = LatestTask(state.tasks, self)
         self._stamp = self._file_stamp()
         self._watcher = QFileSystemWatcher(self)
         self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
@@ -60,31 +66,30 @@ class Home(QObject):
         self._watcher.fileChanged.connect(self._note_change)
         self._watcher.directoryChanged.connect(self._note_change)
         self._watch_file()
-        if isinstance(place, JobFile) and place.shown is not None:
+        if isinstance(location, JobFile) and location.shown is not None:
             self._quiet.start()  # A restored tab's file may have changed since.
 
     @property
     def title(self) -> str:
-        return (
-            self.place.path.name
-            if isinstance(self.place, JobFile)
-            else self.place or self._first_title
-        )
+        if isinstance(self.location, JobFile):
+            return self.location.path.name
+        return self.location.name if self.location else self._first_title
 
-    def offers(self) -> Offers:
-        offers: Offers = {Action.SAVE: self.save, Action.SAVE_SCRIPT: self._ask_for_file}
-        if not isinstance(name := self.place, str):
-            return {**offers, Action.SAVE_TO_WORKSPACE: self._ask_for_name}
+    def enabled_actions(self) -> Handlers:
+        handlers: Handlers = {Action.SAVE: self.save, Action.SAVE_SCRIPT: self._ask_for_file}
+        if not isinstance(self.location, SavedJob):
+            return {**handlers, Action.SAVE_TO_WORKSPACE: self._ask_for_name}
+        name = self.location.name
         return {
-            **offers,
+            **handlers,
             Action.RENAME_JOB: lambda: self._ask_to_rename(name),
             Action.DUPLICATE_JOB: lambda: self._duplicate(name),
             Action.DELETE_JOB: lambda: self._ask_to_delete(name),
         }
 
     def save(self, then: Then = _nothing) -> None:
-        match self.place:
-            case str(name):
+        match self.location:
+            case SavedJob(name):
                 self._save_named(name, then)
             case JobFile(path, shown) if shown is not None:
                 self._save_file(path, then)
@@ -92,22 +97,22 @@ class Home(QObject):
                 self._ask_for_name(then)
 
     def _suggested_name(self) -> str:
-        if isinstance(self.place, JobFile):
-            return self.place.path.stem
-        if not self.title.startswith(NEW_TITLE):
+        if isinstance(self.location, JobFile):
+            return self.location.path.stem
+        if self.location or not self.title.startswith(NEW_TITLE):
             return self.title
-        return self.place or f"{self._job().collection or 'New'} job"
+        return f"{self._job().collection or 'New'} job"
 
     def _ask_for_name(self, then: Then = _nothing) -> None:
-        taken = self._catalog.jobs
+        taken = self._state.contents.jobs
         name = unused_name(self._suggested_name(), taken)
         dialogs.ask_name(self._tab, "Save job", name, taken, lambda n: self._save_named(n, then))
 
     def _save_named(self, name: str, then: Then) -> None:
         job = self._job()
         self._change(
-            lambda: self._catalog.workspace.save_job(name, job),
-            lambda: self._settle(name, job, then),
+            lambda: self._state.workspace.save_job(name, job),
+            lambda: self._mark_saved(SavedJob(name), job, then),
         )
 
     def _ask_for_file(self) -> None:
@@ -118,51 +123,54 @@ class Home(QObject):
         job = self._job()
 
         def write(_: object) -> JobFile:
-            return save_job_file(job, path, self.place if isinstance(self.place, JobFile) else None)
+            return save_job_file(
+                job, path, self.location if isinstance(self.location, JobFile) else None
+            )
 
-        self._writing = self._catalog.tasks.start(
-            write,
-            lambda file: self._settle(file, job, then),
-            self._fail,
-            owner=self,
-            after=self._writing,
+        self._file_access.enqueue(
+            write, partial(self._mark_saved, job=job, then=then), self.failed.emit
         )
 
     def _ask_to_rename(self, old: str) -> None:
         def rename(new: str) -> None:
             if new != old:
                 self._change(
-                    lambda: self._catalog.workspace.rename_job(old, new),
-                    lambda: self._settle(new, self.saved, _nothing),
+                    lambda: self._state.workspace.rename_job(old, new),
+                    lambda: self._mark_saved(SavedJob(new), self.saved, _nothing),
                 )
 
-        dialogs.ask_name(self._tab, "Rename job", old, self._catalog.jobs.keys() - {old}, rename)
+        dialogs.ask_name(
+            self._tab, "Rename job", old, self._state.contents.jobs.keys() - {old}, rename
+        )
 
     def _duplicate(self, original: str) -> None:
-        name, job = unused_name(f"{original} copy", self._catalog.jobs), self._job()
-        self._change(
-            lambda: self._catalog.workspace.save_job(name, job), lambda: self.duplicated.emit(name)
-        )
+        name, job = unused_name(f"{original} copy", self._state.contents.jobs), self._job()
+        save = partial(self._state.workspace.save_job, name, job)
+        self._change(save, lambda: self.duplicated.emit(SavedJob(name)))
 
     def _ask_to_delete(self, name: str) -> None:
         def delete() -> None:
-            self._change(lambda: self._catalog.workspace.delete_job(name), self.deleted.emit)
+            self._change(lambda: self._state.workspace.delete_job(name), self.deleted.emit)
 
         dialogs.confirm(self._tab, f"Delete the job “{name}”?", "Delete", delete)
 
     def _change(self, write: Then, then: Then) -> None:
         # The tab may be closed while the write waits for another program's lock.
-        self._catalog.change(write, lambda: isValid(self) and then())
+        self._state.contents.write_then_reload(write, lambda: isValid(self) and then())
 
-    def _settle(self, place: str | JobFile, job: Job, then: Then) -> None:
-        self.place, self.saved = place, job
+    def _mark_saved(self, location: Location, job: Job, then: Then) -> None:
+        self.location, self.saved = location, job
         self._watch_file()
         self.changed.emit()
         then()
 
     def _watch_file(self) -> None:
         """The folder too, since a file that is saved by replacing it drops out of the watch."""
-        paths = (self.place.path, self.place.path.parent) if isinstance(self.place, JobFile) else ()
+        paths = (
+            (self.location.path, self.location.path.parent)
+            if isinstance(self.location, JobFile)
+            else ()
+        )
         wanted = {str(path) for path in paths if path.exists()}
         watched = {*self._watcher.files(), *self._watcher.directories()}
         for path in watched - wanted:
@@ -171,9 +179,9 @@ class Home(QObject):
             self._watcher.addPath(path)
 
     def _file_stamp(self) -> tuple[QDateTime, int] | None:
-        if not isinstance(self.place, JobFile):
+        if not isinstance(self.location, JobFile):
             return None
-        facts = QFileInfo(self.place.path)
+        facts = QFileInfo(self.location.path)
         return facts.lastModified(), facts.size()
 
     def _note_change(self) -> None:
@@ -184,14 +192,16 @@ class Home(QObject):
 
     def _reread(self) -> None:
         def read(watch: Watch) -> tuple[Job, JobFile] | None:
-            return reread_job_file(self.place, watch) if isinstance(self.place, JobFile) else None
+            return (
+                reread_job_file(self.location, watch)
+                if isinstance(self.location, JobFile)
+                else None
+            )
 
         def refuse(error: Error) -> None:
             self.outdated.emit(f"{self.title} changed on disk, but cannot be read: {error}", None)
 
-        self._writing = self._catalog.tasks.start(
-            read, self._offer_reload, refuse, owner=self, after=self._writing
-        )
+        self._file_access.enqueue(read, self._offer_reload, refuse)
 
     def _offer_reload(self, found: tuple[Job, JobFile] | None) -> None:
         if not found:
@@ -199,15 +209,12 @@ class Home(QObject):
         job, file = on_server_of(self._job(), found[0]), found[1]
 
         def reload() -> None:
-            if isinstance(self.place, JobFile) and self.place.path == file.path:
+            if isinstance(self.location, JobFile) and self.location.path == file.path:
                 self.reloaded.emit(job)
-                self._settle(file, self._job(), _nothing)
+                self._mark_saved(file, self._job(), _nothing)
 
         if self._job() in (self.saved, job):
             reload()
         else:
             note = f"{self.title} changed on disk, and you have unsaved changes here."
             self.outdated.emit(note, ("Load the file instead", reload))
-
-    def _fail(self, error: Error) -> None:
-        self.failed.emit(error)

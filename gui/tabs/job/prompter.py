@@ -12,8 +12,8 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.gui.editor.suggestions import Vocabulary
 from mapfold.gui.editor.syntax import Verdict, judge_document, judge_function
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.part import Part
 
 _FUNCTIONS = ("map", "reduce", "finalize")
@@ -21,22 +21,22 @@ _PAUSE_MS = 400
 
 
 class Prompter(QObject):
-    def __init__(self, parent: QObject, catalog: Catalog, parts: Mapping[str, Part]) -> None:
+    def __init__(self, parent: QObject, state: WindowState, parts: Mapping[str, Part]) -> None:
         super().__init__(parent)
-        self._catalog = catalog
+        self._state = state
         self._parts = parts
         self._input: Namespace | None = None
         self._fields: dict[str, list[str]] = {}
         self._variables: tuple[str, ...] = ()
         self._unjudged = set(parts)
-        self._sampling: Task | None = None
-        self._judging: Task | None = None
+        self._sampling = LatestTask(state.tasks, self)
+        self._judging = LatestTask(state.tasks, self)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._judge)
         for name, part in parts.items():
             part.editor.edited.connect(partial(self._note_edit, name))
-        catalog.written.connect(self._note_written)
-        catalog.server_opened.connect(self._note_opened)
+        state.contents.written.connect(self._note_written)
+        state.servers.opened.connect(self._note_opened)
         self._pause.start()
         self._teach()
 
@@ -55,12 +55,10 @@ class Prompter(QObject):
             self._sample(self._input)
 
     def _sample(self, namespace: Namespace) -> None:
-        if self._sampling and not self._sampling.has_ended:
-            self._sampling.abandon()
+        self._sampling.abandon()
         if namespace.collection:
-            database = self._catalog.database_of(namespace).use(namespace.database)
-            work = partial(describe, database, namespace.collection)
-            self._sampling = self._catalog.tasks.start(work, self._learn, owner=self)
+            database = self._state.servers.database_of(namespace).use(namespace.database)
+            self._sampling.start(partial(describe, database, namespace.collection), self._learn)
 
     def _learn(self, schema: Schema) -> None:
         self._fields = {field.path: list(field.types) for field in schema.fields}
@@ -78,9 +76,7 @@ class Prompter(QObject):
     def _judge(self) -> None:
         texts = {name: self._parts[name].editor.code for name in self._unjudged}
         self._unjudged = set()
-        self._judging = self._catalog.tasks.start(
-            partial(_verdicts, texts), self._show, owner=self, after=self._judging
-        )
+        self._judging.enqueue(partial(_verdicts, texts), self._show)
 
     def _show(self, verdicts: dict[str, Verdict]) -> None:
         for name in verdicts.keys() - self._unjudged:

@@ -9,23 +9,23 @@ from PySide6.QtCore import QObject
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.run import input_of
 from mapfold.gui.tabs.job.tab import JobTab
-from mapfold.gui.tabs.tab import Tabs
+from mapfold.gui.tabs.tab_widget import Tabs
 
 # By a job's name, or its tab's author if it is unsaved: those of its fields that name a collection.
 _Mentions = dict[str, set[str]]
 
 
 class RenameFollower(QObject):
-    def __init__(self, catalog: Catalog, tabs: Tabs) -> None:
+    def __init__(self, state: WindowState, tabs: Tabs) -> None:
         super().__init__(tabs)
-        self._catalog = catalog
+        self._state = state
         self._tabs = tabs
         # What had the new name before a rename keeps it when the rename is undone.
         self._earlier: dict[tuple[Namespace, Namespace], _Mentions] = {}
-        catalog.renamed.connect(self._follow)
+        state.changes.renamed.connect(self._follow)
 
     def _follow(self, old: Namespace, new: Namespace, is_undone: bool) -> None:
         if is_undone:
@@ -35,14 +35,14 @@ class RenameFollower(QObject):
         self._earlier[old, new] = earlier
 
         def note_saved_jobs() -> None:
-            saved = self._catalog.workspace.jobs()
+            saved = self._state.workspace.jobs()
             earlier.update({name: _fields_naming(job, new) for name, job in saved.items()})
 
-        self._catalog.change(note_saved_jobs)
+        self._state.contents.write_then_reload(note_saved_jobs)
         self._move(old, new, {})
 
     def _move(self, source: Namespace, target: Namespace, spared: _Mentions) -> None:
-        workspace = self._catalog.workspace
+        workspace = self._state.workspace
 
         def moved(name: str, job: Job) -> Job:
             fields = _fields_naming(job, source) - spared.get(name, set())
@@ -54,7 +54,7 @@ class RenameFollower(QObject):
                 if (followed := moved(name, job)) != job:
                     workspace.save_job(name, followed)
 
-        self._catalog.change(write)
+        self._state.contents.write_then_reload(write)
         for tab in self._job_tabs():
             tab.follow_collection(partial(moved, _identity(tab)))
 
@@ -63,7 +63,7 @@ class RenameFollower(QObject):
 
 
 def _identity(tab: JobTab) -> str:
-    return tab.subject or tab.runner.author
+    return tab.subject.name if tab.subject else tab.runner.author
 
 
 def _fields_naming(job: Job, namespace: Namespace) -> set[str]:

@@ -13,7 +13,6 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.effects.emits import key_field
 from mapfold.gui import theme
 from mapfold.gui.chart.page import ChartPage
-from mapfold.gui.documents.page import Page
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import LOG_LINES, Tasks
 from mapfold.gui.tabs.job.run import Outcome
@@ -21,6 +20,7 @@ from mapfold.gui.tabs.job.statistics import Statistics
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import GAP, column, frame, row
+from mapfold.gui.widgets.lazy_page import Page
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label

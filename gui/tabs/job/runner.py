@@ -18,8 +18,9 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Output, Run, Workspace
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.overwriting import Objection, objection_on_server, objection_to, target_of
 from mapfold.gui.tabs.job.run import Outcome, input_of, out_mode_of, run_job, run_pipeline
 from mapfold.gui.widgets import dialogs
@@ -27,15 +28,15 @@ from mapfold.gui.widgets import dialogs
 
 class Runner(QObject):
     changed = Signal()
-    started = Signal(object)  # The task.
-    succeeded = Signal(object)
-    failed = Signal(object)
+    started = TypedSignal[Task]()
+    succeeded = TypedSignal[Outcome]()
+    failed = TypedSignal[Error]()
 
-    def __init__(self, tab: QWidget, catalog: Catalog) -> None:
+    def __init__(self, tab: QWidget, state: WindowState) -> None:
         super().__init__(tab)
         self.author = uuid.uuid4().hex
         self._tab = tab
-        self._catalog = catalog
+        self._state = state
         self._task: Task | None = None
         self._recording: Task | None = None
 
@@ -61,24 +62,26 @@ class Runner(QObject):
             else:
                 start()
 
-        if not self._catalog.is_writable(job.connection):
+        if not self._state.servers.is_writable(job.connection):
             self._start(job, name, pipeline)  # It is refused if it would write.
             return
         if job.connection:
-            check = partial(objection_on_server, self._catalog.database_of(input_of(job)), job)
+            check = partial(
+                objection_on_server, self._state.servers.database_of(input_of(job)), job
+            )
         else:
-            check = partial(objection_to, self._catalog.workspace, job, is_own)
-        tasks = self._catalog.tasks
+            check = partial(objection_to, self._state.workspace, job, is_own)
+        tasks = self._state.tasks
         # What the last run wrote is known only once it is recorded.
         after = self._recording if out_mode_of(job) != "inline" else None
         self._follow(tasks.start(check, judge, self.failed.emit, owner=self, after=after))
 
     def _start(self, job: Job, name: str, pipeline: list[Document] | None) -> None:
-        catalog = self._catalog
+        state = self._state
         recorder = _Recorder(
-            catalog.workspace, Run(name, job, datetime.now(UTC), 0), self.author, pipeline
+            state.workspace, Run(name, job, datetime.now(UTC), 0), self.author, pipeline
         )
-        task = catalog.perform(
+        task = state.changes.run(
             f"run {name}",
             recorder.run,
             self.succeeded.emit,
@@ -86,8 +89,11 @@ class Runner(QObject):
             owner=self,
             connection=job.connection,
         )
-        self._recording = catalog.tasks.start(
-            recorder.record, lambda _: catalog.refresh(), catalog.failed.emit, after=task
+        self._recording = state.tasks.start(
+            recorder.record,
+            lambda _: state.contents.refresh(),
+            state.notifications.error,
+            after=task,
         )
         self.started.emit(task)
         self._follow(task)
@@ -95,7 +101,7 @@ class Runner(QObject):
     def _fail(self, error: Error) -> None:
         self.failed.emit(error)
         if error.code == ErrorCode.Interrupted and error.has_remains:
-            self._catalog.failed.emit(error)  # The tab shows no message after Stop.
+            self._state.notifications.error(error)  # The tab shows no message after Stop.
 
     def _follow(self, task: Task) -> None:
         self._task = task

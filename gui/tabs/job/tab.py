@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
@@ -11,21 +12,25 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.script.reading import Script
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.actions import Action, Offers
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.actions import Action, Handlers, combined
+from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.state.contents import SavedJob
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.code import JobCode
 from mapfold.gui.tabs.job.files import JobFile
 from mapfold.gui.tabs.job.form import JobForm
-from mapfold.gui.tabs.job.home import Home
+from mapfold.gui.tabs.job.home import JobStorage, Location
 from mapfold.gui.tabs.job.insight.insights import Insights
 from mapfold.gui.tabs.job.insight.study import Study
 from mapfold.gui.tabs.job.pasting import Pasting
 from mapfold.gui.tabs.job.results import Results
-from mapfold.gui.tabs.job.run import input_of, out_mode_of
+from mapfold.gui.tabs.job.run import input_of, on_server_of, out_mode_of
 from mapfold.gui.tabs.job.runner import Runner
-from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.tabs.tab import Draft, Tab
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, splitter
 
@@ -35,102 +40,145 @@ NEW_JOB = Job(
 )
 
 
+@dataclass(frozen=True)
+class JobDraft(Draft):
+    """The job is kept under `name`, or in the file at `path`, or nowhere yet."""
+
+    kind = "job"
+    job: Job
+    saved: Job
+    title: str
+    author: str
+    name: str | None = None
+    path: str | None = None
+    shown_hex: str | None = None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(**{**fields, "job": Job(**fields["job"]), "saved": Job(**fields["saved"])})
+
+
 class JobTab(Tab):
     run_finished = Signal()
     job_shown = Signal()
 
     icon_name = "code-braces"
-    has_draft = True
+    keeps_changes = True
+    view: DocumentView
 
     def __init__(
-        self, catalog: Catalog, job: Job, place: str | JobFile | None, title: str, parent: QWidget
+        self, state: WindowState, job: Job, location: Location, title: str, parent: QWidget
     ) -> None:
         """`title` stands until the job has a place."""
-        super().__init__(catalog, parent)
-        self.runner = Runner(self, catalog)
+        super().__init__(state, parent)
+        self.runner = Runner(self, state)
         self.form = JobForm(self)
-        self.form.offer_builder(catalog)
+        self.form.offer_builder(state)
         sides = splitter(Qt.Orientation.Horizontal)
         sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
         self.setLayout(layout := column(self.server_bar, self.form, sides, grow=sides))
         self.code = JobCode(halves)
-        self.results = Results(catalog.tasks, lambda: self.title, halves)
+        self.results = Results(state.tasks, lambda: self.title, halves)
         layout.addWidget(self.results.footer)
         self.view, self.banner = self.results.view, self.results.banner
         self.setFocusProxy(self.code)
 
         self._list_inputs()
         self.show_job(job)
-        self.home = Home(self, catalog, self.job, place, title)
-        self.study = Study(self, catalog, self.job, lambda: self.database)
+        self.storage = JobStorage(self, state, self.job, location, title)
+        self.study = Study(self, state, self.job, lambda: self.database)
         self.insights = Insights(self.study, self.code, self.results, sides)
         sides.setSizes([5000, 3000])
         self._asked = self.study.now
         self._follow_file()
         self._connect_insights()
-        self._pasting = Pasting(self)
+        Pasting(state.tasks, self.code, self.banner).recognised.connect(self._fill_from)
         for part in self.code.parts.values():
             part.editor.document().clearUndoRedoStacks()
-        for signal in (self.form.edited, self.code.edited, self.home.changed, self.runner.changed):
+        for signal in (
+            self.form.edited,
+            self.code.edited,
+            self.storage.changed,
+            self.runner.changed,
+        ):
             signal.connect(self.changed)
         self.job_shown.connect(self.changed)
         self.view.model.changed.connect(self.changed)
+        self.view.selection_changed.connect(self.changed)
         self.results.enlarged.connect(self.code.setHidden)
         self.results.enlarged.connect(self.changed)
         self.results.crowded.connect(self.code.make_room)
         self.code.wanted.connect(self.results.give_way)
-        self.results.reported.connect(catalog.undo.reported)
-        self.home.deleted.connect(self.removed)
-        self.home.reloaded.connect(self.show_job)
-        self.home.outdated.connect(self.banner.show_note)
-        self.home.failed.connect(self.banner.show_error)
+        self.results.reported.connect(state.notifications.success)
+        self.storage.deleted.connect(self.removed)
+        self.storage.reloaded.connect(self.show_job)
+        self.storage.outdated.connect(self.banner.show_note)
+        self.storage.failed.connect(self.banner.show_error)
         self.runner.started.connect(self._show_start)
         self.runner.succeeded.connect(self.results.show_outcome)
         self.runner.succeeded.connect(self.insights.note_success)
         self.runner.failed.connect(self._fail)
         self.form.input.currentIndexChanged.connect(self._follow_input)
-        catalog.changed.connect(self._list_inputs)
-        if isinstance(place, JobFile) and place.shown is None:
+        state.contents.changed.connect(self._list_inputs)
+        if isinstance(location, JobFile) and location.shown is None:
             self.banner.show_note(
-                f"{place.path.name} holds more than this job, so it will not be overwritten. "
+                f"{location.path.name} holds more than this job, so it will not be overwritten. "
                 "Save keeps your changes in the workspace."
             )
 
     @property
     def title(self) -> str:
-        return self.home.title
+        return self.storage.title
 
     @property
-    def subject(self) -> str | None:
-        return self.home.place if isinstance(self.home.place, str) else None
+    def subject(self) -> SavedJob | None:
+        return self.storage.location if isinstance(self.storage.location, SavedJob) else None
 
     @property
-    def connection(self) -> str:
-        source = self.form.source
-        return source.connection if source else ""
+    def source(self) -> Namespace | None:
+        return self.form.source
 
     @property
     def modified(self) -> bool:
-        return self.job() != self.home.saved
+        return self.job() != self.storage.saved
 
     @property
     def database(self) -> Database:
         """Where the job's input is."""
-        return self.catalog.database_of(input_of(self.job()))
+        return self.state.servers.database_of(input_of(self.job()))
 
     def job(self) -> Job:
         return self.code.applied_to(self.form.applied_to(Job()))
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         running = {Action.STOP: self._stop} if self._stops() else {}
         if not self.runner.stop:
             running[Action.RUN] = self.run
-        editing = {} if self.code.isHidden() else self.code.offers()
-        return {**editing, **self.home.offers(), **self.insights.offers(), **running}
+        editing = {} if self.code.isHidden() else self.code.enabled_actions()
+        finding = {
+            **super().enabled_actions(),
+            **editing,
+        }  # Find searches the code while that shows.
+        return combined(
+            finding, self.storage.enabled_actions(), self.insights.enabled_actions(), running
+        )
 
-    def settle(self, then: Callable[[], object]) -> None:
+    def draft(self, is_current: bool) -> JobDraft:
+        draft = JobDraft(is_current, self.job(), self.storage.saved, self.title, self.runner.author)
+        if isinstance(file := self.storage.location, JobFile):
+            shown = None if file.shown is None else file.shown.hex()
+            return replace(draft, path=str(file.path.absolute()), shown_hex=shown)
+        return replace(draft, name=file.name if file else None)
+
+    def refresh(self) -> None:
+        self.study.invalidate_data()
+
+    def confirm_close(self, then: Callable[[], object]) -> None:
         if self.modified:
-            answers = {"Save": lambda: self.home.save(lambda: self.settle(then)), "Discard": then}
+            answers = {
+                "Save": lambda: self.storage.save(lambda: self.confirm_close(then)),
+                "Discard": then,
+            }
             dialogs.ask(self, f"Save the changes to “{self.title}”?", answers)
         else:
             then()
@@ -146,11 +194,13 @@ class JobTab(Tab):
             return
         self.code.clear_faults()
         self._asked = self.study.now
-        self.runner.run(job, self.title, is_saved=self.home.place is not None, pipeline=pipeline)
+        self.runner.run(
+            job, self.title, is_saved=self.storage.location is not None, pipeline=pipeline
+        )
 
-    def follow_connection(self, old: str, new: str) -> None:
-        if self.home.saved.connection == old:
-            self.home.saved = replace(self.home.saved, connection=new)
+    def rename_connection(self, old: str, new: str) -> None:
+        if self.storage.saved.connection == old:
+            self.storage.saved = replace(self.storage.saved, connection=new)
         if self.connection == old:
             self.form.show_job(replace(self.job(), connection=new))
             self._list_inputs()
@@ -159,8 +209,8 @@ class JobTab(Tab):
 
     def follow_collection(self, moved: Callable[[Job], Job]) -> None:
         """A file is not rewritten, so its tab is left with a change to save."""
-        if not isinstance(self.home.place, JobFile):
-            self.home.saved = moved(self.home.saved)
+        if not isinstance(self.storage.location, JobFile):
+            self.storage.saved = moved(self.storage.saved)
         if (job := moved(self.job())) != self.job():
             self.form.show_job(job)
             self._list_inputs()
@@ -173,18 +223,25 @@ class JobTab(Tab):
         self._follow_input()
         self.job_shown.emit()
 
+    def _fill_from(self, script: Script) -> None:
+        before = self.job()
+        self.show_job(on_server_of(before, script.job))
+        self.insights.hinter.definitions = script.outer
+        rest = "" if script.complete else " Its other code and comments were left out."
+        undo = ("Undo", lambda: self.show_job(before))
+        self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)
+
     def _connect_insights(self) -> None:
         insights = self.insights
         for signal in (self.form.edited, self.code.edited, self.job_shown):
-            signal.connect(self.study.changed)
+            signal.connect(self.study.note_edit)
         self.study.line_chosen.connect(self._go_to)
-        self.study.reported.connect(self.results.reported)
         insights.changed.connect(self.changed)
         insights.run_requested.connect(self.run)
         self.study.pipeline_chosen.connect(self.run)
         self.results.charting.connect(insights.pane.give_way)
         insights.pane.wanted.connect(lambda: self.results.pages.setCurrentIndex(0))
-        self.home.changed.connect(self._follow_file)
+        self.storage.changed.connect(self._follow_file)
 
     def _go_to(self, stage: str, line: int) -> None:
         if stage in self.form.lines:
@@ -193,7 +250,7 @@ class JobTab(Tab):
             self.code.go_to(stage, line)
 
     def _follow_file(self) -> None:
-        if isinstance(file := self.home.place, JobFile) and file.definitions:
+        if isinstance(file := self.storage.location, JobFile) and file.definitions:
             self.insights.hinter.definitions = file.definitions
 
     def _stops(self) -> list[Callable[[], None]]:
@@ -221,8 +278,8 @@ class JobTab(Tab):
             self.code.mark_fault(stage, line)
 
     def _list_inputs(self) -> None:
-        self.form.list_inputs(self.catalog.collections)
+        self.form.list_inputs(self.state.contents.collections)
 
     def _follow_input(self) -> None:
         if (job := self.job()).collection:
-            self.code.set_input(self.catalog, input_of(job))
+            self.code.set_input(self.state, input_of(job))

@@ -11,7 +11,9 @@ from pathlib import Path
 
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.workspace import Run, Workspace
-from mapfold.gui.session.drafts import CollectionDraft, Drafts, JobDraft
+from mapfold.gui.session.drafts import Drafts
+from mapfold.gui.tabs.collection.tab import CollectionDraft
+from mapfold.gui.tabs.job.tab import JobDraft
 
 PATH = Path(__file__).with_name("1-used.mapfold")
 DOCUMENTS = [{"_id": n, "n": n} for n in range(0, 2100, 100)] + [{"_id": 2099, "n": 2099}]

@@ -14,8 +14,8 @@ from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.gui.connections.marks import finality
-from mapfold.gui.state.catalog import Catalog
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
@@ -30,10 +30,10 @@ class EditingDialog(QDialog):
     edited = Signal()
 
     def __init__(
-        self, catalog: Catalog, namespace: Namespace, parent: QWidget, title: str, verb: str
+        self, state: WindowState, namespace: Namespace, parent: QWidget, title: str, verb: str
     ) -> None:
         super().__init__(parent)
-        self.catalog = catalog
+        self.state = state
         self.namespace = namespace
         self.banner = Banner()
         self.note = label(role="muted")
@@ -107,7 +107,7 @@ class EditingDialog(QDialog):
         self.apply_button.setEnabled(False)
         self._body.setEnabled(False)
         namespace = self.namespace
-        self._writing = self.catalog.perform(
+        self._writing = self.state.changes.run(
             step,
             lambda database, watch: work(EditedCollection(database, namespace, watch)),
             succeeded,

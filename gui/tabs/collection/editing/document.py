@@ -15,7 +15,7 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.editor.editor import CodeEditor
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
 
 # Qt's text documents take these for the end of a line or of a frame.
@@ -37,14 +37,14 @@ class DocumentDialog(EditingDialog):
 
     def __init__(
         self,
-        catalog: Catalog,
+        state: WindowState,
         namespace: Namespace,
         parent: QWidget,
         text: str,
         revision: Revision | None = None,
     ) -> None:
         title, verb = ("Edit document", "Save") if revision else ("Insert a document", "Insert")
-        super().__init__(catalog, namespace, parent, title, verb)
+        super().__init__(state, namespace, parent, title, verb)
         self._revision = revision
         self._is_pending = revision is not None and not same(revision.before, revision.after)
         self.editor = CodeEditor("Document", 'name: "Ada",\nborn: ISODate("1815-12-10")')
@@ -61,11 +61,11 @@ class DocumentDialog(EditingDialog):
 
     @classmethod
     def restored(
-        cls, catalog: Catalog, namespace: Namespace, parent: QWidget, draft: Typing
+        cls, state: WindowState, namespace: Namespace, parent: QWidget, draft: Typing
     ) -> DocumentDialog:
         parts = [parse_document(text) for text in draft["revision"]]
         revision = Revision(*parts) if parts else None
-        dialog = cls(catalog, namespace, parent, draft["opened_with"], revision)
+        dialog = cls(state, namespace, parent, draft["opened_with"], revision)
         dialog.editor.replace_code(draft["text"])
         return dialog
 

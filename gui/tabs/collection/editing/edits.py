@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.browsing.places import value_within
 from mapfold.core.browsing.sources import Query
-from mapfold.core.database import Database
 from mapfold.core.editing.differences import same
 from mapfold.core.editing.revision import Revision, with_value, without
 from mapfold.core.editing.target import EditedCollection
@@ -20,16 +19,18 @@ from mapfold.core.javascript.notation import brief
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MISSING, Document, is_number
-from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
 from mapfold.gui.tabs.collection.editing.document import DocumentDialog, document_text
 from mapfold.gui.tabs.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
 from mapfold.gui.widgets import dialogs
+
+T = TypeVar("T")
 
 
 def shows_stored_values(projection: Document) -> bool:
@@ -42,21 +43,21 @@ def shows_stored_values(projection: Document) -> bool:
 class Edits(QObject):
     """`current_query` gives the query as typed, or None once it has explained a fault in it."""
 
-    reported = Signal(str)
-    failed = Signal(object)
+    failed = TypedSignal[Error | str]()
     changed = Signal()  # What is typed in its dialogs.
 
     def __init__(
         self,
-        catalog: Catalog,
+        state: WindowState,
         namespace: Namespace,
         view: DocumentView,
         current_query: Callable[[], Query | None],
     ) -> None:
         super().__init__(view)
-        self._catalog = catalog
+        self._state = state
         self._namespace = namespace
         self._view = view
+        self._report = state.notifications.success
         self._current_query = current_query
         self._saving: Task | None = None
         self._saved: Document | None = None
@@ -78,13 +79,13 @@ class Edits(QObject):
         return [dialog for dialog in self._dialogs if dialog.modified]
 
     def restore(self, draft: Typing) -> None:
-        place = self._catalog, self._namespace, self._view
+        place = self._state, self._namespace, self._view
         if "form" in draft:
             self._show(UpdateDialog.restored(*place, draft))
         else:
             self._show(DocumentDialog.restored(*place, draft))
 
-    def settle(self, then: Callable[[], object]) -> None:
+    def confirm_close(self, then: Callable[[], object]) -> None:
         """Call `then` once what was typed is stored, or given up."""
 
         def discard() -> None:
@@ -94,7 +95,7 @@ class Edits(QObject):
         def discard_dialogs() -> None:
             for dialog in self.unsaved_dialogs:
                 dialog.done(EditingDialog.DialogCode.Rejected)
-            self.settle(then)
+            self.confirm_close(then)
 
         if unsaved := self.unsaved_dialogs:
             answers = {"Discard": discard_dialogs}
@@ -107,21 +108,21 @@ class Edits(QObject):
         elif not self._is_asking:  # Otherwise that question comes first.
             then()
 
-    def offers(self) -> Offers:
-        if not self._catalog.is_writable(self._namespace.connection):
+    def enabled_actions(self) -> Handlers:
+        if not self._state.servers.is_writable(self._namespace.connection):
             return {}
-        offers: dict[Action, Callable[[], object]] = {
+        handlers: dict[Action, Callable[[], object]] = {
             Action.INSERT_DOCUMENT: lambda: self._open(""),
             Action.UPDATE_MATCHES: partial(self._change_matches, UpdateDialog),
             Action.DELETE_MATCHES: partial(self._change_matches, DeleteDialog),
         }
         if self._view.editable and self._view.has_selection:
-            offers |= {
+            handlers |= {
                 Action.EDIT_DOCUMENT: lambda: self._edit(self._view.selected_documents()[0]),
                 Action.CLONE_DOCUMENT: lambda: self._clone(self._view.selected_documents()[0]),
                 Action.DELETE_DOCUMENTS: self._delete_documents,
             }
-        return offers
+        return handlers
 
     def delete_selection(self) -> None:
         """Documents if they are selected whole, and otherwise just the selected values."""
@@ -138,7 +139,7 @@ class Edits(QObject):
             self._remove_values(paths)
 
     def _open(self, text: str, revision: Revision | None = None) -> DocumentDialog:
-        dialog = DocumentDialog(self._catalog, self._namespace, self._view, text, revision)
+        dialog = DocumentDialog(self._state, self._namespace, self._view, text, revision)
         self._show(dialog)
         return dialog
 
@@ -146,60 +147,64 @@ class Edits(QObject):
         def forget() -> None:
             self._dialogs.remove(dialog)
             self.changed.emit()
-            if self._namespace not in self._catalog.collections:
-                self._catalog.refresh()  # The tab has stayed only for this dialog.
+            if self._namespace not in self._state.contents.collections:
+                self._state.contents.refresh()  # The tab has stayed only for this dialog.
 
         self._dialogs.append(dialog)
-        if isinstance(dialog, MatchesDialog):
-            dialog.reported.connect(self.reported)
         dialog.edited.connect(self.changed)
         dialog.finished.connect(forget)
         dialog.open()
         self.changed.emit()
 
     def _edit(self, shown: Document) -> None:
-        database = self._catalog.database_of(self._namespace)
-
-        def work(watch: Watch) -> tuple[str, Revision]:
-            whole = EditedCollection(database, self._namespace, watch).stored(shown)
-            return document_text(whole), Revision(whole, whole)
-
         if self._view.editable:
-            self._catalog.tasks.start(
-                work, lambda read: self._open(*read), self._fail, owner=self, after=self._saving
-            )
+            self._open_stored(shown, lambda whole: (document_text(whole), Revision(whole, whole)))
 
     def _clone(self, shown: Document) -> None:
-        database = self._catalog.database_of(self._namespace)
+        self._open_stored(shown, lambda whole: (document_text(without(whole, [("_id",)])), None))
 
-        def work(watch: Watch) -> str:
-            whole = EditedCollection(database, self._namespace, watch).stored(shown)
-            del whole["_id"]
-            return document_text(whole)
+    def _open_stored(
+        self, shown: Document, prepare: Callable[[Document], tuple[str, Revision | None]]
+    ) -> None:
+        """Read the whole document, once it is saved, and open a dialog on it."""
+        database = self._state.servers.database_of(self._namespace)
+        self._state.tasks.start(
+            lambda watch: prepare(EditedCollection(database, self._namespace, watch).stored(shown)),
+            lambda prepared: self._open(*prepared),
+            self.failed.emit,
+            owner=self,
+            after=self._saving,
+        )
 
-        self._catalog.tasks.start(work, self._open, self._fail, owner=self, after=self._saving)
+    def _write(
+        self,
+        label: str,
+        work: Callable[[EditedCollection], T],
+        done: Callable[[T], object] | None,
+        failed: Callable[[Error], object],
+    ) -> Task:
+        return self._state.changes.run(
+            label,
+            lambda database, watch: work(EditedCollection(database, self._namespace, watch)),
+            done,
+            failed,
+            owner=self,
+            after=self._saving,
+            connection=self._namespace.connection,
+        )
 
     def _save_value(self, shown: Document, path: Path, value: Any) -> None:
         revision = Revision(shown, with_value(shown, path, value), self.projection)
 
-        def work(database: Database, watch: Watch) -> None:
+        def work(target: EditedCollection) -> None:
             # Two quick edits of one row both start from the row as it was before either.
-            target = EditedCollection(database, self._namespace, watch)
             self._saved = revision.save(target, own=self._saved)
 
         def keep_typing(error: Error) -> None:
             self._open(document_text(revision.after), revision).explain(error)
 
         def save() -> None:
-            self._saving = self._catalog.perform(
-                "edit document",
-                work,
-                None,
-                keep_typing,
-                owner=self,
-                after=self._saving,
-                connection=self._namespace.connection,
-            )
+            self._saving = self._write("edit document", work, None, keep_typing)
 
         if not same(revision.before, revision.after):
             question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace.label}”?"
@@ -216,20 +221,14 @@ class Edits(QObject):
         what = names[0] if len(set(names)) == 1 else counted(len(names), "value")
         what += f" from {counted(len(revisions), 'document')}"
 
-        def work(database: Database, watch: Watch) -> None:
+        def work(target: EditedCollection) -> None:
             # Never on top of an own save, since after a removal a position names another element.
             for revision in revisions:
-                revision.save(EditedCollection(database, self._namespace, watch))
+                revision.save(target)
 
         def remove() -> None:
-            self._saving = self._catalog.perform(
-                f"remove {what}",
-                work,
-                lambda _: self.reported.emit(f"Removed {what}"),
-                self._fail,
-                owner=self,
-                after=self._saving,
-                connection=self._namespace.connection,
+            self._saving = self._write(
+                f"remove {what}", work, lambda _: self._report(f"Removed {what}"), self.failed.emit
             )
 
         if revisions:
@@ -237,19 +236,14 @@ class Edits(QObject):
 
     def _delete_documents(self) -> None:
         ids = [document["_id"] for document in self._view.selected_documents()]
-        target, amount = (
-            partial(EditedCollection, namespace=self._namespace),
-            counted(len(ids), "document"),
-        )
+        amount = counted(len(ids), "document")
 
         def delete() -> None:
-            self._catalog.perform(
+            self._write(
                 f"delete {amount}",
-                lambda database, watch: target(database, watch=watch).delete({"_id": {"$in": ids}}),
-                lambda count: self.reported.emit(f"Deleted {counted(count, 'document')}"),
-                self._fail,
-                owner=self,
-                connection=self._namespace.connection,
+                lambda target: target.delete({"_id": {"$in": ids}}),
+                lambda count: self._report(f"Deleted {counted(count, 'document')}"),
+                self.failed.emit,
             )
 
         if not self._namespace.connection and any(p.path for p in self._view.selected_places()):
@@ -276,7 +270,4 @@ class Edits(QObject):
 
     def _change_matches(self, kind: type[MatchesDialog]) -> None:
         if query := self._current_query():
-            self._show(kind(self._catalog, self._namespace, self._view, query.filter))
-
-    def _fail(self, error: Error) -> None:
-        self.failed.emit(error)
+            self._show(kind(self._state, self._namespace, self._view, query.filter))

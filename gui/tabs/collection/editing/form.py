@@ -20,7 +20,7 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.editor.editor import CodeEditor
-from mapfold.gui.state.catalog import Catalog
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.step import Step
 from mapfold.gui.widgets.layout import GAP, column, frame, row
 
@@ -30,7 +30,7 @@ _HEIGHT = 190
 class UpdateForm(QTabWidget):
     changed = Signal()
 
-    def __init__(self, catalog: Catalog, namespace: Namespace) -> None:
+    def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__()
         self.tabBar().setAccessibleName("Update")
         self.steps: list[Step] = []
@@ -50,9 +50,9 @@ class UpdateForm(QTabWidget):
         self._add_button.clicked.connect(self._add_step)
         self.editor.edited.connect(self.changed)
         self.currentChanged.connect(self._turn_page)
-        database = catalog.database_of(namespace).use(namespace.database)
+        database = state.servers.database_of(namespace).use(namespace.database)
         survey = partial(describe, database, namespace.collection)
-        catalog.tasks.start(survey, self._learn_fields, owner=self)
+        state.tasks.start(survey, self._learn_fields, owner=self)
 
     @property
     def is_blank(self) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.editing import preview
@@ -18,8 +18,8 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
-from mapfold.gui.state.catalog import Catalog
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
 from mapfold.gui.tabs.collection.editing.form import UpdateForm
 from mapfold.gui.widgets import dialogs
@@ -51,15 +51,13 @@ class PreviewTable(QTreeWidget):
 class MatchesDialog(EditingDialog):
     """Its button works only while the preview shows what the button would do."""
 
-    reported = Signal(str)
-
     verb = ""
     headings: tuple[str, ...] = ()
 
     def __init__(
-        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+        self, state: WindowState, namespace: Namespace, parent: QWidget, query: Document
     ) -> None:
-        super().__init__(catalog, namespace, parent, f"{self.verb} all matches", self.verb)
+        super().__init__(state, namespace, parent, f"{self.verb} all matches", self.verb)
         self.query = query
         self.count = 0
         self.overwritten: dict[str, int] = {}
@@ -69,23 +67,22 @@ class MatchesDialog(EditingDialog):
         scope.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.header = frame("bar", column(self.tally, scope, gap=4))
         self.table = PreviewTable(list(self.headings))
-        self._looking: Task | None = None
+        self._looking = LatestTask(state.tasks, self)
         self.resize(860, 560)
 
     def refresh(self) -> None:
         raise NotImplementedError
 
     def forget_preview(self) -> None:
-        if self._looking:
-            self._looking.abandon()
+        self._looking.abandon()
         self.apply_button.setEnabled(False)
 
     def look(self, work: Callable[[EditedCollection], ChangePreview]) -> None:
         self.forget_preview()
-        target = partial(EditedCollection, self.catalog.database_of(self.namespace), self.namespace)
-        self._looking = self.catalog.tasks.start(
-            lambda watch: work(target(watch)), self._show, self.object_to, owner=self
+        target = partial(
+            EditedCollection, self.state.servers.database_of(self.namespace), self.namespace
         )
+        self._looking.start(lambda watch: work(target(watch)), self._show, self.object_to)
 
     def object_to(self, error: Error) -> None:
         self.banner.show_error(error)
@@ -100,7 +97,7 @@ class MatchesDialog(EditingDialog):
             return change(target)
 
         def done(count: int) -> None:
-            self.reported.emit(f"{self.verb}d {counted(count, 'document')}")
+            self.state.notifications.success(f"{self.verb}d {counted(count, 'document')}")
 
         self.write(f"{self.verb.lower()} {counted(previewed, 'document')}", work, self._fail, done)
 
@@ -125,9 +122,9 @@ class DeleteDialog(MatchesDialog):
     headings = ("_id", "Document")
 
     def __init__(
-        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+        self, state: WindowState, namespace: Namespace, parent: QWidget, query: Document
     ) -> None:
-        super().__init__(catalog, namespace, parent, query)
+        super().__init__(state, namespace, parent, query)
         self.lay_out(self.header, self.table, grow=self.table)
         self.refresh()
 
@@ -147,10 +144,10 @@ class UpdateDialog(MatchesDialog):
     headings = ("_id", "Field", "Before", "After")
 
     def __init__(
-        self, catalog: Catalog, namespace: Namespace, parent: QWidget, query: Document
+        self, state: WindowState, namespace: Namespace, parent: QWidget, query: Document
     ) -> None:
-        super().__init__(catalog, namespace, parent, query)
-        self.form = UpdateForm(catalog, namespace)
+        super().__init__(state, namespace, parent, query)
+        self.form = UpdateForm(state, namespace)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self.lay_out(self.header, self.form, self.table, grow=self.table)
         self._pause.timeout.connect(self.refresh)
@@ -168,9 +165,9 @@ class UpdateDialog(MatchesDialog):
 
     @classmethod
     def restored(
-        cls, catalog: Catalog, namespace: Namespace, parent: QWidget, draft: Typing
+        cls, state: WindowState, namespace: Namespace, parent: QWidget, draft: Typing
     ) -> UpdateDialog:
-        dialog = cls(catalog, namespace, parent, parse_document(draft["query"]))
+        dialog = cls(state, namespace, parent, parse_document(draft["query"]))
         dialog.form.restore(draft["form"])
         return dialog
 

@@ -37,7 +37,7 @@ class CheckPanel(Panel[Report]):
             where = place(self.study, finding.stage, finding.line)
             yield heading(f"Fault: {finding.kind}", "error", *where)
             yield prose(finding.summary)
-            follow = partial(self.study.focus_chosen.emit, AtKey(finding.key))
+            follow = partial(self.study.preview, AtKey(finding.key))
             yield heading("Counterexample", "muted", link("Preview this key", follow))
             yield replace(code(finding.counterexample, above=4), hangs=False)
             yield heading("Cure", "muted")

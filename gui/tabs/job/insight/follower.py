@@ -13,6 +13,7 @@ from mapfold.core.insight.preview.focus import AtPosition, Focus
 from mapfold.core.insight.preview.previewer import Preview, Previewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.tabs.job.insight.study import Study
 
@@ -23,7 +24,7 @@ _SLOW_MS = 500
 class Follower(QObject):
     """It runs nothing, and holds no worker, except between `wake` and `rest`."""
 
-    previewed = Signal(object)
+    previewed = TypedSignal[Preview]()
     delayed = Signal()  # What is on show has been out of date for a noticeable time.
 
     def __init__(self, study: Study, parent: QObject) -> None:
@@ -100,7 +101,7 @@ class Follower(QObject):
             self._seat = _Seat(database)
         work = partial(self._seat.preview, self._job, self.focus, self._forgets)
         self._is_due = self._forgets = False
-        self._task = self._study.catalog.background.start(work, self._show, self._fail, owner=self)
+        self._task = self._study.state.background.start(work, self._show, self._fail, owner=self)
         self._task.ended.connect(self._go_on)
 
     def _show(self, preview: Preview) -> None:

@@ -44,7 +44,7 @@ class Hints(QFrame):
         self.title.setText(counted(len(hints), "hint"))
         self.rows = [HintRow(hint, hint.variable in defined) for hint in hints]
         for each in self.rows:
-            each.line_chosen.connect(self._hinting.study.line_chosen)
+            each.line_chosen.connect(self._hinting.study.go_to)
             each.variable_chosen.connect(self.variable_chosen)
         if old := self._scroller.takeWidget():
             old.deleteLater()

@@ -12,6 +12,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.tabs.job.insight.study import Moment, Study
 from mapfold.gui.tabs.job.run import input_of
@@ -23,7 +24,7 @@ class Inquiry(QObject, Generic[Answer]):
     """`asked` is what the running task, or else `answer` or `error`, is about."""
 
     changed = Signal()
-    progressed = Signal(str, object, object)
+    progressed = TypedSignal[str, int, int]()
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
@@ -54,9 +55,9 @@ class Inquiry(QObject, Generic[Answer]):
         """Only the latest question is answered."""
         self._forget()
         self.asked, self.is_background = about or self.study.now, in_background
-        catalog = self.study.catalog
-        self._task = (catalog.background if in_background else catalog.tasks).start(
-            partial(work, catalog.database_of(input_of(self.asked.job)), self.asked.job),
+        state = self.study.state
+        self._task = (state.background if in_background else state.tasks).start(
+            partial(work, state.servers.database_of(input_of(self.asked.job)), self.asked.job),
             self._succeed,
             self._fail,
             owner=self,

@@ -13,8 +13,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import Report
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
-from mapfold.gui.actions import Action, Offers
-from mapfold.gui.documents.page import Page
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.tabs.job.code import JobCode
 from mapfold.gui.tabs.job.insight.badge import Badge
 from mapfold.gui.tabs.job.insight.check import CheckPanel
@@ -27,6 +26,7 @@ from mapfold.gui.tabs.job.insight.study import Moment, Study
 from mapfold.gui.tabs.job.insight.trace import TracePanel
 from mapfold.gui.tabs.job.insight.tracer import Tracer
 from mapfold.gui.tabs.job.results import Results
+from mapfold.gui.widgets.lazy_page import Page
 
 if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
     from mapfold.core.translate.translation import Translation
@@ -39,7 +39,7 @@ Kind = TypeVar("Kind", bound=Panel[Any])
 
 
 class Insights(QObject):
-    changed = Signal()  # Its offers.
+    changed = Signal()  # Its enabled actions.
     run_requested = Signal()
 
     def __init__(self, study: Study, code: JobCode, results: Results, parent: QWidget) -> None:
@@ -80,18 +80,18 @@ class Insights(QObject):
         """For what the user has asked for, and is waiting for."""
         return [each.stop for each in self._inquiries if each.is_running and not each.is_background]
 
-    def offers(self) -> Offers:
-        offers: dict[Action, Callable[[], object]] = {
+    def enabled_actions(self) -> Handlers:
+        handlers: dict[Action, Callable[[], object]] = {
             Action.SIDE_PANE: self.pane.toggle,
             Action.PREVIEW: self.preview,
             Action.CHECK: self.check,
             Action.TRANSLATE: self.translate,
-            **self.tracer.offers(),
+            **self.tracer.enabled_actions(),
         }
         if self.preview_page.isVisibleTo(self.pane):
-            offers[Action.PREVIOUS_DOCUMENT] = lambda: self.preview_page.content.step(-1)
-            offers[Action.NEXT_DOCUMENT] = lambda: self.preview_page.content.step(1)
-        return offers
+            handlers[Action.PREVIOUS_DOCUMENT] = lambda: self.preview_page.content.step(-1)
+            handlers[Action.NEXT_DOCUMENT] = lambda: self.preview_page.content.step(1)
+        return handlers
 
     def preview(self, focus: Focus | None = None) -> None:
         if focus:

@@ -8,9 +8,9 @@ from PySide6.QtCore import QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from mapfold.gui.documents.page import Content, Page
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
+from mapfold.gui.widgets.lazy_page import Content, Page
 
 _SETTING = "side_pane"
 _NARROWEST = 280

@@ -94,5 +94,5 @@ def place_of(study: Study, error: Error) -> list[Span]:
 def place(study: Study, stage: str | None, line: int | None) -> list[Span]:
     """A link to a line of the job, as far as that is known."""
     if stage in TEXTS and line:
-        return [link(f"{stage}, line {line}", partial(study.line_chosen.emit, stage, line))]
+        return [link(f"{stage}, line {line}", partial(study.go_to, stage, line))]
     return [remark(stage)] if stage else []

@@ -79,7 +79,7 @@ class PreviewPanel(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.WindowActivate:
-            self._study.doubted.emit()
+            self._study.invalidate_data()
         return super().event(event)
 
     def _toggle_pin(self) -> None:
@@ -160,7 +160,7 @@ class PreviewPanel(QWidget):
 
     def _failure_lines(self, error: Error, reached: list[Line]) -> Iterator[Line]:
         stage, line = error.details.get("stage", ""), error.details.get("line")
-        go = partial(self._study.line_chosen.emit, stage, line)
+        go = partial(self._study.go_to, stage, line or 0)
         where = [link(f"line {line}", go)] if line and stage in _STAGES else []
         yield heading(stage or "No preview", stage if stage in _STAGES else "text", *where)
         yield from reached

@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
+from mapfold.core.insight.preview.focus import Focus
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
-from mapfold.gui.state.catalog import Catalog
+from mapfold.core.values.types import Document
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.run import input_of
 
 # The stages that an error can name and the tab can go to.
@@ -32,31 +35,45 @@ class Moment:
 class Study(QObject):
     changed = Signal()  # The job or its data.
     doubted = Signal()  # The data has changed, or another program may have changed it.
-    reported = Signal(str)
     line_chosen = Signal(str, int)  # A stage, and a line of its code to go to.
-    pipeline_chosen = Signal(object)  # The job's translation, to run.
-    focus_chosen = Signal(object)  # A document or a key to preview.
+    pipeline_chosen = TypedSignal[list[Document]]()  # The job's translation, to run.
+    focus_chosen = TypedSignal[Focus]()  # A document or a key to preview.
 
     def __init__(
         self,
         parent: QObject,
-        catalog: Catalog,
+        state: WindowState,
         job: Callable[[], Job],
         database: Callable[[], Database],
     ) -> None:
         super().__init__(parent)
-        self.catalog = catalog
+        self.state = state
         self.job = job
         self.database = database
         self.edition = 0
-        self._sizes = catalog.collections
-        catalog.written.connect(self._note_written)
-        catalog.changed.connect(self._compare_sizes)
-        catalog.server_opened.connect(self._note_opened)
+        self._sizes = state.contents.collections
+        state.contents.written.connect(self._note_written)
+        state.contents.changed.connect(self._compare_sizes)
+        state.servers.opened.connect(self._note_opened)
 
     @property
     def now(self) -> Moment:
         return Moment(self.job(), self.edition)
+
+    def note_edit(self) -> None:
+        self.changed.emit()
+
+    def invalidate_data(self) -> None:
+        self.doubted.emit()
+
+    def go_to(self, stage: str, line: int) -> None:
+        self.line_chosen.emit(stage, line)
+
+    def preview(self, focus: Focus) -> None:
+        self.focus_chosen.emit(focus)
+
+    def run_pipeline(self, pipeline: list[Document]) -> None:
+        self.pipeline_chosen.emit(pipeline)
 
     def _note_written(self, namespace: Namespace) -> None:
         source = input_of(self.job())
@@ -72,7 +89,7 @@ class Study(QObject):
 
     def _compare_sizes(self) -> None:
         """Another program's writes are not announced. A server's sizes are only estimates."""
-        source, sizes = input_of(self.job()), self.catalog.collections
+        source, sizes = input_of(self.job()), self.state.contents.collections
         if not source.connection and self._sizes and self._sizes.get(source) != sizes.get(source):
             self._note_written(source)
         self._sizes = sizes

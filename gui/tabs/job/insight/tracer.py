@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QToolButton
 from mapfold.core.insight.trace.tracing import Trace, trace_key
 from mapfold.core.values.order import sort_key
 from mapfold.gui import theme
-from mapfold.gui.actions import Action, Offers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.tabs.job.insight.inquiry import Inquiry
 from mapfold.gui.tabs.job.insight.study import Moment, Study
@@ -39,7 +39,7 @@ class Tracer(QObject):
         view.menu_extras = self._extend_menu
         view.table.selectionModel().selectionChanged.connect(lambda: self._pause.start())
 
-    def offers(self) -> Offers:
+    def enabled_actions(self) -> Handlers:
         return {Action.TRACE: self.trace} if self._ran and self._view.model.documents else {}
 
     def set_run(self, ran: Moment | None) -> None:
@@ -74,5 +74,5 @@ class Tracer(QObject):
             self.inquiry.ask(lambda db, job, watch: trace_key(db, job, key, watch), self._ran)
 
     def _extend_menu(self, menu: QMenu) -> None:
-        if self.offers():
+        if self.enabled_actions():
             menu.addAction(theme.icon(_LOOK.icon), f"{_LOOK.text}\t{_LOOK.keys[0]}", self.trace)

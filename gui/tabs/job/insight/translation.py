@@ -91,9 +91,9 @@ class TranslationPanel(Panel[Translation]):
 
     def _run(self) -> None:
         assert self.inquiry.answer
-        self.study.pipeline_chosen.emit(self.inquiry.answer.pipeline)
+        self.study.run_pipeline(self.inquiry.answer.pipeline)
 
     def _copy(self, form: Form) -> None:
         assert self.inquiry.answer
         QApplication.clipboard().setText(self.inquiry.answer.text(form))
-        self.study.reported.emit(f"Copied the pipeline as {_FORMS[form]}")
+        self.study.state.notifications.success(f"Copied the pipeline as {_FORMS[form]}")

@@ -1,4 +1,4 @@
-"""What a server holds, as far as its user may know."""
+"""The collections of a workspace, or of a server as far as its user may know."""
 
 from __future__ import annotations
 
@@ -15,6 +15,16 @@ Listing = dict[Namespace, bool]  # Whether the server knows its size without rea
 
 _INTERNAL = ("admin", "config", "local")
 _AT_ONCE = 8
+
+
+def count_collections(workspace: Database, watch: Watch) -> dict[Namespace, int]:
+    """Each collection's exact size, with the default database first."""
+    names = []
+    for entry in workspace.command({"listDatabases": 1, "nameOnly": True}, watch)["databases"]:
+        reply = workspace.use(entry["name"]).command({"listCollections": 1}, watch)
+        names += [Namespace(entry["name"], found["name"]) for found in workspace.rows(reply)]
+    names.sort(key=lambda name: (not name.is_default, name.database, name.collection.lower()))
+    return {name: Query(workspace, name).count(watch) for name in names}
 
 
 def list_collections(database: Database, connection: str, home: str, watch: Watch) -> Listing:

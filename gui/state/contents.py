@@ -1,0 +1,127 @@
+"""The lists of collections, saved jobs and runs, kept up to date for every panel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.browsing.listing import count_collections
+from mapfold.core.connections import Connection
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
+from mapfold.core.watch import Watch
+from mapfold.core.workspace import Run, Workspace
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.notifications import Notifications
+from mapfold.gui.state.servers import Servers
+from mapfold.gui.state.tasks import LatestTask, Tasks
+
+_Lists = tuple[object, dict[Namespace, int], dict[str, Job], list[Run], dict[str, Connection]]
+
+
+@dataclass(frozen=True)
+class SavedJob:
+    """The name of a job that is saved in the workspace."""
+
+    name: str
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+
+# What the browser lists, and a tab can show.
+Subject = Namespace | SavedJob
+
+
+class Contents(QObject):
+    """What the workspace and its servers held when they were last read."""
+
+    changed = Signal()
+    written = TypedSignal[Namespace]()  # Its documents have changed.
+
+    def __init__(
+        self, workspace: Workspace, servers: Servers, tasks: Tasks, notifications: Notifications
+    ) -> None:
+        super().__init__(servers)
+        self.collections: dict[Namespace, int] = {}  # With 0 for a size that is unknown.
+        self.jobs: dict[str, Job] = {}
+        self.history: list[Run] = []
+        self.pending_imports: list[Namespace] = []
+        self._workspace, self._servers, self._notifications = workspace, servers, notifications
+        self._local: dict[Namespace, int] = {}
+        self._fingerprint: object = None
+        self._loading = LatestTask(tasks)
+        servers.changed.connect(self._merge)
+        servers.changed.connect(self.changed)
+
+    @property
+    def subjects(self) -> dict[str, Iterable[Subject]]:
+        return {"Collections": self.collections, "Jobs": map(SavedJob, self.jobs)}
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Those of the workspace's default database."""
+        return self.sizes_beside(Namespace(DEFAULT_DATABASE, ""))
+
+    def sizes_beside(self, namespace: Namespace) -> dict[str, int]:
+        """The collections of its database, with those that imports are about to fill."""
+        sizes = dict.fromkeys(self.pending_imports, 0) | self.collections
+        return {name.collection: n for name, n in sizes.items() if name.is_beside(namespace)}
+
+    def size_of(self, namespace: Namespace) -> int | None:
+        """An estimate on a server. None if it is unknown."""
+        name = namespace.connection
+        return (self._servers.named(name).sizes if name else self._local).get(namespace)
+
+    def announce(self, written: Iterable[Namespace]) -> None:
+        for namespace in written:
+            self.written.emit(namespace)
+
+    def refresh(self, then: Callable[[], object] = lambda: None) -> None:
+        self.write_then_reload(lambda: None, then)
+
+    def refresh_if_changed(self) -> None:
+        """Look for another program's changes. If there are none, nothing is read or redrawn."""
+
+        def compare(fingerprint: object) -> None:
+            if fingerprint != self._fingerprint:
+                self.refresh()
+
+        self._loading.enqueue(
+            lambda _: self._workspace.fingerprint(), compare, self._notifications.error
+        )
+
+    def write_then_reload(
+        self, write: Callable[[], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """`write` comes after all earlier ones, and completes even if the window closes."""
+        workspace = self._workspace
+
+        def work(watch: Watch) -> _Lists:
+            write()
+            fingerprint = workspace.fingerprint()  # First, so that no later change is missed.
+            sizes = count_collections(workspace.database, watch)
+            return (
+                fingerprint,
+                sizes,
+                workspace.jobs(),
+                workspace.history(),
+                workspace.connections(),
+            )
+
+        def done(lists: _Lists) -> None:
+            self._fingerprint, self._local, self.jobs, self.history, connections = lists
+            self._merge()
+            self._servers.configure(connections)
+            then()
+            self.changed.emit()
+
+        self._loading.enqueue(work, done, self._notifications.error)
+
+    def _merge(self) -> None:
+        self.collections = dict(self._local)
+        for server in map(self._servers.named, self._servers.connections):
+            self.collections |= {name: server.sizes.get(name, 0) for name in server.listing or ()}

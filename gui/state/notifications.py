@@ -1,0 +1,42 @@
+"""The one channel for what the window tells the user outside any tab or dialog."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.errors import Error
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.widgets.banner import Remedy
+
+
+@dataclass(frozen=True)
+class Notification:
+    """A message, with any `details` on it and at most one `button`, such as Undo."""
+
+    kind: Literal["success", "note", "error"]
+    text: str
+    details: Sequence[str] = ()
+    button: Remedy | None = None
+
+
+class Notifications(QObject):
+    """Any part posts here, and the window alone decides how each kind is shown."""
+
+    posted = TypedSignal[Notification]()
+    cleared = Signal()
+
+    def success(self, text: str, details: Sequence[str] = (), button: Remedy | None = None) -> None:
+        self.posted.emit(Notification("success", text, details, button))
+
+    def note(self, text: str, button: Remedy | None = None) -> None:
+        self.posted.emit(Notification("note", text, button=button))
+
+    def error(self, error: Error | str) -> None:
+        self.posted.emit(Notification("error", str(error)))
+
+    def clear(self) -> None:
+        self.cleared.emit()

@@ -1,0 +1,32 @@
+"""How a collection gets its tab, from the browser or from a draft."""
+
+from typing import cast
+
+from mapfold.core.namespace import Namespace
+from mapfold.gui.tabs.collection.tab import CollectionDraft, CollectionTab
+from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.tabs.tab_widget import TabKind, Tabs
+
+
+def _open(tabs: Tabs, namespace: Namespace) -> CollectionTab:
+    tabs.add(tab := CollectionTab(tabs.state, namespace, tabs.open, tabs.holder))
+    return tab
+
+
+def _restore(tabs: Tabs, draft: CollectionDraft) -> Tab | None:
+    namespace = Namespace(draft.database, draft.collection, draft.connection)
+    if draft.connection:  # Only its server can tell whether the collection is still there.
+        is_wanted = draft.connection in tabs.state.servers.connections or bool(draft.query)
+    else:
+        is_wanted = namespace in tabs.state.contents.collections
+    if not (is_wanted or draft.dialogs):
+        return None
+    tab = cast(CollectionTab, tabs.open(namespace))
+    if draft.query:
+        tab.query_text = draft.query
+    for dialog in draft.dialogs:
+        tab.documents.edits.restore(dialog)
+    return tab
+
+
+COLLECTION_KIND = TabKind(Namespace, _open, CollectionDraft, _restore)

@@ -1,0 +1,9 @@
+"""The kinds of tab that a window can open."""
+
+from typing import Any
+
+from mapfold.gui.tabs.collection.opening import COLLECTION_KIND
+from mapfold.gui.tabs.job.opening import JOB_KIND
+from mapfold.gui.tabs.tab_widget import TabKind
+
+TAB_KINDS: tuple[TabKind[Any, Any], ...] = (COLLECTION_KIND, JOB_KIND)
