@@ -12,7 +12,7 @@ from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
-from mapfold.core.insight.check.report import Finding, Report
+from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.notation import brief
@@ -60,7 +60,7 @@ def _located_hint(hint: Hint, script: Script) -> Hint:
     return replace(hint, message=message, line=line)
 
 
-def _as_document(report: Report, hints: list[Hint]) -> Document:
+def _as_document(report: CheckReport, hints: list[Hint]) -> Document:
     return {
         "findings": [dict(vars(finding)) for finding in report.findings],
         "hints": [asdict(hint) for hint in hints],
@@ -71,7 +71,7 @@ def _as_document(report: Report, hints: list[Hint]) -> Document:
     }
 
 
-def _lines(report: Report, hints: list[Hint]) -> Iterator[str]:
+def _lines(report: CheckReport, hints: list[Hint]) -> Iterator[str]:
     for finding in report.findings:
         yield f"{finding.kind}: {finding.summary}"
         yield f"  key:      {brief(finding.key)}"
@@ -83,7 +83,7 @@ def _lines(report: Report, hints: list[Hint]) -> Iterator[str]:
     yield from map(_hint_line, hints)
 
 
-def _verdict(report: Report) -> str:
+def _verdict(report: CheckReport) -> str:
     if not report.has_tried_reduce:
         return "Reduce was not checked."
     return "No fault found in the time allowed." if report.was_cut_short else "No fault found."

@@ -1,4 +1,4 @@
-"""A job's functions and its input, fetched through the seam for a look that writes nothing."""
+"""A job's functions and its input, fetched through a `Database` without writing."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from mapfold.core.watch import Watch
 
 _OVERRIDES = ("query", "sort", "limit", "$db", "out")
 
-# Added to each run that is only a look: a server keeps no order, and may have no JavaScript.
+# Added to each run made for an insight: a server keeps no order, and may have no JavaScript.
 RUN_HERE = {"runOn": "client"}
 
 
@@ -53,7 +53,7 @@ def query_of(database: Database, job: Job) -> Document:
 
 
 def functions_in(database: Database, job: Job, watch: Watch) -> Functions:
-    """With the variables that a run would have: `system.js`, then `scope`."""
+    """The job's functions, with the variables of a run: `system.js`, then `scope`."""
     return functions_with(job, stored_variables(database, job, watch))
 
 
@@ -68,7 +68,7 @@ def stored_variables(database: Database, job: Job, watch: Watch) -> Document:
 
 
 def require_input(database: Database, job: Job, watch: Watch) -> None:
-    """A run refuses a missing collection, where `find` takes it for an empty one."""
+    """Refuse a missing collection, as a run does. `find` takes it for an empty one."""
     home = home_of(database, job)
     # With these two, a user who may read just this collection can ask too.
     if not home.listing(job.collection, watch, nameOnly=True, authorizedCollections=True):
@@ -82,7 +82,7 @@ def documents_by_id(
     watch: Watch,
     fields: Collection[str] | None = None,
 ) -> list[Document]:
-    """Those that are still there, in the order of `ids`."""
+    """The documents that still exist, in the order of `ids`."""
     find = {"find": job.collection, "filter": {"_id": {"$in": ids}}, **projecting(fields)}
     rows = database.rows(home_of(database, job).command(find, watch), watch)
     found = {sort_key(document["_id"]): document for document in rows}

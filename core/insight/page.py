@@ -1,4 +1,4 @@
-"""As many of the input's documents as a quick look can afford, with their stored texts."""
+"""A bounded number of the input's documents, with their stored texts."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from mapfold.core.values.types import Document
 
 
 @dataclass(frozen=True)
-class Page:
+class InputPage:
     """A stretch of the input that begins at `start`."""
 
     start: int
@@ -19,7 +19,7 @@ class Page:
     has_more: bool
 
     @classmethod
-    def of(cls, rows: Iterable[Document], start: int, most: int, characters: int) -> Page:
+    def of(cls, rows: Iterable[Document], start: int, most: int, characters: int) -> InputPage:
         documents: list[Document] = []
         texts: list[str] = []
         for document in rows:

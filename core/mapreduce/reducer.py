@@ -63,7 +63,7 @@ class Reducer:
 
     def reduce(self, keys: list[str], may_finalize: bool) -> Reduced:
         with self._naming(keys):
-            calls = self._js.run("reduce", self._functions.skip_single_values)
+            calls = self._js.run("reduce")
         if self._functions.finalize is None:
             return Reduced(len(keys), calls, _rows(keys, self._js.run("takeValueLines")))
         if not may_finalize:

@@ -20,7 +20,12 @@ class Session:
         self._js = js = Interpreter("engine", heap_mb=heap_mb)
         js.define(functions.variables)
         fold = plan.fold and asdict(plan.fold)
-        js.run("compileJob", json.dumps(functions.sources), json.dumps(fold))
+        js.run(
+            "compileJob",
+            json.dumps(functions.sources),
+            json.dumps(fold),
+            functions.skip_single_values,
+        )
         self._mapper, self._reducer = Mapper(js, plan, heap_mb), Reducer(js, functions, heap_mb)
         self.map_share = self._mapper.map_share
         self.map_documents = self._mapper.map_documents

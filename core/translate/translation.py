@@ -14,7 +14,7 @@ from mapfold.core.insight.inputs import (
     home_of,
     input_documents,
 )
-from mapfold.core.insight.page import Page
+from mapfold.core.insight.page import InputPage
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
@@ -99,7 +99,7 @@ def _first_ids(database: Database, job: Job, watch: Watch) -> list[Any] | None:
     """As much of a server's input as is worth fetching several times, or None if that is all."""
     rows = input_documents(database, job, watch, most=_SERVER_DOCUMENTS + 1, fields=())
     with closing(rows):
-        page = Page.of(rows, 0, _SERVER_DOCUMENTS, _SERVER_ID_CHARACTERS)
+        page = InputPage.of(rows, 0, _SERVER_DOCUMENTS, _SERVER_ID_CHARACTERS)
     return [each.get("_id") for each in page.documents] if page.has_more else None
 
 

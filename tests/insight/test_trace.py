@@ -7,7 +7,7 @@ from bson import Decimal128, Int64, ObjectId
 
 from mapfold import Error
 from mapfold.core.insight.inputs import functions_in
-from mapfold.core.insight.trace.scout import scout
+from mapfold.core.insight.trace.candidates import candidate_ids
 from mapfold.core.insight.trace.tracing import trace_key
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import encode
@@ -48,7 +48,7 @@ KEYS += [Int64(2**53 + 1), ObjectId("0" * 24), float("nan")]
     ],
 )
 def test_a_trace_ends_in_the_row_of_a_run(db, changes, monkeypatch):
-    monkeypatch.setattr("mapfold.core.insight.trace.tracing._FEWEST_TO_SCOUT", 10)
+    monkeypatch.setattr("mapfold.core.insight.trace.tracing._FEWEST_TO_NARROW", 10)
     choose = random.Random(1).choice
     documents = [
         {"k": choose(KEYS), "n": n, "in": {"k": choose(KEYS), "x": 2.0}, "word": choose("abc")}
@@ -87,9 +87,9 @@ def test_the_first_documents_are_kept_whole_with_true_totals(many):
 def test_a_run_finds_the_documents_of_a_computed_key_and_writes_nothing(many):
     job = replace(JOB, map="emit({m: this.n % 500}, 1)", sort="{n: -1}", options="{out: 'o'}")
     functions = functions_in(many, job, Watch())
-    assert scout(many, job, functions, {"m": 7}, Watch(), 3) == [1007, 507, 7]
-    assert scout(many, job, functions, {"m": 7}, Watch(), 2) is None
-    assert scout(many, job, functions, {"m": "7"}, Watch(), 3) == []
+    assert candidate_ids(many, job, functions, {"m": 7}, Watch(), 3) == [1007, 507, 7]
+    assert candidate_ids(many, job, functions, {"m": 7}, Watch(), 2) is None
+    assert candidate_ids(many, job, functions, {"m": "7"}, Watch(), 3) == []
     assert many.command({"count": "o"})["n"] == 0
 
 

@@ -2,69 +2,80 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import closing
 from dataclasses import replace
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.check.clock import Clock
-from mapfold.core.insight.check.feeding import Feeder
-from mapfold.core.insight.check.laboratory import Laboratory
-from mapfold.core.insight.check.reading import Reader
-from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.check.clock import CheckClock
+from mapfold.core.insight.check.feeding import InputFeeder
+from mapfold.core.insight.check.loop_limits import count_iterations
+from mapfold.core.insight.check.report import CheckReport
+from mapfold.core.insight.check.sampling import InputSampler
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
 from mapfold.core.insight.inputs import RUN_HERE, as_read_only, functions_in, home_of, require_input
-from mapfold.core.javascript.functions import Functions
+from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.program import program_of
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
-from mapfold.core.workers.pool import Worker
 
-_WORK_PER_SECOND = 300_000  # In the units of resources/js/check_calls.js.
+_WORK_PER_SECOND = 300_000  # In the units of resources/js/trial/check/calls.js.
 
 # The share of the time by which each step must end.
 _READ, _REDUCED, _CONFIRMED = 0.6, 0.8, 0.9
 
 
-def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10) -> Report:
-    """It writes nothing. `seconds` sets how much is tried, so the same input gives the same report.
+def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10) -> CheckReport:
+    """Look for a fault in the job, without writing.
 
-    The clock ends the search at about that time in any case. A job that fails raises its `Error`,
-    and so does a check that could try nothing.
+    `seconds` sets how much is tried, so the same input gives the same report. The clock ends the
+    search at about that time in any case. A job that fails raises its `Error`, and so does a check
+    that could try nothing.
     """
     out, job = job.command().get("out"), as_read_only(job)
     functions = functions_in(database, job, watch)
     reduces_rows = type(out) is dict and "reduce" in out and functions.finalize is not None
-    reader = Reader(home_of(database, job), job, _fields_read(functions), watch)
+    functions.check()
+    fields = program_of(functions).effects.fields
+    sampler = InputSampler(home_of(database, job), job, fields, watch)
     require_input(database, job, watch)
-    clock, tried = Clock(watch, seconds), None
-    with Worker(clock, Laboratory, functions) as worker:
-        feeder = Feeder(worker, seconds)
-        worker.call("wait")
+    clock, tried = CheckClock(watch, seconds), None
+    with closing(TrialClient()) as trial:
+        feeder = InputFeeder(trial, seconds)
+        heap_mb = max(functions.heap_mb, DEFAULT_HEAP_MB)
+        trial.open(replace(functions, heap_mb=heap_mb), clock, "check", count_iterations)
         clock.start()
         with clock.may_run_out():
             doing = "map"
-            worker.call("prepare")
+            texts = json.dumps(functions.sources), encode(functions.variables)
+            trial.run(doing, "prepare", *texts, functions.skip_single_values)
             with clock.may_run_out():
-                feeder.feed(replace(reader, watch=clock.until(_READ)))
-            feeder.settle()
+                feeder.feed(replace(sampler, watch=clock.until(_READ)))
+            feeder.wait()
+            clock.check()
             doing = "reduce or finalize"
-            if failure := worker.call("finish", clock.milliseconds_until(_REDUCED)):
+            if failure := trial.call(
+                doing, "attempt", "finishRun", clock.milliseconds_until(_REDUCED)
+            ):
                 if not feeder.is_partial:
                     raise failure
                 with clock.may_run_out():  # The job may only miss values that the sample lacks.
                     _run_without_output(database, job, clock.until(_CONFIRMED))
             doing = "a trial"
             work = int(seconds * _WORK_PER_SECOND)
-            worker.on_progress = lambda found: clock.extend()
+            trial.on_progress = lambda found: clock.extend()
             times = clock.milliseconds_until(1), int(seconds * 300)
-            tried = worker.call("search", work, *times, reduces_rows)
+            tried = json.loads(trial.run(doing, "search", work, *times, reduces_rows))
 
     if not tried:
         raise _out_of_time(
             seconds, f"{doing} was still running", "Is a loop endless? If not, allow"
         )
     fault, was_cut_short = tried["fault"], clock.has_cut or tried["wasCut"]
-    has_tried_reduce = any(tried[trial] for trial in ("groupings", "orders", "lone"))
+    has_tried_reduce = any(tried[name] for name in ("groupings", "orders", "lone"))
     if was_cut_short and not (fault or has_tried_reduce):
         raise _out_of_time(seconds, "no order or grouping had been tried", "Allow")
     if not feeder.documents:
@@ -73,18 +84,12 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
     if was_cut_short:
         words += f" The time limit of {seconds:g} s cut the check short."
     findings = (finding_from(fault, functions.finalize is not None),) if fault else ()
-    return Report(findings, words, feeder.is_partial, was_cut_short, has_tried_reduce)
+    return CheckReport(findings, words, feeder.is_partial, was_cut_short, has_tried_reduce)
 
 
 def _out_of_time(seconds: float, state: str, advice: str) -> Error:
     message = f"the check did not finish: after {seconds:g} s, {state}\n  {advice} it more time."
     return Error(ErrorCode.MaxTimeMSExpired, message)
-
-
-def _fields_read(functions: Functions) -> frozenset[str] | None:
-    """It refuses the functions that a run refuses."""
-    functions.check()
-    return program_of(functions).effects.fields
 
 
 def _run_without_output(database: Database, job: Job, watch: Watch) -> None:

@@ -13,8 +13,8 @@ from mapfold.core.watch import Watch
 _GRACE_SECONDS = 1.0  # For the call that is under way when the time is up.
 
 
-class Clock(Watch):
-    """Follows the caller's watch, and ends any call that overruns. It waits for `start`."""
+class CheckClock(Watch):
+    """A watch that follows the caller's, and ends any call that overruns the time from `start`."""
 
     def __init__(self, watch: Watch, seconds: float) -> None:
         super().__init__(watch.progress)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
 from mapfold.core.batching import in_batches
-from mapfold.core.insight.check.reading import Reader
-from mapfold.core.values.stored import encode
+from mapfold.core.insight.check.sampling import InputSampler
+from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
-from mapfold.core.workers.pool import Worker
 
 # For each second that a check has. These counts bound its memory too.
 _DOCUMENTS, _CHARACTERS, _VALUES = 22_000, 3_000_000, 50_000
@@ -21,13 +22,13 @@ _BATCH_CHARACTERS = 2**17
 _SAMPLE_SHARE = 0.3  # Documents from all over a collection take longer to read.
 
 
-class Feeder:
-    """`total` is the size of the input, where that is known or quick to learn."""
+class InputFeeder:
+    """Has a trial map the input or a sample. `total` is the input's size, if that is known."""
 
-    def __init__(self, worker: Worker, seconds: float) -> None:
+    def __init__(self, trial: TrialClient, seconds: float) -> None:
         self.documents = self.values = 0
         self.total: int | None = None
-        self._worker = worker
+        self._trial = trial
         self._seconds = min(max(seconds, 0.1), _LONGEST_SECONDS)
         self._sent = self._characters = 0
 
@@ -35,31 +36,32 @@ class Feeder:
     def is_partial(self) -> bool:
         return self.documents != self.total
 
-    def feed(self, reader: Reader) -> None:
-        """The first documents show how large they are and how much they emit."""
-        with closing(reader.in_order()) as documents:
-            first: list[str] = []
-            self._map(_noting(islice(documents, _FIRST_DOCUMENTS), first), reader)
-            room = self._room()
-            size = reader.count(room + 1)
-            if size <= room:
-                if self._map(map(encode, documents), reader):
+    def feed(self, sampler: InputSampler) -> None:
+        """Map as much as there is time for, judging by the first documents' size and emits."""
+        with closing(sampler.in_order()) as documents:
+            seen: set[str] = set()
+            self._map(_noting(islice(documents, _FIRST_DOCUMENTS), seen), sampler)
+            capacity = self._capacity()
+            size = sampler.count(capacity + 1)
+            if size <= capacity:
+                if self._map(map(encode, documents), sampler):
                     self.total = self.documents
                     return
                 self.total = size
-        if not reader.job.query.strip("{} \n"):
-            self.total = reader.count()
-        seen = set(first)
-        if size > room and self._map(_new(reader.sample(int(room * _SAMPLE_SHARE)), seen), reader):
-            examples = self._worker.call("lonely_keys", _FOLLOWED_KEYS)
-            self._map(_new(reader.like(examples, room // 10 + 1), seen), reader)
+        if not sampler.job.query.strip("{} \n"):
+            self.total = sampler.count()
+        if size > capacity and self._map(
+            _new(sampler.sample(int(capacity * _SAMPLE_SHARE)), seen), sampler
+        ):
+            examples = decode(self._trial.run("map", "keyFields", _FOLLOWED_KEYS))
+            self._map(_new(sampler.like(examples, capacity // 10 + 1), seen), sampler)
 
-    def settle(self) -> None:
+    def wait(self) -> None:
         """Wait for the batch that the worker is busy with."""
-        if counts := self._worker.receive():
-            self.documents, self.values = counts
+        if self._trial.is_busy:
+            self.documents, self.values = json.loads(self._trial.receive("map"))
 
-    def _room(self) -> int:
+    def _capacity(self) -> int:
         """How many documents like those so far there is time for."""
         shares = [
             self._characters / _CHARACTERS,
@@ -68,25 +70,25 @@ class Feeder:
         ]
         return max(int(self._seconds * self.documents / (max(shares) or 1)), self.documents)
 
-    def _map(self, lines: Iterable[str], reader: Reader) -> bool:
+    def _map(self, lines: Iterable[str], sampler: InputSampler) -> bool:
         """Return whether all were mapped. Later documents may be far larger than the first."""
         most_values = int(2 * self._seconds * _VALUES)
         for batch in in_batches(lines, _BATCH_CHARACTERS):
-            self.settle()
-            reader.watch.check()
-            reader.watch.progress("check", self.documents, 0)
+            self.wait()
+            sampler.watch.check()
+            sampler.watch.progress("check", self.documents, 0)
             if self.documents < self._sent or self._characters > 2 * self._seconds * _CHARACTERS:
                 return False
-            self._worker.send("map", text := "\n".join(batch), most_values)
+            self._trial.send("run_with_blame", "mapLines", text := "\n".join(batch), most_values)
             self._sent += len(batch)
             self._characters += len(text)
-        self.settle()
+        self.wait()
         return self.documents == self._sent
 
 
-def _noting(documents: Iterable[Document], lines: list[str]) -> Iterator[str]:
+def _noting(documents: Iterable[Document], seen: set[str]) -> Iterator[str]:
     for line in map(encode, documents):
-        lines.append(line)
+        seen.add(line)
         yield line
 
 

@@ -10,7 +10,7 @@ Kind = Literal["state", "shape", "re-reduce", "order", "single-value"]
 
 @dataclass(frozen=True)
 class Finding:
-    """`key` is that of the row that changes.
+    """A fault, with a counterexample. `key` is that of the row that changes.
 
     Where the counterexample makes a function fail, `stage` and `line` say where.
     """
@@ -25,8 +25,8 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
-    """Faults overlap, so `findings` holds only the first kind that shows.
+class CheckReport:
+    """A check's result. Faults overlap, so `findings` holds only the first kind that shows.
 
     `is_partial` is whether only some of the input was seen, and `was_cut_short` whether the clock
     ended the check. `has_tried_reduce` is false if no key had values to try it on. `tried` says

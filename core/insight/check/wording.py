@@ -1,4 +1,4 @@
-"""A fault and the trials, in words. resources/js/check.js supplies the facts."""
+"""A fault and the trials, in words. resources/js/trial/check supplies the facts."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _OUTPUT_CURE = (
 
 def finding_from(fault: Facts, has_finalize: bool) -> Finding:
     kind: Kind = fault["kind"]
-    names = ", ".join(fault.get("traces", ())[:5])
+    names = ", ".join(fault.get("changed", ())[:5])
     detail = f": {fault['shape']}" if fault.get("shape") else f" in {names}" if names else ""
     subject = "reduce and finalize give" if has_finalize else "reduce gives"
     example = _counterexample(fault, subject)
@@ -98,7 +98,7 @@ def input_in_words(documents: int, total: int | None, values: int) -> str:
 
 
 def trials_in_words(tried: Facts) -> str:
-    """This goes on from `input_in_words`."""
+    """What was tried, as the rest of the sentence that `input_in_words` begins."""
     trials = {
         f"a fresh scope for every call on {counted(tried['fresh'], 'document')}": tried["fresh"],
         counted(tried["groupings"], "grouping"): tried["groupings"],
@@ -117,7 +117,7 @@ def trials_in_words(tried: Facts) -> str:
         " Map emitted nothing, so reduce was not tried.": not tried["keys"],
         " No key has several values, so their order was not tried.": no_orders,
         " No key has a lone value, so skipping reduce was not tried.": no_lone,
-        " Results that depend on random numbers were not compared.": tried["byChance"],
+        " Results that depend on random numbers were not compared.": tried["random"],
         f" Left out {failed} whose sampled values make the job fail.": tried["failedKeys"],
     }
     return "".join(sentence for sentence, applies in sentences.items() if applies)

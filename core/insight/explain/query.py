@@ -11,8 +11,8 @@ from mapfold.core.watch import Watch
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`indexes` has the fields of each index used. With none, every document is read."""
+class QueryPlan:
+    """How a query is run. `indexes` has the fields of each index used, if any is."""
 
     indexes: tuple[tuple[str, ...], ...]
     is_filtered: bool
@@ -37,15 +37,15 @@ class Plan:
 
 def explain(
     database: Database, collection: str, query: Document, sort: Document, watch: Watch
-) -> Plan:
-    """The query is planned, and not run."""
+) -> QueryPlan:
+    """Plan the query, without running it."""
     find = {"find": collection, "filter": query, "sort": sort}
     reply = database.command({"explain": find, "verbosity": "queryPlanner"}, watch)
     stages = list(_stages(reply["queryPlanner"]["winningPlan"]))
     names = {stage["stage"] for stage in stages}
     keys = (tuple(stage["keyPattern"]) for stage in stages if stage["stage"] == "IXSCAN")
     indexes = tuple(dict.fromkeys(keys))
-    return Plan(indexes, bool(query), bool(sort), "SORT" in names, "EOF" in names)
+    return QueryPlan(indexes, bool(query), bool(sort), "SORT" in names, "EOF" in names)
 
 
 def _stages(stage: Document) -> Iterator[Document]:

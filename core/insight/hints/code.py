@@ -19,8 +19,8 @@ _LONGEST = 50_000
 
 
 @dataclass(frozen=True)
-class Function:
-    """`name` is a stage's, or that of a function in scope. `names` is empty if they are unclear."""
+class ParsedFunction:
+    """A stage's function, or one in scope. `names` is empty if they cannot be resolved."""
 
     name: str
     stage: str
@@ -36,12 +36,12 @@ class Function:
         return node in self.names and self.names[node].owner is None
 
 
-def parse_functions(job: Job, scope: Document) -> list[Function]:
-    """Those that can be read."""
+def parse_functions(job: Job, scope: Document) -> list[ParsedFunction]:
+    """The job's functions that parse."""
     texts = [(stage, stage, getattr(job, stage)) for stage in STAGES]
     texts += [(name, "scope", str(code)) for name, code in scope.items() if isinstance(code, Code)]
     return [
-        Function(name, stage, text, node, names_in(node) or {})
+        ParsedFunction(name, stage, text, node, names_in(node) or {})
         for name, stage, text in texts
         if text.strip() and len(text) <= _LONGEST and (node := function_node(text))
     ]

@@ -21,7 +21,7 @@ _MOST_NAMES = 2000
 def missing_fields(
     database: Database, job: Job, reads: Reads, sample: list[Document], is_whole: bool, watch: Watch
 ) -> Iterator[Hint]:
-    """`is_whole` is whether the sample is all of the collection. `watch` has a time limit."""
+    """A hint for each such field. `is_whole` is whether the sample is all of the collection."""
     seen: set[Path] = set()
     for read in reads.all:
         if read.path in seen:
@@ -49,7 +49,7 @@ def is_queryable(path: Path) -> bool:
 
 
 def _exists(database: Database, job: Job, path: Path, watch: Watch) -> bool | None:
-    """None if no query can tell in time."""
+    """Whether any document has the field; None if no query can tell within the watch's time."""
     if not is_queryable(path):
         return None
     count = {"count": job.collection, "query": {dotted(path): {"$exists": True}}, "limit": 1}

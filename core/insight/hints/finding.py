@@ -23,7 +23,7 @@ from mapfold.core.insight.inputs import (
     input_documents,
     stored_variables,
 )
-from mapfold.core.insight.page import Page
+from mapfold.core.insight.page import InputPage
 from mapfold.core.javascript.effects.paths import Reads, dotted, values_at
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING, Document
@@ -33,13 +33,13 @@ _SAMPLE_DOCUMENTS = 1000
 _SAMPLE_CHARACTERS = 1_000_000
 _SAMPLE_MILLISECONDS = 700
 _SEARCH_MILLISECONDS = 400
-_NO_DOCUMENTS = Page(0, [], [], True)
+_NO_DOCUMENTS = InputPage(0, [], [], True)
 
 T = TypeVar("T")
 
 
 def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
-    """Raises only when the watch stops it. A part of the job that fails gives fewer hints."""
+    """The job's hints. This raises only on Stop; a part of the job that fails gives fewer."""
 
     def attempt(action: Callable[[], T]) -> T | None:
         with suppress(Error):
@@ -61,7 +61,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
         fields = missing_fields(database, job, reads, documents, is_whole, limited)
         hints += attempt(lambda: list(fields)) or []
         if page.has_more and not job.limit and not hints:
-            documents = documents + _suspects(database, job, reads, documents, watch)
+            documents = documents + _incomplete_documents(database, job, reads, documents, watch)
     runnable = attempt(lambda: functions_with(job, stored))
     evidence = observe(runnable, documents, watch) if runnable else Evidence()
     if scope is not None:
@@ -81,19 +81,19 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     return list(distinct.values())
 
 
-def _sample(database: Database, job: Job, watch: Watch) -> Page:
-    """If sorting takes too long, any of the job's documents will do."""
+def _sample(database: Database, job: Job, watch: Watch) -> InputPage:
+    """The input's first documents; or any of them, if sorting takes too long."""
     sorts = bool(job.sort.strip()) and not job.limit
     for each in (job, replace(job, sort="")) if sorts else (job,):
         limited = watch.within(_SAMPLE_MILLISECONDS / (1 + sorts))
         rows = input_documents(database, each, limited, most=_SAMPLE_DOCUMENTS + 1)
         with suppress(Error), closing(rows):
-            return Page.of(rows, 0, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS)
+            return InputPage.of(rows, 0, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS)
         watch.check()
     return _NO_DOCUMENTS
 
 
-def _suspects(
+def _incomplete_documents(
     database: Database, job: Job, reads: Reads, sample: list[Document], watch: Watch
 ) -> list[Document]:
     """The first document beyond the sample that lacks a field which all of the sample has."""

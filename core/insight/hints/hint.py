@@ -1,4 +1,4 @@
-"""One likely slip."""
+"""A hint about a job."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Hint:
-    """`kind` is missing-field, null-key, nan, no-return, scope, precision or portability.
+    """A likely mistake in a job.
 
+    `kind` is missing-field, null-key, nan, no-return, scope, precision or portability.
     `line` counts within the text of `stage`. `variable` is the name that belongs in scope.
     """
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from mapfold.core.insight.hints.code import Function
+from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.names import member_name
 from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of
@@ -26,7 +26,7 @@ _OWN_MAP = "MongoDB's `Map` is the shell's own, with `put` and no `set` or `has`
 _OWN_OPTIONS = ("keeptemp", "skipSingleValues", "heapLimitMB")
 
 
-def unportable_code(functions: list[Function], variables: Document) -> Iterator[Hint]:
+def unportable_code(functions: list[ParsedFunction], variables: Document) -> Iterator[Hint]:
     for function in functions:
         if message := _form(function):
             yield function.hint(_KIND, message, function.node)
@@ -45,7 +45,7 @@ def unportable_settings(job: Job, query: Document, options: Document) -> Iterato
             yield Hint(_KIND, f"MongoDB 8.0 refuses the option `{name}`.", "options")
 
 
-def _form(function: Function) -> str:
+def _form(function: ParsedFunction) -> str:
     name, code = function.name, code_of(function.node)
     if function.node.type == "arrow_function":
         return f"MongoDB does not call {name}, an arrow function. Write `function (…) {{…}}`."
@@ -59,7 +59,7 @@ def _form(function: Function) -> str:
     return ""
 
 
-def _feature(node: Node, function: Function, variables: Document) -> str:
+def _feature(node: Node, function: ParsedFunction, variables: Document) -> str:
     owner = node.child_by_field_name("object")
     root = owner or node
     if function.is_global(root) and text_of(root) not in variables:
@@ -76,7 +76,7 @@ def _feature(node: Node, function: Function, variables: Document) -> str:
     return ""
 
 
-def _is_provided(name: str, function: Function) -> bool:
+def _is_provided(name: str, function: ParsedFunction) -> bool:
     """Whether the code defines it, or first asks if it is there."""
     text = "".join(function.text.split())
     return f"{name}=" in text or f"typeof{name}" in text

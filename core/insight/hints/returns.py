@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mapfold.core.insight.hints.code import Function
+from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.evidence import Evidence
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.names import exits
@@ -12,7 +12,7 @@ from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.syntax import child, parts
 
 
-def forgotten_returns(functions: list[Function], evidence: Evidence) -> Iterator[Hint]:
+def forgotten_returns(functions: list[ParsedFunction], evidence: Evidence) -> Iterator[Hint]:
     for function in functions:
         stage, body = function.stage, child(function.node, "body")
         if stage not in ("reduce", "finalize") or body.type != "statement_block":

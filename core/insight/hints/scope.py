@@ -11,7 +11,7 @@ from textwrap import indent
 from tree_sitter import Node
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.hints.code import Function
+from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.builtins import GLOBALS
 from mapfold.core.javascript.names import assignment_targets
@@ -24,7 +24,7 @@ _NO_DB = "`db` cannot be used inside a job. Look the data up first, and pass it 
 
 
 def with_in_scope(job: Job, name: str, definition_text: str | None) -> Job:
-    """The rest of the scope keeps its text. With no definition, the value is a null to fill in."""
+    """The job with a variable added to its scope's text. With no definition, its value is null."""
     scope = job.document("scope")
     if name in scope:
         return job
@@ -43,7 +43,7 @@ def with_in_scope(job: Job, name: str, definition_text: str | None) -> Job:
     return moved
 
 
-def outer_variables(functions: list[Function], variables: Document) -> Iterator[Hint]:
+def outer_variables(functions: list[ParsedFunction], variables: Document) -> Iterator[Hint]:
     known = {*GLOBALS, *variables, *(name for each in functions for name in _provided(each))}
     for function in functions:
         local = {name for owner, name in function.names.values() if owner}
@@ -56,7 +56,7 @@ def outer_variables(functions: list[Function], variables: Document) -> Iterator[
 
 
 def undefined_in(failure: Error) -> Iterator[Hint]:
-    """For what only running the code shows."""
+    """The hint for an undefined name that only running the code has shown."""
     if found := _UNDEFINED.match(failure.details.get("reason", "")):
         name, where = found[1], (failure.details.get("stage"), failure.details.get("line"))
         yield Hint("scope", _message(name, False, ()), *where, None if name == "db" else name)
@@ -73,7 +73,7 @@ def _message(name: str, is_called: bool, others: Iterable[str]) -> str:
     return f"{message} Or did you mean `{near[0]}`?" if near else message
 
 
-def _provided(function: Function) -> Iterator[str]:
+def _provided(function: ParsedFunction) -> Iterator[str]:
     """The globals that this function creates, or asks about with `typeof`."""
     for target in assignment_targets(function.node):
         if _creates(target):

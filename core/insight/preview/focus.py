@@ -15,6 +15,8 @@ class AtPosition:
 
 @dataclass(frozen=True)
 class AtDocument:
+    """The document with this `_id`."""
+
     id: Any
 
 

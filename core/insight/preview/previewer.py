@@ -11,11 +11,11 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.inputs import as_read_only, functions_with
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
-from mapfold.core.insight.preview.sample import Sample, Spot
+from mapfold.core.insight.preview.sample import InputDocument, PreviewInput
 from mapfold.core.insight.trace.planning import plan_trace
 from mapfold.core.insight.trace.tracing import Trace, gather
-from mapfold.core.insight.trial.calls import Calls, FinalizeCall, ReduceCall
-from mapfold.core.insight.trial.steps import Trial
+from mapfold.core.insight.trial.calls import FinalizeCall, KeyCalls, ReduceCall
+from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.program import program_of
@@ -39,8 +39,8 @@ _HEAP_MB = 128
 
 
 @dataclass(frozen=True)
-class Preview:
-    """Whatever stages came before the `failure` are filled in.
+class JobPreview:
+    """One document's way through a job. The stages before the `failure` are filled in.
 
     `emits` are the first of `emit_count`. `reduce` is the call for the first key among them.
     `printed` has what this document and that key printed. `other_failure` is map's first among
@@ -62,34 +62,34 @@ class Preview:
 
 
 class Previewer:
-    """Takes one call at a time. It holds a worker process until it is closed."""
+    """Makes previews, one at a time. It holds a worker process until it is closed."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._trial = Trial(keeps_spare=True)
-        self._samples: dict[object, Sample] = {}
+        self._trial = TrialClient(keeps_spare=True)
+        self._samples: dict[object, PreviewInput] = {}
         self._keys: dict[object, tuple[Trace, str]] = {}
-        self._shown = Preview()
+        self._shown = JobPreview()
 
-    def preview(self, job: Job, focus: Focus, watch: Watch) -> Preview:
-        """Raises only when the watch stops it; any other error is the preview's `failure`."""
-        self._shown, self._trial.printed = Preview(), []
+    def preview(self, job: Job, focus: Focus, watch: Watch) -> JobPreview:
+        """Preview the job. This raises only on Stop; any other error is the `failure`."""
+        self._shown, self._trial.printed = JobPreview(), []
         try:
             job = as_read_only(job)
             sample = self._sample(job, watch)
             if isinstance(focus, AtKey):
                 self._at_key(job, sample, focus.key, watch)
-            elif spot := self._locate(sample, focus, watch):
-                if spot.position is None and (job.limit or job.document("query")):
+            elif found := self._locate(sample, focus, watch):
+                if found.position is None and (job.limit or job.document("query")):
                     self._note("This document may be outside the job's input.")
-                self._at_spot(functions_with(job, sample.stored), sample, spot, watch)
+                self._at_document(functions_with(job, sample.stored), sample, found, watch)
         except Error as error:
             watch.check()
             self._show(failure=error)
         return replace(self._shown, printed=list(self._trial.printed))
 
     def forget(self) -> None:
-        """The data has changed."""
+        """Drop what was read, since the data has changed."""
         self._samples, self._keys = {}, {}
 
     def close(self) -> None:
@@ -102,49 +102,52 @@ class Previewer:
     def _note(self, sentence: str) -> None:
         self._show(note=f"{self._shown.note} {sentence}".strip())
 
-    def _show_calls(self, calls: Calls) -> None:
+    def _show_calls(self, calls: KeyCalls) -> None:
         self._show(reduce=calls.reduce, finalize=calls.finalize, failure=calls.failure)
 
-    def _sample(self, job: Job, watch: Watch) -> Sample:
+    def _sample(self, job: Job, watch: Watch) -> PreviewInput:
         selection = encode([job.document("query"), job.document("sort")])
         name = (job.database, job.collection, selection, job.limit)
         if not (sample := self._samples.get(name)):
-            sample = Sample(self._database, job, watch)
+            sample = PreviewInput(self._database, job, watch)
             self._samples = {name: sample}
         return sample
 
-    def _locate(self, sample: Sample, focus: AtPosition | AtDocument, watch: Watch) -> Spot | None:
+    def _locate(
+        self, sample: PreviewInput, focus: AtPosition | AtDocument, watch: Watch
+    ) -> InputDocument | None:
         if isinstance(focus, AtDocument):
-            spot = sample.with_id(focus.id, watch)
+            found = sample.with_id(focus.id, watch)
             absence = f"There is no document {brief({'_id': focus.id})}."
         else:
-            spot = sample.at(focus.index, watch)
+            found = sample.at(focus.index, watch)
             which = f"document {focus.index + 1:,}" if sample.first.documents else "documents"
             absence = f"The input has no {which}."
-        if spot:
-            self._show(document=spot.document, position=spot.position, has_next=spot.has_next)
+        if found:
+            self._show(document=found.document, position=found.position, has_next=found.has_next)
         else:
             self._show(note=absence)
-        return spot
+        return found
 
     def _start(self, functions: Functions, watch: Watch) -> None:
         small = replace(functions, heap_mb=min(functions.heap_mb, _HEAP_MB))
         self._trial.start(small, watch, _STEP_SECONDS)
-        self._trial.compile("map")
 
-    def _at_spot(self, functions: Functions, sample: Sample, spot: Spot, watch: Watch) -> None:
+    def _at_document(
+        self, functions: Functions, sample: PreviewInput, found: InputDocument, watch: Watch
+    ) -> None:
         self._start(functions, watch)
         others = dict(enumerate(sample.first.texts))
-        ordinal = len(others) if spot.position is None else spot.position
-        others.pop(ordinal, None)
+        position = len(others) if found.position is None else found.position
+        others.pop(position, None)
         outcomes: dict[int, Error | None] = {}
         if program_of(replace(functions, reduce="", finalize=None)).effects.state:
-            earlier = {at: others.pop(at) for at in list(others) if at < ordinal}
+            earlier = {at: others.pop(at) for at in list(others) if at < position}
             outcomes = self._trial.call("map", "map_each", earlier, _STEP_SECONDS / 4)
-            if len(outcomes) != spot.position:
+            if len(outcomes) != found.position:
                 ran = f"only the first {len(outcomes):,} documents were mapped before this one"
                 self._note(f"Map may keep state, and {ran}.")
-        self._map(spot.document, spot.text, ordinal)
+        self._map(found.document, found.text, position)
         others = dict(islice(others.items(), _OTHERS_EMITS // max(self._shown.emit_count, 1)))
         outcomes |= self._trial.call("map", "map_each", others, _OTHERS_SECONDS)
         failed = {at: error for at, error in outcomes.items() if error}
@@ -158,17 +161,19 @@ class Previewer:
                 self._note("Map is slow, so reduce gets only this document's values.")
             if plan_trace(functions, None, is_limited=True).with_other_keys:
                 self._note("Reduce or finalize may keep state, and only this key was tried.")
-            document_count = self._trial.run("map", "tidy", json.dumps(left_out))
+            document_count = self._trial.run("map", "dropDocuments", json.dumps(left_out))
             self._show_calls(self._trial.finish(document_count))
         else:
             self._trial.compile("reduce")
             if functions.finalize is not None:
                 self._trial.compile("finalize")
 
-    def _map(self, document: Document, text: str, ordinal: int) -> None:
+    def _map(self, document: Document, text: str, position: int) -> None:
         self._trial.run("map", "showEmits", MOST_EMITS)
         try:
-            self._trial.call("map", "run_aloud", "mapDocuments", typed(f"[{text}]"), ordinal)
+            self._trial.call(
+                "map", "run_with_logging", "mapDocuments", typed(f"[{text}]"), position
+            )
         except Error as error:
             raise in_document(error, document) from None
         finally:
@@ -176,7 +181,7 @@ class Previewer:
                 count, emits = decode(self._trial.run("map", "takeEmits"))
                 self._show(emits=[tuple(pair) for pair in emits], emit_count=count)
 
-    def _at_key(self, job: Job, sample: Sample, key: Any, watch: Watch) -> None:
+    def _at_key(self, job: Job, sample: PreviewInput, key: Any, watch: Watch) -> None:
         functions, trial = functions_with(job, sample.stored), self._trial
         plan = plan_trace(functions, key, is_limited=bool(job.limit))
         name = (sample, functions.map, encode([key, functions.variables]))
@@ -192,18 +197,17 @@ class Previewer:
             if fed.failure:
                 raise fed.failure
             if is_repeatable:
-                group = typed(trial.run("map", "saveGroup")) if fed.sources else ""
+                group = typed(trial.run("map", "groupText")) if fed.sources else ""
                 self._keys = {name: (fed, group)}
         if not fed.sources:
             self._show(note=f"No document emits the key {brief(key)}.")
             return
         [source] = fed.sources
-        if spot := sample.with_id(source.document["_id"], watch):
-            self._show(position=spot.position, has_next=spot.has_next)
+        if found := sample.with_id(source.document["_id"], watch):
+            self._show(position=found.position, has_next=found.has_next)
         self._show(document=source.document)
         if is_repeatable:
             trial.start(functions, watch, _STEP_SECONDS)
-            trial.compile("map")
             self._map(source.document, encode(source.document), 0)
             trial.seconds = _STEP_SECONDS + fed.value_count * _SECONDS_PER_VALUE
             trial.run("map", "restoreGroup", group)
@@ -211,5 +215,5 @@ class Previewer:
             emits = [(key, value) for value in source.values]
             note = "The job may keep state, so only the emits of this key are shown."
             self._show(emits=emits, emit_count=source.value_count, note=note)
-            trial.seconds = _STEP_SECONDS + trial.run("map", "gatheredCount") * _SECONDS_PER_VALUE
+            trial.seconds = _STEP_SECONDS + trial.run("map", "totalValueCount") * _SECONDS_PER_VALUE
         self._show_calls(trial.finish(fed.document_count, with_other_keys=plan.with_other_keys))

@@ -26,7 +26,7 @@ _Path = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Field:
-    """`path` is dotted, and passes through arrays as a query's does.
+    """One field of the sample. `path` is dotted, and passes through arrays as a query's does.
 
     `types` counts the field's own values by their `$type`, and `element_types` the elements of
     those that are arrays. `frequent` holds plain values, elements too. All three put the commonest
@@ -49,7 +49,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Schema:
-    """`is_complete` is false if there were over `MOST_FIELDS` fields.
+    """A sample's fields. `is_complete` is false if there were over `MOST_FIELDS` fields.
 
     `unreachable` has the names that no path can express, such as those with a dot.
     """
@@ -68,10 +68,10 @@ def describe(
         stages = [*([{"$match": query}] if query else []), {"$sample": {"size": SAMPLE_SIZE}}]
         command = {"aggregate": collection, "pipeline": stages, "cursor": {}}
     with closing(database.rows(database.command(command, watch), watch)) as documents:
-        return _Survey().of(documents, watch)
+        return _SchemaCollector().of(documents, watch)
 
 
-class _Sightings:
+class _FieldCounts:
     def __init__(self) -> None:
         self.types: Counter[str] = Counter()
         self.element_types: Counter[str] = Counter()
@@ -79,9 +79,9 @@ class _Sightings:
         self.occurrences: list[Occurrence] = []
 
 
-class _Survey:
+class _SchemaCollector:
     def __init__(self) -> None:
-        self._seen: dict[_Path, _Sightings] = {}
+        self._seen: dict[_Path, _FieldCounts] = {}
         self._unreachable: dict[str, None] = {}
         self._is_complete = True
         self._count = 0
@@ -108,7 +108,7 @@ class _Survey:
                 self._is_complete = False
 
     def _note(self, path: _Path, value: Any, array: str) -> None:
-        seen = self._seen.get(path) or self._seen.setdefault(path, _Sightings())
+        seen = self._seen.get(path) or self._seen.setdefault(path, _FieldCounts())
         seen.types[type_name(value)] += 1
         seen.documents.add(self._count)
         values = [value]

@@ -31,7 +31,7 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class Bar:
-    """`{path: condition}` matches the `count` sampled documents that the bar stands for."""
+    """One bar of a histogram. `{path: condition}` matches its `count` sampled documents."""
 
     label: str
     count: int

@@ -10,9 +10,7 @@ from bson import Code, Int64, ObjectId
 
 from mapfold.core.javascript.effects.emits import fields_for_key
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.names import (
-    resolve,
-)
+from mapfold.core.javascript.names import resolve
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.source import as_expression, function_node
 from mapfold.core.javascript.syntax import parse
@@ -24,8 +22,9 @@ _QUERYABLE = (str, ObjectId, bool, int, Int64, float, datetime)
 
 @dataclass(frozen=True)
 class TracePlan:
-    """`fields` are those to read, or None for all. Only documents `among` these can feed the key.
+    """What a trace must read and call.
 
+    `fields` are those to read, or None for all. Only documents `among` these can feed the key.
     `with_other_keys` is whether their reduce and finalize calls may leave something for this one.
     """
 

@@ -19,10 +19,10 @@ from mapfold.core.insight.inputs import (
     input_documents,
     require_input,
 )
+from mapfold.core.insight.trace.candidates import candidate_ids
 from mapfold.core.insight.trace.planning import TracePlan, plan_trace
-from mapfold.core.insight.trace.scout import scout
 from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
-from mapfold.core.insight.trial.steps import MOST_VALUES, Trial
+from mapfold.core.insight.trial.client import MOST_VALUES, TrialClient
 from mapfold.core.mapreduce.blame import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
@@ -34,13 +34,13 @@ MOST_DOCUMENTS = 500
 
 _LARGEST_BATCH = 2000
 _BATCH_CHARACTERS = 2**20
-_FEWEST_TO_SCOUT = 10_000
-_MOST_SCOUTED = 600_000  # So many ObjectIds fit in a row.
+_FEWEST_TO_NARROW = 10_000
+_MOST_CANDIDATES = 600_000  # So many ObjectIds fit in a row.
 _READ_SECONDS = 2e-5  # For a document.
 
 
 @dataclass(frozen=True)
-class Source:
+class TraceSource:
     """A document that fed the key. `values` are the first of its `value_count`."""
 
     document: Document
@@ -50,14 +50,15 @@ class Source:
 
 @dataclass(frozen=True)
 class Trace:
-    """`sources` are the first of `document_count`, which emitted `value_count` values in all.
+    """The documents and calls behind one row.
 
+    `sources` are the first of `document_count`, which emitted `value_count` values in all.
     `reduce` is None if nothing emits the key, or if map failed; the counts then stop at that
     document. `finalize` is None if the job has none, or if reduce failed.
     """
 
     key: Any
-    sources: list[Source]
+    sources: list[TraceSource]
     document_count: int
     value_count: int
     reduce: ReduceCall | None = None
@@ -66,12 +67,12 @@ class Trace:
 
 
 def trace_key(database: Database, job: Job, key: Any, watch: Watch) -> Trace:
-    """Maps the input as it is now. A job that cannot start at all raises its error."""
+    """Trace a key through the input as it is now. A job that cannot start raises its error."""
     job = as_read_only(job)
     functions = functions_in(database, job, watch)
     require_input(database, job, watch)
     plan = plan_trace(functions, key, is_limited=bool(job.limit))
-    with closing(Trial()) as trial:
+    with closing(TrialClient()) as trial:
         trial.start(functions, watch, math.inf)
         fed = gather(trial, database, job, key, plan, watch, MOST_DOCUMENTS)
         if fed.failure:
@@ -85,10 +86,15 @@ def trace_key(database: Database, job: Job, key: Any, watch: Watch) -> Trace:
 
 
 def gather(
-    trial: Trial, database: Database, job: Job, key: Any, plan: TracePlan, watch: Watch, most: int
+    trial: TrialClient,
+    database: Database,
+    job: Job,
+    key: Any,
+    plan: TracePlan,
+    watch: Watch,
+    most: int,
 ) -> Trace:
     """A trace's map stage, with at `most` so many sources. The values stay in the trial."""
-    trial.compile("map")
     trial.run("map", "follow", encode(key), plan.with_other_keys)
     rows, total = _candidates(trial, database, job, key, plan, watch)
     ids: list[Any] = []
@@ -101,33 +107,35 @@ def gather(
             batch, text = ahead
             trial.send("map_batch", text, done)
             ahead = next(batches, None)  # Read while the worker maps.
-            feeding, failed = trial.receive("map")
-            ids += [batch[ordinal - done] for ordinal in feeding[: most - len(ids)]]
+            feeding, last, error = trial.receive("map")
+            ids += [batch[position - done] for position in feeding[: most - len(ids)]]
             count += len(feeding)
-            if failed:
-                failure = in_document(failed[1], {"_id": batch[failed[0] - done]})
+            if error:
+                failure = in_document(error, {"_id": batch[last - done]})
                 break
             done += len(batch)
             watch.progress("map", done, total)
     whole = {sort_key(each["_id"]): each for each in documents_by_id(database, job, ids, watch)}
     emitted = decode(trial.run("map", "valuesByDocument", most, MOST_VALUES))
     sources = [
-        Source(whole.get(sort_key(id_), {"_id": id_}), values, value_count)
+        TraceSource(whole.get(sort_key(id_), {"_id": id_}), values, value_count)
         for id_, (value_count, values) in zip(ids, emitted, strict=True)
     ]
     return Trace(key, sources, count, trial.run("map", "valueCount"), failure=failure)
 
 
 def _candidates(
-    trial: Trial, database: Database, job: Job, key: Any, plan: TracePlan, watch: Watch
+    trial: TrialClient, database: Database, job: Job, key: Any, plan: TracePlan, watch: Watch
 ) -> tuple[Generator[Document, None, None], int]:
     """The documents that may feed the key, and how many they are, or 0 if that is not known."""
     size = 0 if plan.among else _size(database, job, watch)
-    # On a server, the scout would fetch all that it was meant to spare.
-    may_scout = not (database.is_remote or plan.map_keeps_state or plan.with_other_keys)
-    if size >= _FEWEST_TO_SCOUT and may_scout:
+    # On a server, that run would fetch all that it was meant to spare.
+    may_narrow = not (database.is_remote or plan.map_keeps_state or plan.with_other_keys)
+    if size >= _FEWEST_TO_NARROW and may_narrow:
         limited = watch.within((trial.seconds + size * _READ_SECONDS) * 1000)
-        ids = scout(database, job, trial.functions, key, limited, min(size // 2, _MOST_SCOUTED))
+        ids = candidate_ids(
+            database, job, trial.functions, key, limited, min(size // 2, _MOST_CANDIDATES)
+        )
         if ids is not None:
             pages = (ids[at : at + _LARGEST_BATCH] for at in range(0, len(ids), _LARGEST_BATCH))
             found = (documents_by_id(database, job, page, watch, plan.fields) for page in pages)

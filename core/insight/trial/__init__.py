@@ -1,1 +1,1 @@
-"""Trying a job's functions a step at a time, for previews, traces and hints."""
+"""Trying a job's functions a step at a time, for preview, trace, hints and check."""

@@ -11,8 +11,9 @@ from mapfold.core.values.types import MISSING
 
 @dataclass(frozen=True)
 class ReduceCall:
-    """`values` are the first of `value_count`, which come from `document_count` documents.
+    """A call of reduce.
 
+    `values` are the first of `value_count`, which come from `document_count` documents.
     `result` is `MISSING` if the call failed. With `is_skipped`, the job's `skipSingleValues` made
     the one value the result.
     """
@@ -27,7 +28,7 @@ class ReduceCall:
 
 @dataclass(frozen=True)
 class FinalizeCall:
-    """`result` is `MISSING` if the call failed."""
+    """A call of finalize. `result` is `MISSING` if it failed."""
 
     key: Any
     value: Any
@@ -35,7 +36,9 @@ class FinalizeCall:
 
 
 @dataclass(frozen=True)
-class Calls:
+class KeyCalls:
+    """The calls for one key, as far as they got."""
+
     reduce: ReduceCall | None = None
     finalize: FinalizeCall | None = None
     failure: Error | None = None

@@ -30,7 +30,7 @@ class Host:
     """The services of one QuickJS context."""
 
     def __init__(
-        self, services: Mapping[str, Callable[..., Any]], extra_edits: Instrumentation
+        self, services: Mapping[str, Callable[..., Any]], extra_edits: Instrumentation | None
     ) -> None:
         self._extra_edits = extra_edits
         self._programs: dict[str, Rewritten] = {}

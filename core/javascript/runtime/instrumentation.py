@@ -25,11 +25,11 @@ _UNNOTED_STATEMENTS = frozenset(
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
 
 
-def instrumented(source: str, extra_edits: Instrumentation) -> Rewritten:
-    """Code with a syntax error stays as it is, for QuickJS to judge."""
+def instrumented(source: str, extra_edits: Instrumentation | None) -> Rewritten:
+    """The source with these edits. One with a syntax error stays as it is, for QuickJS to judge."""
     root = parse(source)
     nodes = () if root.has_error else descendants(root)
-    kinds = (_line_mark, _spread_call, extra_edits)
+    kinds = [kind for kind in (_line_mark, _spread_call, extra_edits) if kind]
     return rewrite(source, (edit for node in nodes for kind in kinds for edit in kind(node)))
 
 
@@ -46,10 +46,10 @@ def before_statement(statement: Node, code: str) -> list[Edit]:
 
 
 def _line_mark(node: Node) -> list[Edit]:
-    """QuickJS notes a line only at calls and expression statements.
+    """An empty expression before a statement, which gives it a line number and compiles to nothing.
 
-    So a failure in `return this.a.b` would be put on some earlier line. An empty expression before
-    the statement cures that, and compiles to nothing.
+    QuickJS notes a line only at calls and expression statements, so a failure in
+    `return this.a.b` would be put on some earlier line.
     """
     return before_statement(node, _LINE_MARK) if node.type in _UNNOTED_STATEMENTS else []
 

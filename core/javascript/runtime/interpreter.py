@@ -42,7 +42,7 @@ class Interpreter:
         *,
         heap_mb: int = DEFAULT_HEAP_MB,
         services: Mapping[str, Callable[..., Any]] | None = None,
-        extra_edits: Instrumentation = lambda node: (),
+        extra_edits: Instrumentation | None = None,
     ) -> None:
         self._context = quickjs.Context()
         self._context.set_max_stack_size(STACK_BYTES)
@@ -53,11 +53,11 @@ class Interpreter:
         self._context.set_memory_limit(heap_mb * 2**20)
 
     def heap_size(self) -> int:
-        """In bytes. Finding it out takes a walk through the heap."""
+        """The heap's size in bytes. This is slow, since it walks the heap."""
         return int(self._context.memory()["malloc_size"])
 
     def heap_exceeds(self, size: int) -> bool:
-        """This takes no time, since it only tries to allocate under that limit."""
+        """Whether the heap is larger. This is quick: it tries to allocate under that limit."""
         self._context.set_memory_limit(size)
         try:
             return not self._can_allocate()
@@ -80,7 +80,7 @@ class Interpreter:
             raise self._last_failure() from None
 
     def define(self, variables: Document) -> None:
-        """Make these global."""
+        """Make these variables global."""
         self.run("define", typed(encode(variables)))
 
     def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any:

@@ -12,20 +12,22 @@ from mapfold.core.workers.pool import Worker
 
 
 class Scripts(Protocol):
+    """Something that calls a query's JavaScript functions."""
+
     def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any: ...
 
     def close(self) -> None: ...
 
 
 def own_scripts(watch: Watch, variables: Callable[[], Document]) -> Scripts:
-    """For code that is in a worker process already."""
+    """`Scripts` in this process, for code that is in a worker already."""
     interpreter = Interpreter()
     interpreter.define(variables())
     return interpreter
 
 
 class WorkerScripts:
-    """Takes a worker at the first call, and gives it the `variables` as globals."""
+    """`Scripts` in a worker, taken at the first call, which has the `variables` as globals."""
 
     def __init__(self, watch: Watch, variables: Callable[[], Document]) -> None:
         self._watch = watch

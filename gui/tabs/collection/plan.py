@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from mapfold.core.insight.explain.query import Plan, explain
+from mapfold.core.insight.explain.query import QueryPlan, explain
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.state.servers import Servers
@@ -30,7 +30,7 @@ class PlanLine(ElidedLabel):
         work = partial(explain, database, namespace.collection, filter, sort or {})
         self._planning.start(work, self._show)
 
-    def _show(self, plan: Plan) -> None:
+    def _show(self, plan: QueryPlan) -> None:
         is_slow = plan.sorts_in_memory or (plan.is_filtered and not plan.indexes)
         self.setText(str(plan))
         self.setAccessibleDescription(str(plan))

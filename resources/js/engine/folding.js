@@ -10,9 +10,6 @@ function giveUp() {
   return new Error("this value cannot be folded");
 }
 
-// Every key's totals, one key after another. A group is the place where its own begin.
-let totals = [];
-
 // Ways of finding an extreme disagree about NaN and -0, and `|| 0` would hide a total of NaN.
 const isUnordered = (x) => `!(${x} || 1 / ${x} > 0)`;
 const added = (total, x) => `${total} += ${x};`;
@@ -24,10 +21,11 @@ const FOLDS = {
 };
 
 /**
- * Returns the emit. Code made for these very fields is several times faster than a loop over them.
+ * A collector for groups.js, whose group is the place where a key's totals begin in one long list.
+ * Code made for these very fields is several times faster than a loop over them.
  * With `keepsFirst`, a group begins with its first value, and whether any has followed.
  */
-function startFolding({ kinds, keeps_first: keepsFirst, checks_other_fields: checksOthers }) {
+function foldingCollector({ kinds, keeps_first: keepsFirst, checks_other_fields: checksOthers }) {
   const isWhole = kinds[0][0] === "";
   const ahead = keepsFirst ? ["undefined", "false"] : [];
   const fields = kinds.map(([name, kind], i) => {
@@ -46,15 +44,20 @@ function startFolding({ kinds, keeps_first: keepsFirst, checks_other_fields: che
   const folded = isWhole ? all("result") : `{${all("result")}}`;
   const keepFirst = `if (totals[at] === undefined) return void (totals[at] = snapshot(value, 0));
     totals[at + 1] = true;`;
-  // Only a direct eval reaches this scope's variables. The fields' names are quoted.
-  return eval(`
-    newGroup = () => totals.push(${[...ahead, ...all("start")]}) - ${ahead.length + kinds.length};
-    valuesIn = (at) => ${keepsFirst ? `totals[at + 1] ? [totals[at], ${folded}] : [totals[at]]` : `[${folded}]`};
-    (function emit(key, value) {
-      if (--emitsLeft < 0) throw tooManyEmits();
-      ${isWhole ? "" : "if (value?.constructor !== Object) throw giveUp();"} ${all("read").join("")}
-      const at = byPrimitive.get(key) ?? groupOf(key);
-      ${checksOthers && !isWhole ? "snapshot(value, 0);" : ""}
-      ${keepsFirst ? keepFirst : ""} ${all("step").join("")}
-    })`);
+  const parts = { byPrimitive, groupOf, snapshot, giveUp, currentCall, emitError };
+  // The fields' names are quoted.
+  const code = `"use strict"; var totals = [];
+    return {
+      emit(key, value) {
+        if (--currentCall.emitsLeft < 0) throw emitError(2);
+        ${isWhole ? "" : "if (value?.constructor !== Object) throw giveUp();"} ${all("read").join("")}
+        const at = byPrimitive.get(key) ?? groupOf(key);
+        ${checksOthers && !isWhole ? "snapshot(value, 0);" : ""}
+        ${keepsFirst ? keepFirst : ""} ${all("step").join("")}
+      },
+      newGroup: () => totals.push(${[...ahead, ...all("start")]}) - ${ahead.length + kinds.length},
+      valuesIn: (at) => ${keepsFirst ? `totals[at + 1] ? [totals[at], ${folded}] : [totals[at]]` : `[${folded}]`},
+      clear() { totals = []; },
+    }`;
+  return Function(...namesOf(parts), code)(...Object.values(parts));
 }

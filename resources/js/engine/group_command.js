@@ -1,37 +1,24 @@
-// The old `group` command. Python tells which group each document belongs to.
+// The old `group` command, whose reduce adds one document at a time to its key's total.
 
-let keyFunction, reduce, finalize, initialText;
+const totals = new Map(); // By a key's identity.
 let documents = [];
-const totals = [];
 
-entryPoints.compileGroup = (sourcesText, initial) => {
-  initialText = initial;
-  [keyFunction, reduce, finalize] = Object.entries(parseJson(sourcesText)).map(([name, source]) => {
-    stage = name;
-    return source === null ? null : compile(name, source);
+entryPoints.loadDocuments = (text) => void (documents = load(text, true));
+
+entryPoints.keys = () => `[${documents.map((document) => store(callStage("$keyf", document)))}]`;
+
+/** `keysText` has a key for each document. */
+entryPoints.reduce = (keysText, initialText) => {
+  load(keysText, true).forEach((key, at) => {
+    const identity = identityOf(key, 0);
+    if (!totals.has(identity)) totals.set(identity, { ...key, ...load(initialText, true) });
+    callStage("$reduce", documents[at], totals.get(identity));
   });
 };
 
-entryPoints.loadDocuments = (text) => {
-  documents = load(text, true);
-};
-
-entryPoints.keys = () => {
-  stage = "$keyf";
-  return `[${documents.map((document) => store(keyFunction(document)))}]`;
-};
-
-/** `placesText` has a group's number for each document, and `keysText` the new groups' keys. */
-entryPoints.reduce = (placesText, keysText) => {
-  stage = "$reduce";
-  for (const key of load(keysText, true)) totals.push({ ...key, ...load(initialText, true) });
-  parseJson(placesText).forEach((place, i) => reduce(documents[i], totals[place]));
-};
-
 entryPoints.results = () => {
-  stage = finalize ? "finalize" : "$reduce";
-  const results = totals.map((total) => {
-    const replacement = finalize?.(total);
+  const results = Array.from(totals.values(), (total) => {
+    const replacement = stages.finalize && callStage("finalize", total);
     return store(replacement === undefined ? total : replacement);
   });
   return `[${results}]`;

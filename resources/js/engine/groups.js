@@ -1,6 +1,5 @@
 // What emit collects: for each key, its stored text and its values in the order they came.
 
-const MOST_EMITS = 10_000_000; // From one document. Folded values would never fill the heap.
 const MOST_REMEMBERED = 2 ** 16;
 
 let keyTexts = [];
@@ -8,29 +7,22 @@ let keyGroups = [];
 const byPrimitive = new Map();
 const byIdentity = new Map();
 const byFields = { names: null, tree: new Map(), size: 0 }; // A quicker way to some of the latter.
-let holdsOnlyJson = true; // While this holds, JSON.stringify can pass the values on unharmed.
-let emitsLeft = MOST_EMITS;
 
-// A key's group is the list of its values, unless folding.js has made it something smaller.
-let newGroup = () => [];
-let valuesIn = (group) => group;
+// A key's group is the list of its values, unless folding.js has a collector with smaller ones.
+let collector = { emit, newGroup: () => [], valuesIn: (group) => group, clear() {} };
 
 function emit(key, value) {
-  if (arguments.length !== 2) throw new Error("emit takes two arguments: a key and a value");
-  if (--emitsLeft < 0) throw tooManyEmits();
+  if (arguments.length !== 2 || --currentCall.emitsLeft < 0) throw emitError(arguments.length);
   const values = byPrimitive.get(key) ?? groupOf(key);
   values.push(typeof value === "number" && value !== 0 ? value : snapshot(value, 0));
 }
 
-function tooManyEmits() {
-  return new LimitError("one document may emit at most 10 million values; is a loop endless?");
-}
-
-function forgetKeys() {
-  for (const index of [byPrimitive, byIdentity, byFields.tree]) index.clear();
-  byFields.size = 0;
-  keyTexts = [];
-}
+entryPoints.compileJob = (sourcesText, foldText, skips) => {
+  const fold = parseJson(foldText);
+  if (fold) collector = foldingCollector(fold);
+  entryPoints.compileStages(sourcesText, skips);
+  provide(globalThis, { emit: collector.emit });
+};
 
 /** Most compound keys have the same few fields, and a Map for each beats making an identity. */
 function groupOf(key) {
@@ -61,96 +53,52 @@ function groupOfAny(key) {
   let group = groups.get(name);
   if (group === undefined) {
     keyTexts.push(typeof primitive === "string" ? toJson(primitive) : store(key));
-    keyGroups.push((group = newGroup()));
+    keyGroups.push((group = collector.newGroup()));
     groups.set(name, group);
   }
   return group;
 }
 
-function asPrimitive(key) {
-  if (typeof key === "string") return key.toWellFormed();
-  if (typeof key === "number" || typeof key === "boolean") return key;
-  if (key === undefined || key === null) return null;
-  if (key[STORED] === undefined) return undefined;
-  if (key instanceof NumberInt) return key.valueOf();
-  if (key instanceof NumberLong) {
-    const number = key.valueOf();
-    const isExact = Number.isSafeInteger(number) || BigInt(number) === BigInt(digitsOf(key));
-    return isExact ? number : undefined;
-  }
-  if (key instanceof NumberDecimal) {
-    const [text, isExact] = host("decimalIdentity", digitsOf(key));
-    return isExact ? Number(text) : undefined;
-  }
-  return undefined;
-}
+entryPoints.takeKeyLines = () => {
+  keyTexts.push(""); // So that every line ends.
+  const lines = keyTexts.join("\n");
+  for (const index of [byPrimitive, byIdentity, byFields.tree]) index.clear();
+  byFields.size = 0;
+  keyTexts = [];
+  return lines;
+};
 
-/** Text that two keys share exactly when BSON finds them equal. */
-function identityOf(key, depth) {
-  if (typeof key !== "object" || key === null || key[STORED] !== undefined) {
-    const primitive = asPrimitive(key);
-    if (typeof primitive === "string") return primitive.length + '"' + primitive;
-    if (primitive !== undefined) return primitive + ";";
-    if (key instanceof NumberLong) return `#${digitsOf(key)};`;
-    if (key instanceof NumberDecimal) return `#${host("decimalIdentity", digitsOf(key))[0]};`;
-    return "@" + store(key);
-  }
-  if (depth >= MAX_DEPTH) throw tooDeep();
-  if (key.constructor !== Object) {
-    if (isArray(key)) return `[${Array.from(key, (item) => identityOf(item, depth + 1)).join("")}]`;
-    if (key instanceof Date || key instanceof RegExp) return "@" + store(key);
-    refuseCollections(key);
-  }
-  const names = namesOf(key);
-  let identity = "{" + names.length;
-  for (let i = 0; i < names.length; i++) {
-    const item = key[names[i]];
-    identity += ":" + names[i] + "\0";
-    identity += typeof item === "number" ? item + ";" : identityOf(item, depth + 1);
-  }
-  return identity;
-}
+/** `orderText` lists the groups by key. */
+entryPoints.sortGroups = (orderText) => {
+  const unsorted = keyGroups;
+  keyGroups = parseJson(orderText).map((at) => unsorted[at]);
+};
 
-/** A copy of a value, as it would come back from BSON. Map may go on to change the original. */
-function snapshot(value, depth) {
-  if (typeof value !== "object") {
-    if (typeof value === "string" || typeof value === "boolean") return value;
-    if (typeof value === "number" && (value !== 0 || 1 / value > 0)) return value;
-    holdsOnlyJson = false;
-    return value === undefined || value === 0 ? value : load(store(value), false);
-  }
-  if (value === null) return null;
-  if (depth >= MAX_DEPTH) throw tooDeep();
-  if (value.constructor !== Object) {
-    if (isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
-    if (!isPlain(value)) {
-      holdsOnlyJson = false;
-      if (value instanceof NumberInt) return value.valueOf();
-      if (value instanceof ObjectId) return { __proto__: ObjectId.prototype, ...value };
-      const isPlainDate = value instanceof Date && value[STORED] === undefined;
-      return isPlainDate ? new NativeDate(value.getTime() || 0) : load(store(value), false);
-    }
-    refuseCollections(value);
-  }
-  let ints = otherTyped.get(value);
-  const copy = inStoredOrder.has(value) ? orderedCopy(value) : { ...value };
-  for (const name in copy) {
-    const item = copy[name];
-    if (typeof item === "number" ? item === 0 : typeof item !== "string") {
-      if (!Object.hasOwn(copy, name)) continue;
-      if (item instanceof NumberInt) ints = [...(ints ?? []), name];
-      copy[name] = snapshot(item, depth + 1);
-    }
-  }
-  if (copy.$ref !== undefined && markReference(copy)) holdsOnlyJson = false;
-  if (ints !== undefined) {
-    holdsOnlyJson = false;
-    otherTyped.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
-  }
-  return copy;
-}
+entryPoints.valueCount = (at) => collector.valuesIn(keyGroups[at]).length;
 
-function orderedCopy(value) {
-  holdsOnlyJson = false;
-  return objectOf(Object.entries(value));
-}
+/**
+ * A line for each of the next keys. One with many values comes alone, a `piece` at a time.
+ * As JSON they are "" if that might change a value: NaN and Infinity turn to null.
+ */
+entryPoints.valueLines = (start, skip, piece, most, characters, asJson) => {
+  const lines = [];
+  const end = asJson && !holdsOnlyJson ? start : Math.min(start + most, keyGroups.length);
+  for (let i = start, size = 0; i < end && size < characters; i++) {
+    const all = collector.valuesIn(keyGroups[i]);
+    const isLong = all.length > piece;
+    if (size && isLong) break;
+    const values = isLong ? all.slice(skip, skip + piece) : all;
+    const line = asJson ? toJson(values) : store(values, true, -1);
+    if (size && line.length > characters) break;
+    size += isLong ? characters : line.length;
+    lines.push(line);
+  }
+  const text = lines.join("\n");
+  return asJson && (!holdsOnlyJson || text.includes("null")) ? "" : text;
+};
+
+entryPoints.forgetGroups = () => {
+  keyGroups = [];
+  collector.clear();
+  forgetSnapshots();
+};

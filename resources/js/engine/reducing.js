@@ -3,23 +3,14 @@
 let keys = [];
 let groups = []; // Each key's values, and then its result.
 
-entryPoints.endMapping = () => {
-  lastMatch = null;
-  provide(globalThis, {
-    emit() {
-      throw new Error("only map can emit");
-    },
-  });
-};
-
 entryPoints.loadKeys = (text, typed) => {
-  stage = "reduce";
+  enterStage("reduce");
   keys = load(text, typed);
 };
 
 /** For groups that never left this context. */
 entryPoints.takeOwnGroups = (start) => {
-  groups = keyGroups.slice(start, start + keys.length).map(valuesIn);
+  groups = keyGroups.slice(start, start + keys.length).map(collector.valuesIn);
   keyGroups.fill(null, start, start + keys.length);
 };
 
@@ -39,18 +30,16 @@ entryPoints.absorb = (placesText, valuesText, isJson) => {
 };
 
 /** Returns how often reduce was called. Without a finalize, the results are already text. */
-entryPoints.reduce = (skipSingleValues) => {
-  stage = "reduce";
+entryPoints.reduce = () => {
+  const hasFinalize = Boolean(stages.finalize);
   let calls = 0;
-  for (position = 0; position < keys.length; position++) {
-    let result = (given = groups[position])[0];
-    if (given.length > 1 || !skipSingleValues) {
-      result = reduce((givenKey = keys[position]), given);
-      calls++;
-    }
-    groups[position] = finalize ? snapshot(result, 1) : store(result, false, 1);
+  for (let at = 0; at < keys.length; at++) {
+    currentCall.position = at;
+    const values = groups[at];
+    const result = isSkipped(values) ? values[0] : (calls++, callStage("reduce", keys[at], values));
+    groups[at] = hasFinalize ? snapshot(result, 1) : store(result, false, 1);
   }
-  position = -1;
+  currentCall.position = -1;
   return calls;
 };
 
@@ -59,12 +48,11 @@ entryPoints.saveResults = () => store(groups, true, 0);
 entryPoints.loadResults = (text) => void (groups = load(text, true));
 
 entryPoints.finalize = () => {
-  stage = "finalize";
-  for (position = 0; position < keys.length; position++) {
-    const result = finalize((givenKey = keys[position]), (given = groups[position]));
-    groups[position] = store(result, false, 1);
+  for (let at = 0; at < keys.length; at++) {
+    currentCall.position = at;
+    groups[at] = store(callStage("finalize", keys[at], groups[at]), false, 1);
   }
-  position = -1;
+  currentCall.position = -1;
 };
 
 entryPoints.takeValueLines = () => groups.splice(0).join("\n");
@@ -72,11 +60,10 @@ entryPoints.takeValueLines = () => groups.splice(0).join("\n");
 /** For `out: {reduce}`: each pair of a stored row and a new one gives a line with one value. */
 entryPoints.reduceWithStored = (text) => {
   const merged = load(text, true).map(([old, { _id: key, value: added }], i) => {
-    [stage, position] = ["reduce", i];
-    const value = reduce((givenKey = key), (given = [old.value, added]));
-    stage = "finalize";
-    return store(finalize ? finalize(key, snapshot(value, 1)) : value, false, 1);
+    currentCall.position = i;
+    const value = callStage("reduce", key, [old.value, added]);
+    return store(stages.finalize ? callStage("finalize", key, snapshot(value, 1)) : value, false, 1);
   });
-  position = -1;
+  currentCall.position = -1;
   return merged.join("\n");
 };

@@ -9,7 +9,8 @@ delete globalThis.host;
 Error.stackTraceLimit = 40; // Deep enough to get from inside a helper back to the user's line.
 
 const entryPoints = {};
-let stage = "JavaScript";
+const localServices = new Map(); // These answer in place of Python's.
+let stage = "JavaScript"; // What an error is said to be in.
 let thrown = null;
 let throwsNull = false;
 
@@ -26,7 +27,12 @@ function enter(name, ...parameters) {
   }
 }
 
+function enterStage(name) {
+  stage = name;
+}
+
 function host(service, ...parameters) {
+  if (localServices.has(service)) return localServices.get(service)(...parameters);
   return parseJson(askPython(toJson([service, ...parameters])));
 }
 
@@ -44,7 +50,7 @@ let nextLine = runtimeLines + 1;
 
 function evaluateAs(name, code, lines) {
   if (MAY_READ_LAST_MATCH.test(code)) rememberMatches();
-  remembersArrays ||= code.includes("bsonsize");
+  if (code.includes("bsonsize")) rememberArrays();
   throwsNull ||= /throw\W+null/.test(code);
   const first = nextLine;
   nextLine += lines + 2;
@@ -87,6 +93,8 @@ function placesOf(error) {
   });
 }
 
+const lineIn = (textName, error) => placesOf(error).find(({ name }) => name === textName)?.line;
+
 function reasonOf(error) {
   if (error instanceof SyntaxError) return `syntax error: ${error.message}`;
   if (error instanceof Error) return error.message || error.name;
@@ -94,13 +102,12 @@ function reasonOf(error) {
 }
 
 entryPoints.lastFailure = () => {
-  const places = placesOf(thrown);
-  const [innermost] = places;
+  const [innermost] = placesOf(thrown);
   const inHelper = innermost && innermost.name !== stage;
   const where = inHelper ? ` (in ${innermost.name}, line ${innermost.line})` : "";
   return toJson({
     stage,
-    line: places.find(({ name }) => name === stage)?.line,
+    line: lineIn(stage, thrown),
     reason: (reasonOf(thrown).slice(0, 2000) + where).toWellFormed(),
     isLimit: thrown instanceof LimitError,
     // With no memory left to make an error of, QuickJS throws null.
@@ -108,14 +115,18 @@ entryPoints.lastFailure = () => {
   });
 };
 
+/** The entries of a scope's text. Those that are functions have a `source`. */
+function variablesIn(text) {
+  return Object.entries(parseJson(text)).map(([name, raw]) => {
+    const [source, scope] = raw?.$code ?? [];
+    return { name: name.replace(/^\$/, ""), raw, source: scope ? undefined : source };
+  });
+}
+
 entryPoints.define = (text) => {
   stage = "scope";
-  const raw = parseJson(text);
-  for (const stored of namesOf(raw)) {
-    const name = stored.replace(/^\$/, "");
-    const [source, scope] = raw[stored]?.$code ?? [];
-    const isFunction = source !== undefined && !scope;
-    globalThis[name] = isFunction ? compileStored(name, source) : revive(raw[stored], true);
+  for (const { name, raw, source } of variablesIn(text)) {
+    globalThis[name] = source === undefined ? revive(raw, true) : compileStored(name, source);
   }
 };
 

@@ -111,6 +111,8 @@ const MAY_READ_LAST_MATCH = /(?<!instanceof\s+)\bRegExp\b(?!\s*\()|\.\s*(\$[1-9_
 const plainExec = RegExp.prototype.exec;
 let lastMatch = null;
 
+const forgetLastMatch = () => void (lastMatch = null);
+
 function rememberMatches() {
   if (RegExp.prototype.exec !== plainExec) return;
   provide(RegExp.prototype, {

@@ -126,9 +126,10 @@ for (const [name, holds] of Object.entries(ASSERTIONS)) {
 }
 
 const bsonWoCompare = (a, b) => host("compare", store(a), store(b));
+const sleep = (milliseconds) => void host("sleep", Math.max(milliseconds | 0, 0));
 
 provide(globalThis, {
-  assert, doassert, sortDoc, bsonWoCompare,
+  assert, doassert, sortDoc, bsonWoCompare, sleep,
   bsonUnorderedFieldsCompare: (a, b) => bsonWoCompare(sortDoc(a), sortDoc(b)),
   bsonBinaryEqual: (a, b) => store(a) === store(b),
   bsonObjToArray: Object.values,
@@ -136,7 +137,6 @@ provide(globalThis, {
   isString: (value) => typeof value === "string",
   isObject: (value) => typeof value === "object",
   hex_md5: (text) => host("md5", String(text).toWellFormed()),
-  sleep: (milliseconds) => void host("sleep", Math.max(milliseconds | 0, 0)),
   version: () => "8.0.0",
   gc() {},
 });

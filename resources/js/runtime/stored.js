@@ -14,6 +14,8 @@ const otherTypedItems = new WeakMap();
 let remembersArrays = false;
 let savesItemTypes = false;
 
+const rememberArrays = () => void (remembersArrays = true);
+
 const MAX_DEPTH = 100;
 const NEEDS_ESCAPE = /^(\$|\d+$)/;
 

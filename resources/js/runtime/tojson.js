@@ -53,12 +53,15 @@ function tostrictjson(value) {
 
 let logHasRoom = true;
 
-function print(...values) {
+let printer = (values) => {
   if (!logHasRoom) return;
   // The shell prints "[object Object]" here, which helps nobody.
   const texts = values.map((value) => (typeof value === "string" ? value : tojson(value)));
   logHasRoom = host("print", texts.join(" ").toWellFormed());
-}
+};
+
+const usePrinter = (other) => void (printer = other);
+const print = (...values) => void printer(values);
 
 provide(globalThis, {
   tojson, tojsononeline, tojsonObject, tostrictjson, print,

@@ -87,7 +87,7 @@ provide(NumberLong.prototype, {
   toNumber() { return this.valueOf(); },
   toJSON() { return { $numberLong: digitsOf(this) }; },
   toString() {
-    const isSmall = Math.abs(this) < 2 ** 31;
+    const isSmall = Math.abs(digitsOf(this)) < 2 ** 31;
     return `NumberLong(${isSmall ? digitsOf(this) : toJson(digitsOf(this))})`;
   },
   compare(other) {
@@ -207,6 +207,7 @@ function DBRef($ref, $id, $db) {
 
 Object.assign(DBRef.prototype, {
   fetch() {
+    // eslint-disable-next-line no-undef -- The script's own `db`.
     const database = this.$db ? db.getSiblingDB(this.$db) : db;
     return database.getCollection(this.$ref).findOne({ _id: this.$id });
   },

@@ -83,6 +83,7 @@ const getSecondaryOk = () => isSecondaryOk;
 const SECONDARY_READS = { setSecondaryOk, getSecondaryOk, setSlaveOk: setSecondaryOk, getSlaveOk: getSecondaryOk };
 
 let lastWrite = {};
+const forgetLastWrite = () => void (lastWrite = {});
 
 const WRITE_OUTCOMES = {
   __proto__: null,
@@ -95,7 +96,7 @@ const WRITE_OUTCOMES = {
 function noteWrite(name, reply) {
   if (!WRITE_OUTCOMES[name]) return;
   const error = reply.ok ? (reply.writeErrors?.at(-1) ?? reply.writeConcernError) : reply;
-  lastWrite = error ? { err: error.errmsg, code: error.code } : given(WRITE_OUTCOMES[name](reply));
+  lastWrite = error ? { err: error.errmsg, code: error.code } : definedFields(WRITE_OUTCOMES[name](reply));
 }
 
 function randomNumbers() {

@@ -85,7 +85,7 @@ class DBCollection {
     return new MapReduceResult(this._db, confirmed(this.runCommand("mapReduce", { map, reduce, ...rest })));
   }
   group({ reduce, keyf, ...rest }) {
-    const group = given({ ns: this._name, $reduce: reduce, $keyf: keyf, ...rest });
+    const group = definedFields({ ns: this._name, $reduce: reduce, $keyf: keyf, ...rest });
     return checked(this._db.runCommand({ group })).retval;
   }
 
@@ -111,7 +111,7 @@ class DBCollection {
     const to = `${this._db.getName()}.${name}`;
     return this._db.adminCommand({ renameCollection: this.getFullName(), to, dropTarget });
   }
-  stats(scale) { return this.runCommand("collStats", isPlain(scale) ? scale : given({ scale })); }
+  stats(scale) { return this.runCommand("collStats", isPlain(scale) ? scale : definedFields({ scale })); }
   dataSize() { return checked(this.stats()).size; }
   storageSize() { return checked(this.stats()).storageSize; }
   totalIndexSize() { return checked(this.stats()).totalIndexSize; }

@@ -80,7 +80,7 @@ class DBQuery extends DBCommandCursor {
   constructor(collection, command) {
     super(collection.getDB());
     this.#collection = collection;
-    this.#command = given(command);
+    this.#command = definedFields(command);
   }
 
   _send() {
@@ -90,7 +90,7 @@ class DBQuery extends DBCommandCursor {
 
   #with(fields) {
     if (this.#isSent) throw new Error("this query has already run; call find again");
-    Object.assign(this.#command, given(fields));
+    Object.assign(this.#command, definedFields(fields));
     return this;
   }
 
@@ -123,7 +123,7 @@ class DBQuery extends DBCommandCursor {
   count(withinSkipAndLimit = false) {
     const { filter, skip, limit, hint, collation, maxTimeMS } = this.#command;
     const range = withinSkipAndLimit ? { skip, limit } : {};
-    return this.#collection.count(filter, given({ ...range, hint, collation, maxTimeMS }));
+    return this.#collection.count(filter, definedFields({ ...range, hint, collation, maxTimeMS }));
   }
   size() { return this.count(true); }
   toArray() { return (this.#all ??= super.toArray()); }

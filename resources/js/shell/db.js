@@ -89,7 +89,7 @@ class DB {
   aggregate(pipeline, options) {
     return new DBCommandCursor(this, this.runCommand({ aggregate: 1, pipeline, cursor: {}, ...options }));
   }
-  stats(scale) { return this.runCommand("dbStats", given({ scale })); }
+  stats(scale) { return this.runCommand("dbStats", definedFields({ scale })); }
   printCollectionStats(scale) {
     for (const name of this.getCollectionNames()) print(`${name}\n${tojson(this.getCollection(name).stats(scale))}\n---`);
   }
@@ -99,7 +99,7 @@ class DB {
   getLastErrorCmd() { return this.getLastErrorObj(); }
   getLastError() { return this.getLastErrorObj().err; }
   resetError() {
-    lastWrite = {};
+    forgetLastWrite();
     return { ok: 1 };
   }
   loadServerScripts() {

@@ -49,7 +49,7 @@ function databaseNamed(database) {
 }
 
 entryPoints.readScript = (quoted) => {
-  stage = "script";
+  enterStage("script");
   const text = parseJson(quoted);
   globalThis.db = databaseNamed("");
   provideScriptTypes();

@@ -10,6 +10,7 @@ db.NAME.mapReduce(m, r, {out: {inline: 1}})
 db.help(), db.NAME.help()    list the methods
 exit                         leave the shell`;
 
+let isOnServer = false;
 let inputNumber = 0;
 let isEchoing = false;
 let exitStatus = null;
@@ -67,23 +68,22 @@ function refuseFiles(name) {
 }
 
 // The shell's print never runs out of room; a refusal means that the user has stopped it.
-print = (...values) => {
+usePrinter((values) => {
   const text = (value) => {
     if (typeof value === "string") return value;
     return value instanceof WriteResult ? String(value) : tojson(value);
   };
   ask("print", values.map(text).join(" "));
-};
+});
 
 entryPoints.start = (quoted, isRemote) => {
   isOnServer = isRemote;
-  stage = "shell";
+  enterStage("shell");
   provideScriptTypes();
   notedDatabase = parseJson(quoted);
   provide(globalThis, {
     db: new DB(notedDatabase),
-    DB, DBCollection, DBQuery, DBCommandCursor, WriteResult, BulkWriteResult, MapReduceResult, print,
-    console: { log: print, info: print, warn: print, error: print, debug: print },
+    DB, DBCollection, DBQuery, DBCommandCursor, WriteResult, BulkWriteResult, MapReduceResult,
     Random: randomNumbers(),
     rs: serverTools("rs", { slaveOk: setSecondaryOk, secondaryOk: setSecondaryOk }),
     sh: serverTools("sh", {}),

@@ -25,7 +25,7 @@ function unsupported(feature) {
 }
 
 /** Without the fields that were not given, which would be sent as null. */
-function given(fields) {
+function definedFields(fields) {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
@@ -51,7 +51,7 @@ class WriteResult {
   tojson(indent, oneLine) {
     const more = { _id: this.getUpsertedId()?._id, writeError: this.getWriteError() ?? undefined };
     more.writeConcernError = this.#reply.writeConcernError;
-    return tojson({ ...this.#counts, ...given(more) }, indent, oneLine || undefined);
+    return tojson({ ...this.#counts, ...definedFields(more) }, indent, oneLine || undefined);
   }
   toString() { return `WriteResult(${this.tojson()})`; }
   shellPrint() { print(this.toString()); }

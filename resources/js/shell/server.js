@@ -1,7 +1,5 @@
 // The administration that a workspace refuses and a server can answer.
 
-let isOnServer = false;
-
 const onAdmin = (command) => connection.adminCommand(command);
 const asking = (name) => (fields) => onAdmin({ [name]: 1, ...fields });
 
@@ -20,7 +18,7 @@ const SERVER_METHODS = {
   "rs.conf": () => checked(onAdmin("replSetGetConfig")).config,
   "sh.enableSharding": (name) => onAdmin({ enableSharding: name }),
   "sh.shardCollection": (name, key, unique, options) =>
-    onAdmin({ shardCollection: name, key, ...given({ unique }), ...options }),
+    onAdmin({ shardCollection: name, key, ...definedFields({ unique }), ...options }),
 };
 
 /** What `mongo` has and this shell has not: a server's method, or else a function that refuses. */

@@ -93,15 +93,15 @@ function writeOrThrow(collection, writes, options) {
 
 function changeOrThrow(collection, operation, fields, { writeConcern, ...options } = {}) {
   const write = OPERATIONS[operation]({ ...fields, ...options });
-  const result = writeOrThrow(collection, [write], given({ writeConcern }));
+  const result = writeOrThrow(collection, [write], definedFields({ writeConcern }));
   if (write[0] === "delete") return { acknowledged: true, deletedCount: result.nRemoved };
   const counts = { matchedCount: result.nMatched, modifiedCount: result.nModified };
-  return given({ acknowledged: true, ...counts, upsertedId: result.upserted[0]?._id });
+  return definedFields({ acknowledged: true, ...counts, upsertedId: result.upserted[0]?._id });
 }
 
 function modifyOne(collection, query, change, { projection, returnNewDocument, returnDocument, ...rest } = {}) {
   const isNew = returnDocument ? returnDocument === "after" : returnNewDocument;
-  return collection.findAndModify(given({ query: filterOf(query), ...change, fields: projection, new: isNew, ...rest }));
+  return collection.findAndModify(definedFields({ query: filterOf(query), ...change, fields: projection, new: isNew, ...rest }));
 }
 
 function bulkOf(collection, ordered) {
@@ -118,7 +118,7 @@ function bulkOf(collection, ordered) {
   return {
     insert: (document) => void writes.push(inserting(document)),
     find: (query) => find(query),
-    execute: (writeConcern) => writeOrThrow(collection, writes.splice(0), given({ ordered, writeConcern })),
+    execute: (writeConcern) => writeOrThrow(collection, writes.splice(0), definedFields({ ordered, writeConcern })),
   };
 }
 
@@ -140,12 +140,12 @@ const WRITING_METHODS = {
   update(query, change, upsert, multi) {
     if (isPlain(upsert) && multi !== undefined) throw new Error("put multi among update's options");
     const { writeConcern, ...options } = isPlain(upsert) ? upsert : { upsert: Boolean(upsert), multi: Boolean(multi) };
-    return writeOne(this, updating(query, requireDocument(change, "an update"), options), given({ writeConcern }));
+    return writeOne(this, updating(query, requireDocument(change, "an update"), options), definedFields({ writeConcern }));
   },
   remove(query, choice) {
     if (query === undefined) throw new Error("remove needs a query; {} removes every document");
     const { justOne, writeConcern, ...options } = isPlain(choice) ? choice : { justOne: choice };
-    return writeOne(this, deleting(query, justOne ? 1 : 0, options), given({ writeConcern }));
+    return writeOne(this, deleting(query, justOne ? 1 : 0, options), definedFields({ writeConcern }));
   },
 
   insertOne(document, options) {

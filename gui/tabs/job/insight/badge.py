@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QToolButton
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.tabs.job.insight.check import verdict
@@ -15,7 +15,7 @@ from mapfold.gui.widgets.text import tooltip
 
 
 class Badge(QToolButton):
-    def __init__(self, checking: Inquiry[Report]) -> None:
+    def __init__(self, checking: Inquiry[CheckReport]) -> None:
         super().__init__(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._checking = checking
         self.setIconSize(QSize(14, 14))

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.preview.focus import AtKey
 from mapfold.gui.tabs.job.insight.lines import Line, code, heading, link, prose, remark
 from mapfold.gui.tabs.job.insight.panel import Panel, place
 
 
-def verdict(report: Report) -> tuple[str, str]:
+def verdict(report: CheckReport) -> tuple[str, str]:
     """The words and the tone for a report without findings."""
     if not report.has_tried_reduce:
         return "Reduce not checked", "muted"
     return ("No fault so far", "muted") if report.was_cut_short else ("No fault found", "success")
 
 
-class CheckPanel(Panel[Report]):
+class CheckPanel(Panel[CheckReport]):
     verb = "Check again"
     doing = "Checking"
     invitation = (
@@ -27,10 +27,10 @@ class CheckPanel(Panel[Report]):
         "Press Check, or F7, to try the job under other orders and groupings, as a server may.",
     )
 
-    def show_answer(self, answer: Report) -> None:
+    def show_answer(self, answer: CheckReport) -> None:
         self.show_lines(self._lines(answer))
 
-    def _lines(self, report: Report) -> Iterator[Line]:
+    def _lines(self, report: CheckReport) -> Iterator[Line]:
         if not report.findings:
             yield heading(*verdict(report))
         for finding in report.findings:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtPosition, Focus
-from mapfold.core.insight.preview.previewer import Preview, Previewer
+from mapfold.core.insight.preview.previewer import JobPreview, Previewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
@@ -104,14 +104,14 @@ class Follower(QObject):
         self._task = self._study.state.background.start(work, self._show, self._fail, owner=self)
         self._task.ended.connect(self._go_on)
 
-    def _show(self, preview: Preview) -> None:
+    def _show(self, preview: JobPreview) -> None:
         self._is_sampled = True
         if not self._is_due:
             self._slow.stop()
             self.previewed.emit(preview)
 
     def _fail(self, error: Error) -> None:
-        self._show(Preview(failure=error))
+        self._show(JobPreview(failure=error))
 
     def _go_on(self) -> None:
         self._task = None
@@ -127,9 +127,9 @@ class _Seat:
         self._lock = threading.Lock()
         self._is_busy = self._is_left = False
 
-    def preview(self, job: Job, focus: Focus, forgets: bool, watch: Watch) -> Preview:
+    def preview(self, job: Job, focus: Focus, forgets: bool, watch: Watch) -> JobPreview:
         if not job.collection:
-            return Preview(note="Choose the collection to read, under Input.")
+            return JobPreview(note="Choose the collection to read, under Input.")
         with self._lock:
             self._is_busy = True
         try:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
-from mapfold.core.insight.check.report import Report
+from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.tabs.job.code import JobCode
@@ -49,7 +49,7 @@ class Insights(QObject):
         self._has_succeeded = False
         self.pane = SidePane(parent)
         self.tracer = Tracer(study, results.view)
-        self.checking: Inquiry[Report] = Inquiry(study)
+        self.checking: Inquiry[CheckReport] = Inquiry(study)
         self.translating: Inquiry[Translation] = Inquiry(study)
         self.hinter = Hinter(study, self.pane, code, results.banner)
         self.badge = Badge(self.checking)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
-from mapfold.core.insight.preview.previewer import Preview
+from mapfold.core.insight.preview.previewer import JobPreview
 from mapfold.core.wording import counted
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.tabs.job.insight.follower import Follower
@@ -41,7 +41,7 @@ class PreviewPanel(QWidget):
     def __init__(self, study: Study, parent: QWidget) -> None:
         super().__init__(parent)
         self._study = study
-        self._shown = Preview()
+        self._shown = JobPreview()
         self._last_sound: dict[str, list[Line]] = {}
         self._unfolded: set[str] = set()
         self.follower = Follower(study, self)
@@ -93,7 +93,7 @@ class PreviewPanel(QWidget):
         self.caption.setText("Reading…")
         self.sheet.dim()
 
-    def _present(self, preview: Preview) -> None:
+    def _present(self, preview: JobPreview) -> None:
         self._shown, focus = preview, self.follower.focus
         is_pinned = not isinstance(focus, AtPosition)
         position = focus.index if isinstance(focus, AtPosition) else preview.position
@@ -104,7 +104,7 @@ class PreviewPanel(QWidget):
         self.pin.setEnabled(is_pinned or preview.document is not None)
         self.sheet.show_lines(self._lines(preview))
 
-    def _lines(self, preview: Preview) -> Iterator[Line]:
+    def _lines(self, preview: JobPreview) -> Iterator[Line]:
         """What a failure has cut off stays, faintly, so that half-typed code moves little."""
         failure = preview.failure
         stage = failure.details.get("stage") if failure else None
@@ -133,7 +133,7 @@ class PreviewPanel(QWidget):
     def _noun(self) -> str:
         return "document" if isinstance(self.follower.focus, AtKey) else "sampled document"
 
-    def _document_lines(self, preview: Preview) -> Iterator[Line]:
+    def _document_lines(self, preview: JobPreview) -> Iterator[Line]:
         if preview.document is not None:
             is_whole = "document" in self._unfolded
             text = shown(preview.document, _LONG_DOCUMENT if is_whole else _SHORT_DOCUMENT)
@@ -142,7 +142,7 @@ class PreviewPanel(QWidget):
         if preview.note:
             yield prose(preview.note, "muted")
 
-    def _map_lines(self, preview: Preview) -> Iterator[Line]:
+    def _map_lines(self, preview: JobPreview) -> Iterator[Line]:
         if preview.emit_count:
             yield heading("map", "map", remark(f"emits {counted(preview.emit_count, 'value')}"))
         elif preview.document is not None and not self._has_failed_by_map(preview):
@@ -155,7 +155,7 @@ class PreviewPanel(QWidget):
         elif emits and (rest := preview.emit_count - len(emits)):
             yield prose(f"and {rest:,} more", "muted")
 
-    def _has_failed_by_map(self, preview: Preview) -> bool:
+    def _has_failed_by_map(self, preview: JobPreview) -> bool:
         return bool(preview.failure and preview.failure.details.get("stage") not in _STAGES[1:])
 
     def _failure_lines(self, error: Error, reached: list[Line]) -> Iterator[Line]:

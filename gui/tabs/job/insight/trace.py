@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from mapfold.core.insight.preview.focus import AtDocument, AtKey
-from mapfold.core.insight.trace.tracing import Source, Trace
+from mapfold.core.insight.trace.tracing import Trace, TraceSource
 from mapfold.core.wording import counted
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.tabs.job.insight.lines import (
@@ -62,7 +62,7 @@ class TracePanel(Panel[Trace]):
         if trace.failure:
             yield from self.failure_lines(trace.failure)
 
-    def _source_lines(self, source: Source) -> Iterator[Line]:
+    def _source_lines(self, source: TraceSource) -> Iterator[Line]:
         id_ = source.document.get("_id")
         choose = partial(self.study.preview, AtDocument(id_))
         is_single = source.value_count == 1

@@ -1,53 +1,51 @@
-// Calling a job's functions repeatably: variables can start afresh, and chance and time stand still.
+// Repeatable calls: variables can start afresh, and random numbers and the time are fixed.
 
 const calls = {
-  chance: 0, // Where Math.random is in its sequence. Each call sets it.
-  luck: 0, // Chooses the sequence that reduce draws from.
+  randomState: 0, // Where Math.random is in its sequence. Each call sets it.
+  seed: 0, // Chooses the sequence that reduce draws from.
   draws: 0,
-  turns: 0, // Of the job's loops.
-  lastTurn: Infinity,
+  iterations: 0, // Of the job's loops.
+  lastIteration: Infinity,
   work: 0, // In about the time that it takes to pass one number to reduce.
-  renewalWork: 0,
+  resetWork: 0,
 };
 const realNow = Date.now;
 const ENDLESS = new RangeError("a loop does not end");
 const CALL_WORK = 8;
-const TRACING_WORK = 4000;
+const CHANGE_TEST_WORK = 4000;
 const SMALL_VARIABLE = 1000;
 
-const stages = {};
-const renewers = [];
-const traceTests = [];
+const resetters = [];
+const changeTests = [];
 const variableNames = new Set();
 const changedBuiltIns = [];
 let builtIns;
 let mayHideState = false;
 
 /** Mulberry32: a number from 0 to 1 for each step of a counter. */
-function scrambled(counter) {
+function randomFraction(counter) {
   let bits = Math.imul(counter ^ (counter >>> 15), counter | 1);
   bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
   return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
 }
 
-const stepped = (counter) => (counter + 0x6d2b79f5) | 0;
+const nextRandomState = (counter) => (counter + 0x6d2b79f5) | 0;
 
-function pinChanceAndTime() {
-  const random = () => (calls.draws++, scrambled((calls.chance = stepped(calls.chance))));
+function fixRandomAndTime() {
+  const random = () => (calls.draws++, randomFraction((calls.randomState = nextRandomState(calls.randomState))));
   const hex = (length) => Array.from({ length }, () => ((random() * 16) | 0).toString(16)).join("");
-  const [RealDate, now, realHost] = [Date, realNow(), host];
-  function StillDate(...parts) {
+  const [RealDate, now] = [Date, realNow()];
+  function FixedDate(...parts) {
     if (!new.target) return String(new RealDate(now));
     return Reflect.construct(RealDate, parts.length ? parts : [now], new.target);
   }
-  StillDate.prototype = RealDate.prototype;
-  provide(StillDate, { name: "Date", now: () => now, parse: RealDate.parse, UTC: RealDate.UTC });
-  provide(RealDate.prototype, { constructor: StillDate });
-  provide(globalThis, { Date: StillDate });
+  FixedDate.prototype = RealDate.prototype;
+  provide(FixedDate, { name: "Date", now: () => now, parse: RealDate.parse, UTC: RealDate.UTC });
+  provide(RealDate.prototype, { constructor: FixedDate });
+  provide(globalThis, { Date: FixedDate });
   provide(Math, { random });
   const seconds = Math.floor(now / 1000).toString(16);
-  const drawn = { newObjectId: () => seconds + hex(16), newUuid: () => hex(32) };
-  host = (service, ...parameters) => drawn[service]?.() ?? realHost(service, ...parameters);
+  localServices.set("newObjectId", () => seconds + hex(16)).set("newUuid", () => hex(32));
 }
 
 /** Keeps `holder[name]` supplied with a function that has no properties or closure from before. */
@@ -55,25 +53,25 @@ function addFunction(holder, name, source) {
   const code = `(function () { return ${host("asExpression", source)}\n})`;
   const make = evaluateAs(name, code, lineCount(source));
   let made = (holder[name] = make());
-  renewers.push(() => (holder[name] = made = make()));
-  traceTests.push([name, () => holder[name] !== made || namesOf(made).length > 0]);
+  resetters.push(() => (holder[name] = made = make()));
+  changeTests.push([name, () => holder[name] !== made || namesOf(made).length > 0]);
   mayHideState ||= !/\}[\s;]*$/.test(source); // Such as a function that another one returns.
 }
 
 function addVariable(name, text) {
   const original = load(text, false);
   // Making a large table again for every call is slow, so that waits until it is seen to change.
-  let isRenewed = text.length < SMALL_VARIABLE;
-  const remake = () => isRenewed && (globalThis[name] = load(text, false));
+  let isReset = text.length < SMALL_VARIABLE;
+  const remake = () => isReset && (globalThis[name] = load(text, false));
   const isObject = typeof original === "object" || typeof original === "function";
-  renewers.push(isObject ? remake : () => (globalThis[name] = original));
-  calls.renewalWork += isRenewed ? text.length / 8 : 0;
+  resetters.push(isObject ? remake : () => (globalThis[name] = original));
+  calls.resetWork += isReset ? text.length / 8 : 0;
   const hasChanged = () => {
     if (isIntact(original, globalThis[name])) return false;
-    calls.renewalWork += isRenewed ? 0 : text.length / 8;
-    return (isRenewed = true);
+    calls.resetWork += isReset ? 0 : text.length / 8;
+    return (isReset = true);
   };
-  traceTests.push([name, hasChanged]);
+  changeTests.push([name, hasChanged]);
 }
 
 function isIntact(original, value) {
@@ -84,46 +82,33 @@ function isIntact(original, value) {
   return names.length === namesOf(value).length && names.every(isKept);
 }
 
-function prepareCalls(sources, variablesText, emitter) {
-  pinChanceAndTime();
+entryPoints.prepare = (sourcesText, variablesText, skips) => {
+  fixRandomAndTime();
+  localServices.set("print", () => false);
   provide(globalThis, {
-    emit: emitter,
-    $turn$() {
-      if (++calls.turns > calls.lastTurn) throw ENDLESS;
+    $iteration$() {
+      if (++calls.iterations > calls.lastIteration) throw ENDLESS;
     },
   });
   entryPoints.define(variablesText);
-  for (const [stored, value] of Object.entries(parseJson(variablesText))) {
-    const name = stored.replace(/^\$/, "");
-    const [source, scope] = value?.$code ?? [];
+  for (const { name, raw, source } of variablesIn(variablesText)) {
     variableNames.add(name);
-    if (source === undefined || scope) addVariable(name, toJson(value));
+    if (source === undefined) addVariable(name, toJson(raw));
     else if (!attempt(() => compile(name, source)).failed) addFunction(globalThis, name, source);
   }
-  for (const [name, source] of Object.entries(sources)) {
-    stage = name;
-    compile(name, source); // For its errors.
-    addFunction(stages, name, source);
-  }
+  entryPoints.compileStages(sourcesText, skips); // For their errors.
+  for (const [name, source] of Object.entries(parseJson(sourcesText))) addFunction(stages, name, source);
   const own = Object.getOwnPropertyNames(globalThis).filter((name) => !variableNames.has(name));
   const holders = own.flatMap((name) => [globalThis[name], globalThis[name]?.prototype]);
   builtIns = [...new Set(holders)]
     .filter((holder) => Object(holder) === holder)
     .map((holder) => [holder, Object.getOwnPropertyDescriptors(holder)]);
-}
+};
 
-function attempt(action) {
-  try {
-    return { value: action() };
-  } catch (error) {
-    return { failed: true, error, stage };
-  }
-}
-
-/** The names under which calls have left something. `renew` undoes those from now on. */
-function findTraces() {
-  calls.work += TRACING_WORK;
-  const names = traceTests.filter(([, test]) => test()).map(([name]) => name);
+/** The variables and built-ins that calls have changed. `resetState` undoes those from now on. */
+function changedNames() {
+  calls.work += CHANGE_TEST_WORK;
+  const names = changeTests.filter(([, test]) => test()).map(([name]) => name);
   for (const [holder, before] of builtIns) {
     for (const name of Object.getOwnPropertyNames(holder)) {
       const old = Object.hasOwn(before, name) ? before[name] : undefined;
@@ -139,22 +124,19 @@ function findTraces() {
 }
 
 /** Puts the variables back as they were before the first call. */
-function renew() {
+function resetState() {
   for (const [holder, name, old] of changedBuiltIns) {
     if (old) Reflect.defineProperty(holder, name, old);
     else Reflect.deleteProperty(holder, name);
   }
-  for (let i = 0; i < renewers.length; i++) renewers[i]();
-  lastMatch = null;
-  calls.work += CALL_WORK + calls.renewalWork;
+  for (let i = 0; i < resetters.length; i++) resetters[i]();
+  forgetLastMatch();
+  calls.work += CALL_WORK + calls.resetWork;
 }
 
-function callStage(name, isFresh, chance, self, parameters) {
-  if (isFresh) renew();
-  stage = name;
-  calls.chance = chance;
+/** Comes before each call of a job's function. */
+function beginCall(isFresh, randomState) {
+  if (isFresh) resetState();
+  calls.randomState = randomState;
   calls.work += CALL_WORK;
-  givenKey = parameters[0];
-  given = self ?? parameters[1];
-  return Reflect.apply(stages[name], self, parameters);
 }

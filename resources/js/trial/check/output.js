@@ -3,17 +3,17 @@
 const CUTS = [(n) => n - 1, () => 1, (n) => n >> 1];
 
 /** The outcomes of one run and of two, if they differ. The second starts at the value `cut`. */
-function runsGap(group, positions, cut) {
+function runsMismatch(group, positions, cut) {
   const rowOf = (part) => finalized(group, reducedBy(group, part, keepsState), keepsState);
   const runs = [positions.filter((at) => at < cut), positions.filter((at) => at >= cut)];
   if (runs.some((run) => !run.length)) return null;
-  const usual = attemptWithin(patienceWith(group), () => rowOf(positions));
-  if (usual.failed || usual.drew) return null;
-  const other = attemptWithin(3 * patienceWith(group), () => {
-    const rows = runs.map((run) => rowOf(run.length === 1 && skipsLoneValues ? run[0] : run));
-    return finalized(group, reducedBy({ key: group.key, values: rows }, [0, 1], keepsState), keepsState);
+  const usual = attemptWithin(iterationLimitOf(group), () => rowOf(positions));
+  if (usual.failed || usual.usedRandom) return null;
+  const other = attemptWithin(3 * iterationLimitOf(group), () => {
+    const rows = runs.map((run) => rowOf(usualPlan(run)));
+    return finalized(group, reducedBy({ ...group, values: rows }, [0, 1], keepsState), keepsState);
   });
-  return !other.drew && gapBetween(usual, other) ? { runs, usual, other } : null;
+  return !other.usedRandom && mismatchOf(usual, other) ? { runs, usual, other } : null;
 }
 
 function outputFault(groups, mayGoOn) {
@@ -22,17 +22,17 @@ function outputFault(groups, mayGoOn) {
       if (tried.runs && !mayGoOn()) return null;
       // A later run may bring another value for a key that has only one so far.
       if (group.values.length === 1) group = { ...group, values: [group.values[0], group.values[0]] };
-      const [all, cut] = [span(0, group.values.length), cutOf(group.values.length)];
+      const [all, cut] = [range(0, group.values.length), cutOf(group.values.length)];
       tried.runs++;
-      let gap = runsGap(group, all, cut);
-      if (!gap) continue;
+      let mismatch = runsMismatch(group, all, cut);
+      if (!mismatch) continue;
       const stillShows = (fewer) => {
-        const found = runsGap(group, fewer, cut);
-        return found && (gap = found);
+        const found = runsMismatch(group, fewer, cut);
+        return found && (mismatch = found);
       };
-      const plain = planInWords(group, fewest(all, stillShows, shrinking()));
-      const runs = gap.runs.map((run) => planInWords(group, run));
-      return { kind: "re-reduce", ...named(group), plain, runs, ...contrast(gap.usual, gap.other) };
+      const plain = planInWords(group, shrinkList(all, stillShows, beginShrinking()));
+      const runs = mismatch.runs.map((run) => planInWords(group, run));
+      return { kind: "re-reduce", ...named(group), plain, runs, ...contrast(mismatch.usual, mismatch.other) };
     }
   }
   return null;

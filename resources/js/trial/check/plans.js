@@ -4,7 +4,7 @@
 const MOST_LEVELS = 32;
 const SERVER_BATCH = 100; // MongoDB 4.2 reduces a key whenever it has about so many values.
 
-function span(start, end) {
+function range(start, end) {
   const positions = [];
   for (let i = start; i < end; i++) positions.push(i);
   return positions;
@@ -15,13 +15,13 @@ const callOf = (parts) => (parts.length === 1 ? parts[0] : parts);
 const hasLoneCall = (plan) => isArray(plan) && (plan.length === 1 || plan.some(hasLoneCall));
 
 /** Gives whole numbers below a bound, the same ones for the same seed. */
-function dice(seed) {
+function randomIntegers(seed) {
   let counter = Math.imul(seed, 0x9e3779b1);
-  return (bound) => Math.floor(scrambled((counter = stepped(counter))) * bound);
+  return (bound) => Math.floor(randomFraction((counter = nextRandomState(counter))) * bound);
 }
 
 function chunked(items, size) {
-  return span(0, Math.ceil(items.length / size)).map((i) => items.slice(i * size, (i + 1) * size));
+  return range(0, Math.ceil(items.length / size)).map((i) => items.slice(i * size, (i + 1) * size));
 }
 
 function folded(items, size, join) {
@@ -33,15 +33,15 @@ function tree(items, width) {
   return items.length <= width ? items : tree(chunked(items, width).map(callOf), width);
 }
 
-function randomTree(items, roll, allowsLone, levels = 1 + roll(4)) {
+function randomTree(items, random, allowsLone, levels = 1 + random(4)) {
   if (!levels) return items;
   const parts = [];
-  const longest = 2 + roll(roll(2) ? items.length : 4);
+  const longest = 2 + random(random(2) ? items.length : 4);
   for (let start = 0; start < items.length; ) {
-    const run = items.slice(start, (start += 1 + roll(longest)));
-    const staysRaw = roll(3) === 0 || (!allowsLone && [1, items.length].includes(run.length));
+    const run = items.slice(start, (start += 1 + random(longest)));
+    const staysRaw = random(3) === 0 || (!allowsLone && [1, items.length].includes(run.length));
     if (staysRaw) for (const item of run) parts.push(item);
-    else parts.push(randomTree(run, roll, allowsLone, levels - 1));
+    else parts.push(randomTree(run, random, allowsLone, levels - 1));
   }
   return parts;
 }
@@ -51,9 +51,9 @@ function partial(items, start, end) {
   return [...items.slice(0, start), callOf(items.slice(start, end)), ...items.slice(end)];
 }
 
-function shuffled(items, roll) {
+function shuffled(items, random) {
   for (let i = items.length - 1; i > 0; i--) {
-    const j = roll(i + 1);
+    const j = random(i + 1);
     [items[i], items[j]] = [items[j], items[i]];
   }
   return items;
@@ -81,23 +81,23 @@ const GROUPINGS = [
 ];
 
 function grouping(n, round) {
-  const items = span(0, n);
-  const plan = GROUPINGS[round]?.(items, n) ?? randomTree(items, dice(round), round % 4 === 0);
+  const items = range(0, n);
+  const plan = GROUPINGS[round]?.(items, n) ?? randomTree(items, randomIntegers(round), round % 4 === 0);
   return isArray(plan) && plan.some(isArray) ? plan : null;
 }
 
-/** Reversed; then in turns shuffled, or with one value moved to the front or to the end. */
+/** Reversed; then by turns shuffled, or with one value moved to the front or to the end. */
 function ordering(n, round) {
-  const items = span(0, n);
+  const items = range(0, n);
   if (round === 0) items.reverse();
-  else if (round % 3 === 1) shuffled(items, dice(round));
+  else if (round % 3 === 1) shuffled(items, randomIntegers(round));
   else if (round % 3 === 2) items.unshift(...items.splice(Math.ceil(round / 3) % n, 1));
   else items.push(...items.splice((round / 3) % n, 1));
   return items.some((item, i) => item !== i) ? items : null;
 }
 
 function shuffledGrouping(n, round) {
-  const [plan, order] = [grouping(n, round), shuffled(span(0, n), dice(-1 - round))];
+  const [plan, order] = [grouping(n, round), shuffled(range(0, n), randomIntegers(-1 - round))];
   const moved = (part) => (isArray(part) ? part.map(moved) : order[part]);
   return plan && order.some((item, i) => item !== i) ? moved(plan) : null;
 }
@@ -118,7 +118,7 @@ function withoutRepeats(planFor) {
 }
 
 /** Leaves out items, in ever shorter runs, for as long as `stillShows` the fault. */
-function fewest(items, stillShows, mayGoOn) {
+function shrinkList(items, stillShows, mayGoOn) {
   for (let size = Math.ceil(items.length / 2); mayGoOn(); size = Math.ceil(size / 2)) {
     const before = items.length;
     for (let end = items.length; end > 0 && mayGoOn(); end -= size) {
@@ -140,7 +140,7 @@ function* withOneCallLess(plan) {
 }
 
 /** A plan from which no value and no call can be taken. It gains no call with a lone value. */
-function smallestPlan(plan, stillShows, mayGoOn) {
+function shrinkPlan(plan, stillShows, mayGoOn) {
   const allowsLone = hasLoneCall(plan);
   const pruned = (part, kept) => {
     if (!isArray(part)) return kept.has(part) ? part : null;
@@ -151,7 +151,7 @@ function smallestPlan(plan, stillShows, mayGoOn) {
   const shows = (candidate) => isArray(candidate) && stillShows(candidate);
   for (let before; toJson(plan) !== before && mayGoOn(); ) {
     before = toJson(plan);
-    plan = keeping(fewest(leavesOf(plan), (leaves) => shows(keeping(leaves)), mayGoOn));
+    plan = keeping(shrinkList(leavesOf(plan), (leaves) => shows(keeping(leaves)), mayGoOn));
     for (const simpler of withOneCallLess(plan)) {
       if (!mayGoOn()) break;
       if (!shows(simpler)) continue;

@@ -1,34 +1,23 @@
 // Running a job on the documents that were read, under any plan. Every call gets its own copies.
 
 const inputTexts = [];
-const inputGroups = new Map(); // By a key's identity: its text, its values and their documents.
-let skipsLoneValues = false;
 let emittedCount = 0;
 let valueWork = 1;
-let mapping = null; // The document being mapped, and the groups that it adds to.
 let mappedAgain = false; // If so, the input's groups no longer show what lasting variables do.
 let culprit = null;
 
-function emitToGroups(key, value) {
-  if (stage !== "map") throw new Error("only map can emit");
-  if (arguments.length !== 2) throw new Error("emit takes two arguments: a key and a value");
-  const identity = identityOf(key, 0);
-  let group = mapping.groups.get(identity);
-  if (!group) {
-    const keyText = store(key);
-    group = { keyText, key: load(keyText, false), values: [], sources: [] };
-    mapping.groups.set(identity, group);
-  }
-  group.values.push(snapshot(value, 0));
-  group.sources.push(mapping.position);
+observers.emit.push(() => {
   calls.work += CALL_WORK;
-  if (mapping.groups === inputGroups) emittedCount++;
-}
+  if (targetGroups === inputGroups) emittedCount++;
+});
 
-function mapInto(groups, position, isFresh, document = load(inputTexts[position], false)) {
-  mapping = { groups, position };
+// Rows are compared by value, so numbers' types are kept only if the job may ask for a size.
+const documentAt = (position) => load(inputTexts[position], remembersArrays);
+
+function mapInto(groups, position, isFresh, document = documentAt(position)) {
   calls.work += inputTexts[position].length / 8;
-  callStage("map", isFresh, Math.imul(position + 1, 0x9e3779b1), document, []);
+  beginCall(isFresh, Math.imul(position + 1, 0x9e3779b1));
+  mapDocument(document, position, groups);
 }
 
 function reducedBy(group, plan, isFresh) {
@@ -36,67 +25,61 @@ function reducedBy(group, plan, isFresh) {
   const values = [];
   for (let i = 0; i < plan.length; i++) values.push(reducedBy(group, plan[i], isFresh));
   calls.work += plan.length * valueWork;
-  const parameters = [snapshot(group.key, 0), values];
-  return snapshot(callStage("reduce", isFresh, calls.luck, undefined, parameters), 1);
+  beginCall(isFresh, calls.seed);
+  return callForKey("reduce", group, values);
 }
 
 function finalized(group, value, isFresh) {
   if (!stages.finalize) return value;
-  const parameters = [snapshot(group.key, 0), value];
-  return snapshot(callStage("finalize", isFresh, 0, undefined, parameters), 1);
+  beginCall(isFresh, 0);
+  return callForKey("finalize", group, value);
 }
 
-/** The `value` of an action, or how it `failed`. Its loops may take so many `turns`. */
-function attemptWithin(turns, action) {
-  const { turns: before, draws } = calls;
-  calls.lastTurn = before + turns;
+/** The `value` of an action, or how it `failed`. Its loops may take so many `iterations`. */
+function attemptWithin(iterations, action) {
+  const { iterations: before, draws } = calls;
+  calls.lastIteration = before + iterations;
   const outcome = attempt(action);
-  calls.lastTurn = Infinity;
-  outcome.turns = calls.turns - before;
-  outcome.drew = calls.draws > draws;
-  calls.work += outcome.turns / 4;
+  calls.lastIteration = Infinity;
+  outcome.iterations = calls.iterations - before;
+  outcome.usedRandom = calls.draws > draws;
+  calls.work += outcome.iterations / 4;
   return outcome;
 }
 
-function outcomeOf(group, plan, isFresh, turns) {
-  return attemptWithin(turns, () => finalized(group, reducedBy(group, plan, isFresh), isFresh));
+function outcomeOf(group, plan, isFresh, iterations) {
+  return attemptWithin(iterations, () => finalized(group, reducedBy(group, plan, isFresh), isFresh));
 }
 
-/** How many turns show that a loop is endless, where the plain call took `turns`. */
-const patienceFor = (turns, values) => 200_000 + 50 * turns + 5 * values;
+/** How many iterations show that a loop is endless, where the plain call took `iterations`. */
+const iterationLimit = (iterations, values) => 200_000 + 50 * iterations + 5 * values;
 
-const patienceWith = (group) => patienceFor(group.turns, group.values.length);
+const iterationLimitOf = (group) => iterationLimit(group.iterations, group.values.length);
 
-function usualPlan({ values }) {
-  return values.length === 1 && skipsLoneValues ? 0 : span(0, values.length);
-}
+/** The plan that a run has for the values at these positions. */
+const usualPlan = (positions) => (isSkipped(positions) ? positions[0] : positions);
 
 /** Gives each group its `outcome`, as a run does: every key is reduced, then every key finalized. */
 function finishGroups(groups, isFresh, mayGoOn = () => true) {
-  const { turns } = calls;
+  const { iterations } = calls;
   for (const group of groups.values()) {
-    const before = calls.turns;
+    const before = calls.iterations;
     if (!mayGoOn()) break;
-    group.outcome = attempt(() => reducedBy(group, usualPlan(group), isFresh));
-    group.turns = calls.turns - before;
+    group.outcome = attempt(() => reducedBy(group, usualPlan(range(0, group.values.length)), isFresh));
+    group.iterations = calls.iterations - before;
   }
   for (const group of stages.finalize ? groups.values() : []) {
     if (!group.outcome || group.outcome.failed) continue;
-    const before = calls.turns;
+    const before = calls.iterations;
     group.outcome = attempt(() => finalized(group, group.outcome.value, isFresh));
-    group.turns += calls.turns - before;
+    group.iterations += calls.iterations - before;
   }
-  calls.work += (calls.turns - turns) / 4;
+  calls.work += (calls.iterations - iterations) / 4;
 }
-
-entryPoints.prepare = (sourcesText, variablesText, skipsSingleValues) => {
-  skipsLoneValues = skipsSingleValues;
-  prepareCalls(parseJson(sourcesText), variablesText, emitToGroups);
-};
 
 /** Maps a document from each line, until there are `most` values. Returns the counts so far. */
 entryPoints.mapLines = (lines, most) => {
-  for (const text of lines.split("\n")) {
+  for (const text of (remembersArrays ? host("typed", lines) : lines).split("\n")) {
     if (emittedCount >= most) break;
     culprit = text;
     mapInto(inputGroups, inputTexts.push(text) - 1, false);
@@ -107,35 +90,33 @@ entryPoints.mapLines = (lines, most) => {
 /** The document or key at which the job failed. */
 entryPoints.culprit = () => culprit;
 
-entryPoints.keysWithSeveralValues = () =>
-  [...inputGroups.values()].filter(({ values }) => values.length > 2).length;
-
-/** A few documents from all over the sample, with just the fields that their keys depend on. */
+/** If few keys have several values: `count` documents, with just the fields that their keys depend on. */
 entryPoints.keyFields = (count) => {
+  if ([...inputGroups.values()].filter(({ values }) => values.length > 2).length >= count) return "[]";
   const keysOf = (position, without) => {
-    const [groups, document] = [new Map(), load(inputTexts[position], false)];
+    const [groups, document] = [new Map(), documentAt(position)];
     if (without !== undefined) delete document[without];
     return attempt(() => (mapInto(groups, position, true, document), [...groups.keys()].join())).value;
   };
-  findTraces();
+  changedNames();
   mappedAgain = true;
-  const firsts = spread([...inputGroups.values()], count).map(({ sources }) => sources[0]);
+  const firsts = evenSample([...inputGroups.values()], count).map(({ sources }) => sources[0]);
   const documents = firsts.map((position) => {
     const keys = keysOf(position);
-    const fields = Object.entries(load(inputTexts[position], false));
+    const fields = Object.entries(documentAt(position));
     return Object.fromEntries(fields.filter(([name]) => keysOf(position, name) !== keys));
   });
   return store(documents);
 };
 
-function spread(items, count) {
+function evenSample(items, count) {
   if (items.length <= count) return items;
-  return span(0, count).map((i) => items[Math.floor((i * items.length) / count)]);
+  return range(0, count).map((i) => items[Math.floor((i * items.length) / count)]);
 }
 
 /** Throws the first failure, if the job has one. */
 entryPoints.finishRun = (milliseconds) => {
-  const some = spread([...inputGroups.values()], 200).map(({ values }) => values.at(-1));
+  const some = evenSample([...inputGroups.values()], 200).map(({ values }) => values.at(-1));
   const characters = some.reduce((sum, value) => sum + store(value).length, 0);
   valueWork = Math.max(characters / Math.max(some.length, 1) / 5, 1);
   const deadline = realNow() + milliseconds;
@@ -143,6 +124,7 @@ entryPoints.finishRun = (milliseconds) => {
   const failures = [...inputGroups.values()].filter(({ outcome }) => outcome?.failed);
   const first = failures.find(({ outcome }) => outcome.stage === "reduce") ?? failures[0];
   if (!first) return;
-  [stage, culprit] = [first.outcome.stage, first.keyText];
+  enterStage(first.outcome.stage);
+  culprit = first.keyText;
   throw first.outcome.error;
 };

@@ -1,14 +1,15 @@
 // The search for a fault. Each trial stops at a count of work; the clock is only a backstop.
 
 const ROUNDS = 96;
-const OTHER_LUCKS = 12;
+const OTHER_SEEDS = 12;
 const OUTPUT_SHARE = 0.25;
 
-const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, runs: 0, byChance: 0, wasCut: false };
+const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, runs: 0, random: 0, wasCut: false };
 let keepsState = false;
-let shrinking; // Makes the `mayGoOn` for shrinking a counterexample.
+let beginShrinking; // Makes the `mayGoOn` for shrinking a counterexample.
 
-function allowance(work, deadline) {
+/** A test of whether work and time are left. */
+function budget(work, deadline) {
   const last = calls.work + work;
   return () => {
     if (calls.work >= last) return false;
@@ -19,7 +20,7 @@ function allowance(work, deadline) {
 }
 
 /** The path to where two outcomes differ, or null. */
-function gapBetween(a, b) {
+function mismatchOf(a, b) {
   if (a.failed || b.failed) return a.failed === b.failed ? null : [];
   return difference(a.value, b.value);
 }
@@ -27,15 +28,15 @@ function gapBetween(a, b) {
 function inWords(outcome) {
   if (!outcome) return { missing: true };
   if (!outcome.failed) return { value: shown(outcome.value) };
-  const line = placesOf(outcome.error).find(({ name }) => name === outcome.stage)?.line;
+  const line = lineIn(outcome.stage, outcome.error);
   return { stage: outcome.stage, line, reason: reasonOf(outcome.error).slice(0, 200).toWellFormed() };
 }
 
-/** Both outcomes; and where they differ, if that was left out of their text. */
+/** Both outcomes in words; and where they differ, if that was left out of their text. */
 function contrast(usual, other) {
   const words = { usual: inWords(usual), other: inWords(other) };
   if (words.usual.value === undefined || words.usual.value !== words.other.value) return words;
-  const path = gapBetween(usual, other);
+  const path = mismatchOf(usual, other);
   const parts = [usual, other].map(({ value }) => partAt(value, path));
   if (parts.every((part) => typeof part === "string")) {
     const start = parts[0].split("").findIndex((character, i) => character !== parts[1][i]);
@@ -45,32 +46,32 @@ function contrast(usual, other) {
   return { ...words, place: [path.join("."), ...parts.map((part) => shown(part))] };
 }
 
-const named = (group) => ({ keyText: group.keyText, key: shown(group.key) });
+const named = (group) => ({ keyText: group.keyText, key: shown(keyOf(group)) });
 
 /** Whether this part of the outcome is the same whatever random numbers reduce draws. */
-function isSettled(group, plan, outcome, path) {
-  const settled = span(1, outcome.drew ? OTHER_LUCKS + 1 : 1).every((luck) => {
-    calls.luck = Math.imul(luck, 0x9e3779b1);
-    renew();
-    const again = outcomeOf(group, plan, false, patienceFor(outcome.turns, 0));
+function ignoresSeed(group, plan, outcome, path) {
+  const isSame = range(1, outcome.usedRandom ? OTHER_SEEDS + 1 : 1).every((seed) => {
+    calls.seed = Math.imul(seed, 0x9e3779b1);
+    resetState();
+    const again = outcomeOf(group, plan, false, iterationLimit(outcome.iterations, 0));
     const [first, second] = [outcome, again].map(({ value }) => partAt(value, path));
     return again.failed === outcome.failed && !difference(first, second);
   });
-  calls.luck = 0;
-  if (!settled) tried.byChance++;
-  return settled;
+  calls.seed = 0;
+  if (!isSame) tried.random++;
+  return isSame;
 }
 
 /** Both outcomes, each from fresh variables, if the plan gives another row than its plain form. */
-function planGap(group, plan, plainOf) {
+function planMismatch(group, plan, plainOf) {
   const plain = plainOf(plan);
-  renew();
-  const usual = outcomeOf(group, plain, false, patienceWith(group));
-  if (usual.failed && !(plan === 0 && skipsLoneValues)) return null;
-  renew();
-  const other = outcomeOf(group, plan, false, patienceFor(usual.turns, plain.length));
-  const path = gapBetween(usual, other);
-  const isReal = path && isSettled(group, plain, usual, path) && isSettled(group, plan, other, path);
+  resetState();
+  const usual = outcomeOf(group, plain, false, iterationLimitOf(group));
+  if (usual.failed && !(plan === 0 && isSkipped(plain))) return null;
+  resetState();
+  const other = outcomeOf(group, plan, false, iterationLimit(usual.iterations, plain.length));
+  const path = mismatchOf(usual, other);
+  const isReal = path && ignoresSeed(group, plain, usual, path) && ignoresSeed(group, plan, other, path);
   return isReal ? { plain, usual, other } : null;
 }
 
@@ -81,19 +82,19 @@ function planInWords(group, plan) {
 }
 
 function beforeFinalize(group, plan) {
-  return attemptWithin(patienceWith(group), () => reducedBy(group, plan, true));
+  return attemptWithin(iterationLimitOf(group), () => reducedBy(group, plan, true));
 }
 
-/** Whether adding the values in another way explains the gap between what reduce returns. */
+/** Whether adding the values in another way explains the difference between what reduce returns. */
 function isRounding(group, plain, plan) {
   const [a, b] = [plain, plan].map((each) => beforeFinalize(group, each));
   const largest = plain.reduce((sum, at) => sum + largestNumber(group.values[at]), 0);
-  const leeway = largest * plain.length * Number.EPSILON;
-  return isArray(plan) && !a.failed && !b.failed && !difference(a.value, b.value, leeway);
+  const slack = largest * plain.length * Number.EPSILON;
+  return isArray(plan) && !a.failed && !b.failed && !difference(a.value, b.value, slack);
 }
 
 function shapeOf(group, plan) {
-  const others = spread([...inputGroups.values()], 200).flatMap(({ values }) => spread(values, 5));
+  const others = evenSample([...inputGroups.values()], 200).flatMap(({ values }) => evenSample(values, 5));
   const emitted = [...leavesOf(plan).map((at) => group.values[at]), ...others];
   const innermost = (part) => (part.some(isArray) ? part.filter(isArray).flatMap(innermost) : [part]);
   for (const part of [...innermost(plan).slice(0, 20), leavesOf(plan)]) {
@@ -104,16 +105,17 @@ function shapeOf(group, plan) {
   return null;
 }
 
-function described(group, plan, { kind, plainOf }) {
-  const mayShrink = shrinking();
-  if (isArray(plan)) plan = smallestPlan(plan, (each) => planGap(group, each, plainOf), mayShrink);
-  const gap = planGap(group, plan, plainOf);
-  if (!gap) return null;
-  const { plain, usual, other } = gap;
-  const traces = findTraces();
-  const fresh = outcomeOf(group, plan, true, patienceFor(usual.turns, plain.length));
+/** The facts of a fault, on the smallest plan that shows it. */
+function faultOf(group, plan, { kind, plainOf }) {
+  const mayShrink = beginShrinking();
+  if (isArray(plan)) plan = shrinkPlan(plan, (each) => planMismatch(group, each, plainOf), mayShrink);
+  const mismatch = planMismatch(group, plan, plainOf);
+  if (!mismatch) return null;
+  const { plain, usual, other } = mismatch;
+  const changed = changedNames();
+  const fresh = outcomeOf(group, plan, true, iterationLimit(usual.iterations, plain.length));
   const plans = { ...named(group), plain: planInWords(group, plain), plan: planInWords(group, plan) };
-  if (gapBetween(other, fresh)) return { kind: "state", ...plans, traces, ...contrast(other, fresh) };
+  if (mismatchOf(other, fresh)) return { kind: "state", ...plans, changed, ...contrast(other, fresh) };
   const shape = kind === "re-reduce" ? shapeOf(group, plan) : null;
   const rounds = isRounding(group, plain, plan);
   return { kind: shape ? "shape" : kind, ...plans, shape, rounds, ...contrast(usual, other) };
@@ -121,7 +123,7 @@ function described(group, plan, { kind, plainOf }) {
 
 /** Round by round, so that every key gets a first plan before any gets a second. */
 function planFault(groups, trial, work, deadline) {
-  const [hasTime, hasWork] = [allowance(Infinity, deadline), allowance(work, deadline)];
+  const [hasTime, hasWork] = [budget(Infinity, deadline), budget(work, deadline)];
   const planFor = withoutRepeats(trial.planFor);
   for (let round = 0; round < ROUNDS; round++) {
     const mayGoOn = round < trial.fullRounds ? hasTime : hasWork;
@@ -135,17 +137,16 @@ function planFault(groups, trial, work, deadline) {
       }
       if (!mayGoOn()) return null;
       tried[trial.count]++;
-      if (keepsState) renew();
-      const other = outcomeOf(group, plan, false, patienceWith(group));
-      const isSkipped = size === 1 && skipsLoneValues;
-      const usual = isSkipped ? outcomeOf(group, [0], true, patienceWith(group)) : group.outcome;
-      if (!gapBetween(usual, other)) continue;
-      if (!other.drew) keepsState ||= findTraces().length > 0;
+      if (keepsState) resetState();
+      const other = outcomeOf(group, plan, false, iterationLimitOf(group));
+      const usual = isSkipped(group.values) ? outcomeOf(group, [0], true, iterationLimitOf(group)) : group.outcome;
+      if (!mismatchOf(usual, other)) continue;
+      if (!other.usedRandom) keepsState ||= changedNames().length > 0;
       // The same kind of plan often shows the fault on a few values, which is far quicker to shrink.
       const fewer = [3, 20, 400].filter((n) => n * 10 < size).map((n) => trial.planFor(n, round));
-      const shows = (each) => each !== null && planGap(group, each, trial.plainOf);
+      const shows = (each) => each !== null && planMismatch(group, each, trial.plainOf);
       const shortest = [...fewer, plan].find(shows);
-      const fault = shortest !== undefined && described(group, shortest, trial);
+      const fault = shortest !== undefined && faultOf(group, shortest, trial);
       if (fault) return fault;
     }
   }
@@ -168,11 +169,11 @@ const TRIALS = [
 entryPoints.search = (work, milliseconds, extraMilliseconds, reducesRows) => {
   const deadline = realNow() + milliseconds;
   const within = (share) => realNow() + (deadline - realNow()) * share;
-  shrinking = () => {
-    host("found");
-    return allowance(4 * work, Math.max(deadline, realNow() + extraMilliseconds));
+  beginShrinking = () => {
+    host("progress");
+    return budget(4 * work, Math.max(deadline, realNow() + extraMilliseconds));
   };
-  keepsState = findTraces().length > 0 || mayHideState;
+  keepsState = changedNames().length > 0 || mayHideState;
   const all = [...inputGroups.values()];
   tried.wasCut = all.some(({ outcome }) => !outcome);
   const groups = all.filter(({ outcome }) => outcome && !outcome.failed);
@@ -181,13 +182,13 @@ entryPoints.search = (work, milliseconds, extraMilliseconds, reducesRows) => {
     const isLast = groups[i + 1]?.values.length !== groups[i].values.length;
     groups[i].lastOfItsSize = isLast ? i : groups[i + 1].lastOfItsSize;
   }
-  let fault = stateFault(allowance(4 * work, within(0.5)));
+  let fault = stateFault(budget(4 * work, within(0.5)));
   let left = reducesRows ? 1 + OUTPUT_SHARE : 1;
   for (const trial of TRIALS) {
     fault ??= planFault(groups, trial, work * trial.share, within(trial.share / left));
     left -= trial.share;
   }
-  if (reducesRows) fault ??= outputFault(groups, allowance(work * OUTPUT_SHARE, deadline));
+  if (reducesRows) fault ??= outputFault(groups, budget(work * OUTPUT_SHARE, deadline));
   const failedKeys = all.filter(({ outcome }) => outcome?.failed).length;
   return toJson({ fault, ...tried, keys: all.length, failedKeys });
 };

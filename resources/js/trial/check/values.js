@@ -32,29 +32,29 @@ function wasEmitted(number) {
 }
 
 /** Only rounding is forgiven, which neither whole numbers nor two of the emitted ones come from. */
-function isSameNumber(left, right, leeway) {
+function isSameNumber(left, right, slack) {
   if (left instanceof NumberLong && right instanceof NumberLong) return digitsOf(left) === digitsOf(right);
   const [a, b] = [asDouble(left), asDouble(right)];
   if (a === b || Object.is(a, b)) return true;
   const [gap, size] = [Math.abs(a - b), Math.max(Math.abs(a), Math.abs(b))];
   if (!Number.isFinite(gap)) return false;
-  if (gap <= leeway) return true;
+  if (gap <= slack) return true;
   if (gap > TOLERANCE * Math.max(1, size) || (Number.isSafeInteger(a) && Number.isSafeInteger(b))) return false;
   // Fractions that cancel leave 0 or nearly so, and an input may well hold both.
   return gap <= LAST_BITS * size || !(a && b && wasEmitted(a) && wasEmitted(b));
 }
 
 /** The path to the first place where two results differ, or null. */
-function difference(left, right, leeway = 0) {
+function difference(left, right, slack = 0) {
   if (left === right) return null;
   const kind = kindOf(left);
   if (kind !== kindOf(right)) return [];
-  if (kind === "number") return isSameNumber(left, right, leeway) ? null : [];
+  if (kind === "number") return isSameNumber(left, right, slack) ? null : [];
   if (kind !== "object" && kind !== "array") return store(left) === store(right) ? null : [];
   const names = namesOf(left);
   for (const name of names) {
     if (!Object.hasOwn(right, name)) return [name];
-    const path = difference(left[name], right[name], leeway);
+    const path = difference(left[name], right[name], slack);
     if (path) return [name, ...path];
   }
   const others = namesOf(right);

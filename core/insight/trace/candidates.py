@@ -24,18 +24,19 @@ from mapfold.core.javascript.syntax import child, parts
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 
-_MARK = "$scout$"
+_MARK = "$candidate$"
 
 
-def scout(
+def candidate_ids(
     database: Database, job: Job, functions: Functions, key: Any, watch: Watch, most: int
 ) -> list[Any] | None:
-    """The `_id`s, in input order. Map must provably keep no state.
+    """The `_id`s of the documents that may feed the key, in input order.
 
-    None if there are over `most`, or if the run cannot tell or fails.
+    Map must provably keep no state. The result is None if there are over `most`, or if the run
+    cannot tell or fails.
     """
     test = _may_equal("key", key)
-    if test == "true" or not (map_text := _noting_map(functions, test)):
+    if test == "true" or not (map_text := _id_emitting_map(functions, test)):
         return None
     reduce = f"function (key, ids) {{ return ids.length > {most} ? null : ids; }}"
     derived = replace(job, map=map_text, reduce=reduce, finalize="", options="", out_mode="inline")
@@ -49,7 +50,7 @@ def scout(
     return None if may_be_changed else ids
 
 
-def _noting_map(functions: Functions, test: str) -> str | None:
+def _id_emitting_map(functions: Functions, test: str) -> str | None:
     """Map, made to emit just the `_id` of each document with a key that passes the test."""
     function = function_node(functions.map)
     assert function

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from bson import Int64, ObjectId
 
 from mapfold.core.database import Database
-from mapfold.core.insight.inputs import query_of
+from mapfold.core.insight.inputs import input_documents, query_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.jobs.dialect import pipeline_query
 from mapfold.core.remote.jobs.on_client import projecting
@@ -28,8 +27,8 @@ _SKIPS = 4  # Each reads all that it passes over.
 
 
 @dataclass(frozen=True)
-class Reader:
-    """`fields` are all that map reads, if that is known."""
+class InputSampler:
+    """Reads a job's input, or parts of it. `fields` are all that map reads, if that is known."""
 
     database: Database
     job: Job
@@ -37,8 +36,9 @@ class Reader:
     watch: Watch
 
     def in_order(self, skip: int = 0, most: int = 0) -> Documents:
-        limit = most or self.job.limit
-        return self._find({}, sort=self.job.document("sort"), skip=skip, limit=limit)
+        return input_documents(
+            self.database, self.job, self.watch, skip=skip, most=most, fields=self.fields
+        )
 
     def count(self, most: int = 0) -> int:
         """The size of the input, but no more than `most`."""
@@ -93,15 +93,13 @@ class Reader:
             ranges += [{"$gte": low, "$lt": middle}, {"$gt": last, "$lte": high}]
 
     def _without_index(self, size: int) -> Documents:
-        """A server reads all that is skipped, which could be most of a huge collection."""
+        """A sample that needs no `_id` index. Skipping is too slow for a server's collections."""
         if not self.database.is_remote:
             return self._by_skipping(size)
-        return (
-            self.in_order(most=min(size, self.job.limit)) if self.job.limit else self._drawn(size)
-        )
+        return self.in_order(most=size) if self.job.limit else self._drawn(size)
 
     def _drawn(self, size: int) -> Documents:
-        """At random, which is quick only as a pipeline's first stage."""
+        """A random sample, which is quick only as a pipeline's first stage."""
         query = pipeline_query(self.job.document("query"))
         pipeline = [{"$sample": {"size": size + 1}}, {"$match": query}]
         if projection := projecting(self.fields).get("projection"):
@@ -125,13 +123,11 @@ class Reader:
         return self._rows(find | projecting(self.fields))
 
     def _rows(self, command: Document) -> Documents:
-        reply = self.database.command(command, self.watch)
-        with closing(self.database.rows(reply, self.watch)) as documents:
-            yield from documents
+        yield from self.database.rows(self.database.command(command, self.watch), self.watch)
 
 
 def _items(value: Any) -> list[Any]:
-    """Not documents that look like operators, which `$in` refuses."""
+    """A value's elements, without the documents that look like operators, which `$in` refuses."""
     items = value if type(value) is list else [value]
     return [each for each in items if type(each) is not dict or all(map(is_plain_name, each))]
 

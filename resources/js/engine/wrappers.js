@@ -1,15 +1,14 @@
 // MongoDB hands a job wrappers of BSON, which show as "[object BSON]" when added to text. That is
 // rare, so the objects of the current call are only looked for once one of them is asked.
 
-// Whoever calls a job's function sets these: to the document or the values, and to the key.
-let given, givenKey;
 let wrappers = null;
 
 function isWrapper(object) {
-  if (!wrappers || wrappers.given !== given || wrappers.givenKey !== givenKey) {
-    const all = new Set([given, givenKey]);
+  const { key, input } = currentCall;
+  if (!wrappers || wrappers.input !== input || wrappers.key !== key) {
+    const all = new Set([input, key]);
     for (const each of all) if (isPlain(each)) for (const name in each) all.add(each[name]);
-    wrappers = { given, givenKey, all };
+    wrappers = { key, input, all };
   }
   return wrappers.all.has(object);
 }

@@ -5,16 +5,19 @@ from __future__ import annotations
 import json
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.trial.calls import Calls, FinalizeCall, ReduceCall
-from mapfold.core.insight.trial.probe import Probe
+from mapfold.core.insight.trial.calls import FinalizeCall, KeyCalls, ReduceCall
+from mapfold.core.insight.trial.worker import TrialWorker
 from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.runtime.instrumentation import Instrumentation
+from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.javascript.source import check_function, failure
 from mapfold.core.mapreduce.blame import at_key
-from mapfold.core.values.stored import decode
+from mapfold.core.values.stored import decode, encode
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker, warm_up
 
@@ -25,7 +28,7 @@ _GRACE_SECONDS = 0.1
 
 
 class _StepWatch(Watch):
-    """A worker keeps one watch for life. This one stands for each caller's in turn."""
+    """The worker's one watch: it follows the current caller's, and limits each step's time."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,8 +44,11 @@ class _StepWatch(Watch):
             raise TimeoutError
 
 
-class Trial:
-    """`seconds` limits each step. With `keeps_spare`, a lost worker is replaced by a warm one."""
+class TrialClient:
+    """Runs a job's functions in a `TrialWorker`, for preview, trace, hints and check.
+
+    `seconds` limits each step. With `keeps_spare`, a lost worker is replaced by a warm one.
+    """
 
     def __init__(self, *, keeps_spare: bool = False) -> None:
         self.seconds = math.inf
@@ -50,20 +56,29 @@ class Trial:
         self._keeps_spare = keeps_spare
         self._watch = _StepWatch()
         self._worker: Worker | None = None
-        self._is_busy = False
+        self.is_busy = False  # Between `send` and `receive`.
+        self.on_progress: Callable[[int], object] = lambda count: None
         self.functions = Functions("", "")
 
-    def start(
-        self, functions: Functions, watch: Watch, seconds: float, program: str = "probe"
+    def open(
+        self, functions: Functions, watch: Watch, program: str, edits: Instrumentation | None = None
     ) -> None:
-        if self._is_busy:  # The last caller was stopped between `send` and `receive`.
+        """Make a fresh context. This has no time limit, since a process may have to start first."""
+        if self.is_busy:  # The last caller was stopped.
             self.close()
         self.functions, self._watch.caller, self.printed = functions, watch, []
         self._watch.log = self.printed.append
-        self.seconds = math.inf  # A process may have to start first.
-        self.call("scope", "close")
+        self.seconds = math.inf
+        self.call("scope", "open", program, functions.heap_mb, edits)
+
+    def start(
+        self, functions: Functions, watch: Watch, seconds: float, program: str = "focus"
+    ) -> None:
+        """Make a fresh context that has the job's variables and its map."""
+        self.open(functions, watch, program)
         self.seconds = seconds
-        self.call("scope", "start", functions.variables, functions.heap_mb, program)
+        self.run("scope", "define", typed(encode(functions.variables)))
+        self.compile("map")
 
     def close(self) -> None:
         if self._worker:
@@ -73,29 +88,32 @@ class Trial:
     def compile(self, stage: str) -> None:
         source = getattr(self.functions, stage)
         check_function(stage, source)
-        self.run(stage, "compileStage", stage, json.dumps(source))
+        self.run(
+            stage, "compileStages", json.dumps({stage: source}), self.functions.skip_single_values
+        )
 
     def run(self, stage: str, entry: str, *arguments: object) -> Any:
         return self.call(stage, "run", entry, *arguments)
 
     def call(self, stage: str, method: str, *arguments: object) -> Any:
-        """One of `Probe`'s methods. If it takes too long, `stage` is blamed."""
+        """Call one of the worker's methods. If it takes too long, `stage` is blamed."""
         self.send(method, *arguments)
         return self.receive(stage)
 
     def send(self, method: str, *arguments: object) -> None:
         self._watch.caller.check()
         if not self._worker:
-            self._worker = Worker(self._watch, Probe)
+            self._worker = Worker(self._watch, TrialWorker)
             if self._keeps_spare:
                 warm_up()
         self._watch.seconds = self.seconds
+        self._worker.on_progress = self.on_progress
         self._worker.send(method, *arguments)
-        self._is_busy = True
+        self.is_busy = True
 
     def receive(self, stage: str) -> Any:
         assert self._worker
-        self._watch.began, self._is_busy = time.monotonic(), False
+        self._watch.began, self.is_busy = time.monotonic(), False
         try:
             return self._worker.receive()
         except TimeoutError:
@@ -109,14 +127,14 @@ class Trial:
 
     @property
     def is_alive(self) -> bool:
-        """False once a step has taken the context with it."""
+        """Whether the context still exists. A timeout, Stop or lack of memory ends it."""
         return self._worker is not None
 
-    def finish(self, document_count: int, *, with_other_keys: bool = False) -> Calls:
+    def finish(self, document_count: int, *, with_other_keys: bool = False) -> KeyCalls:
         """Reduce and finalize the followed key; `with_other_keys`, in its turn among them."""
         if not (count := self.run("map", "valueCount")):
-            return Calls()
-        key, values = decode(self.run("map", "reduceArguments", MOST_VALUES))
+            return KeyCalls()
+        key, values = decode(self.run("map", "groupText", MOST_VALUES))
         is_skipped = self.functions.skip_single_values and count == 1
         reduce = ReduceCall(key, values, count, document_count, is_skipped=is_skipped)
         finalize = None
@@ -127,23 +145,19 @@ class Trial:
             reduce = replace(reduce, result=self._result("reduce", key, with_other_keys))
             if self.functions.finalize is not None:
                 if with_other_keys:
-                    self._call_others("reduce", are_before=False)
+                    self.run("reduce", "advanceOthers", "reduce", False)
                 finalize = FinalizeCall(key, reduce.result)
                 finalize = replace(finalize, result=self._result("finalize", key, with_other_keys))
         except Error as error:
             self._watch.caller.check()
-            return Calls(reduce, finalize, error)
-        return Calls(reduce, finalize)
+            return KeyCalls(reduce, finalize, error)
+        return KeyCalls(reduce, finalize)
 
     def _result(self, stage: str, key: Any, with_other_keys: bool) -> Any:
         self.compile(stage)
         if with_other_keys:
-            self._call_others(stage, are_before=True)
-        skips = self.functions.skip_single_values
+            self.run(stage, "advanceOthers", stage, True)
         try:
-            return decode(self.call(stage, "run_aloud", "callForKey", stage, skips))
+            return decode(self.call(stage, "run_with_logging", "advanceKey", stage))
         except Error as error:
             raise at_key(error, key) from None
-
-    def _call_others(self, stage: str, *, are_before: bool) -> None:
-        self.run(stage, "callForOthers", stage, self.functions.skip_single_values, are_before)

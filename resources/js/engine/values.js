@@ -1,0 +1,93 @@
+// Comparing emitted keys and copying emitted values, both as BSON would.
+
+let holdsOnlyJson = true; // While this holds, JSON.stringify can pass the snapshots on unharmed.
+
+const forgetSnapshots = () => void (holdsOnlyJson = true);
+
+function asPrimitive(key) {
+  if (typeof key === "string") return key.toWellFormed();
+  if (typeof key === "number" || typeof key === "boolean") return key;
+  if (key === undefined || key === null) return null;
+  if (key[STORED] === undefined) return undefined;
+  if (key instanceof NumberInt) return key.valueOf();
+  if (key instanceof NumberLong) {
+    const number = Number(digitsOf(key));
+    const isExact = Number.isSafeInteger(number) || BigInt(number) === BigInt(digitsOf(key));
+    return isExact ? number : undefined;
+  }
+  if (key instanceof NumberDecimal) {
+    const [text, isExact] = host("decimalIdentity", digitsOf(key));
+    return isExact ? Number(text) : undefined;
+  }
+  return undefined;
+}
+
+/** Text that two keys share exactly when BSON finds them equal. */
+function identityOf(key, depth) {
+  if (typeof key !== "object" || key === null || key[STORED] !== undefined) {
+    const primitive = asPrimitive(key);
+    if (typeof primitive === "string") return primitive.length + '"' + primitive;
+    if (primitive !== undefined) return primitive + ";";
+    if (key instanceof NumberLong) return `#${digitsOf(key)};`;
+    if (key instanceof NumberDecimal) return `#${host("decimalIdentity", digitsOf(key))[0]};`;
+    return "@" + store(key);
+  }
+  if (depth >= MAX_DEPTH) throw tooDeep();
+  if (key.constructor !== Object) {
+    if (isArray(key)) return `[${Array.from(key, (item) => identityOf(item, depth + 1)).join("")}]`;
+    if (key instanceof Date || key instanceof RegExp) return "@" + store(key);
+    refuseCollections(key);
+  }
+  const names = namesOf(key);
+  let identity = "{" + names.length;
+  for (let i = 0; i < names.length; i++) {
+    const item = key[names[i]];
+    identity += ":" + names[i] + "\0";
+    identity += typeof item === "number" ? item + ";" : identityOf(item, depth + 1);
+  }
+  return identity;
+}
+
+/** A copy of a value, as it would come back from BSON. Map may go on to change the original. */
+function snapshot(value, depth) {
+  if (typeof value !== "object") {
+    if (typeof value === "string" || typeof value === "boolean") return value;
+    if (typeof value === "number" && (value !== 0 || 1 / value > 0)) return value;
+    holdsOnlyJson = false;
+    return value === undefined || value === 0 ? value : load(store(value), false);
+  }
+  if (value === null) return null;
+  if (depth >= MAX_DEPTH) throw tooDeep();
+  if (value.constructor !== Object) {
+    if (isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
+    if (!isPlain(value)) {
+      holdsOnlyJson = false;
+      if (value instanceof NumberInt) return value.valueOf();
+      if (value instanceof ObjectId) return { __proto__: ObjectId.prototype, ...value };
+      const isPlainDate = value instanceof Date && value[STORED] === undefined;
+      return isPlainDate ? new NativeDate(value.getTime() || 0) : load(store(value), false);
+    }
+    refuseCollections(value);
+  }
+  let ints = otherTyped.get(value);
+  const copy = inStoredOrder.has(value) ? orderedCopy(value) : { ...value };
+  for (const name in copy) {
+    const item = copy[name];
+    if (typeof item === "number" ? item === 0 : typeof item !== "string") {
+      if (!Object.hasOwn(copy, name)) continue;
+      if (item instanceof NumberInt) ints = [...(ints ?? []), name];
+      copy[name] = snapshot(item, depth + 1);
+    }
+  }
+  if (copy.$ref !== undefined && markReference(copy)) holdsOnlyJson = false;
+  if (ints !== undefined) {
+    holdsOnlyJson = false;
+    otherTyped.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
+  }
+  return copy;
+}
+
+function orderedCopy(value) {
+  holdsOnlyJson = false;
+  return objectOf(Object.entries(value));
+}

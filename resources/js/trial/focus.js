@@ -1,0 +1,97 @@
+// For preview and trace: the emits of one document, and the values and calls of one key.
+
+let followed; // The identity of that key.
+let keepsOtherKeys = true;
+let shown = null; // The emits of that document.
+
+const followedGroup = () => inputGroups.get(followed) ?? { values: [], sources: [] };
+
+observers.emit.push((key, value, identity) => {
+  if (shown) {
+    followed ??= identity;
+    if (shown.count++ < shown.most) shown.texts.push(`[${store(key)},${store(value)}]`);
+  }
+  return keepsOtherKeys || identity === followed;
+});
+
+entryPoints.follow = (keyText, keepsOthers) => {
+  followed = identityOf(load(keyText, false), 0);
+  keepsOtherKeys = keepsOthers;
+};
+
+/** The positions, from `first` on, of the documents that emitted the key. */
+entryPoints.sourcesFrom = (first) => {
+  const { sources } = followedGroup();
+  return toJson([...new Set(sources.slice(sources.findLastIndex((at) => at < first) + 1))]);
+};
+
+entryPoints.showEmits = (most) => {
+  shown = { most, count: 0, texts: [] };
+};
+
+entryPoints.takeEmits = () => {
+  const { count, texts } = shown;
+  shown = null;
+  return `[${count},[${texts.join()}]]`;
+};
+
+/**
+ * Leaves out what the documents that failed had emitted, and puts the rest in input order.
+ * Returns how many documents fed the key.
+ */
+entryPoints.dropDocuments = (failedText) => {
+  const failed = new Set(parseJson(failedText));
+  const group = followedGroup();
+  const { values, sources } = group;
+  const kept = [...values.keys()].filter((at) => !failed.has(sources[at]));
+  kept.sort((a, b) => sources[a] - sources[b]);
+  group.values = kept.map((at) => values[at]);
+  group.sources = kept.map((at) => sources[at]);
+  return new Set(group.sources).size;
+};
+
+/** For each of the first documents that fed the key: how many values, and the first of them. */
+entryPoints.valuesByDocument = (mostDocuments, mostValues) => {
+  const { values, sources } = followedGroup();
+  const parts = [];
+  for (let start = 0, end = 0; end < values.length && parts.length < mostDocuments; start = end) {
+    while (sources[end] === sources[start]) end++;
+    const first = values.slice(start, Math.min(end, start + mostValues));
+    parts.push(`[${end - start},${store(first, false, -1)}]`);
+  }
+  return `[${parts.join()}]`;
+};
+
+entryPoints.valueCount = () => followedGroup().values.length;
+
+entryPoints.totalValueCount = () => [...inputGroups.values()].reduce((count, { values }) => count + values.length, 0);
+
+/** The key with its first values, or with all of them in a form that `restoreGroup` takes. */
+entryPoints.groupText = (most) => {
+  const { keyText, values } = followedGroup();
+  return `[${keyText},${store(values.slice(0, most), most === undefined, -1)}]`;
+};
+
+entryPoints.restoreGroup = (text) => {
+  const [key, values] = load(text, true);
+  followed = identityOf(key, 0);
+  inputGroups.set(followed, { keyText: store(key), values });
+};
+
+let inKeyOrder = null; // Unless this is set, only the followed key is reduced.
+
+entryPoints.keyTexts = () => `[${Array.from(inputGroups.values(), ({ keyText }) => keyText)}]`;
+
+entryPoints.orderKeys = (orderText) => {
+  const all = [...inputGroups.values()];
+  inKeyOrder = parseJson(orderText).map((at) => all[at]);
+};
+
+entryPoints.advanceKey = (name) => advance(name, followedGroup());
+
+/** The calls for the keys before or after the followed one, for the state that they leave. */
+entryPoints.advanceOthers = (name, areBefore) => {
+  const at = inKeyOrder.indexOf(followedGroup());
+  const others = areBefore ? inKeyOrder.slice(0, at) : inKeyOrder.slice(at + 1);
+  for (const group of others) attempt(() => advance(name, group)); // Its own trace shows a failure.
+};
