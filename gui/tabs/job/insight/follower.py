@@ -24,7 +24,7 @@ _SLOW_MS = 500
 class Follower(QObject):
     """It runs nothing, and holds no worker, except between `wake` and `rest`."""
 
-    previewed = TypedSignal[Preview]()
+    previewed = TypedSignal[JobPreview]()
     delayed = Signal()  # What is on show has been out of date for a noticeable time.
 
     def __init__(self, study: Study, parent: QObject) -> None:
