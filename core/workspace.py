@@ -5,69 +5,27 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
-from datetime import datetime
 from itertools import groupby
-from typing import Any, Self
+from typing import Self
 
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.connections import Connection
 from mapfold.core.credentials import without_credentials
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.history import RunHistory
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.store import compaction
 from mapfold.core.store.models import CollectionRow, ConnectionRow, InputRow, JobRow, RunRow
 from mapfold.core.watch import Watch
 
-_LISTED_RUNS = 500
 _KEPT_INPUTS = 1000
-_KEPT_WRITING_RUNS = 10_000
-
-# An older run is needed while its rows exist, to warn before they are counted twice.
-_FORGET_OLD_RUNS = """
-    DELETE FROM run WHERE id <= ? AND id NOT IN (
-        SELECT id FROM run
-        WHERE iif(json_valid(run), run ->> '$.output.after.storage', NULL)
-            IN (SELECT id FROM collection)
-        ORDER BY id DESC LIMIT ?
-    )
-"""
-
-
-@dataclasses.dataclass(frozen=True)
-class Edition:
-    """One state of a collection's documents. Undoing a change brings back the one before it."""
-
-    storage: int
-    stamp: int
-
-
-@dataclasses.dataclass(frozen=True)
-class Output:
-    """What a run did to the collection `target`, a full name. None stands for no collection."""
-
-    target: str
-    before: Edition | None
-    after: Edition | None
-
-
-@dataclasses.dataclass(frozen=True)
-class Run:
-    """`counts` are the reply's, and empty after an `error`. `author` tells unsaved jobs apart."""
-
-    name: str
-    job: Job
-    started: datetime
-    milliseconds: float
-    counts: dict[str, int] = dataclasses.field(default_factory=dict, hash=False)
-    error: str = ""
-    author: str = ""
-    output: Output | None = None
 
 
 class Workspace:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.database = LocalDatabase(path)
         self._file = self.database.file
+        self.history = RunHistory(self._file)
         self.path = self._file.path
         self.is_new = self._file.is_new
         self.is_read_only = self._file.is_read_only
@@ -117,31 +75,13 @@ class Workspace:
         with self._file.writing():
             self._file.delete(ConnectionRow, ConnectionRow.name == name)
 
-    def history(self) -> list[Run]:
-        """The latest runs, newest first."""
-        return self._runs(RunRow.select().limit(_LISTED_RUNS))
-
-    def runs_into(self, target: str) -> list[Run]:
-        """The kept runs that wrote to the collection with this full name, newest first."""
-        return self._runs(RunRow.select().where(RunRow.target == target))
-
-    def record(self, run: Run) -> None:
-        """A read-only workspace keeps no history, here or of the console."""
-        if self.is_read_only:
-            return
-        text = json.dumps(dataclasses.asdict(run), default=datetime.isoformat)
-        with self._file.writing():
-            target = run.output.target if run.output else ""
-            number = self._file.run(RunRow.insert(target=target, run=text))
-            self._file.execute(_FORGET_OLD_RUNS, (number - _LISTED_RUNS, _KEPT_WRITING_RUNS))
-
     def inputs(self) -> list[str]:
         """What was typed in the console, oldest first, without immediate repeats."""
         with self._file.reading():
             return [text for text, _ in groupby(without_credentials(self._inputs().values()))]
 
     def record_input(self, text: str) -> None:
-        """It is left out if it holds a password, and so are earlier inputs that give one away."""
+        """Keep an input unless it holds a password, and delete earlier ones that give one away."""
         if self.is_read_only:
             return
         with self._file.writing():
@@ -159,12 +99,6 @@ class Workspace:
             for model in (RunRow, InputRow):
                 self._file.delete(model, True)
         compaction.rewrite(self._file, watch or Watch())
-
-    def edition(self, database: str, collection: str) -> Edition | None:
-        named = (CollectionRow.database == database) & (CollectionRow.name == collection)
-        with self._file.reading():
-            rows = list(self._file.run(CollectionRow.select().where(named)))
-        return Edition(rows[0].id, rows[0].stamp) if rows else None
 
     def fingerprint(self) -> object:
         """A quick reading that differs once the collections, jobs, runs or connections do."""
@@ -185,15 +119,3 @@ class Workspace:
     def _inputs(self) -> dict[int, str]:
         rows = self._file.run(InputRow.select().order_by(InputRow.id))
         return {row.id: json.loads(row.text) for row in rows}
-
-    def _runs(self, query: Any) -> list[Run]:
-        with self._file.reading():
-            rows = list(self._file.run(query.order_by(RunRow.id.desc())))
-            return [_read_run(**json.loads(row.run)) for row in rows]
-
-
-def _read_run(job: Any, started: str, output: Any, **plain: Any) -> Run:
-    if output:
-        before, after = (output[side] and Edition(**output[side]) for side in ("before", "after"))
-        output = Output(output["target"], before, after)
-    return Run(job=Job(**job), started=datetime.fromisoformat(started), output=output, **plain)

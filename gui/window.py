@@ -17,8 +17,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mapfold.core.jobs.history import Run
 from mapfold.core.namespace import Namespace
-from mapfold.core.workspace import Run, Workspace
+from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
 from mapfold.gui.actions import (
     COLLECTION_MENU,

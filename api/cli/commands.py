@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 from urllib.parse import unquote_plus
@@ -13,14 +12,11 @@ from urllib.parse import unquote_plus
 import mapfold
 from mapfold.cli.output import RowOutput
 from mapfold.cli.password import password_for
-from mapfold.cli.statistics import statistics
-from mapfold.cli.status import Status, discard
+from mapfold.cli.status import Status
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
-from mapfold.core.remote.confirmation import confirmed
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -62,24 +58,11 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
 
 
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
-    from mapfold.core.mapreduce.script.reading import load_script
+    from mapfold.cli.running import run
 
     output = RowOutput(arguments, status, watch)
-    with _open(arguments) as db:
-        script = load_script(arguments.job, watch)
-        cursor: Document = {"cursor": {}} if script.job.out_mode == "inline" else {}
-        place = {"runOn": "client"} if arguments.here else {}
-        try:
-            command = script.job.command()
-            reply = db.command({**command, "verbose": True, **cursor, **place}, watch)
-        except Error as error:
-            raise script.locate(error) from None
-        with nullcontext() if cursor or command.get("out") is None else _after_landing(reply):
-            confirmed(reply)
-            found = reply if cursor else db.command(_find_result(reply, script.job.database), watch)
-            with closing(db.rows(found, watch)) as rows:
-                output.write(rows, "row")
-    status.say(statistics(reply))
+    with _open_all(arguments) as db:
+        run(db, arguments, output, status, watch)
 
 
 def check_job(arguments: Namespace, status: Status, watch: Watch) -> int:
@@ -135,14 +118,18 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
 
 
 def _open(arguments: Namespace, create: bool = False) -> Database:
+    database = _open_all(arguments, create)
+    return database.use(arguments.db or database.default_database)
+
+
+def _open_all(arguments: Namespace, create: bool = False) -> Database:
+    """The server or the workspace itself, whatever `--db` says."""
     if "://" in arguments.workspace:
-        database = _connect(arguments.workspace)
-    elif create or Path(arguments.workspace).exists():
-        database = mapfold.open(arguments.workspace)
-    else:
+        return _connect(arguments.workspace)
+    if not create and not Path(arguments.workspace).exists():
         message = f"there is no workspace {arguments.workspace}; mapfold import creates one"
         raise Error(ErrorCode.FileNotOpen, message)
-    return database.use(arguments.db or database.default_database)
+    return mapfold.open(arguments.workspace)
 
 
 def _connect(uri: str) -> Database:
@@ -161,32 +148,3 @@ def _require_collection(db: Database, name: str, watch: Watch) -> None:
     if name not in names:
         known = f"this database has {', '.join(names)}" if names else "this database is empty"
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}; {known}")
-
-
-@contextmanager
-def _after_landing(reply: Document) -> Iterator[None]:
-    """A failure from here on says that `out` is written, since a second run could count twice."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except (Error, OSError) as failure:
-        if isinstance(failure, OSError):
-            discard(sys.stdout)
-            error = Error(ErrorCode.FileStreamFailed, failure.strerror or str(failure))
-        else:
-            error = failure
-        name = _find_result(reply, "")["find"]
-        advice = (
-            f"The job did run, and its rows are in {name}: export that, rather than run it again."
-        )
-        details = {**error.details, "landedIn": [name]}
-        raise Error(error.code, f"{error}\n  {advice}", details) from None
-
-
-def _find_result(reply: Document, database: str) -> Document:
-    result = reply["result"]
-    name, database = (
-        (result, database) if isinstance(result, str) else (result["collection"], result["db"])
-    )
-    return {"find": name, "sort": {"_id": 1}, **({"$db": database} if database else {})}

@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.insight.explain.run import route
-from mapfold.core.values.types import Document
-
-_STAGES = ("read", "map", "reduce", "finalize", "write")
+from mapfold.core.jobs.execution import STAGES, Outcome
 
 
-def statistics(reply: Document) -> str:
-    lines = _of_engine(reply) if "counts" in reply else _of_server(reply)
-    if result := reply.get("result"):
-        name = result if isinstance(result, str) else f"{result['db']}.{result['collection']}"
-        lines.append(f"output collection: {name}")
+def statistics(outcome: Outcome) -> str:
+    counts, total = outcome.counts, _duration(outcome.total_time)
+    if outcome.plan:
+        lines = [
+            f"{counts['input']:,} input, {counts['emit']:,} emitted, {counts['reduce']:,} reduced, "
+            f"{counts['output']:,} output in {total}",
+            ", ".join(f"{stage} {_duration(outcome.stage_times[stage])}" for stage in STAGES),
+            *route(outcome.plan),
+        ]
+    else:
+        lines = [
+            f"ran on the server in {total}",
+            "a server reports no counts or stage times; --here measures them",
+        ]
+    if isinstance(outcome.rows, Query):
+        target, database = outcome.rows.namespace, outcome.job.database
+        is_beside_input = target.database == (database or outcome.rows.database.default_database)
+        lines.append(f"output collection: {target.collection if is_beside_input else target}")
     return "\n  ".join(lines)
-
-
-def _of_server(reply: Document) -> list[str]:
-    return [
-        f"ran on the server in {_duration(reply['timeMillis'])}",
-        "a server reports no counts or stage times; --here measures them",
-    ]
-
-
-def _of_engine(reply: Document) -> list[str]:
-    counts, timing, plan = reply["counts"], reply["timing"], reply["plan"]
-    stages = (f"{stage} {_duration(timing[stage + 'Time'])}" for stage in _STAGES)
-    return [
-        f"{counts['input']:,} input, {counts['emit']:,} emitted, {counts['reduce']:,} reduced, "
-        f"{counts['output']:,} output in {_duration(reply['timeMillis'])}",
-        ", ".join(stages),
-        *route(plan),
-    ]
 
 
 def _duration(milliseconds: float) -> str:

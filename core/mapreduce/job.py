@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Literal
 
 from bson import Code
@@ -10,6 +10,7 @@ from bson import Code
 from mapfold.core.errors import Error
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.mapreduce.request import OutMode, OutOption
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.values.types import Document
 
 RunOn = Literal["server", "client"]
@@ -78,6 +79,33 @@ class Job:
             return {"inline": 1}
         database = {"db": self.out_database} if self.out_database else {}
         return {self.out_mode: self.out_collection, **database}
+
+
+def input_of(job: Job) -> Namespace:
+    return Namespace(job.database or DEFAULT_DATABASE, job.collection, job.connection)
+
+
+def with_input(job: Job, source: Namespace) -> Job:
+    """A job on a server always names its database, as a URI may have another default."""
+    database = "" if source.is_default and not source.connection else source.database
+    return replace(
+        job, collection=source.collection, database=database, connection=source.connection
+    )
+
+
+def on_server_of(shown: Job, read: Job) -> Job:
+    """A script names no server, so one that replaces a tab's job stays on that job's."""
+    if not shown.connection:
+        return read
+    return replace(read, connection=shown.connection, database=read.database or shown.database)
+
+
+def out_mode_of(job: Job) -> OutMode:
+    """A job's options have the last word on `out`. If they are faulty, its run says so."""
+    try:
+        return OutOption.parse(job.document("options").get("out", job.out())).mode
+    except Error:
+        return job.out_mode
 
 
 def out_fields(out: Any) -> dict[str, str] | None:

@@ -103,6 +103,11 @@ class JobRequest:
         return {name: fields[name] for name in names if fields.get(name) is not None}
 
     @property
+    def target(self) -> Namespace | None:
+        """The collection that `out` names, which may hold documents already."""
+        return self.output.target if self.output and self.out.names_collection else None
+
+    @property
     def result(self) -> str | Document:
         """The output collection, as the reply names it."""
         assert self.output

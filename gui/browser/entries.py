@@ -9,7 +9,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
-from mapfold.core.workspace import Run
+from mapfold.core.jobs.history import Run
 from mapfold.gui import theme
 from mapfold.gui.state.contents import Subject
 from mapfold.gui.widgets.text import tooltip

@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
+from mapfold.core.jobs.history import Run
 from mapfold.core.namespace import DEFAULT_DATABASE
-from mapfold.core.workspace import Run
 from mapfold.gui import theme
 from mapfold.gui.browser.entries import Control, Entry, Fault, Indenter, run_entry
 from mapfold.gui.browser.servers import ServerLines

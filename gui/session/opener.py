@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from mapfold.core.jobs.history import Run
+from mapfold.core.mapreduce.job import with_input
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.wording import counted
-from mapfold.core.workspace import Run
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.contents import SavedJob
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
 from mapfold.gui.tabs.job.builder import JobBuilder
 from mapfold.gui.tabs.job.opening import add_job, open_scripts
-from mapfold.gui.tabs.job.run import with_input
 from mapfold.gui.tabs.job.tab import NEW_JOB, JobTab
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets import file_dialogs

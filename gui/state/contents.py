@@ -9,10 +9,11 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.browsing.listing import count_collections
 from mapfold.core.connections import Connection
+from mapfold.core.jobs.history import Run
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.watch import Watch
-from mapfold.core.workspace import Run, Workspace
+from mapfold.core.workspace import Workspace
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.state.servers import Servers
@@ -108,7 +109,7 @@ class Contents(QObject):
                 fingerprint,
                 sizes,
                 workspace.jobs(),
-                workspace.history(),
+                workspace.history.latest(),
                 workspace.connections(),
             )
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from mapfold.core.workspace import Run
+from mapfold.core.jobs.history import Run
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.plan import PlanLine
 from mapfold.gui.tabs.collection.schema import SchemaPage
@@ -119,7 +119,7 @@ def test_history_is_listed_and_chosen(user, qtbot):
     job = user.window.state.contents.jobs["Word count"]
     counts = {"input": 9, "emit": 2000, "reduce": 1234, "output": 1234}
     run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, counts)
-    user.workspace.record(run)
+    user.workspace.history.record(run)
     user.choose("View", "Refresh")
     assert user.listed[-2] == "HISTORY"
     assert user.listed[-1].endswith("Mar  Word count 1,234")

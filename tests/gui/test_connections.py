@@ -18,14 +18,13 @@ from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu
 import mapfold
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.execution import request_of
+from mapfold.core.mapreduce.job import Job, out_mode_of
 from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.remote.publishing import with_remains
 from mapfold.gui.actions import Action
 from mapfold.gui.state.server import ConnectionStatus
-from mapfold.gui.tabs.job.overwriting import target_of
-from mapfold.gui.tabs.job.run import out_mode_of
 from tests import servers
 from tests.gui.user import click, paste, press, retype, rows, select, type_text
 
@@ -599,8 +598,8 @@ def test_indexes_and_collections_are_managed_on_a_server(user, sales, till):
 def test_a_jobs_target_is_in_the_database_where_it_would_run(uri):
     with mapfold.open(uri) as db:
         for out, wanted in (("'a'", "till.a"), ("{merge: 'a', db: 'b'}", "b.a"), ("null", None)):
-            target = target_of(Job("sales", MAP, "", options=f"{{out: {out}}}"), db)
-            assert (target and target.full_name) == wanted
+            target = request_of(Job("sales", MAP, "", options=f"{{out: {out}}}"), db).target
+            assert (target and str(target)) == wanted
 
 
 def test_a_stopped_transfer_says_where_documents_landed(user):

@@ -3,8 +3,8 @@
 import pytest
 
 from mapfold.core.browsing.rows import Rows
+from mapfold.core.jobs.execution import Outcome
 from mapfold.core.mapreduce.job import Job
-from mapfold.gui.tabs.job.run import Outcome
 from mapfold.gui.tabs.job.statistics import Statistics
 from tests.gui.user import paste
 

@@ -6,11 +6,11 @@ from mapfold.core.browsing import rows as module
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.execution import run_job
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Workspace
-from mapfold.gui.tabs.job.run import run_job
 
 
 def test_rows_are_taken_as_they_are_wanted_and_readers_do_not_disturb_each_other():

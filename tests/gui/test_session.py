@@ -111,7 +111,7 @@ def test_history_reopens_the_code_that_ran(user):
     retype(tab.code["map"], "function () { nothing(); }")
     user.run()
     user.restart()
-    failed, ran = user.workspace.history()
+    failed, ran = user.workspace.history.latest()
     assert "nothing" in failed.error
     assert (ran.job, ran.counts["input"], ran.counts["output"]) == (job, 40, 5)
     tree = user.window.browser.tree

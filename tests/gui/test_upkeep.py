@@ -104,11 +104,11 @@ def test_the_history_is_cleared_after_a_question(user):
     user.choose("View", "Console")
     user.choose("File", "Clear history")
     user.click("Cancel")
-    assert (len(user.workspace.history()), len(user.workspace.inputs())) == (1, 1)
+    assert (len(user.workspace.history.latest()), len(user.workspace.inputs())) == (1, 1)
     user.choose("File", "Clear history")
     user.click("Clear history")
     user.until(lambda: user.listed[-1] == "Each run is kept here")
-    assert (user.workspace.history(), user.workspace.inputs()) == ([], [])
+    assert (user.workspace.history.latest(), user.workspace.inputs()) == ([], [])
     terminal = user.window.console.conversation.terminal
     terminal.setFocus()
     user.press("Up")

@@ -54,8 +54,8 @@ def test_indexes_still_find_and_refuse(saved):
 
 def test_jobs_history_and_connections_are_whole(saved):
     assert saved.jobs() == make.JOBS
-    assert saved.history() == make.RUNS[::-1]
-    assert saved.runs_into("archive.totals") == make.RUNS[1:]
+    assert saved.history.latest() == make.RUNS[::-1]
+    assert saved.history.runs_into("archive.totals") == make.RUNS[1:]
     assert saved.inputs() == make.INPUTS
     assert saved.connections() == {"Shop": make.CONNECTION}
     job = replace(saved.jobs()["Totals"], out_mode="inline")

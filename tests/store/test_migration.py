@@ -8,11 +8,14 @@ from contextlib import closing
 import pytest
 
 import mapfold
+from mapfold.core.jobs.history import Run
 from mapfold.core.store import migrations, opening, pool
 from mapfold.core.workspace import Workspace
 from mapfold.gui.session.drafts import Drafts
+from mapfold.gui.tabs.collection.tab import CollectionDraft
+from mapfold.gui.tabs.job.tab import JobDraft
 from tests.faults.scene import sql, zero_a_page
-from tests.store.formats.make_used import DOCUMENTS, DRAFTS, JOB, PATH, RUN
+from tests.store.formats.make_used import DOCUMENTS, JOB, PATH, RUN, drafts_of
 
 INSERT = {"insert": "c", "documents": [{}]}
 
@@ -31,7 +34,7 @@ def version(path):
 def assert_whole(workspace):
     db = workspace.database
     assert list(db.rows(db.command({"find": "c"}))) == DOCUMENTS
-    assert (workspace.jobs(), workspace.history()) == ({"Sum": JOB}, [RUN])
+    assert (workspace.jobs(), workspace.history.latest()) == ({"Sum": JOB}, [Run(*RUN)])
     assert db.command(JOB.command())["results"] == [{"_id": 1, "value": 23099}]
     assert db.command({"validate": 1})["errors"] == []
 
@@ -41,7 +44,7 @@ def test_it_opens_whole_and_loses_only_what_was_temporary(old):
     with Workspace(old) as workspace:
         assert_whole(workspace)
     drafts = Drafts(old)
-    assert drafts.inherit() == (DRAFTS, [])
+    assert drafts.inherit() == (drafts_of(CollectionDraft, JobDraft), [])
     drafts.close()
     assert (version(old), sql(old, "PRAGMA auto_vacuum")) == (migrations.FORMAT_VERSION, [(2,)])
     assert sql(old, "SELECT name FROM collection") == [("c",)]

@@ -14,7 +14,7 @@ from mapfold.core.insight.builders.choices import Key, Measure, job_name
 from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.javascript.literal import parse_document
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, with_input
 from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.editor.highlighter import Highlighter
@@ -23,7 +23,6 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.builder_rows import KeyRow, MeasureRow
 from mapfold.gui.tabs.job.builder_source import SourceChoice
-from mapfold.gui.tabs.job.run import with_input
 from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label

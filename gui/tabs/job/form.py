@@ -9,12 +9,11 @@ from PySide6.QtCore import QRegularExpression, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, input_of, with_input
 from mapfold.core.mapreduce.request import OutMode
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.run import input_of, with_input
 from mapfold.gui.widgets.fields import Choice, CodeLine, NameBox, captioned
 from mapfold.gui.widgets.layout import GAP, INSET, column, row
 from mapfold.gui.widgets.text import label, tooltip

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from mapfold.core.errors import Error
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, on_server_of
 from mapfold.core.watch import Watch
 from mapfold.core.wording import unused_name
 from mapfold.gui.actions import Action, Handlers
@@ -20,7 +20,6 @@ from mapfold.gui.state.contents import SavedJob
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.files import JobFile, reread_job_file, save_job_file
-from mapfold.gui.tabs.job.run import on_server_of
 from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.banner import Remedy
 

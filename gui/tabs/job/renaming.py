@@ -7,10 +7,9 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.namespace import Namespace
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.run import input_of
 from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.tabs.tab_widget import Tabs
 

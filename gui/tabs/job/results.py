@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidge
 from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.effects.emits import key_field
+from mapfold.core.jobs.execution import Outcome
 from mapfold.gui import theme
 from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import LOG_LINES, Tasks
-from mapfold.gui.tabs.job.run import Outcome
 from mapfold.gui.tabs.job.statistics import Statistics
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import link

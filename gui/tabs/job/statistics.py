@@ -7,8 +7,8 @@ from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mapfold.core.insight.explain.run import headline, route
+from mapfold.core.jobs.execution import Outcome
 from mapfold.gui import theme
-from mapfold.gui.tabs.job.run import Outcome
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, input_of, on_server_of, out_mode_of
 from mapfold.core.mapreduce.script.reading import Script
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
@@ -28,7 +28,6 @@ from mapfold.gui.tabs.job.insight.insights import Insights
 from mapfold.gui.tabs.job.insight.study import Study
 from mapfold.gui.tabs.job.pasting import Pasting
 from mapfold.gui.tabs.job.results import Results
-from mapfold.gui.tabs.job.run import input_of, on_server_of, out_mode_of
 from mapfold.gui.tabs.job.runner import Runner
 from mapfold.gui.tabs.tab import Draft, Tab
 from mapfold.gui.widgets import dialogs

@@ -23,9 +23,10 @@ from bson import (
 )
 
 from mapfold.core.connections import Connection
+from mapfold.core.jobs.history import CollectionState, OutputChange, Run
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.store.migrations import FORMAT_VERSION
-from mapfold.core.workspace import Edition, Output, Run, Workspace
+from mapfold.core.workspace import Workspace
 
 FOLDER = Path(__file__).parent
 
@@ -94,7 +95,7 @@ RUNS = [
         STARTED,
         12.5,
         {"input": 3, "emit": 3, "reduce": 2, "output": 2},
-        output=Output("archive.totals", None, Edition(9, 1)),
+        output=OutputChange("archive.totals", None, CollectionState(9, 1)),
     ),
 ]
 JOBS = {"Totals": TOTALS, "Totals on Shop": replace(TOTALS, connection="Shop", run_on="client")}
@@ -111,7 +112,7 @@ def make(path):
         for name, job in JOBS.items():
             workspace.save_job(name, job)
         for run in RUNS:
-            workspace.record(run)
+            workspace.history.record(run)
         for text in INPUTS:
             workspace.record_input(text)
         workspace.save_connection(CONNECTION)

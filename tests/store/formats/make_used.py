@@ -10,10 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.workspace import Run, Workspace
-from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.collection.tab import CollectionDraft
-from mapfold.gui.tabs.job.tab import JobDraft
 
 PATH = Path(__file__).with_name("1-used.mapfold")
 DOCUMENTS = [{"_id": n, "n": n} for n in range(0, 2100, 100)] + [{"_id": 2099, "n": 2099}]
@@ -22,13 +18,21 @@ JOB = Job(
     map="function () { emit(1, this.n); }",
     reduce="function (key, values) { return Array.sum(values); }",
 )
-RUN = Run("Sum", JOB, datetime(2020, 1, 2, tzinfo=UTC), 1.5, {"input": 22})
-DRAFTS = [
-    CollectionDraft(False, "test", "c", ""),
-    JobDraft(True, Job(collection="c", map="// Unsaved é"), JOB, "Sum", "a", name="Sum"),
-]
+RUN = ("Sum", JOB, datetime(2020, 1, 2, tzinfo=UTC), 1.5, {"input": 22})
+
+
+def drafts_of(collection_draft, job_draft):
+    return [
+        collection_draft(False, "test", "c", ""),
+        job_draft(True, Job(collection="c", map="// Unsaved é"), JOB, "Sum", "a", name="Sum"),
+    ]
+
 
 if __name__ == "__main__":
+    # Where that version has them.
+    from mapfold.core.workspace import Run, Workspace
+    from mapfold.gui.session.drafts import CollectionDraft, Drafts, JobDraft
+
     workspace = Workspace(PATH)
     db = workspace.database
     db.command({"insert": "c", "documents": [{"_id": n, "n": n} for n in range(2100)]})
@@ -39,9 +43,9 @@ if __name__ == "__main__":
     db.command({"drop": "dropped", "$undo": "t"})
     db.command({"create": "tmp.import", "hidden": True})
     workspace.save_job("Sum", JOB)
-    workspace.record(RUN)
+    workspace.record(Run(*RUN))
     drafts = Drafts(PATH)
-    drafts.write(DRAFTS)
+    drafts.write(drafts_of(CollectionDraft, JobDraft))
     drafts.close()
     db.file.close()
     with closing(sqlite3.connect(PATH)) as file:

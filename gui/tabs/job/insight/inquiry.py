@@ -10,12 +10,11 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.tabs.job.insight.study import Moment, Study
-from mapfold.gui.tabs.job.run import input_of
 
 Answer = TypeVar("Answer")
 

@@ -9,12 +9,11 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.insight.preview.focus import Focus
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.run import input_of
 
 # The stages that an error can name and the tab can go to.
 TEXTS = ("map", "reduce", "finalize", "scope", "options", "query", "sort")

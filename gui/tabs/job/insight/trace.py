@@ -7,6 +7,7 @@ from functools import partial
 
 from mapfold.core.insight.preview.focus import AtDocument, AtKey
 from mapfold.core.insight.trace.tracing import Trace, TraceSource
+from mapfold.core.mapreduce.job import out_mode_of
 from mapfold.core.wording import counted
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.tabs.job.insight.lines import (
@@ -23,7 +24,6 @@ from mapfold.gui.tabs.job.insight.lines import (
     shown,
 )
 from mapfold.gui.tabs.job.insight.panel import Panel
-from mapfold.gui.tabs.job.run import out_mode_of
 
 _FEW_SOURCES = 6  # So that reduce and finalize are in view at first.
 _GLIMPSE = 44

@@ -1,0 +1,103 @@
+"""Sending a job's command, or the pipeline that translates it, and what came of that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.browsing.sources import Query
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.request import JobRequest
+from mapfold.core.namespace import Namespace
+from mapfold.core.remote.confirmation import confirmed
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+STAGES = ("read", "map", "reduce", "finalize", "write")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's rows and what was measured: a server or a pipeline tells neither stages nor a plan.
+
+    Times are in milliseconds. The stage "other" is the rest, such as starting workers.
+    """
+
+    job: Job
+    rows: Query | Rows
+    counts: dict[str, int]
+    total_time: float
+    stage_times: dict[str, float] = field(default_factory=dict)
+    plan: Document | None = None
+    is_pipeline: bool = False
+
+
+def request_of(job: Job, database: Database) -> JobRequest:
+    return JobRequest.parse(job.command(), database.default_database)
+
+
+def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
+    request = request_of(job, database)
+    cursor: Document = {} if request.output else {"cursor": {}}
+    reply = database.command({**request.options.fields, "verbose": True, **cursor}, watch)
+    rows: Query | Rows
+    if not request.output:
+        rows = _inline(database, reply, watch)
+    else:
+        target = request.output.target
+        if not request.target:  # Each run names its own temporary collection.
+            target = target.beside(reply["result"])
+        rows = _stored(database, job, target, reply)
+    if "timing" not in reply:
+        counts = {"output": rows.count(watch)} if isinstance(rows, Rows) else {}
+        return Outcome(job, rows, counts, reply["timeMillis"])
+    timing = reply["timing"]
+    times = {stage: timing[f"{stage}Time"] for stage in STAGES}
+    times["other"] = timing["total"] - sum(times.values())
+    return Outcome(job, rows, reply["counts"], timing["total"], times, reply["plan"])
+
+
+def run_pipeline(pipeline: list[Document], database: Database, job: Job, watch: Watch) -> Outcome:
+    """Run the job's translation, whose last stage writes where the job's `out` would."""
+    request, began = request_of(job, database), perf_counter()
+    source = request.input.namespace
+    command: Document = {"aggregate": source.collection, "pipeline": pipeline, "cursor": {}}
+    command |= {"allowDiskUse": True, "$db": source.database, **request.given("maxTimeMS")}
+    reply = database.command(command, watch)
+    rows: Query | Rows
+    if request.target:
+        rows, counts = _stored(database, job, request.target, reply), {}
+    else:
+        rows = Rows(database.rows(reply, watch))
+        counts = {"output": rows.count(watch)}
+    return Outcome(job, rows, counts, (perf_counter() - began) * 1000, is_pipeline=True)
+
+
+def after_writing(error: Error, target: Namespace) -> Error:
+    """The error, saying that the rows are written, since a second run could count them twice."""
+    name = target.collection
+    advice = f"The job did run, and its rows are in {name}: export that, rather than run it again."
+    return Error(error.code, f"{error}\n  {advice}", {**error.details, "landedIn": [name]})
+
+
+def _inline(database: Database, reply: Document, watch: Watch) -> Rows:
+    """A workspace keeps a cursor until it is wanted, but a connection may end at any time."""
+    if database.is_remote:
+        rows = Rows(database.rows(reply, watch))
+        rows.count(watch)
+    else:
+        rows = Rows(database.rows(reply))
+        rows.page(0)  # Once begun, the generator closes its cursor when the rows are dropped.
+    return rows
+
+
+def _stored(database: Database, job: Job, target: Namespace, reply: Document) -> Query:
+    try:
+        confirmed(reply)
+    except Error as error:
+        raise after_writing(error, target) from None
+    order = {"_id": 1} if database.is_remote else {}  # A server stores rows in any order.
+    return Query(database, replace(target, connection=job.connection), sort=order)

@@ -1,0 +1,133 @@
+"""Warnings that a run would overwrite documents, or count its input twice."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from mapfold.core.browsing.sources import Query
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.history import CollectionState, Run, RunHistory
+from mapfold.core.mapreduce.request import JobRequest
+from mapfold.core.mapreduce.task import Input
+from mapfold.core.namespace import DEFAULT_DATABASE
+from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
+
+_OWN_INPUT = "is this job's own input"
+_EFFECTS = {
+    "replace": "Its {documents} {be} replaced by the result.",
+    "merge": "Any of its {documents} that has a row's key {be} overwritten.",
+    "reduce": "Any of its {documents} that has a row's key {be} reduced with that row.",
+}
+
+
+@dataclass(frozen=True)
+class OverwriteWarning:
+    """A `finding` about a run's output collection, and the `verb` for going on all the same.
+
+    `effect` says what the run will do, for asking first, and `result` what it did, for afterwards.
+    """
+
+    finding: str
+    verb: str
+    effect: str = ""
+    result: str = ""
+
+
+def warning_on_server(
+    request: JobRequest, database: Database, connection: str, watch: Watch
+) -> OverwriteWarning | None:
+    """Nothing tells who made a server's collection, so every write to one gets a warning."""
+    if not (target := request.target):
+        return None
+    name = replace(target, connection=connection).label
+    try:
+        size = Query(database, target).count(watch)
+    except Error as error:
+        if error.code != ErrorCode.Unauthorized:
+            raise
+        size = None
+    if size == 0:
+        return OverwriteWarning(f"The rows will be written to “{name}”.", "Write")
+    reason = _OWN_INPUT if target == request.input.namespace else "exists"
+    return _overwriting(request, name, reason, size)
+
+
+def warning_in_workspace(
+    request: JobRequest,
+    database: Database,
+    history: RunHistory,
+    is_own: Callable[[Run], bool],
+    watch: Watch,
+) -> OverwriteWarning | None:
+    """`is_own` tells whether an earlier run was of the same job."""
+    if not (target := request.target) or not (state := history.state_of(target)):
+        return None
+    if not (size := Query(database, target).count(watch)):
+        return None
+    mode, source = request.out.mode, request.input.namespace
+    writers = list(_writers(history.runs_into(str(target)), state))
+    if mode == "reduce":
+        inputs = [JobRequest.parse(run.job.command(), DEFAULT_DATABASE).input for run in writers]
+        if repeats := _repeats(database, request.input, inputs, watch):
+            return OverwriteWarning(
+                f"“{target.label}” already holds the result of a run whose query matches "
+                f"{repeats:,} of these documents in “{source.label}”.",
+                "Reduce again",
+                "Reducing them into it again counts them twice.",
+                "They are now counted twice.",
+            )
+        for earlier in dict.fromkeys(each.namespace for each in inputs):
+            if not history.state_of(earlier):
+                return OverwriteWarning(
+                    f"“{target.label}” holds the result of a run on “{earlier.label}”, which has "
+                    "since been renamed or dropped.",
+                    "Reduce",
+                    "Any of its documents that this run reads again will count twice.",
+                    "Any of its documents that this run read again now count twice.",
+                )
+    if target == source:
+        reason = _OWN_INPUT
+    elif not any(map(is_own, writers)):
+        reason = "was not made by this job"
+    elif mode == "replace" and not (is_own(writers[0]) and _left(writers[0], state)):
+        reason = "has changed since this job made it"
+    elif mode == "reduce" and not _left(writers[0], state):
+        reason = "has changed since the last run here, and may hold these documents already"
+    else:
+        return None
+    return _overwriting(request, target.label, reason, size)
+
+
+def _overwriting(request: JobRequest, name: str, reason: str, size: int | None) -> OverwriteWarning:
+    mode, held = request.out.mode, "documents" if size is None else counted(size, "document")
+    was = "were" if mode == "replace" and size != 1 else "was"
+    effect, result = (_EFFECTS[mode].format(documents=held, be=be) for be in ("will be", was))
+    return OverwriteWarning(f"“{name}” {reason}.", mode.title(), effect, result)
+
+
+def _left(run: Run, state: CollectionState) -> bool:
+    return run.output is not None and run.output.after == state
+
+
+def _writers(runs: list[Run], state: CollectionState) -> Iterator[Run]:
+    """The runs whose rows are in this state: not those undone, replaced or dropped since."""
+    for run in runs:
+        assert run.output
+        after = run.output.after
+        if after and after.storage == state.storage and after.stamp <= state.stamp:
+            yield run
+            if run.output.before is None:
+                return
+            state = run.output.before
+
+
+def _repeats(database: Database, new: Input, earlier: list[Input], watch: Watch) -> int:
+    """How many documents of the new input an earlier one's query matches too."""
+    queries = {repr(each.query): each.query for each in earlier if each.namespace == new.namespace}
+    if not queries:
+        return 0
+    both = {"$and": [new.query, {"$or": list(queries.values())}]}
+    return Query(database, new.namespace, both).count(watch)
