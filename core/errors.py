@@ -82,7 +82,7 @@ class Error(Exception):
         return self.message
 
     @property
-    def has_remains(self) -> bool:
+    def may_have_written(self) -> bool:
         """Whether the message tells of writes or work that remain, which matters after Stop too."""
         return bool(self.details.keys() & {"landedIn", "stillRunning", "writeConcernError"})
 

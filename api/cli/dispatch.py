@@ -65,8 +65,8 @@ def _run_command(arguments: Namespace) -> int:
     except BrokenPipeError:  # Its reader has seen enough, as `head` does.
         discard(sys.stdout)
     except (Error, KeyboardInterrupt) as error:
-        has_remains = isinstance(error, Error) and error.has_remains
-        status.say(f"mapfold: {'stopped' if watch.cancelled and not has_remains else error}")
+        may_have_written = isinstance(error, Error) and error.may_have_written
+        status.say(f"mapfold: {'stopped' if watch.cancelled and not may_have_written else error}")
         return _STOPPED if watch.cancelled else _FAILED
     except OSError as error:
         discard(sys.stdout)

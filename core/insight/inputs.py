@@ -8,13 +8,12 @@ from typing import Any
 
 from mapfold.core.command_options import Options
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.notation import brief, shell_text
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import functions_of
 from mapfold.core.remote.jobs.dialect import find_query
-from mapfold.core.remote.jobs.on_client import projecting, system_js
+from mapfold.core.remote.jobs.on_client import collection_type, projecting, system_js
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -69,10 +68,7 @@ def stored_variables(database: Database, job: Job, watch: Watch) -> Document:
 
 def require_input(database: Database, job: Job, watch: Watch) -> None:
     """Refuse a missing collection, as a run does. `find` takes it for an empty one."""
-    home = home_of(database, job)
-    # With these two, a user who may read just this collection can ask too.
-    if not home.listing(job.collection, watch, nameOnly=True, authorizedCollections=True):
-        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {brief(job.collection)}")
+    collection_type(home_of(database, job), job.collection, watch)
 
 
 def documents_by_id(

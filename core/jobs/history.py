@@ -60,6 +60,8 @@ class Run:
 
 
 class RunHistory:
+    """A workspace's runs, and the states of the collections that they wrote."""
+
     def __init__(self, file: WorkspaceFile) -> None:
         self._file = file
 

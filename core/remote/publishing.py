@@ -84,7 +84,7 @@ def publish(
             for move in additions:
                 _take_back(move)
         changed = [move.target for move in moves if move.written or move.is_unsure]
-        raise with_remains(error, changed) from None
+        raise with_partial_writes(error, changed) from None
     for move in additions:
         db.command({"drop": move.source})
     return {"landed": [{"n": m.written, "nDuplicates": m.duplicates} for m in moves], "ok": 1.0}
@@ -162,7 +162,7 @@ def _take_back(move: _Move) -> None:
         move.is_unsure = True
 
 
-def with_remains(error: Error, changed: list[str]) -> Error:
+def with_partial_writes(error: Error, changed: list[str]) -> Error:
     """The error, saying which collections were left partly written."""
     if not changed:
         return error

@@ -137,7 +137,7 @@ class Staging:
 
 
 def _is_breakdown(error: Error) -> bool:
-    return error.code in _BREAKDOWNS or error.has_remains
+    return error.code in _BREAKDOWNS or error.may_have_written
 
 
 def _replaceable(db: Database, name: str, watch: Watch) -> Definition | None:

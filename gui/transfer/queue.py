@@ -53,7 +53,7 @@ class TransferQueue(QWidget):
 
         def fail(error: Error) -> None:
             if error.code == ErrorCode.Interrupted:
-                notes = [error.message] if error.has_remains else []
+                notes = [error.message] if error.may_have_written else []
                 self._state.notifications.success("Stopped", notes)
             else:
                 failed(error)

@@ -22,7 +22,7 @@ from mapfold.core.jobs.execution import request_of
 from mapfold.core.mapreduce.job import Job, out_mode_of
 from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.mapreduce.script.writing import write_script
-from mapfold.core.remote.publishing import with_remains
+from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.gui.actions import Action
 from mapfold.gui.state.server import ConnectionStatus
 from tests import servers
@@ -604,7 +604,7 @@ def test_a_jobs_target_is_in_the_database_where_it_would_run(uri):
 
 def test_a_stopped_transfer_says_where_documents_landed(user):
     def stopped(database, watch):
-        raise with_remains(Error(ErrorCode.Interrupted, "stopped"), ["sales"])
+        raise with_partial_writes(Error(ErrorCode.Interrupted, "stopped"), ["sales"])
 
     user.window.transfers.add("Copying", stopped, pytest.fail, pytest.fail)
     user.wait()

@@ -33,7 +33,7 @@ def run_on_client(
     if limit := request.options.count("maxTimeMS", 0):
         watch = watch.within(limit)
     db = server.use(request.input.namespace.database)
-    is_stored = require_input(db, request, watch) == "collection"
+    is_stored = collection_type(db, request.input.namespace.collection, watch) == "collection"
     _require_binary_order(db, request, watch)
     sink = ServerSink(server, request, watch)
     sink.require_target()
@@ -43,13 +43,14 @@ def run_on_client(
     return reply | {"ok": 1.0}
 
 
-def require_input(db: Database, request: JobRequest, watch: Watch) -> str:
-    """Return its type, such as "view". To a server, a missing collection is an empty one."""
-    namespace = request.input.namespace
+def collection_type(db: Database, name: str, watch: Watch) -> str:
+    """Such as "view". A missing collection is an error, though a server reads it as empty."""
     # With these two, a user who may read just this collection can ask too.
-    found = db.listing(namespace.collection, watch, nameOnly=True, authorizedCollections=True)
+    found = db.listing(name, watch, nameOnly=True, authorizedCollections=True)
     if not found:
-        raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {namespace}")
+        raise Error(
+            ErrorCode.NamespaceNotFound, f"there is no collection {db.default_database}.{name}"
+        )
     return str(found.get("type", "collection"))
 
 

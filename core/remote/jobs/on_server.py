@@ -11,8 +11,8 @@ from mapfold.core.mapreduce.reply import OpenCursor
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.remote.jobs.dialect import pipeline_query, server_functions
 from mapfold.core.remote.jobs.failures import explained, refusal
-from mapfold.core.remote.jobs.on_client import require_input, system_js
-from mapfold.core.remote.publishing import with_remains
+from mapfold.core.remote.jobs.on_client import collection_type, system_js
+from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -29,7 +29,7 @@ def run_on_server(
     if request.given("heapLimitMB"):
         raise refusal(ErrorCode.InvalidOptions, "heapLimitMB cannot be set on a server")
     db = server.use(request.input.namespace.database)
-    require_input(db, request, watch)
+    collection_type(db, request.input.namespace.collection, watch)  # It must exist.
     command = _command(request, system_js(db, watch))
     watch.progress("server", 0, 0)
     if limit := request.options.count("maxTimeMS", 0):
@@ -49,7 +49,7 @@ def run_on_server(
 
 def _failure(error: Error, request: JobRequest, watch: Watch) -> Error:
     try:
-        if not error.has_remains:
+        if not error.may_have_written:
             if error.code == ErrorCode.Interrupted:
                 watch.check()
             error = explained(error, request.functions.sources)
@@ -57,7 +57,7 @@ def _failure(error: Error, request: JobRequest, watch: Watch) -> Error:
         error = stop
     # Rows are merged in batches, though none before all of the input is mapped.
     if request.output and request.output.mode != "replace" and error.details.get("stage") != "map":
-        return with_remains(error, [request.output.target.collection])
+        return with_partial_writes(error, [request.output.target.collection])
     return error
 
 

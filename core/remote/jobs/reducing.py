@@ -17,7 +17,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.remote.confirmation import FROM_PRIMARY
-from mapfold.core.remote.publishing import with_remains
+from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode, encode
@@ -51,7 +51,7 @@ class Reduction:
             for changes in planned:
                 self._apply(changes)
         except Error as error:
-            raise with_remains(error, [self.name]) from None
+            raise with_partial_writes(error, [self.name]) from None
 
     def _changes(self, texts: list[str]) -> list[_Change]:
         rows: list[Document] = decode(f"[{','.join(texts)}]")

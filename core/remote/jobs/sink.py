@@ -19,7 +19,7 @@ from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, is_unconfirmed, on_primary
 from mapfold.core.remote.jobs.reducing import Reduction, out_error
-from mapfold.core.remote.publishing import with_remains
+from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -101,7 +101,7 @@ class ServerSink:
                 replace(self, watch=Watch())._send(update | bypass, staging)
         except Error as error:
             is_untouched = output.mode == "replace" and not is_unconfirmed(error)
-            raise with_remains(error, [] if is_untouched else [name]) from None
+            raise with_partial_writes(error, [] if is_untouched else [name]) from None
 
     def _send(self, command: Document, beside: Namespace) -> None:
         for fault in self._ask(command, beside).get("writeErrors", ()):

@@ -94,7 +94,7 @@ class Runner(QObject):
 
     def _fail(self, error: Error) -> None:
         self.failed.emit(error)
-        if error.code == ErrorCode.Interrupted and error.has_remains:
+        if error.code == ErrorCode.Interrupted and error.may_have_written:
             self._state.notifications.error(error)  # The tab shows no message after Stop.
 
     def _follow(self, task: Task) -> None:
