@@ -10,6 +10,7 @@ import os
 import struct
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 
@@ -17,12 +18,21 @@ class ByteLocks:
     """One handle's locks on a file's bytes, which are shared on Unix and exclusive on Windows."""
 
     def __init__(self, path: Path) -> None:
-        self._handle = os.open(path, os.O_RDONLY)
+        self.is_writable = os.access(path, os.W_OK)
+        self._handle = os.open(path, os.O_RDWR if self.is_writable else os.O_RDONLY)
         self.status = os.fstat(self._handle)
 
     def hold(self, offset: int) -> None:
-        with suppress(OSError):  # Where it cannot be locked, it cannot be tested either.
-            _set(self._handle, offset, is_held=True)
+        """On Unix, it waits while another holds the byte alone. Raises `OSError` if it cannot."""
+        _set(self._handle, offset, is_held=True)
+
+    def hold_alone(self, offset: int) -> bool:
+        """False if another handle holds the byte. The file must be writable."""
+        try:
+            _set(self._handle, offset, is_held=True, is_alone=True)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
 
     def release(self, offset: int) -> None:
         with suppress(OSError):
@@ -42,7 +52,9 @@ class ByteLocks:
 if sys.platform == "win32":
     import msvcrt
 
-    def _set(handle: int, offset: int, *, is_held: bool, length: int = 1) -> None:
+    def _set(
+        handle: int, offset: int, *, is_held: bool, is_alone: bool = True, length: int = 1
+    ) -> None:
         os.lseek(handle, offset, os.SEEK_SET)
         msvcrt.locking(handle, msvcrt.LK_NBLCK if is_held else msvcrt.LK_UNLCK, length)
 
@@ -57,21 +69,22 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    # F_OFD_SETLK, F_OFD_GETLK and `struct flock`. Not every build of Python names the first two.
-    _SET, _GET, _LAYOUT, _FIELDS = (
-        (90, 92, "qqihh", ("start", "length", "process", "kind", "whence"))
+    # F_OFD_SETLK, F_OFD_SETLKW, F_OFD_GETLK and `struct flock`. Not every Python names them.
+    _SET, _WAIT, _GET, _LAYOUT, _FIELDS = (
+        (90, 91, 92, "qqihh", ("start", "length", "process", "kind", "whence"))
         if sys.platform == "darwin"
-        else (37, 36, "hhqqi4x", ("kind", "whence", "start", "length", "process"))
+        else (37, 38, 36, "hhqqi4x", ("kind", "whence", "start", "length", "process"))
     )
 
-    def _set(handle: int, offset: int, *, is_held: bool) -> None:
-        _call(handle, _SET, kind=fcntl.F_RDLCK if is_held else fcntl.F_UNLCK, start=offset)
+    def _set(handle: int, offset: int, *, is_held: bool, is_alone: bool = False) -> None:
+        kind = fcntl.F_WRLCK if is_alone else fcntl.F_RDLCK if is_held else fcntl.F_UNLCK
+        fcntl.fcntl(handle, _SET if is_alone else _WAIT, _request(kind, offset, 1))
 
     def _test(handle: int, start: int, length: int) -> bool:
-        return _call(handle, _GET, kind=fcntl.F_WRLCK, start=start, length=length) != fcntl.F_UNLCK
+        answer = fcntl.fcntl(handle, _GET, _request(fcntl.F_WRLCK, start, length))
+        return bool(struct.unpack(_LAYOUT, answer)[_FIELDS.index("kind")] != fcntl.F_UNLCK)
 
-    def _call(handle: int, command: int, *, kind: int, start: int, length: int = 1) -> int:
+    @lru_cache(maxsize=16)  # Every transaction makes the same few.
+    def _request(kind: int, start: int, length: int) -> bytes:
         given = {"kind": kind, "start": start, "length": length}
-        request = struct.pack(_LAYOUT, *(given.get(name, 0) for name in _FIELDS))
-        answer = struct.unpack(_LAYOUT, fcntl.fcntl(handle, command, request))
-        return int(answer[_FIELDS.index("kind")])
+        return struct.pack(_LAYOUT, *(given.get(name, 0) for name in _FIELDS))

@@ -8,21 +8,25 @@ import time
 from collections.abc import Callable
 
 from mapfold.core.store.pragmas import busy_timeout
+from mapfold.core.store.transaction_locks import TransactionLocks
 
 DELAY_SECONDS = 0.25
 
 
-def checkpoint(connection: sqlite3.Connection, *, empties: bool, patience_ms: int = 0) -> bool:
-    """Return whether the file now holds every write. Only emptying the log holds up writers."""
+def checkpoint(
+    connection: sqlite3.Connection, locks: TransactionLocks, *, empties: bool, patience_ms: int = 0
+) -> bool:
+    """Return whether the file now holds every write. The caller must be the writer of `locks`."""
     sql = f"PRAGMA wal_checkpoint({'TRUNCATE' if empties else 'PASSIVE'})"
     deadline = time.monotonic() + patience_ms / 1000
-    with busy_timeout(
-        connection, 0
-    ):  # SQLite would wait for readers, but not for another checkpoint.
+    with busy_timeout(connection, 0):  # SQLite would wait for only some of what is in its way.
         while True:
-            [(is_held, logged, moved)] = connection.execute(sql)
-            if not is_held or time.monotonic() >= deadline:
-                return not is_held and logged == moved
+            if not locks.is_read_elsewhere():
+                [(is_held, logged, moved)] = connection.execute(sql)
+                if not is_held:
+                    return bool(logged == moved)
+            if time.monotonic() >= deadline:
+                return False
             time.sleep(0.005)
 
 

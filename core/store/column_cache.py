@@ -12,6 +12,7 @@ from mapfold.core.store.faults import is_damage
 from mapfold.core.store.space import has_room
 
 _SPARE_BYTES = 64 * 2**20  # A cache never takes the last of a disk.
+_PATIENCE_SECONDS = 0.005
 
 
 def serves(collection: Collection, block: int) -> bool:
@@ -41,7 +42,8 @@ def load(collection: Collection, block: int, fields: Sequence[str]) -> dict[str,
 
 def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> None:
     """Keep these, unless the collection has changed since it was looked up or the file is busy."""
-    if not has_room(collection.file.path, _SPARE_BYTES):
+    file = collection.file
+    if file.is_read_only or not has_room(file.path, _SPARE_BYTES):
         return
     sql = (
         "INSERT OR REPLACE INTO column_cache (collection, block, field, checksum, text)"
@@ -52,14 +54,15 @@ def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> Non
         (block, field, _checksum(collection, block, field.encode(), text.encode()), text, *state)
         for field, text in columns.items()
     ]
-    # A connection of its own, because the reader's is held to its snapshot.
-    with (
-        suppress(sqlite3.DatabaseError),
-        closing(sqlite3.connect(collection.file.uri, uri=True, timeout=0.005)) as connection,
-        connection,
-    ):
-        connection.execute("PRAGMA synchronous = NORMAL")
-        connection.executemany(sql, rows)
+    with suppress(sqlite3.DatabaseError), file.locks.writer(_PATIENCE_SECONDS) as is_writer:
+        if is_writer:
+            # A connection of its own, because the reader's is held to its snapshot.
+            connection = sqlite3.connect(file.uri, uri=True, timeout=_PATIENCE_SECONDS)
+            with closing(connection), connection:
+                connection.executescript(
+                    "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0"
+                )
+                connection.executemany(sql, rows)
 
 
 def forget(collection: Collection, block: int) -> None:

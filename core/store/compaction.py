@@ -41,12 +41,14 @@ def compact(file: WorkspaceFile, watch: Watch) -> Compaction:
 
 def rewrite(file: WorkspaceFile, watch: Watch) -> bool:
     """Leave nothing of what was deleted, in the file or its log. False if a reader delays that."""
-    with file.outside_transactions():
+    with file.outside_transactions(watch):
         with busy_timeout(file.connection, 0), suppress(sqlite3.OperationalError):
             file.execute(space.ALLOW_SHRINKING)
         with interruptible(file.connection, watch):
             file.execute_in_turn("VACUUM", watch)
-        return checkpoint(file.connection, empties=True, patience_ms=_CHECKPOINT_PATIENCE_MS)
+        return checkpoint(
+            file.connection, file.locks, empties=True, patience_ms=_CHECKPOINT_PATIENCE_MS
+        )
 
 
 def _size(file: WorkspaceFile) -> int:

@@ -25,9 +25,11 @@ from mapfold.core.store.faults import (
 from mapfold.core.store.opening import FileOpener
 from mapfold.core.store.pool import ConnectionPool
 from mapfold.core.store.pragmas import busy_timeout
+from mapfold.core.store.transaction_locks import TransactionLocks
 from mapfold.core.watch import Watch
 
 WRITER_PATIENCE_SECONDS = 15.0
+_TRY_MS = 20  # Short waits for a lock, so that Stop is noticed.
 
 
 class WorkspaceFile:
@@ -47,8 +49,10 @@ class WorkspaceFile:
         weakref.finalize(self, self._pool.release)
         opening = FileOpener(self.path, self._pool)
         try:
+            self._pool.enter()
             if not is_prepared:
                 opening.prepare()
+            self._pool.guard_log()
         except Error as error:
             self.close()
             if error.details.get("damaged"):
@@ -80,6 +84,10 @@ class WorkspaceFile:
         return self._pool.uri
 
     @property
+    def locks(self) -> TransactionLocks:
+        return self._pool.transactions
+
+    @property
     def connection(self) -> sqlite3.Connection:
         """That of the calling thread's transaction."""
         return self._pool.mine.sqlite
@@ -101,8 +109,8 @@ class WorkspaceFile:
     @contextmanager
     def writing(self, watch: Watch | None = None) -> Iterator[None]:
         """The file's one write lock. What is done under it is on disk once this ends."""
-        with self.outside_transactions():
-            self.execute_in_turn("BEGIN IMMEDIATE", watch or Watch())
+        with self.outside_transactions(watch := watch or Watch()):
+            self.execute_in_turn("BEGIN IMMEDIATE", watch)
             try:
                 growth = space.FileGrowth(self.connection, self.path)
                 self._writer, self._pages_to_give_back = threading.get_ident(), 0
@@ -115,24 +123,23 @@ class WorkspaceFile:
                 self.execute("COMMIT" if fits else "ROLLBACK")
             except DATABASE_ERRORS:
                 self.connection.rollback()
-                space.give_back(self.connection)
+                space.give_back(self.connection, self.locks)
                 raise
             if not fits:
-                space.give_back(self.connection)
+                space.give_back(self.connection, self.locks)
                 raise disk_full(self.path)
             if pages:
-                space.give_back(self.connection, pages)
+                space.give_back(self.connection, self.locks, pages)
 
     @contextmanager
     def discarding(self) -> Iterator[None]:
         """A part of a write, whose freed pages go back to the disk afterwards."""
         before = space.free_pages(self.connection)
-        [(overwrites,)] = self.execute("PRAGMA secure_delete")
         self.execute("PRAGMA secure_delete = FAST")  # Or the log needs room for all those pages.
         try:
             yield
         finally:
-            self.execute(f"PRAGMA secure_delete = {('OFF', 'ON', 'FAST')[overwrites]}")
+            self.execute("PRAGMA secure_delete = ON")
         self._pages_to_give_back += space.free_pages(self.connection) - before
 
     @property
@@ -166,26 +173,36 @@ class WorkspaceFile:
         self._pool.mine.sqlite.executemany(sql, rows)
 
     @contextmanager
-    def outside_transactions(self) -> Iterator[None]:
-        """A connection to write with."""
+    def outside_transactions(self, watch: Watch) -> Iterator[None]:
+        """A connection to write with, once other writers have finished."""
         if self._why_outdated:
             message = (
                 f"{self.path.name} is read-only until it can be upgraded from its older format"
             )
             raise Error(ErrorCode.FileNotOpen, f"{message}: {self._why_outdated}")
-        with self.reading():
-            self.execute("COMMIT")
-            try:
-                yield
-            finally:
-                self._pool.note_write()
+        self._pool.check_place()
+        with self._pool.lent():
+            for _ in self._tries(watch):
+                with self.locks.writer(_TRY_MS / 1000) as is_writer:
+                    if is_writer:
+                        try:
+                            yield
+                        finally:
+                            self._pool.note_write()
+                        return
 
     def execute_in_turn(self, sql: str, watch: Watch) -> None:
-        """Execute a statement that takes the write lock, once other writers have finished."""
-        deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
+        """Execute a statement that takes SQLite's write lock, which other programs may hold."""
         self._pool.check_place(of_log=True)
-        with busy_timeout(self.connection, 20):  # Short waits, so that Stop is noticed.
-            while not attempt(self.connection, sql):
-                watch.check()
-                if time.monotonic() > deadline:
-                    raise locked_out(self.path)
+        with busy_timeout(self.connection, _TRY_MS):
+            for _ in self._tries(watch):
+                if attempt(self.connection, sql):
+                    return
+
+    def _tries(self, watch: Watch) -> Iterator[None]:
+        deadline = time.monotonic() + WRITER_PATIENCE_SECONDS
+        while True:
+            yield
+            watch.check()
+            if time.monotonic() > deadline:
+                raise locked_out(self.path)

@@ -31,7 +31,6 @@ class FileOpener:
         self.why_outdated = ""  # What kept it from being upgraded, if anything did.
 
     def prepare(self) -> None:
-        self._pool.enter()
         with self._pool.lent() as link:
             link.sqlite.execute("BEGIN")  # Nobody else may fill it between the looks at it.
             is_empty = self._version(link) is None
@@ -45,8 +44,6 @@ class FileOpener:
                 self._pool.is_read_only or attempt(link.sqlite, "PRAGMA journal_mode = WAL")
             ):
                 time.sleep(0.01)
-            self._version(link)  # The first read opens the log.
-            self._pool.guard_log()
 
     def _version(self, link: PooledConnection) -> int | None:
         """None for an empty file."""

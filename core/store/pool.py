@@ -16,8 +16,9 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.checkpoints import Checkpointer, checkpoint
 from mapfold.core.store.checksums import add_functions
 from mapfold.core.store.faults import DATABASE_ERRORS, raise_as_error
-from mapfold.core.store.pragmas import PRAGMAS
+from mapfold.core.store.pragmas import LOG_BYTES, PRAGMAS
 from mapfold.core.store.presence import FileLocks
+from mapfold.core.store.transaction_locks import TransactionLocks
 
 _CLOSING_PATIENCE_MS = 500
 
@@ -45,19 +46,38 @@ class ConnectionPool:
         self._process = os.getpid()
         self._checkpointer = Checkpointer(self._checkpoint)
         self._locks: FileLocks | None = None
+        self.transactions = TransactionLocks()
         self.owner = ""
 
     def enter(self) -> None:
         """Create the file if there is none, and show others that it is open."""
-        with suppress(sqlite3.Error):  # Reading it reports any fault.
-            sqlite3.connect(self._path).close()
+        if not self._only_reads:
+            with suppress(sqlite3.Error):  # Reading it reports any fault.
+                sqlite3.connect(self._path).close()
         if self._path.is_file():
-            with suppress(OSError):
-                self._locks, self.owner = FileLocks.enter(self._path, writes=not self.is_read_only)
+            with self._locking():
+                self._locks, self.owner = FileLocks.enter(self._path, writes=self._writes)
+                self.transactions = self._locks.transactions
 
     def guard_log(self) -> None:
-        if self._locks:
-            self._locks.guard_log()
+        with self.lent() as link, self._locking():
+            link.sqlite.execute("PRAGMA user_version").fetchall()  # The first read opens the log.
+            if self._locks:
+                self._locks.guard_log()
+
+    @contextmanager
+    def _locking(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if not self.is_read_only:
+                reason = f"cannot be locked ({error.strerror}), so writing could damage it"
+                message = f"{self._given_path} {reason}; move it to a local disk"
+                raise Error(ErrorCode.FileNotOpen, message) from None
+
+    @property
+    def _writes(self) -> bool:
+        return not (self.is_read_only or self._only_reads)
 
     def has_ended(self, owner: str) -> bool:
         """Whether the opening of this name is gone."""
@@ -75,7 +95,11 @@ class ConnectionPool:
         raise Error(ErrorCode.FileNotOpen, message)
 
     def note_write(self) -> None:
+        """Call it as the writer, once the transaction has ended."""
         self._checkpointer.note_write()
+        with suppress(OSError, sqlite3.DatabaseError):  # The write is safe in the log.
+            if os.stat(f"{self._path}-wal").st_size > LOG_BYTES:  # noqa: PTH116
+                checkpoint(self.mine.sqlite, self.transactions, empties=False)
 
     @property
     def uri(self) -> str:
@@ -92,12 +116,16 @@ class ConnectionPool:
     def lent(self, *, in_transaction: bool = False) -> Iterator[PooledConnection]:
         """A connection for the calling thread. SQLite's failures meanwhile become `Error`s."""
         try:
-            link = self._borrow()
+            link, is_reader = self._borrow(), False
             try:
                 if in_transaction:
+                    self.transactions.begin_read()
+                    is_reader = True
                     link.sqlite.execute("BEGIN")
                 yield link
             finally:
+                if is_reader:
+                    self.transactions.end_read()
                 self._give_back()
         except DATABASE_ERRORS as error:
             raise_as_error(error, self._given_path)
@@ -145,14 +173,16 @@ class ConnectionPool:
     def _disconnect(self) -> None:
         if locks := self._locks:
             is_log_empty = False
-            if self._idle and not self.is_read_only:
-                with suppress(sqlite3.Error):
-                    # As it closes, SQLite saves the log only if the file is in its place.
-                    has_moved = locks.has_moved()
-                    is_log_empty = checkpoint(
+            if self._idle and self._writes:
+                # As it closes, SQLite saves the log only if the file is in its place.
+                has_moved = locks.has_moved()
+                patience_ms = _CLOSING_PATIENCE_MS if has_moved else 0
+                with suppress(sqlite3.Error), self.transactions.writer(patience_ms / 1000) as may:
+                    is_log_empty = may and checkpoint(
                         self._idle[-1].sqlite,
+                        self.transactions,
                         empties=has_moved,
-                        patience_ms=_CLOSING_PATIENCE_MS if has_moved else 0,
+                        patience_ms=patience_ms,
                     )
             locks.leave(self.owner, is_log_empty=is_log_empty)
             self._locks = None
@@ -170,8 +200,9 @@ class ConnectionPool:
                     return True
                 connection = self._borrow().sqlite
             try:
-                is_saved = checkpoint(connection, empties=False)
-                return is_saved and has_paused and checkpoint(connection, empties=True)
+                with self.transactions.writer(0) as may:
+                    is_saved = may and checkpoint(connection, self.transactions, empties=has_paused)
+                return is_saved and has_paused
             finally:
                 self._give_back()
         except (Error, *DATABASE_ERRORS):  # Such as a full disk, which the user may yet clear.

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 CACHE_BYTES = 16_000 * 1024
+LOG_BYTES = 4 * 2**20  # A write that leaves the log larger moves it into the file.
 _READER_PATIENCE_MS = 30_000
 
 PRAGMAS = {
@@ -14,7 +15,9 @@ PRAGMAS = {
     "synchronous": "FULL",
     "fullfsync": "ON",  # On macOS, a plain fsync leaves the data in the drive's cache.
     "cache_size": -CACHE_BYTES // 1024,
-    "journal_size_limit": 64 * 2**20,
+    "journal_size_limit": LOG_BYTES,
+    "wal_autocheckpoint": 0,  # SQLite's would overlook a reader that has lost its lock.
+    "secure_delete": "ON",  # Builds differ. A password taken out of the history must be gone.
 }
 
 

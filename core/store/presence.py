@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.byte_locks import ByteLocks
+from mapfold.core.store.transaction_locks import TransactionLocks
 
 # SQLite takes itself for the last user, and deletes the log, if nobody holds the first of these
 # in the file. It takes itself for the first, and resets the log's index, without the second there.
@@ -37,7 +38,7 @@ class FileLocks:
         self._path = path
         self._name = name
         self._file = ByteLocks(path)
-        self._index: ByteLocks | None = None
+        self.transactions = TransactionLocks()
         self._log: dict[str, tuple[int, int] | None] = {}
         self._identity = (self._file.status.st_dev, self._file.status.st_ino)
         self._owners: set[str] = set()
@@ -52,20 +53,23 @@ class FileLocks:
             _present[locks._identity] = locks
             offset = secrets.randbelow(_SPAN)
             locks._owners.add(owner := str(offset))
-            locks._file.hold(_OWNERS + offset)
-            if writes and _IS_UNIX and not locks._claim(name):
+            try:
+                locks._file.hold(_OWNERS + offset)
+                if writes and _IS_UNIX and not locks._claim(name):
+                    message = f"{path} is still open under another name; close it there first"
+                    raise Error(ErrorCode.FileNotOpen, message)
+            except (Error, OSError):
                 locks.leave(owner)
-                message = f"{path} is still open under another name; close it there first"
-                raise Error(ErrorCode.FileNotOpen, message)
+                raise
         return locks, owner
 
     def guard_log(self) -> None:
         """Call it once SQLite has the log open."""
         with _mutex, suppress(FileNotFoundError):  # A read-only workspace may have none.
-            if _IS_UNIX and not self._index:
-                self._index = ByteLocks(Path(f"{self._path}-shm"))
-                self._index.hold(_SQLITE_INDEX_USER)
-                self._index.hold(_partner(self._file.status.st_ino))
+            if _IS_UNIX and not self.transactions.index:
+                self.transactions.index = index = ByteLocks(Path(f"{self._path}-shm"))
+                index.hold(_SQLITE_INDEX_USER)
+                index.hold(_partner(self._file.status.st_ino))
                 self._file.hold(_SQLITE_READER)
                 self._log = {each: _identity(each) for each in _log_of(self._path)}
 
@@ -102,8 +106,9 @@ class FileLocks:
     def _close(self) -> None:
         del _present[self._identity]
         self._owners.clear()
-        for locks in filter(None, (self._index, self._file)):
+        for locks in filter(None, (self.transactions.index, self._file)):
             locks.close()
+        self.transactions.index = None
 
     def _claim(self, name: int) -> bool:
         """SQLite finds the log by the file's name. Two logs for a file, or the reverse, ruin it."""

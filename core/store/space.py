@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mapfold.core.store.checkpoints import checkpoint
 from mapfold.core.store.pragmas import CACHE_BYTES, busy_timeout
+from mapfold.core.store.transaction_locks import TransactionLocks
 
 # It takes effect with the next VACUUM. Without it, only a VACUUM can shrink the file.
 ALLOW_SHRINKING = "PRAGMA auto_vacuum = INCREMENTAL"
@@ -54,13 +55,14 @@ def free_pages(connection: sqlite3.Connection) -> int:
     return _pragma(connection, "freelist_count")
 
 
-def give_back(connection: sqlite3.Connection, pages: int = 0) -> None:
+def give_back(connection: sqlite3.Connection, locks: TransactionLocks, pages: int = 0) -> None:
     """Return the log's space and so many free pages to the disk, unless others are in the way."""
     with suppress(sqlite3.OperationalError), busy_timeout(connection, _PATIENCE_MS):
         for left in range(pages, 0, -_PAGES_A_STEP):
             connection.executescript(f"PRAGMA incremental_vacuum({min(left, _PAGES_A_STEP)})")
+            checkpoint(connection, locks, empties=False)
     with suppress(sqlite3.OperationalError):
-        checkpoint(connection, empties=True, patience_ms=_PATIENCE_MS)
+        checkpoint(connection, locks, empties=True, patience_ms=_PATIENCE_MS)
 
 
 def _pragma(connection: sqlite3.Connection, name: str) -> int:

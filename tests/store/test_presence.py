@@ -1,5 +1,6 @@
 """What an open workspace survives: copies, renames, other containers and careless endings."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -9,7 +10,8 @@ import time
 import pytest
 
 import mapfold
-from mapfold.core.store import checkpoints
+from mapfold.core.store import byte_locks, checkpoints
+from mapfold.core.store.file import WorkspaceFile
 from tests.faults.scene import names_in
 
 unix = pytest.mark.skipif(os.name == "nt", reason="Windows cannot move an open file")
@@ -52,6 +54,53 @@ def test_the_log_outlasts_a_copy_made_by_the_same_program(path, tmp_path, only_l
             add(db, number + 1)
     assert ids(path) == [1, 2, 3, 4, 5]
     assert names_in(path.parent) == [path.name]
+
+
+@unix
+def test_a_copy_made_during_a_write_lets_no_other_writer_in(path, tmp_path):
+    impatient = "import mapfold.core.store.file as f; f.WRITER_PATIENCE_SECONDS = 0; "
+    with WorkspaceFile(path) as file, file.writing():
+        shutil.copytree(path.parent, tmp_path / "copy")
+        assert "is being written" in visit(path, impatient + "db.command({'create': 'c'})").stderr
+
+
+@unix
+@pytest.mark.parametrize("is_logged", [False, True])
+def test_a_copy_made_during_a_read_leaves_its_snapshot_alone(path, tmp_path, is_logged):
+    fill = {"insert": "c", "documents": [{"text": "old" * 500}] * 50}
+    change = {"update": "c", "updates": [{"q": {}, "u": {"$set": {"text": ""}}, "multi": True}]}
+    with mapfold.open(path) as db:
+        db.command(fill)
+    with WorkspaceFile(path) as file:
+        if is_logged:
+            visit(path, f"db.command({fill})")
+        with file.reading():
+            file.execute("SELECT * FROM collection").fetchall()
+            shutil.copytree(path.parent, tmp_path / "copy")
+            code = f"db.command({change}); db.command({{'compact': 1}}); db.command({fill})"
+            assert visit(path, code).returncode == 0
+            sql = "SELECT count(*) FROM documents_1 WHERE body LIKE '%old%'"
+            assert file.execute(sql).fetchall() == [(100 if is_logged else 50,)]
+
+
+def test_the_log_stays_small_under_steady_writing(path, only_logged):
+    with mapfold.open(path) as db:
+        for _ in range(12):
+            db.command({"insert": "c", "documents": [{"text": "x" * 2**20}]})
+        assert path.with_name("a.mapfold-wal").stat().st_size < 6 * 2**20
+
+
+def test_a_workspace_that_cannot_be_locked_is_only_read(path, monkeypatch):
+    def fail(*given, **named):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    with mapfold.open(path) as db:
+        add(db, 1)
+    monkeypatch.setattr(byte_locks, "_set", fail)
+    with pytest.raises(mapfold.Error, match="cannot be locked"):
+        mapfold.open(path)
+    monkeypatch.setattr(os, "access", lambda *unused: False)
+    assert ids(path) == [1]
 
 
 def test_another_opening_leaves_undo_and_staging_alone(path):
