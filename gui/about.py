@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.gui.state.tasks import Tasks
-from mapfold.gui.widgets.layout import GAP, column, row, splitter
+from mapfold.gui.widgets.layout import DIALOG, GAP, column, row, splitter
 from mapfold.gui.widgets.text import label
 
 QT_NOTICE = (
@@ -102,14 +102,12 @@ class About(QDialog):
         self.text.document().setDocumentMargin(12)
         panes = splitter(Qt.Orientation.Horizontal, (self.packages, 1), (self.text, 3))
         where = f" {NOTICES_FILE}, beside the program, has every licence in full." * _IS_BUNDLE
-        self.notice = label(f"{QT_NOTICE} {ICON_NOTICE}{where}", "muted")
-        self.notice.setWordWrap(True)
-        self.notice.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.notice = label(
+            f"{QT_NOTICE} {ICON_NOTICE}{where}", "muted", wraps=True, selectable=True
+        )
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         top = row(icon, column(self.heading, summary), None, gap=2 * GAP)
-        layout = column(top, panes, self.notice, buttons, grow=panes, gap=12)
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+        self.setLayout(column(top, panes, self.notice, buttons, grow=panes, gap=12, inset=DIALOG))
         self.resize(820, 600)
 
         self.packages.currentRowChanged.connect(self._show)

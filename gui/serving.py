@@ -26,7 +26,11 @@ _FOLLOW_EVERY_MS = 400
 class Serving(QFrame):
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
-        self._state = state
+        self._workspace, self._notifications, self._contents = (
+            state.workspace,
+            state.notifications,
+            state.contents,
+        )
         self._switch = commands[Action.SERVE]
         self._is_on = False
         self._server: WireServer | None = None
@@ -42,8 +46,9 @@ class Serving(QFrame):
         copy, stop = QPushButton("Copy URI"), QPushButton("Stop serving")
         copy.clicked.connect(self._copy)
         stop.clicked.connect(self.toggle)
-        layout = row(label("Serving on this computer"), self.uri, copy, stop, grow=self.uri)
-        layout.setContentsMargins(INSET)
+        layout = row(
+            label("Serving on this computer"), self.uri, copy, stop, grow=self.uri, inset=INSET
+        )
         self.setLayout(layout)
         self.setObjectName("bar")
         self.hide()
@@ -64,7 +69,7 @@ class Serving(QFrame):
     def _start(self, watch: Watch) -> str:
         from mapfold.core.wire.server import WireServer
 
-        server = WireServer(self._state.workspace.database, on_write=self._written.set)
+        server = WireServer(self._workspace.database, on_write=self._written.set)
         server.start()
         self._server = server
         return server.uri
@@ -85,15 +90,15 @@ class Serving(QFrame):
 
     def _fail(self, error: Error) -> None:
         self._turn(False)
-        self._state.notifications.error(error)
+        self._notifications.error(error)
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self.uri.text())
-        self._state.notifications.success("Copied the URI, with its password")
+        self._notifications.success("Copied the URI, with its password")
 
     def _follow_writes(self) -> None:
         if self._written.is_set():
             self._written.clear()
-            contents = self._state.contents
+            contents = self._contents
             contents.announce([name for name in contents.collections if not name.connection])
             contents.refresh()

@@ -7,7 +7,6 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.values.types import Document
@@ -17,6 +16,7 @@ from mapfold.gui.console.panel import Console
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
+from mapfold.gui.widgets.text import byte_size
 
 
 class Upkeep:
@@ -39,7 +39,7 @@ class Upkeep:
 
     def _back_up(self, path: Path, suffix: str) -> None:
         def done(reply: Document) -> None:
-            saved = f"Backed up to {path} ({_size(reply['size'])})."
+            saved = f"Backed up to {path} ({byte_size(reply['size'])})."
             self._notify.note(f"{saved} To go back to it, open it as a workspace.")
 
         # The file dialog has asked about a file that exists.
@@ -59,9 +59,9 @@ class Upkeep:
 
     def _compact(self) -> None:
         def done(reply: Document) -> None:
-            freed, size = reply["bytesFreed"], _size(reply["size"])
+            freed, size = reply["bytesFreed"], byte_size(reply["size"])
             lines = [
-                f"Freed {_size(freed)}: {self._name} now takes {size}."
+                f"Freed {byte_size(freed)}: {self._name} now takes {size}."
                 if freed
                 else f"There was nothing to free: {self._name} takes {size}."
             ]
@@ -99,7 +99,3 @@ class Upkeep:
             done,
             self._notify.error,
         )
-
-
-def _size(count: int) -> str:
-    return QLocale().formattedDataSize(int(count), 1, QLocale.DataSizeFormat.DataSizeSIFormat)

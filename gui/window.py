@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QMenuBar,
     QPlainTextEdit,
-    QStackedWidget,
     QWidget,
 )
 
@@ -53,7 +52,7 @@ from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.upkeep import Upkeep
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.layout import column, splitter
+from mapfold.gui.widgets.layout import column, splitter, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 
 _MESSAGE_MS = 10_000
@@ -169,9 +168,7 @@ class Window(QMainWindow):
             "Pick a collection or a job on the left, or drop a JSON, CSV or Excel file here.",
             *(self.commands[name] for name in _FIRST_STEPS),
         )
-        self._pages = QStackedWidget()
-        self._pages.addWidget(welcome)
-        self._pages.addWidget(self.tabs)
+        self._pages = stacked(welcome, self.tabs)
         main = QWidget()
         work = splitter(Qt.Orientation.Vertical, (self._pages, 3), (self.console, 2))
         main.setLayout(column(self.serving, self.banner, work, grow=work))

@@ -11,6 +11,7 @@ from bson import Decimal128, Int64, ObjectId
 
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MISSING, Document, iso_text, type_name
+from mapfold.core.wording import shortened
 
 Column = tuple[str, ...]
 
@@ -76,12 +77,12 @@ def plain_text(value: Any, limit: int) -> str:
         text = iso_text(value)
     else:
         return excerpt(value, limit)
-    return _cut(text, limit)
+    return shortened(text, limit)
 
 
 def excerpt(value: Any, limit: int, indent: str | None = None) -> str:
     """The start of a value's shell text, at a cost that does not grow with the value."""
-    return _cut(shell_text(_pruned(value, limit, iter(range(limit))), indent=indent), limit)
+    return shortened(shell_text(_pruned(value, limit, iter(range(limit))), indent=indent), limit)
 
 
 def _pruned(value: Any, limit: int, budget: Iterator[int]) -> Any:
@@ -91,7 +92,3 @@ def _pruned(value: Any, limit: int, budget: Iterator[int]) -> Any:
         fields = zip(value.items(), budget, strict=False)
         return {name: _pruned(item, limit, budget) for (name, item), _ in fields}
     return value[:limit] if isinstance(value, str | bytes) and len(value) > limit else value
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[:limit] + "…"

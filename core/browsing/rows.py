@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
 from operator import itemgetter
 
+from mapfold.core.batching import in_batches
 from mapfold.core.browsing.cells import value_at
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents
 from mapfold.core.errors import Error
@@ -75,10 +76,10 @@ def _sorted(rows: Iterable[Document], order: ColumnSort, watch: Watch) -> Iterat
     entries = ((sort_key(value_at(row, order.column)), pickle.dumps(row)) for row in rows)
     pieces: Spool[list[_Entry]] = Spool()
     runs = []
-    for run in _groups(entries, _RUN_BYTES):
+    for run in in_batches(entries, _RUN_BYTES, _size):
         run.sort(key=_KEY, reverse=order.descending)
         first = len(pieces)
-        for piece in _groups(run, _PIECE_BYTES):
+        for piece in in_batches(run, _PIECE_BYTES, _size):
             pieces.append(piece)
         runs.append(chain.from_iterable(map(pieces.__getitem__, range(first, len(pieces)))))
     for _, pickled in heapq.merge(*runs, key=_KEY, reverse=order.descending):
@@ -86,13 +87,5 @@ def _sorted(rows: Iterable[Document], order: ColumnSort, watch: Watch) -> Iterat
         yield pickle.loads(pickled)
 
 
-def _groups(entries: Iterable[_Entry], limit: int) -> Iterator[list[_Entry]]:
-    group, size = [], 0
-    for entry in entries:
-        group.append(entry)
-        size += len(entry[0]) + len(entry[1]) + _ENTRY_BYTES
-        if size > limit:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _size(entry: _Entry) -> int:
+    return len(entry[0]) + len(entry[1]) + _ENTRY_BYTES

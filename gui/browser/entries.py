@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWi
 from mapfold.core.jobs.history import Run
 from mapfold.gui import theme
 from mapfold.gui.state.contents import Subject
-from mapfold.gui.widgets.text import tooltip
+from mapfold.gui.widgets.text import RIGHT, tooltip
 
 _DEPTH = Qt.ItemDataRole.UserRole
 _STEP = 12
@@ -28,7 +28,7 @@ class Line(QTreeWidgetItem):
         for place in (0, 1):
             self.setToolTip(place, tooltip(about) if about else "")
         self.setForeground(1, theme.colour("muted"))
-        self.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setTextAlignment(1, RIGHT)
 
 
 class Entry(Line):
@@ -78,7 +78,7 @@ class Indenter(QStyledItemDelegate):
         # A pixmap can be aligned, where a font's icon is centred in whatever room it has.
         option.icon = QIcon(option.icon.pixmap(size, option.widget.devicePixelRatioF()))
         option.decorationSize = QSize(size.width() + _STEP * depth, size.height())
-        option.decorationAlignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        option.decorationAlignment = RIGHT
 
 
 def run_entry(run: Run) -> Entry:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMargins, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -49,8 +49,7 @@ class Browser(QWidget):
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        layout = column(self.filter, self.tree, gap=GAP // 2)
-        layout.setContentsMargins(GAP, GAP, GAP, 0)
+        layout = column(self.filter, self.tree, gap=GAP // 2, inset=QMargins(GAP, GAP, GAP, 0))
         self.setLayout(layout)
         self.setMinimumWidth(180)
 
@@ -134,8 +133,7 @@ class Browser(QWidget):
                 self._entries.append(line)
             elif isinstance(line, Fault):
                 self._faults.append(line)
-                message = label(line.message, "error")
-                message.setWordWrap(True)
+                message = label(line.message, "error", wraps=True)
                 self.tree.setItemWidget(line, 0, message)
 
     def _fit_faults(self) -> None:

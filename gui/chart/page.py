@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QMargins, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QPushButton, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QPushButton, QScrollArea, QWidget
 
 from mapfold.core.browsing.sources import DocumentSource
 from mapfold.core.charts.choice import ChartSpec, Kind, Survey, survey
@@ -21,11 +21,11 @@ from mapfold.core.charts.figure import Figure, figure
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.gui.saving import write_file
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, Tasks
-from mapfold.gui.tabs.job.files import write_file
 from mapfold.gui.widgets import file_dialogs
-from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.layout import column, frame, row, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label
 
@@ -54,8 +54,7 @@ class ChartPage(QWidget):
         self._reading = LatestTask(tasks, self)
         self.kind, self.measure, self.axis = map(self._list, ("Kind of chart", "Value", "By"))
         self.kind.addItems([kind.capitalize() for kind in _KINDS])
-        self.note = label(role="caption")
-        self.note.setMinimumWidth(1)
+        self.note = label(role="caption", shrinks=True)
         save = QPushButton("Save chart…")
         save.clicked.connect(self._ask_to_save)
         sentence = (self.kind, label("of", "muted"), self.measure, label("by", "muted"), self.axis)
@@ -63,9 +62,7 @@ class ChartPage(QWidget):
         self.placeholder = Placeholder()
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setAccessibleName("Chart")
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.placeholder)
-        self._pages.addWidget(self._scroller)
+        self._pages = stacked(self.placeholder, self._scroller)
         self.setLayout(column(self._bar, self._pages, grow=self._pages))
         self.clear("No chart yet", "Press Run, or F5, to run the job.")
 

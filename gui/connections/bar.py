@@ -12,6 +12,7 @@ from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writin
 from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import picture
+from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
@@ -32,9 +33,7 @@ class ServerBar(QFrame):
         self.mode = label()
         self.switch = QPushButton()
         parts = (self._sign, self.title, self.status, self.retry, None, self._lock, self.mode)
-        layout = row(*parts, self.switch)
-        layout.setContentsMargins(QMargins(8, 4, 12, 4))
-        self.setLayout(layout)
+        self.setLayout(row(*parts, self.switch, inset=QMargins(8, 4, 12, 4)))
         self.hide()
 
         self.retry.clicked.connect(lambda: state.servers.named(self._name).open())
@@ -58,9 +57,7 @@ class ServerBar(QFrame):
             return
         server = self._state.servers.named(self._name)
         connection, is_writable = server.connection, server.is_writable
-        if self.property("colour") != colour_of(connection):
-            self.setProperty("colour", colour_of(connection))
-            self.style().polish(self)
+        restyle(self, "colour", colour_of(connection))
         self._sign.setIcon(marked("database", connection))
         self.title.setText(self._name)
         if not connection:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QLabel, QLineEdit, QPushButton, QWidget
 
 from mapfold.core.browsing.listing import list_collections
 from mapfold.core.connections import Connection
@@ -20,8 +20,9 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.server import ServerSession
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.widgets.fields import Choice, captioned
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.dialogs import dialog_buttons
+from mapfold.gui.widgets.fields import Choice, captioned, restyle
+from mapfold.gui.widgets.layout import DIALOG, GAP, column, row
 from mapfold.gui.widgets.text import label
 
 _WHERE_KEPT = {
@@ -46,11 +47,10 @@ class ConnectionDialog(QDialog):
             self.colour.setItemIcon(place, theme.icon("circle", colour))
         used = [connection.colour for connection in state.servers.connections.values()]
         self.colour.choose(former.colour if former else min(COLOURS, key=used.count))
-        self.verdict = label()
-        self.verdict.setWordWrap(True)
+        self.verdict = label(wraps=True)
         self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.test_button = QPushButton("Test", autoDefault=False)
-        buttons = _buttons(self, "Save" if former else "Connect")
+        buttons, _ = dialog_buttons(self, "Save" if former else "Connect")
         name = captioned("Name", self.name)
         layout = column(
             self.address,
@@ -59,8 +59,8 @@ class ConnectionDialog(QDialog):
             self.verdict,
             row(self.test_button, None, buttons),
             gap=GAP + 4,
+            inset=DIALOG,
         )
-        layout.setContentsMargins(16, 16, 16, 16)
         self.setLayout(layout)
         self.setMinimumWidth(600)
         self.address.setFocus()
@@ -151,8 +151,7 @@ class ConnectionDialog(QDialog):
 
     def _say(self, text: str, role: str) -> None:
         self.verdict.setText(text)
-        self.verdict.setProperty("role", role)
-        self.verdict.style().polish(self.verdict)
+        restyle(self.verdict, "role", role)
 
 
 class PasswordDialog(QDialog):
@@ -164,22 +163,14 @@ class PasswordDialog(QDialog):
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         field = captioned(f"Password of {address.login} on {address.hosts[:60]}", self.password)
         note = _keeping_note(state, server.database, self)
-        layout = column(field, note, _buttons(self, "Connect"), gap=GAP + 4)
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+        self.setLayout(
+            column(field, note, dialog_buttons(self, "Connect")[0], gap=GAP + 4, inset=DIALOG)
+        )
         self.setMinimumWidth(520)
 
         self.accepted.connect(lambda: server.log_in(self.password.text(), keep=True))
         self.rejected.connect(server.decline)
         self.finished.connect(self.deleteLater)
-
-
-def _buttons(dialog: QDialog, verb: str) -> QDialogButtonBox:
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
-    buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    return buttons
 
 
 def _keeping_note(state: WindowState, link: SwitchableDatabase, owner: QWidget) -> QLabel:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMargins, Qt, Signal
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtCore import QMargins, Signal
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
 from mapfold.core.mapreduce.job import Job
@@ -16,7 +16,7 @@ from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import marked
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.buttons import icon_button, tool_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
@@ -46,7 +46,7 @@ class Console(QWidget):
         self._targets: dict[str, Connection | None] = {"": None}
         self._database = label(role="muted")
         self._hint = label(_HINT, "caption")
-        as_job = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        as_job = tool_button()
         as_job.setDefaultAction(commands[Action.OPEN_AS_JOB])
         hide = icon_button("Hide the console", "close")
         hide.clicked.connect(self.toggle)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
 
 from mapfold.core.browsing.cells import plain_text
 from mapfold.core.browsing.places import ValuePosition
-from mapfold.gui import theme
 from mapfold.gui.actions import Action
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.buttons import icon_button, tool_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label, without_mnemonic
 
@@ -23,13 +22,10 @@ class ModeSwitch(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.buttons = {action: QToolButton() for action in MODES}
+        self.buttons = {mode: tool_button(text, mode.value.icon) for mode, text in MODES.items()}
         group = QButtonGroup(self)
         for action, button in self.buttons.items():
-            button.setText(MODES[action])
             button.setCheckable(True)
-            button.setIcon(theme.icon(action.value.icon))
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             button.setAccessibleName(f"Show as {button.text()}")
             button.setToolTip(f"Show as {button.text()} ({action.value.keys[0]})")
             button.clicked.connect(lambda _=False, action=action: self.chosen.emit(action))
@@ -44,12 +40,11 @@ class Trail(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.buttons = [QToolButton() for _ in range(_MOST_CRUMBS + 1)]
+        icons = ["arrow-left", *["chevron-right"] * _MOST_CRUMBS]
+        self.buttons = [tool_button(icon=icon) for icon in icons]
         self._places: list[ValuePosition | None] = []
         for number, button in enumerate(self.buttons):
             button.clicked.connect(lambda _=False, n=number: self.chosen.emit(self._places[n]))
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setIcon(theme.icon("chevron-right" if number else "arrow-left"))
         self.setLayout(row(*self.buttons, gap=0))
         self.hide()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import QEvent, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QMargins, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
@@ -39,8 +39,12 @@ class CellEditor(QFrame):
             icon_button("Cancel the edit", "close"),
         )
         controls = row(self.field, save, cancel, grow=self.field, gap=_MARGIN)
-        layout = column(controls, self.objection, gap=_MARGIN)
-        layout.setContentsMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN)
+        layout = column(
+            controls,
+            self.objection,
+            gap=_MARGIN,
+            inset=QMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN),
+        )
         self.setLayout(layout)
         self.hide()
 

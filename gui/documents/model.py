@@ -27,14 +27,12 @@ from mapfold.core.watch import Watch
 from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task, Tasks
-from mapfold.gui.widgets.text import tooltip
+from mapfold.gui.widgets.text import LEFT, RIGHT, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 _ROOT = QModelIndex()
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 # Qt asks about seven roles of every cell that it paints, and plain numbers compare fastest.
 _TEXT, _ALIGNMENT = int(Role.DisplayRole), int(Role.TextAlignmentRole)
 _COLOUR, _FONT, _TIP = int(Role.ForegroundRole), int(Role.FontRole), int(Role.ToolTipRole)
@@ -165,7 +163,7 @@ class DocumentModel(QAbstractTableModel):
         is_blank = cells.is_blank(value)
         if role == _ALIGNMENT:
             among_numbers = is_blank and self._numeric[self.columns[index.column()]]
-            return _RIGHT if is_number(value) or among_numbers else _LEFT
+            return RIGHT if is_number(value) or among_numbers else LEFT
         if not is_blank:
             return None
         return theme.colour("faint") if role == _COLOUR else _italic()
@@ -181,7 +179,7 @@ class DocumentModel(QAbstractTableModel):
         if role == _TEXT:
             name = self.row_name(section) if is_row else ".".join(self.columns[section])
             return cells.cell_text(name)
-        return _RIGHT if is_row or self._numeric[self.columns[section]] else _LEFT
+        return RIGHT if is_row or self._numeric[self.columns[section]] else LEFT
 
     def _read(self, pages: Pages, size: int, then: Callable[[], None]) -> None:
         self._task = self.tasks.start(

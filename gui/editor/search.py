@@ -40,8 +40,14 @@ class SearchBar(QFrame):
         self._replacing = QWidget()
         self._replacing.setLayout(row(self.replacement, one, every))
         finding = (self.wanted, self.tally, back, forward, self._replacing)
-        layout = row(*finding, self.exact_case, self.whole_words, None, close_button(self))
-        layout.setContentsMargins(QMargins(12, 4, 12, 4))
+        layout = row(
+            *finding,
+            self.exact_case,
+            self.whole_words,
+            None,
+            close_button(self),
+            inset=QMargins(12, 4, 12, 4),
+        )
         self.setLayout(layout)
         self.hide()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import QSettings, QTimer, Signal
+from PySide6.QtCore import QSettings, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.errors import Error
@@ -15,6 +15,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.query.shape import Shape
+from mapfold.gui.state.tasks import debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import INSET, column, row
@@ -43,17 +44,14 @@ class QueryBar(QFrame):
         self.shape = Shape(self.builder.fields)
         self.builder.add_side(self.shape)
         top = row(label("Query", "muted"), self.line, self.find_button, self.builder.toggle)
-        layout = column(top, self.builder)
-        layout.setContentsMargins(INSET)
-        self.setLayout(layout)
+        self.setLayout(column(top, self.builder, inset=INSET))
         self.setFocusProxy(self.line)
         self._applied = ""
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause = debounced(self, _PAUSE_MS, self._apply_rows)
 
         self.builder.toggle.toggled.connect(lambda is_open: QSettings().setValue(_IS_OPEN, is_open))
         self.builder.rewritten.connect(self._pause.start)
         self.line.textChanged.connect(self._pause.stop)
-        self._pause.timeout.connect(self._apply_rows)
         self.submitted.connect(self._note_applied)
         self.line.textChanged.connect(self.edited)
         self.shape.rearranged.connect(self.builder.rearrange)

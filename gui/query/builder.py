@@ -37,8 +37,7 @@ class QueryBuilder(QScrollArea):
         self.fields = Fields(state, self)
         self.fault: Error | None = None
         self.root: GroupRow | None = None
-        self.message = label(role="muted")
-        self.message.setWordWrap(True)
+        self.message = label(role="muted", wraps=True)
         self.toggle = QPushButton(theme.icon("filter-outline"), " Builder")
         self.toggle.setCheckable(True)
         self.toggle.setAccessibleName("Query builder")

@@ -26,7 +26,7 @@ class Fields(QObject):
     def __init__(self, state: WindowState, parent: QObject) -> None:
         super().__init__(parent)
         self.known: dict[str, Field] = {}
-        self._state = state
+        self._servers = state.servers
         self._namespace: Namespace | None = None
         self._sampling = LatestTask(state.tasks, self)
         state.contents.written.connect(self._forget)
@@ -38,7 +38,7 @@ class Fields(QObject):
         elif namespace == self._namespace:
             self.loaded.emit()
         else:
-            database = self._state.servers.database_of(namespace).use(namespace.database)
+            database = self._servers.database_of(namespace).use(namespace.database)
             work = partial(describe, database, namespace.collection)
             self._sampling.start(work, partial(self._keep, namespace), self.failed.emit)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QMargins, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 
 from mapfold.core.insight.builders.comparisons import OPERATORS
@@ -140,8 +140,9 @@ class GroupRow(Row):
         links = link("Add condition", self._add_condition), link("Add group", self._add_group)
         self._list = column(gap=4)
         heading = row(self.joiner, *links, self.same_element, None, self.remove, gap=2 * GAP)
-        layout = column(heading, self._list, gap=4)
-        layout.setContentsMargins(2 * GAP if is_nested else 0, 0, 0, 0)
+        layout = column(
+            heading, self._list, gap=4, inset=QMargins(2 * GAP if is_nested else 0, 0, 0, 0)
+        )
         self.setLayout(layout)
         self.remove.setVisible(is_nested)
         for item in group.items or (FieldCondition(""),):

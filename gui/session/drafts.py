@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QIODevice, QLockFile, QSaveFile
+from PySide6.QtCore import QLockFile
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.gui.saving import write_file
 from mapfold.gui.tabs.kinds import TAB_KINDS
 from mapfold.gui.tabs.tab import Draft
 
@@ -25,6 +26,7 @@ class Drafts:
         workspace = workspace.resolve()
         self._folder = workspace.with_name(f"{workspace.name}-drafts")
         self._path = self._folder / f"{uuid.uuid4().hex}.json"
+        self._failure = f"Unsaved work cannot be kept in {self._folder}"
         self._lock = _lock_for(self._path)
         self._inherited: dict[Path, QLockFile] = {}
 
@@ -52,8 +54,7 @@ class Drafts:
                 path.unlink(missing_ok=True)
                 self._inherited.pop(path).unlock()
         except OSError as error:
-            message = f"Unsaved work cannot be kept in {self._folder}: {error.strerror}"
-            raise Error(ErrorCode.FileStreamFailed, message) from None
+            raise Error(ErrorCode.FileStreamFailed, f"{self._failure}: {error.strerror}") from None
 
     def close(self) -> None:
         for lock in (self._lock, *self._inherited.values()):
@@ -65,10 +66,7 @@ class Drafts:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         if not self._lock.isLocked():
             self._lock.tryLock(0)
-        file = QSaveFile(str(self._path))
-        opened = file.open(QIODevice.OpenModeFlag.WriteOnly)
-        if not (opened and file.write(content) and file.commit()):
-            raise OSError(0, file.errorString())
+        write_file(self._path, content, self._failure)
 
 
 def _lock_for(path: Path) -> QLockFile:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTre
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers, menu_title
 from mapfold.gui.widgets.layout import GAP, INSET, column
-from mapfold.gui.widgets.text import label
+from mapfold.gui.widgets.text import RIGHT, label
 
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -69,8 +69,9 @@ class Palette(QDialog):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._nothing = label("Nothing matches. Try fewer words.", "muted")
-        layout = column(self.search, self._nothing, self.lines, grow=self.lines, gap=GAP)
-        layout.setContentsMargins(INSET)
+        layout = column(
+            self.search, self._nothing, self.lines, grow=self.lines, gap=GAP, inset=INSET
+        )
         self.setLayout(layout)
         self.resize(600, 480)
 
@@ -102,7 +103,7 @@ class Palette(QDialog):
         for entry in self._matches:
             item = QTreeWidgetItem(self.lines, [entry.text, entry.group, entry.keys])
             item.setForeground(1, theme.colour("muted"))
-            item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setTextAlignment(2, RIGHT)
         self.lines.setCurrentIndex(self.lines.model().index(0, 0))
         self._nothing.setVisible(not self._matches)
 

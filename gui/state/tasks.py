@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
+from mapfold.core.wording import shortened
 from mapfold.gui.signals import TypedSignal
 
 T = TypeVar("T")
@@ -71,10 +72,7 @@ class Task(QThread):
     def _note_lines(self, text: str) -> None:
         lines = text.split("\n")
         self._line_count += len(lines)
-        self._lines.extend(
-            line if len(line) <= _LOG_LINE_LENGTH else line[:_LOG_LINE_LENGTH] + "…"
-            for line in lines[-LOG_LINES:]
-        )
+        self._lines.extend(shortened(line, _LOG_LINE_LENGTH) for line in lines[-LOG_LINES:])
 
     def _report(self) -> None:
         if self.is_abandoned:
@@ -184,3 +182,10 @@ class LatestTask:
     def abandon(self) -> None:
         if self.task and self.is_running:
             self.task.abandon()
+
+
+def debounced(owner: QObject, milliseconds: int, call: Callable[[], object]) -> QTimer:
+    """A timer that calls once, that long after it was last started."""
+    timer = QTimer(owner, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(call)
+    return timer

@@ -19,6 +19,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, reworded
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.dialogs import dialog_buttons
 from mapfold.gui.widgets.fields import Choice, CodeLine, captioned
 from mapfold.gui.widgets.layout import GAP, column, frame, row
 from mapfold.gui.widgets.text import label
@@ -46,7 +47,8 @@ class CopyDialog(QDialog):
         window: QWidget,
     ) -> None:
         super().__init__(window)
-        self._state, self._queue, self._source = state, queue, source
+        self._contents, self._servers = state.contents, state.servers
+        self._queue, self._source = queue, source
         self.banner = Banner()
         self.extent = Choice(_EXTENTS)
         self.extent.choose("matches" if query_text.strip() not in ("", "{}") else "all")
@@ -54,7 +56,7 @@ class CopyDialog(QDialog):
         self.query.show_text(query_text)
         self.sample = QSpinBox(minimum=1, maximum=100_000_000, value=_SAMPLE)
         self.sample.setGroupSeparatorShown(True)
-        connections = self._state.servers.connections
+        connections = self._servers.connections
         writable = {name: name for name in connections if connections[name].is_writable}
         self.place = Choice({"": "This workspace", **writable})
         self.database = QLineEdit(source.database)
@@ -65,26 +67,21 @@ class CopyDialog(QDialog):
         )
         self.indexes = QCheckBox("Copy the indexes")
         self.indexes.setChecked(True)
-        self.outcome = label(role="muted")
+        self.outcome = label(role="muted", wraps=True, shrinks=True)
         self.warning = label("This changes the server, and cannot be undone.", "error")
         self._hint = label("A read-only connection is listed once you turn writing on.", "caption")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons, self.copy_button = dialog_buttons(self, "Copy", self._start)
         self._cancel = buttons.button(QDialogButtonBox.StandardButton.Cancel)
-        self.copy_button = buttons.addButton("Copy", QDialogButtonBox.ButtonRole.AcceptRole)
         self._lay_out(buttons)
         self._hint.setVisible(len(writable) < len(connections))
 
         self.rejected.connect(self.deleteLater)
-        buttons.accepted.connect(self._start)
-        buttons.rejected.connect(self.reject)
-        self.place.changed.connect(
-            lambda: self._state.servers.database_of(self.target)
-        )  # To list it.
+        self.place.changed.connect(lambda: state.servers.database_of(self.target))  # To list it.
         for choice in (self.extent, self.place, self.clash):
             choice.changed.connect(self._describe)
         for line in (self.database, self.name):
             line.textChanged.connect(self._describe)
-        self._state.contents.changed.connect(self._describe)
+        self._contents.changed.connect(self._describe)
         self._describe()
 
     @property
@@ -92,20 +89,18 @@ class CopyDialog(QDialog):
         typed = self._typed
         if self.clash.chosen != "keep":
             return typed
-        return typed.beside(
-            unused_name(typed.collection, self._state.contents.sizes_beside(typed), "_")
-        )
+        return typed.beside(unused_name(typed.collection, self._contents.sizes_beside(typed), "_"))
 
     @property
     def _typed(self) -> Namespace:
         return Namespace(self.database.text().strip(), self.name.text().strip(), self.place.chosen)
 
     def _exists(self, namespace: Namespace) -> bool:
-        return namespace.collection in self._state.contents.sizes_beside(namespace)
+        return namespace.collection in self._contents.sizes_beside(namespace)
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
         self.setWindowTitle("Copy")
-        heading = label(f"Copy “{self._source.label}”", "heading")
+        heading = label(f"Copy “{self._source.label}”", "heading", shrinks=True)
         self._sample_box = captioned("Documents in the sample", self.sample)
         self._query_box = captioned("Query", self.query)
         self._clash_box = captioned("If the collection exists", self.clash)
@@ -121,9 +116,6 @@ class CopyDialog(QDialog):
             gap=GAP + 4,
         )
         effects = column(self.outcome, self.warning, gap=2)
-        self.outcome.setWordWrap(True)
-        for line in (heading, self.outcome):
-            line.setMinimumWidth(1)  # A long name is cut off, and does not widen the dialog.
         top = frame("bar", row(heading))
         bottom = frame("footer", row(effects, buttons, grow=effects))
         for part in (top, form := frame("form", fields, _INSET), bottom):
@@ -156,7 +148,7 @@ class CopyDialog(QDialog):
     def _effect(self, target: Namespace) -> str:
         if not self._exists(target):
             return f"Creates “{target.label}”."
-        size = self._state.contents.size_of(target)
+        size = self._contents.size_of(target)
         held = "documents" if size is None else counted(size, "document")
         verb = "Replaces “{}” and its {}." if self.clash.chosen == "replace" else "Adds to “{}”."
         return verb.format(target.label, held)
@@ -165,7 +157,7 @@ class CopyDialog(QDialog):
         source, extent, exists = self._source, self.extent.chosen, self._exists(target)
         copy = partial(
             copy_collection,
-            self._state.servers.database_of(source).use(source.database),
+            self._servers.database_of(source).use(source.database),
             source.collection,
             query=parse_document(self.query.text()) if "matches" in extent else {},
             sample=self.sample.value() if "sample" in extent else 0,
@@ -203,7 +195,7 @@ class CopyDialog(QDialog):
             self.open()
             self.banner.show_error(reworded(error.message))
             if target.connection:
-                self._state.servers.named(target.connection).refresh()
+                self._servers.named(target.connection).refresh()
 
         def ended() -> None:
             if self.isHidden():

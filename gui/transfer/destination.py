@@ -12,7 +12,7 @@ from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.transfer.advice import CAPTIONS
-from mapfold.gui.widgets.fields import Choice, captioned
+from mapfold.gui.widgets.fields import Choice, captioned, restyle
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
 
@@ -37,7 +37,7 @@ class Destination(QWidget):
         self.on_duplicate = Choice(
             {"fail": "Import nothing", "skip": "Skip the new one", "replace": "Replace the old one"}
         )
-        self.outcome = label(role="muted")
+        self.outcome = label(role="muted", shrinks=True)
         self._clash_box = captioned("If the collection exists", self.clash)
         duplicates = captioned(CAPTIONS["on_duplicate"], self.on_duplicate)
         into = captioned("Into", self.server)
@@ -116,6 +116,5 @@ class Destination(QWidget):
         else:
             effect = f"Adds to “{name}”, which has {held}."
         self.outcome.setText(self.obstacle or f"{effect} {finality(self.home.connection)}".strip())
-        self.outcome.setProperty("role", "warning" if self.home.connection else "muted")
-        self.outcome.style().polish(self.outcome)
+        restyle(self.outcome, "role", "warning" if self.home.connection else "muted")
         self.changed.emit()

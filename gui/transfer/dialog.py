@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMargins, QSize, Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QScrollArea, QStackedWidget, QWidget
+from PySide6.QtCore import QMargins, QSize
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.transfer.options import ImportOptions
@@ -24,8 +24,9 @@ from mapfold.gui.transfer.destination import Destination
 from mapfold.gui.transfer.grid import PreviewGrid
 from mapfold.gui.transfer.reading import Reading
 from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.dialogs import dialog_buttons
 from mapfold.gui.widgets.fields import set_faulty
-from mapfold.gui.widgets.layout import GAP, column, frame, row
+from mapfold.gui.widgets.layout import GAP, column, frame, row, scrolling, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label
@@ -58,17 +59,16 @@ class ImportDialog(QDialog):
         self._is_readable = False
         self.destination = Destination(incoming.collection, state.contents, state.servers)
         self.reading = Reading(incoming.given)
-        self.heading = label(incoming.path.name, "heading")
+        self.heading = label(incoming.path.name, "heading", shrinks=True)
         self.banner = Banner()
         self.grid = PreviewGrid()
         self.placeholder = Placeholder("Reading…")
-        self._pages = QStackedWidget()
+        self._pages = stacked(self.placeholder, self.grid)
         self._tally = label(role="muted")
         self._progress = Progress()
         self._controls = {**self.reading.controls, "on_duplicate": self.destination.on_duplicate}
 
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.import_button = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons, self.import_button = dialog_buttons(self, "Import")
         self.skip_button = buttons.addButton("Skip", QDialogButtonBox.ButtonRole.ActionRole)
         self.skip_button.setVisible(bool(waiting))
         for button in (self.skip_button, buttons.button(QDialogButtonBox.StandardButton.Cancel)):
@@ -76,8 +76,6 @@ class ImportDialog(QDialog):
         self._lay_out(buttons, waiting)
         self.import_button.setDefault(True)  # Only a button that is in the dialog can be.
 
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.skip_button.clicked.connect(lambda: self.done(self.SKIPPED))
         self.destination.changed.connect(self._judge)
         self.reading.changed.connect(self._follow)
@@ -104,21 +102,15 @@ class ImportDialog(QDialog):
         self.setWindowTitle("Import")
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
         form = frame("form", column(self.destination, self.reading, None, gap=GAP), _FORM_INSET)
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(form)
+        scroller = scrolling(form)
         side = frame("side", column(scroller), QMargins(0, 0, 1, 0))
         side.setFixedWidth(_SIDE_WIDTH)
-        self._pages.addWidget(self.placeholder)
-        self._pages.addWidget(self.grid)
         shown = column(self.banner, self._pages, grow=self._pages)
         body = row(side, shown, grow=shown, gap=0)
         queued = label(f"{waiting:,} more to come" if waiting else "", "muted")
         top = frame("bar", row(self.heading, self._progress, self._tally, grow=self.heading))
         outcome = self.destination.outcome
         bottom = frame("footer", row(outcome, queued, buttons, grow=outcome))
-        for line in (self.heading, outcome):
-            line.setMinimumWidth(1)  # A long name is cut off, and does not widen the dialog.
         self.setLayout(column(top, body, bottom, grow=body))
 
     def _follow(self, option: str) -> None:

@@ -8,10 +8,11 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from PySide6.QtCore import QMargins, Qt, Signal
+from PySide6.QtCore import QMargins, Signal
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, cell_text, columns_of, is_blank, value_at
+from mapfold.core.browsing.places import value_within
 from mapfold.core.transfer.options import ColumnType
 from mapfold.core.transfer.preview import ImportPreview
 from mapfold.core.values.types import MISSING, Document, is_number, type_name
@@ -19,10 +20,9 @@ from mapfold.gui import theme
 from mapfold.gui.transfer.advice import TYPES
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import frame, row
+from mapfold.gui.widgets.text import LEFT, RIGHT
 
 _NARROWEST, _WIDEST, _PADDING = 112, 320, 32
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class PreviewGrid(QTableWidget):
@@ -38,8 +38,8 @@ class PreviewGrid(QTableWidget):
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
-        self.horizontalHeader().setDefaultAlignment(_LEFT)
-        self.verticalHeader().setDefaultAlignment(_RIGHT)
+        self.horizontalHeader().setDefaultAlignment(LEFT)
+        self.verticalHeader().setDefaultAlignment(RIGHT)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
 
     def show_preview(self, preview: ImportPreview) -> None:
@@ -86,7 +86,7 @@ class PreviewGrid(QTableWidget):
         for line, (value, text) in enumerate(zip(values, texts, strict=True), 1):
             item = _item(text, "faint" if is_blank(value) else "text")
             right = is_number(value) or (numeric and is_blank(value))
-            item.setTextAlignment(_RIGHT if right else _LEFT)
+            item.setTextAlignment(RIGHT if right else LEFT)
             self.setItem(line, section, item)
         longest = self.fontMetrics().horizontalAdvance(max(texts, key=len, default="")) + _PADDING
         widest = max(_NARROWEST, longest, self.horizontalHeader().sectionSizeHint(section))
@@ -114,11 +114,5 @@ def _item(text: str, tint: str) -> QTableWidgetItem:
 
 def _value(document: Document, name: str) -> Any:
     """What a column such as `price`, `item.price` or `tags[0]` has put in the document."""
-    if name in document:
-        return document[name]
-    value: Any = document
-    for step in re.sub(r"\[(\d+)\]", r".\1", name).split("."):
-        if type(value) is list:
-            value = {str(index): item for index, item in enumerate(value)}
-        value = value.get(step, MISSING) if type(value) is dict else MISSING
-    return value
+    path = tuple(re.sub(r"\[(\d+)\]", r".\1", name).split("."))
+    return document[name] if name in document else value_within(document, path)

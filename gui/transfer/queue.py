@@ -25,7 +25,11 @@ class TransferQueue(QWidget):
 
     def __init__(self, state: WindowState) -> None:
         super().__init__()
-        self._state = state
+        self._contents, self._notifications, self._changes = (
+            state.contents,
+            state.notifications,
+            state.changes,
+        )
         self._captions: dict[Task, str] = {}
         self.progress = Progress()
         self.stop_button = QToolButton()
@@ -45,7 +49,7 @@ class TransferQueue(QWidget):
         fills: Sequence[Namespace] = (),
     ) -> Task:
         """`label` names what `work` writes, for Undo. The names in `fills` count as taken."""
-        contents = self._state.contents
+        contents = self._contents
 
         def release() -> None:
             for name in fills:
@@ -54,11 +58,11 @@ class TransferQueue(QWidget):
         def fail(error: Error) -> None:
             if error.code == ErrorCode.Interrupted:
                 notes = [error.message] if error.may_have_written else []
-                self._state.notifications.success("Stopped", notes)
+                self._notifications.success("Stopped", notes)
             else:
                 failed(error)
 
-        task = self._state.changes.run(
+        task = self._changes.run(
             label,
             work,
             done,
@@ -76,8 +80,8 @@ class TransferQueue(QWidget):
         return task
 
     def report_filled(self, namespace: Namespace, summary: str, notes: Sequence[str]) -> None:
-        self._state.contents.refresh(lambda: self.filled.emit(namespace))
-        self._state.notifications.success(summary, notes)
+        self._contents.refresh(lambda: self.filled.emit(namespace))
+        self._notifications.success(summary, notes)
 
     def _show_first(self) -> None:
         self._captions = {task: text for task, text in self._captions.items() if not task.has_ended}

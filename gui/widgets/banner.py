@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from mapfold.core.errors import Error
+from mapfold.core.wording import shortened
 from mapfold.gui import theme
 from mapfold.gui.widgets.buttons import close_button, picture
 from mapfold.gui.widgets.fields import set_faulty
-from mapfold.gui.widgets.layout import INSET, row
+from mapfold.gui.widgets.layout import INSET, row, scrolling
 from mapfold.gui.widgets.text import label
 
 Remedy = tuple[str, Callable[[], object]]
@@ -25,18 +26,15 @@ class Banner(QFrame):
         super().__init__()
         self._remedy: Callable[[], object] | None = None
         self._sign = picture()
-        self._message = label()
-        self._message.setWordWrap(True)
-        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._scroller = QScrollArea(widgetResizable=True)
-        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroller.setWidget(self._message)
+        self._message = label(wraps=True, selectable=True)
+        self._scroller = scrolling(self._message)
         self.button = QPushButton()
         self.button.clicked.connect(self._apply_remedy)
         dismiss = close_button(self)
 
-        layout = row(self._sign, self._scroller, self.button, dismiss, grow=self._scroller)
-        layout.setContentsMargins(INSET)
+        layout = row(
+            self._sign, self._scroller, self.button, dismiss, grow=self._scroller, inset=INSET
+        )
         for corner in (self._sign, dismiss):
             layout.setAlignment(corner, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout)
@@ -67,7 +65,7 @@ class Banner(QFrame):
 
     def _show(self, text: str, theme_icon: tuple[str, str]) -> None:
         self._sign.setIcon(theme.icon(*theme_icon))
-        self._message.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
+        self._message.setText(shortened(text, _LONGEST))
         self.button.hide()
         self.show()
         self._fit()

@@ -19,6 +19,15 @@ def icon_button(name: str, icon: str) -> QToolButton:
     return button
 
 
+def tool_button(text: str = "", icon: str = "", tint: str = "muted") -> QToolButton:
+    """Text beside an icon."""
+    button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setText(text)
+    if icon:
+        button.setIcon(theme.icon(icon, tint))
+    return button
+
+
 def close_button(pane: QWidget) -> QToolButton:
     button = icon_button("Close", "close")
     button.clicked.connect(pane.hide)

@@ -10,11 +10,12 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QLineEdit,
     QMessageBox,
+    QPushButton,
     QWidget,
 )
 
 from mapfold.gui.widgets.fields import captioned
-from mapfold.gui.widgets.layout import GAP, column
+from mapfold.gui.widgets.layout import DIALOG, GAP, column
 from mapfold.gui.widgets.text import label
 
 
@@ -78,11 +79,8 @@ def ask_name(
     field = QLineEdit(name)
     field.selectAll()
     objection = label(role="error")
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    accept = buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole)
-    accept.setDefault(True)
-    layout = column(captioned("Name", field), objection, buttons, gap=GAP // 2)
-    layout.setContentsMargins(16, 16, 16, 16)
+    buttons, accept = dialog_buttons(dialog, title)
+    layout = column(captioned("Name", field), objection, buttons, gap=GAP // 2, inset=DIALOG)
     if warning:
         layout.insertWidget(1, label(warning, "finality"))
     dialog.setLayout(layout)
@@ -92,10 +90,20 @@ def ask_name(
         accept.setEnabled(bool(text.strip()) and not objection.text())
 
     field.textChanged.connect(judge)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
     dialog.accepted.connect(lambda: then(field.text().strip()))
     open_once(dialog)
+
+
+def dialog_buttons(
+    dialog: QDialog, verb: str, accept: Callable[[], object] | None = None
+) -> tuple[QDialogButtonBox, QPushButton]:
+    """Cancel and a default button, which calls `accept` or else accepts the dialog."""
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
+    button = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+    button.setDefault(True)
+    buttons.accepted.connect(accept or dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons, button
 
 
 def _soon(owner: QWidget, call: Callable[[], object]) -> None:

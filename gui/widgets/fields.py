@@ -138,10 +138,15 @@ class Count(QSpinBox):
         QTimer.singleShot(0, self, self.selectAll)  # So that a number can be typed over the words.
 
 
-def set_faulty(widget: QWidget, faulty: bool) -> None:
-    if bool(widget.property("faulty")) != faulty:
-        widget.setProperty("faulty", faulty)
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if (widget.property(name) or None) != (value or None):
+        widget.setProperty(name, value)
         widget.style().polish(widget)
+
+
+def set_faulty(widget: QWidget, faulty: bool) -> None:
+    restyle(widget, "faulty", faulty)
 
 
 def captioned(caption: str, field: QWidget) -> QWidget:

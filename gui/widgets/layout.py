@@ -10,7 +10,9 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLayout,
+    QScrollArea,
     QSplitter,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -18,18 +20,20 @@ from PySide6.QtWidgets import (
 GAP = 8
 INSET = QMargins(12, 8, 12, 8)
 BAR = QMargins(12, 4, 8, 4)
+DIALOG = QMargins(16, 16, 16, 16)
+_FLUSH = QMargins()
 
 Item = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
-def row(*items: Item, grow: Item = None, gap: int = GAP) -> QHBoxLayout:
+def row(*items: Item, grow: Item = None, gap: int = GAP, inset: QMargins = _FLUSH) -> QHBoxLayout:
     """Side by side. `None` is empty space, and `grow` takes the spare room."""
-    return _filled(QHBoxLayout(), items, grow, gap)
+    return _filled(QHBoxLayout(), items, grow, gap, inset)
 
 
-def column(*items: Item, grow: Item = None, gap: int = 0) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, grow, gap)
+def column(*items: Item, grow: Item = None, gap: int = 0, inset: QMargins = _FLUSH) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, grow, gap, inset)
 
 
 def frame(name: str, layout: QLayout, margins: QMargins = INSET) -> QFrame:
@@ -50,8 +54,23 @@ def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSpli
     return split
 
 
-def _filled(box: Box, items: tuple[Item, ...], grow: Item, gap: int) -> Box:
-    box.setContentsMargins(0, 0, 0, 0)
+def stacked(*pages: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for page in pages:
+        stack.addWidget(page)
+    return stack
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """A scroll area that Tab passes over."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def _filled(box: Box, items: tuple[Item, ...], grow: Item, gap: int, inset: QMargins) -> Box:
+    box.setContentsMargins(inset)
     box.setSpacing(gap)
     for item in items:
         if item is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QPushButton
 
@@ -18,11 +18,10 @@ class Placeholder(QFrame):
         for line in (self.heading, self.advice):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
             line.setWordWrap(True)
-        buttons = row(None, *map(_button, actions), None)
-        buttons.setContentsMargins(0, GAP if actions else 0, 0, 0)
-        layout = column(None, self.heading, self.advice, buttons, None, gap=GAP)
-        layout.setContentsMargins(INSET)
-        self.setLayout(layout)
+        buttons = row(
+            None, *map(_button, actions), None, inset=QMargins(0, GAP if actions else 0, 0, 0)
+        )
+        self.setLayout(column(None, self.heading, self.advice, buttons, None, gap=GAP, inset=INSET))
 
     def say(self, heading: str, advice: str = "") -> None:
         self.heading.setText(heading)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import html
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QLocale, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class ElidedLabel(QLabel):
@@ -29,11 +32,25 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), self.shown)
 
 
-def label(text: str = "", role: str = "") -> QLabel:
-    """A plain-text label. The style sheet gives each role its look."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText)
+def label(
+    text: str = "",
+    role: str = "",
+    *,
+    wraps: bool = False,
+    shrinks: bool = False,
+    selectable: bool = False,
+) -> QLabel:
+    """A plain-text label, styled by its role. One that `shrinks` never widens its window."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
     widget.setProperty("role", role)
+    widget.setMinimumWidth(int(shrinks))
+    if selectable:
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return widget
+
+
+def byte_size(count: int) -> str:
+    return QLocale.c().formattedDataSize(int(count), 1, QLocale.DataSizeFormat.DataSizeSIFormat)
 
 
 def tooltip(text: str) -> str:

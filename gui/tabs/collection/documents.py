@@ -39,7 +39,7 @@ class DocumentsPage(QWidget):
 
     def __init__(self, state: WindowState, namespace: Namespace, parent: QWidget) -> None:
         super().__init__(parent)
-        self._state = state
+        self._servers, self._contents = state.servers, state.contents
         self._namespace = namespace
         self._counting = LatestTask(state.tasks, self)
         self._count: int | None = None
@@ -100,7 +100,7 @@ class DocumentsPage(QWidget):
             self.banner.show_error(f"query: {error}")
             self.query.mark_fault()
             return None
-        return Query(self._state.servers.database_of(self._namespace), self._namespace, *parts)
+        return Query(self._servers.database_of(self._namespace), self._namespace, *parts)
 
     def _measure(self, query: Query) -> None:
         self._abandon_count()
@@ -115,7 +115,7 @@ class DocumentsPage(QWidget):
     def _show_count(self) -> None:
         count, source = self._count, self.view.model.source
         if count is not None and isinstance(source, Query):
-            total = self._state.contents.size_of(self._namespace)
+            total = self._contents.size_of(self._namespace)
             if total is None or not source.filter:
                 self.tally.setText(counted(count, "document"))
             else:
@@ -158,7 +158,7 @@ class DocumentsPage(QWidget):
 
     def _enable_buttons(self) -> None:
         name = self._namespace.connection
-        is_writable = self._state.servers.is_writable(name)
+        is_writable = self._servers.is_writable(name)
         self.view.editable = is_writable and shows_stored_values(self.edits.projection)
         handlers = self.edits.enabled_actions()
         for action, button in self._buttons.items():

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QPushButton
 
 from mapfold.core.database import Database
@@ -21,7 +20,7 @@ from mapfold.gui.tabs.collection.indexes_dialog import IndexDialog
 from mapfold.gui.tabs.collection.report import Report, ReportTable
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame, row
-from mapfold.gui.widgets.text import label, tooltip
+from mapfold.gui.widgets.text import byte_size, label, tooltip
 
 _BUILT_IN = "_id_"
 
@@ -64,13 +63,13 @@ class IndexesPage(Report):
         self.table.clear()
         self._indexes, sizes = facts.indexes, facts.sizes
         for index in facts.indexes:
-            size = _bytes(sizes["indexSizes"].get(index["name"], 0))
+            size = byte_size(sizes["indexSizes"].get(index["name"], 0))
             self.table.add(_fields(index["key"]), index["name"], _properties(index), size)
         parts = (
             counted(sizes["count"], "document"),
-            f"{_bytes(sizes['size'])} of data",
-            f"{_bytes(sizes.get('avgObjSize', 0))} a document",
-            f"{_bytes(sizes['totalIndexSize'])} of indexes",
+            f"{byte_size(sizes['size'])} of data",
+            f"{byte_size(sizes.get('avgObjSize', 0))} a document",
+            f"{byte_size(sizes['totalIndexSize'])} of indexes",
         )
         self.summary.setText("  ·  ".join(parts))
         self._enable()
@@ -153,7 +152,3 @@ def _properties(index: Document) -> str:
     if (seconds := index.get("expireAfterSeconds")) is not None:
         words.append(f"expires after {brief(seconds)} s")
     return ", ".join(words)
-
-
-def _bytes(size: int) -> str:
-    return QLocale.c().formattedDataSize(int(size), 1, QLocale.DataSizeFormat.DataSizeSIFormat)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QLayout,
     QPushButton,
     QWidget,
@@ -22,8 +21,9 @@ from mapfold.gui.connections.marks import finality
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.dialogs import dialog_buttons
 from mapfold.gui.widgets.fields import Choice
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.layout import DIALOG, GAP, column, row
 from mapfold.gui.widgets.text import label
 
 
@@ -62,20 +62,17 @@ class IndexDialog(QDialog):
         self.unique = QCheckBox("Unique: refuse two documents with the same value")
         self.sparse = QCheckBox("Sparse: leave out documents without these fields")
         self.objection = label(role="error")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self._accept = buttons.addButton("Create index", QDialogButtonBox.ButtonRole.AcceptRole)
-        self._accept.setDefault(True)
+        buttons, self._accept = dialog_buttons(self, "Create index")
         fields = (label("Fields, in order", "caption"), self._rows, row(self._more, None))
-        layout = column(*fields, self.unique, self.sparse, self.objection, buttons, gap=GAP)
-        layout.setContentsMargins(16, 16, 16, 16)
+        layout = column(
+            *fields, self.unique, self.sparse, self.objection, buttons, gap=GAP, inset=DIALOG
+        )
         if namespace.connection:
             layout.insertWidget(0, label(finality(namespace.connection), "finality"))
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
 
         self._more.clicked.connect(self._add_key)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(self._specify)
         self.finished.connect(self.deleteLater)
         self._add_key()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -15,9 +14,7 @@ from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.text import tooltip
-
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+from mapfold.gui.widgets.text import RIGHT, tooltip
 
 
 class Report(QWidget):
@@ -65,7 +62,7 @@ class ReportTable(QTreeWidget):
         self.setAccessibleName(name)
         self.setHeaderLabels(headings)
         last = len(headings) - 1
-        self.headerItem().setTextAlignment(last, _RIGHT)
+        self.headerItem().setTextAlignment(last, RIGHT)
         self.header().setStretchLastSection(False)
         self.header().setSectionsMovable(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -77,7 +74,7 @@ class ReportTable(QTreeWidget):
 
     def add(self, *cells: str) -> QTreeWidgetItem:
         item = QTreeWidgetItem(self, cells)
-        item.setTextAlignment(len(cells) - 1, _RIGHT)
+        item.setTextAlignment(len(cells) - 1, RIGHT)
         for place, cell in enumerate(cells):
             item.setToolTip(place, tooltip(cell))
         return item

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget
 
 from mapfold.core.database import Database
 from mapfold.core.insight.schema.description import MOST_FIELDS, Field, Schema, describe
@@ -16,7 +15,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.report import Report, ReportTable
 from mapfold.gui.tabs.collection.schema_bars import Histogram
-from mapfold.gui.widgets.layout import column, frame, row, splitter
+from mapfold.gui.widgets.layout import column, frame, row, splitter, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label
 
@@ -39,20 +38,15 @@ class SchemaPage(Report):
         self._schema = Schema(0, ())
         self.table = ReportTable("Fields", "Field", "Types", "Present")
         self.histogram = Histogram()
-        self.heading = label(role="heading")
-        self.advice = label(role="caption")
-        self.summary = label(role="muted")
-        for line in (self.heading, self.advice, self.summary):
-            line.setWordWrap(True)
-            line.setMinimumWidth(1)
+        self.heading = label(role="heading", wraps=True, shrinks=True)
+        self.advice = label(role="caption", wraps=True, shrinks=True)
+        self.summary = label(role="muted", wraps=True, shrinks=True)
         self.placeholder = Placeholder("Reading a sample…")
         parts = column(self.heading, self.advice, self.histogram, grow=self.histogram, gap=6)
         self._sides = splitter(
             Qt.Orientation.Horizontal, (self.table, 1), (frame("spread", parts), 1)
         )
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.placeholder)
-        self._stack.addWidget(self._sides)
+        self._stack = stacked(self.placeholder, self._sides)
         footer = frame("footer", row(self.summary))
         self.setLayout(column(self.banner, self._stack, footer, grow=self._stack))
         self.setFocusProxy(self.table)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QScrollArea, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.builders.arithmetic import exact_paths
@@ -24,7 +24,8 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.builder_rows import KeyRow, MeasureRow
 from mapfold.gui.tabs.job.builder_source import SourceChoice
 from mapfold.gui.widgets.buttons import link
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.dialogs import dialog_buttons
+from mapfold.gui.widgets.layout import DIALOG, GAP, column, row
 from mapfold.gui.widgets.text import label
 
 
@@ -43,11 +44,9 @@ class JobBuilder(QDialog):
         self.measures: list[MeasureRow] = []
         self._state, self._namespace = state, namespace
         self._fields = Fields(state, self)
-        self.heading = label("Reading the fields…", "heading")
+        self.heading = label("Reading the fields…", "heading", wraps=True)
         self.source = SourceChoice(state, namespace, query_text)
-        self.advice = label(role="muted")
-        for line in (self.heading, self.advice):
-            line.setWordWrap(True)
+        self.advice = label(role="muted", wraps=True)
         self.code = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.code.setAccessibleName("Code")
         self.code.setFont(theme.code_font())
@@ -69,18 +68,12 @@ class JobBuilder(QDialog):
         self._side = QScrollArea(widgetResizable=True)
         self._side.setFixedWidth(368)
         self._side.setWidget(self._choices)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self._create = buttons.addButton("Create job", QDialogButtonBox.ButtonRole.AcceptRole)
-        self._create.setDefault(True)
+        buttons, self._create = dialog_buttons(self, "Create job", self._check_types)
         self._create.setEnabled(False)
         body = row(self._side, self.code, grow=self.code, gap=2 * GAP)
         top = column(self.heading, self.source, gap=GAP)
-        layout = column(top, body, buttons, grow=body, gap=2 * GAP)
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+        self.setLayout(column(top, body, buttons, grow=body, gap=2 * GAP, inset=DIALOG))
 
-        buttons.accepted.connect(self._check_types)
-        buttons.rejected.connect(self.reject)
         self.finished.connect(self.deleteLater)
         self.source.matches.toggled.connect(self._preview)
         self._fields.loaded.connect(self._begin)

@@ -26,8 +26,7 @@ class SourceChoice(QWidget):
         self.all = _option(f"All {documents}")
         self.all.setChecked(True)
         self.matches = _option("Only the matches")
-        self._about = label(f"of {query_text[:_SHOWN_LENGTH]}", "muted")
-        self._about.setMinimumWidth(1)
+        self._about = label(f"of {query_text[:_SHOWN_LENGTH]}", "muted", shrinks=True)
         choices = self.all, self.matches, self._about
         self.setLayout(row(label(f"From {namespace.label}", "muted"), *choices, None, gap=GAP))
 

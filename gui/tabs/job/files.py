@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PySide6.QtCore import QIODevice, QSaveFile
-
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.mapreduce.script.writing import write_script
 from mapfold.core.watch import Watch
+from mapfold.gui.saving import write_file
 
 
 @dataclass(frozen=True)
@@ -47,13 +46,6 @@ def save_job_file(job: Job, path: Path, origin: JobFile | None) -> JobFile:
             raise _refusal(path, "holds code or comments that the editors do not show")
     write_file(path, content)
     return JobFile(path, content)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """Whole or not at all."""
-    file = QSaveFile(str(path))
-    if not (file.open(QIODevice.OpenModeFlag.WriteOnly) and file.write(content) and file.commit()):
-        raise Error(ErrorCode.FileStreamFailed, f"cannot write {path}: {file.errorString()}")
 
 
 def _content(path: Path) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtCore import QRegularExpression, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QMargins, QRegularExpression, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
 
@@ -69,8 +69,8 @@ class JobForm(QFrame):
             self.out_collection,
             label("Database", "caption"),
             self.out_database,
+            inset=QMargins(0, GAP, 0, 0),
         )
-        target.setContentsMargins(0, GAP, 0, 0)
         self._target = QWidget()
         self._target.setLayout(target)
         self.run_on = Choice({"server": "Server", "client": "Here"})
@@ -86,8 +86,7 @@ class JobForm(QFrame):
             self._run_on_box,
             grow=query,
         )
-        self._lines = column(self._top, self._target)
-        self._lines.setContentsMargins(INSET)
+        self._lines = column(self._top, self._target, inset=INSET)
         self.setLayout(self._lines)
 
         for field in (self.query, *widths):

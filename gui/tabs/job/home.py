@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, QFileInfo, QFileSystemWatcher, QObject, QTimer, Signal
+from PySide6.QtCore import QDateTime, QFileInfo, QFileSystemWatcher, QObject, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -17,7 +17,7 @@ from mapfold.core.wording import unused_name
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.contents import SavedJob
-from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.files import JobFile, reread_job_file, save_job_file
 from mapfold.gui.widgets import dialogs, file_dialogs
@@ -55,13 +55,12 @@ class JobStorage(QObject):
         self.saved = job()
         self._first_title = title
         self._tab = tab
-        self._state = state
+        self._contents, self._workspace = state.contents, state.workspace
         self._job = job
         self._file_access = LatestTask(state.tasks, self)
         self._stamp = self._file_stamp()
         self._watcher = QFileSystemWatcher(self)
-        self._quiet = QTimer(self, singleShot=True, interval=_QUIET_MS)
-        self._quiet.timeout.connect(self._reread)
+        self._quiet = debounced(self, _QUIET_MS, self._reread)
         self._watcher.fileChanged.connect(self._note_change)
         self._watcher.directoryChanged.connect(self._note_change)
         self._watch_file()
@@ -103,14 +102,14 @@ class JobStorage(QObject):
         return f"{self._job().collection or 'New'} job"
 
     def _ask_for_name(self, then: Then = _nothing) -> None:
-        taken = self._state.contents.jobs
+        taken = self._contents.jobs
         name = unused_name(self._suggested_name(), taken)
         dialogs.ask_name(self._tab, "Save job", name, taken, lambda n: self._save_named(n, then))
 
     def _save_named(self, name: str, then: Then) -> None:
         job = self._job()
         self._change(
-            lambda: self._state.workspace.save_job(name, job),
+            lambda: self._workspace.save_job(name, job),
             lambda: self._mark_saved(SavedJob(name), job, then),
         )
 
@@ -134,28 +133,26 @@ class JobStorage(QObject):
         def rename(new: str) -> None:
             if new != old:
                 self._change(
-                    lambda: self._state.workspace.rename_job(old, new),
+                    lambda: self._workspace.rename_job(old, new),
                     lambda: self._mark_saved(SavedJob(new), self.saved, _nothing),
                 )
 
-        dialogs.ask_name(
-            self._tab, "Rename job", old, self._state.contents.jobs.keys() - {old}, rename
-        )
+        dialogs.ask_name(self._tab, "Rename job", old, self._contents.jobs.keys() - {old}, rename)
 
     def _duplicate(self, original: str) -> None:
-        name, job = unused_name(f"{original} copy", self._state.contents.jobs), self._job()
-        save = partial(self._state.workspace.save_job, name, job)
+        name, job = unused_name(f"{original} copy", self._contents.jobs), self._job()
+        save = partial(self._workspace.save_job, name, job)
         self._change(save, lambda: self.duplicated.emit(SavedJob(name)))
 
     def _ask_to_delete(self, name: str) -> None:
         def delete() -> None:
-            self._change(lambda: self._state.workspace.delete_job(name), self.deleted.emit)
+            self._change(lambda: self._workspace.delete_job(name), self.deleted.emit)
 
         dialogs.confirm(self._tab, f"Delete the job “{name}”?", "Delete", delete)
 
     def _change(self, write: Then, then: Then) -> None:
         # The tab may be closed while the write waits for another program's lock.
-        self._state.contents.write_then_reload(write, lambda: isValid(self) and then())
+        self._contents.write_then_reload(write, lambda: isValid(self) and then())
 
     def _mark_saved(self, location: Location, job: Job, then: Then) -> None:
         self.location, self.saved = location, job

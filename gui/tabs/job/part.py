@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QMargins, Qt, Signal
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.syntax import Fault
+from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label, tooltip
 
@@ -24,14 +25,12 @@ class Part(QWidget):
         super().__init__(parent)
         self.editor = CodeEditor(name, example, self)
         self.editor.setMinimumHeight(28)
-        self.toggle = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.toggle.setText(name)
+        self.toggle = tool_button(name)
         self.toggle.setEnabled(folds)
         self._purpose = purpose
         self._hint = label(purpose, "caption")
         self._hint.setMinimumWidth(1)
-        self.objection = label(role="error")
-        self.objection.setMinimumWidth(1)
+        self.objection = label(role="error", shrinks=True)
         self.objection.hide()
         header = row(self.toggle, self._hint, self.objection, None)
         self._header = frame("part", header, QMargins(8, 2, 8, 2))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.gui.editor.suggestions import Vocabulary
 from mapfold.gui.editor.syntax import Verdict, judge_document, judge_function
-from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.part import Part
 
@@ -23,7 +23,7 @@ _PAUSE_MS = 400
 class Prompter(QObject):
     def __init__(self, parent: QObject, state: WindowState, parts: Mapping[str, Part]) -> None:
         super().__init__(parent)
-        self._state = state
+        self._servers = state.servers
         self._parts = parts
         self._input: Namespace | None = None
         self._fields: dict[str, list[str]] = {}
@@ -31,8 +31,7 @@ class Prompter(QObject):
         self._unjudged = set(parts)
         self._sampling = LatestTask(state.tasks, self)
         self._judging = LatestTask(state.tasks, self)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._judge)
+        self._pause = debounced(self, _PAUSE_MS, self._judge)
         for name, part in parts.items():
             part.editor.edited.connect(partial(self._note_edit, name))
         state.contents.written.connect(self._note_written)
@@ -57,7 +56,7 @@ class Prompter(QObject):
     def _sample(self, namespace: Namespace) -> None:
         self._sampling.abandon()
         if namespace.collection:
-            database = self._state.servers.database_of(namespace).use(namespace.database)
+            database = self._servers.database_of(namespace).use(namespace.database)
             self._sampling.start(partial(describe, database, namespace.collection), self._learn)
 
     def _learn(self, schema: Schema) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QMargins, Signal
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
 
 from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error, ErrorCode
@@ -19,7 +19,7 @@ from mapfold.gui.state.tasks import LOG_LINES, Tasks
 from mapfold.gui.tabs.job.statistics import Statistics
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import link
-from mapfold.gui.widgets.layout import GAP, column, frame, row
+from mapfold.gui.widgets.layout import GAP, column, frame, row, stacked
 from mapfold.gui.widgets.lazy_page import Page
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
@@ -55,10 +55,8 @@ class Results(QWidget):
         self.log.document().setDocumentMargin(12)
         self.log.setFont(theme.code_font())
         self.log.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self._log_pages = QStackedWidget()
         advice = "Call print(…) or console.log(…) in a function, and run the job."
-        self._log_pages.addWidget(Placeholder("Nothing printed", advice))
-        self._log_pages.addWidget(self.log)
+        self._log_pages = stacked(Placeholder("Nothing printed", advice), self.log)
         self._last_news: Callable[[ChartPage], object] = lambda _: None
         self._chart = Page(self.pages, "Chart", partial(self._make_chart, tasks, title))
         self.pages.addTab(self._log_pages, "Log")
@@ -71,9 +69,7 @@ class Results(QWidget):
 
         self.progress = Progress()
         self.statistics = Statistics()
-        self._status = QStackedWidget()
-        self._status.addWidget(self.progress)
-        self._status.addWidget(self.statistics)
+        self._status = stacked(self.progress, self.statistics)
         self.footer = frame("footer", column(self._status), QMargins(12, 4, 12, 4))
         self.footer.hide()
 

@@ -25,14 +25,11 @@ _UNMEASURED = (
 class Statistics(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.counts = label()
-        self.counts.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.time = label(role="caption")
+        self.counts = label(shrinks=True, selectable=True)
+        self.time = label(role="caption", shrinks=True)
         self.reason = ElidedLabel("caption")
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.stages = StageBar()
-        for shrinking in (self.counts, self.time):
-            shrinking.setMinimumWidth(1)
         words = column(self.counts, row(self.time, self.reason, grow=self.reason, gap=4))
         self._row = row(words, self.stages, grow=words, gap=2 * GAP)
         self._row.setStretchFactor(self.stages, 1000)

@@ -6,10 +6,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QPushButton,
-    QScrollArea,
     QTabWidget,
 )
 
@@ -22,7 +21,7 @@ from mapfold.core.values.types import Document
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.step import Step
-from mapfold.gui.widgets.layout import GAP, column, frame, row
+from mapfold.gui.widgets.layout import GAP, column, frame, row, scrolling
 
 _HEIGHT = 190
 
@@ -39,9 +38,9 @@ class UpdateForm(QTabWidget):
         self._spelled = ""
         self._rows = column(gap=GAP)
         self._add_button = QPushButton("Add a step", flat=True, autoDefault=False)
-        page = QScrollArea(widgetResizable=True)
-        page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        page.setWidget(frame("steps", column(self._rows, row(self._add_button, None), None, gap=4)))
+        page = scrolling(
+            frame("steps", column(self._rows, row(self._add_button, None), None, gap=4))
+        )
         self.addTab(page, "By steps")
         self.addTab(self.editor, "As text")
         self.setFixedHeight(_HEIGHT)

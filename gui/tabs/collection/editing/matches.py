@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.core.editing import preview
@@ -18,7 +17,7 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
-from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
 from mapfold.gui.tabs.collection.editing.form import UpdateForm
@@ -62,9 +61,12 @@ class MatchesDialog(EditingDialog):
         self.count = 0
         self.overwritten: dict[str, int] = {}
         self.tally = label("Counting…", "heading")
-        scope = label(described(query) if query else "No query, so the whole collection", "muted")
-        scope.setWordWrap(True)
-        scope.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        scope = label(
+            described(query) if query else "No query, so the whole collection",
+            "muted",
+            wraps=True,
+            selectable=True,
+        )
         self.header = frame("bar", column(self.tally, scope, gap=4))
         self.table = PreviewTable(list(self.headings))
         self._looking = LatestTask(state.tasks, self)
@@ -148,9 +150,8 @@ class UpdateDialog(MatchesDialog):
     ) -> None:
         super().__init__(state, namespace, parent, query)
         self.form = UpdateForm(state, namespace)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause = debounced(self, _PAUSE_MS, self.refresh)
         self.lay_out(self.header, self.form, self.table, grow=self.table)
-        self._pause.timeout.connect(self.refresh)
         self.form.changed.connect(self._await_pause)
         self.form.changed.connect(self.edited)
         self.form.steps[0].setFocus()

@@ -7,7 +7,6 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QLineEdit,
-    QStackedWidget,
     QWidget,
 )
 
@@ -17,7 +16,7 @@ from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
-from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.layout import row, stacked
 from mapfold.gui.widgets.text import label
 from mapfold.gui.widgets.values import ValueEditor
 
@@ -48,9 +47,7 @@ class Step(QWidget):
         self._amount.kind.hide()
         self._name = QLineEdit(placeholderText="new name")
         self._name.setAccessibleName("New name")
-        self._operands = QStackedWidget()
-        for operand in (self._value, QWidget(), self._name, self._amount):
-            self._operands.addWidget(operand)
+        self._operands = stacked(self._value, QWidget(), self._name, self._amount)
         self._operands.setFixedHeight(self._value.sizeHint().height())
         self.remove_button = icon_button("Remove step", "close")
         parts = (self.verb, self._paths, self._link, self._operands, self.remove_button)

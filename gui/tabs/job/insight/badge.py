@@ -11,6 +11,7 @@ from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.tabs.job.insight.check import verdict
 from mapfold.gui.tabs.job.insight.inquiry import Inquiry
+from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.text import tooltip
 
 
@@ -47,7 +48,6 @@ class Badge(QToolButton):
         if text != self.text():
             self.setText(text)
             self.setIcon(theme.icon(icon, tone))
-            self.setProperty("tone", tone)
-            self.style().polish(self)
+            restyle(self, "tone", tone)
         self.setToolTip(tooltip(tip))
         self.show()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -14,7 +14,7 @@ from mapfold.core.insight.preview.previewer import JobPreview, Previewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import Task, debounced
 from mapfold.gui.tabs.job.insight.study import Study
 
 _PAUSE_MS = 20
@@ -37,10 +37,8 @@ class Follower(QObject):
         self._is_due = False
         self._is_sampled = False
         self._forgets = False
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._start)
-        self._slow = QTimer(self, singleShot=True, interval=_SLOW_MS)
-        self._slow.timeout.connect(self.delayed)
+        self._pause = debounced(self, _PAUSE_MS, self._start)
+        self._slow = debounced(self, _SLOW_MS, self.delayed.emit)
         study.changed.connect(self._note_edit)
         study.doubted.connect(self._read_again)
 

@@ -76,9 +76,7 @@ class HintRow(QFrame):
         super().__init__()
         self.setObjectName("hint")
         self._hint = hint
-        self.message = label(re.sub(r"`([^`]*)`", r"“\1”", hint.message))
-        self.message.setWordWrap(True)
-        self.message.setMinimumWidth(1)
+        self.message = label(re.sub(r"`([^`]*)`", r"“\1”", hint.message), wraps=True, shrinks=True)
         buttons = row()
         if hint.stage and hint.line:
             self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -90,9 +88,7 @@ class HintRow(QFrame):
                 move := QPushButton("Move to scope" if is_defined else "Add to scope")
             )
             move.clicked.connect(partial(self.variable_chosen.emit, hint.variable))
-        layout = column(self.message, buttons, gap=4)
-        layout.setContentsMargins(INSET)
-        self.setLayout(layout)
+        self.setLayout(column(self.message, buttons, gap=4, inset=INSET))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._go()

@@ -13,7 +13,7 @@ from mapfold.core.errors import Error
 from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.tabs.job.insight.study import Moment, Study
 
 Answer = TypeVar("Answer")
@@ -32,11 +32,11 @@ class Inquiry(QObject, Generic[Answer]):
         self.answer: Answer | None = None
         self.error: Error | None = None
         self.is_background = False
-        self._task: Task | None = None
+        self._latest = LatestTask(study.state.tasks)
 
     @property
     def is_running(self) -> bool:
-        return self._task is not None
+        return self._latest.is_running
 
     @property
     def is_stale(self) -> bool:
@@ -55,32 +55,26 @@ class Inquiry(QObject, Generic[Answer]):
         self._forget()
         self.asked, self.is_background = about or self.study.now, in_background
         state = self.study.state
-        self._task = (state.background if in_background else state.tasks).start(
-            partial(work, state.servers.database_of(input_of(self.asked.job)), self.asked.job),
-            self._succeed,
-            self._fail,
-            owner=self,
-        )
-        self._task.progressed.connect(self.progressed)
+        self._latest = LatestTask(state.background if in_background else state.tasks, self)
+        call = partial(work, state.servers.database_of(input_of(self.asked.job)), self.asked.job)
+        self._latest.start(call, self._succeed, self._fail).progressed.connect(self.progressed)
         self.changed.emit()
 
     def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
+        self._latest.cancel()
 
     def clear(self) -> None:
         self._forget()
         self.changed.emit()
 
     def _forget(self) -> None:
-        if self._task:
-            self._task.abandon()
-        self._task = self.asked = self.answer = self.error = None
+        self._latest.abandon()
+        self.asked = self.answer = self.error = None
 
     def _succeed(self, answer: Answer) -> None:
-        self._task, self.answer = None, answer
+        self.answer = answer
         self.changed.emit()
 
     def _fail(self, error: Error) -> None:
-        self._task, self.error = None, error
+        self.error = error
         self.changed.emit()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error, ErrorCode
@@ -14,6 +14,7 @@ from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
 from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.code import JobCode
 from mapfold.gui.tabs.job.insight.badge import Badge
 from mapfold.gui.tabs.job.insight.check import CheckPanel
@@ -64,9 +65,8 @@ class Insights(QObject):
             "Pipeline", _translation_panel, self.translating, self.translate
         )
         self._inquiries = (self.tracer.inquiry, self.checking, self.translating)
-        self._after_rows = QTimer(self, singleShot=True, interval=_AFTER_ROWS_MS)
+        self._after_rows = debounced(self, _AFTER_ROWS_MS, self._look_over)
 
-        self._after_rows.timeout.connect(self._look_over)
         self.badge.clicked.connect(self._open_check)
         self.tracer.begun.connect(partial(self.pane.open, self.trace_page))
         self.pane.changed.connect(lambda: self.tracer.follow(self.trace_page.isVisible()))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mapfold.core.browsing.cells import excerpt
+from mapfold.core.wording import shortened
 from mapfold.gui.documents.listing import TOKENS
 
 _TOKEN = re.compile(TOKENS)
@@ -47,7 +48,7 @@ def heading(title: str, colour: str = "text", *remarks: Span) -> Line:
 
 
 def prose(text: str, colour: str = "text") -> Line:
-    return Line((Span(_cut(text), colour),))
+    return Line((Span(shortened(text, _LONGEST_TEXT), colour),))
 
 
 def remark(text: str) -> Span:
@@ -67,7 +68,7 @@ def code(*pieces: str | Span, above: int = 2) -> Line:
 
 
 def plain(text: str, colour: str = "muted") -> Span:
-    return Span(_cut(text), colour, is_code=True)
+    return Span(shortened(text, _LONGEST_TEXT), colour, is_code=True)
 
 
 def shown(value: Any, limit: int = _LONGEST_VALUE) -> str:
@@ -90,7 +91,7 @@ def listed(values: Sequence[Any], total: int, room: int = 120) -> str:
 
 
 def _lex(text: str) -> list[Span]:
-    text, spans, position = _cut(text), [], 0
+    text, spans, position = shortened(text, _LONGEST_TEXT), [], 0
     for match in _TOKEN.finditer(text):
         if match.lastgroup:
             spans += [
@@ -99,7 +100,3 @@ def _lex(text: str) -> list[Span]:
             ]
             position = match.end()
     return [*spans, plain(text[position:], "text")]
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"

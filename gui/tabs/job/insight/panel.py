@@ -29,8 +29,7 @@ class Panel(QWidget, Generic[Answer]):
     ) -> None:
         super().__init__(parent)
         self.inquiry, self.study = inquiry, inquiry.study
-        self.notice = label()
-        self.notice.setWordWrap(True)
+        self.notice = label(wraps=True)
         self.again = QPushButton(self.verb, flat=True)
         self.again.clicked.connect(lambda: ask())
         self._stale = frame("stale", row(self.notice, self.again, grow=self.notice), BAR)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMenu, QToolButton
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMenu
 
 from mapfold.core.insight.trace.tracing import Trace, trace_key
 from mapfold.core.values.order import sort_key
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.insight.inquiry import Inquiry
 from mapfold.gui.tabs.job.insight.study import Moment, Study
+from mapfold.gui.widgets.buttons import tool_button
 
 _PAUSE_MS = 120  # For someone who is running down the rows with an arrow key.
 _LOOK = Action.TRACE.value
@@ -27,12 +29,9 @@ class Tracer(QObject):
         self._ran: Moment | None = None
         self._traced: bytes | None = None
         self._follows = False
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._trace_selected)
-        self.button = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._pause = debounced(self, _PAUSE_MS, self._trace_selected)
+        self.button = tool_button(_LOOK.short, _LOOK.icon, "accent")
         self.button.setObjectName("trace")
-        self.button.setText(_LOOK.short)
-        self.button.setIcon(theme.icon(_LOOK.icon, "accent"))
         self.button.setToolTip(f"Show the documents behind the selected row ({_LOOK.keys[0]})")
         self.button.clicked.connect(self.trace)
         view.add_control(self.button)

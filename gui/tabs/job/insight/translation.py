@@ -40,8 +40,7 @@ class TranslationPanel(Panel[Translation]):
     ) -> None:
         super().__init__(inquiry, ask, parent)
         page = QWidget(self.body)
-        self.compared = label(role="success")
-        self.compared.setWordWrap(True)
+        self.compared = label(role="success", wraps=True)
         self.pipeline = CodeEditor("Pipeline", parent=page)
         self.pipeline.setLineWrapMode(CodeEditor.LineWrapMode.WidgetWidth)
         self.pipeline.setReadOnly(True)
