@@ -104,7 +104,7 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         for tab in window.tabs.all:
             window.tabs.discard(tab)
         window.state.workspace.save_connection(Connection("Staging", "mongodb://127.0.0.1", "teal"))
-        window.desk.edit(None)
+        window.connection_actions.edit(None)
         dialog = window.findChild(ConnectionDialog)
         dialog.address.take(uri)
         dialog.name.setText("Production")
@@ -119,7 +119,7 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         job.code["map"].replace_code("function () {\n  emit(this.region, this.total);\n}")
         job.run()
         yield "server", "dark"
-        window.desk.choices("Production")["Disconnect"]()
+        window.connection_actions.choices("Production")["Disconnect"]()
 
 
 def show_page(tab: QWidget, title: str) -> None:

@@ -19,8 +19,8 @@ _REPLACE_KEYS = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"
 
 
 @dataclass(frozen=True)
-class Look:
-    """`short` is the label on a button, where that differs from the text in a menu."""
+class ActionSpec:
+    """An action's text, icon and keys. `short` is its label on a button, if that differs."""
 
     text: str
     icon: str = ""
@@ -29,90 +29,94 @@ class Look:
 
 
 class Action(Enum):
-    NEW_JOB = Look("&New job", "plus", ("Ctrl+N",))
-    BUILD_JOB = Look("&Build a job…", "auto-fix", ("Ctrl+Shift+N",), "Build job")
-    NEW_WORKSPACE = Look("New wor&kspace…")
-    OPEN_WORKSPACE = Look("Open works&pace…", keys=("Ctrl+Shift+O",))
-    OPEN_SCRIPT = Look("&Open job file…", "folder-open-outline", ("Ctrl+O",))
-    SAVE = Look("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
-    SAVE_SCRIPT = Look("Save job as &file…", keys=("Ctrl+Shift+S",))
-    IMPORT = Look("&Import data…", "tray-arrow-down", ("Ctrl+I",), "Import")
-    IMPORT_DUMP = Look("Import a mongo&dump folder…")
-    IMPORT_PASTED = Look("P&aste as collection…", keys=("Ctrl+Shift+V",))
-    EXPORT_CSV = Look("Export as &CSV…", keys=("Ctrl+E",))
-    EXPORT_XLSX = Look("Export as E&xcel workbook…")
-    EXPORT_JSON = Look("Export as &JSON…")
-    EXPORT_JSONL = Look("Export as JSON &Lines…")
-    EXPORT_BSON = Look("Export as &BSON…")
-    EXPORT_SELECTION = Look("Export selected &rows…", keys=("Ctrl+Shift+E",))
-    NEW_CONNECTION = Look("N&ew connection…", "database-plus-outline", short="Connect to a server")
-    SERVE = Look("Ser&ve this workspace", "lan-connect", short="Serve")
-    BACK_UP = Look("Back &up workspace…", "backup-restore")
-    CHECK_INTEGRITY = Look("Check inte&grity", "shield-check-outline")
-    COMPACT = Look("Co&mpact", "arrow-collapse-vertical")
-    CLEAR_HISTORY = Look("Clear &history…", "history")
-    CLOSE_TAB = Look("Close &tab", keys=("Ctrl+W",))
-    QUIT = Look("&Quit", keys=("Ctrl+Q",))
+    NEW_JOB = ActionSpec("&New job", "plus", ("Ctrl+N",))
+    BUILD_JOB = ActionSpec("&Build a job…", "auto-fix", ("Ctrl+Shift+N",), "Build job")
+    NEW_WORKSPACE = ActionSpec("New wor&kspace…")
+    OPEN_WORKSPACE = ActionSpec("Open works&pace…", keys=("Ctrl+Shift+O",))
+    OPEN_SCRIPT = ActionSpec("&Open job file…", "folder-open-outline", ("Ctrl+O",))
+    SAVE = ActionSpec("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
+    SAVE_SCRIPT = ActionSpec("Save job as &file…", keys=("Ctrl+Shift+S",))
+    IMPORT = ActionSpec("&Import data…", "tray-arrow-down", ("Ctrl+I",), "Import")
+    IMPORT_DUMP = ActionSpec("Import a mongo&dump folder…")
+    IMPORT_PASTED = ActionSpec("P&aste as collection…", keys=("Ctrl+Shift+V",))
+    EXPORT_CSV = ActionSpec("Export as &CSV…", keys=("Ctrl+E",))
+    EXPORT_XLSX = ActionSpec("Export as E&xcel workbook…")
+    EXPORT_JSON = ActionSpec("Export as &JSON…")
+    EXPORT_JSONL = ActionSpec("Export as JSON &Lines…")
+    EXPORT_BSON = ActionSpec("Export as &BSON…")
+    EXPORT_SELECTION = ActionSpec("Export selected &rows…", keys=("Ctrl+Shift+E",))
+    NEW_CONNECTION = ActionSpec(
+        "N&ew connection…", "database-plus-outline", short="Connect to a server"
+    )
+    SERVE = ActionSpec("Ser&ve this workspace", "lan-connect", short="Serve")
+    BACK_UP = ActionSpec("Back &up workspace…", "backup-restore")
+    CHECK_INTEGRITY = ActionSpec("Check inte&grity", "shield-check-outline")
+    COMPACT = ActionSpec("Co&mpact", "arrow-collapse-vertical")
+    CLEAR_HISTORY = ActionSpec("Clear &history…", "history")
+    CLOSE_TAB = ActionSpec("Close &tab", keys=("Ctrl+W",))
+    QUIT = ActionSpec("&Quit", keys=("Ctrl+Q",))
 
-    UNDO = Look("&Undo", "undo", ("Ctrl+Z",))
-    REDO = Look("&Redo", "redo", ("Ctrl+Shift+Z",))
-    CUT = Look("Cu&t", "content-cut", ("Ctrl+X",))
-    COPY = Look("&Copy", "content-copy", ("Ctrl+C",))
-    PASTE = Look("&Paste", "content-paste", ("Ctrl+V",))
-    TOGGLE_COMMENT = Look("Toggle co&mment", keys=("Ctrl+/",))
-    FIND = Look("&Find…", "magnify", ("Ctrl+F",))
-    FIND_NEXT = Look("Find &next", keys=("F3",))
-    REPLACE = Look("R&eplace…", "find-replace", (_REPLACE_KEYS,))
+    UNDO = ActionSpec("&Undo", "undo", ("Ctrl+Z",))
+    REDO = ActionSpec("&Redo", "redo", ("Ctrl+Shift+Z",))
+    CUT = ActionSpec("Cu&t", "content-cut", ("Ctrl+X",))
+    COPY = ActionSpec("&Copy", "content-copy", ("Ctrl+C",))
+    PASTE = ActionSpec("&Paste", "content-paste", ("Ctrl+V",))
+    TOGGLE_COMMENT = ActionSpec("Toggle co&mment", keys=("Ctrl+/",))
+    FIND = ActionSpec("&Find…", "magnify", ("Ctrl+F",))
+    FIND_NEXT = ActionSpec("Find &next", keys=("F3",))
+    REPLACE = ActionSpec("R&eplace…", "find-replace", (_REPLACE_KEYS,))
 
-    PALETTE = Look("&Command palette…", keys=("Ctrl+Shift+P",))
-    CONSOLE = Look("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
-    SIDE_PANE = Look("Pane &beside the job", "dock-right", ("Ctrl+B",))
-    SHOW_TABLE = Look("As a t&able", "table", ("Ctrl+1",))
-    SHOW_TREE = Look("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
-    SHOW_JSON = Look("As &JSON", "code-json", ("Ctrl+3",))
-    NEXT_TAB = Look("&Next tab", keys=("Ctrl+PgDown",))
-    PREVIOUS_TAB = Look("&Previous tab", keys=("Ctrl+PgUp",))
-    ZOOM_IN = Look("Lar&ger code", keys=("Ctrl++", "Ctrl+="))
-    ZOOM_OUT = Look("S&maller code", keys=("Ctrl+-",))
-    ZOOM_RESET = Look("&Usual code size", keys=("Ctrl+0",))
-    FILTER = Look("&Filter the list", "magnify", ("Ctrl+P",))
-    REFRESH = Look("&Refresh", "refresh", ("Ctrl+R",))
-    SYSTEM_THEME = Look("&System theme")
-    LIGHT_THEME = Look("&Light theme")
-    DARK_THEME = Look("&Dark theme")
+    PALETTE = ActionSpec("&Command palette…", keys=("Ctrl+Shift+P",))
+    CONSOLE = ActionSpec("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
+    SIDE_PANE = ActionSpec("Pane &beside the job", "dock-right", ("Ctrl+B",))
+    SHOW_TABLE = ActionSpec("As a t&able", "table", ("Ctrl+1",))
+    SHOW_TREE = ActionSpec("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
+    SHOW_JSON = ActionSpec("As &JSON", "code-json", ("Ctrl+3",))
+    NEXT_TAB = ActionSpec("&Next tab", keys=("Ctrl+PgDown",))
+    PREVIOUS_TAB = ActionSpec("&Previous tab", keys=("Ctrl+PgUp",))
+    ZOOM_IN = ActionSpec("Lar&ger code", keys=("Ctrl++", "Ctrl+="))
+    ZOOM_OUT = ActionSpec("S&maller code", keys=("Ctrl+-",))
+    ZOOM_RESET = ActionSpec("&Usual code size", keys=("Ctrl+0",))
+    FILTER = ActionSpec("&Filter the list", "magnify", ("Ctrl+P",))
+    REFRESH = ActionSpec("&Refresh", "refresh", ("Ctrl+R",))
+    SYSTEM_THEME = ActionSpec("&System theme")
+    LIGHT_THEME = ActionSpec("&Light theme")
+    DARK_THEME = ActionSpec("&Dark theme")
 
-    NEW_COLLECTION = Look("New &collection…", "table-plus")
-    RENAME_COLLECTION = Look("&Rename collection…", "pencil-outline")
-    DUPLICATE_COLLECTION = Look("D&uplicate collection…", "content-duplicate")
-    COPY_TO = Look("Cop&y to…", "database-arrow-right-outline")
-    INSERT_DOCUMENT = Look("&Insert a document…", "plus", ("Ins",))
-    EDIT_DOCUMENT = Look("&Edit document…", "pencil-outline", ("Ctrl+Shift+D",))
-    CLONE_DOCUMENT = Look("&Clone document…", "content-duplicate")
-    DELETE_DOCUMENTS = Look("&Delete selected documents", "delete-outline")
-    UPDATE_MATCHES = Look("&Update all matches…")
-    DELETE_MATCHES = Look("Delete &all matches…")
-    DROP_COLLECTION = Look("&Drop collection…", "delete-outline")
+    NEW_COLLECTION = ActionSpec("New &collection…", "table-plus")
+    RENAME_COLLECTION = ActionSpec("&Rename collection…", "pencil-outline")
+    DUPLICATE_COLLECTION = ActionSpec("D&uplicate collection…", "content-duplicate")
+    COPY_TO = ActionSpec("Cop&y to…", "database-arrow-right-outline")
+    INSERT_DOCUMENT = ActionSpec("&Insert a document…", "plus", ("Ins",))
+    EDIT_DOCUMENT = ActionSpec("&Edit document…", "pencil-outline", ("Ctrl+Shift+D",))
+    CLONE_DOCUMENT = ActionSpec("&Clone document…", "content-duplicate")
+    DELETE_DOCUMENTS = ActionSpec("&Delete selected documents", "delete-outline")
+    UPDATE_MATCHES = ActionSpec("&Update all matches…")
+    DELETE_MATCHES = ActionSpec("Delete &all matches…")
+    DROP_COLLECTION = ActionSpec("&Drop collection…", "delete-outline")
 
-    RUN = Look("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
-    STOP = Look("&Stop", "stop", ("Shift+F5", "Ctrl+."))
-    PREVIEW = Look("&Preview", "eye-outline", ("F6",))
-    PREVIOUS_DOCUMENT = Look("Preview the pre&vious document", "chevron-left", ("Alt+Up",))
-    NEXT_DOCUMENT = Look("Preview the ne&xt document", "chevron-right", ("Alt+Down",))
-    CHECK = Look("&Check", "check-decagram-outline", ("F7",))
-    TRANSLATE = Look("Trans&late into a pipeline", "swap-horizontal", ("F8",), "Translate")
-    TRACE = Look("&Trace this row", "source-merge", ("Ctrl+T",), "Trace")
-    OPEN_AS_JOB = Look("&Open the console’s mapReduce as a job", "open-in-app", short="Open as job")
-    SAVE_TO_WORKSPACE = Look("Save in the &workspace…")
-    RENAME_JOB = Look("Re&name…", "pencil-outline", ("F2",))
-    DUPLICATE_JOB = Look("D&uplicate", "content-duplicate", ("Ctrl+D",))
-    DELETE_JOB = Look("&Delete…", "delete-outline")
+    RUN = ActionSpec("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
+    STOP = ActionSpec("&Stop", "stop", ("Shift+F5", "Ctrl+."))
+    PREVIEW = ActionSpec("&Preview", "eye-outline", ("F6",))
+    PREVIOUS_DOCUMENT = ActionSpec("Preview the pre&vious document", "chevron-left", ("Alt+Up",))
+    NEXT_DOCUMENT = ActionSpec("Preview the ne&xt document", "chevron-right", ("Alt+Down",))
+    CHECK = ActionSpec("&Check", "check-decagram-outline", ("F7",))
+    TRANSLATE = ActionSpec("Trans&late into a pipeline", "swap-horizontal", ("F8",), "Translate")
+    TRACE = ActionSpec("&Trace this row", "source-merge", ("Ctrl+T",), "Trace")
+    OPEN_AS_JOB = ActionSpec(
+        "&Open the console’s mapReduce as a job", "open-in-app", short="Open as job"
+    )
+    SAVE_TO_WORKSPACE = ActionSpec("Save in the &workspace…")
+    RENAME_JOB = ActionSpec("Re&name…", "pencil-outline", ("F2",))
+    DUPLICATE_JOB = ActionSpec("D&uplicate", "content-duplicate", ("Ctrl+D",))
+    DELETE_JOB = ActionSpec("&Delete…", "delete-outline")
 
-    SHORTCUTS = Look("&Keyboard shortcuts", "keyboard-outline", ("F1",))
-    ADD_SAMPLES = Look("Add the &samples", "flask-outline")
-    ABOUT = Look("&About mapfold", "information-outline")
+    SHORTCUTS = ActionSpec("&Keyboard shortcuts", "keyboard-outline", ("F1",))
+    ADD_SAMPLES = ActionSpec("Add the &samples", "flask-outline")
+    ABOUT = ActionSpec("&About mapfold", "information-outline")
 
 
-# An action is enabled while the window, the current tab or the focused widget offers it.
+# An action is enabled while the window, the current tab or the focused widget handles it.
 Handlers = Mapping[Action, Callable[[], object]]
 Menu = tuple[Action | None, ...]
 
@@ -184,7 +188,7 @@ class Actions:
     """The window's `QAction`s, with its menu bar and toolbar."""
 
     def __init__(self, window: QMainWindow, update: Callable[[], object]) -> None:
-        """`update` is called before a menu opens, for offers that change without a signal."""
+        """`update` is called before a menu opens, for actions that are enabled without a signal."""
         self._window = window
         self._handlers: Handlers = {}
         self._actions = {action: self._create(action) for action in Action}
@@ -227,7 +231,7 @@ class Actions:
         self[action].setText(f"{action.value.text} {without_mnemonic(label)}".strip())
 
     def menu(self, entries: Iterable[Action | None], own: Handlers | None = None) -> QMenu:
-        """The entries in `own` do that, instead of what the window offers."""
+        """The entries in `own` do that, instead of what the window does."""
         menu = QMenu(self._window)
         for action in entries:
             if action and own and action in own:

@@ -21,7 +21,7 @@ _UNDO_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
 class EditMenu(QObject):
-    """In a one-line box, Undo and Redo go to whichever changed last: its text or the data."""
+    """The Edit menu's actions. In a one-line box, Undo takes back the later of typing and data."""
 
     def __init__(self, window: QWidget, data_changed_at: Callable[[], int]) -> None:
         """`data_changed_at` gives a moment, or 0 where Undo does not reach the data."""
@@ -31,7 +31,7 @@ class EditMenu(QObject):
         theme.application().focusChanged.connect(self._follow_focus)
 
     def enabled_actions(self) -> Handlers:
-        """Those of the widget and of all that hold it. The innermost has the last word."""
+        """Those of the focused widget and its ancestors. The innermost overrides the rest."""
         widget = self._window.focusWidget()
         handlers = dict(self._text_actions(_line_of(widget) or widget))
         for holder in _holders(widget):

@@ -18,7 +18,7 @@ _FILL = 0.875  # Of the icon's height.
 
 
 class Glyph(QIconEngine):
-    """It reads its colours each time that it is drawn."""
+    """An icon drawn from the font. It reads its colours each time, so it follows the theme."""
 
     def __init__(self, name: str, colour: QColor, disabled: QColor) -> None:
         super().__init__()

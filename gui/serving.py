@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _FOLLOW_EVERY_MS = 400
 
 
-class Serving(QFrame):
+class ServingBar(QFrame):
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
         self._workspace, self._notifications, self._contents = (
@@ -57,7 +57,7 @@ class Serving(QFrame):
         return {Action.SERVE: self.toggle}
 
     def toggle(self) -> None:
-        self._turn(not self._is_on)
+        self._set_on(not self._is_on)
         work = self._start if self._is_on else lambda _: self.end()
         self._switching.enqueue(work, self._show, self._fail)
 
@@ -74,7 +74,7 @@ class Serving(QFrame):
         self._server = server
         return server.uri
 
-    def _turn(self, is_on: bool) -> None:
+    def _set_on(self, is_on: bool) -> None:
         self._is_on = is_on
         self._switch.setChecked(is_on)
 
@@ -89,7 +89,7 @@ class Serving(QFrame):
             self._follow_writes()
 
     def _fail(self, error: Error) -> None:
-        self._turn(False)
+        self._set_on(False)
         self._notifications.error(error)
 
     def _copy(self) -> None:

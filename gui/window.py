@@ -30,13 +30,14 @@ from mapfold.gui.actions import (
     combined,
 )
 from mapfold.gui.browser.panel import Browser
-from mapfold.gui.connections.desk import Desk
+from mapfold.gui.connections.commands import ConnectionActions
 from mapfold.gui.console.panel import Console
 from mapfold.gui.edit_menu import EditMenu
-from mapfold.gui.serving import Serving
-from mapfold.gui.session.keeper import Keeper
+from mapfold.gui.maintenance import MaintenanceActions
+from mapfold.gui.serving import ServingBar
+from mapfold.gui.session.autosave import DraftAutosaver
 from mapfold.gui.session.opener import Opener
-from mapfold.gui.session.palette import Entry, Palette, commands, shortcuts
+from mapfold.gui.session.palette import Palette, PaletteEntry, commands, shortcuts
 from mapfold.gui.session.recent import WorkspaceChooser
 from mapfold.gui.state.contents import Subject
 from mapfold.gui.state.notifications import Notification
@@ -49,7 +50,6 @@ from mapfold.gui.transfer.copies import CopyDialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.upkeep import Upkeep
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.layout import column, splitter, stacked
@@ -69,18 +69,18 @@ class Window(QMainWindow):
         self.state = state = WindowState(workspace, self)
         contents, servers, notifications = state.contents, state.servers, state.notifications
         self.commands = Actions(self, self._update_actions)
-        self.desk = Desk(state, self)
+        self.connection_actions = ConnectionActions(state, self)
         self.browser = Browser(contents, servers)
         self.tabs = Tabs(state, TAB_KINDS)
         self.banner = Banner()
         self.console = Console(state, self.commands)
-        self.serving = Serving(state, self.commands)
+        self.serving = ServingBar(state, self.commands)
         self.transfers = TransferQueue(state)
         self.imports = Imports(state, self.transfers, self)
         self.exports = Exports(servers, notifications, self.transfers, self)
-        self.upkeep = Upkeep(state, self.transfers, self.console, self)
+        self.maintenance = MaintenanceActions(state, self.transfers, self.console, self)
         self.opener = Opener(self.tabs)
-        self.keeper = Keeper(self.tabs, workspace.path, notifications)
+        self.autosaver = DraftAutosaver(self.tabs, workspace.path, notifications)
         self.workspaces = WorkspaceChooser(
             self, workspace.path, self.commands.recent, notifications
         )
@@ -95,10 +95,10 @@ class Window(QMainWindow):
 
         self.browser.chosen.connect(self._open_chosen)
         self.browser.menu_requested.connect(self._show_menu)
-        self.browser.connection_menu_requested.connect(self.desk.show_menu)
-        self.browser.servers.edit_requested.connect(self.desk.edit)
-        self.desk.renamed.connect(self.tabs.rename_connection)
-        self.desk.renamed.connect(self.console.rename_connection)
+        self.browser.connection_menu_requested.connect(self.connection_actions.show_menu)
+        self.browser.servers.edit_requested.connect(self.connection_actions.edit)
+        self.connection_actions.renamed.connect(self.tabs.rename_connection)
+        self.connection_actions.renamed.connect(self.console.rename_connection)
         self.tabs.changed.connect(self._follow_tabs)
         for part in (contents, state.changes.undo, self.console):
             part.changed.connect(self._update_actions)
@@ -110,12 +110,12 @@ class Window(QMainWindow):
         notifications.cleared.connect(self.statusBar().clearMessage)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
-        self.state.contents.refresh(self.keeper.restore)
+        self.state.contents.refresh(self.autosaver.restore)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
-        are_kept = self.keeper.keep_now()
+        are_kept = self.autosaver.save_now()
         for tab in self.tabs.all:
             if tab.modified and not (tab.keeps_changes and are_kept):
                 event.ignore()
@@ -128,8 +128,8 @@ class Window(QMainWindow):
             return
         self._is_closed = True
         QSettings().setValue("geometry", self.saveGeometry())
-        self.keeper.close()
-        self.desk.close()
+        self.autosaver.close()
+        self.connection_actions.close()
         self.state.close()
         self.console.end()
         self.serving.end()
@@ -228,9 +228,9 @@ class Window(QMainWindow):
             own,
             self.workspaces.enabled_actions(),
             self.opener.enabled_actions(),
-            self.desk.enabled_actions(),
+            self.connection_actions.enabled_actions(),
             self.imports.enabled_actions(),
-            self.upkeep.enabled_actions(),
+            self.maintenance.enabled_actions(),
             self.serving.enabled_actions(),
             self.console.enabled_actions(),
             {} if self._is_on_server() else self.state.changes.undo.enabled_actions(),
@@ -251,8 +251,8 @@ class Window(QMainWindow):
 
     def _is_on_server(self) -> bool:
         """Whether the user is working where nothing can be undone."""
-        if self.console.conversation and self.console.editing_actions():
-            return bool(self.console.conversation.connection)
+        if self.console.runner and self.console.editing_actions():
+            return bool(self.console.runner.connection)
         return bool(self.tabs.current and self.tabs.current.connection)
 
     def _data_changed_at(self) -> int:
@@ -275,12 +275,16 @@ class Window(QMainWindow):
     def _show_palette(self) -> None:
         entries = commands(self._enabled_actions())
         for group, subjects in self.state.contents.subjects.items():
-            entries += [Entry(s.label, group, call=partial(self.tabs.open, s)) for s in subjects]
+            entries += [
+                PaletteEntry(s.label, group, call=partial(self.tabs.open, s)) for s in subjects
+            ]
         for name in self.state.servers.connections:
-            choices = self.desk.choices(name).items()
-            entries += [Entry(f"{name}: {text}", "Connections", call=c) for text, c in choices]
+            choices = self.connection_actions.choices(name).items()
+            entries += [
+                PaletteEntry(f"{name}: {text}", "Connections", call=c) for text, c in choices
+            ]
         recent = self.workspaces.recent()
-        entries += [Entry(name, "Workspaces", call=call) for name, call in recent.items()]
+        entries += [PaletteEntry(name, "Workspaces", call=call) for name, call in recent.items()]
         Palette(self, "Command palette", entries).open()
 
     def _refresh(self) -> None:

@@ -33,7 +33,7 @@ class Windows:
         for window in list(self.all.values()):
             window.stop_and_close()
         for window in self.all.values():  # Those with changes that no draft can hold.
-            window.keeper.close()
+            window.autosaver.close()
             window.state.close()
             window.state.workspace.close()
 

@@ -26,7 +26,7 @@ _PAGES_IN_MEMORY = 4
 
 
 class Pages:
-    """Tasks read pages from the cursor, while the GUI thread looks up those already read."""
+    """A cursor's documents. Tasks read further pages while the GUI thread looks up earlier ones."""
 
     def __init__(self, cursor: Documents, columns: Columns) -> None:
         self.columns = columns

@@ -27,7 +27,7 @@ _KEY = itemgetter(0)
 
 
 class Rows:
-    """Takes rows only as far as they are wanted. The table, chart and exports read it at once."""
+    """A source that spools rows as far as they are wanted. Several threads may read it at once."""
 
     def __init__(self, rows: Iterable[Document]) -> None:
         self._unread = iter(rows)

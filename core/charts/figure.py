@@ -38,7 +38,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Figure:
-    """Where `names` has any, a point's x is a position in it. `notes` tell what was left out."""
+    """A chart's points, with `notes` on what was left out. Given `names`, x is a position in it."""
 
     choice: ChartSpec
     scale: Scale

@@ -23,7 +23,7 @@ _LINES_A_DOCUMENT = 20
 
 @dataclass(frozen=True)
 class ChangePreview:
-    """`lines` tell of the first `sampled` of `count` matches.
+    """The effect of a change, as `lines` on the first `sampled` of `count` matches.
 
     `overwritten` counts, for each field that a rename would replace, the matches that lose it.
     """
@@ -67,7 +67,7 @@ def preview_deletion(target: EditedCollection, query: Document) -> ChangePreview
 def preview_update(target: EditedCollection, query: Document, update: Update) -> ChangePreview:
     sample = target.find(query, SAMPLE_SIZE)
     lines: list[tuple[str, ...]] = []
-    outcomes = _rehearsed(target, sample, query, update) if update and sample else []
+    outcomes = _updated_copies(target, sample, query, update) if update and sample else []
     for before, after in zip(sample, outcomes, strict=False):
         changes = islice(differences(before, after), _LINES_A_DOCUMENT)
         found = [(each.field, each.before, each.after) for each in changes]
@@ -95,7 +95,7 @@ def _overwritten(target: EditedCollection, query: Document, update: Update) -> d
     return {name: count for name, count in counts.items() if count}
 
 
-def _rehearsed(
+def _updated_copies(
     target: EditedCollection, sample: list[Document], query: Document, update: Update
 ) -> list[Document]:
     """The very command runs on copies, so the preview cannot disagree with it."""

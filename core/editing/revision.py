@@ -19,7 +19,7 @@ _NAMED_DIFFERENCES = 3
 
 @dataclass(frozen=True)
 class Revision:
-    """`before` may be just the part of the document that `projection` shows."""
+    """An edit of one document. `before` may be just the part that `projection` shows."""
 
     before: Document
     after: Document

@@ -1,1 +1,1 @@
-"""A saved connection in use: its current login, its collections and what was written."""
+"""A saved connection in use: its current login, and what was written through it."""

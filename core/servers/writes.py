@@ -1,4 +1,4 @@
-"""A server keeps no record of a change for Undo, so the commands tell what it touched."""
+"""Which collections a task wrote on a server, where there is no undo journal to ask."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from mapfold.core.watch import Watch
 
 
 class WriteTrackingDatabase(Database):
-    """Passes commands on, and notes the collections that they may have changed."""
+    """A `Database` that notes the collections which its commands may have changed."""
 
     def __init__(self, database: Database, connection: str, *, is_writable: bool) -> None:
         self.is_remote, self.is_read_only = True, not is_writable

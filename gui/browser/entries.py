@@ -18,7 +18,7 @@ _DEPTH = Qt.ItemDataRole.UserRole
 _STEP = 12
 
 
-class Line(QTreeWidgetItem):
+class BrowserLine(QTreeWidgetItem):
     def __init__(
         self, name: str, icon: QIcon, note: str = "", about: str = "", depth: int = 0
     ) -> None:
@@ -31,8 +31,8 @@ class Line(QTreeWidgetItem):
         self.setTextAlignment(1, RIGHT)
 
 
-class Entry(Line):
-    """Something that opens in a tab."""
+class SubjectLine(BrowserLine):
+    """A line that opens a tab: a collection, a saved job or a past run."""
 
     def __init__(
         self, subject: Subject | Run, name: str, icon: QIcon, count: str = "", depth: int = 0
@@ -42,19 +42,19 @@ class Entry(Line):
         self.subject = subject
 
 
-class Control(Line):
+class ButtonLine(BrowserLine):
     """A line that does something when clicked. It has the menu of its `connection`, if any."""
 
     call: Callable[[], object]
     connection = ""
 
-    def doing(self, call: Callable[[], object], connection: str = "") -> Control:
+    def doing(self, call: Callable[[], object], connection: str = "") -> ButtonLine:
         self.call, self.connection = call, connection
         return self
 
 
-class Fault(QTreeWidgetItem):
-    """A message that wraps."""
+class ErrorLine(QTreeWidgetItem):
+    """A line with an error's message, which wraps."""
 
     def __init__(self, message: str) -> None:
         super().__init__()
@@ -81,11 +81,11 @@ class Indenter(QStyledItemDelegate):
         option.decorationAlignment = RIGHT
 
 
-def run_entry(run: Run) -> Entry:
+def run_entry(run: Run) -> SubjectLine:
     started = run.started.astimezone()
     when = f"{started:%H:%M}" if started.date() == date.today() else f"{started.day} {started:%b}"
     rows = f"{run.counts['output']:,}" if "output" in run.counts else ""
-    entry = Entry(run, f"{when}  {run.name}", theme.icon("history"), rows)
+    entry = SubjectLine(run, f"{when}  {run.name}", theme.icon("history"), rows)
     if run.error:
         entry.setIcon(0, theme.icon("alert-circle-outline", "error"))
         entry.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, "Failed")

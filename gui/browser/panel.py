@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetIt
 from mapfold.core.jobs.history import Run
 from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.gui import theme
-from mapfold.gui.browser.entries import Control, Entry, Fault, Indenter, run_entry
+from mapfold.gui.browser.entries import ButtonLine, ErrorLine, Indenter, SubjectLine, run_entry
 from mapfold.gui.browser.servers import ServerLines
-from mapfold.gui.connections.marks import marked
+from mapfold.gui.connections.marks import connection_icon
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.contents import Contents, SavedJob, Subject
 from mapfold.gui.state.servers import Servers
@@ -32,8 +32,8 @@ class Browser(QWidget):
         super().__init__()
         self._contents, self._servers = contents, servers
         self._current: Subject | None = None
-        self._entries: list[Entry] = []
-        self._faults: list[Fault] = []
+        self._entries: list[SubjectLine] = []
+        self._faults: list[ErrorLine] = []
         self._is_calling = False
         self.servers = ServerLines(servers, self)
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
@@ -77,7 +77,7 @@ class Browser(QWidget):
 
     def _fill(self) -> None:
         scrolled, row = self.tree.verticalScrollBar().value(), self.tree.currentIndex().row()
-        is_on_control = isinstance(self.tree.currentItem(), Control)
+        is_on_control = isinstance(self.tree.currentItem(), ButtonLine)
         self._entries, self._faults = [], []
         self.tree.clear()
         counts = {n: size for n, size in self._contents.collections.items() if not n.connection}
@@ -85,12 +85,14 @@ class Browser(QWidget):
         if not counts:
             self._add_section("COLLECTIONS", [], "Import a file to begin")
         for database, namespaces in groupby(counts, lambda namespace: namespace.database):
-            entries = [Entry(n, n.collection, table, f"{counts[n]:,}") for n in namespaces]
+            entries = [SubjectLine(n, n.collection, table, f"{counts[n]:,}") for n in namespaces]
             suffix = "" if database == DEFAULT_DATABASE else f" IN {database}"
             self._add_section(f"COLLECTIONS{suffix}", entries, "")
         servers = self._servers.connections
         jobs = [
-            Entry(SavedJob(name), name, marked("code-braces", servers.get(job.connection)))
+            SubjectLine(
+                SavedJob(name), name, connection_icon("code-braces", servers.get(job.connection))
+            )
             for name, job in self._contents.jobs.items()
         ]
         self._add_section("JOBS", jobs, "Save a job to keep it here")
@@ -112,7 +114,7 @@ class Browser(QWidget):
     def _wanted(self) -> str:
         return self.filter.text().strip().casefold()
 
-    def _add_section(self, title: str, entries: list[Entry], advice: str) -> None:
+    def _add_section(self, title: str, entries: list[SubjectLine], advice: str) -> None:
         matches = [entry for entry in entries if self._wanted in entry.text(0).casefold()]
         if matches or not self._wanted:
             self._add_lines(title, matches)
@@ -129,9 +131,9 @@ class Browser(QWidget):
         for line in lines:
             self.tree.addTopLevelItem(line)
             line.setFirstColumnSpanned(not line.text(1) and line.icon(1).isNull())
-            if isinstance(line, Entry):
+            if isinstance(line, SubjectLine):
                 self._entries.append(line)
-            elif isinstance(line, Fault):
+            elif isinstance(line, ErrorLine):
                 self._faults.append(line)
                 message = label(line.message, "error", wraps=True)
                 self.tree.setItemWidget(line, 0, message)
@@ -150,9 +152,9 @@ class Browser(QWidget):
         return item
 
     def _choose(self, item: QTreeWidgetItem) -> None:
-        if isinstance(item, Entry):
+        if isinstance(item, SubjectLine):
             self.chosen.emit(item.subject)
-        elif isinstance(item, Control) and not self._is_calling:
+        elif isinstance(item, ButtonLine) and not self._is_calling:
             # Later, since the call replaces the line; and once, though a click may also activate.
             self._is_calling = True
             QTimer.singleShot(0, self, partial(self._call, item.call))
@@ -170,8 +172,8 @@ class Browser(QWidget):
 
     def _request_menu(self, position: QPoint) -> None:
         item = self.tree.itemAt(position)
-        if isinstance(item, Entry) and not isinstance(item.subject, Run):
+        if isinstance(item, SubjectLine) and not isinstance(item.subject, Run):
             self.menu_requested.emit(item.subject, self.tree.viewport().mapToGlobal(position))
-        elif isinstance(item, Control) and item.connection:
+        elif isinstance(item, ButtonLine) and item.connection:
             place = self.tree.viewport().mapToGlobal(position)
             self.connection_menu_requested.emit(item.connection, place)

@@ -43,17 +43,17 @@ class Plot(QWidget):
         x, y = figure.name(figure.choice.x), figure.name(figure.choice.y)
         self.setAccessibleName(f"{figure.choice.kind.capitalize()} chart of {y} by {x}")
         if figure.choice.kind == "bar":
-            self._dress(bottom=y, left="", right="")
+            self._style_axes(bottom=y, left="", right="")
             self._draw_bars()
         else:
-            self._dress(bottom=x, left=y)
+            self._style_axes(bottom=x, left=y)
             self._draw_points()
 
     @classmethod
     def titled(cls, figure: Figure, title: str) -> Plot:
         """A plot to save. Its size does not depend on the window's."""
         plot = cls(figure)
-        plot._entitle(title)
+        plot._add_title(title)
         height = max(_SAVED_HEIGHT, plot.minimumHeight() + _HEADING_HEIGHT)
         plot.setFixedSize(_SAVED_WIDTH, height)
         plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -106,7 +106,7 @@ class Plot(QWidget):
         nearest = min((p for points in self.figure.series.values() for p in points), key=distance)
         return nearest if distance(nearest) <= _REACH else None
 
-    def _entitle(self, title: str) -> None:
+    def _add_title(self, title: str) -> None:
         heading = html.escape(self._elided(title, _SAVED_WIDTH // 2))
         notes = html.escape(" ".join(self.figure.notes))
         self._plot.setTitle(
@@ -115,7 +115,7 @@ class Plot(QWidget):
         self._plot.titleLabel.setMaximumHeight(_HEADING_HEIGHT)
         self._plot.layout.setRowFixedHeight(0, _HEADING_HEIGHT)
 
-    def _dress(self, **titles: str) -> None:
+    def _style_axes(self, **titles: str) -> None:
         for side, text in titles.items():
             axis = self._plot.getAxis(side)
             axis.enableAutoSIPrefix(False)

@@ -1,1 +1,1 @@
-"""Connections to MongoDB servers: their state, their dialogs and the marks that they leave."""
+"""The dialogs, menus and marks of connections to MongoDB servers."""

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.remote.address import Address
 from mapfold.gui import theme
-from mapfold.gui.connections.marks import colour_of, marked
+from mapfold.gui.connections.marks import colour_of, connection_icon
 from mapfold.gui.connections.settings import ask_to_allow_writing, forbid_writing
 from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.state.window_state import WindowState
@@ -20,7 +20,7 @@ _STATES = {ConnectionStatus.CLOSED: "Not connected", ConnectionStatus.OPENING: "
 
 
 class ServerBar(QFrame):
-    """Hidden while it stands for the workspace."""
+    """A connection's name, status and write switch. It is hidden for the workspace."""
 
     def __init__(self, state: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
@@ -37,7 +37,7 @@ class ServerBar(QFrame):
         self.hide()
 
         self.retry.clicked.connect(lambda: state.servers.named(self._name).open())
-        self.switch.clicked.connect(self._turn)
+        self.switch.clicked.connect(self._toggle_writing)
         state.servers.changed.connect(self._present)
 
     def set_connection(self, name: str) -> None:
@@ -45,7 +45,7 @@ class ServerBar(QFrame):
             self._name = name
             self._present()
 
-    def _turn(self) -> None:
+    def _toggle_writing(self) -> None:
         if self._state.servers.is_writable(self._name):
             forbid_writing(self._state, self._name)
         else:
@@ -58,7 +58,7 @@ class ServerBar(QFrame):
         server = self._state.servers.named(self._name)
         connection, is_writable = server.connection, server.is_writable
         restyle(self, "colour", colour_of(connection))
-        self._sign.setIcon(marked("database", connection))
+        self._sign.setIcon(connection_icon("database", connection))
         self.title.setText(self._name)
         if not connection:
             status = "This connection was removed. Add one of that name to go on."

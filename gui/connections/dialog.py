@@ -10,7 +10,7 @@ from mapfold.core.browsing.listing import list_collections
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
-from mapfold.core.servers.link import SwitchableDatabase, log_in
+from mapfold.core.servers.switching import SwitchableDatabase, log_in
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, unused_name
 from mapfold.gui import theme
@@ -69,14 +69,14 @@ class ConnectionDialog(QDialog):
         self.address.edited.connect(self._follow_edit)
         self.name.textEdited.connect(self._redirect_uri)
         self.test_button.clicked.connect(self._test)
-        self.finished.connect(self.leave)
+        self.finished.connect(self.release)
 
     def accept(self) -> None:
         if connection := self._connection():
             self.defined.emit(connection, self.address.password.text() or None)
             super().accept()
 
-    def leave(self) -> None:
+    def release(self) -> None:
         self._testing.abandon()
         self._link.close()
         self.deleteLater()
@@ -98,7 +98,7 @@ class ConnectionDialog(QDialog):
         except Error as error:
             self._say(str(error), "error")
             return None
-        # Leave to write was given for one server and one user.
+        # Writing was allowed for one server and one user.
         former = self._former
         is_writable = former is not None and former.is_writable and former.uri == uri
         return Connection(name, uri, self.colour.chosen, is_writable)
@@ -144,7 +144,7 @@ class ConnectionDialog(QDialog):
 
         self._say("Connecting…", "muted")
         self._testing.start(
-            lambda watch: link.patiently(partial(attempt, watch)),
+            lambda watch: link.call_unless_closed(partial(attempt, watch)),
             lambda text: self._say(text, "success"),
             lambda error: self._say(str(error), "error"),
         )
@@ -176,7 +176,7 @@ class PasswordDialog(QDialog):
 def _keeping_note(state: WindowState, link: SwitchableDatabase, owner: QWidget) -> QLabel:
     note = label(" ", "caption")
     state.tasks.start(
-        lambda _: link.patiently(lambda: state.servers.passwords.is_durable),
+        lambda _: link.call_unless_closed(lambda: state.servers.passwords.is_durable),
         lambda is_durable: note.setText(_WHERE_KEPT[is_durable]),
         owner=owner,
     )

@@ -23,7 +23,7 @@ _MAY_HOLD_SECRET = re.compile(
 
 
 class AddressForm(QWidget):
-    """The URI is the whole truth but for the password. The other fields read and rewrite it."""
+    """A URI, with fields that read and rewrite its parts. Only the password is kept apart."""
 
     edited = Signal()
 

@@ -15,7 +15,7 @@ def colour_of(connection: Connection | None) -> str:
     return connection.colour if connection and connection.colour in COLOURS else "muted"
 
 
-def marked(icon: str, connection: Connection | None) -> QIcon:
+def connection_icon(icon: str, connection: Connection | None) -> QIcon:
     return theme.icon(icon, colour_of(connection))
 
 
@@ -23,6 +23,6 @@ def read_only_reason(name: str) -> str:
     return f"{name} is read-only. Press “Allow writing” to change its data."
 
 
-def finality(name: str) -> str:
+def no_undo_warning(name: str) -> str:
     """What to say before a change on the connection `name`, and nothing for the workspace."""
     return f"This changes the server “{name}”, and cannot be undone." if name else ""

@@ -89,4 +89,4 @@ def _forget_if_unused(state: WindowState, former: Connection) -> None:
 def _in_keyring(state: WindowState, connection: Connection, call: Callable[[], None]) -> None:
     link = state.servers.named(connection.name).database
     if connection.needs_password:
-        state.tasks.start(lambda _: link.patiently(call))
+        state.tasks.start(lambda _: link.call_unless_closed(call))

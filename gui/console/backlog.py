@@ -15,8 +15,8 @@ _PORTION_LINES = 200
 _PORTION_CHARACTERS = 20_000
 
 
-class Backlog:
-    """Where printing outruns the screen, the oldest lines give way, and a line says so."""
+class OutputBuffer:
+    """A bounded queue of printed lines. When it overflows, a line says how many were dropped."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""The console's colours. Each line knows its kind, so that a new theme can colour it again."""
+"""The console's syntax colours. Each line records its kind, so that it can be coloured again."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _KIND = QTextFormat.Property.UserProperty
 _COLOURED_CHARACTERS = 40_000  # Of one input, so that a huge paste cannot stall the window.
 
 
-class Kind(IntEnum):
+class LineKind(IntEnum):
     OUTPUT = 0
     INPUT = 1
     ERROR = 2
@@ -27,7 +27,7 @@ class Kind(IntEnum):
         return marked
 
 
-class Colours(QSyntaxHighlighter):
+class ConsoleHighlighter(QSyntaxHighlighter):
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
         self.input_start = 0
@@ -37,9 +37,9 @@ class Colours(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         block = self.currentBlock()
         kind = block.blockFormat().intProperty(_KIND)
-        if kind == Kind.ERROR:
+        if kind == LineKind.ERROR:
             self.setFormat(0, block.length(), theme.colour("error"))
-        elif kind == Kind.INPUT and block.position() < self.input_start + _COLOURED_CHARACTERS:
+        elif kind == LineKind.INPUT and block.position() < self.input_start + _COLOURED_CHARACTERS:
             self._colour_code(text)
 
     def _colour_code(self, text: str) -> None:

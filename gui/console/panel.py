@@ -13,7 +13,7 @@ from mapfold.core.connections import Connection
 from mapfold.core.mapreduce.job import Job
 from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.connections.bar import ServerBar
-from mapfold.gui.connections.marks import marked
+from mapfold.gui.connections.marks import connection_icon
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import icon_button, tool_button
@@ -22,7 +22,7 @@ from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from mapfold.gui.console.conversation import Conversation
+    from mapfold.gui.console.shell_runner import ShellRunner
 
 _HINT = "Type help for the commands. Tab completes a name."
 _RUNNING = "Running… Ctrl+C stops it."
@@ -34,7 +34,7 @@ class Console(QWidget):
 
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
-        self.conversation: Conversation | None = None
+        self.runner: ShellRunner | None = None
         self._state = state
         self._switch = commands[Action.CONSOLE]
         self._was_typing = False
@@ -65,12 +65,12 @@ class Console(QWidget):
         self.hide()
         self.target.hide()
 
-        self.target.activated.connect(lambda: self._aim_at(self.target.chosen))
+        self.target.activated.connect(lambda: self._switch_to(self.target.chosen))
         state.servers.changed.connect(self._list_targets)
 
     def rename_connection(self, old: str, new: str) -> None:
-        if self.conversation and self.conversation.connection == old:
-            self._aim_at(new)
+        if self.runner and self.runner.connection == old:
+            self._switch_to(new)
 
     def follow_tab(self, connection: str) -> None:
         """Only a console's first showing goes by it: a later move would lose its variables."""
@@ -78,85 +78,85 @@ class Console(QWidget):
 
     def enabled_actions(self) -> Handlers:
         handlers = {Action.CONSOLE: self.toggle}
-        if conversation := self.conversation:
-            if conversation.running:
-                return {**handlers, Action.STOP: conversation.stop}
-            if job := conversation.shell.last_job:
-                if name := conversation.connection:
-                    database = job.database or conversation.shell.database_name
+        if runner := self.runner:
+            if runner.running:
+                return {**handlers, Action.STOP: runner.stop}
+            if job := runner.shell.last_job:
+                if name := runner.connection:
+                    database = job.database or runner.shell.database_name
                     job = replace(job, connection=name, database=database)
                 return {**handlers, Action.OPEN_AS_JOB: partial(self.job_chosen.emit, job)}
         return handlers
 
     def editing_actions(self) -> Handlers | None:
         """What the Edit menu and Stop do, if the focus is at the prompt."""
-        conversation = self.conversation
-        if not conversation or self.window().focusWidget() is not conversation.terminal.text:
+        runner = self.runner
+        if not runner or self.window().focusWidget() is not runner.terminal.text:
             return None
-        return {**self.enabled_actions(), **conversation.terminal.editing_actions()}
+        return {**self.enabled_actions(), **runner.terminal.editing_actions()}
 
     def toggle(self) -> None:
-        self._turn(self.isHidden())
+        self._set_on(self.isHidden())
 
     def clear_history(self) -> None:
-        if self.conversation:
-            self.conversation.terminal.clear_history()
+        if self.runner:
+            self.runner.terminal.clear_history()
 
     def end(self) -> None:
-        if self.conversation:
-            self.conversation.close()
+        if self.runner:
+            self.runner.close()
 
-    def _turn(self, is_shown: bool) -> None:
+    def _set_on(self, is_shown: bool) -> None:
         self.setVisible(is_shown)
         self._switch.setChecked(is_shown)
         if is_shown:
-            if self.conversation:
-                self.conversation.terminal.setFocus()
+            if self.runner:
+                self.runner.terminal.setFocus()
             else:
                 self._begin()
-                self._aim_at(self._in_front)
+                self._switch_to(self._in_front)
             self._follow_shell()
 
-    def _aim_at(self, name: str) -> None:
-        assert self.conversation
-        if name != self.conversation.connection:
-            self.conversation.aim_at(name)
+    def _switch_to(self, name: str) -> None:
+        assert self.runner
+        if name != self.runner.connection:
+            self.runner.switch_to(name)
             self.server_bar.set_connection(name)
             self._list_targets()
-        self.conversation.terminal.setFocus()
+        self.runner.terminal.setFocus()
 
     def _list_targets(self) -> None:
         """A removed connection stays chosen, so that no input goes elsewhere by surprise."""
-        chosen = self.conversation.connection if self.conversation else ""
+        chosen = self.runner.connection if self.runner else ""
         targets = {"": None, **self._state.servers.connections}
         targets.setdefault(chosen, None)
         if targets != self._targets:
             self._targets = targets
             self.target.clear()
             for name, connection in targets.items():
-                icon = marked("database" if name else "folder-outline", connection)
+                icon = connection_icon("database" if name else "folder-outline", connection)
                 self.target.addItem(icon, name or "Workspace", name)
             self.target.setVisible(len(targets) > 1)
         self.target.choose(chosen)
 
     def _begin(self) -> None:
-        from mapfold.gui.console.conversation import Conversation
+        from mapfold.gui.console.shell_runner import ShellRunner
 
-        conversation = self.conversation = Conversation(self._state, self)
-        conversation.changed.connect(self._follow_shell)
-        conversation.left.connect(partial(self._turn, False))
-        conversation.terminal.text.textChanged.connect(self._follow_typing)
-        self._column.addWidget(conversation.terminal, 1)
+        runner = self.runner = ShellRunner(self._state, self)
+        runner.changed.connect(self._follow_shell)
+        runner.left.connect(partial(self._set_on, False))
+        runner.terminal.text.textChanged.connect(self._follow_typing)
+        self._column.addWidget(runner.terminal, 1)
 
     def _follow_shell(self) -> None:
-        assert self.conversation
-        self._database.setText(f"db: {self.conversation.shell.database_name}")
-        self.target.setEnabled(not self.conversation.running)
-        self._hint.setText(_RUNNING if self.conversation.running else _HINT)
+        assert self.runner
+        self._database.setText(f"db: {self.runner.shell.database_name}")
+        self.target.setEnabled(not self.runner.running)
+        self._hint.setText(_RUNNING if self.runner.running else _HINT)
         self.changed.emit()
 
     def _follow_typing(self) -> None:
-        assert self.conversation
-        if self._was_typing != self.conversation.terminal.is_typing:
+        assert self.runner
+        if self._was_typing != self.runner.terminal.is_typing:
             self._was_typing = not self._was_typing
             self.changed.emit()

@@ -14,7 +14,7 @@ from qtconsole.history_console_widget import HistoryConsoleWidget  # type: ignor
 from mapfold.core.credentials import has_credentials, without_credentials
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.console.backlog import KEPT_LINES
-from mapfold.gui.console.colours import CONTINUATION, PROMPT, Colours, Kind
+from mapfold.gui.console.colours import CONTINUATION, PROMPT, ConsoleHighlighter, LineKind
 from mapfold.gui.editor.edits import INDENT
 from mapfold.gui.editor.tokens import units
 from mapfold.gui.editor.zoom import zoom
@@ -25,7 +25,7 @@ _MOST_COMPLETIONS, _VISIBLE_COMPLETIONS = 500, 8
 
 
 class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
-    """After `entered` it waits for `prompt`, and after `completion_asked` for `complete`."""
+    """The prompt. It waits for `prompt` after `entered`, and `complete` after a completion."""
 
     entered = Signal(str)
     completion_asked = Signal(str)
@@ -43,8 +43,8 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
         self.setFocusProxy(self.text)
         self.setAcceptDrops(False)
         self.tab_width = len(INDENT)
-        self._judge = is_complete
-        self._colours = Colours(self.text.document())
+        self._is_input_complete = is_complete
+        self._colours = ConsoleHighlighter(self.text.document())
         self._completion_widget.setObjectName("completion")
         self._set_continuation_prompt(CONTINUATION)
         # Its own shortcuts and Emacs keys would take those of the window's menus.
@@ -74,7 +74,7 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
     def clear_history(self) -> None:
         self._set_history([])
 
-    def write(self, lines: list[str], kind: Kind = Kind.OUTPUT) -> None:
+    def write(self, lines: list[str], kind: LineKind = LineKind.OUTPUT) -> None:
         follows = self._viewport_at_end()
         cursor = self._get_end_cursor()
         cursor.beginEditBlock()
@@ -85,7 +85,7 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
             self.text.moveCursor(QTextCursor.MoveOperation.End)
 
     def prompt(self) -> None:
-        self._get_end_cursor().setBlockFormat(Kind.INPUT.format)
+        self._get_end_cursor().setBlockFormat(LineKind.INPUT.format)
         self._colours.input_start = self._get_end_pos()
         self._show_prompt(PROMPT, newline=False)
         self._resume()
@@ -119,7 +119,7 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
         return bool(super().eventFilter(watched, event))
 
     def _claim(self, event: QKeyEvent) -> bool:
-        """Settle whether a key is the console's or a menu's."""
+        """Decide whether a key is the console's or a menu's."""
         if self._control_key_down(event.modifiers()) and event.key() in _OWN_WITH_CONTROL:
             event.accept()
             return True
@@ -185,7 +185,9 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
         line = source.rpartition("\n")[2]
         # As in the mongo shell, two empty lines end an input that would never be complete.
         is_given_up = source.replace(" ", "").endswith("\n\n")
-        callback(is_given_up or self._judge(source), line[: len(line) - len(line.lstrip())])
+        callback(
+            is_given_up or self._is_input_complete(source), line[: len(line) - len(line.lstrip())]
+        )
 
     def _execute(self, source: str, hidden: bool) -> None:
         self._is_waiting = True

@@ -33,7 +33,7 @@ class ModeSwitch(QWidget):
         self.setLayout(row(*self.buttons.values(), gap=2))
 
 
-class Trail(QWidget):
+class Breadcrumbs(QWidget):
     """The way back out of a nested value: All rows, then a button for each level."""
 
     chosen = TypedSignal[ValuePosition | None]()

@@ -1,4 +1,4 @@
-"""An editor that floats over a cell. Unlike a delegate's, its text outlives a reload."""
+"""An editor that floats over a cell. Unlike a delegate, it keeps its text through a reload."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class CellEditor(QFrame):
         super().__init__(parent)
         self.has_typing = False
         self.field = ValueEditor()
-        self.objection = label(role="error")
+        self.error_label = label(role="error")
         self._holder = parent
         self._cell = QRect()
         self._subject: tuple[Document, Path] = ({}, ())
@@ -41,7 +41,7 @@ class CellEditor(QFrame):
         controls = row(self.field, save, cancel, grow=self.field, gap=_MARGIN)
         layout = column(
             controls,
-            self.objection,
+            self.error_label,
             gap=_MARGIN,
             inset=QMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN),
         )
@@ -104,9 +104,9 @@ class CellEditor(QFrame):
         if is_elsewhere and not self.isHidden() and not QApplication.activePopupWidget():
             self.commit()
 
-    def _say(self, objection: str) -> None:
-        self.objection.setText(objection)
-        self.objection.setVisible(bool(objection))
+    def _say(self, message: str) -> None:
+        self.error_label.setText(message)
+        self.error_label.setVisible(bool(message))
         QApplication.sendEvent(self, QEvent(QEvent.Type.LayoutRequest))
         room, height = self._holder.size(), self.sizeHint().height()
         width = min(max(self._cell.width(), _NARROWEST), room.width())

@@ -12,7 +12,7 @@ from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
 
-class Detail(QWidget):
+class DetailPane(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.listing = DocumentListing("Document")

@@ -39,7 +39,7 @@ _COLOUR, _FONT, _TIP = int(Role.ForegroundRole), int(Role.FontRole), int(Role.To
 _ROLES = frozenset((_TEXT, _ALIGNMENT, _COLOUR, _FONT, _TIP))
 
 
-class Shown(Sequence[Document]):
+class VisibleDocuments(Sequence[Document]):
     """The documents that the model has announced. A task may have read further."""
 
     def __init__(self, pages: Pages, size: int) -> None:
@@ -69,7 +69,7 @@ class DocumentModel(QAbstractTableModel):
         self.tasks = tasks
         self.source: DocumentSource | None = None
         self.order: ColumnSort | None = None
-        self.documents = Shown(_no_pages(), 0)
+        self.documents = VisibleDocuments(_no_pages(), 0)
         self.columns: list[Column] = []
         self._numeric: Columns = {}
         self._task: Task | None = None
@@ -124,7 +124,7 @@ class DocumentModel(QAbstractTableModel):
             self.endInsertColumns()
         if size > len(self.documents):
             self.beginInsertRows(_ROOT, len(self.documents), size - 1)
-            self.documents = Shown(pages, size)
+            self.documents = VisibleDocuments(pages, size)
             self.endInsertRows()
 
     def value(self, index: Index) -> Any:
@@ -202,7 +202,7 @@ class DocumentModel(QAbstractTableModel):
 
     def _reset(self, pages: Pages) -> None:
         self.beginResetModel()
-        self.documents = Shown(pages, pages.size)
+        self.documents = VisibleDocuments(pages, pages.size)
         self.columns, self._numeric = list(pages.columns), pages.columns
         self.endResetModel()
 

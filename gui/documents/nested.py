@@ -16,7 +16,7 @@ from mapfold.gui.documents.model import DocumentModel, Index
 
 @dataclass(frozen=True)
 class _Contents:
-    """Objects are rows as they are. Anything else needs a column to stand in."""
+    """A nested value as a source. Objects are rows as they are; other items get a column."""
 
     place: ValuePosition
     value: Any

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QWidget
 
 from mapfold.core.browsing.places import ValuePosition, is_nested, value_within
 from mapfold.gui.actions import Action
-from mapfold.gui.documents.bar import ModeSwitch, Pager, Trail
+from mapfold.gui.documents.bar import Breadcrumbs, ModeSwitch, Pager
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.nested import NestedModel
@@ -44,7 +44,7 @@ class _Position:
 
 
 class Panes(QStackedWidget):
-    """The main table's selection is the view's, whichever pane is on show."""
+    """The stack of table, tree and JSON. The main table holds the selection for all three."""
 
     def __init__(self, model: DocumentModel, parent: QWidget) -> None:
         super().__init__(parent)
@@ -55,7 +55,7 @@ class Panes(QStackedWidget):
         self.nested.setAccessibleName("Nested values")
         self.tree = DocumentTree()
         self.listing = DocumentListing("Documents as JSON")
-        self.switch, self.trail, self.pager = ModeSwitch(), Trail(), Pager()
+        self.switch, self.breadcrumbs, self.pager = ModeSwitch(), Breadcrumbs(), Pager()
         self._by_mode: dict[Action, Pane] = {
             Action.SHOW_TABLE: self.table,
             Action.SHOW_TREE: self.tree,
@@ -71,7 +71,7 @@ class Panes(QStackedWidget):
         self.set_mode(Action.SHOW_TABLE)
 
         self.switch.chosen.connect(self.set_mode)
-        self.trail.chosen.connect(self.step_to)
+        self.breadcrumbs.chosen.connect(self.step_to)
         self.pager.turned.connect(self._turn)
         self.tree.itemSelectionChanged.connect(lambda: self._select(self.tree.selected_rows()))
         self.listing.cursorPositionChanged.connect(
@@ -164,14 +164,14 @@ class Panes(QStackedWidget):
 
     def _show_nested(self) -> None:
         assert self._inside is not None
-        self.trail.show_place(self._inside)
+        self.breadcrumbs.show_place(self._inside)
         self._raise(self.nested)
         self._kept.pop(self.nested, _Position((0, 0), (0, 0))).restore(self.nested)
 
     def _leave_nested(self) -> None:
         self._inside = None
         self._kept.pop(self.nested, None)
-        self.trail.hide()
+        self.breadcrumbs.hide()
         if self.pane is self.nested:
             self._raise(self.table)
         self._nested_model.clear()

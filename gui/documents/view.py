@@ -18,7 +18,7 @@ from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES
 from mapfold.gui.documents.cell_editor import CellEditor
-from mapfold.gui.documents.detail import Detail
+from mapfold.gui.documents.detail import DetailPane
 from mapfold.gui.documents.finder import Finder
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
@@ -31,7 +31,7 @@ from mapfold.gui.widgets.text import label
 
 
 class DocumentView(QStackedWidget):
-    """A path is a tuple of names. Only that of `edited` has arrays' positions among them."""
+    """A source's documents. In its signals, only the path of `edited` has array positions."""
 
     edited = TypedSignal[Document, Path, Any]()  # The document as it was shown, and a new value.
     filter_requested = TypedSignal[Path, Any]()  # The value may be MISSING.
@@ -51,7 +51,7 @@ class DocumentView(QStackedWidget):
         self.finding = label(role="caption")
         self.sorting = label("Sorting…", "caption")
         self.sorting.hide()
-        self.detail = Detail()
+        self.detail = DetailPane()
         self.placeholder = Placeholder()
         self._if_empty = ("", "")
         self._keys: dict[int, Callable[[], object]] = {
@@ -64,7 +64,13 @@ class DocumentView(QStackedWidget):
         }
 
         controls = row(
-            panes.switch, panes.trail, panes.pager, None, self.sorting, self.finding, self.finder
+            panes.switch,
+            panes.breadcrumbs,
+            panes.pager,
+            None,
+            self.sorting,
+            self.finding,
+            self.finder,
         )
         self._controls = controls
         sides.addWidget(self.detail)

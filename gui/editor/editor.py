@@ -41,7 +41,7 @@ class CodeEditor(QPlainTextEdit):
     def __init__(self, name: str, example: str = "", parent: QWidget | None = None) -> None:
         super().__init__(parent, placeholderText=example)
         self.faulty_line: int | None = None
-        self.doubted_line: int | None = None
+        self.underlined_line: int | None = None
         self._matches: list[QTextCursor] = []
         self.completion = Completion(self)
         self._highlighter = Highlighter(self.document())
@@ -93,9 +93,9 @@ class CodeEditor(QPlainTextEdit):
         self.faulty_line = None
         self._decorate()
 
-    def doubt(self, line: int | None) -> None:
+    def underline(self, line: int | None) -> None:
         """Underline a line, or none, and leave the cursor where it is."""
-        self.doubted_line = line and min(line, self.blockCount())
+        self.underlined_line = line and min(line, self.blockCount())
         self._decorate()
 
     def mark_matches(self, matches: list[QTextCursor]) -> None:
@@ -163,8 +163,8 @@ class CodeEditor(QPlainTextEdit):
         self._place_gutter()
 
     def _forget_fault(self) -> None:
-        if self.faulty_line or self.doubted_line:
-            self.faulty_line = self.doubted_line = None
+        if self.faulty_line or self.underlined_line:
+            self.faulty_line = self.underlined_line = None
             QTimer.singleShot(0, self, self._decorate)
 
     def _repaint_gutter(self) -> None:
@@ -183,8 +183,8 @@ class CodeEditor(QPlainTextEdit):
             marks.append(self._line_mark(self.textCursor().blockNumber(), "current_line"))
         if self.faulty_line:
             marks.append(self._line_mark(self.faulty_line - 1, "error_tint"))
-        if self.doubted_line:
-            marks.append(underlined(self.document().findBlockByNumber(self.doubted_line - 1)))
+        if self.underlined_line:
+            marks.append(underlined(self.document().findBlockByNumber(self.underlined_line - 1)))
         marks += [tinted(match, "other") for match in self._matches if match.hasSelection()]
         if self.hasFocus():
             for position in bracket_pair(self.document(), self.textCursor().position()):
@@ -214,7 +214,7 @@ class _Gutter(QWidget):
                 if top > self.height():
                     break
                 area = QRectF(0, top, self.width(), editor.fontMetrics().height())
-                faulty = block.blockNumber() + 1 in (editor.faulty_line, editor.doubted_line)
+                faulty = block.blockNumber() + 1 in (editor.faulty_line, editor.underlined_line)
                 if faulty:
                     painter.fillRect(area, theme.colour("error_tint"))
                 painter.setPen(theme.colour("error" if faulty else "faint"))

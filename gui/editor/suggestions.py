@@ -20,7 +20,7 @@ _LOOK_BACK = 200
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`fields` has the names of the types found at each dotted path of `this`."""
+    """The names to complete. `fields` has the types found at each dotted path of `this`."""
 
     fields: Mapping[str, Iterable[str]] = field(default_factory=dict)
     variables: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`text` takes the place of `typed`, which ends at the cursor."""
+    """One completion, whose `text` replaces the `typed` characters before the cursor."""
 
     name: str
     kind: str

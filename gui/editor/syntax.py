@@ -1,4 +1,4 @@
-"""Faults that show without running anything. QuickJS is the judge, so this is work for a task."""
+"""Syntax checks, which run no code. QuickJS compiles it, so this is work for a task."""
 
 from __future__ import annotations
 
@@ -20,22 +20,22 @@ _COMPILE = """function (code) {
 
 
 @dataclass(frozen=True)
-class Fault:
+class SyntaxFault:
     line: int
     reason: str
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """`names` are a sound document's fields."""
+class SyntaxResult:
+    """The first syntax error, if any, and the `names` of a valid document's fields."""
 
-    fault: Fault | None = None
+    fault: SyntaxFault | None = None
     names: tuple[str, ...] = ()
 
 
-def judge_function(stage: str, text: str, watch: Watch) -> Verdict:
+def check_function_syntax(stage: str, text: str, watch: Watch) -> SyntaxResult:
     if not text.strip():
-        return Verdict()
+        return SyntaxResult()
     try:
         check_function(stage, text)
     except Error as error:
@@ -43,21 +43,23 @@ def judge_function(stage: str, text: str, watch: Watch) -> Verdict:
     with closing(WorkerScripts(watch, dict)) as scripts:
         thrown = scripts.call(stage, _COMPILE, None, [as_expression(text)])
     if not thrown:
-        return Verdict()
+        return SyntaxResult()
     message, stack = thrown
     place = re.search(r"<input>:(\d+)", stack)
     last = text.rstrip().count("\n") + 1
     if message == "unexpected token in expression: ''":
         message = "the code ends too soon; is a bracket still open?"
-    return Verdict(Fault(min(int(place[1]), last) if place else last, message))
+    return SyntaxResult(SyntaxFault(min(int(place[1]), last) if place else last, message))
 
 
-def judge_document(text: str) -> Verdict:
+def check_document_syntax(text: str) -> SyntaxResult:
     try:
-        return Verdict(names=tuple(parse_document(text)))
+        return SyntaxResult(names=tuple(parse_document(text)))
     except Error as error:
         return _refused(error)
 
 
-def _refused(error: Error) -> Verdict:
-    return Verdict(Fault(error.details.get("line", 1), error.details.get("reason", error.message)))
+def _refused(error: Error) -> SyntaxResult:
+    return SyntaxResult(
+        SyntaxFault(error.details.get("line", 1), error.details.get("reason", error.message))
+    )

@@ -37,7 +37,7 @@ _LEXER = JavascriptLexer()
 
 @dataclass(frozen=True)
 class Token:
-    """`start` and `length` count UTF-16 units, as Qt does. `kind` is a colour or "bracket"."""
+    """A piece of a line, measured in UTF-16 units as Qt does. `kind` is a colour or "bracket"."""
 
     start: int
     length: int

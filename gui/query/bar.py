@@ -13,8 +13,8 @@ from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
+from mapfold.gui.query.arrangement import SortAndFields
 from mapfold.gui.query.builder import QueryBuilder
-from mapfold.gui.query.shape import Shape
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
@@ -26,7 +26,7 @@ _IS_OPEN = "query_builder_open"
 
 
 class QueryBar(QFrame):
-    """`submitted` follows Enter, Find, `add_condition` and any change made in the builder."""
+    """The query box. `submitted` follows Enter, Find, `add_condition` and the builder's edits."""
 
     submitted = Signal()
     edited = Signal()
@@ -41,7 +41,7 @@ class QueryBar(QFrame):
         self.find_button = QPushButton("Find")
         self.builder = QueryBuilder(state, self.line)
         self.builder.set_namespace(namespace)
-        self.shape = Shape(self.builder.fields)
+        self.shape = SortAndFields(self.builder.fields)
         self.builder.add_side(self.shape)
         top = row(label("Query", "muted"), self.line, self.find_button, self.builder.toggle)
         self.setLayout(column(top, self.builder, inset=INSET))

@@ -12,7 +12,7 @@ from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
-from mapfold.gui.query.fields import Fields, discard, order_tabs
+from mapfold.gui.query.fields import SampledFields, discard, order_tabs
 from mapfold.gui.query.rows import GroupRow
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
@@ -25,7 +25,7 @@ _LONGEST_TEXT = 20_000
 
 
 class QueryBuilder(QScrollArea):
-    """`toggle` folds it out. `fault` says why a row is not in the text, if it cannot be read."""
+    """A query as rows. `toggle` folds it out, and `fault` says why a row cannot be read."""
 
     submitted = Signal()
     rewritten = Signal()  # The rows were edited, and the text says what they say.
@@ -34,7 +34,7 @@ class QueryBuilder(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.fields = Fields(state, self)
+        self.fields = SampledFields(state, self)
         self.fault: Error | None = None
         self.root: GroupRow | None = None
         self.message = label(role="muted", wraps=True)

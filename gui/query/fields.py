@@ -17,8 +17,8 @@ from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 
 
-class Fields(QObject):
-    """Sampled only when asked for, and again only if the collection has changed since."""
+class SampledFields(QObject):
+    """A collection's fields, sampled on request and kept until the collection changes."""
 
     loaded = Signal()
     failed = TypedSignal[Error]()

@@ -17,7 +17,7 @@ from mapfold.core.insight.builders.conditions import (
 from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import MISSING
 from mapfold.gui import theme
-from mapfold.gui.query.fields import FieldBox, Fields, discard
+from mapfold.gui.query.fields import FieldBox, SampledFields, discard
 from mapfold.gui.query.operators import OperatorBox
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
@@ -27,7 +27,7 @@ from mapfold.gui.widgets.value_kinds import kind_of
 from mapfold.gui.widgets.values import ValueEditor
 
 
-class Row(QFrame):
+class BuilderRow(QFrame):
     edited = Signal()
     submitted = Signal()
 
@@ -40,8 +40,8 @@ class Row(QFrame):
         raise NotImplementedError
 
 
-class ConditionRow(Row):
-    def __init__(self, fields: Fields, condition: FieldCondition) -> None:
+class ConditionRow(BuilderRow):
+    def __init__(self, fields: SampledFields, condition: FieldCondition) -> None:
         super().__init__("condition")
         self._fields = fields
         # Until it is edited, a row stands for exactly what the text said.
@@ -108,7 +108,7 @@ class ConditionRow(Row):
         self.value.suggest(self._fields.frequent(self.field.currentText()))
 
 
-class VerbatimRow(Row):
+class VerbatimRow(BuilderRow):
     def __init__(self, verbatim: Verbatim) -> None:
         super().__init__("condition")
         self._verbatim = verbatim
@@ -124,13 +124,13 @@ class VerbatimRow(Row):
         return self._verbatim
 
 
-class GroupRow(Row):
+class GroupRow(BuilderRow):
     rearranged = Signal()
 
-    def __init__(self, fields: Fields, group: Group, *, is_nested: bool = False) -> None:
+    def __init__(self, fields: SampledFields, group: Group, *, is_nested: bool = False) -> None:
         super().__init__("group")
         self.setObjectName("subgroup" if is_nested else "")
-        self.rows: list[Row] = []
+        self.rows: list[BuilderRow] = []
         self._fields = fields
         self.joiner = Choice({name: f"Match {word}" for name, word in JOINERS.items()})
         self.joiner.setAccessibleName("Conditions to match")
@@ -172,8 +172,8 @@ class GroupRow(Row):
         self._add(Group((FieldCondition(""), FieldCondition("")), joiner)).setFocus()
         self.rearranged.emit()
 
-    def _add(self, item: Item) -> Row:
-        added: Row
+    def _add(self, item: Item) -> BuilderRow:
+        added: BuilderRow
         if isinstance(item, Group):
             added = GroupRow(self._fields, item, is_nested=True)
             added.rearranged.connect(self.rearranged)
@@ -189,7 +189,7 @@ class GroupRow(Row):
         added.show()
         return added
 
-    def _remove(self, removed: Row) -> None:
+    def _remove(self, removed: BuilderRow) -> None:
         self.rows.remove(removed)
         self.joiner.setFocus()
         discard(removed)

@@ -1,1 +1,1 @@
-"""What outlasts a tab or a window, and the ways to get around in them."""
+"""Drafts of tabs, recent workspaces and the command palette."""

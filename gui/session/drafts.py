@@ -20,7 +20,7 @@ _TYPES = {kind.draft.kind: kind.draft for kind in TAB_KINDS}
 
 
 class Drafts:
-    """Each window locks a file of its own, and inherits those whose windows are gone."""
+    """The draft files. Each window locks its own, and inherits those whose windows are gone."""
 
     def __init__(self, workspace: Path) -> None:
         workspace = workspace.resolve()

@@ -1,4 +1,4 @@
-"""Every way in which a collection or a job comes to have a tab."""
+"""The actions that open a tab on something new: a job, a collection, a past run or a sample."""
 
 from __future__ import annotations
 

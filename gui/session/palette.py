@@ -18,7 +18,7 @@ _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
 
 
 @dataclass(frozen=True)
-class Entry:
+class PaletteEntry:
     text: str
     group: str
     keys: str = ""
@@ -26,35 +26,35 @@ class Entry:
 
 
 _WIDGET_KEYS = (
-    Entry("Indent, outdent", "Editor", "Tab, Shift+Tab"),
-    Entry("Complete a name", "Editor", "Ctrl+Space"),
-    Entry("Leave the editor", "Editor", "Esc"),
+    PaletteEntry("Indent, outdent", "Editor", "Tab, Shift+Tab"),
+    PaletteEntry("Complete a name", "Editor", "Ctrl+Space"),
+    PaletteEntry("Leave the editor", "Editor", "Esc"),
 )
 
 
-def commands(handlers: Handlers) -> list[Entry]:
+def commands(handlers: Handlers) -> list[PaletteEntry]:
     offered = (action for action in Action if action in handlers and action is not Action.PALETTE)
     return [_entry(action, handlers[action]) for action in offered]
 
 
-def shortcuts() -> list[Entry]:
+def shortcuts() -> list[PaletteEntry]:
     return [*(_entry(action) for action in Action if action.value.keys), *_WIDGET_KEYS]
 
 
-def _entry(action: Action, call: Callable[[], object] | None = None) -> Entry:
+def _entry(action: Action, call: Callable[[], object] | None = None) -> PaletteEntry:
     native = QKeySequence.SequenceFormat.NativeText
     keys = ", ".join(QKeySequence(keys).toString(native) for keys in action.value.keys[:2])
-    return Entry(action.value.text.replace("&", ""), menu_title(action), keys, call)
+    return PaletteEntry(action.value.text.replace("&", ""), menu_title(action), keys, call)
 
 
 class Palette(QDialog):
     """A list that narrows as the user types. Enter or a click runs an entry that has a call."""
 
-    def __init__(self, window: QWidget, title: str, entries: Iterable[Entry]) -> None:
+    def __init__(self, window: QWidget, title: str, entries: Iterable[PaletteEntry]) -> None:
         super().__init__(window)
         self._window = window
         self._entries = list(entries)
-        self._matches: list[Entry] = []
+        self._matches: list[PaletteEntry] = []
         self.setWindowTitle(title)
         self.search = QLineEdit(placeholderText="Type to search")
         self.search.setAccessibleName("Search")
@@ -90,11 +90,11 @@ class Palette(QDialog):
     def _narrow(self, text: str) -> None:
         wanted = text.strip().casefold()
 
-        def matches(entry: Entry) -> bool:
+        def matches(entry: PaletteEntry) -> bool:
             shown = f"{entry.text} {entry.group} {entry.keys}".casefold()
             return all(word in shown for word in wanted.split())
 
-        def rank(entry: Entry) -> tuple[bool, bool]:
+        def rank(entry: PaletteEntry) -> tuple[bool, bool]:
             name = entry.text.casefold()
             return name != wanted, not name.startswith(wanted)
 

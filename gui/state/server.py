@@ -1,4 +1,4 @@
-"""How one connection stands, and what its server held when last asked."""
+"""The state of one connection, and the last listing of its server."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.address import Address
-from mapfold.core.servers.link import SwitchableDatabase, log_in
+from mapfold.core.servers.switching import SwitchableDatabase, log_in
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, Task, Tasks
@@ -36,7 +36,7 @@ class ConnectionStatus(Enum):
 
 
 class ServerSession(QObject):
-    """It belongs to a name, and has no `connection` while none of that name is saved."""
+    """One connection's login and listing. `connection` is None while its name is not saved."""
 
     changed = Signal()
     opened = Signal()  # Commands go to another login than before, so cursors are gone.
@@ -123,20 +123,20 @@ class ServerSession(QObject):
 
     def _wait_for(self, call: Callable[[], T], then: Callable[[T], object]) -> None:
         self._login = None
-        self.database.point(None)
-        self._request.start(lambda _: self.database.patiently(call), then, self._fail)
+        self.database.switch_to(None)
+        self._request.start(lambda _: self.database.call_unless_closed(call), then, self._fail)
         self._enter(ConnectionStatus.OPENING)
 
     def _use_login(self, login: Database) -> None:
         def ping(watch: Watch) -> None:
-            self.database.patiently(partial(login.command, {"ping": 1}, watch))
+            self.database.call_unless_closed(partial(login.command, {"ping": 1}, watch))
 
         def admit(_: None) -> None:
             self._login = login
             self.database.admit(login)
             self._list()
 
-        self.database.point(login)
+        self.database.switch_to(login)
         self._request.start(ping, admit, self._fail)
 
     def _use_kept(self, password: str | None) -> None:
@@ -171,7 +171,7 @@ class ServerSession(QObject):
     def _keep_password(self) -> None:
         if self._is_password_new and self.connection and self.password:
             keep = partial(self._passwords.keep, self.connection, self.password)
-            self._tasks.start(lambda _: self.database.patiently(keep))
+            self._tasks.start(lambda _: self.database.call_unless_closed(keep))
         self._is_password_new = self._is_password_wrong = False
 
     def _note_refusal(self, login: Database, error: Error) -> None:
@@ -184,7 +184,7 @@ class ServerSession(QObject):
             self._is_password_wrong |= self.password is not None
             self.password = self._login = None
         if not self._login:
-            self.database.point(error)
+            self.database.switch_to(error)
         self._enter(ConnectionStatus.FAILED, error)
 
     def _end_login(self) -> None:
@@ -194,7 +194,7 @@ class ServerSession(QObject):
         self._login, self.status, self.error = None, ConnectionStatus.CLOSED, None
         absent = f"This workspace has no connection named “{self.name}”."
         reason = f"{self.name} is not connected." if self.connection else absent
-        self.database.point(Error(ErrorCode.HostUnreachable, reason))
+        self.database.switch_to(Error(ErrorCode.HostUnreachable, reason))
 
     def _enter(self, status: ConnectionStatus, error: Error | None = None) -> None:
         self.status, self.error = status, error

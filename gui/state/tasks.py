@@ -21,7 +21,7 @@ _REPORT_EVERY_MS = 50
 
 
 class Task(QThread):
-    """Its signals arrive on the GUI thread, and `ended` comes after `succeeded` or `failed`."""
+    """A thread for one piece of work. Its signals arrive on the GUI thread, with `ended` last."""
 
     progressed = TypedSignal[str, int, int]()
     logged = TypedSignal[list[str], int]()  # The latest lines, and how many there were in all.

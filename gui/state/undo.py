@@ -26,7 +26,7 @@ next_moment = count(1).__next__
 
 @dataclass(frozen=True)
 class UndoStep:
-    """`on_reversed` is called with True once it is undone, and with False once it is redone."""
+    """One undoable change. `on_reversed` is called with True after undo and False after redo."""
 
     label: str
     database: Database
@@ -45,7 +45,7 @@ class UndoStep:
 
 
 class UndoStack(QObject):
-    """QUndoStack does not fit, since a step runs on another thread and may be refused."""
+    """Undo and redo for data. Unlike QUndoStack's, a step runs on a thread and may be refused."""
 
     changed = Signal()
     reversed = TypedSignal[list[Namespace]]()  # The collections that an undo or a redo changed.

@@ -36,7 +36,7 @@ _EXTENTS = {
 
 
 class CopyDialog(QDialog):
-    """It starts on a new collection of the workspace, so that the default risks nothing."""
+    """The Copy dialog. It starts on a new collection of the workspace, which risks nothing."""
 
     def __init__(
         self,

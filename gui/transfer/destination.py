@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.wording import counted, unused_name
-from mapfold.gui.connections.marks import finality, marked
+from mapfold.gui.connections.marks import connection_icon, no_undo_warning
 from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.state.servers import Servers
@@ -18,7 +18,7 @@ from mapfold.gui.widgets.text import label
 
 
 class Destination(QWidget):
-    """It starts on a new collection, so that the default touches nothing that exists."""
+    """An import's target. It starts on a new collection, which touches nothing that exists."""
 
     changed = Signal()
 
@@ -27,7 +27,7 @@ class Destination(QWidget):
         self._contents, self._servers = contents, servers
         self.server = Choice({"": "Workspace"})
         for each, connection in servers.connections.items():
-            self.server.addItem(marked("database", connection), each, each)
+            self.server.addItem(connection_icon("database", connection), each, each)
         self.database = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.database.setCompleter(None)  # type: ignore[arg-type]  # It would turn “shop” into “shops”.
         self._databases: list[str] = []
@@ -115,6 +115,8 @@ class Destination(QWidget):
             effect = f"Replaces “{name}” and its {held}."
         else:
             effect = f"Adds to “{name}”, which has {held}."
-        self.outcome.setText(self.obstacle or f"{effect} {finality(self.home.connection)}".strip())
+        self.outcome.setText(
+            self.obstacle or f"{effect} {no_undo_warning(self.home.connection)}".strip()
+        )
         restyle(self.outcome, "role", "warning" if self.home.connection else "muted")
         self.changed.emit()

@@ -22,7 +22,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
 from mapfold.gui.transfer.destination import Destination
 from mapfold.gui.transfer.grid import PreviewGrid
-from mapfold.gui.transfer.reading import Reading
+from mapfold.gui.transfer.read_options import ReadOptionsForm
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.dialogs import dialog_buttons
 from mapfold.gui.widgets.fields import set_faulty
@@ -38,7 +38,7 @@ _RESHAPING = {"sheet", "separator", "header_row", "encoding"}  # These may renam
 
 
 @dataclass(frozen=True)
-class Incoming:
+class PendingImport:
     """A file to import. `given` holds the options that are known for certain."""
 
     path: Path
@@ -50,16 +50,16 @@ class ImportDialog(QDialog):
     SKIPPED = 2
 
     def __init__(
-        self, state: WindowState, incoming: Incoming, waiting: int, parent: QWidget
+        self, state: WindowState, pending: PendingImport, waiting: int, parent: QWidget
     ) -> None:
         super().__init__(parent)
-        self.incoming = incoming
+        self.pending = pending
         self._tasks = state.tasks
         self._previewing = LatestTask(state.tasks, self)
         self._is_readable = False
-        self.destination = Destination(incoming.collection, state.contents, state.servers)
-        self.reading = Reading(incoming.given)
-        self.heading = label(incoming.path.name, "heading", shrinks=True)
+        self.destination = Destination(pending.collection, state.contents, state.servers)
+        self.reading = ReadOptionsForm(pending.given)
+        self.heading = label(pending.path.name, "heading", shrinks=True)
         self.banner = Banner()
         self.grid = PreviewGrid()
         self.placeholder = Placeholder("Reading…")
@@ -77,7 +77,7 @@ class ImportDialog(QDialog):
         self.import_button.setDefault(True)  # Only a button that is in the dialog can be.
 
         self.skip_button.clicked.connect(lambda: self.done(self.SKIPPED))
-        self.destination.changed.connect(self._judge)
+        self.destination.changed.connect(self._validate)
         self.reading.changed.connect(self._follow)
         self.grid.retyped.connect(lambda: self._follow("types"))
         self._read()
@@ -121,11 +121,11 @@ class ImportDialog(QDialog):
     def _read(self) -> None:
         self._previewing.abandon()
         self._is_readable = False
-        self._judge()
+        self._validate()
         self._tally.hide()
         self._progress.advance("")
         self._progress.show()
-        read = partial(preview_file, self.incoming.path, self.options)
+        read = partial(preview_file, self.pending.path, self.options)
         task = self._previewing.enqueue(read, self._show_preview, self._show_failure)
         task.progressed.connect(lambda _, *amounts: self._progress.advance("", *amounts))
 
@@ -141,13 +141,13 @@ class ImportDialog(QDialog):
         if preview.notes:
             self.banner.show_note("\n".join(map(reworded, preview.notes)))
             self.reading.reveal(named_options(*preview.notes))
-        self._judge()
+        self._validate()
 
     def _show_failure(self, error: Error) -> None:
         self._end_reading()
         self.reading.offer_everything()
-        if ".xlsx" in map(str.lower, self.incoming.path.suffixes):  # Another sheet may be fine.
-            sheets = partial(_sheets, self.incoming.path)
+        if ".xlsx" in map(str.lower, self.pending.path.suffixes):  # Another sheet may be fine.
+            sheets = partial(_sheets, self.pending.path)
             self._tasks.start(sheets, self.reading.list_sheets, owner=self)
         self.show_error(error)
         if not self.grid.types:  # Otherwise the grid holds the control that undoes the fault.
@@ -162,7 +162,7 @@ class ImportDialog(QDialog):
         for control in self._controls.values():
             set_faulty(control, False)
 
-    def _judge(self) -> None:
+    def _validate(self) -> None:
         self.import_button.setEnabled(self._is_readable and not self.destination.obstacle)
 
 

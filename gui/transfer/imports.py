@@ -25,7 +25,7 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import reworded
-from mapfold.gui.transfer.dialog import ImportDialog, Incoming
+from mapfold.gui.transfer.dialog import ImportDialog, PendingImport
 from mapfold.gui.transfer.dump import Dump, read_dump
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
@@ -36,7 +36,7 @@ class Imports:
         self._state, self._fail = state, state.notifications.error
         self._queue = queue
         self._window = window
-        self._waiting: deque[Incoming] = deque()
+        self._waiting: deque[PendingImport] = deque()
         self._asking: set[ImportDialog] = set()
         self._pastes: list[tempfile.TemporaryDirectory[str]] = []
 
@@ -56,9 +56,9 @@ class Imports:
         folders = [path for path in paths if path.is_dir()]
         for folder in folders:
             self._state.tasks.start(partial(read_dump, folder), self._ask_about_dump, self._fail)
-        self._add(Incoming(p, collection_name(p), {}) for p in paths if p not in folders)
+        self._add(PendingImport(p, collection_name(p), {}) for p in paths if p not in folders)
 
-    def _add(self, files: Iterable[Incoming]) -> None:
+    def _add(self, files: Iterable[PendingImport]) -> None:
         self._waiting += files
         self._ask_about_next()
 
@@ -79,14 +79,14 @@ class Imports:
         if "<table" in copied.html().lower() and not text.lstrip().startswith(("{", "[")):
             given["separator"] = "\t"
 
-        def save(watch: Watch) -> Incoming:
+        def save(watch: Watch) -> PendingImport:
             try:
                 self._pastes.append(folder := tempfile.TemporaryDirectory(prefix="mapfold-"))
                 (path := Path(folder.name, "Pasted text")).write_bytes(text.encode())
             except OSError as error:
                 message = f"cannot hold the pasted text: {error.strerror}"
                 raise Error(ErrorCode.FileStreamFailed, message) from None
-            return Incoming(path, "pasted", given)
+            return PendingImport(path, "pasted", given)
 
         self._state.tasks.start(save, lambda saved: self._add([saved]), self._fail)
 
@@ -100,7 +100,7 @@ class Imports:
                 dump.folder, Namespace(DEFAULT_DATABASE, ""), list(dump.files), work, fail
             )
 
-        files = [Incoming(path, name, {}) for name, path in dump.files.items()]
+        files = [PendingImport(path, name, {}) for name, path in dump.files.items()]
         review = {"Review each": partial(self._add, files)}
         answers = {"Import": partial(load, False), **review}
         if taken := [name for name in dump.files if name in self._state.contents.sizes]:
@@ -113,8 +113,8 @@ class Imports:
 
     def _ask_about_next(self) -> None:
         if self._waiting and not self._asking:
-            incoming = self._waiting.popleft()
-            dialog = ImportDialog(self._state, incoming, len(self._waiting), self._window)
+            pending = self._waiting.popleft()
+            dialog = ImportDialog(self._state, pending, len(self._waiting), self._window)
             dialog.finished.connect(lambda answer: self._follow(dialog, answer))
             self._ask(dialog)
 
@@ -134,7 +134,7 @@ class Imports:
 
     def _start(self, dialog: ImportDialog) -> None:
         """The dialog waits out of sight, and comes back as it was if the import is refused."""
-        path, name = dialog.incoming.path, dialog.destination.collection
+        path, name = dialog.pending.path, dialog.destination.collection
         read = partial(import_paths, paths=[path], collection=name)
         work = partial(read, drop=dialog.destination.drops, options=dialog.options)
 

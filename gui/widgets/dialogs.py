@@ -78,18 +78,18 @@ def ask_name(
     dialog.setMinimumWidth(380)
     field = QLineEdit(name)
     field.selectAll()
-    objection = label(role="error")
+    error_label = label(role="error")
     buttons, accept = dialog_buttons(dialog, title)
-    layout = column(captioned("Name", field), objection, buttons, gap=GAP // 2, inset=DIALOG)
+    layout = column(captioned("Name", field), error_label, buttons, gap=GAP // 2, inset=DIALOG)
     if warning:
         layout.insertWidget(1, label(warning, "finality"))
     dialog.setLayout(layout)
 
-    def judge(text: str) -> None:
-        objection.setText("That name is taken." if text.strip() in taken else "")
-        accept.setEnabled(bool(text.strip()) and not objection.text())
+    def validate(text: str) -> None:
+        error_label.setText("That name is taken." if text.strip() in taken else "")
+        accept.setEnabled(bool(text.strip()) and not error_label.text())
 
-    field.textChanged.connect(judge)
+    field.textChanged.connect(validate)
     dialog.accepted.connect(lambda: then(field.text().strip()))
     open_once(dialog)
 

@@ -73,7 +73,7 @@ class Choice(QComboBox):
 
 
 class NameBox(QComboBox):
-    """For qualified names. One that is too long loses its start, since its end says most."""
+    """A list of qualified names. One that is too long loses its start, since its end says most."""
 
     @property
     def shown(self) -> str:

@@ -1,4 +1,4 @@
-"""A page of a tab widget that is put in place first, and filled afterwards.
+"""A page of a tab widget whose content is made when it is first needed.
 
 Each time a widget gets a new parent, Qt applies the style sheet again to all that is inside it.
 So large parts are given their parent when they are made, or are not made until they show.
@@ -18,7 +18,7 @@ from mapfold.gui.widgets.layout import column
 Content = TypeVar("Content", bound=QWidget)
 
 
-class Page(QWidget, Generic[Content]):
+class LazyPage(QWidget, Generic[Content]):
     def __init__(self, pages: QTabWidget, title: str, make: Callable[[QWidget], Content]) -> None:
         """`make` is given the parent, when `content` is first used or shown."""
         super().__init__()

@@ -35,7 +35,7 @@ _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass(frozen=True)
-class Kind:
+class ValueKind:
     caption: str
     example: str
     read: Callable[[str, Any], Any]
@@ -43,22 +43,24 @@ class Kind:
 
 
 KINDS = {
-    "string": Kind("Text", "text", lambda text, _: text, str),
-    "number": Kind("Number", "a number, such as 12.5", _number, lambda number: f"{number}"),
-    "date": Kind(
+    "string": ValueKind("Text", "text", lambda text, _: text, str),
+    "number": ValueKind("Number", "a number, such as 12.5", _number, lambda number: f"{number}"),
+    "date": ValueKind(
         "Date",
         "a date, such as 2025-01-31 14:30",
         lambda text, _: parse_date(text.strip().replace(" ", "T", 1)),
         _date_text,
     ),
-    "bool": Kind(
+    "bool": ValueKind(
         "True/false", "true or false", lambda text, _: _TRUTHS[text.strip().lower()], shell_text
     ),
-    "objectId": Kind(
+    "objectId": ValueKind(
         "ObjectId", "24 hexadecimal digits", lambda text, _: ObjectId(text.strip()), str
     ),
-    "null": Kind("Null", "null", lambda text, _: None, lambda _: ""),
-    "other": Kind("Other", "a value in shell syntax", lambda t, _: parse_literal(t), shell_text),
+    "null": ValueKind("Null", "null", lambda text, _: None, lambda _: ""),
+    "other": ValueKind(
+        "Other", "a value in shell syntax", lambda t, _: parse_literal(t), shell_text
+    ),
 }
 
 

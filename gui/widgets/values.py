@@ -23,7 +23,7 @@ from mapfold.gui.widgets.value_kinds import KINDS, kind_of
 
 
 class ValueEditor(QWidget):
-    """With `many` set, its value is a list, typed with commas between the items."""
+    """A line and a type. With `many` set, its value is a list, typed with commas."""
 
     edited = Signal()
     submitted = Signal()

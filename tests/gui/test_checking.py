@@ -110,7 +110,9 @@ def test_stop_ends_what_was_asked_for(user, button):
     user.click(button, wait=False)
     user.until(user.window.commands[Action.STOP].isEnabled)
     user.click("Stop")
-    user.until(lambda: tab.insights.hinter.inquiry.asked)  # What follows a run restarts nothing.
+    user.until(
+        lambda: tab.insights.hint_finder.result.asked
+    )  # What follows a run restarts nothing.
     assert tab.insights.pane.pages.currentWidget().content.placeholder.heading.text() == "Stopped"
     assert not user.window.commands[Action.STOP].isEnabled()
 

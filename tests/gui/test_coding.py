@@ -4,7 +4,7 @@ from mapfold.core.javascript.builtins import COMMON_MEMBERS
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.watch import Watch
 from mapfold.gui.editor.suggestions import Vocabulary, suggestions
-from mapfold.gui.editor.syntax import judge_function
+from mapfold.gui.editor.syntax import check_function_syntax
 from tests.gui.user import PATIENCE_MS, click, paste, press, retype, type_text
 
 FIELDS = {
@@ -66,17 +66,17 @@ def test_fields_and_scope_variables_are_completed(user):
 def test_a_syntax_error_shows_while_typing_and_goes_when_mended(user):
     part = user.open("Students per class").code.parts["map"]
     paste(part.editor, "function () {\n  let a; let a;\n}")
-    until(user, part.objection.isVisible)
-    assert part.objection.text().startswith("line 2: ")
-    assert (part.editor.doubted_line, part.editor.textCursor().atEnd()) == (2, True)
+    until(user, part.error_label.isVisible)
+    assert part.error_label.text().startswith("line 2: ")
+    assert (part.editor.underlined_line, part.editor.textCursor().atEnd()) == (2, True)
     paste(part.editor, "function () {}")
-    until(user, part.objection.isHidden)
-    assert part.editor.doubted_line is None
+    until(user, part.error_label.isHidden)
+    assert part.editor.underlined_line is None
 
 
 def test_checking_syntax_runs_nothing():
-    assert judge_function("map", "(function () { for (;;); })()", Watch()).fault is None
-    assert judge_function("map", "function () {\n  emit(1, 1);\n", Watch()).fault.line == 2
+    assert check_function_syntax("map", "(function () { for (;;); })()", Watch()).fault is None
+    assert check_function_syntax("map", "function () {\n  emit(1, 1);\n", Watch()).fault.line == 2
 
 
 def test_find_and_replace_cross_the_functions(user):

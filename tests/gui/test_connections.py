@@ -138,14 +138,14 @@ def write_to(tab, name):
 def console_on(user, name):
     user.click("Console")
     select(user.window.console.target, name)
-    return user.window.console.conversation
+    return user.window.console.runner
 
 
-def enter(user, conversation, text):
-    type_text(conversation.terminal.text, f"{text}\n")
-    user.until(lambda: not conversation.running)
+def enter(user, runner, text):
+    type_text(runner.terminal.text, f"{text}\n")
+    user.until(lambda: not runner.running)
     user.wait()
-    return conversation.terminal.text.toPlainText()
+    return runner.terminal.text.toPlainText()
 
 
 def words(widget):
@@ -245,7 +245,7 @@ def test_a_job_shows_only_what_was_measured(user, sales):
     assert statistics.counts.text() == "2 output"
     assert statistics.time.text().endswith(" on the server")
     assert not statistics.stages.times
-    user.until(lambda: tab.insights.hinter.inquiry.asked)
+    user.until(lambda: tab.insights.hint_finder.result.asked)
     assert tab.insights.checking.asked is None
     select(tab.form.run_on, "Here")
     assert user.run() == TOTALS
@@ -277,11 +277,11 @@ def test_the_console_first_opens_on_the_server_in_front(user, sales):
     user.click("Console")
     console = user.window.console
     assert console.target.currentText() == "Shop"
-    assert "till.sales" in enter(user, console.conversation, "db.sales.getFullName()")
+    assert "till.sales" in enter(user, console.runner, "db.sales.getFullName()")
     select(console.target, "Workspace")
     user.click("Console")
     user.click("Console")
-    assert console.conversation.connection == ""
+    assert console.runner.connection == ""
 
 
 def test_long_names_and_errors_show_where_they_are_cut(user, uri):
@@ -344,10 +344,10 @@ def test_a_script_keeps_where_a_job_runs_but_not_its_connection():
 
 def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, till, tmp_path):
     allow_writing(user)
-    conversation = console_on(user, "Shop")
-    enter(user, conversation, "var kept = db.sales")
+    runner = console_on(user, "Shop")
+    enter(user, runner, "var kept = db.sales")
     user.click("Run")
-    user.until(lambda: not conversation.running)
+    user.until(lambda: not runner.running)
     before = everything(till)
     click(sales.server_bar.switch)
     user.wait()
@@ -360,7 +360,7 @@ def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, t
     assert not sales.indexes.add_button.isEnabled()
     assert "Shop is read-only" in sales.indexes.add_button.toolTip()
     for text in ("kept.drop()", "db.sales.aggregate([{$out: 'copy'}])"):
-        assert "read-only" in enter(user, conversation, text).rpartition(text)[2]
+        assert "read-only" in enter(user, runner, text).rpartition(text)[2]
     tab = totals_job(user)
     write_to(tab, "sales")
     for place in ("Server", "Here"):
@@ -379,14 +379,14 @@ def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, t
 
 def test_turning_writing_off_stops_a_console_that_is_writing(user, sales, till):
     allow_writing(user)
-    conversation = console_on(user, "Shop")
+    runner = console_on(user, "Shop")
     type_text(
-        conversation.terminal.text, "while (true) { try { db.flood.insertOne({}) } catch (e) {} }\n"
+        runner.terminal.text, "while (true) { try { db.flood.insertOne({}) } catch (e) {} }\n"
     )
     user.click("Run", wait=False)
     user.until(till.flood.find_one)
     click(sales.server_bar.switch)
-    user.until(lambda: not conversation.running)
+    user.until(lambda: not runner.running)
     size = till.flood.count_documents({})
     user.wait()
     assert till.flood.count_documents({}) == size
@@ -444,15 +444,15 @@ def test_each_change_on_a_server_is_said_to_be_final(user, sales, till, tmp_path
 
 def test_the_console_asks_once_before_it_may_write(user, sales, till):
     allow_writing(user)
-    conversation = console_on(user, "Shop")
-    enter(user, conversation, "db.sales.deleteOne({})")
+    runner = console_on(user, "Shop")
+    enter(user, runner, "db.sales.deleteOne({})")
     user.click("Cancel")
-    assert conversation.terminal.input_buffer == "db.sales.deleteOne({})"
+    assert runner.terminal.input_buffer == "db.sales.deleteOne({})"
     assert till.sales.count_documents({}) == 6
-    enter(user, conversation, "")
+    enter(user, runner, "")
     user.click("Run")
-    user.until(lambda: not conversation.running)
-    enter(user, conversation, "db.sales.deleteOne({})")
+    user.until(lambda: not runner.running)
+    enter(user, runner, "db.sales.deleteOne({})")
     assert len(rows(sales.view)) == 4
 
 
@@ -471,7 +471,7 @@ def test_tabs_survive_a_restart_and_no_file_holds_the_password(user, sales, uri)
     assert rows(user.window.tabs.all[0].view) == [["5", "S", "5"]]
     assert user.run() == [["S", "5"]]
 
-    assert user.window.keeper.keep_now()
+    assert user.window.autosaver.save_now()
     settings = QSettings()
     kept = [path.read_bytes() for path in user.path.parent.rglob("*") if path.is_file()]
     kept.append(repr([settings.value(key) for key in settings.allKeys()]).encode())

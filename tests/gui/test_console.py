@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QApplication
 
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
-from mapfold.gui.console.backlog import KEPT_LINES, Backlog
+from mapfold.gui.console.backlog import KEPT_LINES, OutputBuffer
 from tests.gui.user import PATIENCE_MS, press, rows, type_text
 
 
@@ -11,8 +11,8 @@ class Prompt:
     def __init__(self, user):
         self.user = user
         user.press("Ctrl+J")
-        self.conversation = user.window.console.conversation
-        self.text = self.conversation.terminal.text
+        self.runner = user.window.console.runner
+        self.text = self.runner.terminal.text
 
     @property
     def lines(self):
@@ -22,7 +22,7 @@ class Prompt:
         self.user.qtbot.waitUntil(condition, timeout=PATIENCE_MS)
 
     def wait(self):
-        self.until(lambda: not self.conversation.running)
+        self.until(lambda: not self.runner.running)
         self.user.wait()
 
     def enter(self, text):
@@ -165,9 +165,9 @@ def test_closing_the_window_ends_a_running_input(prompt, user):
 
 
 def test_a_backlog_says_what_it_leaves_out():
-    backlog = Backlog()
-    backlog.add("\n".join(map(str, range(KEPT_LINES + 2))))
-    backlog.add("x" * 10_001)
-    lines = [line for portion in iter(backlog.take, []) for line in portion]
+    output = OutputBuffer()
+    output.add("\n".join(map(str, range(KEPT_LINES + 2))))
+    output.add("x" * 10_001)
+    lines = [line for portion in iter(output.take, []) for line in portion]
     assert lines[:2] == ["… 3 lines not shown", "3"]
     assert lines[-1] == "x" * 10_000 + "… 1 character not shown"

@@ -31,7 +31,7 @@ def tab(user):
 
 def preview(user):
     panel = user.tab.insights.preview_page.content
-    user.until(lambda: panel.isVisible() and panel.follower.is_settled)
+    user.until(lambda: panel.isVisible() and panel.live.is_settled)
     return panel.sheet.toPlainText()
 
 
@@ -94,17 +94,17 @@ def test_the_preview_follows_the_data_and_rests_while_hidden(user, tab):
     rename("Art")
     assert '"Art" → 1' in preview(user)
 
-    follower = tab.insights.preview_page.content.follower
+    live = tab.insights.preview_page.content.live
     user.press("Ctrl+B")
     assert not tab.insights.pane.isVisible()
     paste(tab.code["map"], "function () { emit(this.class, 2); }")
-    assert follower.is_settled
+    assert live.is_settled
     rename("Music")
     user.click("Preview")
     assert '"Music" → 2' in preview(user)
     user.open("orders")
     tab.code["map"].replace_code("")
-    assert follower.is_settled
+    assert live.is_settled
 
 
 def test_an_error_opens_its_document_or_key(user, tab):
@@ -162,9 +162,9 @@ def test_the_menu_the_shortcut_and_the_selection_all_trace(user, tab):
 
 
 def hints(user):
-    hinter = user.tab.insights.hinter
-    user.until(lambda: hinter.inquiry.answer is not None)
-    return hinter.list.rows if hinter.list.isVisible() else []
+    hint_finder = user.tab.insights.hint_finder
+    user.until(lambda: hint_finder.result.answer is not None)
+    return hint_finder.list.rows if hint_finder.list.isVisible() else []
 
 
 def test_a_hint_leads_to_its_line(user, tab):

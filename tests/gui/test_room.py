@@ -40,10 +40,10 @@ def test_many_hints_leave_the_preview_most_of_the_pane(user, tab):
     paste(tab.code["map"], "function () { emit(this.regoin, [this.totl, this.staus, this.itme]); }")
     paste(tab.code["reduce"], "function (key, values) { return values[0]; }")
     user.run()
-    hinter, pane = tab.insights.hinter, tab.insights.pane
-    user.until(lambda: hinter.inquiry.answer)
-    assert len(hinter.list.rows) >= 4
-    user.until(lambda: 100 < hinter.list.height() < 0.6 * pane.pages.height())
+    hint_finder, pane = tab.insights.hint_finder, tab.insights.pane
+    user.until(lambda: hint_finder.result.answer)
+    assert len(hint_finder.list.rows) >= 4
+    user.until(lambda: 100 < hint_finder.list.height() < 0.6 * pane.pages.height())
 
 
 def test_progress_tells_that_keys_are_sorted_once_all_is_mapped(tab):

@@ -109,7 +109,7 @@ def test_the_history_is_cleared_after_a_question(user):
     user.click("Clear history")
     user.until(lambda: user.listed[-1] == "Each run is kept here")
     assert (user.workspace.history.latest(), user.workspace.inputs()) == ([], [])
-    terminal = user.window.console.conversation.terminal
+    terminal = user.window.console.runner.terminal
     terminal.setFocus()
     user.press("Up")
     assert terminal.input_buffer == ""

@@ -149,7 +149,7 @@ def test_stepping_in_and_out(show, settle):
     press(nested, "Backspace")
     settle(view)
     assert texts(nested) == [["9"], ['["a"]']]
-    click(view.panes.trail.buttons[0])
+    click(view.panes.breadcrumbs.buttons[0])
     assert view.table.isVisible()
 
 
@@ -209,7 +209,7 @@ def test_unreadable_text_stays_through_a_click_and_a_reload(show, settle):
     double_click(view.table, 8, 1)
     view.reload()
     settle(view)
-    assert view.editor.objection.isVisible()
+    assert view.editor.error_label.isVisible()
     assert (view.editor.field.line.text(), edits) == ("many", [])
     retype(view.editor.field.line, "5")
     view.table.setFocus()

@@ -14,7 +14,7 @@ from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, unused_name
 from mapfold.gui.actions import Action, Handlers
-from mapfold.gui.connections.marks import finality
+from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 
@@ -73,7 +73,7 @@ def _ask_name(
 
     name = proposal.collection
     name = name if verb == "Rename" else unused_name(name, taken, "_")
-    dialogs.ask_name(widget, verb, name, taken, named, finality(proposal.connection))
+    dialogs.ask_name(widget, verb, name, taken, named, no_undo_warning(proposal.connection))
 
 
 def _rename(source: Namespace, database: Database, name: str, watch: Watch) -> None:

@@ -17,7 +17,7 @@ from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.state.server import LOST
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.editing.edits import Edits, shows_stored_values
+from mapfold.gui.tabs.collection.editing.edits import DocumentEdits, shows_stored_values
 from mapfold.gui.tabs.collection.plan import PlanLine
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import icon_button
@@ -49,7 +49,7 @@ class DocumentsPage(QWidget):
         self.view = DocumentView(state.tasks, self)
         self.view.can_filter = True
         self.view.menu_extras = self._extend_menu
-        self.edits = Edits(state, namespace, self.view, self._typed_query)
+        self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
         self.tally = label()
         self.plan = PlanLine(state.servers, state.tasks)
         self._buttons = {action: self._button(action) for action in _BUTTONS}

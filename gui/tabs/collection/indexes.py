@@ -17,7 +17,7 @@ from mapfold.gui.connections.marks import read_only_reason
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.indexes_dialog import IndexDialog
-from mapfold.gui.tabs.collection.report import Report, ReportTable
+from mapfold.gui.tabs.collection.report import ReportPage, ReportTable
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import byte_size, label, tooltip
@@ -31,7 +31,7 @@ class _Facts:
     sizes: Document
 
 
-class IndexesPage(Report):
+class IndexesPage(ReportPage):
     def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__(state, namespace)
         self._indexes: list[Document] = []

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.connections.marks import finality
+from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import icon_button
@@ -61,14 +61,14 @@ class IndexDialog(QDialog):
         self._more = QPushButton("Add a field", flat=True, autoDefault=False)
         self.unique = QCheckBox("Unique: refuse two documents with the same value")
         self.sparse = QCheckBox("Sparse: leave out documents without these fields")
-        self.objection = label(role="error")
+        self.error_label = label(role="error")
         buttons, self._accept = dialog_buttons(self, "Create index")
         fields = (label("Fields, in order", "caption"), self._rows, row(self._more, None))
         layout = column(
-            *fields, self.unique, self.sparse, self.objection, buttons, gap=GAP, inset=DIALOG
+            *fields, self.unique, self.sparse, self.error_label, buttons, gap=GAP, inset=DIALOG
         )
         if namespace.connection:
-            layout.insertWidget(0, label(finality(namespace.connection), "finality"))
+            layout.insertWidget(0, label(no_undo_warning(namespace.connection), "finality"))
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
 
@@ -89,25 +89,25 @@ class IndexDialog(QDialog):
         key = _Key(self._paths)
         self.keys.append(key)
         self._rows.addWidget(key)
-        key.field.currentTextChanged.connect(self._judge)
+        key.field.currentTextChanged.connect(self._validate)
         key.remove.clicked.connect(partial(self._remove_key, key))
         chain = [part for each in self.keys for part in (each.field, each.direction, each.remove)]
         for first, second in pairwise([*chain, self._more, self.unique, self.sparse]):
             self.setTabOrder(first, second)
         key.field.setFocus()
-        self._judge()
+        self._validate()
 
     def _remove_key(self, key: _Key) -> None:
         self.keys.remove(key)
         key.hide()
         key.deleteLater()
-        self._judge()
+        self._validate()
 
-    def _judge(self) -> None:
+    def _validate(self) -> None:
         paths = [key.field.currentText() for key in self.keys]
         named = [path for path in paths if path]
         is_repeated = len(set(named)) < len(named)
-        self.objection.setText("Each field can be used once." if is_repeated else "")
+        self.error_label.setText("Each field can be used once." if is_repeated else "")
         self._accept.setEnabled(named == paths and not is_repeated)
         for key in self.keys:
             key.remove.setEnabled(len(self.keys) > 1)

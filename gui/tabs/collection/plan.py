@@ -15,7 +15,7 @@ _ADVICE = "An index on the fields that you filter or sort by can make this quick
 
 
 class PlanLine(ElidedLabel):
-    """It stays blank for a faulty query, whose error shows where the query is run."""
+    """A query's plan in words. It stays blank for a faulty query, whose error shows elsewhere."""
 
     def __init__(self, servers: Servers, tasks: Tasks) -> None:
         super().__init__()

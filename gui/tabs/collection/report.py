@@ -17,7 +17,7 @@ from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.text import RIGHT, tooltip
 
 
-class Report(QWidget):
+class ReportPage(QWidget):
     def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__()
         self.state = state

@@ -13,7 +13,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.report import Report, ReportTable
+from mapfold.gui.tabs.collection.report import ReportPage, ReportTable
 from mapfold.gui.tabs.collection.schema_bars import Histogram
 from mapfold.gui.widgets.layout import column, frame, row, splitter, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
@@ -30,7 +30,7 @@ _TYPE_WORDS = {
 _MOST_NAMED = 5
 
 
-class SchemaPage(Report):
+class SchemaPage(ReportPage):
     filter_requested = TypedSignal[str, Any]()
 
     def __init__(self, state: WindowState, namespace: Namespace) -> None:

@@ -15,23 +15,23 @@ from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.admin import Open, collection_actions
 from mapfold.gui.tabs.collection.documents import DocumentsPage
-from mapfold.gui.tabs.collection.editing.dialog import Typing
+from mapfold.gui.tabs.collection.editing.dialog import DialogDraft
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.schema import SchemaPage
 from mapfold.gui.tabs.tab import Draft, Tab
 from mapfold.gui.widgets.layout import column
-from mapfold.gui.widgets.lazy_page import Page
+from mapfold.gui.widgets.lazy_page import LazyPage
 
 
 @dataclass(frozen=True)
 class CollectionDraft(Draft):
-    """`dialogs` holds what is typed in its open dialogs."""
+    """A collection's tab: its query, and in `dialogs` what is typed in its open dialogs."""
 
     kind = "collection"
     database: str
     collection: str
     query: str
-    dialogs: list[Typing] = field(default_factory=list)
+    dialogs: list[DialogDraft] = field(default_factory=list)
     connection: str = ""
 
 
@@ -49,9 +49,9 @@ class CollectionTab(Tab):
         self.pages = QTabWidget()
         self.pages.tabBar().setAccessibleName("Pages")
         self.setLayout(column(self.server_bar, self.pages, grow=self.pages))
-        self._first = Page(self.pages, "Documents", partial(DocumentsPage, state, namespace))
-        self._schema = Page(self.pages, "Schema", self._make_schema)
-        self._indexes = Page(self.pages, "Indexes", lambda _: IndexesPage(state, namespace))
+        self._first = LazyPage(self.pages, "Documents", partial(DocumentsPage, state, namespace))
+        self._schema = LazyPage(self.pages, "Schema", self._make_schema)
+        self._indexes = LazyPage(self.pages, "Indexes", lambda _: IndexesPage(state, namespace))
         self.documents = documents = self._first.content
         self.view, self.query = documents.view, documents.query
         self.banner, self.tally = documents.banner, documents.tally

@@ -18,7 +18,7 @@ from mapfold.core.mapreduce.job import Job, with_input
 from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.editor.highlighter import Highlighter
-from mapfold.gui.query.fields import Fields, discard, order_tabs
+from mapfold.gui.query.fields import SampledFields, discard, order_tabs
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.builder_rows import KeyRow, MeasureRow
@@ -30,7 +30,7 @@ from mapfold.gui.widgets.text import label
 
 
 class JobBuilder(QDialog):
-    """Show it with `open()`. It deletes itself once it is closed."""
+    """The Build job dialog. It deletes itself once it is closed."""
 
     built = TypedSignal[Job, str]()  # With a name for it.
 
@@ -43,7 +43,7 @@ class JobBuilder(QDialog):
         self.keys: list[KeyRow] = []
         self.measures: list[MeasureRow] = []
         self._state, self._namespace = state, namespace
-        self._fields = Fields(state, self)
+        self._fields = SampledFields(state, self)
         self.heading = label("Reading the fields…", "heading", wraps=True)
         self.source = SourceChoice(state, namespace, query_text)
         self.advice = label(role="muted", wraps=True)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
 from mapfold.core.insight.builders.job import DATE_PARTS
-from mapfold.gui.query.fields import FieldBox, Fields
+from mapfold.gui.query.fields import FieldBox, SampledFields
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row
@@ -18,7 +18,7 @@ _NUMBERS = {"int", "long", "double", "decimal"}
 class KeyRow(QWidget):
     edited = Signal()
 
-    def __init__(self, fields: Fields) -> None:
+    def __init__(self, fields: SampledFields) -> None:
         super().__init__()
         self._fields = fields
         self.field = FieldBox(list(fields.known), "Group by")
@@ -44,7 +44,7 @@ class KeyRow(QWidget):
 class MeasureRow(QWidget):
     edited = Signal()
 
-    def __init__(self, fields: Fields, *, is_first: bool) -> None:
+    def __init__(self, fields: SampledFields, *, is_first: bool) -> None:
         super().__init__()
         self._fields = fields
         self.kind = Choice({kind: caption.capitalize() for kind, caption in MEASURES.items()})

@@ -16,8 +16,8 @@ from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.search import SearchBar
 from mapfold.gui.editor.zoom import zoom
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.diagnostics import EditorDiagnostics
 from mapfold.gui.tabs.job.part import Part
-from mapfold.gui.tabs.job.prompter import Prompter
 from mapfold.gui.tabs.job.stack import Stack
 from mapfold.gui.widgets.layout import column
 
@@ -49,7 +49,7 @@ class JobCode(QWidget):
         }
         stack.hold(self.parts)
         self._is_fitted = self._is_dragged = False
-        self._prompter: Prompter | None = None
+        self._diagnostics: EditorDiagnostics | None = None
         self.search = SearchBar([part.editor for part in self.parts.values()])
         self.search.reached.connect(self._reveal)
         self.setLayout(column(self.search, stack, grow=stack))
@@ -67,8 +67,8 @@ class JobCode(QWidget):
 
     def set_input(self, state: WindowState, namespace: Namespace) -> None:
         """From the first call on, the editors suggest names and point out syntax errors."""
-        self._prompter = self._prompter or Prompter(self, state, self.parts)
-        self._prompter.set_input(namespace)
+        self._diagnostics = self._diagnostics or EditorDiagnostics(self, state, self.parts)
+        self._diagnostics.set_input(namespace)
 
     def show_job(self, job: Job) -> None:
         for name, part in self.parts.items():

@@ -7,7 +7,7 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.wording import unused_name
 from mapfold.gui.state.contents import SavedJob
 from mapfold.gui.tabs.job.files import JobFile, open_job_file
-from mapfold.gui.tabs.job.home import NEW_TITLE, Location
+from mapfold.gui.tabs.job.storage import NEW_TITLE, Location
 from mapfold.gui.tabs.job.tab import JobDraft, JobTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs

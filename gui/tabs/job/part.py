@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
-from mapfold.gui.editor.syntax import Fault
+from mapfold.gui.editor.syntax import SyntaxFault
 from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label, tooltip
@@ -28,11 +28,10 @@ class Part(QWidget):
         self.toggle = tool_button(name)
         self.toggle.setEnabled(folds)
         self._purpose = purpose
-        self._hint = label(purpose, "caption")
-        self._hint.setMinimumWidth(1)
-        self.objection = label(role="error", shrinks=True)
-        self.objection.hide()
-        header = row(self.toggle, self._hint, self.objection, None)
+        self._hint = label(purpose, "caption", shrinks=True)
+        self.error_label = label(role="error", shrinks=True)
+        self.error_label.hide()
+        header = row(self.toggle, self._hint, self.error_label, None)
         self._header = frame("part", header, QMargins(8, 2, 8, 2))
         self.setLayout(column(self._header, self.editor))
         self.toggle.clicked.connect(self._toggle)
@@ -47,13 +46,13 @@ class Part(QWidget):
         spacing = self.editor.fontMetrics().lineSpacing()
         return self._header.sizeHint().height() + min(lines, _MOST_LINES) * spacing
 
-    def show_fault(self, fault: Fault | None) -> None:
+    def show_fault(self, fault: SyntaxFault | None) -> None:
         text = f"line {fault.line}: {fault.reason}" if fault else ""
-        self.objection.setText(text)
-        self.objection.setToolTip(tooltip(text))
-        self.objection.setVisible(bool(fault))
+        self.error_label.setText(text)
+        self.error_label.setToolTip(tooltip(text))
+        self.error_label.setVisible(bool(fault))
         self._hint.setVisible(not fault)
-        self.editor.doubt(fault.line if fault else None)
+        self.editor.underline(fault.line if fault else None)
 
     def unfold(self, shown: bool = True) -> None:
         self.editor.setVisible(shown)

@@ -14,7 +14,7 @@ from mapfold.gui.tabs.job.code import JobCode
 from mapfold.gui.widgets.banner import Banner
 
 
-class Pasting(QObject):
+class PastedScriptReader(QObject):
     recognised = TypedSignal[Script]()
 
     def __init__(self, tasks: Tasks, code: JobCode, banner: Banner) -> None:

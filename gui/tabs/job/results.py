@@ -20,7 +20,7 @@ from mapfold.gui.tabs.job.statistics import Statistics
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import GAP, column, frame, row, stacked
-from mapfold.gui.widgets.lazy_page import Page
+from mapfold.gui.widgets.lazy_page import LazyPage
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label
@@ -31,8 +31,8 @@ _FEW_ROWS = 3
 _RUN_AGAIN = "Press Run, or F5, to try again."
 
 
-class Results(QWidget):
-    """The tab places `footer`, which needs the whole width."""
+class ResultsPane(QWidget):
+    """A run's rows, chart and log. The tab places `footer`, which needs the whole width."""
 
     reported = Signal(str)
     charting = Signal(bool)  # Whether the page now on show is the chart.
@@ -47,7 +47,7 @@ class Results(QWidget):
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Results")
         self.setLayout(column(self.banner, self.pages, grow=self.pages))
-        self.view = Page(self.pages, "Rows", partial(DocumentView, tasks)).content
+        self.view = LazyPage(self.pages, "Rows", partial(DocumentView, tasks)).content
         self.view.clear("No rows yet", "Press Run, or F5, to run the job.")
         self.view.model.failed.connect(self.show_failure)
         self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=LOG_LINES)
@@ -57,8 +57,8 @@ class Results(QWidget):
         self.log.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         advice = "Call print(…) or console.log(…) in a function, and run the job."
         self._log_pages = stacked(Placeholder("Nothing printed", advice), self.log)
-        self._last_news: Callable[[ChartPage], object] = lambda _: None
-        self._chart = Page(self.pages, "Chart", partial(self._make_chart, tasks, title))
+        self._last_update: Callable[[ChartPage], object] = lambda _: None
+        self._chart = LazyPage(self.pages, "Chart", partial(self._make_chart, tasks, title))
         self.pages.addTab(self._log_pages, "Log")
         self.destination = label(role="caption")
         self.code_switch = link("Hide code", lambda: self._hide_code(not self._hides_code))
@@ -77,7 +77,7 @@ class Results(QWidget):
     def chart(self) -> ChartPage:
         return self._chart.content
 
-    def give_way(self) -> None:
+    def make_way(self) -> None:
         """Bring the code back."""
         self._hide_code(False)
         if self.pages.currentIndex() == _CHART_TAB:
@@ -92,7 +92,7 @@ class Results(QWidget):
         self._log_pages.setCurrentIndex(0)
         self.pages.setTabText(_LOG_TAB, "Log")
         self.view.placeholder.say("Running…", "Press Stop to end the run.")
-        self._tell_chart(lambda chart: chart.clear("Running…", "Press Stop to end the run."))
+        self._update_chart(lambda chart: chart.clear("Running…", "Press Stop to end the run."))
         self.progress.advance("Starting…")
         self._status.setCurrentWidget(self.progress)
         self.footer.show()
@@ -122,7 +122,7 @@ class Results(QWidget):
             )
         self.view.load(outcome.rows, ("No rows", advice))
         key = key_field(outcome.job.map) or "key"
-        self._tell_chart(lambda chart: chart.load(outcome.rows, key))
+        self._update_chart(lambda chart: chart.load(outcome.rows, key))
         self.statistics.show_outcome(outcome)
         self._status.setCurrentWidget(self.statistics)
         if isinstance(outcome.rows, Query):
@@ -133,8 +133,8 @@ class Results(QWidget):
 
     def show_failure(self, error: Error) -> None:
         self.footer.hide()
-        self._tell_chart(lambda chart: chart.clear("No chart", _RUN_AGAIN))
-        self.give_way()
+        self._update_chart(lambda chart: chart.clear("No chart", _RUN_AGAIN))
+        self.make_way()
         if error.code == ErrorCode.Interrupted:
             left = "Nothing was written." if self._is_atomic else "Some rows may have been written."
             self.view.clear("Stopped", f"{left} {_RUN_AGAIN}")
@@ -153,14 +153,14 @@ class Results(QWidget):
         self.enlarged.emit(is_charting or self._hides_code)
         self.charting.emit(is_charting)
 
-    def _tell_chart(self, news: Callable[[ChartPage], object]) -> None:
-        self._last_news = news
+    def _update_chart(self, update: Callable[[ChartPage], object]) -> None:
+        self._last_update = update
         if self._chart.is_made:
-            news(self.chart)
+            update(self.chart)
 
     def _make_chart(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> ChartPage:
         chart = ChartPage(tasks, title, parent)
         chart.failed.connect(self.banner.show_error)
         chart.saved.connect(self.reported)
-        self._last_news(chart)
+        self._last_update(chart)
         return chart

@@ -17,7 +17,7 @@ from mapfold.core.jobs.running import JobRun
 from mapfold.core.mapreduce.job import Job, input_of, out_mode_of
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.connections.marks import finality
+from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
@@ -53,7 +53,7 @@ class Runner(QObject):
 
         def confirm(warning: OverwriteWarning | None) -> None:
             if warning:
-                parts = warning.finding, warning.effect, finality(job.connection)
+                parts = warning.finding, warning.effect, no_undo_warning(job.connection)
                 question = " ".join(filter(None, parts))
                 dialogs.ask(self._tab, question, {warning.verb: start}, is_safe=False)
             else:

@@ -23,12 +23,12 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.code import JobCode
 from mapfold.gui.tabs.job.files import JobFile
 from mapfold.gui.tabs.job.form import JobForm
-from mapfold.gui.tabs.job.home import JobStorage, Location
+from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.insights import Insights
-from mapfold.gui.tabs.job.insight.study import Study
-from mapfold.gui.tabs.job.pasting import Pasting
-from mapfold.gui.tabs.job.results import Results
+from mapfold.gui.tabs.job.pasting import PastedScriptReader
+from mapfold.gui.tabs.job.results import ResultsPane
 from mapfold.gui.tabs.job.runner import Runner
+from mapfold.gui.tabs.job.storage import JobStorage, Location
 from mapfold.gui.tabs.tab import Draft, Tab
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, splitter
@@ -41,7 +41,7 @@ NEW_JOB = Job(
 
 @dataclass(frozen=True)
 class JobDraft(Draft):
-    """The job is kept under `name`, or in the file at `path`, or nowhere yet."""
+    """A job's tab. The job is saved under `name`, or in the file at `path`, or not yet."""
 
     kind = "job"
     job: Job
@@ -77,7 +77,7 @@ class JobTab(Tab):
         sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
         self.setLayout(layout := column(self.server_bar, self.form, sides, grow=sides))
         self.code = JobCode(halves)
-        self.results = Results(state.tasks, lambda: self.title, halves)
+        self.results = ResultsPane(state.tasks, lambda: self.title, halves)
         layout.addWidget(self.results.footer)
         self.view, self.banner = self.results.view, self.results.banner
         self.setFocusProxy(self.code)
@@ -85,13 +85,13 @@ class JobTab(Tab):
         self._list_inputs()
         self.show_job(job)
         self.storage = JobStorage(self, state, self.job, location, title)
-        self.study = Study(self, state, self.job, lambda: self.database)
-        self.insights = Insights(self.study, self.code, self.results, sides)
+        self.context = JobContext(self, state, self.job, lambda: self.database)
+        self.insights = Insights(self.context, self.code, self.results, sides)
         sides.setSizes([5000, 3000])
-        self._asked = self.study.now
+        self._asked = self.context.now
         self._follow_file()
         self._connect_insights()
-        Pasting(state.tasks, self.code, self.banner).recognised.connect(self._fill_from)
+        PastedScriptReader(state.tasks, self.code, self.banner).recognised.connect(self._fill_from)
         for part in self.code.parts.values():
             part.editor.document().clearUndoRedoStacks()
         for signal in (
@@ -107,7 +107,7 @@ class JobTab(Tab):
         self.results.enlarged.connect(self.code.setHidden)
         self.results.enlarged.connect(self.changed)
         self.results.crowded.connect(self.code.make_room)
-        self.code.wanted.connect(self.results.give_way)
+        self.code.wanted.connect(self.results.make_way)
         self.results.reported.connect(state.notifications.success)
         self.storage.deleted.connect(self.removed)
         self.storage.reloaded.connect(self.show_job)
@@ -170,7 +170,7 @@ class JobTab(Tab):
         return replace(draft, name=file.name if file else None)
 
     def refresh(self) -> None:
-        self.study.invalidate_data()
+        self.context.invalidate_data()
 
     def confirm_close(self, then: Callable[[], object]) -> None:
         if self.modified:
@@ -192,7 +192,7 @@ class JobTab(Tab):
             self.form.input.setFocus()
             return
         self.code.clear_faults()
-        self._asked = self.study.now
+        self._asked = self.context.now
         self.runner.run(
             job, self.title, is_saved=self.storage.location is not None, pipeline=pipeline
         )
@@ -225,7 +225,7 @@ class JobTab(Tab):
     def _fill_from(self, script: Script) -> None:
         before = self.job()
         self.show_job(on_server_of(before, script.job))
-        self.insights.hinter.definitions = script.outer
+        self.insights.hint_finder.definitions = script.outer
         rest = "" if script.complete else " Its other code and comments were left out."
         undo = ("Undo", lambda: self.show_job(before))
         self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)
@@ -233,12 +233,12 @@ class JobTab(Tab):
     def _connect_insights(self) -> None:
         insights = self.insights
         for signal in (self.form.edited, self.code.edited, self.job_shown):
-            signal.connect(self.study.note_edit)
-        self.study.line_chosen.connect(self._go_to)
+            signal.connect(self.context.note_edit)
+        self.context.line_chosen.connect(self._go_to)
         insights.changed.connect(self.changed)
         insights.run_requested.connect(self.run)
-        self.study.pipeline_chosen.connect(self.run)
-        self.results.charting.connect(insights.pane.give_way)
+        self.context.pipeline_chosen.connect(self.run)
+        self.results.charting.connect(insights.pane.make_way)
         insights.pane.wanted.connect(lambda: self.results.pages.setCurrentIndex(0))
         self.storage.changed.connect(self._follow_file)
 
@@ -250,7 +250,7 @@ class JobTab(Tab):
 
     def _follow_file(self) -> None:
         if isinstance(file := self.storage.location, JobFile) and file.definitions:
-            self.insights.hinter.definitions = file.definitions
+            self.insights.hint_finder.definitions = file.definitions
 
     def _stops(self) -> list[Callable[[], None]]:
         return [*filter(None, [self.runner.stop]), *self.insights.stops]

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton, QWidget
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
-from mapfold.gui.connections.marks import finality
+from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
@@ -21,11 +21,11 @@ from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
 T = TypeVar("T")
-Typing = dict[str, Any]  # What a dialog holds, fit for JSON.
+DialogDraft = dict[str, Any]  # What a dialog holds, fit for JSON.
 
 
 class EditingDialog(QDialog):
-    """It stays open until its change is stored, so a failure loses nothing."""
+    """A dialog that stays open until its change is stored, so a failure loses nothing."""
 
     edited = Signal()
 
@@ -55,7 +55,7 @@ class EditingDialog(QDialog):
     def modified(self) -> bool:
         raise NotImplementedError
 
-    def draft(self) -> Typing:
+    def draft(self) -> DialogDraft:
         """Needed only of a dialog that can be `modified`."""
         raise NotImplementedError
 
@@ -77,7 +77,7 @@ class EditingDialog(QDialog):
         )
         layout = column(self.banner, self._body, footer, grow=self._body)
         if self.namespace.connection:
-            layout.insertWidget(2, label(finality(self.namespace.connection), "finality"))
+            layout.insertWidget(2, label(no_undo_warning(self.namespace.connection), "finality"))
         self.setLayout(layout)
 
     def write(

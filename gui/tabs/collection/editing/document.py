@@ -16,7 +16,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
+from mapfold.gui.tabs.collection.editing.dialog import DialogDraft, EditingDialog
 
 # Qt's text documents take these for the end of a line or of a frame.
 _ESCAPED = {code: f"\\u{code:04x}" for code in (0x2028, 0x2029, 0xFDD0, 0xFDD1)}
@@ -33,7 +33,7 @@ def _field_text(name: str, value: object) -> str:
 
 
 class DocumentDialog(EditingDialog):
-    """Inserts what `text` becomes or, given the `revision` whose outcome it spells, saves that."""
+    """An editor for one document. It saves the `revision` if given one, and otherwise inserts."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class DocumentDialog(EditingDialog):
 
     @classmethod
     def restored(
-        cls, state: WindowState, namespace: Namespace, parent: QWidget, draft: Typing
+        cls, state: WindowState, namespace: Namespace, parent: QWidget, draft: DialogDraft
     ) -> DocumentDialog:
         parts = [parse_document(text) for text in draft["revision"]]
         revision = Revision(*parts) if parts else None
@@ -73,7 +73,7 @@ class DocumentDialog(EditingDialog):
     def modified(self) -> bool:
         return self._is_pending or self.editor.code != self._opened_with
 
-    def draft(self) -> Typing:
+    def draft(self) -> DialogDraft:
         return {
             "text": self.editor.code,
             "opened_with": self._opened_with,

@@ -25,7 +25,7 @@ from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
+from mapfold.gui.tabs.collection.editing.dialog import DialogDraft, EditingDialog
 from mapfold.gui.tabs.collection.editing.document import DocumentDialog, document_text
 from mapfold.gui.tabs.collection.editing.matches import DeleteDialog, MatchesDialog, UpdateDialog
 from mapfold.gui.widgets import dialogs
@@ -40,8 +40,8 @@ def shows_stored_values(projection: Document) -> bool:
     return is_plain and not splits_id and bool(projection.get("_id", True))
 
 
-class Edits(QObject):
-    """`current_query` gives the query as typed, or None once it has explained a fault in it."""
+class DocumentEdits(QObject):
+    """A tab's editing actions. `current_query` gives None once it has shown a query's error."""
 
     failed = TypedSignal[Error | str]()
     changed = Signal()  # What is typed in its dialogs.
@@ -78,7 +78,7 @@ class Edits(QObject):
     def unsaved_dialogs(self) -> list[EditingDialog]:
         return [dialog for dialog in self._dialogs if dialog.modified]
 
-    def restore(self, draft: Typing) -> None:
+    def restore(self, draft: DialogDraft) -> None:
         place = self._state, self._namespace, self._view
         if "form" in draft:
             self._show(UpdateDialog.restored(*place, draft))

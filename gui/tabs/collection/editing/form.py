@@ -20,7 +20,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.editing.step import Step
+from mapfold.gui.tabs.collection.editing.step import UpdateStep
 from mapfold.gui.widgets.layout import GAP, column, frame, row, scrolling
 
 _HEIGHT = 190
@@ -32,10 +32,10 @@ class UpdateForm(QTabWidget):
     def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__()
         self.tabBar().setAccessibleName("Update")
-        self.steps: list[Step] = []
+        self.steps: list[UpdateStep] = []
         self.editor = CodeEditor("Update text", '{$set: {status: "done"}}')
         self._fields: dict[str, Field] = {}
-        self._spelled = ""
+        self._generated_text = ""
         self._rows = column(gap=GAP)
         self._add_button = QPushButton("Add a step", flat=True, autoDefault=False)
         page = scrolling(
@@ -51,7 +51,7 @@ class UpdateForm(QTabWidget):
         self.currentChanged.connect(self._turn_page)
         database = state.servers.database_of(namespace).use(namespace.database)
         survey = partial(describe, database, namespace.collection)
-        state.tasks.start(survey, self._learn_fields, owner=self)
+        state.tasks.start(survey, self._set_fields, owner=self)
 
     @property
     def is_blank(self) -> bool:
@@ -65,7 +65,7 @@ class UpdateForm(QTabWidget):
         return {
             "steps": [step.draft() for step in self.steps],
             "text": self.editor.code,
-            "spelled": self._spelled,
+            "spelled": self._generated_text,
             "page": self.currentIndex(),
         }
 
@@ -75,7 +75,7 @@ class UpdateForm(QTabWidget):
             self._add_step()
             self.steps[-1].restore(step)
         self.setCurrentIndex(draft["page"])
-        self._spelled = draft["spelled"]
+        self._generated_text = draft["spelled"]
         self.editor.replace_code(draft["text"])
 
     def _from_steps(self) -> Document:
@@ -90,7 +90,7 @@ class UpdateForm(QTabWidget):
         return update
 
     def _add_step(self) -> None:
-        step = Step(self._fields)
+        step = UpdateStep(self._fields)
         self.steps.append(step)
         self._rows.addWidget(step)
         self.setTabOrder(step.remove_button, self._add_button)
@@ -98,20 +98,20 @@ class UpdateForm(QTabWidget):
         step.remove_button.clicked.connect(lambda: self._remove_step(step))
         step.setFocus()
 
-    def _remove_step(self, step: Step) -> None:
+    def _remove_step(self, step: UpdateStep) -> None:
         self.steps.remove(step)
         step.deleteLater()
         self.changed.emit()
 
-    def _learn_fields(self, schema: Schema) -> None:
+    def _set_fields(self, schema: Schema) -> None:
         self._fields.update((field.path, field) for field in schema.fields if field.path != "_id")
         for step in self.steps:
             step.offer_fields()
 
     def _turn_page(self, page: int) -> None:
-        if page and self.editor.code == self._spelled:
+        if page and self.editor.code == self._generated_text:
             with suppress(Error):  # Unfinished steps have no text yet.
                 update = self._from_steps()
-                self._spelled = shell_text(update, indent="") if update else ""
-                self.editor.replace_code(self._spelled)
+                self._generated_text = shell_text(update, indent="") if update else ""
+                self.editor.replace_code(self._generated_text)
         self.changed.emit()

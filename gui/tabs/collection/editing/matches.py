@@ -19,7 +19,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
 from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.editing.dialog import EditingDialog, Typing
+from mapfold.gui.tabs.collection.editing.dialog import DialogDraft, EditingDialog
 from mapfold.gui.tabs.collection.editing.form import UpdateForm
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, frame
@@ -48,7 +48,7 @@ class PreviewTable(QTreeWidget):
 
 
 class MatchesDialog(EditingDialog):
-    """Its button works only while the preview shows what the button would do."""
+    """A change to all matches. Its button works only while the preview is up to date."""
 
     verb = ""
     headings: tuple[str, ...] = ()
@@ -69,24 +69,24 @@ class MatchesDialog(EditingDialog):
         )
         self.header = frame("bar", column(self.tally, scope, gap=4))
         self.table = PreviewTable(list(self.headings))
-        self._looking = LatestTask(state.tasks, self)
+        self._previewing = LatestTask(state.tasks, self)
         self.resize(860, 560)
 
     def refresh(self) -> None:
         raise NotImplementedError
 
     def forget_preview(self) -> None:
-        self._looking.abandon()
+        self._previewing.abandon()
         self.apply_button.setEnabled(False)
 
-    def look(self, work: Callable[[EditedCollection], ChangePreview]) -> None:
+    def load_preview(self, work: Callable[[EditedCollection], ChangePreview]) -> None:
         self.forget_preview()
         target = partial(
             EditedCollection, self.state.servers.database_of(self.namespace), self.namespace
         )
-        self._looking.start(lambda watch: work(target(watch)), self._show, self.object_to)
+        self._previewing.start(lambda watch: work(target(watch)), self._show, self.show_error)
 
-    def object_to(self, error: Error) -> None:
+    def show_error(self, error: Error) -> None:
         self.banner.show_error(error)
         self.table.clear()
         self.note.clear()
@@ -135,7 +135,7 @@ class DeleteDialog(MatchesDialog):
         return False
 
     def refresh(self) -> None:
-        self.look(partial(preview.preview_deletion, query=self.query))
+        self.load_preview(partial(preview.preview_deletion, query=self.query))
 
     def apply(self) -> None:
         self.change_all(partial(EditedCollection.delete, query=self.query))
@@ -161,12 +161,12 @@ class UpdateDialog(MatchesDialog):
     def modified(self) -> bool:
         return not self.form.is_blank
 
-    def draft(self) -> Typing:
+    def draft(self) -> DialogDraft:
         return {"query": shell_text(self.query), "form": self.form.draft()}
 
     @classmethod
     def restored(
-        cls, state: WindowState, namespace: Namespace, parent: QWidget, draft: Typing
+        cls, state: WindowState, namespace: Namespace, parent: QWidget, draft: DialogDraft
     ) -> UpdateDialog:
         dialog = cls(state, namespace, parent, parse_document(draft["query"]))
         dialog.form.restore(draft["form"])
@@ -174,9 +174,11 @@ class UpdateDialog(MatchesDialog):
 
     def refresh(self) -> None:
         try:
-            self.look(partial(preview.preview_update, query=self.query, update=self.form.change()))
+            self.load_preview(
+                partial(preview.preview_update, query=self.query, update=self.form.change())
+            )
         except Error as error:
-            self.object_to(error)
+            self.show_error(error)
 
     def apply(self) -> None:
         query, update, overwritten = self.query, self.form.change(), self.overwritten

@@ -24,7 +24,7 @@ _VERBS = {"$set": "Set", "$unset": "Remove", "$rename": "Rename", "$inc": "Incre
 _LINKS = {"$set": "to", "$unset": "", "$rename": "to", "$inc": "by"}
 
 
-class Step(QWidget):
+class UpdateStep(QWidget):
     changed = Signal()
 
     def __init__(self, fields: dict[str, Field]) -> None:

@@ -9,20 +9,20 @@ from mapfold.core.errors import ErrorCode
 from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.wording import counted
 from mapfold.gui import theme
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.check import verdict
-from mapfold.gui.tabs.job.insight.inquiry import Inquiry
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.text import tooltip
 
 
 class Badge(QToolButton):
-    def __init__(self, checking: Inquiry[CheckReport]) -> None:
+    def __init__(self, checking: AsyncResult[CheckReport]) -> None:
         super().__init__(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._checking = checking
         self.setIconSize(QSize(14, 14))
         self.hide()
         checking.changed.connect(self._present)
-        checking.study.changed.connect(self._present)
+        checking.context.changed.connect(self._present)
 
     def _present(self) -> None:
         checking, report = self._checking, self._checking.answer

@@ -34,17 +34,17 @@ class CheckPanel(Panel[CheckReport]):
         if not report.findings:
             yield heading(*verdict(report))
         for finding in report.findings:
-            where = place(self.study, finding.stage, finding.line)
+            where = place(self.context, finding.stage, finding.line)
             yield heading(f"Fault: {finding.kind}", "error", *where)
             yield prose(finding.summary)
-            follow = partial(self.study.preview, AtKey(finding.key))
+            follow = partial(self.context.preview, AtKey(finding.key))
             yield heading("Counterexample", "muted", link("Preview this key", follow))
             yield replace(code(finding.counterexample, above=4), hangs=False)
             yield heading("Cure", "muted")
             yield prose(finding.cure)
         yield heading("What was tried", "muted")
         yield prose(report.tried)
-        if self.inquiry.is_background:
+        if self.result.is_background:
             thorough = link("Check for longer", self.again.click)
             yield Line(
                 (remark("This was the quick check that follows a run. "), thorough), above=12

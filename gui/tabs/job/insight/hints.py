@@ -1,4 +1,4 @@
-"""Likely slips in the job that was last run. Unlike faults, they may be what was meant."""
+"""The list of likely mistakes in the last run. Unlike faults, they may be intended."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.wording import counted
-from mapfold.gui.tabs.job.insight.inquiry import Inquiry
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, INSET, column, frame, row
 from mapfold.gui.widgets.text import label
@@ -24,12 +24,11 @@ class Hints(QFrame):
     dismissed = Signal()
     variable_chosen = Signal(str)
 
-    def __init__(self, hinting: Inquiry[list[Hint]], parent: QWidget) -> None:
+    def __init__(self, hinting: AsyncResult[list[Hint]], parent: QWidget) -> None:
         super().__init__(parent)
         self._hinting = hinting
         self.rows: list[HintRow] = []
-        self.title, self.age = label(role="strong"), label(role="caption")
-        self.age.setMinimumWidth(1)
+        self.title, self.age = label(role="strong"), label(role="caption", shrinks=True)
         dismiss = icon_button("Dismiss the hints", "close")
         dismiss.clicked.connect(self.dismissed)
         self._scroller = QScrollArea(self, widgetResizable=True)
@@ -37,14 +36,14 @@ class Hints(QFrame):
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._header = frame("part", row(self.title, self.age, dismiss, grow=self.age), BAR)
         self.setLayout(column(self._header, self._scroller))
-        hinting.study.changed.connect(self._show_age)
+        hinting.context.changed.connect(self._show_age)
 
     def show_hints(self, hints: list[Hint], defined: Container[str]) -> None:
         """`defined` has the names whose definitions came with the job's script."""
         self.title.setText(counted(len(hints), "hint"))
         self.rows = [HintRow(hint, hint.variable in defined) for hint in hints]
         for each in self.rows:
-            each.line_chosen.connect(self._hinting.study.go_to)
+            each.line_chosen.connect(self._hinting.context.go_to)
             each.variable_chosen.connect(self.variable_chosen)
         if old := self._scroller.takeWidget():
             old.deleteLater()

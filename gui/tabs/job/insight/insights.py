@@ -16,18 +16,18 @@ from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.code import JobCode
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.badge import Badge
 from mapfold.gui.tabs.job.insight.check import CheckPanel
-from mapfold.gui.tabs.job.insight.hinter import Hinter
-from mapfold.gui.tabs.job.insight.inquiry import Inquiry
+from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
+from mapfold.gui.tabs.job.insight.hint_finder import HintFinder
 from mapfold.gui.tabs.job.insight.pane import LatePage, SidePane
 from mapfold.gui.tabs.job.insight.panel import Panel
 from mapfold.gui.tabs.job.insight.preview import PreviewPanel
-from mapfold.gui.tabs.job.insight.study import Moment, Study
 from mapfold.gui.tabs.job.insight.trace import TracePanel
 from mapfold.gui.tabs.job.insight.tracer import Tracer
-from mapfold.gui.tabs.job.results import Results
-from mapfold.gui.widgets.lazy_page import Page
+from mapfold.gui.tabs.job.results import ResultsPane
+from mapfold.gui.widgets.lazy_page import LazyPage
 
 if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
     from mapfold.core.translate.translation import Translation
@@ -43,42 +43,44 @@ class Insights(QObject):
     changed = Signal()  # Its enabled actions.
     run_requested = Signal()
 
-    def __init__(self, study: Study, code: JobCode, results: Results, parent: QWidget) -> None:
-        super().__init__(study)
-        self._study, self._code = study, code
-        self._ran = study.now
+    def __init__(
+        self, context: JobContext, code: JobCode, results: ResultsPane, parent: QWidget
+    ) -> None:
+        super().__init__(context)
+        self._context, self._code = context, code
+        self._ran = context.now
         self._has_succeeded = False
         self.pane = SidePane(parent)
-        self.tracer = Tracer(study, results.view)
-        self.checking: Inquiry[CheckReport] = Inquiry(study)
-        self.translating: Inquiry[Translation] = Inquiry(study)
-        self.hinter = Hinter(study, self.pane, code, results.banner)
+        self.tracer = Tracer(context, results.view)
+        self.checking: AsyncResult[CheckReport] = AsyncResult(context)
+        self.translating: AsyncResult[Translation] = AsyncResult(context)
+        self.hint_finder = HintFinder(context, self.pane, code, results.banner)
         self.badge = Badge(self.checking)
         results.statistics.add_badge(self.badge)
         pages = self.pane.pages
-        self.preview_page = LatePage(pages, "Preview", partial(PreviewPanel, study))
+        self.preview_page = LatePage(pages, "Preview", partial(PreviewPanel, context))
         self.trace_page = self._page(
-            "Trace", TracePanel, self.tracer.inquiry, self.run_requested.emit
+            "Trace", TracePanel, self.tracer.result, self.run_requested.emit
         )
         self.check_page = self._page("Check", CheckPanel, self.checking, self.check)
         self.translation_page = self._page(
             "Pipeline", _translation_panel, self.translating, self.translate
         )
-        self._inquiries = (self.tracer.inquiry, self.checking, self.translating)
-        self._after_rows = debounced(self, _AFTER_ROWS_MS, self._look_over)
+        self._results = (self.tracer.result, self.checking, self.translating)
+        self._after_rows = debounced(self, _AFTER_ROWS_MS, self._find_hints_and_check)
 
         self.badge.clicked.connect(self._open_check)
         self.tracer.begun.connect(partial(self.pane.open, self.trace_page))
         self.pane.changed.connect(lambda: self.tracer.follow(self.trace_page.isVisible()))
         self.translating.changed.connect(self._mark_refusal)
-        study.focus_chosen.connect(self.preview)
-        for source in (*self._inquiries, self.pane):
+        context.focus_chosen.connect(self.preview)
+        for source in (*self._results, self.pane):
             source.changed.connect(self.changed)
 
     @property
     def stops(self) -> list[Callable[[], None]]:
         """For what the user has asked for, and is waiting for."""
-        return [each.stop for each in self._inquiries if each.is_running and not each.is_background]
+        return [each.stop for each in self._results if each.is_running and not each.is_background]
 
     def enabled_actions(self) -> Handlers:
         handlers: dict[Action, Callable[[], object]] = {
@@ -108,11 +110,11 @@ class Insights(QObject):
         self.translating.ask(translate_job)
         self.pane.open(self.translation_page)
 
-    def note_start(self, ran: Moment) -> None:
+    def note_start(self, ran: JobSnapshot) -> None:
         self._ran = ran
         self._after_rows.stop()
         self.tracer.set_run(None)
-        self.hinter.inquiry.clear()
+        self.hint_finder.result.clear()
         if self.checking.is_background or self.checking.is_stale or self.checking.error:
             self.checking.clear()
 
@@ -131,12 +133,12 @@ class Insights(QObject):
         elif "key" in error.details:
             self.preview(AtKey(error.details["key"]))
 
-    def _look_over(self) -> None:
-        self.hinter.look(self._ran.job)
+    def _find_hints_and_check(self) -> None:
+        self.hint_finder.look(self._ran.job)
         if self._ran.job.connection:
             return  # Hints read a bounded sample, but a check may read much of the collection.
         if self._has_succeeded and self.checking.asked is None:
-            about = Moment(self._ran.job, self._study.edition)
+            about = JobSnapshot(self._ran.job, self._context.data_version)
             self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), about, in_background=True)
 
     def _open_check(self) -> None:
@@ -155,20 +157,20 @@ class Insights(QObject):
         self,
         title: str,
         kind: Callable[..., Kind],
-        inquiry: Inquiry[Any],
+        result: AsyncResult[Any],
         ask: Callable[[], object],
-    ) -> Page[Kind]:
+    ) -> LazyPage[Kind]:
         def make(parent: QWidget) -> Kind:
-            panel = kind(inquiry, ask, parent)
+            panel = kind(result, ask, parent)
             panel.present()
             return panel
 
-        return Page(self.pane.pages, title, make)
+        return LazyPage(self.pane.pages, title, make)
 
 
 def _translation_panel(
-    inquiry: Inquiry[Translation], ask: Callable[[], object], parent: QWidget
+    result: AsyncResult[Translation], ask: Callable[[], object], parent: QWidget
 ) -> TranslationPanel:
     from mapfold.gui.tabs.job.insight.translation import TranslationPanel
 
-    return TranslationPanel(inquiry, ask, parent)
+    return TranslationPanel(result, ask, parent)

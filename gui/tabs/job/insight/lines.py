@@ -18,7 +18,7 @@ _LONGEST_TEXT = 20_000
 
 @dataclass(frozen=True)
 class Span:
-    """`colour` is the theme's name for it. A span with a `call` is a link."""
+    """A piece of text in one of the theme's colours. One with a `call` is a link."""
 
     text: str
     colour: str = "text"
@@ -32,7 +32,7 @@ ARROW = Span(" → ", "muted", is_code=True)
 
 @dataclass(frozen=True)
 class Line:
-    """`above` is the gap before it, in pixels. A line that `hangs` is indented where it wraps."""
+    """A paragraph, `above` pixels below the last. One that `hangs` is indented where it wraps."""
 
     spans: tuple[Span, ...]
     above: int = 4

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
-from mapfold.gui.widgets.lazy_page import Content, Page
+from mapfold.gui.widgets.lazy_page import Content, LazyPage
 
 _SETTING = "side_pane"
 _NARROWEST = 280
 _LOWER_SHARE = 0.35  # At most, while the pages show.
 
 
-class LatePage(Page[Content]):
-    """It is filled after its first paint, so that the tab which holds it opens sooner."""
+class LatePage(LazyPage[Content]):
+    """A page that is filled after its first paint, so that its tab opens sooner."""
 
     def showEvent(self, event: QShowEvent) -> None:
         if self.is_made:
@@ -30,7 +30,7 @@ class LatePage(Page[Content]):
 
 
 class SidePane(QWidget):
-    """Whether new tabs start with it open is remembered."""
+    """The pane of explanations. Whether it was left open is remembered for new tabs."""
 
     changed = Signal()
     wanted = Signal()  # It is about to open, so whatever it gave way to should go.
@@ -68,7 +68,7 @@ class SidePane(QWidget):
         self.pages.show()
         self.fit()
 
-    def give_way(self, gives_way: bool) -> None:
+    def make_way(self, gives_way: bool) -> None:
         """Stand aside for a while, as for a chart."""
         self._gives_way = gives_way
         self.fit()

@@ -14,7 +14,7 @@ from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Fo
 from mapfold.core.insight.preview.previewer import JobPreview
 from mapfold.core.wording import counted
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
-from mapfold.gui.tabs.job.insight.follower import Follower
+from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.lines import (
     ARROW,
     Line,
@@ -26,8 +26,8 @@ from mapfold.gui.tabs.job.insight.lines import (
     remark,
     shown,
 )
+from mapfold.gui.tabs.job.insight.live_preview import LivePreview
 from mapfold.gui.tabs.job.insight.sheet import Sheet
-from mapfold.gui.tabs.job.insight.study import Study
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
 from mapfold.gui.widgets.text import label
@@ -38,13 +38,13 @@ _SHORT_DOCUMENT, _LONG_DOCUMENT = 400, 20_000
 
 
 class PreviewPanel(QWidget):
-    def __init__(self, study: Study, parent: QWidget) -> None:
+    def __init__(self, context: JobContext, parent: QWidget) -> None:
         super().__init__(parent)
-        self._study = study
+        self._context = context
         self._shown = JobPreview()
         self._last_sound: dict[str, list[Line]] = {}
         self._unfolded: set[str] = set()
-        self.follower = Follower(study, self)
+        self.live = LivePreview(context, self)
         self.previous = icon_button("Previous document (Alt+Up)", "chevron-left")
         self.next = icon_button("Next document (Alt+Down)", "chevron-right")
         self.pin = icon_button("Pin this document, whatever the query", "pin-outline")
@@ -57,43 +57,43 @@ class PreviewPanel(QWidget):
         self.previous.clicked.connect(partial(self.step, -1))
         self.next.clicked.connect(partial(self.step, 1))
         self.pin.clicked.connect(self._toggle_pin)
-        self.follower.previewed.connect(self._present)
-        self.follower.delayed.connect(self._show_delay)
+        self.live.previewed.connect(self._present)
+        self.live.delayed.connect(self._show_delay)
 
     def look_at(self, focus: Focus) -> None:
         self._last_sound = {}
-        self.follower.look_at(focus)
+        self.live.look_at(focus)
 
     def step(self, distance: int) -> None:
-        focus = self.follower.focus
+        focus = self.live.focus
         position = focus.index if isinstance(focus, AtPosition) else self._shown.position
         if position is not None and (distance < 0 or self._shown.has_next):
             self.look_at(AtPosition(max(position + distance, 0)))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.follower.wake()
+        self.live.start()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.follower.rest()
+        self.live.stop()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.WindowActivate:
-            self._study.invalidate_data()
+            self._context.invalidate_data()
         return super().event(event)
 
     def _toggle_pin(self) -> None:
         document = self._shown.document
         if self.pin.isChecked() and document:
-            self.follower.look_at(AtDocument(document.get("_id")))
+            self.live.look_at(AtDocument(document.get("_id")))
         else:
-            self.follower.look_at(AtPosition(self._shown.position or 0))
+            self.live.look_at(AtPosition(self._shown.position or 0))
 
     def _show_delay(self) -> None:
         self.caption.setText("Reading…")
         self.sheet.dim()
 
     def _present(self, preview: JobPreview) -> None:
-        self._shown, focus = preview, self.follower.focus
+        self._shown, focus = preview, self.live.focus
         is_pinned = not isinstance(focus, AtPosition)
         position = focus.index if isinstance(focus, AtPosition) else preview.position
         self.caption.setText(_caption(focus))
@@ -130,7 +130,7 @@ class PreviewPanel(QWidget):
 
     @property
     def _noun(self) -> str:
-        return "document" if isinstance(self.follower.focus, AtKey) else "sampled document"
+        return "document" if isinstance(self.live.focus, AtKey) else "sampled document"
 
     def _document_lines(self, preview: JobPreview) -> Iterator[Line]:
         if preview.document is not None:
@@ -159,7 +159,7 @@ class PreviewPanel(QWidget):
 
     def _failure_lines(self, error: Error, reached: list[Line]) -> Iterator[Line]:
         stage, line = error.details.get("stage", ""), error.details.get("line")
-        go = partial(self._study.go_to, stage, line or 0)
+        go = partial(self._context.go_to, stage, line or 0)
         where = [link(f"line {line}", go)] if line and stage in _STAGES else []
         yield heading(stage or "No preview", stage if stage in _STAGES else "text", *where)
         yield from reached

@@ -38,9 +38,9 @@ class TracePanel(Panel[Trace]):
         self.show_lines(self._lines(answer, _FEW_SOURCES))
 
     def _lines(self, trace: Trace, most: int) -> Iterator[Line]:
-        follow = link("Preview this key", partial(self.study.preview, AtKey(trace.key)))
+        follow = link("Preview this key", partial(self.context.preview, AtKey(trace.key)))
         yield Line((Span("Row ", is_bold=True), *code(shown(trace.key), "  ").spans, follow))
-        if (asked := self.inquiry.asked) and (mode := out_mode_of(asked.job)) in (
+        if (asked := self.result.asked) and (mode := out_mode_of(asked.job)) in (
             "merge",
             "reduce",
         ):
@@ -64,7 +64,7 @@ class TracePanel(Panel[Trace]):
 
     def _source_lines(self, source: TraceSource) -> Iterator[Line]:
         id_ = source.document.get("_id")
-        choose = partial(self.study.preview, AtDocument(id_))
+        choose = partial(self.context.preview, AtDocument(id_))
         is_single = source.value_count == 1
         values = shown(source.values[0]) if is_single else listed(source.values, source.value_count)
         yield code(link(f"_id: {shown(id_, 60)}", choose, is_code=True), ARROW, values, above=4)

@@ -11,8 +11,8 @@ from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import debounced
-from mapfold.gui.tabs.job.insight.inquiry import Inquiry
-from mapfold.gui.tabs.job.insight.study import Moment, Study
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
+from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 from mapfold.gui.widgets.buttons import tool_button
 
 _PAUSE_MS = 120  # For someone who is running down the rows with an arrow key.
@@ -22,11 +22,11 @@ _LOOK = Action.TRACE.value
 class Tracer(QObject):
     begun = Signal()
 
-    def __init__(self, study: Study, view: DocumentView) -> None:
-        super().__init__(study)
-        self.inquiry: Inquiry[Trace] = Inquiry(study)
+    def __init__(self, context: JobContext, view: DocumentView) -> None:
+        super().__init__(context)
+        self.result: AsyncResult[Trace] = AsyncResult(context)
         self._view = view
-        self._ran: Moment | None = None
+        self._ran: JobSnapshot | None = None
         self._traced: bytes | None = None
         self._follows = False
         self._pause = debounced(self, _PAUSE_MS, self._trace_selected)
@@ -41,10 +41,10 @@ class Tracer(QObject):
     def enabled_actions(self) -> Handlers:
         return {Action.TRACE: self.trace} if self._ran and self._view.model.documents else {}
 
-    def set_run(self, ran: Moment | None) -> None:
+    def set_run(self, ran: JobSnapshot | None) -> None:
         """The job as it was when it gave the rows, whatever has been typed since."""
         self._ran, self._traced = ran, None
-        self.inquiry.clear()
+        self.result.clear()
 
     def follow(self, follows: bool) -> None:
         """While the trace is in view, it follows the selection."""
@@ -70,7 +70,7 @@ class Tracer(QObject):
             return
         if (rank := sort_key(key := row["_id"])) != self._traced:
             self._traced = rank
-            self.inquiry.ask(lambda db, job, watch: trace_key(db, job, key, watch), self._ran)
+            self.result.ask(lambda db, job, watch: trace_key(db, job, key, watch), self._ran)
 
     def _extend_menu(self, menu: QMenu) -> None:
         if self.enabled_actions():

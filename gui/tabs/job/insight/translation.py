@@ -14,11 +14,11 @@ from mapfold.core.translate.translation import Translation, Untranslatable
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
-from mapfold.gui.tabs.job.insight.inquiry import Inquiry
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
+from mapfold.gui.tabs.job.insight.context import TEXTS
 from mapfold.gui.tabs.job.insight.lines import Line, code, heading, plain, prose
 from mapfold.gui.tabs.job.insight.panel import Panel, place_of
 from mapfold.gui.tabs.job.insight.sheet import Sheet
-from mapfold.gui.tabs.job.insight.study import TEXTS
 from mapfold.gui.widgets.layout import GAP, column, frame, row, splitter
 from mapfold.gui.widgets.text import label
 
@@ -36,9 +36,9 @@ class TranslationPanel(Panel[Translation]):
     )
 
     def __init__(
-        self, inquiry: Inquiry[Translation], ask: Callable[[], object], parent: QWidget
+        self, result: AsyncResult[Translation], ask: Callable[[], object], parent: QWidget
     ) -> None:
-        super().__init__(inquiry, ask, parent)
+        super().__init__(result, ask, parent)
         page = QWidget(self.body)
         self.compared = label(role="success", wraps=True)
         self.pipeline = CodeEditor("Pipeline", parent=page)
@@ -59,7 +59,7 @@ class TranslationPanel(Panel[Translation]):
         page.setLayout(column(verdict, parts, grow=parts))
         self.body.addWidget(page)
         self._page = page
-        self.study.changed.connect(self._follow_edits)
+        self.context.changed.connect(self._follow_edits)
 
     def show_answer(self, answer: Translation) -> None:
         rows = counted(answer.rows_compared, "row")
@@ -75,24 +75,24 @@ class TranslationPanel(Panel[Translation]):
         if not isinstance(error, Untranslatable):
             yield from super().failure_lines(error)
             return
-        yield heading("No pipeline", "warning", *place_of(self.study, error))
+        yield heading("No pipeline", "warning", *place_of(self.context, error))
         stage, line = error.details.get("stage"), error.details.get("line")
-        if stage in TEXTS and line and self.inquiry.asked:
-            lines = getattr(self.inquiry.asked.job, stage).split("\n")
+        if stage in TEXTS and line and self.result.asked:
+            lines = getattr(self.result.asked.job, stage).split("\n")
             yield from (code(plain(text.strip())) for text in lines[line - 1 : line])
         yield prose(error.details.get("reason", error.message))
 
     def _follow_edits(self) -> None:
         """A pipeline for other code is not offered."""
-        asked = self.inquiry.asked
+        asked = self.result.asked
         for button in (*self.buttons.values(), self.run_button):
-            button.setEnabled(asked is not None and asked.has_job(self.study.job()))
+            button.setEnabled(asked is not None and asked.has_job(self.context.job()))
 
     def _run(self) -> None:
-        assert self.inquiry.answer
-        self.study.run_pipeline(self.inquiry.answer.pipeline)
+        assert self.result.answer
+        self.context.run_pipeline(self.result.answer.pipeline)
 
     def _copy(self, form: Form) -> None:
-        assert self.inquiry.answer
-        QApplication.clipboard().setText(self.inquiry.answer.text(form))
-        self.study.state.notifications.success(f"Copied the pipeline as {_FORMS[form]}")
+        assert self.result.answer
+        QApplication.clipboard().setText(self.result.answer.text(form))
+        self.context.state.notifications.success(f"Copied the pipeline as {_FORMS[form]}")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
-from mapfold.gui.query.fields import FieldBox, Fields, discard
+from mapfold.gui.query.fields import FieldBox, SampledFields, discard
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
@@ -17,7 +17,7 @@ from mapfold.gui.widgets.text import without_mnemonic
 
 
 class SortKey(QWidget):
-    def __init__(self, fields: Fields) -> None:
+    def __init__(self, fields: SampledFields) -> None:
         super().__init__()
         self.field = FieldBox(list(fields.known), "Sort by")
         self.field.setFixedWidth(140)
@@ -27,11 +27,11 @@ class SortKey(QWidget):
         self.setLayout(row(self.field, self.direction, self.remove, None))
 
 
-class Shape(QWidget):
+class SortAndFields(QWidget):
     edited = Signal()
     rearranged = Signal()
 
-    def __init__(self, fields: Fields) -> None:
+    def __init__(self, fields: SampledFields) -> None:
         super().__init__()
         self.keys: list[SortKey] = []
         self._fields = fields

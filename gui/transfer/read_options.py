@@ -44,7 +44,7 @@ class _Texts(QLineEdit):
         return tuple(filter(None, map(str.strip, self.text().split(","))))
 
 
-class Reading(QWidget):
+class ReadOptionsForm(QWidget):
     changed = Signal(str)  # The option.
 
     def __init__(self, given: Mapping[str, str]) -> None:

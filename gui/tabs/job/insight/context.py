@@ -1,4 +1,4 @@
-"""What all the panels of one tab look at: its job, and the data under it."""
+"""The job and the data that a tab's preview, trace, check and translation share."""
 
 from __future__ import annotations
 
@@ -20,20 +20,20 @@ TEXTS = ("map", "reduce", "finalize", "scope", "options", "query", "sort")
 
 
 @dataclass(frozen=True)
-class Moment:
+class JobSnapshot:
     """A job, and how often its data had changed by then."""
 
     job: Job
-    edition: int
+    data_version: int
 
     def has_job(self, job: Job) -> bool:
         """Insights come from mapfold's own engine, wherever the job is set to run."""
         return replace(self.job, run_on=job.run_on) == job
 
 
-class Study(QObject):
+class JobContext(QObject):
     changed = Signal()  # The job or its data.
-    doubted = Signal()  # The data has changed, or another program may have changed it.
+    data_invalidated = Signal()  # The data has changed, or another program may have changed it.
     line_chosen = Signal(str, int)  # A stage, and a line of its code to go to.
     pipeline_chosen = TypedSignal[list[Document]]()  # The job's translation, to run.
     focus_chosen = TypedSignal[Focus]()  # A document or a key to preview.
@@ -49,21 +49,21 @@ class Study(QObject):
         self.state = state
         self.job = job
         self.database = database
-        self.edition = 0
+        self.data_version = 0
         self._sizes = state.contents.collections
         state.contents.written.connect(self._note_written)
         state.contents.changed.connect(self._compare_sizes)
         state.servers.opened.connect(self._note_opened)
 
     @property
-    def now(self) -> Moment:
-        return Moment(self.job(), self.edition)
+    def now(self) -> JobSnapshot:
+        return JobSnapshot(self.job(), self.data_version)
 
     def note_edit(self) -> None:
         self.changed.emit()
 
     def invalidate_data(self) -> None:
-        self.doubted.emit()
+        self.data_invalidated.emit()
 
     def go_to(self, stage: str, line: int) -> None:
         self.line_chosen.emit(stage, line)
@@ -77,14 +77,14 @@ class Study(QObject):
     def _note_written(self, namespace: Namespace) -> None:
         source = input_of(self.job())
         if namespace in (source, source.beside("system.js")):
-            self.edition += 1
-            self._sizes = {}  # The new size is no further news.
-            self.doubted.emit()
+            self.data_version += 1
+            self._sizes = {}  # So that its new size does not count as a second change.
+            self.data_invalidated.emit()
             self.changed.emit()
 
     def _note_opened(self, name: str) -> None:
         if name == self.job().connection:
-            self.doubted.emit()
+            self.data_invalidated.emit()
 
     def _compare_sizes(self) -> None:
         """Another program's writes are not announced. A server's sizes are only estimates."""

@@ -1,4 +1,4 @@
-"""The one `Database` that panels hold for a connection, whatever becomes of that."""
+"""A connection's `Database`, which stays the same object across logins."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _GRACE_SECONDS = 0.5  # For a server that answers to kill its operations, once t
 
 
 class SwitchableDatabase(Database):
-    """Each command goes to the login of that moment, so no panel can keep a writable one.
+    """A `Database` that forwards to the current login, so no panel can keep a writable one.
 
     Commands run on threads of their own, which `close` can leave behind with a silent server.
     """
@@ -31,19 +31,19 @@ class SwitchableDatabase(Database):
     def __init__(self, failed: Callable[[Database, Error], object] = lambda *_: None) -> None:
         self.is_remote = self.is_read_only = True
         self._failed = failed
-        self._way: Database | Error | None = None
+        self._target: Database | Error | None = None
         self._admitted: Database | None = None
         self._closing: list[futures.Future[None]] = []
         self._deadline = math.inf
 
-    def point(self, way: Database | Error | None) -> None:
+    def switch_to(self, target: Database | Error | None) -> None:
         """From now on, commands use this login, fail with this error, or wait for either.
 
         They also wait until a login is admitted, so that a wrong password is tried only once.
         The former login is closed, which stops its commands and drops what they left unfinished.
         """
-        former, self._way = self._way, way
-        self.is_read_only = way.is_read_only if isinstance(way, Database) else True
+        former, self._target = self._target, target
+        self.is_read_only = target.is_read_only if isinstance(target, Database) else True
         if isinstance(former, Database):
             self._closing = [each for each in self._closing if not each.done()]
             self._closing.append(_started(former.close))
@@ -54,18 +54,20 @@ class SwitchableDatabase(Database):
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         # Jobs and panels mean the same by "no database" everywhere, whatever the URI names.
         command = {**command, "$db": command.get("$db", self.default_database)}
-        while not isinstance(login := self._way, Error) and not (login and login is self._admitted):
+        while not isinstance(login := self._target, Error) and not (
+            login and login is self._admitted
+        ):
             (watch or Watch()).check()
             time.sleep(_POLL_SECONDS)
         if isinstance(login, Error):
             raise Error(login.code, login.message)
         try:
-            return self.patiently(partial(login.command, command, watch))
+            return self.call_unless_closed(partial(login.command, command, watch))
         except Error as error:
             self._failed(login, error)
             raise
 
-    def patiently(self, call: Callable[[], T]) -> T:
+    def call_unless_closed(self, call: Callable[[], T]) -> T:
         """What a call returns that may block, unless the link is closed meanwhile."""
         outcome = _started(call)
         while not futures.wait([outcome], _POLL_SECONDS).done:
@@ -76,7 +78,7 @@ class SwitchableDatabase(Database):
     def close(self) -> None:
         """Returns at once. Commands that are under way have a moment to stop."""
         self._deadline = min(self._deadline, time.monotonic() + _GRACE_SECONDS)
-        self.point(_closed())
+        self.switch_to(_closed())
 
     def finish(self) -> None:
         """After `close`, leave the rest of that moment for dropping temporary output."""

@@ -1,4 +1,4 @@
-"""A slow question about a job, with its latest answer. It outlasts, and needs, no page."""
+"""The result of a background task on a job, kept while its page is hidden."""
 
 from __future__ import annotations
 
@@ -14,25 +14,25 @@ from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
-from mapfold.gui.tabs.job.insight.study import Moment, Study
+from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 
 Answer = TypeVar("Answer")
 
 
-class Inquiry(QObject, Generic[Answer]):
-    """`asked` is what the running task, or else `answer` or `error`, is about."""
+class AsyncResult(QObject, Generic[Answer]):
+    """A background task's state. `asked` is the job that it runs on, or last ran on."""
 
     changed = Signal()
     progressed = TypedSignal[str, int, int]()
 
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        self.study = study
-        self.asked: Moment | None = None
+    def __init__(self, context: JobContext) -> None:
+        super().__init__(context)
+        self.context = context
+        self.asked: JobSnapshot | None = None
         self.answer: Answer | None = None
         self.error: Error | None = None
         self.is_background = False
-        self._latest = LatestTask(study.state.tasks)
+        self._latest = LatestTask(context.state.tasks)
 
     @property
     def is_running(self) -> bool:
@@ -42,19 +42,21 @@ class Inquiry(QObject, Generic[Answer]):
     def is_stale(self) -> bool:
         if not self.asked:
             return False
-        return self.asked.edition != self.study.edition or not self.asked.has_job(self.study.job())
+        return self.asked.data_version != self.context.data_version or not self.asked.has_job(
+            self.context.job()
+        )
 
     def ask(
         self,
         work: Callable[[Database, Job, Watch], Answer],
-        about: Moment | None = None,
+        about: JobSnapshot | None = None,
         *,
         in_background: bool = False,
     ) -> None:
         """Only the latest question is answered."""
         self._forget()
-        self.asked, self.is_background = about or self.study.now, in_background
-        state = self.study.state
+        self.asked, self.is_background = about or self.context.now, in_background
+        state = self.context.state
         self._latest = LatestTask(state.background if in_background else state.tasks, self)
         call = partial(work, state.servers.database_of(input_of(self.asked.job)), self.asked.job)
         self._latest.start(call, self._succeed, self._fail).progressed.connect(self.progressed)

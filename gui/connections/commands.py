@@ -1,4 +1,4 @@
-"""What the user can do with a window's connections, and the questions that they raise."""
+"""The actions on a window's connections: add, edit, connect, allow writing and remove."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ from mapfold.gui.state.server import ConnectionStatus, ServerSession
 from mapfold.gui.state.window_state import WindowState
 
 
-class Desk(QObject):
+class ConnectionActions(QObject):
     renamed = Signal(str, str)
 
     def __init__(self, state: WindowState, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
-        state.servers.added.connect(self._attend)
+        state.servers.added.connect(self._ask_for_passwords)
 
     def enabled_actions(self) -> Handlers:
         return {Action.NEW_CONNECTION: partial(self.edit, None)}
@@ -72,9 +72,9 @@ class Desk(QObject):
 
     def close(self) -> None:
         for dialog in self._window.findChildren(ConnectionDialog):
-            dialog.leave()
+            dialog.release()
 
-    def _attend(self, server: ServerSession) -> None:
+    def _ask_for_passwords(self, server: ServerSession) -> None:
         server.password_needed.connect(
             lambda: PasswordDialog(self._state, server, self._window).open()
         )

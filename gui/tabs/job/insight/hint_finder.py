@@ -13,38 +13,40 @@ from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.hints.scope import with_in_scope
 from mapfold.core.mapreduce.job import Job
 from mapfold.gui.tabs.job.code import JobCode
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
+from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 from mapfold.gui.tabs.job.insight.hints import Hints
-from mapfold.gui.tabs.job.insight.inquiry import Inquiry
 from mapfold.gui.tabs.job.insight.pane import SidePane
-from mapfold.gui.tabs.job.insight.study import Moment, Study
 from mapfold.gui.widgets.banner import Banner
 
 
-class Hinter(QObject):
-    """`definitions` are the outer variables of the script that the job came from."""
+class HintFinder(QObject):
+    """The search for hints. `definitions` are the outer variables of the job's script."""
 
-    def __init__(self, study: Study, pane: SidePane, code: JobCode, banner: Banner) -> None:
-        super().__init__(study)
+    def __init__(self, context: JobContext, pane: SidePane, code: JobCode, banner: Banner) -> None:
+        super().__init__(context)
         self.definitions: Mapping[str, str] = {}
-        self.inquiry: Inquiry[list[Hint]] = Inquiry(study)
-        self._study, self._pane, self._code, self._banner = study, pane, code, banner
+        self.result: AsyncResult[list[Hint]] = AsyncResult(context)
+        self._context, self._pane, self._code, self._banner = context, pane, code, banner
         self._is_shown = False
-        self.inquiry.changed.connect(self._present)
+        self.result.changed.connect(self._present)
 
     @cached_property
     def list(self) -> Hints:
-        hints = self._pane.add_lower(partial(Hints, self.inquiry))
-        hints.dismissed.connect(self.inquiry.clear)
+        hints = self._pane.add_lower(partial(Hints, self.result))
+        hints.dismissed.connect(self.result.clear)
         hints.variable_chosen.connect(self._move)
         return hints
 
     def look(self, job: Job) -> None:
-        self.inquiry.ask(find_hints, Moment(job, self._study.edition), in_background=True)
+        self.result.ask(
+            find_hints, JobSnapshot(job, self._context.data_version), in_background=True
+        )
 
     def _present(self) -> None:
-        if self.inquiry.is_running:
+        if self.result.is_running:
             return
-        if hints := self.inquiry.answer:
+        if hints := self.result.answer:
             self.list.show_hints(hints, self.definitions)
         if hints or self._is_shown:
             self._is_shown = bool(hints)
@@ -52,7 +54,7 @@ class Hinter(QObject):
             self._pane.fit()
 
     def _move(self, name: str) -> None:
-        before = self._study.job()
+        before = self._context.job()
         try:
             after = with_in_scope(before, name, self.definitions.get(name))
         except Error as error:
@@ -68,4 +70,4 @@ class Hinter(QObject):
     def _set_scope(self, scope: str) -> None:
         self._code["scope"].replace_code(scope)
         self._code.go_to("scope", 1)
-        self.look(self._study.job())
+        self.look(self._context.job())

@@ -1,4 +1,4 @@
-"""Where a tab's job is kept: in the workspace under a name, in a file, or nowhere yet."""
+"""Where a tab's job is saved: in the workspace under a name, in a file, or nowhere yet."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.text import byte_size
 
 
-class Upkeep:
+class MaintenanceActions:
     def __init__(
         self, state: WindowState, queue: TransferQueue, console: Console, window: QWidget
     ) -> None:

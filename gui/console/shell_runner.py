@@ -1,4 +1,4 @@
-"""Carries a terminal's inputs to the shell, and the answers back."""
+"""Runs a terminal's inputs in a shell, and shows their output."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from mapfold.core.shell.session import Shell
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import shortened
-from mapfold.gui.console.backlog import Backlog
-from mapfold.gui.console.colours import Kind
+from mapfold.gui.console.backlog import OutputBuffer
+from mapfold.gui.console.colours import LineKind
 from mapfold.gui.console.terminal import Terminal
 from mapfold.gui.state.tasks import LatestTask, Task
 from mapfold.gui.state.window_state import WindowState
@@ -43,7 +43,7 @@ class _CurrentStep(Database):
         """The workspace is the window's to close."""
 
 
-class Conversation(QObject):
+class ShellRunner(QObject):
     changed = Signal()
     left = Signal()  # By `quit()` or `exit`.
 
@@ -57,7 +57,7 @@ class Conversation(QObject):
         self.terminal = Terminal(self.shell.is_complete)
         self.running: Task | None = None
         self._completing = LatestTask(state.tasks)
-        self._backlog = Backlog()
+        self._output = OutputBuffer()
         self._error: Error | None = None
         self._timer = QTimer(self, interval=_SHOW_EVERY_MS)
         self._timer.timeout.connect(self._show_output)
@@ -69,7 +69,7 @@ class Conversation(QObject):
             lambda _: state.workspace.inputs(), self.terminal.begin, self._begin_without_history
         )
 
-    def aim_at(self, connection: str) -> None:
+    def switch_to(self, connection: str) -> None:
         """Start a new shell, since the old one's cursors and `db` belong to another place."""
         self.stop()
         former, self.connection = self.shell, connection
@@ -93,7 +93,7 @@ class Conversation(QObject):
         self.shell.close()
 
     def _begin_without_history(self, error: Error) -> None:
-        self.terminal.write([str(error)], Kind.ERROR)
+        self.terminal.write([str(error)], LineKind.ERROR)
         self.terminal.begin([])
 
     def _follow_settings(self) -> None:
@@ -124,7 +124,7 @@ class Conversation(QObject):
         step, shell = self._step, self.shell
 
         def work(database: Database, watch: Watch) -> None:
-            watch.log = self._backlog.add
+            watch.log = self._output.add
             step.target = database
             try:
                 shell.run(text, watch)
@@ -148,15 +148,15 @@ class Conversation(QObject):
     def _note_error(self, error: Error) -> None:
         self._error = error
         if error.code == ErrorCode.Interrupted:
-            self._backlog.skip_to_end()
+            self._output.skip_to_end()
 
     def _show_output(self) -> None:
-        if lines := self._backlog.take():
+        if lines := self._output.take():
             self.terminal.write(lines)
         elif self.running and self.running.has_ended:
             self._timer.stop()
             if self._error:
-                self.terminal.write([str(self._error)], Kind.ERROR)
+                self.terminal.write([str(self._error)], LineKind.ERROR)
             has_left = not self._error and self.shell.exit_status is not None
             self.running = self._error = None
             self.terminal.prompt()

@@ -1,4 +1,4 @@
-"""Keeps a preview up with the typing: one call at a time, and only the latest one counts."""
+"""Runs the preview after each edit: one call at a time, of which only the latest counts."""
 
 from __future__ import annotations
 
@@ -15,57 +15,57 @@ from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task, debounced
-from mapfold.gui.tabs.job.insight.study import Study
+from mapfold.gui.tabs.job.insight.context import JobContext
 
 _PAUSE_MS = 20
 _SLOW_MS = 500
 
 
-class Follower(QObject):
-    """It runs nothing, and holds no worker, except between `wake` and `rest`."""
+class LivePreview(QObject):
+    """Previews the job as it is typed. It holds a worker only between `start` and `stop`."""
 
     previewed = TypedSignal[JobPreview]()
     delayed = Signal()  # What is on show has been out of date for a noticeable time.
 
-    def __init__(self, study: Study, parent: QObject) -> None:
+    def __init__(self, context: JobContext, parent: QObject) -> None:
         super().__init__(parent)
         self.focus: Focus = AtPosition(0)
-        self._study = study
-        self._job = study.job()
-        self._seat: _Seat | None = None
+        self._context = context
+        self._job = context.job()
+        self._previewer: _PreviewerHandle | None = None
         self._task: Task | None = None
         self._is_due = False
         self._is_sampled = False
         self._forgets = False
-        self._pause = debounced(self, _PAUSE_MS, self._start)
+        self._pause = debounced(self, _PAUSE_MS, self._run_if_due)
         self._slow = debounced(self, _SLOW_MS, self.delayed.emit)
-        study.changed.connect(self._note_edit)
-        study.doubted.connect(self._read_again)
+        context.changed.connect(self._note_edit)
+        context.data_invalidated.connect(self._read_again)
 
     @property
     def is_settled(self) -> bool:
         return not (self._task or self._pause.isActive())
 
-    def wake(self) -> None:
+    def start(self) -> None:
         self._is_sampled = False
-        self._seat = self._seat or _Seat(self._study.database())
+        self._previewer = self._previewer or _PreviewerHandle(self._context.database())
         self._request()
 
-    def rest(self) -> None:
+    def stop(self) -> None:
         self._pause.stop()
         self._slow.stop()
         if self._task:
             self._task.abandon()
-        if self._seat:
-            self._seat.leave()
-            self._seat = None
+        if self._previewer:
+            self._previewer.close()
+            self._previewer = None
 
     def look_at(self, focus: Focus) -> None:
         self.focus = focus
         self._request()
 
     def _note_edit(self) -> None:
-        before, self._job = self._job, self._study.job()
+        before, self._job = self._job, self._context.job()
         if before == self._job:
             return
         if _input(before) != _input(self._job):
@@ -82,7 +82,7 @@ class Follower(QObject):
         self._request()
 
     def _request(self, *, interrupts: bool = True) -> None:
-        if not self._seat:
+        if not self._previewer:
             return
         self._is_due = True
         if self._task and interrupts:
@@ -91,15 +91,15 @@ class Follower(QObject):
             if not timer.isActive():
                 timer.start()
 
-    def _start(self) -> None:
-        if self._task or not (self._seat and self._is_due):
+    def _run_if_due(self) -> None:
+        if self._task or not (self._previewer and self._is_due):
             return
-        if self._seat.database is not (database := self._study.database()):
-            self._seat.leave()
-            self._seat = _Seat(database)
-        work = partial(self._seat.preview, self._job, self.focus, self._forgets)
+        if self._previewer.database is not (database := self._context.database()):
+            self._previewer.close()
+            self._previewer = _PreviewerHandle(database)
+        work = partial(self._previewer.preview, self._job, self.focus, self._forgets)
         self._is_due = self._forgets = False
-        self._task = self._study.state.background.start(work, self._show, self._fail, owner=self)
+        self._task = self._context.state.background.start(work, self._show, self._fail, owner=self)
         self._task.ended.connect(self._go_on)
 
     def _show(self, preview: JobPreview) -> None:
@@ -113,17 +113,17 @@ class Follower(QObject):
 
     def _go_on(self) -> None:
         self._task = None
-        self._start()
+        self._run_if_due()
 
 
-class _Seat:
+class _PreviewerHandle:
     """A previewer that can be given up at once, even while a thread is using it."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
         self._previewer = Previewer(database)
         self._lock = threading.Lock()
-        self._is_busy = self._is_left = False
+        self._is_busy = self._is_closed = False
 
     def preview(self, job: Job, focus: Focus, forgets: bool, watch: Watch) -> JobPreview:
         if not job.collection:
@@ -139,13 +139,13 @@ class _Seat:
                 self._is_busy = False
                 self._close_if_done()
 
-    def leave(self) -> None:
+    def close(self) -> None:
         with self._lock:
-            self._is_left = True
+            self._is_closed = True
             self._close_if_done()
 
     def _close_if_done(self) -> None:
-        if self._is_left and not self._is_busy:
+        if self._is_closed and not self._is_busy:
             self._previewer.close()
 
 

@@ -1,4 +1,4 @@
-"""Keeps a window's tabs as drafts, and brings back those of earlier windows."""
+"""Saves a window's tabs as drafts, and restores those of earlier windows."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.tabs.tab import Draft
 from mapfold.gui.tabs.tab_widget import Tabs
 
-_KEEP_EVERY_MS = 500
+_SAVE_EVERY_MS = 500
 
 
-class Keeper(QObject):
+class DraftAutosaver(QObject):
     def __init__(self, tabs: Tabs, workspace: Path, notifications: Notifications) -> None:
         super().__init__(tabs)
         self._tabs, self._notifications = tabs, notifications
         self._drafts = Drafts(workspace)
         self._tasks = Tasks(self)
-        self._kept: list[Draft] = []
+        self._saved: list[Draft] = []
         self._is_failing = False
-        self._timer = QTimer(self, interval=_KEEP_EVERY_MS)
-        self._timer.timeout.connect(self._keep_changes)
+        self._timer = QTimer(self, interval=_SAVE_EVERY_MS)
+        self._timer.timeout.connect(self._save_changes)
         self._timer.start()
 
     def restore(self) -> None:
@@ -43,7 +43,7 @@ class Keeper(QObject):
             message = f"The tabs in {path} cannot be read. The file was left as it is."
             self._notifications.error(message)
 
-    def keep_now(self) -> bool:
+    def save_now(self) -> bool:
         """Whether the tabs, as they are, would come back."""
         self._tasks.close()
         self._tasks = Tasks(self)
@@ -52,7 +52,7 @@ class Keeper(QObject):
         except Error as error:
             self._notifications.error(error)
             return False
-        self._note_kept(drafts)
+        self._note_saved(drafts)
         return True
 
     def close(self) -> None:
@@ -60,14 +60,14 @@ class Keeper(QObject):
         self._tasks.close()
         self._drafts.close()
 
-    def _keep_changes(self) -> None:
-        if not self._tasks.busy and (drafts := self._tabs.drafts()) != self._kept:
+    def _save_changes(self) -> None:
+        if not self._tasks.busy and (drafts := self._tabs.drafts()) != self._saved:
             self._tasks.start(
-                lambda _: self._drafts.write(drafts), lambda _: self._note_kept(drafts), self._fail
+                lambda _: self._drafts.write(drafts), lambda _: self._note_saved(drafts), self._fail
             )
 
-    def _note_kept(self, drafts: list[Draft]) -> None:
-        self._kept, self._is_failing = drafts, False
+    def _note_saved(self, drafts: list[Draft]) -> None:
+        self._saved, self._is_failing = drafts, False
 
     def _fail(self, error: Error) -> None:
         """The timer tries again, but the user hears only once."""
