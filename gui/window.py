@@ -85,7 +85,7 @@ class Window(QMainWindow):
             self, workspace.path, self.commands.recent, notifications
         )
         self._editing = EditMenu(self, self._data_changed_at)
-        self._renames = RenameFollower(self.state, self.tabs)
+        self._renames = RenameFollower(self.tabs)
         self._is_closed = self._may_cancel = False
         self._lay_out()
         mark = " (read-only)" if workspace.is_read_only else ""

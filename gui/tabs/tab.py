@@ -10,6 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
+from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Handlers
 from mapfold.gui.connections.bar import ServerBar
@@ -90,6 +91,9 @@ class Tab(QWidget):
 
     def rename_connection(self, old: str, new: str) -> None:
         raise NotImplementedError
+
+    def rewrite_job(self, rewrite: Callable[[str, Job], Job]) -> None:
+        """Apply `rewrite` to its job, if it has one, with a name that tells that job apart."""
 
     def enabled_actions(self) -> Handlers:
         return self.view.enabled_actions() if self.view and self.view.isVisible() else {}

@@ -3,7 +3,7 @@ import threading
 import pytest
 from PySide6.QtCore import QObject
 
-from mapfold.gui.state.tasks import LOG_LINES, Tasks
+from mapfold.gui.state.tasks import LOG_LINES, LatestTask, Tasks
 
 
 @pytest.fixture
@@ -58,3 +58,24 @@ def test_a_bug_fails_the_task_and_leaves_a_traceback(tasks, qtbot):
         qtbot.waitUntil(lambda: not tasks.busy)
     assert [kind for kind, _, _ in raised] == [ZeroDivisionError]
     assert "bug" in str(errors[0])
+
+
+def test_only_the_latest_task_is_heard(tasks, qtbot):
+    latest, heard = LatestTask(tasks), []
+    latest.start(until_cancelled, heard.append, heard.append)
+    latest.start(lambda _: "finished too late", heard.append)
+    latest.start(lambda _: "latest", heard.append)
+    assert latest.is_running
+    qtbot.waitUntil(lambda: not tasks.busy)
+    assert heard == ["latest"]
+    assert not latest.is_running
+
+
+def test_queued_tasks_run_in_order(tasks, qtbot):
+    latest, ran, release = LatestTask(tasks), [], threading.Event()
+    latest.enqueue(lambda _: release.wait(20) and ran.append(1))
+    second = latest.enqueue(lambda _: ran.append(2))
+    assert not second.isRunning()
+    release.set()
+    qtbot.waitUntil(lambda: not tasks.busy)
+    assert ran == [1, 2]

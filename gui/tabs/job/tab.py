@@ -206,11 +206,12 @@ class JobTab(Tab):
             self._follow_input()
         self.job_shown.emit()
 
-    def follow_collection(self, moved: Callable[[Job], Job]) -> None:
+    def rewrite_job(self, rewrite: Callable[[str, Job], Job]) -> None:
         """A file is not rewritten, so its tab is left with a change to save."""
+        name = self.subject.name if self.subject else self.runner.author
         if not isinstance(self.storage.location, JobFile):
-            self.storage.saved = moved(self.storage.saved)
-        if (job := moved(self.job())) != self.job():
+            self.storage.saved = rewrite(name, self.storage.saved)
+        if (job := rewrite(name, self.job())) != self.job():
             self.form.show_job(job)
             self._list_inputs()
             self._follow_input()
