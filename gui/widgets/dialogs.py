@@ -97,10 +97,9 @@ def ask_name(
 def dialog_buttons(
     dialog: QDialog, verb: str, accept: Callable[[], object] | None = None
 ) -> tuple[QDialogButtonBox, QPushButton]:
-    """Cancel and a default button, which calls `accept` or else accepts the dialog."""
+    """Cancel, and a button that calls `accept` or else accepts the dialog."""
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     button = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-    button.setDefault(True)
     buttons.accepted.connect(accept or dialog.accept)
     buttons.rejected.connect(dialog.reject)
     return buttons, button
