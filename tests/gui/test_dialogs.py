@@ -1,9 +1,9 @@
 import pytest
 from PySide6.QtWidgets import QPushButton
 
+from mapfold.core.connections import Connection
 from mapfold.gui.actions import Action
 from mapfold.gui.connections.dialog import PasswordDialog
-from mapfold.core.connections import Connection
 
 
 def trigger(action):
