@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from PySide6.QtGui import QTextBlock, QTextCharFormat, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QTextEdit
 
 from mapfold.gui import theme
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A message about a line. `severity` is "error", "warning" or "hint"."""
+
+    line: int
+    severity: str
+    message: str
 
 
 def tinted(cursor: QTextCursor, tint: str) -> QTextEdit.ExtraSelection:
