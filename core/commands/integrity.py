@@ -13,15 +13,14 @@ from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.writer import id_key
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import read_numbered
-from mapfold.core.store.checksums import IS_INTACT
-from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.checksums import IS_INTACT, IS_INTACT_ENTRY
+from mapfold.core.store.collection import BLOCK_SIZE, REIMPORT, REINDEX, Collection
 from mapfold.core.store.faults import DATABASE_ERRORS, UNDECODABLE, is_damage
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 
 _RESTORE = "Go back to a backup, or export what can still be read to a new workspace."
-_REIMPORT = "Export the collection and import it again."
 _RECORDS = {
     "saved jobs": ("job", "job"),
     "runs in the history": ("run", "run"),
@@ -136,7 +135,7 @@ class CollectionCheck:
             self.errors.append(f"In {name}, {len(self.damaged):,} {share} {fault}. {remedy}")
         if misfiled:
             fault = f"cannot be found by _id, starting with {first_misfiled}"
-            self.errors.append(f"In {name}, {misfiled:,} {share} {fault}. {_REIMPORT}")
+            self.errors.append(f"In {name}, {misfiled:,} {share} {fault}. {REIMPORT}")
         if self.documents != name.count:
             counts = f"is listed with {name.count:,} documents but holds {self.documents:,}"
             self.errors.append(f"{name} {counts}. {_RESTORE}")
@@ -145,11 +144,11 @@ class CollectionCheck:
 
     def _check_index(self, index: Index, expected: _Digest) -> None:
         finding = f"The index {index.name} of {self.collection} does not match the documents."
-        remedy = "Drop the index and create it again."
-        with _noting_damage(self.errors, finding, remedy):
-            entries = self.collection.file.execute(f"SELECT key, number FROM {index.entries.table}")
-            if _Digest().add(entries) != expected:
-                self.errors.append(f"{finding} {remedy}")
+        is_intact = IS_INTACT_ENTRY if self.collection.has_checksums else "1"
+        with _noting_damage(self.errors, finding, REINDEX):
+            sql = f"SELECT key, number FROM {index.entries.table} WHERE {is_intact}"
+            if _Digest().add(self.collection.file.execute(sql)) != expected:
+                self.errors.append(f"{finding} {REINDEX}")
 
     def _cache_agrees(self, block: int) -> bool:
         collection, file = self.collection, self.collection.file

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import catalog
+from mapfold.core.store.entries import IndexEntries
 from mapfold.core.store.faults import is_damage, raise_as_error
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
@@ -58,13 +59,15 @@ def _check_target(file: WorkspaceFile, target: Path, overwrite: bool) -> None:
 
 
 def _verify(file: WorkspaceFile, watch: Watch) -> None:
-    """A damaged document must not take the place of its sound copy in an older backup."""
+    """A damaged document or index must not take the place of its sound copy in an older backup."""
     with interruptible(file.connection, watch):
         for each in catalog.collections(file):
             if not each.owner:
                 sql = f"SELECT count(*) FROM {each.table} WHERE {each.verified()}"
                 with each.selecting(sql) as rows:
                     rows.fetchall()
+                for index in (None, *each.indexes()):
+                    IndexEntries(each, index).verify()
 
 
 def _copy(file: WorkspaceFile, draft: Path, target: Path, watch: Watch) -> None:

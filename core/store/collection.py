@@ -20,6 +20,8 @@ from mapfold.core.values.types import Document
 
 BLOCK_SIZE = 2048
 LOST_AND_FOUND = "lost_and_found"
+REINDEX = "Drop the index and create it again."
+REIMPORT = "Export the collection and import it again."
 
 _ID_START = len('{"_id":')
 
@@ -76,11 +78,20 @@ class Collection:
 
     def with_keys(self, keys: Sequence[bytes]) -> dict[bytes, StoredDocument]:
         """The documents whose `_id` has one of these sort keys, of which there are a batchful."""
-        wanted = f"key IN ({','.join('?' * len(keys))}) AND {self.verified()}"
-        with self.selecting(
-            f"SELECT key, number, body FROM {self.table} WHERE {wanted}", keys
-        ) as rows:
-            return {key: StoredDocument(number, body) for key, number, body in rows}
+        is_sound = self.verified_entry(self.table)
+        wanted = f"key IN ({','.join('?' * len(keys))}) AND {self.verified(is_sound)}"
+        sql = f"SELECT key, number, body FROM {self.table} AS entry WHERE {wanted}"
+        with self.selecting(sql, keys) as rows:
+            found = {key: StoredDocument(number, body) for key, number, body in rows}
+        if absent := [key for key in keys if key not in found]:
+            # A search that a damaged entry has misled ends beside that entry.
+            check = f"SELECT {is_sound} FROM {self.table} AS entry WHERE key"
+            before = f"{check} < column1 ORDER BY key DESC LIMIT 1"
+            after = f"{check} >= column1 ORDER BY key LIMIT 1"
+            listed = f"VALUES {','.join(['(?)'] * len(absent))}"
+            with self.selecting(f"SELECT max(({before})), max(({after})) FROM ({listed})", absent):
+                pass
+        return found
 
     @property
     def has_checksums(self) -> bool:
@@ -90,18 +101,29 @@ class Collection:
         """SQL for `selecting`. Whatever reads a `body` needs it, even only to rule it out."""
         return checksums.verified(condition) if self.has_checksums else condition
 
+    def verified_entry(self, table: str) -> str:
+        """SQL for `selecting` from `table AS entry`: an index's, or the collection's for `_id`."""
+        of_ids = table == self.table
+        return checksums.verified_entry(table, of_ids=of_ids) if self.has_checksums else "1"
+
     @contextmanager
     def selecting(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[sqlite3.Cursor]:
-        """A query's rows, or an error that names the damaged document that it met."""
+        """A query's rows, or an error that names the damaged document or index that it met."""
         try:
             with closing(self.file.execute(sql, parameters)) as rows:
                 yield rows
         except sqlite3.OperationalError:
-            if (number := checksums.take_damaged()) is None:
+            if (place := checksums.take_damaged()) is None:
                 raise
-            fault = f"{self.describe(number)} in {self} fails its checksum"
-            message = f"{self.file.path.name} is damaged: {fault}. {self.remedy}"
+            message = f"{self.file.path.name} is damaged: {self._fault_at(place)}"
             raise Error(ErrorCode.FileNotOpen, message, {"damaged": True}) from None
+
+    def _fault_at(self, place: int | str) -> str:
+        if not isinstance(place, str):
+            return f"{self.describe(place)} in {self} fails its checksum. {self.remedy}"
+        name = next((each.spec["name"] for each in self.indexes() if each.table == place), "_id_")
+        cure = REIMPORT if place == self.table else REINDEX
+        return f"the index {name} of {self} has a wrong entry. {cure}"
 
     @property
     def remedy(self) -> str:

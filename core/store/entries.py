@@ -1,14 +1,14 @@
-"""An index's entries: keys, each with the number of its document."""
+"""An index's entries: keys, each with the number of its document and a checksum."""
 
 from __future__ import annotations
 
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, islice
 from operator import itemgetter
-
-import orjson
 
 from mapfold.core.store import journal
 from mapfold.core.store.collection import Collection, StoredIndex
@@ -18,6 +18,7 @@ from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 
 Span = tuple[bytes, bytes]  # The keys from the first up to, but not including, the second.
+Entry = tuple[bytes, int]
 
 _PAGE = 512
 
@@ -27,7 +28,7 @@ def create_index(collection: Collection, spec: Document) -> StoredIndex:
     identifier = file.run(IndexRow.insert(collection=collection.id, spec=encode(spec)))
     index = StoredIndex(identifier, spec, multikey=False)
     primary = "key" if spec.get("unique") else "key, number"
-    columns = f"key BLOB, number INTEGER, PRIMARY KEY ({primary})"
+    columns = f"key BLOB, number INTEGER, checksum INTEGER, PRIMARY KEY ({primary})"
     file.execute(f"CREATE TABLE {index.table} ({columns}) WITHOUT ROWID")
     if not collection.hidden:
         journal.record(collection, "index", encode(spec), False)
@@ -47,71 +48,110 @@ def mark_multikey(file: WorkspaceFile, index: StoredIndex) -> None:
 
 
 def bodies_with_key(collection: Collection, index: StoredIndex, key: bytes, most: int) -> list[str]:
-    both = f"{index.table} AS entry CROSS JOIN {collection.table} USING (number)"
-    wanted = f"entry.key = ? AND {collection.verified()}"
-    sql = f"SELECT body FROM {both} WHERE {wanted} ORDER BY entry.number LIMIT ?"
-    with collection.selecting(sql, (key, most)) as rows:
+    entries = IndexEntries(collection, index).walk([(key, key + b"\x00")], backwards=False)
+    numbers = list(islice(entries, most))
+    wanted = f"number IN ({','.join('?' * len(numbers))}) AND {collection.verified()}"
+    sql = f"SELECT body FROM {collection.table} WHERE {wanted} ORDER BY number"
+    with collection.selecting(sql, numbers) as rows:
         return [body for (body,) in rows]
 
 
 @dataclass(frozen=True)
 class IndexEntries:
-    """The table of an index's entries. For `_id`, that is the collection's own table."""
+    """The table of an index's entries. For `_id`, that is the collection's own table.
 
-    file: WorkspaceFile
-    table: str
+    A damaged key may mislead a search, or end a range early, but then it lies next to the entries
+    that are found. So reading verifies those, and one more on either side.
+    """
 
-    def add(self, rows: Iterable[tuple[bytes, int]]) -> tuple[bytes, int] | None:
+    collection: Collection
+    index: StoredIndex | None
+
+    @property
+    def file(self) -> WorkspaceFile:
+        return self.collection.file
+
+    @property
+    def table(self) -> str:
+        return (self.index or self.collection).table
+
+    def add(self, rows: Iterable[Entry]) -> Entry | None:
         """Return the first row whose key is taken, in a unique index. Earlier rows stay."""
         latest = None
         try:
             # The binding takes one row at a time, so the latest one is the one at fault.
-            sql = f"INSERT INTO {self.table} VALUES (?, ?)"
-            self.file.execute_many(sql, (latest := row for row in rows))
+            sql = f"INSERT INTO {self.table} VALUES (?, ?, ?)"
+            self.file.execute_many(sql, ((*(latest := row), zlib.crc32(*row)) for row in rows))
         except sqlite3.IntegrityError:
             return latest
         return None
 
-    def remove(self, rows: Iterable[tuple[bytes, int]]) -> None:
+    def remove(self, rows: Iterable[Entry]) -> None:
         self.file.execute_many(f"DELETE FROM {self.table} WHERE key = ? AND number = ?", rows)
 
     def size(self) -> int:
         sql = f"SELECT total(length(key) + 8) FROM {self.table}"
         return int(self.file.execute(sql).fetchone()[0])
 
+    def verify(self) -> None:
+        with self.collection.selecting(f"SELECT 1 FROM {self._verified} = 0 ORDER BY key") as rows:
+            rows.fetchall()
+
     def count(self, spans: Sequence[Span], at_most: int) -> int:
-        sql = f"SELECT count(*) FROM (SELECT 1 {self._within} LIMIT ?)"
+        """For choosing between indexes. It verifies nothing."""
+        within = f"FROM {self.table} WHERE key >= ? AND key < ?"
+        sql = f"SELECT count(*) FROM (SELECT 1 {within} LIMIT ?)"
         left = at_most
         for span in spans:
             left -= self.file.execute(sql, (*span, left)).fetchone()[0]
         return at_most - left
 
     def numbers(self, spans: Sequence[Span]) -> list[int]:
-        sql = f"SELECT json_group_array(number) {self._within}"
-        texts = (self.file.execute(sql, span).fetchone()[0] for span in spans)
-        return [number for text in texts for number in orjson.loads(text)]
+        return list(self.walk(spans, backwards=False))
 
     def walk(self, spans: Sequence[Span], *, backwards: bool) -> Iterator[int]:
         """Numbers in the order of their keys. Those with equal keys come in natural order."""
         for span in reversed(spans) if backwards else spans:
             yield from self._downwards(*span) if backwards else self._upwards(*span)
 
-    @property
-    def _within(self) -> str:
-        return f"FROM {self.table} WHERE key >= ? AND key < ?"
-
     def _upwards(self, start: bytes, end: bytes) -> Iterator[int]:
-        after = f"FROM {self.table} WHERE (key, number) > (?, ?) AND key < ?"
-        sql = f"SELECT key, number {after} ORDER BY key, number LIMIT {_PAGE}"
-        last = (start, 0)
-        while page := self.file.execute(sql, (*last, end)).fetchall():
+        place = (start, 0)
+        while len(page := self._page(place, (start, end), backwards=False)) == _PAGE:
+            place = page.pop()
             yield from map(itemgetter(1), page)
-            last = page[-1]
+        yield from map(itemgetter(1), page)
 
     def _downwards(self, start: bytes, end: bytes) -> Iterator[int]:
-        sql = f"SELECT key, number {self._within} ORDER BY key DESC LIMIT {_PAGE}"
-        while page := self.file.execute(sql, (start, end)).fetchall():
+        while page := self._page((end, 0), (start, end), backwards=True):
             end = page[-1][0]  # This key may go on beyond the page.
             for _, rows in groupby((row for row in page if row[0] != end), itemgetter(0)):
                 yield from sorted(number for _, number in rows)
             yield from self._upwards(end, end + b"\x00")
+
+    def _page(self, place: Entry, span: Span, *, backwards: bool) -> list[Entry]:
+        """The entries within `span` from `place` on, or those before it."""
+        start, end = span
+        upwards, downwards = self._searches
+        ahead, behind = (downwards, upwards) if backwards else (upwards, downwards)
+        at, page = place if self.index else place[:1], []
+        with self.collection.selecting(ahead, (*at, _PAGE)) as rows:
+            self.file.execute(behind, (*at, 1)).fetchall()
+            for row in rows:
+                if not start <= row[0] < end:
+                    break
+                page.append(row)
+        return page
+
+    @cached_property
+    def _searches(self) -> tuple[str, str]:
+        # SQLite tests each row against a pair again, so the verifying has to come first.
+        columns, marks = ("key, number", "?, ?") if self.index else ("key", "?")
+        select = f"SELECT key, number FROM {self._verified} AND ({columns})"
+        return (
+            f"{select} >= ({marks}) ORDER BY {columns} LIMIT ?",
+            f"{select} < ({marks}) ORDER BY {columns.replace(',', ' DESC,')} DESC LIMIT ?",
+        )
+
+    @property
+    def _verified(self) -> str:
+        return f"{self.table} AS entry WHERE {self.collection.verified_entry(self.table)}"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 
 import peewee
 
-from mapfold.core.store.checksums import CHECKSUM
+from mapfold.core.credentials import without_credentials
+from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYPES
 from mapfold.core.store.faults import attempt
 from mapfold.core.store.models import ColumnRow
 from mapfold.core.store.pool import PooledConnection
@@ -21,6 +23,23 @@ def _checksum_documents(link: PooledConnection) -> None:
         link.sqlite.execute(f"UPDATE {table} SET checksum = {CHECKSUM} WHERE {is_sound}")
 
 
+def _checksum_entries(link: PooledConnection) -> None:
+    for (identifier,) in link.sqlite.execute("SELECT id FROM collection_index").fetchall():
+        table = f"entries_{identifier}"
+        link.sqlite.execute(f"ALTER TABLE {table} ADD COLUMN checksum INTEGER")
+        link.sqlite.execute(
+            f"UPDATE {table} SET checksum = {ENTRY_CHECKSUM} WHERE {HAS_ENTRY_TYPES}"
+        )
+
+
+def _purge_passwords(link: PooledConnection) -> None:
+    sql = "SELECT id, text FROM console_input WHERE json_valid(text) ORDER BY id"
+    inputs = {number: json.loads(text) for number, text in link.sqlite.execute(sql)}
+    safe = set(without_credentials(inputs.values()))
+    unsafe = [(number,) for number, text in inputs.items() if text not in safe]
+    link.sqlite.executemany("DELETE FROM console_input WHERE id = ?", unsafe)
+
+
 def _renew_column_cache(link: PooledConnection) -> None:
     link.sqlite.execute("DROP TABLE column_cache")
     peewee.SchemaManager(ColumnRow, link.peewee).create_all()
@@ -29,7 +48,7 @@ def _renew_column_cache(link: PooledConnection) -> None:
 # The steps that lead to each format from the one before. A file that cannot be written is read as
 # it is, so what reads a step's result must also heed `WorkspaceFile.version`.
 _STEPS: dict[int, list[Callable[[PooledConnection], None]]] = {
-    2: [_renew_column_cache, _checksum_documents],
+    2: [_renew_column_cache, _checksum_documents, _checksum_entries, _purge_passwords],
 }
 FORMAT_VERSION = max(_STEPS)
 

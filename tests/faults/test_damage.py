@@ -1,9 +1,13 @@
 import os
+import random
+import re
 
 import pytest
 
 import mapfold
 from mapfold.cli import main
+from mapfold.core.store import entries
+from mapfold.core.values.order import sort_key
 from mapfold.core.workspace import Workspace
 from tests.faults import scene
 from tests.faults.scene import TOTALS, assert_untouched, names_in, sql
@@ -30,6 +34,7 @@ HARMS = {
     "bit": body("replace(body, 'r4', 'r5')"),
     "kind": body("CAST(body AS BLOB)"),
 }
+FLIPS = 12
 CUT_CACHE = cache("substr(text, 1, 30)")
 READS = {
     "find": {"find": "orders", "filter": {"region": "r4"}, "batchSize": 5000},
@@ -79,6 +84,7 @@ def test_reading_says_that_the_file_is_damaged(shop, harm, read):
         ),
         (miswritten("replace(body, ',7]', ',8]')"), "index tags of test.orders does not match"),
         ("DELETE FROM entries_1 WHERE number = 5", "Drop the index"),
+        ("UPDATE entries_1 SET checksum = 0 WHERE number = 5", "Drop the index"),
         ("UPDATE collection SET documents = 3 WHERE id = 1", "with 3 documents but holds 2,500"),
         ("UPDATE collection SET last_number = 3 WHERE id = 1", "documents that queries miss"),
         ("DROP TABLE documents_1", "cannot be read to its end"),
@@ -110,6 +116,63 @@ def test_a_damaged_document_is_named_however_it_is_reached(shop, command):
     HARMS["bit"](shop)
     with mapfold.open(shop) as db, pytest.raises(mapfold.Error, match=r"_id 2399 in test\.orders"):
         db.command(command)
+
+
+@pytest.mark.parametrize(("field", "unique"), [("_id", True), ("n", True), ("n", False)])
+def test_a_flipped_bit_in_an_index_gives_no_wrong_answer(tmp_path, monkeypatch, field, unique):
+    monkeypatch.setattr(entries, "_PAGE", 16)
+    path, chance = tmp_path / "a.mapfold", random.Random(field)
+    values = [f"{'k' * 40}{n if unique else n // 20:03}" for n in range(200)]
+    name, cure = ("_id_", "Export the") if field == "_id" else ("by_n", "Drop the index")
+    with mapfold.open(path) as db:
+        db.command({"insert": "c", "documents": [{field: each} for each in values]})
+        index = {"key": {"n": 1}, "name": "by_n", "unique": unique, "sparse": True}
+        db.command({"createIndexes": "c", "indexes": [index]})
+    sound, refusals = path.read_bytes(), 0
+    for value in chance.choices(values, k=FLIPS):
+        key = sort_key(value)
+        starts = [found.start() for found in re.finditer(re.escape(key), sound)]
+        starts = [at for at in starts if sound[at + len(key) :][:7] != b'{"_id":']
+        damaged = bytearray(sound)
+        damaged[chance.choice(starts) + len(key) + chance.randrange(-5, 1)] ^= (
+            1 << chance.randrange(7)
+        )
+        path.write_bytes(damaged)
+        other = chance.choice(values)
+        low, high = sorted([value, other])
+        with mapfold.open(path) as db:
+            for wanted, expected in [
+                (value, [value] * values.count(value)),
+                (other, [other] * values.count(other)),
+                ({"$gte": low, "$lte": high}, [each for each in values if low <= each <= high]),
+                ({"$gte": ""}, values),
+            ]:
+                for way in (0, 1, -1):
+                    find = {
+                        "find": "c",
+                        "filter": {field: wanted},
+                        "sort": {field: way} if way else {},
+                    }
+                    found = outcome(db, find, field)
+                    if isinstance(found, str):
+                        assert f"index {name} of test.c has a wrong entry. {cure}" in found
+                        refusals += 1
+                    else:
+                        assert found == expected[:: way or 1]
+    assert refusals > FLIPS
+
+
+def outcome(db, find, field):
+    try:
+        return [row[field] for row in read_all(db, find)]
+    except mapfold.Error as error:
+        return error.message
+
+
+def test_a_damaged_index_never_reaches_a_backup(shop):
+    sql(shop, "UPDATE entries_1 SET number = 9999 WHERE number = 5")
+    with mapfold.open(shop) as db, pytest.raises(mapfold.Error, match="index tags"):
+        db.command({"backup": str(shop.with_name("copy.mapfold"))})
 
 
 @pytest.mark.parametrize("harm", ["bit", "bytes"])

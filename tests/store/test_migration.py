@@ -94,6 +94,14 @@ def test_a_document_that_was_garbled_before_is_named(old):
         db.command({"find": "c"})
 
 
+def test_passwords_in_the_consoles_history_leave_the_file(old):
+    for text in ["p = `hunter2`", "db.c.count()", "db.users.insert({password: p})"]:
+        sql(old, f"""INSERT INTO console_input (text) VALUES ('"{text}"')""")
+    with Workspace(old) as workspace:
+        assert workspace.inputs()[-1] == "db.c.count()"
+    assert b"hunter2" not in old.read_bytes()
+
+
 def test_it_waits_for_an_older_mapfold_to_close(old, monkeypatch):
     monkeypatch.setattr(opening, "MIGRATION_PATIENCE_SECONDS", 0)
     with closing(sqlite3.connect(old)) as older:

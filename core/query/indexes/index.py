@@ -51,7 +51,7 @@ class Index:
 
     @property
     def entries(self) -> IndexEntries:
-        return IndexEntries(self.collection.file, (self.stored or self.collection).table)
+        return IndexEntries(self.collection, self.stored)
 
     @cached_property
     def paths(self) -> list[tuple[Path, bool]]:
