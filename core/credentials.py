@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
 from mapfold.core.errors import Error, ErrorCode
@@ -13,9 +13,10 @@ from mapfold.core.errors import Error, ErrorCode
 _WORD_START = r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
 _ASSIGNED = r"""["'`]?\]?\s*+(?::|[!=]=*+|\+=)\s*+"""
 _TEXT = r"""(?:"[^"]|'[^']|`[^`])"""
-_NO_SECRET = (  # As in a projection, an `$unset` or a test for the field.
-    r"""(?:-?[01]|true|false|null|undefined|""|''|\{\s*+["']?\$(?:exists|type)\b[^{},]{0,30}+\})"""
-    r"\s*+[,;)}]"
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"?+|'(?:[^'\\\n]|\\.)*+'?+|`[^`]*+`?+)"""
+_NO_SECRET = (  # As in a projection, an `$unset`, a count or a test for the field.
+    r"""(?:-?[01]|true|false|null|undefined|""|''"""
+    r"""|\{\s*+["']?\$(?:exists|type|size|sum|[gl]te?)\b[^{},]{0,30}+\})\s*+[,;)}]"""
 )
 _SECRET_NAME = (
     r"(?i:pass_?(?:w(?:or)?[dt]|phrase|code)|pwd|secret(?!ar)|credential"
@@ -24,11 +25,15 @@ _SECRET_NAME = (
 )
 _CREDENTIALS = (  # Compiled at its first use, since every command loads this module.
     rf"""
-      [."'](?:auth|addUser|createUser|updateUser|changeUserPassword|copyDatabase)["']?\]?\s*+\(
+      \b(?i:auth|addUser|createUser|updateUser|changeUserPassword|copyDatabase)
+      (?:["']\]|\.call|\.apply)?\s*+[(\[{{]
+    | \bdb\.\w++\s*+\(\s*+{_STRING}\s*+,\s*+{_STRING}\s*+\)   # Only a login takes two texts.
+    # Arguments without their call, which lacks a bracket or was in an earlier input.
+    | \A[\w\s.,]*+{_STRING}\s*+(?:[,;)]|\Z)
     | \b(?:createUser|updateUser|saslStart|saslContinue)["']?\s*+:
     | \bconnect\s*+\([^(),]*+,
     | {_SECRET_NAME}(?:
-          {_ASSIGNED}(?!{_NO_SECRET})
+          {_ASSIGNED}(?!{_NO_SECRET})(?=(?P<value>[^,;}}]{{0,200}}+))
         | \s*+\((?!\))                                      # setPassword("…")
         | ["']\s*+,\s*+(?:["']?value["']?\s*+:\s*+)?{_TEXT}  # set("password", "…")
       )
@@ -36,14 +41,15 @@ _CREDENTIALS = (  # Compiled at its first use, since every command loads this mo
     | {_WORD_START}(?i:pass|pw|token|pin|authorization)\d?{_ASSIGNED}(?:{_TEXT}|\d{{4}})
     # A URI's USER:PASSWORD@HOST, whatever became of its scheme.
     | (?<=[\w%])(?<!mailto):(?![/{{\[])[^\s:"'`]{{1,256}}@[\w\[%]
-    | ://[^\s/:@"'`]{{0,256}}+:(?!\d++["'`/,])[^\n@]{{1,256}}+@
+    | ://[^\s/:@"'`]{{0,256}}+:(?!\d++["'`/,])[^@]{{1,256}}+@
     # A command line, pasted into the wrong prompt.
     | \bmongo\w{{0,10}}+(?:\.exe)?[ ][^\n]{{0,500}}?(?<!\S)-p | --password | MAPFOLD_PASSWORD
     """
 )
-_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""")
-_VARIABLE = re.compile(r"(?<![\w$.])[A-Za-z_$][\w$]*+(?!\s*+[(:=])")
-_GIVEN_TEXT = re.compile(rf"(?<![\w$.])([\w$]++)\s*+=\s*+(?:[\[{{][^;\"'`]{{0,200}}+)?{_TEXT}")
+_VARIABLE = re.compile(rf"{_STRING}|(?<![\w$.])(?!db\b)([A-Za-z_$][\w$]*+)(?!\s*+[(:])")
+_ASSIGNMENT = re.compile(
+    r"(?<![\w$.])([\w$]++)(?:\.[\w$]++|\[[^]]{0,99}+\]){0,9}+\s*+\+?=(?![=>])(?=([^;]{0,200}+))"
+)
 
 _SCHEME = re.compile(r"\W*mongo(?:db)?(?:\+srv)?(?::|;?//)", re.IGNORECASE)
 _ADDRESS = re.compile(r":[^:]*@|password=|^[\w.-]+:\d{2,5}(?:[/,?]|$)", re.IGNORECASE)
@@ -58,16 +64,32 @@ def has_credentials(text: str) -> bool:
 def without_credentials(inputs: Iterable[str]) -> list[str]:
     """The shell inputs that a history may keep, oldest first.
 
-    An input such as `db.auth("ada", p)` also takes out the earlier ones that gave `p` a text.
+    An input such as `db.auth("ada", p)` also takes out the earlier ones that assign to `p` or to a
+    part of it, and so on for the variables that those use.
     """
     kept: list[str] = []
     secret_variables: set[str] = set()
     for text in reversed(list(inputs)):
-        if has_credentials(text):
-            secret_variables.update(_VARIABLE.findall(_STRING.sub("''", text)))
-        elif not secret_variables or secret_variables.isdisjoint(_GIVEN_TEXT.findall(text)):
+        secrets = list(_secrets(text))
+        if secret_variables:
+            secrets += [
+                each for name, each in _ASSIGNMENT.findall(text) if name in secret_variables
+            ]
+        secret_variables.update(
+            name for each in secrets for name in _VARIABLE.findall(each) if name
+        )
+        if not secrets:
             kept.append(text)
     return kept[::-1]
+
+
+def _secrets(text: str) -> Iterator[str]:
+    """The code that may give a password: a field's value, or else the whole input."""
+    for match in re.finditer(_CREDENTIALS, text, re.VERBOSE):
+        if match["value"] is None:
+            yield text
+            return
+        yield match["value"]
 
 
 def resembles_uri(name: str | os.PathLike[str]) -> bool:

@@ -1,7 +1,7 @@
 """The prompt's history, in a file that only its owner can read and that holds no password.
 
-Each input is a line `#`, followed by its own lines, each after a `+`. A line outside such a group
-is an input by itself, as mapfold 0.1 wrote them through readline.
+Each input is a line `#`, followed by its own lines, each after a `+`. Mapfold 0.1 wrote bare lines
+through readline. Any of those may be part of a login, so only the ones that start a call are kept.
 """
 
 from __future__ import annotations
@@ -19,11 +19,7 @@ from mapfold.core.credentials import has_credentials, without_credentials
 
 KEPT_INPUTS = 1000
 _OWNER_ONLY = 0o600
-_ENTRY = re.compile(r"^#\n((?:\+.*\n)+)|^(.+)", re.MULTILINE)
-_LIBEDIT_HEADER = "_HiStOrY_V2_\n"  # macOS's readline, which writes a space as \040.
-_LIBEDIT_ESCAPE = re.compile(r"\\([0-3][0-7][0-7])")
-# Of a login over several lines, 0.1 left out only the line with the call, and kept its arguments.
-_STRAY_ARGUMENT = re.compile(r"""(?:[\w\s.]*+,)*+\s*+(["'`])(?:\\.|(?!\1).)*+\1\s*+(?:[,)]|$)""")
+_ENTRY = re.compile(r"^#\n((?:\+.*\n)+)|^(db\.[^\\\n]+)$", re.MULTILINE)
 
 
 class InputHistory(History):
@@ -89,11 +85,5 @@ def _format(inputs: list[str]) -> str:
 
 
 def _parse(stored: str) -> list[str]:
-    if stored.startswith(_LIBEDIT_HEADER):
-        stored = stored.removeprefix(_LIBEDIT_HEADER)
-        stored = _LIBEDIT_ESCAPE.sub(lambda escape: chr(int(escape[1], 8)), stored)
-    return [
-        group[1:-1].replace("\n+", "\n") if group else line
-        for group, line in _ENTRY.findall(stored + "\n")
-        if not _STRAY_ARGUMENT.match(line)
-    ]
+    entries = _ENTRY.findall(stored + "\n")
+    return [group[1:-1].replace("\n+", "\n") if group else line for group, line in entries]

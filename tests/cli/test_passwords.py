@@ -35,9 +35,23 @@ SECRET_INPUTS = [
     "uri = 'ada:x@host'",
     "uri = 'mongodb://host/?tlsCertificateKeyFilePassword=x'",
     "mongo -u ada -p x",
+    'db.auth "ada", "x"',
+    "db.Auth('ada', 'x')",
+    "auth('ada', 'x')",
+    "db.auht('ada', 'x')",
+    "db.auth.call(db, 'ada', 'x')",
+    "u = 'mongodb://ada:' +\n'x@host/db'",
+    "'x@host/db'",
+    "db.auth(\n\n",
+    "'ada','x')",
+    "name, 'x')",
 ]
 PLAIN_INPUTS = [
     "db.auth",
+    "db.auth.find({kind: 'auth', author: 'Ada'})",
+    "db.users.find({passwordResets: {$gt: 5}})",
+    "db.getSiblingDB('shop').orders.distinct('a', {b: 'c'})",
+    "'a,b'.split(',')",
     "db.users.find({}, {password: 0})",
     "db.users.find({password: {$exists: false}})",
     "db.users.update({}, {$unset: {password: ''}})",
@@ -75,6 +89,19 @@ def test_inputs_with_secrets_are_told_from_others():
 def test_a_login_takes_out_the_variables_that_it_used():
     inputs = ["var p = 'x'", "login = {a: 'x'}", "n = 'p'", "db.auth(login.a, p)", "p = 'later'"]
     assert without_credentials(inputs) == ["n = 'p'", "p = 'later'"]
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        ["cfg = {}", "cfg.p = 'x'", "cfg['q'] += 'x'", "db.auth('ada', cfg.p)"],
+        ["a = 'x'", "b = [a]", "p = b[0]", "db.auth('ada', p)"],
+        ["n = 1234", "db.users.find({country: country, password: hex_md5(n), town: town})"],
+    ],
+)
+def test_only_what_leads_to_a_password_is_taken_out(inputs):
+    innocent = ["db = db.getSiblingDB('admin')", "var country = 'FR'", "town = 'Lyon'"]
+    assert without_credentials(innocent + inputs) == innocent
 
 
 def test_a_workspace_drops_them_too(tmp_path):

@@ -105,14 +105,10 @@ db.orders.find({name: "Zoë"})
 """
 
 
-@pytest.mark.parametrize(
-    "stored", [RELEASED, "_HiStOrY_V2_\n" + RELEASED.replace(" ", "\\040")], ids=["gnu", "libedit"]
-)
-def test_the_releases_lines_are_read_and_lose_their_secrets(path, stored):
-    path.write_text(stored, "utf-8")
-    kept = ["use shop", '  user: "ada",', "})", '  "region": "North",', "+1"]
+def test_of_the_releases_lines_only_calls_without_secrets_stay(path):
+    path.write_text(RELEASED + 'db.auth\\040"ada",\\040"hunter2"\n', "utf-8")
     for _ in range(2):
-        assert InputHistory(path).get_strings() == [*kept, 'db.orders.find({name: "Zoë"})']
+        assert InputHistory(path).get_strings() == ['db.orders.find({name: "Zoë"})']
         assert "hunter2" not in path.read_text("utf-8")
 
 
@@ -121,11 +117,11 @@ def test_two_shells_keep_the_latest_inputs_of_both(path, monkeypatch):
     first, second = InputHistory(path), InputHistory(path)
     for text in ["oldest", "a\n\n#\n+b", "p = 'hunter2'"]:
         first.append_string(text)
-    second.append_string("'text'")
+    second.append_string("1 + 1")
     first.append_string("db.auth('ada', p)")
     assert "hunter2" not in path.read_text() + repr(first.get_strings())
     second.append_string("last")
-    assert InputHistory(path).get_strings() == ["a\n\n#\n+b", "'text'", "last"]
+    assert InputHistory(path).get_strings() == ["a\n\n#\n+b", "1 + 1", "last"]
 
 
 @unix
