@@ -22,6 +22,7 @@ from mapfold.core.remote.cursors import RemoteCursors, ServerCursor
 from mapfold.core.remote.jobs.on_client import run_on_client
 from mapfold.core.remote.jobs.on_server import run_on_server
 from mapfold.core.remote.read_only import require_reading
+from mapfold.core.remote.replies import KEEP_RAW
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.values.types import Document
@@ -67,7 +68,8 @@ class RemoteDatabase(Database):
         return f"RemoteDatabase({str(self.address)!r})"
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
-        fields = self._admitted(canonical_command(command, watch))
+        is_raw = isinstance(command, dict) and KEEP_RAW in command
+        fields = self._admitted(dict(command) if is_raw else canonical_command(command, watch))
         name = next(iter(fields))
         if name == "aggregate":
             self._outputs.update(targets_of(fields))

@@ -37,6 +37,10 @@ _DATA: CodecOptions[Document] = CodecOptions(
 # A server cuts long values in its messages, even in the middle of a character.
 _MESSAGES = _DATA.with_options(unicode_decode_error_handler="replace")
 
+# A field for mapfold's own commands. Decoding changes some BSON, such as `undefined`. With this, a
+# command may hold `RawBSONDocument`s, and a reply's cursor has its rows as bytes too: `rawBatch`.
+KEEP_RAW = "$keepRaw"
+
 _NOISE = (
     *("$clusterTime", "operationTime", "$configTime", "$topologyTime", "$gleStats"),
     *("$configServerState", "lastCommittedOpTime", "electionId", "opTime"),

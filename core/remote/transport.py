@@ -20,7 +20,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
 from mapfold.core.remote.client import Client, Host, Route, Withdrawn, connect
 from mapfold.core.remote.concerns import preference, with_concerns
-from mapfold.core.remote.replies import RAW, decoded, translated
+from mapfold.core.remote.replies import KEEP_RAW, RAW, decoded, translated
 from mapfold.core.remote.stopping import kill_session, still_running
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -151,12 +151,15 @@ class Transport:
         command = with_concerns(client, call.command)
         mode = Nearest() if lease.host else preference(client, command)
         command.pop("$readPreference", None)
-        database = client[command.pop("$db")]
+        database, keeps_raw = client[command.pop("$db")], command.pop(KEEP_RAW, False)
         raw = database.command(
             command, read_preference=mode, codec_options=RAW, session=lease.session
         )
         call.was_answered = True
-        return decoded(raw, client.codec_options.unicode_decode_error_handler)
+        reply = decoded(raw, client.codec_options.unicode_decode_error_handler)
+        if keeps_raw and "cursor" in reply:
+            reply["cursor"]["rawBatch"] = [bytes(row.raw) for row in raw["cursor"]["firstBatch"]]
+        return reply
 
     def _abandon(self, call: _Call, grace: float = _GRACE_SECONDS) -> None:
         if call.route.withdraw() and not call.lease.host:

@@ -3,8 +3,10 @@
 import random
 from datetime import datetime
 
+import bson
 import pytest
 from bson import Code, Int64, ObjectId
+from bson.raw_bson import RawBSONDocument
 
 import mapfold
 from mapfold.core.remote.jobs.reducing import Reduction
@@ -304,6 +306,18 @@ def test_reducing_here_keeps_what_others_did(server, direct, monkeypatch, change
     monkeypatch.setattr(Reduction, "_apply", apply_after_a_change)
     server.command(job("client", out={"reduce": "out"}))
     assert stored(server, "out") == SUMS | expected
+
+
+@pytest.mark.parametrize(
+    ("plain", "deprecated"),
+    [(b"\x0anone\0", b"\x06none\0"), (b"\x02text\0", b"\x0etext\0"), (b"\x02_id\0", b"\x0e_id\0")],
+    ids=["undefined", "symbol", "symbol as key"],
+)
+def test_reducing_here_replaces_rows_with_deprecated_types(server, direct, plain, deprecated):
+    row = bson.encode({"_id": "a", "value": 100, "none": None, "text": "x"})
+    direct.out.insert_one(RawBSONDocument(row.replace(plain, deprecated)))
+    server.command(job("client", out={"reduce": "out"}))
+    assert stored(server, "out") == SUMS | {"a": 105}
 
 
 def test_a_collation_is_honoured_or_refused(remote, direct):

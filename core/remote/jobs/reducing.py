@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import bson
+from bson.raw_bson import RawBSONDocument
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -18,6 +19,7 @@ from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.remote.confirmation import FROM_PRIMARY
 from mapfold.core.remote.publishing import with_partial_writes
+from mapfold.core.remote.replies import KEEP_RAW
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode, encode
@@ -30,7 +32,7 @@ class _Change(NamedTuple):
     """One planned write: the job's row, `text`, turns the stored row `before` into `after`."""
 
     text: str
-    before: Document | None
+    before: bytes  # Its BSON, since decoding loses some types. Empty if there is no such row.
     after: Document
 
 
@@ -55,24 +57,32 @@ class Reduction:
 
     def _changes(self, texts: list[str]) -> list[_Change]:
         rows: list[Document] = decode(f"[{','.join(texts)}]")
-        stored = {sort_key(row["_id"]): row for row in self._stored(rows)}
-        befores = [stored.get(sort_key(row["_id"])) for row in rows]
-        pairs = [(encode(old), text) for old, text in zip(befores, texts, strict=True) if old]
+        stored = self._stored([row["_id"] for row in rows])
+        befores = [stored.get(sort_key(row["_id"]), ("", b"")) for row in rows]
+        pairs = [(old, text) for (old, _), text in zip(befores, texts, strict=True) if old]
         reduced = (decode(entry.body) for entry in self.results.reduced_with(pairs))
         changes = [
             _Change(text, before, next(reduced) if before else row)
-            for text, before, row in zip(texts, befores, rows, strict=True)
+            for text, (_, before), row in zip(texts, befores, rows, strict=True)
         ]
         for _, before, after in changes:
-            if before and len(bson.encode(before)) + len(bson.encode(after)) > MAX_DOCUMENT_BYTES:
+            if before and len(before) + len(bson.encode(after)) > MAX_DOCUMENT_BYTES:
                 reason = "takes over 16 MB together with the stored one; run the job on the server"
                 raise _failure(ErrorCode.BSONObjectTooLarge, after, reason)
         return changes
 
-    def _stored(self, rows: list[Document]) -> Iterator[Document]:
-        keys, watch = [row["_id"] for row in rows], self.results.watch
-        find = {"find": self.name, "filter": {"_id": {"$in": keys}}, "batchSize": len(keys)}
-        return self.db.rows(self.db.command(find | FROM_PRIMARY, watch), watch)
+    def _stored(self, keys: list[object]) -> dict[bytes, tuple[str, bytes]]:
+        """The rows as text and as BSON, by the sort key of their `_id`."""
+        stored: dict[bytes, tuple[str, bytes]] = {}
+        while keys:
+            find = {"find": self.name, "filter": {"_id": {"$in": keys}}, "batchSize": len(keys)}
+            find |= {"singleBatch": True, KEEP_RAW: True, **FROM_PRIMARY}
+            cursor = self.db.command(find, self.results.watch)["cursor"]
+            for row, raw in zip(cursor["firstBatch"], cursor["rawBatch"], strict=True):
+                stored[sort_key(row["_id"])] = (encode(row), raw)
+            left = [key for key in keys if sort_key(key) not in stored]
+            keys = left if len(left) < len(keys) else []  # A batch ends at 16 MB.
+        return stored
 
     def _apply(self, changes: list[_Change]) -> None:
         for _ in range(_ATTEMPTS):
@@ -91,7 +101,7 @@ class Reduction:
 
     def _replace(self, changes: list[_Change]) -> Iterator[tuple[_Change, Document]]:
         if old := [change for change in changes if change.before]:
-            update = {"update": self.name, "updates": list(map(_replacement, old))}
+            update = {"update": self.name, "updates": list(map(_replacement, old)), KEEP_RAW: True}
             yield from self._missed(update, old, ErrorCode.ImmutableField)
 
     def _missed(
@@ -108,8 +118,9 @@ def _replacement(change: _Change) -> Document:
 
     So where the row has changed or gone, this one fails, by trying to alter its `_id`.
     """
-    is_unchanged = {"$eq": ["$$ROOT", {"$literal": change.before}]}
-    row = {"$cond": [is_unchanged, {"$literal": change.after}, {"_id": {"changed": "$_id"}}]}
+    is_unchanged = {"$eq": ["$$ROOT", {"$literal": RawBSONDocument(change.before)}]}
+    after = {"$mergeObjects": [{"$literal": change.after}, {"_id": "$_id"}]}  # It may be a symbol.
+    row = {"$cond": [is_unchanged, after, {"_id": {"changed": "$_id"}}]}
     key = {"_id": {"$eq": change.after["_id"]}}
     return {"q": key, "u": [{"$replaceWith": row}], "upsert": True}
 
