@@ -63,6 +63,29 @@ def test_other_writes_fail(secured, remote, direct, command):
         WRITES[command](remote)
 
 
+SHELL_WRITES = [
+    ("insert", "db.c.insert({})"),
+    ("insert", "db.c.insert([{}])"),
+    ("update", "db.c.save({_id: 1})"),
+    ("delete", "db.c.remove({})"),
+    ("createIndexes", "db.c.createIndex({a: 1})"),
+    ("dropIndexes", "db.c.dropIndex({a: 1})"),
+    ("renameCollection", "db.c.renameCollection('d')"),
+    ("create", "db.createCollection('c')"),
+    ("dropDatabase", "db.dropDatabase()"),
+]
+
+
+def test_the_shells_old_methods_throw(secured, remote):
+    with closing(Shell(remote)) as shell:
+        for command, call in SHELL_WRITES:
+            with (
+                servers.unconfirmed(secured, command),
+                pytest.raises(mapfold.Error, match="not confirmed"),
+            ):
+                shell.run(f"void {call}", mapfold.Watch())
+
+
 @pytest.mark.parametrize("place", ["server", "client", "pipeline"])
 def test_out_is_read_from_the_primary(pair, place):
     primary, secondary = pair

@@ -63,9 +63,19 @@ def test_a_refusal_by_mapfold_is_thrown(shell, db, call):
     assert db.command({"count": "c"})["n"] == 1
 
 
-def test_a_failure_that_mongodb_has_too_is_still_returned(shell):
-    text = "void db.c.insert([{n: 1}, {n: 1}]); db.c.createIndex({n: 1}, {unique: true}).code"
+def test_a_failed_write_is_returned_and_a_failed_index_is_thrown(shell):
+    text = "db.c.insert([{_id: 1}, {_id: 2}, {_id: 2}]).getWriteErrors()[0].code"
     assert run(shell, text) == ["11000"]
+    with pytest.raises(Error, match="duplicate key"):
+        run(shell, "db.c.createIndex({n: 1}, {unique: true})")
+
+
+def test_a_double_that_is_copied_out_of_its_document_is_a_plain_number(shell, db):
+    db.command({"insert": "c", "documents": [{"x": 1.0, "inner": {"x": 1.0}}]})
+    run(shell, "doc = db.c.findOne(); db.d.insert({_id: 0, x: doc.x, inner: doc.inner})")
+    assert repr(list(db.rows(db.command({"find": "d"})))) == repr(
+        [{"_id": 0, "x": 1, "inner": {"x": 1.0}}]
+    )
 
 
 def test_whole_numbers_are_int32_unless_double_is_asked_for(shell, db):

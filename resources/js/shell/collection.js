@@ -91,12 +91,12 @@ class DBCollection {
 
   createIndexes(keys, options) {
     const indexes = keys.map((key) => ({ key, name: indexName(requireDocument(key, "an index's key")), ...options }));
-    return this.runCommand("createIndexes", { indexes });
+    return confirmed(this.runCommand("createIndexes", { indexes }));
   }
   createIndex(key, options) { return this.createIndexes([key], options === true ? { unique: true } : options); }
   ensureIndex(key, options) { return this.createIndex(key, options); }
-  dropIndex(index) { return this.runCommand("dropIndexes", { index }); }
-  dropIndexes(index = "*") { return confirmed(this.dropIndex(index)); }
+  dropIndex(index) { return undoubted(this.runCommand("dropIndexes", { index })); }
+  dropIndexes(index = "*") { return checked(this.dropIndex(index)); }
   getIndexes() {
     const reply = this.runCommand("listIndexes");
     return reply.codeName === "NamespaceNotFound" ? [] : new DBCommandCursor(this._db, reply).toArray();
@@ -109,7 +109,7 @@ class DBCollection {
   drop() { return Boolean(this.exists() && confirmed(this.runCommand("drop"))); }
   renameCollection(name, dropTarget = false) {
     const to = `${this._db.getName()}.${name}`;
-    return this._db.adminCommand({ renameCollection: this.getFullName(), to, dropTarget });
+    return undoubted(this._db.adminCommand({ renameCollection: this.getFullName(), to, dropTarget }));
   }
   stats(scale) { return this.runCommand("collStats", isPlain(scale) ? scale : definedFields({ scale })); }
   dataSize() { return checked(this.stats()).size; }

@@ -83,9 +83,9 @@ class DB {
     return infos.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
   getCollectionNames() { return this.getCollectionInfos().map(({ name }) => name); }
-  createCollection(name, options) { return this.runCommand({ create: name, ...options }); }
+  createCollection(name, options) { return undoubted(this.runCommand({ create: name, ...options })); }
   createView(name, viewOn, pipeline, options) { return this.createCollection(name, { viewOn, pipeline, ...options }); }
-  dropDatabase() { return this.runCommand("dropDatabase"); }
+  dropDatabase() { return undoubted(this.runCommand("dropDatabase")); }
   aggregate(pipeline, options) {
     return new DBCommandCursor(this, this.runCommand({ aggregate: 1, pipeline, cursor: {}, ...options }));
   }

@@ -9,11 +9,14 @@ function checked(reply) {
   return reply;
 }
 
-/** The reply, unless its write failed or may yet be rolled back. */
-function confirmed(reply) {
-  const doubt = checked(reply).writeConcernError;
-  if (doubt) throw unconfirmed(doubt);
+/** The reply, even a failure, unless its write may yet be rolled back. */
+function undoubted(reply) {
+  if (reply.writeConcernError) throw unconfirmed(reply.writeConcernError);
   return reply;
+}
+
+function confirmed(reply) {
+  return undoubted(checked(reply));
 }
 
 function unconfirmed(doubt, members) {
@@ -41,8 +44,8 @@ class WriteResult {
 
   getUpsertedId() { return this.#reply.upserted?.[0] ?? null; }
   hasWriteError() { return Boolean(this.#reply.writeErrors); }
-  hasWriteConcernError() { return Boolean(this.#reply.writeConcernError); }
-  getWriteConcernError() { return this.#reply.writeConcernError ?? null; }
+  hasWriteConcernError() { return false; } // One is thrown.
+  getWriteConcernError() { return null; }
   getWriteError() {
     const [error] = this.#reply.writeErrors ?? [];
     return error ? { code: error.code, errmsg: error.errmsg } : null;
@@ -50,7 +53,6 @@ class WriteResult {
 
   tojson(indent, oneLine) {
     const more = { _id: this.getUpsertedId()?._id, writeError: this.getWriteError() ?? undefined };
-    more.writeConcernError = this.#reply.writeConcernError;
     return tojson({ ...this.#counts, ...definedFields(more) }, indent, oneLine || undefined);
   }
   toString() { return `WriteResult(${this.tojson()})`; }
@@ -94,9 +96,7 @@ provide(assert, {
   commandWorked(result) {
     const error = result.getWriteError?.() ?? result.writeErrors?.[0] ?? (result.ok === 0 && result);
     if (error) throw errorOf(error);
-    const doubt = result.getWriteConcernError?.() ?? result.writeConcernError;
-    if (doubt) throw unconfirmed(doubt);
-    return result;
+    return undoubted(result);
   },
   writeOK: (result) => assert.commandWorked(result),
 });

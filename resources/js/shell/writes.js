@@ -1,4 +1,5 @@
 // A collection's writing methods. The old ones report a failed write; the new ones throw it.
+// All throw for a write that a server has not confirmed.
 
 function requireDocument(value, what) {
   if (!isPlain(value)) throw new TypeError(`${what} must be a document, not ${tojson(value)}`);
@@ -62,7 +63,7 @@ function sendWrites(collection, kind, statements, options) {
 }
 
 function writeOne(collection, [kind, statement], options) {
-  const reply = sendWrites(collection, kind, [statement], options);
+  const reply = undoubted(sendWrites(collection, kind, [statement], options));
   return new WriteResult(countsOf(kind, reply), reply);
 }
 
@@ -81,13 +82,13 @@ function writeMany(collection, writes, options = {}) {
     if (reply.writeConcernError) result.writeConcernErrors.push(reply.writeConcernError);
     if (result.hasWriteErrors() && (options.ordered ?? true)) break;
   }
+  if (result.hasWriteConcernError()) throw unconfirmed(result.getWriteConcernError(), result);
   return result;
 }
 
 function writeOrThrow(collection, writes, options) {
   const result = writeMany(collection, writes, options);
   if (result.hasWriteErrors()) throw errorOf(result.writeErrors[0], result);
-  if (result.hasWriteConcernError()) throw unconfirmed(result.getWriteConcernError(), result);
   return result;
 }
 
