@@ -11,7 +11,7 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.readers.dump import dump_collections, dumped_indexes, left_out
+from mapfold.core.transfer.readers.dump import dump_collections, dumped_indexes, is_dumped, left_out
 from mapfold.core.transfer.readers.formats import reader_for, unpacked
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.staging import Staging, batched, duplicate_error, id_key, publish
@@ -118,7 +118,8 @@ def _fill(staging: Staging, sources: list[ImportSource], name: str, *, drop: boo
             for batch in batched(records):
                 source.advance("importing")
                 staging.add(source, batch)
-    staging.require_documents(sources[0])
+    if not all(map(is_dumped, sources)):
+        staging.require_documents(sources[0])
     expiring = [(source, spec) for source, spec in indexes if "expireAfterSeconds" in spec]
     if expiring and not drop and staging.db.listing(name, staging.watch):
         for source, spec in expiring:

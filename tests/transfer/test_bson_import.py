@@ -58,6 +58,15 @@ def test_a_dump_arrives_with_its_indexes(db, stored, dump, folder):
         assert any(omission in note for note in report.notes)
 
 
+def test_an_empty_collection_is_restored_if_its_metadata_is_there(db, stored, dump):
+    db.command({"insert": "a/b", "documents": [{}]})
+    with pytest.raises(Error, match="a/b was not replaced"):
+        import_paths(db, [dump], drop=True)
+    (dump / "shop" / "a%2Fb.metadata.json").write_text('{"indexes": []}')
+    import_paths(db, [dump], drop=True)
+    assert (stored("a/b"), stored("orders")) == ([], [{"a": "x"}])
+
+
 def test_one_broken_file_keeps_the_whole_dump_out(db, dump):
     (dump / "shop" / "zones.bson").write_bytes(ONE + ONE[:-1])
     with pytest.raises(Error, match=rf"zones\.bson, byte {len(ONE)}: the file ends"):

@@ -48,6 +48,11 @@ def dumped_indexes(source: ImportSource) -> list[Document]:
     return [index for index in metadata.get("indexes", []) if index.get("name") != "_id_"]
 
 
+def is_dumped(source: ImportSource) -> bool:
+    """Whether mongodump's metadata lies beside it, so that it may well hold no documents."""
+    return bool(_metadata(source.path))
+
+
 def _database(folder: Path) -> Path:
     if _files(folder, "bson").keys() - {"oplog"}:
         found = [folder]
