@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bson import Int64
@@ -16,12 +17,13 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
-from mapfold.core.wire.job_queue import JobQueue
 from mapfold.core.wire.messages import encoded
 
 IDLE_SECONDS = 600.0
 _BATCH_BYTES = MAX_DOCUMENT_BYTES - 1024  # Less the reply's other fields.
 _BYTES_AROUND_A_ROW = 10  # Its type and its index in the batch.
+
+Runner = Callable[[Document, Watch], Document]
 
 
 @dataclass
@@ -31,7 +33,7 @@ class _Cursor:
     rows: deque[Document]  # Read from the source and not yet sent.
     idle_seconds: float
     session: object
-    runs_javascript: bool
+    run: Runner  # Of its `getMore`s, which wait for a place if they run JavaScript.
     expiry: float = math.inf
     id: int = 0
 
@@ -41,16 +43,15 @@ class ClientCursors(CursorTable[_Cursor]):
 
     absence_hint = "; an idle one lasts ten minutes"
 
-    def __init__(self, database: Database, jobs: JobQueue) -> None:
+    def __init__(self, database: Database) -> None:
         super().__init__()
         self._database = database
-        self._jobs = jobs
 
-    def open(self, command: Document, opened: Document, runs_javascript: bool) -> Document:
+    def open(self, command: Document, opened: Document, run: Runner) -> Document:
         """The first batch to send, given the `cursor` of the database's reply to `command`."""
         seconds = math.inf if command.get("noCursorTimeout") else IDLE_SECONDS
         rows, session = deque(opened["firstBatch"]), command.get("lsid")
-        cursor = _Cursor(opened["id"], opened["ns"], rows, seconds, session, runs_javascript)
+        cursor = _Cursor(opened["id"], opened["ns"], rows, seconds, session, run)
         return self._batch(cursor, "firstBatch", len(rows), keep=not command.get("singleBatch"))
 
     def more(self, command: Document, watch: Watch) -> Document:
@@ -61,8 +62,7 @@ class ClientCursors(CursorTable[_Cursor]):
         cursor = self.take(identifier)
         if not cursor.rows:
             try:
-                with self._jobs.turn(command, watch, cursor.runs_javascript) as limited:
-                    reply = self._database.command(command | {"getMore": cursor.source}, limited)
+                reply = cursor.run(command | {"getMore": cursor.source}, watch)
             except Error:
                 self._release(cursor)
                 raise

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from mapfold.core.command_effects import MAP_REDUCE
 from mapfold.core.command_options import Options
+from mapfold.core.database import Database
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wire.ticket_queue import TicketQueue
 
 MAX_RUNNING = 4
-_POLL_SECONDS = 0.05
 _COMMANDS = MAP_REDUCE | {"group"}
 _OPERATORS = frozenset({"$where", "$function", "$accumulator"})
 
@@ -21,30 +19,16 @@ _OPERATORS = frozenset({"$where", "$function", "$accumulator"})
 class JobQueue:
     """Lets a few commands run at once, and the others after them in the order of arrival."""
 
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._tickets: list[object] = []  # The first few are running.
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._queue = TicketQueue(MAX_RUNNING)
 
-    @contextmanager
-    def turn(self, command: Document, watch: Watch, is_queued: bool) -> Iterator[Watch]:
-        """Wait for a place. The watch to run `command` with counts that wait in its `maxTimeMS`."""
-        if not is_queued:
-            yield watch
-            return
+    def command(self, command: Document, watch: Watch) -> Document:
+        """Run it in its turn. The wait counts towards its `maxTimeMS`."""
         if limit := Options(next(iter(command)), command, command).count("maxTimeMS", 0):
             watch = watch.within(limit)
-        ticket = object()
-        try:
-            with self._changed:
-                self._tickets.append(ticket)
-                while ticket not in self._tickets[:MAX_RUNNING]:
-                    watch.check()
-                    self._changed.wait(_POLL_SECONDS)
-            yield watch
-        finally:
-            with self._changed:
-                self._tickets.remove(ticket)
-                self._changed.notify_all()
+        with self._queue.turn(watch):
+            return self._database.command(command, watch)
 
 
 def runs_javascript(command: Document) -> bool:

@@ -43,10 +43,8 @@ class WireServer:
         account = Account(user, generated if password is None else password)
         self.port = port
         self._credentials = quote(user, safe="") + (f":{generated}" if password is None else "")
-        jobs, on_write = JobQueue(), on_write or (lambda: None)
-        self._service = ServerState(
-            database, account, ClientCursors(database, jobs), jobs, on_write
-        )
+        jobs, on_write = JobQueue(database), on_write or (lambda: None)
+        self._service = ServerState(database, account, ClientCursors(database), jobs, on_write)
         self._connections: list[ClientConnection] = []
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None

@@ -14,7 +14,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wire import access
 from mapfold.core.wire import handshake as handshake
-from mapfold.core.wire.cursors import ClientCursors
+from mapfold.core.wire.cursors import ClientCursors, Runner
 from mapfold.core.wire.job_queue import JobQueue, runs_javascript
 from mapfold.core.wire.login import Account, Login
 from mapfold.core.wire.messages import Message, encoded
@@ -95,16 +95,16 @@ class ClientSession:
         return self._service.database.command({"buildInfo": 1})
 
     def _forward(self, name: str, command: Document) -> Document:
-        is_queued = runs_javascript(command)
-        with self._service.jobs.turn(command, self._watch, is_queued) as watch:
-            reply = self._service.database.command(command, watch)
+        database = self._service.database
+        run: Runner = self._service.jobs.command if runs_javascript(command) else database.command
+        reply = run(command, self._watch)
         if name in MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
             self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
         if "writeErrors" in reply:
             reply["writeErrors"] = _abridged(reply["writeErrors"])
         if "cursor" in reply:
-            goes_on = is_queued and name not in MAP_REDUCE  # A job's rows are all made.
-            reply["cursor"] = self._service.cursors.open(command, reply["cursor"], goes_on)
+            read_on = database.command if name in MAP_REDUCE else run  # A job's rows are all made.
+            reply["cursor"] = self._service.cursors.open(command, reply["cursor"], read_on)
         return reply
 
 

@@ -8,7 +8,6 @@ from bson import Code, Timestamp
 from pymongo.errors import BulkWriteError, DuplicateKeyError, OperationFailure
 
 from mapfold.core.wire import cursors
-from mapfold.core.wire.job_queue import JobQueue
 from mapfold.core.wire.server import WireServer
 from tests.conformance import check
 from tests.wire.peer import MAP, REDUCE, Peer, eventually, message
@@ -70,9 +69,9 @@ def test_a_cursor_outlives_its_socket_until_killed(server, client):
 
 def test_idle_cursors_expire(db):
     db.command({"insert": "c", "documents": [{}, {}, {}]})
-    table, command = cursors.ClientCursors(db, JobQueue()), {"find": "c", "batchSize": 1}
+    table, command = cursors.ClientCursors(db), {"find": "c", "batchSize": 1}
     young, old, kept = (
-        table.open(command | extra, db.command(command)["cursor"], runs_javascript=False)["id"]
+        table.open(command | extra, db.command(command)["cursor"], db.command)["id"]
         for extra in ({}, {}, {"noCursorTimeout": True})
     )
     table.expire(time.monotonic())

@@ -1,6 +1,7 @@
 """Commands that wait for a JavaScript worker, and logins that wait after wrong passwords."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ import pytest
 from pymongo.errors import OperationFailure
 
 import mapfold
-from mapfold.core.wire import job_queue, throttle
+from mapfold.core.wire import throttle
 from tests.wire.peer import MAP, REDUCE, Peer, eventually, message
 
 JOB = {"mapReduce": "c", "map": MAP, "reduce": REDUCE, "out": {"inline": 1}}
@@ -18,11 +19,11 @@ FUNCTION = {"$function": {"body": "() => true", "args": [], "lang": "js"}}
 
 
 def queued(server):
-    return len(server._service.jobs._tickets)
+    return len(server._service.jobs._queue)
 
 
-def test_commands_with_javascript_wait_for_a_place(server, db, monkeypatch):
-    monkeypatch.setattr(job_queue, "MAX_RUNNING", 1)
+def test_commands_with_javascript_wait_for_a_place(server, db):
+    server._service.jobs._queue.places = 1
     db.command({"insert": "c", "documents": [{"k": 1}, {"k": 1}, {"k": 1}]})
     with Peer(server) as peer, ExitStack() as first:
         cursor = peer.ask({"find": "c", "filter": {"$where": "true"}, "batchSize": 1})["cursor"]
@@ -55,9 +56,9 @@ def test_commands_with_javascript_wait_for_a_place(server, db, monkeypatch):
 @pytest.fixture
 def clock(monkeypatch):
     """The throttle's time, which passes only when the test says so."""
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, sleep=time.sleep)
     monkeypatch.setattr(throttle, "time", clock)
-    monkeypatch.setattr(throttle, "_POLL_SECONDS", 0.002)
+    monkeypatch.setattr(throttle, "POLL_SECONDS", 0.002)
     return clock
 
 
@@ -74,7 +75,7 @@ def test_the_pause_doubles_up_to_a_limit_and_is_forgotten(clock):
     assert pauses == pytest.approx([0.1, 0.2, 0.4, 0.8, 1.6, 2, 2, 0.1])
 
 
-def test_parallel_guesses_wait_their_turn_and_the_user_passes_them(server, clock):
+def test_parallel_guesses_and_the_user_wait_their_turn(server, clock):
     gate, failures = server._service.account.throttle, []
 
     def guess():
@@ -92,14 +93,14 @@ def test_parallel_guesses_wait_their_turn_and_the_user_passes_them(server, clock
     with ThreadPoolExecutor(7) as pool:
         try:
             guesses = [pool.submit(guess) for _ in range(6)]
-            eventually(lambda: len(gate._waiting) == 6)
+            eventually(lambda: len(gate._queue) == 6)
             user = pool.submit(log_in)
-            eventually(lambda: len(gate._waiting) == 7)
+            eventually(lambda: len(gate._queue) == 7)
             assert len(failures) == 1
             clock.now += 2
-            assert user.result(20)
-            eventually(lambda: len(failures) == 3)
-            assert len(gate._waiting) == 4
+            eventually(lambda: len(failures) == 2)
+            assert len(gate._queue) == 6
         finally:
             clock.monotonic = lambda: setattr(clock, "now", clock.now + 2) or clock.now
     assert [each.exception() for each in guesses] == [None] * 6
+    assert user.result()
