@@ -51,6 +51,20 @@ def test_old_comparators_sort_lists_of_any_length(db, comparison):
     assert value_of(db, expression, {"lists": lists}) == [sorted(each) for each in lists]
 
 
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("[5, 3, NaN, 1, 12, 8, 2].sort((a, b) => a - b)", "2,3,5,NaN,1,8,12"),
+        ("[5, 3, NaN, 1, 12, 8, 2].sort(function (x, y) { return x - y; })", "2,3,5,NaN,1,8,12"),
+        ("[5, 3, NaN, 1, 12, 8, 2].sort((a, b) => a - b + 0)", "3,5,NaN,1,2,8,12"),
+        ("(n => (Array(9).fill(0).sort(() => ++n), [n]))(0)", "19"),
+        ("Int8Array.of(5, 3, 9, 1, 7, 2, 8, 6, 4, 0).sort((a, b) => a > b)", "0,1,2,3,4,5,6,7,8,9"),
+    ],
+)
+def test_sort_takes_the_route_that_mongodb_takes(db, call, expected):
+    assert value_of(db, f"{call}.join()") == expected
+
+
 def test_sort_is_stable_and_leaves_holes_last(db):
     pairs = "[[1, 'a'], [0, 'b'], [1, 'c'], [0, 'd']].sort((x, y) => x[0] - y[0]).join(' ')"
     assert value_of(db, pairs) == "0,b 0,d 1,a 1,c"
@@ -67,6 +81,14 @@ def test_sort_is_stable_and_leaves_holes_last(db):
         ("(function () { return arguments[99999] + this.n }).apply({n: 1}, many)", 100_000),
         ("({n: 1, count(...all) { return all.length + this.n }}).count(...many)", 100_001),
         ("String.fromCharCode(...many).length", 100_000),
+        ("new Array(...many).length", 100_000),
+        ("new (class { constructor(...all) { this.n = all.length } })(1, ...many).n", 100_001),
+        ("({Math})?.Math?.max(...many)", 99_999),
+        ("Math.max?.(...many)", 99_999),
+        (
+            "[null?.a(...many).b, Math.a?.(...many).b, null?.a.b(...many), null?.(...many)]",
+            [None] * 4,
+        ),
     ],
 )
 def test_a_call_takes_more_than_65535_arguments(db, call, expected):

@@ -56,19 +56,32 @@ def _line_mark(node: Node) -> list[Edit]:
 
 def _spread_call(node: Node) -> list[Edit]:
     """`f(...list)` as `$mapfold.spread(f)([...list])`, which takes over 65,535 arguments."""
-    if node.type != "call_expression":
-        return []
-    callee, arguments = child(node, "function"), child(node, "arguments")
-    if not any(part.type == "spread_element" for part in parts(arguments)):
-        return []
-    owner = unwrapped(callee).child_by_field_name("object")
-    is_optional = b"?." in (node.text or b"")[: arguments.start_byte - node.start_byte]
-    if is_optional or text_of(owner or callee) in ("super", "eval", "import"):
+    arguments = node.child_by_field_name("arguments")
+    if not arguments or not any(part.type == "spread_element" for part in parts(arguments)):
         return []
     opening, closing = arguments.start_byte, arguments.end_byte - 1
+    if node.type == "new_expression":
+        keyword = node.start_byte
+        return [
+            Edit(keyword, keyword + len("new"), "$mapfold.spreadNew("),
+            Edit(opening, opening + 1, ")(["),
+            Edit(closing, closing + 1, "])"),
+        ]
+    callee = child(node, "function")
+    owner = unwrapped(callee).child_by_field_name("object")
+    is_optional, has_optional_owner = _is_optional(node), _is_optional(callee)
+    # Wrapping the start of `a?.b.c(...list)` would keep its `?.` from skipping the rest.
+    is_within_chain = "?." in text_of(callee) and not has_optional_owner
+    if is_within_chain or text_of(owner or callee) in ("super", "eval", "import"):
+        return []
+    hook = "$mapfold.spreadMethod(" if owner else "$mapfold.spread("
     return [
-        *wrap(callee, "$mapfold.spreadMethod(" if owner else "$mapfold.spread(", ")"),
+        *wrap(callee, hook, ", true)" if is_optional else ")?." if has_optional_owner else ")"),
         *(wrap(owner, "$mapfold.receiver(", ")") if owner else []),
         Edit(opening, opening + 1, "(["),
         Edit(closing, closing + 1, "])"),
     ]
+
+
+def _is_optional(node: Node) -> bool:
+    return any(part.type in ("optional_chain", "?.") for part in node.children)

@@ -5,9 +5,8 @@
 // then merges, and only ever whether the earlier item belongs after the later one.
 const nativeSort = Array.prototype.sort;
 
-function mergeSort(items, compare) {
+function mergeSort(items, compare, shortRun = items.length > 8 ? 4 : items.length) {
   const count = items.length;
-  const shortRun = count < 24 ? count : 4;
   for (let i = 1; i < count; i++) {
     const item = items[i];
     const first = i - (i % shortRun);
@@ -29,19 +28,43 @@ function mergeSort(items, compare) {
 }
 
 const { filter, includes, slice } = Array.prototype;
+const plainExec = RegExp.prototype.exec;
+
+// MongoDB sorts in runs of three if the comparator only subtracts one argument from the other. That
+// shows where one is NaN. `void 0;` is from instrumentation.py.
+const FILLER = String.raw`(?:[\s(){};]|=>|return\b|void 0;|["']use strict["']|//.*\n|/\*(?:[^*]|\*(?!/))*\*/)*`;
+const SUBTRACTION = new RegExp(String.raw`^[\w$\s]*\(\s*([\w$]+)\s*,\s*([\w$]+)${FILLER}(?:\1\s*-\s*\2|\2\s*-\s*\1)${FILLER}$`);
+const { toString: sourceOf } = Function.prototype;
+
+function sortedItems(list, compare) {
+  const subtracts = list.length > 3 && plainExec.call(SUBTRACTION, sourceOf.call(compare));
+  if (!includes.call(list, undefined)) return mergeSort(slice.call(list), compare, subtracts ? 3 : undefined);
+  const items = filter.call(list, () => true);
+  if (!subtracts) return mergeSort(items, (a, b) => b !== undefined && (a === undefined || compare(a, b)));
+  const defined = mergeSort(items.filter((item) => item !== undefined), compare, 3);
+  return items.map((item, at) => defined[at]);
+}
 
 provide(Array.prototype, {
   sort(compare) {
     if (typeof compare !== "function") return nativeSort.call(this, compare);
-    const items = includes.call(this, undefined)
-      ? mergeSort(filter.call(this, () => true), (a, b) => b !== undefined && (a === undefined || compare(a, b)))
-      : mergeSort(slice.call(this), compare);
+    const items = sortedItems(this, compare);
     const count = items.length;
     for (let i = 0; i < count; i++) this[i] = items[i];
     for (let i = count; i < this.length; i++) delete this[i];
     return this;
   },
   toSorted(compare) { return Array.from(this).sort(compare); },
+});
+
+const typedArrays = Object.getPrototypeOf(Int8Array.prototype);
+const nativeTypedSort = typedArrays.sort;
+provide(typedArrays, {
+  sort(compare) {
+    if (typeof compare !== "function") return nativeTypedSort.call(this, compare);
+    return mergeSort(this, compare);
+  },
+  toSorted(compare) { return this.slice().sort(compare); },
 });
 
 // Calls with many arguments. QuickJS's `apply` takes 65,535, but those bound earlier do not count.
@@ -60,17 +83,22 @@ const IN_PARTS = new Map([
   [Object.assign, (callee, self, lists) => lists.reduce((target, list) => callee(target, ...list), lists[0].shift())],
 ]);
 
-function applyAll(callee, self, values) {
-  if (!(values.length > ARGUMENTS_AT_ONCE)) return applyNatively(callee, self, values);
-  if (values.length > MOST_ARGUMENTS && !IN_PARTS.has(callee)) {
-    throw new RangeError("a call takes at most 500,000 arguments");
-  }
+function inLists(values) {
   const lists = [];
   for (let at = 0; at < values.length; at += ARGUMENTS_AT_ONCE) {
     lists.push(slice.call(values, at, at + ARGUMENTS_AT_ONCE));
   }
-  if (IN_PARTS.has(callee)) return IN_PARTS.get(callee)(callee, self, lists);
-  return lists.reduce((bound, list) => Function.prototype.bind.call(bound, self, ...list), callee)();
+  return lists;
+}
+
+function bindAll(callee, self, values) {
+  if (values.length > MOST_ARGUMENTS) throw new RangeError("a call takes at most 500,000 arguments");
+  return inLists(values).reduce((bound, list) => Function.prototype.bind.call(bound, self, ...list), callee);
+}
+
+function applyAll(callee, self, values) {
+  if (!(values.length > ARGUMENTS_AT_ONCE)) return applyNatively(callee, self, values);
+  return IN_PARTS.has(callee) ? IN_PARTS.get(callee)(callee, self, inLists(values)) : bindAll(callee, self, values)();
 }
 
 provide(Function.prototype, {
@@ -82,9 +110,13 @@ provide(Function.prototype, {
 // core/javascript/runtime/instrumentation.py turns a call that spreads its arguments into calls of these.
 const receivers = [];
 Object.assign(hooks, {
-  spread: (callee, self) => (values) => applyAll(callee, self, values),
+  spread: (callee, isOptional, self) => (isOptional && callee == null ? undefined : (values) => applyAll(callee, self, values)),
   receiver: (self) => (receivers.push(self), self),
-  spreadMethod: (callee) => hooks.spread(callee, receivers.pop()),
+  spreadMethod(callee, isOptional) {
+    const self = receivers.pop();
+    return self == null ? undefined : hooks.spread(callee, isOptional, self);
+  },
+  spreadNew: (type) => (values) => new (bindAll(type, undefined, values))(),
 });
 
 const nativeCubeRoot = Math.cbrt;
@@ -108,7 +140,6 @@ provide(String.prototype, {
 // Older code reads RegExp.$1 and its kin, which QuickJS lacks. Keeping them slows every match, so
 // that starts only once some code may read one.
 const MAY_READ_LAST_MATCH = /(?<!instanceof\s+)\bRegExp\b(?!\s*\()|\.\s*(\$[1-9_]|lastMatch|lastParen|(left|right)Context)\b/;
-const plainExec = RegExp.prototype.exec;
 let lastMatch = null;
 
 const forgetLastMatch = () => void (lastMatch = null);

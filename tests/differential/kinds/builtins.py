@@ -45,8 +45,9 @@ DATE_PARTS = {
     "a": ["Wed", "Mittwoch"],
     "b": ["Jan", "march", "Mai", "Sept"],
 }
-# MongoDB does not call a plain `a - b`, and so puts NaN elsewhere.
 COMPARATORS = [
+    "a - b",
+    "b - a",
     "a > b",
     "a < b",
     "a > b ? 1 : -1",
