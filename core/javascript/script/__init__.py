@@ -1,0 +1,1 @@
+"""A job script as text: its steps, functions and parameters, and the smallest edits of them."""

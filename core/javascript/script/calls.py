@@ -1,0 +1,74 @@
+"""A map/reduce call as a script spells it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from mapfold.core.javascript.names import member_name
+from mapfold.core.javascript.script.definitions import Definitions, members
+from mapfold.core.javascript.syntax import child, line_of, parts
+
+STAGES = ("map", "reduce", "finalize")
+
+
+@dataclass(frozen=True)
+class CallSite:
+    """One `db.NAME.mapReduce(…)` or `db.runCommand({mapReduce: …})` in the text.
+
+    `receiver` is what stands before the method. `options` is the object or the text that holds
+    them, wherever it is written. `fields` has the expression for each field of the command, and
+    unless `is_plain` there may be more fields than those.
+    """
+
+    node: Node
+    receiver: Node
+    options: Node | None
+    fields: dict[str, Node]
+    is_plain: bool
+
+    @property
+    def lines(self) -> range:
+        return range(line_of(self.node), self.node.end_point[0] + 2)
+
+    @property
+    def is_command(self) -> bool:
+        return method_of(self.node) == "runCommand"
+
+    @property
+    def is_result_used(self) -> bool:
+        return not (self.node.parent and self.node.parent.type == "expression_statement")
+
+
+def call_site(node: Node, definitions: Definitions) -> CallSite | None:
+    method = method_of(node)
+    if method not in ("mapReduce", "runCommand"):
+        return None
+    arguments = parts(child(node, "arguments"))
+    positional = STAGES[:2] if method == "mapReduce" else ()
+    fields = dict(zip(positional, arguments, strict=False))
+    is_plain = len(arguments) >= len(positional) and all(
+        each.type != "spread_element" for each in arguments
+    )
+    options = next(map(definitions.resolve, arguments[len(positional) :]), None)
+    if options and options.type == "string" and positional:
+        fields["out"] = options
+    elif options and options.type == "object":
+        for name, value in members(options).items():
+            is_plain &= name is not None
+            if name is not None:
+                fields["mapReduce" if name == "mapreduce" else name] = value
+    elif options:
+        is_plain = False
+    if not positional and "mapReduce" not in fields:
+        return None
+    return CallSite(node, child(child(node, "function"), "object"), options, fields, is_plain)
+
+
+def method_of(node: Node) -> str | None:
+    """The name of the method that a node calls, if it is such a call."""
+    if node.type != "call_expression":
+        return None
+    callee = child(node, "function")
+    return member_name(callee) if callee.child_by_field_name("object") else None

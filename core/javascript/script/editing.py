@@ -1,0 +1,131 @@
+"""The smallest changes of a script's text that set an option, the input or a parameter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+
+from tree_sitter import Node
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.names import NAMES
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.rewrite import Edit, rewrite
+from mapfold.core.javascript.script.calls import CallSite
+from mapfold.core.javascript.script.definitions import members
+from mapfold.core.javascript.script.outline import Outline, split_receiver
+from mapfold.core.javascript.script.writing import collection_path, database_path
+from mapfold.core.javascript.syntax import child, code_end, code_of, line_of, parts
+
+
+def with_option(outline: Outline, call: CallSite, name: str, code: str | None) -> str:
+    """The text, with `code` as the option's value, or without the option."""
+    options = call.options
+    if name in call.fields and code is not None and options != call.fields[name]:
+        value = call.fields[name]
+        is_shorthand = value.type == "shorthand_property_identifier"
+        return _edited(outline, [_replacement(value, f"{name}: {code}" if is_shorthand else code)])
+    _require(call.is_plain, call.node, f"set {name}")
+    if options and options.type == "object":
+        if code is not None:
+            return _edited(outline, _additions(outline, options, [f"{name}: {code}"]))
+        return _edited(outline, _removal(call.fields[name]) if name in call.fields else [])
+    given = {key: code_of(call.fields[key]) for key in call.fields if key == "out"} | {name: code}
+    literal = "{" + ", ".join(f"{key}: {text}" for key, text in given.items() if text) + "}"
+    last = parts(child(call.node, "arguments"))[-1]
+    if options is None:
+        return _edited(outline, [Edit(code_end(last), code_end(last), f", {literal}")])
+    is_name = name == "out" and code is not None and code.startswith('"')
+    return _edited(outline, [_replacement(last, code if code and is_name else literal)])
+
+
+def with_input(outline: Outline, call: CallSite, collection: str, database: str | None) -> str:
+    """The text, reading another collection. An empty `database` is the current one; None keeps it."""
+    owner, name = split_receiver(call.receiver)
+    path = code_of(owner) if database is None else database_path(database)
+    if call.is_command:
+        named = _replacement(call.fields["mapReduce"], shell_text(collection))
+        return _edited(outline, [_replacement(owner, path), named])
+    is_blank = code_of(call.receiver) == collection_path(code_of(owner), "")
+    _require(name is not None or is_blank, call.receiver, "choose the input")
+    return _edited(outline, [_replacement(call.receiver, collection_path(path, collection))])
+
+
+def with_scope(outline: Outline, call: CallSite, values: Mapping[str, str]) -> str:
+    """The text, with these names and their code added to the call's `scope`."""
+    pairs = [f"{name}: {code}" for name, code in values.items()]
+    if "scope" not in call.fields:
+        return with_option(outline, call, "scope", "{" + ", ".join(pairs) + "}")
+    scope = outline.definitions.resolve(call.fields["scope"])
+    # An object that is written elsewhere may come before the names have their values.
+    if scope.type == "object" and scope == call.fields["scope"]:
+        new = [pair for name, pair in zip(values, pairs, strict=True) if name not in members(scope)]
+        return _edited(outline, _additions(outline, scope, new))
+    merged = f"Object.assign({{{', '.join(pairs)}}}, {code_of(call.fields['scope'])})"
+    return with_option(outline, call, "scope", merged)
+
+
+def with_parameters(outline: Outline, values: Mapping[str, str]) -> str:
+    """The text, with each value in place of its parameter's. No line moves."""
+    edits = []
+    for name, typed in values.items():
+        if not (node := outline.parameter_nodes.get(name)):
+            known = ", ".join(outline.parameter_nodes) or "none"
+            message = f"the script has no parameter {name}; it has {known}"
+            raise Error(ErrorCode.BadValue, message)
+        code = shell_text(parameter_value(typed))
+        edits.append(_replacement(node, "\n" * code_of(node).count("\n") + code))
+    return _edited(outline, edits)
+
+
+def parameter_value(typed: str) -> object:
+    """A shell literal's value, or else the text itself."""
+    try:
+        return parse_literal(typed)
+    except Error:
+        return typed
+
+
+def _require(is_possible: bool, node: Node, action: str) -> None:
+    if not is_possible:
+        message = f"line {line_of(node)} computes this, so {action} there"
+        raise Error(ErrorCode.BadValue, message, {"line": line_of(node)})
+
+
+def _edited(outline: Outline, edits: Iterable[Edit]) -> str:
+    return rewrite(outline.text, edits).code
+
+
+def _replacement(node: Node, code: str) -> Edit:
+    return Edit(node.start_byte, code_end(node), code)
+
+
+def _additions(outline: Outline, literal: Node, pairs: list[str]) -> list[Edit]:
+    """New first members of an object, laid out as its present first is. No comma has to change."""
+    if not parts(literal):
+        return [Edit(literal.start_byte + 1, literal.start_byte + 1, ", ".join(pairs))]
+    first, *rest = parts(literal)
+    is_command = next(iter(members(literal))) in ("mapReduce", "mapreduce")
+    if is_command and not rest:
+        return [Edit(code_end(first), code_end(first), "".join(f", {pair}" for pair in pairs))]
+    start = (rest[0] if is_command else first).start_byte  # A command's name must stay first.
+    indent = re.search(rb"\n[ \t]*\Z", outline.text.encode(errors="replace")[:start])
+    gap = indent[0].decode() if indent else " "
+    return [Edit(start, start, "".join(f"{pair},{gap}" for pair in pairs))]
+
+
+def _removal(value: Node) -> list[Edit]:
+    """A member goes with the comma and the space after it, or with those before the last."""
+    pair = value if value.type in (*NAMES, "method_definition") and not _is_paired(value) else None
+    pair = pair or value.parent
+    assert pair and pair.prev_sibling and pair.next_sibling
+    before, after = pair.prev_sibling, pair.next_sibling
+    if after.type == "," and after.next_sibling and after.next_sibling.type != "}":
+        return [Edit(pair.start_byte, after.next_sibling.start_byte, "")]
+    end = after.end_byte if after.type == "," else code_end(pair)
+    return [Edit(before.start_byte if before.type == "," else pair.start_byte, end, "")]
+
+
+def _is_paired(value: Node) -> bool:
+    return bool(value.parent and value.parent.type == "pair")

@@ -1,0 +1,165 @@
+"""What a script's text shows without running it: its steps, bands, options and parameters."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from tree_sitter import Node
+
+from mapfold.core.errors import Error
+from mapfold.core.javascript.literal import literal_value
+from mapfold.core.javascript.names import FUNCTIONS, member_name
+from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, method_of
+from mapfold.core.javascript.script.definitions import Definitions, function_around
+from mapfold.core.javascript.script.directives import without_directives
+from mapfold.core.javascript.syntax import (
+    ancestors,
+    child,
+    code_of,
+    descendants,
+    last_line_of,
+    line_of,
+    parse,
+    parts,
+    text_of,
+)
+from mapfold.core.values.types import MISSING
+
+_STAGE_NAME = re.compile(r"(map|reduce|finalize)(?:r|per|_?f|_?fn|_?func|_?function)?\d*", re.I)
+_TEXTS = ("string", "template_string")
+
+
+@dataclass(frozen=True)
+class Band:
+    """The lines of a function or of a call. `kind` is a stage's name, or "call"."""
+
+    kind: str
+    step: int
+    first_line: int
+    last_line: int
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Code that gives a value. `value` is `MISSING` unless the code is a literal."""
+
+    text: str
+    line: int
+    value: Any = MISSING
+
+    @property
+    def is_literal(self) -> bool:
+        return self.value is not MISSING
+
+
+class Outline:
+    """The structure of one text. If it `is_broken`, this is what the parser could recover."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.root = parse(without_directives(text))
+        self.is_broken = self.root.has_error
+        self.definitions = Definitions(self.root)
+        sites = (call_site(node, self.definitions) for node in descendants(self.root))
+        self.calls = sorted(filter(None, sites), key=lambda call: call.node.end_byte)
+
+    def function(self, call: CallSite, stage: str) -> Node | None:
+        """Where the text has a step's function, or the string that holds it."""
+        node = self.definitions.resolve(call.fields[stage]) if stage in call.fields else None
+        return node if node and node.type in (*FUNCTIONS, *_TEXTS, "method_definition") else None
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        """In the order of the text. A call's band holds those of the functions written in it."""
+        found: dict[Node, tuple[str, int]] = {}
+        for step, call in enumerate(self.calls):
+            found[call.node] = ("call", step)
+            for stage in STAGES:
+                if node := self.function(call, stage):
+                    found.setdefault(node, (stage, step))
+        kinds = {kind for kind, _ in found.values()}
+        for name, value, _ in self.definitions.all:
+            named = _STAGE_NAME.fullmatch(name)
+            is_unbound = named and named[1].lower() not in kinds and not function_around(value)
+            if named and is_unbound and value.type in FUNCTIONS:
+                found.setdefault(value, (named[1].lower(), 0))
+        return [
+            Band(*found[node], line_of(node), last_line_of(node))
+            for node in sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
+        ]
+
+    @cached_property
+    def parameter_nodes(self) -> dict[str, Node]:
+        """The literal that each top-level variable starts with."""
+        code = {self.function(call, stage) for call in self.calls for stage in STAGES}
+        first: dict[str, Node] = {}
+        for name, value, node in self.definitions.all:
+            if _is_top_level(node) and re.fullmatch(r"[\w$]+", name):
+                first.setdefault(name, value)
+        return {
+            name: value
+            for name, value in first.items()
+            if value not in code and not _has_function(value) and expression(value).is_literal
+        }
+
+    @property
+    def parameters(self) -> dict[str, Expression]:
+        return {name: expression(node) for name, node in self.parameter_nodes.items()}
+
+    def option(self, call: CallSite, name: str) -> Expression | None:
+        """None if the call surely lacks the option."""
+        if name in call.fields:
+            return expression(call.fields[name])
+        unknown = call.options or call.node
+        return None if call.is_plain else Expression("…", line_of(unknown))
+
+    def collection(self, call: CallSite) -> Expression:
+        """The input, whose value is the collection's name if the text spells that out."""
+        if call.is_command:
+            return expression(call.fields["mapReduce"])
+        _, name = split_receiver(call.receiver)
+        return Expression(code_of(call.receiver), line_of(call.receiver), name or MISSING)
+
+
+@lru_cache(maxsize=4)
+def outline_of(text: str) -> Outline:
+    return Outline(text)
+
+
+def expression(node: Node) -> Expression:
+    """`new Date()` and `ObjectId()` are no literals, since each run gives them a new value."""
+    calls = (each for each in descendants(node) if each.type in ("call_expression", "new_expression"))
+    is_fresh = any(text_of(each.child_by_field_name("arguments")) in ("", "()") for each in calls)
+    try:
+        value = MISSING if is_fresh else literal_value(node)
+    except Error:
+        value = MISSING
+    return Expression(code_of(node), line_of(node), value)
+
+
+def split_receiver(node: Node) -> tuple[Node, str | None]:
+    """The database and the collection's name in `db.a.b`, `db["a"]` or `db.getCollection("a")`."""
+    names: list[str] = []
+    while text_of(node) != "db" and method_of(node) not in ("getSiblingDB", "getDB"):
+        if method_of(node) == "getCollection" and parts(child(node, "arguments")):
+            name, node = expression(parts(child(node, "arguments"))[0]).value, child(node, "function")
+        elif node.type == "subscript_expression":
+            name = expression(child(node, "index")).value
+        else:
+            name = member_name(node) if node.type == "member_expression" else None
+        if type(name) is not str:
+            return node, None
+        names.insert(0, name)
+        node = child(node, "object")
+    return node, ".".join(names) or None
+
+
+def _is_top_level(definition: Node) -> bool:
+    return len(list(ancestors(definition))) == 2
+
+
+def _has_function(node: Node) -> bool:
+    return any(each.type in FUNCTIONS for each in descendants(node))
