@@ -32,16 +32,24 @@ def as_expression(text: str) -> str:
     other text is a function's body, and a body that is one expression is also its result.
     """
     text = str(text)
+    if (body := as_body(text)) is not None:
+        return f"function () {{ {body}\n}}"
+    match = _FUNCTION.match(text)
+    assert match
+    return "\n" * match[1].count("\n") + text[match.end(1) :]
+
+
+def as_body(text: str) -> str | None:
+    """The body of the function that `text` means, or None if it spells out a whole function."""
     root = parse(text)
     statements = parts(root)
-    match = _FUNCTION.match(text)
-    if match and (len(statements) == 1 or root.has_error):
-        return "\n" * match[1].count("\n") + text[match.end(1) :]
-    if [statement.type for statement in statements] == ["expression_statement"]:
-        gap = re.match(_GAP, text)
-        assert gap
-        return f"function () {{ {gap[0]} return {text[gap.end() :]}\n}}"
-    return f"function () {{ {text}\n}}"
+    if _FUNCTION.match(text) and (len(statements) == 1 or root.has_error):
+        return None
+    if [statement.type for statement in statements] != ["expression_statement"]:
+        return text
+    gap = re.match(_GAP, text)
+    assert gap
+    return f"{gap[0]}return {text[gap.end() :]}"
 
 
 def function_node(text: str) -> Node | None:

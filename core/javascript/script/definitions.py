@@ -43,7 +43,9 @@ class Definitions:
         """The last definition of a name before its use, or else the first after it."""
         name = text_of(use)
         for owner in (*(node for node in ancestors(use) if node.type in FUNCTIONS), None):
-            own = [each for each in self._named.get(name, ()) if function_around(each.node) == owner]
+            own = [
+                each for each in self._named.get(name, ()) if function_around(each.node) == owner
+            ]
             if own:
                 before = [each for each in own if each.node.end_byte <= use.start_byte]
                 return before[-1] if before else own[0]

@@ -69,9 +69,10 @@ class _Reach:
         self.nodes |= {call.node for call in outline.calls}
         self.nodes |= {node for node in descendants(outline.root) if self._loads_steps(node)}
         functions = [each for each in outline.definitions.all if _holds_functions(each.value)]
-        while new := {
-            each.name.split(".")[0] for each in functions if any(self.ways(each.value))
-        } - self.names:
+        while (
+            new := {each.name.split(".")[0] for each in functions if any(self.ways(each.value))}
+            - self.names
+        ):
             self.names |= new
         return [
             statement

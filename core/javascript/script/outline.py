@@ -10,11 +10,11 @@ from typing import Any
 from tree_sitter import Node
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.input_text import without_directives
 from mapfold.core.javascript.literal import literal_value
 from mapfold.core.javascript.names import FUNCTIONS, member_name
 from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, method_of
 from mapfold.core.javascript.script.definitions import Definitions, function_around
-from mapfold.core.javascript.script.directives import without_directives
 from mapfold.core.javascript.syntax import (
     ancestors,
     child,
@@ -131,7 +131,9 @@ def outline_of(text: str) -> Outline:
 
 def expression(node: Node) -> Expression:
     """`new Date()` and `ObjectId()` are no literals, since each run gives them a new value."""
-    calls = (each for each in descendants(node) if each.type in ("call_expression", "new_expression"))
+    calls = (
+        each for each in descendants(node) if each.type in ("call_expression", "new_expression")
+    )
     is_fresh = any(text_of(each.child_by_field_name("arguments")) in ("", "()") for each in calls)
     try:
         value = MISSING if is_fresh else literal_value(node)
@@ -145,7 +147,10 @@ def split_receiver(node: Node) -> tuple[Node, str | None]:
     names: list[str] = []
     while text_of(node) != "db" and method_of(node) not in ("getSiblingDB", "getDB"):
         if method_of(node) == "getCollection" and parts(child(node, "arguments")):
-            name, node = expression(parts(child(node, "arguments"))[0]).value, child(node, "function")
+            name, node = (
+                expression(parts(child(node, "arguments"))[0]).value,
+                child(node, "function"),
+            )
         elif node.type == "subscript_expression":
             name = expression(child(node, "index")).value
         else:

@@ -1,0 +1,120 @@
+"""Writing a job as a script for the mongo shell."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Mapping
+
+from mapfold.core.errors import Error
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.script.calls import STAGES
+from mapfold.core.javascript.script.definitions import function_around
+from mapfold.core.javascript.source import as_body, as_expression, function_node
+from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of, unwrapped
+from mapfold.core.values.extended import WRAPPERS
+from mapfold.core.values.types import Document
+
+# The shell's `db` has these members, and many more with a capital letter in them.
+_DB_MEMBERS = "aggregate auth constructor eval group hello help logout stats tojson version watch"
+# What the shell evaluates to the same value that `parse_literal` reads.
+_SHELL_CONSTRUCTORS = "ObjectId ISODate NumberInt NumberDecimal BinData UUID Timestamp RegExp"
+_NEW_MAP = (
+    "function () {\n  // Called for each document, which is `this`. Try emit(this.name, 1);\n  \n}"
+)
+_NEW_REDUCE = (
+    "function (key, values) {\n  // Combines one key's values. Try return Array.sum(values);\n  \n}"
+)
+
+
+def write_script(
+    collection: str, functions: Mapping[str, str], options: Mapping[str, str], database: str = ""
+) -> str:
+    """A script with one step. `functions` has the text of each stage, and `options` is code."""
+    definitions = [_definition(stage, functions[stage]) for stage in STAGES if stage in functions]
+    entries = ["finalize: finalize"] * ("finalize" in functions)
+    entries += [f"{name}: {code}" for name, code in options.items()]
+    listed = "".join(entries) if len(entries) < 2 else "\n  " + ",\n  ".join(entries) + "\n"
+    receiver = collection_path(database_path(database), collection)
+    return "\n\n".join([*definitions, f"{receiver}.mapReduce(map, reduce, {{{listed}}});\n"])
+
+
+def new_script(collection: str = "", database: str = "", query: str = "") -> str:
+    """The template of a new job, which lacks only the bodies of map and reduce."""
+    options = {"query": document_code(query)} if query.strip() else {}
+    functions = {"map": _NEW_MAP, "reduce": _NEW_REDUCE}
+    return write_script(collection, functions, options | {"out": "{inline: 1}"}, database)
+
+
+def script_of_command(command: Document, default_database: str) -> str:
+    """The script that sends this `mapReduce` command."""
+    name, *rest = command
+    functions = {stage: str(command[stage]) for stage in STAGES if command.get(stage)}
+    others = (each for each in rest if each not in (*STAGES, "$db"))
+    options = {each: shell_text(command[each], indent="  ") for each in others}
+    database = command.get("$db", default_database)
+    return write_script(
+        command[name], functions, options, database * (database != default_database)
+    )
+
+
+def database_path(name: str) -> str:
+    return f"db.getSiblingDB({shell_text(name)})" if name else "db"
+
+
+def collection_path(database: str, name: str) -> str:
+    """The code for a collection, given the code for its database."""
+    if re.fullmatch(r"[a-z][a-z0-9_]*", name) and name not in _DB_MEMBERS.split():
+        return f"{database}.{name}"
+    return f"{database}.getCollection({shell_text(name)})"
+
+
+def document_code(typed: str) -> str:
+    """Code with the value of a document as typed in a query box. Half-typed text stays as it is.
+
+    A box may leave out the braces, and takes Extended JSON and integers that a double would round.
+    """
+    try:
+        value = parse_document(typed)
+    except Error:
+        return typed
+    for spelling in (typed.strip(), f"{{{typed.strip()}}}", f"{{{typed}\n}}", f"({typed}\n)"):
+        root = parse(f"0, {spelling}, 0")
+        sequence = [] if root.has_error else parts(unwrapped(parts(root)[0]))
+        if len(sequence) == 3 and unwrapped(sequence[1]).type == "object":
+            if _means_the_same_as_code(spelling):
+                return spelling
+            comments = (node for node in descendants(root) if node.type == "comment")
+            return "".join(f"{text_of(each)}\n" for each in comments) + shell_text(value)
+    return shell_text(value)
+
+
+def _means_the_same_as_code(document: str) -> bool:
+    for node in descendants(parse(f"({document})")):
+        text = text_of(node)
+        callee = node.child_by_field_name("function") or node.child_by_field_name("constructor")
+        if (
+            (node.type == "number" and re.search(r"\w{16}", text))
+            or (node.type in ("property_identifier", "string_fragment") and text in WRAPPERS)
+            or text in ("undefined", "__proto__")
+            or (callee and text_of(callee) not in _SHELL_CONSTRUCTORS.split())
+        ) and not function_around(node):
+            return False
+    return True
+
+
+def _definition(stage: str, text: str) -> str:
+    """`var map = function …;`, from any spelling of a function, with the comments around it."""
+    if (body := as_body(text)) is not None:
+        is_literal_text = "`" in body or "\\\n" in body
+        body = body if is_literal_text else textwrap.indent(body, "  ")
+        return f"var {stage} = function () {{\n{body}\n}};"
+    if not (node := function_node(text)):
+        return f"var {stage} = {as_expression(text).strip()}\n;"
+    before, code, after = text.partition(code_of(node))
+    comments = [
+        [text_of(each) for each in descendants(parse(part)) if each.type == "comment"]
+        for part in (before, after)
+    ]
+    return "\n".join([*comments[0], f"var {stage} = {code};", *comments[1]])
