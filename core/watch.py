@@ -27,6 +27,7 @@ class Watch:
         self.progress = progress or (lambda stage, done, total: None)
         self.log = log or (lambda text: None)
         self._cancelled = threading.Event()
+        self._parent: Watch | None = None
         self._deadline = math.inf
 
     def cancel(self) -> None:
@@ -35,7 +36,7 @@ class Watch:
 
     @property
     def cancelled(self) -> bool:
-        return self._cancelled.is_set()
+        return self._cancelled.is_set() or bool(self._parent and self._parent.cancelled)
 
     def within(self, milliseconds: float) -> Watch:
         """This watch, with a time limit that starts now."""
@@ -43,9 +44,15 @@ class Watch:
         limited._deadline = min(self._deadline, time.monotonic() + milliseconds / 1000)
         return limited
 
+    def branch(self) -> Watch:
+        """A watch that ends with this one, and can also be cancelled alone."""
+        branch = copy.copy(self)
+        branch._cancelled, branch._parent = threading.Event(), self
+        return branch
+
     def check(self) -> None:
         """Raise if the command should end."""
-        if self._cancelled.is_set():
+        if self.cancelled:
             raise Error(ErrorCode.Interrupted, "stopped")
         if time.monotonic() > self._deadline:
             raise Error(ErrorCode.MaxTimeMSExpired, "stopped at the time limit (maxTimeMS)")

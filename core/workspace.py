@@ -13,9 +13,17 @@ from mapfold.core.connections import Connection
 from mapfold.core.credentials import without_credentials
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.history import RunHistory
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.library import JobLibrary
 from mapfold.core.store import compaction
-from mapfold.core.store.models import CollectionRow, ConnectionRow, InputRow, JobRow, RunRow
+from mapfold.core.store.models import (
+    CollectionRow,
+    ConnectionRow,
+    InputRow,
+    JobRow,
+    OutputRow,
+    RunRow,
+    VersionRow,
+)
 from mapfold.core.watch import Watch
 
 _KEPT_INPUTS = 1000
@@ -25,31 +33,11 @@ class Workspace:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.database = LocalDatabase(path)
         self._file = self.database.file
+        self.jobs = JobLibrary(self._file)
         self.history = RunHistory(self._file)
         self.path = self._file.path
         self.is_new = self._file.is_new
         self.is_read_only = self._file.is_read_only
-
-    def jobs(self) -> dict[str, Job]:
-        """The saved jobs, by name."""
-        with self._file.reading():
-            rows = sorted(self._file.run(JobRow.select()), key=lambda row: row.name.casefold())
-            return {row.name: Job(**json.loads(row.job)) for row in rows}
-
-    def save_job(self, name: str, job: Job) -> None:
-        row = JobRow.insert(name=name, job=json.dumps(dataclasses.asdict(job)))
-        with self._file.writing():
-            self._file.run(row.on_conflict_replace())
-
-    def rename_job(self, old: str, new: str) -> None:
-        with self._file.writing():
-            if new != old and self._file.run(JobRow.select().where(JobRow.name == new)):
-                raise Error(ErrorCode.NamespaceExists, f"there is already a job named {new}")
-            self._file.run(JobRow.update(name=new).where(JobRow.name == old))
-
-    def delete_job(self, name: str) -> None:
-        with self._file.writing():
-            self._file.delete(JobRow, JobRow.name == name)
 
     def connections(self) -> dict[str, Connection]:
         """The saved connections, by name."""
@@ -94,15 +82,15 @@ class Workspace:
                 self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
 
     def clear_history(self, watch: Watch | None = None) -> None:
-        """Forget the runs and the console's inputs. It rewrites the file, to leave no trace."""
+        """Forget runs, versions and console inputs. It rewrites the file, to leave no trace."""
         with self._file.writing(watch):
-            for model in (RunRow, InputRow):
+            for model in (RunRow, OutputRow, VersionRow, InputRow):
                 self._file.delete(model, True)
         compaction.rewrite(self._file, watch or Watch())
 
     def fingerprint(self) -> object:
         """A quick reading that differs once the collections, jobs, runs or connections do."""
-        newest_run = RunRow.select().order_by(RunRow.id.desc()).limit(1)
+        newest_run = RunRow.select(RunRow.id).order_by(RunRow.id.desc()).limit(1)
         queries = CollectionRow.select(), JobRow.select(), ConnectionRow.select(), newest_run
         with self._file.reading():
             return [list(self._file.run(query.tuples())) for query in queries]

@@ -161,6 +161,7 @@ def _declare_export(command: argparse.ArgumentParser) -> None:
 def _declare_run(command: argparse.ArgumentParser) -> None:
     _declare_job(command)
     _declare_output(command)
+    command.add_argument("--whole", action="store_true", help="also run what follows the last step")
     command.add_argument(
         "--here", action="store_true", help="stream a server's data through mapfold's engine"
     )
@@ -175,6 +176,7 @@ def _declare_check(command: argparse.ArgumentParser) -> None:
 
 def _declare_translate(command: argparse.ArgumentParser) -> None:
     _declare_job(command)
+    command.add_argument("--step", metavar="N", type=_count, help="of several (default: the last)")
     command.add_argument(
         "--format",
         type=str.lower,
@@ -185,7 +187,18 @@ def _declare_translate(command: argparse.ArgumentParser) -> None:
 
 
 def _declare_job(command: argparse.ArgumentParser) -> None:
-    command.add_argument("job", metavar="JOB.js", type=Path, help="a script that calls mapReduce")
+    add = command.add_argument
+    add("script", metavar="JOB.js", type=Path, nargs="?", help="a script that calls mapReduce")
+    add("--job", metavar="NAME", help="a job that is saved in the workspace, in place of a file")
+    add(
+        "--set",
+        metavar="NAME=VALUE",
+        dest="parameters",
+        type=_parameter,
+        action="append",
+        default=[],
+        help="a value for one of the script's top-level variables: a literal, or plain text",
+    )
 
 
 def _declare_output(command: argparse.ArgumentParser) -> None:
@@ -232,6 +245,13 @@ _COMMANDS = {
 
 def _separator(text: str) -> str:
     return _SEPARATORS.get(text.lower(), text)
+
+
+def _parameter(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"give the value too, as in {name}=10")
+    return name.strip(), value
 
 
 def _count(text: str) -> int:

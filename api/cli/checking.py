@@ -7,16 +7,19 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import reduce
 
+from mapfold.cli.jobs import chosen_job, steps_of
 from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.notation import brief
-from mapfold.core.mapreduce.script.reading import Script, load_script
+from mapfold.core.jobs.evaluation import lacks_input
+from mapfold.core.jobs.script import Step
 from mapfold.core.values.extended import to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -24,14 +27,25 @@ from mapfold.core.watch import Watch
 
 def check(database: Database, arguments: Namespace, status: Status, watch: Watch) -> int:
     """Return the exit status."""
-    script = load_script(arguments.job, watch)
-    hints = [_located_hint(each, script) for each in find_hints(database, script.job, watch)]
-    try:
-        report = check_job(database, script.job, watch, seconds=arguments.seconds)
-    except Error as error:
-        failure = script.locate(error)
-        raise Error(failure.code, "\n".join([failure.message, *map(_hint_line, hints)])) from None
-    report = replace(report, findings=tuple(_located(each, script) for each in report.findings))
+    steps = steps_of(database, chosen_job(database, arguments, status).script, watch)
+    hints: list[Hint] = []
+    reports: list[Report] = []
+    for step in steps:
+        label = f"step {step.number + 1}, line {step.line}"
+        if lacks_input(database, step, steps, watch):
+            status.say(f"{label} is not checked: an earlier step has yet to write its input")
+            continue
+        hints += [_located_hint(each, step) for each in find_hints(database, step.job, watch)]
+        try:
+            report = check_job(database, step.job, watch, seconds=arguments.seconds / len(steps))
+        except Error as error:
+            failure = step.locate(error)
+            message = "\n".join([failure.message, *map(_hint_line, hints)])
+            raise Error(failure.code, message) from None
+        findings = tuple(_located(each, step) for each in report.findings)
+        tried = f"{label}: {report.tried}" if len(steps) > 1 else report.tried
+        reports.append(replace(report, findings=findings, tried=tried))
+    report = reduce(_joined, reports)
     status.stop_progress()
     with unless_closed(sys.stdout):  # The status still gives the verdict.
         if arguments.json:
@@ -42,22 +56,25 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
     return ANSWERED_NO if report.findings else 0
 
 
-def _moved(text: str, place: Finding | Hint, script: Script) -> tuple[str, int | None]:
-    """The text and the line, with that line counted in the job's file."""
-    error = script.locate(
-        Error(ErrorCode.BadValue, text, {"stage": place.stage, "line": place.line})
+def _joined(first: Report, second: Report) -> Report:
+    return replace(
+        first,
+        findings=first.findings + second.findings,
+        tried=f"{first.tried}\n{second.tried}",
+        is_partial=first.is_partial or second.is_partial,
+        has_tried_reduce=first.has_tried_reduce or second.has_tried_reduce,
+        was_cut_short=first.was_cut_short or second.was_cut_short,
     )
-    return error.message, error.details["line"] if place.stage in script.first_lines else None
 
 
-def _located(finding: Finding, script: Script) -> Finding:
-    counterexample, line = _moved(finding.counterexample, finding, script)
-    return replace(finding, counterexample=counterexample, line=line)
+def _located(finding: Finding, step: Step) -> Finding:
+    text, place = step.moved(finding.counterexample, finding.stage, finding.line)
+    return replace(finding, counterexample=text, line=place.line if place else None)
 
 
-def _located_hint(hint: Hint, script: Script) -> Hint:
-    message, line = _moved(hint.message, hint, script)
-    return replace(hint, message=message, line=line)
+def _located_hint(hint: Hint, step: Step) -> Hint:
+    message, place = step.moved(hint.message, hint.stage, hint.line)
+    return replace(hint, message=message, line=place.line if place else None)
 
 
 def _as_document(report: CheckReport, hints: list[Hint]) -> Document:

@@ -68,14 +68,14 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
 def check_job(arguments: Namespace, status: Status, watch: Watch) -> int:
     from mapfold.cli.checking import check
 
-    with _open(arguments) as db:
+    with _open_all(arguments) as db:
         return check(db, arguments, status, watch)
 
 
 def translate_job(arguments: Namespace, status: Status, watch: Watch) -> int:
     from mapfold.cli.translating import translate
 
-    with _open(arguments) as db:
+    with _open_all(arguments) as db:
         return translate(db, arguments, status, watch)
 
 

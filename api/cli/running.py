@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-import uuid
 from argparse import Namespace
 from contextlib import closing
 from dataclasses import replace
 
+from mapfold.cli.jobs import chosen_job
 from mapfold.cli.output import RowOutput
 from mapfold.cli.statistics import statistics
 from mapfold.cli.status import Status, discard
@@ -15,11 +15,11 @@ from mapfold.core.browsing.sources import Query
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.jobs.execution import after_writing, request_of
+from mapfold.core.jobs.execution import Outcome, after_writing, request_of
 from mapfold.core.jobs.history import RunHistory
-from mapfold.core.jobs.running import JobRun
-from mapfold.core.mapreduce.script.reading import load_script
+from mapfold.core.jobs.running import JobRun, StepResult
 from mapfold.core.watch import Watch
+from mapfold.core.wording import line_ranges
 
 # How long the entry of a run that wrote nothing waits for another writer. No guard needs it.
 _RECORDING_MILLISECONDS = 500
@@ -28,44 +28,39 @@ _RECORDING_MILLISECONDS = 500
 def run(
     db: Database, arguments: Namespace, output: RowOutput, status: Status, watch: Watch
 ) -> None:
-    path = arguments.job
-    script = load_script(path, watch)
-    job = replace(script.job, database=script.job.database or arguments.db or "")
-    job = replace(job, run_on="client") if arguments.here else job
     history = RunHistory(db.file) if isinstance(db, LocalDatabase) else None
-    author = uuid.uuid5(uuid.NAMESPACE_URL, path.resolve().as_uri()).hex
-    job_run, target = JobRun(job, path.name, author, history), request_of(job, db).target
-    warning = _warning(job_run, db, watch)
+    job_run = JobRun(*chosen_job(db, arguments, status), history)
+    results: list[StepResult] = []
+    job_run.on_result = results.append  # Nobody may be there to answer, so no warning stops it.
+    if arguments.here:
+        job_run.adjust = lambda job: replace(job, run_on="client")
     try:
-        outcome = job_run.execute(db, watch)
-    except Error as error:
-        _record(job_run, status, has_written=False)
-        raise script.locate(error) from None
-    _record(job_run, status, has_written=bool(target))
+        try:
+            job_run.execute(db, watch, whole=arguments.whole)
+        finally:
+            _record(job_run, status, has_written=bool(job_run.written))
+        _print_rows(results[-1].outcome, output, watch)
+        for step, outcome, _ in results:
+            label = f"step {step.number + 1}, line {step.line}: " if len(results) > 1 else ""
+            status.say(label + statistics(outcome))
+        if lines := job_run.lines_left:
+            status.say(f"stopped after the last step; --whole also runs {line_ranges(lines)}")
+    except (Error, OSError) as failure:
+        targets = [request_of(outcome.job, db).target for _, outcome, _ in results]
+        if not any(targets) or isinstance(failure, BrokenPipeError):
+            raise
+        raise after_writing(_as_error(failure), *filter(None, targets)) from None
+    finally:
+        for *_, warning in results:  # Last, where the rows cannot scroll them away.
+            if warning and warning.result:
+                status.say(f"warning: {warning.finding} {warning.result}")
+
+
+def _print_rows(outcome: Outcome, output: RowOutput, watch: Watch) -> None:
     rows = outcome.rows
     rows = replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
-    try:
-        with closing(rows.documents(None, watch)) as documents:
-            output.write(documents, "row")
-        status.say(statistics(outcome))
-    except (Error, OSError) as failure:
-        if not target or isinstance(failure, BrokenPipeError):
-            raise
-        raise after_writing(_as_error(failure), target) from None
-    finally:
-        if warning:  # Last, where the rows cannot scroll it away.
-            status.say(f"warning: {warning}")
-
-
-def _warning(job_run: JobRun, db: Database, watch: Watch) -> str:
-    """Nobody may be there to answer, so a guard neither asks nor fails the run."""
-    try:
-        warning = job_run.warning(db, watch)
-    except Error as error:
-        if db.is_remote or watch.cancelled:  # The run would fail in the same way.
-            raise
-        return f"cannot tell what the output collection held: {error}"
-    return f"{warning.finding} {warning.result}" if warning and warning.result else ""
+    with closing(rows.documents(None, watch)) as documents:
+        output.write(documents, "row")
 
 
 def _record(job_run: JobRun, status: Status, *, has_written: bool) -> None:

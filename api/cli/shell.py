@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from contextlib import closing
+from pathlib import Path
 
 from mapfold.cli.status import unless_closed
 from mapfold.core.database import Database
@@ -17,7 +18,8 @@ from mapfold.core.watch import Watch
 def run_inputs(database: Database, arguments: Namespace, watch: Watch) -> int:
     """Return the exit status."""
     watch.log = _print
-    with closing(Shell(database)) as shell:
+    folder = arguments.script.parent if arguments.script else Path()
+    with closing(Shell(database, folder=folder)) as shell:
         if arguments.script or arguments.eval is not None:
             script = load_source(arguments.script) if arguments.script else None
             if arguments.eval is not None:

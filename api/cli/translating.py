@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from mapfold.cli.jobs import chosen_job, steps_of
 from mapfold.cli.status import ANSWERED_NO, Status
 from mapfold.core.database import Database
-from mapfold.core.errors import Error
-from mapfold.core.mapreduce.script.reading import load_script
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
@@ -15,14 +15,20 @@ from mapfold.core.wording import counted
 
 def translate(database: Database, arguments: Namespace, status: Status, watch: Watch) -> int:
     """Return the exit status."""
-    script = load_script(arguments.job, watch)
+    steps = steps_of(database, chosen_job(database, arguments, status).script, watch)
+    number = len(steps) if arguments.step is None else arguments.step
+    if not 1 <= number <= len(steps):
+        raise Error(ErrorCode.BadValue, f"the script has {counted(len(steps), 'step')}")
+    step = steps[number - 1]
+    if len(steps) > 1:
+        status.say(f"translating step {number} of {len(steps)}, at line {step.line}")
     try:
-        translation = translate_job(database, script.job, watch)
+        translation = translate_job(database, step.job, watch)
     except Untranslatable as refusal:
-        status.say(f"mapfold: {script.locate(refusal)}")
+        status.say(f"mapfold: {step.locate(refusal)}")
         return ANSWERED_NO
     except Error as error:
-        raise script.locate(error) from None
+        raise step.locate(error) from None
     status.stop_progress()
     print(translation.text(arguments.format).rstrip("\n"))
     rows = counted(translation.rows_compared, "row")

@@ -11,18 +11,28 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
 
 def load_source(path: Path) -> str:
+    return decode_source(read_content(path), str(path))[0]
+
+
+def read_source(stream: IO[bytes], name: str) -> str:
+    return decode_source(stream.read(MAX_DOCUMENT_BYTES + 1), name)[0]
+
+
+def read_content(path: Path) -> bytes:
+    """Of a file that is too large, only enough to tell that."""
     try:
         with path.open("rb") as file:
-            return read_source(file, str(path))
+            return file.read(MAX_DOCUMENT_BYTES + 1)
     except OSError as error:
         raise Error(ErrorCode.FileNotOpen, f"cannot read {path}: {error.strerror}") from None
 
 
-def read_source(stream: IO[bytes], name: str) -> str:
-    content = stream.read(MAX_DOCUMENT_BYTES + 1)
+def decode_source(content: bytes, name: str) -> tuple[str, str]:
+    """The text, and its encoding."""
     check_script_size(content)
+    encoding = detect_encoding(content)
     try:
-        return content.decode(detect_encoding(content))
+        return content.decode(encoding), encoding
     except UnicodeError:
         raise Error(ErrorCode.FailedToParse, f"{name} is not text; save it as UTF-8") from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from functools import lru_cache
 
@@ -85,6 +86,11 @@ def check_function(stage: str, text: str) -> None:
     if stage == "map" and node and node.type == "arrow_function":
         reason = "an arrow function has no `this` to hold the document; write function () {…}"
         raise failure(stage, line_of(node), reason)
+
+
+def code_digest(*functions: str) -> str:
+    """A short text that is the same only for the same functions."""
+    return hashlib.sha256(ascii([each.strip() for each in functions]).encode()).hexdigest()[:32]
 
 
 def failure(stage: str, line: int | None, reason: str) -> Error:

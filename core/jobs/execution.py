@@ -8,7 +8,7 @@ from time import perf_counter
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
@@ -76,11 +76,25 @@ def run_pipeline(pipeline: list[Document], database: Database, job: Job, watch: 
     return Outcome(job, rows, counts, (perf_counter() - began) * 1000, is_pipeline=True)
 
 
-def after_writing(error: Error, target: Namespace) -> Error:
-    """The error, saying that the rows are written, since a second run could count them twice."""
-    name = target.collection
-    advice = f"The job did run, and its rows are in {name}: export that, rather than run it again."
-    return Error(error.code, f"{error}\n  {advice}", {**error.details, "landedIn": [name]})
+def shell_reply(outcome: Outcome, is_used: bool, watch: Watch) -> Document:
+    """What a script gets for a step. Inline rows are copied only for a script that uses them."""
+    reply: Document = {"counts": outcome.counts, "timeMillis": round(outcome.total_time), "ok": 1.0}
+    if isinstance(rows := outcome.rows, Rows):
+        return {"results": list(rows.documents(None, watch)) if is_used else [], **reply}
+    named = {"db": rows.namespace.database, "collection": rows.namespace.collection}
+    return {"result": named if outcome.job.out_database else named["collection"], **reply}
+
+
+def after_writing(error: Error, *targets: Namespace) -> Error:
+    """The error, saying what is written, since a second run could count those rows twice."""
+    if "landedIn" in error.details:
+        return error
+    names = list(dict.fromkeys(target.collection for target in targets))
+    listed = ", ".join(names)
+    advice = f"The job did run, and its rows are in {listed}: export that, rather than run it again."
+    if "place" in error.details or error.code == ErrorCode.Interrupted:
+        advice = f"The steps before that did run, and their rows are in {listed}."
+    return Error(error.code, f"{error}\n  {advice}", {**error.details, "landedIn": names})
 
 
 def _inline(database: Database, reply: Document, watch: Watch) -> Rows:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.jobs.history import CollectionState, Run, RunHistory
+from mapfold.core.javascript.literal import parse_document
+from mapfold.core.jobs.history import CollectionState, RunHistory, StepOutput
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.mapreduce.task import Input
-from mapfold.core.namespace import DEFAULT_DATABASE
+from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -57,21 +58,22 @@ def warning_on_server(
 
 def warning_in_workspace(
     request: JobRequest,
+    step: StepOutput,
+    unrecorded: list[StepOutput],
     database: Database,
     history: RunHistory,
-    is_own: Callable[[Run], bool],
     watch: Watch,
 ) -> OverwriteWarning | None:
-    """`is_own` tells whether an earlier run was of the same job."""
+    """`step` is what is about to be written, and `unrecorded` what its run has, newest first."""
     if not (target := request.target) or not (state := history.state_of(target)):
         return None
     if not (size := Query(database, target).count(watch)):
         return None
     mode, source = request.out.mode, request.input.namespace
-    writers = list(_writers(history.runs_into(str(target)), state))
+    writers = list(_writers([*unrecorded, *history.outputs_into(str(target))], state))
+    is_own = step.is_by_same_job
     if mode == "reduce":
-        inputs = [JobRequest.parse(run.job.command(), DEFAULT_DATABASE).input for run in writers]
-        if repeats := _repeats(database, request.input, inputs, watch):
+        if repeats := _repeats(database, request.input, writers, watch):
             return OverwriteWarning(
                 f"“{target.label}” already holds the result of a run whose query matches "
                 f"{repeats:,} of these documents in “{source.label}”.",
@@ -79,7 +81,7 @@ def warning_in_workspace(
                 "Reducing them into it again counts them twice.",
                 "They are now counted twice.",
             )
-        for earlier in dict.fromkeys(each.namespace for each in inputs):
+        for earlier in dict.fromkeys(Namespace.parse(each.source) for each in writers):
             if not history.state_of(earlier):
                 return OverwriteWarning(
                     f"“{target.label}” holds the result of a run on “{earlier.label}”, which has "
@@ -92,9 +94,9 @@ def warning_in_workspace(
         reason = _OWN_INPUT
     elif not any(map(is_own, writers)):
         reason = "was not made by this job"
-    elif mode == "replace" and not (is_own(writers[0]) and _left(writers[0], state)):
+    elif mode == "replace" and not (is_own(writers[0]) and writers[0].after == state):
         reason = "has changed since this job made it"
-    elif mode == "reduce" and not _left(writers[0], state):
+    elif mode == "reduce" and writers[0].after != state:
         reason = "has changed since the last run here, and may hold these documents already"
     else:
         return None
@@ -108,26 +110,21 @@ def _overwriting(request: JobRequest, name: str, reason: str, size: int | None) 
     return OverwriteWarning(f"“{name}” {reason}.", mode.title(), effect, result)
 
 
-def _left(run: Run, state: CollectionState) -> bool:
-    return run.output is not None and run.output.after == state
-
-
-def _writers(runs: list[Run], state: CollectionState) -> Iterator[Run]:
-    """The runs whose rows are in this state: not those undone, replaced or dropped since."""
-    for run in runs:
-        assert run.output
-        after = run.output.after
+def _writers(outputs: list[StepOutput], state: CollectionState) -> Iterator[StepOutput]:
+    """The steps whose rows are in this state: not those undone, replaced or dropped since."""
+    for output in outputs:
+        after = output.after
         if after and after.storage == state.storage and after.stamp <= state.stamp:
-            yield run
-            if run.output.before is None:
+            yield output
+            if output.before is None:
                 return
-            state = run.output.before
+            state = output.before
 
 
-def _repeats(database: Database, new: Input, earlier: list[Input], watch: Watch) -> int:
-    """How many documents of the new input an earlier one's query matches too."""
-    queries = {repr(each.query): each.query for each in earlier if each.namespace == new.namespace}
+def _repeats(database: Database, new: Input, earlier: list[StepOutput], watch: Watch) -> int:
+    """How many documents of the new input an earlier step's query matches too."""
+    queries = {each.query for each in earlier if each.source == str(new.namespace)}
     if not queries:
         return 0
-    both = {"$and": [new.query, {"$or": list(queries.values())}]}
+    both = {"$and": [new.query, {"$or": list(map(parse_document, queries))}]}
     return Query(database, new.namespace, both).count(watch)

@@ -1,31 +1,59 @@
-"""The record of runs that a workspace keeps."""
+"""The record of runs that a workspace keeps, and of what their steps wrote."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Self
 
+from mapfold.core.javascript.source import code_digest
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
-from mapfold.core.store import catalog
+from mapfold.core.store import catalog, format_1
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.store.models import RunRow
+from mapfold.core.store.models import OutputRow, RunRow
 from mapfold.core.watch import Watch
 
 _LISTED_RUNS = 500
-_KEPT_WRITING_RUNS = 10_000
+_RUNS_PER_SAVED_JOB = 20
+_KEPT_OUTPUTS = 10_000
 
-# An older run is needed while its rows exist, to warn before they are counted twice.
 _FORGET_OLD_RUNS = """
-    DELETE FROM run WHERE id <= ? AND id NOT IN (
-        SELECT id FROM run
-        WHERE iif(json_valid(run), run ->> '$.output.after.storage', NULL)
-            IN (SELECT id FROM collection)
-        ORDER BY id DESC LIMIT ?
+    DELETE FROM run WHERE id IN (
+        SELECT id FROM (
+            SELECT id, author, row_number() OVER (PARTITION BY author ORDER BY id DESC) AS age
+            FROM run
+        )
+        WHERE id <= ? AND (age > ? OR author NOT IN (SELECT job ->> '$.id' FROM job))
     )
 """
+# An output is needed while its rows exist, or may come back by an undo.
+_FORGET_OLD_OUTPUTS = """
+    DELETE FROM step_output WHERE id <= ?1 - ?2
+        OR id <= ?1 - ?3 AND output ->> '$.after.storage' NOT IN (SELECT id FROM collection)
+"""
+
+
+@dataclass(frozen=True)
+class Run:
+    """An entry of the history. `author` identifies the saved job, file or tab that was run.
+
+    `counts` are those of the last step that finished.
+    """
+
+    name: str
+    author: str
+    text: str
+    parameters: dict[str, str] = field(hash=False)
+    started: datetime
+    connection: str = ""
+    database: str = ""
+    milliseconds: float = 0
+    counts: dict[str, int] = field(default_factory=dict, hash=False)
+    error: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,26 +65,29 @@ class CollectionState:
 
 
 @dataclass(frozen=True)
-class OutputChange:
-    """What a run did to the collection `target`, a full name. None stands for no collection."""
+class StepOutput:
+    """What a step did to the collection `target`. A state of None stands for no collection.
+
+    The step read those documents of `source` that match `query`, a shell literal. Both names are
+    full ones. `code` is a digest of its functions.
+    """
 
     target: str
-    before: CollectionState | None
-    after: CollectionState | None
+    source: str
+    query: str
+    code: str
+    author: str
+    before: CollectionState | None = None
+    after: CollectionState | None = None
 
+    @classmethod
+    def of(cls, job: Job, request: JobRequest, author: str) -> Self:
+        code = code_digest(job.map, job.reduce, job.finalize)
+        return cls(str(request.target), str(request.input.namespace), job.query, code, author)
 
-@dataclass(frozen=True)
-class Run:
-    """An entry of the history. `author` identifies the tab or file that the job came from."""
-
-    name: str
-    job: Job
-    started: datetime
-    milliseconds: float
-    counts: dict[str, int] = field(default_factory=dict, hash=False)  # Empty after an error.
-    error: str = ""
-    author: str = ""
-    output: OutputChange | None = None
+    def is_by_same_job(self, other: StepOutput) -> bool:
+        is_same_step = (self.code, self.source) == (other.code, other.source)
+        return is_same_step or self.author == other.author
 
 
 class RunHistory:
@@ -65,37 +96,49 @@ class RunHistory:
     def __init__(self, file: WorkspaceFile) -> None:
         self._file = file
 
-    def latest(self) -> list[Run]:
-        """The latest runs, newest first."""
-        return self._read(RunRow.select().limit(_LISTED_RUNS))
+    def latest(self, author: str | None = None) -> list[Run]:
+        """The latest runs, or those of one job, newest first."""
+        query = RunRow.select(RunRow.run).order_by(RunRow.id.desc()).limit(_LISTED_RUNS)
+        is_current = self._file.version > 1
+        if author and is_current:
+            query = query.where(RunRow.author == author)
+        with self._file.reading():
+            entries = [json.loads(row.run) for row in self._file.run(query)]
+        runs = (entries if is_current else map(format_1.run_entry, entries))
+        return [
+            Run(**{**run, "started": datetime.fromisoformat(run["started"])})
+            for run in runs
+            if author in (None, run["author"])
+        ]
 
-    def runs_into(self, target: str) -> list[Run]:
-        """The kept runs that wrote to the collection with this full name, newest first."""
-        return self._read(RunRow.select().where(RunRow.target == target))
+    def outputs_into(self, target: str) -> list[StepOutput]:
+        """What steps wrote to the collection with this full name, newest first."""
+        if self._file.is_read_only:
+            return []
+        query = OutputRow.select().where(OutputRow.target == target).order_by(OutputRow.id.desc())
+        with self._file.reading():
+            outputs = [json.loads(row.output) for row in self._file.run(query)]
+        for output in outputs:
+            for side in ("before", "after"):
+                output[side] = output[side] and CollectionState(**output[side])
+        return [StepOutput(**output) for output in outputs]
 
-    def record(self, run: Run, watch: Watch | None = None) -> None:
+    def record(
+        self, run: Run, outputs: Iterable[StepOutput] = (), watch: Watch | None = None
+    ) -> None:
         """Add a run, unless the workspace is read-only."""
         if self._file.is_read_only:
             return
         text = json.dumps(asdict(run), default=datetime.isoformat)
         with self._file.writing(watch):
-            target = run.output.target if run.output else ""
-            number = self._file.run(RunRow.insert(target=target, run=text))
-            self._file.execute(_FORGET_OLD_RUNS, (number - _LISTED_RUNS, _KEPT_WRITING_RUNS))
+            number = self._file.run(RunRow.insert(author=run.author, run=text))
+            self._file.execute(_FORGET_OLD_RUNS, (number - _LISTED_RUNS, _RUNS_PER_SAVED_JOB))
+            for output in outputs:
+                row = OutputRow.insert(target=output.target, output=json.dumps(asdict(output)))
+                number = self._file.run(row)
+                self._file.execute(_FORGET_OLD_OUTPUTS, (number, _KEPT_OUTPUTS, _LISTED_RUNS))
 
     def state_of(self, namespace: Namespace) -> CollectionState | None:
         with self._file.reading():
             found = catalog.find(self._file, namespace)
         return CollectionState(found.id, found.stamp) if found else None
-
-    def _read(self, query: Any) -> list[Run]:
-        with self._file.reading():
-            rows = list(self._file.run(query.order_by(RunRow.id.desc())))
-            return [_read_run(**json.loads(row.run)) for row in rows]
-
-
-def _read_run(job: Any, started: str, output: Any, **plain: Any) -> Run:
-    if output:
-        states = (output[side] and CollectionState(**output[side]) for side in ("before", "after"))
-        output = OutputChange(output["target"], *states)
-    return Run(job=Job(**job), started=datetime.fromisoformat(started), output=output, **plain)

@@ -1,78 +1,150 @@
-"""One run of a job, from its warning to its entry in the history."""
+"""One run of a script: its steps, the warnings about them, and its entry in the history."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from time import perf_counter
+from typing import NamedTuple
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.jobs.execution import Outcome, request_of, run_job, run_pipeline
+from mapfold.core.javascript.script.ending import Ending
+from mapfold.core.jobs.evaluation import evaluate, last_step_of, no_step
+from mapfold.core.jobs.execution import Outcome, request_of, run_job, run_pipeline, shell_reply
 from mapfold.core.jobs.guards import OverwriteWarning, warning_in_workspace, warning_on_server
-from mapfold.core.jobs.history import OutputChange, Run, RunHistory
+from mapfold.core.jobs.history import Run, RunHistory, StepOutput
+from mapfold.core.jobs.interception import intercept
+from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _UNFINISHED = "It ended unexpectedly."
+_SET_UP_SECONDS = 3600
+
+
+class StepResult(NamedTuple):
+    """A step that has run, and the warning in spite of which it did."""
+
+    step: Step
+    outcome: Outcome
+    warning: OverwriteWarning | None
 
 
 class JobRun:
-    """A job to run once. Call `warning`, `execute` and `record`, in that order.
+    """A script to run once, and then to `record`.
 
-    They are apart so that a caller can ask before it runs, and show rows without waiting for the
-    write lock. `history` is None only for a server that is used without a workspace. Earlier runs
-    are this job's own if they have its code, its `author` or, where it `is_saved`, its name.
+    `author` identifies the job in the history, which is None only for a server that is used
+    without a workspace. `on_warning` hears of a step that would overwrite documents or count them
+    twice, and raises to stop it. `on_result` gets each step as it finishes, and `adjust` may
+    change its job first. All three are called on the running thread.
     """
 
-    def __init__(
-        self, job: Job, name: str, author: str, history: RunHistory | None, is_saved: bool = False
-    ) -> None:
-        self.job = job
+    def __init__(self, script: Script, name: str, author: str, history: RunHistory | None) -> None:
+        self.script = script
+        self.on_warning: Callable[[OverwriteWarning], None] = lambda warning: None
+        self.on_result: Callable[[StepResult], None] = lambda result: None
+        self.adjust: Callable[[Job], Job] = lambda job: job
+        self.lines_left: list[int] = []
         self._history = history
-        self._is_saved = is_saved
-        self._entry = Run(name, job, datetime.now(UTC), 0, error=_UNFINISHED, author=author)
+        self._outputs: list[StepOutput] = []
+        self._steps_run = 0
+        facts = (script.text, dict(script.parameters), datetime.now(UTC))
+        self.entry = Run(name, author, *facts, script.connection, script.database, error=_UNFINISHED)
 
-    def warning(self, database: Database, watch: Watch) -> OverwriteWarning | None:
-        request = request_of(self.job, database)
-        if database.is_remote:
-            return warning_on_server(request, database, self.job.connection, watch)
-        assert self._history
-        return warning_in_workspace(request, database, self._history, self._is_own, watch)
+    @property
+    def written(self) -> list[str]:
+        """The full names of the workspace's collections that steps have written."""
+        return [output.target for output in self._outputs]
 
-    def execute(
-        self, database: Database, watch: Watch, pipeline: list[Document] | None = None
-    ) -> Outcome:
-        """Run the job, or else its translation, `pipeline`."""
-        run = run_job if pipeline is None else partial(run_pipeline, pipeline)
-        entry, began = replace(self._entry, started=datetime.now(UTC)), perf_counter()
-        history = None if database.is_remote else self._history  # It knows only its collections.
-        try:
-            request = request_of(self.job, database)
-            target, is_added_to = request.target, request.out.mode != "replace"
-            before = history.state_of(target) if history and target and is_added_to else None
-            outcome = run(database, self.job, watch)
-        except Error as error:
-            elapsed = (perf_counter() - began) * 1000
-            self._entry = replace(entry, milliseconds=elapsed, error=str(error))
-            raise
-        if history and target:
-            entry = replace(
-                entry, output=OutputChange(str(target), before, history.state_of(target))
-            )
-        self._entry = replace(
-            entry, milliseconds=outcome.total_time, counts=outcome.counts, error=""
-        )
-        return outcome
+    def execute(self, database: Database, watch: Watch, *, whole: bool = True) -> None:
+        """Run the whole script, or only as far as its last step. One without steps is refused."""
+        with self._timing():
+            ending = last_step_of(self.script)
+            if not ending:  # Its writes must not happen unless it proves to be a job.
+                evaluate(database, self.script, watch).complete()
+                ending = Ending(self.script.outline.text, None, [])
+            if whole and (ending.lines_left or ending.is_result_used):
+                ending = Ending(self.script.outline.text, None, [])
+            self.lines_left = ending.lines_left
+            last: list[Step] = []
+
+            def take(step: Step) -> Document | None:
+                if step.call and step.call == ending.last_call:
+                    last.append(step)  # It runs once the shell has given its worker back.
+                    return None
+                is_used = not step.call or step.call.is_result_used
+                return shell_reply(self._run(database, step, watch), is_used, watch)
+
+            intercept(database, self.script, ending.text, take, watch)
+            if last:
+                self._run_located(database, last[0], watch)
+            if not self._steps_run:
+                raise no_step(self.script)
+
+    def execute_step(
+        self, database: Database, watch: Watch, number: int, pipeline: list[Document] | None = None
+    ) -> None:
+        """Run one step alone, or its translation. The script's other writes are skipped."""
+        with self._timing():
+            found = evaluate(database, self.script, watch, seconds=_SET_UP_SECONDS, until=number)
+            if number >= len(found.steps):
+                raise found.error or no_step(self.script)
+            self._run_located(database, found.steps[number], watch, pipeline)
 
     def record(self, watch: Watch | None = None) -> None:
         """Add the run to the history, whether it succeeded or failed."""
         if self._history:
-            self._history.record(self._entry, watch)
+            self._history.record(self.entry, self._outputs, watch)
 
-    def _is_own(self, run: Run) -> bool:
-        has_same_code = replace(run.job, query=self.job.query) == self.job
-        has_same_name = self._is_saved and run.name == self._entry.name
-        return has_same_code or has_same_name or run.author == self._entry.author
+    @contextmanager
+    def _timing(self) -> Iterator[None]:
+        began, error = perf_counter(), _UNFINISHED
+        try:
+            yield
+            error = ""
+        except Error as failure:
+            error = str(failure)
+            raise
+        finally:
+            elapsed = (perf_counter() - began) * 1000
+            self.entry = replace(self.entry, milliseconds=elapsed, error=error)
+
+    def _run_located(
+        self, database: Database, step: Step, watch: Watch, pipeline: list[Document] | None = None
+    ) -> None:
+        try:
+            self._run(database, step, watch, pipeline)
+        except Error as error:
+            raise step.locate(error) from None
+
+    def _run(
+        self, database: Database, step: Step, watch: Watch, pipeline: list[Document] | None = None
+    ) -> Outcome:
+        job = self.adjust(step.job)
+        request = request_of(job, database)
+        history = None if database.is_remote else self._history  # It knows only its collections.
+        output = StepOutput.of(job, request, self.entry.author)
+        warning = None
+        if database.is_remote:
+            warning = warning_on_server(request, database, job.connection, watch)
+        elif history:
+            written = self._outputs[::-1]
+            warning = warning_in_workspace(request, output, written, database, history, watch)
+        if warning:
+            self.on_warning(warning)
+        target, is_added_to = request.target, request.out.mode != "replace"
+        before = history.state_of(target) if history and target and is_added_to else None
+        if pipeline is None:
+            outcome = run_job(database, job, watch)
+        else:
+            outcome = run_pipeline(pipeline, database, job, watch)
+        if history and target:
+            self._outputs.append(replace(output, before=before, after=history.state_of(target)))
+        self._steps_run += 1
+        self.entry = replace(self.entry, counts=outcome.counts)
+        self.on_result(StepResult(step, outcome, warning))
+        return outcome

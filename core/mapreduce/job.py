@@ -1,24 +1,29 @@
-"""A job as a person writes it. Every part is text, so a half-typed job can be saved too."""
+"""One map/reduce, with every expression evaluated. It is immutable, so it can key a cache."""
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass, replace
-from typing import Any, Literal
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from bson import Code
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import brief, shell_text
+from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.mapreduce.request import OutMode, OutOption
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import Document, whole
 
 RunOn = Literal["server", "client"]
+
+_DOCUMENTS = ("query", "sort", "scope")
 
 
 @dataclass(frozen=True)
 class Job:
-    """A job's code and settings.
+    """The functions and settings of one step of a script.
 
     `query`, `sort`, `scope` and `options` are documents in the shell's syntax, or empty.
 
@@ -45,6 +50,31 @@ class Job:
     connection: str = ""
     run_on: RunOn = "server"
 
+    @classmethod
+    def of_command(cls, command: Document, connection: str = "") -> Self:
+        """The inverse of `command`. What has no field goes to `options`, for the run to judge."""
+        rest = {name: value for name, value in command.items() if value is not None}
+        fields: dict[str, Any] = {"connection": connection, "database": rest.pop("$db", "")}
+        for name in (next(iter(command)), *STAGES):
+            value = rest.pop(name, "" if name == "finalize" else None)
+            if not isinstance(value, str):
+                wanted = "a function" if name in STAGES else "a collection's name"
+                raise Error(ErrorCode.BadValue, f"{name} must be {wanted}, not {brief(value)}")
+            fields[name if name in STAGES else "collection"] = str(value)
+        documents = {part: rest.pop(part) for part in _DOCUMENTS if type(rest.get(part)) is dict}
+        if (limit := whole(rest.get("limit"))) is not None and limit >= 0:
+            fields["limit"] = limit
+            del rest["limit"]
+        if rest.get("runOn") == "client":
+            fields["run_on"] = rest.pop("runOn")
+        if out := _out_fields(rest.get("out")):
+            del rest["out"]
+        documents["options"] = rest
+        fields |= {part: shell_text(value) for part, value in documents.items() if value}
+        job = cls(**fields, **(out or {"out_mode": "temporary"}))
+        job._documents.update(documents)
+        return job
+
     def command(self) -> Document:
         """The `mapReduce` command. A part that cannot be read is the error's `stage`."""
         optional = {
@@ -66,11 +96,18 @@ class Job:
         }
 
     def document(self, part: Literal["query", "sort", "scope", "options"]) -> Document:
-        try:
-            return parse_document(getattr(self, part))
-        except Error as error:
-            details = {**error.details, "stage": part, "reason": error.message}
-            raise Error(error.code, f"{part}: {error}", details) from None
+        if part not in self._documents:
+            try:
+                self._documents[part] = parse_document(getattr(self, part))
+            except Error as error:
+                details = {**error.details, "stage": part, "reason": error.message}
+                raise Error(error.code, f"{part}: {error}", details) from None
+        return dict(self._documents[part])
+
+    @cached_property
+    def _documents(self) -> dict[str, Document]:
+        """The parts that have been read. A scope may hold a large table."""
+        return {}
 
     def out(self) -> Document | None:
         if self.out_mode == "temporary":
@@ -85,21 +122,6 @@ def input_of(job: Job) -> Namespace:
     return Namespace(job.database or DEFAULT_DATABASE, job.collection, job.connection)
 
 
-def with_input(job: Job, source: Namespace) -> Job:
-    """A job on a server always names its database, as a URI may have another default."""
-    database = "" if source.is_default and not source.connection else source.database
-    return replace(
-        job, collection=source.collection, database=database, connection=source.connection
-    )
-
-
-def on_server_of(shown: Job, read: Job) -> Job:
-    """A script names no server, so one that replaces a tab's job stays on that job's."""
-    if not shown.connection:
-        return read
-    return replace(read, connection=shown.connection, database=read.database or shown.database)
-
-
 def out_mode_of(job: Job) -> OutMode:
     """A job's options have the last word on `out`. If they are faulty, its run says so."""
     try:
@@ -108,7 +130,7 @@ def out_mode_of(job: Job) -> OutMode:
         return job.out_mode
 
 
-def out_fields(out: Any) -> dict[str, str] | None:
+def _out_fields(out: Any) -> dict[str, Any] | None:
     """The inverse of `Job.out`, or None if the fields of a job cannot hold all of `out`."""
     if type(out) is dict:
         defaults = [("nonAtomic", False), ("sharded", False)]

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+from mapfold.core.command_effects import MAP_REDUCE
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.input_text import as_javascript
 from mapfold.core.javascript.runtime.interpreter import typed
+from mapfold.core.shell.loading import read_loaded
+from mapfold.core.shell.steps import with_lasting_names
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -29,16 +35,20 @@ class ShellHost(Watch):
     Every request after a cancel is answered with None, which JavaScript turns into a throw.
     """
 
-    def __init__(self, database: Database, name: str) -> None:
+    def __init__(self, database: Database, name: str, folder: Path) -> None:
         super().__init__()
         self.database_name = name
-        self.job_script = ""
+        self.last_job: Document | None = None
+        self.call_lines: list[int] = []
+        self.loaded: dict[str, str] = {}
+        self._folder = folder
         self._database = database
         self._cursors: dict[int, str] = {}
         self._services: dict[str, Callable[[str], object]] = {
             "print": self._print,
             "command": self._command,
-            "noteJob": self._note_job,
+            "noteCall": self._note_call,
+            "load": self._load,
             "noteDatabase": self._note_database,
         }
         self.follow(Watch())
@@ -67,9 +77,16 @@ class ShellHost(Watch):
         self._watch.log(text)
         return True
 
-    def _note_job(self, script: str) -> bool:
-        self.job_script = script
+    def _note_call(self, lines: str) -> bool:
+        self.call_lines = json.loads(lines)
         return True
+
+    def _load(self, name: str) -> Document:
+        try:
+            self.loaded[name] = read_loaded(self._folder, name).replace("\r\n", "\n")
+        except Error as error:
+            return error.reply()
+        return {"text": with_lasting_names(as_javascript(self.loaded[name])), "ok": 1}
 
     def _note_database(self, name: str) -> bool:
         self.database_name = name
@@ -79,6 +96,8 @@ class ShellHost(Watch):
         """The reply, and the failure that the shell must throw because it is mapfold's own."""
         try:
             command = decode(text)
+            if next(iter(command), "") in MAP_REDUCE:
+                self.last_job = command
             reply = self._database.command(command, self._watch)
             self._track_cursor(command, reply)
             failures = [] if self._database.is_remote else reply.get("writeErrors", [])

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.files import check_script_size
-from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.javascript import input_text
+from mapfold.core.javascript.files import check_script_size
 from mapfold.core.shell.bridge import ShellHost
 from mapfold.core.shell.completion import complete
 from mapfold.core.shell.worker import ShellWorker
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
 
@@ -21,34 +20,41 @@ from mapfold.core.workers.pool import Worker
 class Shell:
     """A shell session, which any thread may use, one at a time.
 
-    `last_job` is the latest map/reduce that `run` saw, even one that failed. `exit_status` is
-    what the latest input gave to `quit`, or None if it did not call that.
+    `load` reads from `folder`. `last_job` is the latest map/reduce command that it sent, even one
+    that failed. `exit_status` is what the latest input gave to `quit`, or None if it did not call
+    that.
     """
 
-    def __init__(self, database: Database, name: str | None = None) -> None:
-        self.last_job: Job | None = None
+    def __init__(self, database: Database, name: str | None = None, folder: Path = Path()) -> None:
         self.exit_status: int | None = None
         self._database = database
-        self._host = ShellHost(database, name or database.default_database)
+        self._host = ShellHost(database, name or database.default_database, folder)
         self._worker: Worker | None = None
 
     @property
     def database_name(self) -> str:
         return self._host.database_name
 
+    @property
+    def last_job(self) -> Document | None:
+        return self._host.last_job
+
+    @property
+    def call_lines(self) -> list[int]:
+        """The lines of the input that led to `last_job`, innermost first."""
+        return self._host.call_lines
+
+    @property
+    def loaded(self) -> dict[str, str]:
+        """The text of each file that `load` has read."""
+        return self._host.loaded
+
     def run(self, text: str, watch: Watch) -> None:
         """Run `text` as if typed at the prompt. Values and `print` go to `watch.log`."""
-        self._host.job_script = ""
-        try:
-            self._execute(text, watch, is_script=False)
-        finally:
-            if self._host.job_script:
-                self.last_job = None
-                with suppress(Error):  # Such as a call that has no map function.
-                    self.last_job = read_script(self._host.job_script).job
+        self._execute(text, watch, is_script=False)
 
     def run_script(self, text: str, watch: Watch) -> None:
-        """Only what a script prints is shown, and its `let` and `const` end with it."""
+        """Only what a script prints is shown."""
         self._execute(text, watch, is_script=True)
 
     def is_complete(self, text: str) -> bool:

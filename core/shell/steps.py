@@ -28,9 +28,10 @@ def steps(text: str, is_script: bool) -> Iterator[ShellStep]:
     for first, typed in inputs(text):
         code = as_javascript(typed)
         if is_script and typed == text:
-            yield ShellStep(first, code, echo=False)
+            # The files that a script loads must see its `let` and `const`.
+            yield ShellStep(first, with_lasting_names(code) if "load(" in code else code, echo=False)
         else:
-            for line, piece in _pieces(_with_lasting_names(code)):
+            for line, piece in _pieces(with_lasting_names(code)):
                 yield ShellStep(first + line - 1, piece, echo=True)
 
 
@@ -77,7 +78,7 @@ def _pieces(code: str) -> list[tuple[int, str]]:
     ]
 
 
-def _with_lasting_names(code: str) -> str:
+def with_lasting_names(code: str) -> str:
     """Top-level `let`, `const` and `class` as `var`, which outlives its input and may be redone."""
     root = parse(code)
     if root.has_error:

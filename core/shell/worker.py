@@ -11,7 +11,7 @@ from mapfold.core.shell.steps import ShellStep, script_edits, steps
 from mapfold.core.workers.parent import ask_parent
 
 # Printing waits for the parent too, so a slow reader holds the script back instead of a queue.
-_REQUESTS = ("print", "command", "noteJob", "noteDatabase")
+_REQUESTS = ("print", "command", "load", "noteCall", "noteDatabase")
 
 
 class ShellWorker(Interpreter):

@@ -8,9 +8,10 @@ from collections.abc import Callable
 import peewee
 
 from mapfold.core.credentials import without_credentials
+from mapfold.core.store import format_1
 from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYPES
 from mapfold.core.store.faults import attempt
-from mapfold.core.store.models import ColumnRow
+from mapfold.core.store.models import ColumnRow, OutputRow, RunRow, VersionRow
 from mapfold.core.store.pool import PooledConnection
 from mapfold.core.store.pragmas import busy_timeout
 
@@ -45,10 +46,35 @@ def _renew_column_cache(link: PooledConnection) -> None:
     peewee.SchemaManager(ColumnRow, link.peewee).create_all()
 
 
+def _write_jobs_as_scripts(link: PooledConnection) -> None:
+    execute = link.sqlite.execute
+    jobs = {name: json.loads(job) for name, job in execute("SELECT name, job FROM job")}
+    runs = [json.loads(run) for (run,) in execute("SELECT run FROM run ORDER BY id")]
+    execute("DROP TABLE run")
+    for model in (VersionRow, RunRow, OutputRow):
+        peewee.SchemaManager(model, link.peewee).create_all()
+    for name, job in jobs.items():
+        saved = json.dumps(format_1.saved_job(name, job))
+        execute("UPDATE job SET job = ? WHERE name = ?", (saved, name))
+    for run in runs:
+        entry = format_1.run_entry(run, is_saved=run["name"] in jobs)
+        execute("INSERT INTO run (author, run) VALUES (?, ?)", (entry["author"], json.dumps(entry)))
+        if run["output"]:
+            output = format_1.step_output(run, entry["author"])
+            row = (output["target"], json.dumps(output))
+            execute("INSERT INTO step_output (target, output) VALUES (?, ?)", row)
+
+
 # The steps that lead to each format from the one before. A file that cannot be written is read as
 # it is, so what reads a step's result must also heed `WorkspaceFile.version`.
 _STEPS: dict[int, list[Callable[[PooledConnection], None]]] = {
-    2: [_renew_column_cache, _checksum_documents, _checksum_entries, _purge_passwords],
+    2: [
+        _renew_column_cache,
+        _write_jobs_as_scripts,
+        _checksum_documents,
+        _checksum_entries,
+        _purge_passwords,
+    ],
 }
 FORMAT_VERSION = max(_STEPS)
 

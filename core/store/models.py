@@ -77,15 +77,38 @@ class JobRow(Model):
         table_name = "job"
 
 
-class RunRow(Model):
-    """The history of runs. `target` is the collection that one wrote to, if any."""
+class VersionRow(Model):
+    """The texts that jobs have been saved with."""
 
     id = AutoIncrementField()
-    target = TextField(index=True)
+    author = TextField(index=True)
+    saved = TextField()
+    text = TextField()
+
+    class Meta:
+        table_name = "job_version"
+
+
+class RunRow(Model):
+    """The history of runs."""
+
+    id = AutoIncrementField()
+    author = TextField(index=True)
     run = TextField()
 
     class Meta:
         table_name = "run"
+
+
+class OutputRow(Model):
+    """What the steps of runs wrote. `target` is a collection's full name."""
+
+    id = AutoIncrementField()
+    target = TextField(index=True)
+    output = TextField()
+
+    class Meta:
+        table_name = "step_output"
 
 
 class InputRow(Model):
@@ -110,4 +133,4 @@ class ConnectionRow(Model):
         table_name = "connection"
 
 
-MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow, RunRow, InputRow, ConnectionRow)
+MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow, VersionRow, RunRow, OutputRow, InputRow, ConnectionRow)

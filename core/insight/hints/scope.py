@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from difflib import get_close_matches
-from textwrap import indent
 
 from tree_sitter import Node
 
@@ -16,31 +14,10 @@ from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.builtins import GLOBALS
 from mapfold.core.javascript.names import assignment_targets
 from mapfold.core.javascript.syntax import child, descendants, text_of
-from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import Document
 
 _UNDEFINED = re.compile(r"'?([\w$]+)'? is not defined")
 _NO_DB = "`db` cannot be used inside a job. Look the data up first, and pass it in scope."
-
-
-def with_in_scope(job: Job, name: str, definition_text: str | None) -> Job:
-    """The job with a variable added to its scope's text. With no definition, its value is null."""
-    scope = job.document("scope")
-    if name in scope:
-        return job
-    entry, old = f"{name}: {definition_text or 'null'}", job.scope.strip()
-    if not old.startswith("{"):  # Its braces may have been left out.
-        old = f"{{{old}\n}}" if "//" in old else f"{{{old}}}"
-    rest = old[1:].lstrip()
-    comma = "," if scope else ""
-    if "\n" in entry + old:
-        first = entry if "`" in entry else indent(entry, "  ")  # A template's spaces count.
-        text = f"{{\n{first}{comma}\n" + (rest if rest == "}" else f"  {rest}")
-    else:
-        text = f"{{{entry}{comma and ', '}{rest}"
-    moved = replace(job, scope=text)
-    moved.document("scope")  # Refuses a definition that is no plain value or function.
-    return moved
 
 
 def outer_variables(functions: list[ParsedFunction], variables: Document) -> Iterator[Hint]:

@@ -97,6 +97,8 @@ class Interpreter:
         if report["outOfMemory"]:
             report["reason"] = f"JavaScript ran out of memory (the limit is {self._heap_mb} MB)"
         error = failure(report["stage"], report.get("line"), report["reason"])
+        if "helper" in report:  # The text of the function that it was in, and the line in that.
+            error.details["helper"] = report["helper"]
         if not (report["outOfMemory"] or report["isLimit"]):
             return error
         heap = {"heapLimitMB": self._heap_mb} if report["outOfMemory"] else {}

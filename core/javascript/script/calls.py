@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from mapfold.core.javascript.names import member_name
-from mapfold.core.javascript.script.definitions import Definitions, members
+from mapfold.core.javascript.script.bindings import Bindings, members
 from mapfold.core.javascript.syntax import child, line_of, parts
 
 STAGES = ("map", "reduce", "finalize")
@@ -41,7 +41,7 @@ class CallSite:
         return not (self.node.parent and self.node.parent.type == "expression_statement")
 
 
-def call_site(node: Node, definitions: Definitions) -> CallSite | None:
+def call_site(node: Node, bindings: Bindings) -> CallSite | None:
     method = method_of(node)
     if method not in ("mapReduce", "runCommand"):
         return None
@@ -51,7 +51,7 @@ def call_site(node: Node, definitions: Definitions) -> CallSite | None:
     is_plain = len(arguments) >= len(positional) and all(
         each.type != "spread_element" for each in arguments
     )
-    options = next(map(definitions.resolve, arguments[len(positional) :]), None)
+    options = next(map(bindings.resolve, arguments[len(positional) :]), None)
     if options and options.type == "string" and positional:
         fields["out"] = options
     elif options and options.type == "object":

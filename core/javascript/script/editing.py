@@ -12,8 +12,8 @@ from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.names import NAMES
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.rewrite import Edit, rewrite
+from mapfold.core.javascript.script.bindings import members
 from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.definitions import members
 from mapfold.core.javascript.script.outline import Outline, split_receiver
 from mapfold.core.javascript.script.writing import collection_path, database_path
 from mapfold.core.javascript.syntax import child, code_end, code_of, line_of, parts
@@ -41,7 +41,7 @@ def with_option(outline: Outline, call: CallSite, name: str, code: str | None) -
 
 
 def with_input(outline: Outline, call: CallSite, collection: str, database: str | None) -> str:
-    """The text, reading another collection. An empty `database` is the current one; None keeps it."""
+    """The text, with another input. An empty `database` is the current one; None keeps it."""
     owner, name = split_receiver(call.receiver)
     path = code_of(owner) if database is None else database_path(database)
     if call.is_command:
@@ -57,7 +57,7 @@ def with_scope(outline: Outline, call: CallSite, values: Mapping[str, str]) -> s
     pairs = [f"{name}: {code}" for name, code in values.items()]
     if "scope" not in call.fields:
         return with_option(outline, call, "scope", "{" + ", ".join(pairs) + "}")
-    scope = outline.definitions.resolve(call.fields["scope"])
+    scope = outline.bindings.resolve(call.fields["scope"])
     # An object that is written elsewhere may come before the names have their values.
     if scope.type == "object" and scope == call.fields["scope"]:
         new = [pair for name, pair in zip(values, pairs, strict=True) if name not in members(scope)]
@@ -119,8 +119,10 @@ def _removal(value: Node) -> list[Edit]:
     """A member goes with the comma and the space after it, or with those before the last."""
     pair = value if value.type in (*NAMES, "method_definition") and not _is_paired(value) else None
     pair = pair or value.parent
-    assert pair and pair.prev_sibling and pair.next_sibling
+    assert pair
     before, after = pair.prev_sibling, pair.next_sibling
+    assert before
+    assert after
     if after.type == "," and after.next_sibling and after.next_sibling.type != "}":
         return [Edit(pair.start_byte, after.next_sibling.start_byte, "")]
     end = after.end_byte if after.type == "," else code_end(pair)

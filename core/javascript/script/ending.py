@@ -9,9 +9,9 @@ from tree_sitter import Node
 
 from mapfold.core.javascript.names import FUNCTIONS, NAMES
 from mapfold.core.javascript.rewrite import Edit, rewrite
+from mapfold.core.javascript.script.bindings import binding_at
 from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.definitions import definition_at
-from mapfold.core.javascript.script.outline import Outline, expression
+from mapfold.core.javascript.script.outline import Outline, written_value
 from mapfold.core.javascript.syntax import (
     ancestors,
     child,
@@ -37,6 +37,10 @@ class Ending:
     text: str
     last_call: CallSite | None
     lines_left: list[int]
+
+    @property
+    def is_result_used(self) -> bool:
+        return bool(self.last_call and self.last_call.is_result_used)
 
 
 def ending_of(outline: Outline, loaded: Callable[[str], Outline]) -> Ending | None:
@@ -68,7 +72,7 @@ class _Reach:
         """The top-level statements that may run a step."""
         self.nodes |= {call.node for call in outline.calls}
         self.nodes |= {node for node in descendants(outline.root) if self._loads_steps(node)}
-        functions = [each for each in outline.definitions.all if _holds_functions(each.value)]
+        functions = [each for each in outline.bindings.all if _holds_functions(each.value)]
         while (
             new := {each.name.split(".")[0] for each in functions if any(self.ways(each.value))}
             - self.names
@@ -88,7 +92,7 @@ class _Reach:
     def _loads_steps(self, node: Node) -> bool:
         if node.type != "call_expression" or text_of(child(node, "function")) != "load":
             return False
-        names = [expression(each).value for each in parts(child(node, "arguments"))]
+        names = [written_value(each).value for each in parts(child(node, "arguments"))]
         if not names or type(name := names[0]) is not str:
             return True
         if name not in self._files:
@@ -111,7 +115,7 @@ def _last_call(outline: Outline, statement: Node, reach: _Reach) -> CallSite | N
             return call
         uses = [each for each in reach.ways(outline.root) if text_of(each) == text_of(last)]
         is_called = last.parent and last.parent.child_by_field_name("function") == last
-        code = outline.definitions.resolve(last)
+        code = outline.bindings.resolve(last)
         if not is_called or code.type not in FUNCTIONS or len(uses) > 2:
             return None
     return None
@@ -151,7 +155,7 @@ def _holds_functions(value: Node) -> bool:
 def _only_defines(statement: Node) -> bool:
     is_declaration = statement.type in ("variable_declaration", "lexical_declaration")
     nodes = parts(statement) if is_declaration else [unwrapped(statement)]
-    return all(each and _holds_functions(each.value) for each in map(definition_at, nodes))
+    return all(each and _holds_functions(each.value) for each in map(binding_at, nodes))
 
 
 def _is_defined_name(node: Node) -> bool:

@@ -13,8 +13,8 @@ from mapfold.core.errors import Error
 from mapfold.core.javascript.input_text import without_directives
 from mapfold.core.javascript.literal import literal_value
 from mapfold.core.javascript.names import FUNCTIONS, member_name
+from mapfold.core.javascript.script.bindings import Bindings, function_around
 from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, method_of
-from mapfold.core.javascript.script.definitions import Definitions, function_around
 from mapfold.core.javascript.syntax import (
     ancestors,
     child,
@@ -43,7 +43,7 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Expression:
+class WrittenValue:
     """Code that gives a value. `value` is `MISSING` unless the code is a literal."""
 
     text: str
@@ -62,13 +62,13 @@ class Outline:
         self.text = text
         self.root = parse(without_directives(text))
         self.is_broken = self.root.has_error
-        self.definitions = Definitions(self.root)
-        sites = (call_site(node, self.definitions) for node in descendants(self.root))
+        self.bindings = Bindings(self.root)
+        sites = (call_site(node, self.bindings) for node in descendants(self.root))
         self.calls = sorted(filter(None, sites), key=lambda call: call.node.end_byte)
 
     def function(self, call: CallSite, stage: str) -> Node | None:
         """Where the text has a step's function, or the string that holds it."""
-        node = self.definitions.resolve(call.fields[stage]) if stage in call.fields else None
+        node = self.bindings.resolve(call.fields[stage]) if stage in call.fields else None
         return node if node and node.type in (*FUNCTIONS, *_TEXTS, "method_definition") else None
 
     @cached_property
@@ -81,7 +81,7 @@ class Outline:
                 if node := self.function(call, stage):
                     found.setdefault(node, (stage, step))
         kinds = {kind for kind, _ in found.values()}
-        for name, value, _ in self.definitions.all:
+        for name, value, _ in self.bindings.all:
             named = _STAGE_NAME.fullmatch(name)
             is_unbound = named and named[1].lower() not in kinds and not function_around(value)
             if named and is_unbound and value.type in FUNCTIONS:
@@ -96,32 +96,32 @@ class Outline:
         """The literal that each top-level variable starts with."""
         code = {self.function(call, stage) for call in self.calls for stage in STAGES}
         first: dict[str, Node] = {}
-        for name, value, node in self.definitions.all:
+        for name, value, node in self.bindings.all:
             if _is_top_level(node) and re.fullmatch(r"[\w$]+", name):
                 first.setdefault(name, value)
         return {
             name: value
             for name, value in first.items()
-            if value not in code and not _has_function(value) and expression(value).is_literal
+            if value not in code and not _has_function(value) and written_value(value).is_literal
         }
 
     @property
-    def parameters(self) -> dict[str, Expression]:
-        return {name: expression(node) for name, node in self.parameter_nodes.items()}
+    def parameters(self) -> dict[str, WrittenValue]:
+        return {name: written_value(node) for name, node in self.parameter_nodes.items()}
 
-    def option(self, call: CallSite, name: str) -> Expression | None:
+    def option(self, call: CallSite, name: str) -> WrittenValue | None:
         """None if the call surely lacks the option."""
         if name in call.fields:
-            return expression(call.fields[name])
+            return written_value(call.fields[name])
         unknown = call.options or call.node
-        return None if call.is_plain else Expression("…", line_of(unknown))
+        return None if call.is_plain else WrittenValue("…", line_of(unknown))
 
-    def collection(self, call: CallSite) -> Expression:
+    def collection(self, call: CallSite) -> WrittenValue:
         """The input, whose value is the collection's name if the text spells that out."""
         if call.is_command:
-            return expression(call.fields["mapReduce"])
+            return written_value(call.fields["mapReduce"])
         _, name = split_receiver(call.receiver)
-        return Expression(code_of(call.receiver), line_of(call.receiver), name or MISSING)
+        return WrittenValue(code_of(call.receiver), line_of(call.receiver), name or MISSING)
 
 
 @lru_cache(maxsize=4)
@@ -129,7 +129,7 @@ def outline_of(text: str) -> Outline:
     return Outline(text)
 
 
-def expression(node: Node) -> Expression:
+def written_value(node: Node) -> WrittenValue:
     """`new Date()` and `ObjectId()` are no literals, since each run gives them a new value."""
     calls = (
         each for each in descendants(node) if each.type in ("call_expression", "new_expression")
@@ -139,7 +139,7 @@ def expression(node: Node) -> Expression:
         value = MISSING if is_fresh else literal_value(node)
     except Error:
         value = MISSING
-    return Expression(code_of(node), line_of(node), value)
+    return WrittenValue(code_of(node), line_of(node), value)
 
 
 def split_receiver(node: Node) -> tuple[Node, str | None]:
@@ -148,11 +148,11 @@ def split_receiver(node: Node) -> tuple[Node, str | None]:
     while text_of(node) != "db" and method_of(node) not in ("getSiblingDB", "getDB"):
         if method_of(node) == "getCollection" and parts(child(node, "arguments")):
             name, node = (
-                expression(parts(child(node, "arguments"))[0]).value,
+                written_value(parts(child(node, "arguments"))[0]).value,
                 child(node, "function"),
             )
         elif node.type == "subscript_expression":
-            name = expression(child(node, "index")).value
+            name = written_value(child(node, "index")).value
         else:
             name = member_name(node) if node.type == "member_expression" else None
         if type(name) is not str:

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from mapfold.core.errors import Error
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.script.bindings import function_around
 from mapfold.core.javascript.script.calls import STAGES
-from mapfold.core.javascript.script.definitions import function_around
 from mapfold.core.javascript.source import as_body, as_expression, function_node
 from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of, unwrapped
 from mapfold.core.values.extended import WRAPPERS
@@ -29,13 +29,17 @@ _NEW_REDUCE = (
 
 
 def write_script(
-    collection: str, functions: Mapping[str, str], options: Mapping[str, str], database: str = ""
+    collection: str, functions: Mapping[str, str], options: Mapping[str, str], database: str = "", rest: str = ""
 ) -> str:
-    """A script with one step. `functions` has the text of each stage, and `options` is code."""
+    """A script with one step. `functions` has the text of each stage, and `options` their code.
+
+    `rest` is code for further options, as it stands between braces.
+    """
     definitions = [_definition(stage, functions[stage]) for stage in STAGES if stage in functions]
     entries = ["finalize: finalize"] * ("finalize" in functions)
-    entries += [f"{name}: {code}" for name, code in options.items()]
-    listed = "".join(entries) if len(entries) < 2 else "\n  " + ",\n  ".join(entries) + "\n"
+    entries += [f"{name}: {code}" for name, code in options.items()] + [rest] * bool(rest)
+    is_short = len(entries) < 2 and not rest
+    listed = "".join(entries) if is_short else "\n  " + ",\n  ".join(entries) + "\n"
     receiver = collection_path(database_path(database), collection)
     return "\n\n".join([*definitions, f"{receiver}.mapReduce(map, reduce, {{{listed}}});\n"])
 

@@ -48,13 +48,13 @@ function provide(target, members) {
 const texts = [];
 let nextLine = runtimeLines + 1;
 
-function evaluateAs(name, code, lines) {
+function evaluateAs(name, code, lines, source) {
   if (MAY_READ_LAST_MATCH.test(code)) rememberMatches();
   if (code.includes("bsonsize")) rememberArrays();
   throwsNull ||= /throw\W+null/.test(code);
   const first = nextLine;
   nextLine += lines + 2;
-  texts.push({ name, first, lines });
+  texts.push({ name, first, lines, source });
   return evaluateGlobally("\n".repeat(first - 1) + code);
 }
 
@@ -78,7 +78,7 @@ function lineCount(text) {
 }
 
 function compile(name, text) {
-  const compiled = evaluateAs(name, host("asExpression", text), lineCount(text));
+  const compiled = evaluateAs(name, host("asExpression", text), lineCount(text), text);
   if (typeof compiled !== "function") throw new TypeError("this is not a function");
   if (compiled[Symbol.toStringTag]) throw new TypeError("async functions and generators cannot run here");
   return compiled;
@@ -89,7 +89,7 @@ function placesOf(error) {
   const frames = String(error?.stack).matchAll(/<input>:(\d+)/g);
   return [...frames].flatMap(([, line]) => {
     const text = texts.findLast(({ first }) => first <= line);
-    return text ? [{ name: text.name, line: Math.min(line - text.first + 1, text.lines) }] : [];
+    return text ? [{ name: text.name, source: text.source, line: Math.min(line - text.first + 1, text.lines) }] : [];
   });
 }
 
@@ -109,6 +109,7 @@ entryPoints.lastFailure = () => {
     stage,
     line: lineIn(stage, thrown),
     reason: (reasonOf(thrown).slice(0, 2000) + where).toWellFormed(),
+    helper: inHelper && innermost.source ? [innermost.source, innermost.line] : undefined,
     isLimit: thrown instanceof LimitError,
     // With no memory left to make an error of, QuickJS throws null.
     outOfMemory: (thrown === null && !throwsNull) || (thrown instanceof InternalError && /memory/.test(thrown)),

@@ -54,9 +54,7 @@ class DB {
     if (name === "getlasterror") return this.getLastErrorObj();
     if (RETIRED_COLLECTIONS.has(target)) throw unsupported(`${target}; ${RETIRED_COLLECTIONS.get(target)}`);
     refuseUndefined(command);
-    if (name === "mapreduce") {
-      ask("noteJob", `db.getSiblingDB(${toJson(this._name)}).runCommand(${tojson(command)})`);
-    }
+    if (name === "mapreduce") ask("noteCall", toJson(inputLines(new Error())));
     const [reply, refusal] = load(ask("command", store({ ...command, $db: this._name }, false, -COMMAND_DEPTH)), true);
     noteWrite(name, reply);
     if (refusal) throw errorOf(refusal);

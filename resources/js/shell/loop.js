@@ -95,7 +95,11 @@ entryPoints.start = (quoted, isRemote) => {
       exitStatus = status & 255;
       throw QUIT;
     },
-    load: refuseFiles("load"),
+    load(file) {
+      const { text } = checked(ask("load", String(file)));
+      evaluateAs({ file: String(file) }, host("instrument", text), lineCount(text));
+      return true;
+    },
     cat: refuseFiles("cat"),
     connect: refuseFiles("connect"),
     Mongo: refuseFiles("Mongo"),
@@ -148,11 +152,19 @@ function noteDatabase() {
   }
 }
 
+/** The lines of this input in an error's stack, innermost first. */
+function inputLines(error) {
+  const own = placesOf(error).filter(({ name }) => name.inputNumber === inputNumber);
+  return own.map(({ name, line }) => name.line + line - 1);
+}
+
 function failureOf(error, firstLine) {
-  const place = placesOf(error instanceof Error ? error : lastThrow).find(({ name }) => name.inputNumber === inputNumber);
+  const origin = error instanceof Error ? error : lastThrow;
+  const [innermost] = placesOf(origin);
+  const where = innermost?.name.file ? ` (in ${innermost.name.file}, line ${innermost.line})` : "";
   return {
-    line: place ? place.name.line + place.line - 1 : firstLine,
-    reason: reasonOf(error).slice(0, 2000).toWellFormed(),
+    line: inputLines(origin)[0] ?? firstLine,
+    reason: (reasonOf(error).slice(0, 2000) + where).toWellFormed(),
     code: typeof error?.code === "number" && error.code === (error.code | 0) ? error.code : undefined,
   };
 }

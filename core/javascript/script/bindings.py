@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -22,7 +22,7 @@ from mapfold.core.javascript.syntax import ancestors, child, descendants, parts,
 _MOST_ALIASES = 20
 
 
-class Definition(NamedTuple):
+class Binding(NamedTuple):
     """A declaration or an assignment. `name` may be a path, such as `jobs.daily`."""
 
     name: str
@@ -30,16 +30,16 @@ class Definition(NamedTuple):
     node: Node
 
 
-class Definitions:
+class Bindings:
     """All the definitions in a syntax tree, by name."""
 
     def __init__(self, root: Node) -> None:
-        self.all = list(filter(None, map(definition_at, descendants(root))))
-        self._named: dict[str, list[Definition]] = defaultdict(list)
+        self.all = list(filter(None, map(binding_at, descendants(root))))
+        self._named: dict[str, list[Binding]] = defaultdict(list)
         for each in self.all:
             self._named[each.name].append(each)
 
-    def find(self, use: Node) -> Definition | None:
+    def find(self, use: Node) -> Binding | None:
         """The last definition of a name before its use, or else the first after it."""
         name = text_of(use)
         for owner in (*(node for node in ancestors(use) if node.type in FUNCTIONS), None):
@@ -66,27 +66,29 @@ class Definitions:
                 return self.resolve(value, depth - 1)
         return node
 
-    def mentioned_by(self, functions: Iterable[Node]) -> list[str]:
-        """The script's names that these functions use, and those that their functions use."""
-        pending = list(functions)
-        found: dict[str, None] = {}
-        for function in pending:
-            for use in _free_names(function):
-                if text_of(use) not in found and (definition := self.find(use)):
-                    found[definition.name] = None
-                    inner = descendants(self.resolve(use))
+
+def names_used(functions: Iterable[Node], scripts: Sequence[Bindings]) -> list[str]:
+    """The scripts' names that these functions use, and those that their functions use in turn."""
+    pending = list(functions)
+    found: dict[str, None] = {}
+    for function in pending:
+        for use in _free_names(function):
+            for bindings in scripts:
+                if text_of(use) not in found and bindings.find(use):
+                    found[text_of(use)] = None
+                    inner = descendants(bindings.resolve(use))
                     pending += [node for node in inner if node.type in FUNCTIONS]
-        return list(found)
+    return list(found)
 
 
-def definition_at(node: Node) -> Definition | None:
+def binding_at(node: Node) -> Binding | None:
     fields = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
     if node.type == "function_declaration":
-        return Definition(text_of(child(node, "name")), node, node)
+        return Binding(text_of(child(node, "name")), node, node)
     if node.type not in fields:
         return None
     name, value = map(node.child_by_field_name, fields[node.type])
-    return Definition(text_of(name), value, node) if name and value else None
+    return Binding(text_of(name), value, node) if name and value else None
 
 
 def members(literal: Node) -> dict[str | None, Node]:
@@ -109,7 +111,7 @@ def function_around(node: Node) -> Node | None:
 def _free_names(function: Node) -> Iterator[Node]:
     """The names that a function reads and neither declares nor assigns."""
     inside = list(descendants(function))
-    own = {each.name for each in map(definition_at, inside) if each}
+    own = {each.name for each in map(binding_at, inside) if each}
     own |= {text_of(node.child_by_field_name("left")) for node in inside if "for_in" in node.type}
     variables = names_in(function) or {}
     for node in inside:

@@ -1,0 +1,130 @@
+"""Finding a script's steps without writing: for opening, previewing, checking and translating."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from mapfold.core.command_effects import READS, may_write
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.script.ending import Ending, ending_of
+from mapfold.core.javascript.script.outline import Outline, outline_of
+from mapfold.core.javascript.source import failure
+from mapfold.core.jobs.execution import request_of
+from mapfold.core.jobs.interception import intercept
+from mapfold.core.jobs.script import Script, SourcePlace, Step
+from mapfold.core.shell.loading import read_loaded
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_ALSO_READS = {"aggregate", "getMore", "killCursors", "buildInfo", "hello", "isMaster"}
+_NO_COUNTS = dict.fromkeys(("input", "emit", "reduce", "output"), 0)
+
+
+@dataclass
+class Evaluation:
+    """The steps that a script reached, and the `error` that kept it from any others."""
+
+    steps: list[Step] = field(default_factory=list)
+    error: Error | None = None
+
+    @property
+    def needs_reads(self) -> bool:
+        """Whether it stopped at a read that it was not allowed."""
+        return bool(self.error and self.error.details.get("needsReads"))
+
+    def complete(self) -> list[Step]:
+        """The steps, if those are all. Otherwise it raises the error."""
+        if self.error:
+            raise self.error
+        return self.steps
+
+
+def evaluate(
+    database: Database,
+    script: Script,
+    watch: Watch,
+    *,
+    seconds: float = 5,
+    may_read: bool = True,
+    until: int | None = None,
+) -> Evaluation:
+    """Run the script as far as its last step, or step `until`, with every write skipped."""
+    found = Evaluation()
+    limited = watch.within(seconds * 1000)
+    limited.log = lambda text: None
+    dry = _WithoutWrites(database, may_read)
+
+    def note(last_call: object, step: Step) -> Document | None:
+        found.steps.append(step)
+        if step.number == until or (step.call and step.call == last_call):
+            return None
+        if step.job.out_mode == "inline" and (not step.call or step.call.is_result_used):
+            return dry.command(step.job.command(), limited)
+        name = step.job.out_collection or "tmp.mr"
+        result = {"db": step.job.out_database, "collection": name}
+        result_name = result if step.job.out_database else name
+        return {"result": result_name, "counts": _NO_COUNTS, "timeMillis": 0, "ok": 1.0}
+
+    try:
+        ending = last_step_of(script) or Ending(script.outline.text, None, [])
+        intercept(dry, script, ending.text, partial(note, ending.last_call), limited)
+        if not found.steps:
+            raise no_step(script)
+    except Error as error:
+        watch.check()
+        is_slow = error.code == ErrorCode.MaxTimeMSExpired
+        reason = f"it did not reach its last mapReduce in {seconds:g} seconds"
+        found.error = failure("script", None, reason) if is_slow else error
+    return found
+
+
+def lacks_input(database: Database, step: Step, steps: list[Step], watch: Watch) -> bool:
+    """Whether a step reads a collection that an earlier step writes, and that is not there yet."""
+    source = request_of(step.job, database).input.namespace
+    if source not in [request_of(each.job, database).target for each in steps[: step.number]]:
+        return False
+    return not database.use(source.database).listing(source.collection, watch, nameOnly=True)
+
+
+def last_step_of(script: Script) -> Ending | None:
+    """None if the text shows no step, or has a syntax error that running it will name."""
+
+    def loaded(name: str) -> Outline:
+        try:
+            return outline_of(read_loaded(script.folder, name))
+        except Error:  # The script fails at that line, if it comes to it.
+            return outline_of("")
+
+    return None if script.outline.is_broken else ending_of(script.outline, loaded)
+
+
+def no_step(script: Script) -> Error:
+    line = script.text.rstrip().count("\n") + 1
+    error = failure("script", line, "it ends without calling db.COLLECTION.mapReduce(…)")
+    return Error(error.code, error.message, error.details | {"place": SourcePlace(line)})
+
+
+class _WithoutWrites(Database):
+    """A view that answers any command that may write as if it had found nothing to do."""
+
+    def __init__(self, database: Database, may_read: bool) -> None:
+        self.is_remote, self.default_database = database.is_remote, database.default_database
+        self._database = database
+        self._may_read = may_read
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        name = next(iter(command), "")
+        if name not in {*READS, *_ALSO_READS, "mapReduce"} or may_write(name, dict(command)):
+            cursor = {"id": 0, "ns": f"{self.default_database}.none", "firstBatch": []}
+            return {"n": 0, "nModified": 0, "value": None, "cursor": cursor, "ok": 1.0}
+        if not self._may_read:
+            details = {"needsReads": True, "endsScript": True}
+            raise Error(ErrorCode.Unauthorized, "the script reads from the server", details)
+        return self._database.command(command, watch)
+
+    def close(self) -> None:
+        """The database is the caller's."""
