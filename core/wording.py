@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from itertools import count as numbers_from
+from itertools import groupby
 
 
 def counted(count: int, noun: str) -> str:
@@ -20,6 +21,8 @@ def unused_name(name: str, taken: Container[str], joiner: str = " ") -> str:
 
 def line_ranges(lines: list[int]) -> str:
     """`line 7`, or `lines 3–5, 9`, for numbers in rising order."""
-    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
+    runs = [
+        [line for _, line in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])
+    ]
     listed = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return f"lines {listed}" if lines[1:] else f"line {listed}"

@@ -29,7 +29,7 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
     """Return the exit status."""
     steps = steps_of(database, chosen_job(database, arguments, status).script, watch)
     hints: list[Hint] = []
-    reports: list[Report] = []
+    reports: list[CheckReport] = []
     for step in steps:
         label = f"step {step.number + 1}, line {step.line}"
         if lacks_input(database, step, steps, watch):
@@ -56,7 +56,7 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
     return ANSWERED_NO if report.findings else 0
 
 
-def _joined(first: Report, second: Report) -> Report:
+def _joined(first: CheckReport, second: CheckReport) -> CheckReport:
     return replace(
         first,
         findings=first.findings + second.findings,

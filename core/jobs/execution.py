@@ -91,7 +91,9 @@ def after_writing(error: Error, *targets: Namespace) -> Error:
         return error
     names = list(dict.fromkeys(target.collection for target in targets))
     listed = ", ".join(names)
-    advice = f"The job did run, and its rows are in {listed}: export that, rather than run it again."
+    advice = (
+        f"The job did run, and its rows are in {listed}: export that, rather than run it again."
+    )
     if "place" in error.details or error.code == ErrorCode.Interrupted:
         advice = f"The steps before that did run, and their rows are in {listed}."
     return Error(error.code, f"{error}\n  {advice}", {**error.details, "landedIn": names})

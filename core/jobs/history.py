@@ -99,12 +99,12 @@ class RunHistory:
     def latest(self, author: str | None = None) -> list[Run]:
         """The latest runs, or those of one job, newest first."""
         query = RunRow.select(RunRow.run).order_by(RunRow.id.desc()).limit(_LISTED_RUNS)
-        is_current = self._file.version > 1
-        if author and is_current:
-            query = query.where(RunRow.author == author)
         with self._file.reading():
-            entries = [json.loads(row.run) for row in self._file.run(query)]
-        runs = (entries if is_current else map(format_1.run_entry, entries))
+            if self._file.version == 1:
+                runs = [format_1.run_entry(json.loads(row.run)) for row in self._file.run(query)]
+            else:
+                query = query.where(RunRow.author == author) if author else query
+                runs = [json.loads(row.run) for row in self._file.run(query)]
         return [
             Run(**{**run, "started": datetime.fromisoformat(run["started"])})
             for run in runs

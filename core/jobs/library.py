@@ -59,9 +59,9 @@ class JobLibrary:
         """By name, in alphabetical order."""
         with self._file.reading():
             rows = sorted(self._file.run(JobRow.select()), key=lambda row: row.name.casefold())
-        jobs = {row.name: json.loads(row.job) for row in rows}
-        if self._file.version == 1:
-            jobs = {name: format_1.saved_job(name, job) for name, job in jobs.items()}
+            jobs = {row.name: json.loads(row.job) for row in rows}
+            if self._file.version == 1:
+                jobs = {name: format_1.saved_job(name, job) for name, job in jobs.items()}
         return {name: SavedJob(name, **job) for name, job in jobs.items()}
 
     def named(self, name: str) -> SavedJob:
@@ -95,11 +95,10 @@ class JobLibrary:
 
     def versions(self, author: str) -> list[Version]:
         """Newest first."""
-        if self._file.version == 1:
-            return []
         query = VersionRow.select().where(VersionRow.author == author)
         with self._file.reading():
-            rows = list(self._file.run(query.order_by(VersionRow.id.desc())))
+            is_kept = self._file.version > 1
+            rows = list(self._file.run(query.order_by(VersionRow.id.desc()))) if is_kept else []
         return [Version(datetime.fromisoformat(row.saved), json.loads(row.text)) for row in rows]
 
     def note_version(self, author: str, text: str) -> None:

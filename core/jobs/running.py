@@ -53,7 +53,9 @@ class JobRun:
         self._outputs: list[StepOutput] = []
         self._steps_run = 0
         facts = (script.text, dict(script.parameters), datetime.now(UTC))
-        self.entry = Run(name, author, *facts, script.connection, script.database, error=_UNFINISHED)
+        self.entry = Run(
+            name, author, *facts, script.connection, script.database, error=_UNFINISHED
+        )
 
     @property
     def written(self) -> list[str]:

@@ -78,7 +78,9 @@ class Step:
                 return stage, place.line - first.line + 1
         return None
 
-    def moved(self, text: str, stage: str | None, line: int | None) -> tuple[str, SourcePlace | None]:
+    def moved(
+        self, text: str, stage: str | None, line: int | None
+    ) -> tuple[str, SourcePlace | None]:
         """A text that cites a stage's line, citing the script's instead, and that place."""
         place = self.place(stage, line)
         cited = text.replace(f"{stage}, line {line}", f"{stage}, {place}", 1)

@@ -29,7 +29,9 @@ def steps(text: str, is_script: bool) -> Iterator[ShellStep]:
         code = as_javascript(typed)
         if is_script and typed == text:
             # The files that a script loads must see its `let` and `const`.
-            yield ShellStep(first, with_lasting_names(code) if "load(" in code else code, echo=False)
+            yield ShellStep(
+                first, with_lasting_names(code) if "load(" in code else code, echo=False
+            )
         else:
             for line, piece in _pieces(with_lasting_names(code)):
                 yield ShellStep(first + line - 1, piece, echo=True)

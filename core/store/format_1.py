@@ -54,4 +54,10 @@ def step_output(run: _Fields, author: str) -> _Fields:
     job = run["job"]
     source = f"{job['database'] or DEFAULT_DATABASE}.{job['collection']}"
     code = code_digest(*(job[stage] for stage in STAGES))
-    return {**run["output"], "source": source, "query": job["query"], "code": code, "author": author}
+    return {
+        **run["output"],
+        "source": source,
+        "query": job["query"],
+        "code": code,
+        "author": author,
+    }

@@ -133,4 +133,15 @@ class ConnectionRow(Model):
         table_name = "connection"
 
 
-MODELS = (CollectionRow, IndexRow, ColumnRow, StepRow, JobRow, VersionRow, RunRow, OutputRow, InputRow, ConnectionRow)
+MODELS = (
+    CollectionRow,
+    IndexRow,
+    ColumnRow,
+    StepRow,
+    JobRow,
+    VersionRow,
+    RunRow,
+    OutputRow,
+    InputRow,
+    ConnectionRow,
+)

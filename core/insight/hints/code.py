@@ -9,10 +9,10 @@ from tree_sitter import Node
 
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.names import Names, names_in
+from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.outline import STAGES
 from mapfold.core.values.types import Document
 
 _LONGEST = 50_000

@@ -29,7 +29,11 @@ _NEW_REDUCE = (
 
 
 def write_script(
-    collection: str, functions: Mapping[str, str], options: Mapping[str, str], database: str = "", rest: str = ""
+    collection: str,
+    functions: Mapping[str, str],
+    options: Mapping[str, str],
+    database: str = "",
+    rest: str = "",
 ) -> str:
     """A script with one step. `functions` has the text of each stage, and `options` their code.
 
