@@ -88,6 +88,15 @@ def as_javascript(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
+def uses_in(text: str) -> list[tuple[int, str]]:
+    """The line and the database of each `use`."""
+    return [
+        (text.count("\n", 0, found.start()) + 1, text[found.start(2) : found.end(2)].strip("\"'"))
+        for found in _DIRECTIVE.finditer(skeleton(text))
+        if found[1] == "use"
+    ]
+
+
 def without_directives(text: str) -> str:
     """`text` with `use`, `show` and `exit` blanked, so that every other byte keeps its place."""
     pieces, done = [], 0

@@ -10,7 +10,7 @@ from typing import Any
 from tree_sitter import Node
 
 from mapfold.core.errors import Error
-from mapfold.core.javascript.input_text import without_directives
+from mapfold.core.javascript.input_text import uses_in, without_directives
 from mapfold.core.javascript.literal import literal_value
 from mapfold.core.javascript.names import FUNCTIONS, member_name
 from mapfold.core.javascript.script.bindings import Bindings, function_around
@@ -29,6 +29,7 @@ from mapfold.core.javascript.syntax import (
 from mapfold.core.values.types import MISSING
 
 _STAGE_NAME = re.compile(r"(map|reduce|finalize)(?:r|per|_?f|_?fn|_?func|_?function)?\d*", re.I)
+_DATABASE_METHODS = ("getSiblingDB", "getSisterDB", "getDB")
 _TEXTS = ("string", "template_string")
 
 
@@ -123,6 +124,25 @@ class Outline:
         _, name = split_receiver(call.receiver)
         return WrittenValue(code_of(call.receiver), line_of(call.receiver), name or MISSING)
 
+    def database(self, call: CallSite, start: str) -> str | None:
+        """The name of the input's database, if the text tells. `db` is `start` at first."""
+        return self.database_of(split_receiver(self.bindings.resolve(call.receiver))[0], start)
+
+    def database_of(self, node: Node, start: str) -> str | None:
+        """The name of the database that an expression gives, if the text tells."""
+        value = self.bindings.resolve(node)
+        is_db = text_of(node) == "db"
+        uses = [use for use in uses_in(self.text) if is_db and use[0] < line_of(node)]
+        is_assigned = text_of(value) != "db" and value.start_byte <= node.start_byte
+        if uses and not (is_assigned and value != node and line_of(value) > uses[-1][0]):
+            return uses[-1][1]
+        if text_of(value) == "db" or (is_db and not is_assigned):
+            return start if is_db else self.database_of(value, start)
+        if method_of(value) not in _DATABASE_METHODS:
+            return None
+        names = [self.bindings.resolve(each) for each in parts(child(value, "arguments"))]
+        return name if names and type(name := written_value(names[0]).value) is str else None
+
 
 @lru_cache(maxsize=4)
 def outline_of(text: str) -> Outline:
@@ -145,7 +165,7 @@ def written_value(node: Node) -> WrittenValue:
 def split_receiver(node: Node) -> tuple[Node, str | None]:
     """The database and the collection's name in `db.a.b`, `db["a"]` or `db.getCollection("a")`."""
     names: list[str] = []
-    while text_of(node) != "db" and method_of(node) not in ("getSiblingDB", "getDB"):
+    while text_of(node) != "db" and method_of(node) not in _DATABASE_METHODS:
         if method_of(node) == "getCollection" and parts(child(node, "arguments")):
             name, node = (
                 written_value(parts(child(node, "arguments"))[0]).value,
