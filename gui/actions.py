@@ -68,7 +68,11 @@ class Action(Enum):
 
     PALETTE = ActionSpec("&Command palette…", keys=("Ctrl+Shift+P",))
     CONSOLE = ActionSpec("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
-    SIDE_PANE = ActionSpec("Pane &beside the job", "dock-right", ("Ctrl+B",))
+    SIDEBAR = ActionSpec("S&idebar", "dock-left", ("Ctrl+B",))
+    SIDE_PANE = ActionSpec("Pane &beside the job", "dock-right", ("Ctrl+Shift+B",))
+    MAXIMISE_CODE = ActionSpec("Ma&ximise the code", "arrow-expand-right", ("Ctrl+Shift+M",))
+    MAXIMISE_RESULTS = ActionSpec("Maximise &the results", "arrow-expand-left", ("Ctrl+Shift+R",))
+    STACK_PANES = ActionSpec("Stac&k the panes", "view-split-horizontal", ("Ctrl+Shift+L",))
     SHOW_TABLE = ActionSpec("As a t&able", "table", ("Ctrl+1",))
     SHOW_TREE = ActionSpec("As a tr&ee", "file-tree-outline", ("Ctrl+2",))
     SHOW_JSON = ActionSpec("As &JSON", "code-json", ("Ctrl+3",))
@@ -128,6 +132,8 @@ EXPORTS = {
     A.EXPORT_JSONL: "jsonl",
     A.EXPORT_BSON: "bson",
 }
+EXPORT_MENU: Menu = (*EXPORTS, None, A.EXPORT_SELECTION)
+PANE_SWITCHES = (A.MAXIMISE_CODE, A.MAXIMISE_RESULTS, A.STACK_PANES)
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
 COLLECTION_MENU: Menu = (
@@ -148,7 +154,8 @@ _MENUS: dict[str, Menu] = {
         *(A.FIND, A.FIND_NEXT, A.REPLACE, None, A.TOGGLE_COMMENT),
     ),
     "&View": (
-        *(A.PALETTE, A.CONSOLE, A.SIDE_PANE, A.FILTER, A.REFRESH, None),
+        *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.SIDE_PANE, A.FILTER, A.REFRESH, None),
+        *(*PANE_SWITCHES, None),
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, None, *THEMES),
@@ -163,7 +170,7 @@ _MENUS: dict[str, Menu] = {
 }
 # What macOS moves to the application's menu. Left to guess, Qt goes by words that a label holds.
 _ROLES = {A.ABOUT: QAction.MenuRole.AboutRole, A.QUIT: QAction.MenuRole.QuitRole}
-_SWITCHES = (A.CONSOLE, A.SERVE)
+_SWITCHES = (A.SIDEBAR, A.CONSOLE, A.SERVE, *PANE_SWITCHES)
 _TOOLBAR: Menu = (
     *(A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None),
     *(A.PREVIEW, A.CHECK, A.TRANSLATE, None),
@@ -280,5 +287,5 @@ class Actions:
         space = QWidget()
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         toolbar.addWidget(space)
-        self._fill(toolbar, _SWITCHES)
+        self._fill(toolbar, (A.CONSOLE, A.SERVE))
         return toolbar

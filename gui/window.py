@@ -66,9 +66,9 @@ class Window(QMainWindow):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.state = state = WindowState(workspace, self)
-        contents, servers, notifications = state.contents, state.servers, state.notifications
         self.commands = Actions(self, self._update_actions)
+        self.state = state = WindowState(workspace, self.commands, self)
+        contents, servers, notifications = state.contents, state.servers, state.notifications
         self.connection_actions = ConnectionActions(state, self)
         self.browser = Browser(contents, servers)
         self.tabs = Tabs(state, TAB_KINDS)
@@ -91,6 +91,7 @@ class Window(QMainWindow):
         mark = " (read-only)" if workspace.is_read_only else ""
         self.setWindowTitle(f"{workspace.path.name}{mark} – mapfold")
         self.setAcceptDrops(True)
+        self.commands[Action.SIDEBAR].setChecked(True)
         self._take_size()
 
         self.browser.chosen.connect(self._open_chosen)
@@ -216,6 +217,7 @@ class Window(QMainWindow):
     def _enabled_actions(self) -> Handlers:
         """The focused widget overrides the current tab, and that overrides the window."""
         own: Handlers = {
+            Action.SIDEBAR: lambda: self.browser.setVisible(self.browser.isHidden()),
             Action.FILTER: self.browser.filter.setFocus,
             Action.REFRESH: self._refresh,
             Action.PALETTE: self._show_palette,

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject
 
 from mapfold.core.workspace import Workspace
+from mapfold.gui.actions import Actions
 from mapfold.gui.state.changes import Changes
 from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.notifications import Notifications
@@ -13,8 +14,9 @@ from mapfold.gui.state.tasks import Tasks
 class WindowState:
     """All the parts, for tabs and dialogs. A widget that needs only one or two takes those."""
 
-    def __init__(self, workspace: Workspace, window: QObject) -> None:
+    def __init__(self, workspace: Workspace, actions: Actions, window: QObject) -> None:
         self.workspace = workspace
+        self.actions = actions
         self.tasks = tasks = Tasks(window)
         self.background = Tasks(window)  # Work that nobody asked for, or waits for.
         self.notifications = notifications = Notifications(window)

@@ -95,7 +95,7 @@ def test_the_preview_follows_the_data_and_rests_while_hidden(user, tab):
     assert '"Art" → 1' in preview(user)
 
     live = tab.insights.preview_page.content.live
-    user.press("Ctrl+B")
+    user.press("Ctrl+Shift+B")
     assert not tab.insights.pane.isVisible()
     paste(tab.code["map"], "function () { emit(this.class, 2); }")
     assert live.is_settled
