@@ -1,0 +1,1 @@
+"""Comparing two results by key, and running a script for that without its writes taking effect."""
