@@ -56,6 +56,8 @@ def _line_mark(node: Node) -> list[Edit]:
 
 def _spread_call(node: Node) -> list[Edit]:
     """`f(...list)` as `$mapfold.spread(f)([...list])`, which takes over 65,535 arguments."""
+    if node.type not in ("call_expression", "new_expression"):
+        return []
     arguments = node.child_by_field_name("arguments")
     if not arguments or not any(part.type == "spread_element" for part in parts(arguments)):
         return []
