@@ -75,7 +75,7 @@ def endless_job(window: Window, folder: Path) -> Step:
 def console(window: Window, folder: Path) -> Step:
     yield from _choose(window, Action.CONSOLE)
     text = window.console.runner.terminal.text
-    for letter in "db.students.count() * 101":
+    for letter in "db.student_scores.count() * 101":
         _press(text, Qt.Key.Key_unknown, letter)
     _press(text, Qt.Key.Key_Return, "\r")
     yield lambda: "4040" in text.toPlainText().splitlines()

@@ -8,4 +8,4 @@ var reduce = function (key, values) {
   return Array.sum(values);
 };
 
-db.students.mapReduce(map, reduce, {out: {inline: 1}});
+db.student_scores.mapReduce(map, reduce, {out: {inline: 1}});

@@ -11,4 +11,4 @@ var reduce = function (key, entries) {
   });
 };
 
-db.students.mapReduce(map, reduce, {out: {inline: 1}});
+db.student_scores.mapReduce(map, reduce, {out: {inline: 1}});

@@ -131,7 +131,7 @@ def test_history_is_listed_and_chosen(user, qtbot):
 
 def test_jobs_follow_a_renamed_collection_there_and_back(user):
     job = user.window.state.contents.jobs["Students per class"]
-    writer = replace(job, collection="orders", out_mode="merge", out_collection="students")
+    writer = replace(job, collection="orders", out_mode="merge", out_collection="student_scores")
     others = {"Elsewhere": replace(job, database="old"), "Early": replace(job, collection="pupils")}
     for name, each in {"Writer": writer, **others}.items():
         user.workspace.save_job(name, each)
@@ -140,7 +140,7 @@ def test_jobs_follow_a_renamed_collection_there_and_back(user):
     user.click("New job")
     unsaved = user.tab
     retype(unsaved.form.query, "_id: 1")
-    user.open("students")
+    user.open("student_scores")
     answer(user, "Rename", "pupils")
     jobs = user.workspace.jobs()
     assert jobs["Writer"] == replace(writer, out_collection="pupils")
@@ -152,7 +152,7 @@ def test_jobs_follow_a_renamed_collection_there_and_back(user):
     assert not saved.modified
     user.open("pupils")
     user.press("Ctrl+Z")
-    assert (user.workspace.jobs(), unsaved.job().collection) == (before, "students")
+    assert (user.workspace.jobs(), unsaved.job().collection) == (before, "student_scores")
     assert not saved.modified
     user.press("Ctrl+Shift+Z")
     assert user.workspace.jobs() == jobs

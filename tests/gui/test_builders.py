@@ -164,7 +164,7 @@ def test_the_builder_starts_open_and_stays_as_it_is_left(user):
     builder = user.open("orders").query.builder
     assert builder.isVisible()
     click(builder.toggle)
-    assert not user.open("students").query.builder.isVisible()
+    assert not user.open("student_scores").query.builder.isVisible()
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_a_pipeline_is_shown_and_copied_until_the_job_changes(user):
     assert "5 rows" in panel.compared.text()
     user.click("JSON")
     pipeline = json.loads(QApplication.clipboard().text())
-    reply = user.db.command({"aggregate": "students", "pipeline": pipeline, "cursor": {}})
+    reply = user.db.command({"aggregate": "student_scores", "pipeline": pipeline, "cursor": {}})
     assert [[row["_id"], f"{row['value']:g}"] for row in user.db.rows(reply)] == user.run()
     user.click("Shell")
     assert QApplication.clipboard().text() == panel.pipeline.code
@@ -106,7 +106,7 @@ def test_stop_ends_what_was_asked_for(user, button):
     paste(tab.code["map"], "function () { if (!/^(a+)+$/.test(this.class)) emit(this.class, 1); }")
     user.run()
     # The pattern backtracks without end on this.
-    user.db.command({"insert": "students", "documents": [{"class": "a" * 60 + "!"}]})
+    user.db.command({"insert": "student_scores", "documents": [{"class": "a" * 60 + "!"}]})
     user.click(button, wait=False)
     user.until(user.window.commands[Action.STOP].isEnabled)
     user.click("Stop")

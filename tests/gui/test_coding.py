@@ -15,7 +15,9 @@ FIELDS = {
     "grades": ["array"],
     "grades.score": ["int"],
 }
-SCRIPT = "db.students.mapReduce(function () { emit(1, %d); }, function (k, v) { return 0; });\n"
+SCRIPT = (
+    "db.student_scores.mapReduce(function () { emit(1, %d); }, function (k, v) { return 0; });\n"
+)
 
 
 def until(user, condition):

@@ -10,13 +10,13 @@ def test_the_browser_counts_and_filters(user):
         "COLLECTIONS",
         "orders 600",
         "reviews 16",
-        "students 40",
+        "student_scores 40",
         "visits 500",
     ]
     retype(user.window.browser.filter, "STUD")
-    assert user.listed == ["COLLECTIONS", "students 40", "JOBS", "Students per class"]
+    assert user.listed == ["COLLECTIONS", "student_scores 40", "JOBS", "Students per class"]
     user.press("Return")
-    assert user.titles == ["students"]
+    assert user.titles == ["student_scores"]
 
 
 def test_a_collection_is_read_as_it_is_scrolled(user):
@@ -37,7 +37,7 @@ def test_a_header_sorts_the_whole_collection(user):
 
 
 def test_a_query_filters_and_starts_a_job(user):
-    tab = user.open("students")
+    tab = user.open("student_scores")
     retype(tab.query.line, "{_id: {$gt: 38}}\n")
     user.wait()
     assert [row[0] for row in rows(tab.view)] == ["39", "40"]
@@ -48,7 +48,7 @@ def test_a_query_filters_and_starts_a_job(user):
 
 @pytest.mark.parametrize(("query", "word"), [("{a: ", "brackets"), ("{a: {$no: 1}}", "$no")])
 def test_a_bad_query_is_explained_in_place(user, query, word):
-    tab = user.open("students")
+    tab = user.open("student_scores")
     retype(tab.query.line, query)
     user.click("Find")
     assert word in tab.banner.text
@@ -58,11 +58,11 @@ def test_a_bad_query_is_explained_in_place(user, query, word):
 
 
 def test_dropping_asks_first(user):
-    user.open("students")
+    user.open("student_scores")
     user.choose("Collection", "Drop collection")
     user.click("Cancel")
-    assert "students 40" in user.listed
+    assert "student_scores 40" in user.listed
     user.choose("Collection", "Drop collection")
     user.click("Drop")
-    assert ("students 40" in user.listed, user.titles) == (False, [])
-    assert user.open("Students per class").form.input.currentText() == "students"
+    assert ("student_scores 40" in user.listed, user.titles) == (False, [])
+    assert user.open("Students per class").form.input.currentText() == "student_scores"

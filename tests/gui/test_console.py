@@ -82,7 +82,7 @@ def test_code_is_coloured_in_both_themes_and_output_is_plain(prompt, user):
 
 def test_tab_completes_collections_methods_and_fields(prompt, user):
     type_text(prompt.text, "db.stu\t.findO\t")
-    prompt.until(lambda: prompt.lines[-1].startswith("> db.students.findOne"))
+    prompt.until(lambda: prompt.lines[-1].startswith("> db.student_scores.findOne"))
     user.press("Esc")
     type_text(prompt.text, "db.orders.find({reg\t")
     prompt.until(lambda: prompt.lines[-1].startswith("> db.orders.find({region"))

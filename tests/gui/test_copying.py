@@ -27,7 +27,7 @@ def server(user, mongod):
         db.command({"dropDatabase": 1})
 
 
-def ask(user, name="students"):
+def ask(user, name="student_scores"):
     if name:
         user.open(name)
     user.choose("Collection", "Copy to")
@@ -47,14 +47,20 @@ def count(db, name):
 
 def test_a_sample_opens_and_can_be_undone(user):
     dialog = ask(user)
-    assert (dialog.outcome.text(), dialog.warning.isVisible()) == ("Creates “students_2”.", False)
+    assert (dialog.outcome.text(), dialog.warning.isVisible()) == (
+        "Creates “student_scores_2”.",
+        False,
+    )
     select(dialog.extent, "A random sample")
     retype(dialog.sample, "3")
     user.click("Copy")
-    assert (user.tab.subject, len(rows(user.tab.view))) == (Namespace("test", "students_2"), 3)
-    assert user.window.statusBar().currentMessage() == "Copied 3 documents to students_2"
-    user.choose("Edit", "Undo copy students")
-    assert Namespace("test", "students_2") not in user.window.state.contents.collections
+    assert (user.tab.subject, len(rows(user.tab.view))) == (
+        Namespace("test", "student_scores_2"),
+        3,
+    )
+    assert user.window.statusBar().currentMessage() == "Copied 3 documents to student_scores_2"
+    user.choose("Edit", "Undo copy student_scores")
+    assert Namespace("test", "student_scores_2") not in user.window.state.contents.collections
 
 
 def test_faults_show_in_the_dialog_which_keeps_its_settings(user):
@@ -81,7 +87,7 @@ def test_stop_leaves_nothing(user):
         user.until(user.window.transfers.isHidden)
     user.wait()
     assert (user.dialog, user.window.statusBar().currentMessage()) == (None, "Stopped")
-    assert Namespace("test", "students_2") not in user.window.state.contents.collections
+    assert Namespace("test", "student_scores_2") not in user.window.state.contents.collections
 
 
 def test_to_a_server_and_back(user, server):
@@ -91,11 +97,11 @@ def test_to_a_server_and_back(user, server):
     assert dialog.warning.isVisible()
     user.click("Copy")
     assert user.tab.subject == Namespace(server.default_database, "pupils", "Staging")
-    assert len(rows(user.tab.view)) == count(server, "pupils") == count(user.db, "students")
+    assert len(rows(user.tab.view)) == count(server, "pupils") == count(user.db, "student_scores")
 
     retype(ask(user, None).database, "test")
     user.click("Copy")
-    assert user.stored("pupils") == user.stored("students")
+    assert user.stored("pupils") == user.stored("student_scores")
 
 
 def test_a_servers_collection_is_changed_only_when_that_was_chosen(user, server):
@@ -110,4 +116,4 @@ def test_a_servers_collection_is_changed_only_when_that_was_chosen(user, server)
     user.wait()
     assert (user.dialog, count(server, "pupils")) == (dialog, 1)
     user.click("Copy")
-    assert count(server, "pupils") == count(user.db, "students")
+    assert count(server, "pupils") == count(user.db, "student_scores")

@@ -40,7 +40,7 @@ def ask_for_password(user):
     ],
 )
 def test_a_dialog_starts_in_a_field_and_enter_means_its_verb(user, open_dialog, verb):
-    user.open("students")
+    user.open("student_scores")
     open_dialog(user)
     user.wait()
     buttons = user.dialog.findChildren(QPushButton)

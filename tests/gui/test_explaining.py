@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from tests.gui.user import click, click_link, paste, retype, type_text
 
 SCRIPT = """var pass = 60;
-db.students.mapReduce(
+db.student_scores.mapReduce(
   function () {
     emit(this.score >= pass, 1);
   },
@@ -86,7 +86,7 @@ def test_stepping_and_pinning(user, tab):
 def test_the_preview_follows_the_data_and_rests_while_hidden(user, tab):
     def rename(name):
         update = {"q": {"_id": 1}, "u": {"$set": {"class": name}}}
-        command = {"update": "students", "updates": [update]}
+        command = {"update": "student_scores", "updates": [update]}
         user.window.state.changes.run("rename", lambda db, watch: db.command(command, watch))
         user.wait()
 

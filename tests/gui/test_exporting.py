@@ -19,7 +19,7 @@ def test_export_writes_every_match_and_not_just_those_in_view(user, tmp_path):
 
 
 def test_selected_rows_go_whole_and_in_order(user, tmp_path):
-    view = user.open("students").view
+    view = user.open("student_scores").view
     assert not user.window.commands[Action.EXPORT_SELECTION].isEnabled()
     for row in (4, 1):
         cell = view.table.visualRect(view.model.index(row, 1)).center()
@@ -64,7 +64,7 @@ def test_only_a_query_in_view_narrows_an_export(user, tmp_path):
     narrowed = "Export the rows that match the query, with only the fields shown"
     assert exported("view") == (narrowed, 500, False)
 
-    user.open("students")
+    user.open("student_scores")
     tree = user.window.browser.tree
     [line] = tree.findItems("orders", Qt.MatchFlag.MatchExactly)
     tree.customContextMenuRequested.emit(tree.visualItemRect(line).center())

@@ -96,25 +96,29 @@ def test_a_table_without_a_header(user, drop):
 
 @pytest.mark.parametrize(
     ("answer", "listed"),
-    [("Keep both", "students_2 1"), ("Add to it", "students 41"), ("Replace it", "students 1")],
+    [
+        ("Keep both", "student_scores_2 1"),
+        ("Add to it", "student_scores 41"),
+        ("Replace it", "student_scores 1"),
+    ],
 )
 def test_a_name_that_is_taken(user, drop, answer, listed):
-    dialog = drop("class,score\nMusic,90\n", "students.csv")
-    assert dialog.destination.outcome.text() == "Creates “students_2”."
+    dialog = drop("class,score\nMusic,90\n", "student_scores.csv")
+    assert dialog.destination.outcome.text() == "Creates “student_scores_2”."
     select(dialog.destination.clash, answer)
     user.click("Import")
     assert listed in user.listed
 
 
 def test_a_taken_id_brings_the_dialog_back(user, drop):
-    dialog = drop('{"_id": 1}\n{"_id": 99}\n', "students.jsonl")
+    dialog = drop('{"_id": 1}\n{"_id": 99}\n', "student_scores.jsonl")
     select(dialog.destination.clash, "Add to it")
     user.click("Import")
     assert "“If an _id exists: Skip”" in user.dialog.banner.text
-    assert "students 40" in user.listed
+    assert "student_scores 40" in user.listed
     select(dialog.destination.on_duplicate, "Skip the new one")
     user.click("Import")
-    assert "students 41" in user.listed
+    assert "student_scores 41" in user.listed
 
 
 def test_a_broken_file_cannot_be_imported(drop):
@@ -134,14 +138,14 @@ def test_files_of_one_name_stay_apart_and_can_be_skipped(user, tmp_path):
 
 
 def test_stopping_leaves_the_collection_as_it_was(user, drop):
-    dialog = drop('{"n": 1}\n' * 50_000, "students.jsonl")
+    dialog = drop('{"n": 1}\n' * 50_000, "student_scores.jsonl")
     select(dialog.destination.clash, "Replace it")
     user.click("Import", wait=False)
-    assert user.window.transfers.progress.caption.text() == "Importing students.jsonl…"
+    assert user.window.transfers.progress.caption.text() == "Importing student_scores.jsonl…"
     click(user.window.transfers.stop_button)
     user.wait()
     assert (user.window.statusBar().currentMessage(), user.dialog) == ("Stopped", None)
-    assert len(user.stored("students")) == 40
+    assert len(user.stored("student_scores")) == 40
 
 
 @pytest.mark.parametrize(
@@ -173,7 +177,7 @@ def test_an_empty_clipboard_is_explained(user):
 @pytest.fixture
 def dump(tmp_path):
     (folder := tmp_path / "dump" / "shop").mkdir(parents=True)
-    for name in ("pets", "students"):
+    for name in ("pets", "student_scores"):
         (folder / f"{name}.bson").write_bytes(encode({"_id": 1}))
     return folder.parent
 
@@ -181,16 +185,16 @@ def dump(tmp_path):
 def test_a_dump_folder_lands_in_one_step(user, dump):
     user.choose("File", "Import a mongodump folder")
     user.pick_file(dump)
-    assert "Already here: students." in user.dialog.text()
+    assert "Already here: student_scores." in user.dialog.text()
     user.click("Replace existing")
-    assert {"pets 1", "students 1"} <= set(user.listed)
+    assert {"pets 1", "student_scores 1"} <= set(user.listed)
 
 
 def test_a_dump_is_reviewed_a_collection_at_a_time(user, dump):
     user.drop(dump)
     for caption in ("Review each", "Import", "Import"):
         user.click(caption)
-    assert {"pets 1", "students 40", "students_2 1"} <= set(user.listed)
+    assert {"pets 1", "student_scores 40", "student_scores_2 1"} <= set(user.listed)
 
 
 @pytest.mark.parametrize("first", [["a", "b"], [1, 2]], ids=["readable", "refused"])

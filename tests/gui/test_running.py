@@ -19,7 +19,7 @@ def sample(name):
 def test_a_run_fills_the_table_and_the_statistics(user):
     tab = user.open("Students per class")
     user.press("F5")
-    sizes = Counter(student["class"] for student in sample("students"))
+    sizes = Counter(student["class"] for student in sample("student_scores"))
     assert rows(tab.view) == [[name, str(sizes[name])] for name in sorted(sizes)]
     statistics = tab.results.statistics
     assert statistics.counts.text() == "40 input → 40 emitted → 5 reduced → 5 output"
@@ -37,7 +37,7 @@ def test_the_other_samples_give_the_right_answers(user):
     assert float(result("Mean order by region")["West"][2]) == round(sum(paid) / len(paid), 2)
     assert headers(user.tab.view) == ["_id", "value.orders", "value.revenue", "value.mean"]
 
-    best = max(s["score"] for s in sample("students") if s["class"] == "History")
+    best = max(s["score"] for s in sample("student_scores") if s["class"] == "History")
     assert result("Top score per class")["History"][0] == str(best)
 
     visitors = [visit["visitor"] for visit in sample("visits") if visit["page"] == "/"]

@@ -7,7 +7,7 @@ from tests.gui.user import click, paste, press, retype
 SCRIPT = """\
 var m = function () { emit(this.year, step); };
 var r = function (key, values) { return Array.sum(values); };
-db.students.mapReduce(m, r, {query: {year: 1}, scope: {step: 2}, out: {inline: 1}});
+db.student_scores.mapReduce(m, r, {query: {year: 1}, scope: {step: 2}, out: {inline: 1}});
 """
 
 
@@ -113,7 +113,7 @@ def test_saving_spares_a_file_that_changed_on_disk(user, tmp_path):
 
 
 def test_a_file_that_is_no_job_is_refused_by_line(user, tmp_path):
-    (path := tmp_path / "other.js").write_text("var a = 1;\ndb.students.drop();\n")
+    (path := tmp_path / "other.js").write_text("var a = 1;\ndb.student_scores.drop();\n")
     user.press("Ctrl+O")
     user.pick_file(path)
     assert "line 2" in user.window.banner.text
@@ -126,7 +126,7 @@ def test_a_pasted_script_fills_the_editors(user):
     paste(tab.code["map"], SCRIPT)
     user.wait()
     assert tab.code["map"].code == "function () { emit(this.year, step); }"
-    assert (tab.form.input.currentText(), tab.code["finalize"].code) == ("students", "")
+    assert (tab.form.input.currentText(), tab.code["finalize"].code) == ("student_scores", "")
     assert tab.code["scope"].isVisible()
     click(tab.banner.button)
     assert (tab.job().map, tab.job().finalize) == (SCRIPT, finalize)
@@ -134,8 +134,8 @@ def test_a_pasted_script_fills_the_editors(user):
 
 def test_any_other_pasted_script_is_kept_and_never_run(user):
     tab = user.open("Students per class")
-    paste(tab.code["reduce"], text := "var a = 1;\ndb.students.drop();\n" + SCRIPT)
+    paste(tab.code["reduce"], text := "var a = 1;\ndb.student_scores.drop();\n" + SCRIPT)
     user.wait()
     assert "line 2" in tab.banner.text
     assert (tab.code["reduce"].code, tab.code["reduce"].faulty_line) == (text, 2)
-    assert user.db.command({"count": "students"})["n"] == 40
+    assert user.db.command({"count": "student_scores"})["n"] == 40

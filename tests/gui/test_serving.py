@@ -35,6 +35,6 @@ def test_serving_ends(user, way):
         user.click(way)
         assert not user.window.serving.isVisible()
         assert not user.window.commands[Action.SERVE].isChecked()
-        assert user.stored("students")
+        assert user.stored("student_scores")
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(address)

@@ -16,7 +16,7 @@ from tests.gui.user import click, press, retype, type_text
 
 
 def test_tabs_and_unsaved_code_come_back(user):
-    user.open("students").query_text = "{_id: 3}"
+    user.open("student_scores").query_text = "{_id: 3}"
     retype(user.open("Word count").code["map"], "function half")
     user.click("New job")
     retype(user.tab.form.limit, "7")
@@ -24,9 +24,9 @@ def test_tabs_and_unsaved_code_come_back(user):
     user.press("Ctrl+PgUp")
     for _ in range(2):
         user.restart()
-        assert user.titles == ["students", "Word count •", "New job •", "New job 2"]
-        students, words, new, _ = user.window.tabs.all
-        assert (students.query_text, words.job().map) == ("{_id: 3}", "function half")
+        assert user.titles == ["student_scores", "Word count •", "New job •", "New job 2"]
+        student_scores, words, new, _ = user.window.tabs.all
+        assert (student_scores.query_text, words.job().map) == ("{_id: 3}", "function half")
         assert (user.tab, new.job().limit) == (new, 7)
     assert user.workspace.jobs()["Word count"].map != "function half"
 
@@ -131,7 +131,7 @@ def write_into(user, mode, collection):
 
 @pytest.mark.parametrize(
     ("mode", "target", "reason"),
-    [("Replace", "students", "own input"), ("Merge into", "orders", "not made by this job")],
+    [("Replace", "student_scores", "own input"), ("Merge into", "orders", "not made by this job")],
 )
 def test_overwriting_asks_and_can_be_undone(user, mode, target, reason):
     before = user.stored(target)
@@ -219,10 +219,10 @@ def test_a_file_that_is_no_workspace_opens_no_window(user, tmp_path):
 
 
 def test_a_job_is_built_from_the_collection_in_view(user):
-    user.open("students")
+    user.open("student_scores")
     user.click("Build job")
     user.click("Create job")
-    assert user.tab.job().collection == "students"
+    assert user.tab.job().collection == "student_scores"
     assert user.run()
 
 
@@ -240,8 +240,8 @@ def test_folding_asks_where_the_history_cannot_tell_what_was_folded(user):
     retype(tab.form.query, "_id: {$gt: 10}")
     user.db.command(tab.job().command())
     assert "may hold these documents already" in fold()
-    user.open("students")
+    user.open("student_scores")
     user.choose("Collection", "Rename collection")
     user.enter_name("pupils")
     user.click("Rename")
-    assert "“students”, which has since been renamed" in fold()
+    assert "“student_scores”, which has since been renamed" in fold()

@@ -14,8 +14,8 @@ from mapfold.gui.tabs.tab import Draft, Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 
 OUTSIDE_CHANGES = {
-    "insert": lambda other: other.database.command({"insert": "students", "documents": [{}]}),
-    "drop": lambda other: other.database.command({"drop": "students"}),
+    "insert": lambda other: other.database.command({"insert": "student_scores", "documents": [{}]}),
+    "drop": lambda other: other.database.command({"drop": "student_scores"}),
     "save a job": lambda other: other.save_job("Word count", Job()),
     "run": lambda other: other.history.record(Run("r", Job(), datetime.now(UTC), 1)),
     "add a connection": lambda other: other.save_connection(
@@ -71,15 +71,15 @@ def add_note(tabs, _):
 def test_a_new_kind_of_tab_needs_no_rows_and_can_stand_in_for_a_draft(user, qtbot):
     tabs = Tabs(user.window.state, [*TAB_KINDS, TabKind(str, add_note, NoteDraft, add_note)])
     qtbot.addWidget(tabs)
-    students = tabs.open(Namespace("test", "students"))
-    draft = students.draft(False)
-    tabs.discard(students)
+    student_scores = tabs.open(Namespace("test", "student_scores"))
+    draft = student_scores.draft(False)
+    tabs.discard(student_scores)
     note = tabs.restore(NoteDraft(False))
     orders = tabs.open(Namespace("test", "orders"))
     assert tabs.drafts() == [NoteDraft(False), orders.draft(True)]
     note.replaced.emit(draft)
     user.wait()
-    assert [tab.title for tab in tabs.all] == ["students", "orders"]
+    assert [tab.title for tab in tabs.all] == ["student_scores", "orders"]
     assert tabs.current is orders
     for tab in tabs.all:
         tabs.discard(tab)

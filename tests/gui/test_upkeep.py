@@ -39,11 +39,11 @@ def test_a_file_dialog_leaves_the_workspace_locked(user):
 def test_checking_reports_health_and_then_damage(user):
     user.choose("File", "Check integrity")
     assert user.window.banner.text.startswith("No damage found in work.mapfold")
-    [(table,)] = sql(user.path, "SELECT id FROM collection WHERE name = 'students'")
+    [(table,)] = sql(user.path, "SELECT id FROM collection WHERE name = 'student_scores'")
     sql(user.path, f"UPDATE documents_{table} SET body = '{{' WHERE number = 2")
-    assert "is damaged" in user.open("students").banner.text
+    assert "is damaged" in user.open("student_scores").banner.text
     user.choose("File", "Check integrity")
-    assert "In test.students, 1 of 40 documents cannot be read" in user.window.banner.text
+    assert "In test.student_scores, 1 of 40 documents cannot be read" in user.window.banner.text
 
 
 def test_compacting_says_how_much_it_freed(user):

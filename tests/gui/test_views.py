@@ -254,7 +254,7 @@ def test_a_reload_stays_in_place(show, settle):
 
 
 def test_a_query_sorts_and_projects(user):
-    query = Query(user.db, Namespace("test", "students"), {}, {"_id": -1}, {"_id": 1})
+    query = Query(user.db, Namespace("test", "student_scores"), {}, {"_id": -1}, {"_id": 1})
     found = list(query.documents(None, Watch()))
     assert found == sorted(({"_id": row["_id"]} for row in found), key=lambda r: r["_id"])[::-1]
 

@@ -95,7 +95,7 @@ def test_adding_the_samples_again_keeps_changes(user):
     user.click("Save")
     before = user.listed
     assert not user.window.commands[Action.ADD_SAMPLES].isEnabled()
-    user.db.command({"drop": "students"})
+    user.db.command({"drop": "student_scores"})
     user.press("Ctrl+R")
     user.choose("Help", "Add the samples")
     assert (user.listed, user.workspace.jobs()["Word count"].limit) == (before, 7)
