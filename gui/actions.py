@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSettings, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
@@ -16,6 +16,8 @@ from mapfold.gui.widgets.text import without_mnemonic
 
 # On macOS, Qt's Ctrl is Command, and Command+H hides the application.
 _REPLACE_KEYS = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"
+_BACK_KEYS = "Ctrl+Alt+Left" if sys.platform == "darwin" else "Alt+Left"  # Option moves by words.
+WRAP_SETTING = "wrap_lines"
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,16 @@ class Action(Enum):
     TOGGLE_COMMENT = ActionSpec("Toggle co&mment", keys=("Ctrl+/",))
     FIND = ActionSpec("&Find…", "magnify", ("Ctrl+F",))
     FIND_NEXT = ActionSpec("Find &next", keys=("F3",))
+    FIND_PREVIOUS = ActionSpec("Find pre&vious", keys=("Shift+F3",))
     REPLACE = ActionSpec("R&eplace…", "find-replace", (_REPLACE_KEYS,))
+    FORMAT = ActionSpec("F&ormat the code", "format-align-left", ("Ctrl+Shift+F",), "Format")
+    GO_TO_LINE = ActionSpec("Go to &line…", keys=("Ctrl+G",))
+    GO_TO_DEFINITION = ActionSpec("Go to &definition", keys=("F12",))
+    GO_BACK = ActionSpec("Go &back", keys=(_BACK_KEYS,))
+    NEXT_MARK = ActionSpec("Go to the ne&xt problem", keys=("F4",))
+    FOLD = ActionSpec("Fold", keys=("Ctrl+[",))
+    UNFOLD = ActionSpec("Unfold", keys=("Ctrl+]",))
+    WRAP_LINES = ActionSpec("&Wrap long lines", keys=("Alt+Z",))
 
     PALETTE = ActionSpec("&Command palette…", keys=("Ctrl+Shift+P",))
     CONSOLE = ActionSpec("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
@@ -151,14 +162,16 @@ _MENUS: dict[str, Menu] = {
     ),
     "&Edit": (
         *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.PASTE, A.IMPORT_PASTED, None),
-        *(A.FIND, A.FIND_NEXT, A.REPLACE, None, A.TOGGLE_COMMENT),
+        *(A.FIND, A.FIND_NEXT, A.FIND_PREVIOUS, A.REPLACE, None),
+        *(A.GO_TO_LINE, A.GO_TO_DEFINITION, A.NEXT_MARK, A.GO_BACK, None),
+        *(A.TOGGLE_COMMENT, A.FORMAT, A.FOLD, A.UNFOLD),
     ),
     "&View": (
         *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.SIDE_PANE, A.FILTER, A.REFRESH, None),
         *(*PANE_SWITCHES, None),
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
-        *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, None, *THEMES),
+        *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, A.WRAP_LINES, None, *THEMES),
     ),
     "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
@@ -170,7 +183,7 @@ _MENUS: dict[str, Menu] = {
 }
 # What macOS moves to the application's menu. Left to guess, Qt goes by words that a label holds.
 _ROLES = {A.ABOUT: QAction.MenuRole.AboutRole, A.QUIT: QAction.MenuRole.QuitRole}
-_SWITCHES = (A.SIDEBAR, A.CONSOLE, A.SERVE, *PANE_SWITCHES)
+_SWITCHES = (A.SIDEBAR, A.CONSOLE, A.SERVE, A.WRAP_LINES, *PANE_SWITCHES)
 _TOOLBAR: Menu = (
     *(A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None),
     *(A.PREVIEW, A.CHECK, A.TRANSLATE, None),
@@ -222,6 +235,7 @@ class Actions:
         self._export.setEnabled(A.EXPORT_CSV in handlers)
         for action, name in THEMES.items():
             self[action].setChecked(name == theme.chosen())
+        self[A.WRAP_LINES].setChecked(bool(QSettings().value(WRAP_SETTING, False, bool)))
 
     def fit(self, width: int) -> None:
         """In a narrow window, buttons lose their labels rather than drop out of sight."""

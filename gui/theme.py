@@ -37,6 +37,8 @@ _LIGHT_AND_DARK = {
     "warning_tint": ("#fdf5e1", "#3b3424"),
     "success": ("#17753f", "#8fd19e"),
     "success_tint": ("#e4f5ea", "#24382c"),
+    "match": ("#fbeaa7", "#5a4d22"),
+    "current_match": ("#f9c866", "#8a6420"),
     "keyword": ("#8839c7", "#cf9cf5"),
     "builtin": ("#2450c8", "#86b0ff"),
     "string": ("#17753f", "#8fd19e"),
