@@ -55,6 +55,10 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def last_line_of(node: Node) -> int:
+    return line_of(node) + code_of(node).count("\n")
+
+
 def parts(node: Node) -> list[Node]:
     """A node's named children, without comments and stray semicolons."""
     return [part for part in node.named_children if part.type not in ("comment", "empty_statement")]
@@ -74,6 +78,12 @@ def descendants(node: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending.extend(reversed(node.children))
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    """The nodes that hold `node`, innermost first."""
+    while parent := node.parent:
+        yield (node := parent)
 
 
 def unwrapped(node: Node) -> Node:

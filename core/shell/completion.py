@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.shell.input_text import skeleton
+from mapfold.core.javascript.input_text import skeleton
 from mapfold.core.watch import Watch
 
 _SAMPLE = 100

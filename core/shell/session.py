@@ -7,10 +7,10 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript import input_text
 from mapfold.core.javascript.files import check_script_size
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.script.reading import read_script
-from mapfold.core.shell import input_text
 from mapfold.core.shell.bridge import ShellHost
 from mapfold.core.shell.completion import complete
 from mapfold.core.shell.worker import ShellWorker

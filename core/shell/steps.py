@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from mapfold.core.javascript.input_text import as_javascript, inputs
 from mapfold.core.javascript.rewrite import Edit, rewrite, wrap
 from mapfold.core.javascript.runtime.instrumentation import before_statement
 from mapfold.core.javascript.syntax import child, line_of, parse, parts, text_of
-from mapfold.core.shell.input_text import as_javascript, inputs
 
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from mapfold import Error
+from mapfold.core.javascript.input_text import is_complete
 from mapfold.core.mapreduce.script.reading import looks_like_script, read_script
 from mapfold.core.mapreduce.script.writing import write_script
-from mapfold.core.shell.input_text import is_complete
 from mapfold.core.shell.steps import steps
 from tests.fuzz import literals
 from tests.fuzz.mutation import mutated

@@ -86,3 +86,13 @@ def as_javascript(text: str) -> str:
         pieces += [text[done : found.start()], call]
         done = found.end()
     return "".join([*pieces, text[done:]])
+
+
+def without_directives(text: str) -> str:
+    """`text` with `use`, `show` and `exit` blanked, so that every other byte keeps its place."""
+    pieces, done = [], 0
+    for found in _DIRECTIVE.finditer(skeleton(text)):
+        size = len(text[found.start() : found.end()].encode(errors="replace"))
+        pieces += [text[done : found.start()], ";".ljust(size)]
+        done = found.end()
+    return "".join([*pieces, text[done:]])
