@@ -1,56 +1,77 @@
-"""How a job gets its tab: from the browser, a file or a draft."""
+"""How a job gets its tab: from the sidebar, a file or a draft."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.errors import Error
+from mapfold.core.jobs.files import ScriptFile
+from mapfold.core.jobs.library import SavedJob
+from mapfold.core.jobs.script import Script
 from mapfold.core.wording import unused_name
-from mapfold.gui.state.contents import SavedJob
-from mapfold.gui.tabs.job.files import JobFile, open_job_file
+from mapfold.gui.state.contents import JobName
+from mapfold.gui.tabs.job.draft import JobDraft
 from mapfold.gui.tabs.job.storage import NEW_TITLE, Location
-from mapfold.gui.tabs.job.tab import JobDraft, JobTab
+from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 
 
-def add_job(tabs: Tabs, job: Job, location: Location = None, title: str = NEW_TITLE) -> JobTab:
+def add_job(tabs: Tabs, script: Script, location: Location = None, title: str = NEW_TITLE) -> JobTab:
     """`title` is for a job that is not saved yet."""
     taken = {tab.title for tab in tabs.all} | tabs.state.contents.jobs.keys()
-    tab = JobTab(tabs.state, job, location, unused_name(title, taken), tabs.holder)
-    tab.storage.duplicated.connect(tabs.open)
+    tab = JobTab(tabs.state, script, location, unused_name(title, taken), tabs.holder)
+    tab.storage.duplicated.connect(lambda name: tabs.open(JobName(name)))
     tabs.add(tab)
     return tab
 
 
 def open_scripts(tabs: Tabs, paths: list[Path]) -> None:
     for path in paths:
-        read = partial(open_job_file, path)
-        tabs.state.tasks.start(read, lambda it: add_job(tabs, *it), tabs.state.notifications.error)
+        read = partial(_read, path)
+        tabs.state.tasks.start(read, partial(_show_file, tabs), tabs.state.notifications.error)
 
 
-def _open(tabs: Tabs, saved: SavedJob) -> JobTab:
-    return add_job(tabs, tabs.state.contents.jobs[saved.name], saved)
+def _read(path: Path, watch: object) -> ScriptFile:
+    return ScriptFile.read(path.absolute())
+
+
+def _show_file(tabs: Tabs, file: ScriptFile) -> None:
+    if tab := next((tab for tab in tabs.all if tab.file == file.path), None):
+        tabs.setCurrentWidget(tab)
+    else:
+        add_job(tabs, Script(file.text, file.path.parent), file)
+
+
+def _open(tabs: Tabs, subject: JobName) -> JobTab:
+    saved = tabs.state.contents.jobs[subject.name]
+    return add_job(tabs, tabs.state.workspace.jobs.script(saved), saved)
 
 
 def _restore(tabs: Tabs, draft: JobDraft) -> Tab | None:
-    is_modified = draft.job != draft.saved
-    saved = SavedJob(draft.name) if draft.name in tabs.state.contents.jobs else None
-    if draft.name is not None and not is_modified:
-        return tabs.open(saved) if saved else None
-    if draft.path is not None and draft.shown_hex is None and not is_modified:
-        open_scripts(tabs, [Path(draft.path)])
+    """Unsaved text comes back even if its job or file is gone."""
+    location: Location = tabs.state.contents.jobs.get(draft.name or "")
+    if location and tabs.find_subject(JobName(draft.name or "")):
+        location = None
+    elif draft.path and draft.file_hex is not None:
+        location = ScriptFile(Path(draft.path), bytes.fromhex(draft.file_hex))
+    elif draft.path:
+        try:
+            location = ScriptFile.read(Path(draft.path))
+        except Error as error:
+            tabs.state.notifications.error(error)
+    if draft.text is None and not location:
         return None
-    if saved and not tabs.find_subject(saved):
-        tab = _open(tabs, saved)
-    elif draft.path is not None:
-        shown = None if draft.shown_hex is None else bytes.fromhex(draft.shown_hex)
-        tab = add_job(tabs, draft.saved, JobFile(Path(draft.path), shown))
-    else:
-        tab = add_job(tabs, draft.saved, None, draft.title)
-    tab.runner.author = draft.author
-    if is_modified:
-        tab.show_job(draft.job)
+    text = location.text if draft.text is None and location else draft.text or ""
+    script = Script(text, Path(), draft.parameters, draft.connection, draft.database)
+    if isinstance(location, SavedJob) and draft.text is None:
+        script = replace(script, connection=location.connection, database=location.database)
+    tab = add_job(tabs, script, location, draft.title)
+    if not location:
+        tab.storage.author = draft.author
+        tab.storage.saved_text = "" if draft.is_modified else text
+        tab.changed.emit()
     return tab
 
 
-JOB_KIND = TabKind(SavedJob, _open, JobDraft, _restore)
+JOB_KIND = TabKind(JobName, _open, JobDraft, _restore)

@@ -2,41 +2,51 @@
 
 from __future__ import annotations
 
-import uuid
+import queue
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.comparing.comparison import snapshot
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.jobs.execution import Outcome
 from mapfold.core.jobs.guards import OverwriteWarning
-from mapfold.core.jobs.running import JobRun
-from mapfold.core.mapreduce.job import Job, input_of, out_mode_of
+from mapfold.core.jobs.running import JobRun, StepResult
+from mapfold.core.jobs.script import Script
+from mapfold.core.mapreduce.job import input_of
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.runs import FinishedStep
 from mapfold.gui.widgets import dialogs
+
+_MOST_COPIED_ROWS = 200_000  # A copy of more stored rows would hold up every run.
+_POLL_SECONDS = 0.05
 
 
 class Runner(QObject):
     changed = Signal()
     started = TypedSignal[Task]()
-    succeeded = TypedSignal[Outcome]()
+    step_finished = TypedSignal[FinishedStep]()
+    snapshots_taken = Signal()
+    succeeded = Signal()
     failed = TypedSignal[Error]()
+    _warned = TypedSignal[OverwriteWarning, str]()
 
     def __init__(self, tab: QWidget, state: WindowState) -> None:
         super().__init__(tab)
-        self.author = uuid.uuid4().hex
-        self._tab = tab
-        self._state = state
+        self._tab, self._state = tab, state
         self._task: Task | None = None
         self._recording: Task | None = None
+        self._answers: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._warned.connect(self._ask)
 
     @property
     def stop(self) -> Callable[[], None] | None:
@@ -44,60 +54,88 @@ class Runner(QObject):
         return self._task.cancel if self._task and not self._task.has_ended else None
 
     def run(
-        self, job: Job, name: str, *, is_saved: bool, pipeline: list[Document] | None = None
+        self,
+        script: Script,
+        name: str,
+        author: str,
+        step: int | None = None,
+        pipeline: list[Document] | None = None,
     ) -> None:
-        """Given the job's translation, `pipeline`, that runs in its place."""
+        """Run the whole script, or one `step`, or that step's translation, `pipeline`."""
         state = self._state
-        run = JobRun(job, name, self.author, state.workspace.history, is_saved)
-        start = partial(self._start, run, name, pipeline)
+        run = JobRun(script, name, author, state.workspace.history)
+        finished: list[FinishedStep] = []
+        is_writable = state.servers.is_writable(script.connection)
+        self._answers = queue.SimpleQueue()
 
-        def confirm(warning: OverwriteWarning | None) -> None:
-            if warning:
-                parts = warning.finding, warning.effect, no_undo_warning(job.connection)
-                question = " ".join(filter(None, parts))
-                dialogs.ask(self._tab, question, {warning.verb: start}, is_safe=False)
+        def take(watch: Watch, result: StepResult) -> None:
+            source, history = input_of(result.step.job), state.workspace.history
+            input_state = None if script.connection else history.state_of(source)
+            rows = result.outcome.rows
+            copy = rows if isinstance(rows, Rows) else None
+            finished.append(FinishedStep(script, result.step, result.outcome, input_state, copy))
+            watch.check()  # The tab may have closed.
+            self.step_finished.emit(finished[-1])
+
+        def execute(database: Database, watch: Watch) -> None:
+            run.on_result = partial(take, watch)
+            if is_writable:  # Otherwise the write is refused, and there is nothing to ask.
+                run.on_warning = partial(self._confirm, script.connection, watch)
+            if step is None:
+                run.execute(database, watch)
             else:
-                start()
+                run.execute_step(database, watch, step, pipeline)
 
-        if not state.servers.is_writable(job.connection):
-            start()  # It is refused if it would write.
-            return
-        check = partial(run.warning, state.servers.database_of(input_of(job)))
-        # What the last run wrote is known only once it is recorded.
-        after = self._recording if out_mode_of(job) != "inline" else None
-        self._follow(state.tasks.start(check, confirm, self.failed.emit, owner=self, after=after))
-
-    def _start(self, run: JobRun, name: str, pipeline: list[Document] | None) -> None:
-        state, job = self._state, run.job
-
-        def execute(undoable: Database, watch: Watch) -> Outcome:
-            is_change = job.connection or out_mode_of(job) not in ("inline", "temporary")
-            return run.execute(undoable if is_change else state.workspace.database, watch, pipeline)
-
-        task = state.changes.run(
+        # What the last run wrote is known only once it is recorded and copied.
+        self._task = task = state.changes.run(
             f"run {name}",
             execute,
-            self.succeeded.emit,
-            self._fail,
+            lambda _: self.succeeded.emit(),
+            self.failed.emit,
             owner=self,
-            connection=job.connection,
+            after=self._recording,
+            connection=script.connection,
         )
         # Without the task's watch, so that closing the window does not lose the entry.
-        self._recording = state.tasks.start(
+        recording = state.tasks.start(
             lambda _: run.record(),
             lambda _: state.contents.refresh(),
             state.notifications.error,
             after=task,
         )
-        self.started.emit(task)
-        self._follow(task)
-
-    def _fail(self, error: Error) -> None:
-        self.failed.emit(error)
-        if error.code == ErrorCode.Interrupted and error.may_have_written:
-            self._state.notifications.error(error)  # The tab shows no message after Stop.
-
-    def _follow(self, task: Task) -> None:
-        self._task = task
+        self._recording = state.background.start(
+            partial(_copy_stored_rows, finished),
+            lambda _: self.snapshots_taken.emit(),
+            owner=self,
+            after=recording,
+        )
         task.ended.connect(self.changed)
+        self.started.emit(task)
         self.changed.emit()
+
+    def _confirm(self, connection: str, watch: Watch, warning: OverwriteWarning) -> None:
+        """On the run's thread, wait for the user's answer. Cancel stops the run."""
+        watch.check()
+        self._warned.emit(warning, connection)
+        while True:
+            watch.check()
+            with suppress(queue.Empty):
+                return self._answers.get(timeout=_POLL_SECONDS)
+
+    def _ask(self, warning: OverwriteWarning, connection: str) -> None:
+        question = " ".join(filter(None, (warning.finding, warning.effect, no_undo_warning(connection))))
+        if stop := self.stop:
+            answers = {warning.verb: partial(self._answers.put, None)}
+            dialogs.ask(self._tab, question, answers, is_safe=False, otherwise=stop)
+
+
+def _copy_stored_rows(steps: list[FinishedStep], watch: Watch) -> None:
+    """The next run overwrites an output collection, so comparing needs a copy of it."""
+    for finished in steps:
+        rows = finished.outcome.rows
+        try:
+            if not finished.snapshot and rows.count(watch) <= _MOST_COPIED_ROWS:
+                finished.snapshot = snapshot(rows, watch)
+        except Error as error:
+            if error.code == ErrorCode.Interrupted:
+                raise

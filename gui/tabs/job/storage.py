@@ -1,33 +1,34 @@
-"""Where a tab's job is saved: in the workspace under a name, in a file, or nowhere yet."""
+"""Where a tab's job is kept: in the workspace under a name, in a file, or nowhere yet."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, QFileInfo, QFileSystemWatcher, QObject, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from mapfold.core.errors import Error
-from mapfold.core.mapreduce.job import Job, on_server_of
+from mapfold.core.jobs.files import ScriptFile
+from mapfold.core.jobs.library import SavedJob, author_of_file, new_author
 from mapfold.core.watch import Watch
 from mapfold.core.wording import unused_name
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.state.contents import SavedJob
-from mapfold.gui.state.tasks import LatestTask, debounced
+from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.files import JobFile, reread_job_file, save_job_file
+from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.job.file_watcher import FileWatcher
+from mapfold.gui.tabs.job.library import delete_job
 from mapfold.gui.widgets import dialogs, file_dialogs
-from mapfold.gui.widgets.banner import Remedy
 
 Then = Callable[[], object]
-Location = SavedJob | JobFile | None
+Location = SavedJob | ScriptFile | None
 
 NEW_TITLE = "New job"
-_QUIET_MS = 150  # Other editors save in several steps.
 
 
 def _nothing() -> None:
@@ -35,182 +36,188 @@ def _nothing() -> None:
 
 
 class JobStorage(QObject):
+    """`location` is the job as it was last saved. `author` identifies it in the history."""
+
     changed = Signal()
     deleted = Signal()
-    duplicated = TypedSignal[SavedJob]()
-    failed = TypedSignal[Error]()
-    reloaded = TypedSignal[Job]()  # The job that the file now holds, for the tab to show.
-    outdated = TypedSignal[str, Remedy | None]()  # A note for the tab's banner.
+    duplicated = TypedSignal[str]()  # The copy's name.
+    reloaded = TypedSignal[str]()  # The text that is now saved, for the editor to show.
 
     def __init__(
-        self,
-        tab: QWidget,
-        state: WindowState,
-        job: Callable[[], Job],
-        location: Location,
-        title: str,
+        self, tab: QWidget, state: WindowState, document: JobDocument, location: Location, title: str
     ) -> None:
         super().__init__(tab)
-        self.location = location
-        self.saved = job()
+        self.location: Location = None
+        self.saved_text = document.script.text
+        self.author = new_author()
         self._first_title = title
-        self._tab = tab
-        self._contents, self._workspace = state.contents, state.workspace
-        self._job = job
+        self._tab, self._state, self._document = tab, state, document
         self._file_access = LatestTask(state.tasks, self)
-        self._stamp = self._file_stamp()
-        self._watcher = QFileSystemWatcher(self)
-        self._quiet = debounced(self, _QUIET_MS, self._reread)
-        self._watcher.fileChanged.connect(self._note_change)
-        self._watcher.directoryChanged.connect(self._note_change)
-        self._watch_file()
-        if isinstance(location, JobFile) and location.shown is not None:
-            self._quiet.start()  # A restored tab's file may have changed since.
+        self._watcher = FileWatcher(self)
+        self._watcher.changed.connect(self._reread)
+        self._take(location)
+        if isinstance(location, ScriptFile):
+            self._reread()  # A restored tab's file may have changed since.
+        state.contents.changed.connect(self._follow_library)
 
     @property
     def title(self) -> str:
-        if isinstance(self.location, JobFile):
+        if isinstance(self.location, ScriptFile):
             return self.location.path.name
         return self.location.name if self.location else self._first_title
 
+    @property
+    def is_modified(self) -> bool:
+        if isinstance(self.location, SavedJob):
+            return self._as_saved(self.location) != self.location
+        return self._document.script.text != self.saved_text
+
     def enabled_actions(self) -> Handlers:
         handlers: Handlers = {Action.SAVE: self.save, Action.SAVE_SCRIPT: self._ask_for_file}
-        if not isinstance(self.location, SavedJob):
+        if not isinstance(job := self.location, SavedJob):
             return {**handlers, Action.SAVE_TO_WORKSPACE: self._ask_for_name}
-        name = self.location.name
         return {
             **handlers,
-            Action.RENAME_JOB: lambda: self._ask_to_rename(name),
-            Action.DUPLICATE_JOB: lambda: self._duplicate(name),
-            Action.DELETE_JOB: lambda: self._ask_to_delete(name),
+            Action.RENAME_JOB: partial(self._ask_to_rename, job),
+            Action.MOVE_JOB: partial(self._ask_for_folder, job),
+            Action.DUPLICATE_JOB: partial(self._duplicate, job),
+            Action.DELETE_JOB: partial(self._delete, job),
         }
 
     def save(self, then: Then = _nothing) -> None:
         match self.location:
-            case SavedJob(name):
-                self._save_named(name, then)
-            case JobFile(path, shown) if shown is not None:
-                self._save_file(path, then)
+            case SavedJob() as job:
+                self._store(self._as_saved(job), then)
+            case ScriptFile() as file:
+                self._write(file, then)
             case _:
                 self._ask_for_name(then)
 
+    def _as_saved(self, job: SavedJob) -> SavedJob:
+        script = self._document.script
+        return replace(job, text=script.text, connection=script.connection, database=script.database)
+
     def _suggested_name(self) -> str:
-        if isinstance(self.location, JobFile):
+        if isinstance(self.location, ScriptFile):
             return self.location.path.stem
         if self.location or not self.title.startswith(NEW_TITLE):
             return self.title
-        return f"{self._job().collection or 'New'} job"
+        return f"{self._document.job.collection or 'New'} job"
 
     def _ask_for_name(self, then: Then = _nothing) -> None:
-        taken = self._contents.jobs
-        name = unused_name(self._suggested_name(), taken)
-        dialogs.ask_name(self._tab, "Save job", name, taken, lambda n: self._save_named(n, then))
+        def store(name: str) -> None:
+            author = new_author() if self.location else self.author  # An unsaved job keeps its runs.
+            self._store(self._as_saved(SavedJob(name, "", id=author)), then)
 
-    def _save_named(self, name: str, then: Then) -> None:
-        job = self._job()
-        self._change(
-            lambda: self._workspace.save_job(name, job),
-            lambda: self._mark_saved(SavedJob(name), job, then),
-        )
+        taken = self._state.contents.jobs
+        dialogs.ask_name(self._tab, "Save job", unused_name(self._suggested_name(), taken), taken, store)
 
-    def _ask_for_file(self) -> None:
-        name = self._suggested_name()
-        file_dialogs.ask_destination(self._tab, "Save job as file", name, "js", self._save_file)
+    def _ask_to_rename(self, job: SavedJob) -> None:
+        taken = self._state.contents.jobs.keys() - {job.name}
+        dialogs.ask_name(self._tab, "Rename job", job.name, taken, lambda new: self._store(replace(job, name=new)))
 
-    def _save_file(self, path: Path, then: Then = _nothing) -> None:
-        job = self._job()
+    def _ask_for_folder(self, job: SavedJob) -> None:
+        def move(typed: str) -> None:
+            folder = "/".join(filter(None, map(str.strip, typed.split("/"))))
+            self._store(replace(job, folder=folder))
 
-        def write(_: object) -> JobFile:
-            return save_job_file(
-                job, path, self.location if isinstance(self.location, JobFile) else None
-            )
+        advice = "A path such as Reports/Nightly. Type / for no folder."
+        dialogs.ask_name(self._tab, "Move to folder", job.folder, (), move, advice)
 
-        self._file_access.enqueue(
-            write, partial(self._mark_saved, job=job, then=then), self.failed.emit
-        )
+    def _store(self, job: SavedJob, then: Then = _nothing) -> None:
+        save = partial(self._state.workspace.jobs.save, job)
+        self._change(save, lambda: self._mark_saved(then, job))
 
-    def _ask_to_rename(self, old: str) -> None:
-        def rename(new: str) -> None:
-            if new != old:
-                self._change(
-                    lambda: self._workspace.rename_job(old, new),
-                    lambda: self._mark_saved(SavedJob(new), self.saved, _nothing),
-                )
+    def _duplicate(self, job: SavedJob) -> None:
+        name = unused_name(f"{job.name} copy", self._state.contents.jobs)
+        copy = replace(self._as_saved(job), name=name, id=new_author())
+        self._change(partial(self._state.workspace.jobs.save, copy), partial(self.duplicated.emit, name))
 
-        dialogs.ask_name(self._tab, "Rename job", old, self._contents.jobs.keys() - {old}, rename)
-
-    def _duplicate(self, original: str) -> None:
-        name, job = unused_name(f"{original} copy", self._contents.jobs), self._job()
-        save = partial(self._workspace.save_job, name, job)
-        self._change(save, lambda: self.duplicated.emit(SavedJob(name)))
-
-    def _ask_to_delete(self, name: str) -> None:
-        def delete() -> None:
-            self._change(lambda: self._workspace.delete_job(name), self.deleted.emit)
-
-        dialogs.confirm(self._tab, f"Delete the job “{name}”?", "Delete", delete)
+    def _delete(self, job: SavedJob) -> None:
+        """Undo brings it back with what was typed since it was saved."""
+        delete_job(self._state, self._as_saved(job), lambda: isValid(self) and self.deleted.emit())
 
     def _change(self, write: Then, then: Then) -> None:
         # The tab may be closed while the write waits for another program's lock.
-        self._contents.write_then_reload(write, lambda: isValid(self) and then())
+        self._state.contents.write_then_reload(write, lambda: isValid(self) and then())
 
-    def _mark_saved(self, location: Location, job: Job, then: Then) -> None:
-        self.location, self.saved = location, job
-        self._watch_file()
+    def _ask_for_file(self) -> None:
+        def write(path: Path) -> None:
+            is_own = isinstance(self.location, ScriptFile) and self.location.path == path
+            file = self.location if isinstance(self.location, ScriptFile) and is_own else None
+            self._write(file or ScriptFile(path), overwrites=True)
+
+        file_dialogs.ask_destination(self._tab, "Save job as file", self._suggested_name(), "js", write)
+
+    def _write(self, file: ScriptFile, then: Then = _nothing, *, overwrites: bool = False) -> None:
+        text, before, library = self._document.script.text, self.location, self._state.workspace.jobs
+        versions = [self.saved_text, text] if before == file else [text]
+
+        def write(watch: Watch) -> ScriptFile | None:
+            known = self.location if self.location != before else file  # A save may have come between.
+            known = known if isinstance(known, ScriptFile) and known.path == file.path else file
+            return None if not overwrites and known.is_changed_on_disk() else known.write(text)
+
+        def note_versions() -> None:
+            for version in versions:
+                library.note_version(author_of_file(file.path), version)
+
+        def finish(written: ScriptFile | None) -> None:
+            if written:
+                self._state.contents.write_then_reload(note_versions)
+                self._mark_saved(then, written)
+                return
+            question = f"{file.path.name} has changed on disk since it was opened. Overwrite it?"
+            overwrite = partial(self._write, file, then, overwrites=True)
+            dialogs.ask(self._tab, question, {"Overwrite": overwrite}, is_safe=False)
+
+        self._file_access.enqueue(write, finish, self._state.notifications.error)
+
+    def _mark_saved(self, then: Then, location: Location) -> None:
+        self._take(location)
         self.changed.emit()
         then()
 
-    def _watch_file(self) -> None:
-        """The folder too, since a file that is saved by replacing it drops out of the watch."""
-        paths = (
-            (self.location.path, self.location.path.parent)
-            if isinstance(self.location, JobFile)
-            else ()
-        )
-        wanted = {str(path) for path in paths if path.exists()}
-        watched = {*self._watcher.files(), *self._watcher.directories()}
-        for path in watched - wanted:
-            self._watcher.removePath(path)
-        for path in wanted - watched:
-            self._watcher.addPath(path)
+    def _take(self, location: Location) -> None:
+        self.location = location
+        file = location.path if isinstance(location, ScriptFile) else None
+        self._watcher.watch(file)
+        if location:
+            self.saved_text = location.text
+            self.author = location.id if isinstance(location, SavedJob) else author_of_file(location.path)
+        folder = (file or self._state.workspace.path).parent
+        self._document.change(replace(self._document.script, folder=folder))
 
-    def _file_stamp(self) -> tuple[QDateTime, int] | None:
-        if not isinstance(self.location, JobFile):
-            return None
-        facts = QFileInfo(self.location.path)
-        return facts.lastModified(), facts.size()
-
-    def _note_change(self) -> None:
-        self._watch_file()
-        if (stamp := self._file_stamp()) != self._stamp:
-            self._stamp = stamp
-            self._quiet.start()
+    def _follow_library(self) -> None:
+        """Another window, the sidebar or a renamed collection may have changed the saved job."""
+        if isinstance(known := self.location, SavedJob):
+            jobs = self._state.contents.jobs.values()
+            if (job := next((each for each in jobs if each.id == known.id), known)) != known:
+                if not self.is_modified:
+                    self.reloaded.emit(job.text)
+                self._mark_saved(_nothing, job)
 
     def _reread(self) -> None:
-        def read(watch: Watch) -> tuple[Job, JobFile] | None:
-            return (
-                reread_job_file(self.location, watch)
-                if isinstance(self.location, JobFile)
-                else None
-            )
+        def read(watch: Watch) -> ScriptFile | None:
+            file = self.location
+            if not (isinstance(file, ScriptFile) and file.is_changed_on_disk()):
+                return None
+            return ScriptFile.read(file.path)
 
         def refuse(error: Error) -> None:
-            self.outdated.emit(f"{self.title} changed on disk, but cannot be read: {error}", None)
+            self._state.notifications.note(f"{self.title} changed on disk, but cannot be read: {error}")
 
         self._file_access.enqueue(read, self._offer_reload, refuse)
 
-    def _offer_reload(self, found: tuple[Job, JobFile] | None) -> None:
-        if not found:
-            return
-        job, file = on_server_of(self._job(), found[0]), found[1]
-
+    def _offer_reload(self, file: ScriptFile | None) -> None:
         def reload() -> None:
-            if isinstance(self.location, JobFile) and self.location.path == file.path:
-                self.reloaded.emit(job)
-                self._mark_saved(file, self._job(), _nothing)
+            is_there = isValid(self) and isinstance(self.location, ScriptFile)
+            if file and is_there and self.author == author_of_file(file.path):
+                self.reloaded.emit(file.text)
+                self._mark_saved(_nothing, file)
 
-        if self._job() in (self.saved, job):
+        if file and self._document.script.text in (self.saved_text, file.text):
             reload()
-        else:
+        elif file:
             note = f"{self.title} changed on disk, and you have unsaved changes here."
-            self.outdated.emit(note, ("Load the file instead", reload))
+            self._state.notifications.note(note, ("Load the file instead", reload))

@@ -1,175 +1,140 @@
-"""A job's tab: its settings and code above, its results below, and explanations beside them."""
+"""A job's tab: its bar, its script beside its results, and the run's statistics."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.database import Database
-from mapfold.core.errors import Error
-from mapfold.core.mapreduce.job import Job, input_of, on_server_of, out_mode_of
-from mapfold.core.mapreduce.script.reading import Script
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.files import ScriptFile
+from mapfold.core.jobs.library import SavedJob
+from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.state.contents import SavedJob
-from mapfold.gui.state.tasks import Task
+from mapfold.gui.state.contents import JobName
+from mapfold.gui.state.tasks import LatestTask, Task
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.code import JobCode
-from mapfold.gui.tabs.job.files import JobFile
-from mapfold.gui.tabs.job.form import JobForm
+from mapfold.gui.tabs.job.bar import JobBar
+from mapfold.gui.tabs.job.changes.baseline import BaselineComparer
+from mapfold.gui.tabs.job.code_pane import CodePane
+from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.job.draft import JobDraft
+from mapfold.gui.tabs.job.footer import RunFooter
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.insights import Insights
-from mapfold.gui.tabs.job.pasting import PastedScriptReader
+from mapfold.gui.tabs.job.options import StepOptions
 from mapfold.gui.tabs.job.results import ResultsPane
 from mapfold.gui.tabs.job.runner import Runner
+from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
 from mapfold.gui.tabs.job.storage import JobStorage, Location
-from mapfold.gui.tabs.tab import Draft, Tab
+from mapfold.gui.tabs.job.timeline import TimelineDialog, TimelineEntry
+from mapfold.gui.tabs.tab import Tab
+from mapfold.gui.tabs.two_panes import TwoPanes
 from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.layout import column, splitter
-
-NEW_JOB = Job(
-    map="function () {\n  emit(null, 1);\n}",
-    reduce="function (key, values) {\n  return Array.sum(values);\n}",
-)
-
-
-@dataclass(frozen=True)
-class JobDraft(Draft):
-    """A job's tab. The job is saved under `name`, or in the file at `path`, or not yet."""
-
-    kind = "job"
-    job: Job
-    saved: Job
-    title: str
-    author: str
-    name: str | None = None
-    path: str | None = None
-    shown_hex: str | None = None
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**{**fields, "job": Job(**fields["job"]), "saved": Job(**fields["saved"])})
+from mapfold.gui.widgets.layout import column
 
 
 class JobTab(Tab):
     run_finished = Signal()
-    job_shown = Signal()
 
     icon_name = "code-braces"
     keeps_changes = True
     view: DocumentView
 
     def __init__(
-        self, state: WindowState, job: Job, location: Location, title: str, parent: QWidget
+        self, state: WindowState, script: Script, location: Location, title: str, parent: QWidget
     ) -> None:
         """`title` stands until the job has a place."""
         super().__init__(state, parent)
+        self.document = document = JobDocument(state, script, self)
+        self.storage = JobStorage(self, state, document, location, title)
         self.runner = Runner(self, state)
-        self.form = JobForm(self)
-        self.form.offer_builder(state)
-        sides = splitter(Qt.Orientation.Horizontal)
-        sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
-        self.setLayout(layout := column(self.server_bar, self.form, sides, grow=sides))
-        self.code = JobCode(halves)
-        self.results = ResultsPane(state.tasks, lambda: self.title, halves)
-        layout.addWidget(self.results.footer)
-        self.view, self.banner = self.results.view, self.results.banner
+        self.steps = StepResults(state, document)
+        self.panes = TwoPanes(state.actions, "job", self, share=0.53)
+        self.code = CodePane(state, document, self.steps, self.panes)
+        self.editor = self.code.editor
+        self.results = ResultsPane(state, document, self.steps, lambda: self.title, self.panes)
+        self.view = self.results.view
+        options = StepOptions(document, self.editor)
+        self.bar = JobBar(state, options, self)
+        self.footer = RunFooter(self.steps, self)
+        self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
+        self.context = JobContext(state, options)
+        self.insights = Insights(self.context, self.steps, self.results)
+        self._written: list[str] = []
+        self._rehearsing = LatestTask(state.tasks, self)
+        self.panes.set_panes(self.code, self.results)
+        self.setLayout(column(self.server_bar, self.bar, self.panes, self.footer, grow=self.panes))
         self.setFocusProxy(self.code)
-
-        self._list_inputs()
-        self.show_job(job)
-        self.storage = JobStorage(self, state, self.job, location, title)
-        self.context = JobContext(self, state, self.job, lambda: self.database)
-        self.insights = Insights(self.context, self.code, self.results, sides)
-        sides.setSizes([5000, 3000])
-        self._asked = self.context.now
-        self._follow_file()
-        self._connect_insights()
-        PastedScriptReader(state.tasks, self.code, self.banner).recognised.connect(self._fill_from)
-        for part in self.code.parts.values():
-            part.editor.document().clearUndoRedoStacks()
-        for signal in (
-            self.form.edited,
-            self.code.edited,
-            self.storage.changed,
-            self.runner.changed,
-        ):
-            signal.connect(self.changed)
-        self.job_shown.connect(self.changed)
-        self.view.model.changed.connect(self.changed)
-        self.view.selection_changed.connect(self.changed)
-        self.results.enlarged.connect(self.code.setHidden)
-        self.results.enlarged.connect(self.changed)
-        self.results.crowded.connect(self.code.make_room)
-        self.code.wanted.connect(self.results.make_way)
-        self.results.reported.connect(state.notifications.success)
-        self.storage.deleted.connect(self.removed)
-        self.storage.reloaded.connect(self.show_job)
-        self.storage.outdated.connect(self.banner.show_note)
-        self.storage.failed.connect(self.banner.show_error)
-        self.runner.started.connect(self._show_start)
-        self.runner.succeeded.connect(self.results.show_outcome)
-        self.runner.succeeded.connect(self.insights.note_success)
-        self.runner.failed.connect(self._fail)
-        self.form.input.currentIndexChanged.connect(self._follow_input)
-        state.contents.changed.connect(self._list_inputs)
-        if isinstance(location, JobFile) and location.shown is None:
-            self.banner.show_note(
-                f"{location.path.name} holds more than this job, so it will not be overwritten. "
-                "Save keeps your changes in the workspace."
-            )
+        self._connect()
 
     @property
     def title(self) -> str:
         return self.storage.title
 
     @property
-    def subject(self) -> SavedJob | None:
-        return self.storage.location if isinstance(self.storage.location, SavedJob) else None
+    def subject(self) -> JobName | None:
+        location = self.storage.location
+        return JobName(location.name) if isinstance(location, SavedJob) else None
+
+    @property
+    def file(self) -> Path | None:
+        location = self.storage.location
+        return location.path if isinstance(location, ScriptFile) else None
 
     @property
     def source(self) -> Namespace | None:
-        return self.form.source
+        return self.document.source
+
+    @property
+    def connection(self) -> str:
+        return self.document.script.connection
 
     @property
     def modified(self) -> bool:
-        return self.job() != self.storage.saved
-
-    @property
-    def database(self) -> Database:
-        """Where the job's input is."""
-        return self.state.servers.database_of(input_of(self.job()))
-
-    def job(self) -> Job:
-        return self.code.applied_to(self.form.applied_to(Job()))
+        return self.storage.is_modified
 
     def enabled_actions(self) -> Handlers:
-        running = {Action.STOP: self._stop} if self._stops() else {}
+        own: Handlers = {Action.TIMELINE: self._show_timeline}
+        if stops := self._stops():
+            own = {**own, Action.STOP: lambda: [stop() for stop in stops]}
         if not self.runner.stop:
-            running[Action.RUN] = self.run
-        editing = {} if self.code.isHidden() else self.code.enabled_actions()
-        finding = {
-            **super().enabled_actions(),
-            **editing,
-        }  # Find searches the code while that shows.
-        return combined(
-            finding, self.storage.enabled_actions(), self.insights.enabled_actions(), running
-        )
+            own = {**own, Action.RUN: self.run}
+            if self.code.steps.count() > 1:
+                own = {**own, Action.RUN_STEP: lambda: self.run(self.document.number)}
+        # Find searches the pane that has the focus.
+        panes = [super().enabled_actions(), self.editor.enabled_actions()]
+        if self.results.isAncestorOf(self.window().focusWidget()) or self.code.isHidden():
+            panes.reverse()
+        parts = (self.storage, self.insights, self.comparer, self.panes)
+        return combined(own, {**panes[0], **panes[1]}, *(part.enabled_actions() for part in parts))
 
     def draft(self, is_current: bool) -> JobDraft:
-        draft = JobDraft(is_current, self.job(), self.storage.saved, self.title, self.runner.author)
-        if isinstance(file := self.storage.location, JobFile):
-            shown = None if file.shown is None else file.shown.hex()
-            return replace(draft, path=str(file.path.absolute()), shown_hex=shown)
-        return replace(draft, name=file.name if file else None)
+        script, location, is_modified = self.document.script, self.storage.location, self.modified
+        is_file = isinstance(location, ScriptFile)
+        return JobDraft(
+            is_current,
+            self.title,
+            self.storage.author,
+            text=script.text if is_modified or not location else None,
+            is_modified=is_modified,
+            parameters=dict(script.parameters),
+            connection=script.connection,
+            database=script.database,
+            name=location.name if isinstance(location, SavedJob) else None,
+            path=str(self.file) if is_file else None,
+            file_hex=location.content.hex() if isinstance(location, ScriptFile) and is_modified else None,
+        )
 
     def refresh(self) -> None:
+        self.document.evaluate_again()
         self.context.invalidate_data()
 
     def confirm_close(self, then: Callable[[], object]) -> None:
@@ -182,104 +147,93 @@ class JobTab(Tab):
         else:
             then()
 
-    def run(self, pipeline: list[Document] | None = None) -> None:
-        """Run the job, or else its translation."""
+    def rename_connection(self, old: str, new: str) -> None:
+        if self.connection == old:
+            self.document.change(replace(self.document.script, connection=new))
+
+    def run(self, step: int | None = None, pipeline: list[Document] | None = None) -> None:
+        """Run the whole script, or one step, or that step's translation."""
         if self.runner.stop:
             return
-        job = self.job()
-        if not job.collection:
-            self.banner.show_error("Choose the collection to read, under Input.")
-            self.form.input.setFocus()
+        try:
+            self.bar.commit()
+        except Error as error:
+            self.footer.show_end(error)
             return
-        self.code.clear_faults()
-        self._asked = self.context.now
-        self.runner.run(
-            job, self.title, is_saved=self.storage.location is not None, pipeline=pipeline
-        )
+        if self.document.lacks_input:
+            self.footer.show_end(Error(ErrorCode.BadValue, "Choose the input first, in the bar."))
+            self.bar.input.setFocus()
+            return
+        self.runner.run(self.document.script, self.title, self.storage.author, step, pipeline)
 
-    def rename_connection(self, old: str, new: str) -> None:
-        if self.storage.saved.connection == old:
-            self.storage.saved = replace(self.storage.saved, connection=new)
-        if self.connection == old:
-            self.form.show_job(replace(self.job(), connection=new))
-            self._list_inputs()
-            self._follow_input()
-        self.job_shown.emit()
-
-    def rewrite_job(self, rewrite: Callable[[str, Job], Job]) -> None:
-        """A file is not rewritten, so its tab is left with a change to save."""
-        name = self.subject.name if self.subject else self.runner.author
-        if not isinstance(self.storage.location, JobFile):
-            self.storage.saved = rewrite(name, self.storage.saved)
-        if (job := rewrite(name, self.job())) != self.job():
-            self.form.show_job(job)
-            self._list_inputs()
-            self._follow_input()
-            self.job_shown.emit()
-
-    def show_job(self, job: Job) -> None:
-        self.form.show_job(job)
-        self.code.show_job(job)
-        self._follow_input()
-        self.job_shown.emit()
-
-    def _fill_from(self, script: Script) -> None:
-        before = self.job()
-        self.show_job(on_server_of(before, script.job))
-        self.insights.hint_finder.definitions = script.outer
-        rest = "" if script.complete else " Its other code and comments were left out."
-        undo = ("Undo", lambda: self.show_job(before))
-        self.banner.show_note(f"Filled in from the pasted script.{rest}", undo)
-
-    def _connect_insights(self) -> None:
-        insights = self.insights
-        for signal in (self.form.edited, self.code.edited, self.job_shown):
-            signal.connect(self.context.note_edit)
-        self.context.line_chosen.connect(self._go_to)
-        insights.changed.connect(self.changed)
-        insights.run_requested.connect(self.run)
-        self.context.pipeline_chosen.connect(self.run)
-        self.results.charting.connect(insights.pane.make_way)
-        insights.pane.wanted.connect(lambda: self.results.pages.setCurrentIndex(0))
-        self.storage.changed.connect(self._follow_file)
-
-    def _go_to(self, stage: str, line: int) -> None:
-        if stage in self.form.lines:
-            self.form.lines[stage].setFocus()
-        elif stage in self.code.parts:
-            self.code.go_to(stage, line)
-
-    def _follow_file(self) -> None:
-        if isinstance(file := self.storage.location, JobFile) and file.definitions:
-            self.insights.hint_finder.definitions = file.definitions
+    def _connect(self) -> None:
+        document, runner, storage = self.document, self.runner, self.storage
+        for signal in (
+            *(document.edited, document.step_changed, storage.changed, runner.changed),
+            *(self.view.model.changed, self.view.selection_changed, self.results.currentChanged),
+            *(self.insights.changed, self.panes.changed),
+        ):
+            signal.connect(self.changed)
+        storage.deleted.connect(self.removed)
+        storage.reloaded.connect(self.editor.replace_text)
+        runner.started.connect(self._show_start)
+        runner.step_finished.connect(self._show_step)
+        runner.snapshots_taken.connect(self.comparer.compare)
+        runner.succeeded.connect(self._show_success)
+        runner.failed.connect(self._show_failure)
+        self.comparer.wanted.connect(partial(self._reveal, self.comparer.page))
+        self.insights.page_wanted.connect(self._reveal)
+        self.insights.run_requested.connect(self.run)
+        self.context.line_chosen.connect(self._go_to_line)
+        self.context.pipeline_chosen.connect(lambda stages: self.run(document.number, stages))
 
     def _stops(self) -> list[Callable[[], None]]:
-        return [*filter(None, [self.runner.stop]), *self.insights.stops]
+        rehearsing = self._rehearsing.cancel if self._rehearsing.is_running else None
+        return [*filter(None, [self.runner.stop, rehearsing]), *self.insights.stops]
 
-    def _stop(self) -> None:
-        for stop in self._stops():
-            stop()
+    def _reveal(self, page: QWidget) -> None:
+        self.panes.reveal(self.results)
+        self.results.setCurrentWidget(page)
+
+    def _go_to_line(self, line: int) -> None:
+        self.panes.reveal(self.code)
+        self.editor.go_to_line(line)
 
     def _show_start(self, task: Task) -> None:
-        job = self._asked.job
-        self.results.show_start(is_atomic=not job.connection or out_mode_of(job) == "inline")
-        self.insights.note_start(self._asked)
-        task.progressed.connect(self.results.show_progress)
+        self._written = []
+        self.footer.show_start()
+        self.results.clear_log()
+        self.insights.note_start()
+        task.progressed.connect(self.footer.show_progress)
         task.logged.connect(self.results.show_lines)
         task.ended.connect(self.run_finished)
 
-    def _fail(self, error: Error) -> None:
-        self.results.show_failure(error)
+    def _show_step(self, finished: FinishedStep) -> None:
+        self._written += filter(None, [finished.step.job.out_collection])
+        self.footer.show_step_done(finished.step.number)
+        self.steps.add(finished)
+
+    def _show_success(self) -> None:
+        self.footer.show_end()
+        self.insights.note_success()
+        if self.results.currentWidget() in self.insights.passing_pages:
+            self.results.setCurrentWidget(self.results.rows_page)
+        if names := ", ".join(dict.fromkeys(self._written)):
+            self.state.notifications.success(f"Wrote {names}")
+
+    def _show_failure(self, error: Error) -> None:
+        self.footer.show_end(error, has_written=bool(self._written) or error.may_have_written)
+        if "step" in error.details:
+            self.document.choose_step(error.details["step"])
         self.insights.note_failure(error)
-        stage, line = error.details.get("stage"), error.details.get("line")
-        if stage in self.form.lines:
-            self.form.lines[stage].mark_fault()
-        elif stage in self.code.parts and line:
-            self.code.mark_fault(stage, line)
 
-    def _list_inputs(self) -> None:
-        self.form.list_inputs(self.state.contents.collections)
+    def _show_timeline(self) -> None:
+        text = self.document.script.text
+        dialog = TimelineDialog(self.state, self.title, self.storage.author, text, self)
+        dialog.restored.connect(self._restore)
+        dialog.baseline_chosen.connect(self.comparer.pin_version)
+        dialogs.open_once(dialog)
 
-    def _follow_input(self) -> None:
-        if (job := self.job()).collection:
-            self.code.set_input(self.state, input_of(job))
+    def _restore(self, entry: TimelineEntry) -> None:
+        self.editor.replace_text(entry.text)
+        self.document.change(replace(self.document.script, parameters=entry.parameters))

@@ -1,30 +1,31 @@
-"""The job and the data that a tab's preview, trace, check and translation share."""
+"""The step and the data that a tab's preview, trace, check and translation share."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mapfold.core.database import Database
 from mapfold.core.insight.preview.focus import Focus
+from mapfold.core.jobs.script import Step
 from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-
-# The stages that an error can name and the tab can go to.
-TEXTS = ("map", "reduce", "finalize", "scope", "options", "query", "sort")
+from mapfold.gui.tabs.job.options import StepOptions
 
 
 @dataclass(frozen=True)
 class JobSnapshot:
-    """A job, and how often its data had changed by then."""
+    """A step, and how often its data had changed by then."""
 
-    job: Job
+    step: Step = field(compare=False)
     data_version: int
+
+    @property
+    def job(self) -> Job:
+        return self.step.job
 
     def has_job(self, job: Job) -> bool:
         """Insights come from mapfold's own engine, wherever the job is set to run."""
@@ -34,39 +35,36 @@ class JobSnapshot:
 class JobContext(QObject):
     changed = Signal()  # The job or its data.
     data_invalidated = Signal()  # The data has changed, or another program may have changed it.
-    line_chosen = Signal(str, int)  # A stage, and a line of its code to go to.
+    line_chosen = TypedSignal[int]()  # A line of the script to go to.
     pipeline_chosen = TypedSignal[list[Document]]()  # The job's translation, to run.
     focus_chosen = TypedSignal[Focus]()  # A document or a key to preview.
 
-    def __init__(
-        self,
-        parent: QObject,
-        state: WindowState,
-        job: Callable[[], Job],
-        database: Callable[[], Database],
-    ) -> None:
-        super().__init__(parent)
-        self.state = state
-        self.job = job
-        self.database = database
+    def __init__(self, state: WindowState, options: StepOptions) -> None:
+        super().__init__(options.document)
+        self.state, self.options, self.document = state, options, options.document
         self.data_version = 0
         self._sizes = state.contents.collections
+        self.document.step_changed.connect(self.changed)
         state.contents.written.connect(self._note_written)
         state.contents.changed.connect(self._compare_sizes)
         state.servers.opened.connect(self._note_opened)
 
     @property
-    def now(self) -> JobSnapshot:
-        return JobSnapshot(self.job(), self.data_version)
+    def now(self) -> JobSnapshot | None:
+        return self.document.step and JobSnapshot(self.document.step, self.data_version)
 
-    def note_edit(self) -> None:
-        self.changed.emit()
+    def job(self) -> Job:
+        return self.document.job
+
+    def step_of(self, asked: JobSnapshot | None) -> Step | None:
+        """The step whose lines to cite: the current one, if only other lines have changed."""
+        return asked.step if asked and not asked.has_job(self.job()) else self.document.step
 
     def invalidate_data(self) -> None:
         self.data_invalidated.emit()
 
-    def go_to(self, stage: str, line: int) -> None:
-        self.line_chosen.emit(stage, line)
+    def go_to(self, line: int) -> None:
+        self.line_chosen.emit(line)
 
     def preview(self, focus: Focus) -> None:
         self.focus_chosen.emit(focus)

@@ -1,32 +1,29 @@
-"""One job tab's preview, trace, check, hints and translation: when each is asked for, and shown."""
+"""One job tab's preview, trace, problems and translation: when each is asked for, and shown."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
-from mapfold.core.insight.check.report import CheckReport
-from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
+from mapfold.core.insight.hints.finding import find_hints
+from mapfold.core.insight.preview.focus import Focus
 from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import debounced
-from mapfold.gui.tabs.job.code import JobCode
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
-from mapfold.gui.tabs.job.insight.badge import Badge
-from mapfold.gui.tabs.job.insight.check import CheckPanel
-from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
-from mapfold.gui.tabs.job.insight.hint_finder import HintFinder
-from mapfold.gui.tabs.job.insight.pane import LatePage, SidePane
-from mapfold.gui.tabs.job.insight.panel import Panel
+from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.preview import PreviewPanel
-from mapfold.gui.tabs.job.insight.trace import TracePanel
+from mapfold.gui.tabs.job.insight.problems import Problems
+from mapfold.gui.tabs.job.insight.problems_page import ProblemsPage
 from mapfold.gui.tabs.job.insight.tracer import Tracer
 from mapfold.gui.tabs.job.results import ResultsPane
+from mapfold.gui.tabs.job.runs import StepResults
 from mapfold.gui.widgets.lazy_page import LazyPage
 
 if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
@@ -36,45 +33,32 @@ if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is
 _AFTER_ROWS_MS = 200  # The rows have the cores to themselves until they are painted.
 _QUICK_SECONDS = 1
 
-Kind = TypeVar("Kind", bound=Panel[Any])
-
 
 class Insights(QObject):
     changed = Signal()  # Its enabled actions.
     run_requested = Signal()
+    page_wanted = TypedSignal[QWidget]()
 
-    def __init__(
-        self, context: JobContext, code: JobCode, results: ResultsPane, parent: QWidget
-    ) -> None:
+    def __init__(self, context: JobContext, steps: StepResults, pane: ResultsPane) -> None:
         super().__init__(context)
-        self._context, self._code = context, code
-        self._ran = context.now
+        self._context, self._pane = context, pane
         self._has_succeeded = False
-        self.pane = SidePane(parent)
-        self.tracer = Tracer(context, results.view)
-        self.checking: AsyncResult[CheckReport] = AsyncResult(context)
+        self.tracer = Tracer(context, steps, pane, self.run_requested.emit)
+        self.problems = Problems(context)
+        self.checking = self.problems.checking
         self.translating: AsyncResult[Translation] = AsyncResult(context)
-        self.hint_finder = HintFinder(context, self.pane, code, results.banner)
-        self.badge = Badge(self.checking)
-        results.statistics.add_badge(self.badge)
-        pages = self.pane.pages
-        self.preview_page = LatePage(pages, "Preview", partial(PreviewPanel, context))
-        self.trace_page = self._page(
-            "Trace", TracePanel, self.tracer.result, self.run_requested.emit
-        )
-        self.check_page = self._page("Check", CheckPanel, self.checking, self.check)
-        self.translation_page = self._page(
-            "Pipeline", _translation_panel, self.translating, self.translate
-        )
+        self.preview_page = LazyPage(pane, "Preview", partial(PreviewPanel, context))
+        self.problems_page = LazyPage(pane, "Problems", partial(ProblemsPage, self.problems, self.check))
+        pane.add_log_page()
+        self.translation_page = LazyPage(pane, "Pipeline", self._make_translation_panel)
+        pane.setTabVisible(pane.indexOf(self.translation_page), False)
         self._results = (self.tracer.result, self.checking, self.translating)
         self._after_rows = debounced(self, _AFTER_ROWS_MS, self._find_hints_and_check)
 
-        self.badge.clicked.connect(self._open_check)
-        self.tracer.begun.connect(partial(self.pane.open, self.trace_page))
-        self.pane.changed.connect(lambda: self.tracer.follow(self.trace_page.isVisible()))
-        self.translating.changed.connect(self._mark_refusal)
+        self.tracer.begun.connect(lambda: self.page_wanted.emit(pane.rows_page))
+        self.problems.changed.connect(self._count_problems)
         context.focus_chosen.connect(self.preview)
-        for source in (*self._results, self.pane):
+        for source in self._results:
             source.changed.connect(self.changed)
 
     @property
@@ -82,15 +66,19 @@ class Insights(QObject):
         """For what the user has asked for, and is waiting for."""
         return [each.stop for each in self._results if each.is_running and not each.is_background]
 
+    @property
+    def passing_pages(self) -> list[QWidget]:
+        """Those that give way to the rows of a run."""
+        return [self.preview_page, self.problems_page, self.translation_page]
+
     def enabled_actions(self) -> Handlers:
         handlers: dict[Action, Callable[[], object]] = {
-            Action.SIDE_PANE: self.pane.toggle,
             Action.PREVIEW: self.preview,
             Action.CHECK: self.check,
             Action.TRANSLATE: self.translate,
             **self.tracer.enabled_actions(),
         }
-        if self.preview_page.isVisibleTo(self.pane):
+        if self._pane.currentWidget() is self.preview_page:
             handlers[Action.PREVIOUS_DOCUMENT] = lambda: self.preview_page.content.step(-1)
             handlers[Action.NEXT_DOCUMENT] = lambda: self.preview_page.content.step(1)
         return handlers
@@ -98,79 +86,74 @@ class Insights(QObject):
     def preview(self, focus: Focus | None = None) -> None:
         if focus:
             self.preview_page.content.look_at(focus)
-        self.pane.open(self.preview_page)
+        self._context.document.when_evaluated(lambda: None)
+        self.page_wanted.emit(self.preview_page)
 
     def check(self) -> None:
-        self.checking.ask(check_job)
-        self.pane.open(self.check_page)
+        self.page_wanted.emit(self.problems_page)
+        self._when_sound(self._check_now)
 
     def translate(self) -> None:
         from mapfold.core.translate.translation import translate_job
 
-        self.translating.ask(translate_job)
-        self.pane.open(self.translation_page)
+        def ask() -> None:
+            self.translating.ask(translate_job)
+            self._pane.setTabVisible(self._pane.indexOf(self.translation_page), True)
+            self.page_wanted.emit(self.translation_page)
 
-    def note_start(self, ran: JobSnapshot) -> None:
-        self._ran = ran
+        self._when_sound(ask)
+
+    def note_start(self) -> None:
         self._after_rows.stop()
-        self.tracer.set_run(None)
-        self.hint_finder.result.clear()
+        self.problems.set_failure(None)
+        self.problems.hinting.clear()
         if self.checking.is_background or self.checking.is_stale or self.checking.error:
             self.checking.clear()
 
     def note_success(self) -> None:
         self._has_succeeded = True
-        self.tracer.set_run(self._ran)
         self._after_rows.start()
 
     def note_failure(self, error: Error) -> None:
         self._has_succeeded = False
-        if error.code == ErrorCode.Interrupted:
-            return
-        self._after_rows.start()
-        if "_id" in error.details:
-            self.preview(AtDocument(error.details["_id"]))
-        elif "key" in error.details:
-            self.preview(AtKey(error.details["key"]))
+        if error.code != ErrorCode.Interrupted:
+            self.problems.set_failure(error)
+            self.page_wanted.emit(self.problems_page)
+            self._after_rows.start()
+
+    def _when_sound(self, then: Callable[[], object]) -> None:
+        """Call `then` if the script, as it now is, reaches the current step."""
+        document = self._context.document
+
+        def decide() -> None:
+            if document.error or not document.step:
+                self.page_wanted.emit(self.problems_page)
+            else:
+                then()
+
+        document.when_evaluated(decide)
+
+    def _check_now(self) -> None:
+        self.problems.hinting.ask(find_hints, in_background=True)
+        self.checking.ask(check_job)
 
     def _find_hints_and_check(self) -> None:
-        self.hint_finder.look(self._ran.job)
-        if self._ran.job.connection:
-            return  # Hints read a bounded sample, but a check may read much of the collection.
-        if self._has_succeeded and self.checking.asked is None:
-            about = JobSnapshot(self._ran.job, self._context.data_version)
-            self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), about, in_background=True)
+        document = self._context.document
+        if not document.step or (document.error and not self._has_succeeded):
+            return
+        self.problems.hinting.ask(find_hints, in_background=True)
+        # Hints read a bounded sample, but a check may read much of a server's collection.
+        if self._has_succeeded and self.checking.asked is None and not document.job.connection:
+            self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), in_background=True)
 
-    def _open_check(self) -> None:
-        if self.checking.is_stale:
-            self.check()
-        else:
-            self.pane.open(self.check_page)
+    def _count_problems(self) -> None:
+        count = sum(not problem.is_stale for problem in self.problems.all)
+        index = self._pane.indexOf(self.problems_page)
+        self._pane.setTabText(index, f"Problems {count}" if count else "Problems")
 
-    def _mark_refusal(self) -> None:
-        if (error := self.translating.error) and not self.translating.is_stale:
-            stage, line = error.details.get("stage"), error.details.get("line")
-            if stage in self._code.parts and line:
-                self._code.mark_fault(stage, line)
+    def _make_translation_panel(self, parent: QWidget) -> TranslationPanel:
+        from mapfold.gui.tabs.job.insight.translation import TranslationPanel
 
-    def _page(
-        self,
-        title: str,
-        kind: Callable[..., Kind],
-        result: AsyncResult[Any],
-        ask: Callable[[], object],
-    ) -> LazyPage[Kind]:
-        def make(parent: QWidget) -> Kind:
-            panel = kind(result, ask, parent)
-            panel.present()
-            return panel
-
-        return LazyPage(self.pane.pages, title, make)
-
-
-def _translation_panel(
-    result: AsyncResult[Translation], ask: Callable[[], object], parent: QWidget
-) -> TranslationPanel:
-    from mapfold.gui.tabs.job.insight.translation import TranslationPanel
-
-    return TranslationPanel(result, ask, parent)
+        panel = TranslationPanel(self.translating, self.translate, parent)
+        panel.present()
+        return panel

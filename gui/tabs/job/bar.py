@@ -1,0 +1,150 @@
+"""A job's bar: running it, and the current step's input, query and output."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from mapfold.core.errors import Error
+from mapfold.core.mapreduce.request import OutOption
+from mapfold.core.namespace import Namespace
+from mapfold.core.wording import shortened
+from mapfold.gui.actions import EXPORTS, Action
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.option_fields import OptionLine, document_option
+from mapfold.gui.tabs.job.option_popups import OUT_MODES, InputPopup, OutputPopup
+from mapfold.gui.tabs.job.options import StepOptions
+from mapfold.gui.widgets.action_bar import ActionBar
+from mapfold.gui.widgets.buttons import tool_button
+from mapfold.gui.widgets.fields import NameBox
+from mapfold.gui.widgets.layout import GAP
+from mapfold.gui.widgets.text import tooltip, without_mnemonic
+
+_WIDEST_LIST = 480
+_NAME_LENGTH = 24
+
+
+class JobBar(ActionBar):
+    def __init__(self, state: WindowState, options: StepOptions, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._state, self._options = state, options
+        self._inputs: list[Namespace] = []
+        self._out: OutOption | None = None
+        actions = state.actions
+        self.input = NameBox(placeholderText="Choose the input…", minimumContentsLength=14)
+        self.input.setAccessibleName("Input")
+        self.input.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.input.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.query = OptionLine(options, "query", "Query, such as {field: value}", document_option)
+        self.query.setMinimumWidth(150)
+        self.input_popup = InputPopup(state, options, self.query, self)
+        self.output_popup = OutputPopup(options, self)
+        self.order = tool_button("", "filter-outline")
+        self.order.setAccessibleName("Query builder, and the input's sort and limit")
+        self.output = tool_button("", "arrow-right")
+        self.output.setAccessibleName("Output")
+
+        self.add_primary(actions[Action.RUN], "play")
+        for action in (Action.STOP, Action.RUN_STEP):
+            self.add_icon(actions[action])
+        self.add_separator()
+        self.add_widget(self.input)
+        self.add_widget(self.query, grows=True)
+        self.add_widget(self.order)
+        self.add_widget(self.output)
+        self.add_separator()
+        for action in (Action.CHECK, Action.TRANSLATE):
+            self.add(actions[action])
+        for action in (Action.TIMELINE, Action.SAVE):
+            self.add_icon(actions[action])
+        self.add_menu("Export", "tray-arrow-up", actions.menu((*EXPORTS, None, Action.EXPORT_SELECTION)))
+
+        self.input.activated.connect(self._choose_input)
+        self.order.clicked.connect(lambda: self.input_popup.open_under(self.order))
+        self.output.clicked.connect(self._open_output)
+        for signal in (options.document.outlined, options.document.step_changed):
+            signal.connect(self._show_options)
+        state.contents.changed.connect(self._list_inputs)
+        self._show_options()
+
+    def commit(self) -> None:
+        """Put whatever is still being typed into the script, or raise `Error` at its field."""
+        for line in self._lines:
+            try:
+                line.commit()
+            except Error:
+                if line is not self.query:
+                    self.input_popup.open_under(self.order)
+                line.mark_fault()
+                raise
+
+    @property
+    def _lines(self) -> tuple[OptionLine, ...]:
+        return self.query, self.input_popup.sort, self.input_popup.limit
+
+    def _show_options(self) -> None:
+        has_call = self._options.document.call is not None
+        for part in (self.order, self.output):
+            part.setEnabled(has_call)
+        for line in self._lines:
+            line.show_option()
+        self._list_inputs()
+        self._show_order()
+        self._show_output()
+
+    def _list_inputs(self) -> None:
+        chosen, inputs = self._options.document.source, list(self._state.contents.collections)
+        chosen = chosen if chosen and chosen.collection else None
+        # A job keeps its input even while no such collection exists.
+        inputs += [chosen] if chosen and chosen not in inputs else []
+        with QSignalBlocker(self.input):
+            if inputs != self._inputs:
+                self._inputs = inputs
+                self.input.clear()
+                self.input.addItems([namespace.label for namespace in inputs])
+                view = self.input.view()
+                view.setMinimumWidth(min(view.sizeHintForColumn(0) + 4 * GAP, _WIDEST_LIST))
+            self.input.setCurrentIndex(inputs.index(chosen) if chosen else -1)
+        self.input.setToolTip(tooltip(f"Input: {chosen.label}") if chosen else "")
+
+    def _choose_input(self, index: int) -> None:
+        try:
+            self._options.set_input(self._inputs[index])
+        except Error as error:
+            self._list_inputs()
+            self._state.notifications.error(error)
+            if line := error.details.get("line"):
+                self._options.editor.go_to_line(line)
+
+    def _show_order(self) -> None:
+        sort, limit = self.input_popup.sort.text(), self.input_popup.limit.text()
+        told = [f"first {limit}"] * bool(limit) + ["sorted"] * bool(sort)
+        text = shortened(f"Input: {', '.join(told)}", _NAME_LENGTH) if told else "All input"
+        self.order.setText(without_mnemonic(text))
+        self.order.setToolTip("Build the query, or sort and limit the documents that map gets")
+
+    def _show_output(self) -> None:
+        written = self._options.written("out")
+        try:
+            is_computed = written and not written.is_literal
+            self._out = None if is_computed else OutOption.parse(written.value if written else None)
+        except Error:
+            self._out = None
+        if out := self._out:
+            name = ".".join(filter(None, (out.database, out.collection)))
+            text, tip = f"{OUT_MODES[out.mode]} {name}".strip(), "Choose where the rows go"
+        else:
+            assert written
+            text, tip = " ".join(written.text.split()), f"Go to the output, on line {written.line}"
+        text = text if self._options.document.call else "Output"
+        self.output.setText(without_mnemonic(shortened(text, _NAME_LENGTH)))
+        self.output.setToolTip(tooltip(f"{text}\n{tip}"))
+
+    def _open_output(self) -> None:
+        if self._out:
+            self.output_popup.show_out(self._out)
+            self.output_popup.open_under(self.output)
+        elif written := self._options.written("out"):
+            self._options.editor.go_to_line(written.line)

@@ -1,0 +1,93 @@
+"""Comparing a step's rows with its baseline after each run, and pinning one."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.comparing.changes import ChangeCounts
+from mapfold.core.comparing.comparison import snapshot
+from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.changes.view import ChangesView
+from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.job.footer import RunFooter
+from mapfold.gui.tabs.job.results import ResultsPane
+from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
+from mapfold.gui.widgets.buttons import icon_button, link
+from mapfold.gui.widgets.lazy_page import LazyPage
+from mapfold.gui.widgets.text import tooltip
+
+
+class BaselineComparer(QObject):
+    """The Changes page, and the summary and the pin in the footer."""
+
+    wanted = Signal()  # The user has asked for the page.
+
+    def __init__(
+        self,
+        state: WindowState,
+        document: JobDocument,
+        results: StepResults,
+        pane: ResultsPane,
+        footer: RunFooter,
+    ) -> None:
+        super().__init__(pane)
+        self._state, self._document, self._results = state, document, results
+        self._compared: tuple[object, object] = (None, None)
+        self._copying = LatestTask(state.tasks, self)
+        self.page = LazyPage(pane, "Changes", self._make_view)
+        self.summary = link("", self.wanted.emit)
+        self.pin = icon_button("Pin these rows as the baseline", "pin-outline")
+        self.pin.setCheckable(True)
+        self.pin.clicked.connect(self.toggle_pin)
+        for part in (self.summary, self.pin):
+            footer.add_widget(part)
+        results.changed.connect(self.compare)
+        results.replaced.connect(self.compare)
+        self.compare()
+
+    def enabled_actions(self) -> Handlers:
+        pinning = {Action.PIN_BASELINE: self.toggle_pin} if self.pin.isEnabled() else {}
+        return {Action.CHANGES: self.wanted.emit, **pinning}
+
+    def compare(self) -> None:
+        number, finished = self._document.number, self._results.current
+        baseline, pinned = self._results.baseline(number), self._results.pinned.get(number)
+        self.pin.setEnabled(bool(finished or pinned))
+        self.pin.setChecked(pinned is not None)
+        tip = f"Unpin the baseline: {pinned.title}" if pinned else self.pin.accessibleName()
+        self.pin.setToolTip(tooltip(tip))
+        rows = finished and (finished.snapshot or (finished.outcome.rows if pinned else None))
+        if (baseline, rows) == self._compared:
+            return
+        self._compared = baseline, rows
+        self.summary.setText("")
+        if baseline and rows and rows is not baseline.rows:
+            self.page.content.compare(baseline.rows, rows, baseline.title, "This run")
+        elif self.page.is_made:
+            self.page.content.clear()
+
+    def toggle_pin(self) -> None:
+        number, finished = self._document.number, self._results.current
+        if number in self._results.pinned or not finished:
+            self._results.pin(number, None)
+        else:
+            copy = partial(snapshot, finished.snapshot or finished.outcome.rows)
+            self._copying.start(copy, partial(self._pin, finished), self._state.notifications.error)
+
+    def _pin(self, finished: FinishedStep, rows: Rows) -> None:
+        finished.snapshot = rows
+        self._results.pin(finished.step.number, finished.baseline)
+
+    def _make_view(self, parent: QWidget) -> ChangesView:
+        view = ChangesView(self._state.background, parent)
+        view.summarised.connect(self._summarise)
+        return view
+
+    def _summarise(self, counts: ChangeCounts, wording: str) -> None:
+        self.summary.setText(wording)

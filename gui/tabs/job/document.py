@@ -1,0 +1,164 @@
+"""A job tab's script, and what reading and evaluating it have found. It has no widgets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error
+from mapfold.core.javascript.script.calls import CallSite
+from mapfold.core.javascript.script.outline import Outline, outline_of
+from mapfold.core.jobs.evaluation import Evaluation, evaluate
+from mapfold.core.jobs.script import Script, Step
+from mapfold.core.mapreduce.job import Job, input_of
+from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
+from mapfold.core.watch import Watch
+from mapfold.gui.state.tasks import LatestTask, debounced
+from mapfold.gui.state.window_state import WindowState
+
+_PAUSE_MS = 100
+
+
+class JobDocument(QObject):
+    """The script as it is being edited, and the step that the tab shows, `number`.
+
+    While the text is half typed, `outline` and `steps` stay those of the last text that had them,
+    and `error` says what is wrong.
+    """
+
+    edited = Signal()  # The text, a parameter or the place of the data.
+    outlined = Signal()
+    step_changed = Signal()  # The steps, the current one, or `error`.
+
+    def __init__(self, state: WindowState, script: Script, parent: QObject) -> None:
+        super().__init__(parent)
+        self.script = script
+        self.outline = outline_of(script.text)
+        self.steps: list[Step] = []
+        self.error: Error | None = None
+        self.needs_reads = False
+        self.number = max(len(self.outline.calls) - 1, 0)
+        self._state = state
+        self._may_read_server = False
+        self._evaluated: Script | None = None
+        self._waiting: list[Callable[[], object]] = []
+        self._task = LatestTask(state.background, self)
+        self._pause = debounced(self, _PAUSE_MS, self._read)
+        self._read()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether `steps` and `error` are about the script as it now is."""
+        return self._evaluated == self.script
+
+    @property
+    def step(self) -> Step | None:
+        return self.steps[self.number] if self.number < len(self.steps) else None
+
+    @property
+    def job(self) -> Job:
+        return self.step.job if self.step else Job(connection=self.script.connection)
+
+    @property
+    def call(self) -> CallSite | None:
+        """The current step's call in `outline`."""
+        index = self.call_index(self.number)
+        return None if index is None else self.outline.calls[index]
+
+    @property
+    def source(self) -> Namespace | None:
+        """The current step's input, as the text spells it or else as it was evaluated."""
+        if call := self.call:
+            start = self.script.database or self.database.default_database
+            name, home = self.outline.collection(call).value, self.outline.database(call, start)
+            if type(name) is str and home:
+                return Namespace(home, name, self.script.connection)
+        return input_of(self.job) if self.step else None
+
+    @property
+    def database(self) -> Database:
+        """The workspace, or the script's server."""
+        return self._state.servers.database_of(
+            Namespace(DEFAULT_DATABASE, "", self.script.connection)
+        )
+
+    def call_index(self, number: int) -> int | None:
+        """Which of the outline's calls runs a step. In a loop, one call runs several."""
+        index: int | None = number
+        if number < len(self.steps):
+            step = self.steps[number]
+            index = step.outlines[""].calls.index(step.call) if step.call else None
+        return index if index is not None and index < len(self.outline.calls) else None
+
+    def change(self, script: Script) -> None:
+        if script != self.script:
+            self._may_read_server &= script.connection == self.script.connection
+            self.script = script
+            self._task.abandon()
+            self._pause.start()
+            self.edited.emit()
+
+    def choose_step(self, number: int) -> None:
+        if number != self.number:
+            self.number = number
+            self.step_changed.emit()
+
+    def choose_call(self, index: int) -> None:
+        """Go to the first step that one of the outline's calls runs."""
+        numbers = range(max(len(self.steps), len(self.outline.calls)))
+        if self.call_index(self.number) != index:
+            self.choose_step(next((n for n in numbers if self.call_index(n) == index), self.number))
+
+    def when_evaluated(self, then: Callable[[], object]) -> None:
+        """Call `then` once the steps are up to date. The user has asked, so a server may be read."""
+        self._may_read_server = True
+        if self.is_settled and not self.needs_reads:
+            then()
+        else:
+            self._waiting.append(then)
+            self._read()
+
+    def evaluate_again(self) -> None:
+        """For when the data, or a file that the script loads, may have changed."""
+        self._pause.start()
+
+    def adopt(self, script: Script, step: Step) -> None:
+        """Take a step as a run has found it, with the time and the data of that run."""
+        if script == self.script and step.number <= len(self.steps):
+            self.steps = [*self.steps[: step.number], step, *self.steps[step.number + 1 :]]
+            self.step_changed.emit()
+
+    def _read(self) -> None:
+        self._pause.stop()
+        self._task.start(lambda _, text=self.script.text: outline_of(text), self._take_outline)
+
+    def _take_outline(self, outline: Outline) -> None:
+        if outline is not self.outline and (self.outline.is_broken or not outline.is_broken):
+            self.outline = outline
+            known = {n: v for n, v in self.script.parameters.items() if n in outline.parameters}
+            self.script = replace(self.script, parameters=known)
+            self.number = min(self.number, max(len(outline.calls), len(self.steps), 1) - 1)
+            self.outlined.emit()
+        may_read = self._may_read_server or not self.script.connection
+        work = partial(_evaluate, self.database, self.script, may_read)
+        self._task.start(work, partial(self._take_evaluation, self.script))
+
+    def _take_evaluation(self, script: Script, found: Evaluation) -> None:
+        self._evaluated, self.error, self.needs_reads = script, found.error, found.needs_reads
+        kept = self.steps[len(found.steps) :] if found.error else []
+        self.steps = found.steps + kept
+        self.number = min(self.number, max(len(self.steps) or len(self.outline.calls), 1) - 1)
+        self.step_changed.emit()
+        waiting, self._waiting = self._waiting, []
+        for then in waiting:
+            then()
+
+
+def _evaluate(database: Database, script: Script, may_read: bool, watch: Watch) -> Evaluation:
+    if outline_of(script.text).is_broken:  # Its parameters may be among what is half typed.
+        script = replace(script, parameters={})
+    return evaluate(database, script, watch, may_read=may_read)

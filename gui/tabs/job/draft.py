@@ -1,0 +1,43 @@
+"""What it takes to open a job's tab again."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from mapfold.core.store import format_1
+from mapfold.gui.tabs.tab import Draft
+
+
+@dataclass(frozen=True)
+class JobDraft(Draft):
+    """The job is saved under `name`, or in the file at `path`, or not yet.
+
+    `text` is None unless it has changes that are not saved, or is saved nowhere. `file_hex` is
+    then the file that the changes were made to.
+    """
+
+    kind = "job"
+    title: str
+    author: str
+    text: str | None = None
+    is_modified: bool = False
+    parameters: dict[str, str] = field(default_factory=dict)
+    connection: str = ""
+    database: str = ""
+    name: str | None = None
+    path: str | None = None
+    file_hex: str | None = None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(**(_from_format_1(**fields) if "job" in fields else fields))
+
+
+def _from_format_1(job: Any, saved: Any, shown_hex: object = None, **plain: Any) -> dict[str, Any]:
+    """Changes to a file's job become a new job: their text lacks the rest of the file."""
+    is_modified = job != saved
+    path = None if is_modified else plain.get("path")
+    is_kept_elsewhere = not is_modified and (path or plain.get("name"))
+    text = None if is_kept_elsewhere else format_1.script_text(job)
+    return {**plain, "text": text, "is_modified": is_modified, "path": path, "connection": job["connection"]}

@@ -1,0 +1,81 @@
+"""The line under a job's panes: a run's progress, its statistics, or why it failed."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QMargins
+from PySide6.QtWidgets import QFrame, QWidget
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.gui.tabs.job.runs import StepResults
+from mapfold.gui.tabs.job.statistics import Statistics
+from mapfold.gui.widgets.fields import restyle
+from mapfold.gui.widgets.layout import GAP, row, stacked
+from mapfold.gui.widgets.progress import Progress
+from mapfold.gui.widgets.text import ElidedLabel, tooltip
+
+_HEIGHT = 42
+_DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "write": "Writing"}
+
+
+class RunFooter(QFrame):
+    """Its height is fixed, so that a run resizes nothing."""
+
+    def __init__(self, results: StepResults, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setObjectName("footer")
+        self.setFixedHeight(_HEIGHT)
+        self._results = results
+        self._is_running = self._has_failed = False
+        self._step = ""
+        self.message = ElidedLabel()
+        self.progress = Progress()
+        self.statistics = Statistics()
+        self._pages = stacked(self.message, self.progress, self.statistics)
+        self._row = row(self._pages, grow=self._pages, gap=GAP, inset=QMargins(12, 3, 8, 3))
+        self.setLayout(self._row)
+        results.changed.connect(self._show_result)
+        self._show_result()
+
+    def add_widget(self, widget: QWidget) -> None:
+        self._row.addWidget(widget)
+
+    def show_start(self) -> None:
+        self._is_running, self._has_failed, self._step = True, False, ""
+        self.progress.advance("Starting…")
+        self._pages.setCurrentWidget(self.progress)
+
+    def show_step_done(self, number: int) -> None:
+        self._step = f"Step {number + 2}: "
+
+    def show_progress(self, stage: str, done: int, total: int) -> None:
+        if stage == "server":
+            self.progress.advance(f"{self._step}Running on the server…")
+        elif stage == "map" and 0 < total <= done:
+            self.progress.advance(f"{self._step}Sorting the keys…")
+        else:
+            amount = f"{done:,} of {total:,}" if total else f"{done:,}"
+            self.progress.advance(f"{self._step}{_DOING.get(stage, stage)}… {amount}", done, total)
+
+    def show_end(self, error: Error | None = None, has_written: bool = False) -> None:
+        self._is_running, self._has_failed = False, error is not None
+        if error and error.code == ErrorCode.Interrupted:
+            left = "What it had written stays." if has_written else "Nothing was written."
+            self._say(f"Stopped. {left}", "muted")
+        elif error:
+            self._say(str(error), "error")
+        self._show_result()
+
+    def _show_result(self) -> None:
+        if self._is_running or self._has_failed:
+            return
+        if finished := self._results.current:
+            self.statistics.show_outcome(finished.outcome)
+            self._pages.setCurrentWidget(self.statistics)
+        else:
+            self._say("Not run yet.", "muted")
+
+    def _say(self, text: str, role: str) -> None:
+        self.message.setText(text.partition("\n")[0])
+        self.message.setToolTip(tooltip(text))
+        restyle(self.message, "role", role)
+        self._pages.setCurrentWidget(self.message)

@@ -1,0 +1,119 @@
+"""The latest result of each of a script's steps, whether it is stale, and its baseline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.browsing.rows import Rows
+from mapfold.core.jobs.execution import Outcome
+from mapfold.core.jobs.history import CollectionState
+from mapfold.core.jobs.script import Script, Step
+from mapfold.core.mapreduce.job import input_of
+from mapfold.core.watch import Watch
+from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.document import JobDocument
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Rows to compare later ones with."""
+
+    title: str
+    rows: Rows
+
+
+@dataclass(eq=False)
+class FinishedStep:
+    """A step that has run. `snapshot` has its rows as they were, unless they are too many to keep.
+
+    `input_state` is that of its input in a workspace, and None on a server.
+    """
+
+    script: Script
+    step: Step
+    outcome: Outcome
+    input_state: CollectionState | None
+    snapshot: Rows | None = None
+    has_new_input: bool = False
+    finished: datetime = field(default_factory=datetime.now)
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return self.snapshot and Baseline(f"Run at {self.finished:%H:%M:%S}", self.snapshot)
+
+
+class StepResults(QObject):
+    """Results stay until a later run of their step has replaced them."""
+
+    changed = Signal()
+    replaced = TypedSignal[int]()  # This step has new rows, or a new baseline.
+
+    def __init__(self, state: WindowState, document: JobDocument) -> None:
+        super().__init__(document)
+        self.pinned: dict[int, Baseline] = {}
+        self._state, self._document = state, document
+        self._latest: dict[int, FinishedStep] = {}
+        self._previous: dict[int, Baseline | None] = {}
+        self._looking = LatestTask(state.background, self)
+        state.contents.changed.connect(self._look_at_inputs)
+        document.step_changed.connect(self.changed)
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._latest
+
+    @property
+    def current(self) -> FinishedStep | None:
+        return self._latest.get(self._document.number)
+
+    def baseline(self, number: int) -> Baseline | None:
+        """The pinned rows, or else those of the run before."""
+        return self.pinned.get(number) or self._previous.get(number)
+
+    def pin(self, number: int, baseline: Baseline | None) -> None:
+        self.pinned.pop(number, None)
+        if baseline:
+            self.pinned[number] = baseline
+        self.replaced.emit(number)
+
+    def add(self, finished: FinishedStep) -> None:
+        number, job = finished.step.number, finished.step.job
+        self._previous[number] = self._latest[number].baseline if number in self else None
+        self._latest[number] = finished
+        for later in self._latest.values():  # On a server, this is the only way to know.
+            if later.step.number > number and later.step.job.collection == job.out_collection:
+                later.has_new_input = True
+        self._document.adopt(finished.script, finished.step)
+        self.replaced.emit(number)
+        self.changed.emit()
+
+    def staleness(self, number: int) -> str:
+        """Why a step's rows may no longer be what it would give, or nothing."""
+        document, finished = self._document, self._latest.get(number)
+        if not finished:
+            return ""
+        if finished.script != document.script and document.is_settled:
+            now = document.steps[number].job if number < len(document.steps) else None
+            if document.error or now != finished.step.job:
+                return "The code has changed since this run."
+        return "The input has changed since this run." if finished.has_new_input else ""
+
+    def _look_at_inputs(self) -> None:
+        history = self._state.workspace.history
+        local = [each for each in self._latest.values() if each.input_state]
+
+        def states(watch: Watch) -> list[CollectionState | None]:
+            return [history.state_of(input_of(each.step.job)) for each in local]
+
+        if local:
+            self._looking.start(states, partial(self._compare, local))
+
+    def _compare(self, steps: list[FinishedStep], states: list[CollectionState | None]) -> None:
+        for finished, state in zip(steps, states, strict=True):
+            finished.has_new_input = state != finished.input_state
+        self.changed.emit()
