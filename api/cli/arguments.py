@@ -167,6 +167,13 @@ def _declare_run(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _declare_compare(command: argparse.ArgumentParser) -> None:
+    command.add_argument("before", metavar="A.js", type=Path, help="the script before the edit")
+    command.add_argument("after", metavar="B.js", type=Path, help="the script after it")
+    _declare_parameters(command)
+    _declare_output(command)
+
+
 def _declare_check(command: argparse.ArgumentParser) -> None:
     _declare_job(command)
     add = command.add_argument
@@ -190,7 +197,11 @@ def _declare_job(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("script", metavar="JOB.js", type=Path, nargs="?", help="a script that calls mapReduce")
     add("--job", metavar="NAME", help="a job that is saved in the workspace, in place of a file")
-    add(
+    _declare_parameters(command)
+
+
+def _declare_parameters(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
         "--set",
         metavar="NAME=VALUE",
         dest="parameters",
@@ -235,6 +246,7 @@ _COMMANDS = {
     "import": ("read files into collections", _declare_import),
     "export": ("write a collection's documents", _declare_export),
     "run": ("run a map/reduce job: rows on stdout, statistics on stderr", _declare_run),
+    "compare": ("print the rows in which two jobs differ, writing nothing", _declare_compare),
     "check": ("look for faults that change a job's rows on a server", _declare_check),
     "translate": ("turn a job into an aggregation pipeline", _declare_translate),
     "shell": ("run a mongo shell script, or give a prompt", _declare_shell),

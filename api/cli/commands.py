@@ -65,6 +65,14 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
         run(db, arguments, output, status, watch)
 
 
+def compare_jobs(arguments: Namespace, status: Status, watch: Watch) -> int:
+    from mapfold.cli.comparing import compare_scripts
+
+    output = RowOutput(arguments, status, watch)
+    with _open_all(arguments) as db:
+        return compare_scripts(db, arguments, output, status, watch)
+
+
 def check_job(arguments: Namespace, status: Status, watch: Watch) -> int:
     from mapfold.cli.checking import check
 
@@ -109,6 +117,7 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "import": import_files,
     "export": export_collection,
     "run": run_job,
+    "compare": compare_jobs,
     "check": check_job,
     "translate": translate_job,
     "shell": run_shell,

@@ -16,7 +16,7 @@ from mapfold.core.errors import Error
 from mapfold.core.signals import ending_signals, handling
 from mapfold.core.watch import Watch
 
-_SCRIPTED = (None, "run", "check", "translate", "shell")
+_SCRIPTED = (None, "run", "compare", "check", "translate", "shell")
 _FAILED = 1
 _STOPPED = 130  # What a shell reports for a program that Ctrl+C ended.
 

@@ -46,7 +46,7 @@ def chosen_job(database: Database, arguments: Namespace, status: Status) -> Chos
         raise Error(ErrorCode.BadValue, f"{name} runs on {script.connection}; {advice}")
     parameters = dict(arguments.parameters)
     script = replace(script, parameters=parameters, database=arguments.db or script.database)
-    _warn_of_changed_types(script, status)
+    warn_of_changed_types(script, status)
     return ChosenJob(script, name, author)
 
 
@@ -54,7 +54,7 @@ def steps_of(database: Database, script: Script, watch: Watch) -> list[Step]:
     return evaluate(database, script, watch, seconds=_EVALUATION_SECONDS).complete()
 
 
-def _warn_of_changed_types(script: Script, status: Status) -> None:
+def warn_of_changed_types(script: Script, status: Status) -> None:
     """Text where a date was matches no document, and nothing else would say why."""
     for name, written in outline_of(script.text).parameters.items():
         if name in script.parameters and written.value is not None:

@@ -42,6 +42,10 @@ class RowOutput:
         self._format = export_format(self._path, arguments.format)
         check_destination(self._path)
 
+    @property
+    def is_table(self) -> bool:
+        return self._format == "table"
+
     def write(self, rows: Iterable[Document], noun: str) -> None:
         if self._path:
             report = export_file(rows, self._path, format=self._format, watch=self._watch)

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-ANSWERED_NO = 3  # The exit status when `check` finds a fault, or `translate` cannot.
+# The exit status when `check` finds a fault, `compare` a difference, or `translate` no pipeline.
+ANSWERED_NO = 3
 
 _FIRST_SHOWN_AFTER = 0.5
 _REDRAWN_AFTER = 0.1

@@ -29,7 +29,16 @@ class GridColumn(NamedTuple):
 
     @property
     def name(self) -> str:
-        return cell_text(".".join(self.field))
+        """Such as `value.risk before`."""
+        return f"{'.'.join(self.field)} {self.side}" if self.side else ".".join(self.field)
+
+    @property
+    def heading(self) -> str:
+        """The name on two short lines, without the `value` that nearly every name begins with."""
+        first, *rest = self.field
+        is_inner = bool(rest) and first in ("_id", "value")
+        under = self.side or ("key" if first == "_id" else "")
+        return f"{cell_text('.'.join(rest if is_inner else self.field))}\n{under}"
 
     def is_absent(self, change: RowChange) -> bool:
         """Whether this is the side that lacks the row."""

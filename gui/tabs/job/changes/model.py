@@ -18,8 +18,7 @@ from mapfold.gui import theme
 from mapfold.gui.documents.model import Index, Role
 from mapfold.gui.widgets.text import LEFT, RIGHT, tooltip
 
-SIGNS: dict[Kind, str] = {"changed": "≠", "added": "+", "removed": "−"}
-COLOURS: dict[Kind, str] = {"changed": "warning", "added": "success", "removed": "error"}
+SIGNS: dict[Kind, str] = {"changed": "≠", "added": "+", "removed": "\N{MINUS SIGN}"}
 EXCERPT_LENGTH = 200
 
 _ROOT = QModelIndex()
@@ -69,9 +68,10 @@ class ChangesModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Role.DisplayRole:
-            return f"{column.name}\n{column.side or ''}"
-        if role == Role.ToolTipRole and column.side:
-            return tooltip(f"{column.name}\n{self.titles[column.side]}")
+            return column.heading
+        if role == Role.ToolTipRole:
+            title = f": {self.titles[column.side]}" if column.side else ""
+            return tooltip(column.name + title)
         if role == Role.TextAlignmentRole:
             return RIGHT if self._numeric[section] else LEFT
         return None
@@ -101,7 +101,7 @@ def _tip(change: RowChange, column: GridColumn) -> str | None:
 
 def _background(change: RowChange, column: GridColumn) -> QColor | None:
     if change.kind != "changed":
-        return theme.colour(f"{COLOURS[change.kind]}_tint")
+        return theme.colour("success_tint" if change.kind == "added" else "error_tint")
     return theme.colour("warning_tint") if column.differs(change) else None
 
 

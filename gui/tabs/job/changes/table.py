@@ -68,7 +68,7 @@ class ChangesTable(QTableView):
             return [change.kind, *(column.value(change) for column in columns)]
 
         def text(watch: Watch) -> str:
-            names = [f"{'.'.join(each.field)} {each.side or ''}".rstrip() for each in columns]
+            names = [column.name for column in columns]
             rows = (cells_of(row, watch) for span in bounds for row in range(*span))
             return f"{sheet_text([['change', *names]])}\n{sheet_text(rows)}"
 

@@ -138,8 +138,8 @@ class ChangesView(QWidget):
         self.table.fit_columns()
         self.table.scrollToTop()
         self.differences.clear()
-        flags = self.table.selectionModel().SelectionFlag.NoUpdate
-        self.table.selectionModel().setCurrentIndex(self.model.index(0, 0), flags)
+        if self._grid.hides_differences:
+            self.table.selectRow(0)
 
     def _show_differences(self, current: QModelIndex) -> None:
         if current.isValid() and self._grid.hides_differences:

@@ -1,0 +1,216 @@
+"""Running a script with its writes kept apart, so that its database stays as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from mapfold.core.browsing.sources import DocumentSource, Query
+from mapfold.core.command_effects import MAP_REDUCE, may_write
+from mapfold.core.comparing.footprint import Footprint, joined
+from mapfold.core.comparing.scratch import Scratch, refusal
+from mapfold.core.database import Database, canonical_command
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.inputs import RUN_HERE
+from mapfold.core.jobs.running import JobRun, StepResult
+from mapfold.core.jobs.script import Script
+from mapfold.core.mapreduce.request import JobRequest
+from mapfold.core.namespace import Namespace
+from mapfold.core.remote.read_only import require_reading
+from mapfold.core.transfer.definition import Definition
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+# Their answers would leave out what has been written.
+_SUMMARIES = frozenset({"listDatabases", "dbStats", "dbstats", "dbHash", "dataSize"})
+_NOT_IN_A_WORKSPACE = frozenset(
+    {ErrorCode.CommandNotSupported, ErrorCode.CommandNotFound, ErrorCode.IDLUnknownField}
+)
+_FOR_WRITING = ("writeConcern", "bypassDocumentValidation", "keeptemp")
+
+
+@contextmanager
+def rehearsed(database: Database, script: Script, watch: Watch) -> Iterator[DocumentSource]:
+    """The rows of the script's last step, as a run would leave them."""
+    results: list[StepResult] = []
+    run = JobRun(script, name="", author="", history=None)
+    run.on_result = results.append
+    with Rehearsal(database) as rehearsal:
+        run.execute(rehearsal, watch, whole=False)
+        rows = results[-1].outcome.rows
+        yield replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
+
+
+class Rehearsal(Database):
+    """A copy-on-write view, for one thread. The source is only read, and is the caller's to close.
+
+    A command that writes, or reads what was written, runs in a scratch workspace on copies of the
+    collections that it needs. Every job runs in mapfold's engine, so that two scripts do not
+    differ merely in where their steps ran.
+    """
+
+    def __init__(self, source: Database) -> None:
+        self.is_remote, self.default_database = source.is_remote, source.default_database
+        self._source = _Reader(source)
+        self._written: set[Namespace] = set()
+        self._scratch_cursors: list[int] = []
+        self._closing = ExitStack()
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        fields, watch = canonical_command(command, watch), watch or Watch()
+        fields.setdefault("$db", self.default_database)
+        name = next(iter(fields))
+        if name in ("getMore", "killCursors"):
+            listed = fields.get("cursors")
+            numbers = listed if type(listed) is list else [fields[name]]
+            is_own = any(number in self._scratch_cursors for number in numbers)
+            return (self._scratch if is_own else self._source).command(fields, watch)
+        if self._written and name in _SUMMARIES:
+            raise refusal(f"{name} after a write")
+        if self._written and name == "listCollections":
+            return self._list_collections(fields, watch)
+        if name == "createIndexes" and (reply := self._existing_indexes(fields, watch)):
+            return reply
+        footprint = self._footprint(fields, watch)
+        if name in MAP_REDUCE:
+            return self._map_reduce(fields, footprint, watch)
+        if may_write(name, fields) or self._reads_written(footprint, watch):
+            return self._run_in_scratch(fields, footprint, watch)
+        return self._source.command(fields, watch)
+
+    def close(self) -> None:
+        self._closing.close()
+
+    @cached_property
+    def _scratch(self) -> Scratch:
+        return self._closing.enter_context(Scratch(self._source))
+
+    def _footprint(self, command: Document, watch: Watch) -> Footprint:
+        if next(iter(command)) != "dropDatabase":
+            return Footprint.of(command)
+        database = command["$db"]
+        listing = {"listCollections": 1, "nameOnly": True, "$db": database}
+        entries = self.rows(self.command(listing, watch), watch)
+        return Footprint(frozenset(), frozenset(Namespace(database, e["name"]) for e in entries))
+
+    def _reads_written(self, footprint: Footprint, watch: Watch) -> bool:
+        """Also through a server's views, which may be defined on one another."""
+        unseen, seen = set(footprint.reads), set()
+        while unseen and self._written and self.is_remote:
+            seen.add(each := unseen.pop())
+            if not self._is_view(each, watch):
+                continue
+            view = self._source.use(each.database).listing(each.collection, watch)["options"]
+            names = [view["viewOn"], *joined(view["pipeline"])]
+            unseen |= {each.beside(name) for name in names if type(name) is str} - seen
+        return not self._written.isdisjoint(seen | footprint.reads)
+
+    def _is_view(self, namespace: Namespace, watch: Watch) -> bool:
+        if namespace in self._written or namespace.collection.startswith("system."):
+            return False
+        source = self._source.use(namespace.database)
+        entry = source.listing(
+            namespace.collection, watch, nameOnly=True, authorizedCollections=True
+        )
+        return entry.get("type") == "view"
+
+    def _copy(self, namespaces: frozenset[Namespace], footprint: Footprint, watch: Watch) -> None:
+        for each in sorted(namespaces, key=str):
+            self._scratch.copy(each, watch, with_documents=each in footprint.reads)
+        self._written |= footprint.writes
+
+    def _run_in_scratch(self, command: Document, footprint: Footprint, watch: Watch) -> Document:
+        self._copy(footprint.reads | footprint.writes, footprint, watch)
+        try:
+            reply = self._scratch.command(command, watch)
+        except Error as error:
+            self._require_supported(command, error.code, error.message)
+            named = {"codeName": error.reply()["codeName"]}  # The shell takes it for a server's.
+            raise Error(error.code, error.message, error.details | named) from None
+        for failure in reply.get("writeErrors", ()):
+            self._require_supported(command, failure["code"], failure["errmsg"])
+        if number := reply.get("cursor", {}).get("id"):
+            self._scratch_cursors.append(number)
+        return reply
+
+    def _require_supported(self, command: Document, code: int, message: str) -> None:
+        """A server might have done what the scratch workspace cannot."""
+        is_lacking = self.is_remote and code in _NOT_IN_A_WORKSPACE
+        if is_lacking or code == ErrorCode.FileStreamFailed:
+            raise refusal(f"{next(iter(command))}: {message}") from None
+
+    def _map_reduce(self, command: Document, footprint: Footprint, watch: Watch) -> Document:
+        request = JobRequest.parse(command, self.default_database)
+        output = request.output
+        input_only = Footprint.of(command | {"out": {"inline": 1}})
+        if self._reads_written(input_only, watch) or (output and output.mode == "reduce"):
+            reply = self._run_in_scratch(command, footprint, watch)
+            if output and not request.target:
+                self._adopt(output.target.beside(reply["result"]))
+            return reply
+        if not output:
+            return self._source.command(command | RUN_HERE, watch)
+
+        # The input may be far larger than the rows, so it stays where it is.
+        self._copy(footprint.writes, footprint, watch)
+        inline = {name: value for name, value in command.items() if name not in _FOR_WRITING}
+        inline |= {"out": {"inline": 1}, "cursor": {}} | RUN_HERE
+        reply = self._source.command(inline, watch)
+        with closing(self._source.batches(reply.pop("cursor"), watch)) as batches:
+            size = self._scratch.write(output, batches, reply["counts"]["output"], watch)
+        self._adopt(output.target)
+        return reply | {"result": request.result, "counts": reply["counts"] | {"output": size}}
+
+    def _adopt(self, namespace: Namespace) -> None:
+        self._scratch.adopt(namespace)
+        self._written.add(namespace)
+
+    def _list_collections(self, command: Document, watch: Watch) -> Document:
+        database = command["$db"]
+        entries = [
+            entry
+            for holder in (self._source, self._scratch)
+            for entry in holder.rows(holder.command(command, watch), watch)
+            if (Namespace(database, entry["name"]) in self._written) == (holder is self._scratch)
+        ]
+        cursor = {"id": 0, "ns": f"{database}.$cmd.listCollections", "firstBatch": entries}
+        return {"cursor": cursor, "ok": 1.0}
+
+    def _existing_indexes(self, command: Document, watch: Watch) -> Document | None:
+        """The reply, if there is nothing to build. Scripts ask each time, and a copy is costly."""
+        namespace = Namespace(command["$db"], str(command["createIndexes"]))
+        wanted = command.get("indexes")
+        if namespace in self._written or not wanted or type(wanted) is not list:
+            return None
+        found = Definition.read(self._source.use(namespace.database), namespace.collection, watch)
+        held = [_essence(index) for index in found.indexes] if found else []
+        if not all(type(index) is dict and _essence(index) in held for index in wanted):
+            return None
+        count = len(held) + 1
+        return {"numIndexesBefore": count, "numIndexesAfter": count, "ok": 1.0}
+
+
+def _essence(index: Document) -> Document:
+    key = index.get("key")
+    kept = {name: value for name, value in index.items() if name not in ("v", "ns", "background")}
+    return kept | {"key": list(key.items()) if type(key) is dict else key}
+
+
+class _Reader(Database):
+    """The only way to the source. It sends what a read-only connection would, and no more."""
+
+    def __init__(self, source: Database) -> None:
+        self._source = source
+
+    def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
+        try:
+            require_reading(dict(command))
+        except Error:
+            raise refusal(f"the command {next(iter(command))}") from None
+        return self._source.command(command, watch)
+
+    def close(self) -> None:
+        """The source is the caller's."""

@@ -1,0 +1,115 @@
+"""A workspace in the temporary folder, with copies of another database's collections."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from mapfold.core.commands.local import LocalDatabase
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.mapreduce.output import OutputCollection
+from mapfold.core.namespace import Namespace
+from mapfold.core.transfer.definition import Definition
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_BREAKDOWNS = (ErrorCode.Interrupted, ErrorCode.FileStreamFailed)
+
+
+def refusal(what: str) -> Error:
+    """An error that ends the script even if it is caught, since the rows could be wrong."""
+    message = f"cannot rehearse {what}"
+    return Error(ErrorCode.CommandNotSupported, message, {"endsScript": True})
+
+
+class Scratch(LocalDatabase):
+    """It is deleted when it is closed."""
+
+    def __init__(self, source: Database) -> None:
+        self._source = source
+        self._copied: set[Namespace] = set()
+        self._folder = tempfile.TemporaryDirectory(prefix="mapfold-rehearsal-")
+        super().__init__(Path(self._folder.name, "scratch.mapfold"))
+
+    def close(self) -> None:
+        with self._folder:
+            super().close()
+
+    def copy(self, namespace: Namespace, watch: Watch, *, with_documents: bool) -> None:
+        """Copy a collection and its indexes, unless that has been done."""
+        if namespace in self._copied:
+            return
+        source, name = self._source.use(namespace.database), namespace.collection
+        try:
+            if definition := Definition.read(source, name, watch):
+                _require_plain(namespace, definition)
+                self.command({"create": name, "$db": namespace.database}, watch)
+                if with_documents:
+                    self._copy_documents(source, namespace, watch)
+                for index in definition.indexes:
+                    self._copy_index(namespace, index, watch)
+        except Error as error:
+            # Who may not read the stored functions runs a job without them, as with `--here`.
+            if error.code != ErrorCode.Unauthorized or name != "system.js":
+                raise Error(error.code, error.message, {"endsScript": True}) from None
+        self._copied.add(namespace)
+
+    def adopt(self, namespace: Namespace) -> None:
+        """Note a collection that was made here, and so is never to be copied."""
+        self._copied.add(namespace)
+
+    def write(
+        self, output: OutputCollection, rows: Iterable[list[Document]], total: int, watch: Watch
+    ) -> int:
+        """Replace or merge, as a job's `out` does. Return the size of the collection."""
+        target, db = output.target, self.use(output.target.database)
+        if output.mode == "replace" and db.listing(target.collection, watch):
+            db.command({"delete": target.collection, "deletes": [{"q": {}, "limit": 0}]}, watch)
+        hidden = Namespace.unique(target.database, "tmp.rehearsal.")
+        db.command({"create": hidden.collection, "hidden": True}, watch)
+        self._fill(hidden, rows, total, watch)
+        moves = {hidden.collection: target.collection}
+        db.command({"publish": moves, "onDuplicate": "replace"}, watch)
+        return int(db.command({"count": target.collection}, watch)["n"])
+
+    def _fill(
+        self, namespace: Namespace, batches: Iterable[list[Document]], total: int, watch: Watch
+    ) -> None:
+        done = 0
+        for batch in batches:
+            insert = {"insert": namespace.collection, "documents": batch, "$db": namespace.database}
+            for failure in self.command(insert, watch).get("writeErrors", ()):
+                raise Error(failure["code"], failure["errmsg"])
+            done += len(batch)
+            watch.progress("copying", done, max(done, total))
+
+    def _copy_documents(self, source: Database, namespace: Namespace, watch: Watch) -> None:
+        total = source.command({"count": namespace.collection}, watch)["n"]
+        cursor = source.command({"find": namespace.collection}, watch)["cursor"]
+        with closing(source.batches(cursor, watch)) as batches:
+            self._fill(namespace, batches, total, watch)
+
+    def _copy_index(self, namespace: Namespace, index: Document, watch: Watch) -> None:
+        """One that a workspace lacks is left out, unless it decides which writes succeed."""
+        create = {"createIndexes": namespace.collection, "indexes": [index]}
+        try:
+            self.command(create | {"$db": namespace.database}, watch)
+        except Error as error:
+            if error.code in _BREAKDOWNS:
+                raise
+            if index.get("unique"):
+                what = f"this on {namespace}, which has the unique index {index['name']}: {error}"
+                raise refusal(what) from None
+
+
+def _require_plain(namespace: Namespace, definition: Definition) -> None:
+    if definition.kind != "collection":
+        trait = "is a view" if definition.kind == "view" else "is a time series"
+    elif definition.options:
+        trait = f"has the options {', '.join(definition.options)}"
+    else:
+        return
+    raise refusal(f"this on {namespace}, which {trait}")
