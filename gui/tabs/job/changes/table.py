@@ -73,7 +73,7 @@ class ChangesTable(QTableView):
             return f"{sheet_text([['change', *names]])}\n{sheet_text(rows)}"
 
         if bounds:
-            self._copying.start(text, QApplication.clipboard().setText)
+            self._copying.start(text, lambda copied: QApplication.clipboard().setText(copied))
 
 
 class DifferenceList(QTreeWidget):
