@@ -13,11 +13,12 @@ var reduce = function (page, parts) {
 
 var finalize = function (page, all) {
   // With "Reduce into", reduce gets this row back, so
-  // it must keep the visitors.
+  // it must keep the visitors. Sorted, they do not
+  // depend on the order of the input.
   return {
     total: all.total,
     unique: all.visitors.length,
-    visitors: all.visitors
+    visitors: all.visitors.sort()
   };
 };
 
