@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-SLOW = {"numpy", "openpyxl", "pymongo", "pyqtgraph", "qtawesome", "qtconsole", "qtpy", "keyring"}
+SLOW = {"numpy", "pymongo", "pyqtgraph", "qtawesome", "qtconsole", "qtpy", "keyring"}
 
 
 def test_the_window_starts_without_the_slow_libraries():

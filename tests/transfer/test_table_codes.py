@@ -1,6 +1,8 @@
 """Codes and names that look like numbers keep their spelling."""
 
 import io
+import re
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -44,6 +46,18 @@ def formatted(number_format, numbers, corner=(0, 0)):
 def test_zeros_from_a_format_are_kept(load, stored, corner, number_format, numbers, values):
     load(formatted(number_format, numbers, corner), "rows.xlsx")
     assert stored() == [{"n": n, "x": value} for n, value in enumerate(values)]
+
+
+def test_codes_are_found_in_cells_that_do_not_name_their_place(load, stored):
+    file = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(formatted("00000", [501, 7]))) as whole,
+        zipfile.ZipFile(file, "w") as bare,
+    ):
+        for name in whole.namelist():
+            bare.writestr(name, re.sub(rb' r="\w+"', b"", whole.read(name)))
+    load(file.getvalue(), "rows.xlsx")
+    assert stored() == [{"n": 0, "x": "00501"}, {"n": 1, "x": "00007"}]
 
 
 def test_a_formatted_code_can_be_a_number(load, stored):

@@ -6,7 +6,7 @@ import xlsxwriter
 from mapfold import Error, Watch
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.readers import xlsx_extent as extent
+from mapfold.core.transfer.readers import xlsx_archive
 from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import ImportSource
 from tests.transfer.workbooks import workbook
@@ -112,7 +112,7 @@ def test_an_export_that_comes_back_has_no_notes(tmp_path):
 
 @pytest.mark.parametrize("chunk", [7, 1 << 20])
 def test_a_stray_value_is_refused_and_a_stray_format_is_not(load, monkeypatch, chunk):
-    monkeypatch.setattr(extent, "_CHUNK_BYTES", chunk)
+    monkeypatch.setattr(xlsx_archive, "_CHUNK_BYTES", chunk)
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:
         for name, stray in (("format", None), ("value", "x")):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import cache, partial
-from typing import IO, Any
+from typing import Any
 
 from python_calamine import (
     CalamineError,
@@ -21,6 +21,7 @@ from python_calamine import (
 from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import settled_by
+from mapfold.core.transfer.readers.xlsx_archive import open_archive
 from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
 from mapfold.core.transfer.readers.xlsx_extent import check_extent
 from mapfold.core.transfer.readers.xlsx_formulas import require_results
@@ -41,7 +42,7 @@ def xlsx_grid(source: ImportSource) -> Grid:
     try:
         with source.binary() as stream, CalamineWorkbook.from_filelike(stream) as book:
             tabs = [tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet]
-            sheet = _chosen_sheet(source, tabs, partial(_load, source, stream, book))
+            sheet = _chosen_sheet(source, tabs, partial(_load, source, book))
     except CalamineError as error:
         raise source.error(f"this workbook is damaged or too large, or is none ({error})") from None
     codes = cache(partial(_inspect, source, sheet.name))  # Listing the sheets needs none of it.
@@ -50,14 +51,14 @@ def xlsx_grid(source: ImportSource) -> Grid:
 
 def _inspect(source: ImportSource, sheet: str) -> Codes:
     """Look for what calamine does not see."""
-    require_results(source, sheet)
-    return shown_codes(source, sheet)
+    with open_archive(source) as archive:
+        require_results(archive, sheet)
+        return shown_codes(archive, sheet)
 
 
-def _load(
-    source: ImportSource, stream: IO[bytes], book: CalamineWorkbook, name: str
-) -> CalamineSheet:
-    check_extent(source, stream, name)
+def _load(source: ImportSource, book: CalamineWorkbook, name: str) -> CalamineSheet:
+    with open_archive(source) as archive:
+        check_extent(archive, name)
     return book.get_sheet_by_name(name, load_merged_cells=True)
 
 

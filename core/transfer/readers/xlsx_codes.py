@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import operator
 import re
-import warnings
 from collections import defaultdict
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import IO
 from xml.etree import ElementTree
-from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.readers.xlsx_archive import WorkbookArchive, column_number
 
 Codes = dict[int, dict[int, str]]
 """The text that Excel shows, by column and then by row, both counted from 0."""
 
+_PLACE = re.compile(r"([A-Z]+)(\d+)")
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|.')
 _CONDITION = re.compile(r"\[(<=?|>=?|=)(\d+)\]")
 _COMPARISONS = {
@@ -31,13 +29,17 @@ _PADDING = {"0": "0", "#": "", "?": ""}
 _QUANTITY_MARKS = frozenset(".,%/@EeYyMmDdHhSs")
 
 
-def shown_codes(source: ImportSource, sheet: str) -> Codes:
-    """openpyxl sees formats but is slow, so it reads only workbooks with a format for codes."""
-    try:
-        with source.binary() as stream:
-            return _read(source, stream, sheet) if _has_code_format(stream) else {}
-    except (BadZipFile, ElementTree.ParseError, LookupError, TypeError, ValueError) as error:
-        raise source.error(f"this workbook's number formats are damaged ({error})") from None
+def shown_codes(archive: WorkbookArchive, sheet: str) -> Codes:
+    """Parsing each cell is slow, so it is done only in workbooks with a format for codes."""
+    formats = _code_formats(archive)
+    codes: Codes = defaultdict(dict)
+    for row, column, cell in _cells(archive, sheet) if formats else ():
+        number_format = formats.get(int(cell.get("s") or 0))
+        if number_format and cell.get("t", "n") == "n" and (digits := cell.findtext("{*}v")):
+            number = int(digits) if digits.isdigit() else float(digits)
+            if text := _code_text(number, number_format):
+                codes[column - 1][row - 1] = text
+    return codes
 
 
 def _code_text(number: float, number_format: str) -> str | None:
@@ -48,36 +50,31 @@ def _code_text(number: float, number_format: str) -> str | None:
     return next((part.show(whole) for part in _sections(number_format) if part.takes(whole)), None)
 
 
-def _has_code_format(stream: IO[bytes]) -> bool:
-    if not is_zipfile(stream):
-        return False
-    with ZipFile(stream) as archive:
-        if "xl/styles.xml" not in archive.namelist():
-            return False
-        styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    formats = styles.iterfind("{*}numFmts/{*}numFmt")
-    return any(_sections(entry.get("formatCode", "")) for entry in formats)
+def _code_formats(archive: WorkbookArchive) -> dict[int, str]:
+    """By the number of the style that has it. None of Excel's built-in formats is for codes."""
+    formats = {
+        entry.get("numFmtId"): entry["formatCode"]
+        for entry in archive.attributes("xl/styles.xml", "{*}numFmts/{*}numFmt")
+        if _sections(entry.get("formatCode", ""))
+    }
+    styles = archive.attributes("xl/styles.xml", "{*}cellXfs/{*}xf") if formats else []
+    return {at: code for at, xf in enumerate(styles) if (code := formats.get(xf.get("numFmtId")))}
 
 
-def _read(source: ImportSource, stream: IO[bytes], name: str) -> Codes:
-    import openpyxl  # Importing it takes a quarter of a second.
-
-    codes: Codes = defaultdict(dict)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about parts that it would not save
-        with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as book:
-            sheet = book[name]
-            sheet.reset_dimensions()  # Some programs declare too small a size.
-            for row, cells in enumerate(sheet.iter_rows()):
-                if row % 500 == 0:
-                    source.advance("reading")
-                for column, cell in enumerate(cells):
-                    number = cell.value
-                    if isinstance(number, bool) or not isinstance(number, int | float):
-                        continue
-                    if text := _code_text(number, cell.number_format or ""):
-                        codes[column][row] = text
-    return codes
+def _cells(archive: WorkbookArchive, sheet: str) -> Iterator[tuple[int, int, ElementTree.Element]]:
+    """Each with its row and column, from 1. One that does not name its place follows the last."""
+    parser: ElementTree.XMLPullParser[ElementTree.Element] = ElementTree.XMLPullParser()
+    row = 0
+    for xml in archive.sheet_pieces(sheet):
+        parser.feed(xml)
+        for element in (event[-1] for event in parser.read_events()):
+            if isinstance(element, ElementTree.Element) and element.tag.endswith("}row"):
+                row, column = int(element.get("r", row + 1)), 0
+                for cell in element:
+                    place = _PLACE.fullmatch(cell.get("r", ""))
+                    column = column_number(place[1].encode()) if place else column + 1
+                    yield int(place[2]) if place else row, column, cell
+                element.clear()
 
 
 @dataclass(frozen=True)
