@@ -87,6 +87,7 @@ for (var i = 0; i < this.t.length; i++) for (var j = i + 1; j < this.t.length; j
 for (var i = this.t.length - 1; i >= 0; i--) emit(this.t[i], 1);
 var i = 0; while (i < this.t.length && i < limit) { emit(this.t[i], i); i++; }
 var i = this.t.length; while (i--) emit(this.t[i], 1);
+this.s.split(/\\s+/).forEach(w => { if (w.trim()) emit(w, 1); });
 this.s.toLowerCase().split(/[^a-z]+/).forEach(w => { if (w && stop.indexOf(w) < 0) emit(w, 1); });
 var seen = {}; this.t.forEach(t => { if (!seen[t]) { seen[t] = true; emit(t, 1); } });
 var counts = {}; for (const t of this.t) counts[t] = (counts[t] || 0) + 1; for (const t in counts) emit(t, counts[t]);
@@ -161,6 +162,8 @@ REDUCES = [
     (FIELDS, "var r = {}; for (const v of values) for (const f in v.o) r[f] = (r[f] || 0) + v.o[f]; return r;", "$push"),
     (FIELDS, "var r = {}; for (const v of values) { if (!r[v.s]) r[v.s] = {n: 0}; r[v.s].n += v.n; } return r;", "$push"),
     (FIELDS, "var m = new Map(); values.forEach(v => m.set(v.s, (m.get(v.s) || 0) + 1)); return Object.fromEntries(m);", "$push"),
+    (FIELDS, "var seen = {}; for (const v of values) seen[v.s] = true; return Object.keys(seen).sort();", "$addToSet"),
+    (FIELDS, "return values.map(v => v.s.toLowerCase()).sort((a, b) => a.localeCompare(b));", "$push"),
     (FIELDS, "var s = ''; values.forEach(v => { s += v.s + ';'; }); return s;", "$push"),
     (FIELDS, "return Object.assign({}, ...values.map(v => v.o));", "$push"),
 ]  # fmt: skip

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from mapfold.core.javascript.ir.inference import certain_kind, is_filled, shape_of
+from mapfold.core.javascript.ir.inference import is_filled, shape_of
 from mapfold.core.javascript.ir.rules.building import (
     applied,
     cond,
@@ -41,12 +41,6 @@ def _concat(term: Term) -> Term:
         elif part != EMPTY:
             lists.append(part)
     return Term("concat", tuple(lists)) if len(lists) > 1 else lists[0] if lists else EMPTY
-
-
-@rewrites("listed")
-def _listed(term: Term) -> Term | None:
-    kind = certain_kind(term[0])
-    return term[0] if kind == "array" else array(term[0]) if kind else None
 
 
 @rewrites("length")
