@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import filterfalse
 from typing import Any
 
@@ -78,6 +78,16 @@ class Options:
         items = self.array(name, default)
         if not all(type(item) is dict for item in items):
             raise self._mismatch(name, "an array of documents")
+        return items
+
+    def batch(self, name: str) -> Sequence[Mapping[str, Any]]:
+        """A write's documents or statements, which may still be as the caller gave them."""
+        items = self.value(name)
+        if not isinstance(items, list | tuple) or not all(isinstance(i, Mapping) for i in items):
+            message = f"{self.owner}: {name} must be an array of documents"
+            raise Error(ErrorCode.TypeMismatch, message)
+        if not items:
+            raise Error(ErrorCode.InvalidLength, f"{self.owner} needs at least one document")
         return items
 
     def text(self, name: str, default: Any = MISSING) -> str:

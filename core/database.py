@@ -37,7 +37,7 @@ class Database(ABC):
 
     def adding(self, defaults: Document) -> Database:
         """A view that adds these fields to every command."""
-        return _View(self, defaults)
+        return DatabaseView(self, defaults)
 
     def rows(self, reply: Document, watch: Watch | None = None) -> Generator[Document, None, None]:
         """A reply's inline results, or all of its cursor. Closing the generator closes that."""
@@ -48,6 +48,15 @@ class Database(ABC):
             yield from reply["results"]
         else:
             raise Error(ErrorCode.BadValue, "this reply has neither a cursor nor inline results")
+
+    def fetch(self, command: Document, watch: Watch | None) -> Generator[Document, None, None]:
+        """Run a command now, and give its `rows`."""
+        return self.rows(self.command(command, watch), watch)
+
+    def count(self, name: str, watch: Watch | None, most: int = 0) -> int:
+        """A collection's size from its metadata, but no more than `most`, unless that is 0."""
+        size = int(self.command({"count": name}, watch)["n"])
+        return min(size, most or size)
 
     def batches(
         self, cursor: Document, watch: Watch | None, next_size: Callable[[], int] = lambda: 2000
@@ -70,8 +79,9 @@ class Database(ABC):
 
     def listing(self, name: str, watch: Watch, **options: bool) -> Document:
         """What `listCollections` says of a collection, which is empty if it is not there."""
-        reply = self.command({"listCollections": 1, "filter": {"name": name}, **options}, watch)
-        entries = list(self.rows(reply, watch))
+        entries = list(
+            self.fetch({"listCollections": 1, "filter": {"name": name}, **options}, watch)
+        )
         return entries[0] if entries else {}
 
     def __enter__(self) -> Self:
@@ -105,12 +115,14 @@ def _require_command(command: object, watch: object) -> None:
         raise Error(ErrorCode.TypeMismatch, "a command is one document, as in {'count': 'orders'}")
 
 
-class _View(Database):
-    def __init__(self, parent: Database, defaults: Document) -> None:
+class DatabaseView(Database):
+    """Another `Database`, with `defaults` added to every command."""
+
+    def __init__(self, parent: Database, defaults: Document | None = None) -> None:
         self._parent = parent
-        self._defaults = defaults
+        self._defaults = defaults or {}
         self.is_remote, self.is_read_only = parent.is_remote, parent.is_read_only
-        self.default_database = defaults.get("$db", parent.default_database)
+        self.default_database = self._defaults.get("$db", parent.default_database)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         _require_command(command, watch)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
@@ -92,6 +93,16 @@ class Error(Exception):
         text = self.message[:10_000].encode(errors="replace").decode()
         name = self.details.get("codeName") or _CODE_NAMES.get(self.code, f"Location{self.code}")
         return {"ok": 0.0, "errmsg": text, "code": self.code, "codeName": name}
+
+
+@contextmanager
+def ignoring(code: int) -> Iterator[None]:
+    """Like `contextlib.suppress`, for an `Error` with this code."""
+    try:
+        yield
+    except Error as error:
+        if error.code != code:
+            raise
 
 
 def unsupported(feature: str) -> Error:

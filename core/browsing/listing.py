@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -49,12 +49,9 @@ def estimate_sizes(
     """From the server's metadata. Those that cannot be counted are left out."""
 
     def size(namespace: Namespace) -> int | None:
-        try:
+        with ignoring(ErrorCode.Unauthorized):
             return Query(database, namespace).count(watch)
-        except Error as error:
-            if error.code != ErrorCode.Unauthorized:
-                raise
-            return None
+        return None
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         sizes = dict(zip(namespaces, pool.map(size, namespaces), strict=True))

@@ -45,8 +45,7 @@ class Query:
             find["sort"] = self.sort
         if self.projection:
             find["projection"] = self.projection
-        reply = self.database.use(self.namespace.database).command(find, watch)
-        yield from self.database.rows(reply, watch)
+        yield from self.database.use(self.namespace.database).fetch(find, watch)
 
     def count(self, watch: Watch) -> int:
         count = {"count": self.namespace.collection, "query": self.filter}

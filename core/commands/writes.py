@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -68,15 +67,8 @@ def _entries(
     request: Request, ordered: bool
 ) -> tuple[list[EncodedDocument], list[int], list[tuple[int, Error]]]:
     """The documents that can be stored with their places in the batch, and the others' errors."""
-    documents = request.value("documents")
-    if not isinstance(documents, list | tuple) or not all(
-        isinstance(d, Mapping) for d in documents
-    ):
-        raise Error(ErrorCode.TypeMismatch, "insert: documents must be an array of documents")
-    if not documents:
-        raise Error(ErrorCode.InvalidLength, "insert needs at least one document")
     entries, places, failures = [], [], []
-    for place, document in enumerate(documents):
+    for place, document in enumerate(request.batch("documents")):
         if not place % 1024:
             request.watch.check()
         try:

@@ -80,7 +80,7 @@ def documents_by_id(
 ) -> list[Document]:
     """The documents that still exist, in the order of `ids`."""
     find = {"find": job.collection, "filter": {"_id": {"$in": ids}}, **projecting(fields)}
-    rows = database.rows(home_of(database, job).command(find, watch), watch)
+    rows = home_of(database, job).fetch(find, watch)
     found = {sort_key(document["_id"]): document for document in rows}
     return [found[key] for key in map(sort_key, ids) if key in found]
 
@@ -108,5 +108,4 @@ def input_documents(
     if among:
         find["filter"] = {"$and": [find["filter"], among]} if find["filter"] else among
     find |= projecting(fields)
-    reply = home_of(database, job).command({**find, "skip": skip, "limit": limit}, watch)
-    yield from database.rows(reply, watch)
+    yield from home_of(database, job).fetch({**find, "skip": skip, "limit": limit}, watch)

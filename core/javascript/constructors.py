@@ -10,15 +10,8 @@ from typing import Any
 
 from bson import Binary, Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
 
-from mapfold.core.values.extended import parse_date
-from mapfold.core.values.types import INT32, INT64, binary, date_at, milliseconds, whole
-
-
-def _integer_in(bounds: range, value: Any) -> int:
-    number = int(value) if isinstance(value, str) else whole(value)
-    if number is None or number not in bounds:
-        raise ValueError(value)
-    return number
+from mapfold.core.values.extended import integer_in, parse_date, timestamp_of
+from mapfold.core.values.types import INT32, INT64, binary, date_at, milliseconds
 
 
 def _date(*fields: Any) -> Any:
@@ -28,7 +21,7 @@ def _date(*fields: Any) -> Any:
         case (str(text),):
             return parse_date(text)
         case (count,):
-            return date_at(_integer_in(INT64, count))
+            return date_at(integer_in(count, INT64))
         case _:
             full: list[Any] = [*fields, *_NEW_YEAR[len(fields) :]]
             year, month, day, hour, minute, second, milli = full
@@ -44,7 +37,7 @@ _NEW_YEAR = [1970, 0, 1, 0, 0, 0, 0]
 def _timestamp(time: Any, increment: int = 0) -> Timestamp:
     if isinstance(time, dict):
         return _timestamp(time.get("t"), time.get("i", 0))
-    return Timestamp(_integer_in(range(2**32), time), _integer_in(range(2**32), increment))
+    return timestamp_of(time, increment)
 
 
 def _regex(pattern: str, options: str = "") -> Regex[str]:
@@ -60,8 +53,8 @@ def _base64(text: str, subtype: int = 0) -> bytes:
 CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "ObjectId": ObjectId,
     **dict.fromkeys(("ISODate", "Date"), _date),
-    **dict.fromkeys(("NumberInt", "Int32"), lambda value: _integer_in(INT32, value)),
-    **dict.fromkeys(("NumberLong", "Long"), lambda value: Int64(_integer_in(INT64, value))),
+    **dict.fromkeys(("NumberInt", "Int32"), lambda value: integer_in(value, INT32)),
+    **dict.fromkeys(("NumberLong", "Long"), lambda value: Int64(integer_in(value, INT64))),
     **dict.fromkeys(("NumberDecimal", "Decimal128"), lambda value: Decimal128(str(value))),
     "Double": float,
     "BinData": lambda subtype, text: _base64(text, subtype),

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from mapfold.core.database import Database
+from mapfold.core.database import Database, DatabaseView
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -37,16 +37,8 @@ def is_unconfirmed(error: Error) -> bool:
     return "writeConcernError" in error.details
 
 
-class ConfirmingDatabase(Database):
+class ConfirmingDatabase(DatabaseView):
     """A view on which a write that is not confirmed is an error."""
 
-    def __init__(self, parent: Database) -> None:
-        self._parent = parent
-        self.is_remote, self.is_read_only = parent.is_remote, parent.is_read_only
-        self.default_database = parent.default_database
-
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
-        return confirmed(self._parent.command(command, watch))
-
-    def close(self) -> None:
-        self._parent.close()
+        return confirmed(super().command(command, watch))

@@ -11,7 +11,7 @@ from typing import Any
 from mapfold.core.command_effects import MAP_REDUCE, TRANSACTION_FIELDS, may_write
 from mapfold.core.command_options import ROUTINE_FIELDS, Options
 from mapfold.core.database import Database, canonical_command
-from mapfold.core.errors import Error, ErrorCode, unknown_command, unsupported
+from mapfold.core.errors import Error, ErrorCode, ignoring, unknown_command, unsupported
 from mapfold.core.mapreduce.request import OPTIONS, JobRequest
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote import publishing, writes
@@ -156,11 +156,8 @@ class RemoteDatabase(Database):
 
     def _drop(self, command: Options, watch: Watch) -> Document:
         reply = {"ok": 1.0}
-        try:
+        with ignoring(ErrorCode.NamespaceNotFound):  # As servers before 7.0 answer.
             reply = self.send(command.fields, watch)
-        except Error as error:
-            if error.code != ErrorCode.NamespaceNotFound:  # As servers before 7.0 answer.
-                raise
         with suppress(Error):  # A server has names that a workspace, and so mapfold, cannot give.
             namespace = Namespace.checked(command.text("$db"), command.text("drop"))
             self._hidden.discard(namespace)

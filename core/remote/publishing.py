@@ -61,7 +61,7 @@ def publish(
     moves = [_Move(db, name, targets.text(name)) for name in names]
     additions = [move for move in moves if exists(move.target) and not drop]
     renames = [move for move in moves if move not in additions]
-    sizes = [_size(move, watch) for move in renames]
+    sizes = [db.adding(FROM_PRIMARY).count(move.source, watch) for move in renames]
     for move in additions:
         _require_room(move, watch)
         if policy == "fail":
@@ -88,10 +88,6 @@ def publish(
     for move in additions:
         db.command({"drop": move.source})
     return {"landed": [{"n": m.written, "nDuplicates": m.duplicates} for m in moves], "ok": 1.0}
-
-
-def _size(move: _Move, watch: Watch) -> int:
-    return int(move.db.command({"count": move.source, **FROM_PRIMARY}, watch)["n"])
 
 
 def _require_room(move: _Move, watch: Watch) -> None:
@@ -140,12 +136,8 @@ _ADDITIONS = {"fail": _insert, "skip": _skip, "replace": _replace}
 
 
 def _copy_indexes(move: _Move, watch: Watch) -> None:
-    def specs(name: str) -> list[Document]:
-        return list(
-            move.db.rows(move.db.command({"listIndexes": name, **FROM_PRIMARY}, watch), watch)
-        )
-
-    if wanted := [spec for spec in specs(move.source) if spec["name"] != "_id_"]:
+    specs = move.db.fetch({"listIndexes": move.source, **FROM_PRIMARY}, watch)
+    if wanted := [spec for spec in specs if spec["name"] != "_id_"]:
         confirmed(move.db.command({"createIndexes": move.target, "indexes": wanted}, watch))
 
 

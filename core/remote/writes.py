@@ -29,16 +29,8 @@ Send = Callable[[Document, Watch], Document]
 
 def write(send: Send, command: Options, watch: Watch) -> Document:
     field, is_ordered = STATEMENTS[command.owner], command.flag("ordered", True)
-    statements = command.value(field)
-    if not isinstance(statements, list | tuple) or not all(
-        isinstance(each, Mapping) for each in statements
-    ):
-        message = f"{command.owner}: {field} must be an array of documents"
-        raise Error(ErrorCode.TypeMismatch, message)
-    if not statements:
-        raise Error(ErrorCode.InvalidLength, f"{command.owner} needs at least one document")
     total: Document = {"n": 0}
-    for start, batch in _batches(statements, is_stored=command.owner == "insert"):
+    for start, batch in _batches(command.batch(field), is_stored=command.owner == "insert"):
         if isinstance(batch, Error):
             reply = {"writeErrors": [{"index": 0, "code": batch.code, "errmsg": batch.message}]}
         else:

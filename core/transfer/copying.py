@@ -10,7 +10,7 @@ from pathlib import Path
 import bson
 
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import on_primary
 from mapfold.core.transfer.definition import indexes_of
@@ -75,7 +75,7 @@ def copy_collection(
         _note_stored_functions(source, origin, watch)
     specs = indexes_of(source, name, watch) if indexes and not is_view else []
     # Counting a query's matches would take as long as finding them.
-    total = sample if query or is_view else _size(source, name, sample, watch)
+    total = sample if query or is_view else source.count(name, watch, sample)
 
     policy = "skip" if sample else on_duplicate
     with Staging(target, policy, watch, new_name if drop else None) as staging:
@@ -103,11 +103,6 @@ def copy_collection(
     return CopyReport(count, (*origin.notes, *staging.notes))
 
 
-def _size(db: Database, name: str, sample: int, watch: Watch) -> int:
-    size = int(db.command({"count": name}, watch)["n"])
-    return min(size, sample or size)
-
-
 def _reading(name: str, query: Document, sample: int) -> Document:
     if not sample:
         return {"find": name, "filter": query}
@@ -116,7 +111,7 @@ def _reading(name: str, query: Document, sample: int) -> Document:
 
 
 def records_of(db: Database, command: Document, watch: Watch) -> Generator[Record, None, None]:
-    with closing(db.rows(db.command(command, watch), watch)) as documents:
+    with closing(db.fetch(command, watch)) as documents:
         for number, document in enumerate(documents, 1):
             yield Record(number, len(bson.encode(document)), document)
 
@@ -129,12 +124,9 @@ def _note_expiry(staging: Staging, origin: _Origin) -> None:
 
 def _note_stored_functions(db: Database, origin: _Origin, watch: Watch) -> None:
     find = {"find": "system.js", "projection": {"_id": 1}, "limit": _NAMED_FUNCTIONS + 1}
-    try:
-        names = [str(each["_id"]) for each in db.rows(db.command(find, watch), watch)]
-    except Error as error:
-        if error.code != ErrorCode.Unauthorized:
-            raise
-        return
+    names = []
+    with ignoring(ErrorCode.Unauthorized):
+        names = [str(each["_id"]) for each in db.fetch(find, watch)]
     if names and origin.name != "system.js":
         shown = ", ".join(names[:_NAMED_FUNCTIONS]) + (", …" if names[_NAMED_FUNCTIONS:] else "")
         origin.note(f"left out the functions in system.js ({shown}), which a job may call")

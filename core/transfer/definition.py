@@ -34,5 +34,5 @@ class Definition:
 
 
 def indexes_of(db: Database, name: str, watch: Watch) -> list[Document]:
-    specs = db.rows(db.command({"listIndexes": name}, watch), watch)
+    specs = db.fetch({"listIndexes": name}, watch)
     return [spec for spec in specs if spec["name"] != "_id_" and not spec.get("clustered")]

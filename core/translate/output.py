@@ -98,7 +98,7 @@ def _pairs(target: OutOption, sides: SideBySide) -> list[Document]:
         new = list(islice(rows, _PAIRS))
     database = sides.database.use(target.database) if target.database else sides.database
     find = {"find": target.collection, "filter": {"_id": {"$in": [row["_id"] for row in new]}}}
-    found = database.rows(database.command(find, sides.watch), sides.watch)
+    found = database.fetch(find, sides.watch)
     old = {sort_key(row["_id"]): row.get("value") for row in found}
     return [
         {

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
+from mapfold.core.values.paths import names_within
 from mapfold.core.values.types import Document
 
 _SCRIPTED = ("$where", "$function", "$accumulator")
@@ -14,7 +14,7 @@ _TIES = "Documents that tie in the sort may come in another order on a server."
 
 
 def refuse_scripts(command: Document) -> None:
-    for name in _names(command.get("query")):
+    for name in names_within(command.get("query")):
         if name in _SCRIPTED:
             raise Untranslatable(SourceLine("query"), f"{name} is JavaScript; write it as a query")
     if "collation" in command:
@@ -32,17 +32,10 @@ def selections(
         return [{name: part} for name, part in parts.items() if part]
 
     groups = [stage["$group"] for stage in later if "$group" in stage]
-    if not sort or "_id" in sort or not (limit or any(name in _ORDERED for name in _names(groups))):
+    shows_order = limit or any(name in _ORDERED for name in names_within(groups))
+    if not sort or "_id" in sort or not shows_order:
         yield stages(sort), []
         return
     # A server's $sort is not stable. Documents are mostly stored in the order of their _id.
     yield stages(sort | {"_id": 1}), []
     yield stages(sort), [_TIES]
-
-
-def _names(value: Any) -> Iterator[str]:
-    if type(value) is dict:
-        yield from value
-    if type(value) in (dict, list):
-        for part in value.values() if type(value) is dict else value:
-            yield from _names(part)

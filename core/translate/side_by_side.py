@@ -37,7 +37,7 @@ class SideBySide:
         command = self.command | {"out": {"inline": 1}, "cursor": {}} | RUN_HERE
         if self.among:
             command["query"] = {"$and": [command.get("query") or {}, self.among]}
-        return self.database.rows(self.database.command(command, self.watch), self.watch)
+        return self.database.fetch(command, self.watch)
 
     def outcome(self, pipeline: list[Document]) -> int | RowDifference:
         with closing(self.job_rows()) as wanted, closing(self._rows(pipeline)) as got:
@@ -47,7 +47,7 @@ class SideBySide:
         pipeline = [{"$match": self.among}, *pipeline] if self.among else pipeline
         command = {"aggregate": self.command["mapReduce"], "pipeline": pipeline, "cursor": {}}
         try:
-            yield from self.database.rows(self.database.command(command, self.watch), self.watch)
+            yield from self.database.fetch(command, self.watch)
         except Error as error:
             if error.code in _STOPS:
                 raise

@@ -71,7 +71,8 @@ def _text(value: Any) -> str:
     return value
 
 
-def _integer(value: Any, bounds: range) -> int:
+def integer_in(value: Any, bounds: range) -> int:
+    """The whole number that a number or a text is. Any other is a `ValueError`."""
     number = int(value) if type(value) is str else whole(value)
     if number is None or number not in bounds:
         raise ValueError(value)
@@ -89,7 +90,7 @@ def _date(value: Any) -> Any:
     if type(value) in DATES:
         return value
     if type(value) is not str:
-        return date_at(_integer(value, INT64))
+        return date_at(integer_in(value, INT64))
     return parse_date(value)
 
 
@@ -101,7 +102,7 @@ def parse_date(text: str) -> datetime | DatetimeMS:
         # Python's years end at 1 and 9999, but the calendar repeats itself every 400 years.
         cycles, year = divmod(int(far[1]) - 2000, 400)
         near = milliseconds(datetime.fromisoformat(f"{2000 + year}{far[2]}"))
-        return date_at(_integer(near + cycles * 146_097 * 86_400_000, INT64))
+        return date_at(integer_in(near + cycles * 146_097 * 86_400_000, INT64))
     return date_at(milliseconds(datetime.fromisoformat(text)))
 
 
@@ -127,8 +128,8 @@ def _code(text: Any, scope: Any = None) -> Code:
     return Code(_text(text), scope)
 
 
-def _timestamp(t: Any, i: Any) -> Timestamp:
-    return Timestamp(_integer(t, range(2**32)), _integer(i, range(2**32)))
+def timestamp_of(t: Any, i: Any) -> Timestamp:
+    return Timestamp(integer_in(t, range(2**32)), integer_in(i, range(2**32)))
 
 
 def _marker(one: Any, value: Any) -> Any:
@@ -147,14 +148,14 @@ def _pointer(parts: Any) -> Document:
 _READERS: dict[str, Callable[..., Any]] = {
     "$oid": lambda digits: ObjectId(_text(digits)),
     "$date": _date,
-    "$numberInt": lambda value: _integer(value, INT32),
-    "$numberLong": lambda value: Int64(_integer(value, INT64)),
+    "$numberInt": lambda value: integer_in(value, INT32),
+    "$numberLong": lambda value: Int64(integer_in(value, INT64)),
     "$numberDouble": _double,
     "$numberDecimal": lambda text: Decimal128(_text(text)),
     "$binary": _binary,
     "$uuid": lambda text: Binary.from_uuid(uuid.UUID(_text(text))),
     "$regularExpression": lambda parts: _regex(**parts),
-    "$timestamp": lambda parts: _timestamp(**parts),
+    "$timestamp": lambda parts: timestamp_of(**parts),
     "$code": _code,
     "$minKey": lambda one: _marker(one, MinKey()),
     "$maxKey": lambda one: _marker(one, MaxKey()),

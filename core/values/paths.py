@@ -65,6 +65,19 @@ def reached(value: Any, path: Path) -> Iterator[Any]:
             yield from reached(item, path) if type(item) is dict else [MISSING]
 
 
+def values_within(value: Any) -> Iterator[Any]:
+    """`value` and every value inside it, each before its own parts."""
+    yield value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from values_within(item)
+
+
+def names_within(value: Any) -> list[str]:
+    """The names of the fields at every depth."""
+    return [name for each in values_within(value) if isinstance(each, dict) for name in each]
+
+
 def is_plain_name(name: str) -> bool:
     """Whether a query or a projection can spell this field's name."""
     return name[:1] not in "$" and "." not in name and "\0" not in name

@@ -93,7 +93,5 @@ def _out_of_time(seconds: float, state: str, advice: str) -> Error:
 
 
 def _run_without_output(database: Database, job: Job, watch: Watch) -> None:
-    reply = database.command({**job.command(), "cursor": {}, **RUN_HERE}, watch)
-    rows = database.rows(reply, watch)
-    next(rows, None)
-    rows.close()
+    with closing(database.fetch({**job.command(), "cursor": {}, **RUN_HERE}, watch)) as rows:
+        next(rows, None)

@@ -123,7 +123,7 @@ class InputSampler:
         return self._rows(find | projecting(self.fields))
 
     def _rows(self, command: Document) -> Documents:
-        yield from self.database.rows(self.database.command(command, self.watch), self.watch)
+        yield from self.database.fetch(command, self.watch)
 
 
 def _items(value: Any) -> list[Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import ErrorCode, ignoring
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.inputs import home_of
 from mapfold.core.javascript.effects.paths import Path, Reads, dotted, values_at
@@ -53,12 +53,9 @@ def _exists(database: Database, job: Job, path: Path, watch: Watch) -> bool | No
     if not is_queryable(path):
         return None
     count = {"count": job.collection, "query": {dotted(path): {"$exists": True}}, "limit": 1}
-    try:
+    with ignoring(ErrorCode.MaxTimeMSExpired):
         return bool(home_of(database, job).command(count, watch)["n"])
-    except Error as error:
-        if error.code != ErrorCode.MaxTimeMSExpired:
-            raise
-        return None
+    return None
 
 
 def _nearest(name: str, owners: list[Document]) -> str | None:

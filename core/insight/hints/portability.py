@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from tree_sitter import Node
 
@@ -12,6 +11,7 @@ from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.names import member_name
 from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.paths import names_within
 from mapfold.core.values.types import Document
 
 _KIND = "portability"
@@ -23,6 +23,7 @@ _LACKING = {
     **dict.fromkeys(("SharedArrayBuffer", "DOMException", "Map.groupBy"), ""),
 }
 _OWN_MAP = "MongoDB's `Map` is the shell's own, with `put` and no `set` or `has`. Use an object."
+_NORMAL_FORMS = ("", "NFC", "NFD", "NFKC", "NFKD")
 _OWN_OPTIONS = ("keeptemp", "skipSingleValues", "heapLimitMB")
 
 
@@ -38,7 +39,7 @@ def unportable_code(functions: list[ParsedFunction], variables: Document) -> Ite
 def unportable_settings(job: Job, query: Document, options: Document) -> Iterator[Hint]:
     if job.out_mode == "temporary" and "out" not in options:
         yield Hint(_KIND, "MongoDB refuses a job with no `out`. Add `out: {inline: 1}`.", "out")
-    if _has_where(query):
+    if "$where" in names_within(query):
         yield Hint(_KIND, "MongoDB refuses `$where` in a job's query. Test it in map.", "query")
     for name in _OWN_OPTIONS:
         if name in options:
@@ -84,16 +85,4 @@ def _is_provided(name: str, function: ParsedFunction) -> bool:
 
 def _is_text_method(method: Node) -> bool:
     arguments = method.next_named_sibling
-    return bool(arguments) and text_of(arguments).strip("()'\"") in (
-        "",
-        "NFC",
-        "NFD",
-        "NFKC",
-        "NFKD",
-    )
-
-
-def _has_where(query: Any) -> bool:
-    if type(query) is dict:
-        return "$where" in query or any(map(_has_where, query.values()))
-    return type(query) is list and any(map(_has_where, query))
+    return bool(arguments) and text_of(arguments).strip("()'\"") in _NORMAL_FORMS

@@ -64,10 +64,10 @@ def describe(
     database: Database, collection: str, watch: Watch, query: Document | None = None
 ) -> Schema:
     command: Document = {"find": collection, "filter": query or {}}
-    if database.command({"count": collection}, watch)["n"] > SAMPLE_SIZE:
+    if database.count(collection, watch) > SAMPLE_SIZE:
         stages = [*([{"$match": query}] if query else []), {"$sample": {"size": SAMPLE_SIZE}}]
         command = {"aggregate": collection, "pipeline": stages, "cursor": {}}
-    with closing(database.rows(database.command(command, watch), watch)) as documents:
+    with closing(database.fetch(command, watch)) as documents:
         return _SchemaCollector().of(documents, watch)
 
 

@@ -128,7 +128,7 @@ def _candidates(
     trial: TrialClient, database: Database, job: Job, key: Any, plan: TracePlan, watch: Watch
 ) -> tuple[Generator[Document, None, None], int]:
     """The documents that may feed the key, and how many they are, or 0 if that is not known."""
-    size = 0 if plan.among else _size(database, job, watch)
+    size = 0 if plan.among else home_of(database, job).count(job.collection, watch, job.limit)
     # On a server, that run would fetch all that it was meant to spare.
     may_narrow = not (database.is_remote or plan.map_keeps_state or plan.with_other_keys)
     if size >= _FEWEST_TO_NARROW and may_narrow:
@@ -142,11 +142,6 @@ def _candidates(
             return (document for page in found for document in page), len(ids)
     rows = input_documents(database, job, watch, fields=plan.fields, among=plan.among)
     return rows, 0 if job.document("query") else size
-
-
-def _size(database: Database, job: Job, watch: Watch) -> int:
-    size = int(home_of(database, job).command({"count": job.collection}, watch)["n"])
-    return min(size, job.limit or size)
 
 
 def _batches(rows: Iterator[Document], *, keeps_id: bool) -> Iterator[tuple[list[Any], str]]:

@@ -6,7 +6,6 @@ One thing is taken on trust: a method with a built-in's name, called on data, is
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +29,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.names import UnprovableError, resolve
 from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import descendants, text_of
+from mapfold.core.values.paths import values_within
 
 _MAX_CHARACTERS = 50_000
 _READ_OR_PRIMITIVE = {Site.STORED, Site.TEXT}
@@ -161,7 +161,7 @@ def _function(text: str) -> Node:
 def _scope_value(name: str, value: Any) -> Value | None:
     if isinstance(value, Code) and value.scope is None:
         return value_from(FunctionValue(_function(str(value))))
-    _, *inside = found = list(_values_in(value))
+    _, *inside = found = list(values_within(value))
     if any(isinstance(item, Code) for item in found):
         return None
     if _is_primitive(value):
@@ -169,13 +169,6 @@ def _scope_value(name: str, value: Any) -> Value | None:
     # A stored regular expression has no g or y flag, so matching leaves it as it was.
     nested = [] if all(map(_is_primitive, inside)) else [Shared(name)]
     return value_from(Shared(name), within=[Site.TEXT, *nested])
-
-
-def _values_in(value: Any) -> Iterator[Any]:
-    yield value
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _values_in(item)
 
 
 def _is_primitive(value: Any) -> bool:

@@ -7,7 +7,7 @@ arrow or `var map = function…` and never call it. Every line stays where its a
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from bson import Code
@@ -15,6 +15,7 @@ from bson import Code
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.source import as_expression, function_node
 from mapfold.core.javascript.syntax import code_of, parse, parts
+from mapfold.core.values.paths import values_within
 from mapfold.core.values.types import Document
 
 _EXTREME = re.compile(r"\bArray\W+(?:max|min)\b")
@@ -122,9 +123,5 @@ def _scope(value: Any) -> Any:
     return list(map(_scope, value)) if type(value) is list else value
 
 
-def _codes(value: Any) -> Iterator[str]:
-    if isinstance(value, Code):
-        yield str(value)
-    elif type(value) in (dict, list):
-        for item in value.values() if type(value) is dict else value:
-            yield from _codes(item)
+def _codes(value: Any) -> list[str]:
+    return [str(each) for each in values_within(value) if isinstance(each, Code)]

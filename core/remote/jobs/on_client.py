@@ -8,7 +8,7 @@ from contextlib import closing
 from time import perf_counter
 
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.mapreduce.reply import OpenCursor, answer
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.mapreduce.sources import StreamSource
@@ -32,12 +32,14 @@ def run_on_client(
 ) -> Document:
     if limit := request.options.count("maxTimeMS", 0):
         watch = watch.within(limit)
-    db = server.use(request.input.namespace.database)
-    is_stored = collection_type(db, request.input.namespace.collection, watch) == "collection"
+    db, name = server.use(request.input.namespace.database), request.input.namespace.collection
+    is_stored = collection_type(db, name, watch) == "collection"
     _require_binary_order(db, request, watch)
     sink = ServerSink(server, request, watch)
     sink.require_target()
-    total = _total(db, request, watch) if is_stored and not request.input.query else 0
+    total = (
+        db.count(name, watch, request.input.limit) if is_stored and not request.input.query else 0
+    )
     source = StreamSource(total, functools.partial(_batches, db, request, watch))
     reply = answer(request, source, system_js(db, watch), sink.write, open_cursor, watch)
     return reply | {"ok": 1.0}
@@ -70,32 +72,20 @@ def _require_binary_order(db: Database, request: JobRequest, watch: Watch) -> No
 
 
 def _has_collation(db: Database, name: str, watch: Watch) -> bool:
-    try:
+    with ignoring(ErrorCode.Unauthorized):
         return "collation" in db.listing(name, watch).get("options", {})
-    except Error as error:
-        if error.code != ErrorCode.Unauthorized:
-            raise
     # Who may only read a collection can still see how it compares: by bytes, "B" comes first.
     stages = [{"$limit": 1}, {"$project": {"_id": {"$lt": ["a", "B"]}}}]
-    reply = db.command({"aggregate": name, "pipeline": stages, "cursor": {}}, watch)
-    return any(row["_id"] for row in db.rows(reply, watch))
-
-
-def _total(db: Database, request: JobRequest, watch: Watch) -> int:
-    """Without a query or a limit, the server counts from its metadata."""
-    size = int(db.command({"count": request.input.namespace.collection}, watch)["n"])
-    return min(size, request.input.limit or size)
+    rows = db.fetch({"aggregate": name, "pipeline": stages, "cursor": {}}, watch)
+    return any(row["_id"] for row in rows)
 
 
 def system_js(db: Database, watch: Watch) -> Document:
     """The stored variables, which JavaScript sees as globals."""
-    try:
-        entries = list(db.rows(db.command({"find": "system.js"}, watch), watch))
-    except Error as error:
-        if error.code != ErrorCode.Unauthorized:
-            raise
-        return {}  # A job that needs one of them fails, and names it.
-    return {e["_id"]: e["value"] for e in entries if type(e["_id"]) is str and "value" in e}
+    with ignoring(ErrorCode.Unauthorized):
+        entries = db.fetch({"find": "system.js"}, watch)
+        return {e["_id"]: e["value"] for e in entries if type(e["_id"]) is str and "value" in e}
+    return {}  # A job that needs one of them fails, and names it.
 
 
 def projecting(fields: Collection[str] | None) -> Document:

@@ -63,8 +63,8 @@ class ServerSink:
             self._stage_and_publish(output, batches)
         if output.mode == "replace":
             return results.tally.keys
-        count = {"count": target.collection, "$db": target.database}
-        return int(self.server.command(count)["n"])  # The rows are in: it is too late to stop.
+        # The rows are in: it is too late to stop.
+        return self.server.use(target.database).count(target.collection, None)
 
     def _stage_and_publish(self, output: OutputCollection, batches: Iterator[list[str]]) -> None:
         staging = Namespace.unique(output.target.database, "tmp.mapfold.")

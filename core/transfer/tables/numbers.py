@@ -9,6 +9,7 @@ from decimal import Decimal, DecimalException
 
 from bson import Decimal128
 
+from mapfold.core.transfer.json_values import keeps_digits
 from mapfold.core.transfer.options import DecimalMark
 from mapfold.core.transfer.tables.grid import SheetCell
 from mapfold.core.values.types import INT64
@@ -91,10 +92,8 @@ def _exact(digits: str, insist: bool) -> Number | None:
             return int(number)
         if not insist:
             return None
-    elif math.isfinite(double := float(number)):
-        places = len(number.as_tuple().digits) - 1
-        if number in (Decimal(repr(double)), Decimal(f"{double:.{places}e}")):
-            return double
+    elif math.isfinite(double := float(number)) and keeps_digits(double, number):
+        return double
     try:
         return Decimal128(number).to_decimal()
     except DecimalException:

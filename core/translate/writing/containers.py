@@ -11,11 +11,11 @@ from mapfold.core.translate.writing.text import by_kind, literal
 from mapfold.core.translate.writing.writer import (
     ExpressionWriter,
     choice,
-    is_plain_name,
     is_reference,
     operand,
     writes,
 )
+from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import MISSING, integer
 
 _ARRAY_INDEX = "^(0|[1-9][0-9]{0,8})$"

@@ -38,8 +38,10 @@ from mapfold.core.translate.writing.distinct import identities, unordered
 from mapfold.core.translate.writing.numbers import COUNT, SKIPS
 from mapfold.core.translate.writing.ranking import ranking
 from mapfold.core.translate.writing.unwinding import Emits
-from mapfold.core.translate.writing.writer import is_plain_name, projected, unused
+from mapfold.core.translate.writing.writer import projected
+from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import Document
+from mapfold.core.wording import unused_name
 
 _HOLDS_ALL = "$push holds all of a key's values, which MongoDB limits to 100 MB."
 _TIES = "Where values tie for the best, $top takes their documents in the order of _id."
@@ -216,7 +218,8 @@ class GroupWriter:
         for known, other in self._fields.items():
             if repr(other) == repr(field):
                 return self._variables[known]
-        name = unused(name if is_plain_name(name) else "part", {"_id", "value", *self._fields})
+        wish = name if is_plain_name(name) else "part"
+        name = unused_name(wish, {"_id", "value", *self._fields}, "")
         self._fields[name] = field
         self._variables[name] = COUNT if repr(field) == repr({"$sum": 1}) else variable(name, shape)
         return self._variables[name]

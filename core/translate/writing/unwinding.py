@@ -15,8 +15,10 @@ from mapfold.core.javascript.ir.rules.building import (
 )
 from mapfold.core.javascript.ir.terms import EMPTY, TRUE, ZERO, Term, variable
 from mapfold.core.translate.writing.matching import match_stage, path_of
-from mapfold.core.translate.writing.writer import ExpressionWriter, is_plain_name, unused
+from mapfold.core.translate.writing.writer import ExpressionWriter
+from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import Document
+from mapfold.core.wording import unused_name
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def unwound(w: ExpressionWriter, document: Term, emitted: Term) -> Emits:
         path = path_of(w, source)
         if not path or any(_uses_whole(each, *_owners(source)) for each in later):
             wish = item.value[0]
-            path = unused(wish if is_plain_name(wish) else "item", taken)
+            path = unused_name(wish if is_plain_name(wish) else "item", taken, "")
             taken.add(path)
             stages.append({"$set": {path: w.whole(source)}})
         stages.append({"$unwind": f"${path}"})

@@ -13,6 +13,7 @@ from mapfold.core.javascript.ir.refusal import NoRuleError, Untranslatable
 from mapfold.core.javascript.ir.rules.lists import last_of
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.translate.style import Style
+from mapfold.core.wording import unused_name
 
 Rule = Callable[["ExpressionWriter", Term], Any]
 
@@ -78,7 +79,7 @@ class ExpressionWriter:
         """A writer to which `term` is a variable, and that variable's name."""
         wish = wish if re.fullmatch("[a-z][A-Za-z0-9]*", wish) and wish != "value" else "item"
         taken = {reference[2:].partition(".")[0] for reference in self.known.values()}
-        name = unused(wish, taken | {"this"})
+        name = unused_name(wish, taken | {"this"}, "")
         return self.knowing(term, f"$${name}"), name
 
     def once(self, term: Term, use: Callable[[Any], Any], wish: str = "x") -> Any:
@@ -122,15 +123,6 @@ def _reason(term: Term) -> str:
     if term.op == "refused":
         return str(term.value)
     return f"{term.value if term.op == 'global' else 'this value'} has no translation"
-
-
-def unused(wish: str, taken: Collection[str]) -> str:
-    names = (f"{wish}{number if number > 1 else ''}" for number in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
-
-
-def is_plain_name(name: str) -> bool:
-    return bool(name) and "." not in name and "\0" not in name and not name.startswith("$")
 
 
 def is_reference(written: Any) -> bool:
