@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QApplication, QMenu, QPlainTextEdit
 from qtconsole.history_console_widget import HistoryConsoleWidget  # type: ignore[import-untyped]
 
 from mapfold.core.credentials import has_credentials, without_credentials
+from mapfold.core.javascript.editing.formatting import INDENT
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.console.backlog import KEPT_LINES
 from mapfold.gui.console.colours import CONTINUATION, PROMPT, ConsoleHighlighter, LineKind
-from mapfold.gui.editor.edits import INDENT
 from mapfold.gui.editor.tokens import units
 from mapfold.gui.editor.zoom import zoom
 

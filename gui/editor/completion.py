@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTreeView
 
 from mapfold.gui import theme
 from mapfold.gui.editor.suggestions import Suggestion, Vocabulary, suggestions
-from mapfold.gui.editor.tokens import tokens_of, units
+from mapfold.gui.editor.text import EditorText
+from mapfold.gui.editor.tokens import LAST_LINE, is_in_prose, units
 
 _ACCEPTING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
 _MOST = 200
@@ -18,11 +19,11 @@ _WIDEST_COLUMN = 360
 
 
 class Completion(QCompleter):
-    def __init__(self, editor: QPlainTextEdit) -> None:
+    def __init__(self, editor: QPlainTextEdit, text: EditorText) -> None:
         super().__init__(editor)
         self.vocabulary: Vocabulary | None = None
         self.offered: list[Suggestion] = []
-        self._editor = editor
+        self._editor, self._text = editor, text
         self._rows = QStandardItemModel(self)
         self.setModel(self._rows)
         self.setWidget(editor)
@@ -67,9 +68,11 @@ class Completion(QCompleter):
     def _suggest(self, *, asked: bool) -> None:
         cursor = self._editor.textCursor()
         self.offered = []
-        if self.vocabulary and not _is_in_prose(cursor):
-            cursor.setPosition(cursor.block().position(), QTextCursor.MoveMode.KeepAnchor)
-            self.offered = suggestions(cursor.selectedText(), self.vocabulary, asked=asked)[:_MOST]
+        is_editable = not self._editor.isReadOnly() and self._editor.blockCount() <= LAST_LINE
+        if self.vocabulary and is_editable and not is_in_prose(cursor):
+            source, offset = self._text.source, self._text.offset_of(cursor.position())
+            found = suggestions(source[:offset], self.vocabulary, source[offset:], asked=asked)
+            self.offered = found[:_MOST]
         if self.offered:
             self._show()
         else:
@@ -98,11 +101,3 @@ class Completion(QCompleter):
         cursor.setPosition(start, QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText(suggestion.text)
         self._editor.setTextCursor(cursor)
-
-
-def _is_in_prose(cursor: QTextCursor) -> bool:
-    return any(
-        token.kind in ("string", "comment")
-        and token.start < cursor.positionInBlock() <= token.start + token.length
-        for token in tokens_of(cursor.block())[0]
-    )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QMimeData, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMimeData, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -12,17 +13,21 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QTextBlock,
     QTextCursor,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
-from mapfold.gui import theme
+from mapfold.core.javascript.editing.formatting import INDENT
 from mapfold.gui.actions import Handlers
 from mapfold.gui.editor import edits
 from mapfold.gui.editor.completion import Completion
+from mapfold.gui.editor.gutter import Gutter
 from mapfold.gui.editor.highlighter import Highlighter
-from mapfold.gui.editor.marks import tinted, underlined
+from mapfold.gui.editor.highlights import selection, tinted, underlined
+from mapfold.gui.editor.pairs import Pairs
+from mapfold.gui.editor.text import EditorText
 from mapfold.gui.editor.tokens import PAIRS, bracket_pair
 from mapfold.gui.editor.zoom import zoom
 
@@ -36,42 +41,72 @@ _KEYS: dict[int, Callable[[QTextCursor], None]] = {
 
 class CodeEditor(QPlainTextEdit):
     edited = Signal()
+    restyled = Signal()  # The theme's colours have changed.
     pasted = Signal(str, int)  # The text, and the number of the line on which it starts.
 
     def __init__(self, name: str, example: str = "", parent: QWidget | None = None) -> None:
         super().__init__(parent, placeholderText=example)
         self.faulty_line: int | None = None
         self.underlined_line: int | None = None
-        self._matches: list[QTextCursor] = []
-        self.completion = Completion(self)
-        self._highlighter = Highlighter(self.document())
-        self._gutter = _Gutter(self)
+        self.text = EditorText(self.document())
+        self.completion = Completion(self, self.text)
+        self.gutter = Gutter(self)
+        self.overlays: list[Callable[[QPainter], None]] = []  # Each paints over the text.
+        self._highlights: dict[str, list[QTextEdit.ExtraSelection]] = {}
+        self._pairs = Pairs()
+        self._highlighter = Highlighter(self)
         self.setAccessibleName(name)
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._fit_font()
         zoom().changed.connect(self._fit_font)
-        # Unlike textChanged, this stays quiet when only the colours change.
-        self.document().contentsChange.connect(self._forget_fault)
+        self.textChanged.connect(self._forget_fault)
         self.textChanged.connect(self.edited)
-        self.blockCountChanged.connect(self._place_gutter)
-        self.updateRequest.connect(self._repaint_gutter)
         self.cursorPositionChanged.connect(self._decorate)
 
     @property
     def code(self) -> str:
-        # toPlainText would turn a no-break space inside a string into an ordinary one.
-        return self.document().toRawText().replace("\u2029", "\n")
+        return self.text.exact
+
+    @property
+    def caret_line(self) -> int:
+        return self.textCursor().blockNumber() + 1
+
+    def line(self, number: int) -> QTextBlock:
+        """The nearest line that there is, counted from 1."""
+        return self.document().findBlockByNumber(min(max(number, 1), self.blockCount()) - 1)
 
     def enabled_actions(self) -> Handlers:
         return zoom().enabled_actions()
 
+    def set_code(self, code: str) -> None:
+        """With nothing to undo."""
+        self.setPlainText(self.text.displayed(self.text.adopt_line_ends(code)))
+
     def replace_code(self, code: str) -> None:
-        """Unlike `setPlainText`, this can be undone."""
+        """As one step to undo, with the caret at the start."""
         if code != self.code:
-            cursor = self.textCursor()
-            cursor.select(QTextCursor.SelectionType.Document)
-            cursor.insertText(code)
+            self.change_source(self.text.adopt_line_ends(code))
             self.moveCursor(QTextCursor.MoveOperation.Start)
+
+    def change_source(self, source: str) -> None:
+        """As one step to undo, with the caret and the view on the code where they were."""
+        top, scroll = QTextCursor(self.firstVisibleBlock()), self.verticalScrollBar()
+        top.setKeepPositionOnInsert(top.atStart())
+        rows = scroll.value() - top.block().firstLineNumber()
+        self.text.change_to(source)
+        scroll.setValue(top.block().firstLineNumber() + rows)
+
+    def show_cursor(self, cursor: QTextCursor) -> None:
+        """Make it the caret, in the middle of the view if it was out of sight."""
+        before = self.verticalScrollBar().value()
+        self.setTextCursor(cursor)
+        self.ensureCursorVisible()  # Again, since a fold may have opened.
+        if self.verticalScrollBar().value() != before:
+            self.centerCursor()
+
+    def highlight(self, layer: str, highlights: list[QTextEdit.ExtraSelection]) -> None:
+        self._highlights[layer] = highlights
+        self._decorate()
 
     def toggle_comment(self) -> None:
         edits.toggle_comment(self.textCursor())
@@ -83,11 +118,10 @@ class CodeEditor(QPlainTextEdit):
 
     def go_to(self, line: int) -> int:
         """Put the cursor at the end of the nearest line that there is, and return its number."""
-        line = min(max(line, 1), self.blockCount())
-        cursor = QTextCursor(self.document().findBlockByNumber(line - 1))
+        cursor = QTextCursor(self.line(line))
         cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock)
         self.setTextCursor(cursor)
-        return line
+        return self.caret_line
 
     def clear_fault(self) -> None:
         self.faulty_line = None
@@ -99,8 +133,7 @@ class CodeEditor(QPlainTextEdit):
         self._decorate()
 
     def mark_matches(self, matches: list[QTextCursor]) -> None:
-        self._matches = matches
-        self._decorate()
+        self.highlight("matches", [tinted(match, "match") for match in matches])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.completion.takes(event):
@@ -120,14 +153,30 @@ class CodeEditor(QPlainTextEdit):
         return not has_files and super().canInsertFromMimeData(source)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        start = self.document().findBlock(self.textCursor().selectionStart())
-        line = start.blockNumber() + 1
-        super().insertFromMimeData(source)
-        self.pasted.emit(source.text(), line)
+        if source.hasText() and not self.isReadOnly():
+            line = self.document().findBlock(self.textCursor().selectionStart()).blockNumber() + 1
+            text = re.sub(r"\r\n?", "\n", source.text())
+            self.insertPlainText(self.text.displayed(text))
+            self.ensureCursorVisible()
+            self.pasted.emit(text, line)
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        """Qt's own text has an ordinary space for each no-break one."""
+        data = super().createMimeDataFromSelection()
+        data.text()  # It fills itself in when first read, and would overwrite what is set.
+        data.clear()
+        data.setText(self.text.selected(self.textCursor()))
+        return data
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self.viewport()) as painter:
+            for overlay in self.overlays:
+                overlay(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._place_gutter()
+        self.gutter.place()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -140,7 +189,7 @@ class CodeEditor(QPlainTextEdit):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.StyleChange:
-            self._highlighter.rehighlight()
+            self.restyled.emit()
             self._decorate()
 
     def _type(self, event: QKeyEvent) -> None:
@@ -152,6 +201,10 @@ class CodeEditor(QPlainTextEdit):
         elif edit := _KEYS.get(event.key()):
             edit(cursor)
             self.setTextCursor(cursor)
+        elif self._pairs.type(cursor, event.text()) or (
+            event.key() == Qt.Key.Key_Backspace and self._pairs.erase(cursor)
+        ):
+            self.setTextCursor(cursor)
         elif event.text() in PAIRS.values() and cursor.block().text().isspace():
             edits.close_bracket(cursor, event.text())
         else:
@@ -159,65 +212,28 @@ class CodeEditor(QPlainTextEdit):
 
     def _fit_font(self) -> None:
         self.setFont(zoom().font())
-        self.setTabStopDistance(self.fontMetrics().horizontalAdvance(edits.INDENT * 2))
-        self._place_gutter()
+        self.setTabStopDistance(self.fontMetrics().horizontalAdvance(INDENT * 2))
+        self.gutter.place()
 
     def _forget_fault(self) -> None:
         if self.faulty_line or self.underlined_line:
             self.faulty_line = self.underlined_line = None
             QTimer.singleShot(0, self, self._decorate)
 
-    def _repaint_gutter(self) -> None:
-        self._gutter.update()
-
-    def _place_gutter(self) -> None:
-        digits = max(2, len(str(self.blockCount())))
-        width = self.fontMetrics().horizontalAdvance("0" * digits) + 20
-        self.setViewportMargins(width, 0, 0, 0)
-        inside = self.contentsRect()
-        self._gutter.setGeometry(inside.left(), inside.top(), width, inside.height())
-
     def _decorate(self) -> None:
         marks = []
         if self.hasFocus() and not self.isReadOnly():
-            marks.append(self._line_mark(self.textCursor().blockNumber(), "current_line"))
+            marks.append(tinted(QTextCursor(self.textCursor().block()), "current_line"))
         if self.faulty_line:
-            marks.append(self._line_mark(self.faulty_line - 1, "error_tint"))
+            marks.append(tinted(QTextCursor(self.line(self.faulty_line)), "error_tint"))
         if self.underlined_line:
-            marks.append(underlined(self.document().findBlockByNumber(self.underlined_line - 1)))
-        marks += [tinted(match, "other") for match in self._matches if match.hasSelection()]
+            marks.append(underlined(self.line(self.underlined_line)))
+        marks += [mark for layer in self._highlights.values() for mark in layer]
         if self.hasFocus():
             for position in bracket_pair(self.document(), self.textCursor().position()):
-                cursor = QTextCursor(self.document())
-                cursor.setPosition(position)
-                cursor.setPosition(position + 1, QTextCursor.MoveMode.KeepAnchor)
-                marks.append(tinted(cursor, "selection"))
+                marks.append(
+                    tinted(selection(self.document(), position, position + 1), "selection")
+                )
         self.setExtraSelections(marks)
-        self._gutter.update()
-
-    def _line_mark(self, number: int, tint: str) -> QTextEdit.ExtraSelection:
-        return tinted(QTextCursor(self.document().findBlockByNumber(number)), tint)
-
-
-class _Gutter(QWidget):
-    def __init__(self, editor: CodeEditor) -> None:
-        super().__init__(editor)
-        self._editor = editor
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        editor = self._editor
-        block = editor.firstVisibleBlock()
-        with QPainter(self) as painter:
-            painter.setFont(editor.font())
-            while block.isValid():
-                top = editor.blockBoundingGeometry(block).translated(editor.contentOffset()).top()
-                if top > self.height():
-                    break
-                area = QRectF(0, top, self.width(), editor.fontMetrics().height())
-                faulty = block.blockNumber() + 1 in (editor.faulty_line, editor.underlined_line)
-                if faulty:
-                    painter.fillRect(area, theme.colour("error_tint"))
-                painter.setPen(theme.colour("error" if faulty else "faint"))
-                number = str(block.blockNumber() + 1)
-                painter.drawText(area.adjusted(0, 0, -8, 0), Qt.AlignmentFlag.AlignRight, number)
-                block = block.next()
+        self.gutter.numbers.faulty = (self.faulty_line, self.underlined_line)
+        self.gutter.update()

@@ -7,20 +7,19 @@ from contextlib import contextmanager
 
 from PySide6.QtGui import QTextBlock, QTextCursor
 
+from mapfold.core.javascript.editing.formatting import indent_of
 from mapfold.gui.editor.tokens import PAIRS, tokens_of
-
-INDENT = "  "
 
 
 def break_line(cursor: QTextCursor) -> None:
     """Keep the indent, one step deeper after an opening bracket."""
-    with _one_step(cursor):
+    with one_step(cursor):
         cursor.removeSelectedText()
         margin = _margin(cursor.block())[: cursor.positionInBlock()]
         before = [t for t in tokens_of(cursor.block())[0] if t.start < cursor.positionInBlock()]
         code = [token for token in before if token.kind != "comment"]
         opener = code[-1].text if code and _ends_code(cursor, code[-1].start + 1) else ""
-        cursor.insertText("\n" + margin + (INDENT if opener in PAIRS else ""))
+        cursor.insertText("\n" + margin + (_step(cursor) if opener in PAIRS else ""))
         if cursor.document().characterAt(cursor.position()) == PAIRS.get(opener):
             inside = cursor.position()
             cursor.insertText("\n" + margin)
@@ -29,32 +28,34 @@ def break_line(cursor: QTextCursor) -> None:
 
 def close_bracket(cursor: QTextCursor, bracket: str) -> None:
     """Step back out first, if the line is blank."""
-    with _one_step(cursor):
+    with one_step(cursor):
         if not cursor.hasSelection() and cursor.block().text().isspace():
             dedent(cursor)
         cursor.insertText(bracket)
 
 
 def indent(cursor: QTextCursor) -> None:
+    step = _step(cursor)
     if not cursor.hasSelection():
-        cursor.insertText(INDENT)
+        cursor.insertText(step)
         return
-    with _one_step(cursor):
+    with one_step(cursor):
         for line in _lines(cursor):
-            _splice(line, 0, 0, INDENT)
+            _splice(line, 0, 0, step)
 
 
 def dedent(cursor: QTextCursor) -> None:
-    with _one_step(cursor):
+    step = _step(cursor)
+    with one_step(cursor):
         for line in _lines(cursor):
-            _splice(line, 0, len(INDENT) if line.text().startswith(INDENT) else _tab(line), "")
+            _splice(line, 0, len(step) if line.text().startswith(step) else _tab(line), "")
 
 
 def toggle_comment(cursor: QTextCursor) -> None:
     lines = [line for line in _lines(cursor) if line.text().strip()]
     commented = all(line.text().lstrip().startswith("//") for line in lines)
     depth = min((len(_margin(line)) for line in lines), default=0)
-    with _one_step(cursor):
+    with one_step(cursor):
         for line in lines:
             if commented:
                 marker = "// " if line.text().lstrip().startswith("// ") else "//"
@@ -64,12 +65,16 @@ def toggle_comment(cursor: QTextCursor) -> None:
 
 
 @contextmanager
-def _one_step(cursor: QTextCursor) -> Iterator[None]:
+def one_step(cursor: QTextCursor) -> Iterator[None]:
     cursor.beginEditBlock()
     try:
         yield
     finally:
         cursor.endEditBlock()
+
+
+def _step(cursor: QTextCursor) -> str:
+    return indent_of(cursor.document().toPlainText())
 
 
 def _ends_code(cursor: QTextCursor, offset: int) -> bool:

@@ -1,29 +1,34 @@
-"""What could come next in a function: a field of the input, a scope variable or a helper."""
+"""What could come next in a script: a field of the input, one of its own names or a helper."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mapfold.core.javascript.builtins import COMMON_MEMBERS, COMMON_METHODS
+from mapfold.core.javascript.editing.completion import CompletionContext, completion_context
+from mapfold.core.javascript.editing.scopes import ELEMENT, Path
 
-_NAME = r"(?:[^\W\d]|\$)[\w$]*"
-_STEP = re.compile(rf"""\??\.({_NAME})|\[(?:"([^"]*)"|'([^']*)'|[^]["']+)\]""")
-_TYPING = re.compile(
-    rf"(?<![\w$.])(?:(?P<root>{_NAME})(?P<steps>(?:{_STEP.pattern})*)(?P<dot>\??\.))?"
-    rf"(?P<word>{_NAME})?$"
-)
+Fields = Mapping[str, Iterable[str]]  # The types found at each dotted path of `this`.
+FieldsAt = Callable[[int], Fields | None]
+
+_TYPING = re.compile(r"(?P<dot>(?:\?|(?<!\.))\.)?(?P<word>(?<![\w$])(?:[^\W\d]|\$)[\w$]*)?\Z")
 _LOOK_BACK = 200
+# Enter after one of these must start a line, whichever names begin with it.
+_KEYWORDS = frozenset(
+    {"break", "continue", "do", "else", "false", "null", "return", "this", "true", "undefined"}
+)
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The names to complete. `fields` has the types found at each dotted path of `this`."""
+    """The names that the text does not hold. `fields_at` a line overrides `fields`."""
 
-    fields: Mapping[str, Iterable[str]] = field(default_factory=dict)
+    fields: Fields = field(default_factory=dict)
     variables: tuple[str, ...] = ()
+    fields_at: FieldsAt = field(default=lambda line: None)
 
 
 @dataclass(frozen=True)
@@ -36,24 +41,17 @@ class Suggestion:
     text: str
 
 
-def suggestions(before: str, vocabulary: Vocabulary, *, asked: bool = False) -> list[Suggestion]:
-    """For a cursor after `before`. Unless `asked`, only after a dot or in a word half typed."""
+def suggestions(
+    before: str, vocabulary: Vocabulary, after: str = "", *, asked: bool = False
+) -> list[Suggestion]:
+    """For a cursor between two texts. Unless `asked`, only after a dot or in a word half typed."""
     found = _TYPING.search(before[-_LOOK_BACK:])
-    if not found:
-        return []
+    assert found  # It can match nothing, at the end.
     word, dot = found["word"] or "", found["dot"] or ""
-    if found["root"] == "this":
-        names = _members(found["steps"], vocabulary)
-    elif dot:
-        names = dict.fromkeys(
-            COMMON_MEMBERS.get(found["root"] + found["steps"], "").split(), "helper"
-        )
-    else:
-        variables = filter(_is_name, vocabulary.variables)
-        names = dict.fromkeys(variables, "scope") | dict.fromkeys(
-            COMMON_MEMBERS[""].split(), "helper"
-        )
-    if not asked and (word in names or (not dot and len(word) < 2)):
+    if not (asked or dot) and (len(word) < 2 or word in _KEYWORDS):
+        return []
+    names = _names(completion_context(before.removesuffix(word), after), vocabulary)
+    if not asked and word in names:
         return []
     return [
         Suggestion(name, kind, dot + word, _spelled(name, dot))
@@ -62,15 +60,25 @@ def suggestions(before: str, vocabulary: Vocabulary, *, asked: bool = False) -> 
     ]
 
 
-def _members(steps: str, vocabulary: Vocabulary) -> dict[str, str]:
+def _names(context: CompletionContext, vocabulary: Vocabulary) -> dict[str, str]:
+    if context.path is not None:
+        return _members(context.path, vocabulary.fields_at(context.line) or vocabulary.fields)
+    if context.owner is None:
+        return {}
+    variables = () if context.owner else filter(_is_name, vocabulary.variables)
+    helpers = COMMON_MEMBERS.get(context.owner, "").split()
+    others = dict.fromkeys(variables, "scope") | dict.fromkeys(helpers, "helper")
+    return {**context.names, **others, **context.names}  # The script's own come first, and win.
+
+
+def _members(steps: Path, fields: Fields) -> dict[str, str]:
     """The names that can follow `this` and then `steps`, each with its kind."""
-    names = ["".join(step) for step in _STEP.findall(steps)]  # A position has no name.
-    path = ".".join(filter(None, names))
-    types = [] if names and not names[-1] else list(vocabulary.fields.get(path, ()))
+    path = ".".join(filter(None, steps))
+    types = [] if steps and steps[-1] is ELEMENT else list(fields.get(path, ()))
     prefix = f"{path}." if path else ""
     inner = {
         other.removeprefix(prefix): ", ".join(kinds)
-        for other, kinds in vocabulary.fields.items()
+        for other, kinds in fields.items()
         if other.startswith(prefix) and "." not in other.removeprefix(prefix)
     }
     methods = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pygments.lexers.javascript import JavascriptLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String
-from PySide6.QtGui import QTextBlock, QTextDocument
+from PySide6.QtGui import QTextBlock, QTextCursor, QTextDocument
 
 PAIRS = {"(": ")", "[": "]", "{": "}"}
 
@@ -31,7 +31,8 @@ _SHELL_NAMES = frozenset(
 _PARTNERS = PAIRS | {closer: opener for opener, closer in PAIRS.items()}
 # Beyond these, text stays plain, so that a huge paste cannot stall the window.
 _LONGEST_LINE = 2000
-_LAST_LINE = 1000
+LAST_LINE = 50_000
+_FURTHEST_PARTNER = 200  # In lines.
 _LEXER = JavascriptLexer()
 
 
@@ -51,9 +52,31 @@ def units(text: str) -> int:
 
 def tokens_of(block: QTextBlock) -> tuple[tuple[Token, ...], int]:
     """A line's tokens, and the state in which the next line starts."""
-    if block.length() > _LONGEST_LINE or block.blockNumber() >= _LAST_LINE:
+    if block.length() > _LONGEST_LINE or block.blockNumber() >= LAST_LINE:
         return (), _PLAIN
     return _lexed(block.text(), block.previous().userState())
+
+
+def state_after(line: str, state: int) -> int:
+    """What `tokens_of` gives as the state. Few lines can change it, and only those are read."""
+    if len(line) >= _LONGEST_LINE:
+        return _PLAIN
+    return _lexed(line, state)[1] if "`" in line or "/*" in line or "*/" in line else state
+
+
+def is_in_prose(cursor: QTextCursor) -> bool:
+    """Whether what is typed at the cursor would be within a string or a comment."""
+    block, column = cursor.block(), cursor.positionInBlock()
+    if block.length() > _LONGEST_LINE:
+        return False
+    line = block.text().encode("utf-16-le", "surrogatepass")[: 2 * column]
+    before = line.decode("utf-16-le", "replace")
+    # A letter is tried at the cursor. Pygments sees a string only if its closing quote follows.
+    tokens, _ = _lexed(f"{before}x'\"", block.previous().userState())
+    return any(
+        token.kind in ("string", "comment") and token.start <= column < token.start + token.length
+        for token in tokens
+    )
 
 
 def bracket_pair(document: QTextDocument, cursor: int) -> tuple[int, ...]:
@@ -65,13 +88,15 @@ def bracket_pair(document: QTextDocument, cursor: int) -> tuple[int, ...]:
         return ()
     bracket, depth = nearby[origin], 0
     step = 1 if bracket in PAIRS else -1
-    while block.isValid() and block.blockNumber() < _LAST_LINE:
+    for _ in range(_FURTHEST_PARTNER):
         for position, other in list(_brackets(block))[::step]:
             if (position - origin) * step >= 0:
                 depth += (other == bracket) - (other == _PARTNERS[bracket])
                 if not depth:
                     return origin, position
         block = block.next() if step > 0 else block.previous()
+        if not block.isValid():
+            break
     return ()
 
 

@@ -49,11 +49,11 @@ def test_the_preview_follows_the_typing_and_keeps_calm(user, tab):
     assert '"Algebra" → 1' in preview(user)
     assert 'reduce("Algebra", [1, 1, 1, 1, 1, 1, 1, 1])\n→ 8' in preview(user)
 
-    retype(tab.code["map"], 'function () { emit("<b>x</b>", this.score')
+    retype(tab.code["map"], 'function () { emit("<b>x</b>", this.score +')
     assert "line 1" in preview(user)
     assert "→ 8" in preview(user)
     assert not tab.banner.text
-    type_text(tab.code["map"], " + 1); }")
+    type_text(tab.code["map"], " 1); }")
     assert '"<b>x</b>" → 82' in preview(user)
 
     paste(tab.code["map"], "function () { while (true) {} }")

@@ -51,7 +51,7 @@ class JobBuilder(QDialog):
         self.code.setAccessibleName("Code")
         self.code.setFont(theme.code_font())
         self.code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        Highlighter(self.code.document())
+        Highlighter(self.code)
         self._key_list, self._measure_list = column(gap=4), column(gap=4)
         self._choices = QWidget(enabled=False)
         self._choices.setLayout(
