@@ -24,7 +24,7 @@ from mapfold.core.workspace import Workspace
 from mapfold.gui import app, theme
 from mapfold.gui.connections.dialog import ConnectionDialog
 from mapfold.gui.samples import add_samples
-from mapfold.gui.state.contents import SavedJob
+from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.job.tab import NEW_JOB
 from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
@@ -42,7 +42,7 @@ Inês Costa;08001;Barcelona;;21.02.2025;true
 def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     """Sets up each picture in turn, and yields its name and theme."""
     orders = window.tabs.open(Namespace("test", "orders"))
-    job = window.tabs.open(SavedJob("Mean order by region"))
+    job = window.tabs.open(JobName("Mean order by region"))
     for _ in range(2):  # The first run also starts the workers.
         job.run()
         settle(window)
@@ -56,7 +56,7 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     yield "chart", "light"
     show_page(job, "Rows")
 
-    counts = window.tabs.open(SavedJob("Students per class"))
+    counts = window.tabs.open(JobName("Students per class"))
     counts.run()
     counts.insights.translate()
     yield "translate", "light"

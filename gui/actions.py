@@ -80,7 +80,7 @@ class Action(Enum):
     PALETTE = ActionSpec("&Command palette…", keys=("Ctrl+Shift+P",))
     CONSOLE = ActionSpec("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
     SIDEBAR = ActionSpec("S&idebar", "dock-left", ("Ctrl+B",))
-    SIDE_PANE = ActionSpec("Pane &beside the job", "dock-right", ("Ctrl+Shift+B",))
+
     MAXIMISE_CODE = ActionSpec("Ma&ximise the code", "arrow-expand-right", ("Ctrl+Shift+M",))
     MAXIMISE_RESULTS = ActionSpec("Maximise &the results", "arrow-expand-left", ("Ctrl+Shift+R",))
     STACK_PANES = ActionSpec("Stac&k the panes", "view-split-horizontal", ("Ctrl+Shift+L",))
@@ -111,6 +111,7 @@ class Action(Enum):
     DROP_COLLECTION = ActionSpec("&Drop collection…", "delete-outline")
 
     RUN = ActionSpec("&Run", "play", ("F5", "Ctrl+Return", "Ctrl+Enter"))
+    RUN_STEP = ActionSpec("Run this step &alone", "play-outline", ("Ctrl+F5",), "Run step")
     STOP = ActionSpec("&Stop", "stop", ("Shift+F5", "Ctrl+."))
     PREVIEW = ActionSpec("&Preview", "eye-outline", ("F6",))
     PREVIOUS_DOCUMENT = ActionSpec("Preview the pre&vious document", "chevron-left", ("Alt+Up",))
@@ -123,8 +124,12 @@ class Action(Enum):
     )
     SAVE_TO_WORKSPACE = ActionSpec("Save in the &workspace…")
     RENAME_JOB = ActionSpec("Re&name…", "pencil-outline", ("F2",))
+    TIMELINE = ActionSpec("Ti&meline…", "history", ("Ctrl+Shift+T",), "Timeline")
+    CHANGES = ActionSpec("Show chan&ged rows", "compare-horizontal")
+    PIN_BASELINE = ActionSpec("Pin or unpin the &baseline", "pin-outline")
+    MOVE_JOB = ActionSpec("Move to &folder…", "folder-move-outline")
     DUPLICATE_JOB = ActionSpec("D&uplicate", "content-duplicate", ("Ctrl+D",))
-    DELETE_JOB = ActionSpec("&Delete…", "delete-outline")
+    DELETE_JOB = ActionSpec("&Delete", "delete-outline")
 
     SHORTCUTS = ActionSpec("&Keyboard shortcuts", "keyboard-outline", ("F1",))
     ADD_SAMPLES = ActionSpec("Add the &samples", "flask-outline")
@@ -152,7 +157,16 @@ COLLECTION_MENU: Menu = (
     *(A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION),
 )
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
-JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
+JOB_MENU: Menu = (
+    A.RUN,
+    A.STOP,
+    None,
+    A.TIMELINE,
+    A.RENAME_JOB,
+    A.MOVE_JOB,
+    A.DUPLICATE_JOB,
+    A.DELETE_JOB,
+)
 _MENUS: dict[str, Menu] = {
     "&File": (
         *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.NEW_CONNECTION, A.SERVE, None),
@@ -167,7 +181,7 @@ _MENUS: dict[str, Menu] = {
         *(A.TOGGLE_COMMENT, A.FORMAT, A.FOLD, A.UNFOLD),
     ),
     "&View": (
-        *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.SIDE_PANE, A.FILTER, A.REFRESH, None),
+        *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.FILTER, A.REFRESH, None),
         *(*PANE_SWITCHES, None),
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
@@ -178,6 +192,7 @@ _MENUS: dict[str, Menu] = {
     "&Job": (
         *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
         *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None, A.TRACE, A.CHECK, A.TRANSLATE),
+        *(None, A.RUN_STEP, A.CHANGES, A.PIN_BASELINE),
     ),
     "&Help": (A.SHORTCUTS, A.ADD_SAMPLES, None, A.ABOUT),
 }

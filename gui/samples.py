@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from mapfold.core.mapreduce.script.reading import load_script
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
 from mapfold.gui.theme import RESOURCES
@@ -29,7 +29,7 @@ def add_samples(workspace: Workspace) -> None:
     for name, path in _COLLECTIONS.items():
         if name not in present:
             import_file(database, path, name)
-    saved = workspace.jobs()
+    saved = workspace.jobs.all()
     for name, path in _JOBS.items():
         if name not in saved:
-            workspace.save_job(name, load_script(path).job)
+            workspace.jobs.save(SavedJob(name, path.read_text("utf-8")))

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
 from mapfold import cli
 from mapfold.gui.about import About
 from mapfold.gui.actions import Action
-from mapfold.gui.state.contents import SavedJob
+from mapfold.gui.state.contents import JobName
 from mapfold.gui.window import Window
 
 # A step yields what it waits for.
@@ -35,7 +35,7 @@ def sample_job(window: Window, folder: Path) -> Step:
     yield lambda: not window.windowIcon().pixmap(32).isNull()
     yield from _choose(window, Action.ADD_SAMPLES)
     yield lambda: _JOB in window.state.contents.jobs and window.tabs.current
-    model = window.tabs.open(SavedJob(_JOB)).view.model
+    model = window.tabs.open(JobName(_JOB)).view.model
     yield from _choose(window, Action.RUN)
     yield lambda: sum(row["value"] for row in model.documents) == 40
 

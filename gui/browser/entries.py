@@ -95,5 +95,5 @@ def run_entry(run: Run) -> SubjectLine:
 def _account(run: Run) -> str:
     counts = " → ".join(f"{count:,} {stage}" for stage, count in run.counts.items())
     when = f"{run.started.astimezone():%Y-%m-%d %H:%M:%S}, {run.milliseconds:,.0f} ms"
-    where = f"On {run.job.connection}" if run.job.connection else ""
+    where = f"On {run.connection}" if run.connection else ""
     return "\n".join(filter(None, [run.name, where, when, run.error[:400] or counts]))

@@ -17,7 +17,7 @@ from mapfold.gui.browser.entries import ButtonLine, ErrorLine, Indenter, Subject
 from mapfold.gui.browser.servers import ServerLines
 from mapfold.gui.connections.marks import connection_icon
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.state.contents import Contents, SavedJob, Subject
+from mapfold.gui.state.contents import Contents, JobName, Subject
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
@@ -91,7 +91,7 @@ class Browser(QWidget):
         servers = self._servers.connections
         jobs = [
             SubjectLine(
-                SavedJob(name), name, connection_icon("code-braces", servers.get(job.connection))
+                JobName(name), name, connection_icon("code-braces", servers.get(job.connection))
             )
             for name, job in self._contents.jobs.items()
         ]

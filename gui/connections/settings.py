@@ -27,9 +27,9 @@ def save(
 
     def write() -> None:
         workspace.save_connection(connection, former.name if former else None)
-        for name, job in workspace.jobs().items():
+        for job in workspace.jobs.all().values():
             if former and job.connection == former.name != connection.name:
-                workspace.save_job(name, replace(job, connection=connection.name))
+                workspace.jobs.save(replace(job, connection=connection.name))
 
     def saved() -> None:
         server = state.servers.named(connection.name)

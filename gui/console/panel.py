@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,9 @@ from PySide6.QtCore import QMargins, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.javascript.script.writing import script_of_command
+from mapfold.core.jobs.script import Script
+from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import connection_icon
@@ -30,7 +31,7 @@ _RUNNING = "Running… Ctrl+C stops it."
 
 class Console(QWidget):
     changed = Signal()  # Its enabled actions.
-    job_chosen = TypedSignal[Job]()
+    job_chosen = TypedSignal[Script]()
 
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
@@ -81,11 +82,10 @@ class Console(QWidget):
         if runner := self.runner:
             if runner.running:
                 return {**handlers, Action.STOP: runner.stop}
-            if job := runner.shell.last_job:
-                if name := runner.connection:
-                    database = job.database or runner.shell.database_name
-                    job = replace(job, connection=name, database=database)
-                return {**handlers, Action.OPEN_AS_JOB: partial(self.job_chosen.emit, job)}
+            if command := runner.shell.last_job:
+                text = script_of_command(command, "" if runner.connection else DEFAULT_DATABASE)
+                open_job = partial(self.job_chosen.emit, Script(text, connection=runner.connection))
+                return {**handlers, Action.OPEN_AS_JOB: open_job}
         return handlers
 
     def editing_actions(self) -> Handlers | None:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 from mapfold.core.browsing.cells import is_blank
 from mapfold.core.browsing.copying import whole_text
 from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested, value_within
-from mapfold.core.browsing.sources import DocumentSource
+from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES
@@ -130,12 +130,14 @@ class DocumentView(QStackedWidget):
         finding = {Action.FIND: self.finder.begin, Action.FIND_NEXT: self.finder.find_next}
         return {**handlers, **finding}
 
-    def load(self, source: DocumentSource, if_empty: tuple[str, str]) -> None:
+    def load(
+        self, source: DocumentSource, if_empty: tuple[str, str], order: ColumnSort | None = None
+    ) -> None:
         """`if_empty` is the heading and advice for a source with no documents."""
         self._if_empty = if_empty
         self.placeholder.say("Loading…")
         self.panes.forget_position()
-        self.model.load(source)
+        self.model.load(source, order)
 
     def reload(self) -> None:
         """Read the same source again, and stay in the same place."""

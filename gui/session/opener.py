@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from mapfold.core.javascript.script.writing import named_database, new_script
 from mapfold.core.jobs.history import Run
-from mapfold.core.mapreduce.job import with_input
+from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
-from mapfold.gui.state.contents import SavedJob
+from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
 from mapfold.gui.tabs.job.builder import JobBuilder
 from mapfold.gui.tabs.job.opening import add_job, open_scripts
-from mapfold.gui.tabs.job.tab import NEW_JOB, JobTab
+from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets import file_dialogs
 
@@ -59,10 +60,9 @@ class Opener:
     def new_job(self) -> JobTab:
         """Start a job on the collection in view, with its query."""
         source, query = self._in_view()
-        job = replace(NEW_JOB, query=query)
-        if source:
-            job = with_input(job, source)
-        return add_job(self._tabs, job)
+        source = source or Namespace(DEFAULT_DATABASE, "")
+        text = new_script(source.collection, named_database(source), query)
+        return add_job(self._tabs, Script(text, connection=source.connection))
 
     def reopen(self, run: Run) -> None:
         """Show a run's code as it was, apart from the job that it came from."""
@@ -71,18 +71,19 @@ class Opener:
         if tab := next((tab for tab in self._tabs.all if tab.title == title), None):
             self._tabs.setCurrentWidget(tab)
             return
-        banner = add_job(self._tabs, run.job, None, title).banner
+        script = Script(run.text, Path(), run.parameters, run.connection, run.database)
+        footer = add_job(self._tabs, script, None, title).footer
         when = f"on {started:%Y-%m-%d at %H:%M:%S}"
         if run.error:
-            banner.show_note(f"This run, {when}, did not finish.\n{run.error}")
+            footer.say(f"This run, {when}, did not finish: {run.error}")
         else:
             told = [tell(run.counts[name]) for name, tell in _COUNTS.items() if name in run.counts]
             counts = f": {', '.join(told)}" if told else ""
-            banner.show_note(f"This ran {when}, in {run.milliseconds:,.0f} ms{counts}.")
+            footer.say(f"This ran {when}, in {run.milliseconds:,.0f} ms{counts}.")
 
     def add_samples(self) -> None:
         add = partial(add_samples, self._state.workspace)
-        self._state.contents.write_then_reload(add, lambda: self._tabs.open(SavedJob(FIRST_JOB)))
+        self._state.contents.write_then_reload(add, lambda: self._tabs.open(JobName(FIRST_JOB)))
 
     def _build_job(self) -> None:
         source, query = self._in_view()

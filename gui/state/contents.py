@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from mapfold.core.browsing.listing import count_collections
 from mapfold.core.connections import Connection
 from mapfold.core.jobs.history import Run
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.workspace import Workspace
@@ -19,11 +19,11 @@ from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.state.tasks import LatestTask, Tasks
 
-_Lists = tuple[object, dict[Namespace, int], dict[str, Job], list[Run], dict[str, Connection]]
+_Lists = tuple[object, dict[Namespace, int], dict[str, SavedJob], list[Run], dict[str, Connection]]
 
 
 @dataclass(frozen=True)
-class SavedJob:
+class JobName:
     """The name of a job that is saved in the workspace."""
 
     name: str
@@ -34,7 +34,7 @@ class SavedJob:
 
 
 # What the browser lists, and a tab can show.
-Subject = Namespace | SavedJob
+Subject = Namespace | JobName
 
 
 class Contents(QObject):
@@ -48,7 +48,7 @@ class Contents(QObject):
     ) -> None:
         super().__init__(servers)
         self.collections: dict[Namespace, int] = {}  # With 0 for a size that is unknown.
-        self.jobs: dict[str, Job] = {}
+        self.jobs: dict[str, SavedJob] = {}
         self.history: list[Run] = []
         self.pending_imports: list[Namespace] = []
         self._workspace, self._servers, self._notifications = workspace, servers, notifications
@@ -60,7 +60,7 @@ class Contents(QObject):
 
     @property
     def subjects(self) -> dict[str, Iterable[Subject]]:
-        return {"Collections": self.collections, "Jobs": map(SavedJob, self.jobs)}
+        return {"Collections": self.collections, "Jobs": map(JobName, self.jobs)}
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -108,7 +108,7 @@ class Contents(QObject):
             return (
                 fingerprint,
                 sizes,
-                workspace.jobs(),
+                workspace.jobs.all(),
                 workspace.history.latest(),
                 workspace.connections(),
             )

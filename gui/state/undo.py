@@ -26,20 +26,26 @@ next_moment = count(1).__next__
 
 @dataclass(frozen=True)
 class UndoStep:
-    """One undoable change. `on_reversed` is called with True after undo and False after redo."""
+    """One undoable change. `on_reversed` is called with True after undo and False after redo.
+
+    A change of something other than documents has no `database`, and `on_reversed` does it all.
+    """
 
     label: str
-    database: Database
+    database: Database | None
     on_reversed: Callable[[bool], object] | None = None
     begun_at: int = field(default_factory=next_moment)
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
     def recording(self) -> Database:
+        assert self.database
         return self.database.adding({"$undo": self.token})
 
     def touched(self) -> list[Namespace] | None:
         """None if nothing was written."""
+        if not self.database:
+            return []
         reply = self.database.command({"describeUndo": self.token})
         return None if reply["isEmpty"] else [Namespace(*each) for each in reply["collections"]]
 
@@ -74,6 +80,10 @@ class UndoStack(QObject):
             if way[0] and not self._reversing.is_running
         }
 
+    def undo_if_last(self, step: UndoStep) -> None:
+        if self._done[-1:] == [step] and (undo := self.enabled_actions().get(Action.UNDO)):
+            undo()
+
     def push(self, step: UndoStep) -> None:
         self._done.append(step)
         self.changed_at = max(self.changed_at, step.begun_at)
@@ -84,8 +94,9 @@ class UndoStack(QObject):
     def _forget(self, step: UndoStep, source: list[UndoStep]) -> None:
         if step in source:
             source.remove(step)
-            forget = partial(step.database.command, {"forgetUndo": step.token})
-            self._contents.write_then_reload(forget)
+            if step.database:
+                forget = partial(step.database.command, {"forgetUndo": step.token})
+                self._contents.write_then_reload(forget)
             self.changed.emit()
 
     def _reverse(
@@ -94,7 +105,8 @@ class UndoStack(QObject):
         step = source[-1]
 
         def work(watch: Watch) -> list[Namespace] | None:
-            step.database.command({"undo": step.token}, watch)
+            if step.database:
+                step.database.command({"undo": step.token}, watch)
             return step.touched()
 
         def done(touched: list[Namespace] | None) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Handlers
 from mapfold.gui.connections.bar import ServerBar
@@ -61,6 +62,11 @@ class Tab(QWidget):
         raise NotImplementedError
 
     @property
+    def file(self) -> Path | None:
+        """The file that it edits, if any."""
+        return None
+
+    @property
     def source(self) -> Namespace | None:
         """The collection that it reads."""
         raise NotImplementedError
@@ -92,8 +98,8 @@ class Tab(QWidget):
     def rename_connection(self, old: str, new: str) -> None:
         raise NotImplementedError
 
-    def rewrite_job(self, rewrite: Callable[[str, Job], Job]) -> None:
-        """Apply `rewrite` to its job, if it has one, with a name that tells that job apart."""
+    def rewrite_script(self, rewrite: Callable[[str, Script], str]) -> None:
+        """Replace its script's text, if it has one. `rewrite` also gets the job's author."""
 
     def enabled_actions(self) -> Handlers:
         return self.view.enabled_actions() if self.view and self.view.isVisible() else {}

@@ -25,11 +25,24 @@ def ask(
     answers: Mapping[str, Callable[[], object]],
     *,
     is_safe: bool = True,
+    otherwise: Callable[[], object] = lambda: None,
 ) -> None:
     """Offer each answer as a button, beside Cancel. Enter gives the first if that is safe."""
-    box = _question(parent, question, answers)
+    box = QMessageBox(parent, text=question, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("mapfold")
+    for caption, answer in answers.items():
+        button = box.addButton(caption, QMessageBox.ButtonRole.AcceptRole)
+        # Queued, so that the box has closed before the answer asks anything further.
+        button.clicked.connect(lambda _=False, answer=answer: _soon(parent, answer))
+    box.addButton(QMessageBox.StandardButton.Cancel)
     if not is_safe:
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+
+    def finished() -> None:
+        if box.buttonRole(box.clickedButton()) != QMessageBox.ButtonRole.AcceptRole:
+            otherwise()
+
+    box.finished.connect(finished)
     open_once(box)
 
 
@@ -41,28 +54,8 @@ def confirm(
     otherwise: Callable[[], object] = lambda: None,
 ) -> None:
     """Ask before something that Undo cannot take back; for the rest, `ask`. Enter cancels."""
-    box = _question(parent, f"{question} This cannot be undone.", {verb: then})
-
-    def finished() -> None:
-        if box.buttonRole(box.clickedButton()) != QMessageBox.ButtonRole.AcceptRole:
-            otherwise()
-
-    box.finished.connect(finished)
-    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-    open_once(box)
-
-
-def _question(
-    parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]
-) -> QMessageBox:
-    box = QMessageBox(parent, text=question, textFormat=Qt.TextFormat.PlainText)
-    box.setWindowTitle("mapfold")
-    for caption, answer in answers.items():
-        button = box.addButton(caption, QMessageBox.ButtonRole.AcceptRole)
-        # Queued, so that the box has closed before the answer asks anything further.
-        button.clicked.connect(lambda _=False, answer=answer: _soon(parent, answer))
-    box.addButton(QMessageBox.StandardButton.Cancel)
-    return box
+    question = f"{question} This cannot be undone."
+    ask(parent, question, {verb: then}, is_safe=False, otherwise=otherwise)
 
 
 def ask_name(

@@ -26,7 +26,7 @@ from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
-from mapfold.gui.state.contents import SavedJob
+from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.job.opening import add_job
 from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
@@ -154,7 +154,7 @@ def exercise(window, folder):
     measure("sorting", lambda: model.load(model.source, ColumnSort(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
     window.state.contents.jobs["Clicks per user"] = JOB
-    measure("opening job", lambda: window.tabs.open(SavedJob("Clicks per user")), is_previewed)
+    measure("opening job", lambda: window.tabs.open(JobName("Clicks per user")), is_previewed)
     tab = tabs.current
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
     measure("quick check", lambda: None, lambda: tab.insights.checking.answer)

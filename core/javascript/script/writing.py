@@ -13,6 +13,7 @@ from mapfold.core.javascript.script.bindings import function_around
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import as_body, as_expression, function_node
 from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of, unwrapped
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.extended import WRAPPERS
 from mapfold.core.values.types import Document
 
@@ -65,6 +66,11 @@ def script_of_command(command: Document, default_database: str) -> str:
     return write_script(
         command[name], functions, options, database * (database != default_database)
     )
+
+
+def named_database(source: Namespace) -> str:
+    """The database that a new script spells out. A server's URI may have another default."""
+    return "" if source.is_default and not source.connection else source.database
 
 
 def database_path(name: str) -> str:

@@ -59,7 +59,9 @@ class JobBar(ActionBar):
             self.add(actions[action])
         for action in (Action.TIMELINE, Action.SAVE):
             self.add_icon(actions[action])
-        self.add_menu("Export", "tray-arrow-up", actions.menu((*EXPORTS, None, Action.EXPORT_SELECTION)))
+        self.add_menu(
+            "Export", "tray-arrow-up", actions.menu((*EXPORTS, None, Action.EXPORT_SELECTION))
+        )
 
         self.input.activated.connect(self._choose_input)
         self.order.clicked.connect(lambda: self.input_popup.open_under(self.order))

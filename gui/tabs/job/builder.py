@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QScrollArea, QWidget
@@ -14,7 +13,10 @@ from mapfold.core.insight.builders.choices import Key, Measure, job_name
 from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.javascript.literal import parse_document
-from mapfold.core.mapreduce.job import Job, with_input
+from mapfold.core.javascript.script.calls import STAGES
+from mapfold.core.javascript.script.writing import document_code, named_database, write_script
+from mapfold.core.jobs.script import Script
+from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.editor.highlighter import Highlighter
@@ -32,7 +34,7 @@ from mapfold.gui.widgets.text import label
 class JobBuilder(QDialog):
     """The Build job dialog. It deletes itself once it is closed."""
 
-    built = TypedSignal[Job, str]()  # With a name for it.
+    built = TypedSignal[Script, str]()  # With a name for it.
 
     def __init__(
         self, state: WindowState, namespace: Namespace, query_text: str, parent: QWidget
@@ -134,13 +136,17 @@ class JobBuilder(QDialog):
 
     def _finish(self, exact: set[str]) -> None:
         self.accept()
-        self.built.emit(self._job(exact), job_name(*self._chosen()))
+        job, source, query = self._job(exact), self._namespace, self.source.query_text
+        functions = {stage: text for stage in STAGES if (text := getattr(job, stage))}
+        options = {"query": document_code(query)} if query.strip() else {}
+        options["out"] = "{inline: 1}"
+        text = write_script(source.collection, functions, options, named_database(source))
+        self.built.emit(Script(text, connection=source.connection), job_name(*self._chosen()))
 
     def _job(self, also_exact: Collection[str] = ()) -> Job:
         fields, query = self._fields, parse_document(self.source.query_text)
         exact = fields.exact_numbers.union(also_exact)
-        job = build_job(*self._chosen(), fields.sometimes_arrays, exact, query)
-        return replace(with_input(job, self._namespace), query=self.source.query_text)
+        return build_job(*self._chosen(), fields.sometimes_arrays, exact, query)
 
     def _preview(self) -> None:
         keys, measures = self._chosen()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QMargins, QSignalBlocker, Qt
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from mapfold.core.insight.schema.description import Schema, describe
@@ -72,6 +73,13 @@ class CodePane(QWidget):
         if band := self._band(kind):
             self.editor.go_to_line(band.first_line)
 
+    def go_to_blank(self) -> None:
+        """Put the caret where a new job's map is still to be written."""
+        lines = self.editor.text.split("\n")
+        if "  " in lines:
+            self.editor.go_to_line(lines.index("  ") + 1)
+            self.editor.editor.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
+
     def _take_text(self) -> None:
         self._document.change(replace(self._document.script, text=self.editor.text))
 
@@ -122,7 +130,9 @@ class CodePane(QWidget):
         icon = theme.icon("circle-outline", "faint")
         if number in self._results:
             icon = theme.icon(*(("history", "warning") if staleness else ("check", "success")))
-        self.steps.setTabText(number, without_mnemonic(f"{number + 1} {shortened(name, _NAME_LENGTH)}"))
+        self.steps.setTabText(
+            number, without_mnemonic(f"{number + 1} {shortened(name, _NAME_LENGTH)}")
+        )
         self.steps.setTabIcon(number, icon)
         self.steps.setTabToolTip(number, tooltip(f"Step {number + 1}{route}\n{staleness}".strip()))
 
@@ -159,7 +169,9 @@ class CodePane(QWidget):
 
     def _fields_at(self, line: int) -> dict[str, list[str]]:
         """`this` is a document only in map, which may not have its band yet."""
-        kinds = {band.kind for band in self.editor.bands if band.first_line <= line <= band.last_line}
+        kinds = {
+            band.kind for band in self.editor.bands if band.first_line <= line <= band.last_line
+        }
         return self._fields if "map" in kinds or kinds.isdisjoint(STAGES) else {}
 
     def _sample_again(self, namespace: Namespace | None) -> None:

@@ -12,6 +12,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline, outline_of
+from mapfold.core.javascript.script.writing import collection_path
 from mapfold.core.jobs.evaluation import Evaluation, evaluate
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job, input_of
@@ -21,6 +22,9 @@ from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
 
 _PAUSE_MS = 100
+_EXAMINED_STEPS = 20
+
+_Answer = tuple[Evaluation, dict[int, list[str]]]
 
 
 class JobDocument(QObject):
@@ -41,6 +45,7 @@ class JobDocument(QObject):
         self.steps: list[Step] = []
         self.error: Error | None = None
         self.needs_reads = False
+        self._unscoped: dict[int, list[str]] = {}
         self.number = max(len(self.outline.calls) - 1, 0)
         self._state = state
         self._may_read_server = False
@@ -62,6 +67,16 @@ class JobDocument(QObject):
     @property
     def job(self) -> Job:
         return self.step.job if self.step else Job(connection=self.script.connection)
+
+    @property
+    def unscoped(self) -> list[str]:
+        """The script's names that the current step uses, and that its `scope` lacks."""
+        return self._unscoped.get(self.number, [])
+
+    @property
+    def lacks_input(self) -> bool:
+        """Whether the script still has the blank of a new job in place of a collection."""
+        return f"{collection_path('', '')}.mapReduce(" in self.script.text
 
     @property
     def call(self) -> CallSite | None:
@@ -114,7 +129,7 @@ class JobDocument(QObject):
             self.choose_step(next((n for n in numbers if self.call_index(n) == index), self.number))
 
     def when_evaluated(self, then: Callable[[], object]) -> None:
-        """Call `then` once the steps are up to date. The user has asked, so a server may be read."""
+        """Call `then` once the steps are up to date. This counts as leave to read a server."""
         self._may_read_server = True
         if self.is_settled and not self.needs_reads:
             then()
@@ -134,7 +149,8 @@ class JobDocument(QObject):
 
     def _read(self) -> None:
         self._pause.stop()
-        self._task.start(lambda _, text=self.script.text: outline_of(text), self._take_outline)
+        text = self.script.text
+        self._task.start(lambda _: outline_of(text), self._take_outline)
 
     def _take_outline(self, outline: Outline) -> None:
         if outline is not self.outline and (self.outline.is_broken or not outline.is_broken):
@@ -147,7 +163,8 @@ class JobDocument(QObject):
         work = partial(_evaluate, self.database, self.script, may_read)
         self._task.start(work, partial(self._take_evaluation, self.script))
 
-    def _take_evaluation(self, script: Script, found: Evaluation) -> None:
+    def _take_evaluation(self, script: Script, answer: _Answer) -> None:
+        found, self._unscoped = answer
         self._evaluated, self.error, self.needs_reads = script, found.error, found.needs_reads
         kept = self.steps[len(found.steps) :] if found.error else []
         self.steps = found.steps + kept
@@ -158,7 +175,8 @@ class JobDocument(QObject):
             then()
 
 
-def _evaluate(database: Database, script: Script, may_read: bool, watch: Watch) -> Evaluation:
+def _evaluate(database: Database, script: Script, may_read: bool, watch: Watch) -> _Answer:
     if outline_of(script.text).is_broken:  # Its parameters may be among what is half typed.
         script = replace(script, parameters={})
-    return evaluate(database, script, watch, may_read=may_read)
+    found = evaluate(database, script, watch, may_read=may_read)
+    return found, {step.number: step.unscoped_names() for step in found.steps[:_EXAMINED_STEPS]}

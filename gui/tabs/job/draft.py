@@ -40,4 +40,10 @@ def _from_format_1(job: Any, saved: Any, shown_hex: object = None, **plain: Any)
     path = None if is_modified else plain.get("path")
     is_kept_elsewhere = not is_modified and (path or plain.get("name"))
     text = None if is_kept_elsewhere else format_1.script_text(job)
-    return {**plain, "text": text, "is_modified": is_modified, "path": path, "connection": job["connection"]}
+    return {
+        **plain,
+        "text": text,
+        "is_modified": is_modified,
+        "path": path,
+        "connection": job["connection"],
+    }

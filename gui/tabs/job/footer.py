@@ -27,6 +27,7 @@ class RunFooter(QFrame):
         self._results = results
         self._is_running = self._has_failed = False
         self._step = ""
+        self._idle_text = "Not run yet."
         self.message = ElidedLabel()
         self.progress = Progress()
         self.statistics = Statistics()
@@ -38,6 +39,11 @@ class RunFooter(QFrame):
 
     def add_widget(self, widget: QWidget) -> None:
         self._row.addWidget(widget)
+
+    def say(self, text: str) -> None:
+        """Show this while there is no run to tell of."""
+        self._idle_text = text
+        self._show_result()
 
     def show_start(self) -> None:
         self._is_running, self._has_failed, self._step = True, False, ""
@@ -72,7 +78,7 @@ class RunFooter(QFrame):
             self.statistics.show_outcome(finished.outcome)
             self._pages.setCurrentWidget(self.statistics)
         else:
-            self._say("Not run yet.", "muted")
+            self._say(self._idle_text, "muted")
 
     def _say(self, text: str, role: str) -> None:
         self.message.setText(text.partition("\n")[0])

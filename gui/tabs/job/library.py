@@ -14,7 +14,9 @@ from mapfold.gui.state.window_state import WindowState
 
 def move_job(state: WindowState, name: str, folder: str) -> None:
     library = state.workspace.jobs
-    state.contents.write_then_reload(lambda: library.save(replace(library.named(name), folder=folder)))
+    state.contents.write_then_reload(
+        lambda: library.save(replace(library.named(name), folder=folder))
+    )
 
 
 def delete_job(state: WindowState, job: SavedJob, then: Callable[[], object]) -> None:

@@ -17,7 +17,9 @@ from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 
 
-def add_job(tabs: Tabs, script: Script, location: Location = None, title: str = NEW_TITLE) -> JobTab:
+def add_job(
+    tabs: Tabs, script: Script, location: Location = None, title: str = NEW_TITLE
+) -> JobTab:
     """`title` is for a job that is not saved yet."""
     taken = {tab.title for tab in tabs.all} | tabs.state.contents.jobs.keys()
     tab = JobTab(tabs.state, script, location, unused_name(title, taken), tabs.holder)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from mapfold.core.javascript.notation import shell_text
-from mapfold.core.values.types import MISSING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QMouseEvent
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.script.writing import document_code
+from mapfold.core.values.types import MISSING
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.options import StepOptions
 from mapfold.gui.widgets.fields import CodeLine, restyle, set_faulty
@@ -54,7 +54,9 @@ class OptionLine(CodeLine):
         self.setEnabled(self._options.document.call is not None)
         self.setReadOnly(is_computed)
         restyle(self, "computed", is_computed)
-        place = f"Line {written.line} computes the {self._name}. Click to go there." if written else ""
+        place = (
+            f"Line {written.line} computes the {self._name}. Click to go there." if written else ""
+        )
         self.setToolTip(tooltip(place) if is_computed else "")
         text = _on_one_line(written.text, written.value) if written else ""
         if text != self._shown and not (self.hasFocus() and self.isModified()):

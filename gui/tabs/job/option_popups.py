@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+
 from PySide6.QtCore import QMargins, QPoint, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
@@ -109,7 +110,9 @@ class OutputPopup(Popup):
         self.effect = label(role="caption")
         self.effect.setWordWrap(True)
         name = captioned("Collection", self.collection)
-        fields = row(captioned("Output", self.mode), name, captioned("Database", self.database), grow=name)
+        fields = row(
+            captioned("Output", self.mode), name, captioned("Database", self.database), grow=name
+        )
         self.setLayout(column(fields, self.effect, gap=GAP, inset=_INSET))
         self.setFocusProxy(self.mode)
         self.mode.activated.connect(self._choose_mode)

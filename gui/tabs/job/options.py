@@ -1,4 +1,4 @@
-"""The current step's options, read from the script's text and written back with the least change."""
+"""The current step's options, read from the script and written back with the least change."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ from mapfold.gui.tabs.job.document import JobDocument
 
 
 class StepOptions:
-    """Every change goes through the editor, where Undo takes it back. One that cannot be made
-    raises `Error`."""
+    """Edits of the current step's call, which go through the editor and so can be undone.
+
+    One that cannot be made raises `Error`.
+    """
 
     def __init__(self, document: JobDocument, editor: ScriptEditor) -> None:
         self.document, self.editor = document, editor

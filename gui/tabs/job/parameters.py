@@ -70,7 +70,9 @@ class ParameterRow(QScrollArea):
             if not field.hasFocus():
                 field.show_text(values.get(name, written))
             restyle(field, "overridden", name in values)
-            tip = f"Type another value for {name}. It holds for runs, and the script stays as it is."
+            tip = (
+                f"Type another value for {name}. It holds for runs, and the script stays as it is."
+            )
             if name in values:
                 used = brief(parameter_value(values[name]))
                 tip = f"Runs use {used}. Empty the field to use the script's {written}."

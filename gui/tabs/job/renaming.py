@@ -11,22 +11,19 @@ from mapfold.core.javascript.script.renaming import with_renamed_collection
 from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
-from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.tabs.tab_widget import Tabs
 
 
 class RenameFollower(QObject):
     """A file is not rewritten, so its tab is left with a change to save."""
 
-    def __init__(self, state: WindowState, tabs: Tabs) -> None:
+    def __init__(self, tabs: Tabs) -> None:
         super().__init__(tabs)
-        self._state = state
-        self._tabs = tabs
+        self._tabs, self._state = tabs, tabs.state
         # For each rename, the texts as they were before it. What had the new name already keeps it
         # when the rename is undone.
         self._earlier: dict[tuple[Namespace, Namespace], dict[tuple[str, str], str]] = {}
-        state.changes.renamed.connect(self._follow)
+        tabs.state.changes.renamed.connect(self._follow)
 
     def _follow(self, old: Namespace, new: Namespace, is_undone: bool) -> None:
         earlier = self._earlier.setdefault((old, new), {})
@@ -49,6 +46,5 @@ class RenameFollower(QObject):
                     library.save(replace(job, text=text))
 
         for tab in self._tabs.all:
-            if isinstance(tab, JobTab):
-                tab.editor.replace_text(moved(tab.storage.author, tab.document.script))
+            tab.rewrite_script(moved)
         self._state.contents.write_then_reload(write)

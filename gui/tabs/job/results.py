@@ -95,7 +95,11 @@ class ResultsPane(QTabWidget):
 
     def _reload_stored(self, namespace: Namespace) -> None:
         source = self.view.model.source
-        if isinstance(source, Query) and source.namespace == namespace and not self.view.model.loading:
+        if (
+            isinstance(source, Query)
+            and source.namespace == namespace
+            and not self.view.model.loading
+        ):
             self.view.reload()
 
     def _make_chart(self, title: Callable[[], str], parent: QWidget) -> ChartPage:

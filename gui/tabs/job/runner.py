@@ -123,7 +123,9 @@ class Runner(QObject):
                 return self._answers.get(timeout=_POLL_SECONDS)
 
     def _ask(self, warning: OverwriteWarning, connection: str) -> None:
-        question = " ".join(filter(None, (warning.finding, warning.effect, no_undo_warning(connection))))
+        question = " ".join(
+            filter(None, (warning.finding, warning.effect, no_undo_warning(connection)))
+        )
         if stop := self.stop:
             answers = {warning.verb: partial(self._answers.put, None)}
             dialogs.ask(self._tab, question, answers, is_safe=False, otherwise=stop)

@@ -45,7 +45,8 @@ class FinishedStep:
 
     @property
     def baseline(self) -> Baseline | None:
-        return self.snapshot and Baseline(f"Run at {self.finished:%H:%M:%S}", self.snapshot)
+        title = f"Run at {self.finished:%H:%M:%S}"
+        return Baseline(title, self.snapshot) if self.snapshot else None
 
 
 class StepResults(QObject):

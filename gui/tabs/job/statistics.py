@@ -35,9 +35,6 @@ class Statistics(QWidget):
         self._row.setStretchFactor(self.stages, 1000)
         self.setLayout(self._row)
 
-    def add_badge(self, badge: QWidget) -> None:
-        self._row.insertWidget(1, badge, 0, Qt.AlignmentFlag.AlignVCenter)
-
     def show_outcome(self, outcome: Outcome) -> None:
         counts, plan = outcome.counts, outcome.plan
         told = (f"{counts[name]:,} {word}" for name, word in _COUNTS.items() if name in counts)

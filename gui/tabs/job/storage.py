@@ -44,7 +44,12 @@ class JobStorage(QObject):
     reloaded = TypedSignal[str]()  # The text that is now saved, for the editor to show.
 
     def __init__(
-        self, tab: QWidget, state: WindowState, document: JobDocument, location: Location, title: str
+        self,
+        tab: QWidget,
+        state: WindowState,
+        document: JobDocument,
+        location: Location,
+        title: str,
     ) -> None:
         super().__init__(tab)
         self.location: Location = None
@@ -95,7 +100,9 @@ class JobStorage(QObject):
 
     def _as_saved(self, job: SavedJob) -> SavedJob:
         script = self._document.script
-        return replace(job, text=script.text, connection=script.connection, database=script.database)
+        return replace(
+            job, text=script.text, connection=script.connection, database=script.database
+        )
 
     def _suggested_name(self) -> str:
         if isinstance(self.location, ScriptFile):
@@ -106,15 +113,25 @@ class JobStorage(QObject):
 
     def _ask_for_name(self, then: Then = _nothing) -> None:
         def store(name: str) -> None:
-            author = new_author() if self.location else self.author  # An unsaved job keeps its runs.
+            author = (
+                new_author() if self.location else self.author
+            )  # An unsaved job keeps its runs.
             self._store(self._as_saved(SavedJob(name, "", id=author)), then)
 
         taken = self._state.contents.jobs
-        dialogs.ask_name(self._tab, "Save job", unused_name(self._suggested_name(), taken), taken, store)
+        dialogs.ask_name(
+            self._tab, "Save job", unused_name(self._suggested_name(), taken), taken, store
+        )
 
     def _ask_to_rename(self, job: SavedJob) -> None:
         taken = self._state.contents.jobs.keys() - {job.name}
-        dialogs.ask_name(self._tab, "Rename job", job.name, taken, lambda new: self._store(replace(job, name=new)))
+        dialogs.ask_name(
+            self._tab,
+            "Rename job",
+            job.name,
+            taken,
+            lambda new: self._store(replace(job, name=new)),
+        )
 
     def _ask_for_folder(self, job: SavedJob) -> None:
         def move(typed: str) -> None:
@@ -131,11 +148,15 @@ class JobStorage(QObject):
     def _duplicate(self, job: SavedJob) -> None:
         name = unused_name(f"{job.name} copy", self._state.contents.jobs)
         copy = replace(self._as_saved(job), name=name, id=new_author())
-        self._change(partial(self._state.workspace.jobs.save, copy), partial(self.duplicated.emit, name))
+        self._change(
+            partial(self._state.workspace.jobs.save, copy), partial(self.duplicated.emit, name)
+        )
 
     def _delete(self, job: SavedJob) -> None:
         """Undo brings it back with what was typed since it was saved."""
-        delete_job(self._state, self._as_saved(job), lambda: isValid(self) and self.deleted.emit())
+        delete_job(
+            self._state, self._as_saved(job), lambda: self.deleted.emit() if isValid(self) else None
+        )
 
     def _change(self, write: Then, then: Then) -> None:
         # The tab may be closed while the write waits for another program's lock.
@@ -147,14 +168,22 @@ class JobStorage(QObject):
             file = self.location if isinstance(self.location, ScriptFile) and is_own else None
             self._write(file or ScriptFile(path), overwrites=True)
 
-        file_dialogs.ask_destination(self._tab, "Save job as file", self._suggested_name(), "js", write)
+        file_dialogs.ask_destination(
+            self._tab, "Save job as file", self._suggested_name(), "js", write
+        )
 
     def _write(self, file: ScriptFile, then: Then = _nothing, *, overwrites: bool = False) -> None:
-        text, before, library = self._document.script.text, self.location, self._state.workspace.jobs
+        text, before, library = (
+            self._document.script.text,
+            self.location,
+            self._state.workspace.jobs,
+        )
         versions = [self.saved_text, text] if before == file else [text]
 
         def write(watch: Watch) -> ScriptFile | None:
-            known = self.location if self.location != before else file  # A save may have come between.
+            known = (
+                self.location if self.location != before else file
+            )  # A save may have come between.
             known = known if isinstance(known, ScriptFile) and known.path == file.path else file
             return None if not overwrites and known.is_changed_on_disk() else known.write(text)
 
@@ -184,7 +213,9 @@ class JobStorage(QObject):
         self._watcher.watch(file)
         if location:
             self.saved_text = location.text
-            self.author = location.id if isinstance(location, SavedJob) else author_of_file(location.path)
+            self.author = (
+                location.id if isinstance(location, SavedJob) else author_of_file(location.path)
+            )
         folder = (file or self._state.workspace.path).parent
         self._document.change(replace(self._document.script, folder=folder))
 
@@ -205,7 +236,9 @@ class JobStorage(QObject):
             return ScriptFile.read(file.path)
 
         def refuse(error: Error) -> None:
-            self._state.notifications.note(f"{self.title} changed on disk, but cannot be read: {error}")
+            self._state.notifications.note(
+                f"{self.title} changed on disk, but cannot be read: {error}"
+            )
 
         self._file_access.enqueue(read, self._offer_reload, refuse)
 

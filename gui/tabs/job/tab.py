@@ -19,7 +19,7 @@ from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.state.tasks import LatestTask, Task
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.bar import JobBar
 from mapfold.gui.tabs.job.changes.baseline import BaselineComparer
@@ -65,14 +65,15 @@ class JobTab(Tab):
         options = StepOptions(document, self.editor)
         self.bar = JobBar(state, options, self)
         self.footer = RunFooter(self.steps, self)
-        self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
         self.context = JobContext(state, options)
         self.insights = Insights(self.context, self.steps, self.results)
+        self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
         self._written: list[str] = []
-        self._rehearsing = LatestTask(state.tasks, self)
         self.panes.set_panes(self.code, self.results)
         self.setLayout(column(self.server_bar, self.bar, self.panes, self.footer, grow=self.panes))
         self.setFocusProxy(self.code)
+        if not location:
+            self.code.go_to_blank()
         self._connect()
 
     @property
@@ -130,7 +131,9 @@ class JobTab(Tab):
             database=script.database,
             name=location.name if isinstance(location, SavedJob) else None,
             path=str(self.file) if is_file else None,
-            file_hex=location.content.hex() if isinstance(location, ScriptFile) and is_modified else None,
+            file_hex=location.content.hex()
+            if isinstance(location, ScriptFile) and is_modified
+            else None,
         )
 
     def refresh(self) -> None:
@@ -150,6 +153,9 @@ class JobTab(Tab):
     def rename_connection(self, old: str, new: str) -> None:
         if self.connection == old:
             self.document.change(replace(self.document.script, connection=new))
+
+    def rewrite_script(self, rewrite: Callable[[str, Script], str]) -> None:
+        self.editor.replace_text(rewrite(self.storage.author, self.document.script))
 
     def run(self, step: int | None = None, pipeline: list[Document] | None = None) -> None:
         """Run the whole script, or one step, or that step's translation."""
@@ -171,7 +177,7 @@ class JobTab(Tab):
         for signal in (
             *(document.edited, document.step_changed, storage.changed, runner.changed),
             *(self.view.model.changed, self.view.selection_changed, self.results.currentChanged),
-            *(self.insights.changed, self.panes.changed),
+            *(self.insights.changed, self.panes.changed, self.comparer.changed),
         ):
             signal.connect(self.changed)
         storage.deleted.connect(self.removed)
@@ -188,7 +194,7 @@ class JobTab(Tab):
         self.context.pipeline_chosen.connect(lambda stages: self.run(document.number, stages))
 
     def _stops(self) -> list[Callable[[], None]]:
-        rehearsing = self._rehearsing.cancel if self._rehearsing.is_running else None
+        rehearsing = self.comparer.copying.cancel if self.comparer.copying.is_running else None
         return [*filter(None, [self.runner.stop, rehearsing]), *self.insights.stops]
 
     def _reveal(self, page: QWidget) -> None:

@@ -47,7 +47,9 @@ class TimelineDialog(QDialog):
     restored = TypedSignal[TimelineEntry]()
     baseline_chosen = TypedSignal[TimelineEntry]()
 
-    def __init__(self, state: WindowState, title: str, author: str, text: str, parent: QWidget) -> None:
+    def __init__(
+        self, state: WindowState, title: str, author: str, text: str, parent: QWidget
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Timeline of {title}")
         self.resize(980, 600)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +11,8 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.comparing.changes import ChangeCounts
 from mapfold.core.comparing.comparison import snapshot
+from mapfold.core.comparing.rehearsal import rehearsed
+from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
@@ -17,7 +20,8 @@ from mapfold.gui.tabs.job.changes.view import ChangesView
 from mapfold.gui.tabs.job.document import JobDocument
 from mapfold.gui.tabs.job.footer import RunFooter
 from mapfold.gui.tabs.job.results import ResultsPane
-from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
+from mapfold.gui.tabs.job.runs import Baseline, FinishedStep, StepResults
+from mapfold.gui.tabs.job.timeline import TimelineEntry
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.lazy_page import LazyPage
 from mapfold.gui.widgets.text import tooltip
@@ -26,6 +30,7 @@ from mapfold.gui.widgets.text import tooltip
 class BaselineComparer(QObject):
     """The Changes page, and the summary and the pin in the footer."""
 
+    changed = Signal()  # A baseline is being made, or is no longer.
     wanted = Signal()  # The user has asked for the page.
 
     def __init__(
@@ -39,7 +44,7 @@ class BaselineComparer(QObject):
         super().__init__(pane)
         self._state, self._document, self._results = state, document, results
         self._compared: tuple[object, object] = (None, None)
-        self._copying = LatestTask(state.tasks, self)
+        self.copying = LatestTask(state.tasks, self)
         self.page = LazyPage(pane, "Changes", self._make_view)
         self.summary = link("", self.wanted.emit)
         self.pin = icon_button("Pin these rows as the baseline", "pin-outline")
@@ -78,7 +83,27 @@ class BaselineComparer(QObject):
             self._results.pin(number, None)
         else:
             copy = partial(snapshot, finished.snapshot or finished.outcome.rows)
-            self._copying.start(copy, partial(self._pin, finished), self._state.notifications.error)
+            self.copying.start(copy, partial(self._pin, finished), self._state.notifications.error)
+
+    def pin_version(self, entry: TimelineEntry) -> None:
+        """Rows are not kept in the history, so the version is rehearsed on today's data."""
+        script = replace(self._document.script, text=entry.text, parameters=entry.parameters)
+        database, number = self._document.database, max(len(self._document.steps) - 1, 0)
+        title = f"Version of {entry.when:%Y-%m-%d %H:%M}"
+
+        def rehearse(watch: Watch) -> Baseline:
+            with rehearsed(database, script, watch) as rows:
+                return Baseline(title, snapshot(rows, watch))
+
+        def pin(baseline: Baseline) -> None:
+            self._document.choose_step(number)
+            self._results.pin(number, baseline)
+            self._state.notifications.success(f"Pinned the rows of the {title.lower()}")
+
+        self.copying.start(rehearse, pin, self._state.notifications.error).ended.connect(
+            self.changed
+        )
+        self.changed.emit()
 
     def _pin(self, finished: FinishedStep, rows: Rows) -> None:
         finished.snapshot = rows

@@ -56,6 +56,7 @@ class AsyncResult(QObject, Generic[Answer]):
         """Only the latest question is answered."""
         self._forget()
         self.asked, self.is_background = about or self.context.now, in_background
+        assert self.asked
         state = self.context.state
         self._latest = LatestTask(state.background if in_background else state.tasks, self)
         call = partial(work, state.servers.database_of(input_of(self.asked.job)), self.asked.job)

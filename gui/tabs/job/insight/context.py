@@ -51,7 +51,7 @@ class JobContext(QObject):
 
     @property
     def now(self) -> JobSnapshot | None:
-        return self.document.step and JobSnapshot(self.document.step, self.data_version)
+        return JobSnapshot(step, self.data_version) if (step := self.document.step) else None
 
     def job(self) -> Job:
         return self.document.job

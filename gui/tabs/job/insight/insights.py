@@ -48,7 +48,9 @@ class Insights(QObject):
         self.checking = self.problems.checking
         self.translating: AsyncResult[Translation] = AsyncResult(context)
         self.preview_page = LazyPage(pane, "Preview", partial(PreviewPanel, context))
-        self.problems_page = LazyPage(pane, "Problems", partial(ProblemsPage, self.problems, self.check))
+        self.problems_page = LazyPage(
+            pane, "Problems", partial(ProblemsPage, self.problems, self.check)
+        )
         pane.add_log_page()
         self.translation_page = LazyPage(pane, "Pipeline", self._make_translation_panel)
         pane.setTabVisible(pane.indexOf(self.translation_page), False)

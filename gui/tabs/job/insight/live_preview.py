@@ -31,7 +31,7 @@ class LivePreview(QObject):
         super().__init__(parent)
         self.focus: Focus = AtPosition(0)
         self._context = context
-        self._job = context.job()
+        self._job, self._error = context.job(), context.document.error
         self._previewer: _PreviewerHandle | None = None
         self._task: Task | None = None
         self._is_due = False
@@ -48,7 +48,7 @@ class LivePreview(QObject):
 
     def start(self) -> None:
         self._is_sampled = False
-        self._previewer = self._previewer or _PreviewerHandle(self._context.database())
+        self._previewer = self._previewer or _PreviewerHandle(self._context.document.database)
         self._request()
 
     def stop(self) -> None:
@@ -66,7 +66,10 @@ class LivePreview(QObject):
 
     def _note_edit(self) -> None:
         before, self._job = self._job, self._context.job()
+        error, self._error = self._error, self._context.document.error
         if before == self._job:
+            if error or self._error:
+                self._request()
             return
         if _input(before) != _input(self._job):
             self._is_sampled = False
@@ -94,7 +97,11 @@ class LivePreview(QObject):
     def _run_if_due(self) -> None:
         if self._task or not (self._previewer and self._is_due):
             return
-        if self._previewer.database is not (database := self._context.database()):
+        if self._error and not self._context.document.lacks_input:
+            self._is_due = False
+            self._fail(self._error)
+            return
+        if self._previewer.database is not (database := self._context.document.database):
             self._previewer.close()
             self._previewer = _PreviewerHandle(database)
         work = partial(self._previewer.preview, self._job, self.focus, self._forgets)
@@ -127,7 +134,7 @@ class _PreviewerHandle:
 
     def preview(self, job: Job, focus: Focus, forgets: bool, watch: Watch) -> JobPreview:
         if not job.collection:
-            return JobPreview(note="Choose the collection to read, under Input.")
+            return JobPreview(note="Choose the input, in the bar.")
         with self._lock:
             self._is_busy = True
         try:

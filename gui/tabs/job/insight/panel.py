@@ -9,8 +9,9 @@ from typing import Generic
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.script import SourcePlace
 from mapfold.gui.tabs.job.insight.async_result import Answer, AsyncResult
-from mapfold.gui.tabs.job.insight.context import TEXTS, JobContext
+from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.lines import Line, Span, heading, link, prose, remark
 from mapfold.gui.tabs.job.insight.sheet import Sheet
 from mapfold.gui.widgets.layout import BAR, column, frame, row
@@ -49,8 +50,15 @@ class Panel(QWidget, Generic[Answer]):
         raise NotImplementedError
 
     def failure_lines(self, error: Error) -> Iterator[Line]:
-        yield heading("The job failed", "error", *place_of(self.context, error))
+        error = self.located(error)
+        yield heading(
+            "The job failed", "error", *place_link(self.context, error.details.get("place"))
+        )
         yield prose(str(error))
+
+    def located(self, error: Error) -> Error:
+        step = self.context.step_of(self.result.asked)
+        return step.locate(error) if step else error
 
     def present(self) -> None:
         result = self.result
@@ -86,12 +94,8 @@ class Panel(QWidget, Generic[Answer]):
         self._progress.advance(f"{done:,} of {total:,}" if total else f"{done:,}", done, total)
 
 
-def place_of(context: JobContext, error: Error) -> list[Span]:
-    return place(context, error.details.get("stage"), error.details.get("line"))
-
-
-def place(context: JobContext, stage: str | None, line: int | None) -> list[Span]:
-    """A link to a line of the job, as far as that is known."""
-    if stage in TEXTS and line:
-        return [link(f"{stage}, line {line}", partial(context.go_to, stage, line))]
-    return [remark(stage)] if stage else []
+def place_link(context: JobContext, place: SourcePlace | None) -> list[Span]:
+    """A link to a line of the script. A line of a loaded file is only named."""
+    if place and not place.file:
+        return [link(str(place), partial(context.go_to, place.line))]
+    return [remark(str(place))] if place else []

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
 from mapfold.core.insight.preview.previewer import JobPreview
+from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.wording import counted
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.tabs.job.insight.context import JobContext
@@ -27,12 +28,12 @@ from mapfold.gui.tabs.job.insight.lines import (
     shown,
 )
 from mapfold.gui.tabs.job.insight.live_preview import LivePreview
+from mapfold.gui.tabs.job.insight.panel import place_link
 from mapfold.gui.tabs.job.insight.sheet import Sheet
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
 from mapfold.gui.widgets.text import label
 
-_STAGES = ("map", "reduce", "finalize")
 _FEW_EMITS = 6
 _SHORT_DOCUMENT, _LONG_DOCUMENT = 400, 20_000
 
@@ -115,7 +116,7 @@ class PreviewPanel(QWidget):
         }
         if not failure:
             self._last_sound = sections
-        elif stage not in _STAGES:
+        elif stage not in STAGES:
             yield from self._failure_lines(failure, [])
         for name, lines in sections.items():
             if failure and name == stage:
@@ -155,13 +156,16 @@ class PreviewPanel(QWidget):
             yield prose(f"and {rest:,} more", "muted")
 
     def _has_failed_by_map(self, preview: JobPreview) -> bool:
-        return bool(preview.failure and preview.failure.details.get("stage") not in _STAGES[1:])
+        return bool(preview.failure and preview.failure.details.get("stage") not in STAGES[1:])
 
     def _failure_lines(self, error: Error, reached: list[Line]) -> Iterator[Line]:
-        stage, line = error.details.get("stage", ""), error.details.get("line")
-        go = partial(self._context.go_to, stage, line or 0)
-        where = [link(f"line {line}", go)] if line and stage in _STAGES else []
-        yield heading(stage or "No preview", stage if stage in _STAGES else "text", *where)
+        stage, document = error.details.get("stage", ""), self._context.document
+        if document.step and "place" not in error.details:
+            error = document.step.locate(error)
+        where = place_link(self._context, error.details.get("place"))
+        if document.needs_reads:
+            where = [link("Read from the server", lambda: document.when_evaluated(lambda: None))]
+        yield heading(stage or "No preview", stage if stage in STAGES else "text", *where)
         yield from reached
         yield prose(error.details.get("reason", error.message), "warning")
 

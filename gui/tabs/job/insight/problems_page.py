@@ -14,7 +14,9 @@ from mapfold.gui.tabs.job.insight.problems import Problem, Problems
 from mapfold.gui.tabs.job.insight.sheet import Sheet
 
 _COLOURS = {"error": "error", "warning": "warning", "hint": "accent"}
-_INVITATION = "Press Check, or F7, to try the job under other orders and groupings, as a server may."
+_INVITATION = (
+    "Press Check, or F7, to try the job under other orders and groupings, as a server may."
+)
 
 
 class ProblemsPage(Sheet):
@@ -25,10 +27,10 @@ class ProblemsPage(Sheet):
         self._present()
 
     def _present(self) -> None:
-        listed = (line for problem in self._problems.all for line in self._lines(problem))
+        listed = (line for problem in self._problems.all for line in self._problem_lines(problem))
         self.show_lines([*listed, *self._check_lines()])
 
-    def _lines(self, problem: Problem) -> Iterator[Line]:
+    def _problem_lines(self, problem: Problem) -> Iterator[Line]:
         remarks = place_link(self._problems.context, problem.place)
         remarks += [remark("  from before the last change")] * problem.is_stale
         colour = "muted" if problem.is_stale else _COLOURS[problem.severity]

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cached_property
+
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from mapfold.core.insight.trace.tracing import Trace, trace_key
 from mapfold.core.values.order import sort_key
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
-from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
-from mapfold.gui.widgets.buttons import tool_button
+from mapfold.gui.tabs.job.insight.trace import TracePanel
+from mapfold.gui.tabs.job.results import ResultsPane
+from mapfold.gui.tabs.job.runs import StepResults
+from mapfold.gui.widgets.buttons import icon_button, tool_button
+from mapfold.gui.widgets.layout import BAR, column, frame, row
+from mapfold.gui.widgets.text import label
 
 _PAUSE_MS = 120  # For someone who is running down the rows with an arrow key.
 _LOOK = Action.TRACE.value
@@ -22,14 +29,18 @@ _LOOK = Action.TRACE.value
 class Tracer(QObject):
     begun = Signal()
 
-    def __init__(self, context: JobContext, view: DocumentView) -> None:
+    def __init__(
+        self, context: JobContext, steps: StepResults, pane: ResultsPane, run: Callable[[], object]
+    ) -> None:
         super().__init__(context)
         self.result: AsyncResult[Trace] = AsyncResult(context)
-        self._view = view
+        self._context, self._steps, self._pane, self._run = context, steps, pane, run
+        self._view = view = pane.view
         self._ran: JobSnapshot | None = None
         self._traced: bytes | None = None
         self._follows = False
         self._pause = debounced(self, _PAUSE_MS, self._trace_selected)
+        steps.changed.connect(self._follow_step)
         self.button = tool_button(_LOOK.short, _LOOK.icon, "accent")
         self.button.setObjectName("trace")
         self.button.setToolTip(f"Show the documents behind the selected row ({_LOOK.keys[0]})")
@@ -41,34 +52,46 @@ class Tracer(QObject):
     def enabled_actions(self) -> Handlers:
         return {Action.TRACE: self.trace} if self._ran and self._view.model.documents else {}
 
-    def set_run(self, ran: JobSnapshot | None) -> None:
-        """The job as it was when it gave the rows, whatever has been typed since."""
-        self._ran, self._traced = ran, None
-        self.result.clear()
+    @cached_property
+    def panel(self) -> TracePanel:
+        """It opens under the rows, and follows their selection until it is closed."""
+        self._box = box = QWidget(self._pane.rows_page)
+        panel = TracePanel(self.result, self._run, box)
+        close = icon_button("Close the trace", "close")
+        close.clicked.connect(box.hide)
+        title = frame("views", row(label("Trace", "strong"), None, close), BAR)
+        box.setLayout(column(title, panel, grow=panel))
+        self._pane.rows_page.setSizes([5000, 5000])
+        return panel
 
-    def follow(self, follows: bool) -> None:
-        """While the trace is in view, it follows the selection."""
-        self._follows = follows
-        if follows:
-            self._pause.start()
+    def _follow_step(self) -> None:
+        """A trace uses the step as it was when it gave the rows, whatever has been typed since."""
+        step = finished.step if (finished := self._steps.current) else None
+        if step is not (self._ran.step if self._ran else None):
+            self._ran = JobSnapshot(step, self._context.data_version) if step else None
+            self._traced = None
+            self.result.clear()
 
     def trace(self) -> None:
         if not self._view.has_selection:
             self._view.select_first()
         self._traced = None
         self._ask()
+        self.panel.present()
+        self._box.show()
+        self._follows = True
         self.begun.emit()
 
     def _trace_selected(self) -> None:
         # A trace reads all of the input, which on a server must be asked for each time.
         is_local = self._ran and not self._ran.job.connection
-        if self._follows and is_local and self._view.has_selection:
+        if self._follows and self.panel.isVisible() and is_local and self._view.has_selection:
             self._ask()
 
     def _ask(self) -> None:
-        if not (self._ran and (row := self._view.current_document)):
+        if not (self._ran and (chosen := self._view.current_document)):
             return
-        if (rank := sort_key(key := row["_id"])) != self._traced:
+        if (rank := sort_key(key := chosen["_id"])) != self._traced:
             self._traced = rank
             self.result.ask(lambda db, job, watch: trace_key(db, job, key, watch), self._ran)
 

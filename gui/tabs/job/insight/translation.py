@@ -15,9 +15,8 @@ from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
-from mapfold.gui.tabs.job.insight.context import TEXTS
 from mapfold.gui.tabs.job.insight.lines import Line, code, heading, plain, prose
-from mapfold.gui.tabs.job.insight.panel import Panel, place_of
+from mapfold.gui.tabs.job.insight.panel import Panel, place_link
 from mapfold.gui.tabs.job.insight.sheet import Sheet
 from mapfold.gui.widgets.layout import GAP, column, frame, row, splitter
 from mapfold.gui.widgets.text import label
@@ -75,11 +74,12 @@ class TranslationPanel(Panel[Translation]):
         if not isinstance(error, Untranslatable):
             yield from super().failure_lines(error)
             return
-        yield heading("No pipeline", "warning", *place_of(self.context, error))
-        stage, line = error.details.get("stage"), error.details.get("line")
-        if stage in TEXTS and line and self.result.asked:
-            lines = getattr(self.result.asked.job, stage).split("\n")
-            yield from (code(plain(text.strip())) for text in lines[line - 1 : line])
+        error = self.located(error)
+        place = error.details.get("place")
+        yield heading("No pipeline", "warning", *place_link(self.context, place))
+        if place and (step := self.context.step_of(self.result.asked)):
+            lines = step.outlines[place.file].text.split("\n")
+            yield from (code(plain(text.strip())) for text in lines[place.line - 1 : place.line])
         yield prose(error.details.get("reason", error.message))
 
     def _follow_edits(self) -> None:
