@@ -22,6 +22,7 @@ class Database(ABC):
 
     is_remote = False
     is_read_only = False
+    hosts = ""  # A server's, as its URI lists them.
     default_database = DEFAULT_DATABASE  # Where a command without `$db` goes.
 
     @abstractmethod
@@ -110,6 +111,7 @@ class _View(Database):
         self._parent = parent
         self._defaults = defaults
         self.is_remote, self.is_read_only = parent.is_remote, parent.is_read_only
+        self.hosts = parent.hosts
         self.default_database = defaults.get("$db", parent.default_database)
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:

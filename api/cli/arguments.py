@@ -71,6 +71,8 @@ def _parse_command(command: argparse.ArgumentParser, arguments: list[str]) -> ar
         command.error("a URI can only be DB, which comes first")
     if unknown:
         command.error(_unexpected(unknown))
+    if "job" in parsed and (parsed.script is None) == (parsed.job is None):
+        command.error("name either a script file or, with --job, a saved job")
     if "://" not in parsed.workspace and resembles_uri(parsed.workspace):
         command.error(f"DB: {mistyped_uri()}")
     return parsed

@@ -19,7 +19,7 @@ from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.notation import brief
 from mapfold.core.jobs.evaluation import lacks_input
-from mapfold.core.jobs.script import Step
+from mapfold.core.jobs.script import SourcePlace, Step
 from mapfold.core.values.extended import to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -31,7 +31,7 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
     hints: list[Hint] = []
     reports: list[CheckReport] = []
     for step in steps:
-        label = f"step {step.number + 1}, line {step.line}"
+        label = step.label
         if lacks_input(database, step, steps, watch):
             status.say(f"{label} is not checked: an earlier step has yet to write its input")
             continue
@@ -69,12 +69,18 @@ def _joined(first: CheckReport, second: CheckReport) -> CheckReport:
 
 def _located(finding: Finding, step: Step) -> Finding:
     text, place = step.moved(finding.counterexample, finding.stage, finding.line)
-    return replace(finding, counterexample=text, line=place.line if place else None)
+    return replace(finding, counterexample=text, line=_own_line(place))
 
 
 def _located_hint(hint: Hint, step: Step) -> Hint:
     message, place = step.moved(hint.message, hint.stage, hint.line)
-    return replace(hint, message=message, line=place.line if place else None)
+    if place and place.file and str(place) not in message:
+        message = f"{hint.stage}, {place}: {message}"
+    return replace(hint, message=message, line=_own_line(place))
+
+
+def _own_line(place: SourcePlace | None) -> int | None:
+    return place.line if place and not place.file else None
 
 
 def _as_document(report: CheckReport, hints: list[Hint]) -> Document:

@@ -30,8 +30,6 @@ class ChosenJob(NamedTuple):
 
 
 def chosen_job(database: Database, arguments: Namespace, status: Status) -> ChosenJob:
-    if (arguments.script is None) == (arguments.job is None):
-        raise Error(ErrorCode.BadValue, "name either a script file or, with --job, a saved job")
     if path := arguments.script:
         script = Script(ScriptFile.read(path).text, path.parent)
         name, author = path.name, author_of_file(path)

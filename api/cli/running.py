@@ -41,11 +41,16 @@ def run(
             _record(job_run, status, has_written=bool(job_run.written))
         _print_rows(results[-1].outcome, output, watch)
         for step, outcome, _ in results:
-            label = f"step {step.number + 1}, line {step.line}: " if len(results) > 1 else ""
+            label = f"{step.label}: " if len(results) > 1 else ""
             status.say(label + statistics(outcome))
+        if _is_dropped(results[-1].outcome, watch):
+            status.say("there are no rows to print: the script has dropped the last step's output")
         if lines := job_run.lines_left:
             status.say(f"stopped after the last step; --whole also runs {line_ranges(lines)}")
     except (Error, OSError) as failure:
+        if isinstance(failure, Error) and results and "step" in failure.details:
+            step_name = f"step {failure.details['step'] + 1}"
+            status.say(f"{step_name} failed, at {failure.details['place']}")
         targets = [request_of(outcome.job, db).target for _, outcome, _ in results]
         if not any(targets) or isinstance(failure, BrokenPipeError):
             raise
@@ -61,6 +66,12 @@ def _print_rows(outcome: Outcome, output: RowOutput, watch: Watch) -> None:
     rows = replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
     with closing(rows.documents(None, watch)) as documents:
         output.write(documents, "row")
+
+
+def _is_dropped(outcome: Outcome, watch: Watch) -> bool:
+    rows = outcome.rows
+    had_rows = outcome.counts.get("output", 0) > 0
+    return had_rows and isinstance(rows, Query) and rows.count(watch) == 0
 
 
 def _record(job_run: JobRun, status: Status, *, has_written: bool) -> None:

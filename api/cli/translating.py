@@ -8,6 +8,7 @@ from mapfold.cli.jobs import chosen_job, steps_of
 from mapfold.cli.status import ANSWERED_NO, Status
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.evaluation import lacks_input
 from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
@@ -20,6 +21,9 @@ def translate(database: Database, arguments: Namespace, status: Status, watch: W
     if not 1 <= number <= len(steps):
         raise Error(ErrorCode.BadValue, f"the script has {counted(len(steps), 'step')}")
     step = steps[number - 1]
+    if lacks_input(database, step, steps, watch):
+        reason = "an earlier step has yet to write its input, so run the script first"
+        raise Error(ErrorCode.NamespaceNotFound, f"{step.label} cannot be translated: {reason}")
     if len(steps) > 1:
         status.say(f"translating step {number} of {len(steps)}, at line {step.line}")
     try:

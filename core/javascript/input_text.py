@@ -74,6 +74,7 @@ def inputs(text: str) -> list[tuple[int, str]]:
 
 def as_javascript(text: str) -> str:
     """`use`, `show` and `exit` as calls, with every line where it was."""
+    text = f"//{text[2:]}" if text.startswith("#!") else text
     pieces, done = [], 0
     for found in _DIRECTIVE.finditer(skeleton(text)):
         if found[1]:
@@ -99,6 +100,7 @@ def uses_in(text: str) -> list[tuple[int, str]]:
 
 def without_directives(text: str) -> str:
     """`text` with `use`, `show` and `exit` blanked, so that every other byte keeps its place."""
+    text = f"//{text[2:]}" if text.startswith("#!") else text
     pieces, done = [], 0
     for found in _DIRECTIVE.finditer(skeleton(text)):
         size = len(text[found.start() : found.end()].encode(errors="replace"))

@@ -10,17 +10,19 @@ from typing import Any
 from mapfold.core.command_effects import READS, may_write
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.script.ending import Ending, ending_of
-from mapfold.core.javascript.script.outline import Outline, outline_of
+from mapfold.core.javascript.script.ending import Ending, ending_of, traced_ending
+from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.source import failure
 from mapfold.core.jobs.execution import request_of
-from mapfold.core.jobs.interception import intercept
+from mapfold.core.jobs.interception import Intermediary, intercept
 from mapfold.core.jobs.script import Script, SourcePlace, Step
 from mapfold.core.shell.loading import read_loaded
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _ALSO_READS = {"aggregate", "getMore", "killCursors", "buildInfo", "hello", "isMaster"}
+_TRACING_SECONDS = 30
+_NO_MATCH = {"nModified": 0, "value": None, "lastErrorObject": {"n": 0}}
 _NO_COUNTS = dict.fromkeys(("input", "emit", "reduce", "output"), 0)
 
 
@@ -58,9 +60,9 @@ def evaluate(
     limited.log = lambda text: None
     dry = _WithoutWrites(database, may_read)
 
-    def note(last_call: object, step: Step) -> Document | None:
+    def note(ending: Ending, step: Step) -> Document | None:
         found.steps.append(step)
-        if step.number == until or (step.call and step.call == last_call):
+        if step.number == until or ending.is_at(step.number, step.call):
             return None
         if step.job.out_mode == "inline" and (not step.call or step.call.is_result_used):
             return dry.command(step.job.command(), limited)
@@ -69,17 +71,42 @@ def evaluate(
         result_name = result if step.job.out_database else name
         return {"result": result_name, "counts": _NO_COUNTS, "timeMillis": 0, "ok": 1.0}
 
+    ending = None
     try:
-        ending = last_step_of(script) or Ending(script.outline.text, None, [])
-        intercept(dry, script, ending.text, partial(note, ending.last_call), limited)
+        ending = last_step_of(script)
+        run = ending or Ending(script.outline.text)
+        intercept(dry, script, run.text, partial(note, run), limited)
         if not found.steps:
             raise no_step(script)
     except Error as error:
         watch.check()
+        if not ending and _is_past_the_steps(error, script, found.steps):
+            return found
         is_slow = error.code == ErrorCode.MaxTimeMSExpired
         reason = f"it did not reach its last mapReduce in {seconds:g} seconds"
         found.error = failure("script", None, reason) if is_slow else error
     return found
+
+
+def ending_for(database: Database, script: Script, watch: Watch, *, whole: bool) -> Ending:
+    """What to run. Where the text does not tell, the script is first evaluated without writes."""
+    ending = last_step_of(script)
+    if whole and (ending or script.outline.calls):
+        return ending if ending and ending.is_whole else Ending(script.outline.text)
+    if ending:
+        return ending
+    found = evaluate(database, script, watch, seconds=_TRACING_SECONDS, until=0 if whole else None)
+    last = found.complete()[-1]
+    if whole:
+        return Ending(script.outline.text)
+    return traced_ending(script.outline, last.number, list(last.stack))
+
+
+def _is_past_the_steps(error: Error, script: Script, steps: list[Step]) -> bool:
+    """Whether it arose after every call had run, as it may in code that reads a skipped write."""
+    taken = [step.call for step in steps]
+    is_own = "step" in error.details and not error.details.get("needsReads")
+    return bool(steps) and not is_own and all(call in taken for call in script.outline.calls)
 
 
 def lacks_input(database: Database, step: Step, steps: list[Step], watch: Watch) -> bool:
@@ -91,13 +118,13 @@ def lacks_input(database: Database, step: Step, steps: list[Step], watch: Watch)
 
 
 def last_step_of(script: Script) -> Ending | None:
-    """None if the text shows no step, or has a syntax error that running it will name."""
+    """None if the text does not tell, or has a syntax error that running it will name."""
 
     def loaded(name: str) -> Outline:
         try:
-            return outline_of(read_loaded(script.folder, name))
+            return Outline(read_loaded(script.folder, name))
         except Error:  # The script fails at that line, if it comes to it.
-            return outline_of("")
+            return Outline("")
 
     return None if script.outline.is_broken else ending_of(script.outline, loaded)
 
@@ -108,23 +135,21 @@ def no_step(script: Script) -> Error:
     return Error(error.code, error.message, error.details | {"place": SourcePlace(line)})
 
 
-class _WithoutWrites(Database):
-    """A view that answers any command that may write as if it had found nothing to do."""
+class _WithoutWrites(Intermediary):
+    """A view that answers whatever may write as if it had been run, and had matched nothing."""
 
     def __init__(self, database: Database, may_read: bool) -> None:
-        self.is_remote, self.default_database = database.is_remote, database.default_database
-        self._database = database
+        super().__init__(database)
         self._may_read = may_read
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         name = next(iter(command), "")
         if name not in {*READS, *_ALSO_READS, "mapReduce"} or may_write(name, dict(command)):
             cursor = {"id": 0, "ns": f"{self.default_database}.none", "firstBatch": []}
-            return {"n": 0, "nModified": 0, "value": None, "cursor": cursor, "ok": 1.0}
+            documents = command.get("documents")
+            count = len(documents) if type(documents) is list else 0
+            return {**_NO_MATCH, "n": count, "cursor": cursor, "ok": 1.0}
         if not self._may_read:
             details = {"needsReads": True, "endsScript": True}
             raise Error(ErrorCode.Unauthorized, "the script reads from the server", details)
         return self._database.command(command, watch)
-
-    def close(self) -> None:
-        """The database is the caller's."""

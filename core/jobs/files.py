@@ -39,7 +39,7 @@ class ScriptFile:
     def write(self, text: str) -> ScriptFile:
         """Replace the file, whole or not at all. Lines that are as they were keep their bytes."""
         old, encoding = decode_source(self.content, str(self.path))
-        if encoding == "utf-16":  # Which would write this computer's byte order.
+        if encoding.lower() == "utf-16":  # Which would write this computer's byte order.
             is_big = self.content.startswith(codecs.BOM_UTF16_BE)
             text, old, encoding = f"\ufeff{text}", f"\ufeff{old}", f"utf-16-{'lb'[is_big]}e"
         try:
@@ -69,7 +69,16 @@ def _with_line_ends(text: str, old: str) -> str:
     lines = text.split("\n")
     ends = [usual] * (len(lines) - 1)
     if len(set(old_ends)) > 1:
-        matcher = SequenceMatcher(None, _LINE_END.split(old)[:-1], lines[:-1])
-        for was, now, size in matcher.get_matching_blocks():
+        for was, now, size in _unchanged(_LINE_END.split(old)[:-1], lines[:-1]):
             ends[now : now + size] = old_ends[was : was + size]
+    for number in range(1, len(ends)):
+        if (ends[number - 1], lines[number], ends[number]) == ("\r", "", "\n"):
+            ends[number] = "\r\n"  # Or else the two would be read as one.
     return "".join(line + end for line, end in zip(lines, [*ends, ""], strict=True))
+
+
+def _unchanged(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
+    """Runs of lines that keep their ends. A diff alone may pair a line with a like one nearby."""
+    if len(old) == len(new):
+        return [(0, 0, len(old))]
+    return list(SequenceMatcher(None, old, new).get_matching_blocks())

@@ -65,6 +65,24 @@ def warning_in_workspace(
     watch: Watch,
 ) -> OverwriteWarning | None:
     """`step` is what is about to be written, and `unrecorded` what its run has, newest first."""
+    try:
+        return _warning_from_history(request, step, unrecorded, database, history, watch)
+    except Error as error:  # Such as from an earlier query's `$where`. The run itself may be sound.
+        watch.check()
+        if not request.target:
+            raise
+        reason = f"may hold other rows, but mapfold cannot tell ({error})"
+        return _overwriting(request, request.target.label, reason, None)
+
+
+def _warning_from_history(
+    request: JobRequest,
+    step: StepOutput,
+    unrecorded: list[StepOutput],
+    database: Database,
+    history: RunHistory,
+    watch: Watch,
+) -> OverwriteWarning | None:
     if not (target := request.target) or not (state := history.state_of(target)):
         return None
     if not (size := Query(database, target).count(watch)):

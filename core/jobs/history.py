@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
+from mapfold.core.javascript.script.logins import without_passwords
 from mapfold.core.javascript.source import code_digest
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
 from mapfold.core.store import catalog, format_1
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.store.models import OutputRow, RunRow
+from mapfold.core.store.models import JobRow, OutputRow, RunRow
 from mapfold.core.watch import Watch
 
 _LISTED_RUNS = 500
@@ -27,13 +28,16 @@ _FORGET_OLD_RUNS = """
             SELECT id, author, row_number() OVER (PARTITION BY author ORDER BY id DESC) AS age
             FROM run
         )
-        WHERE id <= ? AND (age > ? OR author NOT IN (SELECT job ->> '$.id' FROM job))
+        WHERE id <= ? AND (age > ? OR author NOT IN (
+            SELECT ifnull(job ->> '$.id', '') FROM job WHERE json_valid(job)
+        ))
     )
 """
 # An output is needed while its rows exist, or may come back by an undo.
 _FORGET_OLD_OUTPUTS = """
     DELETE FROM step_output WHERE id <= ?1 - ?2
-        OR id <= ?1 - ?3 AND output ->> '$.after.storage' NOT IN (SELECT id FROM collection)
+        OR id <= ?1 - ?3 AND iif(json_valid(output), output ->> '$.after.storage', 0)
+            NOT IN (SELECT id FROM collection)
 """
 
 
@@ -101,7 +105,9 @@ class RunHistory:
         query = RunRow.select(RunRow.run).order_by(RunRow.id.desc()).limit(_LISTED_RUNS)
         with self._file.reading():
             if self._file.version == 1:
-                runs = [format_1.run_entry(json.loads(row.run)) for row in self._file.run(query)]
+                names = {row.name for row in self._file.run(JobRow.select(JobRow.name))}
+                stored = [json.loads(row.run) for row in self._file.run(query)]
+                runs = [format_1.run_entry(run, run["name"] in names) for run in stored]
             else:
                 query = query.where(RunRow.author == author) if author else query
                 runs = [json.loads(row.run) for row in self._file.run(query)]
@@ -129,6 +135,8 @@ class RunHistory:
         """Add a run, unless the workspace is read-only."""
         if self._file.is_read_only:
             return
+        if (safe := without_passwords(run.text)) != run.text:  # A parameter may be the password.
+            run = replace(run, text=safe, parameters={})
         text = json.dumps(asdict(run), default=datetime.isoformat)
         with self._file.writing(watch):
             number = self._file.run(RunRow.insert(author=run.author, run=text))

@@ -11,10 +11,12 @@ from mapfold.core.command_effects import MAP_REDUCE
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.outline import outline_of
+from mapfold.core.javascript.script.outline import outline_of, written_value
+from mapfold.core.javascript.syntax import child, parts
 from mapfold.core.jobs.script import Script, SourcePlace, Step
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.shell.session import Shell
+from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -32,18 +34,30 @@ def intercept(
     _Interceptor(database, script, on_step, watch).run(text)
 
 
-class _Interceptor(Database):
+class Intermediary(Database):
+    """What stands between a script and a database, which stays its owner's to close."""
+
+    def __init__(self, database: Database) -> None:
+        self.is_remote, self.hosts = database.is_remote, database.hosts
+        self.default_database = database.default_database
+        self._database = database
+
+    def close(self) -> None:
+        pass
+
+
+class _Interceptor(Intermediary):
     def __init__(
         self, database: Database, script: Script, on_step: StepHandler, watch: Watch
     ) -> None:
-        self.is_remote, self.default_database = database.is_remote, database.default_database
-        self._database = database
+        super().__init__(database)
         self._script = script
         self._on_step = on_step
         self._watch = watch
         self._script_watch = watch.branch()
         self._shell = Shell(self, script.database, script.folder)
-        self._steps: list[Step] = []
+        self._steps_taken = 0
+        self._calls_taken: set[object] = set()
         self._failure: Error | None = None
 
     def run(self, text: str) -> None:
@@ -72,33 +86,46 @@ class _Interceptor(Database):
         self._script_watch.cancel()
         raise Error(ErrorCode.Interrupted, "stopped")
 
-    def close(self) -> None:
-        """The database is the caller's."""
-
     def _take_step(self, command: Document) -> Document | None:
-        lines = self._shell.call_lines or [1]
-        call = self._call_at(lines)
-        loaded = {name: outline_of(text) for name, text in self._shell.loaded.items()}
-        line = call.lines[0] if call else lines[0]
-        step = Step(len(self._steps), Job(), line, call, {"": self._script.outline, **loaded})
+        lines, is_loaded = self._shell.call_stack
+        line = lines[0] if lines else 1
+        calls = [each for each in self._script.outline.calls if line in each.lines]
+        calls = [] if is_loaded else calls
+        # Of calls that share a line, it is most likely the first that has not run yet.
+        call = min(calls, key=lambda each: each.node in self._calls_taken, default=None)
+        outlines = {name: outline_of(text) for name, text in self._shell.loaded.items()}
+        outlines = {"": self._script.outline, **outlines}
+        step = Step(
+            self._steps_taken, Job(), call.lines[0] if call else line, call, outlines, lines
+        )
+        self._steps_taken += 1
+        self._calls_taken.add(call and call.node)
         if command["$db"] == self.default_database and not self._script.connection:
             del command["$db"]
+        if len(calls) == 1:
+            command |= _exact_documents(calls[0], command)
         try:
-            job = Job.of_command(command, self._script.connection)
-            self._steps.append(step := replace(step, job=job))
+            step = replace(step, job=Job.of_command(command, self._script.connection))
             return self._on_step(step)
         except Error as error:
             located = step.locate(error)
-            details = located.details | {"endsScript": True, "step": step.number}
+            details = located.details | {"endsScript": True}
             raise Error(located.code, located.message, details) from None
 
-    def _call_at(self, lines: list[int]) -> CallSite | None:
-        """Of calls that share a line, the first that has not run yet."""
-        for line in lines:
-            if calls := [call for call in self._script.outline.calls if line in call.lines]:
-                taken = [step.call for step in self._steps]
-                return next((call for call in calls if call not in taken), calls[0])
-        return None
+
+def _exact_documents(call: CallSite, command: Document) -> Document:
+    """The documents that a call spells out as literals, read as typed queries are.
+
+    JavaScript would round a 19-digit integer, and move a field named `2` to the front of a sort.
+    """
+    nodes = {name: call.fields[name] for name in ("query", "sort", "scope") if name in call.fields}
+    is_in_call = call.is_plain and call.options in parts(child(call.node, "arguments"))
+    values = {name: written_value(node).value for name, node in nodes.items() if is_in_call}
+    return {
+        name: canonical(value)
+        for name, value in values.items()
+        if type(value) is dict and type(command.get(name)) is dict
+    }
 
 
 def _as_script_error(error: Error) -> Error:

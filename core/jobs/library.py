@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.script.logins import without_passwords
 from mapfold.core.jobs.script import Script
 from mapfold.core.store import format_1
 from mapfold.core.store.file import WorkspaceFile
@@ -58,11 +59,7 @@ class JobLibrary:
     def all(self) -> dict[str, SavedJob]:
         """By name, in alphabetical order."""
         with self._file.reading():
-            rows = sorted(self._file.run(JobRow.select()), key=lambda row: row.name.casefold())
-            jobs = {row.name: json.loads(row.job) for row in rows}
-            if self._file.version == 1:
-                jobs = {name: format_1.saved_job(name, job) for name, job in jobs.items()}
-        return {name: SavedJob(name, **job) for name, job in jobs.items()}
+            return self._read()
 
     def named(self, name: str) -> SavedJob:
         jobs = self.all()
@@ -80,7 +77,7 @@ class JobLibrary:
         """Add a job, or change the one with its `id`: its text, name or folder."""
         fields = {name: value for name, value in asdict(job).items() if name != "name"}
         with self._file.writing():
-            jobs = self.all()
+            jobs = self._read()
             if jobs.get(job.name, job).id != job.id:
                 raise Error(ErrorCode.NamespaceExists, f"there is already a job named {job.name}")
             names = [each.name for each in jobs.values() if each.id == job.id]
@@ -105,7 +102,14 @@ class JobLibrary:
         """Keep the text of a job that is saved elsewhere, unless the workspace is read-only."""
         if not self._file.is_read_only:
             with self._file.writing():
-                self._add_version(author, text)
+                self._add_version(author, without_passwords(text))
+
+    def _read(self) -> dict[str, SavedJob]:
+        rows = sorted(self._file.run(JobRow.select()), key=lambda row: row.name.casefold())
+        jobs = {row.name: json.loads(row.job) for row in rows}
+        if self._file.version == 1:
+            jobs = {name: format_1.saved_job(name, job) for name, job in jobs.items()}
+        return {name: SavedJob(name, **job) for name, job in jobs.items()}
 
     def _add_version(self, author: str, text: str) -> None:
         own = VersionRow.select(VersionRow.id).where(VersionRow.author == author)

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.javascript.script.ending import Ending
-from mapfold.core.jobs.evaluation import evaluate, last_step_of, no_step
+from mapfold.core.jobs.evaluation import ending_for, evaluate, no_step
 from mapfold.core.jobs.execution import Outcome, request_of, run_job, run_pipeline, shell_reply
 from mapfold.core.jobs.guards import OverwriteWarning, warning_in_workspace, warning_on_server
 from mapfold.core.jobs.history import Run, RunHistory, StepOutput
 from mapfold.core.jobs.interception import intercept
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -65,17 +65,12 @@ class JobRun:
     def execute(self, database: Database, watch: Watch, *, whole: bool = True) -> None:
         """Run the whole script, or only as far as its last step. One without steps is refused."""
         with self._timing():
-            ending = last_step_of(self.script)
-            if not ending:  # Its writes must not happen unless it proves to be a job.
-                evaluate(database, self.script, watch).complete()
-                ending = Ending(self.script.outline.text, None, [])
-            if whole and (ending.lines_left or ending.is_result_used):
-                ending = Ending(self.script.outline.text, None, [])
+            ending = ending_for(database, self.script, watch, whole=whole)
             self.lines_left = ending.lines_left
             last: list[Step] = []
 
             def take(step: Step) -> Document | None:
-                if step.call and step.call == ending.last_call:
+                if ending.is_at(step.number, step.call):
                     last.append(step)  # It runs once the shell has given its worker back.
                     return None
                 is_used = not step.call or step.call.is_result_used
@@ -86,6 +81,7 @@ class JobRun:
                 self._run_located(database, last[0], watch)
             if not self._steps_run:
                 raise no_step(self.script)
+            self._claim_later_changes()
 
     def execute_step(
         self, database: Database, watch: Watch, number: int, pipeline: list[Document] | None = None
@@ -114,6 +110,15 @@ class JobRun:
         finally:
             elapsed = (perf_counter() - began) * 1000
             self.entry = replace(self.entry, milliseconds=elapsed, error=error)
+
+    def _claim_later_changes(self) -> None:
+        """What a script does to a step's output afterwards is no reason to warn its next run."""
+        latest = {output.target: index for index, output in enumerate(self._outputs)}
+        for target, index in latest.items():
+            assert self._history
+            output, state = self._outputs[index], self._history.state_of(Namespace.parse(target))
+            if state and output.after and state.storage == output.after.storage:
+                self._outputs[index] = replace(output, after=state)
 
     def _run_located(
         self, database: Database, step: Step, watch: Watch, pipeline: list[Document] | None = None

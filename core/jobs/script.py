@@ -39,7 +39,8 @@ class Script:
     @cached_property
     def outline(self) -> Outline:
         """That of the text with its parameters set. Every line is where it was."""
-        return outline_of(with_parameters(outline_of(self.text), self.parameters))
+        written = outline_of(self.text.replace("\r\n", "\n"))
+        return outline_of(with_parameters(written, self.parameters))
 
 
 class SourcePlace(NamedTuple):
@@ -57,7 +58,8 @@ class Step:
     """One map/reduce that a script asks for, numbered from 0 in the order of asking.
 
     `call` is where the text has it, if it does, and `line` is the script's line that led to it.
-    `outlines` are those of the script, under "", and of the files that it has loaded.
+    `outlines` are those of the script, under "", and of the files that it has loaded. `stack` has
+    all the script's lines that led to it, innermost first.
     """
 
     number: int
@@ -65,6 +67,11 @@ class Step:
     line: int
     call: CallSite | None = field(compare=False)
     outlines: Mapping[str, Outline] = field(compare=False, repr=False)
+    stack: tuple[int, ...] = field(default=(), compare=False)
+
+    @property
+    def label(self) -> str:
+        return f"step {self.number + 1}, line {self.line}"
 
     def place(self, stage: str | None, line: int | None) -> SourcePlace | None:
         """Where the script has this line of map, reduce or finalize, unless it builds the text."""
@@ -89,11 +96,12 @@ class Step:
     def locate(self, error: Error) -> Error:
         """A step's error, with its lines counted in the script instead of in a function.
 
-        `details["place"]` is then the innermost of them, or else the line of the call.
+        `details["place"]` is then the innermost of them, or else the line of the call, and
+        `details["step"]` is the step's number.
         """
         message, details = error.message, dict(error.details)
         stage, line = details.get("stage"), details.get("line")
-        details["place"] = SourcePlace(self.line)
+        details |= {"place": SourcePlace(self.line), "step": self.number}
         message, place = self.moved(message, stage, line)
         if place:
             details |= {"line": place.line, "place": place}

@@ -45,7 +45,7 @@ class RemoteDatabase(Database):
     def __init__(self, uri: str, *, password: str | None = None, read_only: bool = False) -> None:
         address = Address.parse(uri)
         self.address = replace(address, password=password or address.password)
-        self.default_database = address.database
+        self.default_database, self.hosts = address.database, address.hosts
         self.is_read_only = read_only
         self._transport = Transport(self.address)
         self._cursors = RemoteCursors()

@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from mapfold.core.command_effects import MAP_REDUCE
 from mapfold.core.database import Database
@@ -29,6 +30,13 @@ _WORKSPACE_REFUSALS = frozenset(
 )
 
 
+class CallStack(NamedTuple):
+    """The input's lines that led to a call, innermost first. The call may be in a loaded file."""
+
+    lines: tuple[int, ...] = ()
+    is_loaded: bool = False
+
+
 class ShellHost(Watch):
     """The parent's services to the shell, and a watch that lets a stopped script unwind first.
 
@@ -39,7 +47,7 @@ class ShellHost(Watch):
         super().__init__()
         self.database_name = name
         self.last_job: Document | None = None
-        self.call_lines: list[int] = []
+        self.call_stack = CallStack()
         self.loaded: dict[str, str] = {}
         self._folder = folder
         self._database = database
@@ -77,8 +85,9 @@ class ShellHost(Watch):
         self._watch.log(text)
         return True
 
-    def _note_call(self, lines: str) -> bool:
-        self.call_lines = json.loads(lines)
+    def _note_call(self, text: str) -> bool:
+        stack = json.loads(text)
+        self.call_stack = CallStack(tuple(stack["lines"]), stack["isLoaded"])
         return True
 
     def _load(self, name: str) -> Document:

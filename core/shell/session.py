@@ -9,7 +9,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript import input_text
 from mapfold.core.javascript.files import check_script_size
-from mapfold.core.shell.bridge import ShellHost
+from mapfold.core.shell.bridge import CallStack, ShellHost
 from mapfold.core.shell.completion import complete
 from mapfold.core.shell.worker import ShellWorker
 from mapfold.core.values.types import Document
@@ -40,9 +40,9 @@ class Shell:
         return self._host.last_job
 
     @property
-    def call_lines(self) -> list[int]:
-        """The lines of the input that led to `last_job`, innermost first."""
-        return self._host.call_lines
+    def call_stack(self) -> CallStack:
+        """What led to `last_job`."""
+        return self._host.call_stack
 
     @property
     def loaded(self) -> dict[str, str]:
@@ -93,9 +93,8 @@ class Shell:
         watch.check()
         self._host.follow(watch)
         if not self._worker:
-            self._worker = Worker(
-                self._host, ShellWorker, self.database_name, self._database.is_remote
-            )
+            place = self.database_name, self._database.is_remote, self._database.hosts
+            self._worker = Worker(self._host, ShellWorker, *place)
             self._worker.on_request = self._host.answer
         try:
             return self._worker.call(method, *arguments)

@@ -15,10 +15,10 @@ _REQUESTS = ("print", "command", "load", "noteCall", "noteDatabase")
 
 
 class ShellWorker(Interpreter):
-    def __init__(self, database_name: str, is_on_server: bool) -> None:
+    def __init__(self, database_name: str, is_on_server: bool, hosts: str) -> None:
         services = {name: partial(ask_parent, name) for name in _REQUESTS}
         super().__init__("shell", services=services, extra_edits=script_edits)
-        self.run("start", json.dumps(database_name), is_on_server)
+        self.run("start", json.dumps(database_name), is_on_server, json.dumps(hosts))
 
     def execute(self, text: str, is_script: bool) -> Any:
         """None if it ran to its end; otherwise `{status}` for `quit`, or `{line, reason, code}`."""

@@ -28,8 +28,7 @@ def script_text(job: _Fields) -> str:
         "runOn": job["run_on"] == "client" and "client",
     }
     options |= {name: shell_text(value) for name, value in values.items() if value}
-    rest = document_code(job["options"]).strip()
-    rest = rest[1:-1].strip() if rest.startswith("{") and rest.endswith("}") else rest
+    rest = document_code(job["options"])[1:].removesuffix("}").strip()
     return write_script(job["collection"], functions, options, job["database"], rest)
 
 
@@ -42,7 +41,7 @@ def saved_job(name: str, job: _Fields) -> _Fields:
     return {"text": script_text(job), "connection": job["connection"], "id": job_id(name)}
 
 
-def run_entry(run: _Fields, is_saved: bool = True) -> _Fields:
+def run_entry(run: _Fields, is_saved: bool) -> _Fields:
     job = run["job"]
     kept = {name: run[name] for name in ("name", "started", "milliseconds", "counts", "error")}
     author = job_id(run["name"]) if is_saved else run["author"]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 
 import peewee
 
 from mapfold.core.credentials import without_credentials
 from mapfold.core.store import format_1
 from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYPES
-from mapfold.core.store.faults import attempt
+from mapfold.core.store.faults import UNDECODABLE, attempt
 from mapfold.core.store.models import ColumnRow, OutputRow, RunRow, VersionRow
 from mapfold.core.store.pool import PooledConnection
 from mapfold.core.store.pragmas import busy_timeout
@@ -47,22 +48,27 @@ def _renew_column_cache(link: PooledConnection) -> None:
 
 
 def _write_jobs_as_scripts(link: PooledConnection) -> None:
+    """A garbled job stays as it is, and so counts as damaged. A garbled run is left out."""
     execute = link.sqlite.execute
-    jobs = {name: json.loads(job) for name, job in execute("SELECT name, job FROM job")}
-    runs = [json.loads(run) for (run,) in execute("SELECT run FROM run ORDER BY id")]
+    jobs = dict(execute("SELECT name, CAST(job AS BLOB) FROM job").fetchall())
+    runs = execute("SELECT CAST(run AS BLOB) FROM run ORDER BY id").fetchall()
     execute("DROP TABLE run")
     for model in (VersionRow, RunRow, OutputRow):
         peewee.SchemaManager(model, link.peewee).create_all()
     for name, job in jobs.items():
-        saved = json.dumps(format_1.saved_job(name, job))
-        execute("UPDATE job SET job = ? WHERE name = ?", (saved, name))
-    for run in runs:
-        entry = format_1.run_entry(run, is_saved=run["name"] in jobs)
-        execute("INSERT INTO run (author, run) VALUES (?, ?)", (entry["author"], json.dumps(entry)))
-        if run["output"]:
-            output = format_1.step_output(run, entry["author"])
-            row = (output["target"], json.dumps(output))
-            execute("INSERT INTO step_output (target, output) VALUES (?, ?)", row)
+        with suppress(*UNDECODABLE):
+            saved = json.dumps(format_1.saved_job(name, json.loads(job)))
+            execute("UPDATE job SET job = ? WHERE name = ?", (saved, name))
+    for (text,) in runs:
+        with suppress(*UNDECODABLE):
+            run = json.loads(text)
+            entry = format_1.run_entry(run, is_saved=run["name"] in jobs)
+            row = (entry["author"], json.dumps(entry))
+            execute("INSERT INTO run (author, run) VALUES (?, ?)", row)
+            if run["output"]:
+                output = format_1.step_output(run, entry["author"])
+                row = (output["target"], json.dumps(output))
+                execute("INSERT INTO step_output (target, output) VALUES (?, ?)", row)
 
 
 # The steps that lead to each format from the one before. A file that cannot be written is read as

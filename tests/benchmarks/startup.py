@@ -17,6 +17,7 @@ from mapfold.gui.samples import FIRST_JOB, add_samples
 from mapfold.gui.session.drafts import Drafts
 from mapfold.gui.tabs.job.tab import JobDraft
 from mapfold.gui.theme import RESOURCES
+from tests.jobs.scripts import job_in
 
 WARM_RUNS = 50
 
@@ -64,8 +65,8 @@ def main():
         path = Path(scratch, "samples.mapfold")
         with Workspace(path) as workspace:
             add_samples(workspace)
-            jobs = workspace.jobs()
-            command = jobs["Students per class"].command()
+            jobs = workspace.jobs.all()
+            command = job_in(jobs["Students per class"].text).command()
             times = [time_job(workspace.database, command) for _ in range(1 + WARM_RUNS)]
         report("warm job", 20, times[1:])
         report("mapfold run", 500, [time_command(path) for _ in runs])

@@ -229,7 +229,7 @@ def test_a_garbled_saved_job(shop):
     sql(shop, "INSERT INTO job VALUES ('totals', '{\"ma')")
     with Workspace(shop) as workspace:
         with pytest.raises(mapfold.Error, match="is damaged"):
-            workspace.jobs()
+            workspace.jobs.all()
         assert "saved jobs, 1 cannot" in workspace.database.command({"validate": 1})["errors"][0]
 
 

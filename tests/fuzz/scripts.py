@@ -1,14 +1,23 @@
-"""A script that is read as a job must give the same command once it is saved and read again."""
+"""Any text has an outline, and a job must give the same command once it is written out again."""
 
 from pathlib import Path
 
 from mapfold import Error
 from mapfold.core.javascript.input_text import is_complete
-from mapfold.core.mapreduce.script.reading import looks_like_script, read_script
-from mapfold.core.mapreduce.script.writing import write_script
+from mapfold.core.javascript.script.logins import without_passwords
+from mapfold.core.javascript.script.outline import Outline
+from mapfold.core.javascript.script.renaming import with_renamed_collection
+from mapfold.core.javascript.script.writing import script_of_command
+from mapfold.core.javascript.source import function_node
+from mapfold.core.javascript.syntax import code_of
+from mapfold.core.jobs.evaluation import evaluate
+from mapfold.core.jobs.script import Script
+from mapfold.core.namespace import Namespace
 from mapfold.core.shell.steps import steps
+from mapfold.core.watch import Watch
 from tests.fuzz import literals
 from tests.fuzz.mutation import mutated
+from tests.jobs.scripts import Unreachable, job_in
 from tests.strategies import as_bson
 
 CORPUS = sorted((Path(__file__).parents[1] / "translate" / "corpus").glob("*.js"))
@@ -35,17 +44,25 @@ def generate(chance):
 
 
 def judge(text):
-    looks_like_script(text)
     is_complete(text)
     list(steps(text, is_script=False))
+    outline = Outline(text)
+    assert all(band.first_line <= band.last_line for band in outline.bands)
+    assert all(outline.collection(call).line for call in outline.calls)
+    assert all(each.is_literal for each in outline.parameters.values())
+    without_passwords(text)
+    with_renamed_collection(outline, Namespace("test", "c"), Namespace("test", "d"), "")
+    found = evaluate(Unreachable(), Script(text), Watch(), may_read=False)
     try:
-        job = read_script(text).job
-        command, saved = job.command(), write_script(job)
+        job = found.complete()[-1].job
+        command = job.command()
     except Error:
         return "refused"
-    again = read_script(saved).job.command()
-    if as_bson(job.command()) != as_bson(command):  # Such as `new ObjectId()`.
-        return "read"
+    functions = filter(None, (job.map, job.reduce, job.finalize))
+    if not all((node := function_node(each)) and code_of(node) == each for each in functions):
+        return "read"  # A function that was a string is respelled.
+    saved = script_of_command(command, "test")
+    again = job_in(saved).command()
     assert again.keys() == command.keys(), saved
     assert all(as_bson(again[name]) == as_bson(command[name]) for name in command), saved
     return "read"

@@ -12,9 +12,9 @@ from mapfold import Error
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.transfer.importing import import_paths
 from mapfold.core.watch import Watch
+from tests.jobs.scripts import job_in_file
 
 TESTS = Path(__file__).parents[1]
 SAMPLES = TESTS.parent / "resources" / "samples"
@@ -206,7 +206,7 @@ def test_a_sound_job(db, sound):
 
 def test_the_samples_are_sound(db):
     import_paths(db, sorted(SAMPLES.glob("*.jsonl")), None)
-    jobs = [load_script(path).job for path in SAMPLES.glob("*.js")]
+    jobs = [job_in_file(path) for path in SAMPLES.glob("*.js")]
     assert {check_job(db, each, Watch(), seconds=2).findings for each in jobs} == {()}
 
 

@@ -6,15 +6,17 @@ import pymongo
 import pytest
 from bson import Decimal128, Int64, json_util
 
-from mapfold import Error
 from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.insight.hints.finding import find_hints
-from mapfold.core.insight.hints.scope import with_in_scope
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.script.editing import with_scope
+from mapfold.core.javascript.script.outline import Outline
+from mapfold.core.jobs.evaluation import evaluate
+from mapfold.core.jobs.script import Script
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.watch import Watch
+from tests.jobs.scripts import job_in, job_in_file
 
 JOB = Job("c", "function () { emit(this.k, this.n); }", "function (k, v) { return Array.sum(v); }")
 COMMON = {"geo": {"country": "NO"}, "items": [{"price": 2}], "at": datetime(2025, 1, 1), "k": "a"}
@@ -145,9 +147,9 @@ def test_the_samples_have_none(db):
     for file in (file for file in files if file.name.endswith(".jsonl")):
         documents = list(map(json_util.loads, file.read_text("utf-8").splitlines()))
         db.command({"insert": file.name.removesuffix(".jsonl"), "documents": documents})
-    scripts = [read_script(file.read_text("utf-8")) for file in files if file.name.endswith(".js")]
-    assert len(scripts) > 3
-    assert [hint for script in scripts for hint in find_hints(db, script.job, Watch())] == []
+    jobs = [job_in_file(file) for file in files if file.name.endswith(".js")]
+    assert len(jobs) > 3
+    assert [hint for job in jobs for hint in find_hints(db, job, Watch())] == []
 
 
 def test_built_jobs_have_none(db):
@@ -160,23 +162,19 @@ def test_built_jobs_have_none(db):
             assert find_hints(db, job, Watch()) == []
 
 
-@pytest.mark.parametrize("scope", ["", "{}", "{a: 1}", "a: 1 // one", "{\n  a: 1, // one\n}"])
-@pytest.mark.parametrize("definition", [None, "2", "function (x) {\n  return x;\n}"])
+@pytest.mark.parametrize("scope", ["", "{}", "{a: 1}", "{\n  a: 1, // one\n}", "shared"])
+@pytest.mark.parametrize("definition", ["null", "2", "function (x) {\n  return x;\n}"])
 def test_moving_into_scope_keeps_the_rest(scope, definition):
-    job = replace(JOB, scope=scope)
-    moved = with_in_scope(job, "rate", definition)
-    values = moved.document("scope")
-    assert shell_text(values.pop("rate")).split() == (definition or "null").split()
-    assert (values, "// one" in moved.scope) == (job.document("scope"), "// one" in scope)
-
-
-def test_code_is_no_definition():
-    with pytest.raises(Error, match="scope"):
-        with_in_scope(JOB, "rate", "a + b")
+    text = f"var shared = {{a: 1}}; db.c.mapReduce('', '', {{{scope and 'scope: ' + scope}}})"
+    outline = Outline(text)
+    moved = with_scope(outline, outline.calls[0], {"rate": definition})
+    values = job_in(moved).document("scope")
+    assert shell_text(values.pop("rate")) == definition
+    assert (values, "// one" in moved) == (job_in(text).document("scope"), "// one" in scope)
 
 
 def test_following_the_hints_makes_a_script_run(hints, db):
-    script = read_script("""
+    text = """
         const base = 2, unused = 1, seen = new Set();
         var rates = {};
         rates.a = base * 5
@@ -184,10 +182,10 @@ def test_following_the_hints_makes_a_script_run(hints, db):
         db.c.mapReduce(function () { var seen; emit(this.k, scaled(this.n)); }, total,
             {out: {inline: 1}});
         function total(k, v) { return Array.sum(v); }
-    """)
-    assert script.outer.keys() == {"scaled", "base", "rates"}
-    job = script.job
-    for _ in range(2):
-        for hint in find_hints(db, job, Watch()):
-            job = with_in_scope(job, hint.variable, script.outer[hint.variable])
+    """
+    [step] = evaluate(db, Script(text), Watch()).complete()
+    assert [hint.variable for hint in find_hints(db, step.job, Watch())] == ["scaled"]
+    assert step.unscoped_names() == ["scaled", "base", "rates"]
+    names = {name: name for name in step.unscoped_names()}
+    job = job_in(with_scope(step.outlines[""], step.call, names))
     assert db.command(job.command())["results"] == [{"_id": "a", "value": 60}]

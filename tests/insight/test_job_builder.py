@@ -11,7 +11,7 @@ import mapfold
 from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.insight.builders.job import build_job
 from mapfold.core.javascript.literal import parse_document
-from mapfold.core.mapreduce.script.reading import load_script
+from tests.jobs.scripts import job_in_file
 
 ALL = [Measure("count"), *(Measure(k, "g.n") for k in ("sum", "mean", "min", "max", "distinct"))]
 DOCUMENTS = [
@@ -103,7 +103,7 @@ def test_a_distinct_count_can_be_reduced_into_a_collection(db, exact):
 def test_the_sample_of_unique_visitors_can_be_reduced_into_a_collection(db):
     visits = [{"_id": n, "page": "/", "visitor": name} for n, name in enumerate("abbc")]
     db.command({"insert": "visits", "documents": visits})
-    job = load_script(files("mapfold.resources") / "samples" / "visits_per_page.js").job
+    job = job_in_file(files("mapfold.resources") / "samples" / "visits_per_page.js")
     for query in ("_id: {$lt: 2}", "_id: {$gte: 2}"):
         db.command(replace(job, query=query, out_mode="reduce", out_collection="t").command())
     [row] = db.command({"find": "t"})["cursor"]["firstBatch"]

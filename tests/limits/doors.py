@@ -11,11 +11,11 @@ from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.reading import read_script
 from mapfold.core.shell.session import Shell
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.translate.translation import translate_job
 from mapfold.core.wire.server import WireServer
+from tests.jobs.scripts import job_in
 from tests.wire.peer import REDUCE, Peer, message
 
 MEMORY_BYTES = 1536 * 2**20
@@ -64,7 +64,7 @@ def query(db, text):
 
 
 def script(db, text):
-    return db.command(read_script(text).job.command())["counts"]
+    return db.command(job_in(text).command())["counts"]
 
 
 def shell(db, text, stop_after=None):

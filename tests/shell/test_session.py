@@ -95,7 +95,7 @@ def test_group(shell):
         ("db.c.deleteMany()", "must be a document"),
         ("db.c.updateOne({}, {a: 1})", "needs operators"),
         ("db.c.find().collation({locale: 'fr'})", "collations"),
-        ("load('x.js')", "does not support load"),
+        ("load('x.js')", "there is no file x.js"),
         ("function f() { f() }\nf()", "stack"),
     ],
 )

@@ -5,15 +5,22 @@ from dataclasses import replace
 
 import pytest
 
+from mapfold.core.store import pool
 from mapfold.core.store.migrations import FORMAT_VERSION
 from mapfold.core.workspace import Workspace
+from tests.jobs.scripts import job_in
 from tests.store.formats import make
 from tests.strategies import as_bson
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def saved(request, tmp_path):
-    with Workspace(shutil.copy(make.FOLDER / f"{request.param}.mapfold", tmp_path)) as workspace:
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def saved(version, tmp_path):
+    with Workspace(shutil.copy(make.FOLDER / f"{version}.mapfold", tmp_path)) as workspace:
         yield workspace
 
 
@@ -52,13 +59,18 @@ def test_indexes_still_find_and_refuse(saved):
     assert (reply["n"], reply["writeErrors"][0]["code"]) == (1, 11000)
 
 
-def test_jobs_history_and_connections_are_whole(saved):
-    assert saved.jobs() == make.JOBS
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_jobs_history_and_connections_are_whole(request, monkeypatch, version, is_writable):
+    monkeypatch.setattr(pool.os, "access", lambda *unused: is_writable)
+    saved = request.getfixturevalue("saved")
+    assert list(saved.jobs.all().values()) == make.JOBS + [make.FILED_JOB] * (version > 1)
+    assert len(saved.jobs.versions("b")) == (version > 1)
     assert saved.history.latest() == make.RUNS[::-1]
-    assert saved.history.runs_into("archive.totals") == make.RUNS[1:]
+    assert saved.history.latest(make.JOBS[0].id) == make.RUNS[1:]
+    assert saved.history.outputs_into("archive.totals") == [make.OUTPUT] * is_writable
     assert saved.inputs() == make.INPUTS
     assert saved.connections() == {"Shop": make.CONNECTION}
-    job = replace(saved.jobs()["Totals"], out_mode="inline")
+    job = replace(job_in(saved.jobs.named("Totals").text), out_mode="inline")
     rows = [{"_id": "N", "value": 81}, {"_id": "S", "value": 42}]
     assert read(saved.database, job.command()) == rows
 

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from mapfold.core.jobs.history import OutputChange, Run
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.history import Run, StepOutput
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.namespace import Namespace
 from mapfold.core.store import pragmas
 from mapfold.core.workspace import Workspace
@@ -21,11 +21,13 @@ def workspace(tmp_path, monkeypatch):
 
 
 def test_clearing_the_history_leaves_no_trace(workspace, tmp_path):
-    workspace.save_job("kept", Job(map="emit(1, 1)"))
-    workspace.history.record(Run("", Job(map="S3cr3t " * 2000), STARTED, 1.0))
+    workspace.jobs.save(SavedJob("kept", "emit(1, 1)"))
+    workspace.jobs.note_version("a", "S3cr3t")
+    output = StepOutput("test.a", "test.b", "{a: 'S3cr3t'}", "", "a")
+    workspace.history.record(Run("", "a", "S3cr3t " * 2000, {}, STARTED), [output])
     workspace.record_input("db.auth('ada', 'S3cr3t')")
     workspace.clear_history()
-    assert (workspace.history.latest(), workspace.inputs(), list(workspace.jobs())) == (
+    assert (workspace.history.latest(), workspace.inputs(), list(workspace.jobs.all())) == (
         [],
         [],
         ["kept"],
@@ -33,17 +35,27 @@ def test_clearing_the_history_leaves_no_trace(workspace, tmp_path):
     assert not [path for path in tmp_path.iterdir() if b"S3cr3t" in path.read_bytes()]
 
 
-def test_old_runs_go_unless_their_rows_are_still_there(workspace, monkeypatch):
+def test_old_outputs_go_unless_their_rows_are_still_there(workspace, monkeypatch):
     monkeypatch.setattr("mapfold.core.jobs.history._LISTED_RUNS", 2)
-    monkeypatch.setattr("mapfold.core.jobs.history._KEPT_WRITING_RUNS", 3)
-    for name, target in zip("abcde", ["kept"] * 4 + ["dropped"], strict=True):
+    monkeypatch.setattr("mapfold.core.jobs.history._KEPT_OUTPUTS", 5)
+    targets = ["kept"] * 3 + ["dropped"] + ["kept"] * 2
+    for name, target in zip("abcdef", targets, strict=True):
         workspace.database.command({"insert": target, "documents": [{}]})
         state = workspace.history.state_of(Namespace("test", target))
-        output = OutputChange(f"test.{target}", None, state)
+        output = StepOutput(f"test.{target}", "test.c", "", "", name, None, state)
         workspace.database.command({"drop": "dropped"})
-        workspace.history.record(Run(name, Job(), STARTED, 1.0, output=output))
-    for name in "fgh":
-        workspace.history.record(Run(name, Job(), STARTED, 1.0))
-    assert [run.name for run in workspace.history.latest()] == ["h", "g"]
-    assert [run.name for run in workspace.history.runs_into("test.kept")] == ["d", "c", "b"]
+        workspace.history.record(Run(name, name, "", {}, STARTED), [output])
+    assert [run.name for run in workspace.history.latest()] == ["f", "e"]
+    assert [each.author for each in workspace.history.outputs_into("test.kept")] == list("fecb")
+    assert workspace.history.outputs_into("test.dropped") == []
+
+
+def test_a_saved_job_keeps_its_latest_runs_among_many_others(workspace, monkeypatch):
+    monkeypatch.setattr("mapfold.core.jobs.history._LISTED_RUNS", 3)
+    monkeypatch.setattr("mapfold.core.jobs.history._RUNS_PER_SAVED_JOB", 2)
+    workspace.jobs.save(SavedJob("kept", "", id="a"))
+    sql(workspace.path, "INSERT INTO job VALUES ('garbled', '{')")
+    for number, author in enumerate("aaabbbb"):
+        workspace.history.record(Run(str(number), author, "", {}, STARTED))
+    assert [run.name for run in workspace.history.latest("a")] == ["2", "1"]
     assert sql(workspace.path, "SELECT count(*) FROM run") == [(5,)]

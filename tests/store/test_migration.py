@@ -1,28 +1,26 @@
 """A workspace that format 1's mapfold had in use."""
 
+import json
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import asdict, replace
 
 import pytest
 
 import mapfold
-from mapfold.core.jobs.history import Run
 from mapfold.core.store import migrations, opening, pool
 from mapfold.core.workspace import Workspace
-from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.collection.tab import CollectionDraft
-from mapfold.gui.tabs.job.tab import JobDraft
 from tests.faults.scene import sql, zero_a_page
-from tests.store.formats.make_used import DOCUMENTS, JOB, PATH, RUN, drafts_of
+from tests.jobs.scripts import job_in, run
+from tests.store.formats.make_used import DOCUMENTS, JOB, PATH, RUN
 
 INSERT = {"insert": "c", "documents": [{}]}
 
 
 @pytest.fixture
 def old(tmp_path):
-    shutil.copytree(f"{PATH}-drafts", tmp_path / f"{PATH.name}-drafts")
     shutil.copy(PATH, tmp_path)
     return tmp_path / PATH.name
 
@@ -34,7 +32,9 @@ def version(path):
 def assert_whole(workspace):
     db = workspace.database
     assert list(db.rows(db.command({"find": "c"}))) == DOCUMENTS
-    assert (workspace.jobs(), workspace.history.latest()) == ({"Sum": JOB}, [Run(*RUN)])
+    [job], [ran] = workspace.jobs.all().values(), workspace.history.latest()
+    assert (job.name, job_in(job.text), ran.author, ran.text) == ("Sum", JOB, job.id, job.text)
+    assert (ran.name, JOB, ran.started, ran.milliseconds, ran.counts) == RUN
     assert db.command(JOB.command())["results"] == [{"_id": 1, "value": 23099}]
     assert db.command({"validate": 1})["errors"] == []
 
@@ -43,9 +43,6 @@ def test_it_opens_whole_and_loses_only_what_was_temporary(old):
     assert sql(old, "SELECT count(*) > 0 FROM column_cache, undo_step") == [(1,)]
     with Workspace(old) as workspace:
         assert_whole(workspace)
-    drafts = Drafts(old)
-    assert drafts.inherit() == (drafts_of(CollectionDraft, JobDraft), [])
-    drafts.close()
     assert (version(old), sql(old, "PRAGMA auto_vacuum")) == (migrations.FORMAT_VERSION, [(2,)])
     assert sql(old, "SELECT name FROM collection") == [("c",)]
 
@@ -92,6 +89,31 @@ def test_a_document_that_was_garbled_before_is_named(old):
     sql(old, "UPDATE documents_1 SET body = substr(body, 1, 14) WHERE number = 101")
     with mapfold.open(old) as db, pytest.raises(mapfold.Error, match="with _id 100 in"):
         db.command({"find": "c"})
+
+
+def test_a_garbled_job_or_run_costs_nothing_else(old):
+    sql(old, """INSERT INTO job VALUES ('cut', '{"ma')""")
+    sql(old, "INSERT INTO run (target, run) VALUES ('', '{}'), ('', CAST(x'ff' AS TEXT))")
+    with Workspace(old) as workspace:
+        assert len(workspace.history.latest()) == 1
+        assert "saved jobs, 1 cannot" in workspace.database.command({"validate": 1})["errors"][0]
+    assert version(old) == migrations.FORMAT_VERSION
+
+
+@pytest.mark.parametrize(("query", "verb"), [("{n: 100}", "Reduce again"), ("{n: 200}", None)])
+def test_the_guard_knows_what_an_old_run_has_counted(old, query, verb):
+    [(storage, stamp)] = sql(old, "SELECT id, stamp FROM collection WHERE name = 'c'")
+    job = replace(JOB, query="n: {$lt: 200} // early", out_mode="reduce", out_collection="c")
+    job = replace(job, database="test", collection="source")
+    output = {"target": "test.c", "before": None, "after": {"storage": storage, "stamp": stamp}}
+    patch = json.dumps({"job": asdict(job), "output": output})
+    sql(old, f"UPDATE run SET run = json_set(json_patch(run, '{patch}'), '$.output.before', NULL)")
+    with Workspace(old) as workspace:
+        workspace.database.command({"insert": "source", "documents": DOCUMENTS})
+        [earlier] = workspace.history.latest()
+        text = earlier.text.replace("{n: {$lt: 200} // early\n}", query)
+        [result] = run(workspace, text, author=earlier.author).results
+    assert (result.warning and result.warning.verb) == verb
 
 
 def test_passwords_in_the_consoles_history_leave_the_file(old):

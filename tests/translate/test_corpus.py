@@ -15,9 +15,9 @@ import mapfold
 from mapfold.cli import main
 from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
 from mapfold.core.insight.builders.job import DATE_PARTS, build_job
-from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
+from tests.jobs.scripts import job_in_file
 
 CORPUS = Path(__file__).parent / "corpus"
 REFUSALS = {
@@ -235,7 +235,7 @@ def built_jobs():
 
 @pytest.mark.usefixtures("datasets")
 def test_written_jobs_translate_rightly_except_for_those_listed(workspace, server):
-    jobs = {path.name: load_script(path).job for path in sorted(CORPUS.glob("*.js"))}
+    jobs = {path.name: job_in_file(path) for path in sorted(CORPUS.glob("*.js"))}
     assert outcomes(workspace, server, jobs) == (REFUSALS, {})
 
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 import mapfold
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.script.reading import load_script
 from mapfold.core.translate.comparison import RowDifference, compared
 from mapfold.core.translate.translation import Translation, Untranslatable, translate_job
 from mapfold.core.watch import Watch
+from tests.jobs.scripts import job_in_file
 
 ORDERS = [
     {"_id": 1, "shop": "a", "total": 10, "status": "paid", "items": [{"sku": "p", "n": 2}]},
@@ -234,7 +234,7 @@ def test_the_manuals_example(shop, tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "translating.md").read_text("utf-8")
     script, pipeline = (block.partition("```")[0] for block in manual.split("```js\n")[1:3])
     (tmp_path / "job.js").write_text(script)
-    assert translated(shop, load_script(tmp_path / "job.js").job).text("shell") == pipeline.strip()
+    assert translated(shop, job_in_file(tmp_path / "job.js")).text("shell") == pipeline.strip()
 
 
 def test_any_pipeline_offered_gives_the_jobs_rows_on_a_server(db, mongod):

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from mapfold.core.javascript.names import member_name
 from mapfold.core.javascript.script.bindings import Bindings, members
-from mapfold.core.javascript.syntax import child, line_of, parts
+from mapfold.core.javascript.syntax import child, line_of, parts, text_of
 
 STAGES = ("map", "reduce", "finalize")
 
@@ -17,8 +17,8 @@ STAGES = ("map", "reduce", "finalize")
 class CallSite:
     """One `db.NAME.mapReduce(…)` or `db.runCommand({mapReduce: …})` in the text.
 
-    `receiver` is what stands before the method. `options` is the object or the text that holds
-    them, wherever it is written. `fields` has the expression for each field of the command, and
+    `receiver` is the collection or database, wherever it is written, and so is `options`: an
+    object, or the output's name. `fields` has the expression for each field of the command, and
     unless `is_plain` there may be more fields than those.
     """
 
@@ -51,9 +51,10 @@ def call_site(node: Node, bindings: Bindings) -> CallSite | None:
     is_plain = len(arguments) >= len(positional) and all(
         each.type != "spread_element" for each in arguments
     )
-    options = next(map(bindings.resolve, arguments[len(positional) :]), None)
-    if options and options.type == "string" and positional:
-        fields["out"] = options
+    given = next(iter(arguments[len(positional) :]), None)
+    options = given and bindings.resolve(given)
+    if given and options and _is_text(options) and positional:
+        fields["out"] = options = given
     elif options and options.type == "object":
         for name, value in members(options).items():
             is_plain &= name is not None
@@ -61,9 +62,26 @@ def call_site(node: Node, bindings: Bindings) -> CallSite | None:
                 fields["mapReduce" if name == "mapreduce" else name] = value
     elif options:
         is_plain = False
+    if given and given != options:  # As in `options.query = …`, after the literal.
+        prefix = f"{text_of(given)}."
+        for name, value, assignment in bindings.all:
+            if name.startswith(prefix) and assignment.end_byte <= node.start_byte:
+                field = name.removeprefix(prefix).partition(".")[0]
+                fields.pop(field, None)
+                is_plain = False
+                if name == prefix + field:
+                    fields["mapReduce" if field == "mapreduce" else field] = value
     if not positional and "mapReduce" not in fields:
         return None
-    return CallSite(node, child(child(node, "function"), "object"), options, fields, is_plain)
+    receiver = child(child(node, "function"), "object")
+    receiver = bindings.resolve(receiver) if positional else receiver
+    return CallSite(node, receiver, options, fields, is_plain)
+
+
+def _is_text(node: Node) -> bool:
+    if node.type == "binary_expression" and text_of(child(node, "operator")) == "+":
+        return True
+    return node.type in ("string", "template_string")
 
 
 def method_of(node: Node) -> str | None:

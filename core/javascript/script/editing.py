@@ -9,23 +9,22 @@ from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_literal
-from mapfold.core.javascript.names import NAMES
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.rewrite import Edit, rewrite
 from mapfold.core.javascript.script.bindings import members
 from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.outline import Outline, split_receiver
+from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.script.writing import collection_path, database_path
 from mapfold.core.javascript.syntax import child, code_end, code_of, line_of, parts
+
+_WHOLE_MEMBERS = ("shorthand_property_identifier", "method_definition")
 
 
 def with_option(outline: Outline, call: CallSite, name: str, code: str | None) -> str:
     """The text, with `code` as the option's value, or without the option."""
     options = call.options
     if name in call.fields and code is not None and options != call.fields[name]:
-        value = call.fields[name]
-        is_shorthand = value.type == "shorthand_property_identifier"
-        return _edited(outline, [_replacement(value, f"{name}: {code}" if is_shorthand else code)])
+        return _edited(outline, [_new_value(call.fields[name], name, code)])
     _require(call.is_plain, call.node, f"set {name}")
     if options and options.type == "object":
         if code is not None:
@@ -42,10 +41,10 @@ def with_option(outline: Outline, call: CallSite, name: str, code: str | None) -
 
 def with_input(outline: Outline, call: CallSite, collection: str, database: str | None) -> str:
     """The text, with another input. An empty `database` is the current one; None keeps it."""
-    owner, name = split_receiver(call.receiver)
+    owner, name = outline.split_receiver(call.receiver)
     path = code_of(owner) if database is None else database_path(database)
     if call.is_command:
-        named = _replacement(call.fields["mapReduce"], shell_text(collection))
+        named = _new_value(call.fields["mapReduce"], "mapReduce", shell_text(collection))
         return _edited(outline, [_replacement(owner, path), named])
     is_blank = code_of(call.receiver) == collection_path(code_of(owner), "")
     _require(name is not None or is_blank, call.receiver, "choose the input")
@@ -101,6 +100,10 @@ def _replacement(node: Node, code: str) -> Edit:
     return Edit(node.start_byte, code_end(node), code)
 
 
+def _new_value(value: Node, name: str, code: str) -> Edit:
+    return _replacement(value, f"{name}: {code}" if value.type in _WHOLE_MEMBERS else code)
+
+
 def _additions(outline: Outline, literal: Node, pairs: list[str]) -> list[Edit]:
     """New first members of an object, laid out as its present first is. No comma has to change."""
     if not parts(literal):
@@ -116,18 +119,18 @@ def _additions(outline: Outline, literal: Node, pairs: list[str]) -> list[Edit]:
 
 
 def _removal(value: Node) -> list[Edit]:
-    """A member goes with the comma and the space after it, or with those before the last."""
-    pair = value if value.type in (*NAMES, "method_definition") and not _is_paired(value) else None
-    pair = pair or value.parent
+    """A member goes with its comma, and with the space on one side of it. Comments stay."""
+    pair = value if value.type in _WHOLE_MEMBERS else value.parent
     assert pair
-    before, after = pair.prev_sibling, pair.next_sibling
-    assert before
-    assert after
-    if after.type == "," and after.next_sibling and after.next_sibling.type != "}":
-        return [Edit(pair.start_byte, after.next_sibling.start_byte, "")]
-    end = after.end_byte if after.type == "," else code_end(pair)
-    return [Edit(before.start_byte if before.type == "," else pair.start_byte, end, "")]
-
-
-def _is_paired(value: Node) -> bool:
-    return bool(value.parent and value.parent.type == "pair")
+    assert pair.parent
+    tokens = pair.parent.children
+    at = tokens.index(pair)
+    previous, following = tokens[at - 1], tokens[at + 1]
+    comma = next((each for each in tokens[at:] if each.type == ","), None)
+    if comma == following and (after := tokens[at + 2]).type not in ("}", "comment"):
+        return [Edit(pair.start_byte, after.start_byte, "")]
+    # The line break after a comment has to stay.
+    start = pair.start_byte if previous.type == "comment" else previous.end_byte
+    comma = comma or next((each for each in reversed(tokens[:at]) if each.type == ","), None)
+    commas = [Edit(comma.start_byte, comma.end_byte, "")] if comma else []
+    return [Edit(start, code_end(pair), ""), *commas]

@@ -2,165 +2,158 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from mapfold.core.javascript.input_text import skeleton
 from mapfold.core.javascript.names import FUNCTIONS, NAMES
-from mapfold.core.javascript.rewrite import Edit, rewrite
+from mapfold.core.javascript.rewrite import Edit, rewrite, wrap
 from mapfold.core.javascript.script.bindings import binding_at
 from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.outline import Outline, written_value
+from mapfold.core.javascript.script.outline import Outline
+from mapfold.core.javascript.script.reach import CODE, LOOPS, Reach, is_iterated, is_run, user_of
 from mapfold.core.javascript.syntax import (
     ancestors,
-    child,
     descendants,
     last_line_of,
     line_of,
     parts,
-    text_of,
     unwrapped,
 )
-
-_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 
 
 @dataclass(frozen=True)
 class Ending:
     """A script up to its last step.
 
-    `text` lacks the statements after the last that may run a step. If `last_call` is known, no
-    step can follow that call, and the run ends there. `lines_left` are then never run.
+    `text` runs nothing after the last statement that may take a step. No step can follow that of
+    `last_call`, or the one with `last_number`, so the run ends there. `lines_left` are never run.
+    If the script `is_whole`, it has nothing at all after its last step.
     """
 
     text: str
-    last_call: CallSite | None
-    lines_left: list[int]
+    lines_left: list[int] = field(default_factory=list)
+    last_call: CallSite | None = None
+    last_number: int | None = None
+    is_whole: bool = False
 
-    @property
-    def is_result_used(self) -> bool:
-        return bool(self.last_call and self.last_call.is_result_used)
+    def is_at(self, number: int, call: CallSite | None) -> bool:
+        return number == self.last_number or (call is not None and call == self.last_call)
 
 
 def ending_of(outline: Outline, loaded: Callable[[str], Outline]) -> Ending | None:
-    """None if the text shows no step. `loaded` gives the outline of a file that `load` names."""
-    reach = _Reach(loaded)
-    statements = parts(outline.root)
-    running = reach.statements(outline)
-    if not running:
+    """None unless the text tells. `loaded` gives the outline of a file that `load` names."""
+    reach = Reach(outline, loaded)
+    if not reach.is_certain or not reach.triggers(outline.root):
         return None
-    later = statements[statements.index(running[-1]) + 1 :]
-    left = [each for each in later if each.type != "function_declaration"]
-    blanks = [Edit(each.start_byte, each.end_byte, ";" + _breaks(each)) for each in left]
-    last_call = _last_call(outline, running[-1], reach)
-    left += _following(last_call.node) if last_call else []
-    lines = {line for each in left for line in range(line_of(each), last_line_of(each) + 1)}
-    return Ending(rewrite(outline.text, blanks).code, last_call, sorted(lines))
+    chain = list(_last_triggers(outline, reach))
+    later = _later_statements(reach.triggers(outline.root)[-1])
+    inner = [each for trigger in chain for each in _following(trigger, reach.is_deferred)]
+    # Within a function, the rest cannot just be skipped: its caller may need what it returns.
+    stops = [Edit(each.start_byte, each.start_byte, ";$mapfold.quit();") for each in inner]
+    text = rewrite(outline.text, [*stops, *_skipping(later)]).code
+    call = next((call for call in outline.calls if call.node in chain), None)
+    if not call or _repeater(call.node) or _shares_a_line(call, outline):
+        return Ending(text, _lines([*later, *inner]))
+    rest = outline.text.encode(errors="replace")[call.node.end_byte :].decode()
+    is_whole = not call.is_result_used and not skeleton(rest).replace(";", "").strip()
+    left = [*later, *inner, *(each for trigger in chain for each in _chained(trigger))]
+    return Ending(text, _lines(left), call, is_whole=is_whole)
 
 
-class _Reach:
-    """The code that may lead to a step: its call, and any use of a name that holds such code."""
+def traced_ending(outline: Outline, number: int, lines: list[int]) -> Ending:
+    """The ending at a step that proved to be the last, given the lines that led to it.
 
-    def __init__(self, loaded: Callable[[str], Outline]) -> None:
-        self._loaded = loaded
-        self._files: dict[str, bool] = {}
-        self.names: set[str] = set()
-        self.nodes: set[Node] = set()
-
-    def statements(self, outline: Outline) -> list[Node]:
-        """The top-level statements that may run a step."""
-        self.nodes |= {call.node for call in outline.calls}
-        self.nodes |= {node for node in descendants(outline.root) if self._loads_steps(node)}
-        functions = [each for each in outline.bindings.all if _holds_functions(each.value)]
-        while (
-            new := {each.name.split(".")[0] for each in functions if any(self.ways(each.value))}
-            - self.names
-        ):
-            self.names |= new
-        return [
-            statement
-            for statement in parts(outline.root)
-            if not _only_defines(statement) and any(self.ways(statement))
-        ]
-
-    def ways(self, code: Node) -> Iterator[Node]:
-        for node in descendants(code):
-            if node in self.nodes or (node.type in NAMES and text_of(node) in self.names):
-                yield node
-
-    def _loads_steps(self, node: Node) -> bool:
-        if node.type != "call_expression" or text_of(child(node, "function")) != "load":
-            return False
-        names = [written_value(each).value for each in parts(child(node, "arguments"))]
-        if not names or type(name := names[0]) is not str:
-            return True
-        if name not in self._files:
-            self._files[name] = False
-            self._files[name] = bool(self.statements(self._loaded(name)))
-        return self._files[name]
+    In a loop the number of steps may depend on what they write, so the loop runs to its end.
+    """
+    calls = [node for node in descendants(outline.root) if node.type == "call_expression"]
+    chain = [
+        min(spanning, key=lambda node: (-line_of(node), -node.end_byte))
+        for line in lines
+        if (spanning := [node for node in calls if line_of(node) <= line <= last_line_of(node)])
+    ]
+    is_looping = any(each.type in LOOPS for node in chain for each in ancestors(node))
+    is_rooted = chain and not any(each.type in CODE for each in ancestors(chain[-1]))
+    later = _later_statements(chain[-1]) if is_rooted else []
+    if is_looping:
+        return Ending(rewrite(outline.text, _skipping(later)).code, _lines(later))
+    inner = [each for node in chain for each in _following(node)]
+    return Ending(outline.text, _lines([*later, *inner]), last_number=number)
 
 
-def _last_call(outline: Outline, statement: Node, reach: _Reach) -> CallSite | None:
-    """The call that ends the statement's steps, if it provably runs at most once."""
-    code = statement
-    for _ in range(len(reach.names) + 1):
-        ways = [node for node in reach.ways(code) if not _is_defined_name(node)]
-        if not ways:
-            return None
-        last = max(ways, key=lambda node: node.end_byte)
-        if _is_repeated(last, code):
-            return None
-        if call := next((call for call in outline.calls if call.node == last), None):
-            return call
-        uses = [each for each in reach.ways(outline.root) if text_of(each) == text_of(last)]
-        is_called = last.parent and last.parent.child_by_field_name("function") == last
+def _last_triggers(outline: Outline, reach: Reach) -> Iterator[Node]:
+    """The trigger that comes last, then the last in the function that it calls, and so on."""
+    code = outline.root
+    while triggers := reach.triggers(code):
+        *earlier, last = triggers
+        if any(reach.is_deferred(node) for each in earlier for node in (each, *ancestors(each))):
+            return
+        yield last
+        if last.type not in NAMES or _repeater(last) or not reach.is_used_once(last):
+            return
         code = outline.bindings.resolve(last)
-        if not is_called or code.type not in FUNCTIONS or len(uses) > 2:
-            return None
-    return None
 
 
-def _is_repeated(node: Node, code: Node) -> bool:
-    """Whether one run of `code` may come to `node` more than once."""
-    for outer in ancestors(node):
-        if outer == code:
-            return outer.type in _LOOPS
-        if outer.type in _LOOPS or (outer.type in FUNCTIONS and not _is_called_at_once(outer)):
-            return True
-    return False
+def _repeater(trigger: Node) -> Node | None:
+    """The outermost loop or callback around a trigger, within the function that it belongs to."""
+    found = None
+    for node in (trigger, *ancestors(trigger)):
+        if node.type in LOOPS or (node.type in (*CODE, *NAMES) and is_iterated(node)):
+            found = node
+        elif node.type in CODE and not is_run(node):
+            break
+    return found
 
 
-def _is_called_at_once(function: Node) -> bool:
-    user = next(each for each in ancestors(function) if each.type != "parenthesized_expression")
-    return user.type == "call_expression" and unwrapped(child(user, "function")) == function
+def _following(
+    trigger: Node, is_deferred: Callable[[Node], bool] = lambda node: False
+) -> Iterator[Node]:
+    """The statements that would run after a trigger, or its loop, within its function."""
+    repeater = _repeater(trigger)
+    for node in (trigger, *ancestors(trigger)):
+        if is_deferred(node) or (node.type in CODE and not is_run(node)):
+            return
+        repeater = None if node == repeater else repeater
+        if not repeater and node.parent and node.parent.type == "statement_block":
+            yield from _after(node)
 
 
-def _following(call: Node) -> Iterator[Node]:
-    """The statements after a call in each block around it, and any call that takes its result."""
-    for node in (call, *ancestors(call)):
-        if node.parent and node.parent.type == "statement_block":
-            siblings = parts(node.parent)
-            yield from siblings[siblings.index(node) + 1 :]
-        elif node.type == "member_expression" and node.start_byte == call.start_byte:
-            yield child(node, "property")
+def _chained(trigger: Node) -> Iterator[Node]:
+    """The methods that are called on a trigger's result, such as `find` or `then`."""
+    for node in ancestors(trigger):
+        name = node.child_by_field_name("property")
+        if name and name.start_byte > trigger.end_byte and user_of(node).type == "call_expression":
+            yield name
 
 
-def _holds_functions(value: Node) -> bool:
-    if unwrapped(value).type == "object":
-        return any(each.type in (*FUNCTIONS, "method_definition") for each in descendants(value))
-    return unwrapped(value).type in FUNCTIONS
+def _later_statements(node: Node) -> list[Node]:
+    return _after([node, *ancestors(node)][-2])
+
+
+def _after(statement: Node) -> list[Node]:
+    """The statements after this one in its block, but for those that only define functions."""
+    siblings = parts(statement.parent or statement)
+    later = (each for each in siblings if each.start_byte >= statement.end_byte)
+    return [each for each in later if not _only_defines(each)]
 
 
 def _only_defines(statement: Node) -> bool:
     is_declaration = statement.type in ("variable_declaration", "lexical_declaration")
-    nodes = parts(statement) if is_declaration else [unwrapped(statement)]
-    return all(each and _holds_functions(each.value) for each in map(binding_at, nodes))
+    bindings = map(binding_at, parts(statement) if is_declaration else [unwrapped(statement)])
+    return all(each and unwrapped(each.value).type in FUNCTIONS for each in bindings)
 
 
-def _is_defined_name(node: Node) -> bool:
-    return bool(node.parent and node.parent.child_by_field_name("name") == node)
+def _skipping(statements: list[Node]) -> list[Edit]:
+    """They stay in the text, since a `var` among them declares its name for the whole script."""
+    return [edit for each in statements for edit in wrap(each, ";if (0) {", "}")]
 
 
-def _breaks(node: Node) -> str:
-    return "\n" * text_of(node).count("\n")
+def _shares_a_line(call: CallSite, outline: Outline) -> bool:
+    """A step is known only by its line, so it might then be taken for the other call's."""
+    return any(each != call and set(each.lines) & set(call.lines) for each in outline.calls)
+
+
+def _lines(nodes: Iterable[Node]) -> list[int]:
+    return sorted({line for each in nodes for line in range(line_of(each), last_line_of(each) + 1)})

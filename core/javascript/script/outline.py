@@ -121,12 +121,12 @@ class Outline:
         """The input, whose value is the collection's name if the text spells that out."""
         if call.is_command:
             return written_value(call.fields["mapReduce"])
-        _, name = split_receiver(call.receiver)
+        _, name = self.split_receiver(call.receiver)
         return WrittenValue(code_of(call.receiver), line_of(call.receiver), name or MISSING)
 
     def database(self, call: CallSite, start: str) -> str | None:
         """The name of the input's database, if the text tells. `db` is `start` at first."""
-        return self.database_of(split_receiver(self.bindings.resolve(call.receiver))[0], start)
+        return self.database_of(self.split_receiver(call.receiver)[0], start)
 
     def database_of(self, node: Node, start: str) -> str | None:
         """The name of the database that an expression gives, if the text tells."""
@@ -138,10 +138,28 @@ class Outline:
             return uses[-1][1]
         if text_of(value) == "db" or (is_db and not is_assigned):
             return start if is_db else self.database_of(value, start)
-        if method_of(value) not in _DATABASE_METHODS:
+        if not _is_database(value):
             return None
         names = [self.bindings.resolve(each) for each in parts(child(value, "arguments"))]
-        return name if names and type(name := written_value(names[0]).value) is str else None
+        name = written_value(names[0]).value if names else None
+        return name.partition("?")[0].rpartition("/")[2] if type(name) is str else None
+
+    def split_receiver(self, node: Node) -> tuple[Node, str | None]:
+        """The database and the name in `db.a.b`, `db["a"]` or `db.getCollection("a")`."""
+        names: list[str] = []
+        while not (_is_database(node) or _is_database(self.bindings.resolve(node))):
+            if method_of(node) == "getCollection" and parts(child(node, "arguments")):
+                name = written_value(parts(child(node, "arguments"))[0]).value
+                node = child(node, "function")
+            elif node.type == "subscript_expression":
+                name = written_value(child(node, "index")).value
+            else:
+                name = member_name(node) if node.type == "member_expression" else None
+            if type(name) is not str:
+                return node, None
+            names.insert(0, name)
+            node = child(node, "object")
+        return node, ".".join(names) or None
 
 
 @lru_cache(maxsize=4)
@@ -162,24 +180,9 @@ def written_value(node: Node) -> WrittenValue:
     return WrittenValue(code_of(node), line_of(node), value)
 
 
-def split_receiver(node: Node) -> tuple[Node, str | None]:
-    """The database and the collection's name in `db.a.b`, `db["a"]` or `db.getCollection("a")`."""
-    names: list[str] = []
-    while text_of(node) != "db" and method_of(node) not in _DATABASE_METHODS:
-        if method_of(node) == "getCollection" and parts(child(node, "arguments")):
-            name, node = (
-                written_value(parts(child(node, "arguments"))[0]).value,
-                child(node, "function"),
-            )
-        elif node.type == "subscript_expression":
-            name = written_value(child(node, "index")).value
-        else:
-            name = member_name(node) if node.type == "member_expression" else None
-        if type(name) is not str:
-            return node, None
-        names.insert(0, name)
-        node = child(node, "object")
-    return node, ".".join(names) or None
+def _is_database(node: Node) -> bool:
+    is_connecting = text_of(node.child_by_field_name("function")) == "connect"
+    return is_connecting or text_of(node) == "db" or method_of(node) in _DATABASE_METHODS
 
 
 def _is_top_level(definition: Node) -> bool:

@@ -10,7 +10,7 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.rewrite import Edit, rewrite
 from mapfold.core.javascript.script.bindings import members
 from mapfold.core.javascript.script.calls import CallSite, method_of
-from mapfold.core.javascript.script.outline import Outline, split_receiver, written_value
+from mapfold.core.javascript.script.outline import Outline, written_value
 from mapfold.core.javascript.script.writing import collection_path
 from mapfold.core.javascript.syntax import child, code_end, descendants
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
@@ -32,7 +32,7 @@ def with_renamed_collection(outline: Outline, old: Namespace, new: Namespace, da
         if (owner, written_value(name).value) == (old.database, old.collection)
     }
     for path in _collection_paths(outline):
-        owner, name = split_receiver(path)
+        owner, name = outline.split_receiver(path)
         if name == old.collection and outline.database_of(owner, start) == old.database:
             edits.add(Edit(code_end(owner), code_end(path), collection_path("", new.collection)))
     return rewrite(outline.text, edits).code

@@ -7,12 +7,21 @@ import textwrap
 from collections.abc import Mapping
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.input_text import skeleton
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.script.bindings import function_around
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import as_body, as_expression, function_node
-from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of, unwrapped
+from mapfold.core.javascript.syntax import (
+    ancestors,
+    code_of,
+    descendants,
+    parse,
+    parts,
+    text_of,
+    unwrapped,
+)
 from mapfold.core.values.extended import WRAPPERS
 from mapfold.core.values.types import Document
 
@@ -79,23 +88,28 @@ def collection_path(database: str, name: str) -> str:
 
 
 def document_code(typed: str) -> str:
-    """Code with the value of a document as typed in a query box. Half-typed text stays as it is.
+    """An object literal with the value of a document as typed in a query box, and its comments.
 
     A box may leave out the braces, and takes Extended JSON and integers that a double would round.
+    Half-typed text stays as it is, within braces.
     """
+    text = typed.strip()
+    end = "\n" if "//" in text.rpartition("\n")[2] and skeleton(text).endswith(" ") else ""
+    braced = text + end if skeleton(text).lstrip().startswith("{") else f"{{{text}{end}}}"
     try:
         value = parse_document(typed)
     except Error:
-        return typed
-    for spelling in (typed.strip(), f"{{{typed.strip()}}}", f"{{{typed}\n}}", f"({typed}\n)"):
-        root = parse(f"0, {spelling}, 0")
-        sequence = [] if root.has_error else parts(unwrapped(parts(root)[0]))
-        if len(sequence) == 3 and unwrapped(sequence[1]).type == "object":
-            if _means_the_same_as_code(spelling):
-                return spelling
-            comments = (node for node in descendants(root) if node.type == "comment")
-            return "".join(f"{text_of(each)}\n" for each in comments) + shell_text(value)
-    return shell_text(value)
+        return braced
+    root = parse(f"({braced})")
+    node = unwrapped(parts(root)[0])
+    is_kept = node.type == "object" and _means_the_same_as_code(braced)
+    comments = [
+        f"{text_of(each)}\n"
+        for each in descendants(root)
+        if each.type == "comment"
+        and not (node in ancestors(each) if is_kept else function_around(each))
+    ]
+    return "{" + "".join(comments) + (code_of(node) if is_kept else shell_text(value))[1:]
 
 
 def _means_the_same_as_code(document: str) -> bool:
@@ -118,11 +132,12 @@ def _definition(stage: str, text: str) -> str:
         is_literal_text = "`" in body or "\\\n" in body
         body = body if is_literal_text else textwrap.indent(body, "  ")
         return f"var {stage} = function () {{\n{body}\n}};"
-    if not (node := function_node(text)):
-        return f"var {stage} = {as_expression(text).strip()}\n;"
-    before, code, after = text.partition(code_of(node))
+    node = function_node(text)
+    code = code_of(node) if node else as_expression(text).strip()
+    before, _, after = text.partition(code)
     comments = [
         [text_of(each) for each in descendants(parse(part)) if each.type == "comment"]
         for part in (before, after)
     ]
-    return "\n".join([*comments[0], f"var {stage} = {code};", *comments[1]])
+    end = ";" if node else "\n;"  # A half-typed one may end in a comment.
+    return "\n".join([*comments[0], f"var {stage} = {code}{end}", *comments[1]])

@@ -4,6 +4,7 @@ const STOPPED = Symbol("the user has stopped the shell");
 const COMMAND_DEPTH = 4; // The most levels that a command puts around a document.
 
 function ask(service, text) {
+  if (exitStatus !== null) throw QUIT;
   const answer = host(service, text.toWellFormed());
   if (answer === null) throw STOPPED;
   return answer;
@@ -54,7 +55,7 @@ class DB {
     if (name === "getlasterror") return this.getLastErrorObj();
     if (RETIRED_COLLECTIONS.has(target)) throw unsupported(`${target}; ${RETIRED_COLLECTIONS.get(target)}`);
     refuseUndefined(command);
-    if (name === "mapreduce") ask("noteCall", toJson(inputLines(new Error())));
+    if (name === "mapreduce") ask("noteCall", toJson(callStack()));
     const [reply, refusal] = load(ask("command", store({ ...command, $db: this._name }, false, -COMMAND_DEPTH)), true);
     noteWrite(name, reply);
     if (refusal) throw errorOf(refusal);

@@ -61,11 +61,12 @@ function word(action) {
   return Object.assign(action, { shellPrint: action });
 }
 
-function refuseFiles(name) {
-  return function () {
-    throw unsupported(`${name}(), since JavaScript here reaches no file or network`);
-  };
+/** A script can catch what this throws, but can then neither print nor reach the database. */
+function quit(status = 0) {
+  exitStatus ??= status & 255;
+  throw QUIT;
 }
+hooks.quit = quit;
 
 // The shell's print never runs out of room; a refusal means that the user has stopped it.
 usePrinter((values) => {
@@ -76,8 +77,9 @@ usePrinter((values) => {
   ask("print", values.map(text).join(" "));
 });
 
-entryPoints.start = (quoted, isRemote) => {
+entryPoints.start = (quoted, isRemote, hosts) => {
   isOnServer = isRemote;
+  noteHosts(parseJson(hosts));
   enterStage("shell");
   provideScriptTypes();
   notedDatabase = parseJson(quoted);
@@ -91,18 +93,14 @@ entryPoints.start = (quoted, isRemote) => {
     use: DIRECTIVES.use,
     it: word(() => (unfinishedCursor ? unfinishedCursor.shellPrint() : print("no cursor"))),
     help: word(() => print(HELP)),
-    quit(status = 0) {
-      exitStatus = status & 255;
-      throw QUIT;
-    },
+    shellPrint: show,
+    quit, connect, Mongo,
     load(file) {
       const { text } = checked(ask("load", String(file)));
       evaluateAs({ file: String(file) }, host("instrument", text), lineCount(text));
       return true;
     },
-    cat: refuseFiles("cat"),
-    connect: refuseFiles("connect"),
-    Mongo: refuseFiles("Mongo"),
+    cat() { throw unsupported("cat(), since JavaScript here reads no file but with load()"); },
   });
 };
 
@@ -158,6 +156,12 @@ function inputLines(error) {
   return own.map(({ name, line }) => name.line + line - 1);
 }
 
+/** The lines that led here, as `inputLines`, and whether the innermost is in a loaded file instead. */
+function callStack() {
+  const error = new Error();
+  return { lines: inputLines(error), isLoaded: Boolean(placesOf(error)[0]?.name.file) };
+}
+
 function failureOf(error, firstLine) {
   const origin = error instanceof Error ? error : lastThrow;
   const [innermost] = placesOf(origin);
@@ -170,6 +174,7 @@ function failureOf(error, firstLine) {
 }
 
 entryPoints.members = (quoted) => {
+  exitStatus = null;
   try {
     const owner = parseJson(quoted).reduce((value, name) => value?.[name], globalThis);
     return toJson(membersOf(owner).filter((name) => /^(?!constructor$|__|_(?!id$))[\p{L}$_][\p{L}\d$_]*$/u.test(name)));

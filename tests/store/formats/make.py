@@ -5,7 +5,6 @@ Once a version is released its file never changes, and what is below may only gr
 
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,8 +22,10 @@ from bson import (
 )
 
 from mapfold.core.connections import Connection
-from mapfold.core.jobs.history import CollectionState, OutputChange, Run
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.javascript.source import code_digest
+from mapfold.core.jobs.history import CollectionState, Run, StepOutput
+from mapfold.core.jobs.library import SavedJob
+from mapfold.core.store.format_1 import job_id
 from mapfold.core.store.migrations import FORMAT_VERSION
 from mapfold.core.workspace import Workspace
 
@@ -69,36 +70,56 @@ COLLECTIONS = {
     ],
     ("archive", "empty é"): [],
 }
-TOTALS = Job(
-    collection="orders",
-    map="function () { emit(this.region, this.total * rate); }",
-    reduce="function (key, values) { return Array.sum(values); }",
-    finalize="function (key, value) { return value + 1; }",
-    query="{total: {$gt: 0}}",
-    sort="{_id: 1}",
-    limit=10,
-    scope="{rate: 2}",
-    out_mode="merge",
-    out_collection="totals",
-    out_database="archive",
-    options="{maxTimeMS: 60000}",
-    database="shop",
+FUNCTIONS = (
+    "function () { emit(this.region, this.total * rate); }",
+    "function (key, values) { return Array.sum(values); }",
+    "function (key, value) { return value + 1; }",
 )
+TOTALS = f"""var map = {FUNCTIONS[0]};
+
+var reduce = {FUNCTIONS[1]};
+
+var finalize = {FUNCTIONS[2]};
+
+db.getSiblingDB("shop").orders.mapReduce(map, reduce, {{
+  finalize: finalize,
+  query: {{total: {{$gt: 0}}}},
+  sort: {{_id: 1}},
+  scope: {{rate: 2}},
+  limit: 10,
+  out: {{merge: "totals", db: "archive"}},
+  maxTimeMS: 60000
+}});
+"""
+HALF_TYPED = """var map = function (
+;
+
+var reduce = function () {
+
+};
+
+db.getCollection("").mapReduce(map, reduce, {out: {inline: 1}});
+"""
 INPUTS = ["show dbs", "db.types.find({\n  é: 1\n})"]
 CONNECTION = Connection("Shop", "mongodb://ann@db.invalid/?tls=true", "#3366cc", is_writable=True)
 STARTED = datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)
+COUNTS = {"input": 3, "emit": 3, "reduce": 2, "output": 2}
 RUNS = [
-    Run("", Job(map="function ("), STARTED, 0.5, error="map, line 1: unexpected end", author="a"),
-    Run(
-        "Totals",
-        TOTALS,
-        STARTED,
-        12.5,
-        {"input": 3, "emit": 3, "reduce": 2, "output": 2},
-        output=OutputChange("archive.totals", None, CollectionState(9, 1)),
-    ),
+    Run("", "a", HALF_TYPED, {}, STARTED, milliseconds=0.5, error="map, line 1: unexpected end"),
+    Run("Totals", job_id("Totals"), TOTALS, {}, STARTED, milliseconds=12.5, counts=COUNTS),
 ]
-JOBS = {"Totals": TOTALS, "Totals on Shop": replace(TOTALS, connection="Shop", run_on="client")}
+OUTPUT = StepOutput(
+    *("archive.totals", "shop.orders", "{total: {$gt: 0}}", code_digest(*FUNCTIONS)),
+    author=job_id("Totals"),
+    after=CollectionState(9, 1),
+)
+ON_SHOP = TOTALS.replace("  maxTimeMS", '  runOn: "client",\n  maxTimeMS')
+JOBS = [
+    SavedJob("Totals", TOTALS, id=job_id("Totals")),
+    SavedJob("Totals on Shop", ON_SHOP, "Shop", id=job_id("Totals on Shop")),
+]
+# Since format 2.
+FILED_JOB = SavedJob("Words", "var N = 1;\r\n", database="shop", folder="Nightly/é", id="b")
 
 
 def make(path):
@@ -109,10 +130,10 @@ def make(path):
         shop = workspace.database.use("shop")
         shop.command({"createIndexes": "orders", "indexes": INDEXES})
         shop.command({"count": "orders", "query": {"items": {"$size": 2}}})
-        for name, job in JOBS.items():
-            workspace.save_job(name, job)
+        for job in (*JOBS, FILED_JOB):
+            workspace.jobs.save(job)
         for run in RUNS:
-            workspace.history.record(run)
+            workspace.history.record(run, [] if run.error else [OUTPUT])
         for text in INPUTS:
             workspace.record_input(text)
         workspace.save_connection(CONNECTION)

@@ -1,0 +1,1 @@
+var addUp = function (key, values) { return Array.sum(values); };

@@ -1,0 +1,4 @@
+load("lib/steps.js");
+const LEAST = 3;
+regionTotals(LEAST);
+print("loaded and run"); // left

@@ -1,0 +1,3 @@
+var OUT = "daily";
+load("lib/daily.js");
+print(db[OUT].count()); // left
