@@ -22,6 +22,7 @@ class Database(ABC):
 
     is_remote = False
     is_read_only = False
+    hosts = ""  # A server's, as its URI lists them.
     default_database = DEFAULT_DATABASE  # Where a command without `$db` goes.
 
     @abstractmethod
@@ -123,6 +124,7 @@ class DatabaseView(Database):
         self._defaults = defaults or {}
         self.is_remote, self.is_read_only = parent.is_remote, parent.is_read_only
         self.default_database = self._defaults.get("$db", parent.default_database)
+        self.hosts = parent.hosts
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         _require_command(command, watch)
