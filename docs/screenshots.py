@@ -101,8 +101,7 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         with mapfold.open(uri) as server:
             for name in ("orders", "visits"):
                 import_file(server.use("shop"), theme.RESOURCES / "samples" / f"{name}.jsonl", name)
-        for tab in window.tabs.all:
-            window.tabs.discard(tab)
+        window.tabs.discard_all()
         window.state.workspace.save_connection(Connection("Staging", "mongodb://127.0.0.1", "teal"))
         window.connection_actions.edit(None)
         dialog = window.findChild(ConnectionDialog)

@@ -1,4 +1,4 @@
-"""Everything the user can ask for, declared once. Menus, the toolbar and shortcuts read this."""
+"""Everything the user can ask for, declared once. Menus, bars and shortcuts read this."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
-from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from mapfold.gui import theme
 from mapfold.gui.widgets.text import without_mnemonic
@@ -36,6 +36,7 @@ class Action(Enum):
     NEW_WORKSPACE = ActionSpec("New wor&kspace…")
     OPEN_WORKSPACE = ActionSpec("Open works&pace…", keys=("Ctrl+Shift+O",))
     OPEN_SCRIPT = ActionSpec("&Open job file…", "folder-open-outline", ("Ctrl+O",))
+    OPEN_FOLDER = ActionSpec("Open fo&lder…", "folder-multiple-outline", ("Ctrl+K",))
     SAVE = ActionSpec("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
     SAVE_SCRIPT = ActionSpec("Save job as &file…", keys=("Ctrl+Shift+S",))
     IMPORT = ActionSpec("&Import data…", "tray-arrow-down", ("Ctrl+I",), "Import")
@@ -56,6 +57,13 @@ class Action(Enum):
     COMPACT = ActionSpec("Co&mpact", "arrow-collapse-vertical")
     CLEAR_HISTORY = ActionSpec("Clear &history…", "history")
     CLOSE_TAB = ActionSpec("Close &tab", keys=("Ctrl+W",))
+    CLOSE_OTHER_TABS = ActionSpec("Close &other tabs")
+    CLOSE_TABS_TO_RIGHT = ActionSpec("Close tabs to the &right")
+    CLOSE_ALL_TABS = ActionSpec("Close &all tabs", keys=("Ctrl+Shift+W",))
+    KEEP_TAB = ActionSpec("&Keep open")
+    REVEAL_TAB = ActionSpec("Reveal in the &sidebar")
+    COPY_TAB_NAME = ActionSpec("&Copy name or path")
+    LIST_TABS = ActionSpec("&List the tabs", keys=("Ctrl+Shift+A",))
     QUIT = ActionSpec("&Quit", keys=("Ctrl+Q",))
 
     UNDO = ActionSpec("&Undo", "undo", ("Ctrl+Z",))
@@ -92,7 +100,7 @@ class Action(Enum):
     ZOOM_IN = ActionSpec("Lar&ger code", keys=("Ctrl++", "Ctrl+="))
     ZOOM_OUT = ActionSpec("S&maller code", keys=("Ctrl+-",))
     ZOOM_RESET = ActionSpec("&Usual code size", keys=("Ctrl+0",))
-    FILTER = ActionSpec("&Filter the list", "magnify", ("Ctrl+P",))
+    FILTER = ActionSpec("&Filter the sidebar", "magnify", ("Ctrl+P",))
     REFRESH = ActionSpec("&Refresh", "refresh", ("Ctrl+R",))
     SYSTEM_THEME = ActionSpec("&System theme")
     LIGHT_THEME = ActionSpec("&Light theme")
@@ -123,9 +131,11 @@ class Action(Enum):
     )
     SAVE_TO_WORKSPACE = ActionSpec("Save in the &workspace…")
     RENAME_JOB = ActionSpec("Re&name…", "pencil-outline", ("F2",))
+    MOVE_JOB = ActionSpec("&Move to folder…", "folder-move-outline")
     DUPLICATE_JOB = ActionSpec("D&uplicate", "content-duplicate", ("Ctrl+D",))
     DELETE_JOB = ActionSpec("&Delete…", "delete-outline")
 
+    TOUR = ActionSpec("Take the &tour", "map-outline")
     SHORTCUTS = ActionSpec("&Keyboard shortcuts", "keyboard-outline", ("F1",))
     ADD_SAMPLES = ActionSpec("Add the &samples", "flask-outline")
     ABOUT = ActionSpec("&About mapfold", "information-outline")
@@ -147,17 +157,27 @@ EXPORT_MENU: Menu = (*EXPORTS, None, A.EXPORT_SELECTION)
 PANE_SWITCHES = (A.MAXIMISE_CODE, A.MAXIMISE_RESULTS, A.STACK_PANES)
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
-COLLECTION_MENU: Menu = (
-    *(A.NEW_JOB, A.BUILD_JOB, None, *EXPORTS, None),
-    *(A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION),
+NEW_MENU: Menu = (
+    *(A.NEW_JOB, A.BUILD_JOB, A.NEW_COLLECTION, A.NEW_CONNECTION, None),
+    *(A.OPEN_SCRIPT, A.OPEN_FOLDER),
 )
+ADMIN_MENU: Menu = (A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION)
+COLLECTION_MENU: Menu = (A.NEW_JOB, A.BUILD_JOB, None, *EXPORTS, None, *ADMIN_MENU)
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
-JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
+JOB_MENU: Menu = (A.RUN, A.STOP, None, A.RENAME_JOB, A.MOVE_JOB, A.DUPLICATE_JOB, A.DELETE_JOB)
 _MENUS: dict[str, Menu] = {
     "&File": (
         *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.NEW_CONNECTION, A.SERVE, None),
         *(A.BACK_UP, A.CHECK_INTEGRITY, A.COMPACT, A.CLEAR_HISTORY, None),
-        *(A.NEW_JOB, A.OPEN_SCRIPT, A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, None),
+        *(
+            A.NEW_JOB,
+            A.OPEN_SCRIPT,
+            A.OPEN_FOLDER,
+            A.SAVE,
+            A.SAVE_SCRIPT,
+            A.SAVE_TO_WORKSPACE,
+            None,
+        ),
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
     "&Edit": (
@@ -170,7 +190,6 @@ _MENUS: dict[str, Menu] = {
         *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.SIDE_PANE, A.FILTER, A.REFRESH, None),
         *(*PANE_SWITCHES, None),
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
-        *(A.NEXT_TAB, A.PREVIOUS_TAB, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, A.WRAP_LINES, None, *THEMES),
     ),
     "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
@@ -179,15 +198,15 @@ _MENUS: dict[str, Menu] = {
         *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
         *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None, A.TRACE, A.CHECK, A.TRANSLATE),
     ),
-    "&Help": (A.SHORTCUTS, A.ADD_SAMPLES, None, A.ABOUT),
+    "&Tabs": (
+        *(A.NEXT_TAB, A.PREVIOUS_TAB, A.LIST_TABS, None, A.KEEP_TAB, A.REVEAL_TAB, A.COPY_TAB_NAME),
+        *(None, A.CLOSE_TAB, A.CLOSE_OTHER_TABS, A.CLOSE_TABS_TO_RIGHT, A.CLOSE_ALL_TABS),
+    ),
+    "&Help": (A.TOUR, A.SHORTCUTS, A.ADD_SAMPLES, None, A.ABOUT),
 }
 # What macOS moves to the application's menu. Left to guess, Qt goes by words that a label holds.
 _ROLES = {A.ABOUT: QAction.MenuRole.AboutRole, A.QUIT: QAction.MenuRole.QuitRole}
 _SWITCHES = (A.SIDEBAR, A.CONSOLE, A.SERVE, A.WRAP_LINES, *PANE_SWITCHES)
-_TOOLBAR: Menu = (
-    *(A.IMPORT, A.NEW_JOB, A.BUILD_JOB, A.SAVE, None, A.RUN, A.STOP, None),
-    *(A.PREVIEW, A.CHECK, A.TRANSLATE, None),
-)
 
 
 def combined(*tables: Handlers) -> Handlers:
@@ -205,7 +224,7 @@ def menu_title(action: Action) -> str:
 
 
 class Actions:
-    """The window's `QAction`s, with its menu bar and toolbar."""
+    """The window's `QAction`s, and its menu bar."""
 
     def __init__(self, window: QMainWindow, update: Callable[[], object]) -> None:
         """`update` is called before a menu opens, for actions that are enabled without a signal."""
@@ -221,9 +240,6 @@ class Actions:
             menu.aboutToShow.connect(update)
         self.recent = QMenu("&Recent workspaces", menus["&File"])
         menus["&File"].insertMenu(menus["&File"].actions()[2], self.recent)
-        self._export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.toolbar = self._build_toolbar()
-        self._labelled_width = 0
 
     def __getitem__(self, action: Action) -> QAction:
         return self._actions[action]
@@ -232,20 +248,10 @@ class Actions:
         self._handlers = handlers
         for action, shown in self._actions.items():
             shown.setEnabled(action in handlers)
-        self._export.setEnabled(A.EXPORT_CSV in handlers)
+        chosen = theme.chosen()
         for action, name in THEMES.items():
-            self[action].setChecked(name == theme.chosen())
+            self[action].setChecked(name == chosen)
         self[A.WRAP_LINES].setChecked(bool(QSettings().value(WRAP_SETTING, False, bool)))
-
-    def fit(self, width: int) -> None:
-        """In a narrow window, buttons lose their labels rather than drop out of sight."""
-        style = Qt.ToolButtonStyle
-        if self.toolbar.toolButtonStyle() != style.ToolButtonIconOnly:
-            self._labelled_width = self.toolbar.sizeHint().width()
-        has_room = width >= self._labelled_width
-        chosen = style.ToolButtonTextBesideIcon if has_room else style.ToolButtonIconOnly
-        self.toolbar.setToolButtonStyle(chosen)
-        self._export.setToolButtonStyle(chosen)
 
     def name_object(self, action: Action, label: str) -> None:
         """Say what the action would act on, as in "Undo edit document"."""
@@ -276,30 +282,9 @@ class Actions:
         shown.triggered.connect(lambda: self._handlers[action]())
         return shown
 
-    def _fill(self, holder: QMenu | QToolBar, entries: Iterable[Action | None]) -> None:
+    def _fill(self, holder: QMenu, entries: Iterable[Action | None]) -> None:
         for action in entries:
             if action is None:
                 holder.addSeparator()
             else:
                 holder.addAction(self[action])
-
-    def _build_toolbar(self) -> QToolBar:
-        style = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-        toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18), toolButtonStyle=style)
-        toolbar.toggleViewAction().setVisible(False)
-        self._window.addToolBar(toolbar)
-        self._fill(toolbar, _TOOLBAR)
-        toolbar.widgetForAction(self[A.RUN]).setProperty("role", "primary")
-        self[A.RUN].setIcon(theme.icon("play", "on_primary"))
-        self[A.RUN].setIconVisibleInMenu(False)
-        self._export.setText("Export")
-        self._export.setToolTip("Export")
-        self._export.setIcon(theme.icon("tray-arrow-up"))
-        self._export.setToolButtonStyle(style)
-        self._export.setMenu(self.menu((*EXPORTS, None, A.EXPORT_SELECTION)))
-        toolbar.addWidget(self._export)
-        space = QWidget()
-        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        toolbar.addWidget(space)
-        self._fill(toolbar, (A.CONSOLE, A.SERVE))
-        return toolbar

@@ -1,12 +1,12 @@
-"""The switch that serves the workspace to MongoDB's clients, and the bar that shows the URI."""
+"""The switch that serves the workspace to MongoDB's clients, and the button that shows it is on."""
 
 from __future__ import annotations
 
 import threading
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QPushButton
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
@@ -14,8 +14,6 @@ from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.widgets.layout import INSET, row
-from mapfold.gui.widgets.text import label
 
 if TYPE_CHECKING:
     from mapfold.core.wire.server import WireServer
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 _FOLLOW_EVERY_MS = 400
 
 
-class ServingBar(QFrame):
+class ServingButton(QToolButton):
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
         self._workspace, self._notifications, self._contents = (
@@ -40,17 +38,13 @@ class ServingBar(QFrame):
         self._timer = QTimer(self, interval=_FOLLOW_EVERY_MS)
         self._timer.timeout.connect(self._follow_writes)
 
-        self.uri = QLineEdit(readOnly=True)
-        self.uri.setFont(theme.code_font())
-        self.uri.setAccessibleName("Connection URI")
-        copy, stop = QPushButton("Copy URI"), QPushButton("Stop serving")
-        copy.clicked.connect(self._copy)
-        stop.clicked.connect(self.toggle)
-        layout = row(
-            label("Serving on this computer"), self.uri, copy, stop, grow=self.uri, inset=INSET
-        )
-        self.setLayout(layout)
-        self.setObjectName("bar")
+        self.uri = ""
+        self.setIcon(theme.icon("lan-connect", "success"))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.setMenu(menu := QMenu(self))
+        menu.addAction("Copy URI", self._copy)
+        menu.addAction("Stop serving", self.toggle)
         self.hide()
 
     def enabled_actions(self) -> Handlers:
@@ -79,10 +73,12 @@ class ServingBar(QFrame):
         self._switch.setChecked(is_on)
 
     def _show(self, uri: str | None) -> None:
-        self.uri.setText(uri or "")
-        self.uri.setCursorPosition(0)
+        self.uri = uri or ""
         self.setVisible(bool(uri))
         if uri:
+            address = uri.rpartition("@")[2].partition("/")[0]
+            self.setText(f"Serving on {address}")
+            self._notifications.success("Serving on this computer", button=("Copy URI", self._copy))
             self._timer.start()
         else:
             self._timer.stop()
@@ -93,7 +89,7 @@ class ServingBar(QFrame):
         self._notifications.error(error)
 
     def _copy(self) -> None:
-        QApplication.clipboard().setText(self.uri.text())
+        QApplication.clipboard().setText(self.uri)
         self._notifications.success("Copied the URI, with its password")
 
     def _follow_writes(self) -> None:

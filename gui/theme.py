@@ -39,6 +39,9 @@ _LIGHT_AND_DARK = {
     "success_tint": ("#e4f5ea", "#24382c"),
     "match": ("#fbeaa7", "#5a4d22"),
     "current_match": ("#f9c866", "#8a6420"),
+    "toast": ("#272c38", "#414857"),
+    "toast_link": ("#a9bfff", "#b7c9ff"),
+    "toast_success": ("#8fd19e", "#8fd19e"),
     "keyword": ("#8839c7", "#cf9cf5"),
     "builtin": ("#2450c8", "#86b0ff"),
     "string": ("#17753f", "#8fd19e"),
@@ -114,8 +117,15 @@ def apply() -> None:
     """Paint the application in the chosen theme."""
     dark = _SCHEMES.get(chosen(), QApplication.styleHints().colorScheme()) == Qt.ColorScheme.Dark
     values = {name: pair[dark] for name, pair in _LIGHT_AND_DARK.items()}
+    files = [RESOURCES / "window.qss", *sorted((RESOURCES / "styles").glob("*.qss"))]
+    template = Template("\n".join(file.read_text(encoding="utf-8") for file in files))
+    sheet = template.substitute(values, icons=(RESOURCES / "icons").as_posix())
+    if sheet == application().styleSheet():
+        return
     for name, value in values.items():
         _colours[name].setRgba(QColor(value).rgba())
+    # Replacing one sheet by another restyles each widget once for every ancestor that it has.
+    application().setStyleSheet("")
 
     palette = QPalette(colour("window"))
     for name, roles in _PALETTE.items():
@@ -124,7 +134,4 @@ def apply() -> None:
     for role in _PALETTE["text"]:
         palette.setColor(QPalette.ColorGroup.Disabled, role, colour("faint"))
     QApplication.setPalette(palette)
-
-    files = [RESOURCES / "window.qss", *sorted((RESOURCES / "styles").glob("*.qss"))]
-    sheet = Template("\n".join(file.read_text(encoding="utf-8") for file in files))
-    application().setStyleSheet(sheet.substitute(values, icons=(RESOURCES / "icons").as_posix()))
+    application().setStyleSheet(sheet)

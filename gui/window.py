@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
     QMainWindow,
@@ -29,34 +30,33 @@ from mapfold.gui.actions import (
     Handlers,
     combined,
 )
+from mapfold.gui.browser.nodes import Target
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.connections.commands import ConnectionActions
 from mapfold.gui.console.panel import Console
 from mapfold.gui.edit_menu import EditMenu
+from mapfold.gui.frame import Frame
 from mapfold.gui.maintenance import MaintenanceActions
-from mapfold.gui.serving import ServingBar
+from mapfold.gui.serving import ServingButton
 from mapfold.gui.session.autosave import DraftAutosaver
 from mapfold.gui.session.opener import Opener
 from mapfold.gui.session.palette import Palette, PaletteEntry, commands, shortcuts
 from mapfold.gui.session.recent import WorkspaceChooser
-from mapfold.gui.state.contents import Subject
-from mapfold.gui.state.notifications import Notification
+from mapfold.gui.state.contents import SavedJob, Subject
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.opening import add_job, open_scripts
 from mapfold.gui.tabs.job.renaming import RenameFollower
 from mapfold.gui.tabs.kinds import TAB_KINDS
+from mapfold.gui.tabs.tab_row import TabRow
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.transfer.copies import CopyDialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.layout import column, splitter, stacked
+from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.placeholder import Placeholder
 
-_MESSAGE_MS = 10_000
-_FIRST_STEPS = (Action.IMPORT, Action.BUILD_JOB, Action.NEW_JOB, Action.ADD_SAMPLES)
+_FIRST_STEPS = (Action.IMPORT, Action.BUILD_JOB, Action.NEW_JOB, Action.ADD_SAMPLES, Action.TOUR)
 _SIZE = QSize(1280, 800)
 _FRAME = QMargins(4, 32, 4, 4)
 
@@ -70,11 +70,13 @@ class Window(QMainWindow):
         self.state = state = WindowState(workspace, self.commands, self)
         contents, servers, notifications = state.contents, state.servers, state.notifications
         self.connection_actions = ConnectionActions(state, self)
-        self.browser = Browser(contents, servers)
+        self.browser = Browser(state, self.connection_actions)
         self.tabs = Tabs(state, TAB_KINDS)
-        self.banner = Banner()
+        self.frame = Frame(state, self)
+        self.banner, self.toast = self.frame.banner, self.frame.toast
         self.console = Console(state, self.commands)
-        self.serving = ServingBar(state, self.commands)
+        self.serving = ServingButton(state, self.commands)
+        self.tab_row = TabRow(self.tabs, self.serving)
         self.transfers = TransferQueue(state)
         self.imports = Imports(state, self.transfers, self)
         self.exports = Exports(servers, notifications, self.transfers, self)
@@ -87,17 +89,16 @@ class Window(QMainWindow):
         self._editing = EditMenu(self, self._data_changed_at)
         self._renames = RenameFollower(self.tabs)
         self._is_closed = self._may_cancel = False
-        self._lay_out()
+        self.setCentralWidget(self.frame)
+        self.frame.arrange(self.browser, self.tab_row, self.tabs, self.console, self.transfers)
         mark = " (read-only)" if workspace.is_read_only else ""
         self.setWindowTitle(f"{workspace.path.name}{mark} – mapfold")
         self.setAcceptDrops(True)
-        self.commands[Action.SIDEBAR].setChecked(True)
         self._take_size()
 
         self.browser.chosen.connect(self._open_chosen)
         self.browser.menu_requested.connect(self._show_menu)
-        self.browser.connection_menu_requested.connect(self.connection_actions.show_menu)
-        self.browser.servers.edit_requested.connect(self.connection_actions.edit)
+        self.tab_row.reveal_requested.connect(self._reveal_tab)
         self.connection_actions.renamed.connect(self.tabs.rename_connection)
         self.connection_actions.renamed.connect(self.console.rename_connection)
         self.tabs.changed.connect(self._follow_tabs)
@@ -106,12 +107,9 @@ class Window(QMainWindow):
         state.changes.undo.reversed.connect(self._reveal_undone)
         self.console.job_chosen.connect(partial(add_job, self.tabs))
         self.transfers.filled.connect(self._show_imported)
-        notifications.posted.connect(self._notify)
-        notifications.cleared.connect(self.banner.hide)
-        notifications.cleared.connect(self.statusBar().clearMessage)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
-        self.state.contents.refresh(self.autosaver.restore)
+        self.state.contents.refresh(self._restore)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
@@ -135,8 +133,7 @@ class Window(QMainWindow):
         self.console.end()
         self.serving.end()
         self.imports.close()
-        for tab in self.tabs.all:
-            self.tabs.discard(tab)
+        self.tabs.discard_all()
         self.closed.emit()
 
     def stop_and_close(self) -> None:
@@ -150,10 +147,6 @@ class Window(QMainWindow):
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self.state.contents.refresh_if_changed()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.commands.fit(self.width())
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
@@ -163,20 +156,17 @@ class Window(QMainWindow):
         self.workspaces.open_all([path for path in paths if path.suffix == ".mapfold"])
         self.imports.add_files([path for path in paths if path.suffix not in (".js", ".mapfold")])
 
-    def _lay_out(self) -> None:
-        welcome = Placeholder(
-            "Nothing is open",
-            "Pick a collection or a job on the left, or drop a JSON, CSV or Excel file here.",
-            *(self.commands[name] for name in _FIRST_STEPS),
-        )
-        self._pages = stacked(welcome, self.tabs)
-        main = QWidget()
-        work = splitter(Qt.Orientation.Vertical, (self._pages, 3), (self.console, 2))
-        main.setLayout(column(self.serving, self.banner, work, grow=work))
-        sides = splitter(Qt.Orientation.Horizontal, (self.browser, 9), (main, 40))
-        self.setCentralWidget(sides)
-        self.statusBar().setSizeGripEnabled(False)
-        self.statusBar().addPermanentWidget(self.transfers)
+    def _restore(self) -> None:
+        self.autosaver.restore()
+        if self.state.workspace.is_new:  # The samples may be on their way.
+            self.state.contents.refresh(self._add_welcome)
+        else:
+            self._add_welcome()
+
+    def _add_welcome(self) -> None:
+        advice = "Pick a collection or a job on the left, or drop a JSON, CSV or Excel file here."
+        steps = (self.commands[name] for name in _FIRST_STEPS)
+        self.tabs.set_empty_page(Placeholder("Nothing is open", advice, *steps))
 
     def _take_size(self) -> None:
         # Qt cannot know the title bar's size before the window shows, so leave room for any.
@@ -185,11 +175,28 @@ class Window(QMainWindow):
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
 
-    def _open_chosen(self, chosen: Subject | Run) -> None:
-        if isinstance(chosen, Run):
-            self.opener.reopen(chosen)
+    def _open_chosen(self, chosen: Target, keep: bool) -> None:
+        if isinstance(chosen, Path):
+            self.tabs.visit_file(chosen, partial(open_scripts, self.tabs, [chosen]), keep=keep)
+        elif isinstance(chosen, Run):
+            self.tabs.visit(partial(self.opener.reopen, chosen), keep=keep)
         else:
-            self.tabs.open(chosen)
+            self.tabs.visit(partial(self.tabs.open, chosen), keep=keep)
+
+    def _open_folders(self, folders: list[Path]) -> None:
+        self.frame.show_sidebar()
+        for folder in folders:
+            self.browser.open_folder(folder)
+
+    def _reveal_tab(self) -> None:
+        if (tab := self.tabs.current) and (target := tab.subject or tab.path):
+            self.frame.show_sidebar()
+            self.browser.reveal(target)
+
+    def _filter_sidebar(self) -> None:
+        self.frame.show_sidebar()
+        self.browser.filter.setFocus()
+        self.browser.filter.selectAll()
 
     def _show_imported(self, namespace: Namespace) -> None:
         if not isinstance(self.focusWidget(), QPlainTextEdit):  # Somebody may be typing.
@@ -197,8 +204,7 @@ class Window(QMainWindow):
 
     def _follow_tabs(self) -> None:
         tab = self.tabs.current
-        self._pages.setCurrentIndex(0 if tab is None else 1)
-        self.browser.highlight(tab.subject if tab else None)
+        self.browser.tree.highlight((tab.subject or tab.path) if tab else None)
         self.console.follow_tab(tab.connection if tab else "")
         self._update_actions()
 
@@ -217,8 +223,10 @@ class Window(QMainWindow):
     def _enabled_actions(self) -> Handlers:
         """The focused widget overrides the current tab, and that overrides the window."""
         own: Handlers = {
-            Action.SIDEBAR: lambda: self.browser.setVisible(self.browser.isHidden()),
-            Action.FILTER: self.browser.filter.setFocus,
+            Action.FILTER: self._filter_sidebar,
+            Action.OPEN_FOLDER: partial(
+                file_dialogs.ask_folder, self, "Open folder", self._open_folders
+            ),
             Action.REFRESH: self._refresh,
             Action.PALETTE: self._show_palette,
             Action.SHORTCUTS: lambda: Palette(self, "Keyboard shortcuts", shortcuts()).open(),
@@ -228,6 +236,8 @@ class Window(QMainWindow):
         }
         of_window = combined(
             own,
+            self.frame.enabled_actions(),
+            self.tab_row.enabled_actions(),
             self.workspaces.enabled_actions(),
             self.opener.enabled_actions(),
             self.connection_actions.enabled_actions(),
@@ -242,11 +252,13 @@ class Window(QMainWindow):
     def _tab_actions(self) -> Handlers:
         if not (tab := self.tabs.current):
             return {}
-        copying = {}
+        filing: dict[Action, Callable[[], object]] = {}
         if isinstance(source := tab.subject, Namespace):
             copy = partial(CopyDialog, self.state, self.transfers, source)
-            copying[Action.COPY_TO] = lambda: copy(tab.query_text, self).open()
-        return combined(self.tabs.enabled_actions(), self.exports.enabled_actions(tab), copying)
+            filing[Action.COPY_TO] = lambda: copy(tab.query_text, self).open()
+        elif isinstance(source, SavedJob):
+            filing[Action.MOVE_JOB] = partial(self.browser.jobs.ask_for_folder, source.name)
+        return combined(self.tabs.enabled_actions(), self.exports.enabled_actions(tab), filing)
 
     def _editing_actions(self) -> Handlers:
         return self.console.editing_actions() or self._editing.enabled_actions()
@@ -291,27 +303,17 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         self.state.contents.refresh()
+        self.browser.folders.refresh()
         for server in self.state.servers.sessions.values():
             server.refresh()
         if self.tabs.current:
             self.tabs.current.refresh()
 
     def _show_menu(self, subject: Subject, position: QPoint) -> None:
-        self.tabs.open(subject)
+        self._open_chosen(subject, False)
         if isinstance(subject, Namespace):
             menu = self.commands.menu(COLLECTION_MENU, self.exports.collection_actions(subject))
         else:
             menu = self.commands.menu(JOB_MENU)
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(position)
-
-    def _notify(self, notification: Notification) -> None:
-        text, details = notification.text, notification.details
-        if notification.kind == "error":
-            self.banner.show_error(text)
-        elif notification.kind == "note":
-            self.banner.show_note(text, notification.button)
-        else:
-            self.statusBar().showMessage(text, _MESSAGE_MS)
-            if details or notification.button:
-                self.banner.show_note("\n".join([f"{text}.", *details]), notification.button)

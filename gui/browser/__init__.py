@@ -1,1 +1,1 @@
-"""The side panel that lists collections, jobs and history."""
+"""The sidebar: one tree of the workspace, servers, jobs, folders and history."""

@@ -1,179 +1,127 @@
-"""The list of collections, saved jobs, connections and past runs, with a filter."""
+"""The sidebar: New and Import, a filter, and the tree."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import groupby
+from collections.abc import Iterator
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMargins, QPoint, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QFont, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QEvent, QMargins, QObject, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
 
 from mapfold.core.jobs.history import Run
-from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.gui import theme
-from mapfold.gui.browser.entries import ButtonLine, ErrorLine, Indenter, SubjectLine, run_entry
-from mapfold.gui.browser.servers import ServerLines
-from mapfold.gui.connections.marks import connection_icon
+from mapfold.gui.actions import NEW_MENU, Action
+from mapfold.gui.browser.databases import DatabaseNodes
+from mapfold.gui.browser.delegate import NodeItem
+from mapfold.gui.browser.dragging import JobDragTree
+from mapfold.gui.browser.folders import FolderNodes
+from mapfold.gui.browser.history import history_root
+from mapfold.gui.browser.jobs import JobNodes, Moves
+from mapfold.gui.browser.memory import SidebarMemory
+from mapfold.gui.browser.nodes import Node, Target, matching, path_to, remark
+from mapfold.gui.connections.commands import ConnectionActions
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.state.contents import Contents, SavedJob, Subject
-from mapfold.gui.state.servers import Servers
-from mapfold.gui.widgets.layout import GAP, column
-from mapfold.gui.widgets.text import label
+from mapfold.gui.state.contents import Subject
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.widgets.action_bar import ActionBar
+from mapfold.gui.widgets.layout import column, row
 
 
-class Browser(QWidget):
-    chosen = TypedSignal[Subject | Run]()
+class Browser(QFrame):
+    chosen = TypedSignal[Target, bool]()  # And whether its tab is to be kept.
     menu_requested = TypedSignal[Subject, QPoint]()
-    connection_menu_requested = Signal(str, QPoint)
+    move_requested = TypedSignal[Moves]()
 
-    def __init__(self, contents: Contents, servers: Servers) -> None:
+    def __init__(self, state: WindowState, connections: ConnectionActions) -> None:
         super().__init__()
-        self._contents, self._servers = contents, servers
-        self._current: Subject | None = None
-        self._entries: list[SubjectLine] = []
-        self._faults: list[ErrorLine] = []
-        self._is_calling = False
-        self.servers = ServerLines(servers, self)
+        self._contents, self._notifications = state.contents, state.notifications
+        memory = SidebarMemory(state.workspace.path)
+        self._databases = DatabaseNodes(state, connections)
+        self.jobs = JobNodes(state, self, self.move_requested.emit)
+        self.folders = FolderNodes(memory, state.tasks, self)
+        bar = ActionBar(self)
+        bar.setFixedHeight(32)
+        self.new = bar.add_menu("New", "plus", state.actions.menu(NEW_MENU))
+        bar.add(state.actions[Action.IMPORT])
+        bar.add_stretch()
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAcceptDrops(False)
         self.filter.setAccessibleName("Filter collections, jobs and history")
         self.filter.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
-        self.tree = QTreeWidget(columnCount=2)
-        self.tree.setAccessibleName("Collections, jobs and history")
-        self.tree.setHeaderHidden(True)
-        self.tree.setIndentation(0)
-        self.tree.setItemDelegate(Indenter(self.tree))
-        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.tree.header().setStretchLastSection(False)
-        self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        layout = column(self.filter, self.tree, gap=GAP // 2, inset=QMargins(GAP, GAP, GAP, 0))
-        self.setLayout(layout)
+        self.filter.installEventFilter(self)
+        self.tree = JobDragTree(memory)
+        field = row(self.filter, inset=QMargins(8, 5, 8, 5))
+        self.setLayout(column(bar, field, self.tree, grow=self.tree))
         self.setMinimumWidth(180)
 
-        contents.changed.connect(self._fill)
-        self.servers.folded.connect(self._fill)
-        self.filter.textChanged.connect(self._fill)
+        for signal in (state.contents.changed, self.folders.changed, self.filter.textChanged):
+            signal.connect(self._fill)
         self.filter.returnPressed.connect(self._choose_first)
-        self.tree.itemClicked.connect(self._choose)
-        self.tree.itemActivated.connect(self._choose)
-        self.tree.customContextMenuRequested.connect(self._request_menu)
+        self.tree.chosen.connect(self.chosen)
+        self.tree.jobs_dropped.connect(self.move_requested)
+        self.tree.itemExpanded.connect(self.folders.read_due)
+        self.tree.customContextMenuRequested.connect(self._show_menu)
 
-    def highlight(self, subject: Subject | None) -> None:
-        self._current = subject
-        for entry in self._entries:
-            entry.setSelected(entry.subject == subject)
+    def open_folder(self, folder: Path) -> None:
+        self.filter.clear()
+        self.folders.open(folder)
+        self.tree.go_to([str(folder)])
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.StyleChange and self._entries:
-            self._fill()
+    def reveal(self, target: Subject | Path) -> None:
+        self.filter.clear()
+        if isinstance(target, Path):
+            keys = self.folders.keys_to(target)
+        else:
+            path = path_to([*self._databases.roots(), self.jobs.root()], target)
+            keys = [node.key or node.text for node in path]
+        if keys:
+            self.tree.go_to(keys)
+        elif isinstance(target, Path):
+            offer = ("Open its folder", lambda: self.open_folder(target.parent))
+            self._notifications.note(f"{target.name} is in no folder of the sidebar.", offer)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_faults()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
+            return False
+        if event.key() == Qt.Key.Key_Escape:
+            self.filter.clear()
+        elif event.key() == Qt.Key.Key_Down:
+            self.tree.go_to(first.keys if (first := self._first_match()) else ())
+        return event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Down)
+
+    def _roots(self, wanted: str) -> Iterator[Node]:
+        yield from self._databases.roots()
+        yield self.jobs.root()
+        yield from self.folders.roots(wanted)
+        yield history_root(self._contents.history)
 
     def _fill(self) -> None:
-        scrolled, row = self.tree.verticalScrollBar().value(), self.tree.currentIndex().row()
-        is_on_control = isinstance(self.tree.currentItem(), ButtonLine)
-        self._entries, self._faults = [], []
-        self.tree.clear()
-        counts = {n: size for n, size in self._contents.collections.items() if not n.connection}
-        table = theme.icon("table")
-        if not counts:
-            self._add_section("COLLECTIONS", [], "Import a file to begin")
-        for database, namespaces in groupby(counts, lambda namespace: namespace.database):
-            entries = [SubjectLine(n, n.collection, table, f"{counts[n]:,}") for n in namespaces]
-            suffix = "" if database == DEFAULT_DATABASE else f" IN {database}"
-            self._add_section(f"COLLECTIONS{suffix}", entries, "")
-        servers = self._servers.connections
-        jobs = [
-            SubjectLine(
-                SavedJob(name), name, connection_icon("code-braces", servers.get(job.connection))
-            )
-            for name, job in self._contents.jobs.items()
-        ]
-        self._add_section("JOBS", jobs, "Save a job to keep it here")
-        if lines := list(self.servers.lines(self._wanted)):
-            self._add_lines("CONNECTIONS", lines)
-        runs = [run_entry(run) for run in self._contents.history]
-        self._add_section("HISTORY", runs, "Each run is kept here")
-        if not self.tree.topLevelItemCount():
-            self._add_caption("Nothing matches the filter", "faint")
-        if is_on_control:  # So that the keyboard can go on from there.
-            self.tree.setCurrentIndex(self.tree.model().index(row, 0))
-            self.tree.clearSelection()
-        self.highlight(self._current)
-        self._fit_faults()
-        self.tree.doItemsLayout()
-        self.tree.verticalScrollBar().setValue(scrolled)
+        roots = list(self._roots(wanted := self.filter.text().strip().casefold()))
+        if wanted:
+            roots = list(matching(roots, wanted)) or [remark("Nothing matches the filter")]
+            roots += self.folders.search_remarks()
+        self.tree.show_nodes(roots, is_filtered=bool(wanted))
+        self.folders.read_due()
 
-    @property
-    def _wanted(self) -> str:
-        return self.filter.text().strip().casefold()
-
-    def _add_section(self, title: str, entries: list[SubjectLine], advice: str) -> None:
-        matches = [entry for entry in entries if self._wanted in entry.text(0).casefold()]
-        if matches or not self._wanted:
-            self._add_lines(title, matches)
-            if not matches:
-                self._add_caption(advice, "faint")
-
-    def _add_lines(self, title: str, lines: Sequence[QTreeWidgetItem]) -> None:
-        heading = self._add_caption(title, "muted")
-        font = QFont(self.font())
-        font.setPixelSize(11)
-        font.setBold(True)
-        heading.setFont(0, font)
-        heading.setSizeHint(0, QSize(0, 36))
-        for line in lines:
-            self.tree.addTopLevelItem(line)
-            line.setFirstColumnSpanned(not line.text(1) and line.icon(1).isNull())
-            if isinstance(line, SubjectLine):
-                self._entries.append(line)
-            elif isinstance(line, ErrorLine):
-                self._faults.append(line)
-                message = label(line.message, "error", wraps=True)
-                self.tree.setItemWidget(line, 0, message)
-
-    def _fit_faults(self) -> None:
-        for fault in self._faults:
-            message = self.tree.itemWidget(fault, 0)
-            message.ensurePolished()
-            fault.setSizeHint(0, QSize(0, message.heightForWidth(self.width() - 6 * GAP) + GAP))
-
-    def _add_caption(self, text: str, tint: str) -> QTreeWidgetItem:
-        item = QTreeWidgetItem(self.tree, [text])
-        item.setFlags(Qt.ItemFlag.NoItemFlags)
-        item.setForeground(0, theme.colour(tint))
-        item.setFirstColumnSpanned(True)
-        return item
-
-    def _choose(self, item: QTreeWidgetItem) -> None:
-        if isinstance(item, SubjectLine):
-            self.chosen.emit(item.subject)
-        elif isinstance(item, ButtonLine) and not self._is_calling:
-            # Later, since the call replaces the line; and once, though a click may also activate.
-            self._is_calling = True
-            QTimer.singleShot(0, self, partial(self._call, item.call))
-
-    def _call(self, call: Callable[[], object]) -> None:
-        self._is_calling = False
-        self.tree.clearSelection()
-        self.highlight(self._current)
-        call()
+    def _first_match(self) -> NodeItem | None:
+        lines = list(self.tree.lines())
+        return next((item for item in lines if item.node.target), lines[0] if lines else None)
 
     def _choose_first(self) -> None:
-        if self._entries:
-            self._choose(self._entries[0])
+        if (item := self._first_match()) and (target := item.node.target):
             self.filter.clear()
+            self.chosen.emit(target, True)
 
-    def _request_menu(self, position: QPoint) -> None:
-        item = self.tree.itemAt(position)
-        if isinstance(item, SubjectLine) and not isinstance(item.subject, Run):
-            self.menu_requested.emit(item.subject, self.tree.viewport().mapToGlobal(position))
-        elif isinstance(item, ButtonLine) and item.connection:
-            place = self.tree.viewport().mapToGlobal(position)
-            self.connection_menu_requested.emit(item.connection, place)
+    def _show_menu(self, position: QPoint) -> None:
+        if not isinstance(item := self.tree.itemAt(position), NodeItem):
+            return
+        node, place = item.node, self.tree.viewport().mapToGlobal(position)
+        if node.target and not isinstance(node.target, Run | Path):
+            self.menu_requested.emit(node.target, place)
+        elif node.choices:
+            menu = QMenu(self)
+            for caption, call in node.choices().items():
+                menu.addAction(caption).triggered.connect(lambda _=False, call=call: call())
+            menu.aboutToHide.connect(menu.deleteLater)
+            menu.popup(place)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, QPoint, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
 from mapfold.gui.actions import Action, Handlers
@@ -44,13 +44,6 @@ class ConnectionActions(QObject):
         choices["Edit…"] = partial(self.edit, connection)
         choices["Remove…"] = partial(settings.ask_to_remove, window, state, connection)
         return choices
-
-    def show_menu(self, name: str, position: QPoint) -> None:
-        menu = QMenu(self._window)
-        for caption, call in self.choices(name).items():
-            menu.addAction(caption).triggered.connect(lambda _=False, call=call: call())
-        menu.aboutToHide.connect(menu.deleteLater)
-        menu.popup(position)
 
     def edit(self, former: Connection | None) -> None:
         def save(connection: Connection, password: str | None) -> None:

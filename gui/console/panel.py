@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMargins, Signal
+from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.connections import Connection
@@ -45,9 +45,12 @@ class Console(QWidget):
         self.server_bar = ServerBar(state, self)
         self._targets: dict[str, Connection | None] = {"": None}
         self._database = label(role="muted")
-        self._hint = label(_HINT, "caption")
+        self._hint = label(_HINT, "caption", shrinks=True)
         as_job = tool_button()
         as_job.setDefaultAction(commands[Action.OPEN_AS_JOB])
+        self._stop = tool_button("Stop", "stop")
+        self._stop.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._stop.clicked.connect(lambda: self.runner and self.runner.stop())
         hide = icon_button("Hide the console", "close")
         hide.clicked.connect(self.toggle)
         bar = row(
@@ -56,6 +59,7 @@ class Console(QWidget):
             self._database,
             None,
             self._hint,
+            self._stop,
             as_job,
             hide,
             gap=12,
@@ -152,6 +156,7 @@ class Console(QWidget):
         assert self.runner
         self._database.setText(f"db: {self.runner.shell.database_name}")
         self.target.setEnabled(not self.runner.running)
+        self._stop.setEnabled(bool(self.runner.running))
         self._hint.setText(_RUNNING if self.runner.running else _HINT)
         self.changed.emit()
 

@@ -79,7 +79,7 @@ class DocumentView(QStackedWidget):
         self._content = QWidget()
         self.addWidget(self.placeholder)
         self.addWidget(self._content)
-        bar = frame("views", controls, QMargins(8, 4, 12, 4))
+        bar = frame("views", controls, QMargins(6, 2, 8, 3))
         self._content.setLayout(column(bar, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)
@@ -168,7 +168,7 @@ class DocumentView(QStackedWidget):
 
     def _show_page(self, page: QWidget) -> None:
         self.setCurrentWidget(page)
-        self.editor.raise_()
+        page.lower()  # Beneath the cell editor, and whatever else floats over the view.
 
     def _current(self) -> tuple[ValuePosition, Document, Any] | None:
         place = self.panes.pane.current_place()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import QSettings, Signal
+from PySide6.QtCore import QMargins, QSettings, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.errors import Error
@@ -18,10 +18,11 @@ from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
-from mapfold.gui.widgets.layout import INSET, column, row
+from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
 
 _PAUSE_MS = 300
+_BUILDER_HEIGHT = 60  # With one condition.
 _IS_OPEN = "query_builder_open"
 
 
@@ -35,16 +36,20 @@ class QueryBar(QFrame):
         self, state: WindowState, namespace: Namespace, parent: QWidget | None = None
     ) -> None:
         super().__init__(parent)
-        self.setObjectName("bar")
         self.line = CodeLine('{field: "value", other: {$gt: 10}}')
         self.line.setAccessibleName("Query")
         self.find_button = QPushButton("Find")
+        self.find_button.setProperty("role", "primary")
         self.builder = QueryBuilder(state, self.line)
         self.builder.set_namespace(namespace)
         self.shape = SortAndFields(self.builder.fields)
         self.builder.add_side(self.shape)
         top = row(label("Query", "muted"), self.line, self.find_button, self.builder.toggle)
-        self.setLayout(column(top, self.builder, inset=INSET))
+        self.setLayout(column(top, self.builder, inset=QMargins(12, 5, 8, 5)))
+        self.builder.setViewportMargins(0, 4, 0, 0)
+        if self._was_left_open():  # Its room is taken now, so that the rows do not move later.
+            self.builder.setMinimumHeight(_BUILDER_HEIGHT)
+            self.builder.show()
         self.setFocusProxy(self.line)
         self._applied = ""
         self._pause = debounced(self, _PAUSE_MS, self._apply_rows)
@@ -61,7 +66,8 @@ class QueryBar(QFrame):
 
     def restore_builder(self) -> None:
         """Open it, unless the user last left it closed."""
-        self.builder.toggle.setChecked(bool(QSettings().value(_IS_OPEN, True, bool)))
+        self.builder.toggle.setChecked(self._was_left_open())
+        self.builder.setVisible(self.builder.toggle.isChecked())
 
     def text(self) -> str:
         return self.line.text()
@@ -98,6 +104,9 @@ class QueryBar(QFrame):
     def mark_fault(self) -> None:
         if not self.builder.fault:  # Otherwise the row at fault is marked already.
             self.line.mark_fault()
+
+    def _was_left_open(self) -> bool:
+        return bool(QSettings().value(_IS_OPEN, True, bool))
 
     def _apply_rows(self) -> None:
         if not self.builder.fault and self.text() != self._applied:

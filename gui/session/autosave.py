@@ -31,14 +31,7 @@ class DraftAutosaver(QObject):
     def restore(self) -> None:
         """The contents must have been read."""
         drafts, unreadable = self._drafts.inherit()
-        current = self._tabs.current
-        for draft in drafts:
-            tab = self._tabs.restore(draft)
-            if draft.is_current:
-                current = current or tab
-        if current:
-            self._tabs.setCurrentWidget(current)
-            current.setFocus()
+        self._tabs.restore_all(drafts)
         for path in unreadable:
             message = f"The tabs in {path} cannot be read. The file was left as it is."
             self._notifications.error(message)

@@ -14,12 +14,14 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import ConfirmingDatabase
 from mapfold.core.servers.writes import WriteTrackingDatabase
 from mapfold.core.watch import Watch
+from mapfold.gui.actions import Action
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.state.tasks import Task, Tasks
 from mapfold.gui.state.undo import UndoStack, UndoStep
+from mapfold.gui.widgets.banner import Remedy
 
 T = TypeVar("T")
 
@@ -67,12 +69,19 @@ class Changes(QObject):
 
         On a `connection` nothing can be undone, which the caller must have said. A write that is
         not confirmed there is an error, unless `work` wants `raw_replies` and looks for itself.
-        For `on_reversed`, see `UndoStep`.
+        A success that `done` posts gets an Undo button. For `on_reversed`, see `UndoStep`.
         """
+
+        undo: Remedy | None = None
+
+        def report(result: T) -> None:
+            with self._notifications.offering(undo):
+                if done:
+                    done(result)
 
         def start(call: Callable[[Watch], T], ended: Callable[[], object]) -> Task:
             fail = failed or self._notifications.error
-            task = self._tasks.start(call, done, fail, owner=owner, after=after)
+            task = self._tasks.start(call, report, fail, owner=owner, after=after)
             self._running.add(task)
             task.ended.connect(lambda: self._running.remove(task))
             task.ended.connect(ended)
@@ -96,11 +105,12 @@ class Changes(QObject):
         touched: list[Namespace] | None = None
 
         def recorded(watch: Watch) -> T:
-            nonlocal touched
+            nonlocal touched, undo
             try:
                 return work(step.recording, watch)
             finally:
-                touched = step.touched()
+                if (touched := step.touched()) is not None:
+                    undo = self.undo.button(Action.UNDO, step)
 
         def push() -> None:
             if touched is not None:

@@ -63,6 +63,11 @@ class Contents(QObject):
         return {"Collections": self.collections, "Jobs": map(SavedJob, self.jobs)}
 
     @property
+    def job_folders(self) -> dict[str, str]:
+        """Each saved job's folder in the sidebar, with `/` between its parts."""
+        return dict.fromkeys(self.jobs, "")
+
+    @property
     def sizes(self) -> dict[str, int]:
         """Those of the workspace's default database."""
         return self.sizes_beside(Namespace(DEFAULT_DATABASE, ""))

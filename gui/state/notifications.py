@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,9 +29,19 @@ class Notifications(QObject):
 
     posted = TypedSignal[Notification]()
     cleared = Signal()
+    _offered: Remedy | None = None
+
+    @contextmanager
+    def offering(self, button: Remedy | None) -> Iterator[None]:
+        """Meanwhile, a success that has no button gets this one."""
+        self._offered = button
+        try:
+            yield
+        finally:
+            self._offered = None
 
     def success(self, text: str, details: Sequence[str] = (), button: Remedy | None = None) -> None:
-        self.posted.emit(Notification("success", text, details, button))
+        self.posted.emit(Notification("success", text, details, button or self._offered))
 
     def note(self, text: str, button: Remedy | None = None) -> None:
         self.posted.emit(Notification("note", text, button=button))

@@ -19,6 +19,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.state.tasks import LatestTask, Tasks
+from mapfold.gui.widgets.banner import Remedy
 
 # Puts typing and changes to data in order, which a coarse clock would not.
 next_moment = count(1).__next__
@@ -74,6 +75,20 @@ class UndoStack(QObject):
             if way[0] and not self._reversing.is_running
         }
 
+    def button(self, action: Action, step: UndoStep) -> Remedy:
+        """Undo or Redo for a message about `step`, which never reverses another step."""
+        steps = self._done if action is Action.UNDO else self._undone
+
+        def reverse() -> None:
+            if steps[-1:] == [step] and (call := self.enabled_actions().get(action)):
+                call()
+            else:
+                self._notifications.note(
+                    f"Other changes have followed “{step.label}”. Use the Edit menu."
+                )
+
+        return action.name.capitalize(), reverse
+
     def push(self, step: UndoStep) -> None:
         self._done.append(step)
         self.changed_at = max(self.changed_at, step.begun_at)
@@ -105,7 +120,8 @@ class UndoStack(QObject):
                 step.on_reversed(target is self._undone)
             self._contents.announce(touched or [])
             self._contents.refresh(partial(self.reversed.emit, touched or []))
-            self._notifications.success(f"{past} “{step.label}”")
+            back = self.button(Action.REDO if target is self._undone else Action.UNDO, step)
+            self._notifications.success(f"{past} “{step.label}”", button=back)
 
         def failed(error: Error) -> None:
             skip = ("Skip this step", partial(self._forget, step, source))

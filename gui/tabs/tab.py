@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from PySide6.QtCore import Signal
@@ -21,6 +22,18 @@ from mapfold.gui.state.window_state import WindowState
 
 
 @dataclass(frozen=True)
+class DraftSummary:
+    """What the window shows of a tab that it has not made yet. The fields are those of `Tab`."""
+
+    title: str
+    icon_name: str
+    subject: Subject | None = None
+    path: Path | None = None
+    connection: str = ""
+    modified: bool = False
+
+
+@dataclass(frozen=True)
 class Draft:
     """All that it takes to open a tab again, as JSON can hold it. Each kind adds its fields."""
 
@@ -31,11 +44,16 @@ class Draft:
     def from_json(cls, fields: dict[str, Any]) -> Self:
         return cls(**fields)
 
+    def summary(self) -> DraftSummary | None:
+        """With one, the tab is made when it is first shown. Without, as the window opens."""
+        return None
+
 
 class Tab(QWidget):
     """A page of the window. With `Tabs.holder` as its parent, Qt styles it only once."""
 
     changed = Signal()  # Its title, subject or enabled actions.
+    used = Signal()  # The user has worked in it, so it is no longer a preview.
     removed = Signal()  # What it shows is gone.
     replaced = TypedSignal[Draft]()  # This draft is to be opened in its place.
 
@@ -59,6 +77,11 @@ class Tab(QWidget):
     def subject(self) -> Subject | None:
         """Its entry in the browser, if it has one."""
         raise NotImplementedError
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it shows, if any."""
+        return None
 
     @property
     def source(self) -> Namespace | None:

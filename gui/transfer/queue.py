@@ -1,11 +1,11 @@
-"""Imports and exports run one after another, and show in the status bar."""
+"""Imports and exports run one after another, and show in a corner of the window."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -14,13 +14,13 @@ from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.layout import INSET, row
 from mapfold.gui.widgets.progress import Progress
 
 T = TypeVar("T")
 
 
-class TransferQueue(QWidget):
+class TransferQueue(QFrame):
     filled = TypedSignal[Namespace]()  # By an import or a copy, and now listed.
 
     def __init__(self, state: WindowState) -> None:
@@ -31,11 +31,11 @@ class TransferQueue(QWidget):
             state.changes,
         )
         self._captions: dict[Task, str] = {}
-        self.progress = Progress()
+        self.progress = Progress(is_stacked=True)
         self.stop_button = QToolButton()
         self.stop_button.setText("Stop")
         self.stop_button.clicked.connect(self._stop)
-        self.setLayout(row(self.progress, self.stop_button))
+        self.setLayout(row(self.progress, self.stop_button, grow=self.progress, inset=INSET))
         self.hide()
 
     def add(

@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from PySide6.QtCore import QEvent, QMargins, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QResizeEvent
-from PySide6.QtWidgets import QFrame, QLayout, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QLayout,
+    QMenu,
+    QSizePolicy,
+    QTabBar,
+    QTabWidget,
+    QToolButton,
+    QWidget,
+)
 
 from mapfold.gui import theme
+from mapfold.gui.widgets.buttons import bound
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import row
 
@@ -34,21 +44,23 @@ class ActionBar(QFrame):
     def add_primary(self, action: QAction, icon: str, text: str = "") -> QToolButton:
         button = self._add_button(theme.icon(icon, "on_primary"), text or action.iconText())
         button.setProperty("role", "primary")
-        return _bind(button, action)
+        return bound(button, action)
 
     def add(self, action: QAction, text: str = "") -> QToolButton:
         """`text` stands in for the action's own label."""
         button = self._add_button(action.icon(), text or action.iconText())
         self._labelled[button] = 0
-        return _bind(button, action)
+        return bound(button, action)
 
     def add_icon(self, action: QAction) -> QToolButton:
         """A button that never shows its label."""
         button = self._add_button(action.icon(), action.iconText())
         _show_label(button, False)
-        return _bind(button, action)
+        return bound(button, action)
 
-    def add_menu(self, text: str, icon: str, menu: QMenu) -> QToolButton:
+    def add_menu(
+        self, text: str, icon: str, menu: QMenu, *, is_labelled: bool = True
+    ) -> QToolButton:
         """The button takes the menu over, and is enabled while any of its entries is."""
         button = self._add_button(theme.icon(icon), text)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -56,8 +68,24 @@ class ActionBar(QFrame):
         menu.setParent(button, menu.windowFlags())
         button.setMenu(menu)
         _EnabledByEntries(menu, button)
-        self._labelled[button] = 0
+        if is_labelled:
+            self._labelled[button] = 0
+        else:
+            _show_label(button, False)
         return button
+
+    def add_pages(self, pages: QTabWidget) -> QTabBar:
+        """Tabs for the pages that it has now, in place of their own row."""
+        tabs = QTabBar(self, expanding=False, usesScrollButtons=False)
+        tabs.setAccessibleName("Pages")
+        for index in range(pages.count()):
+            tabs.addTab(pages.tabText(index))
+        tabs.currentChanged.connect(pages.setCurrentIndex)
+        pages.currentChanged.connect(tabs.setCurrentIndex)
+        pages.tabBar().hide()
+        pages.setObjectName("pages")
+        self._row.addWidget(tabs)
+        return tabs
 
     def add_widget(self, widget: QWidget, *, grows: bool = False) -> None:
         """Labels give way so that it has its size hint. One that `grows` takes the spare room."""
@@ -130,16 +158,3 @@ def _label_width(button: QToolButton) -> int:
     """What its label takes up now."""
     is_shown = button.toolButtonStyle() == _LABELLED and not button.isHidden()
     return button.sizeHint().width() - _ICON_WIDTH if is_shown else 0
-
-
-def _bind(button: QToolButton, action: QAction) -> QToolButton:
-    """Unlike a default action, this leaves the button its own label and icon."""
-    button.setToolTip(action.toolTip())
-    button.setEnabled(action.isEnabled())
-    action.enabledChanged.connect(button.setEnabled)
-    if action.isCheckable():
-        button.setCheckable(True)
-        button.setChecked(action.isChecked())
-        action.toggled.connect(button.setChecked)
-    button.clicked.connect(action.trigger)
-    return button

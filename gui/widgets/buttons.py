@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPushButton, QToolButton, QWidget
 
 from mapfold.gui import theme
@@ -45,4 +46,17 @@ def picture() -> QToolButton:
 def link(caption: str, then: Callable[[], object]) -> QPushButton:
     button = QPushButton(caption, flat=True, autoDefault=False)
     button.clicked.connect(lambda: then())
+    return button
+
+
+def bound(button: QToolButton, action: QAction) -> QToolButton:
+    """Unlike a default action, this leaves the button its own label and icon."""
+    button.setToolTip(action.toolTip())
+    button.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(button.setEnabled)
+    if action.isCheckable():
+        button.setCheckable(True)
+        button.setChecked(action.isChecked())
+        action.toggled.connect(button.setChecked)
+    button.clicked.connect(action.trigger)
     return button

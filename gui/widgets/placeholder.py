@@ -32,4 +32,6 @@ def _button(action: QAction) -> QPushButton:
     button = QPushButton(action.icon(), f" {action.iconText()}")
     button.clicked.connect(action.trigger)
     action.enabledChanged.connect(button.setVisible)
+    if not action.isEnabled():
+        button.hide()
     return button

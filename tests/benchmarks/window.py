@@ -180,8 +180,7 @@ def main():
         window = windows.show(workspace)
         gc.freeze()
         exercise(window, Path(scratch))
-        for tab in window.tabs.all:
-            window.tabs.discard(tab)
+        window.tabs.discard_all()
         window.close()
         application.quit()
 

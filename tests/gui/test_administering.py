@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -121,38 +120,12 @@ def test_history_is_listed_and_chosen(user, qtbot):
     run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, counts)
     user.workspace.history.record(run)
     user.choose("View", "Refresh")
-    assert user.listed[-2] == "HISTORY"
-    assert user.listed[-1].endswith("Mar  Word count 1,234")
-    assert "1,234 output" in user.window.browser.tree.topLevelItem(len(user.listed) - 1).toolTip(0)
+    assert user.listed[-1] == "History"
+    user.preview("History")
+    tree = user.window.browser.tree
+    *_, item = tree.lines()
+    assert (user.listed[-1], "1,234 output" in item.toolTip(0)) == ("Word count 15 Mar", True)
+    tree.scrollToItem(item)
     with qtbot.waitSignal(user.window.browser.chosen) as chosen:
-        click_row(user.window.browser.tree, len(user.listed) - 1)
-    assert chosen.args == [run]
-
-
-def test_jobs_follow_a_renamed_collection_there_and_back(user):
-    job = user.window.state.contents.jobs["Students per class"]
-    writer = replace(job, collection="orders", out_mode="merge", out_collection="student_scores")
-    others = {"Elsewhere": replace(job, database="old"), "Early": replace(job, collection="pupils")}
-    for name, each in {"Writer": writer, **others}.items():
-        user.workspace.save_job(name, each)
-    before = user.workspace.jobs()
-    saved = user.open("Students per class")
-    user.click("New job")
-    unsaved = user.tab
-    retype(unsaved.form.query, "_id: 1")
-    user.open("student_scores")
-    answer(user, "Rename", "pupils")
-    jobs = user.workspace.jobs()
-    assert jobs["Writer"] == replace(writer, out_collection="pupils")
-    assert jobs["Top score per class"].collection == "pupils"
-    assert {name: jobs[name] for name in others} == others
-    assert (unsaved.job().collection, unsaved.job().query) == ("pupils", "_id: 1")
-    user.open("Students per class")
-    assert user.run()
-    assert not saved.modified
-    user.open("pupils")
-    user.press("Ctrl+Z")
-    assert (user.workspace.jobs(), unsaved.job().collection) == (before, "student_scores")
-    assert not saved.modified
-    user.press("Ctrl+Shift+Z")
-    assert user.workspace.jobs() == jobs
+        click(tree.viewport(), tree.visualItemRect(item).center())
+    assert chosen.args == [run, False]

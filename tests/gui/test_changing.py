@@ -336,7 +336,7 @@ def test_delete_takes_only_the_selected_cell(user, tab):
     click_cell(tab, 1, "zero")
     user.click("Delete")
     assert same(stored(user), [THINGS[0], {"_id": 2, "parts": [{"n": 3}]}, THINGS[2]])
-    assert user.window.statusBar().currentMessage() == "Removed zero from 1 document"
+    assert user.window.toast.text == "Removed zero from 1 document"
     user.press("Ctrl+Z")
     user.press("Ctrl+Z")
     assert same(stored(user), THINGS)

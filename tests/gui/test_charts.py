@@ -137,7 +137,7 @@ def test_a_result_is_charted_changed_and_saved(user, tmp_path):
     assert chart.plot.figure.series[""][0].y == 31.49
     shown = {"Central", "West", "mean", "31.49", "Mean order by region"}
     assert shown <= set(texts(saved(user, tmp_path / "a.svg")))
-    assert user.window.statusBar().currentMessage() == f"Saved the chart as {tmp_path / 'a.svg'}"
+    assert user.window.toast.text == f"Saved the chart as {tmp_path / 'a.svg'}"
     select(chart.kind, "Scatter")
     user.wait()
     select(chart.axis, "orders")

@@ -6,15 +6,16 @@ from tests.gui.user import click, retype, rows
 
 
 def test_the_browser_counts_and_filters(user):
-    assert user.listed[:5] == [
-        "COLLECTIONS",
+    assert user.listed[:6] == [
+        "Workspace",
+        "test",
         "orders 600",
         "reviews 16",
         "student_scores 40",
         "visits 500",
     ]
     retype(user.window.browser.filter, "STUD")
-    assert user.listed == ["COLLECTIONS", "student_scores 40", "JOBS", "Students per class"]
+    assert user.listed == ["Workspace", "test", "student_scores 40", "Jobs", "Students per class"]
     user.press("Return")
     assert user.titles == ["student_scores"]
 

@@ -12,8 +12,8 @@ import pymongo
 import pytest
 from keyring.backend import KeyringBackend
 from keyring.backends import fail
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QLabel, QLineEdit
 
 import mapfold
 from mapfold.core.connections import Connection
@@ -80,15 +80,8 @@ def sales(user, uri):
     return open_sales(user)
 
 
-def line(user, text):
-    [item] = user.window.browser.tree.findItems(text, Qt.MatchFlag.MatchExactly)
-    user.window.browser.tree.scrollToItem(item)
-    return item
-
-
 def pick(user, text):
-    line(user, text)
-    user.open(text)
+    user.preview(text)
     user.wait()
 
 
@@ -107,13 +100,7 @@ def connect(user, uri, name="Shop", *, wait=True):
 
 
 def choose(user, name, caption):
-    tree = user.window.browser.tree
-    tree.customContextMenuRequested.emit(tree.visualItemRect(line(user, name)).center())
-    menu = QApplication.activePopupWidget()
-    assert isinstance(menu, QMenu)
-    [action] = [action for action in menu.actions() if action.text() == caption]
-    click(menu, menu.actionGeometry(action).center())
-    user.wait()
+    user.right_click(name, caption.rstrip("…"))
 
 
 def allow_writing(user):
@@ -468,7 +455,9 @@ def test_tabs_survive_a_restart_and_no_file_holds_the_password(user, sales, uri)
     pick(user, "Retry")
     user.dialog.password.setText(servers.PASSWORD)
     user.click("Connect")
-    assert rows(user.window.tabs.all[0].view) == [["5", "S", "5"]]
+    user.press("Ctrl+PgUp")
+    assert rows(user.tab.view) == [["5", "S", "5"]]
+    user.press("Ctrl+PgDown")
     assert user.run() == [["S", "5"]]
 
     assert user.window.autosaver.save_now()
@@ -511,7 +500,7 @@ def test_tabs_follow_a_renamed_connection_and_outlive_a_removed_one(user, sales)
     choose(user, "Till", "Remove…")
     user.click("Remove")
     user.restart()
-    assert user.window.tabs.all[0].query_text == "{total: 5}"
+    assert user.window.tabs.all[0].draft(False).query == "{total: 5}"
     assert user.tab.job().map.endswith("// typed")
     user.run()
     assert "no connection named “Till”" in user.tab.banner.text
@@ -526,7 +515,7 @@ def test_the_collection_menu_copies_to_the_workspace(user, sales):
 
 def test_a_closed_port_fails_in_place(user):
     connect(user, f"mongodb://127.0.0.1:{servers.free_port()}/?serverSelectionTimeoutMS=200")
-    assert "nothing is listening on that port" in words(user.window.browser)
+    assert "nothing is listening on that port" in " ".join(user.listed)
     assert "Retry" in user.listed
     assert not user.dialog
 
@@ -632,6 +621,6 @@ def test_an_unreadable_saved_uri_fails_only_its_own_connection(user):
     user.restart()
     assert user.open("Students per class")
     pick(user, "Shop")
-    assert "not a valid URI" in words(user.window.browser)
+    assert "not a valid URI" in " ".join(user.listed)
     choose(user, "Shop", "Edit…")
     assert "hunter2" not in words(user.dialog)

@@ -58,7 +58,7 @@ def test_a_sample_opens_and_can_be_undone(user):
         Namespace("test", "student_scores_2"),
         3,
     )
-    assert user.window.statusBar().currentMessage() == "Copied 3 documents to student_scores_2"
+    assert user.window.toast.text == "Copied 3 documents to student_scores_2"
     user.choose("Edit", "Undo copy student_scores")
     assert Namespace("test", "student_scores_2") not in user.window.state.contents.collections
 
@@ -86,7 +86,7 @@ def test_stop_leaves_nothing(user):
         click(user.window.transfers.stop_button)
         user.until(user.window.transfers.isHidden)
     user.wait()
-    assert (user.dialog, user.window.statusBar().currentMessage()) == (None, "Stopped")
+    assert (user.dialog, user.window.toast.text) == (None, "Stopped")
     assert Namespace("test", "student_scores_2") not in user.window.state.contents.collections
 
 

@@ -3,7 +3,7 @@ import json
 import bson
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox
+from PySide6.QtWidgets import QComboBox
 
 from mapfold.gui.actions import Action
 from tests.gui.user import click, retype, select
@@ -15,7 +15,7 @@ def test_export_writes_every_match_and_not_just_those_in_view(user, tmp_path):
     user.choose("File", "Export as JSON Lines")
     user.pick_file(tmp_path / "out")
     assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 500
-    assert user.window.statusBar().currentMessage() == "Exported 500 rows to out.jsonl"
+    assert user.window.toast.text == "Exported 500 rows to out.jsonl"
 
 
 def test_selected_rows_go_whole_and_in_order(user, tmp_path):
@@ -65,14 +65,9 @@ def test_only_a_query_in_view_narrows_an_export(user, tmp_path):
     assert exported("view") == (narrowed, 500, False)
 
     user.open("student_scores")
-    tree = user.window.browser.tree
-    [line] = tree.findItems("orders", Qt.MatchFlag.MatchExactly)
-    tree.customContextMenuRequested.emit(tree.visualItemRect(line).center())
-    menu = QApplication.activePopupWidget()
-    [action] = [each for each in menu.actions() if each.text() == Action.EXPORT_JSON.value.text]
-    click(menu, menu.actionGeometry(action).center())
+    user.right_click("orders", "Export as JSON")
     assert exported("list") == ("Export all rows", 600, True)
 
-    click(tab.pages.tabBar(), tab.pages.tabBar().tabRect(2).center())
+    click(tab.page_tabs, tab.page_tabs.tabRect(2).center())
     user.choose("File", "Export as JSON")
     assert exported("indexes") == ("Export all rows", 600, True)

@@ -134,7 +134,7 @@ def test_files_of_one_name_stay_apart_and_can_be_skipped(user, tmp_path):
     user.drop(*paths)
     for caption in ("Skip", "Import", "Import"):
         user.click(caption)
-    assert user.listed[1:4] == ["a 1", "a_2 1", "orders 600"]
+    assert user.listed[2:5] == ["a 1", "a_2 1", "orders 600"]
 
 
 def test_stopping_leaves_the_collection_as_it_was(user, drop):
@@ -144,7 +144,7 @@ def test_stopping_leaves_the_collection_as_it_was(user, drop):
     assert user.window.transfers.progress.caption.text() == "Importing student_scores.jsonl…"
     click(user.window.transfers.stop_button)
     user.wait()
-    assert (user.window.statusBar().currentMessage(), user.dialog) == ("Stopped", None)
+    assert (user.window.toast.text, user.dialog) == ("Stopped", None)
     assert len(user.stored("student_scores")) == 40
 
 

@@ -65,7 +65,7 @@ def test_output_goes_to_another_database(user):
     retype(tab.form.out_collection, "sizes")
     retype(tab.form.out_database, "reports")
     result = user.run()
-    assert user.listed[user.listed.index("COLLECTIONS IN reports") + 1] == "sizes 5"
+    assert user.listed[user.listed.index("reports") + 1] == "sizes 5"
     assert rows(user.open("sizes").view) == result
     user.click("New job")
     assert user.run() == [["null", "5"]]

@@ -28,11 +28,11 @@ def test_rename_duplicate_and_delete(user):
     user.enter_name("<b>R</b> & D")
     user.click("Rename job")
     user.choose("Job", "Duplicate")
-    assert user.titles == ["<b>R</b> && D", "<b>R</b> && D copy"]
+    assert user.titles == ["<b>R</b> & D", "<b>R</b> & D copy"]
     user.open("<b>R</b> & D")
     user.choose("Job", "Delete")
     user.click("Delete")
-    assert user.titles == ["<b>R</b> && D copy"]
+    assert user.titles == ["<b>R</b> & D copy"]
     assert [name for name in user.listed if "R<" in name or "Word" in name] == ["<b>R</b> & D copy"]
 
 

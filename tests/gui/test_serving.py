@@ -2,16 +2,17 @@ import socket
 
 import pymongo
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from mapfold.gui.actions import Action
 from tests.gui.user import PATIENCE_MS, rows
 
+SERVE = "Serve this workspace"
+
 
 def served(user):
-    user.window.resize(1280, 800)
-    user.wait()
-    user.click("Serve")
+    user.choose("File", SERVE)
     user.click("Copy URI")
     return QApplication.clipboard().text()
 
@@ -25,14 +26,18 @@ def test_the_window_follows_a_client(user, qtbot):
         qtbot.waitUntil(lambda: rows(tab.view) == [["1"], ["2"]], timeout=PATIENCE_MS)
 
 
-@pytest.mark.parametrize("way", ["Serve", "Stop serving", "close"])
+@pytest.mark.parametrize("way", [SERVE, "Stop serving", "close"])
 def test_serving_ends(user, way):
     [address] = pymongo.uri_parser.parse_uri(served(user))["nodelist"]
     socket.create_connection(address).close()
     if way == "close":
         assert user.window.close()
     else:
-        user.click(way)
+        if way == SERVE:
+            user.choose("File", SERVE)
+        else:
+            user.window.serving.menu().popup(QPoint())
+            user.pick_from_popup(way)
         assert not user.window.serving.isVisible()
         assert not user.window.commands[Action.SERVE].isChecked()
         assert user.stored("student_scores")

@@ -25,7 +25,9 @@ def test_tabs_and_unsaved_code_come_back(user):
     for _ in range(2):
         user.restart()
         assert user.titles == ["student_scores", "Word count •", "New job •", "New job 2"]
-        student_scores, words, new, _ = user.window.tabs.all
+        new = user.tab
+        student_scores, words = user.open("student_scores"), user.open("Word count")
+        user.press("Ctrl+PgDown")
         assert (student_scores.query_text, words.job().map) == ("{_id: 3}", "function half")
         assert (user.tab, new.job().limit) == (new, 7)
     assert user.workspace.jobs()["Word count"].map != "function half"
@@ -114,8 +116,9 @@ def test_history_reopens_the_code_that_ran(user):
     failed, ran = user.workspace.history.latest()
     assert "nothing" in failed.error
     assert (ran.job, ran.counts["input"], ran.counts["output"]) == (job, 40, 5)
+    user.preview("History")
     tree = user.window.browser.tree
-    item = tree.topLevelItem(tree.topLevelItemCount() - 1)
+    *_, item = tree.lines()
     tree.scrollToItem(item)
     click(tree.viewport(), tree.visualItemRect(item).center())
     assert "40 documents read" in user.tab.banner.text

@@ -46,7 +46,7 @@ def test_two_parts_cannot_handle_one_action():
 def test_a_success_can_carry_a_button(user):
     undone = []
     user.window.state.notifications.success("Deleted", button=("Undo", lambda: undone.append(1)))
-    assert user.window.statusBar().currentMessage() == "Deleted"
+    assert user.window.toast.text == "Deleted"
     user.click("Undo")
     assert undone == [1]
 

@@ -58,7 +58,7 @@ def test_stop_ends_the_wait_for_a_locked_workspace(user):
         user.window.commands[Action.COMPACT].trigger()
         user.window.transfers.stop_button.click()
         user.wait()
-    assert user.window.statusBar().currentMessage() == "Stopped"
+    assert user.window.toast.text == "Stopped"
 
 
 def test_a_locked_workspace_is_reported_in_place(user, monkeypatch):
@@ -107,6 +107,7 @@ def test_the_history_is_cleared_after_a_question(user):
     assert (len(user.workspace.history.latest()), len(user.workspace.inputs())) == (1, 1)
     user.choose("File", "Clear history")
     user.click("Clear history")
+    user.preview("History")
     user.until(lambda: user.listed[-1] == "Each run is kept here")
     assert (user.workspace.history.latest(), user.workspace.inputs()) == ([], [])
     terminal = user.window.console.runner.terminal

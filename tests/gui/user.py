@@ -101,8 +101,7 @@ class User:
 
     def leave(self):
         for window in list(self.windows.all.values()):
-            for tab in window.tabs.all:
-                window.tabs.discard(tab)
+            window.tabs.discard_all()
             window.stop_and_close()
 
     def restart(self):
@@ -115,14 +114,15 @@ class User:
 
     @property
     def titles(self):
-        return [self.window.tabs.tabText(n) for n in range(self.window.tabs.count())]
+        strip = self.window.tabs.strip
+        captions = map(strip.caption, range(strip.count()))
+        return [each.title + " •" * each.is_modified for each in captions]
 
     @property
     def listed(self):
-        """The browser's lines, each with its count if it has one."""
-        tree = self.window.browser.tree
-        items = map(tree.topLevelItem, range(tree.topLevelItemCount()))
-        return [f"{item.text(0)} {item.text(1)}".strip() for item in items]
+        """The sidebar's lines, each with its count if it has one."""
+        lines = self.window.browser.tree.lines()
+        return [f"{item.node.text} {item.node.note}".strip() for item in lines]
 
     @property
     def dialog(self):
@@ -138,21 +138,52 @@ class User:
     def until(self, is_true):
         self.qtbot.waitUntil(lambda: bool(is_true()), timeout=PATIENCE_MS)
 
-    def open(self, name):
+    def line(self, name):
+        """Where the sidebar's first line with this text is, once it is in view."""
         tree = self.window.browser.tree
-        [item] = tree.findItems(name, Qt.MatchFlag.MatchExactly)
-        click(tree.viewport(), tree.visualItemRect(item).center())
+        item = next(item for item in tree.lines() if item.node.text == name)
+        tree.scrollToItem(item)
+        return tree.visualItemRect(item).center()
+
+    def preview(self, name):
+        click(self.window.browser.tree.viewport(), self.line(name))
         self.wait()
         return self.tab
 
+    def open(self, name):
+        """Double-click it in the sidebar."""
+        viewport, place = self.window.browser.tree.viewport(), self.line(name)
+        click(viewport, place)
+        QTest.mouseDClick(viewport, Qt.MouseButton.LeftButton, pos=place)
+        self.wait()
+        return self.tab
+
+    def pick_from_popup(self, caption):
+        menu = QApplication.activePopupWidget()
+        [action] = [action for action in menu.actions() if _caption(action) == caption]
+        assert action.isEnabled()
+        click(menu, menu.actionGeometry(action).center())
+        self.wait()
+
+    def right_click(self, name, caption):
+        """Choose from the menu of a line of the sidebar."""
+        self.window.browser.tree.customContextMenuRequested.emit(self.line(name))
+        self.pick_from_popup(caption)
+
     def click(self, caption, *, wait=True):
-        """Click a button in the open dialog, or else in the window."""
+        """Click a button in the open dialog, or else in the window or its New menu."""
         buttons = (self.dialog or self.window).findChildren(QAbstractButton)
         matches = [b for b in buttons if b.isVisible() and _caption(b) == caption]
-        # The empty window repeats some of the toolbar's buttons.
-        [button] = [b for b in matches if b.parent() is self.window.commands.toolbar] or matches
-        assert button.isEnabled()
-        click(button)
+        entries = [a for a in self.window.browser.new.menu().actions() if _caption(a) == caption]
+        if matches:
+            # The empty window repeats some of the sidebar's buttons.
+            matches = [b for b in matches if self.window.browser.isAncestorOf(b)] or matches
+            [button] = [b for b in matches if b.isEnabled()]
+            click(button)
+        else:
+            [entry] = entries
+            assert entry.isEnabled()
+            entry.trigger()
         if wait:
             self.wait()
             self.regain_focus()

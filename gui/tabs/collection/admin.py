@@ -93,7 +93,11 @@ def _ask_to_drop(widget: QWidget, state: WindowState, namespace: Namespace) -> N
     held = "documents" if size is None else counted(size, "document")
     question = f"Drop “{namespace.label}” and its {held}?"
     drop = partial(
-        state.changes.run, f"drop {namespace.label}", work, connection=namespace.connection
+        state.changes.run,
+        f"drop {namespace.label}",
+        work,
+        lambda _: state.notifications.success(f"Dropped {namespace.label}"),
+        connection=namespace.connection,
     )
     if namespace.connection:
         dialogs.confirm(widget, question, "Drop", drop)

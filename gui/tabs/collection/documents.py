@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QMargins, Qt, Signal
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from mapfold.core.browsing.sources import Query
@@ -19,16 +20,19 @@ from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.edits import DocumentEdits, shows_stored_values
 from mapfold.gui.tabs.collection.plan import PlanLine
+from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.buttons import bound, tool_button
 from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.overlay import TOP, Overlay
 from mapfold.gui.widgets.text import label, tooltip
 
-_BUTTONS = {
-    Action.INSERT_DOCUMENT: ("Insert", "plus"),
-    Action.EDIT_DOCUMENT: ("Edit", "pencil-outline"),
-    Action.CLONE_DOCUMENT: ("Clone", "content-duplicate"),
-    Action.DELETE_DOCUMENTS: ("Delete", "delete-outline"),
+_ON_SELECTION = {
+    Action.INSERT_DOCUMENT: "Insert",
+    Action.EDIT_DOCUMENT: "Edit",
+    Action.CLONE_DOCUMENT: "Clone",
+}
+_ON_MATCHES = {
     Action.UPDATE_MATCHES: ("Update all", "playlist-edit"),
     Action.DELETE_MATCHES: ("Delete all", "playlist-remove"),
 }
@@ -40,23 +44,26 @@ class DocumentsPage(QWidget):
     def __init__(self, state: WindowState, namespace: Namespace, parent: QWidget) -> None:
         super().__init__(parent)
         self._servers, self._contents = state.servers, state.contents
-        self._namespace = namespace
+        self._namespace, self._actions = namespace, state.actions
         self._counting = LatestTask(state.tasks, self)
         self._count: int | None = None
         self.query = QueryBar(state, namespace, self)
         self.banner = Banner()
-        self.banner.setParent(self)  # Before the view, for the order of Tab.
         self.view = DocumentView(state.tasks, self)
+        Overlay(self.banner, self.view, TOP, width=720)
         self.view.can_filter = True
         self.view.menu_extras = self._extend_menu
         self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
         self.tally = label()
         self.plan = PlanLine(state.servers, state.tasks)
-        self._buttons = {action: self._button(action) for action in _BUTTONS}
-        buttons = row(*self._buttons.values(), gap=4)
+        self._delete = QAction(theme.icon("delete-outline"), "Delete", self)
+        self._delete.setToolTip("Delete the selected values or documents")
+        self._delete.triggered.connect(self.view.delete_requested)  # As the key does.
+        self._tips: dict[QToolButton, str] = {}
+        buttons = row(*map(self._button_for_matches, _ON_MATCHES), gap=2)
         status = row(self.tally, self.plan, buttons, grow=self.plan, gap=12)
-        footer = frame("footer", status, QMargins(12, 4, 8, 4))
-        self.setLayout(column(self.query, self.banner, self.view, footer, grow=self.view))
+        footer = frame("footer", status, QMargins(12, 1, 6, 1))
+        self.setLayout(column(self.query, self.view, footer, grow=self.view))
         self.setFocusProxy(self.query)
 
         self.query.submitted.connect(self.search)
@@ -78,6 +85,17 @@ class DocumentsPage(QWidget):
         handlers = {Action.RUN: self.search, **self.edits.enabled_actions()}
         busy = self.view.model.loading or self._counting.is_running
         return {**handlers, Action.STOP: self._stop} if busy else handlers
+
+    def add_buttons(self, bar: ActionBar) -> None:
+        buttons = [bar.add(self._actions[action], text) for action, text in _ON_SELECTION.items()]
+        self._tips |= {button: button.toolTip() for button in (*buttons, bar.add(self._delete))}
+        self._enable_buttons()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._enable_buttons()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._delete.setEnabled(False)
 
     def search(self) -> None:
         if not (query := self._typed_query()):
@@ -143,29 +161,20 @@ class DocumentsPage(QWidget):
             self.view.reload()
             self._measure(source)
 
-    def _button(self, action: Action) -> QToolButton:
-        caption, icon = _BUTTONS[action]
-        if action is Action.DELETE_DOCUMENTS:  # Like the key, it takes only what is selected.
-            button = icon_button("Delete the selected values or documents", icon)
-            button.clicked.connect(self.edits.delete_selection)
-        else:
-            button = icon_button(action.value.text.replace("&", "").rstrip("…"), icon)
-            button.clicked.connect(lambda: self.edits.enabled_actions()[action]())
-        button.setText(caption)
-        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    def _button_for_matches(self, action: Action) -> QToolButton:
+        button = bound(tool_button(*_ON_MATCHES[action]), self._actions[action])
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._tips[button] = button.toolTip()
         return button
 
     def _enable_buttons(self) -> None:
         name = self._namespace.connection
         is_writable = self._servers.is_writable(name)
         self.view.editable = is_writable and shows_stored_values(self.edits.projection)
-        handlers = self.edits.enabled_actions()
-        for action, button in self._buttons.items():
-            button.setEnabled(action in handlers)
-            button.setToolTip(
-                button.accessibleName() if is_writable else tooltip(read_only_reason(name))
-            )
+        can_delete = Action.DELETE_DOCUMENTS in self.edits.enabled_actions()
+        self._delete.setEnabled(can_delete and self.isVisible())
+        for button, tip in self._tips.items():
+            button.setToolTip(tip if is_writable else tooltip(read_only_reason(name)))
 
     def _extend_menu(self, menu: QMenu) -> None:
         handlers = self.edits.enabled_actions()

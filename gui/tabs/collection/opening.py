@@ -15,10 +15,8 @@ def _open(tabs: Tabs, namespace: Namespace) -> CollectionTab:
 
 def _restore(tabs: Tabs, draft: CollectionDraft) -> Tab | None:
     namespace = Namespace(draft.database, draft.collection, draft.connection)
-    if draft.connection:  # Only its server can tell whether the collection is still there.
-        is_wanted = draft.connection in tabs.state.servers.connections or bool(draft.query)
-    else:
-        is_wanted = namespace in tabs.state.contents.collections
+    # Only its server can tell whether a collection is still there.
+    is_wanted = bool(draft.connection) or namespace in tabs.state.contents.collections
     if not (is_wanted or draft.dialogs):
         return None
     tab = cast(CollectionTab, tabs.open(namespace))

@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.core.namespace import Namespace
-from mapfold.gui.actions import Handlers, combined
+from mapfold.gui.actions import ADMIN_MENU, EXPORT_MENU, Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.admin import Open, collection_actions
@@ -18,7 +18,8 @@ from mapfold.gui.tabs.collection.documents import DocumentsPage
 from mapfold.gui.tabs.collection.editing.dialog import DialogDraft
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.schema import SchemaPage
-from mapfold.gui.tabs.tab import Draft, Tab
+from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
+from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.lazy_page import LazyPage
 
@@ -34,6 +35,11 @@ class CollectionDraft(Draft):
     dialogs: list[DialogDraft] = field(default_factory=list)
     connection: str = ""
 
+    def summary(self) -> DraftSummary | None:
+        name = Namespace(self.database, self.collection, self.connection)
+        summary = DraftSummary(name.label, CollectionTab.icon_name, name, None, self.connection)
+        return None if self.dialogs else summary
+
 
 class CollectionTab(Tab):
     icon_name = "table"
@@ -47,8 +53,8 @@ class CollectionTab(Tab):
         self._open = open
         self.namespace = namespace
         self.pages = QTabWidget()
-        self.pages.tabBar().setAccessibleName("Pages")
-        self.setLayout(column(self.server_bar, self.pages, grow=self.pages))
+        self.bar = ActionBar(self)
+        self.setLayout(column(self.server_bar, self.bar, self.pages, grow=self.pages))
         self._first = LazyPage(self.pages, "Documents", partial(DocumentsPage, state, namespace))
         self._schema = LazyPage(self.pages, "Schema", self._make_schema)
         self._indexes = LazyPage(self.pages, "Indexes", lambda _: IndexesPage(state, namespace))
@@ -56,7 +62,13 @@ class CollectionTab(Tab):
         self.view, self.query = documents.view, documents.query
         self.banner, self.tally = documents.banner, documents.tally
         self.setFocusProxy(documents)
+        self._fill_bar()
 
+        self.query.edited.connect(self.used)
+        self.query.submitted.connect(self.used)
+        self.view.edited.connect(self.used)
+        self.view.delete_requested.connect(self.used)
+        self.view.opened.connect(self.used)
         documents.changed.connect(self.changed)
         documents.edits.changed.connect(self.changed)
         self.pages.currentChanged.connect(self.changed)
@@ -130,6 +142,18 @@ class CollectionTab(Tab):
         for page in (self._schema, self._indexes):
             if page.is_made:
                 page.content.reload()
+
+    def _fill_bar(self) -> None:
+        bar, actions = self.bar, self.state.actions
+        self.page_tabs = bar.add_pages(self.pages)
+        bar.add_separator()
+        self.documents.add_buttons(bar)
+        bar.add_stretch()
+        bar.add(actions[Action.NEW_JOB])
+        bar.add(actions[Action.BUILD_JOB])
+        bar.add_separator()
+        bar.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
+        bar.add_menu("More", "dots-horizontal", actions.menu(ADMIN_MENU), is_labelled=False)
 
     def _make_schema(self, _: QWidget) -> SchemaPage:
         schema = SchemaPage(self.state, self.namespace)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from PySide6.QtCore import Qt, Signal
@@ -15,7 +16,7 @@ from mapfold.core.mapreduce.job import Job, input_of, on_server_of, out_mode_of
 from mapfold.core.mapreduce.script.reading import Script
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
-from mapfold.gui.actions import Action, Handlers, combined
+from mapfold.gui.actions import EXPORT_MENU, Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.contents import SavedJob
 from mapfold.gui.state.tasks import Task
@@ -29,8 +30,9 @@ from mapfold.gui.tabs.job.pasting import PastedScriptReader
 from mapfold.gui.tabs.job.results import ResultsPane
 from mapfold.gui.tabs.job.runner import Runner
 from mapfold.gui.tabs.job.storage import JobStorage, Location
-from mapfold.gui.tabs.tab import Draft, Tab
+from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
 from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column, splitter
 
 NEW_JOB = Job(
@@ -56,6 +58,15 @@ class JobDraft(Draft):
     def from_json(cls, fields: dict[str, Any]) -> Self:
         return cls(**{**fields, "job": Job(**fields["job"]), "saved": Job(**fields["saved"])})
 
+    def summary(self) -> DraftSummary | None:
+        is_modified = self.job != self.saved
+        if self.path is not None and self.shown_hex is None and not is_modified:
+            return None  # Its tab comes once the file has been read.
+        subject = None if self.name is None else SavedJob(self.name)
+        path = None if self.path is None else Path(self.path)
+        icon, connection = JobTab.icon_name, self.job.connection
+        return DraftSummary(self.title, icon, subject, path, connection, is_modified)
+
 
 class JobTab(Tab):
     run_finished = Signal()
@@ -75,7 +86,9 @@ class JobTab(Tab):
         self.form.offer_builder(state)
         sides = splitter(Qt.Orientation.Horizontal)
         sides.addWidget(halves := splitter(Qt.Orientation.Vertical))
-        self.setLayout(layout := column(self.server_bar, self.form, sides, grow=sides))
+        self.setLayout(
+            layout := column(self.server_bar, self._make_bar(), self.form, sides, grow=sides)
+        )
         self.code = JobCode(halves)
         self.results = ResultsPane(state.tasks, lambda: self.title, halves)
         layout.addWidget(self.results.footer)
@@ -132,6 +145,10 @@ class JobTab(Tab):
     @property
     def subject(self) -> SavedJob | None:
         return self.storage.location if isinstance(self.storage.location, SavedJob) else None
+
+    @property
+    def path(self) -> Path | None:
+        return self.storage.location.path if isinstance(self.storage.location, JobFile) else None
 
     @property
     def source(self) -> Namespace | None:
@@ -222,6 +239,16 @@ class JobTab(Tab):
         self.code.show_job(job)
         self._follow_input()
         self.job_shown.emit()
+
+    def _make_bar(self) -> ActionBar:
+        bar, actions = ActionBar(self), self.state.actions
+        bar.add_primary(actions[Action.RUN], "play")
+        for action in (Action.STOP, Action.PREVIEW, Action.CHECK, Action.TRANSLATE):
+            bar.add(actions[action])
+        bar.add_stretch()
+        bar.add(actions[Action.SAVE])
+        bar.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
+        return bar
 
     def _fill_from(self, script: Script) -> None:
         before = self.job()
