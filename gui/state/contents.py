@@ -63,6 +63,10 @@ class Contents(QObject):
         return {"Collections": self.collections, "Jobs": map(JobName, self.jobs)}
 
     @property
+    def job_folders(self) -> dict[str, str]:
+        return {name: job.folder for name, job in self.jobs.items()}
+
+    @property
     def sizes(self) -> dict[str, int]:
         """Those of the workspace's default database."""
         return self.sizes_beside(Namespace(DEFAULT_DATABASE, ""))

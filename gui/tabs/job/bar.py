@@ -9,7 +9,7 @@ from mapfold.core.errors import Error
 from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.namespace import Namespace
 from mapfold.core.wording import shortened
-from mapfold.gui.actions import EXPORTS, Action
+from mapfold.gui.actions import EXPORT_MENU, Action
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, document_option
 from mapfold.gui.tabs.job.option_popups import OUT_MODES, InputPopup, OutputPopup
@@ -59,9 +59,7 @@ class JobBar(ActionBar):
             self.add(actions[action])
         for action in (Action.TIMELINE, Action.SAVE):
             self.add_icon(actions[action])
-        self.add_menu(
-            "Export", "tray-arrow-up", actions.menu((*EXPORTS, None, Action.EXPORT_SELECTION))
-        )
+        self.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
 
         self.input.activated.connect(self._choose_input)
         self.order.clicked.connect(lambda: self.input_popup.open_under(self.order))

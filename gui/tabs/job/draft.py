@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
+from mapfold.core.jobs.script import Script
 from mapfold.core.store import format_1
-from mapfold.gui.tabs.tab import Draft
+from mapfold.gui.state.contents import JobName
+from mapfold.gui.tabs.tab import Draft, DraftSummary
+
+JOB_ICON = "code-braces"
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,17 @@ class JobDraft(Draft):
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         return cls(**(_from_format_1(**fields) if "job" in fields else fields))
+
+    def summary(self) -> DraftSummary:
+        subject = None if self.name is None else JobName(self.name)
+        path = None if self.path is None else Path(self.path)
+        return DraftSummary(self.title, JOB_ICON, subject, path, self.connection, self.is_modified)
+
+    def with_script(self, rewrite: Callable[[str, Script], str]) -> Self:
+        if self.text is None:
+            return self
+        script = Script(self.text, connection=self.connection, database=self.database)
+        return replace(self, text=rewrite(self.author, script))
 
 
 def _from_format_1(job: Any, saved: Any, shown_hex: object = None, **plain: Any) -> dict[str, Any]:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from mapfold.core.jobs.library import SavedJob
 from mapfold.core.wording import unused_name
+from mapfold.gui.actions import Action
 from mapfold.gui.state.undo import UndoStep
 from mapfold.gui.state.window_state import WindowState
 
 
-def move_job(state: WindowState, name: str, folder: str) -> None:
+def move_jobs(state: WindowState, folders: dict[str, str]) -> None:
+    """Put each job that is named into its folder."""
     library = state.workspace.jobs
-    state.contents.write_then_reload(
-        lambda: library.save(replace(library.named(name), folder=folder))
-    )
+
+    def move() -> None:
+        for name, folder in folders.items():
+            library.save(replace(library.named(name), folder=folder))
+
+    state.contents.write_then_reload(move)
 
 
 def delete_job(state: WindowState, job: SavedJob, then: Callable[[], object]) -> None:
@@ -37,8 +41,8 @@ def delete_job(state: WindowState, job: SavedJob, then: Callable[[], object]) ->
     def finish() -> None:
         step = UndoStep(f"delete {job.name}", None, reverse)
         state.changes.undo.push(step)
-        undo = partial(state.changes.undo.undo_if_last, step)
-        state.notifications.success(f"Deleted “{job.name}”", button=("Undo", undo))
+        undo = state.changes.undo.button(Action.UNDO, step)
+        state.notifications.success(f"Deleted “{job.name}”", button=undo)
         then()
 
     contents.write_then_reload(delete, finish)

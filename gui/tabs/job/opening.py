@@ -39,7 +39,7 @@ def _read(path: Path, watch: object) -> ScriptFile:
 
 
 def _show_file(tabs: Tabs, file: ScriptFile) -> None:
-    if tab := next((tab for tab in tabs.all if tab.file == file.path), None):
+    if tab := tabs.find_subject(file.path):
         tabs.setCurrentWidget(tab)
     else:
         add_job(tabs, Script(file.text, file.path.parent), file)

@@ -17,7 +17,7 @@ from mapfold.gui.widgets.text import label, tooltip
 
 _HEIGHT = 34
 _MOST_FIELDS = 24
-_WIDTHS = 56, 190
+_WIDTHS = 56, 300
 
 
 class ParameterRow(QScrollArea):

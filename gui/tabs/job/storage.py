@@ -84,7 +84,6 @@ class JobStorage(QObject):
         return {
             **handlers,
             Action.RENAME_JOB: partial(self._ask_to_rename, job),
-            Action.MOVE_JOB: partial(self._ask_for_folder, job),
             Action.DUPLICATE_JOB: partial(self._duplicate, job),
             Action.DELETE_JOB: partial(self._delete, job),
         }
@@ -132,14 +131,6 @@ class JobStorage(QObject):
             taken,
             lambda new: self._store(replace(job, name=new)),
         )
-
-    def _ask_for_folder(self, job: SavedJob) -> None:
-        def move(typed: str) -> None:
-            folder = "/".join(filter(None, map(str.strip, typed.split("/"))))
-            self._store(replace(job, folder=folder))
-
-        advice = "A path such as Reports/Nightly. Type / for no folder."
-        dialogs.ask_name(self._tab, "Move to folder", job.folder, (), move, advice)
 
     def _store(self, job: SavedJob, then: Then = _nothing) -> None:
         save = partial(self._state.workspace.jobs.save, job)

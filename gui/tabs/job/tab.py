@@ -25,7 +25,7 @@ from mapfold.gui.tabs.job.bar import JobBar
 from mapfold.gui.tabs.job.changes.baseline import BaselineComparer
 from mapfold.gui.tabs.job.code_pane import CodePane
 from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.draft import JobDraft
+from mapfold.gui.tabs.job.draft import JOB_ICON, JobDraft
 from mapfold.gui.tabs.job.footer import RunFooter
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.insights import Insights
@@ -44,7 +44,7 @@ from mapfold.gui.widgets.layout import column
 class JobTab(Tab):
     run_finished = Signal()
 
-    icon_name = "code-braces"
+    icon_name = JOB_ICON
     keeps_changes = True
     view: DocumentView
 
@@ -86,7 +86,7 @@ class JobTab(Tab):
         return JobName(location.name) if isinstance(location, SavedJob) else None
 
     @property
-    def file(self) -> Path | None:
+    def path(self) -> Path | None:
         location = self.storage.location
         return location.path if isinstance(location, ScriptFile) else None
 
@@ -130,7 +130,7 @@ class JobTab(Tab):
             connection=script.connection,
             database=script.database,
             name=location.name if isinstance(location, SavedJob) else None,
-            path=str(self.file) if is_file else None,
+            path=str(self.path) if is_file else None,
             file_hex=location.content.hex()
             if isinstance(location, ScriptFile) and is_modified
             else None,
@@ -207,6 +207,7 @@ class JobTab(Tab):
 
     def _show_start(self, task: Task) -> None:
         self._written = []
+        self.used.emit()
         self.footer.show_start()
         self.results.clear_log()
         self.insights.note_start()
