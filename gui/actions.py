@@ -110,7 +110,7 @@ class Action(Enum):
     RENAME_COLLECTION = ActionSpec("&Rename collection…", "pencil-outline")
     DUPLICATE_COLLECTION = ActionSpec("D&uplicate collection…", "content-duplicate")
     COPY_TO = ActionSpec("Cop&y to…", "database-arrow-right-outline")
-    INSERT_DOCUMENT = ActionSpec("&Insert a document…", "plus", ("Ins",))
+    INSERT_DOCUMENT = ActionSpec("&Insert a document…", "text-box-plus-outline", ("Ins",))
     EDIT_DOCUMENT = ActionSpec("&Edit document…", "pencil-outline", ("Ctrl+Shift+D",))
     CLONE_DOCUMENT = ActionSpec("&Clone document…", "content-duplicate")
     DELETE_DOCUMENTS = ActionSpec("&Delete selected documents", "delete-outline")

@@ -96,6 +96,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{workspace.path.name}{mark} – mapfold")
         self.setAcceptDrops(True)
         self._take_size()
+        self.browser.tree.setFocus()
 
         self.browser.chosen.connect(self._open_chosen)
         self.browser.move_requested.connect(partial(move_jobs, state))

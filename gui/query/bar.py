@@ -67,6 +67,10 @@ class QueryBar(QFrame):
     def restore_builder(self) -> None:
         """Open it, unless the user last left it closed."""
         self.builder.toggle.setChecked(self._was_left_open())
+        self.release_room()
+
+    def release_room(self) -> None:
+        """Give up the room that was kept for a builder which has not opened."""
         self.builder.setVisible(self.builder.toggle.isChecked())
 
     def text(self) -> str:

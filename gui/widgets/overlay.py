@@ -10,7 +10,9 @@ BOTTOM_RIGHT = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
 TOP = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter
 
 _MARGINS = QMargins(8, 8, 8, 8)
-_EVENTS = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.LayoutRequest)
+# Not the card's own Resize: its layout would go on to use the size in that event.
+_OF_CARD = (QEvent.Type.Show, QEvent.Type.LayoutRequest)
+_OF_HOST = (QEvent.Type.Show, QEvent.Type.Resize)
 
 
 class Overlay(QObject):
@@ -37,7 +39,8 @@ class Overlay(QObject):
         host.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in _EVENTS and not self._card.isHidden():
+        followed = _OF_CARD if watched is self._card else _OF_HOST
+        if event.type() in followed and not self._card.isHidden():
             self._place()
             if event.type() == QEvent.Type.Show:
                 self._card.raise_()

@@ -1,7 +1,9 @@
 """What floats over the window, and the room that the work gets."""
 
+import sys
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import QPoint, QRect
 
 from mapfold.gui.theme import RESOURCES
@@ -16,6 +18,16 @@ def place_of(widget):
 def drop(user, name):
     user.right_click(name, "Drop collection")
     user.click("Drop")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have taller fonts")
+def test_a_small_window_shows_24_rows_under_the_open_builder(user):
+    user.window.resize(1280, 800)
+    tab = user.open("orders")
+    tab.view.table.setColumnWidth(0, 2000)
+    user.until(lambda: tab.query.builder.root and tab.view.table.horizontalScrollBar().isVisible())
+    assert place_of(tab).top() <= 60
+    assert tab.view.table.viewport().height() >= 24 * tab.view.table.rowHeight(0)
 
 
 def test_messages_move_nothing_and_do_not_cover_each_other(user):
@@ -49,8 +61,10 @@ def test_a_toast_undoes_its_own_change_and_no_other(user):
     assert "Other changes have followed" in user.window.banner.text
 
 
-def test_a_toast_goes_by_itself(user):
-    user.window.state.notifications.success("Saved")
+def test_the_first_toast_holds_its_button_and_goes_by_itself(user):
+    user.window.state.notifications.success("Saved", button=("Undo", print))
+    user.wait()
+    assert user.window.toast.rect().contains(user.window.toast.button.geometry())
     user.window.toast.timer.setInterval(1)
     user.until(user.window.toast.isHidden)
 

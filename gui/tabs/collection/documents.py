@@ -146,10 +146,12 @@ class DocumentsPage(QWidget):
 
     def _stop(self) -> None:
         self._abandon_count()
+        self.query.release_room()
         self.view.clear("Stopped", "Press Find to search again.")
 
     def _show_failure(self, error: Error) -> None:
         self._abandon_count()
+        self.query.release_room()
         if error.code in LOST:
             self.view.clear("No connection", str(error))
         else:
