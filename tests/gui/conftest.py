@@ -27,8 +27,8 @@ def samples(tmp_path_factory):
 
 @pytest.fixture
 def preferences():
-    """A preview starts a worker process, so only the tests of the pane begin with it open."""
-    return {"side_pane": False}
+    """The settings that the window starts with."""
+    return {}
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
     QMenu,
 )
 
+from mapfold.core.javascript.script.outline import outline_of
+from mapfold.core.javascript.syntax import code_of
 from mapfold.core.workspace import Workspace
 from mapfold.gui.connections.dialog import PasswordDialog
 from mapfold.gui.windows import Windows
@@ -202,6 +204,95 @@ class User:
     def run(self):
         self.click("Run")
         return rows(self.tab.view)
+
+    @property
+    def code(self):
+        return self.tab.editor.text
+
+    @property
+    def footer(self):
+        """What the job's footer says: the run's counts, or else its message."""
+        footer = self.tab.footer
+        return (footer.message if footer.message.isVisible() else footer.statistics.counts).text()
+
+    def settle(self):
+        """Until the job's tab has read its script, and all that follows from that is done."""
+        state = self.window.state
+        self.until(
+            lambda: self.tab.document.is_settled and not (state.tasks.busy or state.background.busy)
+        )
+
+    def open_script(self, text, name="job.js"):
+        """Write a file beside the workspace, and drop it on the window."""
+        (path := self.path.with_name(name)).write_text(text, encoding="utf-8")
+        self.drop(path)
+        self.settle()
+        return self.tab
+
+    def write(self, script):
+        """Paste over the job's whole text."""
+        paste(self.tab.editor.editor, script)
+        self.settle()
+
+    def edit(self, old, new, *, settle=True):
+        """Select the first `old` in the job's text, and paste `new` over it."""
+        editor, start = self.tab.editor.editor, self.code.index(old)
+        cursor = editor.textCursor()
+        cursor.setPosition(start)
+        cursor.setPosition(start + len(old), cursor.MoveMode.KeepAnchor)
+        editor.setFocus()
+        editor.setTextCursor(cursor)
+        QApplication.clipboard().setText(new)
+        press(editor, "Ctrl+V" if new else "Backspace")
+        if settle:
+            self.settle()
+
+    def function(self, stage):
+        """The text of the current step's map, reduce or finalize."""
+        outline = outline_of(self.code)
+        return code_of(outline.function(outline.calls[self.tab.document.number], stage))
+
+    def write_function(self, stage, code, *, settle=True):
+        """Paste over the current step's map, reduce or finalize. A missing finalize is added."""
+        if stage == "finalize" and "finalize" not in self.code:
+            self.add_option(f"finalize: {code}", settle=settle)
+        else:
+            self.edit(self.function(stage), code, settle=settle)
+
+    def add_option(self, code, *, settle=True):
+        """Write an option, such as `scope: {a: 1}`, before the call's `out`."""
+        self.edit("out: ", f"{code}, out: ", settle=settle)
+
+    def set_option(self, name, typed):
+        """Type the query, the sort or the limit in the job's bar."""
+        bar = self.tab.bar
+        if name != "query":
+            click(bar.order)
+        field = bar.query if name == "query" else getattr(bar.input_popup, name)
+        retype(field, typed + "\n")
+        bar.input_popup.hide()
+        self.settle()
+
+    def set_input(self, label):
+        select(self.tab.bar.input, label)
+        self.settle()
+
+    def set_output(self, mode, collection="", database=""):
+        popup = self.tab.bar.output_popup
+        click(self.tab.bar.output)
+        select(popup.mode, mode)
+        if collection:
+            retype(popup.collection, collection)
+            retype(popup.database, database)
+        press(popup, "Escape")
+        self.settle()
+
+    def show_page(self, title):
+        """Click one of the tabs over a job's results, whatever count follows its title."""
+        bar = self.tab.results.tabBar()
+        [index] = [n for n in range(bar.count()) if bar.tabText(n).split()[0] == title]
+        click(bar, bar.tabRect(index).center())
+        self.settle()
 
     def pick_file(self, path):
         dialog = self.dialog
