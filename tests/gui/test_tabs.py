@@ -91,12 +91,12 @@ def test_a_restored_tab_is_made_when_it_is_first_shown(user):
 
 
 def test_closing_all_asks_about_unsaved_code_that_was_never_shown(user):
-    retype(user.open("Word count").code.editor, "function half")
+    user.open("Word count").editor.replace_text("function half")
     user.open("orders")
     user.restart()
     user.press("Ctrl+Shift+W")
     user.click("Cancel")
-    assert (user.titles[0], user.tab.code.editor.toPlainText()) == ("Word count •", "function half")
+    assert (user.titles[0], user.tab.editor.text) == ("Word count •", "function half")
 
 
 def test_a_tab_that_was_never_shown_follows_a_renamed_connection(user):
