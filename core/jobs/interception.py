@@ -55,7 +55,7 @@ class _Interceptor(Intermediary):
         self._on_step = on_step
         self._watch = watch
         self._script_watch = watch.branch()
-        self._shell = Shell(self, script.database, script.folder)
+        self._shell = Shell(self, script.database, script.folder, is_job=True)
         self._steps_taken = 0
         self._calls_taken: set[object] = set()
         self._failure: Error | None = None

@@ -15,7 +15,7 @@ from mapfold.core.errors import Error
 from mapfold.core.javascript.names import FUNCTIONS
 from mapfold.core.javascript.script.bindings import names_used
 from mapfold.core.javascript.script.calls import STAGES, CallSite
-from mapfold.core.javascript.script.editing import with_parameters
+from mapfold.core.javascript.script.editing import with_parameters, with_plain_inputs
 from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.syntax import code_of, descendants, line_of, text_of
 from mapfold.core.mapreduce.job import Job
@@ -40,7 +40,7 @@ class Script:
     def outline(self) -> Outline:
         """That of the text with its parameters set. Every line is where it was."""
         written = outline_of(self.text.replace("\r\n", "\n"))
-        return outline_of(with_parameters(written, self.parameters))
+        return outline_of(with_plain_inputs(outline_of(with_parameters(written, self.parameters))))
 
 
 class SourcePlace(NamedTuple):

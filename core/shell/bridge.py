@@ -43,13 +43,14 @@ class ShellHost(Watch):
     Every request after a cancel is answered with None, which JavaScript turns into a throw.
     """
 
-    def __init__(self, database: Database, name: str, folder: Path) -> None:
+    def __init__(self, database: Database, name: str, folder: Path, is_job: bool) -> None:
         super().__init__()
         self.database_name = name
         self.last_job: Document | None = None
         self.call_stack = CallStack()
         self.loaded: dict[str, str] = {}
         self._folder = folder
+        self._is_job = is_job
         self._database = database
         self._cursors: dict[int, str] = {}
         self._services: dict[str, Callable[[str], object]] = {
@@ -88,7 +89,7 @@ class ShellHost(Watch):
     def _note_call(self, text: str) -> bool:
         stack = json.loads(text)
         self.call_stack = CallStack(tuple(stack["lines"]), stack["isLoaded"])
-        return True
+        return self._is_job
 
     def _load(self, name: str) -> Document:
         try:

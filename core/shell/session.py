@@ -22,13 +22,20 @@ class Shell:
 
     `load` reads from `folder`. `last_job` is the latest map/reduce command that it sent, even one
     that failed. `exit_status` is what the latest input gave to `quit`, or None if it did not call
-    that.
+    that. If the script `is_job`, `undefined` in a map/reduce's query is null, as in mongosh.
     """
 
-    def __init__(self, database: Database, name: str | None = None, folder: Path = Path()) -> None:
+    def __init__(
+        self,
+        database: Database,
+        name: str | None = None,
+        folder: Path = Path(),
+        *,
+        is_job: bool = False,
+    ) -> None:
         self.exit_status: int | None = None
         self._database = database
-        self._host = ShellHost(database, name or database.default_database, folder)
+        self._host = ShellHost(database, name or database.default_database, folder, is_job)
         self._worker: Worker | None = None
 
     @property

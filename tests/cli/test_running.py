@@ -82,7 +82,8 @@ def test_a_busy_workspace_does_not_fail_a_run(run, monkeypatch):
 
 
 CHAIN = f"""var LEAST = 0;
-{scripts.DEFINED}db.orders.mapReduce(map, reduce, {{query: {{total: {{$gt: LEAST}}}}, out: 'totals'}});
+{scripts.DEFINED}db.orders.mapReduce(map, reduce, {{query: {{total: {{$gt: LEAST}}}},\
+  out: 'totals'}});
 db.totals.mapReduce(function () {{ emit(1, this.value); }}, reduce, {{out: {{inline: 1}}}});
 db.runs.insert({{_id: LEAST}});
 """

@@ -32,7 +32,7 @@ def test_a_script_and_the_file_that_it_loads_share_their_names(db, folder):
 
 @pytest.mark.parametrize("name", ["../outside.js", "lib/../../outside.js", "notes.txt", "lib"])
 def test_nothing_else_is_loaded(db, folder, name):
-    with pytest.raises(Error, match="only .js files in or below"):
+    with pytest.raises(Error, match="files in or below"):
         printed(db, f"load('{name}')", folder=folder)
 
 

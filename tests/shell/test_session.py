@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from mapfold import Error
+from mapfold.core.mapreduce.job import Job
 from mapfold.core.shell.session import Shell
 from mapfold.core.watch import Watch
 
@@ -123,7 +124,7 @@ def test_the_last_map_reduce_is_a_job(shell):
     assert shell.last_job is None
     call = JOB % ("emit(1, this.qty)", "{query: {qty: 2}, out: {merge: 'o', db: 'other'}}")
     assert run(shell, call + ".find()") == ['{ "_id" : 1, "value" : 2 }']
-    job = shell.last_job
+    job = Job.of_command(shell.last_job)
     assert (job.collection, job.map) == ("c", "function () { emit(1, this.qty) }")
     assert (job.document("query"), job.out()) == ({"qty": 2}, {"merge": "o", "db": "other"})
 

@@ -14,7 +14,7 @@ from mapfold.core.javascript.rewrite import Edit, rewrite
 from mapfold.core.javascript.script.bindings import members
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline
-from mapfold.core.javascript.script.writing import collection_path, database_path
+from mapfold.core.javascript.script.writing import collection_path, database_path, is_db_member
 from mapfold.core.javascript.syntax import child, code_end, code_of, line_of, parts
 
 _WHOLE_MEMBERS = ("shorthand_property_identifier", "method_definition")
@@ -75,6 +75,16 @@ def with_parameters(outline: Outline, values: Mapping[str, str]) -> str:
             raise Error(ErrorCode.BadValue, message)
         code = shell_text(parameter_value(typed))
         edits.append(_replacement(node, "\n" * code_of(node).count("\n") + code))
+    return _edited(outline, edits)
+
+
+def with_plain_inputs(outline: Outline) -> str:
+    """The text, with `getCollection` for an input such as `db.stats`, which is also a method."""
+    edits = set()
+    for call in outline.calls:
+        owner, name = outline.split_receiver(call.receiver)
+        if name and is_db_member(name.partition(".")[0]) and "\n" not in code_of(call.receiver):
+            edits.add(_replacement(call.receiver, collection_path(code_of(owner), name)))
     return _edited(outline, edits)
 
 

@@ -80,9 +80,14 @@ def database_path(name: str) -> str:
     return f"db.getSiblingDB({shell_text(name)})" if name else "db"
 
 
+def is_db_member(name: str) -> bool:
+    """Whether the shell takes `db.NAME` for something other than a collection."""
+    return name.startswith("_") or name in _DB_MEMBERS.split()
+
+
 def collection_path(database: str, name: str) -> str:
     """The code for a collection, given the code for its database."""
-    if re.fullmatch(r"[a-z][a-z0-9_]*", name) and name not in _DB_MEMBERS.split():
+    if re.fullmatch(r"[a-z][a-z0-9_]*", name) and not is_db_member(name):
         return f"{database}.{name}"
     return f"{database}.getCollection({shell_text(name)})"
 

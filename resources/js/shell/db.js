@@ -54,8 +54,8 @@ class DB {
     const name = first?.toLowerCase();
     if (name === "getlasterror") return this.getLastErrorObj();
     if (RETIRED_COLLECTIONS.has(target)) throw unsupported(`${target}; ${RETIRED_COLLECTIONS.get(target)}`);
-    refuseUndefined(command);
-    if (name === "mapreduce") ask("noteCall", toJson(callStack()));
+    const isJobStep = name === "mapreduce" && ask("noteCall", toJson(callStack()));
+    if (!isJobStep) refuseUndefined(command);
     const [reply, refusal] = load(ask("command", store({ ...command, $db: this._name }, false, -COMMAND_DEPTH)), true);
     noteWrite(name, reply);
     if (refusal) throw errorOf(refusal);
