@@ -30,7 +30,8 @@ def read_content(path: Path) -> bytes:
 def decode_source(content: bytes, name: str) -> tuple[str, str]:
     """The text, and its encoding."""
     check_script_size(content)
-    encoding = detect_encoding(content)
+    is_plain = content.isascii() and b"\0" not in content  # Loading the detector slows every run.
+    encoding = "utf-8" if is_plain else detect_encoding(content)
     try:
         return content.decode(encoding), encoding
     except UnicodeError:

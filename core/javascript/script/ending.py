@@ -13,7 +13,14 @@ from mapfold.core.javascript.rewrite import Edit, rewrite, wrap
 from mapfold.core.javascript.script.bindings import binding_at
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline
-from mapfold.core.javascript.script.reach import CODE, LOOPS, Reach, is_iterated, is_run, user_of
+from mapfold.core.javascript.script.triggers import (
+    CODE,
+    LOOPS,
+    Triggers,
+    is_iterated,
+    is_run,
+    user_of,
+)
 from mapfold.core.javascript.syntax import (
     ancestors,
     descendants,
@@ -45,12 +52,12 @@ class Ending:
 
 def ending_of(outline: Outline, loaded: Callable[[str], Outline]) -> Ending | None:
     """None unless the text tells. `loaded` gives the outline of a file that `load` names."""
-    reach = Reach(outline, loaded)
-    if not reach.is_certain or not reach.triggers(outline.root):
+    triggers = Triggers(outline, loaded)
+    if not triggers.is_certain or not triggers.within(outline.root):
         return None
-    chain = list(_last_triggers(outline, reach))
-    later = _later_statements(reach.triggers(outline.root)[-1])
-    inner = [each for trigger in chain for each in _following(trigger, reach.is_deferred)]
+    chain = list(_last_triggers(outline, triggers))
+    later = _later_statements(triggers.within(outline.root)[-1])
+    inner = [each for trigger in chain for each in _following(trigger, triggers.is_deferred)]
     # Within a function, the rest cannot just be skipped: its caller may need what it returns.
     stops = [Edit(each.start_byte, each.start_byte, ";$mapfold.quit();") for each in inner]
     text = rewrite(outline.text, [*stops, *_skipping(later)]).code
@@ -83,15 +90,15 @@ def traced_ending(outline: Outline, number: int, lines: list[int]) -> Ending:
     return Ending(outline.text, _lines([*later, *inner]), last_number=number)
 
 
-def _last_triggers(outline: Outline, reach: Reach) -> Iterator[Node]:
+def _last_triggers(outline: Outline, triggers: Triggers) -> Iterator[Node]:
     """The trigger that comes last, then the last in the function that it calls, and so on."""
     code = outline.root
-    while triggers := reach.triggers(code):
-        *earlier, last = triggers
-        if any(reach.is_deferred(node) for each in earlier for node in (each, *ancestors(each))):
+    while found := triggers.within(code):
+        *earlier, last = found
+        if any(triggers.is_deferred(node) for each in earlier for node in (each, *ancestors(each))):
             return
         yield last
-        if last.type not in NAMES or _repeater(last) or not reach.is_used_once(last):
+        if last.type not in NAMES or _repeater(last) or not triggers.is_used_once(last):
             return
         code = outline.bindings.resolve(last)
 

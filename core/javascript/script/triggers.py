@@ -19,7 +19,7 @@ _ITERATING = {"forEach", "map", "flatMap", "filter", "some", "every", "reduce"}
 _DEFERRING = {"then", "catch", "finally", "setTimeout", "Promise"}
 
 
-class Reach:
+class Triggers:
     """The triggers of a script: map/reduce calls, and calls of functions and files that have some.
 
     It `is_certain` unless a function with a trigger is kept in an object or handed on, or a file's
@@ -39,7 +39,7 @@ class Reach:
         own = (node for node, file in self._found.items() if not file)
         self._triggers = sorted(own, key=lambda node: node.end_byte)
 
-    def triggers(self, code: Node) -> list[Node]:
+    def within(self, code: Node) -> list[Node]:
         """Those that a run of `code` itself may come to, in order. A name stands for its call."""
         owner = None if code == self._outline.root else code
         return [node for node in self._triggers if _owner(node) == owner]
