@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Signal, SignalInstance
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.report import CheckReport, Finding
@@ -45,10 +45,16 @@ class Problems(QObject):
         self.checking: AsyncResult[CheckReport] = AsyncResult(context)
         self.hinting: AsyncResult[list[Hint]] = AsyncResult(context)
         self.all: list[Problem] = []
+        self._sources: list[Callable[[], Iterable[Problem]]] = []
         self._failure: Error | None = None
         self._failed_text = ""
         for source in (self.checking, self.hinting, context):
             source.changed.connect(self._gather)
+
+    def add_source(self, source: Callable[[], Iterable[Problem]], changed: SignalInstance) -> None:
+        """List what `source` gives too. It is asked again at each change, so it must be quick."""
+        self._sources.append(source)
+        changed.connect(self._gather)
 
     def set_failure(self, error: Error | None) -> None:
         self._failure, self._failed_text = error, self.context.document.script.text
@@ -56,6 +62,7 @@ class Problems(QObject):
 
     def _gather(self) -> None:
         self.all = [*self._errors(), *self._unscoped(), *self._findings(), *self._hints()]
+        self.all += [problem for source in self._sources for problem in source()]
         fresh = [each for each in self.all if not each.is_stale and each.place]
         marks = [
             Mark(each.place.line, each.severity, each.message)
