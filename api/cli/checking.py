@@ -6,7 +6,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import reduce
 
 from mapfold.cli.jobs import chosen_job, steps_of
@@ -85,13 +85,18 @@ def _own_line(place: SourcePlace | None) -> int | None:
 
 def _as_document(report: CheckReport, hints: list[Hint]) -> Document:
     return {
-        "findings": [dict(vars(finding)) for finding in report.findings],
-        "hints": [asdict(hint) for hint in hints],
+        "findings": [_public(finding) for finding in report.findings],
+        "hints": [_public(hint) for hint in hints],
         "tried": report.tried,
         "partial": report.is_partial,
         "triedReduce": report.has_tried_reduce,
         "cutShort": report.was_cut_short,
     }
+
+
+def _public(found: Finding | Hint) -> Document:
+    """Without what only the window has a use for."""
+    return {name: v for name, v in vars(found).items() if name not in ("fix", "ways", "culprit")}
 
 
 def _lines(report: CheckReport, hints: list[Hint]) -> Iterator[str]:

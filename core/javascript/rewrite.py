@@ -44,6 +44,15 @@ class Rewritten:
     _source: bytes
     _segments: list[_Segment]
 
+    @property
+    def source(self) -> str:
+        return self._source.decode()
+
+    def original_place(self, line: int, column: int) -> int:
+        """The source's byte for a place in the code. Both count from 1, and columns are bytes."""
+        before = self.code.encode().split(b"\n")[: line - 1]
+        return self._origin(sum(map(len, before)) + len(before) + column - 1)
+
     def original_of(self, fragment: str) -> str | None:
         """What a part of the code was before the edits, if the code has that part."""
         if (at := self.code.find(fragment)) < 0:

@@ -17,6 +17,7 @@ from mapfold.core.jobs.guards import OverwriteWarning, warning_in_workspace, war
 from mapfold.core.jobs.history import Run, RunHistory, StepOutput
 from mapfold.core.jobs.interception import intercept
 from mapfold.core.jobs.script import Script, Step
+from mapfold.core.log_text import origin_of, with_origin
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
@@ -146,7 +147,7 @@ class JobRun:
         target, is_added_to = request.target, request.out.mode != "replace"
         before = history.state_of(target) if history and target and is_added_to else None
         if pipeline is None:
-            outcome = run_job(database, job, watch)
+            outcome = run_job(database, job, _naming_step(watch, step.number))
         else:
             outcome = run_pipeline(pipeline, database, job, watch)
         if history and target:
@@ -155,3 +156,15 @@ class JobRun:
         self.entry = replace(self.entry, counts=outcome.counts)
         self.on_result(StepResult(step, outcome, warning))
         return outcome
+
+
+def _naming_step(watch: Watch, number: int) -> Watch:
+    """This watch, whose log also tells which step printed a text."""
+
+    def log(text: str) -> None:
+        origin = origin_of(text)
+        watch.log(with_origin(text, origin and origin._replace(step=number)))
+
+    branch = watch.branch()
+    branch.log = log
+    return branch

@@ -77,6 +77,11 @@ class Step:
         """Where the script has this line of map, reduce or finalize, unless it builds the text."""
         return self._place(getattr(self.job, stage), line, stage) if stage in STAGES else None
 
+    def place_of_part(self, part: str | None, line: int | None = None) -> SourcePlace:
+        """`place`, or else where the function or option begins, or else the call."""
+        option = self.call.fields.get(part or "") if self.call else None
+        return self.place(part, line or 1) or SourcePlace(line_of(option) if option else self.line)
+
     def function_line(self, place: SourcePlace) -> tuple[str, int] | None:
         """The inverse of `place`: the stage that holds a line, and the line's number within it."""
         for stage in STAGES:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import orjson
 
@@ -20,7 +22,7 @@ from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
-from mapfold.core.store.batches import Batch
+from mapfold.core.store.batches import Batch, read_numbered
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
@@ -35,6 +37,7 @@ _KEYS_PER_CHUNK = 1024
 class Mapper:
     def __init__(self, js: Interpreter, plan: RunPlan, heap_mb: int) -> None:
         self.own_keys: list[str] = []  # Those of groups that stay in this worker.
+        self.id_at: Callable[[int], Any] = lambda position: None  # In the batch being mapped.
         self._js = js
         self._plan = plan
         self._heap = heap_mb * 2**20
@@ -55,6 +58,7 @@ class Mapper:
             blocks = range(first, last) if plan.workers > 1 else None
             scan = Scan(collection, Selection(query, sort, limit=input_.limit), context, blocks)
             for batch in scan.batches(plan.fields):
+                self.id_at = partial(_stored_id, scan, cache(batch.chosen_numbers))
                 try:
                     self._load(batch)
                     if not self._map(len(batch.chosen)):
@@ -70,12 +74,14 @@ class Mapper:
 
     def map_documents(self, text: str) -> bool:
         """Map the next part of a stream. Return whether the plan still holds."""
+        documents = cache(partial(decode, text))
+        self.id_at = lambda position: documents()[position].get("_id")
         self._js.run("loadDocuments", *self._described(text))
         try:
             return self._map(self._js.run("documentCount"))
         except Error as error:
             position = self._js.run("position")
-            raise (error if position < 0 else in_document(error, decode(text)[position])) from None
+            raise (error if position < 0 else in_document(error, documents()[position])) from None
 
     def end(self, snapshot: tuple[int, int] = (0, 0)) -> Mapped:
         tally = self._tally
@@ -156,3 +162,9 @@ class Mapper:
             if skip >= self._js.run("valueCount", start):
                 start, skip = inside.stop, 0
         self._js.run("forgetGroups")
+
+
+def _stored_id(scan: Scan, numbers: Callable[[], Sequence[int]], position: int) -> Any:
+    """Map may have been given the document without its `_id`, or have changed that."""
+    [document] = next(read_numbered(scan.collection, [numbers()[position]], None)).documents()
+    return document.get("_id")

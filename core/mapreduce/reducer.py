@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import perf_counter
+from typing import Any
 
 import orjson
 
@@ -34,6 +35,11 @@ class Reducer:
         self._js = js
         self._functions = functions
         self._heap_mb = heap_mb
+        self._keys: list[str] = []
+
+    def key_at(self, position: int) -> Any:
+        """Among those being reduced or finalized."""
+        return decode(self._keys[position])
 
     def take_own(self, keys: list[str], start: int) -> list[str]:
         self._load_keys(keys)
@@ -93,11 +99,12 @@ class Reducer:
 
     @contextmanager
     def _naming(self, keys: list[str]) -> Iterator[None]:
+        self._keys = keys
         try:
             yield
         except Error as error:
             position = self._js.run("position")
-            raise (error if position < 0 else at_key(error, decode(keys[position]))) from None
+            raise (error if position < 0 else at_key(error, self.key_at(position))) from None
 
 
 def _rows(keys: list[str], value_lines: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
+from mapfold.core.log_text import LogOrigin
 from mapfold.core.mapreduce.mapper import Mapper
 from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
@@ -17,7 +18,7 @@ class Session:
     def __init__(self, functions: Functions, plan: RunPlan) -> None:
         heap_mb = functions.heap_mb // plan.workers
         self._plan = plan
-        self._js = js = Interpreter("engine", heap_mb=heap_mb)
+        self._js = js = Interpreter("engine", heap_mb=heap_mb, services={"origin": self._origin})
         js.define(functions.variables)
         fold = plan.fold and asdict(plan.fold)
         js.run(
@@ -40,6 +41,13 @@ class Session:
         else:
             keys = self._reducer.take_range(which)
         return self._reducer.reduce(keys, may_finalize=self._plan.keys_are_independent)
+
+    def _origin(self, stage: str, position: int) -> LogOrigin | None:
+        """The document or key of the call that is printing."""
+        if position < 0:
+            return None
+        subject_at = self._mapper.id_at if stage == "map" else self._reducer.key_at
+        return LogOrigin(stage, subject_at(position))
 
     def close(self) -> None:
         self._js.close()

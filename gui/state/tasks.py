@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.log_text import origin_of, with_origin
 from mapfold.core.watch import Watch
 from mapfold.core.wording import shortened
 from mapfold.gui.signals import TypedSignal
@@ -72,7 +73,8 @@ class Task(QThread):
     def _note_lines(self, text: str) -> None:
         lines = text.split("\n")
         self._line_count += len(lines)
-        self._lines.extend(shortened(line, _LOG_LINE_LENGTH) for line in lines[-LOG_LINES:])
+        kept = (shortened(line, _LOG_LINE_LENGTH) for line in lines[-LOG_LINES:])
+        self._lines.extend(with_origin(line, origin_of(text)) for line in kept)
 
     def _report(self) -> None:
         if self.is_abandoned:

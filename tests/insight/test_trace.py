@@ -62,7 +62,8 @@ def test_a_trace_ends_in_the_row_of_a_run(db, changes, monkeypatch):
         trace = trace_key(db, job, row["_id"], Watch())
         assert encode((trace.finalize or trace.reduce).result) == encode(row["value"])
         values = [value for source in trace.sources for value in source.values]
-        assert encode(values) == encode(trace.reduce.values)
+        order = sorted if trace.sources[0].is_odd else list
+        assert order(map(encode, values)) == order(map(encode, trace.reduce.values))
 
 
 @pytest.fixture
@@ -109,3 +110,19 @@ def test_stop_ends_an_endless_reduce(many):
     watch.progress = lambda *_: watch.cancel()
     with pytest.raises(Error, match="stopped"):
         trace_key(many, JOB, None, watch)
+
+
+def test_odd_values_come_first_from_anywhere_with_the_fields_that_map_read(db):
+    documents = [{"_id": n, "a": {"n": n, "x": 0}, "name": "ab", "other": 1} for n in range(700)]
+    documents[600]["a"]["n"], documents[650]["a"] = "7", {}
+    db.command({"insert": "c", "documents": documents})
+    job = Job(
+        "c", "emit(1, {n: this.a.n, size: this.name.length})", "function (k, v) { return 1; }"
+    )
+    trace = trace_key(db, job, 1, Watch())
+    assert (trace.document_count, len(trace.sources)) == (700, 500)
+    assert [(each.document["_id"], each.is_odd, each.read) for each in trace.sources[:3]] == [
+        (650, True, {"name": "ab"}),
+        (600, True, {"a.n": "7", "name": "ab"}),
+        (0, False, {"a.n": 0, "name": "ab"}),
+    ]

@@ -9,8 +9,8 @@ from dataclasses import replace
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.clock import CheckClock
+from mapfold.core.insight.check.curing import confirmed_cure
 from mapfold.core.insight.check.feeding import InputFeeder
-from mapfold.core.insight.check.loop_limits import count_iterations
 from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.check.sampling import InputSampler
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
@@ -18,6 +18,7 @@ from mapfold.core.insight.inputs import RUN_HERE, as_read_only, functions_in, ho
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.program import program_of
+from mapfold.core.javascript.runtime.instrumentation import count_iterations
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
@@ -33,8 +34,18 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
 
     `seconds` sets how much is tried, so the same input gives the same report. The clock ends the
     search at about that time in any case. A job that fails raises its `Error`, and so does a check
-    that could try nothing.
+    that could try nothing. A finding has a `fix` if one was tried, and passed.
     """
+    report = search_faults(database, job, watch, seconds)
+    for finding in report.findings:
+        if finding.kind in ("shape", "re-reduce") and (
+            cure := confirmed_cure(database, job, watch, search_faults)
+        ):
+            return replace(report, findings=(replace(finding, cure=cure.advice, fix=cure.fix),))
+    return report
+
+
+def search_faults(database: Database, job: Job, watch: Watch, seconds: float) -> CheckReport:
     out, job = job.command().get("out"), as_read_only(job)
     functions = functions_in(database, job, watch)
     reduces_rows = type(out) is dict and "reduce" in out and functions.finalize is not None

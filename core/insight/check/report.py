@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from mapfold.core.insight.cures.fix import Fix
 
 Kind = Literal["state", "shape", "re-reduce", "order", "single-value"]
+
+
+class Way(NamedTuple):
+    """One way to work out a row, as code or in words, and what it gives."""
+
+    work: str
+    result: str
 
 
 @dataclass(frozen=True)
 class Finding:
     """A fault, with a counterexample. `key` is that of the row that changes.
 
-    Where the counterexample makes a function fail, `stage` and `line` say where.
+    Where the counterexample makes a function fail, `stage` and `line` say where. `ways` is the
+    counterexample as two lines: the plain way, and one that gives another row.
     """
 
     kind: Kind
@@ -22,6 +32,9 @@ class Finding:
     key: Any
     stage: str | None = None
     line: int | None = None
+    ways: tuple[Way, ...] = ()
+    culprit: str = "reduce"  # The function to mend.
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mapfold.core.insight.check.report import Finding, Kind
+from mapfold.core.insight.check.report import Finding, Kind, Way
 from mapfold.core.values.stored import decode
 from mapfold.core.wording import counted
 
@@ -33,6 +33,7 @@ _ROUNDING_CURE = (
     "The cause is floating-point rounding, which differs with the way in which numbers are added. "
     "Add whole numbers, such as cents, or round the total to the precision of the data."
 )
+_MADE = ". No key has enough values to show it yet, so these are taken from those that map emits"
 _OUTPUT_SUMMARY = "The result changes when a later run is reduced into the stored rows"
 _OUTPUT_CURE = (
     "out: {reduce} gives reduce the rows that finalize made. Have finalize keep the fields that "
@@ -49,6 +50,8 @@ def finding_from(fault: Facts, has_finalize: bool) -> Finding:
     if place := fault.get("place"):
         path, usual, other = place
         example += f"; {f'at {path} ' if path else ''}one has {usual} and the other {other}"
+    if fault.get("isMade"):
+        detail += _MADE
     failure: Facts = next(
         (each for each in (fault["other"], fault["usual"]) if "reason" in each), {}
     )
@@ -63,7 +66,24 @@ def finding_from(fault: Facts, has_finalize: bool) -> Finding:
         key=decode(fault["keyText"]),
         stage=failure.get("stage"),
         line=failure.get("line"),
+        ways=_ways(fault),
+        culprit="finalize" if "runs" in fault else "reduce",
     )
+
+
+def _ways(fault: Facts) -> tuple[Way, Way]:
+    results = [_outcome(fault["usual"]), _outcome(fault["other"])]
+    if place := fault.get("place"):
+        results = [f"{place[0]}: {part}" if place[0] else part for part in place[1:]]
+    plain, plan = (f"reduce({fault.get(name)})" for name in ("plain", "plan"))
+    if fault["kind"] == "state":
+        work = fault.get("documents", plan)
+        plain, plan = f"{work} in one scope", f"{work} in fresh scopes"
+    elif fault["kind"] == "single-value":
+        plan = f"{fault['plan']} without reduce"
+    elif runs := fault.get("runs"):
+        plain, plan = f"a run on {fault['plain']}", f"a run on {runs[0]}, then on {runs[1]}"
+    return Way(plain, results[0]), Way(plan, results[1])
 
 
 def _counterexample(fault: Facts, subject: str) -> str:
@@ -115,6 +135,7 @@ def trials_in_words(tried: Facts) -> str:
         f" under {counted(tried['keys'], 'key')}.": True,
         f" Tried {listed}.": listed,
         " Map emitted nothing, so reduce was not tried.": not tried["keys"],
+        f" Made {counted(tried['made'], 'larger group')} from the job's own values.": tried["made"],
         " No key has several values, so their order was not tried.": no_orders,
         " No key has a lone value, so skipping reduce was not tried.": no_lone,
         " Results that depend on random numbers were not compared.": tried["random"],

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bson import Code
 from tree_sitter import Node
 
+from mapfold.core.insight.cures.fix import Fix
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.names import Names, names_in
 from mapfold.core.javascript.script.calls import STAGES
@@ -28,9 +29,11 @@ class ParsedFunction:
     node: Node
     names: Names
 
-    def hint(self, kind: str, message: str, at: Node, variable: str | None = None) -> Hint:
+    def hint(
+        self, kind: str, message: str, at: Node, variable: str | None = None, fix: Fix | None = None
+    ) -> Hint:
         line = None if self.stage == "scope" else line_of(at)
-        return Hint(kind, message, self.stage, line, variable)
+        return Hint(kind, message, self.stage, line, variable, fix=fix)
 
     def is_global(self, node: Node) -> bool:
         return node in self.names and self.names[node].owner is None

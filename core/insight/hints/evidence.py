@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mapfold.core.errors import Error
+from mapfold.core.insight.hints.sums import BadSum, watch_sums
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.values.stored import decode, encode
@@ -32,10 +33,13 @@ class Observation:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The odd values and the errors of one trial."""
+    """The odd values and the errors of one trial, and one value of each form that it saw."""
 
     observations: list[Observation] = field(default_factory=list)
     failures: list[Error] = field(default_factory=list)
+    emitted: list[Any] = field(default_factory=list)
+    reduced: list[Any] = field(default_factory=list)
+    sums: list[BadSum] = field(default_factory=list)
 
     def first(self, kind: str, stage: str) -> Observation | None:
         return next((s for s in self.observations if (s.kind, s.stage) == (kind, stage)), None)
@@ -48,7 +52,7 @@ def observe(functions: Functions, documents: list[Document], watch: Watch) -> Ev
     small = replace(functions, heap_mb=min(functions.heap_mb, _HEAP_MB))
     with closing(TrialClient()) as trial:
         try:
-            trial.start(small, watch, _STEP_SECONDS, "hints")
+            trial.start(small, watch, _STEP_SECONDS, "hints", watch_sums)
             texts = dict(enumerate(map(encode, documents)))
             outcomes = trial.call("map", "map_each", texts, _BUDGET_SECONDS)
             failures += filter(None, outcomes.values())
@@ -64,8 +68,14 @@ def observe(functions: Functions, documents: list[Document], watch: Watch) -> Ev
         except Error as error:
             watch.check()
             failures.append(error)
+        slips = trial.run("map", "slips") if trial.is_alive else "[[], [], []]"
+    emitted, reduced, sums = decode(slips)
+    bad_sums = [
+        BadSum(stage, line, code, value, documents[at] if at >= 0 else None, key)
+        for line, at, (stage, code, value, key) in sums
+    ]
     observations = [
         Observation(kind, stage, line, detail, documents[at] if stage == "map" else None, key)
         for kind, stage, line, detail, at, key in notes
     ]
-    return Evidence(observations, failures)
+    return Evidence(observations, failures, emitted, reduced, bad_sums)

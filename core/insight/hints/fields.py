@@ -1,4 +1,4 @@
-"""Fields that map reads and no document has."""
+"""Fields that map reads, or that `sort` or `query` names, and that no document has."""
 
 from __future__ import annotations
 
@@ -8,14 +8,19 @@ from difflib import get_close_matches
 from mapfold.core.database import Database
 from mapfold.core.errors import ErrorCode, ignoring
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.insight.inputs import home_of
+from mapfold.core.insight.inputs import home_of, query_of
 from mapfold.core.javascript.effects.paths import Path, Reads, dotted, values_at
 from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
 
 _MOST_NAMES = 2000
+_FEW_DOCUMENTS = 20
+_UNKNOWN = {
+    "sort": "No input document has the field `{}`, so sorting by it does nothing.",
+    "query": "The query matches nothing, and no document has the field `{}`.",
+}
 
 
 def missing_fields(
@@ -38,9 +43,35 @@ def missing_fields(
             continue
         which = "No document" if exists is False else f"None of {len(sample):,} sampled documents"
         message = f"{which} has the field `{dotted(read.path)}`."
-        if near := _nearest(str(name), owners):
+        if near := nearest(str(name), owners):
             message += f" Did you mean `{dotted((*parent, near))}`?"
         yield Hint("missing-field", message, "map", line_of(read.node))
+
+
+def unknown_option_fields(
+    database: Database, job: Job, sample: list[Document], watch: Watch
+) -> Iterator[Hint]:
+    """Those of `sort`, and those of a `query` that matches nothing."""
+    home = home_of(database, job)
+    option, among = ("sort", query_of(database, job)) if sample else ("query", {})
+    names = job.document("sort" if sample else "query")
+    if names and not sample:
+        sample = list(home.fetch({"find": job.collection, "limit": _FEW_DOCUMENTS}, watch))
+    for name in names if sample else ():
+        *parent, last = path = tuple(name.split("."))
+        found = (value for each in sample for value in values_at(each, path))
+        if not is_queryable(path) or any(value is not MISSING for value in found):
+            continue
+        having = {"$and": [among, {name: {"$exists": True}}]}
+        if home.command({"count": job.collection, "query": having, "limit": 1}, watch)["n"]:
+            continue
+        beside = [v for each in sample for v in values_at(each, tuple(parent)) if type(v) is dict]
+        message = _UNKNOWN[option].format(name)
+        if near := nearest(last, beside):
+            message += f" Did you mean `{dotted((*parent, near))}`?"
+        elif option == "sort":
+            message += " It orders the documents before map; the rows always come sorted by key."
+        yield Hint("missing-field", message, option)
 
 
 def is_queryable(path: Path) -> bool:
@@ -58,7 +89,7 @@ def _exists(database: Database, job: Job, path: Path, watch: Watch) -> bool | No
     return None
 
 
-def _nearest(name: str, owners: list[Document]) -> str | None:
+def nearest(name: str, owners: list[Document]) -> str | None:
     """A name beside it that is spelled alike, or else the same name one level down."""
     beside = list(dict.fromkeys(each for owner in owners for each in owner))[:_MOST_NAMES]
     by_spelling = {each.casefold(): each for each in beside}

@@ -9,13 +9,18 @@ from typing import TypeVar
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
+from mapfold.core.insight.check.checking import search_faults
+from mapfold.core.insight.check.curing import confirmed_cure
+from mapfold.core.insight.hints.callbacks import misplaced_this
 from mapfold.core.insight.hints.code import parse_functions
 from mapfold.core.insight.hints.evidence import Evidence, observe
-from mapfold.core.insight.hints.fields import is_queryable, missing_fields
+from mapfold.core.insight.hints.fields import is_queryable, missing_fields, unknown_option_fields
+from mapfold.core.insight.hints.forms import absent_fields
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.hints.portability import unportable_code, unportable_settings
 from mapfold.core.insight.hints.returns import forgotten_returns
 from mapfold.core.insight.hints.scope import outer_variables, undefined_in
+from mapfold.core.insight.hints.sums import bad_sums
 from mapfold.core.insight.hints.values import odd_values
 from mapfold.core.insight.inputs import (
     as_read_only,
@@ -62,6 +67,11 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
         hints += attempt(lambda: list(fields)) or []
         if page.has_more and not job.limit and not hints:
             documents = documents + _incomplete_documents(database, job, reads, documents, watch)
+    if page is not _NO_DOCUMENTS:
+        unknown = unknown_option_fields(
+            database, job, documents, watch.within(_SEARCH_MILLISECONDS)
+        )
+        hints += attempt(lambda: list(unknown)) or []
     runnable = attempt(lambda: functions_with(job, stored))
     evidence = observe(runnable, documents, watch) if runnable else Evidence()
     if scope is not None:
@@ -71,6 +81,9 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
             outer.setdefault(hint.variable, hint)
         hints += outer.values()
     hints += forgotten_returns(functions, evidence)
+    hints += misplaced_this(functions, variables)
+    hints += absent_fields(functions, evidence)
+    hints += (_with_cure(database, written, hint, watch) for hint in bad_sums(evidence.sums))
     hints += odd_values(evidence, reads)
     hints += unportable_code(functions, variables)
     query = attempt(lambda: job.document("query")) or {}
@@ -79,6 +92,15 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     for hint in hints:
         distinct.setdefault((hint.message, hint.stage), hint)
     return list(distinct.values())
+
+
+def _with_cure(database: Database, job: Job, hint: Hint, watch: Watch) -> Hint:
+    """Adding the right field alone may leave a reduce that cannot take its own result back."""
+    is_curable = (hint.kind, hint.stage) == ("object-sum", "reduce")
+    if is_curable and (cure := confirmed_cure(database, job, watch, search_faults)):
+        finding = hint.message.rpartition(" Add ")[0]
+        return replace(hint, message=f"{finding} {cure.advice}", fix=cure.fix)
+    return hint
 
 
 def _sample(database: Database, job: Job, watch: Watch) -> InputPage:

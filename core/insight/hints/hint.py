@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from mapfold.core.insight.cures.fix import Fix
+
 
 @dataclass(frozen=True)
 class Hint:
     """A likely mistake in a job.
 
-    `kind` is missing-field, null-key, nan, no-return, scope, precision or portability.
+    `kind` is missing-field, null-key, nan, no-return, scope, precision, portability, this,
+    absent-field, object-sum or text-sum.
     `line` counts within the text of `stage`. `variable` is the name that belongs in scope.
     """
 
@@ -18,3 +21,4 @@ class Hint:
     stage: str | None = None
     line: int | None = None
     variable: str | None = None
+    fix: Fix | None = None

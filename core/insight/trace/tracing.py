@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -20,6 +20,7 @@ from mapfold.core.insight.inputs import (
     require_input,
 )
 from mapfold.core.insight.trace.candidates import candidate_ids
+from mapfold.core.insight.trace.fields import parts_at, paths_read
 from mapfold.core.insight.trace.planning import TracePlan, plan_trace
 from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
 from mapfold.core.insight.trial.client import MOST_VALUES, TrialClient
@@ -41,18 +42,24 @@ _READ_SECONDS = 2e-5  # For a document.
 
 @dataclass(frozen=True)
 class TraceSource:
-    """A document that fed the key. `values` are the first of its `value_count`."""
+    """A document that fed the key. `values` are the first of its `value_count`.
+
+    It `is_odd` if one of them has NaN, Infinity, undefined or "[object …]" in it, or is of another
+    form than nearly all the key's values. Those come first. `read` has the fields that map reads.
+    """
 
     document: Document
     values: list[Any]
     value_count: int
+    is_odd: bool = False
+    read: Document = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Trace:
     """The documents and calls behind one row.
 
-    `sources` are the first of `document_count`, which emitted `value_count` values in all.
+    `sources` are some of `document_count`, odd ones first, which emitted `value_count` values.
     `reduce` is None if nothing emits the key, or if map failed; the counts then stop at that
     document. `finalize` is None if the job has none, or if reduce failed.
     """
@@ -74,7 +81,7 @@ def trace_key(database: Database, job: Job, key: Any, watch: Watch) -> Trace:
     plan = plan_trace(functions, key, is_limited=bool(job.limit))
     with closing(TrialClient()) as trial:
         trial.start(functions, watch, math.inf)
-        fed = gather(trial, database, job, key, plan, watch, MOST_DOCUMENTS)
+        fed = gather(trial, database, job, key, plan, watch, MOST_DOCUMENTS, odd_first=True)
         if fed.failure:
             return fed
         watch.progress("reduce", 0, 0)
@@ -93,12 +100,14 @@ def gather(
     plan: TracePlan,
     watch: Watch,
     most: int,
+    *,
+    odd_first: bool = False,
 ) -> Trace:
     """A trace's map stage, with at `most` so many sources. The values stay in the trial."""
     trial.run("map", "follow", encode(key), plan.with_other_keys)
     rows, total = _candidates(trial, database, job, key, plan, watch)
     ids: list[Any] = []
-    done, count, failure = 0, 0, None
+    done, failure = 0, None
     watch.progress("map", 0, total)
     with closing(rows):
         batches = _batches(rows, keeps_id=plan.fields is None or "_id" in plan.fields)
@@ -108,20 +117,20 @@ def gather(
             trial.send("map_batch", text, done)
             ahead = next(batches, None)  # Read while the worker maps.
             feeding, last, error = trial.receive("map")
-            ids += [batch[position - done] for position in feeding[: most - len(ids)]]
-            count += len(feeding)
+            ids += [batch[position - done] for position in feeding]
             if error:
                 failure = in_document(error, {"_id": batch[last - done]})
                 break
             done += len(batch)
             watch.progress("map", done, total)
-    whole = {sort_key(each["_id"]): each for each in documents_by_id(database, job, ids, watch)}
-    emitted = decode(trial.run("map", "valuesByDocument", most, MOST_VALUES))
-    sources = [
-        TraceSource(whole.get(sort_key(id_), {"_id": id_}), values, value_count)
-        for id_, (value_count, values) in zip(ids, emitted, strict=True)
-    ]
-    return Trace(key, sources, count, trial.run("map", "valueCount"), failure=failure)
+    chosen = decode(trial.run("map", "valuesByDocument", most, MOST_VALUES, odd_first))
+    found = documents_by_id(database, job, [ids[place] for place, *_ in chosen], watch)
+    whole, paths = {sort_key(each["_id"]): each for each in found}, paths_read(job.map, plan.fields)
+    sources = []
+    for place, count, values, is_odd in chosen:
+        document = whole.get(sort_key(ids[place]), {"_id": ids[place]})
+        sources.append(TraceSource(document, values, count, is_odd, parts_at(document, paths)))
+    return Trace(key, sources, len(ids), trial.run("map", "valueCount"), failure=failure)
 
 
 def _candidates(

@@ -72,10 +72,15 @@ class TrialClient:
         self.call("scope", "open", program, functions.heap_mb, edits)
 
     def start(
-        self, functions: Functions, watch: Watch, seconds: float, program: str = "focus"
+        self,
+        functions: Functions,
+        watch: Watch,
+        seconds: float,
+        program: str = "focus",
+        edits: Instrumentation | None = None,
     ) -> None:
         """Make a fresh context that has the job's variables and its map."""
-        self.open(functions, watch, program)
+        self.open(functions, watch, program, edits)
         self.seconds = seconds
         self.run("scope", "define", typed(encode(functions.variables)))
         self.compile("map")

@@ -50,20 +50,29 @@ def values_at(value: Any, path: Path) -> Iterator[Any]:
 
 
 class Reads:
-    """The paths that a map function is seen to read. It may read others, by ways not followed."""
+    """The paths that a map function is seen to read. It may read others, by ways not followed.
 
-    def __init__(self, function: Node) -> None:
+    With a `parameter`, they are those read from that argument, and begin with `start`.
+    """
+
+    def __init__(self, function: Node, parameter: int | None = None, start: Path = ()) -> None:
         self._function = function
         self._names = names = names_in(function) or {}
         targets = assignment_targets(function)
         self._changes = Counter(names.get(target) for target in targets)
-        self._paths: dict[Variable, Path] = {Variable(function, "this"): ()}
+        given = (
+            ["this"] if parameter is None else map(text_of, parameters(function)[parameter:][:1])
+        )
+        roots = [Variable(function, name) for name in given]
+        self._paths: dict[Variable, Path] = {r: start for r in roots if not self._changes[r]}
         self._sources: dict[Variable | None, list[Node]] = defaultdict(list)
         self._reached: dict[Node, Path] = {}
         for node in descendants(function):
             self._note(node)
         # A field that map sets, or calls, is not expected in the documents.
-        written = [path for target in targets if target not in names and (path := self._of(target))]
+        written = [
+            path for target in targets if target not in names and (path := self.path_of(target))
+        ]
         self.all = [
             Read(path, node)
             for node, path in self._reached.items()
@@ -88,7 +97,7 @@ class Reads:
 
     def _note(self, node: Node) -> None:
         if node.type == "variable_declarator" and (value := node.child_by_field_name("value")):
-            self._bind(child(node, "name"), value, self._of(value))
+            self._bind(child(node, "name"), value, self.path_of(value))
         elif node.type in ("assignment_expression", "augmented_assignment_expression"):
             target = child(node, "left")
             while owner := target.child_by_field_name("object"):
@@ -99,7 +108,7 @@ class Reads:
             self._bind_element(child(node, "left"), child(node, "right"), changes=1)
         elif node.type == "call_expression":
             self._note_callback(child(node, "function"), parts(child(node, "arguments")))
-        elif node.child_by_field_name("object") and (path := self._of(node)):
+        elif node.child_by_field_name("object") and (path := self.path_of(node)):
             self._reached[node] = path
 
     def _note_callback(self, method: Node, arguments: list[Node]) -> None:
@@ -108,9 +117,11 @@ class Reads:
             behaviour = METHODS.get(member_name(method) or "")
             if behaviour and behaviour.visits_elements and (first := parameters(arguments[0])):
                 self._bind_element(first[0], array)
+            elif member_name(method) == "reduce" and (second := parameters(arguments[0])[1:]):
+                self._bind_element(second[0], array)
 
     def _bind_element(self, target: Node, array: Node, changes: int = 0) -> None:
-        path = self._of(array)
+        path = self.path_of(array)
         self._bind(target, array, (*path, None) if path else None, changes)
 
     def _bind(self, target: Node, source: Node, path: Path | None, changes: int = 0) -> None:
@@ -125,7 +136,7 @@ class Reads:
                     self._reached[part] = (*path, name)
                     self._bind(part.child_by_field_name("value") or part, part, (*path, name))
 
-    def _of(self, node: Node) -> Path | None:
+    def path_of(self, node: Node) -> Path | None:
         node, path = unwrapped(node), list[str | None]()
         if node.type == "binary_expression" and text_of(child(node, "right")) in ("[]", "{}"):
             node = unwrapped(child(node, "left"))

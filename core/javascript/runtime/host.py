@@ -15,8 +15,10 @@ from bson import Decimal128, ObjectId
 from bson.decimal128 import create_decimal128_context
 
 from mapfold.core.javascript.rewrite import Rewritten
+from mapfold.core.javascript.runtime.failed_calls import watched_calls
 from mapfold.core.javascript.runtime.instrumentation import Instrumentation, instrumented
 from mapfold.core.javascript.source import as_expression
+from mapfold.core.log_text import LogOrigin, with_origin
 from mapfold.core.values.order import compare
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import INT64, whole
@@ -38,6 +40,8 @@ class Host:
         self._characters_left = _LOG_CHARACTERS
         self._services: dict[str, Callable[..., Any]] = {
             "print": self._print,
+            "printFrom": lambda text, *call: self._print(text, services["origin"](*call)),
+            "watchedCalls": lambda code, *place: watched_calls(self._programs[code], *place),
             "asExpression": lambda text: self._instrument(f"0, {as_expression(text)}"),
             "instrument": self._instrument,
             "originalText": self._original_text,
@@ -65,9 +69,9 @@ class Host:
         found = (program.original_of(function) for program in reversed(self._programs.values()))
         return next(filter(None, found), function)
 
-    def _print(self, text: str) -> bool:
+    def _print(self, text: str, origin: LogOrigin | None = None) -> bool:
         """Return whether there is room for more."""
-        tell_parent("log", text[: self._characters_left])
+        tell_parent("log", with_origin(text[: self._characters_left], origin))
         self._lines_left -= 1
         self._characters_left -= len(text)
         if self._lines_left > 0 and self._characters_left > 0:

@@ -22,6 +22,7 @@ _UNNOTED_STATEMENTS = frozenset(
         "while_statement",
     }
 )
+_LOOPS = frozenset({"for_statement", "for_in_statement", "while_statement", "do_statement"})
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
 
 
@@ -43,6 +44,11 @@ def before_statement(statement: Node, code: str) -> list[Edit]:
     bodies = [parent.child_by_field_name(name) for name in ("body", "consequence")]
     is_body = statement in bodies or parent.type == "else_clause"
     return wrap(statement, "{" + code, "}") if is_body else []
+
+
+def count_iterations(node: Node) -> list[Edit]:
+    """The edits that make a loop call `$iteration$`, which can end an endless one by a count."""
+    return wrap(child(node, "body"), "{$iteration$();", "}") if node.type in _LOOPS else []
 
 
 def _line_mark(node: Node) -> list[Edit]:

@@ -31,6 +31,15 @@ function enterStage(name) {
   stage = name;
 }
 
+/** The `value` of an action; or, if it `failed`, the `error` and its `stage`. */
+function outcomeOfAction(action) {
+  try {
+    return { value: action() };
+  } catch (error) {
+    return { failed: true, error, stage };
+  }
+}
+
 function host(service, ...parameters) {
   if (localServices.has(service)) return localServices.get(service)(...parameters);
   return parseJson(askPython(toJson([service, ...parameters])));
@@ -48,14 +57,15 @@ function provide(target, members) {
 const texts = [];
 let nextLine = runtimeLines + 1;
 
-function evaluateAs(name, code, lines, source) {
+/** `around` may put the code inside other code, without moving it from its line and column. */
+function evaluateAs(name, code, lines, source, around = (placed) => placed) {
   if (MAY_READ_LAST_MATCH.test(code)) rememberMatches();
   if (code.includes("bsonsize")) rememberArrays();
   throwsNull ||= /throw\W+null/.test(code);
   const first = nextLine;
   nextLine += lines + 2;
-  texts.push({ name, first, lines, source });
-  return evaluateGlobally("\n".repeat(first - 1) + code);
+  texts.push({ name, first, lines, source, code });
+  return evaluateGlobally(around("\n".repeat(first - 1) + code));
 }
 
 // What instrumented code calls; see core/javascript/runtime/instrumentation.py.
@@ -86,10 +96,12 @@ function compile(name, text) {
 
 /** The user's lines in an error's stack, innermost first. */
 function placesOf(error) {
-  const frames = String(error?.stack).matchAll(/<input>:(\d+)/g);
-  return [...frames].flatMap(([, line]) => {
+  const frames = String(error?.stack).matchAll(/<input>:(\d+)(?::(\d+))?/g);
+  return [...frames].flatMap(([, line, column = 1]) => {
     const text = texts.findLast(({ first }) => first <= line);
-    return text ? [{ name: text.name, source: text.source, line: Math.min(line - text.first + 1, text.lines) }] : [];
+    if (!text) return [];
+    const { name, source, first, lines } = text;
+    return [{ name, source, text, line: Math.min(line - first + 1, lines), column: Number(column) }];
   });
 }
 
@@ -97,6 +109,7 @@ const lineIn = (textName, error) => placesOf(error).find(({ name }) => name === 
 
 function reasonOf(error) {
   if (error instanceof SyntaxError) return `syntax error: ${error.message}`;
+  if (error instanceof TypeError && error.message === "not a function") return explainFailedCall(error);
   if (error instanceof Error) return error.message || error.name;
   return `it threw ${tojsononeline(error)}`;
 }

@@ -65,11 +65,9 @@ function advance(name, group) {
   return store(group.result, false, 1);
 }
 
-/** The `value` of an action; or, if it `failed`, the `error` and its `stage`. */
+/** `outcomeOfAction`, for a failure that is reported after other calls. */
 function attempt(action) {
-  try {
-    return { value: action() };
-  } catch (error) {
-    return { failed: true, error, stage };
-  }
+  const outcome = outcomeOfAction(action);
+  if (outcome.error instanceof TypeError) rememberFailedCall(outcome.error);
+  return outcome;
 }

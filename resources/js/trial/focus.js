@@ -50,16 +50,46 @@ entryPoints.dropDocuments = (failedText) => {
   return new Set(group.sources).size;
 };
 
-/** For each of the first documents that fed the key: how many values, and the first of them. */
-entryPoints.valuesByDocument = (mostDocuments, mostValues) => {
+const BROKEN = "\0";
+
+/** Text that is the same for values of one form. It has `BROKEN` where a calculation has failed. */
+function formOf(value) {
+  if (typeof value === "number") return Number.isFinite(value) ? "n" : BROKEN;
+  if (typeof value === "string") return value.includes("[object ") ? BROKEN : "s";
+  if (!isPlain(value)) return value === undefined ? BROKEN : value instanceof NumberLong ? "n" : typeof value;
+  if (isArray(value)) return value.some((item) => formOf(item).includes(BROKEN)) ? BROKEN : "a";
+  let form = "{";
+  for (const name in value) form += name + formOf(value[name]);
+  return `${form}}`;
+}
+
+/** For each value: 2 if it is broken, 1 if nearly all the others have another form, or else 0. */
+function oddnessOf(values) {
+  const [forms, counts] = [values.map(formOf), new Map()];
+  for (const form of forms) counts.set(form, (counts.get(form) ?? 0) + 1);
+  const usual = [...counts.keys()].find((form) => counts.get(form) >= 0.8 * values.length) ?? null;
+  return forms.map((form) => (form.includes(BROKEN) ? 2 : Number(usual !== null && form !== usual)));
+}
+
+/**
+ * For the first documents that fed the key, or the oddest: the place of each among them all, how
+ * many values it emitted, the first of those, and whether one is odd.
+ */
+entryPoints.valuesByDocument = (mostDocuments, mostValues, oddFirst) => {
   const { values, sources } = followedGroup();
-  const parts = [];
-  for (let start = 0, end = 0; end < values.length && parts.length < mostDocuments; start = end) {
-    while (sources[end] === sources[start]) end++;
-    const first = values.slice(start, Math.min(end, start + mostValues));
-    parts.push(`[${end - start},${store(first, false, -1)}]`);
+  const oddness = oddFirst ? oddnessOf(values) : [];
+  const byOddness = [[], [], []];
+  for (let start = 0, end = 0, place = 0; end < values.length; start = end, place++) {
+    let worst = 0;
+    for (; sources[end] === sources[start]; end++) worst = Math.max(worst, oddness[end] ?? 0);
+    if (byOddness[worst].length < mostDocuments) byOddness[worst].push([place, start, end, worst]);
   }
-  return `[${parts.join()}]`;
+  const text = ([place, start, end, worst]) => {
+    const own = Array.from({ length: end - start }, (_, i) => start + i);
+    const first = own.sort((a, b) => oddness[b] - oddness[a] || 0).slice(0, mostValues);
+    return `[${place},${end - start},${store(first.map((at) => values[at]), false, -1)},${worst > 0}]`;
+  };
+  return `[${byOddness.reverse().flat().slice(0, mostDocuments).map(text)}]`;
 };
 
 entryPoints.valueCount = () => followedGroup().values.length;

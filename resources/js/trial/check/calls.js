@@ -50,8 +50,8 @@ function fixRandomAndTime() {
 
 /** Keeps `holder[name]` supplied with a function that has no properties or closure from before. */
 function addFunction(holder, name, source) {
-  const code = `(function () { return ${host("asExpression", source)}\n})`;
-  const make = evaluateAs(name, code, lineCount(source));
+  const maker = (code) => `(function () { return 0, ${code}\n})`;
+  const make = evaluateAs(name, host("asExpression", source), lineCount(source), source, maker);
   let made = (holder[name] = make());
   resetters.push(() => (holder[name] = made = make()));
   changeTests.push([name, () => holder[name] !== made || namesOf(made).length > 0]);

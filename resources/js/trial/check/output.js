@@ -32,7 +32,9 @@ function outputFault(groups, mayGoOn) {
       };
       const plain = planInWords(group, shrinkList(all, stillShows, beginShrinking()));
       const runs = mismatch.runs.map((run) => planInWords(group, run));
-      return { kind: "re-reduce", ...named(group), plain, runs, ...contrast(mismatch.usual, mismatch.other) };
+      const row = outcomeOf(group, all, true, iterationLimitOf(group));
+      const shape = !row.failed && shapeChange(row.value, group.values, "finalize");
+      return { kind: "re-reduce", ...named(group), plain, runs, shape, ...contrast(mismatch.usual, mismatch.other) };
     }
   }
   return null;

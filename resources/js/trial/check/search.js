@@ -3,8 +3,9 @@
 const ROUNDS = 96;
 const OTHER_SEEDS = 12;
 const OUTPUT_SHARE = 0.25;
+const MADE_SHARE = 0.1;
 
-const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, runs: 0, random: 0, wasCut: false };
+const tried = { fresh: 0, groupings: 0, orders: 0, lone: 0, runs: 0, made: 0, random: 0, wasCut: false };
 let keepsState = false;
 let beginShrinking; // Makes the `mayGoOn` for shrinking a counterexample.
 
@@ -166,6 +167,16 @@ const TRIALS = [
   { kind: "single-value", count: "lone", plainOf: leavesOf, planFor: skipping, share: 0.15, fullRounds: 1 },
 ];
 
+/** Sorts groups for `planFault`, which passes over all of a size that has no plan. */
+function bySize(groups) {
+  groups.sort((a, b) => a.values.length - b.values.length);
+  for (let i = groups.length - 1; i >= 0; i--) {
+    const isLast = groups[i + 1]?.values.length !== groups[i].values.length;
+    groups[i].lastOfItsSize = isLast ? i : groups[i + 1].lastOfItsSize;
+  }
+  return groups;
+}
+
 entryPoints.search = (work, milliseconds, extraMilliseconds, reducesRows) => {
   const deadline = realNow() + milliseconds;
   const within = (share) => realNow() + (deadline - realNow()) * share;
@@ -176,12 +187,7 @@ entryPoints.search = (work, milliseconds, extraMilliseconds, reducesRows) => {
   keepsState = changedNames().length > 0 || mayHideState;
   const all = [...inputGroups.values()];
   tried.wasCut = all.some(({ outcome }) => !outcome);
-  const groups = all.filter(({ outcome }) => outcome && !outcome.failed);
-  groups.sort((a, b) => a.values.length - b.values.length);
-  for (let i = groups.length - 1; i >= 0; i--) {
-    const isLast = groups[i + 1]?.values.length !== groups[i].values.length;
-    groups[i].lastOfItsSize = isLast ? i : groups[i + 1].lastOfItsSize;
-  }
+  const groups = bySize(all.filter(({ outcome }) => outcome && !outcome.failed));
   let fault = stateFault(budget(4 * work, within(0.5)));
   let left = reducesRows ? 1 + OUTPUT_SHARE : 1;
   for (const trial of TRIALS) {
@@ -189,6 +195,7 @@ entryPoints.search = (work, milliseconds, extraMilliseconds, reducesRows) => {
     left -= trial.share;
   }
   if (reducesRows) fault ??= outputFault(groups, budget(work * OUTPUT_SHARE, deadline));
+  fault ??= largerGroupFault(groups, TRIALS[0], work * MADE_SHARE, deadline);
   const failedKeys = all.filter(({ outcome }) => outcome?.failed).length;
   return toJson({ fault, ...tried, keys: all.length, failedKeys });
 };

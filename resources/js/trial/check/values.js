@@ -76,28 +76,28 @@ const kindInWords = (kind) => KIND_WORDS[kind] ?? `${/^[AEIOU]/.test(kind) ? "an
  * How a result of reduce is unlike all the emitted values, in words, or null. A field may be null
  * on one side, and fields that only some values have, as in a tally, may come and go.
  */
-function shapeChange(result, emitted, path = "") {
+function shapeChange(result, emitted, maker = "reduce", path = "") {
   const kind = kindOf(result);
   const known = path ? emitted.filter((value) => kindOf(value) !== "null") : emitted;
   if (!known.length || (path && kind === "null")) return null;
   const alike = known.filter((value) => kindOf(value) === kind);
   if (!alike.length) {
     const [emits, returns] = [kindInWords(kindOf(known[0])), kindInWords(kind)];
-    return `map emits ${emits}${path && ` in ${path}`}, but reduce returns ${returns}`;
+    return `map emits ${emits}${path && ` in ${path}`}, but ${maker} returns ${returns}`;
   }
-  if (kind === "array") return result.length ? shapeChange(result[0], alike.flat(), `${path}[]`) : null;
+  if (kind === "array") return result.length ? shapeChange(result[0], alike.flat(), maker, `${path}[]`) : null;
   if (kind !== "object") return null;
   const inside = (name) => (path ? `${path}.${name}` : name);
   for (const name of namesOf(result)) {
     const parts = alike.filter((value) => Object.hasOwn(value, name)).map((value) => value[name]);
-    if (!parts.length) return `reduce returns the field ${inside(name)}, which map does not emit`;
-    const change = shapeChange(result[name], parts, inside(name));
+    if (!parts.length) return `${maker} returns the field ${inside(name)}, which map does not emit`;
+    const change = shapeChange(result[name], parts, maker, inside(name));
     if (change) return change;
   }
   const isDropped = (name) =>
     !Object.hasOwn(result, name) && alike.every((value) => Object.hasOwn(value, name));
   const dropped = namesOf(alike[0]).find(isDropped);
-  return dropped === undefined ? null : `map emits the field ${inside(dropped)}, which reduce drops`;
+  return dropped === undefined ? null : `map emits the field ${inside(dropped)}, which ${maker} drops`;
 }
 
 function listed(items, write) {

@@ -1,0 +1,104 @@
+"""Sums of what is no number: an object, or text. resources/js/trial/slips.js observes them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tree_sitter import Node
+
+from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.javascript.notation import brief
+from mapfold.core.javascript.rewrite import Edit, wrap
+from mapfold.core.javascript.syntax import child, code_of, descendants, parts, text_of, unwrapped
+from mapfold.core.values.types import Document
+from mapfold.core.wording import shortened
+
+_TEXTS = ("string", "template_string")
+_PLAIN_PARTS = frozenset(
+    {"identifier", "property_identifier", "member_expression", "subscript_expression", "this"}
+    | {"number", "string", "string_fragment"}
+)
+
+
+@dataclass(frozen=True)
+class BadSum:
+    """An addition whose operand, `code`, had this `value`, for a `document` or else a `key`."""
+
+    stage: str
+    line: int | None
+    code: str
+    value: Any
+    document: Document | None
+    key: Any
+
+
+def watch_sums(node: Node) -> list[Edit]:
+    """The edits that show a sum's operands to the trial. One with written text joins on purpose."""
+    operator = node.child_by_field_name("operator")
+    if node.type == "call_expression":
+        is_total = text_of(child(node, "function")) in ("Array.sum", "Array.avg")
+        given = parts(child(node, "arguments")) if is_total else []
+        if len(given) == 1 and given[0].type != "spread_element":
+            return wrap(given[0], "$mapfold.addends(", f", {_quoted(given[0])})")
+    elif operator and text_of(operator) in ("+", "+=") and not _has_text(node):
+        left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+        if left and right and text_of(operator) == "+":
+            comma = Edit(operator.start_byte, operator.end_byte, ",")
+            return [*wrap(node, " $mapfold.add(", f", {_quoted(left)}, {_quoted(right)})"), comma]
+        if left and right and _can_be_read_twice(left):
+            return wrap(right, f"$mapfold.addend({text_of(left)}, ", f", {_quoted(right)})")
+    return []
+
+
+def bad_sums(sums: list[BadSum]) -> Iterator[Hint]:
+    """Only the first of each kind, since a sum that went wrong spoils those that follow."""
+    for kind in (dict, str):
+        seen = next((each for each in sums if type(each.value) is kind), None)
+        if seen and not (kind is str and "[object " in seen.value):
+            place = f"for the key {brief(seen.key)}"
+            if seen.document is not None:
+                place = f"in document {brief({'_id': seen.document.get('_id')})}"
+            name, describe = _KINDS[kind]
+            yield Hint(name, describe(seen, place), seen.stage, seen.line)
+
+
+def _added_object(seen: BadSum, place: str) -> str:
+    numbers = [name for name, value in seen.value.items() if isinstance(value, int | float)]
+    field = f"its field `{numbers[0]}`" if len(numbers) == 1 else "one of its fields"
+    return (
+        f"A sum gets the object {brief(seen.value, 60)} from `{seen.code}` {place}, and adding an"
+        f" object gives text. Add {field} instead."
+    )
+
+
+def _added_text(seen: BadSum, place: str) -> str:
+    where = "there" if seen.stage == "map" else "in map"
+    return (
+        f"A sum gets the text {brief(seen.value, 40)} from `{seen.code}` {place}, and `+` joins"
+        f" text instead of adding it. Convert it {where} with `Number(…)`, and skip what is no"
+        " number."
+    )
+
+
+_KINDS = {dict: ("object-sum", _added_object), str: ("text-sum", _added_text)}
+
+
+def _has_text(node: Node) -> bool:
+    """Whether a chain of additions has text written in it."""
+    pending = [node]
+    while pending and (node := unwrapped(pending.pop())).type not in _TEXTS:
+        if text_of(node.child_by_field_name("operator")) in ("+", "+="):
+            pending += parts(node)
+    return node.type in _TEXTS
+
+
+def _can_be_read_twice(target: Node) -> bool:
+    named = (each for each in descendants(target) if each.is_named)
+    return "\n" not in text_of(target) and all(each.type in _PLAIN_PARTS for each in named)
+
+
+def _quoted(node: Node) -> str:
+    return json.dumps(shortened(" ".join(code_of(node)[:200].split()), 60))
