@@ -18,8 +18,9 @@ from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.notation import brief
+from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.jobs.evaluation import lacks_input
-from mapfold.core.jobs.script import SourcePlace, Step
+from mapfold.core.jobs.script import Step
 from mapfold.core.values.extended import to_extended
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -129,7 +129,7 @@ def _resolve(node: Node, owners: _Owners, names: dict[Node, Variable]) -> None:
     elif node.type in FUNCTIONS:
         _resolve_function(node, owners, names)
     else:
-        inner = _within(owners, node, _block_names(node))
+        inner = _within(owners, node, block_names(node))
         for part in node.children:
             _resolve(part, inner, names)
 
@@ -161,7 +161,8 @@ def _within(owners: _Owners, owner: Node, declared: list[str]) -> _Owners:
     return owners.new_child(dict.fromkeys(declared, owner)) if declared else owners
 
 
-def _block_names(node: Node) -> list[str]:
+def block_names(node: Node) -> list[str]:
+    """The names that last only as long as a block, a loop or a `catch`."""
     if node.type == "catch_clause":
         return list(bound_names(node.child_by_field_name("parameter")))
     if node.type not in _BLOCKS:

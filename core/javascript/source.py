@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -24,6 +25,16 @@ _GAP = r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+"
 _BINDING = rf"(?:(?:var|let|const)\s{_GAP})?[\w$]+{_GAP}=(?![=>])"
 _START = rf"(?:\({_GAP})*(?:(?:async\s+)?function\b|(?:\([^()]*\)|[\w$]+){_GAP}=>)"
 _FUNCTION = re.compile(rf"({_GAP}(?:{_BINDING})?){_GAP}{_START}")
+
+
+class SourcePlace(NamedTuple):
+    """A line of the script, or of the `file` that it loads."""
+
+    line: int
+    file: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file} line {self.line}".lstrip()
 
 
 def as_expression(text: str) -> str:

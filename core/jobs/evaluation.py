@@ -12,10 +12,10 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.ending import Ending, ending_of, traced_ending
 from mapfold.core.javascript.script.outline import Outline
-from mapfold.core.javascript.source import failure
+from mapfold.core.javascript.source import SourcePlace, failure
 from mapfold.core.jobs.execution import request_of
 from mapfold.core.jobs.interception import Intermediary, intercept
-from mapfold.core.jobs.script import Script, SourcePlace, Step
+from mapfold.core.jobs.script import Script, Step
 from mapfold.core.shell.loading import read_loaded
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -12,8 +12,9 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import outline_of, written_value
+from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import child, parts
-from mapfold.core.jobs.script import Script, SourcePlace, Step
+from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.shell.session import Shell
 from mapfold.core.values.stored import canonical

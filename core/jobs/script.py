@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from bson import Code
 from tree_sitter import Node
@@ -17,6 +16,7 @@ from mapfold.core.javascript.script.bindings import names_used
 from mapfold.core.javascript.script.calls import STAGES, CallSite
 from mapfold.core.javascript.script.editing import with_parameters, with_plain_inputs
 from mapfold.core.javascript.script.outline import Outline, outline_of
+from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import code_of, descendants, line_of, text_of
 from mapfold.core.mapreduce.job import Job
 
@@ -41,16 +41,6 @@ class Script:
         """That of the text with its parameters set. Every line is where it was."""
         written = outline_of(self.text.replace("\r\n", "\n"))
         return outline_of(with_plain_inputs(outline_of(with_parameters(written, self.parameters))))
-
-
-class SourcePlace(NamedTuple):
-    """A line of the script, or of the `file` that it loads."""
-
-    line: int
-    file: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.file} line {self.line}".lstrip()
 
 
 @dataclass(frozen=True)
@@ -81,6 +71,10 @@ class Step:
         """`place`, or else where the function or option begins, or else the call."""
         option = self.call.fields.get(part or "") if self.call else None
         return self.place(part, line or 1) or SourcePlace(line_of(option) if option else self.line)
+
+    def start_of(self, source: str, stage: str | None = None) -> SourcePlace | None:
+        """Where the script has the function with this text, which may be a stage or a helper."""
+        return self._place(source, 1, stage)
 
     def function_line(self, place: SourcePlace) -> tuple[str, int] | None:
         """The inverse of `place`: the stage that holds a line, and the line's number within it."""

@@ -3,9 +3,10 @@
 import pytest
 
 from mapfold import Error
+from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.running import JobRun
-from mapfold.core.jobs.script import Script, SourcePlace
+from mapfold.core.jobs.script import Script
 from mapfold.core.watch import Watch
 from tests.jobs.scripts import CALL, DEFINED, ORDERS, REDUCE, TOTALS, contents, run
 

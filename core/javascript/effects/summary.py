@@ -45,6 +45,8 @@ class Effects:
     fields: frozenset[str] | None = None
     # Why documents cannot be mapped in separate processes, in words for users.
     state: str | None = None
+    # Whether one call of map may see what another left behind.
+    documents_share_state: bool = True
     # Whether a document or sub-document may be turned into BSON, which shows its numbers' types.
     emits_stored_objects: bool = True
     # Whether a key's reduce or finalize may see what map, or another key's, left behind.
@@ -85,6 +87,7 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
     return Effects(
         fields=fields_read(function, flow.names),
         state=_state(flow, later, scope),
+        documents_share_state=bool(_changed([flow], scope)),
         emits_stored_objects=bool(leaves)
         or Site.STORED in (encoded | flow.heap.contents(encoded)).reachable,
         keys_share_state=flows is None,

@@ -17,7 +17,7 @@ function primitiveOf(object) {
 }
 
 const UtcDate = function Date(value) {
-  if (!new.target) return String(new NativeDate());
+  if (!new.target) return String(new NativeDate(NativeDate.now()));
   const count = arguments.length;
   let time = value;
   if (count !== 1) time = count ? Reflect.apply(UTC, null, arguments) : NativeDate.now();

@@ -9,7 +9,7 @@ from typing import Generic
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.jobs.script import SourcePlace
+from mapfold.core.javascript.source import SourcePlace
 from mapfold.gui.tabs.job.insight.async_result import Answer, AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.lines import Line, Span, heading, link, prose, remark

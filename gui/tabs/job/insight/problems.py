@@ -12,7 +12,8 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.preview.focus import AtDocument, AtKey
-from mapfold.core.jobs.script import SourcePlace, Step
+from mapfold.core.javascript.source import SourcePlace
+from mapfold.core.jobs.script import Step
 from mapfold.gui.editor.marks import Mark
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext

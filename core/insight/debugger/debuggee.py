@@ -1,0 +1,95 @@
+"""A job under the debugger: its code, its input, and contexts in which its calls repeat exactly."""
+
+from __future__ import annotations
+
+import json
+import random
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from mapfold.core.batching import in_batches
+from mapfold.core.database import Database
+from mapfold.core.insight.debugger.listing import Listing, Locator
+from mapfold.core.insight.debugger.probes import Probes
+from mapfold.core.insight.inputs import (
+    as_read_only,
+    functions_in,
+    home_of,
+    input_documents,
+    require_input,
+)
+from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.javascript.effects.summary import Effects
+from mapfold.core.javascript.program import program_of
+from mapfold.core.javascript.runtime.interpreter import typed
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.stored import encode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call of map for the document whose `_id` is `subject`, or of a later stage for that key.
+
+    `position` is the document's place in the input, from 0, if that is known.
+    """
+
+    stage: str
+    subject: Any
+    position: int | None = None
+
+
+class Debuggee:
+    """A job to debug. It holds no worker, so any thread may use it, and it needs no closing.
+
+    `locate` finds functions in the script. Without it, each function is a file of its own name.
+    """
+
+    def __init__(
+        self, database: Database, job: Job, watch: Watch, locate: Locator = lambda *_: None
+    ) -> None:
+        self.database, self.job = database, as_read_only(job)
+        require_input(database, self.job, watch)
+        self.functions = functions_in(database, self.job, watch)
+        self.functions.check()
+        self.listing = Listing(self.functions, locate)
+        self.effects = program_of(self.functions).effects
+        self._variables = typed(encode(self.functions.variables))
+        self._seed, self._time = random.getrandbits(31), time.time_ns() // 10**6
+
+    @contextmanager
+    def context(self, program: str, probes: Probes, watch: Watch) -> Iterator[TrialClient]:
+        """A fresh context of one of the debugger's programs, with the job compiled in it."""
+        with closing(TrialClient()) as client:
+            client.open(self.functions, watch, program, probes)
+            client.run("scope", "makeRepeatable", self._seed, str(self._time))
+            client.run("scope", "define", self._variables)
+            sources = json.dumps(self.functions.sources)
+            client.run("map", "compileStages", sources, self.functions.skip_single_values)
+            yield client
+
+    def batches(
+        self, watch: Watch, effects: Effects | None = None, most: int = 0
+    ) -> Generator[list[Document], None, None]:
+        """The input, with only the fields that code with these effects can read, and `_id`."""
+        fields = (effects or self.effects).fields
+        documents = input_documents(self.database, self.job, watch, most=most, fields=fields)
+        with closing(documents):
+            yield from in_batches(documents, _BATCH, lambda document: 1, _BATCH)
+
+    def input_size(self, watch: Watch) -> int:
+        """The number of documents, or 0 if only reading them all would tell."""
+        if self.job.query.strip():
+            return 0
+        return home_of(self.database, self.job).count(self.job.collection, watch, self.job.limit)
+
+    def map_arguments(self, batch: list[Document], first: int) -> tuple[str, str, bool, int]:
+        """The entry point that maps a batch, and its arguments."""
+        text, is_typed = encode(batch), self.effects.emits_stored_objects
+        return "mapEach", typed(text) if is_typed else text, is_typed, first

@@ -1,0 +1,54 @@
+"""The names that code can see at a point."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from mapfold.core.insight.debugger.listing import CALLABLES, Point, PointKind, names_within
+from mapfold.core.javascript.names import block_names, bound_names, hoisted_names, parameters
+from mapfold.core.javascript.syntax import ancestors, child
+
+
+class Scope(StrEnum):
+    """Where a variable belongs, in the order of showing."""
+
+    OUTCOME = "outcome"  # What is being returned or thrown.
+    LOCAL = "local"
+    THIS = "this"
+    CLOSURE = "closure"
+    GLOBAL = "global"
+
+
+def declared_at(point: Point) -> dict[str, Scope]:
+    """The variables of the functions around a point. Each function's come in order of the text."""
+    holders = [point.node] if point.kind is PointKind.END else []
+    found: dict[str, Scope] = {}
+    own: list[str] = []
+    scope = Scope.LOCAL
+    for node in (*holders, *ancestors(point.node)):
+        own = [*_declared_by(node), *own]
+        if node.type in CALLABLES:
+            found |= {name: scope for name in own if name not in found}
+            own, scope = [], Scope.CLOSURE
+    return found
+
+
+def visible_at(point: Point) -> dict[str, Scope]:
+    """Those, `this`, and the other names that the function uses, which may be global."""
+    found = declared_at(point) | {"this": Scope.THIS}
+    others = sorted(_names_in(point.function) - found.keys())
+    return found | dict.fromkeys(others, Scope.GLOBAL)
+
+
+_names_in = lru_cache(maxsize=256)(names_within)
+
+
+@lru_cache(maxsize=4096)
+def _declared_by(node: Node) -> list[str]:
+    if node.type not in CALLABLES:
+        return block_names(node)
+    own = [name for parameter in parameters(node) for name in bound_names(parameter)]
+    return [*own, *hoisted_names(child(node, "body"))]

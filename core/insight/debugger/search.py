@@ -1,0 +1,178 @@
+"""Searching a job's input for the calls that reach a breakpoint, or that throw."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from bson import Code
+
+from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
+from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.probes import evaluating, probes_at
+from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.javascript.effects.summary import Effects, effects_of
+from mapfold.core.javascript.rewrite import rewrite
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import cores
+
+MOST_HITS = 500  # Of each stage.
+
+_KEYS_PER_STEP = 2000
+_BATCHES_FOR_ONE_WORKER = 4  # Starting another costs more than it saves on a small input.
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A call that was found. `error` says what it threw, if it did."""
+
+    call: Call
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class ConditionFault:
+    """A condition that threw `count` times, first with `reason` in `call`."""
+
+    breakpoint: Breakpoint
+    reason: str
+    call: Call
+    count: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The first `hits`, in a run's order. By stage, `found` of the `searched` calls are hits."""
+
+    hits: tuple[Hit, ...] = ()
+    found: Mapping[str, int] = field(default_factory=dict)
+    searched: Mapping[str, int] = field(default_factory=dict)
+    faults: tuple[ConditionFault, ...] = ()
+
+
+def search(
+    debuggee: Debuggee,
+    breakpoints: Iterable[Breakpoint],
+    watch: Watch,
+    on_found: Callable[[Findings], object] = lambda findings: None,
+) -> Findings:
+    """`on_found` gets the findings so far, whenever there are more.
+
+    Keys are searched only if reduce or finalize may reach a breakpoint, or if there is none.
+    """
+    triggers = triggers_of(debuggee.listing, breakpoints)
+    with ExitStack() as stack:
+        return _Search(debuggee, triggers, watch, on_found, stack).run()
+
+
+class _Search:
+    def __init__(
+        self,
+        debuggee: Debuggee,
+        triggers: list[Trigger],
+        watch: Watch,
+        on_found: Callable[[Findings], object],
+        stack: ExitStack,
+    ) -> None:
+        self._debuggee, self._triggers, self._watch = debuggee, triggers, watch
+        self._on_found, self._stack = on_found, stack
+        later = debuggee.listing.used_by("reduce", "finalize")
+        self._has_keys = not triggers or any(each.point.source.code in later for each in triggers)
+        self._findings = Findings()
+
+    def run(self) -> Findings:
+        client = self._open()
+        self._search_documents(client)
+        if self._has_keys:
+            client.run("reduce", "endMapping")
+            client.call("reduce", "order_keys")
+            count = client.run("reduce", "keyCount")
+            for stage in list(self._debuggee.functions.sources)[1:]:
+                for first in range(0, count, _KEYS_PER_STEP):
+                    self._watch.progress(stage, first, count)
+                    client.run(stage, "callKeys", stage, first, first + _KEYS_PER_STEP)
+                    self._note(stage, client)
+        return self._findings
+
+    def _open(self) -> TrialClient:
+        tests = [
+            (each.point, f"$mapfold.test({number}, () => ({each.condition or 'true'}))")
+            for number, each in enumerate(self._triggers)
+        ]
+        context = self._debuggee.context("search", probes_at(tests), self._watch)
+        client = self._stack.enter_context(context)
+        client.run("map", "beginSearch", MOST_HITS, self._has_keys)
+        return client
+
+    def _search_documents(self, client: TrialClient) -> None:
+        """The workers take turns, so the hits come in the order of the input."""
+        effects = _effects_with(self._debuggee, self._triggers)
+        workers = 1 if self._has_keys or effects.documents_share_state else cores()
+        total, done = self._debuggee.input_size(self._watch), 0
+        busy: deque[tuple[TrialClient, list[Document], int]] = deque()
+        with closing(self._debuggee.batches(self._watch, effects)) as batches:
+            for number, batch in enumerate(batches):
+                arguments = self._debuggee.map_arguments(batch, done)
+                if number >= _BATCHES_FOR_ONE_WORKER and len(busy) < workers:
+                    client = self._open()
+                elif busy:
+                    client = self._collect(*busy.popleft(), total)
+                client.send("run", *arguments)
+                busy.append((client, batch, done))
+                done += len(batch)
+        for each in busy:
+            self._collect(*each, total)
+
+    def _collect(
+        self, client: TrialClient, batch: list[Document], first: int, total: int
+    ) -> TrialClient:
+        client.receive("map")
+        self._note("map", client, lambda at: Call("map", batch[at - first].get("_id"), at))
+        self._watch.progress("map", first + len(batch), total)
+        return client
+
+    def _note(
+        self, stage: str, client: TrialClient, call_at: Callable[[Any], Call] | None = None
+    ) -> None:
+        call_at = call_at or (lambda key_text: Call(stage, decode(key_text)))
+        news, old = json.loads(client.run(stage, "takeFindings")), self._findings
+        room = max(MOST_HITS - old.found.get(stage, 0), 0)
+        faults = {fault.breakpoint: fault for fault in old.faults}
+        for number, reason, where, count in news["faults"]:
+            owner = self._triggers[number].breakpoint
+            fault = faults.get(owner) or ConditionFault(owner, reason, call_at(where), 0)
+            faults[owner] = replace(fault, count=fault.count + count)
+        self._findings = Findings(
+            (*old.hits, *(Hit(call_at(where), error) for where, error in news["hits"][:room])),
+            {**old.found, stage: old.found.get(stage, 0) + news["found"]},
+            {**old.searched, stage: old.searched.get(stage, 0) + news["searched"]},
+            tuple(faults.values()),
+        )
+        if news["found"] or news["faults"]:
+            self._on_found(self._findings)
+
+
+def _effects_with(debuggee: Debuggee, triggers: list[Trigger]) -> Effects:
+    """The effects of the job with its conditions written into it."""
+    if not (conditional := [each for each in triggers if each.condition]):
+        return debuggee.effects
+    functions = debuggee.functions
+    stages: dict[str, Any] = {}
+    variables = dict(functions.variables)
+    for source in debuggee.listing.sources:
+        own = [each for each in conditional if each.point.source.code == source.code]
+        edits = [
+            edit for each in own for edit in evaluating(each.point, f"void ({each.condition})")
+        ]
+        text = rewrite(source.code, edits).code.removeprefix("0, ")
+        if own and source.is_stage:
+            stages[source.name] = text
+        elif own and source.name == source.owner:  # Nothing is proved of one within an object.
+            variables[source.name] = Code(text)
+    return effects_of(replace(functions, variables=variables, **stages))
