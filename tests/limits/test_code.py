@@ -129,6 +129,13 @@ def test_deeply_nested_source_is_run_or_refused(through, door, shape, levels):
     assert type(outcome) is not str or "stack" in outcome or "nested too deeply" in outcome
 
 
+def test_nested_statements_that_would_be_slow_to_compile_are_refused(through):
+    error = refusal(through, doors.job, f"function () {{ {DEEP['conditions'](100_000)} }}")
+    assert "nested too deeply" in error.message
+    [row] = through(doors.job, f"function () {{ {DEEP['sum'](100_000)} }}")
+    assert row["value"] == 1
+
+
 def test_a_long_path_to_the_collection(through):
     path = "db" + ".getSiblingDB('test')" * 400
     assert through(doors.script, f"{path}.c{JOB}")["input"] == 1

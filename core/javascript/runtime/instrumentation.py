@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+import quickjs
 from tree_sitter import Node
 
 from mapfold.core.javascript.rewrite import Edit, Rewritten, rewrite, wrap
@@ -14,6 +15,8 @@ from mapfold.core.javascript.syntax import child, descendants, parse, parts, tex
 
 Instrumentation = Callable[[Node], Iterable[Edit]]
 
+_COMPILER_STACK_BYTES = 4 * 2**20
+_REFUSAL = 'throw new RangeError("the code is nested too deeply")'
 _LINE_MARK = "void 0;"
 _UNNOTED_STATEMENTS = frozenset(
     {
@@ -29,6 +32,8 @@ _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "swit
 def instrumented(source: str, extra_edits: Instrumentation | None) -> Rewritten:
     """The source with these edits. One with a syntax error stays as it is, for QuickJS to judge."""
     root = parse(source)
+    if root.has_error and _is_too_deep_to_compile(source):
+        return rewrite(_REFUSAL, ())
     nodes = () if root.has_error else descendants(root)
     kinds = [kind for kind in (_line_mark, _spread_call, extra_edits) if kind]
     return rewrite(source, (edit for node in nodes for kind in kinds for edit in kind(node)))
@@ -49,6 +54,20 @@ def before_statement(statement: Node, code: str) -> list[Edit]:
 def count_iterations(node: Node) -> list[Edit]:
     """The edits that make a loop call `$iteration$`, which can end an endless one by a count."""
     return wrap(child(node, "body"), "{$iteration$();", "}") if node.type in _LOOPS else []
+
+
+def _is_too_deep_to_compile(source: str) -> bool:
+    """QuickJS takes quadratic time over nested statements, and a run's stack has room for minutes.
+
+    So a context with a small stack compiles the source first, and runs none of it.
+    """
+    context = quickjs.Context()
+    context.set_max_stack_size(_COMPILER_STACK_BYTES)
+    try:
+        context.eval(f"throw 0;{source}".encode(errors="replace").decode().replace("\0", " "))
+    except quickjs.JSException as error:
+        return str(error).startswith("RangeError")
+    return False
 
 
 def _line_mark(node: Node) -> list[Edit]:
