@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pymongo
 import pytest
-from bson import Decimal128, Int64, json_util
+from bson import Decimal128, Int64, ObjectId, json_util
 
 import mapfold
 from mapfold.cli import main
 from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
 from mapfold.core.insight.builders.job import DATE_PARTS, build_job
+from mapfold.core.insight.check.checking import check_job
 from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
 from tests.jobs.scripts import job_in_file
@@ -242,6 +243,15 @@ def test_written_jobs_translate_rightly_except_for_those_listed(workspace, serve
 def test_every_built_job_translates_rightly(workspace, server):
     load(workspace, server, "orders", [{"_id": n, **order} for n, order in enumerate(ORDERS)])
     assert outcomes(workspace, server, built_jobs()) == ({}, {})
+
+
+def test_a_built_distinct_count_translates_for_every_simple_type(workspace, server):
+    values = ['a"\\\n', "1", 1, Int64(1), 2.5, True, None, ObjectId("ab" * 12)]
+    values += [datetime(2025, 1, 2), datetime(2025, 1, 2, 3, 4, 5, 6000)]
+    load(workspace, server, "mixed", [{"_id": n, "v": v} for n, v in enumerate(values * 2)])
+    job = replace(build_job([], [Measure("distinct", "v")]), collection="mixed")
+    assert outcomes(workspace, server, {"mixed": job}) == ({}, {})
+    assert not check_job(workspace, job, Watch()).findings
 
 
 @pytest.mark.parametrize(

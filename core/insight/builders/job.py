@@ -51,7 +51,7 @@ _PARTS = {
         "[]",
         "{to}.push({x});",
         "for (const item of {x}) {to}.push(item);",
-        "{to} = Array.from(new Set({to}));",
+        "{to} = Array.from(new Set({to})).sort();",
     ),
 }
 _EXACT_PARTS = _PARTS | {

@@ -12,6 +12,13 @@ from mapfold.core.javascript.ir.terms import BLANK, Term, const, is_number, is_t
 from mapfold.core.translate.writing.writer import ExpressionWriter, choice, operand, writes
 
 _TRIMS = {"both": "$trim", "start": "$ltrim", "end": "$rtrim"}
+# What tojson puts before and after a value's text, and what it replaces within that.
+_QUOTED = {
+    "string": ('"', '"', {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}),
+    "date": ('ISODate("', '")', {".000": ""}),
+    "decimal": ('NumberDecimal("', '")', {}),
+    "objectId": ('ObjectId("', '")', {}),
+}
 TO_THE_END = 2**31 - 1
 
 
@@ -33,6 +40,29 @@ def _text(w: ExpressionWriter, term: Term) -> Any:
         name = choice({"$eq": [value, None]}, *absent) if len(absent) > 1 else absent[0]
         return {"$ifNull": [written, name]}
     return written
+
+
+@writes("tojson")
+def _json_text(w: ExpressionWriter, term: Term) -> Any:
+    kinds = kinds_of(term[0])
+    if not kinds <= {"number", "long", "boolean", *_QUOTED}:
+        raise NoRuleError(
+            "the JSON text of such a value has a translation only where distinct values are counted"
+        )
+    w.assume("JSON text is written only for the types in this data.")
+
+    def write(value: Any) -> Any:
+        written = plain = {"$toString": operand(value)}
+        for kind in sorted(kinds & _QUOTED.keys()):
+            opening, closing, escapes = _QUOTED[kind]
+            text: Any = plain
+            for find, replacement in escapes.items():
+                text = {"$replaceAll": {"input": text, "find": find, "replacement": replacement}}
+            is_kind = {"$eq": [{"$type": operand(value)}, kind]}
+            written = choice(is_kind, {"$concat": [opening, text, closing]}, written)
+        return written
+
+    return w.once(term[0], write)
 
 
 @writes("concat_text")

@@ -20,7 +20,6 @@ Rule = Callable[["ExpressionWriter", Term], Any]
 _RULES: dict[str, Rule] = {}
 _WORTH_NAMING = 6
 _UNWRITABLE = {
-    "tojson": "a value's JSON text has a translation only where distinct values are counted",
     "function": "a function as a value has no translation",
     "regex": "a regular expression as a value has no translation",
 }
