@@ -11,7 +11,6 @@ from mapfold.core.errors import Error
 from mapfold.core.insight.schema.description import describe
 from mapfold.core.namespace import Namespace
 from mapfold.gui.query.bar import QueryBar
-from mapfold.gui.tabs.job.builder import JobBuilder
 from mapfold.gui.widgets.values import ValueEditor
 from tests.gui.user import click, press, retype, select
 
@@ -190,21 +189,20 @@ def test_a_typed_operator_is_kept_though_it_does_not_suit(bar):
 
 
 def test_a_job_has_the_same_builder(user):
-    form = user.open("Mean order by region").form
-    click(form.builder.toggle)
+    bar = user.open("Mean order by region").bar
+    user.settle()
+    click(bar.order)
     user.wait()
-    fill(form.builder.root.rows[0], "total", "is at least", "20")
-    assert form.query.text() == "{total: {$gte: 20}}"
-    width = form.query.width()
-    select(form.out_mode, "Replace")
-    user.wait()
-    assert form.query.width() == width
+    fill(bar.input_popup.builder.root.rows[0], "total", "is at least", "20")
+    assert bar.query.text() == "{total: {$gte: 20}}"
+    user.until(lambda: "query: {total: {$gte: 20}}," in user.code)
 
 
-def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
-    dialog = JobBuilder(user.window.state, shops, '{town: "Bronx"}', user.window)
-    dialog.open()
-    user.wait()
+def test_a_job_is_built_by_point_and_click(user, shops):
+    user.choose("View", "Refresh")
+    retype(user.open("shops").query.line, '{town: "Bronx"}')
+    user.press("Ctrl+Shift+N")
+    dialog = user.dialog
     pick(dialog.keys[0].field, "town")
     select(dialog.measures[0].kind, "Mean")
     pick(dialog.measures[0].field, "g.score")
@@ -212,13 +210,11 @@ def test_a_job_is_built_by_point_and_click(user, shops, qtbot):
     assert dialog.source.query_text == ""
     press(dialog.source.matches, "Space")
     assert dialog.source.matches.text() == "Only the 1 match"
-    with qtbot.waitSignal(dialog.built) as built:
-        user.click("Create job")
-    job, name = built.args
-    assert name == "Mean score by town"
-    assert user.db.command(job.command())["results"] == [
-        {"_id": "Bronx", "value": {"scoreSum": 30, "scoreCount": 2, "scoreMean": 15}}
-    ]
+    user.click("Create job")
+    assert user.tab.title == "Mean score by town"
+    assert user.run() == [["Bronx", "30", "2", "15"]]
+    assert user.tab.bar.query.text() == '{town: "Bronx"}'
+    assert [band.kind for band in user.tab.editor.bands] == ["map", "reduce", "finalize", "call"]
 
 
 def test_a_built_job_is_exact_for_a_decimal_outside_the_sample(user, monkeypatch):

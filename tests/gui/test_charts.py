@@ -12,7 +12,7 @@ from mapfold.core.charts.figure import MOST_POINTS, figure
 from mapfold.core.charts.ticks import date_ticks, number_texts
 from mapfold.core.charts.wording import field_name, rounded
 from mapfold.core.javascript.effects.emits import key_field
-from tests.gui.user import click, paste, select
+from tests.gui.user import select
 
 KEY, VALUE = ("_id",), ("value",)
 
@@ -23,9 +23,7 @@ def keyed(keys, value=1.0):
 
 def open_chart(user):
     user.click("Run")
-    bar = user.tab.results.pages.tabBar()
-    click(bar, bar.tabRect(1).center())
-    user.wait()
+    user.show_page("Chart")
     return user.tab.results.chart
 
 
@@ -109,25 +107,23 @@ def test_fields_and_numbers_are_put_plainly():
     assert rounded([12345.0, 0.0, 1e100]) == ["12,345", "0", "1e+100"]
 
 
-def test_the_chart_borrows_room_from_the_editors(user):
+def test_the_chart_leaves_the_code_as_it_is(user):
     tab = user.open("Mean order by region")
     user.click("Run")
-    height = tab.code.height()
+    size = tab.code.size()
     open_chart(user)
-    assert not tab.code.isVisible()
-    bar = tab.results.pages.tabBar()
-    click(bar, bar.tabRect(0).center())
-    user.wait()
     assert tab.code.isVisible()
-    assert tab.code.height() == height
+    assert tab.code.size() == size
 
 
-def test_a_failure_brings_the_code_back(user):
-    tab = user.open("Mean order by region")
-    paste(tab.code["map"], "function () { emit(this.region, 1); if (this.total > 0) fail(); }")
-    open_chart(user)
+def test_the_chart_outlasts_a_failure(user):
+    user.open("Mean order by region")
+    chart = open_chart(user)
+    user.edit("emit(", "fail(")
     user.click("Run")
-    assert tab.code.isVisible()
+    assert not chart.isVisible()
+    user.show_page("Chart")
+    assert chart.plot.figure.series[""][0].y == 31.49
 
 
 def test_a_result_is_charted_changed_and_saved(user, tmp_path):
@@ -146,16 +142,16 @@ def test_a_result_is_charted_changed_and_saved(user, tmp_path):
     assert chart.plot.accessibleName() == "Scatter chart of mean by orders"
     assert QImage(saved(user, tmp_path / "a.png")).size() == QSize(1920, 1080)
     assert not saved(user, tmp_path / "a.pdf").exists()
-    assert "a.pdf was not written" in user.tab.banner.text
+    assert "a.pdf was not written" in user.window.banner.text
 
 
 def test_markup_stays_text_in_axes_legends_and_tooltips(user, tmp_path):
-    tab = user.open("Students per class")
+    user.open("Students per class")
     emits = (
         "for (const n of [1, 2]) for (const s of ['<b>x</b>', 'y']) emit({s, d: new Date(n * 1e9)}"
     )
-    paste(tab.code["map"], "function () { " + emits + ", 1); }")
-    paste(tab.code["reduce"], "function (key, values) { return {'<i>n</i>': values.length}; }")
+    user.write_function("map", "function () { " + emits + ", 1); }")
+    user.write_function("reduce", "function (key, values) { return {'<i>n</i>': values.length}; }")
     chart = open_chart(user)
     assert {"<b>x</b>", "<i>n</i>"} <= set(texts(saved(user, tmp_path / "line.svg")))
     select(chart.kind, "Bar")
@@ -167,6 +163,6 @@ def test_markup_stays_text_in_axes_legends_and_tooltips(user, tmp_path):
 
 
 def test_a_result_without_numbers_says_so(user):
-    tab = user.open("Students per class")
-    paste(tab.code["reduce"], "function () { return 'many'; }")
+    user.open("Students per class")
+    user.write_function("reduce", "function () { return 'many'; }")
     assert open_chart(user).placeholder.heading.text() == "Nothing to chart"

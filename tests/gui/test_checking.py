@@ -1,6 +1,7 @@
-"""Check and translate."""
+"""The Problems page, with its checks and hints, and translation."""
 
 import json
+import re
 from functools import partial
 
 import pytest
@@ -9,45 +10,164 @@ from PySide6.QtWidgets import QApplication
 from mapfold.core.insight.check.checking import check_job
 from mapfold.gui.actions import Action
 from mapfold.gui.tabs.job.statistics import StageBar
-from tests.gui.user import click, click_link, paste, type_text
+from tests.gui.user import click_link, rows
 
 COUNT = "function (key, values) { return values.length; }"
+OUTER = """var pass = 60;
+function passes(score) {
+  return score >= pass;
+}
+function verdict(student) {
+  return passes(student.score);
+}
+
+db.student_scores.mapReduce(
+  function () {
+    emit(verdict(this), 1);
+  },
+  function (key, values) { return Array.sum(values); },
+  {out: {inline: 1}}
+);
+"""
+HELPED = """// Scores by class.
+function weight(student) {
+  var score = student.score;
+  return score;
+}
+function total(values) {
+  var sum = Array.sum(values);
+  return sum;
+}
+
+db.student_scores.mapReduce(
+  function () {
+    emit(this.class, weight(this));
+  },
+  function (key, values) {
+    return total(values);
+  },
+  {scope: {weight: weight, total: total}, out: {inline: 1}}
+);
+"""
 
 
-def badge(user, text):
-    shown = user.tab.insights.badge
-    user.until(lambda: shown.isVisible() and shown.text() == text)
-    return shown
+def problems(user, awaited):
+    """The page, once it says this."""
+    user.show_page("Problems")
+    page = user.tab.insights.problems_page.content
+    user.until(lambda: awaited in page.toPlainText())
+    return page
+
+
+def problem_count(user):
+    pages = user.tab.results
+    return pages.tabText(pages.indexOf(user.tab.insights.problems_page)).removeprefix("Problems")
+
+
+def marked(user):
+    return [(mark.line, mark.severity) for mark in user.tab.editor.marks]
 
 
 def test_a_quick_check_follows_a_run_and_goes_stale(user):
     tab = user.open("Students per class")
-    sound = tab.code["reduce"].code
-    paste(tab.code["reduce"], COUNT)
+    user.edit("Array.sum(values)", "values.length")
     assert len(user.run()) == 5
-    click(badge(user, "1 fault"))
-    panel = tab.insights.check_page.content
+    user.until(lambda: problem_count(user) == " 1")
+    text = problems(user, "Fault: re-reduce  line 6").toPlainText().replace("\u2028", "\n")
     [finding] = tab.insights.checking.answer.findings
-    for part in ("re-reduce", finding.counterexample, finding.cure):
-        assert part in panel.sheet.toPlainText().replace("\u2028", "\n")
-    assert not panel.notice.isVisible()
+    assert finding.counterexample in text
+    assert finding.cure in text
+    assert "before the last change" not in text
+    assert marked(user) == [(6, "error")]
 
-    paste(tab.code["reduce"], sound)
-    badge(user, "Check is out of date")
-    assert panel.notice.text() == "The job has changed since."
-    user.click("Check again")
-    badge(user, "No fault found")
-    assert "40 documents" in panel.sheet.toPlainText()
+    user.edit("var map", "\nvar map")
+    assert "before the last change" not in problems(user, "re-reduce  line 7").toPlainText()
+
+    user.edit("values.length", "Array.sum(values)")
+    problems(user, "from before the last change")
+    assert (problem_count(user), marked(user)) == ("", [])
+    user.click("Check")
+    assert "40 documents" in problems(user, "No problem found").toPlainText()
 
 
-def test_a_check_that_tried_nothing_is_no_clean_pass(user):
+def test_a_check_that_tried_nothing_is_no_clean_pass_and_no_fault(user):
     tab = user.open("Students per class")
-    paste(tab.code["map"], "function () { if (this.class === 'none') emit(1, 1); }")
+    user.write_function("map", "function () { if (this.class === 'none') emit(1, 1); }")
     user.press("F5")
-    assert badge(user, "Reduce not checked").property("tone") == "muted"
-    paste(tab.code["map"], "function () { for (;;); }")
+    problems(user, "Reduce not checked")
+
+    user.set_option("query", "{class: 'none'}")
+    user.press("F5")
+    assert "no documents" in problems(user, "Not checked  ").toPlainText()
+    assert (problem_count(user), marked(user)) == ("", [])
+
+    user.set_option("query", "")
+    user.write_function("map", "function () { for (;;); }")
     tab.insights.checking.ask(partial(check_job, seconds=0.1))
-    assert "map was still running" in badge(user, "Not checked").toolTip()
+    problems(user, "map was still running")
+
+
+@pytest.mark.parametrize("button", ["Run", "Check"])
+def test_a_failure_in_a_helper_leads_to_its_line(user, button):
+    tab = user.open_script(HELPED.replace("return score", "return score.no.such"))
+    user.click(button)
+    page = problems(user, "failed  line 4")
+    assert "map, line 13" in page.toPlainText()
+    assert (4, "error") in marked(user)
+    click_link(page, "line 4")
+    assert tab.editor.caret_line == 4
+
+
+def test_a_fault_that_throws_in_a_helper_has_the_scripts_lines(user):
+    user.open_script(HELPED.replace("return sum", "return {sum: values[0].toFixed(1)}"))
+    user.click("Check")
+    text = problems(user, "Fault: ").toPlainText()
+    assert set(re.findall(r"line (\d+)", text)) <= {"8", "16"}, text
+    assert marked(user) in ([(8, "error")], [(16, "error")])
+
+
+def test_a_hint_leads_to_its_line(user):
+    tab = user.open_script(HELPED.replace("weight(this))", 'this.scoer + this["<b>x</b>"])'))
+    user.run()
+    page = problems(user, "scoer")
+    assert "score" in page.toPlainText()
+    assert "<b>x</b>" in page.toPlainText()
+    assert set(marked(user)) == {(13, "hint")}
+    click_link(page, "line 13")
+    assert tab.editor.editor.hasFocus()
+    assert tab.editor.caret_line == 13
+
+
+def test_a_hint_about_a_helper_has_the_scripts_lines(user):
+    user.open_script(HELPED.replace("student.score", "student.scoer * 2"))
+    user.run()
+    text = problems(user, "Hint").toPlainText()
+    assert {"3", "13"} >= set(re.findall(r"line (\d+)", text)) != set(), text
+
+
+def test_one_click_puts_all_that_a_job_uses_into_scope_and_undo_takes_it_back(user):
+    tab = user.open_script(OUTER)
+    assert user.run() == []
+    click_link(problems(user, "“verdict”"), "Add to scope")
+    user.settle()
+    assert "Not in scope" not in problems(user, "").toPlainText()
+    tab.editor.setFocus()
+    user.press("Ctrl+Z")
+    assert user.code == OUTER
+    click_link(problems(user, "Not in scope"), "Add to scope")
+    assert [key for key, _ in user.run()] == ["false", "true"]
+    assert tab.view.isVisible()
+    user.until(lambda: tab.insights.checking.answer)
+    user.settle()
+    assert (problem_count(user), marked(user)) == ("", [])
+
+
+def test_a_loaded_function_joins_the_scope_that_is_there(user):
+    user.path.with_name("marks.js").write_text("function passes(n) { return n >= 60; }")
+    script = 'load("marks.js");\n' + OUTER[OUTER.index("function verdict") :]
+    user.open_script(script.replace("{out:", "{scope: {verdict: verdict}, out:"))
+    click_link(problems(user, "“passes”"), "Add to scope")
+    assert [key for key, _ in user.run()] == ["false", "true"]
 
 
 def test_the_legend_names_every_part_of_the_bar(qtbot):
@@ -62,9 +182,9 @@ def test_the_legend_names_every_part_of_the_bar(qtbot):
 
 def test_check_needs_no_run_and_leads_to_the_key(user):
     tab = user.open("Students per class")
-    paste(tab.code["reduce"], COUNT)
+    user.write_function("reduce", COUNT)
     user.click("Check")
-    click_link(tab.insights.check_page.content.sheet, "Preview this key")
+    click_link(problems(user, "Fault"), "Preview this key")
     panel = tab.insights.preview_page.content
     user.until(lambda: panel.caption.text().startswith("Key "))
     assert not user.window.state.contents.history
@@ -74,6 +194,7 @@ def test_check_needs_no_run_and_leads_to_the_key(user):
 def test_a_pipeline_is_shown_and_copied_until_the_job_changes(user):
     tab = user.open("Students per class")
     user.press("F8")
+    user.settle()
     panel = tab.insights.translation_page.content
     assert "$group" in panel.pipeline.code
     assert "5 rows" in panel.compared.text()
@@ -81,46 +202,63 @@ def test_a_pipeline_is_shown_and_copied_until_the_job_changes(user):
     pipeline = json.loads(QApplication.clipboard().text())
     reply = user.db.command({"aggregate": "student_scores", "pipeline": pipeline, "cursor": {}})
     assert [[row["_id"], f"{row['value']:g}"] for row in user.db.rows(reply)] == user.run()
+    user.show_page("Pipeline")
     user.click("Shell")
     assert QApplication.clipboard().text() == panel.pipeline.code
     user.click("Python")
     compile(QApplication.clipboard().text(), "copied", "exec")
 
-    type_text(tab.code["reduce"], " ")
+    expected = rows(tab.view)
+    user.db.command({"delete": "student_scores", "deletes": [{"q": {"_id": 1}, "limit": 1}]})
+    user.click("Run the pipeline")
+    assert rows(tab.view) == [["Algebra", "7"], *expected[1:]]
+
+    user.show_page("Pipeline")
+    user.edit("this.class", "this.year")
     assert panel.notice.isVisible()
     assert not panel.buttons["json"].isEnabled()
 
 
-def test_a_job_with_no_pipeline_has_its_line_marked(user):
-    tab = user.open("Students per class")
-    paste(tab.code["map"], "function () {\n  emit(this.class, Math.random());\n}")
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [("weight(this))", "Math.random())", 13), ("return score", "return Math.random()", 4)],
+)
+def test_a_job_with_no_pipeline_has_its_line_marked(user, old, new, line):
+    tab = user.open_script(script := HELPED.replace(old, new))
     user.click("Translate")
     text = tab.insights.translation_page.content.sheet.toPlainText()
-    assert text.startswith("No pipeline  map, line 2\nemit(this.class, Math.random());")
-    assert tab.code["map"].faulty_line == 2
+    assert text.startswith(f"No pipeline  line {line}\n{script.splitlines()[line - 1].strip()}")
+    assert marked(user) == [(line, "warning")]
+    user.edit("Math.random()", "1")
+    assert marked(user) == []
 
 
 @pytest.mark.parametrize("button", ["Check", "Translate", "Trace"])
 def test_stop_ends_what_was_asked_for(user, button):
     tab = user.open("Students per class")
-    paste(tab.code["map"], "function () { if (!/^(a+)+$/.test(this.class)) emit(this.class, 1); }")
+    user.write_function(
+        "map", "function () { if (!/^(a+)+$/.test(this.class)) emit(this.class, 1); }"
+    )
     user.run()
     # The pattern backtracks without end on this.
     user.db.command({"insert": "student_scores", "documents": [{"class": "a" * 60 + "!"}]})
     user.click(button, wait=False)
     user.until(user.window.commands[Action.STOP].isEnabled)
     user.click("Stop")
-    user.until(
-        lambda: tab.insights.hint_finder.result.asked
-    )  # What follows a run restarts nothing.
-    assert tab.insights.pane.pages.currentWidget().content.placeholder.heading.text() == "Stopped"
+    user.until(lambda: tab.insights.problems.hinting.asked)  # What follows a run restarts nothing.
+    if button == "Check":
+        assert tab.insights.problems_page.content.toPlainText().startswith("Stopped")
+    else:
+        insights = tab.insights
+        panel = insights.tracer.panel if button == "Trace" else insights.translation_page.content
+        assert panel.placeholder.heading.text() == "Stopped"
     assert not user.window.commands[Action.STOP].isEnabled()
 
 
 def test_background_work_does_not_hold_the_window_open(user):
     tab = user.open("Students per class")
-    paste(tab.code["reduce"], "(key, values) => { while (values.length < 3); return 1; }")
+    user.write_function("reduce", "(key, values) => { while (values.length < 3); return 1; }")
     user.run()
-    badge(user, "Checking…")
+    user.until(lambda: tab.insights.checking.is_running)
     assert not user.window.commands[Action.STOP].isEnabled()
     assert user.window.close()

@@ -8,10 +8,14 @@ from mapfold.core.errors import Error, ErrorCode
 
 
 class SourceLine(NamedTuple):
-    """A part of the job, and a line within it."""
+    """A part of the job, and a line within it.
+
+    In a function of `scope` that the line calls, `helper` is that function's text and line.
+    """
 
     stage: str
     line: int = 1
+    helper: tuple[str, int] | None = None
 
 
 class Untranslatable(Error):
@@ -19,6 +23,7 @@ class Untranslatable(Error):
 
     def __init__(self, where: SourceLine, reason: str, **more: Any) -> None:
         details = {"stage": where.stage, "line": where.line, "reason": reason, **more}
+        details |= {"helper": where.helper} if where.helper else {}
         message = f"{where.stage}, line {where.line}: {reason}"
         super().__init__(ErrorCode.CommandNotSupported, message, details)
 

@@ -36,6 +36,8 @@ def reading(machine: SymbolicMachine, node: Node) -> Iterator[None]:
     outer = machine.where
     if not machine.is_foreign:
         machine.where = SourceLine(outer.stage, line_of(node))
+    elif machine.helper:
+        machine.where = outer._replace(helper=(machine.helper, line_of(node)))
     try:
         machine.step()
         yield

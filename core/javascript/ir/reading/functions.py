@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from tree_sitter import Node
 
@@ -37,20 +37,22 @@ class Closure:
     node: Node
     scope: Scope
     is_foreign: bool
+    helper: str
 
 
 def closure(machine: SymbolicMachine, node: Node) -> Term:
-    return Term("function", value=Closure(node, machine.scope, machine.is_foreign))
+    return Term("function", value=Closure(node, machine.scope, machine.is_foreign, machine.helper))
 
 
-def from_source(source: str, *, is_foreign: bool = True) -> Term:
+def from_source(source: str, *, is_foreign: bool = True, is_built_in: bool = False) -> Term:
     node = function_node(source)
     if not node:
         return refused("this is not one plain function")
-    return Term("function", value=Closure(node, ChainMap(), is_foreign))
+    helper = "" if is_built_in else str(source)
+    return Term("function", value=Closure(node, ChainMap(), is_foreign, helper))
 
 
-built_in = cache(from_source)
+built_in = cache(partial(from_source, is_built_in=True))
 
 
 def inline(
@@ -62,8 +64,9 @@ def inline(
     node, body = function.node, child(function.node, "body")
     if machine.depth >= _DEEPEST:
         raise NoRuleError("a function that calls itself has no translation")
-    outer, known = (machine.scope, machine.is_foreign), set(machine.store)
+    outer, known = (machine.scope, machine.is_foreign, machine.helper), set(machine.store)
     machine.scope, machine.is_foreign = function.scope.new_child(), function.is_foreign
+    machine.helper = function.helper
     machine.depth += 1
     machine.require(not machine.strategy.keeps_guards or assigns_freely(node))
     if name := node.child_by_field_name("name"):
@@ -80,7 +83,7 @@ def inline(
         else:
             bind(machine, parameter, arguments[at] if at < len(arguments) else Located(UNDEFINED))
     result = _result(machine, body)
-    machine.scope, machine.is_foreign = outer
+    machine.scope, machine.is_foreign, machine.helper = outer
     machine.depth -= 1
     if result.place and result.place.cell not in known:
         is_own = not result.place.path and result.place.cell not in machine.shared

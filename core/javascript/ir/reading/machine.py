@@ -112,6 +112,7 @@ class SymbolicMachine:
         self.scope: Scope = ChainMap()
         self.where = SourceLine(stage)
         self.is_foreign = False  # In code whose lines are not the stage's own.
+        self.helper = ""  # The text of that code, if it is the user's.
         self.depth = 0
         self._values: Term | None = None
         self._cells = itertools.count()

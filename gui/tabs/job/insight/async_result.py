@@ -63,6 +63,11 @@ class AsyncResult(QObject, Generic[Answer]):
         self._latest.start(call, self._succeed, self._fail).progressed.connect(self.progressed)
         self.changed.emit()
 
+    def located(self, error: Error) -> Error:
+        """An error of the job that was asked about, with the script's lines."""
+        step = self.context.step_of(self.asked)
+        return step.locate(error) if step else error
+
     def stop(self) -> None:
         self._latest.cancel()
 

@@ -44,9 +44,9 @@ class Insights(QObject):
         self._context, self._pane = context, pane
         self._has_succeeded = False
         self.tracer = Tracer(context, steps, pane, self.run_requested.emit)
-        self.problems = Problems(context)
-        self.checking = self.problems.checking
         self.translating: AsyncResult[Translation] = AsyncResult(context)
+        self.problems = Problems(context, self.translating)
+        self.checking = self.problems.checking
         self.preview_page = LazyPage(pane, "Preview", partial(PreviewPanel, context))
         self.problems_page = LazyPage(
             pane, "Problems", partial(ProblemsPage, self.problems, self.check)

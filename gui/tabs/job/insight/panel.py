@@ -1,4 +1,4 @@
-"""The base of Trace, Check and Translate: a page that shows an `AsyncResult`."""
+"""The base of Trace and Pipeline: a page that shows an `AsyncResult`."""
 
 from __future__ import annotations
 
@@ -44,21 +44,17 @@ class Panel(QWidget, Generic[Answer]):
         self.setLayout(column(self._stale, self.body, self._footer, grow=self.body))
         result.changed.connect(self.present)
         result.progressed.connect(self._advance)
-        self.context.changed.connect(self._show_staleness)
+        self.context.changed.connect(self._follow_job)
 
     def show_answer(self, answer: Answer) -> None:
         raise NotImplementedError
 
     def failure_lines(self, error: Error) -> Iterator[Line]:
-        error = self.located(error)
+        error = self.result.located(error)
         yield heading(
             "The job failed", "error", *place_link(self.context, error.details.get("place"))
         )
         yield prose(str(error))
-
-    def located(self, error: Error) -> Error:
-        step = self.context.step_of(self.result.asked)
-        return step.locate(error) if step else error
 
     def present(self) -> None:
         result = self.result
@@ -82,6 +78,13 @@ class Panel(QWidget, Generic[Answer]):
         self.sheet.show_lines(lines)
         self.sheet.verticalScrollBar().setValue(0)
         self.body.setCurrentWidget(self.sheet)
+
+    def _follow_job(self) -> None:
+        """An edit may have moved the line that an error cites."""
+        if self.result.error:
+            self.present()
+        else:
+            self._show_staleness()
 
     def _show_staleness(self) -> None:
         result = self.result

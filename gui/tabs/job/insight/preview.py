@@ -60,6 +60,7 @@ class PreviewPanel(QWidget):
         self.pin.clicked.connect(self._toggle_pin)
         self.live.previewed.connect(self._present)
         self.live.delayed.connect(self._show_delay)
+        context.changed.connect(self._follow_lines)
 
     def look_at(self, focus: Focus) -> None:
         self._last_sound = {}
@@ -88,6 +89,11 @@ class PreviewPanel(QWidget):
             self.live.look_at(AtDocument(document.get("_id")))
         else:
             self.live.look_at(AtPosition(self._shown.position or 0))
+
+    def _follow_lines(self) -> None:
+        """An edit may move the line of a failure, and leave the job as it was."""
+        if self._shown.failure and self.live.is_settled:
+            self.sheet.show_lines(self._lines(self._shown))
 
     def _show_delay(self) -> None:
         self.caption.setText("Reading…")
@@ -172,6 +178,7 @@ class PreviewPanel(QWidget):
     def _other_failure_lines(self, error: Error) -> Iterator[Line]:
         go = link("Show it", partial(self.look_at, AtDocument(error.details.get("_id"))))
         yield heading("map fails for another document", "warning", go)
+        error = step.locate(error) if (step := self._context.document.step) else error
         yield prose(error.details.get("reason", error.message), "muted")
 
     def _unfold(self, part: str) -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal, SignalInstance
 
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.preview.focus import AtDocument, AtKey
@@ -36,20 +37,24 @@ class Problem:
 
 
 class Problems(QObject):
-    """It gathers them from the evaluation, the last run, the check and the hints."""
+    """It gathers them from the evaluation, the last run, the check and the hints.
+
+    It also keeps the editor's marks, which include the line that has no translation.
+    """
 
     changed = Signal()
 
-    def __init__(self, context: JobContext) -> None:
+    def __init__(self, context: JobContext, translating: AsyncResult[Any]) -> None:
         super().__init__(context)
         self.context = context
         self.checking: AsyncResult[CheckReport] = AsyncResult(context)
         self.hinting: AsyncResult[list[Hint]] = AsyncResult(context)
         self.all: list[Problem] = []
         self._sources: list[Callable[[], Iterable[Problem]]] = []
+        self._translating = translating
         self._failure: Error | None = None
         self._failed_text = ""
-        for source in (self.checking, self.hinting, context):
+        for source in (self.checking, self.hinting, translating, context):
             source.changed.connect(self._gather)
 
     def add_source(self, source: Callable[[], Iterable[Problem]], changed: SignalInstance) -> None:
@@ -64,7 +69,7 @@ class Problems(QObject):
     def _gather(self) -> None:
         self.all = [*self._errors(), *self._unscoped(), *self._findings(), *self._hints()]
         self.all += [problem for source in self._sources for problem in source()]
-        fresh = [each for each in self.all if not each.is_stale and each.place]
+        fresh = [each for each in (*self.all, *self._refusals()) if not each.is_stale]
         marks = [
             Mark(each.place.line, each.severity, each.message)
             for each in fresh
@@ -81,10 +86,18 @@ class Problems(QObject):
         error = None if document.needs_reads or document.lacks_input else document.error
         if error and (is_stale or not failure or failure.message != error.message):
             yield self._error("The script has an error", error, is_stale=False)
-        error = self.checking.error
-        if error and not failure and error.code != ErrorCode.Interrupted and self.checking.asked:
-            located = self.checking.asked.step.locate(error)
+        # An error without a stage, such as an empty input, only kept the check from starting.
+        error = self.checking.error if is_stale or not failure else None
+        if error and "stage" in error.details:
+            located = self.checking.located(error)
             yield self._error("The check failed", located, self.checking.is_stale)
+
+    def _refusals(self) -> Iterator[Problem]:
+        translating = self._translating
+        if (error := translating.error) and "stage" in error.details:
+            error = translating.located(error)
+            place, reason = error.details.get("place"), error.details.get("reason", error.message)
+            yield Problem("warning", "No pipeline", reason, place, is_stale=translating.is_stale)
 
     def _error(self, title: str, error: Error, is_stale: bool) -> Problem:
         details, preview = error.details, self.context.preview

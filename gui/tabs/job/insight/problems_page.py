@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
+from mapfold.core.errors import ErrorCode
 from mapfold.gui.tabs.job.insight.lines import Line, code, heading, link, prose, remark
 from mapfold.gui.tabs.job.insight.panel import place_link
 from mapfold.gui.tabs.job.insight.problems import Problem, Problems
@@ -44,10 +45,16 @@ class ProblemsPage(Sheet):
 
     def _check_lines(self) -> Iterator[Line]:
         checking, is_clean = self._problems.checking, not self._problems.all
-        report = None if checking.is_stale else checking.answer
+        report, error = (None, None) if checking.is_stale else (checking.answer, checking.error)
         if checking.is_running:
             yield heading("Checking…", "muted")
             yield prose("Trying other orders and groupings. Nothing is written.", "muted")
+        elif error and error.code == ErrorCode.Interrupted:
+            yield heading("Stopped", "muted")
+            yield prose(_INVITATION, "muted")
+        elif error and "stage" not in error.details:
+            yield heading("Not checked", "muted")
+            yield prose(error.message, "muted")
         elif not report:
             yield heading("Not checked yet" if is_clean else "Check", "muted")
             yield prose(_INVITATION, "muted")

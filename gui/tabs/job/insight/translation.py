@@ -74,7 +74,7 @@ class TranslationPanel(Panel[Translation]):
         if not isinstance(error, Untranslatable):
             yield from super().failure_lines(error)
             return
-        error = self.located(error)
+        error = self.result.located(error)
         place = error.details.get("place")
         yield heading("No pipeline", "warning", *place_link(self.context, place))
         if place and (step := self.context.step_of(self.result.asked)):
