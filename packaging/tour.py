@@ -23,6 +23,7 @@ from mapfold import cli
 from mapfold.gui.about import About
 from mapfold.gui.actions import Action
 from mapfold.gui.state.contents import JobName
+from mapfold.gui.tour import Tour
 from mapfold.gui.window import Window
 
 # A step yields what it waits for.
@@ -42,11 +43,11 @@ def sample_job(window: Window, folder: Path) -> Step:
 
 def chart(window: Window, folder: Path) -> Step:
     results = window.tabs.current.results
-    results.pages.setCurrentIndex(1)
+    results.setCurrentIndex(1)
     yield lambda: results.chart.plot and results.chart.plot.isVisible()
     yield lambda: results.chart.plot.png().startswith(b"\x89PNG")
     yield lambda: b"<svg" in results.chart.plot.svg()
-    results.pages.setCurrentIndex(0)
+    results.setCurrentIndex(0)
 
 
 def csv_export(window: Window, folder: Path) -> Step:
@@ -60,14 +61,22 @@ def csv_export(window: Window, folder: Path) -> Step:
     yield lambda: header == "_id,value" and sum(int(n.split(",")[1]) for n in lines) == 40
 
 
+def formatting(window: Window, folder: Path) -> Step:
+    editor = window.tabs.current.editor
+    editor.replace_text(editor.text.replace("emit(this.class, 1)", "emit( this.class,1 )"))
+    yield lambda: "emit( this.class,1 )" in editor.text
+    yield from _choose(window, Action.FORMAT)
+    yield lambda: "emit(this.class, 1)" in editor.text
+
+
 def endless_job(window: Window, folder: Path) -> Step:
     tab = window.tabs.current
-    tab.code["map"].setPlainText("function () { while (true) {} }")
+    tab.editor.replace_text(tab.editor.text.replace("emit(", "while (true) {} emit("))
     yield from _choose(window, Action.RUN)
     started = time.monotonic()
     yield lambda: time.monotonic() > started + 1
     yield from _choose(window, Action.STOP)
-    yield lambda: tab.view.placeholder.heading.text() == "Stopped"
+    yield lambda: tab.footer.message.text().startswith("Stopped")
     window.tabs.discard(tab)
     yield lambda: all(map(_is_resting, psutil.Process().children()))
 
@@ -79,6 +88,11 @@ def console(window: Window, folder: Path) -> Step:
         _press(text, Qt.Key.Key_unknown, letter)
     _press(text, Qt.Key.Key_Return, "\r")
     yield lambda: "4040" in text.toPlainText().splitlines()
+
+
+def guided_tour(window: Window, folder: Path) -> Step:
+    yield from _choose(window, Action.TOUR)
+    yield lambda: "samples" in window.findChild(Tour).text.text()
 
 
 def about(window: Window, folder: Path) -> Step:
@@ -116,7 +130,8 @@ def _is_resting(process: psutil.Process) -> bool:
 
 def _tour(folder: Path) -> Iterator[None]:
     [window] = (each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
-    for step in (sample_job, chart, csv_export, endless_job, console, keyring_backends, about):
+    on_a_job = (sample_job, chart, csv_export, formatting, endless_job)
+    for step in (*on_a_job, console, keyring_backends, guided_tour, about):
         for is_done in step(window, folder):
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not is_done():

@@ -21,7 +21,7 @@ class FirstPaint(QObject):
                 and window.tabs.current
             ):
                 self.timer.stop()
-                self.viewport = window.tabs.current.code["map"].viewport()
+                self.viewport = window.tabs.current.editor.editor.viewport()
                 self.viewport.installEventFilter(self)
                 self.viewport.update()
 

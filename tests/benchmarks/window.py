@@ -11,32 +11,35 @@ import statistics
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
+from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mapfold.core.browsing.sources import ColumnSort
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
-from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.job.opening import add_job
 from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
 
-JOB = Job("clicks", "function () { emit(this.user, 1); }", "(user, ones) => Array.sum(ones)")
-EACH = Job(
-    "clicks",
-    "function () { if (this.price <= most) emit(this._id, this.price); }",
-    "(id, all) => Array.sum(all)",
-)
+JOB = """db.clicks.mapReduce(
+  function () { emit(this.user, 1); },
+  (user, ones) => Array.sum(ones),
+  {out: {inline: 1}}
+);"""
+EACH = """db.clicks.mapReduce(
+  function () { if (this.price <= most) emit(this._id, this.price); },
+  (id, all) => Array.sum(all),
+  {scope: {most: %s}, out: {inline: 1}}
+);"""
 TYPED = "abcdefghijklmnopqrst"
 WORKERS_START_MS = 1500
 MOST_ROWS = 500_000  # Exported, or in a result. Those steps take time in proportion.
@@ -88,8 +91,10 @@ class PaintWatch(QObject):
 
 
 def measure_typing(tab):
-    editor = tab.code["map"]
-    editor.replace_code('function () { emit(this.user + "~", 1); }')
+    tab.insights.preview()
+    tab.editor.replace_text(JOB.replace("this.user", 'this.user + "~"'))
+    editor = tab.editor.editor
+    editor.moveCursor(QTextCursor.MoveOperation.Start)
     editor.find("~")
     editor.setFocus()
     watch, times = PaintWatch(tab.insights.preview_page.content.sheet), []
@@ -108,7 +113,7 @@ def measure_typing(tab):
 def measure_many_rows(window):
     """A result with a row for each document, or for about MOST_ROWS of them."""
     size = window.state.workspace.database.command({"count": "clicks"})["n"]
-    job = replace(EACH, scope=f"{{most: {100 * MOST_ROWS / size}}}")  # Prices are even, 0 to 100.
+    job = Script(EACH % (100 * MOST_ROWS / size))  # Prices are even, 0 to 100.
     tab, process = add_job(window.tabs, job), psutil.Process()
     model, sizes = tab.view.model, [process.memory_info().rss]
 
@@ -130,10 +135,6 @@ def exercise(window, folder):
     def is_idle():
         return not tasks.busy
 
-    def is_previewed():
-        page = tabs.current.insights.preview_page
-        return is_idle() and page.is_made and page.content.sheet.toPlainText()
-
     def scroll():
         bar = tabs.current.view.table.verticalScrollBar()
         bar.setValue(bar.value() + bar.pageStep())
@@ -153,8 +154,7 @@ def exercise(window, folder):
     measure("scrolling", lambda: None, lambda: model.rowCount() > 10_000, scroll)
     measure("sorting", lambda: model.load(model.source, ColumnSort(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
-    window.state.contents.jobs["Clicks per user"] = JOB
-    measure("opening job", lambda: window.tabs.open(JobName("Clicks per user")), is_previewed)
+    measure("opening job", lambda: add_job(tabs, Script(JOB)), lambda: tabs.current.document.step)
     tab = tabs.current
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
     measure("quick check", lambda: None, lambda: tab.insights.checking.answer)
