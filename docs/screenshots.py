@@ -14,7 +14,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QTabBar, QWidget
+from PySide6.QtWidgets import QApplication
 
 import mapfold
 from mapfold.core.connections import Connection
@@ -25,7 +25,7 @@ from mapfold.gui import app, theme
 from mapfold.gui.connections.dialog import ConnectionDialog
 from mapfold.gui.samples import add_samples
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.tabs.job.tab import NEW_JOB
+from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
 
@@ -51,27 +51,20 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     job.insights.tracer.trace()
     yield "trace", "dark"
 
-    job.insights.preview()
     show_page(job, "Chart")
     yield "chart", "light"
-    show_page(job, "Rows")
 
     counts = window.tabs.open(JobName("Students per class"))
     counts.run()
+    settle(window)
     counts.insights.translate()
     yield "translate", "light"
 
-    counts.code["reduce"].replace_code("function (key, values) {\n  return values.length;\n}")
+    edit(counts, "Array.sum(values)", "values.length")
     counts.run()
     settle(window)
-    counts.insights.badge.click()
+    show_page(counts, "Problems")
     yield "check", "light"
-
-    counts.code["map"].replace_code("function () {\n  emit(this.class, this.scroe);\n}")
-    counts.code["reduce"].replace_code(NEW_JOB.reduce)
-    counts.run()
-    counts.insights.preview()
-    yield "hints", "dark"
     window.tabs.discard(counts)
 
     window.tabs.setCurrentWidget(orders)
@@ -80,9 +73,7 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     yield "collection", "dark"
 
     window.tabs.setCurrentWidget(job)
-    job.code["map"].replace_code("function () {\n  emit(this.coupon.toLowerCase(), 1);\n}")
-    job.code["reduce"].replace_code(NEW_JOB.reduce)
-    job.code["finalize"].replace_code("")
+    edit(job, "this.region", "this.coupon.toLowerCase()")
     job.run()
     yield "error", "light"
 
@@ -115,20 +106,21 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         settle(window)
         window.tabs.open(Namespace("shop", "orders", "Production"))
         job = window.opener.new_job()
-        job.code["map"].replace_code("function () {\n  emit(this.region, this.total);\n}")
+        edit(job, "\n  \n", "\n  emit(this.region, this.total);\n")
         job.run()
         yield "server", "dark"
         window.connection_actions.choices("Production")["Disconnect"]()
 
 
-def show_page(tab: QWidget, title: str) -> None:
-    [(bar, index)] = [
-        (bar, index)
-        for bar in tab.findChildren(QTabBar)
-        for index in range(bar.count())
-        if bar.tabText(index) == title
-    ]
-    bar.setCurrentIndex(index)
+def edit(tab: JobTab, old: str, new: str) -> None:
+    assert old in tab.editor.text
+    tab.editor.replace_text(tab.editor.text.replace(old, new, 1))
+
+
+def show_page(tab: JobTab, title: str) -> None:
+    pages = tab.results
+    [index] = [n for n in range(pages.count()) if pages.tabText(n).startswith(title)]
+    pages.setCurrentIndex(index)
 
 
 def settle(window: Window) -> None:
