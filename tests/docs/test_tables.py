@@ -8,6 +8,7 @@ from mapfold.core.commands.local import COMMANDS
 from mapfold.core.query import language, operators
 from mapfold.core.query.expressions import parsing as expressions
 from mapfold.core.query.pipeline import accumulators, parsing
+from mapfold.core.query.pipeline.windows.operator import WINDOW_OPERATORS
 from mapfold.core.query.updates import modifiers
 from mapfold.gui.actions import _MENUS, Action
 from tests.docs.pages import PAGES, prose, section, text
@@ -18,6 +19,7 @@ TABLES = {
     "Update operators": modifiers.OPERATORS,
     "Stages": parsing.STAGES,
     "Accumulators": accumulators.ACCUMULATORS,
+    "Window operators": WINDOW_OPERATORS,
     "Expressions": expressions.OPERATORS,
 }
 

@@ -16,7 +16,7 @@ from mapfold.core.values.types import date_at
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _DAYS = {"week": 7, "day": 1}
 _LENGTHS = {"hour": HOUR, "minute": MINUTE, "second": SECOND, "millisecond": 1}
-_UNITS = {
+UNITS = {
     **{unit: months * 31 * DAY for unit, months in _MONTHS.items()},
     **{unit: days * DAY for unit, days in _DAYS.items()},
     **_LENGTHS,
@@ -36,9 +36,9 @@ _TRUNC = Form(
 )
 
 
-def _check_unit(unit: Any, name: str) -> None:
-    if text(unit, 5439013, name) not in _UNITS:
-        raise wrong(ErrorCode.FailedToParse, name, f"a unit among {', '.join(_UNITS)}", unit)
+def check_unit(unit: Any, name: str, not_text: int = 5439013) -> None:
+    if text(unit, not_text, name) not in UNITS:
+        raise wrong(ErrorCode.FailedToParse, name, f"a unit among {', '.join(UNITS)}", unit)
 
 
 def _weekday(day: Any, name: str) -> int:
@@ -55,26 +55,30 @@ def _date(moment: int, code: int, name: str) -> Any:
     return date_at(moment)
 
 
+def shifted(date: Any, unit: str, amount: int, zone: Any = "UTC", name: str = "$dateAdd") -> Any:
+    zone, moment = clock.zone_of(zone), clock.moment_of(date, name, 5166403)
+    if abs(amount) * UNITS[unit] >= 2**64:
+        raise Error(5976500, f"the amount in {name} is beyond the range of dates")
+    if unit in _LENGTHS:
+        return _date(moment + amount * _LENGTHS[unit], 5166406, name)
+    reading = clock.read(moment, zone)
+    if unit in _DAYS:
+        wall = reading.wall + amount * _DAYS[unit] * DAY
+    else:
+        month = reading.months + amount * _MONTHS[unit]
+        day = clock.month_start(month) + (reading.face.day - 1) * DAY
+        wall = min(day, clock.month_start(month + 1) - DAY) + reading.wall % DAY
+    return _date(clock.moment_at(wall, zone, reading.offset), 5166406, name)
+
+
 def _shifting(name: str, sign: int) -> None:
     @named(name, _ADD)
     def shift(date: Any, unit: Any, amount: Any, zone: Any = "UTC") -> Any:
         if any_null(date, unit, amount, zone):
             return None
-        _check_unit(unit, name)
-        zone, moment = clock.zone_of(zone), clock.moment_of(date, name, 5166403)
-        amount = sign * int64(amount, 5166405, name)
-        if abs(amount) * _UNITS[unit] >= 2**64:
-            raise Error(5976500, f"the amount in {name} is beyond the range of dates")
-        if unit in _LENGTHS:
-            return _date(moment + amount * _LENGTHS[unit], 5166406, name)
-        reading = clock.read(moment, zone)
-        if unit in _DAYS:
-            wall = reading.wall + amount * _DAYS[unit] * DAY
-        else:
-            month = reading.months + amount * _MONTHS[unit]
-            day = clock.month_start(month) + (reading.face.day - 1) * DAY
-            wall = min(day, clock.month_start(month + 1) - DAY) + reading.wall % DAY
-        return _date(clock.moment_at(wall, zone, reading.offset), 5166406, name)
+        check_unit(unit, name)
+        clock.moment_of(date, name, 5166403)  # A wrong date is reported before a wrong amount.
+        return shifted(date, unit, sign * int64(amount, 5166405, name), zone, name)
 
 
 _shifting("$dateAdd", 1)
@@ -86,7 +90,7 @@ def _difference(start: Any, end: Any, unit: Any, zone: Any = "UTC", first_day: A
     """How many of the unit's boundaries lie between the dates."""
     if any_null(start, end, unit, zone):
         return None
-    _check_unit(unit, "$dateDiff")
+    check_unit(unit, "$dateDiff")
     if unit == "week" and is_null(first_day):
         return None
     weekday = _weekday(first_day, "$dateDiff") if unit == "week" else 0
@@ -112,7 +116,7 @@ def _truncated(
 ) -> Any:
     if any_null(date, unit, size, zone):
         return None
-    _check_unit(unit, "$dateTrunc")
+    check_unit(unit, "$dateTrunc")
     if unit == "week" and is_null(first_day):
         return None
     if (size := int64(size, 5439017, "$dateTrunc")) < 1:

@@ -19,6 +19,7 @@ from mapfold.core.query.expressions import (  # noqa: F401 (each adds its operat
     loops,
     mathematics,
     objects,
+    percentiles,
     regexes,
     sets,
     strings,
@@ -32,9 +33,9 @@ from mapfold.core.values.depth import refusing_depth
 from mapfold.core.values.paths import field_path
 from mapfold.core.values.types import MISSING, Document
 
-__all__ = ["OPERATORS", "REFUSED", "Expression", "Variables", "parse_expression"]
+__all__ = ["OPERATORS", "REFUSED", "Expression", "Variables", "parse_expression", "scope_of"]
 
-REFUSED = ("$meta", "$toHashedIndexKey", "$toUUID", "$median", "$percentile")
+REFUSED = ("$meta", "$toHashedIndexKey", "$toUUID")
 
 
 @refusing_depth()
@@ -42,7 +43,11 @@ def parse_expression(
     spec: Any, context: Context, names: frozenset[str] = frozenset()
 ) -> Expression:
     """`names` are the variables that will be passed to `evaluate`, beside the context's own."""
-    return Scope(context, names, _parse).parse(spec)
+    return scope_of(context, names).parse(spec)
+
+
+def scope_of(context: Context, names: frozenset[str] = frozenset()) -> Scope:
+    return Scope(context, names, _parse)
 
 
 def _parse(spec: Any, scope: Scope) -> Expression:

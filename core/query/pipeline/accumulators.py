@@ -10,12 +10,13 @@ from typing import Any
 
 from bson import Code
 
-from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.source import check_function
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression, applied, constant
 from mapfold.core.query.expressions.operands import NULLS, array, or_null, wrong
-from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.expressions.parsing import parse_expression, scope_of
+from mapfold.core.query.expressions.percentiles import Percentiles
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.selecting import parse_sort
 from mapfold.core.store.batches import union
@@ -40,7 +41,6 @@ class Accumulator:
 
 
 Build = Callable[[Any, Context], Accumulator]
-REFUSED = ("$median", "$percentile")
 
 
 def parse_accumulator(field: str, spec: Any, context: Context) -> Accumulator:
@@ -54,8 +54,6 @@ def parse_accumulator(field: str, spec: Any, context: Context) -> Accumulator:
     [(name, operand)] = spec.items()
     if type(operand) is list:
         raise Error(40237, f"as an accumulator, {name} takes one operand and not an array of them")
-    if name in REFUSED:
-        raise unsupported(name)
     if name not in ACCUMULATORS:
         raise Error(15952, f"unknown accumulator: {name}")
     return ACCUMULATORS[name](operand, context)
@@ -175,6 +173,20 @@ def _ranked(name: str) -> Build:
     return build
 
 
+def parse_percentiles(name: str, spec: Any, context: Context) -> Percentiles:
+    return Percentiles.parse(
+        name, spec, scope_of(context), 7436100 if name == "$median" else 7429703
+    )
+
+
+def _percentiles(name: str) -> Build:
+    def build(spec: Any, context: Context) -> Accumulator:
+        parsed = parse_percentiles(name, spec, context)
+        return Accumulator(parsed.input, lambda values, _: parsed.of(values))
+
+    return build
+
+
 def _scripted(spec: Any, context: Context) -> Accumulator:
     """A group is never split, so `merge` is never called."""
     name = "$accumulator"
@@ -222,5 +234,6 @@ ACCUMULATORS: dict[str, Build] = {
     "$firstN": _several("$firstN", lambda values, count: values[:count]),
     "$lastN": _several("$lastN", lambda values, count: values[-count:]),
     **{name: _ranked(name) for name in ("$top", "$topN", "$bottom", "$bottomN")},
+    **{name: _percentiles(name) for name in ("$median", "$percentile")},
     "$accumulator": _scripted,
 }

@@ -20,17 +20,18 @@ from mapfold.core.query.pipeline import (
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
 from mapfold.core.query.pipeline.stage import STAGES, Pipeline, Stage, StageScope
+from mapfold.core.query.pipeline.windows import window_fields
 from mapfold.core.values.types import Document
 
 __all__ = ["ACCUMULATORS", "REFUSED", "STAGES", "parse_pipeline", "parse_update_pipeline"]
 
 # Importing them fills `STAGES`.
-FAMILIES = (buckets, grouping, joining, output, selecting, shaping, sources)
+FAMILIES = (buckets, grouping, joining, output, selecting, shaping, sources, window_fields)
 REFUSED = (
     *("$changeStream", "$changeStreamSplitLargeEvent", "$currentOp", "$densify", "$fill"),
     *("$geoNear", "$indexStats", "$listLocalSessions", "$listSampledQueries", "$listSessions"),
     *("$listSearchIndexes", "$planCacheStats", "$querySettings", "$queryStats", "$search"),
-    *("$searchMeta", "$setWindowFields", "$shardedDataDistribution", "$vectorSearch"),
+    *("$searchMeta", "$shardedDataDistribution", "$vectorSearch"),
 )
 MOST_STAGES = 200
 

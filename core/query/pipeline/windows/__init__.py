@@ -1,0 +1,1 @@
+"""`$setWindowFields` and its window operators."""
