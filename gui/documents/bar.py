@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QToolButton, QWidget
+from PySide6.QtCore import QEvent, QMargins, Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QFrame, QHBoxLayout, QToolButton, QWidget
 
 from mapfold.core.browsing.cells import plain_text
 from mapfold.core.browsing.places import ValuePosition
@@ -31,6 +31,36 @@ class ModeSwitch(QWidget):
             button.clicked.connect(lambda _=False, action=action: self.chosen.emit(action))
             group.addButton(button)
         self.setLayout(row(*self.buttons.values(), gap=2))
+
+
+class ControlRow(QFrame):
+    """The row that holds them. It never widens its pane: the switch drops its labels instead."""
+
+    def __init__(self, switch: ModeSwitch, controls: QHBoxLayout) -> None:
+        super().__init__()
+        self._switch, self._controls = switch, controls
+        self._is_labelled, self._labelled_width = True, 0
+        self.setObjectName("views")
+        self.setMinimumWidth(1)
+        controls.setContentsMargins(QMargins(6, 2, 8, 3))
+        self.setLayout(controls)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._fit()
+        return super().event(event)
+
+    def _fit(self) -> None:
+        width = self._switch.sizeHint().width()
+        if self._is_labelled:
+            self._labelled_width = width
+        fits = self._controls.minimumSize().width() - width + self._labelled_width <= self.width()
+        if fits != self._is_labelled:
+            self._is_labelled, styles = fits, Qt.ToolButtonStyle
+            for button in self._switch.buttons.values():
+                button.setToolButtonStyle(
+                    styles.ToolButtonTextBesideIcon if fits else styles.ToolButtonIconOnly
+                )
 
 
 class Breadcrumbs(QWidget):

@@ -24,12 +24,13 @@ class Finder(QLineEdit):
     left = Signal()
 
     def __init__(self, model: DocumentModel) -> None:
-        super().__init__(placeholderText="Find in results", clearButtonEnabled=True)
+        super().__init__(placeholderText="Find", clearButtonEnabled=True)
         self._model = model
         self._search = LatestTask(model.tasks, self)
         self._last: ValuePosition | None = None
         self.setAccessibleName("Find in results")
-        self.setFixedWidth(200)
+        self.setMinimumWidth(110)
+        self.setMaximumWidth(200)
         self.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
         leave = QAction(self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
         leave.setShortcut(QKeySequence("Esc"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QMargins, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
@@ -16,7 +16,7 @@ from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nes
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action, Handlers
-from mapfold.gui.documents.bar import MODES
+from mapfold.gui.documents.bar import MODES, ControlRow
 from mapfold.gui.documents.cell_editor import CellEditor
 from mapfold.gui.documents.detail import DetailPane
 from mapfold.gui.documents.finder import Finder
@@ -25,7 +25,7 @@ from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.panes import Pane, Panes
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Tasks
-from mapfold.gui.widgets.layout import column, frame, row, splitter
+from mapfold.gui.widgets.layout import column, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label
 
@@ -72,6 +72,7 @@ class DocumentView(QStackedWidget):
             self.finding,
             self.finder,
         )
+        controls.setStretchFactor(self.finder, 1000)
         self._controls = controls
         sides.addWidget(self.detail)
         sides.setSizes([3000, 2000])
@@ -79,7 +80,7 @@ class DocumentView(QStackedWidget):
         self._content = QWidget()
         self.addWidget(self.placeholder)
         self.addWidget(self._content)
-        bar = frame("views", controls, QMargins(6, 2, 8, 3))
+        bar = ControlRow(panes.switch, controls)
         self._content.setLayout(column(bar, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QStandardItem, QStandardItemModel, QTextCur
 from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTreeView
 
 from mapfold.gui import theme
-from mapfold.gui.editor.suggestions import Suggestion, Vocabulary, suggestions
+from mapfold.gui.editor.suggestions import FieldsAt, Suggestion, suggestions
 from mapfold.gui.editor.text import EditorText
 from mapfold.gui.editor.tokens import LAST_LINE, is_in_prose, units
 
@@ -21,7 +21,7 @@ _WIDEST_COLUMN = 360
 class Completion(QCompleter):
     def __init__(self, editor: QPlainTextEdit, text: EditorText) -> None:
         super().__init__(editor)
-        self.vocabulary: Vocabulary | None = None
+        self.fields_at: FieldsAt | None = None
         self.offered: list[Suggestion] = []
         self._editor, self._text = editor, text
         self._rows = QStandardItemModel(self)
@@ -69,9 +69,9 @@ class Completion(QCompleter):
         cursor = self._editor.textCursor()
         self.offered = []
         is_editable = not self._editor.isReadOnly() and self._editor.blockCount() <= LAST_LINE
-        if self.vocabulary and is_editable and not is_in_prose(cursor):
+        if self.fields_at and is_editable and not is_in_prose(cursor):
             source, offset = self._text.source, self._text.offset_of(cursor.position())
-            found = suggestions(source[:offset], self.vocabulary, source[offset:], asked=asked)
+            found = suggestions(source[:offset], self.fields_at, source[offset:], asked=asked)
             self.offered = found[:_MOST]
         if self.offered:
             self._show()

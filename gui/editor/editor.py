@@ -25,7 +25,7 @@ from mapfold.gui.editor import edits
 from mapfold.gui.editor.completion import Completion
 from mapfold.gui.editor.gutter import Gutter
 from mapfold.gui.editor.highlighter import Highlighter
-from mapfold.gui.editor.highlights import selection, tinted, underlined
+from mapfold.gui.editor.highlights import selection, tinted
 from mapfold.gui.editor.pairs import Pairs
 from mapfold.gui.editor.text import EditorText
 from mapfold.gui.editor.tokens import PAIRS, bracket_pair
@@ -42,12 +42,11 @@ _KEYS: dict[int, Callable[[QTextCursor], None]] = {
 class CodeEditor(QPlainTextEdit):
     edited = Signal()
     restyled = Signal()  # The theme's colours have changed.
-    pasted = Signal(str, int)  # The text, and the number of the line on which it starts.
+    pasted = Signal(str)
 
     def __init__(self, name: str, example: str = "", parent: QWidget | None = None) -> None:
         super().__init__(parent, placeholderText=example)
         self.faulty_line: int | None = None
-        self.underlined_line: int | None = None
         self.text = EditorText(self.document())
         self.completion = Completion(self, self.text)
         self.gutter = Gutter(self)
@@ -123,18 +122,6 @@ class CodeEditor(QPlainTextEdit):
         self.setTextCursor(cursor)
         return self.caret_line
 
-    def clear_fault(self) -> None:
-        self.faulty_line = None
-        self._decorate()
-
-    def underline(self, line: int | None) -> None:
-        """Underline a line, or none, and leave the cursor where it is."""
-        self.underlined_line = line and min(line, self.blockCount())
-        self._decorate()
-
-    def mark_matches(self, matches: list[QTextCursor]) -> None:
-        self.highlight("matches", [tinted(match, "match") for match in matches])
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.completion.takes(event):
             self._type(event)
@@ -154,11 +141,10 @@ class CodeEditor(QPlainTextEdit):
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         if source.hasText() and not self.isReadOnly():
-            line = self.document().findBlock(self.textCursor().selectionStart()).blockNumber() + 1
             text = re.sub(r"\r\n?", "\n", source.text())
             self.insertPlainText(self.text.displayed(text))
             self.ensureCursorVisible()
-            self.pasted.emit(text, line)
+            self.pasted.emit(text)
 
     def createMimeDataFromSelection(self) -> QMimeData:
         """Qt's own text has an ordinary space for each no-break one."""
@@ -197,7 +183,7 @@ class CodeEditor(QPlainTextEdit):
         if self.isReadOnly() or event.matches(QKeySequence.StandardKey.NextChild):
             super().keyPressEvent(event)
         elif event.key() == Qt.Key.Key_Escape:
-            self.focusNextChild()
+            QWidget.focusNextPrevChild(self, True)  # A text edit's own would keep the focus.
         elif edit := _KEYS.get(event.key()):
             edit(cursor)
             self.setTextCursor(cursor)
@@ -216,8 +202,8 @@ class CodeEditor(QPlainTextEdit):
         self.gutter.place()
 
     def _forget_fault(self) -> None:
-        if self.faulty_line or self.underlined_line:
-            self.faulty_line = self.underlined_line = None
+        if self.faulty_line:
+            self.faulty_line = None
             QTimer.singleShot(0, self, self._decorate)
 
     def _decorate(self) -> None:
@@ -226,8 +212,6 @@ class CodeEditor(QPlainTextEdit):
             marks.append(tinted(QTextCursor(self.textCursor().block()), "current_line"))
         if self.faulty_line:
             marks.append(tinted(QTextCursor(self.line(self.faulty_line)), "error_tint"))
-        if self.underlined_line:
-            marks.append(underlined(self.line(self.underlined_line)))
         marks += [mark for layer in self._highlights.values() for mark in layer]
         if self.hasFocus():
             for position in bracket_pair(self.document(), self.textCursor().position()):
@@ -235,5 +219,5 @@ class CodeEditor(QPlainTextEdit):
                     tinted(selection(self.document(), position, position + 1), "selection")
                 )
         self.setExtraSelections(marks)
-        self.gutter.numbers.faulty = (self.faulty_line, self.underlined_line)
+        self.gutter.numbers.faulty = self.faulty_line
         self.gutter.update()

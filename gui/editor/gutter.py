@@ -53,7 +53,7 @@ class GutterColumn:
 
 class LineNumbers(GutterColumn):
     def __init__(self, editor: QPlainTextEdit) -> None:
-        self.faulty: tuple[int | None, ...] = ()
+        self.faulty: int | None = None
         self.margin = 8
         self._editor = editor
 
@@ -64,7 +64,7 @@ class LineNumbers(GutterColumn):
     def paint(self, painter: QPainter, line: VisibleLine, cell: QRect) -> None:
         is_current = line.block == self._editor.textCursor().block() and self._editor.hasFocus()
         painter.setPen(theme.colour("text" if is_current else "faint"))
-        if line.number in self.faulty:
+        if line.number == self.faulty:
             painter.fillRect(cell, theme.colour("error_tint"))
             painter.setPen(theme.colour("error"))
         painter.drawText(cell.adjusted(0, 0, -self.margin, 0), RIGHT, str(line.number))

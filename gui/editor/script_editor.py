@@ -21,7 +21,7 @@ from mapfold.gui.editor.floating import LinePrompt
 from mapfold.gui.editor.highlights import selection
 from mapfold.gui.editor.marks import Mark, Marks
 from mapfold.gui.editor.navigation import Navigation
-from mapfold.gui.editor.suggestions import FieldsAt, Vocabulary
+from mapfold.gui.editor.suggestions import FieldsAt
 from mapfold.gui.editor.tokens import is_in_prose, units
 from mapfold.gui.widgets.layout import column
 
@@ -35,7 +35,7 @@ class ScriptEditor(QWidget):
     def __init__(self, name: str = "Script", parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.editor = CodeEditor(name, parent=self)
-        self.editor.completion.vocabulary = Vocabulary()
+        self.set_fields(lambda line: None)
         self.setLayout(column(self.editor))
         self.setFocusProxy(self.editor)
         self.search = FindBar(self.editor, self)
@@ -105,7 +105,7 @@ class ScriptEditor(QWidget):
 
     def set_fields(self, fields_at: FieldsAt) -> None:
         """`fields_at` is asked about the line of the `this` that a name leads back to."""
-        self.editor.completion.vocabulary = Vocabulary(fields_at=fields_at)
+        self.editor.completion.fields_at = fields_at
 
     def enabled_actions(self) -> Handlers:
         handlers = {

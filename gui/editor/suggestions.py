@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from mapfold.core.javascript.builtins import COMMON_MEMBERS, COMMON_METHODS
 from mapfold.core.javascript.editing.completion import CompletionContext, completion_context
 from mapfold.core.javascript.editing.scopes import ELEMENT, Path
 
 Fields = Mapping[str, Iterable[str]]  # The types found at each dotted path of `this`.
-FieldsAt = Callable[[int], Fields | None]
+FieldsAt = Callable[[int], Fields | None]  # Those of a `this` on this line.
 
 _TYPING = re.compile(r"(?P<dot>(?:\?|(?<!\.))\.)?(?P<word>(?<![\w$])(?:[^\W\d]|\$)[\w$]*)?\Z")
 _LOOK_BACK = 200
@@ -20,15 +20,6 @@ _LOOK_BACK = 200
 _KEYWORDS = frozenset(
     {"break", "continue", "do", "else", "false", "null", "return", "this", "true", "undefined"}
 )
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """The names that the text does not hold. `fields_at` a line overrides `fields`."""
-
-    fields: Fields = field(default_factory=dict)
-    variables: tuple[str, ...] = ()
-    fields_at: FieldsAt = field(default=lambda line: None)
 
 
 @dataclass(frozen=True)
@@ -42,7 +33,7 @@ class Suggestion:
 
 
 def suggestions(
-    before: str, vocabulary: Vocabulary, after: str = "", *, asked: bool = False
+    before: str, fields_at: FieldsAt, after: str = "", *, asked: bool = False
 ) -> list[Suggestion]:
     """For a cursor between two texts. Unless `asked`, only after a dot or in a word half typed."""
     found = _TYPING.search(before[-_LOOK_BACK:])
@@ -50,7 +41,7 @@ def suggestions(
     word, dot = found["word"] or "", found["dot"] or ""
     if not (asked or dot) and (len(word) < 2 or word in _KEYWORDS):
         return []
-    names = _names(completion_context(before.removesuffix(word), after), vocabulary)
+    names = _names(completion_context(before.removesuffix(word), after), fields_at)
     if not asked and word in names:
         return []
     return [
@@ -60,15 +51,13 @@ def suggestions(
     ]
 
 
-def _names(context: CompletionContext, vocabulary: Vocabulary) -> dict[str, str]:
+def _names(context: CompletionContext, fields_at: FieldsAt) -> dict[str, str]:
     if context.path is not None:
-        return _members(context.path, vocabulary.fields_at(context.line) or vocabulary.fields)
+        return _members(context.path, fields_at(context.line) or {})
     if context.owner is None:
         return {}
-    variables = () if context.owner else filter(_is_name, vocabulary.variables)
-    helpers = COMMON_MEMBERS.get(context.owner, "").split()
-    others = dict.fromkeys(variables, "scope") | dict.fromkeys(helpers, "helper")
-    return {**context.names, **others, **context.names}  # The script's own come first, and win.
+    helpers = dict.fromkeys(COMMON_MEMBERS.get(context.owner, "").split(), "helper")
+    return {**context.names, **helpers, **context.names}  # The script's own come first, and win.
 
 
 def _members(steps: Path, fields: Fields) -> dict[str, str]:

@@ -63,13 +63,15 @@ class Changes(QObject):
         after: Task | None = None,
         connection: str = "",
         on_reversed: Callable[[bool], object] | None = None,
+        on_written: Callable[[list[Namespace]], object] = lambda touched: None,
         raw_replies: bool = False,
     ) -> Task:
         """Start `work`. All that it writes, even if it then fails, is one step to undo.
 
         On a `connection` nothing can be undone, which the caller must have said. A write that is
         not confirmed there is an error, unless `work` wants `raw_replies` and looks for itself.
-        A success that `done` posts gets an Undo button. For `on_reversed`, see `UndoStep`.
+        `on_written` hears last, of the collections that it may have changed. A success that it or
+        `done` posts gets an Undo button. For `on_reversed`, see `UndoStep`.
         """
 
         undo: Remedy | None = None
@@ -96,6 +98,7 @@ class Changes(QObject):
                 if log.touched:
                     self._contents.announce(log.touched)
                     server.refresh(log.touched)
+                    on_written(list(log.touched))
 
             task = start(partial(work, log if raw_replies else ConfirmingDatabase(log)), announce)
             server.cancel_at_logout(task)
@@ -117,5 +120,7 @@ class Changes(QObject):
                 self.undo.push(step)
                 self._contents.announce(touched)
                 self._contents.refresh()
+                with self._notifications.offering(undo):
+                    on_written(touched)
 
         return start(recorded, push)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QMargins, Qt
@@ -67,6 +68,17 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
     return area
+
+
+def order_focus(*parts: QWidget) -> None:
+    """Make Tab go through these parts in turn, and through each in the order that it has."""
+    window = parts[0].window()
+    chain = [window]
+    while (widget := chain[-1].nextInFocusChain()) and widget is not window:
+        chain.append(widget)
+    stops = [w for w in chain if w.focusPolicy() & Qt.FocusPolicy.TabFocus and not w.focusProxy()]
+    for earlier, later in pairwise(w for part in parts for w in stops if part.isAncestorOf(w)):
+        QWidget.setTabOrder(earlier, later)
 
 
 def _filled(box: Box, items: tuple[Item, ...], grow: Item, gap: int, inset: QMargins) -> Box:

@@ -117,7 +117,7 @@ def test_collections_are_created_duplicated_and_renamed(user):
 def test_history_is_listed_and_chosen(user, qtbot):
     job = user.window.state.contents.jobs["Word count"]
     counts = {"input": 9, "emit": 2000, "reduce": 1234, "output": 1234}
-    run = Run("Word count", job, datetime(2020, 3, 15, 12, tzinfo=UTC), 5, counts)
+    run = Run(job.name, job.id, job.text, {}, datetime(2020, 3, 15, 12, tzinfo=UTC), counts=counts)
     user.workspace.history.record(run)
     user.choose("View", "Refresh")
     assert user.listed[-1] == "History"

@@ -2,10 +2,8 @@ import pytest
 
 from mapfold.core.javascript.builtins import COMMON_MEMBERS
 from mapfold.core.javascript.runtime.interpreter import Interpreter
-from mapfold.core.watch import Watch
-from mapfold.gui.editor.suggestions import Vocabulary, suggestions
-from mapfold.gui.editor.syntax import check_function_syntax
-from tests.gui.user import PATIENCE_MS, click, paste, press, retype, type_text
+from mapfold.gui.editor.suggestions import suggestions
+from tests.gui.user import press, type_text
 
 FIELDS = {
     "first name": ["string"],
@@ -15,14 +13,6 @@ FIELDS = {
     "grades": ["array"],
     "grades.score": ["int"],
 }
-SCRIPT = (
-    "db.student_scores.mapReduce(function () { emit(1, %d); }, function (k, v) { return 0; });\n"
-)
-
-
-def until(user, condition):
-    user.qtbot.waitUntil(condition, timeout=PATIENCE_MS)
-    user.wait()
 
 
 @pytest.mark.parametrize(
@@ -34,7 +24,7 @@ def until(user, condition):
         ("this.grades.s", [".some"]),
         ("this.grades[i].", [".score"]),
         ('this["at"].getF', [".getFullYear"]),
-        ("x > mini", ["minimum"]),
+        ("var minimum; x > mini", ["minimum"]),
         ("Array.su", [".sum"]),
         ("this.at", []),
         ("other.a", []),
@@ -43,7 +33,7 @@ def until(user, condition):
     ],
 )
 def test_suggestions(before, expected):
-    assert [s.text for s in suggestions(before, Vocabulary(FIELDS, ("minimum",)))] == expected
+    assert [s.text for s in suggestions(before, lambda line: FIELDS)] == expected
 
 
 def test_every_suggested_helper_exists():
@@ -52,89 +42,39 @@ def test_every_suggested_helper_exists():
     assert Interpreter().call("map", source, None, [names]) == ["emit"]  # Only a run has it.
 
 
-def test_fields_and_scope_variables_are_completed(user):
+def test_fields_and_the_scripts_names_are_completed(user):
     tab = user.open("Mean order by region")
-    editor = tab.code["map"]
-    click(tab.code.parts["scope"].toggle)
-    retype(tab.code["scope"], "{threshold: 3}")
-    until(user, lambda: editor.completion.vocabulary.variables == ("threshold",))
-    retype(editor, "emit(this.reg\n, thr")
+    user.write("var threshold = 3;\n" + user.code)
+    user.edit("emit(this.region, {orders: 1, revenue: this.total});", "")
+    editor = tab.editor.editor
+    type_text(editor, "emit(this.reg\n, thr")
     press(editor, "Tab")
     type_text(editor, "); // this.")
-    assert editor.code == "emit(this.region, threshold); // this."
+    assert "  emit(this.region, threshold); // this.\n" in user.code
     assert not editor.completion.is_open
 
 
 def test_a_syntax_error_shows_while_typing_and_goes_when_mended(user):
-    part = user.open("Students per class").code.parts["map"]
-    paste(part.editor, "function () {\n  let a; let a;\n}")
-    until(user, part.error_label.isVisible)
-    assert part.error_label.text().startswith("line 2: ")
-    assert (part.editor.underlined_line, part.editor.textCursor().atEnd()) == (2, True)
-    paste(part.editor, "function () {}")
-    until(user, part.error_label.isHidden)
-    assert part.editor.underlined_line is None
+    editor = user.open("Students per class").editor
+    user.edit("emit(this.class, 1);", "let a; let a;")
+    assert ([mark.line for mark in editor.marks], editor.caret_line) == ([3], 3)
+    user.edit("let a;", "")
+    assert editor.marks == []
 
 
-def test_checking_syntax_runs_nothing():
-    assert check_function_syntax("map", "(function () { for (;;); })()", Watch()).fault is None
-    assert check_function_syntax("map", "function () {\n  emit(1, 1);\n", Watch()).fault.line == 2
-
-
-def test_find_and_replace_cross_the_functions(user):
-    code = user.open("Mean order by region").code
-    before = code["reduce"].code
-    code["map"].setFocus()
-    user.press("Ctrl+H")
-    type_text(code.search.wanted, "REVENUE")
-    assert code.search.tally.text() == "1 of 4"
-    user.press("Return")
-    assert code["reduce"].textCursor().selectedText() == "revenue"
-    press(code.search.wanted, "Shift+Return")
-    retype(code.search.replacement, "net_revenue\n")
-    assert "net_revenue" in code["map"].code
-    user.click("Whole words")
-    retype(code.search.wanted, "orders")
-    retype(code.search.replacement, "orders.orders")
-    user.click("Replace all")
-    assert code.search.tally.text() == "4 replaced"
-    press(code.search.wanted, "Escape")
-    code["reduce"].setFocus()
-    user.press("Ctrl+Z")
-    assert (code["reduce"].code, code.search.isHidden()) == (before, True)
+def test_find_searches_the_pane_that_has_the_focus(user):
+    tab = user.open("Mean order by region")
+    user.run()
+    for pane, field in ((tab.editor, tab.editor.search.wanted), (tab.view, tab.view.finder)):
+        pane.setFocus()
+        user.press("Ctrl+F")
+        assert field.hasFocus()
 
 
 def test_zoom_reaches_every_editor(user):
-    code = user.open("Students per class").code
-    code["map"].setFocus()
-    usual = code["map"].font().pixelSize()
+    other, editor = (user.open(name).editor.editor for name in ("Word count", "Students per class"))
+    usual = editor.font().pixelSize()
     user.press("Ctrl+=")
-    assert code["reduce"].font().pixelSize() == usual + 1
+    assert other.font().pixelSize() == usual + 1
     user.press("Ctrl+0")
-    assert code["reduce"].font().pixelSize() == usual
-
-
-def test_short_functions_leave_the_room_to_the_results(user):
-    tab = user.open("Students per class")
-    assert tab.results.height() > tab.code.height()
-    assert not any(tab.code[name].verticalScrollBar().maximum() for name in ("map", "reduce"))
-    tab.code["map"].replace_code("//\n" * 12)
-    user.until(lambda: tab.code.height() > tab.results.height())
-
-
-def test_a_file_reloads_but_not_over_unsaved_edits(user, tmp_path):
-    path, draft = tmp_path / "job.js", tmp_path / "job.tmp"
-    path.write_text(SCRIPT % 1)
-    user.press("Ctrl+O")
-    user.pick_file(path)
-    tab = user.tab
-    draft.write_text(SCRIPT % 22)
-    draft.replace(path)
-    until(user, lambda: "22" in tab.code["map"].code)
-    assert not tab.modified
-    paste(tab.code["map"], "mine")
-    path.write_text(SCRIPT % 333)
-    until(user, lambda: "changed on disk" in tab.banner.text)
-    assert tab.code["map"].code == "mine"
-    click(tab.banner.button)
-    assert ("333" in tab.code["map"].code, tab.modified) == (True, False)
+    assert other.font().pixelSize() == usual

@@ -44,6 +44,8 @@ def test_a_query_filters_and_starts_a_job(user):
     assert [row[0] for row in rows(tab.view)] == ["39", "40"]
     assert tab.tally.text() == "2 of 40 documents"
     user.click("New job")
+    user.write_function("map", "function () { emit(null, 1); }")
+    user.write_function("reduce", "(key, values) => values.length")
     assert user.run() == [["null", "2"]]
 
 
@@ -66,4 +68,4 @@ def test_dropping_asks_first(user):
     user.choose("Collection", "Drop collection")
     user.click("Drop")
     assert ("student_scores 40" in user.listed, user.titles) == (False, [])
-    assert user.open("Students per class").form.input.currentText() == "student_scores"
+    assert user.open("Students per class").bar.input.currentText() == "student_scores"

@@ -4,7 +4,6 @@ import socket
 import sqlite3
 import time
 from contextlib import closing
-from dataclasses import replace
 from urllib.parse import quote
 
 import keyring
@@ -19,9 +18,7 @@ import mapfold
 from mapfold.core.connections import Connection
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.execution import request_of
-from mapfold.core.mapreduce.job import Job, out_mode_of
-from mapfold.core.mapreduce.script.reading import read_script
-from mapfold.core.mapreduce.script.writing import write_script
+from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.gui.actions import Action
 from mapfold.gui.state.server import ConnectionStatus
@@ -113,13 +110,17 @@ def allow_writing(user):
 
 def totals_job(user, map=MAP):
     user.click("New job")
-    paste(user.tab.code["map"], map)
+    user.write_function("map", map)
+    user.write_function("reduce", "function (key, values) { return Array.sum(values); }")
     return user.tab
 
 
-def write_to(tab, name):
-    select(tab.form.out_mode, "Replace")
-    retype(tab.form.out_collection, name)
+def run_on(user, place):
+    popup = user.tab.bar.input_popup
+    click(user.tab.bar.order)
+    select(popup.run_on, place)
+    press(popup, "Escape")
+    user.settle()
 
 
 def console_on(user, name):
@@ -227,14 +228,14 @@ def test_a_user_who_may_read_one_collection_sees_that_one(user, client, till, se
 
 def test_a_job_shows_only_what_was_measured(user, sales):
     tab = totals_job(user)
-    statistics = tab.results.statistics
+    statistics = tab.footer.statistics
     assert user.run() == TOTALS
     assert statistics.counts.text() == "2 output"
     assert statistics.time.text().endswith(" on the server")
     assert not statistics.stages.times
-    user.until(lambda: tab.insights.hint_finder.result.asked)
+    user.until(lambda: tab.insights.problems.hinting.asked)
     assert tab.insights.checking.asked is None
-    select(tab.form.run_on, "Here")
+    run_on(user, "Here")
     assert user.run() == TOTALS
     assert statistics.counts.text() == "6 input → 6 emitted → 2 reduced → 2 output"
     user.click("Check")
@@ -243,20 +244,19 @@ def test_a_job_shows_only_what_was_measured(user, sales):
     user.click("Run the pipeline")
     assert rows(tab.view) == TOTALS
     assert statistics.time.text().endswith(" as a pipeline on the server")
-    select(tab.form.input, "orders")
-    assert not tab.form.run_on.isVisible()
+    user.set_input("orders")
     assert not tab.server_bar.isVisible()
-    assert "runOn" not in tab.job().command()
+    assert "runOn" not in user.code
 
 
 def test_a_translation_holds_wherever_the_job_runs(user, sales):
     tab = totals_job(user)
     user.click("Translate")
-    select(tab.form.run_on, "Here")
+    run_on(user, "Here")
     assert not tab.insights.translating.is_stale
     user.click("Run the pipeline")
     assert rows(tab.view) == TOTALS
-    retype(tab.form.limit, "2")
+    user.set_option("limit", "2")
     assert tab.insights.translating.is_stale
 
 
@@ -275,58 +275,48 @@ def test_long_names_and_errors_show_where_they_are_cut(user, uri):
     connect(user, uri, "The shop's replica in the northern warehouse")
     open_sales(user)
     tab = totals_job(user)
-    assert tab.form.input.shown.startswith("…")
-    assert tab.form.input.shown.endswith("till.sales")
+    assert tab.bar.input.shown.startswith("…")
+    assert tab.bar.input.shown.endswith("till.sales")
     tab.server_bar.status.setText("No answer. " * 50)
     user.wait()
     assert tab.server_bar.status.shown.endswith("…")
 
 
-@pytest.mark.parametrize(
-    ("chosen", "options", "mode"),
-    [
-        ("inline", "{out: 'inline'}", "replace"),
-        ("inline", "{out: {merge: 'a'}}", "merge"),
-        ("inline", "{out: null}", "temporary"),
-        ("replace", "{out: {inline: 1}}", "inline"),
-        ("reduce", "{maxTimeMS: 5}", "reduce"),
-        ("merge", "{out:", "merge"),
-    ],
-)
-def test_the_options_decide_where_rows_go(chosen, options, mode):
-    assert out_mode_of(Job(out_mode=chosen, out_collection="a", options=options)) == mode
+def test_a_script_reads_a_server_only_once_the_user_asks(user, sales, till):
+    def reads():
+        return till.system.profile.count_documents({"ns": "till.sales"})
 
-
-@pytest.mark.parametrize(
-    ("options", "left"), [("{}", "Nothing was written"), ("{out: 'sums'}", "may have been written")]
-)
-def test_stop_says_whether_a_server_may_have_written(user, sales, options, left):
-    allow_writing(user)
     tab = totals_job(user)
-    tab.show_job(replace(tab.job(), map="function () { while (true); }", options=options))
+    user.write("var least = db.getSiblingDB('till').sales.findOne().total;\n" + user.code)
+    user.click("Save")
+    user.click("Save job")
+    user.press("Ctrl+W")
+    till.command("profile", 2)
+    tab = user.open("sales job")
+    user.settle()
+    assert (reads(), tab.document.needs_reads, tab.editor.marks) == (0, True, [])
+    assert user.run() == TOTALS
+    user.settle()
+    assert reads()
+    assert tab.results.veil.text == ""
+    till.command("profile", 0)
+
+
+def test_stop_says_that_a_server_wrote_nothing(user, sales):
+    tab = totals_job(user, "function () { while (true); }")
     tab.runner.started.connect(lambda task: task.cancel())
     user.click("Run")
-    if "out" in options:
-        user.click("Write")
-    assert left in words(tab.view)
+    assert user.footer == "Stopped. Nothing was written."
 
 
 def test_a_pipeline_runs_in_the_workspace_and_can_be_undone(user):
     tab = user.open("Students per class")
     wanted = user.run()
-    write_to(tab, "sizes")
+    user.set_output("Replace", "sizes")
     user.click("Translate")
     user.click("Run the pipeline")
     assert rows(tab.view) == wanted
     assert user.window.state.changes.undo.labels[0] == "run Students per class"
-
-
-def test_a_script_keeps_where_a_job_runs_but_not_its_connection():
-    job = Job("sales", MAP, "function () {}", database="till", connection="Shop")
-    assert "Shop" not in write_script(job)
-    assert "runOn" not in write_script(job)
-    here = Job("sales", MAP, "function () {}", run_on="client")
-    assert read_script(write_script(here)).job == here
 
 
 def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, till, tmp_path):
@@ -348,15 +338,15 @@ def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, t
     assert "Shop is read-only" in sales.indexes.add_button.toolTip()
     for text in ("kept.drop()", "db.sales.aggregate([{$out: 'copy'}])"):
         assert "read-only" in enter(user, runner, text).rpartition(text)[2]
-    tab = totals_job(user)
-    write_to(tab, "sales")
+    totals_job(user)
+    user.set_output("Replace", "sales")
     for place in ("Server", "Here"):
-        select(tab.form.run_on, place)
+        run_on(user, place)
         user.run()
-        assert "read-only" in tab.banner.text
+        assert "read-only" in user.footer
     user.click("Translate")
     user.click("Run the pipeline")
-    assert "read-only" in tab.banner.text
+    assert "read-only" in user.footer
     (tmp_path / "more.jsonl").write_text('{"a": 1}')
     dialog = user.drop(tmp_path / "more.jsonl")
     select(dialog.destination.server, "Shop")
@@ -409,7 +399,7 @@ def test_each_change_on_a_server_is_said_to_be_final(user, sales, till, tmp_path
 
     open_sales(user).query_text = ""
     tab = totals_job(user)
-    write_to(tab, "more")
+    user.set_output("Replace", "more")
     choose(user, "Shop", "Disconnect")  # The question must not depend on being connected.
     user.click("Run")
     assert "Its 1 document will be replaced" in user.dialog.text()
@@ -418,7 +408,7 @@ def test_each_change_on_a_server_is_said_to_be_final(user, sales, till, tmp_path
     assert rows(tab.view) == TOTALS
     assert user.window.state.contents.history[0].counts == {}
     user.window.opener.reopen(user.window.state.contents.history[0])
-    assert user.tab.banner.text.endswith(" ms.")
+    assert user.footer.endswith(" ms.")
 
     pick(user, "more")
     user.choose("Collection", "Drop collection")
@@ -492,18 +482,18 @@ def test_tabs_follow_a_renamed_connection_and_outlive_a_removed_one(user, sales)
     select(user.dialog.colour, "Teal")
     user.click("Save")
     assert user.titles == ["Till: till.sales", "sales job"]
-    assert user.workspace.jobs()["sales job"].connection == "Till"
+    assert user.workspace.jobs.all()["sales job"].connection == "Till"
     assert tab.server_bar.property("colour") == "teal"
     assert user.run() == [["S", "5"]]
 
-    paste(tab.code["map"], f"{MAP} // typed")
+    user.write_function("map", f"{MAP} /* typed */")
     choose(user, "Till", "Remove…")
     user.click("Remove")
     user.restart()
     assert user.window.tabs.all[0].draft(False).query == "{total: 5}"
-    assert user.tab.job().map.endswith("// typed")
+    assert "/* typed */" in user.code
     user.run()
-    assert "no connection named “Till”" in user.tab.banner.text
+    assert "no connection named “Till”" in user.footer
 
 
 def test_the_collection_menu_copies_to_the_workspace(user, sales):
@@ -552,7 +542,7 @@ def test_the_window_outlives_a_server_that_dies_mid_run(user, secured):
         user.until(lambda: client.admin.command({"currentOp": 1, **running})["inprog"])
         process.kill()
         user.wait()
-    assert "was lost" in tab.banner.text
+    assert "was lost" in user.footer
     assert tab.server_bar.retry.isVisible()
     user.open("Students per class")
     assert user.run()
@@ -602,16 +592,15 @@ def test_a_stopped_transfer_says_where_documents_landed(user):
 
 def test_a_stopped_run_says_where_rows_landed(user, sales, till):
     allow_writing(user)
-    tab = totals_job(user)
-    select(tab.form.out_mode, "Merge into")
-    retype(tab.form.out_collection, "totals")
-    paste(tab.code["map"], "function () { while (true) {} }")
+    totals_job(user)
+    user.set_output("Merge into", "totals")
+    user.write_function("map", "function () { while (true) {} }")
     user.click("Run")
     user.click("Write", wait=False)
     running = {"currentOp": 1, "command.mapReduce": "sales"}
     user.until(lambda: till.client.admin.command(running)["inprog"])
     user.click("Stop")
-    assert "may have landed in totals" in user.window.banner.text
+    assert "may have landed in totals" in user.footer
 
 
 def test_an_unreadable_saved_uri_fails_only_its_own_connection(user):

@@ -120,7 +120,8 @@ def test_a_pasted_transcript_runs_and_opens_as_a_job(prompt, user):
     user.choose("Edit", "Paste")
     prompt.enter("")
     user.click("Open as job")
-    job = user.tab.job()
+    user.settle()
+    job = user.tab.document.job
     assert (job.collection, job.out_collection) == ("orders", "sums")
     assert "emit(this.region, 1)" in job.map
     assert user.stored("sums")

@@ -4,15 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QPoint, QRect
 
 from mapfold.gui.theme import RESOURCES
 from mapfold.gui.tour import tour_steps
-from tests.gui.user import retype
-
-
-def place_of(widget):
-    return QRect(widget.mapTo(widget.window(), QPoint()), widget.size())
+from tests.gui.user import place_of, retype
 
 
 def drop(user, name):

@@ -246,8 +246,8 @@ def test_a_file_dropped_on_a_text_field_is_imported(user, tmp_path, place):
     path = tmp_path / "sales.csv"
     path.write_text("a,b\n1,2\n")
     tab = user.open("Students per class")
-    before, window = tab.job(), user.window
-    field = {"editor": tab.code["map"], "query": tab.form.query, "filter": window.browser.filter}
+    before, window = user.code, user.window
+    field = {"editor": tab.editor.editor, "query": tab.bar.query, "filter": window.browser.filter}
     point = field[place].mapTo(window, field[place].rect().center())
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
@@ -261,6 +261,6 @@ def test_a_file_dropped_on_a_text_field_is_imported(user, tmp_path, place):
     for event in QDragEnterEvent(point, *drag), QDropEvent(point, *drag):
         QApplication.sendEvent(window.windowHandle(), event)
     user.wait()
-    assert (tab.job(), window.browser.filter.text()) == (before, "")
+    assert (user.code, window.browser.filter.text()) == (before, "")
     user.click("Import")
     assert user.stored("sales") == [{"a": 1, "b": 2}]

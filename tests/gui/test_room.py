@@ -6,7 +6,7 @@ from mapfold.core.browsing.rows import Rows
 from mapfold.core.jobs.execution import Outcome
 from mapfold.core.mapreduce.job import Job
 from mapfold.gui.tabs.job.statistics import Statistics
-from tests.gui.user import paste
+from tests.gui.user import click, place_of, press
 
 TIMES = {"read": 900, "map": 40, "reduce": 300, "finalize": 50, "write": 60, "other": 70}
 
@@ -17,40 +17,65 @@ def tab(user):
     return user.open("Mean order by region")
 
 
-def test_three_editors_make_room_for_rows(user, tab):
+def test_a_run_and_a_failure_move_nothing(user, tab):
+    def places():
+        user.settle()
+        return [place_of(part) for part in (tab.bar.query, tab.editor, tab.results, tab.footer)]
+
+    before = places()
     user.run()
-    table = tab.view.table
-    user.until(lambda: table.viewport().height() >= 6 * table.rowHeight(0))
-
-
-def test_hidden_code_comes_back_when_asked_or_at_fault(user, tab):
-    user.click("Hide code")
+    assert places() == before
+    user.write_function("map", "function () { fail(); }")
+    user.set_output("Merge into", "a_collection_with_a_very_long_name")
     user.run()
-    assert not tab.code.isVisible()
-    user.click("Show code")
-    paste(tab.code["map"], "function () { fail(); }")
-    user.click("Hide code")
-    user.click("Run")
-    assert tab.code["map"].hasFocus()
-    assert tab.results.code_switch.text() == "Hide code"
+    assert places() == before
 
 
-def test_many_hints_leave_the_preview_most_of_the_pane(user, tab):
-    user.click("Preview")
-    paste(tab.code["map"], "function () { emit(this.regoin, [this.totl, this.staus, this.itme]); }")
-    paste(tab.code["reduce"], "function (key, values) { return values[0]; }")
+def test_the_rows_controls_stay_within_a_narrow_pane(user, tab):
     user.run()
-    hint_finder, pane = tab.insights.hint_finder, tab.insights.pane
-    user.until(lambda: hint_finder.result.answer)
-    assert len(hint_finder.list.rows) >= 4
-    user.until(lambda: 100 < hint_finder.list.height() < 0.6 * pane.pages.height())
+    user.window.resize(1000, 700)
+    user.wait()
+    for part in (tab.view.finder, tab.view.table):
+        assert place_of(tab.results).contains(place_of(part))
+
+
+def test_a_pane_that_was_hidden_comes_back_to_show_a_failure(user, tab):
+    user.choose("View", "Maximise the code")
+    user.write_function("map", "function () { fail(); }")
+    assert not tab.results.isVisible()
+    user.run()
+    assert tab.insights.problems_page.isVisible()
+
+
+def test_the_tab_key_reaches_every_part_from_top_to_bottom(user, tab):
+    user.write("var LEAST = 1;\n" + user.code * 2)
+    user.run()
+    bar, code = tab.bar, tab.code
+    wanted = [bar.input, bar.query, bar.order, bar.output, code.jumps["map"], code.steps.tabs]
+    wanted += [code.editor.editor, code.parameters.fields["LEAST"], tab.results.tabBar()]
+    wanted += [tab.view.table, tab.comparer.pin]
+    bar.input.setFocus()
+    met = []
+    for _ in range(60):
+        met.append(focused := user.window.focusWidget())
+        press(focused, "Escape" if focused is code.editor.editor else "Tab")
+    assert [part for part in dict.fromkeys(met) if part in wanted] == wanted
+
+
+def test_the_input_popup_shows_the_whole_builder(user, tab):
+    user.settle()
+    click(tab.bar.order)
+    builder = tab.bar.input_popup.builder
+    user.until(lambda: builder.root and builder.height() >= builder.widget().sizeHint().height())
+    assert not builder.horizontalScrollBar().isVisible()
+    tab.bar.input_popup.hide()
 
 
 def test_progress_tells_that_keys_are_sorted_once_all_is_mapped(tab):
     said = []
     for done, total in ((0, 0), (5, 9), (9, 9)):
-        tab.results.show_progress("map", done, total)
-        said.append(tab.results.progress.caption.text())
+        tab.footer.show_progress("map", done, total)
+        said.append(tab.footer.progress.caption.text())
     assert said == ["Mapping… 0", "Mapping… 5 of 9", "Sorting the keys…"]
 
 

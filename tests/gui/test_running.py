@@ -1,6 +1,5 @@
 import json
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -8,7 +7,7 @@ from PySide6.QtCore import Qt
 from mapfold.gui.actions import Action
 from mapfold.gui.tabs.job.statistics import duration
 from mapfold.gui.theme import RESOURCES
-from tests.gui.user import headers, paste, retype, rows
+from tests.gui.user import click, headers, retype, rows, type_text
 
 
 def sample(name):
@@ -21,7 +20,7 @@ def test_a_run_fills_the_table_and_the_statistics(user):
     user.press("F5")
     sizes = Counter(student["class"] for student in sample("student_scores"))
     assert rows(tab.view) == [[name, str(sizes[name])] for name in sorted(sizes)]
-    statistics = tab.results.statistics
+    statistics = tab.footer.statistics
     assert statistics.counts.text() == "40 input → 40 emitted → 5 reduced → 5 output"
     assert statistics.stages.isVisible()
     assert "map" in statistics.stages.times
@@ -60,41 +59,44 @@ def test_reducing_into_a_collection_updates_the_browser_and_its_tab(user):
 
 
 def test_output_goes_to_another_database(user):
-    tab = user.open("Students per class")
-    tab.form.out_mode.setCurrentText("Replace")
-    retype(tab.form.out_collection, "sizes")
-    retype(tab.form.out_database, "reports")
+    user.open("Students per class")
+    user.set_output("Replace", "sizes", "reports")
     result = user.run()
+    assert user.tab.footer.statistics.time.text().startswith("Written to reports.sizes · ")
     assert user.listed[user.listed.index("reports") + 1] == "sizes 5"
     assert rows(user.open("sizes").view) == result
     user.click("New job")
+    user.write_function("map", "function () { emit(null, 1); }")
+    user.write_function("reduce", "(key, values) => values.length")
     assert user.run() == [["null", "5"]]
 
 
 def test_temporary_output_is_listed(user):
-    user.open("Students per class").form.out_mode.setCurrentText("Temporary")
+    user.open("Students per class")
+    user.set_output("Temporary")
     assert len(user.run()) == 5
     assert any(line.startswith("tmp.mr.") for line in user.listed)
 
 
 def test_query_sort_and_limit_choose_the_input(user):
     tab = user.open("Students per class")
-    retype(tab.form.query, "_id: {$lt: 10}")
-    retype(tab.form.sort, "{_id: -1}")
-    retype(tab.form.limit, "2")
-    paste(tab.code["map"], "function () { emit(this._id, 1); }")
+    user.set_option("query", "_id: {$lt: 10}")
+    user.set_option("sort", "{_id: -1}")
+    user.set_option("limit", "2")
+    user.write_function("map", "function () { emit(this._id, 1); }")
     user.press("Ctrl+Return")
     assert rows(tab.view) == [["8", "1"], ["9", "1"]]
+    assert tab.bar.order.text() == "Input: top 2"
 
 
 def test_printing_fills_the_log_afresh_on_each_run(user):
     tab = user.open("Students per class")
-    retype(tab.form.limit, "1")
-    paste(tab.code["map"], 'function () { print("<b>", this._id); console.log("two"); }')
+    user.set_option("limit", "1")
+    user.write_function("map", 'function () { print("<b>", this._id); console.log("two"); }')
     user.run()
     user.run()
     assert tab.results.log.toPlainText() == "<b> 1\ntwo"
-    assert tab.results.pages.tabText(2) == "Log (2)"
+    assert "Log 2" in map(tab.results.tabText, range(tab.results.count()))
     assert "emit(key, value)" in tab.view.placeholder.advice.text()
 
 
@@ -104,52 +106,63 @@ def test_printing_fills_the_log_afresh_on_each_run(user):
         ("map", "function () {\n  emit(this.no.such, 1);\n}"),
         ("reduce", "function (key, values) {\n  return 1 +* 2;\n}"),
         ("finalize", "function (key, value) {\n  throw new Error('no');\n}"),
-        ("scope", "{\n  a: oops\n}"),
     ],
     ids=lambda value: value[:8],
 )
-def test_an_error_marks_its_line_and_clears_the_rows(user, part, code):
+def test_an_error_marks_its_line_and_keeps_the_rows(user, part, code):
     tab = user.open("Students per class")
-    user.run()
-    tab.code[part].replace_code(code)
+    before = user.run()
+    user.write_function(part, code)
+    assert user.run() == before
+    line = user.code[: user.code.index(code)].count("\n") + 2
+    assert f"line {line}" in user.footer
+    assert line in [mark.line for mark in tab.editor.marks]
+    assert tab.results.veil.text == "The code has changed since this run."
+
+
+def test_a_bad_query_marks_its_field_until_it_is_mended(user):
+    tab = user.open("Students per class")
+    retype(tab.bar.query, "{year: ")
     assert user.run() == []
-    assert part in tab.banner.text
-    assert tab.code[part].isVisible()
-    assert tab.code[part].faulty_line == 2
+    assert user.footer.startswith("The query cannot be used")
+    assert tab.bar.query.property("faulty")
+    user.set_option("query", "{year: 1}")
+    assert user.footer == "Not run yet."
 
 
-def test_a_bad_query_marks_its_field(user):
+def test_what_was_just_typed_is_what_runs(user):
     tab = user.open("Students per class")
-    retype(tab.form.query, "{year: ")
-    user.run()
-    assert tab.banner.text.startswith("query:")
-    assert tab.form.query.property("faulty")
+    user.write_function("map", "function () { emit(this._id, 1); }", settle=False)
+    retype(tab.bar.query, "_id: 3")
+    user.press("F5")
+    assert rows(tab.view) == [["3", "1"]]
+    user.settle()
+    assert tab.results.veil.text == ""
 
 
 def test_options_reach_the_command(user):
-    tab = user.open("Students per class")
-    user.click("options")
-    retype(tab.code["options"], "maxTimeMS: 50")
-    paste(tab.code["map"], "function () { while (true) {} }")
+    user.open("Students per class")
+    user.add_option("maxTimeMS: 50")
+    user.write_function("map", "function () { while (true) {} }")
     user.run()
-    assert "maxTimeMS" in tab.banner.text
+    assert "maxTimeMS" in user.footer
 
 
 def start_endless_run(user):
     tab = user.open("Students per class")
-    paste(tab.code["map"], "function () { while (true) {} }")
+    user.write_function("map", "function () { while (true) {} }")
     user.click("Run", wait=False)
-    user.until(lambda: tab.results.progress.caption.text().startswith("Mapping"))
-    assert tab.results.progress.isVisible()
+    user.until(lambda: tab.footer.progress.caption.text().startswith("Mapping"))
+    assert tab.footer.progress.isVisible()
     assert not user.window.commands[Action.RUN].isEnabled()
     return tab
 
 
 def test_stop_ends_an_endless_loop_and_the_next_run_works(user):
-    tab = start_endless_run(user)
+    start_endless_run(user)
     user.click("Stop")
-    assert tab.view.placeholder.heading.text() == "Stopped"
-    paste(tab.code["map"], "function () { emit(0, 1); }")
+    assert user.footer == "Stopped. Nothing was written."
+    user.write_function("map", "function () { emit(0, 1); }")
     assert user.run() == [["0", "40"]]
 
 
@@ -176,10 +189,34 @@ def test_a_sort_says_so_until_its_rows_arrive(user):
     assert not view.sorting.isVisible()
 
 
-def test_inline_in_the_options_wins_over_the_form(user):
+@pytest.mark.parametrize("closed", ["tab", "window"])
+def test_closing_during_a_question_writes_nothing(user, closed):
+    before = user.stored("orders")
     tab = user.open("Students per class")
-    wanted = user.run()
-    options = "{out: {inline: 1}}"
-    tab.show_job(replace(tab.job(), out_mode="replace", out_collection="a", options=options))
-    assert user.run() == wanted
-    assert not tab.results.destination.isVisible()
+    user.set_output("Replace", "orders")
+    user.click("Run")
+    assert user.dialog
+    if closed == "tab":
+        user.window.tabs.discard(tab)
+        user.until(lambda: not user.window.state.tasks.busy)
+    else:
+        user.window.stop_and_close()
+        user.launch()
+    assert user.stored("orders") == before
+
+
+def test_a_newcomer_chooses_a_collection_and_types_two_bodies(user):
+    user.click("New job")
+    tab = user.tab
+    type_text(tab.editor.editor, "emit(this.region, 1);")
+    user.set_input("orders")
+    preview = tab.insights.preview_page
+    assert preview.isVisible()
+    click(tab.code.jumps["reduce"])
+    for keys in ("Down", "Down", "End"):
+        user.press(keys)
+    type_text(tab.editor.editor, "return Array.sum(values);")
+    user.press("F5")
+    sizes = Counter(order["region"] for order in sample("orders"))
+    assert rows(tab.view) == [[name, str(sizes[name])] for name in sorted(sizes)]
+    assert tab.view.isVisible()

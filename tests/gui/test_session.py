@@ -8,18 +8,17 @@ from contextlib import closing
 import pytest
 from PySide6.QtCore import Qt
 
-from mapfold.core.mapreduce.job import Job
 from mapfold.gui.actions import Action, menu_title
 from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.job.tab import JobDraft
+from mapfold.gui.tabs.job.draft import JobDraft
 from tests.gui.user import click, press, retype, type_text
 
 
 def test_tabs_and_unsaved_code_come_back(user):
     user.open("student_scores").query_text = "{_id: 3}"
-    retype(user.open("Word count").code["map"], "function half")
+    retype(user.open("Word count").editor.editor, "function half")
     user.click("New job")
-    retype(user.tab.form.limit, "7")
+    user.set_option("limit", "7")
     user.click("New job")
     user.press("Ctrl+PgUp")
     for _ in range(2):
@@ -28,9 +27,9 @@ def test_tabs_and_unsaved_code_come_back(user):
         new = user.tab
         student_scores, words = user.open("student_scores"), user.open("Word count")
         user.press("Ctrl+PgDown")
-        assert (student_scores.query_text, words.job().map) == ("{_id: 3}", "function half")
-        assert (user.tab, new.job().limit) == (new, 7)
-    assert user.workspace.jobs()["Word count"].map != "function half"
+        assert (student_scores.query_text, words.editor.text) == ("{_id: 3}", "function half")
+        assert (user.tab, "limit: 7" in user.code) == (new, True)
+    assert user.workspace.jobs.all()["Word count"].text != "function half"
 
 
 def test_a_closed_tab_stays_closed_and_leaves_no_folder(user):
@@ -42,10 +41,11 @@ def test_a_closed_tab_stays_closed_and_leaves_no_folder(user):
 
 
 def test_changes_to_a_job_that_was_deleted_meanwhile_come_back(user):
-    retype(user.open("Word count").form.limit, "7")
-    user.workspace.delete_job("Word count")
+    user.open("Word count")
+    user.set_option("limit", "7")
+    user.workspace.jobs.delete(user.workspace.jobs.named("Word count"))
     user.restart()
-    assert (user.titles, user.tab.job().limit) == (["Word count •"], 7)
+    assert (user.titles, "limit: 7" in user.code) == (["Word count •"], True)
 
 
 TYPIST = """
@@ -58,7 +58,7 @@ from mapfold.gui import app
 
 def type_a_letter():
     if (window := application.activeWindow()) and window.state.contents.jobs:
-        editor = (window.tabs.current or window.opener.new_job()).code["map"]
+        editor = (window.tabs.current or window.opener.new_job()).editor.editor
         QTest.keyClicks(editor, "z")
         print(editor.code.count("z"), flush=True)
 
@@ -84,18 +84,18 @@ def test_a_kill_loses_under_two_seconds_while_the_workspace_is_locked(user, tmp_
         finally:
             typist.kill()
     user.launch()
-    assert user.tab.job().map.count("z") >= typed
+    assert user.code.count("z") >= typed
 
 
 def test_two_windows_keep_their_own_drafts(tmp_path):
     first, second, third = (Drafts(tmp_path / "w.mapfold") for _ in range(3))
-    one, two = (JobDraft(True, Job(map=code), Job(), "New job", code) for code in "12")
+    one, two = (JobDraft(True, "New job", code, code) for code in "12")
     first.write([one])
     assert second.inherit() == ([], [])
     second.write([two])
     first.close()
     second.close()
-    assert set(third.inherit()[0]) == {one, two}
+    assert sorted(third.inherit()[0], key=lambda draft: draft.text) == [one, two]
     third.close()
 
 
@@ -108,27 +108,26 @@ def test_damaged_drafts_are_reported_and_left(user):
 
 
 def test_history_reopens_the_code_that_ran(user):
-    tab = user.open("Students per class")
-    result, job = user.run(), tab.job()
-    retype(tab.code["map"], "function () { nothing(); }")
+    user.open("Students per class")
+    result, job = user.run(), user.code
+    user.write_function("map", "function () { nothing(); }")
     user.run()
     user.restart()
     failed, ran = user.workspace.history.latest()
     assert "nothing" in failed.error
-    assert (ran.job, ran.counts["input"], ran.counts["output"]) == (job, 40, 5)
+    assert (ran.text, ran.counts["input"], ran.counts["output"]) == (job, 40, 5)
     user.preview("History")
     tree = user.window.browser.tree
     *_, item = tree.lines()
     tree.scrollToItem(item)
     click(tree.viewport(), tree.visualItemRect(item).center())
-    assert "40 documents read" in user.tab.banner.text
-    assert (user.tab.job(), user.run()) == (job, result)
+    assert "40 documents read" in user.footer
+    assert (user.code, user.run()) == (job, result)
 
 
 def write_into(user, mode, collection):
-    tab = user.open("Students per class")
-    tab.form.out_mode.setCurrentText(mode)
-    retype(tab.form.out_collection, collection)
+    user.open("Students per class")
+    user.set_output(mode, collection)
     user.click("Run")
 
 
@@ -142,6 +141,7 @@ def test_overwriting_asks_and_can_be_undone(user, mode, target, reason):
     assert reason in user.dialog.text()
     press(user.dialog, "Return")
     user.wait()
+    assert user.footer == "Stopped. Nothing was written."
     assert user.stored(target) == before
     user.click("Run")
     user.click(mode.split()[0])
@@ -163,11 +163,12 @@ def test_a_job_replaces_its_own_output_until_somebody_changes_it(user):
 
 def test_folding_the_same_documents_twice_asks(user):
     def fold(query):
-        retype(user.tab.form.query, query)
+        user.set_option("query", query)
         user.click("Run")
         return user.dialog
 
-    retype(user.open("Students per class").form.query, "_id: {$lte: 10}")
+    user.open("Students per class")
+    user.set_option("query", "_id: {$lte: 10}")
     write_into(user, "Reduce into", "sizes")
     assert not fold("_id: {$gt: 10}")
     user.tab.view.table.setFocus()
@@ -225,7 +226,7 @@ def test_a_job_is_built_from_the_collection_in_view(user):
     user.open("student_scores")
     user.click("Build job")
     user.click("Create job")
-    assert user.tab.job().collection == "student_scores"
+    assert user.tab.source.collection == "student_scores"
     assert user.run()
 
 
@@ -238,10 +239,10 @@ def test_folding_asks_where_the_history_cannot_tell_what_was_folded(user):
         return question
 
     tab = user.open("Students per class")
-    retype(tab.form.query, "_id: {$lte: 10}")
+    user.set_option("query", "_id: {$lte: 10}")
     write_into(user, "Reduce into", "sizes")
-    retype(tab.form.query, "_id: {$gt: 10}")
-    user.db.command(tab.job().command())
+    user.set_option("query", "_id: {$gt: 10}")
+    user.db.command(tab.document.job.command())
     assert "may hold these documents already" in fold()
     user.open("student_scores")
     user.choose("Collection", "Rename collection")

@@ -5,7 +5,7 @@ import pytest
 
 from mapfold.core.connections import Connection
 from mapfold.core.jobs.history import Run
-from mapfold.core.mapreduce.job import Job
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.namespace import Namespace
 from mapfold.core.workspace import Workspace
 from mapfold.gui.actions import Action, combined
@@ -16,8 +16,8 @@ from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 OUTSIDE_CHANGES = {
     "insert": lambda other: other.database.command({"insert": "student_scores", "documents": [{}]}),
     "drop": lambda other: other.database.command({"drop": "student_scores"}),
-    "save a job": lambda other: other.save_job("Word count", Job()),
-    "run": lambda other: other.history.record(Run("r", Job(), datetime.now(UTC), 1)),
+    "save a job": lambda other: other.jobs.save(SavedJob("Mine", "")),
+    "run": lambda other: other.history.record(Run("r", "a", "", {}, datetime.now(UTC))),
     "add a connection": lambda other: other.save_connection(
         Connection("c", "mongodb://localhost", "red")
     ),

@@ -12,7 +12,6 @@ from mapfold.core.store import file, pragmas
 from mapfold.gui.actions import Action
 from tests.faults.scene import names_in, sql
 from tests.gui.test_running import start_endless_run
-from tests.gui.user import paste
 
 
 def test_a_backup_opens_with_the_same_jobs(user, tmp_path):
@@ -20,7 +19,7 @@ def test_a_backup_opens_with_the_same_jobs(user, tmp_path):
     user.pick_file(tmp_path / "copy.mapfold")
     assert user.window.banner.text.startswith(f"Backed up to {tmp_path / 'copy.mapfold'}")
     jobs = sql(tmp_path / "copy.mapfold", "SELECT name FROM job")
-    assert {name for (name,) in jobs} == user.workspace.jobs().keys() != set()
+    assert {name for (name,) in jobs} == user.workspace.jobs.all().keys() != set()
 
 
 def test_a_file_dialog_leaves_the_workspace_locked(user):
@@ -72,21 +71,21 @@ def test_a_save_that_finds_the_disk_full_keeps_the_code(user, monkeypatch):
     monkeypatch.setitem(pragmas.PRAGMAS, "max_page_count", 1)
     user.restart()
     tab = user.open("Students per class")
-    paste(tab.code["map"], code := "function () {}" + f"\n// {'long ' * 10}" * 1500)
+    user.write(code := user.code + f"\n// {'long ' * 10}" * 1500)
     user.click("Save")
-    assert "is full" in user.window.banner.text + tab.banner.text
+    assert "is full" in user.window.banner.text
     assert tab.modified
     user.restart()
-    assert user.tab.job().map == code
+    assert user.code == code
 
 
 def test_a_killed_worker_fails_only_its_run(user):
-    tab = start_endless_run(user)
+    start_endless_run(user)
     for child in psutil.Process().children():
         if "--worker" in child.cmdline():
             child.kill()
     user.wait()
-    assert "worker crashed" in tab.banner.text
+    assert "worker crashed" in user.footer
 
 
 def test_closing_in_a_run_leaves_no_busy_worker_and_no_file(user):

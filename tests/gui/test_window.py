@@ -10,7 +10,6 @@ import pytest
 
 from mapfold.gui import app, theme
 from mapfold.gui.actions import Action
-from tests.gui.user import retype
 
 
 def test_from_a_file_to_exported_totals_and_a_saved_job(user, tmp_path):
@@ -27,10 +26,10 @@ def test_from_a_file_to_exported_totals_and_a_saved_job(user, tmp_path):
     assert "sales 600" in user.listed
 
     user.click("New job")
-    retype(user.tab.code["map"], "function () {\nemit(this.region, this.item.quantity);\n}")
-    retype(user.tab.code["reduce"], "function (key, values) {\nreturn Array.sum(values);\n}")
+    user.write_function("map", "function () {\nemit(this.region, this.item.quantity);\n}")
+    user.write_function("reduce", "function (key, values) {\nreturn Array.sum(values);\n}")
     assert user.run() == expected
-    assert user.tab.results.statistics.counts.text().startswith("600 input → 600 emitted")
+    assert user.tab.footer.statistics.counts.text().startswith("600 input → 600 emitted")
 
     user.click("Save")
     user.click("Save job")
@@ -91,14 +90,16 @@ def test_the_window_fits_the_screen(user):
 
 
 def test_adding_the_samples_again_keeps_changes(user):
-    retype(user.open("Word count").form.limit, "7")
+    user.open("Word count")
+    user.set_option("limit", "7")
     user.click("Save")
     before = user.listed
     assert not user.window.commands[Action.ADD_SAMPLES].isEnabled()
     user.db.command({"drop": "student_scores"})
     user.press("Ctrl+R")
     user.choose("Help", "Add the samples")
-    assert (user.listed, user.workspace.jobs()["Word count"].limit) == (before, 7)
+    assert user.listed == before
+    assert "limit: 7" in user.workspace.jobs.named("Word count").text
 
 
 def test_actions_follow_the_tab(user):
@@ -114,10 +115,10 @@ def test_actions_follow_the_tab(user):
 
 
 def test_the_edit_menu_follows_the_focus(user):
-    editor = user.open("Word count").code["reduce"]
+    editor = user.open("Word count").editor.editor
     editor.setFocus()
     user.press("Ctrl+/")
-    assert editor.code.startswith("// function")
+    assert editor.code.startswith("// ")
     user.choose("Edit", "Undo")
     assert user.titles == ["Word count"]
 
@@ -128,12 +129,12 @@ def test_no_two_actions_share_a_shortcut():
 
 
 def test_the_theme_changes_at_once_and_keeps_an_error_marked(user):
-    editor = user.open("Word count").code["map"]
-    editor.mark_fault(1)
+    editor = user.open("Word count").editor
+    user.write("var = 1;")
     lightness = []
     for name in ("Dark theme", "Light theme"):
         user.choose("View", name)
         picture = user.window.browser.grab().toImage()
         lightness.append(picture.pixelColor(20, picture.height() - 5).lightness())
     assert lightness[0] < 64 < 192 < lightness[1]
-    assert (editor.faulty_line, user.titles) == (1, ["Word count"])
+    assert [mark.line for mark in editor.marks] == [1]

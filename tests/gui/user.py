@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -12,12 +12,14 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMenu,
+    QMessageBox,
 )
 
 from mapfold.core.javascript.script.outline import outline_of
 from mapfold.core.javascript.syntax import code_of
 from mapfold.core.workspace import Workspace
 from mapfold.gui.connections.dialog import PasswordDialog
+from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.windows import Windows
 
 PATIENCE_MS = 20_000
@@ -73,6 +75,10 @@ def select(choice, caption):
         QTest.mouseMove(view.viewport(), place)
     click(view.viewport(), position)
     assert choice.currentText() == caption
+
+
+def place_of(widget):
+    return QRect(widget.mapTo(widget.window(), QPoint()), widget.size())
 
 
 def headers(view):
@@ -131,10 +137,14 @@ class User:
         return next((d for d in self.window.findChildren(QDialog) if d.isVisible()), None)
 
     def wait(self):
-        """Until the window has done what it was asked, or needs a password to go on."""
+        """Until the window has done what it was asked, or needs an answer to go on."""
         QApplication.processEvents()
-        self.until(
-            lambda: not self.window.state.tasks.busy or isinstance(self.dialog, PasswordDialog)
+        self.until(lambda: not self.window.state.tasks.busy or self._is_asked())
+
+    def _is_asked(self):
+        is_running = isinstance(self.tab, JobTab) and self.tab.runner.stop
+        return isinstance(self.dialog, PasswordDialog) or (
+            is_running and isinstance(self.dialog, QMessageBox)
         )
 
     def until(self, is_true):
@@ -271,6 +281,7 @@ class User:
         field = bar.query if name == "query" else getattr(bar.input_popup, name)
         retype(field, typed + "\n")
         bar.input_popup.hide()
+        self.regain_focus()
         self.settle()
 
     def set_input(self, label):
@@ -285,6 +296,7 @@ class User:
             retype(popup.collection, collection)
             retype(popup.database, database)
         press(popup, "Escape")
+        self.regain_focus()
         self.settle()
 
     def show_page(self, title):

@@ -30,9 +30,7 @@ from mapfold.core.values.types import Document
 _DB_MEMBERS = "aggregate auth constructor eval group hello help logout stats tojson version watch"
 # What the shell evaluates to the same value that `parse_literal` reads.
 _SHELL_CONSTRUCTORS = "ObjectId ISODate NumberInt NumberDecimal BinData UUID Timestamp RegExp"
-_NEW_MAP = (
-    "function () {\n  // Called for each document, which is `this`. Try emit(this.name, 1);\n  \n}"
-)
+_NEW_MAP = "function () {\n  // Each document is `this`. Try emit(this.name, 1);\n  \n}"
 _NEW_REDUCE = (
     "function (key, values) {\n  // Combines one key's values. Try return Array.sum(values);\n  \n}"
 )

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.namespace import Namespace
-from mapfold.core.wording import shortened
+from mapfold.gui import theme
 from mapfold.gui.actions import EXPORT_MENU, Action
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, document_option
@@ -16,12 +17,13 @@ from mapfold.gui.tabs.job.option_popups import OUT_MODES, InputPopup, OutputPopu
 from mapfold.gui.tabs.job.options import StepOptions
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.buttons import tool_button
-from mapfold.gui.widgets.fields import NameBox
+from mapfold.gui.widgets.fields import NameBox, restyle
 from mapfold.gui.widgets.layout import GAP
 from mapfold.gui.widgets.text import tooltip, without_mnemonic
 
 _WIDEST_LIST = 480
-_NAME_LENGTH = 24
+_ORDER_WIDTH, _OUTPUT_WIDTH = 128, 156
+_ICON_ROOM, _PADDING = 24, 10
 
 
 class JobBar(ActionBar):
@@ -31,38 +33,45 @@ class JobBar(ActionBar):
         self._inputs: list[Namespace] = []
         self._out: OutOption | None = None
         actions = state.actions
-        self.input = NameBox(placeholderText="Choose the input…", minimumContentsLength=14)
+        self.input = NameBox(placeholderText="Choose input…", minimumContentsLength=10)
         self.input.setAccessibleName("Input")
         self.input.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.input.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.query = OptionLine(options, "query", "Query, such as {field: value}", document_option)
+        self.query = OptionLine(options, "query", "Query: {field: value}", document_option)
         self.query.setMinimumWidth(150)
         self.input_popup = InputPopup(state, options, self.query, self)
         self.output_popup = OutputPopup(options, self)
-        self.order = tool_button("", "filter-outline")
+        self.order = tool_button()
         self.order.setAccessibleName("Query builder, and the input's sort and limit")
         self.output = tool_button("", "arrow-right")
         self.output.setAccessibleName("Output")
+        for button, width in ((self.order, _ORDER_WIDTH), (self.output, _OUTPUT_WIDTH)):
+            button.setFixedWidth(width)  # So that nothing moves from one step to the next.
+            button.setProperty("role", "option")
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        build = QAction(theme.icon("filter-outline"), "Build the query", self)
+        self.query.addAction(build, QLineEdit.ActionPosition.LeadingPosition)
 
         self.add_primary(actions[Action.RUN], "play")
-        for action in (Action.STOP, Action.RUN_STEP):
-            self.add_icon(actions[action])
+        self.add_icon(actions[Action.STOP])
         self.add_separator()
         self.add_widget(self.input)
         self.add_widget(self.query, grows=True)
+        self._row.setStretchFactor(self.input, 1)
+        self._row.setStretchFactor(self.query, 3)
         self.add_widget(self.order)
         self.add_widget(self.output)
         self.add_separator()
         for action in (Action.CHECK, Action.TRANSLATE):
             self.add(actions[action])
-        for action in (Action.TIMELINE, Action.SAVE):
-            self.add_icon(actions[action])
+        self.add_icon(actions[Action.SAVE])
         self.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
 
         self.input.activated.connect(self._choose_input)
-        self.order.clicked.connect(lambda: self.input_popup.open_under(self.order))
+        for signal in (self.order.clicked, build.triggered):
+            signal.connect(lambda: self.input_popup.open_under(self.order))
         self.output.clicked.connect(self._open_output)
         for signal in (options.document.outlined, options.document.step_changed):
             signal.connect(self._show_options)
@@ -79,6 +88,10 @@ class JobBar(ActionBar):
                     self.input_popup.open_under(self.order)
                 line.mark_fault()
                 raise
+
+    def commit_what_is_sound(self) -> None:
+        for line in self._lines:
+            line.commit_if_sound()
 
     @property
     def _lines(self) -> tuple[OptionLine, ...]:
@@ -120,10 +133,10 @@ class JobBar(ActionBar):
 
     def _show_order(self) -> None:
         sort, limit = self.input_popup.sort.text(), self.input_popup.limit.text()
-        told = [f"first {limit}"] * bool(limit) + ["sorted"] * bool(sort)
-        text = shortened(f"Input: {', '.join(told)}", _NAME_LENGTH) if told else "All input"
-        self.order.setText(without_mnemonic(text))
-        self.order.setToolTip("Build the query, or sort and limit the documents that map gets")
+        told = f"{'top' if sort else 'first'} {limit}" if limit else "sorted" * bool(sort)
+        text = f"Input: {told}" if told else "Sort or limit input"
+        _set_caption(self.order, text, "Choose which documents map gets, and in what order")
+        restyle(self.order, "set", bool(told))
 
     def _show_output(self) -> None:
         written = self._options.written("out")
@@ -134,13 +147,13 @@ class JobBar(ActionBar):
             self._out = None
         if out := self._out:
             name = ".".join(filter(None, (out.database, out.collection)))
-            text, tip = f"{OUT_MODES[out.mode]} {name}".strip(), "Choose where the rows go"
+            mode, tip = OUT_MODES[out.mode], "Choose where the rows go"
+            text = f"{mode.split()[0]}: {name}" if name else mode
         else:
             assert written
             text, tip = " ".join(written.text.split()), f"Go to the output, on line {written.line}"
         text = text if self._options.document.call else "Output"
-        self.output.setText(without_mnemonic(shortened(text, _NAME_LENGTH)))
-        self.output.setToolTip(tooltip(f"{text}\n{tip}"))
+        _set_caption(self.output, text, tip)
 
     def _open_output(self) -> None:
         if self._out:
@@ -148,3 +161,11 @@ class JobBar(ActionBar):
             self.output_popup.open_under(self.output)
         elif written := self._options.written("out"):
             self._options.editor.go_to_line(written.line)
+
+
+def _set_caption(button: QToolButton, text: str, tip: str) -> None:
+    button.ensurePolished()
+    room = button.maximumWidth() - _PADDING - (0 if button.icon().isNull() else _ICON_ROOM)
+    shown = button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+    button.setText(without_mnemonic(shown))
+    button.setToolTip(tooltip(f"{text}\n{tip}"))

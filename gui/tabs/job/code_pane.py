@@ -4,55 +4,64 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QMargins, QSignalBlocker, Qt
+from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
+from mapfold.core.errors import Error
 from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.core.javascript.script.calls import STAGES
-from mapfold.core.javascript.script.outline import Band
+from mapfold.core.javascript.script.outline import Band, outline_of
+from mapfold.core.javascript.script.writing import named_database, new_script
+from mapfold.core.javascript.source import SourcePlace
+from mapfold.core.javascript.syntax import line_of, parts
 from mapfold.core.namespace import Namespace
-from mapfold.core.wording import shortened
-from mapfold.gui import theme
 from mapfold.gui.editor.bands import EditorBand
 from mapfold.gui.editor.script_editor import ScriptEditor
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.job.options import StepOptions
 from mapfold.gui.tabs.job.parameters import ParameterRow
 from mapfold.gui.tabs.job.runs import StepResults
+from mapfold.gui.tabs.job.steps import StepChooser
 from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.layout import column, frame, row
-from mapfold.gui.widgets.text import tooltip, without_mnemonic
 
 ROW_HEIGHT = 30
-_NAME_LENGTH = 16
+_PARTS = {stage: f"the {stage} function" for stage in STAGES} | {"call": "the call"}
+_NEW_FINALIZE = "function (key, value) {\n  return value;\n}"
+_BLANK_FUNCTIONS = new_script().rpartition("\n\n")[0]
 
 
 class CodePane(QWidget):
+    file_wanted = TypedSignal[Path, int]()  # A line of a file that the script loads.
+
     def __init__(
         self, state: WindowState, document: JobDocument, results: StepResults, parent: QWidget
     ) -> None:
         super().__init__(parent)
-        self._state, self._document, self._results = state, document, results
+        self._state, self._document = state, document
+        self._text_before_edit: str | None = None
         self._sampled: Namespace | None = None
         self._fields: dict[str, list[str]] = {}
         self._sampling = LatestTask(state.background, self)
         self.editor = ScriptEditor(parent=self)
         self.editor.set_text(document.script.text)
         self.editor.set_fields(self._fields_at)
-        self.steps = QTabBar(expanding=False, usesScrollButtons=True)
-        self.steps.setAccessibleName("Steps")
+        self.options = StepOptions(document, self.editor)
+        self.steps = StepChooser(state.actions, document, results)
         self.jumps = {kind: tool_button(kind.title()) for kind in (*STAGES, "call")}
         for kind, button in self.jumps.items():
             button.setProperty("band", kind)
-            button.setToolTip(f"Go to {'the call' if kind == 'call' else kind}")
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(partial(self.go_to_band, kind))
-        self.parameters = ParameterRow(document)
-        ways = row(*self.jumps.values(), None, self.steps, gap=0)
-        navigator = frame("navigator", ways, QMargins(6, 0, 0, 0))
+        self.parameters = ParameterRow(document, self.editor.editor, self)
+        ways = row(*self.jumps.values(), self.steps, grow=self.steps, gap=0)
+        self.navigator = navigator = frame("navigator", ways, QMargins(4, 0, 2, 0))
         navigator.setFixedHeight(ROW_HEIGHT)
         self.setLayout(column(navigator, self.editor, self.parameters, grow=self.editor))
         self.setFocusProxy(self.editor)
@@ -61,10 +70,10 @@ class CodePane(QWidget):
         self.editor.caret_moved.connect(self._follow_caret)
         self.editor.notified.connect(state.notifications.note)
         self.editor.definition_wanted.connect(self._find_in_loaded_files)
-        self.steps.currentChanged.connect(self._choose_step)
+        self.editor.editor.pasted.connect(self._replace_template)
+        self.steps.chosen.connect(self._choose_step)
         document.outlined.connect(self._show_bands)
-        document.step_changed.connect(self._show_steps)
-        results.changed.connect(self._show_steps)
+        document.step_changed.connect(self._show_step)
         state.contents.written.connect(self._sample_again)
         state.servers.opened.connect(lambda _: self._sample_again(self._sampled))
         self._show_bands()
@@ -72,6 +81,10 @@ class CodePane(QWidget):
     def go_to_band(self, kind: str) -> None:
         if band := self._band(kind):
             self.editor.go_to_line(band.first_line)
+        elif place := self._place(kind):
+            self._go_to(place)
+        elif self._can_add(kind):
+            self._add_finalize()
 
     def go_to_blank(self) -> None:
         """Put the caret where a new job's map is still to be written."""
@@ -81,7 +94,46 @@ class CodePane(QWidget):
             self.editor.editor.moveCursor(QTextCursor.MoveOperation.EndOfBlock)
 
     def _take_text(self) -> None:
-        self._document.change(replace(self._document.script, text=self.editor.text))
+        script, is_first = self._document.script, self._text_before_edit is None
+        if (text := self.editor.text) != script.text:
+            self._text_before_edit = script.text
+            self._document.change(replace(script, text=text))
+            if is_first and script.connection:
+                self._sample_again(self._sampled)
+
+    def _replace_template(self, pasted: str) -> None:
+        """A whole script takes the place of a blank one, and starts in the same database."""
+        before, document = self._text_before_edit or "", self._document
+        is_blank = before.startswith(_BLANK_FUNCTIONS) and len(parts(outline_of(before).root)) == 3
+        if is_blank and outline_of(pasted).calls:
+            database = named_database(document.source) if document.source else ""
+            self.editor.replace_text(pasted)
+            document.change(replace(document.script, database=database))
+
+    def _can_add(self, kind: str) -> bool:
+        is_only_step = self._document.step_count == 1 and self._document.call is not None
+        return kind == "finalize" and is_only_step and not self.options.written(kind)
+
+    def _add_finalize(self) -> None:
+        try:
+            self.options.set("finalize", _NEW_FINALIZE)
+        except Error as error:
+            self._state.notifications.error(error)
+        else:
+            before = self.editor.text.partition(_NEW_FINALIZE)[0]
+            self.editor.go_to_line(before.count("\n") + 2)
+
+    def _place(self, kind: str) -> SourcePlace | None:
+        """Where the current step has a part without a band, such as in a file that it loads."""
+        if not (step := self._document.step):
+            return None
+        return SourcePlace(step.line) if kind == "call" else step.place(kind, 1)
+
+    def _go_to(self, place: SourcePlace) -> None:
+        if place.file:
+            self.file_wanted.emit(self._document.path_of(place.file), place.line)
+        else:
+            self.editor.go_to_line(place.line)
 
     def _band(self, kind: str) -> Band | EditorBand | None:
         """The current step's own, or else the first of its kind."""
@@ -102,45 +154,27 @@ class CodePane(QWidget):
             label = f"Step {band.step + 1}" if is_numbered and band.kind == "call" else band.kind
             bands.append(EditorBand(band.kind, label.title(), band.first_line, band.last_line))
         self.editor.set_bands(bands)
-        self._show_steps()
+        self._show_step()
 
-    def _show_steps(self) -> None:
+    def _show_step(self) -> None:
         document = self._document
-        count = len(document.steps) or len(document.outline.calls)
-        with QSignalBlocker(self.steps):
-            while self.steps.count() > count:
-                self.steps.removeTab(count)
-            for number in range(count):
-                if number == self.steps.count():
-                    self.steps.addTab("")
-                self._show_step(number)
-            self.steps.setCurrentIndex(document.number)
-        self.steps.setVisible(count > 1)
         for kind, button in self.jumps.items():
-            button.setEnabled(self._band(kind) is not None)
+            is_there = bool(self._band(kind) or self._place(kind))
+            can_add = not is_there and self._can_add(kind)
+            button.setEnabled(is_there or can_add)
+            button.setText("+ " * can_add + kind.title())
+            button.setToolTip(f"{'Add' if can_add else 'Go to'} {_PARTS[kind]}")
         if document.source != self._sampled:
             self._sampled, self._fields = document.source, {}
             self._sample_again(self._sampled)
 
-    def _show_step(self, number: int) -> None:
-        steps, staleness = self._document.steps, self._results.staleness(number)
-        job = steps[number].job if number < len(steps) else None
-        name = (job.out_collection or job.collection) if job else ""
-        route = f": {job.collection} → {job.out_collection or 'rows'}" if job else ""
-        icon = theme.icon("circle-outline", "faint")
-        if number in self._results:
-            icon = theme.icon(*(("history", "warning") if staleness else ("check", "success")))
-        self.steps.setTabText(
-            number, without_mnemonic(f"{number + 1} {shortened(name, _NAME_LENGTH)}")
-        )
-        self.steps.setTabIcon(number, icon)
-        self.steps.setTabToolTip(number, tooltip(f"Step {number + 1}{route}\n{staleness}".strip()))
-
     def _choose_step(self, number: int) -> None:
+        """The focus stays, so that arrow keys go on through the steps."""
+        focused = self.window().focusWidget()
         self._document.choose_step(number)
-        if self._document.step and not self._band("call"):
-            self.editor.go_to_line(self._document.step.line)
         self.go_to_band("call")
+        if focused and self.steps.isAncestorOf(focused):
+            focused.setFocus()
 
     def _follow_caret(self) -> None:
         """A function that several steps share leaves the current one as it is."""
@@ -162,8 +196,7 @@ class CodePane(QWidget):
         for file, outline in outlines.items():
             for binding in outline.bindings.all:
                 if file and binding.name == name:
-                    line = binding.node.start_point[0] + 1
-                    self._state.notifications.note(f"“{name}” is defined in {file}, line {line}.")
+                    self._go_to(SourcePlace(line_of(binding.node), file))
                     return
         self._state.notifications.note(f"The script does not define “{name}”.")
 
@@ -175,7 +208,9 @@ class CodePane(QWidget):
         return self._fields if "map" in kinds or kinds.isdisjoint(STAGES) else {}
 
     def _sample_again(self, namespace: Namespace | None) -> None:
-        if namespace and namespace == self._sampled and namespace.collection:
+        """A server is not read until the user types, and so may want its fields completed."""
+        may_read = self._text_before_edit is not None or not self._document.script.connection
+        if may_read and namespace and namespace == self._sampled and namespace.collection:
             database = self._state.servers.database_of(namespace).use(namespace.database)
             self._sampling.start(partial(describe, database, namespace.collection), self._learn)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -20,6 +21,7 @@ from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.job.file_watcher import FileWatcher
 
 _PAUSE_MS = 100
 _EXAMINED_STEPS = 20
@@ -36,6 +38,7 @@ class JobDocument(QObject):
 
     edited = Signal()  # The text, a parameter or the place of the data.
     outlined = Signal()
+    loaded_file_changed = Signal()
     step_changed = Signal()  # The steps, the current one, or `error`.
 
     def __init__(self, state: WindowState, script: Script, parent: QObject) -> None:
@@ -50,15 +53,28 @@ class JobDocument(QObject):
         self._state = state
         self._may_read_server = False
         self._evaluated: Script | None = None
+        self._ran: Script | None = None
         self._waiting: list[Callable[[], object]] = []
         self._task = LatestTask(state.background, self)
         self._pause = debounced(self, _PAUSE_MS, self._read)
+        self._loaded = FileWatcher(self)
+        self._loaded.changed.connect(self.loaded_file_changed)
+        self._loaded.changed.connect(self.evaluate_again)
         self._read()
 
     @property
     def is_settled(self) -> bool:
         """Whether `steps` and `error` are about the script as it now is."""
         return self._evaluated == self.script
+
+    @property
+    def runnable(self) -> Script:
+        """The script, without values for parameters that its text no longer has."""
+        return _runnable(self.script)
+
+    @property
+    def step_count(self) -> int:
+        return len(self.steps) or len(self.outline.calls)
 
     @property
     def step(self) -> Step | None:
@@ -101,6 +117,10 @@ class JobDocument(QObject):
             Namespace(DEFAULT_DATABASE, "", self.script.connection)
         )
 
+    def path_of(self, loaded: str) -> Path:
+        """The file that the script loads under this name."""
+        return self.script.folder / loaded.replace("\\", "/")
+
     def call_index(self, number: int) -> int | None:
         """Which of the outline's calls runs a step. In a loop, one call runs several."""
         index: int | None = number
@@ -139,12 +159,15 @@ class JobDocument(QObject):
 
     def evaluate_again(self) -> None:
         """For when the data, or a file that the script loads, may have changed."""
+        self._evaluated = None
+        self._task.abandon()
         self._pause.start()
 
     def adopt(self, script: Script, step: Step) -> None:
         """Take a step as a run has found it, with the time and the data of that run."""
         if script == self.script and step.number <= len(self.steps):
-            self.steps = [*self.steps[: step.number], step, *self.steps[step.number + 1 :]]
+            self._ran = script
+            self._set_steps([*self.steps[: step.number], step, *self.steps[step.number + 1 :]])
             self.step_changed.emit()
 
     def _read(self) -> None:
@@ -155,8 +178,8 @@ class JobDocument(QObject):
     def _take_outline(self, outline: Outline) -> None:
         if outline is not self.outline and (self.outline.is_broken or not outline.is_broken):
             self.outline = outline
-            known = {n: v for n, v in self.script.parameters.items() if n in outline.parameters}
-            self.script = replace(self.script, parameters=known)
+            if not outline.is_broken:  # Or else a parameter may be what is half typed.
+                self.script = self.runnable
             self.number = min(self.number, max(len(outline.calls), len(self.steps), 1) - 1)
             self.outlined.emit()
         may_read = self._may_read_server or not self.script.connection
@@ -166,17 +189,27 @@ class JobDocument(QObject):
     def _take_evaluation(self, script: Script, answer: _Answer) -> None:
         found, self._unscoped = answer
         self._evaluated, self.error, self.needs_reads = script, found.error, found.needs_reads
-        kept = self.steps[len(found.steps) :] if found.error else []
-        self.steps = found.steps + kept
-        self.number = min(self.number, max(len(self.steps) or len(self.outline.calls), 1) - 1)
+        # Some steps are reached only by a run, whose writes take place.
+        kept = self.steps[len(found.steps) :] if found.error or script == self._ran else []
+        self._set_steps(found.steps + kept)
+        self.number = min(self.number, max(self.step_count, 1) - 1)
         self.step_changed.emit()
         waiting, self._waiting = self._waiting, []
         for then in waiting:
             then()
 
+    def _set_steps(self, steps: list[Step]) -> None:
+        self.steps = steps
+        names = steps[-1].outlines if steps else {}
+        self._loaded.watch([self.path_of(name) for name in names if name])
+
+
+def _runnable(script: Script) -> Script:
+    names = outline_of(script.text).parameter_nodes if script.parameters else {}
+    known = {name: typed for name, typed in script.parameters.items() if name in names}
+    return replace(script, parameters=known)
+
 
 def _evaluate(database: Database, script: Script, may_read: bool, watch: Watch) -> _Answer:
-    if outline_of(script.text).is_broken:  # Its parameters may be among what is half typed.
-        script = replace(script, parameters={})
-    found = evaluate(database, script, watch, may_read=may_read)
+    found = evaluate(database, _runnable(script), watch, may_read=may_read)
     return found, {step.number: step.unscoped_names() for step in found.steps[:_EXAMINED_STEPS]}

@@ -6,8 +6,10 @@ from PySide6.QtCore import QMargins
 from PySide6.QtWidgets import QFrame, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.gui.actions import Action, Actions
 from mapfold.gui.tabs.job.runs import StepResults
 from mapfold.gui.tabs.job.statistics import Statistics
+from mapfold.gui.widgets.buttons import bound, icon_button
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import GAP, row, stacked
 from mapfold.gui.widgets.progress import Progress
@@ -20,38 +22,52 @@ _DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "wri
 class RunFooter(QFrame):
     """Its height is fixed, so that a run resizes nothing."""
 
-    def __init__(self, results: StepResults, parent: QWidget) -> None:
+    def __init__(self, results: StepResults, actions: Actions, parent: QWidget) -> None:
         super().__init__(parent)
         self.setObjectName("footer")
         self.setFixedHeight(_HEIGHT)
         self._results = results
-        self._is_running = self._has_failed = False
+        self._is_running = self._has_failed = self._is_refusal = False
         self._step = ""
         self._idle_text = "Not run yet."
         self.message = ElidedLabel()
         self.progress = Progress()
         self.statistics = Statistics()
         self._pages = stacked(self.message, self.progress, self.statistics)
-        self._row = row(self._pages, grow=self._pages, gap=GAP, inset=QMargins(12, 3, 8, 3))
+        timeline = bound(icon_button("Timeline", "history"), actions[Action.TIMELINE])
+        self._row = row(
+            self._pages, timeline, grow=self._pages, gap=GAP // 2, inset=QMargins(12, 3, 8, 3)
+        )
         self.setLayout(self._row)
         results.changed.connect(self._show_result)
         self._show_result()
 
     def add_widget(self, widget: QWidget) -> None:
-        self._row.addWidget(widget)
+        self._row.insertWidget(1, widget)
 
     def say(self, text: str) -> None:
         """Show this while there is no run to tell of."""
         self._idle_text = text
         self._show_result()
 
+    def show_refusal(self, reason: str) -> None:
+        """Say why no run could start, until the script is next edited."""
+        self._has_failed = self._is_refusal = True
+        self._say(reason, "error")
+
+    def clear_refusal(self) -> None:
+        if self._is_refusal:
+            self._has_failed = self._is_refusal = False
+            self._show_result()
+
     def show_start(self) -> None:
+        self._is_refusal = False
         self._is_running, self._has_failed, self._step = True, False, ""
         self.progress.advance("Starting…")
         self._pages.setCurrentWidget(self.progress)
 
-    def show_step_done(self, number: int) -> None:
-        self._step = f"Step {number + 2}: "
+    def show_step_done(self, number: int, count: int) -> None:
+        self._step = f"Step {number + 2} of {count}: " if number + 1 < count else ""
 
     def show_progress(self, stage: str, done: int, total: int) -> None:
         if stage == "server":
@@ -66,7 +82,8 @@ class RunFooter(QFrame):
         self._is_running, self._has_failed = False, error is not None
         if error and error.code == ErrorCode.Interrupted:
             left = "What it had written stays." if has_written else "Nothing was written."
-            self._say(f"Stopped. {left}", "muted")
+            told = str(error).removeprefix("stopped") if error.may_have_written else f". {left}"
+            self._say(f"Stopped{told}", "muted")
         elif error:
             self._say(str(error), "error")
         self._show_result()

@@ -24,25 +24,28 @@ def add_job(
     taken = {tab.title for tab in tabs.all} | tabs.state.contents.jobs.keys()
     tab = JobTab(tabs.state, script, location, unused_name(title, taken), tabs.holder)
     tab.storage.duplicated.connect(lambda name: tabs.open(JobName(name)))
+    tab.code.file_wanted.connect(lambda path, line: open_scripts(tabs, [path], line))
     tabs.add(tab)
     return tab
 
 
-def open_scripts(tabs: Tabs, paths: list[Path]) -> None:
+def open_scripts(tabs: Tabs, paths: list[Path], line: int | None = None) -> None:
     for path in paths:
-        read = partial(_read, path)
-        tabs.state.tasks.start(read, partial(_show_file, tabs), tabs.state.notifications.error)
+        read, show = partial(_read, path), partial(_show_file, tabs, line)
+        tabs.state.tasks.start(read, show, tabs.state.notifications.error)
 
 
 def _read(path: Path, watch: object) -> ScriptFile:
     return ScriptFile.read(path.absolute())
 
 
-def _show_file(tabs: Tabs, file: ScriptFile) -> None:
+def _show_file(tabs: Tabs, line: int | None, file: ScriptFile) -> None:
     if tab := tabs.find_subject(file.path):
         tabs.setCurrentWidget(tab)
     else:
-        add_job(tabs, Script(file.text, file.path.parent), file)
+        tab = add_job(tabs, Script(file.text, file.path.parent), file)
+    if line and isinstance(tab, JobTab):
+        tab.go_to_line(line)
 
 
 def _open(tabs: Tabs, subject: JobName) -> JobTab:

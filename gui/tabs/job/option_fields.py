@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QMouseEvent
 
 from mapfold.core.errors import Error, ErrorCode
@@ -19,6 +19,7 @@ from mapfold.gui.widgets.fields import CodeLine, restyle, set_faulty
 from mapfold.gui.widgets.text import tooltip
 
 _PAUSE_MS = 400
+_WANTED_WIDTH = 230
 
 
 def document_option(typed: str) -> str | None:
@@ -42,7 +43,7 @@ class OptionLine(CodeLine):
         super().__init__(example)
         self._options, self._name, self._as_code = options, name, as_code
         self._shown = ""
-        self._pause = debounced(self, _PAUSE_MS, self._write_if_sound)
+        self._pause = debounced(self, _PAUSE_MS, self.commit_if_sound)
         self.setAccessibleName(name.title())
         self.textChanged.connect(lambda: self._pause.start())
         self.editingFinished.connect(self._finish)
@@ -57,8 +58,8 @@ class OptionLine(CodeLine):
         place = (
             f"Line {written.line} computes the {self._name}. Click to go there." if written else ""
         )
-        self.setToolTip(tooltip(place) if is_computed else "")
         text = _on_one_line(written.text, written.value) if written else ""
+        self.setToolTip(tooltip(f"{text}\n{place}" if is_computed else text) if text else "")
         if text != self._shown and not (self.hasFocus() and self.isModified()):
             self._shown = text
             self.show_text(text)
@@ -74,6 +75,13 @@ class OptionLine(CodeLine):
             raise Error(error.code, f"The {self._name} cannot be used: {error}") from None
         self._shown = self.text()
 
+    def commit_if_sound(self) -> None:
+        with suppress(Error):  # The user is still typing.
+            self.commit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(_WANTED_WIDTH, super().sizeHint().height())
+
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         self._go_to_code()
@@ -83,13 +91,10 @@ class OptionLine(CodeLine):
             self.left.emit()
             self._options.editor.go_to_line(written.line)
 
-    def _write_if_sound(self) -> None:
-        with suppress(Error):  # The user is still typing.
-            self.commit()
-
     def _finish(self) -> None:
         try:
             self.commit()
+            self.setModified(False)
         except Error as error:
             set_faulty(self, True)
             self.setToolTip(tooltip(str(error)))

@@ -16,7 +16,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, count_option, document_option
 from mapfold.gui.tabs.job.options import StepOptions
 from mapfold.gui.widgets.fields import Choice, captioned
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.layout import GAP, Item, column, row
 from mapfold.gui.widgets.text import label
 
 OUT_MODES: dict[OutMode, str] = {
@@ -47,7 +47,14 @@ class Popup(QFrame):
     def __init__(self, parent: QWidget, width: int) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self.setObjectName("popup")
-        self.setFixedWidth(width)
+        self._width = width
+
+    def set_parts(self, *parts: Item) -> None:
+        """Its height follows theirs."""
+        layout = column(*parts, gap=GAP, inset=_INSET)
+        layout.addStrut(self._width)
+        layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
 
     def open_under(self, button: QWidget) -> None:
         self.adjustSize()
@@ -76,9 +83,7 @@ class InputPopup(Popup):
         self._run_on_box = captioned("Run on", self.run_on)
         order = captioned("Sort the input by", self.sort)
         fields = row(order, captioned("Read at most", self.limit), self._run_on_box, grow=order)
-        layout = column(fields, label(_INPUT_ONLY, "caption"), self.builder, gap=GAP, inset=_INSET)
-        layout.setSizeConstraint(layout.SizeConstraint.SetMinAndMaxSize)
-        self.setLayout(layout)
+        self.set_parts(fields, label(_INPUT_ONLY, "caption"), self.builder)
         self.setFocusProxy(self.sort)
         for line in (self.sort, self.limit):
             line.left.connect(self.hide)
@@ -113,7 +118,7 @@ class OutputPopup(Popup):
         fields = row(
             captioned("Output", self.mode), name, captioned("Database", self.database), grow=name
         )
-        self.setLayout(column(fields, self.effect, gap=GAP, inset=_INSET))
+        self.set_parts(fields, self.effect)
         self.setFocusProxy(self.mode)
         self.mode.activated.connect(self._choose_mode)
         for field in (self.collection, self.database):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QMargins, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
@@ -17,19 +18,19 @@ from mapfold.gui.widgets.text import label, tooltip
 
 _HEIGHT = 34
 _MOST_FIELDS = 24
-_WIDTHS = 56, 300
+_NARROWEST, _NARROWEST_IF_CUT, _WIDEST = 72, 120, 640
 
 
 class ParameterRow(QScrollArea):
     """It lies under the editor, so that a new parameter moves no line. Tables get no field."""
 
-    def __init__(self, document: JobDocument) -> None:
-        super().__init__(widgetResizable=True)
+    def __init__(self, document: JobDocument, editor: QWidget, parent: QWidget) -> None:
+        super().__init__(parent, widgetResizable=True)
         self.setFixedHeight(_HEIGHT)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.fields: dict[str, CodeLine] = {}
-        self._document = document
+        self._document, self._editor = document, editor
         self._written: dict[str, str] | None = None
         document.outlined.connect(self._show_fields)
         document.edited.connect(self._show_values)
@@ -45,14 +46,19 @@ class ParameterRow(QScrollArea):
         for name, text in written.items():
             field = self.fields[name] = CodeLine(text)
             field.setAccessibleName(f"Parameter {name}")
-            width = field.fontMetrics().horizontalAdvance(text) + 20
-            field.setMinimumWidth(min(max(width, _WIDTHS[0]), _WIDTHS[1]) * 2 // 3)
-            field.setMaximumWidth(min(max(width, _WIDTHS[0]), _WIDTHS[1]))
+            width = max(field.fontMetrics().horizontalAdvance(text) + 24, _NARROWEST)
+            field.setMinimumWidth(min(width, _NARROWEST_IF_CUT))
+            field.setMaximumWidth(min(width, _WIDEST))
             field.textEdited.connect(partial(self._set, name))
-            field.editingFinished.connect(field.clearFocus)
-            field.editingFinished.connect(self._show_values)
+            field.editingFinished.connect(partial(self._finish, field))
             parts += [label(name, "caption"), field]
-        self.setWidget(frame("parameters", row(*parts, None, gap=6), QMargins(12, 2, 8, 2)))
+        line = row(*parts, gap=6)
+        line.addStretch(0)
+        for field in self.fields.values():  # Each gets all that it can use before any is spare.
+            line.setStretchFactor(field, field.maximumWidth())
+        self.setWidget(frame("parameters", line, QMargins(12, 2, 8, 2)))
+        for earlier, later in pairwise([self._editor, *self.fields.values()]):
+            QWidget.setTabOrder(earlier, later)
         self.setVisible(bool(written))
         self._show_values()
 
@@ -63,11 +69,15 @@ class ParameterRow(QScrollArea):
             del values[name]
         self._document.change(replace(script, parameters=values))
 
+    def _finish(self, field: CodeLine) -> None:
+        field.setModified(False)
+        self._show_values()
+
     def _show_values(self) -> None:
         values = self._document.script.parameters
         for name, written in (self._written or {}).items():
             field = self.fields[name]
-            if not field.hasFocus():
+            if not (field.hasFocus() and field.isModified()):
                 field.show_text(values.get(name, written))
             restyle(field, "overridden", name in values)
             tip = (

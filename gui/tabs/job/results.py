@@ -39,6 +39,7 @@ class ResultsPane(QTabWidget):
     ) -> None:
         super().__init__(parent)
         self.setAccessibleName("Results")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._state, self._document, self._results = state, document, results
         self._shown: FinishedStep | None = None
         self.rows_page = splitter(Qt.Orientation.Vertical)

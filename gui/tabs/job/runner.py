@@ -18,6 +18,7 @@ from mapfold.core.jobs.guards import OverwriteWarning
 from mapfold.core.jobs.running import JobRun, StepResult
 from mapfold.core.jobs.script import Script
 from mapfold.core.mapreduce.job import input_of
+from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.connections.marks import no_undo_warning
@@ -28,6 +29,7 @@ from mapfold.gui.tabs.job.runs import FinishedStep
 from mapfold.gui.widgets import dialogs
 
 _MOST_COPIED_ROWS = 200_000  # A copy of more stored rows would hold up every run.
+_MOST_NAMES = 3
 _POLL_SECONDS = 0.05
 
 
@@ -37,7 +39,7 @@ class Runner(QObject):
     step_finished = TypedSignal[FinishedStep]()
     snapshots_taken = Signal()
     succeeded = Signal()
-    failed = TypedSignal[Error]()
+    failed = TypedSignal[Error, bool]()  # And whether it had written anything.
     _warned = TypedSignal[OverwriteWarning, str]()
 
     def __init__(self, tab: QWidget, state: WindowState) -> None:
@@ -65,6 +67,8 @@ class Runner(QObject):
         state = self._state
         run = JobRun(script, name, author, state.workspace.history)
         finished: list[FinishedStep] = []
+        errors: list[Error] = []
+        written: list[Namespace] = []
         is_writable = state.servers.is_writable(script.connection)
         self._answers = queue.SimpleQueue()
 
@@ -86,16 +90,32 @@ class Runner(QObject):
             else:
                 run.execute_step(database, watch, step, pipeline)
 
+        def tell_of_writes(touched: list[Namespace]) -> None:
+            written.extend(touched)
+            has_ended_well = not (errors or task.is_abandoned)
+            if touched and (has_ended_well or not script.connection):
+                ending = "" if has_ended_well else " before the run stopped"
+                state.notifications.success(f"Wrote to {_listed(touched, finished)}{ending}")
+
+        def end() -> None:
+            if task.is_abandoned:
+                return
+            if errors:
+                self.failed.emit(errors[0], bool(written))
+            else:
+                self.succeeded.emit()
+
         # What the last run wrote is known only once it is recorded and copied.
         self._task = task = state.changes.run(
             f"run {name}",
             execute,
-            lambda _: self.succeeded.emit(),
-            self.failed.emit,
+            failed=errors.append,
             owner=self,
             after=self._recording,
             connection=script.connection,
+            on_written=tell_of_writes,
         )
+        task.ended.connect(end)
         # Without the task's watch, so that closing the window does not lose the entry.
         recording = state.tasks.start(
             lambda _: run.record(),
@@ -129,6 +149,15 @@ class Runner(QObject):
         if stop := self.stop:
             answers = {warning.verb: partial(self._answers.put, None)}
             dialogs.ask(self._tab, question, answers, is_safe=False, otherwise=stop)
+
+
+def _listed(touched: list[Namespace], steps: list[FinishedStep]) -> str:
+    """The collections' names, with those of the steps' outputs first."""
+    outputs = [each.step.job.out_collection for each in steps]
+    names = [each.collection for each in touched]
+    names = list(dict.fromkeys([*(name for name in outputs if name in names), *names]))
+    left = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + f" and {left:,} more" * (left > 0)
 
 
 def _copy_stored_rows(steps: list[FinishedStep], watch: Watch) -> None:

@@ -12,7 +12,7 @@ from mapfold.core.browsing.rows import Rows
 from mapfold.core.jobs.execution import Outcome
 from mapfold.core.jobs.history import CollectionState
 from mapfold.core.jobs.script import Script, Step
-from mapfold.core.mapreduce.job import input_of
+from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
@@ -41,6 +41,7 @@ class FinishedStep:
     input_state: CollectionState | None
     snapshot: Rows | None = None
     has_new_input: bool = False
+    has_new_files: bool = False  # Of those that the script loads.
     finished: datetime = field(default_factory=datetime.now)
 
     @property
@@ -64,6 +65,7 @@ class StepResults(QObject):
         self._looking = LatestTask(state.background, self)
         state.contents.changed.connect(self._look_at_inputs)
         document.step_changed.connect(self.changed)
+        document.loaded_file_changed.connect(self._note_new_files)
 
     def __contains__(self, number: int) -> bool:
         return number in self._latest
@@ -98,11 +100,15 @@ class StepResults(QObject):
         document, finished = self._document, self._latest.get(number)
         if not finished:
             return ""
-        if finished.script != document.script and document.is_settled:
-            now = document.steps[number].job if number < len(document.steps) else None
-            if document.error or now != finished.step.job:
+        if finished.script != document.script or finished.has_new_files:
+            now = document.steps[number] if number < len(document.steps) else None
+            if document.error or not now or _code_of(now) != _code_of(finished.step):
                 return "The code has changed since this run."
         return "The input has changed since this run." if finished.has_new_input else ""
+
+    def _note_new_files(self) -> None:
+        for finished in self._latest.values():
+            finished.has_new_files = True
 
     def _look_at_inputs(self) -> None:
         history = self._state.workspace.history
@@ -118,3 +124,13 @@ class StepResults(QObject):
         for finished, state in zip(steps, states, strict=True):
             finished.has_new_input = state != finished.input_state
         self.changed.emit()
+
+
+def _code_of(step: Step) -> tuple[Job, list[str]]:
+    """A step, and the lines up to its call, since set-up and earlier steps make its input."""
+    last = step.call.lines[-1] if step.call else step.line
+    lines = step.outlines[""].text.split("\n")[:last]
+    for name, outline in step.outlines.items():
+        lines += outline.text.split("\n") if name else []
+    code = (line.strip() for line in lines)
+    return step.job, [line for line in code if line and not line.startswith("//")]

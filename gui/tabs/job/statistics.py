@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
+from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from mapfold.core.browsing.sources import Query
 from mapfold.core.insight.explain.run import headline, route
 from mapfold.core.jobs.execution import Outcome
+from mapfold.core.wording import shortened
 from mapfold.gui import theme
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
 _BAR_HEIGHT = 6
-_BAR_BESIDE_REASON = 280
+_BAR_SHARE = 0.4
+_NAME_LENGTH = 32
 _DOT = 8
 _MANY_DOCUMENTS = 10_000  # With fewer, nobody notices a slower path.
 _COUNTS = {"input": "input", "emit": "emitted", "reduce": "reduced", "output": "output"}
+_VERBS = {"merge": "Merged into", "reduce": "Reduced into"}
 _UNMEASURED = (
     "The time until the answer came. Only a job that runs here tells its counts and stages."
 )
@@ -25,21 +29,29 @@ _UNMEASURED = (
 class Statistics(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.counts = label(shrinks=True, selectable=True)
+        self.counts = ElidedLabel("")
+        self.counts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.time = label(role="caption", shrinks=True)
         self.reason = ElidedLabel("caption")
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.stages = StageBar()
         words = column(self.counts, row(self.time, self.reason, grow=self.reason, gap=4))
-        self._row = row(words, self.stages, grow=words, gap=2 * GAP)
-        self._row.setStretchFactor(self.stages, 1000)
+        self._row = row(words, self.stages, grow=words, gap=GAP)
         self.setLayout(self._row)
+
+    def add_widget(self, widget: QWidget) -> None:
+        """Between the words and the bar, so that neither moves when its size changes."""
+        self._row.insertWidget(1, widget)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.stages.setFixedWidth(round(self.width() * _BAR_SHARE))
 
     def show_outcome(self, outcome: Outcome) -> None:
         counts, plan = outcome.counts, outcome.plan
-        told = (f"{counts[name]:,} {word}" for name, word in _COUNTS.items() if name in counts)
+        told = [f"{counts[name]:,} {word}" for name, word in _COUNTS.items() if name in counts]
         self.counts.setText(" → ".join(told))
-        self.counts.setVisible(bool(counts))
+        self.counts.setToolTip(tooltip(self.counts.text()))
+        self.counts.setVisible(bool(told))
         if plan:
             where, why = headline(plan), "\n".join(route(plan))
         else:
@@ -47,14 +59,12 @@ class Statistics(QWidget):
                 outcome.job.connection
             )
             where, why = " ".join(ways), _UNMEASURED
-        self.time.setText(f"{duration(outcome.total_time)} {where}")
+        self.time.setText(f"{_destination(outcome)}{duration(outcome.total_time)} {where}")
         reason = plan["reason"] if plan and counts["input"] >= _MANY_DOCUMENTS else ""
         self.reason.setText(reason and f"· slower path: {reason}")
         for part in (self.time, self.reason):
             part.setToolTip(tooltip(why))
         self.stages.show_times(outcome.stage_times)
-        if reason:
-            self.stages.setMaximumWidth(min(self.stages.maximumWidth(), _BAR_BESIDE_REASON))
 
 
 class StageBar(QWidget):
@@ -66,13 +76,12 @@ class StageBar(QWidget):
         font = self.font()
         font.setPixelSize(11)
         self.setFont(font)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
     def show_times(self, times: dict[str, float]) -> None:
         self.times = {stage: time for stage, time in times.items() if time > 0}
         self.setAccessibleName(", ".join(self._legend().values()))
         self.setToolTip(tooltip("\n".join(self._legend().values())))
-        self.setMaximumWidth(self.sizeHint().width())
         self.update()
 
     def sizeHint(self) -> QSize:
@@ -125,6 +134,14 @@ class StageBar(QWidget):
 
     def _entry_width(self, text: str) -> int:
         return _DOT + 6 + self.fontMetrics().horizontalAdvance(text)
+
+
+def _destination(outcome: Outcome) -> str:
+    if not isinstance(outcome.rows, Query):
+        return ""
+    name = ".".join(filter(None, (outcome.job.out_database, outcome.rows.namespace.collection)))
+    verb = _VERBS.get(outcome.job.out_mode, "Written to")
+    return f"{verb} {shortened(name, _NAME_LENGTH)} · "
 
 
 def duration(milliseconds: float) -> str:

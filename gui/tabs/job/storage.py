@@ -56,6 +56,7 @@ class JobStorage(QObject):
         self.saved_text = document.script.text
         self.author = new_author()
         self._first_title = title
+        self._foreseen: str | None = None
         self._tab, self._state, self._document = tab, state, document
         self._file_access = LatestTask(state.tasks, self)
         self._watcher = FileWatcher(self)
@@ -97,6 +98,10 @@ class JobStorage(QObject):
             case _:
                 self._ask_for_name(then)
 
+    def foresee(self, text: str) -> None:
+        """The window itself is about to give the saved job this text, which is no conflict."""
+        self._foreseen = text
+
     def _as_saved(self, job: SavedJob) -> SavedJob:
         script = self._document.script
         return replace(
@@ -112,9 +117,8 @@ class JobStorage(QObject):
 
     def _ask_for_name(self, then: Then = _nothing) -> None:
         def store(name: str) -> None:
-            author = (
-                new_author() if self.location else self.author
-            )  # An unsaved job keeps its runs.
+            # A job that was saved nowhere keeps its runs.
+            author = new_author() if self.location else self.author
             self._store(self._as_saved(SavedJob(name, "", id=author)), then)
 
         taken = self._state.contents.jobs
@@ -164,17 +168,13 @@ class JobStorage(QObject):
         )
 
     def _write(self, file: ScriptFile, then: Then = _nothing, *, overwrites: bool = False) -> None:
-        text, before, library = (
-            self._document.script.text,
-            self.location,
-            self._state.workspace.jobs,
-        )
+        text, before = self._document.script.text, self.location
+        library = self._state.workspace.jobs
         versions = [self.saved_text, text] if before == file else [text]
 
         def write(watch: Watch) -> ScriptFile | None:
-            known = (
-                self.location if self.location != before else file
-            )  # A save may have come between.
+            # Another save may have come in between.
+            known = self.location if self.location != before else file
             known = known if isinstance(known, ScriptFile) and known.path == file.path else file
             return None if not overwrites and known.is_changed_on_disk() else known.write(text)
 
@@ -201,7 +201,7 @@ class JobStorage(QObject):
     def _take(self, location: Location) -> None:
         self.location = location
         file = location.path if isinstance(location, ScriptFile) else None
-        self._watcher.watch(file)
+        self._watcher.watch([file] if file else [])
         if location:
             self.saved_text = location.text
             self.author = (
@@ -212,12 +212,25 @@ class JobStorage(QObject):
 
     def _follow_library(self) -> None:
         """Another window, the sidebar or a renamed collection may have changed the saved job."""
-        if isinstance(known := self.location, SavedJob):
-            jobs = self._state.contents.jobs.values()
-            if (job := next((each for each in jobs if each.id == known.id), known)) != known:
-                if not self.is_modified:
-                    self.reloaded.emit(job.text)
-                self._mark_saved(_nothing, job)
+        known, jobs = self.location, self._state.contents.jobs.values()
+        if not isinstance(known, SavedJob):
+            return
+        job = next((each for each in jobs if each.id == known.id), known)
+
+        def reload() -> None:
+            if isValid(self) and isinstance(saved := self.location, SavedJob):
+                self.reloaded.emit(saved.text)
+                script = replace(self._document.script, connection=saved.connection)
+                self._document.change(replace(script, database=saved.database))
+
+        if job != known:
+            was_modified = self.is_modified
+            self._mark_saved(_nothing, job)
+            if not was_modified:
+                reload()
+            elif job.text not in (known.text, self._foreseen, self._document.script.text):
+                note = f"“{job.name}” was saved elsewhere, and you have unsaved changes here."
+                self._state.notifications.note(note, ("Load that instead", reload))
 
     def _reread(self) -> None:
         def read(watch: Watch) -> ScriptFile | None:

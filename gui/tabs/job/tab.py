@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.jobs.files import ScriptFile
 from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
@@ -29,7 +29,6 @@ from mapfold.gui.tabs.job.draft import JOB_ICON, JobDraft
 from mapfold.gui.tabs.job.footer import RunFooter
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.insights import Insights
-from mapfold.gui.tabs.job.options import StepOptions
 from mapfold.gui.tabs.job.results import ResultsPane
 from mapfold.gui.tabs.job.runner import Runner
 from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
@@ -38,7 +37,7 @@ from mapfold.gui.tabs.job.timeline import TimelineDialog, TimelineEntry
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.two_panes import TwoPanes
 from mapfold.gui.widgets import dialogs
-from mapfold.gui.widgets.layout import column
+from mapfold.gui.widgets.layout import column, order_focus
 
 
 class JobTab(Tab):
@@ -62,18 +61,21 @@ class JobTab(Tab):
         self.editor = self.code.editor
         self.results = ResultsPane(state, document, self.steps, lambda: self.title, self.panes)
         self.view = self.results.view
-        options = StepOptions(document, self.editor)
-        self.bar = JobBar(state, options, self)
-        self.footer = RunFooter(self.steps, self)
-        self.context = JobContext(state, options)
+        self.bar = JobBar(state, self.code.options, self)
+        self.footer = RunFooter(self.steps, state.actions, self)
+        self.context = JobContext(state, self.code.options)
         self.insights = Insights(self.context, self.steps, self.results)
         self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
-        self._written: list[str] = []
+        self._last_step = 0
         self.panes.set_panes(self.code, self.results)
         self.setLayout(column(self.server_bar, self.bar, self.panes, self.footer, grow=self.panes))
         self.setFocusProxy(self.code)
+        code = (self.code.navigator, self.editor, self.code.parameters)
+        order_focus(self.server_bar, self.bar, *code, self.results, self.footer)
         if not location:
             self.code.go_to_blank()
+        if not location and not script.connection:  # A server is read only when the user asks.
+            self.results.setCurrentWidget(self.insights.preview_page)
         self._connect()
 
     @property
@@ -108,14 +110,19 @@ class JobTab(Tab):
             own = {**own, Action.STOP: lambda: [stop() for stop in stops]}
         if not self.runner.stop:
             own = {**own, Action.RUN: self.run}
-            if self.code.steps.count() > 1:
+            if self.document.step_count > 1:
                 own = {**own, Action.RUN_STEP: lambda: self.run(self.document.number)}
         # Find searches the pane that has the focus.
         panes = [super().enabled_actions(), self.editor.enabled_actions()]
         if self.results.isAncestorOf(self.window().focusWidget()) or self.code.isHidden():
             panes.reverse()
-        parts = (self.storage, self.insights, self.comparer, self.panes)
-        return combined(own, {**panes[0], **panes[1]}, *(part.enabled_actions() for part in parts))
+        saving = self.storage.enabled_actions().items()
+        return combined(
+            own,
+            {**panes[0], **panes[1]},
+            {action: partial(self._after_typing, call) for action, call in saving},
+            *(part.enabled_actions() for part in (self.insights, self.comparer, self.panes)),
+        )
 
     def draft(self, is_current: bool) -> JobDraft:
         script, location, is_modified = self.document.script, self.storage.location, self.modified
@@ -141,6 +148,7 @@ class JobTab(Tab):
         self.context.invalidate_data()
 
     def confirm_close(self, then: Callable[[], object]) -> None:
+        self.bar.commit_what_is_sound()
         if self.modified:
             answers = {
                 "Save": lambda: self.storage.save(lambda: self.confirm_close(then)),
@@ -155,7 +163,13 @@ class JobTab(Tab):
             self.document.change(replace(self.document.script, connection=new))
 
     def rewrite_script(self, rewrite: Callable[[str, Script], str]) -> None:
-        self.editor.replace_text(rewrite(self.storage.author, self.document.script))
+        script, storage = self.document.script, self.storage
+        storage.foresee(rewrite(storage.author, replace(script, text=storage.saved_text)))
+        self.editor.replace_text(rewrite(storage.author, script))
+
+    def go_to_line(self, line: int) -> None:
+        self.panes.reveal(self.code)
+        self.editor.go_to_line(line)
 
     def run(self, step: int | None = None, pipeline: list[Document] | None = None) -> None:
         """Run the whole script, or one step, or that step's translation."""
@@ -164,13 +178,13 @@ class JobTab(Tab):
         try:
             self.bar.commit()
         except Error as error:
-            self.footer.show_end(error)
+            self.footer.show_refusal(str(error))
             return
         if self.document.lacks_input:
-            self.footer.show_end(Error(ErrorCode.BadValue, "Choose the input first, in the bar."))
+            self.footer.show_refusal("Choose the input first, in the bar.")
             self.bar.input.setFocus()
             return
-        self.runner.run(self.document.script, self.title, self.storage.author, step, pipeline)
+        self.runner.run(self.document.runnable, self.title, self.storage.author, step, pipeline)
 
     def _connect(self) -> None:
         document, runner, storage = self.document, self.runner, self.storage
@@ -180,6 +194,7 @@ class JobTab(Tab):
             *(self.insights.changed, self.panes.changed, self.comparer.changed),
         ):
             signal.connect(self.changed)
+        document.edited.connect(self.footer.clear_refusal)
         storage.deleted.connect(self.removed)
         storage.reloaded.connect(self.editor.replace_text)
         runner.started.connect(self._show_start)
@@ -190,7 +205,7 @@ class JobTab(Tab):
         self.comparer.wanted.connect(partial(self._reveal, self.comparer.page))
         self.insights.page_wanted.connect(self._reveal)
         self.insights.run_requested.connect(self.run)
-        self.context.line_chosen.connect(self._go_to_line)
+        self.context.line_chosen.connect(self.go_to_line)
         self.context.pipeline_chosen.connect(lambda stages: self.run(document.number, stages))
 
     def _stops(self) -> list[Callable[[], None]]:
@@ -201,12 +216,11 @@ class JobTab(Tab):
         self.panes.reveal(self.results)
         self.results.setCurrentWidget(page)
 
-    def _go_to_line(self, line: int) -> None:
-        self.panes.reveal(self.code)
-        self.editor.go_to_line(line)
+    def _after_typing(self, call: Callable[[], object]) -> None:
+        self.bar.commit_what_is_sound()
+        call()
 
     def _show_start(self, task: Task) -> None:
-        self._written = []
         self.used.emit()
         self.footer.show_start()
         self.results.clear_log()
@@ -216,20 +230,20 @@ class JobTab(Tab):
         task.ended.connect(self.run_finished)
 
     def _show_step(self, finished: FinishedStep) -> None:
-        self._written += filter(None, [finished.step.job.out_collection])
-        self.footer.show_step_done(finished.step.number)
+        self._last_step = finished.step.number
+        self.footer.show_step_done(finished.step.number, self.document.step_count)
         self.steps.add(finished)
 
     def _show_success(self) -> None:
+        if not self.steps.current:
+            self.document.choose_step(self._last_step)
         self.footer.show_end()
         self.insights.note_success()
         if self.results.currentWidget() in self.insights.passing_pages:
             self.results.setCurrentWidget(self.results.rows_page)
-        if names := ", ".join(dict.fromkeys(self._written)):
-            self.state.notifications.success(f"Wrote {names}")
 
-    def _show_failure(self, error: Error) -> None:
-        self.footer.show_end(error, has_written=bool(self._written) or error.may_have_written)
+    def _show_failure(self, error: Error, has_written: bool) -> None:
+        self.footer.show_end(error, has_written)
         if "step" in error.details:
             self.document.choose_step(error.details["step"])
         self.insights.note_failure(error)

@@ -50,8 +50,8 @@ class BaselineComparer(QObject):
         self.pin = icon_button("Pin these rows as the baseline", "pin-outline")
         self.pin.setCheckable(True)
         self.pin.clicked.connect(self.toggle_pin)
-        for part in (self.summary, self.pin):
-            footer.add_widget(part)
+        footer.statistics.add_widget(self.summary)
+        footer.add_widget(self.pin)
         results.changed.connect(self.compare)
         results.replaced.connect(self.compare)
         self.compare()
