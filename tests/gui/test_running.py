@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from mapfold.gui.actions import Action
+from mapfold.gui.tabs.job.insight.sheet import Sheet
 from mapfold.gui.tabs.job.statistics import duration
 from mapfold.gui.theme import RESOURCES
 from tests.gui.user import click, headers, retype, rows, type_text
@@ -212,6 +213,8 @@ def test_a_newcomer_chooses_a_collection_and_types_two_bodies(user):
     user.set_input("orders")
     preview = tab.insights.preview_page
     assert preview.isVisible()
+    emitted = f'"{sample("orders")[0]["region"]}" → 1'
+    user.until(lambda: emitted in preview.findChild(Sheet).toPlainText())
     click(tab.code.jumps["reduce"])
     for keys in ("Down", "Down", "End"):
         user.press(keys)

@@ -59,7 +59,8 @@ class Popup(QFrame):
     def open_under(self, button: QWidget) -> None:
         self.adjustSize()
         corner = button.mapToGlobal(QPoint(button.width(), button.height() + 2))
-        self.move(max(corner.x() - self.width(), button.window().x()), corner.y())
+        bar = button.parentWidget() or button
+        self.move(max(corner.x() - self.width(), bar.mapToGlobal(QPoint()).x()), corner.y())
         self.show()
         self.setFocus()
 
