@@ -8,8 +8,8 @@ import runpy
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QSettings, QTimer
@@ -29,6 +29,8 @@ from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
 
+Scenes = Iterator[tuple[str, str]]
+
 CUSTOMERS = """Customers, March 2025
 
 name;zip;address.town;balance;joined;active
@@ -39,7 +41,7 @@ Inês Costa;08001;Barcelona;;21.02.2025;true
 """
 
 
-def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
+def workspace_scenes(window: Window, scratch: Path) -> Scenes:
     """Sets up each picture in turn, and yields its name and theme."""
     orders = window.tabs.open(Namespace("test", "orders"))
     job = window.tabs.open(JobName("Mean order by region"))
@@ -84,7 +86,7 @@ def scenes(window: Window, scratch: Path) -> Iterator[tuple[str, str]]:
     window.findChild(ImportDialog).reject()
 
 
-def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
+def server_scenes(window: Window) -> Scenes:
     if not shutil.which("mongod"):
         return
     servers = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "servers.py"))
@@ -92,7 +94,6 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         with mapfold.open(uri) as server:
             for name in ("orders", "visits"):
                 import_file(server.use("shop"), theme.RESOURCES / "samples" / f"{name}.jsonl", name)
-        window.tabs.discard_all()
         window.state.workspace.save_connection(Connection("Staging", "mongodb://127.0.0.1", "teal"))
         window.connection_actions.edit(None)
         dialog = window.findChild(ConnectionDialog)
@@ -107,6 +108,7 @@ def server_scenes(window: Window) -> Iterator[tuple[str, str]]:
         window.tabs.open(Namespace("shop", "orders", "Production"))
         job = window.opener.new_job()
         edit(job, "\n  \n", "\n  emit(this.region, this.total);\n")
+        edit(job, "\n  \n", "\n  return Array.sum(values);\n")
         job.run()
         yield "server", "dark"
         window.connection_actions.choices("Production")["Disconnect"]()
@@ -136,27 +138,33 @@ def pause(milliseconds: int) -> None:
     loop.exec()
 
 
+def photograph(window: Window, scenes: Callable[[Window], Scenes], folder: Path) -> None:
+    window.resize(1440, 800)
+    window.show()
+    settle(window)
+    for scene, look in scenes(window):
+        theme.choose(look)
+        settle(window)
+        shown = QApplication.activeModalWidget() or window
+        picture = shown.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
+        picture.save(str(folder / f"{scene}-{look}.png"), quality=0)
+    window.tabs.discard_all()
+    window.stop_and_close()
+
+
 def main(folder: Path) -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     folder.mkdir(exist_ok=True)
     application = QApplication()
-    with tempfile.TemporaryDirectory() as scratch, Workspace(Path(scratch, "s.mapfold")) as space:
+    with tempfile.TemporaryDirectory() as scratch:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         app.prepare()
-        add_samples(space)
-        window = Window(space)
-        window.resize(1280, 800)
-        window.show()
-        settle(window)
-        for scene, look in chain(scenes(window, Path(scratch)), server_scenes(window)):
-            theme.choose(look)
-            settle(window)
-            shown = QApplication.activeModalWidget() or window
-            picture = shown.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
-            picture.save(str(folder / f"{scene}-{look}.png"), quality=0)
-        window.close()
+        for scenes in (partial(workspace_scenes, scratch=Path(scratch)), server_scenes):
+            with tempfile.TemporaryDirectory() as home, Workspace(Path(home, "s.mapfold")) as space:
+                add_samples(space)
+                photograph(Window(space), scenes, folder)
     application.shutdown()
 
 
