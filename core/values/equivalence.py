@@ -16,7 +16,7 @@ from mapfold.core.values.types import MISSING, is_number
 
 Path = tuple[str | int, ...]  # Names of fields, and positions in arrays.
 
-_RELATIVE_TOLERANCE = 1e-10
+_RELATIVE_TOLERANCE = 1e-12
 
 
 def differing_paths(first: Any, second: Any, path: Path = ()) -> Iterator[Path]:

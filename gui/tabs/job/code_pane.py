@@ -75,7 +75,7 @@ class CodePane(QWidget):
         document.outlined.connect(self._show_bands)
         document.step_changed.connect(self._show_step)
         state.contents.written.connect(self._sample_again)
-        state.servers.opened.connect(lambda _: self._sample_again(self._sampled))
+        state.servers.opened.connect(self._sample_after_login)
         self._show_bands()
 
     def go_to_band(self, kind: str) -> None:
@@ -206,6 +206,10 @@ class CodePane(QWidget):
             band.kind for band in self.editor.bands if band.first_line <= line <= band.last_line
         }
         return self._fields if "map" in kinds or kinds.isdisjoint(STAGES) else {}
+
+    def _sample_after_login(self, connection: str) -> None:
+        if self._sampled and self._sampled.connection == connection:
+            self._sample_again(self._sampled)
 
     def _sample_again(self, namespace: Namespace | None) -> None:
         """A server is not read until the user types, and so may want its fields completed."""

@@ -23,7 +23,7 @@ from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.file_watcher import FileWatcher
 
-_PAUSE_MS = 100
+_PAUSE_MS = 40
 _EXAMINED_STEPS = 20
 
 _Answer = tuple[Evaluation, dict[int, list[str]]]
