@@ -3,7 +3,7 @@
 let tallies = null; // For each point: how often it was reached, its time, and in how many pieces.
 let running = null; // The current frame.
 let since = 0;
-let failedCalls = 0;
+let throwCount = 0;
 
 function switchTo(frame) {
   const time = readClock();
@@ -33,7 +33,7 @@ Object.assign(hooks, {
 
 afterCall.push((where, failure) => {
   running = null;
-  if (failure) failedCalls++;
+  if (failure) throwCount++;
 });
 
 entryPoints.beginProfile = (count) => {
@@ -54,5 +54,5 @@ function probeTime() {
 entryPoints.takeProfile = () => {
   const [overhead, own] = [probeTime(), tallies.slice(0, -1)];
   const times = own.map(({ time, pieces }) => Math.max(time - pieces * overhead, 0));
-  return toJson([own.map(({ count }) => count), times, failedCalls]);
+  return toJson([own.map(({ count }) => count), times, throwCount]);
 };
