@@ -139,6 +139,25 @@ class Action(Enum):
     DUPLICATE_JOB = ActionSpec("D&uplicate", "content-duplicate", ("Ctrl+D",))
     DELETE_JOB = ActionSpec("&Delete", "delete-outline")
 
+    DEBUG = ActionSpec("&Debug", "bug-outline", ("Shift+F9",))
+    FIND_THROWS = ActionSpec("Find the calls that t&hrow", "alert-circle-outline")
+    DEBUG_REDUCE = ActionSpec("Step into this row’s red&uce", "debug-step-into")
+    DEBUG_FINALIZE = ActionSpec("Step into this row’s &finalize", "debug-step-into")
+    END_DEBUGGING = ActionSpec("&End debugging", "close")
+    CONTINUE = ActionSpec("&Continue", "skip-next", ("Ctrl+\\",))
+    STEP_OVER = ActionSpec("Step &over", "debug-step-over", ("F10",))
+    STEP_INTO = ActionSpec("Step &into", "debug-step-into", ("F11",))
+    STEP_OUT = ActionSpec("Step ou&t", "debug-step-out", ("Shift+F11",))
+    STEP_BACK = ActionSpec("Step &back", "undo-variant", ("Ctrl+F10",))
+    STEP_BACK_INTO = ActionSpec("Step b&ack into", keys=("Ctrl+F11",))
+    REVERSE = ActionSpec("&Reverse to a breakpoint", "skip-previous", ("Ctrl+Alt+\\",))
+    PREVIOUS_CALL = ActionSpec("&Previous call", "chevron-left", ("Alt+PgUp",))
+    NEXT_CALL = ActionSpec("&Next call", "chevron-right", ("Alt+PgDown",))
+    BREAKPOINT = ActionSpec("&Set or remove a breakpoint", "circle-medium", ("F9",))
+    CONDITION = ActionSpec("Set a breakpoint &with a condition…", keys=("Ctrl+F9",))
+    CLEAR_BREAKPOINTS = ActionSpec("Re&move all breakpoints")
+    LINE_COUNTS = ActionSpec("Show or hide &line counts", "timer-outline", short="Line counts")
+
     TOUR = ActionSpec("Take the &tour", "map-outline")
     SHORTCUTS = ActionSpec("&Keyboard shortcuts", "keyboard-outline", ("F1",))
     ADD_SAMPLES = ActionSpec("Add the &samples", "flask-outline")
@@ -211,6 +230,12 @@ _MENUS: dict[str, Menu] = {
         *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
         *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None, A.TRACE, A.CHECK, A.TRANSLATE),
         *(None, A.RUN_STEP, A.CHANGES, A.PIN_BASELINE),
+    ),
+    "De&bug": (
+        *(A.DEBUG, A.FIND_THROWS, A.DEBUG_REDUCE, A.DEBUG_FINALIZE, A.END_DEBUGGING, None),
+        *(A.CONTINUE, A.STEP_OVER, A.STEP_INTO, A.STEP_OUT, None),
+        *(A.REVERSE, A.STEP_BACK, A.STEP_BACK_INTO, None, A.PREVIOUS_CALL, A.NEXT_CALL, None),
+        *(A.BREAKPOINT, A.CONDITION, A.CLEAR_BREAKPOINTS, None, A.LINE_COUNTS),
     ),
     "&Tabs": (
         *(A.NEXT_TAB, A.PREVIOUS_TAB, A.LIST_TABS, None, A.KEEP_TAB, A.REVEAL_TAB, A.COPY_TAB_NAME),

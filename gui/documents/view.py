@@ -42,7 +42,7 @@ class DocumentView(QStackedWidget):
     def __init__(self, tasks: Tasks, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.editable = self.can_filter = False
-        self.menu_extras: Callable[[QMenu], None] | None = None
+        self.menu_extras: list[Callable[[QMenu], None]] = []
         self.model = DocumentModel(tasks, self)
         sides = splitter(Qt.Orientation.Horizontal)
         self.panes = panes = Panes(self.model, sides)
@@ -234,9 +234,9 @@ class DocumentView(QStackedWidget):
         menu.addAction("&Copy", pane.copy)
         if current := self._current():
             self._add_value_actions(menu, *current)
-        if self.menu_extras:
+        for extend in self.menu_extras:
             menu.addSeparator()
-            self.menu_extras(menu)
+            extend(menu)
         menu.popup(pane.viewport().mapToGlobal(point))
 
     def _add_value_actions(

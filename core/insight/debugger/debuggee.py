@@ -8,10 +8,11 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from mapfold.core.batching import in_batches
 from mapfold.core.database import Database
+from mapfold.core.errors import Error
 from mapfold.core.insight.debugger.listing import Listing, Locator
 from mapfold.core.insight.debugger.probes import Probes
 from mapfold.core.insight.inputs import (
@@ -23,8 +24,10 @@ from mapfold.core.insight.inputs import (
 )
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.effects.summary import Effects
+from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.interpreter import typed
+from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
@@ -43,6 +46,18 @@ class Call:
     stage: str
     subject: Any
     position: int | None = None
+
+    @classmethod
+    def blamed_by(cls, error: Error) -> Self | None:
+        """The call in which a run failed, if its error says."""
+        stage = error.details.get("stage")
+        name = "_id" if stage == "map" else "key"
+        is_known = stage in STAGES and name in error.details
+        return cls(str(stage), error.details[name]) if is_known else None
+
+    def __str__(self) -> str:
+        subject = brief({"_id": self.subject} if self.stage == "map" else self.subject)
+        return f"{self.stage} {subject}"
 
 
 class Debuggee:

@@ -66,7 +66,8 @@ class Recording:
         self._emit_moments: list[int] = reply["emitMoments"]
         self.printed = [(moment, text) for moment, text in reply["printed"]]
         self._variables: dict[int, dict[str, Variable]] = {}
-        values = self._keep_variables(reply)
+        values = values_of(reply["values"])
+        self._keep_variables(reply, values)
         self.emits = [
             Emit(moment, decode(text), values[key], values[value])
             for moment, (text, key, value) in zip(self._emit_moments, reply["emits"], strict=False)
@@ -105,16 +106,17 @@ class Recording:
         if level:
             reply = self._ask({"level": level, "from": moment}, moment, watch)
             return list(_variables(reply["variables"][0][1], values_of(reply["values"])).values())
-        previous = self._previous[moment]
-        if not self.has_variables(moment):
+        previous, known = self._previous[moment], self._variables
+        if not {moment, previous} - {-1} <= known.keys():
             request = {"from": max(moment - self._reach, 0), "wanted": [previous, moment]}
-            self._keep_variables(self._ask(request, moment, watch, goes_on=True))
-        before = self._variables.get(previous, {})
+            reply = self._ask(request, moment, watch, goes_on=True)
+            known = self._keep_variables(reply, values_of(reply["values"]))
+        before = known.get(previous, {})
         return [
             Variable(name, each.scope, each.value, old.value)
             if (old := before.get(name)) and old.value != each.value
             else each
-            for name, each in self._variables[moment].items()
+            for name, each in known[moment].items()
         ]
 
     def evaluate(
@@ -164,13 +166,14 @@ class Recording:
             raise Error(ErrorCode.QueryPlanKilled, message)
         return reply
 
-    def _keep_variables(self, reply: Any) -> list[Value]:
-        values = values_of(reply["values"])
-        if len(self._variables) > _MOST_KEPT:
-            self._variables = {}
-        self._variables |= {at: _variables(rows, values) for at, rows in reply["variables"]}
-        self._reach = len(reply["variables"]) // 2  # So that stepping back is as quick as forward.
-        return values
+    def _keep_variables(self, reply: Any, values: list[Value]) -> dict[int, dict[str, Variable]]:
+        """The table is replaced, never changed, since another thread may be reading it."""
+        new = {at: _variables(rows, values) for at, rows in reply["variables"]}
+        self._variables = known = (
+            self._variables if len(self._variables) < _MOST_KEPT else {}
+        ) | new
+        self._reach = len(new) // 2  # So that stepping back is as quick as forward.
+        return known
 
 
 def _variables(rows: list[Any], values: list[Value]) -> dict[str, Variable]:

@@ -14,12 +14,14 @@ from bson import Code
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
+from mapfold.core.insight.inputs import input_documents
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.effects.summary import Effects, effects_of
 from mapfold.core.javascript.rewrite import rewrite
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted
 from mapfold.core.workers.pool import cores
 
 MOST_HITS = 500  # Of each stage.
@@ -55,6 +57,18 @@ class Findings:
     searched: Mapping[str, int] = field(default_factory=dict)
     faults: tuple[ConditionFault, ...] = ()
 
+    @property
+    def summary(self) -> str:
+        """Such as "3 of 3,772 documents, 1 of 25 keys in reduce"."""
+        stages = [stage for stage, count in self.found.items() if count] or list(self.found)[:2]
+        return ", ".join(map(self._share, stages))
+
+    def _share(self, stage: str) -> str:
+        found, searched = self.found[stage], self.searched[stage]
+        if stage == "map":
+            return f"{found:,} of {counted(searched, 'document')}"
+        return f"{found:,} of {counted(searched, 'key')}" + (f" in {stage}" if found else "")
+
 
 def search(
     debuggee: Debuggee,
@@ -62,13 +76,19 @@ def search(
     watch: Watch,
     on_found: Callable[[Findings], object] = lambda findings: None,
 ) -> Findings:
-    """`on_found` gets the findings so far, whenever there are more.
+    """`on_found` gets the findings so far, after each part of the input.
 
     Keys are searched only if reduce or finalize may reach a breakpoint, or if there is none.
     """
     triggers = triggers_of(debuggee.listing, breakpoints)
     with ExitStack() as stack:
         return _Search(debuggee, triggers, watch, on_found, stack).run()
+
+
+def first_calls(debuggee: Debuggee, watch: Watch) -> tuple[Hit, ...]:
+    """Those of map for the first documents, for when there is nothing to search for."""
+    documents = input_documents(debuggee.database, debuggee.job, watch, most=MOST_HITS, fields=())
+    return tuple(Hit(Call("map", each.get("_id"), at)) for at, each in enumerate(documents))
 
 
 class _Search:
@@ -154,8 +174,7 @@ class _Search:
             {**old.searched, stage: old.searched.get(stage, 0) + news["searched"]},
             tuple(faults.values()),
         )
-        if news["found"] or news["faults"]:
-            self._on_found(self._findings)
+        self._on_found(self._findings)
 
 
 def _effects_with(debuggee: Debuggee, triggers: list[Trigger]) -> Effects:

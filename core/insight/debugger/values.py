@@ -32,11 +32,12 @@ class Value:
         shown: list[str] = []
         room = limit - len(self.text)
         for name, value in self.members:
-            if room < 8:
-                break
             label = "" if self.kind == "array" else f"{name}: "
-            shown.append(label + value.brief(max(room - len(label), 6)))
-            room -= len(shown[-1]) + 2
+            text = label + value.brief(max(room - len(label), 4))
+            if room < 4 or (shown and len(text) > room):
+                break
+            shown.append(text)
+            room -= len(text) + 2
         if len(shown) < self.size:
             shown.append("…" if shown or self.kind == "object" else counted(self.size, "item"))
         inside = ", ".join(shown)

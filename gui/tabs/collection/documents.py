@@ -52,7 +52,7 @@ class DocumentsPage(QWidget):
         self.view = DocumentView(state.tasks, self)
         Overlay(self.banner, self.view, TOP, width=720)
         self.view.can_filter = True
-        self.view.menu_extras = self._extend_menu
+        self.view.menu_extras.append(self._extend_menu)
         self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
         self.tally = label()
         self.plan = PlanLine(state.servers, state.tasks)

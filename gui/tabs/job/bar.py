@@ -64,7 +64,7 @@ class JobBar(ActionBar):
         self.add_widget(self.order)
         self.add_widget(self.output)
         self.add_separator()
-        for action in (Action.CHECK, Action.TRANSLATE):
+        for action in (Action.DEBUG, Action.CHECK, Action.TRANSLATE):
             self.add(actions[action])
         self.add_icon(actions[Action.SAVE])
         self.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))

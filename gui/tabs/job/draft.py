@@ -34,6 +34,7 @@ class JobDraft(Draft):
     name: str | None = None
     path: str | None = None
     file_hex: str | None = None
+    breakpoints: list[list[Any]] = field(default_factory=list)  # Each a line and a condition.
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:

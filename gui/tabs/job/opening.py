@@ -72,6 +72,7 @@ def _restore(tabs: Tabs, draft: JobDraft) -> Tab | None:
     if isinstance(location, SavedJob) and draft.text is None:
         script = replace(script, connection=location.connection, database=location.database)
     tab = add_job(tabs, script, location, draft.title)
+    tab.debugger.breakpoints.set((line, condition) for line, condition in draft.breakpoints)
     if not location:
         tab.storage.author = draft.author
         tab.storage.saved_text = "" if draft.is_modified else text

@@ -24,6 +24,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.bar import JobBar
 from mapfold.gui.tabs.job.changes.baseline import BaselineComparer
 from mapfold.gui.tabs.job.code_pane import CodePane
+from mapfold.gui.tabs.job.debugger.debugger import Debugger
 from mapfold.gui.tabs.job.document import JobDocument
 from mapfold.gui.tabs.job.draft import JOB_ICON, JobDraft
 from mapfold.gui.tabs.job.footer import RunFooter
@@ -65,6 +66,7 @@ class JobTab(Tab):
         self.footer = RunFooter(self.steps, state.actions, self)
         self.context = JobContext(state, self.code.options)
         self.insights = Insights(self.context, self.steps, self.results)
+        self.debugger = Debugger(self, self.context, self.editor, self.results)
         self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
         self._last_step = 0
         self.panes.set_panes(self.code, self.results)
@@ -122,6 +124,7 @@ class JobTab(Tab):
             {**panes[0], **panes[1]},
             {action: partial(self._after_typing, call) for action, call in saving},
             *(part.enabled_actions() for part in (self.insights, self.comparer, self.panes)),
+            self.debugger.enabled_actions(),
         )
 
     def draft(self, is_current: bool) -> JobDraft:
@@ -141,6 +144,7 @@ class JobTab(Tab):
             file_hex=location.content.hex()
             if isinstance(location, ScriptFile) and is_modified
             else None,
+            breakpoints=[[*pair] for pair in self.debugger.breakpoints.conditions.items()],
         )
 
     def refresh(self) -> None:
@@ -192,6 +196,7 @@ class JobTab(Tab):
             *(document.edited, document.step_changed, storage.changed, runner.changed),
             *(self.view.model.changed, self.view.selection_changed, self.results.currentChanged),
             *(self.insights.changed, self.panes.changed, self.comparer.changed),
+            self.debugger.changed,
         ):
             signal.connect(self.changed)
         document.edited.connect(self.footer.clear_refusal)
@@ -204,13 +209,18 @@ class JobTab(Tab):
         runner.failed.connect(self._show_failure)
         self.comparer.wanted.connect(partial(self._reveal, self.comparer.page))
         self.insights.page_wanted.connect(self._reveal)
+        self.debugger.page_wanted.connect(self._reveal)
         self.insights.run_requested.connect(self.run)
         self.context.line_chosen.connect(self.go_to_line)
         self.context.pipeline_chosen.connect(lambda stages: self.run(document.number, stages))
 
     def _stops(self) -> list[Callable[[], None]]:
         rehearsing = self.comparer.copying.cancel if self.comparer.copying.is_running else None
-        return [*filter(None, [self.runner.stop, rehearsing]), *self.insights.stops]
+        return [
+            *filter(None, [self.runner.stop, rehearsing]),
+            *self.insights.stops,
+            *self.debugger.stops,
+        ]
 
     def _reveal(self, page: QWidget) -> None:
         self.panes.reveal(self.results)
@@ -225,6 +235,7 @@ class JobTab(Tab):
         self.footer.show_start()
         self.results.clear_log()
         self.insights.note_start()
+        self.debugger.note_failure(None)
         task.progressed.connect(self.footer.show_progress)
         task.logged.connect(self.results.show_lines)
         task.ended.connect(self.run_finished)
@@ -239,7 +250,7 @@ class JobTab(Tab):
             self.document.choose_step(self._last_step)
         self.footer.show_end()
         self.insights.note_success()
-        if self.results.currentWidget() in self.insights.passing_pages:
+        if self.results.currentWidget() in (*self.insights.passing_pages, self.debugger.page):
             self.results.setCurrentWidget(self.results.rows_page)
 
     def _show_failure(self, error: Error, has_written: bool) -> None:
@@ -247,6 +258,7 @@ class JobTab(Tab):
         if "step" in error.details:
             self.document.choose_step(error.details["step"])
         self.insights.note_failure(error)
+        self.debugger.note_failure(error)
 
     def _show_timeline(self) -> None:
         text = self.document.script.text

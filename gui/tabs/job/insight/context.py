@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
 
+from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import Focus
 from mapfold.core.jobs.script import Step
 from mapfold.core.mapreduce.job import Job, input_of
@@ -38,6 +39,7 @@ class JobContext(QObject):
     line_chosen = TypedSignal[int]()  # A line of the script to go to.
     pipeline_chosen = TypedSignal[list[Document]]()  # The job's translation, to run.
     focus_chosen = TypedSignal[Focus]()  # A document or a key to preview.
+    failure_chosen = TypedSignal[Error]()  # A call's error, to open in the debugger.
 
     def __init__(self, state: WindowState, options: StepOptions) -> None:
         super().__init__(options.document)
@@ -68,6 +70,9 @@ class JobContext(QObject):
 
     def preview(self, focus: Focus) -> None:
         self.focus_chosen.emit(focus)
+
+    def debug(self, error: Error) -> None:
+        self.failure_chosen.emit(error)
 
     def run_pipeline(self, pipeline: list[Document]) -> None:
         self.pipeline_chosen.emit(pipeline)

@@ -106,6 +106,8 @@ class Problems(QObject):
             remedies = (("Preview this document", partial(preview, AtDocument(details["_id"]))),)
         elif "key" in details:
             remedies = (("Preview this key", partial(preview, AtKey(details["key"]))),)
+        if remedies:
+            remedies = (("Open in the debugger", partial(self.context.debug, error)), *remedies)
         place = details.get("place")
         return Problem("error", title, error.message, place, is_stale=is_stale, remedies=remedies)
 

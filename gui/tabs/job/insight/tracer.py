@@ -46,7 +46,7 @@ class Tracer(QObject):
         self.button.setToolTip(f"Show the documents behind the selected row ({_LOOK.keys[0]})")
         self.button.clicked.connect(self.trace)
         view.add_control(self.button)
-        view.menu_extras = self._extend_menu
+        view.menu_extras.append(self._extend_menu)
         view.table.selectionModel().selectionChanged.connect(lambda: self._pause.start())
 
     def enabled_actions(self) -> Handlers:

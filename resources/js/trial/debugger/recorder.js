@@ -65,7 +65,7 @@ function pass(frame, point, read, outcome) {
 
 function examine(frame, moment, outcome) {
   const tests = outcome ? undefined : asked.conditions.get(frame.point);
-  if (tests?.some((condition) => attempt(() => frame.read(`(${condition})`)).value)) reply.stops.push(moment);
+  if (tests?.some((condition) => outcomeOfAction(() => frame.read(`(${condition})`)).value)) reply.stops.push(moment);
   for (let level = 0; level < asked.level; level++) (frame = frame.caller), (outcome = undefined);
   const isWanted = asked.wanted.has(moment);
   if (isWanted || (moment >= asked.from && asked.milliseconds > 0)) {
@@ -86,7 +86,7 @@ function variablesOf(frame, outcome) {
       if (enumerable && !get && typeof value !== "function") rows.push([name, scope, describe(value)]);
       continue;
     }
-    const { value, failed, error } = attempt(() => frame.read(name));
+    const { value, failed, error } = outcomeOfAction(() => frame.read(name));
     if (failed && /initialized/.test(error)) rows.push([name, scope, row("uninitialized", "(not yet declared)")]);
     if (failed || (scope === "this" && (value === undefined || value === globalThis))) continue;
     rows.push([name, scope, describe(value)]);
@@ -95,7 +95,7 @@ function variablesOf(frame, outcome) {
 }
 
 function answer(frame, outcome, { expression, path, skip }) {
-  const { value, failed, error } = attempt(() => {
+  const { value, failed, error } = outcomeOfAction(() => {
     const start = outcome && Object.hasOwn(outcome, expression) ? outcome[expression] : frame.read(`(${expression}\n)`);
     return path.reduce(memberNamed, start);
   });
@@ -162,11 +162,11 @@ entryPoints.replay = (namesText, requestText) => {
   asked = { ...request, conditions, milliseconds, wanted: new Set(request.wanted) };
   const lists = "points depths callers previous variables answers stops emits emitMoments printed".split(" ");
   reply = { ...Object.fromEntries(lists.map((name) => [name, []])), error: null, isCut: false, targetPoint: null };
-  const { failed, error } = attempt(callHeld);
+  const { failed, error } = outcomeOfAction(callHeld);
   if (failed && !asked.isDone) {
     reply.error = look(() => reasonFor(failureOf(error).error));
     const frame = topFrame ?? lastFrame; // With none, it was the result that could not be stored.
-    if (frame) attempt(() => visitPoint(frame, frame.point, frame.read, { "(throws)": error }));
+    if (frame) outcomeOfAction(() => visitPoint(frame, frame.point, frame.read, { "(throws)": error }));
   }
   asked = null;
   return `{"values":${describedRows()},${toJson(reply).slice(1)}`;

@@ -1,0 +1,87 @@
+"""What an editor shows of a moment: values beside lines, and the expression under the pointer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from mapfold.core.insight.debugger.listing import CALLABLES, Point
+from mapfold.core.insight.debugger.recording import Recording, Variable
+from mapfold.core.insight.debugger.scopes import Scope
+from mapfold.core.javascript.names import NAMES
+from mapfold.core.javascript.source import SourcePlace
+from mapfold.core.javascript.syntax import ancestors, descendants, line_of, parse, text_of
+
+_ACCESSES = ("member_expression", "subscript_expression")
+_MAY_ACT = ("call_expression", "new_expression", "update_expression", "assignment_expression")
+
+
+class Hovered(NamedTuple):
+    """An expression, and how far down the stack the function that holds it is."""
+
+    expression: str
+    level: int
+
+
+def variables_by_line(point: Point, variables: Iterable[Variable]) -> dict[int, list[Variable]]:
+    """Each variable beside the last line so far that names it. An outcome is on the point's."""
+    lines = {
+        text_of(node): line
+        for node in _own_names(point.function)
+        if (line := point.source.place(line_of(node)).line) <= point.place.line
+    }
+    found: dict[int, list[Variable]] = {}
+    for each in variables:
+        is_worth_room = each.value.kind not in ("function", "uninitialized")
+        if each.scope is Scope.OUTCOME:
+            found.setdefault(point.place.line, []).append(each)
+        elif each.name in lines and each.scope is not Scope.GLOBAL and is_worth_room:
+            found.setdefault(lines[each.name], []).append(each)
+    return found
+
+
+def hovered(recording: Recording, moment: int, text: str, file: str, offset: int) -> Hovered | None:
+    """What to evaluate for a character of a file: a name, or a chain of members that ends there.
+
+    A name in a function that is not running has no value.
+    """
+    start = len(text[:offset].encode(errors="replace"))
+    node = parse(text).descendant_for_byte_range(start, start + 1)
+    if not node or not node.parent:
+        return None
+    if node.type in ("property_identifier", "[", "]") and node.parent.type in _ACCESSES:
+        node = node.parent
+    elif node.type not in (*NAMES, "this"):
+        return None
+    if any(part.type.endswith(_MAY_ACT) for part in descendants(node)):
+        return None
+    holder = next((each for each in ancestors(node) if each.type in CALLABLES), None)
+    if not holder:
+        return Hovered(text_of(node), 0)
+    first = SourcePlace(line_of(holder), file)
+    for level, each in enumerate(recording.stack(moment)):
+        point = recording.point(each)
+        around = (point.function, *ancestors(point.function))
+        if any(_is_same(function, point, holder, first) for function in around):
+            return Hovered(text_of(node), level)
+    return None
+
+
+def _is_same(function: Node, point: Point, written: Node, first: SourcePlace) -> bool:
+    """The job has its own copy of each function, which may have lost the comments after it."""
+    if function.type not in CALLABLES or point.source.place(line_of(function)) != first:
+        return False
+    own, other = (text_of(each.child_by_field_name("body")) for each in (function, written))
+    return own.startswith(other) or other.startswith(own)
+
+
+def _own_names(function: Node) -> Iterator[Node]:
+    pending = list(reversed(function.children))
+    while pending:
+        node = pending.pop()
+        if node.type in NAMES:
+            yield node
+        elif node.type not in CALLABLES:
+            pending += reversed(node.children)

@@ -1,0 +1,1 @@
+"""The debugger in a job's tab: breakpoints, the Debug page, and line counts."""

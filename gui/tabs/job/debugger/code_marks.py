@@ -1,0 +1,125 @@
+"""A moment, shown in an editor: its line tinted, values beside the lines, and values on hover."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt
+from PySide6.QtGui import QFont, QHelpEvent, QPainter, QTextCursor
+from PySide6.QtWidgets import QToolTip
+
+from mapfold.core.insight.debugger.annotations import hovered, variables_by_line
+from mapfold.core.insight.debugger.recording import Variable
+from mapfold.core.insight.debugger.scopes import Scope
+from mapfold.core.insight.debugger.values import Value
+from mapfold.gui import theme
+from mapfold.gui.editor.editor import CodeEditor
+from mapfold.gui.editor.gutter import VisibleLine, visible_lines
+from mapfold.gui.editor.highlights import selection, tinted
+from mapfold.gui.tabs.job.debugger.breakpoints import Breakpoints
+from mapfold.gui.tabs.job.debugger.inspector import Inspector, Sight
+from mapfold.gui.widgets.text import LEFT, tooltip
+
+_GAP = 14
+_LEAST_ROOM = 40
+_HOVERED_MEMBERS = 16
+
+
+class CodeMarks(QObject):
+    def __init__(self, editor: CodeEditor, breakpoints: Breakpoints, inspector: Inspector) -> None:
+        super().__init__(editor)
+        self.line: int | None = None
+        self.values: dict[int, list[Variable]] = {}
+        self._editor, self._breakpoints, self._inspector = editor, breakpoints, inspector
+        self._sight: Sight | None = None
+        editor.overlays.insert(0, self._paint)  # The bands' labels lie over it.
+        editor.viewport().installEventFilter(self)
+        editor.restyled.connect(self._tint)
+
+    def show(self, sight: Sight | None) -> None:
+        """A moment in another file leaves only the line that led there."""
+        old, self._sight = self._sight, sight
+        self.line, self.values = None, {}
+        if sight:
+            moments = sight.recording.stack(sight.moment)[sight.level :]
+            places = (sight.recording.point(moment).place for moment in moments)
+            self.line = next((at.line for at in places if at.file == self._breakpoints.file), None)
+            if sight.point.place.file == self._breakpoints.file:
+                self.values = variables_by_line(sight.point, sight.variables or ())
+        if self.line and sight and (not old or _place_of(old) != _place_of(sight)):
+            block = self._editor.line(self.line)
+            start = block.position() + len(block.text()) - len(block.text().lstrip())
+            self._editor.show_cursor(selection(self._editor.document(), start, start))
+        self._tint()
+        self._editor.viewport().update()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QHelpEvent) and (sight := self._sight)):
+            return False
+        cursor, text = self._editor.cursorForPosition(event.pos()), self._editor.text
+        is_after = self._editor.cursorRect(cursor).left() > event.pos().x()
+        offset = text.offset_of(max(cursor.position() - is_after, 0))
+        found = hovered(sight.recording, sight.moment, text.source, self._breakpoints.file, offset)
+        if found:
+            show = partial(self._show_tip, event.globalPos(), found.expression)
+            self._inspector.fetch([found.expression], 0, show, found.level)
+        return found is not None
+
+    def _show_tip(self, place: QPoint, expression: str, value: Value) -> None:
+        lines = [f"{expression} = {value.brief(0 if value.members else 400)}"]
+        if value.kind == "failure":
+            lines = [f"{expression}: {value.text}"]
+        elif members := value.members[:_HOVERED_MEMBERS]:
+            lines = [expression, *(f"  {name}: {member.brief(70)}" for name, member in members)]
+            lines += [f"  … {value.size - len(members):,} more"] * (value.size > len(members))
+        QToolTip.showText(place, tooltip("\n".join(lines)), self._editor)
+
+    def _tint(self) -> None:
+        marks = []
+        if (sight := self._sight) and self.line:
+            has_thrown = sight.recording.error and sight.moment == len(sight.recording) - 1
+            is_here = not sight.level and sight.point.place.file == self._breakpoints.file
+            tint = ("error_tint" if has_thrown else "match") if is_here else "success_tint"
+            marks = [tinted(QTextCursor(self._editor.line(self.line)), tint)]
+        self._editor.highlight("debugger", marks)
+
+    def _paint(self, painter: QPainter) -> None:
+        if not (self.values or any(self._breakpoints.conditions.values())):
+            return
+        font = QFont(self._editor.font())
+        font.setPixelSize(max(font.pixelSize() - 1, 7))
+        font.setItalic(True)
+        painter.setFont(font)
+        for line in visible_lines(self._editor):
+            notes = [_note(each) for each in self.values.get(line.number, ())]
+            if condition := self._breakpoints.conditions.get(line.number):
+                notes.append((f"if {condition}", "orange"))
+            if notes:
+                self._paint_notes(painter, line, notes)
+
+    def _paint_notes(
+        self, painter: QPainter, line: VisibleLine, notes: list[tuple[str, str]]
+    ) -> None:
+        layout, metrics = line.block.layout(), painter.fontMetrics()
+        code = layout.lineAt(layout.lineCount() - 1).naturalTextRect().toRect()
+        left = code.right() + int(self._editor.contentOffset().x()) + _GAP
+        for text, colour in notes:
+            if (room := line.area.right() - left) < _LEAST_ROOM:
+                break
+            shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+            painter.setPen(theme.colour(colour))
+            painter.drawText(
+                QRect(left, line.area.top() + code.top(), room, code.height()), LEFT, shown
+            )
+            left += metrics.horizontalAdvance(shown) + _GAP
+
+
+def _place_of(sight: Sight) -> tuple[object, ...]:
+    return sight.recording, sight.moment, sight.level
+
+
+def _note(variable: Variable) -> tuple[str, str]:
+    if variable.scope is Scope.OUTCOME:
+        verb = variable.name.strip("()")
+        return f"{verb} {variable.value.brief()}", "error" if verb == "throws" else "accent"
+    return f"{variable.name} = {variable.value.brief(40)}", "accent" if variable.before else "muted"
