@@ -81,6 +81,7 @@ class Action(Enum):
     GO_TO_DEFINITION = ActionSpec("Go to &definition", keys=("F12",))
     GO_BACK = ActionSpec("Go &back", keys=(_BACK_KEYS,))
     NEXT_MARK = ActionSpec("Go to the ne&xt problem", keys=("F4",))
+    PREVIOUS_MARK = ActionSpec("Go to the previous pro&blem", keys=("Shift+F4",))
     FOLD = ActionSpec("Fold", keys=("Ctrl+[",))
     UNFOLD = ActionSpec("Unfold", keys=("Ctrl+]",))
     WRAP_LINES = ActionSpec("&Wrap long lines", keys=("Alt+Z",))
@@ -215,7 +216,7 @@ _MENUS: dict[str, Menu] = {
     "&Edit": (
         *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.PASTE, A.IMPORT_PASTED, None),
         *(A.FIND, A.FIND_NEXT, A.FIND_PREVIOUS, A.REPLACE, None),
-        *(A.GO_TO_LINE, A.GO_TO_DEFINITION, A.NEXT_MARK, A.GO_BACK, None),
+        *(A.GO_TO_LINE, A.GO_TO_DEFINITION, A.NEXT_MARK, A.PREVIOUS_MARK, A.GO_BACK, None),
         *(A.TOGGLE_COMMENT, A.FORMAT, A.FOLD, A.UNFOLD),
     ),
     "&View": (

@@ -4,46 +4,33 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import Signal
 
 from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.browsing.search import next_match
 from mapfold.core.errors import Error
-from mapfold.gui import theme
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
-from mapfold.gui.widgets.fields import set_faulty
+from mapfold.gui.widgets.fields import SearchLine, set_faulty
 
 
-class Finder(QLineEdit):
+class Finder(SearchLine):
     found = TypedSignal[ValuePosition]()
     reported = Signal(str)
     left = Signal()
 
     def __init__(self, model: DocumentModel) -> None:
-        super().__init__(placeholderText="Find", clearButtonEnabled=True)
+        super().__init__("Find in results", 200)
         self._model = model
         self._search = LatestTask(model.tasks, self)
         self._last: ValuePosition | None = None
-        self.setAccessibleName("Find in results")
+        self.setPlaceholderText("Find")
         self.setMinimumWidth(110)
-        self.setMaximumWidth(200)
-        self.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
-        leave = QAction(self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
-        leave.setShortcut(QKeySequence("Esc"))
-        leave.triggered.connect(self.clear)
-        leave.triggered.connect(self.left)
-        self.addAction(leave)
+        self.leave.triggered.connect(self.left)
         self.returnPressed.connect(self.find_next)
         self.textChanged.connect(self._forget)
         model.modelAboutToBeReset.connect(self._forget)
-
-    def begin(self) -> None:
-        self.setFocus()
-        self.selectAll()
 
     def find_next(self) -> None:
         if not self.text():

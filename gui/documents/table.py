@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from bson import ObjectId
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -20,7 +21,9 @@ from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.gui import theme
 from mapfold.gui.documents.model import DocumentModel
+from mapfold.gui.signals import TypedSignal
 
 _NARROWEST, _WIDEST, _PADDING = 88, 480, 32
 _ID_WIDTH = 96
@@ -38,13 +41,24 @@ class _Ending(QStyledItemDelegate):
         option.textElideMode = Qt.TextElideMode.ElideLeft
 
 
+class _Link(_Ending):
+    def initStyleOption(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().initStyleOption(option, index)
+        option.palette.setColor(QPalette.ColorRole.Text, theme.colour("accent"))
+
+
 class DocumentTable(QTableView):
+    link_clicked = TypedSignal[Document]()
+
     def __init__(self, model: DocumentModel, *, sortable: bool = True) -> None:
         super().__init__()
         self._model = model
         self._widths: dict[Column, int] = {}
         self._measured: DocumentSource | None = None
         self._ending = _Ending(self)
+        self._links: dict[Column, _Link] = {}
         self.setModel(model)
         self.setAccessibleName("Documents")
         self.setWordWrap(False)
@@ -63,6 +77,11 @@ class DocumentTable(QTableView):
         model.modelAboutToBeReset.connect(self._remember_widths)
         model.loaded.connect(self._show_loaded)
         model.columnsInserted.connect(self._fit_new_columns)
+        self.clicked.connect(self._follow_link)
+
+    def link_column(self, column: Column) -> None:
+        """Show its cells as links, which report their row's document when clicked."""
+        self._links[column] = _Link(self)
 
     def current_place(self) -> ValuePosition | None:
         index = self.currentIndex()
@@ -112,6 +131,10 @@ class DocumentTable(QTableView):
                         self._model.place(self._model.index(row, n)) for n in block.sections
                     )
 
+    def _follow_link(self, index: QModelIndex) -> None:
+        if self._links and self._model.columns[index.column()] in self._links:
+            self.link_clicked.emit(self._model.documents[index.row()])
+
     def _blocks(self) -> list[Block]:
         selection = self.selectionModel().selection()
         return [
@@ -154,6 +177,7 @@ class DocumentTable(QTableView):
             widths = [self.fontMetrics().horizontalAdvance(text) + _PADDING for text in measured]
             widest = max(_NARROWEST, self.horizontalHeader().sectionSizeHint(section), *widths)
             is_id = column == ("_id",) and {type(row.get("_id")) for row in sample} == {ObjectId}
-            self.setItemDelegateForColumn(section, self._ending if is_id else self.itemDelegate())
+            usual = self._ending if is_id else self.itemDelegate()
+            self.setItemDelegateForColumn(section, self._links.get(column, usual))
             width = _ID_WIDTH if is_id else min(widest, _WIDEST)
             self.setColumnWidth(section, self._widths.get(column, width))

@@ -41,7 +41,7 @@ class DocumentView(QStackedWidget):
 
     def __init__(self, tasks: Tasks, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.editable = self.can_filter = False
+        self.editable = self.can_filter = self.can_open = False
         self.menu_extras: list[Callable[[QMenu], None]] = []
         self.model = DocumentModel(tasks, self)
         sides = splitter(Qt.Orientation.Horizontal)
@@ -80,7 +80,7 @@ class DocumentView(QStackedWidget):
         self._content = QWidget()
         self.addWidget(self.placeholder)
         self.addWidget(self._content)
-        bar = ControlRow(panes.switch, controls)
+        self.bar = bar = ControlRow(panes.switch, controls)
         self._content.setLayout(column(bar, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)
@@ -212,7 +212,7 @@ class DocumentView(QStackedWidget):
         return next((value for value in values if not is_blank(value)), "")
 
     def _open(self, row: int) -> None:
-        if self.editable:
+        if self.editable or self.can_open:
             self.opened.emit(self.model.documents[row])
         else:
             self.detail.show_document(row, self.model.documents[row])

@@ -16,7 +16,7 @@ from mapfold.gui.editor.highlights import underlined
 from mapfold.gui.widgets.text import tooltip
 
 # The icon and the colour of each severity, the gravest first.
-_LOOKS = {
+LOOKS = {
     "error": ("close-circle", "error"),
     "warning": ("alert", "warning"),
     "hint": ("lightbulb-outline", "accent"),
@@ -48,9 +48,9 @@ class Marks(QObject, GutterColumn):
         return [mark for line in sorted(self._by_line) for mark in self._by_line[line]]
 
     def set(self, marks: Sequence[Mark]) -> None:
-        gravest_first = sorted(marks, key=lambda mark: list(_LOOKS).index(mark.severity))
+        gravest_first = sorted(marks, key=lambda mark: list(LOOKS).index(mark.severity))
         lines = [(self._editor.line(mark.line), mark) for mark in gravest_first]
-        underlines = [underlined(line, _LOOKS[mark.severity][1]) for line, mark in lines]
+        underlines = [underlined(line, LOOKS[mark.severity][1]) for line, mark in lines]
         self._anchored = [
             (QTextCursor(underline.cursor), mark)
             for underline, mark in zip(underlines, gravest_first, strict=True)
@@ -68,7 +68,7 @@ class Marks(QObject, GutterColumn):
 
     def paint(self, painter: QPainter, line: VisibleLine, cell: QRect) -> None:
         if marks := self._by_line.get(line.number):
-            theme.icon(*_LOOKS[marks[0].severity]).paint(painter, cell.adjusted(2, 0, 0, 0))
+            theme.icon(*LOOKS[marks[0].severity]).paint(painter, cell.adjusted(2, 0, 0, 0))
 
     def tip(self, line: int) -> str:
         return "\n".join(mark.message for mark in self._by_line.get(line, ()))

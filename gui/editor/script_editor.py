@@ -114,7 +114,8 @@ class ScriptEditor(QWidget):
             Action.GO_TO_LINE: self.line_prompt.ask,
             Action.GO_TO_DEFINITION: self._navigation.go_to_definition,
             Action.GO_BACK: self._navigation.go_back,
-            Action.NEXT_MARK: self._go_to_next_mark,
+            Action.NEXT_MARK: lambda: self._go_to_mark(1),
+            Action.PREVIOUS_MARK: lambda: self._go_to_mark(-1),
             Action.FOLD: self._bands.fold_at_caret,
             Action.UNFOLD: self._bands.unfold_at_caret,
             Action.WRAP_LINES: self._toggle_wrap,
@@ -138,9 +139,9 @@ class ScriptEditor(QWidget):
         QSettings().setValue(WRAP_SETTING, not QSettings().value(WRAP_SETTING, False, bool))
         self._wrap_as_chosen()
 
-    def _go_to_next_mark(self) -> None:
-        if lines := [mark.line for mark in self.marks]:
-            self.go_to_line(next((line for line in lines if line > self.caret_line), lines[0]))
+    def _go_to_mark(self, way: int) -> None:
+        if lines := [mark.line for mark in self.marks][::way]:
+            self.go_to_line(next((n for n in lines if (n - self.caret_line) * way > 0), lines[0]))
             self._marks.show_tip()
 
     def _format(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QPaintEvent, QValidator, QWheelEvent
+from PySide6.QtGui import QAction, QFocusEvent, QKeySequence, QPaintEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
@@ -44,6 +44,24 @@ class CodeLine(QLineEdit):
 
     def clear_fault(self) -> None:
         set_faulty(self, False)
+
+
+class SearchLine(QLineEdit):
+    """A box for text to look for. Esc empties it."""
+
+    def __init__(self, name: str, width: int = 140) -> None:
+        super().__init__(placeholderText=name, clearButtonEnabled=True)
+        self.setAccessibleName(name)
+        self.setFixedWidth(width)
+        self.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
+        self.leave = QAction(self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        self.leave.setShortcut(QKeySequence("Esc"))
+        self.leave.triggered.connect(self.clear)
+        self.addAction(self.leave)
+
+    def begin(self) -> None:
+        self.setFocus()
+        self.selectAll()
 
 
 class Choice(QComboBox):

@@ -100,7 +100,7 @@ def measure_typing(tab):
     watch, times = PaintWatch(tab.insights.preview_page.content.sheet), []
     for count, letter in enumerate(TYPED, 1):
         pause(100)
-        watch.wanted, began = f'{TYPED[:count]}" → 1', time.perf_counter()
+        watch.wanted, began = f'{TYPED[:count]}", [1', time.perf_counter()
         QTest.keyClick(editor, letter)
         watch.loop.exec()
         times.append((time.perf_counter() - began) * 1000)

@@ -5,12 +5,14 @@ import re
 from functools import partial
 
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from mapfold.core.insight.check.checking import check_job
 from mapfold.gui.actions import Action
 from mapfold.gui.tabs.job.statistics import StageBar
-from tests.gui.user import click_link, rows
+from tests.gui.user import click, rows
 
 COUNT = "function (key, values) { return values.length; }"
 OUTER = """var pass = 60;
@@ -51,12 +53,32 @@ db.student_scores.mapReduce(
 """
 
 
+def said(widget):
+    """The words of its labels and buttons, from top to bottom."""
+    parts = [
+        w for kind in (QLabel, QPushButton) for w in widget.findChildren(kind) if w.isVisible()
+    ]
+    parts.sort(
+        key=lambda w: (w.mapTo(widget, w.rect().center()).y() // 8, w.mapTo(widget, QPoint()).x())
+    )
+    is_rich = [isinstance(w, QLabel) and w.textFormat() == Qt.TextFormat.RichText for w in parts]
+    texts = [
+        QTextDocumentFragment.fromHtml(w.text()).toPlainText() if rich else w.text()
+        for w, rich in zip(parts, is_rich, strict=True)
+    ]
+    return " ".join(filter(None, texts)).replace("\u200b", "")
+
+
 def problems(user, awaited):
     """The page, once it says this."""
     user.show_page("Problems")
     page = user.tab.insights.problems_page.content
-    user.until(lambda: awaited in page.toPlainText())
+    user.until(lambda: awaited in said(page))
     return page
+
+
+def press_button(page, caption):
+    click(next(b for b in page.findChildren(QPushButton) if b.isVisible() and b.text() == caption))
 
 
 def problem_count(user):
@@ -73,21 +95,21 @@ def test_a_quick_check_follows_a_run_and_goes_stale(user):
     user.edit("Array.sum(values)", "values.length")
     assert len(user.run()) == 5
     user.until(lambda: problem_count(user) == " 1")
-    text = problems(user, "Fault: re-reduce  line 6").toPlainText().replace("\u2028", "\n")
+    text = said(problems(user, "Partial results change the row line 6"))
     [finding] = tab.insights.checking.answer.findings
-    assert finding.counterexample in text
-    assert finding.cure in text
+    assert "reduce([1, 1, 1]) → 3 reduce([reduce([1, 1]), 1]) → 2" in text
+    assert finding.cure.replace("`", "") in text
     assert "before the last change" not in text
     assert marked(user) == [(6, "error")]
 
     user.edit("var map", "\nvar map")
-    assert "before the last change" not in problems(user, "re-reduce  line 7").toPlainText()
+    assert "before the last change" not in said(problems(user, "the row line 7"))
 
     user.edit("values.length", "Array.sum(values)")
     problems(user, "from before the last change")
     assert (problem_count(user), marked(user)) == ("", [])
     user.click("Check")
-    assert "40 documents" in problems(user, "No problem found").toPlainText()
+    assert "40 documents" in said(problems(user, "No problem found"))
 
 
 def test_a_check_that_tried_nothing_is_no_clean_pass_and_no_fault(user):
@@ -98,7 +120,7 @@ def test_a_check_that_tried_nothing_is_no_clean_pass_and_no_fault(user):
 
     user.set_option("query", "{class: 'none'}")
     user.press("F5")
-    assert "no documents" in problems(user, "Not checked  ").toPlainText()
+    assert said(problems(user, "no documents")).startswith("Not checked ")
     assert (problem_count(user), marked(user)) == ("", [])
 
     user.set_option("query", "")
@@ -111,17 +133,17 @@ def test_a_check_that_tried_nothing_is_no_clean_pass_and_no_fault(user):
 def test_a_failure_in_a_helper_leads_to_its_line(user, button):
     tab = user.open_script(HELPED.replace("return score", "return score.no.such"))
     user.click(button)
-    page = problems(user, "failed  line 4")
-    assert "map, line 13" in page.toPlainText()
+    page = problems(user, "failed line 4")
+    assert "map, line 13" in said(page)
     assert (4, "error") in marked(user)
-    click_link(page, "line 4")
+    press_button(page, "line 4")
     assert tab.editor.caret_line == 4
 
 
 def test_a_fault_that_throws_in_a_helper_has_the_scripts_lines(user):
     user.open_script(HELPED.replace("return sum", "return {sum: values[0].toFixed(1)}"))
     user.click("Check")
-    text = problems(user, "Fault: ").toPlainText()
+    text = said(problems(user, "disagree"))
     assert set(re.findall(r"line (\d+)", text)) <= {"8", "16"}, text
     assert marked(user) in ([(8, "error")], [(16, "error")])
 
@@ -130,10 +152,10 @@ def test_a_hint_leads_to_its_line(user):
     tab = user.open_script(HELPED.replace("weight(this))", 'this.scoer + this["<b>x</b>"])'))
     user.run()
     page = problems(user, "scoer")
-    assert "score" in page.toPlainText()
-    assert "<b>x</b>" in page.toPlainText()
+    assert "score" in said(page)
+    assert "<b>x</b>" in said(page)
     assert set(marked(user)) == {(13, "hint")}
-    click_link(page, "line 13")
+    press_button(page, "line 13")
     assert tab.editor.editor.hasFocus()
     assert tab.editor.caret_line == 13
 
@@ -141,20 +163,20 @@ def test_a_hint_leads_to_its_line(user):
 def test_a_hint_about_a_helper_has_the_scripts_lines(user):
     user.open_script(HELPED.replace("student.score", "student.scoer * 2"))
     user.run()
-    text = problems(user, "Hint").toPlainText()
+    text = said(problems(user, "line"))
     assert {"3", "13"} >= set(re.findall(r"line (\d+)", text)) != set(), text
 
 
 def test_one_click_puts_all_that_a_job_uses_into_scope_and_undo_takes_it_back(user):
     tab = user.open_script(OUTER)
     assert user.run() == []
-    click_link(problems(user, "“verdict”"), "Add to scope")
+    press_button(problems(user, "verdict"), "Add to scope")
     user.settle()
-    assert "Not in scope" not in problems(user, "").toPlainText()
+    assert "Not in scope" not in said(problems(user, ""))
     tab.editor.setFocus()
     user.press("Ctrl+Z")
     assert user.code == OUTER
-    click_link(problems(user, "Not in scope"), "Add to scope")
+    press_button(problems(user, "Not in scope"), "Add to scope")
     assert [key for key, _ in user.run()] == ["false", "true"]
     assert tab.view.isVisible()
     user.until(lambda: tab.insights.checking.answer)
@@ -166,8 +188,65 @@ def test_a_loaded_function_joins_the_scope_that_is_there(user):
     user.path.with_name("marks.js").write_text("function passes(n) { return n >= 60; }")
     script = 'load("marks.js");\n' + OUTER[OUTER.index("function verdict") :]
     user.open_script(script.replace("{out:", "{scope: {verdict: verdict}, out:"))
-    click_link(problems(user, "“passes”"), "Add to scope")
+    press_button(problems(user, "passes"), "Add to scope")
     assert [key for key, _ in user.run()] == ["false", "true"]
+
+
+STEPS = """var LEAST = 0;
+db.student_scores.mapReduce(
+  function () { emit(this.class, this.score); },
+  function (key, values) { return Array.avg(values); },
+  {out: {inline: 1}}
+);
+db.student_scores.mapReduce(
+  function () { emit(this.year, 1); },
+  function (key, values) { return Array.sum(values); },
+  {sort: {value: -1}, out: {inline: 1}}
+);
+"""
+
+
+def test_every_step_is_listed_marked_and_reached_by_keys(user):
+    tab = user.open_script(STEPS)
+    user.run()
+    count = tab.insights.problem_count
+    user.until(
+        lambda: count.text() == "2 problems" and not tab.insights.problems.examiner.is_running
+    )
+    assert (problem_count(user), marked(user)) == (" 2", [(4, "error"), (10, "hint")])
+    click(count)
+    page = tab.insights.problems_page.content
+    assert ["step 1 line 4" in said(page.rows[0]), "step 2 line 10" in said(page.rows[1])] == [1, 1]
+    assert "What was tested Step 1: Mapped all 40" in said(page)
+    user.press("Down")
+    user.press("Return")
+    lines = [tab.editor.caret_line]
+    for keys in ("Shift+F4", "Shift+F4", "F4"):
+        user.press(keys)
+        lines.append(tab.editor.caret_line)
+    assert lines == [10, 4, 10, 4]
+
+
+def test_a_fix_of_an_earlier_step_is_one_step_to_undo_and_turns_the_list_green(user):
+    tab = user.open_script(script := STEPS.replace("sort: {value: -1}, ", ""))
+    user.run()
+    tab.document.choose_step(0)
+    user.settle()
+    means = rows(tab.view)
+    tab.document.choose_step(1)
+    page = problems(user, "Fix it")
+    assert "No problem" not in said(page)
+    press_button(page, "Fix it")
+    problems(user, "No problem found")
+    assert (tab.insights.problem_count.text(), marked(user)) == ("No problems", [])
+    user.run()
+    tab.document.choose_step(0)
+    user.settle()
+    assert rows(tab.view) == means
+    tab.editor.setFocus()
+    user.press("Ctrl+Z")
+    assert user.code == script
+    user.until(lambda: not tab.insights.problem_count.isVisible())
 
 
 def test_the_legend_names_every_part_of_the_bar(qtbot):
@@ -184,7 +263,7 @@ def test_check_needs_no_run_and_leads_to_the_key(user):
     tab = user.open("Students per class")
     user.write_function("reduce", COUNT)
     user.click("Check")
-    click_link(problems(user, "Fault"), "Preview this key")
+    press_button(problems(user, "Partial results"), "Preview this key")
     panel = tab.insights.preview_page.content
     user.until(lambda: panel.caption.text().startswith("Key "))
     assert not user.window.state.contents.history
@@ -245,9 +324,11 @@ def test_stop_ends_what_was_asked_for(user, button):
     user.click(button, wait=False)
     user.until(user.window.commands[Action.STOP].isEnabled)
     user.click("Stop")
-    user.until(lambda: tab.insights.problems.hinting.asked)  # What follows a run restarts nothing.
+    user.until(
+        lambda: tab.insights.problems.examiner.of(0).hinting.asked
+    )  # What follows a run restarts nothing.
     if button == "Check":
-        assert tab.insights.problems_page.content.toPlainText().startswith("Stopped")
+        assert problems(user, "Stopped")
     else:
         insights = tab.insights
         panel = insights.tracer.panel if button == "Trace" else insights.translation_page.content

@@ -233,7 +233,7 @@ def test_a_job_shows_only_what_was_measured(user, sales):
     assert statistics.counts.text() == "2 output"
     assert statistics.time.text().endswith(" on the server")
     assert not statistics.stages.times
-    user.until(lambda: tab.insights.problems.hinting.asked)
+    user.until(lambda: tab.insights.problems.examiner.of(0).hinting.asked)
     assert tab.insights.checking.asked is None
     run_on(user, "Here")
     assert user.run() == TOTALS

@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtCore import Qt
 
 from mapfold.gui.actions import Action
-from mapfold.gui.tabs.job.insight.sheet import Sheet
 from mapfold.gui.tabs.job.statistics import duration
 from mapfold.gui.theme import RESOURCES
 from tests.gui.user import click, headers, retype, rows, type_text
@@ -96,7 +95,7 @@ def test_printing_fills_the_log_afresh_on_each_run(user):
     user.write_function("map", 'function () { print("<b>", this._id); console.log("two"); }')
     user.run()
     user.run()
-    assert tab.results.log.toPlainText() == "<b> 1\ntwo"
+    assert tab.insights.log.shown == ["<b> 1", "two"]
     assert "Log 2" in map(tab.results.tabText, range(tab.results.count()))
     assert "emit(key, value)" in tab.view.placeholder.advice.text()
 
@@ -213,8 +212,7 @@ def test_a_newcomer_chooses_a_collection_and_types_two_bodies(user):
     user.set_input("orders")
     preview = tab.insights.preview_page
     assert preview.isVisible()
-    emitted = f'"{sample("orders")[0]["region"]}" → 1'
-    user.until(lambda: emitted in preview.findChild(Sheet).toPlainText())
+    user.until(lambda: rows(preview.content.emits.view) == [[sample("orders")[0]["region"], "1"]])
     click(tab.code.jumps["reduce"])
     for keys in ("Down", "Down", "End"):
         user.press(keys)

@@ -129,6 +129,16 @@ OBJECTS = "emit(this.k, {n: this.n})"
     ("text", "values"),
     [
         (script("var t = 0; vs.forEach(v => t += v); return t", OBJECTS), [34, 22, 10]),
+        (
+            script("if (k == 'c') print(vs.length); return Array.avg(vs)", "emit(this.k, this.n)"),
+            [34 / 6, 5.5, 10],
+        ),
+        (
+            script(
+                "var t = 0; for (var v of vs) t += v; return t / vs.length", "emit(this.k, this.n)"
+            ),
+            [34 / 6, 5.5, 10],
+        ),
         (script("return Array.sum(vs)", OBJECTS), [34, 22, 10]),
         (script("return vs.reduce((a, b) => a + b, 0)", OBJECTS), [34, 22, 10]),
         (script("var n = 0; for (const v of vs) n++; return n", "emit(this.k, 1)"), [6, 4, 1]),

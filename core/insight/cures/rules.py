@@ -70,13 +70,16 @@ def _mean(code: JobCode) -> _Step:
     """A reduce that returns the mean of plain numbers."""
     values, result = re.escape(code.values), next(iter(code.returned), None)
     is_mean = re.fullmatch(rf"Array\.avg\({values}\)|.+/\s*{values}\.length", text_of(result))
-    has_choice = any(node.type in _CHOICES for node in descendants(code.reduce))
-    if not is_mean or has_choice or code.emitted_fields != []:
+    if not (result and is_mean) or code.emitted_fields != [] or len(code.returned) > 1:
         return None
     totals = ", ".join(f"{name}: {_sum_of(code, name)}" for name in ("sum", "count"))
     body = child(code.reduce, "body")
-    edit = replacement(result, f"{{{totals}}}") if result else None
-    if not edit or len(parts(body)) != 1 or body.type != "statement_block":
+    others = set(code.uses(VALUES)) - {child(n, "object") for n in code.uses((*VALUES, "length"))}
+    if result != body and others and others <= set(descendants(result)):
+        edit = replacement(result, f"{{{totals}}}")
+    elif any(node.type in _CHOICES for node in descendants(body)):
+        return None  # It may leave out values, in a way that the first documents do not show.
+    else:
         edit = replacement(body, f"{{\n  return {{{totals}}};\n}}")
     emits = [each for value in code.emitted for each in wrap(value, "{sum: ", ", count: 1}")]
     advice = (

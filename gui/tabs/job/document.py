@@ -48,7 +48,7 @@ class JobDocument(QObject):
         self.steps: list[Step] = []
         self.error: Error | None = None
         self.needs_reads = False
-        self._unscoped: dict[int, list[str]] = {}
+        self.unscoped: dict[int, list[str]] = {}  # By step: the names that its `scope` lacks.
         self.number = max(len(self.outline.calls) - 1, 0)
         self._state = state
         self._may_read_server = False
@@ -83,11 +83,6 @@ class JobDocument(QObject):
     @property
     def job(self) -> Job:
         return self.step.job if self.step else Job(connection=self.script.connection)
-
-    @property
-    def unscoped(self) -> list[str]:
-        """The script's names that the current step uses, and that its `scope` lacks."""
-        return self._unscoped.get(self.number, [])
 
     @property
     def lacks_input(self) -> bool:
@@ -187,7 +182,7 @@ class JobDocument(QObject):
         self._task.start(work, partial(self._take_evaluation, self.script))
 
     def _take_evaluation(self, script: Script, answer: _Answer) -> None:
-        found, self._unscoped = answer
+        found, self.unscoped = answer
         self._evaluated, self.error, self.needs_reads = script, found.error, found.needs_reads
         # Some steps are reached only by a run, whose writes take place.
         kept = self.steps[len(found.steps) :] if found.error or script == self._ran else []

@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.insight.cures.fix import Fix
 from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.editing import with_input, with_option, with_scope
+from mapfold.core.javascript.script.editing import with_input, with_option
 from mapfold.core.javascript.script.outline import Outline, WrittenValue, outline_of
 from mapfold.core.namespace import Namespace
 from mapfold.gui.editor.script_editor import ScriptEditor
@@ -31,8 +32,13 @@ class StepOptions:
     def set(self, name: str, code: str | None) -> None:
         self._edit(partial(with_option, name=name, code=code))
 
-    def add_to_scope(self, values: dict[str, str]) -> None:
-        self._edit(partial(with_scope, values=values))
+    def apply(self, fix: Fix) -> None:
+        def fixed(outline: Outline, call: CallSite) -> str:
+            if (text := fix.of_script(outline, call)) is None:
+                raise Error(ErrorCode.BadValue, "The script has changed. Check it again.")
+            return text
+
+        self._edit(fixed)
 
     def set_input(self, source: Namespace) -> None:
         """Where the text leaves the database to `db`, the whole script moves to the new one."""

@@ -1,4 +1,4 @@
-"""The right pane of a job's tab: the current step's rows, chart and changes, and the log."""
+"""The right pane of a job's tab: the current step's rows and chart, and other parts' pages."""
 
 from __future__ import annotations
 
@@ -6,21 +6,18 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPlainTextEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.core.browsing.sources import Query
 from mapfold.core.javascript.effects.emits import key_field
 from mapfold.core.namespace import Namespace
-from mapfold.gui import theme
 from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.state.tasks import LOG_LINES
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.document import JobDocument
 from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
-from mapfold.gui.widgets.layout import splitter, stacked
+from mapfold.gui.widgets.layout import splitter
 from mapfold.gui.widgets.lazy_page import LazyPage
-from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.veil import Veil
 
 _NO_ROWS = ("No rows yet", "Press Run, or F5, to run the job.")
@@ -49,13 +46,6 @@ class ResultsPane(QTabWidget):
         self.veil = Veil(self.view)
         self.rows_page.setFocusProxy(self.view)
         self._chart = LazyPage(self, "Chart", partial(self._make_chart, title))
-        self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=LOG_LINES)
-        self.log.setAccessibleName("Log")
-        self.log.document().setDocumentMargin(12)
-        self.log.setFont(theme.code_font())
-        self.log.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        advice = "Call print(…) or console.log(…) in the script, and run it."
-        self._log_page = stacked(Placeholder("Nothing printed", advice), self.log)
 
         results.changed.connect(self._show_step)
         state.contents.written.connect(self._reload_stored)
@@ -64,20 +54,6 @@ class ResultsPane(QTabWidget):
     @property
     def chart(self) -> ChartPage:
         return self._chart.content
-
-    def add_log_page(self) -> None:
-        self.addTab(self._log_page, "Log")
-
-    def clear_log(self) -> None:
-        self.log.clear()
-        self._log_page.setCurrentIndex(0)
-        self.setTabText(self.indexOf(self._log_page), "Log")
-
-    def show_lines(self, lines: list[str], total: int) -> None:
-        self.log.appendPlainText("\n".join(lines))
-        self._log_page.setCurrentWidget(self.log)
-        kept = f"last {LOG_LINES:,} of " if total > LOG_LINES else ""
-        self.setTabText(self.indexOf(self._log_page), f"Log {kept}{total:,}")
 
     def _show_step(self) -> None:
         before, finished = self._shown, self._results.current

@@ -68,6 +68,7 @@ class JobTab(Tab):
         self.insights = Insights(self.context, self.steps, self.results)
         self.debugger = Debugger(self, self.context, self.editor, self.results)
         self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
+        self.footer.add_widget(self.insights.problem_count)
         self._last_step = 0
         self.panes.set_panes(self.code, self.results)
         self.setLayout(column(self.server_bar, self.bar, self.panes, self.footer, grow=self.panes))
@@ -233,11 +234,10 @@ class JobTab(Tab):
     def _show_start(self, task: Task) -> None:
         self.used.emit()
         self.footer.show_start()
-        self.results.clear_log()
         self.insights.note_start()
         self.debugger.note_failure(None)
         task.progressed.connect(self.footer.show_progress)
-        task.logged.connect(self.results.show_lines)
+        task.logged.connect(self.insights.log.add)
         task.ended.connect(self.run_finished)
 
     def _show_step(self, finished: FinishedStep) -> None:

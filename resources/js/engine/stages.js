@@ -35,12 +35,12 @@ function callStage(name, key, input) {
   return name === "map" ? stages.map.call(input) : (0, stages[name])(key, input);
 }
 
-const failedCalls = new WeakMap(); // By their errors.
+const callsThatThrew = new WeakMap(); // By their errors.
 const thisCall = () => ({ name: stage, key: currentCall.key, input: currentCall.input });
-const rememberFailedCall = (error) => failedCalls.has(error) || failedCalls.set(error, thisCall());
+const rememberFailedCall = (error) => callsThatThrew.has(error) || callsThatThrew.set(error, thisCall());
 
 repeatCallsWith((error, replacedName, replacement) => {
-  const { name, key, input } = failedCalls.get(error) ?? thisCall();
+  const { name, key, input } = callsThatThrew.get(error) ?? thisCall();
   const call = (callee) => (name === "map" ? callee.call(input) : callee(key, input));
   if (replacedName === name) return call(replacement);
   throw thrownWith({ [replacedName]: replacement }, () => call(stages[name]));

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
+from mapfold.core.jobs.script import Step
 from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
@@ -20,18 +21,22 @@ Answer = TypeVar("Answer")
 
 
 class AsyncResult(QObject, Generic[Answer]):
-    """A background task's state. `asked` is the job that it runs on, or last ran on."""
+    """A background task's state. `asked` is the job that it runs on, or last ran on.
+
+    It is about the step with this `number`, or else about whichever step the tab shows.
+    """
 
     changed = Signal()
     progressed = TypedSignal[str, int, int]()
 
-    def __init__(self, context: JobContext) -> None:
+    def __init__(self, context: JobContext, number: int | None = None) -> None:
         super().__init__(context)
         self.context = context
         self.asked: JobSnapshot | None = None
         self.answer: Answer | None = None
         self.error: Error | None = None
         self.is_background = False
+        self._number = number
         self._latest = LatestTask(context.state.tasks)
 
     @property
@@ -40,11 +45,22 @@ class AsyncResult(QObject, Generic[Answer]):
 
     @property
     def is_stale(self) -> bool:
-        if not self.asked:
+        if not (asked := self.asked):
             return False
-        return self.asked.data_version != self.context.data_version or not self.asked.has_job(
-            self.context.job()
-        )
+        now = self._now
+        return not (now and asked.has_job(now.job) and asked.data_version == now.data_version)
+
+    @property
+    def step(self) -> Step | None:
+        """The step whose lines to cite: the present one, if only other lines have changed."""
+        asked, now = self.asked, self._now
+        latest = now if now and (not asked or asked.has_job(now.job)) else asked
+        return latest.step if latest else None
+
+    @property
+    def _now(self) -> JobSnapshot | None:
+        context = self.context
+        return context.now if self._number is None else context.snapshot(self._number)
 
     def ask(
         self,
@@ -55,7 +71,7 @@ class AsyncResult(QObject, Generic[Answer]):
     ) -> None:
         """Only the latest question is answered."""
         self._forget()
-        self.asked, self.is_background = about or self.context.now, in_background
+        self.asked, self.is_background = about or self._now, in_background
         assert self.asked
         state = self.context.state
         self._latest = LatestTask(state.background if in_background else state.tasks, self)
@@ -65,8 +81,7 @@ class AsyncResult(QObject, Generic[Answer]):
 
     def located(self, error: Error) -> Error:
         """An error of the job that was asked about, with the script's lines."""
-        step = self.context.step_of(self.asked)
-        return step.locate(error) if step else error
+        return step.locate(error) if (step := self.step) else error
 
     def stop(self) -> None:
         self._latest.cancel()

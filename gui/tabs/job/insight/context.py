@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
@@ -44,7 +45,7 @@ class JobContext(QObject):
     def __init__(self, state: WindowState, options: StepOptions) -> None:
         super().__init__(options.document)
         self.state, self.options, self.document = state, options, options.document
-        self.data_version = 0
+        self._versions: Counter[Namespace] = Counter()  # How often each input has changed.
         self._sizes = state.contents.collections
         self.document.step_changed.connect(self.changed)
         state.contents.written.connect(self._note_written)
@@ -53,14 +54,23 @@ class JobContext(QObject):
 
     @property
     def now(self) -> JobSnapshot | None:
-        return JobSnapshot(step, self.data_version) if (step := self.document.step) else None
+        return self.snapshot(self.document.number)
+
+    @property
+    def data_version(self) -> int:
+        """How often the steps' inputs have changed."""
+        return self._versions.total()
+
+    def snapshot(self, number: int) -> JobSnapshot | None:
+        return (
+            self.snapshot_of(steps[number]) if number < len(steps := self.document.steps) else None
+        )
+
+    def snapshot_of(self, step: Step) -> JobSnapshot:
+        return JobSnapshot(step, self._versions[input_of(step.job)])
 
     def job(self) -> Job:
         return self.document.job
-
-    def step_of(self, asked: JobSnapshot | None) -> Step | None:
-        """The step whose lines to cite: the current one, if only other lines have changed."""
-        return asked.step if asked and not asked.has_job(self.job()) else self.document.step
 
     def invalidate_data(self) -> None:
         self.data_invalidated.emit()
@@ -68,7 +78,9 @@ class JobContext(QObject):
     def go_to(self, line: int) -> None:
         self.line_chosen.emit(line)
 
-    def preview(self, focus: Focus) -> None:
+    def preview(self, focus: Focus, step: int | None = None) -> None:
+        if step is not None and step < len(self.document.steps):
+            self.document.choose_step(step)
         self.focus_chosen.emit(focus)
 
     def debug(self, error: Error) -> None:
@@ -77,10 +89,12 @@ class JobContext(QObject):
     def run_pipeline(self, pipeline: list[Document]) -> None:
         self.pipeline_chosen.emit(pipeline)
 
+    def _inputs(self) -> set[Namespace]:
+        return {input_of(self.job()), *(input_of(step.job) for step in self.document.steps)}
+
     def _note_written(self, namespace: Namespace) -> None:
-        source = input_of(self.job())
-        if namespace in (source, source.beside("system.js")):
-            self.data_version += 1
+        if changed := [n for n in self._inputs() if namespace in (n, n.beside("system.js"))]:
+            self._versions.update(changed)
             self._sizes = {}  # So that its new size does not count as a second change.
             self.data_invalidated.emit()
             self.changed.emit()
@@ -91,7 +105,8 @@ class JobContext(QObject):
 
     def _compare_sizes(self) -> None:
         """Another program's writes are not announced. A server's sizes are only estimates."""
-        source, sizes = input_of(self.job()), self.state.contents.collections
-        if not source.connection and self._sizes and self._sizes.get(source) != sizes.get(source):
-            self._note_written(source)
+        before, sizes = self._sizes, self.state.contents.collections
+        for source in self._inputs():
+            if not source.connection and before and before.get(source) != sizes.get(source):
+                self._note_written(source)
         self._sizes = sizes

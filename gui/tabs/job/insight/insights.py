@@ -1,4 +1,4 @@
-"""One job tab's preview, trace, problems and translation: when each is asked for, and shown."""
+"""One job tab's preview, trace, problems, log and translation: asking for each, and showing it."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.check.checking import check_job
-from mapfold.core.insight.hints.finding import find_hints
+from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.preview.focus import Focus
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext
+from mapfold.gui.tabs.job.insight.log import LogModel, LogPage
 from mapfold.gui.tabs.job.insight.preview import PreviewPanel
-from mapfold.gui.tabs.job.insight.problems import Problems
-from mapfold.gui.tabs.job.insight.problems_page import ProblemsPage
+from mapfold.gui.tabs.job.insight.problems.gathering import Problems
+from mapfold.gui.tabs.job.insight.problems.page import ProblemCount, ProblemsPage
 from mapfold.gui.tabs.job.insight.tracer import Tracer
 from mapfold.gui.tabs.job.results import ResultsPane
 from mapfold.gui.tabs.job.runs import StepResults
@@ -31,7 +31,6 @@ if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is
     from mapfold.gui.tabs.job.insight.translation import TranslationPanel
 
 _AFTER_ROWS_MS = 200  # The rows have the cores to themselves until they are painted.
-_QUICK_SECONDS = 1
 
 
 class Insights(QObject):
@@ -46,27 +45,37 @@ class Insights(QObject):
         self.tracer = Tracer(context, steps, pane, self.run_requested.emit)
         self.translating: AsyncResult[Translation] = AsyncResult(context)
         self.problems = Problems(context, self.translating)
-        self.checking = self.problems.checking
+        self.problem_count = ProblemCount(self.problems)
+        self.log = LogModel(self)
         self.preview_page = LazyPage(pane, "Preview", partial(PreviewPanel, context))
         self.problems_page = LazyPage(
             pane, "Problems", partial(ProblemsPage, self.problems, self.check)
         )
-        pane.add_log_page()
+        self.log_page = LazyPage(pane, "Log", partial(LogPage, self.log, context))
         self.translation_page = LazyPage(pane, "Pipeline", self._make_translation_panel)
         pane.setTabVisible(pane.indexOf(self.translation_page), False)
-        self._results = (self.tracer.result, self.checking, self.translating)
+        self._results = (self.tracer.result, self.translating)
         self._after_rows = debounced(self, _AFTER_ROWS_MS, self._find_hints_and_check)
 
         self.tracer.begun.connect(lambda: self.page_wanted.emit(pane.rows_page))
-        self.problems.changed.connect(self._count_problems)
+        self.problems.changed.connect(self._show_counts)
+        self.log.changed.connect(self._show_counts)
+        self.problem_count.clicked.connect(self._show_problems)
         context.focus_chosen.connect(self.preview)
-        for source in self._results:
+        for source in (*self._results, self.problems.examiner):
             source.changed.connect(self.changed)
+
+    @property
+    def checking(self) -> AsyncResult[CheckReport]:
+        """That of the current step."""
+        return self.problems.examiner.of(self._context.document.number).checking
 
     @property
     def stops(self) -> list[Callable[[], None]]:
         """For what the user has asked for, and is waiting for."""
-        return [each.stop for each in self._results if each.is_running and not each.is_background]
+        examiner = self.problems.examiner
+        stops = [each.stop for each in self._results if each.is_running and not each.is_background]
+        return [*stops, examiner.stop] if examiner.is_awaited else stops
 
     @property
     def passing_pages(self) -> list[QWidget]:
@@ -93,7 +102,7 @@ class Insights(QObject):
 
     def check(self) -> None:
         self.page_wanted.emit(self.problems_page)
-        self._when_sound(self._check_now)
+        self._when_sound(self.problems.check)
 
     def translate(self) -> None:
         from mapfold.core.translate.translation import translate_job
@@ -108,9 +117,8 @@ class Insights(QObject):
     def note_start(self) -> None:
         self._after_rows.stop()
         self.problems.set_failure(None)
-        self.problems.hinting.clear()
-        if self.checking.is_background or self.checking.is_stale or self.checking.error:
-            self.checking.clear()
+        self.problems.examiner.forget()
+        self.log.clear()
 
     def note_success(self) -> None:
         self._has_succeeded = True
@@ -135,23 +143,23 @@ class Insights(QObject):
 
         document.when_evaluated(decide)
 
-    def _check_now(self) -> None:
-        self.problems.hinting.ask(find_hints, in_background=True)
-        self.checking.ask(check_job)
-
     def _find_hints_and_check(self) -> None:
         document = self._context.document
-        if not document.step or (document.error and not self._has_succeeded):
-            return
-        self.problems.hinting.ask(find_hints, in_background=True)
-        # Hints read a bounded sample, but a check may read much of a server's collection.
-        if self._has_succeeded and self.checking.asked is None and not document.job.connection:
-            self.checking.ask(partial(check_job, seconds=_QUICK_SECONDS), in_background=True)
+        if document.step and (self._has_succeeded or not document.error):
+            # Hints read a bounded sample, but a check may read much of a server's collection.
+            checks = self._has_succeeded and not document.job.connection
+            self.problems.examiner.glance(checks=checks)
 
-    def _count_problems(self) -> None:
-        count = sum(not problem.is_stale for problem in self.problems.all)
-        index = self._pane.indexOf(self.problems_page)
-        self._pane.setTabText(index, f"Problems {count}" if count else "Problems")
+    def _show_problems(self) -> None:
+        self.page_wanted.emit(self.problems_page)
+        self.problems_page.content.setFocus()
+
+    def _show_counts(self) -> None:
+        self._show_count(self.problems_page, "Problems", len(self.problems.current))
+        self._show_count(self.log_page, "Log", self.log.total)
+
+    def _show_count(self, page: QWidget, title: str, count: int) -> None:
+        self._pane.setTabText(self._pane.indexOf(page), f"{title} {count:,}" if count else title)
 
     def _make_translation_panel(self, parent: QWidget) -> TranslationPanel:
         from mapfold.gui.tabs.job.insight.translation import TranslationPanel

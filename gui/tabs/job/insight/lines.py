@@ -27,9 +27,6 @@ class Span:
     call: Callable[[], object] | None = field(default=None, compare=False)
 
 
-ARROW = Span(" → ", "muted", is_code=True)
-
-
 @dataclass(frozen=True)
 class Line:
     """A paragraph, `above` pixels below the last. One that `hangs` is indented where it wraps."""

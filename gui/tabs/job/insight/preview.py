@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -13,29 +13,28 @@ from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
 from mapfold.core.insight.preview.previewer import JobPreview
 from mapfold.core.javascript.script.calls import STAGES
+from mapfold.core.values.stored import encode
+from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
+from mapfold.gui.documents.tree import DocumentTree
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.tabs.job.insight.context import JobContext
+from mapfold.gui.tabs.job.insight.emits import EmitTable
 from mapfold.gui.tabs.job.insight.lines import (
-    ARROW,
     Line,
     code,
     heading,
     link,
     plain,
     prose,
-    remark,
     shown,
 )
 from mapfold.gui.tabs.job.insight.live_preview import LivePreview
 from mapfold.gui.tabs.job.insight.panel import place_link
 from mapfold.gui.tabs.job.insight.sheet import Sheet
 from mapfold.gui.widgets.buttons import icon_button
-from mapfold.gui.widgets.layout import BAR, column, frame, row
+from mapfold.gui.widgets.layout import BAR, column, frame, row, splitter
 from mapfold.gui.widgets.text import label
-
-_FEW_EMITS = 6
-_SHORT_DOCUMENT, _LONG_DOCUMENT = 400, 20_000
 
 
 class PreviewPanel(QWidget):
@@ -44,16 +43,21 @@ class PreviewPanel(QWidget):
         self._context = context
         self._shown = JobPreview()
         self._last_sound: dict[str, list[Line]] = {}
-        self._unfolded: set[str] = set()
         self.live = LivePreview(context, self)
         self.previous = icon_button("Previous document (Alt+Up)", "chevron-left")
         self.next = icon_button("Next document (Alt+Down)", "chevron-right")
         self.pin = icon_button("Pin this document, whatever the query", "pin-outline")
         self.pin.setCheckable(True)
         self.caption = label(role="muted", shrinks=True)
+        self.tree = DocumentTree()
+        self.tree.setAccessibleName("Previewed document")
+        self.tree.setColumnWidth(0, 150)
+        self.tree.setColumnWidth(2, 110)
+        self.emits = EmitTable(context.state.background, self)
         self.sheet = Sheet("Preview", self)
+        parts = splitter(Qt.Orientation.Vertical, (self.tree, 7), (self.emits, 6), (self.sheet, 7))
         controls = row(self.caption, self.previous, self.next, self.pin, grow=self.caption, gap=2)
-        self.setLayout(column(frame("views", controls, BAR), self.sheet))
+        self.setLayout(column(frame("views", controls, BAR), parts, grow=parts))
 
         self.previous.clicked.connect(partial(self.step, -1))
         self.next.clicked.connect(partial(self.step, 1))
@@ -98,8 +102,11 @@ class PreviewPanel(QWidget):
     def _show_delay(self) -> None:
         self.caption.setText("Reading…")
         self.sheet.dim()
+        self.emits.view.setEnabled(False)
 
     def _present(self, preview: JobPreview) -> None:
+        self._show_document(preview.document)
+        self._show_emits(preview)
         self._shown, focus = preview, self.live.focus
         is_pinned = not isinstance(focus, AtPosition)
         position = focus.index if isinstance(focus, AtPosition) else preview.position
@@ -115,11 +122,12 @@ class PreviewPanel(QWidget):
         failure = preview.failure
         stage = failure.details.get("stage") if failure else None
         sections = {
-            "document": list(self._document_lines(preview)),
-            "map": list(self._map_lines(preview)),
+            "map": [],
             "reduce": list(reduce_lines(preview.reduce, self._noun)) if preview.reduce else [],
             "finalize": list(finalize_lines(preview.finalize)) if preview.finalize else [],
         }
+        if preview.note:
+            yield prose(preview.note, "muted")
         if not failure:
             self._last_sound = sections
         elif stage not in STAGES:
@@ -139,30 +147,25 @@ class PreviewPanel(QWidget):
     def _noun(self) -> str:
         return "document" if isinstance(self.live.focus, AtKey) else "sampled document"
 
-    def _document_lines(self, preview: JobPreview) -> Iterator[Line]:
-        if preview.document is not None:
-            is_whole = "document" in self._unfolded
-            text = shown(preview.document, _LONG_DOCUMENT if is_whole else _SHORT_DOCUMENT)
-            more = [plain(" "), link("Show more", partial(self._unfold, "document"))]
-            yield code(text, *(more if text.endswith("…") and not is_whole else []))
-        if preview.note:
-            yield prose(preview.note, "muted")
+    def _show_document(self, document: Document | None) -> None:
+        """Branches that are open stay so, from one document to the next."""
+        if encode(document) != encode(self._shown.document):
+            self.tree.show_documents(0, [] if document is None else [document], afresh=False)
+            self.tree.expand(root := self.tree.model().index(0, 0))
+            self.tree.setRootIndex(root)
 
-    def _map_lines(self, preview: JobPreview) -> Iterator[Line]:
-        if preview.emit_count:
-            yield heading("map", "map", remark(f"emits {counted(preview.emit_count, 'value')}"))
-        elif preview.document is not None and not self._has_failed_by_map(preview):
-            yield heading("map", "map", remark("emits nothing for this document"))
-        emits = preview.emits if "emits" in self._unfolded else preview.emits[:_FEW_EMITS]
-        for key, value in emits:
-            yield code(shown(key), ARROW, shown(value))
-        if len(emits) < len(preview.emits):
-            yield Line((link("Show more", partial(self._unfold, "emits")),), above=2)
-        elif emits and (rest := preview.emit_count - len(emits)):
-            yield prose(f"and {rest:,} more", "muted")
-
-    def _has_failed_by_map(self, preview: JobPreview) -> bool:
-        return bool(preview.failure and preview.failure.details.get("stage") not in STAGES[1:])
+    def _show_emits(self, preview: JobPreview) -> None:
+        """While map fails before it emits, its last emits stay, greyed."""
+        has_failed = preview.failure and preview.failure.details.get("stage") not in STAGES[1:]
+        is_kept = bool(has_failed and not preview.emits and self._last_sound)
+        self.emits.view.setEnabled(not is_kept)
+        if not is_kept:
+            rows = [{"key": key, "value": value} for key, value in preview.emits]
+            amount = counted(preview.emit_count, "value")
+            part = f"; these are the first {len(rows)}" if len(rows) < preview.emit_count else ""
+            is_silent = preview.document is not None and not has_failed
+            nothing = "Map emits nothing for this document." if is_silent else ""
+            self.emits.show_emits(rows, f"emits {amount}{part}" if rows else "", nothing)
 
     def _failure_lines(self, error: Error, reached: list[Line]) -> Iterator[Line]:
         stage, document = error.details.get("stage", ""), self._context.document
@@ -180,10 +183,6 @@ class PreviewPanel(QWidget):
         yield heading("map fails for another document", "warning", go)
         error = step.locate(error) if (step := self._context.document.step) else error
         yield prose(error.details.get("reason", error.message), "muted")
-
-    def _unfold(self, part: str) -> None:
-        self._unfolded.add(part)
-        self.sheet.show_lines(self._lines(self._shown))
 
 
 def _caption(focus: Focus) -> str:

@@ -1,32 +1,28 @@
-"""Where one result row came from."""
+"""Where one result row came from: a table of its emits, over its calls of reduce and finalize."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.insight.preview.focus import AtDocument, AtKey
-from mapfold.core.insight.trace.tracing import Trace, TraceSource
+from mapfold.core.insight.trace.tracing import Trace
 from mapfold.core.mapreduce.job import out_mode_of
 from mapfold.core.wording import counted
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
-from mapfold.gui.tabs.job.insight.lines import (
-    ARROW,
-    Line,
-    Span,
-    code,
-    heading,
-    link,
-    listed,
-    plain,
-    prose,
-    remark,
-    shown,
-)
+from mapfold.gui.tabs.job.insight.emits import EmitTable
+from mapfold.gui.tabs.job.insight.lines import Line, link, prose, shown
 from mapfold.gui.tabs.job.insight.panel import Panel
+from mapfold.gui.tabs.job.insight.sheet import Sheet
+from mapfold.gui.widgets.layout import splitter
 
-_FEW_SOURCES = 6  # So that reduce and finalize are in view at first.
-_GLIMPSE = 44
+_KEPT = {"merge": "rows", "reduce": "values"}
 
 
 class TracePanel(Panel[Trace]):
@@ -34,42 +30,62 @@ class TracePanel(Panel[Trace]):
     doing = "Tracing"
     invitation = ("No row traced", "Run the job and select a row, to see the documents behind it.")
 
-    def show_answer(self, answer: Trace) -> None:
-        self.show_lines(self._lines(answer, _FEW_SOURCES))
+    def __init__(
+        self, result: AsyncResult[Trace], ask: Callable[[], object], parent: QWidget
+    ) -> None:
+        super().__init__(result, ask, parent)
+        context = self.context
+        self.emits = EmitTable(
+            context.state.tasks, self.body, lambda id_: context.preview(AtDocument(id_))
+        )
+        self.calls = Sheet("Calls of reduce and finalize", self.body)
+        self._page = splitter(Qt.Orientation.Vertical, (self.emits, 3), (self.calls, 2))
+        self.body.addWidget(self._page)
 
-    def _lines(self, trace: Trace, most: int) -> Iterator[Line]:
-        follow = link("Preview this key", partial(self.context.preview, AtKey(trace.key)))
-        yield Line((Span("Row ", is_bold=True), *code(shown(trace.key), "  ").spans, follow))
-        if (asked := self.result.asked) and (mode := out_mode_of(asked.job)) in (
-            "merge",
-            "reduce",
-        ):
-            kept = "rows" if mode == "merge" else "values"
-            yield prose(f"The output also keeps {kept} from before, which are not traced.", "muted")
-        amount = f"{counted(trace.document_count, 'document')} emitted "
-        yield heading("map", "map", remark(amount + counted(trace.value_count, "value")))
-        for source in trace.sources[:most]:
-            yield from self._source_lines(source)
-        if most < len(trace.sources):
-            show_all = partial(self._show_all, trace)
-            yield Line((link(f"Show {len(trace.sources) - most:,} more", show_all),))
-        elif rest := trace.document_count - len(trace.sources):
-            yield prose(f"and {counted(rest, 'more document')}", "muted")
+    def show_answer(self, answer: Trace) -> None:
+        rows = [
+            {"_id": source.document.get("_id"), "value": value}
+            | ({"this": source.read} if source.read else {})
+            for source in answer.sources
+            for value in source.values
+        ]
+        if rows and answer.sources[0].is_odd:
+            rows[0]["value"] = _odd_fields_first(rows[0]["value"], rows[-1]["value"])
+        nothing = f"No document emits the key {shown(answer.key, 60)} now."
+        self.emits.show_emits(rows, _summary(answer, len(rows)), nothing)
+        self.calls.show_lines(self._lines(answer))
+        self.body.setCurrentWidget(self._page)
+
+    def _lines(self, trace: Trace) -> Iterator[Line]:
+        if trace.failure:
+            yield from self.failure_lines(trace.failure)
         if trace.reduce:
             yield from reduce_lines(trace.reduce)
         if trace.finalize:
             yield from finalize_lines(trace.finalize)
-        if trace.failure:
-            yield from self.failure_lines(trace.failure)
+        if (asked := self.result.asked) and (kept := _KEPT.get(out_mode_of(asked.job))):
+            yield prose(f"The output also keeps {kept} from before, which are not traced.", "muted")
+        yield Line((link("Preview this key", partial(self.context.preview, AtKey(trace.key))),), 8)
 
-    def _source_lines(self, source: TraceSource) -> Iterator[Line]:
-        id_ = source.document.get("_id")
-        choose = partial(self.context.preview, AtDocument(id_))
-        is_single = source.value_count == 1
-        values = shown(source.values[0]) if is_single else listed(source.values, source.value_count)
-        yield code(link(f"_id: {shown(id_, 60)}", choose, is_code=True), ARROW, values, above=4)
-        if rest := {name: value for name, value in source.document.items() if name != "_id"}:
-            yield code(plain(shown(rest, _GLIMPSE), "comment"), above=0)
 
-    def _show_all(self, trace: Trace) -> None:
-        self.sheet.show_lines(self._lines(trace, len(trace.sources)))
+def _odd_fields_first(value: Any, usual: Any) -> Any:
+    """The first row orders the columns, and a narrow pane shows only a few."""
+
+    def is_usual(name: str) -> bool:
+        part = value[name]
+        is_broken = type(part) is float and not math.isfinite(part)
+        return not is_broken and type(part) is type(usual.get(name, part))
+
+    is_object = type(value) is dict and type(usual) is dict
+    return {name: value[name] for name in sorted(value, key=is_usual)} if is_object else value
+
+
+def _summary(trace: Trace, listed: int) -> str:
+    amount = counted(trace.value_count, "value")
+    odd = sum(source.is_odd for source in trace.sources)
+    parts = [
+        f"{listed:,} of {amount}" if listed < trace.value_count else amount,
+        f" from {counted(trace.document_count, 'document')}",
+        f", {odd:,} odd first" if odd else "",
+    ]
+    return "".join(parts)

@@ -61,14 +61,14 @@ class Tracer(QObject):
         close.clicked.connect(box.hide)
         title = frame("views", row(label("Trace", "strong"), None, close), BAR)
         box.setLayout(column(title, panel, grow=panel))
-        self._pane.rows_page.setSizes([5000, 5000])
+        self._pane.rows_page.setSizes([3500, 6500])
         return panel
 
     def _follow_step(self) -> None:
         """A trace uses the step as it was when it gave the rows, whatever has been typed since."""
         step = finished.step if (finished := self._steps.current) else None
         if step is not (self._ran.step if self._ran else None):
-            self._ran = JobSnapshot(step, self._context.data_version) if step else None
+            self._ran = self._context.snapshot_of(step) if step else None
             self._traced = None
             self.result.clear()
 

@@ -77,7 +77,7 @@ class TranslationPanel(Panel[Translation]):
         error = self.result.located(error)
         place = error.details.get("place")
         yield heading("No pipeline", "warning", *place_link(self.context, place))
-        if place and (step := self.context.step_of(self.result.asked)):
+        if place and (step := self.result.step):
             lines = step.outlines[place.file].text.split("\n")
             yield from (code(plain(text.strip())) for text in lines[place.line - 1 : place.line])
         yield prose(error.details.get("reason", error.message))

@@ -1,0 +1,153 @@
+"""Finding the hints and the faults of a script's steps, one step after another."""
+
+from __future__ import annotations
+
+from collections import deque
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from mapfold.core.errors import ErrorCode
+from mapfold.core.insight.check.checking import check_job
+from mapfold.core.insight.check.report import CheckReport
+from mapfold.core.insight.hints.finding import find_hints
+from mapfold.core.insight.hints.hint import Hint
+from mapfold.gui.tabs.job.insight.async_result import AsyncResult
+from mapfold.gui.tabs.job.insight.context import JobContext
+from mapfold.gui.tabs.job.insight.problems.problem import Verdict
+
+_FULL_SECONDS, _QUICK_SECONDS = 10, 1
+_MOST_STEPS = 20
+_INVITATION = (
+    "Press Check, or F7, to try the job under other orders and groupings, as a server may."
+)
+
+
+class StepExam:
+    """One step's check and hints."""
+
+    def __init__(self, context: JobContext, number: int) -> None:
+        self.checking: AsyncResult[CheckReport] = AsyncResult(context, number)
+        self.hinting: AsyncResult[list[Hint]] = AsyncResult(context, number)
+
+    @property
+    def is_running(self) -> bool:
+        return self.checking.is_running or self.hinting.is_running
+
+    @property
+    def verdict(self) -> Verdict:
+        checking = self.checking
+        report, error = (None, None) if checking.is_stale else (checking.answer, checking.error)
+        if error and error.code == ErrorCode.Interrupted:
+            return Verdict("Stopped", _INVITATION)
+        if error and "stage" not in error.details:  # Such as an empty input.
+            return Verdict("Not checked", error.message)
+        if not report:
+            return Verdict("Not checked yet", _INVITATION)
+        is_whole = report.has_tried_reduce and not report.was_cut_short
+        title = "What was tested" if report.has_tried_reduce else "Reduce not checked"
+        return Verdict(title, report.tried, is_whole, checking.is_background)
+
+
+class Examiner(QObject):
+    changed = Signal()
+
+    def __init__(self, context: JobContext) -> None:
+        super().__init__(context)
+        self._context = context
+        self._exams: dict[int, StepExam] = {}
+        self._waiting: deque[int] = deque()
+        self._seconds = 0.0
+        self._is_quick = self._is_advancing = False
+
+    @property
+    def exams(self) -> dict[int, StepExam]:
+        """By the numbers of the script's steps."""
+        count = len(self._context.document.steps)
+        return {number: self._exams[number] for number in sorted(self._exams) if number < count}
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._waiting) or any(each.is_running for each in self._exams.values())
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether the user has asked for what is running."""
+        checks = [each.checking for each in self._exams.values()]
+        is_checking = any(each.is_running and not each.is_background for each in checks)
+        return is_checking or bool(self._waiting and not self._is_quick)
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of all the steps. Its title is that of the first one that is not clean."""
+        if self.is_running:
+            return Verdict("Checking…", "Trying other orders and groupings. Nothing is written.")
+        each = {number: self.of(number).verdict for number in self._numbers() or [0]}
+        worst = min(each.values(), key=lambda verdict: verdict.is_clean)
+        tried = worst.tried
+        if len({verdict.tried for verdict in each.values()}) > 1:
+            tried = "\n".join(f"Step {n + 1}: {verdict.tried}" for n, verdict in each.items())
+        if left := len(self._context.document.steps[len(each) :]):
+            tried += f"\nOnly {len(each)} of the {len(each) + left:,} steps are checked."
+        return Verdict(worst.title, tried, worst.is_clean, worst.is_quick)
+
+    def of(self, number: int) -> StepExam:
+        if number not in self._exams:
+            self._exams[number] = exam = StepExam(self._context, number)
+            exam.checking.changed.connect(self._advance)
+            exam.hinting.changed.connect(self._advance)
+        return self._exams[number]
+
+    def check(self) -> None:
+        """The steps share the time of a full check."""
+        self._start(_FULL_SECONDS / max(len(self._numbers()), 1), is_quick=False)
+
+    def glance(self, *, checks: bool) -> None:
+        """Find the hints in the background and, with `checks`, check what has not been checked."""
+        if not self.is_awaited:
+            self._start(_QUICK_SECONDS if checks else 0, is_quick=True)
+
+    def stop(self) -> None:
+        self._waiting.clear()
+        for exam in self._exams.values():
+            exam.checking.stop()
+
+    def forget(self) -> None:
+        """Drop all but the full checks that still hold."""
+        if self._is_quick:
+            self._waiting.clear()
+        for exam in list(self._exams.values()):
+            exam.hinting.clear()
+            if exam.checking.is_background or exam.checking.is_stale or exam.checking.error:
+                exam.checking.clear()
+
+    def _numbers(self) -> list[int]:
+        """A loop may run one call thousands of times, so each call's first step goes first."""
+        document = self._context.document
+        firsts = {step.stack: step.number for step in reversed(document.steps)}
+        chosen = dict.fromkeys([*sorted(firsts.values()), *range(len(document.steps))])
+        return sorted(list(chosen)[:_MOST_STEPS])
+
+    def _start(self, seconds: float, *, is_quick: bool) -> None:
+        self._seconds, self._is_quick = seconds, is_quick
+        self._waiting = deque(self._numbers())
+        self._advance(at_once=True)
+
+    def _advance(self, *, at_once: bool = False) -> None:
+        if self._is_advancing:
+            return
+        if self._waiting and (at_once or not any(e.is_running for e in self._exams.values())):
+            self._is_advancing = True
+            self._examine(self._waiting.popleft())
+            self._is_advancing = False
+        self.changed.emit()
+
+    def _examine(self, number: int) -> None:
+        if not (about := self._context.snapshot(number)):
+            self._waiting.clear()
+            return
+        exam = self.of(number)
+        exam.hinting.ask(find_hints, about, in_background=True)
+        if self._seconds and not (self._is_quick and exam.checking.asked):
+            work = partial(check_job, seconds=self._seconds)
+            exam.checking.ask(work, about, in_background=self._is_quick)
