@@ -182,7 +182,8 @@ def test_the_menu_the_shortcut_and_the_selection_all_trace(user, tab):
     request = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, place, QPoint())
     QApplication.sendEvent(viewport, request)
     menu = tab.view.findChild(QMenu)
-    click(menu, menu.actionGeometry(menu.actions()[-1]).center())
+    [entry] = [action for action in menu.actions() if "Trace" in action.text()]
+    click(menu, menu.actionGeometry(entry).center())
     user.wait()
     assert f'reduce("{keys[1]}"' in trace(user).toPlainText()
 
