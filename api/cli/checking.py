@@ -6,13 +6,16 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 from mapfold.cli.jobs import chosen_job, steps_of
 from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
+from mapfold.core.causes.cause import Cause
+from mapfold.core.causes.survey import survey_job
 from mapfold.core.database import Database
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.finding import find_hints
@@ -22,8 +25,18 @@ from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.jobs.evaluation import lacks_input
 from mapfold.core.jobs.script import Step
 from mapfold.core.values.extended import to_extended
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
+
+# The rows take a whole run and a replay, which `--seconds` is not meant for.
+_SURVEY_TIMES_LONGER = 6
+
+
+@dataclass(frozen=True)
+class _ValueHint(Hint):
+    """An odd value in the rows. `document` is the `_id` that caused it, if one did."""
+
+    document: Any = None
 
 
 def check(database: Database, arguments: Namespace, status: Status, watch: Watch) -> int:
@@ -37,12 +50,22 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
             status.say(f"{label} is not checked: an earlier step has yet to write its input")
             continue
         hints += [_located_hint(each, step) for each in find_hints(database, step.job, watch)]
+        seconds = arguments.seconds / len(steps)
         try:
-            report = check_job(database, step.job, watch, seconds=arguments.seconds / len(steps))
+            report = check_job(database, step.job, watch, seconds=seconds)
+            odd = _value_hints(database, step, steps, watch, seconds * _SURVEY_TIMES_LONGER)
         except Error as error:
             failure = step.locate(error)
             message = "\n".join([failure.message, *map(_hint_line, hints)])
             raise Error(failure.code, message) from None
+        if odd is None:
+            tried = f"{report.tried} Time ran out before the rows were searched for odd values."
+            report = replace(report, tried=tried, was_cut_short=True)
+        # Steps that pass an odd value on all lead to the one that made it.
+        told = {
+            (each.line, each.kind) for each in hints if isinstance(each, _ValueHint) and each.line
+        }
+        hints += [each for each in odd or () if (each.line, each.kind) not in told]
         findings = tuple(_located(each, step) for each in report.findings)
         tried = f"{label}: {report.tried}" if len(steps) > 1 else report.tried
         reports.append(replace(report, findings=findings, tried=tried))
@@ -55,6 +78,22 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
         else:
             print(*_lines(report, hints), sep="\n")
     return ANSWERED_NO if report.findings else 0
+
+
+def _value_hints(
+    database: Database, step: Step, steps: list[Step], watch: Watch, seconds: float
+) -> list[_ValueHint] | None:
+    """None if time ran out."""
+    with ignoring(ErrorCode.MaxTimeMSExpired):
+        survey = survey_job(database, step, steps, watch.within(seconds * 1000))
+        return [_value_hint(cause, count) for cause, count in survey.causes]
+    return None
+
+
+def _value_hint(cause: Cause, count: int) -> _ValueHint:
+    stage, line = cause.call.stage if cause.call else None, _own_line(cause.place)
+    document = None if cause.document is MISSING else cause.document
+    return _ValueHint(cause.hint_kind, cause.summary(count), stage, line, document=document)
 
 
 def _joined(first: CheckReport, second: CheckReport) -> CheckReport:
@@ -107,17 +146,21 @@ def _lines(report: CheckReport, hints: list[Hint]) -> Iterator[str]:
         yield f"  example:  {finding.counterexample}"
         yield f"  cure:     {finding.cure}"
     if not report.findings:
-        yield _verdict(report)
+        yield _verdict(report, hints)
     yield report.tried
     yield from map(_hint_line, hints)
 
 
-def _verdict(report: CheckReport) -> str:
+def _verdict(report: CheckReport, hints: list[Hint]) -> str:
+    if any(isinstance(hint, _ValueHint) for hint in hints):
+        return "The rows have odd values; the hints say where they come from."
     if not report.has_tried_reduce:
         return "Reduce was not checked."
     return "No fault found in the time allowed." if report.was_cut_short else "No fault found."
 
 
 def _hint_line(hint: Hint) -> str:
+    if isinstance(hint, _ValueHint):  # It cites its own lines.
+        return f"hint: {hint.message}"
     place = f"{hint.stage}, line {hint.line}: " if hint.line else ""
     return f"hint: {'' if place in hint.message else place}{hint.message}"

@@ -51,6 +51,16 @@ def test_hints_do_not_change_the_status(mapfold):
     assert "hint: map, line 3: " in mapfold("check", *misspelt).out
 
 
+def test_check_leads_from_an_odd_value_to_its_document_and_line(mapfold):
+    faulty = job("var tax = this._id == 2 ? this.tax : 1;\nemit(this.region, this.total * tax)")
+    status, stdout, _ = mapfold("check", *faulty, "--json")
+    [hint] = [hint for hint in json.loads(stdout)["hints"] if hint["kind"] == "nan"]
+    assert (status, hint["document"], hint["line"], hint["stage"]) == (0, 2, 3, "map")
+    text = mapfold("check", *faulty).out
+    assert "`this.tax` is undefined (line 3), so `this.total * tax` is NaN (line 4)" in text
+    assert "No fault found" not in text
+
+
 def test_check_fails_with_a_job_that_fails(mapfold):
     status, stdout, stderr = mapfold("check", *job(reduce="totals.a.b"), "--json")
     assert (status, stdout) == (1, "")

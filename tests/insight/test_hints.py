@@ -40,11 +40,6 @@ def hints(db):
         ({"map": "this.country.x"}, "missing-field", "map", 1, "mean `geo.country`"),
         ({"map": "this.items.forEach(i => i.prce)"}, "missing-field", "map", 1, "`items.price`"),
         ({"map": "for (const {prce} of this.items);"}, "missing-field", "map", 1, "`items.price`"),
-        ({"map": "var k = this.some;\nemit(k, 1)"}, "null-key", "map", 2, "2}, which has no field"),
-        ({"map": "emit({a: this.some}, 1)"}, "null-key", "map", 1, "The key's `a`"),
-        ({"map": "emit(1, this.n * (this.text || 1))"}, "nan", "map", 1, '`text` is "n/a"'),
-        ({"map": "emit(1, this.some)"}, "nan", "map", 1, "2}, which has no field `some`"),
-        ({"finalize": "function (k, v) { return v / k; }"}, "nan", "finalize", None, 'key "a"'),
         (
             {"reduce": "function (k, v) {\n v.map(x => { return x; });}"},
             "no-return",
@@ -132,8 +127,7 @@ def test_hints_come_though_other_parts_fail(hints):
 def test_the_rest_of_the_collection_is_asked(db):
     documents = [{"_id": n, "k": "a", "n": 1} for n in range(1100)] + [{"_id": "z", "n": 1, "r": 1}]
     db.command({"insert": "c", "documents": documents})
-    [hint] = find_hints(db, replace(JOB, map="emit(this.k, this.r || 0)"), Watch())
-    assert hint.message.startswith('The key is null in document {_id: "z"}, which has no field `k`')
+    assert find_hints(db, replace(JOB, map="emit(1, this.r || 0)"), Watch()) == []
     [hint] = find_hints(db, replace(JOB, map="emit(1, this.nope || 0)"), Watch())
     assert hint.message == "No document has the field `nope`."
 

@@ -14,14 +14,14 @@ from mapfold.core.insight.check.curing import confirmed_cure
 from mapfold.core.insight.hints.callbacks import misplaced_this
 from mapfold.core.insight.hints.code import parse_functions
 from mapfold.core.insight.hints.evidence import Evidence, observe
-from mapfold.core.insight.hints.fields import is_queryable, missing_fields, unknown_option_fields
+from mapfold.core.insight.hints.fields import missing_fields, unknown_option_fields
 from mapfold.core.insight.hints.forms import absent_fields
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.hints.portability import unportable_code, unportable_settings
 from mapfold.core.insight.hints.returns import forgotten_returns
 from mapfold.core.insight.hints.scope import outer_variables, undefined_in
 from mapfold.core.insight.hints.sums import bad_sums
-from mapfold.core.insight.hints.values import odd_values
+from mapfold.core.insight.hints.values import lost_digits
 from mapfold.core.insight.inputs import (
     as_read_only,
     functions_with,
@@ -29,9 +29,8 @@ from mapfold.core.insight.inputs import (
     stored_variables,
 )
 from mapfold.core.insight.page import InputPage
-from mapfold.core.javascript.effects.paths import Reads, dotted, values_at
+from mapfold.core.javascript.effects.paths import Reads
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
 
 _SAMPLE_DOCUMENTS = 1000
@@ -65,8 +64,6 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
         limited = watch.within(_SEARCH_MILLISECONDS)
         fields = missing_fields(database, job, reads, documents, is_whole, limited)
         hints += attempt(lambda: list(fields)) or []
-        if page.has_more and not job.limit and not hints:
-            documents = documents + _incomplete_documents(database, job, reads, documents, watch)
     if page is not _NO_DOCUMENTS:
         unknown = unknown_option_fields(
             database, job, documents, watch.within(_SEARCH_MILLISECONDS)
@@ -84,7 +81,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     hints += misplaced_this(functions, variables)
     hints += absent_fields(functions, evidence)
     hints += (_with_cure(database, written, hint, watch) for hint in bad_sums(evidence.sums))
-    hints += odd_values(evidence, reads)
+    hints += lost_digits(evidence, reads)
     hints += unportable_code(functions, variables)
     query = attempt(lambda: job.document("query")) or {}
     hints += unportable_settings(written, query, attempt(lambda: written.document("options")) or {})
@@ -113,23 +110,3 @@ def _sample(database: Database, job: Job, watch: Watch) -> InputPage:
             return InputPage.of(rows, 0, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS)
         watch.check()
     return _NO_DOCUMENTS
-
-
-def _incomplete_documents(
-    database: Database, job: Job, reads: Reads, sample: list[Document], watch: Watch
-) -> list[Document]:
-    """The first document beyond the sample that lacks a field which all of the sample has."""
-    paths = {read.path for read in reads.all if is_queryable(read.path) and None not in read.path}
-    usual = [
-        dotted(path)
-        for path in paths
-        if all(next(values_at(each, path), None) not in (None, MISSING) for each in sample)
-    ]
-    if usual:
-        among = {"$or": [{path: None} for path in sorted(usual)]}
-        limited = watch.within(_SEARCH_MILLISECONDS)
-        rows = input_documents(database, replace(job, sort=""), limited, most=1, among=among)
-        with suppress(Error):
-            return list(rows)
-        watch.check()
-    return []

@@ -11,7 +11,7 @@ from mapfold.core.insight.cures.fix import Fix
 class Hint:
     """A likely mistake in a job.
 
-    `kind` is missing-field, null-key, nan, no-return, scope, precision, portability, this,
+    `kind` is missing-field, no-return, scope, precision, portability, this,
     absent-field, object-sum or text-sum.
     `line` counts within the text of `stage`. `variable` is the name that belongs in scope.
     """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ from mapfold.core.javascript.names import (
     names_in,
     parameters,
 )
-from mapfold.core.javascript.syntax import child, descendants, line_of, parts, text_of, unwrapped
+from mapfold.core.javascript.syntax import child, descendants, parts, text_of, unwrapped
 from mapfold.core.values.types import MISSING
 
 # None stands for an element of an array.
@@ -56,7 +56,6 @@ class Reads:
     """
 
     def __init__(self, function: Node, parameter: int | None = None, start: Path = ()) -> None:
-        self._function = function
         self._names = names = names_in(function) or {}
         targets = assignment_targets(function)
         self._changes = Counter(names.get(target) for target in targets)
@@ -65,7 +64,6 @@ class Reads:
         )
         roots = [Variable(function, name) for name in given]
         self._paths: dict[Variable, Path] = {r: start for r in roots if not self._changes[r]}
-        self._sources: dict[Variable | None, list[Node]] = defaultdict(list)
         self._reached: dict[Node, Path] = {}
         for node in descendants(function):
             self._note(node)
@@ -79,31 +77,9 @@ class Reads:
             if path[-1] is not None and not any(path[: len(each)] == each for each in written)
         ]
 
-    def emitted_at(self, line: int | None, argument: int) -> list[Node]:
-        """All the code that goes into that argument of the emits on that line."""
-        nodes: dict[Node, None] = {}
-        pending = [
-            parts(child(call, "arguments"))[argument : argument + 1]
-            for call in descendants(self._function)
-            if call.type == "call_expression" and text_of(child(call, "function")) == "emit"
-            if line is None or line_of(call) <= line <= call.end_point[0] + 1
-        ]
-        while pending:
-            for node in (each for top in pending.pop() for each in descendants(top)):
-                if node not in nodes and node in self._names:
-                    pending.append(self._sources[self._names[node]])
-                nodes[node] = None
-        return list(nodes)
-
     def _note(self, node: Node) -> None:
         if node.type == "variable_declarator" and (value := node.child_by_field_name("value")):
-            self._bind(child(node, "name"), value, self.path_of(value))
-        elif node.type in ("assignment_expression", "augmented_assignment_expression"):
-            target = child(node, "left")
-            while owner := target.child_by_field_name("object"):
-                target = owner
-            if target.type != "this":
-                self._sources[self._names.get(target)].append(child(node, "right"))
+            self._bind(child(node, "name"), self.path_of(value))
         elif node.type == "for_in_statement" and text_of(child(node, "operator")) == "of":
             self._bind_element(child(node, "left"), child(node, "right"), changes=1)
         elif node.type == "call_expression":
@@ -122,19 +98,18 @@ class Reads:
 
     def _bind_element(self, target: Node, array: Node, changes: int = 0) -> None:
         path = self.path_of(array)
-        self._bind(target, array, (*path, None) if path else None, changes)
+        self._bind(target, (*path, None) if path else None, changes)
 
-    def _bind(self, target: Node, source: Node, path: Path | None, changes: int = 0) -> None:
+    def _bind(self, target: Node, path: Path | None, changes: int = 0) -> None:
         if variable := self._names.get(target):
             self._paths.pop(variable, None)
             if path is not None and self._changes[variable] <= changes:
                 self._paths[variable] = path
-            self._sources[variable].append(source)
         elif target.type == "object_pattern" and path is not None:
             for part in parts(target):
                 if name := key_name(part.child_by_field_name("key") or part):
                     self._reached[part] = (*path, name)
-                    self._bind(part.child_by_field_name("value") or part, part, (*path, name))
+                    self._bind(part.child_by_field_name("value") or part, (*path, name))
 
     def path_of(self, node: Node) -> Path | None:
         node, path = unwrapped(node), list[str | None]()

@@ -1,0 +1,1 @@
+"""Finding odd values in a job's rows, and where each first went wrong."""

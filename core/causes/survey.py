@@ -1,0 +1,140 @@
+"""All the odd values in a step's rows, and their distinct causes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from mapfold.core.browsing.places import Path, field_path, leaves, value_within
+from mapfold.core.causes.cause import Cause, OddCell
+from mapfold.core.causes.finding import CauseFinder
+from mapfold.core.causes.odd_values import evident_kind, may_be_odd
+from mapfold.core.causes.replay import ReplayedValue, replay
+from mapfold.core.database import Database
+from mapfold.core.insight.inputs import RUN_HERE, as_read_only
+from mapfold.core.jobs.execution import request_of
+from mapfold.core.jobs.script import Step
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import MISSING, Document
+from mapfold.core.watch import Watch
+
+MOST_CAUSES = 10
+
+_MOST_OF_A_KIND = 20  # So many evident values of one kind in one column are followed back,
+_MOST_FOLLOWED = 300  # and so many in all.
+
+_Column = tuple[str, Path]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`causes` are distinct, each with the number of values of its kind in its cell's column.
+
+    `observed` has the kinds of the values that do not look odd, by their keys' `sort_key`.
+    """
+
+    causes: list[tuple[Cause, int]] = field(default_factory=list)
+    observed: dict[Any, dict[Path, str]] = field(default_factory=dict)
+
+    def kind_at(self, row: Document, path: Path) -> str | None:
+        observed = self.observed and self.observed.get(sort_key(row.get("_id")))
+        return evident_kind(value_within(row, path)) or (observed.get(path) if observed else None)
+
+
+def survey_job(database: Database, step: Step, steps: Sequence[Step], watch: Watch) -> Survey:
+    """Run the step without writing, and survey the rows that it would give."""
+    command = {**as_read_only(step.job).command(), "cursor": {}, **RUN_HERE}
+    with closing(database.fetch(command, watch)) as rows:
+        survey = survey_rows(database, step, steps, rows, watch)
+    return Survey([*survey.causes, *_kept_values(database, step, watch)], survey.observed)
+
+
+def survey_rows(
+    database: Database, step: Step, steps: Sequence[Step], rows: Iterable[Document], watch: Watch
+) -> Survey:
+    """The job is replayed only for the rows that may have an odd value."""
+    counts: Counter[_Column] = Counter()
+    evident, suspects = _looked_over(rows, counts, watch)
+    if not suspects:
+        return Survey()
+    finder = CauseFinder(database, step, steps, watch)
+    replayed = replay(finder.debuggee, [row["_id"] for row in suspects.values()], watch)
+    survey = Survey()
+    found: dict[object, tuple[Cause, _Column]] = {}
+    for value in replayed.values:
+        rank = sort_key(value.key)
+        row = suspects.get(rank)
+        if not row or not _agrees(row, value):
+            continue
+        column = value.kind, field_path(row, value.path)
+        if not evident_kind(value_within(row, value.path)):
+            counts[column] += 1
+            if value.kind != "null":
+                survey.observed.setdefault(rank, {})[value.path] = value.kind
+        evident.pop((rank, value.path), None)
+        if value.trail and not _is_meant(value):
+            cause = finder.cause_of(value)
+            found.setdefault(_identity(value, cause), (cause, column))
+    causes = [(finder.in_earlier_steps(c), column) for c, column in [*found.values()][:MOST_CAUSES]]
+    unexplained = {column: cell for cell, column in reversed(evident.values())}
+    causes += [(finder.unrepeated(cell), column) for column, cell in reversed(unexplained.items())]
+    survey.causes.extend((cause, counts[column]) for cause, column in causes[:MOST_CAUSES])
+    return survey
+
+
+def _looked_over(
+    rows: Iterable[Document], counts: Counter[_Column], watch: Watch
+) -> tuple[dict[tuple[Any, Path], tuple[OddCell, _Column]], dict[Any, Document]]:
+    """The evident values to follow, and the rows to replay, by rank. It counts the former."""
+    evident: dict[tuple[Any, Path], tuple[OddCell, _Column]] = {}
+    suspects = {}
+    for row in rows:
+        watch.check()
+        is_suspect = False
+        for path, value in leaves(row) if row.keys() == {"_id", "value"} else ():
+            if kind := evident_kind(value):
+                counts[column := (kind, field_path(row, path))] += 1
+                if counts[column] <= _MOST_OF_A_KIND and len(evident) < _MOST_FOLLOWED:
+                    evident[sort_key(row["_id"]), path] = OddCell(row["_id"], path, kind), column
+                    is_suspect = True
+            else:
+                is_suspect = is_suspect or may_be_odd(value, path)
+        if is_suspect:
+            suspects[sort_key(row["_id"])] = row
+    return evident, suspects
+
+
+def _agrees(row: Document, replayed: ReplayedValue) -> bool:
+    """Whether the real row has what the replay found. `out: reduce` may have changed it."""
+    value = value_within(row, replayed.path)
+    if kind := evident_kind(value):
+        return kind == replayed.kind
+    return value is not MISSING and may_be_odd(value, replayed.path)
+
+
+def _is_meant(value: ReplayedValue) -> bool:
+    """A null key is worth a hint only where it comes from the document."""
+    return value.kind == "null" and value.trail[-1].source != "document"
+
+
+def _identity(value: ReplayedValue, cause: Cause) -> object:
+    """Values that went wrong at the same code have one cause, whatever their documents."""
+    root = value.trail[-1]
+    return cause.place, root.node and root.node.byte_range, value.path[0]
+
+
+def _kept_values(database: Database, step: Step, watch: Watch) -> list[tuple[Cause, int]]:
+    """The evident values in the rows that `out: reduce` would build on."""
+    request = request_of(step.job, database)
+    if request.out.mode != "reduce" or not (target := request.target):
+        return []
+    counts: Counter[_Column] = Counter()
+    with closing(database.use(target.database).fetch({"find": target.collection}, watch)) as rows:
+        evident, _ = _looked_over(rows, counts, watch)
+    reason = f"`{target.collection}` holds it already, and `out: reduce` builds on that row."
+    firsts = {column: cell for cell, column in reversed(evident.values())}
+    causes = [(Cause(cell, reason, step.number), counts[column]) for column, cell in firsts.items()]
+    return causes[::-1][:MOST_CAUSES]
