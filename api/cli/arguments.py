@@ -197,7 +197,7 @@ def _declare_translate(command: argparse.ArgumentParser) -> None:
 
 def _declare_job(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("script", metavar="JOB.js", type=Path, nargs="?", help="a script that calls mapReduce")
+    add("script", metavar="JOB.js", type=Path, nargs="?", help="a mongo shell script")
     add("--job", metavar="NAME", help="a job that is saved in the workspace, in place of a file")
     _declare_parameters(command)
 
@@ -247,8 +247,8 @@ def _declare_serve(command: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "import": ("read files into collections", _declare_import),
     "export": ("write a collection's documents", _declare_export),
-    "run": ("run a map/reduce job: rows on stdout, statistics on stderr", _declare_run),
-    "compare": ("print the rows in which two jobs differ, writing nothing", _declare_compare),
+    "run": ("run a job, pipeline or query: rows on stdout, statistics on stderr", _declare_run),
+    "compare": ("print the rows in which two scripts differ, writing nothing", _declare_compare),
     "check": ("look for faults that change a job's rows on a server", _declare_check),
     "translate": ("turn a job into an aggregation pipeline", _declare_translate),
     "shell": ("run a mongo shell script, or give a prompt", _declare_shell),

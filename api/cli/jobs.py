@@ -15,6 +15,7 @@ from mapfold.core.javascript.script.outline import outline_of
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.files import ScriptFile
 from mapfold.core.jobs.library import JobLibrary, author_of_file
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.values.types import type_name
 from mapfold.core.watch import Watch
@@ -49,7 +50,12 @@ def chosen_job(database: Database, arguments: Namespace, status: Status) -> Chos
 
 
 def steps_of(database: Database, script: Script, watch: Watch) -> list[Step]:
-    return evaluate(database, script, watch, seconds=_EVALUATION_SECONDS).complete()
+    """Its map/reduce steps. A pipeline or a query is refused."""
+    steps = evaluate(database, script, watch, seconds=_EVALUATION_SECONDS).complete()
+    if isinstance(job := steps[-1].job, PipelineJob):
+        message = f"the script ends with {job.verb}, without calling db.COLLECTION.mapReduce(…)"
+        raise Error(ErrorCode.BadValue, message)
+    return steps
 
 
 def warn_of_changed_types(script: Script, status: Status) -> None:

@@ -15,7 +15,7 @@ from mapfold.core.browsing.sources import Query
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.jobs.execution import Outcome, after_writing, request_of
+from mapfold.core.jobs.execution import Outcome, after_writing, destination_of
 from mapfold.core.jobs.history import RunHistory
 from mapfold.core.jobs.running import JobRun, StepResult
 from mapfold.core.watch import Watch
@@ -51,7 +51,7 @@ def run(
         if isinstance(failure, Error) and results and "step" in failure.details:
             step_name = f"step {failure.details['step'] + 1}"
             status.say(f"{step_name} failed, at {failure.details['place']}")
-        targets = [request_of(outcome.job, db).target for _, outcome, _ in results]
+        targets = [destination_of(outcome.job, db).target for _, outcome, _ in results]
         if not any(targets) or isinstance(failure, BrokenPipeError):
             raise
         raise after_writing(_as_error(failure), *filter(None, targets)) from None
@@ -63,7 +63,8 @@ def run(
 
 def _print_rows(outcome: Outcome, output: RowOutput, watch: Watch) -> None:
     rows = outcome.rows
-    rows = replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
+    if isinstance(rows, Query) and not outcome.is_pipeline:  # A pipeline sets its own order.
+        rows = replace(rows, sort={"_id": 1})
     with closing(rows.documents(None, watch)) as documents:
         output.write(documents, "row")
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 from mapfold.core.browsing.sources import Query
 from mapfold.core.insight.explain.run import route
 from mapfold.core.jobs.execution import STAGES, Outcome
+from mapfold.core.wording import counted
 
 
 def statistics(outcome: Outcome) -> str:
     counts, total = outcome.counts, _duration(outcome.total_time)
-    if outcome.plan:
+    if outcome.is_pipeline:
+        lines = [f"{counted(counts['output'], 'row')} in {total}" if counts else f"ran in {total}"]
+    elif outcome.plan:
         lines = [
             f"{counts['input']:,} input, {counts['emit']:,} emitted, {counts['reduce']:,} reduced, "
             f"{counts['output']:,} output in {total}",

@@ -7,14 +7,20 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from mapfold.core.command_effects import READS, may_write
+from tree_sitter import Node
+
+from mapfold.core.command_effects import MAP_REDUCE, READS, may_write
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.ending import Ending, ending_of, traced_ending
 from mapfold.core.javascript.script.outline import Outline
+from mapfold.core.javascript.script.query_ending import query_ending
+from mapfold.core.javascript.script.triggers import Triggers
 from mapfold.core.javascript.source import SourcePlace, failure
-from mapfold.core.jobs.execution import request_of
+from mapfold.core.javascript.syntax import descendants, text_of
+from mapfold.core.jobs.execution import cursor_reply, request_of
 from mapfold.core.jobs.interception import Intermediary, intercept
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.shell.loading import read_loaded
 from mapfold.core.values.types import Document
@@ -55,15 +61,31 @@ def evaluate(
     until: int | None = None,
 ) -> Evaluation:
     """Run the script as far as its last step, or step `until`, with every write skipped."""
+    run = partial(_evaluate, _WithoutWrites(database, may_read), script, watch, seconds, until)
+    if not (query := _query_ending(script)):
+        return run(None)
+    return found if _may_hide_steps(script) and (found := run(None)).steps else run(query)
+
+
+def _evaluate(
+    dry: Database,
+    script: Script,
+    watch: Watch,
+    seconds: float,
+    until: int | None,
+    ending: Ending | None,
+) -> Evaluation:
     found = Evaluation()
     limited = watch.within(seconds * 1000)
     limited.log = lambda text: None
-    dry = _WithoutWrites(database, may_read)
 
     def note(ending: Ending, step: Step) -> Document | None:
         found.steps.append(step)
         if step.number == until or ending.is_at(step.number, step.call):
             return None
+        if isinstance(step.job, PipelineJob):
+            is_used = not step.call or step.call.is_result_used
+            return dry.command(step.job.command(), limited) if is_used else cursor_reply([])
         if step.job.out_mode == "inline" and (not step.call or step.call.is_result_used):
             return dry.command(step.job.command(), limited)
         name = step.job.out_collection or "tmp.mr"
@@ -71,9 +93,8 @@ def evaluate(
         result_name = result if step.job.out_database else name
         return {"result": result_name, "counts": _NO_COUNTS, "timeMillis": 0, "ok": 1.0}
 
-    ending = None
     try:
-        ending = last_step_of(script)
+        ending = ending or last_step_of(script)
         run = ending or Ending(script.outline.text)
         intercept(dry, script, run.text, partial(note, run), limited)
         if not found.steps:
@@ -83,7 +104,7 @@ def evaluate(
         if not ending and _is_past_the_steps(error, script, found.steps):
             return found
         is_slow = error.code == ErrorCode.MaxTimeMSExpired
-        reason = f"it did not reach its last mapReduce in {seconds:g} seconds"
+        reason = f"it did not reach its last step in {seconds:g} seconds"
         found.error = failure("script", None, reason) if is_slow else error
     return found
 
@@ -91,6 +112,8 @@ def evaluate(
 def ending_for(database: Database, script: Script, watch: Watch, *, whole: bool) -> Ending:
     """What to run. Where the text does not tell, the script is first evaluated without writes."""
     ending = last_step_of(script)
+    if (query := _query_ending(script)) and _is_query(database, script, watch):
+        return Ending(query.text) if whole and not query.is_whole else query
     if whole and (ending or script.outline.calls):
         return ending if ending and ending.is_whole else Ending(script.outline.text)
     if ending:
@@ -100,6 +123,38 @@ def ending_for(database: Database, script: Script, watch: Watch, *, whole: bool)
     if whole:
         return Ending(script.outline.text)
     return traced_ending(script.outline, last.number, list(last.stack))
+
+
+def _query_ending(script: Script) -> Ending | None:
+    """None unless the text is a pipeline or a query, and loads no file with a map/reduce."""
+    call = None if script.outline.is_broken else script.outline.query_call
+    return query_ending(script.outline, call) if call and not last_step_of(script) else None
+
+
+def _may_hide_steps(script: Script) -> bool:
+    """Whether a map/reduce may yet come of a computed command, or of a file's computed name."""
+    outlines = [script.outline]
+
+    def load(name: str) -> Outline:
+        outlines.append(_loaded(script, name))
+        return outlines[-1]
+
+    is_certain = Triggers(script.outline, load).is_certain
+    nodes = (node for each in outlines for node in descendants(each.root))
+    return not is_certain or any(map(_may_name_map_reduce, nodes))
+
+
+def _may_name_map_reduce(node: Node) -> bool:
+    callee = node.child_by_field_name("function")
+    is_computed = callee is not None and callee.type == "subscript_expression"
+    return is_computed or (not node.children and text_of(node) in (*MAP_REDUCE, "eval"))
+
+
+def _is_query(database: Database, script: Script, watch: Watch) -> bool:
+    dry = _WithoutWrites(database, may_read=True)
+    return not (
+        _may_hide_steps(script) and _evaluate(dry, script, watch, _TRACING_SECONDS, 0, None).steps
+    )
 
 
 def _is_past_the_steps(error: Error, script: Script, steps: list[Step]) -> bool:
@@ -119,19 +174,21 @@ def lacks_input(database: Database, step: Step, steps: list[Step], watch: Watch)
 
 def last_step_of(script: Script) -> Ending | None:
     """None if the text does not tell, or has a syntax error that running it will name."""
+    outline = script.outline
+    return None if outline.is_broken else ending_of(outline, partial(_loaded, script))
 
-    def loaded(name: str) -> Outline:
-        try:
-            return Outline(read_loaded(script.folder, name))
-        except Error:  # The script fails at that line, if it comes to it.
-            return Outline("")
 
-    return None if script.outline.is_broken else ending_of(script.outline, loaded)
+def _loaded(script: Script, name: str) -> Outline:
+    try:
+        return Outline(read_loaded(script.folder, name))
+    except Error:  # The script fails at that line, if it comes to it.
+        return Outline("")
 
 
 def no_step(script: Script) -> Error:
     line = script.text.rstrip().count("\n") + 1
-    error = failure("script", line, "it ends without calling db.COLLECTION.mapReduce(…)")
+    reason = "it ends without calling db.COLLECTION.mapReduce(…), and not with aggregate or find"
+    error = failure("script", line, reason)
     return Error(error.code, error.message, error.details | {"place": SourcePlace(line)})
 
 

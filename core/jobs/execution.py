@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from time import perf_counter
+from typing import NamedTuple
 
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.jobs.pipelines.blame import blamed
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
@@ -35,11 +38,40 @@ class Outcome:
     is_pipeline: bool = False
 
 
+class Destination(NamedTuple):
+    """What a step reads, and the collection that it names for its rows, with how it writes there.
+
+    `mode` is that of a job's `out`, or "insert" for a `$merge` that changes no document.
+    """
+
+    source: Namespace
+    query: Document
+    target: Namespace | None
+    mode: str
+
+
 def request_of(job: Job, database: Database) -> JobRequest:
     return JobRequest.parse(job.command(), database.default_database)
 
 
+def destination_of(job: Job, database: Database) -> Destination:
+    if not isinstance(job, PipelineJob):
+        request = request_of(job, database)
+        source = request.input
+        return Destination(source.namespace, source.query, request.target, request.out.mode)
+    home = job.database or database.default_database
+    target = Namespace(job.out_database or home, job.out_collection)
+    return Destination(
+        Namespace(home, job.collection),
+        job.document("query"),
+        target if job.out_collection else None,
+        "insert" if job.only_adds else job.out_mode,
+    )
+
+
 def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
+    if isinstance(job, PipelineJob):
+        return _run_pipeline(database, job, watch)
     request = request_of(job, database)
     cursor: Document = {} if request.output else {"cursor": {}}
     reply = database.command({**request.options.fields, "verbose": True, **cursor}, watch)
@@ -76,8 +108,30 @@ def run_pipeline(pipeline: list[Document], database: Database, job: Job, watch: 
     return Outcome(job, rows, counts, (perf_counter() - began) * 1000, is_pipeline=True)
 
 
+def _run_pipeline(database: Database, job: PipelineJob, watch: Watch) -> Outcome:
+    target, began = destination_of(job, database).target, perf_counter()
+    rows: Query | Rows
+    try:
+        reply = database.command(job.command(), watch)
+        if not target:
+            rows = Rows(database.rows(reply, watch))
+            counts = {"output": rows.count(watch)}
+    except Error as error:
+        raise blamed(error, database, job, job.stages, watch) from None
+    if target:
+        rows, counts = replace(_stored(database, job, target, reply), sort={}), {}
+    return Outcome(job, rows, counts, (perf_counter() - began) * 1000, is_pipeline=True)
+
+
+def cursor_reply(documents: list[Document]) -> Document:
+    return {"cursor": {"id": 0, "ns": "none.none", "firstBatch": documents}, "ok": 1.0}
+
+
 def shell_reply(outcome: Outcome, is_used: bool, watch: Watch) -> Document:
     """What a script gets for a step. Inline rows are copied only for a script that uses them."""
+    if isinstance(outcome.job, PipelineJob):
+        is_wanted = is_used and isinstance(outcome.rows, Rows)
+        return cursor_reply(list(outcome.rows.documents(None, watch)) if is_wanted else [])
     reply: Document = {"counts": outcome.counts, "timeMillis": round(outcome.total_time), "ok": 1.0}
     if isinstance(rows := outcome.rows, Rows):
         return {"results": list(rows.documents(None, watch)) if is_used else [], **reply}

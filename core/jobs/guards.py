@@ -9,9 +9,8 @@ from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.jobs.execution import Destination
 from mapfold.core.jobs.history import CollectionState, RunHistory, StepOutput
-from mapfold.core.mapreduce.request import JobRequest
-from mapfold.core.mapreduce.task import Input
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
@@ -38,10 +37,10 @@ class OverwriteWarning:
 
 
 def warning_on_server(
-    request: JobRequest, database: Database, connection: str, watch: Watch
+    destination: Destination, database: Database, connection: str, watch: Watch
 ) -> OverwriteWarning | None:
     """Nothing tells who made a server's collection, so every write to one gets a warning."""
-    if not (target := request.target):
+    if not (target := destination.target):
         return None
     name = replace(target, connection=connection).label
     try:
@@ -50,14 +49,14 @@ def warning_on_server(
         if error.code != ErrorCode.Unauthorized:
             raise
         size = None
-    if size == 0:
+    if size == 0 or destination.mode == "insert":
         return OverwriteWarning(f"The rows will be written to “{name}”.", "Write")
-    reason = _OWN_INPUT if target == request.input.namespace else "exists"
-    return _overwriting(request, name, reason, size)
+    reason = _OWN_INPUT if target == destination.source else "exists"
+    return _overwriting(destination, name, reason, size)
 
 
 def warning_in_workspace(
-    request: JobRequest,
+    destination: Destination,
     step: StepOutput,
     unrecorded: list[StepOutput],
     database: Database,
@@ -65,33 +64,35 @@ def warning_in_workspace(
     watch: Watch,
 ) -> OverwriteWarning | None:
     """`step` is what is about to be written, and `unrecorded` what its run has, newest first."""
+    if destination.mode == "insert":
+        return None
     try:
-        return _warning_from_history(request, step, unrecorded, database, history, watch)
+        return _warning_from_history(destination, step, unrecorded, database, history, watch)
     except Error as error:  # Such as from an earlier query's `$where`. The run itself may be sound.
         watch.check()
-        if not request.target:
+        if not destination.target:
             raise
         reason = f"may hold other rows, but mapfold cannot tell ({error})"
-        return _overwriting(request, request.target.label, reason, None)
+        return _overwriting(destination, destination.target.label, reason, None)
 
 
 def _warning_from_history(
-    request: JobRequest,
+    destination: Destination,
     step: StepOutput,
     unrecorded: list[StepOutput],
     database: Database,
     history: RunHistory,
     watch: Watch,
 ) -> OverwriteWarning | None:
-    if not (target := request.target) or not (state := history.state_of(target)):
+    if not (target := destination.target) or not (state := history.state_of(target)):
         return None
     if not (size := Query(database, target).count(watch)):
         return None
-    mode, source = request.out.mode, request.input.namespace
+    mode, source = destination.mode, destination.source
     writers = list(_writers([*unrecorded, *history.outputs_into(str(target))], state))
     is_own = step.is_by_same_job
     if mode == "reduce":
-        if repeats := _repeats(database, request.input, writers, watch):
+        if repeats := _repeats(database, destination, writers, watch):
             return OverwriteWarning(
                 f"“{target.label}” already holds the result of a run whose query matches "
                 f"{repeats:,} of these documents in “{source.label}”.",
@@ -118,11 +119,13 @@ def _warning_from_history(
         reason = "has changed since the last run here, and may hold these documents already"
     else:
         return None
-    return _overwriting(request, target.label, reason, size)
+    return _overwriting(destination, target.label, reason, size)
 
 
-def _overwriting(request: JobRequest, name: str, reason: str, size: int | None) -> OverwriteWarning:
-    mode, held = request.out.mode, "documents" if size is None else counted(size, "document")
+def _overwriting(
+    destination: Destination, name: str, reason: str, size: int | None
+) -> OverwriteWarning:
+    mode, held = destination.mode, "documents" if size is None else counted(size, "document")
     was = "were" if mode == "replace" and size != 1 else "was"
     effect, result = (_EFFECTS[mode].format(documents=held, be=be) for be in ("will be", was))
     return OverwriteWarning(f"“{name}” {reason}.", mode.title(), effect, result)
@@ -139,10 +142,10 @@ def _writers(outputs: list[StepOutput], state: CollectionState) -> Iterator[Step
             state = output.before
 
 
-def _repeats(database: Database, new: Input, earlier: list[StepOutput], watch: Watch) -> int:
+def _repeats(database: Database, new: Destination, earlier: list[StepOutput], watch: Watch) -> int:
     """How many documents of the new input an earlier step's query matches too."""
-    queries = {each.query for each in earlier if each.source == str(new.namespace)}
+    queries = {each.query for each in earlier if each.source == str(new.source)}
     if not queries:
         return 0
     both = {"$and": [new.query, {"$or": list(map(parse_document, queries))}]}
-    return Query(database, new.namespace, both).count(watch)
+    return Query(database, new.source, both).count(watch)

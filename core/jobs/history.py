@@ -10,8 +10,9 @@ from typing import Self
 
 from mapfold.core.javascript.script.logins import without_passwords
 from mapfold.core.javascript.source import code_digest
+from mapfold.core.jobs.execution import Destination
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
 from mapfold.core.store import catalog, format_1
 from mapfold.core.store.file import WorkspaceFile
@@ -73,7 +74,7 @@ class StepOutput:
     """What a step did to the collection `target`. A state of None stands for no collection.
 
     The step read those documents of `source` that match `query`, a shell literal. Both names are
-    full ones. `code` is a digest of its functions.
+    full ones. `code` is a digest of its functions or stages.
     """
 
     target: str
@@ -85,9 +86,10 @@ class StepOutput:
     after: CollectionState | None = None
 
     @classmethod
-    def of(cls, job: Job, request: JobRequest, author: str) -> Self:
-        code = code_digest(job.map, job.reduce, job.finalize)
-        return cls(str(request.target), str(request.input.namespace), job.query, code, author)
+    def of(cls, job: Job, destination: Destination, author: str) -> Self:
+        is_pipeline = isinstance(job, PipelineJob)
+        code = code_digest(*([job.options] if is_pipeline else [job.map, job.reduce, job.finalize]))
+        return cls(str(destination.target), str(destination.source), job.query, code, author)
 
     def is_by_same_job(self, other: StepOutput) -> bool:
         is_same_step = (self.code, self.source) == (other.code, other.source)

@@ -1,4 +1,4 @@
-"""Running a script in the shell, with its map/reduce calls handed to the caller."""
+"""Running a script in the shell, with its steps handed to the caller."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import outline_of, written_value
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import child, parts
+from mapfold.core.jobs.pipelines.exact import exact_fields
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.shell.session import Shell
@@ -23,6 +25,8 @@ from mapfold.core.watch import Watch
 
 # It gives the reply that the script gets, or None to end the script there.
 StepHandler = Callable[[Step], Document | None]
+
+_MARK = "$step"  # On the command of a pipeline's or a query's own call: the lines that sent it.
 
 
 def intercept(
@@ -76,7 +80,7 @@ class _Interceptor(Intermediary):
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         try:
-            if next(iter(command), "") not in MAP_REDUCE:
+            if next(iter(command), "") not in MAP_REDUCE and _MARK not in command:
                 return self._database.command(command, watch and self._watch)
             if reply := self._take_step(dict(command)):
                 return reply
@@ -88,14 +92,17 @@ class _Interceptor(Intermediary):
         raise Error(ErrorCode.Interrupted, "stopped")
 
     def _take_step(self, command: Document) -> Document | None:
-        lines, is_loaded = self._shell.call_stack
+        outline, is_query = self._script.outline, _MARK in command
+        lines, is_loaded = (
+            (tuple(command.pop(_MARK)), False) if is_query else self._shell.call_stack
+        )
         line = lines[0] if lines else 1
-        calls = [each for each in self._script.outline.calls if line in each.lines]
-        calls = [] if is_loaded else calls
+        calls = [each for each in outline.calls if line in each.lines and not is_loaded]
+        calls = outline.step_calls if is_query else calls
         # Of calls that share a line, it is most likely the first that has not run yet.
         call = min(calls, key=lambda each: each.node in self._calls_taken, default=None)
         outlines = {name: outline_of(text) for name, text in self._shell.loaded.items()}
-        outlines = {"": self._script.outline, **outlines}
+        outlines = {"": outline, **outlines}
         step = Step(
             self._steps_taken, Job(), call.lines[0] if call else line, call, outlines, lines
         )
@@ -103,10 +110,13 @@ class _Interceptor(Intermediary):
         self._calls_taken.add(call and call.node)
         if command["$db"] == self.default_database and not self._script.connection:
             del command["$db"]
-        if len(calls) == 1:
+        if is_query and call:
+            command |= exact_fields(outline, call, command)
+        elif len(calls) == 1:
             command |= _exact_documents(calls[0], command)
         try:
-            step = replace(step, job=Job.of_command(command, self._script.connection))
+            kind = PipelineJob if is_query else Job
+            step = replace(step, job=kind.of_command(command, self._script.connection))
             return self._on_step(step)
         except Error as error:
             located = step.locate(error)

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.jobs.evaluation import ending_for, evaluate, no_step
-from mapfold.core.jobs.execution import Outcome, request_of, run_job, run_pipeline, shell_reply
+from mapfold.core.jobs.execution import Outcome, destination_of, run_job, run_pipeline, shell_reply
 from mapfold.core.jobs.guards import OverwriteWarning, warning_in_workspace, warning_on_server
 from mapfold.core.jobs.history import Run, RunHistory, StepOutput
 from mapfold.core.jobs.interception import intercept
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.log_text import origin_of, with_origin
 from mapfold.core.mapreduce.job import Job
@@ -79,6 +80,9 @@ class JobRun:
 
             intercept(database, self.script, ending.text, take, watch)
             if last:
+                # A query's cursor may be read some lines after its call.
+                reached = max(last[0].stack, default=0) * isinstance(last[0].job, PipelineJob)
+                self.lines_left = [line for line in self.lines_left if line >= reached]
                 self._run_located(database, last[0], watch)
             if not self._steps_run:
                 raise no_step(self.script)
@@ -133,18 +137,18 @@ class JobRun:
         self, database: Database, step: Step, watch: Watch, pipeline: list[Document] | None = None
     ) -> Outcome:
         job = self.adjust(step.job)
-        request = request_of(job, database)
+        destination = destination_of(job, database)
         history = None if database.is_remote else self._history  # It knows only its collections.
-        output = StepOutput.of(job, request, self.entry.author)
+        output = StepOutput.of(job, destination, self.entry.author)
         warning = None
         if database.is_remote:
-            warning = warning_on_server(request, database, job.connection, watch)
+            warning = warning_on_server(destination, database, job.connection, watch)
         elif history:
             written = self._outputs[::-1]
-            warning = warning_in_workspace(request, output, written, database, history, watch)
+            warning = warning_in_workspace(destination, output, written, database, history, watch)
         if warning:
             self.on_warning(warning)
-        target, is_added_to = request.target, request.out.mode != "replace"
+        target, is_added_to = destination.target, destination.mode != "replace"
         before = history.state_of(target) if history and target and is_added_to else None
         if pipeline is None:
             outcome = run_job(database, job, _naming_step(watch, step.number))

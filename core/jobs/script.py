@@ -16,8 +16,11 @@ from mapfold.core.javascript.script.bindings import names_used
 from mapfold.core.javascript.script.calls import STAGES, CallSite
 from mapfold.core.javascript.script.editing import with_parameters, with_plain_inputs
 from mapfold.core.javascript.script.outline import Outline, outline_of
+from mapfold.core.javascript.script.stages import stages_in_run
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import code_of, descendants, line_of, text_of
+from mapfold.core.jobs.pipelines.blame import stage_label
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
 
 
@@ -45,7 +48,7 @@ class Script:
 
 @dataclass(frozen=True)
 class Step:
-    """One map/reduce that a script asks for, numbered from 0 in the order of asking.
+    """One map/reduce or `PipelineJob` that a script asks for, numbered from 0 in that order.
 
     `call` is where the text has it, if it does, and `line` is the script's line that led to it.
     `outlines` are those of the script, under "", and of the files that it has loaded. `stack` has
@@ -101,6 +104,8 @@ class Step:
         message, details = error.message, dict(error.details)
         stage, line = details.get("stage"), details.get("line")
         details |= {"place": SourcePlace(self.line), "step": self.number}
+        if isinstance(self.job, PipelineJob):
+            return self._locate_stage(self.job, Error(error.code, message, details))
         message, place = self.moved(message, stage, line)
         if place:
             details |= {"line": place.line, "place": place}
@@ -118,6 +123,15 @@ class Step:
         functions = [found[1] for source in sources if (found := self._function(source))]
         bindings = [outline.bindings for outline in self.outlines.values()]
         return [name for name in names_used(functions, bindings) if name not in scope]
+
+    def _locate_stage(self, job: PipelineJob, error: Error) -> Error:
+        if (index := error.details.get("stageIndex")) is None:
+            return error
+        written = stages_in_run(self.outlines[""], job.stages)
+        place = SourcePlace(written[index].first_line if written else self.line)
+        reason = error.details.get("reason", error.message)
+        message = f"{stage_label(job.stages, index)}, {place}: {reason}"
+        return Error(error.code, message, error.details | {"place": place, "reason": reason})
 
     def _ends(self, stage: str) -> tuple[int, int]:
         return 1, getattr(self.job, stage).count("\n") + 1

@@ -1,4 +1,4 @@
-"""A map/reduce call as a script spells it."""
+"""The call that asks for a step, as a script spells it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,13 @@ from mapfold.core.javascript.syntax import child, line_of, parts, text_of
 
 STAGES = ("map", "reduce", "finalize")
 
+_DATABASE_METHODS = ("getSiblingDB", "getSisterDB", "getDB")
+
 
 @dataclass(frozen=True)
 class CallSite:
-    """One `db.NAME.mapReduce(…)` or `db.runCommand({mapReduce: …})` in the text.
+    """One `db.NAME.mapReduce(…)` or `db.runCommand({mapReduce: …})` in the text, or the like
+    for `aggregate` or `find`.
 
     `receiver` is the collection or database, wherever it is written, and so is `options`: an
     object, or the output's name. `fields` has the expression for each field of the command, and
@@ -35,6 +38,11 @@ class CallSite:
     @property
     def is_command(self) -> bool:
         return method_of(self.node) == "runCommand"
+
+    @property
+    def input_node(self) -> Node:
+        """A command's name for its collection."""
+        return self.fields.get("mapReduce") or next(iter(self.fields.values()))
 
     @property
     def is_result_used(self) -> bool:
@@ -90,3 +98,8 @@ def method_of(node: Node) -> str | None:
         return None
     callee = child(node, "function")
     return member_name(callee) if callee.child_by_field_name("object") else None
+
+
+def is_database(node: Node) -> bool:
+    is_connecting = text_of(node.child_by_field_name("function")) == "connect"
+    return is_connecting or text_of(node) == "db" or method_of(node) in _DATABASE_METHODS

@@ -44,7 +44,7 @@ def with_input(outline: Outline, call: CallSite, collection: str, database: str 
     owner, name = outline.split_receiver(call.receiver)
     path = code_of(owner) if database is None else database_path(database)
     if call.is_command:
-        named = _new_value(call.fields["mapReduce"], "mapReduce", shell_text(collection))
+        named = _new_value(call.input_node, "mapReduce", shell_text(collection))
         return _edited(outline, [_replacement(owner, path), named])
     is_blank = code_of(call.receiver) == collection_path(code_of(owner), "")
     _require(name is not None or is_blank, call.receiver, "choose the input")
@@ -81,7 +81,7 @@ def with_parameters(outline: Outline, values: Mapping[str, str]) -> str:
 def with_plain_inputs(outline: Outline) -> str:
     """The text, with `getCollection` for an input such as `db.stats`, which is also a method."""
     edits = set()
-    for call in outline.calls:
+    for call in outline.step_calls:
         owner, name = outline.split_receiver(call.receiver)
         if name and is_db_member(name.partition(".")[0]) and "\n" not in code_of(call.receiver):
             edits.add(_replacement(call.receiver, collection_path(code_of(owner), name)))

@@ -56,18 +56,18 @@ def ending_of(outline: Outline, loaded: Callable[[str], Outline]) -> Ending | No
     if not triggers.is_certain or not triggers.within(outline.root):
         return None
     chain = list(_last_triggers(outline, triggers))
-    later = _later_statements(triggers.within(outline.root)[-1])
+    later = later_statements(triggers.within(outline.root)[-1])
     inner = [each for trigger in chain for each in _following(trigger, triggers.is_deferred)]
     # Within a function, the rest cannot just be skipped: its caller may need what it returns.
     stops = [Edit(each.start_byte, each.start_byte, ";$mapfold.quit();") for each in inner]
     text = rewrite(outline.text, [*stops, *_skipping(later)]).code
     call = next((call for call in outline.calls if call.node in chain), None)
-    if not call or _repeater(call.node) or _shares_a_line(call, outline):
-        return Ending(text, _lines([*later, *inner]))
+    if not call or repeater(call.node) or _shares_a_line(call, outline):
+        return Ending(text, lines_of([*later, *inner]))
     rest = outline.text.encode(errors="replace")[call.node.end_byte :].decode()
     is_whole = not call.is_result_used and not skeleton(rest).replace(";", "").strip()
     left = [*later, *inner, *(each for trigger in chain for each in _chained(trigger))]
-    return Ending(text, _lines(left), call, is_whole=is_whole)
+    return Ending(text, lines_of(left), call, is_whole=is_whole)
 
 
 def traced_ending(outline: Outline, number: int, lines: list[int]) -> Ending:
@@ -83,11 +83,11 @@ def traced_ending(outline: Outline, number: int, lines: list[int]) -> Ending:
     ]
     is_looping = any(each.type in LOOPS for node in chain for each in ancestors(node))
     is_rooted = chain and not any(each.type in CODE for each in ancestors(chain[-1]))
-    later = _later_statements(chain[-1]) if is_rooted else []
+    later = later_statements(chain[-1]) if is_rooted else []
     if is_looping:
-        return Ending(rewrite(outline.text, _skipping(later)).code, _lines(later))
+        return Ending(rewrite(outline.text, _skipping(later)).code, lines_of(later))
     inner = [each for node in chain for each in _following(node)]
-    return Ending(outline.text, _lines([*later, *inner]), last_number=number)
+    return Ending(outline.text, lines_of([*later, *inner]), last_number=number)
 
 
 def _last_triggers(outline: Outline, triggers: Triggers) -> Iterator[Node]:
@@ -98,12 +98,12 @@ def _last_triggers(outline: Outline, triggers: Triggers) -> Iterator[Node]:
         if any(triggers.is_deferred(node) for each in earlier for node in (each, *ancestors(each))):
             return
         yield last
-        if last.type not in NAMES or _repeater(last) or not triggers.is_used_once(last):
+        if last.type not in NAMES or repeater(last) or not triggers.is_used_once(last):
             return
         code = outline.bindings.resolve(last)
 
 
-def _repeater(trigger: Node) -> Node | None:
+def repeater(trigger: Node) -> Node | None:
     """The outermost loop or callback around a trigger, within the function that it belongs to."""
     found = None
     for node in (trigger, *ancestors(trigger)):
@@ -118,12 +118,12 @@ def _following(
     trigger: Node, is_deferred: Callable[[Node], bool] = lambda node: False
 ) -> Iterator[Node]:
     """The statements that would run after a trigger, or its loop, within its function."""
-    repeater = _repeater(trigger)
+    loop = repeater(trigger)
     for node in (trigger, *ancestors(trigger)):
         if is_deferred(node) or (node.type in CODE and not is_run(node)):
             return
-        repeater = None if node == repeater else repeater
-        if not repeater and node.parent and node.parent.type == "statement_block":
+        loop = None if node == loop else loop
+        if not loop and node.parent and node.parent.type == "statement_block":
             yield from _after(node)
 
 
@@ -135,7 +135,7 @@ def _chained(trigger: Node) -> Iterator[Node]:
             yield name
 
 
-def _later_statements(node: Node) -> list[Node]:
+def later_statements(node: Node) -> list[Node]:
     return _after([node, *ancestors(node)][-2])
 
 
@@ -162,5 +162,5 @@ def _shares_a_line(call: CallSite, outline: Outline) -> bool:
     return any(each != call and set(each.lines) & set(call.lines) for each in outline.calls)
 
 
-def _lines(nodes: Iterable[Node]) -> list[int]:
+def lines_of(nodes: Iterable[Node]) -> list[int]:
     return sorted({line for each in nodes for line in range(line_of(each), last_line_of(each) + 1)})

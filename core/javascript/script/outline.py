@@ -14,7 +14,8 @@ from mapfold.core.javascript.input_text import uses_in, without_directives
 from mapfold.core.javascript.literal import literal_value
 from mapfold.core.javascript.names import FUNCTIONS, member_name
 from mapfold.core.javascript.script.bindings import Bindings, function_around
-from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, method_of
+from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, is_database, method_of
+from mapfold.core.javascript.script.query_calls import last_query_call
 from mapfold.core.javascript.syntax import (
     ancestors,
     child,
@@ -29,7 +30,6 @@ from mapfold.core.javascript.syntax import (
 from mapfold.core.values.types import MISSING
 
 _STAGE_NAME = re.compile(r"(map|reduce|finalize)(?:r|per|_?f|_?fn|_?func|_?function)?\d*", re.I)
-_DATABASE_METHODS = ("getSiblingDB", "getSisterDB", "getDB")
 _TEXTS = ("string", "template_string")
 
 
@@ -66,6 +66,16 @@ class Outline:
         self.bindings = Bindings(self.root)
         sites = (call_site(node, self.bindings) for node in descendants(self.root))
         self.calls = sorted(filter(None, sites), key=lambda call: call.node.end_byte)
+
+    @cached_property
+    def query_call(self) -> CallSite | None:
+        """The call of a pipeline or a saved query. A text with a map/reduce call has none."""
+        return None if self.calls else last_query_call(self.root, self.bindings)
+
+    @property
+    def step_calls(self) -> list[CallSite]:
+        """The calls that ask for steps, whichever kind of script it is."""
+        return [self.query_call] if self.query_call else self.calls
 
     def function(self, call: CallSite, stage: str) -> Node | None:
         """Where the text has a step's function, or the string that holds it."""
@@ -120,7 +130,7 @@ class Outline:
     def collection(self, call: CallSite) -> WrittenValue:
         """The input, whose value is the collection's name if the text spells that out."""
         if call.is_command:
-            return written_value(call.fields["mapReduce"])
+            return written_value(call.input_node)
         _, name = self.split_receiver(call.receiver)
         return WrittenValue(code_of(call.receiver), line_of(call.receiver), name or MISSING)
 
@@ -138,7 +148,7 @@ class Outline:
             return uses[-1][1]
         if text_of(value) == "db" or (is_db and not is_assigned):
             return start if is_db else self.database_of(value, start)
-        if not _is_database(value):
+        if not is_database(value):
             return None
         names = [self.bindings.resolve(each) for each in parts(child(value, "arguments"))]
         name = written_value(names[0]).value if names else None
@@ -147,7 +157,7 @@ class Outline:
     def split_receiver(self, node: Node) -> tuple[Node, str | None]:
         """The database and the name in `db.a.b`, `db["a"]` or `db.getCollection("a")`."""
         names: list[str] = []
-        while not (_is_database(node) or _is_database(self.bindings.resolve(node))):
+        while not (is_database(node) or is_database(self.bindings.resolve(node))):
             if method_of(node) == "getCollection" and parts(child(node, "arguments")):
                 name = written_value(parts(child(node, "arguments"))[0]).value
                 node = child(node, "function")
@@ -178,11 +188,6 @@ def written_value(node: Node) -> WrittenValue:
     except Error:
         value = MISSING
     return WrittenValue(code_of(node), line_of(node), value)
-
-
-def _is_database(node: Node) -> bool:
-    is_connecting = text_of(node.child_by_field_name("function")) == "connect"
-    return is_connecting or text_of(node) == "db" or method_of(node) in _DATABASE_METHODS
 
 
 def _is_top_level(definition: Node) -> bool:

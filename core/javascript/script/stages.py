@@ -1,0 +1,121 @@
+"""A pipeline's stages as a script spells them, with those that are commented out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from tree_sitter import Node
+
+from mapfold.core.javascript.input_text import skeleton
+from mapfold.core.javascript.script.bindings import members
+from mapfold.core.javascript.script.outline import Outline
+from mapfold.core.javascript.script.query_calls import verb_of
+from mapfold.core.javascript.syntax import child, code_end, line_of, parse, parts, text_of
+
+
+@dataclass(frozen=True)
+class WrittenStage:
+    """The bytes from `start` to `end`: a stage's `node`, or the comments that it is now.
+
+    `name` is its operator, such as `$match`, or else the beginning of its code.
+    """
+
+    name: str
+    start: int
+    end: int
+    first_line: int
+    last_line: int
+    node: Node | None
+    code: str
+
+    @property
+    def is_on(self) -> bool:
+        return self.node is not None
+
+
+def stage_list(outline: Outline) -> Node | None:
+    """The array that holds the stages, or the arguments if `aggregate` gets them one by one."""
+    call = outline.query_call
+    if not call or verb_of(call) != "aggregate":
+        return None
+    arguments = child(call.node, "arguments")
+    first = call.fields.get("pipeline") if call.is_command else next(iter(parts(arguments)), None)
+    given = first and outline.bindings.resolve(first)
+    if given and given.type == "array":
+        return given
+    return arguments if not call.is_command and (not given or given.type == "object") else None
+
+
+def written_stages(outline: Outline) -> list[WrittenStage]:
+    if not (holder := stage_list(outline)):
+        return []
+    found: list[WrittenStage] = []
+    for is_comment, run in groupby(holder.children, lambda node: node.type == "comment"):
+        nodes = [node for node in run if node.is_named]
+        found += _commented(nodes, outline) if is_comment else [_of(n, outline) for n in nodes]
+    return found
+
+
+def stages_in_run(outline: Outline, pipeline: list[dict[str, object]]) -> list[WrittenStage]:
+    """The text of each evaluated stage; or nothing, if the script builds its pipeline otherwise."""
+    written = [each for each in written_stages(outline) if each.is_on]
+    is_same = len(written) == len(pipeline) and all(
+        each.name in stage or not (each.name.startswith(("$", "...")))
+        for each, stage in zip(written, pipeline, strict=True)
+    )
+    return written if is_same else []
+
+
+def _of(node: Node, outline: Outline) -> WrittenStage:
+    end = code_end(node)
+    code = (node.text or b"")[: end - node.start_byte].decode()
+    first = line_of(node)
+    name = _name(outline.bindings.resolve(node)) or re.split(r"[(\n]", code)[0]
+    return WrittenStage(name, node.start_byte, end, first, first + code.count("\n"), node, code)
+
+
+def _name(node: Node) -> str | None:
+    names = list(members(node)) if node.type == "object" else []
+    return names[0] if names and names[0] and names[0].startswith("$") else None
+
+
+def _commented(comments: list[Node], outline: Outline) -> Iterator[WrittenStage]:
+    """The stages among neighbouring comments. One ends at the line that closes its brackets."""
+    codes = [_uncommented(text_of(each)) for each in comments]
+    start = 0
+    while start < len(comments):
+        end, depth = start, _depth(codes[start])
+        while depth > 0 and end + 1 < len(comments):
+            end += 1
+            depth += _depth(codes[end])
+        code = "\n".join(codes[start : end + 1])
+        if name := _stage_name(code, outline):
+            first, last = comments[start], comments[end]
+            lines = line_of(first), last.end_point[0] + 1
+            yield WrittenStage(name, first.start_byte, last.end_byte, *lines, None, code)
+        start = end + 1 if name else start + 1
+
+
+def _uncommented(comment: str) -> str:
+    return comment[2:].removeprefix(" ") if comment.startswith("//") else comment[2:-2].strip()
+
+
+def _depth(code: str) -> int:
+    bare = skeleton(code)
+    return sum(map(bare.count, "{[(")) - sum(map(bare.count, "}])"))
+
+
+def _stage_name(code: str, outline: Outline) -> str | None:
+    """Prose may parse too, so what is no document must use one of the script's names."""
+    root = parse(f"[{code}\n]")
+    items = [] if root.has_error or len(parts(root)) != 1 else parts(parts(parts(root)[0])[0])
+    if len(items) != 1 or items[0].type == "object":
+        return _name(items[0]) if len(items) == 1 else None
+    used = re.match(r"(?:\.\.\.)?([\w$]+)", text_of(items[0]))
+    known = {each.name: each.value for each in outline.bindings.all}
+    if not used or used[1] not in known or not skeleton(code).rstrip().endswith(","):
+        return None
+    return _name(known[used[1]]) or used[0]

@@ -1,0 +1,1 @@
+"""Scripts that are pipelines or saved queries."""
