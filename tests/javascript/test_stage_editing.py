@@ -28,7 +28,7 @@ LAYOUTS = [
     STACKED,
     "db.c.aggregate([{$match: {}}, {$skip: 1}, {$limit: 5}], {allowDiskUse: true})",
     "db.c.aggregate({$match: {a: /x*/}}, {$skip: 1})",
-    "db.c.aggregate([ {$match: {}}\n               , {$skip: 1} // one\n               , {$limit: 5} ])",
+    "db.c.aggregate([ {$match: {}}\n      , {$skip: 1} // one\n      , {$limit: 5} ])",
     "var first = {$match: {}};\nvar p = [\n\tfirst,\n\t{$skip: 1},\n];\ndb.c.aggregate(p)",
     "db.c.aggregate([{\n  $match: {}\n}, {\n  $skip: 1 // one\n}])",
     "db.c.aggregate([])",
