@@ -44,10 +44,10 @@ from mapfold.gui.session.palette import Palette, PaletteEntry, commands, shortcu
 from mapfold.gui.session.recent import WorkspaceChooser
 from mapfold.gui.state.contents import JobName, Subject
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.library import move_jobs
-from mapfold.gui.tabs.job.opening import add_job, open_scripts
-from mapfold.gui.tabs.job.renaming import RenameFollower
 from mapfold.gui.tabs.kinds import TAB_KINDS
+from mapfold.gui.tabs.opening import add_job, open_scripts
+from mapfold.gui.tabs.script.library import move_jobs
+from mapfold.gui.tabs.script.renaming import RenameFollower
 from mapfold.gui.tabs.tab_row import TabRow
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.transfer.copies import CopyDialog

@@ -16,8 +16,8 @@ from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
 from mapfold.gui.tabs.job.builder import JobBuilder
-from mapfold.gui.tabs.job.opening import add_job, open_scripts
 from mapfold.gui.tabs.job.tab import JobTab
+from mapfold.gui.tabs.opening import add_job, open_scripts
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets import file_dialogs
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from mapfold.core.workspace import Workspace
 from mapfold.gui.samples import FIRST_JOB, add_samples
 from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.job.draft import JobDraft
+from mapfold.gui.tabs.script.draft import JobDraft
 from mapfold.gui.theme import RESOURCES
 from tests.jobs.scripts import job_in
 

@@ -26,7 +26,7 @@ from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
-from mapfold.gui.tabs.job.opening import add_job
+from mapfold.gui.tabs.opening import add_job
 from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
 

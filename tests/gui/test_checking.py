@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from mapfold.core.insight.check.checking import check_job
 from mapfold.gui.actions import Action
-from mapfold.gui.tabs.job.statistics import StageBar
+from mapfold.gui.tabs.script.statistics import StageBar
 from tests.gui.user import click, rows
 
 COUNT = "function (key, values) { return values.length; }"

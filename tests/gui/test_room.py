@@ -5,7 +5,7 @@ import pytest
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.jobs.execution import Outcome
 from mapfold.core.mapreduce.job import Job
-from mapfold.gui.tabs.job.statistics import Statistics
+from mapfold.gui.tabs.script.statistics import Statistics
 from tests.gui.user import click, place_of, press
 
 TIMES = {"read": 900, "map": 40, "reduce": 300, "finalize": 50, "write": 60, "other": 70}

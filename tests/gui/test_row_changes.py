@@ -9,7 +9,7 @@ from mapfold.core.comparing.changes import ChangeCounts
 from mapfold.core.errors import Error
 from mapfold.gui.actions import Action
 from mapfold.gui.state.tasks import Tasks
-from mapfold.gui.tabs.job.changes.view import ChangesView
+from mapfold.gui.tabs.script.changes.view import ChangesView
 
 BEFORE = {"a": {"n": 1, "risk": 3}, "b": {"n": 2, "risk": 4}, "c": {"n": 3, "risk": 5}}
 AFTER = {"a": {"n": 1, "risk": "3"}, "b": {"n": 2, "risk": 4}, "d": {"n": 4, "risk": "=1"}}

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from mapfold.gui.actions import Action
-from mapfold.gui.tabs.job.statistics import duration
+from mapfold.gui.tabs.script.statistics import duration
 from mapfold.gui.theme import RESOURCES
 from tests.gui.user import click, headers, retype, rows, type_text
 

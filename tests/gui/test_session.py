@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from mapfold.gui.actions import Action, menu_title
 from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.job.draft import JobDraft
+from mapfold.gui.tabs.script.draft import JobDraft
 from tests.gui.user import click, press, retype, type_text
 
 

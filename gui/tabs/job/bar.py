@@ -14,7 +14,7 @@ from mapfold.gui.actions import EXPORT_MENU, Action
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, document_option
 from mapfold.gui.tabs.job.option_popups import OUT_MODES, InputPopup, OutputPopup
-from mapfold.gui.tabs.job.options import StepOptions
+from mapfold.gui.tabs.script.options import StepOptions
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.fields import NameBox, restyle

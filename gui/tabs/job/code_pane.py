@@ -23,11 +23,11 @@ from mapfold.gui.editor.script_editor import ScriptEditor
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.options import StepOptions
-from mapfold.gui.tabs.job.parameters import ParameterRow
-from mapfold.gui.tabs.job.runs import StepResults
 from mapfold.gui.tabs.job.steps import StepChooser
+from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.options import StepOptions
+from mapfold.gui.tabs.script.parameters import ParameterRow
+from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.layout import column, frame, row
 

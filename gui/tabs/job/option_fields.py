@@ -14,7 +14,7 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.script.writing import document_code
 from mapfold.core.values.types import MISSING
 from mapfold.gui.state.tasks import debounced
-from mapfold.gui.tabs.job.options import StepOptions
+from mapfold.gui.tabs.script.options import StepOptions
 from mapfold.gui.widgets.fields import CodeLine, restyle, set_faulty
 from mapfold.gui.widgets.text import tooltip
 

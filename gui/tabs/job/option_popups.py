@@ -14,7 +14,7 @@ from mapfold.core.mapreduce.request import OutMode, OutOption
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, count_option, document_option
-from mapfold.gui.tabs.job.options import StepOptions
+from mapfold.gui.tabs.script.options import StepOptions
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, Item, column, row
 from mapfold.gui.widgets.text import label

@@ -10,8 +10,8 @@ from mapfold.core.wording import shortened
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions
 from mapfold.gui.state.tasks import debounced
-from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.runs import StepResults
+from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.buttons import bound, icon_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import tooltip, without_mnemonic

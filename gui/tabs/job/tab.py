@@ -22,19 +22,19 @@ from mapfold.gui.state.contents import JobName
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.bar import JobBar
-from mapfold.gui.tabs.job.changes.baseline import BaselineComparer
 from mapfold.gui.tabs.job.code_pane import CodePane
 from mapfold.gui.tabs.job.debugger.debugger import Debugger
-from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.draft import JOB_ICON, JobDraft
-from mapfold.gui.tabs.job.footer import RunFooter
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.insights import Insights
-from mapfold.gui.tabs.job.results import ResultsPane
-from mapfold.gui.tabs.job.runner import Runner
-from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
-from mapfold.gui.tabs.job.storage import JobStorage, Location
-from mapfold.gui.tabs.job.timeline import TimelineDialog, TimelineEntry
+from mapfold.gui.tabs.script.changes.baseline import BaselineComparer
+from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.draft import JOB_ICON, JobDraft
+from mapfold.gui.tabs.script.footer import RunFooter
+from mapfold.gui.tabs.script.results import ResultsPane
+from mapfold.gui.tabs.script.runner import Runner
+from mapfold.gui.tabs.script.runs import FinishedStep, StepResults
+from mapfold.gui.tabs.script.storage import JobStorage, Location
+from mapfold.gui.tabs.script.timeline import TimelineDialog, TimelineEntry
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.two_panes import TwoPanes
 from mapfold.gui.widgets import dialogs

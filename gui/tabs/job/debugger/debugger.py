@@ -24,7 +24,7 @@ from mapfold.gui.tabs.job.debugger.line_counts import LineCounts
 from mapfold.gui.tabs.job.debugger.page import DebugPage
 from mapfold.gui.tabs.job.debugger.session import DebugSession, at_first_stop, at_last_stop
 from mapfold.gui.tabs.job.insight.context import JobContext
-from mapfold.gui.tabs.job.results import ResultsPane
+from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.widgets.lazy_page import LazyPage
 
 _Table = dict[Action, Callable[[], object]]

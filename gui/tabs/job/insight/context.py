@@ -15,7 +15,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.options import StepOptions
+from mapfold.gui.tabs.script.options import StepOptions
 
 
 @dataclass(frozen=True)

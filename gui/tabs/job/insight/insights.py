@@ -22,8 +22,8 @@ from mapfold.gui.tabs.job.insight.preview import PreviewPanel
 from mapfold.gui.tabs.job.insight.problems.gathering import Problems
 from mapfold.gui.tabs.job.insight.problems.page import ProblemCount, ProblemsPage
 from mapfold.gui.tabs.job.insight.tracer import Tracer
-from mapfold.gui.tabs.job.results import ResultsPane
-from mapfold.gui.tabs.job.runs import StepResults
+from mapfold.gui.tabs.script.results import ResultsPane
+from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.lazy_page import LazyPage
 
 if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.

@@ -16,8 +16,8 @@ from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 from mapfold.gui.tabs.job.insight.trace import TracePanel
-from mapfold.gui.tabs.job.results import ResultsPane
-from mapfold.gui.tabs.job.runs import StepResults
+from mapfold.gui.tabs.script.results import ResultsPane
+from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.buttons import icon_button, tool_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row
 from mapfold.gui.widgets.text import label

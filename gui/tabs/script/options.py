@@ -13,7 +13,7 @@ from mapfold.core.javascript.script.editing import with_input, with_option
 from mapfold.core.javascript.script.outline import Outline, WrittenValue, outline_of
 from mapfold.core.namespace import Namespace
 from mapfold.gui.editor.script_editor import ScriptEditor
-from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.script.document import JobDocument
 
 
 class StepOptions:

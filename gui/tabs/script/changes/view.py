@@ -18,8 +18,8 @@ from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, Tasks
-from mapfold.gui.tabs.job.changes.model import SIGNS, ChangesModel
-from mapfold.gui.tabs.job.changes.table import ChangesTable, DifferenceList
+from mapfold.gui.tabs.script.changes.model import SIGNS, ChangesModel
+from mapfold.gui.tabs.script.changes.table import ChangesTable, DifferenceList
 from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.layout import column, frame, row, splitter, stacked
 from mapfold.gui.widgets.placeholder import Placeholder

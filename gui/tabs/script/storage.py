@@ -20,9 +20,9 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.file_watcher import FileWatcher
-from mapfold.gui.tabs.job.library import delete_job
+from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.file_watcher import FileWatcher
+from mapfold.gui.tabs.script.library import delete_job
 from mapfold.gui.widgets import dialogs, file_dialogs
 
 Then = Callable[[], object]

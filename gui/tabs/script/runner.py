@@ -25,7 +25,7 @@ from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.runs import FinishedStep
+from mapfold.gui.tabs.script.runs import FinishedStep
 from mapfold.gui.widgets import dialogs
 
 _MOST_COPIED_ROWS = 200_000  # A copy of more stored rows would hold up every run.

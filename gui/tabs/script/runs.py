@@ -17,7 +17,7 @@ from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.script.document import JobDocument
 
 
 @dataclass(frozen=True)

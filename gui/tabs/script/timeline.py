@@ -25,7 +25,7 @@ from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.statistics import duration
+from mapfold.gui.tabs.script.statistics import duration
 from mapfold.gui.widgets.layout import GAP, INSET, column, splitter
 from mapfold.gui.widgets.text import ElidedLabel
 

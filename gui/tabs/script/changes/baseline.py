@@ -16,12 +16,12 @@ from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.changes.view import ChangesView
-from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.footer import RunFooter
-from mapfold.gui.tabs.job.results import ResultsPane
-from mapfold.gui.tabs.job.runs import Baseline, FinishedStep, StepResults
-from mapfold.gui.tabs.job.timeline import TimelineEntry
+from mapfold.gui.tabs.script.changes.view import ChangesView
+from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.footer import RunFooter
+from mapfold.gui.tabs.script.results import ResultsPane
+from mapfold.gui.tabs.script.runs import Baseline, FinishedStep, StepResults
+from mapfold.gui.tabs.script.timeline import TimelineEntry
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.lazy_page import LazyPage
 from mapfold.gui.widgets.text import tooltip

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.gui.actions import Action, Actions
-from mapfold.gui.tabs.job.runs import StepResults
-from mapfold.gui.tabs.job.statistics import Statistics
+from mapfold.gui.tabs.script.runs import StepResults
+from mapfold.gui.tabs.script.statistics import Statistics
 from mapfold.gui.widgets.buttons import bound, icon_button
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import GAP, row, stacked

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.script.editing import parameter_value
-from mapfold.gui.tabs.job.document import JobDocument
+from mapfold.gui.tabs.script.document import JobDocument
 from mapfold.gui.widgets.fields import CodeLine, restyle
 from mapfold.gui.widgets.layout import frame, row
 from mapfold.gui.widgets.text import label, tooltip

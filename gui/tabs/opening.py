@@ -10,9 +10,9 @@ from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
 from mapfold.core.wording import unused_name
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.tabs.job.draft import JobDraft
-from mapfold.gui.tabs.job.storage import NEW_TITLE, Location
 from mapfold.gui.tabs.job.tab import JobTab
+from mapfold.gui.tabs.script.draft import JobDraft
+from mapfold.gui.tabs.script.storage import NEW_TITLE, Location
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 

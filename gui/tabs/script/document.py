@@ -21,7 +21,7 @@ from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.file_watcher import FileWatcher
+from mapfold.gui.tabs.script.file_watcher import FileWatcher
 
 _PAUSE_MS = 40
 _EXAMINED_STEPS = 20

@@ -14,8 +14,8 @@ from mapfold.core.namespace import Namespace
 from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.job.document import JobDocument
-from mapfold.gui.tabs.job.runs import FinishedStep, StepResults
+from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.runs import FinishedStep, StepResults
 from mapfold.gui.widgets.layout import splitter
 from mapfold.gui.widgets.lazy_page import LazyPage
 from mapfold.gui.widgets.veil import Veil

@@ -14,7 +14,7 @@ from mapfold.core.comparing.changes import RowChange
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask, Tasks
-from mapfold.gui.tabs.job.changes.model import EXCERPT_LENGTH, ChangesModel
+from mapfold.gui.tabs.script.changes.model import EXCERPT_LENGTH, ChangesModel
 from mapfold.gui.widgets.text import tooltip
 
 _NARROWEST, _WIDEST, _PADDING, _ARROW = 56, 200, 20, 14

@@ -1,0 +1,1 @@
+"""What the tabs of jobs, pipelines and saved queries share."""
