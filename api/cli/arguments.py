@@ -193,6 +193,11 @@ def _declare_translate(command: argparse.ArgumentParser) -> None:
         default="json",
         help="an Extended JSON array (the default), or code that runs the pipeline",
     )
+    command.add_argument(
+        "--allow-gaps",
+        action="store_true",
+        help="stay right on later documents whose fields are missing or null",
+    )
 
 
 def _declare_job(command: argparse.ArgumentParser) -> None:

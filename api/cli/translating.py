@@ -27,7 +27,9 @@ def translate(database: Database, arguments: Namespace, status: Status, watch: W
     if len(steps) > 1:
         status.say(f"translating step {number} of {len(steps)}, at line {step.line}")
     try:
-        translation = translate_job(database, step.job, watch)
+        translation = translate_job(
+            database, step.job, watch, allow_gaps=arguments.allow_gaps, step=step
+        )
     except Untranslatable as refusal:
         status.say(f"mapfold: {step.locate(refusal)}")
         return ANSWERED_NO

@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+from bson import Code, Regex
 
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.ir.nulls import stored
-from mapfold.core.javascript.ir.reading.machine import Strategy
+from mapfold.core.javascript.ir.reading.machine import Strategy, Usage
 from mapfold.core.javascript.ir.reading.reader import IrReader
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
 from mapfold.core.javascript.ir.rules.passes import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.javascript.ir.terms import EMPTY, Term, array, variable
+from mapfold.core.translate.loops import LOOSE_IDIOMS, with_shared_filters
 from mapfold.core.translate.loosening import loosened
+from mapfold.core.translate.nulls import as_output, stored, with_stored_keys
+from mapfold.core.translate.parameters import is_free_name
 from mapfold.core.translate.style import Style
-from mapfold.core.translate.writing.grouping import GroupWriter
-from mapfold.core.translate.writing.unwinding import unwound
+from mapfold.core.translate.writing.grouping import Grouping
+from mapfold.core.translate.writing.pipeline import stages_of
+from mapfold.core.translate.writing.unwinding import emits_of
 from mapfold.core.translate.writing.writer import ExpressionWriter
 from mapfold.core.values.types import Document
+
+_MOST_PARAMETERS = 20
+_ALLOWED_GROWTH, _ALLOWED_EXTRA = 1.15, 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Compiled:
 
     stages: list[Document]
     notes: tuple[str, ...]
+    usages: tuple[Usage, Usage]
     document: Term
     emitted: Term
     key: Term
@@ -35,41 +47,90 @@ class Compiled:
     result: Term
 
 
-def compiled(
-    functions: Functions, shape: Shape, letters: Collection[str], style: Style
-) -> Compiled:
-    reader, writer = _reader(functions, style), ExpressionWriter(style, letters)
-    document = variable("this", shape)
-    with _blaming("map"):
-        emitted = loosened(reader.emitted(document).value)
-        if emitted == EMPTY:
-            raise NoRuleError("map never calls emit")
-        emits = unwound(writer, document, emitted)
-        grouping = GroupWriter(emits)
-    with _blaming("reduce"):
-        result = loosened(reader.result(grouping.key, grouping.values).value)
-        pipeline = emits.stages + grouping.stages(result)
-    return Compiled(
-        pipeline, tuple(writer.notes), document, emitted, emits.key, emits.value, result
-    )
+@dataclass(frozen=True)
+class Compiler:
+    """A compiler of these functions, which writes the variables in `parameters` by name."""
+
+    functions: Functions
+    style: Style
+    parameters: tuple[str, ...] = ()
+
+    def compiled(self, shape: Shape, letters: Collection[str]) -> Compiled:
+        writer = ExpressionWriter(self.style, letters, variables=self.functions.variables)
+        document = variable("this", shape)
+        with _blaming("map"):
+            mapped = self._reader.emitted(document)
+            emitted = with_shared_filters(loosened(with_stored_keys(mapped.value)))
+            if emitted == EMPTY:
+                raise NoRuleError("map never calls emit")
+            emits = emits_of(document, emitted)
+        with _blaming("reduce"):
+            grouping = Grouping(emits, writer)
+            reduced = self._reader.result(grouping.key, grouping.values)
+            result = loosened(reduced.value)
+            stages = stages_of(writer, emits, grouping, result)
+        terms = document, emitted, emits.key, emits.value, result
+        return Compiled(stages, tuple(writer.notes), (mapped.usage, reduced.usage), *terms)
+
+    def with_parameters(self, shape: Shape, letters: Collection[str], inline: Compiled) -> Compiler:
+        """With as many of the job's variables as can be named at little cost to the pipeline."""
+        most = _size(inline.stages) * _ALLOWED_GROWTH + _ALLOWED_EXTRA
+
+        def is_fit(*names: str) -> bool:
+            with suppress(Untranslatable):
+                return (
+                    _size(replace(self, parameters=names).compiled(shape, letters).stages) <= most
+                )
+            return False
+
+        names = self.constants[:_MOST_PARAMETERS]
+        if names and not is_fit(*names):
+            names = reduce(
+                lambda kept, n: (*kept, n) if is_fit(*kept, n) else kept, names, names[:0]
+            )
+        return replace(self, parameters=names)
+
+    @property
+    def constants(self) -> tuple[str, ...]:
+        """The variables that hold data, and that the code mentions."""
+        variables = self.functions.variables
+        code = [*self.functions.sources.values(), *(v for v in variables.values() if _has_code(v))]
+        words = set(re.findall(r"\w+", " ".join(map(str, code))))
+        return tuple(
+            name
+            for name, value in variables.items()
+            if name in words and is_free_name(name) and not _has_code(value)
+        )
+
+    def merging(self, row: Shape) -> Document:
+        """The stage that reduces a stored row with the one in `$$new`."""
+        key, old, new = (variable("row", row.at(name)) for name in ("_id", "value", "value"))
+        known = {key: "$_id", old: "$value", new: "$$new.value"}
+        writer = ExpressionWriter(self.style, known=known, variables=self.functions.variables)
+        with _blaming("reduce"):
+            result = self._reader.result(key, array(old, new))
+            value = writer.whole(as_output(stored(loosened(result.value)), self.style))
+        return {"$replaceWith": {"_id": "$_id", "value": value}}
+
+    @property
+    def _reader(self) -> IrReader:
+        """A pipeline has no way back to JavaScript. In place of guards, its rows are compared."""
+        aggregates = () if self.style >= Style.EXACT else (*AGGREGATES, *LOOSE_IDIOMS)
+        idioms, speculates = (*aggregates, *COLLECTIONS), self.style is Style.PLAIN
+        strategy = Strategy(idioms, speculates=speculates, keeps_guards=False)
+        return IrReader(self.functions, strategy, self.parameters)
 
 
-def merging(functions: Functions, row: Shape, style: Style) -> Document:
-    """The stage that reduces a stored row with the one in `$$new`."""
-    key, old, new = (variable("row", row.at(name)) for name in ("_id", "value", "value"))
-    writer = ExpressionWriter(style, known={key: "$_id", old: "$value", new: "$$new.value"})
-    with _blaming("reduce"):
-        result = _reader(functions, style).result(key, array(old, new))
-        value = writer.whole(stored(loosened(result.value)))
-    return {"$replaceWith": {"_id": "$_id", "value": value}}
+def _inner(value: Any) -> Iterable[Any]:
+    return value.values() if type(value) is dict else value if type(value) is list else ()
 
 
-def _reader(functions: Functions, style: Style) -> IrReader:
-    """A pipeline has no way back to JavaScript. In place of guards, its rows are compared."""
-    idioms = COLLECTIONS if style is Style.EXACT else (*AGGREGATES, *COLLECTIONS)
-    return IrReader(
-        functions, Strategy(idioms, speculates=style is Style.PLAIN, keeps_guards=False)
-    )
+def _size(value: Any) -> int:
+    return 1 + sum(map(_size, _inner(value)))
+
+
+def _has_code(value: Any) -> bool:
+    return type(value) in (Code, Regex) or any(map(_has_code, _inner(value)))
 
 
 @contextmanager

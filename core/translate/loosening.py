@@ -4,8 +4,21 @@ from __future__ import annotations
 
 from functools import cache
 
-from mapfold.core.javascript.ir.rules.building import make, rebuilt, rewrites
-from mapfold.core.javascript.ir.terms import NEGATIVE_ZERO, ONE, ZERO, Term, const
+from mapfold.core.javascript.ir.rules.building import (
+    make,
+    negated,
+    rebuilt,
+    rewrites,
+)
+from mapfold.core.javascript.ir.terms import (
+    NEGATIVE_ZERO,
+    ONE,
+    ZERO,
+    Term,
+    array,
+    const,
+)
+from mapfold.core.translate.date_formats import one_format, padded_part
 
 
 @rewrites("const")
@@ -15,7 +28,10 @@ def _unsigned_zero(term: Term) -> Term | None:
 
 @rewrites("add")
 def _added_zero(term: Term) -> Term | None:
-    return term[term[0] == ZERO] if ZERO in term.args else None
+    if ZERO in term.args:
+        return term[term[0] == ZERO]
+    # With the constant last, one that is added and one that is taken away can meet.
+    return make("add", term[1], term[0]) if term[0].op == "const" and term[1].op == "sub" else None
 
 
 @rewrites("sum")
@@ -36,7 +52,27 @@ def _unboxed(term: Term) -> Term:
     return term[0]
 
 
-LOOSENINGS = (_unsigned_zero, _added_zero, _sum_as_count, _round_as_floor, _unboxed)
+@rewrites("or", "and")
+def _one_of(term: Term) -> Term | None:
+    """Comparing one value with several constants is a search among them."""
+    tests = [each if term.op == "or" else negated(each) for each in term.args]
+    if not all(test.op == "eq" and test[0] == tests[0][0] and test[1].is_literal for test in tests):
+        return None
+    found = make("includes", array(*(test[1] for test in tests)), tests[0][0])
+    return found if term.op == "or" else negated(found)
+
+
+@rewrites("not")
+def _not_empty(term: Term) -> Term | None:
+    test = term[0]
+    is_empty = test.op == "eq" and test[0].op == "length" and test[1] == ZERO
+    return make("gt", test[0], ZERO) if is_empty else None
+
+
+LOOSENINGS = (
+    *(_unsigned_zero, _added_zero, _sum_as_count, _round_as_floor),
+    *(_unboxed, _one_of, _not_empty, padded_part, one_format),
+)
 
 
 def loosened(whole: Term) -> Term:
@@ -44,6 +80,6 @@ def loosened(whole: Term) -> Term:
     def visit(term: Term) -> Term:
         term = rebuilt(term, lambda part: part if (new := visit(part)) == part else new)
         found = (rule.apply(term) for rule in LOOSENINGS if term.op in rule.ops)
-        return next(filter(None, found), term).at(term.where)
+        return next(filter(None, found), term).at(term.where).labelled(term.label)
 
     return visit(whole)

@@ -9,14 +9,13 @@ from itertools import islice
 from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
 from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.translate.comparison import RowDifference
-from mapfold.core.translate.compiler import merging
+from mapfold.core.translate.compiler import Compiler
 from mapfold.core.translate.side_by_side import PipelineError, SideBySide
 from mapfold.core.translate.style import Style
 from mapfold.core.values.order import sort_key
@@ -39,7 +38,7 @@ def target_of(command: Document) -> OutOption | None:
     return out if out.names_collection else None
 
 
-def output_stages(target: OutOption, functions: Functions, sides: SideBySide) -> list[Document]:
+def output_stages(target: OutOption, compiler: Compiler, sides: SideBySide) -> list[Document]:
     name = target.collection
     into = {"db": target.database, "coll": name} if target.database else name
     if target.mode == "replace":
@@ -48,11 +47,11 @@ def output_stages(target: OutOption, functions: Functions, sides: SideBySide) ->
         if any(row["_id"] is None for row in rows):
             reason = "a row's key is null, which $merge refuses; emit another key in its place"
             raise Untranslatable(SourceLine("out"), reason)
-    matched = "replace" if target.mode == "merge" else [_reducing(target, functions, sides)]
+    matched = "replace" if target.mode == "merge" else [_reducing(target, compiler, sides)]
     return [{"$merge": {"into": into, "whenMatched": matched}}]
 
 
-def _reducing(target: OutOption, functions: Functions, sides: SideBySide) -> Document:
+def _reducing(target: OutOption, compiler: Compiler, sides: SideBySide) -> Document:
     """Checked on the job's first rows, each with the stored row of its key, or else with itself."""
     pairs = _pairs(target, sides)
     if not pairs:
@@ -73,7 +72,7 @@ def _reducing(target: OutOption, functions: Functions, sides: SideBySide) -> Doc
         {"$replaceWith": "$row"},
     ]
     for style in Style:
-        stage = merging(functions, collector.shape(closed=True), style)
+        stage = replace(compiler, style=style).merging(collector.shape(closed=True))
         bound = {"$let": {"vars": {"new": {"value": "$added"}}, "in": stage["$replaceWith"]}}
         try:
             outcome = twice.outcome([*feed, {"$replaceWith": bound}])

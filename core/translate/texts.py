@@ -15,10 +15,12 @@ from mapfold.core.values.types import Document
 _WIDTH = 80
 
 
-def as_shell(collection: str, pipeline: list[Document]) -> str:
+def as_shell(
+    collection: str, pipeline: list[Document], scalar: Callable[[Any], str] = shell_text
+) -> str:
     is_plain = collection.isascii() and collection.isalpha() and collection not in _DB_MEMBERS
     target = collection if is_plain else f"getCollection({_json(collection)})"
-    return f"db.{target}.aggregate({_stages(pipeline, shell_text, _shell_name)})"
+    return f"db.{target}.aggregate({_stages(pipeline, scalar, _shell_name)})"
 
 
 def as_python(collection: str, pipeline: list[Document]) -> str:

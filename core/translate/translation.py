@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any, Literal
 
 from mapfold.core.database import Database
@@ -16,19 +18,22 @@ from mapfold.core.insight.inputs import (
 )
 from mapfold.core.insight.page import InputPage
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.ir.refusal import Untranslatable
+from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
 from mapfold.core.javascript.ir.shapes import ShapeCollector
 from mapfold.core.javascript.program import program_of
+from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import function_node
+from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.translate import texts
-from mapfold.core.translate.assumptions import kinds_note
-from mapfold.core.translate.blame import likeliest, refusal_of
-from mapfold.core.translate.comparison import RowDifference
-from mapfold.core.translate.compiler import Compiled, compiled
+from mapfold.core.translate.assumptions import gaps_notes, kinds_note, path_notes
+from mapfold.core.translate.gaps import PlantedGaps, planted_gaps
 from mapfold.core.translate.output import output_stages, target_of
-from mapfold.core.translate.selection import refuse_scripts, selections
-from mapfold.core.translate.side_by_side import PipelineError, SideBySide
+from mapfold.core.translate.parameters import ScriptStep, resolved
+from mapfold.core.translate.script import script_of
+from mapfold.core.translate.search import Search
+from mapfold.core.translate.selection import refuse_scripts
+from mapfold.core.translate.side_by_side import SideBySide
 from mapfold.core.translate.style import Style
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -45,22 +50,51 @@ _TEXTS = {"shell": texts.as_shell, "python": texts.as_python, "json": texts.as_j
 
 @dataclass(frozen=True)
 class Translation:
-    """A verified pipeline. `notes` say what it assumes of data that it has not seen."""
+    """A verified pipeline. `notes` say what it assumes of data that it has not seen.
+
+    `script` runs it in the shell, with the job's parameters as variables ahead of the call.
+    """
 
     collection: str
     pipeline: list[Document]
     rows_compared: int
     notes: tuple[str, ...] = ()
+    script: str = ""
 
     def text(self, language: Literal["shell", "python", "json"]) -> str:
+        if language == "shell" and self.script:
+            return self.script
         return _TEXTS[language](self.collection, self.pipeline)
 
 
-def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
+def translate_job(
+    database: Database,
+    job: Job,
+    watch: Watch,
+    *,
+    allow_gaps: bool = False,
+    step: ScriptStep | None = None,
+) -> Translation:
     """The plainest pipeline that gives the job's rows. Nothing is written.
 
+    With `allow_gaps`, it also does so where a field that the job reads is missing or null. Given
+    the job's `step`, the script keeps the names of its variables, and notes cite its lines.
     A job that fails by itself raises its own error, and not `Untranslatable`.
     """
+    try:
+        return _translated(database, job, watch, allow_gaps, step)
+    except Untranslatable as refusal:
+        stage = refusal.where.stage
+        option = step and step.call and step.call.fields.get(stage)
+        if not option or stage in STAGES:
+            raise
+        where = SourceLine(stage, line_of(option))
+        raise Untranslatable(where, refusal.details["reason"]) from None
+
+
+def _translated(
+    database: Database, job: Job, watch: Watch, allow_gaps: bool, step: ScriptStep | None
+) -> Translation:
     target, job = target_of(job.command()), as_read_only(job)
     command = job.command()
     refuse_scripts(command)
@@ -69,30 +103,25 @@ def translate_job(database: Database, job: Job, watch: Watch) -> Translation:
     among = {"_id": {"$in": ids}} if ids else None
     sides = SideBySide(home_of(database, job), command, watch, among)
     _require_functions(functions, sides)
-    tried: list[str] = []
-    failure = None
-    for each in _compilations(database, job, functions, watch, among):
-        for selection, notes in selections(command, each.stages):
-            pipeline = [*selection, *each.stages, {"$sort": {"_id": 1}}]
-            if repr(pipeline) in tried:
-                continue
-            tried.append(repr(pipeline))
-            try:
-                outcome = sides.outcome(pipeline)
-            except PipelineError as error:
-                where = likeliest("map", each.emitted, each.result)
-                failure = Untranslatable(where, f"a pipeline fails on this data: {error}")
-                continue
-            if isinstance(outcome, RowDifference):
-                failure = refusal_of(outcome, each)
-                continue
-            notes += [*kinds_note(each), *each.notes] if outcome else [_NO_ROWS, *each.notes]
-            notes += [f"Compared on the first {len(ids):,} documents of the input."] if ids else []
-            pipeline += output_stages(target, functions, sides) if target else []
-            notes += [_NULL_KEYS] if "$merge" in pipeline[-1] else []
-            return Translation(job.collection, pipeline, outcome, tuple(notes))
-    assert failure
-    raise failure
+    documents = partial(input_documents, database, job, watch, among=among)
+    sample = list(documents(most=_SAMPLE))
+    with planted_gaps(sample, functions, watch) if allow_gaps else nullcontext() as gaps:
+        shapes = _shapes(sample, documents, functions, gaps)
+        found = Search(sides, gaps.checks if gaps else {}, step).run(functions, shapes)
+    compiled, compiler = found.compiled, found.compiler
+    stages = found.stages + (output_stages(target, compiler, sides) if target else [])
+    notes = [
+        *found.notes,
+        *(kinds_note(compiled) if found.rows else [_NO_ROWS]),
+        *path_notes(compiled, found.left_out, step),
+        *compiled.notes,
+        *(gaps_notes(gaps) if gaps else []),
+        *([f"Compared on the first {len(ids):,} documents of the input."] if ids else []),
+        *([_NULL_KEYS] if "$merge" in stages[-1] else []),
+    ]
+    inlined = set(compiler.constants).difference(compiler.parameters)
+    script = script_of(command, stages, inlined, step)
+    return Translation(job.collection, resolved(stages), found.rows, tuple(notes), script)
 
 
 def _first_ids(database: Database, job: Job, watch: Watch) -> list[Any] | None:
@@ -110,19 +139,24 @@ def _require_functions(functions: Functions, sides: SideBySide) -> None:
         sides.job_rows().close()
 
 
-def _compilations(
-    database: Database, job: Job, functions: Functions, watch: Watch, among: Document | None
-) -> Iterator[Compiled]:
+def _shapes(
+    sample: list[Document],
+    documents: Callable[..., Iterable[Document]],
+    functions: Functions,
+    gaps: PlantedGaps | None,
+) -> Iterator[tuple[ShapeCollector, Style]]:
     """The plain style goes by the first documents, and the others by all of them."""
-    collector = ShapeCollector()
-    for document in input_documents(database, job, watch, most=_SAMPLE, among=among):
-        collector.add(document)
-    yield compiled(functions, collector.shape(), collector.letters, Style.PLAIN)
+    if not gaps:
+        yield _collected(sample, None), Style.PLAIN
     names = program_of(functions).effects.fields
+    planted = gaps.documents if gaps else []
+    collector = _collected(chain(documents(fields=names), planted), names)
+    # The plain style provides for no gap, and could pass only by chance.
+    yield from ((collector, style) for style in Style if not gaps or style is not Style.PLAIN)
+
+
+def _collected(documents: Iterable[Document], names: Collection[str] | None) -> ShapeCollector:
     collector = ShapeCollector()
-    for document in input_documents(database, job, watch, fields=names, among=among):
-        collector.add(
-            document if names is None else {n: v for n, v in document.items() if n in names}
-        )
-    for style in Style:
-        yield compiled(functions, collector.shape(), collector.letters, style)
+    for each in documents:
+        collector.add(each if names is None else {n: v for n, v in each.items() if n in names})
+    return collector

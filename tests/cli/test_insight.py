@@ -89,6 +89,12 @@ def test_translate_writes_code(mapfold, form):
     assert (status, ".aggregate(" in stdout) == (0, True)
 
 
+def test_translate_can_allow_for_gaps(mapfold):
+    status, stdout, stderr = mapfold("translate", *job(), "--allow-gaps")
+    assert (status, "missing or null" in stderr) == (0, True)
+    assert stdout != mapfold("translate", *job())[1]
+
+
 def test_translate_names_the_line_that_it_cannot_translate(mapfold):
     status, stdout, stderr = mapfold("translate", *job(reduce="return hex_md5(totals)"))
     assert (status, stdout) == (3, "")

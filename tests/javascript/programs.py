@@ -29,10 +29,13 @@ GRAMMAR = {
         | Math.floor(@N) | Math.ceil(@N) | Math.round(@N) | Math.abs(@A) | Math.sign(@N) | Math.max(@N, @N) | Math.min(...@L) | Number(@A)
         | parseInt(@A) | parseFloat(@A) | Array.sum(@L) | Array.max(@L) | Array.avg(@L) | (@L)[@N] | (@L).length | (@S).indexOf(@S) | t++
         | d.d.getMonth() | d.d.getDay() | (d.d - @N) | +(@N).toFixed(1) | (@L).reduce((p, q) => p + q, @N) | (@L).reduce((p, q) => p > q ? p : q)
-        | twice(@N) | (t += @N) | list.push(@N)""",
+        | (@S).search(@P) | day.getTime() | day.setDate(@N) | day.setHours(@N) | day.setMonth(@N) | day.setTime(@N) | limit | rates.a
+        | +new Date(d.d.getFullYear(), d.d.getMonth()) | twice(@N) | (t += @N) | list.push(@N)""",
     "S": """d.s | d.u | "" | "a" | "1" | d.x | (@S + @A) | (@A + @S) | `${@A}!` | String(@A) | (@S).toUpperCase() | (@S).trim() | (@S).charAt(@N)
         | (@S).slice(@N) | (@S).substring(@N, @N) | (@S).substr(@N, @N) | (@S).padStart(3, "0") | (@L).join("-") | (typeof (@A)) | (@S || "z")
-        | d.d.toISOString().slice(0, 7) | (@N).toFixed(2) | (@S)[@N]""",
+        | d.d.toISOString().slice(0, 7) | (@N).toFixed(2) | (@S)[@N] | JSON.stringify(@A) | JSON.stringify(@O)
+        | (@S).replace(@P, "<$1$2>") | (@S).replace(@P, "$&$$$`") | (@S).replaceAll(@P, "$'$10") | (@S).replace(@P, @S)""",
+    "P": r"""/a/ | /(a)(.?)/gi | /^\s*(\w)/ | /(\d+)\.(\d)|p$/g | /x*/g | /(a*)?/ | /[^a-c ]+?\b/g""",
     "B": """d.n | d.x | d.s | true | (@N < @N) | (@A >= @A) | (@A === @A) | (@A == @A) | (@S != @S) | (@A == null) | !(@B) | (@B && @B) | (@B || @B)
         | isNaN(@A) | Array.isArray(@A) | (@S in @O) | (@S).startsWith(@S) | d.w.includes(@S) | (@L).some(q => q > @N) | (typeof (@A) === "number")""",
     "L": """d.l | list | [] | d.w | d.x | [@N, @N] | (@L).map(q => q * @N) | (@L).filter(q => q > @N) | (@L).slice(@N) | (@L).concat(@A) | (@S).split("a")
@@ -44,7 +47,10 @@ GRAMMAR = {
         | for (var i = 0; i < d.l.length; i++) { t += d.l[i]; @Y } | for (var v of @L) { if (v > t) t = v; @Y } | for (const v of @L) { @Y @Y }
         | (@L).forEach(function (v) { t = Math.max(t, v); @X }); | for (var k in @O) { list.push(k); @X } | for (var i = Math.max(@N, -3); i <= Math.min(@N, 5); i++) { t += i; @Y }
         | for (const v of d.w) r[v] = (r[v] || 0) + 1; | for (const v of d.items) { s = v; @Y } | for (var i = d.l.length - 1; i >= 0; i--) { list.push(d.l[i]); @Y }
-        | switch (@A) { case 1: t = 5; case "a": t++; break; default: t = 7; } | { const {p, a = 3} = @O; t = p ?? a; } | for (const v of d.w) t += v;""",
+        | switch (@A) { case 1: t = 5; case "a": t++; break; default: t = 7; } | { const {p, a = 3} = @O; t = p ?? a; } | for (const v of d.w) t += v;
+        | list[@N] = @A; | { list = [1, 2, 3]; list[@N] += @N; } | { list = [0, 0]; for (var i = 0; i < 2; i++) list[d.n] += i; } | t = d.s.search(@P); | emit(1, d.s.replace(@P, "<$2$1>")); | delete r.a; | delete r[@S];
+        | delete s[@S]; | { day.setHours(0, 0, 0, 0); t = +day; } | { day.setDate(day.getDate() - day.getDay()); t = +day; } | { day.setMinutes(0); t = +day; } | if (@B) throw 1; | if (@B) fail();
+        | try { @X } catch (e) { t = -1; } | try { t = d.x.p; } catch { @X } finally { @X } | try { if (@B) return; @X } finally { t++; }""",
     "Y": """t++; | ; | ; | if (@B) break; | if (@B) continue; | @X | @X""",
     "R": """t += v.n; | t += v.x || 0; | r.a += v.n; | r.a = Math.min(r.a, v.m); | if (v.n > t) t = v.n; | if (r.a <= v.m) r.a = v.m; | t -= v.m; | t++;
         | list.push(v.s); | r = v; | r = {a: r.a + v.n}; | t = t + v.s; | if (v.m) @R | { @R @R } | if (list.indexOf(v.s) < 0) list.push(v.s); | @X""",
@@ -54,12 +60,14 @@ GRAMMAR = {
 }
 CHOICES = {name: re.split(r"\s+\|\s+", text) for name, text in GRAMMAR.items()}
 OPENING = """var t = 0, r = {a: 1}, s = {}, list = [];
-  function twice(x) { return 2 * x; } function bump(x) { x.a = 9; } function same(x) { return x; }"""
+  function twice(x) { return 2 * x; } function bump(x) { x.a = 9; } function same(x) { return x; } function fail() { throw 1; }"""
+CONSTANTS = {"limit": 2.0, "rates": {"a": 0.5}}
 DESCRIBED = """function (code, values) {
   const describe = (x) => Array.isArray(x) ? `[${Array.from(x, describe)}]` : x instanceof Date ? `date ${+x}`
     : x && typeof x === "object" ? `{${Object.entries(x).map(([name, item]) => `${name}:${describe(item)}`)}}`
     : typeof x === "number" ? (Object.is(x, -0) ? "-0" : x.toExponential(8).replace(/e.(\\d)$/, (e) => e.slice(0, 2) + "0" + e[2])) : typeof x + " " + x;
   const emitted = [];
+  Object.assign(globalThis, {limit: 2, rates: {a: 0.5}});
   globalThis.emit = (key, value) => void emitted.push(describe(value));
   const result = (0, eval)(`(${code})`).call(this, 1, values);
   return values ? describe(result) : `[${emitted}]`;
@@ -120,8 +128,11 @@ def described(value):
     return {None: "object null", MISSING: "undefined undefined"}.get(value, f"string {value}")
 
 
-def compare(seed, interpreter):
-    """How many inputs passed their guards, and a line for each whose terms then gave another answer."""
+def compare(seed, interpreter, reached=None):
+    """How many inputs passed their guards, and a line for each whose terms then gave another answer.
+
+    The operations of the terms that were compared are added to `reached`.
+    """
     chance = random.Random(seed)
     documents = [document(chance, oddness) for oddness in [chance.choice([0, 0, 0.1])] * 6]
     collector = ShapeCollector()
@@ -134,9 +145,15 @@ def compare(seed, interpreter):
         else "var d = values[0]; @V return [t, r, list];"
     )
     code = f"function (key, values) {{ {OPENING}\n  {expanded(body, chance)} }}"
+    if "day" in code:
+        code = re.sub(r"var d = \S+;", r"\g<0> var day = new Date(d.d);", code, count=1)
     if not is_map:
         code = re.sub(r"emit\(1, ", "(0, ", code)
-    reader = IrReader(Functions(code, code), chance.choice(STRATEGIES))
+    reader = IrReader(
+        Functions(code, code, None, CONSTANTS),
+        chance.choice(STRATEGIES),
+        chance.choice([(), CONSTANTS]),
+    )
     given = variable(
         "given", collector.shape() if is_map else array_of(collector.shape(), filled=True)
     )
@@ -162,6 +179,8 @@ def compare(seed, interpreter):
         if "syntax error" in wanted:
             break
         passed += 1
+        if reached is not None:
+            reached |= reading.value.ops
         if got != wanted:
             wrong.append(
                 f"seed {seed}: {code.splitlines()[-1]}\n  on {each}\n  terms:   {got}\n  QuickJS: {wanted}"

@@ -9,7 +9,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir import evaluator
 from mapfold.core.javascript.ir.operations import OBJECT
 from mapfold.core.javascript.ir.reading import library, methods
-from mapfold.core.javascript.ir.reading.reader import GuardedTerm, IrReader
+from mapfold.core.javascript.ir.reading.reader import EXACT_ONLY, GuardedTerm, IrReader
 from mapfold.core.javascript.ir.refusal import Untranslatable
 from mapfold.core.javascript.ir.shapes import Shape, array_of, of_kind
 from mapfold.core.javascript.ir.terms import ONE, TRUE, Term, variable
@@ -67,16 +67,25 @@ def test_code_becomes_its_term_and_guard(case):
     assert read(code) == expected
 
 
-def compared(seeds):
+def compared(seeds, reached=None):
     interpreter = Interpreter()
-    outcomes = [programs.compare(seed, interpreter) for seed in seeds]
+    outcomes = [programs.compare(seed, interpreter, reached) for seed in seeds]
     return sum(passed for passed, _ in outcomes), [line for _, lines in outcomes for line in lines]
 
 
 def test_terms_give_quickjs_answer_wherever_their_guards_pass():
-    passed, wrong = compared(range(300))
+    reached = set()
+    passed, wrong = compared(range(500), reached)
     assert not wrong, "\n".join(wrong)
     assert passed > 900
+    rarest = {"put_item", "without", "replace_matches", "search", "json", "date_from", "date_start"}
+    assert rarest | {"parameter"} <= reached
+
+
+def test_a_reader_that_wants_only_exact_terms_stops_at_the_first_other():
+    functions = Functions("", "function (k, v) {\n print(1);\n do {} while (0); }")
+    with pytest.raises(Untranslatable, match="line 2"):
+        IrReader(functions, EXACT_ONLY).result(ONE, variable("values", array_of(NUMBER)))
 
 
 def test_without_their_guards_they_do_not(monkeypatch):

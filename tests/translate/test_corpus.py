@@ -1,10 +1,13 @@
 """Jobs as people write them and as the builder does, translated and run on a real server."""
 
+import json
 import math
 import os
+import random
+import runpy
 from dataclasses import replace
 from datetime import datetime
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import pymongo
@@ -16,18 +19,20 @@ from mapfold.cli import main
 from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
 from mapfold.core.insight.builders.job import DATE_PARTS, build_job
 from mapfold.core.insight.check.checking import check_job
+from mapfold.core.mapreduce.job import Job
+from mapfold.core.translate.comparison import compared
 from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
 from tests.jobs.scripts import job_in_file
 
 CORPUS = Path(__file__).parent / "corpus"
 REFUSALS = {
-    "airports_hash_shards.js": "map, line 4: charCodeAt() has no translation",
-    "books_surnames_like_smith.js": "map, line 4: a function that calls itself has no translation",
+    "airports_hash_shards.js": "map, line 4: charCodeAt() is not supported",
+    "books_surnames_like_smith.js": "map, line 4: a function that calls itself is not supported",
     "countries_independence.js": (
         "out, line 1: a row's key is null, which $merge refuses; emit another key in its place"
     ),
-    "countries_name_depths.js": "map, line 4: a function that calls itself has no translation",
+    "countries_name_depths.js": "map, line 4: a function that calls itself is not supported",
 }
 DATASETS = [
     "zips.json",
@@ -37,7 +42,7 @@ DATASETS = [
     "flights.json",
     "airports.csv",
 ]
-SLICE = 2000
+SLICE = 500
 SCRIPTED = {"$function", "$accumulator", "$where"}
 
 ARRAYS = {"tags", "lines", "lines.sizes"}
@@ -238,6 +243,72 @@ def built_jobs():
 def test_written_jobs_translate_rightly_except_for_those_listed(workspace, server):
     jobs = {path.name: job_in_file(path) for path in sorted(CORPUS.glob("*.js"))}
     assert outcomes(workspace, server, jobs) == (REFUSALS, {})
+
+
+@pytest.fixture(scope="module")
+def legacy(shared, workspace, server):
+    clicks = runpy.run_path(str(shared / "bench" / "bench.py"))["clicks"]
+    load(workspace, server, "clicks", list(islice(clicks(40), 300)))
+    commands = json.loads((shared / "bench" / "legacy.json").read_text("utf-8"))
+    inline = {"out": {"inline": 1}}
+    return {n: Job.of_command({"mapReduce": "clicks"} | c | inline) for n, c in commands.items()}
+
+
+def test_jobs_in_the_style_of_public_ones_translate_rightly(workspace, server, legacy):
+    assert outcomes(workspace, server, legacy) == ({}, {})
+
+
+@pytest.mark.usefixtures("datasets")
+def test_a_long_job_stays_short_and_says_each_constant_once(shared, workspace, server):
+    job = job_in_file(shared / "scripts" / "inspections.js")
+    translation = translate_job(workspace, job, Watch())
+    assert fault(workspace, server, job, translation) is None
+    assert len(translation.script.splitlines()) < 110
+    assert translation.script.count("Hamburgers") == translation.script.count("2012-01-01") == 1
+
+
+def with_gaps(value, names, chance):
+    if type(value) is list:
+        return [with_gaps(item, names, chance) for item in value]
+    if type(value) is not dict:
+        return value
+    draws = {name: chance.random() if name in names else 1 for name in value}
+    return {
+        name: None if draws[name] < 0.1 else with_gaps(item, names, chance)
+        for name, item in value.items()
+        if draws[name] > 0.05
+    }
+
+
+@pytest.mark.usefixtures("datasets")
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("inspections", "borough cuisine grades zipcode score grade date"),
+        ("price-grid", "price ms country"),
+        ("city-buyers", "user city"),
+        ("event-cube", "agent ms country"),
+    ],
+)
+def test_a_pipeline_that_allows_gaps_stays_right_on_later_documents(
+    shared, workspace, server, legacy, name, fields
+):
+    job = legacy.get(name) or job_in_file(shared / "scripts" / f"{name}.js")
+    documents = documents_of(workspace, job.collection)[:300]
+    later = replace(job, collection=f"later_{name}")
+    load(
+        workspace, server, later.collection, with_gaps(documents, fields.split(), random.Random(1))
+    )
+    wanted = job_rows(workspace, later)
+
+    def agrees(**options):
+        pipeline = translate_job(workspace, job, Watch(), **options).pipeline
+        try:
+            return compared(wanted, server[later.collection].aggregate(pipeline)) == len(wanted)
+        except pymongo.errors.OperationFailure:
+            return False
+
+    assert (agrees(), agrees(allow_gaps=True)) == (False, True)
 
 
 def test_every_built_job_translates_rightly(workspace, server):

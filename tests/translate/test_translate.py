@@ -75,8 +75,9 @@ def test_an_odd_document_past_the_first_ones_is_provided_for(db):
     ("changes", "stage", "line", "words"),
     [
         ({"map": "function () {\n  emit(Math.random(), 1);\n}"}, "map", 2, "Math.random"),
-        ({"map": "function () {\n\n  emit(new Date(), 1);\n}"}, "map", 3, "new Date"),
-        ({"map": "function () {\n  emit(++n, 1);\n}", "scope": "{n: 0}"}, "map", 2, "no state"),
+        ({"map": "function () {\n\n  emit(new Date(), 1);\n}"}, "map", 3, "current time"),
+        ({"map": "function () {\n  emit(++n, 1);\n}", "scope": "{n: 0}"}, "map", 2, "state"),
+        ({"map": "function () {\n  emit(hex_md5(this.shop), 1);\n}"}, "map", 2, "hex_md5 is not"),
         ({"map": "function () {\n  emit(tojson(this), 1);\n}"}, "map", 2, "JSON text"),
         ({"map": "function () {}"}, "map", 1, "never calls emit"),
         ({"reduce": "function (k, v) {\n  do {} while (0);\n}"}, "reduce", 2, "do statement"),

@@ -49,6 +49,11 @@ Math.max(this.m, 2)
 this.s.split(/\\W+/).filter(Boolean)
 [this.s.match(/[a-z]+/g), this.s.match(/(t)(h)/), /^a/i.test(this.s), !!this.s.match("e")]
 [this.s.replace("the", "a"), this.s.replace(/\\s+/g, "_"), this.s.replace(/[a-z]/, "")]
+[this.s.replace(/(\\w)(x)?(\\w)/g, "$3$2$1$$"), this.s.replace(/e/, "[$`|$&|$']"), this.s.replace(/\\s/g, ""), this.s.search(/[bt]/)]
+this.s.replace(/([a-z])(\\w*)/g, (all, first, rest, at) => first.toUpperCase() + rest + at + this.k)
+JSON.stringify({k: this.k + '"', n: [this.n, this.m], m: this.m, o: this.o, t: this.t, d: this.d, l: this.l})
+("0" + (this.d.getMonth() + 1)).slice(-2) + "/" + String(this.d.getDate()).padStart(2, "0") + "%" + this.d.getFullYear()
+[new Date(this.d.getFullYear(), this.d.getMonth()), new Date(this.d.getFullYear(), 0, 1), new Array(7).fill(this.k)]
 [String(this.z).padStart(3, "0"), ("0" + this.z).slice(-2), this.k.padEnd(3, ".")]
 [this.d.getFullYear(), this.d.getMonth(), this.d.getUTCDate(), this.d.getDay(), this.d.getTime()]
 [this.d.toISOString(), this.d.toISOString().slice(0, 7), this.d.toISOString().substr(11, 2)]
@@ -92,6 +97,14 @@ this.s.toLowerCase().split(/[^a-z]+/).forEach(w => { if (w && stop.indexOf(w) < 
 var seen = {}; this.t.forEach(t => { if (!seen[t]) { seen[t] = true; emit(t, 1); } });
 var counts = {}; for (const t of this.t) counts[t] = (counts[t] || 0) + 1; for (const t in counts) emit(t, counts[t]);
 var day = new Date(this.d); day.setUTCHours(0, 0, 0, 0); emit(day, 1);
+var day = new Date(this.d); day.setDate(day.getDate() + this.z); day.setTime(day.getTime() - 5); day.setMonth(1, 2, 3); emit(day, 1);
+var slots = [1, 2]; slots[Math.abs(this.z)] = 7; emit({slots}, 1);
+var t = this.t; t.splice(1, 1, "new"); t[0] = "first"; emit(t.join(), 1);
+var o = this.o; delete o.p; delete o[this.k === "a" ? "q" : "x"]; emit(o, 1);
+delete this._id; var n = Object.keys(this).length; if (n > 3) emit(n, Object.keys(this).length);
+var r = {k: this.k}; if (this.z > 0) r.x = 1; emit("x" in r, 1);
+function size(d) { try { if (d.z < 0) throw "negative"; return d.m.toFixed(0); } catch (e) { return "none"; } } emit(size(this), 1);
+var n = 0; for (const x of this.l) try { n += x.u[0].toFixed(0).length; } catch (e) { n += 100; } finally { n++; } emit(n, 1);
 var key = {k: this.k}, same = key; same.sign = this.z > 0 ? "+" : "-"; emit(key, 1);
 var key = {k: this.k}; if (this.m) key.m = this.m; emit(key, 1);
 var found = false; this.l.forEach(x => { if (x.n > 3) found = true; }); emit(found, 1);
@@ -165,6 +178,7 @@ REDUCES = [
     (FIELDS, "var seen = {}; for (const v of values) seen[v.s] = true; return Object.keys(seen).sort();", "$addToSet"),
     (FIELDS, "return values.map(v => v.s.toLowerCase()).sort((a, b) => a.localeCompare(b));", "$push"),
     (FIELDS, "var s = ''; values.forEach(v => { s += v.s + ';'; }); return s;", "$push"),
+    ("this.m", "return [values.slice().sort(), new Set(values).size, values.indexOf(null), values.join()];", "$push"),
     (FIELDS, "return Object.assign({}, ...values.map(v => v.o));", "$push"),
 ]  # fmt: skip
 
@@ -202,7 +216,7 @@ def test_a_map_keeps_its_emits(check, body):
 
 @pytest.mark.parametrize(("value", "body", "accumulator"), REDUCES)
 def test_a_reduce_gets_its_accumulator(check, value, body, accumulator):
-    group = check(f"emit(this.k, {value});", body)[0]["$group"]
+    [group] = [s["$group"] for s in check(f"emit(this.k, {value});", body) if "$group" in s]
     used = {name for field, each in group.items() if field != "_id" for name in each}
     assert accumulator in used
     assert accumulator == "$push" or "$push" not in used

@@ -1,33 +1,35 @@
 """The reference evaluator: what each operation means, as plainly as Python can say it.
 
 It works on documents whose numbers are floats. Back ends are tested against it, and it against
-QuickJS. An operation that it lacks, such as a regular expression's, is never exact.
+QuickJS. An operation that it lacks, such as `sort`, is never exact.
 """
 
 from __future__ import annotations
 
+import json
 import math
 import operator
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial, reduce
 from typing import Any
 
 from mapfold.core.javascript.builtins import INHERITED, OBJECT_MEMBERS
-from mapfold.core.javascript.ir.operations import OPERATIONS, PRIMITIVE
+from mapfold.core.javascript.ir.operations import DATE_PARTS, OPERATIONS, PRIMITIVE
+from mapfold.core.javascript.ir.patterns import SPACE, portable
 from mapfold.core.javascript.ir.reading.guards import is_plain_name
 from mapfold.core.javascript.ir.shapes import kind_of
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.values.types import MISSING, date_at, milliseconds
 
-_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
-_SPACE += "".join(map(chr, range(0x2000, 0x200B)))
 _DECIMAL = re.compile(r"[+-]?(Infinity|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)", re.ASCII)
 _LEADING = {"int": re.compile(r"[+-]?\d+", re.ASCII), "float": _DECIMAL}
-_DATE_PARTS = {"FullYear": "%Y", "Month": "%m", "Date": "%d", "Day": "%w", "Hours": "%H"}
-_DATE_PARTS |= {"Minutes": "%M", "Seconds": "%S", "Milliseconds": "%L"}
+_FORMATS = {"FullYear": "%Y", "Month": "%m", "Date": "%d", "Day": "%w", "Hours": "%H"}
+_FORMATS |= {"Minutes": "%M", "Seconds": "%S", "Milliseconds": "%L"}
+
+_UNITS = ("days", "hours", "minutes", "seconds", "milliseconds")
 
 
 class UndefinedError(Exception):
@@ -51,6 +53,10 @@ def evaluate(term: Term, bound: Mapping[Term, Any]) -> Any:
             return float(term.value) if type(term.value) is int else term.value
         case "var", _:
             return bound[term]
+        case "replace_matches", (_, found, regex, new):
+            return _replaced(operand(0), regex.value, lambda each: value(new, (found, each)))
+        case "search", (_, regex):
+            return float(each.start() if (each := _regex(*regex.value).search(operand(0))) else -1)
         case "cond", (_, then, otherwise):
             return value(then if operand(0) else otherwise)
         case "and" | "or", tests:
@@ -81,7 +87,7 @@ def _whole(number: float) -> int:
 
 def _number(value: Any) -> float:
     if type(value) is str:
-        digits = value.strip(_SPACE) or "0"
+        digits = value.strip(SPACE) or "0"
         _require(not re.match("0[xXoObB]", digits))
         return float(digits) if _DECIMAL.fullmatch(digits) else math.nan
     if kind_of(value) == "date":
@@ -102,7 +108,7 @@ def _text(value: Any) -> str:
 
 
 def _parse(form: str, value: Any) -> float:
-    text = _text(value).lstrip(_SPACE)
+    text = _text(value).lstrip(SPACE)
     _require(not re.match("[+-]?0[xX]", text))
     return float(found[0]) if (found := _LEADING[form].match(text)) else math.nan
 
@@ -169,6 +175,55 @@ def _date_text(layout: str, date: Any) -> str:
     return str(date.strftime(layout.replace("%L", f"{date.microsecond // 1000:03}")))
 
 
+def _date_from(year: float, month: float, *rest: float) -> datetime:
+    years, months = divmod(_whole(year) * 12 + _whole(month) - 1, 12)
+    _require(year >= 1000)  # JavaScript takes the year 99 for 1999.
+    amounts = dict(zip(_UNITS, map(_whole, rest), strict=False))
+    return datetime(years, months + 1, 1) + timedelta(**amounts) - timedelta(days=bool(rest))
+
+
+def _date_start(part: str, date: Any) -> datetime:
+    _require(type(date) is datetime and date.year >= 1000)
+    kept = date.timetuple()[: DATE_PARTS.index(part) + 1]
+    return _date_from(*map(float, (*kept, 1)[: max(2, len(kept))]))
+
+
+def _regex(source: str, flags: str) -> re.Pattern[str]:
+    if not (pattern := portable(source, flags)):
+        raise UndefinedError
+    return pattern
+
+
+def _replaced(text: str, regex: tuple[str, str], new: Callable[[Any], str]) -> str:
+    pattern, result, done, start = _regex(*regex), "", 0, 0
+    while start <= len(text) and (found := pattern.search(text, start)):
+        groups = {"match": found[0], "captures": list(found.groups(MISSING))}
+        result += text[done : found.start()] + new(groups | {"idx": float(found.start())})
+        done = found.end()
+        start = done + (not found[0]) if "g" in regex[1] else len(text) + 1
+    return result + text[done:]
+
+
+def _json(value: Any) -> str:
+    match value:
+        case dict():
+            _require(all(map(is_plain_name, value)))
+            pairs = (f"{_json(k)}:{_json(v)}" for k, v in value.items() if v is not MISSING)
+            return "{" + ",".join(pairs) + "}"
+        case list():
+            return "[" + ",".join(_json(None if x is MISSING else x) for x in value) + "]"
+        case datetime():
+            return _json(_date_text("%Y-%m-%dT%H:%M:%S.%LZ", value))
+        case str():
+            return json.dumps(value, ensure_ascii=False)
+    return "null" if type(value) is float and not math.isfinite(value) else _text(value)
+
+
+def _put_item(items: list[Any], at: float, value: Any) -> list[Any]:
+    _require(at in range(len(items) + 1))
+    return [*items[: int(at)], value, *items[int(at) + 1 :]]
+
+
 def _case(which: str, text: str) -> str:
     _require(text.isascii())
     return text.lower() if which == "lower" else text.upper()
@@ -193,6 +248,7 @@ def _plus(left: Any, right: Any) -> Any:
 _MEANINGS: dict[str, Callable[..., Any]] = {
     "not": operator.not_,
     "no_throw": bool,
+    **dict.fromkeys(("parameter", "narrowed"), lambda detail, x: x),
     "truthy": lambda x: kind_of(x) not in PRIMITIVE or (x is not MISSING and x == x and bool(x)),
     "is": lambda kinds, x: kind_of(x) in kinds,
     "eq": _equal,
@@ -219,9 +275,10 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "minmax": lambda which, *numbers: _extreme(which, [x for x in numbers if x is not None]),
     **dict.fromkeys(("text", "to_string"), _text),
     "concat_text": lambda *texts: "".join(texts),
+    "json": _json,
     "case": _case,
     "trim": lambda end, text: {"start": text.lstrip, "end": text.rstrip}.get(end, text.strip)(
-        _SPACE
+        SPACE
     ),
     **dict.fromkeys(("substring", "slice"), _cut),
     "pad": _pad,
@@ -229,7 +286,9 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "ends": str.endswith,
     "split": str.split,
     "date": lambda x: date_at(_whole(_number(x))),
-    "date_part": lambda part, date: float(_date_text(_DATE_PARTS[part], date)) + (part == "Day"),
+    "date_part": lambda part, date: float(_date_text(_FORMATS[part], date)) + (part == "Day"),
+    "date_from": _date_from,
+    "date_start": _date_start,
     "date_text": _date_text,
     "array": lambda *items: list(items),
     "concat": lambda *lists: [item for each in lists for item in each],
@@ -248,6 +307,8 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "index": _index,
     "has": lambda owner, k: _text(k) in owner if type(owner) is dict else k in range(len(owner)),
     "put": lambda owner, name, value: owner | {name: value},
+    "put_item": _put_item,
+    "without": lambda owner, name: {k: v for k, v in owner.items() if k != name},
     "assign": operator.or_,
     "entries": lambda owner: [{"k": name, "v": value} for name, value in owner.items()],
     "from_entries": lambda entries: {each["k"]: each["v"] for each in entries},

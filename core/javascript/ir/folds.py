@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from mapfold.core.javascript.functions import Fold, Functions
 from mapfold.core.javascript.ir.operations import NULLISH, OBJECT
-from mapfold.core.javascript.ir.reading.reader import IrReader
+from mapfold.core.javascript.ir.reading.reader import EXACT_ONLY, IrReader
 from mapfold.core.javascript.ir.refusal import NoRuleError, Untranslatable
 from mapfold.core.javascript.ir.rules.building import bare, cond, make, rebuilt
 from mapfold.core.javascript.ir.shapes import UNKNOWN, Shape, array_of, of_kind
@@ -92,7 +92,9 @@ class _Uses:
         self._values = variable("values", array_of(fields.get(WHOLE, record), filled=True))
         self._rest = make("slice", self._values, ONE)
         self.kinds: dict[str, str] = {}
-        self._reading = reading = IrReader(functions).result(variable("key", UNKNOWN), self._values)
+        self._reading = reading = IrReader(functions, EXACT_ONLY).result(
+            variable("key", UNKNOWN), self._values
+        )
         self.needs_first = reading.usage.reads_first and WHOLE not in fields
         self._note(reading.value)
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mapfold.core.javascript.ir.operations import NULLISH, OPERATIONS
+from mapfold.core.javascript.ir.operations import ANY, NULLISH, OPERATIONS
 from mapfold.core.javascript.ir.shapes import Shape, array_of, joined, kind_of, of_kind
 from mapfold.core.javascript.ir.terms import ZERO, Term
 
 ROUNDINGS = ("floor", "ceil", "trunc", "round")
+_COUNTING = ("length", "index_of", "search", "date_part")
 _TEXT, _ABSENT = of_kind("string"), of_kind("undefined")
 
 
@@ -17,6 +18,8 @@ def certain_kind(term: Term) -> str | None:
     if term.op == "cond":
         kind = certain_kind(term[1])
         return kind if kind == certain_kind(term[2]) else None
+    if term.op == "parameter":
+        return certain_kind(term[0])
     if term.op == "var" and is_filled(term):
         return "array"
     return kind_of(term.value) if term.op == "const" else OPERATIONS[term.op].gives
@@ -71,16 +74,31 @@ def is_whole(term: Term) -> bool:
     if term.op in ("add", "sub", "mul"):
         return all(map(is_whole, term.args))
     is_rounded = term.op == "math" and term.value in ROUNDINGS
-    return is_rounded or term.op in ("length", "index_of", "date_part") or type(term.value) is int
+    return is_rounded or term.op in _COUNTING or type(term.value) is int
 
 
 def _dictionary(*values: Shape) -> Shape:
     return Shape(frozenset({"object"}), element=joined(values))
 
 
+def _open(shape: Shape) -> Shape:
+    """For a value that may be given other fields than those it has now."""
+    fields = {name: _open(each) for name, each in shape.fields.items()}
+    return Shape(shape.kinds, fields, shape.element and _open(shape.element))
+
+
 def _entries(term: Term) -> Shape:
     fields = {"k": _TEXT, "v": _any_field(shape_of(term[0]))}
     return array_of(Shape(frozenset({"object"}), fields, closed=True))
+
+
+def _without(term: Term) -> Shape:
+    shape = shape_of(term[0])
+    fields = {
+        name: each if term[1].op == "const" and name != term[1].value else each | _ABSENT
+        for name, each in shape.fields.items()
+    }
+    return Shape(frozenset({"object"}), fields, shape.item)
 
 
 def _listed(term: Term) -> Shape:
@@ -99,6 +117,8 @@ def _same_items(term: Term) -> Shape:
 
 _RULES: dict[str, Callable[[Term], Shape]] = {
     "var": lambda t: t.declared or Shape(),
+    "parameter": lambda t: _open(shape_of(t[0])),
+    "narrowed": lambda t: shape_of(t[0]).without(ANY - {t.value}),
     "cond": _cond,
     "get": lambda t: shape_of(t[0]).at(t.value),
     "index": _index,
@@ -107,6 +127,8 @@ _RULES: dict[str, Callable[[Term], Shape]] = {
         frozenset({"object"}), {name: shape_of(v) for name, v in t.fields.items()}, closed=True
     ),
     "put": lambda t: _dictionary(_any_field(shape_of(t[0])), shape_of(t[2])),
+    "put_item": lambda t: array_of(shape_of(t[0]).item | shape_of(t[2])),
+    "without": _without,
     "assign": lambda t: _dictionary(*(_any_field(shape_of(arg)) for arg in t.args)),
     "merged": lambda t: _dictionary(_any_field(shape_of(t[0]).item)),
     "from_entries": lambda t: _dictionary(shape_of(t[0]).item.at("v")),

@@ -23,6 +23,8 @@ SEQUENCE = STRING | ARRAY
 ANY = PLAIN | NUMERIC | REGEX | {"objectId", "binData", "timestamp", "function"}
 ANY |= {"javascript", "javascriptWithScope", "minKey", "maxKey"}
 
+DATE_PARTS = ("FullYear", "Month", "Date", "Hours", "Minutes", "Seconds", "Milliseconds")
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -56,6 +58,7 @@ _TABLE = {
     "const var alias refused": Signature(()),
     "function global": Signature((), "function"),
     "regex": Signature((), "regex"),
+    "parameter": Signature((ANY,)),  # A named constant, on whose value no rule relies.
     # Tests and choices.
     "and or": _any_number_of(BOOLEAN, "boolean"),
     "not": Signature((BOOLEAN,), "boolean"),
@@ -63,6 +66,7 @@ _TABLE = {
     "eq": Signature((PLAIN, PLAIN), "boolean"),
     "lt le gt ge": Signature((SCALAR, SCALAR), "boolean"),
     "cond": Signature((BOOLEAN, ANY, ANY)),
+    "narrowed": Signature((ANY,)),  # Its operand, where a test has shown it to be of one kind.
     "typeof": Signature((PLAIN,), "string"),
     # Tests that only guards use. `no_throw` is its operand, where failing costs only an error.
     "no_throw": Signature((BOOLEAN,), "boolean"),
@@ -83,13 +87,17 @@ _TABLE = {
     "minmax": Signature((NUMBER | NULLISH,), repeated=True),  # It skips null.
     # Text. `text` is an operator's conversion, and `to_string` one that the code spells out.
     "text to_string": Signature((PRIMITIVE,), "string"),
-    "tojson": Signature((ANY,), "string"),
+    "tojson": Signature((ANY,), "string"),  # The shell's.
+    "json": Signature((PLAIN - {"undefined"},), "string"),  # JSON.stringify.
     "concat_text": _any_number_of(STRING, "string"),
     "case trim": Signature((STRING,), "string"),
     "substring": Signature((STRING, NUMBER, NUMBER), "string", optional=1),
     "pad": Signature((STRING, STRING), "string"),
     "fixed": Signature((NUMBER, NUMBER), "string"),
-    "replace": Signature((STRING, STRING | REGEX, STRING), "string"),
+    "replace": Signature((STRING, STRING, STRING), "string"),
+    # (text, found, pattern, what to put in), where `found` is `{match, idx, captures}`.
+    "replace_matches": Signature((STRING, ANY, REGEX, STRING), "string", binds=1),
+    "search": Signature((STRING, REGEX), "number"),
     "starts ends": Signature((STRING, STRING), "boolean"),
     "compare": Signature((STRING, STRING), "number"),
     "split": Signature((STRING, STRING), "array"),
@@ -100,6 +108,7 @@ _TABLE = {
     "date": Signature((NUMBER | DATE,), "date"),
     "date_from": Signature((NUMBER, NUMBER), "date", repeated=True),
     "date_part": Signature((DATE,), "number"),
+    "date_start": Signature((DATE,), "date"),  # With all that is finer than one part set to nought.
     "date_text": Signature((DATE,), "string"),
     # Arrays.
     "array": _any_number_of(ANY, "array"),
@@ -109,6 +118,7 @@ _TABLE = {
     "includes": Signature((SEQUENCE, PRIMITIVE), "boolean"),
     "join": Signature((ARRAY, STRING), "string"),
     "slice": Signature((ARRAY, NUMBER, NUMBER), "array", optional=1),
+    "put_item": Signature((ARRAY, NUMBER, ANY), "array"),  # In a slot, or just past the last.
     "flat reverse distinct key_order": Signature((ARRAY,), "array"),
     "union": Signature((ARRAY, ARRAY), "array"),  # The first, and what is new in the second.
     "listed": Signature((ANY,), "array"),  # An array itself, and anything else in one.
@@ -123,6 +133,7 @@ _TABLE = {
     "index": Signature((OBJECT | SEQUENCE, PRIMITIVE)),
     "has": Signature((OBJECT | SEQUENCE, PRIMITIVE), "boolean"),
     "put": Signature((OBJECT, STRING, ANY), "object"),
+    "without": Signature((OBJECT, STRING), "object"),
     "assign": Signature((OBJECT, OBJECT), "object"),
     "entries": Signature((OBJECT,), "array"),
     "merged from_entries": Signature((ARRAY,), "object"),

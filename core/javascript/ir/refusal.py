@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from tree_sitter import Node
+
 from mapfold.core.errors import Error, ErrorCode
 
 
@@ -11,11 +13,13 @@ class SourceLine(NamedTuple):
     """A part of the job, and a line within it.
 
     In a function of `scope` that the line calls, `helper` is that function's text and line.
+    `node` is the code itself, in either.
     """
 
     stage: str
     line: int = 1
     helper: tuple[str, int] | None = None
+    node: Node | None = None
 
 
 class Untranslatable(Error):
@@ -26,6 +30,7 @@ class Untranslatable(Error):
         details |= {"helper": where.helper} if where.helper else {}
         message = f"{where.stage}, line {where.line}: {reason}"
         super().__init__(ErrorCode.CommandNotSupported, message, details)
+        self.where = where
 
 
 class NoRuleError(Exception):

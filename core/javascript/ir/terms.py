@@ -21,7 +21,8 @@ _serials = itertools.count()
 class Term:
     """An operation and its operands.
 
-    `value` is what is not a term: a constant, a field's name, a set of kinds.
+    `value` is what is not a term: a constant, a field's name, a set of kinds. `label` is the
+    name of a variable that held it. Like `where`, it takes no part in equality.
     """
 
     op: str
@@ -29,6 +30,7 @@ class Term:
     value: Any = None
     declared: Shape | None = None
     where: SourceLine | None = None
+    label: str = ""
 
     def __post_init__(self) -> None:
         assert OPERATIONS[self.op].accepts(len(self.args)), self.op
@@ -73,6 +75,11 @@ class Term:
     def size(self) -> int:
         return 1 if self.is_literal else 1 + sum(arg.size for arg in self.args)
 
+    @cached_property
+    def ops(self) -> frozenset[str]:
+        """The operations within it."""
+        return frozenset({self.op}).union(*(arg.ops for arg in self.args))
+
     @property
     def fields(self) -> dict[str, Term]:
         return dict(zip(self.value, self.args, strict=True))
@@ -80,6 +87,10 @@ class Term:
     def at(self, where: SourceLine | None) -> Term:
         """This term with a line, unless it has one."""
         return self if self.where or not where or not self.args else replace(self, where=where)
+
+    def labelled(self, label: str) -> Term:
+        """This term with a label, unless it has one."""
+        return self if self.label or not label or not self.args else replace(self, label=label)
 
     def walk(self) -> Iterator[Term]:
         yield self
@@ -117,7 +128,7 @@ def record(fields: Mapping[str, Term]) -> Term:
 
 
 def refused(reason: str, where: SourceLine | None = None) -> Term:
-    """A value with no translation, which does no harm unless the result depends on it."""
+    """A value with no term, which does no harm unless the result depends on it."""
     return Term("refused", value=reason, where=where)
 
 
@@ -131,4 +142,5 @@ def is_text(term: Term) -> bool:
 
 UNDEFINED, NULL, TRUE, FALSE = const(MISSING), const(None), const(True), const(False)
 ZERO, ONE, NAN, EMPTY, BLANK = const(0), const(1), const(math.nan), array(), const("")
+THROWN = refused("this always throws")  # What a call gives that never returns.
 NEGATIVE_ZERO = const(-0.0)  # Adding it changes nothing, where adding 0 turns -0 into 0.

@@ -27,7 +27,7 @@ def unordered(term: Term) -> Term:
 
 def identities(term: Term) -> Term:
     """JSON texts that are only counted need not be written: their values differ as they do."""
-    if term.op == "tojson":
+    if term.op in ("tojson", "json"):
         value = term[0]
         # Whole numbers of different types are equal in a pipeline without being converted.
         is_unwrapping = value.op == "cond" and bare(value[1]) == value[2]

@@ -1,18 +1,13 @@
-"""The `$group` whose accumulators gather what reduce needs, and the `$project` that finishes it."""
+"""The parts of a reduce that the accumulators of `$group` can compute."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
-from mapfold.core.javascript.ir.nulls import stored
-from mapfold.core.javascript.ir.operations import NUMERIC
 from mapfold.core.javascript.ir.rules.building import (
     applied,
-    bare,
     cond,
-    conjuncts,
     get,
     make,
     over,
@@ -33,14 +28,21 @@ from mapfold.core.javascript.ir.terms import (
     record,
     variable,
 )
+from mapfold.core.translate.nulls import as_output, stored
 from mapfold.core.translate.style import Style
+from mapfold.core.translate.writing.accumulators import (
+    Accumulator,
+    result_shape,
+    without_implied_tests,
+)
 from mapfold.core.translate.writing.distinct import identities, unordered
 from mapfold.core.translate.writing.numbers import COUNT, SKIPS
 from mapfold.core.translate.writing.ranking import ranking
+from mapfold.core.translate.writing.sharing import Unifier
+from mapfold.core.translate.writing.tallies import fused_tallies
 from mapfold.core.translate.writing.unwinding import Emits
-from mapfold.core.translate.writing.writer import projected
+from mapfold.core.translate.writing.writer import ExpressionWriter
 from mapfold.core.values.paths import is_plain_name
-from mapfold.core.values.types import Document
 from mapfold.core.wording import unused_name
 
 _HOLDS_ALL = "$push holds all of a key's values, which MongoDB limits to 100 MB."
@@ -58,40 +60,35 @@ class _Rows:
         return cond(self.test, self.item, nothing)
 
 
-class GroupWriter:
-    """The writer of a `$group` stage. `key` and `values` are the variables to give to reduce."""
+class Grouping:
+    """The accumulators that a reduce needs. `key` and `values` are the variables to give it."""
 
-    def __init__(self, emits: Emits) -> None:
-        self._emits = emits
+    def __init__(self, emits: Emits, writer: ExpressionWriter) -> None:
+        self._emits, self._writer = emits, writer
         self.key = variable("key", shape_of(stored(emits.key)))
         self.values = variable("values", array_of(shape_of(emits.value), filled=True))
-        self._fields: dict[str, Document] = {}
-        self._variables: dict[str, Term] = {}
+        self.unify = Unifier()
+        self._accumulators: dict[str, Accumulator] = {}
 
-    def stages(self, result: Term) -> list[Document]:
-        w = self._emits.writer
-        if w.style is Style.EXACT and "undefined" in shape_of(self._emits.value).kinds:
+    def split(self, result: Term) -> tuple[dict[str, Accumulator], Term]:
+        """Accumulators by name, and `result` in terms of their variables."""
+        if self._writer.style >= Style.EXACT and "undefined" in shape_of(self._emits.value).kinds:
             # $push skips a missing value, so each goes in a box.
             boxes = self._accumulated("$push", record({"value": self._emits.value}), "values")
             result = substitute(
                 result, {self.values: over("map", boxes, lambda b: get(b, "value"))}
             )
         result = stored(self._extracted(unordered(result), ""))
-        used = {name: each for name, each in self._variables.items() if each in result.free}
-        group = {"_id": w.whole(self._emits.key)}
-        if result.op == "var" and used:
-            return [{"$group": group | {"value": self._fields[next(iter(used))]}}]
-        known = {each: f"${name}" for name, each in used.items()} | {self.key: "$_id"}
-        value = projected(replace(w, known=known).whole(result))
-        group |= {name: self._fields[name] for name in used}
-        return [{"$group": group}, {"$project": {"value": value}}]
+        result = self.unify(as_output(result, self._writer.style))
+        used = {name: each for name, each in self._accumulators.items() if each.held in result.free}
+        return used, result
 
     def _extracted(self, term: Term, name: str) -> Term:
         """`term` with a variable for each part that an accumulator can compute."""
         if self.values not in term.free:
             return term
         if term.op == "object":
-            fields = {field: self._extracted(value, field) for field, value in term.fields.items()}
+            fields = {each: self._extracted(value, each) for each, value in term.fields.items()}
             return record(fields).at(term.where)
         name = name or next((part.value for part in term.walk() if part.op == "get"), "")
         if term.free <= {self.key, self.values} and (found := self._accumulator(term, name)):
@@ -99,29 +96,24 @@ class GroupWriter:
         return rebuilt(term, lambda arg: self._extracted(arg, ""))
 
     def _accumulator(self, term: Term, name: str) -> Term | None:
-        is_exact = self._emits.writer.style is Style.EXACT
+        is_exact = self._writer.style >= Style.EXACT
         if rows := self._rows(term):
             if is_exact and term != self.values:
                 return None
-            self._emits.writer.assume(_HOLDS_ALL)
+            self._writer.assume(_HOLDS_ALL)
             item = rows.item if is_exact else stored(rows.item)
             return self._accumulated(
                 "$push", cond(rows.test, item, UNDEFINED), name or "values", item
             )
         if term.op == "div" and term[0].op == "sum" and term[1].op == "length":
             rows, counted = self._rows(term[0][0]), self._rows(term[1][0])
-            if (
-                rows
-                and counted
-                and rows.test == counted.test == TRUE
-                and self._emits.writer.is_plain
-            ):
+            if rows and counted and rows.test == counted.test == TRUE and self._writer.is_plain:
                 return self._numeric("$avg", rows.item, name or "mean")
         if term.op == "get" or term.op == "index":
             return None if is_exact else self._end(term, name)
         if term.op == "fold":
-            return self._best(term)
-        if term.op == "distinct":
+            return self._best(term) or self._narrowed(term)
+        if term.op == "distinct" and self._writer.style is not Style.MARKED:
             return self._distinct(term, name or "distinct")
         rows = self._rows(term[0]) if term.args else None
         if term.op == "length" and rows:
@@ -135,23 +127,52 @@ class GroupWriter:
         return None
 
     def _best(self, fold: Term) -> Term | None:
-        w = self._emits.writer
         # Only _id can settle ties, so each document must stand for one value.
-        is_one_each = all("$match" in stage for stage in self._emits.stages)
-        found = ranking(fold, self.values, self._emits.value) if w.is_plain else None
+        is_one_each = not any(item for item, _ in self._emits.steps)
+        found = ranking(fold, self.values, self._emits.value) if self._writer.is_plain else None
         if not found or not is_one_each:
             return None
-        order = {}
-        for key, direction in found.keys.items():
-            path = w.whole(key)
-            if type(path) is not str or not re.match(r"\$[^$]", path):
-                return None
-            order[path[1:]] = direction
-        if "_id" not in order:
-            order["_id"] = found.ties
-            w.assume(_TIES)
-        top = {"$top": {"sortBy": order, "output": w.whole(found.kept)}}
-        return self._declared(top, "best", shape_of(found.kept))
+        identifier = get(self._emits.document, "_id")
+        is_object_id = kinds_of(identifier) == {"objectId"}  # Which sorts as its text does.
+        order = {
+            identifier if is_object_id and key == make("text", identifier) else key: direction
+            for key, direction in found.keys.items()
+        }
+        if identifier not in order:
+            order[identifier] = found.ties
+            self._writer.assume(_TIES)
+        keys = tuple((self.unify(key), direction) for key, direction in order.items())
+        top = Accumulator("$top", self.unify(found.kept), keys)
+        return self._declared(top, "best" if keys[0][1] < 0 else "least", shape_of(found.kept))
+
+    def _narrowed(self, fold: Term) -> Term | None:
+        """A loop over the values, of which only the fields that it reads are gathered."""
+        source, item, state, start, step = fold.args
+        is_rest = source == make("slice", self.values, ONE)
+        rows = self._rows(self.values if is_rest else source)
+        names = _fields_read(step, item)
+        if not rows or rows.test != TRUE or rows.item.op != "object" or not names:
+            return None
+        parts = {name: get(rows.item, name) for name in sorted(names)}
+        [(name, only), *others] = parts.items()
+        is_bare = not others and "undefined" not in shape_of(only).kinds
+        kept = only if is_bare else record(parts)
+        if (
+            is_bare
+            and self._writer.is_plain
+            and (fused := fused_tallies(step, get(item, name), only))
+        ):
+            step, kept = fused
+        self._writer.assume(_HOLDS_ALL)
+        is_exact = self._writer.style >= Style.EXACT
+        items = self._accumulated(
+            "$push", kept if is_exact else stored(kept), name if is_bare else "values"
+        )
+        each = variable(item.value[0], shape_of(items).item)
+        step = substitute(step, {item: record({name: each}) if is_bare else each})
+        items = make("slice", items, ONE) if is_rest else items
+        start, step = self._extracted(start, ""), self._extracted(step, "")
+        return make("fold", items, each, state, start, step).at(fold.where)
 
     def _distinct(self, term: Term, name: str) -> Term | None:
         items = term[0]
@@ -199,62 +220,31 @@ class GroupWriter:
 
     def _numeric(self, operator: str, item: Term, name: str) -> Term:
         if item.op != "const":
-            self._emits.writer.assume(SKIPS)
-        if self._emits.writer.is_plain:
-            item = _unguarded(item, operator)
+            self._writer.assume(SKIPS)
+        if self._writer.is_plain:
+            item = without_implied_tests(item, operator)
         return self._accumulated(operator, item, name)
 
     def _accumulated(
         self, operator: str, argument: Term, name: str, item: Term | None = None
     ) -> Term:
-        written = self._emits.writer.whole(argument)
-        # An accumulator refuses an array as its operand.
-        field = {operator: {"$concatArrays": [written]} if type(written) is list else written}
-        shape = _result_shape(operator, shape_of(item or argument))
+        shape = result_shape(operator, shape_of(item or argument))
         takes_all = operator == "$push" and item in (None, argument)
-        return self._declared(field, name, replace(shape, filled=takes_all))
+        accumulator = Accumulator(operator, self.unify(argument))
+        return self._declared(accumulator, name, replace(shape, filled=takes_all))
 
-    def _declared(self, field: Document, name: str, shape: Shape) -> Term:
-        for known, other in self._fields.items():
-            if repr(other) == repr(field):
-                return self._variables[known]
+    def _declared(self, accumulator: Accumulator, name: str, shape: Shape) -> Term:
+        for other in self._accumulators.values():
+            if other == accumulator:
+                return other.held
         wish = name if is_plain_name(name) else "part"
-        name = unused_name(wish, {"_id", "value", *self._fields}, "")
-        self._fields[name] = field
-        self._variables[name] = COUNT if repr(field) == repr({"$sum": 1}) else variable(name, shape)
-        return self._variables[name]
+        name = unused_name(wish, {"_id", "value", *self._accumulators}, "")
+        held = COUNT if accumulator == Accumulator("$sum", ONE) else variable(name, shape)
+        self._accumulators[name] = replace(accumulator, held=held)
+        return held
 
 
-def _result_shape(operator: str, item: Shape) -> Shape:
-    if operator in ("$push", "$addToSet"):
-        return array_of(item)
-    if operator in ("$sum", "$avg"):
-        return shape_of(ZERO)
-    return (
-        item.without(frozenset({"undefined"})) | shape_of(NULL)
-        if "undefined" in item.kinds
-        else item
-    )
-
-
-def _unguarded(item: Term, operator: str) -> Term:
-    """Without the tests for values that the accumulator skips by itself."""
-    found = unless(item, ZERO if operator == "$sum" else NULL)
-    if not found:
-        return item
-    test, value = found
-    field = bare(value)
-
-    def is_implied(each: Term) -> bool:
-        if each.op == "not":
-            is_absent = each[0].op == "is" and each[0].value <= {"null", "undefined"}
-            return (is_absent or each[0].op == "is_nan") and bare(each[0][0]) == field
-        if each.op != "is" or each[0] != field:
-            return False
-        return (
-            "number" in each.value <= NUMERIC
-            if operator == "$sum"
-            else kinds_of(field) <= each.value
-        )
-
-    return value if all(map(is_implied, conjuncts(test))) else item
+def _fields_read(term: Term, item: Term) -> set[str]:
+    """The fields of `item` that a term reads. It has none if it needs the item itself."""
+    uses = [part for part in term.walk() if item in part.args]
+    return {part.value for part in uses} if all(part.op == "get" for part in uses) else set()

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from mapfold.core.javascript.ir.inference import kinds_of, shape_of
+from mapfold.core.javascript.ir.operations import NULLISH, NUMERIC
+from mapfold.core.javascript.ir.rules.building import bare, is_kind, make
 from mapfold.core.javascript.ir.terms import ONE, Term
 from mapfold.core.translate.writing.text import TO_THE_END, position, span
 from mapfold.core.translate.writing.writer import (
     ExpressionWriter,
     choice,
+    is_reference,
     operand,
     writes,
 )
@@ -57,8 +61,35 @@ def _slice(w: ExpressionWriter, term: Term) -> Any:
 def _each(w: ExpressionWriter, term: Term) -> Any:
     source, item, body = term.args
     inner, name = w.naming(item, item.value[0])
-    label = "in" if term.op == "map" else "cond"
-    return {f"${term.op}": {"input": w(source), "as": name, label: inner.whole(body)}}
+    items, inner = w(source), inner.with_item(item)
+    if term.op == "filter":
+        return {"$filter": {"input": items, "as": name, "cond": inner.whole(body)}}
+    written = inner.as_item(body)
+    # A path through an array lists a field of its items, but skips the items that lack it.
+    is_field = is_reference(items) and str(written).startswith(f"$${name}.")
+    if is_field and "undefined" not in shape_of(bare(body)).kinds:
+        return items + written.removeprefix(f"$${name}")
+    return {"$map": {"input": items, "as": name, "in": written}}
+
+
+@writes("put_item")
+def _put_item(w: ExpressionWriter, term: Term) -> Any:
+    inner, slot = w.naming(term, "slot")
+    items, at, value = term.args
+    is_even = items.is_literal and len(set(items.args)) == 1
+
+    def changed(slots: Any) -> Any:
+        size = len(items.args) if items.op == "array" else {"$size": operand(slots)}
+        old = w(items[0]) if is_even else {"$arrayElemAt": [slots, f"$${slot}"]}
+        if not w.is_plain:
+            size = {"$max": [size, {"$add": [inner(at), 1]}]}
+            old = {"$arrayElemAt": [slots, f"$${slot}"]}
+        item = choice({"$eq": [f"$${slot}", inner(at)]}, inner.as_item(value), old)
+        return {"$map": {"input": {"$range": [0, size]}, "as": slot, "in": item}}
+
+    if w.is_plain:
+        w.assume("An assignment past the end of an array is lost.")
+    return changed(w(items)) if items.is_literal else inner.once(items, changed, "slots")
 
 
 @writes("flat")
@@ -85,19 +116,32 @@ def _distinct(w: ExpressionWriter, term: Term) -> Any:
 def _fold(w: ExpressionWriter, term: Term) -> Any:
     source, item, state, start, step = term.args
     # $reduce's variables have fixed names, which one inside it would hide.
-    is_nested = any(part.op == "fold" for part in step.walk())
+    source_items, start_value, w = w(source), w(start), w.with_item(item)
+    is_nested = any(_hides(part, item, state) for part in step.walk())
     if is_nested:
         inner, total = w.naming(state, "total")
         inner, name = inner.naming(item, item.value[0])
         body = {"$let": {"vars": {total: "$$value", name: "$$this"}, "in": inner.whole(step)}}
     else:
         body = w.knowing(state, "$$value").knowing(item, "$$this").whole(step)
-    return {"$reduce": {"input": w(source), "initialValue": w(start), "in": body}}
+    return {"$reduce": {"input": source_items, "initialValue": start_value, "in": body}}
+
+
+def _hides(part: Term, *variables: Term) -> bool:
+    """Whether it is a `$reduce` whose own step uses one of these."""
+    is_reduce = part.op in ("fold", "replace_matches")
+    return is_reduce and not part.args[-1].free.isdisjoint(variables)
+
+
+def _is_sparse_number(key: Term) -> bool:
+    return bool(shape_of(key).kinds & NULLISH) and kinds_of(key) <= NUMERIC | {"date"}
 
 
 @writes("sort")
 def _sort(w: ExpressionWriter, term: Term) -> Any:
     source, item, *keys = term.args
+    if not w.is_plain:  # A comparison converts null, which MongoDB would put before all numbers.
+        keys = [make("number", key) if _is_sparse_number(key) else key for key in keys]
     first = keys[0]
     is_own_key = first == item or (
         first.op == "text" and first[0] == item and w.kinds(item) == {"string"}
@@ -108,8 +152,11 @@ def _sort(w: ExpressionWriter, term: Term) -> Any:
     inner, name = w.naming(item, "item")
     inner, at = inner.naming(Term("var", value=("at", item)), "at")
     inner, items = inner.naming(Term("var", value=("items", item)), "items")
+    inner, directions = inner.with_item(item), term.value
+    if item in inner.items:  # Undefined goes last, whatever the comparison.
+        keys, directions = [is_kind(item, "undefined"), *keys], (1, *directions)
     labelled = {f"key{n}": inner(key) for n, key in enumerate(keys, 1)}
-    order = dict(zip(labelled, term.value, strict=True)) | {"at": 1}
+    order = dict(zip(labelled, directions, strict=True)) | {"at": 1}
     row = {**labelled, "at": f"$${at}", "item": f"$${name}"}
     body = {"$let": {"vars": {name: {"$arrayElemAt": [f"$${items}", f"$${at}"]}}, "in": row}}
     rows = {"$map": {"input": {"$range": [0, {"$size": f"$${items}"}]}, "as": at, "in": body}}

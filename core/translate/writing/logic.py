@@ -8,7 +8,7 @@ from typing import Any
 from mapfold.core.javascript.ir.inference import certain_kind, kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import NULLISH, NUMERIC
 from mapfold.core.javascript.ir.rules.building import bare, make
-from mapfold.core.javascript.ir.terms import BLANK, FALSE, UNDEFINED, ZERO, Term
+from mapfold.core.javascript.ir.terms import BLANK, FALSE, NAN, UNDEFINED, ZERO, Term
 from mapfold.core.translate.writing.writer import ExpressionWriter, choice, operand, writes
 
 COMPARISONS = {"lt": "$lt", "le": "$lte", "gt": "$gt", "ge": "$gte", "eq": "$eq"}
@@ -22,6 +22,7 @@ _OPPOSITES = {
 }
 _TYPES = {"number": ["double", "int"], "boolean": ["bool"], "undefined": ["missing"]}
 _FALSY: dict[str, list[Any]] = {"string": [""], "number": [0, math.nan], "boolean": [False]}
+_FALSY_TERMS = (BLANK, ZERO, NAN, FALSE)
 _TYPEOF = ("string", "number", "boolean", "undefined")
 
 
@@ -37,18 +38,33 @@ def is_any_number(test: Term) -> bool:
 
 def falsy_values(term: Term) -> list[Any]:
     """Those that it may have, beside null."""
+    table = term[0] if term.op == "index" else UNDEFINED
+    table = table[0] if table.op == "parameter" else table
+    if table.is_literal and table.args:
+        return [each.value for each in dict.fromkeys(table.args) if each in _FALSY_TERMS]
     kinds = kinds_of(term) or _FALSY.keys()
     return [value for kind in _FALSY if kind in kinds for value in _FALSY[kind]]
 
 
+def condition(w: ExpressionWriter, test: Term) -> Any:
+    """A test, where any value will do for one. MongoDB takes "" and NaN as true."""
+    if test.op != "truthy" or test in w.known:
+        return w(test)
+    falsy = falsy_values(test[0])
+    differs = "" in falsy or (not w.is_plain and any(each != each for each in falsy))
+    return w(test if differs else test[0])
+
+
 @writes("and", "or")
 def _connective(w: ExpressionWriter, term: Term) -> Any:
-    return {f"${term.op}": w.each(term)}
+    return {f"${term.op}": [condition(w, test) for test in term.args]}
 
 
 @writes("not")
 def _not(w: ExpressionWriter, term: Term) -> Any:
     test = w(term[0])
+    if term[0].op == "truthy" and (value := condition(w, term[0])) != test:
+        return {"$not": [value]}
     name, operands = next(iter(test.items())) if type(test) is dict else ("", [])
     if name in _OPPOSITES:
         return {_OPPOSITES[name]: operands}
@@ -117,10 +133,12 @@ def _cond(w: ExpressionWriter, term: Term) -> Any:
         return {"$ifNull": [w(otherwise), w(then)]}
     if test.op == "truthy" and test[0] == then and _is_only_null_replaced(w, then, otherwise):
         return {"$ifNull": [w(then), w(otherwise)]}
-    branches = []
+    branches: list[Any] = []
     while term.op == "cond" and term not in w.known:
-        branches.append({"case": w(term[0]), "then": w.whole(term[1])})
+        branches.append({"case": condition(w, term[0]), "then": w.whole(term[1])})
         term = term[2]
+        if term.op == "cond" and term[0].args[:1] in ((term[1],), (term[2],)):
+            break  # It may be an $ifNull.
     if len(branches) > 1:
         return {"$switch": {"branches": branches, "default": w.whole(term)}}
     return choice(branches[0]["case"], branches[0]["then"], w.whole(term))
@@ -128,6 +146,8 @@ def _cond(w: ExpressionWriter, term: Term) -> Any:
 
 def _is_only_null_replaced(w: ExpressionWriter, value: Term, default: Term) -> bool:
     """Whether `value || default` is `value ?? default`."""
+    if not falsy_values(value):
+        return default != UNDEFINED
     kinds = kinds_of(value) or {certain_kind(default)}
     own = {"string": BLANK, "boolean": FALSE} | ({"number": ZERO} if w.is_plain else {})
     is_same = all(kind not in _FALSY or own.get(kind or "") == bare(default) for kind in kinds)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from mapfold.core.javascript.ir.inference import certain_kind, kinds_of
 from mapfold.core.javascript.ir.operations import NULLISH
-from mapfold.core.javascript.ir.rules.building import conjuncts
+from mapfold.core.javascript.ir.rules.building import conjuncts, is_kind, make, negated
 from mapfold.core.javascript.ir.terms import Term
-from mapfold.core.translate.writing.containers import data_of
+from mapfold.core.translate.writing.containers import constant_of
 from mapfold.core.translate.writing.logic import (
     COMPARISONS,
     falsy_values,
@@ -20,23 +20,27 @@ from mapfold.core.translate.writing.writer import ExpressionWriter, is_reference
 from mapfold.core.values.types import Document
 
 _OPPOSITES = {"$eq": "$ne", "$ne": "$eq", "$in": "$nin", "$nin": "$in"}
+_CONSTANTS = ("const", "parameter")
+_COMPARABLE = ("number", "string", "date", "boolean")
 
 Condition = tuple[Term, Document] | None
 
 
-def match_stage(w: ExpressionWriter, test: Term) -> Document:
+def query_for(w: ExpressionWriter, test: Term) -> tuple[Document, Term]:
+    """A query for as much of a test as has one, and the rest of the test."""
     query: Document = {}
     rest: list[Term] = []
-    for each in conjuncts(test):
+    tests = conjuncts(test)
+    filled = [each[0][0] for each in tests if each.op == "gt" and _by_length(w, each)]
+    implied = [t for x in filled for t in (make("truthy", x), negated(is_kind(x, *NULLISH)))]
+    for each in tests:
         path, condition = _on_path(w, each) or ("", {})
         if path and condition.keys().isdisjoint(query.get(path, {})):
             query[path] = query.get(path, {}) | condition
-        else:
+        elif each not in implied:
             rest.append(each)
     query = {path: test["$eq"] if list(test) == ["$eq"] else test for path, test in query.items()}
-    if rest:
-        query["$expr"] = w.whole(rest[0] if len(rest) == 1 else Term("and", tuple(rest)))
-    return {"$match": query}
+    return query, make("and", *rest)
 
 
 def path_of(w: ExpressionWriter, term: Term) -> str | None:
@@ -48,6 +52,10 @@ def path_of(w: ExpressionWriter, term: Term) -> str | None:
 
 
 def _on_path(w: ExpressionWriter, test: Term) -> tuple[str, Document] | None:
+    if test in w.known:
+        return (path, {"$eq": True}) if (path := path_of(w, test)) else None
+    if by_length := _by_length(w, test):
+        return by_length
     if test.op == "not":
         path, condition = _on_path(w, test[0]) or ("", {})
         return (path, _opposite(condition)) if path else None
@@ -60,6 +68,19 @@ def _on_path(w: ExpressionWriter, test: Term) -> tuple[str, Document] | None:
     return (path, found[1]) if is_for_arrays or "array" not in kinds_of(found[0]) else None
 
 
+def _by_length(w: ExpressionWriter, test: Term) -> tuple[str, Document] | None:
+    """A test of an array's length, as one of whether it has an item at some position."""
+    if test.op not in ("gt", "ge", "eq") or test[0].op != "length" or test[0] in w.known:
+        return None
+    items, count = test[0][0], test[1].value
+    path = path_of(w, items) if kinds_of(items) == {"array"} else None
+    if not path or type(count) is not int or count < (test.op == "ge"):
+        return None
+    if test.op == "eq":
+        return path, {"$size": count}
+    return f"{path}.{count - (test.op == 'ge')}", {"$exists": True}
+
+
 def _opposite(condition: Document) -> Document:
     name, value = next(iter(condition.items()))
     if name == "$exists":
@@ -69,12 +90,12 @@ def _opposite(condition: Document) -> Document:
 
 def _compared(w: ExpressionWriter, test: Term) -> Condition:
     left, right = test.args
-    if right.op != "const" or certain_kind(right) not in ("number", "string", "date", "boolean"):
+    if right.op not in _CONSTANTS or certain_kind(right) not in _COMPARABLE:
         return None
     is_alike = w.kinds(left) - {"undefined", "long"} <= {certain_kind(right)}
     is_mostly_alike = w.is_plain and certain_kind(right) in kinds_of(left)
     if test.op == "eq" or is_alike or is_mostly_alike:
-        return left, {COMPARISONS[test.op]: data_of(right)}
+        return left, {COMPARISONS[test.op]: constant_of(w, right)}
     return None
 
 
@@ -94,12 +115,11 @@ def _truthy(w: ExpressionWriter, test: Term) -> Condition:
 
 def _includes(w: ExpressionWriter, test: Term) -> Condition:
     items, sought = test.args
-    if items.op == "array" and all(
-        each.op == "const" and each.value is not None for each in items.args
-    ):
-        return sought, {"$in": data_of(items)}
-    if certain_kind(sought) in ("string", "number") and sought.op == "const":
-        return (items, {"$eq": data_of(sought)}) if kinds_of(items) == {"array"} else None
+    listed = items[0] if items.op == "parameter" else items
+    if listed.op == "array" and all(certain_kind(each) in _COMPARABLE for each in listed.args):
+        return (sought, {"$in": constant_of(w, items)}) if listed.is_literal else None
+    if certain_kind(sought) in ("string", "number") and sought.op in _CONSTANTS:
+        return (items, {"$eq": constant_of(w, sought)}) if kinds_of(items) == {"array"} else None
     return None
 
 

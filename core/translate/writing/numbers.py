@@ -1,4 +1,4 @@
-"""Arithmetic and dates, as expressions."""
+"""Arithmetic, as expressions."""
 
 from __future__ import annotations
 
@@ -9,30 +9,22 @@ from mapfold.core.javascript.ir.inference import kinds_of
 from mapfold.core.javascript.ir.operations import NULLISH, NUMERIC
 from mapfold.core.javascript.ir.rules.building import cond, is_kind, make
 from mapfold.core.javascript.ir.shapes import of_kind
-from mapfold.core.javascript.ir.terms import Term, const, variable
+from mapfold.core.javascript.ir.terms import Term, variable
 from mapfold.core.translate.style import Style
+from mapfold.core.translate.writing.dates import dates_of
 from mapfold.core.translate.writing.writer import ExpressionWriter, choice, operand, writes
 
 SKIPS = "$sum, $avg, $min and $max skip missing values, where JavaScript may give NaN."
 COUNT = variable("count", of_kind("number"))  # Of a key's values, so never zero.
 _OPERATORS = {"sub": "$subtract", "pow": "$pow", "atan2": "$atan2", "compare": "$cmp"}
 _DOMAINS = {"sqrt": ("$gte", math.nan), "log": ("$gt", -math.inf), "log10": ("$gt", -math.inf)}
-_DATE_PARTS = {
-    "FullYear": "$year",
-    "Month": "$month",
-    "Date": "$dayOfMonth",
-    "Day": "$dayOfWeek",
-    "Hours": "$hour",
-    "Minutes": "$minute",
-    "Seconds": "$second",
-    "Milliseconds": "$millisecond",
-}
-_DATE_FIELDS = ("year", "month", "day", "hour", "minute", "second", "millisecond")
 _LEADING = {"int": r"^\s*([+-]?\d+)", "float": r"^\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)"}
 
 
 @writes(*_OPERATORS)
 def _binary(w: ExpressionWriter, term: Term) -> Any:
+    if term.op == "sub" and (dates := dates_of(w, term.args)):
+        return {"$subtract": dates}
     if term.op == "compare":
         w.assume("Text is ordered by code point; localeCompare may order new text otherwise.")
     return {_OPERATORS[term.op]: w.each(term)}
@@ -159,31 +151,6 @@ def _sum(w: ExpressionWriter, term: Term) -> Any:
 @writes("extreme", "minmax")
 def _extreme(w: ExpressionWriter, term: Term) -> Any:
     values = w(term[0]) if term.op == "extreme" else w.each(term)
-    if w.style is not Style.EXACT or "number" not in kinds_of(term):
+    if w.style < Style.EXACT or "number" not in kinds_of(term):
         return {f"${term.value}": values}
     return choice({"$in": [math.nan, values]}, math.nan, {f"${term.value}": values})
-
-
-@writes("date")
-def _date(w: ExpressionWriter, term: Term) -> Any:
-    kinds = kinds_of(term[0])
-    if kinds == {"date"}:
-        return w(term[0])
-    return {"$toDate": {"$toLong": w(term[0])} if kinds <= NUMERIC and kinds else w(term[0])}
-
-
-@writes("date_part")
-def _date_part(w: ExpressionWriter, term: Term) -> Any:
-    return {_DATE_PARTS[term.value]: w(term[0])}
-
-
-@writes("date_from")
-def _date_from(w: ExpressionWriter, term: Term) -> Any:
-    parts = zip(_DATE_FIELDS, term.args, strict=False)
-    given = {name: w(part) for name, part in parts if part != const(0) or name in _DATE_FIELDS[:3]}
-    return {"$dateFromParts": given}
-
-
-@writes("date_text")
-def _date_text(w: ExpressionWriter, term: Term) -> Any:
-    return {"$dateToString": {"format": term.value, "date": w(term[0])}}

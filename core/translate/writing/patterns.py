@@ -59,6 +59,13 @@ def _match(w: ExpressionWriter, term: Term) -> Any:
     }
 
 
+def group_of(w: ExpressionWriter, match: Term, number: int) -> Any:
+    """What one group of a `match` captured, where 0 is the whole."""
+    found = _search(w, "$regexFind", w(match[0]), match[1])
+    part = {"$getField": {"field": "captures" if number else "match", "input": found}}
+    return {"$arrayElemAt": [part, number - 1]} if number else part
+
+
 @writes("pieces")
 def _pieces(w: ExpressionWriter, term: Term) -> Any:
     def between(text: Any) -> Any:
@@ -75,18 +82,39 @@ def _pieces(w: ExpressionWriter, term: Term) -> Any:
     return {"$let": {"vars": {"uncut": w(term[0])}, "in": between("$$uncut")}}
 
 
+@writes("search")
+def _position(w: ExpressionWriter, term: Term) -> Any:
+    found = _search(w, "$regexFind", w(term[0]), term[1])
+    return {"$ifNull": [{"$getField": {"field": "idx", "input": found}}, -1]}
+
+
 @writes("replace")
 def _replace(w: ExpressionWriter, term: Term) -> Any:
-    text, old, new = term.args
-    if old.op != "regex":
-        name = "$replaceAll" if term.value else "$replaceOne"
-        return {name: {"input": w(text), "find": w(old), "replacement": w(new)}}
+    text, old, new = w.each(term)
+    name = "$replaceAll" if term.value else "$replaceOne"
+    return {name: {"input": text, "find": old, "replacement": new}}
 
-    def spliced(whole: Any) -> Any:
-        end = {"$add": ["$$found.idx", {"$strLenCP": "$$found.match"}]}
-        around = [[whole, 0, "$$found.idx"], [whole, end, TO_THE_END]]
-        joined = {"$concat": [{"$substrCP": around[0]}, w(new), {"$substrCP": around[1]}]}
-        found = _search(w, "$regexFind", whole, old)
-        return {"$let": {"vars": {"found": found}, "in": choice("$$found", joined, whole)}}
 
-    return {"$let": {"vars": {"uncut": w(text)}, "in": spliced("$$uncut")}}
+@writes("replace_matches")
+def _replace_matches(w: ExpressionWriter, term: Term) -> Any:
+    text, found, regex, new = term.args
+
+    def spliced(whole: Any, match: str) -> Any:
+        end = {"$add": [f"{match}.idx", {"$strLenCP": f"{match}.match"}]}
+        before, after = [whole, 0, f"{match}.idx"], [whole, end, TO_THE_END]
+        middle = w.knowing(found, match).whole(new)
+        pieces = middle.get("$concat", [middle]) if type(middle) is dict else [middle]
+        return {"$concat": [{"$substrCP": before}, *filter(None, pieces), {"$substrCP": after}]}
+
+    def everywhere(whole: Any) -> Any:
+        # From the last match to the first, so that each one's position still holds.
+        matches = {"$reverseArray": _search(w, "$regexFindAll", whole, regex)}
+        step = spliced("$$value", "$$this")
+        return {"$reduce": {"input": matches, "initialValue": whole, "in": step}}
+
+    def first(whole: Any) -> Any:
+        _, name = w.naming(found, "found")
+        body = choice(f"$${name}", spliced(whole, f"$${name}"), whole)
+        return {"$let": {"vars": {name: _search(w, "$regexFind", whole, regex)}, "in": body}}
+
+    return w.once(text, everywhere if "g" in regex.value[1] else first, "original")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from typing import Any
 
 from mapfold.core.javascript.ir.inference import kinds_of
@@ -31,8 +33,10 @@ def _text(w: ExpressionWriter, term: Term) -> Any:
     value, kinds = w(term[0]), w.kinds(term[0])
     if kinds == {"array"}:
         return w(make("join", term[0], const(",")))
-    if kinds - NULLISH in ({"date"}, {"object"}):
-        raise NoRuleError("a date or an object as text has no translation; try toISOString()")
+    if kinds - NULLISH == {"date"}:
+        raise NoRuleError("a date as text has no translation; try toISOString()")
+    if kinds - NULLISH == {"object"}:
+        raise NoRuleError("an object as text has no translation; try JSON.stringify()")
     written = value if kinds - NULLISH == {"string"} else {"$toString": operand(value)}
     if term.op == "to_string" and kinds == {"objectId"}:
         return {"$concat": ['ObjectId("', written, '")']}
@@ -74,7 +78,9 @@ def _concat_text(w: ExpressionWriter, term: Term) -> Any:
 def _join(w: ExpressionWriter, term: Term) -> Any:
     items, separator = term.args
     is_text_only = w.kinds(make("index", items, Term("var", value=("at", 0)))) == {"string"}
-    item = "$$this" if is_text_only else {"$ifNull": [{"$toString": "$$this"}, ""]}
+    item = (
+        "$$this" if is_text_only else {"$ifNull": [{"$toString": w.from_item(items, "$$this")}, ""]}
+    )
     if separator == BLANK:
         return {
             "$reduce": {"input": w(items), "initialValue": "", "in": {"$concat": ["$$value", item]}}
@@ -116,12 +122,18 @@ def position(w: ExpressionWriter, bound: Term, length: Any) -> Any:
             if bound.value >= 0
             else {"$max": [0, {"$add": [length, int(bound.value)]}]}
         )
-    if bound.op == "length" or (
-        bound.op == "minmax" and const(0) in bound.args and bound.value == "max"
-    ):
+    if _least(bound) >= 0:
         return w(bound)
     from_end = {"$max": [0, {"$add": [length, w(bound)]}]}
     return choice({"$lt": [w(bound), 0]}, from_end, w(bound))
+
+
+def _least(number: Term) -> float:
+    """A value below which a number never is."""
+    if number.op == "add" or (number.op == "minmax" and number.value == "max"):
+        return (sum if number.op == "add" else max)(map(_least, number.args))
+    floors = {"length": 0, "index_of": -1, "search": -1}
+    return float(number.value if is_number(number) else floors.get(number.op, -math.inf))
 
 
 def span(start: Any, end: Any) -> Any:
@@ -148,6 +160,8 @@ def _starts(w: ExpressionWriter, term: Term) -> Any:
 @writes("ends")
 def _ends(w: ExpressionWriter, term: Term) -> Any:
     text, end = term.args
+    if is_text(end) and re.fullmatch(r"[\w -]+", end.value):
+        return {"$regexMatch": {"input": w(text), "regex": end.value + r"\z"}}
     start = make(
         "minmax", const(0), make("sub", make("length", text), make("length", end)), value="max"
     )
@@ -198,12 +212,20 @@ def _length(w: ExpressionWriter, term: Term) -> Any:
 
 @writes("index_of")
 def _index_of(w: ExpressionWriter, term: Term) -> Any:
-    return by_kind(w, term[0], {"$indexOfArray": w.each(term)}, {"$indexOfCP": w.each(term)})
+    return by_kind(
+        w,
+        term[0],
+        {"$indexOfArray": [w(term[0]), *map(w.as_item, term.args[1:])]},
+        {"$indexOfCP": w.each(term)},
+    )
 
 
 @writes("includes")
 def _includes(w: ExpressionWriter, term: Term) -> Any:
     whole, sought = w.each(term)
     return by_kind(
-        w, term[0], {"$in": [sought, whole]}, {"$gte": [{"$indexOfCP": [whole, sought]}, 0]}
+        w,
+        term[0],
+        {"$in": [w.as_item(term[1]), whole]},
+        {"$gte": [{"$indexOfCP": [whole, sought]}, 0]},
     )

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bson import MaxKey
+
 from mapfold.core.javascript.ir.inference import shape_of
 from mapfold.core.javascript.ir.refusal import NoRuleError, Untranslatable
-from mapfold.core.javascript.ir.rules.lists import last_of
+from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.javascript.ir.terms import Term
+from mapfold.core.translate.parameters import Parameter
 from mapfold.core.translate.style import Style
+from mapfold.core.translate.writing.sharing import name_for, shared_parts
 from mapfold.core.wording import unused_name
 
 Rule = Callable[["ExpressionWriter", Term], Any]
 
 _RULES: dict[str, Rule] = {}
-_WORTH_NAMING = 6
+_WORTH_A_LET = 3
+_MARK = MaxKey()
 _UNWRITABLE = {
     "function": "a function as a value has no translation",
     "regex": "a regular expression as a value has no translation",
@@ -38,16 +42,19 @@ class ExpressionWriter:
     """The writer of terms as pipeline expressions.
 
     `known` has the paths and variables that hold terms. `letters` occur in the user's text.
+    `variables` are the job's, by the names that `parameter` terms have.
     """
 
     style: Style
     letters: Collection[str] = ()
     known: Mapping[Term, str] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    items: frozenset[Term] = frozenset()  # The known terms that may hold the mark for undefined.
 
     def __call__(self, term: Term) -> Any:
         if term in self.known:
-            return self.known[term]
+            return _unmarked(self.known[term]) if term in self.items else self.known[term]
         try:
             if term.op not in _RULES:
                 raise NoRuleError(_UNWRITABLE.get(term.op) or _reason(term))
@@ -76,7 +83,7 @@ class ExpressionWriter:
 
     def naming(self, term: Term, wish: str) -> tuple[ExpressionWriter, str]:
         """A writer to which `term` is a variable, and that variable's name."""
-        wish = wish if re.fullmatch("[a-z][A-Za-z0-9]*", wish) and wish != "value" else "item"
+        wish = wish if re.fullmatch("[a-z][A-Za-z0-9_]*", wish) and wish != "value" else "item"
         taken = {reference[2:].partition(".")[0] for reference in self.known.values()}
         name = unused_name(wish, taken | {"this"}, "")
         return self.knowing(term, f"$${name}"), name
@@ -91,31 +98,44 @@ class ExpressionWriter:
 
     def whole(self, term: Term) -> Any:
         """Like a call, but what is computed several times gets a name."""
-        counts = Counter(self._parts(term))
-        repeated = [part for part in self._surely_computed(term) if counts[part] > 1]
-        if not repeated:
-            return self(term)
-        common = max(repeated, key=lambda part: part.size)
-        inner, name = self.naming(common, "result" if common.op == "fold" else "part")
-        return {"$let": {"vars": {name: self.whole(common)}, "in": inner.whole(term)}}
+        inner, layers = self, list[dict[str, Any]]()
+        newest: set[Term] = set()
+        for part in shared_parts([term], [], self.known, _WORTH_A_LET):
+            if not layers or not newest.isdisjoint(part.walk()):
+                layers.append({})
+                newest = set()
+            value = inner.whole(part)
+            inner, name = inner.naming(part, name_for(part, [term]))
+            layers[-1][name] = value
+            newest.add(part)
+        written = inner(term)
+        for variables in reversed(layers):
+            written = {"$let": {"vars": variables, "in": written}}
+        return written
 
-    def _parts(self, term: Term) -> Iterator[Term]:
-        if term.size >= _WORTH_NAMING and term not in self.known:
-            yield term
-            # $ifNull and $last mention once what their terms mention twice.
-            is_default = term.op == "cond" and term[0].op == "is" and term[0][0] == term[2]
-            is_last = term.op == "index" and term == last_of(term[0])
-            for arg in term.args[:1] if is_last else term.args[is_default:]:
-                yield from self._parts(arg)
+    def as_item(self, term: Term) -> Any:
+        """A value that goes into an array, or is sought in one."""
+        if term in self.items:
+            return self.known[term]
+        written = self.whole(term)
+        if not self._marks(shape_of(term)):
+            return written
+        return choice({"$eq": [{"$type": operand(written)}, "missing"]}, _MARK, written)
 
-    def _surely_computed(self, term: Term) -> Iterator[Term]:
-        """Anything else may fail where the job never computes it."""
-        if term.size >= _WORTH_NAMING and term not in self.known:
-            if term.op not in ("get", "number", "text", "not", "is", "object", "truthy"):
-                yield term
-            is_lazy = term.bound or term.op in ("cond", "and", "or")
-            for arg in term.args[: 1 if is_lazy else None]:
-                yield from self._surely_computed(arg)
+    def from_item(self, items: Term, written: Any) -> Any:
+        """The inverse of `as_item`, for an item of `items`."""
+        return _unmarked(written) if self._marks(shape_of(items).item) else written
+
+    def with_item(self, item: Term) -> ExpressionWriter:
+        """A writer that takes what it knows of a variable to come straight from an array."""
+        return replace(self, items=self.items | {item}) if self._marks(shape_of(item)) else self
+
+    def _marks(self, shape: Shape) -> bool:
+        return self.style is Style.MARKED and "undefined" in shape.kinds
+
+
+def _unmarked(written: Any) -> Any:
+    return choice({"$eq": [written, _MARK]}, "$$REMOVE", written)
 
 
 def _reason(term: Term) -> str:
@@ -130,16 +150,17 @@ def is_reference(written: Any) -> bool:
 
 def operand(written: Any) -> Any:
     """An operator's only operand, which would be taken for several if it were an array."""
-    return [written] if type(written) is list else written
+    value = written.part if type(written) is Parameter else written
+    return [written] if type(value) is list else written
 
 
 def choice(test: Any, then: Any, otherwise: Any) -> Any:
-    return {"$cond": [test, then, otherwise]}
+    return then if repr(then) == repr(otherwise) else {"$cond": [test, then, otherwise]}
 
 
 def projected(written: Any) -> Any:
     """For `$project`, to which a bare number or boolean would mean keeping or dropping a field."""
     if type(written) is dict and written and not next(iter(written)).startswith("$"):
         return {name: projected(value) for name, value in written.items()}
-    is_ambiguous = isinstance(written, int | float) or written == {}
+    is_ambiguous = isinstance(written, int | float | Parameter) or written == {}
     return {"$literal": written} if is_ambiguous else written

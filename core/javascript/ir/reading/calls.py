@@ -9,7 +9,6 @@ from functools import partial, reduce
 from tree_sitter import Node
 
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
-from mapfold.core.javascript.ir.nulls import stored_key
 from mapfold.core.javascript.ir.operations import ANY, ARRAY, NULLISH, OBJECT, SCALAR
 from mapfold.core.javascript.ir.reading import (
     expressions,
@@ -21,6 +20,7 @@ from mapfold.core.javascript.ir.reading import (
 )
 from mapfold.core.javascript.ir.reading.exactness import guard_built_in
 from mapfold.core.javascript.ir.reading.machine import EMITTED, Located, SymbolicMachine
+from mapfold.core.javascript.ir.reading.replacing import replaced
 from mapfold.core.javascript.ir.reading.sorting import sorted_by
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import is_kind, make
@@ -34,6 +34,9 @@ from mapfold.core.javascript.ir.terms import (
 )
 from mapfold.core.javascript.syntax import child, parts, unwrapped
 
+_VARYING = dict.fromkeys(("new Date", "Date", "Date.now", "ISODate"), "the current time")
+_VARYING |= {"Math.random": "a random number", "ObjectId": "a new id", "new ObjectId": "a new id"}
+
 
 def call(machine: SymbolicMachine, node: Node) -> Located:
     callee, nodes = unwrapped(child(node, "function")), parts(child(node, "arguments"))
@@ -43,7 +46,7 @@ def call(machine: SymbolicMachine, node: Node) -> Located:
     owner = expressions.locate(machine, child(callee, "object"))
     key = expressions.key_of(machine, callee)
     if not is_text(key):
-        raise NoRuleError("calling a method by a computed name has no translation")
+        raise NoRuleError("calling a method by a computed name is not supported")
     if owner.value.op in ("global", "function") and key.value in ("call", "apply"):
         this, *rest = _arguments(machine, nodes) or [Located(UNDEFINED)]
         if key.value == "call" and owner.value.op == "function":
@@ -75,7 +78,7 @@ def construct(machine: SymbolicMachine, node: Node) -> Term:
     kind = expressions.evaluate(machine, child(node, "constructor"))
     given = node.child_by_field_name("arguments")
     if kind.op != "global":
-        raise NoRuleError("new has a translation only for Date, Set, Map, RegExp, Array and Object")
+        raise NoRuleError("new is supported only for Date, Set, Map, RegExp, Array and Object")
     return _with_nodes(
         machine, Term("global", value=f"new {kind.value}"), parts(given) if given else []
     ).value
@@ -90,6 +93,8 @@ def invoke(
         reason = "only a function that is written in the job or its scope can be called"
         raise NoRuleError(function.value if function.op == "refused" else reason)
     name = function.value
+    if name in _VARYING and not arguments:
+        raise NoRuleError(f"{name}() gives {_VARYING[name]}, which differs from run to run")
     if name == "emit":
         return Located(_emit(machine, [argument.value for argument in arguments]))
     values = list(map(machine.copy, arguments))
@@ -110,7 +115,8 @@ def invoke(
 def _emit(machine: SymbolicMachine, values: list[Term]) -> Term:
     if machine.where.stage != "map" or len(values) != 2:
         raise NoRuleError("only map can emit, and emit takes a key and a value")
-    pair = record({"key": stored_key(values[0]), "value": values[1]}).at(machine.where)
+    machine.require(not machine.open_tries)  # It throws for what BSON cannot hold.
+    pair = record({"key": values[0], "value": values[1]}).at(machine.where)
     machine.store[EMITTED] = make("concat", machine.store[EMITTED], array(pair))
     return UNDEFINED
 
@@ -137,7 +143,7 @@ def _with_list(
     if function.op == "global" and function.value == "Object.assign":
         machine.require(False)
         return Located(make("merged", listed))
-    raise NoRuleError("a call with any number of arguments has no translation")
+    raise NoRuleError("a call with any number of arguments is not supported")
 
 
 def _borrowed(machine: SymbolicMachine, owner: Located, name: str, listed: Term) -> Located:
@@ -151,11 +157,13 @@ def _borrowed(machine: SymbolicMachine, owner: Located, name: str, listed: Term)
         )
     if name == "concat":
         return Located(make("concat", owner.value, methods.flattened(listed)))
-    raise NoRuleError(f"{name}() with any number of arguments has no translation")
+    raise NoRuleError(f"{name}() with any number of arguments is not supported")
 
 
 def _method(machine: SymbolicMachine, owner: Located, name: str, given: list[Located]) -> Located:
     value = owner.value
+    if machine.open_tries:
+        machine.fails_unless(guards.is_present(value))
     if value.op == "object" and name in value.fields:
         return invoke(machine, value.fields[name], given, machine.copy(owner))
     if name in methods.OF_MAPS and kinds_of(value) == OBJECT:
@@ -166,6 +174,13 @@ def _method(machine: SymbolicMachine, owner: Located, name: str, given: list[Loc
     values = list(map(machine.copy, given))
     if name == "apply" and value.op == "get" and value.value in ("push", "concat") and values[1:]:
         return _borrowed(machine, given[0], value.value, values[1])
+    if name in ("replace", "replaceAll") and len(values) == 2:
+
+        def call_back(function: Term, arguments: list[Term]) -> Term:
+            return invoke(machine, function, [*map(Located, arguments)]).value
+
+        everywhere = name == "replaceAll"
+        return Located(replaced(machine, [value, *values], call_back, everywhere=everywhere))
     if name in ("sort", "toSorted"):
         machine.require(False)
 
@@ -179,7 +194,7 @@ def _method(machine: SymbolicMachine, owner: Located, name: str, given: list[Loc
     if name in methods.CHANGING:
         changed = _applied(machine, f"{name}()", methods.CHANGING[name], [value, *values])
         _changed(machine, owner, changed[0].at(machine.where))
-        return Located(changed[1], owner.place if name == "reverse" else None)
+        return Located(changed[1], owner.place if name in ("reverse", "fill") else None)
     return Located(_applied(machine, f"{name}()", methods.METHODS.get(name), [value, *values]))
 
 
@@ -211,10 +226,10 @@ def _applied(
     machine: SymbolicMachine, name: str, rule: Callable[..., Term] | None, values: list[Term]
 ) -> Term:
     if not rule:
-        raise NoRuleError(f"{name} has no translation")
+        raise NoRuleError(f"{name} is not supported")
     try:
         inspect.signature(rule).bind(*values)
     except TypeError:
-        raise NoRuleError(f"{name} has no translation with these arguments") from None
+        raise NoRuleError(f"{name} is not supported with these arguments") from None
     guard_built_in(machine, name, values)
     return rule(*values)

@@ -25,7 +25,7 @@ from mapfold.core.javascript.ir.terms import (
 )
 from mapfold.core.javascript.syntax import child, descendants, text_of, unwrapped
 
-NOT_COUNTING = "only a loop that counts up or down to a fixed bound has a translation"
+NOT_COUNTING = "a loop is supported only if it counts up or down to a fixed bound"
 _COUNTDOWN = re.compile(r"([\w$]+)--(?:\s*>\s*0)?")
 _NOT_EMPTY = re.compile(r"([\w$]+)\.length(?:\s*(?:>|!==?)\s*0)?")
 _DOWN = const(-1)
@@ -83,7 +83,7 @@ def _turns(machine: SymbolicMachine, name: str, positions: Term, body: Body) -> 
     counter, (start, stop, stride) = machine.place_of(name), positions.args
     after = make("minmax", start, stop, value="max" if stride == ONE else "min")
     if stride not in (ONE, _DOWN):
-        after = refused(f"{name} is used after its loop, which has no translation", machine.where)
+        after = refused(f"{name} is used after its loop, which is not supported", machine.where)
 
     def turn(position: Term) -> Outcome:
         def finish() -> Outcome:

@@ -9,12 +9,15 @@ from mapfold.core.javascript.ir.operations import (
     DATE,
     NUMBER,
     OBJECT,
+    PLAIN,
     PRIMITIVE,
+    REGEX,
     SCALAR,
     SEQUENCE,
     STRING,
     Kinds,
 )
+from mapfold.core.javascript.ir.patterns import portable
 from mapfold.core.javascript.ir.reading import guards
 from mapfold.core.javascript.ir.reading.guards import WHOLE
 from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
@@ -23,6 +26,7 @@ from mapfold.core.javascript.ir.terms import Term
 
 _PARTS = ("FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds", "Time")
 _GETTERS = " ".join(f"get{zone}{part}()" for part in _PARTS for zone in ("", "UTC"))
+_SETTERS = " ".join(f"set{zone}{part}()" for part in _PARTS for zone in ("", "UTC"))
 _LISTING = "Object.keys Object.values Object.entries"
 
 # A method's first operand is its receiver. ANY at the end stands for any number of operands.
@@ -43,6 +47,9 @@ _TABLE: dict[str, tuple[Kinds, ...]] = {
     "flat() pop() shift() reverse() toReversed()": (ARRAY,),
     "concat() push() unshift()": (ARRAY, ANY),
     f"{_GETTERS} toISOString()": (DATE,),
+    _SETTERS: (DATE, WHOLE, WHOLE, WHOLE, WHOLE),
+    "search()": (STRING, REGEX),
+    "JSON.stringify": (PLAIN - {"undefined"},),
     _LISTING: (OBJECT,),
 }
 _TAKES = {name: kinds for names, kinds in _TABLE.items() for name in names.split()}
@@ -52,9 +59,13 @@ _TAKES["new Date"] = (NUMBER | DATE,)
 def guard_built_in(machine: SymbolicMachine, name: str, values: list[Term]) -> None:
     takes = (SCALAR, SCALAR) if name.startswith("Math.") else _TAKES.get(name)
     guards.require_operands(machine, values, takes)
-    machine.usage.lists_fields |= name in _LISTING.split()
+    machine.usage.lists_fields |= name in (*_LISTING.split(), "JSON.stringify")
     if name == "join()":
         machine.require(shape_of(values[0]).item.kinds <= PRIMITIVE)
+    elif name == "search()":
+        machine.require(values[1].op == "regex" and bool(portable(*values[1].value)))
+    elif name == "JSON.stringify":  # It calls a field named toJSON, and fails on a cycle.
+        machine.require("function" not in values[0].ops)
     elif name == "toISOString()":
         guards.may_throw_unless(machine, make("is_finite", make("number", values[0])))
     elif name in ("NumberInt", "NumberLong"):

@@ -14,9 +14,9 @@ from mapfold.core.javascript.ir.operations import ARRAY, NULLISH, OBJECT, PRIMIT
 from mapfold.core.javascript.ir.reading import calls, functions, guards, library, operators
 from mapfold.core.javascript.ir.reading.machine import GUARD, Located, Reference, SymbolicMachine
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
-from mapfold.core.javascript.ir.rules.building import cond, is_kind, make, negated, opened
+from mapfold.core.javascript.ir.rules.building import cond, is_kind, make, negated
 from mapfold.core.javascript.ir.rules.objects import NOTHING
-from mapfold.core.javascript.ir.terms import ONE, UNDEFINED, Term, array, const, record
+from mapfold.core.javascript.ir.terms import ONE, UNDEFINED, Term, array, const
 from mapfold.core.javascript.literal import literal_value, parse_literal
 from mapfold.core.javascript.syntax import child, line_of, parts, text_of, unwrapped
 
@@ -35,9 +35,9 @@ def reading(machine: SymbolicMachine, node: Node) -> Iterator[None]:
     """Make `node`'s line the one that terms and refusals carry."""
     outer = machine.where
     if not machine.is_foreign:
-        machine.where = SourceLine(outer.stage, line_of(node))
+        machine.where = SourceLine(outer.stage, line_of(node), node=node)
     elif machine.helper:
-        machine.where = outer._replace(helper=(machine.helper, line_of(node)))
+        machine.where = outer._replace(helper=(machine.helper, line_of(node)), node=node)
     try:
         machine.step()
         yield
@@ -75,16 +75,16 @@ def _located(machine: SymbolicMachine, node: Node) -> Located:
         found = calls.call(machine, node)
     elif node.type in _EXPRESSIONS:
         value = _EXPRESSIONS[node.type](machine, node)
-        found = Located(value, is_fresh=node.type in ("object", "array"))
+        found = Located(value, is_fresh=node.type in ("object", "array", "new_expression"))
     else:
-        raise NoRuleError(f"{node.type.replace('_', ' ')} has no translation")
+        raise NoRuleError(f"{node.type.replace('_', ' ')} is not supported")
     return found._replace(value=found.value.at(machine.where))
 
 
 def _is_modelled(node: Node, value: Term) -> bool:
     """Not so the global object as `this`, an array's holes, or fields whose order varies."""
     has_holes = node.type == "array" and re.search(r"[\[,]\s*,", text_of(node))
-    is_unknown = any(part.op == "refused" for part in value.walk())
+    is_unknown = "refused" in value.ops
     is_global = node.type == "this" and shape_of(value).kinds != OBJECT
     return not (has_holes or is_unknown or is_global or shape_of(value).reordered)
 
@@ -101,7 +101,9 @@ def _name(machine: SymbolicMachine, name: str) -> Located:
     if not is_own and (known := library.global_named(name)):
         return Located(known)
     place = machine.place_of(name)
-    return Located(machine.read(place), place)
+    is_users = name != "this" and (machine.helper or not machine.is_foreign)
+    is_wanted = is_users and not machine.strategy.keeps_guards  # Only people read labels.
+    return Located(machine.read(place).labelled(name if is_wanted else ""), place)
 
 
 def key_of(machine: SymbolicMachine, node: Node) -> Term:
@@ -118,14 +120,21 @@ def is_optional(node: Node) -> bool:
 
 
 def _member(machine: SymbolicMachine, node: Node, *, is_target: bool = False) -> Located:
-    (owner, place, _), key = locate(machine, child(node, "object")), key_of(machine, node)
+    inner = unwrapped(child(node, "object"))
+    if is_target and inner.type in MEMBERS:
+        owner, place, _ = _member(machine, inner, is_target=True)
+    else:
+        owner, place, _ = locate(machine, inner)
+    key = key_of(machine, node)
     if owner.op == "global":
         return Located(library.global_member(machine, owner, key))
     if first := machine.first_of(owner, key):
         return first
     is_asked = any(part.type == "optional_chain" for part in node.children)
     value = operators.member(machine, owner, key, is_optional=is_asked)
-    if is_target and owner.op != "array":
+    if is_target and kinds_of(owner) == ARRAY:
+        guards.slot(machine, owner, key)
+    elif is_target:
         guards.require_kind(machine, owner, OBJECT)
         machine.require(guards.plain_name(key))
     if value.op == "length" and is_optional(node):
@@ -143,7 +152,7 @@ def target(machine: SymbolicMachine, node: Node) -> tuple[Term, Reference]:
         place = Reference(machine.scope.get(text_of(node), text_of(node)))
         return machine.read(place), place
     if node.type not in MEMBERS or not (found := _member(machine, node, is_target=True)).place:
-        raise NoRuleError(f"assigning to {text_of(node)} has no translation")
+        raise NoRuleError(f"assigning to {text_of(node)} is not supported")
     return found.value, found.place
 
 
@@ -227,14 +236,15 @@ def _unary(machine: SymbolicMachine, node: Node) -> Term:
     sign, operand = text_of(child(node, "operator")), unwrapped(child(node, "argument"))
     if sign != "delete":
         return operators.unary(machine, sign, evaluate(machine, operand))
+    if operand.type not in MEMBERS:
+        raise NoRuleError("deleting a variable is not supported")
     _, place = target(machine, operand)
     outer = Reference(place.cell, place.path[:-1])
-    owner = opened(machine.read(outer))
-    if not place.path or owner.op != "object" or place.path[-1].op != "const":
-        raise NoRuleError("delete has a translation only for a named field of the job's own object")
-    kept = {name: value for name, value in owner.fields.items() if name != place.path[-1].value}
+    if not place.path or "array" in kinds_of(owner := machine.read(outer)):
+        raise NoRuleError("deleting an array's item leaves a hole, which is not supported")
+    machine.release(place)
     machine.change(outer, UNDEFINED)
-    machine.mutate(outer, record(kept))
+    machine.mutate(outer, make("without", owner, make("text", place.path[-1])).at(machine.where))
     return const(True)
 
 

@@ -14,7 +14,7 @@ from mapfold.core.javascript.ir.reading import expressions, guards, operators, s
 from mapfold.core.javascript.ir.reading.machine import Located, Reference, Scope, SymbolicMachine
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import is_kind, make
-from mapfold.core.javascript.ir.terms import UNDEFINED, Term, array, const, refused
+from mapfold.core.javascript.ir.terms import THROWN, UNDEFINED, Term, array, const, refused
 from mapfold.core.javascript.names import (
     NAMES,
     assigns_freely,
@@ -63,7 +63,7 @@ def inline(
 ) -> Located:
     node, body = function.node, child(function.node, "body")
     if machine.depth >= _DEEPEST:
-        raise NoRuleError("a function that calls itself has no translation")
+        raise NoRuleError("a function that calls itself is not supported")
     outer, known = (machine.scope, machine.is_foreign, machine.helper), set(machine.store)
     machine.scope, machine.is_foreign = function.scope.new_child(), function.is_foreign
     machine.helper = function.helper
@@ -88,7 +88,7 @@ def inline(
     if result.place and result.place.cell not in known:
         is_own = not result.place.path and result.place.cell not in machine.shared
         result = Located(result.value, is_fresh=is_own and type(result.place.cell) is int)
-    if not any(part.op == "function" for part in result.value.walk()):
+    if "function" not in result.value.ops:
         for cell in [cell for cell in machine.store if cell not in known and type(cell) is int]:
             machine.release(Reference(cell), among=known)
             del machine.store[cell]
@@ -102,7 +102,8 @@ def _result(machine: SymbolicMachine, body: Node) -> Located:
     returns = list(exits(body))
     if returns == parts(body)[-1:] and returns and parts(returns[0]):
         with statements.scoped(machine, parts(body)):
-            machine.merge_branches(statements.sequence(machine, parts(body)[:-1]))
+            if machine.merge_branches(statements.sequence(machine, parts(body)[:-1])) == THROWN:
+                return Located(THROWN)
             return expressions.locate(machine, parts(returns[0])[0])
     return Located(machine.merge_branches(statements.execute(machine, body)))
 
@@ -124,7 +125,7 @@ def bind(machine: SymbolicMachine, pattern: Node, source: Located) -> None:
         machine.require(bool(parts(pattern)))
         for part in parts(pattern):
             if part.type == "rest_pattern":
-                raise NoRuleError("the rest of an object has no translation")
+                raise NoRuleError("the rest of an object is not supported")
             key = part.child_by_field_name("key") or part.child_by_field_name("left") or part
             field = operators.member(machine, value, expressions.property_name(machine, key))
             bind(machine, part.child_by_field_name("value") or part, Located(field))

@@ -10,10 +10,19 @@ from collections.abc import Iterable
 
 from mapfold.core.javascript.builtins import OBJECT_MEMBERS
 from mapfold.core.javascript.ir.inference import is_whole, shape_of
-from mapfold.core.javascript.ir.operations import ANY, NUMBER, SCALAR, SEQUENCE, STRING, Kinds
+from mapfold.core.javascript.ir.operations import (
+    ANY,
+    ARRAY,
+    NULLISH,
+    NUMBER,
+    SCALAR,
+    SEQUENCE,
+    STRING,
+    Kinds,
+)
 from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
-from mapfold.core.javascript.ir.rules.building import is_kind, make
-from mapfold.core.javascript.ir.terms import TRUE, Term, const
+from mapfold.core.javascript.ir.rules.building import is_kind, make, negated
+from mapfold.core.javascript.ir.terms import TRUE, ZERO, Term, const
 
 WHOLE = NUMBER | {"whole"}
 
@@ -47,14 +56,25 @@ def require_operands(
 def may_throw_unless(machine: SymbolicMachine, test: Term) -> None:
     """For an operation whose term stays right whenever it does not throw."""
     if test != TRUE:
-        machine.require(make("no_throw", test))
+        machine.require(test if machine.open_tries else make("no_throw", test))
+
+
+def is_present(term: Term) -> Term:
+    """Whether a value is neither null nor undefined."""
+    return negated(has_kind(term, NULLISH))
 
 
 def converts(machine: SymbolicMachine, values: Iterable[Term]) -> None:
     """An object's conversion to a primitive may throw, or run the job's own code."""
     for value in values:
-        machine.require(not any(part.op == "function" for part in value.walk()))
+        machine.require("function" not in value.ops)
         may_throw_unless(machine, has_kind(value, SCALAR))
+
+
+def slot(machine: SymbolicMachine, items: Term, at: Term) -> None:
+    """An assignment anywhere else would leave holes, or name a property."""
+    require_operands(machine, [items, at], (ARRAY, WHOLE))
+    machine.require(make("and", make("ge", at, ZERO), make("le", at, make("length", items))))
 
 
 def plain_name(key: Term) -> Term:

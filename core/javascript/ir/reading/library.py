@@ -9,6 +9,7 @@ from functools import partial
 
 from mapfold.core.javascript import builtins
 from mapfold.core.javascript.constructors import CONSTRUCTORS
+from mapfold.core.javascript.ir.inference import kinds_of
 from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
 from mapfold.core.javascript.ir.reading.operators import items_of, number
 from mapfold.core.javascript.ir.refusal import NoRuleError
@@ -22,6 +23,7 @@ from mapfold.core.javascript.ir.terms import (
     UNDEFINED,
     ZERO,
     Term,
+    array,
     const,
     is_text,
 )
@@ -44,6 +46,7 @@ _CONSTANTS = {
     "Number.POSITIVE_INFINITY": math.inf,
     "Number.NEGATIVE_INFINITY": -math.inf,
 }
+_LONGEST_LISTED = 32
 _MATH = "floor ceil trunc round abs sqrt exp log log10 log2 sin cos tan asin acos atan"
 
 
@@ -78,13 +81,13 @@ def _date(first: Term, *rest: Term) -> Term:
 
 def _parse_int(value: Term, radix: Term = UNDEFINED) -> Term:
     if radix not in (UNDEFINED, const(10)):
-        raise NoRuleError("parseInt has a translation only in base 10")
+        raise NoRuleError("parseInt is supported only in base 10")
     return make("parse", value, value="int")
 
 
 def _regex(pattern: Term, flags: Term = BLANK) -> Term:
     if not is_text(pattern) or not is_text(flags):
-        raise NoRuleError("a regular expression has a translation only if it is constant")
+        raise NoRuleError("a regular expression is supported only if it is constant")
     return Term("regex", value=(pattern.value, flags.value))
 
 
@@ -108,13 +111,21 @@ def _from_entries(pairs: Term) -> Term:
     return make("from_entries", entries)
 
 
+def _array(*items: Term) -> Term:
+    if len(items) != 1 or kinds_of(items[0]) != {"number"}:
+        return array(*items)
+    if type(items[0].value) is int and 0 <= items[0].value <= _LONGEST_LISTED:
+        return array(*[UNDEFINED] * items[0].value)
+    return over("map", make("range", ZERO, items[0], ONE), lambda _: UNDEFINED)
+
+
 def _object_id(digits: Term) -> Term:
     if (
         not is_text(digits)
         or len(digits.value) != 24
         or digits.value.lower().strip("0123456789abcdef")
     ):
-        raise NoRuleError("ObjectId has a translation only with its 24 digits written out")
+        raise NoRuleError("ObjectId is supported only with its 24 digits written out")
     return const(CONSTRUCTORS["ObjectId"](digits.value))
 
 
@@ -141,7 +152,7 @@ UNARY: dict[str, Callable[[Term], Term]] = {
     "Object.fromEntries": _from_entries,
     "Array.unique": lambda x: make("union", EMPTY, x),
     "tojson": lambda x: make("tojson", x),
-    "JSON.stringify": lambda x: make("tojson", x),
+    "JSON.stringify": lambda x: make("json", x),
     "NumberInt": lambda x: make("boxed", make("int32", make("to_number", x))),
     "NumberLong": lambda x: make("boxed", make("to_number", x)),
     "ISODate": lambda x: make("date", x),
@@ -162,7 +173,7 @@ FUNCTIONS: dict[str, Callable[..., Term]] = {
     "Date.UTC": lambda year, month, *rest: number(date_from(year, month, *rest)),
     "new Date": _date,
     "new Set": lambda items=EMPTY: make("union", EMPTY, items_of(items)),
-    "new Array": lambda: EMPTY,
+    **dict.fromkeys(("Array", "new Array"), _array),
     "new Map": lambda: NOTHING,
     "new Object": lambda: NOTHING,
 }

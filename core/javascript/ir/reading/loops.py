@@ -48,8 +48,12 @@ def iterate(machine: SymbolicMachine, source: Term, name: str, body: Body) -> Ou
     if items is None:
         return _folded(machine, source, name, body)
     outcome: Outcome = machine.leave()
+    before, writes = dict(machine.store), machine.slot_writes
     for item in items:
         outcome = machine.catching("continue", machine.then(outcome, partial(body, item)))
+        if source.op == "range" and machine.slot_writes > writes:  # Each would hold all before it.
+            machine.store = before
+            return _folded(machine, source, name, body)
     return machine.catching("break", outcome)
 
 
@@ -140,8 +144,10 @@ def _by_item(source: Term, index: Term, leaves: list[_Leaf]) -> tuple[Term, Term
         whole, items = start[0][0], make("reverse", start[0][0])
     else:
         return source, index, leaves
-    item = variable("item", shape_of(whole).item)
-    change = {make("index", whole, index): item, make("has", whole, index): TRUE}
+    each = make("index", whole, index)
+    labels = (part.label for leaf in leaves for part in leaf.step.walk() if part == each)
+    item = variable(next(filter(None, labels), "item"), shape_of(whole).item)
+    change = {each: item, make("has", whole, index): TRUE}
     changed = [replace(leaf, step=substitute(leaf.step, change)) for leaf in leaves]
     # A variable that only holds the counter, as that of for…in does, is no use of it.
     read = {each for leaf in changed for each in leaf.step.free}
@@ -197,10 +203,15 @@ def _ends(
         if derived.free.isdisjoint({item, *varying}):
             last = substitute(derived, {marks[step]: ends[each] for step, each in finals.items()})
             ends[state] = unless_empty(source, last, varying[state].start)
-    # Those that feed on themselves share one fold. Any other is likely a dead temporary.
+    # Those that feed on themselves share a fold with all that read the same variables. Any other
+    # is likely a dead temporary.
     shared = [state for state in varying if state not in ends and state in varying[state].step.free]
+    reads = {state: {leaf.state for leaf in _needed([state], varying)} for state in shared}
     for state in varying.keys() - ends.keys():
-        needed = _needed(shared if state in shared else [state], varying)
+        group = [state]
+        for member in group if state in shared else ():
+            group += [each for each in shared if each not in group and reads[each] & reads[member]]
+        needed = _needed(group, varying)
         ends[state] = _general(source, item, needed, state).at(varying[state].step.where)
     return ends
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import itertools
 from collections import ChainMap
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
+from mapfold.core.javascript.builtins import GLOBALS
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import NUMBER
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine
@@ -17,23 +19,27 @@ from mapfold.core.javascript.ir.terms import (
     EMPTY,
     FALSE,
     ONE,
+    THROWN,
     TRUE,
     UNDEFINED,
     ZERO,
     Term,
     array,
+    is_text,
     refused,
 )
 
 Cell = int | str  # A local's number, or a global's name.
 Store = dict[Cell, Term]
 Scope = ChainMap[str, Cell]
-How = Literal["next", "continue", "break", "return"]
+How = Literal["next", "continue", "break", "return", "throw"]
 
 EMITTED = -1
 FIRST = -2  # Reduce's values[0], the one item of a list of unknown length that can be changed.
 GUARD = -3
+FAILED = -4  # Within a `try` that is read without guards: whether its code has thrown.
 _MOST_STEPS = 200_000
+_NO_VALUE = "has no value here, unless an earlier call left one"
 
 
 class Reference(NamedTuple):
@@ -57,11 +63,13 @@ class Strategy:
 
     With `speculates`, a `+` is taken to add or to join by its operands' usual kinds, instead of
     deciding for each value. A back end that checks its results in another way needs no guards.
+    One that takes only exact terms saves time with `stops_when_inexact`.
     """
 
     idioms: tuple[Idiom, ...]
     speculates: bool = False
     keeps_guards: bool = True
+    stops_when_inexact: bool = False
 
 
 @dataclass
@@ -71,6 +79,8 @@ class Usage:
     reads_first: bool = False
     changes_first: bool = False
     lists_fields: bool = False  # It asks which fields an object has.
+    tries: list[SourceLine] = field(default_factory=list)
+    throws: list[SourceLine] = field(default_factory=list)  # Those that nothing catches.
 
 
 @dataclass(frozen=True)
@@ -114,14 +124,23 @@ class SymbolicMachine:
         self.is_foreign = False  # In code whose lines are not the stage's own.
         self.helper = ""  # The text of that code, if it is the user's.
         self.depth = 0
+        self.open_tries = 0
+        self.slot_writes = 0  # How often an item of a list of unknown length has been assigned.
         self._values: Term | None = None
         self._cells = itertools.count()
         self._steps = 0
 
     def require(self, test: Term | bool) -> None:
         """Add a guard, for the inputs that reach this point."""
+        if self.strategy.stops_when_inexact and (test is False or test == FALSE):
+            raise NoRuleError("this has no exact term")
         if GUARD in self.store and test is not True:
             self.store[GUARD] = make("and", self.store[GUARD], test or FALSE)
+
+    def fails_unless(self, test: Term) -> None:
+        """Note a reason for the `try` around this point to go to its `catch`."""
+        if FAILED in self.store:
+            self.store[FAILED] = make("or", make("truthy", self.store[FAILED]), negated(test))
 
     def require_unchanged(self, before: Store) -> None:
         self.require(self.store | {GUARD: TRUE} == before | {GUARD: TRUE})
@@ -168,8 +187,9 @@ class SymbolicMachine:
         store = self.store if store is None else store
         value = store.get(place.cell) or self.constants.get(str(place.cell))
         if value is None:
-            reason = f"{place.cell} has no value here, unless an earlier call left one"
-            return refused(reason, self.where)
+            is_built_in = place.cell in GLOBALS
+            lack = "is not supported" if is_built_in else _NO_VALUE
+            return refused(f"{place.cell} {lack}", self.where)
         if value.op == "alias":
             value = self.read(value.value, store)
         for key in place.path:
@@ -221,28 +241,27 @@ class SymbolicMachine:
 
     def mutate(self, place: Reference, value: Term) -> None:
         if place.cell in self.constants:
-            raise NoRuleError(
-                f"{place.cell} is changed, and a translation keeps no state between rows"
-            )
+            raise NoRuleError(f"{place.cell} is changed, and state between calls is not supported")
         if not place.path:
             self.store[place.cell] = value
             return
         outer, key = Reference(place.cell, place.path[:-1]), place.path[-1]
         owner = self.read(outer)
         self.change(outer, value)
-        if owner.op == "array" and key.value in range(len(owner.args) + 1):
-            self.require(type(key.value) is int)
-            self.mutate(outer, array(*owner.args[: key.value], value, *owner.args[key.value + 1 :]))
-        elif kinds_of(owner) == {"array"}:
+        if kinds_of(owner) == {"array"} and is_text(key) and not key.value.isdigit():
+            reason = f"setting an array's {key.value} is not supported"
             self.require(False)
-            self.mutate(
-                outer, refused("assigning to an array's item has no translation", self.where)
-            )
+            self.mutate(outer, refused(reason, self.where))
+        elif kinds_of(owner) == {"array"}:
+            at = key[0] if key.op == "text" else key  # As for…in gives it.
+            items = make("put_item", owner, make("to_number", at), value).at(self.where)
+            self.slot_writes += items.op == "put_item"
+            self.mutate(outer, items)
         else:
             self.mutate(outer, make("put", owner, make("text", key), value).at(self.where))
 
     def leave(self, how: How = "next", value: Term = UNDEFINED) -> Exit:
-        return Exit(how, self.store, value)
+        return Exit("throw" if value == THROWN else how, self.store, value)
 
     def branch(
         self, test: Term, then: Callable[[], Outcome], otherwise: Callable[[], Outcome]
@@ -262,6 +281,11 @@ class SymbolicMachine:
         )
 
     def fork(self, test: Term, then: Outcome, otherwise: Outcome) -> Outcome:
+        for holds, taken, other in (
+            _sides(Fork(test, then, otherwise)) if _throws(then, otherwise) else ()
+        ):
+            if _throws(other):
+                return self.each_exit(taken, partial(_only_if, holds))
         if isinstance(then, Fork) and isinstance(otherwise, Exit) and otherwise.how == "next":
             # Keep one way onward, or what follows would be read once for each.
             for inner, out, onward in _sides(then):
@@ -307,6 +331,18 @@ class SymbolicMachine:
         assert isinstance(end, Exit)
         self.store = end.store
         return end.value
+
+
+def _throws(*outcomes: Outcome) -> bool:
+    return any(isinstance(each, Exit) and each.how == "throw" for each in outcomes)
+
+
+def _only_if(test: Term, end: Exit) -> Exit:
+    """A path that throws has no term, so the other one goes on under a guard."""
+    store = dict(end.store)
+    if GUARD in store:
+        store[GUARD] = make("and", test, store[GUARD])
+    return Exit(end.how, store, end.value)
 
 
 def _sides(fork: Fork) -> list[tuple[Term, Outcome, Outcome]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
 
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
+from mapfold.core.javascript.ir.operations import DATE_PARTS
+from mapfold.core.javascript.ir.patterns import group_count
 from mapfold.core.javascript.ir.reading.library import date_from
 from mapfold.core.javascript.ir.reading.operators import items_of, number, text
 from mapfold.core.javascript.ir.refusal import NoRuleError
@@ -16,6 +17,7 @@ from mapfold.core.javascript.ir.terms import (
     BLANK,
     NULL,
     ONE,
+    UNDEFINED,
     ZERO,
     Term,
     array,
@@ -23,10 +25,6 @@ from mapfold.core.javascript.ir.terms import (
     is_number,
     is_text,
 )
-
-_DATE_PARTS = ("FullYear", "Month", "Date", "Hours", "Minutes", "Seconds", "Milliseconds")
-_CAPTURE = re.compile(r"\((?!\?[:=!]|\?<[=!])")
-_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:[^\]\\]|\\.)*\]")
 
 
 def _is_textual(value: Term) -> bool:
@@ -95,8 +93,8 @@ def _at(value: Term, at: Term) -> Term:
 def _split(value: Term, separator: Term, limit: Term | None = None) -> Term:
     if separator.op != "regex":
         pieces = items_of(text(value)) if separator == BLANK else make("split", value, separator)
-    elif _CAPTURE.search(_ESCAPE_OR_CLASS.sub("", separator.value[0])):
-        raise NoRuleError("split() by a pattern that captures has no translation; write (?:…)")
+    elif group_count(separator.value[0]):
+        raise NoRuleError("split() by a pattern that captures is not supported; write (?:…)")
     else:
         pieces = make("pieces", value, separator)
     return make("slice", pieces, ZERO, limit) if limit else pieces
@@ -104,7 +102,7 @@ def _split(value: Term, separator: Term, limit: Term | None = None) -> Term:
 
 def _pattern(pattern: Term) -> Term:
     if pattern.op != "regex" and not is_text(pattern):
-        raise NoRuleError("a regular expression has a translation only if it is constant")
+        raise NoRuleError("a regular expression is supported only if it is constant")
     return pattern if pattern.op == "regex" else Term("regex", value=(pattern.value, ""))
 
 
@@ -115,27 +113,19 @@ def _match(value: Term, pattern: Term) -> Term:
     return unless_empty(found, found, NULL)
 
 
-def _replace(everywhere: bool, value: Term, old: Term, new: Term) -> Term:
-    if new.op == "function" or (is_text(new) and re.search(r"\$[\d&`'$<]", new.value)):
-        raise NoRuleError("replace() has a translation only with plain text to put in")
-    if old.op == "regex" and "g" in old.value[1]:
-        return make("join", make("pieces", value, old), text(new))
-    return make("replace", value, old, text(new), value=everywhere)
-
-
 def _join(items: Term, separator: Term = const(",")) -> Term:  # noqa: B008
     return make("join", items, text(separator))
 
 
 def _pad(side: str, value: Term, width: Term, filler: Term = const(" ")) -> Term:  # noqa: B008
     if type(width.value) is not int or not is_text(filler) or not 0 < width.value <= 1000:
-        raise NoRuleError("padding has a translation only with a constant width and filler")
+        raise NoRuleError("padding is supported only with a constant width and filler")
     return make("pad", value, const((filler.value * width.value)[: width.value]), value=side)
 
 
 def _fixed(value: Term, digits: Term = ZERO) -> Term:
     if type(digits.value) is not int or not 0 <= digits.value <= 15:
-        raise NoRuleError("toFixed() has a translation only with a constant number of digits")
+        raise NoRuleError("toFixed() is supported only with a constant number of digits")
     return make("fixed", number(value), digits)
 
 
@@ -145,10 +135,27 @@ def _date_part(name: str, date: Term) -> Term:
 
 
 def _set_date_parts(first: int, date: Term, *given: Term) -> Term:
-    parts = [_date_part(name, date) for name in _DATE_PARTS]
-    parts[first : first + len(given)] = given
-    changed = date_from(*parts[: len(_DATE_PARTS)])
+    parts = [_date_part(name, date) for name in DATE_PARTS]
+    given = given[
+        : (3 if first < 3 else 7) - first
+    ]  # A setter takes the day's parts or the time's.
+    parts[first : first + max(1, len(given))] = given or [UNDEFINED]
+    changed = date_from(*parts)
     return array(changed, number(changed))
+
+
+def _set_time(date: Term, time: Term) -> Term:
+    changed = make("date", number(time))
+    return array(changed, number(changed))
+
+
+def _spliced(items: Term, start: Term, count: Term | None = None, *more: Term) -> Term:
+    rest = make("slice", items, number(start))
+    if not count:
+        return array(make("slice", items, ZERO, number(start)), rest)
+    count = _at_least_zero(count)
+    kept = make("slice", items, ZERO, number(start)), array(*more), make("slice", rest, count)
+    return array(make("concat", *kept), make("slice", rest, ZERO, count))
 
 
 def _grown(items: Term) -> Term:
@@ -180,8 +187,7 @@ METHODS: dict[str, Callable[..., Term]] = {
     "match": _match,
     "test": lambda pattern, value: make("test", text(value), _pattern(pattern)),
     "exec": lambda pattern, value: make("match", text(value), _pattern(pattern)),
-    "replace": partial(_replace, False),
-    "replaceAll": partial(_replace, True),
+    "search": lambda value, pattern: make("search", value, _pattern(pattern)),
     "padStart": partial(_pad, "start"),
     "padEnd": partial(_pad, "end"),
     "concat": _concat,
@@ -201,7 +207,7 @@ METHODS: dict[str, Callable[..., Term]] = {
     "toJSON": _iso_text,
     **{
         f"get{zone}{name}": partial(_date_part, name)
-        for name in (*_DATE_PARTS, "Day")
+        for name in (*DATE_PARTS, "Day")
         for zone in ("", "UTC")
     },
 }
@@ -212,10 +218,13 @@ CHANGING: dict[str, Callable[..., Term]] = {
     "pop": lambda items: array(make("slice", items, ZERO, const(-1)), last_of(items)),
     "shift": lambda items: array(make("slice", items, ONE), make("index", items, ZERO)),
     "reverse": lambda items: array(*[make("reverse", items)] * 2),
+    "fill": lambda items, value: array(*[over("map", items, lambda _: value)] * 2),
+    "splice": _spliced,
+    "setTime": _set_time,
     "add": lambda items, item: array(*[make("union", items, array(item))] * 2),
     **{
         f"set{zone}{name}": partial(_set_date_parts, at)
-        for at, name in enumerate(_DATE_PARTS)
+        for at, name in enumerate(DATE_PARTS)
         for zone in ("", "UTC")
     },
 }

@@ -111,7 +111,7 @@ def _instance_of(
     machine: SymbolicMachine, value: Term, kind: Term, *, exactly: bool = False
 ) -> Term:
     if kind.op != "global" or kind.value not in _CLASSES:
-        raise NoRuleError("this test of a value's class has no translation")
+        raise NoRuleError("this test of a value's class is not supported")
     guards.require_kind(machine, value, PLAIN)
     return is_kind(value, *_CLASSES[kind.value][: 1 if exactly else None])
 
@@ -122,7 +122,7 @@ def _arithmetic(op: str, left: Term, right: Term) -> Term:
 
 def _truncated(left: Term, right: Term) -> Term:
     if right != ZERO:
-        raise NoRuleError("bitwise operators have no translation")
+        raise NoRuleError("bitwise operators are not supported")
     return make("int32", number(left))
 
 
@@ -130,6 +130,10 @@ def has_field(machine: SymbolicMachine, owner: Term, name: Term) -> Term:
     guards.require_kind(machine, owner, OBJECT)
     machine.require(guards.plain_name(name))
     machine.usage.lists_fields = True
+    held = owner.fields.get(name.value) if owner.op == "object" and is_text(name) else None
+    if held and held.op == "var" and "undefined" in shape_of(held).kinds:
+        machine.require(False)  # A field that a loop adds is undefined until then.
+        return negated(is_kind(held, "undefined"))
     return make("has", owner, text(name))
 
 
@@ -162,7 +166,7 @@ def binary(machine: SymbolicMachine, sign: str, left: Term, right: Term) -> Term
     if sign in _DEPENDING_ON_KINDS:
         return _DEPENDING_ON_KINDS[sign](machine, left, right)
     if sign not in _CONVERTING:
-        raise NoRuleError(f"the operator {sign} has no translation")
+        raise NoRuleError(f"the operator {sign} is not supported")
     guards.converts(machine, [left, right])
     return _CONVERTING[sign](left, right)
 
@@ -176,6 +180,8 @@ def unary(machine: SymbolicMachine, sign: str, value: Term) -> Term:
 
 
 def member(machine: SymbolicMachine, owner: Term, key: Term, *, is_optional: bool = False) -> Term:
+    if not is_optional and machine.open_tries:
+        machine.fails_unless(guards.is_present(owner))
     if not is_text(key) or (key.value.isdigit() and "array" in shape_of(owner).kinds):
         return _element(machine, owner, key)
     name, shape = key.value, shape_of(owner)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +26,7 @@ from mapfold.core.javascript.ir.terms import FALSE, ONE, UNDEFINED, ZERO, Term, 
 from mapfold.core.values.types import regex_options
 
 GUARDED = Strategy(idioms=(*AGGREGATES, *COLLECTIONS))
+EXACT_ONLY = replace(GUARDED, stops_when_inexact=True)
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,14 @@ class GuardedTerm:
 
 @dataclass(frozen=True)
 class IrReader:
-    """The front end of the IR, for one job."""
+    """The front end of the IR, for one job.
+
+    The terms hold for any value, of its present shape, of a variable that is in `parameters`.
+    """
 
     functions: Functions
     strategy: Strategy = GUARDED
+    parameters: Collection[str] = ()
 
     def emitted(self, document: Term) -> GuardedTerm:
         """The list of `{key, value}` that map emits."""
@@ -67,12 +73,15 @@ class IrReader:
             return reading
         machine, value = self._run("finalize", [key, reading.value])
         guard = make("and", reading.guard, machine.store.get(GUARD, FALSE))
+        reading.usage.tries += machine.usage.tries
+        reading.usage.throws += machine.usage.throws
         return replace(reading, value=value, guard=guard)
 
     def _run(
         self, stage: str, arguments: list[Term], this: Term = UNDEFINED
     ) -> tuple[SymbolicMachine, Term]:
         constants = {name: _constant(value) for name, value in self.functions.variables.items()}
+        constants |= {n: make("parameter", constants[n], value=n) for n in self.parameters}
         machine = SymbolicMachine(stage, constants, self.strategy)
         if stage == "reduce" and arguments[1].op == "var":
             machine.follow_first(arguments[1])

@@ -31,9 +31,7 @@ def sorted_by(items: Term, compare: Callable[[Term, Term], Term] | None) -> Term
         keys.append(pair[0])
         directions.append(1 if less.value < 0 else -1)
     if not keys or not is_number(order):
-        return refused(
-            "sort() has a translation only where it compares the same keys of both items"
-        )
+        return refused("sort() is supported only where it compares the same keys of both items")
     return make("sort", items, first, *keys, value=tuple(directions))
 
 

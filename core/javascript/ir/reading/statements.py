@@ -12,12 +12,20 @@ from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import ARRAY, NULLISH, OBJECT
 from mapfold.core.javascript.ir.reading import counting, expressions, functions, guards, operators
 from mapfold.core.javascript.ir.reading.loops import iterate
-from mapfold.core.javascript.ir.reading.machine import Located, Outcome, SymbolicMachine
+from mapfold.core.javascript.ir.reading.machine import (
+    FAILED,
+    Exit,
+    Located,
+    Outcome,
+    SymbolicMachine,
+)
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import coalesce, is_kind, make, negated
 from mapfold.core.javascript.ir.rules.objects import NOTHING, keys_of
 from mapfold.core.javascript.ir.terms import (
+    FALSE,
     ONE,
+    THROWN,
     UNDEFINED,
     ZERO,
     Term,
@@ -30,7 +38,7 @@ from mapfold.core.javascript.syntax import child, descendants, parts, text_of, u
 def execute(machine: SymbolicMachine, node: Node) -> Outcome:
     with expressions.reading(machine, node):
         if node.type not in _STATEMENTS:
-            raise NoRuleError(f"a {node.type.replace('_', ' ')} has no translation")
+            raise NoRuleError(f"a {node.type.replace('_', ' ')} is not supported")
         return _STATEMENTS[node.type](machine, node)
 
 
@@ -60,8 +68,52 @@ def _block(machine: SymbolicMachine, node: Node) -> Outcome:
 
 
 def _expression(machine: SymbolicMachine, node: Node) -> Outcome:
-    expressions.locate(machine, parts(node)[0])
-    return machine.leave()
+    value = expressions.locate(machine, parts(node)[0]).value
+    return machine.leave("throw", THROWN) if value == THROWN else machine.leave()
+
+
+def _throw(machine: SymbolicMachine, node: Node) -> Outcome:
+    machine.require(False)
+    if FAILED in machine.store:
+        machine.fails_unless(FALSE)
+        return machine.leave("return")
+    if not machine.open_tries:
+        machine.usage.throws.append(machine.where)
+    return machine.leave("throw", THROWN)
+
+
+def _try(machine: SymbolicMachine, node: Node) -> Outcome:
+    """Under guards nothing throws. Without them, `catch` is run in place of a body that would."""
+    handler, finalizer = (node.child_by_field_name(name) for name in ("handler", "finalizer"))
+
+    def attempt() -> Outcome:
+        machine.open_tries += 1
+        outcome = execute(machine, child(node, "body"))
+        machine.open_tries -= 1
+        return outcome
+
+    def recover(clause: Node) -> Outcome:
+        with scoped(machine, []):
+            if name := clause.child_by_field_name("parameter"):
+                reason = "using the error that was caught is not supported"
+                machine.declare(text_of(name), refused(reason, machine.where))
+            return execute(machine, child(clause, "body"))
+
+    def finish(clause: Node, end: Exit) -> Outcome:
+        machine.store = dict(end.store)
+        machine.require(end.value.op == "const")  # The clause may change what is being returned.
+        outcome = execute(machine, child(clause, "body"))
+        return machine.then(outcome, lambda: machine.leave(end.how, end.value))
+
+    if handler and not machine.strategy.keeps_guards:
+        machine.usage.tries.append(machine.where)
+        before, machine.store = machine.store, machine.store | {FAILED: FALSE}
+        machine.merge_branches(attempt())
+        has_failed, machine.store = make("truthy", machine.store[FAILED]), before
+        outcome = machine.branch(has_failed, partial(recover, handler), attempt)
+    else:
+        outcome = attempt()
+    return machine.each_exit(outcome, partial(finish, finalizer)) if finalizer else outcome
 
 
 def _declaration(machine: SymbolicMachine, node: Node) -> Outcome:
@@ -176,6 +228,8 @@ _STATEMENTS: dict[str, Callable[[SymbolicMachine, Node], Outcome]] = {
     "function_declaration": lambda machine, node: machine.leave(),
     "empty_statement": lambda machine, node: machine.leave(),
     "return_statement": _return,
+    "throw_statement": _throw,
+    "try_statement": _try,
     "break_statement": _jump,
     "continue_statement": _jump,
     "if_statement": _if,

@@ -39,7 +39,7 @@ def _simplifications(op: str) -> list[Rule]:
 def make(op: str, *args: Term, value: Any = None) -> Term:
     term = Term(op, args, value)
     if term.size > _LARGEST:
-        raise NoRuleError("this would make too large a translation")
+        raise NoRuleError("this computation is too large to write out")
     for rule in _simplifications(op):
         if (simpler := rule.apply(term)) is not None:
             return simpler
@@ -51,7 +51,7 @@ def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
     args = [change(arg) for arg in term.args]
     if all(new is old for new, old in zip(args, term.args, strict=True)):
         return term
-    return make(term.op, *args, value=term.value).at(term.where)
+    return make(term.op, *args, value=term.value).at(term.where).labelled(term.label)
 
 
 def substitute(term: Term, changes: Mapping[Term, Term]) -> Term:

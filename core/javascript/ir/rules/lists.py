@@ -25,6 +25,7 @@ from mapfold.core.javascript.ir.terms import (
     Term,
     array,
     const,
+    is_number,
     is_text,
     variable,
 )
@@ -141,6 +142,20 @@ def _slice(term: Term) -> Term | None:
     if source.op == "map":
         return make("map", make("slice", source[0], *bounds), *source.args[1:])
     return None
+
+
+@rewrites("put_item")
+def _put_item(term: Term) -> Term | None:
+    items, at, value = term.args
+    if items.op != "array" or not is_number(at) or at.value not in range(len(items.args) + 1):
+        return None
+    return array(*items.args[: int(at.value)], value, *items.args[int(at.value) + 1 :])
+
+
+@rewrites("split")
+def _split(term: Term) -> Term | None:
+    is_known = all(is_text(arg) and arg.value.isascii() for arg in term.args) and term[1] != BLANK
+    return const(str(term[0].value).split(term[1].value)) if is_known else None
 
 
 @rewrites("sort", "includes")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 
 from mapfold.core.javascript.ir.inference import certain_kind, is_filled
+from mapfold.core.javascript.ir.operations import NULLISH
 from mapfold.core.javascript.ir.rules.building import (
     cond,
     conjuncts,
@@ -148,7 +149,13 @@ def assuming(test: Term, term: Term) -> Term:
     for fact in conjuncts(test):
         facts[fact[0] if fact.op == "not" else fact] = const(fact.op != "not")
     kinds = {fact: holds == TRUE for fact, holds in facts.items() if fact.op == "is"}
-    for other in {part for part in term.walk() if part.op == "is"} if kinds else ():
+    for fact in conjuncts(test):  # What is true, or has matched, is there.
+        if fact.op in ("truthy", "test"):
+            there = fact[0] if fact.op == "truthy" else Term("match", fact.args)
+            kinds[Term("is", (there,), NULLISH)] = False
+    for other in (
+        {part for part in term.walk() if part.op == "is"} if kinds and "is" in term.ops else ()
+    ):
         for fact, holds in kinds.items():
             if fact[0] != other[0]:
                 continue

@@ -48,6 +48,12 @@ def _get(term: Term) -> Term | None:
         return owner.fields.get(name, UNDEFINED)
     if owner.op == "const":
         return UNDEFINED
+    if owner.op == "parameter" and owner[0].op == "object" and name in owner[0].fields:
+        is_spelled = name.isascii() and name.isidentifier()
+        path = f"{owner.value}.{name}"
+        return make("parameter", owner[0].fields[name], value=path) if is_spelled else None
+    if owner.op == "without" and is_text(owner[1]):
+        return UNDEFINED if owner[1].value == name else get(owner[0], name)
     if owner.op == "put" and is_text(owner[1]):
         return owner[2] if owner[1].value == name else get(owner[0], name)
     if owner.op == "cond" and any(each.op in ("object", "const", "put") for each in owner.args[1:]):
@@ -60,6 +66,8 @@ def _index(term: Term) -> Term | None:
     owner, key = term.args
     if owner.op == "put" and owner[1] == make("text", key):
         return owner[2]
+    if owner.op == "cond" and any(_puts(each, make("text", key)) for each in owner.args[1:]):
+        return cond(owner[0], *(make("index", each, key) for each in owner.args[1:]))
     if key.op == "text" and kinds_of(key[0]) == {"number"}:
         return make("index", owner, key[0])
     if owner.op == "object" and is_text(name := make("text", key)):
@@ -76,7 +84,32 @@ def _put(term: Term) -> Term | None:
         return record({**owner.fields, name.value: value})
     if owner.op == "cond" and is_text(name):
         return cond(owner[0], *(make("put", each, name, value) for each in owner.args[1:]))
-    return make("put", owner[0], name, value) if owner.op == "put" and owner[1] == name else None
+    if owner.op == "cond":  # The field was given a first value, which this one replaces.
+        [first, second] = (each[0] if _puts(each, name) else each for each in owner.args[1:])
+        return make("put", first, name, value) if first == second else None
+    return make("put", owner[0], name, value) if _puts(owner, name) else None
+
+
+def _puts(term: Term, name: Term) -> bool:
+    return term.op == "put" and term[1] == name
+
+
+@rewrites("cond")
+def _choice_of_fields(term: Term) -> Term | None:
+    test, then, otherwise = term.args
+    if then.op != "put" or not _puts(otherwise, then[1]) or then[0] != otherwise[0]:
+        return None
+    return make("put", then[0], then[1], cond(test, then[2], otherwise[2]))
+
+
+@rewrites("without")
+def _without(term: Term) -> Term | None:
+    owner, name = opened(term[0]), term[1]
+    if owner.op == "cond" and is_text(name):
+        return cond(owner[0], *(make("without", each, name) for each in owner.args[1:]))
+    if owner.op != "object" or not is_text(name):
+        return None
+    return record({each: value for each, value in owner.fields.items() if each != name.value})
 
 
 @rewrites("assign")
@@ -98,6 +131,8 @@ def _entries(term: Term) -> Term | None:
 @rewrites("has")
 def _has(term: Term) -> Term | None:
     owner, name = opened(term[0]), term[1]
+    if owner.op == "cond" and is_text(name) and "object" in (owner[1].op, owner[2].op):
+        return cond(owner[0], *(make("has", each, name) for each in owner.args[1:]))
     if owner.op != "object":
         return None
     if is_text(name):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from mapfold.core.javascript.ir.inference import ROUNDINGS, certain_kind, is_whole
+from mapfold.core.javascript.ir.operations import DATE_PARTS
 from mapfold.core.javascript.ir.rules.building import bare, flattened, make, rewrites
 from mapfold.core.javascript.ir.terms import (
     BLANK,
@@ -39,6 +40,8 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
 _AS_NUMBER = {UNDEFINED: NAN, NULL: ZERO, FALSE: ZERO, TRUE: ONE, BLANK: ZERO}
 _AS_TEXT = {UNDEFINED: "undefined", NULL: "null", FALSE: "false", TRUE: "true"}
 _UNSIGNED = ("length", "index_of", "date_part")  # These are never -0.
+_FIRST_PARTS = (ZERO, ONE, ONE, ZERO, ZERO, ZERO, ZERO)
+_DAY = const(86_400_000)
 _WIDTHS = {"%Y": 4, "%L": 3}
 
 
@@ -130,6 +133,22 @@ def _date(term: Term) -> Term | None:
     return bare(value) if certain_kind(bare(value)) == "date" else None
 
 
+@rewrites("date_from")
+def _date_from_another(term: Term) -> Term | None:
+    """A date's own parts make the start of its year, month or day, or that date some days on."""
+    if term[0].op != "date_part":
+        return None
+    date, parts = term[0][0], [*term.args, *_FIRST_PARTS[len(term.args) :]]
+    own = [make("date_part", date, value=name) for name in DATE_PARTS]
+    for count, name in enumerate(DATE_PARTS[:-1], 1):
+        if parts == [*own[:count], *_FIRST_PARTS[count:]]:
+            return make("date_start", date, value=name)
+    day, parts[2] = parts[2], own[2]
+    if parts != own or day.op not in ("add", "sub") or day[0] != own[2] or not is_whole(day[1]):
+        return None
+    return make("date", make(day.op, make("number", date), make("mul", day[1], _DAY)))
+
+
 @rewrites("substring")
 def _part_of_date_text(term: Term) -> Term | None:
     """Cutting an ISO date between its parts is a shorter format."""
@@ -167,6 +186,12 @@ def _rounding(term: Term) -> Term | None:
     if is_number(value) and math.isfinite(value.value) and term.value != "round":
         return const(math.copysign(getattr(math, term.value)(value.value), value.value))
     return value if is_whole(value) else None
+
+
+@rewrites("int32")
+def _int32(term: Term) -> Term | None:
+    value = term[0].value
+    return term[0] if is_number(term[0]) and type(value) is int and abs(value) < 2**31 else None
 
 
 @rewrites("compare")
