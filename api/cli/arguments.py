@@ -8,7 +8,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn, get_args
 
+from mapfold.cli.flags import add_flags
 from mapfold.core.credentials import mistyped_uri, resembles_uri
+from mapfold.core.transfer.export_options import ExportOptions
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, OnDuplicate
 from mapfold.core.wording import counted
 
@@ -158,11 +160,13 @@ def _declare_export(command: argparse.ArgumentParser) -> None:
         "-q", "--query", default="", help="only the documents that match, as in '{pop: {$gt: 9}}'"
     )
     _declare_output(command)
+    add_flags(command, "fields and arrays", ExportOptions)
 
 
 def _declare_run(command: argparse.ArgumentParser) -> None:
     _declare_job(command)
     _declare_output(command)
+    add_flags(command, "fields and arrays", ExportOptions)
     command.add_argument("--whole", action="store_true", help="also run what follows the last step")
     command.add_argument(
         "--here", action="store_true", help="stream a server's data through mapfold's engine"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 from urllib.parse import unquote_plus
@@ -17,6 +16,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.writers.batch import Found
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -52,9 +52,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
         raise Error(error.code, f"--query: {error}") from None
     with _open(arguments) as db:
         _require_collection(db, arguments.collection, watch)
-        reply = db.command({"find": arguments.collection, "filter": query}, watch)
-        with closing(db.rows(reply, watch)) as documents:
-            output.write(documents, "document")
+        output.write(Found(db, {"find": arguments.collection, "filter": query}), "document")
 
 
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from mapfold.core.command_options import ROUTINE_FIELDS
 from mapfold.core.commands.request import Request, command
 from mapfold.core.query.language import parse_filter
@@ -12,6 +14,7 @@ from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import reached, split
+from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MISSING, Document, integer
 
 _LATER_BATCH_SIZE = 2000
@@ -21,7 +24,7 @@ _LOOKUP_FIELDS = ROUTINE_FIELDS | {"find", "filter", "limit", "batchSize", "sing
 @command(
     "find",
     options="filter projection sort skip limit batchSize singleBatch allowDiskUse noCursorTimeout"
-    " hint let allowPartialResults",
+    " hint let allowPartialResults $stored",
 )
 def find(request: Request) -> Document:
     if request.fields.keys() <= _LOOKUP_FIELDS and (found := _looked_up(request)) is not None:
@@ -30,6 +33,9 @@ def find(request: Request) -> Document:
     projection = parse_projection(request.document("projection", {}), request.context, query)
     with request.file.reading():
         scan = scan_for(request, "filter")
+        if request.value("$stored", False) and not request.document("projection", {}):
+            texts = _stored_texts(scan) if scan else iter(())
+            return request.cursor(request.namespace.collection, texts, request)
         rows = scan.documents(projection.fields) if scan else iter(())
         return request.cursor(request.namespace.collection, map(projection.apply, rows), request)
 
@@ -75,6 +81,18 @@ def scan_for(request: Request, filter_name: str) -> Scan | None:
     )
     collection = catalog.find(request.file, request.namespace)
     return Scan(collection, selection, request.context) if collection else None
+
+
+def _stored_texts(scan: Scan) -> Iterator[Document]:
+    """For an export: each row has the stored `text` of an array of `count` documents."""
+    for batch in scan.batches(None):
+        if batch.bodies is not None and scan.collection.has_checksums:
+            text = f"[{','.join(map(batch.bodies.__getitem__, batch.chosen))}]"
+        else:  # Without checksums, only decoding finds damage.
+            text = encode(list(batch.documents()))
+        scan.context.characters_read += len(text)
+        if batch.chosen:
+            yield {"count": len(batch.chosen), "text": text}
 
 
 def _looked_up(request: Request) -> list[Document] | None:

@@ -6,44 +6,66 @@ import gzip
 import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import replacing
-from mapfold.core.transfer.writers.bson import write_bson
+from mapfold.core.transfer.export_options import ExportOptions
+from mapfold.core.transfer.writers.batch import Exported, RowBatch, batches_of
+from mapfold.core.transfer.writers.bson import encode_bson
 from mapfold.core.transfer.writers.caveats import ExportNotes
-from mapfold.core.transfer.writers.csv import write_csv
-from mapfold.core.transfer.writers.json import write_json, write_json_lines
-from mapfold.core.transfer.writers.xlsx import write_xlsx
+from mapfold.core.transfer.writers.csv import encode_csv, write_csv
+from mapfold.core.transfer.writers.encoding import Encoder, encoded
+from mapfold.core.transfer.writers.json import encode_json, encode_json_lines, write_json
+from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.xlsx import encode_xlsx, write_xlsx
 from mapfold.core.values.depth import refusing_depth
-from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-Writer = Callable[[Iterable[Document], IO[bytes], Watch], ExportNotes]
+
+def _write_in_turn(
+    pieces: Iterable[bytes], stream: IO[bytes], shape: Shape, watch: Watch
+) -> ExportNotes:
+    stream.writelines(pieces)
+    return ExportNotes()
 
 
 @dataclass(frozen=True)
 class Format:
-    """An export format. `mark` starts a file, but not a stream."""
+    """An export format. `mark` starts a file, but not a stream.
 
-    write: Writer
+    `encode` makes a piece from a batch of rows, in any process, and `write` joins the pieces.
+    """
+
+    caption: str
+    encode: Callable[[RowBatch, Shape], Any]
+    write: Callable[[Iterable[Any], IO[bytes], Shape, Watch], ExportNotes] = _write_in_turn
     mark: bytes = b""
     is_text: bool = True
+    is_table: bool = False
 
 
-# Without a byte order mark, Excel garbles the accents in a table.
+def _separated(caption: str, separator: str) -> Format:
+    encode, write = (
+        partial(encode_csv, separator=separator),
+        partial(write_csv, separator=separator),
+    )
+    # Without a byte order mark, Excel garbles the accents in a table.
+    return Format(caption, encode, write, BOM_UTF8, is_table=True)
+
+
 FORMATS = {
-    "csv": Format(write_csv, BOM_UTF8),
-    "tsv": Format(partial(write_csv, separator="\t"), BOM_UTF8),
-    "json": Format(write_json),
-    "jsonl": Format(write_json_lines),
-    "ndjson": Format(write_json_lines),
-    "bson": Format(write_bson, is_text=False),
-    "xlsx": Format(write_xlsx, is_text=False),
+    "csv": _separated("CSV", ","),
+    "tsv": _separated("TSV", "\t"),
+    "json": Format("JSON", encode_json, write_json),
+    "jsonl": Format("JSON Lines", encode_json_lines),
+    "ndjson": Format("JSON Lines", encode_json_lines),
+    "bson": Format("BSON", encode_bson, is_text=False),
+    "xlsx": Format("Excel workbook", encode_xlsx, write_xlsx, is_text=False, is_table=True),
 }
 
 
@@ -70,10 +92,11 @@ def export_format(path: Path, format: str | None = None) -> str:
 
 
 def export_file(
-    documents: Iterable[Document],
+    documents: Exported,
     path: Path,
     *,
     format: str | None = None,
+    options: ExportOptions | None = None,
     watch: Watch | None = None,
 ) -> ExportReport:
     """Write the documents to `path`, gzipped if its name ends with `.gz`."""
@@ -85,7 +108,7 @@ def export_file(
             gzip.GzipFile(path.name, "wb", 6, file) if packed else nullcontext(file) as stream,
         ):
             stream.write(FORMATS[name].mark)
-            return export_stream(documents, cast("IO[bytes]", stream), name, watch)
+            return export_stream(documents, cast("IO[bytes]", stream), name, watch, options)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -94,23 +117,33 @@ def export_file(
 
 @refusing_depth()
 def export_stream(
-    documents: Iterable[Document], stream: IO[bytes], format: str, watch: Watch | None = None
+    documents: Exported,
+    stream: IO[bytes],
+    format: str,
+    watch: Watch | None = None,
+    options: ExportOptions | None = None,
 ) -> ExportReport:
-    watch = watch or Watch()
-    count = 0
+    watch, writer = watch or Watch(), FORMATS[format]
+    shape = Shape(options or ExportOptions(), is_table=writer.is_table)
+    rows = 0
 
-    def counted() -> Iterator[Document]:
-        nonlocal count
-        for document in documents:
-            if count % 1000 == 0:
-                watch.progress("exporting", count, 0)
-                watch.check()
-            count += 1
-            yield document
+    def pieces() -> Iterator[Any]:
+        nonlocal rows
+        watch.progress("exporting", done := 0, 0)
+        for each in results:
+            watch.progress("exporting", done := done + each.documents, 0)
+            watch.check()
+            rows += each.rows
+            yield each.piece
 
-    caveats = FORMATS[format].write(counted(), stream, watch)
+    batches = batches_of(documents, watch)
+    with (
+        closing(batches),
+        closing(encoded(batches, Encoder(writer.encode, shape), watch)) as results,
+    ):
+        caveats = writer.write(pieces(), stream, shape, watch)
     watch.check()
-    return ExportReport(count, caveats.notes, caveats.excel_would_change)
+    return ExportReport(rows, caveats.notes, caveats.excel_would_change)
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from mapfold.core.advice import Advice, Note
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
+from mapfold.core.transfer.declaration import refusal
 
 ColumnType = Literal["text", "number", "decimal", "date", "boolean", "objectId"]
 OnDuplicate = Literal["fail", "skip", "replace"]
@@ -41,7 +41,7 @@ class ImportOptions:
     def __post_init__(self) -> None:
         for option, count in (("header_row", self.header_row), ("footer_rows", self.footer_rows)):
             if count is not None and not (type(count) is int and 0 <= count <= _MOST_ROWS):
-                raise _refusal(option, f"a whole number from 0 to {_MOST_ROWS:,}", count)
+                raise refusal(option, f"a whole number from 0 to {_MOST_ROWS:,}", count)
         choices = [
             ("on_duplicate", self.on_duplicate, OnDuplicate),
             ("decimal", self.decimal, DecimalMark),
@@ -50,12 +50,7 @@ class ImportOptions:
         ]
         for option, value, known in choices:
             if value is not None and value not in get_args(known):
-                raise _refusal(option, f"one of {', '.join(get_args(known))}", value)
-
-
-def _refusal(option: str, wanted: str, value: object) -> Error:
-    message = Note(Advice(option), f" takes {wanted}, not {value!r}")
-    return Error(ErrorCode.BadValue, message, {"option": option})
+                raise refusal(option, f"one of {', '.join(get_args(known))}", value)
 
 
 def settled_by(option: str, error: Error) -> Error:

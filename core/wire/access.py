@@ -8,7 +8,7 @@ from mapfold.core.values.types import Document
 
 COMMANDS = READS | WRITES | MAP_REDUCE | {"aggregate"}
 
-_OWN_FIELDS = ("$undo", "hidden")
+_OWN_FIELDS = ("$undo", "$stored", "hidden")
 
 
 def check(name: str, command: Document) -> None:

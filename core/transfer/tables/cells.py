@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from bson import Code, Decimal128, Int64, ObjectId
 
 from mapfold.core.javascript.notation import shell_text
-from mapfold.core.values.types import iso_text
+from mapfold.core.values.types import Missing, iso_text
 
 FieldPath = tuple[str, ...]
-
-
-def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
-    """Each plain value, empty array and empty document within a document, with its path."""
-    for name, item in value.items() if type(value) is dict else enumerate(value):
-        if type(item) in (dict, list) and item:
-            yield from leaves(item, (*path, str(name)))
-        else:
-            yield (*path, str(name)), item
 
 
 def column_order(paths: list[FieldPath]) -> list[FieldPath]:
@@ -37,13 +29,21 @@ def cell_text(value: Any) -> str:
     return _TEXTS.get(type(value), shell_text)(value)
 
 
+def cell_texts(values: list[Any], types: set[type]) -> list[str]:
+    """`cell_text` of each value, given all their types."""
+    if types == {str}:
+        return values
+    text_of = _TEXTS.get(type(values[0]), shell_text) if len(types) == 1 else cell_text
+    return list(map(text_of, values))
+
+
 def _double(number: float) -> str:
-    return shell_text(number).removesuffix(".0")
+    return repr(number).removesuffix(".0") if math.isfinite(number) else shell_text(number)
 
 
 _TEXTS: dict[type, Callable[[Any], str]] = {
     **dict.fromkeys((str, int, Code, Decimal128), str),
-    **dict.fromkeys((type(None), dict, list), lambda _: ""),
+    **dict.fromkeys((type(None), Missing, dict, list), lambda _: ""),
     Int64: lambda number: str(int(number)),
     float: _double,
     datetime: iso_text,

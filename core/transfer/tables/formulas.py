@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 # Text that only looks guarded gets an apostrophe too, so that taking one off is always right.
-_RISKY = re.compile(r"'*(?:\s*[-=+@]|[\t\r])")
+RISKY = re.compile(r"'*(?:\s*[-=+@]|[\t\r])")
 _WORD = re.compile(r"[\w.]+")
 
 
@@ -18,11 +18,11 @@ class GuardedCell(str):
 
 
 def guarded(text: str) -> str:
-    return "'" + text if _RISKY.match(text) else text
+    return "'" + text if RISKY.match(text) else text
 
 
 def is_guarded(cell: str) -> bool:
-    return cell.startswith("'") and bool(_RISKY.match(cell))
+    return cell.startswith("'") and bool(RISKY.match(cell))
 
 
 def signed_header(names: list[str], separator: str) -> str:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import IO
-
 import bson
 
-from mapfold.core.transfer.writers.caveats import ExportNotes
-from mapfold.core.values.types import Document
-from mapfold.core.watch import Watch
+from mapfold.core.transfer.writers.batch import RowBatch
+from mapfold.core.transfer.writers.shaping import Shape
 
 _WRAPPING = len(bson.encode({"": None})) - 1
 
 
-def write_bson(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
+def encode_bson(batch: RowBatch, shape: Shape) -> bytes:
     # At the top level, bson.encode would move _id to the front.
-    stream.writelines(bson.encode({"": document})[_WRAPPING:-1] for document in documents)
-    return ExportNotes()
+    return b"".join(bson.encode({"": document})[_WRAPPING:-1] for document in batch.documents())

@@ -2,101 +2,97 @@
 
 from __future__ import annotations
 
-import codecs
-import csv
 import re
 import tempfile
-from collections.abc import Iterable
-from typing import IO, Any
+from collections.abc import Iterable, Iterator
+from typing import IO
 
-from mapfold.core.advice import Advice, Note
-from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.tables.cells import FieldPath, cell_text
+from mapfold.core.transfer.tables.cells import FieldPath
 from mapfold.core.transfer.tables.formulas import guarded, is_guarded, signed_header
-from mapfold.core.transfer.tables.spellings import Spelling, spellings
-from mapfold.core.transfer.writers.caveats import ExportNotes, listed
+from mapfold.core.transfer.writers.batch import RowBatch
+from mapfold.core.transfer.writers.caveats import ExportNotes
+from mapfold.core.transfer.writers.csv_cells import CsvCells
+from mapfold.core.transfer.writers.flattening import flattened
 from mapfold.core.transfer.writers.pending_table import (
-    EXCEL_CELL,
     EXCEL_COLUMNS,
     EXCEL_ROWS,
     PendingTable,
+    TablePart,
 )
-from mapfold.core.values.types import Document, is_number
+from mapfold.core.transfer.writers.shaping import Shape
 from mapfold.core.watch import Watch
 
-_SPELLINGS = spellings(None, ImportOptions())
-_LONG_NUMBER = re.compile(r"-?\d{16,}")
-_CODE = re.compile(
-    r"""
-      0\d+ | \d{12,} | \d+[eE]\d+ | \d+\.\d*0     # 00501, 1.23E+11, 5E92, version 1.10
-    | \d{1,2}[-/]\d{1,2}                          # a score
-    | (?i:jan|feb|mar|march|apr|may|jun|jul|aug|sept?|oct|nov|dec)-?\d{1,2}  # the gene SEPT2
-    """,
-    re.VERBOSE,
-)
+_Piece = tuple[list[TablePart[bytes]], CsvCells]
+
+
+def encode_csv(batch: RowBatch, shape: Shape, separator: str = ",") -> _Piece:
+    """Finished lines, which stay as they are unless other rows bring other columns."""
+    seen, parts = CsvCells(), []
+    for height, columns in flattened(batch.documents(), shape):
+        cells = list(map(seen.cells, columns))
+        lines = _lines(zip(*(_fields(each, separator) for each in cells), strict=True), separator)
+        parts.append(TablePart.of(height, columns, cells, lines))
+    return parts, seen
 
 
 def write_csv(
-    documents: Iterable[Document], stream: IO[bytes], watch: Watch, separator: str = ","
+    pieces: Iterable[_Piece], stream: IO[bytes], shape: Shape, watch: Watch, separator: str = ","
 ) -> ExportNotes:
-    cells = _Cells()
+    seen = CsvCells()
     with tempfile.TemporaryFile() as file:
-        table = PendingTable(file, cells.text)
-        for document in documents:
-            table.add(document)
-        columns = table.columns()
-        names = [guarded(".".join(path)) for path in columns]
-        text = codecs.getwriter("utf-8")(stream)
-        minimal = csv.writer(text, delimiter=separator)
-        quoting = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL)
-        # With one column there is no separator to see, so any other in the text could pass for it.
-        body = quoting if len(columns) == 1 else minimal
-        if cells.has_guards or any(map(is_guarded, names)):
-            text.write(signed_header(names, separator))
-        elif columns:
-            # A quoted header shows that such a cell's lines are no rows of their own.
-            (quoting if cells.has_tabbed_lines else body).writerow(names)
-        body.writerows(table.rows(watch))
-    fragile, lookalikes = cells.fragile, cells.lookalikes
-    notes = []
-    if fragile:
-        examples = listed([f"{name} ({text})" for name, text in fragile.items()])
-        notes.append(f"Excel will change values in {examples}; export to .xlsx to keep them")
-    if table.height >= EXCEL_ROWS or len(columns) > EXCEL_COLUMNS:
-        notes.append(f"Excel shows only {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
-    notes.extend(table.notes)
-    if retyped := [".".join(path) for path, fitting in lookalikes.items() if fitting]:
-        risk = (
-            f"an import may read the text in {listed(retyped)} as numbers, dates, booleans or ids"
-        )
-        as_text = Advice("types", "text", column="NAME")
-        notes.append(Note(risk, "; ", as_text, " keeps it, and so do .xlsx and JSON"))
-    return ExportNotes(tuple(notes), tuple(fragile))
+        table: PendingTable[bytes] = PendingTable(file, shape)
+        for parts, seen_there in pieces:
+            seen.merge(seen_there)
+            for part in parts:
+                table.add(part)
+        headers = table.columns()
+        wanted = list(headers)
+        stream.write(_header(list(map(guarded, headers.values())), seen, separator))
+        for height, paths, lines in table.parts(watch):
+            if paths == wanted and len(wanted) > 1:
+                stream.write(lines)
+            else:
+                rows = _rearranged(lines.decode(), height, paths, wanted, separator)
+                stream.writelines(_lines([row], separator) for row in rows)
+    is_large = table.height >= EXCEL_ROWS or len(headers) > EXCEL_COLUMNS
+    size = [f"Excel shows only {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns"] * is_large
+    return seen.notes(headers, [*size, *table.notes])
 
 
-class _Cells:
-    """Values as cells, and what was seen among them.
+def _header(names: list[str], seen: CsvCells, separator: str) -> bytes:
+    if seen.has_guards or any(map(is_guarded, names)):
+        return signed_header(names, separator).encode()
+    # A quoted header shows that a cell's tabbed lines are no rows of their own.
+    is_quoted = seen.has_tabbed_lines or len(names) == 1
+    fields = list(map(_quoted, names)) if is_quoted else _fields(names, separator)
+    return _lines([fields], separator) if names else b""
 
-    `fragile` has an example for each column that Excel would change. `lookalikes` has, for each
-    column, the spellings of other types that fit all its texts.
-    """
 
-    def __init__(self) -> None:
-        self.fragile: dict[str, str] = {}
-        self.lookalikes: dict[FieldPath, list[Spelling]] = {}
-        self.has_guards = self.has_tabbed_lines = False
+def _fields(cells: list[str], separator: str) -> list[str]:
+    """The cells, with quotes around those that need them."""
+    marks, together = f'{separator}"\r\n', "".join(cells)
+    if not any(mark in together for mark in marks):
+        return cells
+    needs_quotes = re.compile(f"[{marks}]").search
+    return [_quoted(cell) if needs_quotes(cell) else cell for cell in cells]
 
-    def text(self, path: FieldPath, value: Any) -> str:
-        text = cell_text(value)
-        number = is_number(value)
-        if (_LONG_NUMBER if number else _CODE).fullmatch(text) or len(text) > EXCEL_CELL:
-            self.fragile.setdefault(".".join(path), text if len(text) < 30 else text[:29] + "…")
-        cell = text if number else guarded(text)
-        if cell is not text:
-            self.has_guards = True
-        if "\t" in text and ("\n" in text or "\r" in text):
-            self.has_tabbed_lines = True
-        fitting = isinstance(value, str) and self.lookalikes.get(path, _SPELLINGS)
-        if fitting and cell.strip():
-            self.lookalikes[path] = [way for way in fitting if way.read(cell.strip()) is not None]
-        return cell
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
+
+
+def _lines(rows: Iterable[Iterable[str]], separator: str) -> bytes:
+    return "\r\n".join([*map(separator.join, rows), ""]).encode()
+
+
+def _rearranged(
+    lines: str, height: int, paths: list[FieldPath], wanted: list[FieldPath], separator: str
+) -> Iterator[Iterable[str]]:
+    """The fields of each line, moved from the columns `paths` to those `wanted`."""
+    fields = re.findall(rf'((?:"[^"]*+")++|[^{separator}\r]*+)(?:{separator}|\r\n)', lines)
+    own = {path: fields[at :: len(paths)] for at, path in enumerate(paths)}
+    empty = [""] * height
+    columns = [own.get(path, empty) for path in wanted] or [empty]
+    if len(wanted) == 1:  # With no separator to see, any other in the text could pass for it.
+        columns = [[each if each[:1] == '"' else _quoted(each) for each in columns[0]]]
+    return zip(*columns, strict=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
+from functools import partial
 from typing import IO, Any
 
 import orjson
@@ -10,36 +12,56 @@ from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import is_legacy_regex
+from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.caveats import ExportNotes
+from mapfold.core.transfer.writers.shaping import Shape
 from mapfold.core.values.extended import WRAPPERS, to_extended
-from mapfold.core.values.types import Document
+from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 
+# In stored text, a name that starts with $ is a tag or is escaped, and no string can hold `{"$`.
+# The tag of an ObjectId is Extended JSON already, and these others hold one number or plain text.
+_SCALARS = "date|long|double|decimal"
+_SCALAR_TAG = re.compile(rf'(\{{"\$(?:{_SCALARS})":[^}}]*+\}})')
+_OTHER_NAME = re.compile(rf'"\$(?!(?:oid|{_SCALARS})":)(?:[^"\\]|\\.)*+":')
 
-def write_json(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
+
+def encode_json(batch: RowBatch, shape: Shape) -> bytes:
+    """The array's elements, each on a new line."""
+    return orjson.dumps(_extended(batch), option=orjson.OPT_INDENT_2)[1:-2]
+
+
+def write_json(
+    pieces: Iterable[bytes], stream: IO[bytes], shape: Shape, watch: Watch
+) -> ExportNotes:
     lead = b"["
-    for text in _texts(documents, orjson.OPT_INDENT_2):
-        stream.write(lead + (b"\n" + text).replace(b"\n", b"\n  "))
+    for piece in pieces:
+        stream.write(lead + piece)
         lead = b","
     stream.write(b"[]\n" if lead == b"[" else b"\n]\n")
     return ExportNotes()
 
 
-def write_json_lines(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
-    stream.writelines(_texts(documents, orjson.OPT_APPEND_NEWLINE))
-    return ExportNotes()
+def encode_json_lines(batch: RowBatch, shape: Shape) -> bytes:
+    return b"".join(map(partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE), _extended(batch)))
 
 
-def _texts(documents: Iterable[Document], style: int) -> Iterator[bytes]:
-    for number, document in enumerate(documents, 1):
-        text = orjson.dumps(to_extended(document), option=style)
-        if b'"$' in text and (name := _reserved_name(document)):
+def _extended(batch: RowBatch) -> Any:
+    """`to_extended` of the rows. Of stored text, only the tagged values are visited."""
+    if isinstance(batch.rows, str) and not _OTHER_NAME.search(batch.rows):
+        parts = _SCALAR_TAG.split(batch.rows)
+        values = to_extended(decode(f"[{','.join(parts[1::2])}]"))
+        parts[1::2] = map(bytes.decode, map(orjson.dumps, values))
+        return orjson.loads("".join(parts))
+    documents = batch.documents()
+    for number, document in enumerate(documents, batch.before + 1):
+        if name := _reserved_name(document):
             raise Error(
                 ErrorCode.DollarPrefixedFieldName,
                 f"document {number:,} has a field called {name}, which would come back from "
                 "JSON as a value of another type; export to .bson, which keeps it",
             )
-        yield text
+    return to_extended(documents)
 
 
 def _reserved_name(value: Any) -> str | None:

@@ -4,33 +4,71 @@ from __future__ import annotations
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import IO, Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import repeat
+from operator import is_
+from typing import IO, Any, Generic, Self, TypeVar
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.tables.cells import FieldPath, column_order, leaves
+from mapfold.core.transfer.tables.cells import FieldPath, column_order
 from mapfold.core.transfer.tables.nesting import field_paths
 from mapfold.core.transfer.writers.caveats import listed
-from mapfold.core.values.types import Document
+from mapfold.core.transfer.writers.flattening import FlatColumn
+from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.values.types import MISSING, Missing
 from mapfold.core.watch import Watch
 
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL = 32_767
+_DOTTED = "a field with a dot in its name and a nested field"
+
+Body = TypeVar("Body")
 
 
-class PendingTable:
-    """A table being exported. `cell` turns the value at a path into a cell, or into `""`."""
+@dataclass(frozen=True)
+class TablePart(Generic[Body]):
+    """Some rows, in the columns that they alone need. `body` has them as their format likes."""
 
-    def __init__(self, file: IO[bytes], cell: Callable[[FieldPath, Any], Any]) -> None:
+    height: int
+    paths: list[FieldPath]
+    body: Body
+    filled: set[FieldPath]
+    mimicking: set[FieldPath]
+    has_blanks: bool
+    blank_rows: int
+
+    @classmethod
+    def of(cls, height: int, columns: list[FlatColumn], cells: list[list[Any]], body: Body) -> Self:
+        """`cells` are the columns' own, in which `""` is an empty one."""
+        empties = [each.count("") for each in cells]
+        has_full = any(all(map(str.strip, map(str, each))) for each in cells)
+        rows = () if has_full else zip(*cells, strict=True)
+        filled_rows = height if has_full else sum(bool("".join(map(str, r)).strip()) for r in rows)
+        return cls(
+            height,
+            [column.path for column in columns],
+            body,
+            {column.path for column, empty in zip(columns, empties, strict=True) if empty < height},
+            {column.path for column in columns if column.mimics_array},
+            any(empty > _absent(column) for column, empty in zip(columns, empties, strict=True)),
+            height - filled_rows,
+        )
+
+
+class PendingTable(Generic[Body]):
+    """A table being exported."""
+
+    def __init__(self, file: IO[bytes], shape: Shape) -> None:
         self.height = 0
         self._file = file
-        self._cell = cell
-        self._indexes: dict[FieldPath, int] = {}
-        self._filled: set[int] = set()
+        self._shape = shape
+        self._paths: dict[FieldPath, None] = {}
+        self._filled: set[FieldPath] = set()
+        self._mimicking: set[FieldPath] = set()
         self._has_blanks = False
         self._blank_rows = 0
-        self._numbered: set[FieldPath] = set()
 
     @property
     def filled_columns(self) -> int:
@@ -39,6 +77,8 @@ class PendingTable:
     @property
     def notes(self) -> tuple[str, ...]:
         notes = []
+        if absent := self._absent_fields():
+            notes.append(f"no row has {listed(absent)}")
         if self._has_blanks:
             notes.append('null, "", [] and {} are all empty cells in a table; JSON keeps them')
         if self._blank_rows:
@@ -51,61 +91,72 @@ class PendingTable:
             )
         return tuple(notes)
 
+    def add(self, part: TablePart[Body]) -> None:
+        self.height += part.height
+        self._paths |= dict.fromkeys(part.paths)
+        self._filled |= part.filled
+        self._mimicking |= part.mimicking
+        self._has_blanks |= part.has_blanks
+        self._blank_rows += part.blank_rows
+        pickle.dump((part.height, part.paths, part.body), self._file)
+
+    def columns(self) -> dict[FieldPath, str]:
+        """Each path's header, in order. A listed field has a column even if no row has it.
+
+        An empty array needs no column of its own beside those of the arrays with elements.
+        """
+        parents = {path[:end] for path in self._paths for end in range(1, len(path))}
+        paths = [
+            p for p in column_order(list(self._paths)) if p in self._filled or p not in parents
+        ]
+        paths += [(path,) for path in self._absent_fields()]
+        places = {path: self._shape.column(path) for path in paths}
+        headers = {path: places[path][1] for path in sorted(paths, key=lambda p: places[p][0])}
+        if shared := [header for header, count in Counter(headers.values()).items() if count > 1]:
+            is_renamed = any(field.heading for field in self._shape.options.fields)
+            fields = "two fields" if is_renamed else _DOTTED
+            message = f"{fields} would share the header {listed(shared)}; rename one"
+            raise Error(
+                ErrorCode.BadValue, message if is_renamed else f"{message}, or export to JSON"
+            )
+        return headers
+
+    def parts(self, watch: Watch) -> Iterator[tuple[int, list[FieldPath], Body]]:
+        """The height, paths and body of each."""
+        self._file.seek(0)
+        done = 0
+        while done < self.height:
+            watch.progress("writing", done, self.height)
+            watch.check()
+            yield (part := pickle.load(self._file))
+            done += part[0]
+
+    def _absent_fields(self) -> list[str]:
+        if not (fields := self._shape.options.fields):
+            return []
+        ranks = {self._shape.column(path)[0] for path in self._paths}
+        met = {".".join(path[:end]) for path in self._paths for end in range(1, len(path))}
+        return [path for rank, (path, _) in enumerate(fields) if not (rank in ranks or path in met)]
+
     def _misread(self) -> Iterator[FieldPath]:
-        columns = self.columns()
+        if self._shape.options.fields:  # Headers that were chosen are not meant to be read back.
+            return
+        columns = list(self.columns())
         headers = [".".join(path).strip() for path in columns]
         for path, header, read in zip(columns, headers, field_paths(headers), strict=True):
-            if path in self._numbered or not header or read != path:
+            if path in self._mimicking or not header or read != path:
                 yield path
 
-    def add(self, document: Document) -> None:
-        self.height += 1
-        cells = {}
-        for path, value in leaves(document):
-            index = self._indexes.setdefault(path, len(self._indexes))
-            if "0" in path and _mimics_array(document, path):
-                self._numbered.add(path)
-            if (cell := self._cell(path, value)) == "":
-                self._has_blanks = True
-            else:
-                cells[index] = cell
-        self._filled.update(cells)
-        self._blank_rows += not any(str(cell).strip() for cell in cells.values())
-        pickle.dump(cells, self._file)
 
-    def columns(self) -> list[FieldPath]:
-        """An empty array needs no column of its own beside those of the arrays with elements."""
-        parents = {path[:end] for path in self._indexes for end in range(1, len(path))}
-        columns = [
-            path
-            for path in column_order(list(self._indexes))
-            if self._indexes[path] in self._filled or path not in parents
-        ]
-        headers = Counter(map(".".join, columns))
-        if shared := [header for header, count in headers.items() if count > 1]:
-            message = (
-                "a field with a dot in its name and a nested field would share the header "
-                f"{listed(shared)}; rename one, or export to JSON"
-            )
-            raise Error(ErrorCode.BadValue, message)
-        return columns
-
-    def rows(self, watch: Watch) -> Iterator[list[Any]]:
-        indexes = [self._indexes[path] for path in self.columns()]
-        self._file.seek(0)
-        for done in range(self.height):
-            if done % 1000 == 0:
-                watch.progress("writing", done, self.height)
-                watch.check()
-            cells = pickle.load(self._file)
-            yield [cells.get(index, "") for index in indexes]
+def rows_of(table: PendingTable[list[list[Any]]], watch: Watch) -> Iterator[tuple[Any, ...]]:
+    """The rows of a table whose parts have their cells column by column."""
+    wanted = table.columns()
+    for height, paths, cells in table.parts(watch):
+        own, empty = dict(zip(paths, cells, strict=True)), [""] * height
+        for row in zip(*(own.get(path, empty) for path in wanted), strict=True):
+            watch.check()
+            yield row
 
 
-def _mimics_array(document: Document, path: FieldPath) -> bool:
-    """Whether the path leads through a nested document's field called 0."""
-    value = document[path[0]]
-    for name in path[1:]:
-        if type(value) is dict and name == "0":
-            return True
-        value = value[name if type(value) is dict else int(name)]
-    return False
+def _absent(column: FlatColumn) -> int:
+    return sum(map(is_, column.values, repeat(MISSING))) if Missing in column.types else 0

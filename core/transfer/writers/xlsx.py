@@ -16,34 +16,59 @@ from typing import IO, Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.replacement import own_name_in
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text
+from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.caveats import ExportNotes, listed
+from mapfold.core.transfer.writers.flattening import flattened
 from mapfold.core.transfer.writers.pending_table import (
     EXCEL_CELL,
     EXCEL_COLUMNS,
     EXCEL_ROWS,
     PendingTable,
+    TablePart,
+    rows_of,
 )
-from mapfold.core.values.types import DATES, Document, exact, is_number
+from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.values.types import DATES, exact, is_number
 from mapfold.core.watch import Watch
 
 _FIRST_DATE = datetime(1900, 3, 1)  # Before it, Excel counts a leap day that never was.
 _WIDTHS = range(12, 51)
 
 
-def write_xlsx(documents: Iterable[Document], stream: IO[bytes], watch: Watch) -> ExportNotes:
-    as_text: dict[str, None] = {}
+_Cells = list[list[Any]]  # Column by column.
+_Piece = tuple[list[TablePart[_Cells]], set[FieldPath]]
+
+
+def encode_xlsx(batch: RowBatch, shape: Shape) -> _Piece:
+    """With the columns in which a number or a date had to become text."""
+    as_text: set[FieldPath] = set()
+    parts = []
+    for height, columns in flattened(batch.documents(), shape):
+        cells = [list(map(partial(_cell, as_text, each.path), each.values)) for each in columns]
+        parts.append(TablePart.of(height, columns, cells, cells))
+    return parts, as_text
+
+
+def write_xlsx(
+    pieces: Iterable[_Piece], stream: IO[bytes], shape: Shape, watch: Watch
+) -> ExportNotes:
+    as_text: set[FieldPath] = set()
     prefix = own_name_in(Path(tempfile.gettempdir())).name
     with tempfile.TemporaryDirectory(prefix=prefix) as folder, tempfile.TemporaryFile() as file:
-        table = PendingTable(file, partial(_cell, as_text))
-        for document in documents:
-            table.add(document)
+        table: PendingTable[_Cells] = PendingTable(file, shape)
+        for parts, paths in pieces:
+            as_text |= paths
+            for part in parts:
+                table.add(part)
             _check_size(table.height, table.filled_columns)
-        _check_size(table.height, len(table.columns()))
+        headers = table.columns()
+        _check_size(table.height, len(headers))
         path = Path(folder, "book.xlsx")
         _save(table, path, watch)
         with path.open("rb") as book:
             shutil.copyfileobj(book, stream)
-    note = f"{listed(list(as_text))}: numbers and dates that Excel cannot hold exactly are text"
+    names = [header for column, header in headers.items() if column in as_text]
+    note = f"{listed(names)}: numbers and dates that Excel cannot hold exactly are text"
     return ExportNotes((note, *table.notes) if as_text else table.notes)
 
 
@@ -58,14 +83,14 @@ def _too_large(limit: str) -> Error:
     return Error(ErrorCode.Overflow, f"{limit}, and this needs more; export to CSV or JSON instead")
 
 
-def _cell(as_text: dict[str, None], path: FieldPath, value: Any) -> Any:
+def _cell(as_text: set[FieldPath], path: FieldPath, value: Any) -> Any:
     """Also puts in `as_text` each column with a number or a date that had to become text."""
     if type(value) is bool or (type(value) is datetime and value >= _FIRST_DATE):
         return value
     if is_number(value) and _fits(value):
         return float(exact(value))
     if is_number(value) or type(value) in DATES:
-        as_text[".".join(path)] = None
+        as_text.add(path)
     return _checked(cell_text(value), path)
 
 
@@ -83,15 +108,15 @@ def _fits(number: Any) -> bool:
     return value.is_finite() and abs(value) < 10**15 and Decimal(f"{float(value):.15g}") == value
 
 
-def _save(table: PendingTable, path: Path, watch: Watch) -> None:
+def _save(table: PendingTable[_Cells], path: Path, watch: Watch) -> None:
     import xlsxwriter  # Importing it takes longer than most other exports do.
 
     options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
     book = xlsxwriter.Workbook(str(path), options)
     sheet = _Sheet(book)
     with closing(sheet):
-        sheet.write_header([_checked(".".join(column), column) for column in table.columns()])
-        for row, cells in enumerate(table.rows(watch), 1):
+        sheet.write_header([_checked(header, (header,)) for header in table.columns().values()])
+        for row, cells in enumerate(rows_of(table, watch), 1):
             sheet.write_row(row, cells)
         sheet.fit_columns()
         book.close()
@@ -113,7 +138,7 @@ class _Sheet:
         for column, name in enumerate(names):
             self._write_text(0, column, name, self._bold)
 
-    def write_row(self, row: int, cells: list[Any]) -> None:
+    def write_row(self, row: int, cells: Iterable[Any]) -> None:
         for column, cell in enumerate(cells):
             if type(cell) is float:
                 # The General style would show 123456789012 as 1.23E+11.

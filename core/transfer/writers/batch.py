@@ -1,0 +1,64 @@
+"""The unit of an export's work: some rows, as documents or still as a workspace's text."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from mapfold.core.batching import in_batches
+from mapfold.core.database import Database
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+_BATCH_CHARACTERS = 2**16
+_MOST_DOCUMENTS = 1000
+
+
+@dataclass(frozen=True)
+class RowBatch:
+    """`count` rows that follow `before` others. Text is an array in the stored form."""
+
+    rows: list[Document] | str
+    count: int
+    before: int = 0
+
+    def documents(self) -> list[Document]:
+        documents: list[Document] = decode(self.rows) if isinstance(self.rows, str) else self.rows
+        return documents
+
+
+@dataclass(frozen=True)
+class Found:
+    """The documents of a `find` command. A workspace hands them over without decoding them."""
+
+    database: Database
+    find: Document
+
+    def documents(self, watch: Watch) -> Iterator[Document]:
+        with closing(self.database.fetch(self.find, watch)) as documents:
+            yield from documents
+
+    def batches(self, watch: Watch) -> Iterator[tuple[list[Document] | str, int]]:
+        if self.database.is_remote or self.find.get("projection"):
+            yield from _batched(self.documents(watch))
+            return
+        reply = self.database.command({**self.find, "$stored": True, "batchSize": 1}, watch)
+        with closing(self.database.batches(reply["cursor"], watch, lambda: 1)) as batches:
+            yield from ((each["text"], each["count"]) for [each] in batches)
+
+
+Exported = Iterable[Document] | Found
+
+
+def batches_of(rows: Exported, watch: Watch) -> Generator[RowBatch, None, None]:
+    before = 0
+    for batch, count in rows.batches(watch) if isinstance(rows, Found) else _batched(rows):
+        yield RowBatch(batch, count, before)
+        before += count
+
+
+def _batched(documents: Iterable[Document]) -> Iterator[tuple[list[Document], int]]:
+    batches = in_batches(documents, _BATCH_CHARACTERS, lambda each: len(str(each)), _MOST_DOCUMENTS)
+    return ((batch, len(batch)) for batch in batches)

@@ -1,0 +1,76 @@
+"""Batches of rows into a format's pieces: in this process while they are few, then in workers."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain, cycle
+from typing import Any
+
+from mapfold.core.transfer.writers.batch import RowBatch
+from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.values.depth import refusing_depth
+from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import Worker, cores, warm_up
+
+# So much stored text is encoded here before workers are started, and then while they start.
+WARM_UP_AFTER = 2 * 2**20
+WORKERS_AFTER = 12 * 2**20
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A format's piece, with the number of documents that went in and of rows that came out."""
+
+    piece: Any
+    documents: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Encoder:
+    encode_rows: Callable[[RowBatch, Shape], Any]
+    shape: Shape
+
+    @refusing_depth()
+    def encode(self, batch: RowBatch) -> Encoded:
+        rows = batch
+        if self.shape.changes_documents:
+            shaped = list(self.shape.apply(batch.documents()))
+            rows = RowBatch(shaped, len(shaped), batch.before)
+        return Encoded(self.encode_rows(rows, self.shape), batch.count, rows.count)
+
+    def close(self) -> None:
+        """A worker closes whatever it has hosted."""
+
+
+def encoded(
+    batches: Iterator[RowBatch], encoder: Encoder, watch: Watch
+) -> Generator[Encoded, None, None]:
+    """In order. Only text goes to workers: sending documents costs as much as encoding them."""
+    size = 0
+    for batch in batches:
+        if size > WORKERS_AFTER:
+            yield from _in_workers(chain([batch], batches), encoder, watch)
+            return
+        if isinstance(batch.rows, str) and cores() > 1:
+            size += len(batch.rows)
+            if size > WARM_UP_AFTER:
+                warm_up()
+        yield encoder.encode(batch)
+
+
+def _in_workers(batches: Iterator[RowBatch], encoder: Encoder, watch: Watch) -> Iterator[Encoded]:
+    with ExitStack() as stack:
+        arguments = watch, Encoder, encoder.encode_rows, encoder.shape
+        workers = [stack.enter_context(Worker(*arguments)) for _ in range(cores())]
+        busy: deque[Worker] = deque()
+        for worker, batch in zip(cycle(workers), batches, strict=False):
+            finished = busy.popleft().receive() if len(busy) == len(workers) else None
+            worker.send("encode", batch)
+            busy.append(worker)
+            if finished:
+                yield finished
+        yield from (worker.receive() for worker in busy)
