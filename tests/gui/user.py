@@ -201,7 +201,11 @@ class User:
             self.regain_focus()
 
     def choose(self, title, caption):
-        [menu] = [m for m in self.window.menuBar().findChildren(QMenu) if m.title()[1:] == title]
+        [menu] = [
+            m
+            for m in self.window.menuBar().findChildren(QMenu)
+            if m.title().replace("&", "") == title
+        ]
         [action] = [action for action in menu.actions() if _caption(action) == caption]
         assert action.isEnabled()
         action.trigger()

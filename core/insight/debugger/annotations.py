@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -26,20 +27,26 @@ class Hovered(NamedTuple):
 
 
 def variables_by_line(point: Point, variables: Iterable[Variable]) -> dict[int, list[Variable]]:
-    """Each variable beside the last line so far that names it. An outcome is on the point's."""
-    lines = {
-        text_of(node): line
-        for node in _own_names(point.function)
-        if (line := point.source.place(line_of(node)).line) <= point.place.line
-    }
-    found: dict[int, list[Variable]] = {}
-    for each in variables:
+    """Each variable beside the last line so far that names it, and an outcome on the point's.
+
+    Arrays and objects take much room, so they go beside the first such line, after other values.
+    """
+    lines: dict[str, list[int]] = defaultdict(list)
+    for node in _own_names(point.function):
+        if (line := point.source.place(line_of(node)).line) <= point.place.line:
+            lines[text_of(node)].append(line)
+    found: dict[int, list[Variable]] = defaultdict(list)
+    for each in sorted(variables, key=lambda it: it.scope is not Scope.OUTCOME and _is_large(it)):
         is_worth_room = each.value.kind not in ("function", "uninitialized")
         if each.scope is Scope.OUTCOME:
-            found.setdefault(point.place.line, []).append(each)
-        elif each.name in lines and each.scope is not Scope.GLOBAL and is_worth_room:
-            found.setdefault(lines[each.name], []).append(each)
-    return found
+            found[point.place.line].append(each)
+        elif (
+            each.name in lines
+            and is_worth_room
+            and not (_is_large(each) and each.scope is Scope.GLOBAL)
+        ):
+            found[lines[each.name][0 if _is_large(each) else -1]].append(each)
+    return dict(found)
 
 
 def hovered(recording: Recording, moment: int, text: str, file: str, offset: int) -> Hovered | None:
@@ -67,6 +74,10 @@ def hovered(recording: Recording, moment: int, text: str, file: str, offset: int
         if any(_is_same(function, point, holder, first) for function in around):
             return Hovered(text_of(node), level)
     return None
+
+
+def _is_large(variable: Variable) -> bool:
+    return variable.value.kind in ("array", "object")
 
 
 def _is_same(function: Node, point: Point, written: Node, first: SourcePlace) -> bool:

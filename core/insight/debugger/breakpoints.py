@@ -48,7 +48,7 @@ def triggers_of(listing: Listing, breakpoints: Iterable[Breakpoint]) -> list[Tri
         try:
             condition = checked_condition(each.condition)
         except Error as error:
-            raise Error(error.code, f"{each.place}: {error}", {"place": each.place}) from None
+            raise Error(error.code, f"{each.place}: {error}") from None
         triggers += [Trigger(each, point, condition) for point in _able_to_test(points, condition)]
     return triggers
 

@@ -201,5 +201,4 @@ def _points_of(node: Node, function: Node) -> Iterator[tuple[PointKind, Node]]:
         yield PointKind.EXPRESSION, parts(child(node, "condition"))[0]
     elif node.type == "for_statement":
         turn = node.child_by_field_name("increment") or child(node, "condition")
-        if turn.type != "empty_statement":
-            yield PointKind.EXPRESSION, turn
+        yield PointKind.EXPRESSION, turn

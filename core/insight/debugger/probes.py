@@ -57,6 +57,8 @@ def evaluating(point: Point, expression: str) -> list[Edit]:
         return before_statement(point.node, f"{expression};")
     if point.kind is PointKind.END:
         return [_at_end(point.node, f";{expression}")]
+    if point.node.type == "empty_statement":  # The test that `for (;;)` leaves out.
+        return wrap(point.node, f"({expression}, true)")
     return wrap(point.node, f"({expression}, (", "))")
 
 

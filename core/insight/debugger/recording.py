@@ -160,10 +160,7 @@ class Recording:
         last = len(self) - 1 if goes_on else moment
         reply = self._replay.run(request | {"target": moment, "last": last}, watch)
         if reply["targetPoint"] != self._points[moment]:
-            message = (
-                "the call went another way this time, so the input has changed; debug it again"
-            )
-            raise Error(ErrorCode.QueryPlanKilled, message)
+            raise Error(ErrorCode.InternalError, "the call went another way when it was replayed")
         return reply
 
     def _keep_variables(self, reply: Any, values: list[Value]) -> dict[int, dict[str, Variable]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zlib
 from contextlib import closing
 from time import perf_counter
 from typing import Any
@@ -33,19 +34,20 @@ class Replay:
         self._probes = probes_throughout(listing, reads_variables=True)
         self._names = json.dumps([list(visible_at(point).items()) for point in listing.points])
         self._position, self._input = call.position, ""
-        self.is_from_start = effects.documents_share_state
+        self._checksum: int | None = None  # Of the documents that are mapped before the call.
+        self._is_from_start = effects.documents_share_state
         if call.stage == "map":
-            if self.is_from_start and call.position is None:
+            if self._is_from_start and call.position is None:
                 self._position = self._find_position(watch)
             self._input = typed(encode([None, self._document(watch)]))
         else:
-            self.is_from_start = effects.keys_share_state
+            self._is_from_start = effects.keys_share_state
 
     def run(self, request: Document, watch: Watch) -> Any:
         """What `replay` in resources/js/trial/debugger/recorder.js answers."""
         start, stage = perf_counter(), self._call.stage
         with self._debuggee.context("recorder", self._probes, watch) as client:
-            if stage == "map" and self.is_from_start and self._position:
+            if stage == "map" and self._is_from_start and self._position:
                 client.run(stage, "discardEmits")
                 self._map(client, watch, self._position)
             if stage != "map" and not self._input:
@@ -60,7 +62,7 @@ class Replay:
         stage, key = self._call.stage, self._call.subject
         if stage not in self._debuggee.functions.sources:
             raise Error(ErrorCode.BadValue, f"this job has no {stage}")
-        client.run("map", "follow", encode(key), self.is_from_start)
+        client.run("map", "follow", encode(key), self._is_from_start)
         self._map(client, watch)
         if not client.run("map", "valueCount"):
             raise Error(ErrorCode.BadValue, f"no document emits the key {brief(key)}")
@@ -68,19 +70,23 @@ class Replay:
         client.call("reduce", "order_keys")
         if obstacle := client.run(stage, "holdFollowedKey", stage):
             raise Error(ErrorCode.BadValue, f"{stage} is not called for {brief(key)}: {obstacle}")
-        if not self.is_from_start:
+        if not self._is_from_start:
             self._input = typed(client.run(stage, "heldInput"))
 
     def _map(self, client: TrialClient, watch: Watch, most: int = 0) -> None:
-        total, done = most or self._debuggee.input_size(watch), 0
+        total, done, checksum = most or self._debuggee.input_size(watch), 0, 0
         with closing(self._debuggee.batches(watch, most=most)) as batches:
             for batch in batches:  # Each is fetched while the last is being mapped.
                 arguments = self._debuggee.map_arguments(batch, done)
+                checksum = zlib.crc32(arguments[1].encode(errors="replace"), checksum)
                 client.receive("map")
                 watch.progress("map", done, total)
                 client.send("run", *arguments)
                 done += len(batch)
         client.receive("map")
+        if self._checksum not in (None, checksum):
+            raise Error(ErrorCode.QueryPlanKilled, "the input has changed; debug the job again")
+        self._checksum = checksum
 
     def _document(self, watch: Watch) -> Document:
         database, job, id_ = self._debuggee.database, self._debuggee.job, self._call.subject

@@ -11,6 +11,7 @@ from typing import Any
 
 from bson import Code
 
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
@@ -107,6 +108,7 @@ class _Search:
         self._findings = Findings()
 
     def run(self) -> Findings:
+        self._refuse_faulty_conditions()
         client = self._open()
         self._search_documents(client)
         if self._has_keys:
@@ -119,6 +121,16 @@ class _Search:
                     client.run(stage, "callKeys", stage, first, first + _KEYS_PER_STEP)
                     self._note(stage, client)
         return self._findings
+
+    def _refuse_faulty_conditions(self) -> None:
+        """QuickJS refuses more than tree-sitter does, and would blame the job's own function."""
+        with closing(TrialClient()) as client:
+            client.open(self._debuggee.functions, self._watch, "search")
+            for each in filter(lambda each: each.condition, self._triggers):
+                if reason := client.run("map", "syntaxErrorIn", json.dumps(each.condition)):
+                    place = each.breakpoint.place
+                    message = f"{place}: the condition {each.condition} has a {reason}"
+                    raise Error(ErrorCode.FailedToParse, message)
 
     def _open(self) -> TrialClient:
         tests = [

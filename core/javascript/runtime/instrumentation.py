@@ -76,6 +76,8 @@ def _line_mark(node: Node) -> list[Edit]:
     QuickJS notes a line only at calls and expression statements, so a failure in
     `return this.a.b` would be put on some earlier line.
     """
+    if node.type == "expression_statement" and node.children[-1].type == "string":
+        return wrap(node, "", ";")  # QuickJS would miss a "use strict" that a mark follows.
     return before_statement(node, _LINE_MARK) if node.type in _UNNOTED_STATEMENTS else []
 
 

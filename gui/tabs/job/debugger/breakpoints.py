@@ -140,11 +140,19 @@ class ConditionPrompt(FloatingPanel):
         self._line = line
         self._caption.setText(f" Stop at line {line} if")
         self.field.setText(condition)
-        view = self._text_view
-        top = view.blockBoundingGeometry(view.document().findBlockByNumber(line - 1)).top()
-        self.is_low = top + view.contentOffset().y() < 2 * self.sizeHint().height()
         self._say("")
         self.pop_up(self.field)
+
+    def place(self) -> None:
+        """Under its line, unless that is out of view."""
+        super().place()
+        view = self._text_view
+        line = view.blockBoundingGeometry(view.document().findBlockByNumber(self._line - 1))
+        top = round(line.bottom() + view.contentOffset().y()) + _MARGIN
+        if top + self.height() > view.viewport().height():
+            top -= self.height() + round(line.height()) + 2 * _MARGIN
+        if 0 <= top <= view.viewport().height() - self.height():
+            self.move(self.x(), view.y() + top)
 
     def _say(self, fault: str) -> None:
         self.fault.setText(fault)

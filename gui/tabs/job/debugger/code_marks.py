@@ -22,6 +22,7 @@ from mapfold.gui.widgets.text import LEFT, tooltip
 
 _GAP = 14
 _LEAST_ROOM = 40
+_LABEL_WIDTH = 66
 _HOVERED_MEMBERS = 16
 
 
@@ -32,6 +33,7 @@ class CodeMarks(QObject):
         self.values: dict[int, list[Variable]] = {}
         self._editor, self._breakpoints, self._inspector = editor, breakpoints, inspector
         self._sight: Sight | None = None
+        self._labelled = 0  # The line that may have a band's label at its right.
         editor.overlays.insert(0, self._paint)  # The bands' labels lie over it.
         editor.viewport().installEventFilter(self)
         editor.restyled.connect(self._tint)
@@ -46,6 +48,7 @@ class CodeMarks(QObject):
             self.line = next((at.line for at in places if at.file == self._breakpoints.file), None)
             if sight.point.place.file == self._breakpoints.file:
                 self.values = variables_by_line(sight.point, sight.variables or ())
+                self._labelled = sight.point.source.start.line * sight.point.source.is_stage
         if self.line and sight and (not old or _place_of(old) != _place_of(sight)):
             block = self._editor.line(self.line)
             start = block.position() + len(block.text()) - len(block.text().lstrip())
@@ -103,8 +106,9 @@ class CodeMarks(QObject):
         layout, metrics = line.block.layout(), painter.fontMetrics()
         code = layout.lineAt(layout.lineCount() - 1).naturalTextRect().toRect()
         left = code.right() + int(self._editor.contentOffset().x()) + _GAP
+        right = line.area.right() - (_LABEL_WIDTH if line.number == self._labelled else 0)
         for text, colour in notes:
-            if (room := line.area.right() - left) < _LEAST_ROOM:
+            if (room := right - left) < _LEAST_ROOM:
                 break
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
             painter.setPen(theme.colour(colour))

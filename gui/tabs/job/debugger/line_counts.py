@@ -15,12 +15,13 @@ from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.gutter import GutterColumn, VisibleLine, visible_lines
-from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.tasks import LatestTask, debounced
 from mapfold.gui.tabs.job.debugger.session import debuggee_of
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.widgets.text import RIGHT
 
 _PADDING = 6
+_PATIENCE_MS = 1000
 
 
 class LineCounts(QObject, GutterColumn):
@@ -33,6 +34,7 @@ class LineCounts(QObject, GutterColumn):
         self.lines: dict[int, LineProfile] = {}
         self._context, self._editor = context, editor
         self._measuring = LatestTask(context.state.tasks, self)
+        self._slow = debounced(self, _PATIENCE_MS, self._say_counting)
         self._scope, self._seconds, self._longest = "", 0.0, 0.0
         editor.gutter.columns.insert(0, self)
         editor.overlays.insert(0, self._dim)
@@ -50,7 +52,7 @@ class LineCounts(QObject, GutterColumn):
         prepare = partial(debuggee_of, self._context, step)
         failed = partial(self._fail, step)
         self._measuring.start(lambda watch: profile(prepare(watch), watch), self._take, failed)
-        self._context.state.notifications.note("Counting the lines…")
+        self._slow.start()
         self.changed.emit()
 
     def hide(self) -> None:
@@ -97,13 +99,17 @@ class LineCounts(QObject, GutterColumn):
         font.setPixelSize(max(font.pixelSize() - 2, 7))
         return font
 
+    def _say_counting(self) -> None:
+        if self._measuring.is_running:
+            self._context.state.notifications.note("Counting the lines. Press Stop to end it.")
+
     def _take(self, found: Profile) -> None:
         documents = counted(found.documents, "document")
         self._scope = f"the first {documents}" if found.is_sample else documents
         self._seconds = found.seconds
         self._show({place.line: line for place, line in found.lines.items() if not place.file})
-        threw = f" {counted(found.failures, 'call')} threw." if found.failures else ""
-        self._context.state.notifications.note(f"Counted the lines over {self._scope}.{threw}")
+        threw = f"; {counted(found.failures, 'call')} threw" if found.failures else ""
+        self._context.state.notifications.success(f"Counted the lines over {self._scope}{threw}")
 
     def _fail(self, step: Step, error: Error) -> None:
         if error.code != ErrorCode.Interrupted:

@@ -74,8 +74,8 @@ class MomentView(QWidget):
 
     def _watches(self, sight: Sight) -> Iterator[Row]:
         if sight.answers is not None:
-            if self._answered != sight:
-                self._earlier = self._answers
+            if (last := self._answered) != sight:
+                self._earlier = self._answers if last and last.recording is sight.recording else {}
             self._answered, self._answers = (
                 sight,
                 dict(zip(sight.watches, sight.answers, strict=True)),

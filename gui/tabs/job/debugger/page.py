@@ -20,7 +20,7 @@ from mapfold.gui.widgets.buttons import bound, icon_button, link
 from mapfold.gui.widgets.layout import BAR, column, frame, row, splitter, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.progress import Progress
-from mapfold.gui.widgets.text import ElidedLabel, label
+from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
 
 _STEPS = (
     *(Action.REVERSE, Action.STEP_BACK, Action.STEP_OVER),
@@ -51,7 +51,7 @@ class DebugPage(QWidget):
         self.calls.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.summary = label(role="strong")
+        self.summary = ElidedLabel("strong")
         self.position = ElidedLabel()
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Moment")
@@ -63,7 +63,9 @@ class DebugPage(QWidget):
 
         turns = (self._button(Action.PREVIOUS_CALL), self._button(Action.NEXT_CALL))
         end = self._button(Action.END_DEBUGGING)
-        found = row(*turns, self.calls, row(self.summary, inset=_ROW), end, grow=self.calls, gap=2)
+        outcome = row(self.summary, end, grow=self.summary, inset=QMargins(8, 0, 0, 0))
+        choice = row(turns[0], self.calls, turns[1], grow=self.calls, gap=2)
+        found = column(outcome, choice, gap=2)
         scale = row(self.slider, self.position, grow=self.slider, inset=QMargins(8, 0, 6, 0))
         self._found = frame("views", found, _ROW)
         self._steps = frame(
@@ -100,6 +102,7 @@ class DebugPage(QWidget):
         self._steps.setVisible(bool(session.findings.hits))
         self._list_calls()
         self.summary.setText(self._summary())
+        self.summary.setToolTip(tooltip(self.summary.text()))
         self.notice.setText(session.staleness)
         self._stale.setVisible(bool(session.staleness))
         self.faults.setText(faults := "\n".join(self._fault_lines()))
@@ -127,7 +130,8 @@ class DebugPage(QWidget):
             self.calls.clear()
         for hit in hits[len(self._listed) :]:
             look = ("alert-circle", "error") if hit.error else ("circle-medium", hit.call.stage)
-            self.calls.addItem(theme.icon(*look), shortened(str(hit.call), 100))
+            caption = f"{self.calls.count() + 1}.  {shortened(str(hit.call), 100)}"
+            self.calls.addItem(theme.icon(*look), caption)
         self._listed = hits
         self.calls.setCurrentIndex(self._session.index)
 
@@ -135,9 +139,12 @@ class DebugPage(QWidget):
         session, findings = self._session, self._session.findings
         if session.searched is None:
             count = len(findings.hits)
-            first = "first " if count == MOST_HITS else ""
-            return f"{first}{counted(count, 'document')}" if count > 1 else ""
-        return findings.summary + (" so far" if session.is_searching or session.is_stopped else "")
+            first = "The first " if count == MOST_HITS else ""
+            return f"{first}{counted(count, 'document')}" if count > 1 else "One call"
+        is_partial = session.is_searching or session.is_stopped
+        is_cut = len(findings.hits) < sum(findings.found.values())
+        listed = f"; {len(findings.hits):,} are listed" if is_cut else ""
+        return findings.summary + (" so far" if is_partial else "") + listed
 
     def _fault_lines(self) -> Iterator[str]:
         session, cursor = self._session, self._session.cursor

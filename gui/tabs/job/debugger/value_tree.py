@@ -55,10 +55,10 @@ class _Item(QTreeWidgetItem):
     def __init__(self, key: tuple[str, ...], row: Row, font: QFont) -> None:
         super().__init__([row.name, row.value.brief(120)])
         self.key, self.row = key, row
+        self.setFont(_VALUE, font)
         font = QFont(font)
         font.setBold(row.is_strong)
-        for column in (_NAME, _VALUE):
-            self.setFont(column, font)
+        self.setFont(_NAME, font)
         if row.value.size:
             self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
@@ -91,7 +91,7 @@ class ValueTree(QTreeWidget):
         self.setIndentation(14)
         self.setUniformRowHeights(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setColumnWidth(_NAME, 180)
+        self.setColumnWidth(_NAME, 160)
         self.itemExpanded.connect(partial(self._note_toggle, True))
         self.itemCollapsed.connect(partial(self._note_toggle, False))
         self.itemClicked.connect(self._click)

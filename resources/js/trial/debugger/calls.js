@@ -10,7 +10,10 @@ function failureOf(error) {
   return { error };
 }
 
-const reasonFor = (error) => reasonOf(error).slice(0, 2000).toWellFormed();
+const shortReason = (reason) => String(reason).slice(0, 2000).toWellFormed();
+
+/** `reasonOf` may make a failed call again to explain it, which would disturb the calls to come. */
+const reasonFor = (error) => shortReason(error instanceof TypeError ? error.message : reasonOf(error));
 
 function endCall(where, failure) {
   for (let i = 0; i < afterCall.length; i++) afterCall[i](where, failure);

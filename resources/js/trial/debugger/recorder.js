@@ -164,9 +164,10 @@ entryPoints.replay = (namesText, requestText) => {
   reply = { ...Object.fromEntries(lists.map((name) => [name, []])), error: null, isCut: false, targetPoint: null };
   const { failed, error } = outcomeOfAction(callHeld);
   if (failed && !asked.isDone) {
-    reply.error = look(() => reasonFor(failureOf(error).error));
+    failureOf(error);
     const frame = topFrame ?? lastFrame; // With none, it was the result that could not be stored.
     if (frame) outcomeOfAction(() => visitPoint(frame, frame.point, frame.read, { "(throws)": error }));
+    if (asked.keepsPath) reply.error = look(() => shortReason(reasonOf(error)));
   }
   asked = null;
   return `{"values":${describedRows()},${toJson(reply).slice(1)}`;

@@ -32,6 +32,11 @@ afterCall.push((where, failure) => {
   while (newFaults.length) newFaults.pop()[2] = where;
 });
 
+entryPoints.syntaxErrorIn = (quoted) => {
+  const { failed, error } = outcomeOfAction(() => Function(`return (${parseJson(quoted)})`));
+  return failed ? reasonFor(error) : "";
+};
+
 entryPoints.beginSearch = (most, searchesKeys) => {
   mostHits = most;
   findings = noFindings();
