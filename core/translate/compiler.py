@@ -116,7 +116,7 @@ class Compiler:
     def _reader(self) -> IrReader:
         """A pipeline has no way back to JavaScript. In place of guards, its rows are compared."""
         aggregates = () if self.style >= Style.EXACT else (*AGGREGATES, *LOOSE_IDIOMS)
-        idioms, speculates = (*aggregates, *COLLECTIONS), self.style is Style.PLAIN
+        idioms, speculates = (*aggregates, *COLLECTIONS), self.style < Style.GUARDED
         strategy = Strategy(idioms, speculates=speculates, keeps_guards=False)
         return IrReader(self.functions, strategy, self.parameters)
 

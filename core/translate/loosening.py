@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from mapfold.core.javascript.ir.rules.building import (
+    is_kind,
     make,
     negated,
     rebuilt,
@@ -12,6 +13,7 @@ from mapfold.core.javascript.ir.rules.building import (
 )
 from mapfold.core.javascript.ir.terms import (
     NEGATIVE_ZERO,
+    NULL,
     ONE,
     ZERO,
     Term,
@@ -62,16 +64,15 @@ def _one_of(term: Term) -> Term | None:
     return found if term.op == "or" else negated(found)
 
 
-@rewrites("not")
-def _not_empty(term: Term) -> Term | None:
-    test = term[0]
-    is_empty = test.op == "eq" and test[0].op == "length" and test[1] == ZERO
-    return make("gt", test[0], ZERO) if is_empty else None
+@rewrites("cond")
+def _null_for_null(term: Term) -> Term | None:
+    test, then, otherwise = term.args
+    return otherwise if then == NULL and test == is_kind(otherwise, "null") else None
 
 
 LOOSENINGS = (
     *(_unsigned_zero, _added_zero, _sum_as_count, _round_as_floor),
-    *(_unboxed, _one_of, _not_empty, padded_part, one_format),
+    *(_unboxed, _one_of, _null_for_null, padded_part, one_format),
 )
 
 

@@ -151,8 +151,8 @@ def _shapes(
     names = program_of(functions).effects.fields
     planted = gaps.documents if gaps else []
     collector = _collected(chain(documents(fields=names), planted), names)
-    # The plain style provides for no gap, and could pass only by chance.
-    yield from ((collector, style) for style in Style if not gaps or style is not Style.PLAIN)
+    # A plainer style may pass on these gaps by chance, and fail on the next.
+    yield from ((collector, style) for style in Style if not gaps or style >= Style.GUARDED)
 
 
 def _collected(documents: Iterable[Document], names: Collection[str] | None) -> ShapeCollector:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from mapfold.core.javascript.ir.inference import certain_kind, kinds_of
 from mapfold.core.javascript.ir.operations import NULLISH
 from mapfold.core.javascript.ir.rules.building import conjuncts, is_kind, make, negated
-from mapfold.core.javascript.ir.terms import Term
+from mapfold.core.javascript.ir.terms import ZERO, Term
 from mapfold.core.translate.writing.containers import constant_of
 from mapfold.core.translate.writing.logic import (
     COMPARISONS,
@@ -30,7 +30,7 @@ def query_for(w: ExpressionWriter, test: Term) -> tuple[Document, Term]:
     """A query for as much of a test as has one, and the rest of the test."""
     query: Document = {}
     rest: list[Term] = []
-    tests = conjuncts(test)
+    tests = list(map(_as_more_than_none, conjuncts(test)))
     filled = [each[0][0] for each in tests if each.op == "gt" and _by_length(w, each)]
     implied = [t for x in filled for t in (make("truthy", x), negated(is_kind(x, *NULLISH)))]
     for each in tests:
@@ -41,6 +41,11 @@ def query_for(w: ExpressionWriter, test: Term) -> tuple[Document, Term]:
             rest.append(each)
     query = {path: test["$eq"] if list(test) == ["$eq"] else test for path, test in query.items()}
     return query, make("and", *rest)
+
+
+def _as_more_than_none(test: Term) -> Term:
+    is_empty = test.op == "not" and test[0].op == "eq" and test[0][1] == ZERO
+    return make("gt", *test[0].args) if is_empty and test[0][0].op == "length" else test
 
 
 def path_of(w: ExpressionWriter, term: Term) -> str | None:

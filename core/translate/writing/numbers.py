@@ -99,7 +99,7 @@ def _double(w: ExpressionWriter, term: Term) -> Any:
 @writes("number", "to_number")
 def _number(w: ExpressionWriter, term: Term) -> Any:
     value, kinds = w(term[0]), w.kinds(term[0])
-    if kinds <= NUMERIC or (w.is_plain and term.op == "number" and kinds & NUMERIC):
+    if kinds <= NUMERIC or (w.style is Style.PLAIN and term.op == "number" and kinds & NUMERIC):
         return value
     if w.is_plain and len(kinds) == 1 and "string" not in kinds:
         return {"$toDouble": operand(value)}

@@ -66,11 +66,11 @@ class ExpressionWriter:
 
     @property
     def is_plain(self) -> bool:
-        return self.style is Style.PLAIN
+        return self.style < Style.GUARDED
 
     def kinds(self, term: Term) -> frozenset[str]:
         """The kinds to provide for. A plain pipeline takes values to be there."""
-        return shape_of(term).present if self.is_plain else shape_of(term).kinds
+        return shape_of(term).present if self.style is Style.PLAIN else shape_of(term).kinds
 
     def each(self, term: Term) -> list[Any]:
         return [self(arg) for arg in term.args]
