@@ -70,6 +70,7 @@ class Action(Enum):
     REDO = ActionSpec("&Redo", "redo", ("Ctrl+Shift+Z",))
     CUT = ActionSpec("Cu&t", "content-cut", ("Ctrl+X",))
     COPY = ActionSpec("&Copy", "content-copy", ("Ctrl+C",))
+    COPY_WITH_HEADERS = ActionSpec("Copy with &headers", "table-row", ("Ctrl+Shift+C",))
     PASTE = ActionSpec("&Paste", "content-paste", ("Ctrl+V",))
     TOGGLE_COMMENT = ActionSpec("Toggle co&mment", keys=("Ctrl+/",))
     FIND = ActionSpec("&Find…", "magnify", ("Ctrl+F",))
@@ -214,7 +215,8 @@ _MENUS: dict[str, Menu] = {
         *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
     "&Edit": (
-        *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.PASTE, A.IMPORT_PASTED, None),
+        *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.COPY_WITH_HEADERS),
+        *(A.PASTE, A.IMPORT_PASTED, None),
         *(A.FIND, A.FIND_NEXT, A.FIND_PREVIOUS, A.REPLACE, None),
         *(A.GO_TO_LINE, A.GO_TO_DEFINITION, A.NEXT_MARK, A.PREVIOUS_MARK, A.GO_BACK, None),
         *(A.TOGGLE_COMMENT, A.FORMAT, A.FOLD, A.UNFOLD),

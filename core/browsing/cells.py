@@ -23,14 +23,16 @@ _CELL_LENGTH = 200
 _VISIBLE = str.maketrans({"\n": "↵", "\r": "␍", "\t": "⇥", "\0": "␀"})
 
 
-def columns_of(documents: Sequence[Document], prefix: Column = ()) -> list[Column]:
+def columns_of(
+    documents: Sequence[Document], prefix: Column = (), most: int = MOST_COLUMNS
+) -> list[Column]:
     """A path for each field, in order of first appearance, with nested objects spread out."""
     fields: dict[str, list[Any]] = {}
     for document in documents:
-        for name, value in islice(document.items(), MOST_COLUMNS):
+        for name, value in islice(document.items(), most):
             fields.setdefault(name, []).append(value)
     columns: list[Column] = []
-    for name, values in islice(fields.items(), MOST_COLUMNS):
+    for name, values in islice(fields.items(), most):
         path = (*prefix, name)
         objects = [value for value in values if type(value) is dict and value]
         inner = columns_of(objects, path) if len(path) < _DEEPEST_SPREAD else []

@@ -16,12 +16,14 @@ from typing import IO
 from mapfold.core.browsing import cells
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.sources import PAGE_SIZE, Documents
+from mapfold.core.browsing.styles import ColumnStyle
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.values.types import Document, is_number
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-Columns = dict[Column, bool]  # Whether the column holds numbers.
+Columns = dict[Column, ColumnStyle]
 
+_MOST_COLUMNS = 1000
 _PAGES_IN_MEMORY = 4
 
 
@@ -89,9 +91,12 @@ class Pages:
             self._store(page)
         else:
             self._first = page
-        fresh = [column for column in cells.columns_of(page) if column not in self.columns]
-        fresh = fresh[: cells.MOST_COLUMNS - len(self.columns)]
-        self.columns = self.columns | {column: _is_numeric(page, column) for column in fresh}
+        found = cells.columns_of(page, most=_MOST_COLUMNS)
+        styles = self.columns | {c: ColumnStyle.of(c) for c in found if c not in self.columns}
+        self.columns = {
+            column: style.including([cells.value_at(document, column) for document in page])
+            for column, style in islice(styles.items(), _MOST_COLUMNS)
+        }
         self.size += len(page)
         self.is_complete = len(page) < PAGE_SIZE
 
@@ -104,8 +109,3 @@ class Pages:
         except OSError as error:
             message = f"cannot keep more rows in the temporary folder: {error.strerror}"
             raise Error(ErrorCode.FileStreamFailed, message) from error
-
-
-def _is_numeric(page: list[Document], column: Column) -> bool:
-    values = (cells.value_at(document, column) for document in page)
-    return is_number(next((value for value in values if not cells.is_blank(value)), None))

@@ -38,7 +38,7 @@ class Rows:
 
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
         rows = chain.from_iterable(self._pages_from(0, watch))
-        yield from _sorted(rows, order, watch) if order else rows
+        yield from sorted_rows(rows, order, watch) if order else rows
 
     def count(self, watch: Watch) -> int:
         """This takes all the rows."""
@@ -71,7 +71,7 @@ class Rows:
         return page
 
 
-def _sorted(rows: Iterable[Document], order: ColumnSort, watch: Watch) -> Iterator[Document]:
+def sorted_rows(rows: Iterable[Document], order: ColumnSort, watch: Watch) -> Iterator[Document]:
     """A stable merge sort on disk."""
     entries = ((sort_key(value_at(row, order.column)), pickle.dumps(row)) for row in rows)
     pieces: Spool[list[_Entry]] = Spool()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from mapfold.core.browsing.cells import Column
+from mapfold.core.browsing.conditions import field_expression, has_path
 from mapfold.core.database import Database
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
@@ -29,7 +30,7 @@ class DocumentSource(Protocol):
 
 @dataclass(frozen=True)
 class Query:
-    """The documents of a collection that match a filter. An `ColumnSort` overrides `sort`."""
+    """The documents of a collection that match a filter. A `ColumnSort` overrides `sort`."""
 
     database: Database
     namespace: Namespace
@@ -38,6 +39,13 @@ class Query:
     projection: Document = field(default_factory=dict)
 
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
+        if order and not has_path(order.column):
+            command = self._sorting_pipeline(order)
+        else:
+            command = self._find(order)
+        yield from self.database.use(self.namespace.database).fetch(command, watch)
+
+    def _find(self, order: ColumnSort | None) -> Document:
         find = {"find": self.namespace.collection, "filter": self.filter, "batchSize": PAGE_SIZE}
         if order:
             find["sort"] = {".".join(order.column): -1 if order.descending else 1}
@@ -45,7 +53,19 @@ class Query:
             find["sort"] = self.sort
         if self.projection:
             find["projection"] = self.projection
-        yield from self.database.use(self.namespace.database).fetch(find, watch)
+        return find
+
+    def _sorting_pipeline(self, order: ColumnSort) -> Document:
+        """For a field whose name has a dot or a `$`, which `find` cannot sort by."""
+        pipeline = [
+            {"$match": self.filter},
+            {"$replaceWith": {"key": field_expression(order.column), "document": "$$ROOT"}},
+            {"$sort": {"key": -1 if order.descending else 1}},
+            {"$replaceWith": "$document"},
+            *([{"$project": self.projection}] if self.projection else []),
+        ]
+        options = {"cursor": {"batchSize": PAGE_SIZE}, "allowDiskUse": True}
+        return {"aggregate": self.namespace.collection, "pipeline": pipeline, **options}
 
     def count(self, watch: Watch) -> int:
         count = {"count": self.namespace.collection, "query": self.filter}

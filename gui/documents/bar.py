@@ -104,7 +104,7 @@ class Pager(QWidget):
         self.setLayout(row(self.previous, self.caption, self.next, gap=4))
 
     def show_rows(self, rows: range, *, has_more: bool) -> None:
-        self.caption.setText(f"{rows.start + 1:,}–{rows.stop:,}")
+        self.caption.setText(f"{rows.start + 1:,}–{rows.stop:,}" if rows else "")
         self.previous.setEnabled(rows.start > 0)
         self.next.setEnabled(has_more)
 

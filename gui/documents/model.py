@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
@@ -17,6 +18,7 @@ from PySide6.QtGui import QFont
 
 from mapfold.core.browsing import cells
 from mapfold.core.browsing.cells import Column
+from mapfold.core.browsing.layout import ColumnLayout
 from mapfold.core.browsing.pages import Columns, Pages
 from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.browsing.rows import Rows
@@ -60,6 +62,11 @@ class VisibleDocuments(Sequence[Document]):
 
 
 class DocumentModel(QAbstractTableModel):
+    """`styles` has every column that has been read, and `columns` those that `layout` shows."""
+
+    restyled = Signal()  # The columns may need other widths.
+    rearranged = Signal()  # A position no longer means the same column.
+    layout_edited = Signal()
     loaded = Signal()  # The first page has replaced whatever was there.
     failed = TypedSignal[Error]()
     changed = Signal()  # Reading has started or ended.
@@ -71,7 +78,8 @@ class DocumentModel(QAbstractTableModel):
         self.order: ColumnSort | None = None
         self.documents = VisibleDocuments(_no_pages(), 0)
         self.columns: list[Column] = []
-        self._numeric: Columns = {}
+        self.styles: Columns = {}
+        self.layout = ColumnLayout()
         self._task: Task | None = None
         self._reading: Pages | None = None
         self._watch = Watch()
@@ -91,14 +99,31 @@ class DocumentModel(QAbstractTableModel):
         return pages is self._reading and (pages.size > self.rowCount() or not pages.is_complete)
 
     def load(
-        self, source: DocumentSource, order: ColumnSort | None = None, at_least: int = 1
+        self,
+        source: DocumentSource,
+        order: ColumnSort | None = None,
+        at_least: int = 1,
+        *,
+        keep_columns: bool = False,
     ) -> None:
-        """The old rows stay until the new ones arrive, and a new order keeps their columns."""
+        """The old rows stay until the new ones arrive."""
         self.release()
-        kept = self._numeric if source is self.source and order != self.order else {}
+        kept = self.styles if keep_columns else {}
         self.source, self.order, self._watch = source, order, Watch()
         pages = self._reading = Pages(source.documents(order, self._watch), kept)
         self._read(pages, at_least, lambda: self._replace(pages))
+
+    def sort_by(self, order: ColumnSort | None) -> None:
+        if self.source:
+            self.load(self.source, order, keep_columns=True)
+
+    def read_all(self, then: Callable[[], object]) -> None:
+        def announce() -> None:
+            self.catch_up()
+            then()
+
+        if self.documents.pages is self._reading:
+            self._read(self._reading, sys.maxsize, announce)
 
     def clear(self) -> None:
         self.release()
@@ -117,15 +142,22 @@ class DocumentModel(QAbstractTableModel):
     def catch_up(self) -> None:
         """Announce the rows and columns that have been read since the last call."""
         pages = self.documents.pages
-        size, columns = pages.size, pages.columns
-        if len(columns) > len(self.columns):
-            self.beginInsertColumns(_ROOT, len(self.columns), len(columns) - 1)
-            self.columns, self._numeric = list(columns), columns
-            self.endInsertColumns()
+        size, styles = pages.size, pages.columns
+        if styles is not self.styles:
+            self.styles = styles
+            self._arrange()
         if size > len(self.documents):
             self.beginInsertRows(_ROOT, len(self.documents), size - 1)
             self.documents = VisibleDocuments(pages, size)
             self.endInsertRows()
+
+    def apply_layout(self) -> None:
+        """Show the changes that have been made to `layout`."""
+        self._arrange()
+        self.layout_edited.emit()
+
+    def is_numeric(self, column: Column) -> bool:
+        return self.styles[column].kind == "number"
 
     def value(self, index: Index) -> Any:
         return cells.value_at(self.documents[index.row()], self.columns[index.column()])
@@ -157,12 +189,12 @@ class DocumentModel(QAbstractTableModel):
             return None
         value = self.value(index)
         if role == _TEXT:
-            return cells.cell_text(value)
+            return self.styles[self.columns[index.column()]].text(value)
         if role == _TIP:
             return tooltip(cells.tip_text(value))
         is_blank = cells.is_blank(value)
         if role == _ALIGNMENT:
-            among_numbers = is_blank and self._numeric[self.columns[index.column()]]
+            among_numbers = is_blank and self.is_numeric(self.columns[index.column()])
             return RIGHT if is_number(value) or among_numbers else LEFT
         if not is_blank:
             return None
@@ -179,7 +211,23 @@ class DocumentModel(QAbstractTableModel):
         if role == _TEXT:
             name = self.row_name(section) if is_row else ".".join(self.columns[section])
             return cells.cell_text(name)
-        return RIGHT if is_row or self._numeric[self.columns[section]] else LEFT
+        return RIGHT if is_row or self.is_numeric(self.columns[section]) else LEFT
+
+    def _arrange(self) -> None:
+        """Without a reset, which would lose the place in the rows."""
+        old, new = self.columns, self.layout.shown(self.styles)
+        if new[: len(old)] != old:
+            self.rearranged.emit()
+        if len(new) > len(old):
+            self.beginInsertColumns(_ROOT, len(old), len(new) - 1)
+            self.columns = new
+            self.endInsertColumns()
+        elif len(new) < len(old):
+            self.beginRemoveColumns(_ROOT, len(new), len(old) - 1)
+            self.columns = new
+            self.endRemoveColumns()
+        self.columns = new
+        self.restyled.emit()
 
     def _read(self, pages: Pages, size: int, then: Callable[[], None]) -> None:
         self._task = self.tasks.start(
@@ -203,7 +251,7 @@ class DocumentModel(QAbstractTableModel):
     def _reset(self, pages: Pages) -> None:
         self.beginResetModel()
         self.documents = VisibleDocuments(pages, pages.size)
-        self.columns, self._numeric = list(pages.columns), pages.columns
+        self.columns, self.styles = self.layout.shown(pages.columns), pages.columns
         self.endResetModel()
 
 

@@ -15,6 +15,7 @@ from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.nested import NestedModel
 from mapfold.gui.documents.table import DocumentTable
+from mapfold.gui.documents.totals import SelectionTotals
 from mapfold.gui.documents.tree import DocumentTree
 
 # Qt lays out all of a tree or a text, so these two show a few documents at a time.
@@ -55,6 +56,8 @@ class Panes(QStackedWidget):
         self.nested.setAccessibleName("Nested values")
         self.tree = DocumentTree()
         self.listing = DocumentListing("Documents as JSON")
+        self.totals = SelectionTotals(self.table, model)
+        SelectionTotals(self.nested, self._nested_model)
         self.switch, self.breadcrumbs, self.pager = ModeSwitch(), Breadcrumbs(), Pager()
         self._by_mode: dict[Action, Pane] = {
             Action.SHOW_TABLE: self.table,
@@ -208,7 +211,8 @@ class Panes(QStackedWidget):
 
     def _select(self, rows: set[int]) -> None:
         selection, last = QItemSelection(), len(self._model.columns) - 1
-        for row in rows:
+        for row in rows if self._model.documents else ():
             selection.select(self._model.index(row, 0), self._model.index(row, last))
+        self.table.pick_rows()
         flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
         self.table.selectionModel().select(selection, flag)

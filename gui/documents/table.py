@@ -2,86 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, takewhile
+from typing import Any, TypeVar
 
-from bson import ObjectId
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, Qt
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import (
-    QApplication,
-    QHeaderView,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableView,
-)
+from PySide6.QtCore import QEvent, QItemSelectionModel, QRect, Qt
+from PySide6.QtWidgets import QApplication, QHeaderView
 
-from mapfold.core.browsing.cells import Column, cell_text, value_at
+from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.copying import Block, selected_values, sheet_text
 from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui import theme
-from mapfold.gui.documents.model import DocumentModel
+from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.documents.delegates import EndingDelegate, LinkDelegate
+from mapfold.gui.documents.frozen import FrozenTableView
+from mapfold.gui.documents.header import ColumnHeader
+from mapfold.gui.documents.model import DocumentModel, Index
 from mapfold.gui.signals import TypedSignal
+from mapfold.gui.state.tasks import LatestTask
 
-_NARROWEST, _WIDEST, _PADDING = 88, 480, 32
-_ID_WIDTH = 96
-_MEASURED_ROWS = 30
-_CELLS_COPIED_AT_ONCE = 2000
+T = TypeVar("T")
 
-
-class _Ending(QStyledItemDelegate):
-    """Shows the end of a text that does not fit, which is where ObjectIds differ."""
-
-    def initStyleOption(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        super().initStyleOption(option, index)
-        option.textElideMode = Qt.TextElideMode.ElideLeft
+_NARROWEST, _WIDEST, _PADDING = 56, 360, 18
+_ID_WIDTH = 84
+_CELLS_READ_AT_ONCE = 2000
 
 
-class _Link(_Ending):
-    def initStyleOption(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        super().initStyleOption(option, index)
-        option.palette.setColor(QPalette.ColorRole.Text, theme.colour("accent"))
-
-
-class DocumentTable(QTableView):
+class DocumentTable(FrozenTableView):
     link_clicked = TypedSignal[Document]()
 
     def __init__(self, model: DocumentModel, *, sortable: bool = True) -> None:
         super().__init__()
         self._model = model
-        self._widths: dict[Column, int] = {}
+        self._fitted: dict[Column, int] = {}
         self._measured: DocumentSource | None = None
-        self._ending = _Ending(self)
-        self._links: dict[Column, _Link] = {}
+        self._is_fitting = self._picks_cells = False
+        self._ending = EndingDelegate(self)
+        self._links: dict[Column, LinkDelegate] = {}
+        self._copying = LatestTask(model.tasks, self)
+        self.header = ColumnHeader(self, model, has_menu=sortable)
+        self.setHorizontalHeader(self.header)
         self.setModel(model)
         self.setAccessibleName("Documents")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
-        header = self.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSortIndicatorClearable(True)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         # A click on a header sorts. Without this it would select the column too.
         self.setSortingEnabled(sortable)
         if sortable:
-            header.sortIndicatorChanged.connect(self._sort)
-        model.modelAboutToBeReset.connect(self._remember_widths)
-        model.loaded.connect(self._show_loaded)
-        model.columnsInserted.connect(self._fit_new_columns)
+            self.header.sortIndicatorChanged.connect(self._sort)
+        self.header.sectionResized.connect(self._note_width)
+        self.verticalHeader().sectionPressed.connect(self.pick_rows)
+        model.modelReset.connect(self._fit)
+        model.loaded.connect(self.scrollToTop)
+        model.restyled.connect(self._fit)
+        model.rearranged.connect(self.selectionModel().clear)
         self.clicked.connect(self._follow_link)
 
     def link_column(self, column: Column) -> None:
         """Show its cells as links, which report their row's document when clicked."""
-        self._links[column] = _Link(self)
+        self._links[column] = LinkDelegate(self)
+
+    def enabled_actions(self) -> Handlers:
+        return {Action.COPY_WITH_HEADERS: self.copy_with_headers}
 
     def current_place(self) -> ValuePosition | None:
         index = self.currentIndex()
@@ -98,6 +85,20 @@ class DocumentTable(QTableView):
         self.setCurrentIndex(index)
         self.scrollTo(index)
 
+    def scroll_to_column(self, column: Column) -> None:
+        if column in self._model.columns:
+            self.scrollTo(self._model.index(self.rowAt(0), self._model.columns.index(column)))
+
+    def select_column(self, column: Column) -> None:
+        """Down to the last row, which may first have to be read."""
+
+        def select() -> None:
+            if column in self._model.columns:
+                self.selectColumn(self._model.columns.index(column))
+                self._picks_cells = True
+
+        self._model.read_all(select)
+
     def rows_in_use(self) -> int:
         """How many must be read again for the table to look as it does."""
         on_show = self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
@@ -105,15 +106,29 @@ class DocumentTable(QTableView):
 
     def copy(self) -> None:
         """Put the selected cells on the clipboard, in the form that spreadsheets paste."""
+        self._copy_under([])
+
+    def copy_with_headers(self) -> None:
+        sections = sorted({section for block in self._blocks() for section in block.sections})
+        self._copy_under([[".".join(self._model.columns[section]) for section in sections]])
+
+    def read_selection(
+        self,
+        tasks: LatestTask,
+        work: Callable[[Iterable[list[Any]]], T],
+        done: Callable[[T], object],
+    ) -> None:
+        """Give the selected values, row by row, to `work`: at once if they are few."""
         pages, columns, blocks = self._model.documents.pages, self._model.columns, self._blocks()
 
-        def text(watch: Watch) -> str:
-            return sheet_text(selected_values(pages, columns, blocks, watch))
+        def read(watch: Watch) -> T:
+            return work(selected_values(pages, columns, blocks, watch))
 
-        if sum(len(block.rows) * len(block.sections) for block in blocks) > _CELLS_COPIED_AT_ONCE:
-            self._model.tasks.start(text, QApplication.clipboard().setText, owner=self)
-        elif blocks:
-            QApplication.clipboard().setText(text(Watch()))
+        tasks.abandon()
+        if sum(len(block.rows) * len(block.sections) for block in blocks) > _CELLS_READ_AT_ONCE:
+            tasks.start(read, done)
+        else:
+            done(read(Watch()))
 
     def selected_documents(self) -> list[Document]:
         """Those with a selected cell, in the table's order."""
@@ -122,16 +137,47 @@ class DocumentTable(QTableView):
 
     def selected_places(self) -> Iterator[ValuePosition]:
         """A row that is selected whole is one place, and otherwise each cell is."""
+        # With columns hidden, a few cells can fill a row without being all of its document.
+        is_partial = self._picks_cells and len(self._model.columns) < len(self._model.styles)
         for block in self._blocks():
             for row in block.rows:
-                if len(block.sections) == len(self._model.columns):
+                if len(block.sections) == len(self._model.columns) and not is_partial:
                     yield self._model.row_place(row)
                 else:
                     yield from (
                         self._model.place(self._model.index(row, n)) for n in block.sections
                     )
 
-    def _follow_link(self, index: QModelIndex) -> None:
+    def pick_rows(self) -> None:
+        """Take the selection as one of rows, until a cell is chosen."""
+        self._picks_cells = False
+
+    def selectAll(self) -> None:
+        self.pick_rows()
+        super().selectAll()
+
+    def selectionCommand(
+        self, index: Index, event: QEvent | None = None
+    ) -> QItemSelectionModel.SelectionFlag:
+        command = super().selectionCommand(index, event)
+        if event and command:  # The row numbers ask without an event.
+            self._picks_cells = True
+        return command
+
+    def refit(self) -> None:
+        self._fitted = {}
+        self._fit()
+
+    def _copy_under(self, headers: list[list[str]]) -> None:
+        if self.selectionModel().hasSelection():
+            self.read_selection(
+                self._copying,
+                lambda rows: sheet_text(chain(headers, rows)),
+                # Given Qt's own method, a task's signal would not pass its argument as text.
+                lambda text: QApplication.clipboard().setText(text),
+            )
+
+    def _follow_link(self, index: Index) -> None:
         if self._links and self._model.columns[index.column()] in self._links:
             self.link_clicked.emit(self._model.documents[index.row()])
 
@@ -142,42 +188,41 @@ class DocumentTable(QTableView):
             for span in map(selection.at, range(selection.count()))
         ]
 
-    def _remember_widths(self) -> None:
-        """Reading the same source again leaves the columns as wide as they were."""
-        columns = self._model.columns if self._model.source is self._measured else []
-        self._widths = {column: self.columnWidth(n) for n, column in enumerate(columns)}
-        self._measured = self._model.source
-
     def _sort(self, section: int, direction: Qt.SortOrder) -> None:
-        if source := self._model.source:
-            descending = direction == Qt.SortOrder.DescendingOrder
-            order = ColumnSort(self._model.columns[section], descending) if section >= 0 else None
-            self._model.load(source, order)
+        descending = direction == Qt.SortOrder.DescendingOrder
+        columns = self._model.columns
+        self._model.sort_by(ColumnSort(columns[section], descending) if section >= 0 else None)
 
-    def _show_loaded(self) -> None:
-        order, columns = self._model.order, self._model.columns
-        section = columns.index(order.column) if order and order.column in columns else -1
-        descending = order is not None and order.descending
-        direction = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        with QSignalBlocker(self.horizontalHeader()):
-            self.horizontalHeader().setSortIndicator(section, direction)
-        self._fit(range(len(columns)), self._model.documents[:_MEASURED_ROWS])
-        self.scrollToTop()
+    def _note_width(self, section: int, before: int, width: int) -> None:
+        if not self._is_fitting:
+            self._model.layout.widths[self._model.columns[section]] = width
+            self._model.layout_edited.emit()
+            self.header.viewport().update()
+            self.viewport().update()
 
-    def _fit_new_columns(self, parent: QModelIndex, first: int, last: int) -> None:
-        self._fit(range(first, last + 1), [])
+    def _fit(self) -> None:
+        model = self._model
+        if model.source is not self._measured:
+            self._fitted, self._measured = {}, model.source
+        self.pinned = len(list(takewhile(model.layout.is_pinned, model.columns)))
+        self._is_fitting = True
+        for section, column in enumerate(model.columns):
+            is_id = column == ("_id",) and model.styles[column].kind == "objectId"
+            delegate = self._links.get(column, self._ending if is_id else None)
+            if delegate or self.itemDelegateForColumn(section):
+                self.setItemDelegateForColumn(section, delegate or self.itemDelegate())
+            self._fitted[column] = _ID_WIDTH if is_id else self._width_for(section, column)
+            self.setColumnWidth(section, model.layout.widths.get(column, self._fitted[column]))
+        self._is_fitting = False
+        self.header.follow_columns()
+        self.viewport().update()
 
-    def _fit(self, sections: range, sample: list[Document]) -> None:
+    def _width_for(self, section: int, column: Column) -> int:
+        """Once fitted, a column grows only for numbers and dates, which must not be cut short."""
+        style, before = self._model.styles[column], self._fitted.get(column, 0)
+        if before and not style.kinds & {"number", "date"}:
+            return before
         # resizeColumnsToContents asks the model about seven roles of every cell, which is slow.
-        for section in sections:
-            column = self._model.columns[section]
-            texts = sorted((cell_text(value_at(row, column)) for row in sample), key=len)
-            # Keys are often of one length, which then says nothing of their width.
-            measured = texts if column == ("_id",) else texts[-3:]
-            widths = [self.fontMetrics().horizontalAdvance(text) + _PADDING for text in measured]
-            widest = max(_NARROWEST, self.horizontalHeader().sectionSizeHint(section), *widths)
-            is_id = column == ("_id",) and {type(row.get("_id")) for row in sample} == {ObjectId}
-            usual = self._ending if is_id else self.itemDelegate()
-            self.setItemDelegateForColumn(section, self._links.get(column, usual))
-            width = _ID_WIDTH if is_id else min(widest, _WIDEST)
-            self.setColumnWidth(section, self._widths.get(column, width))
+        advance = self.fontMetrics().horizontalAdvance
+        widths = (advance(text) + _PADDING for text in set(map(style.text, style.widest)))
+        return min(max(_NARROWEST, before or self.header.name_width(section), *widths), _WIDEST)

@@ -10,19 +10,25 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
 
-from mapfold.core.browsing.cells import is_blank
+from mapfold.core.browsing.cells import Column, is_blank
+from mapfold.core.browsing.conditions import ColumnCondition, has_path
 from mapfold.core.browsing.copying import whole_text
+from mapfold.core.browsing.layout import ColumnLayout
 from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested, value_within
-from mapfold.core.browsing.sources import ColumnSort, DocumentSource
+from mapfold.core.browsing.sources import DocumentSource
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES, ControlRow
 from mapfold.gui.documents.cell_editor import CellEditor
+from mapfold.gui.documents.chooser import ColumnsButton
+from mapfold.gui.documents.column_menu import ColumnMenu
 from mapfold.gui.documents.detail import DetailPane
 from mapfold.gui.documents.finder import Finder
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.panes import Pane, Panes
+from mapfold.gui.documents.refinements import Refinements
+from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.widgets.layout import column, row, splitter
@@ -31,10 +37,15 @@ from mapfold.gui.widgets.text import label
 
 
 class DocumentView(QStackedWidget):
-    """A source's documents. In its signals, only the path of `edited` has array positions."""
+    """A source's documents. In its signals, only the path of `edited` has array positions.
+
+    An owner that sets `can_filter` is asked to filter and to group. Otherwise the view does so.
+    """
 
     edited = TypedSignal[Document, Path, Any]()  # The document as it was shown, and a new value.
     filter_requested = TypedSignal[Path, Any]()  # The value may be MISSING.
+    clause_requested = TypedSignal[Document]()
+    group_requested = TypedSignal[Column]()
     opened = TypedSignal[Document]()
     delete_requested = Signal()
     selection_changed = Signal()
@@ -47,6 +58,9 @@ class DocumentView(QStackedWidget):
         sides = splitter(Qt.Orientation.Horizontal)
         self.panes = panes = Panes(self.model, sides)
         self.table = panes.table
+        self.columns_button = ColumnsButton(self.table, self.model)
+        self.column_menu = ColumnMenu(self.table, self.model, self.columns_button.choose)
+        self.refinements = Refinements(self.model)
         self.finder = Finder(self.model)
         self.finding = label(role="caption")
         self.sorting = label("Sorting…", "caption")
@@ -70,6 +84,7 @@ class DocumentView(QStackedWidget):
             None,
             self.sorting,
             self.finding,
+            self.columns_button,
             self.finder,
         )
         controls.setStretchFactor(self.finder, 1000)
@@ -81,12 +96,17 @@ class DocumentView(QStackedWidget):
         self.addWidget(self.placeholder)
         self.addWidget(self._content)
         self.bar = bar = ControlRow(panes.switch, controls)
-        self._content.setLayout(column(bar, sides, grow=sides))
+        self._content.setLayout(column(bar, self.refinements, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)
 
         self.model.loaded.connect(self._show_loaded)
         self.model.changed.connect(self._show_sorting)
+        self.column_menu.filtered.connect(self._filter)
+        self.column_menu.grouped.connect(self._group)
+        panes.currentChanged.connect(
+            lambda: self.columns_button.setVisible(panes.pane is self.table)
+        )
         self.editor.committed.connect(self.edited)
         self.editor.closed.connect(panes.setFocus)
         self.finder.found.connect(self._show_match)
@@ -109,7 +129,23 @@ class DocumentView(QStackedWidget):
 
     @property
     def current_document(self) -> Document | None:
-        return current[1] if (current := self._current()) else None
+        """A group is none of the source's documents."""
+        current = None if self.refinements.is_grouped else self._current()
+        return current[1] if current else None
+
+    @property
+    def source(self) -> DocumentSource | None:
+        """As it was loaded. The model's is what the view's filters and groups make of it."""
+        return self.refinements.source
+
+    @property
+    def shown_columns(self) -> list[Column]:
+        """In the table's order. Rows that have not been read yet may have more."""
+        return list(self.model.columns)
+
+    def set_column_layout(self, layout: ColumnLayout) -> None:
+        """For the sources that are loaded from now on. The view edits it in place."""
+        self.refinements.set_columns(layout)
 
     def select_first(self) -> None:
         self.panes.reveal(ValuePosition(0))
@@ -132,20 +168,25 @@ class DocumentView(QStackedWidget):
         return {**handlers, **finding}
 
     def load(
-        self, source: DocumentSource, if_empty: tuple[str, str], order: ColumnSort | None = None
+        self, source: DocumentSource, if_empty: tuple[str, str], *, is_rerun: bool = False
     ) -> None:
-        """`if_empty` is the heading and advice for a source with no documents."""
+        """`if_empty` is the heading and advice for a source with no documents.
+
+        The layout of the columns stays. A rerun also keeps the sort, the filters and the groups.
+        """
         self._if_empty = if_empty
         self.placeholder.say("Loading…")
         self.panes.forget_position()
-        self.model.load(source, order)
+        self.refinements.load(source, self.model.order if is_rerun else None, keep=is_rerun)
 
     def reload(self) -> None:
         """Read the same source again, and stay in the same place."""
         self.panes.reload()
+        self.refinements.count()
 
     def clear(self, heading: str, advice: str = "") -> None:
         self.model.clear()
+        self.refinements.clear()
         self.placeholder.say(heading, advice)
         self._show_page(self.placeholder)
 
@@ -162,7 +203,26 @@ class DocumentView(QStackedWidget):
     def _show_loaded(self) -> None:
         self.detail.hide()
         self.placeholder.say(*self._if_empty)
-        self._show_page(self._content if self.model.documents else self.placeholder)
+        has_content = self.model.documents or self.refinements.steps
+        self._show_page(self._content if has_content else self.placeholder)
+
+    def _filter(self, condition: ColumnCondition) -> None:
+        if self.can_filter:
+            self.clause_requested.emit(condition.clause())
+        else:
+            self.refinements.add(condition)
+
+    def _filter_by_value(self, path: Path, value: Any) -> None:
+        if self.can_filter:
+            self.filter_requested.emit(path, value)
+        else:
+            self.refinements.add(ColumnCondition.equal_to(path, value))
+
+    def _group(self, column: Column) -> None:
+        if self.can_filter:
+            self.group_requested.emit(column)
+        else:
+            self.refinements.group_by(column)
 
     def _show_match(self, place: ValuePosition) -> None:
         self.panes.reveal(place)
@@ -185,11 +245,13 @@ class DocumentView(QStackedWidget):
 
     def _activate(self) -> None:
         if current := self._current():
-            place, _, value = current
+            place, document, value = current
             if is_nested(value) and self.panes.pane is self.panes.tree:
                 self.panes.tree.toggle_current()
             elif is_nested(value) and place.path:
                 self.panes.step_to(place)
+            elif self.refinements.is_grouped:
+                self.refinements.open_group(document)
             elif self._can_edit(place):
                 self._edit()
             else:
@@ -232,9 +294,11 @@ class DocumentView(QStackedWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("&Copy", pane.copy)
+        if isinstance(pane, DocumentTable):
+            menu.addAction(Action.COPY_WITH_HEADERS.value.text, pane.copy_with_headers)
         if current := self._current():
             self._add_value_actions(menu, *current)
-        for extend in self.menu_extras:
+        for extend in () if self.refinements.is_grouped else self.menu_extras:
             menu.addSeparator()
             extend(menu)
         menu.popup(pane.viewport().mapToGlobal(point))
@@ -248,11 +312,10 @@ class DocumentView(QStackedWidget):
         menu.addSeparator()
         path = field_path(document, place.path)
         # Only a dotted path reaches all of an array's elements, and it cannot spell every name.
-        is_plain = all(name and "." not in name and name[0] != "$" for name in path)
-        if path and self.can_filter:
+        if path:
             action = menu.addAction("&Filter by this value")
-            action.triggered.connect(lambda: self.filter_requested.emit(path, value))
-            action.setEnabled(is_plain or path == place.path)
+            action.triggered.connect(lambda: self._filter_by_value(path, value))
+            action.setEnabled(has_path(path) or path == place.path)
         if is_nested(value) and place.path and self.panes.pane is not self.panes.tree:
             menu.addAction("&Step into", lambda: self.panes.step_to(place))
         if self._can_edit(place) and not is_nested(value):

@@ -94,12 +94,14 @@ class QueryBar(QFrame):
 
     def add_condition(self, path: str | tuple[str, ...], condition: Any) -> None:
         """Narrow the query to a value, or to operators such as `{"$gt": 1}`, and submit it."""
+        self.add_clause(clause_for(path, condition))
+
+    def add_clause(self, clause: Document) -> None:
         try:
             filter = self.filter()
         except Error:
             self.mark_fault()  # The text is kept, and submitting it shows what is wrong.
         else:
-            clause = clause_for(path, condition)
             present = {name: filter[name] for name in clause if name in filter}
             if shell_text(present) != shell_text(clause):
                 self.set_text(shell_text(conjunction([filter, clause])))

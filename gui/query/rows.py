@@ -18,10 +18,10 @@ from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import MISSING
 from mapfold.gui import theme
 from mapfold.gui.query.fields import FieldBox, SampledFields, discard
-from mapfold.gui.query.operators import OperatorBox
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.operators import OperatorBox
 from mapfold.gui.widgets.text import label, without_mnemonic
 from mapfold.gui.widgets.value_kinds import kind_of
 from mapfold.gui.widgets.values import ValueEditor

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from mapfold.core.browsing.refining import Refined
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource, Query
 from mapfold.core.namespace import Namespace
@@ -124,6 +125,8 @@ class Exports:
 
 def _title(source: DocumentSource) -> str:
     is_filtered = isinstance(source, Query) and source.filter
+    if isinstance(source, Refined):
+        return "Export the rows in view"
     return (
         f"Export {'the rows that match the query' if is_filtered else 'all rows'}{_fields(source)}"
     )

@@ -89,7 +89,7 @@ def test_scrolling_reads_further_pages_and_their_columns(show, qtbot):
 
 def test_a_header_sorts_every_row_in_bson_order_and_back(show, qtbot):
     view = show([{"n": 5}, *({"n": n} for n in range(2 * PAGE_SIZE)), {"n": "a"}, {"n": None}])
-    for first in ("null", "a", "5"):
+    for first in ("null", '"a"', "5"):
         with qtbot.waitSignal(view.model.loaded):
             click(view.table.horizontalHeader().viewport(), QPoint(30, 10))
         assert rows(view)[0] == [first]

@@ -13,6 +13,7 @@ from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import DOCUMENT_MENU, Action, Handlers
 from mapfold.gui.connections.marks import read_only_reason
+from mapfold.gui.documents.memory import LayoutMemory
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.state.server import LOST
@@ -52,6 +53,8 @@ class DocumentsPage(QWidget):
         self.view = DocumentView(state.tasks, self)
         Overlay(self.banner, self.view, TOP, width=720)
         self.view.can_filter = True
+        self._memory = LayoutMemory(state.workspace.path, namespace)
+        self.view.set_column_layout(self._memory.layout)
         self.view.menu_extras.append(self._extend_menu)
         self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
         self.tally = label()
@@ -68,6 +71,8 @@ class DocumentsPage(QWidget):
 
         self.query.submitted.connect(self.search)
         self.view.filter_requested.connect(self.query.add_condition)
+        self.view.clause_requested.connect(self.query.add_clause)
+        self.view.model.layout_edited.connect(self._memory.save)
         # Not sooner, or sampling the fields would hold up the first page.
         once = Qt.ConnectionType.SingleShotConnection
         self.view.model.loaded.connect(self.query.restore_builder, once)

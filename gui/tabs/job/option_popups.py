@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from PySide6.QtCore import QMargins, QPoint, Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.notation import shell_text
@@ -16,7 +15,8 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, count_option, document_option
 from mapfold.gui.tabs.script.options import StepOptions
 from mapfold.gui.widgets.fields import Choice, captioned
-from mapfold.gui.widgets.layout import GAP, Item, column, row
+from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.popup import Popup
 from mapfold.gui.widgets.text import label
 
 OUT_MODES: dict[OutMode, str] = {
@@ -38,31 +38,6 @@ _RUN_ON = (
     "Server: MongoDB runs the job, and reports only its rows.\n"
     "Here: its documents are read into mapfold, which gives full statistics and needs no mapReduce."
 )
-_INSET = QMargins(12, 12, 12, 12)
-
-
-class Popup(QFrame):
-    """A panel that floats under a button until the user clicks elsewhere or presses Esc."""
-
-    def __init__(self, parent: QWidget, width: int) -> None:
-        super().__init__(parent, Qt.WindowType.Popup)
-        self.setObjectName("popup")
-        self._width = width
-
-    def set_parts(self, *parts: Item) -> None:
-        """Its height follows theirs."""
-        layout = column(*parts, gap=GAP, inset=_INSET)
-        layout.addStrut(self._width)
-        layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
-        self.setLayout(layout)
-
-    def open_under(self, button: QWidget) -> None:
-        self.adjustSize()
-        corner = button.mapToGlobal(QPoint(button.width(), button.height() + 2))
-        bar = button.parentWidget() or button
-        self.move(max(corner.x() - self.width(), bar.mapToGlobal(QPoint()).x()), corner.y())
-        self.show()
-        self.setFocus()
 
 
 class InputPopup(Popup):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from mapfold.core.browsing.layout import ColumnLayout
 from mapfold.core.browsing.sources import Query
 from mapfold.core.javascript.effects.emits import key_field
 from mapfold.core.namespace import Namespace
@@ -39,6 +41,7 @@ class ResultsPane(QTabWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._state, self._document, self._results = state, document, results
         self._shown: FinishedStep | None = None
+        self._layouts: dict[int, ColumnLayout] = defaultdict(ColumnLayout)  # By step.
         self.rows_page = splitter(Qt.Orientation.Vertical)
         self.addTab(self.rows_page, "Rows")
         self.view = DocumentView(state.tasks, self.rows_page)
@@ -63,15 +66,16 @@ class ResultsPane(QTabWidget):
         self._shown = finished
         if finished:
             is_rerun = before is not None and before.step.number == finished.step.number
-            order = self.view.model.order if is_rerun else None
-            self.view.load(finished.outcome.rows, ("No rows", _why_empty(finished)), order)
+            self.view.set_column_layout(self._layouts[finished.step.number])
+            if_empty = ("No rows", _why_empty(finished))
+            self.view.load(finished.outcome.rows, if_empty, is_rerun=is_rerun)
         else:
             self.view.clear(*_NO_ROWS)
         if self._chart.is_made:
             self._fill(self.chart)
 
     def _reload_stored(self, namespace: Namespace) -> None:
-        source = self.view.model.source
+        source = self.view.source
         if (
             isinstance(source, Query)
             and source.namespace == namespace

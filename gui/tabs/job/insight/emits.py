@@ -68,7 +68,7 @@ class EmitTable(QWidget):
         wanted, rows = self.filter.text().casefold(), self._rows
         matches = (each for each in rows if not wanted or _mentions(each, wanted))
         advice = "No emit matches the filter." if rows else self._if_empty
-        self.view.load(Rows(matches), ("", advice), self.view.model.order)
+        self.view.load(Rows(matches), ("", advice), is_rerun=True)
 
     def _extend_menu(self, menu: QMenu) -> None:
         if emit := self.view.current_document:
