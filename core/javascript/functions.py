@@ -45,3 +45,9 @@ class Fold:
     kinds: tuple[tuple[str, str], ...]
     keeps_first: bool
     checks_other_fields: bool = False
+
+    @property
+    def is_commutative(self) -> bool:
+        """Whether values that it can fold give the same result in any order."""
+        kinds = {kind for _, kind in self.kinds}
+        return not self.keeps_first and kinds <= {"sum", "sum or 0", "min", "max"}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
@@ -12,105 +12,112 @@ from typing import Any
 import orjson
 
 from mapfold.core.errors import Error
-from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with_types
-from mapfold.core.javascript.runtime.scripts import own_scripts
+from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.blame import at_document, in_document
+from mapfold.core.mapreduce.loading import Loader
+from mapfold.core.mapreduce.ranking import Ranking
+from mapfold.core.mapreduce.reading import Share, open_share
 from mapfold.core.mapreduce.shuffle import Chunk, Groups, ranks_of
-from mapfold.core.mapreduce.task import Input, Mapped, RunPlan, Tally
-from mapfold.core.query.context import Context
-from mapfold.core.query.language import parse_filter
-from mapfold.core.query.scan import Scan, Selection
-from mapfold.core.query.sorting import Sort
-from mapfold.core.store import catalog
+from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan, Snapshot, Tally
+from mapfold.core.query.scan import Scan
 from mapfold.core.store.batches import Batch, read_numbered
-from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import decode
-from mapfold.core.watch import Watch
 from mapfold.core.workers.parent import tell_parent
 
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
 _MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.
 _CHUNKS_PER_RUN = 1024
 _KEYS_PER_CHUNK = 1024
+_UNPACKED_GROWTH = 8  # Values may take so many times the room of their tokens.
 
 
 class Mapper:
     def __init__(self, js: Interpreter, plan: RunPlan, heap_mb: int) -> None:
         self.own_keys: list[str] = []  # Those of groups that stay in this worker.
         self.id_at: Callable[[int], Any] = lambda position: None  # In the batch being mapped.
+        self.loader = Loader(js, plan)
         self._js = js
         self._plan = plan
         self._heap = heap_mb * 2**20
         self._budget = min(int(self._heap * _SHARE_FOR_GROUPS), _MOST_GROUP_BYTES)
         self._full = self._budget
+        self.piece_length = self._budget // _CHUNKS_PER_RUN // 32
         self._tally = Tally()
         self._start = perf_counter()
-        self._has_spilled = self._met_stored_code = self._met_odd_value = False
+        self._has_spilled = self._met_odd_value = False
 
-    def map_share(self, path: Path, input_: Input, share: int) -> Mapped:
+    def map_share(self, path: Path, input_: Input, number: int, ranking: Ranking | None) -> Mapped:
         """Map one of the plan's equal, contiguous parts of the input."""
-        plan = self._plan
-        with WorkspaceFile(path, is_prepared=True) as file, file.reading():
-            collection = catalog.require(file, input_.namespace)
-            context = Context(file, collection.database, Watch(), own_scripts)
-            query, sort = parse_filter(input_.query, context), Sort.parse(input_.sort)
-            first, last = (len(collection.blocks) * n // plan.workers for n in (share, share + 1))
-            blocks = range(first, last) if plan.workers > 1 else None
-            scan = Scan(collection, Selection(query, sort, limit=input_.limit), context, blocks)
-            for batch in scan.batches(plan.fields):
+        self._js.run("shareLayoutTags", number, self._plan.workers)
+        with open_share(path, input_, number, self._plan.workers) as share:
+            scan = share.scan
+            for batch in self._batches(share, ranking):
                 self.id_at = partial(_stored_id, scan, cache(batch.chosen_numbers))
                 try:
-                    self._load(batch)
+                    self.loader.load(scan.collection, batch)
+                    if ranking and self._plan.order is Order.RESTORED:
+                        self._js.run("loadRanks", orjson.dumps(ranking.ranks_in(batch)).decode())
                     if not self._map(len(batch.chosen)):
                         break
                 except Error as error:
                     if (position := self._js.run("position")) < 0:
                         list(batch.documents())  # A damaged file is reported as that.
                         raise
-                    number = batch.chosen_numbers()[position]
-                    raise at_document(error, scan, number, plan.fields) from None
-            context.close()
-        return self.end((collection.id, collection.version))
+                    self.loader.add_fields()
+                    failed = batch.chosen_numbers()[position]
+                    raise at_document(error, scan, failed, self.loader.fields) from None
+        return self.end(frozenset({share.snapshot, *(ranking.snapshots if ranking else ())}))
 
     def map_documents(self, text: str) -> bool:
         """Map the next part of a stream. Return whether the plan still holds."""
         documents = cache(partial(decode, text))
         self.id_at = lambda position: documents()[position].get("_id")
-        self._js.run("loadDocuments", *self._described(text))
+        self.loader.load_documents(text)
         try:
             return self._map(self._js.run("documentCount"))
         except Error as error:
             position = self._js.run("position")
             raise (error if position < 0 else in_document(error, documents()[position])) from None
 
-    def end(self, snapshot: tuple[int, int] = (0, 0)) -> Mapped:
+    def end(self, snapshots: frozenset[Snapshot] = frozenset()) -> Mapped:
         tally = self._tally
         tally.emit = self._js.run("emitCount")
         tally.read_time = perf_counter() - self._start - tally.map_time - tally.reduce_time
         if self._holds:
-            self._sort(spills=self._has_spilled or self._plan.workers > 1)
+            self._sort(spills=not self._keeps_groups)
         self._js.run("endMapping")
         tally.keys = len(self.own_keys)
-        return Mapped(snapshot, tally, self._met_stored_code, self._met_odd_value)
+        layouts = self._js.run("layouts")
+        return Mapped(snapshots, layouts, tally, self.loader.met_stored_code, self._met_odd_value)
 
     @property
     def _holds(self) -> bool:
-        return not self._met_odd_value and (self._plan.is_plain or not self._met_stored_code)
+        return not self._met_odd_value and (self._plan.is_plain or not self.loader.met_stored_code)
 
-    def _load(self, batch: Batch) -> None:
-        if batch.bodies is not None:
-            text = f"[{','.join([batch.bodies[position] for position in batch.chosen])}]"
-            self._js.run("loadDocuments", *self._described(text))
-        else:
-            names = sorted(self._plan.fields or ())
-            columns = [each for name in names for each in self._described(batch.chosen_text(name))]
-            self._js.run("loadColumns", json.dumps(names), len(batch.chosen), *columns)
+    @property
+    def _keeps_groups(self) -> bool:
+        plan = self._plan
+        if self._has_spilled or plan.workers > 1 or plan.order is not Order.FOLLOWED:
+            return False
+        is_packed = plan.packs and not plan.fold
+        return not (is_packed and self._js.heap_exceeds(self._heap // _UNPACKED_GROWTH))
 
-    def _described(self, text: str) -> tuple[str, bool, int]:
-        """With whether it is `typed`, and how many tags and escaped names it may have."""
-        if marks := text.count('"$'):
-            self._met_stored_code = self._met_stored_code or '{"$code":' in text
-        return *(with_types(text) if self._plan.tracks_integers else (text, False)), marks
+    def _batches(self, share: Share, ranking: Ranking | None) -> Iterator[Batch]:
+        """If map asks for more fields, reading starts again and skips what has been mapped."""
+        is_whole = share.count == 1 and self._plan.order is Order.FOLLOWED
+        read = share.scan.batches if is_whole else share.as_stored
+        if ranking:
+            read = partial(ranking.batches, share)
+        while True:
+            skip = self._tally.input
+            for batch in read(self.loader.fields):
+                chosen, skip = batch.chosen[skip:], max(skip - len(batch.chosen), 0)
+                if chosen:
+                    yield replace(batch, chosen=chosen)
+                    if self.loader.add_fields():
+                        break
+            else:
+                return
 
     def _map(self, count: int) -> bool:
         has_more = True
@@ -137,7 +144,7 @@ class Mapper:
         keys = self._js.run("takeKeyLines").split("\n")[:-1]
         ranks = []
         for at in range(0, len(keys), _KEYS_PER_CHUNK):  # Decoded keys take much more room.
-            ranks += ranks_of(decode(f"[{','.join(keys[at : at + _KEYS_PER_CHUNK])}]"))
+            ranks += ranks_of(keys[at : at + _KEYS_PER_CHUNK])
         order = sorted(range(len(ranks)), key=ranks.__getitem__)
         self._js.run("sortGroups", orjson.dumps(order).decode())
         keys = list(map(keys.__getitem__, order))
@@ -147,20 +154,17 @@ class Mapper:
             self.own_keys = keys
         self._tally.reduce_time += perf_counter() - start
 
-    def _spill(self, ranks: list[str], keys: list[str]) -> None:
+    def _spill(self, ranks: list[bytes], keys: list[str]) -> None:
         characters = self._budget // _CHUNKS_PER_RUN
-        piece, most = characters // 32, min(_KEYS_PER_CHUNK, characters // 64)
-        start = skip = 0
+        most = min(_KEYS_PER_CHUNK, characters // 64)
+        start = piece = 0
         while start < len(keys):
-            lines = partial(self._js.run, "valueLines", start, skip, piece, most, characters)
-            text = (as_json := lines(True)) or typed(lines(False))
+            text = self._js.run("valueLines", start, piece, most, characters)
             values = text.split("\n")
             inside = slice(start, start + len(values))
-            groups = Groups(ranks[inside], keys[inside], values, bool(as_json))
+            groups = Groups(ranks[inside], keys[inside], values)
             tell_parent("part", Chunk.of(groups, max(len(text) / characters, len(values) / most)))
-            skip += piece
-            if skip >= self._js.run("valueCount", start):
-                start, skip = inside.stop, 0
+            start, piece = (start, piece + 1) if self._js.run("hasMorePieces") else (inside.stop, 0)
         self._js.run("forgetGroups")
 
 

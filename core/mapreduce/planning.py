@@ -5,7 +5,7 @@ from __future__ import annotations
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import Program, program_of
 from mapfold.core.mapreduce.sources import InputSource
-from mapfold.core.mapreduce.task import RunPlan
+from mapfold.core.mapreduce.task import Order, RunPlan
 from mapfold.core.store.batches import cuttable
 from mapfold.core.workers.pool import cores
 
@@ -14,19 +14,29 @@ def plan_run(functions: Functions, source: InputSource) -> RunPlan:
     program = program_of(functions)
     effects = program.effects
     workers = min(cores(), source.shares)
-    obstacle = workers > 1 and (effects.state or source.obstacle)
-    fields = cuttable(effects.fields)
+    obstacle = source.shares > 1 and (effects.state or source.obstacle)
+    adds_fields = effects.named_fields is not None and source.can_add_fields
+    fields = cuttable(effects.named_fields if adds_fields else effects.fields)
+    fold, order = program.fold, Order.FOLLOWED
+    if source.is_sorted and source.shares > 1 and effects.emits_data and not obstacle:
+        fold = fold if fold and fold.is_commutative else None
+        order = Order.IGNORED if fold else Order.RESTORED
+    elif source.is_sorted:
+        workers = 1
     reasons = [
-        obstacle,
+        cores() > 1 and obstacle,
         fields is None and "map may use the whole document",
         workers > 1 and not obstacle and _unshared(program),
     ]
     return RunPlan(
         workers=1 if obstacle else workers,
         fields=fields,
-        tracks_integers=effects.emits_stored_objects,
+        adds_fields=adds_fields and fields is not None,
+        emitted_fields=effects.emitted_fields,
+        packs=effects.emits_data,
+        order=order,
         keys_are_independent=effects.keys_are_independent,
-        fold=program.fold,
+        fold=fold,
         reason="; ".join(reason for reason in reasons if reason),
     )
 

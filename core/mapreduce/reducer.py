@@ -16,6 +16,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with_types
 from mapfold.core.mapreduce.blame import at_key, too_many_values
 from mapfold.core.mapreduce.shuffle import Groups, KeyRange
+from mapfold.core.mapreduce.task import Order
 from mapfold.core.values.stored import decode, encode
 
 
@@ -31,7 +32,8 @@ class Reduced:
 
 
 class Reducer:
-    def __init__(self, js: Interpreter, functions: Functions, heap_mb: int) -> None:
+    def __init__(self, js: Interpreter, functions: Functions, order: Order, heap_mb: int) -> None:
+        self._order = order
         self._js = js
         self._functions = functions
         self._heap_mb = heap_mb
@@ -46,21 +48,31 @@ class Reducer:
         self._js.run("takeOwnGroups", start)
         return keys
 
-    def take_range(self, key_range: KeyRange) -> list[str]:
-        """Return its keys. Of equal ones, such as 1 and NumberLong(1), the first stands."""
+    def take_range(self, key_range: KeyRange) -> list[str] | None:
+        """Return its keys. Of equal ones, such as 1 and NumberLong(1), the first stands.
+
+        None if there are such keys, and documents were mapped in an order that cannot tell.
+        """
         parts = list(key_range.groups())
-        texts: dict[str, str] = {}
+        texts: dict[bytes, str] = {}
         for part in reversed(parts):
             texts.update(zip(part.ranks, part.keys, strict=True))
+        is_ranked = self._order is Order.RESTORED
+        if self._order is not Order.FOLLOWED and any(
+            list(map(texts.__getitem__, part.ranks)) != part.keys for part in parts
+        ):
+            return None
         ranks = sorted(texts)
         places = dict(zip(ranks, range(len(ranks)), strict=True))
         keys = list(map(texts.__getitem__, ranks))
         try:
             self._load_keys(keys)
-            self._js.run("emptyGroups")
+            self._js.run("emptyGroups", is_ranked)
             for part in parts:
                 at = orjson.dumps(list(map(places.__getitem__, part.ranks))).decode()
-                self._js.run("absorb", at, f"[{','.join(part.values)}]", part.is_json)
+                self._js.run("absorb", at, f"[{','.join(part.values)}]")
+            if is_ranked:
+                self._js.run("sortValues")
         except Error as error:
             if error.code != ErrorCode.ExceededMemoryLimit:
                 raise
@@ -77,7 +89,7 @@ class Reducer:
         return self._finalize(keys, calls)
 
     def finalize(self, reduced: Reduced) -> Reduced:
-        self._js.run("loadResults", typed(reduced.text))
+        self._js.run("loadResults", reduced.text)
         return self._finalize(reduced.waiting or [], reduced.calls)
 
     def reduce_with_stored(self, pairs: list[tuple[str, str]]) -> str:
@@ -112,8 +124,8 @@ def _rows(keys: list[str], value_lines: str) -> str:
     return "\n".join([f'{{"_id":{key},"value":{value}}}' for key, value in pairs])
 
 
-def _largest(parts: list[Groups]) -> str:
-    sizes: Counter[str] = Counter()
+def _largest(parts: list[Groups]) -> bytes:
+    sizes: Counter[bytes] = Counter()
     for part in parts:
         sizes.update(dict(zip(part.ranks, map(len, part.values), strict=True)))
     return max(sizes, key=sizes.__getitem__)

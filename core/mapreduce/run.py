@@ -18,7 +18,7 @@ from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.mapreduce.session import Session
 from mapfold.core.mapreduce.shuffle import Shuffle
 from mapfold.core.mapreduce.sources import InputSource
-from mapfold.core.mapreduce.task import RunPlan, Tally
+from mapfold.core.mapreduce.task import Order, RunPlan, Tally
 from mapfold.core.store.spool import Spool
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
@@ -60,14 +60,20 @@ class _Attempt:
 
     def run(self, source: InputSource) -> FinishedRows:
         shuffle = Shuffle(self.functions.heap_mb)
+        tally = None
         try:
             tally = self._map(source, shuffle)
             batches = self._reduce(shuffle, tally)
         except Error as error:
-            if error.details.get("heapLimitMB", self.functions.heap_mb) < self.functions.heap_mb:
+            self.watch.check()
+            is_reordered = self.plan.order is not Order.FOLLOWED
+            if "heapLimitMB" in error.details and (is_reordered or self.plan.workers > 1):
                 reason = "the job needs all of the memory in one place"
-                raise _Replan(self.plan.because(reason, workers=1)) from None
-            raise
+            elif is_reordered and not tally:
+                reason = "a document fails, and only the sort can tell which comes first"
+            else:
+                raise
+            raise _Replan(self.plan.on_one_worker(reason)) from None
         return FinishedRows(self.plan, tally, batches, self.workers[0], self.watch)
 
     def _map(self, source: InputSource, shuffle: Shuffle) -> Tally:
@@ -83,14 +89,16 @@ class _Attempt:
             worker.on_progress = functools.partial(note, share)
             worker.on_part = functools.partial(shuffle.add, share)
         shares = []
-        for mapped in source.map(self.workers, plan.fields):
+        for mapped in source.map(self.workers, plan):
             if mapped.met_stored_code and not plan.is_plain:
                 raise _Replan(RunPlan(reason="the documents hold JavaScript"))
             if mapped.met_odd_value:
-                raise _Replan(plan.because("some values are not plain numbers", fold=None))
+                raise _Replan(plan.without_fold("some values are not plain numbers"))
             shares.append(mapped)
-        if len({share.snapshot for share in shares}) > 1:
-            raise _Replan(plan.because("the collection is being written to", workers=1))
+        if len({snapshot for share in shares for snapshot in share.snapshots}) > 1:
+            raise _Replan(plan.on_one_worker("the collection is being written to"))
+        for worker in self.workers:
+            worker.call("learn_layouts", [share.layouts for share in shares])
         tallies = [share.tally for share in shares]
         slowest = max(tallies, key=lambda each: each.read_time + each.map_time + each.reduce_time)
         return replace(
@@ -131,10 +139,17 @@ class _Attempt:
         done = 0
         for worker, (part, count) in zip(cycle(workers), parts, strict=False):
             self.watch.progress(stage, done, total)
-            finished = busy.popleft().receive() if len(busy) == len(workers) else None
+            finished = self._reduced(busy.popleft()) if len(busy) == len(workers) else None
             worker.send(stage, part)
             busy.append(worker)
             done += count
             if finished:
                 yield finished
-        yield from (worker.receive() for worker in busy)
+        yield from map(self._reduced, busy)
+
+    def _reduced(self, worker: Worker) -> Reduced:
+        reduced: Reduced | None = worker.receive()
+        if reduced is None:
+            reason = "some keys are equal numbers of different types, and the first one stands"
+            raise _Replan(self.plan.on_one_worker(reason))
+        return reduced

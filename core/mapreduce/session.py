@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.log_text import LogOrigin
+from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.mapper import Mapper
+from mapfold.core.mapreduce.ranking import SortedRun, ranking_of, sorted_run
+from mapfold.core.mapreduce.reading import open_share
 from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
-from mapfold.core.mapreduce.task import RunPlan
+from mapfold.core.mapreduce.task import Input, Order, RunPlan
 
 
 class Session:
     def __init__(self, functions: Functions, plan: RunPlan) -> None:
         heap_mb = functions.heap_mb // plan.workers
         self._plan = plan
-        self._js = js = Interpreter("engine", heap_mb=heap_mb, services={"origin": self._origin})
+        services: dict[str, Callable[..., Any]]
+        services = {"origin": self._origin, "wholeDocuments": self._whole_documents}
+        self._js = js = Interpreter("engine", heap_mb=heap_mb, services=services)
+        self._mapper = Mapper(js, plan, heap_mb)
+        self._reducer = Reducer(js, functions, plan.order, heap_mb)
         js.define(functions.variables)
         fold = plan.fold and asdict(plan.fold)
         js.run(
@@ -26,21 +36,38 @@ class Session:
             json.dumps(functions.sources),
             json.dumps(fold),
             functions.skip_single_values,
+            plan.packs,
+            plan.order is Order.RESTORED,
+            self._mapper.piece_length,
         )
-        self._mapper, self._reducer = Mapper(js, plan, heap_mb), Reducer(js, functions, heap_mb)
+        if plan.order is not Order.FOLLOWED:
+            js.run("keepSpellings")
+        self.rank = ranking_of
         self.map_share = self._mapper.map_share
         self.map_documents = self._mapper.map_documents
         self.end_stream = self._mapper.end
         self.finalize = self._reducer.finalize
         self.reduce_with_stored = self._reducer.reduce_with_stored
 
-    def reduce(self, which: KeyRange | slice) -> Reduced:
-        """A slice is of the keys that never left this worker."""
+    def sort_share(self, path: Path, input_: Input, number: int) -> SortedRun:
+        with open_share(path, input_, number, self._plan.workers) as share:
+            return sorted_run(share)
+
+    def learn_layouts(self, texts: list[str]) -> None:
+        for text in texts:
+            self._js.run("learnLayouts", text)
+
+    def reduce(self, which: KeyRange | slice) -> Reduced | None:
+        """A slice is of the keys that never left this worker. None if the plan does not hold."""
+        keys: list[str] | None
         if isinstance(which, slice):
             keys = self._reducer.take_own(self._mapper.own_keys[which], which.start)
-        else:
-            keys = self._reducer.take_range(which)
+        elif (keys := self._reducer.take_range(which)) is None:
+            return None
         return self._reducer.reduce(keys, may_finalize=self._plan.keys_are_independent)
+
+    def _whole_documents(self) -> ValuesText | None:
+        return self._mapper.loader.whole_documents()
 
     def _origin(self, stage: str, position: int) -> LogOrigin | None:
         """The document or key of the call that is printing."""

@@ -11,36 +11,37 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import orjson
 
 from mapfold.core.mapreduce.blame import too_many_values
 from mapfold.core.store.spool import Spool
-from mapfold.core.values.order import sort_key
+from mapfold.core.values.column_order import sort_keys
 from mapfold.core.values.stored import decode
 
 _CHUNKS_PER_RANGE = 8
-_TEXT, _LAST = chr(sort_key("")[0]), "\xff"
+_LAST = b"\xff"
 
 
-def ranks_of(keys: list[Any]) -> list[str]:
-    """Texts that sort and compare as the keys do. Code points sort as their UTF-8 bytes do."""
-    return [_TEXT + key if type(key) is str else sort_key(key).decode("latin-1") for key in keys]
+def ranks_of(keys: list[str]) -> list[bytes]:
+    """Bytes that sort and compare as the keys with these stored texts do."""
+    return sort_keys(orjson.loads(f"[{','.join(keys)}]"))
 
 
 class Groups(NamedTuple):
-    """Keys in order, each with the text of a list of values: plain JSON, or else stored text."""
+    """Keys in order, each with a JSON array of its packed values."""
 
-    ranks: list[str]
+    ranks: list[bytes]
     keys: list[str]
     values: list[str]
-    is_json: bool
 
 
 class Chunk(NamedTuple):
     """Packed groups. Their `weight` is about 1, unless they are one key's many values."""
 
-    first: str
-    last: str
+    first: bytes
+    last: bytes
     length: int
     weight: float
     data: bytes
@@ -55,14 +56,14 @@ class Chunk(NamedTuple):
 class KeyRange:
     """The keys from `low` up to `high`. Its chunks are in the order of the input."""
 
-    low: str
-    high: str
+    low: bytes
+    high: bytes
     chunks: list[bytes]
 
     def groups(self) -> Iterator[Groups]:
-        for ranks, keys, values, is_json in map(pickle.loads, self.chunks):
+        for ranks, keys, values in map(pickle.loads, self.chunks):
             inside = slice(bisect_left(ranks, self.low), bisect_left(ranks, self.high))
-            yield Groups(ranks[inside], keys[inside], values[inside], is_json)
+            yield Groups(ranks[inside], keys[inside], values[inside])
 
 
 class Shuffle:
@@ -73,7 +74,7 @@ class Shuffle:
         self._heap_mb = heap_mb
         self._spool: Spool[bytes] = Spool()
         self._labels: dict[tuple[int, int], Chunk] = {}
-        self._large_keys: Counter[str] = Counter()
+        self._large_keys: Counter[bytes] = Counter()
 
     @property
     def bytes_on_disk(self) -> int:
@@ -92,7 +93,7 @@ class Shuffle:
         """In order, each with roughly how many groups it has."""
         labels = self._labels
         reaching: list[tuple[int, int]] = []
-        low, latest, count, room = "", "", 0, float(_CHUNKS_PER_RANGE)
+        low, latest, count, room = b"", b"", 0, float(_CHUNKS_PER_RANGE)
         for place in sorted(labels, key=lambda place: labels[place].first):
             chunk = labels[place]
             if count and chunk.weight > room and chunk.first > latest:
@@ -106,5 +107,5 @@ class Shuffle:
         if count:
             yield self._range(low, _LAST, reaching), count
 
-    def _range(self, low: str, high: str, places: list[tuple[int, int]]) -> KeyRange:
+    def _range(self, low: bytes, high: bytes, places: list[tuple[int, int]]) -> KeyRange:
         return KeyRange(low, high, [self._spool[index] for _, index in sorted(places)])

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Protocol
+from math import inf
+from typing import Any, Protocol
 
-from mapfold.core.mapreduce.task import Input, Mapped
+from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields
+from mapfold.core.store.collection import BLOCK_SIZE
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 from mapfold.core.workers.pool import Worker
@@ -33,12 +35,22 @@ class InputSource(Protocol):
     def obstacle(self) -> str:
         """Why it cannot be divided all the same, if so."""
 
-    def map(self, workers: Sequence[Worker], fields: Fields) -> Iterator[Mapped]:
+    @property
+    def is_sorted(self) -> bool:
+        """Whether its order is not that of its shares."""
+
+    @property
+    def can_add_fields(self) -> bool:
+        """Whether a worker can fetch a field that the plan did not name."""
+
+    def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
         """Have each worker map a contiguous share, in order."""
 
 
 class CollectionSource:
     """A collection of a workspace, which the workers read for themselves."""
+
+    can_add_fields = True
 
     def __init__(self, input_: Input, context: Context) -> None:
         query = parse_filter(input_.query, context)
@@ -47,16 +59,24 @@ class CollectionSource:
             collection = catalog.require(context.file, input_.namespace)
         self._input, self._path = input_, context.file.path
         self.total = 0 if input_.query else min(collection.count, input_.limit or collection.count)
-        self.shares = max(len(collection.blocks) // _BLOCKS_PER_WORKER, 1)
+        blocks = min(len(collection.blocks), input_.limit // BLOCK_SIZE if input_.limit else inf)
+        self.shares = max(int(blocks) // _BLOCKS_PER_WORKER, 1)
+        self.is_sorted = bool(input_.sort)
         self.obstacle = ""
-        if input_.sort or input_.limit:
-            self.obstacle = "sort and limit need all of the input in one place"
-        elif query.fields is None:
+        if query.fields is None:
             self.obstacle = "the query runs JavaScript, or uses the whole document"
 
-    def map(self, workers: Sequence[Worker], fields: Fields) -> Iterator[Mapped]:
+    def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
+        limit, ranking = self._input.limit, None
+        is_as_given = plan.order is Order.FOLLOWED and len(workers) == 1
+        if plan.order is Order.RESTORED or (limit and not is_as_given):
+            runs = list(self._from_each(workers, "sort_share"))
+            ranking = workers[0].call("rank", runs, limit)
+        return self._from_each(workers, "map_share", ranking)
+
+    def _from_each(self, workers: Sequence[Worker], method: str, *more: object) -> Iterator[Any]:
         for share, worker in enumerate(workers):
-            worker.send("map_share", self._path, self._input, share)
+            worker.send(method, self._path, self._input, share, *more)
         # In order, so that of several failures the one earliest in the input is reported.
         return (worker.receive(meanwhile=workers) for worker in workers)
 
@@ -72,10 +92,12 @@ class StreamSource:
     read: Callable[[Fields], Generator[list[Document], None, None]]
     shares: int = 1  # Fetching is slower than mapping.
     obstacle: str = ""
+    is_sorted: bool = False  # It comes in order.
+    can_add_fields: bool = False
 
-    def map(self, workers: Sequence[Worker], fields: Fields) -> Iterator[Mapped]:
+    def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
         [worker] = workers
-        with closing(self.read(fields)) as batches:
+        with closing(self.read(plan.fields)) as batches:
             for text in map(encode, batches):  # Each is fetched while the last is being mapped.
                 if worker.receive() is False:
                     break

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Any
 
 from mapfold.core.javascript.functions import Fold
 from mapfold.core.namespace import Namespace
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.types import Document
+
+Snapshot = tuple[int, int]  # A collection's id and version.
 
 
 @dataclass(frozen=True)
@@ -21,19 +24,37 @@ class Input:
     limit: int = 0
 
 
+class Order(Enum):
+    """How a run keeps to the input's `sort`. Documents are quickest to read as they are stored."""
+
+    FOLLOWED = auto()  # Map gets the documents in that order.
+    RESTORED = auto()  # It gets them as stored, and then each key's values are sorted.
+    IGNORED = auto()  # It gets them as stored, and the rows cannot depend on their order.
+
+
 @dataclass(frozen=True)
 class RunPlan:
     """How a run is done. The defaults are the plain path, which every other must agree with."""
 
     workers: int = 1
     fields: Fields = None
-    tracks_integers: bool = True
+    adds_fields: bool = False  # Map may turn out to read others.
+    emitted_fields: Fields = None  # Those whose sub-documents must remember their numbers' types.
+    packs: bool = False  # Emitted values are kept as flat lists, and not as copies.
+    order: Order = Order.FOLLOWED
     keys_are_independent: bool = False  # So any worker may reduce and finalize any of them.
     fold: Fold | None = None
     reason: str = ""  # Why it is not faster.
 
     def because(self, reason: str, **changes: Any) -> RunPlan:
         return replace(self, reason="; ".join(filter(None, [self.reason, reason])), **changes)
+
+    def on_one_worker(self, reason: str) -> RunPlan:
+        return self.because(reason, workers=1, order=Order.FOLLOWED)
+
+    def without_fold(self, reason: str) -> RunPlan:
+        order = Order.RESTORED if self.order is Order.IGNORED else self.order
+        return self.because(reason, fold=None, order=order)
 
     @property
     def is_plain(self) -> bool:
@@ -59,9 +80,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Mapped:
-    """A worker's report on its share. `snapshot` is the state of the collection that it read."""
+    """A worker's report on its share. `snapshots` are the states of the collection behind it."""
 
-    snapshot: tuple[int, int]
+    snapshots: frozenset[Snapshot]
+    layouts: str  # What another worker needs to unpack its values.
     tally: Tally
     met_stored_code: bool
     met_odd_value: bool  # One that the plan cannot fold.

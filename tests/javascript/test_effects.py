@@ -93,6 +93,12 @@ def test_fields(body, fields):
         "this.a.forEach(function (x) { emit(x, this.b) }.bind(this))",
         "function walk(v) { for (var k in v) walk(v[k]) } walk(this)",
         "try { switch (this.a) { case 1: break; default: throw Error('x') } } catch (e) {}",
+        "var d = this.at; d.setTime(0); this.values.push(d); emit(d, 1)",
+        "var all = []; Array.prototype.push.apply(all, stop); all.push.call(all, 1); emit(1, all)",
+        "if (this.a) key = 1; else return; emit(key, 1)",
+        "var re = /a/g; while ((m = re.exec(this.a)) !== null) emit(m[0], 1)",
+        "try { key = this.a.b } catch (e) { key = 0 } emit(key, 1)",
+        "function f() { emit(key, 1) } var g = () => f(); key = this.a; g()",
         "for (var i = 0; i < 2; i++) this.items[i].n = 1; // each\n",
     ],
 )
@@ -151,6 +157,16 @@ def test_stateless(body):
         "f(); key = 1; function f() { emit(key, 1) }",
         "emit(peek(), 1); key = this.a",
         "key = key || this.a",
+        "var f = function () { emit(key, 1) }; if (this.a) { key = 1; f() } else f()",
+        "done: { if (this.a) break done; key = 1 } emit(key, 1)",
+        "do { if (this.a) continue; key = 1 } while (key < 0)",
+        "try { if (this.a) throw 1; key = 1 } catch (e) {} emit(key, 1)",
+        "try { if (this.a) return; key = 1 } finally { emit(key, 1) }",
+        "this.a?.f(key = 1); emit(key, 1)",
+        "[].push.apply(stop, this.a)",
+        "[].push.call(this.a.at, 1)",
+        "this.a.at.calls = 1",
+        "this.a.__proto__.push(1)",
     ],
 )
 def test_stateful(body):
@@ -211,6 +227,25 @@ def test_deep_nesting_proves_nothing():
 )
 def test_emits_stored_objects(body, emits):
     assert facts(body).emits_stored_objects == emits
+
+
+@pytest.mark.parametrize(
+    ("body", "names"),
+    [
+        ("var t = 0; this.items.forEach(x => t += x.q); emit(this.k, t)", "k"),
+        ("this.items.forEach(x => emit(x.sku, {q: x.size.q}))", "sku q"),
+        ("emit(this.a[0], this.b[this.c])", "a b"),
+        ("this.a = this.b; emit(1, this.a)", "a b"),
+        ("emit(1, this[this.a])", None),
+    ],
+)
+def test_emitted_fields(body, names):
+    assert facts(body).emitted_fields == (names and frozenset(names.split()))
+
+
+def test_a_map_that_computes_names_still_tells_those_that_it_spells():
+    assert facts("emit(this.a, this[stop[0]])").named_fields == {"a"}
+    assert facts("emit(this.a, this[stop[0]]())").named_fields is None
 
 
 def test_the_benchmark_gets_the_fast_answers(shared):

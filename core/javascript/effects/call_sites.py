@@ -30,6 +30,10 @@ def call_value(flow: Flow, node: Node) -> Value:
     path = flow.built_in_path(callee)
     owner = callee.child_by_field_name("object")
     method = member_name(callee) if owner else None
+    if owner and method in ("apply", "call") and nodes and _is_push(flow, owner):
+        target, *added = map(flow.value, nodes)
+        flow.heap.change(target, flow.heap.contents(any_of(added)) | any_of(added))
+        return NUMBER
     name = path or method or text_of(callee)[:40]
     behaviour = library.FUNCTIONS.get(path) if path else library.METHODS.get(method or "")
     callback = behaviour.callback if behaviour else None
@@ -54,6 +58,16 @@ def call_value(flow: Flow, node: Node) -> Value:
         bound = value_from(*(FunctionValue(closure.node, True) for closure in target.closures))
         return result if method == "call" else bound
     return call_closures(flow.heap, flow.value(callee), Call(name, GLOBAL, values))
+
+
+def _is_push(flow: Flow, node: Node) -> bool:
+    """Whether it is the method that old code borrows to add one array to another."""
+    array = node.child_by_field_name("object")
+    if not array or member_name(node) != "push":
+        return False
+    if flow.built_in_path(array) != "Array.prototype":
+        as_data(flow.value(array))
+    return True
 
 
 def _argument_nodes(call: Node) -> list[Node]:

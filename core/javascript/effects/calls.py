@@ -11,7 +11,6 @@ from mapfold.core.javascript.effects.origins import (
     NUMBER,
     TEXT,
     FunctionValue,
-    Site,
     Value,
     any_of,
     container_of,
@@ -50,7 +49,7 @@ def call_built_in(heap: Heap, behaviour: Behaviour, call: Call, this: Value) -> 
     given = as_data(any_of(arguments))
     given |= heap.contents(given)
     elements = heap.contents(as_data(call.receiver)) | TEXT
-    if behaviour.takes_text and Site.BUILT_IN not in callback.origins:
+    if behaviour.takes_text and not callback.may_be_built_in:
         callback = Value(frozenset(callback.closures))
     returned = any_of(heap.get(Variable(c.node, "(result)")) for c in callback.closures)
     anything = elements | given | as_data(returned) | heap.contents(returned)
@@ -59,7 +58,7 @@ def call_built_in(heap: Heap, behaviour: Behaviour, call: Call, this: Value) -> 
         passed = [anything | call.receiver | FRESH]
     call_closures(heap, callback, Call(f"what it gives to {call.name}", this, passed))
     if behaviour.changes_receiver:
-        heap.change(call.receiver, given)
+        heap.change_by_method(call.receiver, given)
     return {
         Result.NUMBER: NUMBER,
         Result.TEXT: TEXT,

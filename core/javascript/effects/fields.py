@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -10,8 +11,17 @@ from mapfold.core.javascript.builtins import OBJECT_MEMBERS
 from mapfold.core.javascript.names import Names, Variable, key_name, member_name
 from mapfold.core.javascript.syntax import child, parts, text_of
 
+_COMPUTED = "\0"  # No field has this name.
 
-def fields_read(function: Node, names: Names) -> frozenset[str] | None:
+
+class FieldsRead(NamedTuple):
+    """The fields that the code names, and whether it also computes names, as in `this[name]`."""
+
+    named: frozenset[str]
+    computes_names: bool
+
+
+def fields_read(function: Node, names: Names) -> FieldsRead | None:
     """None if the function may see the document as a whole."""
     mentions = defaultdict(list)
     for node, variable in names.items():
@@ -29,7 +39,8 @@ def fields_read(function: Node, names: Names) -> frozenset[str] | None:
                 fields.update(_destructured(target))
     if None in fields or fields & OBJECT_MEMBERS:
         return None
-    return frozenset(field for field in fields if field is not None)
+    named = frozenset(field for field in fields if field is not None)
+    return FieldsRead(named - {_COMPUTED}, _COMPUTED in named)
 
 
 def _with_user(node: Node) -> tuple[Node, Node]:
@@ -45,7 +56,9 @@ def _field(document: Node, access: Node) -> str | None:
         return None
     _, user = _with_user(access)
     is_deleted = text_of(user.child_by_field_name("operator")) == "delete"
-    return None if is_deleted or user.type == "call_expression" else member_name(access)
+    if is_deleted or user.type == "call_expression":
+        return None
+    return member_name(access) or (_COMPUTED if access.type == "subscript_expression" else None)
 
 
 def _destructured(pattern: Node) -> list[str | None]:

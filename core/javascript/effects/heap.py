@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+import re
+
 from mapfold.core.javascript.builtins import INHERITED, LAST_MATCH
-from mapfold.core.javascript.effects.origins import BUILT_IN, NUMBER, TEXT, Shared, Site, Value
+from mapfold.core.javascript.effects.origins import (
+    BUILT_IN,
+    METHOD,
+    NUMBER,
+    TEXT,
+    Shared,
+    Site,
+    Stored,
+    Value,
+    value_from,
+)
 from mapfold.core.javascript.names import UnprovableError, Variable
 
 _STORED_IN_OBJECTS = Variable(None, "(members)")
+_INHERITED_OBJECTS = frozenset({"constructor", "prototype", "__proto__", "singleton"})
+_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)  # Stored text spells it just so.
 
 
 class Heap:
@@ -27,22 +41,33 @@ class Heap:
         if value.is_primitive:
             return value
         inside = value.within | self.get(_STORED_IN_OBJECTS).reachable
-        return Value(inside, inside)
+        return Value(inside | value.stored, inside)
 
     def member(self, value: Value, key: str | Value) -> Value:
-        # A computed name can be "constructor" or "__proto__": word counts do meet them.
-        is_inherited = key in INHERITED if isinstance(key, str) else bool(key.origins)
         if Site.BUILT_IN in value.origins and key in LAST_MATCH:
             raise UnprovableError("reads RegExp's record of the last match")
         if value.closures:
             raise UnprovableError("uses a function's properties")
-        return self.contents(value) | TEXT | (BUILT_IN if is_inherited else NUMBER)
+        if value.stored and isinstance(key, str) and _PLAIN_NAME.fullmatch(key):
+            value = Value(value.origins - value.stored, value.within) | value_from(Stored(key))
+        return self.contents(value) | TEXT | _inherited(key)
+
+    def change_by_method(self, receiver: Value, added: Value) -> None:
+        """A function has no method that changes it, so in `this.at.setTime(0)`, `at` is data."""
+        self.change(Value(receiver.origins - METHOD.origins, receiver.within), added)
 
     def change(self, target: Value, added: Value = NUMBER) -> None:
-        if Site.BUILT_IN in target.origins or target.closures:
+        if target.may_be_built_in or target.closures:
             raise UnprovableError("may change a function or a built-in object")
         self.changed_scope.update(o.name for o in target.origins if isinstance(o, Shared))
         self.add(_STORED_IN_OBJECTS, as_data(added))
+
+
+def _inherited(key: str | Value) -> Value:
+    if isinstance(key, Value):
+        # A computed name can be "constructor" or "__proto__": word counts do meet them.
+        return BUILT_IN if key.origins else NUMBER
+    return BUILT_IN if key in _INHERITED_OBJECTS else METHOD if key in INHERITED else NUMBER
 
 
 def as_data(value: Value) -> Value:

@@ -14,9 +14,19 @@ class Site(Enum):
 
     TEXT = auto()
     FRESH = auto()  # An object made during this call of map.
-    STORED = auto()  # The document, or any value in it.
     BUILT_IN = auto()  # A prototype, a constructor, or one of their members.
+    METHOD = auto()  # A built-in function that data inherits, as arrays do `at`.
     GLOBAL = auto()  # The global object, which is `this` in a plain call.
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The value of a field with this name, at any depth of the document, or a value within that.
+
+    Without a name, it may be any part of the document, or the whole.
+    """
+
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class FunctionValue:
     is_bound: bool = False
 
 
-Origin = Site | Shared | FunctionValue
+Origin = Site | Stored | Shared | FunctionValue
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,14 @@ class Value:
         return [origin for origin in self.origins if isinstance(origin, FunctionValue)]
 
     @property
+    def stored(self) -> frozenset[Stored]:
+        return frozenset(origin for origin in self.origins if isinstance(origin, Stored))
+
+    @property
+    def may_be_built_in(self) -> bool:
+        return not self.origins.isdisjoint((Site.BUILT_IN, Site.METHOD))
+
+    @property
     def is_primitive(self) -> bool:
         return self.origins <= {Site.TEXT}
 
@@ -81,6 +99,7 @@ def container_of(contents: Value) -> Value:
 NUMBER = Value()
 TEXT = value_from(Site.TEXT)
 FRESH = value_from(Site.FRESH, within=[Site.FRESH, Site.TEXT])
-STORED = value_from(Site.STORED, within=[Site.STORED])
+STORED = value_from(Stored())
+METHOD = value_from(Site.METHOD)
 BUILT_IN = value_from(Site.BUILT_IN, within=[Site.BUILT_IN])
 GLOBAL = value_from(Site.GLOBAL)

@@ -32,7 +32,6 @@ from mapfold.core.javascript.syntax import descendants, text_of
 from mapfold.core.values.paths import values_within
 
 _MAX_CHARACTERS = 50_000
-_READ_OR_PRIMITIVE = {Site.STORED, Site.TEXT}
 
 _Scope = dict[str, Value | None]
 
@@ -47,8 +46,9 @@ class Effects:
     state: str | None = None
     # Whether one call of map may see what another left behind.
     documents_share_state: bool = True
-    # Whether a document or sub-document may be turned into BSON, which shows its numbers' types.
-    emits_stored_objects: bool = True
+    # The fields, at any depth, whose sub-documents may be turned into BSON, which shows the types
+    # of their numbers. None is any, or the document itself.
+    emitted_fields: frozenset[str] | None = None
     # Whether a key's reduce or finalize may see what map, or another key's, left behind.
     keys_share_state: bool = True
     # They do not, they print nothing, and map changes no built-in.
@@ -57,6 +57,14 @@ class Effects:
     emits_plainly: bool = False
     emits_made_objects: bool = True
     map_catches: bool = True
+    # If only computed names keep `fields` from being known, those that map spells out.
+    named_fields: frozenset[str] | None = None
+    # Map gives `emit` two arguments, which have no getters and no symbols.
+    emits_data: bool = False
+
+    @property
+    def emits_stored_objects(self) -> bool:
+        return self.emitted_fields != frozenset()
 
 
 def effects_of(functions: Functions) -> Effects:
@@ -83,19 +91,25 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
     flows = None if leaves else _later_flows(later, scope)
     inherits = any(re.search(r"\bcreate\b|__proto__", text_of(each)) for each in flow.functions)
     nodes = (node for each in flow.functions for node in descendants(each))
-    encoded = flow.emitted | flow.encoded
+    read, within = fields_read(function, flow.names), flow.heap.contents(flow.emitted)
     return Effects(
-        fields=fields_read(function, flow.names),
+        fields=read.named if read and not read.computes_names else None,
         state=_state(flow, later, scope),
         documents_share_state=bool(_changed([flow], scope)),
-        emits_stored_objects=bool(leaves)
-        or Site.STORED in (encoded | flow.heap.contents(encoded)).reachable,
+        emitted_fields=None if leaves else _emitted_fields(flow),
         keys_share_state=flows is None,
         keys_are_independent=bool(flows) and not any(each.prints for each in flows or ()),
         emits_plainly=flow.emits_pairs and not (flow.prints or inherits),
-        emits_made_objects=not flow.heap.contents(flow.emitted).reachable <= _READ_OR_PRIMITIVE,
+        emits_made_objects=not within.reachable - within.stored <= {Site.TEXT},
         map_catches=any(node.type == "try_statement" for node in nodes),
+        named_fields=read.named if read and read.computes_names else None,
+        emits_data=flow.emits_pairs,
     )
+
+
+def _emitted_fields(flow: Flow) -> frozenset[str] | None:
+    names = [origin.name for origin in flow.heap.contents(flow.emitted | flow.encoded).stored]
+    return None if None in names else frozenset(filter(None, names))
 
 
 def _later_flows(later: list[Node], scope: _Scope) -> list[Flow] | None:

@@ -1,72 +1,56 @@
-// What emit collects: for each key, its stored text and its values in the order they came.
+// What emit collects: for each key, a group that holds its values in the order they came.
 
-const MOST_REMEMBERED = 2 ** 16;
+let keyGroups = []; // Parallel to `keyTexts`, until they are sorted.
+let pieceLength = 0; // How many of a key's values are handed over at once.
+let hasMorePieces = false;
 
-let keyTexts = [];
-let keyGroups = [];
-const byPrimitive = new Map();
-const byIdentity = new Map();
-const byFields = { names: null, tree: new Map(), size: 0 }; // A quicker way to some of the latter.
-
-// A key's group is the list of its values, unless folding.js has a collector with smaller ones.
+// A key's group is the list of its values, unless a plan has a collector with smaller ones.
 let collector = { emit, newGroup: () => [], valuesIn: (group) => group, clear() {} };
 
 function emit(key, value) {
   if (arguments.length !== 2 || --currentCall.emitsLeft < 0) throw emitError(arguments.length);
   const values = byPrimitive.get(key) ?? groupOf(key);
-  values.push(typeof value === "number" && value !== 0 ? value : snapshot(value, 0));
+  values.push(typeof value === "number" ? value : snapshot(value, 0));
 }
 
-entryPoints.compileJob = (sourcesText, foldText, skips) => {
+/** A collector whose group is a list of tokens, with its `earlier` pieces if it has grown long. */
+const packingCollector = (isRanked) => ({
+  emit(key, value) {
+    if (--currentCall.emitsLeft < 0) throw emitError(2);
+    const tokens = byPrimitive.get(key) ?? groupOf(key);
+    let length = tokens.length;
+    if (length > pieceLength) (tokens.earlier ??= []).push(tokens.splice((length = 0)));
+    try {
+      if (isRanked) tokens.push(rankOfDocument());
+      pack(value, tokens, 0);
+    } catch (error) {
+      tokens.length = length; // Map may catch this, and go on.
+      throw error;
+    }
+  },
+  newGroup: () => [],
+  valuesIn: (tokens) => [...(tokens.earlier ?? []), tokens].reduce((values, piece) => unpackInto(values, piece), []),
+  pieceOf(tokens, number) {
+    hasMorePieces = number < tokens.earlier?.length;
+    return hasMorePieces ? tokens.earlier[number] : tokens;
+  },
+  clear() {},
+});
+
+entryPoints.compileJob = (sourcesText, foldText, skips, packs, isRanked, length) => {
   const fold = parseJson(foldText);
   if (fold) collector = foldingCollector(fold);
+  else if (packs) collector = packingCollector(isRanked);
+  pieceLength = length;
   entryPoints.compileStages(sourcesText, skips);
   provide(globalThis, { emit: collector.emit });
 };
 
-/** Most compound keys have the same few fields, and a Map for each beats making an identity. */
-function groupOf(key) {
-  if (typeof key !== "object" || key?.constructor !== Object) return groupOfAny(key);
-  const names = namesOf(key);
-  const usual = (byFields.names ??= names);
-  const last = names.length - 1;
-  if (last < 0 || last !== usual.length - 1) return groupOfAny(key);
-  let node = byFields.tree;
-  for (let i = 0; i <= last; i++) {
-    const item = key[usual[i]];
-    if (names[i] !== usual[i]) return groupOfAny(key);
-    let next = node.get(item);
-    if (next === undefined) {
-      if ((typeof item === "object" && item) || byFields.size++ > MOST_REMEMBERED) return groupOfAny(key);
-      node.set(item, (next = i === last ? groupOfAny(key) : new Map()));
-    }
-    node = next;
-  }
-  return node;
-}
-
-/** The group of a key, by BSON's equality: 1, NumberLong(1) and NumberDecimal("1.0") share one. */
-function groupOfAny(key) {
-  const primitive = asPrimitive(key);
-  const groups = primitive === undefined ? byIdentity : byPrimitive;
-  const name = primitive === undefined ? identityOf(key, 0).toWellFormed() : primitive;
-  let group = groups.get(name);
-  if (group === undefined) {
-    keyTexts.push(typeof primitive === "string" ? toJson(primitive) : store(key));
-    keyGroups.push((group = collector.newGroup()));
-    groups.set(name, group);
-  }
+function addGroup() {
+  const group = collector.newGroup();
+  keyGroups.push(group);
   return group;
 }
-
-entryPoints.takeKeyLines = () => {
-  keyTexts.push(""); // So that every line ends.
-  const lines = keyTexts.join("\n");
-  for (const index of [byPrimitive, byIdentity, byFields.tree]) index.clear();
-  byFields.size = 0;
-  keyTexts = [];
-  return lines;
-};
 
 /** `orderText` lists the groups by key. */
 entryPoints.sortGroups = (orderText) => {
@@ -74,31 +58,33 @@ entryPoints.sortGroups = (orderText) => {
   keyGroups = parseJson(orderText).map((at) => unsorted[at]);
 };
 
-entryPoints.valueCount = (at) => collector.valuesIn(keyGroups[at]).length;
+function packedPieceOf(group, number) {
+  const values = collector.valuesIn(group);
+  const end = (number + 1) * pieceLength;
+  hasMorePieces = values.length > end;
+  return packAll(values.length > pieceLength ? values.slice(end - pieceLength, end) : values);
+}
 
-/**
- * A line for each of the next keys. One with many values comes alone, a `piece` at a time.
- * As JSON they are "" if that might change a value: NaN and Infinity turn to null.
- */
-entryPoints.valueLines = (start, skip, piece, most, characters, asJson) => {
+/** A line of tokens for each of the next keys. One with many values comes alone, a piece at a time. */
+entryPoints.valueLines = (start, piece, most, characters) => {
   const lines = [];
-  const end = asJson && !holdsOnlyJson ? start : Math.min(start + most, keyGroups.length);
+  const pieceOf = collector.pieceOf ?? packedPieceOf;
+  const end = Math.min(start + most, keyGroups.length);
   for (let i = start, size = 0; i < end && size < characters; i++) {
-    const all = collector.valuesIn(keyGroups[i]);
-    const isLong = all.length > piece;
-    if (size && isLong) break;
-    const values = isLong ? all.slice(skip, skip + piece) : all;
-    const line = asJson ? toJson(values) : store(values, true, -1);
-    if (size && line.length > characters) break;
-    size += isLong ? characters : line.length;
+    const line = toJson(pieceOf(keyGroups[i], piece));
+    if (size && (hasMorePieces || line.length > characters)) {
+      hasMorePieces = false;
+      break;
+    }
+    size += piece || hasMorePieces ? characters : line.length;
     lines.push(line);
   }
-  const text = lines.join("\n");
-  return asJson && (!holdsOnlyJson || text.includes("null")) ? "" : text;
+  return lines.join("\n");
 };
+
+entryPoints.hasMorePieces = () => hasMorePieces;
 
 entryPoints.forgetGroups = () => {
   keyGroups = [];
   collector.clear();
-  forgetSnapshots();
 };

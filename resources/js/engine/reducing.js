@@ -14,20 +14,46 @@ entryPoints.takeOwnGroups = (start) => {
   keyGroups.fill(null, start, start + keys.length);
 };
 
-entryPoints.emptyGroups = () => {
-  groups = Array(keys.length).fill(null);
+let valueRanks = null; // For each key, its values' places in the sorted input, if they came in another order.
+
+entryPoints.emptyGroups = (isRanked) => {
+  groups = keys.map(() => []);
+  valueRanks = isRanked ? keys.map(() => []) : null;
 };
 
 /** Adds the values that come next for the keys at these places. */
-entryPoints.absorb = (placesText, valuesText, isJson) => {
+entryPoints.absorb = (placesText, tokensText) => {
   const places = parseJson(placesText);
-  const lists = isJson ? parseJson(valuesText) : load(valuesText, true);
-  for (let i = 0; i < places.length; i++) {
-    const more = lists[i];
-    const values = (groups[places[i]] ??= more);
-    if (values !== more) for (let j = 0; j < more.length; j++) values.push(more[j]);
-  }
+  const lists = parseJson(tokensText);
+  for (let i = 0; i < places.length; i++) unpackInto(groups[places[i]], lists[i], valueRanks?.[places[i]]);
 };
+
+entryPoints.sortValues = () => {
+  for (let at = 0; at < groups.length; at++) groups[at] = sortedByRank(groups[at], valueRanks[at]);
+  valueRanks = null;
+};
+
+/** The sort is stable, since the values of one document share a rank. */
+function sortedByRank(values, ranks) {
+  const count = values.length;
+  if (count > 12) {
+    const order = new Float64Array(count);
+    for (let i = 0; i < count; i++) order[i] = ranks[i] * count + i;
+    nativeTypedSort.call(order);
+    const sorted = [];
+    for (let i = 0; i < count; i++) sorted.push(values[order[i] % count]);
+    return sorted;
+  }
+  for (let i = 1; i < count; i++) {
+    const value = values[i];
+    const rank = ranks[i];
+    let at = i;
+    for (; at > 0 && ranks[at - 1] > rank; at--) (values[at] = values[at - 1]), (ranks[at] = ranks[at - 1]);
+    values[at] = value;
+    ranks[at] = rank;
+  }
+  return values;
+}
 
 /** Returns how often reduce was called. Without a finalize, the results are already text. */
 entryPoints.reduce = () => {

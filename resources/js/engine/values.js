@@ -1,9 +1,5 @@
 // Comparing emitted keys and copying emitted values, both as BSON would.
 
-let holdsOnlyJson = true; // While this holds, JSON.stringify can pass the snapshots on unharmed.
-
-const forgetSnapshots = () => void (holdsOnlyJson = true);
-
 function asPrimitive(key) {
   if (typeof key === "string") return key.toWellFormed();
   if (typeof key === "number" || typeof key === "boolean") return key;
@@ -52,42 +48,31 @@ function identityOf(key, depth) {
 function snapshot(value, depth) {
   if (typeof value !== "object") {
     if (typeof value === "string" || typeof value === "boolean") return value;
-    if (typeof value === "number" && (value !== 0 || 1 / value > 0)) return value;
-    holdsOnlyJson = false;
-    return value === undefined || value === 0 ? value : load(store(value), false);
+    return typeof value === "number" || value === undefined ? value : load(store(value), false);
   }
   if (value === null) return null;
   if (depth >= MAX_DEPTH) throw tooDeep();
   if (value.constructor !== Object) {
     if (isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
     if (!isPlain(value)) {
-      holdsOnlyJson = false;
       if (value instanceof NumberInt) return value.valueOf();
-      if (value instanceof ObjectId) return { __proto__: ObjectId.prototype, ...value };
+      if (value instanceof ObjectId) return objectIdFrom(value[STORED]);
       const isPlainDate = value instanceof Date && value[STORED] === undefined;
       return isPlainDate ? new NativeDate(value.getTime() || 0) : load(store(value), false);
     }
     refuseCollections(value);
   }
   let ints = otherTyped.get(value);
-  const copy = inStoredOrder.has(value) ? orderedCopy(value) : { ...value };
+  const copy = inStoredOrder.has(value) ? objectOf(Object.entries(value)) : { ...value };
   for (const name in copy) {
     const item = copy[name];
-    if (typeof item === "number" ? item === 0 : typeof item !== "string") {
+    if (typeof item !== "number" && typeof item !== "string") {
       if (!Object.hasOwn(copy, name)) continue;
       if (item instanceof NumberInt) ints = [...(ints ?? []), name];
       copy[name] = snapshot(item, depth + 1);
     }
   }
-  if (copy.$ref !== undefined && markReference(copy)) holdsOnlyJson = false;
-  if (ints !== undefined) {
-    holdsOnlyJson = false;
-    otherTyped.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
-  }
+  if (copy.$ref !== undefined) markReference(copy);
+  if (ints !== undefined) otherTyped.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
   return copy;
-}
-
-function orderedCopy(value) {
-  holdsOnlyJson = false;
-  return objectOf(Object.entries(value));
 }

@@ -3,6 +3,8 @@
 
 let wrappers = null;
 
+const forgetWrappers = () => void (wrappers = null);
+
 function isWrapper(object) {
   const { key, input } = currentCall;
   if (!wrappers || wrappers.input !== input || wrappers.key !== key) {

@@ -146,13 +146,14 @@ const TAGS = {
 
 /**
  * A value's stored text. BSON has no `undefined` and no half of a surrogate pair; `verbatim` keeps
- * both, for text that only another JavaScript context will read.
+ * both, for text that only another JavaScript context will read. That text is `typed` already.
  */
 function store(value, verbatim = false, depth = 0) {
   switch (typeof value) {
     case "string":
       return toJson(verbatim ? value : value.toWellFormed());
     case "number":
+      if (verbatim && value === (value | 0)) return `{"$double":${storeDouble(value)}}`;
       return wholesAreIntegers && isInt32(value) ? "" + value : storeDouble(value);
     case "boolean":
       return "" + value;

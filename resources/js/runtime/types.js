@@ -21,9 +21,8 @@ function ObjectId(digits = host("newObjectId")) {
   return objectId(text.toLowerCase());
 }
 
-function objectId(digits) {
-  return { __proto__: ObjectId.prototype, [STORED]: `{"$oid":"${digits}"}` };
-}
+const objectId = (digits) => objectIdFrom('{"$oid":"' + digits + '"}');
+const objectIdFrom = (storedText) => ({ __proto__: ObjectId.prototype, [STORED]: storedText });
 
 // What MongoDB lists in `for…in` is enumerable here too, and in the same order.
 defineProperty(ObjectId.prototype, "str", {
@@ -49,11 +48,11 @@ ObjectId.fromDate = (date) => {
 };
 
 function NumberInt(value = 0) {
-  return instance(NumberInt, String(value | 0));
+  return { __proto__: NumberInt.prototype, [STORED]: "" + (value | 0) };
 }
 
 provide(NumberInt.prototype, {
-  valueOf() { return Number(this[STORED]); },
+  valueOf() { return +this[STORED]; },
   toNumber() { return this.valueOf(); },
   toJSON() { return this.valueOf(); },
   toString() { return `NumberInt(${this[STORED]})`; },

@@ -1,0 +1,131 @@
+"""Giving QuickJS a batch of documents, each text in the form that is quickest for it to read."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import orjson
+
+from mapfold.core.errors import Error
+from mapfold.core.javascript.builtins import OBJECT_MEMBERS
+from mapfold.core.javascript.runtime.interpreter import Interpreter, with_types
+from mapfold.core.mapreduce.task import RunPlan
+from mapfold.core.store.batches import Batch, Fields, cuttable, read_numbered
+from mapfold.core.store.collection import Collection
+
+_DATE, _OBJECT_ID = '{"$date":', '{"$oid":"'
+_DIGITS, _TOO_LATE = str.maketrans("123456789", "0" * 9), "0" * 16  # For JavaScript's dates.
+_MOST_ADDITIONS = 3  # After each, reading starts again.
+_FEW = 0.25  # With a smaller share of a batch chosen, Python picks the values out.
+# What follows a field's name if it holds a document, an array with one, or an array of arrays.
+_HOLDS_OBJECTS = r'(?:\[(?:[^\[{\]"]++|"(?:[^"\\]++|\\.)*+")*+[\[{]|\{(?!"\$(?!code)[a-z]+":))'
+
+
+class ValuesText(NamedTuple):
+    """Many values as text.
+
+    `tagged` is a stored array with at most so many `marks`: tags and escaped names. `typed` is one
+    that keeps its numbers' types, `dates` an array of times, and `ids` stored ids between commas.
+    """
+
+    form: Literal["tagged", "typed", "dates", "ids"]
+    text: str
+    marks: int = 0
+
+
+class Loader:
+    """The loading of one worker's batches. `fields` grows if map asks for others."""
+
+    def __init__(self, js: Interpreter, plan: RunPlan) -> None:
+        self.fields = plan.fields
+        self.met_stored_code = False
+        self._js = js
+        self._plan = plan
+        self._additions = 0
+        self._current: tuple[Collection, Batch] | None = None
+        self._failure: Error | None = None
+
+    def load_documents(self, text: str) -> None:
+        self._js.run("loadDocuments", *self._described(text))
+
+    def load(self, collection: Collection, batch: Batch) -> None:
+        self._current = collection, batch
+        if batch.bodies is not None:
+            self.load_documents(_array_of(batch))
+            return
+        count, everything = len(batch.chosen), range(len(batch.numbers))
+        positions: Sequence[int] | None = None
+        if batch.chosen != everything and count > _FEW * len(everything):
+            positions, batch = list(batch.chosen), replace(batch, chosen=everything)
+        names = sorted(self.fields or ())
+        columns = [self._column(name, batch.chosen_text(name), len(batch.chosen)) for name in names]
+        self._js.run(
+            "loadColumns",
+            json.dumps([(name, each.form) for name, each in zip(names, columns, strict=True)]),
+            count,
+            orjson.dumps(positions).decode(),
+            self._plan.adds_fields,
+            *(part for each in columns for part in (each.text, each.marks)),
+        )
+
+    def whole_documents(self) -> ValuesText | None:
+        """Those of the current batch. JavaScript asks for them, so a failure has to wait."""
+        assert self._current
+        collection, batch = self._current
+        try:
+            wholes = read_numbered(collection, batch.chosen_numbers(), None)
+            return self._described(_array_of(*wholes))
+        except Error as error:
+            self._failure = error
+            return None
+
+    def add_fields(self) -> bool:
+        """Add the fields that map asked for in the last batch. Return whether there were any."""
+        if self._failure:
+            raise self._failure
+        if not self._plan.adds_fields or self.fields is None:
+            return False
+        if not (names := frozenset(json.loads(self._js.run("takeNamesAskedFor")))):
+            return False
+        self._additions += 1
+        is_worthwhile = self._additions <= _MOST_ADDITIONS and not names & OBJECT_MEMBERS
+        is_text = all(map(str.isprintable, names))
+        self.fields = cuttable(self.fields | names) if is_worthwhile and is_text else None
+        return True
+
+    def _column(self, name: str, text: str, count: int) -> ValuesText:
+        if text.startswith(_DATE, 1) and _are_all(_DATE, text, count):
+            times = text.replace(_DATE, "").replace("}", "")
+            if '"' not in times and _TOO_LATE not in times.translate(_DIGITS):
+                return ValuesText("dates", times)
+        elif text.startswith(_OBJECT_ID, 1) and _are_all(_OBJECT_ID, text, count):
+            return ValuesText("ids", text[1:-1])
+        return self._described(text, name)
+
+    def _described(self, text: str, name: str | None = None) -> ValuesText:
+        if marks := text.count('"$'):
+            self.met_stored_code = self.met_stored_code or '{"$code":' in text
+        if "{" in text and _may_be_emitted(self._plan.emitted_fields, name, text):
+            text, is_typed = with_types(text)
+            if is_typed:
+                return ValuesText("typed", text)
+        return ValuesText("tagged", text, marks)
+
+
+def _may_be_emitted(emitted: Fields, column: str | None, text: str) -> bool:
+    if emitted is None or column in emitted:
+        return True
+    return any(re.search(f'"{name}":{_HOLDS_OBJECTS}', text) for name in emitted)
+
+
+def _are_all(opening: str, text: str, count: int) -> bool:
+    return text.count(opening) == text.count("{") == count and text.count("[") == 1
+
+
+def _array_of(*batches: Batch) -> str:
+    bodies = [each.bodies[at] for each in batches if each.bodies for at in each.chosen]
+    return f"[{','.join(bodies)}]"

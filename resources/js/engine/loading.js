@@ -1,0 +1,109 @@
+// Making a batch of documents for map, from the texts that core/mapreduce/loading.py describes.
+
+let documents = [];
+let documentRanks = []; // Their places in the sorted input, if they come in another order.
+
+entryPoints.documentCount = () => documents.length;
+entryPoints.loadRanks = (text) => void (documentRanks = parseJson(text));
+
+const USUAL_TAGS = Object.entries({ $date: date, $oid: objectId, $missing: () => undefined });
+
+/** `load` for many values, which tend to have the same types in the same places. */
+function loadTagged(text, marks) {
+  const items = parseJson(text);
+  const first = marks ? items.find((item) => item && !item.$missing) : undefined;
+  for (const [tag, make] of marks ? USUAL_TAGS : []) {
+    if (first?.[tag] !== undefined || (tag === "$missing" && marks)) {
+      for (let i = 0; i < items.length; i++) {
+        const inside = items[i]?.[tag];
+        if (inside !== undefined) marks--, (items[i] = make(inside));
+      }
+    }
+    for (const name of typeof first === "object" ? namesOf(first) : []) {
+      for (let i = first[name]?.[tag] === undefined ? items.length : 0; i < items.length; i++) {
+        const inside = items[i]?.[name]?.[tag];
+        if (inside !== undefined) marks--, (items[i][name] = make(inside));
+      }
+    }
+  }
+  return marks ? revive(items, false) : items;
+}
+
+// For each form of text: how it is read, and the code that makes a value of one of its items.
+const FORMS = {
+  tagged: { read: loadTagged, value: same },
+  typed: { read: (text) => load(text, true), value: same },
+  dates: { read: (text) => parseJson(text), value: KINDS.date.value },
+  ids: { read: (text) => text.split(","), value: KINDS.id.value },
+};
+
+entryPoints.loadDocuments = (form, text, marks) => {
+  enterStage("map");
+  documents = FORMS[form].read(text, marks);
+};
+
+const assemblers = new Map();
+
+/** Builds documents of just some fields, from these positions of their columns, or from all. */
+entryPoints.loadColumns = (fieldsText, count, positionsText, mayLack, ...texts) => {
+  enterStage("map");
+  const fields = parseJson(fieldsText);
+  if (!assemblers.has(fieldsText)) assemblers.set(fieldsText, assemblerOf(fields, mayLack));
+  const columns = fields.map(([, form], i) => FORMS[form].read(texts[2 * i], texts[2 * i + 1]));
+  wholeDocuments = null;
+  documents = assemblers.get(fieldsText)(count, parseJson(positionsText), ...columns);
+};
+
+/** One object literal is several times faster than a loop over the names. */
+function assemblerOf(fields, mayLack) {
+  const members = fields.map(([name, form], i) => {
+    const label = name === "__proto__" ? `["${name}"]` : toJson(name);
+    return `${label}: ${FORMS[form].value(`column${i}[at]`)}`;
+  });
+  const code = `(count, positions, ${fields.map((_, i) => `column${i}`)}) => {
+    var all = [];
+    for (var i = 0; i < count; i++) {
+      var at = positions ? positions[i] : i;
+      all.push({${mayLack ? "__proto__: otherFields," : ""} ${members}});
+    }
+    return all;
+  }`;
+  return generated(code, { otherFields });
+}
+
+// A map that computes names may ask for a field that was not loaded. It then gets that from the
+// whole document, and Python adds the name to those that it reads for later batches.
+let wholeDocuments = null;
+const namesAskedFor = new Set();
+
+function wholeOf(document, name) {
+  if (!wholeDocuments) {
+    const [form, text, marks] = host("wholeDocuments");
+    wholeDocuments = new Map(FORMS[form].read(text, marks).map((whole, at) => [documents[at], whole]));
+  }
+  namesAskedFor.add(name);
+  return wholeDocuments.get(document);
+}
+
+const otherFields = new Proxy({ __proto__: null }, {
+  get(target, name, document) {
+    if (typeof name !== "string") return undefined;
+    const whole = wholeOf(document, name);
+    if (Object.hasOwn(whole, name)) {
+      defineProperty(document, name, Object.getOwnPropertyDescriptor(whole, name));
+      forgetWrappers();
+    }
+    return whole[name];
+  },
+  set: (target, name, value, document) => Reflect.set(wholeOf(document, name), name, value),
+});
+
+entryPoints.takeNamesAskedFor = () => {
+  const text = toJson([...namesAskedFor]);
+  namesAskedFor.clear();
+  return text;
+};
+
+function forgetDocuments() {
+  documents = [];
+}
