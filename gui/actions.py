@@ -128,6 +128,7 @@ class Action(Enum):
     NEXT_DOCUMENT = ActionSpec("Preview the ne&xt document", "chevron-right", ("Alt+Down",))
     CHECK = ActionSpec("&Check", "check-decagram-outline", ("F7",))
     TRANSLATE = ActionSpec("Trans&late into a pipeline", "swap-horizontal", ("F8",), "Translate")
+    WHY = ActionSpec("&Why is this value odd?", "help-circle-outline", ("Ctrl+Shift+Y",), "Why?")
     TRACE = ActionSpec("&Trace this row", "source-merge", ("Ctrl+T",), "Trace")
     OPEN_AS_JOB = ActionSpec(
         "&Open the console’s mapReduce as a job", "open-in-app", short="Open as job"
@@ -231,7 +232,16 @@ _MENUS: dict[str, Menu] = {
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
     "&Job": (
         *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
-        *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None, A.TRACE, A.CHECK, A.TRANSLATE),
+        *(
+            A.PREVIEW,
+            A.PREVIOUS_DOCUMENT,
+            A.NEXT_DOCUMENT,
+            None,
+            A.TRACE,
+            A.WHY,
+            A.CHECK,
+            A.TRANSLATE,
+        ),
         *(None, A.RUN_STEP, A.CHANGES, A.PIN_BASELINE),
     ),
     "De&bug": (

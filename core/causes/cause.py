@@ -7,10 +7,13 @@ from typing import Any
 
 from mapfold.core.browsing.places import Path
 from mapfold.core.causes.odd_values import KINDS
+from mapfold.core.insight.debugger.breakpoints import Breakpoint
 from mapfold.core.insight.debugger.debuggee import Call
+from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.values.types import MISSING
+from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
 
@@ -31,7 +34,9 @@ class OddCell:
         return name if inner else "The value"
 
     def __str__(self) -> str:
-        return f"{self.subject} is {KINDS[self.kind]} in the row {brief(self.key, 80)}"
+        key = brief(self.key, 80).removesuffix(".0")  # JavaScript has one kind of number.
+        row = "" if self.path == ("_id",) else f" in the row {key}"
+        return f"{self.subject} is {KINDS[self.kind]}{row}"
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Cause:
     call: Call | None = None
     document: Any = MISSING
     stored_path: Path = ()
+    condition: str = ""  # JavaScript that holds at `place` when it goes wrong.
 
     @property
     def hint_kind(self) -> str:
@@ -60,7 +66,16 @@ class Cause:
         others = f", and in {counted(count - 1, 'more place')}" if count > 1 else ""
         shared = " All such documents share a row." if self.hint_kind == "null-key" else ""
         document = f" See the document {self.document_text}." if self.document_text else ""
-        return f"{self.cell}{others}. {self.reason}{shared}{document}"
+        return f"{self.cell}{others}. {self.reason}{shared}{document}".strip()
+
+    def moment_in(self, recording: Recording, watch: Watch) -> int:
+        """When it went wrong in a recording of `call`, or else the first visit to its line."""
+        for condition in dict.fromkeys([self.condition, ""]):
+            if self.place and (
+                stops := recording.stops([Breakpoint(self.place, condition)], watch)
+            ):
+                return stops[0]
+        return 0
 
     @property
     def document_text(self) -> str:

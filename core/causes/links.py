@@ -21,6 +21,7 @@ class Link:
     is_odd: bool
     site: Site | None = None
     operand: int | None = None  # The value is this operand of the site, and not its result.
+    is_within: bool = False  # Or it is only a part of that operand.
     stage: str | None = None
     document: Any = MISSING  # Its `_id`.
 

@@ -15,11 +15,11 @@ from mapfold.core.browsing.places import Path
 KINDS = {
     "nan": "NaN",
     "infinity": "infinite",
-    "undefined": "undefined, and stored as null",
-    "invalid-date": "an invalid date, and stored as 1970",
+    "undefined": "undefined (stored as null)",
+    "invalid-date": "an invalid date (stored as 1970)",
     "object-text": "text made from an object",
     "odd-text": "text made from a missing or odd value",
-    "glued-text": "text glued together where a sum was meant",
+    "glued-text": "text with numbers glued into it",
     "null": "null",  # In a key. It is worth a hint, since all such documents share a row.
 }
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
-from mapfold.core.browsing.places import Path, field_path, leaves, value_within
+from mapfold.core.browsing.places import Path, field_path, is_nested, leaves, value_within
 from mapfold.core.causes.cause import Cause, OddCell
 from mapfold.core.causes.finding import CauseFinder
 from mapfold.core.causes.odd_values import evident_kind, may_be_odd
@@ -25,6 +26,8 @@ MOST_CAUSES = 10
 
 _MOST_OF_A_KIND = 20  # So many evident values of one kind in one column are followed back,
 _MOST_FOLLOWED = 300  # and so many in all.
+_MOST_LOOKED_AT = 2000  # Of the values within one cell, each time that it is drawn.
+_ROW_FIELDS = {"_id", "value"}
 
 _Column = tuple[str, Path]
 
@@ -34,14 +37,30 @@ class Survey:
     """`causes` are distinct, each with the number of values of its kind in its cell's column.
 
     `observed` has the kinds of the values that do not look odd, by their keys' `sort_key`.
+    `type_names` are the columns whose "[object …]" the code asked for.
     """
 
     causes: list[tuple[Cause, int]] = field(default_factory=list)
     observed: dict[Any, dict[Path, str]] = field(default_factory=dict)
+    type_names: set[Path] = field(default_factory=set)
 
-    def kind_at(self, row: Document, path: Path) -> str | None:
-        observed = self.observed and self.observed.get(sort_key(row.get("_id")))
-        return evident_kind(value_within(row, path)) or (observed.get(path) if observed else None)
+    def first_within(self, row: Document, path: Path) -> OddCell | None:
+        """The odd value at a path in a row, or the first below it."""
+        if row.keys() != _ROW_FIELDS:
+            return None
+        value = value_within(row, path)
+        parts = (
+            islice(leaves(value, path), _MOST_LOOKED_AT) if is_nested(value) else [(path, value)]
+        )
+        found = [(at, kind) for at, part in parts if (kind := evident_kind(part))]
+        found = [pair for pair in found if not self._is_type_name(row, *pair)]
+        if self.observed:
+            observed = self.observed.get(sort_key(row["_id"]), {}).items()
+            found += [(at, kind) for at, kind in observed if at[: len(path)] == path]
+        return OddCell(row["_id"], *found[0]) if found else None
+
+    def _is_type_name(self, row: Document, path: Path, kind: str) -> bool:
+        return kind == "object-text" and field_path(row, path) in self.type_names
 
 
 def survey_job(database: Database, step: Step, steps: Sequence[Step], watch: Watch) -> Survey:
@@ -49,7 +68,7 @@ def survey_job(database: Database, step: Step, steps: Sequence[Step], watch: Wat
     command = {**as_read_only(step.job).command(), "cursor": {}, **RUN_HERE}
     with closing(database.fetch(command, watch)) as rows:
         survey = survey_rows(database, step, steps, rows, watch)
-    return Survey([*survey.causes, *_kept_values(database, step, watch)], survey.observed)
+    return replace(survey, causes=[*survey.causes, *_kept_values(database, step, watch)])
 
 
 def survey_rows(
@@ -67,7 +86,10 @@ def survey_rows(
     for value in replayed.values:
         rank = sort_key(value.key)
         row = suspects.get(rank)
-        if not row or not _agrees(row, value):
+        if row and value.kind == "type-name":
+            survey.type_names.add(field_path(row, value.path))
+            evident.pop((rank, value.path), None)
+        if not row or value.kind == "type-name" or not _agrees(row, value):
             continue
         column = value.kind, field_path(row, value.path)
         if not evident_kind(value_within(row, value.path)):
@@ -79,10 +101,23 @@ def survey_rows(
             cause = finder.cause_of(value)
             found.setdefault(_identity(value, cause), (cause, column))
     causes = [(finder.in_earlier_steps(c), column) for c, column in [*found.values()][:MOST_CAUSES]]
-    unexplained = {column: cell for cell, column in reversed(evident.values())}
-    causes += [(finder.unrepeated(cell), column) for column, cell in reversed(unexplained.items())]
+    causes += [(finder.unrepeated(c), column) for c, column in _first_of_each(evident.values())]
     survey.causes.extend((cause, counts[column]) for cause, column in causes[:MOST_CAUSES])
     return survey
+
+
+def glance_at_rows(step: Step, rows: Iterable[Document], watch: Watch) -> Survey:
+    """The values that look odd, with no reason yet. The input is not read."""
+    counts: Counter[_Column] = Counter()
+    firsts = _first_of_each(_looked_over(rows, counts, watch)[0].values())
+    return Survey([(Cause(cell, "", step.number), counts[column]) for cell, column in firsts])
+
+
+def _first_of_each(cells: Iterable[tuple[OddCell, _Column]]) -> list[tuple[OddCell, _Column]]:
+    firsts: dict[_Column, OddCell] = {}
+    for cell, column in cells:
+        firsts.setdefault(column, cell)
+    return [(cell, column) for column, cell in firsts.items()][:MOST_CAUSES]
 
 
 def _looked_over(
@@ -94,7 +129,7 @@ def _looked_over(
     for row in rows:
         watch.check()
         is_suspect = False
-        for path, value in leaves(row) if row.keys() == {"_id", "value"} else ():
+        for path, value in leaves(row) if row.keys() == _ROW_FIELDS else ():
             if kind := evident_kind(value):
                 counts[column := (kind, field_path(row, path))] += 1
                 if counts[column] <= _MOST_OF_A_KIND and len(evident) < _MOST_FOLLOWED:
@@ -131,10 +166,7 @@ def _kept_values(database: Database, step: Step, watch: Watch) -> list[tuple[Cau
     request = request_of(step.job, database)
     if request.out.mode != "reduce" or not (target := request.target):
         return []
-    counts: Counter[_Column] = Counter()
     with closing(database.use(target.database).fetch({"find": target.collection}, watch)) as rows:
-        evident, _ = _looked_over(rows, counts, watch)
+        kept = glance_at_rows(step, rows, watch).causes
     reason = f"`{target.collection}` holds it already, and `out: reduce` builds on that row."
-    firsts = {column: cell for cell, column in reversed(evident.values())}
-    causes = [(Cause(cell, reason, step.number), counts[column]) for column, cell in firsts.items()]
-    return causes[::-1][:MOST_CAUSES]
+    return [(replace(cause, reason=reason), count) for cause, count in kept]

@@ -12,7 +12,14 @@ from mapfold.core.insight.debugger.debuggee import Call
 from mapfold.core.insight.debugger.listing import CALLABLES
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.source import SourcePlace
-from mapfold.core.javascript.syntax import child, code_end, code_of, last_line_of, line_of
+from mapfold.core.javascript.syntax import (
+    child,
+    code_end,
+    code_of,
+    descendants,
+    last_line_of,
+    line_of,
+)
 from mapfold.core.values.types import MISSING
 from mapfold.core.wording import shortened
 
@@ -21,6 +28,12 @@ Placer = Callable[[str, str | None, int], SourcePlace]
 
 _LONGEST_CODE, _LONGEST_BYSTANDER = 70, 20
 _NOUNS = {"string": "the text ", "object": "the object ", "array": "the array "}
+_READS = frozenset(
+    {
+        *("identifier", "property_identifier", "this", "number", "string", "string_fragment"),
+        *("member_expression", "subscript_expression", "optional_chain"),
+    }
+)
 _WRITTEN_OUT = ("NaN", "Infinity", "-Infinity", "undefined", "null")
 
 
@@ -33,7 +46,19 @@ def cause_from(cell: OddCell, trail: Sequence[Link], step: int, placer: Placer) 
     subject = origin.document if origin.stage == "map" else cell.key
     call = Call(origin.stage, subject) if origin.stage else None
     stored_path = tuple(root.path) if root.source == "document" and not root.is_missing else ()
-    return Cause(cell, wording.reason(), step, wording.place(origin), call, document, stored_path)
+    place, condition = wording.place(origin), _condition(origin, root)
+    return Cause(cell, wording.reason(), step, place, call, document, stored_path, condition)
+
+
+def _condition(origin: Link, root: Link) -> str:
+    """A test that the code which was to blame has the value that it had. It calls nothing."""
+    is_operation = origin.inputs is not None
+    node = origin.operand_node(origin.blamed) if is_operation else origin.node
+    if not node or any(each.is_named and each.type not in _READS for each in descendants(node)):
+        return ""
+    if root.type in ("object", "array", "invalid-date") or root.value.endswith('…"'):
+        return f"typeof ({code_of(node)}) === '{'string' if root.type == 'string' else 'object'}'"
+    return f"Object.is({code_of(node)}, {root.value})"
 
 
 class _Wording:
@@ -100,7 +125,8 @@ class _Wording:
         if root is not self.origin:
             is_emitted = root.stage == "map" != self.origin.stage
             return f"Map made that value on {self.place(root)}." if is_emitted else ""
-        is_plain = root.inputs is not None or root.type in ("undefined", "null")
+        is_read = root.type in ("undefined", "null") and not root.is_within
+        is_plain = root.inputs is not None or is_read
         is_written = node and (node.type == "string" or code_of(node) in _WRITTEN_OUT)
         return "" if is_plain or is_written else "The trail ends there."
 
@@ -110,7 +136,8 @@ def _statement(link: Link) -> str:
     node = link.node
     assert node
     if link.source == "document" and link.type != "undefined":
-        return f"The stored document's {_quoted('.'.join(link.path))} is already {link.value}"
+        verb = "is already" if link.is_odd else "is"
+        return f"The stored document's {_quoted('.'.join(link.path))} {verb} {link.value}"
     if node.type in CALLABLES or node.type == "return_statement":
         return "The function ends without returning a value"
     if node.type == "variable_declarator":
@@ -120,7 +147,7 @@ def _statement(link: Link) -> str:
         code = f"{code_of(child(node, 'object'))}[{link.name}]"
     if code == link.value:
         return f"The code gives {_quoted(code)}"
-    return f"{_quoted(code)} is {link.value}"
+    return f"{'A part of ' * link.is_within}{_quoted(code)} is {link.value}"
 
 
 def _effect(operation: Link) -> str:
@@ -145,4 +172,6 @@ def _bare(name: str | None) -> str:
 
 
 def _quoted(code: str) -> str:
-    return f"`{shortened(' '.join(code.split()), _LONGEST_CODE)}`"
+    """A template's own backticks would end the quotation."""
+    line = " ".join(code.split()).replace("`", "'")
+    return f"`{shortened(line, _LONGEST_CODE)}`"

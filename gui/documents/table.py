@@ -36,6 +36,7 @@ class DocumentTable(FrozenTableView):
     def __init__(self, model: DocumentModel, *, sortable: bool = True) -> None:
         super().__init__()
         self._model = model
+        self.least_width: Callable[[int], int] = lambda section: 0  # For what else a column shows.
         self._fitted: dict[Column, int] = {}
         self._measured: DocumentSource | None = None
         self._is_fitting = self._picks_cells = False
@@ -57,9 +58,9 @@ class DocumentTable(FrozenTableView):
             self.header.sortIndicatorChanged.connect(self._sort)
         self.header.sectionResized.connect(self._note_width)
         self.verticalHeader().sectionPressed.connect(self.pick_rows)
-        model.modelReset.connect(self._fit)
+        model.modelReset.connect(self.fit_columns)
         model.loaded.connect(self.scrollToTop)
-        model.restyled.connect(self._fit)
+        model.restyled.connect(self.fit_columns)
         model.rearranged.connect(self.selectionModel().clear)
         self.clicked.connect(self._follow_link)
 
@@ -71,7 +72,9 @@ class DocumentTable(FrozenTableView):
         return {Action.COPY_WITH_HEADERS: self.copy_with_headers}
 
     def current_place(self) -> ValuePosition | None:
-        index = self.currentIndex()
+        return self.place_at(self.currentIndex())
+
+    def place_at(self, index: Index) -> ValuePosition | None:
         return self._model.place(index) if index.isValid() else None
 
     def current_rect(self) -> QRect:
@@ -166,7 +169,7 @@ class DocumentTable(FrozenTableView):
 
     def refit(self) -> None:
         self._fitted = {}
-        self._fit()
+        self.fit_columns()
 
     def _copy_under(self, headers: list[list[str]]) -> None:
         if self.selectionModel().hasSelection():
@@ -200,7 +203,7 @@ class DocumentTable(FrozenTableView):
             self.header.viewport().update()
             self.viewport().update()
 
-    def _fit(self) -> None:
+    def fit_columns(self) -> None:
         model = self._model
         if model.source is not self._measured:
             self._fitted, self._measured = {}, model.source
@@ -212,7 +215,8 @@ class DocumentTable(FrozenTableView):
             if delegate or self.itemDelegateForColumn(section):
                 self.setItemDelegateForColumn(section, delegate or self.itemDelegate())
             self._fitted[column] = _ID_WIDTH if is_id else self._width_for(section, column)
-            self.setColumnWidth(section, model.layout.widths.get(column, self._fitted[column]))
+            width = max(self._fitted[column], self.least_width(section))
+            self.setColumnWidth(section, model.layout.widths.get(column, width))
         self._is_fitting = False
         self.header.follow_columns()
         self.viewport().update()

@@ -15,6 +15,7 @@ from mapfold.core.values.types import Document, type_name
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.documents.model import Index
 from mapfold.gui.widgets.text import tooltip
 
 _FIELD, _VALUE, _TYPE = range(3)
@@ -114,6 +115,13 @@ class DocumentTree(QTreeWidget):
     def current_place(self) -> ValuePosition | None:
         node = self.currentItem()
         return node.place if isinstance(node, _Node) else None
+
+    def place_at(self, index: Index) -> ValuePosition | None:
+        """That of the value which a cell shows. An open branch shows its values itself."""
+        node = self.itemFromIndex(index)
+        if not isinstance(node, _Node) or node.is_group or node.isExpanded():
+            return None
+        return node.place if index.column() == _VALUE else None
 
     def current_rect(self) -> QRect:
         return self.visualRect(self.currentIndex().siblingAtColumn(_VALUE))

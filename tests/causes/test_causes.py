@@ -213,6 +213,13 @@ def test_the_planted_cause_is_found(db, name):
         job("emit(this.zip + this.zip, String(this.n) + this.n)", FIRST),
         job("emit(1, this.n)", "(k, vs) => { var s = ''; vs.forEach(v => s += v); return s }"),
         job("emit(null, this.n)", "(k, vs) => vs.join('')"),
+        job(
+            "emit(typeof this.absent, {[typeof this.absent]: Object.prototype.toString.call([])})",
+            FIRST,
+        ),
+        job(
+            "emit('1 ' + typeof this.absent, Object.prototype.toString.call().slice(8, -1))", FIRST
+        ),
         job("emit(this.title || 'undefined', 1)"),
         job("var x = this.absent * 2; emit(1, isNaN(x) ? 0 : x)"),
         job("emit(1, this.decoy)", "(k, vs) => vs.length"),
@@ -221,14 +228,17 @@ def test_the_planted_cause_is_found(db, name):
 def test_sound_jobs_have_no_odd_values(db, text):
     fill(db, {"title": "Infinity and the undefined NaNs"})
     found = survey(db, text)
-    assert (found.causes, found.observed) == ([], {})
+    assert found.causes == []
+    rows = db.command(steps_of(db, text)[0].job.command())["results"]
+    assert not any(found.first_within(row, ()) for row in rows)
 
 
 def test_undefined_is_told_from_null(db):
     fill(db, NO_N)
     found = survey(db, job("emit(this._id, {n: this.n, real: null})", FIRST))
     row = {"_id": 7, "value": {"n": None, "real": None}}
-    assert [found.kind_at(row, ("value", name)) for name in row["value"]] == ["undefined", None]
+    assert found.first_within(row, ("value",)) == OddCell(7, ("value", "n"), "undefined")
+    assert found.first_within(row, ("value", "real")) is None
 
 
 def test_a_stored_null_key_is_a_hint_but_no_odd_value(db):

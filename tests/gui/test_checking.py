@@ -151,10 +151,11 @@ def test_a_fault_that_throws_in_a_helper_has_the_scripts_lines(user):
 def test_a_hint_leads_to_its_line(user):
     tab = user.open_script(HELPED.replace("weight(this))", 'this.scoer + this["<b>x</b>"])'))
     user.run()
-    page = problems(user, "scoer")
+    page = problems(user, "Did you mean")
+    user.settle()
     assert "score" in said(page)
     assert "<b>x</b>" in said(page)
-    assert set(marked(user)) == {(13, "hint")}
+    assert set(marked(user)) == {(13, "hint"), (13, "warning")}  # The rows have a NaN from there.
     press_button(page, "line 13")
     assert tab.editor.editor.hasFocus()
     assert tab.editor.caret_line == 13

@@ -613,3 +613,15 @@ def test_an_unreadable_saved_uri_fails_only_its_own_connection(user):
     assert "not a valid URI" in " ".join(user.listed)
     choose(user, "Shop", "Edit…")
     assert "hunter2" not in words(user.dialog)
+
+
+def test_a_servers_input_is_read_for_an_odd_value_only_when_asked(user, sales):
+    tab = totals_job(user, "function () { emit(1, 1 / this.total); }")
+    user.run()
+    user.settle()
+    [problem] = tab.insights.problems.current
+    assert (problem.title, problem.place) == ("Infinity", None)
+    problem.remedies[0].call()
+    user.wait()
+    assert "this.total is 0, so 1 / this.total is Infinity" in tab.why.panel.sheet.toPlainText()
+    assert tab.why.result.answer.document["_id"] == 0

@@ -12,7 +12,7 @@ from mapfold.core.causes.tracking.references import (
     read_trail,
     write_trail,
 )
-from mapfold.core.causes.tracking.rewriter import Rewriter, Rule, Tracked, hook
+from mapfold.core.causes.tracking.rewriter import HOOKS, NO_TRAIL, Rewriter, Rule, Tracked, hook
 from mapfold.core.javascript.syntax import child, code_of, parts, text_of, unwrapped
 
 _ARITHMETIC = ("+", "-", "*", "/", "%", "**")
@@ -68,7 +68,8 @@ def _unary(rewriter: Rewriter, node: Node) -> Tracked:
     if operator == "void" or text_of(argument) == "Infinity":
         return rewriter.opaque(node, rewriter.with_parts(node))
     if operator not in "+-":
-        return Tracked(f"{operator} {rewriter.code(argument)}")
+        trail = f"{HOOKS}.literal" if operator == "typeof" else NO_TRAIL  # "undefined" is meant.
+        return Tracked(f"{operator} {rewriter.code(argument)}", trail)
     steps: list[str] = []
     operand, value = _saved(rewriter, argument, steps), rewriter.temporary()
     trail = _operation_trail(rewriter.site(node, [argument]), operator, value, operand)

@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.files import ScriptFile
 from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
@@ -26,6 +26,7 @@ from mapfold.gui.tabs.job.code_pane import CodePane
 from mapfold.gui.tabs.job.debugger.debugger import Debugger
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.insights import Insights
+from mapfold.gui.tabs.job.why.explainer import Explainer
 from mapfold.gui.tabs.script.changes.baseline import BaselineComparer
 from mapfold.gui.tabs.script.document import JobDocument
 from mapfold.gui.tabs.script.draft import JOB_ICON, JobDraft
@@ -67,6 +68,8 @@ class JobTab(Tab):
         self.context = JobContext(state, self.code.options)
         self.insights = Insights(self.context, self.steps, self.results)
         self.debugger = Debugger(self, self.context, self.editor, self.results)
+        problems = self.insights.problems
+        self.why = Explainer(self.context, self.steps, self.results, problems, self.debugger)
         self.comparer = BaselineComparer(state, document, self.steps, self.results, self.footer)
         self.footer.add_widget(self.insights.problem_count)
         self._last_step = 0
@@ -125,7 +128,7 @@ class JobTab(Tab):
             {**panes[0], **panes[1]},
             {action: partial(self._after_typing, call) for action, call in saving},
             *(part.enabled_actions() for part in (self.insights, self.comparer, self.panes)),
-            self.debugger.enabled_actions(),
+            *(part.enabled_actions() for part in (self.debugger, self.why)),
         )
 
     def draft(self, is_current: bool) -> JobDraft:
@@ -197,7 +200,7 @@ class JobTab(Tab):
             *(document.edited, document.step_changed, storage.changed, runner.changed),
             *(self.view.model.changed, self.view.selection_changed, self.results.currentChanged),
             *(self.insights.changed, self.panes.changed, self.comparer.changed),
-            self.debugger.changed,
+            *(self.debugger.changed, self.why.changed),
         ):
             signal.connect(self.changed)
         document.edited.connect(self.footer.clear_refusal)
@@ -211,6 +214,8 @@ class JobTab(Tab):
         self.comparer.wanted.connect(partial(self._reveal, self.comparer.page))
         self.insights.page_wanted.connect(self._reveal)
         self.debugger.page_wanted.connect(self._reveal)
+        self.why.page_wanted.connect(self._reveal)
+        self.why.run_requested.connect(self.run)
         self.insights.run_requested.connect(self.run)
         self.context.line_chosen.connect(self.go_to_line)
         self.context.pipeline_chosen.connect(lambda stages: self.run(document.number, stages))
@@ -221,6 +226,7 @@ class JobTab(Tab):
             *filter(None, [self.runner.stop, rehearsing]),
             *self.insights.stops,
             *self.debugger.stops,
+            *self.why.stops,
         ]
 
     def _reveal(self, page: QWidget) -> None:
@@ -235,6 +241,7 @@ class JobTab(Tab):
         self.used.emit()
         self.footer.show_start()
         self.insights.note_start()
+        self.why.note_start()
         self.debugger.note_failure(None)
         task.progressed.connect(self.footer.show_progress)
         task.logged.connect(self.insights.log.add)
@@ -250,6 +257,7 @@ class JobTab(Tab):
             self.document.choose_step(self._last_step)
         self.footer.show_end()
         self.insights.note_success()
+        self.why.surveys.survey_results()
         if self.results.currentWidget() in (*self.insights.passing_pages, self.debugger.page):
             self.results.setCurrentWidget(self.results.rows_page)
 
@@ -258,6 +266,8 @@ class JobTab(Tab):
         if "step" in error.details:
             self.document.choose_step(error.details["step"])
         self.insights.note_failure(error)
+        if error.code != ErrorCode.Interrupted:  # Earlier steps may have given rows.
+            self.why.surveys.survey_results()
         self.debugger.note_failure(error)
 
     def _show_timeline(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
@@ -18,9 +19,13 @@ from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.document import JobDocument
 from mapfold.gui.tabs.script.runs import FinishedStep, StepResults
-from mapfold.gui.widgets.layout import splitter
+from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.layout import BAR, column, frame, row, splitter
 from mapfold.gui.widgets.lazy_page import LazyPage
+from mapfold.gui.widgets.text import label
 from mapfold.gui.widgets.veil import Veil
+
+_Part = TypeVar("_Part", bound=QWidget)
 
 _NO_ROWS = ("No rows yet", "Press Run, or F5, to run the job.")
 
@@ -57,6 +62,23 @@ class ResultsPane(QTabWidget):
     @property
     def chart(self) -> ChartPage:
         return self._chart.content
+
+    def add_under_rows(
+        self,
+        title: str,
+        make: Callable[[QWidget], _Part],
+        close: Callable[[], object],
+        share: float,
+    ) -> tuple[_Part, QWidget]:
+        """A new part, and its box with a title and a Close button. It gets `share` of the room."""
+        box = QWidget(self.rows_page)
+        part, button = make(box), icon_button(f"Close “{title}”", "close")
+        button.clicked.connect(lambda: close())
+        heading = frame("views", row(label(title, "strong"), None, button), BAR)
+        box.setLayout(column(heading, part, grow=part))
+        shares = [1 - share, *[share] * (self.rows_page.count() - 1)]
+        self.rows_page.setSizes([int(10_000 * each) for each in shares])
+        return part, box
 
     def _show_step(self) -> None:
         before, finished = self._shown, self._results.current

@@ -72,7 +72,10 @@ class StepResults(QObject):
 
     @property
     def current(self) -> FinishedStep | None:
-        return self._latest.get(self._document.number)
+        return self.of(self._document.number)
+
+    def of(self, number: int) -> FinishedStep | None:
+        return self._latest.get(number)
 
     def baseline(self, number: int) -> Baseline | None:
         """The pinned rows, or else those of the run before."""

@@ -22,7 +22,7 @@ from mapfold.gui.tabs.job.debugger.code_marks import CodeMarks
 from mapfold.gui.tabs.job.debugger.inspector import Inspector
 from mapfold.gui.tabs.job.debugger.line_counts import LineCounts
 from mapfold.gui.tabs.job.debugger.page import DebugPage
-from mapfold.gui.tabs.job.debugger.session import DebugSession, at_first_stop, at_last_stop
+from mapfold.gui.tabs.job.debugger.session import DebugSession, Start, at_first_stop, at_last_stop
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.widgets.lazy_page import LazyPage
@@ -102,9 +102,8 @@ class Debugger(QObject):
         else:
             self._with_step(self.session.browse)
 
-    def open_call(self, call: Call, moment: int | None = None) -> None:
-        """Open a call of the current step at a moment, or else at its first breakpoint."""
-        start = at_first_stop if moment is None else lambda _: moment
+    def open_call(self, call: Call, start: Start = at_first_stop) -> None:
+        """Open a call of the current step."""
         self._with_step(lambda step: self.session.show_call(step, call, start))
 
     def open_failure(self, error: Error) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu, QWidget
@@ -18,9 +18,7 @@ from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 from mapfold.gui.tabs.job.insight.trace import TracePanel
 from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.tabs.script.runs import StepResults
-from mapfold.gui.widgets.buttons import icon_button, tool_button
-from mapfold.gui.widgets.layout import BAR, column, frame, row
-from mapfold.gui.widgets.text import label
+from mapfold.gui.widgets.buttons import tool_button
 
 _PAUSE_MS = 120  # For someone who is running down the rows with an arrow key.
 _LOOK = Action.TRACE.value
@@ -28,6 +26,8 @@ _LOOK = Action.TRACE.value
 
 class Tracer(QObject):
     begun = Signal()
+
+    _box: QWidget
 
     def __init__(
         self, context: JobContext, steps: StepResults, pane: ResultsPane, run: Callable[[], object]
@@ -55,13 +55,8 @@ class Tracer(QObject):
     @cached_property
     def panel(self) -> TracePanel:
         """It opens under the rows, and follows their selection until it is closed."""
-        self._box = box = QWidget(self._pane.rows_page)
-        panel = TracePanel(self.result, self._run, box)
-        close = icon_button("Close the trace", "close")
-        close.clicked.connect(box.hide)
-        title = frame("views", row(label("Trace", "strong"), None, close), BAR)
-        box.setLayout(column(title, panel, grow=panel))
-        self._pane.rows_page.setSizes([3500, 6500])
+        make = partial(TracePanel, self.result, self._run)
+        panel, self._box = self._pane.add_under_rows("Trace", make, lambda: self._box.hide(), 0.65)
         return panel
 
     def _follow_step(self) -> None:

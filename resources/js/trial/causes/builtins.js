@@ -67,7 +67,7 @@ function computedTrail(call, value, isBuilt) {
     const inputs = inputsOf(call);
     const spoiled = textTrail(call.site, value, inputs);
     if (spoiled && (spoiled.flaw === "glued" || hasOddWord(value))) return spoiled;
-    return { ...newTrail(call.site, value), isBuilt: isBuilt || inputs[0]?.isBuilt };
+    return { ...builtTrail(call.site, value, inputs), isBuilt: isBuilt || inputs[0]?.isBuilt };
   }
   if (isInvalidDate(value) && !dateTrails.has(value)) dateTrails.set(value, numberTrail(call.site, value, inputsOf(call)));
   if (typeof value === "number" && value - value !== 0) return numberTrail(call.site, value, inputsOf(call));
@@ -89,6 +89,12 @@ addModel(globalThis, "String", computing(true));
 addModel(Number.prototype, "toString zeroPad", computing(true));
 addModel(String.prototype, "concat pad padStart padEnd", computing(true));
 addModel(Array.prototype, "join toString", computing(true));
+
+// Its "[object Array]" names a type, as `typeof` does.
+addModel(Object.prototype, "toString", (call) => {
+  const value = callPlainly(call);
+  return withResult(value, trailAt(call.site, value, LITERAL));
+});
 
 /** Adds as `Array.sum` does, to see which item spoils the total. */
 function sumTrail(site, list) {

@@ -52,7 +52,7 @@ hooks.origins = Object.assign(origins, {
 
   template(site, value, pairs) {
     const inputs = trailsOfPairs(site, pairs, 0).map((trail, asOperand) => ({ ...trail, asOperand }));
-    return textTrail(site, value, inputs) ?? { ...newTrail(site, value), isBuilt: true };
+    return textTrail(site, value, inputs) ?? builtTrail(site, value, inputs);
   },
 
   array(site, pairs) {

@@ -47,6 +47,12 @@ function textTrail(site, value, inputs) {
   return doubtful && carried(doubtful, value);
 }
 
+/** For text that is put together on purpose. Odd words in it are meant if the code spells them out. */
+function builtTrail(site, value, inputs) {
+  const isMeant = inputs.some((input) => input.isMeant || (input.isLiteral && hasOddWord(input.value)));
+  return { ...newTrail(site, value), isBuilt: true, isMeant };
+}
+
 /** The position of the operand that made `+` join what were meant as numbers, or -1. */
 function gluedBy(inputs, isTotal) {
   const [left, right] = inputs;
@@ -69,5 +75,5 @@ function operationTrail(site, operator, value, inputs) {
   const spoiled = textTrail(site, value, inputs);
   if (spoiled) return spoiled;
   const culprit = gluedBy(inputs, operator === "+=");
-  return culprit < 0 ? { ...newTrail(site, value), isBuilt: true } : madeBy(site, value, inputs, culprit, "glued");
+  return culprit < 0 ? builtTrail(site, value, inputs) : madeBy(site, value, inputs, culprit, "glued");
 }

@@ -28,7 +28,7 @@ function emittedTrail(trail) {
   if (known?.site !== undefined) return known;
   const operand = root.source === "key" ? 1 : 2;
   const missing = isName || name in owner ? {} : { name, owner };
-  return { value, site: found.site, operand, stage: "map", position: root.position, place: known?.place, ...missing };
+  return { value, site: found.site, operand, stage: "map", position: root.position, place: known?.place, isWithin: path.length > 0, ...missing };
 }
 
 /** A trail and all that led to it, the earliest last. */
@@ -45,8 +45,9 @@ function confirmedKind({ value, kind, path, isCertain }, chain) {
   if (kind === "invalid-date") return chain.some((trail) => isInvalidDate(trail.value)) ? kind : undefined;
   if (typeof value !== "string") return kind;
   if (kind === "odd-text") {
-    if (matches(/\[object \w+\]/, value)) return "object-text";
-    const isPlainlyOdd = !chain.at(-1)?.isLiteral && matches(PLAINLY_ODD, chain.length ? `${startOf(chain.at(-1))}` : value);
+    const isMeant = (chain.at(-1)?.isLiteral || chain.at(-1)?.isMeant) && !flaws.length;
+    if (matches(/\[object \w+\]/, value)) return isMeant ? "type-name" : "object-text";
+    const isPlainlyOdd = !isMeant && matches(PLAINLY_ODD, chain.length ? `${startOf(chain.at(-1))}` : value);
     return isCertain || flaws.length || isPlainlyOdd ? kind : undefined;
   }
   // Two texts are often joined on purpose to make a key.
@@ -58,7 +59,7 @@ function confirmedKind({ value, kind, path, isCertain }, chain) {
 function valueText(value) {
   if (isInvalidDate(value)) return "an invalid date";
   const isText = typeof value === "string";
-  const text = isText ? toJson(value.slice(0, 41)) : isObject(value) ? outcomeOfAction(() => tojsononeline(value)).value : String(value);
+  const text = isText ? toJson(value.slice(0, 41)) : isObject(value) ? outcomeOfAction(() => tojsononeline(value).replace(/\s+/g, " ")).value : String(value);
   return (text?.length > 42 ? `${text.slice(0, 40)}…${isText ? '"' : ""}` : (text ?? "an object")).toWellFormed();
 }
 
@@ -68,6 +69,7 @@ function linkOf(trail) {
   return {
     site: trail.site,
     operand: trail.operand,
+    is_within: trail.isWithin,
     stage: trail.stage,
     position: trail.stage === "map" ? trail.position : root?.position,
     value: valueText(value),

@@ -24,8 +24,6 @@ _FAULTS = {
 _HINTS = {
     "missing-field": "No such field",
     "absent-field": "No such field",
-    "null-key": "Null key",
-    "nan": "Not a number",
     "no-return": "No result",
     "scope": "Not defined",
     "precision": "Lost digits",

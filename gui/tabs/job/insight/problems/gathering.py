@@ -25,6 +25,7 @@ class Problems(QObject):
     """
 
     changed = Signal()
+    check_begun = Signal()
 
     def __init__(self, context: JobContext, translating: AsyncResult[Any]) -> None:
         super().__init__(context)
@@ -33,6 +34,7 @@ class Problems(QObject):
         self.all: list[Problem] = []
         self._entries = Entries(context, self._apply)
         self._sources: list[Callable[[], Iterable[Problem]]] = []
+        self._pending: list[Callable[[], bool]] = []
         self._translating = translating
         self._failure: Error | None = None
         self._failed_text = ""
@@ -47,13 +49,22 @@ class Problems(QObject):
     @property
     def verdict(self) -> Verdict:
         verdict = self.examiner.verdict
-        if verdict.is_clean and not self.all:
+        if verdict.is_clean and not (self.all or any(is_pending() for is_pending in self._pending)):
             return replace(verdict, title="No problem found")
         return replace(verdict, is_clean=False)
 
-    def add_source(self, source: Callable[[], Iterable[Problem]], changed: SignalInstance) -> None:
-        """List what `source` gives too. It is asked again at each change, so it must be quick."""
+    def add_source(
+        self,
+        source: Callable[[], Iterable[Problem]],
+        changed: SignalInstance,
+        is_pending: Callable[[], bool],
+    ) -> None:
+        """List what `source` gives too. It is asked again at each change, so it must be quick.
+
+        Nothing is green while it may yet give more.
+        """
         self._sources.append(source)
+        self._pending.append(is_pending)
         changed.connect(self._gather)
 
     def set_failure(self, error: Error | None) -> None:
@@ -64,6 +75,7 @@ class Problems(QObject):
         if self._failed_text != self.context.document.script.text:
             self._failure = None
         self.examiner.check()
+        self.check_begun.emit()
 
     def _gather(self) -> None:
         found = [*self._errors(), *self._unscoped()]

@@ -1,0 +1,62 @@
+"""The odd values in the rows as entries of the Problems list."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from mapfold.core.causes.cause import Cause, OddCell
+from mapfold.core.insight.preview.focus import AtDocument
+from mapfold.core.values.types import MISSING
+from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
+from mapfold.gui.tabs.job.insight.problems.problem import Problem, Remedy
+from mapfold.gui.tabs.job.why.surveys import StepSurvey, Surveys
+
+_TITLES = {
+    "nan": "Not a number",
+    "infinity": "Infinity",
+    "undefined": "Undefined",
+    "invalid-date": "Invalid date",
+    "object-text": "An object as text",
+    "odd-text": "Odd text",
+    "glued-text": "Numbers glued into text",
+    "null-key": "Null key",
+}
+
+
+class OddValueEntries:
+    """`ask` finds a cause that is not known yet, and `debug` opens one that is."""
+
+    def __init__(
+        self,
+        context: JobContext,
+        surveys: Surveys,
+        ask: Callable[[OddCell, JobSnapshot], object],
+        debug: Callable[[Cause], object],
+    ) -> None:
+        self._context, self._surveys, self._ask, self._debug = context, surveys, ask, debug
+
+    def all(self) -> Iterator[Problem]:
+        told = set()  # A step that passes an odd value on has the cause of the one that made it.
+        for found in self._surveys.all:
+            for cause, count in found.survey.causes:
+                if not cause.place or (cause.place, cause.step) not in told:
+                    yield self._problem(found, cause, count)
+            told |= {(cause.place, cause.step) for cause, _ in found.survey.causes}
+
+    def _problem(self, found: StepSurvey, cause: Cause, count: int) -> Problem:
+        title, message = _TITLES[cause.hint_kind], cause.summary(count)
+        severity = "hint" if cause.cell.kind == "null" else "warning"
+        number = found.asked.step.number
+        if self._surveys.is_stale(found):
+            return Problem(severity, title, message, is_stale=True, step=number)
+        looks: dict[str, Callable[[], object]] = {}
+        if not cause.reason:
+            looks["Why?"] = partial(self._ask, cause.cell, found.asked)
+        if cause.call:
+            looks["Open in the debugger"] = partial(self._debug, cause)
+        if cause.document is not MISSING:
+            focus = AtDocument(cause.document)
+            looks["Preview this document"] = partial(self._context.preview, focus, cause.step)
+        remedies = tuple(Remedy(name, call, subject=repr(cause)) for name, call in looks.items())
+        return Problem(severity, title, message, cause.place, remedies=remedies, step=number)
