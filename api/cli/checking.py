@@ -15,7 +15,7 @@ from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.causes.cause import Cause
 from mapfold.core.causes.survey import survey_job
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode, ignoring
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import CheckReport, Finding
 from mapfold.core.insight.hints.finding import find_hints
@@ -53,19 +53,21 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
         seconds = arguments.seconds / len(steps)
         try:
             report = check_job(database, step.job, watch, seconds=seconds)
-            odd = _value_hints(database, step, steps, watch, seconds * _SURVEY_TIMES_LONGER)
+            odd, obstacle = _value_hints(
+                database, step, steps, watch, seconds * _SURVEY_TIMES_LONGER
+            )
         except Error as error:
             failure = step.locate(error)
             message = "\n".join([failure.message, *map(_hint_line, hints)])
             raise Error(failure.code, message) from None
-        if odd is None:
-            tried = f"{report.tried} Time ran out before the rows were searched for odd values."
+        if obstacle:
+            tried = f"{report.tried} The rows were not searched for odd values: {obstacle}."
             report = replace(report, tried=tried, was_cut_short=True)
         # Steps that pass an odd value on all lead to the one that made it.
         told = {
             (each.line, each.kind) for each in hints if isinstance(each, _ValueHint) and each.line
         }
-        hints += [each for each in odd or () if (each.line, each.kind) not in told]
+        hints += [each for each in odd if (each.line, each.kind) not in told]
         findings = tuple(_located(each, step) for each in report.findings)
         tried = f"{label}: {report.tried}" if len(steps) > 1 else report.tried
         reports.append(replace(report, findings=findings, tried=tried))
@@ -82,12 +84,16 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
 
 def _value_hints(
     database: Database, step: Step, steps: list[Step], watch: Watch, seconds: float
-) -> list[_ValueHint] | None:
-    """None if time ran out."""
-    with ignoring(ErrorCode.MaxTimeMSExpired):
+) -> tuple[list[_ValueHint], str]:
+    """With what kept the search from finishing, if anything. A job that fails raises its error."""
+    try:
         survey = survey_job(database, step, steps, watch.within(seconds * 1000))
-        return [_value_hint(cause, count) for cause, count in survey.causes]
-    return None
+    except Error as error:
+        watch.check()
+        if error.code == ErrorCode.JSInterpreterFailure:
+            raise
+        return [], "time ran out" if error.code == ErrorCode.MaxTimeMSExpired else error.message
+    return [_value_hint(cause, count) for cause, count in survey.causes], ""
 
 
 def _value_hint(cause: Cause, count: int) -> _ValueHint:
