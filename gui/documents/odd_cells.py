@@ -83,7 +83,9 @@ class OddCellMarks(QObject):
     def _width_needed(self, table: DocumentTable, section: int) -> int:
         """Enough for the first odd values of a column, with their marks."""
         model, advance = table.model(), table.fontMetrics().horizontalAdvance
-        indexes = (model.index(row, section) for row in range(min(model.rowCount(), _MEASURED_ROWS)))
+        indexes = (
+            model.index(row, section) for row in range(min(model.rowCount(), _MEASURED_ROWS))
+        )
         widths = [advance(each.data()) for each in indexes if self._odd(table.place_at(each))]
         return min(max(widths), _WIDEST_TEXT) + advance(_CAPTION) + 7 * _PADDING if widths else 0
 
@@ -98,7 +100,10 @@ class _MarkingDelegate(QStyledItemDelegate):
             super().paint(painter, option, index)
             return
         cell = QRect(option.rect)
-        width = option.fontMetrics.horizontalAdvance(_CAPTION) + 2 * _PADDING
+        advance = option.fontMetrics.horizontalAdvance
+        has_room = cell.width() >= advance(f"NaN{_CAPTION}") + 5 * _PADDING
+        caption = _CAPTION if has_room else "?"
+        width = advance(caption) + 2 * _PADDING
         button = cell.adjusted(cell.width() - width - _INSET, _INSET, -_INSET, -_INSET)
         painter.fillRect(cell, theme.colour("warning_tint"))
         rest = QStyleOptionViewItem(option)
@@ -110,5 +115,5 @@ class _MarkingDelegate(QStyledItemDelegate):
         painter.drawRoundedRect(button.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
         painter.setPen(theme.colour("text"))
         painter.setFont(option.font)
-        painter.drawText(button, Qt.AlignmentFlag.AlignCenter, _CAPTION)
+        painter.drawText(button, Qt.AlignmentFlag.AlignCenter, caption)
         painter.restore()

@@ -116,3 +116,12 @@ def test_check_finds_them_without_a_run(user):
     user.click("Check")
     user.settle()
     assert [each.title for each in tab.insights.problems.current] == ["Infinity"]
+
+
+def test_a_pinned_key_can_be_clicked(user, tab):
+    user.edit("emit(this._id,", "emit(this.name,")
+    user.run()
+    user.settle()
+    click_cell(user, 0, "_id")
+    assert "The key is undefined" in answer(tab)
+    assert "{_id: 0," in answer(tab)
