@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
@@ -13,9 +13,16 @@ from mapfold.core.values.numbers import as_double, is_finite
 from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number
 
-Kind = Literal["bar", "line", "scatter"]
+Kind = Literal["bar", "grouped", "stacked", "line", "scatter"]
 Scale = Literal["whole", "number", "date", "period", "text"]
 
+KINDS: dict[Kind, str] = {
+    "bar": "Bar",
+    "grouped": "Grouped bar",
+    "stacked": "Stacked bar",
+    "line": "Line",
+    "scatter": "Scatter",
+}
 KEY: Path = ("_id",)
 NUMERIC = ("whole", "number")
 _MOST_FIELDS = 50
@@ -29,6 +36,15 @@ class ChartSpec:
     kind: Kind
     x: Path
     y: Path
+    more: tuple[Path, ...] = ()  # Further measures, beside `y`.
+
+    @property
+    def measures(self) -> tuple[Path, ...]:
+        return (self.y, *self.more)
+
+    @property
+    def has_bars(self) -> bool:
+        return self.kind not in ("line", "scatter")
 
 
 @dataclass(frozen=True)
@@ -39,11 +55,21 @@ class Survey:
     measures: list[Path]
     suggested: ChartSpec
 
+    def allows(self, choice: ChartSpec) -> bool:
+        return choice.x in self.scales and set(choice.measures) <= set(self.measures)
+
+    def divided(self, choice: ChartSpec) -> ChartSpec:
+        """Grouped or stacked bars of one measure go by the first field of a compound key."""
+        parts = [path for path in self.scales if path[:1] == KEY and path[1:]]
+        is_whole = choice.kind in ("grouped", "stacked") and choice.x == KEY and not choice.more
+        return replace(choice, x=parts[0]) if is_whole and parts[1:] else choice
+
 
 def survey(rows: Sequence[Document]) -> Survey | None:
     """None if no value holds a number."""
     found = dict.fromkeys(path for row in rows for path in _leaves(row, ()))
-    paths = dict.fromkeys([KEY, *islice(found, _MOST_FIELDS)])
+    keys = [KEY] if any("_id" in row for row in rows) else []
+    paths = dict.fromkeys([*keys, *islice(found, _MOST_FIELDS)])
     scales = {path: _scale([at(row, path) for row in rows]) for path in paths}
     measures = [path for path in paths if path[:1] != KEY and scales[path] in NUMERIC]
     return Survey(scales, measures, _suited(scales, measures, len(rows))) if measures else None
@@ -51,14 +77,16 @@ def survey(rows: Sequence[Document]) -> Survey | None:
 
 def _suited(scales: dict[Path, Scale], measures: list[Path], rows: int) -> ChartSpec:
     y = measures[-1]  # What finalize works out, such as a mean, tends to come after its parts.
+    # Rows without a key, as from a pipeline, go by their first field that is no number.
+    key = next((path for path in scales if path not in measures), measures[0])
     for path, scale in scales.items():
-        if path[:1] == KEY and scale in ("date", "period") and rows > 1:
+        if path[:1] == key[:1] and scale in ("date", "period") and rows > 1:
             return ChartSpec("line", path, y)
-    if scales[KEY] in NUMERIC and rows > _FEW_ROWS:
-        return ChartSpec("line" if scales[KEY] == "whole" else "scatter", KEY, y)
+    if scales[key] in NUMERIC and rows > _FEW_ROWS:
+        return ChartSpec("line" if scales[key] == "whole" else "scatter", key, y)
     if len(measures) > 1 and rows > _MANY_ROWS:
         return ChartSpec("scatter", measures[0], y)
-    return ChartSpec("bar", KEY, y)
+    return ChartSpec("bar", key, y)
 
 
 def _leaves(value: Any, path: Path) -> Iterator[Path]:

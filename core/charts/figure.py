@@ -3,37 +3,31 @@
 from __future__ import annotations
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
-from typing import Any
 
-from mapfold.core.browsing.cells import plain_text
-from mapfold.core.charts.choice import KEY, NUMERIC, ChartSpec, Scale
+from mapfold.core.charts.bars import bars
+from mapfold.core.charts.choice import NUMERIC, ChartSpec, Scale
+from mapfold.core.charts.marks import (
+    MOST_SERIES,
+    Point,
+    label,
+    point_at,
+    position,
+    row_series,
+    series_name,
+)
 from mapfold.core.charts.thinning import DataPoint, thinned
 from mapfold.core.charts.wording import field_name
-from mapfold.core.values.numbers import as_double
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path, at
-from mapfold.core.values.types import MISSING, Document, is_number, milliseconds
+from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
 
-MOST_BARS = 100
 MOST_POINTS = 2000
-MOST_SERIES = 8
 _HELD_POINTS = 4 * MOST_POINTS
-_LABEL_LENGTH = 100
-_LARGEST = 1e150  # Beyond this, working out an axis overflows.
-
-
-@dataclass(frozen=True)
-class Point:
-    x: float
-    y: float
-    caption: str
 
 
 @dataclass(frozen=True)
@@ -51,9 +45,19 @@ class Figure:
         return field_name(path, self.key)
 
 
-def figure(rows: Iterable[Document], choice: ChartSpec, scale: Scale, key: str = "key") -> Figure:
-    """`key` is what to call `_id`. Where there are too many series, `rows` may be read twice."""
-    is_named = choice.kind == "bar" or scale not in (*NUMERIC, "date")
+def figure(
+    rows: Iterable[Document],
+    choice: ChartSpec,
+    scale: Scale,
+    key: str = "key",
+    *,
+    is_sorted: bool = False,
+) -> Figure:
+    """`key` is what to call `_id`, and `is_sorted` whether the user chose the order of the rows.
+
+    `rows` may be read more than once.
+    """
+    is_named = choice.has_bars or scale not in (*NUMERIC, "date")
     total = usable = 0
 
     def drawable() -> Iterator[DataPoint]:
@@ -61,20 +65,19 @@ def figure(rows: Iterable[Document], choice: ChartSpec, scale: Scale, key: str =
         total = usable = 0
         for row in rows:
             total += 1
-            x = usable if is_named else _position(at(row, choice.x), scale)
-            if x is not None and (y := _position(at(row, choice.y), "number")) is not None:
-                usable += 1
-                yield DataPoint(x, y, row)
+            x = usable if is_named else position(at(row, choice.x), scale)
+            if x is not None:
+                heights = ((position(at(row, path)), path) for path in choice.measures)
+                samples = [DataPoint(x, y, row, path) for y, path in heights if y is not None]
+                usable += bool(samples)
+                yield from samples
 
-    if choice.kind == "bar":
-        top = heapq.nlargest(MOST_BARS, drawable(), lambda sample: abs(sample.y))
-        bars = top if usable > MOST_BARS else sorted(top, key=lambda sample: sample.x)
-        names = [_label(at(bar.row, choice.x)) for bar in bars]
-        series = {"": [_point(n, bar.row, choice) for n, bar in enumerate(bars)]}
-        notes = [f"The {len(bars)} largest of {usable:,} rows."] if len(bars) < usable else []
+    if choice.has_bars:
+        series, names, notes = bars(drawable, choice, is_sorted=is_sorted)
     else:
         kept, notes = _largest_series(drawable, choice)
-        series, names = _placed(kept, choice, is_named=is_named)
+        as_read = is_sorted and scale == "text"  # Numbers and dates have an order of their own.
+        series, names = _placed(kept, choice, is_named=is_named, as_read=as_read)
     if usable < total:
         notes.append(f"{counted(total - usable, 'row')} with nothing to plot left out.")
     return Figure(choice, scale, series, names, notes, key)
@@ -84,7 +87,6 @@ def _largest_series(
     samples: Callable[[], Iterator[DataPoint]], choice: ChartSpec
 ) -> tuple[dict[str, list[DataPoint]], list[str]]:
     """Along one field of a compound key, the key's other fields tell the series apart."""
-    is_part = choice.x[:1] == KEY and len(choice.x) > 1
     thin = partial(thinned, is_scatter=choice.kind == "scatter")
 
     def gather(wanted: list[str]) -> tuple[dict[str, list[DataPoint]], dict[str, float], int]:
@@ -93,7 +95,9 @@ def _largest_series(
         sizes: dict[str, float] = defaultdict(float)
         count = 0
         for sample in samples():
-            name = _label(_without(sample.row["_id"], choice.x[1:])) if is_part else ""
+            is_free = choice.kind == "scatter" and "_id" not in sample.row
+            of_row = "" if is_free else row_series(sample.row, choice)
+            name = series_name(of_row, choice, sample.measure)
             sizes[name] += abs(sample.y)
             if name in series or len(series) < MOST_SERIES:
                 count += 1
@@ -108,52 +112,24 @@ def _largest_series(
     if count > MOST_POINTS:
         series = {name: thin(each, MOST_POINTS // len(series)) for name, each in series.items()}
     shown = sum(map(len, series.values()))
-    notes = [f"{shown:,} of {count:,} rows, keeping the highs and lows."] if shown < count else []
+    noun = "points" if choice.more else "rows"
+    notes = [f"{shown:,} of {count:,} {noun}, keeping the highs and lows."] if shown < count else []
     if len(sizes) > MOST_SERIES:
         notes.append(f"The {MOST_SERIES} largest of {len(sizes):,} series.")
     return series, notes
 
 
 def _placed(
-    kept: dict[str, list[DataPoint]], choice: ChartSpec, *, is_named: bool
+    kept: dict[str, list[DataPoint]], choice: ChartSpec, *, is_named: bool, as_read: bool
 ) -> tuple[dict[str, list[Point]], list[str]]:
     keyed = [(sort_key(at(s.row, choice.x)), name, s) for name, each in kept.items() for s in each]
     places: dict[bytes, int] = {}
     names: list[str] = []
     series: dict[str, list[Point]] = {}
-    for key, name, sample in sorted(keyed, key=lambda entry: entry[0]):
+    for key, name, sample in sorted(keyed, key=lambda entry: entry[2].x if as_read else entry[0]):
         if is_named and key not in places:
             places[key] = len(names)
-            names.append(_label(at(sample.row, choice.x)))
+            names.append(label(at(sample.row, choice.x)))
         x = places[key] if is_named else sample.x
-        series.setdefault(name, []).append(_point(x, sample.row, choice))
-    return series, names
-
-
-def _without(value: Any, path: Path) -> Any:
-    if not path or type(value) is not dict:
-        return {}
-    rest = {name: inner for name, inner in value.items() if name != path[0]}
-    inner = _without(value.get(path[0]), path[1:])
-    return {**rest, path[0]: inner} if inner else rest
-
-
-def _point(x: float, row: Document, choice: ChartSpec) -> Point:
-    paths = [choice.y] if choice.x[:1] == KEY else [choice.x, choice.y]
-    lines = [_label(at(row, KEY)), *(f"{'.'.join(p)}: {_label(at(row, p))}" for p in paths)]
-    return Point(x, as_double(at(row, choice.y)), "\n".join(lines))
-
-
-def _position(value: Any, scale: Scale) -> float | None:
-    if scale == "date":
-        return milliseconds(value) / 1000 if type(value) is datetime else None
-    number = as_double(value) if is_number(value) else math.nan
-    return number if abs(number) < _LARGEST else None
-
-
-def _label(value: Any) -> str:
-    if type(value) is dict:
-        return " · ".join(map(_label, value.values()))[:_LABEL_LENGTH]
-    if value is MISSING:
-        return "–"
-    return plain_text(value, _LABEL_LENGTH).replace("\n", "↵") or '""'
+        series.setdefault(name, []).append(point_at(x, sample.row, choice, sample.measure))
+    return {name: sorted(each, key=lambda point: point.x) for name, each in series.items()}, names

@@ -6,6 +6,7 @@ import math
 from operator import itemgetter
 from typing import NamedTuple
 
+from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document
 
 _X, _Y = itemgetter(0), itemgetter(1)
@@ -15,6 +16,7 @@ class DataPoint(NamedTuple):
     x: float
     y: float
     row: Document
+    measure: Path
 
 
 def thinned(samples: list[DataPoint], most: int, *, is_scatter: bool) -> list[DataPoint]:

@@ -13,18 +13,20 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QMargins, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
-from mapfold.core.browsing.sources import DocumentSource
-from mapfold.core.charts.choice import ChartSpec, Kind, Survey, survey
+from mapfold.core.browsing.sources import ColumnSort, DocumentSource
+from mapfold.core.charts.choice import ChartSpec, Survey, survey
 from mapfold.core.charts.figure import Figure, figure
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.gui.chart.controls import ChartControls
 from mapfold.gui.saving import write_file
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, Tasks
 from mapfold.gui.widgets import file_dialogs
+from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, frame, row, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import label
@@ -32,7 +34,6 @@ from mapfold.gui.widgets.text import label
 if TYPE_CHECKING:
     from mapfold.gui.chart.plot import Plot
 
-_KINDS: tuple[Kind, ...] = ("bar", "line", "scatter")
 _FORMATS = {"png": "PNG images", "svg": "SVG drawings"}
 _SURVEYED_ROWS = 500
 
@@ -48,17 +49,18 @@ class ChartPage(QWidget):
         self.plot: Plot | None = None
         self._tasks = tasks
         self._source: DocumentSource | None = None
-        self._survey: Survey | None = None
+        self._order: ColumnSort | None = None
         self._picked: ChartSpec | None = None
         self._is_stale = False
         self._reading = LatestTask(tasks, self)
-        self.kind, self.measure, self.axis = map(self._list, ("Kind of chart", "Value", "By"))
-        self.kind.addItems([kind.capitalize() for kind in _KINDS])
-        self.note = label(role="caption", shrinks=True)
-        save = QPushButton("Save chart…")
+        self.controls = ChartControls()
+        self.controls.picked.connect(self._pick)
+        self.note = label(role="caption", wraps=True)
+        save = icon_button("Save chart…", "tray-arrow-down")
+        save.setText("Save chart…")
         save.clicked.connect(self._ask_to_save)
-        sentence = (self.kind, label("of", "muted"), self.measure, label("by", "muted"), self.axis)
-        self._bar = frame("bar", row(*sentence, self.note, None, save), QMargins(12, 4, 12, 4))
+        lines = column(row(self.controls, None, save, gap=0), self.note, gap=4)
+        self._bar = frame("bar", lines, QMargins(12, 4, 6, 4))
         self.placeholder = Placeholder()
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setAccessibleName("Chart")
@@ -66,10 +68,10 @@ class ChartPage(QWidget):
         self.setLayout(column(self._bar, self._pages, grow=self._pages))
         self.clear("No chart yet", "Press Run, or F5, to run the job.")
 
-    def load(self, source: DocumentSource, key: str) -> None:
-        """`key` is what to call `_id`."""
+    def load(self, source: DocumentSource, key: str, order: ColumnSort | None = None) -> None:
+        """`key` is what to call `_id`. The source and the order are those of the table."""
         self.clear("Drawing…")
-        self._source, self._key, self._is_stale = source, key, True
+        self._source, self._key, self._order, self._is_stale = source, key, order, True
         if self.isVisible():
             self._read()
 
@@ -87,27 +89,14 @@ class ChartPage(QWidget):
         if event.type() == QEvent.Type.StyleChange:
             QTimer.singleShot(0, self, self._recolour)
 
-    def _list(self, name: str) -> QComboBox:
-        box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        box.setAccessibleName(name)
-        box.setMinimumWidth(96)
-        box.setMaximumWidth(220)
-        box.activated.connect(self._pick)
-        return box
-
-    def _pick(self) -> None:
-        assert self._survey
-        self._picked = ChartSpec(
-            _KINDS[self.kind.currentIndex()],
-            list(self._survey.scales)[self.axis.currentIndex()],
-            self._survey.measures[self.measure.currentIndex()],
-        )
+    def _pick(self, choice: ChartSpec) -> None:
+        self._picked = choice
         self._read()
 
     def _read(self) -> None:
         self._is_stale = False
         if self._source:
-            work = partial(_charted, self._source, self._key, self._picked)
+            work = partial(_charted, self._source, self._order, self._key, self._picked)
             self._reading.start(work, self._show, self._refuse)
 
     def _refuse(self, error: Error) -> None:
@@ -122,16 +111,10 @@ class ChartPage(QWidget):
         if not charted:
             self.clear("Nothing to chart", "A chart needs rows with a number in their value.")
             return
-        self._survey, drawn = charted
-        self.kind.setCurrentIndex(_KINDS.index(drawn.choice.kind))
-        for box, paths, chosen in (
-            (self.measure, self._survey.measures, drawn.choice.y),
-            (self.axis, list(self._survey.scales), drawn.choice.x),
-        ):
-            box.clear()
-            box.addItems([drawn.name(path) for path in paths])
-            box.setCurrentIndex(paths.index(chosen))
+        found, drawn = charted
+        self.controls.show_choice(found, drawn)
         self.note.setText(" ".join(drawn.notes))
+        self.note.setVisible(bool(drawn.notes))
         self._bar.show()
         if any(drawn.series.values()):
             self._draw(drawn)
@@ -172,17 +155,21 @@ class ChartPage(QWidget):
 
 
 def _charted(
-    source: DocumentSource, key: str, picked: ChartSpec | None, watch: Watch
+    source: DocumentSource,
+    order: ColumnSort | None,
+    key: str,
+    picked: ChartSpec | None,
+    watch: Watch,
 ) -> tuple[Survey, Figure] | None:
     """The user's pick outlasts a new run, as long as its fields do."""
-    with closing(source.documents(None, watch)) as rows:
+    with closing(source.documents(order, watch)) as rows:
         head = list(islice(rows, _SURVEYED_ROWS))
     if not (found := survey(head)):
         return None
-    if not (picked and picked.x in found.scales and picked.y in found.measures):
+    if not (picked and found.allows(picked)):
         picked = found.suggested
-    all_rows = head if len(head) < _SURVEYED_ROWS else _Rereadable(source, watch)
-    drawn = figure(all_rows, picked, found.scales[picked.x], key)
+    all_rows = head if len(head) < _SURVEYED_ROWS else _Rereadable(source, order, watch)
+    drawn = figure(all_rows, picked, found.scales[picked.x], key, is_sorted=bool(order))
     importlib.import_module("mapfold.gui.chart.plot")  # Here, so that the window does not stall.
     return found, drawn
 
@@ -192,10 +179,11 @@ class _Rereadable:
     """A source's rows, from the start each time that they are iterated."""
 
     source: DocumentSource
+    order: ColumnSort | None
     watch: Watch
 
     def __iter__(self) -> Iterator[Document]:
-        with closing(self.source.documents(None, self.watch)) as rows:
+        with closing(self.source.documents(self.order, self.watch)) as rows:
             for document in rows:
                 self.watch.check()
                 yield document

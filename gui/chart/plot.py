@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import html
 import math
+from collections import defaultdict
+from itertools import chain
+from typing import Any
 
 import pyqtgraph
 from PySide6.QtCore import QBuffer, QEvent, QPoint, QPointF, QRectF, Qt
@@ -11,16 +14,21 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from mapfold.core.charts.figure import Figure, Point
+from mapfold.core.charts.choice import KINDS
+from mapfold.core.charts.figure import Figure
+from mapfold.core.charts.marks import Point
 from mapfold.core.charts.ticks import MOST_TICKS, date_ticks, number_texts
 from mapfold.core.charts.wording import rounded
 from mapfold.gui import theme
+from mapfold.gui.chart.bars import Bar, lanes_of, placed_bars
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.text import tooltip
 
-_TINTS = ("map", "reduce", "write", "finalize", "error", "string", "read", "text")
+_TINTS = ("map", "reduce", "write", "finalize", "error", "string", "text", "read")
 _BAR_PITCH, _TALLEST_BAR_PITCH, _AXIS_HEIGHT = 18, 44, 72
+_LANE_PITCH = 17
 _NAME_WIDTH = 240
+_LEGEND_WIDTH, _SWATCH_WIDTH = 440, 36
 _MOST_DOTS = 60
 _REACH = 16
 _SHARPNESS = 2
@@ -37,12 +45,13 @@ class Plot(QWidget):
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._view.ci.setContentsMargins(12, 12, 24, 12)
-        self._plot = self._view.addPlot(enableMenu=False)
+        self._plot = self._view.addPlot(row=1, col=0, enableMenu=False)
         self._plot.hideButtons()
         self.setLayout(column(self._view))
-        x, y = figure.name(figure.choice.x), figure.name(figure.choice.y)
-        self.setAccessibleName(f"{figure.choice.kind.capitalize()} chart of {y} by {x}")
-        if figure.choice.kind == "bar":
+        x, y = figure.name(figure.choice.x), ", ".join(map(figure.name, figure.choice.measures))
+        self.setAccessibleName(f"{KINDS[figure.choice.kind]} chart of {y} by {x}")
+        self._bars = placed_bars(figure) if figure.choice.has_bars else {}
+        if self._bars:
             self._style_axes(bottom=y, left="", right="")
             self._draw_bars()
         else:
@@ -83,10 +92,14 @@ class Plot(QWidget):
         return bytes(buffer.data().data())
 
     def place_of(self, point: Point) -> QPoint:
-        """Where a dot, or the end of a bar, is in this widget."""
-        is_bar = self.figure.choice.kind == "bar"
-        value = QPointF(point.y, point.x) if is_bar else QPointF(point.x, point.y)
-        place: QPoint = self._view.mapFromScene(self._plot.vb.mapViewToScene(value))
+        """Where a dot, or the middle of a bar, is in this widget."""
+        for bar in chain.from_iterable(self._bars.values()):
+            if bar.point is point:
+                return self._place((bar.start + bar.end) / 2, bar.middle)
+        return self._place(point.x, point.y)
+
+    def _place(self, x: float, y: float) -> QPoint:
+        place: QPoint = self._view.mapFromScene(self._plot.vb.mapViewToScene(QPointF(x, y)))
         return place
 
     def event(self, event: QEvent) -> bool:
@@ -97,13 +110,20 @@ class Plot(QWidget):
         return super().event(event)
 
     def _point_at(self, place: QPoint) -> Point | None:
-        def distance(point: Point) -> float:
-            gap = self.place_of(point) - place
-            return (
-                abs(gap.y()) if self.figure.choice.kind == "bar" else math.hypot(gap.x(), gap.y())
-            )
+        def off_bar(bar: Bar) -> tuple[float, float]:
+            """The nearest lane counts first, so that a short bar is as easy to find as any."""
+            ends = self._place(bar.start, bar.middle), self._place(bar.end, bar.middle)
+            left, right = sorted(end.x() for end in ends)
+            return abs(ends[0].y() - place.y()), max(left - place.x(), place.x() - right)
 
-        nearest = min((p for points in self.figure.series.values() for p in points), key=distance)
+        def distance(point: Point) -> float:
+            gap = self._place(point.x, point.y) - place
+            return math.hypot(gap.x(), gap.y())
+
+        if self._bars:
+            bar = min(chain.from_iterable(self._bars.values()), key=off_bar)
+            return bar.point if off_bar(bar)[0] <= _REACH else None
+        nearest = min(chain.from_iterable(self.figure.series.values()), key=distance)
         return nearest if distance(nearest) <= _REACH else None
 
     def _add_title(self, title: str) -> None:
@@ -129,41 +149,57 @@ class Plot(QWidget):
 
     def _draw_bars(self) -> None:
         """Lying down, so that every name can be read."""
-        [points] = self.figure.series.values()
-        lengths = [point.y for point in points]
-        bars = pyqtgraph.BarGraphItem(
-            x0=0, y=range(len(points)), width=lengths, height=0.7, brush=_tint(0), pen=(0, 0, 0, 0)
-        )
-        self._plot.addItem(bars)
+        items = {
+            name: pyqtgraph.BarGraphItem(
+                x0=[bar.start for bar in bars],
+                y=[bar.middle for bar in bars],
+                width=[bar.point.y for bar in bars],
+                height=bars[0].thickness,
+                brush=_tint(number),
+                pen=(0, 0, 0, 0),
+            )
+            for number, (name, bars) in enumerate(self._bars.items())
+            if bars
+        }
+        for item in items.values():
+            self._plot.addItem(item)
+        count, lanes = len(self.figure.names), lanes_of(self.figure)
+        ends, totals = [0.0], defaultdict[float, float](float)
+        for bar in chain.from_iterable(self._bars.values()):
+            ends.append(bar.end)
+            totals[bar.middle] += bar.point.y
         self._plot.invertY()
-        self._plot.setYRange(-0.6, len(points) - 0.4, padding=0)
-        self._plot.setXRange(min(0, *lengths) * 1.03, max(0, *lengths) * 1.03, padding=0)
+        self._plot.setYRange(-0.6, count - 0.4, padding=0)
+        self._plot.setXRange(min(ends) * 1.03, max(ends) * 1.03, padding=0)
         self._plot.showGrid(x=True, alpha=0.5)
         names = self._name_ticks("left", 1, _NAME_WIDTH)
-        amounts = rounded(lengths)
+        amounts = rounded(list(totals.values()))
         self._plot.showAxis("right")
-        self._plot.getAxis("right").setTicks([list(enumerate(amounts))])
+        self._plot.getAxis("right").setTicks([list(zip(totals, amounts, strict=True))])
         self._plot.getAxis("right").setPen(None)
         self._plot.getAxis("right").setTextPen(theme.colour("text"))
         for side, texts in {"left": names, "right": amounts}.items():
             widest = max(map(self.fontMetrics().horizontalAdvance, texts))
             self._plot.getAxis(side).setWidth(widest + 16)
-        self.setMinimumHeight(len(points) * _BAR_PITCH + _AXIS_HEIGHT)
-        self.setMaximumHeight(len(points) * _TALLEST_BAR_PITCH + _AXIS_HEIGHT)
+        pitch = _BAR_PITCH if lanes == 1 else lanes * _LANE_PITCH
+        rest = _AXIS_HEIGHT + self._add_legend(items)
+        self.setMinimumHeight(count * pitch + rest)
+        self.setMaximumHeight(count * max(_TALLEST_BAR_PITCH, pitch * 3 // 2) + rest)
 
     def _draw_points(self) -> None:
         self._plot.showGrid(y=True, alpha=0.5)
         self._plot.getAxis("left").setWidth(72)
         if names := self.figure.names:
             self._name_ticks("bottom", math.ceil(len(names) / MOST_TICKS), _NAME_WIDTH // 2)
+            self._plot.setXRange(-0.5, len(names) - 0.5, padding=0)  # Room for the outer names.
         elif self.figure.scale == "date":
             seconds = (point.x for points in self.figure.series.values() for point in points)
             self._plot.getAxis("bottom").setTicks([date_ticks(seconds)])
-        legend = pyqtgraph.LegendItem(labelTextColor=theme.colour("text"), frame=False)
+        items = {}
         is_line = self.figure.choice.kind == "line"
         for number, (name, points) in enumerate(self.figure.series.items()):
             tint, has_dots = _tint(number), not is_line or len(points) <= _MOST_DOTS
-            marks = self._plot.plot(
+            items[name] = self._plot.plot(
                 [point.x for point in points],
                 [point.y for point in points],
                 pen=pyqtgraph.mkPen(tint, width=2 if has_dots else 1) if is_line else None,
@@ -174,12 +210,24 @@ class Plot(QWidget):
                 antialias=True,
                 useCache=False,  # Or dots would be bitmaps in an SVG file.
             )
-            legend.addItem(marks, html.escape(self._elided(name, _NAME_WIDTH)))
-        if len(self.figure.series) > 1:
-            self._view.addItem(legend)
-            size = legend.effectiveSizeHint(Qt.SizeHint.PreferredSize).toSize()
-            self._view.ci.layout.setColumnFixedWidth(1, size.width())
-            self.setMinimumHeight(size.height() + _AXIS_HEIGHT // 4)
+        self._add_legend(items)
+
+    def _add_legend(self, items: dict[str, Any]) -> int:
+        """Above the plot, where it takes none of a narrow pane's width. Gives its height."""
+        if len(self.figure.series) < 2:
+            return 0
+        names = [self._elided(name, _NAME_WIDTH * 3 // 4) for name in items]
+        widest = max(map(self.fontMetrics().horizontalAdvance, names)) + _SWATCH_WIDTH
+        legend = pyqtgraph.LegendItem(
+            labelTextColor=theme.colour("text"), frame=False, colCount=_LEGEND_WIDTH // widest or 1
+        )
+        for name, item in zip(names, items.values(), strict=True):
+            legend.addItem(item, html.escape(name))
+        size = legend.effectiveSizeHint(Qt.SizeHint.PreferredSize)
+        legend.setMaximumSize(size)
+        self._view.addItem(legend, row=0, col=0)
+        self._view.ci.layout.setAlignment(legend, Qt.AlignmentFlag.AlignHCenter)
+        return int(size.height()) + 1
 
     def _name_ticks(self, side: str, stride: int, width: int) -> list[str]:
         names = [self._elided(name, width) for name in self.figure.names]

@@ -1,18 +1,22 @@
 import random
+from dataclasses import replace
 from datetime import datetime
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QEvent, QSize
+from PySide6.QtCore import QEvent, QPoint, QSize
 from PySide6.QtGui import QHelpEvent, QImage, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from mapfold.core.browsing.conditions import ColumnCondition
+from mapfold.core.browsing.sources import ColumnSort
 from mapfold.core.charts.choice import ChartSpec, survey
 from mapfold.core.charts.figure import MOST_POINTS, figure
 from mapfold.core.charts.ticks import date_ticks, number_texts
 from mapfold.core.charts.wording import field_name, rounded
 from mapfold.core.javascript.effects.emits import key_field
-from tests.gui.user import select
+from mapfold.gui.chart.bars import placed_bars
+from tests.gui.user import rows, select
 
 KEY, VALUE = ("_id",), ("value",)
 
@@ -58,7 +62,7 @@ def test_the_chart_suits_the_keys_and_values(rows, kind, x):
 def test_a_chart_says_what_it_leaves_out():
     rows = [{"_id": n, "value": n} for n in range(9000)] + keyed([-1], float("nan"))
     bars = figure(rows, ChartSpec("bar", KEY, VALUE), "whole")
-    assert bars.names[:2] == ["8999", "8998"]
+    assert bars.names[:2] == ["8900", "8901"]
     assert bars.notes == ["The 100 largest of 9,000 rows.", "1 row with nothing to plot left out."]
     line = figure(rows, ChartSpec("line", KEY, VALUE), "whole")
     points = line.series[""]
@@ -134,9 +138,9 @@ def test_a_result_is_charted_changed_and_saved(user, tmp_path):
     shown = {"Central", "West", "mean", "31.49", "Mean order by region"}
     assert shown <= set(texts(saved(user, tmp_path / "a.svg")))
     assert user.window.toast.text == f"Saved the chart as {tmp_path / 'a.svg'}"
-    select(chart.kind, "Scatter")
+    select(chart.controls.kind, "Scatter")
     user.wait()
-    select(chart.axis, "orders")
+    select(chart.controls.axis, "orders")
     user.wait()
     user.click("Run")
     assert chart.plot.accessibleName() == "Scatter chart of mean by orders"
@@ -154,7 +158,7 @@ def test_markup_stays_text_in_axes_legends_and_tooltips(user, tmp_path):
     user.write_function("reduce", "function (key, values) { return {'<i>n</i>': values.length}; }")
     chart = open_chart(user)
     assert {"<b>x</b>", "<i>n</i>"} <= set(texts(saved(user, tmp_path / "line.svg")))
-    select(chart.kind, "Bar")
+    select(chart.controls.kind, "Bar")
     user.wait()
     place = chart.plot.place_of(chart.plot.figure.series[""][0])
     QApplication.sendEvent(chart.plot, QHelpEvent(QEvent.Type.ToolTip, place, place))
@@ -166,3 +170,70 @@ def test_a_result_without_numbers_says_so(user):
     user.open("Students per class")
     user.write_function("reduce", "function () { return 'many'; }")
     assert open_chart(user).placeholder.heading.text() == "Nothing to chart"
+
+
+def heights(drawn):
+    return {name: {drawn.names[int(p.x)]: p.y for p in each} for name, each in drawn.series.items()}
+
+
+def test_bars_of_sorted_rows_are_the_first_and_not_the_largest():
+    rows = [{"_id": n, "value": n} for n in range(300)]
+    drawn = figure(rows, ChartSpec("bar", KEY, VALUE), "whole", is_sorted=True)
+    assert (drawn.names[0], drawn.names[-1]) == ("0", "99")
+    assert drawn.notes == ["The first 100 of 300 rows."]
+
+
+def test_a_line_over_text_follows_a_sort():
+    spec = ChartSpec("line", KEY, VALUE)
+    assert figure(keyed("cab"), spec, "text", is_sorted=True).names == ["c", "a", "b"]
+
+
+def test_stacks_keep_their_totals_however_many_parts_they_have():
+    rows = [{"_id": {"x": x, "s": s}, "value": s + 1} for x in "ba" for s in range(12)]
+    stacked = figure(rows, ChartSpec("stacked", ("_id", "x"), VALUE), "text")
+    assert stacked.names == ["b", "a"]
+    assert sum(part["a"] for part in heights(stacked).values()) == 78
+    assert heights(stacked)["All others"] == {"b": 15, "a": 15}
+    grouped = figure(rows, ChartSpec("grouped", ("_id", "x"), VALUE), "text")
+    assert grouped.notes == ["The 8 largest of 12 series."]
+
+
+def test_negative_parts_stack_the_other_way():
+    rows = [{"_id": "k", "a": 2, "b": -3, "c": 5, "d": -1}]
+    drawn = figure(rows, ChartSpec("stacked", KEY, ("a",), (("b",), ("c",), ("d",))), "text")
+    spans = [(bar.start, bar.end) for [bar] in placed_bars(drawn).values()]
+    assert spans == [(0, 2), (0, -3), (2, 7), (-3, -4)]
+
+
+@pytest.mark.parametrize("kind", ["bar", "grouped", "stacked", "line", "scatter"])
+def test_each_measure_is_a_series_with_gaps_of_its_own(kind):
+    rows = [{"_id": "p", "value": {"a": 1, "b": None}}, {"_id": "q", "value": {"a": 3, "b": 4}}]
+    drawn = figure(rows, ChartSpec(kind, KEY, ("value", "a"), (("value", "b"),)), "text")
+    assert heights(drawn) == {"a": {"p": 1, "q": 3}, "b": {"q": 4}}
+    assert not drawn.notes
+
+
+def test_rows_without_a_key_go_by_their_text():
+    rows = [{"town": town, "grade": grade, "n": 2} for town in "xy" for grade in "AB"]
+    spec = replace(survey(rows).suggested, kind="grouped")
+    assert heights(figure(rows, spec, "text")) == {"A": {"x": 2, "y": 2}, "B": {"x": 2, "y": 2}}
+
+
+def test_the_chart_follows_the_table_and_takes_more_measures(user, tmp_path):
+    view = user.open("Mean order by region").view
+    chart = open_chart(user)
+    view.model.sort_by(ColumnSort(("value", "mean"), descending=True))
+    view.refinements.add(ColumnCondition(KEY, "$ne", "West"))
+    user.wait()
+    assert chart.plot.figure.names == [row[0] for row in rows(view)]
+    assert "West" not in chart.plot.figure.names
+    chart.controls.more.menu().popup(QPoint())
+    user.pick_from_popup("orders")
+    select(chart.controls.kind, "Stacked bar")
+    user.wait()
+    assert chart.plot.accessibleName() == "Stacked bar chart of mean, orders by region"
+    place = chart.plot.place_of(point := chart.plot.figure.series["orders"][1])
+    QApplication.sendEvent(chart.plot, QHelpEvent(QEvent.Type.ToolTip, place, place))
+    assert QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText() == point.caption
+    QToolTip.hideText()
+    assert {"mean", "orders"} <= set(texts(saved(user, tmp_path / "a.svg")))

@@ -224,4 +224,4 @@ def test_a_released_workspace_opens_with_its_drafts(user, tmp_path):
     user.press("Ctrl+W")
     user.click("Discard")
     user.open("Sum")
-    assert user.run() == [["1", str(sum(range(0, 2100, 100)) + 2099)]]
+    assert user.run() == [["1", f"{sum(range(0, 2100, 100)) + 2099:,}"]]

@@ -56,6 +56,7 @@ class ResultsPane(QTabWidget):
         self._chart = LazyPage(self, "Chart", partial(self._make_chart, title))
 
         results.changed.connect(self._show_step)
+        self.view.model.loaded.connect(self._follow_table)
         state.contents.written.connect(self._reload_stored)
         self.view.model.failed.connect(lambda error: self.view.clear("No rows", str(error)))
 
@@ -93,6 +94,9 @@ class ResultsPane(QTabWidget):
             self.view.load(finished.outcome.rows, if_empty, is_rerun=is_rerun)
         else:
             self.view.clear(*_NO_ROWS)
+            self._follow_table()
+
+    def _follow_table(self) -> None:
         if self._chart.is_made:
             self._fill(self.chart)
 
@@ -113,8 +117,9 @@ class ResultsPane(QTabWidget):
         return chart
 
     def _fill(self, chart: ChartPage) -> None:
-        if finished := self._shown:
-            chart.load(finished.outcome.rows, key_field(finished.step.job.map) or "key")
+        if (finished := self._shown) and (source := self.view.model.source):
+            name = None if self.view.refinements.is_grouped else key_field(finished.step.job.map)
+            chart.load(source, name or "key", self.view.model.order)
         else:
             chart.clear("No chart yet", _NO_ROWS[1])
 
