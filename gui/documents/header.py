@@ -22,7 +22,7 @@ from mapfold.gui.documents.frozen import FrozenTableView
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.widgets.text import LEFT, RIGHT, tooltip
 
-_INSET, _MARK, _GRIP = 7, 14, 4
+_INSET, _MARK, _GRIP = 7, 14, 3
 _MARKS = {
     "number": "pound",
     "string": "format-letter-case",
@@ -82,7 +82,7 @@ class ColumnHeader(QHeaderView):
 
     def name_width(self, section: int) -> int:
         name = _name(self._model.columns[section])
-        return QFontMetrics(self._bold()).horizontalAdvance(name) + _INSET + _MARK + _GRIP + 3
+        return QFontMetrics(self._bold()).horizontalAdvance(name) + _INSET + _MARK + _GRIP + 2
 
     def sizeHint(self) -> QSize:
         return QSize(0, self._group_height() + self.fontMetrics().height() + 10)

@@ -20,6 +20,7 @@ from mapfold.gui.signals import TypedSignal
 
 _CAPTION = "Why?"
 _PADDING, _INSET = 6, 3
+_MARGINS = 34  # Around a value and its mark.
 _MEASURED_ROWS, _WIDEST_TEXT = 30, 240
 
 
@@ -64,7 +65,7 @@ class OddCellMarks(QObject):
         return True
 
     def _odd(self, place: ValuePosition | None) -> OddCell | None:
-        rows = self._view.model.documents
+        rows = () if self._view.refinements.is_grouped else self._view.model.documents
         return self._find(rows[place.row], place.path) if place and place.row < len(rows) else None
 
     def _odd_at(
@@ -87,7 +88,7 @@ class OddCellMarks(QObject):
             model.index(row, section) for row in range(min(model.rowCount(), _MEASURED_ROWS))
         )
         widths = [advance(each.data()) for each in indexes if self._odd(table.place_at(each))]
-        return min(max(widths), _WIDEST_TEXT) + advance(_CAPTION) + 7 * _PADDING if widths else 0
+        return min(max(widths), _WIDEST_TEXT) + advance(_CAPTION) + _MARGINS if widths else 0
 
 
 class _MarkingDelegate(QStyledItemDelegate):

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from mapfold.core.transfer.importing import import_file
 from tests.gui.user import click, headers, press, retype, rows, select
 
 LEFT = Qt.MouseButton.LeftButton
@@ -219,3 +220,14 @@ def test_a_small_window_shows_enough_rows(user, result):
     table.setColumnWidth(1, 2000)
     user.until(table.horizontalScrollBar().isVisible)
     assert shown(table) >= 24
+
+
+def test_a_narrow_pane_shows_a_key_and_four_numbers(user, shared):
+    user.window.resize(1280, 800)
+    import_file(user.db, shared / "data" / "restaurants.json.gz", "restaurants")
+    view = user.open_script((shared / "scripts" / "inspections.js").read_text()).view
+    user.run()
+    user.settle()
+    risk = view.table.visualRect(view.model.index(0, headers(view).index("value.risk")))
+    assert view.width() <= 500
+    assert view.table.viewport().rect().contains(risk)
