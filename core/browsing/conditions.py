@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from bson import Regex
 
 from mapfold.core.browsing.cells import Column, plain_text
 from mapfold.core.insight.builders.comparisons import OPERATORS, is_test
+from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
+from mapfold.core.query.language import parse_filter
+from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.types import MISSING, Document, is_number, type_name
+from mapfold.core.watch import Watch
 
 _ITEM = "$$this"
 _DENIED = {"$ne": "$eq", "$nin": "$in"}
@@ -42,6 +47,11 @@ class ColumnCondition:
         if has_path(self.column):
             return {".".join(self.column): test}
         return {"$expr": _passes(field_expression(self.column), test)}
+
+    def parsed(self, watch: Watch) -> Filter:
+        """Raises `Error` for a value that the operator cannot take, such as a broken pattern."""
+        no_file = cast(WorkspaceFile, None)  # Such a clause reads no collection.
+        return parse_filter(self.clause(), Context(no_file, "", watch))
 
 
 def short_name(column: Column) -> str:

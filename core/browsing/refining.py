@@ -6,23 +6,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 from mapfold.core.browsing.cells import Column, value_at
 from mapfold.core.browsing.conditions import ColumnCondition, short_name
 from mapfold.core.browsing.rows import Rows, sorted_rows
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents, DocumentSource, Query
 from mapfold.core.insight.builders.conditions import conjunction
-from mapfold.core.query.context import Context
-from mapfold.core.query.language import parse_filter
 from mapfold.core.values.numbers import total
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch
 from mapfold.core.wording import unused_name
-
-if TYPE_CHECKING:
-    from mapfold.core.store.file import WorkspaceFile
 
 
 @dataclass(frozen=True)
@@ -76,9 +71,7 @@ class Refined:
                 by_key = ColumnSort(self.step.column, descending=False)
                 rows = self.step.groups(sorted_rows(source, by_key, watch))
             else:
-                no_file = cast("WorkspaceFile", None)  # Such a clause reads no collection.
-                wanted = parse_filter(self.step.clause(), Context(no_file, "", watch))
-                rows = filter(wanted.matches, source)
+                rows = filter(self.step.parsed(watch).matches, source)
             yield from sorted_rows(rows, order, watch) if order else rows
 
 

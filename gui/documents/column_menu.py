@@ -17,6 +17,7 @@ from mapfold.core.browsing.conditions import ColumnCondition
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort
 from mapfold.core.errors import Error
 from mapfold.core.insight.builders.comparisons import OPERATORS
+from mapfold.core.watch import Watch
 from mapfold.gui import theme
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.table import DocumentTable
@@ -78,12 +79,14 @@ class FilterPopup(Popup):
     def _submit(self) -> None:
         try:
             value = None if self.value.isHidden() else self.value.value()
+            condition = ColumnCondition(self._column, self.operator.chosen, value)
+            condition.parsed(Watch())
         except Error as error:
             self.error_label.setText(str(error))
             self.error_label.show()
         else:
             self.close()
-            self.chosen.emit(ColumnCondition(self._column, self.operator.chosen, value))
+            self.chosen.emit(condition)
 
 
 class ColumnMenu(QObject):

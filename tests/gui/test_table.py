@@ -85,10 +85,18 @@ def test_a_filter_narrows_all_of_a_result_and_outlasts_a_run(user, result):
     assert not result.refinements.isVisible()
 
 
-def test_a_value_that_cannot_be_read_keeps_the_filter_open(user, result):
-    narrow(user, "value.third", "is above", "many")
+@pytest.mark.parametrize(
+    ("condition", "reason"),
+    [
+        (("value.third", "is above", "many"), "is not a number"),
+        (("_id.region", "matches pattern", "(W"), "egular expression"),
+    ],
+)
+def test_a_value_that_cannot_be_read_keeps_the_filter_open(user, result, condition, reason):
+    narrow(user, *condition)
     popup = QApplication.activePopupWidget()
-    assert "is not a number" in popup.error_label.text()
+    assert reason in popup.error_label.text()
+    assert rows(result)
     popup.close()
 
 
