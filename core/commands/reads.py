@@ -12,6 +12,7 @@ from mapfold.core.query.projection import parse_projection
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
+from mapfold.core.store.batches import Fields
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import reached, split
 from mapfold.core.values.stored import encode
@@ -33,8 +34,8 @@ def find(request: Request) -> Document:
     projection = parse_projection(request.document("projection", {}), request.context, query)
     with request.file.reading():
         scan = scan_for(request, "filter")
-        if request.value("$stored", False) and not request.document("projection", {}):
-            texts = _stored_texts(scan) if scan else iter(())
+        if request.value("$stored", False):
+            texts = _stored_texts(scan, projection.fields) if scan else iter(())
             return request.cursor(request.namespace.collection, texts, request)
         rows = scan.documents(projection.fields) if scan else iter(())
         return request.cursor(request.namespace.collection, map(projection.apply, rows), request)
@@ -83,13 +84,13 @@ def scan_for(request: Request, filter_name: str) -> Scan | None:
     return Scan(collection, selection, request.context) if collection else None
 
 
-def _stored_texts(scan: Scan) -> Iterator[Document]:
-    """For an export: each row has the stored `text` of an array of `count` documents."""
-    for batch in scan.batches(None):
-        if batch.bodies is not None and scan.collection.has_checksums:
-            text = f"[{','.join(map(batch.bodies.__getitem__, batch.chosen))}]"
+def _stored_texts(scan: Scan, fields: Fields) -> Iterator[Document]:
+    """Each row has the stored `text` of an array of `count` documents, with at least `fields`."""
+    for batch in scan.batches(fields):
+        if scan.collection.has_checksums:
+            text = batch.text(fields)
         else:  # Without checksums, only decoding finds damage.
-            text = encode(list(batch.documents()))
+            text = encode(list(batch.documents(fields)))
         scan.context.characters_read += len(text)
         if batch.chosen:
             yield {"count": len(batch.chosen), "text": text}

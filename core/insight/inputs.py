@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Generator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from mapfold.core.mapreduce.request import functions_of
 from mapfold.core.remote.jobs.dialect import find_query
 from mapfold.core.remote.jobs.on_client import collection_type, projecting, system_js
 from mapfold.core.values.order import sort_key
+from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -100,12 +102,37 @@ def input_documents(
     Given `fields`, they have only those and `_id`. `among` is a further condition, which applies
     before the job's limit.
     """
-    if job.limit and skip >= job.limit:
-        return
+    if not (job.limit and skip >= job.limit):
+        yield from home_of(database, job).fetch(
+            _find(database, job, skip, most, fields, among), watch
+        )
+
+
+def input_texts(
+    database: Database, job: Job, watch: Watch, *, most: int = 0, fields: Collection[str] | None
+) -> Generator[tuple[str, int], None, None]:
+    """`input_documents` in batches: the stored text of each, and how many documents it holds."""
+    home, find = home_of(database, job), _find(database, job, 0, most, fields, None)
+    if database.is_remote:
+        with closing(home.batches(home.command(find, watch)["cursor"], watch)) as batches:
+            yield from ((encode(batch), len(batch)) for batch in batches)
+    else:
+        cursor = home.command(find | {"$stored": True, "batchSize": 1}, watch)["cursor"]
+        with closing(home.batches(cursor, watch, lambda: 1)) as batches:
+            yield from ((row["text"], row["count"]) for [row] in batches)
+
+
+def _find(
+    database: Database,
+    job: Job,
+    skip: int,
+    most: int,
+    fields: Collection[str] | None,
+    among: Document | None,
+) -> Document:
     limit = min(filter(None, [most, job.limit and job.limit - skip]), default=0)
     query = query_of(database, job)
-    find = {"find": job.collection, "filter": query, "sort": job.document("sort")}
     if among:
-        find["filter"] = {"$and": [find["filter"], among]} if find["filter"] else among
-    find |= projecting(fields)
-    yield from home_of(database, job).fetch({**find, "skip": skip, "limit": limit}, watch)
+        query = {"$and": [query, among]} if query else among
+    find = {"find": job.collection, "filter": query, "sort": job.document("sort")}
+    return {**find, **projecting(fields), "skip": skip, "limit": limit}

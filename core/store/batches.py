@@ -61,6 +61,19 @@ class Batch:
         values = orjson.loads(self.columns[name])
         return orjson.dumps([values[position] for position in self.chosen]).decode()
 
+    def text(self, fields: Fields = None) -> str:
+        """`documents` as one stored array, which is far quicker than decoding and encoding them."""
+        if self.bodies is not None:
+            return f"[{','.join([self.bodies[position] for position in self.chosen])}]"
+        documents: list[Document] = [{} for _ in self.chosen]
+        absent = orjson.loads(MISSING_TEXT)
+        for name in sorted(self.columns if fields is None else fields):
+            values, label = orjson.loads(self.columns[name]), stored_name(name)
+            for document, position in zip(documents, self.chosen, strict=True):
+                if (value := values[position]) != absent:
+                    document[label] = value
+        return orjson.dumps(documents).decode()
+
     def documents(self, fields: Fields = None) -> Iterator[Document]:
         """The chosen documents. Of columns, only `fields` are decoded, if given."""
         if self.bodies is not None:

@@ -69,6 +69,10 @@ def report_steps(name, recording):
     report("a watch there", watches)
 
 
+def opened(job, call, stop):
+    return Recording(job, call, WATCH, [stop]).stops([stop], WATCH)
+
+
 def measure(db, count):
     fill(db, count)
     warm_up()
@@ -81,11 +85,15 @@ def measure(db, count):
     for name, job in zip(MAPS, jobs, strict=True):
         findings, searching = timed(search, job, [stop], WATCH)
         [hit] = findings.hits
-        _, opening = timed(
-            lambda job=job, hit=hit: Recording(job, hit.call, WATCH).stops([stop], WATCH)
-        )
+        _, opening = timed(opened, job, hit.call, stop)
         print(f"{findings.summary}, {name}: found in {searching:.2f} s, open in {opening:.2f} s")
-    report_steps("a map", Recording(jobs[0], hit.call, WATCH))
+    for turns in (50, 5000):
+        looping = Job(
+            "clicks",
+            MAP.replace("this.tags.length", str(turns)).replace("this.tags[i]", "this.title"),
+            REDUCE,
+        )
+        report_steps("a map", Recording(Debuggee(db, looping, WATCH), hit.call, WATCH))
     recording, seconds = timed(Recording, jobs[0], Call("reduce", last["geo"]["city"]), WATCH)
     print(f"from a row into its reduce: {seconds:.2f} s")
     report_steps("a reduce", recording)

@@ -10,7 +10,7 @@ from mapfold.core.insight.debugger.debuggee import Call
 from mapfold.core.jobs.script import Script
 from mapfold.gui.editor.gutter import visible_lines
 from mapfold.gui.tabs.opening import add_job
-from tests.gui.user import click, click_link, press, retype, type_text
+from tests.gui.user import click, press, retype, type_text
 
 SCRIPT = """function twice(x) {
   return 2 * x;
@@ -170,7 +170,7 @@ def test_without_a_breakpoint_it_starts_at_the_first_document(user, tab):
     assert (page.summary.text(), tab.debugger.marks.line) == ("6 documents", 5)
     user.press("Alt+PgDown")
     assert variables(page)["this"].startswith("{_id: 1, ")
-    tab.debugger.open_call(Call("map", 4), 4)
+    tab.debugger.open_call(Call("map", 4), lambda cursor: 4)
     user.wait()
     assert (tab.debugger.marks.line, variables(page)["(returns)"]) == (2, "8")
 
@@ -187,8 +187,7 @@ def test_a_search_says_why_it_found_nothing(user, tab):
 def test_a_runs_error_opens_at_the_statement_that_threw(user, tab):
     user.edit("2 * x", "x == 4 ? x.a.b : x")
     user.run()
-    click_link(tab.insights.problems_page.content, "Open in the debugger")
-    user.wait()
+    user.click("Open in the debugger")
     page = tab.debugger.page.content
     assert (tab.debugger.marks.line, variables(page)["x"]) == (2, "4")
     assert page.faults.text().startswith("This call throws at line 2: cannot read property 'b'")
@@ -233,6 +232,7 @@ def test_line_counts_show_until_the_next_edit(user, tab):
     counts = tab.debugger.counts
     assert counts.tip(2).startswith("Ran 12 times, over 6 documents")
     assert counts.tip(10) == "Never ran, over 6 documents"
-    assert not tab.editor.grab().isNull() and counts.width()
+    assert not tab.editor.grab().isNull()
+    assert counts.width()
     type_text(tab.editor.editor, " ")
     assert not counts.width()

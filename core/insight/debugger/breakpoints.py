@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from tree_sitter import Node
+
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.debugger.listing import Listing, Point, PointKind, names_within
+from mapfold.core.insight.debugger.listing import Listing, Point, PointKind, Source, names_within
 from mapfold.core.insight.debugger.scopes import declared_at
 from mapfold.core.javascript.names import assignment_targets
 from mapfold.core.javascript.source import SourcePlace
@@ -20,6 +22,9 @@ from mapfold.core.javascript.syntax import (
     text_of,
     unwrapped,
 )
+
+_IN_PARENTHESES, _ASSIGNMENT = "parenthesized_expression", "assignment_expression"
+_CALLS = ("call_expression", "new_expression", "delete")
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,8 @@ def checked_condition(text: str) -> str:
     return " ".join(text.splitlines())
 
 
-_IN_PARENTHESES, _ASSIGNMENT = "parenthesized_expression", "assignment_expression"
+def calls_anything(condition: str) -> bool:
+    return any(node.type in _CALLS for node in descendants(parse(f"({condition})")))
 
 
 def points_at(listing: Listing, place: SourcePlace) -> list[Point]:
@@ -78,7 +84,7 @@ def points_at(listing: Listing, place: SourcePlace) -> list[Point]:
     around = [
         point
         for point in listing.points
-        if point.kind is not PointKind.RETURN and _spans(point, place, whole_function=True)
+        if point.kind is not PointKind.RETURN and _spans(point.source, point.function, place)
     ]
     if not around:
         return []
@@ -92,8 +98,7 @@ def points_at(listing: Listing, place: SourcePlace) -> list[Point]:
     return [point for point in points if not point.leaves] or points
 
 
-def _spans(point: Point, place: SourcePlace, *, whole_function: bool = False) -> bool:
-    node, source = point.function if whole_function else point.node, point.source
+def _spans(source: Source, node: Node, place: SourcePlace) -> bool:
     is_within = source.place(line_of(node)) <= place <= source.place(last_line_of(node))
     return is_within and source.start.file == place.file
 
@@ -101,7 +106,7 @@ def _spans(point: Point, place: SourcePlace, *, whole_function: bool = False) ->
 def _continues(point: Point, place: SourcePlace) -> bool:
     """Whether the line is a later one of a simple statement, or of a compound one's head."""
     node = point.node
-    if point.leaves or not _spans(point, place):
+    if point.leaves or not _spans(point.source, node, place):
         return False
     if node.type == "if_statement":
         return place <= point.source.place(line_of(child(node, "consequence")))

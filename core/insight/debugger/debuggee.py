@@ -8,9 +8,11 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
-from mapfold.core.batching import in_batches
+import orjson
+
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.debugger.listing import Listing, Locator
@@ -19,7 +21,7 @@ from mapfold.core.insight.inputs import (
     as_read_only,
     functions_in,
     home_of,
-    input_documents,
+    input_texts,
     require_input,
 )
 from mapfold.core.insight.trial.client import TrialClient
@@ -29,11 +31,9 @@ from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.stored import encode
+from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-
-_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,38 @@ class Call:
     def __str__(self) -> str:
         subject = brief({"_id": self.subject} if self.stage == "map" else self.subject)
         return f"{self.stage} {subject}"
+
+
+@dataclass(frozen=True)
+class InputPart:
+    """The stored text of `count` documents, from the position `first` on."""
+
+    text: str
+    first: int
+    count: int
+    is_typed: bool
+
+    @property
+    def end(self) -> int:
+        return self.first + self.count
+
+    @property
+    def mapping(self) -> tuple[str, str, bool, int]:
+        """The entry point that maps them, and its arguments."""
+        return (
+            "mapEach",
+            typed(self.text) if self.is_typed else self.text,
+            self.is_typed,
+            self.first,
+        )
+
+    def call_at(self, position: int) -> Call:
+        id_text = orjson.dumps(self._documents[position - self.first].get("_id")).decode()
+        return Call("map", decode(id_text), position)
+
+    @cached_property
+    def _documents(self) -> Any:
+        return orjson.loads(self.text)
 
 
 class Debuggee:
@@ -89,22 +121,24 @@ class Debuggee:
             client.run("map", "compileStages", sources, self.functions.skip_single_values)
             yield client
 
-    def batches(
+    def parts(
         self, watch: Watch, effects: Effects | None = None, most: int = 0
-    ) -> Generator[list[Document], None, None]:
+    ) -> Generator[InputPart, None, None]:
         """The input, with only the fields that code with these effects can read, and `_id`."""
-        fields = (effects or self.effects).fields
-        documents = input_documents(self.database, self.job, watch, most=most, fields=fields)
-        with closing(documents):
-            yield from in_batches(documents, _BATCH, lambda document: 1, _BATCH)
+        effects, first = effects or self.effects, 0
+        texts = input_texts(self.database, self.job, watch, most=most, fields=effects.fields)
+        with closing(texts):
+            for text, count in texts:
+                yield InputPart(text, first, count, effects.emits_stored_objects)
+                first += count
+
+    def batches(self, watch: Watch) -> Generator[list[Document], None, None]:
+        """The documents of `parts`."""
+        with closing(self.parts(watch)) as parts:
+            yield from (decode(part.text) for part in parts)
 
     def input_size(self, watch: Watch) -> int:
         """The number of documents, or 0 if only reading them all would tell."""
         if self.job.query.strip():
             return 0
         return home_of(self.database, self.job).count(self.job.collection, watch, self.job.limit)
-
-    def map_arguments(self, batch: list[Document], first: int) -> tuple[str, str, bool, int]:
-        """The entry point that maps a batch, and its arguments."""
-        text, is_typed = encode(batch), self.effects.emits_stored_objects
-        return "mapEach", typed(text) if is_typed else text, is_typed, first

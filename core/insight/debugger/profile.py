@@ -49,13 +49,13 @@ def profile(debuggee: Debuggee, watch: Watch, seconds: float = _SECONDS) -> Prof
     with debuggee.context("profiler", probes, watch) as client:
         client.run("map", "beginProfile", len(debuggee.listing.points))
         end = perf_counter() + seconds
-        with closing(debuggee.batches(watch)) as batches:
-            for batch in batches:
+        with closing(debuggee.parts(watch)) as parts:
+            for part in parts:
                 if is_sample := done > 0 and perf_counter() > end:
                     break
                 watch.progress("map", done, total)
-                client.run("map", *debuggee.map_arguments(batch, done))
-                done += len(batch)
+                client.run("map", *part.mapping)
+                done = part.end
         client.run("reduce", "endMapping")
         client.call("reduce", "order_keys")
         for stage in list(debuggee.functions.sources)[1:]:

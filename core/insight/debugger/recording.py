@@ -12,7 +12,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.debugger.breakpoints import Breakpoint, triggers_of
+from mapfold.core.insight.debugger.breakpoints import (
+    Breakpoint,
+    Trigger,
+    calls_anything,
+    triggers_of,
+)
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.listing import Point
 from mapfold.core.insight.debugger.replay import Replay
@@ -24,6 +29,8 @@ from mapfold.core.watch import Watch
 
 MOST_MOMENTS = 300_000
 _MOST_KEPT = 5000  # Moments whose variables are remembered.
+
+_Tests = tuple[tuple[int, str], ...]  # Points' numbers, with their conditions.
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,18 @@ class Recording:
     With `is_cut`, the call went on past `MOST_MOMENTS`.
     """
 
-    def __init__(self, debuggee: Debuggee, call: Call, watch: Watch) -> None:
+    def __init__(
+        self, debuggee: Debuggee, call: Call, watch: Watch, breakpoints: Iterable[Breakpoint] = ()
+    ) -> None:
+        """Naming the `breakpoints` now may save `stops` a replay."""
         self.debuggee, self.call = debuggee, call
         self._replay = Replay(debuggee, call, watch)
-        reply = self._replay.run({"last": MOST_MOMENTS - 1, "keepsPath": True, "from": 0}, watch)
+        tests = _tests(triggers_of(debuggee.listing, breakpoints))
+        if any(calls_anything(condition) for _, condition in tests):  # A call may change things.
+            tests = ()
+        request = {"last": MOST_MOMENTS - 1, "keepsPath": True, "from": 0, "conditions": tests}
+        reply = self._replay.run(request, watch)
+        self._held: dict[_Tests, list[int]] = {tests: reply["stops"]}
         self._points: list[int] = reply["points"]
         # For each moment, that of its caller and the last one of its own function, or -1.
         self._callers: list[int] = reply["callers"]
@@ -138,10 +153,10 @@ class Recording:
         triggers = triggers_of(self.debuggee.listing, breakpoints)
         always = {each.point.number for each in triggers if not each.condition}
         found = {moment for moment, point in enumerate(self._points) if point in always}
-        passed = set(self._points)
-        tests = [[each.point.number, each.condition] for each in triggers if each.condition]
-        if tests := [test for test in tests if test[0] in passed]:
-            found.update(self._ask({"conditions": tests}, len(self) - 1, watch)["stops"])
+        tests = _tests(triggers)
+        if tests not in self._held and not {point for point, _ in tests}.isdisjoint(self._points):
+            self._held[tests] = self._ask({"conditions": tests}, len(self) - 1, watch)["stops"]
+        found.update(self._held.get(tests, ()))
         return [moment for moment in sorted(found) if not self._follows(moment, found)]
 
     def _follows(self, moment: int, others: set[int]) -> bool:
@@ -160,7 +175,8 @@ class Recording:
         last = len(self) - 1 if goes_on else moment
         reply = self._replay.run(request | {"target": moment, "last": last}, watch)
         if reply["targetPoint"] != self._points[moment]:
-            raise Error(ErrorCode.InternalError, "the call went another way when it was replayed")
+            message = "the call went another way when replayed; does a condition change a value?"
+            raise Error(ErrorCode.BadValue, message)
         return reply
 
     def _keep_variables(self, reply: Any, values: list[Value]) -> dict[int, dict[str, Variable]]:
@@ -171,6 +187,10 @@ class Recording:
         ) | new
         self._reach = len(new) // 2  # So that stepping back is as quick as forward.
         return known
+
+
+def _tests(triggers: list[Trigger]) -> _Tests:
+    return tuple((each.point.number, each.condition) for each in triggers if each.condition)
 
 
 def _variables(rows: list[Any], values: list[Value]) -> dict[str, Variable]:

@@ -74,15 +74,13 @@ class Replay:
             self._input = typed(client.run(stage, "heldInput"))
 
     def _map(self, client: TrialClient, watch: Watch, most: int = 0) -> None:
-        total, done, checksum = most or self._debuggee.input_size(watch), 0, 0
-        with closing(self._debuggee.batches(watch, most=most)) as batches:
-            for batch in batches:  # Each is fetched while the last is being mapped.
-                arguments = self._debuggee.map_arguments(batch, done)
-                checksum = zlib.crc32(arguments[1].encode(errors="replace"), checksum)
+        total, checksum = most or self._debuggee.input_size(watch), 0
+        with closing(self._debuggee.parts(watch, most=most)) as parts:
+            for part in parts:  # Each is fetched while the last is being mapped.
+                mapping, checksum = part.mapping, zlib.crc32(part.text.encode(), checksum)
                 client.receive("map")
-                watch.progress("map", done, total)
-                client.send("run", *arguments)
-                done += len(batch)
+                watch.progress("map", part.first, total)
+                client.send("run", *mapping)
         client.receive("map")
         if self._checksum not in (None, checksum):
             raise Error(ErrorCode.QueryPlanKilled, "the input has changed; debug the job again")

@@ -13,14 +13,13 @@ from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Call, Debuggee, InputPart
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
 from mapfold.core.insight.inputs import input_documents
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.effects.summary import Effects, effects_of
 from mapfold.core.javascript.rewrite import rewrite
 from mapfold.core.values.stored import decode
-from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 from mapfold.core.workers.pool import cores
@@ -28,7 +27,7 @@ from mapfold.core.workers.pool import cores
 MOST_HITS = 500  # Of each stage.
 
 _KEYS_PER_STEP = 2000
-_BATCHES_FOR_ONE_WORKER = 4  # Starting another costs more than it saves on a small input.
+_DOCUMENTS_FOR_ONE_WORKER = 8000  # Starting another costs more than it saves on a small input.
 
 
 @dataclass(frozen=True)
@@ -146,27 +145,24 @@ class _Search:
         """The workers take turns, so the hits come in the order of the input."""
         effects = _effects_with(self._debuggee, self._triggers)
         workers = 1 if self._has_keys or effects.documents_share_state else cores()
-        total, done = self._debuggee.input_size(self._watch), 0
-        busy: deque[tuple[TrialClient, list[Document], int]] = deque()
-        with closing(self._debuggee.batches(self._watch, effects)) as batches:
-            for number, batch in enumerate(batches):
-                arguments = self._debuggee.map_arguments(batch, done)
-                if number >= _BATCHES_FOR_ONE_WORKER and len(busy) < workers:
+        total = self._debuggee.input_size(self._watch)
+        busy: deque[tuple[TrialClient, InputPart]] = deque()
+        with closing(self._debuggee.parts(self._watch, effects)) as parts:
+            for part in parts:  # Each is fetched while others are being mapped.
+                mapping = part.mapping
+                if part.first >= _DOCUMENTS_FOR_ONE_WORKER and len(busy) < workers:
                     client = self._open()
                 elif busy:
                     client = self._collect(*busy.popleft(), total)
-                client.send("run", *arguments)
-                busy.append((client, batch, done))
-                done += len(batch)
+                client.send("run", *mapping)
+                busy.append((client, part))
         for each in busy:
             self._collect(*each, total)
 
-    def _collect(
-        self, client: TrialClient, batch: list[Document], first: int, total: int
-    ) -> TrialClient:
+    def _collect(self, client: TrialClient, part: InputPart, total: int) -> TrialClient:
         client.receive("map")
-        self._note("map", client, lambda at: Call("map", batch[at - first].get("_id"), at))
-        self._watch.progress("map", first + len(batch), total)
+        self._note("map", client, part.call_at)
+        self._watch.progress("map", part.end, total)
         return client
 
     def _note(

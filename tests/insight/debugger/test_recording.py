@@ -67,7 +67,8 @@ def test_steps_go_over_into_out_and_back(job):
     assert call.over().back() == call == call.into().back()
     assert where(call.over().back_into()) == 2
     assert call.out().moment == call.resume().moment == len(recording) - 1
-    assert call.out().over() == call.out() and call.reverse().back().moment == 0
+    assert call.out().over() == call.out()
+    assert call.reverse().back().moment == 0
 
 
 def test_continue_and_reverse_stop_where_a_condition_holds(job):
@@ -76,6 +77,13 @@ def test_continue_and_reverse_stop_where_a_condition_holds(job):
     first, second = start.resume(), start.resume().resume()
     assert (shown(recording, first.moment), where(second)) == ({"x": "10"}, 9)
     assert second.reverse() == first == first.back().over()
+
+
+@pytest.mark.parametrize("condition", ["this.list[0] > 2", "this.list.fill(7)[0] > 2"])
+def test_a_condition_leaves_the_recording_as_it_is(job, condition):
+    recording = Recording(job, Call("map", 3), WATCH, [at(5, condition)])
+    assert recording.stops([at(5, condition)], WATCH) == [0]
+    assert recording.emits[0].value.text == "26"
 
 
 def test_a_key_steps_through_reduce_and_finalize(job):
@@ -117,7 +125,8 @@ def test_a_watch_changes_nothing_and_chance_and_time_repeat(db):
     again, n, missing, broken = recording.evaluate(2, ["r", "n", "nowhere", "1 +"], WATCH)
     assert again == next(v.value for v in recording.variables(2, WATCH) if v.name == "r")
     assert (n.text, missing.text, broken.kind) == ("1", "nowhere is not defined", "failure")
-    assert 0 <= float(again.members[0][1].text) < 1 and len(recording.emits) == 1
+    assert 0 <= float(again.members[0][1].text) < 1
+    assert len(recording.emits) == 1
 
 
 def test_the_rest_of_a_large_value_is_fetched(db):

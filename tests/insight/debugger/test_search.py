@@ -1,27 +1,26 @@
 """Searching the input for calls, and counting lines."""
 
+import math
 import threading
+from datetime import datetime
 
 import pytest
+from bson import Int64
 
 import mapfold
 from mapfold import Error
-from mapfold.core.insight.debugger import debuggee as debuggee_module
 from mapfold.core.insight.debugger.breakpoints import points_at
 from mapfold.core.insight.debugger.profile import profile
 from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.insight.debugger.search import MOST_HITS, search
 from mapfold.core.javascript.source import SourcePlace
+from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
 from tests.insight.debugger.debugging import WATCH, at, mapping, shown
 
 DOCUMENTS = [{"_id": n, "k": n % 3, "other": {"n": n * 10}} for n in range(1200)]
+MANY = [{"_id": n} for n in range(16_000)]
 REDUCE = "function (key, values) {\nreturn Array.sum(values); }"
-
-
-@pytest.fixture(autouse=True)
-def _small_batches(monkeypatch):
-    monkeypatch.setattr(debuggee_module, "_BATCH", 100)
 
 
 def subjects(findings):
@@ -29,11 +28,27 @@ def subjects(findings):
 
 
 def test_hits_come_in_order_as_the_search_goes_on(db):
-    job, parts = mapping(db, "emit(this.k, 1);", DOCUMENTS), []
-    findings = search(job, [at(2, "this.k")], WATCH, parts.append)
-    assert subjects(findings) == [n for n in range(1200) if n % 3][:MOST_HITS]
-    assert findings.summary == "800 of 1,200 documents"
-    assert parts[0].summary == "66 of 100 documents" and parts[-1] == findings
+    job, parts = mapping(db, "emit(1, 1);", MANY), []
+    findings = search(job, [at(2, "this._id % 25 == 0")], WATCH, parts.append)
+    assert subjects(findings) == list(range(0, 16_000, 25))[:MOST_HITS]
+    assert findings.summary == "640 of 16,000 documents"
+    assert 0 < parts[0].searched["map"] < 16_000
+    assert parts[-1] == findings
+
+
+def test_stored_text_gives_the_documents_that_find_gives(db):
+    odd = [1.0, 1, Int64(2**60), None, math.inf, datetime(2020, 1, 2), {"$a": {"1": [0.1]}}, "é\n"]
+    documents = [
+        {"_id": n, "7": n, **({"v": odd[n % 9]} if n % 9 < 8 else {})} for n in range(3000)
+    ]
+    job = mapping(
+        db, "emit(this.v, this['7']);", documents, "{query: {_id: {$gt: 3}}, limit: 2500}"
+    )
+    for _ in range(2):  # The columns are cached the second time.
+        read = [each for part in job.parts(WATCH) for each in decode(part.text)]
+        assert [repr(sorted(each.items())) for each in read] == [
+            repr(sorted(each.items())) for each in documents[4:2504]
+        ]
 
 
 @pytest.mark.parametrize("condition", ["this.other.n == 11990", "doc.other.n == 11990 // last"])
@@ -56,7 +71,8 @@ def test_state_and_chance_are_the_same_in_the_search_and_the_recording(db):
     assert 0 < len(findings.hits) < 100
     for hit in findings.hits[:3]:
         seen = shown(Recording(job, hit.call, WATCH), 2)
-        assert float(seen["r"]) < 0.2 and int(seen["n"]) == hit.call.subject + 1 > 1000
+        assert float(seen["r"]) < 0.2
+        assert int(seen["n"]) == hit.call.subject + 1 > 1000
 
 
 def test_calls_that_throw_are_found_in_every_stage(db):
@@ -135,8 +151,9 @@ def test_lines_are_counted_and_the_slow_one_gets_the_time(db):
 
 
 def test_a_slow_count_says_that_it_is_a_sample(db):
-    found = profile(mapping(db, "emit(1, this.a.b);", DOCUMENTS), WATCH, seconds=0)
-    assert (found.documents, found.is_sample, found.failures) == (100, True, 100)
+    found = profile(mapping(db, "emit(1, this.a.b);", MANY[:5000]), WATCH, seconds=0)
+    assert found.is_sample
+    assert 0 < found.documents == found.failures < 5000
 
 
 def test_a_servers_data_is_debugged_without_a_write(mongod):

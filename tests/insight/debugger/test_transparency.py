@@ -11,6 +11,7 @@ from bson import Code
 
 from mapfold import Error
 from mapfold.cli import main
+from mapfold.core.errors import ErrorCode
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.probes import probes_at, probes_throughout
 from mapfold.core.insight.debugger.recording import Recording
@@ -25,7 +26,7 @@ from tests.javascript import programs
 
 # `%` stands for another of these, and `@` for a part of the usual grammar.
 FORMS = [
-    "outer: for (var i = 0; i < 3; i++) { for (var j = 0; j < 3; j++) { if (j == i) continue outer; if (@B) break outer; { % } } break }",
+    "outer: for (let y = 0; y < 3; y++) { for (let x = 0; x < 3; x++) { if (x == y) continue outer; if (@B) break outer; { % } } break }",
     "block: { { % } if (@B) break block; { % } }",
     "switch (@A) { case 1: case 2: t++\n default: { % } case 'a': let q = t; t += q }",
     "try { % } catch (e) { list.push(e instanceof TypeError) } finally { % }",
@@ -81,7 +82,7 @@ def generated(seed):
 
 def plain(db, job):
     try:
-        return db.command(job.command())["results"]
+        return db.command(job.command() | {"maxTimeMS": 3000})["results"]
     except Error as error:
         return error
 
@@ -107,8 +108,8 @@ def with_probes(job, program):
     try:
         with job.context(program, probes, WATCH) as client:
             client.run("map", *begin)
-            for batch in job.batches(WATCH):
-                client.run("map", "mapDocuments", job.map_arguments(batch, 0)[1], 0)
+            for part in job.parts(WATCH):
+                client.run("map", "mapDocuments", part.mapping[1], 0)
             client.run("map", "endMapping")
             rows = []
             for key in decode(client.run("map", "keyTexts")):
@@ -137,6 +138,8 @@ def test_generated_functions(db, seed):
     job, document = generated(seed)
     db.command({"insert": "c", "documents": [document]})
     rows, debugged = plain(db, job), Debuggee(db, job, WATCH)
+    if isinstance(rows, Error) and rows.code == ErrorCode.MaxTimeMSExpired:
+        pytest.skip("nested loops share a counter, and never end")
     for program in ("search", "profiler"):
         assert outcome(with_probes(debugged, program)) == outcome(rows)
     if isinstance(rows, Error):
@@ -153,7 +156,8 @@ def test_generated_functions(db, seed):
 def assert_same(db, job):
     job = replace(job, limit=60, out_mode="inline")
     rows, debugged = plain(db, job), Debuggee(db, job, WATCH)
-    assert isinstance(rows, list) and rows
+    assert isinstance(rows, list)
+    assert rows
     for program in ("search", "profiler"):
         assert outcome(with_probes(debugged, program)) == outcome(rows)
     last = list(debugged.functions.sources)[-1]

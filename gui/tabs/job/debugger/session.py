@@ -105,7 +105,7 @@ class DebugSession(QObject):
         debuggee, call, breakpoints = self.debuggee, self.findings.hits[index].call, self._usable
 
         def record(watch: Watch) -> Cursor:
-            recording = Recording(debuggee, call, watch)
+            recording = Recording(debuggee, call, watch, breakpoints)
             cursor = Cursor(recording, 0, recording.stops(breakpoints, watch))
             return cursor.to(start(cursor))
 
