@@ -14,6 +14,7 @@ from mapfold.core.credentials import without_credentials
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.history import RunHistory
 from mapfold.core.jobs.library import JobLibrary
+from mapfold.core.jobs.query_history import QueryHistory
 from mapfold.core.store import compaction
 from mapfold.core.store.models import (
     CollectionRow,
@@ -21,6 +22,7 @@ from mapfold.core.store.models import (
     InputRow,
     JobRow,
     OutputRow,
+    QueryRow,
     RunRow,
     VersionRow,
 )
@@ -35,6 +37,7 @@ class Workspace:
         self._file = self.database.file
         self.jobs = JobLibrary(self._file)
         self.history = RunHistory(self._file)
+        self.queries = QueryHistory(self._file)
         self.path = self._file.path
         self.is_new = self._file.is_new
         self.is_read_only = self._file.is_read_only
@@ -82,9 +85,9 @@ class Workspace:
                 self._file.delete(InputRow, InputRow.id <= number - _KEPT_INPUTS)
 
     def clear_history(self, watch: Watch | None = None) -> None:
-        """Forget runs, versions and console inputs. It rewrites the file, to leave no trace."""
+        """Forget runs, versions, queries and inputs. It rewrites the file, to leave no trace."""
         with self._file.writing(watch):
-            for model in (RunRow, OutputRow, VersionRow, InputRow):
+            for model in (RunRow, OutputRow, VersionRow, InputRow, QueryRow):
                 self._file.delete(model, True)
         compaction.rewrite(self._file, watch or Watch())
 

@@ -39,14 +39,11 @@ class Action(Enum):
     OPEN_FOLDER = ActionSpec("Open fo&lder…", "folder-multiple-outline", ("Ctrl+K",))
     SAVE = ActionSpec("&Save job", "content-save-outline", ("Ctrl+S",), "Save")
     SAVE_SCRIPT = ActionSpec("Save job as &file…", keys=("Ctrl+Shift+S",))
+    SAVE_QUERY = ActionSpec("Save quer&y…", "bookmark-outline")
     IMPORT = ActionSpec("&Import data…", "tray-arrow-down", ("Ctrl+I",), "Import")
     IMPORT_DUMP = ActionSpec("Import a mongo&dump folder…")
     IMPORT_PASTED = ActionSpec("P&aste as collection…", keys=("Ctrl+Shift+V",))
-    EXPORT_CSV = ActionSpec("Export as &CSV…", keys=("Ctrl+E",))
-    EXPORT_XLSX = ActionSpec("Export as E&xcel workbook…")
-    EXPORT_JSON = ActionSpec("Export as &JSON…")
-    EXPORT_JSONL = ActionSpec("Export as JSON &Lines…")
-    EXPORT_BSON = ActionSpec("Export as &BSON…")
+    EXPORT = ActionSpec("E&xport…", "tray-arrow-up", ("Ctrl+E",), "Export")
     EXPORT_SELECTION = ActionSpec("Export selected &rows…", keys=("Ctrl+Shift+E",))
     NEW_CONNECTION = ActionSpec(
         "N&ew connection…", "database-plus-outline", short="Connect to a server"
@@ -172,14 +169,6 @@ Handlers = Mapping[Action, Callable[[], object]]
 Menu = tuple[Action | None, ...]
 
 A = Action
-EXPORTS = {
-    A.EXPORT_CSV: "csv",
-    A.EXPORT_XLSX: "xlsx",
-    A.EXPORT_JSON: "json",
-    A.EXPORT_JSONL: "jsonl",
-    A.EXPORT_BSON: "bson",
-}
-EXPORT_MENU: Menu = (*EXPORTS, None, A.EXPORT_SELECTION)
 PANE_SWITCHES = (A.MAXIMISE_CODE, A.MAXIMISE_RESULTS, A.STACK_PANES)
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
@@ -188,7 +177,7 @@ NEW_MENU: Menu = (
     *(A.OPEN_SCRIPT, A.OPEN_FOLDER),
 )
 ADMIN_MENU: Menu = (A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION)
-COLLECTION_MENU: Menu = (A.NEW_JOB, A.BUILD_JOB, None, *EXPORTS, None, *ADMIN_MENU)
+COLLECTION_MENU: Menu = (A.NEW_JOB, A.BUILD_JOB, None, A.EXPORT, None, *ADMIN_MENU)
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
 JOB_MENU: Menu = (
     A.RUN,
@@ -211,9 +200,10 @@ _MENUS: dict[str, Menu] = {
             A.SAVE,
             A.SAVE_SCRIPT,
             A.SAVE_TO_WORKSPACE,
+            A.SAVE_QUERY,
             None,
         ),
-        *(*_IMPORTS, None, *EXPORTS, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
+        *(*_IMPORTS, None, A.EXPORT, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
     "&Edit": (
         *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.COPY_WITH_HEADERS),

@@ -75,8 +75,9 @@ class MaintenanceActions:
 
     def _ask_to_clear(self) -> None:
         question = (
-            f"Clear the history of {self._name}? Every run, with its code, and all that was "
-            "entered in the console will be forgotten. Collections and saved jobs stay."
+            f"Clear the history of {self._name}? Every run, with its code, the recent queries "
+            "and all that was entered in the console will be forgotten. Collections, saved jobs "
+            "and saved queries stay."
         )
         # After a refresh, no input is still waiting to be recorded.
         clear = partial(self._contents.refresh, self._clear_history)

@@ -44,8 +44,9 @@ from mapfold.gui.session.palette import Palette, PaletteEntry, commands, shortcu
 from mapfold.gui.session.recent import WorkspaceChooser
 from mapfold.gui.state.contents import JobName, Subject
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.collection.saved_queries import fits_collection_tab, query_menu
 from mapfold.gui.tabs.kinds import TAB_KINDS
-from mapfold.gui.tabs.opening import add_job, open_scripts
+from mapfold.gui.tabs.opening import add_job, open_saved_script, open_scripts
 from mapfold.gui.tabs.script.library import move_jobs
 from mapfold.gui.tabs.script.renaming import RenameFollower
 from mapfold.gui.tabs.tab_row import TabRow
@@ -69,7 +70,7 @@ class Window(QMainWindow):
         super().__init__()
         self.commands = Actions(self, self._update_actions)
         self.state = state = WindowState(workspace, self.commands, self)
-        contents, servers, notifications = state.contents, state.servers, state.notifications
+        contents, notifications = state.contents, state.notifications
         self.connection_actions = ConnectionActions(state, self)
         self.browser = Browser(state, self.connection_actions)
         self.tabs = Tabs(state, TAB_KINDS)
@@ -80,7 +81,7 @@ class Window(QMainWindow):
         self.tab_row = TabRow(self.tabs, self.serving)
         self.transfers = TransferQueue(state)
         self.imports = Imports(state, self.transfers, self)
-        self.exports = Exports(servers, notifications, self.transfers, self)
+        self.exports = Exports(state, self.transfers, self)
         self.maintenance = MaintenanceActions(state, self.transfers, self.console, self)
         self.opener = Opener(self.tabs)
         self.autosaver = DraftAutosaver(self.tabs, workspace.path, notifications)
@@ -313,10 +314,14 @@ class Window(QMainWindow):
             self.tabs.current.refresh()
 
     def _show_menu(self, subject: Subject, position: QPoint) -> None:
-        self._open_chosen(subject, False)
+        tabs = self.tabs
         if isinstance(subject, Namespace):
+            self._open_chosen(subject, False)
             menu = self.commands.menu(COLLECTION_MENU, self.exports.collection_actions(subject))
+        elif fits_collection_tab(tabs, subject) and not tabs.find_subject(subject):
+            menu = query_menu(tabs, subject, partial(open_saved_script, tabs, subject))
         else:
+            self._open_chosen(subject, False)
             menu = self.commands.menu(JOB_MENU)
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(position)

@@ -24,6 +24,7 @@ from mapfold.gui.about import About
 from mapfold.gui.actions import Action
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tour import Tour
+from mapfold.gui.transfer.export_dialog import ExportDialog
 from mapfold.gui.window import Window
 
 # A step yields what it waits for.
@@ -52,7 +53,11 @@ def chart(window: Window, folder: Path) -> Step:
 
 def csv_export(window: Window, folder: Path) -> Step:
     path = folder / "rows.csv"
-    yield from _choose(window, Action.EXPORT_CSV)
+    yield from _choose(window, Action.EXPORT)
+    choices = window.findChild(ExportDialog)
+    choices.format.choose("csv")
+    yield choices.export_button.isEnabled
+    choices.export_button.click()
     dialog = window.findChild(QFileDialog)
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     dialog.accept()

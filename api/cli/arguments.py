@@ -262,7 +262,7 @@ _COMMANDS = {
     "translate": ("turn a job into an aggregation pipeline", _declare_translate),
     "shell": ("run a mongo shell script, or give a prompt", _declare_shell),
     "serve": ("open a workspace to MongoDB's drivers, and print its URI", _declare_serve),
-    "clear-history": ("erase a workspace's runs and console inputs", lambda command: None),
+    "clear-history": ("erase a workspace's runs, queries and console inputs", lambda command: None),
 }
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import csv
 from functools import partial
 from typing import Any, TypeVar
 
@@ -35,10 +34,7 @@ def _grammar(option: Option) -> dict[str, Any]:
     return {"action": "store_true"}
 
 
-def _items(option: Several, text: str) -> list[object]:
-    """Double quotes go around an item that holds a comma."""
-    lines = csv.reader(text.splitlines(), skipinitialspace=True)
-    items = [item.strip() for line in lines for item in line]
-    if not (items and all(items)):
-        raise argparse.ArgumentTypeError(f"write {option.metavar}")
-    return list(map(option.read, items))
+def _items(option: Several, text: str) -> tuple[object, ...]:
+    if items := option.items(text):
+        return items
+    raise argparse.ArgumentTypeError(f"write {option.metavar}")

@@ -78,7 +78,7 @@ class Refined:
 def refined(source: DocumentSource, steps: Iterable[Refinement]) -> DocumentSource:
     """Rows that are stored in a collection are filtered by its database."""
     for step in steps:
-        if isinstance(source, Query) and isinstance(step, ColumnCondition):
+        if isinstance(source, Query) and not source.bounds and isinstance(step, ColumnCondition):
             source = replace(source, filter=conjunction([source.filter, step.clause()]))
         else:
             source = Refined(source, step)

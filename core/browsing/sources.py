@@ -10,6 +10,7 @@ from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.conditions import field_expression, has_path
 from mapfold.core.database import Database
 from mapfold.core.namespace import Namespace
+from mapfold.core.transfer.writers.batch import Found
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -30,20 +31,37 @@ class DocumentSource(Protocol):
 
 @dataclass(frozen=True)
 class Query:
-    """The documents of a collection that match a filter. A `ColumnSort` overrides `sort`."""
+    """The documents of a collection that match a filter. A `limit` of 0 is none.
+
+    A `ColumnSort` overrides `sort`, but never changes which documents `skip` and `limit` leave.
+    """
 
     database: Database
     namespace: Namespace
     filter: Document = field(default_factory=dict)
     sort: Document = field(default_factory=dict)
     projection: Document = field(default_factory=dict)
+    skip: int = 0
+    limit: int = 0
+
+    @property
+    def bounds(self) -> Document:
+        """Those of `skip` and `limit` that are set."""
+        return {name: n for name, n in {"skip": self.skip, "limit": self.limit}.items() if n}
 
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
-        if order and not has_path(order.column):
+        yield from self.found(order).documents(watch)
+
+    def found(self, order: ColumnSort | None) -> Found:
+        if order and (self.bounds or not has_path(order.column)):
             command = self._sorting_pipeline(order)
         else:
             command = self._find(order)
-        yield from self.database.use(self.namespace.database).fetch(command, watch)
+        return Found(self.database.use(self.namespace.database), command)
+
+    def count(self, watch: Watch) -> int:
+        count = {"count": self.namespace.collection, "query": self.filter, **self.bounds}
+        return int(self.database.use(self.namespace.database).command(count, watch)["n"])
 
     def _find(self, order: ColumnSort | None) -> Document:
         find = {"find": self.namespace.collection, "filter": self.filter, "batchSize": PAGE_SIZE}
@@ -53,12 +71,14 @@ class Query:
             find["sort"] = self.sort
         if self.projection:
             find["projection"] = self.projection
-        return find
+        return find | self.bounds
 
     def _sorting_pipeline(self, order: ColumnSort) -> Document:
-        """For a field whose name has a dot or a `$`, which `find` cannot sort by."""
+        """`find` cannot sort after its limit, or by a field whose name has a dot or a `$`."""
         pipeline = [
             {"$match": self.filter},
+            *([{"$sort": self.sort}] if self.sort and self.bounds else []),
+            *({f"${name}": count} for name, count in self.bounds.items()),
             {"$replaceWith": {"key": field_expression(order.column), "document": "$$ROOT"}},
             {"$sort": {"key": -1 if order.descending else 1}},
             {"$replaceWith": "$document"},
@@ -66,7 +86,3 @@ class Query:
         ]
         options = {"cursor": {"batchSize": PAGE_SIZE}, "allowDiskUse": True}
         return {"aggregate": self.namespace.collection, "pipeline": pipeline, **options}
-
-    def count(self, watch: Watch) -> int:
-        count = {"count": self.namespace.collection, "query": self.filter}
-        return int(self.database.use(self.namespace.database).command(count, watch)["n"])

@@ -12,7 +12,7 @@ from mapfold.core.credentials import without_credentials
 from mapfold.core.store import format_1
 from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYPES
 from mapfold.core.store.faults import UNDECODABLE, attempt
-from mapfold.core.store.models import ColumnRow, OutputRow, RunRow, VersionRow
+from mapfold.core.store.models import ColumnRow, OutputRow, QueryRow, RunRow, VersionRow
 from mapfold.core.store.pool import PooledConnection
 from mapfold.core.store.pragmas import busy_timeout
 
@@ -47,6 +47,10 @@ def _renew_column_cache(link: PooledConnection) -> None:
     peewee.SchemaManager(ColumnRow, link.peewee).create_all()
 
 
+def _add_query_history(link: PooledConnection) -> None:
+    peewee.SchemaManager(QueryRow, link.peewee).create_all()
+
+
 def _write_jobs_as_scripts(link: PooledConnection) -> None:
     """A garbled job stays as it is, and so counts as damaged. A garbled run is left out."""
     execute = link.sqlite.execute
@@ -77,6 +81,7 @@ _STEPS: dict[int, list[Callable[[PooledConnection], None]]] = {
     2: [
         _renew_column_cache,
         _write_jobs_as_scripts,
+        _add_query_history,
         _checksum_documents,
         _checksum_entries,
         _purge_passwords,

@@ -121,6 +121,17 @@ class InputRow(Model):
         table_name = "console_input"
 
 
+class QueryRow(Model):
+    """The queries that were run in collections' tabs."""
+
+    id = AutoIncrementField()
+    source = TextField(index=True)
+    query = TextField()
+
+    class Meta:
+        table_name = "query_history"
+
+
 class ConnectionRow(Model):
     """A server that the window connects to. Its password is never in the workspace."""
 
@@ -143,5 +154,6 @@ MODELS = (
     RunRow,
     OutputRow,
     InputRow,
+    QueryRow,
     ConnectionRow,
 )

@@ -5,6 +5,7 @@ A set of options is a frozen dataclass, each of whose fields is made by `option`
 
 from __future__ import annotations
 
+import csv
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
@@ -46,6 +47,11 @@ class Several(Option):
 
     metavar: str
     read: Callable[[str], object] = str
+
+    def items(self, text: str) -> tuple[object, ...]:
+        """Double quotes go around an item that holds a comma."""
+        lines = csv.reader(text.splitlines(), skipinitialspace=True)
+        return tuple(self.read(item.strip()) for line in lines for item in line if item.strip())
 
 
 def option(default: T, declaration: Option) -> T:

@@ -11,8 +11,6 @@ from mapfold.core.transfer.declaration import OneOf, Several, Switch, Text, chec
 
 Arrays = Literal["columns", "joined", "json"]
 
-TABLE_OPTIONS = ("arrays", "join_with")  # Other formats can hold an array.
-
 
 class ExportField(NamedTuple):
     """A dotted path, and the heading that it gets instead, if any."""
@@ -40,7 +38,8 @@ class ExportOptions:
         ),
     )
     other_fields: bool = option(
-        False, Switch("Fields that are not listed", "after those of --fields, all the others")
+        False,
+        Switch("Also any field that is not listed", "after those of --fields, all the others"),
     )
     omit: tuple[str, ...] = option((), Several("Leave out", "leave these fields out", "FIELD,..."))
     arrays: Arrays = option(

@@ -98,8 +98,12 @@ def export_file(
     format: str | None = None,
     options: ExportOptions | None = None,
     watch: Watch | None = None,
+    total: int = 0,
 ) -> ExportReport:
-    """Write the documents to `path`, gzipped if its name ends with `.gz`."""
+    """Write the documents to `path`, gzipped if its name ends with `.gz`.
+
+    `total` is their number, for the progress, if that is known.
+    """
     name = export_format(path, format)
     packed = path.suffix.lower() == ".gz"
     try:
@@ -108,7 +112,7 @@ def export_file(
             gzip.GzipFile(path.name, "wb", 6, file) if packed else nullcontext(file) as stream,
         ):
             stream.write(FORMATS[name].mark)
-            return export_stream(documents, cast("IO[bytes]", stream), name, watch, options)
+            return export_stream(documents, cast("IO[bytes]", stream), name, watch, options, total)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -122,6 +126,7 @@ def export_stream(
     format: str,
     watch: Watch | None = None,
     options: ExportOptions | None = None,
+    total: int = 0,
 ) -> ExportReport:
     watch, writer = watch or Watch(), FORMATS[format]
     shape = Shape(options or ExportOptions(), is_table=writer.is_table)
@@ -129,9 +134,9 @@ def export_stream(
 
     def pieces() -> Iterator[Any]:
         nonlocal rows
-        watch.progress("exporting", done := 0, 0)
+        watch.progress("exporting", done := 0, total)
         for each in results:
-            watch.progress("exporting", done := done + each.documents, 0)
+            watch.progress("exporting", done := done + each.documents, total)
             watch.check()
             rows += each.rows
             yield each.piece

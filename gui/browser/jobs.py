@@ -8,6 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
+from mapfold.core.javascript.script.kinds import kind_of
 from mapfold.gui.browser.nodes import Choices, Node, remark
 from mapfold.gui.connections.marks import colour_of
 from mapfold.gui.state.contents import JobName
@@ -34,10 +35,16 @@ class JobNodes:
     ) -> None:
         self._state, self._parent, self._move = state, parent, move
 
-    def root(self) -> Node:
+    def roots(self) -> Iterator[Node]:
+        """Queries has a branch once there is one."""
+        jobs = self._state.contents.jobs
         places = {name: _parts(path) for name, path in self._state.contents.job_folders.items()}
+        queries = {name: places.pop(name) for name in jobs if kind_of(jobs[name].text) == "query"}
         children = partial(self._inside, (), places)
-        return Node("Jobs", "script-text-outline", role="root", children=children, job_folder="")
+        yield Node("Jobs", "script-text-outline", role="root", children=children, job_folder="")
+        if queries:
+            children = partial(self._inside, (), queries)
+            yield Node("Queries", "bookmark-outline", role="root", children=children, job_folder="")
 
     def ask_for_folder(self, name: str) -> None:
         places = self._state.contents.job_folders
@@ -80,9 +87,8 @@ class JobNodes:
         job = self._state.contents.jobs.get(name)
         tint = colour_of(self._state.servers.connections.get(job.connection) if job else None)
         target, key = JobName(name), f"job {name}"
-        return Node(
-            name, "code-braces", tint, key, name, about=name, target=target, jobs={name: ""}
-        )
+        icon = "magnify" if job and kind_of(job.text) == "query" else "code-braces"
+        return Node(name, icon, tint, key, name, about=name, target=target, jobs={name: ""})
 
     def _folder_choices(self, home: _Parts, folder: str, held: dict[str, _Parts]) -> Choices:
         def rename(new: str) -> None:

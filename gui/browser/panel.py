@@ -73,7 +73,7 @@ class Browser(QFrame):
         if isinstance(target, Path):
             keys = self.folders.keys_to(target)
         else:
-            path = path_to([*self._databases.roots(), self.jobs.root()], target)
+            path = path_to([*self._databases.roots(), *self.jobs.roots()], target)
             keys = [node.key or node.text for node in path]
         if keys:
             self.tree.go_to(keys)
@@ -92,7 +92,7 @@ class Browser(QFrame):
 
     def _roots(self, wanted: str) -> Iterator[Node]:
         yield from self._databases.roots()
-        yield self.jobs.root()
+        yield from self.jobs.roots()
         yield from self.folders.roots(wanted)
         yield history_root(self._contents.history)
 

@@ -143,6 +143,11 @@ class DocumentView(QStackedWidget):
         """In the table's order. Rows that have not been read yet may have more."""
         return list(self.model.columns)
 
+    @property
+    def hidden_columns(self) -> list[Column]:
+        """Also those that the rows read so far lack."""
+        return sorted(self.model.layout.hidden.difference(self.model.columns))
+
     def set_column_layout(self, layout: ColumnLayout) -> None:
         """For the sources that are loaded from now on. The view edits it in place."""
         self.refinements.set_columns(layout)

@@ -1,30 +1,43 @@
-"""The order of a query's documents, and which of their fields show."""
+"""The order of a query's documents, how many show, and which of their fields."""
 
 from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QWidget
 
-from mapfold.core.values.types import Document
+from mapfold.core.jobs.queries import MOST_ROWS, TypedQuery
 from mapfold.core.wording import counted
 from mapfold.gui.query.fields import FieldBox, SampledFields, discard
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
-from mapfold.gui.widgets.text import without_mnemonic
+from mapfold.gui.widgets.text import label, without_mnemonic
+
+_FIRST_LIMIT = 100
 
 
 class SortKey(QWidget):
-    def __init__(self, fields: SampledFields) -> None:
+    def __init__(self, fields: SampledFields, path: str, direction: int) -> None:
         super().__init__()
-        self.field = FieldBox(list(fields.known), "Sort by")
+        self._fields = fields
+        self.field = FieldBox(list(fields.known), "Sort by", path)
         self.field.setFixedWidth(140)
         self.direction = Choice({1: "ascending", -1: "descending"})
+        self.direction.choose(direction)
         self.direction.setAccessibleName("Direction")
         self.remove = icon_button("Remove sort", "close")
         self.setLayout(row(self.field, self.direction, self.remove, None))
+        fields.loaded.connect(self._offer_fields)
+
+    def _offer_fields(self) -> None:
+        """A restored key is there before the fields are known."""
+        if not self.field.count():
+            path = self.field.currentText()
+            self.field.addItems(list(self._fields.known))
+            self.field.setCurrentIndex(self.field.findText(path))
+            self.field.setEditText(path)
 
 
 class SortAndFields(QWidget):
@@ -41,32 +54,77 @@ class SortAndFields(QWidget):
         self.menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         self.menu.aboutToShow.connect(self._list_fields)
         self.shown.setMenu(self.menu)
+        self.skip, self.limit = self._count("Skip"), self._count("Limit")
+        remove = icon_button("Remove skip and limit", "close")
+        remove.clicked.connect(self._remove_bounds)
+        self._bounds = QWidget(self, visible=False)
+        counts = label("Skip", "muted"), self.skip, label("Limit", "muted"), self.limit
+        self._bounds.setLayout(row(*counts, remove, None))
+        self._add_limit = link("Add limit", self._ask_for_limit)
         self._list = column(gap=4)
-        links = row(link("Add sort", self._add_key), self.shown, None, gap=2 * GAP)
-        self.setLayout(column(links, self._list, gap=4))
+        links = row(
+            link("Add sort", self._ask_for_key), self._add_limit, self.shown, None, gap=2 * GAP
+        )
+        self.setLayout(column(links, self._list, self._bounds, gap=4))
 
-    def sort(self) -> Document:
-        sort: Document = {}
+    def typed(self, filter: str) -> TypedQuery:
+        sort: dict[str, int] = {}
         for key in self.keys:
             if path := key.field.currentText():
                 sort.setdefault(path, key.direction.chosen)
-        return sort
+        bounds = self.skip.value(), self.limit.value()
+        return TypedQuery(filter, tuple(self._shown), tuple(sort.items()), *bounds)
 
-    def projection(self) -> Document:
-        # MongoDB refuses a field together with one inside it.
-        insides = tuple(f"{path}." for path in self._shown)
-        return {path: 1 for path in self._shown if not path.startswith(insides)}
+    def show_query(self, query: TypedQuery) -> None:
+        """This is no edit."""
+        with QSignalBlocker(self):
+            for key in self.keys.copy():
+                self._remove_key(key)
+            for path, direction in query.sort:
+                self._add_key(path, direction)
+            self._show(list(query.fields))
+            self._set_bounds(query.skip, query.limit, bool(query.skip or query.limit))
+        self.rearranged.emit()
 
-    def _add_key(self) -> None:
-        key = SortKey(self._fields)
+    def _count(self, name: str) -> QSpinBox:
+        count = QSpinBox(maximum=MOST_ROWS)
+        count.setKeyboardTracking(False)
+        count.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        count.setAccessibleName(name)
+        count.setFixedWidth(80)
+        count.valueChanged.connect(self.edited)
+        return count
+
+    def _ask_for_limit(self) -> None:
+        self._set_bounds(0, _FIRST_LIMIT, True)
+        self.limit.setFocus()
+        self.limit.selectAll()
+
+    def _remove_bounds(self) -> None:
+        self._set_bounds(0, 0, False)
+
+    def _set_bounds(self, skip: int, limit: int, is_shown: bool) -> None:
+        with QSignalBlocker(self):
+            self.skip.setValue(skip)
+            self.limit.setValue(limit)
+        self._bounds.setVisible(is_shown)
+        self._add_limit.setHidden(is_shown)
+        self.rearranged.emit()
+        self.edited.emit()
+
+    def _ask_for_key(self) -> None:
+        self._add_key("", 1).field.setFocus()
+        self.rearranged.emit()
+
+    def _add_key(self, path: str, direction: int) -> SortKey:
+        key = SortKey(self._fields, path, direction)
         key.field.activated.connect(self.edited)
         key.direction.changed.connect(self.edited)
         key.remove.clicked.connect(lambda: self._remove_key(key))
         self.keys.append(key)
         self._list.addWidget(key)
         key.show()
-        key.field.setFocus()
-        self.rearranged.emit()
+        return key
 
     def _remove_key(self, key: SortKey) -> None:
         self.keys.remove(key)

@@ -11,6 +11,7 @@ from mapfold.core.errors import Error
 from mapfold.core.insight.builders.conditions import clause_for, conjunction
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.jobs.queries import TypedQuery
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.query.arrangement import SortAndFields
@@ -44,7 +45,9 @@ class QueryBar(QFrame):
         self.builder.set_namespace(namespace)
         self.shape = SortAndFields(self.builder.fields)
         self.builder.add_side(self.shape)
-        top = row(label("Query", "muted"), self.line, self.find_button, self.builder.toggle)
+        self._top = top = row(
+            label("Query", "muted"), self.line, self.find_button, self.builder.toggle
+        )
         self.setLayout(column(top, self.builder, inset=QMargins(12, 5, 8, 5)))
         self.builder.setViewportMargins(0, 4, 0, 0)
         if self._was_left_open():  # Its room is taken now, so that the rows do not move later.
@@ -86,11 +89,15 @@ class QueryBar(QFrame):
             raise self.builder.fault
         return parse_document(self.text())
 
-    def sort(self) -> Document:
-        return self.shape.sort()
+    def typed(self) -> TypedQuery:
+        return self.shape.typed(self.text())
 
-    def projection(self) -> Document:
-        return self.shape.projection()
+    def show_query(self, query: TypedQuery) -> None:
+        self.shape.show_query(query)
+        self.set_text(query.filter)
+
+    def add_beside_text(self, widget: QWidget) -> None:
+        self._top.insertWidget(2, widget)
 
     def add_condition(self, path: str | tuple[str, ...], condition: Any) -> None:
         """Narrow the query to a value, or to operators such as `{"$gt": 1}`, and submit it."""

@@ -10,6 +10,7 @@ from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
 from mapfold.core.wording import unused_name
 from mapfold.gui.state.contents import JobName
+from mapfold.gui.tabs.collection.saved_queries import fits_collection_tab, open_query
 from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.tabs.script.draft import JobDraft
 from mapfold.gui.tabs.script.storage import NEW_TITLE, Location
@@ -48,7 +49,11 @@ def _show_file(tabs: Tabs, line: int | None, file: ScriptFile) -> None:
         tab.go_to_line(line)
 
 
-def _open(tabs: Tabs, subject: JobName) -> JobTab:
+def _open(tabs: Tabs, subject: JobName) -> Tab:
+    return (open_query if fits_collection_tab(tabs, subject) else open_saved_script)(tabs, subject)
+
+
+def open_saved_script(tabs: Tabs, subject: JobName) -> JobTab:
     saved = tabs.state.contents.jobs[subject.name]
     return add_job(tabs, tabs.state.workspace.jobs.script(saved), saved)
 

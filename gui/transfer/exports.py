@@ -3,64 +3,34 @@
 from __future__ import annotations
 
 import os
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
-from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.browsing.refining import Refined
+from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.rows import Rows
-from mapfold.core.browsing.sources import ColumnSort, DocumentSource, Query
+from mapfold.core.browsing.sources import Query
 from mapfold.core.namespace import Namespace
-from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
-from mapfold.core.watch import Watch
+from mapfold.core.transfer.exporting import ExportReport
 from mapfold.core.wording import counted
-from mapfold.gui.actions import EXPORTS, Action, Handlers
+from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.state.notifications import Notifications
-from mapfold.gui.state.servers import Servers
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.transfer.advice import reworded
+from mapfold.gui.transfer.export_dialog import ExportDialog, ExportRows, PendingExport
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import file_dialogs
+from mapfold.gui.widgets.dialogs import open_once
 
-_KINDS = {
-    "csv": "CSV",
-    "xlsx": "Excel workbook",
-    "json": "JSON",
-    "jsonl": "JSON Lines",
-    "bson": "BSON",
-}
-
-
-@dataclass(frozen=True)
-class _Export:
-    source: DocumentSource
-    order: ColumnSort | None
-    path: Path
-    format: str
-
-    def write(self, watch: Watch) -> ExportReport:
-        with closing(self.source.documents(self.order, watch)) as documents:
-            return export_file(documents, self.path, format=self.format, watch=watch)
-
-    def as_workbook(self) -> _Export:
-        """The same rows in a file beside this one, under a name that overwrites nothing."""
-        endings = chain([""], (f" {number}" for number in count(2)))
-        paths = (self.path.with_name(f"{self.path.stem}{ending}.xlsx") for ending in endings)
-        path = next(path for path in paths if not os.path.lexists(path))
-        return _Export(self.source, self.order, path, "xlsx")
+_WHOLE = "The whole collection"
 
 
 class Exports:
-    def __init__(
-        self, servers: Servers, notifications: Notifications, queue: TransferQueue, window: QWidget
-    ) -> None:
-        self._servers, self._notifications = servers, notifications
-        self._queue, self._window = queue, window
+    def __init__(self, state: WindowState, queue: TransferQueue, window: QWidget) -> None:
+        self._state, self._queue, self._window = state, queue, window
 
     def enabled_actions(self, tab: Tab) -> Handlers:
         if not (view := tab.exported_view):
@@ -69,68 +39,66 @@ class Exports:
             )
         if not view.model.documents:
             return {}
-        ask = partial(self._ask_for_view, view, tab.title)
-        handlers = {action: partial(ask, suffix) for action, suffix in EXPORTS.items()}
-        if view.has_selection:
-            handlers[Action.EXPORT_SELECTION] = partial(self._ask_for_selection, view, tab.title)
-        return handlers
+        ask = partial(self._ask_for_view, view, tab)
+        selection = {Action.EXPORT_SELECTION: partial(ask, selection_first=True)}
+        return {Action.EXPORT: ask, **(selection if view.has_selection else {})}
 
     def collection_actions(self, namespace: Namespace) -> Handlers:
         """Every document and field, whatever a tab shows of them."""
-        ask = partial(self._ask_for_collection, namespace)
-        return {action: partial(ask, suffix) for action, suffix in EXPORTS.items()}
+        return {Action.EXPORT: lambda: self._ask(namespace.label, {_WHOLE: self._whole(namespace)})}
 
-    def _ask_for_collection(self, namespace: Namespace, suffix: str) -> None:
-        source = Query(self._servers.database_of(namespace), namespace)
-        self._ask(_title(source), namespace.label, source, None, {suffix: _KINDS[suffix]})
+    def _whole(self, namespace: Namespace) -> ExportRows:
+        return ExportRows(Query(self._state.servers.database_of(namespace), namespace))
 
-    def _ask_for_view(self, view: DocumentView, name: str, suffix: str) -> None:
+    def _ask_for_view(self, view: DocumentView, tab: Tab, selection_first: bool = False) -> None:
         source, order = view.model.source, view.model.order
         assert source is not None
-        self._ask(_title(source), name, source, order, {suffix: _KINDS[suffix]})
-
-    def _ask_for_selection(self, view: DocumentView, name: str) -> None:
-        rows = view.selected_documents()
-        title = f"Export {counted(len(rows), 'selected row')}{_fields(view.model.source)}"
-        self._ask(title, name, Rows(rows), None, _KINDS)
+        assert view.source is not None
+        in_view = ExportRows(source, order)
+        if source is not view.source:
+            choices = {"The rows in view": in_view, "All rows": ExportRows(view.source)}
+        elif not (isinstance(source, Query) and source.namespace == tab.subject):
+            choices = {"All rows": in_view}
+        elif source.filter or source.projection or source.skip or source.limit:
+            choices = {"All that the query finds": in_view, _WHOLE: self._whole(source.namespace)}
+        else:
+            choices = {_WHOLE: in_view}
+        if view.has_selection:
+            rows = view.selected_documents()
+            selected = {counted(len(rows), "selected row"): ExportRows(Rows(rows))}
+            choices = selected | choices if selection_first else choices | selected
+        self._ask(tab.title.removesuffix(".js"), choices, view.shown_columns, view.hidden_columns)
 
     def _ask(
         self,
-        title: str,
         name: str,
-        source: DocumentSource,
-        order: ColumnSort | None,
-        kinds: dict[str, str],
+        choices: dict[str, ExportRows],
+        shown: Sequence[Column] = (),
+        hidden: Sequence[Column] = (),
     ) -> None:
-        def chosen(path: Path, suffix: str) -> None:
-            typed = Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
-            self._start(_Export(source, order, path, typed if typed in FORMATS else suffix))
+        dialog = ExportDialog(self._state.tasks, name, choices, shown, hidden, self._window)
+        dialog.chosen.connect(self._start)
+        open_once(dialog)
 
-        file_dialogs.ask_export(self._window, title, name.removesuffix(".js"), kinds, chosen)
+    def _start(self, export: PendingExport) -> None:
+        notifications = self._state.notifications
 
-    def _start(self, export: _Export) -> None:
         def done(report: ExportReport) -> None:
             summary = f"Exported {counted(report.count, 'row')} to {export.path.name}"
-            remedy = ("Export as .xlsx", lambda: self._start(export.as_workbook()))
+            remedy = ("Export as .xlsx", lambda: self._start(_as_workbook(export)))
             offered = remedy if report.excel_would_change else None
-            self._notifications.success(summary, [*map(reworded, report.notes)], offered)
+            notifications.success(summary, [*map(reworded, report.notes)], offered)
 
         self._queue.add(
             f"Exporting {export.path.name}…",
             lambda _, watch: export.write(watch),
             done,
-            self._notifications.error,
+            notifications.error,
         )
 
 
-def _title(source: DocumentSource) -> str:
-    is_filtered = isinstance(source, Query) and source.filter
-    if isinstance(source, Refined):
-        return "Export the rows in view"
-    return (
-        f"Export {'the rows that match the query' if is_filtered else 'all rows'}{_fields(source)}"
-    )
-
-
-def _fields(source: DocumentSource | None) -> str:
-    return ", with only the fields shown" if isinstance(source, Query) and source.projection else ""
+def _as_workbook(export: PendingExport) -> PendingExport:
+    """The same rows in a file beside this one, under a name that overwrites nothing."""
+    endings = chain([""], (f" {number}" for number in count(2)))
+    paths = (export.path.with_name(f"{export.path.stem}{ending}.xlsx") for ending in endings)
+    return replace(export, path=next(p for p in paths if not os.path.lexists(p)), format="xlsx")

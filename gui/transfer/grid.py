@@ -25,13 +25,9 @@ from mapfold.gui.widgets.text import LEFT, RIGHT
 _NARROWEST, _WIDEST, _PADDING = 112, 320, 32
 
 
-class PreviewGrid(QTableWidget):
-    retyped = Signal()
-
+class ReadOnlyGrid(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.types: dict[str, ColumnType] = {}
-        self.choices: dict[str, Choice] = {}
         self.setAccessibleName("Preview")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
@@ -41,6 +37,15 @@ class PreviewGrid(QTableWidget):
         self.horizontalHeader().setDefaultAlignment(LEFT)
         self.verticalHeader().setDefaultAlignment(RIGHT)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+
+
+class PreviewGrid(ReadOnlyGrid):
+    retyped = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.types: dict[str, ColumnType] = {}
+        self.choices: dict[str, Choice] = {}
 
     def show_preview(self, preview: ImportPreview) -> None:
         columns = list(islice(_columns(preview), MOST_COLUMNS))

@@ -51,6 +51,27 @@ def test_export_takes_a_query(mapfold):
     assert outcome == (0, '{"_id":2,"region":"South","total":2.5}\n', "")
 
 
+def test_export_takes_fields_headings_and_a_way_with_arrays(mapfold):
+    Path("places.json").write_text('{"_id": 1, "a,b": 2, "tags": ["x", "y"]}')
+    mapfold("import", "shop.mapfold", "places.json")
+
+    def export(*options):
+        return mapfold("export", "shop.mapfold", "places", "--format", *options)
+
+    joined = export("csv", "--fields", 'tags=Tags,"a,b"', "--arrays", "joined", "--join-with", "+")
+    assert joined.out.splitlines() == ['Tags,"a,b"', "x+y,2"]
+    unwound = export("table", "--unwind", "tags", "--omit", "_id", "--omit", '"a,b"')
+    assert unwound.out.split() == ["tags", "----", "x", "y"]
+    assert "--arrays is for csv" in export("json", "--arrays", "joined").err
+    assert "goes with --arrays joined" in export("csv", "--join-with", "+").err
+
+
+def test_run_takes_the_same_options(mapfold):
+    Path("south.js").write_text("db.orders.find({region: 'South'})")
+    outcome = mapfold("run", "shop.mapfold", "south.js", "--fields", "total=Sum")
+    assert outcome.out == '{"Sum":2.5}\n'
+
+
 def test_a_table_lines_up_and_shows_control_characters(mapfold):
     documents = [{"_id": 1, "at": {"city": "東京"}, "tags": [1, 2]}, {"_id": 20, "tags": "\x1b[2J"}]
     Path("places.json").write_text(json.dumps(documents))

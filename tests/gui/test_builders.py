@@ -136,7 +136,7 @@ def test_sort_and_shown_fields(bar, qtbot):
         menu.popup(bar.pos())
         [action] = [action for action in menu.actions() if action.text() == path]
         click(menu, menu.actionGeometry(action).center())
-    assert (bar.sort(), bar.projection()) == ({"town": -1}, {"g": 1})
+    assert (bar.typed().sort, bar.typed().projection) == ((("town", -1),), {"g": 1})
 
 
 def test_a_condition_is_added_once_and_never_over_broken_text(bar):

@@ -200,8 +200,8 @@ def test_a_servers_collection_has_every_page(user, sales, tmp_path):
     assert sales.tally.text() == "2 of 6 documents"
     assert sales.documents.plan.text() == "Checks every document, without an index"
     assert "region" in sales.query.builder.fields.known
-    user.choose("File", "Export as CSV")
-    user.pick_file(tmp_path / "sales.csv")
+    user.choose("File", "Export")
+    user.export(tmp_path / "sales.csv")
     assert (tmp_path / "sales.csv").read_text("utf-8-sig").split()[1:] == ["4,N,4", "5,S,5"]
     for page, wanted in ((1, "3 fields in 6 documents"), (2, "6 documents  ·")):
         sales.pages.setCurrentIndex(page)

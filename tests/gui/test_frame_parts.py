@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QToolButton, QWidget
 
-from mapfold.gui.actions import EXPORT_MENU, Action
+from mapfold.gui.actions import Action
 from mapfold.gui.tabs.two_panes import TwoPanes
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column
@@ -27,7 +27,7 @@ def test_a_bar_drops_labels_from_the_right_and_never_clips(user, qtbot):
     for action in (Action.PREVIEW, Action.CHECK, Action.TRANSLATE):
         bar.add(actions[action])
     bar.add_stretch()
-    export = bar.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
+    export = bar.add_menu("Export", "tray-arrow-up", actions.menu([Action.EXPORT]))
     holder, buttons = shown(qtbot, bar, 800), bar.findChildren(QToolButton)
     counts = []
     for width in (*range(800, 0, -13), 800):

@@ -34,8 +34,8 @@ def test_from_a_file_to_exported_totals_and_a_saved_job(user, tmp_path):
     user.click("Save")
     user.click("Save job")
     for kind in ("CSV", "JSON"):
-        user.choose("File", f"Export as {kind}")
-        user.pick_file(tmp_path / "totals")
+        user.choose("File", "Export")
+        user.export(tmp_path / "totals", kind)
     with (tmp_path / "totals.csv").open(encoding="utf-8-sig", newline="") as file:
         assert {row["_id"]: float(row["value"]) for row in csv.DictReader(file)} == totals
     exported = json.loads((tmp_path / "totals.json").read_text())
@@ -104,14 +104,14 @@ def test_adding_the_samples_again_keeps_changes(user):
 
 def test_actions_follow_the_tab(user):
     def enabled():
-        watched = (Action.RUN, Action.STOP, Action.SAVE, Action.EXPORT_CSV)
+        watched = (Action.RUN, Action.STOP, Action.SAVE, Action.EXPORT)
         return [action for action in watched if user.window.commands[action].isEnabled()]
 
     assert enabled() == []
     user.open("Word count")
     assert enabled() == [Action.RUN, Action.SAVE]
     user.open("orders")
-    assert enabled() == [Action.RUN, Action.EXPORT_CSV]
+    assert enabled() == [Action.RUN, Action.SAVE, Action.EXPORT]
 
 
 def test_the_edit_menu_follows_the_focus(user):

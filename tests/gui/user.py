@@ -310,8 +310,15 @@ class User:
         click(bar, bar.tabRect(index).center())
         self.settle()
 
-    def pick_file(self, path):
-        dialog = self.dialog
+    def export(self, path, format="CSV"):
+        """Finish the export dialog."""
+        select(self.dialog.format, format)
+        self.wait()
+        self.click("Export")
+        self.pick_file(path, self.dialog.findChild(QFileDialog))
+
+    def pick_file(self, path, dialog=None):
+        dialog = dialog or self.dialog
         assert isinstance(dialog, QFileDialog)
         field = dialog.findChild(QLineEdit, "fileNameEdit")
         field.setText(str(path))

@@ -31,20 +31,19 @@ class RowBatch:
 
 @dataclass(frozen=True)
 class Found:
-    """The documents of a `find` command. A workspace hands them over without decoding them."""
+    """The documents of a `find` or an `aggregate`. A workspace can find them as stored text."""
 
     database: Database
-    find: Document
+    command: Document
 
-    def documents(self, watch: Watch) -> Iterator[Document]:
-        with closing(self.database.fetch(self.find, watch)) as documents:
-            yield from documents
+    def documents(self, watch: Watch) -> Generator[Document, None, None]:
+        yield from self.database.fetch(self.command, watch)
 
     def batches(self, watch: Watch) -> Iterator[tuple[list[Document] | str, int]]:
-        if self.database.is_remote or self.find.get("projection"):
+        if self.database.is_remote or "find" not in self.command or "projection" in self.command:
             yield from _batched(self.documents(watch))
             return
-        reply = self.database.command({**self.find, "$stored": True, "batchSize": 1}, watch)
+        reply = self.database.command({**self.command, "$stored": True, "batchSize": 1}, watch)
         with closing(self.database.batches(reply["cursor"], watch, lambda: 1)) as batches:
             yield from ((each["text"], each["count"]) for [each] in batches)
 

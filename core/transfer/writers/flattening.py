@@ -33,7 +33,8 @@ class FlatColumn:
 
 def flattened(documents: list[Document], shape: Shape) -> Iterator[tuple[int, list[FlatColumn]]]:
     """Runs of rows, as their height and columns. The wider they are, the fewer rows they have."""
-    height = len(documents)
+    if not (height := len(documents)):
+        return
     widest = _MOST_CELLS // height + 1 if height > 1 else None
     columns = list(islice(_fields(documents, (), shape, False), widest))
     if len(columns) != widest:

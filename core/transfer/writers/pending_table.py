@@ -100,16 +100,14 @@ class PendingTable(Generic[Body]):
         self._blank_rows += part.blank_rows
         pickle.dump((part.height, part.paths, part.body), self._file)
 
-    def columns(self) -> dict[FieldPath, str]:
-        """Each path's header, in order. A listed field has a column even if no row has it.
-
-        An empty array needs no column of its own beside those of the arrays with elements.
-        """
+    def paths(self) -> list[FieldPath]:
+        """An empty array needs no column of its own beside those of the arrays with elements."""
         parents = {path[:end] for path in self._paths for end in range(1, len(path))}
-        paths = [
-            p for p in column_order(list(self._paths)) if p in self._filled or p not in parents
-        ]
-        paths += [(path,) for path in self._absent_fields()]
+        return [p for p in column_order(list(self._paths)) if p in self._filled or p not in parents]
+
+    def columns(self) -> dict[FieldPath, str]:
+        """Each path's header, in order. A listed field has a column even if no row has it."""
+        paths = [*self.paths(), *((path,) for path in self._absent_fields())]
         places = {path: self._shape.column(path) for path in paths}
         headers = {path: places[path][1] for path in sorted(paths, key=lambda p: places[p][0])}
         if shared := [header for header, count in Counter(headers.values()).items() if count > 1]:

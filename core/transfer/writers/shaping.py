@@ -126,7 +126,8 @@ class Shape:
             else self._value(item, node, is_kept)
             for item in value
         )
-        return [item for item in items if item is not MISSING] or MISSING
+        kept = [item for item in items if item is not MISSING]
+        return kept if any(item != {} for item in kept) else MISSING
 
 
 def _unwound(value: Any, path: str | None) -> Iterator[Any]:

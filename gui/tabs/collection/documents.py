@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
+from mapfold.core.browsing.conditions import has_path
 from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error
+from mapfold.core.jobs.queries import TypedQuery
 from mapfold.core.namespace import Namespace
 from mapfold.core.wording import counted
 from mapfold.gui import theme
@@ -16,6 +20,7 @@ from mapfold.gui.connections.marks import read_only_reason
 from mapfold.gui.documents.memory import LayoutMemory
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.query.bar import QueryBar
+from mapfold.gui.query.library import QueryLibrary
 from mapfold.gui.state.server import LOST
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
@@ -49,6 +54,8 @@ class DocumentsPage(QWidget):
         self._counting = LatestTask(state.tasks, self)
         self._count: int | None = None
         self.query = QueryBar(state, namespace, self)
+        self.library = QueryLibrary(state, namespace)
+        self.query.add_beside_text(self.library)
         self.banner = Banner()
         self.view = DocumentView(state.tasks, self)
         Overlay(self.banner, self.view, TOP, width=720)
@@ -69,7 +76,11 @@ class DocumentsPage(QWidget):
         self.setLayout(column(self.query, self.view, footer, grow=self.view))
         self.setFocusProxy(self.query)
 
-        self.query.submitted.connect(self.search)
+        self.query.submitted.connect(self._submit)
+        for signal in (self.query.line.returnPressed, self.query.find_button.clicked):
+            signal.connect(self.library.record_now)
+        self.library.chosen.connect(self.query.show_query)
+        self.library.chosen.connect(self.query.submitted)
         self.view.filter_requested.connect(self.query.add_condition)
         self.view.clause_requested.connect(self.query.add_clause)
         self.view.model.layout_edited.connect(self._memory.save)
@@ -87,7 +98,10 @@ class DocumentsPage(QWidget):
         self.search()
 
     def enabled_actions(self) -> Handlers:
-        handlers = {Action.RUN: self.search, **self.edits.enabled_actions()}
+        saving = dict.fromkeys((Action.SAVE, Action.SAVE_QUERY), self._save)
+        handlers = {Action.RUN: self._submit, **saving, **self.edits.enabled_actions()}
+        if (typed := self.query.typed()).skip or typed.limit:  # They would reach unseen documents.
+            handlers = {each: call for each, call in handlers.items() if each not in _ON_MATCHES}
         busy = self.view.model.loading or self._counting.is_running
         return {**handlers, Action.STOP: self._stop} if busy else handlers
 
@@ -102,23 +116,40 @@ class DocumentsPage(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._delete.setEnabled(False)
 
-    def search(self) -> None:
+    def shown_query(self) -> TypedQuery:
+        """With the sort of the table's header, where that can take the place of its own."""
+        typed, order = self.query.typed(), self.view.model.order
+        if not order or typed.skip or typed.limit or not has_path(order.column):
+            return typed
+        return replace(typed, sort=((".".join(order.column), -1 if order.descending else 1),))
+
+    def search(self) -> bool:
+        """False if the query cannot be read."""
         if not (query := self._typed_query()):
-            return
+            return False
         self.banner.hide()
         self.edits.projection = query.projection
         self._enable_buttons()
-        if query.filter:
+        if query.filter or query.skip:
             self.view.load(query, ("No documents match", "Change the query, or clear it."))
         else:
             self.view.load(
                 query, ("This collection is empty", "Insert a document, or import a file.")
             )
         self._measure(query)
+        return True
+
+    def _submit(self) -> None:
+        self.library.note_run(self.query.typed() if self.search() else None)
+
+    def _save(self) -> None:
+        if self._typed_query():
+            self.library.save(self.shown_query())
 
     def _typed_query(self) -> Query | None:
+        typed = self.query.typed()
         try:
-            parts = self.query.filter(), self.query.sort(), self.query.projection()
+            parts = self.query.filter(), dict(typed.sort), typed.projection, typed.skip, typed.limit
         except Error as error:
             self.banner.show_error(f"query: {error}")
             self.query.mark_fault()
@@ -139,10 +170,12 @@ class DocumentsPage(QWidget):
         count, source = self._count, self.view.model.source
         if count is not None and isinstance(source, Query):
             total = self._contents.size_of(self._namespace)
-            if total is None or not source.filter:
-                self.tally.setText(counted(count, "document"))
+            if total is None or not (source.filter or source.bounds):
+                tally = counted(count, "document")
             else:
-                self.tally.setText(f"{count:,} of {counted(total, 'document')}")
+                tally = f"{count:,} of {counted(total, 'document')}"
+            bounds = (f"{name} {number:,}" for name, number in source.bounds.items())
+            self.tally.setText("  ·  ".join([tally, *bounds]))
 
     def _abandon_count(self) -> None:
         self._counting.abandon()

@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from mapfold.core.jobs.queries import TypedQuery
 from mapfold.core.namespace import Namespace
 from mapfold.gui.tabs.collection.tab import CollectionDraft, CollectionTab
 from mapfold.gui.tabs.tab import Tab
@@ -20,8 +21,9 @@ def _restore(tabs: Tabs, draft: CollectionDraft) -> Tab | None:
     if not (is_wanted or draft.dialogs):
         return None
     tab = cast(CollectionTab, tabs.open(namespace))
-    if draft.query:
-        tab.query_text = draft.query
+    if (query := TypedQuery.from_json({"filter": draft.query, **draft.shape})) != TypedQuery():
+        tab.query.show_query(query)
+        tab.documents.search()
     for dialog in draft.dialogs:
         tab.documents.edits.restore(dialog)
     return tab

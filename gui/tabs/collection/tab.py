@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.core.namespace import Namespace
-from mapfold.gui.actions import ADMIN_MENU, EXPORT_MENU, Action, Handlers, combined
+from mapfold.gui.actions import ADMIN_MENU, Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.admin import Open, collection_actions
@@ -34,6 +34,7 @@ class CollectionDraft(Draft):
     query: str
     dialogs: list[DialogDraft] = field(default_factory=list)
     connection: str = ""
+    shape: dict[str, Any] = field(default_factory=dict)  # The rest of its `TypedQuery`.
 
     def summary(self) -> DraftSummary | None:
         name = Namespace(self.database, self.collection, self.connection)
@@ -121,9 +122,10 @@ class CollectionTab(Tab):
     def draft(self, is_current: bool) -> CollectionDraft:
         name = self.namespace
         typed = [dialog.draft() for dialog in self.documents.edits.unsaved_dialogs]
-        return CollectionDraft(
-            is_current, name.database, name.collection, self.query_text, typed, name.connection
-        )
+        shape = asdict(self.documents.shown_query())
+        query = shape.pop("filter")
+        place = name.database, name.collection
+        return CollectionDraft(is_current, *place, query, typed, name.connection, shape=shape)
 
     def rename_connection(self, old: str, new: str) -> None:
         if self.connection == old:
@@ -152,7 +154,7 @@ class CollectionTab(Tab):
         bar.add(actions[Action.NEW_JOB])
         bar.add(actions[Action.BUILD_JOB])
         bar.add_separator()
-        bar.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
+        bar.add(actions[Action.EXPORT])
         bar.add_menu("More", "dots-horizontal", actions.menu(ADMIN_MENU), is_labelled=False)
 
     def _make_schema(self, _: QWidget) -> SchemaPage:

@@ -10,7 +10,7 @@ from mapfold.core.errors import Error
 from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
-from mapfold.gui.actions import EXPORT_MENU, Action
+from mapfold.gui.actions import Action
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, document_option
 from mapfold.gui.tabs.job.option_popups import OUT_MODES, InputPopup, OutputPopup
@@ -67,7 +67,7 @@ class JobBar(ActionBar):
         for action in (Action.DEBUG, Action.CHECK, Action.TRANSLATE):
             self.add(actions[action])
         self.add_icon(actions[Action.SAVE])
-        self.add_menu("Export", "tray-arrow-up", actions.menu(EXPORT_MENU))
+        self.add(actions[Action.EXPORT])
 
         self.input.activated.connect(self._choose_input)
         for signal in (self.order.clicked, build.triggered):

@@ -1,0 +1,54 @@
+"""A saved query that a collection's tab can hold: opening it there, and its menu."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from PySide6.QtWidgets import QMenu
+
+from mapfold.core.jobs.library import SavedJob
+from mapfold.gui.actions import Action
+from mapfold.gui.query.library import plain_query_of
+from mapfold.gui.state.contents import JobName
+from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.collection.tab import CollectionTab
+from mapfold.gui.tabs.script.library import delete_job
+from mapfold.gui.tabs.tab_widget import Tabs
+from mapfold.gui.widgets import dialogs
+
+
+def fits_collection_tab(tabs: Tabs, subject: JobName) -> bool:
+    """One whose collection is gone opens as a script, in which that can be mended."""
+    state = tabs.state
+    if not (plain := plain_query_of(state.contents.jobs[subject.name])):
+        return False
+    source, _ = plain
+    return source.connection in state.servers.connections or source in state.contents.collections
+
+
+def open_query(tabs: Tabs, subject: JobName) -> CollectionTab:
+    job = tabs.state.contents.jobs[subject.name]
+    plain = plain_query_of(job)
+    assert plain
+    tab = cast(CollectionTab, tabs.open(plain[0]))
+    tab.pages.setCurrentIndex(0)
+    tab.documents.library.open(job, plain[1])
+    return tab
+
+
+def query_menu(tabs: Tabs, subject: JobName, open_script: Callable[[], object]) -> QMenu:
+    """Its collection's tab does not stand for it, so these go through no tab."""
+    state, menu = tabs.state, QMenu(tabs)
+    job, taken = state.contents.jobs[subject.name], state.contents.jobs.keys() - {subject.name}
+    rename = partial(dialogs.ask_name, tabs, "Rename query", job.name, taken)
+    menu.addAction("Open as a &script", lambda: open_script())
+    menu.addAction(Action.RENAME_JOB.value.text, lambda: rename(partial(_rename, state, job)))
+    menu.addAction(Action.DELETE_JOB.value.text, lambda: delete_job(state, job, lambda: None))
+    return menu
+
+
+def _rename(state: WindowState, job: SavedJob, name: str) -> None:
+    state.contents.write_then_reload(partial(state.workspace.jobs.save, replace(job, name=name)))
