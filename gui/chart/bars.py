@@ -12,7 +12,7 @@ _FILLED = 0.76  # Of the distance between two names.
 
 
 @dataclass(frozen=True)
-class Bar:
+class PlacedBar:
     point: Point
     start: float
     middle: float
@@ -28,12 +28,12 @@ def lanes_of(figure: Figure) -> int:
     return 1 if figure.choice.kind == "stacked" else len(figure.series)
 
 
-def placed_bars(figure: Figure) -> dict[str, list[Bar]]:
+def placed_bars(figure: Figure) -> dict[str, list[PlacedBar]]:
     lanes, is_stacked = lanes_of(figure), figure.choice.kind == "stacked"
     starts, thickness = stack_starts(figure.series), _FILLED / lanes
     return {
         name: [
-            Bar(
+            PlacedBar(
                 point,
                 start if is_stacked else 0,
                 point.x + (number % lanes - (lanes - 1) / 2) * thickness,

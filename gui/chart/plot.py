@@ -20,7 +20,7 @@ from mapfold.core.charts.marks import Point
 from mapfold.core.charts.ticks import MOST_TICKS, date_ticks, number_texts
 from mapfold.core.charts.wording import rounded
 from mapfold.gui import theme
-from mapfold.gui.chart.bars import Bar, lanes_of, placed_bars
+from mapfold.gui.chart.bars import PlacedBar, lanes_of, placed_bars
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.text import tooltip
 
@@ -110,7 +110,7 @@ class Plot(QWidget):
         return super().event(event)
 
     def _point_at(self, place: QPoint) -> Point | None:
-        def off_bar(bar: Bar) -> tuple[float, float]:
+        def off_bar(bar: PlacedBar) -> tuple[float, float]:
             """The nearest lane counts first, so that a short bar is as easy to find as any."""
             ends = self._place(bar.start, bar.middle), self._place(bar.end, bar.middle)
             left, right = sorted(end.x() for end in ends)

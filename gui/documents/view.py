@@ -6,19 +6,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QMenu, QStackedWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from mapfold.core.browsing.cells import Column, is_blank
-from mapfold.core.browsing.conditions import ColumnCondition, has_path
-from mapfold.core.browsing.copying import whole_text
+from mapfold.core.browsing.cells import Column
+from mapfold.core.browsing.conditions import ColumnCondition
 from mapfold.core.browsing.layout import ColumnLayout
-from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested, value_within
+from mapfold.core.browsing.places import Path, ValuePosition, value_within
 from mapfold.core.browsing.sources import DocumentSource
-from mapfold.core.values.types import MISSING, Document
+from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES, ControlRow
+from mapfold.gui.documents.cell_actions import CellActions
 from mapfold.gui.documents.cell_editor import CellEditor
 from mapfold.gui.documents.chooser import ColumnsButton
 from mapfold.gui.documents.column_menu import ColumnMenu
@@ -26,9 +25,8 @@ from mapfold.gui.documents.detail import DetailPane
 from mapfold.gui.documents.finder import Finder
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.model import DocumentModel
-from mapfold.gui.documents.panes import Pane, Panes
+from mapfold.gui.documents.panes import Panes
 from mapfold.gui.documents.refinements import Refinements
-from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Tasks
 from mapfold.gui.widgets.layout import column, row, splitter
@@ -68,14 +66,6 @@ class DocumentView(QStackedWidget):
         self.detail = DetailPane()
         self.placeholder = Placeholder()
         self._if_empty = ("", "")
-        self._keys: dict[int, Callable[[], object]] = {
-            Qt.Key.Key_Return: self._activate,
-            Qt.Key.Key_Enter: self._activate,
-            Qt.Key.Key_F2: self._edit,
-            Qt.Key.Key_Delete: self._delete,
-            Qt.Key.Key_Backspace: panes.step_out,
-            Qt.Key.Key_Escape: panes.step_out,
-        }
 
         controls = row(
             panes.switch,
@@ -115,13 +105,7 @@ class DocumentView(QStackedWidget):
         self.table.selectionModel().selectionChanged.connect(self.selection_changed)
         self.selection_changed.connect(self._show_detail)
         self.table.selectionModel().currentRowChanged.connect(self._show_detail)
-        self.table.verticalHeader().sectionDoubleClicked.connect(self._open)
-        for grid in (panes.table, panes.nested, panes.tree):
-            grid.doubleClicked.connect(self._activate)
-        for pane in (panes.table, panes.nested, panes.tree, panes.listing):
-            pane.installEventFilter(self)
-            pane.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-            pane.customContextMenuRequested.connect(partial(self._show_menu, pane))
+        CellActions(self)
 
     @property
     def has_selection(self) -> bool:
@@ -130,7 +114,7 @@ class DocumentView(QStackedWidget):
     @property
     def current_document(self) -> Document | None:
         """A group is none of the source's documents."""
-        current = None if self.refinements.is_grouped else self._current()
+        current = None if self.refinements.is_grouped else self.current_value()
         return current[1] if current else None
 
     @property
@@ -198,13 +182,6 @@ class DocumentView(QStackedWidget):
     def _show_sorting(self) -> None:
         self.sorting.setVisible(self.model.is_sorting)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
-            return False
-        if action := self._keys.get(event.key()):
-            action()
-        return action is not None
-
     def _show_loaded(self) -> None:
         self.detail.hide()
         self.placeholder.say(*self._if_empty)
@@ -216,12 +193,6 @@ class DocumentView(QStackedWidget):
             self.clause_requested.emit(condition.clause())
         else:
             self.refinements.add(condition)
-
-    def _filter_by_value(self, path: Path, value: Any) -> None:
-        if self.can_filter:
-            self.filter_requested.emit(path, value)
-        else:
-            self.refinements.add(ColumnCondition.equal_to(path, value))
 
     def _group(self, column: Column) -> None:
         if self.can_filter:
@@ -238,93 +209,13 @@ class DocumentView(QStackedWidget):
         self.setCurrentWidget(page)
         page.lower()  # Beneath the cell editor, and whatever else floats over the view.
 
-    def _current(self) -> tuple[ValuePosition, Document, Any] | None:
+    def current_value(self) -> tuple[ValuePosition, Document, Any] | None:
         place = self.panes.pane.current_place()
         if place is None or place.row >= len(self.model.documents):
             return None
         document = self.model.documents[place.row]
         return place, document, value_within(document, place.path)
 
-    def _can_edit(self, place: ValuePosition) -> bool:
-        return self.editable and place.path[:1] not in ((), ("_id",))
-
-    def _activate(self) -> None:
-        if current := self._current():
-            place, document, value = current
-            if is_nested(value) and self.panes.pane is self.panes.tree:
-                self.panes.tree.toggle_current()
-            elif is_nested(value) and place.path:
-                self.panes.step_to(place)
-            elif self.refinements.is_grouped:
-                self.refinements.open_group(document)
-            elif self._can_edit(place):
-                self._edit()
-            else:
-                self._open(place.row)
-
-    def _edit(self) -> None:
-        pane, current = self.panes.pane, self._current()
-        if current and self._can_edit(current[0]) and not isinstance(pane, DocumentListing):
-            place, document, value = current
-            if is_nested(value):
-                self._open(place.row)
-            else:
-                cell = pane.current_rect().translated(pane.viewport().mapTo(self, QPoint()))
-                self.editor.begin(document, place.path, cell, self._usual_value(place))
-
-    def _usual_value(self, place: ValuePosition) -> Any:
-        """What nearby documents hold there, to give an empty cell its type."""
-        nearby = self.model.documents[max(0, place.row - 25) : place.row + 25]
-        values = (value_within(document, place.path) for document in nearby)
-        return next((value for value in values if not is_blank(value)), "")
-
-    def _open(self, row: int) -> None:
-        if self.editable or self.can_open:
-            self.opened.emit(self.model.documents[row])
-        else:
-            self.detail.show_document(row, self.model.documents[row])
-
     def _show_detail(self) -> None:
-        if not self.detail.isHidden() and (current := self._current()):
+        if not self.detail.isHidden() and (current := self.current_value()):
             self.detail.show_document(current[0].row, current[1])
-
-    def _delete(self) -> None:
-        # In text, the key would seem to be aimed at characters.
-        if self.editable and self.has_selection and self.panes.pane is not self.panes.listing:
-            self.delete_requested.emit()
-
-    def _show_menu(self, pane: Pane, point: QPoint) -> None:
-        if isinstance(pane, DocumentListing) and not pane.textCursor().hasSelection():
-            pane.setTextCursor(pane.cursorForPosition(point))
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("&Copy", pane.copy)
-        if isinstance(pane, DocumentTable):
-            menu.addAction(Action.COPY_WITH_HEADERS.value.text, pane.copy_with_headers)
-        if current := self._current():
-            self._add_value_actions(menu, *current)
-        for extend in () if self.refinements.is_grouped else self.menu_extras:
-            menu.addSeparator()
-            extend(menu)
-        menu.popup(pane.viewport().mapToGlobal(point))
-
-    def _add_value_actions(
-        self, menu: QMenu, place: ValuePosition, document: Document, value: Any
-    ) -> None:
-        if place.path and value is not MISSING:
-            clipboard = QApplication.clipboard()
-            menu.addAction("Copy e&xact value", lambda: clipboard.setText(whole_text(value)))
-        menu.addSeparator()
-        path = field_path(document, place.path)
-        # Only a dotted path reaches all of an array's elements, and it cannot spell every name.
-        if path:
-            action = menu.addAction("&Filter by this value")
-            action.triggered.connect(lambda: self._filter_by_value(path, value))
-            action.setEnabled(has_path(path) or path == place.path)
-        if is_nested(value) and place.path and self.panes.pane is not self.panes.tree:
-            menu.addAction("&Step into", lambda: self.panes.step_to(place))
-        if self._can_edit(place) and not is_nested(value):
-            menu.addAction("Edit &value\tF2", self._edit)
-        menu.addAction(
-            "Show &whole document", lambda: self.detail.show_document(place.row, document)
-        )
