@@ -10,7 +10,7 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
-from mapfold.core.insight.debugger.probes import probes_throughout
+from mapfold.core.insight.debugger.probes import Probes, probes_throughout
 from mapfold.core.insight.debugger.scopes import visible_at
 from mapfold.core.insight.inputs import input_documents
 from mapfold.core.insight.trial.client import TrialClient
@@ -42,6 +42,10 @@ class Replay:
             self._input = typed(encode([None, self._document(watch)]))
         else:
             self._is_from_start = effects.keys_share_state
+            if not self._is_from_start:  # Its input is gathered once, by code without probes.
+                with debuggee.context("recorder", Probes({}), watch) as client:
+                    self._hold_key(client, watch)
+                    self._input = client.run(call.stage, "heldInput")
 
     def run(self, request: Document, watch: Watch) -> Any:
         """What `replay` in resources/js/trial/debugger/recorder.js answers."""
@@ -50,7 +54,7 @@ class Replay:
             if stage == "map" and self._is_from_start and self._position:
                 client.run(stage, "discardEmits")
                 self._map(client, watch, self._position)
-            if stage != "map" and not self._input:
+            if stage != "map" and self._is_from_start:
                 self._hold_key(client, watch)
             else:
                 client.run(stage, "holdInput", stage, self._input)
@@ -70,8 +74,6 @@ class Replay:
         client.call("reduce", "order_keys")
         if obstacle := client.run(stage, "holdFollowedKey", stage):
             raise Error(ErrorCode.BadValue, f"{stage} is not called for {brief(key)}: {obstacle}")
-        if not self._is_from_start:
-            self._input = typed(client.run(stage, "heldInput"))
 
     def _map(self, client: TrialClient, watch: Watch, most: int = 0) -> None:
         total, checksum = most or self._debuggee.input_size(watch), 0

@@ -20,6 +20,7 @@ from mapfold.gui.tabs.job.debugger.breakpoints import Breakpoints
 from mapfold.gui.tabs.job.debugger.inspector import Inspector, Sight
 from mapfold.gui.widgets.text import LEFT, tooltip
 
+_CONTEXT_LINES = 2  # In view above and below the current one.
 _GAP = 14
 _LEAST_ROOM = 40
 _LABEL_WIDTH = 66
@@ -53,6 +54,10 @@ class CodeMarks(QObject):
             block = self._editor.line(self.line)
             start = block.position() + len(block.text()) - len(block.text().lstrip())
             self._editor.show_cursor(selection(self._editor.document(), start, start))
+            caret = self._editor.cursorRect()
+            room = self._editor.viewport().height() - caret.bottom()
+            if min(caret.top(), room) < _CONTEXT_LINES * caret.height():
+                self._editor.centerCursor()
         self._tint()
         self._editor.viewport().update()
 
