@@ -100,6 +100,7 @@ def _strip(copy: sqlite3.Connection) -> None:
         DELETE FROM collection_index WHERE collection IN ({_TEMPORARY});
         DELETE FROM collection WHERE owner IS NOT NULL;
         DELETE FROM column_cache;
+        DELETE FROM typed_column;
         DELETE FROM undo_step;
         VACUUM;
     """)

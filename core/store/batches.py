@@ -146,10 +146,23 @@ def read_block(
 
 def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
     """Those of these documents that still exist, in this order."""
+    return _read_listed(collection, numbers, cuttable(fields))
+
+
+def read_cut(
+    collection: Collection, numbers: range | list[int], fields: frozenset[str]
+) -> Iterator[Batch]:
+    """Columns of addressable fields, straight from the documents."""
+    if isinstance(numbers, range):
+        return _read_span(collection, numbers, fields, SqlCondition())
+    return _read_listed(collection, numbers, fields)
+
+
+def _read_listed(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
     source = f"json_each(?) AS wanted CROSS JOIN {collection.table} ON number = wanted.value"
     source += f" WHERE {collection.verified()}"
     while numbers:
-        batch = _read(collection, cuttable(fields), source, [orjson.dumps(numbers).decode()])
+        batch = _read(collection, fields, source, [orjson.dumps(numbers).decode()])
         yield batch
         numbers = numbers[numbers.index(batch.numbers[-1]) + 1 :] if batch.is_full else []
 
@@ -157,9 +170,16 @@ def read_numbered(collection: Collection, numbers: list[int], fields: Fields) ->
 def _read_range(
     collection: Collection, block: int, fields: Fields, where: SqlCondition
 ) -> Iterator[Batch]:
+    numbers = range(block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE)
+    return _read_span(collection, numbers, fields, where)
+
+
+def _read_span(
+    collection: Collection, numbers: range, fields: Fields, where: SqlCondition
+) -> Iterator[Batch]:
     wanted = collection.verified(where.sql)
     source = f"{collection.table} WHERE number >= ? AND number < ? AND {wanted} ORDER BY number"
-    start, end = block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE
+    start, end = numbers.start, numbers.stop
     while start < end:
         batch = _read(collection, fields, source, (start, end, *where.parameters))
         yield batch

@@ -11,7 +11,7 @@ from mapfold.core.store import journal
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.store.models import CollectionRow, ColumnRow
+from mapfold.core.store.models import CollectionRow, ColumnRow, TypedColumnRow
 
 # Every command starts with this query, and building it with peewee costs more than running it.
 _SELECT = (
@@ -81,7 +81,8 @@ def drop(collection: Collection) -> None:
     for index in collection.indexes():
         drop_index(collection, index)
     file.execute(f"DROP TABLE {collection.table}")
-    file.delete(ColumnRow, ColumnRow.collection == collection.id)
+    for cache in (ColumnRow, TypedColumnRow):
+        file.delete(cache, cache.collection == collection.id)
     file.delete(CollectionRow, CollectionRow.id == collection.id)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 
 from mapfold.core.store.collection import Collection
@@ -42,27 +42,38 @@ def load(collection: Collection, block: int, fields: Sequence[str]) -> dict[str,
 
 def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> None:
     """Keep these, unless the collection has changed since it was looked up or the file is busy."""
-    file = collection.file
-    if file.is_read_only or not has_room(file.path, _SPARE_BYTES):
-        return
-    sql = (
-        "INSERT OR REPLACE INTO column_cache (collection, block, field, checksum, text)"
-        " SELECT id, ?, ?, ?, ? FROM collection WHERE id = ? AND version = ?"
-    )
-    state = (collection.id, collection.version)
+    sql = "INSERT OR REPLACE INTO column_cache (collection, block, field, checksum, text)"
     rows = [
-        (block, field, _checksum(collection, block, field.encode(), text.encode()), text, *state)
+        (
+            collection.id,
+            block,
+            field,
+            _checksum(collection, block, field.encode(), text.encode()),
+            text,
+        )
         for field, text in columns.items()
     ]
+    keep_if_current(
+        collection, lambda link: link.executemany(f"{sql} VALUES (?, ?, ?, ?, ?)", rows)
+    )
+
+
+def keep_if_current(collection: Collection, write: Callable[[sqlite3.Connection], object]) -> None:
+    """Write to a cache, if that can be done at once and the collection is as it was looked up."""
+    file = collection.file
+    if file.is_read_only or file.is_writing or not has_room(file.path, _SPARE_BYTES):
+        return
     with suppress(sqlite3.DatabaseError), file.locks.writer(_PATIENCE_SECONDS) as is_writer:
         if is_writer:
             # A connection of its own, because the reader's is held to its snapshot.
             connection = sqlite3.connect(file.uri, uri=True, timeout=_PATIENCE_SECONDS)
             with closing(connection), connection:
                 connection.executescript(
-                    "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0"
+                    "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; BEGIN IMMEDIATE"
                 )
-                connection.executemany(sql, rows)
+                sql = "SELECT 1 FROM collection WHERE id = ? AND version = ?"
+                if connection.execute(sql, (collection.id, collection.version)).fetchall():
+                    write(connection)
 
 
 def forget(collection: Collection, block: int) -> None:

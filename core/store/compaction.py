@@ -34,6 +34,7 @@ def compact(file: WorkspaceFile, watch: Watch) -> Compaction:
     with file.writing(watch):
         before = _size(file)
         file.execute("DELETE FROM column_cache")
+        file.execute("DELETE FROM typed_column")
     is_done = rewrite(file, watch)
     with file.reading():
         return Compaction(before, _size(file), not is_done, bool(journal.owners(file)))

@@ -9,6 +9,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import column_cache, journal
 from mapfold.core.store.checksums import checksum
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.columns.cache import note_changes
 
 Bodies = Mapping[int, str]  # By number.
 
@@ -60,6 +61,7 @@ class RowEditor:
         self._update("stamp = ?", new_stamp)
         for block in {number // BLOCK_SIZE for number in numbers}:
             column_cache.forget(self._collection, block)
+        note_changes(self._collection, numbers)
         if journal.is_recording() and not self._collection.hidden:
             changes = [(at, old.get(at), journal.fingerprint(new.get(at))) for at in numbers]
             journal.record(self._collection, "rows", stamp, new_stamp, changes)

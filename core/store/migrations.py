@@ -12,7 +12,14 @@ from mapfold.core.credentials import without_credentials
 from mapfold.core.store import format_1
 from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYPES
 from mapfold.core.store.faults import UNDECODABLE, attempt
-from mapfold.core.store.models import ColumnRow, OutputRow, QueryRow, RunRow, VersionRow
+from mapfold.core.store.models import (
+    ColumnRow,
+    OutputRow,
+    QueryRow,
+    RunRow,
+    TypedColumnRow,
+    VersionRow,
+)
 from mapfold.core.store.pool import PooledConnection
 from mapfold.core.store.pragmas import busy_timeout
 
@@ -44,7 +51,8 @@ def _purge_passwords(link: PooledConnection) -> None:
 
 def _renew_column_cache(link: PooledConnection) -> None:
     link.sqlite.execute("DROP TABLE column_cache")
-    peewee.SchemaManager(ColumnRow, link.peewee).create_all()
+    for model in (ColumnRow, TypedColumnRow):
+        peewee.SchemaManager(model, link.peewee).create_all()
 
 
 def _add_query_history(link: PooledConnection) -> None:

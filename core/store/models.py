@@ -6,7 +6,7 @@ The models are bound to no database, since several workspaces may be open at onc
 
 from __future__ import annotations
 
-from peewee import BooleanField, CompositeKey, IntegerField, Model, TextField
+from peewee import BlobField, BooleanField, CompositeKey, IntegerField, Model, TextField
 from playhouse.sqlite_ext import AutoIncrementField
 
 
@@ -52,6 +52,20 @@ class ColumnRow(Model):
     class Meta:
         table_name = "column_cache"
         primary_key = CompositeKey("collection", "block", "field")
+
+
+class TypedColumnRow(Model):
+    """A cache: one path's values in one segment of documents, or the segment's changes since."""
+
+    collection = IntegerField()
+    segment = IntegerField()
+    path = TextField()
+    checksum = IntegerField()
+    data = BlobField()
+
+    class Meta:
+        table_name = "typed_column"
+        primary_key = CompositeKey("collection", "segment", "path")
 
 
 class StepRow(Model):
@@ -148,6 +162,7 @@ MODELS = (
     CollectionRow,
     IndexRow,
     ColumnRow,
+    TypedColumnRow,
     StepRow,
     JobRow,
     VersionRow,

@@ -1,0 +1,114 @@
+"""The stored columns of a segment, and the record of the documents that changed since.
+
+A write of a few documents only notes their numbers, and readers take those from the documents.
+Without a sound record, a segment's columns count as absent.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import google_crc32c
+import orjson
+
+from mapfold.core.store import column_cache
+from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.faults import is_damage
+
+SEGMENT_SIZE = 16 * BLOCK_SIZE
+
+_RECORD = ""  # The others' paths are JSON arrays.
+_WHERE = "WHERE collection = ? AND segment = ?"
+_PUT = "INSERT OR REPLACE INTO typed_column (collection, segment, path, checksum, data)"
+_PUT += " VALUES (?, ?, ?, ?, ?)"
+
+
+@dataclass(frozen=True)
+class Changes:
+    """No column has more than `rows` rows, and these positions among them have `changed`."""
+
+    rows: int
+    changed: frozenset[int] = frozenset()
+
+
+def tolerated(rows: int) -> int:
+    """How many documents a reader takes beside a column, before a new column is cheaper."""
+    return rows // 128 + 8
+
+
+def load(
+    collection: Collection, segment: int, paths: Sequence[str]
+) -> tuple[Changes, dict[str, bytes]]:
+    """A damaged column is left out, so it is made from the documents and offered again."""
+    if not collection.has_checksums:
+        return Changes(0), {}
+    try:
+        return _load(collection.file.connection, collection.id, segment, paths)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return Changes(0), {}
+
+
+def offer(collection: Collection, segment: int, rows: int, columns: Mapping[str, bytes]) -> None:
+    """Keep these, unless the collection has changed since it was looked up or the file is busy."""
+    place = (collection.id, segment)
+
+    def keep(connection: sqlite3.Connection) -> None:
+        known, _ = _load(connection, *place, ())
+        if not known.rows:
+            connection.execute(f"DELETE FROM typed_column {_WHERE}", place)
+        _put(connection, *place, {**columns, **_record(max(rows, known.rows), known.changed)})
+
+    column_cache.keep_if_current(collection, keep)
+
+
+def note_changes(collection: Collection, numbers: Iterable[int]) -> None:
+    """Within the write that adds, replaces or deletes these documents."""
+    by_segment = defaultdict(list)
+    for number in numbers:
+        by_segment[number // SEGMENT_SIZE].append(number % SEGMENT_SIZE)
+    for segment, positions in by_segment.items():
+        place, known = (collection.id, segment), load(collection, segment, ())[0]
+        changed = known.changed.union(at for at in positions if at < known.rows)
+        if not known.rows or len(changed) > tolerated(known.rows):
+            collection.file.execute(f"DELETE FROM typed_column {_WHERE}", place)
+        elif changed != known.changed:
+            _put(collection.file.connection, *place, _record(known.rows, changed))
+
+
+def _record(rows: int, changed: frozenset[int]) -> dict[str, bytes]:
+    return {_RECORD: orjson.dumps([rows, *sorted(changed)])}
+
+
+def _load(
+    connection: sqlite3.Connection, collection: int, segment: int, paths: Sequence[str]
+) -> tuple[Changes, dict[str, bytes]]:
+    sql = f"SELECT checksum, CAST(data AS BLOB) FROM typed_column {_WHERE} AND path = ?"
+    found = {
+        path: data
+        for path in (_RECORD, *paths)
+        for checksum, data in connection.execute(sql, (collection, segment, path)).fetchall()
+        if data and checksum == _checksum(collection, segment, path, data)
+    }
+    if _RECORD not in found:
+        return Changes(0), {}
+    rows, *changed = orjson.loads(found.pop(_RECORD))
+    return Changes(rows, frozenset(changed)), found
+
+
+def _put(
+    connection: sqlite3.Connection, collection: int, segment: int, columns: Mapping[str, bytes]
+) -> None:
+    for path, data in columns.items():
+        checksum = _checksum(collection, segment, path, data)
+        connection.execute(_PUT, (collection, segment, path, checksum, data))
+
+
+def _checksum(collection: int, segment: int, path: str, data: bytes) -> int:
+    """It covers the column's place too, so that none passes for another."""
+    place = google_crc32c.value(f"{collection} {segment} {path}".encode())
+    return int(google_crc32c.extend(place, data))

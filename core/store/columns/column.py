@@ -1,0 +1,245 @@
+"""A column: BSON values of any mix of types, coded against a dictionary of entries."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from bson import Int64, ObjectId
+from numpy.typing import NDArray
+
+from mapfold.core.values.stored import decode
+from mapfold.core.values.types import MISSING, date_at
+
+Array = NDArray[Any]
+
+_SIZES = struct.Struct("<4q")
+
+
+class Kind(IntEnum):
+    """What an entry is. Workspaces store these numbers."""
+
+    MISSING = 0
+    NULL = 1
+    INT = 2
+    LONG = 3  # Below 2**53 in size, so that its number is exact.
+    DOUBLE = 4  # NaN and the infinities too.
+    STRING = 5  # Without a NUL character.
+    OBJECT = 6  # Its text is the stored text.
+    ARRAY = 7
+    OBJECT_ID = 8  # Its text is the hexadecimal digits.
+    BOOL = 9
+    DATE = 10  # Its number is the milliseconds, below 2**53 in size.
+    OTHER = 11  # Any other value. Its text is the stored text.
+    # No value: the path meets an array after as many names as its number says. It has an item for
+    # each element, with what the rest of the path gives there.
+    THROUGH = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """A column's dictionary, in parallel arrays. An entry may be repeated, or unused.
+
+    Each has a number and a text, which are 0 and empty where its kind needs none. Each text ends
+    with a NUL. The items of entry `n` are the rows `offsets[n]` to `offsets[n + 1]` of `items`.
+    """
+
+    kinds: Array
+    numbers: Array
+    text: bytes
+    offsets: Array | None = None
+    items: Column | None = None
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes they take."""
+        inner = 0 if self.items is None else self.items.codes.nbytes + self.items.entries.size
+        return self.numbers.nbytes + len(self.text) + inner
+
+    @cached_property
+    def present(self) -> frozenset[Kind]:
+        return frozenset(map(Kind, np.flatnonzero(np.bincount(self.kinds)).tolist()))
+
+    @cached_property
+    def lengths(self) -> Array:
+        """How many items each entry has."""
+        return np.zeros(len(self), np.intp) if self.offsets is None else np.diff(self.offsets)
+
+    @cached_property
+    def all_texts(self) -> list[str]:
+        return self.text.decode().split("\0")[:-1]
+
+    @cached_property
+    def text_offsets(self) -> Array:
+        return np.append(0, np.flatnonzero(np.frombuffer(self.text, np.uint8) == 0) + 1)
+
+    def texts(self, codes: Array) -> list[str]:
+        if len(codes) * 6 > len(self) or "all_texts" in vars(self):
+            return picked(self.all_texts, codes)
+        starts, ends = self.text_offsets[codes].tolist(), self.text_offsets[codes + 1].tolist()
+        return [self.text[a : b - 1].decode() for a, b in zip(starts, ends, strict=True)]
+
+    def items_of(self, codes: Array) -> Column:
+        """The items of these entries, one after another."""
+        if self.items is None or self.offsets is None:
+            return Column(codes[:0], self)
+        return self.items.take(spans(self.offsets[codes], self.lengths[codes]))
+
+    def values(self, codes: Array) -> list[Any]:
+        """These entries as Python values. None of them may be of the kind `THROUGH`."""
+        kinds = self.kinds[codes]
+        present = np.flatnonzero(np.bincount(kinds)).tolist()
+        if len(present) == 1:
+            return _VALUES[present[0]](self, codes)
+        values = np.empty(len(codes), object)
+        for kind in present:
+            places = np.flatnonzero(kinds == kind)
+            values[places] = np.fromiter(_VALUES[kind](self, codes[places]), object, len(places))
+        result: list[Any] = values.tolist()
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """For each row, the position of its entry."""
+
+    codes: Array
+    entries: Entries
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def kinds(self) -> Array:
+        return self.entries.kinds.take(self.codes)
+
+    @property
+    def numbers(self) -> Array:
+        return self.entries.numbers.take(self.codes)
+
+    def take(self, rows: Array | slice) -> Column:
+        return Column(self.codes[rows], self.entries)
+
+    def used(self) -> tuple[Array, Array]:
+        """The codes that occur, ascending, and for each row the place of its code among them."""
+        occurs = np.zeros(len(self.entries), bool)
+        occurs[self.codes] = True
+        return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(self.codes)
+
+    def values(self) -> list[Any]:
+        """A Python value for each row. Rows share no list and no dict."""
+        if len(self) < 2 * len(self.entries) or self.entries.present & _MUTABLE:
+            return self.entries.values(self.codes)
+        used, places = self.used()
+        return picked(self.entries.values(used), places)
+
+    def to_bytes(self) -> bytes:
+        entries, items = self.entries, self.entries.items
+        codes = self.codes.astype(_code_type(len(entries))).tobytes()
+        sizes = _SIZES.pack(len(self), len(entries), len(entries.text), items is not None)
+        parts = [sizes, entries.numbers.astype("<f8").tobytes(), codes, entries.kinds.tobytes()]
+        parts.append(entries.text)
+        if items is not None and entries.offsets is not None:
+            parts += [entries.offsets.astype("<i4").tobytes(), items.to_bytes()]
+        return b"".join(parts)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, at: int = 0) -> Column:
+        rows, count, characters, has_items = _SIZES.unpack_from(data, at)
+        at += _SIZES.size
+
+        def read(dtype: str, length: int) -> Array:
+            nonlocal at
+            array = np.frombuffer(data, dtype, length, at)
+            at += array.nbytes
+            return array
+
+        numbers, codes = read("<f8", count), read(_code_type(count), rows).astype(np.intp)
+        kinds, text = read("u1", count), read("u1", characters).tobytes()
+        offsets = read("<i4", count + 1).astype(np.intp) if has_items else None
+        items = cls.from_bytes(data, at) if has_items else None
+        return cls(codes, Entries(kinds, numbers, text, offsets, items))
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    """The rows of several columns, one after another."""
+    if len(columns) == 1:
+        return columns[0]
+    parts = [column.entries for column in columns]
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    inner = [part.items for part in parts if part.items is not None]
+    entries = Entries(
+        np.concatenate([part.kinds for part in parts]),
+        np.concatenate([part.numbers for part in parts]),
+        b"".join([part.text for part in parts]),
+        offsets_of(np.concatenate([part.lengths for part in parts])) if inner else None,
+        joined(inner) if inner else None,
+    )
+    codes = [column.codes + start for column, start in zip(columns, starts, strict=True)]
+    return Column(np.concatenate(codes), entries)
+
+
+def offsets_of(lengths: Array) -> Array:
+    return np.append(0, np.cumsum(lengths))
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """So many consecutive positions from each start."""
+    offsets = offsets_of(lengths)
+    positions: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return positions
+
+
+def picked(values: Sequence[Any], places: Array) -> list[Any]:
+    return list(map(values.__getitem__, places.tolist()))
+
+
+def _code_type(entries: int) -> str:
+    return "u1" if entries <= 2**8 else "<u2" if entries <= 2**16 else "<u4"
+
+
+def _integers(entries: Entries, codes: Array) -> list[int]:
+    integers: list[int] = entries.numbers[codes].astype(np.int64).tolist()
+    return integers
+
+
+def _dates(entries: Entries, codes: Array) -> list[Any]:
+    # NumPy gives a number for a date that Python has no `datetime` for.
+    dates = entries.numbers[codes].astype(np.int64).astype("datetime64[ms]").tolist()
+    return [date_at(each) if type(each) is int else each for each in dates]
+
+
+def _stored(entries: Entries, codes: Array) -> list[Any]:
+    values: list[Any] = decode(f"[{','.join(entries.texts(codes))}]")
+    return values
+
+
+def _arrays(entries: Entries, codes: Array) -> list[Any]:
+    items = entries.items_of(codes).values()
+    return [items[a:b] for a, b in pairwise(offsets_of(entries.lengths[codes]).tolist())]
+
+
+_MUTABLE = frozenset({Kind.OBJECT, Kind.ARRAY})
+_VALUES: dict[int, Callable[[Entries, Array], list[Any]]] = {
+    Kind.MISSING: lambda entries, codes: [MISSING] * len(codes),
+    Kind.NULL: lambda entries, codes: [None] * len(codes),
+    Kind.INT: _integers,
+    Kind.LONG: lambda entries, codes: list(map(Int64, _integers(entries, codes))),
+    Kind.DOUBLE: lambda entries, codes: entries.numbers[codes].tolist(),
+    Kind.STRING: Entries.texts,
+    Kind.OBJECT: _stored,
+    Kind.ARRAY: _arrays,
+    Kind.OBJECT_ID: lambda entries, codes: list(map(ObjectId, entries.texts(codes))),
+    Kind.BOOL: lambda entries, codes: (entries.numbers[codes] != 0).tolist(),
+    Kind.DATE: _dates,
+    Kind.OTHER: _stored,
+}

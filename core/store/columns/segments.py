@@ -1,0 +1,116 @@
+"""Reading a collection as columns, a segment at a time, at the caller's snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+
+from mapfold.core.store.batches import Batch, is_addressable, read_cut
+from mapfold.core.store.collection import Collection
+from mapfold.core.store.columns import cache
+from mapfold.core.store.columns.building import at_path, constant
+from mapfold.core.store.columns.cache import SEGMENT_SIZE
+from mapfold.core.store.columns.column import Array, Column, Kind, joined
+from mapfold.core.values.paths import Path
+from mapfold.core.watch import Watch
+
+MOST_PATHS = 64
+
+_MOST_BYTES = 64 * 2**20  # Of the columns that are made for one segment.
+_PRESENCE: Path = ()  # Null where a number has a document, and missing elsewhere.
+
+
+class UnsuitedError(Exception):
+    """Columns cannot do this work. The caller does it on the documents instead."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The documents that have these `numbers`, in natural order, with a column for each path."""
+
+    numbers: Array
+    columns: Mapping[Path, Column]
+
+
+def segments(collection: Collection) -> range:
+    return range(collection.last_number // SEGMENT_SIZE + 1)
+
+
+def read_segments(collection: Collection, paths: Iterable[Path], watch: Watch) -> Iterator[Segment]:
+    """All of a collection. Use it up within one transaction."""
+    wanted = list(paths)
+    return (read_segment(collection, index, wanted, watch) for index in segments(collection))
+
+
+def read_segment(
+    collection: Collection, index: int, paths: Iterable[Path], watch: Watch
+) -> Segment:
+    """Columns that the cache lacks are made, and offered to it. A path's parts are all names."""
+    watch.check()
+    names = {path: orjson.dumps(path).decode() for path in (_PRESENCE, *paths)}
+    if len(names) > MOST_PATHS or not all(is_addressable(path[0]) for path in names if path):
+        raise UnsuitedError
+    start = index * SEGMENT_SIZE
+    rows = min(collection.last_number + 1 - start, SEGMENT_SIZE)
+    changes, stored = cache.load(collection, index, list(names.values()))
+    found = {
+        path: Column.from_bytes(stored[name]) for path, name in names.items() if name in stored
+    }
+    columns = {
+        path: column.take(slice(rows))
+        for path, column in found.items()
+        if rows - len(column) <= cache.tolerated(len(column))
+    }
+    if columns:
+        newest = range(min(map(len, columns.values())), rows)
+        if outdated := sorted({*newest, *(at for at in changes.changed if at < rows)}):
+            fresh = _made(collection, list(columns), [start + at for at in outdated], watch)
+            columns = {
+                path: _patched(each, fresh[path], outdated, rows) for path, each in columns.items()
+            }
+    if absent := [path for path in names if path not in columns]:
+        made = _made(collection, absent, range(start, start + rows), watch)
+        cache.offer(collection, index, rows, {names[path]: made[path].to_bytes() for path in made})
+        columns |= made
+    live = np.flatnonzero(columns.pop(_PRESENCE).kinds)
+    if len(live) < rows:
+        columns = {path: column.take(live) for path, column in columns.items()}
+    return Segment(live + start, columns)
+
+
+def _patched(old: Column, new: Column, positions: list[int], rows: int) -> Column:
+    both = joined([old, new])
+    codes = np.empty(rows, np.intp)
+    codes[: len(old)], codes[positions] = both.codes[: len(old)], both.codes[len(old) :]
+    return Column(codes, both.entries)
+
+
+def _made(
+    collection: Collection, paths: list[Path], numbers: range | list[int], watch: Watch
+) -> dict[Path, Column]:
+    """A row for each of these ascending numbers, which is missing where there is no document."""
+    found: list[int] = []
+    parts = {path: [constant(Kind.MISSING, 1)] for path in paths}
+    room = _MOST_BYTES
+    for batch in read_cut(collection, numbers, frozenset(path[0] for path in paths if path)):
+        watch.check()
+        found += batch.numbers
+        for path, column in _of_batch(batch, paths):
+            parts[path].append(column)
+            room -= column.entries.size
+        if room < 0:
+            raise UnsuitedError
+    places = np.zeros(len(numbers), np.intp)
+    places[np.searchsorted(numbers, found)] = np.arange(1, len(found) + 1)
+    return {path: joined(columns).take(places) for path, columns in parts.items()}
+
+
+def _of_batch(batch: Batch, paths: list[Path]) -> Iterator[tuple[Path, Column]]:
+    if _PRESENCE in paths:
+        yield _PRESENCE, constant(Kind.NULL, len(batch.numbers))
+    for name, text in batch.columns.items():
+        values = orjson.loads(text)
+        yield from ((path, at_path(values, path)) for path in paths if path[:1] == (name,))

@@ -1,0 +1,112 @@
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mapfold
+from mapfold.core.columnar import duck
+from mapfold.core.errors import Error
+from mapfold.core.namespace import Namespace
+from mapfold.core.store import catalog
+from mapfold.core.store.columns.building import of_values
+from mapfold.core.store.columns.column import Column, Kind
+from mapfold.core.store.columns.segments import UnsuitedError, read_segments
+from mapfold.core.store.file import WorkspaceFile
+from mapfold.core.values.stored import canonical, encode
+from mapfold.core.values.types import MISSING
+from mapfold.core.watch import Watch
+from tests import strategies
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "w.mapfold"
+
+
+def read(path, *paths):
+    with WorkspaceFile(path) as file, file.reading():
+        return list(read_segments(catalog.find(file, Namespace("test", "c")), paths, Watch()))
+
+
+def values(path, name):
+    return [each for part in read(path, (name,)) for each in part.columns[name,].values()]
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(strategies.values | st.just(MISSING), max_size=8))
+def test_a_column_gives_back_every_value(found):
+    found = canonical(found * 3)
+    assert encode(Column.from_bytes(of_values(found).to_bytes()).values()) == encode(found)
+
+
+def test_columns_follow_single_writes_without_being_made_again(path):
+    rng = random.Random(1)
+    with mapfold.open(path) as db:
+        db.command({"insert": "c", "documents": [{"_id": n, "a": n} for n in range(3000)]})
+        values(path, "a")
+        stored = sql(path, "SELECT data FROM typed_column WHERE path != ''")
+        for step in range(90):
+            wanted, value = {"_id": rng.randrange(3000)}, rng.choice(["x", None, [1, "y"], 2.5])
+            commands = [
+                {"insert": "c", "documents": [{"a": value}]},
+                {"update": "c", "updates": [{"q": wanted, "u": {"a": value}}]},
+                {"delete": "c", "deletes": [{"q": wanted, "limit": 1}]},
+            ]
+            db.command(commands[step % 3])
+            found = db.command({"find": "c", "batchSize": 9999})["cursor"]["firstBatch"]
+            assert values(path, "a") == [each["a"] for each in found]
+            if step == 20:
+                assert sql(path, "SELECT data FROM typed_column WHERE path != ''") == stored != []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM typed_column WHERE path = ''",
+        "UPDATE typed_column SET data = CAST('[6]' AS BLOB) WHERE path = ''",
+        "UPDATE typed_column SET data = substr(data, 1, 40) WHERE path != ''",
+        "UPDATE typed_column SET data = NULL IS NULL",
+    ],
+)
+def test_a_damaged_cache_is_not_believed(path, damage):
+    with mapfold.open(path) as db:
+        db.command({"insert": "c", "documents": [{"_id": n, "a": n} for n in range(5)]})
+        values(path, "a")
+        db.command({"update": "c", "updates": [{"q": {"_id": 1}, "u": {"a": "new"}}]})
+        sql(path, damage)
+        assert values(path, "a") == values(path, "a") == [0, "new", 2, 3, 4]
+
+
+def test_duckdb_sees_kinds_and_items(path):
+    documents = [{"a": {"b": 1.5}}, {"a": [{"b": "x"}, 3]}, {"a": {"b": None}}, {}]
+    with mapfold.open(path) as db:
+        db.command({"insert": "c", "documents": documents})
+    with duck.connect(Watch()) as connection:
+        connection.register("t", duck.table(read(path, ("a", "b")), [("a", "b")]))
+        query = "SELECT v0.kind, v0.number, [(x.kind, x.text) FOR x IN v0.items] FROM t"
+        assert connection.execute(f"{query} ORDER BY number").fetchall() == [
+            (Kind.DOUBLE, 1.5, []),
+            (Kind.THROUGH, 1, [(Kind.STRING, "x"), (Kind.MISSING, "")]),
+            (Kind.NULL, 0, []),
+            (Kind.MISSING, 0, []),
+        ]
+
+
+def test_duckdb_reads_no_file(path):
+    path.write_text("a\n1\n")
+    with pytest.raises(UnsuitedError) as refusal, duck.connect(Watch()) as connection:
+        connection.execute("SELECT * FROM read_csv(?)", [str(path)])
+    assert "disabled" in str(refusal.value.__cause__)
+
+
+def test_duckdb_can_be_stopped():
+    with pytest.raises(Error, match="time limit"), duck.connect(Watch().within(20)) as connection:
+        connection.execute("SELECT sum(hash(range)) FROM range(1000000000000)").fetchall()
