@@ -32,7 +32,7 @@ class ActionSpec:
 
 class Action(Enum):
     NEW_JOB = ActionSpec("&New job", "plus", ("Ctrl+N",))
-    BUILD_JOB = ActionSpec("&Build a job…", "auto-fix", ("Ctrl+Shift+N",), "Build job")
+    SUMMARISE = ActionSpec("&Summarise", "sigma", ("Ctrl+Shift+N",))
     NEW_WORKSPACE = ActionSpec("New wor&kspace…")
     OPEN_WORKSPACE = ActionSpec("Open works&pace…", keys=("Ctrl+Shift+O",))
     OPEN_SCRIPT = ActionSpec("&Open job file…", "folder-open-outline", ("Ctrl+O",))
@@ -173,11 +173,11 @@ PANE_SWITCHES = (A.MAXIMISE_CODE, A.MAXIMISE_RESULTS, A.STACK_PANES)
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
 NEW_MENU: Menu = (
-    *(A.NEW_JOB, A.BUILD_JOB, A.NEW_COLLECTION, A.NEW_CONNECTION, None),
+    *(A.NEW_JOB, A.SUMMARISE, A.NEW_COLLECTION, A.NEW_CONNECTION, None),
     *(A.OPEN_SCRIPT, A.OPEN_FOLDER),
 )
 ADMIN_MENU: Menu = (A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION)
-COLLECTION_MENU: Menu = (A.NEW_JOB, A.BUILD_JOB, None, A.EXPORT, None, *ADMIN_MENU)
+COLLECTION_MENU: Menu = (A.NEW_JOB, A.SUMMARISE, None, A.EXPORT, None, *ADMIN_MENU)
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
 JOB_MENU: Menu = (
     A.RUN,
@@ -221,7 +221,7 @@ _MENUS: dict[str, Menu] = {
     "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
     "&Job": (
-        *(A.NEW_JOB, A.BUILD_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
+        *(A.NEW_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
         *(
             A.PREVIEW,
             A.PREVIOUS_DOCUMENT,

@@ -58,7 +58,7 @@ from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
 from mapfold.gui.widgets.placeholder import Placeholder
 
-_FIRST_STEPS = (Action.IMPORT, Action.BUILD_JOB, Action.NEW_JOB, Action.ADD_SAMPLES, Action.TOUR)
+_FIRST_STEPS = (Action.IMPORT, Action.SUMMARISE, Action.NEW_JOB, Action.ADD_SAMPLES, Action.TOUR)
 _SIZE = QSize(1280, 800)
 _FRAME = QMargins(4, 32, 4, 4)
 
@@ -109,6 +109,9 @@ class Window(QMainWindow):
         for part in (contents, state.changes.undo, self.console):
             part.changed.connect(self._update_actions)
         state.changes.undo.reversed.connect(self._reveal_undone)
+        self.tabs.script_requested.connect(
+            lambda script, title: add_job(self.tabs, script, None, title)
+        )
         self.console.job_chosen.connect(partial(add_job, self.tabs))
         self.transfers.filled.connect(self._show_imported)
         theme.application().focusChanged.connect(self._follow_focus)

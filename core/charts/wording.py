@@ -6,10 +6,11 @@ import re
 from collections.abc import Sequence
 from math import floor, log10
 
-from mapfold.core.insight.builders.choices import MEASURES
+from mapfold.core.summaries.jobs.parts import RECIPES
+from mapfold.core.summaries.measures import MEASURES
 from mapfold.core.values.paths import Path
 
-_MEASURED = re.compile(f"(.+)({'|'.join(kind.title() for kind in MEASURES)})")
+_MEASURED = re.compile(f"(.+)({'|'.join(kind.title() for kind in RECIPES)})")
 _DIGITS = 4
 
 

@@ -31,7 +31,8 @@ def author_of_file(path: Path) -> str:
 class SavedJob:
     """A script under a name that no other has. `id` is the author of its runs and versions.
 
-    `folder` is a path in the sidebar, with `/` between its parts, or empty.
+    `folder` is a path in the sidebar, with `/` between its parts, or empty. `summary` has
+    the choices that Summarise compiled the text from, if it did, as JSON.
     """
 
     name: str
@@ -40,6 +41,7 @@ class SavedJob:
     database: str = ""
     folder: str = ""
     id: str = field(default_factory=new_author)
+    summary: str = ""
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,7 @@ class JobNodes:
         tint = colour_of(self._state.servers.connections.get(job.connection) if job else None)
         target, key = JobName(name), f"job {name}"
         icon = "magnify" if job and kind_of(job.text) == "query" else "code-braces"
+        icon = "sigma" if job and job.summary else icon
         return Node(name, icon, tint, key, name, about=name, target=target, jobs={name: ""})
 
     def _folder_choices(self, home: _Parts, folder: str, held: dict[str, _Parts]) -> Choices:

@@ -75,6 +75,10 @@ class ChartPage(QWidget):
         if self.isVisible():
             self._read()
 
+    def choose(self, choice: ChartSpec | None) -> None:
+        """What to draw of the next source, until the user picks. None leaves it to the rows."""
+        self._picked = choice
+
     def clear(self, heading: str, advice: str = "") -> None:
         self._reading.abandon()
         self._source = None

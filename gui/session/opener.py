@@ -15,7 +15,7 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
-from mapfold.gui.tabs.job.builder import JobBuilder
+from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.job.tab import JobTab
 from mapfold.gui.tabs.opening import add_job, open_scripts
 from mapfold.gui.tabs.tab_widget import Tabs
@@ -52,7 +52,7 @@ class Opener:
                 window, state, home, self._tabs.open
             )
         if source:
-            handlers[Action.BUILD_JOB] = self._build_job
+            handlers[Action.SUMMARISE] = partial(self._summarise, source)
         if not has_samples(state.contents.sizes, state.contents.jobs):
             handlers[Action.ADD_SAMPLES] = self.add_samples
         return handlers
@@ -85,12 +85,10 @@ class Opener:
         add = partial(add_samples, self._state.workspace)
         self._state.contents.write_then_reload(add, lambda: self._tabs.open(JobName(FIRST_JOB)))
 
-    def _build_job(self) -> None:
-        source, query = self._in_view()
-        assert source
-        builder = JobBuilder(self._state, source, query, self._tabs.window())
-        builder.built.connect(lambda job, name: add_job(self._tabs, job, None, name))
-        builder.open()
+    def _summarise(self, source: Namespace) -> None:
+        tab = self._tabs.open(source)
+        assert isinstance(tab, CollectionTab)
+        tab.show_summary()
 
     def _in_view(self) -> tuple[Namespace | None, str]:
         """The collection that the user is working on, and the query that narrows it."""

@@ -60,6 +60,7 @@ class Tab(QWidget):
     used = Signal()  # The user has worked in it, so it is no longer a preview.
     removed = Signal()  # What it shows is gone.
     replaced = TypedSignal[Draft]()  # This draft is to be opened in its place.
+    script_requested = TypedSignal[Script, str]()  # It is to be opened, unsaved, under this title.
 
     icon_name = ""
     keeps_changes = False  # Whether its draft holds all that is unsaved.

@@ -11,9 +11,11 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Action, Handlers, combined
 from mapfold.gui.connections.marks import colour_of
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.contents import Subject
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.dormant import DormantTab
@@ -29,13 +31,15 @@ D = TypeVar("D", bound=Draft)
 class TabKind(Generic[S, D]):
     """How to add a tab for one type of subject, and for one type of draft.
 
-    `restore` gives None if there is nothing left to show, or if the tab comes later.
+    `restore` gives None if there is nothing left to show, or if the tab comes later. A subject goes
+    to the first kind of its type that `claims` it.
     """
 
     subject: type[S]
     open: Callable[[Tabs, S], Tab]
     draft: type[D]
     restore: Callable[[Tabs, D], Tab | None]
+    claims: Callable[[Tabs, S], bool] = lambda tabs, subject: True
 
 
 class Tabs(QWidget):
@@ -46,6 +50,7 @@ class Tabs(QWidget):
     """
 
     changed = Signal()
+    script_requested = TypedSignal[Script, str]()  # By any tab.
 
     def __init__(self, state: WindowState, kinds: Sequence[TabKind[Any, Any]]) -> None:
         super().__init__()
@@ -53,7 +58,7 @@ class Tabs(QWidget):
         self.strip, self.holder = TabStrip(), QStackedWidget()
         self.current: Tab | None = None
         self.preview: Tab | None = None
-        self._openers = {kind.subject: kind.open for kind in kinds}
+        self._kinds = kinds
         self._restorers = {kind.draft: kind.restore for kind in kinds}
         self._tabs: list[Tab] = []
         self._outgoing: list[Tab] = []  # The next tab that is added takes the place of the last.
@@ -107,7 +112,8 @@ class Tabs(QWidget):
 
     def open(self, subject: Subject) -> Tab:
         """Show the tab that has the subject, or a new one."""
-        tab = self.find_subject(subject) or self._openers[type(subject)](self, subject)
+        kinds = (k for k in self._kinds if k.subject is type(subject) and k.claims(self, subject))
+        tab = self.find_subject(subject) or next(kinds).open(self, subject)
         self.setCurrentWidget(tab)
         return tab
 
@@ -169,6 +175,7 @@ class Tabs(QWidget):
     def add(self, tab: Tab) -> None:
         tab.removed.connect(lambda: self.discard(tab))
         tab.replaced.connect(partial(self._replace, tab))
+        tab.script_requested.connect(self.script_requested)
         tab.used.connect(lambda: self.keep(tab))
         tab.server_bar.set_connection(tab.connection)
         if self._outgoing and self._outgoing[-1] in self._tabs:

@@ -12,7 +12,7 @@ from tests.gui.user import click, press, retype, select
 def turn_to(user, name, kind):
     tab = user.open(name)
     bar = tab.pages.tabBar()
-    click(bar, bar.tabRect({SchemaPage: 1, IndexesPage: 2}[kind]).center())
+    click(bar, bar.tabRect({SchemaPage: 2, IndexesPage: 3}[kind]).center())
     user.wait()
     return tab.findChild(kind)
 

@@ -2,17 +2,13 @@ from datetime import datetime
 
 import pytest
 from bson import Decimal128, Int64, ObjectId, Regex
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCalendarWidget, QToolButton
 
-import mapfold
 from mapfold.core.errors import Error
-from mapfold.core.insight.schema.description import describe
 from mapfold.core.namespace import Namespace
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.widgets.values import ValueEditor
-from tests.gui.user import click, press, retype, select
+from tests.gui.user import click, pick, press, retype, select
 
 SHOPS = [
     {"town": "<b>x</b>", "at": datetime(2025, 1, 31, 9), "g": [{"mark": "A", "score": 30}]},
@@ -24,16 +20,6 @@ def push(parent, caption):
     buttons = parent.findChildren(QAbstractButton)
     click(next(b for b in buttons if b.isVisible() and b.text().strip() == caption))
     QApplication.processEvents()
-
-
-def pick(box, path):
-    click(box, QPoint(box.width() - 10, box.height() // 2))
-    view = box.view()
-    spot = view.visualRect(box.model().index(box.findText(path), 0)).center()
-    for place in (spot + QPoint(40, 0), spot):
-        QTest.mouseMove(view.viewport(), place)
-    click(view.viewport(), spot)
-    assert box.currentText() == path
 
 
 def fill(row, field, operator, text):
@@ -196,68 +182,6 @@ def test_a_job_has_the_same_builder(user):
     fill(bar.input_popup.builder.root.rows[0], "total", "is at least", "20")
     assert bar.query.text() == "{total: {$gte: 20}}"
     user.until(lambda: "query: {total: {$gte: 20}}," in user.code)
-
-
-def test_a_job_is_built_by_point_and_click(user, shops):
-    user.choose("View", "Refresh")
-    retype(user.open("shops").query.line, '{town: "Bronx"}')
-    user.press("Ctrl+Shift+N")
-    dialog = user.dialog
-    pick(dialog.keys[0].field, "town")
-    select(dialog.measures[0].kind, "Mean")
-    pick(dialog.measures[0].field, "g.score")
-    assert dialog.heading.textFormat() == Qt.TextFormat.PlainText
-    assert dialog.source.query_text == ""
-    press(dialog.source.matches, "Space")
-    assert dialog.source.matches.text() == "Only the 1 match"
-    user.click("Create job")
-    assert user.tab.title == "Mean score by town"
-    assert user.run() == [["Bronx", "30", "2", "15"]]
-    assert user.tab.bar.query.text() == '{town: "Bronx"}'
-    assert [band.kind for band in user.tab.editor.bands] == ["map", "reduce", "finalize", "call"]
-
-
-def test_a_built_job_is_exact_for_a_decimal_outside_the_sample(user, monkeypatch):
-    user.db.command({"insert": "bills", "documents": [{"cost": 1}]})
-    sample = describe(user.db, "bills", mapfold.Watch())
-    monkeypatch.setattr("mapfold.gui.query.fields.describe", lambda *_: sample)
-    costs = [{"cost": Decimal128("0.1")}, {"cost": Decimal128("0.2")}]
-    user.db.command({"insert": "bills", "documents": costs})
-    user.choose("View", "Refresh")
-    user.open("bills")
-    user.press("Ctrl+Shift+N")
-    click(user.dialog.keys[0].remove)
-    select(user.dialog.measures[0].kind, "Sum")
-    pick(user.dialog.measures[0].field, "cost")
-    assert "sumExactly" not in user.dialog.code.toPlainText()
-    user.click("Create job")
-    user.regain_focus()
-    assert user.run() == [["all", "1.3"]]
-
-
-def test_a_built_job_sums_the_matching_elements_exactly(user):
-    lines = [{"mark": mark, "cost": Decimal128(cost)} for mark, cost in ("A1", "B5")]
-    lines += [{"mark": "A", "cost": Decimal128("0.10")}] * 2
-    user.db.command({"insert": "bills", "documents": [{"lines": lines}]})
-    user.choose("View", "Refresh")
-
-    def build(query):
-        retype(user.open("bills").query.line, query)
-        user.press("Ctrl+Shift+N")
-        dialog = user.dialog
-        click(dialog.keys[0].remove)
-        select(dialog.measures[0].kind, "Sum")
-        pick(dialog.measures[0].field, "lines.cost")
-        press(dialog.source.matches, "Space")
-        return dialog.advice.text()
-
-    assert "$mod, which cannot be written" in build('"lines.cost": {$mod: [2, 1]}')
-    user.click("Cancel")
-    user.regain_focus()
-    assert "Every matching element of lines" in build('"lines.mark": "A"')
-    user.click("Create job")
-    user.regain_focus()
-    assert user.run() == [["all", "1.20"]]
 
 
 @pytest.mark.parametrize(

@@ -203,13 +203,10 @@ def test_a_servers_collection_has_every_page(user, sales, tmp_path):
     user.choose("File", "Export")
     user.export(tmp_path / "sales.csv")
     assert (tmp_path / "sales.csv").read_text("utf-8-sig").split()[1:] == ["4,N,4", "5,S,5"]
-    for page, wanted in ((1, "3 fields in 6 documents"), (2, "6 documents  ·")):
+    for page, wanted in ((2, "3 fields in 6 documents"), (3, "6 documents  ·")):
         sales.pages.setCurrentIndex(page)
         user.wait()
         assert wanted in words(sales)
-    user.click("Build job")
-    user.click("Create job")
-    assert user.run() == [["all", "6"]]
 
 
 def test_a_user_who_may_read_one_collection_sees_that_one(user, client, till, secured):
@@ -550,7 +547,7 @@ def test_the_window_outlives_a_server_that_dies_mid_run(user, secured):
 
 def test_indexes_and_collections_are_managed_on_a_server(user, sales, till):
     allow_writing(user)
-    sales.pages.setCurrentIndex(2)
+    sales.pages.setCurrentIndex(3)
     user.wait()
     user.click("New index")
     retype(user.dialog.keys[0].field.lineEdit(), "region")

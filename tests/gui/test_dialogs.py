@@ -33,7 +33,6 @@ def ask_for_password(user):
         (trigger(Action.NEW_COLLECTION), "Create"),
         (trigger(Action.NEW_CONNECTION), "Connect"),
         (trigger(Action.COPY_TO), "Copy"),
-        (trigger(Action.BUILD_JOB), "Create job"),
         (new_index, "Create index"),
         (import_file, "Import"),
         (ask_for_password, "Connect"),

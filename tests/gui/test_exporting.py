@@ -72,7 +72,7 @@ def test_only_a_query_in_view_narrows_an_export(user, tmp_path):
     user.right_click("orders", "Export")
     assert exported("list") == ("The whole collection", 600, True)
 
-    click(tab.page_tabs, tab.page_tabs.tabRect(2).center())
+    click(tab.page_tabs, tab.page_tabs.tabRect(3).center())
     user.choose("File", "Export")
     assert exported("indexes") == ("The whole collection", 600, True)
 

@@ -222,14 +222,6 @@ def test_a_file_that_is_no_workspace_opens_no_window(user, tmp_path):
     assert len(user.windows.all) == 1
 
 
-def test_a_job_is_built_from_the_collection_in_view(user):
-    user.open("student_scores")
-    user.click("Build job")
-    user.click("Create job")
-    assert user.tab.source.collection == "student_scores"
-    assert user.run()
-
-
 def test_folding_asks_where_the_history_cannot_tell_what_was_folded(user):
     def fold():
         user.window.tabs.setCurrentWidget(tab)

@@ -77,6 +77,19 @@ def select(choice, caption):
     assert choice.currentText() == caption
 
 
+def pick(box, path):
+    """As `select`, for a list that can also be typed in."""
+    click(box, QPoint(box.width() - 10, box.height() // 2))
+    view = box.view()
+    index = box.model().index(box.findText(path), 0)
+    view.scrollTo(index)
+    spot = view.visualRect(index).center()
+    for place in (spot + QPoint(40, 0), spot):
+        QTest.mouseMove(view.viewport(), place)
+    click(view.viewport(), spot)
+    assert box.currentText() == path
+
+
 def place_of(widget):
     return QRect(widget.mapTo(widget.window(), QPoint()), widget.size())
 

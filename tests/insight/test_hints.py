@@ -6,8 +6,6 @@ import pymongo
 import pytest
 from bson import Decimal128, Int64, json_util
 
-from mapfold.core.insight.builders.choices import Key, Measure
-from mapfold.core.insight.builders.job import build_job
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.script.editing import with_scope
@@ -15,6 +13,8 @@ from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.script import Script
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.summaries.choices import Key, Measure
+from mapfold.core.summaries.jobs.writing import build_job
 from mapfold.core.watch import Watch
 from tests.jobs.scripts import job_in, job_in_file
 

@@ -16,10 +16,10 @@ from bson import Decimal128, Int64, ObjectId, json_util
 
 import mapfold
 from mapfold.cli import main
-from mapfold.core.insight.builders.choices import MEASURES, Key, Measure
-from mapfold.core.insight.builders.job import DATE_PARTS, build_job
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.summaries.choices import Key, Measure
+from mapfold.core.summaries.jobs.writing import build_job
 from mapfold.core.translate.comparison import compared
 from mapfold.core.translate.translation import Untranslatable, translate_job
 from mapfold.core.watch import Watch
@@ -213,10 +213,11 @@ def outcomes(workspace, server, jobs):
 
 def built_jobs():
     def measures(path):
-        return [Measure(kind, "" if kind == "count" else path) for kind in MEASURES]
+        kinds = ("sum", "mean", "min", "max", "distinct")
+        return [Measure("count"), *(Measure(kind, path) for kind in kinds)]
 
     shop, count = Key("shop"), Measure("count")
-    dates = [Measure("min", "at", True), Measure("max", "at", True), Measure("distinct", "at")]
+    dates = [Measure("min", "at", "date"), Measure("max", "at", "date"), Measure("distinct", "at")]
     groupings = [
         [],
         [Key("to.city")],
@@ -226,7 +227,10 @@ def built_jobs():
     ]
     choices = [
         *(([shop], [measure]) for measure in measures("total") + dates),
-        *(([Key("at", part)], [count, Measure("sum", "total")]) for part in DATE_PARTS),
+        *(
+            ([Key("at", part)], [count, Measure("sum", "total")])
+            for part in ("day", "month", "year")
+        ),
         *product(groupings, [measures("to.km"), measures("lines.n")]),
         ([shop, Key("to.city")], measures("total") + dates),
         ([Key("lines.sku")], measures("lines.sizes")),

@@ -1,1 +1,1 @@
-"""Filters and jobs from choices in a form, without the form."""
+"""A filter from a form's conditions, and the conditions in a filter."""

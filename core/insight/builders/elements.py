@@ -24,7 +24,7 @@ def element_tests(query: Document, array: str) -> Document:
     """
     tests: list[Document] = []
     choices: dict[str, list[Document]] = defaultdict(list)
-    for name, condition in _clauses(query):
+    for name, condition in clauses_in(query):
         own = _clause_tests(name, condition, array)
         is_choice = not is_test(condition) or condition.keys() <= _CHOOSING
         if own and is_choice and not name.startswith("$"):
@@ -35,11 +35,12 @@ def element_tests(query: Document, array: str) -> Document:
     return {"$and": tests} if tests else {}
 
 
-def _clauses(query: Document) -> Iterator[tuple[str, Any]]:
+def clauses_in(query: Document) -> Iterator[tuple[str, Any]]:
+    """Each name and condition that the query requires, with any `$and` opened."""
     for name, condition in query.items():
         if name == "$and":
             for branch in _branches(name, condition):
-                yield from _clauses(branch)
+                yield from clauses_in(branch)
         else:
             yield name, condition
 

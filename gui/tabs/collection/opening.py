@@ -24,6 +24,9 @@ def _restore(tabs: Tabs, draft: CollectionDraft) -> Tab | None:
     if (query := TypedQuery.from_json({"filter": draft.query, **draft.shape})) != TypedQuery():
         tab.query.show_query(query)
         tab.documents.search()
+    tab.first_choices = draft.choices
+    if draft.shows_summary:
+        tab.show_summary()
     for dialog in draft.dialogs:
         tab.documents.edits.restore(dialog)
     return tab

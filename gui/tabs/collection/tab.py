@@ -1,4 +1,4 @@
-"""A collection: its documents, their schema and its indexes."""
+"""A collection: its documents, a summary of them, their schema and its indexes."""
 
 from __future__ import annotations
 
@@ -10,14 +10,18 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.core.namespace import Namespace
+from mapfold.core.summaries.choices import Key, Summary
 from mapfold.gui.actions import ADMIN_MENU, Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.state.contents import Subject
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.admin import Open, collection_actions
+from mapfold.gui.tabs.collection.admin import collection_actions
 from mapfold.gui.tabs.collection.documents import DocumentsPage
 from mapfold.gui.tabs.collection.editing.dialog import DialogDraft
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.schema import SchemaPage
+from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
+from mapfold.gui.tabs.collection.summary.saving import save_as_new
 from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column
@@ -26,7 +30,10 @@ from mapfold.gui.widgets.lazy_page import LazyPage
 
 @dataclass(frozen=True)
 class CollectionDraft(Draft):
-    """A collection's tab: its query, and in `dialogs` what is typed in its open dialogs."""
+    """A collection's tab: its query, and in `dialogs` what is typed in its open dialogs.
+
+    `choices` are those of its summary, as JSON.
+    """
 
     kind = "collection"
     database: str
@@ -35,6 +42,8 @@ class CollectionDraft(Draft):
     dialogs: list[DialogDraft] = field(default_factory=list)
     connection: str = ""
     shape: dict[str, Any] = field(default_factory=dict)  # The rest of its `TypedQuery`.
+    choices: str = ""
+    shows_summary: bool = False
 
     def summary(self) -> DraftSummary | None:
         name = Namespace(self.database, self.collection, self.connection)
@@ -47,16 +56,23 @@ class CollectionTab(Tab):
     view: DocumentView
 
     def __init__(
-        self, state: WindowState, namespace: Namespace, open: Open, parent: QWidget
+        self,
+        state: WindowState,
+        namespace: Namespace,
+        open: Callable[[Subject], object],
+        parent: QWidget,
     ) -> None:
-        """`open` shows the collection that renaming or duplicating makes."""
+        """`open` shows the collection that renaming or duplicating makes, or a saved summary."""
         super().__init__(state, parent)
         self._open = open
+        self.first_choices = ""  # What the summary starts from, once its page is made.
+        self._is_search_due = False
         self.namespace = namespace
         self.pages = QTabWidget()
         self.bar = ActionBar(self)
         self.setLayout(column(self.server_bar, self.bar, self.pages, grow=self.pages))
         self._first = LazyPage(self.pages, "Documents", partial(DocumentsPage, state, namespace))
+        self._summary = LazyPage(self.pages, "Summarise", self._make_summary)
         self._schema = LazyPage(self.pages, "Schema", self._make_schema)
         self._indexes = LazyPage(self.pages, "Indexes", lambda _: IndexesPage(state, namespace))
         self.documents = documents = self._first.content
@@ -70,12 +86,25 @@ class CollectionTab(Tab):
         self.view.edited.connect(self.used)
         self.view.delete_requested.connect(self.used)
         self.view.opened.connect(self.used)
+        self.view.group_requested.connect(self._summarise_by)
         documents.changed.connect(self.changed)
         documents.edits.changed.connect(self.changed)
+        self.pages.currentChanged.connect(self._carry_query)
         self.pages.currentChanged.connect(self.changed)
         state.contents.changed.connect(self._leave_if_dropped)
         state.servers.opened.connect(self._follow_server)
         self._was_listed = namespace in state.contents.collections
+
+    @property
+    def summary(self) -> SummaryPage:
+        return self._summary.content
+
+    @property
+    def shows_summary(self) -> bool:
+        return self.pages.currentWidget() is self._summary
+
+    def show_summary(self) -> None:
+        self.pages.setCurrentWidget(self._summary)
 
     @property
     def schema(self) -> SchemaPage:
@@ -99,6 +128,8 @@ class CollectionTab(Tab):
 
     @property
     def exported_view(self) -> DocumentView | None:
+        if self.shows_summary:
+            return self.summary.results.exported_view
         return self.view if self.shows_documents else None
 
     @property
@@ -123,9 +154,12 @@ class CollectionTab(Tab):
         name = self.namespace
         typed = [dialog.draft() for dialog in self.documents.edits.unsaved_dialogs]
         shape = asdict(self.documents.shown_query())
-        query = shape.pop("filter")
-        place = name.database, name.collection
-        return CollectionDraft(is_current, *place, query, typed, name.connection, shape=shape)
+        del shape["filter"]
+        choices = self.summary.chosen.to_json() if self._summary.is_made else self.first_choices
+        place = name.database, name.collection, self.query_text
+        return CollectionDraft(
+            is_current, *place, typed, name.connection, shape, choices, self.shows_summary
+        )
 
     def rename_connection(self, old: str, new: str) -> None:
         if self.connection == old:
@@ -137,11 +171,17 @@ class CollectionTab(Tab):
     def enabled_actions(self) -> Handlers:
         handlers = collection_actions(self, self.state, self.namespace, self._open)
         documents = self.documents.enabled_actions() if self.shows_documents else {}
-        return combined(super().enabled_actions(), handlers, documents)
+        summary = self.summary.enabled_actions() if self.shows_summary else {}
+        return combined(summary or super().enabled_actions(), handlers, documents)
+
+    def release(self) -> None:
+        super().release()
+        if self._summary.is_made:
+            self.summary.results.release()
 
     def refresh(self) -> None:
         self.documents.search()
-        for page in (self._schema, self._indexes):
+        for page in (self._summary, self._schema, self._indexes):
             if page.is_made:
                 page.content.reload()
 
@@ -152,10 +192,39 @@ class CollectionTab(Tab):
         self.documents.add_buttons(bar)
         bar.add_stretch()
         bar.add(actions[Action.NEW_JOB])
-        bar.add(actions[Action.BUILD_JOB])
         bar.add_separator()
         bar.add(actions[Action.EXPORT])
         bar.add_menu("More", "dots-horizontal", actions.menu(ADMIN_MENU), is_labelled=False)
+
+    def _make_summary(self, parent: QWidget) -> SummaryPage:
+        first = restored(self.first_choices, self.namespace)
+        page = SummaryPage(
+            self.state, self.namespace, replace(first, query=self.query_text), parent
+        )
+        page.changed.connect(self.changed)
+        page.edited.connect(self.used)
+        page.edited.connect(self._take_summary_query)
+        page.script_requested.connect(self.script_requested)
+        page.save_requested.connect(lambda: save_as_new(page, self._open))
+        return page
+
+    def _summarise_by(self, column: tuple[str, ...]) -> None:
+        self.show_summary()
+        keys = (Key(".".join(column)),)
+        self.summary.show_summary(Summary(self.namespace.collection, self.query_text, keys))
+
+    def _take_summary_query(self) -> None:
+        if self.shows_summary and (text := self.summary.query.text()) != self.query_text:
+            self.query.set_text(text)
+            self._is_search_due = True
+
+    def _carry_query(self) -> None:
+        """Documents and Summarise have one query, and each runs it only while it is on show."""
+        if self.shows_summary:
+            self.summary.set_query(self.query_text)
+        elif self.shows_documents and self._is_search_due:
+            self._is_search_due = False
+            self.documents.search()
 
     def _make_schema(self, _: QWidget) -> SchemaPage:
         schema = SchemaPage(self.state, self.namespace)

@@ -11,6 +11,7 @@ from mapfold.core.javascript.script.renaming import with_renamed_collection
 from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
+from mapfold.core.summaries.saving import after_rename
 from mapfold.gui.tabs.tab_widget import Tabs
 
 
@@ -42,7 +43,10 @@ class RenameFollower(QObject):
 
         def write() -> None:
             for job in library.all().values():
-                if (text := moved(job.id, job)) != job.text:
+                if summary := after_rename(job, *((new, old) if is_undone else (old, new))):
+                    if summary != job:
+                        library.save(summary)
+                elif (text := moved(job.id, job)) != job.text:
                     library.save(replace(job, text=text))
 
         for tab in self._tabs.all:

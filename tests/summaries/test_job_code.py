@@ -8,9 +8,9 @@ import pytest
 from bson import Decimal128, Int64, ObjectId
 
 import mapfold
-from mapfold.core.insight.builders.choices import Key, Measure
-from mapfold.core.insight.builders.job import build_job
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.summaries.choices import Key, Measure
+from mapfold.core.summaries.jobs.writing import build_job
 from tests.jobs.scripts import job_in_file
 
 ALL = [Measure("count"), *(Measure(k, "g.n") for k in ("sum", "mean", "min", "max", "distinct"))]
@@ -24,7 +24,7 @@ DOCUMENTS = [
 
 
 @pytest.fixture
-def server(mongod):
+def direct(mongod):
     with pymongo.MongoClient(mongod) as client:
         yield client.built_jobs
         client.drop_database("built_jobs")
@@ -68,7 +68,7 @@ def test_dates_are_grouped_by_their_parts(db, part, keys):
 
 
 def test_the_latest_date_of_all(db):
-    assert run(db, build_job([], [Measure("max", "at", True)])) == [("all", datetime(2025, 1, 2))]
+    assert run(db, build_job([], [Measure("max", "at", "date")])) == [("all", datetime(2025, 1, 2))]
 
 
 def test_odd_names_stay_names(db):
@@ -110,7 +110,7 @@ def test_the_sample_of_unique_visitors_can_be_reduced_into_a_collection(db):
     assert (row["value"]["total"], row["value"]["unique"]) == (4, 3)
 
 
-def test_longs_and_decimals_are_measured_as_a_server_does(db, server):
+def test_longs_and_decimals_are_measured_as_a_server_does(db, direct):
     chance = random.Random(1)
     groups = [
         [Decimal128("0.10"), Decimal128("0.2"), Decimal128("0.1"), 3, None],
@@ -124,16 +124,16 @@ def test_longs_and_decimals_are_measured_as_a_server_does(db, server):
         texts = [f"{chance.randint(-(10**20), 10**20)}E{chance.randint(-8, 2)}" for _ in range(7)]
         groups.append(list(map(Decimal128, texts)))
     documents = [{"k": k, "n": n} for k, group in enumerate(groups) for n in group]
-    server.c.insert_many([dict(each) for each in documents])
+    direct.c.insert_many([dict(each) for each in documents])
     operators = {"Sum": "$sum", "Mean": "$avg", "Min": "$min", "Max": "$max"}
     group = {name: {operator: {"$toDecimal": "$n"}} for name, operator in operators.items()}
     group |= {"_id": "$k", "seen": {"$addToSet": "$n"}}
-    wanted = list(server.c.aggregate([{"$group": group}, {"$sort": {"_id": 1}}]))
+    wanted = list(direct.c.aggregate([{"$group": group}, {"$sort": {"_id": 1}}]))
 
     measures = [Measure(name.lower(), "n") for name in (*operators, "distinct")]
     command = replace(build_job([Key("k")], measures, exact={"n"}), collection="c").command()
     db.command({"insert": "c", "documents": documents})
-    for database in (db, server):
+    for database in (db, direct):
         rows = sorted(database.command(command)["results"], key=lambda row: row["_id"])
         for row, expected in zip(rows, wanted, strict=True):
             found = [Decimal128(str(row["value"][f"n{name}"])).to_decimal() for name in operators]
@@ -142,12 +142,12 @@ def test_longs_and_decimals_are_measured_as_a_server_does(db, server):
         assert repr(rows[1]["value"]["nSum"]) == repr(Int64(2**63 - 8))
 
 
-def test_elements_are_tested_as_a_server_tests_them(db, server):
+def test_elements_are_tested_as_a_server_tests_them(db, direct):
     values = [1, 2.5, Int64(3), Decimal128("2.5"), "a/b", "B", "3", True, None, [], [1, "B"], {}]
     values += [datetime(2025, 1, 1), ObjectId("ab" * 12)]
     elements = [{"n": n, "v": v} for n, v in enumerate(values)] + [{"n": -1}]
     documents = [{"g": elements}]
-    server.c.insert_one({"g": elements})
+    direct.c.insert_one({"g": elements})
     db.command({"insert": "c", "documents": documents})
     tests = [
         *("1", "2.5", '"B"', "true", "null", 'ObjectId("' + "ab" * 12 + '")', "/^b/i", r"/a\/b/"),
@@ -157,12 +157,12 @@ def test_elements_are_tested_as_a_server_tests_them(db, server):
     ]
     for test in [*(f"v: {each}" for each in tests), "$or: [{v: 1}, {n: 4}], $nor: [{n: 0}]"]:
         query = {"g": {"$elemMatch": parse_document(test)}}
-        wanted = server.c.aggregate(
+        wanted = direct.c.aggregate(
             [{"$unwind": "$g"}, {"$replaceWith": "$g"}, {"$match": parse_document(test)}]
         )
         job = build_job([Key("g.n")], [Measure("count")], {"g", "g.v"}, query=query)
         numbers = sorted(each["n"] for each in wanted)
-        for database in (db, server):
+        for database in (db, direct):
             rows = database.command(replace(job, collection="c").command())["results"]
             assert sorted(row["_id"] for row in rows) == numbers, test
 

@@ -5,71 +5,20 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from textwrap import indent
 
-from mapfold.core.insight.builders.arithmetic import functions_for
-from mapfold.core.insight.builders.choices import Key, Measure
 from mapfold.core.insight.builders.elements import element_tests
-from mapfold.core.insight.builders.predicates import predicate
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.summaries.choices import Key, Measure
+from mapfold.core.summaries.formulas import Formula
+from mapfold.core.summaries.inputs import readings_of
+from mapfold.core.summaries.jobs.arithmetic import functions_for
+from mapfold.core.summaries.jobs.parts import EXACT_MEAN, EXACT_PARTS, PARTS, RECIPES, Part
+from mapfold.core.summaries.jobs.predicates import predicate
+from mapfold.core.summaries.keys import DATE_PARTS, labels_of
 from mapfold.core.values.types import Document
-
-DATE_PARTS = {
-    "day": '.toISOString().split("T")[0]',
-    "month": '.toISOString().split("T")[0].slice(0, -3)',
-    "year": ".getUTCFullYear()",
-}
-
-
-@dataclass(frozen=True)
-class _Part:
-    """A field of the emitted value. In `add`, `{to}` is that field and `{x}` is one value.
-
-    Reduce runs `merge` for each value, and then `finish`.
-    """
-
-    start: str
-    add: str
-    merge: str
-    finish: str = ""
-
-
-def _extreme(comparison: str) -> _Part:
-    is_beyond = "{to} === null || " + comparison
-    keep = " {to} = {x};"
-    return _Part("null", f"if ({is_beyond}){keep}", f"if ({{x}} !== null && ({is_beyond})){keep}")
-
-
-_ADD = "{to} += {x};"
-_PARTS = {
-    "sum": _Part("0", _ADD, _ADD),
-    "count": _Part("0", "{to} += 1;", _ADD),
-    "min": _extreme("{x} < {to}"),
-    "max": _extreme("{x} > {to}"),
-    "seen": _Part(
-        "[]",
-        "{to}.push({x});",
-        "for (const item of {x}) {to}.push(item);",
-        "{to} = Array.from(new Set({to})).sort();",
-    ),
-}
-_EXACT_PARTS = _PARTS | {
-    "sum": _Part(
-        "0", "{to} = sumExactly([{to}, {x}]);", "", "{to} = sumExactly(values.map((value) => {x}));"
-    ),
-    "min": _extreme("compareExactly({x}, {to}) < 0"),
-    "max": _extreme("compareExactly({x}, {to}) > 0"),
-}
-_EXACT_MEAN = "{count} > 0 ? divideExactly({sum}, {count}) : null"
-# The parts that each measure carries, and its result from them.
-_RECIPES = {
-    "sum": (("sum",), "{sum}"),
-    "mean": (("sum", "count"), "{count} > 0 ? {sum} / {count} : null"),
-    "min": (("min",), "{min}"),
-    "max": (("max",), "{max}"),
-    "distinct": (("seen",), "{seen}.length"),
-}
+from mapfold.core.wording import unused_name
 
 
 def build_job(
@@ -87,7 +36,7 @@ def build_job(
     `query`'s tests of their array are skipped; giving the job that query is left to the caller.
     """
     keys, measures = list(dict.fromkeys(keys)), list(dict.fromkeys(measures))
-    paths = [item.path for item in keys] + [item.path for item in measures]
+    paths = [item.path for item in keys] + [_subject(item) for item in measures]
     writer = _Writer(paths, arrays, exact, query or {})
     return Job(
         map=writer.map(keys, measures),
@@ -107,16 +56,14 @@ class _Writer:
         self._names: dict[str, str] = {}
 
     def map(self, keys: list[Key], measures: list[Measure]) -> str:
-        outer = self._loops(key.path for key in keys)
+        outer = self._loops(each.anchor for each in readings_of(keys))
         body = [f"const value = {_object(self._starts(measures, count='1'))};"]
-        readings: dict[tuple[str, str], dict[str, None]] = {}
-        for measure in measures:
-            if measure.kind != "count":
-                parts = readings.setdefault((measure.path, _reading(measure)), {})
-                parts.update(dict.fromkeys(_RECIPES[measure.kind][0]))
-        for (path, reading), parts in readings.items():
-            inner = [array for array in self._loops([path]) if array not in outer]
-            body.append(self._looped(inner, self._gather(path, reading, parts)))
+        alike: dict[tuple[str, str], list[Measure]] = {}
+        for measure in filter(_subject, measures):
+            alike.setdefault((_subject(measure), _reading(measure)), []).append(measure)
+        for together in alike.values():
+            loops = self._loops(each.anchor for each in readings_of(together))
+            body.append(self._looped([a for a in loops if a not in outer], self._gather(together)))
         body.append(f"emit({self._key(keys)}, value);")
         return _function("", [self._looped(outer, body)])
 
@@ -136,26 +83,32 @@ class _Writer:
         return _function("key, values", body)
 
     def finalize(self, measures: list[Measure]) -> str:
-        if not any(measure.kind in ("mean", "distinct") for measure in measures):
+        if not any(measure.kind in ("mean", "median", "distinct") for measure in measures):
             return ""
         results = {}
         for measure in measures:
-            if measure.kind == "count":
+            if not (path := _subject(measure)):
                 results["count"] = "total.count"
                 continue
-            parts, result = _RECIPES[measure.kind]
-            fields = {part: f"total.{self._field(measure.path, part)}" for part in parts}
+            parts, result = RECIPES[measure.kind]
+            fields = {part: f"total.{self._field(path, part)}" for part in parts}
             # "Reduce into" gives reduce the finalized row, so that must keep its parts.
-            results |= {self._field(measure.path, part): fields[part] for part in parts}
-            if measure.kind == "mean" and measure.path in self._exact:
-                result = _EXACT_MEAN
-            results[self._field(measure.path, measure.kind)] = result.format(**fields)
+            results |= {self._field(path, part): fields[part] for part in parts}
+            if measure.kind == "mean" and path in self._exact:
+                result = EXACT_MEAN
+            if measure.kind != "count":
+                results[self._field(path, measure.kind)] = result.format(**fields)
         return _function("key, total", [f"return {_object(results)};"])
 
-    def _gather(self, path: str, reading: str, parts: Iterable[str]) -> list[str]:
+    def _gather(self, measures: list[Measure]) -> list[str]:
+        """The lines that add one value to measures that all read it in the same way."""
+        path, reading = _subject(measures[0]), _reading(measures[0])
+        parts = dict.fromkeys(part for each in measures for part in RECIPES[each.kind][0])
         name, source = self._name(path) + reading, self._access(path)
         x = name
-        if reading == "Number" and path in self._exact:
+        if measures[0].formula:
+            source, test = Formula(path, self._operand).code, f"!isNaN({name})"
+        elif reading == "Number" and path in self._exact:
             test = f"!isNaN(asNumber({name}))"
         elif reading == "Number":
             source, test = f"asNumber({source})", f"!isNaN({name})"
@@ -171,25 +124,24 @@ class _Writer:
         ]
         return [f"const {name} = {source};", _block(f"if ({test})", adds)]
 
+    def _operand(self, path: str, kind: str) -> str:
+        code = self._access(path, whole=kind == "array")
+        return f"asNumber({code})" if kind == "number" else code
+
     def _key(self, keys: list[Key]) -> str:
-        fields = {}
+        fields: dict[str, str] = {}
         for key in keys:
-            value = self._access(key.path)
-            fields[self._name(key.path) + key.date_part.title()] = (
-                f"{value} instanceof Date\n  ? {value}{DATE_PARTS[key.date_part]}\n  : null"
-                if key.date_part
-                else f"{value} ?? null"
-            )
+            name = self._name(key.path) + key.part.title().replace("_", "")
+            value = self._access(key.path, whole=key.part == "size")
+            fields[unused_name(name, fields, "")] = _label(key, value)
         return _object(fields) if len(fields) > 1 else next(iter(fields.values()), '"all"')
 
-    def _parts(self, measures: list[Measure]) -> dict[str, _Part]:
-        taken = [
-            (m.path, part) for m in measures if m.kind != "count" for part in _RECIPES[m.kind][0]
-        ]
+    def _parts(self, measures: list[Measure]) -> dict[str, Part]:
+        taken = [(_subject(m), p) for m in filter(_subject, measures) for p in RECIPES[m.kind][0]]
         return {self._field(path, part): self._part(path, part) for path, part in taken}
 
-    def _part(self, path: str, part: str) -> _Part:
-        return (_EXACT_PARTS if path in self._exact else _PARTS)[part]
+    def _part(self, path: str, part: str) -> Part:
+        return (EXACT_PARTS if path in self._exact else PARTS)[part]
 
     def _starts(self, measures: list[Measure], count: str) -> dict[str, str]:
         starts = {name: part.start for name, part in self._parts(measures).items()}
@@ -244,7 +196,9 @@ class _Writer:
         """An identifier for a path: its last name, or all of them if that is not enough."""
         if path not in self._names:
             last = path.rpartition(".")[2]
-            is_shared = any(p != path and p.rpartition(".")[2] == last for p in self._paths)
+            is_shared = " " in path or any(
+                p != path and p.rpartition(".")[2] == last for p in self._paths
+            )
             letters = "".join(
                 letter if letter != "_" and f"x{letter}".isidentifier() else " "
                 for letter in (path if is_shared else last)
@@ -258,10 +212,31 @@ class _Writer:
         return self._names[path]
 
 
+def _label(key: Key, value: str) -> str:
+    if key.part in DATE_PARTS:
+        return f"{value} instanceof Date\n  ? {DATE_PARTS[key.part].code.format(x=value)}\n  : null"
+    if key.part != "ranges":
+        return f"[].concat({value} ?? []).length" if key.part == "size" else f"{value} ?? null"
+    number = f"asNumber({value})"
+    if labels := labels_of(key):
+        label = (
+            f"{shell_text(labels)}[\n    {list(key.bounds)}.filter((n) => n <= {number}).length]"
+        )
+    else:
+        width = int(key.bounds[0])
+        low = f"Math.floor({number} / {width}) * {width}"
+        label = f'{low} + " to under " +\n    ({low} + {width})'
+    return f"isNaN({number})\n  ? null\n  : {label}"
+
+
+def _subject(measure: Measure) -> str:
+    return measure.formula or measure.path
+
+
 def _reading(measure: Measure) -> str:
-    if measure.kind == "distinct":
+    if measure.kind in ("count", "distinct"):
         return "Value"
-    return "Date" if measure.of_dates else "Number"
+    return "Date" if measure.type == "date" else "Number"
 
 
 def _function(parameters: str, body: list[str]) -> str:

@@ -116,6 +116,5 @@ def _matches(value: str, regex: Regex[str]) -> str:
 def _unwritable(part: str) -> Error:
     return Error(
         ErrorCode.BadValue,
-        f"The query tests an array's elements with {part}, which cannot be written into map. "
-        "Simplify that test, or build the job on all the documents.",
+        f"The query tests an array's elements with {part}, which cannot be written into map.",
     )

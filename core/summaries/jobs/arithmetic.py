@@ -1,4 +1,4 @@
-"""Exact arithmetic in a built job: which fields need it, and the JavaScript that does it.
+"""Exact arithmetic in a summary's job, for longs and decimals.
 
 The functions are written into the job, so that it runs on a server as it does here.
 """
@@ -6,11 +6,6 @@ The functions are written into the job, so that it runs on a server as it does h
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-
-from mapfold.core.database import Database
-from mapfold.core.values.paths import is_plain_name
-from mapfold.core.watch import Watch
 
 _FUNCTIONS = {
     "asNumber": """\
@@ -76,16 +71,6 @@ function exactText(x) {
   return bare ? `${bare}E${power + all.length - bare.length}` : "0";
 }""",
 }
-
-
-def exact_paths(db: Database, collection: str, paths: Iterable[str], watch: Watch) -> set[str]:
-    """Those of the paths that hold a long or a decimal in any document of the collection."""
-
-    def is_exact(path: str) -> bool:
-        query = {path: {"$type": ["long", "decimal"]}}
-        return bool(db.command({"count": collection, "query": query, "limit": 1}, watch)["n"])
-
-    return {path for path in paths if all(map(is_plain_name, path.split("."))) and is_exact(path)}
 
 
 def functions_for(code: str) -> list[str]:

@@ -1,0 +1,77 @@
+"""The conditions of a summary's query that do not fit their fields' types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from mapfold.core.errors import Error
+from mapfold.core.javascript.literal import parse_document, parse_literal
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.query.expressions.date_reading import read_date
+from mapfold.core.summaries.choices import Summary
+from mapfold.core.summaries.conversions import SPELLINGS, kind_of
+from mapfold.core.summaries.fields import Fields
+from mapfold.core.summaries.notices import WORDS, Notice, readings, words
+from mapfold.core.summaries.querying import ORDERING, Comparison, comparisons_in, with_values
+
+
+def query_notices(summary: Summary, fields: Fields) -> Iterator[Notice]:
+    found = (
+        _notice(summary, fields, each) for each in comparisons_in(parse_document(summary.query))
+    )
+    yield from {notice.text: notice for notice in found if notice}.values()
+
+
+def _notice(summary: Summary, fields: Fields, comparison: Comparison) -> Notice | None:
+    path, kind = comparison.path, kind_of(comparison.value)
+    kinds, spelling = fields.kinds(path), summary.spelling_of(path)
+    if kinds == [kind] == ["string"] and comparison.operator in ORDERING:
+        return _ordered_as_text(summary, fields, comparison)
+    is_read = bool(spelling) and SPELLINGS[spelling].gives == kind
+    if is_read or not kinds or kind in (*kinds, "object", "array") or kind not in WORDS:
+        return None
+    text = f"{path} holds {words(kinds[0])}, but the query compares it with {words(kind)}."
+    if kind != "string":
+        return Notice(text, readings(summary, path, fields.spellings(path, kind)))
+    retyped = _retyped(summary, path, kinds[0])
+    return Notice(text, {f"Compare with {words(kinds[0])}": retyped} if retyped else {})
+
+
+def _ordered_as_text(summary: Summary, fields: Fields, comparison: Comparison) -> Notice | None:
+    """As text, "9" is above "10". Codes of one length, and dates that start alike, are in order."""
+    path, _, operand = comparison
+    texts = [operand, *fields.values(path)]
+    is_in_order = {
+        "number": len(set(map(len, texts))) == 1,
+        "date": len({re.sub(r"\d", "0", text[:10]) for text in texts}) == 1
+        and operand[:4].isdigit(),
+    }
+    kind = next((kind for kind in is_in_order if fields.may_hold(path, kind)), "")
+    if not kind or is_in_order[kind]:
+        return None
+    text = f"{path} holds {words(kind)} as text, which the query compares letter by letter."
+    retyped = _retyped(summary, path, kind)
+    return Notice(text, readings(retyped, path, fields.spellings(path, kind)) if retyped else {})
+
+
+def _retyped(summary: Summary, path: str, kind: str) -> Summary | None:
+    """The summary, with the path's texts in its query read as that type, if any can be."""
+
+    def change(comparison: Comparison) -> Any:
+        value = comparison.value
+        if comparison.path != path or type(value) is not str:
+            return value
+        try:
+            if kind == "date":
+                return read_date(value) if SPELLINGS["date"].reads(value) else value
+            read = parse_literal(f"ObjectId({shell_text(value)})" if kind == "objectId" else value)
+        except Error:
+            return value
+        return read if kind_of(read) == kind else value
+
+    query = parse_document(summary.query)
+    changed = with_values(query, change)
+    return replace(summary, query=shell_text(changed)) if changed != query else None

@@ -1,0 +1,1 @@
+"""A summary written as a map/reduce job."""

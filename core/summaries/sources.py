@@ -1,0 +1,78 @@
+"""The stored documents that went into some of a summary's groups."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents
+from mapfold.core.database import Database
+from mapfold.core.summaries.choices import Measure, Summary
+from mapfold.core.summaries.columns import columns_of
+from mapfold.core.summaries.expressions import Stages
+from mapfold.core.summaries.inputs import Input
+from mapfold.core.summaries.keys import group_value
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+
+def aggregate(database: Database, collection: str, stages: Stages, watch: Watch) -> Documents:
+    command = {"aggregate": collection, "pipeline": stages, "cursor": {"batchSize": PAGE_SIZE}}
+    return database.fetch(command, watch)
+
+
+@dataclass(frozen=True)
+class SourceDocuments:
+    """The documents whose `keys` have certain labels, as they are stored."""
+
+    database: Database
+    collection: str
+    stages: Stages
+    keys: Document
+
+    def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
+        sort = [{"$sort": {".".join(order.column): -1 if order.descending else 1}}] if order else []
+        yield from aggregate(self.database, self.collection, self.stages + sort, watch)
+
+    def count(self, watch: Watch) -> int:
+        stages = [*self.stages, {"$count": "n"}]
+        return sum(row["n"] for row in aggregate(self.database, self.collection, stages, watch))
+
+
+def stages_behind(summary: Summary, measure: Measure, test: Document) -> Stages:
+    """The documents that a measure took, in the groups whose `_id` passes the test."""
+    rows, named = Input(summary, [measure], keeps_empty=False), columns_of(summary).keys
+    keys = {name: group_value(key) for name, key in named.items()}
+    if rows.joins:  # Only the ids wait for the joins.
+        own = {name: keys[name] for name, key in named.items() if not summary.join_of(key.path)}
+        keys |= {name: f"$_id.{name}" for name in own}
+        stages, kept = (
+            rows.grouped_before_joins(own, {"_stored document": {"$push": "$_stored document"}}),
+            "$_id",
+        )
+        fields = {"localField": "_id", "foreignField": "_id", "as": "_stored document"}
+        last: Stages = [
+            {"$unwind": "$_stored document"},
+            {"$group": {"_id": "$_stored document"}},
+            {"$sort": {"_id": 1}},
+            {"$lookup": {"from": summary.collection, **fields}},
+            {"$unwind": "$_stored document"},
+        ]
+    else:
+        stages, kept = rows.stages(), "$$ROOT"
+        once = {
+            "$group": {
+                "_id": "$_stored document._id",
+                "_stored document": {"$first": "$_stored document"},
+            }
+        }
+        last = [once, {"$sort": {"_id": 1}}] if rows.multiplies else []
+    start = int(bool(stages) and "$match" in stages[0])  # Where an index can serve it.
+    return [
+        *stages[:start],
+        {"$set": {"_stored document": kept}},
+        *stages[start:],
+        {"$replaceWith": {"_id": keys, "_stored document": "$_stored document"}},
+        {"$match": test},
+        *last,
+        {"$replaceWith": "$_stored document"},
+    ]
