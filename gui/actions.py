@@ -32,6 +32,7 @@ class ActionSpec:
 
 class Action(Enum):
     NEW_JOB = ActionSpec("&New job", "plus", ("Ctrl+N",))
+    NEW_PIPELINE = ActionSpec("New &pipeline", "pipe", ("Ctrl+Alt+N",))
     SUMMARISE = ActionSpec("&Summarise", "sigma", ("Ctrl+Shift+N",))
     NEW_WORKSPACE = ActionSpec("New wor&kspace…")
     OPEN_WORKSPACE = ActionSpec("Open works&pace…", keys=("Ctrl+Shift+O",))
@@ -139,6 +140,20 @@ class Action(Enum):
     DUPLICATE_JOB = ActionSpec("D&uplicate", "content-duplicate", ("Ctrl+D",))
     DELETE_JOB = ActionSpec("&Delete", "delete-outline")
 
+    ADD_STAGE = ActionSpec("&Add a stage…", "playlist-plus", ("Ctrl+Shift+Return",))
+    STAGE_UP = ActionSpec("Move the stage &up", "arrow-up", ("Alt+Shift+Up",))
+    STAGE_DOWN = ActionSpec("Move the stage &down", "arrow-down", ("Alt+Shift+Down",))
+    SWITCH_STAGE = ActionSpec("Switch the stage &off or on", "eye-off-outline", ("Ctrl+Shift+X",))
+    VERIFY = ActionSpec("&Verify against its job", "check-all", ("Shift+F8",), "Verify")
+    EXPLAIN = ActionSpec("&Explain", "map-search-outline", ("Shift+F7",))
+    COPY_AS_SHELL = ActionSpec("Copy as &shell code", short="shell code")
+    COPY_AS_PYTHON = ActionSpec("Copy as P&ython", short="Python")
+    COPY_AS_NODE = ActionSpec("Copy as Node.&js", short="Node.js")
+    COPY_AS_JAVA = ActionSpec("Copy as Java", short="Java")
+    COPY_AS_CSHARP = ActionSpec("Copy as &C#", short="C#")
+    COPY_AS_PHP = ActionSpec("Copy as P&HP", short="PHP")
+    COPY_AS_JSON = ActionSpec("Copy as JSON", short="JSON")
+
     DEBUG = ActionSpec("&Debug", "bug-outline", ("Shift+F9",))
     FIND_THROWS = ActionSpec("Find the calls that t&hrow", "alert-circle-outline")
     DEBUG_REDUCE = ActionSpec("Step into this row’s red&uce", "debug-step-into")
@@ -169,15 +184,25 @@ Handlers = Mapping[Action, Callable[[], object]]
 Menu = tuple[Action | None, ...]
 
 A = Action
+COPY_LANGUAGES = {
+    A.COPY_AS_SHELL: "shell",
+    A.COPY_AS_PYTHON: "python",
+    A.COPY_AS_NODE: "node",
+    A.COPY_AS_JAVA: "java",
+    A.COPY_AS_CSHARP: "csharp",
+    A.COPY_AS_PHP: "php",
+    A.COPY_AS_JSON: "json",
+}
+COPY_MENU: Menu = tuple(COPY_LANGUAGES)
 PANE_SWITCHES = (A.MAXIMISE_CODE, A.MAXIMISE_RESULTS, A.STACK_PANES)
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
 NEW_MENU: Menu = (
-    *(A.NEW_JOB, A.SUMMARISE, A.NEW_COLLECTION, A.NEW_CONNECTION, None),
+    *(A.NEW_JOB, A.NEW_PIPELINE, A.SUMMARISE, A.NEW_COLLECTION, A.NEW_CONNECTION, None),
     *(A.OPEN_SCRIPT, A.OPEN_FOLDER),
 )
 ADMIN_MENU: Menu = (A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION)
-COLLECTION_MENU: Menu = (A.NEW_JOB, A.SUMMARISE, None, A.EXPORT, None, *ADMIN_MENU)
+COLLECTION_MENU: Menu = (A.NEW_JOB, A.NEW_PIPELINE, A.SUMMARISE, None, A.EXPORT, None, *ADMIN_MENU)
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
 JOB_MENU: Menu = (
     A.RUN,
@@ -233,6 +258,10 @@ _MENUS: dict[str, Menu] = {
             A.TRANSLATE,
         ),
         *(None, A.RUN_STEP, A.CHANGES, A.PIN_BASELINE),
+    ),
+    "&Pipeline": (
+        *(A.NEW_PIPELINE, None, A.ADD_STAGE, A.STAGE_UP, A.STAGE_DOWN, A.SWITCH_STAGE, None),
+        *(A.VERIFY, A.EXPLAIN, None, *COPY_MENU),
     ),
     "De&bug": (
         *(A.DEBUG, A.FIND_THROWS, A.DEBUG_REDUCE, A.DEBUG_FINALIZE, A.END_DEBUGGING, None),

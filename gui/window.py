@@ -46,7 +46,7 @@ from mapfold.gui.state.contents import JobName, Subject
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.saved_queries import fits_collection_tab, query_menu
 from mapfold.gui.tabs.kinds import TAB_KINDS
-from mapfold.gui.tabs.opening import add_job, open_saved_script, open_scripts
+from mapfold.gui.tabs.opening import add_script, open_saved_script, open_scripts
 from mapfold.gui.tabs.script.library import move_jobs
 from mapfold.gui.tabs.script.renaming import RenameFollower
 from mapfold.gui.tabs.tab_row import TabRow
@@ -110,9 +110,9 @@ class Window(QMainWindow):
             part.changed.connect(self._update_actions)
         state.changes.undo.reversed.connect(self._reveal_undone)
         self.tabs.script_requested.connect(
-            lambda script, title: add_job(self.tabs, script, None, title)
+            lambda script, title: add_script(self.tabs, script, None, title)
         )
-        self.console.job_chosen.connect(partial(add_job, self.tabs))
+        self.console.job_chosen.connect(partial(add_script, self.tabs))
         self.transfers.filled.connect(self._show_imported)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()

@@ -193,7 +193,7 @@ def _declare_translate(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--format",
         type=str.lower,
-        choices=("json", "shell", "python"),
+        choices=("json", "shell", "python", "node", "java", "csharp", "php"),
         default="json",
         help="an Extended JSON array (the default), or code that runs the pipeline",
     )

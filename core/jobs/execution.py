@@ -1,4 +1,4 @@
-"""Sending a job's command, or the pipeline that translates it, and what came of that."""
+"""Sending a step's command, and what came of that."""
 
 from __future__ import annotations
 
@@ -90,22 +90,6 @@ def run_job(database: Database, job: Job, watch: Watch) -> Outcome:
     times = {stage: timing[f"{stage}Time"] for stage in STAGES}
     times["other"] = timing["total"] - sum(times.values())
     return Outcome(job, rows, reply["counts"], timing["total"], times, reply["plan"])
-
-
-def run_pipeline(pipeline: list[Document], database: Database, job: Job, watch: Watch) -> Outcome:
-    """Run the job's translation, whose last stage writes where the job's `out` would."""
-    request, began = request_of(job, database), perf_counter()
-    source = request.input.namespace
-    command: Document = {"aggregate": source.collection, "pipeline": pipeline, "cursor": {}}
-    command |= {"allowDiskUse": True, "$db": source.database, **request.given("maxTimeMS")}
-    reply = database.command(command, watch)
-    rows: Query | Rows
-    if request.target:
-        rows, counts = _stored(database, job, request.target, reply), {}
-    else:
-        rows = Rows(database.rows(reply, watch))
-        counts = {"output": rows.count(watch)}
-    return Outcome(job, rows, counts, (perf_counter() - began) * 1000, is_pipeline=True)
 
 
 def _run_pipeline(database: Database, job: PipelineJob, watch: Watch) -> Outcome:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.logins import without_passwords
+from mapfold.core.jobs.pipelines.origin import Origin
 from mapfold.core.jobs.script import Script
 from mapfold.core.store import format_1
 from mapfold.core.store.file import WorkspaceFile
-from mapfold.core.store.models import JobRow, VersionRow
+from mapfold.core.store.models import JobRow, OriginRow, VersionRow
 
 _VERSIONS_PER_JOB = 100
 _KEPT_VERSIONS = 5000
@@ -105,6 +106,22 @@ class JobLibrary:
         if not self._file.is_read_only:
             with self._file.writing():
                 self._add_version(author, without_passwords(text))
+
+    def origin(self, author: str) -> Origin | None:
+        """The job that the saved pipeline, or the file, was translated from."""
+        query = OriginRow.select().where(OriginRow.author == author)
+        with self._file.reading():
+            rows = list(self._file.run(query)) if self._file.version > 1 else []
+        return Origin(**json.loads(rows[0].origin)) if rows else None
+
+    def tie(self, author: str, origin: Origin) -> None:
+        """Keep a pipeline's origin, unless the workspace is read-only."""
+        if (safe := without_passwords(origin.text)) != origin.text:
+            origin = replace(origin, text=safe, parameters={})
+        if not self._file.is_read_only:
+            with self._file.writing():
+                self._file.delete(OriginRow, OriginRow.author == author)
+                self._file.run(OriginRow.insert(author=author, origin=json.dumps(asdict(origin))))
 
     def _read(self) -> dict[str, SavedJob]:
         rows = sorted(self._file.run(JobRow.select()), key=lambda row: row.name.casefold())

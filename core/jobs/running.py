@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.jobs.evaluation import ending_for, evaluate, no_step
-from mapfold.core.jobs.execution import Outcome, destination_of, run_job, run_pipeline, shell_reply
+from mapfold.core.jobs.execution import Outcome, destination_of, run_job, shell_reply
 from mapfold.core.jobs.guards import OverwriteWarning, warning_in_workspace, warning_on_server
 from mapfold.core.jobs.history import Run, RunHistory, StepOutput
 from mapfold.core.jobs.interception import intercept
@@ -88,15 +88,13 @@ class JobRun:
                 raise no_step(self.script)
             self._claim_later_changes()
 
-    def execute_step(
-        self, database: Database, watch: Watch, number: int, pipeline: list[Document] | None = None
-    ) -> None:
-        """Run one step alone, or its translation. The script's other writes are skipped."""
+    def execute_step(self, database: Database, watch: Watch, number: int) -> None:
+        """Run one step alone. The script's other writes are skipped."""
         with self._timing():
             found = evaluate(database, self.script, watch, seconds=_SET_UP_SECONDS, until=number)
             if number >= len(found.steps):
                 raise found.error or no_step(self.script)
-            self._run_located(database, found.steps[number], watch, pipeline)
+            self._run_located(database, found.steps[number], watch)
 
     def record(self, watch: Watch | None = None) -> None:
         """Add the run to the history, whether it succeeded or failed."""
@@ -125,17 +123,13 @@ class JobRun:
             if state and output.after and state.storage == output.after.storage:
                 self._outputs[index] = replace(output, after=state)
 
-    def _run_located(
-        self, database: Database, step: Step, watch: Watch, pipeline: list[Document] | None = None
-    ) -> None:
+    def _run_located(self, database: Database, step: Step, watch: Watch) -> None:
         try:
-            self._run(database, step, watch, pipeline)
+            self._run(database, step, watch)
         except Error as error:
             raise step.locate(error) from None
 
-    def _run(
-        self, database: Database, step: Step, watch: Watch, pipeline: list[Document] | None = None
-    ) -> Outcome:
+    def _run(self, database: Database, step: Step, watch: Watch) -> Outcome:
         job = self.adjust(step.job)
         destination = destination_of(job, database)
         history = None if database.is_remote else self._history  # It knows only its collections.
@@ -150,10 +144,7 @@ class JobRun:
             self.on_warning(warning)
         target, is_added_to = destination.target, destination.mode != "replace"
         before = history.state_of(target) if history and target and is_added_to else None
-        if pipeline is None:
-            outcome = run_job(database, job, _naming_step(watch, step.number))
-        else:
-            outcome = run_pipeline(pipeline, database, job, watch)
+        outcome = run_job(database, job, watch)
         if history and target:
             self._outputs.append(replace(output, before=before, after=history.state_of(target)))
         self._steps_run += 1

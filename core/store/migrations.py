@@ -14,6 +14,7 @@ from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYP
 from mapfold.core.store.faults import UNDECODABLE, attempt
 from mapfold.core.store.models import (
     ColumnRow,
+    OriginRow,
     OutputRow,
     QueryRow,
     RunRow,
@@ -65,7 +66,7 @@ def _write_jobs_as_scripts(link: PooledConnection) -> None:
     jobs = dict(execute("SELECT name, CAST(job AS BLOB) FROM job").fetchall())
     runs = execute("SELECT CAST(run AS BLOB) FROM run ORDER BY id").fetchall()
     execute("DROP TABLE run")
-    for model in (VersionRow, RunRow, OutputRow):
+    for model in (VersionRow, OriginRow, RunRow, OutputRow):
         peewee.SchemaManager(model, link.peewee).create_all()
     for name, job in jobs.items():
         with suppress(*UNDECODABLE):

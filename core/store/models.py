@@ -103,6 +103,16 @@ class VersionRow(Model):
         table_name = "job_version"
 
 
+class OriginRow(Model):
+    """The job that a saved pipeline was translated from."""
+
+    author = TextField(primary_key=True)
+    origin = TextField()
+
+    class Meta:
+        table_name = "job_origin"
+
+
 class RunRow(Model):
     """The history of runs."""
 
@@ -166,6 +176,7 @@ MODELS = (
     StepRow,
     JobRow,
     VersionRow,
+    OriginRow,
     RunRow,
     OutputRow,
     InputRow,

@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.translate.languages.request import Request
+from mapfold.core.translate.languages.shell import as_shell
 from mapfold.core.translate.parameters import (
     Parameter,
     ScriptStep,
@@ -14,7 +16,6 @@ from mapfold.core.translate.parameters import (
     parameters_in,
     replacing,
 )
-from mapfold.core.translate.texts import as_shell
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.wording import unused_name
@@ -39,7 +40,8 @@ def script_of(
         values[name] = parameter.value
         return replace(parameter, name=name)
 
-    call = as_shell(command["mapReduce"], replacing(stages, declared), _scalar)
+    pipeline = {"aggregate": command["mapReduce"], "pipeline": replacing(stages, declared)}
+    call = as_shell(Request.of(pipeline), _scalar)
     lines = [*_database_lines(step), *_declarations(values, step)]
     return "\n".join([*lines, "", call]) if lines else call
 

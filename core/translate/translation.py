@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.insight.inputs import (
@@ -25,7 +25,6 @@ from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.translate import texts
 from mapfold.core.translate.assumptions import gaps_notes, kinds_note, path_notes
 from mapfold.core.translate.gaps import PlantedGaps, planted_gaps
 from mapfold.core.translate.output import output_stages, target_of
@@ -35,6 +34,7 @@ from mapfold.core.translate.search import Search
 from mapfold.core.translate.selection import refuse_scripts
 from mapfold.core.translate.side_by_side import SideBySide
 from mapfold.core.translate.style import Style
+from mapfold.core.translate.texts import as_code
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -45,7 +45,6 @@ _SERVER_DOCUMENTS = 20_000
 _SERVER_ID_CHARACTERS = 2**22
 _NO_ROWS = "The job gives no rows on this data, so the pipeline is untested."
 _NULL_KEYS = "$merge stops at a row whose key is null."
-_TEXTS = {"shell": texts.as_shell, "python": texts.as_python, "json": texts.as_json}
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,10 @@ class Translation:
     notes: tuple[str, ...] = ()
     script: str = ""
 
-    def text(self, language: Literal["shell", "python", "json"]) -> str:
+    def text(self, language: str) -> str:
         if language == "shell" and self.script:
             return self.script
-        return _TEXTS[language](self.collection, self.pipeline)
+        return as_code({"aggregate": self.collection, "pipeline": self.pipeline}, language)
 
 
 def translate_job(

@@ -16,6 +16,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.fields import captioned
 from mapfold.gui.widgets.layout import DIALOG, GAP, column
+from mapfold.gui.widgets.script_kinds import SCRIPT_ICONS
 from mapfold.gui.widgets.text import label
 
 Moves = dict[str, str]  # Each job's name, with its new folder.
@@ -87,7 +88,7 @@ class JobNodes:
         job = self._state.contents.jobs.get(name)
         tint = colour_of(self._state.servers.connections.get(job.connection) if job else None)
         target, key = JobName(name), f"job {name}"
-        icon = "magnify" if job and kind_of(job.text) == "query" else "code-braces"
+        icon = SCRIPT_ICONS[kind_of(job.text if job else "")]
         icon = "sigma" if job and job.summary else icon
         return Node(name, icon, tint, key, name, about=name, target=target, jobs={name: ""})
 

@@ -18,6 +18,7 @@ _COLOURS = {
     "finalize": "finalize",
     "call": "orange",
     "stage": "accent",
+    "off": "muted",
 }
 _STRIP, _PADDING, _GAP = 3, 6, 4
 

@@ -13,7 +13,7 @@ from mapfold.gui.editor.editor import CodeEditor
 
 @dataclass(frozen=True)
 class EditorBand:
-    """`kind` is map, reduce, finalize, call or stage. Lines count from 1, and include the last."""
+    """`kind` is map, reduce, finalize, call, stage or off. Lines count from 1, to the last."""
 
     kind: str
     label: str

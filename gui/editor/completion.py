@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 
 from PySide6.QtCore import QModelIndex, Qt
@@ -22,6 +23,8 @@ class Completion(QCompleter):
     def __init__(self, editor: QPlainTextEdit, text: EditorText) -> None:
         super().__init__(editor)
         self.fields_at: FieldsAt | None = None
+        # Asked first, within strings too, with the text before the cursor. None passes.
+        self.special: Callable[[str, bool], list[Suggestion] | None] = lambda before, asked: None
         self.offered: list[Suggestion] = []
         self._editor, self._text = editor, text
         self._rows = QStandardItemModel(self)
@@ -69,10 +72,12 @@ class Completion(QCompleter):
         cursor = self._editor.textCursor()
         self.offered = []
         is_editable = not self._editor.isReadOnly() and self._editor.blockCount() <= LAST_LINE
-        if self.fields_at and is_editable and not is_in_prose(cursor):
+        if self.fields_at and is_editable:
             source, offset = self._text.source, self._text.offset_of(cursor.position())
-            found = suggestions(source[:offset], self.fields_at, source[offset:], asked=asked)
-            self.offered = found[:_MOST]
+            found = self.special(source[:offset], asked)
+            if found is None and not is_in_prose(cursor):
+                found = suggestions(source[:offset], self.fields_at, source[offset:], asked=asked)
+            self.offered = (found or [])[:_MOST]
         if self.offered:
             self._show()
         else:

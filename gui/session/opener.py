@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mapfold.core.javascript.script.writing import named_database, new_script
 from mapfold.core.jobs.history import Run
+from mapfold.core.jobs.pipelines.templates import new_pipeline
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.wording import counted
@@ -16,8 +17,8 @@ from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
 from mapfold.gui.tabs.collection.tab import CollectionTab
-from mapfold.gui.tabs.job.tab import JobTab
-from mapfold.gui.tabs.opening import add_job, open_scripts
+from mapfold.gui.tabs.script.tab import ScriptTab
+from mapfold.gui.tabs.opening import add_script, open_scripts
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets import file_dialogs
 
@@ -34,8 +35,9 @@ class Opener:
 
     def enabled_actions(self) -> Handlers:
         window, state = self._tabs.window(), self._state
-        handlers = {
+        handlers: dict[Action, Callable[[], object]] = {
             Action.NEW_JOB: self.new_job,
+            Action.NEW_PIPELINE: partial(self._start, new_pipeline),
             Action.OPEN_SCRIPT: lambda: file_dialogs.ask_files(
                 window, "Open job file", "Jobs (*.js)", partial(open_scripts, self._tabs)
             ),
@@ -57,12 +59,15 @@ class Opener:
             handlers[Action.ADD_SAMPLES] = self.add_samples
         return handlers
 
-    def new_job(self) -> JobTab:
-        """Start a job on the collection in view, with its query."""
+    def new_job(self) -> ScriptTab:
+        return self._start(new_script)
+
+    def _start(self, write: Callable[[str, str, str], str]) -> ScriptTab:
+        """Start a script on the collection in view, with its query."""
         source, query = self._in_view()
         source = source or Namespace(DEFAULT_DATABASE, "")
-        text = new_script(source.collection, named_database(source), query)
-        return add_job(self._tabs, Script(text, connection=source.connection))
+        text = write(source.collection, named_database(source), query)
+        return add_script(self._tabs, Script(text, connection=source.connection))
 
     def reopen(self, run: Run) -> None:
         """Show a run's code as it was, apart from the job that it came from."""
@@ -72,7 +77,7 @@ class Opener:
             self._tabs.setCurrentWidget(tab)
             return
         script = Script(run.text, Path(), run.parameters, run.connection, run.database)
-        footer = add_job(self._tabs, script, None, title).footer
+        footer = add_script(self._tabs, script, None, title).footer
         when = f"on {started:%Y-%m-%d at %H:%M:%S}"
         if run.error:
             footer.say(f"This run, {when}, did not finish: {run.error}")

@@ -1,29 +1,47 @@
-"""How a job gets its tab: from the sidebar, a file or a draft."""
+"""How a script gets the tab of its kind: from the sidebar, a file, a draft or Translate."""
 
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.script.kinds import ScriptKind, kind_of
 from mapfold.core.jobs.files import ScriptFile
 from mapfold.core.jobs.library import SavedJob
+from mapfold.core.jobs.pipelines.origin import Origin
 from mapfold.core.jobs.script import Script
 from mapfold.core.wording import unused_name
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.saved_queries import fits_collection_tab, open_query
 from mapfold.gui.tabs.job.tab import JobTab
-from mapfold.gui.tabs.script.draft import JobDraft
-from mapfold.gui.tabs.script.storage import NEW_TITLE, Location
+from mapfold.gui.tabs.pipeline.tab import PipelineTab
+from mapfold.gui.tabs.script.document import ScriptDocument
+from mapfold.gui.tabs.script.draft import ScriptDraft
+from mapfold.gui.tabs.script.storage import Location, new_title
+from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 
 
-def add_job(
-    tabs: Tabs, script: Script, location: Location = None, title: str = NEW_TITLE
-) -> JobTab:
-    """`title` is for a job that is not saved yet."""
-    taken = {tab.title for tab in tabs.all} | tabs.state.contents.jobs.keys()
-    tab = JobTab(tabs.state, script, location, unused_name(title, taken), tabs.holder)
+def add_script(
+    tabs: Tabs,
+    script: Script,
+    location: Location = None,
+    title: str = "",
+    kind: ScriptKind | None = None,
+) -> ScriptTab:
+    """Open a job, a pipeline or a query. `title` is for one that is not saved yet."""
+    state, kind = tabs.state, kind or kind_of(script.text)
+    taken = {tab.title for tab in tabs.all} | state.contents.jobs.keys()
+    title = unused_name(title or new_title(kind), taken)
+    parts = (state, ScriptDocument(state, script, kind), location, title, tabs.holder)
+    tab: ScriptTab
+    if kind == "job":
+        tab = job = JobTab(*parts)
+        job.translated.connect(partial(_open_translation, tabs))
+    else:
+        tab = pipeline = PipelineTab(*parts, partial(_draft_by, tabs))
+        pipeline.job_wanted.connect(lambda: _open_origin(tabs, pipeline))
     tab.storage.duplicated.connect(lambda name: tabs.open(JobName(name)))
     tab.code.file_wanted.connect(lambda path, line: open_scripts(tabs, [path], line))
     tabs.add(tab)
@@ -44,21 +62,62 @@ def _show_file(tabs: Tabs, line: int | None, file: ScriptFile) -> None:
     if tab := tabs.find_subject(file.path):
         tabs.setCurrentWidget(tab)
     else:
-        tab = add_job(tabs, Script(file.text, file.path.parent), file)
-    if line and isinstance(tab, JobTab):
+        tab = add_script(tabs, Script(file.text, file.path.parent), file)
+    if line and isinstance(tab, ScriptTab):
         tab.go_to_line(line)
+
+
+def _open_translation(tabs: Tabs, script: Script, origin: Origin, rows: int) -> None:
+    """One that is open as it was translated is shown again."""
+    alike = (
+        tab
+        for tab in tabs.all
+        if isinstance(tab, PipelineTab)
+        and (tab.verifier.origin, tab.document.script.text) == (origin, script.text)
+    )
+    title = f"{origin.title.removesuffix('.js')} pipeline"
+    tab = next(alike, None) or add_script(tabs, script, None, title, "pipeline")
+    assert isinstance(tab, PipelineTab)
+    tabs.setCurrentWidget(tab)
+    tab.show_translation(origin, rows)
+
+
+def _open_origin(tabs: Tabs, pipeline: PipelineTab) -> None:
+    origin, own = pipeline.verifier.origin, pipeline.document.script
+    assert origin
+    saved = (job for job in tabs.state.contents.jobs.values() if job.id == origin.author)
+    if tab := _tab_by(tabs, origin.author):
+        tabs.setCurrentWidget(tab)
+    elif job := next(saved, None):
+        tabs.open(JobName(job.name))
+    elif origin.path and Path(origin.path).exists():
+        open_scripts(tabs, [Path(origin.path)])
+    else:
+        script = replace(own, text=origin.text, parameters=origin.parameters)
+        add_script(tabs, script, None, origin.title).storage.author = origin.author
+
+
+def _tab_by(tabs: Tabs, author: str) -> Tab | None:
+    """The tab that has this author's script, even if it is dormant."""
+    drafts = ((tab, tab.draft(False)) for tab in tabs.all)
+    return next((t for t, d in drafts if isinstance(d, ScriptDraft) and d.author == author), None)
+
+
+def _draft_by(tabs: Tabs, author: str) -> ScriptDraft | None:
+    draft = tab.draft(False) if (tab := _tab_by(tabs, author)) else None
+    return draft if isinstance(draft, ScriptDraft) else None
 
 
 def _open(tabs: Tabs, subject: JobName) -> Tab:
     return (open_query if fits_collection_tab(tabs, subject) else open_saved_script)(tabs, subject)
 
 
-def open_saved_script(tabs: Tabs, subject: JobName) -> JobTab:
+def open_saved_script(tabs: Tabs, subject: JobName) -> ScriptTab:
     saved = tabs.state.contents.jobs[subject.name]
-    return add_job(tabs, tabs.state.workspace.jobs.script(saved), saved)
+    return add_script(tabs, tabs.state.workspace.jobs.script(saved), saved)
 
 
-def _restore(tabs: Tabs, draft: JobDraft) -> Tab | None:
+def _restore(tabs: Tabs, draft: ScriptDraft) -> Tab | None:
     """Unsaved text comes back even if its job or file is gone."""
     location: Location = tabs.state.contents.jobs.get(draft.name or "")
     if location and tabs.find_subject(JobName(draft.name or "")):
@@ -76,13 +135,10 @@ def _restore(tabs: Tabs, draft: JobDraft) -> Tab | None:
     script = Script(text, Path(), draft.parameters, draft.connection, draft.database)
     if isinstance(location, SavedJob) and draft.text is None:
         script = replace(script, connection=location.connection, database=location.database)
-    tab = add_job(tabs, script, location, draft.title)
-    tab.debugger.breakpoints.set((line, condition) for line, condition in draft.breakpoints)
-    if not location:
-        tab.storage.author = draft.author
-        tab.storage.saved_text = "" if draft.is_modified else text
-        tab.changed.emit()
+    is_known = draft.text is not None or draft.earlier_text is not None
+    tab = add_script(tabs, script, location, draft.title, draft.script_kind if is_known else None)
+    tab.restore(draft)
     return tab
 
 
-JOB_KIND = TabKind(JobName, _open, JobDraft, _restore)
+SCRIPT_KIND = TabKind(JobName, _open, ScriptDraft, _restore)

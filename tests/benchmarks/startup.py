@@ -15,7 +15,7 @@ from pathlib import Path
 from mapfold.core.workspace import Workspace
 from mapfold.gui.samples import FIRST_JOB, add_samples
 from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.script.draft import JobDraft
+from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.theme import RESOURCES
 from tests.jobs.scripts import job_in
 
@@ -71,7 +71,7 @@ def main():
         report("warm job", 20, times[1:])
         report("mapfold run", 500, [time_command(path) for _ in runs])
         drafts, job = Drafts(path), jobs[FIRST_JOB]
-        drafts.write([JobDraft(True, FIRST_JOB, job.id, name=FIRST_JOB)])
+        drafts.write([ScriptDraft(True, FIRST_JOB, job.id, name=FIRST_JOB)])
         drafts.close()
         report("window", 1000, [time_window(path) for _ in runs])
 

@@ -26,7 +26,7 @@ from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app
-from mapfold.gui.tabs.opening import add_job
+from mapfold.gui.tabs.opening import add_script
 from mapfold.gui.windows import Windows
 from tests.benchmarks.data import fill
 
@@ -114,7 +114,7 @@ def measure_many_rows(window):
     """A result with a row for each document, or for about MOST_ROWS of them."""
     size = window.state.workspace.database.command({"count": "clicks"})["n"]
     job = Script(EACH % (100 * MOST_ROWS / size))  # Prices are even, 0 to 100.
-    tab, process = add_job(window.tabs, job), psutil.Process()
+    tab, process = add_script(window.tabs, job), psutil.Process()
     model, sizes = tab.view.model, [process.memory_info().rss]
 
     def note_size():
@@ -154,7 +154,9 @@ def exercise(window, folder):
     measure("scrolling", lambda: None, lambda: model.rowCount() > 10_000, scroll)
     measure("sorting", lambda: model.load(model.source, ColumnSort(("price",), True)), is_idle)
     measure("exporting", lambda: tasks.start(export), is_idle)
-    measure("opening job", lambda: add_job(tabs, Script(JOB)), lambda: tabs.current.document.step)
+    measure(
+        "opening job", lambda: add_script(tabs, Script(JOB)), lambda: tabs.current.document.step
+    )
     tab = tabs.current
     measure("running", tab.run, lambda: is_idle() and tab.view.model.documents)
     measure("quick check", lambda: None, lambda: tab.insights.checking.answer)

@@ -1,13 +1,12 @@
 """The Problems page, with its checks and hints, and translation."""
 
-import json
 import re
 from functools import partial
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextDocumentFragment
-from PySide6.QtWidgets import QApplication, QLabel, QPushButton
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from mapfold.core.insight.check.checking import check_job
 from mapfold.gui.actions import Action
@@ -271,43 +270,21 @@ def test_check_needs_no_run_and_leads_to_the_key(user):
     assert not user.window.state.changes.undo.enabled_actions()
 
 
-def test_a_pipeline_is_shown_and_copied_until_the_job_changes(user):
-    tab = user.open("Students per class")
-    user.press("F8")
-    user.settle()
-    panel = tab.insights.translation_page.content
-    assert "$group" in panel.pipeline.code
-    assert "5 rows" in panel.compared.text()
-    user.click("JSON")
-    pipeline = json.loads(QApplication.clipboard().text())
-    reply = user.db.command({"aggregate": "student_scores", "pipeline": pipeline, "cursor": {}})
-    assert [[row["_id"], f"{row['value']:g}"] for row in user.db.rows(reply)] == user.run()
-    user.show_page("Pipeline")
-    user.click("Shell")
-    assert QApplication.clipboard().text() == panel.pipeline.code
-    user.click("Python")
-    compile(QApplication.clipboard().text(), "copied", "exec")
-
-    expected = rows(tab.view)
-    user.db.command({"delete": "student_scores", "deletes": [{"q": {"_id": 1}, "limit": 1}]})
-    user.click("Run the pipeline")
-    assert rows(tab.view) == [["Algebra", "7"], *expected[1:]]
-
-    user.show_page("Pipeline")
-    user.edit("this.class", "this.year")
-    assert panel.notice.isVisible()
-    assert not panel.buttons["json"].isEnabled()
-
-
 @pytest.mark.parametrize(
     ("old", "new", "line"),
     [("weight(this))", "Math.random())", 13), ("return score", "return Math.random()", 4)],
 )
 def test_a_job_with_no_pipeline_has_its_line_marked(user, old, new, line):
-    tab = user.open_script(script := HELPED.replace(old, new))
+    tab = user.open_script(HELPED.replace(old, new))
     user.click("Translate")
-    text = tab.insights.translation_page.content.sheet.toPlainText()
-    assert text.startswith(f"No pipeline  line {line}\n{script.splitlines()[line - 1].strip()}")
+    assert user.tab is tab
+    assert [(each.title, each.place.line) for each in tab.insights.problems.all] == [
+        ("No pipeline", line)
+    ]
+    assert (tab.results.currentWidget(), tab.editor.caret_line) == (
+        tab.insights.problems_page,
+        line,
+    )
     assert marked(user) == [(line, "warning")]
     user.edit("Math.random()", "1")
     assert marked(user) == []
@@ -330,10 +307,10 @@ def test_stop_ends_what_was_asked_for(user, button):
     )  # What follows a run restarts nothing.
     if button == "Check":
         assert problems(user, "Stopped")
+    elif button == "Trace":
+        assert tab.insights.tracer.panel.placeholder.heading.text() == "Stopped"
     else:
-        insights = tab.insights
-        panel = insights.tracer.panel if button == "Trace" else insights.translation_page.content
-        assert panel.placeholder.heading.text() == "Stopped"
+        assert (user.tab, tab.footer.statistics.isVisible()) == (tab, True)
     assert not user.window.commands[Action.STOP].isEnabled()
 
 

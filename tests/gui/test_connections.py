@@ -238,23 +238,48 @@ def test_a_job_shows_only_what_was_measured(user, sales):
     user.click("Check")
     assert tab.insights.checking.answer.findings == ()
     user.click("Translate")
-    user.click("Run the pipeline")
-    assert rows(tab.view) == TOTALS
-    assert statistics.time.text().endswith(" as a pipeline on the server")
+    assert user.run() == TOTALS
+    assert user.tab.footer.statistics.time.text().endswith("s on the server")
+    user.press("Ctrl+W")
     user.set_input("orders")
     assert not tab.server_bar.isVisible()
     assert "runOn" not in user.code
 
 
-def test_a_translation_holds_wherever_the_job_runs(user, sales):
-    tab = totals_job(user)
+def test_a_job_becomes_a_saved_pipeline_on_a_server(user, sales, till):
+    totals_job(user)
     user.click("Translate")
-    run_on(user, "Here")
-    assert not tab.insights.translating.is_stale
-    user.click("Run the pipeline")
-    assert rows(tab.view) == TOTALS
-    user.set_option("limit", "2")
-    assert tab.insights.translating.is_stale
+    user.settle()
+    tab, before = user.tab, everything(till)
+    assert tab.connection == "Shop"
+    user.edit("{$group", "{$match: {total: {$gt: 1}}},\n  {$group")
+    user.click("Verify")
+    verdict = tab.verify_page.content.detail
+    user.until(lambda: verdict.text() == "1 changed; 1 row the same.")
+    user.click("Save")
+    user.click("Save pipeline")
+    user.restart()
+    assert user.run() == [["N", "6"], ["S", "8"]]
+    user.click("Verify")
+    user.until(lambda: user.tab.verify_page.content.detail.text().startswith("1 changed"))
+    user.click("Explain")
+    assert user.tab.plan_page.content.summary.text() == "Checks every document, without an index."
+    assert everything(till) == before
+
+
+def test_a_stage_is_previewed_on_a_server_only_when_asked(user, sales, till):
+    user.click("New pipeline")
+    user.edit("{}}", '{region: "N"}},\n  {$out: "copy"}')
+    tab, before = user.tab, everything(till)
+    page = tab.stage_page.content
+    user.until(lambda: not tab.previewer.is_busy)
+    assert (page.invitation.isVisible(), tab.previewer.answered) == (True, None)
+    user.click("Preview")
+    user.until(lambda: page.counts.text().startswith("Would write 3 documents"))
+    user.edit('"N"', '"S"')
+    user.until(lambda: not tab.previewer.is_busy)
+    assert page.invitation.isVisible()
+    assert everything(till) == before
 
 
 def test_the_console_first_opens_on_the_server_in_front(user, sales):
@@ -307,13 +332,12 @@ def test_stop_says_that_a_server_wrote_nothing(user, sales):
 
 
 def test_a_pipeline_runs_in_the_workspace_and_can_be_undone(user):
-    tab = user.open("Students per class")
+    user.open("Students per class")
     wanted = user.run()
     user.set_output("Replace", "sizes")
     user.click("Translate")
-    user.click("Run the pipeline")
-    assert rows(tab.view) == wanted
-    assert user.window.state.changes.undo.labels[0] == "run Students per class"
+    assert user.run() == wanted
+    assert user.window.state.changes.undo.labels[0] == "run Students per class pipeline"
 
 
 def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, till, tmp_path):
@@ -342,7 +366,7 @@ def test_read_only_holds_by_every_route_once_writing_is_off_again(user, sales, t
         user.run()
         assert "read-only" in user.footer
     user.click("Translate")
-    user.click("Run the pipeline")
+    user.run()
     assert "read-only" in user.footer
     (tmp_path / "more.jsonl").write_text('{"a": 1}')
     dialog = user.drop(tmp_path / "more.jsonl")

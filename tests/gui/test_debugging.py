@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from mapfold.core.insight.debugger.debuggee import Call
 from mapfold.core.jobs.script import Script
 from mapfold.gui.editor.gutter import visible_lines
-from mapfold.gui.tabs.opening import add_job
+from mapfold.gui.tabs.opening import add_script
 from tests.gui.user import click, press, retype, type_text
 
 SCRIPT = """function twice(x) {
@@ -31,7 +31,7 @@ db.c.mapReduce(map, reduce, {scope: {twice}, out: {inline: 1}});
 
 
 def open_script(user, text=SCRIPT):
-    tab = add_job(user.window.tabs, Script(text))
+    tab = add_script(user.window.tabs, Script(text))
     user.until(lambda: tab.document.is_settled)
     tab.editor.setFocus()
     return tab

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 
 from mapfold.gui.actions import Action, menu_title
 from mapfold.gui.session.drafts import Drafts
-from mapfold.gui.tabs.script.draft import JobDraft
+from mapfold.gui.tabs.script.draft import ScriptDraft
 from tests.gui.user import click, press, retype, type_text
 
 
@@ -89,7 +89,7 @@ def test_a_kill_loses_under_two_seconds_while_the_workspace_is_locked(user, tmp_
 
 def test_two_windows_keep_their_own_drafts(tmp_path):
     first, second, third = (Drafts(tmp_path / "w.mapfold") for _ in range(3))
-    one, two = (JobDraft(True, "New job", code, code) for code in "12")
+    one, two = (ScriptDraft(True, "New job", code, code) for code in "12")
     first.write([one])
     assert second.inherit() == ([], [])
     second.write([two])

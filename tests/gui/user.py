@@ -19,7 +19,7 @@ from mapfold.core.javascript.script.outline import outline_of
 from mapfold.core.javascript.syntax import code_of
 from mapfold.core.workspace import Workspace
 from mapfold.gui.connections.dialog import PasswordDialog
-from mapfold.gui.tabs.job.tab import JobTab
+from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.windows import Windows
 
 PATIENCE_MS = 20_000
@@ -155,7 +155,7 @@ class User:
         self.until(lambda: not self.window.state.tasks.busy or self._is_asked())
 
     def _is_asked(self):
-        is_running = isinstance(self.tab, JobTab) and self.tab.runner.stop
+        is_running = isinstance(self.tab, ScriptTab) and self.tab.runner.stop
         return isinstance(self.dialog, PasswordDialog) or (
             is_running and isinstance(self.dialog, QMessageBox)
         )

@@ -9,6 +9,8 @@ from mapfold.core.database import Database
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
+_NOT_THE_PLAN = ("rejectedPlans", "command", "parsedQuery", "filter", "transformBy")
+
 
 @dataclass(frozen=True)
 class QueryPlan:
@@ -19,6 +21,11 @@ class QueryPlan:
     is_sorted: bool
     sorts_in_memory: bool
     is_empty: bool
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether an index could help."""
+        return self.sorts_in_memory or (self.is_filtered and not self.indexes)
 
     def __str__(self) -> str:
         if self.is_empty:
@@ -41,14 +48,24 @@ def explain(
     """Plan the query, without running it."""
     find = {"find": collection, "filter": query, "sort": sort}
     reply = database.command({"explain": find, "verbosity": "queryPlanner"}, watch)
-    stages = list(_stages(reply["queryPlanner"]["winningPlan"]))
+    return plan_in(reply, is_filtered=bool(query), is_sorted=bool(sort))
+
+
+def plan_in(reply: Document, *, is_filtered: bool, is_sorted: bool) -> QueryPlan:
+    """From what `explain` says of a query or a pipeline, on one server or several shards."""
+    stages = list(_stages(reply))
     names = {stage["stage"] for stage in stages}
     keys = (tuple(stage["keyPattern"]) for stage in stages if stage["stage"] == "IXSCAN")
     indexes = tuple(dict.fromkeys(keys))
-    return QueryPlan(indexes, bool(query), bool(sort), "SORT" in names, "EOF" in names)
+    return QueryPlan(indexes, is_filtered, is_sorted, "SORT" in names, "EOF" in names)
 
 
-def _stages(stage: Document) -> Iterator[Document]:
-    yield stage
-    for source in [stage["inputStage"]] if "inputStage" in stage else stage.get("inputStages", ()):
-        yield from _stages(source)
+def _stages(part: object, is_winning: bool = False) -> Iterator[Document]:
+    """The stages of each winning plan, however deep in the reply that lies."""
+    if type(part) is list:
+        for each in part:
+            yield from _stages(each, is_winning)
+    elif type(part) is dict:
+        yield from [part] if is_winning and "stage" in part else []
+        for name in (name for name in part if name not in _NOT_THE_PLAN):
+            yield from _stages(part[name], is_winning or name == "winningPlan")

@@ -68,7 +68,11 @@ def describe(
         stages = [*([{"$match": query}] if query else []), {"$sample": {"size": SAMPLE_SIZE}}]
         command = {"aggregate": collection, "pipeline": stages, "cursor": {}}
     with closing(database.fetch(command, watch)) as documents:
-        return _SchemaCollector().of(documents, watch)
+        return schema_of(documents, watch)
+
+
+def schema_of(documents: Iterable[Document], watch: Watch) -> Schema:
+    return _SchemaCollector().of(documents, watch)
 
 
 class _FieldCounts:

@@ -14,6 +14,7 @@ from mapfold.core.javascript.script.bindings import members
 from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.script.query_calls import verb_of
 from mapfold.core.javascript.syntax import child, code_end, line_of, parse, parts, text_of
+from mapfold.core.values.types import Document
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,20 @@ class WrittenStage:
     @property
     def is_on(self) -> bool:
         return self.node is not None
+
+
+@dataclass(frozen=True)
+class ListedStage:
+    """`index` is how many stages run before it, and `place` is its place among the written ones."""
+
+    name: str
+    index: int
+    written: WrittenStage | None = None
+    place: int | None = None
+
+    @property
+    def is_on(self) -> bool:
+        return not self.written or self.written.is_on
 
 
 def stage_list(outline: Outline) -> Node | None:
@@ -59,14 +74,36 @@ def written_stages(outline: Outline) -> list[WrittenStage]:
     return found
 
 
-def stages_in_run(outline: Outline, pipeline: list[dict[str, object]]) -> list[WrittenStage]:
-    """The text of each evaluated stage; or nothing, if the script builds its pipeline otherwise."""
+def stages_in_run(outline: Outline, pipeline: list[Document]) -> list[WrittenStage]:
+    """The text of each evaluated stage; or nothing, if the script builds its pipeline otherwise.
+
+    One spread, as in `...common`, is the text of all the stages that the others leave over.
+    """
     written = [each for each in written_stages(outline) if each.is_on]
+    spreads = [at for at, each in enumerate(written) if each.name.startswith("...")]
+    if len(spreads) == 1:
+        at = spreads[0]
+        written[at : at + 1] = [written[at]] * (len(pipeline) - len(written) + 1)
     is_same = len(written) == len(pipeline) and all(
-        each.name in stage or not (each.name.startswith(("$", "...")))
+        each.name in stage or not each.name.startswith("$")
         for each, stage in zip(written, pipeline, strict=True)
     )
-    return written if is_same else []
+    return written if is_same and len(spreads) < 2 else []
+
+
+def listed_stages(outline: Outline, pipeline: list[Document] | None) -> list[ListedStage]:
+    """Those that are off, among those of the evaluated `pipeline` if that is known."""
+    names = [next(iter(stage), "{}") for stage in pipeline or ()]
+    in_run = stages_in_run(outline, pipeline) if pipeline else []
+    if pipeline and not in_run:
+        return [ListedStage(name, index) for index, name in enumerate(names)]
+    found: list[ListedStage] = []
+    for place, written in enumerate(written_stages(outline)):
+        index = sum(each.is_on for each in found)
+        own = names[index : index + in_run.count(written)] if in_run and written.is_on else None
+        for offset, name in enumerate([written.name] if own is None else own):
+            found.append(ListedStage(name, index + offset, written, place))
+    return found
 
 
 def _of(node: Node, outline: Outline) -> WrittenStage:

@@ -13,6 +13,8 @@ from mapfold.core.mapreduce.request import OutMode
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.values.types import Document, whole
 
+OUTPUT_STAGES = ("$out", "$merge")
+
 
 @dataclass(frozen=True)
 class PipelineJob(Job):
@@ -86,7 +88,7 @@ def name_of(stage: Document) -> str:
 
 
 def is_output(stage: Document) -> bool:
-    return name_of(stage) in ("$out", "$merge")
+    return name_of(stage) in OUTPUT_STAGES
 
 
 def _when_matched(stage: Document) -> Any:

@@ -31,7 +31,6 @@ class PlanLine(ElidedLabel):
         self._planning.start(work, self._show)
 
     def _show(self, plan: QueryPlan) -> None:
-        is_slow = plan.sorts_in_memory or (plan.is_filtered and not plan.indexes)
         self.setText(str(plan))
         self.setAccessibleDescription(str(plan))
-        self.setToolTip(tooltip(f"{plan}.\n{_ADVICE}" if is_slow else str(plan)))
+        self.setToolTip(tooltip(f"{plan}.\n{_ADVICE}" if plan.is_slow else str(plan)))

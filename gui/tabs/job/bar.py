@@ -2,43 +2,32 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.request import OutOption
-from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
 from mapfold.gui.actions import Action
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.option_fields import OptionLine, document_option
 from mapfold.gui.tabs.job.option_popups import OUT_MODES, InputPopup, OutputPopup
+from mapfold.gui.tabs.script.bar import ScriptBar
 from mapfold.gui.tabs.script.options import StepOptions
-from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.buttons import tool_button
-from mapfold.gui.widgets.fields import NameBox, restyle
-from mapfold.gui.widgets.layout import GAP
+from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.text import tooltip, without_mnemonic
 
-_WIDEST_LIST = 480
 _ORDER_WIDTH, _OUTPUT_WIDTH = 128, 156
 _ICON_ROOM, _PADDING = 24, 10
 
 
-class JobBar(ActionBar):
+class JobBar(ScriptBar):
     def __init__(self, state: WindowState, options: StepOptions, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._state, self._options = state, options
-        self._inputs: list[Namespace] = []
+        super().__init__(state, options, parent)
         self._out: OutOption | None = None
         actions = state.actions
-        self.input = NameBox(placeholderText="Choose input…", minimumContentsLength=10)
-        self.input.setAccessibleName("Input")
-        self.input.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
-        self.input.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
         self.query = OptionLine(options, "query", "Query: {field: value}", document_option)
         self.query.setMinimumWidth(150)
         self.input_popup = InputPopup(state, options, self.query, self)
@@ -54,10 +43,6 @@ class JobBar(ActionBar):
         build = QAction(theme.icon("filter-outline"), "Build the query", self)
         self.query.addAction(build, QLineEdit.ActionPosition.LeadingPosition)
 
-        self.add_primary(actions[Action.RUN], "play")
-        self.add_icon(actions[Action.STOP])
-        self.add_separator()
-        self.add_widget(self.input)
         self.add_widget(self.query, grows=True)
         self._row.setStretchFactor(self.input, 1)
         self._row.setStretchFactor(self.query, 3)
@@ -66,20 +51,16 @@ class JobBar(ActionBar):
         self.add_separator()
         for action in (Action.DEBUG, Action.CHECK, Action.TRANSLATE):
             self.add(actions[action])
-        self.add_icon(actions[Action.SAVE])
-        self.add(actions[Action.EXPORT])
+        self._add_filing()
 
-        self.input.activated.connect(self._choose_input)
         for signal in (self.order.clicked, build.triggered):
             signal.connect(lambda: self.input_popup.open_under(self.order))
         self.output.clicked.connect(self._open_output)
         for signal in (options.document.outlined, options.document.step_changed):
             signal.connect(self._show_options)
-        state.contents.changed.connect(self._list_inputs)
         self._show_options()
 
     def commit(self) -> None:
-        """Put whatever is still being typed into the script, or raise `Error` at its field."""
         for line in self._lines:
             try:
                 line.commit()
@@ -103,33 +84,8 @@ class JobBar(ActionBar):
             part.setEnabled(has_call)
         for line in self._lines:
             line.show_option()
-        self._list_inputs()
         self._show_order()
         self._show_output()
-
-    def _list_inputs(self) -> None:
-        chosen, inputs = self._options.document.source, list(self._state.contents.collections)
-        chosen = chosen if chosen and chosen.collection else None
-        # A job keeps its input even while no such collection exists.
-        inputs += [chosen] if chosen and chosen not in inputs else []
-        with QSignalBlocker(self.input):
-            if inputs != self._inputs:
-                self._inputs = inputs
-                self.input.clear()
-                self.input.addItems([namespace.label for namespace in inputs])
-                view = self.input.view()
-                view.setMinimumWidth(min(view.sizeHintForColumn(0) + 4 * GAP, _WIDEST_LIST))
-            self.input.setCurrentIndex(inputs.index(chosen) if chosen else -1)
-        self.input.setToolTip(tooltip(f"Input: {chosen.label}") if chosen else "")
-
-    def _choose_input(self, index: int) -> None:
-        try:
-            self._options.set_input(self._inputs[index])
-        except Error as error:
-            self._list_inputs()
-            self._state.notifications.error(error)
-            if line := error.details.get("line"):
-                self._options.editor.go_to_line(line)
 
     def _show_order(self) -> None:
         sort, limit = self.input_popup.sort.text(), self.input_popup.limit.text()

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QMargins, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
@@ -16,60 +15,42 @@ from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.script.outline import Band, outline_of
 from mapfold.core.javascript.script.writing import named_database, new_script
 from mapfold.core.javascript.source import SourcePlace
-from mapfold.core.javascript.syntax import line_of, parts
+from mapfold.core.javascript.syntax import parts
 from mapfold.core.namespace import Namespace
 from mapfold.gui.editor.bands import EditorBand
-from mapfold.gui.editor.script_editor import ScriptEditor
-from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.job.steps import StepChooser
-from mapfold.gui.tabs.script.document import JobDocument
-from mapfold.gui.tabs.script.options import StepOptions
-from mapfold.gui.tabs.script.parameters import ParameterRow
+from mapfold.gui.tabs.script.document import ScriptDocument
+from mapfold.gui.tabs.script.pane import ScriptPane
 from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.buttons import tool_button
-from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.layout import row
 
-ROW_HEIGHT = 30
 _PARTS = {stage: f"the {stage} function" for stage in STAGES} | {"call": "the call"}
 _NEW_FINALIZE = "function (key, value) {\n  return value;\n}"
 _BLANK_FUNCTIONS = new_script().rpartition("\n\n")[0]
 
 
-class CodePane(QWidget):
-    file_wanted = TypedSignal[Path, int]()  # A line of a file that the script loads.
-
+class CodePane(ScriptPane):
     def __init__(
-        self, state: WindowState, document: JobDocument, results: StepResults, parent: QWidget
+        self, state: WindowState, document: ScriptDocument, results: StepResults, parent: QWidget
     ) -> None:
-        super().__init__(parent)
-        self._state, self._document = state, document
+        super().__init__(state, document, parent)
         self._text_before_edit: str | None = None
         self._sampled: Namespace | None = None
         self._fields: dict[str, list[str]] = {}
         self._sampling = LatestTask(state.background, self)
-        self.editor = ScriptEditor(parent=self)
-        self.editor.set_text(document.script.text)
         self.editor.set_fields(self._fields_at)
-        self.options = StepOptions(document, self.editor)
         self.steps = StepChooser(state.actions, document, results)
         self.jumps = {kind: tool_button(kind.title()) for kind in (*STAGES, "call")}
         for kind, button in self.jumps.items():
             button.setProperty("band", kind)
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(partial(self.go_to_band, kind))
-        self.parameters = ParameterRow(document, self.editor.editor, self)
-        ways = row(*self.jumps.values(), self.steps, grow=self.steps, gap=0)
-        self.navigator = navigator = frame("navigator", ways, QMargins(4, 0, 2, 0))
-        navigator.setFixedHeight(ROW_HEIGHT)
-        self.setLayout(column(navigator, self.editor, self.parameters, grow=self.editor))
-        self.setFocusProxy(self.editor)
+        self._lay_out(row(*self.jumps.values(), self.steps, grow=self.steps, gap=0))
 
-        self.editor.edited.connect(self._take_text)
         self.editor.caret_moved.connect(self._follow_caret)
-        self.editor.notified.connect(state.notifications.note)
-        self.editor.definition_wanted.connect(self._find_in_loaded_files)
         self.editor.editor.pasted.connect(self._replace_template)
         self.steps.chosen.connect(self._choose_step)
         document.outlined.connect(self._show_bands)
@@ -95,9 +76,9 @@ class CodePane(QWidget):
 
     def _take_text(self) -> None:
         script, is_first = self._document.script, self._text_before_edit is None
-        if (text := self.editor.text) != script.text:
+        if self.editor.text != script.text:
             self._text_before_edit = script.text
-            self._document.change(replace(script, text=text))
+            super()._take_text()
             if is_first and script.connection:
                 self._sample_again(self._sampled)
 
@@ -105,7 +86,7 @@ class CodePane(QWidget):
         """A whole script takes the place of a blank one, and starts in the same database."""
         before, document = self._text_before_edit or "", self._document
         is_blank = before.startswith(_BLANK_FUNCTIONS) and len(parts(outline_of(before).root)) == 3
-        if is_blank and outline_of(pasted).calls:
+        if is_blank and outline_of(pasted).step_calls:
             database = named_database(document.source) if document.source else ""
             self.editor.replace_text(pasted)
             document.change(replace(document.script, database=database))
@@ -128,12 +109,6 @@ class CodePane(QWidget):
         if not (step := self._document.step):
             return None
         return SourcePlace(step.line) if kind == "call" else step.place(kind, 1)
-
-    def _go_to(self, place: SourcePlace) -> None:
-        if place.file:
-            self.file_wanted.emit(self._document.path_of(place.file), place.line)
-        else:
-            self.editor.go_to_line(place.line)
 
     def _band(self, kind: str) -> Band | EditorBand | None:
         """The current step's own, or else the first of its kind."""
@@ -190,15 +165,6 @@ class CodePane(QWidget):
         ]
         if owners and document.call_index(document.number) not in owners:
             document.choose_call(owners[0])
-
-    def _find_in_loaded_files(self, name: str) -> None:
-        outlines = self._document.steps[-1].outlines if self._document.steps else {}
-        for file, outline in outlines.items():
-            for binding in outline.bindings.all:
-                if file and binding.name == name:
-                    self._go_to(SourcePlace(line_of(binding.node), file))
-                    return
-        self._state.notifications.note(f"The script does not define “{name}”.")
 
     def _fields_at(self, line: int) -> dict[str, list[str]]:
         """`this` is a document only in map, which may not have its band yet."""

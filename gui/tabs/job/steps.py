@@ -10,7 +10,7 @@ from mapfold.core.wording import shortened
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions
 from mapfold.gui.state.tasks import debounced
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.buttons import bound, icon_button
 from mapfold.gui.widgets.layout import row
@@ -25,7 +25,7 @@ class StepChooser(QWidget):
 
     chosen = Signal(int)
 
-    def __init__(self, actions: Actions, document: JobDocument, results: StepResults) -> None:
+    def __init__(self, actions: Actions, document: ScriptDocument, results: StepResults) -> None:
         super().__init__()
         self._document, self._results = document, results
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False, iconSize=QSize(14, 14))

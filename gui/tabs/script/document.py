@@ -1,4 +1,4 @@
-"""A job tab's script, and what reading and evaluating it have found. It has no widgets."""
+"""A tab's script, and what reading and evaluating it have found. It has no widgets."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ from PySide6.QtCore import QObject, Signal
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.javascript.script.calls import CallSite
+from mapfold.core.javascript.script.kinds import ScriptKind, kind_shown
 from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.script.writing import collection_path
 from mapfold.core.jobs.evaluation import Evaluation, evaluate
+from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
@@ -29,11 +31,12 @@ _EXAMINED_STEPS = 20
 _Answer = tuple[Evaluation, dict[int, list[str]]]
 
 
-class JobDocument(QObject):
+class ScriptDocument(QObject):
     """The script as it is being edited, and the step that the tab shows, `number`.
 
     While the text is half typed, `outline` and `steps` stay those of the last text that had them,
-    and `error` says what is wrong.
+    and `error` says what is wrong. If a job's text becomes a pipeline or a query, or the reverse,
+    it has no steps, and `other_kind` says what it is.
     """
 
     edited = Signal()  # The text, a parameter or the place of the data.
@@ -41,15 +44,17 @@ class JobDocument(QObject):
     loaded_file_changed = Signal()
     step_changed = Signal()  # The steps, the current one, or `error`.
 
-    def __init__(self, state: WindowState, script: Script, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, state: WindowState, script: Script, kind: ScriptKind) -> None:
+        super().__init__()
+        self.kind = kind
+        self.other_kind: ScriptKind | None = None
         self.script = script
         self.outline = outline_of(script.text)
         self.steps: list[Step] = []
         self.error: Error | None = None
         self.needs_reads = False
         self.unscoped: dict[int, list[str]] = {}  # By step: the names that its `scope` lacks.
-        self.number = max(len(self.outline.calls) - 1, 0)
+        self.number = max(len(self._calls) - 1, 0)
         self._state = state
         self._may_read_server = False
         self._evaluated: Script | None = None
@@ -74,7 +79,7 @@ class JobDocument(QObject):
 
     @property
     def step_count(self) -> int:
-        return len(self.steps) or len(self.outline.calls)
+        return len(self.steps) or len(self._calls)
 
     @property
     def step(self) -> Step | None:
@@ -87,13 +92,14 @@ class JobDocument(QObject):
     @property
     def lacks_input(self) -> bool:
         """Whether the script still has the blank of a new job in place of a collection."""
-        return f"{collection_path('', '')}.mapReduce(" in self.script.text
+        blank = collection_path("", "")
+        return any(f"{blank}.{verb}(" in self.script.text for verb in ("mapReduce", "aggregate"))
 
     @property
     def call(self) -> CallSite | None:
         """The current step's call in `outline`."""
         index = self.call_index(self.number)
-        return None if index is None else self.outline.calls[index]
+        return None if index is None else self._calls[index]
 
     @property
     def source(self) -> Namespace | None:
@@ -112,6 +118,14 @@ class JobDocument(QObject):
             Namespace(DEFAULT_DATABASE, "", self.script.connection)
         )
 
+    @property
+    def _calls(self) -> list[CallSite]:
+        return (
+            self.outline.calls
+            if self.kind == "job"
+            else list(filter(None, [self.outline.query_call]))
+        )
+
     def path_of(self, loaded: str) -> Path:
         """The file that the script loads under this name."""
         return self.script.folder / loaded.replace("\\", "/")
@@ -121,8 +135,8 @@ class JobDocument(QObject):
         index: int | None = number
         if number < len(self.steps):
             step = self.steps[number]
-            index = step.outlines[""].calls.index(step.call) if step.call else None
-        return index if index is not None and index < len(self.outline.calls) else None
+            index = step.outlines[""].step_calls.index(step.call) if step.call else None
+        return index if index is not None and index < len(self._calls) else None
 
     def change(self, script: Script) -> None:
         if script != self.script:
@@ -139,7 +153,7 @@ class JobDocument(QObject):
 
     def choose_call(self, index: int) -> None:
         """Go to the first step that one of the outline's calls runs."""
-        numbers = range(max(len(self.steps), len(self.outline.calls)))
+        numbers = range(max(len(self.steps), len(self._calls)))
         if self.call_index(self.number) != index:
             self.choose_step(next((n for n in numbers if self.call_index(n) == index), self.number))
 
@@ -152,6 +166,11 @@ class JobDocument(QObject):
             self._waiting.append(then)
             self._read()
 
+    def outline_now(self) -> None:
+        """After an edit that the next command builds on, such as moving a stage."""
+        self._pause.stop()
+        self._take_outline(outline_of(self.script.text))
+
     def evaluate_again(self) -> None:
         """For when the data, or a file that the script loads, may have changed."""
         self._evaluated = None
@@ -160,7 +179,8 @@ class JobDocument(QObject):
 
     def adopt(self, script: Script, step: Step) -> None:
         """Take a step as a run has found it, with the time and the data of that run."""
-        if script == self.script and step.number <= len(self.steps):
+        is_own_kind = isinstance(step.job, PipelineJob) != (self.kind == "job")
+        if script == self.script and step.number <= len(self.steps) and is_own_kind:
             self._ran = script
             self._set_steps([*self.steps[: step.number], step, *self.steps[step.number + 1 :]])
             self.step_changed.emit()
@@ -175,7 +195,7 @@ class JobDocument(QObject):
             self.outline = outline
             if not outline.is_broken:  # Or else a parameter may be what is half typed.
                 self.script = self.runnable
-            self.number = min(self.number, max(len(outline.calls), len(self.steps), 1) - 1)
+            self.number = min(self.number, max(len(self._calls), len(self.steps), 1) - 1)
             self.outlined.emit()
         may_read = self._may_read_server or not self.script.connection
         work = partial(_evaluate, self.database, self.script, may_read)
@@ -186,8 +206,12 @@ class JobDocument(QObject):
         self._evaluated, self.error, self.needs_reads = script, found.error, found.needs_reads
         # Some steps are reached only by a run, whose writes take place.
         kept = self.steps[len(found.steps) :] if found.error or script == self._ran else []
-        self._set_steps(found.steps + kept)
-        self.number = min(self.number, max(self.step_count, 1) - 1)
+        kind = _kind_found(script, found) or self.kind
+        self.other_kind = kind if (kind == "job") != (self.kind == "job") else None
+        self.kind = self.kind if self.other_kind else kind
+        self._set_steps([] if self.other_kind else found.steps + kept)
+        last = max(self.step_count, 1) - 1
+        self.number = min(self.number, last) if self.kind == "job" else last
         self.step_changed.emit()
         waiting, self._waiting = self._waiting, []
         for then in waiting:
@@ -203,6 +227,25 @@ def _runnable(script: Script) -> Script:
     names = outline_of(script.text).parameter_nodes if script.parameters else {}
     known = {name: typed for name, typed in script.parameters.items() if name in names}
     return replace(script, parameters=known)
+
+
+def _kind_found(script: Script, found: Evaluation) -> ScriptKind | None:
+    """Without a step, the text tells, unless a file that it loads may have a map/reduce."""
+    if found.steps:
+        job = found.steps[-1].job
+        return (
+            "job"
+            if not isinstance(job, PipelineJob)
+            else "query"
+            if job.verb == "find"
+            else "pipeline"
+        )
+    outline = outline_of(script.text)
+    return (
+        None
+        if outline.is_broken or (not outline.calls and "load" in script.text)
+        else kind_shown(outline)
+    )
 
 
 def _evaluate(database: Database, script: Script, may_read: bool, watch: Watch) -> _Answer:

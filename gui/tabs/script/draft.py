@@ -1,4 +1,4 @@
-"""What it takes to open a job's tab again."""
+"""What it takes to open a script's tab again."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from mapfold.core.javascript.script.kinds import ScriptKind
 from mapfold.core.jobs.script import Script
 from mapfold.core.store import format_1
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.tab import Draft, DraftSummary
-
-JOB_ICON = "code-braces"
+from mapfold.gui.widgets.script_kinds import SCRIPT_ICONS
 
 
 @dataclass(frozen=True)
-class JobDraft(Draft):
+class ScriptDraft(Draft):
     """The job is saved under `name`, or in the file at `path`, or not yet.
 
     `text` is None unless it has changes that are not saved, or is saved nowhere. `file_hex` is
@@ -35,6 +35,11 @@ class JobDraft(Draft):
     path: str | None = None
     file_hex: str | None = None
     breakpoints: list[list[Any]] = field(default_factory=list)  # Each a line and a condition.
+    script_kind: ScriptKind = "job"
+    origin: dict[str, Any] | None = None  # A pipeline's `Origin`.
+    # For a tab that replaces one of another kind: where the caret was, and what Undo gives.
+    caret: int = 0
+    earlier_text: str | None = None
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
@@ -43,7 +48,8 @@ class JobDraft(Draft):
     def summary(self) -> DraftSummary:
         subject = None if self.name is None else JobName(self.name)
         path = None if self.path is None else Path(self.path)
-        return DraftSummary(self.title, JOB_ICON, subject, path, self.connection, self.is_modified)
+        icon = SCRIPT_ICONS[self.script_kind]
+        return DraftSummary(self.title, icon, subject, path, self.connection, self.is_modified)
 
     def with_script(self, rewrite: Callable[[str, Script], str]) -> Self:
         if self.text is None:

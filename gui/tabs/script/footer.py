@@ -60,6 +60,17 @@ class RunFooter(QFrame):
             self._has_failed = self._is_refusal = False
             self._show_result()
 
+    def show_work(self, text: str) -> None:
+        """Tell of other work than a run while it lasts, or with no text that it has ended."""
+        if self._is_running:
+            return
+        if text:
+            self.progress.advance(text)
+            self._pages.setCurrentWidget(self.progress)
+        else:
+            self._pages.setCurrentWidget(self.message)
+            self._show_result()
+
     def show_start(self) -> None:
         self._is_refusal = False
         self._is_running, self._has_failed, self._step = True, False, ""

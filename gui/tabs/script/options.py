@@ -13,7 +13,7 @@ from mapfold.core.javascript.script.editing import with_input, with_option
 from mapfold.core.javascript.script.outline import Outline, WrittenValue, outline_of
 from mapfold.core.namespace import Namespace
 from mapfold.gui.editor.script_editor import ScriptEditor
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 
 
 class StepOptions:
@@ -22,7 +22,7 @@ class StepOptions:
     One that cannot be made raises `Error`.
     """
 
-    def __init__(self, document: JobDocument, editor: ScriptEditor) -> None:
+    def __init__(self, document: ScriptDocument, editor: ScriptEditor) -> None:
         self.document, self.editor = document, editor
 
     def written(self, name: str) -> WrittenValue | None:
@@ -48,7 +48,7 @@ class StepOptions:
         is_usual = source.is_default and not source.connection
         named = source.database if is_named else None
         self._edit(partial(with_input, collection=source.collection, database=named))
-        if not source.connection and self.written("runOn"):
+        if not source.connection and document.kind == "job" and self.written("runOn"):
             self.set("runOn", None)
         database = "" if is_usual or is_named else source.database
         document.change(replace(document.script, connection=source.connection, database=database))
@@ -58,6 +58,6 @@ class StepOptions:
         index = self.document.call_index(self.document.number)
         if outline.is_broken:
             raise Error(ErrorCode.BadValue, "The script has a syntax error. Mend that first.")
-        if index is None or index >= len(outline.calls):
-            raise Error(ErrorCode.BadValue, "The script has no mapReduce call to change.")
-        self.editor.replace_text(change(outline, outline.calls[index]))
+        if index is None or index >= len(outline.step_calls):
+            raise Error(ErrorCode.BadValue, "The script has no call to change.")
+        self.editor.replace_text(change(outline, outline.step_calls[index]))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.script.editing import parameter_value
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.widgets.fields import CodeLine, restyle
 from mapfold.gui.widgets.layout import frame, row
 from mapfold.gui.widgets.text import label, tooltip
@@ -24,7 +24,7 @@ _NARROWEST, _NARROWEST_IF_CUT, _WIDEST = 72, 120, 640
 class ParameterRow(QScrollArea):
     """It lies under the editor, so that a new parameter moves no line. Tables get no field."""
 
-    def __init__(self, document: JobDocument, editor: QWidget, parent: QWidget) -> None:
+    def __init__(self, document: ScriptDocument, editor: QWidget, parent: QWidget) -> None:
         super().__init__(parent, widgetResizable=True)
         self.setFixedHeight(_HEIGHT)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -1,4 +1,4 @@
-"""The right pane of a job's tab: the current step's rows and chart, and other parts' pages."""
+"""The right pane of a script's tab: the current step's rows and chart, and other parts' pages."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.runs import FinishedStep, StepResults
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import BAR, column, frame, row, splitter
@@ -27,7 +27,7 @@ from mapfold.gui.widgets.veil import Veil
 
 _Part = TypeVar("_Part", bound=QWidget)
 
-_NO_ROWS = ("No rows yet", "Press Run, or F5, to run the job.")
+_NO_ROWS = ("No rows yet", "Press Run, or F5.")
 
 
 class ResultsPane(QTabWidget):
@@ -36,7 +36,7 @@ class ResultsPane(QTabWidget):
     def __init__(
         self,
         state: WindowState,
-        document: JobDocument,
+        document: ScriptDocument,
         results: StepResults,
         title: Callable[[], str],
         parent: QWidget,
@@ -80,6 +80,9 @@ class ResultsPane(QTabWidget):
         shares = [1 - share, *[share] * (self.rows_page.count() - 1)]
         self.rows_page.setSizes([int(10_000 * each) for each in shares])
         return part, box
+
+    def show_count(self, page: QWidget, title: str, count: int) -> None:
+        self.setTabText(self.indexOf(page), f"{title} {count:,}" if count else title)
 
     def _show_step(self) -> None:
         before, finished = self._shown, self._results.current
@@ -125,6 +128,8 @@ class ResultsPane(QTabWidget):
 
 
 def _why_empty(finished: FinishedStep) -> str:
+    if finished.outcome.is_pipeline:
+        return "No document fits, or gets through every stage."
     if "input" not in (counts := finished.outcome.counts):
         return "Check the query, and that map calls emit(key, value)."
     if counts["input"]:

@@ -19,7 +19,6 @@ from mapfold.core.jobs.running import JobRun, StepResult
 from mapfold.core.jobs.script import Script
 from mapfold.core.mapreduce.job import input_of
 from mapfold.core.namespace import Namespace
-from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.signals import TypedSignal
@@ -61,9 +60,8 @@ class Runner(QObject):
         name: str,
         author: str,
         step: int | None = None,
-        pipeline: list[Document] | None = None,
     ) -> None:
-        """Run the whole script, or one `step`, or that step's translation, `pipeline`."""
+        """Run the whole script, or one `step`."""
         state = self._state
         run = JobRun(script, name, author, state.workspace.history)
         finished: list[FinishedStep] = []
@@ -88,7 +86,7 @@ class Runner(QObject):
             if step is None:
                 run.execute(database, watch)
             else:
-                run.execute_step(database, watch, step, pipeline)
+                run.execute_step(database, watch, step)
 
         def tell_of_writes(touched: list[Namespace]) -> None:
             written.extend(touched)

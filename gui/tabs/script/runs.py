@@ -17,7 +17,7 @@ from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class StepResults(QObject):
     changed = Signal()
     replaced = TypedSignal[int]()  # This step has new rows, or a new baseline.
 
-    def __init__(self, state: WindowState, document: JobDocument) -> None:
+    def __init__(self, state: WindowState, document: ScriptDocument) -> None:
         super().__init__(document)
         self.pinned: dict[int, Baseline] = {}
         self._state, self._document = state, document

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from mapfold.core.browsing.sources import Query
 from mapfold.core.insight.explain.run import headline, route
 from mapfold.core.jobs.execution import Outcome
-from mapfold.core.wording import shortened
+from mapfold.core.wording import counted, shortened
 from mapfold.gui import theme
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
@@ -49,17 +49,15 @@ class Statistics(QWidget):
     def show_outcome(self, outcome: Outcome) -> None:
         counts, plan = outcome.counts, outcome.plan
         told = [f"{counts[name]:,} {word}" for name, word in _COUNTS.items() if name in counts]
+        told = [counted(counts["output"], "row")] if outcome.is_pipeline and counts else told
         self.counts.setText(" → ".join(told))
         self.counts.setToolTip(tooltip(self.counts.text()))
         self.counts.setVisible(bool(told))
         if plan:
             where, why = headline(plan), "\n".join(route(plan))
         else:
-            ways = ["as a pipeline"] * outcome.is_pipeline + ["on the server"] * bool(
-                outcome.job.connection
-            )
-            where, why = " ".join(ways), _UNMEASURED
-        self.time.setText(f"{_destination(outcome)}{duration(outcome.total_time)} {where}")
+            where, why = "on the server" * bool(outcome.job.connection), _UNMEASURED
+        self.time.setText(f"{_destination(outcome)}{duration(outcome.total_time)} {where}".strip())
         reason = plan["reason"] if plan and counts["input"] >= _MANY_DOCUMENTS else ""
         self.reason.setText(reason and f"· slower path: {reason}")
         for part in (self.time, self.reason):
@@ -141,6 +139,7 @@ def _destination(outcome: Outcome) -> str:
         return ""
     name = ".".join(filter(None, (outcome.job.out_database, outcome.rows.namespace.collection)))
     verb = _VERBS.get(outcome.job.out_mode, "Written to")
+    verb = verb.replace("Reduced", "Merged") if outcome.is_pipeline else verb
     return f"{verb} {shortened(name, _NAME_LENGTH)} · "
 
 

@@ -20,7 +20,7 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.file_watcher import FileWatcher
 from mapfold.gui.tabs.script.library import delete_job
 from mapfold.gui.widgets import dialogs, file_dialogs
@@ -28,14 +28,16 @@ from mapfold.gui.widgets import dialogs, file_dialogs
 Then = Callable[[], object]
 Location = SavedJob | ScriptFile | None
 
-NEW_TITLE = "New job"
+
+def new_title(kind: str) -> str:
+    return f"New {kind}"
 
 
 def _nothing() -> None:
     pass
 
 
-class JobStorage(QObject):
+class ScriptStorage(QObject):
     """`location` is the job as it was last saved. `author` identifies it in the history."""
 
     changed = Signal()
@@ -47,7 +49,7 @@ class JobStorage(QObject):
         self,
         tab: QWidget,
         state: WindowState,
-        document: JobDocument,
+        document: ScriptDocument,
         location: Location,
         title: str,
     ) -> None:
@@ -111,9 +113,9 @@ class JobStorage(QObject):
     def _suggested_name(self) -> str:
         if isinstance(self.location, ScriptFile):
             return self.location.path.stem
-        if self.location or not self.title.startswith(NEW_TITLE):
+        if self.location or not self.title.startswith(new_title(self._document.kind)):
             return self.title
-        return f"{self._document.job.collection or 'New'} job"
+        return f"{self._document.job.collection or 'New'} {self._document.kind}"
 
     def _ask_for_name(self, then: Then = _nothing) -> None:
         def store(name: str) -> None:
@@ -123,14 +125,18 @@ class JobStorage(QObject):
 
         taken = self._state.contents.jobs
         dialogs.ask_name(
-            self._tab, "Save job", unused_name(self._suggested_name(), taken), taken, store
+            self._tab,
+            f"Save {self._document.kind}",
+            unused_name(self._suggested_name(), taken),
+            taken,
+            store,
         )
 
     def _ask_to_rename(self, job: SavedJob) -> None:
         taken = self._state.contents.jobs.keys() - {job.name}
         dialogs.ask_name(
             self._tab,
-            "Rename job",
+            f"Rename {self._document.kind}",
             job.name,
             taken,
             lambda new: self._store(replace(job, name=new)),
@@ -143,9 +149,14 @@ class JobStorage(QObject):
     def _duplicate(self, job: SavedJob) -> None:
         name = unused_name(f"{job.name} copy", self._state.contents.jobs)
         copy = replace(self._as_saved(job), name=name, id=new_author())
-        self._change(
-            partial(self._state.workspace.jobs.save, copy), partial(self.duplicated.emit, name)
-        )
+        library = self._state.workspace.jobs
+
+        def save() -> None:
+            library.save(copy)
+            if self._document.kind != "job" and (origin := library.origin(job.id)):
+                library.tie(copy.id, origin)
+
+        self._change(save, partial(self.duplicated.emit, name))
 
     def _delete(self, job: SavedJob) -> None:
         """Undo brings it back with what was typed since it was saved."""
@@ -164,7 +175,7 @@ class JobStorage(QObject):
             self._write(file or ScriptFile(path), overwrites=True)
 
         file_dialogs.ask_destination(
-            self._tab, "Save job as file", self._suggested_name(), "js", write
+            self._tab, f"Save {self._document.kind} as file", self._suggested_name(), "js", write
         )
 
     def _write(self, file: ScriptFile, then: Then = _nothing, *, overwrites: bool = False) -> None:

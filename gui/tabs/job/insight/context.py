@@ -12,7 +12,6 @@ from mapfold.core.insight.preview.focus import Focus
 from mapfold.core.jobs.script import Step
 from mapfold.core.mapreduce.job import Job, input_of
 from mapfold.core.namespace import Namespace
-from mapfold.core.values.types import Document
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.options import StepOptions
@@ -38,7 +37,6 @@ class JobContext(QObject):
     changed = Signal()  # The job or its data.
     data_invalidated = Signal()  # The data has changed, or another program may have changed it.
     line_chosen = TypedSignal[int]()  # A line of the script to go to.
-    pipeline_chosen = TypedSignal[list[Document]]()  # The job's translation, to run.
     focus_chosen = TypedSignal[Focus]()  # A document or a key to preview.
     failure_chosen = TypedSignal[Error]()  # A call's error, to open in the debugger.
 
@@ -85,9 +83,6 @@ class JobContext(QObject):
 
     def debug(self, error: Error) -> None:
         self.failure_chosen.emit(error)
-
-    def run_pipeline(self, pipeline: list[Document]) -> None:
-        self.pipeline_chosen.emit(pipeline)
 
     def _inputs(self) -> set[Namespace]:
         return {input_of(self.job()), *(input_of(step.job) for step in self.document.steps)}

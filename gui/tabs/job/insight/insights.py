@@ -17,18 +17,17 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext
-from mapfold.gui.tabs.job.insight.log import LogModel, LogPage
 from mapfold.gui.tabs.job.insight.preview import PreviewPanel
 from mapfold.gui.tabs.job.insight.problems.gathering import Problems
 from mapfold.gui.tabs.job.insight.problems.page import ProblemCount, ProblemsPage
 from mapfold.gui.tabs.job.insight.tracer import Tracer
+from mapfold.gui.tabs.script.log import LogModel, LogPage
 from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.tabs.script.runs import StepResults
 from mapfold.gui.widgets.lazy_page import LazyPage
 
 if TYPE_CHECKING:  # The translator is slow to import, so that waits until it is wanted.
     from mapfold.core.translate.translation import Translation
-    from mapfold.gui.tabs.job.insight.translation import TranslationPanel
 
 _AFTER_ROWS_MS = 200  # The rows have the cores to themselves until they are painted.
 
@@ -51,9 +50,7 @@ class Insights(QObject):
         self.problems_page = LazyPage(
             pane, "Problems", partial(ProblemsPage, self.problems, self.check)
         )
-        self.log_page = LazyPage(pane, "Log", partial(LogPage, self.log, context))
-        self.translation_page = LazyPage(pane, "Pipeline", self._make_translation_panel)
-        pane.setTabVisible(pane.indexOf(self.translation_page), False)
+        self.log_page = LazyPage(pane, "Log", partial(LogPage, self.log, context.preview))
         self._results = (self.tracer.result, self.translating)
         self._after_rows = debounced(self, _AFTER_ROWS_MS, self._find_hints_and_check)
 
@@ -61,6 +58,7 @@ class Insights(QObject):
         self.problems.changed.connect(self._show_counts)
         self.log.changed.connect(self._show_counts)
         self.problem_count.clicked.connect(self._show_problems)
+        self.translating.changed.connect(self._show_refusal)
         context.focus_chosen.connect(self.preview)
         for source in (*self._results, self.problems.examiner):
             source.changed.connect(self.changed)
@@ -80,7 +78,7 @@ class Insights(QObject):
     @property
     def passing_pages(self) -> list[QWidget]:
         """Those that give way to the rows of a run."""
-        return [self.preview_page, self.problems_page, self.translation_page]
+        return [self.preview_page, self.problems_page]
 
     def enabled_actions(self) -> Handlers:
         handlers: dict[Action, Callable[[], object]] = {
@@ -108,9 +106,7 @@ class Insights(QObject):
         from mapfold.core.translate.translation import translate_job
 
         def ask() -> None:
-            self.translating.ask(translate_job)
-            self._pane.setTabVisible(self._pane.indexOf(self.translation_page), True)
-            self.page_wanted.emit(self.translation_page)
+            self.translating.ask(partial(translate_job, step=self._context.document.step))
 
         self._when_sound(ask)
 
@@ -155,15 +151,12 @@ class Insights(QObject):
         self.problems_page.content.setFocus()
 
     def _show_counts(self) -> None:
-        self._show_count(self.problems_page, "Problems", len(self.problems.current))
-        self._show_count(self.log_page, "Log", self.log.total)
+        self._pane.show_count(self.problems_page, "Problems", len(self.problems.current))
+        self._pane.show_count(self.log_page, "Log", self.log.total)
 
-    def _show_count(self, page: QWidget, title: str, count: int) -> None:
-        self._pane.setTabText(self._pane.indexOf(page), f"{title} {count:,}" if count else title)
-
-    def _make_translation_panel(self, parent: QWidget) -> TranslationPanel:
-        from mapfold.gui.tabs.job.insight.translation import TranslationPanel
-
-        panel = TranslationPanel(self.translating, self.translate, parent)
-        panel.present()
-        return panel
+    def _show_refusal(self) -> None:
+        if (error := self.translating.error) and error.code != ErrorCode.Interrupted:
+            self.page_wanted.emit(self.problems_page)
+            place = self.translating.located(error).details.get("place")
+            if place and not place.file:
+                self._context.go_to(place.line)

@@ -17,7 +17,7 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.changes.view import ChangesView
-from mapfold.gui.tabs.script.document import JobDocument
+from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.footer import RunFooter
 from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.tabs.script.runs import Baseline, FinishedStep, StepResults
@@ -36,7 +36,7 @@ class BaselineComparer(QObject):
     def __init__(
         self,
         state: WindowState,
-        document: JobDocument,
+        document: ScriptDocument,
         results: StepResults,
         pane: ResultsPane,
         footer: RunFooter,

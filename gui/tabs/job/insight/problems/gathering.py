@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal, SignalInstance
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.cures.fix import Fix
 from mapfold.gui.editor.marks import LOOKS, Mark
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
@@ -19,9 +19,8 @@ from mapfold.gui.tabs.job.insight.problems.problem import Problem, Verdict
 
 
 class Problems(QObject):
-    """It gathers them from the evaluation, the last run, and each step's check and hints.
-
-    It also keeps the editor's marks, which include the line that has no translation.
+    """It gathers them from the evaluation, the last run, and Translate, and each step's check and
+    hints. It also keeps the editor's marks.
     """
 
     changed = Signal()
@@ -78,7 +77,7 @@ class Problems(QObject):
         self.check_begun.emit()
 
     def _gather(self) -> None:
-        found = [*self._errors(), *self._unscoped()]
+        found = [*self._errors(), *self._unscoped(), *self._refusals()]
         for number, exam in self.examiner.exams.items():
             found += _as_of(exam.checking.is_stale, self._faults(number, exam))
             found += _as_of(exam.hinting.is_stale, self._hints(number, exam))
@@ -90,7 +89,7 @@ class Problems(QObject):
         self.all = sorted(distinct.values(), key=_rank)
         marks = [
             Mark(each.place.line, each.severity, each.message)
-            for each in (*self.current, *self._refusals())
+            for each in self.current
             if each.place and not each.place.file
         ]
         self.context.options.editor.set_marks(marks)
@@ -128,7 +127,8 @@ class Problems(QObject):
 
     def _refusals(self) -> Iterator[Problem]:
         translating = self._translating
-        if (error := translating.error) and "stage" in error.details and not translating.is_stale:
+        error = translating.error
+        if error and error.code != ErrorCode.Interrupted and not translating.is_stale:
             details = translating.located(error).details
             reason = details.get("reason", error.message)
             yield Problem("warning", "No pipeline", reason, details.get("place"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 from bson import ObjectId
@@ -10,14 +11,13 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Signal
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
 
 from mapfold.core.browsing.cells import cell_text
-from mapfold.core.insight.preview.focus import AtDocument, AtKey
+from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
 from mapfold.core.log_text import LogOrigin, origin_of
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.model import Index, Role
 from mapfold.gui.state.tasks import LOG_LINES
-from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.widgets.fields import SearchLine
 from mapfold.gui.widgets.layout import BAR, column, frame, row, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
@@ -87,9 +87,16 @@ class LogModel(QAbstractTableModel):
 
 
 class LogPage(QWidget):
-    def __init__(self, model: LogModel, context: JobContext, parent: QWidget) -> None:
+    """`preview` is given the document or key that printed a line, and its step."""
+
+    def __init__(
+        self,
+        model: LogModel,
+        preview: Callable[[Focus, int | None], object] | None,
+        parent: QWidget,
+    ) -> None:
         super().__init__(parent)
-        self._model, self._context = model, context
+        self._model, self._preview = model, preview
         self.summary = ElidedLabel()
         self.search = SearchLine("Search the log")
         self.table = table = QTableView(showGrid=False, wordWrap=False)
@@ -133,9 +140,9 @@ class LogPage(QWidget):
             self._open(index)
 
     def _open(self, index: QModelIndex) -> None:
-        if origin := origin_of(self._model.shown[index.row()]):
+        if self._preview and (origin := origin_of(self._model.shown[index.row()])):
             focus = (AtDocument if origin.stage == "map" else AtKey)(origin.subject)
-            self._context.preview(focus, origin.step)
+            self._preview(focus, origin.step)
 
     def _copy(self) -> None:
         rows = sorted(index.row() for index in self.table.selectionModel().selectedRows())

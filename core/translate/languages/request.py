@@ -1,0 +1,53 @@
+"""An `aggregate` or a `find` command, in the parts that drivers take."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Any, Self
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.values.types import Document, whole
+
+_COUNTS = ("skip", "limit", "batchSize", "maxTimeMS")
+
+
+@dataclass(frozen=True)
+class Request:
+    """`subject` is the pipeline or the filter. An empty `database` is the program's own `db`."""
+
+    verb: str
+    database: str
+    collection: str
+    subject: Any
+    options: Document
+
+    @classmethod
+    def of(cls, command: Document) -> Self:
+        (verb, name), *rest = command.items()
+        options = {option: value for option, value in rest if value is not None}
+        options |= options.pop("cursor", {})
+        options |= {each: whole(options[each]) for each in _COUNTS if each in options}
+        options = {n: value for n, value in options.items() if n not in _COUNTS or value}
+        subject = options.pop("filter", {}) if verb == "find" else options.pop("pipeline", [])
+        database = options.pop("$db", "")
+        return cls(verb, database, name if type(name) is str else "", subject, options)
+
+    def require_known(self, names: Container[str], language: str) -> None:
+        for name in self.options:
+            if name not in names:
+                message = f"the option {name} cannot be copied as {language}; take it out first"
+                raise Error(ErrorCode.CommandNotSupported, message)
+
+
+def quoted(text: str) -> str:
+    """A string literal for JavaScript, Python, Java or C#. The last ends a line at these three."""
+    literal = json.dumps(text, ensure_ascii=False)
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", literal)
+
+
+def is_index(name: str) -> bool:
+    """JavaScript and PHP take such a name for a position, and may move or drop it."""
+    return re.fullmatch(r"0|[1-9][0-9]*", name) is not None

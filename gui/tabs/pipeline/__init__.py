@@ -1,0 +1,1 @@
+"""The tab of a pipeline or a saved query."""
