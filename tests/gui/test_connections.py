@@ -258,7 +258,9 @@ def test_a_job_becomes_a_saved_pipeline_on_a_server(user, sales, till):
     user.until(lambda: verdict.text() == "1 changed; 1 row the same.")
     user.click("Save")
     user.click("Save pipeline")
-    user.restart()
+    name = tab.title
+    user.press("Ctrl+W")
+    user.open(name)
     assert user.run() == [["N", "6"], ["S", "8"]]
     user.click("Verify")
     user.until(lambda: user.tab.verify_page.content.detail.text().startswith("1 changed"))
