@@ -11,6 +11,7 @@ import quickjs
 from tree_sitter import Node
 
 from mapfold.core.javascript.rewrite import Edit, Rewritten, rewrite, wrap
+from mapfold.core.javascript.runtime.appending import append_in_place
 from mapfold.core.javascript.syntax import child, descendants, parse, parts, text_of, unwrapped
 
 Instrumentation = Callable[[Node], Iterable[Edit]]
@@ -36,7 +37,10 @@ def instrumented(source: str, extra_edits: Instrumentation | None) -> Rewritten:
         return rewrite(_REFUSAL, ())
     nodes = () if root.has_error else descendants(root)
     kinds = [kind for kind in (_line_mark, _spread_call, extra_edits) if kind]
-    return rewrite(source, (edit for node in nodes for kind in kinds for edit in kind(node)))
+    edits = [edit for node in nodes for kind in kinds for edit in kind(node)]
+    if not (extra_edits or root.has_error):  # Those edits may keep references of their own.
+        edits += append_in_place(root)
+    return rewrite(source, edits)
 
 
 def before_statement(statement: Node, code: str) -> list[Edit]:
