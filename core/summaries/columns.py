@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from mapfold.core.summaries.choices import Key, Measure, Summary
+from mapfold.core.summaries.formulas import with_last_names
 from mapfold.core.summaries.inputs import arrays_entered
 from mapfold.core.summaries.keys import DATE_PARTS
 from mapfold.core.wording import unused_name
@@ -70,7 +71,7 @@ def field_name(text: str) -> str:
 def _name(item: Key | Measure, *, is_full: bool) -> str:
     field = item.path.replace(".", " ") if is_full else item.path.rpartition(".")[2]
     if isinstance(item, Measure):
-        subject = item.formula or field.lstrip("_")
+        subject = (item.formula if is_full else with_last_names(item.formula)) or field.lstrip("_")
         name = _MEASURE_NAMES[item.kind].format(subject)
         return field_name(name.removesuffix(" of ").replace("total total", "total"))
     if item.part in DATE_PARTS:

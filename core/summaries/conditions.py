@@ -12,7 +12,7 @@ from mapfold.core.javascript.literal import parse_document, parse_literal
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.query.expressions.date_reading import read_date
 from mapfold.core.summaries.choices import Summary
-from mapfold.core.summaries.conversions import SPELLINGS, kind_of
+from mapfold.core.summaries.conversions import SPELLINGS, kind_of, spellings_for
 from mapfold.core.summaries.fields import Fields
 from mapfold.core.summaries.notices import WORDS, Notice, readings, words
 from mapfold.core.summaries.querying import ORDERING, Comparison, comparisons_in, with_values
@@ -31,8 +31,13 @@ def _notice(summary: Summary, fields: Fields, comparison: Comparison) -> Notice 
     if kinds == [kind] == ["string"] and comparison.operator in ORDERING:
         return _ordered_as_text(summary, fields, comparison)
     is_read = bool(spelling) and SPELLINGS[spelling].gives == kind
-    if is_read or not kinds or kind in (*kinds, "object", "array") or kind not in WORDS:
+    if is_read or not kinds or kind not in WORDS or kind in ("object", "array"):
         return None
+    if kind in kinds:
+        texts = (value for value in fields.values(path) if type(value) is str)
+        spellings = spellings_for(texts, kind)
+        text = f"{path} holds some {words(kind)} as text, which the query passes over."
+        return Notice(text, readings(summary, path, spellings)) if spellings else None
     text = f"{path} holds {words(kinds[0])}, but the query compares it with {words(kind)}."
     if kind != "string":
         return Notice(text, readings(summary, path, fields.spellings(path, kind)))

@@ -39,6 +39,11 @@ def quoted(path: str) -> str:
     return path if re.fullmatch(_NAME, path) else f"[{path}]"
 
 
+def with_last_names(formula: str) -> str:
+    """`price * 1.2` for `item.price * 1.2`."""
+    return re.sub(_NAME, lambda path: path[0].rpartition(".")[2], formula)
+
+
 class Formula:
     """A formula's `fields`, each with the type that it needs: number, date or array.
 

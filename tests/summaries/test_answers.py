@@ -103,6 +103,12 @@ def test_text_that_is_compared_letter_by_letter_offers_the_conversion(
     assert (mended.rows, mended.behind(0, "count"), mended.notices) == ([(1,)], [1], {})
 
 
+def test_a_condition_that_misses_some_numbers_kept_as_text_says_so(either):
+    fill(either, [{"n": 20}, {"n": "30"}, {"n": "5"}])
+    asked = Question(either, query="n: {$gt: 10}")
+    assert (asked.rows, asked.after("Read as numbers").rows) == ([(1,)], [(2,)])
+
+
 def test_text_that_is_in_order_anyway_needs_no_conversion(db):
     fill(db, [{"zip": "10462", "day": "2001/02/03 10:00", "name": "Ada"}])
     query = 'zip: {$gt: "10000"}, day: {$gte: "2001/02/01"}, name: {$lt: "B"}'

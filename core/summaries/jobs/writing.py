@@ -11,7 +11,7 @@ from mapfold.core.insight.builders.elements import element_tests
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.summaries.choices import Key, Measure
-from mapfold.core.summaries.formulas import Formula
+from mapfold.core.summaries.formulas import Formula, with_last_names
 from mapfold.core.summaries.inputs import readings_of
 from mapfold.core.summaries.jobs.arithmetic import functions_for
 from mapfold.core.summaries.jobs.parts import EXACT_MEAN, EXACT_PARTS, PARTS, RECIPES, Part
@@ -195,10 +195,8 @@ class _Writer:
     def _name(self, path: str) -> str:
         """An identifier for a path: its last name, or all of them if that is not enough."""
         if path not in self._names:
-            last = path.rpartition(".")[2]
-            is_shared = " " in path or any(
-                p != path and p.rpartition(".")[2] == last for p in self._paths
-            )
+            last = with_last_names(path) if " " in path else path.rpartition(".")[2]
+            is_shared = any(p != path and p.rpartition(".")[2] == last for p in self._paths)
             letters = "".join(
                 letter if letter != "_" and f"x{letter}".isidentifier() else " "
                 for letter in (path if is_shared else last)

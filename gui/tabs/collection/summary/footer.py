@@ -47,7 +47,7 @@ class SummaryFooter(QFrame):
     def show_answer(self, answer: Answer) -> None:
         self.tally.setText(counted(answer.size, "row" if answer.columns.pivot else "group"))
         cut = f"Only the first {MOST_COLUMNS} columns are shown, and Total covers them all."
-        advice = "Click a number to see its documents."
+        advice = "Click a number to see its documents." if answer.size else ""
         self.about.setText(cut if answer.is_cut else f"{title_of(answer.summary)}. {advice}")
 
     def offer_job(self, obstacle: str) -> None:
