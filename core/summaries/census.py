@@ -9,7 +9,7 @@ from typing import Any
 from mapfold.core.database import Database
 from mapfold.core.summaries.choices import Measure, Summary
 from mapfold.core.summaries.expressions import is_null, when, working_field
-from mapfold.core.summaries.inputs import Input, arrays_entered, by_arrays
+from mapfold.core.summaries.inputs import InputRows, arrays_entered, by_arrays
 from mapfold.core.summaries.keys import ENTRY_PARTS
 from mapfold.core.summaries.measures import merging
 from mapfold.core.summaries.sources import aggregate
@@ -45,12 +45,12 @@ def take_census(database: Database, summary: Summary, watch: Watch) -> Census:
     census = Census()
     of_keys: dict[tuple[str, ...], list[Measure]] = {arrays_entered(summary, summary.keys): []}
     for measures in (of_keys | by_arrays(summary)).values():
-        rows = Input(summary, measures, keeps_empty=False, is_audited=True)
+        rows = InputRows(summary, measures, keeps_empty=False, is_audited=True)
         _count(database, summary, rows, census, watch)
     return census
 
 
-def _count(database: Database, summary: Summary, rows: Input, census: Census, watch: Watch) -> None:
+def _count(database: Database, summary: Summary, rows: InputRows, census: Census, watch: Watch) -> None:
     """Add what no earlier input has counted."""
     paths = [each.path for each in rows.readings if not (each.part or each.path in census.fields)]
     joins = [join.name for join in rows.joins if join.name not in census.matches]

@@ -15,7 +15,7 @@ from mapfold.core.summaries.choices import Summary
 from mapfold.core.summaries.conversions import SPELLINGS, kind_of, spellings_for
 from mapfold.core.summaries.fields import Fields
 from mapfold.core.summaries.notices import WORDS, Notice, readings, words
-from mapfold.core.summaries.querying import ORDERING, Comparison, comparisons_in, with_values
+from mapfold.core.summaries.querying import ORDERING, QueryOperand, comparisons_in, with_values
 
 
 def query_notices(summary: Summary, fields: Fields) -> Iterator[Notice]:
@@ -25,7 +25,7 @@ def query_notices(summary: Summary, fields: Fields) -> Iterator[Notice]:
     yield from {notice.text: notice for notice in found if notice}.values()
 
 
-def _notice(summary: Summary, fields: Fields, comparison: Comparison) -> Notice | None:
+def _notice(summary: Summary, fields: Fields, comparison: QueryOperand) -> Notice | None:
     path, kind = comparison.path, kind_of(comparison.value)
     kinds, spelling = fields.kinds(path), summary.spelling_of(path)
     if kinds == [kind] == ["string"] and comparison.operator in ORDERING:
@@ -45,7 +45,7 @@ def _notice(summary: Summary, fields: Fields, comparison: Comparison) -> Notice 
     return Notice(text, {f"Compare with {words(kinds[0])}": retyped} if retyped else {})
 
 
-def _ordered_as_text(summary: Summary, fields: Fields, comparison: Comparison) -> Notice | None:
+def _ordered_as_text(summary: Summary, fields: Fields, comparison: QueryOperand) -> Notice | None:
     """As text, "9" is above "10". Codes of one length, and dates that start alike, are in order."""
     path, _, operand = comparison
     texts = [operand, *fields.values(path)]
@@ -65,7 +65,7 @@ def _ordered_as_text(summary: Summary, fields: Fields, comparison: Comparison) -
 def _retyped(summary: Summary, path: str, kind: str) -> Summary | None:
     """The summary, with the path's texts in its query read as that type, if any can be."""
 
-    def change(comparison: Comparison) -> Any:
+    def change(comparison: QueryOperand) -> Any:
         value = comparison.value
         if comparison.path != path or type(value) is not str:
             return value

@@ -22,7 +22,7 @@ _PLAUSIBLE_SECONDS = range(10**8, 5 * 10**9)  # From 1973 to 2128.
 
 
 @dataclass(frozen=True)
-class Spelling:
+class ValueSpelling:
     """A way to read values as the type `gives`. `caption` follows "Read as"."""
 
     caption: str
@@ -39,7 +39,7 @@ def _matching(text: Any, pattern: str) -> Any:
     return {"$regexMatch": {"input": text, "regex": Regex(pattern)}}
 
 
-def _numbers(caption: str, thousands: str, point: str) -> Spelling:
+def _numbers(caption: str, thousands: str, point: str) -> ValueSpelling:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
     pattern = rf"^[-+]?({whole}([{point}]\d*)?|[{point}]\d+)([eE][-+]?\d+)?$"
 
@@ -60,10 +60,10 @@ def _numbers(caption: str, thousands: str, point: str) -> Spelling:
     def reads(value: Any) -> bool:
         return type(value) is str and bool(re.match(pattern, value.strip(_UNITS), re.ASCII))
 
-    return Spelling(caption, "number", expression, reads)
+    return ValueSpelling(caption, "number", expression, reads)
 
 
-def _dates(caption: str, order: tuple[int, int] | None) -> Spelling:
+def _dates(caption: str, order: tuple[int, int] | None) -> ValueSpelling:
     """`order` has the places of the month and the day in a doubtful date."""
 
     def expression(value: str) -> Any:
@@ -92,10 +92,10 @@ def _dates(caption: str, order: tuple[int, int] | None) -> Spelling:
             return False
         return isinstance(date, datetime) and 1500 < date.year < 2500  # Not a code of 8 digits.
 
-    return Spelling(caption, "date", expression, reads)
+    return ValueSpelling(caption, "date", expression, reads)
 
 
-def _since_1970(unit: str, per_second: int) -> Spelling:
+def _since_1970(unit: str, per_second: int) -> ValueSpelling:
     def expression(value: str) -> Any:
         milliseconds = {"$multiply": [{"$toDouble": value}, 1000 // per_second]}
         return when(has_type(value, "number"), _convert(milliseconds, "date", value), value)
@@ -105,11 +105,11 @@ def _since_1970(unit: str, per_second: int) -> Spelling:
             _PLAUSIBLE_SECONDS.start <= value / per_second < _PLAUSIBLE_SECONDS.stop
         )
 
-    return Spelling(f"{unit} since 1970", "date", expression, reads)
+    return ValueSpelling(f"{unit} since 1970", "date", expression, reads)
 
 
-def _cast(caption: str, takes: str, to: str, gives: str) -> Spelling:
-    return Spelling(
+def _cast(caption: str, takes: str, to: str, gives: str) -> ValueSpelling:
+    return ValueSpelling(
         caption,
         gives,
         lambda value: when(has_type(value, takes), _convert(value, to, value), value),
@@ -129,7 +129,7 @@ SPELLINGS = {
     "created": _cast("times of creation", "objectId", "date", "date"),
     "digits": _cast("text", "number", "string", "string"),
     "hexadecimal": _cast("text", "objectId", "string", "string"),
-    "id": Spelling(
+    "id": ValueSpelling(
         "ObjectIds",
         "objectId",
         lambda value: when(has_type(value, "string"), _convert(value, "objectId", value), value),

@@ -62,7 +62,7 @@ def arrays_entered(summary: Summary, items: Iterable[Key | Measure]) -> tuple[st
     return tuple(sorted({array for each in readings for array in enclosing(summary, each.anchor)}))
 
 
-class Input:
+class InputRows:
     """The stages that give one row for each thing that the keys and these measures take.
 
     A document whose array is empty has no key there, and is left out. One that only lacks
@@ -166,7 +166,7 @@ class Input:
 
 
 def by_arrays(summary: Summary) -> dict[tuple[str, ...], list[Measure]]:
-    """The measures that enter the same arrays, and so can share one `Input`."""
+    """The measures that enter the same arrays, and so can share one `InputRows`."""
     grouped: dict[tuple[str, ...], list[Measure]] = {}
     for measure in dict.fromkeys(summary.measures):
         grouped.setdefault(arrays_entered(summary, [*summary.keys, measure]), []).append(measure)

@@ -12,7 +12,7 @@ from mapfold.core.summaries import pivot
 from mapfold.core.summaries.choices import Summary
 from mapfold.core.summaries.columns import Columns, columns_of
 from mapfold.core.summaries.expressions import Stages, working_field
-from mapfold.core.summaries.grouping import Grouping
+from mapfold.core.summaries.grouping import GroupStages
 from mapfold.core.summaries.keys import group_label, labels_of
 from mapfold.core.summaries.measures import SHARES, finishing
 from mapfold.core.values.types import Document
@@ -20,7 +20,7 @@ from mapfold.core.values.types import Document
 
 def pipeline_of(summary: Summary) -> Stages:
     """Raises `Error` for a query, a formula or a value that cannot be read."""
-    columns, grouping = columns_of(summary), Grouping(summary)
+    columns, grouping = columns_of(summary), GroupStages(summary)
     stages = grouping.stages()
     if of_keys := key_filter(summary):
         stages.append({"$match": of_keys})

@@ -17,25 +17,25 @@ from mapfold.core.values.types import Document
 ORDERING = {"$gt", "$gte", "$lt", "$lte"}
 
 
-class Comparison(NamedTuple):
+class QueryOperand(NamedTuple):
     path: str
     operator: str
     value: Any
 
 
-def with_values(query: Any, change: Callable[[Comparison], Any], path: str = "") -> Any:
+def with_values(query: Any, change: Callable[[QueryOperand], Any], path: str = "") -> Any:
     """A query on what is at `path`, with `change` giving the value of each comparison."""
     if type(query) is not dict:
         return query
 
     def tested(at: str, test: Any) -> Any:
         return (
-            with_values(test, change, at) if is_test(test) else change(Comparison(at, "$eq", test))
+            with_values(test, change, at) if is_test(test) else change(QueryOperand(at, "$eq", test))
         )
 
     def changed(name: str, inner: Any) -> Any:
         if name in ("$eq", "$ne", *ORDERING):
-            return change(Comparison(path, name, inner))
+            return change(QueryOperand(path, name, inner))
         if name in ("$in", "$nin", "$all") and type(inner) is list:
             return [tested(path, each) for each in inner]
         if name in ("$and", "$or", "$nor") and type(inner) is list:
@@ -47,8 +47,8 @@ def with_values(query: Any, change: Callable[[Comparison], Any], path: str = "")
     return {name: changed(name, inner) for name, inner in query.items()}
 
 
-def comparisons_in(query: Document) -> list[Comparison]:
-    found: list[Comparison] = []
+def comparisons_in(query: Document) -> list[QueryOperand]:
+    found: list[QueryOperand] = []
     with_values(query, found.append)
     return found
 

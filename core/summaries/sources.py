@@ -9,7 +9,7 @@ from mapfold.core.database import Database
 from mapfold.core.summaries.choices import Measure, Summary
 from mapfold.core.summaries.columns import columns_of
 from mapfold.core.summaries.expressions import Stages
-from mapfold.core.summaries.inputs import Input
+from mapfold.core.summaries.inputs import InputRows
 from mapfold.core.summaries.keys import group_value
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -40,7 +40,7 @@ class SourceDocuments:
 
 def stages_behind(summary: Summary, measure: Measure, test: Document) -> Stages:
     """The documents that a measure took, in the groups whose `_id` passes the test."""
-    rows, named = Input(summary, [measure], keeps_empty=False), columns_of(summary).keys
+    rows, named = InputRows(summary, [measure], keeps_empty=False), columns_of(summary).keys
     keys = {name: group_value(key) for name, key in named.items()}
     if rows.joins:  # Only the ids wait for the joins.
         own = {name: keys[name] for name, key in named.items() if not summary.join_of(key.path)}
