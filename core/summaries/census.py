@@ -50,7 +50,9 @@ def take_census(database: Database, summary: Summary, watch: Watch) -> Census:
     return census
 
 
-def _count(database: Database, summary: Summary, rows: InputRows, census: Census, watch: Watch) -> None:
+def _count(
+    database: Database, summary: Summary, rows: InputRows, census: Census, watch: Watch
+) -> None:
     """Add what no earlier input has counted."""
     paths = [each.path for each in rows.readings if not (each.part or each.path in census.fields)]
     joins = [join.name for join in rows.joins if join.name not in census.matches]

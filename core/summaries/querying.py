@@ -30,7 +30,9 @@ def with_values(query: Any, change: Callable[[QueryOperand], Any], path: str = "
 
     def tested(at: str, test: Any) -> Any:
         return (
-            with_values(test, change, at) if is_test(test) else change(QueryOperand(at, "$eq", test))
+            with_values(test, change, at)
+            if is_test(test)
+            else change(QueryOperand(at, "$eq", test))
         )
 
     def changed(name: str, inner: Any) -> Any:

@@ -1,7 +1,10 @@
 """The Summarise page, and a saved summary's tab."""
 
+from dataclasses import replace
+
 import pytest
 
+from mapfold.gui.tabs.collection.summary.tab import SummaryTab
 from tests.gui.summarising import Analyst
 from tests.gui.user import click, pick, place_of, retype, rows
 
@@ -120,6 +123,14 @@ def test_it_opens_as_a_job_only_where_the_rows_are_the_same(user, analyst):
     assert "drop groups" in analyst.page.footer.as_job.toolTip()
 
 
+def test_it_opens_as_a_pipeline(user, analyst):
+    expected = [[name, str(count)] for name, count in analyst.rows]
+    analyst.push("Open as pipeline")
+    user.settle()
+    assert user.code.startswith("db.student_scores.aggregate([")
+    assert user.run() == expected
+
+
 def test_choices_outlast_a_restart(user, analyst):
     analyst.top(1)
     expected = analyst.answer
@@ -155,3 +166,12 @@ def test_a_saved_summary_follows_renames_and_is_deleted(user, saved):
     assert Analyst(user).answer == expected
     user.right_click("Classes", "Delete")
     assert "Classes" not in [*user.titles, *user.workspace.jobs.all()]
+
+
+def test_a_summary_whose_text_was_changed_opens_as_a_script(user, saved):
+    job = user.workspace.jobs.named(NAME)
+    user.workspace.jobs.save(replace(job, text=job.text.replace("$class", "$year")))
+    user.choose("View", "Refresh")
+    user.open(NAME)
+    assert not isinstance(user.tab, SummaryTab)
+    assert "$year" in user.code
