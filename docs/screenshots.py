@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication
 
 import mapfold
 from mapfold.core.connections import Connection
+from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
@@ -26,6 +27,7 @@ from mapfold.gui.connections.dialog import ConnectionDialog
 from mapfold.gui.samples import add_samples
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.job.tab import JobTab
+from mapfold.gui.tabs.opening import add_script
 from mapfold.gui.transfer.dialog import ImportDialog
 from mapfold.gui.window import Window
 
@@ -38,6 +40,19 @@ Zoë Martin;01000;Bourg-en-Bresse;1.204,50;14.01.2025;true
 Jürgen Weiß;04109;Leipzig;87,00;03.02.2025;false
 Inês Costa;08001;Barcelona;;21.02.2025;true
 Åsa Lind;11120;Stockholm;310,25;09.03.2025;true
+"""
+PIPELINE = """var LEAST = 20;
+
+db.orders.aggregate([
+  {$match: {total: {$gte: LEAST}}},
+  // {$match: {status: "paid"}},
+  {$group: {
+    _id: "$region",
+    orders: {$sum: 1},
+    revenue: {$sum: "$total"}
+  }},
+  {$sort: {revenue: -1}}
+]);
 """
 
 
@@ -62,6 +77,14 @@ def workspace_scenes(window: Window, scratch: Path) -> Scenes:
     counts.insights.translate()
     yield "translate", "light"
 
+    window.tabs.discard(window.tabs.current)
+    pipeline = add_script(window.tabs, Script(PIPELINE), title="Revenue by region")
+    settle(window)
+    pipeline.go_to_line(6)
+    yield "pipeline", "light"
+
+    window.tabs.discard(pipeline)
+    window.tabs.setCurrentWidget(counts)
     edit(counts, "Array.sum(values)", "values.length")
     counts.run()
     settle(window)

@@ -32,7 +32,7 @@ class ActionSpec:
 
 class Action(Enum):
     NEW_JOB = ActionSpec("&New job", "plus", ("Ctrl+N",))
-    NEW_PIPELINE = ActionSpec("New &pipeline", "pipe", ("Ctrl+Alt+N",))
+    NEW_PIPELINE = ActionSpec("New &pipeline", "pipe", ("Ctrl+Shift+G",))
     SUMMARISE = ActionSpec("&Summarise", "sigma", ("Ctrl+Shift+N",))
     NEW_WORKSPACE = ActionSpec("New wor&kspace…")
     OPEN_WORKSPACE = ActionSpec("Open works&pace…", keys=("Ctrl+Shift+O",))

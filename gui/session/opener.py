@@ -17,8 +17,8 @@ from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
 from mapfold.gui.tabs.collection.tab import CollectionTab
-from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.tabs.opening import add_script, open_scripts
+from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets import file_dialogs
 

@@ -15,7 +15,11 @@ ORDERS = """_id,region,status,total,items.0.sku,items.0.n
 3,North,paid,25,tea,3
 4,North,open,5,cup,1
 """
-JOBS = {name: code for name, code in blocks("js").items() if ".mapReduce(" in code}
+JOBS = {
+    name: code
+    for name, code in blocks("js").items()
+    if re.search(r"\.(mapReduce|aggregate)\(", code)
+}
 PROGRAMS = {name: code for name, code in blocks("python").items() if "import mapfold" in code}
 COMMANDS = [line for code in blocks("sh").values() for line in re.findall(r"(?m)^mapfold .*", code)]
 # `serve` runs until it is stopped; tests/wire starts it.

@@ -99,6 +99,8 @@ def test_literals_keep_their_digits_and_their_order():
     assert (job.collection, job.stages[0]) == ("stats", {"$match": {"n": Int64(2**53 + 1)}})
     assert list(job.stages[1]["$sort"]) == ["b", "2"]
     assert list(job_in("db.c.find().sort({b: 1, 2: 1})").command()["sort"]) == ["b", "2"]
+    pattern = {"$match": {"a": {"$regex": "x", "$options": "ix", "$ne": "y"}}}
+    assert job_in(f"db.c.aggregate([{pattern}])").stages == [pattern]
     changed = job_in("var p = [{$limit: 1}];\np[0].$limit = 2;\ndb.c.aggregate(p)")
     assert changed.stages == [{"$limit": 2}]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.translate.languages.layout import Group, Notation
 from mapfold.core.translate.languages.request import Request, is_index
-from mapfold.core.values.types import milliseconds, regex_options, subtype_of, type_name
+from mapfold.core.values.types import INT32, milliseconds, regex_options, subtype_of, type_name
 
 _NEW = "new \\MongoDB\\BSON\\"
 
@@ -35,10 +35,17 @@ def _document(document: dict[str, Any]) -> Group:
     return Group("(object) [" if is_ambiguous else "[", pairs, "]")
 
 
+def _long(number: int) -> str:
+    """The driver sends an integer as a long only if it is too large for an int."""
+    if int(number) in INT32:
+        return f"{_NEW}Int64({int(number)})"
+    return "PHP_INT_MIN" if number == -(2**63) else str(int(number))
+
+
 _SCALARS: dict[str, Callable[[Any], str]] = {
     "string": _quoted,
     "double": lambda number: repr(number).replace("inf", "INF").replace("nan", "NAN"),
-    "long": lambda number: f"{_NEW}Int64('{int(number)}')",
+    "long": _long,
     "decimal": lambda number: f"{_NEW}Decimal128('{number}')",
     "objectId": lambda identifier: f"{_NEW}ObjectId('{identifier}')",
     "date": lambda date: f"{_NEW}UTCDateTime({milliseconds(date)})",

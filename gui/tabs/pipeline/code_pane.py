@@ -87,11 +87,11 @@ class PipelinePane(ScriptPane):
                 if position == chooser.count():
                     chooser.addTab("")
                 error = failing.get(stage.index) if stage.is_on else None
-                icon = QIcon() if stage.is_on else theme.icon("eye-off-outline", "faint")
-                text = caption(stage) if stage.is_on else shortened(stage.name, _NAME_LENGTH)
                 tip = error.message if error else "" if stage.is_on else "Switched off"
-                chooser.setTabText(position, without_mnemonic(text))
-                chooser.setTabIcon(position, theme.icon("close-circle", "error") if error else icon)
+                chooser.setTabText(position, without_mnemonic(caption(stage)))
+                chooser.setTabIcon(
+                    position, theme.icon("close-circle", "error") if error else QIcon()
+                )
                 chooser.setTabToolTip(position, tip and tooltip(tip))
             chooser.setCurrentIndex(self.stages.position)
         self.navigator.setVisible(self._document.kind == "pipeline")

@@ -37,6 +37,7 @@ class PlanPage(QWidget):
         )
         self.details = CodeEditor("Plan", parent=self)
         self.details.setReadOnly(True)
+        self.details.setLineWrapMode(CodeEditor.LineWrapMode.WidgetWidth)
         self._content = QWidget()
         words = frame("views", column(self.summary, self.advice, gap=2))
         self._content.setLayout(column(words, self.details, grow=self.details))

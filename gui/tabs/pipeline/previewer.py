@@ -41,6 +41,7 @@ class Previewer(QObject):
 
     def __init__(self, state: WindowState, document: ScriptDocument, stages: Stages) -> None:
         super().__init__(document)
+        self._is_active = False
         self.answered: Question | None = None
         self.preview: StagePreview | None = None
         self.failure: Error | None = None  # What kept it from giving any, such as Stop.
@@ -99,6 +100,11 @@ class Previewer(QObject):
 
         self._document.when_evaluated(begin)
 
+    def set_active(self, is_active: bool) -> None:
+        """A tab that is out of sight previews nothing."""
+        self._is_active = is_active
+        self._pause.start()
+
     def ask_again(self) -> None:
         self._asked = self._planned = None
         self._ask()
@@ -118,7 +124,7 @@ class Previewer(QObject):
     def _ask(self) -> None:
         self._pause.stop()
         job, question, database = self._stages.job, self.question, self._document.database
-        if job and not self.is_waiting and not self._document.lacks_input:
+        if job and self._is_active and not self.is_waiting and not self._document.lacks_input:
             if job != self._planned:
                 self._planned, self._mistake = job, None
                 self._planning.abandon()

@@ -12,7 +12,8 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.pipelines.job import is_output, name_of
 from mapfold.core.jobs.pipelines.preview import Side, StagePreview
 from mapfold.core.wording import counted
-from mapfold.gui.actions import Action
+from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.documents.bar import MODES
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.pipeline.previewer import Previewer, Question
@@ -38,7 +39,11 @@ class SideView(DocumentView):
         self.setAccessibleName(title)
         self.add_control(self.extent)
         self.add_control(label(title, "strong"))
+        self.finder.hide()  # It would search only the first documents, and take the count's room.
         self._side: Side | None = None
+
+    def enabled_actions(self) -> Handlers:
+        return {each: call for each, call in super().enabled_actions().items() if each in MODES}
 
     def show_side(self, side: Side, if_empty: str, *, is_sample: bool) -> None:
         shown = f"first {len(side.documents):,} of " * (len(side.documents) < side.count)

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
@@ -91,6 +92,12 @@ class PipelineTab(ScriptTab):
     def refresh(self) -> None:
         super().refresh()
         self.previewer.ask_again()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.previewer.set_active(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.previewer.set_active(False)
 
     def _own_actions(self) -> Handlers:
         handlers: dict[Action, Callable[[], object]] = {
