@@ -36,6 +36,11 @@ class ValuesText(NamedTuple):
     text: str
     marks: int = 0
 
+    @classmethod
+    def of(cls, text: str, keeps_types: bool) -> ValuesText:
+        text, is_typed = with_types(text) if keeps_types else (text, False)
+        return cls("typed" if is_typed else "tagged", text, text.count('"$'))
+
 
 class Loader:
     """The loading of one worker's batches. `fields` grows if map asks for others."""
@@ -107,13 +112,12 @@ class Loader:
         return self._described(text, name)
 
     def _described(self, text: str, name: str | None = None) -> ValuesText:
-        if marks := text.count('"$'):
-            self.met_stored_code = self.met_stored_code or '{"$code":' in text
-        if "{" in text and _may_be_emitted(self._plan.emitted_fields, name, text):
-            text, is_typed = with_types(text)
-            if is_typed:
-                return ValuesText("typed", text)
-        return ValuesText("tagged", text, marks)
+        if "{" not in text:
+            return ValuesText("tagged", text)
+        values = ValuesText.of(text, _may_be_emitted(self._plan.emitted_fields, name, text))
+        if values.marks and '{"$code":' in text:
+            self.met_stored_code = True
+        return values
 
 
 def _may_be_emitted(emitted: Fields, column: str | None, text: str) -> bool:

@@ -13,8 +13,9 @@ import orjson
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with_types
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
 from mapfold.core.mapreduce.blame import at_key, too_many_values
+from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.shuffle import Groups, KeyRange
 from mapfold.core.mapreduce.task import Order
 from mapfold.core.values.stored import decode, encode
@@ -107,7 +108,7 @@ class Reducer:
         return Reduced(len(keys), calls, text, finalize_time=perf_counter() - start)
 
     def _load_keys(self, keys: list[str]) -> None:
-        self._js.run("loadKeys", *with_types(f"[{','.join(keys)}]"))
+        self._js.run("loadKeys", *ValuesText.of(f"[{','.join(keys)}]", keeps_types=True))
 
     @contextmanager
     def _naming(self, keys: list[str]) -> Iterator[None]:

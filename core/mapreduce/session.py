@@ -11,6 +11,7 @@ from typing import Any
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.log_text import LogOrigin
+from mapfold.core.mapreduce.emit_sites import EmitSites
 from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.mapper import Mapper
 from mapfold.core.mapreduce.ranking import SortedRun, ranking_of, sorted_run
@@ -26,7 +27,9 @@ class Session:
         self._plan = plan
         services: dict[str, Callable[..., Any]]
         services = {"origin": self._origin, "wholeDocuments": self._whole_documents}
-        self._js = js = Interpreter("engine", heap_mb=heap_mb, services=services)
+        sites = EmitSites(functions.map if plan.packs else "", has_values=not plan.fold)
+        js = Interpreter("engine", heap_mb=heap_mb, services=services, extra_edits=sites.edits)
+        self._js = js
         self._mapper = Mapper(js, plan, heap_mb)
         self._reducer = Reducer(js, functions, plan.order, heap_mb)
         js.define(functions.variables)
@@ -40,6 +43,7 @@ class Session:
             plan.order is Order.RESTORED,
             self._mapper.piece_length,
         )
+        js.run("makeSites", sites.text, plan.order is Order.RESTORED)
         if plan.order is not Order.FOLLOWED:
             js.run("keepSpellings")
         self.rank = ranking_of

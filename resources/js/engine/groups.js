@@ -18,8 +18,8 @@ const packingCollector = (isRanked) => ({
   emit(key, value) {
     if (--currentCall.emitsLeft < 0) throw emitError(2);
     const tokens = byPrimitive.get(key) ?? groupOf(key);
-    let length = tokens.length;
-    if (length > pieceLength) (tokens.earlier ??= []).push(tokens.splice((length = 0)));
+    if (tokens.length > pieceLength) endPiece(tokens);
+    const length = tokens.length;
     try {
       if (isRanked) tokens.push(rankOfDocument());
       pack(value, tokens, 0);
@@ -36,6 +36,11 @@ const packingCollector = (isRanked) => ({
   },
   clear() {},
 });
+
+function endPiece(tokens) {
+  (tokens.earlier ??= []).push(tokens.slice());
+  tokens.length = 0;
+}
 
 entryPoints.compileJob = (sourcesText, foldText, skips, packs, isRanked, length) => {
   const fold = parseJson(foldText);

@@ -1,17 +1,27 @@
 // Finding the group of an emitted key.
 
 const MOST_BRANCHES = 2 ** 16;
+const MOST_TREES = 64;
 
 let keyTexts = [];
 const byPrimitive = new Map();
 const byIdentity = new Map();
 
-// Quicker ways to some of the latter: for dates and the like, and for compound keys, which tend to
-// have the same few fields. A tree with a level for each field beats making an identity.
-const byStandIn = new Map();
+// Quicker ways to some of the latter. Compound keys tend to have the same few fields, and a tree
+// with a level for each beats making an identity.
+const keyTrees = [];
+let branchCount = 0;
+const findersByLastName = new Map();
+const typedKeys = newKeyTree();
 const standIns = new Map();
-const byFields = { names: null, tree: new Map(), branches: 0 };
-const NEGATIVE_ZERO = {};
+const [NEGATIVE_ZERO, UNKNOWN] = [{}, {}];
+
+const foundKey = { group: undefined }; // What emit is given if the key's group is known already.
+
+function newKeyTree() {
+  keyTrees.push(new Map());
+  return keyTrees.at(-1);
+}
 
 // Of equal keys, such as 1 and NumberLong(1), the first stands. Where documents come out of order
 // that is not known, so each spelling gets a group, and Python sees whether any two are equal.
@@ -19,49 +29,60 @@ let keepsSpellings = false;
 
 entryPoints.keepSpellings = () => void (keepsSpellings = true);
 
-/** One object for all dates, or all values of BSON's own types, that are alike. Otherwise undefined. */
-function standInFor(value) {
+/** What stands for an object or a zero in a tree: one thing for all dates, or BSON values, that are alike. */
+function keyPart(value) {
+  if (!value) return value === 0 && 1 / value < 0 ? NEGATIVE_ZERO : value;
   const name = value[STORED] ?? (value instanceof NativeDate ? value.getTime() : undefined);
-  let standIn = standIns.get(name);
-  if (standIn === undefined && name !== undefined && standIns.size < MOST_BRANCHES) standIns.set(name, (standIn = {}));
-  return standIn;
+  const standIn = standIns.get(name);
+  if (standIn !== undefined) return standIn;
+  return name === undefined || standIns.size > MOST_BRANCHES ? UNKNOWN : standIns.set(name, {}).get(name);
+}
+
+function addToTree(tree, parts, group) {
+  if (parts.includes(UNKNOWN)) return group;
+  const last = parts.length - 1;
+  for (let i = 0; i < last; i++) {
+    if (!tree.has(parts[i])) {
+      if (branchCount++ > MOST_BRANCHES) return group;
+      tree.set(parts[i], new Map());
+    }
+    tree = tree.get(parts[i]);
+  }
+  tree.set(parts[last], group);
+  return group;
 }
 
 /** For a key that `byPrimitive` lacks. */
 function groupOf(key) {
+  if (key === foundKey) return foundKey.group;
   if (typeof key !== "object" || key === null) return groupOfAny(key);
-  if (key.constructor !== Object) return groupOfTyped(key);
-  if (keepsSpellings && otherTyped.has(key)) return groupOfAny(key);
-  const names = namesOf(key);
-  const usual = (byFields.names ??= names);
-  const last = names.length - 1;
-  if (last < 0 || last !== usual.length - 1) return groupOfAny(key);
-  let node = byFields.tree;
-  for (let i = 0; i <= last; i++) {
-    const name = usual[i];
-    if (names[i] !== name) return groupOfAny(key);
-    let item = key[name];
-    if (typeof item === "object") {
-      if (item !== null && (item = standInFor(item)) === undefined) return groupOfAny(key);
-    } else if (item === 0 && 1 / item < 0) item = NEGATIVE_ZERO;
-    let next = node.get(item);
-    if (next === undefined) {
-      if (i < last && byFields.branches++ > MOST_BRANCHES) return groupOfAny(key);
-      node.set(item, (next = i === last ? groupOfAny(key) : new Map()));
-    }
-    node = next;
+  if (key.constructor !== Object) {
+    const part = keyPart(key);
+    return typedKeys.get(part) ?? addToTree(typedKeys, [part], groupOfAny(key));
   }
-  return node;
+  const names = namesOf(key);
+  const find = findersByLastName.get(names[names.length - 1]) ?? finderFor(names);
+  return (keepsSpellings && otherTyped.has(key) ? undefined : find?.(key, names)) ?? groupOfAny(key);
 }
 
-function groupOfTyped(key) {
-  const standIn = standInFor(key);
-  let group = byStandIn.get(standIn);
-  if (group === undefined) {
-    group = groupOfAny(key);
-    if (standIn) byStandIn.set(standIn, group);
-  }
-  return group;
+/** A function that gives the group of a key, if it has these names. */
+function finderFor(names) {
+  if (!names.length || names.length > MOST_FIELDS || findersByLastName.size >= MOST_TREES) return undefined;
+  const leaves = names.map((_, i) => `k${i}`);
+  const code = `(key, names) => {
+    if (!(${areItems("names", names)})) return;
+    var ${names.map((name, i) => `k${i} = key[${toJson(name)}]`)};
+    return ${lookupCode(leaves, "key")};
+  }`;
+  const find = generated(code, { tree: newKeyTree(), keyPart, addToTree, groupOfAny });
+  findersByLastName.set(names.at(-1), find);
+  return find;
+}
+
+/** Code that finds the group of a key in `tree`, by the variables that hold its leaves. */
+function lookupCode(leaves, key) {
+  const parts = leaves.map((k) => `typeof ${k} === "object" || ${k} === 0 ? keyPart(${k}) : ${k}`);
+  return `tree${parts.map((part) => `?.get(${part})`).join("")} ?? addToTree(tree, [${parts}], groupOfAny(${key}))`;
 }
 
 /** The group of a key, by BSON's equality: 1, NumberLong(1) and NumberDecimal("1.0") share one. */
@@ -81,8 +102,8 @@ function groupOfAny(key) {
 entryPoints.takeKeyLines = () => {
   keyTexts.push(""); // So that every line ends.
   const lines = keyTexts.join("\n");
-  for (const index of [byPrimitive, byIdentity, byStandIn, standIns, byFields.tree]) index.clear();
-  byFields.branches = 0;
+  for (const index of [byPrimitive, byIdentity, standIns, ...keyTrees]) index.clear();
+  branchCount = 0;
   keyTexts = [];
   return lines;
 };

@@ -29,14 +29,18 @@ const packAsText = (value, tokens, depth) => tokens.push(STORED_TEXT, store(snap
 function packArray(items, tokens, depth) {
   const count = items.length;
   tokens.push(ARRAY, count);
-  for (let i = 0; i < count; i++) pack(items[i], tokens, depth + 1);
+  for (let i = 0; i < count; i++) {
+    const item = items[i];
+    if (typeof item === "string") tokens.push(item);
+    else pack(item, tokens, depth + 1);
+  }
 }
 
 function packObject(object, tokens, depth) {
   if (inStoredOrder.has(object)) return packAsText(object, tokens, depth);
   const names = namesOf(object);
   let integers = otherTyped.get(object);
-  if (layoutsByLastName.get(names[names.length - 1])?.(object, names, integers, tokens, depth)) return;
+  if (packersByLastName.get(names[names.length - 1])?.(object, names, integers, tokens, depth)) return;
   const isUnusual = names[0] === "$ref" || names.includes("__proto__") || object[STORED] !== undefined;
   if (isUnusual) return packAsText(object, tokens, depth);
   if (packByLayout(object, names, integers, tokens, depth)) return;

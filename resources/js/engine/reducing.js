@@ -3,9 +3,9 @@
 let keys = [];
 let groups = []; // Each key's values, and then its result.
 
-entryPoints.loadKeys = (text, typed) => {
+entryPoints.loadKeys = (form, text, marks) => {
   enterStage("reduce");
-  keys = load(text, typed);
+  keys = FORMS[form].read(text, marks);
 };
 
 /** For groups that never left this context. */

@@ -53,26 +53,34 @@ function snapshot(value, depth) {
   if (value === null) return null;
   if (depth >= MAX_DEPTH) throw tooDeep();
   if (value.constructor !== Object) {
-    if (isArray(value)) return Array.from(value, (item) => snapshot(item, depth + 1));
+    if (isArray(value)) return snapshotOfArray(value, depth);
+    if (value instanceof NativeDate && value[STORED] === undefined) return new NativeDate(value.getTime() || 0);
     if (!isPlain(value)) {
       if (value instanceof NumberInt) return value.valueOf();
-      if (value instanceof ObjectId) return objectIdFrom(value[STORED]);
-      const isPlainDate = value instanceof Date && value[STORED] === undefined;
-      return isPlainDate ? new NativeDate(value.getTime() || 0) : load(store(value), false);
+      return value instanceof ObjectId ? objectIdFrom(value[STORED]) : load(store(value), false);
     }
     refuseCollections(value);
   }
   let ints = otherTyped.get(value);
   const copy = inStoredOrder.has(value) ? objectOf(Object.entries(value)) : { ...value };
-  for (const name in copy) {
-    const item = copy[name];
+  const names = namesOf(copy);
+  for (let i = 0; i < names.length; i++) {
+    const item = copy[names[i]];
     if (typeof item !== "number" && typeof item !== "string") {
-      if (!Object.hasOwn(copy, name)) continue;
-      if (item instanceof NumberInt) ints = [...(ints ?? []), name];
-      copy[name] = snapshot(item, depth + 1);
+      if (item instanceof NumberInt) ints = [...(ints ?? []), names[i]];
+      copy[names[i]] = snapshot(item, depth + 1);
     }
   }
   if (copy.$ref !== undefined) markReference(copy);
   if (ints !== undefined) otherTyped.set(copy, ints.filter((name) => copy[name] === (copy[name] | 0)));
+  return copy;
+}
+
+function snapshotOfArray(items, depth) {
+  const copy = [];
+  for (let i = 0; i < items.length; i++) {
+    const item = items[i];
+    copy.push(typeof item === "number" || typeof item === "string" ? item : snapshot(item, depth + 1));
+  }
   return copy;
 }

@@ -36,8 +36,30 @@ const FILLER = String.raw`(?:[\s(){};]|=>|return\b|void 0;|["']use strict["']|//
 const SUBTRACTION = new RegExp(String.raw`^[\w$\s]*\(\s*([\w$]+)\s*,\s*([\w$]+)${FILLER}(?:\1\s*-\s*\2|\2\s*-\s*\1)${FILLER}$`);
 const { toString: sourceOf } = Function.prototype;
 
+const subtractions = new Map(); // Whether each comparator's text is one.
+const MANY_NUMBERS = 24;
+
+function isSubtraction(compare) {
+  const source = sourceOf.call(compare);
+  if (!subtractions.has(source)) subtractions.set(source, plainExec.call(SUBTRACTION, source) !== null);
+  return subtractions.get(source);
+}
+
+/** Any sort agrees on numbers, bar NaN and -0. Undefined if there is anything else. */
+function sortedNumbers(list, compare) {
+  for (let i = 0; i < list.length; i++) {
+    const item = list[i];
+    if (typeof item !== "number" || !(item || 1 / item > 0)) return undefined;
+  }
+  const sign = compare(2, 1); // Its text may lack a `return`.
+  const sorted = sign ? nativeTypedSort.call(new Float64Array(list)) : undefined;
+  return sign < 0 ? sorted.reverse() : sorted;
+}
+
 function sortedItems(list, compare) {
-  const subtracts = list.length > 3 && plainExec.call(SUBTRACTION, sourceOf.call(compare));
+  const subtracts = list.length > 3 && isSubtraction(compare);
+  const numbers = subtracts && list.length >= MANY_NUMBERS && isArray(list) && sortedNumbers(list, compare);
+  if (numbers) return numbers;
   if (!includes.call(list, undefined)) return mergeSort(slice.call(list), compare, subtracts ? 3 : undefined);
   const items = filter.call(list, () => true);
   if (!subtracts) return mergeSort(items, (a, b) => b !== undefined && (a === undefined || compare(a, b)));
@@ -48,6 +70,7 @@ function sortedItems(list, compare) {
 provide(Array.prototype, {
   sort(compare) {
     if (typeof compare !== "function") return nativeSort.call(this, compare);
+    if (this.length < 2) return this;
     const items = sortedItems(this, compare);
     const count = items.length;
     for (let i = 0; i < count; i++) this[i] = items[i];
@@ -110,7 +133,10 @@ provide(Function.prototype, {
 // core/javascript/runtime/instrumentation.py turns a call that spreads its arguments into calls of these.
 const receivers = [];
 Object.assign(hooks, {
-  spread: (callee, isOptional, self) => (isOptional && callee == null ? undefined : (values) => applyAll(callee, self, values)),
+  spread(callee, isOptional, self) {
+    if (isOptional && callee == null) return undefined;
+    return (values) => (values.length > ARGUMENTS_AT_ONCE ? applyAll : applyNatively)(callee, self, values);
+  },
   receiver: (self) => (receivers.push(self), self),
   spreadMethod(callee, isOptional) {
     const self = receivers.pop();
@@ -130,10 +156,36 @@ provide(Math, {
 provide(String.prototype, {
   /** MongoDB's engine has no locales, and subtracts the first code units that differ. */
   localeCompare(other) {
-    const [left, right] = [`${this}`, `${other}`];
+    const left = typeof this === "string" ? this : `${this}`;
+    const right = typeof other === "string" ? other : `${other}`;
+    if (left === right) return 0;
     let at = 0;
     while (at < left.length && left[at] === right[at]) at++;
     return left.charCodeAt(at) - right.charCodeAt(at) || left.length - right.length;
+  },
+});
+
+// QuickJS compiles a pattern again for each split, and then tries it at each place in turn. If the
+// pattern captures nothing and never matches empty text, marking its matches is far quicker.
+const { [Symbol.split]: nativeSplit, [Symbol.replace]: nativeReplace } = RegExp.prototype;
+const MAY_CAPTURE_OR_BE_EMPTY = /[($]|\\[bB]|(?<!\[)\^/;
+const MOST_SEPARATORS = 256;
+const separators = new Map(); // By source: the same pattern with the g flag, or null.
+
+function separatorLike(pattern) {
+  const { source } = pattern;
+  if (!separators.has(source) && separators.size < MOST_SEPARATORS) {
+    const isSimple = !plainExec.call(MAY_CAPTURE_OR_BE_EMPTY, source) && !plainExec.call(new RegExp(source), "");
+    separators.set(source, isSimple ? new RegExp(source, "g") : null);
+  }
+  return separators.get(source);
+}
+
+defineProperty(RegExp.prototype, Symbol.split, {
+  value(text, limit) {
+    const isUsual = typeof text === "string" && limit === undefined && this.exec === plainExec && "g".includes(this.flags);
+    const separator = isUsual && !text.includes("\0") && separatorLike(this);
+    return separator ? nativeReplace.call(separator, text, "\0").split("\0") : nativeSplit.call(this, text, limit);
   },
 });
 

@@ -25,15 +25,21 @@ const rememberedDates = new Map();
 function parseDate(text) {
   let time = rememberedDates.get(text);
   if (time !== undefined) return time;
-  if (matchOf(USUAL_TIME, text)) return parseNatively(text.endsWith("Z") ? text : `${text}Z`);
+  if (matchOf(USUAL_TIME, text)) return usualTime(text);
   if (matchOf(USUAL_AMERICAN, text)) time = parseNatively(`${text} GMT`);
   else {
     const parts = matchOf(STANDARD_DATE, text);
     time = parts ? standardTime(parts) : NaN;
     if (time !== time) time = new LooseDate(text).time();
   }
-  if (rememberedDates.size < MOST_REMEMBERED_DATES && text.length < 100) rememberedDates.set(text, time);
+  rememberTime(rememberedDates, text, time);
   return time;
+}
+
+const usualTime = (text) => parseNatively(text.endsWith("Z") ? text : text + "Z");
+
+function rememberTime(times, text, time) {
+  if (times.size < MOST_REMEMBERED_DATES && text.length < 100) times.set(text, time);
 }
 
 function standardTime([, year, month = 1, day = 1, hour = 0, minute = 0, second = 0, fraction, sign, hours = 0, minutes = 0]) {

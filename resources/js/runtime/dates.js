@@ -20,9 +20,9 @@ const UtcDate = function Date(value) {
   if (!new.target) return String(new NativeDate(NativeDate.now()));
   const count = arguments.length;
   let time = value;
-  if (count !== 1) time = count ? Reflect.apply(UTC, null, arguments) : NativeDate.now();
+  if (count !== 1) time = count ? applyNatively(UTC, null, arguments) : NativeDate.now();
   else if (typeof value !== "number") time = timeFrom(value);
-  return new.target === globalThis.Date ? new NativeDate(time) : Reflect.construct(NativeDate, [time], new.target);
+  return new.target === UtcDate || new.target === globalThis.Date ? new NativeDate(time) : Reflect.construct(NativeDate, [time], new.target);
 };
 UtcDate.prototype = NativeDate.prototype;
 provide(UtcDate, { UTC, now: NativeDate.now, parse: (text) => parseDate(`${text}`) });

@@ -245,14 +245,24 @@ const ISO_DATE =
 
 function ISODate(text) {
   if (text === undefined) return new Date();
+  let time = rememberedIsoDates.get(text);
+  if (time === undefined) {
+    time = matchOf(USUAL_TIME, text) ? usualTime(`${text}`) : isoTime(text);
+    if (typeof text === "string") rememberTime(rememberedIsoDates, text, time);
+  }
+  return new NativeDate(time);
+}
+
+const rememberedIsoDates = new Map();
+
+function isoTime(text) {
   const match = matchOf(ISO_DATE, text);
   if (!match) throw new Error(`${tojson(text)} is not an ISO date, such as "2025-01-31T12:00Z"`);
   const [, year, month, day, hour = 0, minute = 0, second = 0, sign, hours = 0, minutes = 0] = match;
   const offset = (sign === "-" ? -1 : 1) * (hours * 60 + Number(minutes));
   const date = new NativeDate(0);
   date.setUTCFullYear(year, month - 1, day);
-  date.setUTCHours(hour, minute - offset, 0, Math.round(second * 1000));
-  return date;
+  return date.setUTCHours(hour, minute - offset, 0, Math.round(second * 1000));
 }
 
 for (const type of [NumberInt, NumberLong, RegExp]) type.prototype.tojson = ownText;
