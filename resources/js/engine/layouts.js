@@ -74,7 +74,11 @@ function widerLayout(earlier, shape, seen) {
 function packingCode({ tag, shape, kinds }, tokens, depth) {
   const leaves = depthsIn(shape).map((below, i) => ({ x: `x${i}`, below, isAny: kinds[i] === "any", token: same, ...KINDS[kinds[i]] }));
   const own = leaves.filter(({ isAny }) => !isAny).map(({ x, token }) => token(x));
-  const others = leaves.filter(({ isAny }) => isAny).map(({ x, below }) => `pack(${x}, ${tokens}, ${depth} + ${below});`);
+  const others = leaves.filter(({ isAny }) => isAny).map(({ x, below }, i, all) => {
+    const packing = `{ ${i + 1 < all.length ? `var start = ${tokens}.length;` : ""} pack(${x}, ${tokens}, ${depth} + ${below}); }`;
+    if (all[i - 1]?.below !== below) return packing;
+    return `if (${x} === ${all[i - 1].x} && typeof ${x} === "object") ${tokens}.push(${AGAIN}, ${tokens}.length - start); else ${packing}`;
+  });
   return {
     test: ["true", ...leaves.map(({ x, holds }) => holds(x))].join("&&"),
     pushes: `${tokens}.push(${[tag, ...own]}); ${others.join("")}`,

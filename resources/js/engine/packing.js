@@ -3,7 +3,7 @@
 //
 // Text, a boolean or null is its own token. Any other value is a number, its tag, and then its parts.
 
-const [NUMBER, DATE, OBJECT_ID, ARRAY, OBJECT, STORED_TEXT, UNDEFINED, FIRST_LAYOUT] = Array(8).keys();
+const [NUMBER, DATE, OBJECT_ID, ARRAY, OBJECT, STORED_TEXT, UNDEFINED, AGAIN, FIRST_LAYOUT] = Array(9).keys();
 
 const cursor = { at: 0 }; // The next token to unpack.
 
@@ -69,11 +69,21 @@ const unpackers = [
   unpackObject,
   (tokens) => load(tokens[cursor.at++], true),
   () => undefined,
+  unpackAgain,
 ];
 
 function unpack(tokens) {
   const token = tokens[cursor.at++];
   return typeof token === "number" ? unpackers[token](tokens) : token;
+}
+
+/** A second copy of the value that starts so many tokens back, as in `{least: v, most: v}`. */
+function unpackAgain(tokens) {
+  const next = cursor.at + 1;
+  cursor.at -= 1 + tokens[cursor.at];
+  const value = unpack(tokens);
+  cursor.at = next;
+  return value;
 }
 
 function unpackArray(tokens) {

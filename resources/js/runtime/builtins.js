@@ -165,30 +165,6 @@ provide(String.prototype, {
   },
 });
 
-// QuickJS compiles a pattern again for each split, and then tries it at each place in turn. If the
-// pattern captures nothing and never matches empty text, marking its matches is far quicker.
-const { [Symbol.split]: nativeSplit, [Symbol.replace]: nativeReplace } = RegExp.prototype;
-const MAY_CAPTURE_OR_BE_EMPTY = /[($]|\\[bB]|(?<!\[)\^/;
-const MOST_SEPARATORS = 256;
-const separators = new Map(); // By source: the same pattern with the g flag, or null.
-
-function separatorLike(pattern) {
-  const { source } = pattern;
-  if (!separators.has(source) && separators.size < MOST_SEPARATORS) {
-    const isSimple = !plainExec.call(MAY_CAPTURE_OR_BE_EMPTY, source) && !plainExec.call(new RegExp(source), "");
-    separators.set(source, isSimple ? new RegExp(source, "g") : null);
-  }
-  return separators.get(source);
-}
-
-defineProperty(RegExp.prototype, Symbol.split, {
-  value(text, limit) {
-    const isUsual = typeof text === "string" && limit === undefined && this.exec === plainExec && "g".includes(this.flags);
-    const separator = isUsual && !text.includes("\0") && separatorLike(this);
-    return separator ? nativeReplace.call(separator, text, "\0").split("\0") : nativeSplit.call(this, text, limit);
-  },
-});
-
 // Older code reads RegExp.$1 and its kin, which QuickJS lacks. Keeping them slows every match, so
 // that starts only once some code may read one.
 const MAY_READ_LAST_MATCH = /(?<!instanceof\s+)\bRegExp\b(?!\s*\()|\.\s*(\$[1-9_]|lastMatch|lastParen|(left|right)Context)\b/;

@@ -17,7 +17,17 @@ const fullYear = (year) => (year < 50 ? year + 2000 : year < 100 ? year + 1900 :
 
 // The usual spellings, which QuickJS reads alike and far faster once it is told the zone.
 const USUAL_TIME = /^[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{3})?)?Z?$/;
-const USUAL_AMERICAN = /^(?:0?[1-9]|1[0-2])\/(?:0?[1-9]|[12]\d|3[01])\/[1-9]\d{3}(?: (?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?)?$/;
+const [DAY, MONTH, YEAR] = [String.raw`(?:0?[1-9]|[12]\d|3[01])`, "(?:0?[1-9]|1[0-2])", String.raw`[1-9]\d{3}`];
+const [CLOCK, EAST] = [String.raw` (?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d)?`, String.raw`[+-](?:0\d|1[0-4])[0-5]\d`];
+const [WEEKDAY, MONTH_NAME] = ["(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?", "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"];
+const NAMED_DAY = `${WEEKDAY}(?:${DAY} ${MONTH_NAME}|${MONTH_NAME} ${DAY},?) ${YEAR}`;
+const anyOf = (...sources) => new RegExp(`^(?:${sources.join("|")})$`);
+const USUAL_WITHOUT_ZONE = anyOf(`(?:${MONTH}/${DAY}/${YEAR}|${YEAR}/${MONTH}/${DAY}|${NAMED_DAY})(?:${CLOCK})?`);
+const USUAL_WITH_ZONE = anyOf(
+  String.raw`${YEAR}-(?=\d\d-\d\dT)${MONTH}-${DAY}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{3})?[+-](?:0\d|1[0-4]):[0-5]\d`,
+  `${NAMED_DAY}${CLOCK} (?:GMT|(?:GMT)?${EAST})(?: \\([A-Za-z ]+\\))?`,
+  `${WEEKDAY}${MONTH_NAME} ${DAY}${CLOCK} (?!-)${EAST} ${YEAR}`,
+);
 const MOST_REMEMBERED_DATES = 2 ** 14;
 const rememberedDates = new Map();
 
@@ -26,7 +36,8 @@ function parseDate(text) {
   let time = rememberedDates.get(text);
   if (time !== undefined) return time;
   if (matchOf(USUAL_TIME, text)) return usualTime(text);
-  if (matchOf(USUAL_AMERICAN, text)) time = parseNatively(`${text} GMT`);
+  if (matchOf(USUAL_WITH_ZONE, text)) return parseNatively(text);
+  if (matchOf(USUAL_WITHOUT_ZONE, text)) time = parseNatively(`${text} GMT`);
   else {
     const parts = matchOf(STANDARD_DATE, text);
     time = parts ? standardTime(parts) : NaN;

@@ -1,0 +1,62 @@
+"""The quick ways of the built-ins give what their general ways do."""
+
+import random
+
+import pytest
+
+from mapfold.core.javascript.runtime.interpreter import Interpreter
+
+SPELLINGS = [
+    *("{m}/{d}/{y}", "{y}/{m}/{d} {clock}", "{y}/{m:02}/{d:02}", "{name} {d}, {y} {clock}"),
+    *("Tue, {d:02} {name} {y} {clock} GMT", "{d} {name} {y} {clock} {east}", "{d} {name} {y}"),
+    *("Sun {name} {d:02} {y} {clock} GMT{east} (Central Time)", "Mon {name} {d} {y}"),
+    "Wed {name} {d:02} {clock} {east} {y}",
+]
+NAMES = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+
+
+@pytest.fixture(scope="module")
+def call():
+    interpreter = Interpreter()
+    return lambda source, *arguments: interpreter.call("test", source, None, list(arguments))
+
+
+def dates(spelling):
+    pick = random.Random(spelling).randrange
+    for _ in range(150):
+        clock = f"{pick(24):0{pick(1, 3)}}:{pick(60):02}" + f":{pick(60):02}" * pick(2)
+        sign, hours, minutes = "+-"[pick(2)], pick(15) * pick(2), pick(60) * pick(2)
+        yield spelling.format(
+            y=pick(1000, 10_000),
+            m=pick(1, 13),
+            d=pick(1, 32),
+            name=NAMES[pick(12)],
+            clock=clock,
+            iso=f"{pick(24):02}:{pick(60):02}:{pick(60):02}.{pick(1000):03}",
+            east=f"{sign}{hours:02}{minutes:02}",
+            zone=f"{sign}{hours:02}:{minutes:02}",
+        )
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_usual_date_is_read_as_it_is_with_a_space_after_it(call, spelling):
+    texts = list(dates(spelling))
+    parse = "(texts, end) => texts.map((text) => Date.parse(text + end))"
+    assert call(parse, texts, "") == call(parse, texts, " ")
+
+
+@pytest.mark.parametrize("zone", ["Z", "", "{zone}"])
+@pytest.mark.parametrize("reader", ["new Date", "ISODate"])
+def test_a_usual_iso_date_is_read_as_it_is_with_a_fourth_decimal(call, reader, zone):
+    texts = list(dates("{y}-{m:02}-{d:02}T{iso}" + zone))
+    parse = f"(texts) => texts.map((text) => +{reader}(text))"
+    assert call(parse, texts) == call(parse, [f"{text[:23]}0{text[23:]}" for text in texts])
+
+
+@pytest.mark.parametrize("odd", ["1", "-0", "Infinity", "'7'", "null"])
+@pytest.mark.parametrize("body", ["return a - b", "return b - a", "a - b"])
+def test_many_numbers_sort_as_under_any_other_comparator(call, body, odd):
+    numbers = random.Random(1).choices([0, 1, -2.5, 3, 1e300], k=60)
+    sort = "(list) => [...list, %s, ...list].sort(function (a, b) { %s })"
+    quick, general = (call(sort % (odd, each), numbers) for each in (body, f"var x; {body}"))
+    assert repr(quick) == repr(general)
