@@ -1,11 +1,13 @@
-"""The `mapReduce` command."""
+"""The `mapReduce` command, and `prepareMapReduce`, which reads ahead for it."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from mapfold.core.commands.request import Request, command
 from mapfold.core.mapreduce.output import write_rows
+from mapfold.core.mapreduce.preparing import prepare
 from mapfold.core.mapreduce.reply import answer
 from mapfold.core.mapreduce.request import OPTIONS, JobRequest
 from mapfold.core.mapreduce.sources import CollectionSource
@@ -20,3 +22,12 @@ def map_reduce(request: Request) -> Document:
         stored = request.context.stored_variables()
     write, cursor = partial(write_rows, request.file), partial(request.cursor, request.collection)
     return answer(job, source, stored, write, cursor, request.watch)
+
+
+@command("prepareMapReduce", options=OPTIONS)
+def prepare_map_reduce(request: Request) -> Document:
+    job = JobRequest.parse(request.fields, request.database)
+    with request.file.reading():
+        variables = request.context.stored_variables() | job.functions.variables
+    fields = prepare(replace(job.functions, variables=variables), job.input, request.context)
+    return {"fields": sorted(fields)}

@@ -113,8 +113,9 @@ class _Attempt:
     def _reduce(self, shuffle: Shuffle, tally: Tally) -> Spool[str]:
         start, own = perf_counter(), tally.keys
         steps = (slice(at, min(at + _KEYS_PER_STEP, own)) for at in range(0, own, _KEYS_PER_STEP))
-        parts = ((step, step.stop - step.start) for step in steps) if own else shuffle.ranges()
         workers = self.workers if self.plan.keys_are_independent else self.workers[:1]
+        kept = ((step, step.stop - step.start) for step in steps)
+        parts = kept if own else shuffle.ranges(len(workers))
         finished = self._each("reduce", workers, parts, own or shuffle.count)
         if self.functions.finalize is not None and not self.plan.keys_are_independent:
             waiting = Spool(finished)

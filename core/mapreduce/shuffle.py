@@ -21,6 +21,7 @@ from mapfold.core.values.column_order import sort_keys
 from mapfold.core.values.stored import decode
 
 _CHUNKS_PER_RANGE = 8
+_RANGES_PER_WORKER = 4  # At least, so that the workers finish together.
 _LAST = b"\xff"
 
 
@@ -89,11 +90,13 @@ class Shuffle:
         self._spool.append(chunk.data)
         self.count += chunk.length
 
-    def ranges(self) -> Iterator[tuple[KeyRange, int]]:
+    def ranges(self, workers: int) -> Iterator[tuple[KeyRange, int]]:
         """In order, each with roughly how many groups it has."""
         labels = self._labels
         reaching: list[tuple[int, int]] = []
-        low, latest, count, room = b"", b"", 0, float(_CHUNKS_PER_RANGE)
+        weight = sum(chunk.weight for chunk in labels.values())
+        room = usual = min(_CHUNKS_PER_RANGE, weight / (workers * _RANGES_PER_WORKER))
+        low, latest, count = b"", b"", 0
         for place in sorted(labels, key=lambda place: labels[place].first):
             chunk = labels[place]
             if count and chunk.weight > room and chunk.first > latest:
@@ -101,7 +104,7 @@ class Shuffle:
                 low, count = chunk.first, 0
                 reaching = [each for each in reaching if labels[each].last >= low]
                 # With many runs, short ranges would read the same chunks again and again.
-                room = max(_CHUNKS_PER_RANGE, len(reaching))
+                room = max(usual, usual * len(reaching) / _CHUNKS_PER_RANGE)
             reaching.append(place)
             latest, count, room = chunk.first, count + chunk.length, room - chunk.weight
         if count:

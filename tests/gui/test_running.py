@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from PySide6.QtCore import Qt
 
+from mapfold.core.commands import mapreduce
 from mapfold.gui.actions import Action
 from mapfold.gui.tabs.script.statistics import duration
 from mapfold.gui.theme import RESOURCES
@@ -221,3 +222,10 @@ def test_a_newcomer_chooses_a_collection_and_types_two_bodies(user):
     sizes = Counter(order["region"] for order in sample("orders"))
     assert rows(tab.view) == [[name, str(sizes[name])] for name in sorted(sizes)]
     assert tab.view.isVisible()
+
+
+def test_an_open_job_has_its_fields_prepared(user, monkeypatch):
+    prepared, prepare = [], mapreduce.prepare
+    monkeypatch.setattr(mapreduce, "prepare", lambda *job: prepared.append(prepare(*job)) or ())
+    user.open("Students per class")
+    user.until(lambda: {"class"} in prepared)

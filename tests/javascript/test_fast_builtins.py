@@ -41,7 +41,7 @@ def dates(spelling):
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_usual_date_is_read_as_it_is_with_a_space_after_it(call, spelling):
     texts = list(dates(spelling))
-    parse = "(texts, end) => texts.map((text) => Date.parse(text + end))"
+    parse = "(texts, end) => texts.map((text) => String(Date.parse(text + end)))"
     assert call(parse, texts, "") == call(parse, texts, " ")
 
 

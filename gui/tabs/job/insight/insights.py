@@ -20,6 +20,7 @@ from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.preview import PreviewPanel
 from mapfold.gui.tabs.job.insight.problems.gathering import Problems
 from mapfold.gui.tabs.job.insight.problems.page import ProblemCount, ProblemsPage
+from mapfold.gui.tabs.job.insight.read_ahead import ReadAhead
 from mapfold.gui.tabs.job.insight.tracer import Tracer
 from mapfold.gui.tabs.script.log import LogModel, LogPage
 from mapfold.gui.tabs.script.results import ResultsPane
@@ -41,6 +42,7 @@ class Insights(QObject):
         super().__init__(context)
         self._context, self._pane = context, pane
         self._has_succeeded = False
+        self._read_ahead = ReadAhead(context)
         self.tracer = Tracer(context, steps, pane, self.run_requested.emit)
         self.translating: AsyncResult[Translation] = AsyncResult(context)
         self.problems = Problems(context, self.translating)
@@ -112,6 +114,7 @@ class Insights(QObject):
 
     def note_start(self) -> None:
         self._after_rows.stop()
+        self._read_ahead.stop()
         self.problems.set_failure(None)
         self.problems.examiner.forget()
         self.log.clear()

@@ -1,0 +1,44 @@
+"""Filling the column cache with a job's fields, so that its first run is as quick as later ones."""
+
+from __future__ import annotations
+
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.program import program_of
+from mapfold.core.mapreduce.task import Input
+from mapfold.core.query.context import Context
+from mapfold.core.query.language import parse_filter
+from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.sorting import Sort
+from mapfold.core.store import catalog
+from mapfold.core.store.batches import SqlCondition, cuttable, read_block, read_numbered, union
+from mapfold.core.store.collection import Collection
+
+_SAMPLE = 512
+
+
+def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[str]:
+    """Return the fields that were prepared: none, if a run would not read them throughout."""
+    effects = program_of(functions).effects
+    query, sort = parse_filter(input_.query, context), Sort.parse(input_.sort)
+    mapped = effects.named_fields if effects.fields is None else effects.fields
+    fields = cuttable(union(mapped or frozenset(), query.fields, sort.fields))
+    if not fields or (input_.limit and not sort.paths):
+        return frozenset()
+    with context.file.reading():
+        collection = catalog.require(context.file, input_.namespace)
+        is_indexed = Scan(collection, Selection(query, sort, limit=input_.limit), context).access
+        fields = frozenset() if is_indexed else fields & _usual_fields(collection)
+    for block in collection.blocks[:-1] if fields else ():
+        context.watch.check()
+        with context.file.reading():  # A long read would hold up checkpoints.
+            current = catalog.require(context.file, input_.namespace)
+            list(read_block(current, block, fields, SqlCondition()))
+    return fields
+
+
+def _usual_fields(collection: Collection) -> frozenset[str]:
+    """A name that is still being typed must not get a column."""
+    step = max(collection.last_number // _SAMPLE, 1)
+    numbers = list(range(collection.last_number, 0, -step))
+    batches = read_numbered(collection, numbers, None)
+    return frozenset(name for batch in batches for each in batch.documents() for name in each)

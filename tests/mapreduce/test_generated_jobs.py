@@ -1,0 +1,105 @@
+"""The chosen plan gives the plain one's rows, or its error, for generated jobs."""
+
+import os
+
+import pytest
+
+import mapfold
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.mapreduce import sources
+from mapfold.core.mapreduce.run import running
+from mapfold.core.mapreduce.task import Input, Order, RunPlan
+from mapfold.core.namespace import Namespace
+from mapfold.core.query.context import Context
+from tests.mapreduce import generated_jobs
+from tests.mapreduce.test_paths import share_even_few_documents
+
+SUM = "function (key, values) { return Array.sum(values); }"
+JOIN = "function (key, values) { return values.join(); }"
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    with mapfold.open(tmp_path_factory.mktemp("generated") / "a.mapfold") as db:
+        for name, odd_share in (("even", 0), ("gaps", 0.02)):
+            db.command({"insert": name, "documents": [*generated_jobs.documents(4500, odd_share)]})
+        yield db
+
+
+@pytest.fixture(autouse=True)
+def _two_workers(monkeypatch):
+    share_even_few_documents(monkeypatch, 2)
+
+
+def outcome(db, functions, input_, plan=None):
+    """With the plan that gave it."""
+    context = Context(db.file, "test", mapfold.Watch())
+    source = sources.CollectionSource(input_, context)
+    try:
+        with running(functions, source, context.watch, plan) as results:
+            rows, tally = "".join(results.texts()).replace("][", ","), results.tally
+            return (rows, tally.input, tally.emit), results.plan
+    except mapfold.Error as error:
+        # Advice on a missing field needs the fields that map reads, which the plain plan lacks.
+        return (error.code, error.message.split(", which has no")[0], repr(error.details)), None
+
+
+def agreeing_plan(db, functions, input_):
+    found, plan = outcome(db, functions, input_)
+    assert found == outcome(db, functions, input_, RunPlan())[0]
+    return plan
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MAPFOLD_JOBS", "50"))))
+def test_a_generated_job(db, seed):
+    functions, *selection = generated_jobs.job(seed)
+    agreeing_plan(
+        db, functions, Input(Namespace("test", "gaps" if seed % 3 else "even"), *selection)
+    )
+
+
+@pytest.mark.parametrize(
+    ("emit", "reduce", "order", "workers"),
+    [
+        ("emit(this.user, this.n)", SUM, Order.IGNORED, 2),
+        ("emit(this.user, this.n)", JOIN, Order.RESTORED, 2),
+        ("emit(this.user, this.n % 50 ? 1 : 'a')", SUM, Order.RESTORED, 2),
+        ("emit(this.n % 2 ? 1 : NumberLong(1), 1)", SUM, Order.FOLLOWED, 1),
+        ("emit({zero: this.n % 2 ? 0 : -0}, 1)", JOIN, Order.FOLLOWED, 1),
+        ("emit(this.user, last = this.n + last)", JOIN, Order.FOLLOWED, 1),
+    ],
+)
+def test_a_sort_costs_workers_only_where_it_must(db, emit, reduce, order, workers):
+    functions = Functions(f"function () {{ {emit} }}", reduce, variables={"last": 0})
+    plan = agreeing_plan(db, functions, Input(Namespace("test", "even"), sort={"at": -1}))
+    assert (plan.order, plan.workers) == (order, workers)
+
+
+def test_computed_names_keep_their_columns(db):
+    functions = Functions("function () { emit(this[by], this.n); }", SUM, variables={"by": "user"})
+    plan = agreeing_plan(db, functions, Input(Namespace("test", "even")))
+    assert (plan.fields, plan.adds_fields, plan.workers) == ({"n"}, True, 2)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("[1, , 2]", "[...this.tags, 1]", "{a: 1, a: this.n}", "{b: 1, '1': 2}", "{a: (1, 2)}"),
+        *("{__proto__: this.geo, a: 1}", "{$ref: 'c', $id: this.n}", "{'a,b': [[], {}], c: 0,}"),
+        *("{constructor: this.n}", "{a: (made.n = this.n, made), b: made.n++, c: made}"),
+        "this.n % 2 ? {'a,b': 1, c: 2} : {a: 1, 'b,c': NumberInt(2)}",
+    ],
+)
+def test_a_literal_means_the_same_when_it_is_never_made(db, value):
+    functions = Functions(
+        f"function () {{ var made = {{n: 0}}; emit({{é: this.n % 2, v: {value}}}, {value}); }}",
+        "(key, values) => [values[0], values.at(-1), tojson(values.at(-2))]",
+    )
+    assert agreeing_plan(db, functions, Input(Namespace("test", "even"), limit=100)).packs
+
+
+def test_preparing_caches_the_fields_that_exist(db):
+    map = "function () { emit(this.user, this.pri); }"
+    job = {"map": map, "reduce": SUM, "query": {"n": 1}, "sort": {"x": 1}, "out": "never"}
+    assert db.command({"prepareMapReduce": "even", **job})["fields"] == ["n", "user", "x"]
+    assert db.command({"count": "never"})["n"] == 0
