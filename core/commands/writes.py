@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import set_aside_if_damaged
 from mapfold.core.query.scan import Selection
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.writer import EncodedBatch, EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole
 
@@ -65,8 +66,10 @@ def _delete_limit(statement: Options) -> int:
 
 def _entries(
     request: Request, ordered: bool
-) -> tuple[list[EncodedDocument], list[int], list[tuple[int, Error]]]:
+) -> tuple[list[EncodedDocument], Sequence[int], list[tuple[int, Error]]]:
     """The documents that can be stored with their places in the batch, and the others' errors."""
+    if isinstance(encoded := request.value("documents"), EncodedBatch):
+        return encoded, range(len(encoded)), []
     entries, places, failures = [], [], []
     for place, document in enumerate(request.batch("documents")):
         if not place % 1024:

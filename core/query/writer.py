@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from bson import ObjectId, Regex
@@ -36,6 +37,10 @@ class EncodedDocument(NamedTuple):
         return cls(id_key(identifier if is_simple else canonical(identifier)), body)
 
 
+class EncodedBatch(list[EncodedDocument]):
+    """The `documents` of an `insert` into a workspace, encoded beforehand, as by a worker."""
+
+
 def id_key(identifier: Any) -> bytes:
     if type(identifier) in (list, Regex):
         message = f"an _id cannot be of type {type_name(identifier)}: {brief(identifier)}"
@@ -63,7 +68,7 @@ class Writer:
         if not entries:
             return
         try:
-            with self.collection.file.all_or_nothing():
+            with self.collection.file.all_or_nothing() if self._indexes else nullcontext():
                 self._add(entries)
             return
         except Error as error:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import column_cache, journal
@@ -12,6 +11,11 @@ from mapfold.core.store.collection import BLOCK_SIZE, Collection
 from mapfold.core.store.columns.cache import note_changes
 
 Bodies = Mapping[int, str]  # By number.
+
+_SET_STATE = (
+    "UPDATE collection SET documents = documents + ?, last_number = ?, version = ?, stamp = ?"
+    " WHERE id = ?"
+)
 
 
 class RowEditor:
@@ -25,20 +29,15 @@ class RowEditor:
 
     def add(self, rows: Sequence[tuple[bytes, str]], numbers: Sequence[int] = ()) -> Bodies | None:
         """Add (key, body) rows at the end, or at their old `numbers`; if a key is taken, none."""
-        try:
-            with self._file.all_or_nothing():
-                if not numbers:
-                    last = self._update("last_number = last_number + ?", len(rows))[0]
-                    numbers = range(last - len(rows) + 1, last + 1)
-                numbered = [
-                    (number, key, body, checksum(body))
-                    for number, (key, body) in zip(numbers, rows, strict=True)
-                ]
-                sql = f"INSERT INTO {self._collection.table} VALUES (?, ?, ?, ?)"
-                self._file.execute_many(sql, numbered)
-        except sqlite3.IntegrityError:
+        if not numbers:
+            last = self._state()[0]
+            numbers = range(last + 1, last + 1 + len(rows))
+        keys, bodies = zip(*rows, strict=True)
+        columns = (numbers, keys, bodies, list(map(checksum, bodies)))
+        if (count := self._file.insert_columns(self._collection.table, columns)) < len(rows):
+            self._remove(numbers[:count])  # A savepoint would copy every page that is touched.
             return None
-        added = {number: body for number, _, body, _ in numbered}
+        added = dict(zip(numbers, bodies, strict=True))
         self._note({}, added)
         return added
 
@@ -48,17 +47,20 @@ class RowEditor:
         self._note(old, new)
 
     def delete(self, old: Bodies) -> None:
-        sql = f"DELETE FROM {self._collection.table} WHERE number = ?"
-        self._file.execute_many(sql, ((number,) for number in old))
+        self._remove(old)
         self._note(old, {})
+
+    def _remove(self, numbers: Iterable[int]) -> None:
+        sql = f"DELETE FROM {self._collection.table} WHERE number = ?"
+        self._file.execute_many(sql, zip(numbers))
 
     def _note(self, old: Bodies, new: Bodies) -> None:
         if not (numbers := old or new):
             return
-        counting = "documents = documents + ?, version = version + 1"
-        _, version, stamp = self._update(counting, len(new) - len(old))
-        new_stamp = version if self._stamp is None else self._stamp
-        self._update("stamp = ?", new_stamp)
+        last, version, stamp = self._state()
+        new_stamp = version + 1 if self._stamp is None else self._stamp
+        state = (len(new) - len(old), max(last, *numbers), version + 1, new_stamp)
+        self._file.execute(_SET_STATE, (*state, self._collection.id))
         for block in {number // BLOCK_SIZE for number in numbers}:
             column_cache.forget(self._collection, block)
         note_changes(self._collection, numbers)
@@ -66,9 +68,8 @@ class RowEditor:
             changes = [(at, old.get(at), journal.fingerprint(new.get(at))) for at in numbers]
             journal.record(self._collection, "rows", stamp, new_stamp, changes)
 
-    def _update(self, assignments: str, value: int) -> tuple[int, int, int]:
-        returned = "last_number, version, stamp"
-        sql = f"UPDATE collection SET {assignments} WHERE id = ? RETURNING {returned}"
-        for row in self._file.execute(sql, (value, self._collection.id)).fetchall():
+    def _state(self) -> tuple[int, int, int]:
+        sql = "SELECT last_number, version, stamp FROM collection WHERE id = ?"
+        for row in self._file.execute(sql, (self._collection.id,)).fetchall():
             return tuple(row)
         raise Error(ErrorCode.NamespaceNotFound, f"{self._collection} was dropped meanwhile")

@@ -8,7 +8,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,6 +30,7 @@ from mapfold.core.watch import Watch
 
 WRITER_PATIENCE_SECONDS = 15.0
 _TRY_MS = 20  # Short waits for a lock, so that Stop is noticed.
+_ROWS_A_STATEMENT = 64
 
 
 class WorkspaceFile:
@@ -171,6 +172,22 @@ class WorkspaceFile:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         self._pool.mine.sqlite.executemany(sql, rows)
+
+    def insert_columns(self, table: str, columns: Sequence[Sequence[Any]]) -> int:
+        """Insert rows up to the first whose key is taken, and return how many that is."""
+        connection, width, length = self.connection, len(columns), len(columns[0])
+        values: list[Any] = [None] * (width * length)
+        for place, column in enumerate(columns):
+            values[place::width] = column
+        row, before = f"({','.join('?' * width)})", connection.total_changes
+        step, grouped = width * _ROWS_A_STATEMENT, width * (length - length % _ROWS_A_STATEMENT)
+        with suppress(sqlite3.IntegrityError):
+            for start, end, size in ((0, grouped, step), (grouped, len(values), width)):
+                if start < end:
+                    sql = f"INSERT OR FAIL INTO {table} VALUES {','.join([row] * (size // width))}"
+                    groups = (values[at : at + size] for at in range(start, end, size))
+                    connection.executemany(sql, groups)
+        return connection.total_changes - before
 
     @contextmanager
     def outside_transactions(self, watch: Watch) -> Iterator[None]:

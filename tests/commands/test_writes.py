@@ -3,6 +3,7 @@
 import pytest
 
 from mapfold import Error
+from mapfold.core.query.writer import EncodedBatch, EncodedDocument
 from mapfold.core.watch import Watch
 from tests.conformance import check
 
@@ -129,3 +130,16 @@ def test_a_projection_that_fails_undoes_the_change(db):
 def test_a_collation_is_refused_by_name(db):
     reply = update(db, {**ADD, "collation": {"locale": "fr"}})
     assert (reply["error"], "collations" in reply["message"]) == (115, True)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+@pytest.mark.parametrize("repeat", [1, 63, 64, 100, 128, 149])
+def test_an_encoded_batch_is_inserted_as_its_documents_are(db, ordered, repeat):
+    documents = [{"_id": 0 if number == repeat else number} for number in range(150)]
+    encoded = EncodedBatch(map(EncodedDocument.of, documents))
+    reply = db.command({"insert": "c", "documents": encoded, "ordered": ordered})
+    kept = documents[:repeat] + ([] if ordered else documents[repeat + 1 :])
+    assert [error["index"] for error in reply["writeErrors"]] == [repeat]
+    assert reply["n"] == db.command({"count": "c"})["n"] == len(kept)
+    assert check.answer(db.command, {"find": "c"})["docs"] == kept
+    assert db.command({"validate": "c"})["valid"]
