@@ -66,14 +66,14 @@ class Loader:
         positions: Sequence[int] | None = None
         if batch.chosen != everything and count > _FEW * len(everything):
             positions, batch = list(batch.chosen), replace(batch, chosen=everything)
-        names = sorted(self.fields or ())
+        plan, names = self._plan, sorted(self.fields or ())
         columns = [self._column(name, batch.chosen_text(name), len(batch.chosen)) for name in names]
         self._js.run(
             "loadColumns",
             json.dumps([(name, each.form) for name, each in zip(names, columns, strict=True)]),
             count,
             orjson.dumps(positions).decode(),
-            self._plan.adds_fields,
+            "partial" if plan.adds_fields else "reused" if plan.reuses_document else "new",
             *(part for each in columns for part in (each.text, each.marks)),
         )
 

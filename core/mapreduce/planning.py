@@ -32,6 +32,7 @@ def plan_run(functions: Functions, source: InputSource) -> RunPlan:
         workers=1 if obstacle else workers,
         fields=fields,
         adds_fields=adds_fields and fields is not None,
+        reuses_document=fields is not None and not effects.state,
         emitted_fields=effects.emitted_fields,
         packs=effects.emits_data,
         order=order,

@@ -202,11 +202,16 @@ def _revive_like_first(documents: list[Any]) -> int:
     """Documents tend to have the same types in the same fields. Return how many tags were met."""
     met = 0
     for name, sample in list(documents[0].items()):
-        if type(sample) is dict and (untag := _UNTAGS.get(tag := next(iter(sample), ""))):
+        if type(sample) is not dict:
+            continue
+        if untag := _UNTAGS.get(tag := next(iter(sample), "")):
             for each in documents:
                 if type(each) is dict and type(item := each.get(name)) is dict and tag in item:
                     each[name] = untag(item[tag])
                     met += 1
+        elif dict in map(type, sample.values()):
+            inner = [each.get(name) for each in documents if type(each) is dict]
+            met += _revive_like_first(inner)
     return met
 
 

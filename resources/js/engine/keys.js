@@ -71,7 +71,7 @@ function finderFor(names) {
   const leaves = names.map((_, i) => `k${i}`);
   const code = `(key, names) => {
     if (!(${areItems("names", names)})) return;
-    var ${names.map((name, i) => `k${i} = key[${toJson(name)}]`)};
+    var ${names.map((name, i) => `k${i} = key${memberCode(name)}`)};
     return ${lookupCode(leaves, "key")};
   }`;
   const find = generated(code, { tree: newKeyTree(), keyPart, addToTree, groupOfAny });

@@ -41,6 +41,9 @@ function generated(code, parts = {}) {
 const withIntegers = (object, names) => (otherTyped.set(object, names), object);
 const kindOf = generated(`(x) => ${Object.entries(KINDS).map(([kind, { holds }]) => `${holds("x")} ? "${kind}" :`).join("")} null`);
 
+/** The code that follows an object's, for a member. QuickJS is quicker with a dot than with brackets. */
+const memberCode = (name) => (matchOf(/^[a-z_]\w*$/i, name) ? `.${name}` : `[${toJson(name)}]`);
+
 /** Code that tests whether the variable `list` holds just these texts. */
 const areItems = (list, texts) => [`${list}.length === ${texts.length}`, ...texts.map((text, i) => `${list}[${i}] === ${toJson(text)}`)].join("&&");
 
@@ -131,7 +134,7 @@ function packerOf(layout, integers) {
   const { test, pushes } = packingCode(layout, "tokens", "depth");
   return generated(`(object, names, integers, tokens, depth) => {
     if (!(${areItems("names", names)} && ${integers ? `integers && ${areItems("integers", integers)}` : "!integers"})) return false;
-    ${names.map((name, i) => `var x${i} = object[${toJson(name)}];`).join("")}
+    ${names.map((name, i) => `var x${i} = object${memberCode(name)};`).join("")}
     if (!(${test} && depth < ${MAX_DEPTH - 1} && object[STORED] === undefined)) return false;
     ${pushes}
     return true;

@@ -1,9 +1,11 @@
 // Making a batch of documents for map, from the texts that core/mapreduce/loading.py describes.
 
-let documents = [];
+let documents = []; // Empty where one object stands for each document in turn.
+let documentAt = null;
+let documentCount = 0;
 let documentRanks = []; // Their places in the sorted input, if they come in another order.
 
-entryPoints.documentCount = () => documents.length;
+entryPoints.documentCount = () => documentCount;
 entryPoints.loadRanks = (text) => void (documentRanks = parseJson(text));
 
 const USUAL_TAGS = Object.entries({ $date: date, $oid: objectId, $missing: () => undefined });
@@ -39,36 +41,42 @@ const FORMS = {
 
 entryPoints.loadDocuments = (form, text, marks) => {
   enterStage("map");
-  documents = FORMS[form].read(text, marks);
+  useDocuments(FORMS[form].read(text, marks));
 };
+
+function useDocuments(all) {
+  [documents, documentCount, documentAt] = [all, all.length, (at) => all[at]];
+}
 
 const assemblers = new Map();
 
-/** Builds documents of just some fields, from these positions of their columns, or from all. */
-entryPoints.loadColumns = (fieldsText, count, positionsText, mayLack, ...texts) => {
+/** Documents of just some fields, from these positions of their columns, or from all. */
+entryPoints.loadColumns = (fieldsText, count, positionsText, kind, ...texts) => {
   enterStage("map");
   const fields = parseJson(fieldsText);
-  if (!assemblers.has(fieldsText)) assemblers.set(fieldsText, assemblerOf(fields, mayLack));
+  if (!assemblers.has(fieldsText)) assemblers.set(fieldsText, assemblerOf(fields, kind));
   const columns = fields.map(([, form], i) => FORMS[form].read(texts[2 * i], texts[2 * i + 1]));
+  const make = assemblers.get(fieldsText)(parseJson(positionsText), ...columns);
   wholeDocuments = null;
-  documents = assemblers.get(fieldsText)(count, parseJson(positionsText), ...columns);
+  if (kind === "reused") [documentCount, documentAt] = [count, make];
+  else {
+    const all = [];
+    for (let at = 0; at < count; at++) all.push(make(at));
+    useDocuments(all);
+  }
 };
 
-/** One object literal is several times faster than a loop over the names. */
-function assemblerOf(fields, mayLack) {
-  const members = fields.map(([name, form], i) => {
-    const label = name === "__proto__" ? `["${name}"]` : toJson(name);
-    return `${label}: ${FORMS[form].value(`column${i}[at]`)}`;
-  });
-  const code = `(count, positions, ${fields.map((_, i) => `column${i}`)}) => {
-    var all = [];
-    for (var i = 0; i < count; i++) {
-      var at = positions ? positions[i] : i;
-      all.push({${mayLack ? "__proto__: otherFields," : ""} ${members}});
-    }
-    return all;
-  }`;
-  return generated(code, { otherFields });
+/** Code made for these fields is several times faster than a loop over them. */
+function assemblerOf(fields, kind) {
+  const values = fields.map(([name, form], i) => [name, FORMS[form].value(`column${i}[at]`)]);
+  const members = values.map(([name, value]) => `${toJson(name)}: ${value}`);
+  const body = {
+    new: `return {${members}}`,
+    partial: `return {__proto__: otherFields, ${members}}`,
+    reused: `${values.map(([name, value]) => `document${memberCode(name)} = ${value};`).join("")} wrappers.all = null; return document`,
+  };
+  const code = `(positions, ${fields.map((_, i) => `column${i}`)}) => (at) => { if (positions) at = positions[at]; ${body[kind]}; }`;
+  return generated(code, { otherFields, wrappers, document: {} });
 }
 
 // A map that computes names may ask for a field that was not loaded. It then gets that from the
@@ -91,7 +99,7 @@ const otherFields = new Proxy({ __proto__: null }, {
     const whole = wholeOf(document, name);
     if (Object.hasOwn(whole, name)) {
       defineProperty(document, name, Object.getOwnPropertyDescriptor(whole, name));
-      forgetWrappers();
+      wrappers.all = null;
     }
     return whole[name];
   },
@@ -103,7 +111,3 @@ entryPoints.takeNamesAskedFor = () => {
   namesAskedFor.clear();
   return text;
 };
-
-function forgetDocuments() {
-  documents = [];
-}

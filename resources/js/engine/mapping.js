@@ -15,13 +15,12 @@ entryPoints.emitCount = () => emitCount;
  * This is `callStage`, written out for speed.
  */
 entryPoints.map = () => {
-  const [all, map, call, until] = [documents, stages.map, currentCall, now() + SLICE_MILLISECONDS];
-  const count = all.length;
+  const [at, count, map, call, until] = [documentAt, documentCount, stages.map, currentCall, now() + SLICE_MILLISECONDS];
   let emits = 0;
   try {
     while (nextDocument < count) {
       call.emitsLeft = MOST_EMITS;
-      map.call((call.input = all[nextDocument++]));
+      map.call((call.input = at(nextDocument++)));
       const emitted = MOST_EMITS - call.emitsLeft;
       emits += emitted;
       if (((nextDocument & 15) === 0 || emitted > 100) && now() > until) break;
@@ -33,6 +32,6 @@ entryPoints.map = () => {
   emitCount += emits;
   if (nextDocument < count) return true;
   nextDocument = 0;
-  forgetDocuments();
+  useDocuments([]);
   return false;
 };

@@ -1,16 +1,14 @@
 // MongoDB hands a job wrappers of BSON, which show as "[object BSON]" when added to text. That is
 // rare, so the objects of the current call are only looked for once one of them is asked.
 
-let wrappers = null;
-
-const forgetWrappers = () => void (wrappers = null);
+const wrappers = { key: undefined, input: undefined, all: null };
 
 function isWrapper(object) {
   const { key, input } = currentCall;
-  if (!wrappers || wrappers.input !== input || wrappers.key !== key) {
+  if (!wrappers.all || wrappers.input !== input || wrappers.key !== key) {
     const all = new Set([input, key]);
     for (const each of all) if (isPlain(each)) for (const name in each) all.add(each[name]);
-    wrappers = { key, input, all };
+    Object.assign(wrappers, { key, input, all });
   }
   return wrappers.all.has(object);
 }

@@ -56,6 +56,24 @@ function sortedNumbers(list, compare) {
   return sign < 0 ? sorted.reverse() : sorted;
 }
 
+/** `mergeSort` for one run. Undefined where the length of the runs would show, or an item is. */
+function sortedFew(list, compare) {
+  const items = [];
+  for (let i = 0; i < list.length; i++) {
+    if (list[i] === undefined) return undefined;
+    items.push(list[i]);
+  }
+  for (let i = 1; i < items.length; i++) {
+    const item = items[i];
+    let at = i;
+    let order;
+    while (at > 0 && (order = compare(items[at - 1], item)) > 0) items[at] = items[--at];
+    items[at] = item;
+    if (order !== order && items.length > 3 && isSubtraction(compare)) return undefined;
+  }
+  return items;
+}
+
 function sortedItems(list, compare) {
   const subtracts = list.length > 3 && isSubtraction(compare);
   const numbers = subtracts && list.length >= MANY_NUMBERS && isArray(list) && sortedNumbers(list, compare);
@@ -70,8 +88,7 @@ function sortedItems(list, compare) {
 provide(Array.prototype, {
   sort(compare) {
     if (typeof compare !== "function") return nativeSort.call(this, compare);
-    if (this.length < 2) return this;
-    const items = sortedItems(this, compare);
+    const items = (this.length <= 8 && sortedFew(this, compare)) || sortedItems(this, compare);
     const count = items.length;
     for (let i = 0; i < count; i++) this[i] = items[i];
     for (let i = count; i < this.length; i++) delete this[i];

@@ -149,6 +149,7 @@ const TAGS = {
  * both, for text that only another JavaScript context will read. That text is `typed` already.
  */
 function store(value, verbatim = false, depth = 0) {
+  if (typeof value === "object") return value === null ? "null" : (value[STORED] ?? storeObject(value, verbatim, depth));
   switch (typeof value) {
     case "string":
       return toJson(verbatim ? value : value.toWellFormed());
@@ -161,14 +162,13 @@ function store(value, verbatim = false, depth = 0) {
       return verbatim ? '{"$missing":1}' : "null";
     case "function":
       return value[STORED] ?? `{"$code":[${store(String(value))}]}`;
-    case "object":
-      return value === null ? "null" : (value[STORED] ?? storeObject(value, verbatim, depth));
     default:
       throw new TypeError(`BSON has no type for a ${typeof value}`);
   }
 }
 
 function storeDouble(value) {
+  if (value === (value | 0) && value) return value + ".0";
   if (value % 1 === 0 && value < 1e21 && value > -1e21) {
     return value === 0 && 1 / value < 0 ? "-0.0" : value + ".0";
   }
@@ -183,12 +183,14 @@ function storeObject(value, verbatim, depth) {
     const others = savesItemTypes ? otherTypedItems.get(value) : undefined;
     const items = [];
     for (let i = 0; i < value.length; i++) {
-      items.push(others?.has(value[i]) ? storeOtherType(value[i]) : store(value[i], verbatim, depth + 1));
+      const item = value[i];
+      if (typeof item === "string" && !verbatim) items.push(toJson(item.toWellFormed()));
+      else items.push(others?.has(item) ? storeOtherType(item) : store(item, verbatim, depth + 1));
     }
     return `[${items.join()}]`;
   }
   if (value.constructor !== Object) {
-    if (value instanceof Date) return `{"$date":${value.getTime() || 0}}`;
+    if (value instanceof NativeDate) return '{"$date":' + (value.getTime() || 0) + "}";
     if (value instanceof RegExp) {
       return toJson({ $regex: [value.source.toWellFormed(), value.flags.replace(/[^imsu]/g, "")] });
     }
