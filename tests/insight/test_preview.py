@@ -191,3 +191,9 @@ def test_a_slow_query_is_stopped(previewer, show):
         previewer.preview(replace(JOB, query="{$where: 'while (true) {}'}"), AtPosition(0), watch)
     assert caught.value.code == 11601
     assert show().failure is None
+
+
+@pytest.mark.parametrize(("code", "key"), [("'a'", "a"), ("{n: NumberInt(1)}", {"n": 1})])
+def test_a_keys_whole_numbers_reach_reduce_as_they_were_emitted(show, code, key):
+    shown = show(AtKey(key), map=f"function () {{ emit({code}, 1); }}")
+    assert (shown.reduce.key, shown.reduce.result) == (key, 450)

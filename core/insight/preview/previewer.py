@@ -197,7 +197,7 @@ class Previewer:
             if fed.failure:
                 raise fed.failure
             if is_repeatable:
-                group = typed(trial.run("map", "groupText")) if fed.sources else ""
+                group = trial.run("map", "groupText") if fed.sources else ""
                 self._keys = {name: (fed, group)}
         if not fed.sources:
             self._show(note=f"No document emits the key {brief(key)}.")

@@ -98,8 +98,9 @@ entryPoints.totalValueCount = () => [...inputGroups.values()].reduce((count, { v
 
 /** The key with its first values, or with all of them in a form that `restoreGroup` takes. */
 entryPoints.groupText = (most) => {
-  const { keyText, values } = followedGroup();
-  return `[${keyText},${store(values.slice(0, most), most === undefined, -1)}]`;
+  const group = followedGroup();
+  if (most === undefined) return store([keyOf(group), group.values], true, -2);
+  return `[${group.keyText},${store(group.values.slice(0, most), false, -1)}]`;
 };
 
 entryPoints.restoreGroup = (text) => {
