@@ -144,7 +144,7 @@ class JobRun:
             self.on_warning(warning)
         target, is_added_to = destination.target, destination.mode != "replace"
         before = history.state_of(target) if history and target and is_added_to else None
-        outcome = run_job(database, job, watch)
+        outcome = run_job(database, job, _naming_step(watch, step.number))
         if history and target:
             self._outputs.append(replace(output, before=before, after=history.state_of(target)))
         self._steps_run += 1
