@@ -249,3 +249,13 @@ def test_the_log_is_searched_and_its_lines_lead_to_their_step_and_document_or_ke
     assert QApplication.clipboard().text() == "of 6"
     click_cell(page.table, 0, 1)
     assert ('reduce("History"' in preview(user), tab.document.number) == (True, 1)
+
+
+def test_the_document_stays_while_the_script_is_half_typed(user, tab):
+    preview(user)
+    panel = tab.insights.preview_page.content
+    fields = panel.tree.topLevelItem(0).childCount()
+    user.edit("emit(", "emit((")
+    preview(user)
+    assert "syntax error" in panel.sheet.toPlainText()
+    assert panel.tree.topLevelItem(0).childCount() == fields > 0

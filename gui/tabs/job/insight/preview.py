@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
@@ -105,6 +106,9 @@ class PreviewPanel(QWidget):
         self.emits.view.setEnabled(False)
 
     def _present(self, preview: JobPreview) -> None:
+        if self._context.document.error and preview.failure and self._last_sound:
+            # The document's fields are most wanted while the script is half typed.
+            preview = replace(preview, document=self._shown.document)
         self._show_document(preview.document)
         self._show_emits(preview)
         self._shown, focus = preview, self.live.focus
