@@ -34,7 +34,6 @@ class BandView(QObject, GutterColumn):
         editor.viewport().installEventFilter(self)
         # Labels keep to the right edge and make way for text, which Qt's partial repaints miss.
         for signal in (
-            editor.cursorPositionChanged,
             editor.edited,
             editor.horizontalScrollBar().valueChanged,
             editor.verticalScrollBar().valueChanged,
@@ -93,9 +92,7 @@ class BandView(QObject, GutterColumn):
             if bands := starting.get(line.number):
                 rule = QRect(line.area.topLeft(), line.area.topRight())
                 painter.fillRect(rule, _colour(bands[0], 0.35))
-                below = [
-                    each for each in lines[index + 1 : index + 2] if bands[0].holds(each.number)
-                ]
+                below = [each for each in lines[index + 1 :] if bands[0].holds(each.number)]
                 near = [*lines[max(index - 1, 0) : index], *below]
                 spare = [each for each in near if each.number not in starting]
                 self._paint_labels(painter, bands, [line, *spare])
@@ -104,12 +101,11 @@ class BandView(QObject, GutterColumn):
     def _paint_labels(
         self, painter: QPainter, bands: Sequence[LiveBand], places: Sequence[VisibleLine]
     ) -> None:
-        """On the first line that has room. Else they cover the code, but not the caret's."""
+        """On the first line that has room. With none, the gutter's tooltip names the bands."""
         widths = [_width(painter.fontMetrics(), each.band.label) + _GAP for each in bands]
-        rooms = [self._room_after(line) for line in places]
+        rooms = map(self._room_after, places)
         roomy = (room for room in rooms if room.width() >= sum(widths) and self._is_free(room))
-        room = next(roomy, None if places[0].number == self._editor.caret_line else rooms[0])
-        if room is not None:
+        if (room := next(roomy, None)) is not None:
             left = room.right() - sum(widths)
             for band, width in zip(bands, widths, strict=True):
                 area = QRect(left, room.top(), width - _GAP, room.height())

@@ -31,6 +31,7 @@ from mapfold.gui.editor.text import EditorText
 from mapfold.gui.editor.tokens import PAIRS, bracket_pair
 from mapfold.gui.editor.zoom import zoom
 
+_SIDE_MARGIN = 32
 _KEYS: dict[int, Callable[[QTextCursor], None]] = {
     Qt.Key.Key_Return: edits.break_line,
     Qt.Key.Key_Enter: edits.break_line,
@@ -124,7 +125,9 @@ class CodeEditor(QPlainTextEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.completion.takes(event):
+            scrolled = self.horizontalScrollBar().value()
             self._type(event)
+            self._scroll_least(scrolled)
             self.completion.follow(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -195,6 +198,14 @@ class CodeEditor(QPlainTextEdit):
             edits.close_bracket(cursor, event.text())
         else:
             super().keyPressEvent(event)
+
+    def _scroll_least(self, before: int) -> None:
+        """Qt centres a caret that leaves the view sideways, which hides the start of every line."""
+        bar = self.horizontalScrollBar()
+        if bar.value() != before:
+            caret, margin = self.cursorRect().left() + bar.value(), _SIDE_MARGIN
+            least = caret + margin - self.viewport().width()
+            bar.setValue(least if least <= 0 or least > before else caret - margin)
 
     def _fit_font(self) -> None:
         self.setFont(zoom().font())

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from mapfold.gui.actions import Action
+from mapfold.gui.editor.band_view import BandView
 from mapfold.gui.editor.bands import EditorBand
 from mapfold.gui.editor.gutter import visible_lines
 from mapfold.gui.editor.marks import Mark
@@ -371,3 +372,26 @@ def test_read_only_text_can_be_searched_but_not_changed(script):
     actions = script.enabled_actions().keys()
     assert Action.FIND in actions
     assert actions.isdisjoint({Action.REPLACE, Action.FORMAT, Action.TOGGLE_COMMENT})
+
+
+def test_a_label_never_covers_code(script):
+    long = "f(" + "1, " * 80 + ");\n"
+    script.set_text(long * 4 + "g();\n" + long * 3)
+    script.set_bands([EditorBand("map", "Map", 2, 5), EditorBand("call", "Call", 7, 7)])
+    script.grab()
+    [(area, live)] = script.findChild(BandView).buttons
+    assert live.band.label == "Map"
+    assert list(visible_lines(script.editor))[4].area.contains(area.center())
+
+
+def test_typing_past_the_edge_scrolls_a_little_and_a_short_line_scrolls_back(script):
+    script.set_text("\n" + "x" * 300)
+    editor = script.editor
+    bar = editor.horizontalScrollBar()
+    for _ in range(200):
+        if not bar.value():
+            type_text(editor, "1")
+    assert 0 < bar.value() < editor.viewport().width() / 8
+    assert editor.viewport().rect().contains(editor.cursorRect().center())
+    press(editor, "Home")
+    assert bar.value() == 0
