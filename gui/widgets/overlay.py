@@ -50,5 +50,6 @@ class Overlay(QObject):
         card, room = self._card, self._host.rect().marginsRemoved(self._margins)
         width = min(self._width or card.sizeHint().width(), room.width())
         height = card.heightForWidth(width) if card.hasHeightForWidth() else 0
-        size = QSize(width, min(height or card.sizeHint().height(), room.height()))
+        height = max(height or card.sizeHint().height(), card.minimumHeight())
+        size = QSize(width, min(height, room.height()))
         card.setGeometry(QStyle.alignedRect(card.layoutDirection(), self._edge, size, room))

@@ -90,3 +90,10 @@ def test_the_footer_has_room_for_the_stages_and_the_reason(qtbot, size, said):
         footer.show()
     assert footer.reason.shown == said
     assert {"read", "map", "reduce"} <= set(footer.stages.fitted()[1])
+
+
+def test_a_toast_is_clear_of_the_footer(user, tab):
+    user.set_output("Replace", "means")
+    user.run()
+    assert user.window.toast.isVisible()
+    assert not place_of(user.window.toast).intersects(place_of(tab.footer))
