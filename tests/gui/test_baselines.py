@@ -79,3 +79,15 @@ def test_a_failed_run_is_no_baseline(user, tab):
     assert len(rows(tab.view)) == 3
     user.edit("omit(", "emit(")
     assert rerun(user) == "No row changed"
+
+
+def test_no_row_changed_is_not_said_of_an_edit_that_fails(user, tab):
+    rerun(user)
+    assert (rerun(user), tab.comparer.veil.text) == ("No row changed", "")
+    user.edit("emit(", "fail(")
+    assert not tab.comparer.summary.isEnabled()
+    rerun(user)
+    user.show_page("Changes")
+    assert not tab.comparer.summary.isVisible()
+    assert tab.comparer.veil.isVisible()
+    assert tab.comparer.veil.text == "The code has changed since this run."

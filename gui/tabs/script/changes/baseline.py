@@ -25,6 +25,7 @@ from mapfold.gui.tabs.script.timeline import TimelineEntry
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.lazy_page import LazyPage
 from mapfold.gui.widgets.text import tooltip
+from mapfold.gui.widgets.veil import Veil
 
 
 class BaselineComparer(QObject):
@@ -46,6 +47,7 @@ class BaselineComparer(QObject):
         self._compared: tuple[object, object] = (None, None)
         self.copying = LatestTask(state.tasks, self)
         self.page = LazyPage(pane, "Changes", self._make_view)
+        self.veil = Veil(self.page)
         self.summary = link("", self.wanted.emit)
         self.pin = icon_button("Pin these rows as the baseline", "pin-outline")
         self.pin.setCheckable(True)
@@ -67,6 +69,7 @@ class BaselineComparer(QObject):
         self.pin.setChecked(pinned is not None)
         tip = f"Unpin the baseline: {pinned.title}" if pinned else self.pin.accessibleName()
         self.pin.setToolTip(tooltip(tip))
+        self._show_staleness()
         rows = finished and (finished.snapshot or (finished.outcome.rows if pinned else None))
         if (baseline, rows) == self._compared:
             return
@@ -112,7 +115,14 @@ class BaselineComparer(QObject):
     def _make_view(self, parent: QWidget) -> ChangesView:
         view = ChangesView(self._state.background, parent)
         view.summarised.connect(self._summarise)
+        view.stackUnder(self.veil)
         return view
+
+    def _show_staleness(self) -> None:
+        """The counts are about the last run that gave rows, which may not be the code on show."""
+        reason = self._results.staleness(self._document.number)
+        self.veil.say(reason)
+        self.summary.setEnabled(not reason)
 
     def _summarise(self, counts: ChangeCounts, wording: str) -> None:
         self.summary.setText(wording)
