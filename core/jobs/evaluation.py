@@ -26,6 +26,7 @@ from mapfold.core.shell.loading import read_loaded
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
+NO_STEP = "it ends without calling mapReduce, aggregate or find on a collection"
 _ALSO_READS = {"aggregate", "getMore", "killCursors", "buildInfo", "hello", "isMaster"}
 _TRACING_SECONDS = 30
 _NO_MATCH = {"nModified": 0, "value": None, "lastErrorObject": {"n": 0}}
@@ -187,8 +188,7 @@ def _loaded(script: Script, name: str) -> Outline:
 
 def no_step(script: Script) -> Error:
     line = script.text.rstrip().count("\n") + 1
-    reason = "it ends without calling db.COLLECTION.mapReduce(…), and not with aggregate or find"
-    error = failure("script", line, reason)
+    error = failure("script", line, NO_STEP)
     return Error(error.code, error.message, error.details | {"place": SourcePlace(line)})
 
 

@@ -202,5 +202,28 @@ class TestInASmallWindow:
         assert (code.steps.tabs.count(), list(code.parameters.fields)) == (3, ["SINCE", "UNTIL"])
         assert code.steps.tabs.width() >= code.steps.tabs.sizeHint().width()
         for field in code.parameters.fields.values():
-            assert field.width() == field.maximumWidth()
+            assert field.width() == field.sizeHint().width()
             assert place_of(code).contains(place_of(field))
+
+
+def test_a_file_of_helpers_has_no_problem_until_it_is_run(user):
+    tab = user.open_script(ADD, "add.js")
+    assert (tab.insights.problems.all, tab.editor.marks) == ([], [])
+    assert user.footer.startswith("Nothing to run here")
+    user.run()
+    assert "without calling mapReduce" in user.footer
+    user.edit("values); }", "values);")
+    assert [each.title for each in tab.insights.problems.current] == ["The script has an error"]
+
+
+def test_parameters_wrap_so_that_each_shows_whole(user):
+    user.window.resize(1280, 800)
+    values = ["'2025-01-01'", "'2025-07-01'", "0.5", "'Quarterly settlement for the north'", "true"]
+    lines = [f"var VALUE_{n} = {value};\n" for n, value in enumerate(values)]
+    row = user.open_script("".join(lines) + COUNT).code.parameters
+    retype(row.fields["VALUE_2"], "1234567890.0987654321\n")
+    user.wait()
+    assert len(row.fields) == 5
+    for field in row.fields.values():
+        assert place_of(row.viewport()).contains(place_of(field))
+        assert field.width() > field.fontMetrics().horizontalAdvance(field.text())

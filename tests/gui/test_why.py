@@ -3,6 +3,7 @@
 import pytest
 
 from mapfold.core.javascript.source import SourcePlace
+from tests.gui.test_steps import choose_step
 from tests.gui.user import click, click_link, headers
 
 SCRIPT = """var BONUS = {usual: 1};
@@ -125,3 +126,42 @@ def test_a_pinned_key_can_be_clicked(user, tab):
     click_cell(user, 0, "_id")
     assert "The key is undefined" in answer(tab)
     assert "{_id: 0," in answer(tab)
+
+
+def test_an_answer_keeps_its_links_while_another_step_is_current(user):
+    tab = user.open_script(
+        "db.orders.mapReduce(function () { emit(1, this.no * 2); }, (k, v) => v[0], {out: 'a'});\n"
+        "db.a.mapReduce(function () { emit(1, this.value); }, (k, v) => v[0], {out: 'b'});\n"
+    )
+    user.run()
+    user.settle()
+    user.press("Ctrl+Shift+Y")
+    user.settle()
+    assert tab.document.number == 1
+    choose_step(user, 0)
+    assert not tab.why.panel.notice.isVisible()
+    assert "Open in the debugger" in answer(tab)
+    user.edit("this.value", "0")
+    assert tab.why.panel.notice.isVisible()
+    assert tab.why.panel.notice.text() == "The job has changed since."
+
+
+@pytest.mark.parametrize(
+    ("emitted", "reduce", "listed"),
+    [
+        ("this.totl", "return Array.sum(v);", [("Not a number", "Did you mean `total`?")]),
+        ("1", "Array.sum(v);", [("Undefined", "no `return`")]),
+        ("least", "return 1;", [("The run failed", "belongs in scope")]),
+        ("[least, this.zz]", "return 1;", [("The run failed", "scope"), ("No such field", "")]),
+    ],
+)
+def test_a_slip_is_listed_once_with_its_hint_as_the_cure(user, emitted, reduce, listed):
+    functions = f"function () {{ emit(1, {emitted}); }},\nfunction (k, v) {{ {reduce} }}"
+    problems = user.open_script(
+        f"db.orders.mapReduce({functions}, {{out: 'a'}});"
+    ).insights.problems
+    user.run()
+    user.until(lambda: any(exam.hinting.answer for exam in problems.examiner.exams.values()))
+    user.settle()
+    assert [each.title for each in problems.all] == [title for title, _ in listed]
+    assert all(cure in each.cure for each, (_, cure) in zip(problems.all, listed, strict=True))

@@ -25,6 +25,8 @@ from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.tabs.script.storage import Location
 from mapfold.gui.tabs.script.tab import ScriptTab
 
+_LIBRARY = "Nothing to run here: this script defines names for others to load()."
+
 
 class JobTab(ScriptTab):
     translated = TypedSignal[Script, Origin, int]()  # A pipeline, and how many rows agreed.
@@ -62,6 +64,7 @@ class JobTab(ScriptTab):
         self.why.run_requested.connect(self.run)
         self.insights.translating.changed.connect(self._follow_translation)
         self.context.line_chosen.connect(self.go_to_line)
+        document.step_changed.connect(lambda: self.footer.say(_LIBRARY * document.is_library))
 
     def draft(self, is_current: bool) -> ScriptDraft:
         breakpoints = [[*pair] for pair in self.debugger.breakpoints.conditions.items()]

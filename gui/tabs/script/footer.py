@@ -29,7 +29,7 @@ class RunFooter(QFrame):
         self._results = results
         self._is_running = self._has_failed = self._is_refusal = False
         self._step = ""
-        self._idle_text = "Not run yet."
+        self._idle_text = ""
         self.message = ElidedLabel()
         self.progress = Progress()
         self.statistics = Statistics()
@@ -47,8 +47,9 @@ class RunFooter(QFrame):
 
     def say(self, text: str) -> None:
         """Show this while there is no run to tell of."""
-        self._idle_text = text
-        self._show_result()
+        if text != self._idle_text:
+            self._idle_text = text
+            self._show_result()
 
     def show_refusal(self, reason: str) -> None:
         """Say why no run could start, until the script is next edited."""
@@ -106,7 +107,7 @@ class RunFooter(QFrame):
             self.statistics.show_outcome(finished.outcome)
             self._pages.setCurrentWidget(self.statistics)
         else:
-            self._say(self._idle_text, "muted")
+            self._say(self._idle_text or "Not run yet.", "muted")
 
     def _say(self, text: str, role: str) -> None:
         self.message.setText(text.partition("\n")[0])

@@ -6,29 +6,28 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QMargins, Qt
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtCore import QMargins, QSize, Qt
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.script.editing import parameter_value
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.widgets.fields import CodeLine, restyle
+from mapfold.gui.widgets.flow import FlowArea
 from mapfold.gui.widgets.layout import frame, row
 from mapfold.gui.widgets.text import label, tooltip
 
-_HEIGHT = 34
-_MOST_FIELDS = 24
-_NARROWEST, _NARROWEST_IF_CUT, _WIDEST = 72, 120, 640
+_MOST_FIELDS, _MOST_ROWS = 24, 3
+_NARROWEST = 72
 
 
-class ParameterRow(QScrollArea):
+class ParameterRow(FlowArea):
     """It lies under the editor, so that a new parameter moves no line. Tables get no field."""
 
     def __init__(self, document: ScriptDocument, editor: QWidget, parent: QWidget) -> None:
-        super().__init__(parent, widgetResizable=True)
-        self.setFixedHeight(_HEIGHT)
+        super().__init__("parameters", _MOST_ROWS, parent)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.fields: dict[str, CodeLine] = {}
         self._document, self._editor = document, editor
         self._written: dict[str, str] | None = None
@@ -44,19 +43,12 @@ class ParameterRow(QScrollArea):
         self._written, self.fields = written, {}
         parts: list[QWidget] = []
         for name, text in written.items():
-            field = self.fields[name] = CodeLine(text)
+            field = self.fields[name] = _Field(text)
             field.setAccessibleName(f"Parameter {name}")
-            width = max(field.fontMetrics().horizontalAdvance(text) + 24, _NARROWEST)
-            field.setMinimumWidth(min(width, _NARROWEST_IF_CUT))
-            field.setMaximumWidth(min(width, _WIDEST))
             field.textEdited.connect(partial(self._set, name))
             field.editingFinished.connect(partial(self._finish, field))
-            parts += [label(name, "caption"), field]
-        line = row(*parts, gap=6)
-        line.addStretch(0)
-        for field in self.fields.values():  # Each gets all that it can use before any is spare.
-            line.setStretchFactor(field, field.maximumWidth())
-        self.setWidget(frame("parameters", line, QMargins(12, 2, 8, 2)))
+            parts.append(frame("", row(label(name, "caption"), field, gap=6), QMargins()))
+        self.set_parts(parts)
         for earlier, later in pairwise([self._editor, *self.fields.values()]):
             QWidget.setTabOrder(earlier, later)
         self.setVisible(bool(written))
@@ -79,6 +71,7 @@ class ParameterRow(QScrollArea):
             field = self.fields[name]
             if not (field.hasFocus() and field.isModified()):
                 field.show_text(values.get(name, written))
+                field.updateGeometry()
             restyle(field, "overridden", name in values)
             tip = (
                 f"Type another value for {name}. It holds for runs, and the script stays as it is."
@@ -87,3 +80,13 @@ class ParameterRow(QScrollArea):
                 used = brief(parameter_value(values[name]))
                 tip = f"Runs use {used}. Empty the field to use the script's {written}."
             field.setToolTip(tooltip(tip))
+        if not any(field.isModified() for field in self.fields.values()):
+            self.arrange()  # Not while a value is typed, or its field would move.
+
+
+class _Field(CodeLine):
+    """As wide as its value."""
+
+    def sizeHint(self) -> QSize:
+        width = max(self.fontMetrics().horizontalAdvance(self.text()) + 24, _NARROWEST)
+        return QSize(width, super().sizeHint().height())

@@ -36,7 +36,7 @@ class AsyncResult(QObject, Generic[Answer]):
         self.answer: Answer | None = None
         self.error: Error | None = None
         self.is_background = False
-        self._number = number
+        self.number = number
         self._latest = LatestTask(context.state.tasks)
 
     @property
@@ -51,6 +51,11 @@ class AsyncResult(QObject, Generic[Answer]):
         return not (now and asked.has_job(now.job) and asked.data_version == now.data_version)
 
     @property
+    def is_edited(self) -> bool:
+        asked, now = self.asked, self._now
+        return bool(asked and not (now and asked.has_job(now.job)))
+
+    @property
     def step(self) -> Step | None:
         """The step whose lines to cite: the present one, if only other lines have changed."""
         asked, now = self.asked, self._now
@@ -60,7 +65,7 @@ class AsyncResult(QObject, Generic[Answer]):
     @property
     def _now(self) -> JobSnapshot | None:
         context = self.context
-        return context.now if self._number is None else context.snapshot(self._number)
+        return context.now if self.number is None else context.snapshot(self.number)
 
     def ask(
         self,

@@ -90,8 +90,7 @@ class Panel(QWidget, Generic[Answer]):
         result = self.result
         is_stopped = result.error and result.error.code == ErrorCode.Interrupted
         self._stale.setVisible(result.is_stale and not is_stopped)
-        is_edited = result.asked and result.asked.job != self.context.job()
-        self.notice.setText(f"The {'job' if is_edited else 'data'} has changed since.")
+        self.notice.setText(f"The {'job' if result.is_edited else 'data'} has changed since.")
 
     def _advance(self, stage: str, done: int, total: int) -> None:
         self._progress.advance(f"{done:,} of {total:,}" if total else f"{done:,}", done, total)

@@ -59,4 +59,5 @@ class OddValueEntries:
             focus = AtDocument(cause.document)
             looks["Preview this document"] = partial(self._context.preview, focus, cause.step)
         remedies = tuple(Remedy(name, call, subject=repr(cause)) for name, call in looks.items())
-        return Problem(severity, title, message, cause.place, remedies=remedies, step=number)
+        place, kind = cause.place, cause.hint_kind
+        return Problem(severity, title, message, place, remedies=remedies, step=number, kind=kind)

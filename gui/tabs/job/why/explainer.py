@@ -101,6 +101,7 @@ class Explainer(QObject):
             finished and about.step is finished.step and finished.script == context.document.script
         )
         cause = next((each for each in known if each.cell == cell and is_unmoved), None)
+        self.result.number = step.number  # The answer may lead the user to another step.
         self.result.ask(partial(_explained, cell, cause, step, steps), about)
         self.panel.present()
         assert self._box

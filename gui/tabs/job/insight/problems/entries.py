@@ -90,6 +90,7 @@ class Entries:
             step.place_of_part(hint.stage, hint.line),
             remedies=tuple(self._fixes(step, hint.fix)),
             step=step.number,
+            kind=hint.kind,
         )
 
     def _fixes(self, step: Step, fix: Fix | None) -> Iterator[Remedy]:

@@ -15,6 +15,7 @@ from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.problems.entries import Entries
 from mapfold.gui.tabs.job.insight.problems.examining import Examiner, StepExam
+from mapfold.gui.tabs.job.insight.problems.merging import merged
 from mapfold.gui.tabs.job.insight.problems.problem import Problem, Verdict
 
 
@@ -86,9 +87,9 @@ class Problems(QObject):
         distinct: dict[object, Problem] = {}
         for each in found:
             distinct.setdefault((each.title, each.message, each.place), each)
-        self.all = sorted(distinct.values(), key=_rank)
+        self.all = sorted(merged(distinct.values()), key=_rank)
         marks = [
-            Mark(each.place.line, each.severity, each.message)
+            Mark(each.place.line, each.severity, f"{each.message}\n{each.cure}".strip())
             for each in self.current
             if each.place and not each.place.file
         ]
@@ -100,7 +101,8 @@ class Problems(QObject):
         is_stale = self._failed_text != document.script.text
         if failure:
             yield from _as_of(is_stale, [self._entries.error("The run failed", failure)])
-        error = None if document.needs_reads or document.lacks_input else document.error
+        is_excused = document.needs_reads or document.lacks_input or document.is_library
+        error = None if is_excused else document.error
         if error and (is_stale or not failure or failure.message != error.message):
             yield self._entries.error("The script has an error", error)
 

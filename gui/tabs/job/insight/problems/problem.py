@@ -35,6 +35,7 @@ class Problem:
     is_stale: bool = False
     remedies: tuple[Remedy, ...] = ()
     step: int | None = None
+    kind: str = ""  # That of a hint or an odd value.
 
 
 @dataclass(frozen=True)

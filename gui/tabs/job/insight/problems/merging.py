@@ -1,0 +1,39 @@
+"""Joins a hint to the failure or the odd value that it explains, so that a slip is listed once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from mapfold.gui.tabs.job.insight.problems.problem import Problem
+
+_SYMPTOMS = {  # By the hint's kind.
+    "no-return": "undefined",
+    "object-sum": "object-text",
+    "text-sum": "glued-text",
+}
+_ABOUT_A_NAME = ("missing-field", "absent-field", "scope")
+
+
+def merged(problems: Iterable[Problem]) -> list[Problem]:
+    """The hint becomes the other's cure, and brings its fix along."""
+    listed = list(problems)
+    for hint in [each for each in listed if each.severity == "hint"]:
+        if symptom := next((each for each in listed if _explains(hint, each)), None):
+            cure = f"{symptom.cure}\n{hint.message}".strip()
+            remedies = (*hint.remedies, *symptom.remedies)
+            listed[listed.index(symptom)] = replace(symptom, cure=cure, remedies=remedies)
+            listed.remove(hint)
+    return listed
+
+
+def _explains(hint: Problem, other: Problem) -> bool:
+    is_beside = hint.place and hint.place == other.place and other.step in (hint.step, None)
+    if not is_beside or other.severity == "hint":
+        return False
+    if hint.kind in _ABOUT_A_NAME and (quoted := re.search(r"`([^`]+)`", hint.message)):
+        name = re.escape(quoted[1])
+        blame = rf"no field [`']{name}[`']|(?<![\w.$]){name}`? is (undefined|not defined)"
+        return bool(re.search(blame, other.message))
+    return _SYMPTOMS.get(hint.kind) == other.kind
