@@ -92,7 +92,11 @@ class BandView(QObject, GutterColumn):
             if bands := starting.get(line.number):
                 rule = QRect(line.area.topLeft(), line.area.topRight())
                 painter.fillRect(rule, _colour(bands[0], 0.35))
-                below = [each for each in lines[index + 1 :] if bands[0].holds(each.number)]
+                below = [
+                    each
+                    for each in lines[index + 1 :]
+                    if all(band.holds(each.number) for band in bands)
+                ]
                 near = [*lines[max(index - 1, 0) : index], *below]
                 spare = [each for each in near if each.number not in starting]
                 self._paint_labels(painter, bands, [line, *spare])
