@@ -8,7 +8,7 @@ from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
-from mapfold.core.query.indexes.building import ensure_index
+from mapfold.core.query.indexes.building import ensure_indexes
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.store import catalog
 from mapfold.core.store.entries import drop_index
@@ -35,8 +35,7 @@ def create_indexes(request: Request) -> Document:
         existing = catalog.find(request.file, request.namespace)
         collection = existing or catalog.create(request.file, request.namespace)
         before = len(Index.all_of(collection))
-        for spec in specs:
-            ensure_index(collection, spec, request.watch)
+        ensure_indexes(collection, specs, request.watch)
         return {
             "numIndexesBefore": before,
             "numIndexesAfter": len(Index.all_of(collection)),

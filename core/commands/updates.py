@@ -14,12 +14,11 @@ from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.query.scan import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.query.updates.conditions import uses
-from mapfold.core.query.updates.edit import UpdateTarget
 from mapfold.core.query.updates.update import Update, parse_update
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection, StoredDocument
-from mapfold.core.values.stored import decode, encode_document
+from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 
 _PENDING_CHARACTERS = 8 * 2**20
@@ -173,16 +172,15 @@ def _change_all(
         size = 0
         for stored in documents:
             request.watch.check()
-            target = UpdateTarget(decode(stored.body), selection.filter)
-            body = encode_document(change.apply(target))
+            body, is_modified = change.changed(stored.body, selection.filter)
             outcome.matched += 1
             outcome.before, outcome.after = stored.body, body
-            outcome.modified += target.counts_as_changed or body != stored.body
+            outcome.modified += is_modified
             if body != stored.body:
                 pending.append((stored, body))
                 size += len(body)
             if is_unique or size > _PENDING_CHARACTERS:
-                writer.replace(pending)
+                writer.replace(pending, change.fields)
                 pending, size = [], 0
-        writer.replace(pending)
+        writer.replace(pending, change.fields)
     return outcome

@@ -6,7 +6,7 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.query.indexes.building import ensure_index
+from mapfold.core.query.indexes.building import ensure_indexes
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog, journal
 from mapfold.core.store.batches import read_numbered
@@ -74,7 +74,7 @@ def _moved(collection: Collection, watch: Watch, stamp: int, place: list[Any] | 
 
 def _index(collection: Collection, watch: Watch, text: str, existed: bool) -> None:
     if existed:
-        ensure_index(collection, decode(text), watch)
+        ensure_indexes(collection, [decode(text)], watch)
     for index in () if existed else collection.indexes():
         if index.spec == decode(text):
             drop_index(collection, index)

@@ -11,10 +11,11 @@ from bson import ObjectId, Regex
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.index import Index
+from mapfold.core.store.batches import Fields
 from mapfold.core.store.collection import Collection, StoredDocument
-from mapfold.core.store.editor import RowEditor
+from mapfold.core.store.editor import Bodies, RowEditor
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.stored import canonical, decode, encode_document
+from mapfold.core.values.stored import canonical, decode, decode_fields, encode_document
 from mapfold.core.values.types import type_name
 
 _MOST_KEYS = 30_000  # SQLite takes 32,766 parameters.
@@ -91,12 +92,12 @@ class Writer:
         for _, error in self.insert_each(entries):
             raise error
 
-    def replace(self, changes: Sequence[tuple[StoredDocument, str]]) -> None:
-        """Give each of these documents a new body, with the same `_id`."""
+    def replace(self, changes: Sequence[tuple[StoredDocument, str]], fields: Fields = None) -> None:
+        """Give each document a new body, which has the same `_id` and differs only in `fields`."""
         before = {old.number: old.body for old, _ in changes}
         after = {old.number: body for old, body in changes}
         self._editor.replace(before, after)
-        self._reindex(before, after)
+        self._reindex(before, after, fields)
 
     def delete(self, documents: Sequence[StoredDocument]) -> None:
         before = {each.number: each.body for each in documents}
@@ -125,11 +126,15 @@ class Writer:
             raise self._id_index.duplicate(entries[0].key, decode(entries[0].body))
         self._reindex({}, added)
 
-    def _reindex(self, old: Mapping[int, str], new: Mapping[int, str]) -> None:
-        if not self._indexes:
+    def _reindex(self, old: Bodies, new: Bodies, changed: Fields = None) -> None:
+        indexes = [each for each in self._indexes if changed is None or changed & each.fields]
+        if not indexes:
             return
-        before, after = ({at: decode(body) for at, body in side.items()} for side in (old, new))
-        for index in self._indexes:
+        names = {name for index in indexes for name in index.fields}
+        before, after = (
+            {at: decode_fields(body, names) for at, body in side.items()} for side in (old, new)
+        )
+        for index in indexes:
             had, has = set(index.rows(before.items())), set(index.rows(after.items()))
             index.entries.remove(had - has)
             if clash := index.entries.add(sorted(has - had)):

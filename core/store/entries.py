@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -75,16 +74,12 @@ class IndexEntries:
     def table(self) -> str:
         return (self.index or self.collection).table
 
-    def add(self, rows: Iterable[Entry]) -> Entry | None:
+    def add(self, rows: Sequence[Entry]) -> Entry | None:
         """Return the first row whose key is taken, in a unique index. Earlier rows stay."""
-        latest = None
-        try:
-            # The binding takes one row at a time, so the latest one is the one at fault.
-            sql = f"INSERT INTO {self.table} VALUES (?, ?, ?)"
-            self.file.execute_many(sql, ((*(latest := row), zlib.crc32(*row)) for row in rows))
-        except sqlite3.IntegrityError:
-            return latest
-        return None
+        keys, numbers = [key for key, _ in rows], [number for _, number in rows]
+        columns = (list(map(bytearray, keys)), numbers, list(map(zlib.crc32, keys, numbers)))
+        count = self.file.insert_columns(self.table, columns)
+        return rows[count] if count < len(rows) else None
 
     def remove(self, rows: Iterable[Entry]) -> None:
         self.file.execute_many(f"DELETE FROM {self.table} WHERE key = ? AND number = ?", rows)

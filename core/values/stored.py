@@ -13,7 +13,7 @@ import functools
 import math
 import re
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -53,16 +53,14 @@ MISSING_TEXT = '{"$missing":1}'
 # No character of text stands for more than 16 bytes of BSON, so shorter texts need no measuring.
 _SURELY_FITS = MAX_DOCUMENT_BYTES // 16
 _ESCAPED_NAME = re.compile(r'"\$[$0-9]')
-_AS_IS = frozenset({str, bool, type(None)})
 _NESTED = frozenset({dict, list})
+_MOST_NAMES = 4096
+_plain_names: set[str] = set()  # Some that are known to be stored as they are.
 
 
 def encode(value: Any, depth: int = 2 * MAX_DEPTH) -> str:
     """The text of anything that pymongo could send, nested at most `depth` levels."""
-    try:
-        return orjson.dumps(_tagged(value, depth)).decode()
-    except orjson.JSONEncodeError as error:
-        raise Error(ErrorCode.BadValue, f"this text cannot be stored: {error}") from None
+    return _text(_tagged(value, depth))
 
 
 def encode_document(document: Mapping[str, Any]) -> str:
@@ -92,6 +90,26 @@ def decode(text: str) -> Any:
     return holder[0]
 
 
+def decode_fields(text: str, names: Iterable[str]) -> Document:
+    """Those of these top-level fields that a document has."""
+    return _fields(orjson.loads(text), names)
+
+
+def with_fields_changed(
+    text: str, names: Iterable[str], change: Callable[[Document], Document]
+) -> str:
+    """A document's text after a `change` that sees only these top-level fields."""
+    tagged = orjson.loads(text)
+    old = _fields(tagged, names)
+    present = list(old)
+    new = change(old)
+    for name in present:
+        if name not in new:
+            del tagged[stored_name(name)]
+    tagged.update(_tagged(new, MAX_DEPTH))
+    return check_size(_text(tagged))
+
+
 def canonical(value: Any) -> Any:
     """A copy of `value` in which each BSON type has its one Python form (see `types`)."""
     return decode(encode(value))
@@ -105,22 +123,53 @@ def stored_name(name: str) -> str:
     return "$" + name if escape else str(name)
 
 
+def _text(tagged: Any) -> str:
+    try:
+        # The option admits names whose type is a subclass of `str`.
+        return orjson.dumps(tagged, option=orjson.OPT_NON_STR_KEYS).decode()
+    except orjson.JSONEncodeError as error:
+        raise Error(ErrorCode.BadValue, f"this text cannot be stored: {error}") from None
+
+
+def _fields(tagged: Document, names: Iterable[str]) -> Document:
+    return {
+        name: _unescaped(tagged[label]) for name in names if (label := stored_name(name)) in tagged
+    }
+
+
 def _tagged(value: Any, depth: int) -> Any:
     kind = type(value)
-    if kind is int and -0x8000_0000 <= value <= 0x7FFF_FFFF:
-        return value
-    if tag := _TAGS.get(kind):
-        return tag(value)
+    if kind is not dict and kind is not list:
+        return tag(value) if (tag := _TAGS.get(kind)) else _tagged_unusual(value, depth)
+    if not depth:
+        raise Error(ErrorCode.Overflow, TOO_DEEP)
+    copy: Any = value.copy() if kind is list or _plain_names.issuperset(value) else _renamed(value)
+    for place, item in enumerate(copy) if kind is list else copy.items():
+        if (inner := type(item)) is str or (inner is int and -(2**31) <= item < 2**31):
+            continue
+        if inner is not float or item - item:  # That is NaN unless the number is finite.
+            copy[place] = tag(item) if (tag := _TAGS.get(inner)) else _tagged(item, depth - 1)
+    return copy
+
+
+def _renamed(document: Document) -> Document:
+    renamed = {stored_name(name): item for name, item in document.items()}
+    if len(_plain_names) > _MOST_NAMES:
+        _plain_names.clear()
+    if len(renamed) <= _MOST_NAMES:
+        _plain_names.update(name for name in renamed if not name.startswith("$"))
+    return renamed
+
+
+def _tagged_unusual(value: Any, depth: int) -> Any:
+    kind = type(value)
+    if isinstance(value, Mapping):
+        return _tagged(dict(value.items()), depth)
+    if isinstance(value, list | tuple):
+        return _tagged(list(value), depth)
     if not depth:
         raise Error(ErrorCode.Overflow, TOO_DEEP)
     depth -= 1
-    if kind is dict or isinstance(value, Mapping):
-        return {
-            stored_name(name): item if type(item) in _AS_IS else _tagged(item, depth)
-            for name, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [item if type(item) in _AS_IS else _tagged(item, depth) for item in value]
     if kind is DBRef:
         return _tagged(value.as_doc(), depth + 1)
     if kind is Code:
@@ -168,7 +217,7 @@ _TAGS: dict[type, Callable[[Any], Any]] = {
     int: _integer,
     float: _double,
     Decimal128: lambda number: {"$decimal": str(number)},
-    ObjectId: lambda identifier: {"$oid": str(identifier)},
+    ObjectId: lambda identifier: {"$oid": identifier.binary.hex()},
     datetime: lambda date: {"$date": milliseconds(date)},
     DatetimeMS: lambda date: {"$date": int(date) if abs(int(date)) < 2**53 else str(int(date))},
     Binary: _binary,

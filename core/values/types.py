@@ -116,9 +116,10 @@ def integer(number: int) -> int:
 
 
 def milliseconds(date: datetime | DatetimeMS) -> int:
-    if isinstance(date, DatetimeMS):
+    if not isinstance(date, datetime):
         return int(date)
-    return (date - (_EPOCH.replace(tzinfo=UTC) if date.tzinfo else _EPOCH)) // _MILLISECOND
+    since = date - (_EPOCH.replace(tzinfo=UTC) if date.tzinfo else _EPOCH)
+    return since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
 
 
 def date_at(since_epoch: int) -> datetime | DatetimeMS:

@@ -2,29 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from operator import itemgetter
+
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.store.batches import SqlCondition, read_block, read_numbered
+from mapfold.core.store.batches import SqlCondition, read_block, read_numbered, union
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.entries import create_index
+from mapfold.core.store.entries import Entry, create_index
 from mapfold.core.values.order import NAN_KEY, sort_key
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
 
 _MOST_INDEXES = 64
 _MOST_FIELDS = 32
-_RUN_LENGTH = 100_000
+_RUN_BYTES = 64 * 2**20
+_ENTRY_BYTES = 130  # What Python takes for one, beside its key.
+_ENTRIES_A_STEP = 8192
+_key_of = itemgetter(0)
 _PARTIAL_OPERATORS = ("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$exists")
 
 
-def ensure_index(collection: Collection, spec: Document, watch: Watch) -> None:
-    """Build the index, unless the collection has just this one already."""
+def ensure_indexes(collection: Collection, specs: Iterable[Document], watch: Watch) -> None:
+    """Build those that the collection does not have already, in one pass over its documents."""
+    if indexes := [index for spec in specs if (index := _created(collection, spec))]:
+        _fill(collection, indexes, watch)
+
+
+def copy_indexes(source: Collection, target: Collection, watch: Watch) -> None:
+    ensure_indexes(target, [index.spec for index in source.indexes()], watch)
+
+
+def _created(collection: Collection, spec: Document) -> Index | None:
     _check_key(spec["key"])
     existing = Index.all_of(collection)
     if any(_is_same(index, spec) for index in existing):
-        return
+        return None
     if len(existing) >= _MOST_INDEXES:
         raise _refusal(f"a collection can have {_MOST_INDEXES} indexes")
     if spec.get("sparse") and "partialFilterExpression" in spec:
@@ -32,26 +47,37 @@ def ensure_index(collection: Collection, spec: Document, watch: Watch) -> None:
     index = Index(collection, create_index(collection, spec))
     if not _suits_an_index(index.partial):
         raise _refusal(f"a partial index takes only $and, $or, {', '.join(_PARTIAL_OPERATORS)}")
-    _fill(index, watch)
+    return index
 
 
-def copy_indexes(source: Collection, target: Collection, watch: Watch) -> None:
-    for index in source.indexes():
-        ensure_index(target, index.spec, watch)
-
-
-def _fill(index: Index, watch: Watch) -> None:
-    collection, rows = index.collection, []
+def _fill(collection: Collection, indexes: list[Index], watch: Watch) -> None:
+    fields = union(*(index.fields for index in indexes))
+    runs: list[tuple[Index, list[Entry]]] = [(index, []) for index in indexes]
+    size = 0
     for block in collection.blocks:
-        watch.check()
         watch.progress("index", block, len(collection.blocks))
-        for batch in read_block(collection, block, index.fields, SqlCondition()):
-            rows += index.rows(zip(batch.numbers, batch.documents(), strict=True))
-        if len(rows) >= _RUN_LENGTH or block == collection.blocks[-1]:
-            if clash := index.entries.add(sorted(rows)):
-                [document] = next(read_numbered(collection, [clash[1]], None)).documents()
+        for batch in read_block(collection, block, fields, SqlCondition()):
+            numbered = list(zip(batch.numbers, batch.documents(), strict=True))
+            for index, run in runs:
+                watch.check()
+                run += (rows := index.rows(numbered))
+                size += sum(map(len, map(_key_of, rows))) + _ENTRY_BYTES * len(rows)
+            if size > _RUN_BYTES:
+                _write(runs, watch)
+                size = 0
+    _write(runs, watch)
+
+
+def _write(runs: list[tuple[Index, list[Entry]]], watch: Watch) -> None:
+    """Empty each run into its index. Entries go in far faster in order."""
+    for index, run in runs:
+        run.sort(key=_key_of)
+        for start in range(0, len(run), _ENTRIES_A_STEP):
+            watch.check()
+            if clash := index.entries.add(run[start : start + _ENTRIES_A_STEP]):
+                [document] = next(read_numbered(index.collection, [clash[1]], None)).documents()
                 raise index.duplicate(clash[0], document)
-            rows = []
+        run.clear()
 
 
 def _check_key(key: Document) -> None:

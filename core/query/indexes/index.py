@@ -13,17 +13,17 @@ from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.operators import query_key
-from mapfold.core.store.batches import Fields, union
 from mapfold.core.store.collection import Collection, StoredIndex
-from mapfold.core.store.entries import IndexEntries, mark_multikey
+from mapfold.core.store.entries import Entry, IndexEntries, mark_multikey
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.values.paths import Path, array_position, split
-from mapfold.core.values.types import MISSING, Document, exact
+from mapfold.core.values.types import MISSING, Document, Missing, exact
 from mapfold.core.watch import Watch
 
 ID_SPEC = {"v": 2, "key": {"_id": 1}, "name": "_id_"}
 
 _EMPTY_ARRAY = object()  # It has no element to index, and sorts before null.
+_Columns = Sequence[Sequence[Any]]  # Values for each field of the key.
 _Row = dict[int, Any]  # One entry's values, by their place in the key.
 
 
@@ -49,7 +49,7 @@ class Index:
         """Whether it has ever met an array."""
         return bool(self.stored and self.stored.multikey)
 
-    @property
+    @cached_property
     def entries(self) -> IndexEntries:
         return IndexEntries(self.collection, self.stored)
 
@@ -63,24 +63,27 @@ class Index:
         context = Context(self.collection.file, self.collection.database, Watch())
         return parse_filter(self.spec.get("partialFilterExpression", {}), context)
 
-    @property
-    def fields(self) -> Fields:
-        return union(frozenset(path[0] for path, _ in self.paths), self.partial.fields)
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(path[0] for path, _ in self.paths).union(self.partial.fields or ())
 
-    def rows(self, numbered: Iterable[tuple[int, Document]]) -> list[tuple[bytes, int]]:
+    def rows(self, numbered: Iterable[tuple[int, Document]]) -> list[Entry]:
         """The entries of these documents. Meeting an array is recorded in the workspace."""
-        rows, met_array = [], self.is_multikey
-        for number, document in numbered:
-            keys, has_array = self._keys(document)
-            rows += [(key, number) for key in keys]
-            if has_array and not met_array and self.stored:
-                mark_multikey(self.collection.file, self.stored)
-                met_array = True
-        return rows
+        pairs = list(numbered)
+        if "partialFilterExpression" in self.spec:
+            pairs = [pair for pair in pairs if self.partial.matches(pair[1])]
+        if not pairs:
+            return []
+        numbers, documents = zip(*pairs, strict=True)
+        columns = [_plain_values(documents, path) for path, _ in self.paths]
+        if self.spec.get("sparse") or any(list in map(type, column) for column in columns):
+            owners, spread = self._spread(numbers, documents, columns)
+            return list(zip(self._keys(spread), owners, strict=True))
+        return list(zip(self._keys(columns), numbers, strict=True))
 
     def duplicate(self, key: bytes, document: Document) -> Error:
-        row = self._keys(document)[0][key]
-        values = [None if row[at] in (MISSING, _EMPTY_ARRAY) else row[at] for at in sorted(row)]
+        row = self._distinct_rows(document)[key]
+        values = [None if each in (MISSING, _EMPTY_ARRAY) else each for each in row]
         value = dict(zip(self.spec["key"], values, strict=True))
         where = f"index: {self.name}"
         if not self.collection.hidden:
@@ -89,35 +92,64 @@ class Index:
         details = {"keyPattern": dict(self.spec["key"]), "keyValue": value}
         return Error(ErrorCode.DuplicateKey, message, details)
 
-    @cached_property
-    def _places(self) -> list[tuple[int, Path]]:
-        return [(place, path) for place, (path, _) in enumerate(self.paths)]
+    def _spread(
+        self, numbers: Sequence[int], documents: Sequence[Document], columns: _Columns
+    ) -> tuple[Sequence[int], _Columns]:
+        """With a row for each entry, where there was one for each document."""
+        owners, rows, met_array = [], [], False
+        for number, document, plain in zip(
+            numbers, documents, zip(*columns, strict=True), strict=True
+        ):
+            has_array = list in map(type, plain)
+            met_array |= has_array
+            for row in self._distinct_rows(document).values() if has_array else self._kept([plain]):
+                owners.append(number)
+                rows.append(row)
+        if met_array and self.stored and not self.is_multikey:
+            mark_multikey(self.collection.file, self.stored)
+        return owners, list(zip(*rows, strict=True))
 
-    def _keys(self, document: Document) -> tuple[dict[bytes, _Row], bool]:
-        if "partialFilterExpression" in self.spec and not self.partial.matches(document):
-            return {}, False
-        flat = {place: _plain_value(document, path) for place, path in self._places}
-        is_flat = list not in map(type, flat.values())
-        rows, has_array = ([flat], False) if is_flat else _rows(document, self._places)
+    def _distinct_rows(self, document: Document) -> dict[bytes, Sequence[Any]]:
+        found, _ = _rows(document, [(place, path) for place, (path, _) in enumerate(self.paths)])
+        rows = self._kept([[row[place] for place in sorted(row)] for row in found])
+        return dict(zip(self._keys(list(zip(*rows, strict=True))), rows, strict=True))
+
+    def _kept(self, rows: list[Sequence[Any]]) -> list[Sequence[Any]]:
         if self.spec.get("sparse"):
-            rows = [row for row in rows if any(value is not MISSING for value in row.values())]
-        return {self._key(row): row for row in rows}, has_array
+            return [row for row in rows if any(value is not MISSING for value in row)]
+        return rows
 
-    def _key(self, row: _Row) -> bytes:
-        key = b""
-        for place, (_, descends) in enumerate(self.paths):
-            part = sort_key(MISSING) if row[place] is _EMPTY_ARRAY else query_key(row[place])
-            key += inverted(part) if descends else part
-        return key
+    def _keys(self, columns: _Columns) -> Iterable[bytes]:
+        parts = map(_key_parts, columns, [descends for _, descends in self.paths])
+        return map(b"".join, zip(*parts, strict=True))
 
 
-def _plain_value(value: Any, path: Path) -> Any:
-    """The value at `path`, or the first array on the way there."""
+def _key_parts(values: Sequence[Any], descends: bool) -> Iterable[bytes]:
+    kinds = set(map(type, values))
+    if kinds <= {str, int}:  # These are equal only where their keys are.
+        known = {value: sort_key(value) for value in set(values)}
+        parts = map(known.__getitem__, values)
+    else:
+        parts = map(_key_part if kinds & {Missing, object} else sort_key, values)
+    return map(inverted, parts) if descends else parts
+
+
+def _key_part(value: Any) -> bytes:
+    return sort_key(MISSING) if value is _EMPTY_ARRAY else query_key(value)
+
+
+def _plain_values(values: Sequence[Any], path: Path) -> Sequence[Any]:
+    """For each, the value at `path`, or the first array on the way there."""
     for name in path:
-        if type(value) is not dict:
-            return value if type(value) is list else MISSING
-        value = value.get(name, MISSING)
-    return value
+        values = [
+            each.get(name, MISSING)
+            if type(each) is dict
+            else each
+            if type(each) is list
+            else MISSING
+            for each in values
+        ]
+    return values
 
 
 def _rows(value: Any, places: Sequence[tuple[int, Path]]) -> tuple[list[_Row], bool]:

@@ -14,7 +14,7 @@ from mapfold.core.values.paths import Path
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document, type_name
 
 
-@dataclass
+@dataclass(slots=True)
 class UpdateTarget:
     """The document that is being changed. A new one has no `query` that it passed."""
 
@@ -44,7 +44,7 @@ class UpdateTarget:
             raise Error(ErrorCode.BSONObjectTooLarge, message)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # A frozen one takes thrice as long to make.
 class Location:
     """Where in the target a value is, or would be."""
 

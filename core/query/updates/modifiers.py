@@ -14,6 +14,7 @@ from mapfold.core.query.updates.arrays import ARRAY_OPERATORS
 from mapfold.core.query.updates.edit import Location, UpdateTarget, described
 from mapfold.core.query.updates.fields import FIELD_OPERATORS, moved_from
 from mapfold.core.query.updates.tree import FieldEdits, LeafEdit, add_edit, is_array_filter
+from mapfold.core.store.batches import Fields
 from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.paths import Path, split
 from mapfold.core.values.stored import encode
@@ -38,6 +39,11 @@ class Modifiers:
         if unused:
             message = f"arrayFilters has a filter for {min(unused)}, which the update does not use"
             raise Error(ErrorCode.FailedToParse, message)
+
+    @property
+    def fields(self) -> Fields:
+        """All that it reads or changes. `$` depends on what the query reads too."""
+        return None if self._positional else frozenset(self._root.children)
 
     def apply(self, target: UpdateTarget) -> Document:
         """Change the document in place."""

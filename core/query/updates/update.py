@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
 from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
 from mapfold.core.query.updates.edit import UpdateTarget, changed_id
 from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
 from mapfold.core.query.writer import id_key
+from mapfold.core.store.batches import Fields
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import split
-from mapfold.core.values.stored import canonical
+from mapfold.core.values.stored import canonical, decode, encode_document, with_fields_changed
 from mapfold.core.values.types import MISSING, Document
 
 __all__ = ["OPERATORS", "Update", "parse_update"]
@@ -25,6 +27,24 @@ __all__ = ["OPERATORS", "Update", "parse_update"]
 class Update:
     rewrite: Callable[[UpdateTarget], Document]
     is_replacement: bool = False
+    fields: Fields = None  # All that `rewrite` reads or changes.
+
+    def changed(self, body: str, query: Filter) -> tuple[str, bool]:
+        """The new text of a document that passed `query`, and whether that counts as a change."""
+        target = UpdateTarget({}, query)
+
+        def change(document: Document) -> Document:
+            target.document = document
+            return self.apply(target) if "_id" in document else self.rewrite(target)
+
+        if self.fields is not None:
+            try:
+                new = with_fields_changed(body, self.fields, change)
+            except Error:  # The whole document gives the error again, with its `_id`.
+                return replace(self, fields=None).changed(body, query)
+        else:
+            new = encode_document(change(decode(body)))
+        return new, target.counts_as_changed or new != body
 
     def apply(self, target: UpdateTarget) -> Document:
         """What becomes of the target's document, which this uses up."""
@@ -65,7 +85,8 @@ def parse_update(
             raise Error(ErrorCode.FailedToParse, "arrayFilters cannot be used with a pipeline")
         return _pipeline(parse_update_pipeline(spec, context))
     if next(iter(spec), "").startswith("$"):
-        return Update(Modifiers(spec, filters, context).apply)
+        modifiers = Modifiers(spec, filters, context)
+        return Update(modifiers.apply, fields=modifiers.fields)
     return _replacement(spec)
 
 
