@@ -20,7 +20,9 @@ from tests.benchmarks.data import fill
 
 MOST_MEGABYTES = 1000
 MOST_GROWTH = 12
-JOBS = json.loads(Path(__file__).with_name("jobs.json").read_text("utf-8")) | {
+JOBS = {
+    **json.loads(Path(__file__).with_name("realistic.json").read_text("utf-8")),
+    **json.loads(Path(__file__).with_name("jobs.json").read_text("utf-8")),
     "distinct-keys": {
         "map": "function () { emit(this._id, this.price); }",
         "reduce": "function (key, values) { return Array.sum(values); }",

@@ -95,6 +95,7 @@ def test_fields(body, fields):
         "try { switch (this.a) { case 1: break; default: throw Error('x') } } catch (e) {}",
         "var d = this.at; d.setTime(0); this.values.push(d); emit(d, 1)",
         "var all = []; Array.prototype.push.apply(all, stop); all.push.call(all, 1); emit(1, all)",
+        "var by = {}; for (const w of this.w) (by[w] ||= []).push(1); emit(1, by)",
         "if (this.a) key = 1; else return; emit(key, 1)",
         "var re = /a/g; while ((m = re.exec(this.a)) !== null) emit(m[0], 1)",
         "try { key = this.a.b } catch (e) { key = 0 } emit(key, 1)",
@@ -166,6 +167,7 @@ def test_stateless(body):
         "[].push.apply(stop, this.a)",
         "[].push.call(this.a.at, 1)",
         "this.a.at.calls = 1",
+        "var by = this.a ? {} : []; by[this.w].push(1)",
         "this.a.__proto__.push(1)",
     ],
 )

@@ -50,7 +50,7 @@ class Heap:
             raise UnprovableError("uses a function's properties")
         if value.stored and isinstance(key, str) and _PLAIN_NAME.fullmatch(key):
             value = Value(value.origins - value.stored, value.within) | value_from(Stored(key))
-        return self.contents(value) | TEXT | _inherited(key)
+        return self.contents(value) | TEXT | _inherited(value, key)
 
     def change_by_method(self, receiver: Value, added: Value) -> None:
         """A function has no method that changes it, so in `this.at.setTime(0)`, `at` is data."""
@@ -63,10 +63,11 @@ class Heap:
         self.add(_STORED_IN_OBJECTS, as_data(added))
 
 
-def _inherited(key: str | Value) -> Value:
+def _inherited(owner: Value, key: str | Value) -> Value:
     if isinstance(key, Value):
         # A computed name can be "constructor" or "__proto__": word counts do meet them.
-        return BUILT_IN if key.origins else NUMBER
+        # Of all that they lead to, only `Array.prototype` has methods that change it.
+        return (METHOD if owner.origins <= {Site.LITERAL} else BUILT_IN) if key.origins else NUMBER
     return BUILT_IN if key in _INHERITED_OBJECTS else METHOD if key in INHERITED else NUMBER
 
 

@@ -14,8 +14,9 @@ class Site(Enum):
 
     TEXT = auto()
     FRESH = auto()  # An object made during this call of map.
+    LITERAL = auto()  # One of those that is written `{…}`, and so is no array.
     BUILT_IN = auto()  # A prototype, a constructor, or one of their members.
-    METHOD = auto()  # A built-in function that data inherits, as arrays do `at`.
+    METHOD = auto()  # A built-in that no method changes, such as the `at` that arrays inherit.
     GLOBAL = auto()  # The global object, which is `this` in a plain call.
 
 
@@ -92,8 +93,8 @@ def any_of(values: Iterable[Value]) -> Value:
     return union
 
 
-def container_of(contents: Value) -> Value:
-    return value_from(Site.FRESH, within=contents.reachable)
+def container_of(contents: Value, site: Site = Site.FRESH) -> Value:
+    return value_from(site, within=contents.reachable)
 
 
 NUMBER = Value()
