@@ -54,6 +54,8 @@ def distinct(request: Request) -> Document:
     found: dict[bytes, object] = {}
     with request.file.reading():
         scan = scan_for(request, "query")
+        if scan and scan.columns and (values := scan.columns.distinct(path)) is not None:
+            return {"values": values}
         for document in scan.documents(frozenset(path[:1])) if scan else ():
             for value in reached(document, path):
                 for item in value if type(value) is list else [value]:

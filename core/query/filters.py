@@ -134,6 +134,7 @@ class Computed(Filter):
 
     test: Test
     reads: Fields = None
+    expression: Any = MISSING  # That of an `$expr`.
 
     @property
     def fields(self) -> Fields:

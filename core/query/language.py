@@ -160,7 +160,9 @@ def _where(source: Any, context: Context) -> Filter:
 
 def _expression(spec: Any, context: Context) -> Filter:
     expression = parse_expression(spec, context)
-    return Computed(lambda document: is_true(expression.evaluate(document, {})), expression.fields)
+    return Computed(
+        lambda document: is_true(expression.evaluate(document, {})), expression.fields, spec
+    )
 
 
 def _differs(path: Path, value: Any, context: Context) -> Filter:

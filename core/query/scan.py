@@ -13,7 +13,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
+from mapfold.core.columnar.policy import suits_columns
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Filter
 from mapfold.core.query.indexes.access import Access, choose_access
@@ -28,7 +30,11 @@ from mapfold.core.store.batches import (
     union,
 )
 from mapfold.core.store.collection import BLOCK_SIZE, Collection, StoredDocument
+from mapfold.core.store.columns.cache import SEGMENT_SIZE
 from mapfold.core.values.types import Document
+
+if TYPE_CHECKING:
+    from mapfold.core.query.vectorized.selecting import Matches
 
 # Python holds the GIL while it sorts a list, so long lists are sorted in runs and then merged.
 _RUN_LENGTH = 32_768
@@ -36,6 +42,7 @@ _PIECE = 512
 _NUMBER_BYTES = 6
 _FIRST_CHUNK = 128
 _DRAWING_PAYS = 20
+_FETCHING_PAYS = 8  # With less than one match in so many documents, beside reading their blocks.
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,26 @@ class Scan:
     @cached_property
     def access(self) -> Access | None:
         selection = self.selection
-        return choose_access(self.collection, selection.filter, selection.sort, selection.hint)
+        access = choose_access(self.collection, selection.filter, selection.sort, selection.hint)
+        # Fetching every document in the order of `_id` to test it is slower than sorting matches.
+        is_walk = access and not any(each.is_bounded for each in access.lookups)
+        is_by_id = [path for path, _ in selection.sort.paths] == [("_id",)]
+        tests_all = selection.filter.conjuncts() and not selection.limit
+        return None if is_walk and is_by_id and tests_all and self._suits_columns else access
+
+    @cached_property
+    def columns(self) -> Matches | None:
+        """The filter on typed columns, where that is the way to read."""
+        if self.access or not self._suits_columns:
+            return None
+        from mapfold.core.query.vectorized.selecting import Matches
+
+        return Matches(self.collection, self.selection.filter, self.context)
+
+    @cached_property
+    def _suits_columns(self) -> bool:
+        is_shared = self.blocks is not None  # A worker should not wait for NumPy.
+        return not (self.selection.hint or is_shared) and suits_columns(self.collection)
 
     @property
     def must_sort(self) -> bool:
@@ -102,9 +128,12 @@ class Scan:
 
     def count(self) -> int:
         selection = self.selection
+        found: int | None = self.collection.count
         if selection.filter.conjuncts() or selection.hint:
+            found = self.columns.count() if self.columns and not selection.limit else None
+        if found is None:
             return sum(len(batch.chosen) for batch in self.batches(frozenset()))
-        found = max(self.collection.count - selection.skip, 0)
+        found = max(found - selection.skip, 0)
         return min(found, selection.limit or found)
 
     def _matches(self, fields: Fields) -> Iterator[Batch]:
@@ -120,10 +149,27 @@ class Scan:
                     yield passed
 
     def _throughout(self, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
-        query, backwards = self.selection.filter, self.selection.sort.backwards
-        backwards = backwards or self.selection.hint == {"$natural": -1}
-        needed, where = union(fields, query.fields), pushed_down(query)
+        backwards = self.selection.sort.backwards or self.selection.hint == {"$natural": -1}
         blocks = self.collection.blocks if self.blocks is None else self.blocks
+        if backwards or not self.selection.filter.conjuncts() or not self.columns:
+            yield from self._in_blocks(blocks, fields, backwards=backwards)
+            return
+        for index, start in enumerate(blocks[:: (step := SEGMENT_SIZE // BLOCK_SIZE)]):
+            # A writer cannot keep what it makes, and the first few matches are often near.
+            may_make = not (self.collection.file.is_writing or (self.selection.limit and not index))
+            numbers = self.columns.in_segment(index, may_make=may_make)
+            if numbers is None or (
+                cuttable(fields) and len(numbers) * _FETCHING_PAYS > SEGMENT_SIZE
+            ):
+                yield from self._in_blocks(blocks[start : start + step], fields, backwards=False)
+                continue
+            yield from ((batch, All()) for batch in self._fetched(numbers, fields))
+
+    def _in_blocks(
+        self, blocks: range, fields: Fields, *, backwards: bool
+    ) -> Iterator[tuple[Batch, Filter]]:
+        query = self.selection.filter
+        needed, where = union(fields, query.fields), pushed_down(query)
         for block in reversed(blocks) if backwards else blocks:
             batches: Iterable[Batch] = read_block(self.collection, block, needed, where)
             if backwards:
@@ -145,6 +191,9 @@ class Scan:
 
     def _sorted_numbers(self) -> Iterator[int]:
         sort, skip, limit = self.selection.sort, self.selection.skip, self.selection.limit
+        if self.columns and (numbers := self.columns.in_order(sort, skip, limit)):
+            yield from numbers
+            return
         keys = (
             sort.key(document) + number.to_bytes(_NUMBER_BYTES)
             for batch in self._matches(sort.fields)
@@ -184,7 +233,11 @@ class Scan:
         for chunk in _chunks(iter(numbers), _FIRST_CHUNK):
             self.context.watch.check()
             # Between a cursor's batches, a chosen document may have stopped matching.
-            query = self.selection.filter if self.collection.has_changed() else All()
+            has_changed = self.collection.has_changed()
+            if fields == frozenset() and not has_changed and not self.selection.is_random:
+                yield Batch(chunk, range(len(chunk)))
+                continue
+            query = self.selection.filter if has_changed else All()
             batches = read_numbered(self.collection, chunk, union(fields, query.fields))
             yield from map(query.apply, batches)
 

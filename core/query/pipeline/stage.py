@@ -13,6 +13,7 @@ from mapfold.core.query.projection.parsing import id_first
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, union
+from mapfold.core.store.collection import Collection
 from mapfold.core.values.types import Document
 
 Rows = Iterator[Document]
@@ -48,8 +49,11 @@ def only(*fields: Fields) -> Needs:
 
 @dataclass(frozen=True)
 class Pipeline:
+    """`summarise` may run some leading stages on columns, and give their count and their rows."""
+
     stages: Sequence[Stage]
     context: Context
+    summarise: Callable[[Collection], tuple[int, Rows] | None] | None = None
 
     @property
     def has_source(self) -> bool:
@@ -81,6 +85,8 @@ class Pipeline:
     def rows(self, namespace: Namespace | None, hint: str | Document | None = None) -> Rows:
         """The result for a collection. Call it while reading the file."""
         scan, rest = self.split(namespace, hint)
+        if scan and self.summarise and scan.columns and (done := self.summarise(scan.collection)):
+            return Pipeline(self.stages[done[0] :], self.context).over(done[1])
         fields = rest.needs()
         documents = scan.documents(fields) if scan else iter(())
         return rest.over(map(id_first, documents) if fields and "_id" in fields else documents)

@@ -55,6 +55,7 @@ class Entries:
     text: bytes
     offsets: Array | None = None
     items: Column | None = None
+    known_offsets: Array | None = None  # The `text_offsets`, where they need no search.
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -80,6 +81,11 @@ class Entries:
 
     @cached_property
     def text_offsets(self) -> Array:
+        """Where each text starts, and where the last one ends."""
+        if self.known_offsets is not None:
+            return self.known_offsets
+        if len(self.text) == len(self):
+            return np.arange(len(self) + 1)
         return np.append(0, np.flatnonzero(np.frombuffer(self.text, np.uint8) == 0) + 1)
 
     def texts(self, codes: Array) -> list[str]:
@@ -148,6 +154,8 @@ class Column:
         sizes = _SIZES.pack(len(self), len(entries), len(entries.text), items is not None)
         parts = [sizes, entries.numbers.astype("<f8").tobytes(), codes, entries.kinds.tobytes()]
         parts.append(entries.text)
+        if len(entries.text) > len(entries):
+            parts.append(entries.text_offsets.astype("<i4").tobytes())
         if items is not None and entries.offsets is not None:
             parts += [entries.offsets.astype("<i4").tobytes(), items.to_bytes()]
         return b"".join(parts)
@@ -165,9 +173,10 @@ class Column:
 
         numbers, codes = read("<f8", count), read(_code_type(count), rows).astype(np.intp)
         kinds, text = read("u1", count), read("u1", characters).tobytes()
+        known = read("<i4", count + 1).astype(np.intp) if characters > count else None
         offsets = read("<i4", count + 1).astype(np.intp) if has_items else None
         items = cls.from_bytes(data, at) if has_items else None
-        return cls(codes, Entries(kinds, numbers, text, offsets, items))
+        return cls(codes, Entries(kinds, numbers, text, offsets, items, known))
 
 
 def joined(columns: Sequence[Column]) -> Column:
@@ -177,12 +186,16 @@ def joined(columns: Sequence[Column]) -> Column:
     parts = [column.entries for column in columns]
     starts = np.cumsum([0, *map(len, parts[:-1])])
     inner = [part.items for part in parts if part.items is not None]
+    known = any(part.known_offsets is not None for part in parts)
     entries = Entries(
         np.concatenate([part.kinds for part in parts]),
         np.concatenate([part.numbers for part in parts]),
         b"".join([part.text for part in parts]),
         offsets_of(np.concatenate([part.lengths for part in parts])) if inner else None,
         joined(inner) if inner else None,
+        offsets_of(np.concatenate([np.diff(part.text_offsets) for part in parts]))
+        if known
+        else None,
     )
     codes = [column.codes + start for column, start in zip(columns, starts, strict=True)]
     return Column(np.concatenate(codes), entries)

@@ -46,7 +46,12 @@ def read_segments(collection: Collection, paths: Iterable[Path], watch: Watch) -
 
 
 def read_segment(
-    collection: Collection, index: int, paths: Iterable[Path], watch: Watch
+    collection: Collection,
+    index: int,
+    paths: Iterable[Path],
+    watch: Watch,
+    *,
+    may_make: bool = True,
 ) -> Segment:
     """Columns that the cache lacks are made, and offered to it. A path's parts are all names."""
     watch.check()
@@ -72,6 +77,8 @@ def read_segment(
                 path: _patched(each, fresh[path], outdated, rows) for path, each in columns.items()
             }
     if absent := [path for path in names if path not in columns]:
+        if not may_make:
+            raise UnsuitedError
         made = _made(collection, absent, range(start, start + rows), watch)
         cache.offer(collection, index, rows, {names[path]: made[path].to_bytes() for path in made})
         columns |= made

@@ -1,0 +1,112 @@
+"""BSON's order and equality for the rows of a column, as numbers."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from mapfold.core.store.columns.column import Array, Column, Entries, Kind
+from mapfold.core.values.order import sort_key
+
+NUMBERS = frozenset({Kind.INT, Kind.LONG, Kind.DOUBLE})
+NULLS = frozenset({Kind.MISSING, Kind.NULL})
+NUMERIC = NUMBERS | {Kind.DATE, Kind.BOOL}  # An entry's number is all of its value.
+TEXTS = frozenset({Kind.STRING, Kind.OBJECT_ID})
+
+# The first byte of the `sort_key` of each kind. `OTHER` has several.
+TYPE_RANKS = np.array([2, 3, 4, 4, 4, 5, 6, 7, 9, 10, 11, 0, 0], np.uint8)
+
+
+def is_among(kinds: Array, wanted: frozenset[Kind]) -> Array:
+    table = np.zeros(len(Kind), bool)
+    table[list(wanted)] = True
+    return table.take(kinds)
+
+
+def comparable(column: Column) -> Array:
+    """Numbers that compare as the rows do."""
+    present, numbers = column.entries.present, column.entries.numbers
+    if (present <= NUMBERS and not np.isnan(numbers).any()) or present == {Kind.DATE}:
+        return column.numbers
+    return ranks(column)
+
+
+def ranks(column: Column, *, is_ordered: bool = True) -> Array:
+    """Small integers that are equal where the rows are, and ordered like them if asked."""
+    used, places = column.used()
+    entries = column.entries
+    types = TYPE_RANKS.take(entries.kinds.take(used))
+    if not types.all():
+        return _ranked(list(map(sort_key, entries.values(used))), is_ordered).take(places)
+    result, start = np.empty(len(used), np.intp), 0
+    for each in np.flatnonzero(np.bincount(types)):
+        alike = np.flatnonzero(types == each)
+        found = _ranks_in_type(entries, used[alike], is_ordered)
+        result[alike] = found + start
+        start += int(found.max()) + 1
+    return result.take(places)
+
+
+def twins(column: Column) -> Array:
+    """Small integers that are equal only where rows are identical, and mostly are there."""
+    entries = column.entries
+    if len(entries) < 64 or not entries.present <= NUMERIC | NULLS:
+        return column.codes
+    bits = np.unique(entries.numbers.view(np.int64), return_inverse=True)[1]
+    return (bits if len(entries.present) == 1 else bits * len(Kind) + entries.kinds)[column.codes]
+
+
+def classes(labels: Sequence[Array], rows: int) -> tuple[Array, Array]:
+    """Each row's class, where a class agrees in all the labels, and each class's first row.
+
+    Labels are small integers. Classes are numbered in the order of their first rows.
+    """
+    combined, size = np.zeros(rows, np.intp), 1
+    for label in labels:
+        width = int(label.max(initial=0)) + 1
+        combined, size = combined * width + label if size > 1 else label, size * width
+        if size > 8 * rows + 1024:
+            distinct, combined = np.unique(combined, return_inverse=True)
+            size = len(distinct)
+    firsts = first_rows(combined, size)
+    renumbered = np.empty(size, np.intp)
+    renumbered[combined[firsts]] = np.arange(len(firsts))
+    return renumbered.take(combined), firsts
+
+
+def first_rows(groups: Array, size: int) -> Array:
+    """The first row of each group that has one, ascending. Groups are numbered below `size`."""
+    firsts = np.full(size, len(groups))
+    np.minimum.at(firsts, groups, np.arange(len(groups)))
+    return np.sort(firsts[firsts < len(groups)])
+
+
+def extreme_rows(groups: Array, size: int, column: Column, *, greatest: bool) -> Array:
+    """The first row with the least or greatest value in each group, ascending."""
+    values = comparable(column).astype(np.float64, copy=False)
+    values, least = -values if greatest else values, np.full(size, np.inf)
+    np.minimum.at(least, groups, values)
+    winners = np.flatnonzero(values == least.take(groups))
+    rows: Array = winners[first_rows(groups[winners], size)]
+    return rows
+
+
+def _ranks_in_type(entries: Entries, codes: Array, is_ordered: bool) -> Array:
+    kind = entries.kinds[codes[0]]
+    if kind in TEXTS:  # Code points sort as UTF-8 does.
+        return _ranked(entries.texts(codes), is_ordered)
+    if kind in (Kind.OBJECT, Kind.ARRAY):
+        return _ranked(list(map(sort_key, entries.values(codes))), is_ordered)
+    numbers = entries.numbers[codes]
+    return np.where(np.isnan(numbers), 0, np.unique(numbers, return_inverse=True)[1] + 1)
+
+
+def _ranked(keys: list[Any], is_ordered: bool) -> Array:
+    known: dict[Hashable, int] = defaultdict(count().__next__)
+    if is_ordered:
+        known = dict(zip(sorted(set(keys)), count()))
+    return np.fromiter(map(known.__getitem__, keys), np.intp, len(keys))

@@ -1,0 +1,70 @@
+"""A stable sort of rows that gives the first ones soon, and never works long without a pause."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mapfold.core.columnar.ranks import NUMERIC, TEXTS, TYPE_RANKS, comparable, is_among
+from mapfold.core.columnar.texts import leading_bytes
+from mapfold.core.store.columns.column import Array, Column, Kind
+from mapfold.core.values.order import sort_key
+
+Key = tuple[Column, bool]  # With whether it descends.
+
+FIRST_RUN = 512
+LONGEST_RUN = 2**18
+
+
+def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iterator[Array]:
+    """These ascending rows in the order of the keys, in runs of which the first has about `size`.
+
+    A rough order that is quick to work out picks the rows of each run.
+    """
+    if len(rows) <= size or not keys:
+        yield _sorted(keys, rows)
+        return
+    first, descends = keys[0][0].take(rows), keys[0][1]
+    rough = ~_roughly(first) if descends else _roughly(first)
+    if rough.min() == rough.max():
+        exact = comparable(first)
+        is_tied = exact.min() == exact.max()
+        yield from sorted_runs(keys[1:], rows, size) if is_tied else [_sorted(keys, rows)]
+        return
+    while len(rows) > size:
+        edge = np.partition(rough, size)[size]
+        yield _sorted(keys, rows[rough < edge])
+        size = min(size * 16, LONGEST_RUN)
+        yield from sorted_runs(keys, rows[rough == edge], max(size // 16, FIRST_RUN))
+        rows, rough = rows[later := rough > edge], rough[later]
+    yield _sorted(keys, rows)
+
+
+def _sorted(keys: Sequence[Key], rows: Array) -> Array:
+    if not keys or len(rows) < 2:
+        return rows
+    values = [comparable(column.take(rows)) * (-1 if down else 1) for column, down in keys]
+    result: Array = rows[np.lexsort(values[::-1])]
+    return result
+
+
+def _roughly(column: Column) -> Array:
+    """Integers that never order two rows wrongly, but may tie where the rows differ."""
+    is_few = len(column) < len(column.entries)
+    entries, codes = column.entries, column.codes if is_few else np.arange(len(column.entries))
+    kinds = entries.kinds.take(codes)
+    types, within = TYPE_RANKS.take(kinds), np.zeros(len(codes), np.uint64)
+    if entries.present & NUMERIC:
+        numbers = entries.numbers.take(codes) + 0.0  # Adding zero turns -0.0 into 0.0.
+        bits = numbers.view(np.int64)
+        ordered = (bits ^ ((bits >> 63) | np.int64(-(2**63)))).view(np.uint64) >> np.uint64(8)
+        within = np.where(is_among(kinds, NUMERIC) & ~np.isnan(numbers), ordered, within)
+    for kind in TEXTS & entries.present:
+        if len(alike := np.flatnonzero(kinds == kind)):
+            within[alike] = leading_bytes(entries, codes[alike])
+    if len(others := np.flatnonzero(kinds == Kind.OTHER)):
+        types[others] = [sort_key(each)[0] for each in entries.values(codes[others])]
+        within[np.isin(types, types[others])] = 0
+    rough = (types.astype(np.uint64) << np.uint64(56)) | within
+    return rough if is_few else rough.take(column.codes)

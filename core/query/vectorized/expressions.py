@@ -1,0 +1,237 @@
+"""Aggregation expressions on frames."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mapfold.core.columnar.frame import Frame, either
+from mapfold.core.columnar.ranks import NULLS, NUMERIC, is_among, twins
+from mapfold.core.columnar.values import mapped, of_each_class
+from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
+from mapfold.core.query.expressions.date_parts import PARTS
+from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.vectorized.kernels import KERNELS, booleans
+from mapfold.core.store.batches import Fields
+from mapfold.core.store.columns.building import of_values
+from mapfold.core.store.columns.column import Array, Column, Kind
+from mapfold.core.store.columns.segments import UnsuitedError
+from mapfold.core.values.paths import names_within, split
+from mapfold.core.values.types import MISSING, Document, is_true
+
+Compute = Callable[[Frame], Column]
+
+_IMPURE = frozenset({"$rand", "$function", "$accumulator", "$where"})
+# These bind variables, read the document unasked, or have operands that are not expressions.
+_OPAQUE = frozenset(
+    {"$let", "$map", "$filter", "$reduce", "$getField", "$setField", "$unsetField", "$sortArray"}
+)
+_DATE_PARTS = frozenset(f"${name}" for name in PARTS)
+_CLOCK_UNITS = {"millisecond": 1, "second": SECOND, "minute": MINUTE, "hour": HOUR}
+_CLOCK_SPECIFIERS = {"%L": 1, "%S": SECOND, "%M": MINUTE, "%H": HOUR}
+
+
+def require_pure(spec: Any) -> None:
+    if not _IMPURE.isdisjoint(names_within(spec)):
+        raise UnsuitedError
+
+
+def compile_expression(spec: Any, context: Context) -> Compute:
+    """For an expression that is valid and pure."""
+    parsed = parse_expression(spec, context)
+    if parsed.fields == frozenset():
+        value = of_values([parsed.value])
+        return lambda frame: value.take(np.zeros(len(frame), np.intp))
+    name = next(iter(spec)) if type(spec) is dict else ""
+    if name in _OPAQUE or (type(spec) is str and spec.startswith("$$")):
+        return of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
+    if type(spec) is str:
+        return _path(spec, context)
+    if name in _CHOICES:
+        return _CHOICES[name](spec[name], context)
+    listed = spec[name] if name and type(spec[name]) is list else [spec[name]] if name else []
+    if not (kernel := KERNELS.get((name, len(listed)))):
+        return _by_class(spec, context)
+    operands = [compile_expression(each, context) for each in listed]
+    operate = _of_operands({name: [f"$v{n}" for n in range(len(listed))]}, context)
+
+    def compute(frame: Frame) -> Column:
+        columns = [each(frame) for each in operands]
+        done, results = kernel(*columns)
+        if done.all():
+            return results
+        rest = mapped(operate, [each.take(~done) for each in columns], context.watch)
+        return either(done, results.take(done), rest)
+
+    return compute
+
+
+def compile_test(spec: Any, context: Context) -> Callable[[Frame], Array]:
+    compute = compile_expression(spec, context)
+
+    def test(frame: Frame) -> Array:
+        column = compute(frame)
+        kinds = column.kinds
+        mask: Array = np.where(is_among(kinds, NUMERIC - {Kind.DATE}), column.numbers != 0, True)
+        mask &= ~is_among(kinds, NULLS)
+        if len(others := np.flatnonzero(kinds == Kind.OTHER)):
+            mask[others] = list(map(is_true, column.take(others).values()))
+        return mask
+
+    return test
+
+
+def of_documents(function: Callable[[Document], Any], fields: Fields, context: Context) -> Compute:
+    """Any pure function of documents that have just these top-level fields."""
+    if fields is None:
+        raise UnsuitedError
+    names = sorted(fields) or ["_id"]
+
+    def call(*values: Any) -> Any:
+        return function({n: v for n, v in zip(names, values, strict=True) if v is not MISSING})
+
+    return lambda frame: mapped(call, [frame.column((name,)) for name in names], context.watch)
+
+
+def _path(spec: str, context: Context) -> Compute:
+    path, parsed = split(spec[1:]), parse_expression(spec, context)
+    through_arrays = of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
+
+    def compute(frame: Frame) -> Column:
+        column = frame.column(path)
+        if Kind.THROUGH not in column.entries.present:
+            return column
+        odd = column.kinds == Kind.THROUGH
+        plain = column.take(~odd)
+        return either(odd, through_arrays(frame.where(odd)), plain) if odd.any() else plain
+
+    return compute
+
+
+def _cond(spec: Any, context: Context) -> Compute:
+    test, *branches = spec if type(spec) is list else (spec["if"], spec["then"], spec["else"])
+    holds = compile_test(test, context)
+    then, otherwise = (compile_expression(each, context) for each in branches)
+
+    def compute(frame: Frame) -> Column:
+        mask = holds(frame)
+        return either(mask, then(frame.where(mask)), otherwise(frame.where(~mask)))
+
+    return compute
+
+
+def _switch(spec: Any, context: Context) -> Compute:
+    if "default" not in spec:
+        return _by_class({"$switch": spec}, context)
+    chain = spec["default"]
+    for branch in reversed(spec["branches"]):
+        chain = {"$cond": [branch["case"], branch["then"], chain]}
+    return compile_expression(chain, context)
+
+
+def _if_null(spec: list[Any], context: Context) -> Compute:
+    first = compile_expression(spec[0], context)
+    later = compile_expression({"$ifNull": spec[1:]} if len(spec) > 2 else spec[1], context)
+
+    def compute(frame: Frame) -> Column:
+        column = first(frame)
+        absent = is_among(column.kinds, NULLS)
+        return either(absent, later(frame.where(absent)), column.take(~absent))
+
+    return compute
+
+
+def _connective(*, decisive: bool) -> Callable[[Any, Context], Compute]:
+    def build(spec: Any, context: Context) -> Compute:
+        tests = [compile_test(each, context) for each in (spec if type(spec) is list else [spec])]
+
+        def compute(frame: Frame) -> Column:
+            is_open = np.ones(len(frame), bool)
+            for test in tests:
+                is_open[np.flatnonzero(is_open)] = test(frame.where(is_open.copy())) != decisive
+            return booleans(is_open != decisive)
+
+        return compute
+
+    return build
+
+
+_CHOICES: dict[str, Callable[[Any, Context], Compute]] = {
+    "$cond": _cond,
+    "$switch": _switch,
+    "$ifNull": _if_null,
+    "$and": _connective(decisive=False),
+    "$or": _connective(decisive=True),
+}
+
+
+def _by_class(spec: Any, context: Context) -> Compute:
+    """The row evaluator's operator, once for each class of its operands' values."""
+    operands: list[Compute] = []
+
+    def outlined(part: Any, *, is_top: bool = False) -> Any:
+        """With a field in place of each operand that varies."""
+        start = next(iter(part), "") if type(part) in (dict, str) else ""
+        if start.startswith("$") and not is_top:
+            if parse_expression(part, context).fields == frozenset():
+                return part
+            operands.append(compile_expression(part, context))
+            return f"$v{len(operands) - 1}"
+        if type(part) is dict:
+            return {name: outlined(each) for name, each in part.items()}
+        return list(map(outlined, part)) if type(part) is list else part
+
+    outline = outlined(spec, is_top=True)
+    operate, label = _of_operands(outline, context), _labeller(outline)
+
+    def compute(frame: Frame) -> Column:
+        columns = [each(frame) for each in operands]
+        results, found = of_each_class(operate, columns, list(map(label, columns)), context.watch)
+        return of_values(results).take(found)
+
+    return compute
+
+
+def _of_operands(outline: Any, context: Context) -> Callable[..., Any]:
+    evaluate = parse_expression(outline, context).evaluate
+    return lambda *values: evaluate({f"v{n}": each for n, each in enumerate(values)}, {})
+
+
+def _labeller(outline: Any) -> Callable[[Column], Array]:
+    """What the operator cannot tell apart: values of one type, or dates of one day or hour."""
+    name, operand = next(iter(outline.items())) if type(outline) is dict else ("", None)
+    options = operand if type(operand) is dict else {"date": operand}
+    if name in ("$type", "$isNumber"):
+        return lambda column: _labels(column, column.kinds != Kind.OTHER, column.kinds)
+    step = _step(name, options) if options.get("date") in ("$v0", ["$v0"]) else 1
+    if step == 1:
+        return twins
+
+    def by_step(column: Column) -> Array:
+        is_date = column.kinds == Kind.DATE
+        steps = np.where(is_date, column.numbers, 0).astype(np.int64) // step
+        return _labels(column, is_date, steps - steps[is_date].min(initial=2**62))
+
+    return by_step
+
+
+def _step(name: str, options: Document) -> int:
+    """The milliseconds within which the result stays the same, counted from 1970 in UTC."""
+    if options.get("timezone", "UTC") != "UTC" or "$v1" in repr(options):
+        return 1
+    if name in _DATE_PARTS:
+        return _CLOCK_UNITS.get(name[1:], DAY)
+    if name == "$dateTrunc" and type(unit := options["unit"]) is str and unit[:1] != "$":
+        return _CLOCK_UNITS.get(unit, DAY)
+    if name == "$dateToString" and type(text := options.get("format")) is str and text[:1] != "$":
+        return min([DAY, *(_CLOCK_SPECIFIERS.get(each, DAY) for each in re.findall("%.", text))])
+    return 1
+
+
+def _labels(column: Column, is_labelled: Array, labels: Array) -> Array:
+    """These labels where they apply, and one for each entry elsewhere."""
+    return np.where(is_labelled, np.add(labels, len(column.entries), dtype=np.intp), column.codes)

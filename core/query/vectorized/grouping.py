@@ -1,0 +1,144 @@
+"""`$group` and `$bucket` on frames: each frame is summed up alone, and the parts are merged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mapfold.core.columnar.frame import Frame
+from mapfold.core.columnar.ranks import NULLS, NUMERIC, classes, is_among, ranks, twins
+from mapfold.core.columnar.values import compacted, intervals, of_each_class, replaced
+from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.parsing import parse_expression
+from mapfold.core.query.pipeline.accumulators import parse_accumulator
+from mapfold.core.query.pipeline.stage import StageScope
+from mapfold.core.query.projection.parsing import is_nested
+from mapfold.core.query.vectorized.accumulators import FOLDS, Fold, Inputs, by_rows, combined
+from mapfold.core.query.vectorized.expressions import Compute, compile_expression
+from mapfold.core.query.vectorized.matching import position_of
+from mapfold.core.store.columns.building import of_values
+from mapfold.core.store.columns.column import Column, Kind, joined
+from mapfold.core.store.columns.segments import UnsuitedError
+from mapfold.core.values.types import MISSING, Document
+
+_MERGE_AT = 2**20  # Rows in parts, unless the last merge left over half as many.
+_WITH_INPUT = ("$minN", "$maxN", "$firstN", "$lastN", "$median", "$percentile")
+_WITH_OPERAND = ("$stdDevPop", "$stdDevSamp", "$mergeObjects")
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Groups in the order of their first appearance. Until a merge, some may have equal keys."""
+
+    keys: list[Column]
+    inputs: list[Inputs]
+
+    @property
+    def rows(self) -> int:
+        return len(self.keys[0]) + sum(len(each.groups) for each in self.inputs)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A key of one value, or of several with `names`, and accumulators by their fields."""
+
+    keys: list[Compute]
+    names: list[str]
+    accumulators: dict[str, tuple[Compute, Fold]]
+    context: Context
+
+    @classmethod
+    def of_group(cls, spec: Document, context: Context) -> Grouping:
+        key, fields = spec["_id"], {name: each for name, each in spec.items() if name != "_id"}
+        names = list(key) if is_nested(key) else []
+        keys = [compile_expression(each, context) for each in (key.values() if names else [key])]
+        return cls(keys, names, _accumulators(fields, context), context)
+
+    @classmethod
+    def of_bucket(cls, spec: Document, setting: StageScope) -> Grouping:
+        context = setting.context
+        value = compile_expression(spec["groupBy"], context)
+        stage = setting.parse([{"$bucket": spec | {"groupBy": "$v", "output": {}}}], setting)
+        bounds = [position_of(parse_expression(x, context).value) for x in spec["boundaries"]]
+
+        def bucket_of(value: Any) -> Any:
+            return next(stage.over([{"v": value}]))["_id"]
+
+        def key(frame: Frame) -> Column:
+            column = value(frame)
+            shared = intervals(column, [x for x in bounds if x == x]) + len(column.entries)
+            labels = np.where(is_among(column.kinds, NUMERIC | NULLS), shared, column.codes)
+            results, found = of_each_class(bucket_of, [column], [labels], context.watch)
+            return of_values(results).take(found)
+
+        fields = spec.get("output", {"count": {"$sum": 1}})
+        if "_id" in fields:
+            raise UnsuitedError
+        return cls([key], [], _accumulators(fields, context), context)
+
+    def over(self, frames: Iterable[Frame]) -> dict[str, Column]:
+        """The fields of the result, which has a row for each group. There must be a frame."""
+        parts, held, room = [], 0, _MERGE_AT
+        for frame in frames:
+            parts.append(self._part(frame))
+            if (held := held + parts[-1].rows) > room:
+                parts = [self._merged(parts)]
+                held, room = parts[0].rows, max(_MERGE_AT, 2 * parts[0].rows)
+        whole = self._merged(parts)
+        fields = {"_id": self._key(whole.keys)}
+        for (name, (_, fold)), inputs in zip(self.accumulators.items(), whole.inputs, strict=True):
+            self.context.watch.check()
+            fields[name] = fold.finish(inputs)
+        return fields
+
+    def _part(self, frame: Frame) -> _Part:
+        keys = [each(frame) for each in self.keys]
+        if len(keys) == 1:  # Only one field among several is left out where it is missing.
+            keys = [replaced(keys[0], Kind.MISSING, Kind.NULL)]
+        groups, firsts = classes(list(map(twins, keys)), len(frame))
+        inputs = [
+            fold.shrink(Inputs(groups, len(firsts), compute(frame))).compacted()
+            for compute, fold in self.accumulators.values()
+        ]
+        return _Part([compacted(each.take(firsts)) for each in keys], inputs)
+
+    def _merged(self, parts: Sequence[_Part]) -> _Part:
+        keys = [joined(each) for each in zip(*(part.keys for part in parts), strict=True)]
+        groups, firsts = classes([ranks(each, is_ordered=False) for each in keys], len(keys[0]))
+        inputs = []
+        for at, (_, fold) in enumerate(self.accumulators.values()):
+            self.context.watch.check()
+            whole = combined([part.inputs[at] for part in parts], groups, len(firsts))
+            inputs.append(fold.shrink(whole))
+        return _Part([each.take(firsts) for each in keys], inputs)
+
+    def _key(self, keys: list[Column]) -> Column:
+        if not self.names:
+            return keys[0]
+
+        def document(*values: Any) -> Document:
+            return {n: v for n, v in zip(self.names, values, strict=True) if v is not MISSING}
+
+        every = np.arange(len(keys[0]))
+        return of_values(of_each_class(document, keys, [every], self.context.watch)[0])
+
+
+def _accumulators(fields: Document, context: Context) -> dict[str, tuple[Compute, Fold]]:
+    return {name: _accumulator(name, spec, context) for name, spec in fields.items()}
+
+
+def _accumulator(field: str, spec: Document, context: Context) -> tuple[Compute, Fold]:
+    spec = {"$sum": 1} if "$count" in spec else spec
+    [(name, operand)] = spec.items()
+    if name in FOLDS:
+        return compile_expression(operand, context), FOLDS[name]
+    parsed = parse_accumulator(field, spec, context)
+    if name not in (*_WITH_INPUT, *_WITH_OPERAND) or not parsed.parameter.is_constant:
+        raise UnsuitedError
+    compute = compile_expression(operand["input"] if name in _WITH_INPUT else operand, context)
+    return compute, by_rows(
+        lambda values: parsed.finish(values, parsed.parameter.value), context.watch
+    )

@@ -1,0 +1,186 @@
+"""Filters on frames. A clause's own test runs once for each class of values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from bson import ObjectId, Regex
+
+from mapfold.core.columnar import texts
+from mapfold.core.columnar.frame import Frame
+from mapfold.core.columnar.ranks import NULLS, NUMERIC, TEXTS, TYPE_RANKS, is_among
+from mapfold.core.columnar.values import intervals, of_each_class, opened
+from mapfold.core.query.context import Context
+from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not
+from mapfold.core.query.vectorized.expressions import compile_test, of_documents, require_pure
+from mapfold.core.store.columns.column import Array, Column, Entries, Kind
+from mapfold.core.store.columns.segments import UnsuitedError
+from mapfold.core.values.numbers import as_double
+from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import array_position
+from mapfold.core.values.types import DATES, MISSING, is_number, milliseconds, regex_options
+
+Match = Callable[[Frame], Array]
+
+_EQUALITIES = ("$eq", "$in")
+_COMPARISONS = ("$gt", "$gte", "$lt", "$lte")
+_MOST_SEARCHES = 16
+_MOST_PARTS = 200
+_SIMPLE_PATTERN = re.compile(r"(?:[^\\|(\[{\0]|\\[^\w\0]|\\[dDsSwWbB])*")
+_PATTERN_PIECE = re.compile(r"(\\?.)([*?+]*)", re.DOTALL)
+
+
+def compile_filter(tree: Filter, context: Context) -> Match:
+    match tree:
+        case Clause():
+            return _clause(tree, context)
+        case Not(part):
+            inner = compile_filter(part, context)
+            return lambda frame: ~inner(frame)
+        case All(parts) | Either(parts) if len(parts) <= _MOST_PARTS:
+            tests = [compile_filter(part, context) for part in parts]
+            return tests[0] if len(tests) == 1 else _compound(tests, isinstance(tree, Either))
+        case Computed(expression=spec) if spec is not MISSING:
+            require_pure(spec)
+            return compile_test(spec, context)
+    raise UnsuitedError
+
+
+def _compound(tests: list[Match], decisive: bool) -> Match:
+    def matches(frame: Frame) -> Array:
+        rows, mask = np.arange(len(frame)), np.full(len(frame), decisive)
+        for test in tests:
+            rows = rows[test(frame.take(rows) if len(rows) < len(frame) else frame) != decisive]
+        mask[rows] = not decisive
+        return mask
+
+    return matches
+
+
+def _clause(clause: Clause, context: Context) -> Match:
+    by_rows = of_documents(clause.matches, clause.fields, context)
+    if any(array_position(name) is not None for name in clause.path[1:]):
+        return lambda frame: by_rows(frame).numbers != 0
+    label = _labeller(clause)
+
+    def test(column: Column) -> Array:
+        if len(column) > len(entries := column.entries) and Kind.THROUGH not in entries.present:
+            return test(Column(np.arange(len(entries)), entries)).take(column.codes)
+        results, found = of_each_class(clause.test, [column], [label(column)], context.watch)
+        return np.array(results, bool).take(found)
+
+    def holds(column: Column) -> Array:
+        """For the values that a path reaches, in and through arrays."""
+        present, mask = column.entries.present, np.zeros(len(column), bool)
+        if Kind.THROUGH in present:
+            is_plain = column.kinds != Kind.THROUGH
+            mask[is_plain] = test(column.take(is_plain))
+            rows, items = opened(column, Kind.THROUGH)
+            is_entered = (items.kinds != Kind.THROUGH) | (items.numbers > column.numbers[rows])
+            if len(rows := rows[is_entered]):
+                mask[rows[holds(items.take(is_entered))]] = True
+        else:
+            mask = test(column)
+        if clause.expands and Kind.ARRAY in present:
+            rows, items = opened(column, Kind.ARRAY)
+            mask[rows[test(items)]] = True
+        return mask
+
+    def matches(frame: Frame) -> Array:
+        mask = holds(column := frame.column(clause.path))
+        # The column cannot tell an element that lacks the field from one that has no fields.
+        may_err = Kind.THROUGH in column.entries.present and clause.test(MISSING)
+        if may_err and (unsure := mask & (column.kinds == Kind.THROUGH)).any():
+            mask[unsure] = by_rows(frame.where(unsure)).numbers != 0
+        return mask
+
+    return matches
+
+
+def _labeller(clause: Clause) -> Callable[[Column], Array]:
+    """Labels that are equal only for values that the clause's test cannot tell apart."""
+    name = clause.operator
+    operands = clause.operand if name == "$in" else [clause.operand]
+    is_equality = name in _EQUALITIES and not any(type(each) is Regex for each in operands)
+    compares = is_equality or name in _COMPARISONS
+    bounds = [bound for bound in map(position_of, operands if compares else ()) if bound == bound]
+    types = {sort_key(each)[0] for each in operands} if compares else set()
+    # The kinds whose entries need no test of their own, unless they are suspects.
+    alike = NULLS | frozenset(kind for kind in Kind if TYPE_RANKS[kind] not in {0, *types})
+    if name == "$elemMatch":
+        alike -= {Kind.ARRAY}
+    elif compares:
+        alike |= NUMERIC
+    elif name not in ("$exists", "$type", "$size", "$regex"):
+        alike = NULLS
+    suspects = _suspects(name, operands) if is_equality or name in ("$regex", "$size") else None
+    if is_equality and suspects:
+        alike |= TEXTS | {Kind.ARRAY}
+    elif name == "$regex" and not suspects:
+        alike -= {Kind.STRING}
+
+    def label(column: Column) -> Array:
+        entries = column.entries
+        is_own = ~is_among(entries.kinds, alike)
+        if suspects:
+            is_own[suspects(entries)] = True
+        labels = intervals(column, bounds) if entries.present & NUMERIC else column.kinds
+        if name == "$size":
+            labels = entries.lengths.take(column.codes) * len(Kind) + column.kinds
+        elif is_equality and Kind.ARRAY in entries.present:
+            is_own &= (entries.kinds != Kind.ARRAY) | (entries.lengths > 0)
+            labels = labels * np.intp(2) + (entries.lengths.take(column.codes) > 0)
+        shared = np.add(labels, len(entries), dtype=np.intp)
+        return np.where(is_own.take(column.codes), column.codes, shared)
+
+    return label
+
+
+def _suspects(name: str, operands: list[Any]) -> Callable[[Entries], Array] | None:
+    """A quick search for the texts and arrays that may pass, if there is one."""
+    if name == "$regex":
+        return _pattern_search(operands[0])
+    wanted = [f"{each}\0".encode() for each in operands if type(each) in (str, ObjectId)]
+    lengths = [len(each) for each in operands if type(each) is list]
+    if name == "$size" or len(wanted) > _MOST_SEARCHES:
+        return None
+
+    def search(entries: Entries) -> Array:
+        found = [texts.starting_with(entries, each) for each in wanted if entries.present & TEXTS]
+        if lengths:
+            is_alike = (entries.kinds == Kind.ARRAY) & np.isin(entries.lengths, lengths)
+            found.append(np.flatnonzero(is_alike))
+        return np.concatenate([np.arange(0), *found])
+
+    return search
+
+
+def _pattern_search(regex: Regex[str]) -> Callable[[Entries], Array] | None:
+    """By the letters that every match has, where a pattern is too simple to hide an exception."""
+    pattern, options = regex.pattern, regex_options(regex)
+    if "x" in options or not _SIMPLE_PATTERN.fullmatch(pattern):
+        return None
+    runs, folds_case = [""], "i" in options
+    for piece, repeats in _PATTERN_PIECE.findall(pattern):
+        is_literal = not piece[1].isalnum() if len(piece) > 1 else piece not in ".^$"
+        if is_literal and not repeats and (piece.isascii() or not folds_case):
+            runs[-1] += piece[-1]
+        else:
+            runs.append("")
+    is_anchored = re.match(r"\^(?![*?+])", pattern) and not folds_case and "m" not in options
+    start, longest = runs[1].encode() if is_anchored else b"", max(runs, key=len).encode()
+    if start and len(start) + 1 >= len(longest):
+        return lambda entries: texts.starting_with(entries, start)
+    if longest:
+        return lambda entries: texts.containing(entries, longest, folds_case=folds_case)
+    return None
+
+
+def position_of(value: Any) -> float:
+    """Where a value lies among the numbers of entries. No double lies between the two."""
+    if type(value) in DATES:
+        return float(milliseconds(value))
+    return as_double(value) if is_number(value) or type(value) is bool else np.nan

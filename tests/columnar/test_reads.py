@@ -1,0 +1,105 @@
+import math
+import random
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import mapfold
+from mapfold.core.columnar import sums
+from mapfold.core.columnar.policy import SWITCH
+from mapfold.core.columnar.sorting import sorted_runs
+from mapfold.core.query.vectorized import grouping
+from mapfold.core.store.columns import segments
+from mapfold.core.store.columns.building import of_values
+from mapfold.core.values.order import inverted, sort_key
+from mapfold.core.watch import Watch
+from tests.columnar import commands, run
+from tests.differential import data
+
+TOTAL = {
+    "aggregate": "c",
+    "pipeline": [{"$group": {"_id": None, "n": {"$sum": "$n"}}}],
+    "cursor": {},
+}
+
+
+@pytest.fixture
+def db(tmp_path, monkeypatch):
+    monkeypatch.setenv(SWITCH, "always")
+    with mapfold.open(tmp_path / "w.mapfold") as db:
+        db.command({"insert": "c", "documents": [{"_id": n, "n": n} for n in range(10)]})
+        yield db
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_columns_answer_as_documents_do(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(grouping, "_MERGE_AT", 0)
+    assert list(run.differences(seed, tally := Counter())) == []
+    assert tally["by columns"] > tally["commands"] / 2
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_sort_in_runs_is_stable_and_in_bson_order(seed):
+    chance = random.Random(seed)
+    url = lambda _: "https://example.org/" + commands.text(chance)  # noqa: E731
+    makers = [data.scalar, data.value, commands.text, commands.number, commands.date, url]
+    keys = [
+        ([make(chance) for _ in range(300)], chance.random() < 0.5)
+        for make in chance.choices(makers, k=2)
+    ]
+
+    def key(row):
+        return [
+            inverted(sort_key(each[row])) if down else sort_key(each[row]) for each, down in keys
+        ]
+
+    runs = sorted_runs([(of_values(each), down) for each, down in keys], np.arange(300), 2)
+    assert np.concatenate(list(runs)).tolist() == sorted(range(300), key=key)
+
+
+def test_sums_are_rounded_once():
+    chance = random.Random(1)
+    numbers = [chance.uniform(-1, 1) * 10.0 ** chance.randint(-30, 30) for _ in range(3000)]
+    numbers += [-each for each in numbers if abs(each) > 1e-5]
+    groups = np.array([hash(abs(each)) % 5 for each in numbers])
+    totals = sums.rounded(sums.exact_terms(groups, 5, np.array(numbers)))
+    assert totals.tolist() == [math.fsum(np.array(numbers)[groups == n]) for n in range(5)]
+
+
+def test_values_too_large_for_columns_are_read_from_the_documents(db, monkeypatch):
+    monkeypatch.setattr(segments, "_MOST_BYTES", 10)
+    assert db.command(TOTAL)["cursor"]["firstBatch"] == [{"_id": None, "n": 45}]
+    assert db.command({"count": "c", "query": {"n": {"$gt": 6}}})["n"] == 3
+
+
+def test_a_stop_is_not_taken_for_a_reason_to_read_the_documents(db, monkeypatch):
+    watch, load = Watch(), segments.cache.load
+    monkeypatch.setattr(segments.cache, "load", lambda *place: watch.cancel() or load(*place))
+    with pytest.raises(mapfold.Error, match="stopped"):
+        db.command(TOTAL, watch)
+
+
+def test_a_cursor_leaves_out_what_stopped_matching(db):
+    db.command({"insert": "c", "documents": [{"_id": n, "n": n} for n in range(10, 400)]})
+    find = {"find": "c", "filter": {"n": {"$gte": 0}}, "sort": {"n": -1}, "batchSize": 2}
+    cursor = db.command(find)["cursor"]
+    db.command({"update": "c", "updates": [{"q": {"_id": 0}, "u": {"n": -1}}]})
+    rest = db.command({"getMore": cursor["id"], "collection": "c"})["cursor"]["nextBatch"]
+    assert [each["_id"] for each in rest] == list(range(397, 0, -1))
+
+
+def test_a_small_workspace_needs_neither_numpy_nor_duckdb(tmp_path, monkeypatch):
+    monkeypatch.delenv(SWITCH, raising=False)
+    script = f"""if True:
+        import sys, mapfold
+        with mapfold.open(sys.argv[1]) as db:
+            db.command({{"insert": "c", "documents": [{{"n": 1}}]}})
+            db.command({TOTAL})
+            db.command({{"find": "c", "filter": {{"n": 1}}, "sort": {{"n": 1}}}})
+        assert not {{"numpy", "duckdb"}} & sys.modules.keys()
+    """
+    subprocess.run([sys.executable, "-c", script, tmp_path / "w.mapfold"], check=True)
