@@ -7,7 +7,7 @@ from typing import Any
 
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
-from mapfold.core.commands.statements import chosen, run_all, statements
+from mapfold.core.commands.statements import WriteTarget, run_all, statements
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.projection.parsing import parse_projection
@@ -15,9 +15,8 @@ from mapfold.core.query.scan import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.query.updates.conditions import uses
 from mapfold.core.query.updates.update import Update, parse_update
-from mapfold.core.query.writer import EncodedDocument, Writer
-from mapfold.core.store import catalog
-from mapfold.core.store.collection import Collection, StoredDocument
+from mapfold.core.query.writer import EncodedDocument
+from mapfold.core.store.collection import StoredDocument
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 
@@ -76,13 +75,13 @@ def update(request: Request) -> Document:
         _Statement.of(each, each.document("q"), "u")
         for each in statements(request, "updates", "q u c upsert multi arrayFilters hint sort")
     ]
-    variables = request.context.variables
+    target, variables = WriteTarget(request), request.context.variables
 
     def run(statement: _Statement) -> tuple[int, int, Document]:
         if statement.constants and type(statement.change) is not list:
             raise Error(51198, "c holds the variables of a pipeline, and this update is not one")
         request.context.variables = variables | statement.constants
-        outcome = _run(request, statement)
+        outcome = _run(target, statement)
         return outcome.matched, outcome.modified, outcome.upserted
 
     outcomes, errors = run_all(request, batch, run)
@@ -119,7 +118,7 @@ def find_and_modify(request: Request) -> Document:
             text = _remove_first(request, query)
             summary: Document = {"n": int(text is not None)}
         else:
-            outcome = _run(request, _Statement.of(request, query, "update"))
+            outcome = _run(WriteTarget(request), _Statement.of(request, query, "update"))
             text = outcome.after if wants_new else outcome.before
             summary = {"n": int(bool(outcome.after)), "updatedExisting": bool(outcome.matched)}
             if upserted := outcome.upserted:
@@ -136,14 +135,16 @@ def _remove_first(request: Request, query: Document) -> str | None:
         limit=1,
         hint=request.value("hint", None),
     )
-    if collection := catalog.find(request.file, request.namespace):
-        for documents in chosen(request, collection, selection):
-            Writer(collection).delete(documents)
+    target = WriteTarget(request)
+    if writer := target.existing_writer():
+        for documents in target.chosen(query, selection):
+            writer.delete(documents)
             return documents[0].body
     return None
 
 
-def _run(request: Request, statement: _Statement) -> _Outcome:
+def _run(target: WriteTarget, statement: _Statement) -> _Outcome:
+    request = target.request
     change = parse_update(statement.change, statement.array_filters, request.context)
     if statement.multi and change.is_replacement:
         message = "a replacement is for one document; to change many, use operators such as $set"
@@ -152,26 +153,27 @@ def _run(request: Request, statement: _Statement) -> _Outcome:
     if statement.upsert and uses(statement.query, "$expr"):
         raise Error(224, "$expr cannot be used in the query of an upsert")
     selection = Selection(query, sort, limit=int(not statement.multi), hint=statement.hint)
-    collection = catalog.find(request.file, request.namespace)
-    outcome = _change_all(request, collection, selection, change) if collection else _Outcome()
+    outcome = _change_all(target, statement.query, selection, change)
     if outcome.matched or not statement.upsert:
         return outcome
     entry = EncodedDocument.of(change.upserted(statement.query))
-    Writer(collection or catalog.create(request.file, request.namespace)).insert([entry])
+    target.insert(entry)
     return _Outcome(after=entry.body)
 
 
 def _change_all(
-    request: Request, collection: Collection, selection: Selection, change: Update
+    target: WriteTarget, query: Document, selection: Selection, change: Update
 ) -> _Outcome:
-    outcome, writer = _Outcome(), Writer(collection)
+    outcome, watch = _Outcome(), target.request.watch
+    if not (writer := target.existing_writer()):
+        return outcome
     # A unique index must hold after each document, or the answer would depend on the batches.
-    is_unique = any(index.spec.get("unique") for index in collection.indexes())
-    for documents in chosen(request, collection, selection):
+    is_unique = any(index.spec.get("unique") for index in writer.indexes_on(change.fields))
+    for documents in target.chosen(query, selection):
         pending: list[tuple[StoredDocument, str]] = []
         size = 0
         for stored in documents:
-            request.watch.check()
+            watch.check()
             body, is_modified = change.changed(stored.body, selection.filter)
             outcome.matched += 1
             outcome.before, outcome.after = stored.body, body

@@ -8,7 +8,7 @@ from typing import Any
 
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
-from mapfold.core.commands.statements import chosen, run_all, statements, write_errors
+from mapfold.core.commands.statements import WriteTarget, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import set_aside_if_damaged
@@ -33,7 +33,7 @@ def insert(request: Request) -> Document:
 
 @command("delete", options="deletes ordered let")
 def delete(request: Request) -> Document:
-    namespace = request.namespace
+    target = WriteTarget(request)
     batch = [
         (each.document("q"), _delete_limit(each), each.value("hint", None))
         for each in statements(request, "deletes", "q limit hint")
@@ -42,12 +42,12 @@ def delete(request: Request) -> Document:
     def run(statement: tuple[Document, int, Any]) -> int:
         query, limit, hint = statement
         selection = Selection(parse_filter(query, request.context), limit=limit, hint=hint)
-        if not (collection := catalog.find(request.file, namespace)):
+        if not (writer := target.existing_writer()):
             return 0
-        if set_aside_if_damaged(collection, query):
+        if set_aside_if_damaged(writer.collection, query):
             return 1
-        writer, count = Writer(collection), 0
-        for documents in chosen(request, collection, selection):
+        count = 0
+        for documents in target.chosen(query, selection):
             writer.delete(documents)
             count += len(documents)
         return count

@@ -6,10 +6,9 @@ from datetime import datetime
 
 from bson import Int64, ObjectId
 
-from mapfold.core.store.collection import Collection
-from mapfold.core.store.entries import bodies_with_key
+from mapfold.core.store.collection import Collection, StoredDocument
+from mapfold.core.store.entries import documents_with_key
 from mapfold.core.values.order import inverted, sort_key
-from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, exact
 
 _FEW = 100
@@ -18,6 +17,14 @@ _PLAIN = frozenset({ObjectId, str, int, Int64, float, datetime})
 
 def look_up(collection: Collection, query: Document) -> list[Document] | None:
     """The matches in natural order; or None if this is no such query, or they are not few."""
+    found = first_matches(collection, query, _FEW)
+    return None if found is None or len(found) == _FEW else [each.document() for each in found]
+
+
+def first_matches(
+    collection: Collection, query: Document, most: int
+) -> list[StoredDocument] | None:
+    """So many matches at most, in natural order; or None if this is no such query."""
     if len(query) != 1:
         return None
     [(name, value)] = query.items()
@@ -25,7 +32,7 @@ def look_up(collection: Collection, query: Document) -> list[Document] | None:
         return None
     key = sort_key(value)
     if name == "_id":
-        return [decode(each.body) for each in collection.with_keys([key]).values()]
+        return list(collection.with_keys([key]).values())
     for index in collection.indexes():
         is_whole = "partialFilterExpression" not in index.spec
         if (
@@ -34,6 +41,5 @@ def look_up(collection: Collection, query: Document) -> list[Document] | None:
             and not any(map(str.isdigit, name.split(".")))
         ):
             key = inverted(key) if exact(index.spec["key"][name]) < 0 else key
-            bodies = bodies_with_key(collection, index, key, _FEW)
-            return list(map(decode, bodies)) if len(bodies) < _FEW else None
+            return documents_with_key(collection, index, key, most)
     return None

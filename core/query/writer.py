@@ -94,6 +94,8 @@ class Writer:
 
     def replace(self, changes: Sequence[tuple[StoredDocument, str]], fields: Fields = None) -> None:
         """Give each document a new body, which has the same `_id` and differs only in `fields`."""
+        if not changes:
+            return
         before = {old.number: old.body for old, _ in changes}
         after = {old.number: body for old, body in changes}
         self._editor.replace(before, after)
@@ -120,6 +122,10 @@ class Writer:
         self.insert([entry for entry in entries if entry.key not in stored])
         return len(stored)
 
+    def indexes_on(self, fields: Fields) -> list[Index]:
+        """Those that a change of these fields may concern."""
+        return [each for each in self._indexes if fields is None or fields & each.fields]
+
     def _add(self, entries: Sequence[EncodedDocument], numbers: Sequence[int] = ()) -> None:
         added = self._editor.add(entries, numbers)
         if added is None:  # Of a single entry, this is the true reason.
@@ -127,8 +133,7 @@ class Writer:
         self._reindex({}, added)
 
     def _reindex(self, old: Bodies, new: Bodies, changed: Fields = None) -> None:
-        indexes = [each for each in self._indexes if changed is None or changed & each.fields]
-        if not indexes:
+        if not (indexes := self.indexes_on(changed)):
             return
         names = {name for index in indexes for name in index.fields}
         before, after = (
@@ -136,6 +141,6 @@ class Writer:
         )
         for index in indexes:
             had, has = set(index.rows(before.items())), set(index.rows(after.items()))
-            index.entries.remove(had - has)
+            index.entries.remove(sorted(had - has))
             if clash := index.entries.add(sorted(has - had)):
                 raise index.duplicate(clash[0], after[clash[1]])

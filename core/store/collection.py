@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
@@ -26,8 +26,7 @@ REIMPORT = "Export the collection and import it again."
 _ID_START = len('{"_id":')
 
 
-@dataclass(frozen=True)
-class StoredDocument:
+class StoredDocument(NamedTuple):
     """A document. Its `number` gives the natural order, and is never used for another."""
 
     number: int
@@ -78,20 +77,23 @@ class Collection:
 
     def with_keys(self, keys: Sequence[bytes]) -> dict[bytes, StoredDocument]:
         """The documents whose `_id` has one of these sort keys, of which there are a batchful."""
-        is_sound = self.verified_entry(self.table)
-        wanted = f"key IN ({','.join('?' * len(keys))}) AND {self.verified(is_sound)}"
-        sql = f"SELECT key, number, body FROM {self.table} AS entry WHERE {wanted}"
-        with self.selecting(sql, keys) as rows:
-            found = {key: StoredDocument(number, body) for key, number, body in rows}
-        if absent := [key for key in keys if key not in found]:
+        rows = self._with_keys(keys, "number, body", self.verified(self.verified_entry(self.table)))
+        return {key: StoredDocument(number, body) for key, number, body in rows}
+
+    def numbers_with_keys(self, keys: Sequence[bytes]) -> dict[bytes, int]:
+        return dict(self._with_keys(keys, "number", self.verified_entry(self.table)))
+
+    def _with_keys(self, keys: Sequence[bytes], columns: str, is_intact: str) -> list[Any]:
+        wanted = f"key IN ({','.join('?' * len(keys))}) AND {is_intact}"
+        rows = self.select(f"SELECT key, {columns} FROM {self.table} AS entry WHERE {wanted}", keys)
+        if len(rows) < len(keys) and (absent := list({*keys} - {row[0] for row in rows})):
             # A search that a damaged entry has misled ends beside that entry.
-            check = f"SELECT {is_sound} FROM {self.table} AS entry WHERE key"
+            check = f"SELECT {self.verified_entry(self.table)} FROM {self.table} AS entry WHERE key"
             before = f"{check} < column1 ORDER BY key DESC LIMIT 1"
             after = f"{check} >= column1 ORDER BY key LIMIT 1"
             listed = f"VALUES {','.join(['(?)'] * len(absent))}"
-            with self.selecting(f"SELECT max(({before})), max(({after})) FROM ({listed})", absent):
-                pass
-        return found
+            self.select(f"SELECT max(({before})), max(({after})) FROM ({listed})", absent)
+        return rows
 
     @property
     def has_checksums(self) -> bool:
@@ -113,8 +115,19 @@ class Collection:
             with closing(self.file.execute(sql, parameters)) as rows:
                 yield rows
         except sqlite3.OperationalError:
-            if (place := checksums.take_damaged()) is None:
-                raise
+            self._raise_damage()
+            raise
+
+    def select(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        """All the rows of `selecting`."""
+        try:
+            return self.file.execute(sql, parameters).fetchall()
+        except sqlite3.OperationalError:
+            self._raise_damage()
+            raise
+
+    def _raise_damage(self) -> None:
+        if (place := checksums.take_damaged()) is not None:
             message = f"{self.file.path.name} is damaged: {self._fault_at(place)}"
             raise Error(ErrorCode.FileNotOpen, message, {"damaged": True}) from None
 

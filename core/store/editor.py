@@ -13,8 +13,8 @@ from mapfold.core.store.columns.cache import note_changes
 Bodies = Mapping[int, str]  # By number.
 
 _SET_STATE = (
-    "UPDATE collection SET documents = documents + ?, last_number = ?, version = ?, stamp = ?"
-    " WHERE id = ?"
+    "UPDATE collection SET documents = documents + ?, last_number = max(last_number, ?),"
+    " version = version + 1, stamp = ifnull(?, version + 1) WHERE id = ?"
 )
 
 
@@ -33,7 +33,7 @@ class RowEditor:
             last = self._state()[0]
             numbers = range(last + 1, last + 1 + len(rows))
         keys, bodies = zip(*rows, strict=True)
-        columns = (numbers, keys, bodies, list(map(checksum, bodies)))
+        columns = (numbers, list(map(bytearray, keys)), bodies, list(map(checksum, bodies)))
         if (count := self._file.insert_columns(self._collection.table, columns)) < len(rows):
             self._remove(numbers[:count])  # A savepoint would copy every page that is touched.
             return None
@@ -57,19 +57,23 @@ class RowEditor:
     def _note(self, old: Bodies, new: Bodies) -> None:
         if not (numbers := old or new):
             return
-        last, version, stamp = self._state()
-        new_stamp = version + 1 if self._stamp is None else self._stamp
-        state = (len(new) - len(old), max(last, *numbers), version + 1, new_stamp)
-        self._file.execute(_SET_STATE, (*state, self._collection.id))
+        if journal.is_recording() and not self._collection.hidden:
+            _, version, stamp = self._state()
+            changes = [(at, old.get(at), journal.fingerprint(new.get(at))) for at in numbers]
+            new_stamp = version + 1 if self._stamp is None else self._stamp
+            journal.record(self._collection, "rows", stamp, new_stamp, changes)
+        state = (len(new) - len(old), max(numbers), self._stamp, self._collection.id)
+        if not self._file.execute(_SET_STATE, state).rowcount:
+            raise self._dropped()
         for block in {number // BLOCK_SIZE for number in numbers}:
             column_cache.forget(self._collection, block)
         note_changes(self._collection, numbers)
-        if journal.is_recording() and not self._collection.hidden:
-            changes = [(at, old.get(at), journal.fingerprint(new.get(at))) for at in numbers]
-            journal.record(self._collection, "rows", stamp, new_stamp, changes)
 
     def _state(self) -> tuple[int, int, int]:
         sql = "SELECT last_number, version, stamp FROM collection WHERE id = ?"
         for row in self._file.execute(sql, (self._collection.id,)).fetchall():
             return tuple(row)
-        raise Error(ErrorCode.NamespaceNotFound, f"{self._collection} was dropped meanwhile")
+        raise self._dropped()
+
+    def _dropped(self) -> Error:
+        return Error(ErrorCode.NamespaceNotFound, f"{self._collection} was dropped meanwhile")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby, islice
+from functools import lru_cache
+from itertools import groupby, starmap
 from operator import itemgetter
 
 from mapfold.core.store import journal
-from mapfold.core.store.collection import Collection, StoredIndex
+from mapfold.core.store.collection import Collection, StoredDocument, StoredIndex
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import IndexRow
 from mapfold.core.values.stored import encode
@@ -19,7 +19,7 @@ from mapfold.core.values.types import Document
 Span = tuple[bytes, bytes]  # The keys from the first up to, but not including, the second.
 Entry = tuple[bytes, int]
 
-_PAGE = 512
+_FIRST_PAGE, _PAGE = 8, 512  # Pages grow, since a limit may want only a few entries.
 
 
 def create_index(collection: Collection, spec: Document) -> StoredIndex:
@@ -46,13 +46,13 @@ def mark_multikey(file: WorkspaceFile, index: StoredIndex) -> None:
     file.run(IndexRow.update(multikey=True).where(IndexRow.id == index.id))
 
 
-def bodies_with_key(collection: Collection, index: StoredIndex, key: bytes, most: int) -> list[str]:
-    entries = IndexEntries(collection, index).walk([(key, key + b"\x00")], backwards=False)
-    numbers = list(islice(entries, most))
+def documents_with_key(
+    collection: Collection, index: StoredIndex, key: bytes, most: int
+) -> list[StoredDocument]:
+    numbers = IndexEntries(collection, index).first((key, key + b"\x00"), most)
     wanted = f"number IN ({','.join('?' * len(numbers))}) AND {collection.verified()}"
-    sql = f"SELECT body FROM {collection.table} WHERE {wanted} ORDER BY number"
-    with collection.selecting(sql, numbers) as rows:
-        return [body for (body,) in rows]
+    sql = f"SELECT number, body FROM {collection.table} WHERE {wanted} ORDER BY number"
+    return list(starmap(StoredDocument, collection.select(sql, numbers))) if numbers else []
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,8 @@ class IndexEntries:
 
     def add(self, rows: Sequence[Entry]) -> Entry | None:
         """Return the first row whose key is taken, in a unique index. Earlier rows stay."""
+        if not rows:
+            return None
         keys, numbers = [key for key, _ in rows], [number for _, number in rows]
         columns = (list(map(bytearray, keys)), numbers, list(map(zlib.crc32, keys, numbers)))
         count = self.file.insert_columns(self.table, columns)
@@ -109,27 +111,31 @@ class IndexEntries:
         for span in reversed(spans) if backwards else spans:
             yield from self._downwards(*span) if backwards else self._upwards(*span)
 
+    def first(self, span: Span, most: int) -> list[int]:
+        return [number for _, number in self._page((span[0], 0), span, most, backwards=False)]
+
     def _upwards(self, start: bytes, end: bytes) -> Iterator[int]:
-        place = (start, 0)
-        while len(page := self._page(place, (start, end), backwards=False)) == _PAGE:
-            place = page.pop()
+        place, size = (start, 0), _FIRST_PAGE
+        while len(page := self._page(place, (start, end), size, backwards=False)) == size:
+            place, size = page.pop(), min(size * 8, _PAGE)
             yield from map(itemgetter(1), page)
         yield from map(itemgetter(1), page)
 
     def _downwards(self, start: bytes, end: bytes) -> Iterator[int]:
-        while page := self._page((end, 0), (start, end), backwards=True):
-            end = page[-1][0]  # This key may go on beyond the page.
+        size = _FIRST_PAGE
+        while page := self._page((end, 0), (start, end), size, backwards=True):
+            end, size = page[-1][0], min(size * 8, _PAGE)  # This key may go on beyond the page.
             for _, rows in groupby((row for row in page if row[0] != end), itemgetter(0)):
                 yield from sorted(number for _, number in rows)
             yield from self._upwards(end, end + b"\x00")
 
-    def _page(self, place: Entry, span: Span, *, backwards: bool) -> list[Entry]:
+    def _page(self, place: Entry, span: Span, size: int, *, backwards: bool) -> list[Entry]:
         """The entries within `span` from `place` on, or those before it."""
         start, end = span
-        upwards, downwards = self._searches
+        upwards, downwards = _searches(self._verified, of_ids=not self.index)
         ahead, behind = (downwards, upwards) if backwards else (upwards, downwards)
         at, page = place if self.index else place[:1], []
-        with self.collection.selecting(ahead, (*at, _PAGE)) as rows:
+        with self.collection.selecting(ahead, (*at, size)) as rows:
             self.file.execute(behind, (*at, 1)).fetchall()
             for row in rows:
                 if not start <= row[0] < end:
@@ -137,16 +143,17 @@ class IndexEntries:
                 page.append(row)
         return page
 
-    @cached_property
-    def _searches(self) -> tuple[str, str]:
-        # SQLite tests each row against a pair again, so the verifying has to come first.
-        columns, marks = ("key, number", "?, ?") if self.index else ("key", "?")
-        select = f"SELECT key, number FROM {self._verified} AND ({columns})"
-        return (
-            f"{select} >= ({marks}) ORDER BY {columns} LIMIT ?",
-            f"{select} < ({marks}) ORDER BY {columns.replace(',', ' DESC,')} DESC LIMIT ?",
-        )
-
     @property
     def _verified(self) -> str:
         return f"{self.table} AS entry WHERE {self.collection.verified_entry(self.table)}"
+
+
+@lru_cache(maxsize=256)
+def _searches(source: str, *, of_ids: bool) -> tuple[str, str]:
+    # SQLite tests each row against a pair again, so the verifying has to come first.
+    columns, marks = ("key", "?") if of_ids else ("key, number", "?, ?")
+    select = f"SELECT key, number FROM {source} AND ({columns})"
+    return (
+        f"{select} >= ({marks}) ORDER BY {columns} LIMIT ?",
+        f"{select} < ({marks}) ORDER BY {columns.replace(',', ' DESC,')} DESC LIMIT ?",
+    )

@@ -174,7 +174,10 @@ class WorkspaceFile:
         self._pool.mine.sqlite.executemany(sql, rows)
 
     def insert_columns(self, table: str, columns: Sequence[Sequence[Any]]) -> int:
-        """Insert rows up to the first whose key is taken, and return how many that is."""
+        """Insert rows up to the first whose key is taken, and return how many that is.
+
+        Give blobs as `bytearray`s: for `bytes`, the binding first searches for an adapter.
+        """
         connection, width, length = self.connection, len(columns), len(columns[0])
         values: list[Any] = [None] * (width * length)
         for place, column in enumerate(columns):

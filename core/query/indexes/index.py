@@ -65,7 +65,8 @@ class Index:
 
     @cached_property
     def fields(self) -> frozenset[str]:
-        return frozenset(path[0] for path, _ in self.paths).union(self.partial.fields or ())
+        tested = self.partial.fields if "partialFilterExpression" in self.spec else None
+        return frozenset(path[0] for path, _ in self.paths).union(tested or ())
 
     def rows(self, numbered: Iterable[tuple[int, Document]]) -> list[Entry]:
         """The entries of these documents. Meeting an array is recorded in the workspace."""
