@@ -202,3 +202,25 @@ def test_a_password_reaches_neither_the_history_nor_the_versions(workspace, logi
     for kept in (workspace.history.latest()[0].text, workspace.jobs.versions("a")[0].text):
         assert "hunter2" not in kept
         assert kept.endswith(DEFINED + CALL)
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        "// Runs nightly: mongo -u ada -p hunter2 job.js",
+        "/* Run with\n * mongosh mongodb://ada:hunter2@prod/shop job.js\n */",
+        '// db.auth("ada", "hunter2");',
+        'db["auth"]("ada", "hunter2");',
+        'db.runCommand({createUser: "ada", pwd: "hunter2", roles: []});',
+        'db.copyDatabase("a", "b", "prod", "ada", "hunter2");',
+        'function logIn(word) { db.auth("ada", word); }\nlogIn("hunter2");',
+        'db.auth("ada", "hunter2"',
+    ],
+)
+def test_a_password_in_a_comment_a_command_or_a_helper_reaches_no_version(workspace, login):
+    start = '// Runs as: mongo shop job.js, once you connect to "prod"\nvar kept = "text";\n'
+    workspace.jobs.note_version("a", start + login)
+    kept = workspace.jobs.versions("a")[0].text
+    assert "hunter2" not in kept
+    assert kept.startswith(start)
+    assert kept.count("\n") == (start + login).count("\n")
