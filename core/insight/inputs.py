@@ -134,5 +134,7 @@ def _find(
     query = query_of(database, job)
     if among:
         query = {"$and": [query, among]} if query else among
-    find = {"find": job.collection, "filter": query, "sort": job.document("sort")}
+    find: Document = {"find": job.collection, "filter": query, "sort": job.document("sort")}
+    if database.is_remote and (collation := job.document("options").get("collation")):
+        find["collation"] = collation
     return {**find, **projecting(fields), "skip": skip, "limit": limit}
