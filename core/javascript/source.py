@@ -25,6 +25,8 @@ _GAP = r"(?:\s|//[^\n]*+|/\*[\s\S]*?\*/)*+"
 _BINDING = rf"(?:(?:var|let|const)\s{_GAP})?[\w$]+{_GAP}=(?![=>])"
 _START = rf"(?:\({_GAP})*(?:(?:async\s+)?function\b|(?:\([^()]*\)|[\w$]+){_GAP}=>)"
 _FUNCTION = re.compile(rf"({_GAP}(?:{_BINDING})?){_GAP}{_START}")
+_KEYWORD = r"(?:if|for|while|switch|with|catch)\b"
+_METHOD = re.compile(rf"""(?:(?!{_KEYWORD})[\w$]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+(?=\()""")
 
 
 class SourcePlace(NamedTuple):
@@ -40,10 +42,10 @@ class SourcePlace(NamedTuple):
 def as_expression(text: str) -> str:
     """An expression whose value is the function, with every line where it was.
 
-    `function () {…};`, `var map = function…`, `(function…)` and arrows mean that function. Any
-    other text is a function's body, and a body that is one expression is also its result.
+    `function () {…};`, `var map = function…`, `(function…)`, arrows and shorthand methods mean that
+    function. Any other text is a function's body, and one that is an expression is also its result.
     """
-    text = str(text)
+    text = _without_shorthand(str(text))
     if (body := as_body(text)) is not None:
         return f"function () {{ {body}\n}}"
     match = _FUNCTION.match(text)
@@ -53,7 +55,7 @@ def as_expression(text: str) -> str:
 
 def as_body(text: str) -> str | None:
     """The body of the function that `text` means, or None if it spells out a whole function."""
-    root = parse(text)
+    root = parse(text := _without_shorthand(text))
     statements = parts(root)
     if _FUNCTION.match(text) and (len(statements) == 1 or root.has_error):
         return None
@@ -62,6 +64,16 @@ def as_body(text: str) -> str | None:
     gap = re.match(_GAP, text)
     assert gap
     return f"{gap[0]}return {text[gap.end() :]}"
+
+
+def _without_shorthand(text: str) -> str:
+    """`f(x) {…}` as `function (x) {…}`. Like the method, that does not know itself by name."""
+    if not (match := _METHOD.match(text)) or _FUNCTION.match(text) or not parse(text).has_error:
+        return text
+    function = f"function {text[match.end() :]}"
+    root = parse(f"({function}\n)")
+    is_one = not root.has_error and unwrapped(parts(root)[0]).type == "function_expression"
+    return function if is_one else text
 
 
 def function_node(text: str) -> Node | None:
