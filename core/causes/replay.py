@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import json
-import time
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
 from mapfold.core.browsing.places import Path
 from mapfold.core.causes.links import Link
 from mapfold.core.causes.tracking.program import TrackedProgram
-from mapfold.core.insight.debugger.debuggee import Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, InputPart
+from mapfold.core.insight.debugger.probes import Probes
+from mapfold.core.insight.debugger.turns import DOCUMENTS_FOR_ONE_WORKER, mapped_in_turns
+from mapfold.core.insight.trace.planning import plan_trace
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import decode, encode
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import cores
+
+_RARE_SHARE = 0.3  # Of the documents. Those that a search finds are mapped twice.
 
 
 @dataclass(frozen=True)
@@ -42,39 +49,43 @@ class Replayed:
 
 def replay(debuggee: Debuggee, keys: list[Any], watch: Watch, path: Path = ()) -> Replayed:
     """The odd values in the rows of these keys, at or below `path`."""
-    with closing(TrialClient()) as client:
-        return _Replay(debuggee, client, watch).run(keys, path)
+    with debuggee.context("causes", Probes({}), watch) as client:
+        return _Replay(debuggee, client, keys, watch).run(path)
 
 
 class _Replay:
-    def __init__(self, debuggee: Debuggee, client: TrialClient, watch: Watch) -> None:
-        self._debuggee, self._client, self._watch = debuggee, client, watch
+    def __init__(
+        self, debuggee: Debuggee, client: TrialClient, keys: list[Any], watch: Watch
+    ) -> None:
+        self._debuggee, self._client, self._keys, self._watch = debuggee, client, keys, watch
         self._program = TrackedProgram(debuggee.functions)
-        self._ids: list[Any] = []
-        self._texts: Spool[str] = Spool()  # The input as it was read, a batch at a time.
-        self._starts: list[int] = []
-
-    def run(self, keys: list[Any], path: Path) -> Replayed:
-        client, effects = self._client, self._debuggee.effects
         # A map that leaves something behind cannot be run again for one document.
-        is_tracked_at_once = bool(effects.state) or effects.keys_share_state
-        client.open(self._debuggee.functions, self._watch, "causes")
-        client.run("scope", "makeRepeatable", 0, str(time.time_ns() // 10**6))
-        client.run("map", "wantKeys", encode(keys), effects.keys_share_state)
-        if is_tracked_at_once:
+        self._keeps_state = bool(debuggee.effects.state) or debuggee.effects.keys_share_state
+        self._texts: Spool[str] = Spool()  # The documents that were mapped, a part at a time.
+        self._starts = [0]  # Of each part, and the end. Positions count only those documents.
+        self._part = lru_cache(1)(self._read_part)
+        self._id_at = cache(lambda at: self._part_with(at).call_at(at).subject)
+
+    def run(self, path: Path) -> Replayed:
+        client, effects = self._client, self._debuggee.effects
+        client.run("map", "wantKeys", encode(self._keys), effects.keys_share_state)
+        if self._keeps_state:
             self._begin_tracking()
         else:
             self._compile(self._program.watched)
         self._map()
-        if not is_tracked_at_once:
-            self._begin_tracking()
         client.run("reduce", "endMapping")
         client.call("reduce", "order_keys")
+        if not self._keeps_state:
+            if len(self._keys) > 1:
+                self._watch.progress("reduce", 0, 0)
+                client.run("reduce", "passOverSoundKeys")
+            self._begin_tracking()
         for stage in list(self._debuggee.functions.sources)[1:]:
             self._watch.progress(stage, 0, 0)
             client.run(stage, "finishGroups", stage)
         positions = json.loads(client.run("reduce", "findSuspects", json.dumps(path)))
-        if not is_tracked_at_once:
+        if not self._keeps_state:
             self._map_again(positions)
         return Replayed(list(self._odd_values()), client.run("reduce", "wantedKeyCount"))
 
@@ -88,26 +99,64 @@ class _Replay:
         self._compile(self._program.tracked)
 
     def _map(self) -> None:
-        """Each batch is read while the worker maps the one before."""
-        client, total = self._client, self._debuggee.input_size(self._watch)
+        """Where few of the first documents emit a wanted key, the rest are searched for those."""
+        among = self._condition()
+        total = 0 if among else self._debuggee.input_size(self._watch)
         self._watch.progress("map", 0, total)
-        with closing(self._debuggee.batches(self._watch)) as batches:
-            for batch in batches:
-                text, first = encode(batch), len(self._ids)
-                if client.is_busy:
-                    client.receive("map")
-                client.send("run", "mapInput", text, first)
-                self._texts.append(text)
-                self._starts.append(first)
-                self._ids += [document.get("_id") for document in batch]
-                self._watch.progress("map", first, total)
-        if client.is_busy:
-            client.receive("map")
+        with closing(self._debuggee.parts(self._watch, among=among)) as parts:
+            for part in parts:  # Each is read while the worker maps the one before.
+                emitters, before = self._send(part.text, part.count), part.first
+                self._watch.progress("map", before, total)
+                is_rare = before >= DOCUMENTS_FOR_ONE_WORKER and emitters < before * _RARE_SHARE
+                if is_rare and not self._keeps_state:
+                    self._map_emitters(parts, total)
+        self._wait()
+
+    def _condition(self) -> Document | None:
+        """A query for a lone key's documents. A server might answer it in an index's order."""
+        debuggee = self._debuggee
+        if len(self._keys) != 1 or debuggee.database.is_remote:
+            return None
+        is_limited = bool(debuggee.job.limit)
+        return plan_trace(debuggee.functions, self._keys[0], is_limited=is_limited).among
+
+    def _map_emitters(self, parts: Iterable[InputPart], total: int) -> None:
+        with ExitStack() as stack:
+
+            def searcher() -> TrialClient:
+                context = self._debuggee.context("causes", Probes({}), self._watch)
+                client = stack.enter_context(context)
+                client.run("map", "searchForKeys", encode(self._keys))
+                return client
+
+            untyped = (replace(part, is_typed=False) for part in parts)
+            for client, part in mapped_in_turns(untyped, searcher(), searcher, cores()):
+                if positions := json.loads(client.run("map", "takeEmitters")):
+                    self._send(part.text_at(positions), len(positions))
+                self._watch.progress("map", part.end, total)
+
+    def _send(self, text: str, count: int) -> int:
+        """Return how many of the documents before these emitted a wanted key."""
+        emitters, first = self._wait(), self._starts[-1]
+        self._client.send("run", "mapInput", text, first)
+        self._texts.append(text)
+        self._starts.append(first + count)
+        return emitters
+
+    def _wait(self) -> int:
+        return int(self._client.receive("map")) if self._client.is_busy else 0
+
+    def _read_part(self, number: int) -> InputPart:
+        first, end = self._starts[number : number + 2]
+        return InputPart(self._texts[number], first, end - first, is_typed=False)
+
+    def _part_with(self, position: int) -> InputPart:
+        return self._part(bisect_right(self._starts, position) - 1)
 
     def _map_again(self, positions: list[int]) -> None:
-        for number, chosen in groupby(positions, lambda at: bisect_right(self._starts, at) - 1):
-            text, first = self._texts[number], self._starts[number]
-            self._client.run("map", "mapAgain", text, first, json.dumps(list(chosen)))
+        for part, group in groupby(positions, self._part_with):
+            chosen = list(group)
+            self._client.run("map", "mapAgain", part.text_at(chosen), json.dumps(chosen))
 
     def _odd_values(self) -> Iterator[ReplayedValue]:
         for key, path, kind, links in json.loads(self._client.run("reduce", "oddValues")):
@@ -118,4 +167,4 @@ class _Replay:
         link = Link(**facts, via=via and self._link(via))
         if site is not None:
             link = replace(link, site=self._program.sites[site])
-        return link if position is None else replace(link, document=self._ids[position])
+        return link if position is None else replace(link, document=self._id_at(position))

@@ -109,10 +109,16 @@ def input_documents(
 
 
 def input_texts(
-    database: Database, job: Job, watch: Watch, *, most: int = 0, fields: Collection[str] | None
+    database: Database,
+    job: Job,
+    watch: Watch,
+    *,
+    most: int = 0,
+    fields: Collection[str] | None,
+    among: Document | None = None,
 ) -> Generator[tuple[str, int], None, None]:
     """`input_documents` in batches: the stored text of each, and how many documents it holds."""
-    home, find = home_of(database, job), _find(database, job, 0, most, fields, None)
+    home, find = home_of(database, job), _find(database, job, 0, most, fields, among)
     if database.is_remote:
         with closing(home.batches(home.command(find, watch)["cursor"], watch)) as batches:
             yield from ((encode(batch), len(batch)) for batch in batches)

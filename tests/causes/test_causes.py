@@ -294,6 +294,51 @@ def test_a_row_kept_by_out_reduce(db):
     assert "the row that `totals` held before" in cause.reason
 
 
+@pytest.mark.parametrize("key_count", [1, 50], ids=["a common key", "a rare key"])
+def test_one_bad_document_among_many_is_found(db, key_count):
+    documents = [{"_id": -n, "k": n % key_count, "n": 2} for n in range(24_000)]
+    documents[20_007]["n"] = "many"
+    db.command({"insert": "c", "documents": documents})
+    steps = steps_of(db, job("if (this._id == -20057) throw 'no';\nemit(+this.k, this.n * 2);"))
+    cause = CauseFinder(db, steps[0], steps, Watch()).find(
+        OddCell(7.0 % key_count, ("value",), "nan")
+    )
+    assert (cause.document, cause.place.line) == (-20_007, 3)
+
+
+@pytest.mark.parametrize("key", ["this.k", "this._id % 100"], ids=["a query", "a search"])
+def test_a_rare_key_gets_all_its_values_in_order(db, key):
+    db.command({"insert": "c", "documents": [{"_id": n, "k": n % 100} for n in range(24_000)]})
+    db.command({"createIndexes": "c", "indexes": [{"key": {"k": 1, "_id": -1}, "name": "back"}]})
+    reduce = "(k, vs) => vs.length == 240 && vs.every((v, at) => v == at * 100) ? 1 / vs[0] : 0"
+    [(cause, _)] = survey(db, job(f"emit({key}, this._id);", reduce)).causes
+    assert (cause.cell.kind, cause.document) == ("infinity", 0)
+
+
+def test_a_helper_may_emit_another_documents_key(db):
+    fill(db, NO_N | {"k": "b"})
+    text = job("emit(this.k, 1); also(this.n);", scope="also: function (n) { emit('a', n * 2); }")
+    [(cause, _)] = survey(db, text).causes
+    assert (cause.cell.key, cause.document) == ("a", 7)
+
+
+def test_glued_text_is_told_from_codes_among_many_keys(db):
+    fill(db, {"zip": 7})
+    reduce = "function (k, vs) { var t = vs.shift();\nvs.forEach(v => { t += v; }); return t; }"
+    [(cause, count)] = survey(
+        db, job("emit(this._id == 8 ? 7 : this._id, this.zip)", reduce)
+    ).causes
+    assert (cause.cell, count) == (OddCell(7, ("value",), "glued-text"), 1)
+
+
+def test_shorthand_methods_run_and_are_followed(db):
+    fill(db, NO_N)
+    scope = "twice(x) {\nreturn x * 2; }, of: {twice(d) { return twice(d.n); }}"
+    [(cause, _)] = survey(db, job("emit(1, of.twice(this));", scope=scope)).causes
+    assert (cause.document, cause.place.line) == (7, 7)
+    assert "so `x * 2` is NaN" in cause.reason
+
+
 def test_it_reports_progress_and_stops(db):
     fill(db, {})
     [step] = steps_of(db, job("while (true);"))

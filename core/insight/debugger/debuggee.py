@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import random
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,6 +87,10 @@ class InputPart:
         id_text = orjson.dumps(self._documents[position - self.first].get("_id")).decode()
         return Call("map", decode(id_text), position)
 
+    def text_at(self, positions: Iterable[int]) -> str:
+        """The stored text of just these documents."""
+        return orjson.dumps([self._documents[at - self.first] for at in positions]).decode()
+
     @cached_property
     def _documents(self) -> Any:
         return orjson.loads(self.text)
@@ -122,20 +126,21 @@ class Debuggee:
             yield client
 
     def parts(
-        self, watch: Watch, effects: Effects | None = None, most: int = 0
+        self,
+        watch: Watch,
+        effects: Effects | None = None,
+        most: int = 0,
+        among: Document | None = None,
     ) -> Generator[InputPart, None, None]:
         """The input, with only the fields that code with these effects can read, and `_id`."""
         effects, first = effects or self.effects, 0
-        texts = input_texts(self.database, self.job, watch, most=most, fields=effects.fields)
+        texts = input_texts(
+            self.database, self.job, watch, most=most, fields=effects.fields, among=among
+        )
         with closing(texts):
             for text, count in texts:
                 yield InputPart(text, first, count, effects.emits_stored_objects)
                 first += count
-
-    def batches(self, watch: Watch) -> Generator[list[Document], None, None]:
-        """The documents of `parts`."""
-        with closing(self.parts(watch)) as parts:
-            yield from (decode(part.text) for part in parts)
 
     def input_size(self, watch: Watch) -> int:
         """The number of documents, or 0 if only reading them all would tell."""

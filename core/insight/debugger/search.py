@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
@@ -13,8 +12,9 @@ from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee, InputPart
+from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
+from mapfold.core.insight.debugger.turns import mapped_in_turns
 from mapfold.core.insight.inputs import input_documents
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.effects.summary import Effects, effects_of
@@ -27,7 +27,6 @@ from mapfold.core.workers.pool import cores
 MOST_HITS = 500  # Of each stage.
 
 _KEYS_PER_STEP = 2000
-_DOCUMENTS_FOR_ONE_WORKER = 8000  # Starting another costs more than it saves on a small input.
 
 
 @dataclass(frozen=True)
@@ -142,28 +141,13 @@ class _Search:
         return client
 
     def _search_documents(self, client: TrialClient) -> None:
-        """The workers take turns, so the hits come in the order of the input."""
         effects = _effects_with(self._debuggee, self._triggers)
         workers = 1 if self._has_keys or effects.documents_share_state else cores()
         total = self._debuggee.input_size(self._watch)
-        busy: deque[tuple[TrialClient, InputPart]] = deque()
         with closing(self._debuggee.parts(self._watch, effects)) as parts:
-            for part in parts:  # Each is fetched while others are being mapped.
-                mapping = part.mapping
-                if part.first >= _DOCUMENTS_FOR_ONE_WORKER and len(busy) < workers:
-                    client = self._open()
-                elif busy:
-                    client = self._collect(*busy.popleft(), total)
-                client.send("run", *mapping)
-                busy.append((client, part))
-        for each in busy:
-            self._collect(*each, total)
-
-    def _collect(self, client: TrialClient, part: InputPart, total: int) -> TrialClient:
-        client.receive("map")
-        self._note("map", client, part.call_at)
-        self._watch.progress("map", part.end, total)
-        return client
+            for mapper, part in mapped_in_turns(parts, client, self._open, workers):
+                self._note("map", mapper, part.call_at)
+                self._watch.progress("map", part.end, total)
 
     def _note(
         self, stage: str, client: TrialClient, call_at: Callable[[Any], Call] | None = None

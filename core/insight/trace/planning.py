@@ -10,11 +10,11 @@ from bson import Code, Int64, ObjectId
 
 from mapfold.core.javascript.effects.emits import fields_for_key
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.names import resolve
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.source import as_expression, function_node
 from mapfold.core.javascript.syntax import parse
 from mapfold.core.store.batches import cuttable
+from mapfold.core.values.paths import values_within
 from mapfold.core.values.types import Document
 
 _QUERYABLE = (str, ObjectId, bool, int, Int64, float, datetime)
@@ -52,8 +52,8 @@ def _condition(functions: Functions, key: Any) -> Document | None:
     """A query that each document with this key passes, where keys copy untouched fields."""
     function = function_node(functions.map)
     assert function  # It provably keeps no state.
-    used = (functions.variables.get(name) for _, name in resolve(function).values())
-    if any(isinstance(value, Code) for value in used):
+    values = values_within(functions.variables)
+    if any("emit" in value for value in values if isinstance(value, Code)):
         return None
     choices = [
         {path: value for path, value in choice.items() if type(value) in _QUERYABLE}

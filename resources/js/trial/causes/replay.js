@@ -1,5 +1,5 @@
-// A run that finds the odd values in its rows. Map runs untracked at first, if it can be run again;
-// only the documents that a trail leads to are then mapped with tracking.
+// A run that finds the odd values in its rows. A job that keeps no state runs untracked at first.
+// Only the keys whose rows may be odd are then tracked, and the documents that their trails lead to.
 
 const MOST_OF_A_KIND = 20; // So many odd values of one kind in one column are followed back,
 const MOST_FOLLOWED = 300; // and so many in all.
@@ -9,6 +9,7 @@ let needsAllKeys = false; // For what their calls leave behind.
 let isTracked = false;
 let isMappedAgain = false;
 let lastEmit = null;
+let emitterCount = 0; // Of the documents that emitted a wanted key.
 const textSums = new Set(); // The positions of the documents for which `+` gave text.
 const undefinedKeys = new Map(); // By a key's identity and a path in it: the first such document.
 const trackedEmits = new Map(); // By a document's position and a key's identity.
@@ -73,22 +74,25 @@ entryPoints.beginTracking = (shadowsText) => {
 function mapOne(document, position) {
   if (isTracked) setPlaces(document, { source: "document", position });
   restartChance(document._id);
+  lastEmit = null;
   try {
     mapDocument(document, position);
   } catch (error) {
     failureOf(error); // A document that fails is the run's to report.
   }
+  if (lastEmit !== null) emitterCount++;
 }
 
 entryPoints.mapInput = (text, first) => {
   const documents = load(text, false);
   for (let at = 0; at < documents.length; at++) mapOne(documents[at], first + at);
+  return emitterCount;
 };
 
-entryPoints.mapAgain = (text, first, positionsText) => {
+entryPoints.mapAgain = (text, positionsText) => {
   isMappedAgain = true;
-  const documents = parseJson(text);
-  for (const position of parseJson(positionsText)) mapOne(revive(documents[position - first], false), position);
+  const documents = load(text, false);
+  parseJson(positionsText).forEach((position, at) => mapOne(documents[at], position));
 };
 
 function emitPlace(group, source, position, ordinal = 0) {
@@ -140,6 +144,7 @@ function finalizeGroup(group) {
 /** A key whose call fails has no row. */
 entryPoints.finishGroups = (name) => {
   for (const group of inKeyOrder) {
+    if (group.isSound) continue;
     restartChance(group.keyText);
     try {
       if (name === "reduce") reduceGroup(group);
@@ -181,7 +186,7 @@ function suspectsInKey(group, add) {
 entryPoints.findSuspects = (pathText) => {
   const [wanted, counts, positions] = [parseJson(pathText), new Map(), new Set()];
   let followedCount = 0;
-  for (const group of wantedGroups()) {
+  for (const group of wantedGroups().filter((each) => !each.isSound)) {
     const add = (value, path, trail, kind = suspectedKind(value, trail)) => {
       if (!kind || wanted.some((name, at) => name !== `${path[at]}`)) return;
       const column = `${kind} ${path.filter((name) => typeof name === "string")}`;
