@@ -6,20 +6,18 @@ import argparse
 import re
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NoReturn, get_args
+from typing import Any, NoReturn
 
-from mapfold.cli.flags import add_flags
+from mapfold.cli.flags import add_flags, whole_number
 from mapfold.core.credentials import mistyped_uri, resembles_uri
 from mapfold.core.transfer.export_options import ExportOptions
-from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, OnDuplicate
+from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.wording import counted
 
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _URI = re.compile(r"mongodb(\+srv)?(:/|:?//)|[\w.%-]+:\S+@[\w.-]+(:\d|/)")
 _OPTION_NAME = re.compile(r"--[a-zA-Z][a-zA-Z-]*|-[a-zA-Z]")
 _PASSWORD_OPTION = re.compile(r"-p|--(p|pw|pwd|pass)(=|$)|--[\w-]*passw", re.IGNORECASE)
 _FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "bson")
-_TYPES = {name.lower(): name for name in get_args(ColumnType)}
 _DESCRIPTION = """\
 MongoDB-style map/reduce without a server. With no command, opens the window.
 DB is a workspace file, or a server's mongodb:// URI."""
@@ -116,42 +114,16 @@ def _declare_database(command: argparse.ArgumentParser, *, is_file: bool) -> Non
 
 def _declare_import(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("files", metavar="FILE", nargs="+", type=Path, help="JSON, CSV, .xlsx, BSON, or a dump")
+    add(
+        "files",
+        metavar="FILE",
+        nargs="+",
+        type=Path,
+        help="JSON, CSV, .xlsx, BSON, a pack or a dump",
+    )
     add("-c", "--collection", metavar="NAME", help="where to put them (default: the file's name)")
     add("--drop", action="store_true", help="replace the collection instead of adding to it")
-    add(
-        "--on-duplicate",
-        choices=get_args(OnDuplicate),
-        default="fail",
-        help="what to do with a document whose _id is taken (default: fail)",
-    )
-    add("--format", type=str.lower, choices=_FORMATS, help="default: by the file's suffix")
-    add("--encoding", metavar="NAME", help="such as utf-8, utf-16, cp1251 or shift_jis")
-
-    add = command.add_argument_group("CSV, TSV and .xlsx").add_argument
-    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with a table)")
-    add("--separator", metavar="CHAR", type=_separator, help="a character, or the word tab")
-    add("--header-row", metavar="LINE", type=_count, help="the header's line; 0 if there is none")
-    add("--footer-rows", metavar="N", type=_count, help="how many rows to leave out at the end")
-    add(
-        "--type",
-        metavar="FIELD=TYPE",
-        dest="types",
-        type=_typed_field,
-        action="append",
-        default=[],
-        help=f"a column's type: {', '.join(_TYPES.values())}; repeatable",
-    )
-    add("--all-text", action="store_true", help="keep columns as text, unless --type names them")
-    add("--decimal", choices=get_args(DecimalMark), help="the mark before a number's fraction")
-    add("--date-order", choices=get_args(DateOrder), help="how to read 01/02/2024")
-    add(
-        "--missing",
-        metavar="TEXT",
-        action="append",
-        default=[],
-        help="a text that stands for an empty cell, such as n/a; repeatable",
-    )
+    add_flags(command, "how to read them", ImportOptions)
 
 
 def _declare_export(command: argparse.ArgumentParser) -> None:
@@ -189,7 +161,9 @@ def _declare_check(command: argparse.ArgumentParser) -> None:
 
 def _declare_translate(command: argparse.ArgumentParser) -> None:
     _declare_job(command)
-    command.add_argument("--step", metavar="N", type=_count, help="of several (default: the last)")
+    command.add_argument(
+        "--step", metavar="N", type=whole_number, help="of several (default: the last)"
+    )
     command.add_argument(
         "--format",
         type=str.lower,
@@ -266,21 +240,11 @@ _COMMANDS = {
 }
 
 
-def _separator(text: str) -> str:
-    return _SEPARATORS.get(text.lower(), text)
-
-
 def _parameter(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"give the value too, as in {name}=10")
     return name.strip(), value
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text} is not 0, 1, 2 or another whole number")
-    return int(text)
 
 
 def _seconds(text: str) -> float:
@@ -293,14 +257,6 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
     return int(text)
-
-
-def _typed_field(text: str) -> tuple[str, str]:
-    field, _, name = text.rpartition("=")
-    if not field or name.lower() not in _TYPES:
-        types = ", ".join(_TYPES.values())
-        raise argparse.ArgumentTypeError(f"write FIELD=TYPE, where TYPE is one of {types}")
-    return field, _TYPES[name.lower()]
 
 
 class _Parser(argparse.ArgumentParser):

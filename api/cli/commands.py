@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from urllib.parse import unquote_plus
 
 import mapfold
+from mapfold.cli.flags import options_from
 from mapfold.cli.output import RowOutput
 from mapfold.cli.password import password_for
 from mapfold.cli.status import Status
@@ -24,9 +24,7 @@ from mapfold.core.wording import counted
 def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
     from mapfold.core.transfer import importing
 
-    given = {option.name: getattr(arguments, option.name) for option in fields(ImportOptions)}
-    given |= {"types": dict(arguments.types), "missing": tuple(arguments.missing)}
-    options = ImportOptions(**given)
+    options = options_from(arguments, ImportOptions)
     for path in arguments.files:
         if not path.exists():
             raise Error(ErrorCode.FileNotOpen, f"there is no file {path}")
@@ -41,7 +39,8 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
         )
     for report in reports:
         documents = counted(report.count, "document")
-        status.say(f"imported {documents} into {report.collection}", report.notes)
+        columns = f" ({report.column_summary})" if report.columns else ""
+        status.say(f"imported {documents} into {report.label}{columns}", report.notes)
 
 
 def export_collection(arguments: Namespace, status: Status, watch: Watch) -> None:

@@ -45,10 +45,14 @@ def drop(request: Request) -> Document:
     return {"nIndexesWas": indexes, "ns": str(collection)}
 
 
-@command("publish", options="drop onDuplicate")
+@command("publish", options="drop onDuplicate databases")
 def publish(request: Request) -> Document:
-    """Land hidden collections in one transaction: `{publish: {hidden: target}}`. mapfold's own."""
-    moves = request.document("publish")
+    """Land hidden collections in one transaction: `{publish: {hidden: target}}`. mapfold's own.
+
+    `databases` has the database of each hidden collection that lies in another.
+    """
+    moves, databases = request.document("publish"), request.document("databases", {})
+    homes = Options("publish", databases, moves)
     targets = Options("publish", moves, moves)
     policy = request.text("onDuplicate", "fail")
     if policy not in _LANDINGS:
@@ -56,8 +60,9 @@ def publish(request: Request) -> Document:
     landed = []
     with request.file.writing(request.watch):
         for name in moves:
-            source = catalog.require(request.file, Namespace.checked(request.database, name))
-            target = Namespace.checked(request.database, targets.text(name))
+            database = homes.text(name, request.database)
+            source = catalog.require(request.file, Namespace.checked(database, name))
+            target = Namespace.checked(database, targets.text(name))
             try:
                 duplicates = _land(request, source, target, policy)
             except Error as error:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bson import Binary, Code, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Timestamp
+from bson.binary import UuidRepresentation
 
 from mapfold.core.values.extended import integer_in, parse_date, timestamp_of
 from mapfold.core.values.types import INT32, INT64, binary, date_at, milliseconds
@@ -50,8 +51,12 @@ def _base64(text: str, subtype: int = 0) -> bytes:
     return binary(base64.b64decode(text, validate=True), subtype)
 
 
+def _legacy_uuid(byte_order: int) -> Callable[[Any], Binary]:
+    return lambda text: Binary.from_uuid(uuid.UUID(str(text)), byte_order)
+
+
 CONSTRUCTORS: dict[str, Callable[..., Any]] = {
-    "ObjectId": ObjectId,
+    **dict.fromkeys(("ObjectId", "ObjectID", "ObjectId.createFromHexString"), ObjectId),
     **dict.fromkeys(("ISODate", "Date"), _date),
     **dict.fromkeys(("NumberInt", "Int32"), lambda value: integer_in(value, INT32)),
     **dict.fromkeys(("NumberLong", "Long"), lambda value: Int64(integer_in(value, INT64))),
@@ -62,7 +67,9 @@ CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "Binary.createFromHexString": lambda digits, subtype=0: binary(bytes.fromhex(digits), subtype),
     "Binary": lambda data, subtype=0: binary(memoryview(data).tobytes(), subtype),
     "Buffer.from": lambda text, code: {"hex": bytes.fromhex, "base64": _base64}[code](text),
-    "LUUID": lambda text: Binary(uuid.UUID(str(text)).bytes, 3),
+    **dict.fromkeys(("LUUID", "PYUUID"), _legacy_uuid(UuidRepresentation.PYTHON_LEGACY)),
+    **dict.fromkeys(("NUUID", "CSUUID"), _legacy_uuid(UuidRepresentation.CSHARP_LEGACY)),
+    "JUUID": _legacy_uuid(UuidRepresentation.JAVA_LEGACY),
     "HexData": lambda subtype, digits: binary(bytes.fromhex(digits), subtype),
     "MD5": lambda digits: Binary(bytes.fromhex(digits), 5),
     "UUID": lambda text: Binary.from_uuid(uuid.UUID(str(text))),

@@ -99,7 +99,7 @@ def copy_collection(
             staging.finish([(origin, spec) for spec in specs])
             if target.is_remote:
                 _note_expiry(staging, origin)
-        [count] = publish({new_name: staging}, drop=drop)
+        [count] = publish([(staging, new_name)], drop=drop)
     return CopyReport(count, (*origin.notes, *staging.notes))
 
 

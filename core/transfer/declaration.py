@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
 
 T = TypeVar("T")
+
+_LARGEST_COUNT = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,28 @@ class OneOf(Option):
 
 @dataclass(frozen=True)
 class Text(Option):
+    """Any text. A form offers its `usual` values, if it has such, and `read` tidies a flag's."""
+
     metavar: str
+    usual: Mapping[str, str] | None = None
+    read: Callable[[str], str] = str
+
+
+@dataclass(frozen=True)
+class WholeNumber(Option):
+    """A count from 0 up. `zero` is what a form calls 0."""
+
+    metavar: str
+    zero: str = "0"
+
+
+@dataclass(frozen=True)
+class PerField(Option):
+    """A text for each of some fields: one of `choices`, if there are any."""
+
+    metavar: str
+    choices: Mapping[str, str] | None = None
+    flag: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,8 +78,16 @@ class Several(Option):
         return tuple(self.read(item.strip()) for line in lines for item in line if item.strip())
 
 
+@dataclass(frozen=True)
+class Repeated(Several):
+    """A tuple of texts, of which each flag gives one, commas and all."""
+
+
 def option(default: T, declaration: Option) -> T:
-    return field(default=default, metadata={"option": declaration})
+    metadata = {"option": declaration}
+    if isinstance(default, dict):
+        return field(default_factory=lambda: copy(default), metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 def declared(options: Any) -> dict[str, Option]:
@@ -65,8 +97,16 @@ def declared(options: Any) -> dict[str, Option]:
 
 def check_choices(options: Any) -> None:
     for name, each in declared(options).items():
-        if isinstance(each, OneOf) and (value := getattr(options, name)) not in each.choices:
-            raise refusal(name, f"one of {', '.join(each.choices)}", value)
+        if (value := getattr(options, name)) is None and getattr(type(options), name, "") is None:
+            continue
+        if isinstance(each, OneOf | PerField) and each.choices:
+            for chosen in value.values() if isinstance(each, PerField) else [value]:
+                if chosen not in each.choices:
+                    raise refusal(name, f"one of {', '.join(each.choices)}", chosen)
+        if isinstance(each, WholeNumber) and not (
+            type(value) is int and 0 <= value <= _LARGEST_COUNT
+        ):
+            raise refusal(name, f"a whole number from 0 to {_LARGEST_COUNT:,}", value)
 
 
 def refusal(name: str, wanted: str, value: object) -> Error:

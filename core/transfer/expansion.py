@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import gzip
 import sys
 import zlib
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
+from mapfold.core.transfer.compression import decompressed
 from mapfold.core.watch import Watch
 
 _FREE_MB = 100
@@ -21,8 +21,8 @@ TOO_EXPANSIVE = f"this file unpacks to over {_FREE_MB} MB and over {_MOST_GROWTH
 ZIP_FAULTS = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)
 
 
-def gzip_explodes(path: Path, watch: Watch) -> bool:
-    with path.open("rb") as file, gzip.GzipFile(fileobj=file) as stream:
+def compressed_explodes(path: Path, watch: Watch) -> bool:
+    with path.open("rb") as file, decompressed(file) as stream:
         while stream.read(_CHUNK_BYTES):
             watch.check()
             if is_excessive(stream.tell(), file.tell()):

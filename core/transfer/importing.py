@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.readers.dump import dump_collections, dumped_indexes, is_dumped, left_out
-from mapfold.core.transfer.readers.formats import reader_for, unpacked
+from mapfold.core.transfer.inventory import ImportItem, take_inventory
+from mapfold.core.transfer.options import TYPES, ColumnType, ImportOptions
+from mapfold.core.transfer.readers.dump import dumped_indexes, is_dumped
+from mapfold.core.transfer.readers.formats import records_in
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.staging import Staging, batched, duplicate_error, id_key, publish
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
+from mapfold.core.wording import counted, shortened
 
 
 @dataclass(frozen=True)
@@ -26,24 +28,26 @@ class ImportReport:
     collection: str
     count: int
     notes: tuple[str, ...] = ()
+    database: str | None = None  # Of a dump that has several.
+    columns: Mapping[str, ColumnType] = field(default_factory=dict)
 
+    @property
+    def label(self) -> str:
+        return f"{self.database}.{self.collection}" if self.database else self.collection
 
-def collection_name(path: Path) -> str:
-    """The collection that a file goes to unless told otherwise: `zips` for `zips.json.gz`."""
-    return unpacked(path).stem.replace("$", "_").strip(". ") or "imported"
-
-
-def collections_in(paths: Iterable[Path], collection: str | None = None) -> dict[str, list[Path]]:
-    """The files that go to each collection. Those of a dump folder keep the dump's names."""
-    groups: dict[str, list[Path]] = {}
-    for path in paths:
-        named = dump_collections(path) if path.is_dir() else {collection_name(path): path}
-        if collection and len(named) > 1:
-            message = f"{path} holds {len(named)} collections; to rename one, import its .bson file"
-            raise Error(ErrorCode.BadValue, message)
-        for name, file in named.items():
-            groups.setdefault(collection or name, []).append(file)
-    return groups
+    @property
+    def column_summary(self) -> str:
+        """What became of a table's columns, as in `3 columns: 2 as text; price as number`."""
+        names: dict[str, list[str]] = {}
+        for name, kind in self.columns.items():
+            names.setdefault(kind, []).append(name)
+        texts = [f"{len(names.pop('text'))} as text"] if "text" in names else []
+        others = [
+            f"{shortened(', '.join(each), 60)} as {TYPES[kind] if kind == 'json' else kind}"
+            for kind, each in names.items()
+        ]
+        summary = f"{counted(len(self.columns), 'column')}: {'; '.join(texts + others)}"
+        return summary if self.columns else ""
 
 
 def import_file(
@@ -57,13 +61,14 @@ def import_file(
 ) -> ImportReport:
     """Add the file's documents to `collection`, or with `drop` put them in its place.
 
-    A dump folder may fill several collections, which the one report then sums up.
+    A pack or a dump may fill several collections, which the one report then sums up.
     """
     reports = import_paths(db, [path], collection, drop=drop, options=options, watch=watch)
     return ImportReport(
-        ", ".join(report.collection for report in reports),
+        ", ".join(report.label for report in reports),
         sum(report.count for report in reports),
         tuple(note for report in reports for note in report.notes),
+        columns={name: kind for report in reports for name, kind in report.columns.items()},
     )
 
 
@@ -76,45 +81,70 @@ def import_paths(
     options: ImportOptions | None = None,
     watch: Watch | None = None,
 ) -> list[ImportReport]:
-    """Import files and dump folders. All their collections land together, or none does."""
-    options, watch = options or ImportOptions(), watch or Watch()
-    groups = collections_in(paths, collection)
-    is_several = sum(map(len, groups.values())) > 1
-    omissions = [note for path in paths if path.is_dir() for note in left_out(path)]
-    reports: list[ImportReport] = []
+    """Import files, packs and dump folders. All their collections land together, or none does."""
+    watch = watch or Watch()
+    with ExitStack() as scratch:
+        inventories = [take_inventory(path, scratch, watch) for path in paths]
+        for each in inventories:
+            if collection and each.is_dump and len(each.items) > 1:
+                advice = "to rename one, import its .bson file"
+                message = f"{each.path} holds {len(each.items)} collections; {advice}"
+                raise Error(ErrorCode.BadValue, message)
+        items = [
+            replace(item, collection=collection or item.collection)
+            for each in inventories
+            for item in each.items
+        ]
+        notes = [note for each in inventories for note in each.notes]
+        return import_items(db, items, notes, drop=drop, options=options, watch=watch)
+
+
+def import_items(
+    db: Database,
+    items: Sequence[ImportItem],
+    omissions: Sequence[str] = (),
+    *,
+    drop: bool = False,
+    options: ImportOptions | None = None,
+    watch: Watch,
+) -> list[ImportReport]:
+    """A report for each collection. The first ends with the notes in `omissions`."""
+    options = options or ImportOptions()
+    sources: dict[tuple[str | None, str], list[ImportSource]] = {}
+    for item in items:
+        source = ImportSource(item.path, options, watch)
+        sources.setdefault((item.database, item.collection), []).append(source)
     with ExitStack() as stack:
-        stagings = {
-            name: stack.enter_context(
-                Staging(db, options.on_duplicate, watch, name if drop else None)
-            )
-            for name in groups
-        }
-        sources = {
-            name: [ImportSource(file, options, watch) for file in files]
-            for name, files in groups.items()
-        }
-        for name, staging in stagings.items():
-            _fill(staging, sources[name], name, drop=drop)
+        landings = []
+        for (database, name), files in sources.items():
+            home = db.use(database) if database else db
+            staging = Staging(home, options.on_duplicate, watch, name if drop else None)
+            landings.append((stack.enter_context(staging), name))
+            _fill(staging, files, name, drop=drop)
         try:
-            counts = publish(stagings, drop=drop)
+            counts = publish(landings, drop=drop)
         except Error as error:
             name = error.details.get("collection", "")
-            raise _located(error, sources.get(name, []), name) from None
-    for (name, staging), count in zip(stagings.items(), counts, strict=True):
+            suspects = [each for key, files in sources.items() if key[1] == name for each in files]
+            raise _located(error, suspects, name) from None
+    reports: list[ImportReport] = []
+    for (database, name), (staging, _), count in zip(sources, landings, counts, strict=True):
+        files = sources[database, name]
         notes = [
-            Note(f"{source.path.name}: ", note) if is_several else note
-            for source in sources[name]
+            Note(f"{source.path.name}: ", note) if len(items) > 1 else note
+            for source in files
             for note in source.notes
         ]
-        notes += staging.notes + ([] if reports else omissions)
-        reports.append(ImportReport(name, count, tuple(notes)))
+        notes += [*staging.notes, *(() if reports else omissions)]
+        columns = {column: kind for each in files for column, kind in each.column_types.items()}
+        reports.append(ImportReport(name, count, tuple(notes), database, columns))
     return reports
 
 
 def _fill(staging: Staging, sources: list[ImportSource], name: str, *, drop: bool) -> None:
     indexes = [(source, spec) for source in sources for spec in dumped_indexes(source)]
     for source in sources:
-        with closing(reader_for(source)(source)) as records:
+        with closing(records_in(source)) as records:
             for batch in batched(records):
                 source.advance("importing")
                 staging.add(source, batch)
@@ -137,7 +167,7 @@ def _located(duplicate: Error, sources: list[ImportSource], collection: str) -> 
         return duplicate
     wanted = sort_key(taken["_id"])
     for source in sources:
-        with closing(reader_for(source)(source)) as records:
+        with closing(records_in(source)) as records:
             for batch in batched(records):
                 source.advance("reading")
                 for record in batch:

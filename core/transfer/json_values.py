@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections import Counter
@@ -37,6 +38,11 @@ def keeps_digits(double: float, written: Decimal) -> bool:
 class JsonValues:
     def __init__(self, note: Callable[[str], None]) -> None:
         self._note = note
+
+    def decoder(self) -> json.JSONDecoder:
+        return json.JSONDecoder(
+            object_pairs_hook=self.object, parse_int=self.integer, parse_float=self.double
+        )
 
     def object(self, pairs: list[tuple[str, Any]]) -> Any:
         document = dict(pairs)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.transfer.readers.csv import csv_grid, read_csv
-from mapfold.core.transfer.readers.formats import Reader, reader_for
+from mapfold.core.transfer.readers.formats import Reader, reader_for, records_in
+from mapfold.core.transfer.readers.json import read_json
+from mapfold.core.transfer.readers.json_shape import only_object, record_paths
 from mapfold.core.transfer.readers.xlsx import read_xlsx, xlsx_grid
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.grid import Grid
@@ -51,9 +53,13 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
     source = ImportSource(path, options, watch or Watch())
     read = reader_for(source)
     if read not in _GRIDS:
-        with closing(read(source)) as records:
+        with closing(records_in(source)) as records:
             documents = _first(records)
             _check_more(source, records)
+        if options.rename or options.omit:  # Its fields are shown as the file has them.
+            plain = ImportSource(path, replace(options, rename={}, omit=()), watch or Watch())
+            with closing(records_in(plain)) as records:
+                documents = _first(records)
         return ImportPreview(documents, notes=source.notes)
     grid = _GRIDS[read](source)
     table = Table(source, grid)
@@ -61,13 +67,19 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
         documents = _first(records)
     return ImportPreview(
         documents,
-        columns=tuple(PreviewColumn(name, kind) for name, kind in table.types.items()),
+        columns=tuple(PreviewColumn(name, table.types.get(name, "text")) for name in table.names),
         is_table=True,
         separator=grid.separator,
         header_row=table.header.line,
         sheets=grid.sheets,
         notes=source.notes,
     )
+
+
+def likely_records(path: Path, options: ImportOptions, watch: Watch) -> list[str]:
+    """The values of `records` that suit a JSON file that is one object, the likeliest first."""
+    source = ImportSource(path, options, watch)
+    return record_paths(only_object(source)) if reader_for(source) is read_json else []
 
 
 def _first(records: Generator[Record, None, None]) -> tuple[Document, ...]:

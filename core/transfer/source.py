@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import gzip
 import io
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple
 
 from mapfold.core.advice import Advice, Note, advice_in
 from mapfold.core.encoding import detect_encoding
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.expansion import TOO_EXPANSIVE, ZIP_FAULTS, gzip_explodes, zip_explodes
-from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.compression import COMPRESSION_FAULTS, decompressed, plain_name
+from mapfold.core.transfer.expansion import (
+    TOO_EXPANSIVE,
+    ZIP_FAULTS,
+    compressed_explodes,
+    zip_explodes,
+)
+from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
 
@@ -66,11 +70,17 @@ class ImportSource:
         self.path = path
         self.options = options
         self.unit = "line"
+        self.column_types: Mapping[str, ColumnType] = {}
         self._watch = watch
         self._notes: dict[str, str] = {}
         self._file: IO[bytes] | None = None
         self._is_packed = False
         self._steps = 0
+
+    @property
+    def format(self) -> str:
+        """What the options or the suffix say that it is."""
+        return self.options.format or plain_name(self.path).suffix.lower().removeprefix(".")
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -100,7 +110,7 @@ class ImportSource:
     def check_workbook(self) -> None:
         """Refuse a workbook that would fill the memory, since it is unpacked all at once."""
         with self.binary() as stream:
-            self._check_gzip()
+            self._check_expansion()
             try:
                 explodes = zip_explodes(stream, self.size, self._watch)
             except ZIP_FAULTS as error:
@@ -112,11 +122,11 @@ class ImportSource:
         self._watch.check()
         self._steps += 1
         if self._steps == _FREE_STEPS:
-            self._check_gzip()
+            self._check_expansion()
 
-    def _check_gzip(self) -> None:
+    def _check_expansion(self) -> None:
         with self._reading():
-            if self._is_packed and gzip_explodes(self.path, self._watch):
+            if self._is_packed and compressed_explodes(self.path, self._watch):
                 reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"
                 raise self.error(reason, code=ErrorCode.Overflow)
 
@@ -182,21 +192,24 @@ class ImportSource:
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
-        """The bytes from their start, unpacked if they are gzipped."""
+        """The bytes from their start, unpacked if they are compressed."""
         with self._reading():
             if self.path.exists() and not self.path.is_file():
                 raise self.error("this is not a file", code=ErrorCode.FileNotOpen)
             with self.path.open("rb") as file:
                 self._file = file
-                self._is_packed = file.peek(3).startswith(b"\x1f\x8b\x08")
-                yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if self._is_packed else file
+                with decompressed(file) as stream:
+                    self._is_packed = stream is not file
+                    yield stream
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise self.error("this gzip file is damaged or cut short") from None
-        except OSError as error:
+        except (*COMPRESSION_FAULTS, OSError) as error:
+            if (
+                not isinstance(error, OSError) or not error.strerror
+            ):  # bzip2 has no error of its own.
+                raise self.error("this compressed file is damaged or cut short") from None
             message = f"cannot read {self.path}: {error.strerror}"
             raise Error(ErrorCode.FileNotOpen, message) from None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Self
 
 from mapfold.core.advice import Advice, Note
@@ -35,6 +36,7 @@ class Staging:
         self, db: Database, on_duplicate: OnDuplicate, watch: Watch, replacing: str | None = None
     ) -> None:
         self.db = on_primary(ConfirmingDatabase(db))
+        self.database = db.default_database
         self.policy = on_duplicate
         self.watch = watch
         self.name = f"tmp.mapfold.import_{secrets.token_hex(8)}"
@@ -83,7 +85,7 @@ class Staging:
         if repeats and self.policy == "replace":
             with Staging(self.db, "replace", self.watch) as newer:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
-                publish({self.name: newer}, drop=False)
+                publish([(newer, self.name)], drop=False)
 
     def require_documents(self, source: ImportSource) -> None:
         """A damaged file or a mistyped query yields none, and must not empty a collection."""
@@ -156,15 +158,29 @@ def _replaceable(db: Database, name: str, watch: Watch) -> Definition | None:
     raise Error(ErrorCode.IllegalOperation, message)
 
 
-def publish(stagings: Mapping[str, Staging], *, drop: bool) -> list[int]:
-    """Land each staging in its collection, and count the documents written to each."""
-    first = next(iter(stagings.values()))
-    moves = {staging.name: collection for collection, staging in stagings.items()}
-    command = {"publish": moves, "drop": drop, "onDuplicate": first.policy}
-    landed = first.db.command(command, first.watch)["landed"]
-    for staging, each in zip(stagings.values(), landed, strict=True):
-        staging.duplicates += each["nDuplicates"]
-    return [each["n"] for each in landed]
+def publish(landings: Sequence[tuple[Staging, str]], *, drop: bool) -> list[int]:
+    """Land each staging in the collection named beside it, and count the documents written.
+
+    A workspace takes all its databases in one transaction, and a server takes one at a time.
+    """
+    counts = []
+    for _, group in groupby(landings, lambda each: each[0].db.is_remote and each[0].database):
+        moves = dict(group)
+        first = next(iter(moves))
+        command = {
+            "publish": {staging.name: collection for staging, collection in moves.items()},
+            "drop": drop,
+            "onDuplicate": first.policy,
+        }
+        if elsewhere := {
+            each.name: each.database for each in moves if each.database != first.database
+        }:
+            command["databases"] = elsewhere
+        landed = first.db.command(command, first.watch)["landed"]
+        for staging, each in zip(moves, landed, strict=True):
+            staging.duplicates += each["nDuplicates"]
+            counts.append(each["n"])
+    return counts
 
 
 def id_key(record: Record) -> bytes | None:

@@ -3,33 +3,17 @@
 from __future__ import annotations
 
 from mapfold.core.advice import Advice, advice_in, worded
-
-CAPTIONS = {
-    "sheet": "Sheet",
-    "separator": "Separator",
-    "header_row": "Header row",
-    "encoding": "Encoding",
-    "decimal": "Decimal mark",
-    "date_order": "Date order",
-    "footer_rows": "Rows to leave out at the end",
-    "missing": "Text that means empty",
-    "on_duplicate": "If an _id exists",
-}
-SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
-TYPES = {
-    "text": "Text",
-    "number": "Number",
-    "decimal": "Decimal",
-    "date": "Date",
-    "boolean": "Boolean",
-    "objectId": "ObjectId",
-}
+from mapfold.core.transfer.declaration import declared
+from mapfold.core.transfer.options import SEPARATORS, TYPES, ImportOptions
 
 _PHRASES = {
     "drop": "“Replace it”",
     "types": "a column's type",
-    "all_text": "the type “Text”",
-    "format": "the file name's ending",
+    "rename": "a column's new name",
+    "omit": "“Leave out”",
+}
+CAPTIONS = {
+    name: option.caption for name, option in declared(ImportOptions).items() if name not in _PHRASES
 }
 
 
@@ -40,6 +24,10 @@ def reworded(message: str) -> str:
 def named_options(*messages: str) -> list[str]:
     """The options with a control that the messages advise on."""
     return [each.option for text in messages for each in advice_in(text) if each.option in CAPTIONS]
+
+
+def records_caption(path: str) -> str:
+    return "One for each key" if path == "." else f"Those in {path}"
 
 
 def _control(advice: Advice) -> str:
@@ -55,4 +43,6 @@ def _control(advice: Advice) -> str:
 def _choice(option: str, value: str | int) -> str:
     if option == "header_row" and not value:
         return "None"
+    if option == "records":
+        return records_caption(str(value))
     return SEPARATORS.get(str(value)) or str(value).replace("-", " ").capitalize()

@@ -6,12 +6,15 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
+from mapfold.core.transfer.declaration import declared
+from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.wording import counted, unused_name
 from mapfold.gui.connections.marks import connection_icon, no_undo_warning
 from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.transfer.advice import CAPTIONS
+from mapfold.gui.transfer.option_form import control_for
 from mapfold.gui.widgets.fields import Choice, captioned, restyle
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
@@ -22,8 +25,12 @@ class Destination(QWidget):
 
     changed = Signal()
 
-    def __init__(self, name: str, contents: Contents, servers: Servers) -> None:
+    def __init__(
+        self, name: str, contents: Contents, servers: Servers, database: str | None = None
+    ) -> None:
+        """`database` is the workspace's, if it is not the usual one."""
         super().__init__()
+        self._own_database = database or DEFAULT_DATABASE
         self._contents, self._servers = contents, servers
         self.server = Choice({"": "Workspace"})
         for each, connection in servers.connections.items():
@@ -34,9 +41,7 @@ class Destination(QWidget):
         self._database_box = captioned("Database", self.database)
         self.name = QLineEdit(name)
         self.clash = Choice({"keep": "Keep both", "add": "Add to it", "replace": "Replace it"})
-        self.on_duplicate = Choice(
-            {"fail": "Import nothing", "skip": "Skip the new one", "replace": "Replace the old one"}
-        )
+        self.on_duplicate = control_for(declared(ImportOptions)["on_duplicate"])
         self.outcome = label(role="muted", shrinks=True)
         self._clash_box = captioned("If the collection exists", self.clash)
         duplicates = captioned(CAPTIONS["on_duplicate"], self.on_duplicate)
@@ -57,7 +62,7 @@ class Destination(QWidget):
         """The database that is chosen."""
         name = self.server.chosen
         return Namespace(
-            self.database.currentText().strip() if name else DEFAULT_DATABASE, "", name
+            self.database.currentText().strip() if name else self._own_database, "", name
         )
 
     @property

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QMargins, QSize
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.preview import ImportPreview, preview_file
+from mapfold.core.transfer.preview import ImportPreview, likely_records, preview_file
 from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
+from mapfold.gui import theme
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
+from mapfold.gui.transfer.column_edits import ColumnEdits
 from mapfold.gui.transfer.destination import Destination
 from mapfold.gui.transfer.grid import PreviewGrid
 from mapfold.gui.transfer.read_options import ReadOptionsForm
@@ -34,20 +37,35 @@ from mapfold.gui.widgets.text import label
 _SIZE = QSize(1120, 680)
 _SIDE_WIDTH = 248
 _FORM_INSET = QMargins(12, 12, 12, 12)
-_RESHAPING = {"sheet", "separator", "header_row", "encoding"}  # These may rename the columns.
+_TEXT_HEIGHT = 160
+# These may change which columns there are.
+_RESHAPING = {"sheet", "records", "separator", "header_row", "encoding", "format", "text"}
 
 
 @dataclass(frozen=True)
 class PendingImport:
-    """A file to import. `given` holds the options that are known for certain."""
+    """A file to import. `given` holds the options that are known for certain.
+
+    A file that holds pasted `text` is written again whenever the user edits that.
+    """
 
     path: Path
     collection: str
-    given: Mapping[str, str]
+    given: Mapping[str, Any] = field(default_factory=dict)
+    text: str | None = None
+    database: str | None = None
+
+
+def save_pasted(path: Path, text: str) -> None:
+    try:
+        path.write_bytes(text.encode(errors="replace"))
+    except OSError as error:
+        message = f"cannot hold the pasted text: {error.strerror}"
+        raise Error(ErrorCode.FileStreamFailed, message) from None
 
 
 class ImportDialog(QDialog):
-    SKIPPED = 2
+    SKIPPED, ALL_ACCEPTED = 2, 3
 
     def __init__(
         self, state: WindowState, pending: PendingImport, waiting: int, parent: QWidget
@@ -57,9 +75,17 @@ class ImportDialog(QDialog):
         self._tasks = state.tasks
         self._previewing = LatestTask(state.tasks, self)
         self._is_readable = False
-        self.destination = Destination(pending.collection, state.contents, state.servers)
+        self.destination = Destination(
+            pending.collection, state.contents, state.servers, pending.database
+        )
         self.reading = ReadOptionsForm(pending.given)
         self.heading = label(pending.path.name, "heading", shrinks=True)
+        self.text = QPlainTextEdit(pending.text or "")
+        self.text.setAccessibleName("Pasted text")
+        self.text.setFont(theme.code_font())
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setFixedHeight(_TEXT_HEIGHT)
+        self._edited_text: str | None = None
         self.banner = Banner()
         self.grid = PreviewGrid()
         self.placeholder = Placeholder("Reading…")
@@ -70,8 +96,13 @@ class ImportDialog(QDialog):
 
         buttons, self.import_button = dialog_buttons(self, "Import")
         self.skip_button = buttons.addButton("Skip", QDialogButtonBox.ButtonRole.ActionRole)
-        self.skip_button.setVisible(bool(waiting))
-        for button in (self.skip_button, buttons.button(QDialogButtonBox.StandardButton.Cancel)):
+        self.all_button = buttons.addButton(
+            f"Import all {waiting + 1:,}", QDialogButtonBox.ButtonRole.ActionRole
+        )
+        for button in (self.skip_button, self.all_button):
+            button.setVisible(bool(waiting))
+        cancel = buttons.button(QDialogButtonBox.StandardButton.Cancel)
+        for button in (self.skip_button, self.all_button, cancel):
             button.setAutoDefault(False)
         self._lay_out(buttons, waiting)
         self.import_button.setDefault(True)  # Only a button that is in the dialog can be.
@@ -79,20 +110,28 @@ class ImportDialog(QDialog):
         self.skip_button.clicked.connect(lambda: self.done(self.SKIPPED))
         self.destination.changed.connect(self._validate)
         self.reading.changed.connect(self._follow)
-        self.grid.retyped.connect(lambda: self._follow("types"))
-        self._read()
+        self.all_button.clicked.connect(lambda: self.done(self.ALL_ACCEPTED))
+        self.grid.edited.connect(self._read)
+        self.text.textChanged.connect(self._follow_text)
+        self._validate()
+        find = partial(likely_records, pending.path, self.options)
+        self._previewing.enqueue(find, self._start_with, lambda error: self._read())
 
     @property
     def options(self) -> ImportOptions:
-        policy = self.destination.on_duplicate.chosen
-        return ImportOptions(on_duplicate=policy, types={**self.grid.types}, **self.reading.chosen)
+        chosen: dict[str, Any] = {"on_duplicate": self.destination.on_duplicate.chosen}
+        return ImportOptions(**chosen, **self.grid.edits.options, **self.reading.chosen)
 
     def show_error(self, error: Error) -> None:
         """Give the cause, and mark the control that settles it."""
         self.banner.show_error(reworded(error.message))
         advised = [error.details.get("option"), *named_options(error.message)]
         options = [option for option in advised if option in self._controls]
+        if error.details.get("column"):  # Its own control cures it, and the others only might.
+            self.reading.reveal(options)
+            options = [option for option in options if option == error.details["option"]]
         self.reading.reveal(options)
+        self.grid.mark_fault(error.details.get("column"))
         for option in options:
             set_faulty(self._controls[option], True)
         if options and self.focusWidget() not in self._controls.values():
@@ -105,17 +144,29 @@ class ImportDialog(QDialog):
         scroller = scrolling(form)
         side = frame("side", column(scroller), QMargins(0, 0, 1, 0))
         side.setFixedWidth(_SIDE_WIDTH)
-        shown = column(self.banner, self._pages, grow=self._pages)
+        shown = column(self.text, self.banner, self._pages, grow=self._pages)
         body = row(side, shown, grow=shown, gap=0)
         queued = label(f"{waiting:,} more to come" if waiting else "", "muted")
         top = frame("bar", row(self.heading, self._progress, self._tally, grow=self.heading))
         outcome = self.destination.outcome
         bottom = frame("footer", row(outcome, queued, buttons, grow=outcome))
         self.setLayout(column(top, body, bottom, grow=body))
+        self.text.setVisible(self.pending.text is not None)
+
+    def _start_with(self, record_paths: list[str]) -> None:
+        if record_paths:
+            self.reading.list_records(record_paths)
+        else:
+            self._read()
+
+    def _follow_text(self) -> None:
+        # Plain text would turn the no-break spaces in numbers into spaces.
+        self._edited_text = self.text.document().toRawText().replace("\u2029", "\n")
+        self._follow("text")
 
     def _follow(self, option: str) -> None:
         if option in _RESHAPING:
-            self.grid.types.clear()
+            self.grid.edits = ColumnEdits()
         self._read()
 
     def _read(self) -> None:
@@ -125,7 +176,7 @@ class ImportDialog(QDialog):
         self._tally.hide()
         self._progress.advance("")
         self._progress.show()
-        read = partial(preview_file, self.pending.path, self.options)
+        read = partial(_preview, self.pending.path, self._edited_text, self.options)
         task = self._previewing.enqueue(read, self._show_preview, self._show_failure)
         task.progressed.connect(lambda _, *amounts: self._progress.advance("", *amounts))
 
@@ -150,7 +201,7 @@ class ImportDialog(QDialog):
             sheets = partial(_sheets, self.pending.path)
             self._tasks.start(sheets, self.reading.list_sheets, owner=self)
         self.show_error(error)
-        if not self.grid.types:  # Otherwise the grid holds the control that undoes the fault.
+        if not self.grid.edits:  # Otherwise the grid holds the control that undoes the fault.
             caption = CAPTIONS.get(error.details.get("option", ""))
             advice = f"Set “{caption}” on the left." if caption else "Nothing was imported."
             self.placeholder.say("No preview", advice)
@@ -159,11 +210,19 @@ class ImportDialog(QDialog):
     def _end_reading(self) -> None:
         self._progress.hide()
         self.banner.hide()
+        self.grid.mark_fault(None)
         for control in self._controls.values():
             set_faulty(control, False)
 
     def _validate(self) -> None:
-        self.import_button.setEnabled(self._is_readable and not self.destination.obstacle)
+        for button in (self.import_button, self.all_button):
+            button.setEnabled(self._is_readable and not self.destination.obstacle)
+
+
+def _preview(path: Path, text: str | None, options: ImportOptions, watch: Watch) -> ImportPreview:
+    if text is not None:
+        save_pasted(path, text)
+    return preview_file(path, options, watch)
 
 
 def _sheets(path: Path, watch: Watch) -> tuple[str, ...]:

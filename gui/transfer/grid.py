@@ -1,28 +1,28 @@
-"""A file's first rows, under each column's type."""
+"""A file's first rows, under each column's name and type."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from typing import Any
 
-from PySide6.QtCore import QMargins, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, cell_text, columns_of, is_blank, value_at
 from mapfold.core.browsing.places import value_within
-from mapfold.core.transfer.options import ColumnType
+from mapfold.core.transfer.options import TYPES
 from mapfold.core.transfer.preview import ImportPreview
 from mapfold.core.values.types import MISSING, Document, is_number, type_name
 from mapfold.gui import theme
-from mapfold.gui.transfer.advice import TYPES
-from mapfold.gui.widgets.fields import Choice
-from mapfold.gui.widgets.layout import frame, row
+from mapfold.gui.transfer.column_edits import ColumnControls, ColumnEdits, HeadingEditor
+from mapfold.gui.widgets.fields import set_faulty
 from mapfold.gui.widgets.text import LEFT, RIGHT
 
-_NARROWEST, _WIDEST, _PADDING = 112, 320, 32
+_KINDS = {"string": "Text", "bool": "Boolean", "array": "Array", "null": "Null", **TYPES}
+_KINDS |= dict.fromkeys(("int", "long", "double"), "Number")
+_NARROWEST, _WIDEST, _PADDING = 140, 320, 32
 
 
 class ReadOnlyGrid(QTableWidget):
@@ -40,50 +40,71 @@ class ReadOnlyGrid(QTableWidget):
 
 
 class PreviewGrid(ReadOnlyGrid):
-    retyped = Signal()
+    edited = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.types: dict[str, ColumnType] = {}
-        self.choices: dict[str, Choice] = {}
+        self.edits = ColumnEdits()
+        self.controls: dict[str, ColumnControls] = {}
+        self.horizontalHeader().sectionDoubleClicked.connect(self._ask_name)
 
     def show_preview(self, preview: ImportPreview) -> None:
-        columns = list(islice(_columns(preview), MOST_COLUMNS))
+        columns = list(islice(_columns(preview, self.edits), MOST_COLUMNS))
         scrolled = self.horizontalScrollBar().value()
-        focused = [name for name, choice in self.choices.items() if choice.hasFocus()]
+        focused = [name for name, each in self.controls.items() if each.kind.hasFocus()]
         self.setRowCount(0)
-        self.choices = {}
+        self.controls = {}
         self.setRowCount(len(preview.documents) + 1)
         self.setColumnCount(len(columns))
-        self.setHorizontalHeaderLabels([cell_text(name) for name, _, _ in columns])
         self.setVerticalHeaderLabels(["Type", *map(str, range(1, self.rowCount()))])
         for section, (name, kind, values) in enumerate(columns):
-            if preview.is_table:
-                self._offer_types(section, name, kind)
-            else:
-                self.setItem(0, section, _item(kind, "muted"))
-            self._fill(section, values)
+            self._add_controls(section, name, kind)
+            self._fill(section, [MISSING] * len(values) if self.edits.is_omitted(name) else values)
         self.horizontalScrollBar().setValue(scrolled)
-        for name in self.choices.keys() & focused:
-            self.choices[name].setFocus()
+        for name in self.controls.keys() & focused:
+            self.controls[name].kind.setFocus()
 
-    def _offer_types(self, section: int, name: str, kind: str) -> None:
-        choice = self.choices[name] = Choice(
-            {None: "Automatic" if name in self.types else kind, **TYPES}
+    def mark_fault(self, column: str | None) -> None:
+        for section, (name, controls) in enumerate(self.controls.items()):
+            set_faulty(controls.kind, name == column)
+            if name == column:
+                self.scrollTo(self.model().index(0, section))
+
+    def _add_controls(self, section: int, name: str, kind: str) -> None:
+        controls = self.controls[name] = ColumnControls(name, kind, self.edits)
+        controls.kind.changed.connect(
+            lambda: self._edit(self.edits.kinds, name, controls.kind.chosen)
         )
-        choice.insertSeparator(1)
-        choice.choose(self.types.get(name))
-        choice.setAccessibleName(f"Type of {name}")
-        choice.changed.connect(partial(self._retype, name))
-        self.setCellWidget(0, section, frame("type", row(choice), QMargins(0, 4, 0, 4)))
-        self.setRowHeight(0, choice.sizeHint().height() + 12)
+        controls.rename.clicked.connect(lambda: self._ask_name(section))
+        self.setCellWidget(0, section, controls)
+        self.setRowHeight(0, controls.kind.sizeHint().height() + 12)
+        self._show_name(section, name)
 
-    def _retype(self, name: str) -> None:
-        if chosen := self.choices[name].chosen:
-            self.types[name] = chosen
+    def _show_name(self, section: int, name: str) -> None:
+        new_name = self.edits.names.get(name)
+        heading = QTableWidgetItem(cell_text(f"{name} → {new_name}" if new_name else name))
+        font = heading.font()
+        font.setStrikeOut(True)
+        if self.edits.is_omitted(name):
+            heading.setFont(font)
+        self.setHorizontalHeaderItem(section, heading)
+
+    def _ask_name(self, section: int) -> None:
+        name = list(self.controls)[section]
+
+        def rename(text: str) -> None:
+            self._edit(self.edits.names, name, "" if text == name else text)
+            self._show_name(section, name)
+
+        editor = HeadingEditor(self.horizontalHeader(), section, self.edits.names.get(name, name))
+        editor.named.connect(rename)
+
+    def _edit(self, edits: dict[str, Any], name: str, value: str | None) -> None:
+        if value:
+            edits[name] = value
         else:
-            self.types.pop(name, None)
-        self.retyped.emit()
+            edits.pop(name, None)
+        self.edited.emit()
 
     def _fill(self, section: int, values: list[Any]) -> None:
         numeric = any(map(is_number, values))
@@ -98,17 +119,18 @@ class PreviewGrid(ReadOnlyGrid):
         self.setColumnWidth(section, min(widest, _WIDEST))
 
 
-def _columns(preview: ImportPreview) -> Iterator[tuple[str, str, list[Any]]]:
+def _columns(preview: ImportPreview, edits: ColumnEdits) -> Iterator[tuple[str, str, list[Any]]]:
     """Each column's name, type and values. Only a table's columns have one type throughout."""
     documents = preview.documents
     if preview.is_table:
         for column in preview.columns:
-            yield column.name, TYPES[column.type], [_value(row, column.name) for row in documents]
+            field = edits.names.get(column.name, column.name)
+            yield column.name, TYPES[column.type], [_value(row, field) for row in documents]
         return
     for path in columns_of(documents):
         values = [value_at(document, path) for document in documents]
-        kinds = dict.fromkeys(type_name(value) for value in values if value is not MISSING)
-        yield ".".join(path), ", ".join(kinds), values
+        kinds = [type_name(value) for value in values if value is not MISSING]
+        yield ".".join(path), ", ".join({_KINDS.get(kind, kind): 0 for kind in kinds}), values
 
 
 def _item(text: str, tint: str) -> QTableWidgetItem:

@@ -1,34 +1,37 @@
-"""Files, folders and pasted text, each through its dialog and into a collection."""
+"""Files, packs, dump folders and pasted text, each through its dialog and into a collection."""
 
 from __future__ import annotations
 
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
-from mapfold.core.transfer.importing import (
-    ImportReport,
-    collection_name,
-    import_paths,
-)
-from mapfold.core.transfer.readers.formats import IMPORT_SUFFIXES
+from mapfold.core.transfer.importing import ImportReport, import_items
+from mapfold.core.transfer.inventory import IMPORT_SUFFIXES, ImportItem, Inventory, take_inventory
+from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.watch import Watch
-from mapfold.core.wording import counted
+from mapfold.core.wording import counted, unused_name
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import reworded
-from mapfold.gui.transfer.dialog import ImportDialog, PendingImport
-from mapfold.gui.transfer.dump import Dump, read_dump
+from mapfold.gui.transfer.dialog import ImportDialog, PendingImport, save_pasted
+from mapfold.gui.transfer.pack_dialog import PackDialog
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import dialogs, file_dialogs
+
+_HOME = Namespace(DEFAULT_DATABASE, "")
+_MOST_EDITABLE = 1 << 20
+_SHARED_OPTIONS = ("encoding", "separator", "decimal", "date_order", "missing", "all_text", "trim")
 
 
 class Imports:
@@ -38,7 +41,7 @@ class Imports:
         self._window = window
         self._waiting: deque[PendingImport] = deque()
         self._asking: set[ImportDialog] = set()
-        self._pastes: list[tempfile.TemporaryDirectory[str]] = []
+        self._scratch = ExitStack()  # Pasted texts and unpacked files.
 
     def enabled_actions(self) -> Handlers:
         kinds = f"Data ({' '.join(f'*{suffix}' for suffix in IMPORT_SUFFIXES)})"
@@ -53,18 +56,38 @@ class Imports:
         }
 
     def add_files(self, paths: list[Path]) -> None:
-        folders = [path for path in paths if path.is_dir()]
-        for folder in folders:
-            self._state.tasks.start(partial(read_dump, folder), self._ask_about_dump, self._fail)
-        self._add(PendingImport(p, collection_name(p), {}) for p in paths if p not in folders)
+        def look(watch: Watch) -> list[Inventory | Error]:
+            found: list[Inventory | Error] = []
+            for path in paths:
+                try:
+                    found.append(take_inventory(path, self._scratch, watch))
+                except Error as error:
+                    watch.check()
+                    found.append(error)
+            return found
+
+        self._state.tasks.start(look, self._offer, self._fail)
+
+    def _offer(self, found: list[Inventory | Error]) -> None:
+        files: list[ImportItem] = []
+        for each in found:
+            if isinstance(each, Error):
+                self._fail(each)
+            elif each.is_dump or each.notes or len(each.items) > 1:
+                self._ask_about_pack(each)
+            else:
+                files += each.items
+        self._review(files)
+
+    def _review(self, items: list[ImportItem]) -> None:
+        self._add(PendingImport(i.path, i.collection, database=i.database) for i in items)
 
     def _add(self, files: Iterable[PendingImport]) -> None:
         self._waiting += files
         self._ask_about_next()
 
     def close(self) -> None:
-        for folder in self._pastes:
-            folder.cleanup()
+        self._scratch.close()
 
     def _paste(self) -> None:
         copied = QApplication.clipboard().mimeData() or QMimeData()
@@ -80,36 +103,28 @@ class Imports:
             given["separator"] = "\t"
 
         def save(watch: Watch) -> PendingImport:
-            try:
-                self._pastes.append(folder := tempfile.TemporaryDirectory(prefix="mapfold-"))
-                (path := Path(folder.name, "Pasted text")).write_bytes(text.encode())
-            except OSError as error:
-                message = f"cannot hold the pasted text: {error.strerror}"
-                raise Error(ErrorCode.FileStreamFailed, message) from None
-            return PendingImport(path, "pasted", given)
+            folder = self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="mapfold-"))
+            save_pasted(path := Path(folder, "Pasted text"), text)
+            return PendingImport(
+                path, "pasted", given, text if len(text) < _MOST_EDITABLE else None
+            )
 
         self._state.tasks.start(save, lambda saved: self._add([saved]), self._fail)
 
-    def _ask_about_dump(self, dump: Dump) -> None:
+    def _ask_about_pack(self, pack: Inventory) -> None:
+        def fail(error: Error) -> None:
+            self._fail(f"{reworded(error.message)}. Choose “Review each” for more options.")
+
         def load(drop: bool) -> None:
-            def fail(error: Error) -> None:
-                self._fail(f"{reworded(error.message)}. Choose “Review each” for more options.")
+            work = partial(import_items, items=dialog.chosen, omissions=pack.notes, drop=drop)
+            self._enqueue(pack.path, _HOME, dialog.chosen, work, fail)
 
-            work = partial(import_paths, paths=[dump.folder], drop=drop)
-            self._enqueue(
-                dump.folder, Namespace(DEFAULT_DATABASE, ""), list(dump.files), work, fail
-            )
-
-        files = [PendingImport(path, name, {}) for name, path in dump.files.items()]
-        review = {"Review each": partial(self._add, files)}
-        answers = {"Import": partial(load, False), **review}
-        if taken := [name for name in dump.files if name in self._state.contents.sizes]:
-            answers = {
-                **review,
-                "Add to existing": partial(load, False),
-                "Replace existing": partial(load, True),
-            }
-        dialogs.ask(self._window, dump.question(taken), answers)
+        sizes = self._state.contents.sizes_beside
+        taken = [item for item in pack.items if item.collection in sizes(_place(_HOME, item))]
+        dialog = PackDialog(pack, taken, self._window)
+        dialog.import_chosen.connect(load)
+        dialog.review_chosen.connect(lambda: self._review(dialog.chosen))
+        dialogs.open_once(dialog)
 
     def _ask_about_next(self) -> None:
         if self._waiting and not self._asking:
@@ -124,19 +139,21 @@ class Imports:
 
     def _follow(self, dialog: ImportDialog, answer: int) -> None:
         self._asking.discard(dialog)
-        if answer == ImportDialog.DialogCode.Accepted:
+        if answer in (ImportDialog.DialogCode.Accepted, ImportDialog.ALL_ACCEPTED):
             self._start(dialog)
         else:
             dialog.deleteLater()
+        while answer == ImportDialog.ALL_ACCEPTED and self._waiting:
+            self._start_like(dialog, self._waiting.popleft())
         if answer == ImportDialog.DialogCode.Rejected:
             self._waiting.clear()
         self._ask_about_next()
 
     def _start(self, dialog: ImportDialog) -> None:
         """The dialog waits out of sight, and comes back as it was if the import is refused."""
-        path, name = dialog.pending.path, dialog.destination.collection
-        read = partial(import_paths, paths=[path], collection=name)
-        work = partial(read, drop=dialog.destination.drops, options=dialog.options)
+        items = [ImportItem(path := dialog.pending.path, dialog.destination.collection)]
+        drop = dialog.destination.drops
+        work = partial(import_items, items=items, drop=drop, options=dialog.options)
 
         def refused(error: Error) -> None:
             self._ask(dialog)
@@ -146,13 +163,30 @@ class Imports:
             if dialog not in self._asking:
                 dialog.deleteLater()
 
-        self._enqueue(path, dialog.destination.home, [name], work, refused).ended.connect(ended)
+        self._enqueue(path, dialog.destination.home, items, work, refused).ended.connect(ended)
+
+    def _start_like(self, dialog: ImportDialog, pending: PendingImport) -> None:
+        """Into a new collection beside the dialog's. A file that is refused gets its own dialog."""
+        home, chosen = dialog.destination.home, dialog.options
+        is_alike = pending.path.suffixes[-1:] == dialog.pending.path.suffixes[-1:]
+        shared = {name: getattr(chosen, name) for name in _SHARED_OPTIONS if is_alike}
+        options = ImportOptions(**{**shared, **pending.given}, on_duplicate=chosen.on_duplicate)
+        item = ImportItem(pending.path, pending.collection, pending.database)
+        taken = self._state.contents.sizes_beside(_place(home, item))
+        items = [replace(item, collection=unused_name(item.collection, taken, "_"))]
+        work = partial(import_items, items=items, options=options)
+
+        def refused(error: Error) -> None:
+            self._fail(reworded(error.message))
+            self._add([pending])
+
+        self._enqueue(pending.path, home, items, work, refused)
 
     def _enqueue(
         self,
         path: Path,
         home: Namespace,
-        names: list[str],
+        items: list[ImportItem],
         work: Callable[..., list[ImportReport]],
         failed: Callable[[Error], None],
     ) -> Task:
@@ -163,12 +197,18 @@ class Imports:
             failed,
             f"import {path.name}",
             home.connection,
-            [home.beside(name) for name in names],
+            [_place(home, item) for item in items],
         )
 
     def _report(self, home: Namespace, reports: list[ImportReport]) -> None:
-        first, *others = (home.beside(report.collection) for report in reports)
+        first, *others = (_place(home, report) for report in reports)
         count = counted(sum(report.count for report in reports), "document")
         target = counted(len(reports), "collection") if others else first.label
         notes = [reworded(note) for report in reports for note in report.notes]
+        if notes and not others and reports[0].columns:
+            notes.insert(0, reports[0].column_summary)
         self._queue.report_filled(first, f"Imported {count} into {target}", notes)
+
+
+def _place(home: Namespace, each: ImportItem | ImportReport) -> Namespace:
+    return Namespace(each.database or home.database, each.collection, home.connection)

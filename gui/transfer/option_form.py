@@ -8,8 +8,16 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from mapfold.core.transfer.declaration import OneOf, Option, Several, Switch, declared
-from mapfold.gui.widgets.fields import Choice, captioned
+from mapfold.core.transfer.declaration import (
+    OneOf,
+    Option,
+    Several,
+    Switch,
+    Text,
+    WholeNumber,
+    declared,
+)
+from mapfold.gui.widgets.fields import AUTOMATIC, Choice, Count, captioned
 from mapfold.gui.widgets.layout import GAP, column
 
 
@@ -44,7 +52,7 @@ class _Line(QLineEdit):
         self.setText(", ".join(value) if self._several else value)
 
 
-Control = Choice | _Tick | _Line
+Control = Choice | Count | _Tick | _Line
 
 
 class OptionForm(QWidget):
@@ -60,8 +68,10 @@ class OptionForm(QWidget):
         self._boxes: dict[str, QWidget] = {}
         for name in names:
             option = declared(options)[name]
-            control = self.controls[name] = (own or {}).get(name) or _control(option)
-            control.choose(getattr(options, name))
+            value = getattr(options, name)
+            control = (own or {}).get(name) or control_for(option, is_automatic=value is None)
+            self.controls[name] = control
+            control.choose(value)
             control.changed.connect(self.changed)
             is_captioned = isinstance(option, Switch)
             self._boxes[name] = control if is_captioned else captioned(option.caption, control)
@@ -75,7 +85,14 @@ class OptionForm(QWidget):
         self._boxes[name].setVisible(is_shown)
 
 
-def _control(option: Option) -> Control:
-    if isinstance(option, OneOf):
-        return Choice(option.choices)
-    return _Tick(option.caption) if isinstance(option, Switch) else _Line(option)
+def control_for(option: Option, *, is_automatic: bool = False) -> Control:
+    """If it `is_automatic`, the option may be None, which a list offers first."""
+    automatic = {None: AUTOMATIC} if is_automatic else {}
+    match option:
+        case OneOf(choices=values) | Text(usual=dict() as values):
+            return Choice({**automatic, **values})
+        case WholeNumber():
+            return Count(option.zero)
+        case Switch():
+            return _Tick(option.caption)
+    return _Line(option)

@@ -137,6 +137,9 @@ class Count(QSpinBox):
     def chosen(self) -> int | None:
         return None if self.value() < 0 else self.value()
 
+    def choose(self, value: int | None) -> None:
+        self.setValue(-1 if value is None else value)
+
     def show_found(self, text: str) -> None:
         self.setSpecialValueText(f"{AUTOMATIC} ({text})")
 

@@ -1,5 +1,6 @@
 from dataclasses import fields
 from datetime import datetime
+from zipfile import ZipFile
 
 import pytest
 from bson import ObjectId, encode
@@ -11,6 +12,7 @@ from xlsxwriter import Workbook
 from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.gui.transfer.advice import reworded
+from mapfold.gui.transfer.column_edits import HeadingEditor
 from tests.gui.user import click, press, retype, select
 
 
@@ -36,7 +38,11 @@ def visible(dialog):
 def test_a_clean_file_takes_one_key(user, drop):
     dialog = drop("zip,a.b,tags[0]\n00501,2,x\n")
     assert shown(dialog) == [["00501", "2", "x"]]
-    assert [c.currentText() for c in dialog.grid.choices.values()] == ["Text", "Number", "Text"]
+    assert [c.kind.currentText() for c in dialog.grid.controls.values()] == [
+        "Text",
+        "Number",
+        "Text",
+    ]
     assert visible(dialog) == ["separator", "header_row"]
     press(dialog, "Return")
     user.wait()
@@ -47,11 +53,13 @@ def test_a_clean_file_takes_one_key(user, drop):
 def test_a_type_is_changed_and_a_wrong_one_undone(user, drop):
     dialog = drop("n,word\n1,x\n")
     for column, kind in (("n", "Text"), ("word", "Number")):
-        select(dialog.grid.choices[column], kind)
+        select(dialog.grid.controls[column].kind, kind)
         user.wait()
     assert "is no number" in dialog.banner.text
     assert not dialog.import_button.isEnabled()
-    select(dialog.grid.choices["word"], "Text")
+    assert [n for n, c in dialog.grid.controls.items() if c.kind.property("faulty")] == ["word"]
+    assert not dialog.reading.controls["missing"].property("faulty")
+    select(dialog.grid.controls["word"].kind, "Text")
     user.wait()
     retype(dialog.destination.name, "mine")
     user.click("Import")
@@ -121,6 +129,70 @@ def test_a_taken_id_brings_the_dialog_back(user, drop):
     assert "student_scores 41" in user.listed
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("data.csv", "Order No.,x,n\n a ,b,1\n"),
+        ("data.json", '{"Order No.": " a ", "x": 1, "n": 1}'),
+    ],
+)
+def test_columns_are_renamed_left_out_retyped_and_trimmed(user, drop, name, text):
+    dialog = drop(text, name)
+    click(dialog.grid.controls["Order No."].rename)
+    editor = dialog.grid.findChild(HeadingEditor)
+    retype(editor, "order")
+    press(editor, "Return")
+    user.wait()
+    for column, kind in (("x", "Leave out"), ("n", "Text")):
+        select(dialog.grid.controls[column].kind, kind)
+        user.wait()
+    user.click("More options")
+    dialog.reading.controls["trim"].click()
+    user.wait()
+    assert shown(dialog)[0][::2] == ["a", "1"]
+    user.click("Import")
+    assert user.stored("data") == [{"order": "a", "n": "1"}]
+
+
+def test_the_likely_records_are_preselected(user, drop):
+    dialog = drop('{"page": 1, "data": [{"a": 1}, {"a": 2}]}', "reply.json")
+    assert shown(dialog) == [["1"], ["2"]]
+    select(dialog.reading.controls["records"], "The whole file")
+    user.wait()
+    user.click("Import")
+    assert user.stored("reply") == [{"page": 1, "data": [{"a": 1}, {"a": 2}]}]
+
+
+def test_pasted_text_is_mended_in_place(user):
+    QApplication.clipboard().setText('{"a": 1')
+    user.choose("Edit", "Paste as collection")
+    QApplication.clipboard().clear()
+    assert not user.dialog.import_button.isEnabled()
+    user.dialog.text.appendPlainText("}")
+    user.wait()
+    user.click("Import")
+    assert user.stored("pasted") == [{"a": 1}]
+
+
+def test_the_files_of_a_pack_are_chosen(user, tmp_path):
+    with ZipFile(path := tmp_path / "all.zip", "w") as pack:
+        for name in ("a.csv", "b.csv", "c.csv"):
+            pack.writestr(name, "kind\ncat\n")
+    user.drop(path).list.item(1).setCheckState(Qt.CheckState.Unchecked)
+    user.click("Import")
+    assert user.listed[2:5] == ["a 1", "c 1", "orders 600"]
+
+
+def test_all_remaining_files_are_imported_and_a_doubtful_one_is_shown(user, tmp_path):
+    texts = {"a.csv": "k\nx\n", "b.csv": "1,2\n3,4\n", "orders.csv": "k\nx\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    user.drop(*(tmp_path / name for name in texts))
+    user.click("Import all 3")
+    assert {"a 1", "orders 600", "orders_2 1"} <= set(user.listed)
+    assert user.dialog.heading.text() == "b.csv"
+
+
 def test_a_broken_file_cannot_be_imported(drop):
     dialog = drop('{"a": 1}\n{"a": \n', "broken.jsonl")
     assert "broken.jsonl, line" in dialog.banner.text
@@ -185,7 +257,7 @@ def dump(tmp_path):
 def test_a_dump_folder_lands_in_one_step(user, dump):
     user.choose("File", "Import a mongodump folder")
     user.pick_file(dump)
-    assert "Already here: student_scores." in user.dialog.text()
+    assert user.dialog.list.item(1).text() == "student_scores  (already here)"
     user.click("Replace existing")
     assert {"pets 1", "student_scores 1"} <= set(user.listed)
 

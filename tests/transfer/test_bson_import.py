@@ -10,7 +10,7 @@ from bson import json_util
 
 from mapfold import Error
 from mapfold.core.transfer.exporting import export_file
-from mapfold.core.transfer.importing import collections_in, import_file, import_paths
+from mapfold.core.transfer.importing import import_file, import_paths
 
 ONE = bson.encode({"_id": 1, "a": "x"})
 INDEXES = [
@@ -49,7 +49,6 @@ def names(db, command):
 
 @pytest.mark.parametrize("folder", ["", "shop"])
 def test_a_dump_arrives_with_its_indexes(db, stored, dump, folder):
-    assert list(collections_in([dump / folder])) == ["a/b", "orders"]
     report = import_file(db, dump / folder)
     assert (report.count, stored("orders")) == (1, [{"a": "x"}])
     assert sorted(names(db, {"listCollections": 1})) == ["a/b", "orders"]
@@ -79,8 +78,17 @@ def test_neither_collections_nor_databases_are_merged(db, dump):
         import_file(db, dump, "one")
     (dump / "blog").mkdir()
     (dump / "blog" / "orders.bson").write_bytes(ONE)
-    with pytest.raises(Error, match=r"several databases \(blog, shop\)"):
+    assert import_file(db, dump).collection == "blog.orders, shop.a/b, shop.orders"
+    assert [db.use(name).count("orders", None) for name in ("blog", "shop", "test")] == [1, 1, 0]
+
+
+def test_several_databases_land_together_or_not_at_all(db, dump):
+    (dump / "zoo").mkdir()
+    (dump / "zoo" / "pets.bson").write_bytes(ONE)
+    db.use("zoo").command({"insert": "pets", "documents": [{"_id": 1}]})
+    with pytest.raises(Error, match="is already in pets"):
         import_file(db, dump)
+    assert names(db.use("shop"), {"listCollections": 1}) == []
 
 
 @pytest.mark.parametrize(

@@ -94,9 +94,9 @@ def test_codes_stay_text(load, stored, cells):
 
 
 def test_the_last_row_decides_a_type_too(load, stored):
-    report = load(column([*range(3000), "n/a"]))
+    report = load(column([*range(3000), "unknown"]))
     assert stored()[1]["x"] == "1"
-    assert 'line 3002: the column x stays text, because "n/a"' in report.notes[0]
+    assert 'line 3002: the column x stays text, because "unknown"' in report.notes[0]
 
 
 def test_an_accent_far_into_a_file_is_read_right(load, stored):
@@ -116,7 +116,7 @@ def test_other_columns_settle_an_ambiguous_one(load, stored):
     [
         ("x\n01/02/2024\n", "--date-order", {"date_order": "day-first"}, [datetime(2024, 2, 1)]),
         ("x\n1/31/24\n", "--type x=date", {"types": {"x": "date"}}, [datetime(2024, 1, 31)]),
-        ("x\n1\nn/a\n", "--missing", {"missing": ("n/a",)}, [1, None]),
+        ("x\n1\nunknown\n", "--missing", {"missing": ("unknown",)}, [1, None]),
         ("x\n12\n007\n", "--type x=number", {"types": {"x": "number"}}, [12, 7]),
         ("x,y\na,1\nTotal,5\n", "--footer-rows 1", {"footer_rows": 1}, ["a"]),
         ("x,y\na,1\nb,2\nTotal,3\n", "--footer-rows 0", {"footer_rows": 0}, ["a", "b", "Total"]),

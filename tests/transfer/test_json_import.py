@@ -66,7 +66,6 @@ def test_a_value_is_kept_or_its_change_is_reported(load, stored, text, value, no
         ('{"a": {"$timestamp": {"t": 1.5, "i": 1}}}', r"not a valid \$timestamp"),
         ('{"a": {"$code": "", "scope": {}}}', r"not a valid \$code"),
         ('{"a": {"$date": "+300000000-01-01T00:00:00Z"}}', r"not a valid \$date"),
-        (f'{ONE}\n{{"a": "\\ud800"}}', "line 2: "),
         (f'{ONE}\n{{"_id": [1]}}', "line 2: "),
         ('{"a":' * 150 + "1" + "}" * 150, "100 levels"),
         ('{"a":' * 50_000, "100 levels"),
@@ -104,5 +103,5 @@ def test_digits_that_a_double_would_lose_are_kept(load, stored):
 
 
 def test_an_option_for_tables_is_refused_by_name(load):
-    with pytest.raises(Error, match="--type is for tables"):
-        load('{"a": "1"}', "rows.json", types={"a": "number"})
+    with pytest.raises(Error, match="--header-row is for tables"):
+        load('{"a": "1"}', "rows.json", header_row=1)

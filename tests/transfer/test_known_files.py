@@ -1,7 +1,9 @@
 """Files as real programs write them, each beside the outcome that it should have."""
 
+import bz2
 import gzip
 import json
+import lzma
 from pathlib import Path
 
 import bson
@@ -10,7 +12,8 @@ from bson import json_util
 
 from mapfold import Error
 from mapfold.core.transfer.exporting import export_file
-from mapfold.core.transfer.importing import collection_name, import_file
+from mapfold.core.transfer.importing import import_file
+from mapfold.core.transfer.inventory import collection_name
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.values.stored import canonical
 
@@ -18,19 +21,41 @@ FILES = Path(__file__).parent / "files"
 SAMPLES = sorted(path.name for path in FILES.glob("[a-z]*") if ".expected" not in path.name)
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_a_file_has_its_expected_outcome(db, stored, name):
-    path = FILES / name
-    expected = json_util.loads(path.with_suffix(".expected.json").read_text("utf-8"))
+def check_outcome(db, stored, path, expectation):
+    expected = json_util.loads(expectation.read_text("utf-8"))
     if "error_mentions" in expected:
         with pytest.raises(Error) as refusal:
-            import_file(db, path, "rows")
-        assert all(part in str(refusal.value) for part in expected["error_mentions"])
-        assert stored() == []
-    else:
-        documents = canonical(expected["documents"])
-        assert import_file(db, path, "rows").count == len(documents)
-        assert stored(ids="_id" in documents[0]) == documents
+            import_file(db, path, "rows", drop=True)
+        assert all(part in str(refusal.value) for part in expected["error_mentions"]), path
+        return
+    report = import_file(db, path, "rows", drop=True)
+    if "options" in expected:
+        assert all(part in " ".join(report.notes) for part in expected["note_mentions"]), path
+        flag, value = expected["options"]
+        options = ImportOptions(**{flag.removeprefix("--"): value})
+        report = import_file(db, path, "rows", drop=True, options=options)
+    documents = canonical(expected["documents"])
+    assert report.count == len(documents), path
+    assert stored(ids="_id" in documents[0]) == documents, path
+
+
+def expectation_of(path):
+    return path.with_name(f"{path.name.partition('.')[0]}.expected.json")
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_file_has_its_expected_outcome(db, stored, name):
+    check_outcome(db, stored, FILES / name, expectation_of(FILES / name))
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_the_shared_files_have_their_expected_outcomes(db, stored, shared, tmp_path, compress):
+    paths = [path for path in (shared / "inputs").glob("[a-z]*") if ".expected" not in path.name]
+    assert paths
+    for path in sorted(paths):
+        if path.suffix != ".gz" or compress is bytes:
+            (tmp_path / path.name).write_bytes(compress(path.read_bytes()))
+            check_outcome(db, stored, tmp_path / path.name, expectation_of(path))
 
 
 @pytest.mark.parametrize("name", ["zips", "restaurants", "books", "countries", "flights"])

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from mapfold import Error, Watch
-from mapfold.core.transfer.importing import collection_name, import_file, import_paths
+from mapfold.core.transfer.importing import import_file, import_paths
+from mapfold.core.transfer.inventory import collection_name
 
 MANY = "".join(f'{{"_id": {n}}}\n' for n in range(10, 5000))
 
@@ -27,7 +28,7 @@ def existing(load, stored, db):
         (MANY + '{"_id": 10.0}', "line 4991: the _id 10.0 belongs to an earlier document"),
         (gzip.compress(MANY.encode())[:-20], "damaged or cut short"),
         (" \n", "the file is empty"),
-        (b"PK\x03\x04....", "save it as CSV"),
+        (b"PK\x03\x04....", "zip file is damaged"),
     ],
     ids=["broken", "duplicate", "gzip", "empty", "workbook"],
 )

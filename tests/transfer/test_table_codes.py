@@ -103,7 +103,7 @@ def test_ids_that_excel_rounded_are_reported(load, content, name):
         ("x\n1,5\n2,75\n", {"decimal": "comma"}, [1.5, 2.75]),
         ("x\n1\n2\n3\n-1.234,5\n", {}, [1, 2, 3, -1234.5]),
         ("x\n1,234.5\n7\n", {}, [1234.5, 7]),
-        ("x\n1,5 €\n2,75 €\n", {}, ["1,5 €", "2,75 €"]),
+        ("x\n1,5 €\n2,75 €\n", {}, [1.5, 2.75]),
         ("1,5\n2,75\n", {"decimal": "comma", "header_row": 0}, [1.5, 2.75]),
         ("x\n" + "1\n" * 300 + "1,5\n", {"decimal": "comma"}, [1] * 300 + [1.5]),
     ],

@@ -14,6 +14,7 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.readers.tsv_quotes import has_literal_quotes
 from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.tables.comments import leading_comments
 from mapfold.core.transfer.tables.formulas import GuardedCell, is_guarded, signed_header
 from mapfold.core.transfer.tables.grid import TableRow, head_of
 from mapfold.core.transfer.tables.numbers import number_reader
@@ -87,18 +88,29 @@ def find_layout(source: ImportSource) -> Layout:
         raise source.error("this is a Markdown code fence; remove it", 1)
     declared = _SEPARATOR_LINE.fullmatch(head[0])
     skipped = max(header_row - 1, bool(declared or _TYPE_LINE.match(head[0])))
+    comments = 0 if source.options.header_row else _hashed_lines(head[skipped:])
     separator = source.options.separator or (declared[1] if declared else None)
     if separator is None:
-        separator = _likeliest_separator(source, head, skipped)
+        separator = _likeliest_separator(source, head, skipped + comments)
     if len(separator) != 1 or separator in '"\r\n':
         rule = f" must be one character other than a quote, not {separator!r}"
         raise source.error(Note("the ", Advice("separator"), rule), code=ErrorCode.BadValue)
+    if comments := leading_comments(head[skipped:], comments, separator):
+        source.note("lines that start with # were left out as comments", skipped + 1)
+        skipped += comments
     quotes = separator != "\t" or not has_literal_quotes(source, head, skipped)
     layout = Layout(separator, skipped=skipped, quotes=quotes, signed=_is_signed(separator, head))
     split = [cells for _, cells in _readable(layout, head) if len(cells) > 1]
     # A quoted separator seems to split a padded row, so most rows have to do, rather than all.
     padded = sum(all(cell[:1] in ("", " ") for cell in row[1:]) and any(row[1:]) for row in split)
     return replace(layout, padded=padded * 2 > len(split))
+
+
+def _hashed_lines(lines: list[str]) -> int:
+    """How many lines start with # or are blank, before any other."""
+    others = (at for at, line in enumerate(lines) if line.strip() and not line.startswith("#"))
+    count = next(others, 0)
+    return count if "".join(lines[:count]).strip() else 0
 
 
 def _is_signed(separator: str, head: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import closing
 from pathlib import Path
@@ -18,9 +19,26 @@ _FILE = re.compile(r"(?!\._)(.+)\.(bson|metadata\.json)(?:\.gz)?", re.IGNORECASE
 _SERVERS_OWN = ("admin", "config", "local")
 
 
-def dump_collections(folder: Path) -> dict[str, Path]:
-    """Each collection's `.bson` file. `folder` is a database's, or holds just one database."""
-    files = _files(_database(folder), "bson")
+def dump_databases(folder: Path) -> list[Path]:
+    """The folders of the databases to import. `folder` is one database's, or holds such."""
+    if _files(folder, "bson").keys() - {"oplog"}:
+        return [folder]
+    found = _databases(folder)
+    return [each for each in found if each.name not in _SERVERS_OWN] or found
+
+
+def dump_root(files: list[Path]) -> Path | None:
+    """The folder of the dump that is among these files, if one is."""
+    matches = {path: _FILE.fullmatch(path.name) for path in files}
+    if not any(match and match[2].lower() != "bson" for match in matches.values()):
+        return None
+    folders = [path.parent for path in files if _stem(path)]
+    return Path(os.path.commonpath(folders)) if folders else None
+
+
+def dump_collections(database: Path) -> dict[str, Path]:
+    """Each collection's `.bson` file."""
+    files = _files(database, "bson")
     return {
         _collection(path, stem): path
         for stem, path in files.items()
@@ -30,13 +48,14 @@ def dump_collections(folder: Path) -> dict[str, Path]:
 
 def left_out(folder: Path) -> list[str]:
     """Notes on what the folder holds besides ordinary collections."""
-    database = _database(folder)
-    stems = {*_files(database, "bson"), *_files(database, "metadata.json")}
-    stems -= {_stem(path) for path in dump_collections(folder).values()}
-    notes = [f"left out {unquote(stem)}, which is no ordinary collection" for stem in sorted(stems)]
-    if database != folder:
+    databases, notes = dump_databases(folder), []
+    for database in databases:
+        stems = {*_files(database, "bson"), *_files(database, "metadata.json")}
+        stems -= {_stem(path) for path in dump_collections(database).values()}
+        notes += [f"left out {unquote(s)}, which is no ordinary collection" for s in sorted(stems)]
+    if folder not in databases:
         others = [*_files(folder, "bson").values(), *_databases(folder)]
-        notes += [f"left out {path.name}" for path in others if path != database]
+        notes += [f"left out {path.name}" for path in others if path not in databases]
     return notes
 
 
@@ -51,22 +70,6 @@ def dumped_indexes(source: ImportSource) -> list[Document]:
 def is_dumped(source: ImportSource) -> bool:
     """Whether mongodump's metadata lies beside it, so that it may well hold no documents."""
     return bool(_metadata(source.path))
-
-
-def _database(folder: Path) -> Path:
-    if _files(folder, "bson").keys() - {"oplog"}:
-        found = [folder]
-    else:
-        found = _databases(folder)
-        found = [each for each in found if each.name not in _SERVERS_OWN] or found
-    if len(found) > 1:
-        names = ", ".join(each.name for each in found)
-        message = f"{folder} holds several databases ({names}); import the folder of one"
-        raise Error(ErrorCode.BadValue, message)
-    if not found or all(stem.startswith("system.") for stem in _files(found[0], "bson")):
-        message = f"{folder} is not a file, nor a mongodump folder with a collection's .bson file"
-        raise Error(ErrorCode.FileNotOpen, message)
-    return found[0]
 
 
 def _databases(folder: Path) -> list[Path]:
@@ -98,7 +101,7 @@ def _metadata(data: Path) -> Document:
     paths = [data.with_name(f"{stem}.metadata.json{end}") for end in ("", ".gz") if stem]
     if not (path := next(filter(Path.is_file, paths), None)):
         return {}
-    source = ImportSource(path, ImportOptions(encoding="utf-8"), Watch())
+    source = ImportSource(path, ImportOptions(encoding="utf-8", records=""), Watch())
     with closing(read_json(source)) as records:
         metadata = next((record.document for record in records), {})
     indexes, options = metadata.get("indexes", []), metadata.get("options") or {}

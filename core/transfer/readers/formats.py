@@ -1,14 +1,16 @@
-"""Which reader a file needs."""
+"""Which reader a file needs. Its content counts for more than its suffix."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Generator
-from dataclasses import fields
-from pathlib import Path
+
+import bson
 
 from mapfold.core.advice import Advice, Note
-from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.fields import edited
+from mapfold.core.transfer.options import TABLE_OPTIONS, ImportOptions
 from mapfold.core.transfer.readers.bson import read_bson
 from mapfold.core.transfer.readers.csv import read_csv
 from mapfold.core.transfer.readers.json import read_json
@@ -19,52 +21,94 @@ from mapfold.core.transfer.source import ImportSource, Record
 Reader = Callable[[ImportSource], Generator[Record, None, None]]
 
 READERS: dict[str, Reader] = {
-    **dict.fromkeys(("json", "jsonl", "ndjson"), read_json),
+    **dict.fromkeys(("json", "jsonl", "ndjson", "geojson"), read_json),
     **dict.fromkeys(("csv", "tsv"), read_csv),
     "bson": read_bson,
     "xlsx": read_xlsx,
 }
-IMPORT_SUFFIXES = (*(f".{name}" for name in READERS), ".txt", ".gz")
 
-_FOREIGN = {
-    b"\x6d\xe2\x99\x81": "a mongodump archive; dump to a folder, without --archive",
-    b"PK\x03\x04": "a workbook or a zip archive; name it .xlsx, save it as CSV, or unpack it",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
-    b"SQLite format 3\0": "a database, not a file of documents",
-    b"%PDF-": "a PDF file, not a file of documents",
+_SAVE = "save it as CSV or JSON"
+_FOREIGN_BYTES = {
+    rb"PK\x03\x04.{26}mimetype": "an OpenDocument file; save it as .xlsx or CSV",
+    rb"\xd0\xcf\x11\xe0": "an Excel workbook, old or with a password; save it as CSV or .xlsx",
+    rb"SQLite format 3\0": "a database, not a file of documents",
+    rb"%PDF-": "a PDF file, not a file of documents",
+    rb"PAR1\x15": f"a Parquet file; {_SAVE}",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image, not a file of documents",
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "packed with 7-Zip, RAR or zstd; unpack it first",
 }
+_FOREIGN_TEXT = {
+    r"(?is)(<\?xml.*?>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|table|meta|div)[\s>]": (
+        "HTML, not a table; open it in a spreadsheet and save it as CSV"
+    ),
+    r"(?s)<\?xml|<([\w:.-]+)(\s[^<>]*)?>\s*<.*</": f"XML; {_SAVE}",
+    r"(?i)(?>--.*\s*|/\*(?s:.*?)\*/;?\s*)*+((create|drop) (table|database|schema) [^,\t\n]*[(;]"
+    r"|insert into \S+\s*(\(|values)|(set|pragma|use|begin)\b[^,\t;\n]*;\s*\n(?s:.*)\binsert|"
+    r"set \w+ = .*;\n)": "SQL; export the table from its database as CSV or JSON",
+    r"(?>#.*\s*)*+(%YAML|---\s*\n(- |[\w-]+:\s)|(- )?[\w-]+:( [^,;\t\n]*)?\n\s*(- |[\w-]+:\s)"
+    r"[^,;\t\n]*(\n[ -][^\n]*|\n[\w-]+:\s|\s*\Z))": f"YAML; {_SAVE}",
+}
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_JSON_START = re.compile(r'(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
-def unpacked(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+def records_in(source: ImportSource) -> Generator[Record, None, None]:
+    """The file's documents, as the options would have them."""
+    read = reader_for(source)
+    return read(source) if read in (read_csv, read_xlsx) else edited(source, read(source))
 
 
 def reader_for(source: ImportSource) -> Reader:
     reader = _by_content(source)
+    foreign = dict.fromkeys(
+        () if reader is read_json else ["records"], "JSON, and this file is none"
+    )
     if reader in (read_json, read_bson):
-        plain = ImportOptions()
-        for option in fields(plain)[3:]:
-            if getattr(source.options, option.name) != getattr(plain, option.name):
-                fault = " is for tables, and this file's values have their own types"
-                raise source.error(Note(Advice(option.name), fault), code=ErrorCode.InvalidOptions)
+        typed = "tables, and this file's values have their own types"
+        foreign |= dict.fromkeys(TABLE_OPTIONS, typed)
+    for option, purpose in foreign.items():
+        if getattr(source.options, option) != getattr(ImportOptions, option):
+            reason = Note(Advice(option), f" is for {purpose}")
+            raise source.error(reason, code=ErrorCode.InvalidOptions)
     return reader
 
 
 def _by_content(source: ImportSource) -> Reader:
-    sample = source.sample()
-    name = source.options.format or unpacked(source.path).suffix.lower().removeprefix(".")
-    if name == "xlsx" and sample.startswith(b"PK"):
+    sample, name, is_forced = source.sample(), source.format, bool(source.options.format)
+    for signature, kind in _FOREIGN_BYTES.items():
+        if re.match(signature, sample, re.DOTALL):
+            raise _foreign(source, kind)
+    if sample.startswith(b"PK\x03\x04"):
         return read_xlsx
-    for signature, kind in _FOREIGN.items():
-        if sample.startswith(signature):
-            raise source.error(f"this is {kind}", code=ErrorCode.CommandNotSupported)
-    if source.options.format and name not in READERS:
-        reason = f"mapfold cannot import {name}; it reads {', '.join(READERS)}"
-        raise source.error(reason, code=ErrorCode.CommandNotSupported)
-    if name == "bson":  # An empty collection is dumped as an empty file.
+    if name == "bson" or _is_bson(sample):  # An empty collection is dumped as an empty file.
         return read_bson
+    if not is_forced and not source.options.encoding and _is_binary(sample):
+        raise _foreign(source, "a binary file, not a file of documents")
     with source.text() as stream:
         start = stream.read(1 << 16).lstrip()
     if not start:
         raise source.error("the file is empty")
+    if is_forced:
+        return READERS[name]
+    for pattern, kind in _FOREIGN_TEXT.items():
+        if re.match(pattern, start):
+            raise _foreign(source, kind)
+    if _JSON_START.match(start):
+        return read_json
     return READERS.get(name, read_json if starts_with_document(start) else read_csv)
+
+
+def _is_bson(sample: bytes) -> bool:
+    size = int.from_bytes(sample[:4], "little")
+    return 5 <= size <= len(sample) and bson.is_valid(sample[:size])
+
+
+def _is_binary(sample: bytes) -> bool:
+    """Control characters are rare in text, unless it is UTF-16."""
+    start = sample[:4096]
+    is_wide = start[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in (start[:1], start[1:2])
+    return not is_wide and len(_CONTROL.findall(start)) > 2 + len(start) // 50
+
+
+def _foreign(source: ImportSource, kind: str) -> Error:
+    return source.error(f"this is {kind}", code=ErrorCode.CommandNotSupported)

@@ -1,178 +1,126 @@
-"""JSON arrays, JSON Lines and documents one after another, in any kind of Extended JSON.
-
-The standard decoder takes one document at a time from a sliding window of text. Unlike orjson
-and ijson, it shows repeated names and oversized numbers to the caller, and it reads NaN. A
-document that it stumbles on may be in the shell's syntax, which is slower to read.
-"""
+"""The documents of a JSON file: in an array, one after another, or inside a wrapping object."""
 
 from __future__ import annotations
 
-import json
-import re
-from collections.abc import Generator
-from typing import IO, Any
+from collections.abc import Generator, Iterator
+from typing import Any
 
+from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.json_values import JsonValues
-from mapfold.core.transfer.readers.shell_text import (
-    CHATTER,
-    ShellValues,
-    document_end,
-    has_more_values,
+from mapfold.core.transfer.readers.json_scanner import Scanner
+from mapfold.core.transfer.readers.json_shape import (
+    TOP,
+    is_feature_collection,
+    only_object,
+    record_paths,
 )
 from mapfold.core.transfer.source import ImportSource, Record
-from mapfold.core.values.depth import TOO_DEEP
-from mapfold.core.values.types import MAX_DOCUMENT_BYTES
+from mapfold.core.transfer.tables.grid import TableRow
+from mapfold.core.transfer.tables.header import column_names
+from mapfold.core.wording import unused_name
 
-_CHUNK = 1 << 18
-_LONGEST_DOCUMENT = 8 * MAX_DOCUMENT_BYTES  # Escapes and indentation make text longer than BSON.
-_LONGEST_TOKEN = 16  # An error this near the window's end may only mean that a token is cut.
-_GAP = re.compile(r"[\s,\ufeff]*")
-_MOST_VALUES = MAX_DOCUMENT_BYTES // 5  # So many need a type, a NUL and three bytes of name each.
-_SHELL_SIGNS = re.compile(r"/[/*]|\+")
-
-_CAUSES = {
-    r"/\*": "this comment does not end",
-    r"#": "a comment starts with //",
-    r"[“”‘’]": 'JSON needs straight double quotes (")',  # noqa: RUF001
-    r",?\s*[}\]]": "a bracket does not match",
-}
-_DECODER_CAUSES = {
-    "Expecting ','": "a comma or a closing bracket is missing",
-    "Expecting ':'": "a colon is missing",
-    "Invalid control": "a text lacks its closing quote, or holds a raw line break or tab",
-    "Invalid \\": "a backslash in a text must be doubled",
-}
+_MOST_NAMED = 8
 
 
 def read_json(source: ImportSource) -> Generator[Record, None, None]:
-    with source.text() as stream:
-        yield from _Scanner(source, stream).records()
+    path, advice = source.options.records, ""
+    if path is None:
+        outline = only_object(source)
+        if is_feature_collection(outline):
+            path = "features"
+        elif paths := record_paths(outline):
+            advice = Note(Advice("records", paths[0]), " imports each record in it as a document")
+    count = 0
+    try:
+        with source.text() as stream:
+            for record in JsonDocuments(source, Scanner(source, stream)).read(path or ""):
+                count += 1
+                yield record
+    except Error as error:
+        if error.code == ErrorCode.BSONObjectTooLarge and advice and not count:
+            reason = Note(error.details["reason"], "; ", advice)
+            raise source.error(reason, error.details["line"], error.code) from None
+        raise
+    if advice and count == 1:
+        source.note(Note("the file is one document; ", advice))
 
 
-class _Scanner:
-    def __init__(self, source: ImportSource, stream: IO[str]) -> None:
+class JsonDocuments:
+    """A walk over a file's outer structure. The scanner reads each value that the walk meets."""
+
+    def __init__(self, source: ImportSource, scanner: Scanner) -> None:
         self._source = source
-        self._stream = stream
-        self._window = ""
-        self._at = 0
-        self._line = 1
-        self._more_line = 0
-        values = JsonValues(lambda text: source.note(text, self._line))
-        self._shell = ShellValues(values)
-        self._decode = json.JSONDecoder(
-            object_pairs_hook=values.object, parse_int=values.integer, parse_float=values.double
-        ).raw_decode
+        self._scanner = scanner
+        self._beside: dict[str, None] = {}
+        self._is_found = False
 
-    def records(self) -> Generator[Record, None, None]:
-        array_line = 0
-        while character := self._next_character():
-            if character == "{":
-                self._more_line = 0
-                yield self._record()
-            elif self._skip_chatter():
-                continue
-            elif character == ("]" if array_line else "["):
-                array_line = 0 if array_line else self._line
-                self._at += 1
+    def read(self, path: str) -> Iterator[Record]:
+        """A `path` is looked for in each outermost object, as in the pages of an API's replies."""
+        scanner = self._scanner
+        while character := scanner.peek():
+            if path == TOP:
+                yield from self._holder(path)
+            elif character == "[":
+                yield from self._elements(path)
             else:
-                raise self._syntax_error(self._at, "a document, {…}, is expected")
-        if array_line:
-            reason = f"the file ends before the array from line {array_line} does; is it cut short?"
-            raise self._source.error(reason, self._line)
-        if self._more_line:
-            self._source.note("the shell had more documents than it printed", self._more_line)
+                yield from self._within(path)
+        scanner.finish()
+        beside = ", ".join([*self._beside][:_MOST_NAMED])
+        if path and not self._is_found:
+            fault = f" names {path}, but the file has {beside or 'no such field'}"
+            raise self._source.error(Note(Advice("records"), fault), code=ErrorCode.BadValue)
+        if beside:
+            self._source.note(f"left out what lies beside {path}: {beside}")
 
-    def _skip_chatter(self) -> bool:
-        if len(self._window) - self._at < _CHUNK // 2:
-            self._extend()
-        while True:
-            chatter = CHATTER.match(self._window, self._at)
-            is_comment = self._window.startswith("/*", self._at)
-            is_cut = chatter.end() == len(self._window) if chatter else is_comment
-            if not (is_cut and self._extend()):
-                break
-        if not (chatter := CHATTER.match(self._window, self._at)):
-            return False
-        if chatter["more"]:
-            self._more_line = self._line
-        if chatter["prompt"]:
-            self._source.note("passed over the shell's prompts and commands", self._line)
-        self._move(chatter.end())
-        return True
+    def _within(self, path: str, prefix: str = "") -> Iterator[Record]:
+        if not path:
+            yield self._scanner.document()
+            return
+        for name in self._scanner.names():
+            if prefix + name == path:
+                yield from self._holder(path)
+            elif path.startswith(f"{prefix}{name}.") and self._scanner.peek() == "{":
+                yield from self._within(path, f"{prefix}{name}.")
+            else:
+                if len(self._beside) < _MOST_NAMED:
+                    self._beside[prefix + name] = None
+                self._scanner.skip_value()
 
-    def _next_character(self) -> str:
-        while True:
-            gap = _GAP.match(self._window, self._at)
-            assert gap
-            self._move(gap.end())
-            if self._at < len(self._window) or not self._extend():
-                return self._window[self._at : self._at + 1]
+    def _holder(self, path: str) -> Iterator[Record]:
+        self._is_found = True
+        if (character := self._scanner.peek()) not in ("[", "{"):
+            fault = f" names {path}, which is neither an array nor an object"
+            raise self._source.error(Note(Advice("records"), fault), self._scanner.line)
+        return self._elements("") if character == "[" else self._keyed()
 
-    def _move(self, to: int) -> None:
-        self._line += self._window.count("\n", self._at, to)
-        self._at = to
+    def _elements(self, path: str) -> Iterator[Record]:
+        names: list[str] | None = None
+        for position, character in enumerate(self._scanner.elements()):
+            if character != "[" or (position and names is None):
+                yield from self._within(path)
+                continue
+            line, size, cells = self._scanner.value()
+            if names is None:
+                names = self._header(line, cells)
+            elif len(cells) > len(names):
+                reason = f"this row has {len(cells)} cells and the header has {len(names)}"
+                raise self._source.error(reason, line)
+            else:
+                yield Record(line, size, dict(zip(names, cells, strict=False)))
 
-    def _extend(self) -> bool:
-        pending = len(self._window) - self._at
-        self._source.advance("importing")
-        if pending >= _LONGEST_DOCUMENT or has_more_values(self._window[self._at :], _MOST_VALUES):
-            reason = "a document may take 16 MB, and this one takes more"
-            raise self._source.error(reason, self._line, ErrorCode.BSONObjectTooLarge)
-        more = self._stream.read(max(_CHUNK, min(pending, _LONGEST_DOCUMENT - pending)))
-        self._window, self._at = self._window[self._at :] + more, 0
-        return bool(more)
+    def _header(self, line: int, cells: list[Any]) -> list[str]:
+        if not cells or any(type(cell) is not str for cell in cells):
+            reason = "a document, {…}, is expected, or a row of column names"
+            raise self._source.error(reason, line)
+        self._source.note("the first row was taken for the names of the columns", line)
+        return column_names(self._source, TableRow(line, cells))
 
-    def _record(self) -> Record:
-        try:
-            document, end = self._document()
-        except RecursionError:
-            raise self._source.error(TOO_DEEP, self._line, ErrorCode.Overflow) from None
-        if type(document) is not dict:
-            raise self._syntax_error(self._at, "this is a single value, not a document")
-        record = Record(self._line, end - self._at, document)
-        self._move(end)
-        return record
-
-    def _document(self) -> tuple[Any, int]:
-        while True:
-            try:
-                return self._decode(self._window, self._at)
-            except json.JSONDecodeError as error:
-                problem, offset = error.msg, error.pos - self._at
-            except Error as error:
-                raise self._source.error(error.message, self._line, error.code) from None
-            open_text = problem.startswith("Unterminated")
-            near_end = len(self._window) - self._at - offset < _LONGEST_TOKEN
-            if not ((open_text or near_end) and self._extend()):
-                break
-        position = self._at + offset
-        if open_text or (near_end and not self._window[position:].strip()):
-            raise self._cut_short()
-        cause = next((text for m, text in _DECODER_CAUSES.items() if problem.startswith(m)), None)
-        is_curly = self._window[position] in "“‘"  # noqa: RUF001
-        if is_curly or (cause and not _SHELL_SIGNS.match(self._window, position)):
-            raise self._syntax_error(position, cause or problem)
-        return self._shell_document()
-
-    def _shell_document(self) -> tuple[Any, int]:
-        while not (end := document_end(self._window, self._at)):
-            if not self._extend():
-                raise self._cut_short()
-        try:
-            return self._shell.document(self._window[self._at : end]), end
-        except Error as error:
-            line = self._line + error.details.get("line", 1) - 1
-            raise self._source.error(error.message, line, error.code) from None
-
-    def _cut_short(self) -> Error:
-        reason = "the file ends in the middle of this document; is it cut short?"
-        return self._source.error(reason, self._line)
-
-    def _syntax_error(self, position: int, otherwise: str) -> Error:
-        line = self._line + self._window.count("\n", self._at, position)
-        found = self._window[position : position + 30].partition("\n")[0]
-        cause = next((text for sign, text in _CAUSES.items() if re.match(sign, found)), otherwise)
-        place = f", at {found}" if found else ""
-        start = f" (in the document from line {self._line})" if line != self._line else ""
-        return self._source.error(cause + place + start, line)
+    def _keyed(self) -> Iterator[Record]:
+        for key in self._scanner.names():
+            line, size, value = self._scanner.value()
+            fields = value if type(value) is dict else {"value": value}
+            is_own = str(fields.get("_id", key)) == key
+            name = "_id" if is_own else unused_name("key", fields, "_")
+            if not is_own:
+                self._source.note(f"a record has its own _id, so its key became {name}", line)
+            yield Record(line, size, {name: key, **fields})

@@ -32,6 +32,10 @@ _PIECE = re.compile(
     | (?P<open>["'].*+\Z|`|/\*|/.*+\Z)""",
     re.VERBOSE,
 )
+_STRUCTURE = re.compile(rf"[\[\](),] | {_PIECE.pattern}", re.VERBOSE)
+_BARE_DATE = re.compile(  # Node prints a date without quotes.
+    rf"(?P<date>\b\d{{4}}-\d\d-\d\dT[\d:.]+Z) | {_PIECE.pattern}", re.VERBOSE
+)
 _ELISION = re.compile(r"\[(?:Object|Array)\]|\.\.\. \d+ more \w+")
 
 
@@ -42,14 +46,16 @@ def starts_with_document(text: str) -> bool:
     return text.startswith(("{", "["))
 
 
-def document_end(text: str, start: int) -> int | None:
-    """Where the braces that open at `start` close, if they do within `text`."""
+def value_end(text: str, start: int) -> int | None:
+    """Where the value at `start` ends, if it does within `text`."""
     depth = 0
-    for piece in _PIECE.finditer(text, start):
+    for piece in (_PIECE if text.startswith("{", start) else _STRUCTURE).finditer(text, start):
         if piece["open"]:
             break
-        depth += (piece[0] == "{") - (piece[0] == "}")
-        if not depth:
+        if not depth and piece[0] in ",}]":
+            return piece.start()
+        depth += (piece[0] in "{[(") - (piece[0] in "}])")
+        if not depth and piece[0] in "}]":
             return piece.end()
     return None
 
@@ -73,6 +79,7 @@ class ShellValues:
         }
 
     def document(self, text: str) -> Any:
+        text = _BARE_DATE.sub(lambda p: f'ISODate("{p[0]}")' if p["date"] else p[0], text)
         try:
             return parse_literal(text, self._readers)
         except Error:

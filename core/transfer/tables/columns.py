@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
+from itertools import compress
 from typing import Any, NamedTuple
 
 from bson import Decimal128
@@ -18,13 +20,16 @@ from mapfold.core.transfer.tables.dotted_codes import DottedCodes
 from mapfold.core.transfer.tables.grid import SheetCell, text_of
 from mapfold.core.transfer.tables.grouping import DigitGroups
 from mapfold.core.transfer.tables.numbers import looks_rounded
-from mapfold.core.transfer.tables.spellings import Spelling, spellings
+from mapfold.core.transfer.tables.spellings import EMPTY_MARKERS, Spelling, spellings
+from mapfold.core.transfer.tables.typed_header import Declared
 
 Convert = Callable[[str], Any]
 """Turns a cell into its value, or into None to leave the field out."""
 
 _SAMPLE_CELLS = 100
+_REMEMBERED_CELLS = 1 << 15
 _OTHER_MARK = {"point": "comma", "comma": "point"}
+_POINT_CURRENCIES = ("$", "£", "¥", "₹")
 _NAME_IT = Note("if it stands for no value, name it with ", Advice("missing"))
 # Text that nearly is another type: its pattern, the cause, and any type to advise with its effect.
 _NEAR_MISSES = {
@@ -61,12 +66,16 @@ def shared_conventions(columns: list[Column]) -> set[str]:
 class Column:
     """A column's type inference. It must `see` every cell before `converter` sets its `type`."""
 
-    def __init__(self, name: str, source: ImportSource) -> None:
-        options = source.options
+    def __init__(self, name: str, source: ImportSource, declared: Declared, is_sheet: bool) -> None:
+        options = replace(source.options, date_order=source.options.date_order or declared.order)
         self.name = name
         self.type: ColumnType = "text"
         self._source = source
-        self._wanted = options.types.get(name, "text" if options.all_text else None)
+        self._has_own_types = is_sheet
+        self._wanted = options.types.get(name, "text" if options.all_text else declared.type)
+        self._cast = None if name in options.types else declared.cast
+        self._marker: Cell | None = None
+        self._seen: set[str] = set()
         self._fitting = spellings(self._wanted, options)
         self._misfits: dict[Spelling, Cell] = {}
         self._disputed: Cell | None = None
@@ -79,7 +88,7 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return not self._sample
+        return not self._sample and not self._marker
 
     @property
     def convention(self) -> str | None:
@@ -111,9 +120,7 @@ class Column:
     def rule_out_mark(self, mark: str) -> None:
         if self.is_number and self.convention == mark:
             other = _OTHER_MARK[mark]
-            cell = next(
-                cell for spelling, cell in self._misfits.items() if spelling.convention == other
-            )
+            cell = max(c for spelling, c in self._misfits.items() if spelling.convention == other)
             self._keep_text(cell, f"does not fit the decimal {other} of other columns")
 
     def _keep_text(self, cell: Cell, cause: str) -> None:
@@ -121,8 +128,25 @@ class Column:
             self._note_text(cell, cause, "number", "reads it as a number")
             self._wanted, self._fitting = "text", []
 
-    def see(self, line: int, cell: str) -> None:
+    def see(self, lines: Sequence[int], cells: Sequence[str]) -> None:
+        """A cell that has been seen before, or one more of plain text, teaches nothing."""
+        if len(self._sample) < _SAMPLE_CELLS or self._has_own_types:
+            for line, cell in zip(lines, cells, strict=True):
+                self._see(line, cell)
+        elif self._fitting or "E+" in "".join(cells):
+            fresh = set(cells) - self._seen
+            if len(self._seen) < _REMEMBERED_CELLS:
+                self._seen.update(cell for cell in fresh if len(cell) < 40)
+            for line, cell in compress(
+                zip(lines, cells, strict=True), map(fresh.__contains__, cells)
+            ):
+                self._see(line, cell)
+
+    def _see(self, line: int, cell: str) -> None:
         if not (text := cell.strip()):
+            return
+        if text in EMPTY_MARKERS:
+            self._marker = self._marker or Cell(line, text)
             return
         if len(self._sample) < _SAMPLE_CELLS:
             self._sample.append(Cell(line, text[:100]))
@@ -160,7 +184,7 @@ class Column:
         if self._wanted and not self._fitting:
             fault = f"{brief(cell.text, 40)} in the column {self.name} is no {self._wanted}"
             reason = Note(fault, ", or is spelled unlike those above it; ", _NAME_IT)
-            raise settled_by("types", self._source.error(reason, cell.line))
+            raise settled_by("types", self._source.error(reason, cell.line), self.name)
         return [value for value in values if value is not None]
 
     def converter(self, conventions: set[str], separator: str | None) -> Convert:
@@ -171,20 +195,36 @@ class Column:
         read, finish = spelling.read, self._finish(spelling)
         has_decimals = self._wanted == "decimal" or Decimal in self._kinds[spelling]
         self.type = "decimal" if has_decimals else spelling.type
+        self._note_conversion(spelling)
 
         def convert(cell: str) -> Any:
-            if not (text := cell.strip()):
+            if not (text := cell.strip()) or text in EMPTY_MARKERS:
                 return None
             return finish(spelling.take(cell) if isinstance(cell, SheetCell) else read(text))
 
         return convert
+
+    def _note_conversion(self, spelling: Spelling) -> None:
+        keep = Note("; ", Advice("types", "text", column=self.name), " keeps the text")
+        if spelling.unit:
+            effect = (
+                "became fractions: 45% is 0.45" if spelling.unit == "%" else "became plain numbers"
+            )
+            self._source.note(
+                Note(f"amounts in {spelling.unit} in the column {self.name} {effect}", keep)
+            )
+        if self._marker:
+            line, text = self._marker
+            self._source.note(
+                Note(f"{text} in the column {self.name} was read as empty", keep), line
+            )
 
     def _settle(self, conventions: set[str], separator: str | None) -> Spelling | None:
         if not self._fitting:
             self._explain_text()
             return None
         is_number = self._fitting[0].type == "number"
-        if not self._wanted and (self.is_empty or (is_number and not self._has_figures)):
+        if not self._wanted and (not self._sample or (is_number and not self._has_figures)):
             return None  # With no numbers beside them, spaces, NaN and Inf are text.
         if not self._wanted and self._stored_as_text and self._fitting[0].type != "objectId":
             kind = self._fitting[0].type
@@ -193,7 +233,8 @@ class Column:
         if not self._disputed:
             return self._fitting[0]
         line, text = self._disputed
-        if is_number and separator == "," and "." in text:
+        implies_point = self._fitting[0].unit in _POINT_CURRENCIES and "comma" not in conventions
+        if is_number and (implies_point or (separator == "," and "." in text)):
             conventions = conventions | {"point"}
         if not is_number and re.match(r"\d+\.", text):  # Nobody writes month.day.year.
             conventions = conventions | {"day-first"}
@@ -216,6 +257,8 @@ class Column:
         if spelling.type == "date":
             return self._whole_milliseconds
         kinds = self._kinds[spelling]
+        if self._cast and kinds <= self._cast.takes:
+            return self._cast.make
         if Decimal in kinds and self._wanted != "decimal":
             self._source.note(f"the column {self.name} holds decimals; doubles would lose digits")
         if Decimal in kinds or self._wanted == "decimal":
@@ -230,12 +273,12 @@ class Column:
         return moment.replace(microsecond=moment.microsecond - extra) if extra else moment
 
     def _text(self, cell: str) -> str | None:
-        if not cell:
+        if not (cell.strip() if self._source.options.trim else cell):
             return "" if self._source.options.all_text else None
         text = text_of(cell)
         if text != cell:
             self._source.note("the ' that keeps a spreadsheet from seeing a formula was taken off")
-        return text
+        return text.strip() if self._source.options.trim else text
 
     def _explain_text(self) -> None:
         """Say why a column that looks like numbers or dates is text."""

@@ -20,8 +20,10 @@ _MONTHS = {
 _DAY, _MONTH, _NAME = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})\.?"
 _TIME = (
     r"(?:(?:T|,?\s+)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?P<half>[ap]m)?\s*(?:Z|UTC|GMT)?(?P<offset>[-+]\d\d(?::?\d\d)?)?)?"
+    r"\s*(?P<half>[ap]m)?\s*(?:Z|UTC|GMT)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+    r"(?:(?<=\d{4})\ \([^()]+\))?)?"  # JavaScript adds the zone's name.
 )
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,?\ )?"
 
 
 def date_reader(order: DateOrder, *, insist: bool) -> Callable[[str], datetime | None]:
@@ -38,7 +40,11 @@ def date_reader(order: DateOrder, *, insist: bool) -> Callable[[str], datetime |
         rf"{_NAME} {_DAY}(?:st|nd|rd|th)?,? {year}",
         *([r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"] if insist else []),
     ]
-    patterns = [re.compile(spelling + _TIME, re.IGNORECASE | re.ASCII) for spelling in spellings]
+    wholes = [
+        *(spelling + _TIME for spelling in spellings),
+        rf"{_NAME} +{_DAY}{_TIME} (?P<year>\d{{4}})",
+    ]
+    patterns = [re.compile(_WEEKDAY + whole, re.IGNORECASE | re.ASCII) for whole in wholes]
 
     def read(text: str) -> datetime | None:
         text = narrowed(text)

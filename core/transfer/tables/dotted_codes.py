@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-_DOTTED = re.compile(r"\d+\.(\d+)")
+_DOTTED = re.compile(r"\d+\.(0|[1-9]\d*)")  # No version is 1.00 or 1.05.
 _MOST_CODES = 10_000
 _FIXED_SHARE = 0.9
 

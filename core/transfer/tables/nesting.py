@@ -13,6 +13,7 @@ Build = Callable[[Sequence[Any]], Any]
 """Makes a value from a row's values, in which None is an empty cell. None means no value."""
 
 _FIGURES = re.compile(r"[\d.]+")
+_ABBREVIATED = re.compile(r"(?:No|Nr|Qty|Avg|Max|Min|Approx)\.\w+ .*|\w{1,4}\.No")
 _PERIOD = re.compile(r".*\d|jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sept?|o[ck]t|nov|de[cz]", re.I)
 
 
@@ -37,9 +38,9 @@ class Nesting:
             if outer != inner
         ]
 
-    def see(self, cells: Sequence[str]) -> None:
+    def see(self, columns: Sequence[Sequence[str]]) -> None:
         for outer, inner in self._rivals:
-            if cells[outer] and cells[inner]:
+            if any(map(all, zip(columns[outer], columns[inner], strict=True))):
                 self._paths[inner] = (self._names[inner],)
 
     def builder(self) -> Callable[[Sequence[Any]], Document]:
@@ -53,7 +54,8 @@ class Nesting:
 def field_paths(names: list[str]) -> list[FieldPath]:
     """A number after a dot is a field in an array, or in a series such as `sales.2023, sales.2024`.
 
-    Alone, as in `rate.5`, or after a period, as in `Q1.2024`, it is part of the name.
+    Alone, as in `rate.5`, or after a period, as in `Q1.2024`, it is part of the name. So are
+    lone words after a capitalised one, as in `Est.delivery date`.
     """
     paths = [_split(name) for name in names]
     children: dict[FieldPath, set[str]] = {}
@@ -64,6 +66,8 @@ def field_paths(names: list[str]) -> list[FieldPath]:
     def is_field(parent: FieldPath, part: str) -> bool:
         siblings = children[parent]
         is_series = len(siblings) > 1 and not _PERIOD.fullmatch(parent[-1])
+        if " " in part and len(siblings) == 1 and parent[-1][0].isupper():
+            return False
         return not part.isdigit() or "0" in siblings or is_series
 
     return [
@@ -76,7 +80,8 @@ def _split(name: str) -> FieldPath:
     """`No.`, `Price incl. VAT` and `1.0` are prose, not paths."""
     parts = re.sub(r"(?<=.)\[(\d+)\](?=[.\[]|$)", r".\1", name).split(".")
     nests = len(parts) < MAX_DEPTH and all(part and part == part.strip() for part in parts)
-    return tuple(parts) if nests and not _FIGURES.fullmatch(name) else (name,)
+    is_prose = _FIGURES.fullmatch(name) or _ABBREVIATED.fullmatch(name)
+    return tuple(parts) if nests and not is_prose else (name,)
 
 
 def _branches(columns: list[tuple[int, FieldPath]]) -> dict[str, Build]:

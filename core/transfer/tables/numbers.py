@@ -58,6 +58,26 @@ def number_reader(mark: DecimalMark, *, insist: bool) -> Callable[[str], Number 
     return read
 
 
+def with_unit(read: Callable[[str], Number | None], unit: str) -> Callable[[str], Number | None]:
+    """A reader of amounts that all have one currency's sign, or of percentages: 45% is 0.45."""
+    sign = re.escape(unit)
+    before = "" if unit == "%" else rf"([-+(\u2212]?){sign}\s*(.+)|"
+    pattern = re.compile(rf"{before}(.*\d)\s*{sign}(\)?)")
+
+    def read_amount(text: str) -> Number | None:
+        if unit not in text or not (match := pattern.fullmatch(text)):
+            return None
+        digits = "".join(filter(None, match.groups()))
+        is_owed = digits[0] == "(" and digits[-1] == ")"
+        number = read("-" + digits[1:-1] if is_owed else digits)
+        if number is None or unit != "%":
+            return number
+        share = Decimal(str(number)).scaleb(-2)
+        return share if type(number) is Decimal else float(share)
+
+    return read_amount
+
+
 def looks_rounded(cell: str) -> bool:
     """Excel keeps 15 digits of an id, and from 12 digits on saves it to CSV as `1.23457E+11`."""
     if isinstance(cell, SheetCell) and cell.type == "number":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +10,17 @@ from typing import Any, get_args
 
 from bson import ObjectId
 
+from mapfold.core.errors import Error
+from mapfold.core.transfer.json_values import JsonValues
 from mapfold.core.transfer.options import ColumnType, DateOrder, DecimalMark, ImportOptions
 from mapfold.core.transfer.tables.dates import date_reader
 from mapfold.core.transfer.tables.grid import SheetCell
-from mapfold.core.transfer.tables.numbers import number_reader
+from mapfold.core.transfer.tables.numbers import number_reader, with_unit
 
+EMPTY_MARKERS = frozenset({"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N"})
+
+_UNITS = "$€£¥₹%"
+_JSON = JsonValues(lambda note: None).decoder()
 _BOOLEANS = {"true": True, "false": False}
 _ANSWERS = {**_BOOLEANS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}
 
@@ -28,6 +35,7 @@ class Spelling:
     type: ColumnType
     read: Callable[[str], Any]
     convention: str = ""
+    unit: str = ""
 
     def take(self, cell: SheetCell) -> Any:
         """A workbook's own number or date has no spelling to doubt."""
@@ -39,14 +47,31 @@ def spellings(wanted: ColumnType | None, options: ImportOptions) -> list[Spellin
     insist = wanted is not None
     marks = [options.decimal] if options.decimal else get_args(DecimalMark)
     orders = [options.date_order] if options.date_order else get_args(DateOrder)
+    numbers = {mark: number_reader(mark, insist=insist) for mark in marks}
     known = [
-        *(Spelling("number", number_reader(mark, insist=insist), mark) for mark in marks),
+        *(Spelling("number", read, mark) for mark, read in numbers.items()),
+        *(
+            Spelling("number", with_unit(read, unit), mark, unit)
+            for unit in _UNITS
+            for mark, read in numbers.items()
+        ),
         *(Spelling("date", date_reader(order, insist=insist), order) for order in orders),
         Spelling("boolean", lambda text: (_ANSWERS if insist else _BOOLEANS).get(text.lower())),
         Spelling("objectId", lambda text: _object_id(text, insist)),
+        Spelling("json", _json),
     ]
     kind = "number" if wanted == "decimal" else wanted
     return [spelling for spelling in known if kind in (None, spelling.type)]
+
+
+def _json(text: str) -> Any:
+    """An array or an object, as mongoexport writes one in a cell."""
+    if text[:1] + text[-1:] not in ("[]", "{}"):
+        return None
+    try:
+        return _JSON.decode(text)
+    except (Error, RecursionError, json.JSONDecodeError):
+        return None
 
 
 def _object_id(text: str, insist: bool) -> ObjectId | None:

@@ -1,0 +1,95 @@
+"""The files that a path stands for, and the collection that each goes to."""
+
+from __future__ import annotations
+
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.compression import COMPRESSED_SUFFIXES, plain_name
+from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.packs import PACK_SUFFIXES, is_pack, unpack
+from mapfold.core.transfer.readers.dump import dump_collections, dump_databases, dump_root, left_out
+from mapfold.core.transfer.readers.formats import READERS
+from mapfold.core.transfer.source import ImportSource
+from mapfold.core.watch import Watch
+from mapfold.core.wording import unused_name
+
+IMPORT_SUFFIXES = (*(f".{name}" for name in READERS), ".txt", *COMPRESSED_SUFFIXES, *PACK_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class ImportItem:
+    """A file and its collection. Only a dump of several databases names the `database`."""
+
+    path: Path
+    collection: str
+    database: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.database}.{self.collection}" if self.database else self.collection
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What a file, a pack or a dump folder holds. `notes` name what else is there."""
+
+    path: Path
+    items: tuple[ImportItem, ...]
+    notes: tuple[str, ...] = ()
+    is_dump: bool = False
+
+
+def collection_name(path: Path) -> str:
+    """The collection that a file goes to unless told otherwise: `zips` for `zips.json.gz`."""
+    return plain_name(path).stem.replace("$", "_").strip(". ") or "imported"
+
+
+def take_inventory(path: Path, scratch: ExitStack, watch: Watch) -> Inventory:
+    """A pack's files last until `scratch` closes."""
+    if path.is_dir():
+        return _of_dump(path, path)
+    if not is_pack(source := ImportSource(path, ImportOptions(), watch)):
+        return Inventory(path, (ImportItem(path, collection_name(path)),))
+    folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="mapfold-")))
+    unpack(source, folder)
+    files = sorted(each for each in folder.rglob("*") if each.is_file())
+    if root := dump_root(files):
+        return _of_dump(path, root, [each for each in files if not each.is_relative_to(root)])
+    if not (chosen := _data_files(files)):
+        raise source.error("this pack holds no JSON, CSV, BSON or workbook")
+    items: dict[str, ImportItem] = {}
+    for file in chosen:
+        name = unused_name(collection_name(file), items, "_")
+        items[name] = ImportItem(file, name)
+    others = [each for each in files if each not in chosen]
+    return Inventory(path, tuple(items.values()), _omissions(others))
+
+
+def _data_files(files: list[Path]) -> list[Path]:
+    """Beside a data file, a `.txt` file is a readme or a licence."""
+    for formats in (READERS, ("txt",)):
+        if found := [each for each in files if plain_name(each).suffix.lower()[1:] in formats]:
+            return found
+    return files if len(files) == 1 else []
+
+
+def _of_dump(path: Path, folder: Path, others: list[Path] | None = None) -> Inventory:
+    databases = dump_databases(folder)
+    items = tuple(
+        ImportItem(file, name, database.name if len(databases) > 1 else None)
+        for database in databases
+        for name, file in dump_collections(database).items()
+    )
+    if not items:
+        message = f"{path} is not a file, nor a mongodump folder with a collection's .bson file"
+        raise Error(ErrorCode.FileNotOpen, message)
+    return Inventory(path, items, (*left_out(folder), *_omissions(others or [])), is_dump=True)
+
+
+def _omissions(files: list[Path]) -> tuple[str, ...]:
+    names = ", ".join(each.name for each in files[:8]) + (" and more" if files[8:] else "")
+    return (f"left out {names}",) if files else ()
