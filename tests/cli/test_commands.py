@@ -96,7 +96,7 @@ def test_drop_keeps_every_file_of_one_import(mapfold):
     Path("a.csv").write_text("_id\n7\n")
     Path("b.jsonl").write_text('{"_id": 8}')
     outcome = mapfold("import", "shop.mapfold", "a.csv", "b.jsonl", "-c", "orders", "--drop")
-    assert outcome == (0, "", "imported 2 documents into orders\n")
+    assert outcome == (0, "", "imported 2 documents into orders (1 column: _id as number)\n")
     assert rows(mapfold("export", "shop.mapfold", "orders").out) == [{"_id": 7}, {"_id": 8}]
 
 

@@ -19,7 +19,7 @@ ROWS = [{"_id": "North", "value": 40}, {"_id": "South", "value": 2.5}]
 @pytest.fixture
 def uri(mapfold, secured):
     uri = f"{secured}test_{secrets.token_hex(6)}?authSource=admin"
-    assert mapfold("import", uri, "orders.csv").err == "imported 3 documents into orders\n"
+    assert mapfold("import", uri, "orders.csv").err.startswith("imported 3 documents into orders (")
     return uri
 
 
