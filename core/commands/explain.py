@@ -8,7 +8,7 @@ from mapfold.core.commands.aggregate import leading_scan
 from mapfold.core.commands.reads import scan_for
 from mapfold.core.commands.request import COMMANDS, Request, command
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.indexes.access import Lookup
+from mapfold.core.query.indexes.lookups import Lookup
 from mapfold.core.query.scan import Scan
 from mapfold.core.values.types import Document, integer
 
@@ -50,7 +50,7 @@ def _plan(scan: Scan | None) -> Document:
         return {"stage": "EOF"}
     selection, access = scan.selection, scan.access
     plan: Document = {"stage": "COLLSCAN", "direction": _direction(selection.sort.backwards)}
-    if access:
+    if access and access.lookups:
         first, *others = stages = [_index_scan(each, access.backwards) for each in access.lookups]
         source = {"stage": "OR", "inputStages": stages} if others else first
         plan = {"stage": "FETCH", "inputStage": source}

@@ -70,7 +70,10 @@ class Scan:
     @cached_property
     def access(self) -> Access | None:
         selection = self.selection
-        access = choose_access(self.collection, selection.filter, selection.sort, selection.hint)
+        wanted = 0 if selection.is_random else selection.limit and selection.skip + selection.limit
+        access = choose_access(
+            self.collection, selection.filter, selection.sort, selection.hint, wanted
+        )
         # Fetching every document in the order of `_id` to test it is slower than sorting matches.
         is_walk = access and not any(each.is_bounded for each in access.lookups)
         is_by_id = [path for path, _ in selection.sort.paths] == [("_id",)]
@@ -185,7 +188,7 @@ class Scan:
         for position, chunk in enumerate(_chunks(numbers, first or _FIRST_CHUNK)):
             if position and self.collection.has_changed():
                 query = selection.filter  # What the index said may no longer hold.
-            self.effort["keys"] += len(chunk)
+            self.effort["keys"] += len(chunk) if access.lookups else 0
             for batch in read_numbered(self.collection, chunk, union(fields, query.fields)):
                 yield batch, query
 

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.store import journal
+from mapfold.core.store import journal, ordering
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
@@ -61,6 +61,7 @@ def create(
     columns = "number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, body TEXT NOT NULL"
     columns += ", checksum INTEGER"
     file.execute(f"CREATE TABLE {collection.table} ({columns})")
+    ordering.mark(file, collection.table)
     if not hidden:
         journal.record(collection, "moved", collection.stamp, None)
     return collection
@@ -81,6 +82,7 @@ def drop(collection: Collection) -> None:
     for index in collection.indexes():
         drop_index(collection, index)
     file.execute(f"DROP TABLE {collection.table}")
+    ordering.unmark(file, collection.table)
     for cache in (ColumnRow, TypedColumnRow):
         file.delete(cache, cache.collection == collection.id)
     file.delete(CollectionRow, CollectionRow.id == collection.id)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.store import column_cache, journal
+from mapfold.core.store import column_cache, journal, ordering
 from mapfold.core.store.checksums import checksum
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
 from mapfold.core.store.columns.cache import note_changes
@@ -33,10 +33,13 @@ class RowEditor:
             last = self._state()[0]
             numbers = range(last + 1, last + 1 + len(rows))
         keys, bodies = zip(*rows, strict=True)
+        ends_order = ordering.is_broken_by(self._file, self._collection.table, keys, numbers)
         columns = (numbers, list(map(bytearray, keys)), bodies, list(map(checksum, bodies)))
         if (count := self._file.insert_columns(self._collection.table, columns)) < len(rows):
             self._remove(numbers[:count])  # A savepoint would copy every page that is touched.
             return None
+        if ends_order:
+            ordering.unmark(self._file, self._collection.table)
         added = dict(zip(numbers, bodies, strict=True))
         self._note({}, added)
         return added

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import groupby, starmap
 from operator import itemgetter
 
-from mapfold.core.store import journal
+from mapfold.core.store import journal, ordering
 from mapfold.core.store.collection import Collection, StoredDocument, StoredIndex
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import IndexRow
@@ -29,6 +29,7 @@ def create_index(collection: Collection, spec: Document) -> StoredIndex:
     primary = "key" if spec.get("unique") else "key, number"
     columns = f"key BLOB, number INTEGER, checksum INTEGER, PRIMARY KEY ({primary})"
     file.execute(f"CREATE TABLE {index.table} ({columns}) WITHOUT ROWID")
+    ordering.mark(file, index.table)
     if not collection.hidden:
         journal.record(collection, "index", encode(spec), False)
     return index
@@ -39,6 +40,7 @@ def drop_index(collection: Collection, index: StoredIndex) -> None:
     if not collection.hidden:
         journal.record(collection, "index", encode(index.spec), True)
     file.execute(f"DROP TABLE {index.table}")
+    ordering.unmark(file, index.table)
     file.delete(IndexRow, IndexRow.id == index.id)
 
 
@@ -79,6 +81,8 @@ class IndexEntries:
         if not rows:
             return None
         keys, numbers = [key for key, _ in rows], [number for _, number in rows]
+        if ordering.is_broken_by(self.file, self.table, keys, numbers):
+            ordering.unmark(self.file, self.table)
         columns = (list(map(bytearray, keys)), numbers, list(map(zlib.crc32, keys, numbers)))
         count = self.file.insert_columns(self.table, columns)
         return rows[count] if count < len(rows) else None
@@ -100,11 +104,10 @@ class IndexEntries:
         sql = f"SELECT count(*) FROM (SELECT 1 {within} LIMIT ?)"
         left = at_most
         for span in spans:
+            if not left:
+                break
             left -= self.file.execute(sql, (*span, left)).fetchone()[0]
         return at_most - left
-
-    def numbers(self, spans: Sequence[Span]) -> list[int]:
-        return list(self.walk(spans, backwards=False))
 
     def walk(self, spans: Sequence[Span], *, backwards: bool) -> Iterator[int]:
         """Numbers in the order of their keys. Those with equal keys come in natural order."""

@@ -14,6 +14,7 @@ from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYP
 from mapfold.core.store.faults import UNDECODABLE, attempt
 from mapfold.core.store.models import (
     ColumnRow,
+    OrderedRow,
     OriginRow,
     OutputRow,
     QueryRow,
@@ -56,6 +57,11 @@ def _renew_column_cache(link: PooledConnection) -> None:
         peewee.SchemaManager(model, link.peewee).create_all()
 
 
+def _add_ordered_indexes(link: PooledConnection) -> None:
+    """The indexes that exist count as unordered, which is always safe."""
+    peewee.SchemaManager(OrderedRow, link.peewee).create_all()
+
+
 def _add_query_history(link: PooledConnection) -> None:
     peewee.SchemaManager(QueryRow, link.peewee).create_all()
 
@@ -91,6 +97,7 @@ _STEPS: dict[int, list[Callable[[PooledConnection], None]]] = {
         _renew_column_cache,
         _write_jobs_as_scripts,
         _add_query_history,
+        _add_ordered_indexes,
         _checksum_documents,
         _checksum_entries,
         _purge_passwords,

@@ -40,6 +40,16 @@ class IndexRow(Model):
         table_name = "collection_index"
 
 
+class OrderedRow(Model):
+    """An index that is known to be in natural order, by the table of its entries."""
+
+    entries = TextField(primary_key=True)
+
+    class Meta:
+        table_name = "ordered_index"
+        without_rowid = True
+
+
 class ColumnRow(Model):
     """A cache: one field's values in one block of documents, as a JSON array."""
 
@@ -171,6 +181,7 @@ class ConnectionRow(Model):
 MODELS = (
     CollectionRow,
     IndexRow,
+    OrderedRow,
     ColumnRow,
     TypedColumnRow,
     StepRow,

@@ -2,62 +2,63 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
-from mapfold.core.query.indexes.bounds import BEYOND, Bounds, bounds_of, overlap
+from mapfold.core.query.indexes.branches import FoundByBranch
 from mapfold.core.query.indexes.index import Index
+from mapfold.core.query.indexes.lookups import Lookup, has_every_match, lookup_in
 from mapfold.core.query.sorting import Sort
+from mapfold.core.store import ordering
+from mapfold.core.store.batches import read_numbered
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.entries import Span
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import Path, array_position
 from mapfold.core.values.types import Document
 
-_MOST_SPANS = 10_000
 # Past this many documents and this share of all, reading cached columns beats fetching each.
 _MANY, _LARGE_SHARE = 20_000, 0.25
-
-
-@dataclass(frozen=True)
-class Lookup:
-    """The `spans` of an index that hold every match, with one value in the first `fixed` fields."""
-
-    index: Index
-    spans: list[Span]
-    covered: tuple[Filter, ...]
-    fixed: int = 0
-    is_bounded: bool = True
+_MANY_BRANCHES = 8
+_PROBES = (8, 64, 512, 2048)  # So many of the first documents are tried for a limit.
+_ENTRIES_A_DOCUMENT = 16  # A probe is tried only where the index would read this much more.
 
 
 @dataclass(frozen=True)
 class Access:
-    """Index lookups and the filter left to pass. With `backwards` set, results come sorted."""
+    """Index lookups and the filter left to pass. With `backwards` set, results come sorted.
+
+    Without lookups, it reads `everything` in natural order, a few documents at first.
+    """
 
     lookups: tuple[Lookup, ...]
     rest: Filter
     backwards: bool | None = None
+    is_ordered: bool = False  # Its index is in natural order.
+    everything: range = range(0)
 
     @property
     def is_one_key(self) -> bool:
         """Then its entries are in natural order already."""
-        first, *others = self.lookups
-        return not others and first.fixed == len(first.index.paths)
+        return len(self.lookups) == 1 and self.lookups[0].fixed == len(self.lookups[0].index.paths)
 
     def count(self, at_most: int) -> int:
-        return sum(each.index.entries.count(each.spans, at_most) for each in self.lookups)
+        count = 0
+        for lookup in self.lookups:
+            count += lookup.count(at_most - count)
+        return count
 
     def numbers(self) -> Iterator[int]:
-        if self.backwards is not None or self.is_one_key:
+        if not self.lookups:
+            return iter(self.everything)
+        if isinstance(self.rest, FoundByBranch):
+            return self.rest.numbers()
+        if self.backwards is not None or self.is_one_key or self.is_ordered:
             [first] = self.lookups
             walk = first.index.entries.walk(first.spans, backwards=bool(self.backwards))
             return _each_once(walk, first.index.collection.last_number)
-        found = {each for one in self.lookups for each in one.index.entries.numbers(one.spans)}
-        return iter(sorted(found))
+        return iter(sorted({number for each in self.lookups for number in each.numbers()}))
 
 
 def _each_once(numbers: Iterator[int], last_number: int) -> Iterator[int]:
@@ -70,9 +71,9 @@ def _each_once(numbers: Iterator[int], last_number: int) -> Iterator[int]:
 
 
 def choose_access(
-    collection: Collection, query: Filter, sort: Sort, hint: str | Document | None
+    collection: Collection, query: Filter, sort: Sort, hint: str | Document | None, wanted: int = 0
 ) -> Access | None:
-    """None means reading the whole collection."""
+    """None means reading the whole collection. Only the first `wanted` matter, unless it is 0."""
     is_natural = sort.backwards or hint in ({"$natural": 1}, {"$natural": -1})
     if is_natural or not (hint or sort.paths or query.conjuncts()):
         return None
@@ -82,12 +83,45 @@ def choose_access(
     ways = list(_ways(indexes, query, sort, is_forced=bool(hint)))
     if len(ways) == 1 and (hint or ways[0].backwards is not None or ways[0].is_one_key):
         return ways[0]
-    best, least = None, max(_MANY, int(collection.count * _LARGE_SHARE))
+    if wanted and ways and not sort.paths:
+        ways = list(map(_noting_order, ways))
+        exact = (way for way in ways if way.is_ordered and not way.rest.conjuncts())
+        if early := next(exact, None) or _from_the_start(collection, query, ways, wanted):
+            return early
+    # A scan would test each document by every branch of an `$or`.
+    branches = max((len(way.lookups) for way in ways), default=0)
+    best, least = None, max(_MANY, int(collection.count * _LARGE_SHARE), 4 * branches)
     # Those that come sorted go first, and so win a tie.
     for way in sorted(ways, key=lambda way: way.backwards is None):
         if all(each.is_bounded for each in way.lookups) and (count := way.count(least)) < least:
             best, least = way, count
     return best or next((way for way in ways if way.backwards is not None), None)
+
+
+def _noting_order(way: Access) -> Access:
+    first, *others = way.lookups
+    if others or first.is_by_ids:
+        return way
+    entries = first.index.entries
+    return replace(way, is_ordered=ordering.is_ordered(entries.file, entries.table))
+
+
+def _from_the_start(
+    collection: Collection, query: Filter, ways: list[Access], wanted: int
+) -> Access | None:
+    """A scan, if the first few documents hold enough matches and the indexes hold far more."""
+    if not all(isinstance(each, Clause) for each in query.conjuncts()):
+        return None
+    sql = f"SELECT number FROM {collection.table} ORDER BY number LIMIT ?"
+    for size in (size for size in _PROBES if size >= wanted):
+        many = size * _ENTRIES_A_DOCUMENT
+        if any(way.count(many) < many for way in ways):
+            break
+        numbers = [number for (number,) in collection.select(sql, (size,))]
+        batches = read_numbered(collection, numbers, query.fields)
+        if sum(len(query.apply(batch).chosen) for batch in batches) >= wanted:
+            return Access((), query, everything=range(numbers[0], collection.last_number + 1))
+    return None
 
 
 def _hinted(indexes: list[Index], hint: str | Document) -> Index:
@@ -100,8 +134,8 @@ def _hinted(indexes: list[Index], hint: str | Document) -> Index:
 def _ways(indexes: list[Index], query: Filter, sort: Sort, is_forced: bool) -> Iterator[Access]:
     conjuncts = query.conjuncts()
     for index in indexes:
-        if is_forced or _has_every_match(index, conjuncts):
-            lookup = _lookup(index, conjuncts)
+        if is_forced or has_every_match(index, conjuncts):
+            lookup = lookup_in(index, conjuncts)
             backwards = False if is_forced and not sort.paths else _direction(lookup, sort)
             if lookup.is_bounded or backwards is not None or is_forced:
                 rest = [each for each in conjuncts if all(each is not c for c in lookup.covered)]
@@ -110,70 +144,14 @@ def _ways(indexes: list[Index], query: Filter, sort: Sort, is_forced: bool) -> I
         if isinstance(either, Either):
             lookups = [_first_bounded(indexes, part.conjuncts()) for part in either.parts]
             if lookups and all(lookups):
-                yield Access(tuple(filter(None, lookups)), query)
+                found = tuple(filter(None, lookups))
+                by_branch = FoundByBranch(tuple(conjuncts), either=either, lookups=found)
+                yield Access(found, by_branch if len(found) > _MANY_BRANCHES else query)
 
 
 def _first_bounded(indexes: list[Index], conjuncts: Sequence[Filter]) -> Lookup | None:
-    lookups = (_lookup(each, conjuncts) for each in indexes if _has_every_match(each, conjuncts))
+    lookups = (lookup_in(each, conjuncts) for each in indexes if has_every_match(each, conjuncts))
     return next((lookup for lookup in lookups if lookup.is_bounded), None)
-
-
-def _has_every_match(index: Index, conjuncts: Sequence[Filter]) -> bool:
-    if index.spec.get("sparse"):
-        return any(_is_present(path, conjuncts) for path, _ in index.paths)
-    return "partialFilterExpression" not in index.spec or _implies(conjuncts, index.partial)
-
-
-def _lookup(index: Index, conjuncts: Sequence[Filter]) -> Lookup:
-    prefixes, spans, fixed = [b""], [(b"", BEYOND)], 0
-    covered: list[Filter] = []
-    for place, (path, descends) in enumerate(index.paths):
-        found = _bounds_on(path, conjuncts)
-        if index.is_multikey:
-            # Each clause may be met by another element, so the clauses cannot be combined.
-            shares_array = any(path[0] == earlier[0] for earlier, _ in index.paths[:place])
-            found = [] if shares_array else sorted(found, key=lambda f: not f[1].is_points)[:1]
-        own = functools.reduce(overlap, (_spans(b, descends) for _, b in found), [(b"", BEYOND)])
-        if not found or (place and len(prefixes) * len(own) > _MOST_SPANS):
-            return Lookup(index, spans, tuple(covered), fixed, is_bounded=place > 0)
-        covered += [clause for clause, bounds in found if bounds.is_exact]
-        spans = [(prefix + start, prefix + end) for prefix in prefixes for start, end in own]
-        if not any(bounds.is_points for _, bounds in found):
-            break
-        prefixes = [start for start, _ in spans]
-        fixed += fixed == place and len(own) == 1
-    return Lookup(index, spans, tuple(covered), fixed)
-
-
-def _spans(bounds: Bounds, descends: bool) -> list[Span]:
-    return sorted((each.descending() if descends else each).span for each in bounds.intervals)
-
-
-def _bounds_on(path: Path, conjuncts: Sequence[Filter]) -> list[tuple[Clause, Bounds]]:
-    if any(array_position(name) is not None for name in path[1:]):
-        return []
-    clauses = [each for each in conjuncts if isinstance(each, Clause)]
-    clauses += [implied for each in clauses for implied in each.implies]
-    on_path = (clause for clause in clauses if clause.path == path)
-    return [(clause, bounds) for clause in on_path if (bounds := bounds_of(clause))]
-
-
-def _is_present(path: Path, conjuncts: Sequence[Filter]) -> bool:
-    return any(not bounds.admits_missing for _, bounds in _bounds_on(path, conjuncts))
-
-
-def _implies(conjuncts: Sequence[Filter], wanted: Filter) -> bool:
-    if isinstance(wanted, All | Either):
-        holds = all if isinstance(wanted, All) else any
-        return holds(_implies(conjuncts, part) for part in wanted.parts)
-    assert isinstance(wanted, Clause)
-    if any(isinstance(each, Clause) and each.is_same(wanted) for each in conjuncts):
-        return True
-    if wanted.operator == "$exists":
-        return _is_present(wanted.path, conjuncts)
-    outer = bounds_of(wanted)
-    inner = (bounds for _, bounds in _bounds_on(wanted.path, conjuncts) if bounds.is_exact)
-    return bool(outer and outer.is_exact and any(each.lies_within(outer) for each in inner))
 
 
 def _direction(lookup: Lookup, sort: Sort) -> bool | None:

@@ -61,7 +61,7 @@ class JoinTable:
     def _numbers_with(self, key: bytes) -> Iterable[int]:
         # An index holds an array's elements, and not the array as a whole.
         if self._entries and not key.startswith(_ARRAY):
-            return self._entries.numbers([(key, key + BEYOND)])
+            return self._entries.walk([(key, key + BEYOND)], backwards=False)
         return self._numbers.get(key, ())
 
     @cached_property
