@@ -85,16 +85,6 @@ def first_rows(groups: Array, size: int) -> Array:
     return np.sort(firsts[firsts < len(groups)])
 
 
-def extreme_rows(groups: Array, size: int, column: Column, *, greatest: bool) -> Array:
-    """The first row with the least or greatest value in each group, ascending."""
-    values = comparable(column).astype(np.float64, copy=False)
-    values, least = -values if greatest else values, np.full(size, np.inf)
-    np.minimum.at(least, groups, values)
-    winners = np.flatnonzero(values == least.take(groups))
-    rows: Array = winners[first_rows(groups[winners], size)]
-    return rows
-
-
 def _ranks_in_type(entries: Entries, codes: Array, is_ordered: bool) -> Array:
     kind = entries.kinds[codes[0]]
     if kind in TEXTS:  # Code points sort as UTF-8 does.

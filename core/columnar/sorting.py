@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mapfold.core.columnar.ranks import NUMERIC, TEXTS, TYPE_RANKS, comparable, is_among
+from mapfold.core.columnar.ranks import NUMERIC, TEXTS, TYPE_RANKS, comparable, first_rows, is_among
 from mapfold.core.columnar.texts import leading_bytes
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.values.order import sort_key
@@ -14,7 +14,7 @@ from mapfold.core.values.order import sort_key
 Key = tuple[Column, bool]  # With whether it descends.
 
 FIRST_RUN = 512
-LONGEST_RUN = 2**18
+_LONGEST_RUN = 2**18
 
 
 def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iterator[Array]:
@@ -35,16 +35,37 @@ def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iter
     while len(rows) > size:
         edge = np.partition(rough, size)[size]
         yield _sorted(keys, rows[rough < edge])
-        size = min(size * 16, LONGEST_RUN)
+        size = min(size * 16, _LONGEST_RUN)
         yield from sorted_runs(keys, rows[rough == edge], max(size // 16, FIRST_RUN))
         rows, rough = rows[later := rough > edge], rough[later]
     yield _sorted(keys, rows)
 
 
+def extreme_rows(groups: Array, size: int, column: Column, *, greatest: bool) -> Array:
+    """The first row with the least or greatest value in each group, ascending."""
+    rows = np.arange(len(groups))
+    for order in (_roughly, comparable) if column.entries.present & TEXTS else (comparable,):
+        values = order(column.take(rows)).astype(np.float64, copy=False)
+        values, least = -values if greatest else values, np.full(size, np.inf)
+        np.minimum.at(least, groups, values)
+        winners = np.flatnonzero(values == least.take(groups))
+        rows, groups = rows[winners], groups[winners]
+    firsts: Array = rows[first_rows(groups, size)]
+    return firsts
+
+
 def _sorted(keys: Sequence[Key], rows: Array) -> Array:
+    """A later key is ranked only for the rows that tie in the one before."""
     if not keys or len(rows) < 2:
         return rows
-    values = [comparable(column.take(rows)) * (-1 if down else 1) for column, down in keys]
+    values, tied = np.zeros((len(keys), len(rows))), np.arange(len(rows))
+    for at, (column, descends) in enumerate(keys):
+        if at:
+            _, places, counts = np.unique(
+                values[at - 1, tied], return_inverse=True, return_counts=True
+            )
+            tied = tied[counts.take(places) > 1]
+        values[at, tied] = comparable(column.take(rows[tied])) * (-1 if descends else 1)
     result: Array = rows[np.lexsort(values[::-1])]
     return result
 

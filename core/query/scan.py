@@ -92,7 +92,8 @@ class Scan:
     @cached_property
     def _suits_columns(self) -> bool:
         is_shared = self.blocks is not None  # A worker should not wait for NumPy.
-        return not (self.selection.hint or is_shared) and suits_columns(self.collection)
+        is_free = self.selection.hint in (None, {"$natural": 1})
+        return is_free and not is_shared and suits_columns(self.collection)
 
     @property
     def must_sort(self) -> bool:
@@ -114,12 +115,17 @@ class Scan:
             )
         return _window(self._matches(fields), selection)
 
-    def documents(self, fields: Fields = None) -> Iterator[Document]:
+    def documents(
+        self, fields: Fields = None, numbers: Iterable[int] | None = None
+    ) -> Iterator[Document]:
+        """The selected documents, or else those with these `numbers`."""
+
         def documents_of(batch: Batch) -> Iterator[Document]:
             self.context.characters_read += batch.size
             return batch.documents(fields)
 
-        return chain.from_iterable(map(documents_of, self.batches(fields)))
+        batches = self.batches(fields) if numbers is None else self._fetched(numbers, fields)
+        return chain.from_iterable(map(documents_of, batches))
 
     def stored(self) -> Iterator[StoredDocument]:
         """The selected documents, all chosen at the start, so that the caller may change them."""

@@ -154,6 +154,7 @@ def reshaping(chance):
             lambda: [{"$set": {path(chance): expression(chance)}}],
             lambda: [{"$project": {path(chance): 1, "k": 1, "n": {"$ifNull": [field(chance), 1]}}}],
             lambda: [{"$unwind": {"path": unwound} | options}],
+            lambda: [{"$lookup": join}, {"$set": {"j": {"$first": "$j"}}}][: pick([1, 2])],
             lambda: [{"$lookup": join}, {"$unwind": {"path": "$j"} | options}],
         ]
     )()
@@ -192,7 +193,15 @@ def command(chance):
         order = pick([{}, sort(chance), sort(chance)])
         return {"find": "c", "filter": wanted, "sort": order, "projection": {"_id": 1}, **window}
     stages = [each for _ in range(chance.randrange(3)) for each in reshaping(chance)]
-    stages += grouping(chance) if roll < 0.9 else [{"$sort": sort(chance)}]
+    if roll < 0.5:
+        page = [{"$sort": sort(chance)}, {"$skip": 1}, {"$limit": 3}]
+        stages = [
+            {"$match": wanted},
+            {"$facet": {"x": grouping(chance), "y": pick([page, stages])}},
+        ]
+    else:
+        ends = [[{"$sort": sort(chance)}], [{"$match": query(chance)}]]
+        stages += grouping(chance) if roll < 0.85 else pick(ends)
     stages += pick([[], [], reshaping(chance), [{"$sort": sort(chance)}], grouping(chance)])
     stages += [{f"${name}": count} for name, count in window.items()]
     return {"aggregate": "c", "pipeline": stages, "cursor": {}}

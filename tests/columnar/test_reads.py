@@ -103,3 +103,8 @@ def test_a_small_workspace_needs_neither_numpy_nor_duckdb(tmp_path, monkeypatch)
         assert not {{"numpy", "duckdb"}} & sys.modules.keys()
     """
     subprocess.run([sys.executable, "-c", script, tmp_path / "w.mapfold"], check=True)
+
+
+def test_each_document_gets_its_own_random_number(db):
+    pipeline = [{"$group": {"_id": {"$multiply": [{"$rand": {}}, {"$min": ["$n", 1]}]}}}]
+    assert len(db.command(TOTAL | {"pipeline": pipeline})["cursor"]["firstBatch"]) == 10

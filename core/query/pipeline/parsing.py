@@ -20,9 +20,9 @@ from mapfold.core.query.pipeline import (
     sources,
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
-from mapfold.core.query.pipeline.stage import STAGES, Pipeline, Rows, Stage, StageScope
+from mapfold.core.query.pipeline.stage import STAGES, Head, Pipeline, Stage, StageScope
 from mapfold.core.query.pipeline.windows import window_fields
-from mapfold.core.store.collection import Collection
+from mapfold.core.query.scan import Scan
 from mapfold.core.values.types import Document
 
 __all__ = ["ACCUMULATORS", "REFUSED", "STAGES", "parse_pipeline", "parse_update_pipeline"]
@@ -38,7 +38,6 @@ REFUSED = (
 MOST_STAGES = 200
 
 _UPDATING = ("$addFields", "$set", "$project", "$unset", "$replaceRoot", "$replaceWith")
-_GROUPING = ("$group", "$bucket", "$sortByCount", "$count")
 _WRITING = ("$out", "$merge")
 # For each stage that holds a pipeline: what that may not hold, and the error's code.
 _BARRED = {
@@ -69,18 +68,13 @@ def _parse(specs: Any, setting: StageScope) -> Pipeline:
             raise Error(40602, f"{name} can only be the first stage")
         if each.write and place < len(stages) - 1:
             raise Error(40601, f"{name} can only be the last stage")
-    has_groups = any(name in _GROUPING for spec in specs for name in spec)
-    return Pipeline(
-        stages, setting.context, partial(_summarise, specs, setting) if has_groups else None
-    )
+    return Pipeline(stages, setting.context, partial(_on_columns, specs, setting))
 
 
-def _summarise(
-    specs: list[Document], setting: StageScope, collection: Collection
-) -> tuple[int, Rows] | None:
-    from mapfold.core.query.vectorized.pipelines import summarise
+def _on_columns(specs: list[Document], setting: StageScope, scan: Scan, done: int) -> Head | None:
+    from mapfold.core.query.vectorized.pipelines import hand_over
 
-    return summarise(specs, collection, setting)
+    return hand_over(specs, scan, done, setting)
 
 
 def _stage(spec: Document, setting: StageScope) -> Stage:

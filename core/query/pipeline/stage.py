@@ -13,7 +13,6 @@ from mapfold.core.query.projection.parsing import id_first
 from mapfold.core.query.scan import Scan, Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, union
-from mapfold.core.store.collection import Collection
 from mapfold.core.values.types import Document
 
 Rows = Iterator[Document]
@@ -48,12 +47,21 @@ def only(*fields: Fields) -> Needs:
 
 
 @dataclass(frozen=True)
+class Head:
+    """The `rows` that so many leading `stages` give, or else the only documents that matter."""
+
+    stages: int
+    rows: Rows | None = None
+    numbers: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
 class Pipeline:
-    """`summarise` may run some leading stages on columns, and give their count and their rows."""
+    """`on_columns` gets the scan and how many stages that does, and may do better."""
 
     stages: Sequence[Stage]
     context: Context
-    summarise: Callable[[Collection], tuple[int, Rows] | None] | None = None
+    on_columns: Callable[[Scan, int], Head | None] | None = None
 
     @property
     def has_source(self) -> bool:
@@ -85,10 +93,15 @@ class Pipeline:
     def rows(self, namespace: Namespace | None, hint: str | Document | None = None) -> Rows:
         """The result for a collection. Call it while reading the file."""
         scan, rest = self.split(namespace, hint)
-        if scan and self.summarise and scan.columns and (done := self.summarise(scan.collection)):
-            return Pipeline(self.stages[done[0] :], self.context).over(done[1])
+        head = None
+        if scan and rest.stages and self.on_columns and scan.columns:
+            head = self.on_columns(scan, len(self.stages) - len(rest.stages))
+        if head:
+            rest = Pipeline(self.stages[head.stages :], self.context)
+            if head.rows:
+                return rest.over(head.rows)
         fields = rest.needs()
-        documents = scan.documents(fields) if scan else iter(())
+        documents = scan.documents(fields, head.numbers if head else None) if scan else iter(())
         return rest.over(map(id_first, documents) if fields and "_id" in fields else documents)
 
 

@@ -15,12 +15,12 @@ from mapfold.core.columnar.ranks import (
     NULLS,
     NUMBERS,
     classes,
-    extreme_rows,
     first_rows,
     is_among,
     ranks,
     twins,
 )
+from mapfold.core.columnar.sorting import extreme_rows
 from mapfold.core.columnar.sums import exact_terms, rounded
 from mapfold.core.columnar.values import compacted, replaced
 from mapfold.core.store.columns.building import EXACT, constant, of_arrays, of_numbers, of_values

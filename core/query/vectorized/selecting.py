@@ -16,8 +16,8 @@ from mapfold.core.columnar.frame import (
     read_frame,
     read_frames,
 )
-from mapfold.core.columnar.ranks import classes, extreme_rows, ranks, twins
-from mapfold.core.columnar.sorting import FIRST_RUN, Key, sorted_runs
+from mapfold.core.columnar.ranks import classes, ranks, twins
+from mapfold.core.columnar.sorting import FIRST_RUN, Key, extreme_rows, sorted_runs
 from mapfold.core.columnar.values import compacted, opened, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
