@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 from mapfold.core.javascript.runtime.scripts import Scripts, WorkerScripts
 from mapfold.core.namespace import Namespace
+from mapfold.core.query.function_calls import FunctionCalls
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import SqlCondition, read_block
 from mapfold.core.store.file import WorkspaceFile
@@ -32,6 +34,10 @@ class Context:
         self.characters_read = 0  # By this, a cursor keeps its batches to a size.
         self._start_scripts = start_scripts
         self._scripts: Scripts | None = None
+
+    @cached_property
+    def functions(self) -> FunctionCalls:
+        return FunctionCalls(lambda: self.scripts)
 
     @property
     def scripts(self) -> Scripts:

@@ -155,7 +155,8 @@ def _where(source: Any, context: Context) -> Filter:
     if type(source) not in (str, Code):
         raise Error(ErrorCode.BadValue, f"$where needs a function or its text, not {brief(source)}")
     check_function("$where", str(source))
-    return Computed(lambda document: context.scripts.call("$where", str(source), document, []))
+    function = context.functions.bind("$where", str(source))
+    return Computed(lambda document: function(document, []))
 
 
 def _expression(spec: Any, context: Context) -> Filter:

@@ -150,6 +150,9 @@ class Scan:
         for batch, query in found:
             self.effort["documents"] += len(batch.chosen)
             is_costly = query.fields is None and self.selection.limit  # Run no code past a limit.
+            is_many = not self.selection.limit and len(batch.chosen) >= _FIRST_CHUNK
+            if is_many and query.conjuncts() and self.context.functions.may_prefetch:
+                self.context.functions.prefetch(query.matches, batch.documents(query.fields))
             for part in (
                 (replace(batch, chosen=[at]) for at in batch.chosen) if is_costly else [batch]
             ):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from bson import Code
@@ -80,6 +81,17 @@ def effects_of(functions: Functions) -> Effects:
     flows = _later_flows(later, {}) if later else None
     shares = not flows or any(_globals(flow) - HARMLESS_GLOBALS for flow in flows)
     return Effects(state=f"map {doubt}", keys_share_state=shares)
+
+
+@lru_cache(maxsize=64)
+def is_self_contained(text: str, this_is_document: bool) -> bool:
+    """Whether a function's calls print nothing, and neither see nor leave any state."""
+    try:
+        function = _function(text)
+        flow = Flow(function, {}, is_map=this_is_document and function.type != "arrow_function")
+    except (UnprovableError, RecursionError):
+        return False
+    return not (flow.prints or _changed([flow], {}) or _globals(flow) - HARMLESS_GLOBALS)
 
 
 def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:

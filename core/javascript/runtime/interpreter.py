@@ -6,6 +6,7 @@ import functools
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from importlib import resources
 from typing import Any
 
@@ -27,6 +28,11 @@ _TO_WHOLE_DOUBLE = re.compile(
     rf'((?:"(?:[^"\\]++|\\.)*+"|[^":,[]++|[:,[](?!{_WHOLE}))*+[:,[]?)({_WHOLE})?'
 )
 _INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
+_MOST_CHARACTERS = 4 * 2**20
+_quoted = functools.lru_cache(maxsize=4)(json.dumps)
+
+# A stage, a function's source, and the stored text of `[this, arguments]`.
+Call = tuple[str, str, str]
 
 
 class Interpreter:
@@ -85,7 +91,22 @@ class Interpreter:
 
     def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any:
         """The result of calling the function that `source` means."""
-        return decode(self.run("call", stage, json.dumps(source), typed(encode([this, arguments]))))
+        return decode(self.answer((stage, source, encode([this, arguments]))))
+
+    def answer(self, call: Call) -> str:
+        """A call's result, as stored text."""
+        stage, source, text = call
+        return str(self.run("call", stage, _quoted(source), typed(text)))
+
+    def answer_each(self, calls: list[Call]) -> list[str]:
+        """The results of the first of these, up to one that fails or a size to send at once."""
+        answers, size = [], 0
+        with suppress(Error):
+            for call in calls:
+                answers.append(self.answer(call))
+                if (size := size + len(answers[-1])) > _MOST_CHARACTERS:
+                    break
+        return answers
 
     def close(self) -> None:
         del self._enter, self._can_allocate, self._context

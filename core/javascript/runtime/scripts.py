@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from mapfold.core.javascript.runtime.interpreter import Interpreter
+from mapfold.core.javascript.runtime.interpreter import Call, Interpreter
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
@@ -15,6 +15,10 @@ class Scripts(Protocol):
     """Something that calls a query's JavaScript functions."""
 
     def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any: ...
+
+    def answer(self, call: Call) -> str: ...
+
+    def answer_each(self, calls: list[Call]) -> list[str]: ...
 
     def close(self) -> None: ...
 
@@ -35,10 +39,19 @@ class WorkerScripts:
         self._worker: Worker | None = None
 
     def call(self, stage: str, source: str, this: Any, arguments: list[Any]) -> Any:
+        return self._started().call("call", stage, source, this, arguments)
+
+    def answer(self, call: Call) -> str:
+        return str(self._started().call("answer", call))
+
+    def answer_each(self, calls: list[Call]) -> list[str]:
+        return list(self._started().call("answer_each", calls)) if calls else []
+
+    def _started(self) -> Worker:
         if not self._worker:
             self._worker = Worker(self._watch, Interpreter)
             self._worker.call("define", self._variables())
-        return self._worker.call("call", stage, source, this, arguments)
+        return self._worker
 
     def close(self) -> None:
         if self._worker:

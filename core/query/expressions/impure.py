@@ -33,10 +33,11 @@ def _function(spec: Any, scope: Scope) -> Expression:
     if spec["lang"] != "js":
         raise wrong(31419, "$function", 'lang: "js"', spec["lang"])
     check_function("$function", source := str(body.value))
+    function = scope.context.functions.bind("$function", source)
     arguments = scope.parse(spec["args"])
 
     def evaluate(document: Document, variables: Variables) -> Any:
         values = array(arguments.evaluate(document, variables), 31266, "$function")
-        return scope.context.scripts.call("$function", source, None, values)
+        return function(None, values)
 
     return Expression(evaluate, arguments.fields)

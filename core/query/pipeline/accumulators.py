@@ -195,13 +195,15 @@ def _scripted(spec: Any, context: Context) -> Accumulator:
     arguments.options(spec, name, required, "initArgs finalize", unknown=4544706, absent=4544707)
     if spec["lang"] != "js":
         raise wrong(4544705, name, "lang: 'js'", spec["lang"])
+    functions = {}
     for part in spec.keys() & {"init", "accumulate", "merge", "finalize"}:
         if type(spec[part]) not in (str, Code):
             raise wrong(4544702, name, f"a function as {part}", spec[part])
         check_function(part, str(spec[part]))
+        functions[part] = context.functions.bind(part, str(spec[part]))
 
     def call(part: str, *values: Any) -> Any:
-        return context.scripts.call(part, str(spec[part]), None, list(values))
+        return functions[part](None, list(values))
 
     def finish(values: Values, initial: Any) -> Any:
         state = call("init", *array(initial, 4544711, "initArgs"))

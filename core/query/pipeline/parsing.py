@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -38,6 +39,7 @@ REFUSED = (
 MOST_STAGES = 200
 
 _UPDATING = ("$addFields", "$set", "$project", "$unset", "$replaceRoot", "$replaceWith")
+_BY_ROW = (*_UPDATING, "$match", "$redact", "$group", "$sortByCount")  # One row shows their calls.
 _WRITING = ("$out", "$merge")
 # For each stage that holds a pipeline: what that may not hold, and the error's code.
 _BARRED = {
@@ -91,4 +93,18 @@ def _stage(spec: Document, setting: StageScope) -> Stage:
     barred, code = _BARRED.get(setting.owner or "", ((), 0))
     if name in barred:
         raise Error(code, f"{name} cannot be used inside {setting.owner}")
-    return STAGES[name](argument, setting)
+    functions = setting.context.functions.bound
+    before = len(functions)
+    built = STAGES[name](argument, setting)
+    is_prefetched = len(functions) > before and name in _BY_ROW and setting.owner != "update"
+    return _prefetching(built, setting.context) if is_prefetched else built
+
+
+def _prefetching(built: Stage, context: Context) -> Stage:
+    def use(row: Document) -> object:
+        return list(built.run(iter([row])))
+
+    def run(rows: Rows) -> Rows:
+        return built.run(context.functions.prefetching(use, rows, lambda: context.characters_read))
+
+    return replace(built, run=run)
