@@ -109,3 +109,8 @@ def test_stopping_and_failing_leave_no_old_rows(view, compare, qtbot):
     assert (view.placeholder.heading.text(), grid(view)) == ("The comparison was stopped", [])
     view.compare(Failing(), rows({}), "", "")
     qtbot.waitUntil(lambda: view.placeholder.advice.text() == "the server has gone")
+
+
+def test_numbers_are_rounded_unless_that_hides_their_difference(view, compare):
+    compare({"a": 1000 / 3, "b": 10.00001}, {"a": 4000 / 3, "b": 10.00002})
+    assert grid(view) == [["a", "333.33", "1,333.33"], ["b", "10.00001", "10.00002"]]

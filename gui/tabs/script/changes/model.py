@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QColor, QFont
 
 from mapfold.core.browsing import cells
+from mapfold.core.browsing.styles import ColumnStyle
 from mapfold.core.comparing.changes import KINDS, Kind, RowChange
 from mapfold.core.comparing.comparison import Comparison, FilteredChanges
 from mapfold.core.comparing.grid import GridColumn
@@ -34,6 +35,7 @@ class ChangesModel(QAbstractTableModel):
         self.titles = {"before": "", "after": ""}
         self.changes = FilteredChanges(Comparison([], Watch()), KINDS)
         self._numeric: list[bool] = []
+        self._styles: dict[cells.Column, ColumnStyle] = {}
 
     def show(
         self, comparison: Comparison, columns: list[GridColumn], kinds: Collection[Kind]
@@ -42,6 +44,12 @@ class ChangesModel(QAbstractTableModel):
         self.changes, self.columns = FilteredChanges(comparison, kinds), columns
         first = [self.changes[row] for row in range(min(len(self.changes), _ALIGNED_BY_ROWS))]
         self._numeric = [any(is_number(each.value(row)) for row in first) for each in columns]
+        self._styles = {
+            each.field: ColumnStyle.of(each.field).including(
+                [value for row in first for value in each.both(row) if is_number(value)]
+            )
+            for each in columns
+        }
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -56,6 +64,8 @@ class ChangesModel(QAbstractTableModel):
         change, column = self.changes[index.row()], self.columns[index.column()]
         if role == Role.TextAlignmentRole:
             return RIGHT if self._numeric[index.column()] else LEFT
+        if role == Role.DisplayRole:
+            return _text(change, column, self._styles[column.field])
         answer = _ANSWERS.get(role)
         return answer(change, column) if answer else None
 
@@ -84,7 +94,7 @@ class ChangesModel(QAbstractTableModel):
         return Qt.AlignmentFlag.AlignCenter if role == Role.TextAlignmentRole else None
 
 
-def _text(change: RowChange, column: GridColumn) -> str:
+def _text(change: RowChange, column: GridColumn, style: ColumnStyle) -> str:
     if column.is_absent(change):
         return ""
     value = column.value(change)
@@ -92,7 +102,15 @@ def _text(change: RowChange, column: GridColumn) -> str:
         before, after = map(cells.cell_text, column.both(change))
         if before == after:  # Such as "3" and 3.
             return cells.excerpt(value, EXCERPT_LENGTH)
-    return cells.cell_text(value)
+    return _rounded(change, column, style) if is_number(value) else cells.cell_text(value)
+
+
+def _rounded(change: RowChange, column: GridColumn, style: ColumnStyle) -> str:
+    """As the table would, unless that hides the difference, or the number is a key."""
+    value, sides = column.value(change), column.both(change)
+    style = style.including([each for each in sides if is_number(each)])
+    is_hidden = column.differs(change) and len(set(map(style.text, sides))) == 1
+    return cells.cell_text(value) if is_hidden or column.field[0] == "_id" else style.text(value)
 
 
 def _tip(change: RowChange, column: GridColumn) -> str | None:
@@ -129,7 +147,6 @@ def _arrow(change: RowChange, column: GridColumn) -> Any:
 
 
 _ANSWERS: dict[int, Any] = {
-    Role.DisplayRole: _text,
     Role.ToolTipRole: _tip,
     Role.BackgroundRole: _background,
     Role.ForegroundRole: _foreground,
