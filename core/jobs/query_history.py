@@ -42,6 +42,13 @@ class QueryHistory:
             for old in (newest.where(is_own).offset(_PER_COLLECTION), newest.offset(_IN_ALL)):
                 self._file.delete(QueryRow, QueryRow.id.in_(old))
 
+    def move(self, old: Namespace, new: Namespace) -> None:
+        """Give a renamed collection its queries."""
+        if self._file.is_read_only:
+            return
+        with self._file.writing():
+            self._file.run(QueryRow.update(source=_key(new)).where(QueryRow.source == _key(old)))
+
 
 def _key(source: Namespace) -> str:
     return json.dumps([source.connection, source.database, source.collection])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -40,7 +40,9 @@ def _notice(summary: Summary, fields: Fields, comparison: QueryOperand) -> Notic
         return Notice(text, readings(summary, path, spellings)) if spellings else None
     text = f"{path} holds {words(kinds[0])}, but the query compares it with {words(kind)}."
     if kind != "string":
-        return Notice(text, readings(summary, path, fields.spellings(path, kind)))
+        remedies = readings(summary, path, fields.spellings(path, kind))
+        as_text = _with_integers_as_text(summary, path) if kinds[0] == "string" else None
+        return Notice(text, remedies | ({"Compare with text": as_text} if as_text else {}))
     retyped = _retyped(summary, path, kinds[0])
     return Notice(text, {f"Compare with {words(kinds[0])}": retyped} if retyped else {})
 
@@ -77,6 +79,20 @@ def _retyped(summary: Summary, path: str, kind: str) -> Summary | None:
             return value
         return read if kind_of(read) == kind else value
 
+    return _with_operands(summary, change)
+
+
+def _with_integers_as_text(summary: Summary, path: str) -> Summary | None:
+    """For codes such as a zip. A range is left alone, since text has another order."""
+
+    def change(each: QueryOperand) -> Any:
+        is_code = each.path == path and each.operator not in ORDERING and type(each.value) is int
+        return str(each.value) if is_code else each.value
+
+    return _with_operands(summary, change)
+
+
+def _with_operands(summary: Summary, change: Callable[[QueryOperand], Any]) -> Summary | None:
     query = parse_document(summary.query)
     changed = with_values(query, change)
     return replace(summary, query=shell_text(changed)) if changed != query else None

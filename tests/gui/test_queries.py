@@ -93,3 +93,33 @@ def test_the_history_lists_what_was_asked_and_not_each_key_of_the_builder(user):
     user.wait()
     user.pick_from_popup("_id: 1001")
     assert (tab.query.text(), ids(tab)) == ("_id: 1001", [1001])
+
+
+def test_a_condition_that_does_not_fit_its_field_is_flagged_and_corrected(user):
+    tab = user.open("orders")
+    retype(tab.query.line, '_id: "1001"\n')
+    user.wait()
+    [notice] = tab.documents.misfits.notices
+    assert notice.text == "_id holds numbers, but the query compares it with text."
+    user.click("Compare with numbers")
+    assert (ids(tab), tab.documents.misfits.isVisible()) == ([1001], False)
+
+
+def test_a_code_that_is_kept_as_text_can_be_compared_as_text(user):
+    user.db.command({"insert": "towns", "documents": [{"_id": 1, "zip": "10462"}]})
+    user.choose("View", "Refresh")
+    tab = user.open("towns")
+    retype(tab.query.line, "zip: 10462\n")
+    user.wait()
+    user.click("Compare with text")
+    assert ids(tab) == [1]
+
+
+def test_the_history_follows_a_rename_and_its_undoing(user):
+    old, queries = user.open("orders").namespace, user.workspace.queries
+    queries.record(old, query := TypedQuery("_id: 1001"))
+    for is_undone, expected in ((False, [[], [query]]), (True, [[query], []])):
+        user.window.state.changes.report_rename(old, old.beside("sales"), is_undone)
+        user.until(lambda: not user.window.state.background.busy)
+        user.wait()
+        assert [queries.latest(old), queries.latest(old.beside("sales"))] == expected

@@ -1,4 +1,4 @@
-"""Saved and open jobs follow a collection that is renamed, and go back if that is undone."""
+"""Jobs and recent queries follow a collection that is renamed, and go back if that is undone."""
 
 from __future__ import annotations
 
@@ -42,6 +42,7 @@ class RenameFollower(QObject):
             return text
 
         def write() -> None:
+            self._state.workspace.queries.move(*((new, old) if is_undone else (old, new)))
             for job in library.all().values():
                 if summary := after_rename(job, *((new, old) if is_undone else (old, new))):
                     if summary != job:
