@@ -1,4 +1,5 @@
-var map = function () { // Means cannot be added up, so carry their parts.
+var map = function () {
+  // Means cannot be added up, so carry their parts.
   emit(this.region, {orders: 1, revenue: this.total});
 };
 

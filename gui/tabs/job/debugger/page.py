@@ -119,8 +119,8 @@ class DebugPage(QWidget):
                 self.slider.setRange(0, cursor.last)
                 self.slider.setValue(cursor.moment)
             last = f"{cursor.last + 1:,}{'+' if cursor.recording.is_cut else ''}"
-            self.position.setText(f"step {cursor.moment + 1:,} of {last}")
-            widest = self.fontMetrics().horizontalAdvance(f"step {last} of {last} ")
+            self.position.setText(f"moment {cursor.moment + 1:,} of {last}")
+            widest = self.fontMetrics().horizontalAdvance(f"moment {last} of {last} ")
             self.position.setFixedWidth(widest)
 
     def _list_calls(self) -> None:
