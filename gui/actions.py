@@ -69,6 +69,7 @@ class Action(Enum):
     CUT = ActionSpec("Cu&t", "content-cut", ("Ctrl+X",))
     COPY = ActionSpec("&Copy", "content-copy", ("Ctrl+C",))
     COPY_WITH_HEADERS = ActionSpec("Copy with &headers", "table-row", ("Ctrl+Shift+C",))
+    COLUMN_MENU = ActionSpec("Open the column'&s menu", keys=("Ctrl+Shift+H",))
     PASTE = ActionSpec("&Paste", "content-paste", ("Ctrl+V",))
     TOGGLE_COMMENT = ActionSpec("Toggle co&mment", keys=("Ctrl+/",))
     FIND = ActionSpec("&Find…", "magnify", ("Ctrl+F",))
@@ -232,7 +233,7 @@ _MENUS: dict[str, Menu] = {
     ),
     "&Edit": (
         *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.COPY_WITH_HEADERS),
-        *(A.PASTE, A.IMPORT_PASTED, None),
+        *(A.PASTE, A.IMPORT_PASTED, A.COLUMN_MENU, None),
         *(A.FIND, A.FIND_NEXT, A.FIND_PREVIOUS, A.REPLACE, None),
         *(A.GO_TO_LINE, A.GO_TO_DEFINITION, A.NEXT_MARK, A.PREVIOUS_MARK, A.GO_BACK, None),
         *(A.TOGGLE_COMMENT, A.FORMAT, A.FOLD, A.UNFOLD),

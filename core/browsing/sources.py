@@ -79,10 +79,17 @@ class Query:
             {"$match": self.filter},
             *([{"$sort": self.sort}] if self.sort and self.bounds else []),
             *({f"${name}": count} for name, count in self.bounds.items()),
-            {"$replaceWith": {"key": field_expression(order.column), "document": "$$ROOT"}},
-            {"$sort": {"key": -1 if order.descending else 1}},
-            {"$replaceWith": "$document"},
+            *sorting_stages(order),
             *([{"$project": self.projection}] if self.projection else []),
         ]
         options = {"cursor": {"batchSize": PAGE_SIZE}, "allowDiskUse": True}
         return {"aggregate": self.namespace.collection, "pipeline": pipeline, **options}
+
+
+def sorting_stages(order: ColumnSort) -> list[Document]:
+    """They also sort by a field whose name has a dot or a `$`."""
+    return [
+        {"$replaceWith": {"key": field_expression(order.column), "document": "$$ROOT"}},
+        {"$sort": {"key": -1 if order.descending else 1}},
+        {"$replaceWith": "$document"},
+    ]

@@ -8,6 +8,7 @@ from typing import Any
 
 from bson import MaxKey
 
+from mapfold.core.insight.schema.aliases import aliased_fields
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.summaries.choices import Join, Key, Measure, Summary
 from mapfold.core.summaries.conversions import converted
@@ -112,8 +113,11 @@ class InputRows:
 
     def _before_joins(self) -> Stages:
         ends = {end.name: _end(f"${end.array}", end.side) for end in self._summary.ends}
+        paths = [*(each.path for each in self.readings), *(e.array for e in self._summary.ends)]
+        aliased = aliased_fields(paths)
         return [
             *matching(self._summary),
+            *([{"$set": aliased}] if aliased else []),
             *([{"$set": ends}] if ends else []),
             *self._fields_from(None),
         ]

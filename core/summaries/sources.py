@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents
+from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort, Documents, sorting_stages
 from mapfold.core.database import Database
 from mapfold.core.summaries.choices import Measure, Summary
 from mapfold.core.summaries.columns import columns_of
@@ -30,7 +30,7 @@ class SourceDocuments:
     keys: Document
 
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
-        sort = [{"$sort": {".".join(order.column): -1 if order.descending else 1}}] if order else []
+        sort = sorting_stages(order) if order else []
         yield from aggregate(self.database, self.collection, self.stages + sort, watch)
 
     def count(self, watch: Watch) -> int:

@@ -69,7 +69,9 @@ class DocumentTable(FrozenTableView):
         self._links[column] = LinkDelegate(self)
 
     def enabled_actions(self) -> Handlers:
-        return {Action.COPY_WITH_HEADERS: self.copy_with_headers}
+        has_menu = self.isSortingEnabled() and self._model.columns
+        menu = {Action.COLUMN_MENU: self._open_column_menu} if has_menu else {}
+        return {Action.COPY_WITH_HEADERS: self.copy_with_headers, **menu}
 
     def current_place(self) -> ValuePosition | None:
         return self.place_at(self.currentIndex())
@@ -112,7 +114,7 @@ class DocumentTable(FrozenTableView):
         self._copy_under([])
 
     def copy_with_headers(self) -> None:
-        sections = sorted({section for block in self._blocks() for section in block.sections})
+        sections = sorted({section for block in self.blocks() for section in block.sections})
         self._copy_under([[".".join(self._model.columns[section]) for section in sections]])
 
     def read_selection(
@@ -122,7 +124,7 @@ class DocumentTable(FrozenTableView):
         done: Callable[[T], object],
     ) -> None:
         """Give the selected values, row by row, to `work`: at once if they are few."""
-        pages, columns, blocks = self._model.documents.pages, self._model.columns, self._blocks()
+        pages, columns, blocks = self._model.documents.pages, self._model.columns, self.blocks()
 
         def read(watch: Watch) -> T:
             return work(selected_values(pages, columns, blocks, watch))
@@ -135,14 +137,14 @@ class DocumentTable(FrozenTableView):
 
     def selected_documents(self) -> list[Document]:
         """Those with a selected cell, in the table's order."""
-        rows = {row for block in self._blocks() for row in block.rows}
+        rows = {row for block in self.blocks() for row in block.rows}
         return [self._model.documents[row] for row in sorted(rows)]
 
     def selected_places(self) -> Iterator[ValuePosition]:
         """A row that is selected whole is one place, and otherwise each cell is."""
         # With columns hidden, a few cells can fill a row without being all of its document.
         is_partial = self._picks_cells and len(self._model.columns) < len(self._model.styles)
-        for block in self._blocks():
+        for block in self.blocks():
             for row in block.rows:
                 if len(block.sections) == len(self._model.columns) and not is_partial:
                     yield self._model.row_place(row)
@@ -171,6 +173,11 @@ class DocumentTable(FrozenTableView):
         self._fitted = {}
         self.fit_columns()
 
+    def _open_column_menu(self) -> None:
+        section = max(self.currentIndex().column(), 0)
+        self.scroll_to_column(self._model.columns[section])
+        self.header.open_menu(section)
+
     def _copy_under(self, headers: list[list[str]]) -> None:
         if self.selectionModel().hasSelection():
             self.read_selection(
@@ -184,7 +191,7 @@ class DocumentTable(FrozenTableView):
         if self._links and self._model.columns[index.column()] in self._links:
             self.link_clicked.emit(self._model.documents[index.row()])
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         selection = self.selectionModel().selection()
         return [
             Block(range(span.top(), span.bottom() + 1), range(span.left(), span.right() + 1))

@@ -26,6 +26,7 @@ class SampledFields(QObject):
     def __init__(self, state: WindowState, parent: QObject) -> None:
         super().__init__(parent)
         self.known: dict[str, Field] = {}
+        self.aliased: dict[str, Field] = {}
         self._servers = state.servers
         self._namespace: Namespace | None = None
         self._sampling = LatestTask(state.tasks, self)
@@ -67,6 +68,7 @@ class SampledFields(QObject):
     def _keep(self, namespace: Namespace | None, found: Schema) -> None:
         self._namespace = namespace
         self.known = {field.path: field for field in found.fields}
+        self.aliased = {field.path: field for field in found.aliased}
         self.loaded.emit()
 
     def _forget(self, namespace: Namespace) -> None:

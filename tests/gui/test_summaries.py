@@ -175,3 +175,28 @@ def test_a_summary_whose_text_was_changed_opens_as_a_script(user, saved):
     user.open(NAME)
     assert not isinstance(user.tab, SummaryTab)
     assert "$year" in user.code
+
+
+def test_a_column_with_a_dot_in_its_name_is_grouped_by_from_the_keyboard(user):
+    user.db.command({"insert": "bills", "documents": [{"Order No.": n} for n in "aab"]})
+    user.choose("View", "Refresh")
+    table = user.open("bills").view.table
+    click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
+    user.press("Ctrl+Shift+H")
+    user.pick_from_popup("Group by this column")
+    assert Analyst(user).rows == [["a", 2], ["b", 1]]
+
+
+def test_a_selection_counts_a_pivots_totals_only_by_themselves(analyst):
+    analyst.group("year")
+    analyst.pivot("year")
+    analyst.wait()
+    view = analyst.page.results.view
+    for select in (
+        view.table.selectAll,
+        lambda: view.table.selectRow(len(analyst.rows) - 1),
+        lambda: view.table.selectColumn(len(view.model.columns) - 1),
+    ):
+        view.table.clearSelection()
+        select()
+        assert view.panes.totals.text().startswith("Sum 40 ")

@@ -16,7 +16,8 @@ def fill(database, documents, name="c"):
 
 
 def sample(database, name):
-    return {field.path: field for field in describe(database, name, Watch()).fields}
+    schema = describe(database, name, Watch())
+    return {field.path: field for field in (*schema.fields, *schema.aliased)}
 
 
 class Question:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapfold.core.database import Database
+from mapfold.core.insight.schema.aliases import alias_of
 from mapfold.core.insight.schema.histograms import Bar, Occurrence, histogram, tally
 from mapfold.core.values.types import Document, type_name
 from mapfold.core.watch import Watch
@@ -51,13 +52,15 @@ class Field:
 class Schema:
     """A sample's fields. `is_complete` is false if there were over `MOST_FIELDS` fields.
 
-    `unreachable` has the names that no path can express, such as those with a dot.
+    `unreachable` has the names that no path can express, such as those with a dot. Those at
+    the top level are described in `aliased`, each under its `alias_of`.
     """
 
     sampled: int
     fields: tuple[Field, ...]
     is_complete: bool = True
     unreachable: tuple[str, ...] = ()
+    aliased: tuple[Field, ...] = ()
 
 
 def describe(
@@ -87,6 +90,7 @@ class _SchemaCollector:
     def __init__(self) -> None:
         self._seen: dict[_Path, _FieldCounts] = {}
         self._unreachable: dict[str, None] = {}
+        self._aliases: set[str] = set()
         self._is_complete = True
         self._count = 0
 
@@ -97,8 +101,9 @@ class _SchemaCollector:
             self._enter(document, (), "")
         places = {path: place for place, path in enumerate(self._seen)}
         paths = sorted(places, key=lambda path: [places[path[: n + 1]] for n in range(len(path))])
-        fields = tuple(map(self._field, paths))
-        return Schema(self._count, fields, self._is_complete, tuple(self._unreachable))
+        fields = tuple(self._field(path) for path in paths if path[0] not in self._aliases)
+        aliased = tuple(self._field(path) for path in paths if path[0] in self._aliases)
+        return Schema(self._count, fields, self._is_complete, tuple(self._unreachable), aliased)
 
     def _enter(self, document: Document, parent: _Path, array: str) -> None:
         for name, value in document.items():
@@ -106,6 +111,9 @@ class _SchemaCollector:
             if not name or "." in name or name.startswith("$"):
                 if len(self._unreachable) < MOST_FIELDS:
                     self._unreachable[name] = None
+                    if name and not parent and len(self._seen) < MOST_FIELDS:
+                        self._aliases.add(alias := alias_of(name))
+                        self._note((alias,), value, array)
             elif path in self._seen or len(self._seen) < MOST_FIELDS:
                 self._note(path, value, array)
             else:

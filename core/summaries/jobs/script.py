@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.builders.comparisons import is_test
 from mapfold.core.insight.builders.elements import clauses_in
+from mapfold.core.insight.schema.aliases import aliased_fields
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.script.writing import document_code, named_database, write_script
@@ -41,6 +42,8 @@ def _obstacles(summary: Summary, census: Census, exact: set[str]) -> Iterator[st
     readings = readings_of([*summary.keys, *summary.measures])
     if any(summary.join_of(each.path) for each in readings):
         yield "join another collection"
+    if aliased_fields([each.path for each in readings]):
+        yield "read a field whose name has a dot or starts with $"
     if summary.pivot or summary.filters or summary.top:
         yield "drop groups or turn them into columns"
     if any(measure.kind in SHARES for measure in summary.measures):

@@ -9,6 +9,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from mapfold.core.insight.schema.aliases import alias_of
 from mapfold.core.namespace import Namespace
 from mapfold.core.summaries.choices import Key, Summary
 from mapfold.gui.actions import ADMIN_MENU, Action, Handlers, combined
@@ -210,7 +211,7 @@ class CollectionTab(Tab):
 
     def _summarise_by(self, column: tuple[str, ...]) -> None:
         self.show_summary()
-        keys = (Key(".".join(column)),)
+        keys = (Key(".".join([alias_of(column[0]), *column[1:]])),)
         self.summary.show_summary(Summary(self.namespace.collection, self.query_text, keys))
 
     def _take_summary_query(self) -> None:

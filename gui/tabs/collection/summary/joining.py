@@ -48,7 +48,9 @@ class Samples(QObject):
         own = self.of(self.home.collection)
         samples = {join: self.of(join.collection) for join in joins}
         joined = {join: sample for join, sample in samples.items() if sample is not None}
-        return Fields(own, joined) if own is not None and len(joined) == len(samples) else None
+        if own is None or len(joined) < len(samples):
+            return None
+        return Fields({**own, **self._samplers[self.home.collection].aliased}, joined)
 
     def forget(self) -> None:
         for sampler in self._samplers.values():

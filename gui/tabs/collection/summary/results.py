@@ -9,7 +9,7 @@ from mapfold.core.browsing.cells import Column, cell_text
 from mapfold.core.browsing.layout import ColumnLayout
 from mapfold.core.charts.choice import ChartSpec, Kind
 from mapfold.core.summaries.answer import Answer, ChartRows
-from mapfold.core.summaries.columns import title_of
+from mapfold.core.summaries.columns import TOTAL, title_of
 from mapfold.core.summaries.measures import SHARES
 from mapfold.core.wording import counted
 from mapfold.gui.chart.page import ChartPage
@@ -98,6 +98,9 @@ class SummaryResults(QTabWidget):
         self.veil.say("")
         self.behind.dismiss()
         if_empty = "No groups", "No document passes the query and the filters."
+        totals = self.view.panes.totals
+        totals.is_total_row = lambda row: row == answer.totals
+        totals.is_total_column = lambda column: column[0] == TOTAL
         if not is_rerun:
             pins: dict[Column, bool] = {(key,): True for key in answer.columns.row_keys}
             self.view.set_column_layout(ColumnLayout(pins=pins))
