@@ -20,6 +20,7 @@ import mapfold
 from mapfold.core.connections import Connection
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
+from mapfold.core.summaries.choices import Key, Measure, Summary
 from mapfold.core.transfer.importing import import_file
 from mapfold.core.workspace import Workspace
 from mapfold.gui import app, theme
@@ -71,6 +72,13 @@ def workspace_scenes(window: Window, scratch: Path) -> Scenes:
     show_page(job, "Chart")
     yield "chart", "light"
 
+    job.debugger.breakpoints.toggle(15)
+    job.debugger.debug()
+    yield "debugger", "dark"
+    job.debugger.breakpoints.toggle(15)
+    window.tabs.discard(job)
+    job = window.tabs.open(JobName("Mean order by region"))
+
     counts = window.tabs.open(JobName("Students per class"))
     counts.run()
     settle(window)
@@ -97,6 +105,15 @@ def workspace_scenes(window: Window, scratch: Path) -> Scenes:
     orders.refresh()
     yield "collection", "dark"
 
+    orders.show_summary()
+    keys, revenue = (Key("region"), Key("status")), Measure("sum", "total")
+    orders.summary.show_summary(Summary("orders", "", keys, (revenue,), pivot="status"))
+    settle(window)
+    table = orders.summary.results.view.table
+    table.setCurrentIndex(cell := table.model().index(1, 2))
+    table.clicked.emit(cell)
+    yield "summary", "light"
+
     window.tabs.setCurrentWidget(job)
     edit(job, "this.region", "this.coupon.toLowerCase()")
     job.run()
@@ -104,6 +121,7 @@ def workspace_scenes(window: Window, scratch: Path) -> Scenes:
 
     (path := scratch / "customers.csv").write_text(CUSTOMERS, encoding="utf-8")
     window.imports.add_files([path])
+    settle(window)
     window.findChild(ImportDialog).resize(1120, 480)
     yield "import", "light"
     window.findChild(ImportDialog).reject()

@@ -67,7 +67,7 @@ def test_a_job_gives_a_number_for_each_of_two_keys(job, capsys):
 def test_a_command_line_succeeds(line):
     if " import " in line:
         assert run("mapfold export shop.mapfold orders -o customers.json.gz") == 0
-        Path("orders.csv").write_text("region,total\nEast,1\n")
+        Path("orders.csv").write_text("Order No.,region,total,notes\n7,East,1,late\n")
         for year in (2024, 2025):
             Path(f"{year}.csv").write_text(f"region,year\nEast,{year}\n")
         Path("dump/shop").mkdir(parents=True)
