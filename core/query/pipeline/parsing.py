@@ -21,7 +21,7 @@ from mapfold.core.query.pipeline import (
     sources,
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
-from mapfold.core.query.pipeline.stage import STAGES, Head, Pipeline, Stage, StageScope
+from mapfold.core.query.pipeline.stage import STAGES, Head, Pipeline, Rows, Stage, StageScope
 from mapfold.core.query.pipeline.windows import window_fields
 from mapfold.core.query.scan import Scan
 from mapfold.core.values.types import Document
