@@ -153,8 +153,8 @@ def _lines(report: CheckReport, hints: list[Hint]) -> Iterator[str]:
         yield f"  cure:     {finding.cure}"
     if not report.findings:
         yield _verdict(report, hints)
+    yield from map(_hint_line, sorted(hints, key=lambda hint: not isinstance(hint, _ValueHint)))
     yield report.tried
-    yield from map(_hint_line, hints)
 
 
 def _verdict(report: CheckReport, hints: list[Hint]) -> str:

@@ -58,7 +58,10 @@ def test_check_leads_from_an_odd_value_to_its_document_and_line(mapfold):
     assert (status, hint["document"], hint["line"], hint["stage"]) == (0, 2, 3, "map")
     text = mapfold("check", *faulty).out
     assert "`this.tax` is undefined (line 3), so `this.total * tax` is NaN (line 4)" in text
-    assert "No fault found" not in text
+    verdict, cause, *_, tried = text.splitlines()
+    assert verdict.startswith("The rows have odd values")
+    assert cause.startswith("hint: The value is NaN")
+    assert tried.startswith("Mapped ")
 
 
 def test_check_says_if_it_could_not_search_the_rows(mapfold, monkeypatch):
