@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
-from mapfold.core.javascript.script.logins import without_passwords
+from mapfold.core.javascript.script.logins import has_login, without_passwords
 from mapfold.core.javascript.source import code_digest
 from mapfold.core.jobs.execution import Destination
 from mapfold.core.jobs.pipelines.job import PipelineJob
@@ -137,8 +137,8 @@ class RunHistory:
         """Add a run, unless the workspace is read-only."""
         if self._file.is_read_only:
             return
-        if (safe := without_passwords(run.text)) != run.text:  # A parameter may be the password.
-            run = replace(run, text=safe, parameters={})
+        parameters = {} if has_login(run.text) else run.parameters
+        run = replace(run, text=without_passwords(run.text), parameters=parameters)
         text = json.dumps(asdict(run), default=datetime.isoformat)
         with self._file.writing(watch):
             number = self._file.run(RunRow.insert(author=run.author, run=text))

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.script.logins import without_passwords
+from mapfold.core.javascript.script.logins import has_login, without_passwords
 from mapfold.core.jobs.pipelines.origin import Origin
 from mapfold.core.jobs.script import Script
 from mapfold.core.store import format_1
@@ -116,8 +116,8 @@ class JobLibrary:
 
     def tie(self, author: str, origin: Origin) -> None:
         """Keep a pipeline's origin, unless the workspace is read-only."""
-        if (safe := without_passwords(origin.text)) != origin.text:
-            origin = replace(origin, text=safe, parameters={})
+        parameters = {} if has_login(origin.text) else origin.parameters
+        origin = replace(origin, text=without_passwords(origin.text), parameters=parameters)
         if not self._file.is_read_only:
             with self._file.writing():
                 self._file.delete(OriginRow, OriginRow.author == author)

@@ -3,6 +3,7 @@
 import pytest
 
 from mapfold import Error
+from mapfold.core.javascript.script.logins import without_passwords
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.running import JobRun
@@ -215,6 +216,11 @@ def test_a_password_reaches_neither_the_history_nor_the_versions(workspace, logi
         'db.copyDatabase("a", "b", "prod", "ada", "hunter2");',
         'function logIn(word) { db.auth("ada", word); }\nlogIn("hunter2");',
         'db.auth("ada", "hunter2"',
+        'var PASSWORD = "hunter2";\nload("login.js");',
+        'var settings = {user: "ada", db: {pwd: "hunter2"}};\nload("login.js");',
+        'var ADDRESS = "mongodb://ada:hunter2@prod/shop";\nload("login.js");',
+        'load("login.js");\nlogIn("ada", "hunter2");',
+        'db.auth("ada", `hunter2${1}`);',
     ],
 )
 def test_a_password_in_a_comment_a_command_or_a_helper_reaches_no_version(workspace, login):
@@ -224,3 +230,28 @@ def test_a_password_in_a_comment_a_command_or_a_helper_reaches_no_version(worksp
     assert "hunter2" not in kept
     assert kept.startswith(start)
     assert kept.count("\n") == (start + login).count("\n")
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        'var PASSWORD = 271828;\nif (false) db.auth("ada", String(PASSWORD));',
+        'var PASSWORD = 271828;\nif (false) load("login.js");',
+        'var PASSWORD = null;\nif (false) load("login.js");',
+        'var PASSWORD = "…";\nif (false) db.auth(...[PASSWORD]);',
+    ],
+)
+def test_a_password_that_is_a_number_or_is_set_for_the_run_reaches_no_history(workspace, login):
+    for parameters in ({}, {"PASSWORD": "271828"}):
+        script = Script(f"{login}\n{DEFINED}{CALL}", parameters=parameters)
+        run(workspace, script)
+        kept = workspace.history.latest()[0]
+        assert kept.text.endswith(DEFINED + CALL)
+        assert "271828" not in f"{kept.text} {kept.parameters}"
+
+
+def test_a_script_that_loads_keeps_its_other_values():
+    text = (
+        'var BY = "author", MAIL = "ada@example.org", TOP = 2024;\nload("a.js");\nauthors("x");'
+    )
+    assert without_passwords(text) == text

@@ -3,45 +3,53 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from mapfold.core.credentials import has_credentials
-from mapfold.core.javascript.names import NAMES, bound_names, parameters
+from mapfold.core.javascript.names import FUNCTIONS, NAMES, bound_names, parameters
 from mapfold.core.javascript.rewrite import Edit, rewrite
 from mapfold.core.javascript.script.bindings import Bindings, function_around, members
-from mapfold.core.javascript.script.outline import outline_of
+from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.syntax import descendants, last_line_of, line_of, parts, text_of
 
 _NAMES = r"auth|(?:add|create|update)User|changeUserPassword|copyDatabase|connect|Mongo"
 _LOGIN = re.compile(rf"""\b(?:{_NAMES})(?:["']\])?\s*\(""")
-_MENTION = re.compile(rf"\b(?:{_NAMES})\b|\bmongo")
+_MENTION = re.compile(rf"\b(?:{_NAMES}|load)\b|\bmongo")
+_HELPER = re.compile(r"(?i)(?:log|sign)_?[io]n|auth(?!or)|connect")
 _COMMAND_LINE = re.compile(r"\bmongo.{0,500}?(?:\s--?p|://)")
 _USER_COMMANDS = {"createUser", "updateUser"}
+_LITERALS = ("string", "template_string", "number")
+
+
+def has_login(text: str) -> bool:
+    """Whether the script logs in, so that the value of any parameter may be a password."""
+    return bool(_MENTION.search(text) and _logins(outline_of(text)))
 
 
 def without_passwords(text: str) -> str:
-    """The text with `"…"` for each string that a login is given, directly or through variables.
+    """The text with `"…"` for each literal that a login is given, directly or through variables.
 
     A comment's line that holds a login, such as the command that runs the script, goes too.
     """
     if not _MENTION.search(text):
         return text
     outline = outline_of(text)
-    nodes = list(descendants(outline.root))
     edits = {
         Edit(each.start_byte, each.end_byte, '"…"')
-        for login in _logins(nodes, outline.bindings)
-        for each in _strings_in(login, outline.bindings)
+        for login in _logins(outline)
+        for each in _literals_in(login, outline.bindings)
     }
-    for comment in (node for node in nodes if node.type == "comment"):
+    for comment in (node for node in descendants(outline.root) if node.type == "comment"):
         if (safe := _safe_comment(text_of(comment))) != text_of(comment):
             edits.add(Edit(comment.start_byte, comment.end_byte, safe))
     return rewrite(text, edits).code
 
 
-def _logins(nodes: list[Node], bindings: Bindings) -> list[Node]:
+def _logins(outline: Outline) -> list[Node]:
     """The arguments of each login, and of each function that passes its own on to one."""
+    nodes, bindings = list(descendants(outline.root)), outline.bindings
     calls = [node for node in nodes if node.child_by_field_name("arguments")]
     found = [node for node in nodes if node.type == "object" and _USER_COMMANDS & {*members(node)}]
     for broken in (node for node in nodes if node.is_error):  # A call that is half typed.
@@ -51,14 +59,37 @@ def _logins(nodes: list[Node], bindings: Bindings) -> list[Node]:
     for call in calls:
         name = _LOGIN.search(f"{text_of(parts(call)[0])}(")
         if name and name.end() == len(name.string):
-            strings = map(text_of, _strings_in(parts(call)[-1], bindings))
+            strings = map(text_of, _literals_in(parts(call)[-1], bindings))
             if has_credentials(text_of(call)) or any("@" in each for each in strings):
                 found.append(parts(call)[-1])
     for login in found:
         if (function := function_around(login)) and _uses_parameters(login, function):
             callers = (call for call in calls if bindings.resolve(parts(call)[0]) == function)
             found += [parts(call)[-1] for call in callers if parts(call)[-1] not in found]
+    if any(text_of(parts(call)[0]) == "load" for call in calls):
+        found += _for_loaded_files(bindings, calls)
     return found
+
+
+def _for_loaded_files(bindings: Bindings, calls: list[Node]) -> Iterator[Node]:
+    """What a loaded file may log in with. Its code is not at hand, so names must tell."""
+    named = [(each.name, each.value) for each in bindings.all if not function_around(each.node)]
+    for name, value in named:
+        if value.type == "object":
+            named += [(key or "", member) for key, member in members(value).items()]
+        elif value.type not in FUNCTIONS and _is_secret(name, value):
+            yield value
+    for call in calls:
+        callee = parts(call)[0]
+        if callee.type in NAMES and not bindings.find(callee) and _HELPER.search(text_of(callee)):
+            yield parts(call)[-1]
+
+
+def _is_secret(name: str, value: Node) -> bool:
+    is_uri = (
+        value.type in _LITERALS and "@" in text_of(value) and has_credentials(f"={text_of(value)}")
+    )
+    return is_uri or has_credentials(f'{name} = "text"')
 
 
 def _uses_parameters(code: Node, function: Node) -> bool:
@@ -66,12 +97,12 @@ def _uses_parameters(code: Node, function: Node) -> bool:
     return any(text_of(node) in names for node in descendants(code) if node.type in NAMES)
 
 
-def _strings_in(code: Node, bindings: Bindings) -> list[Node]:
+def _literals_in(code: Node, bindings: Bindings) -> list[Node]:
     given = [code]
     for node in given:
         values = (bindings.resolve(each) for each in descendants(node))
         given += {each: None for each in values if each not in given}
-    return [each for each in given if each.type in ("string", "template_string")]
+    return [each for each in given if each.type in _LITERALS]
 
 
 def _safe_comment(comment: str) -> str:
