@@ -17,6 +17,7 @@ from mapfold.core.causes.tracking.program import TrackedProgram
 from mapfold.core.insight.debugger.debuggee import Debuggee, InputPart
 from mapfold.core.insight.debugger.probes import Probes
 from mapfold.core.insight.debugger.turns import DOCUMENTS_FOR_ONE_WORKER, mapped_in_turns
+from mapfold.core.insight.inputs import can_narrow
 from mapfold.core.insight.trace.planning import plan_trace
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import Functions
@@ -113,12 +114,11 @@ class _Replay:
         self._wait()
 
     def _condition(self) -> Document | None:
-        """A query for a lone key's documents. A server might answer it in an index's order."""
+        """A query for a lone key's documents."""
         debuggee = self._debuggee
-        if len(self._keys) != 1 or debuggee.database.is_remote:
+        if len(self._keys) != 1 or not can_narrow(debuggee.database, debuggee.job, self._watch):
             return None
-        is_limited = bool(debuggee.job.limit)
-        return plan_trace(debuggee.functions, self._keys[0], is_limited=is_limited).among
+        return plan_trace(debuggee.functions, self._keys[0], can_narrow=True).among
 
     def _map_emitters(self, parts: Iterable[InputPart], total: int) -> None:
         with ExitStack() as stack:

@@ -11,10 +11,15 @@ from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import shell_text
+from mapfold.core.mapreduce.input_collection import (
+    collection_type,
+    projecting,
+    require_binary_order,
+    system_js,
+)
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import functions_of
 from mapfold.core.remote.jobs.dialect import find_query
-from mapfold.core.remote.jobs.on_client import collection_type, projecting, system_js
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
@@ -73,6 +78,33 @@ def require_input(database: Database, job: Job, watch: Watch) -> None:
     collection_type(home_of(database, job), job.collection, watch)
 
 
+def require_groupable_input(database: Database, job: Job, watch: Watch) -> None:
+    """Also refuse a collation, by which a server's rows join keys that a trial keeps apart."""
+    require_input(database, job, watch)
+    collation = job.document("options").get("collation")
+    require_binary_order(home_of(database, job), job.collection, collation, watch)
+
+
+def can_narrow(database: Database, job: Job, watch: Watch) -> bool:
+    """Whether `among` gives a part of the run's input, in the run's order.
+
+    A server plans each query anew, so only the order of a plain scan can be asked for again.
+    """
+    if job.limit or not database.is_remote:
+        return not job.limit
+    is_scan = not (job.document("query") or job.document("sort"))
+    return (
+        is_scan and collection_type(home_of(database, job), job.collection, watch) == "collection"
+    )
+
+
+def input_with_id(database: Database, job: Job, id_: Any, watch: Watch) -> list[Document]:
+    """Up to two documents with this `_id` that pass the job's query. A view may have several."""
+    find = _find(database, job, 0, 2, None, {"_id": {"$eq": id_}})
+    find.pop("hint", None)
+    return list(home_of(database, job).fetch(find, watch))
+
+
 def documents_by_id(
     database: Database,
     job: Job,
@@ -99,8 +131,8 @@ def input_documents(
 ) -> Generator[Document, None, None]:
     """What map would be given, in order: after `skip` documents, at `most` so many (0 is all).
 
-    Given `fields`, they have only those and `_id`. `among` is a further condition, which applies
-    before the job's limit.
+    Given `fields`, they have only those and `_id`. `among` is a further condition, for a job that
+    `can_narrow`.
     """
     if not (job.limit and skip >= job.limit):
         yield from home_of(database, job).fetch(
@@ -143,4 +175,6 @@ def _find(
     find: Document = {"find": job.collection, "filter": query, "sort": job.document("sort")}
     if database.is_remote and (collation := job.document("options").get("collation")):
         find["collation"] = collation
+    if database.is_remote and among:  # An index would give the documents in its own order.
+        find["hint"] = {"$natural": 1}
     return {**find, **projecting(fields), "skip": skip, "limit": limit}

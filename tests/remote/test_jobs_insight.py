@@ -9,6 +9,7 @@ import pytest
 
 import mapfold
 from mapfold.core.insight.check.checking import check_job
+from mapfold.core.insight.debugger.debuggee import Debuggee
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.preview.focus import AtKey, AtPosition
 from mapfold.core.insight.preview.previewer import Previewer
@@ -80,6 +81,41 @@ def test_a_trace_of_a_computed_key_reads_the_input_once(server, cost):
     trace = trace_key(server, replace(JOB, map="emit(this.k % 2, 1)", limit=12_000), 1, Watch())
     assert trace.reduce.result == 6000
     assert cost("returned") < 13_000
+
+
+@pytest.mark.parametrize("is_remote", [True, False])
+@pytest.mark.parametrize(
+    "changes", [{}, {"query": "{v: {$gte: 0}}"}, {"sort": "{tie: 1}"}, {"collection": "seen"}]
+)
+def test_a_trace_has_the_runs_order_whatever_the_indexes(plain, tmp_path, is_remote, changes):
+    with mapfold.open(plain[0] if is_remote else tmp_path / "w.mapfold") as opened:
+        db = opened.use("ordered")
+        db.command({"dropDatabase": 1})
+        documents = [{"_id": n, "k": n % 20, "v": n * 7 % 200, "tie": 0} for n in range(200)]
+        db.command({"insert": "c", "documents": documents})
+        indexes = [{"key": key, "name": "".join(key)} for key in ({"k": 1, "v": -1}, {"v": 1})]
+        db.command({"createIndexes": "c", "indexes": indexes})
+        stages = [{"$match": {"v": {"$gte": 0}}}]
+        if is_remote:
+            db.command({"create": "seen", "viewOn": "c", "pipeline": stages})
+        else:
+            db.command({"insert": "seen", "documents": documents})
+        job = replace(Job("c", JOB.map, "(key, values) => values.join()"), **changes)
+        rows = db.command(job.command() | {"runOn": "client"})["results"]
+        assert trace_key(db, job, 5, Watch()).reduce.result == rows[5]["value"]
+
+
+@pytest.mark.parametrize("ask", [lambda db, job, watch: trace_key(db, job, "a", watch), Debuggee])
+def test_keys_are_not_followed_under_a_collation(plain, server, ask):
+    loose = {"locale": "en", "strength": 1}
+    plain[1].test.drop_collection("collated")
+    plain[1].test.create_collection("collated", collation=loose).insert_one({"k": "A", "v": 1})
+    with pytest.raises(mapfold.Error, match="the job has a collation"):
+        ask(server, replace(JOB, options=f"{{collation: {loose}}}"), Watch())
+    job = replace(JOB, collection="collated")
+    with pytest.raises(mapfold.Error, match=r"test\.collated has a collation"):
+        ask(server, job, Watch())
+    assert ask(server, replace(job, options='{collation: {locale: "simple"}}'), Watch())
 
 
 def test_hints_see_the_data(server, cost):

@@ -12,9 +12,9 @@ from bson import Int64, ObjectId
 
 from mapfold.core.database import Database
 from mapfold.core.insight.inputs import input_documents, query_of
+from mapfold.core.mapreduce.input_collection import projecting
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.jobs.dialect import pipeline_query
-from mapfold.core.remote.jobs.on_client import projecting
 from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch

@@ -22,7 +22,7 @@ from mapfold.core.insight.inputs import (
     functions_in,
     home_of,
     input_texts,
-    require_input,
+    require_groupable_input,
 )
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.effects.summary import Effects
@@ -106,7 +106,7 @@ class Debuggee:
         self, database: Database, job: Job, watch: Watch, locate: Locator = lambda *_: None
     ) -> None:
         self.database, self.job = database, as_read_only(job)
-        require_input(database, self.job, watch)
+        require_groupable_input(database, self.job, watch)
         self.functions = functions_in(database, self.job, watch)
         self.functions.check()
         self.listing = Listing(self.functions, locate)

@@ -12,7 +12,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.probes import Probes, probes_throughout
 from mapfold.core.insight.debugger.scopes import visible_at
-from mapfold.core.insight.inputs import input_documents
+from mapfold.core.insight.inputs import input_documents, input_with_id
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.runtime.interpreter import typed
@@ -90,7 +90,7 @@ class Replay:
 
     def _document(self, watch: Watch) -> Document:
         database, job, id_ = self._debuggee.database, self._debuggee.job, self._call.subject
-        found = list(input_documents(database, job, watch, most=2, among={"_id": {"$eq": id_}}))
+        found = input_with_id(database, job, id_, watch)
         if len(found) != 1 and self._position is not None:  # A view's `_id`s may repeat.
             found = list(input_documents(database, job, watch, skip=self._position, most=1))
         if not found or sort_key(found[0].get("_id")) != sort_key(id_):

@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.inputs import as_read_only, functions_with
+from mapfold.core.insight.inputs import as_read_only, can_narrow, functions_with
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
 from mapfold.core.insight.preview.sample import InputDocument, PreviewInput
 from mapfold.core.insight.trace.planning import plan_trace
@@ -159,7 +159,7 @@ class Previewer:
             if not others.keys() <= outcomes.keys():
                 left_out = list(outcomes)
                 self._note("Map is slow, so reduce gets only this document's values.")
-            if plan_trace(functions, None, is_limited=True).with_other_keys:
+            if plan_trace(functions, None, can_narrow=False).with_other_keys:
                 self._note("Reduce or finalize may keep state, and only this key was tried.")
             document_count = self._trial.run("map", "dropDocuments", json.dumps(left_out))
             self._show_calls(self._trial.finish(document_count))
@@ -183,7 +183,7 @@ class Previewer:
 
     def _at_key(self, job: Job, sample: PreviewInput, key: Any, watch: Watch) -> None:
         functions, trial = functions_with(job, sample.stored), self._trial
-        plan = plan_trace(functions, key, is_limited=bool(job.limit))
+        plan = plan_trace(functions, key, can_narrow=can_narrow(self._database, job, watch))
         name = (sample, functions.map, encode([key, functions.variables]))
         is_repeatable = not (plan.map_keeps_state or plan.with_other_keys)
         fed, group = self._keys.get(name, (None, "")) if is_repeatable else (None, "")

@@ -34,13 +34,14 @@ class TracePlan:
     with_other_keys: bool
 
 
-def plan_trace(functions: Functions, key: Any, *, is_limited: bool) -> TracePlan:
+def plan_trace(functions: Functions, key: Any, *, can_narrow: bool) -> TracePlan:
     reduce, finalize = (
         each if _can_run(each) else "" for each in (functions.reduce, functions.finalize)
     )
     effects = program_of(replace(functions, reduce=reduce or "", finalize=finalize)).effects
     with_other_keys = effects.keys_share_state and bool(reduce or finalize)
-    among = None if effects.state or with_other_keys or is_limited else _condition(functions, key)
+    is_narrowed = can_narrow and not (effects.state or with_other_keys)
+    among = _condition(functions, key) if is_narrowed else None
     return TracePlan(cuttable(effects.fields), among, bool(effects.state), with_other_keys)
 
 

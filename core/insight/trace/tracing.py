@@ -13,11 +13,12 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.inputs import (
     as_read_only,
+    can_narrow,
     documents_by_id,
     functions_in,
     home_of,
     input_documents,
-    require_input,
+    require_groupable_input,
 )
 from mapfold.core.insight.trace.candidates import candidate_ids
 from mapfold.core.insight.trace.fields import parts_at, paths_read
@@ -77,8 +78,8 @@ def trace_key(database: Database, job: Job, key: Any, watch: Watch) -> Trace:
     """Trace a key through the input as it is now. A job that cannot start raises its error."""
     job = as_read_only(job)
     functions = functions_in(database, job, watch)
-    require_input(database, job, watch)
-    plan = plan_trace(functions, key, is_limited=bool(job.limit))
+    require_groupable_input(database, job, watch)
+    plan = plan_trace(functions, key, can_narrow=can_narrow(database, job, watch))
     with closing(TrialClient()) as trial:
         trial.start(functions, watch, math.inf)
         fed = gather(trial, database, job, key, plan, watch, MOST_DOCUMENTS, odd_first=True)

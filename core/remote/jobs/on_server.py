@@ -7,11 +7,11 @@ from time import perf_counter
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.mapreduce.input_collection import collection_type, system_js
 from mapfold.core.mapreduce.reply import OpenCursor
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.remote.jobs.dialect import pipeline_query, server_functions
 from mapfold.core.remote.jobs.failures import explained, refusal
-from mapfold.core.remote.jobs.on_client import collection_type, system_js
 from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document

@@ -156,14 +156,6 @@ def test_a_slow_count_says_that_it_is_a_sample(db):
     assert 0 < found.documents == found.failures < 5000
 
 
-def test_a_jobs_collation_chooses_its_input(mongod):
-    with mapfold.open(mongod) as server:
-        options = "{out: {inline: 1}, query: {k: 'a'}, collation: {locale: 'en', strength: 1}}"
-        documents = [{"k": "a"}, {"k": "A"}, {"k": "b"}]
-        job = mapping(server.use("collated"), "emit(1, 1);", documents, options, REDUCE)
-        assert search(job, [at(2)], WATCH).summary == "2 of 2 documents"
-
-
 def test_a_servers_data_is_debugged_without_a_write(mongod):
     with mapfold.open(mongod) as server:
         db = server.use("debugging")
