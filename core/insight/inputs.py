@@ -92,10 +92,9 @@ def can_narrow(database: Database, job: Job, watch: Watch) -> bool:
     """
     if job.limit or not database.is_remote:
         return not job.limit
-    is_scan = not (job.document("query") or job.document("sort"))
-    return (
-        is_scan and collection_type(home_of(database, job), job.collection, watch) == "collection"
-    )
+    if job.document("query") or job.document("sort"):
+        return False
+    return collection_type(home_of(database, job), job.collection, watch) == "collection"
 
 
 def input_with_id(database: Database, job: Job, id_: Any, watch: Watch) -> list[Document]:

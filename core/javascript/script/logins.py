@@ -86,10 +86,8 @@ def _for_loaded_files(bindings: Bindings, calls: list[Node]) -> Iterator[Node]:
 
 
 def _is_secret(name: str, value: Node) -> bool:
-    is_uri = (
-        value.type in _LITERALS and "@" in text_of(value) and has_credentials(f"={text_of(value)}")
-    )
-    return is_uri or has_credentials(f'{name} = "text"')
+    is_uri = value.type in _LITERALS and "@" in text_of(value)
+    return has_credentials(f"{name} = {text_of(value) if is_uri else repr('text')}")
 
 
 def _uses_parameters(code: Node, function: Node) -> bool:
