@@ -106,6 +106,22 @@ def test_bad_options_are_refused():
         ExportOptions((ExportField("a"),), omit=("a",))
 
 
+PAIRS = [{"a": [{"s": 1, "t": 2}, {"s": 3, "t": 4}]}]
+
+
+def test_a_path_for_every_element_holds_beside_one_for_a_position():
+    text, _ = exported(PAIRS, "jsonl", omit=("a.s", "a.0.t"))
+    assert json.loads(text) == {"a": [{}, {"t": 4}]}
+    text, _ = exported(PAIRS, "csv", "a.0.t=First,a.s=S")
+    assert text.lstrip("\ufeff").split() == ["First,S.0,S.1", "2,1,3"]
+
+
+def test_leaving_a_field_out_of_a_document_keeps_what_held_it():
+    document = {"a": [{"s": 1}, {"s": 2}], "b": {"s": 1}, "c": [{}]}
+    text, _ = exported([document], "jsonl", omit=("a.s", "b.s", "c.s"))
+    assert json.loads(text) == {"a": [{}, {}], "b": {}, "c": [{}]}
+
+
 texts = st.sampled_from(['{"$date":1}', '"$x":', "$5", "a,b", "=1", "\0", "\r\n", "007", "", "é\\"])
 scalars = st.one_of(
     texts,

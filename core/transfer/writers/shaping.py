@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
@@ -43,6 +43,20 @@ class _Node:
         node.rank = rank
         return node
 
+    def element(self, position: str) -> _Node:
+        """In an array, what is chosen for every element together with what is for this one."""
+        shared = {name: node for name, node in self.children.items() if not name.isdigit()}
+        first = min((node.first for node in shared.values()), default=LAST)
+        return _Node(first=first, children=shared).overlaid(self.children.get(position, _Node()))
+
+    def overlaid(self, other: _Node) -> _Node:
+        both = {
+            name: self.children[name].overlaid(node) if name in self.children else node
+            for name, node in other.children.items()
+        }
+        ruling = self if other.is_kept is None else other
+        return replace(ruling, first=min(self.first, other.first), children=self.children | both)
+
 
 class Shape:
     """An export's options, applied to documents. Of two paths that cover a value, the longer rules.
@@ -77,6 +91,10 @@ class Shape:
         rest: list[str] = []
         for at, name in enumerate(path):
             if child := node.child(name):
+                inner = path[at + 1] if at and name.isdigit() and path[at + 1 :] else ""
+                if inner and not inner.isdigit() and node.child(inner) and not child.child(inner):
+                    positions.append(name)  # The next name is listed for every element.
+                    continue
                 node = child
                 if node.rank != LAST:
                     rank, heading, rest = node.rank, node.heading, [*positions, *path[at + 1 :]]
@@ -113,10 +131,14 @@ class Shape:
         is_kept = is_kept if node.is_kept is None else node.is_kept
         if not (node.children and value and type(value) in (dict, list)):
             return value if is_kept else MISSING
+        keeps_empty = is_kept and not self._is_table  # In a table, it would add a column.
         if type(value) is dict:
-            return self._fields(value, node, is_kept) or MISSING
+            fields = self._fields(value, node, is_kept)
+            return fields if fields or keeps_empty else MISSING
         if any(map(str.isdigit, node.children)):
-            named = self._fields({str(n): item for n, item in enumerate(value)}, node, is_kept)
+            named = {str(position): item for position, item in enumerate(value)}
+            elements = _Node(children={position: node.element(position) for position in named})
+            named = self._fields(named, elements, is_kept)
             is_array = not self._is_table and all(map(str.isdigit, named))
             return (list(named.values()) if is_array else named) or MISSING
         # An object that loses all its fields stays, so that the others keep their positions.
@@ -127,7 +149,7 @@ class Shape:
             for item in value
         )
         kept = [item for item in items if item is not MISSING]
-        return kept if any(item != {} for item in kept) else MISSING
+        return kept if keeps_empty or any(item != {} for item in kept) else MISSING
 
 
 def _unwound(value: Any, path: str | None) -> Iterator[Any]:
