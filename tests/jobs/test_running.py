@@ -251,7 +251,5 @@ def test_a_password_that_is_a_number_or_is_set_for_the_run_reaches_no_history(wo
 
 
 def test_a_script_that_loads_keeps_its_other_values():
-    text = (
-        'var BY = "author", MAIL = "ada@example.org", TOP = 2024;\nload("a.js");\nauthors("x");'
-    )
+    text = 'var BY = "author", MAIL = "ada@example.org", TOP = 2024;\nload("a.js");\nauthors("x");'
     assert without_passwords(text) == text

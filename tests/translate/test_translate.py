@@ -37,6 +37,21 @@ def translated(db, job=TOTALS, **changes):
     return translate_job(db, replace(job, **changes), Watch())
 
 
+@pytest.mark.parametrize("text", ["JSON.stringify", "tojson"])
+def test_distinct_texts_are_counted_as_the_job_counts_them(db, text):
+    db.command({"insert": "c", "documents": [{"v": {"a": n}} for n in (1, 1, 2)]})
+    union = """function (key, values) {
+      var all = [];
+      values.forEach(v => v.all.forEach(x => { if (all.indexOf(x) < 0) all.push(x); }));
+      return {all: all};
+    }"""
+    job = Job("c", f"emit(1, {{all: [{text}(this.v)]}})", union, "(key, v) => v.all.length")
+    pipeline = translated(db, job).pipeline
+    rows = db.fetch({"aggregate": "c", "pipeline": pipeline, "cursor": {}}, Watch())
+    assert list(rows) == [{"_id": 1, "value": 2}]
+    assert pipeline[0] == {"$group": {"_id": 1, "all": {"$addToSet": "$v"}}}
+
+
 def test_the_usual_job_comes_out_as_a_person_would_write_it(shop):
     translation = translated(
         shop,
