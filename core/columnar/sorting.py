@@ -41,6 +41,22 @@ def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iter
     yield _sorted(keys, rows)
 
 
+def leading_rows(keys: Sequence[Key], count: int) -> Array:
+    """The `count` rows that sort first, and perhaps as many others, ascending."""
+    first, descends = keys[0]
+    if len(first) <= 2 * count:
+        return np.arange(len(first))
+    rough = ~_roughly(first) if descends else _roughly(first)
+    rows = np.flatnonzero(rough <= np.partition(rough, count)[count])
+    if len(rows) <= 2 * count:
+        return rows
+    found = rows[:0]
+    for run in sorted_runs(keys, rows, count):
+        if len(found := np.append(found, run)) >= count:
+            break
+    return np.sort(found[:count])
+
+
 def extreme_rows(groups: Array, size: int, column: Column, *, greatest: bool) -> Array:
     """The first row with the least or greatest value in each group, ascending."""
     rows = np.arange(len(groups))

@@ -74,8 +74,7 @@ def compacted(column: Column) -> Column:
     if len(column) * 2 > len(entries):
         return column
     used, places = column.used()
-    has_text = len(entries.text) > len(entries)
-    text = "\0".join([*entries.texts(used), ""]).encode() if has_text else bytes(len(used))
+    text = entries.text_of(used)
     items = None if entries.items is None else compacted(entries.items_of(used))
     offsets = None if items is None else offsets_of(entries.lengths[used])
     return Column(places, Entries(entries.kinds[used], entries.numbers[used], text, offsets, items))

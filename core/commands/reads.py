@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mapfold.core.command_options import ROUTINE_FIELDS
 from mapfold.core.commands.request import Request, command
@@ -37,6 +38,7 @@ def find(request: Request) -> Document:
         if request.value("$stored", False):
             texts = _stored_texts(scan, projection.fields) if scan else iter(())
             return request.cursor(request.namespace.collection, texts, request)
+        scan = scan and replace(scan, reads=projection.reads)
         rows = scan.documents(projection.fields) if scan else iter(())
         return request.cursor(request.namespace.collection, map(projection.apply, rows), request)
 

@@ -5,17 +5,15 @@ No generator here holds an SQLite cursor while it rests, so it can go on in a la
 
 from __future__ import annotations
 
-import heapq
-import marshal
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain, islice
+from functools import cache, cached_property
+from itertools import chain, filterfalse, islice
 from typing import TYPE_CHECKING
 
-from mapfold.core.columnar.policy import suits_columns
+from mapfold.core.columnar.policy import has_large_documents, suits_columns
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Filter
 from mapfold.core.query.indexes.access import Access, choose_access
@@ -34,14 +32,13 @@ from mapfold.core.store.columns.cache import SEGMENT_SIZE
 from mapfold.core.values.types import Document
 
 if TYPE_CHECKING:
+    from mapfold.core.columnar.cutting import Cutter
     from mapfold.core.query.vectorized.selecting import Matches
 
-# Python holds the GIL while it sorts a list, so long lists are sorted in runs and then merged.
-_RUN_LENGTH = 32_768
-_PIECE = 512
-_NUMBER_BYTES = 6
 _FIRST_CHUNK = 128
 _DRAWING_PAYS = 20
+_SORTS_IN_TWO_STEPS = 500_000
+_FIRST_PAGES = 21 * _FIRST_CHUNK  # The first three chunks.
 _FETCHING_PAYS = 8  # With less than one match in so many documents, beside reading their blocks.
 
 
@@ -65,6 +62,7 @@ class Scan:
     selection: Selection
     context: Context
     blocks: range | None = None  # Only these, when several workers share the collection.
+    reads: Fields = None  # If given, a whole document needs only these fields, in their order.
     effort: Counter[str] = field(default_factory=Counter, init=False)  # What `explain` reports.
 
     @cached_property
@@ -90,10 +88,27 @@ class Scan:
         return Matches(self.collection, self.selection.filter, self.context)
 
     @cached_property
+    def _cutter(self) -> Callable[[Fields], Cutter | None]:
+        """What takes some fields of large documents from typed columns."""
+
+        @cache
+        def cutter(fields: Fields) -> Cutter | None:
+            names = self.reads if fields is None else fields
+            if names is None or not self.columns or not has_large_documents(self.collection):
+                return None
+            from mapfold.core.columnar.cutting import Cutter
+
+            return Cutter(self.collection, names, keeps_order=fields is None)
+
+        return cutter
+
+    @cached_property
     def _suits_columns(self) -> bool:
-        is_shared = self.blocks is not None  # A worker should not wait for NumPy.
-        is_free = self.selection.hint in (None, {"$natural": 1})
-        return is_free and not is_shared and suits_columns(self.collection)
+        collection, blocks = self.collection, self.blocks
+        if self.selection.hint not in (None, {"$natural": 1}) or not suits_columns(collection):
+            return False
+        # A worker does better with the text that QuickJS needs anyway, unless documents are large.
+        return blocks is None or (blocks == collection.blocks and has_large_documents(collection))
 
     @property
     def must_sort(self) -> bool:
@@ -163,18 +178,19 @@ class Scan:
     def _throughout(self, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
         backwards = self.selection.sort.backwards or self.selection.hint == {"$natural": -1}
         blocks = self.collection.blocks if self.blocks is None else self.blocks
-        if backwards or not self.selection.filter.conjuncts() or not self.columns:
+        cuts = self._cutter(fields) is not None
+        if backwards or not (cuts or self.selection.filter.conjuncts()) or not self.columns:
             yield from self._in_blocks(blocks, fields, backwards=backwards)
             return
         for index, start in enumerate(blocks[:: (step := SEGMENT_SIZE // BLOCK_SIZE)]):
             # A writer cannot keep what it makes, and the first few matches are often near.
             may_make = not (self.collection.file.is_writing or (self.selection.limit and not index))
-            numbers = self.columns.in_segment(index, may_make=may_make)
-            if numbers is None or (
-                cuttable(fields) and len(numbers) * _FETCHING_PAYS > SEGMENT_SIZE
-            ):
+            numbers, failed = self.columns.in_segment(index, may_make=may_make) or (None, 0)
+            is_dense = cuttable(fields) and len(numbers or ()) * _FETCHING_PAYS > SEGMENT_SIZE
+            if numbers is None or (is_dense and not cuts):
                 yield from self._in_blocks(blocks[start : start + step], fields, backwards=False)
                 continue
+            self.effort["documents"] += failed
             yield from ((batch, All()) for batch in self._fetched(numbers, fields))
 
     def _in_blocks(
@@ -202,26 +218,26 @@ class Scan:
                 yield batch, query
 
     def _sorted_numbers(self) -> Iterator[int]:
-        sort, skip, limit = self.selection.sort, self.selection.skip, self.selection.limit
-        if self.columns and (numbers := self.columns.in_order(sort, skip, limit)):
-            yield from numbers
+        skip, limit = self.selection.skip, self.selection.limit
+        if limit or not self.columns or self.collection.count < _SORTS_IN_TWO_STEPS:
+            yield from self._in_order(skip, limit)
             return
-        keys = (
-            sort.key(document) + number.to_bytes(_NUMBER_BYTES)
+        # Most cursors end after a few pages, and those take far less time and memory than all.
+        first = list(self._in_order(0, skip + _FIRST_PAGES))
+        yield from first[skip:]
+        if len(first) == skip + _FIRST_PAGES:
+            yield from filterfalse(set(first).__contains__, self._in_order(0, 0))
+
+    def _in_order(self, skip: int, limit: int) -> Iterator[int]:
+        sort = self.selection.sort
+        if self.columns and (numbers := self.columns.in_order(sort, skip, limit)):
+            return numbers
+        numbered = (
+            each
             for batch in self._matches(sort.fields)
-            for number, document in zip(
-                batch.chosen_numbers(), batch.documents(sort.fields), strict=True
-            )
+            for each in zip(batch.chosen_numbers(), batch.documents(sort.fields), strict=True)
         )
-        ordered: Iterable[bytes]
-        if limit:
-            ordered = heapq.nsmallest(skip + limit, keys)
-        else:
-            ordered = heapq.merge(
-                *map(_packed, iter(lambda: sorted(islice(keys, _RUN_LENGTH)), []))
-            )
-        for key in islice(ordered, skip, None):
-            yield int.from_bytes(key[-_NUMBER_BYTES:])
+        return sort.numbers_in_order(numbered, skip, limit)
 
     def _random_numbers(self) -> Iterator[int]:
         """Without repeats. Some may belong to no document, which keeps the draw fair."""
@@ -246,18 +262,22 @@ class Scan:
             self.context.watch.check()
             # Between a cursor's batches, a chosen document may have stopped matching.
             has_changed = self.collection.has_changed()
-            if fields == frozenset() and not has_changed and not self.selection.is_random:
-                yield Batch(chunk, range(len(chunk)))
+            if not (has_changed or self.selection.is_random) and (
+                known := self._known(chunk, fields)
+            ):
+                yield known
                 continue
             query = self.selection.filter if has_changed else All()
             batches = read_numbered(self.collection, chunk, union(fields, query.fields))
             yield from map(query.apply, batches)
 
-
-def _packed(run: list[bytes]) -> Iterator[bytes]:
-    """Millions of loose keys would take thrice the room, and stall every garbage collection."""
-    pieces = [marshal.dumps(run[at : at + _PIECE]) for at in range(0, len(run), _PIECE)]
-    return chain.from_iterable(map(marshal.loads, pieces))
+    def _known(self, numbers: list[int], fields: Fields) -> Batch | None:
+        """Documents that are sure to exist, if they need not be read."""
+        if fields == frozenset():
+            return Batch(numbers, range(len(numbers)))
+        may_make = not (self.selection.limit or self.collection.file.is_writing) or self.must_sort
+        cutter = self._cutter(fields)
+        return cutter.cut(numbers, self.context.watch, may_make=may_make) if cutter else None
 
 
 def _chunks(numbers: Iterator[int], size: int) -> Iterator[list[int]]:

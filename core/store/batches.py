@@ -149,10 +149,8 @@ def read_numbered(collection: Collection, numbers: list[int], fields: Fields) ->
     return _read_listed(collection, numbers, cuttable(fields))
 
 
-def read_cut(
-    collection: Collection, numbers: range | list[int], fields: frozenset[str]
-) -> Iterator[Batch]:
-    """Columns of addressable fields, straight from the documents."""
+def read_cut(collection: Collection, numbers: range | list[int], fields: Fields) -> Iterator[Batch]:
+    """Whole documents or `cuttable` fields, never from a cache."""
     if isinstance(numbers, range):
         return _read_span(collection, numbers, fields, SqlCondition())
     return _read_listed(collection, numbers, fields)

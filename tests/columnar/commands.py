@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from bson import DatetimeMS, Decimal128, Int64, Regex
 
 from tests.differential import data
-from tests.differential.kinds import expressions, pipelines, queries
+from tests.differential.kinds import expressions, pipelines, projections, queries
 
 EDGES = [
     *(2**31 - 1, -(2**31), Int64(2**53 - 1), Int64(-(2**53)), Int64(2**63 - 1), Int64(0), 0.0),
@@ -191,7 +191,15 @@ def command(chance):
         return {"distinct": "c", "key": path(chance), "query": wanted}
     if roll < 0.45:
         order = pick([{}, sort(chance), sort(chance)])
-        return {"find": "c", "filter": wanted, "sort": order, "projection": {"_id": 1}, **window}
+        shown = pick(
+            [
+                {"_id": 1},
+                {path(chance): 1},
+                projections.projection(chance),
+                {"s": 1, "a": 1, "b": 1},
+            ]
+        )
+        return {"find": "c", "filter": wanted, "sort": order, "projection": shown, **window}
     stages = [each for _ in range(chance.randrange(3)) for each in reshaping(chance)]
     if roll < 0.5:
         page = [{"$sort": sort(chance)}, {"$skip": 1}, {"$limit": 3}]

@@ -11,6 +11,7 @@ import mapfold
 from mapfold.core.columnar import sums
 from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.columnar.sorting import sorted_runs
+from mapfold.core.query import scan
 from mapfold.core.query.vectorized import grouping
 from mapfold.core.store.columns import segments
 from mapfold.core.store.columns.building import of_values
@@ -38,6 +39,8 @@ def db(tmp_path, monkeypatch):
 def test_columns_answer_as_documents_do(seed, monkeypatch):
     if seed % 2:
         monkeypatch.setattr(grouping, "_MERGE_AT", 0)
+        monkeypatch.setattr(scan, "_SORTS_IN_TWO_STEPS", 0)
+        monkeypatch.setattr(scan, "_FIRST_PAGES", 2)
     assert list(run.differences(seed, tally := Counter())) == []
     assert tally["by columns"] > tally["commands"] / 2
 

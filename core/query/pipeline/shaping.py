@@ -56,7 +56,7 @@ def _project(spec: Any, setting: StageScope) -> Stage:
             return later
         return projection.fields if later is None else projection.reads
 
-    return _mapping(projection.apply, needs)
+    return Stage(partial(map, projection.apply), needs, reads=projection.reads)
 
 
 @stage("$unset")

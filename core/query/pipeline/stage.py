@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mapfold.core.namespace import Namespace
@@ -24,6 +24,7 @@ class Stage:
     """A compiled stage. `run` is lazy, and never changes the rows that it gets.
 
     `needs` tells which fields the input must have, given those that later stages read.
+    Where that is all of them only for the sake of their order, `reads` has those that matter.
     `narrow` gives a selection that does this stage's work too, if there is one.
     A stage that `is_source` ignores its input. One that can `write` takes all rows, as stored text,
     once reading is over.
@@ -34,6 +35,7 @@ class Stage:
     narrow: Callable[[Selection], Selection | None] = lambda selection: None
     is_source: bool = False
     write: Callable[[Iterable[list[str]]], None] | None = None
+    reads: Fields = None
 
 
 def passing(*fields: Fields) -> Needs:
@@ -88,7 +90,8 @@ class Pipeline:
         selection, rest = Selection(hint=hint), list(self.stages)
         while rest and (narrowed := rest[0].narrow(selection)):
             selection, rest = narrowed, rest[1:]
-        return Scan(collection, selection, self.context), Pipeline(rest, self.context)
+        reads = rest[0].reads if rest else None
+        return Scan(collection, selection, self.context, reads=reads), Pipeline(rest, self.context)
 
     def rows(self, namespace: Namespace | None, hint: str | Document | None = None) -> Rows:
         """The result for a collection. Call it while reading the file."""
@@ -100,6 +103,7 @@ class Pipeline:
             rest = Pipeline(self.stages[head.stages :], self.context)
             if head.rows:
                 return rest.over(head.rows)
+            scan = scan and replace(scan, reads=None)
         fields = rest.needs()
         documents = scan.documents(fields, head.numbers if head else None) if scan else iter(())
         return rest.over(map(id_first, documents) if fields and "_id" in fields else documents)

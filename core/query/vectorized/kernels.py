@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mapfold.core.columnar.ranks import NULLS, NUMBERS, TYPE_RANKS, is_among
+from mapfold.core.columnar.texts import words_at
 from mapfold.core.store.columns.building import EXACT, of_arrays, of_numbers, of_strings
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind
 
@@ -71,9 +72,8 @@ def _pieces(text: bytes, ends: Array) -> Column:
     """The texts that end at these NULs. Equal ones share an entry, if they are short."""
     starts = np.append(0, ends[:-1] + 1)
     lengths = ends - starts
-    words: Array = np.ndarray((len(text) + 9,), "<u8", text + bytes(16), strides=(1,))
-    low = words[starts] & _LOW_BYTES.take(lengths, mode="clip")
-    high = words[starts + 8] & _LOW_BYTES.take(lengths - 8, mode="clip")
+    low = words_at(text, starts) >> _UNUSED_BITS.take(lengths, mode="clip")
+    high = words_at(text, starts + 8) >> _UNUSED_BITS.take(lengths - 8, mode="clip")
     # A hash table of one piece a slot. A piece that differs from its slot's stands for itself.
     slots = (((low ^ (high * _MIXER >> np.uint64(7))) * _MIXER) >> np.uint64(46)).astype(np.intp)
     table, everyone = np.empty(2**18, np.intp), np.arange(len(ends))
@@ -86,7 +86,7 @@ def _pieces(text: bytes, ends: Array) -> Column:
     return of_strings(entries.texts(used)).take(places)
 
 
-_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+_UNUSED_BITS = np.arange(64, -1, -8).astype(np.uint64)  # In a word of so many bytes.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 _BINARY: dict[str, Any] = {

@@ -13,10 +13,10 @@ from mapfold.core.columnar.frame import (
 from mapfold.core.query.pipeline.stage import Head, Rows, StageScope
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.vectorized.expressions import require_pure
-from mapfold.core.query.vectorized.plans import plans_of
+from mapfold.core.query.vectorized.plans import plans_of, rows_wanted
 from mapfold.core.store.columns.column import Column
 from mapfold.core.store.columns.segments import UnsuitedError
-from mapfold.core.values.types import Document, whole
+from mapfold.core.values.types import Document
 
 _ROWS_AT_ONCE = 2048
 
@@ -62,7 +62,7 @@ def _preselected(specs: list[Document], scan: Scan, done: int, setting: StageSco
     """
     free = list(takewhile(lambda spec: spec.keys().isdisjoint(("$skip", "$limit")), specs))
     end = max((at + 1 for at, spec in enumerate(free) if "$match" in spec), default=0)
-    wanted = _rows_wanted(specs[len(free) :])
+    wanted = rows_wanted(specs[len(free) :])
     if wanted and any("$sort" in spec for spec in free[done:]):
         specs = [*free, {"$limit": wanted}]
     elif end > done:
@@ -74,16 +74,6 @@ def _preselected(specs: list[Document], scan: Scan, done: int, setting: StageSco
     numbers = np.unique(np.concatenate([np.unique(each.numbers) for each in frames]))
     is_few = len(numbers) <= max(scan.collection.count // 4, 100)
     return Head(0, numbers=numbers.tolist()) if is_few and plan.stages == len(specs) else None
-
-
-def _rows_wanted(specs: list[Document]) -> int | None:
-    """How many rows these stages read, if they start with a `$limit`, or a `$skip` and one."""
-    match specs:
-        case [{"$limit": limit}, *_]:
-            return whole(limit)
-        case [{"$skip": skip}, {"$limit": limit}, *_]:
-            return (whole(skip) or 0) + (whole(limit) or 0)
-    return None
 
 
 def _documents(fields: dict[str, Column]) -> Rows:

@@ -17,7 +17,7 @@ from mapfold.core.columnar.frame import (
     paths_read,
     read_frames,
 )
-from mapfold.core.columnar.sorting import sorted_runs
+from mapfold.core.columnar.sorting import leading_rows, sorted_runs
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.stage import StageScope
 from mapfold.core.query.sorting import Sort
@@ -63,7 +63,7 @@ def plans_of(specs: list[Document], setting: StageScope) -> Iterator[Plan]:
             [(name, spec)] = rest[0].items()
             require_pure(spec)
             if name != "$lookup":
-                steps, taken = _steps(name, spec, setting), 1
+                steps, taken = _steps(name, spec, setting, rows_wanted(rest[1:])), 1
             elif len(rest) > 1 and "$unwind" in rest[1]:
                 steps, taken = (
                     [_each(joining.join(spec, _unwinding(rest[1]["$unwind"]), setting))],
@@ -80,6 +80,16 @@ def plans_of(specs: list[Document], setting: StageScope) -> Iterator[Plan]:
                 return
 
 
+def rows_wanted(specs: list[Document]) -> int | None:
+    """How many rows these stages read, if they start with a `$limit`, or a `$skip` and one."""
+    match specs:
+        case [{"$limit": limit}, *_]:
+            return whole(limit)
+        case [{"$skip": skip}, {"$limit": limit}, *_]:
+            return (whole(skip) or 0) + (whole(limit) or 0)
+    return None
+
+
 def _fields_of_groups(name: str, spec: Any) -> list[str] | None:
     match name:
         case "$group":
@@ -93,7 +103,8 @@ def _fields_of_groups(name: str, spec: Any) -> list[str] | None:
     return None
 
 
-def _steps(name: str, spec: Any, setting: StageScope) -> list[Step]:
+def _steps(name: str, spec: Any, setting: StageScope, wanted: int | None = None) -> list[Step]:
+    """`wanted` is how many rows the next stages read, if that is known."""
     context = setting.context
     match name:
         case "$match":
@@ -107,7 +118,7 @@ def _steps(name: str, spec: Any, setting: StageScope) -> list[Step]:
         case "$unwind":
             return [_each(reshaping.unwind(_unwinding(spec)))]
         case "$sort":
-            return [partial(_sorted, Sort.parse(spec), context.watch)]
+            return [partial(_sorted, Sort.parse(spec), wanted, context.watch)]
         case "$skip":
             return [partial(_sliced, whole(spec) or 0, None)]
         case "$limit":
@@ -139,7 +150,9 @@ def _grouped(grouping: Grouping) -> Step:
     return lambda frames: iter([frame_of(grouping.over(frames))])
 
 
-def _sorted(sort: Sort, watch: Watch, frames: Frames) -> Frames:
+def _sorted(sort: Sort, wanted: int | None, watch: Watch, frames: Frames) -> Frames:
+    if wanted:
+        frames = (each.take(leading_rows(sort_keys(each, sort), wanted)) for each in frames)
     frame = concatenated(list(frames))
     for run in sorted_runs(sort_keys(frame, sort), np.arange(len(frame))):
         watch.check()

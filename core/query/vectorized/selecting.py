@@ -17,7 +17,7 @@ from mapfold.core.columnar.frame import (
     read_frames,
 )
 from mapfold.core.columnar.ranks import classes, ranks, twins
-from mapfold.core.columnar.sorting import FIRST_RUN, Key, extreme_rows, sorted_runs
+from mapfold.core.columnar.sorting import FIRST_RUN, Key, extreme_rows, leading_rows, sorted_runs
 from mapfold.core.columnar.values import compacted, opened, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
@@ -36,12 +36,12 @@ class Matches:
     def __init__(self, collection: Collection, query: Filter, context: Context) -> None:
         self._collection, self._query, self._context = collection, query, context
 
-    def in_segment(self, index: int, *, may_make: bool) -> list[int] | None:
-        """Their numbers, ascending."""
+    def in_segment(self, index: int, *, may_make: bool) -> tuple[list[int], int] | None:
+        """Their numbers, ascending, and how many documents fail."""
         with declinable(watch := self._context.watch):
             frame = read_frame(self._collection, self._paths, watch, index, may_make=may_make)
             numbers: list[int] = frame.numbers[self._test(frame)].tolist()
-            return numbers
+            return numbers, len(frame) - len(numbers)
         return None
 
     def count(self) -> int | None:
@@ -92,22 +92,13 @@ def _in_order(
     """Numbers of documents, and their positions in sorted runs, which are right up to `end`."""
     numbers, parts = [np.arange(0)], [sort_keys(concatenated([]), sort)]
     for frame in frames:
-        keys, rows = sort_keys(frame, sort), slice(None)
-        kept = _leading_rows(keys, len(frame), end) if end and end * 4 < len(frame) else rows
+        keys = sort_keys(frame, sort)
+        kept = leading_rows(keys, end) if end else slice(None)
         numbers.append(frame.numbers[kept])
         parts.append([(compacted(column.take(kept)), descends) for column, descends in keys])
     keys = [(joined([key for key, _ in each]), each[0][1]) for each in zip(*parts, strict=True)]
     every = np.concatenate(numbers)
     return every, sorted_runs(keys, np.arange(len(every)), min(end or 0, 2**16) or FIRST_RUN)
-
-
-def _leading_rows(keys: list[Key], size: int, count: int) -> Array:
-    """The rows that sort first, ascending."""
-    rows = np.arange(0)
-    for run in sorted_runs(keys, np.arange(size), count):
-        if len(rows := np.append(rows, run)) >= count:
-            break
-    return np.sort(rows[:count])
 
 
 def _window(runs: Iterator[Array], skip: int, end: int | None, context: Context) -> Iterator[int]:

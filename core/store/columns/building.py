@@ -24,7 +24,7 @@ from mapfold.core.values.stored import MISSING_TEXT, encode, stored_name
 
 EXACT = 2**53  # A double holds every integer below this.
 
-_ABSENT = orjson.loads(MISSING_TEXT)
+ABSENT = orjson.loads(MISSING_TEXT)
 _TAGS = {
     "$missing": Kind.MISSING,
     "$long": Kind.LONG,
@@ -123,7 +123,7 @@ def _descend(value: Any, names: Path, depth: int) -> Any:
     for at in range(depth, len(names)):
         if type(value) is list:
             return _Through(at, [_descend(item, names, at) for item in value])
-        value = value.get(names[at], _ABSENT) if type(value) is dict else _ABSENT
+        value = value.get(names[at], ABSENT) if type(value) is dict else ABSENT
     return value
 
 

@@ -91,8 +91,14 @@ class Entries:
     def texts(self, codes: Array) -> list[str]:
         if len(codes) * 6 > len(self) or "all_texts" in vars(self):
             return picked(self.all_texts, codes)
-        starts, ends = self.text_offsets[codes].tolist(), self.text_offsets[codes + 1].tolist()
-        return [self.text[a : b - 1].decode() for a, b in zip(starts, ends, strict=True)]
+        return self.text_of(codes).decode().split("\0")[:-1]
+
+    def text_of(self, codes: Array) -> bytes:
+        """These entries' texts, each with its NUL."""
+        starts, ends = self.text_offsets[codes], self.text_offsets[codes + 1]
+        if (lengths := ends - starts).sum() <= 32 * len(codes):  # Then a slice each is slower.
+            return np.frombuffer(self.text, np.uint8).take(spans(starts, lengths)).tobytes()
+        return b"".join(map(self.text.__getitem__, map(slice, starts.tolist(), ends.tolist())))
 
     def items_of(self, codes: Array) -> Column:
         """The items of these entries, one after another."""

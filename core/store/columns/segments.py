@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 import orjson
 
-from mapfold.core.store.batches import Batch, is_addressable, read_cut
+from mapfold.core.store.batches import Batch, cuttable, is_addressable, read_cut
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.columns import cache
-from mapfold.core.store.columns.building import at_path, constant
+from mapfold.core.store.columns.building import ABSENT, at_path, constant
 from mapfold.core.store.columns.cache import SEGMENT_SIZE
 from mapfold.core.store.columns.column import Array, Column, Kind, joined
 from mapfold.core.values.paths import Path
+from mapfold.core.values.stored import stored_name
 from mapfold.core.watch import Watch
 
-MOST_PATHS = 64
+MOST_PATHS = 128
+FIELD_ORDER: Path = ("",)  # Each document's stored names, as the text of a JSON array.
 
 _MOST_BYTES = 64 * 2**20  # Of the columns that are made for one segment.
 _PRESENCE: Path = ()  # Null where a number has a document, and missing elsewhere.
@@ -56,7 +59,9 @@ def read_segment(
     """Columns that the cache lacks are made, and offered to it. A path's parts are all names."""
     watch.check()
     names = {path: orjson.dumps(path).decode() for path in (_PRESENCE, *paths)}
-    if len(names) > MOST_PATHS or not all(is_addressable(path[0]) for path in names if path):
+    if len(names) > MOST_PATHS or not all(
+        is_addressable(path[0]) for path in names if path and path is not FIELD_ORDER
+    ):
         raise UnsuitedError
     start = index * SEGMENT_SIZE
     rows = min(collection.last_number + 1 - start, SEGMENT_SIZE)
@@ -102,7 +107,8 @@ def _made(
     found: list[int] = []
     parts = {path: [constant(Kind.MISSING, 1)] for path in paths}
     room = _MOST_BYTES
-    for batch in read_cut(collection, numbers, frozenset(path[0] for path in paths if path)):
+    fields = cuttable(frozenset(path[0] for path in paths if path))
+    for batch in read_cut(collection, numbers, fields):
         watch.check()
         found += batch.numbers
         for path, column in _of_batch(batch, paths):
@@ -118,6 +124,12 @@ def _made(
 def _of_batch(batch: Batch, paths: list[Path]) -> Iterator[tuple[Path, Column]]:
     if _PRESENCE in paths:
         yield _PRESENCE, constant(Kind.NULL, len(batch.numbers))
-    for name, text in batch.columns.items():
-        values = orjson.loads(text)
+    documents = [orjson.loads(body) for body in batch.bodies or ()]
+    for name in {path[0] for path in paths if path}:
+        if (name,) == FIELD_ORDER:
+            values = [orjson.dumps([*each]).decode() for each in documents]
+        elif batch.bodies is None:
+            values = orjson.loads(batch.columns[name])
+        else:
+            values = list(map(methodcaller("get", stored_name(name), ABSENT), documents))
         yield from ((path, at_path(values, path)) for path in paths if path[:1] == (name,))
