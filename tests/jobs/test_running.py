@@ -219,6 +219,7 @@ def test_a_password_reaches_neither_the_history_nor_the_versions(workspace, logi
         'var PASSWORD = "hunter2";\nload("login.js");',
         'var settings = {user: "ada", db: {pwd: "hunter2"}};\nload("login.js");',
         'var ADDRESS = "mongodb://ada:hunter2@prod/shop";\nload("login.js");',
+        'var servers = [{host: "a", pwd: "hunter2"}];\nload("login.js");',
         'load("login.js");\nlogIn("ada", "hunter2");',
         'db.auth("ada", `hunter2${1}`);',
     ],
@@ -251,5 +252,5 @@ def test_a_password_that_is_a_number_or_is_set_for_the_run_reaches_no_history(wo
 
 
 def test_a_script_that_loads_keeps_its_other_values():
-    text = 'var BY = "author", MAIL = "ada@example.org", TOP = 2024;\nload("a.js");\nauthors("x");'
+    text = 'var BY = "author", MAIL = "ada@example.org", pass = 2;\nload("a.js");\nauthors("x");'
     assert without_passwords(text) == text

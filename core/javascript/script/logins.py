@@ -17,7 +17,7 @@ from mapfold.core.javascript.syntax import descendants, last_line_of, line_of, p
 _NAMES = r"auth|(?:add|create|update)User|changeUserPassword|copyDatabase|connect|Mongo"
 _LOGIN = re.compile(rf"""\b(?:{_NAMES})(?:["']\])?\s*\(""")
 _MENTION = re.compile(rf"\b(?:{_NAMES}|load)\b|\bmongo")
-_HELPER = re.compile(r"(?i)(?:log|sign)_?[io]n|auth(?!or)|connect")
+_HELPER = re.compile(r"(?i)(?:log|sign)_?[io]n|auth(?!or)|connect(?!ed)")
 _COMMAND_LINE = re.compile(r"\bmongo.{0,500}?(?:\s--?p|://)")
 _USER_COMMANDS = {"createUser", "updateUser"}
 _LITERALS = ("string", "template_string", "number")
@@ -77,6 +77,8 @@ def _for_loaded_files(bindings: Bindings, calls: list[Node]) -> Iterator[Node]:
     for name, value in named:
         if value.type == "object":
             named += [(key or "", member) for key, member in members(value).items()]
+        elif value.type == "array":
+            named += [(name, element) for element in parts(value)]
         elif value.type not in FUNCTIONS and _is_secret(name, value):
             yield value
     for call in calls:
@@ -86,8 +88,9 @@ def _for_loaded_files(bindings: Bindings, calls: list[Node]) -> Iterator[Node]:
 
 
 def _is_secret(name: str, value: Node) -> bool:
-    is_uri = value.type in _LITERALS and "@" in text_of(value)
-    return has_credentials(f"{name} = {text_of(value) if is_uri else repr('text')}")
+    """Only a number or a URI is judged by its value: a run may set any other to a password."""
+    tells = value.type == "number" or (value.type in _LITERALS and "@" in text_of(value))
+    return has_credentials(f"{name} = {text_of(value) if tells else repr('text')}")
 
 
 def _uses_parameters(code: Node, function: Node) -> bool:
