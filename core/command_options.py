@@ -83,7 +83,9 @@ class Options:
     def batch(self, name: str) -> Sequence[Mapping[str, Any]]:
         """A write's documents or statements, which may still be as the caller gave them."""
         items = self.value(name)
-        if not isinstance(items, list | tuple) or not all(isinstance(i, Mapping) for i in items):
+        if not isinstance(items, list | tuple) or not all(
+            issubclass(kind, Mapping) for kind in set(map(type, items))
+        ):
             message = f"{self.owner}: {name} must be an array of documents"
             raise Error(ErrorCode.TypeMismatch, message)
         if not items:

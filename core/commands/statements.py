@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
+from itertools import repeat
 from typing import TypeVar
 
 from mapfold.core.batching import in_batches
@@ -46,7 +47,9 @@ class WriteTarget:
         writer = self.existing_writer()
         (writer or Writer(catalog.create(self.request.file, self._namespace))).insert([entry])
 
-    def chosen(self, query: Document, selection: Selection) -> Iterable[list[StoredDocument]]:
+    def chosen(
+        self, query: Document, selection: Selection, *, with_bodies: bool = True
+    ) -> Iterable[list[StoredDocument]]:
         """What `selection`, made of `query`, selects, in batches of a size to hold in memory."""
         if not (writer := self.existing_writer()):
             return []
@@ -57,7 +60,8 @@ class WriteTarget:
         if is_plain and (found := first_matches(writer.collection, query, 1)) is not None:
             return [found] if found else []
         current = catalog.require(self.request.file, self._namespace)
-        documents = Scan(current, selection, self.request.context).stored()
+        scan = Scan(current, selection, self.request.context)
+        documents = scan.stored() if with_bodies else _without_bodies(scan)
         return in_batches(
             documents, _BATCH_CHARACTERS, lambda each: len(each.body), _BATCH_DOCUMENTS
         )
@@ -101,3 +105,10 @@ def write_errors(failures: list[tuple[int, Error]]) -> Document:
         for index, error in failures
     ]
     return {"writeErrors": errors} if errors else {}
+
+
+def _without_bodies(scan: Scan) -> Iterator[StoredDocument]:
+    """Like `Scan.stored`, it chooses them all at the start."""
+    for numbers in [batch.chosen_numbers() for batch in scan.batches(frozenset())]:
+        scan.context.watch.check()
+        yield from map(StoredDocument, numbers, repeat(""))

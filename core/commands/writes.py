@@ -13,7 +13,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import set_aside_if_damaged
 from mapfold.core.query.scan import Selection
-from mapfold.core.query.writer import EncodedBatch, EncodedDocument, Writer
+from mapfold.core.query.writer import EncodedBatch, Row, Writer, encoded
 from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole
 
@@ -47,7 +47,7 @@ def delete(request: Request) -> Document:
         if set_aside_if_damaged(writer.collection, query):
             return 1
         count = 0
-        for documents in target.chosen(query, selection):
+        for documents in target.chosen(query, selection, with_bodies=writer.needs_old_bodies):
             writer.delete(documents)
             count += len(documents)
         return count
@@ -66,16 +66,16 @@ def _delete_limit(statement: Options) -> int:
 
 def _entries(
     request: Request, ordered: bool
-) -> tuple[list[EncodedDocument], Sequence[int], list[tuple[int, Error]]]:
+) -> tuple[Sequence[Row], Sequence[int], list[tuple[int, Error]]]:
     """The documents that can be stored with their places in the batch, and the others' errors."""
-    if isinstance(encoded := request.value("documents"), EncodedBatch):
-        return encoded, range(len(encoded)), []
+    if isinstance(ready := request.value("documents"), EncodedBatch):
+        return ready, range(len(ready)), []
     entries, places, failures = [], [], []
     for place, document in enumerate(request.batch("documents")):
         if not place % 1024:
             request.watch.check()
         try:
-            entries.append(EncodedDocument.of(document))
+            entries.append(encoded(document))
             places.append(place)
         except Error as error:
             failures.append((place, error))

@@ -11,14 +11,18 @@ from bson import ObjectId, Regex
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.index import Index
+from mapfold.core.store import journal
 from mapfold.core.store.batches import Fields
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.store.editor import Bodies, RowEditor
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.stored import canonical, decode, decode_fields, encode_document
+from mapfold.core.values.stored import canonical, decode, decode_columns, encode_document
 from mapfold.core.values.types import type_name
 
 _MOST_KEYS = 30_000  # SQLite takes 32,766 parameters.
+
+# An `EncodedDocument` or, for many, a plain tuple, which the garbage collector soon ignores.
+Row = tuple[bytes, str]
 
 
 class EncodedDocument(NamedTuple):
@@ -29,17 +33,20 @@ class EncodedDocument(NamedTuple):
 
     @classmethod
     def of(cls, document: Mapping[str, Any]) -> EncodedDocument:
-        """`_id` comes first, and is made up if there is none."""
-        identifier = document["_id"] if "_id" in document else ObjectId()
-        if next(iter(document), None) != "_id":
-            document = {"_id": identifier, **document}
-        body = encode_document(document)
-        is_simple = type(identifier) in (ObjectId, str, int)
-        return cls(id_key(identifier if is_simple else canonical(identifier)), body)
+        return cls._make(encoded(document))
 
 
 class EncodedBatch(list[EncodedDocument]):
     """The `documents` of an `insert` into a workspace, encoded beforehand, as by a worker."""
+
+
+def encoded(document: Mapping[str, Any]) -> Row:
+    """`_id` comes first, and is made up if there is none."""
+    if next(iter(document), None) != "_id":
+        document = {"_id": document["_id"] if "_id" in document else ObjectId(), **document}
+    body, identifier = encode_document(document), document["_id"]
+    is_simple = type(identifier) in (ObjectId, str, int)
+    return sort_key(identifier) if is_simple else id_key(canonical(identifier)), body
 
 
 def id_key(identifier: Any) -> bytes:
@@ -62,9 +69,7 @@ class Writer:
         self._editor = RowEditor(collection, stamp)
         self._id_index, *self._indexes = Index.all_of(collection)
 
-    def insert_each(
-        self, entries: Sequence[EncodedDocument], first: int = 0
-    ) -> Iterator[tuple[int, Error]]:
+    def insert_each(self, entries: Sequence[Row], first: int = 0) -> Iterator[tuple[int, Error]]:
         """Insert as far as this is iterated, yielding each refused entry's place and error."""
         if not entries:
             return
@@ -77,18 +82,18 @@ class Writer:
         if len(entries) == 1:
             yield first, refusal
             return
-        taken = self.collection.with_keys([each.key for each in entries[:_MOST_KEYS]])
+        taken = self.collection.with_keys([key for key, _ in entries[:_MOST_KEYS]])
         start = 0
-        for place, entry in enumerate(entries if taken else ()):
-            if entry.key in taken:
+        for place, (key, body) in enumerate(entries if taken else ()):
+            if key in taken:
                 yield from self.insert_each(entries[start:place], first + start)
-                yield first + place, self._id_index.duplicate(entry.key, decode(entry.body))
+                yield first + place, self._id_index.duplicate(key, decode(body))
                 start = place + 1
         half = start or len(entries) // 2
         yield from self.insert_each(entries[start:half], first)
         yield from self.insert_each(entries[half:], first + half)
 
-    def insert(self, entries: Sequence[EncodedDocument]) -> None:
+    def insert(self, entries: Sequence[Row]) -> None:
         for _, error in self.insert_each(entries):
             raise error
 
@@ -105,6 +110,11 @@ class Writer:
         before = {each.number: each.body for each in documents}
         self._editor.delete(before)
         self._reindex(before, {})
+
+    @property
+    def needs_old_bodies(self) -> bool:
+        """Without indexes or undo, `delete` takes documents with empty bodies."""
+        return bool(self._indexes) or journal.is_recording()
 
     def restore(self, documents: Sequence[StoredDocument]) -> None:
         """Put deleted documents back in their places."""
@@ -126,21 +136,24 @@ class Writer:
         """Those that a change of these fields may concern."""
         return [each for each in self._indexes if fields is None or fields & each.fields]
 
-    def _add(self, entries: Sequence[EncodedDocument], numbers: Sequence[int] = ()) -> None:
+    def _add(self, entries: Sequence[Row], numbers: Sequence[int] = ()) -> None:
         added = self._editor.add(entries, numbers)
         if added is None:  # Of a single entry, this is the true reason.
-            raise self._id_index.duplicate(entries[0].key, decode(entries[0].body))
+            raise self._id_index.duplicate(entries[0][0], decode(entries[0][1]))
         self._reindex({}, added)
 
     def _reindex(self, old: Bodies, new: Bodies, changed: Fields = None) -> None:
         if not (indexes := self.indexes_on(changed)):
             return
         names = {name for index in indexes for name in index.fields}
-        before, after = (
-            {at: decode_fields(body, names) for at, body in side.items()} for side in (old, new)
-        )
+        before, after = (decode_columns(side.values(), names) for side in (old, new))
         for index in indexes:
-            had, has = set(index.rows(before.items())), set(index.rows(after.items()))
-            index.entries.remove(sorted(had - has))
-            if clash := index.entries.add(sorted(has - had)):
-                raise index.duplicate(clash[0], after[clash[1]])
+            keys, numbers = index.entries_of(list(new), after)
+            if old:
+                had = set(zip(*index.entries_of(list(old), before), strict=True))
+                has = set(zip(keys, numbers, strict=True))
+                index.entries.remove(sorted(had - has))
+                gained = sorted(has - had)
+                keys, numbers = [key for key, _ in gained], [number for _, number in gained]
+            if clash := index.entries.add(keys, numbers):
+                raise index.duplicate(clash[0], decode(new[clash[1]]))

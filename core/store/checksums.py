@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 import threading
 import zlib
+from collections.abc import Iterable
 
 # SQL over a row of documents.
 CHECKSUM = "crc32(CAST(body AS BLOB))"
@@ -17,8 +18,8 @@ IS_INTACT_ENTRY = f"{HAS_ENTRY_TYPES} AND {ENTRY_CHECKSUM} = checksum"
 _met = threading.local()
 
 
-def checksum(body: str) -> int:
-    return zlib.crc32(body.encode())
+def checksums(bodies: Iterable[str]) -> list[int]:
+    return list(map(zlib.crc32, map(str.encode, bodies)))
 
 
 def verified(condition: str) -> str:

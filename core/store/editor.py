@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import column_cache, journal, ordering
-from mapfold.core.store.checksums import checksum
+from mapfold.core.store.checksums import checksums
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
 from mapfold.core.store.columns.cache import note_changes
 
@@ -32,9 +32,9 @@ class RowEditor:
         if not numbers:
             last = self._state()[0]
             numbers = range(last + 1, last + 1 + len(rows))
-        keys, bodies = zip(*rows, strict=True)
+        keys, bodies = [key for key, _ in rows], [body for _, body in rows]
         ends_order = ordering.is_broken_by(self._file, self._collection.table, keys, numbers)
-        columns = (numbers, list(map(bytearray, keys)), bodies, list(map(checksum, bodies)))
+        columns = (numbers, list(map(bytearray, keys)), bodies, checksums(bodies))
         if (count := self._file.insert_columns(self._collection.table, columns)) < len(rows):
             self._remove(numbers[:count])  # A savepoint would copy every page that is touched.
             return None
@@ -46,7 +46,7 @@ class RowEditor:
 
     def replace(self, old: Bodies, new: Bodies) -> None:
         sql = f"UPDATE {self._collection.table} SET body = ?, checksum = ? WHERE number = ?"
-        self._file.execute_many(sql, ((body, checksum(body), at) for at, body in new.items()))
+        self._file.execute_many(sql, zip(new.values(), checksums(new.values()), new, strict=True))
         self._note(old, new)
 
     def delete(self, old: Bodies) -> None:

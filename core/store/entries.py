@@ -15,10 +15,12 @@ from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import IndexRow
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
 
 Span = tuple[bytes, bytes]  # The keys from the first up to, but not including, the second.
 Entry = tuple[bytes, int]
 
+_ENTRIES_A_STEP = 8192
 _FIRST_PAGE, _PAGE = 8, 512  # Pages grow, since a limit may want only a few entries.
 
 
@@ -76,16 +78,26 @@ class IndexEntries:
     def table(self) -> str:
         return (self.index or self.collection).table
 
-    def add(self, rows: Sequence[Entry]) -> Entry | None:
-        """Return the first row whose key is taken, in a unique index. Earlier rows stay."""
-        if not rows:
-            return None
-        keys, numbers = [key for key, _ in rows], [number for _, number in rows]
+    def add(
+        self, keys: Sequence[bytes], numbers: Sequence[int], watch: Watch | None = None
+    ) -> Entry | None:
+        """Return an entry whose key is taken, in a unique index. Some of the others then stay."""
+        # Entries go in far faster in order.
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        for start in range(0, len(order), _ENTRIES_A_STEP):
+            if watch:
+                watch.check()
+            step = order[start : start + _ENTRIES_A_STEP]
+            if clash := self._add([keys[at] for at in step], [numbers[at] for at in step]):
+                return clash
+        return None
+
+    def _add(self, keys: list[bytes], numbers: list[int]) -> Entry | None:
         if ordering.is_broken_by(self.file, self.table, keys, numbers):
             ordering.unmark(self.file, self.table)
         columns = (list(map(bytearray, keys)), numbers, list(map(zlib.crc32, keys, numbers)))
         count = self.file.insert_columns(self.table, columns)
-        return rows[count] if count < len(rows) else None
+        return (keys[count], numbers[count]) if count < len(keys) else None
 
     def remove(self, rows: Iterable[Entry]) -> None:
         self.file.execute_many(f"DELETE FROM {self.table} WHERE key = ? AND number = ?", rows)

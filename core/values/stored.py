@@ -14,7 +14,9 @@ import math
 import re
 import uuid
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 import bson
@@ -65,7 +67,8 @@ def encode(value: Any, depth: int = 2 * MAX_DEPTH) -> str:
 
 def encode_document(document: Mapping[str, Any]) -> str:
     """The text of a document that is within MongoDB's limits."""
-    return check_size(encode(document, MAX_DEPTH))
+    text = _text(_tagged(document, MAX_DEPTH))
+    return check_size(text) if len(text) > _SURELY_FITS else text
 
 
 def check_size(text: str) -> str:
@@ -84,15 +87,23 @@ def decode(text: str) -> Any:
         return _unescaped(value)
     holder, tags = [value], text.count('{"$')
     if type(value) is list and value and type(value[0]) is dict:
+        if tags == len(value) and (alike := _of_one_tag(value)):
+            return alike
         tags -= _revive_like_first(value)
     if tags:
         _revive(holder, tags)
     return holder[0]
 
 
-def decode_fields(text: str, names: Iterable[str]) -> Document:
-    """Those of these top-level fields that a document has."""
-    return _fields(orjson.loads(text), names)
+def decode_columns(texts: Iterable[str], names: Iterable[str]) -> dict[str, list[Any]]:
+    """For each of these top-level fields, its value in each document, or `MISSING`."""
+    columns: dict[str, list[Any]] = {name: [] for name in names}
+    labelled = [(stored_name(name), column) for name, column in columns.items()]
+    for tagged in map(orjson.loads, texts):
+        for label, column in labelled:
+            value = tagged.get(label, MISSING)
+            column.append(_unescaped(value) if type(value) in _NESTED else value)
+    return columns
 
 
 def with_fields_changed(
@@ -100,12 +111,10 @@ def with_fields_changed(
 ) -> str:
     """A document's text after a `change` that sees only these top-level fields."""
     tagged = orjson.loads(text)
-    old = _fields(tagged, names)
-    present = list(old)
-    new = change(old)
-    for name in present:
-        if name not in new:
-            del tagged[stored_name(name)]
+    present = {name: label for name in names if (label := stored_name(name)) in tagged}
+    new = change({name: _unescaped(tagged[label]) for name, label in present.items()})
+    for name in present.keys() - new.keys():
+        del tagged[present[name]]
     tagged.update(_tagged(new, MAX_DEPTH))
     return check_size(_text(tagged))
 
@@ -129,12 +138,6 @@ def _text(tagged: Any) -> str:
         return orjson.dumps(tagged, option=orjson.OPT_NON_STR_KEYS).decode()
     except orjson.JSONEncodeError as error:
         raise Error(ErrorCode.BadValue, f"this text cannot be stored: {error}") from None
-
-
-def _fields(tagged: Document, names: Iterable[str]) -> Document:
-    return {
-        name: _unescaped(tagged[label]) for name in names if (label := stored_name(name)) in tagged
-    }
 
 
 def _tagged(value: Any, depth: int) -> Any:
@@ -245,6 +248,14 @@ _UNTAGS: dict[str, Callable[[Any], Any]] = {
     "$maxKey": lambda _: MaxKey(),
     "$missing": lambda _: MISSING,
 }
+
+
+def _of_one_tag(items: list[Any]) -> list[Any] | None:
+    """The values of a column that holds one tagged type throughout."""
+    if untag := _UNTAGS.get(tag := next(iter(items[0]), "")):
+        with suppress(KeyError, TypeError):
+            return list(map(untag, list(map(itemgetter(tag), items))))
+    return None
 
 
 def _revive_like_first(documents: list[Any]) -> int:

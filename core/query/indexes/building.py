@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from operator import itemgetter
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.store.batches import SqlCondition, read_block, read_numbered, union
+from mapfold.core.store.batches import SqlCondition, read_block, read_numbered
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.entries import Entry, create_index
+from mapfold.core.store.entries import create_index
 from mapfold.core.values.order import NAN_KEY, sort_key
+from mapfold.core.values.stored import decode_columns
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
 
 _MOST_INDEXES = 64
 _MOST_FIELDS = 32
+_RUN_LENGTH = 200_000  # Python holds the GIL while it sorts one.
 _RUN_BYTES = 64 * 2**20
 _ENTRY_BYTES = 130  # What Python takes for one, beside its key.
-_ENTRIES_A_STEP = 8192
-_key_of = itemgetter(0)
 _PARTIAL_OPERATORS = ("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$exists")
+
+_Run = tuple[Index, list[bytes], list[int]]  # Keys and numbers that are still to be written.
 
 
 def ensure_indexes(collection: Collection, specs: Iterable[Document], watch: Watch) -> None:
@@ -51,33 +52,36 @@ def _created(collection: Collection, spec: Document) -> Index | None:
 
 
 def _fill(collection: Collection, indexes: list[Index], watch: Watch) -> None:
-    fields = union(*(index.fields for index in indexes))
-    runs: list[tuple[Index, list[Entry]]] = [(index, []) for index in indexes]
+    names = frozenset(name for index in indexes for name in index.fields)
+    runs: list[_Run] = [(index, [], []) for index in indexes]
     size = 0
     for block in collection.blocks:
         watch.progress("index", block, len(collection.blocks))
-        for batch in read_block(collection, block, fields, SqlCondition()):
-            numbered = list(zip(batch.numbers, batch.documents(), strict=True))
-            for index, run in runs:
+        for batch in read_block(collection, block, names, SqlCondition()):
+            if batch.bodies is None:
+                fields = {name: batch.column(name) for name in names}
+            else:
+                fields = decode_columns(batch.bodies, names)
+            for index, keys, numbers in runs:
                 watch.check()
-                run += (rows := index.rows(numbered))
-                size += sum(map(len, map(_key_of, rows))) + _ENTRY_BYTES * len(rows)
-            if size > _RUN_BYTES:
+                new_keys, owners = index.entries_of(batch.numbers, fields)
+                keys += new_keys
+                numbers += owners
+                size += sum(map(len, new_keys)) + _ENTRY_BYTES * len(new_keys)
+            if size > _RUN_BYTES or any(len(keys) > _RUN_LENGTH for _, keys, _ in runs):
                 _write(runs, watch)
                 size = 0
     _write(runs, watch)
 
 
-def _write(runs: list[tuple[Index, list[Entry]]], watch: Watch) -> None:
-    """Empty each run into its index. Entries go in far faster in order."""
-    for index, run in runs:
-        run.sort(key=_key_of)
-        for start in range(0, len(run), _ENTRIES_A_STEP):
-            watch.check()
-            if clash := index.entries.add(run[start : start + _ENTRIES_A_STEP]):
-                [document] = next(read_numbered(index.collection, [clash[1]], None)).documents()
-                raise index.duplicate(clash[0], document)
-        run.clear()
+def _write(runs: list[_Run], watch: Watch) -> None:
+    """Empty each run into its index."""
+    for index, keys, numbers in runs:
+        if clash := index.entries.add(keys, numbers, watch):
+            [document] = next(read_numbered(index.collection, [clash[1]], None)).documents()
+            raise index.duplicate(clash[0], document)
+        keys.clear()
+        numbers.clear()
 
 
 def _check_key(key: Document) -> None:

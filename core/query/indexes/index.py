@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,8 +22,10 @@ from mapfold.core.watch import Watch
 
 ID_SPEC = {"v": 2, "key": {"_id": 1}, "name": "_id_"}
 
+Columns = Mapping[str, Sequence[Any]]  # Top-level fields, with a value for each document.
+
 _EMPTY_ARRAY = object()  # It has no element to index, and sorts before null.
-_Columns = Sequence[Sequence[Any]]  # Values for each field of the key.
+_Values = Sequence[Sequence[Any]]  # A column for each field of the key.
 _Row = dict[int, Any]  # One entry's values, by their place in the key.
 
 
@@ -65,22 +67,23 @@ class Index:
 
     @cached_property
     def fields(self) -> frozenset[str]:
-        tested = self.partial.fields if "partialFilterExpression" in self.spec else None
+        tested = self.partial.fields if self._is_partial else None
         return frozenset(path[0] for path, _ in self.paths).union(tested or ())
 
-    def rows(self, numbered: Iterable[tuple[int, Document]]) -> list[Entry]:
-        """The entries of these documents. Meeting an array is recorded in the workspace."""
-        pairs = list(numbered)
-        if "partialFilterExpression" in self.spec:
-            pairs = [pair for pair in pairs if self.partial.matches(pair[1])]
-        if not pairs:
-            return []
-        numbers, documents = zip(*pairs, strict=True)
-        columns = [_plain_values(documents, path) for path, _ in self.paths]
-        if self.spec.get("sparse") or any(list in map(type, column) for column in columns):
-            owners, spread = self._spread(numbers, documents, columns)
-            return list(zip(self._keys(spread), owners, strict=True))
-        return list(zip(self._keys(columns), numbers, strict=True))
+    def rows(self, numbered: Sequence[tuple[int, Document]]) -> list[Entry]:
+        """The entries of these documents."""
+        fields = {name: [each.get(name, MISSING) for _, each in numbered] for name in self.fields}
+        return list(zip(*self.entries_of([number for number, _ in numbered], fields), strict=True))
+
+    def entries_of(
+        self, numbers: Sequence[int], fields: Columns
+    ) -> tuple[list[bytes], Sequence[int]]:
+        """The keys, and the number for each. Meeting an array is recorded in the workspace."""
+        values: _Values = [_plain_values(fields[path[0]], path[1:]) for path, _ in self.paths]
+        has_array = any(list in map(type, each) for each in values)
+        if has_array or self.spec.get("sparse") or self._is_partial:
+            numbers, values = self._spread(numbers, fields, values)
+        return self._keys(values), numbers
 
     def duplicate(self, key: bytes, document: Document) -> Error:
         row = self._distinct_rows(document)[key]
@@ -93,22 +96,28 @@ class Index:
         details = {"keyPattern": dict(self.spec["key"]), "keyValue": value}
         return Error(ErrorCode.DuplicateKey, message, details)
 
+    @property
+    def _is_partial(self) -> bool:
+        return "partialFilterExpression" in self.spec
+
     def _spread(
-        self, numbers: Sequence[int], documents: Sequence[Document], columns: _Columns
-    ) -> tuple[Sequence[int], _Columns]:
+        self, numbers: Sequence[int], fields: Columns, values: _Values
+    ) -> tuple[Sequence[int], _Values]:
         """With a row for each entry, where there was one for each document."""
         owners, rows, met_array = [], [], False
-        for number, document, plain in zip(
-            numbers, documents, zip(*columns, strict=True), strict=True
-        ):
-            has_array = list in map(type, plain)
+        for at, plain in enumerate(zip(*values, strict=True)):
+            if (has_array := list in map(type, plain)) or self._is_partial:
+                found = {name: fields[name][at] for name in self.fields}
+                document = {name: each for name, each in found.items() if each is not MISSING}
+                if self._is_partial and not self.partial.matches(document):
+                    continue
             met_array |= has_array
             for row in self._distinct_rows(document).values() if has_array else self._kept([plain]):
-                owners.append(number)
+                owners.append(numbers[at])
                 rows.append(row)
         if met_array and self.stored and not self.is_multikey:
             mark_multikey(self.collection.file, self.stored)
-        return owners, list(zip(*rows, strict=True))
+        return owners, [[row[place] for row in rows] for place in range(len(values))]
 
     def _distinct_rows(self, document: Document) -> dict[bytes, Sequence[Any]]:
         found, _ = _rows(document, [(place, path) for place, (path, _) in enumerate(self.paths)])
@@ -120,9 +129,9 @@ class Index:
             return [row for row in rows if any(value is not MISSING for value in row)]
         return rows
 
-    def _keys(self, columns: _Columns) -> Iterable[bytes]:
-        parts = map(_key_parts, columns, [descends for _, descends in self.paths])
-        return map(b"".join, zip(*parts, strict=True))
+    def _keys(self, values: _Values) -> list[bytes]:
+        parts = list(map(_key_parts, values, [descends for _, descends in self.paths]))
+        return list(parts[0] if len(parts) == 1 else map(b"".join, zip(*parts, strict=True)))
 
 
 def _key_parts(values: Sequence[Any], descends: bool) -> Iterable[bytes]:
