@@ -15,8 +15,8 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import on_primary
 from mapfold.core.transfer.definition import indexes_of
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
-from mapfold.core.transfer.source import ImportSource, Record
-from mapfold.core.transfer.staging import Staging, batched, publish
+from mapfold.core.transfer.source import ImportSource, Record, batched
+from mapfold.core.transfer.staging import Staging, publish
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 

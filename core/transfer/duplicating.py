@@ -9,7 +9,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary
 from mapfold.core.transfer.copying import records_of
 from mapfold.core.transfer.definition import Definition
-from mapfold.core.transfer.staging import batched
+from mapfold.core.transfer.source import batched
 from mapfold.core.watch import Watch
 
 _DROP_MILLISECONDS = 3000

@@ -13,9 +13,9 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.inventory import ImportItem, take_inventory
 from mapfold.core.transfer.options import TYPES, ColumnType, ImportOptions
 from mapfold.core.transfer.readers.dump import dumped_indexes, is_dumped
-from mapfold.core.transfer.readers.formats import records_in
-from mapfold.core.transfer.source import ImportSource
-from mapfold.core.transfer.staging import Staging, batched, duplicate_error, id_key, publish
+from mapfold.core.transfer.readers.formats import batches_in, records_in
+from mapfold.core.transfer.source import ImportSource, batched
+from mapfold.core.transfer.staging import Staging, duplicate_error, id_key, publish
 from mapfold.core.values.order import sort_key
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, shortened
@@ -144,8 +144,8 @@ def import_items(
 def _fill(staging: Staging, sources: list[ImportSource], name: str, *, drop: bool) -> None:
     indexes = [(source, spec) for source in sources for spec in dumped_indexes(source)]
     for source in sources:
-        with closing(records_in(source)) as records:
-            for batch in batched(records):
+        with closing(batches_in(source, may_encode=not staging.db.is_remote)) as batches:
+            for batch in batches:
                 source.advance("importing")
                 staging.add(source, batch)
     if not all(map(is_dumped, sources)):

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from mapfold.core.transfer.options import ColumnType, ImportOptions
-from mapfold.core.transfer.readers.csv import csv_grid, read_csv
-from mapfold.core.transfer.readers.formats import Reader, reader_for, records_in
+from mapfold.core.transfer.readers.formats import GRIDS, reader_for, records_in
 from mapfold.core.transfer.readers.json import read_json
 from mapfold.core.transfer.readers.json_shape import only_object, record_paths
-from mapfold.core.transfer.readers.xlsx import read_xlsx, xlsx_grid
 from mapfold.core.transfer.source import ImportSource, Record
-from mapfold.core.transfer.tables.grid import Grid
 from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
@@ -23,7 +20,6 @@ from mapfold.core.watch import Watch
 
 _SHOWN_DOCUMENTS = 50
 _CHECKED_CHARACTERS = 8 << 20
-_GRIDS: dict[Reader, Callable[[ImportSource], Grid]] = {read_csv: csv_grid, read_xlsx: xlsx_grid}
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
     """
     source = ImportSource(path, options, watch or Watch())
     read = reader_for(source)
-    if read not in _GRIDS:
+    if read not in GRIDS:
         with closing(records_in(source)) as records:
             documents = _first(records)
             _check_more(source, records)
@@ -61,7 +57,7 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
             with closing(records_in(plain)) as records:
                 documents = _first(records)
         return ImportPreview(documents, notes=source.notes)
-    grid = _GRIDS[read](source)
+    grid = GRIDS[read](source)
     table = Table(source, grid)
     with closing(table.records()) as records:
         documents = _first(records)

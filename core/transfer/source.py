@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from mapfold.core.advice import Advice, Note, advice_in
+from mapfold.core.batching import in_batches
 from mapfold.core.encoding import detect_encoding
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.compression import COMPRESSION_FAULTS, decompressed, plain_name
@@ -20,9 +21,19 @@ from mapfold.core.transfer.expansion import (
     zip_explodes,
 )
 from mapfold.core.transfer.options import ColumnType, ImportOptions
+from mapfold.core.transfer.parallel import in_workers
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
+from mapfold.core.workers.pool import cores
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+WORKERS_FROM_BYTES = 12 << 20  # A smaller file is read sooner than workers start.
+
+_USUAL_PACKING = 5
+_BATCH_DOCUMENTS = 2000
+_BATCH_SIZE = 2 << 20
 _ENCODING = Advice("encoding")
 _SAMPLE_BYTES = 1 << 20
 _LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES  # A table doubles its quotes.
@@ -39,7 +50,12 @@ class Record(NamedTuple):
     document: Document
 
 
-class _Text(io.TextIOWrapper):
+def batched(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Runs of records, each for one insert."""
+    return in_batches(records, _BATCH_SIZE, lambda record: record.size, _BATCH_DOCUMENTS)
+
+
+class TextStream(io.TextIOWrapper):
     """Text that refuses a line without end before it fills the memory."""
 
     refusal: Callable[[str, int, int], Error]
@@ -47,15 +63,31 @@ class _Text(io.TextIOWrapper):
     _lines = 0
     _since_step = 0
 
+    def whole_lines(self, size: int) -> list[str]:
+        """So many characters and the rest of their line, far sooner than line by line."""
+        lines = io.StringIO(self.read(size), newline="").readlines()
+        self._lines += len(lines)
+        if lines and not lines[-1].endswith("\n"):
+            self._lines -= 1
+            rest = lines.pop() + self.readline()
+            lines += io.StringIO(rest, newline="").readlines()
+            self._check_end(rest)
+        for _ in range(0, size, _STEP_CHARACTERS):
+            self.step()
+        return lines
+
+    def _check_end(self, line: str) -> None:
+        if line.endswith(_UNWRITTEN):
+            reason = "the file ends in zero bytes; did its download or copy fail?"
+            raise self.refusal(reason, self._lines, ErrorCode.FailedToParse)
+
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line = super().readline(_LONGEST_LINE if size < 0 else size)
         self._lines += 1
         if len(line) == _LONGEST_LINE:
             reason = "a document may take 16 MB, and this line takes more"
             raise self.refusal(reason, self._lines, ErrorCode.BSONObjectTooLarge)
-        if line.endswith(_UNWRITTEN):
-            reason = "the file ends in zero bytes; did its download or copy fail?"
-            raise self.refusal(reason, self._lines, ErrorCode.FailedToParse)
+        self._check_end(line)
         self._since_step += len(line)
         if self._since_step > _STEP_CHARACTERS:  # Blank lines reach no other check.
             self._since_step = 0
@@ -72,7 +104,7 @@ class ImportSource:
         self.unit = "line"
         self.column_types: Mapping[str, ColumnType] = {}
         self._watch = watch
-        self._notes: dict[str, str] = {}
+        self.noted: dict[str, str] = {}
         self._file: IO[bytes] | None = None
         self._is_packed = False
         self._steps = 0
@@ -84,11 +116,26 @@ class ImportSource:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(self._notes.values())
+        return tuple(self.noted.values())
 
     def note(self, text: str, line: int | None = None) -> None:
         """Tell the user something once, with the first line that it applies to."""
-        self._notes.setdefault(text, text if line is None else Note(f"{self.unit} {line}: ", text))
+        self.noted.setdefault(text, text if line is None else Note(f"{self.unit} {line}: ", text))
+
+    def adopt(self, noted: Mapping[str, str]) -> None:
+        """Add what a worker's copy of this source has `noted`."""
+        self.noted |= {text: note for text, note in noted.items() if text not in self.noted}
+
+    def mapped(self, work: Callable[[T], R], pieces: Iterable[T]) -> Generator[R, None, None]:
+        """`work` on each piece of the file, in order: in worker processes, if the file is large."""
+        while self._steps < _FREE_STEPS:  # A single piece is as long as all of those.
+            self._step()
+        if (
+            self.size * (_USUAL_PACKING if self._is_packed else 1) > WORKERS_FROM_BYTES
+            and cores() > 1
+        ):
+            return in_workers(work, pieces, self._watch)
+        return (work(piece) for piece in pieces)
 
     def error(
         self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
@@ -143,7 +190,7 @@ class ImportSource:
         return found
 
     @contextmanager
-    def text(self, newline: str | None = None) -> Iterator[IO[str]]:
+    def text(self, newline: str | None = None) -> Iterator[TextStream]:
         """The text, without a byte order mark. Each call is one pass over the file."""
         try:
             with self._decoded(newline, "strict") as stream:
@@ -170,11 +217,11 @@ class ImportSource:
             return 1
 
     @contextmanager
-    def _decoded(self, newline: str | None, errors: str) -> Iterator[IO[str]]:
+    def _decoded(self, newline: str | None, errors: str) -> Iterator[TextStream]:
         encoding = self.encoding
         with self.binary() as stream:
             try:
-                text = _Text(stream, encoding, errors, newline)
+                text = TextStream(stream, encoding, errors, newline)
             except LookupError:
                 reason = Note(
                     "there is no ", _ENCODING, f" called {encoding}; try utf-8, utf-16 or cp1252"

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Self
 
 from mapfold.core.advice import Advice, Note
-from mapfold.core.batching import in_batches
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
 from mapfold.core.transfer.definition import Definition
+from mapfold.core.transfer.encoded import EncodedRecords, rising_ids
 from mapfold.core.transfer.options import OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.order import sort_key
@@ -23,8 +23,6 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
-_BATCH_DOCUMENTS = 2000
-_BATCH_SIZE = 2 << 20
 # An index that fails for one of these is not merely of a kind that the target lacks.
 _BREAKDOWNS = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.FileStreamFailed)
 
@@ -42,6 +40,7 @@ class Staging:
         self.name = f"tmp.mapfold.import_{secrets.token_hex(8)}"
         self.duplicates = 0
         self.count = 0
+        self._new_ids = rising_ids()
         self._target = replacing
         self._kept = _replaceable(self.db, replacing, watch) if replacing else None
 
@@ -66,8 +65,13 @@ class Staging:
         note = f"{verb} {counted(self.duplicates, 'document')} with a repeated _id"
         return [note] if self.duplicates else []
 
-    def add(self, source: ImportSource, batch: list[Record]) -> None:
-        documents = [record.document for record in batch]
+    def add(self, source: ImportSource, batch: list[Record] | EncodedRecords) -> None:
+        """Only a workspace takes records that are encoded."""
+        documents = (
+            batch.entries(self._new_ids)
+            if isinstance(batch, EncodedRecords)
+            else [record.document for record in batch]
+        )
         insert = {"insert": self.name, "documents": documents, "ordered": self.policy == "fail"}
         repeats = []
         for failure in self.db.command(insert, self.watch).get("writeErrors", ()):
@@ -193,8 +197,3 @@ def duplicate_error(source: ImportSource, record: Record, problem: str) -> Error
     skip = Note("use ", Advice("on_duplicate", "skip"), " to keep the earlier one")
     reason = Note(f"the _id {identifier} ", problem, "; ", skip, ", or replace to keep this one")
     return source.error(reason, record.line, ErrorCode.DuplicateKey)
-
-
-def batched(records: Iterable[Record]) -> Iterator[list[Record]]:
-    """Runs of records, each for one call of `Staging.add`."""
-    return in_batches(records, _BATCH_SIZE, lambda record: record.size, _BATCH_DOCUMENTS)

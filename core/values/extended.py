@@ -96,7 +96,7 @@ def _date(value: Any) -> Any:
 
 def parse_date(text: str) -> datetime | DatetimeMS:
     """An ISO 8601 date of any year that BSON can hold. Without an offset it is UTC."""
-    if _USUAL_DATE.fullmatch(text):
+    if USUAL_DATE.fullmatch(text):
         return datetime.fromisoformat(text[:-1])
     if far := _FAR_DATE.match(text):
         # Python's years end at 1 and 9999, but the calendar repeats itself every 400 years.
@@ -106,7 +106,7 @@ def parse_date(text: str) -> datetime | DatetimeMS:
     return date_at(milliseconds(datetime.fromisoformat(text)))
 
 
-_USUAL_DATE = re.compile(r"[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z")
+USUAL_DATE = re.compile(r"[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z")
 _FAR_DATE = re.compile(r"([+-]\d{4,9}|\d{5,9}|0000)(-\d\d-\d\d.*)")
 
 

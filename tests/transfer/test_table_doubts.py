@@ -128,8 +128,8 @@ def test_a_stray_value_is_refused_and_a_stray_format_is_not(load, monkeypatch, c
 def test_stop_is_heard_among_empty_rows(tmp_path):
     path, watch = tmp_path / "rows.xlsx", Watch()
     path.write_bytes(workbook([["a", "b"], *[[]] * 2000, [1, 2]]))
-    rows = xlsx_grid(ImportSource(path, ImportOptions(), watch)).rows()
-    next(rows)
+    grid = xlsx_grid(ImportSource(path, ImportOptions(), watch))
+    assert next(grid.blocks()).lines == [1, 2002]
     watch.cancel()
     with pytest.raises(Error):
-        next(rows)
+        next(grid.blocks())

@@ -8,18 +8,27 @@ read again, element by element.
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import bson
 from bson.codec_options import CodecOptions, DatetimeConversion
 from bson.errors import BSONError
 
+from mapfold.core.batching import in_batches
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.encoded import EncodedRecords
 from mapfold.core.transfer.json_values import repeated_field
+from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.extended import DEPRECATED, from_extended
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
+from mapfold.core.watch import Watch
+
+PIECE_BYTES = 2 << 20
 
 _CODEC: CodecOptions[Document] = CodecOptions(datetime_conversion=DatetimeConversion.DATETIME_AUTO)
 _DOCUMENT, _ARRAY, _REGEX, _SCOPED_CODE = 3, 4, 11, 15
@@ -29,12 +38,39 @@ _UNCOUNTED_BYTES = {2: 4, 3: 0, 4: 0, 5: 5, 12: 16, 13: 4, 14: 4, 15: 0}
 
 
 def read_bson(source: ImportSource) -> Generator[Record, None, None]:
+    with closing(_framed(source)) as frames:
+        yield from (_record(source, *frame) for frame in frames)
+
+
+def encode_bson(source: ImportSource) -> Generator[EncodedRecords, None, None]:
+    faults: list[Error] = []
+
+    def frames() -> Generator[tuple[int, bytes], None, None]:
+        try:
+            yield from _framed(source)
+        except Error as error:  # A document before it may be damaged, and be the cause.
+            faults.append(error)
+
+    with closing(frames()) as sound:
+        pieces = in_batches(sound, PIECE_BYTES, lambda frame: len(frame[1]) + 100)
+        with closing(source.mapped(partial(_encode, source.path), pieces)) as results:
+            for encoded, noted in results:
+                source.adopt(noted)
+                yield encoded
+    if faults:
+        raise faults[0]
+
+
+def _encode(path: Path, frames: list[tuple[int, bytes]]) -> tuple[EncodedRecords, dict[str, str]]:
+    source = ImportSource(path, ImportOptions(), Watch())
+    source.unit = "byte"
+    return EncodedRecords.of(source, (_record(source, *frame) for frame in frames)), source.noted
+
+
+def _framed(source: ImportSource) -> Generator[tuple[int, bytes], None, None]:
+    """Each document's place and bytes."""
     source.unit = "byte"
     offset = 0
-
-    def note(text: str) -> None:
-        source.note(text, offset)
-
     with source.binary() as stream:
         while head := stream.read(4):
             size = _length(head, 0)
@@ -44,18 +80,22 @@ def read_bson(source: ImportSource) -> Generator[Record, None, None]:
             if len(head) < 4 or len(data := head + stream.read(size - 4)) < size:
                 reason = "the file ends in the middle of this document; is it cut short?"
                 raise source.error(reason, offset)
-            try:
-                document = bson.decode(data, _CODEC)
-                if bson.encode(document) != data:
-                    document = _document(data, note)
-            except (BSONError, RecursionError, ValueError) as error:
-                if "recursion" not in str(error):  # bson keeps only the text of a RecursionError.
-                    raise source.error(f"this document is damaged: {error}", offset) from None
-                raise source.error(TOO_DEEP, offset, ErrorCode.Overflow) from None
-            except Error as error:
-                raise source.error(error.message, offset, error.code) from None
-            yield Record(offset, size, document)
+            yield offset, data
             offset += size
+
+
+def _record(source: ImportSource, offset: int, data: bytes) -> Record:
+    try:
+        document = bson.decode(data, _CODEC)
+        if bson.encode(document) != data:
+            document = _document(data, lambda text: source.note(text, offset))
+    except (BSONError, RecursionError, ValueError) as error:
+        if "recursion" not in str(error):  # bson keeps only the text of a RecursionError.
+            raise source.error(f"this document is damaged: {error}", offset) from None
+        raise source.error(TOO_DEEP, offset, ErrorCode.Overflow) from None
+    except Error as error:
+        raise source.error(error.message, offset, error.code) from None
+    return Record(offset, len(data), document)
 
 
 def _length(data: bytes, at: int) -> int:

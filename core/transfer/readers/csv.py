@@ -22,4 +22,4 @@ def csv_grid(source: ImportSource) -> Grid:
         reason = Note("only a workbook has sheets; leave out ", Advice("sheet"))
         raise source.error(reason, code=ErrorCode.BadValue)
     layout = find_layout(source)
-    return Grid(partial(layout.rows, source), layout.separator)
+    return Grid(partial(layout.blocks, source), layout.separator)

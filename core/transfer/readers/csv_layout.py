@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
@@ -16,10 +18,15 @@ from mapfold.core.transfer.readers.tsv_quotes import has_literal_quotes
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.comments import leading_comments
 from mapfold.core.transfer.tables.formulas import GuardedCell, is_guarded, signed_header
-from mapfold.core.transfer.tables.grid import TableRow, head_of
+from mapfold.core.transfer.tables.grid import Block, TableRow, head_of
 from mapfold.core.transfer.tables.numbers import number_reader
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_FIRST_BLOCK_CHARACTERS = 1 << 14
+_BLOCK_CHARACTERS = 1 << 18
 _SEPARATORS = ",;\t|"
 _MOST_COLUMNS = 100_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
@@ -42,34 +49,59 @@ class Layout:
     quotes: bool = True
     signed: bool = False
 
-    def rows(self, source: ImportSource) -> Generator[TableRow, None, None]:
+    def blocks(self, source: ImportSource) -> Generator[Block, None, None]:
         """One pass over the rows that have something in them."""
         with source.text(newline="") as stream:
-            try:
-                for row in self.split(stream):
-                    if len(row.cells) > _MOST_COLUMNS:
-                        reason = f"a table may have {_MOST_COLUMNS:,} columns; this row has more"
-                        raise source.error(reason, row.line, ErrorCode.Overflow)
-                    yield row
-            except Error as error:
-                if "row" not in error.details:
-                    raise
-                raise source.error(error.message, error.details["row"], error.code) from None
+            line = 1 + sum(1 for _ in islice(stream, self.skipped))
+            size = _FIRST_BLOCK_CHARACTERS
+            while lines := stream.whole_lines(size):
+                try:
+                    block, line = self._block(lines, stream, line)
+                except Error as error:
+                    if "row" not in error.details:
+                        raise
+                    raise source.error(error.message, error.details["row"], error.code) from None
+                if max(map(len, block.cells), default=0) > _MOST_COLUMNS:
+                    wide = max(block.rows(), key=lambda row: len(row.cells))
+                    reason = f"a table may have {_MOST_COLUMNS:,} columns; this row has more"
+                    raise source.error(reason, wide.line, ErrorCode.Overflow)
+                if block.lines:
+                    yield block
+                size = _BLOCK_CHARACTERS
 
     def split(self, lines: Iterable[str]) -> Iterator[TableRow]:
-        reader = csv.reader(
-            islice(lines, self.skipped, None),
+        rows = self._numbered(self._reader(islice(lines, self.skipped, None)), self.skipped + 1)
+        return filter(_is_filled, rows)
+
+    def _block(self, lines: list[str], more: Iterable[str], first: int) -> tuple[Block, int]:
+        """The rows that start in `lines`, and the number of the line after them."""
+        with suppress(csv.Error, IndexError):  # Mostly each line is a row, and none is blank.
+            cells = list(self._reader(lines))
+            is_plain = len(cells) == len(lines) and all(map(str.strip, map(itemgetter(0), cells)))
+            if is_plain and not self.signed:
+                return Block(range(first, first + len(lines)), cells), first + len(lines)
+        reader, rows = self._reader(chain(lines, more)), []
+        for row in self._numbered(reader, first):
+            rows.append(row)
+            if reader.line_num >= len(lines):
+                break
+        return Block.of(filter(_is_filled, rows)), first + reader.line_num
+
+    def _reader(self, lines: Iterable[str]) -> Reader:
+        return csv.reader(
+            lines,
             delimiter=self.separator,
             skipinitialspace=self.padded,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
             strict=True,
         )
-        line = self.skipped + 1
+
+    def _numbered(self, reader: Reader, first: int) -> Iterator[TableRow]:
+        line = first
         try:
             for cells in reader:
-                if any(map(str.strip, cells)):
-                    yield TableRow(line, _with_guards(cells) if self.signed else cells)
-                line = self.skipped + reader.line_num + 1
+                yield TableRow(line, _with_guards(cells) if self.signed else cells)
+                line = first + reader.line_num
         except csv.Error as error:
             if "field limit" in str(error):
                 reason = 'a document may take 16 MB, and a cell here takes more; is a " missing?'
@@ -78,6 +110,10 @@ class Layout:
             if "end of data" in str(error):
                 reason = 'a quote (") opens here and never closes; is the file cut short?'
             raise Error(ErrorCode.FailedToParse, reason, {"row": line}) from None
+
+
+def _is_filled(row: TableRow) -> bool:
+    return any(map(str.strip, row.cells))
 
 
 def find_layout(source: ImportSource) -> Layout:

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Generator
+from contextlib import closing
 
 import bson
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.fields import edited
+from mapfold.core.transfer.encoded import EncodedRecords
+from mapfold.core.transfer.fields import edited, edits_fields
 from mapfold.core.transfer.options import TABLE_OPTIONS, ImportOptions
-from mapfold.core.transfer.readers.bson import read_bson
-from mapfold.core.transfer.readers.csv import read_csv
-from mapfold.core.transfer.readers.json import read_json
+from mapfold.core.transfer.readers.bson import encode_bson, read_bson
+from mapfold.core.transfer.readers.csv import csv_grid, read_csv
+from mapfold.core.transfer.readers.json import encode_json, read_json
 from mapfold.core.transfer.readers.shell_text import starts_with_document
-from mapfold.core.transfer.readers.xlsx import read_xlsx
-from mapfold.core.transfer.source import ImportSource, Record
+from mapfold.core.transfer.readers.xlsx import read_xlsx, xlsx_grid
+from mapfold.core.transfer.source import ImportSource, Record, batched
+from mapfold.core.transfer.tables.grid import Grid
+from mapfold.core.transfer.tables.table import Table
 
 Reader = Callable[[ImportSource], Generator[Record, None, None]]
 
@@ -26,6 +30,7 @@ READERS: dict[str, Reader] = {
     "bson": read_bson,
     "xlsx": read_xlsx,
 }
+GRIDS: dict[Reader, Callable[[ImportSource], Grid]] = {read_csv: csv_grid, read_xlsx: xlsx_grid}
 
 _SAVE = "save it as CSV or JSON"
 _FOREIGN_BYTES = {
@@ -55,7 +60,21 @@ _JSON_START = re.compile(r'(\[\s*)?\{\s*"[^"\n]*"\s*:')
 def records_in(source: ImportSource) -> Generator[Record, None, None]:
     """The file's documents, as the options would have them."""
     read = reader_for(source)
-    return read(source) if read in (read_csv, read_xlsx) else edited(source, read(source))
+    return read(source) if read in GRIDS else edited(source, read(source))
+
+
+def batches_in(
+    source: ImportSource, *, may_encode: bool
+) -> Generator[list[Record] | EncodedRecords, None, None]:
+    """`records_in`, some at a time, and where that saves time in a workspace's stored form."""
+    read = reader_for(source)
+    if may_encode and read in GRIDS:
+        yield from Table(source, GRIDS[read](source)).encoded()
+    elif may_encode and not edits_fields(source):
+        yield from encode_json(source) if read is read_json else encode_bson(source)
+    else:
+        with closing(records_in(source)) as records:
+            yield from batched(records)
 
 
 def reader_for(source: ImportSource) -> Reader:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Generator, Iterator
-from typing import Any
+from contextlib import closing
+from itertools import groupby
+from typing import Any, cast
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.encoded import EncodedRecords
+from mapfold.core.transfer.readers.json_runs import encoded_run
 from mapfold.core.transfer.readers.json_scanner import Scanner
 from mapfold.core.transfer.readers.json_shape import (
     TOP,
@@ -14,15 +19,35 @@ from mapfold.core.transfer.readers.json_shape import (
     only_object,
     record_paths,
 )
-from mapfold.core.transfer.source import ImportSource, Record
+from mapfold.core.transfer.source import ImportSource, Record, batched
 from mapfold.core.transfer.tables.grid import TableRow
 from mapfold.core.transfer.tables.header import column_names
 from mapfold.core.wording import unused_name
 
+Found = Record | EncodedRecords
+
+DOCUMENTS_BEFORE_RUN = 100
+
+_DOCUMENTS_BETWEEN_RUNS = 100_000
 _MOST_NAMED = 8
 
 
 def read_json(source: ImportSource) -> Generator[Record, None, None]:
+    with closing(_read(source, may_encode=False)) as found:
+        yield from (each for each in found if isinstance(each, Record))
+
+
+def encode_json(source: ImportSource) -> Generator[EncodedRecords, None, None]:
+    with closing(_read(source, may_encode=True)) as found:
+        for kind, run in groupby(found, type):
+            if kind is Record:
+                batches = batched(cast("Iterator[Record]", run))
+                yield from (EncodedRecords.of(source, batch) for batch in batches)
+            else:
+                yield from cast("Iterator[EncodedRecords]", run)
+
+
+def _read(source: ImportSource, *, may_encode: bool) -> Generator[Found, None, None]:
     path, advice = source.options.records, ""
     if path is None:
         outline = only_object(source)
@@ -33,9 +58,10 @@ def read_json(source: ImportSource) -> Generator[Record, None, None]:
     count = 0
     try:
         with source.text() as stream:
-            for record in JsonDocuments(source, Scanner(source, stream)).read(path or ""):
+            walk = JsonDocuments(source, Scanner(source, stream), may_encode=may_encode)
+            for found in walk.read(path or ""):
                 count += 1
-                yield record
+                yield found
     except Error as error:
         if error.code == ErrorCode.BSONObjectTooLarge and advice and not count:
             reason = Note(error.details["reason"], "; ", advice)
@@ -48,13 +74,14 @@ def read_json(source: ImportSource) -> Generator[Record, None, None]:
 class JsonDocuments:
     """A walk over a file's outer structure. The scanner reads each value that the walk meets."""
 
-    def __init__(self, source: ImportSource, scanner: Scanner) -> None:
+    def __init__(self, source: ImportSource, scanner: Scanner, *, may_encode: bool) -> None:
         self._source = source
         self._scanner = scanner
         self._beside: dict[str, None] = {}
         self._is_found = False
+        self._until_run = DOCUMENTS_BEFORE_RUN if may_encode else math.inf
 
-    def read(self, path: str) -> Iterator[Record]:
+    def read(self, path: str) -> Iterator[Found]:
         """A `path` is looked for in each outermost object, as in the pages of an API's replies."""
         scanner = self._scanner
         while character := scanner.peek():
@@ -72,9 +99,9 @@ class JsonDocuments:
         if beside:
             self._source.note(f"left out what lies beside {path}: {beside}")
 
-    def _within(self, path: str, prefix: str = "") -> Iterator[Record]:
+    def _within(self, path: str, prefix: str = "") -> Iterator[Found]:
         if not path:
-            yield self._scanner.document()
+            yield from self._documents()
             return
         for name in self._scanner.names():
             if prefix + name == path:
@@ -86,14 +113,22 @@ class JsonDocuments:
                     self._beside[prefix + name] = None
                 self._scanner.skip_value()
 
-    def _holder(self, path: str) -> Iterator[Record]:
+    def _documents(self) -> Iterator[Found]:
+        """The next document. After enough of them, all those that follow it too, but the last."""
+        self._until_run -= 1
+        if self._until_run < 0 and (boundary := self._scanner.boundary()):
+            self._until_run = _DOCUMENTS_BETWEEN_RUNS
+            yield from encoded_run(self._source, self._scanner, boundary)
+        yield self._scanner.document()
+
+    def _holder(self, path: str) -> Iterator[Found]:
         self._is_found = True
         if (character := self._scanner.peek()) not in ("[", "{"):
             fault = f" names {path}, which is neither an array nor an object"
             raise self._source.error(Note(Advice("records"), fault), self._scanner.line)
         return self._elements("") if character == "[" else self._keyed()
 
-    def _elements(self, path: str) -> Iterator[Record]:
+    def _elements(self, path: str) -> Iterator[Found]:
         names: list[str] | None = None
         for position, character in enumerate(self._scanner.elements()):
             if character != "[" or (position and names is None):
@@ -115,7 +150,7 @@ class JsonDocuments:
         self._source.note("the first row was taken for the names of the columns", line)
         return column_names(self._source, TableRow(line, cells))
 
-    def _keyed(self) -> Iterator[Record]:
+    def _keyed(self) -> Iterator[Found]:
         for key in self._scanner.names():
             line, size, value = self._scanner.value()
             fields = value if type(value) is dict else {"value": value}

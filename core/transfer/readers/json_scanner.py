@@ -31,6 +31,7 @@ _GAP = re.compile(r"[\s,\ufeff]*")
 _MOST_VALUES = MAX_DOCUMENT_BYTES // 5  # So many need a type, a NUL and three bytes of name each.
 _SHELL_SIGNS = re.compile(r"/[/*]|\+|-\d\d-\d\dT")
 _NAME = re.compile(r"""("(?:[^"\\\n]|\\.)*+"|'[^'\\\n]*'|[\w$]+)\s*:""")
+_BOUNDARY = re.compile(r'\},?(?:\n[ \t]*\{| ?\{"[^"]{1,40}")')
 _HALF = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
 
 _CAUSES = {
@@ -113,6 +114,33 @@ class Scanner:
         found = self.line, end - self._at, value
         self._move(end)
         return found
+
+    def bare_documents(self) -> Iterator[Record]:
+        """All that is left, which has to be documents with not even a comment between them."""
+        while character := self._next_character():
+            if character != "{":
+                raise self._syntax_error(self._at, "a document, {…}, is expected")
+            yield self.document()
+
+    def boundary(self) -> str | None:
+        """What lies between the last document and the next, from `}` to `{` or its first name."""
+        end = self._window.rfind("}", 0, self._at)
+        found = _BOUNDARY.match(self._window, end) if end >= 0 else None
+        return found[0] if found and self._window.find("{", end) == self._at else None
+
+    def take(self, size: int, boundary: str) -> str:
+        """Pass over about so much text, up to the `{` of a `boundary`. Empty if there is none."""
+        self._source.advance("importing")
+        text = self._window[self._at :] + self._stream.read(size)
+        found = text.rfind(boundary)
+        self._window, self._at = text, 0
+        self._move(found + boundary.index("{") if found >= 0 else 0)
+        return text[: self._at]
+
+    def give_back(self, text: str) -> None:
+        """Undo the latest `take`s."""
+        self._window, self._at = text + self._window[self._at :], 0
+        self.line -= text.count("\n")
 
     def skip_value(self) -> None:
         self._move(self._value_end())

@@ -19,6 +19,7 @@ from python_calamine import (
 )
 
 from mapfold.core.advice import Advice, Note
+from mapfold.core.batching import in_batches
 from mapfold.core.errors import ErrorCode
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.readers.xlsx_archive import open_archive
@@ -26,10 +27,11 @@ from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
 from mapfold.core.transfer.readers.xlsx_extent import check_extent
 from mapfold.core.transfer.readers.xlsx_formulas import require_results
 from mapfold.core.transfer.source import ImportSource, Record
-from mapfold.core.transfer.tables.grid import Grid, SheetCell, TableRow
+from mapfold.core.transfer.tables.grid import Block, Grid, SheetCell, TableRow
 from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.types import iso_text
 
+_BLOCK_CELLS = 20_000
 _EXACT_INTEGERS = 2**53
 
 
@@ -46,7 +48,7 @@ def xlsx_grid(source: ImportSource) -> Grid:
     except CalamineError as error:
         raise source.error(f"this workbook is damaged or too large, or is none ({error})") from None
     codes = cache(partial(_inspect, source, sheet.name))  # Listing the sheets needs none of it.
-    return Grid(lambda: _rows(source, sheet, codes()), sheets=tuple(tab.name for tab in tabs))
+    return Grid(lambda: _blocks(source, sheet, codes()), sheets=tuple(tab.name for tab in tabs))
 
 
 def _inspect(source: ImportSource, sheet: str) -> Codes:
@@ -91,6 +93,13 @@ def _first_table(sheets: Iterable[CalamineSheet]) -> CalamineSheet | None:
         if sheet.start and narrow is None:
             narrow = sheet
     return narrow
+
+
+def _blocks(
+    source: ImportSource, sheet: CalamineSheet, codes: Codes
+) -> Generator[Block, None, None]:
+    rows = _rows(source, sheet, codes)
+    yield from map(Block.of, in_batches(rows, _BLOCK_CELLS, lambda row: len(row.cells)))
 
 
 def _rows(

@@ -16,15 +16,13 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.tables.converter import Converter
 from mapfold.core.transfer.tables.dotted_codes import DottedCodes
 from mapfold.core.transfer.tables.grid import SheetCell, text_of
 from mapfold.core.transfer.tables.grouping import DigitGroups
 from mapfold.core.transfer.tables.numbers import looks_rounded
 from mapfold.core.transfer.tables.spellings import EMPTY_MARKERS, Spelling, spellings
 from mapfold.core.transfer.tables.typed_header import Declared
-
-Convert = Callable[[str], Any]
-"""Turns a cell into its value, or into None to leave the field out."""
 
 _SAMPLE_CELLS = 100
 _REMEMBERED_CELLS = 1 << 15
@@ -187,11 +185,11 @@ class Column:
             raise settled_by("types", self._source.error(reason, cell.line), self.name)
         return [value for value in values if value is not None]
 
-    def converter(self, conventions: set[str], separator: str | None) -> Convert:
+    def converter(self, conventions: set[str], separator: str | None) -> Converter:
         """`conventions` are those that the file's other columns prove."""
         spelling = self._settle(conventions, separator)
         if spelling is None:
-            return self._text
+            return Converter(self._text, keeps_text=not self._source.options.trim)
         read, finish = spelling.read, self._finish(spelling)
         has_decimals = self._wanted == "decimal" or Decimal in self._kinds[spelling]
         self.type = "decimal" if has_decimals else spelling.type
@@ -202,7 +200,7 @@ class Column:
                 return None
             return finish(spelling.take(cell) if isinstance(cell, SheetCell) else read(text))
 
-        return convert
+        return Converter(convert)
 
     def _note_conversion(self, spelling: Spelling) -> None:
         keep = Note("; ", Advice("types", "text", column=self.name), " keeps the text")

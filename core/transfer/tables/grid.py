@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
@@ -21,11 +21,26 @@ class TableRow(NamedTuple):
     cells: list[str]
 
 
+class Block(NamedTuple):
+    """Some rows, as their lines and their cells."""
+
+    lines: Sequence[int]
+    cells: list[list[str]]
+
+    @classmethod
+    def of(cls, rows: Iterable[TableRow]) -> Block:
+        listed = list(rows)
+        return cls([row.line for row in listed], [row.cells for row in listed])
+
+    def rows(self) -> Iterator[TableRow]:
+        return map(TableRow, self.lines, self.cells)
+
+
 @dataclass(frozen=True)
 class Grid:
-    """A table's cells. Each call of `rows` is one pass over the rows that are not empty."""
+    """A table's cells. Each call of `blocks` is one pass over the rows that are not empty."""
 
-    rows: Callable[[], Generator[TableRow, None, None]]
+    blocks: Callable[[], Generator[Block, None, None]]
     separator: str | None = None
     sheets: tuple[str, ...] = ()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any
 
 from mapfold.core.transfer.tables.cells import FieldPath
@@ -43,12 +44,24 @@ class Nesting:
             if any(map(all, zip(columns[outer], columns[inner], strict=True))):
                 self._paths[inner] = (self._names[inner],)
 
-    def builder(self) -> Callable[[Sequence[Any]], Document]:
-        if all(len(path) == 1 for path in self._paths):
-            names = self._names
-            return lambda row: {n: v for n, v in zip(names, row, strict=True) if v is not None}
-        build = _object(_branches(list(enumerate(self._paths))))
-        return lambda row: build(row) or {}
+    @property
+    def depth(self) -> int:
+        return max(map(len, self._paths))
+
+    def documents(
+        self, columns: Sequence[Sequence[Any]], spell: Callable[[str], str] = str
+    ) -> list[Document]:
+        """A document for each row of the columns' values. `spell` is applied to every name."""
+        rows = zip(*columns, strict=True)
+        if self.depth > 1:
+            build = _object(_branches(list(enumerate(self._paths)), spell))
+            return list(map(build, rows))
+        names = list(map(spell, self._names))
+        if any(None in values for values in columns):
+            return [
+                {n: v for n, v in zip(names, row, strict=True) if v is not None} for row in rows
+            ]
+        return list(map(dict, map(zip, repeat(names), rows)))
 
 
 def field_paths(names: list[str]) -> list[FieldPath]:
@@ -84,17 +97,19 @@ def _split(name: str) -> FieldPath:
     return tuple(parts) if nests and not is_prose else (name,)
 
 
-def _branches(columns: list[tuple[int, FieldPath]]) -> dict[str, Build]:
+def _branches(
+    columns: list[tuple[int, FieldPath]], spell: Callable[[str], str]
+) -> dict[str, Build]:
     groups: dict[str, list[tuple[int, FieldPath]]] = {}
     for index, path in columns:
         groups.setdefault(path[0], []).append((index, path[1:]))
-    return {name: _field(group) for name, group in groups.items()}
+    return {spell(name): _field(group, spell) for name, group in groups.items()}
 
 
-def _field(columns: list[tuple[int, FieldPath]]) -> Build:
+def _field(columns: list[tuple[int, FieldPath]], spell: Callable[[str], str]) -> Build:
     own = [index for index, path in columns if not path]
-    branches = _branches([(index, path) for index, path in columns if path])
-    positions = [str(position) for position in range(len(branches))]
+    branches = _branches([(index, path) for index, path in columns if path], spell)
+    positions = [spell(str(position)) for position in range(len(branches))]
     is_array = branches.keys() == set(positions)
     nested = _array([branches[name] for name in positions]) if is_array else _object(branches)
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain, cycle
+from itertools import chain
 from typing import Any
 
+from mapfold.core.transfer.parallel import in_workers
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.shaping import Shape
 from mapfold.core.values.depth import refusing_depth
 from mapfold.core.watch import Watch
-from mapfold.core.workers.pool import Worker, cores, warm_up
+from mapfold.core.workers.pool import cores, warm_up
 
 # So much stored text is encoded here before workers are started, and then while they start.
 WARM_UP_AFTER = 2 * 2**20
@@ -42,9 +41,6 @@ class Encoder:
             rows = RowBatch(shaped, len(shaped), batch.before)
         return Encoded(self.encode_rows(rows, self.shape), batch.count, rows.count)
 
-    def close(self) -> None:
-        """A worker closes whatever it has hosted."""
-
 
 def encoded(
     batches: Iterator[RowBatch], encoder: Encoder, watch: Watch
@@ -53,24 +49,10 @@ def encoded(
     size = 0
     for batch in batches:
         if size > WORKERS_AFTER:
-            yield from _in_workers(chain([batch], batches), encoder, watch)
+            yield from in_workers(encoder.encode, chain([batch], batches), watch)
             return
         if isinstance(batch.rows, str) and cores() > 1:
             size += len(batch.rows)
             if size > WARM_UP_AFTER:
                 warm_up()
         yield encoder.encode(batch)
-
-
-def _in_workers(batches: Iterator[RowBatch], encoder: Encoder, watch: Watch) -> Iterator[Encoded]:
-    with ExitStack() as stack:
-        arguments = watch, Encoder, encoder.encode_rows, encoder.shape
-        workers = [stack.enter_context(Worker(*arguments)) for _ in range(cores())]
-        busy: deque[Worker] = deque()
-        for worker, batch in zip(cycle(workers), batches, strict=False):
-            finished = busy.popleft().receive() if len(busy) == len(workers) else None
-            worker.send("encode", batch)
-            busy.append(worker)
-            if finished:
-                yield finished
-        yield from (worker.receive() for worker in busy)
