@@ -36,7 +36,7 @@ class EncodedDocument(NamedTuple):
         return cls._make(encoded(document))
 
 
-class EncodedBatch(list[EncodedDocument]):
+class EncodedBatch(list[Row]):
     """The `documents` of an `insert` into a workspace, encoded beforehand, as by a worker."""
 
 

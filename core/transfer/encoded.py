@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import count, repeat
 from typing import Any
 
@@ -13,14 +12,13 @@ import orjson
 from bson import ObjectId
 
 from mapfold.core.errors import Error
-from mapfold.core.query.writer import EncodedBatch, EncodedDocument, id_key
+from mapfold.core.query.writer import EncodedBatch, encoded, id_key
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import SURELY_FITS, check_size, decode, encode_document
 from mapfold.core.values.types import INT32, Document
 
 _OBJECT_ID_PREFIX = sort_key(ObjectId(bytes(12)))[:-12]
-_entry = partial(tuple.__new__, EncodedDocument)
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,7 @@ class EncodedRecords:
         for line, _, document in records:
             try:
                 has_id = "_id" in document
-                key, body = (
-                    EncodedDocument.of(document) if has_id else (b"", encode_document(document))
-                )
+                key, body = encoded(document) if has_id else (b"", encode_document(document))
             except Error as error:
                 raise source.error(error.message, line, error.code) from None
             lines.append(line)
@@ -71,7 +67,7 @@ class EncodedRecords:
         pairs: Iterable[tuple[bytes, str]] = zip(self.keys, self.bodies, strict=True)
         if not all(self.keys):
             pairs = [(key, body) if key else _with_id(body, next(new_ids)) for key, body in pairs]
-        return EncodedBatch(map(_entry, pairs))
+        return EncodedBatch(pairs)
 
 
 def rising_ids() -> Iterator[bytes]:

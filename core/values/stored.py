@@ -53,7 +53,7 @@ from mapfold.core.values.types import (
 MISSING_TEXT = '{"$missing":1}'
 
 # No character of text stands for more than 16 bytes of BSON, so shorter texts need no measuring.
-_SURELY_FITS = MAX_DOCUMENT_BYTES // 16
+SURELY_FITS = MAX_DOCUMENT_BYTES // 16
 _ESCAPED_NAME = re.compile(r'"\$[$0-9]')
 _NESTED = frozenset({dict, list})
 _MOST_NAMES = 4096
@@ -62,18 +62,18 @@ _plain_names: set[str] = set()  # Some that are known to be stored as they are.
 
 def encode(value: Any, depth: int = 2 * MAX_DEPTH) -> str:
     """The text of anything that pymongo could send, nested at most `depth` levels."""
-    return _text(_tagged(value, depth))
+    return _text(to_tagged(value, depth))
 
 
 def encode_document(document: Mapping[str, Any]) -> str:
     """The text of a document that is within MongoDB's limits."""
-    text = _text(_tagged(document, MAX_DEPTH))
-    return check_size(text) if len(text) > _SURELY_FITS else text
+    text = _text(to_tagged(document, MAX_DEPTH))
+    return check_size(text) if len(text) > SURELY_FITS else text
 
 
 def check_size(text: str) -> str:
     """A document's text, unless the document is too large."""
-    if len(text) > _SURELY_FITS and (size := len(bson.encode(decode(text)))) > MAX_DOCUMENT_BYTES:
+    if len(text) > SURELY_FITS and (size := len(bson.encode(decode(text)))) > MAX_DOCUMENT_BYTES:
         message = f"a document may take 16 MB, and this one takes {size / 2**20:.1f} MB"
         raise Error(ErrorCode.BSONObjectTooLarge, message)
     return text
@@ -115,7 +115,7 @@ def with_fields_changed(
     new = change({name: _unescaped(tagged[label]) for name, label in present.items()})
     for name in present.keys() - new.keys():
         del tagged[present[name]]
-    tagged.update(_tagged(new, MAX_DEPTH))
+    tagged.update(to_tagged(new, MAX_DEPTH))
     return check_size(_text(tagged))
 
 
@@ -140,7 +140,8 @@ def _text(tagged: Any) -> str:
         raise Error(ErrorCode.BadValue, f"this text cannot be stored: {error}") from None
 
 
-def _tagged(value: Any, depth: int) -> Any:
+def to_tagged(value: Any, depth: int) -> Any:
+    """The plain JSON data that is written for a value."""
     kind = type(value)
     if kind is not dict and kind is not list:
         return tag(value) if (tag := _TAGS.get(kind)) else _tagged_unusual(value, depth)
@@ -151,7 +152,7 @@ def _tagged(value: Any, depth: int) -> Any:
         if (inner := type(item)) is str or (inner is int and -(2**31) <= item < 2**31):
             continue
         if inner is not float or item - item:  # That is NaN unless the number is finite.
-            copy[place] = tag(item) if (tag := _TAGS.get(inner)) else _tagged(item, depth - 1)
+            copy[place] = tag(item) if (tag := _TAGS.get(inner)) else to_tagged(item, depth - 1)
     return copy
 
 
@@ -167,16 +168,16 @@ def _renamed(document: Document) -> Document:
 def _tagged_unusual(value: Any, depth: int) -> Any:
     kind = type(value)
     if isinstance(value, Mapping):
-        return _tagged(dict(value.items()), depth)
+        return to_tagged(dict(value.items()), depth)
     if isinstance(value, list | tuple):
-        return _tagged(list(value), depth)
+        return to_tagged(list(value), depth)
     if not depth:
         raise Error(ErrorCode.Overflow, TOO_DEEP)
     depth -= 1
     if kind is DBRef:
-        return _tagged(value.as_doc(), depth + 1)
+        return to_tagged(value.as_doc(), depth + 1)
     if kind is Code:
-        scope = [] if value.scope is None else [_tagged(value.scope, depth)]
+        scope = [] if value.scope is None else [to_tagged(value.scope, depth)]
         return {"$code": [str(value), *scope]}
     for base, tag in _TAGS.items():
         if isinstance(value, base):
