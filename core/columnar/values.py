@@ -68,6 +68,14 @@ def opened(column: Column, kind: Kind) -> tuple[Array, Column]:
     return np.repeat(rows, column.entries.lengths[codes]), column.entries.items_of(codes)
 
 
+def entered(column: Column) -> tuple[Array, Column]:
+    """Like `opened`, for a path through arrays. It does not enter an array within an array."""
+    rows, items = opened(column, Kind.THROUGH)
+    is_nested = (items.kinds == Kind.THROUGH) & (items.numbers == column.numbers[rows])
+    nothing = constant(Kind.MISSING, is_nested.sum())
+    return rows, either(is_nested, nothing, items.take(~is_nested))
+
+
 def compacted(column: Column) -> Column:
     """The same rows, without the memory of many unused entries."""
     entries = column.entries

@@ -14,6 +14,7 @@ EDGES = [
 ]
 WORDS = ["a", "b", "ab", "", "Ab", "é", "k", "a.b", "abababab", "ababababa", "ab" * 8, "ab" * 9]
 PATTERN_PIECES = ["a", "b", "ab", "k", "é", " ", ".", "^", "$", "b*", "a?", "b+", r"\.", r"\w", "|"]
+PATTERN_PIECES += ["|", "[ab]", "[^a]", "a{0}", "b{1,2}", "?", r"\|"]
 
 
 def number(chance):
@@ -91,6 +92,7 @@ def query(chance):
     pick = chance.choice
     value = lambda: pick([number, number, text, date, data.value, lambda _: pick(EDGES)])(chance)  # noqa: E731
     pattern = "".join(chance.choices(PATTERN_PIECES, k=chance.randint(1, 4)))
+    pattern = pick(["{}", "{}", "({})", "^(?:{})$", "({})?a"]).format(pattern)
     return pick(
         [
             lambda: queries.query(chance),
@@ -98,6 +100,9 @@ def query(chance):
             lambda: {path(chance): {pick(["$eq", "$ne", "$gt", "$gte", "$lt", "$lte"]): value()}},
             lambda: {path(chance): {"$in": [value() for _ in range(pick([2, 12, 99]))]}},
             lambda: {pick(["s", "l", "items.s"]): Regex(pattern, pick(["", "", "i", "m"]))},
+            lambda: {
+                "items": {"$elemMatch": {pick("nsl"): queries.condition(chance), "n": {"$ne": 1}}}
+            },
             lambda: {"$expr": expression(chance)},
             lambda: {pick(["$and", "$or", "$nor"]): [query(chance), query(chance)]},
         ]
@@ -110,6 +115,7 @@ def expression(chance, depth=2):
         return pick([field(chance)] * 4 + [number(chance), pick(EDGES), None, "$$REMOVE"])
     some = lambda: expression(chance, depth - 1)  # noqa: E731
     amount = lambda: pick(["$n", "$o.n", "$k", "$real", number(chance), pick(EDGES[:13])])  # noqa: E731
+    listed = lambda: pick(["$l", "$o.l", "$items.n", "$items.l", "$array"])  # noqa: E731
     layout = "".join(chance.sample(["%Y", "%d", "%H", "%M", "%S", "%L", "%%H", "%V"], 2))
     zone = pick([{}, {}, {"timezone": "+05:45"}])
     return pick(
@@ -123,7 +129,10 @@ def expression(chance, depth=2):
             lambda: {pick(["$and", "$or", "$ifNull"]): [some(), some(), some()]},
             lambda: {"$cond": [some(), some(), some()]},
             lambda: {"$switch": {"branches": [{"case": some(), "then": some()}], "default": 1}},
-            lambda: {pick(["$type", "$isNumber", "$not"]): [some()]},
+            lambda: {pick(["$type", "$isNumber", "$isArray", "$not"]): [some()]},
+            lambda: {pick(["$sum", "$avg", "$min", "$max", "$first", "$last"]): listed()},
+            lambda: {"$arrayElemAt": [listed(), pick([0, 1, -1, -3, "$k"])]},
+            lambda: {"$in": [some(), listed()]},
             lambda: {"$size": pick(["$l", "$items.n"])},
             lambda: {"$split": ["$s", pick([" ", "a", "ab", "é"])]},
             lambda: {
@@ -166,6 +175,16 @@ def grouping(chance):
     output |= {
         "s": pick([{pick(names.split()): field(chance)}] * 4 + [pipelines.accumulator(chance)])
     }
+    shown = pick(["$$ROOT", field(chance)])
+    ranking = {"sortBy": sort(chance), "output": shown}
+    output |= pick(
+        [
+            {},
+            {},
+            {"o": {pick(["$first", "$last"]): shown}},
+            {"o": {pick(["$top", "$bottom"]): ranking}},
+        ]
+    )
     key = pick([None, field(chance), "$k", expression(chance), {"x": "$k", "y": field(chance)}])
     edges = pick(
         [[-5, 0.5, Int64(7)], ["", "ab", "b"], [datetime(1969, 1, 1), datetime(1970, 1, 1)]]

@@ -111,3 +111,15 @@ def test_a_small_workspace_needs_neither_numpy_nor_duckdb(tmp_path, monkeypatch)
 def test_each_document_gets_its_own_random_number(db):
     pipeline = [{"$group": {"_id": {"$multiply": [{"$rand": {}}, {"$min": ["$n", 1]}]}}}]
     assert len(db.command(TOTAL | {"pipeline": pipeline})["cursor"]["firstBatch"]) == 10
+
+
+def test_ties_stay_in_order_across_equal_keys_of_different_types(db):
+    documents = [
+        {"_id": 10, "k": 1, "n": 9},
+        {"_id": 11, "k": 1.0, "n": 0},
+        {"_id": 12, "k": 1, "n": 0},
+    ]
+    db.command({"insert": "c", "documents": documents})
+    group = {"_id": "$k", "best": {"$top": {"sortBy": {"n": 1}, "output": "$_id"}}}
+    rows = db.command(TOTAL | {"pipeline": [{"$group": group}]})["cursor"]["firstBatch"]
+    assert repr(rows[1]) == "{'_id': 1, 'best': 11}"

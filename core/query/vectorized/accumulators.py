@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from mapfold.core.columnar.ranks import (
     ranks,
     twins,
 )
-from mapfold.core.columnar.sorting import extreme_rows
+from mapfold.core.columnar.sorting import Key, extreme_rows, sorted_runs
 from mapfold.core.columnar.sums import exact_terms, rounded
 from mapfold.core.columnar.values import compacted, replaced
 from mapfold.core.store.columns.building import EXACT, constant, of_arrays, of_numbers, of_values
@@ -34,17 +34,20 @@ from mapfold.core.watch import Watch
 class Inputs:
     """An accumulator's values, in input order, each with its group out of `size`.
 
-    In a sum, a value may stand for several, and `counts` says for how many.
+    In a sum, a value may stand for several, and `counts` says for how many. `order` has what
+    the values are ranked by, if they are.
     """
 
     groups: Array
     size: int
     values: Column
     counts: Array | None = None
+    order: Sequence[Key] = ()
 
     def take(self, rows: Array) -> Inputs:
         counts = None if self.counts is None else self.counts[rows]
-        return Inputs(self.groups[rows], self.size, self.values.take(rows), counts)
+        order = [(key.take(rows), descends) for key, descends in self.order]
+        return Inputs(self.groups[rows], self.size, self.values.take(rows), counts, order)
 
     def without(self, kinds: frozenset[Kind]) -> Inputs:
         if self.values.entries.present.isdisjoint(kinds):
@@ -52,7 +55,8 @@ class Inputs:
         return self.take(np.flatnonzero(~is_among(self.values.kinds, kinds)))
 
     def compacted(self) -> Inputs:
-        return Inputs(self.groups, self.size, compacted(self.values), self.counts)
+        order = [(compacted(key), descends) for key, descends in self.order]
+        return Inputs(self.groups, self.size, compacted(self.values), self.counts, order)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,11 @@ def combined(parts: Sequence[Inputs], groups: Array, size: int) -> Inputs:
     old = np.concatenate([part.groups + at for part, at in zip(parts, starts, strict=False)])
     counts = [part.counts for part in parts if part.counts is not None]
     values = joined([part.values for part in parts])
-    return Inputs(groups[old], size, values, np.concatenate(counts) if counts else None)
+    order = [
+        (joined([part.order[at][0] for part in parts]), descends)
+        for at, (_, descends) in enumerate(parts[0].order)
+    ]
+    return Inputs(groups[old], size, values, np.concatenate(counts) if counts else None, order)
 
 
 def by_rows(finish: Callable[[list[Any]], Any], watch: Watch) -> Fold:
@@ -84,6 +92,27 @@ def by_rows(finish: Callable[[list[Any]], Any], watch: Watch) -> Fold:
         return of_values(results)
 
     return Fold(lambda inputs: inputs, finish_each)
+
+
+def ranked(count: int, *, from_top: bool, is_single: bool) -> Fold:
+    """`$top`, `$bottom` and their N forms. Equal rows stay in input order."""
+
+    def best(inputs: Inputs) -> Array:
+        rows = np.arange(len(inputs.groups))
+        rows = np.concatenate(list(sorted_runs(inputs.order, rows, len(rows))))
+        rows = rows[np.argsort(inputs.groups[rows], kind="stable")]
+        groups, offsets = inputs.groups[rows], offsets_of(np.bincount(inputs.groups))
+        places = np.arange(len(rows))
+        before = places - offsets[groups] if from_top else offsets[groups + 1] - places - 1
+        kept: Array = rows[before < count]
+        return kept
+
+    def finish(inputs: Inputs) -> Column:
+        inputs = inputs.take(best(inputs))
+        inputs = replace(inputs, values=replaced(inputs.values, Kind.MISSING, Kind.NULL))
+        return _single(inputs) if is_single else _arrays(inputs)
+
+    return Fold(lambda inputs: inputs.take(np.sort(best(inputs))), finish)
 
 
 def _arrays(inputs: Inputs) -> Column:

@@ -10,14 +10,14 @@ import numpy as np
 
 from mapfold.core.columnar.frame import Frame, either
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, is_among, twins
-from mapfold.core.columnar.values import mapped, of_each_class
+from mapfold.core.columnar.values import entered, mapped, of_each_class
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
 from mapfold.core.query.expressions.date_parts import PARTS
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.vectorized.kernels import KERNELS, booleans
 from mapfold.core.store.batches import Fields
-from mapfold.core.store.columns.building import of_values
+from mapfold.core.store.columns.building import constant, of_arrays, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.paths import names_within, split
@@ -50,14 +50,15 @@ def compile_expression(spec: Any, context: Context) -> Compute:
     if name in _OPAQUE or (type(spec) is str and spec.startswith("$$")):
         return of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
     if type(spec) is str:
-        return _path(spec, context)
+        path = split(spec[1:])
+        return lambda frame: _gathered(frame.column(path))
     if name in _CHOICES:
         return _CHOICES[name](spec[name], context)
     listed = spec[name] if name and type(spec[name]) is list else [spec[name]] if name else []
     if not (kernel := KERNELS.get((name, len(listed)))):
         return _by_class(spec, context)
     operands = [compile_expression(each, context) for each in listed]
-    operate = _of_operands({name: [f"$v{n}" for n in range(len(listed))]}, context)
+    operate = _of_operands({name: [f"$v{n}" for n in range(len(listed))]}, len(listed), context)
 
     def compute(frame: Frame) -> Column:
         columns = [each(frame) for each in operands]
@@ -97,19 +98,16 @@ def of_documents(function: Callable[[Document], Any], fields: Fields, context: C
     return lambda frame: mapped(call, [frame.column((name,)) for name in names], context.watch)
 
 
-def _path(spec: str, context: Context) -> Compute:
-    path, parsed = split(spec[1:]), parse_expression(spec, context)
-    through_arrays = of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
-
-    def compute(frame: Frame) -> Column:
-        column = frame.column(path)
-        if Kind.THROUGH not in column.entries.present:
-            return column
-        odd = column.kinds == Kind.THROUGH
-        plain = column.take(~odd)
-        return either(odd, through_arrays(frame.where(odd)), plain) if odd.any() else plain
-
-    return compute
+def _gathered(column: Column) -> Column:
+    """Where a path goes through an array, it gives an array of what it finds in the elements."""
+    if Kind.THROUGH not in column.entries.present:
+        return column
+    is_through = column.kinds == Kind.THROUGH
+    rows, items = entered(column)
+    is_found = items.kinds != Kind.MISSING
+    lengths = np.bincount(rows[is_found], minlength=len(column))[is_through]
+    inner = _gathered(items.take(is_found)) if is_found.any() else constant(Kind.MISSING, 0)
+    return either(is_through, of_arrays(lengths, inner), column.take(~is_through))
 
 
 def _cond(spec: Any, context: Context) -> Compute:
@@ -186,7 +184,7 @@ def _by_class(spec: Any, context: Context) -> Compute:
         return list(map(outlined, part)) if type(part) is list else part
 
     outline = outlined(spec, is_top=True)
-    operate, label = _of_operands(outline, context), _labeller(outline)
+    operate, label = _of_operands(outline, len(operands), context), _labeller(outline)
 
     def compute(frame: Frame) -> Column:
         columns = [each(frame) for each in operands]
@@ -196,16 +194,19 @@ def _by_class(spec: Any, context: Context) -> Compute:
     return compute
 
 
-def _of_operands(outline: Any, context: Context) -> Callable[..., Any]:
+def _of_operands(outline: Any, count: int, context: Context) -> Callable[..., Any]:
     evaluate = parse_expression(outline, context).evaluate
-    return lambda *values: evaluate({f"v{n}": each for n, each in enumerate(values)}, {})
+    if count == 1:
+        return lambda value: evaluate({"v0": value}, {})
+    names = [f"v{n}" for n in range(count)]
+    return lambda *values: evaluate(dict(zip(names, values, strict=True)), {})
 
 
 def _labeller(outline: Any) -> Callable[[Column], Array]:
     """What the operator cannot tell apart: values of one type, or dates of one day or hour."""
     name, operand = next(iter(outline.items())) if type(outline) is dict else ("", None)
     options = operand if type(operand) is dict else {"date": operand}
-    if name in ("$type", "$isNumber"):
+    if name in ("$type", "$isNumber", "$isArray"):
         return lambda column: _labels(column, column.kinds != Kind.OTHER, column.kinds)
     step = _step(name, options) if options.get("date") in ("$v0", ["$v0"]) else 1
     if step == 1:

@@ -16,15 +16,27 @@ from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline.accumulators import parse_accumulator
 from mapfold.core.query.pipeline.stage import StageScope
 from mapfold.core.query.projection.parsing import is_nested
-from mapfold.core.query.vectorized.accumulators import FOLDS, Fold, Inputs, by_rows, combined
+from mapfold.core.query.sorting import Sort
+from mapfold.core.query.vectorized.accumulators import (
+    FOLDS,
+    Fold,
+    Inputs,
+    by_rows,
+    combined,
+    ranked,
+)
 from mapfold.core.query.vectorized.expressions import Compute, compile_expression
 from mapfold.core.query.vectorized.matching import position_of
-from mapfold.core.store.columns.building import of_values
-from mapfold.core.store.columns.column import Column, Kind, joined
+from mapfold.core.query.vectorized.selecting import sort_keys
+from mapfold.core.store.batches import read_numbered
+from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.columns.building import constant, of_numbers, of_strings, of_values
+from mapfold.core.store.columns.column import Array, Column, Kind, joined
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.types import MISSING, Document
 
 _MERGE_AT = 2**20  # Rows in parts, unless the last merge left over half as many.
+_RANKED = ("$top", "$bottom", "$topN", "$bottomN")
 _WITH_INPUT = ("$minN", "$maxN", "$firstN", "$lastN", "$median", "$percentile")
 _WITH_OPERAND = ("$stdDevPop", "$stdDevSamp", "$mergeObjects")
 
@@ -42,20 +54,34 @@ class _Part:
 
 
 @dataclass(frozen=True)
+class _Field:
+    """An accumulated field."""
+
+    values: Compute
+    fold: Fold
+    order: Sort
+
+    def inputs(self, frame: Frame, groups: Array, size: int) -> Inputs:
+        inputs = Inputs(groups, size, self.values(frame), order=sort_keys(frame, self.order))
+        return self.fold.shrink(inputs).compacted()
+
+
+@dataclass(frozen=True)
 class Grouping:
     """A key of one value, or of several with `names`, and accumulators by their fields."""
 
     keys: list[Compute]
     names: list[str]
-    accumulators: dict[str, tuple[Compute, Fold]]
+    accumulators: dict[str, _Field]
     context: Context
 
     @classmethod
-    def of_group(cls, spec: Document, context: Context) -> Grouping:
+    def of_group(cls, spec: Document, context: Context, stored: Collection | None) -> Grouping:
+        """`stored` is given if the rows are its documents, unchanged."""
         key, fields = spec["_id"], {name: each for name, each in spec.items() if name != "_id"}
         names = list(key) if is_nested(key) else []
         keys = [compile_expression(each, context) for each in (key.values() if names else [key])]
-        return cls(keys, names, _accumulators(fields, context), context)
+        return cls(keys, names, _accumulators(fields, context, stored), context)
 
     @classmethod
     def of_bucket(cls, spec: Document, setting: StageScope) -> Grouping:
@@ -77,7 +103,7 @@ class Grouping:
         fields = spec.get("output", {"count": {"$sum": 1}})
         if "_id" in fields:
             raise UnsuitedError
-        return cls([key], [], _accumulators(fields, context), context)
+        return cls([key], [], _accumulators(fields, context, None), context)
 
     def over(self, frames: Iterable[Frame]) -> dict[str, Column]:
         """The fields of the result, which has a row for each group. There must be a frame."""
@@ -89,9 +115,9 @@ class Grouping:
                 held, room = parts[0].rows, max(_MERGE_AT, 2 * parts[0].rows)
         whole = self._merged(parts)
         fields = {"_id": self._key(whole.keys)}
-        for (name, (_, fold)), inputs in zip(self.accumulators.items(), whole.inputs, strict=True):
+        for (name, each), inputs in zip(self.accumulators.items(), whole.inputs, strict=True):
             self.context.watch.check()
-            fields[name] = fold.finish(inputs)
+            fields[name] = each.fold.finish(inputs)
         return fields
 
     def _part(self, frame: Frame) -> _Part:
@@ -99,20 +125,17 @@ class Grouping:
         if len(keys) == 1:  # Only one field among several is left out where it is missing.
             keys = [replaced(keys[0], Kind.MISSING, Kind.NULL)]
         groups, firsts = classes(list(map(twins, keys)), len(frame))
-        inputs = [
-            fold.shrink(Inputs(groups, len(firsts), compute(frame))).compacted()
-            for compute, fold in self.accumulators.values()
-        ]
+        inputs = [each.inputs(frame, groups, len(firsts)) for each in self.accumulators.values()]
         return _Part([compacted(each.take(firsts)) for each in keys], inputs)
 
     def _merged(self, parts: Sequence[_Part]) -> _Part:
         keys = [joined(each) for each in zip(*(part.keys for part in parts), strict=True)]
         groups, firsts = classes([ranks(each, is_ordered=False) for each in keys], len(keys[0]))
         inputs = []
-        for at, (_, fold) in enumerate(self.accumulators.values()):
+        for at, each in enumerate(self.accumulators.values()):
             self.context.watch.check()
             whole = combined([part.inputs[at] for part in parts], groups, len(firsts))
-            inputs.append(fold.shrink(whole))
+            inputs.append(each.fold.shrink(whole))
         return _Part([each.take(firsts) for each in keys], inputs)
 
     def _key(self, keys: list[Column]) -> Column:
@@ -126,19 +149,39 @@ class Grouping:
         return of_values(of_each_class(document, keys, [every], self.context.watch)[0])
 
 
-def _accumulators(fields: Document, context: Context) -> dict[str, tuple[Compute, Fold]]:
-    return {name: _accumulator(name, spec, context) for name, spec in fields.items()}
+def _accumulators(
+    fields: Document, context: Context, stored: Collection | None
+) -> dict[str, _Field]:
+    return {name: _accumulator(name, spec, context, stored) for name, spec in fields.items()}
 
 
-def _accumulator(field: str, spec: Document, context: Context) -> tuple[Compute, Fold]:
+def _accumulator(field: str, spec: Document, context: Context, stored: Collection | None) -> _Field:
     spec = {"$sum": 1} if "$count" in spec else spec
     [(name, operand)] = spec.items()
-    if name in FOLDS:
-        return compile_expression(operand, context), FOLDS[name]
-    parsed = parse_accumulator(field, spec, context)
-    if name not in (*_WITH_INPUT, *_WITH_OPERAND) or not parsed.parameter.is_constant:
+    parsed, order = parse_accumulator(field, spec, context), Sort()
+    if not parsed.parameter.is_constant:
         raise UnsuitedError
-    compute = compile_expression(operand["input"] if name in _WITH_INPUT else operand, context)
-    return compute, by_rows(
-        lambda values: parsed.finish(values, parsed.parameter.value), context.watch
-    )
+    parameter = parsed.parameter.value
+    if name in _RANKED:
+        fold = ranked(parameter, from_top="top" in name, is_single=name[-1] != "N")
+        operand, order = operand["output"], Sort.parse(operand["sortBy"])
+    elif name in (*_WITH_INPUT, *_WITH_OPERAND):
+        fold = by_rows(lambda values: parsed.finish(values, parameter), context.watch)
+        operand = operand["input"] if name in _WITH_INPUT else operand
+    elif name in FOLDS:
+        fold = FOLDS[name]
+    else:
+        raise UnsuitedError
+    if operand == "$$ROOT" and stored and name in ("$first", "$last", "$top", "$bottom"):
+        fetching = Fold(fold.shrink, lambda each: _documents(fold.finish(each), stored, context))
+        return _Field(lambda frame: of_numbers(Kind.LONG, frame.numbers), fetching, order)
+    return _Field(compile_expression(operand, context), fold, order)
+
+
+def _documents(numbers: Column, collection: Collection, context: Context) -> Column:
+    wanted, parts = list(map(int, numbers.values())), [constant(Kind.MISSING, 0)]
+    for start in range(0, len(wanted), BLOCK_SIZE):
+        for batch in read_numbered(collection, wanted[start : start + BLOCK_SIZE], None):
+            context.watch.check()
+            parts.append(of_strings(list(batch.bodies or ()), Kind.OBJECT))
+    return joined(parts)

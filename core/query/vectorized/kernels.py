@@ -9,10 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from mapfold.core.columnar.ranks import NULLS, NUMBERS, TYPE_RANKS, is_among
+from mapfold.core.columnar.frame import either
+from mapfold.core.columnar.ranks import NULLS, NUMBERS, TYPE_RANKS, is_among, ranks
 from mapfold.core.columnar.texts import words_at
-from mapfold.core.store.columns.building import EXACT, of_arrays, of_numbers, of_strings
-from mapfold.core.store.columns.column import Array, Column, Entries, Kind
+from mapfold.core.columnar.values import opened
+from mapfold.core.query.vectorized.accumulators import FOLDS, Fold, Inputs
+from mapfold.core.store.columns.building import EXACT, constant, of_arrays, of_numbers, of_strings
+from mapfold.core.store.columns.column import Array, Column, Entries, Kind, joined
 
 # The rows that are done, and a column whose other rows mean nothing.
 Kernel = Callable[..., tuple[Array, Column]]
@@ -49,7 +52,38 @@ def _comparison(holds: Callable[..., Array], left: Column, right: Column) -> tup
     by_number = np.where(nans[0] | nans[1], holds(~nans[0], ~nans[1]), holds(*numbers))
     differ = types[0] != types[1]
     done = (types[0] > 0) & (types[1] > 0) & (differ | is_among(kinds[0], _ORDERED_BY_NUMBER))
-    return done, booleans(np.where(differ, holds(*types), by_number))
+    results = np.where(differ, holds(*types), by_number)
+    if len(rest := np.flatnonzero(~done)):
+        is_ordered = holds not in (operator.eq, operator.ne)
+        both = ranks(joined([left.take(rest), right.take(rest)]), is_ordered=is_ordered)
+        results[rest] = holds(both[: len(rest)], both[len(rest) :])
+    return np.ones(len(left), bool), booleans(results)
+
+
+def _is_in(values: Column, arrays: Column) -> tuple[Array, Column]:
+    rows, items = opened(arrays, Kind.ARRAY)
+    found = np.zeros(len(arrays), bool)
+    found[rows[_comparison(operator.eq, values.take(rows), items)[1].numbers != 0]] = True
+    return arrays.kinds == Kind.ARRAY, booleans(found)
+
+
+def _element(arrays: Column, positions: Column | int) -> tuple[Array, Column]:
+    entries, done = arrays.entries, arrays.kinds == Kind.ARRAY
+    if entries.items is None or entries.offsets is None:
+        return done, arrays
+    if isinstance(positions, Column):
+        done &= positions.kinds == Kind.INT
+    wanted = np.where(done, positions if isinstance(positions, int) else positions.numbers, 0)
+    lengths = entries.lengths.take(arrays.codes)
+    places = np.where(wanted < 0, wanted + lengths, wanted).astype(np.intp)
+    is_there = (places >= 0) & (places < lengths)
+    items = entries.items.take((entries.offsets.take(arrays.codes) + places)[is_there])
+    return done, either(is_there, items, constant(Kind.MISSING, len(arrays) - len(items)))
+
+
+def _folded(fold: Fold, arrays: Column) -> tuple[Array, Column]:
+    rows, items = opened(arrays, Kind.ARRAY)
+    return arrays.kinds == Kind.ARRAY, fold.finish(fold.shrink(Inputs(rows, len(arrays), items)))
 
 
 def _size(arrays: Column) -> tuple[Array, Column]:
@@ -103,6 +137,11 @@ KERNELS: dict[tuple[str, int], Kernel] = {
     **{(name, 2): partial(_arithmetic, each) for name, each in _BINARY.items()},
     **{(name, 1): partial(_arithmetic, each) for name, each in _UNARY.items()},
     **{(name, 2): partial(_comparison, getattr(operator, x)) for name, x in _COMPARISONS.items()},
+    **{(name, 1): partial(_folded, FOLDS[name]) for name in ("$sum", "$avg", "$min", "$max")},
+    ("$arrayElemAt", 2): _element,
+    ("$first", 1): partial(_element, positions=0),
+    ("$last", 1): partial(_element, positions=-1),
+    ("$in", 2): _is_in,
     ("$size", 1): _size,
     ("$split", 2): _split,
 }

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,17 @@ from bson import ObjectId, Regex
 from mapfold.core.columnar import texts
 from mapfold.core.columnar.frame import Frame
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, TEXTS, TYPE_RANKS, is_among
-from mapfold.core.columnar.values import intervals, of_each_class, opened
+from mapfold.core.columnar.values import entered, intervals, of_each_class, opened
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not
 from mapfold.core.query.vectorized.expressions import compile_test, of_documents, require_pure
+from mapfold.core.query.vectorized.patterns import pattern_search
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.numbers import as_double
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import array_position
-from mapfold.core.values.types import DATES, MISSING, is_number, milliseconds, regex_options
+from mapfold.core.values.paths import Path, array_position
+from mapfold.core.values.types import DATES, MISSING, is_number, milliseconds
 
 Match = Callable[[Frame], Array]
 
@@ -29,14 +30,15 @@ _EQUALITIES = ("$eq", "$in")
 _COMPARISONS = ("$gt", "$gte", "$lt", "$lte")
 _MOST_SEARCHES = 16
 _MOST_PARTS = 200
-_SIMPLE_PATTERN = re.compile(r"(?:[^\\|(\[{\0]|\\[^\w\0]|\\[dDsSwWbB])*")
-_PATTERN_PIECE = re.compile(r"(\\?.)([*?+]*)", re.DOTALL)
 
 
 def compile_filter(tree: Filter, context: Context) -> Match:
     match tree:
         case Clause():
-            return _clause(tree, context)
+            # What an `$elemMatch` implies is quicker to test, and leaves it few rows.
+            implied = [replace(each, expands=True) for each in tree.implies if _is_simple(each)]
+            tests = [_clause(each, context) for each in (*implied, tree)]
+            return _compound(tests, False) if implied else tests[0]
         case Not(part):
             inner = compile_filter(part, context)
             return lambda frame: ~inner(frame)
@@ -60,9 +62,18 @@ def _compound(tests: list[Match], decisive: bool) -> Match:
     return matches
 
 
+def _is_simple(clause: Clause) -> bool:
+    return not (has_position(clause.path) or clause.test(MISSING))
+
+
+def has_position(path: Path) -> bool:
+    """Whether a part of it could also pick an array's element."""
+    return any(array_position(name) is not None for name in path[1:])
+
+
 def _clause(clause: Clause, context: Context) -> Match:
     by_rows = of_documents(clause.matches, clause.fields, context)
-    if any(array_position(name) is not None for name in clause.path[1:]):
+    if has_position(clause.path):
         return lambda frame: by_rows(frame).numbers != 0
     label = _labeller(clause)
 
@@ -78,10 +89,9 @@ def _clause(clause: Clause, context: Context) -> Match:
         if Kind.THROUGH in present:
             is_plain = column.kinds != Kind.THROUGH
             mask[is_plain] = test(column.take(is_plain))
-            rows, items = opened(column, Kind.THROUGH)
-            is_entered = (items.kinds != Kind.THROUGH) | (items.numbers > column.numbers[rows])
-            if len(rows := rows[is_entered]):
-                mask[rows[holds(items.take(is_entered))]] = True
+            rows, items = entered(column)
+            if len(rows):
+                mask[rows[holds(items)]] = True
         else:
             mask = test(column)
         if clause.expands and Kind.ARRAY in present:
@@ -142,7 +152,7 @@ def _labeller(clause: Clause) -> Callable[[Column], Array]:
 def _suspects(name: str, operands: list[Any]) -> Callable[[Entries], Array] | None:
     """A quick search for the texts and arrays that may pass, if there is one."""
     if name == "$regex":
-        return _pattern_search(operands[0])
+        return pattern_search(operands[0])
     wanted = [f"{each}\0".encode() for each in operands if type(each) in (str, ObjectId)]
     lengths = [len(each) for each in operands if type(each) is list]
     if name == "$size" or len(wanted) > _MOST_SEARCHES:
@@ -156,27 +166,6 @@ def _suspects(name: str, operands: list[Any]) -> Callable[[Entries], Array] | No
         return np.concatenate([np.arange(0), *found])
 
     return search
-
-
-def _pattern_search(regex: Regex[str]) -> Callable[[Entries], Array] | None:
-    """By the letters that every match has, where a pattern is too simple to hide an exception."""
-    pattern, options = regex.pattern, regex_options(regex)
-    if "x" in options or not _SIMPLE_PATTERN.fullmatch(pattern):
-        return None
-    runs, folds_case = [""], "i" in options
-    for piece, repeats in _PATTERN_PIECE.findall(pattern):
-        is_literal = not piece[1].isalnum() if len(piece) > 1 else piece not in ".^$"
-        if is_literal and not repeats and (piece.isascii() or not folds_case):
-            runs[-1] += piece[-1]
-        else:
-            runs.append("")
-    is_anchored = re.match(r"\^(?![*?+])", pattern) and not folds_case and "m" not in options
-    start, longest = runs[1].encode() if is_anchored else b"", max(runs, key=len).encode()
-    if start and len(start) + 1 >= len(longest):
-        return lambda entries: texts.starting_with(entries, start)
-    if longest:
-        return lambda entries: texts.containing(entries, longest, folds_case=folds_case)
-    return None
 
 
 def position_of(value: Any) -> float:

@@ -27,7 +27,7 @@ def hand_over(specs: list[Document], scan: Scan, done: int, setting: StageScope)
     with declinable(watch):
         if (facets := _facets(specs, scan, setting)) is not None:
             return facets
-        plans = list(plans_of(specs, setting))
+        plans = list(plans_of(specs, scan.collection, setting))
     if grouped := [each for each in plans if each.fields is not None]:
         # What follows the first groups may fail alone.
         for plan in grouped[-1:] + grouped[:-1][:1]:
@@ -69,7 +69,7 @@ def _preselected(specs: list[Document], scan: Scan, done: int, setting: StageSco
         specs = free[:end]
     else:
         return None
-    *_, plan = plans_of(specs, setting)
+    *_, plan = plans_of(specs, scan.collection, setting)
     frames = plan.run(scan.collection, setting.context.watch)
     numbers = np.unique(np.concatenate([np.unique(each.numbers) for each in frames]))
     is_few = len(numbers) <= max(scan.collection.count // 4, 100)

@@ -55,14 +55,20 @@ class Plan:
         return through(read_frames(collection, paths, watch))
 
 
-def plans_of(specs: list[Document], setting: StageScope) -> Iterator[Plan]:
+def plans_of(specs: list[Document], collection: Collection, setting: StageScope) -> Iterator[Plan]:
     """One for each stage, as far as columns can go."""
     plan, has_grouped = Plan((), 0, None), False
     with suppress(UnsuitedError):
         while rest := specs[plan.stages :]:
             [(name, spec)] = rest[0].items()
             require_pure(spec)
-            if name != "$lookup":
+            if name == "$group":
+                is_stored = all(next(iter(each)) in _SELECTING for each in specs[: plan.stages])
+                grouping = Grouping.of_group(
+                    spec, setting.context, collection if is_stored else None
+                )
+                steps, taken = [_grouped(grouping)], 1
+            elif name != "$lookup":
                 steps, taken = _steps(name, spec, setting, rows_wanted(rest[1:])), 1
             elif len(rest) > 1 and "$unwind" in rest[1]:
                 steps, taken = (
@@ -124,7 +130,7 @@ def _steps(name: str, spec: Any, setting: StageScope, wanted: int | None = None)
         case "$limit":
             return [partial(_sliced, 0, whole(spec))]
         case "$group":
-            return [_grouped(Grouping.of_group(spec, context))]
+            return [_grouped(Grouping.of_group(spec, context, None))]
         case "$bucket":
             return [
                 _grouped(Grouping.of_bucket(spec, setting)),

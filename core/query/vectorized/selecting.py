@@ -18,16 +18,15 @@ from mapfold.core.columnar.frame import (
 )
 from mapfold.core.columnar.ranks import classes, ranks, twins
 from mapfold.core.columnar.sorting import FIRST_RUN, Key, extreme_rows, leading_rows, sorted_runs
-from mapfold.core.columnar.values import compacted, opened, replaced
+from mapfold.core.columnar.values import compacted, entered, opened, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.sorting import Sort
-from mapfold.core.query.vectorized.matching import Match, compile_filter
+from mapfold.core.query.vectorized.matching import Match, compile_filter, has_position
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.columns.building import constant
 from mapfold.core.store.columns.column import Array, Column, Kind, joined
 from mapfold.core.store.columns.segments import UnsuitedError
-from mapfold.core.values.paths import Path, array_position
+from mapfold.core.values.paths import Path
 
 
 class Matches:
@@ -128,16 +127,13 @@ def _reached(frame: Frame, path: Path, for_none: Kind) -> tuple[Array, Column]:
     """
     values, rows = frame.column(path), np.arange(len(frame))
     while Kind.THROUGH in values.entries.present and (values.kinds == Kind.THROUGH).any():
-        if any(array_position(name) is not None for name in path):
+        if has_position(path):
             raise UnsuitedError
-        owners, items = opened(values, Kind.THROUGH)
-        is_nested = (items.kinds == Kind.THROUGH) & (items.numbers == values.numbers[owners])
-        items = either(is_nested, constant(Kind.MISSING, is_nested.sum()), items.take(~is_nested))
         # An empty array on the way adds nothing to a row that has other values.
         is_dead = (values.kinds == Kind.THROUGH) & (values.entries.lengths[values.codes] == 0)
         if (is_dead & (np.bincount(rows)[rows] > 1)).any():
             raise UnsuitedError
-        rows, values = _spread(rows, values, Kind.THROUGH, items)
+        rows, values = _spread(rows, values, Kind.THROUGH, entered(values)[1])
     values = values if for_none is Kind.MISSING else replaced(values, Kind.MISSING, for_none)
     if Kind.ARRAY in values.entries.present:
         return _spread(rows, values, Kind.ARRAY, opened(values, Kind.ARRAY)[1])
