@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import mapfold
+from mapfold.cli import main
 from tests import servers
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -27,6 +28,14 @@ def shared():
     if not (folder / "data" / "zips.json.gz").is_file():  # Other folders have that name too.
         pytest.skip("there is no public data beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def public(shared, tmp_path_factory):
+    """The path of a workspace with a collection for each public data set. Copy it to change it."""
+    path = tmp_path_factory.mktemp("public") / "public.mapfold"
+    assert main(["import", str(path), *map(str, sorted((shared / "data").glob("*.gz")))]) == 0
+    return path
 
 
 @pytest.fixture(scope="session")

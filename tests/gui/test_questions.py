@@ -1,5 +1,6 @@
 """Everyday questions about public data, asked by mouse and checked against mongod."""
 
+import shutil
 from collections import Counter
 from statistics import median
 
@@ -7,7 +8,6 @@ import pymongo
 import pytest
 from PySide6.QtCore import QDate
 
-from mapfold.cli import main
 from mapfold.core.connections import Connection
 from mapfold.core.namespace import Namespace
 from mapfold.core.workspace import Workspace
@@ -27,10 +27,9 @@ def direct(mongod):
 
 
 @pytest.fixture(scope="module")
-def samples(shared, mongod, direct, tmp_path_factory):
+def samples(public, mongod, direct, tmp_path_factory):
     """The same collections in a workspace, and on a server that it has a connection to."""
-    path = tmp_path_factory.mktemp("questions") / "data.mapfold"
-    assert main(["import", str(path), *map(str, (shared / "data").glob("*.gz"))]) == 0
+    path = shutil.copy(public, tmp_path_factory.mktemp("questions") / "data.mapfold")
     with Workspace(path) as workspace:
         add_samples(workspace)
         workspace.save_connection(Connection(SERVER, f"{mongod}questions", "green"))

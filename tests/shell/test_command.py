@@ -1,6 +1,6 @@
 import io
-import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -33,10 +33,8 @@ def test_output_reads_as_the_mongo_shells(shell, name):
     assert timeless(out) == timeless((TRANSCRIPTS / f"{name}.txt").read_text("utf-8"))
 
 
-def test_shared_jobs_print_their_rows(shell, shared):
-    datasets = json.loads((shared / "jobs" / "collections.json").read_text())
-    for collection, file in {pair for used in datasets.values() for pair in used.items()}:
-        assert main(["import", "test.mapfold", str(shared / "data" / file), "-c", collection]) == 0
+def test_shared_jobs_print_their_rows(shell, shared, public):
+    shutil.copy(public, "test.mapfold")
     scripts = sorted((shared / "jobs").glob("*.js"))
     assert scripts
     for script in scripts:

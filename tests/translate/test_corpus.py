@@ -15,7 +15,6 @@ import pytest
 from bson import Decimal128, Int64, ObjectId, json_util
 
 import mapfold
-from mapfold.cli import main
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.summaries.choices import Key, Measure
@@ -34,14 +33,7 @@ REFUSALS = {
     ),
     "countries_name_depths.js": "map, line 4: a function that calls itself is not supported",
 }
-DATASETS = [
-    "zips.json",
-    "restaurants.json",
-    "books.json",
-    "countries.json",
-    "flights.json",
-    "airports.csv",
-]
+DATASETS = ["zips", "restaurants", "books", "countries", "flights", "airports"]
 SLICE = 500
 SCRIPTED = {"$function", "$accumulator", "$where"}
 
@@ -102,13 +94,9 @@ def workspace(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def datasets(shared, workspace, server, tmp_path_factory):
-    path = tmp_path_factory.mktemp("whole") / "whole.mapfold"
-    for file in DATASETS:
-        name = file.partition(".")[0]
-        source = shared / "data" / f"{file}.gz"
-        assert main(["import", str(path), str(source), "--collection", name]) == 0
-        with mapfold.open(path) as whole:
+def datasets(public, workspace, server):
+    for name in DATASETS:
+        with mapfold.open(public) as whole:
             documents = documents_of(whole, name)
         # The files are sorted, so their first documents would cover only a few states or days.
         step = 1 if os.environ.get("MAPFOLD_WHOLE_DATA") else math.ceil(len(documents) / SLICE)

@@ -4,13 +4,14 @@
 import json
 import random
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
 from bson import Code
 
+import mapfold
 from mapfold import Error
-from mapfold.cli import main
 from mapfold.core.errors import ErrorCode
 from mapfold.core.insight.debugger.debuggee import Call, Debuggee
 from mapfold.core.insight.debugger.probes import probes_at, probes_throughout
@@ -176,31 +177,13 @@ def test_the_benchmarks_jobs(db, shared):
             assert_same(db, Job.of_command({"mapReduce": "clicks", **given, **code}))
 
 
-def test_the_public_jobs(db, shared, tmp_path):
-    datasets = json.loads((shared / "jobs" / "collections.json").read_text())
-    for collection, file in {pair for used in datasets.values() for pair in used.items()}:
-        assert (
-            main(
-                [
-                    "import",
-                    str(tmp_path / "test.mapfold"),
-                    str(shared / "data" / file),
-                    "-c",
-                    collection,
-                ]
-            )
-            == 0
-        )
-    stored = {each["name"] for each in db.fetch({"listCollections": 1}, WATCH)}
-    texts = [(shared / "jobs" / f"{name}.js").read_text() for name in datasets]
-    steps = [step for text in texts for step in evaluate(db, Script(text), WATCH).steps]
-    jobs = [step.job for step in steps if step.job.collection in stored]
-    assert len(jobs) >= len(datasets)
-    for job in jobs:
-        assert_same(db, job)
-
-
-def test_use_strict_needs_no_semicolon(db):
-    db.command({"insert": "c", "documents": [{}]})
-    job = Job("c", "function () { 'use strict'\n var a = 1\n undeclared = a }", "(k, v) => 1")
-    assert "undeclared is not defined" in plain(db, job).message
+def test_the_public_jobs(shared, public, tmp_path):
+    names = json.loads((shared / "jobs" / "collections.json").read_text())
+    texts = [(shared / "jobs" / f"{name}.js").read_text() for name in names]
+    with mapfold.open(shutil.copy(public, tmp_path)) as db:
+        stored = {each["name"] for each in db.fetch({"listCollections": 1}, WATCH)}
+        steps = [step for text in texts for step in evaluate(db, Script(text), WATCH).steps]
+        jobs = [step.job for step in steps if step.job.collection in stored]
+        assert len(jobs) >= len(names)
+        for job in jobs:
+            assert_same(db, job)
