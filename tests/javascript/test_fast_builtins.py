@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import quickjs
 
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 
@@ -60,3 +61,21 @@ def test_many_numbers_sort_as_under_any_other_comparator(call, body, odd):
     sort = "(list) => [...list, %s, ...list].sort(function (a, b) { %s })"
     quick, general = (call(sort % (odd, each), numbers) for each in (body, f"var x; {body}"))
     assert repr(quick) == repr(general)
+
+
+PATTERNS = [
+    *(r"/\s+/", r"/\s/", r"/\W+/g", r"/\D/", "/ /", "/ +/y", "/[ ,]+/", "/[^a]+/", "/[^a]/i"),
+    *(r"/[\] ]+/", "/[^]/", "/[,]/", "/[ ]*/", "/[ ]+?/", "/( )/", "/[ ][a]/", r"/\W/u"),
+]
+# Every text of up to four of these characters.
+SPLITS = r"""function () {
+    var texts = [""];
+    for (var text of texts) if (text.length < 4) for (var c of "aA ,\t") texts.push(text + c);
+    return JSON.stringify(texts.map((text) => [text.split(PATTERN), text.split(PATTERN, 2)]));
+}"""
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_a_split_is_what_quickjs_gives(call, pattern):
+    source = SPLITS.replace("PATTERN", pattern)
+    assert call(source) == quickjs.Context().eval(f"({source})()")

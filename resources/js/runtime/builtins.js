@@ -182,6 +182,30 @@ provide(String.prototype, {
   },
 });
 
+// QuickJS compiles a pattern again for each split, and then tries it at each place in turn. One such
+// as /\s+/ mostly meets single spaces alone, and splitting at those is several times quicker.
+const nativeSplit = RegExp.prototype[Symbol.split];
+const ONE_CLASS = /^(\\[sWD]| |\[(?:[^\\\]]|\\.)+\])(\+?)$/;
+const MOST_SEPARATORS = 256;
+const otherSeparators = new Map(); // By a pattern's source: what finds any but a single space, or null.
+
+function otherSeparatorsOf(source) {
+  if (!otherSeparators.has(source) && otherSeparators.size < MOST_SEPARATORS) {
+    const [, characters, repeats] = plainExec.call(ONE_CLASS, source) ?? [];
+    const hasSpace = characters && plainExec.call(new RegExp(characters), " ");
+    otherSeparators.set(source, hasSpace ? new RegExp(`${characters}(?:(?<! )${repeats && "| "})`) : null);
+  }
+  return otherSeparators.get(source);
+}
+
+defineProperty(RegExp.prototype, Symbol.split, {
+  value(text, limit) {
+    const isUsual = typeof text === "string" && this.exec === plainExec && !(this.ignoreCase || this.unicode || this.unicodeSets);
+    const others = isUsual && otherSeparatorsOf(this.source);
+    return others && !plainExec.call(others, text) ? text.split(" ", limit) : nativeSplit.call(this, text, limit);
+  },
+});
+
 // Older code reads RegExp.$1 and its kin, which QuickJS lacks. Keeping them slows every match, so
 // that starts only once some code may read one.
 const MAY_READ_LAST_MATCH = /(?<!instanceof\s+)\bRegExp\b(?!\s*\()|\.\s*(\$[1-9_]|lastMatch|lastParen|(left|right)Context)\b/;
