@@ -28,6 +28,7 @@ _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for makin
 _MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.
 _CHUNKS_PER_RUN = 1024
 _KEYS_PER_CHUNK = 1024
+_FEWEST_CHUNKS = 16  # Of a run, so that even a few keys can be shared out evenly.
 _UNPACKED_GROWTH = 8  # Values may take so many times the room of their tokens.
 
 
@@ -157,9 +158,10 @@ class Mapper:
     def _spill(self, ranks: list[bytes], keys: list[str]) -> None:
         characters = self._budget // _CHUNKS_PER_RUN
         most = min(_KEYS_PER_CHUNK, characters // 64)
+        length = min(most, len(keys) // _FEWEST_CHUNKS + 1)
         start = piece = 0
         while start < len(keys):
-            text = self._js.run("valueLines", start, piece, most, characters)
+            text = self._js.run("valueLines", start, piece, length, characters)
             values = text.split("\n")
             inside = slice(start, start + len(values))
             groups = Groups(ranks[inside], keys[inside], values)

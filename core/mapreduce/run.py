@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from itertools import cycle
 from time import perf_counter
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.functions import Functions
+from mapfold.core.mapreduce.dispatch import results_in_order
 from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.reducer import Reduced
 from mapfold.core.mapreduce.results import FinishedRows
@@ -122,35 +121,28 @@ class _Attempt:
             total = sum(each.count for each in waiting)
             finished = self._each("finalize", workers, ((r, r.count) for r in waiting), total)
         batches: Spool[str] = Spool()
-        tally.keys, finalizing = 0, [0.0] * len(workers)
-        for turn, reduced in enumerate(finished):
+        tally.keys, finalizing = 0, 0.0
+        for reduced in finished:
             batches.append(reduced.text)
             tally.keys += reduced.count
             tally.reduce += reduced.calls
-            finalizing[turn % len(workers)] += reduced.finalize_time
-        tally.finalize_time = max(finalizing)
+            finalizing += reduced.finalize_time
+        tally.finalize_time = finalizing / len(workers)
         tally.reduce_time += perf_counter() - start - tally.finalize_time
         return batches
 
     def _each(
         self, stage: str, workers: list[Worker], parts: Iterable[tuple[object, int]], total: int
     ) -> Iterator[Reduced]:
-        """The workers take turns, so the results come in the order of the parts."""
-        busy: deque[Worker] = deque()
-        done = 0
-        for worker, (part, count) in zip(cycle(workers), parts, strict=False):
-            self.watch.progress(stage, done, total)
-            finished = self._reduced(busy.popleft()) if len(busy) == len(workers) else None
-            worker.send(stage, part)
-            busy.append(worker)
-            done += count
-            if finished:
-                yield finished
-        yield from map(self._reduced, busy)
+        def reported() -> Iterator[object]:
+            done = 0
+            for part, count in parts:
+                self.watch.progress(stage, done, total)
+                yield part
+                done += count
 
-    def _reduced(self, worker: Worker) -> Reduced:
-        reduced: Reduced | None = worker.receive()
-        if reduced is None:
-            reason = "some keys are equal numbers of different types, and the first one stands"
-            raise _Replan(self.plan.on_one_worker(reason))
-        return reduced
+        for reduced in results_in_order(workers, stage, reported()):
+            if reduced is None:
+                reason = "some keys are equal numbers of different types, and the first one stands"
+                raise _Replan(self.plan.on_one_worker(reason))
+            yield reduced

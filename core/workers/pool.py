@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
 
 _POLL_SECONDS = 0.02
+_arrival = threading.Condition()  # Of a message from any worker.
 _idle: list[_Process] = []
 
 
@@ -121,6 +122,17 @@ class Worker:
         raise Error(ErrorCode.InternalError, f"the JavaScript worker crashed (status {value})")
 
 
+def first_to_answer(workers: Collection[Worker]) -> Worker:
+    """Wait until one of these busy workers has something to `receive`."""
+    while True:
+        with _arrival:
+            for worker in workers:
+                if not worker._process.messages.empty():
+                    return worker
+            _arrival.wait(_POLL_SECONDS)
+        next(iter(workers))._watch.check()
+
+
 class _Process:
     def __init__(self) -> None:
         self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
@@ -162,8 +174,13 @@ class _Process:
                 elif kind == "part":
                     self.parts.append(value)
                 else:
-                    self.messages.put((kind, value))
-        self.messages.put(("ended", self._popen.wait()))
+                    self._deliver(kind, value)
+        self._deliver("ended", self._popen.wait())
+
+    def _deliver(self, kind: str, value: Any) -> None:
+        with _arrival:
+            self.messages.put((kind, value))
+            _arrival.notify_all()
 
 
 def _command_line() -> list[str]:
