@@ -6,9 +6,12 @@ Each worker sorts the keys of its share, and one of them merges those runs.
 from __future__ import annotations
 
 import marshal
+import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
+from struct import Struct
 from typing import Any, NamedTuple
 
 import orjson
@@ -22,7 +25,7 @@ from mapfold.core.values.column_order import sort_keys
 from mapfold.core.values.order import inverted
 from mapfold.core.values.stored import MISSING_TEXT, stored_name
 
-_NUMBER_BYTES = 6
+_NUMBER = Struct(">Q")
 _FEW = BLOCK_SIZE // 16  # Fetching so many documents beats reading their block.
 _ABSENT = -1
 
@@ -74,7 +77,7 @@ def sorted_run(share: Share) -> SortedRun:
     elif share.number == 0:  # They come in order, from an index or as they are stored.
         for batch in share.scan.batches(frozenset()):
             places = range(len(keys), len(keys) + len(batch.chosen))
-            keys += _numbered([[place.to_bytes(_NUMBER_BYTES) for place in places]], batch)
+            keys += _numbered([list(map(_NUMBER.pack, places))], batch)
     keys.sort()
     return SortedRun(marshal.dumps(keys[: limit or None], 2), share.snapshot)
 
@@ -84,19 +87,23 @@ def ranking_of(runs: Sequence[SortedRun], limit: int) -> Ranking:
     for run in runs:
         keys += marshal.loads(run.keys)
     keys.sort()
-    number_of = int.from_bytes
-    numbers = [number_of(key[-_NUMBER_BYTES:]) for key in keys[: limit or None]]
+    endings = b"".join(map(itemgetter(slice(-_NUMBER.size, None)), keys[: limit or None]))
     del keys
-    blocks = sorted({number // BLOCK_SIZE for number in numbers})
-    first, end = (blocks[0] * BLOCK_SIZE, (blocks[-1] + 1) * BLOCK_SIZE) if blocks else (0, 0)
-    ranks = array("i", [_ABSENT]) * (end - first)
+    numbers = array("Q", endings)
+    if sys.byteorder == "little":
+        numbers.byteswap()
+    span = range(min(numbers, default=0) // BLOCK_SIZE, max(numbers, default=-1) // BLOCK_SIZE + 1)
+    first = span.start * BLOCK_SIZE
+    ranks = array("i", [_ABSENT]) * (len(span) * BLOCK_SIZE)
     for rank, number in enumerate(numbers):
         ranks[number - first] = rank
+    empty, starts = array("i", [_ABSENT]) * BLOCK_SIZE, range(0, len(ranks), BLOCK_SIZE)
+    blocks = [(first + at) // BLOCK_SIZE for at in starts if ranks[at : at + BLOCK_SIZE] != empty]
     return Ranking(first, ranks, blocks, frozenset(run.snapshot for run in runs))
 
 
 def _numbered(columns: list[list[bytes]], batch: Batch) -> Iterator[bytes]:
-    numbers = [number.to_bytes(_NUMBER_BYTES) for number in batch.chosen_numbers()]
+    numbers = map(_NUMBER.pack, batch.chosen_numbers())
     return map(b"".join, zip(*columns, numbers, strict=True))
 
 

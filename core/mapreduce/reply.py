@@ -11,7 +11,6 @@ from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.mapreduce.run import running
 from mapfold.core.mapreduce.sources import InputSource
-from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, integer
 from mapfold.core.watch import Watch
 
@@ -37,7 +36,7 @@ def answer(
         elif request.given("cursor"):
             reply = open_cursor(results.rows())
         else:
-            reply = {"results": [row for text in results.texts() for row in decode(text)]}
+            reply = {"results": results.all_rows()}
     end, tally = perf_counter(), results.tally
     reply["timeMillis"] = round((end - start) * 1000)
     if request.options.flag("verbose"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -28,6 +29,16 @@ class FinishedRows:
 
     def rows(self) -> Iterator[Document]:
         return (row for lines in self.batches for row in decode(_array(lines)))
+
+    def all_rows(self) -> list[Document]:
+        """Rows have no cycles, and looking for some as the list grows would double the time."""
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return [row for text in self.texts() for row in decode(text)]
+        finally:
+            if was_enabled:
+                gc.enable()
 
     def texts(self) -> Iterator[str]:
         """Arrays of rows, as stored text."""
