@@ -1,6 +1,7 @@
 """The chosen plan gives the plain one's rows, or its error, for generated jobs."""
 
 import os
+from collections import Counter
 
 import pytest
 
@@ -96,6 +97,27 @@ def test_a_literal_means_the_same_when_it_is_never_made(db, value):
         "(key, values) => [values[0], values.at(-1), tojson(values.at(-2))]",
     )
     assert agreeing_plan(db, functions, Input(Namespace("test", "even"), limit=100)).packs
+
+
+@pytest.mark.parametrize("key", ["k", "{k}", "made"])
+def test_numbers_share_a_key_only_if_they_are_equal(db, key):
+    map = f"""function () {{
+        for (var n = -50; n < 50; n++)
+            for (var k of [n, NumberInt(n), NumberLong(n), n + 0.5, n * (Math.PI * 1e-200)]) {{
+                var made = {{k}};
+                emit({key}, 1);
+            }}
+    }}"""
+    job = {"map": map, "reduce": SUM, "limit": 2, "out": {"inline": 1}}
+    counts = [row["value"] for row in db.command({"mapReduce": "even", **job})["results"]]
+    assert Counter(counts) == {8: 1, 6: 99, 2: 199}
+
+
+def test_the_first_key_to_fail_is_reported_though_a_later_one_fails_sooner(db):
+    reduce = "(key) => { if (key === 0) for (var i = 0; i < 3e6; i++); throw key; }"
+    functions = Functions("function () { emit(this.n, 1); }", reduce)
+    (_, message, _), _ = outcome(db, functions, Input(Namespace("test", "even")))
+    assert "it threw 0" in message
 
 
 def test_preparing_caches_the_fields_that_exist(db):

@@ -5,7 +5,17 @@ const MOST_TREES = 64;
 
 let keyTexts = [];
 const byPrimitive = new Map();
+const byInteger = new Map();
 const byIdentity = new Map();
+
+// QuickJS's Map puts small integers in a handful of buckets: one of 2,000 takes twenty times as long
+// to find as a text. So they are multiplied into tiny numbers, which spread well.
+const INTEGER_SCALE = Math.PI * 1e-200;
+const ABOVE_SCALED = 1e-180;
+const FEW_INTEGERS = 24; // So many are still quickest to find as they are.
+
+/** Code for what stands for the number `k`, unless it is zero, in a tree. */
+const spreadCode = (k) => `${k} === (${k} | 0) ? ${k} * ${INTEGER_SCALE} : ${k} < ${ABOVE_SCALED} && ${k} > -${ABOVE_SCALED} ? UNKNOWN : ${k}`;
 
 // Quicker ways to some of the latter. Compound keys tend to have the same few fields, and a tree
 // with a level for each beats making an identity.
@@ -31,7 +41,7 @@ entryPoints.keepSpellings = () => void (keepsSpellings = true);
 
 /** What stands for an object or a zero in a tree: one thing for all dates, or BSON values, that are alike. */
 function keyPart(value) {
-  if (!value) return value === 0 && 1 / value < 0 ? NEGATIVE_ZERO : value;
+  if (!value || value === true) return value === 0 && 1 / value < 0 ? NEGATIVE_ZERO : value;
   const name = value[STORED] ?? (value instanceof NativeDate ? value.getTime() : undefined);
   const standIn = standIns.get(name);
   if (standIn !== undefined) return standIn;
@@ -55,6 +65,7 @@ function addToTree(tree, parts, group) {
 /** For a key that `byPrimitive` lacks. */
 function groupOf(key) {
   if (key === foundKey) return foundKey.group;
+  if (typeof key === "number" && key && key === (key | 0)) return byInteger.get(key * INTEGER_SCALE) ?? groupOfAny(key);
   if (typeof key !== "object" || key === null) return groupOfAny(key);
   if (key.constructor !== Object) {
     const part = keyPart(key);
@@ -74,14 +85,15 @@ function finderFor(names) {
     var ${names.map((name, i) => `k${i} = key${memberCode(name)}`)};
     return ${lookupCode(leaves, "key")};
   }`;
-  const find = generated(code, { tree: newKeyTree(), keyPart, addToTree, groupOfAny });
+  const find = generated(code, { tree: newKeyTree(), UNKNOWN, keyPart, addToTree, groupOfAny });
   findersByLastName.set(names.at(-1), find);
   return find;
 }
 
 /** Code that finds the group of a key in `tree`, by the variables that hold its leaves. */
 function lookupCode(leaves, key) {
-  const parts = leaves.map((k) => `typeof ${k} === "object" || ${k} === 0 ? keyPart(${k}) : ${k}`);
+  const partOf = (k) => `typeof ${k} === "string" ? ${k} : typeof ${k} === "number" && ${k} ? (${spreadCode(k)}) : keyPart(${k})`;
+  const parts = leaves.map(partOf);
   return `tree${parts.map((part) => `?.get(${part})`).join("")} ?? addToTree(tree, [${parts}], groupOfAny(${key}))`;
 }
 
@@ -89,12 +101,15 @@ function lookupCode(leaves, key) {
 function groupOfAny(key) {
   const isSpelt = keepsSpellings && (key === 0 || (typeof key === "object" && key !== null));
   const primitive = isSpelt ? undefined : asPrimitive(key);
-  const groups = primitive === undefined ? byIdentity : byPrimitive;
-  const name = isSpelt ? store(key) : primitive === undefined ? identityOf(key, 0).toWellFormed() : primitive;
+  let groups = byPrimitive;
+  let name = primitive;
+  if (primitive === undefined) (groups = byIdentity), (name = isSpelt ? store(key) : identityOf(key, 0).toWellFormed());
+  else if (typeof name === "number" && name && name === (name | 0)) (groups = byInteger), (name *= INTEGER_SCALE);
   let group = groups.get(name);
   if (group === undefined) {
     keyTexts.push(isSpelt ? name : typeof primitive === "string" ? toJson(primitive) : store(key));
     groups.set(name, (group = addGroup()));
+    if (groups === byInteger && groups.size <= FEW_INTEGERS) byPrimitive.set(primitive, group);
   }
   return group;
 }
@@ -102,7 +117,7 @@ function groupOfAny(key) {
 entryPoints.takeKeyLines = () => {
   keyTexts.push(""); // So that every line ends.
   const lines = keyTexts.join("\n");
-  for (const index of [byPrimitive, byIdentity, standIns, ...keyTrees]) index.clear();
+  for (const index of [byPrimitive, byInteger, byIdentity, standIns, ...keyTrees]) index.clear();
   branchCount = 0;
   keyTexts = [];
   return lines;

@@ -22,7 +22,7 @@ class Site {
       var group = ${key ? lookupCode(keyLeaves, literalOf(key, keyLeaves)) : "byPrimitive.get(k0) ?? groupOf(k0)"};
       ${value ? this.#packing() : "foundKey.group = group; collector.emit(foundKey, x0);"}
     }`;
-    const parts = { currentCall, emitError, byPrimitive, groupOf, groupOfAny, foundKey, collector, keyPart, addToTree };
+    const parts = { currentCall, emitError, byPrimitive, groupOf, groupOfAny, foundKey, collector, UNKNOWN, keyPart, addToTree };
     const more = { site: this, tree: this.tree, pieceLength, endPiece, rankOfDocument };
     provide(globalThis, { [name]: generated(code, { ...parts, ...more }) });
   }
