@@ -14,9 +14,7 @@ import math
 import re
 import uuid
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from datetime import datetime
-from operator import itemgetter
 from typing import Any
 
 import bson
@@ -37,14 +35,13 @@ from bson import (
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.values.depth import TOO_DEEP
+from mapfold.core.values.reviving import NESTED, revived, unescaped
 from mapfold.core.values.types import (
     MAX_DEPTH,
     MAX_DOCUMENT_BYTES,
     MISSING,
     Document,
     Missing,
-    binary,
-    date_at,
     milliseconds,
     regex_options,
     subtype_of,
@@ -54,8 +51,6 @@ MISSING_TEXT = '{"$missing":1}'
 
 # No character of text stands for more than 16 bytes of BSON, so shorter texts need no measuring.
 SURELY_FITS = MAX_DOCUMENT_BYTES // 16
-_ESCAPED_NAME = re.compile(r'"\$[$0-9]')
-_NESTED = frozenset({dict, list})
 _MOST_NAMES = 4096
 _plain_names: set[str] = set()  # Some that are known to be stored as they are.
 
@@ -81,18 +76,7 @@ def check_size(text: str) -> str:
 
 def decode(text: str) -> Any:
     value = orjson.loads(text)
-    if '"$' not in text or type(value) not in _NESTED:
-        return value
-    if _ESCAPED_NAME.search(text):
-        return _unescaped(value)
-    holder, tags = [value], text.count('{"$')
-    if type(value) is list and value and type(value[0]) is dict:
-        if tags == len(value) and (alike := _of_one_tag(value)):
-            return alike
-        tags -= _revive_like_first(value)
-    if tags:
-        _revive(holder, tags)
-    return holder[0]
+    return revived(value, text) if '"$' in text and type(value) in NESTED else value
 
 
 def decode_columns(texts: Iterable[str], names: Iterable[str]) -> dict[str, list[Any]]:
@@ -102,7 +86,7 @@ def decode_columns(texts: Iterable[str], names: Iterable[str]) -> dict[str, list
     for tagged in map(orjson.loads, texts):
         for label, column in labelled:
             value = tagged.get(label, MISSING)
-            column.append(_unescaped(value) if type(value) in _NESTED else value)
+            column.append(unescaped(value) if type(value) in NESTED else value)
     return columns
 
 
@@ -112,7 +96,7 @@ def with_fields_changed(
     """A document's text after a `change` that sees only these top-level fields."""
     tagged = orjson.loads(text)
     present = {name: label for name in names if (label := stored_name(name)) in tagged}
-    new = change({name: _unescaped(tagged[label]) for name, label in present.items()})
+    new = change({name: unescaped(tagged[label]) for name, label in present.items()})
     for name in present.keys() - new.keys():
         del tagged[present[name]]
     tagged.update(to_tagged(new, MAX_DEPTH))
@@ -234,66 +218,3 @@ _TAGS: dict[type, Callable[[Any], Any]] = {
     MaxKey: lambda _: {"$maxKey": 1},
     Missing: lambda _: {"$missing": 1},
 }
-
-_UNTAGS: dict[str, Callable[[Any], Any]] = {
-    "$long": Int64,
-    "$double": float,
-    "$decimal": Decimal128,
-    "$oid": ObjectId,
-    "$date": lambda count: date_at(int(count)),
-    "$binary": lambda parts: binary(base64.b64decode(parts[1]), parts[0]),
-    "$regex": lambda parts: Regex(*parts),
-    "$timestamp": lambda parts: Timestamp(*parts),
-    "$code": lambda parts: Code(*_unescaped(parts)),
-    "$minKey": lambda _: MinKey(),
-    "$maxKey": lambda _: MaxKey(),
-    "$missing": lambda _: MISSING,
-}
-
-
-def _of_one_tag(items: list[Any]) -> list[Any] | None:
-    """The values of a column that holds one tagged type throughout."""
-    if untag := _UNTAGS.get(tag := next(iter(items[0]), "")):
-        with suppress(KeyError, TypeError):
-            return list(map(untag, list(map(itemgetter(tag), items))))
-    return None
-
-
-def _revive_like_first(documents: list[Any]) -> int:
-    """Documents tend to have the same types in the same fields. Return how many tags were met."""
-    met = 0
-    for name, sample in list(documents[0].items()):
-        if type(sample) is not dict:
-            continue
-        if untag := _UNTAGS.get(tag := next(iter(sample), "")):
-            for each in documents:
-                if type(each) is dict and type(item := each.get(name)) is dict and tag in item:
-                    each[name] = untag(item[tag])
-                    met += 1
-        elif dict in map(type, sample.values()):
-            inner = [each.get(name) for each in documents if type(each) is dict]
-            met += _revive_like_first(inner)
-    return met
-
-
-def _revive(container: Any, tags: int) -> int:
-    """Replace tags by their values, and stop once so many are found. Return how many are left."""
-    for place, item in container.items() if type(container) is dict else enumerate(container):
-        if type(item) in _NESTED:
-            if type(item) is dict and len(item) == 1 and (name := next(iter(item))) in _UNTAGS:
-                container[place] = _UNTAGS[name](item[name])
-                tags -= 1
-            else:
-                tags = _revive(item, tags)
-            if not tags:
-                break
-    return tags
-
-
-def _unescaped(value: Any) -> Any:
-    """The slow way, for text that has escaped names as well as tags."""
-    if type(value) is not dict:
-        return list(map(_unescaped, value)) if type(value) is list else value
-    if (name := next(iter(value), "")) in _UNTAGS:
-        return _UNTAGS[name](value[name])
-    return {name.removeprefix("$"): _unescaped(item) for name, item in value.items()}

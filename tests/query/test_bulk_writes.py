@@ -1,0 +1,66 @@
+"""The short cuts of bulk writes give what the plain ways do."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from mapfold import Error, Watch
+from mapfold.core.query.context import Context
+from mapfold.core.query.filters import All
+from mapfold.core.query.indexes import building
+from mapfold.core.query.updates.update import parse_update
+from mapfold.core.values.stored import canonical, encode
+from tests.differential import data
+from tests.differential.kinds import updates
+from tests.query.test_access import INDEXES
+
+
+def outcome(action, *arguments):
+    try:
+        return action(*arguments)
+    except Error as error:
+        return error.code, error.message
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_update_of_some_fields_is_that_of_the_whole_document(db, seed):
+    chance, context, compared = random.Random(seed), Context(db.file, "test", Watch()), 0
+    for _ in range(300):
+        spec = canonical(updates.statement(chance)["u"])
+        change = outcome(parse_update, spec, [], context)
+        if type(change) is tuple or change.fields is None or "$currentDate" in spec:
+            continue
+        whole = replace(change, fields=None)
+        for document in data.documents(chance):
+            body = encode(document | {"7": 1, "$odd": {"$date": 2}})
+            assert outcome(change.changed, body, All()) == outcome(whole.changed, body, All()), spec
+            compared += 1
+    assert compared > 500
+
+
+def test_indexes_built_in_several_runs_hold_what_inserts_give(db, monkeypatch):
+    def entries(name):
+        sql = "SELECT i.id FROM collection_index i JOIN collection c ON collection = c.id"
+        with db.file.reading():
+            tables = db.file.execute(f"{sql} WHERE name = ? ORDER BY 1", (name,)).fetchall()
+            rows = "SELECT key, checksum FROM entries_{} ORDER BY key, number"
+            return [db.file.execute(rows.format(*table)).fetchall() for table in tables]
+
+    monkeypatch.setattr(building, "_RUN_LENGTH", 1000)
+    documents = data.documents(random.Random(2), 4500)
+    indexes = [index for index in INDEXES if "c.a" not in index["key"]]
+    db.command({"createIndexes": "before", "indexes": indexes})
+    for name in ("before", "after"):
+        assert db.command({"insert": name, "documents": documents})["n"] == len(documents)
+    db.command({"createIndexes": "after", "indexes": indexes})
+    assert entries("after") == entries("before") != []
+
+
+def test_a_unique_index_refuses_a_repeat_from_an_earlier_run(db, monkeypatch):
+    monkeypatch.setattr(building, "_RUN_LENGTH", 1000)
+    db.command({"insert": "c", "documents": [{"n": n % 4400} for n in range(4401)]})
+    indexes = [{"key": {"m": 1}}, {"key": {"n": 1}, "unique": True}]
+    with pytest.raises(Error, match=r"dup key: \{ ?n: 0"):
+        db.command({"createIndexes": "c", "indexes": indexes})
+    assert len(list(db.rows(db.command({"listIndexes": "c"})))) == 1
