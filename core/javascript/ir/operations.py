@@ -76,7 +76,7 @@ _TABLE = {
     "add sub mul div mod pow atan2": Signature((NUMBER, NUMBER), "number"),
     "number to_number": Signature((SCALAR,), "number"),
     "math int32 double": Signature((NUMBER,), "number"),
-    "parse": Signature((PRIMITIVE,), "number"),
+    "parse quoted_number": Signature((PRIMITIVE,), "number"),
     "rounded": Signature((NUMBER, NUMBER), "number"),  # The number that toFixed spells.
     "boxed": Signature((NUMBER,), "long"),  # NumberInt or NumberLong.
     "is_nan": Signature((PRIMITIVE,), "boolean"),

@@ -31,7 +31,7 @@ def build_job(
     """The job that groups by the keys and takes the measures.
 
     `arrays` are the paths that may hold arrays, and `exact` those with longs or decimals.
-    GroupStages by a field in an array makes a row for each element. A measure in an array takes
+    Grouping by a field in an array makes a row for each element. A measure in an array takes
     that same element if there is one, and otherwise every element. Elements that fail the
     `query`'s tests of their array are skipped; giving the job that query is left to the caller.
     """

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from mapfold.core.javascript.ir.rules.building import make, rebuilt
+from mapfold.core.javascript.ir.inference import kinds_of
+from mapfold.core.javascript.ir.rules.building import bare, make, rebuilt
 from mapfold.core.javascript.ir.terms import EMPTY, Term
 
 # Where an operation's items come from.
@@ -27,6 +28,11 @@ def unordered(term: Term) -> Term:
 def identities(term: Term) -> Term:
     """JSON texts that are only counted need not be written: their values differ as they do."""
     if term.op in ("tojson", "json"):
-        return make("identity", term[0])
+        value = term[0]
+        # Whole numbers of different types are equal in a pipeline without being converted.
+        is_unwrapping = value.op == "cond" and bare(value[1]) == value[2]
+        if is_unwrapping and "decimal" not in kinds_of(value[2]):
+            value = value[2]
+        return make("identity", value)
     sources = term.args[_ITEMS[term.op]] if term.op in _ITEMS else ()
     return rebuilt(term, lambda arg: identities(arg) if arg in sources else arg)

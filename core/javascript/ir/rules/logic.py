@@ -190,6 +190,20 @@ def _nested_choice(term: Term) -> Term | None:
 
 
 @rewrites("cond")
+def _choice_of_numbers(term: Term) -> Term | None:
+    """Code that unwraps NumberLong and NumberDecimal, kind by kind, takes any number."""
+    test, then, otherwise = term.args
+    if test.op != "is":
+        return None
+    double = Term("double", test.args)
+    if test.value == {"decimal"} and then == Term("quoted_number", test.args):
+        return cond(test, double, otherwise)
+    if test.value == {"number"} and then == test[0] and unless(otherwise, double):
+        return cond(test, double, otherwise)
+    return None
+
+
+@rewrites("cond")
 def _choice_of_containers(term: Term) -> Term | None:
     test, then, otherwise = term.args
     if then.op == otherwise.op == "object" and then.value == otherwise.value:

@@ -76,6 +76,10 @@ def _as_number(term: Term) -> Term | None:
         return value[0] if value.op == "boxed" else value
     if value.op == "const" and type(value.value) is datetime:
         return const(float(milliseconds(value.value)))
+    if value.op == "index" and value[1] == ONE and value[0].op == "split":
+        written, separator = value[0].args
+        if written.op == "to_string" and separator == const('"'):
+            return Term("quoted_number", written.args)
     return _AS_NUMBER.get(value)
 
 
