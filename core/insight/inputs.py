@@ -73,14 +73,12 @@ def stored_variables(database: Database, job: Job, watch: Watch) -> Document:
     return system_js(home_of(database, job), watch)
 
 
-def require_input(database: Database, job: Job, watch: Watch) -> None:
-    """Refuse a missing collection, as a run does. `find` takes it for an empty one."""
-    collection_type(home_of(database, job), job.collection, watch)
-
-
 def require_groupable_input(database: Database, job: Job, watch: Watch) -> None:
-    """Also refuse a collation, by which a server's rows join keys that a trial keeps apart."""
-    require_input(database, job, watch)
+    """Refuse a missing collection, which `find` takes for an empty one, and a collation.
+
+    By a collation, a server's rows join keys that a trial keeps apart.
+    """
+    collection_type(home_of(database, job), job.collection, watch)
     collation = job.document("options").get("collation")
     require_binary_order(home_of(database, job), job.collection, collation, watch)
 

@@ -72,7 +72,7 @@ def test_typing_costs_no_query_and_nothing_is_written(show, seam, previewer):
         for reduce in ("function (k, v) { return v.", "function (k, v) { return valu; }"):
             assert show(focus, reduce=reduce).failure.details["stage"] == "reduce"
         assert len(seam.commands) == before
-    assert set(seam.commands) <= {"find", "getMore", "count", "killCursors"}
+    assert set(seam.commands) <= {"find", "getMore", "count", "killCursors", "listCollections"}
     seam.command({"delete": "c", "deletes": [{"q": {"_id": 0}, "limit": 1}]})
     previewer.forget()
     assert show().document["_id"] == 1

@@ -105,7 +105,9 @@ def test_a_trace_has_the_runs_order_whatever_the_indexes(plain, tmp_path, is_rem
         assert trace_key(db, job, 5, Watch()).reduce.result == rows[5]["value"]
 
 
-@pytest.mark.parametrize("ask", [lambda db, job, watch: trace_key(db, job, "a", watch), Debuggee])
+@pytest.mark.parametrize(
+    "ask", [lambda db, job, watch: trace_key(db, job, "a", watch), Debuggee, check_job]
+)
 def test_keys_are_not_followed_under_a_collation(plain, server, ask):
     loose = {"locale": "en", "strength": 1}
     plain[1].test.drop_collection("collated")
@@ -116,6 +118,17 @@ def test_keys_are_not_followed_under_a_collation(plain, server, ask):
     with pytest.raises(mapfold.Error, match=r"test\.collated has a collation"):
         ask(server, job, Watch())
     assert ask(server, replace(job, options='{collation: {locale: "simple"}}'), Watch())
+
+
+def test_a_preview_is_refused_once_the_job_has_a_collation(server):
+    loose = replace(JOB, options='{collation: {locale: "en", strength: 1}}')
+    previewer = Previewer(server)
+    try:
+        assert previewer.preview(JOB, AtPosition(0), Watch()).failure is None
+        for focus in (AtPosition(0), AtKey("a")):
+            assert "has a collation" in previewer.preview(loose, focus, Watch()).failure.message
+    finally:
+        previewer.close()
 
 
 def test_hints_see_the_data(server, cost):

@@ -14,7 +14,13 @@ from mapfold.core.insight.check.feeding import InputFeeder
 from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.check.sampling import InputSampler
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
-from mapfold.core.insight.inputs import RUN_HERE, as_read_only, functions_in, home_of, require_input
+from mapfold.core.insight.inputs import (
+    RUN_HERE,
+    as_read_only,
+    functions_in,
+    home_of,
+    require_groupable_input,
+)
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.program import program_of
@@ -52,7 +58,7 @@ def search_faults(database: Database, job: Job, watch: Watch, seconds: float) ->
     functions.check()
     fields = program_of(functions).effects.fields
     sampler = InputSampler(home_of(database, job), job, fields, watch)
-    require_input(database, job, watch)
+    require_groupable_input(database, job, watch)
     clock, tried = CheckClock(watch, seconds), None
     with closing(TrialClient()) as trial:
         feeder = InputFeeder(trial, seconds)

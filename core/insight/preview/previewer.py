@@ -106,7 +106,8 @@ class Previewer:
         self._show(reduce=calls.reduce, finalize=calls.finalize, failure=calls.failure)
 
     def _sample(self, job: Job, watch: Watch) -> PreviewInput:
-        selection = encode([job.document("query"), job.document("sort")])
+        collation = job.document("options").get("collation")
+        selection = encode([job.document("query"), job.document("sort"), collation])
         name = (job.database, job.collection, selection, job.limit)
         if not (sample := self._samples.get(name)):
             sample = PreviewInput(self._database, job, watch)

@@ -10,7 +10,7 @@ from mapfold.core.database import Database
 from mapfold.core.insight.inputs import (
     documents_by_id,
     input_documents,
-    require_input,
+    require_groupable_input,
     stored_variables,
 )
 from mapfold.core.insight.page import InputPage
@@ -39,9 +39,8 @@ class PreviewInput:
 
     def __init__(self, database: Database, job: Job, watch: Watch) -> None:
         self._database, self._job = database, job
+        require_groupable_input(database, job, watch)
         self.first = self._later = self._page(0, watch)
-        if not self.first.documents:
-            require_input(database, job, watch)
         self.stored = stored_variables(database, job, watch)
         self._pinned: dict[bytes, InputDocument | None] = {}
 
