@@ -51,6 +51,7 @@ this.s.split(/\\W+/).filter(Boolean)
 [this.s.replace("the", "a"), this.s.replace(/\\s+/g, "_"), this.s.replace(/[a-z]/, "")]
 [this.s.replace(/(\\w)(x)?(\\w)/g, "$3$2$1$$"), this.s.replace(/e/, "[$`|$&|$']"), this.s.replace(/\\s/g, ""), this.s.search(/[bt]/)]
 this.s.replace(/([a-z])(\\w*)/g, (all, first, rest, at) => first.toUpperCase() + rest + at + this.k)
+JSON.stringify([this.v, {v: this.v}, this.n * Infinity, NaN, -Infinity])
 JSON.stringify({k: this.k + '"', n: [this.n, this.m], m: this.m, o: this.o, t: this.t, d: this.d, l: this.l})
 ("0" + (this.d.getMonth() + 1)).slice(-2) + "/" + String(this.d.getDate()).padStart(2, "0") + "%" + this.d.getFullYear()
 [new Date(this.d.getFullYear(), this.d.getMonth()), new Date(this.d.getFullYear(), 0, 1), new Array(7).fill(this.k)]

@@ -54,7 +54,9 @@ def _of_kind(w: ExpressionWriter, value: Term, kind: str) -> Term:
         return _between("[", _joined(over("map", value, lambda item: _spelled(w, item))), "]")
     if kind == "object":
         return _between("{", _fields(w, opened(value)), "}")
-    if kind not in ("number", "boolean"):
+    if kind == "number":
+        return cond(make("is_finite", value), make("text", value), _NULL)
+    if kind != "boolean":
         raise NoRuleError(f"JSON.stringify of a value of type {kind} has no translation")
     return make("text", value)
 
