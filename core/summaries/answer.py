@@ -28,9 +28,10 @@ class Answer:
     def __init__(self, database: Database, summary: Summary, watch: Watch) -> None:
         self.database, self.summary, self.columns = database, summary, columns_of(summary)
         self.totals: Document | None = None
-        with closing(aggregate(database, summary.collection, pipeline_of(summary), watch)) as rows:
-            has_totals = self.columns.pivot and self.columns.row_keys
-            self.rows = Rows(self._without_last(rows) if has_totals else rows)
+        self._pivot_values: Document = {}  # By heading.
+        stages = pipeline_of(summary, with_pivot_values=True)
+        with closing(aggregate(database, summary.collection, stages, watch)) as rows:
+            self.rows = Rows(self._without_totals(rows) if self.columns.pivot else rows)
             self.size = self.rows.count(watch)
 
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
@@ -57,23 +58,30 @@ class Answer:
         """The documents that went into one cell."""
         columns, summary = self.columns, self.summary
         shown = {} if row == self.totals else {name: row[name] for name in columns.row_keys}
-        tests = [
+        tests: list[Document] = [
             {"$eq": [or_null(group_label(columns.keys[name], f"$_id.{name}")), {"$literal": value}]}
             for name, value in shown.items()
         ]
         if columns.pivot and column[0] != TOTAL:
-            heading = pivot.heading(columns, f"$_id.{columns.pivot}")
-            tests.append({"$eq": [heading, {"$literal": column[0]}]})
+            value = {"$literal": self._pivot_values[column[0]]}
+            tests.append({"$eq": [f"$_id.{columns.pivot}", value]})
             shown[columns.pivot] = column[0]
         measure = columns.measures[self.measure_in(column)]
         stages = stages_behind(summary, measure, {**key_filter(summary), "$expr": {"$and": tests}})
         return SourceDocuments(self.database, summary.collection, stages, shown)
 
-    def _without_last(self, rows: Iterator[Document]) -> Iterator[Document]:
+    def _without_totals(self, rows: Iterator[Document]) -> Iterator[Document]:
+        """A pivot's rows. The row of totals stays if it is the only one."""
+        keys = self.columns.row_keys
         for row in rows:
-            if self.totals is not None:
-                yield self.totals
-            self.totals = row
+            values = row.pop(pivot.PIVOT_VALUES, None)
+            if values is not None:
+                headings = (name for name in row if name not in keys)
+                self._pivot_values = dict(zip(headings, values, strict=False))
+            if values is not None and keys:
+                self.totals = row
+            else:
+                yield row
 
 
 @dataclass(frozen=True)

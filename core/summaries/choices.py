@@ -6,7 +6,14 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from mapfold.core.insight.schema.aliases import alias_of
 from mapfold.core.summaries.expressions import working_field
+
+
+def _alias(choice: object, attribute: str) -> None:
+    """Respell a path that starts with `$`, which a pipeline would take for a variable."""
+    top, dot, rest = getattr(choice, attribute).partition(".")
+    object.__setattr__(choice, attribute, alias_of(top) + dot + rest)
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,9 @@ class Key:
     path: str
     part: str = ""
     bounds: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        _alias(self, "path")
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,9 @@ class Measure:
     type: str = "number"
     formula: str = ""
 
+    def __post_init__(self) -> None:
+        _alias(self, "path")
+
 
 @dataclass(frozen=True)
 class Join:
@@ -46,6 +59,9 @@ class Join:
     foreign: str
     name: str
     takes_all: bool = False
+
+    def __post_init__(self) -> None:
+        _alias(self, "local")
 
 
 @dataclass(frozen=True)

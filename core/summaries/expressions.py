@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from mapfold.core.values.types import Document
@@ -12,6 +13,11 @@ Stages = list[Document]
 def has_type(value: Any, name: str) -> Document:
     """`name` is one that `$type` gives, or "number"."""
     return {"$isNumber": value} if name == "number" else {"$eq": [{"$type": value}, name]}
+
+
+def is_comparable(value: Any) -> Document:
+    """Whether it is a number other than NaN, which a pipeline puts below all the others."""
+    return {"$and": [has_type(value, "number"), {"$gte": [value, -math.inf]}]}
 
 
 def when(test: Any, then: Any, otherwise: Any = None) -> Document:

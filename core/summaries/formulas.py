@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.summaries.expressions import has_type, when, working_field
+from mapfold.core.summaries.expressions import has_type, is_comparable, when, working_field
 from mapfold.core.wording import shortened
 
 LONGEST_FORMULA = 300
@@ -110,11 +110,16 @@ class Formula:
                 operator, symbol = _ARITHMETIC[type(sign)]
                 return {operator: [a, b]}, f"{a_code} {symbol} {b_code}"
             case ast.Compare(left, [sign], [right]) if type(sign) in _COMPARISONS:
-                gap, code = self._term(ast.BinOp(left, ast.Sub(), right))
+                (a, a_code), (b, b_code) = self._term(left), self._term(right)
                 operator, symbol = _COMPARISONS[type(sign)]
-                truth = when({"$isNumber": "$$x"}, when({operator: ["$$x", 0]}, 1, 0))
-                test = f"((x) => (isNaN(x) ? NaN : Number(x {symbol} 0)))({code})"
-                return {"$let": {"vars": {"x": gap}, "in": truth}}, test
+                # Subtracting takes 0.1 for the decimal 0.1, but makes NaN of equal infinities.
+                gap = when({"$eq": ["$$a", "$$b"]}, 0, {"$subtract": ["$$a", "$$b"]})
+                both = {"$and": [is_comparable("$$a"), is_comparable("$$b")]}
+                truth = when(both, when({operator: [gap, 0]}, 1, 0))
+                test = f"((a, b) => (isNaN(a) || isNaN(b) ? NaN : Number(a {symbol} b)))"
+                return {
+                    "$let": {"vars": {"a": a, "b": b}, "in": truth}
+                }, f"{test}({a_code}, {b_code})"
             case ast.Call(ast.Name("abs"), [operand], []):
                 value, code = self._term(operand)
                 return {"$abs": value}, f"Math.abs({code})"

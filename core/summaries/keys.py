@@ -12,7 +12,7 @@ from bson import Decimal128
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.summaries.choices import Key
-from mapfold.core.summaries.expressions import has_type, or_null, when, working_field
+from mapfold.core.summaries.expressions import has_type, is_comparable, or_null, when, working_field
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = (
@@ -91,7 +91,7 @@ def group_value(key: Key) -> Any:
     if key.part in DATE_PARTS:
         return when(has_type(value, "date"), DATE_PARTS[key.part].expression(value))
     if key.part == "ranges":
-        return when(has_type(value, "number"), _range(value, key.bounds))
+        return when(is_comparable(value), _range(value, key.bounds))
     return or_null(f"${working_field(key.path, key.part)}" if key.part else value)
 
 
@@ -114,7 +114,8 @@ def group_label(key: Key, value: Any) -> Any:
         return value
     ends = value, {"$add": [value, _exact(key.bounds[0])]}
     low, high = ({"$toString": {"$toDouble": end}} for end in ends)
-    return {"$concat": [low, " to under ", high]}
+    # An infinity has no range.
+    return when({"$eq": [low, high]}, low, {"$concat": [low, " to under ", high]})
 
 
 def parse_bounds(text: str) -> tuple[float, ...]:
@@ -139,4 +140,6 @@ def _range(value: str, bounds: tuple[float, ...]) -> Any:
         passed = {"$filter": {"input": list(bounds), "cond": {"$lte": ["$$this", value]}}}
         return {"$add": [{"$size": passed}, 1]}
     width = _exact(bounds[0])
-    return {"$multiply": [{"$floor": {"$divide": [value, width]}}, width]}
+    reach = bounds[0] * 1e33  # The floor of a decimal with more than 34 digits is NaN.
+    is_within = {"$and": [{"$gt": [value, -reach]}, {"$lt": [value, reach]}]}
+    return when(is_within, {"$multiply": [{"$floor": {"$divide": [value, width]}}, width]}, value)

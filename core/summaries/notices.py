@@ -75,6 +75,8 @@ def _of_field(
             ends = [path[:end] for end in range(len(path)) if path[end] == "."]
             each = replace(summary, arrays=(*summary.arrays, *ends, path))
             yield Notice(f"{path} is an array in {where}.", {"Take each element": each})
+        elif name == "NaN" and needed == "number" and is_key:
+            yield Notice(f"{fate}: {where} whose {path} is NaN.")
         elif name == "NaN" and needed == "number":
             remedy = readings(summary, path, [summary.spelling_of(path) or "number"]).values()
             yield Notice(f"{path} is NaN in {where}.", {"Leave them out": next(iter(remedy))})

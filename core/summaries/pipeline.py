@@ -18,7 +18,7 @@ from mapfold.core.summaries.measures import SHARES, finishing
 from mapfold.core.values.types import Document
 
 
-def pipeline_of(summary: Summary) -> Stages:
+def pipeline_of(summary: Summary, *, with_pivot_values: bool = False) -> Stages:
     """Raises `Error` for a query, a formula or a value that cannot be read."""
     columns, grouping = columns_of(summary), GroupStages(summary)
     stages = grouping.stages()
@@ -36,7 +36,10 @@ def pipeline_of(summary: Summary) -> Stages:
     stages += _ordered(summary, columns)
     labels = {name: group_label(columns.keys[name], f"$_id.{name}") for name in columns.row_keys}
     if columns.pivot:
-        return stages + pivot.spread(columns, labels, is_partial=bool(kept or summary.top))
+        is_partial = bool(kept or summary.top)
+        return stages + pivot.spread(
+            columns, labels, is_partial=is_partial, with_values=with_pivot_values
+        )
     return [*stages, {"$project": {"_id": 0, **labels, **{n: f"${n}" for n in columns.measures}}}]
 
 

@@ -284,6 +284,44 @@ def test_a_pivot_of_several_measures_keeps_its_top_rows(either):
     ]
 
 
+def test_a_pivot_has_one_column_for_each_value(either):
+    columns = {
+        "(none)": None,
+        "0.1 #1": Decimal128("0.1"),
+        "0.1 #2": 0.1,
+        "3": 3,
+        "“(none)”": "(none)",
+        "“(object) #1”": "(object) #1",
+        "“3”": "3",
+        "4": "4",
+        "“true”": "true",
+        "““3””": "“3”",
+        "(object) #1": {"a": 1},
+        "(object) #2": {"a": [1, 2]},
+        "(object) #3": {"a": [1, 3]},
+        "true": True,
+    }
+    fill(either, [*({"k": "a", "c": c} for c in columns.values()), {"c": Decimal128("3.0")}])
+    asked = Question(either, keys=[Key("k"), Key("c")], pivot="c")
+    assert list(asked.documents[1].items())[1:-1] == [(heading, 1) for heading in columns]
+    assert [asked.behind(1, heading) for heading in columns] == [[n] for n in range(len(columns))]
+    assert (asked.documents[2]["3"], asked.behind(2, "3")) == (2, [3, 14])
+
+
+def test_nan_is_in_no_range_and_compares_with_nothing(either):
+    inf = float("inf")
+    fill(either, [{"n": n} for n in (float("nan"), Decimal128("NaN"), -inf, -1, inf)])
+    edges = Question(either, keys=[Key("n", "ranges", (0, 5))])
+    assert edges.rows == [(None, 2), ("under 0", 2), ("5 or more", 1)]
+    assert list(edges.notices) == ["Grouped under null: 2 documents whose n is NaN."]
+    for width, label in ((5, "-5 to under 0"), (0.5, "-1 to under -0.5")):
+        asked = Question(either, keys=[Key("n", "ranges", (width,))])
+        assert asked.rows == [(None, 2), ("-Infinity", 1), (label, 1), ("Infinity", 1)]
+        assert [asked.behind(row, "count") for row in range(4)] == [[0, 1], [2], [3], [4]]
+    formulas = [Measure("sum", formula=f) for f in ("n < 0", "0 >= n", "n != 1", "n == n", "n < n")]
+    assert Question(either, measures=formulas).rows == [(2, 2, 3, 3, 0)]
+
+
 def test_a_pivot_shows_a_hundred_columns(either):
     fill(either, [{"n": n} for n in range(120)])
     asked = Question(either, keys=[Key("n")], pivot="n")

@@ -11,6 +11,7 @@ import mapfold
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.summaries.choices import Key, Measure
 from mapfold.core.summaries.jobs.writing import build_job
+from mapfold.core.translate.translation import translate_job
 from tests.jobs.scripts import job_in_file
 
 ALL = [Measure("count"), *(Measure(k, "g.n") for k in ("sum", "mean", "min", "max", "distinct"))]
@@ -65,6 +66,21 @@ def test_a_key_and_a_measure_in_one_array_come_from_the_same_element(db):
 def test_dates_are_grouped_by_their_parts(db, part, keys):
     job = build_job([Key("at", part)], [Measure("count")])
     assert run(db, job) == [(None, 3), (keys[0], 1), (keys[1], 1)]
+
+
+def test_an_infinity_has_no_range(db):
+    documents = [{"n": float(n)} for n in ("-inf", "7", "inf")]
+    rows = run(db, build_job([Key("n", "ranges", (5,))], [Measure()]), documents)
+    assert rows == [("-Infinity", 1), ("5 to under 10", 1), ("Infinity", 1)]
+
+
+@pytest.mark.parametrize(
+    "measure", [Measure("distinct", "n"), Measure("median", "n"), Measure("mean", formula="n < 2")]
+)
+def test_the_job_translates_into_a_pipeline(db, measure):
+    db.command({"insert": "c", "documents": [{"n": n % 7} for n in range(10)]})
+    job = replace(build_job([Key("n", "ranges", (5,))], [measure]), collection="c")
+    assert translate_job(db, job, mapfold.Watch()).rows_compared == 2
 
 
 def test_the_latest_date_of_all(db):

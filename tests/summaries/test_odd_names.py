@@ -34,3 +34,12 @@ def test_they_are_joined_by(either):
     join = Join("far", alias_of(NUMBER), "code", "far")
     question = Question(either, keys=[Key("far.town")], joins=[join])
     assert question.rows == [(None, 2), ("Rome", 2)]
+
+
+def test_a_path_that_starts_with_a_dollar_is_no_variable(either):
+    fill(either, [{"$ROOT": "a", "$NOW": {"n": 2}, "n": 5}, {"n": 7}])
+    fill(either, [{"code": "a", "town": "Rome"}], "far")
+    measures = [Measure("sum", "$NOW.n"), Measure("sum", "$CURRENT.n")]
+    keys, joins = [Key("$ROOT"), Key("far.town")], [Join("far", "$ROOT", "code", "far")]
+    question = Question(either, keys=keys, measures=measures, joins=joins)
+    assert question.rows == [(None, None, 0, 0), ("a", "Rome", 2, 0)]

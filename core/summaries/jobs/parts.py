@@ -53,8 +53,8 @@ RECIPES = {
     "count": (("present",), "{present}"),
     "median": (
         ("values",),
-        "{values}.length > 0\n  ? ({values}[({values}.length - 1) >> 1] +\n"
-        "     {values}[{values}.length >> 1]) / 2\n  : null",
+        "{values}.length > 0\n  ? ({values}[Math.floor(({values}.length - 1) / 2)] +\n"
+        "     {values}[Math.floor({values}.length / 2)]) / 2\n  : null",
     ),
     "sum": (("sum",), "{sum}"),
     "mean": (("sum", "count"), "{count} > 0 ? {sum} / {count} : null"),

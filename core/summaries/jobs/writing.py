@@ -223,7 +223,8 @@ def _label(key: Key, value: str) -> str:
     else:
         width = int(key.bounds[0])
         low = f"Math.floor({number} / {width}) * {width}"
-        label = f'{low} + " to under " +\n    ({low} + {width})'
+        between = '(low, high) => (low === high ? String(low) : low + " to under " + high)'
+        label = f"({between})(\n    {low},\n    {low} + {width})"
     return f"isNaN({number})\n  ? null\n  : {label}"
 
 
