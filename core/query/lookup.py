@@ -9,6 +9,7 @@ from bson import Int64, ObjectId
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.store.entries import documents_with_key
 from mapfold.core.values.order import inverted, sort_key
+from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document, exact
 
 _FEW = 100
@@ -18,7 +19,10 @@ _PLAIN = frozenset({ObjectId, str, int, Int64, float, datetime})
 def look_up(collection: Collection, query: Document) -> list[Document] | None:
     """The matches in natural order; or None if this is no such query, or they are not few."""
     found = first_matches(collection, query, _FEW)
-    return None if found is None or len(found) == _FEW else [each.document() for each in found]
+    if found is None or len(found) == _FEW:
+        return None
+    documents: list[Document] = decode(f"[{','.join([each.body for each in found])}]")
+    return documents
 
 
 def first_matches(

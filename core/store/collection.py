@@ -7,6 +7,8 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from mapfold.core.errors import Error, ErrorCode
@@ -173,4 +175,9 @@ class Collection:
     def indexes(self) -> list[StoredIndex]:
         sql = "SELECT id, spec, multikey FROM collection_index WHERE collection = ? ORDER BY id"
         rows = self.file.execute(sql, (self.id,))
-        return [StoredIndex(id_, decode(spec), bool(multikey)) for id_, spec, multikey in rows]
+        return list(starmap(_stored_index, rows))
+
+
+@lru_cache(maxsize=256)  # Every indexed read and every write asks for them.
+def _stored_index(identifier: int, spec: str, multikey: int) -> StoredIndex:
+    return StoredIndex(identifier, decode(spec), bool(multikey))

@@ -127,6 +127,7 @@ class IndexEntries:
             yield from self._downwards(*span) if backwards else self._upwards(*span)
 
     def first(self, span: Span, most: int) -> list[int]:
+        """The numbers of so many entries at most."""
         return [number for _, number in self._page((span[0], 0), span, most, backwards=False)]
 
     def _upwards(self, start: bytes, end: bytes) -> Iterator[int]:

@@ -32,10 +32,11 @@ def recording(token: str | None) -> Iterator[None]:
 @contextmanager
 def recording_command(file: WorkspaceFile, token: str | None) -> Iterator[None]:
     """This also notes a token with nothing to undo, to tell it from one whose steps are gone."""
+    earlier = _token.set(token)
     try:
-        with recording(token):
-            yield
+        yield
     finally:
+        _token.reset(earlier)
         if token:
             file.idle_tokens.discard(token)
             with suppress(Error), file.reading():
