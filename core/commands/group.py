@@ -13,7 +13,8 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.query.expressions.operands import or_null
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.arguments import document
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Batch
 from mapfold.core.values.paths import at, split

@@ -10,7 +10,8 @@ from mapfold.core.commands.request import Request, command
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.lookup import look_up
 from mapfold.core.query.projection import parse_projection
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields

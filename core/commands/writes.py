@@ -12,7 +12,7 @@ from mapfold.core.commands.statements import WriteTarget, run_all, statements, w
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import set_aside_if_damaged
-from mapfold.core.query.scan import Selection
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.writer import EncodedBatch, Row, Writer, encoded
 from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole

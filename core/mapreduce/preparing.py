@@ -7,7 +7,8 @@ from mapfold.core.javascript.program import program_of
 from mapfold.core.mapreduce.task import Input
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import SqlCondition, cuttable, read_block, read_numbered, union

@@ -11,7 +11,8 @@ from mapfold.core.javascript.runtime.scripts import own_scripts
 from mapfold.core.mapreduce.task import Input, Snapshot
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Batch, Fields

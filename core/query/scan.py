@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse
 from typing import TYPE_CHECKING
 
 from mapfold.core.columnar.policy import has_large_documents, suits_columns
@@ -18,7 +18,7 @@ from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Filter
 from mapfold.core.query.indexes.access import Access, choose_access
 from mapfold.core.query.pushdown import pushed_down
-from mapfold.core.query.sorting import Sort
+from mapfold.core.query.selection import FIRST_CHUNK, Selection, chunks, shuffled
 from mapfold.core.store.batches import (
     Batch,
     Fields,
@@ -35,23 +35,10 @@ if TYPE_CHECKING:
     from mapfold.core.columnar.cutting import Cutter
     from mapfold.core.query.vectorized.selecting import Matches
 
-_FIRST_CHUNK = 128
 _DRAWING_PAYS = 20
 _SORTS_IN_TWO_STEPS = 500_000
-_FIRST_PAGES = 21 * _FIRST_CHUNK  # The first three chunks.
+_FIRST_PAGES = 21 * FIRST_CHUNK  # The first three chunks.
 _FETCHING_PAYS = 8  # With less than one match in so many documents, beside reading their blocks.
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The documents that a query wants: `limit` of them (0 is all), at random if `is_random`."""
-
-    filter: Filter = field(default_factory=All)
-    sort: Sort = field(default_factory=Sort)
-    skip: int = 0
-    limit: int = 0
-    hint: str | Document | None = None
-    is_random: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,16 +106,16 @@ class Scan:
         """The selected documents in order, with at least these fields."""
         selection = self.selection
         if selection.is_random:
-            return _window(self._fetched(self._random_numbers(), fields), selection)
+            return selection.window(self._fetched(self._random_numbers(), fields))
         if self.must_sort:
             return self._fetched(self._sorted_numbers(), fields)
         if cuttable(fields) is None and selection.filter.fields and not self.access:
             # Whole documents are costly, so fetch only those that pass.
-            passed = _window(self._matches(frozenset()), selection)
+            passed = selection.window(self._matches(frozenset()))
             return (
                 each for batch in passed for each in self._fetched(batch.chosen_numbers(), None)
             )
-        return _window(self._matches(fields), selection)
+        return selection.window(self._matches(fields))
 
     def documents(
         self, fields: Fields = None, numbers: Iterable[int] | None = None
@@ -145,7 +132,7 @@ class Scan:
     def stored(self) -> Iterator[StoredDocument]:
         """The selected documents, all chosen at the start, so that the caller may change them."""
         chosen = [each for batch in self.batches(frozenset()) for each in batch.chosen_numbers()]
-        for chunk in _chunks(iter(chosen), _FIRST_CHUNK):
+        for chunk in chunks(iter(chosen)):
             self.context.watch.check()
             for batch in read_numbered(self.collection, chunk, None):
                 yield from map(StoredDocument, batch.numbers, batch.bodies or ())
@@ -165,7 +152,7 @@ class Scan:
         for batch, query in found:
             self.effort["documents"] += len(batch.chosen)
             is_costly = query.fields is None and self.selection.limit  # Run no code past a limit.
-            is_many = not self.selection.limit and len(batch.chosen) >= _FIRST_CHUNK
+            is_many = not self.selection.limit and len(batch.chosen) >= FIRST_CHUNK
             if is_many and query.conjuncts() and self.context.functions.may_prefetch:
                 self.context.functions.prefetch(query.matches, batch.documents(query.fields))
             for part in (
@@ -210,7 +197,7 @@ class Scan:
             numbers = (each for each in numbers if each // BLOCK_SIZE in self.blocks)
         query = access.rest
         first = 0 if self.must_sort else selection.limit and selection.skip + selection.limit
-        for position, chunk in enumerate(_chunks(numbers, first or _FIRST_CHUNK)):
+        for position, chunk in enumerate(chunks(numbers, first or FIRST_CHUNK)):
             if position and self.collection.has_changed():
                 query = selection.filter  # What the index said may no longer hold.
             self.effort["keys"] += len(chunk) if access.lookups else 0
@@ -251,20 +238,15 @@ class Scan:
             numbers = [n for batch in self._matches(frozenset()) for n in batch.chosen_numbers()]
             yield from random.sample(numbers, min(selection.limit, len(numbers)))
             return
-        drawn: set[int] = set()
-        while len(drawn) <= last:
-            if (number := random.randint(0, last)) not in drawn:
-                drawn.add(number)
-                yield number
+        yield from shuffled(last)
 
     def _fetched(self, numbers: Iterable[int], fields: Fields) -> Iterator[Batch]:
-        for chunk in _chunks(iter(numbers), _FIRST_CHUNK):
+        for chunk in chunks(iter(numbers)):
             self.context.watch.check()
             # Between a cursor's batches, a chosen document may have stopped matching.
             has_changed = self.collection.has_changed()
-            if not (has_changed or self.selection.is_random) and (
-                known := self._known(chunk, fields)
-            ):
+            are_sure = not (has_changed or self.selection.is_random)
+            if are_sure and (known := self._known(chunk, fields)):
                 yield known
                 continue
             query = self.selection.filter if has_changed else All()
@@ -278,20 +260,3 @@ class Scan:
         may_make = not (self.selection.limit or self.collection.file.is_writing) or self.must_sort
         cutter = self._cutter(fields)
         return cutter.cut(numbers, self.context.watch, may_make=may_make) if cutter else None
-
-
-def _chunks(numbers: Iterator[int], size: int) -> Iterator[list[int]]:
-    """They start small, so that the first documents come soon."""
-    while chunk := list(islice(numbers, min(size, BLOCK_SIZE))):
-        yield chunk
-        size *= 4
-
-
-def _window(batches: Iterator[Batch], selection: Selection) -> Iterator[Batch]:
-    start, end = selection.skip, selection.skip + selection.limit if selection.limit else None
-    for batch in batches:
-        if chosen := batch.chosen[start:end]:
-            yield replace(batch, chosen=chosen)
-        start = max(start - len(batch.chosen), 0)
-        if end is not None and (end := end - len(batch.chosen)) <= 0:
-            return

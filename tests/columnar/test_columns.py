@@ -7,13 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mapfold
-from mapfold.core.columnar import duck
-from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.core.store import catalog
 from mapfold.core.store.columns.building import of_values
 from mapfold.core.store.columns.column import Column, Kind
-from mapfold.core.store.columns.segments import UnsuitedError, read_segments
+from mapfold.core.store.columns.segments import read_segments
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import canonical, encode
 from mapfold.core.values.types import MISSING
@@ -85,28 +83,11 @@ def test_a_damaged_cache_is_not_believed(path, damage):
         assert values(path, "a") == values(path, "a") == [0, "new", 2, 3, 4]
 
 
-def test_duckdb_sees_kinds_and_items(path):
+def test_a_path_through_an_array_has_an_item_for_each_element(path):
     documents = [{"a": {"b": 1.5}}, {"a": [{"b": "x"}, 3]}, {"a": {"b": None}}, {}]
     with mapfold.open(path) as db:
         db.command({"insert": "c", "documents": documents})
-    with duck.connect(Watch()) as connection:
-        connection.register("t", duck.table(read(path, ("a", "b")), [("a", "b")]))
-        query = "SELECT v0.kind, v0.number, [(x.kind, x.text) FOR x IN v0.items] FROM t"
-        assert connection.execute(f"{query} ORDER BY number").fetchall() == [
-            (Kind.DOUBLE, 1.5, []),
-            (Kind.THROUGH, 1, [(Kind.STRING, "x"), (Kind.MISSING, "")]),
-            (Kind.NULL, 0, []),
-            (Kind.MISSING, 0, []),
-        ]
-
-
-def test_duckdb_reads_no_file(path):
-    path.write_text("a\n1\n")
-    with pytest.raises(UnsuitedError) as refusal, duck.connect(Watch()) as connection:
-        connection.execute("SELECT * FROM read_csv(?)", [str(path)])
-    assert "disabled" in str(refusal.value.__cause__)
-
-
-def test_duckdb_can_be_stopped():
-    with pytest.raises(Error, match="time limit"), duck.connect(Watch().within(20)) as connection:
-        connection.execute("SELECT sum(hash(range)) FROM range(1000000000000)").fetchall()
+    [segment] = read(path, ("a", "b"))
+    column = segment.columns["a", "b"]
+    assert column.kinds.tolist() == [Kind.DOUBLE, Kind.THROUGH, Kind.NULL, Kind.MISSING]
+    assert column.entries.items_of(column.codes).values() == ["x", MISSING]

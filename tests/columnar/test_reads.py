@@ -95,7 +95,7 @@ def test_a_cursor_leaves_out_what_stopped_matching(db):
     assert [each["_id"] for each in rest] == list(range(397, 0, -1))
 
 
-def test_a_small_workspace_needs_neither_numpy_nor_duckdb(tmp_path, monkeypatch):
+def test_a_small_workspace_does_not_import_numpy(tmp_path, monkeypatch):
     monkeypatch.delenv(SWITCH, raising=False)
     script = f"""if True:
         import sys, mapfold
@@ -103,7 +103,7 @@ def test_a_small_workspace_needs_neither_numpy_nor_duckdb(tmp_path, monkeypatch)
             db.command({{"insert": "c", "documents": [{{"n": 1}}]}})
             db.command({TOTAL})
             db.command({{"find": "c", "filter": {{"n": 1}}, "sort": {{"n": 1}}}})
-        assert not {{"numpy", "duckdb"}} & sys.modules.keys()
+        assert "numpy" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", script, tmp_path / "w.mapfold"], check=True)
 

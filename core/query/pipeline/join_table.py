@@ -14,7 +14,8 @@ from mapfold.core.query.filters import Clause
 from mapfold.core.query.indexes.bounds import BEYOND
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.operators import query_key
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.store.collection import Collection

@@ -17,7 +17,8 @@ from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.shaping import nested
 from mapfold.core.query.pipeline.stage import Stage, StageScope, bound, stage
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.staging import replace_collection
 from mapfold.core.query.writer import EncodedDocument, Writer
 from mapfold.core.store import catalog

@@ -14,7 +14,7 @@ from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, passing, stage
-from mapfold.core.query.scan import Selection
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.values.numbers import as_double
 from mapfold.core.values.paths import field_path

@@ -10,7 +10,8 @@ from typing import Any
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.projection.parsing import id_first
-from mapfold.core.query.scan import Scan, Selection
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, union
 from mapfold.core.values.types import Document

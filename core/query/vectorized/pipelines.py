@@ -10,10 +10,12 @@ from mapfold.core.columnar.frame import (
     concatenated,
     declinable,
 )
+from mapfold.core.columnar.policy import is_forced
 from mapfold.core.query.pipeline.stage import Head, Rows, StageScope
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.vectorized.expressions import require_pure
 from mapfold.core.query.vectorized.plans import plans_of, rows_wanted
+from mapfold.core.store.collection import BLOCK_SIZE
 from mapfold.core.store.columns.column import Column
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.types import Document
@@ -23,7 +25,9 @@ _ROWS_AT_ONCE = 2048
 
 def hand_over(specs: list[Document], scan: Scan, done: int, setting: StageScope) -> Head | None:
     """What columns can do for a pipeline, of which the scan could do `done` stages."""
-    watch, plans = setting.context.watch, []
+    watch, plans, selection = setting.context.watch, [], scan.selection
+    if 0 < selection.limit <= BLOCK_SIZE and not is_forced():
+        return None  # So few documents are not worth a segment's columns.
     with declinable(watch):
         if (facets := _facets(specs, scan, setting)) is not None:
             return facets
@@ -65,7 +69,7 @@ def _preselected(specs: list[Document], scan: Scan, done: int, setting: StageSco
     wanted = rows_wanted(specs[len(free) :])
     if wanted and any("$sort" in spec for spec in free[done:]):
         specs = [*free, {"$limit": wanted}]
-    elif end > done:
+    elif end > done and not wanted:  # Otherwise the first few documents may be enough.
         specs = free[:end]
     else:
         return None
