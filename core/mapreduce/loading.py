@@ -18,6 +18,7 @@ from mapfold.core.store.batches import Batch, Fields, cuttable, read_numbered
 from mapfold.core.store.collection import Collection
 
 _DATE, _OBJECT_ID = '{"$date":', '{"$oid":"'
+_ID_LENGTH = len(_OBJECT_ID + '"},') + 24
 _DIGITS, _TOO_LATE = str.maketrans("123456789", "0" * 9), "0" * 16  # For JavaScript's dates.
 _MOST_ADDITIONS = 3  # After each, reading starts again.
 _FEW = 0.25  # With a smaller share of a batch chosen, Python picks the values out.
@@ -39,7 +40,7 @@ class ValuesText(NamedTuple):
     @classmethod
     def of(cls, text: str, keeps_types: bool) -> ValuesText:
         text, is_typed = with_types(text) if keeps_types else (text, False)
-        return cls("typed" if is_typed else "tagged", text, text.count('"$'))
+        return cls("typed" if is_typed else "tagged", text, text.count('"$') if "$" in text else 0)
 
 
 class Loader:
@@ -103,11 +104,9 @@ class Loader:
         return True
 
     def _column(self, name: str, text: str, count: int) -> ValuesText:
-        if text.startswith(_DATE, 1) and _are_all(_DATE, text, count):
-            times = text.replace(_DATE, "").replace("}", "")
-            if '"' not in times and _TOO_LATE not in times.translate(_DIGITS):
-                return ValuesText("dates", times)
-        elif text.startswith(_OBJECT_ID, 1) and _are_all(_OBJECT_ID, text, count):
+        if times := _times_in(text, count):
+            return ValuesText("dates", times)
+        if len(text) == count * _ID_LENGTH + 1 and text.count(_OBJECT_ID) == count:
             return ValuesText("ids", text[1:-1])
         return self._described(text, name)
 
@@ -126,8 +125,13 @@ def _may_be_emitted(emitted: Fields, column: str | None, text: str) -> bool:
     return any(re.search(f'"{name}":{_HOLDS_OBJECTS}', text) for name in emitted)
 
 
-def _are_all(opening: str, text: str, count: int) -> bool:
-    return text.count(opening) == text.count("{") == count and text.count("[") == 1
+def _times_in(text: str, count: int) -> str | None:
+    """An array of the times, if each of so many values is a date that JavaScript can hold."""
+    if not text.startswith(_DATE, 1):
+        return None
+    times = text[len(_DATE) + 1 : -2].replace("}," + _DATE, ",")
+    are_all = len(text) - len(times) == count * len(_DATE + "}") + 2 and '"' not in times
+    return f"[{times}]" if are_all and _TOO_LATE not in times.translate(_DIGITS) else None
 
 
 def _array_of(*batches: Batch) -> str:

@@ -24,6 +24,8 @@ def sort_keys(column: list[Any]) -> list[bytes]:
     types = set(map(type, column))
     if dict not in types:
         kinds: list[Any] = list(map(type, column)) if len(types) > 1 else [*types]
+    elif len(types) == 1:
+        kinds = list(map(tuple, column))
     else:
         kinds = [tuple(value) if type(value) is dict else type(value) for value in column]
     if len(set(kinds)) == 1:

@@ -1,11 +1,13 @@
 """The quick ways of the built-ins give what their general ways do."""
 
+import json
 import random
 
 import pytest
 import quickjs
 
-from mapfold.core.javascript.runtime.interpreter import Interpreter
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
+from mapfold.core.values.stored import encode
 
 SPELLINGS = [
     *("{m}/{d}/{y}", "{y}/{m}/{d} {clock}", "{y}/{m:02}/{d:02}", "{name} {d}, {y} {clock}"),
@@ -79,3 +81,11 @@ SPLITS = r"""function () {
 def test_a_split_is_what_quickjs_gives(call, pattern):
     source = SPLITS.replace("PATTERN", pattern)
     assert call(source) == quickjs.Context().eval(f"({source})()")
+
+
+def test_whole_doubles_are_tagged_outside_strings_only():
+    pick = random.Random(3).choices
+    for _ in range(300):
+        name, text = ("".join(pick(["\\", '"', ":1.0,", "[2.0]", "é"], k=4)) for _ in range(2))
+        found = json.loads(typed(encode({name: [text, -30.0, 1.05, 1e300, 4], "z": 0.0})))
+        assert found == {name: [text, {"$double": -30}, 1.05, 1e300, 4], "z": {"$double": 0}}

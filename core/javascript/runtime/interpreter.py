@@ -22,11 +22,7 @@ from mapfold.core.values.types import Document
 from mapfold.core.workers.parent import STACK_BYTES
 
 _ALLOCATION = "(T => () => { try { return !!new T(8192) } catch { return false } })(ArrayBuffer)"
-# Everything up to the next whole double, stepping over strings.
-_WHOLE = r"-?\d+\.0(?!\d|e)"
-_TO_WHOLE_DOUBLE = re.compile(
-    rf'((?:"(?:[^"\\]++|\\.)*+"|[^":,[]++|[:,[](?!{_WHOLE}))*+[:,[]?)({_WHOLE})?'
-)
+_WHOLE_DOUBLE_END = re.compile(r"\.0(?=[,}\]])")
 _INTEGER = re.compile(r'[:,[](?<!"\$date":)-?\d+[,}\]]')
 _MOST_CHARACTERS = 4 * 2**20
 _quoted = functools.lru_cache(maxsize=4)(json.dumps)
@@ -128,18 +124,24 @@ class Interpreter:
 
 def typed(text: str) -> str:
     """Stored text in which JavaScript can still tell `3.0` from `3`."""
-    if ".0," not in text and ".0}" not in text and ".0]" not in text:
-        return text
-    return _TO_WHOLE_DOUBLE.sub(_with_tag, text)
+    # With the escapes blanked, a place is inside a string if an odd number of quotes precede it.
+    blanked = text.replace("\\\\", "  ").replace('\\"', "  ") if "\\" in text else text
+    pieces: list[str] = []
+    copied = counted = quotes = 0
+    for found in _WHOLE_DOUBLE_END.finditer(blanked):
+        point, end = found.span()
+        quotes += blanked.count('"', counted, point)
+        counted = point
+        if quotes % 2 == 0:
+            before = text[copied:point].rstrip("-0123456789")
+            pieces += before, '{"$double":', text[copied + len(before) : end], "}"
+            copied = end
+    return "".join([*pieces, text[copied:]])
 
 
 def with_types(text: str) -> tuple[str, bool]:
     """The text, `typed` only if it has a document with an integer, and whether it has."""
     return (typed(text), True) if "{" in text and _INTEGER.search(text) else (text, False)
-
-
-def _with_tag(found: re.Match[str]) -> str:
-    return f'{found[1]}{{"$double":{found[2]}}}' if found[2] else found[1]
 
 
 @functools.cache
