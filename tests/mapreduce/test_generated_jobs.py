@@ -2,8 +2,10 @@
 
 import os
 from collections import Counter
+from itertools import product
 
 import pytest
+from bson import DatetimeMS, ObjectId
 
 import mapfold
 from mapfold.core.javascript.functions import Functions
@@ -111,6 +113,32 @@ def test_numbers_share_a_key_only_if_they_are_equal(db, key):
     job = {"map": map, "reduce": SUM, "limit": 2, "out": {"inline": 1}}
     counts = [row["value"] for row in db.command({"mapReduce": "even", **job})["results"]]
     assert Counter(counts) == {8: 1, 6: 99, 2: 199}
+
+
+def test_dates_ids_and_lists_share_a_key_only_if_they_are_equal(db):
+    map = """function () {
+        var id = "0".repeat(24), halves = ["\\ud800", "\\ud801", "\\ufffd"];
+        var keys = [new Date(0), new Date(NaN), new Date(1), 1, ObjectId(id), id, ...halves];
+        for (var key of keys) emit(key, 1), emit([key], 1);
+    }"""
+    job = {"map": map, "reduce": SUM, "limit": 2, "out": {"inline": 1}}
+    counts = [row["value"] for row in db.command({"mapReduce": "even", **job})["results"]]
+    assert Counter(counts) == {2: 8, 4: 2, 6: 2}
+
+
+@pytest.mark.parametrize("usual", [DatetimeMS(5), ObjectId("1" * 24)], ids=["date", "id"])
+def test_one_other_value_in_a_column_stays_itself(db, usual):
+    others = [1, [usual], {"a": usual}, "x" * 33, [], DatetimeMS(-9 * 10**15), DatetimeMS(2**60)]
+    columns = {
+        f"f{number}": [other if place == at else usual for place in range(3)]
+        for number, (other, at) in enumerate(product([usual, *others], range(3)))
+    }
+    name = type(usual).__name__
+    rows = zip(*columns.values(), strict=True)
+    db.command({"insert": name, "documents": [dict(zip(columns, r, strict=True)) for r in rows]})
+    fields = ", ".join(f"this.{field}" for field in columns)
+    functions = Functions(f"function () {{ emit(1, [{fields}]); }}", "(key, values) => values")
+    assert agreeing_plan(db, functions, Input(Namespace("test", name))).fields == set(columns)
 
 
 def test_the_first_key_to_fail_is_reported_though_a_later_one_fails_sooner(db):

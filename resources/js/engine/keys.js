@@ -6,6 +6,8 @@ const MOST_TREES = 64;
 let keyTexts = [];
 const byPrimitive = new Map();
 const byInteger = new Map();
+const byTime = new Map();
+const byStoredText = new Map(); // Several may share a group, as NumberInt(1) and NumberLong(1) do.
 const byIdentity = new Map();
 
 // QuickJS's Map puts small integers in a handful of buckets: one of 2,000 takes twenty times as long
@@ -17,12 +19,11 @@ const FEW_INTEGERS = 24; // So many are still quickest to find as they are.
 /** Code for what stands for the number `k`, unless it is zero, in a tree. */
 const spreadCode = (k) => `${k} === (${k} | 0) ? ${k} * ${INTEGER_SCALE} : ${k} < ${ABOVE_SCALED} && ${k} > -${ABOVE_SCALED} ? UNKNOWN : ${k}`;
 
-// Quicker ways to some of the latter. Compound keys tend to have the same few fields, and a tree
+// Quicker ways to some of the last. Compound keys tend to have the same few fields, and a tree
 // with a level for each beats making an identity.
 const keyTrees = [];
 let branchCount = 0;
 const findersByLastName = new Map();
-const typedKeys = newKeyTree();
 const standIns = new Map();
 const [NEGATIVE_ZERO, UNKNOWN] = [{}, {}];
 
@@ -62,14 +63,28 @@ function addToTree(tree, parts, group) {
   return group;
 }
 
+function addKey(groups, name, text) {
+  const group = addGroup();
+  keyTexts.push(text);
+  groups.set(name, group);
+  return group;
+}
+
 /** For a key that `byPrimitive` lacks. */
 function groupOf(key) {
   if (key === foundKey) return foundKey.group;
   if (typeof key === "number" && key && key === (key | 0)) return byInteger.get(key * INTEGER_SCALE) ?? groupOfAny(key);
+  if (typeof key === "string" && key.isWellFormed()) return addKey(byPrimitive, key, toJson(key));
   if (typeof key !== "object" || key === null) return groupOfAny(key);
   if (key.constructor !== Object) {
-    const part = keyPart(key);
-    return typedKeys.get(part) ?? addToTree(typedKeys, [part], groupOfAny(key));
+    const text = key[STORED];
+    if (text === undefined) {
+      const time = key instanceof NativeDate ? key.getTime() || 0 : undefined;
+      return time === undefined ? groupOfAny(key) : (byTime.get(time) ?? addKey(byTime, time, `{"$date":${time}}`));
+    }
+    const group = byStoredText.get(text);
+    if (group !== undefined) return group;
+    return key instanceof ObjectId ? addKey(byStoredText, text, text) : byStoredText.set(text, groupOfAny(key)).get(text);
   }
   const names = namesOf(key);
   const find = findersByLastName.get(names[names.length - 1]) ?? finderFor(names);
@@ -107,8 +122,7 @@ function groupOfAny(key) {
   else if (typeof name === "number" && name && name === (name | 0)) (groups = byInteger), (name *= INTEGER_SCALE);
   let group = groups.get(name);
   if (group === undefined) {
-    keyTexts.push(isSpelt ? name : typeof primitive === "string" ? toJson(primitive) : store(key));
-    groups.set(name, (group = addGroup()));
+    group = addKey(groups, name, isSpelt ? name : typeof primitive === "string" ? toJson(primitive) : store(key));
     if (groups === byInteger && groups.size <= FEW_INTEGERS) byPrimitive.set(primitive, group);
   }
   return group;
@@ -117,7 +131,7 @@ function groupOfAny(key) {
 entryPoints.takeKeyLines = () => {
   keyTexts.push(""); // So that every line ends.
   const lines = keyTexts.join("\n");
-  for (const index of [byPrimitive, byInteger, byIdentity, standIns, ...keyTrees]) index.clear();
+  for (const index of [byPrimitive, byInteger, byTime, byStoredText, byIdentity, standIns, ...keyTrees]) index.clear();
   branchCount = 0;
   keyTexts = [];
   return lines;

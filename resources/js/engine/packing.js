@@ -3,7 +3,7 @@
 //
 // Text, a boolean or null is its own token. Any other value is a number, its tag, and then its parts.
 
-const [NUMBER, DATE, OBJECT_ID, ARRAY, OBJECT, STORED_TEXT, UNDEFINED, AGAIN, FIRST_LAYOUT] = Array(9).keys();
+const [NUMBER, DATE, OBJECT_ID, LONG, ARRAY, OBJECT, STORED_TEXT, UNDEFINED, AGAIN, FIRST_LAYOUT] = Array(10).keys();
 
 const cursor = { at: 0 }; // The next token to unpack.
 
@@ -16,6 +16,7 @@ function pack(value, tokens, depth) {
     if (value instanceof ObjectId) return tokens.push(OBJECT_ID, value[STORED]);
     if (value instanceof NumberInt) return tokens.push(NUMBER, value.valueOf());
     if (value instanceof NativeDate && value[STORED] === undefined) return tokens.push(DATE, value.getTime() || 0);
+    if (value instanceof NumberLong) return tokens.push(LONG, value[STORED]);
     if (isPlain(value)) return refuseCollections(value), packObject(value, tokens, depth);
   } else if (typeof value === "number") {
     if (value - value === 0 && (value || 1 / value > 0)) return tokens.push(NUMBER, value);
@@ -65,6 +66,7 @@ const unpackers = [
   (tokens) => tokens[cursor.at++],
   (tokens) => new NativeDate(tokens[cursor.at++]),
   (tokens) => objectIdFrom(tokens[cursor.at++]),
+  (tokens) => longFrom(tokens[cursor.at++]),
   unpackArray,
   unpackObject,
   (tokens) => load(tokens[cursor.at++], true),

@@ -20,9 +20,10 @@ function asPrimitive(key) {
 
 /** Text that two keys share exactly when BSON finds them equal. */
 function identityOf(key, depth) {
+  if (typeof key === "string") return key.length + '"' + key.toWellFormed();
+  if (typeof key === "number") return key + ";";
   if (typeof key !== "object" || key === null || key[STORED] !== undefined) {
     const primitive = asPrimitive(key);
-    if (typeof primitive === "string") return primitive.length + '"' + primitive;
     if (primitive !== undefined) return primitive + ";";
     if (key instanceof NumberLong) return `#${digitsOf(key)};`;
     if (key instanceof NumberDecimal) return `#${host("decimalIdentity", digitsOf(key))[0]};`;
@@ -30,16 +31,18 @@ function identityOf(key, depth) {
   }
   if (depth >= MAX_DEPTH) throw tooDeep();
   if (key.constructor !== Object) {
-    if (isArray(key)) return `[${Array.from(key, (item) => identityOf(item, depth + 1)).join("")}]`;
+    if (isArray(key)) {
+      let items = "[";
+      for (let i = 0; i < key.length; i++) items += identityOf(key[i], depth + 1);
+      return items + "]";
+    }
     if (key instanceof Date || key instanceof RegExp) return "@" + store(key);
     refuseCollections(key);
   }
   const names = namesOf(key);
   let identity = "{" + names.length;
   for (let i = 0; i < names.length; i++) {
-    const item = key[names[i]];
-    identity += ":" + names[i] + "\0";
-    identity += typeof item === "number" ? item + ";" : identityOf(item, depth + 1);
+    identity += ":" + names[i] + "\0" + identityOf(key[names[i]], depth + 1);
   }
   return identity;
 }
@@ -57,6 +60,7 @@ function snapshot(value, depth) {
     if (value instanceof NativeDate && value[STORED] === undefined) return new NativeDate(value.getTime() || 0);
     if (!isPlain(value)) {
       if (value instanceof NumberInt) return value.valueOf();
+      if (value instanceof NumberLong) return longFrom(value[STORED]);
       return value instanceof ObjectId ? objectIdFrom(value[STORED]) : load(store(value), false);
     }
     refuseCollections(value);

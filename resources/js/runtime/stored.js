@@ -39,8 +39,11 @@ function revive(value, typed) {
     return value;
   }
   if (value.$date !== undefined) return date(value.$date);
+  if (value.$oid !== undefined) return objectId(value.$oid);
   let others, isEscaped;
-  for (const name in value) {
+  const names = namesOf(value); // Twice as quick as `for…in`.
+  for (let i = 0; i < names.length; i++) {
+    const name = names[i];
     const item = value[name];
     if (name[0] === "$") {
       if (name in TAGS) return TAGS[name](item);
@@ -52,7 +55,7 @@ function revive(value, typed) {
   }
   if (isEscaped) {
     const unescaped = (name) => (name[0] === "$" ? name.slice(1) : name);
-    value = objectOf(namesOf(value).map((name) => [unescaped(name), value[name]]));
+    value = objectOf(names.map((name) => [unescaped(name), value[name]]));
     others = others?.map(unescaped);
     markReference(value);
   }

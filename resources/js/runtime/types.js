@@ -59,6 +59,7 @@ provide(NumberInt.prototype, {
 });
 
 function NumberLong(value = 0) {
+  if (Number.isSafeInteger(value)) return long(value);
   const plain = value instanceof NumberLong ? digitsOf(value) : value?.valueOf();
   const isWhole = typeof plain === "string" ? /^[+-]?\d+$/.test(plain) : Number.isInteger(plain);
   if (!isWhole || BigInt(plain) !== BigInt.asIntN(64, BigInt(plain))) {
@@ -67,9 +68,8 @@ function NumberLong(value = 0) {
   return long(BigInt(plain));
 }
 
-function long(digits) {
-  return { __proto__: NumberLong.prototype, [STORED]: `{"$long":"${digits}"}` };
-}
+const long = (digits) => longFrom(`{"$long":"${digits}"}`);
+const longFrom = (storedText) => ({ __proto__: NumberLong.prototype, [STORED]: storedText });
 
 function digitsOf(number) {
   return number[STORED].slice(number[STORED].indexOf(":") + 2, -2);
