@@ -16,12 +16,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from mapfold.core.mapreduce.loading import times_in
 from mapfold.core.mapreduce.reading import Share
 from mapfold.core.mapreduce.task import Snapshot
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store.batches import Batch, Fields, SqlCondition, read_block, read_numbered
 from mapfold.core.store.collection import BLOCK_SIZE
-from mapfold.core.values.column_order import sort_keys
+from mapfold.core.values.column_order import date_keys, sort_keys
 from mapfold.core.values.order import inverted
 from mapfold.core.values.stored import MISSING_TEXT, stored_name
 
@@ -70,10 +71,13 @@ def sorted_run(share: Share) -> SortedRun:
     sort, limit = share.scan.selection.sort, share.scan.selection.limit
     keys: list[bytes] = []
     if share.scan.must_sort:
+        last = b""  # Once the limit has cut the keys, none after this one can count.
         for batch in share.as_stored(sort.fields):
-            keys += _numbered(_key_columns(sort, batch), batch)
+            found = _numbered(_key_columns(sort, batch), batch)
+            keys += filter(last.__gt__, found) if last else found
             if limit and len(keys) > 2 * limit:
                 keys = sorted(keys)[:limit]
+                last = keys[-1]
     elif share.number == 0:  # They come in order, from an index or as they are stored.
         for batch in share.scan.batches(frozenset()):
             places = range(len(keys), len(keys) + len(batch.chosen))
@@ -111,17 +115,27 @@ def _key_columns(sort: Sort, batch: Batch) -> list[list[bytes]]:
     """Lists of the parts of each document's key."""
     columns = []
     for path, descends in sort.paths:
-        if batch.bodies is not None or (values := _values_at(batch, path)) is None:
+        if batch.bodies is not None or (keys := _keys_at(batch, path, descends)) is None:
             return [list(map(sort.key, batch.documents(sort.fields)))]
-        keys = sort_keys(values)
-        columns.append(list(map(inverted, keys)) if descends else keys)
+        columns.append(keys)
     return columns
 
 
-def _values_at(batch: Batch, path: Sequence[str]) -> list[Any] | None:
+def _keys_at(batch: Batch, path: Sequence[str], descends: bool) -> list[bytes] | None:
+    """None if an array is in the way."""
+    text = batch.chosen_text(path[0])
+    if len(path) == 1 and (times := times_in(text, len(batch.chosen))):
+        return date_keys(orjson.loads(times), descends)
+    if (values := _values_at(text, path[1:])) is None:
+        return None
+    keys = sort_keys(values)
+    return list(map(inverted, keys)) if descends else keys
+
+
+def _values_at(column: str, path: Sequence[str]) -> list[Any] | None:
     """As JSON, with null for what is missing. None if an array is in the way."""
-    values: list[Any] = orjson.loads(batch.chosen_text(path[0]).replace(MISSING_TEXT, "null"))
-    for name in map(stored_name, path[1:]):
+    values: list[Any] = orjson.loads(column.replace(MISSING_TEXT, "null"))
+    for name in map(stored_name, path):
         if list in map(type, values):
             return None
         values = [value.get(name) if type(value) is dict else None for value in values]

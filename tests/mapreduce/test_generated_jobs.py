@@ -78,6 +78,20 @@ def test_a_sort_costs_workers_only_where_it_must(db, emit, reduce, order, worker
     assert (plan.order, plan.workers) == (order, workers)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("limit", [0, 700])
+def test_dates_sort_alike_in_blocks_with_and_without_other_values(db, direction, limit):
+    name = f"dates{direction}{limit}"
+    dates = [{"_id": n, "at": DatetimeMS(n * 7919 % 501 - 250)} for n in range(4500)]
+    dates[2500]["at"], dates[2501]["at"] = None, "text"
+    db.command({"insert": name, "documents": dates})
+    functions = Functions("function () { emit(this._id % 2, this._id); }", JOIN)
+    input_ = Input(Namespace("test", name), sort={"at": direction}, limit=limit)
+    plan = RunPlan(workers=2, fields=frozenset({"_id"}), packs=True, order=Order.RESTORED)
+    found, used = outcome(db, functions, input_, plan)
+    assert (found, used) == (outcome(db, functions, input_, RunPlan())[0], plan)
+
+
 def test_computed_names_keep_their_columns(db):
     functions = Functions("function () { emit(this[by], this.n); }", SUM, variables={"by": "user"})
     plan = agreeing_plan(db, functions, Input(Namespace("test", "even")))
