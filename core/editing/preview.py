@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from mapfold.core.editing.differences import described, differences
 from mapfold.core.editing.elements import with_array_filters
 from mapfold.core.editing.target import EditedCollection
+from mapfold.core.editing.whole_names import has_field, renaming_pipeline, whole_renames
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document, parse_literal
 from mapfold.core.values.types import Document
@@ -45,7 +46,9 @@ def read_update(text: str) -> Update:
 def update_all(target: EditedCollection, query: Document, update: Update) -> int:
     """How many documents changed."""
     statement: Document = {"q": query, "u": update, "multi": True}
-    if isinstance(update, dict):
+    if renames := whole_renames(target, query, update):
+        statement["u"] = renaming_pipeline(renames)
+    elif isinstance(update, dict):
         statement["u"], statement["arrayFilters"] = with_array_filters(query, update)
     return int(target.command("update", updates=[statement])["nModified"])
 
@@ -87,8 +90,13 @@ def check_overwritten(
 
 def _overwritten(target: EditedCollection, query: Document, update: Update) -> dict[str, int]:
     renames = update.get("$rename") if isinstance(update, dict) else None
+    whole = whole_renames(target, query, update)
+
+    def having(name: str) -> Document:
+        return has_field(name) if name in whole else {name: {"$exists": True}}
+
     counts = {
-        new: target.count({"$and": [query, {old: {"$exists": True}, new: {"$exists": True}}]})
+        new: target.count({"$and": [query, having(old), having(new)]})
         for old, new in (renames.items() if type(renames) is dict else ())
         if type(new) is str
     }

@@ -81,6 +81,7 @@ class ImportDialog(QDialog):
         self.reading = ReadOptionsForm(pending.given)
         self.heading = label(pending.path.name, "heading", shrinks=True)
         self.text = QPlainTextEdit(pending.text or "")
+        self.text.setObjectName("pasted")
         self.text.setAccessibleName("Pasted text")
         self.text.setFont(theme.code_font())
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)

@@ -39,7 +39,7 @@ class ExportColumns(QWidget):
         self._natural: list[str] = []
         self.list = tree = _List()
         tree.setRootIsDecorated(False)
-        tree.setObjectName("exported")
+        tree.setObjectName("checklist")
         tree.setAccessibleName("Columns")
         tree.setHeaderLabels(["Field", "Heading"])
         tree.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)

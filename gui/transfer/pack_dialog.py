@@ -28,6 +28,7 @@ class PackDialog(QDialog):
         self.setWindowTitle("Import")
         self._items, self._taken = inventory.items, taken
         self.list = QListWidget()
+        self.list.setObjectName("checklist")
         self.list.setAccessibleName("What to import")
         for item in inventory.items:
             name = item.label if inventory.is_dump else item.path.name

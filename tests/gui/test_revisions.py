@@ -7,7 +7,7 @@ from bson import Decimal128, Int64
 
 import mapfold
 from mapfold.core.editing.differences import same
-from mapfold.core.editing.preview import update_all
+from mapfold.core.editing.preview import preview_update, update_all
 from mapfold.core.editing.revision import Revision, merged, with_value
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.javascript.literal import parse_document
@@ -113,3 +113,12 @@ def test_matching_elements_are_found_in_nested_arrays(target):
 def test_a_query_that_leaves_the_elements_unclear_is_refused(target, query):
     with pytest.raises(mapfold.Error, match="unclear"):
         update_all(target, parse_document(query), {"$set": {"a.$[match].n": 0}})
+
+
+@pytest.mark.parametrize("name", ["Order No.", "No.of items"])
+def test_a_name_with_a_dot_is_renamed(target, name):
+    target.command("insert", documents=[{"_id": 1, name: 7, "n": 0}, {"_id": 2}])
+    update = {"$rename": {name: "n"}}
+    assert preview_update(target, {}, update).overwritten == {"n": 1}
+    assert update_all(target, {}, update) == 1
+    assert target.find({}, 2) == [{"_id": 1, "n": 7}, {"_id": 2}]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from datetime import datetime
+from itertools import repeat
 from typing import Any
 
 from bson import Code, Decimal128, Int64, ObjectId
@@ -33,6 +34,8 @@ def cell_texts(values: list[Any], types: set[type]) -> list[str]:
     """`cell_text` of each value, given all their types."""
     if types == {str}:
         return values
+    if types == {float} and math.isfinite(sum(values)):
+        return list(map(str.removesuffix, map(repr, values), repeat(".0")))
     text_of = _TEXTS.get(type(values[0]), shell_text) if len(types) == 1 else cell_text
     return list(map(text_of, values))
 
@@ -47,5 +50,5 @@ _TEXTS: dict[type, Callable[[Any], str]] = {
     Int64: lambda number: str(int(number)),
     float: _double,
     datetime: iso_text,
-    ObjectId: lambda identifier: f"ObjectId({identifier})",  # as mongoexport writes it
+    ObjectId: lambda identifier: f"ObjectId({identifier.binary.hex()})",  # as mongoexport writes it
 }

@@ -47,7 +47,7 @@ def date_reader(order: DateOrder, *, insist: bool) -> Callable[[str], datetime |
     patterns = [re.compile(_WEEKDAY + whole, re.IGNORECASE | re.ASCII) for whole in wholes]
 
     def read(text: str) -> datetime | None:
-        text = narrowed(text)
+        text = " ".join(narrowed(text).split())  # Some of its spaces may be no-break ones.
         for pattern in patterns:
             if match := pattern.fullmatch(text):
                 try:

@@ -31,7 +31,12 @@ def find_header(source: ImportSource, head: list[TableRow]) -> TableRow:
         return head[0]
     usual = median_low(_filled(row) for row in head[len(head) // 2 :])
     # The corner above a column of row labels is often blank.
-    start = next(i for i, row in enumerate(head) if 1 + _filled(row, start=1) >= usual)
+    full = [i for i, row in enumerate(head) if 1 + _filled(row, start=1) >= usual]
+    start = next(
+        i
+        for i, below in zip_longest(full, full[1:])
+        if not (below and _is_remark(head[i], head[below]))
+    )
     above, header = head[:start], head[start]
     values = [cell for cell in header.cells if _VALUE.fullmatch(cell)]
     if above:
@@ -85,6 +90,11 @@ def _filled(row: TableRow, start: int = 0) -> int:
 
 def _is_label(row: TableRow) -> bool:
     return row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
+
+
+def _is_remark(row: TableRow, below: TableRow) -> bool:
+    """A comment that a spreadsheet has saved as cells, above a row that could be the header."""
+    return row.cells[0].startswith("# ") and not any(map(_VALUE.fullmatch, below.cells))
 
 
 def _could_name(row: TableRow, fuller: TableRow) -> bool:
