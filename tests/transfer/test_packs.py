@@ -8,10 +8,12 @@ import tarfile
 import tempfile
 import zipfile
 
+import bson
 import pytest
 
 from mapfold import Error
 from mapfold.core.transfer.importing import import_file
+from mapfold.core.transfer.readers.dump_archive import ARCHIVE_SIGNATURE
 
 TABLE = b"a,b\n1,x\n"
 
@@ -94,3 +96,23 @@ def test_what_is_no_table_is_named(load, content, kind):
 )
 def test_a_table_is_not_taken_for_markup(load, text):
     assert load(text).count == 1
+
+
+def test_an_archive_interleaves_its_databases_and_has_no_data_for_a_view(db, tmp_path):
+    def block(*documents):
+        return b"".join(map(bson.encode, documents)) + b"\xff" * 4
+
+    a, b, view = ({"db": d, "collection": c} for d, c in (("x", "a"), ("y", "b"), ("y", "v")))
+    kinds = ((a, "collection"), (b, "collection"), (view, "view"))
+    blocks = [
+        block(
+            {"version": "0.1"}, *(each | {"type": kind, "metadata": "{}"} for each, kind in kinds)
+        ),
+        *(block(each, {"n": 1}) for each in (a, b, a)),
+        block(view),
+        *(block(each | {"EOF": True}) for each in (a, b, view)),
+    ]
+    (path := tmp_path / "all").write_bytes(ARCHIVE_SIGNATURE + b"".join(blocks))
+    report = import_file(db, path)
+    assert (report.collection, db.use("x").count("a", None)) == ("x.a, y.b", 2)
+    assert report.notes == ("left out v, which is no ordinary collection",)

@@ -36,7 +36,7 @@ def archive_pieces(stream: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     while head := stream.read(4):
         header = bson.decode(_document(stream, head))
         name = _stem(header)
-        if name in unfinished or not header.get("EOF"):
+        if name in unfinished:  # A view has blocks too, all of them empty.
             yield f"{name}.bson", b""
         for run in in_batches(_block(stream), _PIECE_BYTES):
             yield f"{name}.bson", b"".join(run)
