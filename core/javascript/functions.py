@@ -31,23 +31,3 @@ class Functions:
         """Refuse text that would run, but not as its author meant."""
         for stage, text in self.sources.items():
             check_function(stage, text)
-
-
-@dataclass(frozen=True)
-class Fold:
-    """How `emit` may combine a key's values as they come, so that reduce gets one or two.
-
-    `kinds` has "sum", "sum or 0", "min" or "max" for each field, where "" is the value itself.
-    With `keeps_first`, reduce needs the first value as it was emitted. With `checks_other_fields`,
-    those that reduce ignores may hold what `emit` must refuse.
-    """
-
-    kinds: tuple[tuple[str, str], ...]
-    keeps_first: bool
-    checks_other_fields: bool = False
-
-    @property
-    def is_commutative(self) -> bool:
-        """Whether values that it can fold give the same result in any order."""
-        kinds = {kind for _, kind in self.kinds}
-        return not self.keeps_first and kinds <= {"sum", "sum or 0", "min", "max"}

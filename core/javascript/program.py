@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from mapfold.core.javascript.effects.summary import Effects, effects_of
-from mapfold.core.javascript.functions import Fold, Functions
-from mapfold.core.javascript.ir.folds import WHOLE, fold_of
+from mapfold.core.javascript.fold import Fold
+from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.ir.folds.proof import fold_of
 from mapfold.core.values.stored import decode, encode
 
 _LARGEST_KEPT = 2**20
@@ -26,14 +28,16 @@ class Program:
     def fold(self) -> Fold | None:
         """How `emit` may combine values, if that provably changes neither rows nor errors."""
         effects = self.effects
-        if not (effects.keys_are_independent and effects.emits_plainly):
+        if not (effects.keys_are_independent and effects.emits_plainly and effects.emits_data):
             return None
         fold = fold_of(self.functions)
         # Copying would refuse some objects, and a map that catches the error goes on without them.
-        if not fold or (effects.map_catches and WHOLE not in dict(fold.kinds)):
+        if not fold or (effects.map_catches and not fold.is_of_scalars):
             return None
         keeps_first = fold.keeps_first or self.functions.skip_single_values
-        return Fold(fold.kinds, keeps_first, effects.emits_made_objects)
+        return replace(
+            fold, keeps_first=keeps_first, checks_other_fields=effects.emits_made_objects
+        )
 
 
 def program_of(functions: Functions) -> Program:

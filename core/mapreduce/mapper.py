@@ -14,6 +14,7 @@ import orjson
 from mapfold.core.errors import Error
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.blame import at_document, in_document
+from mapfold.core.mapreduce.fold_report import FoldReport
 from mapfold.core.mapreduce.loading import Loader
 from mapfold.core.mapreduce.ranking import Ranking
 from mapfold.core.mapreduce.reading import Share, open_share
@@ -46,10 +47,13 @@ class Mapper:
         self._tally = Tally()
         self._start = perf_counter()
         self._has_spilled = self._met_odd_value = False
+        self._ends_input = True  # If not, what others fold might follow an odd value of its own.
 
     def map_share(self, path: Path, input_: Input, number: int, ranking: Ranking | None) -> Mapped:
         """Map one of the plan's equal, contiguous parts of the input."""
         self._js.run("shareLayoutTags", number, self._plan.workers)
+        self._js.run("placeShare", number, self._plan.workers)
+        self._ends_input = number == self._plan.workers - 1 and self._plan.order is Order.FOLLOWED
         with open_share(path, input_, number, self._plan.workers) as share:
             scan = share.scan
             for batch in self._batches(share, ranking):
@@ -89,7 +93,10 @@ class Mapper:
         self._js.run("endMapping")
         tally.keys = len(self.own_keys)
         layouts = self._js.run("layouts")
-        return Mapped(snapshots, layouts, tally, self.loader.met_stored_code, self._met_odd_value)
+        folded = FoldReport(**orjson.loads(self._js.run("foldReport")))
+        return Mapped(
+            snapshots, layouts, tally, self.loader.met_stored_code, self._met_odd_value, folded
+        )
 
     @property
     def _holds(self) -> bool:
@@ -100,8 +107,7 @@ class Mapper:
         plan = self._plan
         if self._has_spilled or plan.workers > 1 or plan.order is not Order.FOLLOWED:
             return False
-        is_packed = plan.packs and not plan.fold
-        return not (is_packed and self._js.heap_exceeds(self._heap // _UNPACKED_GROWTH))
+        return not (plan.packs and self._js.heap_exceeds(self._heap // _UNPACKED_GROWTH))
 
     def _batches(self, share: Share, ranking: Ranking | None) -> Iterator[Batch]:
         """If map asks for more fields, reading starts again and skips what has been mapped."""
@@ -124,12 +130,8 @@ class Mapper:
         has_more = True
         while has_more and self._holds:
             start = perf_counter()
-            try:
-                has_more = self._js.run("map")
-            except Error:
-                if not self._js.run("hasGivenUp"):
-                    raise
-            self._met_odd_value = self._js.run("hasGivenUp")  # Map may have caught the throw.
+            has_more = self._js.run("map")
+            self._met_odd_value = not self._ends_input and self._js.run("metOddValue")
             self._tally.map_time += perf_counter() - start
             if self._js.heap_exceeds(self._full):
                 self._sort(spills=True)

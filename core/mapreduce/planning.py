@@ -19,7 +19,7 @@ def plan_run(functions: Functions, source: InputSource) -> RunPlan:
     fields = cuttable(effects.named_fields if adds_fields else effects.fields)
     fold, order = program.fold, Order.FOLLOWED
     if source.is_sorted and source.shares > 1 and effects.emits_data and not obstacle:
-        fold = fold if fold and fold.is_commutative else None
+        fold = fold.in_any_order() if fold else None
         order = Order.IGNORED if fold else Order.RESTORED
     elif source.is_sorted:
         workers = 1
@@ -45,4 +45,4 @@ def plan_run(functions: Functions, source: InputSource) -> RunPlan:
 def _unshared(program: Program) -> str:
     if not program.effects.keys_are_independent:
         return "reduce or finalize may keep state or print, so they run on one core"
-    return "" if program.fold else "the job is not provably a sum, minimum or maximum"
+    return "" if program.fold else "reduce is not provably a fold, such as a sum"

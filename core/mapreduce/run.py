@@ -11,13 +11,14 @@ from time import perf_counter
 from mapfold.core.errors import Error
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce.dispatch import results_in_order
+from mapfold.core.mapreduce.fold_report import may_follow
 from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.reducer import Reduced
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.mapreduce.session import Session
 from mapfold.core.mapreduce.shuffle import Shuffle
 from mapfold.core.mapreduce.sources import InputSource
-from mapfold.core.mapreduce.task import Order, RunPlan, Tally
+from mapfold.core.mapreduce.task import Mapped, Order, RunPlan, Tally
 from mapfold.core.store.spool import Spool
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
@@ -87,12 +88,14 @@ class _Attempt:
         for share, worker in enumerate(self.workers):
             worker.on_progress = functools.partial(note, share)
             worker.on_part = functools.partial(shuffle.add, share)
-        shares = []
+        shares: list[Mapped] = []
         for mapped in source.map(self.workers, plan):
             if mapped.met_stored_code and not plan.is_plain:
                 raise _Replan(RunPlan(reason="the documents hold JavaScript"))
-            if mapped.met_odd_value:
-                raise _Replan(plan.without_fold("some values are not plain numbers"))
+            if mapped.met_odd_value or not may_follow(
+                mapped.folded, [each.folded for each in shares]
+            ):
+                raise _Replan(plan.without_fold("some values do not fold with the others"))
             shares.append(mapped)
         if len({snapshot for share in shares for snapshot in share.snapshots}) > 1:
             raise _Replan(plan.on_one_worker("the collection is being written to"))

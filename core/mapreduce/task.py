@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any
 
-from mapfold.core.javascript.functions import Fold
+from mapfold.core.javascript.fold import Fold
+from mapfold.core.mapreduce.fold_report import FoldReport
 from mapfold.core.namespace import Namespace
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.types import Document
@@ -87,4 +88,5 @@ class Mapped:
     layouts: str  # What another worker needs to unpack its values.
     tally: Tally
     met_stored_code: bool
-    met_odd_value: bool  # One that the plan cannot fold.
+    met_odd_value: bool  # One that the plan cannot fold, ahead of other workers' values.
+    folded: FoldReport

@@ -118,7 +118,7 @@ def test_the_reply_names_the_path(varied):
     assert run(varied, "emit(this.group, this.n)")["plan"] | {"reason": ""} == {
         "workers": 3,
         "fields": ["group", "n"],
-        "folds": False,
+        "folds": True,
         "spilled": 0,
         "reason": "",
     }

@@ -44,9 +44,9 @@ function endPiece(tokens) {
 
 entryPoints.compileJob = (sourcesText, foldText, skips, packs, isRanked, length) => {
   const fold = parseJson(foldText);
+  pieceLength = length;
   if (fold) collector = foldingCollector(fold);
   else if (packs) collector = packingCollector(isRanked);
-  pieceLength = length;
   entryPoints.compileStages(sourcesText, skips);
   provide(globalThis, { emit: collector.emit });
 };

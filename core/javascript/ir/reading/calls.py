@@ -138,7 +138,7 @@ def _with_list(
         return invoke(machine, function, [Located(each) for each in listed.args], this)
     if function.op == "global" and function.value in library.OVER_LISTS:
         guards.require_kind(machine, listed, ARRAY)
-        machine.require(shape_of(listed).item.kinds <= SCALAR)
+        machine.require(shape_of(listed).item.kinds <= guards.convertible(machine, SCALAR))
         return Located(library.OVER_LISTS[function.value](listed, is_spread=True))
     if function.op == "global" and function.value == "Object.assign":
         machine.require(False)
@@ -216,7 +216,7 @@ def _iteration(machine: SymbolicMachine, items: Term, name: str, given: list[Loc
 
 def _changed(machine: SymbolicMachine, owner: Located, value: Term) -> Term:
     if not owner.is_fresh:
-        machine.change(owner.place, value)
+        machine.change(owner.place)
     if owner.place:
         machine.mutate(owner.place, value)
     return value

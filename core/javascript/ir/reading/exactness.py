@@ -32,7 +32,7 @@ _LISTING = "Object.keys Object.values Object.entries"
 # A method's first operand is its receiver. ANY at the end stands for any number of operands.
 _TABLE: dict[str, tuple[Kinds, ...]] = {
     "Boolean Array.isArray Number.isNaN Number.isFinite Number.isInteger": (ANY,),
-    "Number isNaN isFinite": (SCALAR,),
+    "isNaN isFinite": (SCALAR,),
     "String parseFloat Number.parseFloat": (PRIMITIVE,),
     "parseInt Number.parseInt": (PRIMITIVE, NUMBER),
     "NumberInt NumberLong toString()": (NUMBER,),
@@ -53,13 +53,15 @@ _TABLE: dict[str, tuple[Kinds, ...]] = {
     _LISTING: (OBJECT,),
 }
 _TAKES = {name: kinds for names, kinds in _TABLE.items() for name in names.split()}
-_TAKES["new Date"] = (NUMBER | DATE,)
+_TAKES |= {"new Date": (NUMBER | DATE,), "new Object": (), "new Array": ()}
 
 
 def guard_built_in(machine: SymbolicMachine, name: str, values: list[Term]) -> None:
-    takes = (SCALAR, SCALAR) if name.startswith("Math.") else _TAKES.get(name)
+    is_numeric = name.startswith("Math.") or name == "Number"
+    takes = (guards.convertible(machine, SCALAR),) * 2 if is_numeric else _TAKES.get(name)
     guards.require_operands(machine, values, takes)
-    machine.usage.lists_fields |= name in (*_LISTING.split(), "JSON.stringify")
+    if name in (*_LISTING.split(), "JSON.stringify"):
+        machine.usage.listed.append(shape_of(values[0]))
     if name == "join()":
         machine.require(shape_of(values[0]).item.kinds <= PRIMITIVE)
     elif name == "search()":
@@ -68,5 +70,5 @@ def guard_built_in(machine: SymbolicMachine, name: str, values: list[Term]) -> N
         machine.require("function" not in values[0].ops)
     elif name == "toISOString()":
         guards.may_throw_unless(machine, make("is_finite", make("number", values[0])))
-    elif name in ("NumberInt", "NumberLong"):
+    elif name == "NumberLong":
         guards.may_throw_unless(machine, make("is_integer", values[0]))

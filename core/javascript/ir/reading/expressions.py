@@ -10,9 +10,15 @@ from tree_sitter import Node
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
-from mapfold.core.javascript.ir.operations import ARRAY, NULLISH, OBJECT, PRIMITIVE
+from mapfold.core.javascript.ir.operations import ARRAY, NULLISH, NUMERIC, OBJECT, PRIMITIVE
 from mapfold.core.javascript.ir.reading import calls, functions, guards, library, operators
-from mapfold.core.javascript.ir.reading.machine import GUARD, Located, Reference, SymbolicMachine
+from mapfold.core.javascript.ir.reading.machine import (
+    FIRST,
+    GUARD,
+    Located,
+    Reference,
+    SymbolicMachine,
+)
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
 from mapfold.core.javascript.ir.rules.building import cond, is_kind, make, negated
 from mapfold.core.javascript.ir.rules.objects import NOTHING
@@ -21,6 +27,7 @@ from mapfold.core.javascript.literal import literal_value, parse_literal
 from mapfold.core.javascript.syntax import child, line_of, parts, text_of, unwrapped
 
 _NAMES = ("identifier", "this", "shorthand_property_identifier", "undefined")
+_MAKING = ("object", "array", "new_expression")
 MEMBERS = ("member_expression", "subscript_expression")
 # When the right side is evaluated.
 _SHORT_CIRCUITS: dict[str, Callable[[Term], Term]] = {
@@ -67,7 +74,7 @@ def locate(machine: SymbolicMachine, node: Node) -> Located:
 
 def _located(machine: SymbolicMachine, node: Node) -> Located:
     if node.type in _NAMES:
-        value, place, _ = _name(machine, text_of(node))
+        value, place, *_ = _name(machine, text_of(node))
         return Located(value if _is_peeked_at(node) else machine.with_first(value), place)
     if node.type in MEMBERS:
         found = _member(machine, node)
@@ -75,10 +82,20 @@ def _located(machine: SymbolicMachine, node: Node) -> Located:
         found = calls.call(machine, node)
     elif node.type in _EXPRESSIONS:
         value = _EXPRESSIONS[node.type](machine, node)
-        found = Located(value, is_fresh=node.type in ("object", "array", "new_expression"))
+        is_fresh = node.type in _MAKING
+        found = Located(value, None, is_fresh, is_fresh and _is_tree(node, value))
     else:
         raise NoRuleError(f"{node.type.replace('_', ' ')} is not supported")
     return found._replace(value=found.value.at(machine.where))
+
+
+def _is_tree(node: Node, value: Term) -> bool:
+    """Whether the objects in a literal's fields are all made there."""
+    if node.type != "object" or value.op != "object":
+        is_made = node.type in _MAKING and (kinds_of(value) != OBJECT or value == NOTHING)
+        return is_made or shape_of(value).kinds <= PRIMITIVE | NUMERIC
+    nodes = [part.child_by_field_name("value") or part for part in parts(node)]
+    return len(nodes) == len(value.args) and all(map(_is_tree, nodes, value.args))
 
 
 def _is_modelled(node: Node, value: Term) -> bool:
@@ -122,9 +139,9 @@ def is_optional(node: Node) -> bool:
 def _member(machine: SymbolicMachine, node: Node, *, is_target: bool = False) -> Located:
     inner = unwrapped(child(node, "object"))
     if is_target and inner.type in MEMBERS:
-        owner, place, _ = _member(machine, inner, is_target=True)
+        owner, place, *_ = _member(machine, inner, is_target=True)
     else:
-        owner, place, _ = locate(machine, inner)
+        owner, place, *_ = locate(machine, inner)
     key = key_of(machine, node)
     if owner.op == "global":
         return Located(library.global_member(machine, owner, key))
@@ -243,7 +260,8 @@ def _unary(machine: SymbolicMachine, node: Node) -> Term:
     if not place.path or "array" in kinds_of(owner := machine.read(outer)):
         raise NoRuleError("deleting an array's item leaves a hole, which is not supported")
     machine.release(place)
-    machine.change(outer, UNDEFINED)
+    machine.require(place.cell != FIRST)
+    machine.change(outer)
     machine.mutate(outer, make("without", owner, make("text", place.path[-1])).at(machine.where))
     return const(True)
 
@@ -258,8 +276,11 @@ def _ternary(machine: SymbolicMachine, node: Node) -> Term:
 
 def _assignment(machine: SymbolicMachine, node: Node) -> Term:
     source = locate(machine, child(node, "right"))
-    functions.bind(machine, child(node, "left"), source)
-    if node.parent and node.parent.type != "expression_statement":  # Its value goes on.
+    goes_on = bool(node.parent and node.parent.type != "expression_statement")
+    functions.bind(
+        machine, child(node, "left"), source._replace(is_tree=False) if goes_on else source
+    )
+    if goes_on:
         machine.shared.add(machine.place_of(text_of(child(node, "left"))).cell)
     return source.value
 

@@ -139,4 +139,4 @@ def bind(machine: SymbolicMachine, pattern: Node, source: Located) -> None:
             elif part.is_named and part.type != "comment":
                 bind(machine, part, Located(operators.member(machine, value, const(at))))
     else:
-        machine.assign(expressions.target(machine, pattern)[1], value)
+        machine.assign(expressions.target(machine, pattern)[1], value, source)

@@ -64,11 +64,16 @@ def is_present(term: Term) -> Term:
     return negated(has_kind(term, NULLISH))
 
 
+def convertible(machine: SymbolicMachine, kinds: Kinds) -> Kinds:
+    """The kinds that may be converted to a number, where exact terms allow these."""
+    return kinds | {"long"} if machine.strategy.for_folding else kinds
+
+
 def converts(machine: SymbolicMachine, values: Iterable[Term]) -> None:
     """An object's conversion to a primitive may throw, or run the job's own code."""
     for value in values:
         machine.require("function" not in value.ops)
-        may_throw_unless(machine, has_kind(value, SCALAR))
+        may_throw_unless(machine, has_kind(value, convertible(machine, SCALAR)))
 
 
 def slot(machine: SymbolicMachine, items: Term, at: Term) -> None:

@@ -11,10 +11,11 @@ from typing import Literal, NamedTuple
 
 from mapfold.core.javascript.builtins import GLOBALS
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
-from mapfold.core.javascript.ir.operations import NUMBER
+from mapfold.core.javascript.ir.operations import NUMERIC, SCALAR
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine
-from mapfold.core.javascript.ir.rules.building import cond, make, negated
+from mapfold.core.javascript.ir.rules.building import cond, make, negated, substitute
 from mapfold.core.javascript.ir.rules.idioms import Idiom
+from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.javascript.ir.terms import (
     EMPTY,
     FALSE,
@@ -39,6 +40,7 @@ FIRST = -2  # Reduce's values[0], the one item of a list of unknown length that 
 GUARD = -3
 FAILED = -4  # Within a `try` that is read without guards: whether its code has thrown.
 _MOST_STEPS = 200_000
+_CHANGEABLE = frozenset({"object", "array", "date"})
 _NO_VALUE = "has no value here, unless an earlier call left one"
 
 
@@ -50,11 +52,15 @@ class Reference(NamedTuple):
 
 
 class Located(NamedTuple):
-    """A value and where it is kept. One that `is_fresh` is an object that nothing refers to."""
+    """A value and where it is kept.
+
+    One that `is_fresh` is an object that nothing refers to. If it `is_tree`, so are its fields.
+    """
 
     value: Term
     place: Reference | None = None
     is_fresh: bool = False
+    is_tree: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,21 +70,24 @@ class Strategy:
     With `speculates`, a `+` is taken to add or to join by its operands' usual kinds, instead of
     deciding for each value. A back end that checks its results in another way needs no guards.
     One that takes only exact terms saves time with `stops_when_inexact`.
+
+    With `for_folding`, `emit` checks the values. So the names in them count as plain, and a
+    NumberLong as convertible to a number, although no term says to which.
     """
 
     idioms: tuple[Idiom, ...]
     speculates: bool = False
     keeps_guards: bool = True
     stops_when_inexact: bool = False
+    for_folding: bool = False
 
 
 @dataclass
 class Usage:
     """What a function does that its terms need not show."""
 
-    reads_first: bool = False
     changes_first: bool = False
-    lists_fields: bool = False  # It asks which fields an object has.
+    listed: list[Shape] = field(default_factory=list)  # Objects that it asks for their fields.
     tries: list[SourceLine] = field(default_factory=list)
     throws: list[SourceLine] = field(default_factory=list)  # Those that nothing catches.
 
@@ -116,6 +125,7 @@ class SymbolicMachine:
         self.strategy = strategy
         self.usage = Usage()
         self.shared: set[Cell] = set()
+        self._shared_parts: set[Reference] = set()  # Without a path: every part of the variable.
         self.store: Store = {EMITTED: EMPTY}
         if strategy.keeps_guards:
             self.store[GUARD] = TRUE
@@ -134,6 +144,8 @@ class SymbolicMachine:
         """Add a guard, for the inputs that reach this point."""
         if self.strategy.stops_when_inexact and (test is False or test == FALSE):
             raise NoRuleError("this has no exact term")
+        if self.strategy.for_folding and isinstance(test, Term):
+            test = substitute(test, dict.fromkeys(filter(_is_about_lookup, test.walk()), TRUE))
         if GUARD in self.store and test is not True:
             self.store[GUARD] = make("and", self.store[GUARD], test or FALSE)
 
@@ -149,14 +161,26 @@ class SymbolicMachine:
         """A value that is passed on without its place."""
         if source.place and not source.place.path:
             self.shared.add(source.place.cell)
+        elif source.place:
+            self._share_part(source.place, source.value)
         return source.value
+
+    def _share_part(self, place: Reference, value: Term) -> None:
+        if kinds_of(value) & _CHANGEABLE:
+            named = tuple(itertools.takewhile(_is_field_name, place.path))
+            self._shared_parts.add(Reference(place.cell, named))
+
+    def _is_unshared(self, place: Reference) -> bool:
+        if place.cell in self.shared or not all(map(_is_field_name, place.path)):
+            return False
+        holders = (Reference(place.cell, place.path[:end]) for end in range(len(place.path) + 1))
+        return not place.path or self._shared_parts.isdisjoint(holders)
 
     def follow_first(self, values: Term) -> None:
         self._values, self.store[FIRST] = values, make("index", values, ZERO)
 
     def first_of(self, owner: Term, key: Term) -> Located | None:
         is_first = owner == self._values and key == ZERO
-        self.usage.reads_first |= is_first
         return Located(self.read(Reference(FIRST)), Reference(FIRST)) if is_first else None
 
     def with_first(self, value: Term) -> Term:
@@ -207,25 +231,27 @@ class SymbolicMachine:
         cell, place = self.scope.get(name, name), source.place
         if place == Reference(cell):
             return
-        if place and place.cell != cell and kinds_of(source.value) & {"object", "array", "date"}:
+        if place and place.cell != cell and kinds_of(source.value) & _CHANGEABLE:
             self.release(Reference(cell))
             self.mutate(Reference(cell), Term("alias", value=place))
         else:
-            self.assign(Reference(cell), self.copy(source), is_fresh=source.is_fresh)
+            self.assign(Reference(cell), self.copy(source), source)
 
-    def assign(self, place: Reference, value: Term, *, is_fresh: bool = False) -> None:
-        if not (place.path or is_fresh or value.op == "const"):
+    def assign(self, place: Reference, value: Term, source: Located | None = None) -> None:
+        if not (place.path or (source and source.is_fresh) or value.op == "const"):
             self.shared.add(place.cell)
+        if not (source and source.is_tree):
+            self._share_part(place, value)
         self.require(place != Reference(FIRST))
+        if place.cell == FIRST:  # A loop's first item is the same object, and keeps to its shape.
+            self.require(_keeps_shape(shape_of(value), shape_of(self.read(place))))
         self.release(place)
         self.mutate(place, value)
 
-    def change(self, owner: Reference | None, value: Term) -> None:
-        """Note that an object is changed in place, to hold `value`."""
-        self.require(bool(owner and not owner.path and owner.cell not in self.shared))
-        if owner == Reference(FIRST):
-            self.usage.changes_first = True
-            self.require(shape_of(value).kinds == NUMBER)
+    def change(self, owner: Reference | None) -> None:
+        """Note that an object is changed in place."""
+        self.require(bool(owner and self._is_unshared(owner)))
+        self.usage.changes_first |= bool(owner and owner.cell == FIRST)
 
     def release(self, place: Reference, among: Container[Cell] | None = None) -> None:
         """Let the aliases of what `place` holds keep it for themselves."""
@@ -247,8 +273,8 @@ class SymbolicMachine:
             return
         outer, key = Reference(place.cell, place.path[:-1]), place.path[-1]
         owner = self.read(outer)
-        self.change(outer, value)
-        if kinds_of(owner) == {"array"} and is_text(key) and not key.value.isdigit():
+        self.change(outer)
+        if kinds_of(owner) == {"array"} and _is_field_name(key):
             reason = f"setting an array's {key.value} is not supported"
             self.require(False)
             self.mutate(outer, refused(reason, self.where))
@@ -331,6 +357,20 @@ class SymbolicMachine:
         assert isinstance(end, Exit)
         self.store = end.store
         return end.value
+
+
+def _is_field_name(key: Term) -> bool:
+    return is_text(key) and not key.value.isdigit()
+
+
+def _keeps_shape(new: Shape, old: Shape) -> bool:
+    return old.unknown or new == old or new.kinds <= (old.kinds & SCALAR) | NUMERIC
+
+
+def _is_about_lookup(test: Term) -> bool:
+    """Whether it tests a name that comes from a loop, and not from the function's arguments."""
+    names = {each.value[0] for each in test.free}
+    return test.op == "is_plain_name" and bool(names - {"key", "values"})
 
 
 def _throws(*outcomes: Outcome) -> bool:

@@ -74,7 +74,8 @@ def _plus(machine: SymbolicMachine, left: Term, right: Term) -> Term:
         guards.converts(machine, [left, right])
         machine.require(make("or", has_kind(left, STRING), has_kind(right, STRING)))
         return make("concat_text", text(left), text(right))
-    guards.require_operands(machine, [left, right], (PRIMITIVE - STRING, PRIMITIVE - STRING))
+    addable = guards.convertible(machine, PRIMITIVE - STRING)
+    guards.require_operands(machine, [left, right], (addable, addable))
     return make("add", number(left), number(right))
 
 
@@ -129,7 +130,7 @@ def _truncated(left: Term, right: Term) -> Term:
 def has_field(machine: SymbolicMachine, owner: Term, name: Term) -> Term:
     guards.require_kind(machine, owner, OBJECT)
     machine.require(guards.plain_name(name))
-    machine.usage.lists_fields = True
+    machine.usage.listed.append(shape_of(owner))
     held = owner.fields.get(name.value) if owner.op == "object" and is_text(name) else None
     if held and held.op == "var" and "undefined" in shape_of(held).kinds:
         machine.require(False)  # A field that a loop adds is undefined until then.
@@ -199,7 +200,12 @@ def member(machine: SymbolicMachine, owner: Term, key: Term, *, is_optional: boo
     elif not shape.unknown:
         guards.require_kind(machine, owner, PLAIN)
     if not is_optional:
-        guards.may_throw_unless(machine, has_kind(owner, ANY - NULLISH))
+        guards.may_throw_unless(
+            machine,
+            guards.is_present(owner)
+            if machine.strategy.for_folding
+            else has_kind(owner, ANY - NULLISH),
+        )
     return get(owner, name)
 
 
@@ -208,6 +214,11 @@ def _element(machine: SymbolicMachine, owner: Term, key: Term) -> Term:
     if kinds_of(owner) == OBJECT:
         guards.require_kind(machine, owner, OBJECT)
         machine.require(make("or", has_kind(position, NUMBER), guards.plain_name(key)))
+        is_built = all(each.value[0].startswith("_") for each in owner.free)  # By a loop.
+        if machine.strategy.for_folding and is_built:
+            key = text(
+                key
+            )  # Unlike a bare variable, this is not taken to name a field that exists.
     else:
         guards.require_operands(machine, [owner, position], (SEQUENCE, NUMBER))
     found = make("index", owner, key)

@@ -184,7 +184,7 @@ def _for_each(machine: SymbolicMachine, node: Node) -> Outcome:
     guards.require_kind(machine, subject, (ARRAY if is_by_position else OBJECT) | NULLISH)
     machine.require(not node.child_by_field_name("value"))
     if not is_by_position:
-        machine.usage.lists_fields = True
+        machine.usage.listed.append(shape_of(subject))
         owner = subject if shape_of(subject).is_record else coalesce(subject, NOTHING)
         return iterate(machine, keys_of(owner), name, body)
     positions = make("range", ZERO, make("length", subject), ONE)

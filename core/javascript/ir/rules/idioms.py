@@ -166,14 +166,14 @@ def extreme(loop: Loop) -> Term | None:
     return make("extreme", values, value=which) if everything else beyond(loop.start, values, which)
 
 
-def record_of_aggregates(loop: Loop) -> Term | None:
+def record_of_aggregates(loop: Loop, idioms: Iterable[Idiom] = (total, extreme)) -> Term | None:
     """For a loop that makes a new object each time, of a sum or an extreme of each field."""
     fields = {}
     for name, step in loop.step.fields.items() if loop.step.op == "object" else ():
         own = variable(name, shape_of(get(loop.state, name)))
         step = substitute(step, {get(loop.state, name): own})
         part = replace(loop, state=own, start=get(loop.start, name), step=step)
-        if not (found := recognised(replace(part, states=loop.states | {own}), (total, extreme))):
+        if not (found := recognised(replace(part, states=loop.states | {own}), idioms)):
             return None
         fields[name] = found
     return unless_empty(loop.source, record(fields), loop.start) if fields else None

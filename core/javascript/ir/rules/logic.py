@@ -87,6 +87,11 @@ def _either_kind(first: Term, second: Term, *, negative: bool) -> Term | None:
     return None
 
 
+@rewrites("no_throw")
+def _never_throws(term: Term) -> Term | None:
+    return TRUE if term[0] == TRUE else None
+
+
 @rewrites("is")
 def _known_kind(term: Term) -> Term | None:
     kind = certain_kind(term[0])

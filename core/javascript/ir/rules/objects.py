@@ -16,6 +16,7 @@ from mapfold.core.javascript.ir.terms import (
 )
 
 NOTHING = record({})
+OTHER_FIELDS = "(others)"  # In a record, this field stands for any that it does not name.
 
 
 def entry(name: Term, value: Term) -> Term:
@@ -45,7 +46,8 @@ def _from_entries(term: Term) -> Term | None:
 def _get(term: Term) -> Term | None:
     [owner], name = term.args, term.value
     if owner.op == "object":
-        return owner.fields.get(name, UNDEFINED)
+        others = owner.fields.get(OTHER_FIELDS)
+        return owner.fields.get(name) or (get(others, name) if others else UNDEFINED)
     if owner.op == "const":
         return UNDEFINED
     if owner.op == "parameter" and owner[0].op == "object" and name in owner[0].fields:

@@ -1,0 +1,1 @@
+"""Proving that reduce is a fold, from the shape of its term."""
