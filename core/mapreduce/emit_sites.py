@@ -28,9 +28,9 @@ Shape = tuple[list[str] | None, list[Any]] | None
 
 
 class EmitSites:
-    """Those of one map function. With `has_values`, the values' literals count too."""
+    """Those of one map function."""
 
-    def __init__(self, map_text: str, has_values: bool) -> None:
+    def __init__(self, map_text: str) -> None:
         self.shapes: list[tuple[Shape, Shape]] = []
         self._edits: list[Edit] = []
         self._function = function = function_node(map_text)
@@ -38,7 +38,7 @@ class EmitSites:
             arguments = name.parent and name.parent.child_by_field_name("arguments")
             if arguments and name.next_sibling == arguments and len(parts(arguments)) == 2:
                 key, value = parts(arguments)
-                shapes = self._flatten(key), self._flatten(value) if has_values else None
+                shapes = self._flatten(key), self._flatten(value)
                 if any(shapes):
                     self._edits.append(_replacing(name, f"$emit{len(self.shapes)}"))
                     self.shapes.append(shapes)

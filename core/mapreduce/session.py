@@ -27,7 +27,7 @@ class Session:
         self._plan = plan
         services: dict[str, Callable[..., Any]]
         services = {"origin": self._origin, "wholeDocuments": self._whole_documents}
-        sites = EmitSites(functions.map if plan.packs else "", has_values=not plan.fold)
+        sites = EmitSites(functions.map if plan.packs else "")
         js = Interpreter("engine", heap_mb=heap_mb, services=services, extra_edits=sites.edits)
         self._js = js
         self._mapper = Mapper(js, plan, heap_mb)

@@ -63,11 +63,13 @@ VALUES = "[{n: 1, items: [1, 2]}, {n: 2, items: [2]}, {n: 3, items: [3, 1]}, {n:
 @pytest.mark.parametrize("body", IN_PLACE + COPIED)
 def test_a_list_grows_in_place_only_unobserved(body):
     source = f"() => JSON.stringify((function (vs) {{ {body} }})({VALUES}))"
-    assert ("appender" in instrumented(source, None).code) == (body in IN_PLACE)
+    assert ("appender" in instrumented(source, None, appends_in_place=True).code) == (
+        body in IN_PLACE
+    )
     as_written = quickjs.Context().eval(f"({source})()")
-    assert Interpreter().call("reduce", source, None, []) == as_written
+    assert Interpreter("engine").call("reduce", source, None, []) == as_written
 
 
 def test_a_function_keeps_its_text():
     text = "function (vs) { let a = []; for (const v of vs) a = [...a, v]; return a; }"
-    assert Interpreter().call("reduce", f"() => String({text})", None, []) == text
+    assert Interpreter("engine").call("reduce", f"() => String({text})", None, []) == text

@@ -99,6 +99,7 @@ def generated(chance):
     ]
     value = f"{{{', '.join(emitted)}, other: this.sub}}".replace("this.", "d.")
     fields = ", ".join(f"{name}: this.{name}" for name in ("_id", "n", "q", "at", "text", "sub"))
+    value = pick([value, value, f"({value})"])  # A bare literal is compiled away.
     key = pick(["this.k", "this.k", "null", "this._id % 1500"])
     return Functions(
         f"function () {{ var d = {{{fields}}}; {' '.join(gaps)} emit({key}, {value}); }}",

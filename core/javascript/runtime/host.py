@@ -16,7 +16,6 @@ from bson.decimal128 import create_decimal128_context
 
 from mapfold.core.javascript.rewrite import Rewritten
 from mapfold.core.javascript.runtime.failed_calls import watched_calls
-from mapfold.core.javascript.runtime.instrumentation import Instrumentation, instrumented
 from mapfold.core.javascript.source import as_expression
 from mapfold.core.log_text import LogOrigin, with_origin
 from mapfold.core.values.order import compare
@@ -32,9 +31,9 @@ class Host:
     """The services of one QuickJS context."""
 
     def __init__(
-        self, services: Mapping[str, Callable[..., Any]], extra_edits: Instrumentation | None
+        self, services: Mapping[str, Callable[..., Any]], instrument: Callable[[str], Rewritten]
     ) -> None:
-        self._extra_edits = extra_edits
+        self._instrumented = instrument
         self._programs: dict[str, Rewritten] = {}
         self._lines_left = _LOG_LINES
         self._characters_left = _LOG_CHARACTERS
@@ -61,7 +60,7 @@ class Host:
         return json.dumps(self._services[service](*arguments))
 
     def _instrument(self, source: str) -> str:
-        program = instrumented(source, self._extra_edits)
+        program = self._instrumented(source)
         self._programs[program.code] = program
         return program.code
 

@@ -30,7 +30,9 @@ _LOOPS = frozenset({"for_statement", "for_in_statement", "while_statement", "do_
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
 
 
-def instrumented(source: str, extra_edits: Instrumentation | None) -> Rewritten:
+def instrumented(
+    source: str, extra_edits: Instrumentation | None, *, appends_in_place: bool = False
+) -> Rewritten:
     """The source with these edits. One with a syntax error stays as it is, for QuickJS to judge."""
     root = parse(source)
     if root.has_error and _is_too_deep_to_compile(source):
@@ -38,7 +40,7 @@ def instrumented(source: str, extra_edits: Instrumentation | None) -> Rewritten:
     nodes = () if root.has_error else descendants(root)
     kinds = [kind for kind in (_line_mark, _spread_call, extra_edits) if kind]
     edits = [edit for node in nodes for kind in kinds for edit in kind(node)]
-    if not (extra_edits or root.has_error):  # Those edits may keep references of their own.
+    if appends_in_place and not root.has_error:
         edits += append_in_place(root)
     return rewrite(source, edits)
 

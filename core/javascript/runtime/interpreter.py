@@ -15,7 +15,7 @@ import quickjs
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.runtime.host import Host
-from mapfold.core.javascript.runtime.instrumentation import Instrumentation
+from mapfold.core.javascript.runtime.instrumentation import Instrumentation, instrumented
 from mapfold.core.javascript.source import failure
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
@@ -48,7 +48,11 @@ class Interpreter:
     ) -> None:
         self._context = quickjs.Context()
         self._context.set_max_stack_size(STACK_BYTES)
-        self._context.add_callable("host", Host(services or {}, extra_edits).answer)
+        # A trial's observers keep references to lists, so only a run may grow them in place.
+        instrument = functools.partial(
+            instrumented, extra_edits=extra_edits, appends_in_place=program == "engine"
+        )
+        self._context.add_callable("host", Host(services or {}, instrument).answer)
         self._enter = self._context.eval(_source_of(program))
         self._can_allocate = self._context.eval(_ALLOCATION)
         self._heap_mb = heap_mb

@@ -1,6 +1,6 @@
 // The code for each kind of aggregate in core/javascript/fold.py, which folding.js puts together.
 //
-// Each is given the variables that hold its `parts` of the emitted value, and makes its `slot`s.
+// Each is given its `parts` of the emitted value, as fold_code.js finds them, and makes its `slot`s.
 // It returns code to `check` the parts, to merge them in a `step`, and for their `results`: each
 // a `value`, or the `tokens` of one. A check leaves by `break regular`, and sets
 // `isAbsent` if it converts a missing value.
@@ -14,7 +14,7 @@ const asNumber = (x, isAbsent, worth) => `if (typeof ${x} !== "number") {
   else break regular;
 }`;
 
-const converting = (start, step) => ({ parts: [x], slot, takesAbsent }) => {
+const converting = (start, step) => ({ parts: [{ x }], slot, takesAbsent }) => {
   const total = slot(start);
   const check = asNumber(x, `${takesAbsent} && (${x} == null || ${x} instanceof NumberLong)`, `+${x}`);
   return { check, step: step(total, x), results: [{ value: total }] };
@@ -25,19 +25,19 @@ const AGGREGATES = {
   min: converting("Infinity", (total, x) => `if (!(${x} > ${total})) ${total} = least(${total}, ${x});`),
   max: converting("-Infinity", (total, x) => `if (!(${x} < ${total})) ${total} = greatest(${total}, ${x});`),
 
-  "sum or 0"({ parts: [x], slot, takesAbsent }) {
+  "sum or 0"({ parts: [{ x }], slot, takesAbsent }) {
     const total = slot("0");
     const check = `${asNumber(x, `${takesAbsent} && ${x} == null`, 0)} if (!${isExactNumber(x)}) break regular;`;
     return { check, step: `${total} += ${x};`, results: [{ value: total }] };
   },
 
-  "int32 sum"({ parts: [x], slot }) {
+  "int32 sum"({ parts: [{ x }], slot }) {
     const total = slot("0");
     const check = `${asNumber(x, false, 0)} if (${x} !== (${x} | 0)) break regular;`;
     return { check, step: `${total} = (${total} + ${x}) | 0;`, results: [{ value: total }] };
   },
 
-  counts({ parts: [x], slot }) {
+  counts({ parts: [{ x }], slot }) {
     const totals = slot("null");
     const eachName = `for (var i = 0; i < ${x}names.length; i++) { var name = ${x}names[i], count = ${x}[name];`;
     return {
@@ -53,24 +53,27 @@ const AGGREGATES = {
     };
   },
 
-  best({ parts, depths, slot, partAt, takesAbsent, checkStorable }, { order, prefers_last: prefersLast }) {
-    const keys = order.map((key, i) => ({ ...key, x: `${parts[0]}key${i}`, best: slot("undefined") }));
+  best({ parts, slot, find, takesAbsent, checkStorable }, { order, prefers_last: prefersLast }) {
+    const keys = order.map((key) => ({ ...key, part: find(key.path), x: `${find(key.path).x}key`, best: slot("undefined") }));
     const held = parts.map(() => slot("undefined"));
     const wins = keys.reduceRight(
       (rest, { x, best, prefers_greater: isGreater }) => `${x} ${isGreater ? ">" : "<"} ${best} || (${x} === ${best} && (${rest}))`,
       prefersLast,
     );
-    const isKey = (x) => keys.some(({ path }) => partAt(path) === x);
-    const checks = keys.map((key) => `var ${key.x} = ${partAt(key.path)}; ${asSortKey(key, takesAbsent && keys.length === 1)}`);
-    const take = (x, i) =>
-      isKey(x) ? `${held[i]} = typeof ${x} === "object" ? snapshot(${x}, 0) : ${x};` : `pack(${x}, (${held[i]} = []), ${depths[i]});`;
+    const isKey = (part) => keys.some((key) => key.part === part);
+    const checks = keys.map((key) => `var ${key.x} = ${key.part.given.code}; ${asSortKey(key, takesAbsent && keys.length === 1)}`);
+    const take = (part, i) => {
+      const { given: { code }, depth } = part;
+      if (isKey(part)) return `${held[i]} = typeof ${code} === "object" ? snapshot(${code}, 0) : ${code};`;
+      return `pack(${code}, (${held[i]} = []), ${depth});`;
+    };
     return {
       check: checks.join(""),
       step: `if (${wins} || ${keys[0]?.best} === undefined) {
         ${keys.map(({ x, best }) => `${best} = ${x};`).join("")}
         ${parts.map(take).join("")}
       } else {
-        ${parts.map((x, i) => (isKey(x) ? "" : checkStorable(x, depths[i]))).join("")}
+        ${parts.map((part) => (isKey(part) ? "" : checkStorable(part))).join("")}
       }`,
       results: held.map((each, i) => (isKey(parts[i]) ? { value: each } : { tokens: each })),
     };

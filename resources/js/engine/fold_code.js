@@ -1,4 +1,4 @@
-// The code of a fold, made of that of its aggregates.
+// The code of a fold, made of that of its aggregates. Each field's name is quoted in it.
 
 /** A quick test that `snapshot` would take a value. */
 function isSurelyStorable(value, depth) {
@@ -13,57 +13,85 @@ function isSurelyStorable(value, depth) {
   return true;
 }
 
-/** The parts of an emitted value that a fold reads, as a tree of the variables that hold them. */
-function partsOfValue() {
-  let count = 0;
-  const newPart = (depth) => ({ x: `x${count++}`, depth, fields: new Map() });
-  const root = newPart(0);
-  const fieldOf = ({ fields, depth }, name) => fields.get(name) ?? fields.set(name, newPart(depth + 1)).get(name);
-  return { root, find: (path) => path.reduce(fieldOf, root) };
+/** What emit is given: its `code` and its `leaves`, and an object literal's `fields` in the same form. */
+function emittedAs(shape, leaves) {
+  const [names, parts] = shape ?? [];
+  const left = [...leaves];
+  const fieldOf = (name, i) => [name, emittedAs(parts[i], left.splice(0, depthsIn(parts[i]).length))];
+  return { code: literalOf(shape, leaves), shape, leaves, fields: names && new Map(names.map(fieldOf)) };
 }
 
-/** The code of a fold: its slots' `starts`, `check`, `step`, and the `merged` value. */
-function codeOfFold({ aggregates, takes_absent: takesAbsent, checks_other_fields: checksOthers }, firstSlot) {
-  const { root, find } = partsOfValue();
+/**
+ * The code of a fold: its slots' `starts`, its `check` and `step`, and the `merged` or `packed` value.
+ * Where the emitted value is a literal, it works on the leaves, and makes no object.
+ */
+function codeOfFold({ aggregates, takes_absent: takesAbsent, checks_other_fields: checksOthers }, emitted) {
   const starts = [];
-  const slot = (start) => `slots[at + ${firstSlot + starts.push(start) - 1}]`;
-  const checkStorable = (x, depth) =>
-    checksOthers || aggregates.length === 0 ? `if (typeof ${x} !== "string" && !isSurelyStorable(${x}, ${depth})) snapshot(value, 0);` : "";
-  const codes = aggregates.map((aggregate) => {
-    const found = aggregate.paths.map(find);
-    const [parts, depths] = [found.map(({ x }) => x), found.map(({ depth }) => depth)];
-    const given = { parts, depths, slot, partAt: (path) => find(path).x, takesAbsent, checkStorable };
-    const code = AGGREGATES[aggregate.kind](given, aggregate);
-    found.forEach((part, i) => (part.result = code.results[i]));
-    return code;
-  });
-  // Each field's name is quoted.
-  const read = ({ x, fields }) =>
-    [...fields].map(([name, field]) => `var ${field.x} = ${x}[${toJson(name)}]; ${read(field)}`)
-      .reduce((code, more) => code + more, fields.size ? `if (${x}?.constructor !== Object) break regular;` : "");
-  const checkDropped = ({ x, depth, fields, result }) => {
-    if (result || fields.size === 0) return result ? "" : checkStorable(x, depth);
+  const slot = (start) => `slots[at + ${starts.push(start) + 1}]`;
+
+  // A tree of the parts that the aggregates use, each with a variable `x` and the code to `read` it.
+  const reads = [];
+  function newPart(given, depth) {
+    const x = `part${reads.length}`;
+    reads.push(given.shape ? "" : `var ${x} = ${given.code};`);
+    return { x, given: given.shape ? given : emittedAs(null, [x]), depth, fields: new Map() };
+  }
+  function fieldOf({ given, depth, fields }, name) {
+    if (!fields.has(name)) {
+      const isUnchecked = !given.fields && fields.size === 0;
+      if (isUnchecked) reads[reads.length - 1] += `if (${given.code}?.constructor !== Object) break regular;`;
+      const code = given.fields ? "undefined" : given.code + memberCode(name);
+      fields.set(name, newPart(given.fields?.get(name) ?? emittedAs(null, [code]), depth + 1));
+    }
+    return fields.get(name);
+  }
+  const root = newPart(emitted, 0);
+  const find = (path) => path.reduce(fieldOf, root);
+
+  // A part that is dropped must still be refused if it cannot be stored.
+  const checkStorable = ({ given: { shape, leaves }, depth }) =>
+    (checksOthers || aggregates.length === 0 ? depthsIn(shape, depth) : [])
+      .map((deep, i) => [leaves[i], deep])
+      .map(([x, deep]) => `if (typeof ${x} !== "string" && typeof ${x} !== "number" && !isSurelyStorable(${x}, ${deep})) snapshot(${emitted.code}, 0);`)
+      .join("");
+  function checkDropped(part) {
+    const { given, depth, fields, result } = part;
+    if (result || fields.size === 0) return result ? "" : checkStorable(part);
+    const other = (each) => checkStorable({ given: each, depth: depth + 1 });
     const isOther = [...fields.keys()].map((name) => `name !== ${toJson(name)}`).join("&&");
-    const others = `for (var name in ${x}) if (${isOther}) { var other = ${x}[name]; ${checkStorable("other", depth + 1)} }`;
+    const others = given.fields
+      ? [...given.fields].map(([name, each]) => (fields.has(name) ? "" : other(each))).join("")
+      : `for (var name in ${given.code}) if (${isOther}) { var other = ${given.code}[name]; ${other(emittedAs(null, ["other"]))} }`;
     return checksOthers ? others + [...fields.values()].map(checkDropped).join("") : "";
-  };
-  const valueOf = ({ fields, result }) =>
-    result?.value ?? `{${[...fields].map(([name, field]) => `${toJson(name)}: ${valueOf(field)}`)}}`;
-  const hasTokens = ({ fields, result }) => (result ? Boolean(result.tokens) : [...fields.values()].some(hasTokens));
-  const packed = (part) => {
-    const { fields, result, depth } = part;
-    if (!hasTokens(part)) return `pack(${valueOf(part)}, tokens, ${depth});`;
-    if (result) return `for (var i = 0, from = ${result.tokens}; i < from.length; i++) tokens.push(from[i]);`;
-    const inner = [...fields].map(([name, field]) => `tokens.push(${toJson(name)}); ${packed(field)}`);
-    return `tokens.push(${OBJECT}, ${fields.size}); ${inner.join("")} tokens.push(null);`;
-  };
-  const all = (piece) => codes.map((code) => code[piece]).filter(Boolean);
+  }
+
+  const codes = aggregates.map((aggregate) => {
+    const parts = aggregate.paths.map(find);
+    const code = AGGREGATES[aggregate.kind]({ parts, slot, find, takesAbsent, checkStorable }, aggregate);
+    parts.forEach((part, i) => (part.result = code.results[i]));
+    const isMade = aggregate.kind !== "best" && parts[0].given.shape;
+    return isMade ? { ...code, check: `var ${parts[0].x} = ${parts[0].given.code}; ${code.check}` } : code;
+  });
   return {
     starts,
-    check: `var ${root.x} = value; ${read(root)} ${all("check").join("")}`,
-    step: checkDropped(root) + all("step").join(""),
-    packed: packed(root),
-    merged: hasTokens(root) ? null : valueOf(root),
-    isCostly: hasTokens(root) || all("isCostly").length > 0,
+    check: [...reads, ...codes.map(({ check }) => check)].join(""),
+    step: checkDropped(root) + codes.map(({ step }) => step).join(""),
+    packed: codeToPack(root),
+    merged: hasTokens(root) ? null : codeOfMerged(root),
+    isCostly: hasTokens(root) || codes.some(({ isCostly }) => isCostly),
   };
+}
+
+const hasTokens = ({ fields, result }) => (result ? Boolean(result.tokens) : [...fields.values()].some(hasTokens));
+
+const codeOfMerged = ({ fields, result }) =>
+  result?.value ?? `{${[...fields].map(([name, field]) => `${toJson(name)}: ${codeOfMerged(field)}`)}}`;
+
+/** Code that adds the merged value of a part to `tokens`. */
+function codeToPack(part) {
+  const { fields, result, depth } = part;
+  if (!hasTokens(part)) return `pack(${codeOfMerged(part)}, tokens, ${depth});`;
+  if (result) return `for (var i = 0, from = ${result.tokens}; i < from.length; i++) tokens.push(from[i]);`;
+  const inner = [...fields].map(([name, field]) => `tokens.push(${toJson(name)}); ${codeToPack(field)}`);
+  return `tokens.push(${OBJECT}, ${fields.size}); ${inner.join("")} tokens.push(null);`;
 }

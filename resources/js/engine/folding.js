@@ -29,15 +29,15 @@ entryPoints.placeShare = (number, count) => void (mostKeysInSample *= 1 - number
  * Code made for these very fields is several times faster than a loop over them.
  */
 function foldingCollector(fold) {
-  const { starts, check, step, packed, merged, isCostly } = codeOfFold(fold, 2);
+  const { starts, packed, merged, isCostly } = codeOfFold(fold, emittedAs(null, ["value"]));
   const packing = packingCollector(false);
   const slots = [];
   let stateOfNew = Number(fold.keeps_first);
   let leftToSample = isCostly ? SAMPLE_LENGTH : 0;
 
   function tokensOf(at) {
-    const tokens = typeof at === "number" ? (slots[at + 1] ??= []) : at;
-    if (tokens.length > pieceLength) (tokens.earlier ??= []).push(tokens.splice(0));
+    const tokens = (slots[at + 1] ??= []);
+    if (tokens.length > pieceLength) endPiece(tokens);
     return tokens;
   }
 
@@ -47,7 +47,7 @@ function foldingCollector(fold) {
   }
 
   /** For a regular value, while nothing is being merged. Returns whether to merge it. */
-  function startMerging(at, value, isAbsent) {
+  function startMerging(at, isAbsent) {
     if (isAbsent && fold.keeps_absent_first && !slots[at + 1]) slots[at] ||= 1;
     if (leftToSample > 0) {
       if (--leftToSample === 0) report.stopped_checking = keyGroups.length > mostKeysInSample;
@@ -55,30 +55,42 @@ function foldingCollector(fold) {
     } else if (--slots[at] === MERGING) {
       return (report.has_merged = true);
     }
-    pack(value, tokensOf(at), 0);
     return false;
   }
 
-  function keepOdd(at, value) {
+  function noteOdd(at) {
     metOddValue = true;
     endMerging(at, Infinity);
-    // If map catches the error of a value that is refused, no part of it may stay.
-    pack(typeof value === "object" ? snapshot(value, 0) : value, tokensOf(at), 0);
   }
 
-  const finished = (at) => (typeof at === "number" ? (endMerging(at, 0), slots[at + 1] ?? []) : at);
+  /** Code that merges a value into `group` and returns, or else makes that the tokens to add it to. */
+  function merging(shape, leaves) {
+    const { check, step } = codeOfFold(fold, emittedAs(shape, leaves));
+    return `var at = group, isAbsent;
+      kept: if (!(${isCostly} && report.stopped_checking)) {
+        regular: {
+          ${check}
+          if (slots[at] !== ${MERGING} && !startMerging(at, isAbsent)) break kept;
+          ${step}
+          return;
+        }
+        noteOdd(at);
+      }
+      if (typeof at === "number") group = tokensOf(at);`;
+  }
+
+  function addValue(tokens, value) {
+    foundKey.group = tokens;
+    currentCall.emitsLeft++; // It has been counted.
+    packing.emit(foundKey, value);
+  }
+
   const code = `{
     emit(key, value) {
       if (--currentCall.emitsLeft < 0) throw emitError(2);
-      var at = byPrimitive.get(key) ?? groupOf(key), isAbsent;
-      if (${isCostly} && report.stopped_checking) return void pack(value, tokensOf(at), 0);
-      regular: {
-        ${check}
-        if (slots[at] !== ${MERGING} && !startMerging(at, value, isAbsent)) return;
-        ${step}
-        return;
-      }
-      keepOdd(at, value);
+      var group = byPrimitive.get(key) ?? groupOf(key);
+      ${merging(null, ["value"])}
+      addValue(group, value);
     },
     addSlots: (state) => slots.push(${["state", "undefined", ...starts]}) - ${starts.length + 2},
     merged: (at) => (${merged}),
@@ -87,14 +99,17 @@ function foldingCollector(fold) {
       ${starts.map((start, i) => `slots[at + ${i + 2}] = ${start};`).join("")}
     },
   }`;
-  const made = generated(code, {
-    ...{ byPrimitive, groupOf, currentCall, emitError, snapshot, isSurelyStorable, namesOf, NumberLong },
-    ...{ slots, startMerging, endMerging, keepOdd, tokensOf, report, keyKinds: report.key_kinds },
-    ...{ UNUSUAL_NAMES, least: Math.min, greatest: Math.max },
-  });
+  const parts = {
+    ...{ slots, startMerging, noteOdd, tokensOf, report, keyKinds: report.key_kinds, UNUSUAL_NAMES },
+    ...{ snapshot, isSurelyStorable, namesOf, NumberLong, least: Math.min, greatest: Math.max },
+  };
+  const made = generated(code, { ...parts, byPrimitive, groupOf, currentCall, emitError, addValue });
+  const finished = (at) => (typeof at === "number" ? (endMerging(at, 0), slots[at + 1] ?? []) : at);
   const isOneValue = (at) => merged && !report.stopped_checking && slots[at] === MERGING && !slots[at + 1];
   return {
     emit: made.emit,
+    merging,
+    parts,
     newGroup: () => (report.stopped_checking ? [] : made.addSlots(stateOfNew)),
     valuesIn: (at) => (isOneValue(at) ? [made.merged(at)] : packing.valuesIn(finished(at))),
     pieceOf: (at, number) => packing.pieceOf(finished(at), number),

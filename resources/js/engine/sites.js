@@ -20,11 +20,12 @@ class Site {
     const code = `function (${keyLeaves}, ${leaves}) {
       ${value ? "if (--currentCall.emitsLeft < 0) throw emitError(2);" : ""}
       var group = ${key ? lookupCode(keyLeaves, literalOf(key, keyLeaves)) : "byPrimitive.get(k0) ?? groupOf(k0)"};
+      ${(value && collector.merging?.(value, leaves)) || ""}
       ${value ? this.#packing() : "foundKey.group = group; collector.emit(foundKey, x0);"}
     }`;
     const parts = { currentCall, emitError, byPrimitive, groupOf, groupOfAny, foundKey, collector, UNKNOWN, keyPart, addToTree };
     const more = { site: this, tree: this.tree, pieceLength, endPiece, rankOfDocument };
-    provide(globalThis, { [name]: generated(code, { ...parts, ...more }) });
+    provide(globalThis, { [name]: generated(code, { ...parts, ...more, ...collector.parts }) });
   }
 
   /** As the packing collector's emit does it. */

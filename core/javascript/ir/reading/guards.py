@@ -45,7 +45,7 @@ def require_operands(
     machine: SymbolicMachine, values: list[Term], takes: tuple[Kinds, ...] | None
 ) -> None:
     """For a built-in whose term is exact on operands of these kinds, or with None, on none."""
-    if takes is None or (len(values) > len(takes) and takes[-1] != ANY):
+    if takes is None or (len(values) > len(takes) and takes[-1:] != (ANY,)):
         machine.require(False)
     for value, kinds in zip(values, takes or (), strict=False):
         if kinds == SEQUENCE:  # Reading has chosen between the two by the shape.
