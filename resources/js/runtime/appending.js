@@ -3,27 +3,38 @@
 const { concat: nativeConcat } = Array.prototype;
 
 /** For one run of one loop. A list that is the field `name` of any of `owners` is always copied. */
-hooks.appender = (name, ...owners) => {
-  let own = []; // The last copy that was made here. Nothing but the loop's variable refers to it.
+hooks.appender = (name, ...owners) => ({ __proto__: appender, name, owners, own: owners });
 
-  const isOwn = (list) => list === own && (owners.length === 0 || !owners.some((each) => each?.[name] === list));
-  const extend = (more) => {
-    const list = own;
-    const start = list.length;
-    const count = more.length;
-    for (let i = 0; i < count; i++) if (i in more) list[start + i] = more[i];
-    list.length = start + count;
-    return list;
-  };
-  const inPlace = { concat: (...lists) => extend(applyNatively(nativeConcat, [], lists)) };
-  const copying = (list) => ({ concat: (...lists) => (own = applyNatively(nativeConcat, list, lists)) });
-
-  return {
-    receiver: (list) => (isOwn(list) ? inPlace : list?.concat === nativeConcat ? copying(list) : list),
-    spread(list) {
-      if (isOwn(list)) return extend;
-      const items = [...list];
-      return (more) => (own = items.concat(more));
-    },
-  };
+// Most loops are short, so starting one makes no closures. `own` is the last copy that was made
+// here, or at first a list that no job has. Nothing but the loop's variable refers to it.
+const appender = {
+  isOwn(list) {
+    if (list !== this.own) return false;
+    for (let i = 0; i < this.owners.length; i++) if (this.owners[i]?.[this.name] === list) return false;
+    return true;
+  },
+  receiver(list) {
+    if (this.isOwn(list)) return this;
+    return list?.concat === nativeConcat ? { appender: this, list, concat: copyAndConcat } : list;
+  },
+  concat(...lists) {
+    return appendAll(this.own, lists.length === 1 && isArray(lists[0]) ? lists[0] : applyNatively(nativeConcat, [], lists));
+  },
+  spread(list) {
+    if (this.isOwn(list)) return (more) => appendAll(list, more);
+    const items = [...list];
+    return (more) => (this.own = items.concat(more));
+  },
 };
+
+function copyAndConcat(...lists) {
+  return (this.appender.own = applyNatively(nativeConcat, this.list, lists));
+}
+
+function appendAll(list, more) {
+  const start = list.length;
+  const count = more.length;
+  for (let i = 0; i < count; i++) if (i in more) list[start + i] = more[i];
+  if (list.length < start + count) list.length = start + count;
+  return list;
+}
