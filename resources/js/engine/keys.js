@@ -42,7 +42,7 @@ entryPoints.keepSpellings = () => void (keepsSpellings = true);
 
 /** What stands for an object or a zero in a tree: one thing for all dates, or BSON values, that are alike. */
 function keyPart(value) {
-  if (!value || value === true) return value === 0 && 1 / value < 0 ? NEGATIVE_ZERO : value;
+  if (!value) return value === 0 && 1 / value < 0 ? NEGATIVE_ZERO : value;
   const name = value[STORED] ?? (value instanceof NativeDate ? value.getTime() : undefined);
   const standIn = standIns.get(name);
   if (standIn !== undefined) return standIn;
@@ -107,7 +107,7 @@ function finderFor(names) {
 
 /** Code that finds the group of a key in `tree`, by the variables that hold its leaves. */
 function lookupCode(leaves, key) {
-  const partOf = (k) => `typeof ${k} === "string" ? ${k} : typeof ${k} === "number" && ${k} ? (${spreadCode(k)}) : keyPart(${k})`;
+  const partOf = (k) => `typeof ${k} === "object" || ${k} === 0 ? keyPart(${k}) : typeof ${k} === "number" ? (${spreadCode(k)}) : ${k}`;
   const parts = leaves.map(partOf);
   return `tree${parts.map((part) => `?.get(${part})`).join("")} ?? addToTree(tree, [${parts}], groupOfAny(${key}))`;
 }
