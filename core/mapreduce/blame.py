@@ -27,7 +27,7 @@ def at_key(error: Error, key: Any) -> Error:
 def too_many_values(key: Any, heap_mb: int) -> Error:
     reason = (
         f"this key's values do not fit in JavaScript's memory (the limit is {heap_mb} MB). Reduce"
-        " needs them all at once, since it is not provably a sum, minimum or maximum of numbers"
+        " needs them all at once, since it is not provably a sum, an extreme or another fold"
     )
     details = {"stage": "reduce", "reason": reason, "heapLimitMB": heap_mb}
     return at_key(Error(ErrorCode.ExceededMemoryLimit, f"reduce: {reason}", details), key)
