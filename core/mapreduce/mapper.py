@@ -12,6 +12,7 @@ from typing import Any
 import orjson
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.blame import at_document, in_document
 from mapfold.core.mapreduce.fold_report import FoldReport
@@ -34,12 +35,14 @@ _UNPACKED_GROWTH = 8  # Values may take so many times the room of their tokens.
 
 
 class Mapper:
-    def __init__(self, js: Interpreter, plan: RunPlan, heap_mb: int) -> None:
+    def __init__(self, js: Interpreter, functions: Functions, plan: RunPlan, heap_mb: int) -> None:
         self.own_keys: list[str] = []  # Those of groups that stay in this worker.
         self.id_at: Callable[[int], Any] = lambda position: None  # In the batch being mapped.
         self.loader = Loader(js, plan)
         self._js = js
+        self._functions = functions
         self._plan = plan
+        self._declined = ""
         self._heap = heap_mb * 2**20
         self._budget = min(int(self._heap * _SHARE_FOR_GROUPS), _MOST_GROUP_BYTES)
         self._full = self._budget
@@ -88,15 +91,14 @@ class Mapper:
         tally = self._tally
         tally.emit = self._js.run("emitCount")
         tally.read_time = perf_counter() - self._start - tally.map_time - tally.reduce_time
-        if self._holds:
+        if self._holds and not self._declined:
             self._sort(spills=not self._keeps_groups)
         self._js.run("endMapping")
         tally.keys = len(self.own_keys)
         layouts = self._js.run("layouts")
         folded = FoldReport(**orjson.loads(self._js.run("foldReport")))
-        return Mapped(
-            snapshots, layouts, tally, self.loader.met_stored_code, self._met_odd_value, folded
-        )
+        met = self.loader.met_stored_code, self._met_odd_value
+        return Mapped(snapshots, layouts, tally, *met, folded, self._declined)
 
     @property
     def _holds(self) -> bool:
@@ -109,8 +111,30 @@ class Mapper:
             return False
         return not (plan.packs and self._js.heap_exceeds(self._heap // _UNPACKED_GROWTH))
 
+    def _left_by_columns(self, scan: Scan) -> Iterator[Batch]:
+        from mapfold.core.mapreduce.columnar.mapping import ColumnMapper, DeclinedError
+
+        def note(count: int, seconds: float) -> None:
+            self._tally.map_time += seconds
+            self._tally.input += count
+            self._met_odd_value = not self._ends_input and self._js.run("metOddValue")
+            self._make_room()
+            tell_parent("progress", self._tally.input)
+
+        fold, paths = self._plan.fold, self._plan.columns or ()
+        assert fold
+        job = self._functions, fold, paths, self._plan.order
+        mapper = ColumnMapper(self._js, self.loader, *job, note)
+        try:
+            yield from mapper.batches(scan)
+        except DeclinedError as reason:
+            self._declined = str(reason)
+
     def _batches(self, share: Share, ranking: Ranking | None) -> Iterator[Batch]:
         """If map asks for more fields, reading starts again and skips what has been mapped."""
+        if self._plan.columns is not None:
+            yield from self._left_by_columns(share.scan)
+            return
         is_whole = share.count == 1 and self._plan.order is Order.FOLLOWED
         read = share.scan.batches if is_whole else share.as_stored
         if ranking:
@@ -133,14 +157,17 @@ class Mapper:
             has_more = self._js.run("map")
             self._met_odd_value = not self._ends_input and self._js.run("metOddValue")
             self._tally.map_time += perf_counter() - start
-            if self._js.heap_exceeds(self._full):
-                self._sort(spills=True)
-                self._has_spilled = True
-                used = self._js.heap_size()  # By documents, and by the job's own variables.
-                self._full = min(used + self._budget, (used + self._heap) // 2)
+            self._make_room()
         self._tally.input += count
         tell_parent("progress", self._tally.input)
         return self._holds
+
+    def _make_room(self) -> None:
+        if self._js.heap_exceeds(self._full):
+            self._sort(spills=True)
+            self._has_spilled = True
+            used = self._js.heap_size()  # By documents, and by the job's own variables.
+            self._full = min(used + self._budget, (used + self._heap) // 2)
 
     def _sort(self, *, spills: bool) -> None:
         start = perf_counter()

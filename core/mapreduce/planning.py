@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import Program, program_of
+from mapfold.core.mapreduce.columnar.planning import paths_for
 from mapfold.core.mapreduce.sources import InputSource
 from mapfold.core.mapreduce.task import Order, RunPlan
 from mapfold.core.store.batches import cuttable
@@ -11,6 +14,20 @@ from mapfold.core.workers.pool import cores
 
 
 def plan_run(functions: Functions, source: InputSource) -> RunPlan:
+    plan = plan_on_documents(functions, source)
+    if not plan.fold or (source.is_sorted and plan.order is not Order.IGNORED):
+        return plan
+    fields = None if plan.adds_fields else plan.fields
+    if program_of(functions).effects.state or not (sample := source.column_sample(fields)):
+        return plan
+    if (paths := paths_for(functions, plan.fold, fields, sample)) is None:
+        return plan
+    # Joining several workers' results would cost more than one takes over columns.
+    plan = replace(plan, workers=1, fields=fields, adds_fields=False, reason="")
+    return replace(plan, columns=paths, reuses_document=plan.reuses_document and fields is not None)
+
+
+def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
     program = program_of(functions)
     effects = program.effects
     workers = min(cores(), source.shares)

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
+from mapfold.core.mapreduce.columnar.making import lacking_segments, make_columns
+from mapfold.core.mapreduce.planning import plan_run
+from mapfold.core.mapreduce.sources import CollectionSource
 from mapfold.core.mapreduce.task import Input
 from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
@@ -13,6 +17,7 @@ from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import SqlCondition, cuttable, read_block, read_numbered, union
 from mapfold.core.store.collection import Collection
+from mapfold.core.values.paths import Path
 
 _SAMPLE = 512
 
@@ -29,12 +34,24 @@ def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[
         collection = catalog.require(context.file, input_.namespace)
         is_indexed = Scan(collection, Selection(query, sort, limit=input_.limit), context).access
         fields = frozenset() if is_indexed else fields & _usual_fields(collection)
+    if fields and (paths := plan_run(functions, CollectionSource(input_, context)).columns):
+        _prepare_columns([path for path in paths if path[0] in fields], input_, query, context)
+        return fields
     for block in collection.blocks[:-1] if fields else ():
         context.watch.check()
         with context.file.reading():  # A long read would hold up checkpoints.
             current = catalog.require(context.file, input_.namespace)
             list(read_block(current, block, fields, SqlCondition()))
     return fields
+
+
+def _prepare_columns(paths: list[Path], input_: Input, query: Filter, context: Context) -> None:
+    with context.file.reading():
+        lacking = lacking_segments(catalog.require(context.file, input_.namespace), paths)
+    for index in lacking:
+        with context.file.reading():
+            current = catalog.require(context.file, input_.namespace)
+            make_columns(Scan(current, Selection(query), context), paths, [index])
 
 
 def _usual_fields(collection: Collection) -> frozenset[str]:

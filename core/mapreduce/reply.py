@@ -64,6 +64,7 @@ def _explanation(results: FinishedRows, write_time: float, total: float) -> Docu
             "workers": plan.workers,
             "fields": fields,
             "folds": bool(plan.fold),
+            "columns": plan.columns is not None,
             "spilled": integer(tally.spilled),
             "reason": plan.reason,
         },

@@ -12,7 +12,7 @@ from mapfold.core.errors import Error
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce.dispatch import results_in_order
 from mapfold.core.mapreduce.fold_report import may_follow
-from mapfold.core.mapreduce.planning import plan_run
+from mapfold.core.mapreduce.planning import plan_on_documents, plan_run
 from mapfold.core.mapreduce.reducer import Reduced
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.mapreduce.session import Session
@@ -92,6 +92,10 @@ class _Attempt:
         for mapped in source.map(self.workers, plan):
             if mapped.met_stored_code and not plan.is_plain:
                 raise _Replan(RunPlan(reason="the documents hold JavaScript"))
+            if plan.columns is not None and (mapped.declined or mapped.met_odd_value):
+                plan = plan_on_documents(self.functions, source)
+            if mapped.declined:
+                raise _Replan(plan.because(mapped.declined))
             if mapped.met_odd_value or not may_follow(
                 mapped.folded, [each.folded for each in shares]
             ):

@@ -11,6 +11,7 @@ from typing import Any
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.log_text import LogOrigin
+from mapfold.core.mapreduce.columnar.making import ColumnMaker
 from mapfold.core.mapreduce.emit_sites import EmitSites
 from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.mapper import Mapper
@@ -27,10 +28,10 @@ class Session:
         self._plan = plan
         services: dict[str, Callable[..., Any]]
         services = {"origin": self._origin, "wholeDocuments": self._whole_documents}
-        sites = EmitSites(functions.map if plan.packs else "")
+        sites = EmitSites(functions.map if plan.packs and plan.columns is None else "")
         js = Interpreter("engine", heap_mb=heap_mb, services=services, extra_edits=sites.edits)
         self._js = js
-        self._mapper = Mapper(js, plan, heap_mb)
+        self._mapper = Mapper(js, functions, plan, heap_mb)
         self._reducer = Reducer(js, functions, plan.order, heap_mb)
         js.define(functions.variables)
         fold = plan.fold and asdict(plan.fold)
@@ -47,6 +48,7 @@ class Session:
         if plan.order is not Order.FOLLOWED:
             js.run("keepSpellings")
         self.rank = ranking_of
+        self.make_columns = ColumnMaker().make_columns
         self.map_share = self._mapper.map_share
         self.map_documents = self._mapper.map_documents
         self.end_stream = self._mapper.end

@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from math import inf
 from typing import Any, Protocol
 
+from mapfold.core.columnar.policy import suits_columns
+from mapfold.core.mapreduce.columnar.making import ColumnMaker, lacking_segments
 from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan
 from mapfold.core.query.context import Context
 from mapfold.core.query.language import parse_filter
+from mapfold.core.query.scan import Scan
+from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
-from mapfold.core.store.batches import Fields
+from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.store.collection import BLOCK_SIZE
+from mapfold.core.values.paths import Path
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
-from mapfold.core.workers.pool import Worker
+from mapfold.core.workers.pool import Worker, cores
 
+_SAMPLE = 32
 _BLOCKS_PER_WORKER = 3  # With fewer, joining the workers' results costs more than sharing saves.
 
 
@@ -43,6 +49,9 @@ class InputSource(Protocol):
     def can_add_fields(self) -> bool:
         """Whether a worker can fetch a field that the plan did not name."""
 
+    def column_sample(self, fields: Fields) -> list[Document]:
+        """A few documents from all over it, if typed columns are a way to read it."""
+
     def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
         """Have each worker map a contiguous share, in order."""
 
@@ -58,6 +67,7 @@ class CollectionSource:
         with context.file.reading():
             collection = catalog.require(context.file, input_.namespace)
         self._input, self._path = input_, context.file.path
+        self._query, self._context = query, context
         self.total = 0 if input_.query else min(collection.count, input_.limit or collection.count)
         blocks = min(len(collection.blocks), input_.limit // BLOCK_SIZE if input_.limit else inf)
         self.shares = max(int(blocks) // _BLOCKS_PER_WORKER, 1)
@@ -66,13 +76,41 @@ class CollectionSource:
         if query.fields is None:
             self.obstacle = "the query runs JavaScript, or uses the whole document"
 
+    def column_sample(self, fields: Fields) -> list[Document]:
+        if self._input.limit or self.obstacle:
+            return []
+        with self._context.file.reading():
+            collection = catalog.require(self._context.file, self._input.namespace)
+            scan = Scan(collection, Selection(self._query), self._context)
+            if not suits_columns(collection) or scan.access:
+                return []
+            step = collection.last_number // _SAMPLE + 1
+            batches = read_numbered(collection, [*range(collection.last_number, 0, -step)], fields)
+            return [document for batch in batches for document in batch.documents(fields)]
+
     def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
+        if plan.columns:
+            self._make_columns(workers[0], plan.columns)
         limit, ranking = self._input.limit, None
         is_as_given = plan.order is Order.FOLLOWED and len(workers) == 1
         if plan.order is Order.RESTORED or (limit and not is_as_given):
             runs = list(self._from_each(workers, "sort_share"))
             ranking = workers[0].call("rank", runs, limit)
         return self._from_each(workers, "map_share", ranking)
+
+    def _make_columns(self, first: Worker, paths: Sequence[Path]) -> None:
+        with self._context.file.reading():
+            collection = catalog.require(self._context.file, self._input.namespace)
+            lacking = lacking_segments(collection, paths)
+        if (count := min(cores(), len(lacking))) < 2:
+            return
+        with ExitStack() as stack:
+            others = (Worker(self._context.watch, ColumnMaker) for _ in range(count - 1))
+            workers = [first, *map(stack.enter_context, others)]
+            for at, worker in enumerate(workers):
+                worker.send("make_columns", self._path, self._input, paths, lacking[at::count])
+            for worker in workers:
+                worker.receive()
 
     def _from_each(self, workers: Sequence[Worker], method: str, *more: object) -> Iterator[Any]:
         for share, worker in enumerate(workers):
@@ -94,6 +132,9 @@ class StreamSource:
     obstacle: str = ""
     is_sorted: bool = False  # It comes in order.
     can_add_fields: bool = False
+
+    def column_sample(self, fields: Fields) -> list[Document]:
+        return []
 
     def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
         [worker] = workers

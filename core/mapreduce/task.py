@@ -10,6 +10,7 @@ from mapfold.core.javascript.fold import Fold
 from mapfold.core.mapreduce.fold_report import FoldReport
 from mapfold.core.namespace import Namespace
 from mapfold.core.store.batches import Fields
+from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document
 
 Snapshot = tuple[int, int]  # A collection's id and version.
@@ -46,13 +47,14 @@ class RunPlan:
     order: Order = Order.FOLLOWED
     keys_are_independent: bool = False  # So any worker may reduce and finalize any of them.
     fold: Fold | None = None
+    columns: tuple[Path, ...] | None = None  # Map and the fold run on these typed columns.
     reason: str = ""  # Why it is not faster.
 
     def because(self, reason: str, **changes: Any) -> RunPlan:
         return replace(self, reason="; ".join(filter(None, [self.reason, reason])), **changes)
 
     def on_one_worker(self, reason: str) -> RunPlan:
-        return self.because(reason, workers=1, order=Order.FOLLOWED)
+        return self.because(reason, workers=1, order=Order.FOLLOWED, columns=None)
 
     def without_fold(self, reason: str) -> RunPlan:
         order = Order.RESTORED if self.order is Order.IGNORED else self.order
@@ -90,3 +92,4 @@ class Mapped:
     met_stored_code: bool
     met_odd_value: bool  # One that the plan cannot fold, ahead of other workers' values.
     folded: FoldReport
+    declined: str = ""  # Why the plan's columns would not do.

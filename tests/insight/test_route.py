@@ -20,3 +20,10 @@ def test_the_slow_path_gives_each_reason():
         "slower path: x",
         "slower path: y",
     ]
+
+
+def test_a_run_on_columns_is_named():
+    plan = {"workers": 1, "fields": ["a"], "folds": True, "columns": True, "spilled": 0}
+    plan["reason"] = ""
+    assert headline(plan) == "on 1 core, on columns"
+    assert route(plan) == ["ran on 1 core, and mapped and folded typed columns", "read only a"]

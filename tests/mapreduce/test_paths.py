@@ -119,6 +119,7 @@ def test_the_reply_names_the_path(varied):
         "workers": 3,
         "fields": ["group", "n"],
         "folds": True,
+        "columns": False,
         "spilled": 0,
         "reason": "",
     }

@@ -1,6 +1,7 @@
 import pytest
 
 import mapfold
+from mapfold.core.columnar.policy import SWITCH
 
 JOB = {"mapReduce": "c", "map": "function () { emit(this._id % 2, 1); }", "reduce": "(k, v) => 1"}
 
@@ -9,6 +10,7 @@ JOB = {"mapReduce": "c", "map": "function () { emit(this._id % 2, 1); }", "reduc
 @pytest.mark.parametrize(("workers", "mode"), [(1, "js"), (2, "mixed")])
 def test_the_mode_says_whether_values_left_javascript(db, monkeypatch, js_mode, workers, mode):
     monkeypatch.setattr("mapfold.core.mapreduce.planning.cores", lambda: workers)
+    monkeypatch.setenv(SWITCH, "never")
     db.command({"insert": "c", "documents": [{"_id": n} for n in range(13_000)]})
     reply = db.command({**JOB, "out": {"inline": 1}, "verbose": True, "jsMode": js_mode})
     assert (reply["plan"]["workers"], reply["timing"]["mode"]) == (workers, mode)

@@ -8,9 +8,8 @@ from mapfold.core.wording import counted
 
 def headline(plan: Document) -> str:
     cores = f"on {counted(plan['workers'], 'core')}"
-    return (
-        cores + ", folded early" * bool(plan["folds"]) + ", using the disk" * bool(plan["spilled"])
-    )
+    how = ", on columns" if plan.get("columns") else ", folded early" * bool(plan["folds"])
+    return cores + how + ", using the disk" * bool(plan["spilled"])
 
 
 def route(plan: Document) -> list[str]:
@@ -20,6 +19,9 @@ def route(plan: Document) -> list[str]:
         "folded values as they were emitted" if plan["folds"] else "kept all values for reduce"
     )
     lines = [f"ran on {cores}, and {folding}", _reading(plan["fields"])]
+    if plan.get("columns"):
+        lines[0] = f"ran on {cores}, and mapped and folded typed columns"
+        lines = lines[: 1 if plan["fields"] is None else 2]
     if plan["spilled"]:
         lines.append(f"set {max(plan['spilled'] / 2**20, 0.1):,.1f} MB of values aside on disk")
     return lines + [f"slower path: {clause}" for clause in plan["reason"].split("; ") if clause]

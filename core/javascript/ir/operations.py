@@ -67,7 +67,7 @@ _TABLE = {
     "lt le gt ge": Signature((SCALAR, SCALAR), "boolean"),
     "cond": Signature((BOOLEAN, ANY, ANY)),
     "narrowed": Signature((ANY,)),  # Its operand, where a test has shown it to be of one kind.
-    "typeof": Signature((PLAIN,), "string"),
+    "typeof": Signature((PLAIN | {"objectId", "long"},), "string"),
     # Tests that only guards use. `no_throw` is its operand, where failing costs only an error.
     "no_throw": Signature((BOOLEAN,), "boolean"),
     "is_ordered": Signature((ARRAY,), "boolean"),  # Numbers, and neither NaN nor -0.

@@ -34,6 +34,8 @@ _TAGS = {
 } | dict.fromkeys(
     ("$decimal", "$binary", "$regex", "$timestamp", "$code", "$minKey", "$maxKey"), Kind.OTHER
 )
+_STAND_INS = {"$long": {"$long": "0"}, "$double": 0.0, "$oid": {"$oid": "0" * 24}}
+_STAND_INS |= {"$date": {"$date": 0}}
 
 
 @dataclass(slots=True)
@@ -62,6 +64,20 @@ def at_path(fields: list[Any], path: Path) -> Column:
     """The column of a path, given the JSON of the field that it starts with."""
     names = tuple(map(stored_name, path))
     return of_json([_descend(each, names, 1) for each in fields] if len(path) > 1 else fields)
+
+
+def of_outlines(documents: list[dict[str, Any]]) -> Column:
+    """The JSON of documents, with each value replaced by the simplest one of its kind."""
+    codes: defaultdict[tuple[Any, ...], int] = defaultdict(count().__next__)
+    rows = [
+        codes[*each, *[next(iter(x), "") if type(x) is dict else type(x) for x in each.values()]]
+        for each in documents
+    ]
+    outlines = [
+        dict(zip(key[: len(key) // 2], map(_stand_in, key[len(key) // 2 :]), strict=True))
+        for key in codes
+    ]
+    return of_json(outlines).take(np.array(rows, np.intp))
 
 
 def of_json(values: list[Any]) -> Column:
@@ -117,6 +133,13 @@ def merged(parts: list[tuple[Array, Column]]) -> Column:
     codes = np.empty(len(places), np.intp)
     codes[places] = whole.codes
     return Column(codes, whole.entries)
+
+
+def _stand_in(sign: type | str) -> Any:
+    """For a value of this type, or an object whose first name is this."""
+    if not isinstance(sign, str):
+        return sign()
+    return _STAND_INS.get(sign, {"$minKey": 1}) if sign.startswith("$") else {}
 
 
 def _descend(value: Any, names: Path, depth: int) -> Any:

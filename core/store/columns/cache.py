@@ -19,6 +19,7 @@ from mapfold.core.store.collection import BLOCK_SIZE, Collection
 from mapfold.core.store.faults import is_damage
 
 SEGMENT_SIZE = 16 * BLOCK_SIZE
+OUTLINE = ("\0",)  # The path of each document's names, with a stand-in for each value's type.
 
 _RECORD = ""  # The others' paths are JSON arrays.
 _WHERE = "WHERE collection = ? AND segment = ?"
@@ -51,6 +52,19 @@ def load(
         if not is_damage(error):
             raise
         return Changes(0), {}
+
+
+def holds(collection: Collection, segment: int, paths: Sequence[str]) -> bool:
+    """Whether `load` will probably find them all. It reads none."""
+    try:
+        rows = collection.file.execute(
+            f"SELECT path FROM typed_column {_WHERE}", (collection.id, segment)
+        ).fetchall()
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        return False
+    return {path for (path,) in rows}.issuperset(paths)
 
 
 def offer(collection: Collection, segment: int, rows: int, columns: Mapping[str, bytes]) -> None:

@@ -12,8 +12,8 @@ import orjson
 from mapfold.core.store.batches import Batch, cuttable, is_addressable, read_cut
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.columns import cache
-from mapfold.core.store.columns.building import ABSENT, at_path, constant
-from mapfold.core.store.columns.cache import SEGMENT_SIZE
+from mapfold.core.store.columns.building import ABSENT, at_path, constant, of_outlines
+from mapfold.core.store.columns.cache import OUTLINE, SEGMENT_SIZE
 from mapfold.core.store.columns.column import Array, Column, Kind, joined
 from mapfold.core.values.paths import Path
 from mapfold.core.values.stored import stored_name
@@ -60,7 +60,7 @@ def read_segment(
     watch.check()
     names = {path: orjson.dumps(path).decode() for path in (_PRESENCE, *paths)}
     if len(names) > MOST_PATHS or not all(
-        is_addressable(path[0]) for path in names if path and path is not FIELD_ORDER
+        is_addressable(path[0]) for path in names if path and path not in (FIELD_ORDER, OUTLINE)
     ):
         raise UnsuitedError
     start = index * SEGMENT_SIZE
@@ -125,7 +125,9 @@ def _of_batch(batch: Batch, paths: list[Path]) -> Iterator[tuple[Path, Column]]:
     if _PRESENCE in paths:
         yield _PRESENCE, constant(Kind.NULL, len(batch.numbers))
     documents = [orjson.loads(body) for body in batch.bodies or ()]
-    for name in {path[0] for path in paths if path}:
+    if OUTLINE in paths:
+        yield OUTLINE, of_outlines(documents)
+    for name in {path[0] for path in paths if path and path != OUTLINE}:
         if (name,) == FIELD_ORDER:
             values = [orjson.dumps([*each]).decode() for each in documents]
         elif batch.bodies is None:

@@ -22,6 +22,9 @@ entryPoints.metOddValue = () => metOddValue;
 /** A later share is quicker to stop, since it may merge only if all before it go on checking. */
 entryPoints.placeShare = (number, count) => void (mostKeysInSample *= 1 - number / count / 4);
 
+/** Values that come merged already need every earlier one to have been checked. */
+entryPoints.keepChecking = () => void (mostKeysInSample = Infinity);
+
 /**
  * A collector for groups.js, whose group is the place where a key's slots begin in one long list:
  * its state, the tokens of the values that are done with, and then the aggregates' own.
@@ -111,6 +114,7 @@ function foldingCollector(fold) {
     merging,
     parts,
     newGroup: () => (report.stopped_checking ? [] : made.addSlots(stateOfNew)),
+    isUnfolded: (at) => slots[at] === Infinity,
     valuesIn: (at) => (isOneValue(at) ? [made.merged(at)] : packing.valuesIn(finished(at))),
     pieceOf: (at, number) => packing.pieceOf(finished(at), number),
     clear() {

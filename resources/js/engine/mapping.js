@@ -9,6 +9,7 @@ let emitCount = 0;
 const rankOfDocument = () => documentRanks[nextDocument - 1];
 
 entryPoints.emitCount = () => emitCount;
+entryPoints.countEmits = (count) => void (emitCount += count);
 
 /**
  * Maps for a moment, so that Python can look at the heap. Returns whether documents remain.

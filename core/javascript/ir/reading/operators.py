@@ -15,6 +15,7 @@ from mapfold.core.javascript.ir.operations import (
     NUMBER,
     NUMERIC,
     OBJECT,
+    OPERATIONS,
     PLAIN,
     PRIMITIVE,
     SEQUENCE,
@@ -113,7 +114,8 @@ def _instance_of(
 ) -> Term:
     if kind.op != "global" or kind.value not in _CLASSES:
         raise NoRuleError("this test of a value's class is not supported")
-    guards.require_kind(machine, value, PLAIN)
+    others = {"objectId", "long"} if kind.value in ("Date", "Array") else set()
+    guards.require_kind(machine, value, PLAIN | others)
     return is_kind(value, *_CLASSES[kind.value][: 1 if exactly else None])
 
 
@@ -174,7 +176,7 @@ def binary(machine: SymbolicMachine, sign: str, left: Term, right: Term) -> Term
 
 def unary(machine: SymbolicMachine, sign: str, value: Term) -> Term:
     if sign == "typeof":
-        guards.require_kind(machine, value, PLAIN)
+        guards.require_kind(machine, value, OPERATIONS["typeof"].operand(0))
     elif sign not in ("!", "void"):
         guards.converts(machine, [value])
     return _UNARY[sign](value)
