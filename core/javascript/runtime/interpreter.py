@@ -30,6 +30,10 @@ _quoted = functools.lru_cache(maxsize=4)(json.dumps)
 # A stage, a function's source, and the stored text of `[this, arguments]`.
 Call = tuple[str, str, str]
 
+# A context in which nothing has run, and the function that starts its program.
+_Compiled = tuple[quickjs.Context, Callable[[], Any]]
+_compiled_ahead: dict[str, _Compiled] = {}
+
 
 class Interpreter:
     """A QuickJS context that runs one of the programs in resources/js/programs.json.
@@ -46,14 +50,14 @@ class Interpreter:
         services: Mapping[str, Callable[..., Any]] | None = None,
         extra_edits: Instrumentation | None = None,
     ) -> None:
-        self._context = quickjs.Context()
-        self._context.set_max_stack_size(STACK_BYTES)
+        ready = _compiled_ahead.pop(program, None)
+        self._context, start = ready or _compiled(program)
         # A trial's observers keep references to lists, so only a run may grow them in place.
         instrument = functools.partial(
             instrumented, extra_edits=extra_edits, appends_in_place=program == "engine"
         )
         self._context.add_callable("host", Host(services or {}, instrument).answer)
-        self._enter = self._context.eval(_source_of(program))
+        self._enter = start()
         self._can_allocate = self._context.eval(_ALLOCATION)
         self._heap_mb = heap_mb
         self._context.set_memory_limit(heap_mb * 2**20)
@@ -126,6 +130,17 @@ class Interpreter:
         return Error(ErrorCode.ExceededMemoryLimit, error.message, error.details | heap)
 
 
+def compile_ahead(program: str) -> None:
+    """Do most of the work of this thread's next `Interpreter` now, while nothing waits for it."""
+    _compiled_ahead[program] = _compiled(program)
+
+
+def _compiled(program: str) -> _Compiled:
+    context = quickjs.Context()
+    context.set_max_stack_size(STACK_BYTES)
+    return context, context.eval(_source_of(program))
+
+
 def typed(text: str) -> str:
     """Stored text in which JavaScript can still tell `3.0` from `3`."""
     # With the escapes blanked, a place is inside a string if an odd number of quotes precede it.
@@ -156,4 +171,4 @@ def _source_of(program: str) -> str:
     files = dict.fromkeys(programs["runtime"] + programs[program])
     body = "".join((folder / f"{name}.js").read_text("utf-8") for name in files)
     lines = body.count("\n") + 2
-    return f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }})({lines})'
+    return f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }}).bind(null, {lines})'
