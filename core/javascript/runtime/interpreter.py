@@ -171,4 +171,6 @@ def _source_of(program: str) -> str:
     files = dict.fromkeys(programs["runtime"] + programs[program])
     body = "".join((folder / f"{name}.js").read_text("utf-8") for name in files)
     lines = body.count("\n") + 2
-    return f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }}).bind(null, {lines})'
+    return (
+        f'(function (runtimeLines) {{ "use strict"; {body}\nreturn enter; }}).bind(null, {lines})'
+    )
