@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,12 +8,25 @@ from hypothesis import settings
 
 import mapfold
 from mapfold.cli import main
+from mapfold.core.signals import handling
 from tests import servers
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _children_get_signals():
+    """A child inherits what `nohup` or `&` has us ignore, but not a handler that does nothing."""
+    ignored = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGHUP", "SIGINT") and signal.getsignal(number) == signal.SIG_IGN
+    ]
+    with handling(ignored, lambda *_: None):
+        yield
 
 
 @pytest.fixture

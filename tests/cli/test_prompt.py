@@ -11,7 +11,6 @@ import pytest
 
 from mapfold.cli import history as module
 from mapfold.cli.history import InputHistory
-from mapfold.core.signals import handling
 
 unix = pytest.mark.skipif(os.name == "nt", reason="needs Unix terminals and permissions")
 UP, LEFT, CTRL_C, CTRL_D = "\x1b[A", "\x1b[D", "\x03", "\x04"
@@ -44,9 +43,7 @@ def prompt(home, *, size):
             start = found
         return screen.decode()
 
-    with handling([signal.SIGHUP], signal.SIG_DFL):  # Or it would inherit what `nohup` ignores.
-        process = subprocess.Popen(command, env=environment, **streams)
-    with process:
+    with subprocess.Popen(command, env=environment, **streams) as process:
         os.close(terminal)
         try:
             yield process, type_
