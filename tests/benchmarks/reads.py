@@ -1,9 +1,10 @@
-"""Time filters, sorts and summaries, beside a real mongod unless `--alone` is given.
+"""The CPU time of filters, sorts and summaries, beside a real mongod unless `--alone` is given.
 
 python -m tests.benchmarks.reads [--docs 200000] [--runs 5] [--alone]
 """
 
 import argparse
+import functools
 import itertools
 import statistics
 import tempfile
@@ -11,6 +12,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pymongo
 
 import mapfold
@@ -46,13 +48,23 @@ COMMANDS = {
 }
 
 
+@functools.cache
+def children():
+    return psutil.Process().children()
+
+
+def cpu_seconds():
+    """Those of this process and of mongod."""
+    return time.process_time() + sum(sum(each.cpu_times()[:2]) for each in children())
+
+
 def seconds(command, document):
-    start = time.perf_counter()
+    start = cpu_seconds()
     if "count" in document or "distinct" in document:
         command(document)
     else:
         rows(command, document)
-    return time.perf_counter() - start
+    return cpu_seconds() - start
 
 
 def main():

@@ -123,3 +123,23 @@ def test_ties_stay_in_order_across_equal_keys_of_different_types(db):
     group = {"_id": "$k", "best": {"$top": {"sortBy": {"n": 1}, "output": "$_id"}}}
     rows = db.command(TOTAL | {"pipeline": [{"$group": group}]})["cursor"]["firstBatch"]
     assert repr(rows[1]) == "{'_id': 1, 'best': 11}"
+
+
+def test_a_statement_sees_what_earlier_ones_of_its_command_wrote(db):
+    assert db.command({"count": "c", "query": {"n": 50}})["n"] == 0
+    upsert = {"q": {"n": {"$in": [50]}}, "u": {"$inc": {"hits": 1}}, "upsert": True}
+    moves = [{"q": {"n": {"$gt": 8, "$lt": 10}}, "u": {"$set": {"n": 50}}, "multi": True}] * 2
+    counting = upsert | {"multi": True}
+    reply = db.command({"update": "c", "updates": [upsert, upsert, counting, *moves, counting]})
+    assert (reply["n"], len(reply["upserted"])) == (6, 1)
+    found = db.command({"find": "c", "filter": {"n": 50}})["cursor"]["firstBatch"]
+    assert [each["hits"] for each in found] == [1, 4]
+
+
+def test_an_undone_write_leaves_the_columns_right(db):
+    total = db.command(TOTAL)["cursor"]["firstBatch"]
+    db.command({"delete": "c", "deletes": [{"q": {"n": 9}, "limit": 1}], "$undo": "token"})
+    assert db.command({"distinct": "c", "key": "_id"})["values"] == list(range(9))
+    db.command({"undo": "token"})
+    assert db.command(TOTAL)["cursor"]["firstBatch"] == total
+    assert db.command({"distinct": "c", "key": "_id"})["values"] == list(range(10))
