@@ -143,3 +143,11 @@ def test_an_undone_write_leaves_the_columns_right(db):
     db.command({"undo": "token"})
     assert db.command(TOTAL)["cursor"]["firstBatch"] == total
     assert db.command({"distinct": "c", "key": "_id"})["values"] == list(range(10))
+
+
+def test_a_fault_in_a_field_that_nothing_reads_is_still_reported(db):
+    db.command({"insert": "c", "documents": [{"_id": 10, "n": "text", "items": []}]})
+    pipeline = [{"$set": {"items.n": {"$abs": "$n"}}}, {"$count": "n"}]
+    answers = [run.answer(db, TOTAL | {"pipeline": pipeline}, each) for each in ("always", "never")]
+    assert answers[0] == answers[1]
+    assert answers[0].startswith("error 28765")

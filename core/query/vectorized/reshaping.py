@@ -37,8 +37,12 @@ def project(name: str, spec: Document, setting: StageScope) -> Reshape:
         if top not in member or (is_nested(value := member[top]) and value):
             without_id = {"_id": False} if is_project and top != "_id" else {}
             stage = setting.parse([{name: member | without_id}], setting)
-            fields = union(stage.needs(frozenset()), frozenset([top]))
-            computed[top] = of_documents(_field_of(stage.over, top), fields, context)
+            reads, make = stage.needs(frozenset()), _field_of(stage.over, top)
+            computed[top] = of_documents(make, union(reads, frozenset([top])), context)
+            if reads and top not in reads:
+                # Unless a later stage reads the field, rows come without it. That may fail where
+                # an empty array would not. No name has a dot, so this result is unused.
+                computed[f".{top}"] = of_documents(make, reads, context)
         elif is_project and (type(value) is bool or is_number(value)):
             flags[top] = is_true(value)
         else:
