@@ -91,3 +91,12 @@ def test_a_path_through_an_array_has_an_item_for_each_element(path):
     column = segment.columns["a", "b"]
     assert column.kinds.tolist() == [Kind.DOUBLE, Kind.THROUGH, Kind.NULL, Kind.MISSING]
     assert column.entries.items_of(column.codes).values() == ["x", MISSING]
+
+
+@pytest.mark.parametrize(("count", "size", "is_kept"), [(10_000, 1, 1), (9, 2**20, 1), (99, 99, 0)])
+def test_only_a_large_collection_gets_columns(path, monkeypatch, count, size, is_kept):
+    monkeypatch.delenv("MAPFOLD_COLUMNS", raising=False)
+    with mapfold.open(path) as db:
+        db.command({"insert": "c", "documents": [{"n": n, "s": "x" * size} for n in range(count)]})
+        assert db.command({"count": "c", "query": {"n": {"$lt": 5}}})["n"] == 5
+    assert sql(path, "SELECT count(*) > 0 FROM typed_column") == [(is_kept,)]
