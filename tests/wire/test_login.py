@@ -15,7 +15,16 @@ from tests.wire.peer import Peer, message
 
 MECHANISMS = ["SCRAM-SHA-256", "SCRAM-SHA-1"]
 PUBLIC = {"buildInfo", "buildinfo"}
-OWN = {"backup", "compact", "validate", "undo", "forgetUndo", "describeUndo", "publish"}
+OWN = {
+    "backup",
+    "prepareMapReduce",
+    "compact",
+    "validate",
+    "undo",
+    "forgetUndo",
+    "describeUndo",
+    "publish",
+}
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)
