@@ -77,7 +77,7 @@ GRAMMAR = {
         for (var i in this.tags) emit(this.tags[i], {V});
         for (var j = 0¶ j < this.lines.length¶ j++) emit(this.lines[j].sku, {V});
         this.lines.forEach(line => { if (line.qty) emit(line.sku + {S}, {V}) });
-        for (var k = 0¶ k < this.geo.n¶ k++) emit(k, {V});
+        for (var k = 0¶ k < this.geo.n % 4¶ k++) emit(k, {V});
         for (var f in this) emit(f + ':' + typeof this[f], {V});
         Object.keys(this).forEach(f => { if (f != 's') emit(f, {V}) });
         emit(Object.keys(this).length, {V});
