@@ -21,7 +21,7 @@ from tests import servers
 from tests.benchmarks.bench import clicks
 
 MOST_MEGABYTES = 300
-LEAST_RATE = 0.5
+LEAST_RATE = 1
 FORMS = {"jsonl": (b"", b"\n", b"\n", []), "json": (b"[", b",", b"]", ["--jsonArray"])}
 
 

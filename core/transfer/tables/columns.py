@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 from bson import Decimal128
 
@@ -20,45 +20,15 @@ from mapfold.core.transfer.tables.converter import Converter
 from mapfold.core.transfer.tables.dotted_codes import DottedCodes
 from mapfold.core.transfer.tables.grid import SheetCell, text_of
 from mapfold.core.transfer.tables.grouping import DigitGroups
+from mapfold.core.transfer.tables.near_misses import NAME_IT, Cell, near_miss
 from mapfold.core.transfer.tables.numbers import looks_rounded
 from mapfold.core.transfer.tables.spellings import EMPTY_MARKERS, Spelling, spellings
 from mapfold.core.transfer.tables.typed_header import Declared
 
 _SAMPLE_CELLS = 100
 _REMEMBERED_CELLS = 1 << 15
-_OTHER_MARK = {"point": "comma", "comma": "point"}
+OTHER_MARK = {"point": "comma", "comma": "point"}
 _POINT_CURRENCIES = ("$", "£", "¥", "₹")
-_NAME_IT = Note("if it stands for no value, name it with ", Advice("missing"))
-# Text that nearly is another type: its pattern, the cause, and any type to advise with its effect.
-_NEAR_MISSES = {
-    r"[-+(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+(\s?[%$€£¥]|\s[^\W\d]{1,3})": ("has a unit",),
-    r"\d\d?/\d\d?/\d\d( .*)?|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d": (
-        ("has no century", "date", "reads it as one of 1969 to 2068")
-    ),
-    r"-?[1-9]\d{18,}": ("is too long for a 64-bit integer", "decimal", "makes it a number"),
-}
-
-
-class Cell(NamedTuple):
-    line: int
-    text: str
-
-
-def shared_conventions(columns: list[Column]) -> set[str]:
-    """What the columns prove together. Those that only seem to be numbers become text."""
-    spaces_proven = any(column.proves_spaces for column in columns)
-    for column in columns:
-        column.rule_out_code(spaces_proven)
-    # A fraction is better proof of a decimal mark than thousands, which a code can mimic.
-    support = {}
-    for mark in _OTHER_MARK:
-        proofs = [c.has_fractions for c in columns if c.is_number and c.convention == mark]
-        support[mark] = (sum(proofs), len(proofs))
-    for mark, other in _OTHER_MARK.items():
-        if support[mark] <= support[other]:
-            for column in columns:
-                column.rule_out_mark(mark)
-    return {column.convention for column in columns if column.convention}
 
 
 class Column:
@@ -117,7 +87,7 @@ class Column:
 
     def rule_out_mark(self, mark: str) -> None:
         if self.is_number and self.convention == mark:
-            other = _OTHER_MARK[mark]
+            other = OTHER_MARK[mark]
             cell = max(c for spelling, c in self._misfits.items() if spelling.convention == other)
             self._keep_text(cell, f"does not fit the decimal {other} of other columns")
 
@@ -181,7 +151,7 @@ class Column:
         self._fitting = [spelling for spelling in self._fitting if spelling not in self._misfits]
         if self._wanted and not self._fitting:
             fault = f"{brief(cell.text, 40)} in the column {self.name} is no {self._wanted}"
-            reason = Note(fault, ", or is spelled unlike those above it; ", _NAME_IT)
+            reason = Note(fault, ", or is spelled unlike those above it; ", NAME_IT)
             raise settled_by("types", self._source.error(reason, cell.line), self.name)
         return [value for value in values if value is not None]
 
@@ -219,7 +189,12 @@ class Column:
 
     def _settle(self, conventions: set[str], separator: str | None) -> Spelling | None:
         if not self._fitting:
-            self._explain_text()
+            if (
+                not self._wanted
+                and self._sample
+                and (miss := near_miss(self._sample, self._misfits))
+            ):
+                self._note_text(miss[0], *miss[1])
             return None
         is_number = self._fitting[0].type == "number"
         if not self._wanted and (not self._sample or (is_number and not self._has_figures)):
@@ -277,26 +252,6 @@ class Column:
         if text != cell:
             self._source.note("the ' that keeps a spreadsheet from seeing a formula was taken off")
         return text.strip() if self._source.options.trim else text
-
-    def _explain_text(self) -> None:
-        """Say why a column that looks like numbers or dates is text."""
-        if self._wanted or not self._sample:
-            return
-        for pattern, cause in _NEAR_MISSES.items():
-            if all(re.fullmatch(pattern, cell.text) for cell in self._sample):
-                self._note_text(self._sample[0], *cause)
-                return
-        fits = {
-            spelling: sum(spelling.read(cell.text) is not None for cell in self._sample)
-            for spelling in self._misfits
-        }
-        nearest = max(fits, key=lambda spelling: (fits[spelling], self._misfits[spelling].line))
-        if fits[nearest] * 2 >= len(self._sample):
-            misfit = self._misfits[nearest]
-            if misfit.text.isdigit():
-                self._note_text(misfit, "looks like a code", "number", "reads it as a number")
-            else:
-                self._note_text(misfit, Note(f"is no {nearest.type}; ", _NAME_IT))
 
     def _note_text(self, cell: Cell, cause: str, kind: str = "", effect: str = "") -> None:
         """`kind` is a type to advise, which has that `effect`."""

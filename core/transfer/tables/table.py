@@ -14,7 +14,8 @@ from mapfold.core.transfer.encoded import EncodedRecords, id_first, texts_of
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.body import Body
-from mapfold.core.transfer.tables.columns import Column, shared_conventions
+from mapfold.core.transfer.tables.columns import Column
+from mapfold.core.transfer.tables.conventions import shared_conventions
 from mapfold.core.transfer.tables.converter import Converter
 from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
 from mapfold.core.transfer.tables.header import column_names, find_header
