@@ -27,7 +27,7 @@ def is_guarded(cell: str) -> bool:
 
 def signed_header(names: list[str], separator: str) -> str:
     """The header's line. Some writers quote names with spaces, so a single word signs best."""
-    bare = [i for i, name in enumerate(names) if not {separator, *'"\r\n'} & set(name)]
+    bare = {i for i, name in enumerate(names) if not {separator, *'"\r\n'} & set(name)}
     signature = max(bare, key=lambda i: (bool(_WORD.fullmatch(names[i])), i), default=None)
     cells = (
         name if i in bare and i != signature else '"' + name.replace('"', '""') + '"'
