@@ -26,7 +26,12 @@ QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.arg
 with Workspace(sys.argv[1]) as workspace:
     window = Window(workspace)
     window.show()
-    for step in (lambda: None, window.opener.new_job, window.commands[Action.RUN].trigger):
+
+    def write_job():
+        job = "db.orders.mapReduce(function () { emit(1, 1); }, (k, v) => 1, {out: {inline: 1}});"
+        window.opener.new_job().editor.replace_text(job)
+
+    for step in (lambda: None, write_job, window.commands[Action.RUN].trigger):
         step()
         application.processEvents()
         while window.state.tasks.busy:
