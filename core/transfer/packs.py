@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tarfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -38,12 +39,17 @@ def unpack(source: ImportSource, folder: Path) -> None:
     """Write the pack's files into `folder`. Links and hidden files are passed over."""
     read = _reader(source)
     assert read
-    files: set[Path] = set()
+    files: set[str] = set()
     size = 0
     try:
         with source.binary() as stream:
+            source.check_expansion()  # Headers and hidden files are unpacked too, but not counted.
             for name, pieces in groupby(read(stream), itemgetter(0)):
-                files.add(path := folder / _relative(name))
+                path = folder / _relative(name)
+                if name not in files and os.path.lexists(path):
+                    reason = f"{name} would be unpacked over another file; unpack the pack first"
+                    raise source.error(reason)
+                files.add(name)
                 for _, data in pieces:
                     source.advance("unpacking")
                     if is_excessive(size := size + len(data), source.size):

@@ -85,8 +85,7 @@ class ImportSource:
 
     def mapped(self, work: Callable[[T], R], pieces: Iterable[T]) -> Generator[R, None, None]:
         """`work` on each piece of the file, in order: in worker processes, if the file is large."""
-        while self._steps < _FREE_STEPS:  # A single piece is as long as all of those.
-            self._step()
+        self.check_expansion()
         if (
             self.size * (_USUAL_PACKING if self._is_packed else 1) > WORKERS_FROM_BYTES
             and cores() > 1
@@ -114,7 +113,7 @@ class ImportSource:
     def check_workbook(self) -> None:
         """Refuse a workbook that would fill the memory, since it is unpacked all at once."""
         with self.binary() as stream:
-            self._check_expansion()
+            self.check_expansion()
             try:
                 explodes = zip_explodes(stream, self.size, self._watch)
             except ZIP_FAULTS as error:
@@ -122,13 +121,18 @@ class ImportSource:
         if explodes:
             raise self.error(f"{TOO_EXPANSIVE}; save it as CSV", code=ErrorCode.Overflow)
 
+    def check_expansion(self) -> None:
+        """Look ahead now, once, where a single step may read without end."""
+        while self._steps < _FREE_STEPS:
+            self._step()
+
     def _step(self) -> None:
         self._watch.check()
         self._steps += 1
         if self._steps == _FREE_STEPS:
-            self._check_expansion()
+            self._look_ahead()
 
-    def _check_expansion(self) -> None:
+    def _look_ahead(self) -> None:
         with self._reading():
             if self._is_packed and compressed_explodes(self.path, self._watch):
                 reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"

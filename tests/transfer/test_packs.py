@@ -25,8 +25,8 @@ def zipped(files):
     return data.getvalue()
 
 
-def tarred(files):
-    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:xz") as pack:
+def tarred(files, compression="xz"):
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode=f"w:{compression}") as pack:
         for name, content in files.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
@@ -67,6 +67,19 @@ def test_an_archive_that_is_cut_anywhere_is_refused(load, shared):
 def test_a_pack_without_end_is_refused(load):
     with pytest.raises(Error, match="over 200 times its size"):
         load(zipped({"a.csv": bytes(102 << 20)}))
+
+
+def test_hidden_files_count_towards_the_limit(load):
+    files = {".padding": bytes(102 << 20), "a.csv": TABLE}
+    with pytest.raises(Error, match="over 200 times its size"):
+        load(tarred(files, "gz"))
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize("other", ["./a.csv", "../a.csv"])
+def test_files_that_unpack_to_one_path_are_not_joined(load, pack, other):
+    with pytest.raises(Error, match="over another file"):
+        load(pack({"a.csv": TABLE, other: TABLE}))
 
 
 @pytest.mark.parametrize(
