@@ -47,12 +47,25 @@ def test_a_column_has_one_spelling_or_stays_text(load, stored, cells, values):
         ("# of kids,name\n1,Ada\n", [{"# of kids": 1, "name": "Ada"}]),
         ("##v=4\n#chrom\tid\nx\ty\n", [{"#chrom": "x", "id": "y"}]),
         ("hex,name\n#f00,red\n#0f0\n", [{"hex": "#f00", "name": "red"}, {"hex": "#0f0"}]),
+        (
+            "k,n,z\nx,1,a\n#pause\n#2 pen,4\n",
+            [{"k": "x", "n": 1, "z": "a"}, {"k": "#2 pen", "n": 4}],
+        ),
+        ("# of kids,name\nfew,Ada\n", [{"# of kids": "few", "name": "Ada"}]),
+        ("#,k,z\n1,x\n2,y,a\n", [{"#": 1, "k": "x"}, {"#": 2, "k": "y", "z": "a"}]),
+        ("# by Al,\nk,n\nx,1\n", [{"k": "x", "n": 1}]),
+        ("# in 1,000s\nk,n\nx,1\n", [{"k": "x", "n": 1}]),
         ("#tag\n#a\nb\n", [{"#tag": "#a"}, {"#tag": "b"}]),
     ],
 )
 def test_comments_are_told_from_data(load, stored, text, documents):
     load(text)
     assert stored() == documents
+
+
+def test_a_note_names_the_unit_that_a_cell_lacks(load):
+    notes = load("k,v\nx,5%\ny,7%\nz,0.3\n").notes
+    assert '"0.3" is no amount in %' in str(notes[0])
 
 
 def test_a_typed_header_gives_exact_types(load, stored):

@@ -8,6 +8,7 @@ import re
 from mapfold.core.transfer.tables.grid import TableRow
 
 _NUMBER = re.compile(r"\s*-?\d[\d.,]*\s*")
+_COMMENT_STARTS = ("# ", "##")
 
 
 def leading_comments(lines: list[str], hashed: int, separator: str) -> int:
@@ -19,11 +20,21 @@ def leading_comments(lines: list[str], hashed: int, separator: str) -> int:
     ]
     below = rows.pop()
     lacks_header = any(map(_NUMBER.fullmatch, below))
-    while rows and len(rows[-1]) == len(below):
-        if rows[-1][0].startswith(("# ", "##")) and not lacks_header:
-            break
+    while rows and _is_table_row(rows[-1], len(below), lacks_header):
         lacks_header = any(map(_NUMBER.fullmatch, rows.pop()))
     return len(rows)
+
+
+def is_prose(cells: list[str]) -> bool:
+    """Prose has a space after its commas, and a spreadsheet pads it with empty cells."""
+    return len(cells) < 2 or not all(cell[:1].strip() for cell in cells)
+
+
+def _is_table_row(cells: list[str], width_below: int, lacks_header: bool) -> bool:
+    is_marked = cells[0].startswith(_COMMENT_STARTS) if cells else True
+    if len(cells) == width_below:
+        return lacks_header or not (is_marked and is_prose(cells))
+    return len(cells) > width_below and not (is_marked or is_prose(cells))
 
 
 def has_comments(head: list[TableRow], header: TableRow) -> bool:
@@ -33,4 +44,7 @@ def has_comments(head: list[TableRow], header: TableRow) -> bool:
 
 
 def is_comment(row: TableRow, header: TableRow) -> bool:
-    return len(row.cells) != len(header.cells) and row.cells[0].startswith("#")
+    """Not `#2 pencil,4`, which is a row even if it has too few cells or too many."""
+    first, *others = row.cells
+    is_remark = first.startswith("#") and not others and not first[1:2].isdigit()
+    return len(row.cells) != len(header.cells) and (is_remark or first.startswith(_COMMENT_STARTS))

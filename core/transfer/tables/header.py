@@ -10,6 +10,7 @@ from statistics import median_low
 from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.tables.comments import is_prose
 from mapfold.core.transfer.tables.grid import TableRow, text_of
 
 _header_row = partial(Advice, "header_row")
@@ -35,7 +36,7 @@ def find_header(source: ImportSource, head: list[TableRow]) -> TableRow:
     start = next(
         i
         for i, below in zip_longest(full, full[1:])
-        if not (below and _is_remark(head[i], head[below]))
+        if not (below and _is_remark(head[i], head[below], head[below + 1 :]))
     )
     above, header = head[:start], head[start]
     values = [cell for cell in header.cells if _VALUE.fullmatch(cell)]
@@ -92,9 +93,11 @@ def _is_label(row: TableRow) -> bool:
     return row.cells[0].rstrip().endswith(":") or row.cells[0].startswith("#")
 
 
-def _is_remark(row: TableRow, below: TableRow) -> bool:
+def _is_remark(row: TableRow, below: TableRow, rest: list[TableRow]) -> bool:
     """A comment that a spreadsheet has saved as cells, above a row that could be the header."""
-    return row.cells[0].startswith("# ") and not any(map(_VALUE.fullmatch, below.cells))
+    if not row.cells[0].startswith("# ") or any(map(_VALUE.fullmatch, below.cells)):
+        return False
+    return is_prose(row.cells) or len(row.cells) != len(below.cells) or _stands_out(below, rest)
 
 
 def _could_name(row: TableRow, fuller: TableRow) -> bool:

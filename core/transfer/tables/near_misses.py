@@ -39,4 +39,5 @@ def near_miss(
         return None
     if (misfit := misfits[nearest]).text.isdigit():
         return misfit, ("looks like a code", "number", "reads it as a number")
-    return misfit, (Note(f"is no {nearest.type}; ", NAME_IT),)
+    kind = f"amount in {nearest.unit}" if nearest.unit else nearest.type
+    return misfit, (Note(f"is no {kind}; ", NAME_IT),)
