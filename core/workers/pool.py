@@ -23,6 +23,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
 
 _POLL_SECONDS = 0.02
+_USUAL_WORK = "mapfold.core.mapreduce.session"
 _arrival = threading.Condition()  # Of a message from any worker.
 _idle: list[_Process] = []
 
@@ -32,9 +33,9 @@ def cores() -> int:
     return min(usable or 1, 8)
 
 
-def warm_up(count: int | None = None) -> None:
-    """Start so many workers, or one for each core, ahead of a run. This returns at once."""
-    _idle.extend(_Process() for _ in range((count or cores()) - len(_idle)))
+def warm_up(count: int | None = None, module: str = _USUAL_WORK) -> None:
+    """Start so many workers, or one for each core, which load `module`. This returns at once."""
+    _idle.extend(_Process(module) for _ in range((count or cores()) - len(_idle)))
 
 
 class Worker:
@@ -134,7 +135,7 @@ def first_to_answer(workers: Collection[Worker]) -> Worker:
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, module: str) -> None:
         self.messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self.progress: deque[int] = deque(maxlen=1)
         self.parts: deque[Any] = deque()
@@ -146,6 +147,7 @@ class _Process:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         threading.Thread(target=self._listen, name="mapfold worker", daemon=True).start()
+        self.post(("load", module))
 
     @property
     def is_alive(self) -> bool:
@@ -194,7 +196,7 @@ def _take_process() -> _Process:
         while not (process := _idle.pop()).is_alive:
             process.kill()
         return process
-    return _Process()
+    return _Process(_USUAL_WORK)
 
 
 @atexit.register

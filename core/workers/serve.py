@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 from mapfold.core.errors import Error
 from mapfold.core.workers.parent import STACK_BYTES, answers, tell_parent
 
-_PRELOADED = "mapfold.core.mapreduce.session"  # Loaded at once, so that a warm worker is ready.
 _OBJECTS_PER_COLLECTION = 100_000  # Decoded batches have no cycles, and soon go by themselves.
 _STACK_MARGIN = 16 * 2**20  # So that QuickJS notices deep recursion before the system does.
 
@@ -38,13 +37,14 @@ def serve() -> NoReturn:
 
 
 def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
-    importlib.import_module(_PRELOADED)
-    gc.freeze()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     hosted = None
     while True:
         try:
             match requests.get():
+                case ("load", module):
+                    importlib.import_module(module)
+                    gc.freeze()
                 case ("open", factory, *arguments):
                     hosted = factory(*arguments)
                     tell_parent("result", None)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bson import ObjectId
+
 from mapfold.core.advice import Advice, Note
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.tables.cells import FieldPath, cell_texts
@@ -46,6 +48,8 @@ class CsvCells:
     def cells(self, column: FlatColumn) -> list[str]:
         values = column.values
         cells = texts = cell_texts(values, column.types)
+        if column.types == {ObjectId}:  # Nothing below could find anything in their texts.
+            return cells
         together = "\0".join(["", *texts, ""])
         has_numbers, has_others = not column.types.isdisjoint(NUMBERS), column.types - NUMBERS
         if (

@@ -54,5 +54,5 @@ def encoded(
         if isinstance(batch.rows, str) and cores() > 1:
             size += len(batch.rows)
             if size > WARM_UP_AFTER:
-                warm_up()
+                warm_up(module="mapfold.core.transfer.exporting")
         yield encoder.encode(batch)
