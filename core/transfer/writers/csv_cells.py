@@ -28,7 +28,7 @@ _CODE = re.compile(
 # Each of these clears a whole column in one search of its texts, with a NUL around each. Every code
 # starts with a digit or a month, and the first test saves trying the others.
 _ANY_LONG_NUMBER = re.compile(rf"\0{_LONG_NUMBER.pattern}\0")
-_ANY_CODE = re.compile(rf"\0(?=\d|[^\0]{{3,6}}\d)(?:{_CODE.pattern})\0")
+_ANY_CODE = re.compile(rf"\0(?=\d|[^\0\d]{{3,6}}\d)(?:{_CODE.pattern})\0")
 _ANY_RISKY = re.compile(rf"\0{RISKY.pattern}")
 
 
