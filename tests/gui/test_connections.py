@@ -54,6 +54,9 @@ def _no_keyring(monkeypatch):
 @pytest.fixture(scope="module")
 def client(secured):
     with pymongo.MongoClient(secured) as client:
+        # What earlier modules left on this server would change which branches start unfolded.
+        for name in set(client.list_database_names()) - {"admin", "config", "local"}:
+            client.drop_database(name)
         yield client
         client.drop_database("till")
 
