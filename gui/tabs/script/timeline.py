@@ -117,7 +117,8 @@ class TimelineDialog(QDialog):
             block, look = QTextBlockFormat(), QTextCharFormat()
             if sign in _TINTS:
                 block.setBackground(theme.colour(_TINTS[sign]))
-            look.setForeground(theme.colour("faint" if sign == "⋯" else "text"))
+            elif sign == "⋯":
+                look.setForeground(theme.colour("faint"))
             cursor.setBlockFormat(block)
             cursor.insertText(f"{sign} {text}\n", look)
         cursor.setBlockFormat(QTextBlockFormat())
