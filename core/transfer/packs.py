@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from bson.errors import BSONError
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.expansion import TOO_EXPANSIVE, ZIP_FAULTS, is_excessive
+from mapfold.core.transfer.expansion import ZIP_FAULTS, is_excessive
 from mapfold.core.transfer.readers.dump_archive import ARCHIVE_SIGNATURE, archive_pieces
 from mapfold.core.transfer.source import ImportSource
 
@@ -53,8 +53,7 @@ def unpack(source: ImportSource, folder: Path) -> None:
                 for _, data in pieces:
                     source.advance("unpacking")
                     if is_excessive(size := size + len(data), source.size):
-                        reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"
-                        raise source.error(reason, code=ErrorCode.Overflow)
+                        raise source.expansion_error()
                     _append(path, data)
                 if len(files) > _MOST_FILES:
                     reason = f"a pack may hold {_MOST_FILES:,} files; unpack it first"

@@ -132,11 +132,15 @@ class ImportSource:
         if self._steps == _FREE_STEPS:
             self._look_ahead()
 
+    def expansion_error(self) -> Error:
+        """The refusal of a file that unpacks to too much."""
+        reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"
+        return self.error(reason, code=ErrorCode.Overflow)
+
     def _look_ahead(self) -> None:
         with self._reading():
             if self._is_packed and compressed_explodes(self.path, self._watch):
-                reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"
-                raise self.error(reason, code=ErrorCode.Overflow)
+                raise self.expansion_error()
 
     def sample(self) -> bytes:
         with self.binary() as stream:

@@ -15,7 +15,7 @@ from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.script.outline import Band, outline_of
 from mapfold.core.javascript.script.writing import named_database, new_script
 from mapfold.core.javascript.source import SourcePlace
-from mapfold.core.javascript.syntax import parts
+from mapfold.core.javascript.syntax import line_of, parts
 from mapfold.core.namespace import Namespace
 from mapfold.gui.editor.bands import EditorBand
 from mapfold.gui.state.tasks import LatestTask
@@ -116,7 +116,7 @@ class CodePane(ScriptPane):
         if outline.text != self.editor.text:  # The editor has moved its bands with the typing.
             return next((band for band in self.editor.bands if band.kind == kind), None)
         node = call and (call.node if kind == "call" else outline.function(call, kind))
-        line = node.start_point[0] + 1 if node else None
+        line = line_of(node) if node else None
         bands = [band for band in outline.bands if band.kind == kind]
         is_any = not call or len(outline.calls) == 1
         return next((band for band in bands if band.first_line == line or is_any), None)
