@@ -87,7 +87,7 @@ class Verifier(QObject):
 
     def verify(self, step: Step) -> None:
         """Both sides read the pipeline's database, with its values for shared parameters."""
-        from mapfold.core.jobs.pipelines.verifying import rows_of
+        from mapfold.core.jobs.verifying import rows_of
 
         database, find_job = self._document.database, self._job_finder()
 
@@ -128,7 +128,7 @@ class Verifier(QObject):
         self.translated.emit(translation.text("shell") + "\n", translation.rows_compared)
 
     def _job_finder(self) -> Callable[[Watch], tuple[str, Step]]:
-        from mapfold.core.jobs.pipelines.verifying import job_step
+        from mapfold.core.jobs.verifying import job_step
 
         assert self.origin
         source, number, database = (
