@@ -47,8 +47,8 @@ class Frame:
 
 
 @contextmanager
-def declinable(watch: Watch) -> Iterator[None]:
-    """Work on columns that ends quietly if it fails, unless it was stopped.
+def with_row_fallback(watch: Watch) -> Iterator[None]:
+    """Suppress a failure of work on columns, unless the command was stopped.
 
     What follows must do the work on documents. That gives the error, if there really is one.
     """

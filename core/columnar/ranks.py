@@ -51,7 +51,7 @@ def ranks(column: Column, *, is_ordered: bool = True) -> Array:
     return result.take(places)
 
 
-def twins(column: Column) -> Array:
+def identity_labels(column: Column) -> Array:
     """Small integers that are equal only where rows are identical, and mostly are there."""
     entries = column.entries
     if len(entries) < 64 or not entries.present <= NUMERIC | NULLS:

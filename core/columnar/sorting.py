@@ -20,13 +20,13 @@ _LONGEST_RUN = 2**18
 def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iterator[Array]:
     """These ascending rows in the order of the keys, in runs of which the first has about `size`.
 
-    A rough order that is quick to work out picks the rows of each run.
+    A coarse order that is quick to work out picks the rows of each run.
     """
     if len(rows) <= size or not keys:
         yield _sorted(keys, rows)
         return
     first, descends = keys[0][0].take(rows), keys[0][1]
-    rough = ~_roughly(first) if descends else _roughly(first)
+    rough = ~_coarse_keys(first) if descends else _coarse_keys(first)
     if rough.min() == rough.max():
         exact = comparable(first)
         is_tied = exact.min() == exact.max()
@@ -46,7 +46,7 @@ def leading_rows(keys: Sequence[Key], count: int) -> Array:
     first, descends = keys[0]
     if len(first) <= 2 * count:
         return np.arange(len(first))
-    rough = ~_roughly(first) if descends else _roughly(first)
+    rough = ~_coarse_keys(first) if descends else _coarse_keys(first)
     rows = np.flatnonzero(rough <= np.partition(rough, count)[count])
     if len(rows) <= 2 * count:
         return rows
@@ -60,7 +60,7 @@ def leading_rows(keys: Sequence[Key], count: int) -> Array:
 def extreme_rows(groups: Array, size: int, column: Column, *, greatest: bool) -> Array:
     """The first row with the least or greatest value in each group, ascending."""
     rows = np.arange(len(groups))
-    for order in (_roughly, comparable) if column.entries.present & TEXTS else (comparable,):
+    for order in (_coarse_keys, comparable) if column.entries.present & TEXTS else (comparable,):
         values = order(column.take(rows)).astype(np.float64, copy=False)
         values, least = -values if greatest else values, np.full(size, np.inf)
         np.minimum.at(least, groups, values)
@@ -86,7 +86,7 @@ def _sorted(keys: Sequence[Key], rows: Array) -> Array:
     return result
 
 
-def _roughly(column: Column) -> Array:
+def _coarse_keys(column: Column) -> Array:
     """Integers that never order two rows wrongly, but may tie where the rows differ."""
     is_few = len(column) < len(column.entries)
     entries, codes = column.entries, column.codes if is_few else np.arange(len(column.entries))

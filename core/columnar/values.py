@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mapfold.core.columnar.frame import either
-from mapfold.core.columnar.ranks import classes, twins
+from mapfold.core.columnar.ranks import classes, identity_labels
 from mapfold.core.store.columns.building import constant, of_values
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind, offsets_of
 from mapfold.core.watch import Watch
@@ -34,7 +34,7 @@ def of_each_class(
 
 def mapped(function: Callable[..., Any], columns: Sequence[Column], watch: Watch) -> Column:
     """A pure function of the rows' values, which is called once for rows that are alike."""
-    results, found = of_each_class(function, columns, list(map(twins, columns)), watch)
+    results, found = of_each_class(function, columns, list(map(identity_labels, columns)), watch)
     return of_values(results).take(found)
 
 
@@ -61,16 +61,16 @@ def replaced(column: Column, kind: Kind, by: Kind) -> Column:
     return either(mask, constant(by, int(mask.sum())), column.take(~mask))
 
 
-def opened(column: Column, kind: Kind) -> tuple[Array, Column]:
+def array_items(column: Column, kind: Kind) -> tuple[Array, Column]:
     """The items of the rows of this kind, in order, and the row that each comes from."""
     rows = np.flatnonzero(column.kinds == kind)
     codes = column.codes[rows]
     return np.repeat(rows, column.entries.lengths[codes]), column.entries.items_of(codes)
 
 
-def entered(column: Column) -> tuple[Array, Column]:
-    """Like `opened`, for a path through arrays. It does not enter an array within an array."""
-    rows, items = opened(column, Kind.THROUGH)
+def items_on_path(column: Column) -> tuple[Array, Column]:
+    """Like `array_items`, for a path through arrays. It does not enter an array within an array."""
+    rows, items = array_items(column, Kind.THROUGH)
     is_nested = (items.kinds == Kind.THROUGH) & (items.numbers == column.numbers[rows])
     nothing = constant(Kind.MISSING, is_nested.sum())
     return rows, either(is_nested, nothing, items.take(~is_nested))

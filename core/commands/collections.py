@@ -47,16 +47,16 @@ def drop(request: Request) -> Document:
 
 @command("publish", options="drop onDuplicate databases")
 def publish(request: Request) -> Document:
-    """Land hidden collections in one transaction: `{publish: {hidden: target}}`. mapfold's own.
+    """Move hidden collections into place atomically: `{publish: {hidden: target}}`.
 
-    `databases` has the database of each hidden collection that lies in another.
+    The command is mapfold's own. `databases` has the database of each one that lies in another.
     """
     moves, databases = request.document("publish"), request.document("databases", {})
     homes = Options("publish", databases, moves)
     targets = Options("publish", moves, moves)
     policy = request.text("onDuplicate", "fail")
-    if policy not in _LANDINGS:
-        raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_LANDINGS)}")
+    if policy not in _ON_DUPLICATE:
+        raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_ON_DUPLICATE)}")
     landed = []
     with request.file.writing(request.watch):
         for name in moves:
@@ -64,7 +64,7 @@ def publish(request: Request) -> Document:
             source = catalog.require(request.file, Namespace.checked(database, name))
             target = Namespace.checked(database, targets.text(name))
             try:
-                duplicates = _land(request, source, target, policy)
+                duplicates = _publish_one(request, source, target, policy)
             except Error as error:
                 error.details["collection"] = target.collection
                 raise
@@ -73,7 +73,7 @@ def publish(request: Request) -> Document:
     return {"landed": landed}
 
 
-def _land(request: Request, source: Collection, target: Namespace, policy: str) -> int:
+def _publish_one(request: Request, source: Collection, target: Namespace, policy: str) -> int:
     """Return how many of the documents had an `_id` that was taken."""
     if not source.hidden:
         raise Error(ErrorCode.IllegalOperation, f"{source} is not a hidden collection")
@@ -81,7 +81,7 @@ def _land(request: Request, source: Collection, target: Namespace, policy: str) 
     if request.flag("drop") or not existing:
         catalog.publish(source, target)
         return 0
-    writer, land = Writer(existing), _LANDINGS[policy]
+    writer, land = Writer(existing), _ON_DUPLICATE[policy]
     with closing(entries_of(source, request.watch)) as batches:
         duplicates = sum(land(writer, batch) or 0 for batch in batches)
     copy_indexes(source, catalog.require(request.file, target), request.watch)
@@ -89,7 +89,7 @@ def _land(request: Request, source: Collection, target: Namespace, policy: str) 
     return duplicates
 
 
-_LANDINGS: dict[str, Callable[[Writer, list[EncodedDocument]], int | None]] = {
+_ON_DUPLICATE: dict[str, Callable[[Writer, list[EncodedDocument]], int | None]] = {
     "fail": Writer.insert,
     "skip": lambda writer, batch: sum(1 for _ in writer.insert_each(batch)),
     "replace": Writer.save,

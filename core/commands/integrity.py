@@ -10,7 +10,7 @@ import orjson
 
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.query.writer import id_key
+from mapfold.core.query.writer import checked_id_key
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import read_numbered
 from mapfold.core.store.checksums import IS_INTACT, IS_INTACT_ENTRY
@@ -118,7 +118,7 @@ class CollectionCheck:
                     if not is_sound:
                         raise ValueError(number)
                     document = decode(body.decode())
-                    if id_key(document["_id"]) != key:
+                    if checked_id_key(document["_id"]) != key:
                         misfiled += 1
                         first_misfiled = first_misfiled or brief(document["_id"])
                     for index, digest in expected:

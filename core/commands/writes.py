@@ -11,7 +11,7 @@ from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import WriteTarget, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.language import parse_filter
-from mapfold.core.query.salvage import set_aside_if_damaged
+from mapfold.core.query.salvage import quarantine_if_damaged
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.writer import EncodedBatch, Row, Writer, encoded
 from mapfold.core.store import catalog
@@ -44,7 +44,7 @@ def delete(request: Request) -> Document:
         selection = Selection(parse_filter(query, request.context), limit=limit, hint=hint)
         if not (writer := target.existing_writer()):
             return 0
-        if set_aside_if_damaged(writer.collection, query):
+        if quarantine_if_damaged(writer.collection, query):
             return 1
         count = 0
         for documents in target.chosen(query, selection, with_bodies=writer.needs_old_bodies):

@@ -28,7 +28,7 @@ Shape = tuple[list[str] | None, list[Any]] | None
 
 
 class EmitSites:
-    """Those of one map function."""
+    """The calls of `emit` with literals in one map function."""
 
     def __init__(self, map_text: str) -> None:
         self.shapes: list[tuple[Shape, Shape]] = []

@@ -14,7 +14,7 @@ from mapfold.core.errors import Error
 from mapfold.core.javascript.builtins import OBJECT_MEMBERS
 from mapfold.core.javascript.runtime.interpreter import Interpreter, with_types
 from mapfold.core.mapreduce.task import RunPlan
-from mapfold.core.store.batches import Batch, Fields, cuttable, read_numbered
+from mapfold.core.store.batches import Batch, Fields, extractable, read_numbered
 from mapfold.core.store.collection import Collection
 
 _DATE, _OBJECT_ID = '{"$date":', '{"$oid":"'
@@ -100,7 +100,7 @@ class Loader:
         self._additions += 1
         is_worthwhile = self._additions <= _MOST_ADDITIONS and not names & OBJECT_MEMBERS
         is_text = all(map(str.isprintable, names))
-        self.fields = cuttable(self.fields | names) if is_worthwhile and is_text else None
+        self.fields = extractable(self.fields | names) if is_worthwhile and is_text else None
         return True
 
     def _column(self, name: str, text: str, count: int) -> ValuesText:

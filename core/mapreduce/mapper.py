@@ -14,13 +14,13 @@ import orjson
 from mapfold.core.errors import Error
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
-from mapfold.core.mapreduce.blame import at_document, in_document
+from mapfold.core.mapreduce.error_context import at_document, in_document
 from mapfold.core.mapreduce.fold_report import FoldReport
 from mapfold.core.mapreduce.loading import Loader
 from mapfold.core.mapreduce.ranking import Ranking
 from mapfold.core.mapreduce.reading import Share, open_share
 from mapfold.core.mapreduce.shuffle import Chunk, Groups, ranks_of
-from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan, Snapshot, Tally
+from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan, RunStatistics, Snapshot
 from mapfold.core.query.scan import Scan
 from mapfold.core.store.batches import Batch, read_numbered
 from mapfold.core.values.stored import decode
@@ -47,7 +47,7 @@ class Mapper:
         self._budget = min(int(self._heap * _SHARE_FOR_GROUPS), _MOST_GROUP_BYTES)
         self._full = self._budget
         self.piece_length = self._budget // _CHUNKS_PER_RUN // 32
-        self._tally = Tally()
+        self._tally = RunStatistics()
         self._start = perf_counter()
         self._has_spilled = self._met_odd_value = False
         self._ends_input = True  # If not, what others fold might follow an odd value of its own.

@@ -9,7 +9,7 @@ from mapfold.core.javascript.program import Program, program_of
 from mapfold.core.mapreduce.columnar.planning import paths_for
 from mapfold.core.mapreduce.sources import InputSource
 from mapfold.core.mapreduce.task import Order, RunPlan
-from mapfold.core.store.batches import cuttable
+from mapfold.core.store.batches import extractable
 from mapfold.core.workers.pool import cores
 
 
@@ -33,7 +33,7 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
     workers = min(cores(), source.shares)
     obstacle = source.shares > 1 and (effects.state or source.obstacle)
     adds_fields = effects.named_fields is not None and source.can_add_fields
-    fields = cuttable(effects.named_fields if adds_fields else effects.fields)
+    fields = extractable(effects.named_fields if adds_fields else effects.fields)
     fold, order = program.fold, Order.FOLLOWED
     if source.is_sorted and source.shares > 1 and effects.emits_data and not obstacle:
         fold = fold.in_any_order() if fold else None

@@ -15,7 +15,7 @@ from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
-from mapfold.core.store.batches import SqlCondition, cuttable, read_block, read_numbered, union
+from mapfold.core.store.batches import SqlCondition, extractable, read_block, read_numbered, union
 from mapfold.core.store.collection import Collection
 from mapfold.core.values.paths import Path
 
@@ -27,7 +27,7 @@ def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[
     effects = program_of(functions).effects
     query, sort = parse_filter(input_.query, context), Sort.parse(input_.sort)
     mapped = effects.named_fields if effects.fields is None else effects.fields
-    fields = cuttable(union(mapped or frozenset(), query.fields, sort.fields))
+    fields = extractable(union(mapped or frozenset(), query.fields, sort.fields))
     if not fields or (input_.limit and not sort.paths):
         return frozenset()
     with context.file.reading():

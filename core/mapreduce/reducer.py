@@ -14,7 +14,7 @@ import orjson
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
-from mapfold.core.mapreduce.blame import at_key, too_many_values
+from mapfold.core.mapreduce.error_context import at_key, too_many_values
 from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.shuffle import Groups, KeyRange
 from mapfold.core.mapreduce.task import Order

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error
-from mapfold.core.mapreduce.blame import at_key
-from mapfold.core.mapreduce.task import RunPlan, Tally
-from mapfold.core.query.writer import EncodedDocument, id_key
+from mapfold.core.mapreduce.error_context import at_key
+from mapfold.core.mapreduce.task import RunPlan, RunStatistics
+from mapfold.core.query.writer import EncodedDocument, checked_id_key
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import check_size, decode
 from mapfold.core.values.types import Document
@@ -19,10 +19,10 @@ from mapfold.core.workers.pool import Worker
 
 @dataclass(frozen=True)
 class FinishedRows:
-    """A run's rows in `batches` of stored text, a row to a line. They outlast the worker."""
+    """A run's rows in `batches` of stored text, a row to a line. They need no worker."""
 
     plan: RunPlan
-    tally: Tally
+    tally: RunStatistics
     batches: Spool[str]
     worker: Worker
     watch: Watch
@@ -68,7 +68,7 @@ def _entries(lines: str) -> list[EncodedDocument]:
     entries = []
     for row, text in zip(decode(_array(lines)), lines.split("\n"), strict=True):
         try:
-            entries.append(EncodedDocument(id_key(row["_id"]), check_size(text)))
+            entries.append(EncodedDocument(checked_id_key(row["_id"]), check_size(text)))
         except Error as error:
             raise at_key(Error(error.code, f"out: {error}", {"stage": "out"}), row["_id"]) from None
     return entries

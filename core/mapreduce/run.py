@@ -18,7 +18,7 @@ from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.mapreduce.session import Session
 from mapfold.core.mapreduce.shuffle import Shuffle
 from mapfold.core.mapreduce.sources import InputSource
-from mapfold.core.mapreduce.task import Mapped, Order, RunPlan, Tally
+from mapfold.core.mapreduce.task import Mapped, Order, RunPlan, RunStatistics
 from mapfold.core.store.spool import Spool
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
@@ -76,7 +76,7 @@ class _Attempt:
             raise _Replan(self.plan.on_one_worker(reason)) from None
         return FinishedRows(self.plan, tally, batches, self.workers[0], self.watch)
 
-    def _map(self, source: InputSource, shuffle: Shuffle) -> Tally:
+    def _map(self, source: InputSource, shuffle: Shuffle) -> RunStatistics:
         start, plan = perf_counter(), self.plan
         done = [0] * plan.workers
 
@@ -116,7 +116,7 @@ class _Attempt:
             spilled=shuffle.bytes_on_disk,
         )
 
-    def _reduce(self, shuffle: Shuffle, tally: Tally) -> Spool[str]:
+    def _reduce(self, shuffle: Shuffle, tally: RunStatistics) -> Spool[str]:
         start, own = perf_counter(), tally.keys
         steps = (slice(at, min(at + _KEYS_PER_STEP, own)) for at in range(0, own, _KEYS_PER_STEP))
         workers = self.workers if self.plan.keys_are_independent else self.workers[:1]

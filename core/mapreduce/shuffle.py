@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import orjson
 
-from mapfold.core.mapreduce.blame import too_many_values
+from mapfold.core.mapreduce.error_context import too_many_values
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.column_order import sort_keys
 from mapfold.core.values.stored import decode

@@ -66,7 +66,7 @@ class RunPlan:
 
 
 @dataclass
-class Tally:
+class RunStatistics:
     """What a run measured. Times are in seconds."""
 
     input: int = 0
@@ -88,7 +88,7 @@ class Mapped:
 
     snapshots: frozenset[Snapshot]
     layouts: str  # What another worker needs to unpack its values.
-    tally: Tally
+    tally: RunStatistics
     met_stored_code: bool
     met_odd_value: bool  # One that the plan cannot fold, ahead of other workers' values.
     folded: FoldReport

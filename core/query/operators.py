@@ -49,7 +49,7 @@ def holds_operators(value: Any) -> bool:
 
 
 def query_key(value: Any) -> bytes:
-    """To a query, a missing field is null."""
+    """A value's sort key in a query, where a missing field is null."""
     return sort_key(None if value is MISSING else value)
 
 

@@ -17,8 +17,8 @@ from mapfold.core.values.types import Document
 _MOST_CHARACTERS = 2 * 2**20  # Escaped, they still fit in a document.
 
 
-def set_aside(collection: Collection, numbers: Sequence[int]) -> None:
-    """What is left of each goes to its database's lost and found, as text."""
+def quarantine(collection: Collection, numbers: Sequence[int]) -> None:
+    """Move these damaged documents to their database's lost and found, as text."""
     if journal.is_recording():
         raise Error(ErrorCode.IllegalOperation, "removing a damaged document cannot be undone")
     file = collection.file
@@ -34,14 +34,14 @@ def set_aside(collection: Collection, numbers: Sequence[int]) -> None:
         file.execute(sql, (listed,))
 
 
-def set_aside_if_damaged(collection: Collection, query: Document) -> bool:
+def quarantine_if_damaged(collection: Collection, query: Document) -> bool:
     """A query for one `_id` finds its document without reading it."""
     if list(query) != ["_id"]:
         return False
     sql = f"SELECT number FROM {collection.table} WHERE key = ? AND ({IS_INTACT}) IS NOT TRUE"
     numbers = [number for (number,) in collection.file.execute(sql, (sort_key(query["_id"]),))]
     if numbers:
-        set_aside(collection, numbers)
+        quarantine(collection, numbers)
     return bool(numbers)
 
 

@@ -1,6 +1,6 @@
 """Finding the documents that a query selects, in batches.
 
-No generator here holds an SQLite cursor while it rests, so it can go on in a later transaction.
+No generator here holds an SQLite cursor while suspended, so it can go on in a later transaction.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from mapfold.core.query.selection import FIRST_CHUNK, Selection, chunks, shuffle
 from mapfold.core.store.batches import (
     Batch,
     Fields,
-    cuttable,
+    extractable,
     read_block,
     read_numbered,
     union,
@@ -32,8 +32,8 @@ from mapfold.core.store.columns.cache import SEGMENT_SIZE
 from mapfold.core.values.types import Document
 
 if TYPE_CHECKING:
-    from mapfold.core.columnar.cutting import Cutter
-    from mapfold.core.query.vectorized.selecting import Matches
+    from mapfold.core.columnar.projecting import ColumnProjector
+    from mapfold.core.query.vectorized.selecting import ColumnScan
 
 _DRAWING_PAYS = 20
 _SORTS_IN_TWO_STEPS = 500_000
@@ -66,28 +66,28 @@ class Scan:
         return None if is_walk and is_by_id and tests_all and self._suits_columns else access
 
     @cached_property
-    def columns(self) -> Matches | None:
+    def columns(self) -> ColumnScan | None:
         """The filter on typed columns, where that is the way to read."""
         if self.access or not self._suits_columns:
             return None
-        from mapfold.core.query.vectorized.selecting import Matches
+        from mapfold.core.query.vectorized.selecting import ColumnScan
 
-        return Matches(self.collection, self.selection.filter, self.context)
+        return ColumnScan(self.collection, self.selection.filter, self.context)
 
     @cached_property
-    def _cutter(self) -> Callable[[Fields], Cutter | None]:
-        """What takes some fields of large documents from typed columns."""
+    def _projector(self) -> Callable[[Fields], ColumnProjector | None]:
+        """For each set of fields, their reader on typed columns, if documents are large."""
 
         @cache
-        def cutter(fields: Fields) -> Cutter | None:
+        def projector(fields: Fields) -> ColumnProjector | None:
             names = self.reads if fields is None else fields
             if names is None or not self.columns or not has_large_documents(self.collection):
                 return None
-            from mapfold.core.columnar.cutting import Cutter
+            from mapfold.core.columnar.projecting import ColumnProjector
 
-            return Cutter(self.collection, names, keeps_order=fields is None)
+            return ColumnProjector(self.collection, names, keeps_order=fields is None)
 
-        return cutter
+        return projector
 
     @cached_property
     def _suits_columns(self) -> bool:
@@ -109,7 +109,7 @@ class Scan:
             return selection.window(self._fetched(self._random_numbers(), fields))
         if self.must_sort:
             return self._fetched(self._sorted_numbers(), fields)
-        if cuttable(fields) is None and selection.filter.fields and not self.access:
+        if extractable(fields) is None and selection.filter.fields and not self.access:
             # Whole documents are costly, so fetch only those that pass.
             passed = selection.window(self._matches(frozenset()))
             return (
@@ -165,16 +165,16 @@ class Scan:
     def _throughout(self, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
         backwards = self.selection.sort.backwards or self.selection.hint == {"$natural": -1}
         blocks = self.collection.blocks if self.blocks is None else self.blocks
-        cuts = self._cutter(fields) is not None
-        if backwards or not (cuts or self.selection.filter.conjuncts()) or not self.columns:
+        projects = self._projector(fields) is not None
+        if backwards or not (projects or self.selection.filter.conjuncts()) or not self.columns:
             yield from self._in_blocks(blocks, fields, backwards=backwards)
             return
         for index, start in enumerate(blocks[:: (step := SEGMENT_SIZE // BLOCK_SIZE)]):
             # A writer cannot keep what it makes, and the first few matches are often near.
             may_make = not (self.collection.file.is_writing or (self.selection.limit and not index))
             numbers, failed = self.columns.in_segment(index, may_make=may_make) or (None, 0)
-            is_dense = cuttable(fields) and len(numbers or ()) * _FETCHING_PAYS > SEGMENT_SIZE
-            if numbers is None or (is_dense and not cuts):
+            is_dense = extractable(fields) and len(numbers or ()) * _FETCHING_PAYS > SEGMENT_SIZE
+            if numbers is None or (is_dense and not projects):
                 yield from self._in_blocks(blocks[start : start + step], fields, backwards=False)
                 continue
             self.effort["documents"] += failed
@@ -258,5 +258,7 @@ class Scan:
         if fields == frozenset():
             return Batch(numbers, range(len(numbers)))
         may_make = not (self.selection.limit or self.collection.file.is_writing) or self.must_sort
-        cutter = self._cutter(fields)
-        return cutter.cut(numbers, self.context.watch, may_make=may_make) if cutter else None
+        projector = self._projector(fields)
+        return (
+            projector.project(numbers, self.context.watch, may_make=may_make) if projector else None
+        )

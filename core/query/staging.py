@@ -1,4 +1,4 @@
-"""Fill, then publish: how many documents land at once without holding the write lock for long."""
+"""Replacing a collection atomically through a hidden one, so that write locks stay short."""
 
 from __future__ import annotations
 

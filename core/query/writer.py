@@ -46,10 +46,10 @@ def encoded(document: Mapping[str, Any]) -> Row:
         document = {"_id": document["_id"] if "_id" in document else ObjectId(), **document}
     body, identifier = encode_document(document), document["_id"]
     is_simple = type(identifier) in (ObjectId, str, int)
-    return sort_key(identifier) if is_simple else id_key(canonical(identifier)), body
+    return sort_key(identifier) if is_simple else checked_id_key(canonical(identifier)), body
 
 
-def id_key(identifier: Any) -> bytes:
+def checked_id_key(identifier: Any) -> bytes:
     if type(identifier) in (list, Regex):
         message = f"an _id cannot be of type {type_name(identifier)}: {brief(identifier)}"
         raise Error(ErrorCode.InvalidIdField, message)
@@ -118,7 +118,9 @@ class Writer:
 
     def restore(self, documents: Sequence[StoredDocument]) -> None:
         """Put deleted documents back in their places."""
-        entries = [EncodedDocument(id_key(each.document()["_id"]), each.body) for each in documents]
+        entries = [
+            EncodedDocument(checked_id_key(each.document()["_id"]), each.body) for each in documents
+        ]
         taken = self.collection.with_keys([entry.key for entry in entries])
         for key, present in taken.items():
             raise self._id_index.duplicate(key, present.document())

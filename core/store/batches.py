@@ -1,4 +1,4 @@
-"""Reading documents in batches: whole, or as columns that SQLite cuts out of them."""
+"""Reading documents in batches: whole, or as columns that SQLite extracts from them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _BATCH_CHARACTERS = 8 * 2**20
 _RUN_CHARACTERS = 2**16  # Documents decode faster together, but a cursor may want only a few.
 _MOST_COLUMNS = 24
 _ADDRESSABLE = re.compile(r'[^"\\\x00-\x1f]+')
-_NUMBERS = ""  # The cache keeps the documents' numbers under the one name that is never cut.
+_NUMBERS = ""  # The cache keeps the documents' numbers under the one name that no column has.
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def union(*fields: Fields) -> Fields:
     return None if None in fields else frozenset(name for each in fields for name in each or ())
 
 
-def cuttable(fields: Fields) -> Fields:
+def extractable(fields: Fields) -> Fields:
     """`fields`, or None if it is better or only possible to read whole documents."""
     if fields is None or len(fields) > _MOST_COLUMNS or not all(map(is_addressable, fields)):
         return None
@@ -120,7 +120,7 @@ def read_block(
     collection: Collection, block: int, fields: Fields, where: SqlCondition
 ) -> Iterator[Batch]:
     """A block's documents in natural order. Some that fail `where` may be among them."""
-    fields = cuttable(fields)
+    fields = extractable(fields)
     if fields is None or not column_cache.serves(collection, block):
         yield from _read_range(collection, block, fields, where)
         return
@@ -146,11 +146,13 @@ def read_block(
 
 def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
     """Those of these documents that still exist, in this order."""
-    return _read_listed(collection, numbers, cuttable(fields))
+    return _read_listed(collection, numbers, extractable(fields))
 
 
-def read_cut(collection: Collection, numbers: range | list[int], fields: Fields) -> Iterator[Batch]:
-    """Whole documents or `cuttable` fields, never from a cache."""
+def read_uncached(
+    collection: Collection, numbers: range | list[int], fields: Fields
+) -> Iterator[Batch]:
+    """Whole documents or `extractable` fields, never from a cache."""
     if isinstance(numbers, range):
         return _read_span(collection, numbers, fields, SqlCondition())
     return _read_listed(collection, numbers, fields)

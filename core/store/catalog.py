@@ -72,7 +72,7 @@ def find_or_create(file: WorkspaceFile, namespace: Namespace) -> Collection:
 
 
 def drop(collection: Collection) -> None:
-    """While the journal is recording, the collection is only put out of sight."""
+    """While the journal is recording, the collection is only hidden."""
     file = collection.file
     if journal.is_recording() and not collection.hidden:
         _move(

@@ -16,12 +16,12 @@ _PATIENCE_SECONDS = 0.005
 
 
 def serves(collection: Collection, block: int) -> bool:
-    """The last block is still growing."""
+    """Whether a block may be cached. The last one is still growing."""
     return block < collection.blocks[-1] and collection.has_checksums
 
 
 def load(collection: Collection, block: int, fields: Sequence[str]) -> dict[str, str]:
-    """A damaged column is left out, so it is cut from the documents and offered again."""
+    """A damaged column is left out, so it is extracted from the documents and offered again."""
     marks = ", ".join("?" * len(fields))
     where = f"collection = ? AND block = ? AND field IN ({marks})"
     sql = (

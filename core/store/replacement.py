@@ -18,14 +18,14 @@ from typing import IO
 def replacing(target: Path) -> Iterator[IO[bytes]]:
     """Where the system allows, the file has no name until it is whole, so a kill leaves nothing."""
     with draft_for(target) as draft:
-        nameless = _open_nameless(target.parent)
-        with nameless or draft.open("xb") as file:
-            if target.exists() and not nameless:
+        anonymous = _open_anonymous(target.parent)
+        with anonymous or draft.open("xb") as file:
+            if target.exists() and not anonymous:
                 shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if nameless:
+            if anonymous:
                 if target.exists():
                     shutil.copymode(target, f"/proc/self/fd/{file.fileno()}")
                 # Only with a descriptor for a folder does Python follow the link. It is not used.
@@ -72,7 +72,7 @@ def _process_space() -> str:
     return platform.node()
 
 
-def _open_nameless(folder: Path) -> IO[bytes] | None:
+def _open_anonymous(folder: Path) -> IO[bytes] | None:
     """Only Linux has such files, and not on every file system."""
     if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Things set aside for later, in memory while they are few and then in a temporary file."""
+"""A spooled list: in memory while it is small, and then in a temporary file."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ import orjson
 from bson import ObjectId
 
 from mapfold.core.errors import Error
-from mapfold.core.query.writer import EncodedBatch, encoded, id_key
+from mapfold.core.query.writer import EncodedBatch, checked_id_key, encoded
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import SURELY_FITS, check_size, decode, encode_document
@@ -91,7 +91,7 @@ def _key(identifier: Any, body: str) -> bytes:
     if kind is dict and "$oid" in identifier:
         return _OBJECT_ID_PREFIX + bytes.fromhex(identifier["$oid"])
     is_plain = kind is str or (kind is int and identifier in INT32)
-    return id_key(identifier if is_plain else decode(body)["_id"])
+    return checked_id_key(identifier if is_plain else decode(body)["_id"])
 
 
 def _with_id(body: str, made: bytes) -> tuple[bytes, str]:

@@ -12,7 +12,7 @@ from mapfold.core.columnar import sums
 from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.columnar.sorting import sorted_runs
 from mapfold.core.query import scan
-from mapfold.core.query.vectorized import grouping
+from mapfold.core.query.pipeline.vectorized import grouping
 from mapfold.core.store.columns import segments
 from mapfold.core.store.columns.building import of_values
 from mapfold.core.values.order import inverted, sort_key

@@ -20,7 +20,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.interpreter import typed
-from mapfold.core.mapreduce.blame import in_document
+from mapfold.core.mapreduce.error_context import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document

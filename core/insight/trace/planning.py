@@ -13,7 +13,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.source import as_expression, function_node
 from mapfold.core.javascript.syntax import parse
-from mapfold.core.store.batches import cuttable
+from mapfold.core.store.batches import extractable
 from mapfold.core.values.paths import values_within
 from mapfold.core.values.types import Document
 
@@ -42,7 +42,7 @@ def plan_trace(functions: Functions, key: Any, *, can_narrow: bool) -> TracePlan
     with_other_keys = effects.keys_share_state and bool(reduce or finalize)
     is_narrowed = can_narrow and not (effects.state or with_other_keys)
     among = _condition(functions, key) if is_narrowed else None
-    return TracePlan(cuttable(effects.fields), among, bool(effects.state), with_other_keys)
+    return TracePlan(extractable(effects.fields), among, bool(effects.state), with_other_keys)
 
 
 def _can_run(source: str | None) -> bool:

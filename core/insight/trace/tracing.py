@@ -25,7 +25,7 @@ from mapfold.core.insight.trace.fields import parts_at, paths_read
 from mapfold.core.insight.trace.planning import TracePlan, plan_trace
 from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
 from mapfold.core.insight.trial.client import MOST_VALUES, TrialClient
-from mapfold.core.mapreduce.blame import in_document
+from mapfold.core.mapreduce.error_context import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode, encode

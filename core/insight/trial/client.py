@@ -16,7 +16,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.instrumentation import Instrumentation
 from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.javascript.source import check_function, failure
-from mapfold.core.mapreduce.blame import at_key
+from mapfold.core.mapreduce.error_context import at_key
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker, warm_up

@@ -10,7 +10,7 @@ from typing import Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.runtime.instrumentation import Instrumentation
 from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
-from mapfold.core.mapreduce.blame import at_key, in_document
+from mapfold.core.mapreduce.error_context import at_key, in_document
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode
 from mapfold.core.workers.parent import tell_parent

@@ -13,7 +13,7 @@ from mapfold.core.columnar.values import replaced
 from mapfold.core.javascript.ir.evaluator import UndefinedError, evaluate
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.mapreduce.columnar.kinds import is_of
-from mapfold.core.mapreduce.columnar.rows import Rows
+from mapfold.core.mapreduce.columnar.rows import RowContext
 from mapfold.core.store.columns.building import of_numbers, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
@@ -28,7 +28,7 @@ _UNITS |= {"%H": _HOUR, "%M": _MINUTE, "%S": _SECOND} | dict.fromkeys(("%Y", "%m
 _PERIODS = {"Hours": _DAY, "Minutes": _HOUR, "Seconds": _MINUTE, "Milliseconds": _SECOND}
 
 
-def by_reference(term: Term, inputs: Mapping[Term, Column], rows: Rows) -> Column:
+def by_reference(term: Term, inputs: Mapping[Term, Column], rows: RowContext) -> Column:
     """A term's value, given its variables'. The rows on which it is not defined fail."""
     if term.ops & {"range", "fold"}:  # Nothing would bound the size of their results.
         raise UnsuitedError
@@ -61,7 +61,7 @@ def _identity(term: Term, column: Column) -> list[Array]:
     return [ranks(column, is_ordered=False), (column.entries.kinds * 2 + signs).take(column.codes)]
 
 
-def _coarsened(term: Term, column: Column, rows: Rows) -> Column:
+def _coarsened(term: Term, column: Column, rows: RowContext) -> Column:
     """Dates lose the parts that the term ignores, which leaves few distinct ones."""
     if term.op not in _OF_DATES:
         return column

@@ -17,7 +17,7 @@ from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.mapreduce.columnar.evaluation import items, truths
 from mapfold.core.mapreduce.columnar.kinds import is_of, is_unusual, object_shape
 from mapfold.core.mapreduce.columnar.planning import LEAF_KINDS, MapTerms
-from mapfold.core.mapreduce.columnar.rows import Rows, owners_of
+from mapfold.core.mapreduce.columnar.rows import RowContext, owners_of
 from mapfold.core.store.columns.cache import OUTLINE
 from mapfold.core.store.columns.column import Array, Column, Kind, spans
 from mapfold.core.store.columns.segments import UnsuitedError
@@ -80,7 +80,7 @@ def map_frame(frame: Frame, paths: tuple[Path, ...], terms_for: TermsFor) -> Map
 def _by_document(
     frame: Frame, paths: tuple[Path, ...], terms_for: TermsFor, rarity: float
 ) -> MappedFrame:
-    rows = Rows(np.arange(len(frame)), {}, np.zeros(len(frame), bool))
+    rows = RowContext(np.arange(len(frame)), {}, np.zeros(len(frame), bool))
     if not (terms := terms_for(object_shape(rows, frame.column, paths, rarity))):
         raise UnsuitedError
     rows = replace(rows, variables={terms.document: frame.column})

@@ -8,6 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from mapfold.core.columnar.frame import frame_of
+from mapfold.core.columnar.splitting import split
 from mapfold.core.javascript.builtins import INHERITED, OBJECT_MEMBERS
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import BOOLEAN, NUMBER, OBJECT, OPERATIONS, PRIMITIVE
@@ -20,7 +21,7 @@ from mapfold.core.mapreduce.columnar.planning import DOCUMENT
 from mapfold.core.mapreduce.columnar.rows import (
     MOST_ROWS,
     Items,
-    Rows,
+    RowContext,
     Source,
     combined,
     concatenated,
@@ -28,7 +29,6 @@ from mapfold.core.mapreduce.columnar.rows import (
     owners_of,
     taken,
 )
-from mapfold.core.mapreduce.columnar.splitting import split
 from mapfold.core.store.columns.building import constant, merged, of_arrays, of_numbers
 from mapfold.core.store.columns.column import Array, Column, Kind, offsets_of, spans
 from mapfold.core.store.columns.segments import UnsuitedError
@@ -37,7 +37,7 @@ from mapfold.core.values.paths import Path
 _LISTS = ("array", "concat", "flat", "map", "filter")
 
 
-def truths(term: Term, rows: Rows) -> Array:
+def truths(term: Term, rows: RowContext) -> Array:
     """The value of a test."""
     if term.op in ("and", "or"):  # Each operand sees only the rows that are still undecided.
         is_open = np.ones(len(rows), bool)
@@ -59,7 +59,7 @@ def truths(term: Term, rows: Rows) -> Array:
     return result
 
 
-def items(term: Term, rows: Rows) -> Items:
+def items(term: Term, rows: RowContext) -> Items:
     """The value of a term that gives an array."""
     match term.op, term.args:
         case "array", members:
@@ -88,7 +88,7 @@ def items(term: Term, rows: Rows) -> Items:
     return items_of(arrays, is_array)
 
 
-def value(term: Term, rows: Rows) -> Column:
+def value(term: Term, rows: RowContext) -> Column:
     if not len(rows):
         return constant(Kind.MISSING, 0)
     column = source(term, rows)(())
@@ -96,7 +96,7 @@ def value(term: Term, rows: Rows) -> Column:
     return column
 
 
-def source(term: Term, rows: Rows) -> Source:
+def source(term: Term, rows: RowContext) -> Source:
     """A term's value, whose parts may be worked out late, and may fail rows only then."""
     match term.op, term.args:
         case "var", _:
@@ -118,7 +118,7 @@ def _source_of(column: Column) -> Source:
     return cache(lambda path: frame_of({"": column}).column(("", *path)))
 
 
-def _counting(ends: Column, rows: Rows) -> Items:
+def _counting(ends: Column, rows: RowContext) -> Items:
     """The whole numbers from 0 up to each end."""
     numbers = ends.numbers
     is_whole = is_of(ends, NUMBER) & (np.floor(numbers) == numbers) & (numbers <= MOST_ROWS)
@@ -128,7 +128,7 @@ def _counting(ends: Column, rows: Rows) -> Items:
     return Items(owners, _source_of(of_numbers(Kind.DOUBLE, spans(lengths * 0, lengths))))
 
 
-def _item_at(found: Items, places: Column, rows: Rows) -> Source:
+def _item_at(found: Items, places: Column, rows: RowContext) -> Source:
     rows.fail(~is_of(places, NUMBER))
     lengths, at = np.bincount(found.owners, minlength=len(rows)), places.numbers
     has = (np.floor(at) == at) & (at >= 0) & (at < lengths)
@@ -144,7 +144,7 @@ def _member(members: dict[str, Source], path: Path) -> Column:
     return members[path[0]](path[1:])
 
 
-def _field(owner: Term, name: str, rows: Rows) -> Source:
+def _field(owner: Term, name: str, rows: RowContext) -> Source:
     if name in OBJECT_MEMBERS:
         raise UnsuitedError
     owners = source(owner, rows)
@@ -155,7 +155,7 @@ def _field(owner: Term, name: str, rows: Rows) -> Source:
     return partial(inside, owners, name)
 
 
-def _computed(term: Term, rows: Rows) -> Column:
+def _computed(term: Term, rows: RowContext) -> Column:
     if not term.free:
         return by_reference(term, {}, rows)
     if term.op in ("and", "or") or _is_every(term):
@@ -173,7 +173,7 @@ def _computed(term: Term, rows: Rows) -> Column:
         return of_numbers(Kind.DOUBLE, sums(found.owners, column.numbers, len(rows)))
     if term.op == "split" and _is_separator(term[1]):
         rows.fail(~is_of(texts := value(term[0], rows), {"string"}))
-        return split(texts, term[1].value)
+        return split(texts, term[1].value, MOST_ROWS)
     if OPERATIONS[term.op].binds:
         inputs: dict[Term, Term] = {}
         closed = _with_inputs(term, frozenset(rows.variables), inputs)
@@ -181,7 +181,7 @@ def _computed(term: Term, rows: Rows) -> Column:
     return _applied(term, rows)
 
 
-def _applied(term: Term, rows: Rows) -> Column:
+def _applied(term: Term, rows: RowContext) -> Column:
     """By a kernel where one holds, and elsewhere by the reference evaluator."""
     names = [each if each.op == "regex" else variable("operand", UNKNOWN) for each in term.args]
     pairs = zip(names, term.args, strict=True)
@@ -206,13 +206,13 @@ def _with_inputs(term: Term, known: frozenset[Term], inputs: dict[Term, Term]) -
     return replace(term, args=tuple(_with_inputs(each, known, inputs) for each in term.args))
 
 
-def _branches(term: Term, rows: Rows) -> list[tuple[Term, Array, Rows]]:
+def _branches(term: Term, rows: RowContext) -> list[tuple[Term, Array, RowContext]]:
     passed = truths(term[0], rows)
     sides = (term[1], np.flatnonzero(passed)), (term[2], np.flatnonzero(~passed))
     return [(each, places, _some(rows, places)) for each, places in sides if len(places)]
 
 
-def _some(rows: Rows, ascending: Array) -> Rows:
+def _some(rows: RowContext, ascending: Array) -> RowContext:
     return rows if len(ascending) == len(rows) else rows.take(ascending)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mapfold.core.javascript.ir.operations import ARRAY, OBJECT
 from mapfold.core.javascript.ir.shapes import UNKNOWN, Shape
-from mapfold.core.mapreduce.columnar.rows import Rows, Source, items_of, taken
+from mapfold.core.mapreduce.columnar.rows import RowContext, Source, items_of, taken
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.values.paths import Path
 
@@ -54,7 +54,7 @@ def inside(source: Source, name: str, path: Path) -> Column:
     return source((name, *path))
 
 
-def object_shape(rows: Rows, source: Source, paths: Sequence[Path], rarity: float) -> Shape:
+def object_shape(rows: RowContext, source: Source, paths: Sequence[Path], rarity: float) -> Shape:
     """A shape that knows of just these paths. The rows that lack it fail.
 
     It leaves out each kind, other than null and undefined, with a share of `rarity` or less.
@@ -66,7 +66,9 @@ def object_shape(rows: Rows, source: Source, paths: Sequence[Path], rarity: floa
     return Shape(OBJECT, fields, UNKNOWN)
 
 
-def _shape(rows: Rows, source: Source, paths: Sequence[Path], rarity: float, depth: int) -> Shape:
+def _shape(
+    rows: RowContext, source: Source, paths: Sequence[Path], rarity: float, depth: int
+) -> Shape:
     column = source(())
     present = column.entries.present & _NAMES.keys()
     if len(present) > 1:

@@ -24,17 +24,17 @@ def lacking_segments(collection: Collection, paths: Sequence[Path]) -> list[int]
 
 def make_columns(scan: Scan, paths: Sequence[Path], segments: Iterable[int]) -> None:
     """With those of the scan's filter. If that fails, the run finds out why."""
-    from mapfold.core.columnar.frame import declinable, paths_read, read_frame
+    from mapfold.core.columnar.frame import paths_read, read_frame, with_row_fallback
     from mapfold.core.query.vectorized.matching import compile_filter
 
-    with declinable(scan.context.watch):
+    with with_row_fallback(scan.context.watch):
         wanted = [*paths, *paths_read(compile_filter(scan.selection.filter, scan.context))]
         for index in segments:
             read_frame(scan.collection, wanted, scan.context.watch, index)
 
 
 class ColumnMaker:
-    """What does that in a worker process."""
+    """The object in a worker process that runs `make_columns`."""
 
     def make_columns(
         self, file: pathlib.Path, input_: Input, paths: Sequence[Path], segments: list[int]

@@ -46,7 +46,7 @@ class DeclinedError(Exception):
 
 @dataclass(frozen=True)
 class ColumnMapper:
-    """`note(documents, seconds)` is told of the work done, and makes room in the heap."""
+    """The map stage on columns. `note(documents, seconds)` records work, and frees heap."""
 
     js: Interpreter
     loader: Loader

@@ -21,7 +21,7 @@ Source = Callable[[Path], Column]
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowContext:
     """Each row's document, and its variables. All rows of a frame share `failed`, by document."""
 
     documents: Array
@@ -31,11 +31,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.documents)
 
-    def take(self, places: Array) -> Rows:
+    def take(self, places: Array) -> RowContext:
         variables = {name: taken(source, places) for name, source in self.variables.items()}
-        return Rows(self.documents[places], variables, self.failed)
+        return RowContext(self.documents[places], variables, self.failed)
 
-    def within(self, items: Items, variable: Term) -> Rows:
+    def within(self, items: Items, variable: Term) -> RowContext:
         """A row for each item, which the variable holds."""
         outer = self.take(items.owners)
         return replace(outer, variables={**outer.variables, variable: items.source})

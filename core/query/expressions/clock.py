@@ -30,24 +30,24 @@ _EARLY, _LATE = milliseconds(datetime(400, 1, 1)), milliseconds(datetime(9200, 1
 
 @dataclass(frozen=True, slots=True)
 class WallTime:
-    """A date and time in some zone. `face` is right but for its year, which is `shift` too low."""
+    """A date and time in some zone. The year of `local` is too low by `shift`."""
 
-    face: datetime
+    local: datetime
     shift: int
     offset: int
 
     @property
     def year(self) -> int:
-        return self.face.year + self.shift
+        return self.local.year + self.shift
 
     @property
     def months(self) -> int:
         """Since the year 0."""
-        return self.year * 12 + self.face.month - 1
+        return self.year * 12 + self.local.month - 1
 
     @property
     def wall(self) -> int:
-        return milliseconds(self.face) + self.shift // 400 * _CYCLE
+        return milliseconds(self.local) + self.shift // 400 * _CYCLE
 
 
 def moment_of(value: Any, name: str, code: int = 16006) -> int:
@@ -85,11 +85,11 @@ def _near(count: int) -> tuple[datetime, int]:
 
 
 def read(moment: int, zone: tzinfo = UTC) -> WallTime:
-    face, shift = _near(moment)
+    utc, shift = _near(moment)
     if zone is UTC:
-        return WallTime(face, shift, 0)
-    local = zone.fromutc(face.replace(tzinfo=zone)).replace(tzinfo=None)
-    return WallTime(local, shift, (local - face) // _MILLISECOND)
+        return WallTime(utc, shift, 0)
+    local = zone.fromutc(utc.replace(tzinfo=zone)).replace(tzinfo=None)
+    return WallTime(local, shift, (local - utc) // _MILLISECOND)
 
 
 def moment_at(wall: int, zone: tzinfo, preferred_offset: int | None = None) -> int:
@@ -97,9 +97,9 @@ def moment_at(wall: int, zone: tzinfo, preferred_offset: int | None = None) -> i
 
     Of a time that is shown twice, the earlier is taken if it has the preferred offset.
     """
-    face = _near(wall)[0]
+    local = _near(wall)[0]
     before, after = (
-        (zone.utcoffset(face.replace(fold=fold)) or timedelta()) // _MILLISECOND for fold in (0, 1)
+        (zone.utcoffset(local.replace(fold=fold)) or timedelta()) // _MILLISECOND for fold in (0, 1)
     )
     return wall - (before if before == preferred_offset else min(before, after))
 

@@ -66,7 +66,7 @@ def shifted(date: Any, unit: str, amount: int, zone: Any = "UTC", name: str = "$
         wall = reading.wall + amount * _DAYS[unit] * DAY
     else:
         month = reading.months + amount * _MONTHS[unit]
-        day = clock.month_start(month) + (reading.face.day - 1) * DAY
+        day = clock.month_start(month) + (reading.local.day - 1) * DAY
         wall = min(day, clock.month_start(month + 1) - DAY) + reading.wall % DAY
     return _date(clock.moment_at(wall, zone, reading.offset), 5166406, name)
 

@@ -17,18 +17,18 @@ from mapfold.core.values.types import Document, date_at
 
 PARTS: dict[str, Callable[[WallTime], int]] = {
     "year": lambda reading: reading.year,
-    "month": lambda reading: reading.face.month,
-    "dayOfMonth": lambda reading: reading.face.day,
-    "hour": lambda reading: reading.face.hour,
-    "minute": lambda reading: reading.face.minute,
-    "second": lambda reading: reading.face.second,
-    "millisecond": lambda reading: reading.face.microsecond // 1000,
-    "dayOfYear": lambda reading: reading.face.timetuple().tm_yday,
-    "dayOfWeek": lambda reading: reading.face.isoweekday() % 7 + 1,
-    "week": lambda reading: int(reading.face.strftime("%U")),
-    "isoWeekYear": lambda reading: reading.face.isocalendar().year + reading.shift,
-    "isoWeek": lambda reading: reading.face.isocalendar().week,
-    "isoDayOfWeek": lambda reading: reading.face.isoweekday(),
+    "month": lambda reading: reading.local.month,
+    "dayOfMonth": lambda reading: reading.local.day,
+    "hour": lambda reading: reading.local.hour,
+    "minute": lambda reading: reading.local.minute,
+    "second": lambda reading: reading.local.second,
+    "millisecond": lambda reading: reading.local.microsecond // 1000,
+    "dayOfYear": lambda reading: reading.local.timetuple().tm_yday,
+    "dayOfWeek": lambda reading: reading.local.isoweekday() % 7 + 1,
+    "week": lambda reading: int(reading.local.strftime("%U")),
+    "isoWeekYear": lambda reading: reading.local.isocalendar().year + reading.shift,
+    "isoWeek": lambda reading: reading.local.isocalendar().week,
+    "isoDayOfWeek": lambda reading: reading.local.isoweekday(),
 }
 
 _CIVIL = {"year": 1970, "month": 1, "day": 1}

@@ -22,7 +22,9 @@ _BYTES_PER_VALUE = 16
 _SIZED = frozenset({list, dict, str})
 
 
-def _rounds(items: list[Any], name: str, outer: Variables, context: Context) -> Iterator[Variables]:
+def _iterations(
+    items: list[Any], name: str, outer: Variables, context: Context
+) -> Iterator[Variables]:
     """The variables for each element in turn."""
     variables, check = dict(outer), context.watch.check
     for item in items:
@@ -31,7 +33,9 @@ def _rounds(items: list[Any], name: str, outer: Variables, context: Context) -> 
         yield variables
 
 
-def _weight(value: Any, name: str, known: dict[int, int], depth: int = 2 * MAX_DEPTH) -> int:
+def _estimated_size(
+    value: Any, name: str, known: dict[int, int], depth: int = 2 * MAX_DEPTH
+) -> int:
     """About how many bytes a value would take written out. A shared part is visited once."""
     if type(value) is str:
         return len(value)
@@ -42,12 +46,12 @@ def _weight(value: Any, name: str, known: dict[int, int], depth: int = 2 * MAX_D
         known[id(value)] = _BYTES_PER_VALUE * len(parts)
         if not _SIZED.isdisjoint(map(type, parts)):
             sized = (part for part in parts if type(part) in _SIZED)
-            known[id(value)] += sum(_weight(part, name, known, depth - 1) for part in sized)
+            known[id(value)] += sum(_estimated_size(part, name, known, depth - 1) for part in sized)
     return known[id(value)]
 
 
-def _check_weight(weight: int, name: str) -> None:
-    if weight > _MOST_BYTES:
+def _check_size(size: int, name: str) -> None:
+    if size > _MOST_BYTES:
         raise Error(ErrorCode.ExceededMemoryLimit, f"the result of {name} takes more than 100 MB")
 
 
@@ -59,11 +63,11 @@ def _map(spec: Any, scope: Scope) -> Expression:
     def evaluate(document: Document, variables: Variables) -> Any:
         if is_null(items := source.evaluate(document, variables)):
             return None
-        results, weight = [], 0
-        for inner in _rounds(array(items, 16883, "$map"), name, variables, scope.context):
+        results, size = [], 0
+        for inner in _iterations(array(items, 16883, "$map"), name, variables, scope.context):
             results.append(result := or_null(body.evaluate(document, inner)))
             if type(result) in _SIZED:
-                _check_weight(weight := weight + _weight(result, "$map", {}), "$map")
+                _check_size(size := size + _estimated_size(result, "$map", {}), "$map")
         return results
 
     return combined(evaluate, source, body)
@@ -84,7 +88,7 @@ def _filter(spec: Any, scope: Scope) -> Expression:
         if not is_null(most) and (most := int32(most, 327391, "$filter")) < 1:
             raise wrong(327392, "$filter", "a limit of 1 or more", most)
         kept = []
-        for inner in _rounds(items, name, variables, scope.context):
+        for inner in _iterations(items, name, variables, scope.context):
             if is_true(test.evaluate(document, inner)):
                 kept.append(inner[name])
                 if len(kept) == most:
@@ -103,14 +107,14 @@ def _reduce(spec: Any, scope: Scope) -> Expression:
     def evaluate(document: Document, variables: Variables) -> Any:
         if is_null(items := source.evaluate(document, variables)):
             return None
-        rounds = _rounds(array(items, 40080, "$reduce"), "this", variables, scope.context)
+        iterations = _iterations(array(items, 40080, "$reduce"), "this", variables, scope.context)
         value = initial.evaluate(document, variables)
-        for count, inner in enumerate(rounds, 1):
+        for count, inner in enumerate(iterations, 1):
             inner["value"] = value
             value = body.evaluate(document, inner)
-            # Weighing takes a pass over the value, so it is done less and less often.
+            # Measuring takes a pass over the value, so it is done less and less often.
             if type(value) in _SIZED and (count.bit_count() == 1 or count == len(items)):
-                _check_weight(_weight(value, "$reduce", {}), "$reduce")
+                _check_size(_estimated_size(value, "$reduce", {}), "$reduce")
         return value
 
     return combined(evaluate, source, initial, body)

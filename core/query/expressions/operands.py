@@ -25,7 +25,7 @@ def any_null(*values: Any) -> bool:
 
 
 def or_null(value: Any) -> Any:
-    """An array has no way to hold a missing value."""
+    """The value, or null if it is missing, as an array must hold it."""
     return None if value is MISSING else value
 
 

@@ -62,7 +62,7 @@ class Access:
 
 
 def _each_once(numbers: Iterator[int], last_number: int) -> Iterator[int]:
-    """A document that is changed while a cursor rests may move to a later place in the index."""
+    """A document that is changed while a cursor is idle may move to a later place in the index."""
     seen = bytearray(last_number // 8 + 1)
     for number in numbers:
         if number <= last_number and not seen[number >> 3] & (bit := 1 << (number & 7)):

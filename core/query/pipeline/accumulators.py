@@ -188,7 +188,7 @@ def _percentiles(name: str) -> Build:
 
 
 def _scripted(spec: Any, context: Context) -> Accumulator:
-    """A group is never split, so `merge` is never called."""
+    """`$accumulator`. A group is never split, so `merge` is never called."""
     name = "$accumulator"
     required = "init accumulate accumulateArgs merge lang"
     arguments.document(spec, 4544703, name)

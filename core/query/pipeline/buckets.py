@@ -14,7 +14,7 @@ from mapfold.core.query.expressions.compiled import Expression, applied
 from mapfold.core.query.expressions.operands import array, int32, or_null, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
-from mapfold.core.query.pipeline.grouping import Summary, is_computed
+from mapfold.core.query.pipeline.grouping import AccumulatedFields, is_computed
 from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, only, stage
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import MISSING, Document, is_number
@@ -43,12 +43,14 @@ def _bucket(spec: Any, setting: StageScope) -> Stage:
         return default
 
     key = applied(bucket_of, _group_by(spec, 40202, context))
-    summary = Summary.parse(arguments.document(spec.get("output", _COUNT), 40196, name), context)
+    accumulated = AccumulatedFields.parse(
+        arguments.document(spec.get("output", _COUNT), 40196, name), context
+    )
 
     def run(rows: Rows) -> Rows:
-        yield from sorted(summary.by(key, rows), key=lambda bucket: sort_key(bucket["_id"]))
+        yield from sorted(accumulated.by(key, rows), key=lambda bucket: sort_key(bucket["_id"]))
 
-    return Stage(run, only(key.fields, summary.fields))
+    return Stage(run, only(key.fields, accumulated.fields))
 
 
 def _boundaries(spec: Any, context: Context) -> list[Any]:
@@ -87,7 +89,7 @@ def _bucket_auto(spec: Any, setting: StageScope) -> Stage:
         raise wrong(40243, name, "1 or more buckets", count)
     key = _group_by(spec, 40239, context)
     output = arguments.document(spec.get("output", {}), 40244, name)
-    summary = Summary.parse(output or _COUNT, context)
+    accumulated = AccumulatedFields.parse(output or _COUNT, context)
 
     def keyed(document: Document) -> tuple[bytes, Any, Document]:
         value = or_null(key.evaluate(document, {}))
@@ -98,9 +100,9 @@ def _bucket_auto(spec: Any, setting: StageScope) -> Stage:
         for start, end in _ranges([entry[0] for entry in entries], count):
             context.watch.check()
             limits = {"min": entries[start][1], "max": entries[min(end, len(entries) - 1)][1]}
-            yield summary.of(limits, [entry[2] for entry in entries[start:end]])
+            yield accumulated.of(limits, [entry[2] for entry in entries[start:end]])
 
-    return Stage(run, only(key.fields, summary.fields))
+    return Stage(run, only(key.fields, accumulated.fields))
 
 
 def _ranges(keys: list[bytes], count: int) -> Iterator[tuple[int, int]]:

@@ -31,14 +31,14 @@ class _Group:
 
 
 @dataclass(frozen=True)
-class Summary:
+class AccumulatedFields:
     """The accumulated fields of a group."""
 
     accumulators: dict[str, Accumulator]
     context: Context
 
     @classmethod
-    def parse(cls, spec: Document, context: Context) -> Summary:
+    def parse(cls, spec: Document, context: Context) -> AccumulatedFields:
         parsed = {name: parse_accumulator(name, each, context) for name, each in spec.items()}
         return cls(parsed, context)
 
@@ -105,10 +105,10 @@ def _group(spec: Any, setting: StageScope) -> Stage:
         # A key's only field is null where it is missing; one of several is left out.
         key_spec = {name: {"$ifNull": [each, None]} for name, each in key_spec.items()}
     key = parse_expression(key_spec, setting.context)
-    summary = Summary.parse(fields, setting.context)
+    accumulated = AccumulatedFields.parse(fields, setting.context)
     if "_id" not in spec:
         raise Error(15955, "$group needs an _id; use null for one group of everything")
-    return Stage(lambda rows: summary.by(key, rows), only(key.fields, summary.fields))
+    return Stage(lambda rows: accumulated.by(key, rows), only(key.fields, accumulated.fields))
 
 
 @stage("$count")

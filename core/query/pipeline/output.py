@@ -127,7 +127,7 @@ class _Merge:
             self._check_index(catalog.find(file, self.target))
             for batch in _batches(texts):
                 watch.check()
-                self._land(batch, catalog.find_or_create(file, self.target))
+                self._merge_batch(batch, catalog.find_or_create(file, self.target))
 
     def _check_index(self, collection: Collection | None) -> None:
         specs = [index.spec for index in collection.indexes()] if collection else []
@@ -135,7 +135,7 @@ class _Merge:
         if self.on != ["_id"] and set(self.on) not in (set(spec["key"]) for spec in unique):
             raise Error(51183, f"$merge needs a unique index on {', '.join(self.on)}")
 
-    def _land(self, batch: list[Document], collection: Collection) -> None:
+    def _merge_batch(self, batch: list[Document], collection: Collection) -> None:
         if "_id" in self.on:
             batch = [each if "_id" in each else {"_id": ObjectId(), **each} for each in batch]
         writer, combine = Writer(collection), self.combine
@@ -182,7 +182,7 @@ class _Merge:
 
 
 def _by_name(document: Document) -> Document:
-    """New fields land in the order of their names, as they do with `$set`."""
+    """New fields are added in the order of their names, as they do with `$set`."""
     return {name: document[name] for name in sorted(document)}
 
 

@@ -21,7 +21,14 @@ from mapfold.core.query.pipeline import (
     sources,
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
-from mapfold.core.query.pipeline.stage import STAGES, Head, Pipeline, Rows, Stage, StageScope
+from mapfold.core.query.pipeline.stage import (
+    STAGES,
+    Pipeline,
+    PipelinePrefix,
+    Rows,
+    Stage,
+    StageScope,
+)
 from mapfold.core.query.pipeline.windows import window_fields
 from mapfold.core.query.scan import Scan
 from mapfold.core.values.types import Document
@@ -73,10 +80,12 @@ def _parse(specs: Any, setting: StageScope) -> Pipeline:
     return Pipeline(stages, setting.context, partial(_on_columns, specs, setting))
 
 
-def _on_columns(specs: list[Document], setting: StageScope, scan: Scan, done: int) -> Head | None:
-    from mapfold.core.query.vectorized.pipelines import hand_over
+def _on_columns(
+    specs: list[Document], setting: StageScope, scan: Scan, done: int
+) -> PipelinePrefix | None:
+    from mapfold.core.query.pipeline.vectorized.prefix import run_prefix
 
-    return hand_over(specs, scan, done, setting)
+    return run_prefix(specs, scan, done, setting)
 
 
 def _stage(spec: Document, setting: StageScope) -> Stage:

@@ -50,8 +50,8 @@ def only(*fields: Fields) -> Needs:
 
 
 @dataclass(frozen=True)
-class Head:
-    """The `rows` that so many leading `stages` give, or else the only documents that matter."""
+class PipelinePrefix:
+    """The result of a pipeline's leading `stages`: `rows`, or the `numbers` to read instead."""
 
     stages: int
     rows: Rows | None = None
@@ -60,11 +60,11 @@ class Head:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """`on_columns` gets the scan and how many stages that does, and may do better."""
+    """Compiled stages. `on_columns` gets the scan and its stage count, and may run more."""
 
     stages: Sequence[Stage]
     context: Context
-    on_columns: Callable[[Scan, int], Head | None] | None = None
+    on_columns: Callable[[Scan, int], PipelinePrefix | None] | None = None
 
     @property
     def has_source(self) -> bool:
@@ -97,16 +97,16 @@ class Pipeline:
     def rows(self, namespace: Namespace | None, hint: str | Document | None = None) -> Rows:
         """The result for a collection. Call it while reading the file."""
         scan, rest = self.split(namespace, hint)
-        head = None
+        prefix = None
         if scan and rest.stages and self.on_columns and scan.columns:
-            head = self.on_columns(scan, len(self.stages) - len(rest.stages))
-        if head:
-            rest = Pipeline(self.stages[head.stages :], self.context)
-            if head.rows:
-                return rest.over(head.rows)
+            prefix = self.on_columns(scan, len(self.stages) - len(rest.stages))
+        if prefix:
+            rest = Pipeline(self.stages[prefix.stages :], self.context)
+            if prefix.rows:
+                return rest.over(prefix.rows)
             scan = scan and replace(scan, reads=None)
         fields = rest.needs()
-        documents = scan.documents(fields, head.numbers if head else None) if scan else iter(())
+        documents = scan.documents(fields, prefix.numbers if prefix else None) if scan else iter(())
         return rest.over(map(id_first, documents) if fields and "_id" in fields else documents)
 
 

@@ -31,7 +31,7 @@ class UpdateTarget:
         return self.query is None
 
     def check_name(self, name: str) -> None:
-        """At the top of a stored document, a new name like an operator's is surely a slip."""
+        """At the top of a stored document, a new name like an operator's is surely a mistake."""
         if name.startswith("$") and not self.is_new and name not in self.document:
             message = f"an update cannot add a field named {name}; operators go first and alone"
             raise Error(ErrorCode.DollarPrefixedFieldName, message)

@@ -13,7 +13,7 @@ from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
 from mapfold.core.query.updates.edit import UpdateTarget, changed_id
 from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
-from mapfold.core.query.writer import id_key
+from mapfold.core.query.writer import checked_id_key
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import split
@@ -110,6 +110,6 @@ def _replacement(new: Document) -> Update:
 
 def _keeping_id(old: Document, new: Document) -> Document:
     if "_id" in new:
-        id_key(new["_id"])  # It refuses what cannot be an `_id`.
+        checked_id_key(new["_id"])  # It refuses what cannot be an `_id`.
         return new
     return {"_id": old["_id"], **new} if "_id" in old else new

@@ -1,4 +1,4 @@
-"""Queries and pipelines on typed columns. It imports NumPy, so its callers import it late.
+"""Filters, sorts and expressions on typed columns. It imports NumPy, so callers import it late.
 
 The row evaluators stay the definition. They are called once for each class of values that they
 cannot tell apart, and only arithmetic, comparison and a few accumulators are also done on arrays.

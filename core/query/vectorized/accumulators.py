@@ -16,9 +16,9 @@ from mapfold.core.columnar.ranks import (
     NUMBERS,
     classes,
     first_rows,
+    identity_labels,
     is_among,
     ranks,
-    twins,
 )
 from mapfold.core.columnar.sorting import Key, extreme_rows, sorted_runs
 from mapfold.core.columnar.sums import exact_terms, rounded
@@ -60,8 +60,8 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Fold:
-    """`finish` makes a row for each group, of inputs that have been through `shrink`."""
+class ColumnAccumulator:
+    """An accumulator on columns. `finish` makes a row per group of what `shrink` leaves."""
 
     shrink: Callable[[Inputs], Inputs]
     finish: Callable[[Inputs], Column]
@@ -80,7 +80,7 @@ def combined(parts: Sequence[Inputs], groups: Array, size: int) -> Inputs:
     return Inputs(groups[old], size, values, np.concatenate(counts) if counts else None, order)
 
 
-def by_rows(finish: Callable[[list[Any]], Any], watch: Watch) -> Fold:
+def by_rows(finish: Callable[[list[Any]], Any], watch: Watch) -> ColumnAccumulator:
     """Any accumulator, which gets all of each group's values."""
 
     def finish_each(inputs: Inputs) -> Column:
@@ -91,10 +91,10 @@ def by_rows(finish: Callable[[list[Any]], Any], watch: Watch) -> Fold:
                 results.append(finish(values))
         return of_values(results)
 
-    return Fold(lambda inputs: inputs, finish_each)
+    return ColumnAccumulator(lambda inputs: inputs, finish_each)
 
 
-def ranked(count: int, *, from_top: bool, is_single: bool) -> Fold:
+def ranked(count: int, *, from_top: bool, is_single: bool) -> ColumnAccumulator:
     """`$top`, `$bottom` and their N forms. Equal rows stay in input order."""
 
     def best(inputs: Inputs) -> Array:
@@ -112,7 +112,7 @@ def ranked(count: int, *, from_top: bool, is_single: bool) -> Fold:
         inputs = replace(inputs, values=replaced(inputs.values, Kind.MISSING, Kind.NULL))
         return _single(inputs) if is_single else _arrays(inputs)
 
-    return Fold(lambda inputs: inputs.take(np.sort(best(inputs))), finish)
+    return ColumnAccumulator(lambda inputs: inputs.take(np.sort(best(inputs))), finish)
 
 
 def _arrays(inputs: Inputs) -> Column:
@@ -204,16 +204,18 @@ def _shrink_sum(inputs: Inputs) -> Inputs:
     return _Sums.of(inputs).inputs()
 
 
-FOLDS = {
-    "$sum": Fold(_shrink_sum, partial(_total, is_mean=False)),
-    "$avg": Fold(_shrink_sum, partial(_total, is_mean=True)),
-    "$min": Fold(partial(_extreme, greatest=False), _single),
-    "$max": Fold(partial(_extreme, greatest=True), _single),
-    "$first": Fold(lambda each: each.take(first_rows(each.groups, each.size)), _single),
-    "$last": Fold(_last, _single),
-    "$push": Fold(lambda inputs: inputs.without(frozenset({Kind.MISSING})), _arrays),
-    "$addToSet": Fold(
-        partial(_distinct, label=twins),
+COLUMN_ACCUMULATORS = {
+    "$sum": ColumnAccumulator(_shrink_sum, partial(_total, is_mean=False)),
+    "$avg": ColumnAccumulator(_shrink_sum, partial(_total, is_mean=True)),
+    "$min": ColumnAccumulator(partial(_extreme, greatest=False), _single),
+    "$max": ColumnAccumulator(partial(_extreme, greatest=True), _single),
+    "$first": ColumnAccumulator(
+        lambda each: each.take(first_rows(each.groups, each.size)), _single
+    ),
+    "$last": ColumnAccumulator(_last, _single),
+    "$push": ColumnAccumulator(lambda inputs: inputs.without(frozenset({Kind.MISSING})), _arrays),
+    "$addToSet": ColumnAccumulator(
+        partial(_distinct, label=identity_labels),
         lambda inputs: _arrays(_distinct(inputs, partial(ranks, is_ordered=False))),
     ),
 }

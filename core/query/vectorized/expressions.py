@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mapfold.core.columnar.frame import Frame, either
-from mapfold.core.columnar.ranks import NULLS, NUMERIC, is_among, twins
-from mapfold.core.columnar.values import entered, mapped, of_each_class
+from mapfold.core.columnar.ranks import NULLS, NUMERIC, identity_labels, is_among
+from mapfold.core.columnar.values import items_on_path, mapped, of_each_class
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
 from mapfold.core.query.expressions.date_parts import PARTS
@@ -51,7 +51,7 @@ def compile_expression(spec: Any, context: Context) -> Compute:
         return of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
     if type(spec) is str:
         path = split(spec[1:])
-        return lambda frame: _gathered(frame.column(path))
+        return lambda frame: _with_paths_resolved(frame.column(path))
     if name in _CHOICES:
         return _CHOICES[name](spec[name], context)
     listed = spec[name] if name and type(spec[name]) is list else [spec[name]] if name else []
@@ -98,15 +98,17 @@ def of_documents(function: Callable[[Document], Any], fields: Fields, context: C
     return lambda frame: mapped(call, [frame.column((name,)) for name in names], context.watch)
 
 
-def _gathered(column: Column) -> Column:
+def _with_paths_resolved(column: Column) -> Column:
     """Where a path goes through an array, it gives an array of what it finds in the elements."""
     if Kind.THROUGH not in column.entries.present:
         return column
     is_through = column.kinds == Kind.THROUGH
-    rows, items = entered(column)
+    rows, items = items_on_path(column)
     is_found = items.kinds != Kind.MISSING
     lengths = np.bincount(rows[is_found], minlength=len(column))[is_through]
-    inner = _gathered(items.take(is_found)) if is_found.any() else constant(Kind.MISSING, 0)
+    inner = (
+        _with_paths_resolved(items.take(is_found)) if is_found.any() else constant(Kind.MISSING, 0)
+    )
     return either(is_through, of_arrays(lengths, inner), column.take(~is_through))
 
 
@@ -210,7 +212,7 @@ def _labeller(outline: Any) -> Callable[[Column], Array]:
         return lambda column: _labels(column, column.kinds != Kind.OTHER, column.kinds)
     step = _step(name, options) if options.get("date") in ("$v0", ["$v0"]) else 1
     if step == 1:
-        return twins
+        return identity_labels
 
     def by_step(column: Column) -> Array:
         is_date = column.kinds == Kind.DATE

@@ -1,4 +1,4 @@
-"""Operators on whole columns. Each tells which rows it has done, and leaves the odd ones."""
+"""Operators on whole columns. Each tells which rows it has done, and leaves the others."""
 
 from __future__ import annotations
 
@@ -12,8 +12,12 @@ import numpy as np
 from mapfold.core.columnar.frame import either
 from mapfold.core.columnar.ranks import NULLS, NUMBERS, TYPE_RANKS, is_among, ranks
 from mapfold.core.columnar.texts import words_at
-from mapfold.core.columnar.values import opened
-from mapfold.core.query.vectorized.accumulators import FOLDS, Fold, Inputs
+from mapfold.core.columnar.values import array_items
+from mapfold.core.query.vectorized.accumulators import (
+    COLUMN_ACCUMULATORS,
+    ColumnAccumulator,
+    Inputs,
+)
 from mapfold.core.store.columns.building import EXACT, constant, of_arrays, of_numbers, of_strings
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind, joined
 
@@ -61,7 +65,7 @@ def _comparison(holds: Callable[..., Array], left: Column, right: Column) -> tup
 
 
 def _is_in(values: Column, arrays: Column) -> tuple[Array, Column]:
-    rows, items = opened(arrays, Kind.ARRAY)
+    rows, items = array_items(arrays, Kind.ARRAY)
     found = np.zeros(len(arrays), bool)
     found[rows[_comparison(operator.eq, values.take(rows), items)[1].numbers != 0]] = True
     return arrays.kinds == Kind.ARRAY, booleans(found)
@@ -81,9 +85,11 @@ def _element(arrays: Column, positions: Column | int) -> tuple[Array, Column]:
     return done, either(is_there, items, constant(Kind.MISSING, len(arrays) - len(items)))
 
 
-def _folded(fold: Fold, arrays: Column) -> tuple[Array, Column]:
-    rows, items = opened(arrays, Kind.ARRAY)
-    return arrays.kinds == Kind.ARRAY, fold.finish(fold.shrink(Inputs(rows, len(arrays), items)))
+def _accumulated(accumulator: ColumnAccumulator, arrays: Column) -> tuple[Array, Column]:
+    rows, items = array_items(arrays, Kind.ARRAY)
+    return arrays.kinds == Kind.ARRAY, accumulator.finish(
+        accumulator.shrink(Inputs(rows, len(arrays), items))
+    )
 
 
 def _size(arrays: Column) -> tuple[Array, Column]:
@@ -137,7 +143,10 @@ KERNELS: dict[tuple[str, int], Kernel] = {
     **{(name, 2): partial(_arithmetic, each) for name, each in _BINARY.items()},
     **{(name, 1): partial(_arithmetic, each) for name, each in _UNARY.items()},
     **{(name, 2): partial(_comparison, getattr(operator, x)) for name, x in _COMPARISONS.items()},
-    **{(name, 1): partial(_folded, FOLDS[name]) for name in ("$sum", "$avg", "$min", "$max")},
+    **{
+        (name, 1): partial(_accumulated, COLUMN_ACCUMULATORS[name])
+        for name in ("$sum", "$avg", "$min", "$max")
+    },
     ("$arrayElemAt", 2): _element,
     ("$first", 1): partial(_element, positions=0),
     ("$last", 1): partial(_element, positions=-1),

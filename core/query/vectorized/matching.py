@@ -12,7 +12,7 @@ from bson import ObjectId, Regex
 from mapfold.core.columnar import texts
 from mapfold.core.columnar.frame import Frame
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, TEXTS, TYPE_RANKS, is_among
-from mapfold.core.columnar.values import entered, intervals, of_each_class, opened
+from mapfold.core.columnar.values import array_items, intervals, items_on_path, of_each_class
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not
 from mapfold.core.query.vectorized.expressions import compile_test, of_documents, require_pure
@@ -89,13 +89,13 @@ def _clause(clause: Clause, context: Context) -> Match:
         if Kind.THROUGH in present:
             is_plain = column.kinds != Kind.THROUGH
             mask[is_plain] = test(column.take(is_plain))
-            rows, items = entered(column)
+            rows, items = items_on_path(column)
             if len(rows):
                 mask[rows[holds(items)]] = True
         else:
             mask = test(column)
         if clause.expands and Kind.ARRAY in present:
-            rows, items = opened(column, Kind.ARRAY)
+            rows, items = array_items(column, Kind.ARRAY)
             mask[rows[test(items)]] = True
         return mask
 
@@ -118,7 +118,7 @@ def _labeller(clause: Clause) -> Callable[[Column], Array]:
     compares = is_equality or name in _COMPARISONS
     bounds = [bound for bound in map(position_of, operands if compares else ()) if bound == bound]
     types = {sort_key(each)[0] for each in operands} if compares else set()
-    # The kinds whose entries need no test of their own, unless they are suspects.
+    # The kinds whose entries need no test of their own, unless they are candidates.
     alike = NULLS | frozenset(kind for kind in Kind if TYPE_RANKS[kind] not in {0, *types})
     if name == "$elemMatch":
         alike -= {Kind.ARRAY}
@@ -126,17 +126,17 @@ def _labeller(clause: Clause) -> Callable[[Column], Array]:
         alike |= NUMERIC
     elif name not in ("$exists", "$type", "$size", "$regex"):
         alike = NULLS
-    suspects = _suspects(name, operands) if is_equality or name in ("$regex", "$size") else None
-    if is_equality and suspects:
+    candidates = _candidates(name, operands) if is_equality or name in ("$regex", "$size") else None
+    if is_equality and candidates:
         alike |= TEXTS | {Kind.ARRAY}
-    elif name == "$regex" and not suspects:
+    elif name == "$regex" and not candidates:
         alike -= {Kind.STRING}
 
     def label(column: Column) -> Array:
         entries = column.entries
         is_own = ~is_among(entries.kinds, alike)
-        if suspects:
-            is_own[suspects(entries)] = True
+        if candidates:
+            is_own[candidates(entries)] = True
         labels = intervals(column, bounds) if entries.present & NUMERIC else column.kinds
         if name == "$size":
             labels = entries.lengths.take(column.codes) * len(Kind) + column.kinds
@@ -149,7 +149,7 @@ def _labeller(clause: Clause) -> Callable[[Column], Array]:
     return label
 
 
-def _suspects(name: str, operands: list[Any]) -> Callable[[Entries], Array] | None:
+def _candidates(name: str, operands: list[Any]) -> Callable[[Entries], Array] | None:
     """A quick search for the texts and arrays that may pass, if there is one."""
     if name == "$regex":
         return pattern_search(operands[0])

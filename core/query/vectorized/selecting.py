@@ -10,15 +10,15 @@ import numpy as np
 from mapfold.core.columnar.frame import (
     Frame,
     concatenated,
-    declinable,
     either,
     paths_read,
     read_frame,
     read_frames,
+    with_row_fallback,
 )
-from mapfold.core.columnar.ranks import classes, ranks, twins
+from mapfold.core.columnar.ranks import classes, identity_labels, ranks
 from mapfold.core.columnar.sorting import FIRST_RUN, Key, extreme_rows, leading_rows, sorted_runs
-from mapfold.core.columnar.values import compacted, entered, opened, replaced
+from mapfold.core.columnar.values import array_items, compacted, items_on_path, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.sorting import Sort
@@ -29,7 +29,7 @@ from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.paths import Path
 
 
-class Matches:
+class ColumnScan:
     """The documents of a collection that pass a filter. An answer is None if columns have none."""
 
     def __init__(self, collection: Collection, query: Filter, context: Context) -> None:
@@ -37,20 +37,20 @@ class Matches:
 
     def in_segment(self, index: int, *, may_make: bool) -> tuple[list[int], int] | None:
         """Their numbers, ascending, and how many documents fail."""
-        with declinable(watch := self._context.watch):
+        with with_row_fallback(watch := self._context.watch):
             frame = read_frame(self._collection, self._paths, watch, index, may_make=may_make)
             numbers: list[int] = frame.numbers[self._test(frame)].tolist()
             return numbers, len(frame) - len(numbers)
         return None
 
     def count(self) -> int | None:
-        with declinable(self._context.watch):
+        with with_row_fallback(self._context.watch):
             return sum(map(len, self._frames([])))
         return None
 
     def in_order(self, sort: Sort, skip: int, limit: int) -> Iterator[int] | None:
         """Their numbers. All reading is done before this returns."""
-        with declinable(self._context.watch):
+        with with_row_fallback(self._context.watch):
             end = skip + limit if limit else None
             numbers, runs = _in_order(self._frames([path for path, _ in sort.paths]), sort, end)
             return _window((numbers[run] for run in runs), skip, end, self._context)
@@ -58,11 +58,11 @@ class Matches:
 
     def distinct(self, path: Path) -> list[object] | None:
         """The first of each set of equal values, in order."""
-        with declinable(self._context.watch):
+        with with_row_fallback(self._context.watch):
             found = []
             for frame in self._frames([path]):
                 values = _reached(frame, path, for_none=Kind.MISSING)[1]
-                values = values.take(classes([twins(values)], len(values))[1])
+                values = values.take(classes([identity_labels(values)], len(values))[1])
                 found.append(compacted(values.take(values.kinds != Kind.MISSING)))
             values = joined(found)
             return values.take(np.unique(ranks(values), return_index=True)[1]).values()
@@ -133,10 +133,10 @@ def _reached(frame: Frame, path: Path, for_none: Kind) -> tuple[Array, Column]:
         is_dead = (values.kinds == Kind.THROUGH) & (values.entries.lengths[values.codes] == 0)
         if (is_dead & (np.bincount(rows)[rows] > 1)).any():
             raise UnsuitedError
-        rows, values = _spread(rows, values, Kind.THROUGH, entered(values)[1])
+        rows, values = _spread(rows, values, Kind.THROUGH, items_on_path(values)[1])
     values = values if for_none is Kind.MISSING else replaced(values, Kind.MISSING, for_none)
     if Kind.ARRAY in values.entries.present:
-        return _spread(rows, values, Kind.ARRAY, opened(values, Kind.ARRAY)[1])
+        return _spread(rows, values, Kind.ARRAY, array_items(values, Kind.ARRAY)[1])
     return rows, values
 
 

@@ -34,8 +34,8 @@ _TAGS = {
 } | dict.fromkeys(
     ("$decimal", "$binary", "$regex", "$timestamp", "$code", "$minKey", "$maxKey"), Kind.OTHER
 )
-_STAND_INS = {"$long": {"$long": "0"}, "$double": 0.0, "$oid": {"$oid": "0" * 24}}
-_STAND_INS |= {"$date": {"$date": 0}}
+_PLACEHOLDERS = {"$long": {"$long": "0"}, "$double": 0.0, "$oid": {"$oid": "0" * 24}}
+_PLACEHOLDERS |= {"$date": {"$date": 0}}
 
 
 @dataclass(slots=True)
@@ -74,7 +74,7 @@ def of_outlines(documents: list[dict[str, Any]]) -> Column:
         for each in documents
     ]
     outlines = [
-        dict(zip(key[: len(key) // 2], map(_stand_in, key[len(key) // 2 :]), strict=True))
+        dict(zip(key[: len(key) // 2], map(_placeholder, key[len(key) // 2 :]), strict=True))
         for key in codes
     ]
     return of_json(outlines).take(np.array(rows, np.intp))
@@ -135,11 +135,11 @@ def merged(parts: list[tuple[Array, Column]]) -> Column:
     return Column(codes, whole.entries)
 
 
-def _stand_in(sign: type | str) -> Any:
+def _placeholder(sign: type | str) -> Any:
     """For a value of this type, or an object whose first name is this."""
     if not isinstance(sign, str):
         return sign()
-    return _STAND_INS.get(sign, {"$minKey": 1}) if sign.startswith("$") else {}
+    return _PLACEHOLDERS.get(sign, {"$minKey": 1}) if sign.startswith("$") else {}
 
 
 def _descend(value: Any, names: Path, depth: int) -> Any:

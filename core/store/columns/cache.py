@@ -19,7 +19,7 @@ from mapfold.core.store.collection import BLOCK_SIZE, Collection
 from mapfold.core.store.faults import is_damage
 
 SEGMENT_SIZE = 16 * BLOCK_SIZE
-OUTLINE = ("\0",)  # The path of each document's names, with a stand-in for each value's type.
+OUTLINE = ("\0",)  # The path of each document's names, with a placeholder for each type.
 
 _RECORD = ""  # The others' paths are JSON arrays.
 _WHERE = "WHERE collection = ? AND segment = ?"
@@ -28,8 +28,8 @@ _PUT += " VALUES (?, ?, ?, ?, ?)"
 
 
 @dataclass(frozen=True)
-class Changes:
-    """No column has more than `rows` rows, and these positions among them have `changed`."""
+class SegmentChanges:
+    """A segment's writes since it was cached: the positions `changed` among at most `rows`."""
 
     rows: int
     changed: frozenset[int] = frozenset()
@@ -42,16 +42,16 @@ def tolerated(rows: int) -> int:
 
 def load(
     collection: Collection, segment: int, paths: Sequence[str]
-) -> tuple[Changes, dict[str, bytes]]:
+) -> tuple[SegmentChanges, dict[str, bytes]]:
     """A damaged column is left out, so it is made from the documents and offered again."""
     if not collection.has_checksums:
-        return Changes(0), {}
+        return SegmentChanges(0), {}
     try:
         return _load(collection.file.connection, collection.id, segment, paths)
     except sqlite3.DatabaseError as error:
         if not is_damage(error):
             raise
-        return Changes(0), {}
+        return SegmentChanges(0), {}
 
 
 def holds(collection: Collection, segment: int, paths: Sequence[str]) -> bool:
@@ -100,7 +100,7 @@ def _record(rows: int, changed: frozenset[int]) -> dict[str, bytes]:
 
 def _load(
     connection: sqlite3.Connection, collection: int, segment: int, paths: Sequence[str]
-) -> tuple[Changes, dict[str, bytes]]:
+) -> tuple[SegmentChanges, dict[str, bytes]]:
     sql = f"SELECT checksum, CAST(data AS BLOB) FROM typed_column {_WHERE} AND path = ?"
     found = {
         path: data
@@ -109,9 +109,9 @@ def _load(
         if data and checksum == _checksum(collection, segment, path, data)
     }
     if _RECORD not in found:
-        return Changes(0), {}
+        return SegmentChanges(0), {}
     rows, *changed = orjson.loads(found.pop(_RECORD))
-    return Changes(rows, frozenset(changed)), found
+    return SegmentChanges(rows, frozenset(changed)), found
 
 
 def _put(

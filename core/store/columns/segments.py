@@ -9,7 +9,7 @@ from operator import methodcaller
 import numpy as np
 import orjson
 
-from mapfold.core.store.batches import Batch, cuttable, is_addressable, read_cut
+from mapfold.core.store.batches import Batch, extractable, is_addressable, read_uncached
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.columns import cache
 from mapfold.core.store.columns.building import ABSENT, at_path, constant, of_outlines
@@ -107,8 +107,8 @@ def _made(
     found: list[int] = []
     parts = {path: [constant(Kind.MISSING, 1)] for path in paths}
     room = _MOST_BYTES
-    fields = cuttable(frozenset(path[0] for path in paths if path))
-    for batch in read_cut(collection, numbers, fields):
+    fields = extractable(frozenset(path[0] for path in paths if path))
+    for batch in read_uncached(collection, numbers, fields):
         watch.check()
         found += batch.numbers
         for path, column in _of_batch(batch, paths):

@@ -8,11 +8,11 @@ from bson import Decimal128
 
 import mapfold
 from mapfold.core.columnar.policy import SWITCH
+from mapfold.core.columnar.splitting import split
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import mapper
 from mapfold.core.mapreduce.columnar import kernels, mapping
 from mapfold.core.mapreduce.columnar.making import lacking_segments
-from mapfold.core.mapreduce.columnar.splitting import split
 from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.session import Session
 from mapfold.core.mapreduce.sources import CollectionSource

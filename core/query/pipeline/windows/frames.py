@@ -29,7 +29,7 @@ class Partition:
 
 
 @dataclass(frozen=True)
-class Bounds:
+class WindowBounds:
     """Offsets from a document: in documents, or if it `is_range` in values. None is unbounded.
 
     A bound that `is_current` stops at the document itself, where an offset of 0 takes in its ties.

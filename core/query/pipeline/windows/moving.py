@@ -14,7 +14,7 @@ from mapfold.core.query.pipeline.accumulators import ACCUMULATORS, parse_percent
 from mapfold.core.query.pipeline.windows.frames import Partition
 from mapfold.core.query.pipeline.windows.operator import (
     MALFORMED,
-    Call,
+    WindowCall,
     WindowOperator,
     window_operator,
 )
@@ -25,7 +25,7 @@ from mapfold.core.values.types import MISSING
 
 
 @window_operator("$sum", "$avg", "$count")
-def _sum(call: Call) -> WindowOperator:
+def _sum(call: WindowCall) -> WindowOperator:
     if call.name == "$count" and call.operand != {}:
         raise wrong(MALFORMED, "$count", "{}", call.operand)
 
@@ -41,7 +41,7 @@ def _sum(call: Call) -> WindowOperator:
 
 
 @window_operator("$stdDevPop", "$stdDevSamp", "$covariancePop", "$covarianceSamp")
-def _spread(call: Call) -> WindowOperator:
+def _spread(call: WindowCall) -> WindowOperator:
     is_deviation = call.name.startswith("$stdDev")
 
     def pair(value: Any) -> Any:
@@ -63,7 +63,7 @@ def _spread(call: Call) -> WindowOperator:
 
 
 @window_operator("$push", "$first", "$last", "$firstN", "$lastN")
-def _in_order(call: Call) -> WindowOperator:
+def _in_order(call: WindowCall) -> WindowOperator:
     accumulator = ACCUMULATORS[call.name](call.operand, call.context)
     count = accumulator.parameter.value
 
@@ -79,7 +79,7 @@ def _in_order(call: Call) -> WindowOperator:
 
 
 @window_operator("$min", "$max", "$minN", "$maxN", "$top", "$topN", "$bottom", "$bottomN")
-def _extremes(call: Call) -> WindowOperator:
+def _extremes(call: WindowCall) -> WindowOperator:
     accumulator = ACCUMULATORS[call.name](call.operand, call.context)
     count, is_least = accumulator.parameter.value or 1, call.name.startswith(("$min", "$top"))
     key = sort_key if call.name.startswith(("$min", "$max")) else itemgetter(0)
@@ -94,7 +94,7 @@ def _extremes(call: Call) -> WindowOperator:
 
 
 @window_operator("$median", "$percentile")
-def _percentiles(call: Call) -> WindowOperator:
+def _percentiles(call: WindowCall) -> WindowOperator:
     parsed = parse_percentiles(call.name, call.operand, call.context)
 
     def compute(values: list[Any], partition: Partition) -> Iterator[Any]:
@@ -105,7 +105,7 @@ def _percentiles(call: Call) -> WindowOperator:
 
 
 @window_operator("$addToSet")
-def _distinct(call: Call) -> WindowOperator:
+def _distinct(call: WindowCall) -> WindowOperator:
     def compute(values: list[Any], partition: Partition) -> Iterator[Any]:
         keys = [None if value is MISSING else sort_key(value) for value in values]
         latest: dict[bytes | None, int] = {}  # The last index so far of each value.

@@ -11,7 +11,7 @@ from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
-from mapfold.core.query.pipeline.windows.frames import Bounds, Partition
+from mapfold.core.query.pipeline.windows.frames import Partition, WindowBounds
 from mapfold.core.query.sorting import Sort
 from mapfold.core.values.types import Document
 
@@ -19,18 +19,18 @@ MALFORMED = ErrorCode.FailedToParse
 
 
 @dataclass(frozen=True)
-class Call:
+class WindowCall:
     """An operator's name and operand, with its window if it has one, and the stage's order."""
 
     name: str
     operand: Any
-    window: Bounds | None
+    window: WindowBounds | None
     order: Sort
     context: Context
 
     @property
-    def bounds(self) -> Bounds:
-        return self.window or Bounds()
+    def bounds(self) -> WindowBounds:
+        return self.window or WindowBounds()
 
     def expression(self, spec: Any) -> Expression:
         return parse_expression(spec, self.context)
@@ -58,7 +58,7 @@ class WindowOperator:
     compute: Callable[[list[Any], Partition], Iterable[Any]]
 
 
-Build = Callable[[Call], WindowOperator]
+Build = Callable[[WindowCall], WindowOperator]
 WINDOW_OPERATORS: dict[str, Build] = {}
 
 

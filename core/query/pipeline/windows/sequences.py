@@ -18,7 +18,7 @@ from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.windows.frames import Partition
 from mapfold.core.query.pipeline.windows.operator import (
     MALFORMED,
-    Call,
+    WindowCall,
     WindowOperator,
     window_operator,
 )
@@ -30,7 +30,7 @@ from mapfold.core.values.types import DATES, MISSING, exact, is_number, millisec
 
 
 @window_operator("$rank", "$denseRank", "$documentNumber")
-def _rank(call: Call) -> WindowOperator:
+def _rank(call: WindowCall) -> WindowOperator:
     call.refuse_window(5371601)
     if call.operand != {}:
         raise wrong(5371603, call.name, "{}", call.operand)
@@ -48,7 +48,7 @@ def _rank(call: Call) -> WindowOperator:
 
 
 @window_operator("$shift")
-def _shift(call: Call) -> WindowOperator:
+def _shift(call: WindowCall) -> WindowOperator:
     call.refuse_window()
     spec = call.options("output by", "default")
     if (by := whole(spec["by"])) is None:
@@ -66,7 +66,7 @@ def _shift(call: Call) -> WindowOperator:
 
 
 @window_operator("$expMovingAvg")
-def _exponential_mean(call: Call) -> WindowOperator:
+def _exponential_mean(call: WindowCall) -> WindowOperator:
     call.refuse_window()
     if len(spec := call.options("input", "N alpha")) != 2:
         raise Error(MALFORMED, "$expMovingAvg needs either N or alpha")
@@ -95,7 +95,7 @@ def _exponential_mean(call: Call) -> WindowOperator:
 
 
 @window_operator("$locf")
-def _last_observation(call: Call) -> WindowOperator:
+def _last_observation(call: WindowCall) -> WindowOperator:
     call.refuse_window()
     return WindowOperator(
         call.expression(call.operand),
@@ -104,7 +104,7 @@ def _last_observation(call: Call) -> WindowOperator:
 
 
 @window_operator("$linearFill")
-def _linear_fill(call: Call) -> WindowOperator:
+def _linear_fill(call: WindowCall) -> WindowOperator:
     call.refuse_window()
     call.require_order(605001, is_single=True)
 
@@ -129,7 +129,7 @@ def _linear_fill(call: Call) -> WindowOperator:
 
 
 @window_operator("$derivative")
-def _derivative(call: Call) -> WindowOperator:
+def _derivative(call: WindowCall) -> WindowOperator:
     argument, unit = _input_and_unit(call)
     if not call.window:
         raise Error(MALFORMED, "$derivative needs a window")
@@ -153,7 +153,7 @@ def _derivative(call: Call) -> WindowOperator:
 
 
 @window_operator("$integral")
-def _integral(call: Call) -> WindowOperator:
+def _integral(call: WindowCall) -> WindowOperator:
     argument, unit = _input_and_unit(call)
 
     def compute(values: list[Any], partition: Partition) -> Iterator[Any]:
@@ -179,7 +179,7 @@ def _integral(call: Call) -> WindowOperator:
     return WindowOperator(argument, compute)
 
 
-def _input_and_unit(call: Call) -> tuple[Expression, int | None]:
+def _input_and_unit(call: WindowCall) -> tuple[Expression, int | None]:
     """The unit is in milliseconds."""
     spec = call.options("input", "unit")
     if "unit" in spec:
@@ -190,7 +190,7 @@ def _input_and_unit(call: Call) -> tuple[Expression, int | None]:
     return call.expression(spec["input"]), UNITS.get(spec.get("unit", ""))
 
 
-def _place(place: Any, call: Call, unit: int | None, code: int) -> Any:
+def _place(place: Any, call: WindowCall, unit: int | None, code: int) -> Any:
     """A sort value as a number. `code` is the first of MongoDB's codes for a wrong one."""
     if unit and type(place) not in DATES:
         raise wrong(code, f"{call.name} with a unit", "a sortBy of dates", place)

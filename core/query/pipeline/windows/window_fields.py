@@ -18,11 +18,11 @@ from mapfold.core.query.pipeline.windows import (  # noqa: F401 (each adds its o
     moving,
     sequences,
 )
-from mapfold.core.query.pipeline.windows.frames import Bounds, Partition
+from mapfold.core.query.pipeline.windows.frames import Partition, WindowBounds
 from mapfold.core.query.pipeline.windows.operator import (
     MALFORMED,
     WINDOW_OPERATORS,
-    Call,
+    WindowCall,
     WindowOperator,
 )
 from mapfold.core.query.projection.tree import Tree
@@ -71,8 +71,8 @@ def _operator(field: str, spec: Any, order: Sort, context: Context) -> WindowOpe
         raise wrong(MALFORMED, field, "one window operator, and perhaps a window", spec)
     if names[0] not in WINDOW_OPERATORS:
         raise Error(MALFORMED, f"unknown window operator: {names[0]}")
-    window = Bounds.parse(spec["window"], order, context) if "window" in spec else None
-    return WINDOW_OPERATORS[names[0]](Call(names[0], spec[names[0]], window, order, context))
+    window = WindowBounds.parse(spec["window"], order, context) if "window" in spec else None
+    return WINDOW_OPERATORS[names[0]](WindowCall(names[0], spec[names[0]], window, order, context))
 
 
 def _assignments(names: list[str]) -> Tree:

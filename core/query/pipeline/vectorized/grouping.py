@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mapfold.core.columnar.frame import Frame
-from mapfold.core.columnar.ranks import NULLS, NUMERIC, classes, is_among, ranks, twins
+from mapfold.core.columnar.ranks import NULLS, NUMERIC, classes, identity_labels, is_among, ranks
 from mapfold.core.columnar.values import compacted, intervals, of_each_class, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
@@ -18,8 +18,8 @@ from mapfold.core.query.pipeline.stage import StageScope
 from mapfold.core.query.projection.parsing import is_nested
 from mapfold.core.query.sorting import Sort
 from mapfold.core.query.vectorized.accumulators import (
-    FOLDS,
-    Fold,
+    COLUMN_ACCUMULATORS,
+    ColumnAccumulator,
     Inputs,
     by_rows,
     combined,
@@ -58,16 +58,16 @@ class _Field:
     """An accumulated field."""
 
     values: Compute
-    fold: Fold
+    accumulator: ColumnAccumulator
     order: Sort
 
     def inputs(self, frame: Frame, groups: Array, size: int) -> Inputs:
         inputs = Inputs(groups, size, self.values(frame), order=sort_keys(frame, self.order))
-        return self.fold.shrink(inputs).compacted()
+        return self.accumulator.shrink(inputs).compacted()
 
 
 @dataclass(frozen=True)
-class Grouping:
+class GroupAggregation:
     """A key of one value, or of several with `names`, and accumulators by their fields."""
 
     keys: list[Compute]
@@ -76,7 +76,9 @@ class Grouping:
     context: Context
 
     @classmethod
-    def of_group(cls, spec: Document, context: Context, stored: Collection | None) -> Grouping:
+    def of_group(
+        cls, spec: Document, context: Context, stored: Collection | None
+    ) -> GroupAggregation:
         """`stored` is given if the rows are its documents, unchanged."""
         key, fields = spec["_id"], {name: each for name, each in spec.items() if name != "_id"}
         names = list(key) if is_nested(key) else []
@@ -84,7 +86,7 @@ class Grouping:
         return cls(keys, names, _accumulators(fields, context, stored), context)
 
     @classmethod
-    def of_bucket(cls, spec: Document, setting: StageScope) -> Grouping:
+    def of_bucket(cls, spec: Document, setting: StageScope) -> GroupAggregation:
         context = setting.context
         value = compile_expression(spec["groupBy"], context)
         stage = setting.parse([{"$bucket": spec | {"groupBy": "$v", "output": {}}}], setting)
@@ -117,14 +119,14 @@ class Grouping:
         fields = {"_id": self._key(whole.keys)}
         for (name, each), inputs in zip(self.accumulators.items(), whole.inputs, strict=True):
             self.context.watch.check()
-            fields[name] = each.fold.finish(inputs)
+            fields[name] = each.accumulator.finish(inputs)
         return fields
 
     def _part(self, frame: Frame) -> _Part:
         keys = [each(frame) for each in self.keys]
         if len(keys) == 1:  # Only one field among several is left out where it is missing.
             keys = [replaced(keys[0], Kind.MISSING, Kind.NULL)]
-        groups, firsts = classes(list(map(twins, keys)), len(frame))
+        groups, firsts = classes(list(map(identity_labels, keys)), len(frame))
         inputs = [each.inputs(frame, groups, len(firsts)) for each in self.accumulators.values()]
         return _Part([compacted(each.take(firsts)) for each in keys], inputs)
 
@@ -135,7 +137,7 @@ class Grouping:
         for at, each in enumerate(self.accumulators.values()):
             self.context.watch.check()
             whole = combined([part.inputs[at] for part in parts], groups, len(firsts))
-            inputs.append(each.fold.shrink(whole))
+            inputs.append(each.accumulator.shrink(whole))
         return _Part([each.take(firsts) for each in keys], inputs)
 
     def _key(self, keys: list[Column]) -> Column:
@@ -163,19 +165,21 @@ def _accumulator(field: str, spec: Document, context: Context, stored: Collectio
         raise UnsuitedError
     parameter = parsed.parameter.value
     if name in _RANKED:
-        fold = ranked(parameter, from_top="top" in name, is_single=name[-1] != "N")
+        accumulator = ranked(parameter, from_top="top" in name, is_single=name[-1] != "N")
         operand, order = operand["output"], Sort.parse(operand["sortBy"])
     elif name in (*_WITH_INPUT, *_WITH_OPERAND):
-        fold = by_rows(lambda values: parsed.finish(values, parameter), context.watch)
+        accumulator = by_rows(lambda values: parsed.finish(values, parameter), context.watch)
         operand = operand["input"] if name in _WITH_INPUT else operand
-    elif name in FOLDS:
-        fold = FOLDS[name]
+    elif name in COLUMN_ACCUMULATORS:
+        accumulator = COLUMN_ACCUMULATORS[name]
     else:
         raise UnsuitedError
     if operand == "$$ROOT" and stored and name in ("$first", "$last", "$top", "$bottom"):
-        fetching = Fold(fold.shrink, lambda each: _documents(fold.finish(each), stored, context))
+        fetching = ColumnAccumulator(
+            accumulator.shrink, lambda each: _documents(accumulator.finish(each), stored, context)
+        )
         return _Field(lambda frame: of_numbers(Kind.LONG, frame.numbers), fetching, order)
-    return _Field(compile_expression(operand, context), fold, order)
+    return _Field(compile_expression(operand, context), accumulator, order)
 
 
 def _documents(numbers: Column, collection: Collection, context: Context) -> Column:

@@ -20,10 +20,10 @@ from mapfold.core.columnar.frame import (
 from mapfold.core.columnar.sorting import leading_rows, sorted_runs
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.stage import StageScope
+from mapfold.core.query.pipeline.vectorized import joining, reshaping
+from mapfold.core.query.pipeline.vectorized.grouping import GroupAggregation
 from mapfold.core.query.sorting import Sort
-from mapfold.core.query.vectorized import joining, reshaping
 from mapfold.core.query.vectorized.expressions import require_pure
-from mapfold.core.query.vectorized.grouping import Grouping
 from mapfold.core.query.vectorized.matching import compile_filter
 from mapfold.core.query.vectorized.selecting import sort_keys
 from mapfold.core.store.collection import Collection
@@ -64,7 +64,7 @@ def plans_of(specs: list[Document], collection: Collection, setting: StageScope)
             require_pure(spec)
             if name == "$group":
                 is_stored = all(next(iter(each)) in _SELECTING for each in specs[: plan.stages])
-                grouping = Grouping.of_group(
+                grouping = GroupAggregation.of_group(
                     spec, setting.context, collection if is_stored else None
                 )
                 steps, taken = [_grouped(grouping)], 1
@@ -130,10 +130,10 @@ def _steps(name: str, spec: Any, setting: StageScope, wanted: int | None = None)
         case "$limit":
             return [partial(_sliced, 0, whole(spec))]
         case "$group":
-            return [_grouped(Grouping.of_group(spec, context, None))]
+            return [_grouped(GroupAggregation.of_group(spec, context, None))]
         case "$bucket":
             return [
-                _grouped(Grouping.of_bucket(spec, setting)),
+                _grouped(GroupAggregation.of_bucket(spec, setting)),
                 *_steps("$sort", {"_id": 1}, setting),
             ]
         case "$sortByCount":
@@ -152,7 +152,7 @@ def _each(reshape: reshaping.Reshape) -> Step:
     return partial(map, reshape)
 
 
-def _grouped(grouping: Grouping) -> Step:
+def _grouped(grouping: GroupAggregation) -> Step:
     return lambda frames: iter([frame_of(grouping.over(frames))])
 
 

@@ -1,4 +1,4 @@
-"""Commands that look after the workspace file: `backup`, `validate` and `compact`."""
+"""Commands that maintain the workspace file: `backup`, `validate` and `compact`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from mapfold.core.commands.integrity import CollectionCheck, file_faults
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.salvage import set_aside
+from mapfold.core.query.salvage import quarantine
 from mapfold.core.store import catalog, compaction
 from mapfold.core.store.backup import back_up
 from mapfold.core.store.collection import Collection
@@ -36,7 +36,7 @@ def validate(request: Request) -> Document:
         with request.file.writing(request.watch):
             for each in inspections:
                 if each.damaged:
-                    set_aside(each.collection, each.damaged)
+                    quarantine(each.collection, each.damaged)
         report, _ = _inspect(request)
     return report | {"repaired": bool(removed), "numRemovedCorruptRecords": integer(removed)}
 

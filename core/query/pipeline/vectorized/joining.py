@@ -12,8 +12,8 @@ from mapfold.core.columnar.ranks import classes, ranks
 from mapfold.core.columnar.values import replaced
 from mapfold.core.query.pipeline.sources import sibling
 from mapfold.core.query.pipeline.stage import StageScope
+from mapfold.core.query.pipeline.vectorized.reshaping import MOST_ROWS, Reshape, indexed, repeated
 from mapfold.core.query.vectorized.expressions import of_documents
-from mapfold.core.query.vectorized.reshaping import MOST_ROWS, Reshape, indexed, repeated
 from mapfold.core.store import catalog
 from mapfold.core.store.columns.building import constant
 from mapfold.core.store.columns.column import Array, Column, Kind, offsets_of, spans

@@ -7,18 +7,21 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from mapfold.core.mapreduce.columnar.rows import check_count
 from mapfold.core.store.columns.building import of_arrays
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind
+from mapfold.core.store.columns.segments import UnsuitedError
 
 _CHUNK_BYTES = 2**19
 _HASH_BITS = 16
-_MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+_HASH_FACTORS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 
 
-def split(texts: Column, separator: str) -> Column:
-    """For a separator that is not empty, and has neither a NUL nor half a surrogate pair."""
+def split(texts: Column, separator: str, most: int | None = None) -> Column:
+    """Each text's pieces. More than `most` in all are refused.
+
+    The separator must not be empty, or hold a NUL or half a surrogate pair.
+    """
     entries, codes = texts.entries, defaultdict[bytes, int](count().__next__)
     offsets = entries.text_offsets
     cuts = offsets.searchsorted(np.arange(0, offsets[-1], _CHUNK_BYTES))
@@ -28,7 +31,8 @@ def split(texts: Column, separator: str) -> Column:
         chunk = entries.text[offsets[first] : offsets[last]].replace(separator.encode(), b"\xff")
         data = np.frombuffer(chunk, np.uint8)
         ends = np.flatnonzero(data + np.uint8(1) < 2)
-        check_count(sum(map(len, pieces)) + len(ends))
+        if most and sum(map(len, pieces)) + len(ends) > most:
+            raise UnsuitedError
         lengths.append(np.diff(np.flatnonzero(data.take(ends) == 0), prepend=-1))
         pieces.append(_coded(chunk, np.append(0, ends[:-1] + 1), ends, codes))
     kinds, text = np.full(len(codes), Kind.STRING, np.uint8), b"\0".join([*codes, b""])
@@ -43,14 +47,16 @@ def _coded(chunk: bytes, starts: Array, ends: Array, codes: dict[bytes, int]) ->
     low, high = words[starts] & _MASKS.take(sizes, mode="clip"), np.zeros(len(starts), np.uint64)
     longer = np.flatnonzero(sizes > 8)
     high[longer] = words[starts[longer] + 8] & _MASKS.take(sizes[longer] - 8, mode="clip")
-    slots = ((low * _MIXERS[0] + high * _MIXERS[1]) >> np.uint64(64 - _HASH_BITS)).view(np.int64)
+    slots = ((low * _HASH_FACTORS[0] + high * _HASH_FACTORS[1]) >> np.uint64(64 - _HASH_BITS)).view(
+        np.int64
+    )
     table = np.zeros(2**_HASH_BITS, np.intp)
     table[slots] = places
-    twins = table.take(slots)
+    owners = table.take(slots)
     # No piece holds a NUL, so the zeros after a short one tell its length.
-    is_twin = (low.take(twins) == low) & (high.take(twins) == high) & (sizes < 16)
-    twins = np.where(is_twin, twins, places)
-    own, found = np.flatnonzero(twins == places), np.empty(len(places), np.intp)
+    is_equal = (low.take(owners) == low) & (high.take(owners) == high) & (sizes < 16)
+    owners = np.where(is_equal, owners, places)
+    own, found = np.flatnonzero(owners == places), np.empty(len(places), np.intp)
     spans = zip(starts[own].tolist(), ends[own].tolist(), strict=True)
     found[own] = [codes[chunk[start:end]] for start, end in spans]
-    return found.take(twins)
+    return found.take(owners)

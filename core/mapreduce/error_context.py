@@ -1,4 +1,4 @@
-"""Saying which document or key a failure in JavaScript happened at."""
+"""Errors from JavaScript, extended with the document or key at which they happened."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import orjson
 
-from mapfold.core.columnar.frame import declinable
+from mapfold.core.columnar.frame import with_row_fallback
 from mapfold.core.store.batches import Batch
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.columns.cache import SEGMENT_SIZE
@@ -20,8 +20,8 @@ from mapfold.core.watch import Watch
 _MOST_SEGMENTS = 4  # That one batch may draw on, and that are kept for the next.
 
 
-class Cutter:
-    """It gives columns or, if it `keeps_order`, documents of just these fields in their order."""
+class ColumnProjector:
+    """A reader of some fields: as columns or, if it `keeps_order`, as partial documents."""
 
     def __init__(self, collection: Collection, fields: frozenset[str], keeps_order: bool) -> None:
         self._collection, self._names, self._keeps_order = collection, sorted(fields), keeps_order
@@ -29,12 +29,12 @@ class Cutter:
         self._segments: dict[int, Segment] = {}
         self._has_declined = False
 
-    def cut(self, numbers: list[int], watch: Watch, *, may_make: bool) -> Batch | None:
+    def project(self, numbers: list[int], watch: Watch, *, may_make: bool) -> Batch | None:
         """These documents, which must be in the collection as it was looked up."""
         indexes = {number // SEGMENT_SIZE for number in numbers}
         if self._has_declined or len(indexes) > _MOST_SEGMENTS:
             return None
-        with declinable(watch):
+        with with_row_fallback(watch):
             self._segments = {
                 index: self._segments.get(index)
                 or read_segment(self._collection, index, self._paths, watch, may_make=may_make)

@@ -1,0 +1,1 @@
+"""Pipeline stages on typed columns. It imports NumPy, so `parsing` imports it late."""
