@@ -16,7 +16,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.writers.batch import Found
+from mapfold.core.transfer.writers.batch import ExportQuery
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -51,7 +51,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
         raise Error(error.code, f"--query: {error}") from None
     with _open(arguments) as db:
         _require_collection(db, arguments.collection, watch)
-        output.write(Found(db, {"find": arguments.collection, "filter": query}), "document")
+        output.write(ExportQuery(db, {"find": arguments.collection, "filter": query}), "document")
 
 
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:

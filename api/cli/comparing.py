@@ -15,7 +15,7 @@ from mapfold.cli.output import RowOutput
 from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.comparing.changes import Difference, RowChange
 from mapfold.core.comparing.comparison import compare
-from mapfold.core.comparing.rehearsal import rehearsed
+from mapfold.core.comparing.dry_run import dry_run
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import shell_text
@@ -31,12 +31,12 @@ def compare_scripts(
 ) -> int:
     paths = [arguments.before, arguments.after]
     scripts = _scripts(paths, dict(arguments.parameters), arguments.db or "")
-    with ExitStack() as rehearsals:
+    with ExitStack() as dry_runs:
         sources = []
         for path, script in zip(paths, scripts, strict=True):
             warn_of_changed_types(script, status)
             with _naming(path):
-                sources.append(rehearsals.enter_context(rehearsed(db, script, watch)))
+                sources.append(dry_runs.enter_context(dry_run(db, script, watch)))
         comparison = compare(sources[0], sources[1], watch)
     counts = comparison.counts
     with unless_closed(sys.stdout):  # The status still tells whether they differ.

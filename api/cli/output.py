@@ -18,8 +18,8 @@ from mapfold.core.transfer.exporting import (
     export_format,
     export_stream,
 )
-from mapfold.core.transfer.writers.batch import Exported, Found
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.batch import Exported, ExportQuery
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -67,8 +67,10 @@ class RowOutput:
             self._status.stop_progress()
         notes: tuple[str, ...] = ()
         if self._format == "table":
-            documents = rows.documents(watch) if isinstance(rows, Found) else rows
-            write_table(Shape(options, is_table=False).apply(documents), sys.stdout, watch)
+            documents = rows.documents(watch) if isinstance(rows, ExportQuery) else rows
+            write_table(
+                ExportProjection(options, is_table=False).apply(documents), sys.stdout, watch
+            )
         else:
             notes = export_stream(rows, sys.stdout.buffer, self._format, watch, options).notes
         sys.stdout.flush()

@@ -18,7 +18,7 @@ _NEEDS_QUOTES = re.compile(r'^"|[\t\r\n]')
 
 
 @dataclass(frozen=True)
-class Block:
+class CellRange:
     """A rectangle of selected cells."""
 
     rows: range
@@ -39,7 +39,7 @@ def _sheet_cell(value: Any) -> str:
 
 
 def selected_values(
-    pages: Pages, columns: list[Column], blocks: list[Block], watch: Watch
+    pages: Pages, columns: list[Column], blocks: list[CellRange], watch: Watch
 ) -> Iterator[list[Any]]:
     """A gap in the selection is an empty cell, so that columns stay in line."""
     sections = sorted({section for block in blocks for section in block.sections})

@@ -21,7 +21,7 @@ from mapfold.core.wording import unused_name
 
 
 @dataclass(frozen=True)
-class Grouping:
+class RowGrouping:
     """A row for each value of `column`, with its count of rows and the sums of `summed`."""
 
     column: Column
@@ -56,7 +56,7 @@ class Grouping:
         return None if value is MISSING else value
 
 
-Refinement = ColumnCondition | Grouping
+Refinement = ColumnCondition | RowGrouping
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Refined:
 
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
         with closing(self.source.documents(None, watch)) as source:
-            if isinstance(self.step, Grouping):
+            if isinstance(self.step, RowGrouping):
                 # Sorted here, since a database would sort an array by one of its elements.
                 by_key = ColumnSort(self.step.column, descending=False)
                 rows = self.step.groups(sorted_rows(source, by_key, watch))

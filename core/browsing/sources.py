@@ -10,7 +10,7 @@ from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.conditions import field_expression, has_path
 from mapfold.core.database import Database
 from mapfold.core.namespace import Namespace
-from mapfold.core.transfer.writers.batch import Found
+from mapfold.core.transfer.writers.batch import ExportQuery
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -52,12 +52,12 @@ class Query:
     def documents(self, order: ColumnSort | None, watch: Watch) -> Documents:
         yield from self.found(order).documents(watch)
 
-    def found(self, order: ColumnSort | None) -> Found:
+    def found(self, order: ColumnSort | None) -> ExportQuery:
         if order and (self.bounds or not has_path(order.column)):
             command = self._sorting_pipeline(order)
         else:
             command = self._find(order)
-        return Found(self.database.use(self.namespace.database), command)
+        return ExportQuery(self.database.use(self.namespace.database), command)
 
     def count(self, watch: Watch) -> int:
         count = {"count": self.namespace.collection, "query": self.filter, **self.bounds}

@@ -48,7 +48,7 @@ class ChartSpec:
 
 
 @dataclass(frozen=True)
-class Survey:
+class ChartFields:
     """The scale of each field that can be an axis, and the `ChartSpec` to start from."""
 
     scales: dict[Path, Scale]
@@ -65,14 +65,14 @@ class Survey:
         return replace(choice, x=parts[0]) if is_whole and parts[1:] else choice
 
 
-def survey(rows: Sequence[Document]) -> Survey | None:
+def survey(rows: Sequence[Document]) -> ChartFields | None:
     """None if no value holds a number."""
     found = dict.fromkeys(path for row in rows for path in _leaves(row, ()))
     keys = [KEY] if any("_id" in row for row in rows) else []
     paths = dict.fromkeys([*keys, *islice(found, _MOST_FIELDS)])
     scales = {path: _scale([at(row, path) for row in rows]) for path in paths}
     measures = [path for path in paths if path[:1] != KEY and scales[path] in NUMERIC]
-    return Survey(scales, measures, _suited(scales, measures, len(rows))) if measures else None
+    return ChartFields(scales, measures, _suited(scales, measures, len(rows))) if measures else None
 
 
 def _suited(scales: dict[Path, Scale], measures: list[Path], rows: int) -> ChartSpec:

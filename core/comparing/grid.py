@@ -57,7 +57,7 @@ class GridColumn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class ChangeGrid:
     """A comparison's columns. It `hides_differences` that lie within a cell, or in no column."""
 
     columns: list[GridColumn]

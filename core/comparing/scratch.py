@@ -12,16 +12,16 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import OutputCollection
 from mapfold.core.namespace import Namespace
-from mapfold.core.transfer.definition import Definition
+from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-_BREAKDOWNS = (ErrorCode.Interrupted, ErrorCode.FileStreamFailed)
+_FATAL_CODES = (ErrorCode.Interrupted, ErrorCode.FileStreamFailed)
 
 
 def refusal(what: str) -> Error:
     """An error that ends the script even if it is caught, since the rows could be wrong."""
-    message = f"cannot rehearse {what}"
+    message = f"cannot dry-run {what}"
     return Error(ErrorCode.CommandNotSupported, message, {"endsScript": True})
 
 
@@ -31,7 +31,7 @@ class Scratch(LocalDatabase):
     def __init__(self, source: Database) -> None:
         self._source = source
         self._copied: set[Namespace] = set()
-        self._folder = tempfile.TemporaryDirectory(prefix="mapfold-rehearsal-")
+        self._folder = tempfile.TemporaryDirectory(prefix="mapfold-dry-run-")
         super().__init__(Path(self._folder.name, "scratch.mapfold"))
 
     def close(self) -> None:
@@ -44,7 +44,7 @@ class Scratch(LocalDatabase):
             return
         source, name = self._source.use(namespace.database), namespace.collection
         try:
-            if definition := Definition.read(source, name, watch):
+            if definition := CollectionDefinition.read(source, name, watch):
                 _require_plain(namespace, definition)
                 self.command({"create": name, "$db": namespace.database}, watch)
                 if with_documents:
@@ -68,7 +68,7 @@ class Scratch(LocalDatabase):
         target, db = output.target, self.use(output.target.database)
         if output.mode == "replace" and db.listing(target.collection, watch):
             db.command({"delete": target.collection, "deletes": [{"q": {}, "limit": 0}]}, watch)
-        hidden = Namespace.unique(target.database, "tmp.rehearsal.")
+        hidden = Namespace.unique(target.database, "tmp.dry_run.")
         db.command({"create": hidden.collection, "hidden": True}, watch)
         self._fill(hidden, rows, total, watch)
         moves = {hidden.collection: target.collection}
@@ -98,14 +98,14 @@ class Scratch(LocalDatabase):
         try:
             self.command(create | {"$db": namespace.database}, watch)
         except Error as error:
-            if error.code in _BREAKDOWNS:
+            if error.code in _FATAL_CODES:
                 raise
             if index.get("unique"):
                 what = f"this on {namespace}, which has the unique index {index['name']}: {error}"
                 raise refusal(what) from None
 
 
-def _require_plain(namespace: Namespace, definition: Definition) -> None:
+def _require_plain(namespace: Namespace, definition: CollectionDefinition) -> None:
     if definition.kind != "collection":
         trait = "is a view" if definition.kind == "view" else "is a time series"
     elif definition.options:

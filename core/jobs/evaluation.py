@@ -10,7 +10,7 @@ from typing import Any
 from tree_sitter import Node
 
 from mapfold.core.command_effects import MAP_REDUCE, READS, may_write
-from mapfold.core.database import Database
+from mapfold.core.database import Database, DatabaseView
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.ending import Ending, ending_of, traced_ending
 from mapfold.core.javascript.script.outline import Outline
@@ -19,7 +19,7 @@ from mapfold.core.javascript.script.triggers import Triggers
 from mapfold.core.javascript.source import SourcePlace, failure
 from mapfold.core.javascript.syntax import descendants, text_of
 from mapfold.core.jobs.execution import cursor_reply, request_of
-from mapfold.core.jobs.interception import Intermediary, intercept
+from mapfold.core.jobs.interception import intercept
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.shell.loading import read_loaded
@@ -192,7 +192,7 @@ def no_step(script: Script) -> Error:
     return Error(error.code, error.message, error.details | {"place": SourcePlace(line)})
 
 
-class _WithoutWrites(Intermediary):
+class _WithoutWrites(DatabaseView):
     """A view that answers whatever may write as if it had been run, and had matched nothing."""
 
     def __init__(self, database: Database, may_read: bool) -> None:
@@ -209,4 +209,4 @@ class _WithoutWrites(Intermediary):
         if not self._may_read:
             details = {"needsReads": True, "endsScript": True}
             raise Error(ErrorCode.Unauthorized, "the script reads from the server", details)
-        return self._database.command(command, watch)
+        return self._parent.command(command, watch)

@@ -10,7 +10,7 @@ from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.jobs.pipelines.blame import blamed
+from mapfold.core.jobs.pipelines.failing_stage import with_failing_stage
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.mapreduce.request import JobRequest
@@ -101,7 +101,7 @@ def _run_pipeline(database: Database, job: PipelineJob, watch: Watch) -> Outcome
             rows = Rows(database.rows(reply, watch))
             counts = {"output": rows.count(watch)}
     except Error as error:
-        raise blamed(error, database, job, job.stages, watch) from None
+        raise with_failing_stage(error, database, job, job.stages, watch) from None
     if target:
         rows, counts = replace(_stored(database, job, target, reply), sort={}), {}
     return Outcome(job, rows, counts, (perf_counter() - began) * 1000, is_pipeline=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from mapfold.core.command_effects import MAP_REDUCE
-from mapfold.core.database import Database
+from mapfold.core.database import Database, DatabaseView
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import outline_of, written_value
@@ -39,19 +39,7 @@ def intercept(
     _Interceptor(database, script, on_step, watch).run(text)
 
 
-class Intermediary(Database):
-    """What stands between a script and a database, which stays its owner's to close."""
-
-    def __init__(self, database: Database) -> None:
-        self.is_remote, self.hosts = database.is_remote, database.hosts
-        self.default_database = database.default_database
-        self._database = database
-
-    def close(self) -> None:
-        pass
-
-
-class _Interceptor(Intermediary):
+class _Interceptor(DatabaseView):
     def __init__(
         self, database: Database, script: Script, on_step: StepHandler, watch: Watch
     ) -> None:
@@ -81,7 +69,7 @@ class _Interceptor(Intermediary):
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         try:
             if next(iter(command), "") not in MAP_REDUCE and _MARK not in command:
-                return self._database.command(command, watch and self._watch)
+                return self._parent.command(command, watch and self._watch)
             if reply := self._take_step(dict(command)):
                 return reply
         except Error as error:

@@ -19,7 +19,7 @@ from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.script.stages import stages_in_run
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import code_of, descendants, line_of, text_of
-from mapfold.core.jobs.pipelines.blame import stage_label
+from mapfold.core.jobs.pipelines.failing_stage import stage_label
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
 

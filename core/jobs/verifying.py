@@ -9,7 +9,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.inputs import RUN_HERE, as_read_only
 from mapfold.core.jobs.evaluation import evaluate
-from mapfold.core.jobs.pipelines.blame import blamed
+from mapfold.core.jobs.pipelines.failing_stage import with_failing_stage
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.watch import Watch
@@ -41,6 +41,6 @@ def rows_of(database: Database, step: Step, watch: Watch) -> Rows:
         rows.count(watch)
     except Error as error:
         if isinstance(job, PipelineJob):
-            raise step.locate(blamed(error, database, job, job.stages, watch)) from None
+            raise step.locate(with_failing_stage(error, database, job, job.stages, watch)) from None
         raise step.locate(error) from None
     return rows

@@ -17,7 +17,7 @@ Client = MongoClient[Document]
 Host = tuple[str, int | None]
 
 # A frozen server is noticed when a heartbeat is overdue: after the sum of the last two.
-_PATIENCE = {
+_TIMEOUTS = {
     "serverSelectionTimeoutMS": 5000,
     "connectTimeoutMS": 4000,
     "heartbeatFrequencyMS": 1000,
@@ -50,7 +50,7 @@ class Route:
             self._is_withdrawn = True
             return not self.was_sent
 
-    def depart(self, host: Host) -> None:
+    def mark_sent(self, host: Host) -> None:
         with self._lock:
             if self._is_withdrawn:
                 raise Withdrawn
@@ -64,10 +64,10 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
-class _Departures(monitoring.CommandListener):
+class _SendListener(monitoring.CommandListener):
     def started(self, event: monitoring.CommandStartedEvent) -> None:
         if (route := _thread.route) and event.command_name == route.name:
-            route.depart(event.connection_id)
+            route.mark_sent(event.connection_id)
 
     def succeeded(self, event: monitoring.CommandSucceededEvent) -> None:
         pass
@@ -92,7 +92,7 @@ def connect(address: Address) -> Client:
         raise Error(
             ErrorCode.AuthenticationFailed, f"{unquote_plus(address.user)} needs a password"
         )
-    defaults = {**_PATIENCE, "appName": "mapfold"}
+    defaults = {**_TIMEOUTS, "appName": "mapfold"}
     options: dict[str, Any] = {n: value for n, value in defaults.items() if not address.option(n)}
     if address.password:
         options["password"] = address.password
@@ -101,6 +101,6 @@ def connect(address: Address) -> Client:
         connect=False,
         timeoutMS=None,  # `Transport` keeps it: pymongo would add a maxTimeMS that getMore refuses.
         server_selector=_on_route,
-        event_listeners=[_Departures()],
+        event_listeners=[_SendListener()],
         **options,
     )

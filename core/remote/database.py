@@ -81,7 +81,9 @@ class RemoteDatabase(Database):
     def send(self, command: Document, watch: Watch) -> Document:
         """One command as it is. A cursor in the reply can be read through `command`."""
         lease = SessionLease()
-        reply = self._transport.exchange(self._steered(self._admitted(command)), watch, lease)
+        reply = self._transport.exchange(
+            self._outputs_from_primary(self._admitted(command)), watch, lease
+        )
         if type(cursor := reply.get("cursor")) is dict and cursor["id"]:
             opened = ServerCursor(self._transport, lease, cursor["id"], cursor["ns"])
             cursor["id"] = self._cursors.add(opened)
@@ -120,7 +122,7 @@ class RemoteDatabase(Database):
             raise Error(ErrorCode.TypeMismatch, "$db must be a database's name")
         return fields | {"$db": database}
 
-    def _steered(self, command: Document) -> Document:
+    def _outputs_from_primary(self, command: Document) -> Document:
         """A secondary may still have the rows of the run before, so outputs are not read there."""
         name, subject = next(iter(command.items()))
         outputs = [each for db, each in self._outputs.copy() if db == command["$db"]]
@@ -182,8 +184,8 @@ class RemoteDatabase(Database):
         Options("publish", command.fields, ROUTINE_FIELDS | {"publish", "drop", "onDuplicate"})
         database = command.text("$db")
         sources = {Namespace.checked(database, name) for name in command.document("publish")}
-        if strangers := sources - self._hidden:
-            raise Error(ErrorCode.IllegalOperation, f"{strangers.pop()} is not a hidden collection")
+        if visible := sources - self._hidden:
+            raise Error(ErrorCode.IllegalOperation, f"{visible.pop()} is not a hidden collection")
         reply = publishing.publish(
             self.use(database),
             command,

@@ -82,7 +82,7 @@ def publish(
     except Error as error:
         if policy == "fail" and not watch.cancelled and not any(m.is_unsure for m in additions):
             for move in additions:
-                _take_back(move)
+                _roll_back(move)
         changed = [move.target for move in moves if move.written or move.is_unsure]
         raise with_partial_writes(error, changed) from None
     for move in additions:
@@ -141,7 +141,7 @@ def _copy_indexes(move: _Move, watch: Watch) -> None:
         confirmed(move.db.command({"createIndexes": move.target, "indexes": wanted}, watch))
 
 
-def _take_back(move: _Move) -> None:
+def _roll_back(move: _Move) -> None:
     """The inserts were ordered, so those that landed are the source's first."""
     if not move.written:
         return

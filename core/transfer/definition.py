@@ -10,7 +10,7 @@ from mapfold.core.watch import Watch
 
 
 @dataclass(frozen=True)
-class Definition:
+class CollectionDefinition:
     """A collection's `kind` ("collection", "view", "timeseries"), options and added indexes."""
 
     kind: str
@@ -18,7 +18,7 @@ class Definition:
     indexes: list[Document]
 
     @classmethod
-    def read(cls, db: Database, name: str, watch: Watch) -> Definition | None:
+    def read(cls, db: Database, name: str, watch: Watch) -> CollectionDefinition | None:
         """None if there is no such collection."""
         if not (listed := db.listing(name, watch)):
             return None

@@ -8,7 +8,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary
 from mapfold.core.transfer.copying import records_of
-from mapfold.core.transfer.definition import Definition
+from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.transfer.source import batched
 from mapfold.core.watch import Watch
 
@@ -18,7 +18,7 @@ _DROP_MILLISECONDS = 3000
 def duplicate_collection(db: Database, name: str, new_name: str, watch: Watch) -> None:
     """A failure leaves no `new_name`. The copy of a view is a view."""
     db = on_primary(ConfirmingDatabase(db))
-    if not (definition := Definition.read(db, name, watch)):
+    if not (definition := CollectionDefinition.read(db, name, watch)):
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}")
     if db.listing(new_name, watch):
         raise Error(ErrorCode.NamespaceExists, f"there is already a collection {new_name}")
@@ -36,7 +36,9 @@ def duplicate_collection(db: Database, name: str, new_name: str, watch: Watch) -
         raise
 
 
-def _fill(db: Database, name: str, new_name: str, definition: Definition, watch: Watch) -> None:
+def _fill(
+    db: Database, name: str, new_name: str, definition: CollectionDefinition, watch: Watch
+) -> None:
     is_plain = definition.kind == "collection" and not definition.options.get("capped")
     copy = _copy_there if is_plain else _copy_through_here  # $out writes to no other.
     try:

@@ -21,7 +21,7 @@ TOO_EXPANSIVE = f"this file unpacks to over {_FREE_MB} MB and over {_MOST_GROWTH
 ZIP_FAULTS = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)
 
 
-def compressed_explodes(path: Path, watch: Watch) -> bool:
+def expands_excessively(path: Path, watch: Watch) -> bool:
     with path.open("rb") as file, decompressed(file) as stream:
         while stream.read(_CHUNK_BYTES):
             watch.check()
@@ -30,7 +30,7 @@ def compressed_explodes(path: Path, watch: Watch) -> bool:
     return False
 
 
-def zip_explodes(stream: IO[bytes], size: int, watch: Watch) -> bool:
+def zip_expands_excessively(stream: IO[bytes], size: int, watch: Watch) -> bool:
     unpacked = 0
     for chunk in _zip_chunks(stream) if is_zipfile(stream) else ():
         watch.check()

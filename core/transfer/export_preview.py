@@ -16,7 +16,7 @@ from mapfold.core.transfer.tables.cells import FieldPath, cell_texts
 from mapfold.core.transfer.writers.csv_cells import CsvCells
 from mapfold.core.transfer.writers.flattening import FlatColumn, flattened
 from mapfold.core.transfer.writers.pending_table import PendingTable, TablePart, rows_of
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import shortened
@@ -41,7 +41,9 @@ class ExportSample:
             documents, _SAMPLE_CHARACTERS, lambda d: len(str(d)), _SAMPLE_DOCUMENTS
         )
         first = next(batches, [])
-        fields = _table(first, Shape(ExportOptions(arrays="joined"), is_table=True)).paths()
+        fields = _table(
+            first, ExportProjection(ExportOptions(arrays="joined"), is_table=True)
+        ).paths()
         return cls(first, fields, list(dict.fromkeys(_arrays(first, ()))))
 
 
@@ -58,7 +60,7 @@ def preview_export(
     sample: ExportSample, format: str, options: ExportOptions, watch: Watch
 ) -> ExportPreview:
     """BSON is shown in the shell's syntax."""
-    shape = Shape(options, is_table=FORMATS[format].is_table)
+    shape = ExportProjection(options, is_table=FORMATS[format].is_table)
     rows = list(islice(shape.apply(sample.documents), _SAMPLE_DOCUMENTS))
     if FORMATS[format].is_table:
         table = _table(rows, shape, CsvCells().cells if FORMATS[format].is_text else _texts)
@@ -77,7 +79,9 @@ def _texts(column: FlatColumn) -> list[str]:
 
 
 def _table(
-    rows: list[Document], shape: Shape, cells_of: Callable[[FlatColumn], list[str]] = _texts
+    rows: list[Document],
+    shape: ExportProjection,
+    cells_of: Callable[[FlatColumn], list[str]] = _texts,
 ) -> PendingTable[list[list[Any]]]:
     table: PendingTable[list[list[Any]]] = PendingTable(io.BytesIO(), shape)
     for height, columns in flattened(rows, shape):

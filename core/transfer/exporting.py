@@ -21,14 +21,14 @@ from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.transfer.writers.csv import encode_csv, write_csv
 from mapfold.core.transfer.writers.encoding import Encoder, encoded
 from mapfold.core.transfer.writers.json import encode_json, encode_json_lines, write_json
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.transfer.writers.xlsx import encode_xlsx, write_xlsx
 from mapfold.core.values.depth import refusing_depth
 from mapfold.core.watch import Watch
 
 
 def _write_in_turn(
-    pieces: Iterable[bytes], stream: IO[bytes], shape: Shape, watch: Watch
+    pieces: Iterable[bytes], stream: IO[bytes], shape: ExportProjection, watch: Watch
 ) -> ExportNotes:
     stream.writelines(pieces)
     return ExportNotes()
@@ -42,8 +42,10 @@ class Format:
     """
 
     caption: str
-    encode: Callable[[RowBatch, Shape], Any]
-    write: Callable[[Iterable[Any], IO[bytes], Shape, Watch], ExportNotes] = _write_in_turn
+    encode: Callable[[RowBatch, ExportProjection], Any]
+    write: Callable[[Iterable[Any], IO[bytes], ExportProjection, Watch], ExportNotes] = (
+        _write_in_turn
+    )
     mark: bytes = b""
     is_text: bool = True
     is_table: bool = False
@@ -129,7 +131,7 @@ def export_stream(
     total: int = 0,
 ) -> ExportReport:
     watch, writer = watch or Watch(), FORMATS[format]
-    shape = Shape(options or ExportOptions(), is_table=writer.is_table)
+    shape = ExportProjection(options or ExportOptions(), is_table=writer.is_table)
     rows = 0
 
     def pieces() -> Iterator[Any]:

@@ -115,20 +115,20 @@ def import_items(
         source = ImportSource(item.path, options, watch)
         sources.setdefault((item.database, item.collection), []).append(source)
     with ExitStack() as stack:
-        landings = []
+        targets = []
         for (database, name), files in sources.items():
             home = db.use(database) if database else db
             staging = Staging(home, options.on_duplicate, watch, name if drop else None)
-            landings.append((stack.enter_context(staging), name))
+            targets.append((stack.enter_context(staging), name))
             _fill(staging, files, name, drop=drop)
         try:
-            counts = publish(landings, drop=drop)
+            counts = publish(targets, drop=drop)
         except Error as error:
             name = error.details.get("collection", "")
             suspects = [each for key, files in sources.items() if key[1] == name for each in files]
             raise _located(error, suspects, name) from None
     reports: list[ImportReport] = []
-    for (database, name), (staging, _), count in zip(sources, landings, counts, strict=True):
+    for (database, name), (staging, _), count in zip(sources, targets, counts, strict=True):
         files = sources[database, name]
         notes = [
             Note(f"{source.path.name}: ", note) if len(items) > 1 else note

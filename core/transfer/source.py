@@ -16,8 +16,8 @@ from mapfold.core.transfer.compression import COMPRESSION_FAULTS, decompressed, 
 from mapfold.core.transfer.expansion import (
     TOO_EXPANSIVE,
     ZIP_FAULTS,
-    compressed_explodes,
-    zip_explodes,
+    expands_excessively,
+    zip_expands_excessively,
 )
 from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.transfer.parallel import in_workers
@@ -115,11 +115,11 @@ class ImportSource:
         with self.binary() as stream:
             self.check_expansion()
             try:
-                explodes = zip_explodes(stream, self.size, self._watch)
+                is_too_large = zip_expands_excessively(stream, self.size, self._watch)
             except ZIP_FAULTS as error:
                 raise self.error(f"this workbook is damaged ({error})") from None
-        if explodes:
-            raise self.error(f"{TOO_EXPANSIVE}; save it as CSV", code=ErrorCode.Overflow)
+        if is_too_large:
+            raise self.expansion_error(is_workbook=True)
 
     def check_expansion(self) -> None:
         """Look ahead now, once, where a single step may read without end."""
@@ -132,14 +132,14 @@ class ImportSource:
         if self._steps == _FREE_STEPS:
             self._look_ahead()
 
-    def expansion_error(self) -> Error:
+    def expansion_error(self, *, is_workbook: bool = False) -> Error:
         """The refusal of a file that unpacks to too much."""
-        reason = f"{TOO_EXPANSIVE}; if that is meant, unpack it first"
-        return self.error(reason, code=ErrorCode.Overflow)
+        advice = "save it as CSV" if is_workbook else "if that is meant, unpack it first"
+        return self.error(f"{TOO_EXPANSIVE}; {advice}", code=ErrorCode.Overflow)
 
     def _look_ahead(self) -> None:
         with self._reading():
-            if self._is_packed and compressed_explodes(self.path, self._watch):
+            if self._is_packed and expands_excessively(self.path, self._watch):
                 raise self.expansion_error()
 
     def sample(self) -> bytes:

@@ -13,7 +13,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
-from mapfold.core.transfer.definition import Definition
+from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.transfer.encoded import EncodedRecords, rising_ids
 from mapfold.core.transfer.options import OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record
@@ -24,7 +24,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
 # An index that fails for one of these is not merely of a kind that the target lacks.
-_BREAKDOWNS = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.FileStreamFailed)
+_FATAL_CODES = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.FileStreamFailed)
 
 
 class Staging:
@@ -106,7 +106,7 @@ class Staging:
             self.watch.progress("indexing", done, len(indexes))
             self._index(source, self._kept.exact(spec) if self._kept else spec)
 
-    def _keep(self, kept: Definition) -> None:
+    def _keep(self, kept: CollectionDefinition) -> None:
         count = {"count": self.name}
         if kept.options.get("capped") and self.db.command(count, self.watch)["n"] < self.count:
             message = f"{self._target} is capped, and has no room for {self.count:,} documents"
@@ -117,7 +117,7 @@ class Staging:
         try:
             self.db.command(build, self.watch)
         except Error as error:
-            if _is_breakdown(error):
+            if _is_fatal(error):
                 raise
             self.watch.check()
             reason = error.message.rpartition(":: caused by :: ")[2]
@@ -133,7 +133,7 @@ class Staging:
         try:
             self.db.command({"createIndexes": self.name, "indexes": [spec]}, self.watch)
         except Error as error:
-            if _is_breakdown(error):
+            if _is_fatal(error):
                 raise
             self.watch.check()
             if error.code == ErrorCode.DuplicateKey:
@@ -142,13 +142,13 @@ class Staging:
             source.note(f"left out the index {name}: {error.message}")
 
 
-def _is_breakdown(error: Error) -> bool:
-    return error.code in _BREAKDOWNS or error.may_have_written
+def _is_fatal(error: Error) -> bool:
+    return error.code in _FATAL_CODES or error.may_have_written
 
 
-def _replaceable(db: Database, name: str, watch: Watch) -> Definition | None:
+def _replaceable(db: Database, name: str, watch: Watch) -> CollectionDefinition | None:
     """The collection's definition, unless a rename would lose part of it."""
-    if not (found := Definition.read(db, name, watch)):
+    if not (found := CollectionDefinition.read(db, name, watch)):
         return None
     if found.kind != "collection":
         trait = "a view" if found.kind == "view" else "a time series"
@@ -162,13 +162,13 @@ def _replaceable(db: Database, name: str, watch: Watch) -> Definition | None:
     raise Error(ErrorCode.IllegalOperation, message)
 
 
-def publish(landings: Sequence[tuple[Staging, str]], *, drop: bool) -> list[int]:
+def publish(targets: Sequence[tuple[Staging, str]], *, drop: bool) -> list[int]:
     """Land each staging in the collection named beside it, and count the documents written.
 
     A workspace takes all its databases in one transaction, and a server takes one at a time.
     """
     counts = []
-    for _, group in groupby(landings, lambda each: each[0].db.is_remote and each[0].database):
+    for _, group in groupby(targets, lambda each: each[0].db.is_remote and each[0].database):
         moves = dict(group)
         first = next(iter(moves))
         command = {

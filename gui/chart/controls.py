@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
 
-from mapfold.core.charts.choice import KINDS, ChartSpec, Survey
+from mapfold.core.charts.choice import KINDS, ChartFields, ChartSpec
 from mapfold.core.charts.figure import Figure
 from mapfold.core.charts.marks import MOST_SERIES
 from mapfold.core.values.paths import Path
@@ -21,7 +21,7 @@ from mapfold.gui.widgets.text import label, without_mnemonic
 class ChartControls(QWidget):
     picked = TypedSignal[ChartSpec]()
 
-    _survey: Survey
+    _survey: ChartFields
     _drawn: Figure
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class ChartControls(QWidget):
         of, by = label("of", "muted"), label("by", "muted")
         self.setLayout(row(self.kind, of, self.measure, self.more, by, self.axis, gap=6))
 
-    def show_choice(self, survey: Survey, drawn: Figure) -> None:
+    def show_choice(self, survey: ChartFields, drawn: Figure) -> None:
         self._survey, self._drawn = survey, drawn
         self.kind.setCurrentIndex(list(KINDS).index(drawn.choice.kind))
         for box, paths, chosen in (

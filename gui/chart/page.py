@@ -16,7 +16,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource
-from mapfold.core.charts.choice import ChartSpec, Survey, survey
+from mapfold.core.charts.choice import ChartFields, ChartSpec, survey
 from mapfold.core.charts.figure import Figure, figure
 from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
@@ -111,7 +111,7 @@ class ChartPage(QWidget):
         self.placeholder.say(heading, advice)
         self._pages.setCurrentWidget(self.placeholder)
 
-    def _show(self, charted: tuple[Survey, Figure] | None) -> None:
+    def _show(self, charted: tuple[ChartFields, Figure] | None) -> None:
         if not charted:
             self.clear("Nothing to chart", "A chart needs rows with a number in their value.")
             return
@@ -164,7 +164,7 @@ def _charted(
     key: str,
     picked: ChartSpec | None,
     watch: Watch,
-) -> tuple[Survey, Figure] | None:
+) -> tuple[ChartFields, Figure] | None:
     """The user's pick outlasts a new run, as long as its fields do."""
     with closing(source.documents(order, watch)) as rows:
         head = list(islice(rows, _SURVEYED_ROWS))

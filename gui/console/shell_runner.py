@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mapfold.core.connections import Connection
 from mapfold.core.credentials import has_credentials
-from mapfold.core.database import Database
+from mapfold.core.database import Database, DatabaseView
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 from mapfold.core.remote.address import Address
@@ -29,18 +29,15 @@ _SHOW_EVERY_MS = 15
 _LABEL_LENGTH = 40
 
 
-class _CurrentStep(Database):
+class _CurrentStep(DatabaseView):
     """The shell keeps one database, while each input writes under an undo token of its own."""
 
     def __init__(self, target: Database) -> None:
+        super().__init__(target)
         self.target = self.home = target
-        self.is_remote = target.is_remote
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         return self.target.command(command, watch)
-
-    def close(self) -> None:
-        """The workspace is the window's to close."""
 
 
 class ShellRunner(QObject):

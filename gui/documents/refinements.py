@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QToolButton
 
 from mapfold.core.browsing.cells import Column, cell_text
 from mapfold.core.browsing.layout import ColumnLayout
-from mapfold.core.browsing.refining import Grouping, Refinement, refined, size_of
+from mapfold.core.browsing.refining import Refinement, RowGrouping, refined, size_of
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -65,7 +65,7 @@ class Refinements(QFrame):
 
     def group_by(self, column: Column) -> None:
         numeric = filter(self._model.is_numeric, self._model.columns)
-        self.add(Grouping(column, tuple(c for c in numeric if c != column and c[0] != "_id")))
+        self.add(RowGrouping(column, tuple(c for c in numeric if c != column and c[0] != "_id")))
 
     def open_group(self, group: Document) -> None:
         """Show its rows instead of the groups."""
@@ -84,7 +84,7 @@ class Refinements(QFrame):
     def _remove(self, step: Refinement) -> None:
         """The steps after a grouping were about its groups, and go with it."""
         place = self.steps.index(step)
-        later = [] if isinstance(step, Grouping) else self.steps[place + 1 :]
+        later = [] if isinstance(step, RowGrouping) else self.steps[place + 1 :]
         self._apply(self.steps[:place] + later)
 
     def _apply(self, steps: list[Refinement]) -> None:
@@ -119,8 +119,8 @@ class Refinements(QFrame):
         return chip
 
 
-def _groupings(steps: list[Refinement]) -> list[Grouping]:
-    return [step for step in steps if isinstance(step, Grouping)]
+def _groupings(steps: list[Refinement]) -> list[RowGrouping]:
+    return [step for step in steps if isinstance(step, RowGrouping)]
 
 
 def _tally(source: DocumentSource, steps: list[Refinement], watch: Watch) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QItemSelectionModel, QRect, Qt
 from PySide6.QtWidgets import QApplication, QHeaderView
 
 from mapfold.core.browsing.cells import Column
-from mapfold.core.browsing.copying import Block, selected_values, sheet_text
+from mapfold.core.browsing.copying import CellRange, selected_values, sheet_text
 from mapfold.core.browsing.places import ValuePosition
 from mapfold.core.browsing.sources import ColumnSort, DocumentSource
 from mapfold.core.values.types import Document
@@ -191,10 +191,10 @@ class DocumentTable(FrozenTableView):
         if self._links and self._model.columns[index.column()] in self._links:
             self.link_clicked.emit(self._model.documents[index.row()])
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[CellRange]:
         selection = self.selectionModel().selection()
         return [
-            Block(range(span.top(), span.bottom() + 1), range(span.left(), span.right() + 1))
+            CellRange(range(span.top(), span.bottom() + 1), range(span.left(), span.right() + 1))
             for span in map(selection.at, range(selection.count()))
         ]
 

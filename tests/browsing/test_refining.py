@@ -6,7 +6,7 @@ from bson import Decimal128
 
 import mapfold
 from mapfold.core.browsing.conditions import ColumnCondition
-from mapfold.core.browsing.refining import Grouping, refined, size_of
+from mapfold.core.browsing.refining import RowGrouping, refined, size_of
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import ColumnSort, Query
 from mapfold.core.insight.builders.comparisons import OPERATORS
@@ -73,7 +73,7 @@ def test_any_name_sorts_as_a_plain_one_does(stored, descending):
 def test_groups_count_and_sum_every_row():
     rows = [{"k": ["a", 1, 1.0, None][n % 4], "value": {"n": n}} for n in range(1000)]
     rows += [{"value": {"n": Decimal128("0.5")}}, {"k": "a", "value": {"n": "7"}}]
-    groups = refined(Rows(rows), [grouping := Grouping(("k",), (("value", "n"),))])
+    groups = refined(Rows(rows), [grouping := RowGrouping(("k",), (("value", "n"),))])
     found = list(groups.documents(None, Watch()))
     assert found == [
         {"_id": {"k": None}, "count": 251, "sum": {"n": Decimal128("125250.5")}},

@@ -13,7 +13,7 @@ from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import Query
 from mapfold.core.comparing.changes import KINDS, ChangeCounts
 from mapfold.core.comparing.comparison import FilteredChanges, compare, snapshot
-from mapfold.core.comparing.grid import Grid
+from mapfold.core.comparing.grid import ChangeGrid
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
@@ -118,7 +118,7 @@ def names(grid):
 def test_the_fields_that_changed_most_come_first():
     before = {key: {"a": 0, "b": 0, "c": 0} for key in range(3)}
     after = {key: {"a": 0, "b": key == 1 or 0, "c": 1} for key in range(3)}
-    grid = Grid.of(compared(before, after), Watch())
+    grid = ChangeGrid.of(compared(before, after), Watch())
     pairs = ["value.c before", "value.c after", "value.b before", "value.b after"]
     assert names(grid) == ["_id", *pairs, "value.a"]
     assert not grid.hides_differences
@@ -126,6 +126,6 @@ def test_the_fields_that_changed_most_come_first():
 
 def test_an_object_that_is_keyed_by_data_is_one_pair_of_columns():
     before, after = ({key: {f"word{key}": count} for key in range(50)} for count in (1, 2))
-    grid = Grid.of(compared(before, after), Watch())
+    grid = ChangeGrid.of(compared(before, after), Watch())
     assert names(grid) == ["_id", "value before", "value after"]
     assert grid.hides_differences

@@ -13,7 +13,7 @@ from mapfold import Error, Watch
 from mapfold.core.transfer.export_options import ExportField, ExportOptions
 from mapfold.core.transfer.exporting import export_file, export_stream
 from mapfold.core.transfer.writers import batch, encoding, flattening
-from mapfold.core.transfer.writers.batch import Found
+from mapfold.core.transfer.writers.batch import ExportQuery
 
 PLACES = [
     {
@@ -141,7 +141,7 @@ values = st.recursive(
 @given(st.lists(st.dictionaries(names, values, max_size=3), min_size=1, max_size=4))
 def test_neither_stored_text_nor_the_size_of_batches_changes_a_file(db, documents):
     db.command({"insert": "c", "documents": [{"_id": n, "v": v} for n, v in enumerate(documents)]})
-    found = Found(db, {"find": "c"})
+    found = ExportQuery(db, {"find": "c"})
     for format in ("csv", "json", "jsonl"):
         whole = exported(found, format)
         with pytest.MonkeyPatch.context() as patch:
@@ -163,7 +163,7 @@ def long_export(db, monkeypatch):
     monkeypatch.setattr(encoding, "cores", lambda: 2)
     documents = [{"_id": n, "tags": ["x"] * (n // 3000)} for n in range(9000)]
     db.command({"insert": "c", "documents": documents})
-    return Found(db, {"find": "c"}), documents
+    return ExportQuery(db, {"find": "c"}), documents
 
 
 @pytest.mark.parametrize("format", ["csv", "json"])

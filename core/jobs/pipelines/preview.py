@@ -11,7 +11,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.explain.query import QueryPlan, plan_in
 from mapfold.core.insight.schema.description import schema_of
-from mapfold.core.jobs.pipelines.blame import blamed, explaining
+from mapfold.core.jobs.pipelines.failing_stage import explaining, with_failing_stage
 from mapfold.core.jobs.pipelines.job import PipelineJob, is_output, name_of
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -74,7 +74,7 @@ def explain_step(database: Database, job: PipelineJob, watch: Watch) -> tuple[Qu
         command = job.without_output() if database.is_remote else job.command()
         reply = database.command(explaining(command), watch)
     except Error as error:
-        raise blamed(error, database, job, job.stages, watch) from None
+        raise with_failing_stage(error, database, job, job.stages, watch) from None
     leading = list(takewhile(lambda stage: name_of(stage) in ("$match", "$sort"), job.stages))
     is_filtered = bool(command.get("filter") or any(stage.get("$match") for stage in leading))
     is_sorted = bool(command.get("sort") or any("$sort" in stage for stage in leading))
@@ -113,7 +113,7 @@ def _preview(
         watch.check()
         if error.code == ErrorCode.MaxTimeMSExpired:
             raise
-        error = blamed(error, database, job, tried, watch)
+        error = with_failing_stage(error, database, job, tried, watch)
         if sample and error.details.get("stageIndex", 0) > after:
             error.details["stageIndex"] -= 1
         return StagePreview(before, None, 0, sample, after, error)

@@ -15,7 +15,7 @@ from typing import IO, Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import JsonValues
 from mapfold.core.transfer.readers.shell_text import (
-    CHATTER,
+    SHELL_NOISE,
     ShellValues,
     has_more_values,
     value_end,
@@ -49,7 +49,7 @@ _DECODER_CAUSES = {
 
 
 class Scanner:
-    """A reader of one value at a time, which passes over commas and a shell's chatter."""
+    """A reader of one value at a time, which passes over commas and a shell's noise."""
 
     def __init__(self, source: ImportSource, stream: IO[str], line: int = 1) -> None:
         self._source = source
@@ -65,7 +65,7 @@ class Scanner:
     def peek(self) -> str:
         """The character that starts the next value or ends its container; at the end, none."""
         while (character := self._next_character()) not in ("{", ""):
-            if not self._skip_chatter():
+            if not self._skip_noise():
                 break
         return character
 
@@ -153,22 +153,22 @@ class Scanner:
         if self.peek() != "{":
             raise self._syntax_error(self._at, "a document, {…}, is expected")
 
-    def _skip_chatter(self) -> bool:
+    def _skip_noise(self) -> bool:
         if len(self._window) - self._at < _CHUNK // 2:
             self._extend()
         while True:
-            chatter = CHATTER.match(self._window, self._at)
+            noise = SHELL_NOISE.match(self._window, self._at)
             is_comment = self._window.startswith("/*", self._at)
-            is_cut = chatter.end() == len(self._window) if chatter else is_comment
+            is_cut = noise.end() == len(self._window) if noise else is_comment
             if not (is_cut and self._extend()):
                 break
-        if not (chatter := CHATTER.match(self._window, self._at)):
+        if not (noise := SHELL_NOISE.match(self._window, self._at)):
             return False
-        if chatter["more"]:
+        if noise["more"]:
             self._more_line = self.line
-        if chatter["prompt"]:
+        if noise["prompt"]:
             self._source.note("passed over the shell's prompts and commands", self.line)
-        self._move(chatter.end())
+        self._move(noise.end())
         return True
 
     def _next_character(self) -> str:

@@ -16,7 +16,7 @@ from mapfold.core.javascript.tokens import COMMENT, REGEX, STRING, TEMPLATE
 from mapfold.core.transfer.json_values import JsonValues
 
 # What a shell prints between documents. A prompt that is followed by a document is no prompt.
-CHATTER = re.compile(
+SHELL_NOISE = re.compile(
     r"""(?://.*\n){0,1000}//.* | /\*(?s:.*?)\*/ | ```\w*
     | (?P<more>Type\ "it"\ for\ more)
     | (?P<prompt>(?:(?:[\w.:-]+\ ){0,3}\[[\w:\ ]+\]\ )?[\w.:-]{0,80}>(?:\ (?![{\[]).*|$)
@@ -41,8 +41,8 @@ _ELISION = re.compile(r"\[(?:Object|Array)\]|\.\.\. \d+ more \w+")
 
 def starts_with_document(text: str) -> bool:
     text = text.lstrip()
-    while chatter := CHATTER.match(text):
-        text = text[chatter.end() :].lstrip()
+    while noise := SHELL_NOISE.match(text):
+        text = text[noise.end() :].lstrip()
     return text.startswith(("{", "["))
 
 

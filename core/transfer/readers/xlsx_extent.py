@@ -6,7 +6,7 @@ import re
 from itertools import chain, pairwise
 
 from mapfold.core.errors import ErrorCode
-from mapfold.core.transfer.expansion import TOO_EXPANSIVE, is_excessive
+from mapfold.core.transfer.expansion import is_excessive
 from mapfold.core.transfer.readers.xlsx_archive import WorkbookArchive, column_number
 
 _FREE_CELLS = 5_000_000
@@ -32,7 +32,7 @@ def check_extent(archive: WorkbookArchive, sheet: str) -> None:
     for xml in archive.sheet_pieces(sheet):
         copied += sum(lengths.get(int(index), 0) for index in _SHARED_CELL.findall(xml))
         if is_excessive(copied, source.size):
-            raise source.error(f"{TOO_EXPANSIVE}; save it as CSV", code=ErrorCode.Overflow)
+            raise source.expansion_error(is_workbook=True)
         cells = _FILLED.findall(xml)
         count += len(cells)
         columns.update(column for column, _ in cells)

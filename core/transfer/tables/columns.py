@@ -31,7 +31,7 @@ OTHER_MARK = {"point": "comma", "comma": "point"}
 _POINT_CURRENCIES = ("$", "£", "¥", "₹")
 
 
-class Column:
+class ColumnInference:
     """A column's type inference. It must `see` every cell before `converter` sets its `type`."""
 
     def __init__(self, name: str, source: ImportSource, declared: Declared, is_sheet: bool) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from mapfold.core.transfer.tables.columns import OTHER_MARK, Column
+from mapfold.core.transfer.tables.columns import OTHER_MARK, ColumnInference
 
 
-def shared_conventions(columns: list[Column]) -> set[str]:
+def shared_conventions(columns: list[ColumnInference]) -> set[str]:
     """What the columns prove together. Those that only seem to be numbers become text."""
     spaces_proven = any(column.proves_spaces for column in columns)
     for column in columns:

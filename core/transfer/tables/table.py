@@ -14,7 +14,7 @@ from mapfold.core.transfer.encoded import EncodedRecords, id_first, texts_of
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.body import Body
-from mapfold.core.transfer.tables.columns import Column
+from mapfold.core.transfer.tables.columns import ColumnInference
 from mapfold.core.transfer.tables.conventions import shared_conventions
 from mapfold.core.transfer.tables.converter import Converter
 from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
@@ -107,10 +107,12 @@ class Table:
             return None
         return Footer(rows or 0)
 
-    def _surveyed_columns(self) -> list[Column]:
+    def _surveyed_columns(self) -> list[ColumnInference]:
         is_sheet = self._grid.separator is None
         kept = compress(zip(self._names, self._declared, strict=True), self._kept)
-        columns = [Column(name, self._source, declared, is_sheet) for name, declared in kept]
+        columns = [
+            ColumnInference(name, self._source, declared, is_sheet) for name, declared in kept
+        ]
         height = 0
         for lines, cells in self._blocks():
             self._source.advance("reading")
@@ -127,7 +129,7 @@ class Table:
         for lines, cells in self._body.blocks():
             yield lines, list(compress(zip(*cells, strict=True), self._kept))
 
-    def _drop_margins(self, columns: list[Column]) -> None:
+    def _drop_margins(self, columns: list[ColumnInference]) -> None:
         """A column with neither a name nor a value is no column."""
         headings = compress(self.header.cells, self._kept)
         for index, (column, heading) in enumerate(zip(columns, headings, strict=True)):

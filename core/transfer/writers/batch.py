@@ -30,7 +30,7 @@ class RowBatch:
 
 
 @dataclass(frozen=True)
-class Found:
+class ExportQuery:
     """The documents of a `find` or an `aggregate`. A workspace can find them as stored text."""
 
     database: Database
@@ -48,12 +48,12 @@ class Found:
             yield from ((each["text"], each["count"]) for [each] in batches)
 
 
-Exported = Iterable[Document] | Found
+Exported = Iterable[Document] | ExportQuery
 
 
 def batches_of(rows: Exported, watch: Watch) -> Generator[RowBatch, None, None]:
     before = 0
-    for batch, count in rows.batches(watch) if isinstance(rows, Found) else _batched(rows):
+    for batch, count in rows.batches(watch) if isinstance(rows, ExportQuery) else _batched(rows):
         yield RowBatch(batch, count, before)
         before += count
 

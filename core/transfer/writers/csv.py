@@ -19,13 +19,13 @@ from mapfold.core.transfer.writers.pending_table import (
     PendingTable,
     TablePart,
 )
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.watch import Watch
 
 _Piece = tuple[list[TablePart[bytes]], CsvCells]
 
 
-def encode_csv(batch: RowBatch, shape: Shape, separator: str = ",") -> _Piece:
+def encode_csv(batch: RowBatch, shape: ExportProjection, separator: str = ",") -> _Piece:
     """Finished lines, which stay as they are unless other rows bring other columns."""
     seen, parts = CsvCells(), []
     for height, columns in flattened(batch.documents(), shape):
@@ -36,7 +36,11 @@ def encode_csv(batch: RowBatch, shape: Shape, separator: str = ",") -> _Piece:
 
 
 def write_csv(
-    pieces: Iterable[_Piece], stream: IO[bytes], shape: Shape, watch: Watch, separator: str = ","
+    pieces: Iterable[_Piece],
+    stream: IO[bytes],
+    shape: ExportProjection,
+    watch: Watch,
+    separator: str = ",",
 ) -> ExportNotes:
     seen = CsvCells()
     with tempfile.TemporaryFile() as file:

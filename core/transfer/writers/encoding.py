@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.transfer.parallel import in_workers
 from mapfold.core.transfer.writers.batch import RowBatch
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.depth import refusing_depth
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import cores, warm_up
@@ -30,8 +30,8 @@ class Encoded:
 
 @dataclass(frozen=True)
 class Encoder:
-    encode_rows: Callable[[RowBatch, Shape], Any]
-    shape: Shape
+    encode_rows: Callable[[RowBatch, ExportProjection], Any]
+    shape: ExportProjection
 
     @refusing_depth()
     def encode(self, batch: RowBatch) -> Encoded:

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.extended import to_extended
 from mapfold.core.values.types import MISSING, Document, Missing
 
@@ -31,7 +31,9 @@ class FlatColumn:
     mimics_array: bool
 
 
-def flattened(documents: list[Document], shape: Shape) -> Iterator[tuple[int, list[FlatColumn]]]:
+def flattened(
+    documents: list[Document], shape: ExportProjection
+) -> Iterator[tuple[int, list[FlatColumn]]]:
     """Runs of rows, as their height and columns. The wider they are, the fewer rows they have."""
     if not (height := len(documents)):
         return
@@ -46,7 +48,11 @@ def flattened(documents: list[Document], shape: Shape) -> Iterator[tuple[int, li
 
 
 def _fields(
-    objects: list[Document], path: FieldPath, shape: Shape, mimics: bool, has_zero: bool = False
+    objects: list[Document],
+    path: FieldPath,
+    shape: ExportProjection,
+    mimics: bool,
+    has_zero: bool = False,
 ) -> Iterator[FlatColumn]:
     for name in dict.fromkeys(chain.from_iterable(objects)):
         values = list(map(dict.get, objects, repeat(name), repeat(MISSING)))
@@ -54,7 +60,7 @@ def _fields(
 
 
 def _columns(
-    values: list[Any], path: FieldPath, shape: Shape, mimics: bool
+    values: list[Any], path: FieldPath, shape: ExportProjection, mimics: bool
 ) -> Iterator[FlatColumn]:
     types = set(map(type, values))
     if dict not in types and list not in types:
@@ -70,7 +76,7 @@ def _columns(
     yield from _fields(objects, path, shape, mimics, has_zero)
 
 
-def _array(items: list[Any], path: FieldPath, shape: Shape) -> Any:
+def _array(items: list[Any], path: FieldPath, shape: ExportProjection) -> Any:
     """An array as one cell's text, or as an object whose fields make several cells."""
     way = shape.options.arrays
     if not items:

@@ -14,7 +14,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.json_values import is_legacy_regex
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.caveats import ExportNotes
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.extended import WRAPPERS, to_extended
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
@@ -26,13 +26,13 @@ _SCALAR_TAG = re.compile(rf'(\{{"\$(?:{_SCALARS})":[^}}]*+\}})')
 _OTHER_NAME = re.compile(rf'"\$(?!(?:oid|{_SCALARS})":)(?:[^"\\]|\\.)*+":')
 
 
-def encode_json(batch: RowBatch, shape: Shape) -> bytes:
+def encode_json(batch: RowBatch, shape: ExportProjection) -> bytes:
     """The array's elements, each on a new line."""
     return orjson.dumps(_extended(batch), option=orjson.OPT_INDENT_2)[1:-2]
 
 
 def write_json(
-    pieces: Iterable[bytes], stream: IO[bytes], shape: Shape, watch: Watch
+    pieces: Iterable[bytes], stream: IO[bytes], shape: ExportProjection, watch: Watch
 ) -> ExportNotes:
     lead = b"["
     for piece in pieces:
@@ -42,7 +42,7 @@ def write_json(
     return ExportNotes()
 
 
-def encode_json_lines(batch: RowBatch, shape: Shape) -> bytes:
+def encode_json_lines(batch: RowBatch, shape: ExportProjection) -> bytes:
     return b"".join(map(partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE), _extended(batch)))
 
 

@@ -15,7 +15,7 @@ from mapfold.core.transfer.tables.cells import FieldPath, column_order
 from mapfold.core.transfer.tables.nesting import field_paths
 from mapfold.core.transfer.writers.caveats import listed
 from mapfold.core.transfer.writers.flattening import FlatColumn
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.types import MISSING, Missing
 from mapfold.core.watch import Watch
 
@@ -60,7 +60,7 @@ class TablePart(Generic[Body]):
 class PendingTable(Generic[Body]):
     """A table being exported."""
 
-    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+    def __init__(self, file: IO[bytes], shape: ExportProjection) -> None:
         self.height = 0
         self._file = file
         self._shape = shape

@@ -58,7 +58,7 @@ class _Node:
         return replace(ruling, first=min(self.first, other.first), children=self.children | both)
 
 
-class Shape:
+class ExportProjection:
     """An export's options, applied to documents. Of two paths that cover a value, the longer rules.
 
     A document's field takes its heading where it stands. A table's columns get theirs by `column`.

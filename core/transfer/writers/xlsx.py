@@ -27,7 +27,7 @@ from mapfold.core.transfer.writers.pending_table import (
     TablePart,
     rows_of,
 )
-from mapfold.core.transfer.writers.shaping import Shape
+from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.types import DATES, exact, is_number
 from mapfold.core.watch import Watch
 
@@ -39,7 +39,7 @@ _Cells = list[list[Any]]  # Column by column.
 _Piece = tuple[list[TablePart[_Cells]], set[FieldPath]]
 
 
-def encode_xlsx(batch: RowBatch, shape: Shape) -> _Piece:
+def encode_xlsx(batch: RowBatch, shape: ExportProjection) -> _Piece:
     """With the columns in which a number or a date had to become text."""
     as_text: set[FieldPath] = set()
     parts = []
@@ -50,7 +50,7 @@ def encode_xlsx(batch: RowBatch, shape: Shape) -> _Piece:
 
 
 def write_xlsx(
-    pieces: Iterable[_Piece], stream: IO[bytes], shape: Shape, watch: Watch
+    pieces: Iterable[_Piece], stream: IO[bytes], shape: ExportProjection, watch: Watch
 ) -> ExportNotes:
     as_text: set[FieldPath] = set()
     prefix = own_name_in(Path(tempfile.gettempdir())).name

@@ -235,8 +235,8 @@ class ScriptTab(Tab):
         return super().enabled_actions()
 
     def _stops(self) -> list[Callable[[], None]]:
-        rehearsing = self.comparer.copying.cancel if self.comparer.copying.is_running else None
-        return [*filter(None, [self.runner.stop, rehearsing]), *self._own_stops()]
+        stop_dry_run = self.comparer.copying.cancel if self.comparer.copying.is_running else None
+        return [*filter(None, [self.runner.stop, stop_dry_run]), *self._own_stops()]
 
     def _note_kind(self) -> None:
         document = self.document

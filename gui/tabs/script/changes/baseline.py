@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.comparing.changes import ChangeCounts
 from mapfold.core.comparing.comparison import snapshot
-from mapfold.core.comparing.rehearsal import rehearsed
+from mapfold.core.comparing.dry_run import dry_run
 from mapfold.core.watch import Watch
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.state.tasks import LatestTask
@@ -89,13 +89,13 @@ class BaselineComparer(QObject):
             self.copying.start(copy, partial(self._pin, finished), self._state.notifications.error)
 
     def pin_version(self, entry: TimelineEntry) -> None:
-        """Rows are not kept in the history, so the version is rehearsed on today's data."""
+        """Rows are not kept in the history, so the version gets a dry run on today's data."""
         script = replace(self._document.script, text=entry.text, parameters=entry.parameters)
         database, number = self._document.database, max(len(self._document.steps) - 1, 0)
         title = f"Version of {entry.when:%Y-%m-%d %H:%M}"
 
-        def rehearse(watch: Watch) -> Baseline:
-            with rehearsed(database, script, watch) as rows:
+        def run_version(watch: Watch) -> Baseline:
+            with dry_run(database, script, watch) as rows:
                 return Baseline(title, snapshot(rows, watch))
 
         def pin(baseline: Baseline) -> None:
@@ -103,7 +103,7 @@ class BaselineComparer(QObject):
             self._results.pin(number, baseline)
             self._state.notifications.success(f"Pinned the rows of the {title.lower()}")
 
-        self.copying.start(rehearse, pin, self._state.notifications.error).ended.connect(
+        self.copying.start(run_version, pin, self._state.notifications.error).ended.connect(
             self.changed
         )
         self.changed.emit()

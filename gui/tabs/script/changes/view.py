@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 from mapfold.core.browsing.sources import DocumentSource
 from mapfold.core.comparing.changes import KINDS, ChangeCounts, Kind
 from mapfold.core.comparing.comparison import Comparison, compare
-from mapfold.core.comparing.grid import Grid
+from mapfold.core.comparing.grid import ChangeGrid
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
@@ -43,7 +43,7 @@ class ChangesView(QWidget):
         self.stop.triggered.connect(self._stop)
         self.placeholder = Placeholder("", "", self.stop)
         self._task = LatestTask(tasks, self)
-        self._comparison, self._grid = Comparison([], Watch()), Grid([])
+        self._comparison, self._grid = Comparison([], Watch()), ChangeGrid([])
 
         controls = row(*self.filters.values(), self.titles, grow=self.titles, gap=4)
         panes = splitter(Qt.Orientation.Vertical, (self.table, 3), (self.differences, 1))
@@ -64,9 +64,9 @@ class ChangesView(QWidget):
     ) -> None:
         """Compare them in a task, in place of any comparison that is under way."""
 
-        def work(watch: Watch) -> tuple[Comparison, Grid]:
+        def work(watch: Watch) -> tuple[Comparison, ChangeGrid]:
             comparison = compare(before, after, watch)
-            return comparison, Grid.of(comparison, watch)
+            return comparison, ChangeGrid.of(comparison, watch)
 
         self._say("Comparing…")
         self.stop.setEnabled(True)
@@ -99,7 +99,7 @@ class ChangesView(QWidget):
     def _say(self, heading: str, advice: str = "") -> None:
         """End any comparison, and let go of the last one's rows."""
         self._task.abandon()
-        self._comparison, self._grid = Comparison([], Watch()), Grid([])
+        self._comparison, self._grid = Comparison([], Watch()), ChangeGrid([])
         self._fill()
         self.stop.setEnabled(False)
         self.placeholder.say(heading, advice)
@@ -115,7 +115,7 @@ class ChangesView(QWidget):
         advice = "Sorting the rows by key" if stage == "sorting" else counted(done, "row")
         self.placeholder.advice.setText(advice)
 
-    def _show(self, outcome: tuple[Comparison, Grid]) -> None:
+    def _show(self, outcome: tuple[Comparison, ChangeGrid]) -> None:
         counts = outcome[0].counts
         if counts.differing:
             self._comparison, self._grid = outcome

@@ -17,7 +17,7 @@ _JOINS = {"$lookup": "from", "$graphLookup": "from", "$unionWith": "coll"}
 
 
 @dataclass(frozen=True)
-class Footprint:
+class ReadWriteSet:
     """A command needs the documents of what it `reads`, and not of what it only `writes`."""
 
     reads: frozenset[Namespace]

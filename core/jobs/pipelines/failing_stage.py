@@ -19,7 +19,7 @@ _NOT_A_STAGES_FAULT = (
 _WEIGH: Document = {"$group": {"_id": None, "bytes": {"$sum": {"$bsonSize": "$$ROOT"}}}}
 
 
-def blamed(
+def with_failing_stage(
     error: Error, database: Database, job: PipelineJob, stages: list[Document], watch: Watch
 ) -> Error:
     """The error of `stages`, with the index of the one that fails as `details["stageIndex"]`.

@@ -10,9 +10,9 @@ from typing import Any
 
 from mapfold.core.browsing.sources import DocumentSource, Query
 from mapfold.core.command_effects import MAP_REDUCE, may_write
-from mapfold.core.comparing.footprint import Footprint, joined
+from mapfold.core.comparing.read_write_set import ReadWriteSet, joined
 from mapfold.core.comparing.scratch import Scratch, refusal
-from mapfold.core.database import Database, canonical_command
+from mapfold.core.database import Database, DatabaseView, canonical_command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.inputs import RUN_HERE
 from mapfold.core.jobs.running import JobRun, StepResult
@@ -20,7 +20,7 @@ from mapfold.core.jobs.script import Script
 from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.read_only import require_reading
-from mapfold.core.transfer.definition import Definition
+from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -33,18 +33,18 @@ _FOR_WRITING = ("writeConcern", "bypassDocumentValidation", "keeptemp")
 
 
 @contextmanager
-def rehearsed(database: Database, script: Script, watch: Watch) -> Iterator[DocumentSource]:
+def dry_run(database: Database, script: Script, watch: Watch) -> Iterator[DocumentSource]:
     """The rows of the script's last step, as a run would leave them."""
     results: list[StepResult] = []
     run = JobRun(script, name="", author="", history=None)
     run.on_result = results.append
-    with Rehearsal(database) as rehearsal:
-        run.execute(rehearsal, watch, whole=False)
+    with CopyOnWriteDatabase(database) as overlay:
+        run.execute(overlay, watch, whole=False)
         rows = results[-1].outcome.rows
         yield replace(rows, sort={"_id": 1}) if isinstance(rows, Query) else rows
 
 
-class Rehearsal(Database):
+class CopyOnWriteDatabase(DatabaseView):
     """A copy-on-write view, for one thread. The source is only read, and is the caller's to close.
 
     A command that writes, or reads what was written, runs in a scratch workspace on copies of the
@@ -53,8 +53,8 @@ class Rehearsal(Database):
     """
 
     def __init__(self, source: Database) -> None:
-        self.is_remote, self.default_database = source.is_remote, source.default_database
-        self._source = _Reader(source)
+        super().__init__(source)
+        self._source = _ReadOnlySource(source)
         self._written: set[Namespace] = set()
         self._scratch_cursors: list[int] = []
         self._closing = ExitStack()
@@ -74,11 +74,11 @@ class Rehearsal(Database):
             return self._list_collections(fields, watch)
         if name == "createIndexes" and (reply := self._existing_indexes(fields, watch)):
             return reply
-        footprint = self._footprint(fields, watch)
+        used = self._read_write_set(fields, watch)
         if name in MAP_REDUCE:
-            return self._map_reduce(fields, footprint, watch)
-        if may_write(name, fields) or self._reads_written(footprint, watch):
-            return self._run_in_scratch(fields, footprint, watch)
+            return self._map_reduce(fields, used, watch)
+        if may_write(name, fields) or self._reads_written(used, watch):
+            return self._run_in_scratch(fields, used, watch)
         return self._source.command(fields, watch)
 
     def close(self) -> None:
@@ -88,17 +88,17 @@ class Rehearsal(Database):
     def _scratch(self) -> Scratch:
         return self._closing.enter_context(Scratch(self._source))
 
-    def _footprint(self, command: Document, watch: Watch) -> Footprint:
+    def _read_write_set(self, command: Document, watch: Watch) -> ReadWriteSet:
         if next(iter(command)) != "dropDatabase":
-            return Footprint.of(command)
+            return ReadWriteSet.of(command)
         database = command["$db"]
         listing = {"listCollections": 1, "nameOnly": True, "$db": database}
-        entries = self.rows(self.command(listing, watch), watch)
-        return Footprint(frozenset(), frozenset(Namespace(database, e["name"]) for e in entries))
+        entries = self.fetch(listing, watch)
+        return ReadWriteSet(frozenset(), frozenset(Namespace(database, e["name"]) for e in entries))
 
-    def _reads_written(self, footprint: Footprint, watch: Watch) -> bool:
+    def _reads_written(self, used: ReadWriteSet, watch: Watch) -> bool:
         """Also through a server's views, which may be defined on one another."""
-        unseen, seen = set(footprint.reads), set()
+        unseen, seen = set(used.reads), set()
         while unseen and self._written and self.is_remote:
             seen.add(each := unseen.pop())
             if not self._is_view(each, watch):
@@ -106,7 +106,7 @@ class Rehearsal(Database):
             view = self._source.use(each.database).listing(each.collection, watch)["options"]
             names = [view["viewOn"], *joined(view["pipeline"])]
             unseen |= {each.beside(name) for name in names if type(name) is str} - seen
-        return not self._written.isdisjoint(seen | footprint.reads)
+        return not self._written.isdisjoint(seen | used.reads)
 
     def _is_view(self, namespace: Namespace, watch: Watch) -> bool:
         if namespace in self._written or namespace.collection.startswith("system."):
@@ -117,13 +117,13 @@ class Rehearsal(Database):
         )
         return entry.get("type") == "view"
 
-    def _copy(self, namespaces: frozenset[Namespace], footprint: Footprint, watch: Watch) -> None:
+    def _copy(self, namespaces: frozenset[Namespace], used: ReadWriteSet, watch: Watch) -> None:
         for each in sorted(namespaces, key=str):
-            self._scratch.copy(each, watch, with_documents=each in footprint.reads)
-        self._written |= footprint.writes
+            self._scratch.copy(each, watch, with_documents=each in used.reads)
+        self._written |= used.writes
 
-    def _run_in_scratch(self, command: Document, footprint: Footprint, watch: Watch) -> Document:
-        self._copy(footprint.reads | footprint.writes, footprint, watch)
+    def _run_in_scratch(self, command: Document, used: ReadWriteSet, watch: Watch) -> Document:
+        self._copy(used.reads | used.writes, used, watch)
         try:
             reply = self._scratch.command(command, watch)
         except Error as error:
@@ -142,12 +142,12 @@ class Rehearsal(Database):
         if is_lacking or code == ErrorCode.FileStreamFailed:
             raise refusal(f"{next(iter(command))}: {message}") from None
 
-    def _map_reduce(self, command: Document, footprint: Footprint, watch: Watch) -> Document:
+    def _map_reduce(self, command: Document, used: ReadWriteSet, watch: Watch) -> Document:
         request = JobRequest.parse(command, self.default_database)
         output = request.output
-        input_only = Footprint.of(command | {"out": {"inline": 1}})
+        input_only = ReadWriteSet.of(command | {"out": {"inline": 1}})
         if self._reads_written(input_only, watch) or (output and output.mode == "reduce"):
-            reply = self._run_in_scratch(command, footprint, watch)
+            reply = self._run_in_scratch(command, used, watch)
             if output and not request.target:
                 self._adopt(output.target.beside(reply["result"]))
             return reply
@@ -155,7 +155,7 @@ class Rehearsal(Database):
             return self._source.command(command | RUN_HERE, watch)
 
         # The input may be far larger than the rows, so it stays where it is.
-        self._copy(footprint.writes, footprint, watch)
+        self._copy(used.writes, used, watch)
         inline = {name: value for name, value in command.items() if name not in _FOR_WRITING}
         inline |= {"out": {"inline": 1}, "cursor": {}} | RUN_HERE
         reply = self._source.command(inline, watch)
@@ -173,7 +173,7 @@ class Rehearsal(Database):
         entries = [
             entry
             for holder in (self._source, self._scratch)
-            for entry in holder.rows(holder.command(command, watch), watch)
+            for entry in holder.fetch(command, watch)
             if (Namespace(database, entry["name"]) in self._written) == (holder is self._scratch)
         ]
         cursor = {"id": 0, "ns": f"{database}.$cmd.listCollections", "firstBatch": entries}
@@ -185,32 +185,28 @@ class Rehearsal(Database):
         wanted = command.get("indexes")
         if namespace in self._written or not wanted or type(wanted) is not list:
             return None
-        found = Definition.read(self._source.use(namespace.database), namespace.collection, watch)
-        held = [_essence(index) for index in found.indexes] if found else []
-        if not all(type(index) is dict and _essence(index) in held for index in wanted):
+        found = CollectionDefinition.read(
+            self._source.use(namespace.database), namespace.collection, watch
+        )
+        held = [_comparable(index) for index in found.indexes] if found else []
+        if not all(type(index) is dict and _comparable(index) in held for index in wanted):
             return None
         count = len(held) + 1
         return {"numIndexesBefore": count, "numIndexesAfter": count, "ok": 1.0}
 
 
-def _essence(index: Document) -> Document:
+def _comparable(index: Document) -> Document:
     key = index.get("key")
     kept = {name: value for name, value in index.items() if name not in ("v", "ns", "background")}
     return kept | {"key": list(key.items()) if type(key) is dict else key}
 
 
-class _Reader(Database):
+class _ReadOnlySource(DatabaseView):
     """The only way to the source. It sends what a read-only connection would, and no more."""
-
-    def __init__(self, source: Database) -> None:
-        self._source = source
 
     def command(self, command: Mapping[str, Any], watch: Watch | None = None) -> Document:
         try:
             require_reading(dict(command))
         except Error:
             raise refusal(f"the command {next(iter(command))}") from None
-        return self._source.command(command, watch)
-
-    def close(self) -> None:
-        """The source is the caller's."""
+        return super().command(command, watch)

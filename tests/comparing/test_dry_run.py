@@ -1,4 +1,4 @@
-"""A rehearsal gives the rows of a real run, and leaves the database as it was."""
+"""A dry run gives the rows of a real run, and leaves the database as it was."""
 
 import secrets
 import tempfile
@@ -6,7 +6,7 @@ import tempfile
 import pytest
 
 import mapfold
-from mapfold.core.comparing.rehearsal import rehearsed
+from mapfold.core.comparing.dry_run import dry_run
 from mapfold.core.errors import Error
 from mapfold.core.jobs.running import JobRun
 from mapfold.core.jobs.script import Script
@@ -78,7 +78,7 @@ SCRIPTS = {
 
 @pytest.fixture(params=["workspace", "server"])
 def databases(request, tmp_path, monkeypatch):
-    """The same data, to write and to rehearse on. On a server the second is read-only."""
+    """The same data, to write and for a dry run. On a server the second is read-only."""
     (tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
     if request.param == "workspace":
@@ -90,7 +90,7 @@ def databases(request, tmp_path, monkeypatch):
         with mapfold.open(uri) as database, RemoteDatabase(uri, read_only=True) as reader:
             shell(database, DATA)
             yield database, reader
-    assert not list((tmp_path / "temporary").glob("mapfold-rehearsal-*"))
+    assert not list((tmp_path / "temporary").glob("mapfold-dry-run-*"))
 
 
 def shell(database, text):
@@ -107,8 +107,8 @@ def contents(database):
     return {name: (read({"find": name}), read({"listIndexes": name})) for name in names}
 
 
-def rehearsed_rows(database, text):
-    with rehearsed(database, Script(PRELUDE + text), Watch()) as rows:
+def dry_run_rows(database, text):
+    with dry_run(database, Script(PRELUDE + text), Watch()) as rows:
         return list(rows.documents(None, Watch()))
 
 
@@ -116,7 +116,7 @@ def rehearsed_rows(database, text):
 def test_it_gives_the_rows_of_a_run(databases, name):
     database, source = databases
     before = contents(database)
-    rows = rehearsed_rows(source, SCRIPTS[name])
+    rows = dry_run_rows(source, SCRIPTS[name])
     assert contents(database) == before
 
     run, results = JobRun(Script(PRELUDE + SCRIPTS[name]), "", "", None), []
@@ -132,7 +132,7 @@ def test_a_temporary_output_can_feed_the_next_step(db):
     text = """var first = db.orders.mapReduce(map, sum, {});
         var second = db[first.result].mapReduce(again, sum, {});
         db[second.result].mapReduce(again, sum, {query: {_id: "k0"}});"""
-    assert rehearsed_rows(db, text) == [{"_id": "k0", "value": sum(range(0, 250, 3))}]
+    assert dry_run_rows(db, text) == [{"_id": "k0", "value": sum(range(0, 250, 3))}]
 
 
 @pytest.mark.parametrize(
@@ -144,8 +144,8 @@ def test_a_temporary_output_can_feed_the_next_step(db):
     ],
 )
 def test_a_refusal_cannot_be_caught(databases, text, named):
-    with pytest.raises(Error, match=f"cannot rehearse {named}"):
-        rehearsed_rows(databases[1], f"try {{ {text} }} catch (error) {{}}\n{INLINE}")
+    with pytest.raises(Error, match=f"cannot dry-run {named}"):
+        dry_run_rows(databases[1], f"try {{ {text} }} catch (error) {{}}\n{INLINE}")
 
 
 @pytest.mark.parametrize("databases", ["server"], indirect=True)
@@ -160,5 +160,5 @@ def test_a_refusal_cannot_be_caught(databases, text, named):
 )
 def test_what_only_a_server_has_is_refused_on_a_copy(databases, command, text, named):
     databases[0].command(command)
-    with pytest.raises(Error, match=f"cannot rehearse .*{named}"):
-        rehearsed_rows(databases[1], f"try {{ {text} }} catch (error) {{}}\n{INLINE}")
+    with pytest.raises(Error, match=f"cannot dry-run .*{named}"):
+        dry_run_rows(databases[1], f"try {{ {text} }} catch (error) {{}}\n{INLINE}")
