@@ -13,7 +13,7 @@ from typing import Any
 from mapfold.cli.jobs import chosen_job, steps_of
 from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.causes.cause import Cause
-from mapfold.core.causes.survey import survey_job
+from mapfold.core.causes.scan import scan_job
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.checking import check_job
@@ -29,7 +29,7 @@ from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
 
 # The rows take a whole run and a replay, which `--seconds` is not meant for.
-_SURVEY_TIMES_LONGER = 6
+_SCAN_TIMES_LONGER = 6
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,7 @@ def check(database: Database, arguments: Namespace, status: Status, watch: Watch
         seconds = arguments.seconds / len(steps)
         try:
             report = check_job(database, step.job, watch, seconds=seconds)
-            odd, obstacle = _value_hints(
-                database, step, steps, watch, seconds * _SURVEY_TIMES_LONGER
-            )
+            odd, obstacle = _value_hints(database, step, steps, watch, seconds * _SCAN_TIMES_LONGER)
         except Error as error:
             failure = step.locate(error)
             message = "\n".join([failure.message, *map(_hint_line, hints)])
@@ -87,13 +85,13 @@ def _value_hints(
 ) -> tuple[list[_ValueHint], str]:
     """With what kept the search from finishing, if anything. A job that fails raises its error."""
     try:
-        survey = survey_job(database, step, steps, watch.within(seconds * 1000))
+        scan = scan_job(database, step, steps, watch.within(seconds * 1000))
     except Error as error:
         watch.check()
         if error.code == ErrorCode.JSInterpreterFailure:
             raise
         return [], "time ran out" if error.code == ErrorCode.MaxTimeMSExpired else error.message
-    return [_value_hint(cause, count) for cause, count in survey.causes], ""
+    return [_value_hint(cause, count) for cause, count in scan.causes], ""
 
 
 def _value_hint(cause: Cause, count: int) -> _ValueHint:

@@ -8,7 +8,7 @@ from typing import Any
 from mapfold.core.browsing.places import Path
 from mapfold.core.causes.odd_values import KINDS
 from mapfold.core.insight.debugger.breakpoints import Breakpoint
-from mapfold.core.insight.debugger.debuggee import Call
+from mapfold.core.insight.debugger.debuggee import StageCall
 from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.source import SourcePlace
@@ -41,7 +41,7 @@ class OddCell:
 
 @dataclass(frozen=True)
 class Cause:
-    """What was observed of a cell's past. `reason` tells it, and says so where the trail ends.
+    """The provenance of a cell's value. `reason` tells it, and says where tracking lost it.
 
     `place` is where the value first went wrong, in `call` of the step numbered `step`. `document`
     is the `_id` of the input that led to it. `stored_path` is set if it held the value already.
@@ -51,7 +51,7 @@ class Cause:
     reason: str
     step: int
     place: SourcePlace | None = None
-    call: Call | None = None
+    call: StageCall | None = None
     document: Any = MISSING
     stored_path: Path = ()
     condition: str = ""  # JavaScript that holds at `place` when it goes wrong.

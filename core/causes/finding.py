@@ -33,9 +33,9 @@ class CauseFinder:
 
     def cause_of(self, value: ReplayedValue) -> Cause:
         cell, number = OddCell(value.key, value.path, value.kind), self._step.number
-        if not value.trail:
+        if not value.provenance:
             return Cause(cell, "It comes from code that cannot be followed.", number)
-        return cause_from(cell, value.trail, number, self._place)
+        return cause_from(cell, value.provenance, number, self._place)
 
     def unrepeated(self, cell: OddCell, *, is_emitted: bool = True) -> Cause:
         """For a value that the job does not make again."""

@@ -1,4 +1,4 @@
-"""One link in the trail of an odd value, as resources/js/trial/causes/report.js gives it."""
+"""One link in the provenance of an odd value, as resources/js/trial/causes/report.js gives it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from mapfold.core.causes.tracking.rewriter import Site
+from mapfold.core.causes.tracking.rewriter import TrackedSite
 from mapfold.core.values.types import MISSING
 
 
@@ -19,7 +19,7 @@ class Link:
     value: str
     type: str
     is_odd: bool
-    site: Site | None = None
+    site: TrackedSite | None = None
     operand: int | None = None  # The value is this operand of the site, and not its result.
     is_within: bool = False  # Or it is only a part of that operand.
     stage: str | None = None

@@ -32,12 +32,12 @@ _RARE_SHARE = 0.3  # Of the documents. Those that a search finds are mapped twic
 
 @dataclass(frozen=True)
 class ReplayedValue:
-    """An odd value in a replay's rows. The `trail` leads back from it, if it was followed."""
+    """An odd value in a replay's rows. The `provenance` leads back from it, if it was followed."""
 
     key: Any
     path: Path
     kind: str
-    trail: tuple[Link, ...]
+    provenance: tuple[Link, ...]
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class _Replay:
         for stage in list(self._debuggee.functions.sources)[1:]:
             self._watch.progress(stage, 0, 0)
             client.run(stage, "finishGroups", stage)
-        positions = json.loads(client.run("reduce", "findSuspects", json.dumps(path)))
+        positions = json.loads(client.run("reduce", "findCandidates", json.dumps(path)))
         if not self._keeps_state:
             self._map_again(positions)
         return Replayed(list(self._odd_values()), client.run("reduce", "wantedKeyCount"))

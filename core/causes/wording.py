@@ -1,4 +1,4 @@
-"""A trail in words. Every clause stands for something that the replay observed."""
+"""A value's provenance in words. Every clause stands for something that the replay observed."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from mapfold.core.causes.cause import Cause, OddCell
 from mapfold.core.causes.links import Link
-from mapfold.core.insight.debugger.debuggee import Call
+from mapfold.core.insight.debugger.debuggee import StageCall
 from mapfold.core.insight.debugger.listing import CALLABLES
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.source import SourcePlace
@@ -37,23 +37,23 @@ _READS = frozenset(
 _WRITTEN_OUT = ("NaN", "Infinity", "-Infinity", "undefined", "null")
 
 
-def cause_from(cell: OddCell, trail: Sequence[Link], step: int, placer: Placer) -> Cause:
-    """`trail` leads back from the cell."""
-    wording, root = _Wording(trail, placer), trail[-1]
-    origin = wording.origin
-    linked = [*reversed(trail), *filter(None, [root.via])]
+def cause_from(cell: OddCell, provenance: Sequence[Link], step: int, placer: Placer) -> Cause:
+    """`provenance` leads back from the cell."""
+    wording, root = _Wording(provenance, placer), provenance[-1]
+    fault = wording.fault
+    linked = [*reversed(provenance), *filter(None, [root.via])]
     document = next((link.document for link in linked if link.document is not MISSING), MISSING)
-    subject = origin.document if origin.stage == "map" else cell.key
-    call = Call(origin.stage, subject) if origin.stage else None
+    subject = fault.document if fault.stage == "map" else cell.key
+    call = StageCall(fault.stage, subject) if fault.stage else None
     stored_path = tuple(root.path) if root.source == "document" and not root.is_missing else ()
-    place, condition = wording.place(origin), _condition(origin, root)
+    place, condition = wording.place(fault), _condition(fault, root)
     return Cause(cell, wording.reason(), step, place, call, document, stored_path, condition)
 
 
-def _condition(origin: Link, root: Link) -> str:
+def _condition(fault: Link, root: Link) -> str:
     """A test that the code which was to blame has the value that it had. It calls nothing."""
-    is_operation = origin.inputs is not None
-    node = origin.operand_node(origin.blamed) if is_operation else origin.node
+    is_operation = fault.inputs is not None
+    node = fault.operand_node(fault.blamed) if is_operation else fault.node
     if not node or any(each.is_named and each.type not in _READS for each in descendants(node)):
         return ""
     if root.type in ("object", "array", "invalid-date") or root.value.endswith('…"'):
@@ -62,13 +62,15 @@ def _condition(origin: Link, root: Link) -> str:
 
 
 class _Wording:
-    def __init__(self, trail: Sequence[Link], placer: Placer) -> None:
-        self._placer, self._root = placer, trail[-1]
-        self._operation = next((link for link in reversed(trail) if link.inputs is not None), None)
+    def __init__(self, provenance: Sequence[Link], placer: Placer) -> None:
+        self._placer, self._root = placer, provenance[-1]
+        self._operation = next(
+            (link for link in reversed(provenance) if link.inputs is not None), None
+        )
         # A field that an emitted value lacks goes wrong where it is read, not at the emit.
-        is_lacking = self._root.name and self._root.operand is not None and len(trail) > 1
-        first = trail[-2] if is_lacking and trail[-2].site else self._root
-        self.origin = first if first.is_odd and first.site else self._operation or first
+        is_lacking = self._root.name and self._root.operand is not None and len(provenance) > 1
+        first = provenance[-2] if is_lacking and provenance[-2].site else self._root
+        self.fault = first if first.is_odd and first.site else self._operation or first
 
     def place(self, link: Link) -> SourcePlace | None:
         if not (link.site and (node := link.node)):
@@ -77,18 +79,18 @@ class _Wording:
         return self._placer(link.site.source, link.stage, line)
 
     def reason(self) -> str:
-        origin, operation = self.origin, self._operation
-        if not origin.site:
-            start = "Map emitted it" if origin.source in ("key", "value") else "Reduce returned it"
+        fault, operation = self.fault, self._operation
+        if not fault.site:
+            start = "Map emitted it" if fault.source in ("key", "value") else "Reduce returned it"
             return f"{start}, but no operation was seen to make it. The trail ends there."
-        if operation is origin:
-            sentence = f"{self._culprit(origin)}{_effect(origin)} ({self.place(origin)})"
-            if origin is self._root and origin.inputs:
-                sentence += f", given {' and '.join(origin.inputs)}"
+        if operation is fault:
+            sentence = f"{self._culprit(fault)}{_effect(fault)} ({self.place(fault)})"
+            if fault is self._root and fault.inputs:
+                sentence += f", given {' and '.join(fault.inputs)}"
         else:
-            sentence = f"{_statement(origin)} ({self.place(origin)})"
+            sentence = f"{_statement(fault)} ({self.place(fault)})"
             if operation:
-                is_elsewhere = self.place(operation) != self.place(origin)
+                is_elsewhere = self.place(operation) != self.place(fault)
                 sentence += f", so {_effect(operation)}"
                 sentence += f" ({self.place(operation)})" if is_elsewhere else ""
         return f"{sentence}. {self._background()}".strip()
@@ -107,7 +109,7 @@ class _Wording:
         if root.source == "document" and root.is_missing:
             return f"The document has no field {field}."
         if root.source == "document":
-            is_told = root.is_odd or root is self.origin or not root.path
+            is_told = root.is_odd or root is self.fault or not root.path
             return "" if is_told else f"It comes from the document's field {field}."
         if root.source == "reduced" and root.is_missing:
             return f"What reduce returned has no field {field}."
@@ -122,8 +124,8 @@ class _Wording:
             return f"That name comes from the document's field {field}."
         if root.source in ("key", "value"):
             return "Map emitted that value, but did not when it ran again. The trail ends there."
-        if root is not self.origin:
-            is_emitted = root.stage == "map" != self.origin.stage
+        if root is not self.fault:
+            is_emitted = root.stage == "map" != self.fault.stage
             return f"Map made that value on {self.place(root)}." if is_emitted else ""
         is_read = root.type in ("undefined", "null") and not root.is_within
         is_plain = root.inputs is not None or is_read

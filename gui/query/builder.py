@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.builders.conditions import Group, Item, to_filter
+from mapfold.core.insight.builders.conditions import ConditionGroup, Item, to_filter
 from mapfold.core.insight.builders.recognition import from_filter
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
@@ -105,7 +105,7 @@ class QueryBuilder(QScrollArea):
         except Error as error:
             self._show(None, f"The rows will follow once the query can be shown: {error}")
 
-    def _group_in(self, text: str) -> Group:
+    def _group_in(self, text: str) -> ConditionGroup:
         if len(text) <= _LONGEST_TEXT:
             group = from_filter(parse_document(text), self.fields.always_arrays)
             if _size(group) <= _MOST_ROWS:
@@ -113,7 +113,7 @@ class QueryBuilder(QScrollArea):
         limits = f"{_MOST_ROWS} rows or {_LONGEST_TEXT:,} characters"
         raise Error(ErrorCode.BadValue, f"it has more than {limits}")
 
-    def _show(self, group: Group | None, message: str = "") -> None:
+    def _show(self, group: ConditionGroup | None, message: str = "") -> None:
         if self.root:
             discard(self.root)
         self.root = GroupRow(self.fields, group) if group else None
@@ -148,4 +148,4 @@ class QueryBuilder(QScrollArea):
 
 
 def _size(item: Item) -> int:
-    return 1 + sum(map(_size, item.items)) if isinstance(item, Group) else 1
+    return 1 + sum(map(_size, item.items)) if isinstance(item, ConditionGroup) else 1

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.core.insight.builders.conditions import (
     JOINERS,
+    ConditionGroup,
     FieldCondition,
-    Group,
     Item,
     Verbatim,
     shared_arrays,
@@ -127,7 +127,9 @@ class VerbatimRow(BuilderRow):
 class GroupRow(BuilderRow):
     rearranged = Signal()
 
-    def __init__(self, fields: SampledFields, group: Group, *, is_nested: bool = False) -> None:
+    def __init__(
+        self, fields: SampledFields, group: ConditionGroup, *, is_nested: bool = False
+    ) -> None:
         super().__init__("group")
         self.setObjectName("subgroup" if is_nested else "")
         self.rows: list[BuilderRow] = []
@@ -152,13 +154,13 @@ class GroupRow(BuilderRow):
         self.joiner.changed.connect(self.edited)
         self.same_element.toggled.connect(self.edited)
 
-    def item(self) -> Group:
+    def item(self) -> ConditionGroup:
         items = tuple(filter(None, (each.item() for each in self.rows)))
-        group = Group(items, self.joiner.chosen, self.same_element.isChecked())
+        group = ConditionGroup(items, self.joiner.chosen, self.same_element.isChecked())
         self._offer_same_element(group)
         return group
 
-    def _offer_same_element(self, group: Group) -> None:
+    def _offer_same_element(self, group: ConditionGroup) -> None:
         arrays = shared_arrays(group, self._fields.always_arrays)
         self.same_element.setText(without_mnemonic(f"In the same element of {', '.join(arrays)}"))
         self.same_element.setVisible(bool(arrays))
@@ -169,12 +171,12 @@ class GroupRow(BuilderRow):
 
     def _add_group(self) -> None:
         joiner = "$or" if self.joiner.chosen == "$and" else "$and"
-        self._add(Group((FieldCondition(""), FieldCondition("")), joiner)).setFocus()
+        self._add(ConditionGroup((FieldCondition(""), FieldCondition("")), joiner)).setFocus()
         self.rearranged.emit()
 
     def _add(self, item: Item) -> BuilderRow:
         added: BuilderRow
-        if isinstance(item, Group):
+        if isinstance(item, ConditionGroup):
             added = GroupRow(self._fields, item, is_nested=True)
             added.rearranged.connect(self.rearranged)
         elif isinstance(item, FieldCondition):

@@ -13,7 +13,7 @@ from pathlib import Path
 import mapfold
 from mapfold.core.insight.debugger.breakpoints import Breakpoint
 from mapfold.core.insight.debugger.cursor import Cursor
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.profile import profile
 from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.insight.debugger.search import search
@@ -94,7 +94,7 @@ def measure(db, count):
             REDUCE,
         )
         report_steps("a map", Recording(Debuggee(db, looping, WATCH), hit.call, WATCH))
-    recording, seconds = timed(Recording, jobs[0], Call("reduce", last["geo"]["city"]), WATCH)
+    recording, seconds = timed(Recording, jobs[0], StageCall("reduce", last["geo"]["city"]), WATCH)
     print(f"from a row into its reduce: {seconds:.2f} s")
     report_steps("a reduce", recording)
     found, seconds = timed(profile, jobs[0], WATCH)

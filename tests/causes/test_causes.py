@@ -11,7 +11,7 @@ from bson import json_util
 import mapfold
 from mapfold.core.causes.cause import OddCell
 from mapfold.core.causes.finding import CauseFinder
-from mapfold.core.causes.survey import survey_job, survey_rows
+from mapfold.core.causes.scan import scan_job, scan_rows
 from mapfold.core.errors import Error
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.script import Script
@@ -41,9 +41,9 @@ def steps_of(db, text):
     return evaluate(db, Script(text), Watch()).complete()
 
 
-def survey(db, text):
+def scan(db, text):
     steps = steps_of(db, text)
-    return survey_job(db, steps[-1], steps, Watch())
+    return scan_job(db, steps[-1], steps, Watch())
 
 
 NO_N, TEXT_N = {"n": MISSING}, {"n": "3"}
@@ -197,7 +197,7 @@ PLANTED = {
 def test_the_planted_cause_is_found(db, name):
     text, changes, kind, document, words = PLANTED[name]
     fill(db, changes)
-    [(cause, _)] = survey(db, text).causes
+    [(cause, _)] = scan(db, text).causes
     line = text[: text.index("//!")].count("\n") + 1
     assert (cause.cell.kind, cause.document, cause.place.line) == (kind, document, line)
     assert words in cause.reason
@@ -227,7 +227,7 @@ def test_the_planted_cause_is_found(db, name):
 )
 def test_sound_jobs_have_no_odd_values(db, text):
     fill(db, {"title": "Infinity and the undefined NaNs"})
-    found = survey(db, text)
+    found = scan(db, text)
     assert found.causes == []
     rows = db.command(steps_of(db, text)[0].job.command())["results"]
     assert not any(found.first_within(row, ()) for row in rows)
@@ -235,7 +235,7 @@ def test_sound_jobs_have_no_odd_values(db, text):
 
 def test_undefined_is_told_from_null(db):
     fill(db, NO_N)
-    found = survey(db, job("emit(this._id, {n: this.n, real: null})", FIRST))
+    found = scan(db, job("emit(this._id, {n: this.n, real: null})", FIRST))
     row = {"_id": 7, "value": {"n": None, "real": None}}
     assert found.first_within(row, ("value",)) == OddCell(7, ("value", "n"), "undefined")
     assert found.first_within(row, ("value", "real")) is None
@@ -243,23 +243,21 @@ def test_undefined_is_told_from_null(db):
 
 def test_a_stored_null_key_is_a_hint_but_no_odd_value(db):
     fill(db, {"k": None})
-    found = survey(db, job("emit(this.k, 1)"))
+    found = scan(db, job("emit(this.k, 1)"))
     assert [(cause.hint_kind, cause.document) for cause, _ in found.causes] == [("null-key", 7)]
     assert not found.observed
 
 
 def test_values_with_one_cause_are_counted_and_told_once(db):
     fill(db, {})
-    [(cause, count)] = survey(
-        db, job("var x = this.nope * 2; emit(this._id, [x, x])", FIRST)
-    ).causes
+    [(cause, count)] = scan(db, job("var x = this.nope * 2; emit(this._id, [x, x])", FIRST)).causes
     assert (cause.document, count) == (0, 24)
 
 
 def test_the_trail_ends_plainly_at_code_that_is_not_followed(db):
     fill(db, {})
     text = job("var f = Function('x', 'return 0 / 0');\nemit(1, f(this.absent))")
-    [(cause, _)] = survey(db, text).causes
+    [(cause, _)] = scan(db, text).causes
     assert cause.reason == "`f(this.absent)` is NaN (line 3). The trail ends there."
 
 
@@ -275,7 +273,7 @@ def test_the_trail_goes_on_through_an_earlier_step(db):
     fill(db, NO_N)
     text = job("emit(this.k, this.n * 2)", out="'mid'") + job("emit(1, this.value)", source="mid")
     db.command(steps_of(db, text)[0].job.command())
-    [(cause, _)] = survey(db, text).causes
+    [(cause, _)] = scan(db, text).causes
     assert (cause.step, cause.place.line, cause.document) == (0, 2, 7)
     assert 'Step 1 wrote that in the row {_id: "a"}' in cause.reason
 
@@ -285,12 +283,12 @@ def test_a_row_kept_by_out_reduce(db):
     db.command({"insert": "totals", "documents": [{"_id": "a", "value": math.nan}]})
     text = job("emit(this.k, this.n)", out="{reduce: 'totals'}")
     before = contents(db)
-    [(cause, _)] = survey(db, text).causes
+    [(cause, _)] = scan(db, text).causes
     assert "`totals` holds it already" in cause.reason
     assert repr(contents(db)) == repr(before)
     [step] = steps_of(db, text)
     db.command(step.job.command())
-    [(cause, _)] = survey_rows(db, step, [step], db.fetch({"find": "totals"}, None), Watch()).causes
+    [(cause, _)] = scan_rows(db, step, [step], db.fetch({"find": "totals"}, None), Watch()).causes
     assert "the row that `totals` held before" in cause.reason
 
 
@@ -311,30 +309,28 @@ def test_a_rare_key_gets_all_its_values_in_order(db, key):
     db.command({"insert": "c", "documents": [{"_id": n, "k": n % 100} for n in range(24_000)]})
     db.command({"createIndexes": "c", "indexes": [{"key": {"k": 1, "_id": -1}, "name": "back"}]})
     reduce = "(k, vs) => vs.length == 240 && vs.every((v, at) => v == at * 100) ? 1 / vs[0] : 0"
-    [(cause, _)] = survey(db, job(f"emit({key}, this._id);", reduce)).causes
+    [(cause, _)] = scan(db, job(f"emit({key}, this._id);", reduce)).causes
     assert (cause.cell.kind, cause.document) == ("infinity", 0)
 
 
 def test_a_helper_may_emit_another_documents_key(db):
     fill(db, NO_N | {"k": "b"})
     text = job("emit(this.k, 1); also(this.n);", scope="also: function (n) { emit('a', n * 2); }")
-    [(cause, _)] = survey(db, text).causes
+    [(cause, _)] = scan(db, text).causes
     assert (cause.cell.key, cause.document) == ("a", 7)
 
 
 def test_glued_text_is_told_from_codes_among_many_keys(db):
     fill(db, {"zip": 7})
     reduce = "function (k, vs) { var t = vs.shift();\nvs.forEach(v => { t += v; }); return t; }"
-    [(cause, count)] = survey(
-        db, job("emit(this._id == 8 ? 7 : this._id, this.zip)", reduce)
-    ).causes
+    [(cause, count)] = scan(db, job("emit(this._id == 8 ? 7 : this._id, this.zip)", reduce)).causes
     assert (cause.cell, count) == (OddCell(7, ("value",), "glued-text"), 1)
 
 
 def test_shorthand_methods_run_and_are_followed(db):
     fill(db, NO_N)
     scope = "twice(x) {\nreturn x * 2; }, of: {twice(d) { return twice(d.n); }}"
-    [(cause, _)] = survey(db, job("emit(1, of.twice(this));", scope=scope)).causes
+    [(cause, _)] = scan(db, job("emit(1, of.twice(this));", scope=scope)).causes
     assert (cause.document, cause.place.line) == (7, 7)
     assert "so `x * 2` is NaN" in cause.reason
 
@@ -353,7 +349,7 @@ def test_the_samples_have_no_odd_values(db):
         documents = list(map(json_util.loads, file.read_text("utf-8").splitlines()))
         db.command({"insert": file.name.removesuffix(".jsonl"), "documents": documents})
     texts = [file.read_text("utf-8") for file in files if file.name.endswith(".js")]
-    assert [survey(db, text).causes for text in texts] == [[]] * max(len(texts), 4)
+    assert [scan(db, text).causes for text in texts] == [[]] * max(len(texts), 4)
 
 
 @pytest.mark.parametrize("query", ["{}", "{borough: 'Bronx', cuisine: 'American '}"])
@@ -361,7 +357,7 @@ def test_the_inspections_script(db, shared, query):
     with gzip.open(shared / "data" / "restaurants.json.gz", "rt", encoding="utf-8") as lines:
         db.command({"insert": "restaurants", "documents": list(map(json_util.loads, lines))})
     text = (shared / "scripts" / "inspections.js").read_text("utf-8")
-    [(cause, _)] = survey(db, text.replace("out: {", f"query: {query}, out: {{")).causes
+    [(cause, _)] = scan(db, text.replace("out: {", f"query: {query}, out: {{")).causes
     said = '`POINTS["Not Yet Graded"]` is undefined (line 22), so `points * …` is NaN'
     assert cause.reason.startswith(said)
     [found] = db.fetch({"find": "restaurants", "filter": {"_id": cause.document}}, None)
@@ -372,6 +368,6 @@ def test_on_a_server(mongod):
     with pymongo.MongoClient(mongod) as client, mapfold.open(mongod) as server:
         db = server.use("why")
         fill(db, NO_N)
-        [(cause, _)] = survey(db, job("emit(this.k, this.n * 2)")).causes
+        [(cause, _)] = scan(db, job("emit(this.k, this.n * 2)")).causes
         assert (cause.document, cause.place.line) == (7, 2)
         assert client.why.list_collection_names() == ["c"]

@@ -1,4 +1,4 @@
-"""Code that keeps trails gives the rows that it gave without them."""
+"""Code that keeps origins gives the rows that it gave without them."""
 
 import json
 import random

@@ -65,7 +65,7 @@ def test_check_leads_from_an_odd_value_to_its_document_and_line(mapfold):
 
 
 def test_check_says_if_it_could_not_search_the_rows(mapfold, monkeypatch):
-    monkeypatch.setattr("mapfold.cli.checking._SURVEY_TIMES_LONGER", 0)
+    monkeypatch.setattr("mapfold.cli.checking._SCAN_TIMES_LONGER", 0)
     report = json.loads(mapfold("check", *job(), "--json").out)
     assert report["cutShort"]
     assert report["tried"].endswith("not searched for odd values: time ran out.")

@@ -211,7 +211,7 @@ def test_every_step_is_listed_marked_and_reached_by_keys(user):
     user.run()
     count = tab.insights.problem_count
     user.until(
-        lambda: count.text() == "2 problems" and not tab.insights.problems.examiner.is_running
+        lambda: count.text() == "2 problems" and not tab.insights.problems.analyzer.is_running
     )
     assert (problem_count(user), marked(user)) == (" 2", [(4, "error"), (10, "hint")])
     click(count)
@@ -303,7 +303,7 @@ def test_stop_ends_what_was_asked_for(user, button):
     user.until(user.window.commands[Action.STOP].isEnabled)
     user.click("Stop")
     user.until(
-        lambda: tab.insights.problems.examiner.of(0).hinting.asked
+        lambda: tab.insights.problems.analyzer.of(0).hinting.asked
     )  # What follows a run restarts nothing.
     if button == "Check":
         assert problems(user, "Stopped")

@@ -233,7 +233,7 @@ def test_a_job_shows_only_what_was_measured(user, sales):
     assert statistics.counts.text() == "2 output"
     assert statistics.time.text().endswith(" on the server")
     assert not statistics.stages.times
-    user.until(lambda: tab.insights.problems.examiner.of(0).hinting.asked)
+    user.until(lambda: tab.insights.problems.analyzer.of(0).hinting.asked)
     assert tab.insights.checking.asked is None
     run_on(user, "Here")
     assert user.run() == TOTALS
@@ -647,7 +647,7 @@ def test_a_servers_input_is_read_for_an_odd_value_only_when_asked(user, sales):
     user.settle()
     [problem] = tab.insights.problems.current
     assert (problem.title, problem.place) == ("Infinity", None)
-    problem.remedies[0].call()
+    problem.actions[0].call()
     user.wait()
     assert "this.total is 0, so 1 / this.total is Infinity" in tab.why.panel.sheet.toPlainText()
     assert tab.why.result.answer.document["_id"] == 0

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from mapfold.core.insight.debugger.debuggee import Call
+from mapfold.core.insight.debugger.debuggee import StageCall
 from mapfold.core.jobs.script import Script
 from mapfold.gui.editor.gutter import visible_lines
 from mapfold.gui.tabs.opening import add_script
@@ -170,7 +170,7 @@ def test_without_a_breakpoint_it_starts_at_the_first_document(user, tab):
     assert (page.summary.text(), tab.debugger.marks.line) == ("6 documents", 5)
     user.press("Alt+PgDown")
     assert variables(page)["this"].startswith("{_id: 1, ")
-    tab.debugger.open_call(Call("map", 4), lambda cursor: 4)
+    tab.debugger.open_call(StageCall("map", 4), lambda cursor: 4)
     user.wait()
     assert (tab.debugger.marks.line, variables(page)["(returns)"]) == (2, "8")
 

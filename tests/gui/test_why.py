@@ -161,7 +161,7 @@ def test_a_slip_is_listed_once_with_its_hint_as_the_cure(user, emitted, reduce, 
         f"db.orders.mapReduce({functions}, {{out: 'a'}});"
     ).insights.problems
     user.run()
-    user.until(lambda: any(exam.hinting.answer for exam in problems.examiner.exams.values()))
+    user.until(lambda: any(exam.hinting.answer for exam in problems.analyzer.analyses.values()))
     user.settle()
     assert [each.title for each in problems.all] == [title for title, _ in listed]
-    assert all(cure in each.cure for each, (_, cure) in zip(problems.all, listed, strict=True))
+    assert all(cure in each.advice for each, (_, cure) in zip(problems.all, listed, strict=True))

@@ -4,8 +4,8 @@ from datetime import datetime
 import pytest
 
 from mapfold.core.insight.builders.conditions import (
+    ConditionGroup,
     FieldCondition,
-    Group,
     Verbatim,
     clause_for,
     to_filter,
@@ -45,7 +45,7 @@ def found(db, filter):
     ],
 )
 def test_rows_and_text_say_the_same(rows, text):
-    group = Group(tuple(FieldCondition(*each) for each in rows))
+    group = ConditionGroup(tuple(FieldCondition(*each) for each in rows))
     assert shell_text(to_filter(group, ARRAYS)) == text
     assert from_filter(parse_document(text), ARRAYS) == group
 

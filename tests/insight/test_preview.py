@@ -8,7 +8,7 @@ from bson import Code, Int64
 from mapfold import Error
 from mapfold.core.database import Database
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition
-from mapfold.core.insight.preview.previewer import Previewer
+from mapfold.core.insight.preview.previewer import JobPreviewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
@@ -36,7 +36,7 @@ def seam(db):
 
 @pytest.fixture
 def previewer(seam):
-    with closing(Previewer(seam)) as previewer:
+    with closing(JobPreviewer(seam)) as previewer:
         yield previewer
 
 

@@ -8,7 +8,7 @@ import pytest
 from mapfold import Error
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.preview.focus import AtPosition
-from mapfold.core.insight.preview.previewer import Previewer
+from mapfold.core.insight.preview.previewer import JobPreviewer
 from mapfold.core.insight.trace.tracing import trace_key
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
@@ -38,7 +38,7 @@ def raised(action):
 def test_all_give_the_same_error(db, stage, body, reason):
     db.command({"insert": "c", "documents": [{"k": KEY}, {"k": KEY}]})
     job = replace(JOB, **{stage: f"function (k, v) {{ {body} }}"})
-    with closing(Previewer(db)) as previewer:
+    with closing(JobPreviewer(db)) as previewer:
         errors = [
             raised(lambda: db.command(job.command())),
             previewer.preview(job, AtPosition(0), Watch()).failure,

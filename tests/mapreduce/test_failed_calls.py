@@ -5,7 +5,7 @@ import pytest
 from mapfold import Error
 from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.preview.focus import AtPosition
-from mapfold.core.insight.preview.previewer import Previewer
+from mapfold.core.insight.preview.previewer import JobPreviewer
 from mapfold.core.log_text import origin_of
 from mapfold.core.watch import Watch
 from tests.insight.test_check import job
@@ -58,7 +58,7 @@ def test_a_run_and_a_check_say_what_was_not_a_function(db, failing, reason):
 
 def test_finding_out_neither_emits_nor_prints_again(db):
     db.command({"insert": "c", "documents": DOCUMENTS})
-    previewer = Previewer(db)
+    previewer = JobPreviewer(db)
     shown = previewer.preview(job(map="print(1); emit(1, 1); this.n.x()"), AtPosition(0), Watch())
     previewer.close()
     assert (shown.emits, shown.printed) == ([(1, 1)], ["1"])

@@ -12,7 +12,7 @@ from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.debugger.debuggee import Debuggee
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.preview.focus import AtKey, AtPosition
-from mapfold.core.insight.preview.previewer import Previewer
+from mapfold.core.insight.preview.previewer import JobPreviewer
 from mapfold.core.insight.trace.tracing import trace_key
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.translate.translation import translate_job
@@ -64,7 +64,7 @@ def cost(plain):
 
 
 def test_a_preview_reads_a_page(server, cost):
-    with closing(Previewer(server)) as previewer:
+    with closing(JobPreviewer(server)) as previewer:
         preview = previewer.preview(JOB, AtPosition(9), Watch())
         assert (preview.failure, preview.emits) == (None, [(9, 2)])
         assert cost("examined") < 300
@@ -122,7 +122,7 @@ def test_keys_are_not_followed_under_a_collation(plain, server, ask):
 
 def test_a_preview_is_refused_once_the_job_has_a_collation(server):
     loose = replace(JOB, options='{collation: {locale: "en", strength: 1}}')
-    previewer = Previewer(server)
+    previewer = JobPreviewer(server)
     try:
         assert previewer.preview(JOB, AtPosition(0), Watch()).failure is None
         for focus in (AtPosition(0), AtKey("a")):

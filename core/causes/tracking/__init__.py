@@ -1,4 +1,4 @@
 """Origin tracking: a job's code, rewritten so that each value travels with a record of its origin.
 
-That record is the value's *trail*. The rewritten code calls resources/js/trial/causes/hooks.js.
+A shadow variable holds that record. The rewritten code calls resources/js/trial/causes/hooks.js.
 """

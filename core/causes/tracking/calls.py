@@ -1,4 +1,4 @@
-"""The rules for calls and literals, which take their parts as a list of values and trails."""
+"""The rules for calls and literals, which take their parts as a list of values and origins."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from mapfold.core.causes.tracking.references import (
     is_optional,
     is_tracked_member,
     member,
-    write_trail,
+    write_origin,
 )
 from mapfold.core.causes.tracking.rewriter import HOOKS, Rewriter, Rule, Tracked, hook
 from mapfold.core.javascript.names import key_name
@@ -23,7 +23,7 @@ _SORTS = ("sort", "toSorted")
 
 
 def _pairs(rewriter: Rewriter, items: Iterable[Node], *, is_sort: bool = False) -> str:
-    """An array with each item's value, then its trail."""
+    """An array with each item's value, then its origin."""
     codes = []
     for item in items:
         if item.type == "spread_element":
@@ -51,7 +51,7 @@ def _call(rewriter: Rewriter, node: Node) -> Tracked:
     site = rewriter.site(node, [callee.child_by_field_name("object") or callee, *parts(arguments)])
     call = hook("call", site, function, *receiver, pairs)
     if is_optional(node):
-        call = f"{function} == null ? void ({HOOKS}.result = {receiver.trail}) : {call}"
+        call = f"{function} == null ? void ({HOOKS}.result = {receiver.origin}) : {call}"
     return rewriter.ended([*steps, f"{value} = {call}"], value, f"{HOOKS}.result")
 
 
@@ -77,13 +77,13 @@ def _object(rewriter: Rewriter, node: Node) -> Tracked:
             codes[item] = f"...({value} = {rewriter.code(parts(item)[0])})"
             writes.append(hook("merge", made, value))
         elif item.type == "shorthand_property_identifier":
-            name, trail = Tracked(json.dumps(text_of(item))), rewriter.shadow(text_of(item))
-            writes.append(write_trail(rewriter.site(item), made, name, text_of(item), trail))
+            name, origin = Tracked(json.dumps(text_of(item))), rewriter.shadow(text_of(item))
+            writes.append(write_origin(rewriter.site(item), made, name, text_of(item), origin))
         elif item.type == "pair" and (source := child(item, "value")).type not in FUNCTION_VALUES:
             key, name = _key(rewriter, child(item, "key"))
             given = rewriter.tracked(source)
             codes[item] = f"{key}: {value} = {given.value}"
-            writes.append(write_trail(rewriter.site(source), made, name, value, given.trail))
+            writes.append(write_origin(rewriter.site(source), made, name, value, given.origin))
     return Tracked(
         f"({', '.join([f'{made} = {rewriter.with_parts(node, codes)}', *writes, made])})"
     )
@@ -95,7 +95,7 @@ def _key(rewriter: Rewriter, key: Node) -> tuple[str, Tracked]:
         name = key_name(key)
         return code_of(key), Tracked(code_of(key) if name is None else json.dumps(name))
     given, saved = rewriter.tracked(parts(key)[0]), rewriter.temporary()
-    return f"[{saved} = {given.value}]", Tracked(saved, given.trail)
+    return f"[{saved} = {given.value}]", Tracked(saved, given.origin)
 
 
 def _template(rewriter: Rewriter, node: Node) -> Tracked:
@@ -104,7 +104,7 @@ def _template(rewriter: Rewriter, node: Node) -> Tracked:
     for hole in holes:
         given, saved = rewriter.tracked(parts(hole)[0]), rewriter.temporary()
         codes[hole] = f"${{{saved} = {given.value}}}"
-        pairs += [saved, given.trail]
+        pairs += [saved, given.origin]
     site = rewriter.site(node, [parts(hole)[0] for hole in holes])
     steps = [f"{value} = {rewriter.with_parts(node, codes)}"]
     return rewriter.ended(steps, value, hook("template", site, value, f"[{', '.join(pairs)}]"))

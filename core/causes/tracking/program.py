@@ -11,7 +11,7 @@ from bson import Code
 from tree_sitter import Node
 
 from mapfold.core.causes.tracking import calls, operators, references, statements
-from mapfold.core.causes.tracking.rewriter import Rewriter, Site
+from mapfold.core.causes.tracking.rewriter import Rewriter, TrackedSite
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.rewrite import rewritten_node, wrap
 from mapfold.core.javascript.source import function_node
@@ -21,13 +21,13 @@ _RULES = references.RULES | operators.RULES | calls.RULES | statements.RULES
 
 
 class TrackedProgram:
-    """`tracked` keeps trails. `watched` runs almost at full speed, and only notes sums of text.
+    """`tracked` keeps origins. `watched` runs almost at full speed, and only notes sums of text.
 
-    `sites` are those that trails name by number, and `shadows` the variables that hold trails.
+    `sites` are those that origins name by number, and `shadows` the variables that hold origins.
     """
 
     def __init__(self, functions: Functions) -> None:
-        self.sites: list[Site] = []
+        self.sites: list[TrackedSite] = []
         self.shadows: set[str] = set()
         self.tracked = _rewritten(functions, self._tracked)
         self.watched = _rewritten(functions, _watched)
@@ -41,7 +41,7 @@ class TrackedProgram:
 
 def _watched(source: str, function: Node) -> str:
     sums = filter(_is_sum, descendants(function))
-    edits = [edit for node in sums for edit in wrap(node, " $mapfold.origins.sum(", ")")]
+    edits = [edit for node in sums for edit in wrap(node, " $mapfold.tracker.sum(", ")")]
     return rewritten_node(function, edits)
 
 
@@ -54,7 +54,7 @@ def _is_sum(node: Node) -> bool:
 
 
 def _rewritten(functions: Functions, rewrite: Callable[[str, Node], str]) -> Functions:
-    """Code that cannot be rewritten stays as it is. Trails end at its results."""
+    """Code that cannot be rewritten stays as it is. Origins end at its results."""
 
     def code(source: str) -> str:
         if function := function_node(source):

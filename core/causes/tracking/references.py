@@ -1,4 +1,4 @@
-"""The rules for variables and properties: reading them, and storing a trail with a value."""
+"""The rules for variables and properties: reading them, and storing an origin with a value."""
 
 from __future__ import annotations
 
@@ -47,22 +47,22 @@ def member(rewriter: Rewriter, node: Node) -> Member:
         name, access = Tracked(json.dumps(written)), ("?." if may_skip else ".") + written
     else:
         index = rewriter.tracked(child(node, "index"))
-        name = Tracked(rewriter.temporary(), index.trail)
+        name = Tracked(rewriter.temporary(), index.origin)
         guard = f"{owner} == null ? void 0 : " if may_skip else ""
         steps.append(f"{name.value} = {guard}({index.value})")
         access = f"{'?.' if may_skip else ''}[{name.value}]"
-    return Member(steps, owner + access, Tracked(owner, given.trail), name)
+    return Member(steps, owner + access, Tracked(owner, given.origin), name)
 
 
-def read_trail(rewriter: Rewriter, node: Node, place: Member, value: str) -> str:
+def read_origin(rewriter: Rewriter, node: Node, place: Member, value: str) -> str:
     read = hook("read", rewriter.site(node), value, *place.owner, *place.name)
     return f'{is_ordinary(value)} || typeof {value} === "object" && {value} ? 0 : {read}'
 
 
-def write_trail(site: int, owner: str, name: Tracked, value: str, trail: str) -> str:
-    """An ordinary value needs no trail. One left over is told from a true one by its value."""
-    write = hook("write", site, value, trail, owner, *name)
-    has_plain_name = f'!{name.trail} && typeof {name.value} === "string"'
+def write_origin(site: int, owner: str, name: Tracked, value: str, origin: str) -> str:
+    """An ordinary value needs no origin. One left over is told from a true one by its value."""
+    write = hook("write", site, value, origin, owner, *name)
+    has_plain_name = f'!{name.origin} && typeof {name.value} === "string"'
     return f"{is_ordinary(value)} && {has_plain_name} || {write}"
 
 
@@ -76,8 +76,8 @@ def bindings(
     """The assignment of each shadow, after `pattern` has been matched with `path` in `whole`."""
     if pattern.type in NAMES:
         name, site = text_of(pattern), rewriter.site(pattern)
-        trail = hook("part", site, name, *whole, f"[{', '.join(path)}]") if path else whole.trail
-        yield f"{rewriter.shadow(name)} = {trail}"
+        origin = hook("part", site, name, *whole, f"[{', '.join(path)}]") if path else whole.origin
+        yield f"{rewriter.shadow(name)} = {origin}"
     elif pattern.type in ("assignment_pattern", "object_assignment_pattern"):
         yield from bindings(rewriter, child(pattern, "left"), whole, path)
     elif pattern.type == "rest_pattern":
@@ -106,7 +106,7 @@ def _property(rewriter: Rewriter, node: Node) -> Tracked:
         return rewriter.opaque(node, code_of(node))
     place, value = member(rewriter, node), rewriter.temporary()
     steps = [*place.steps, f"{value} = {place.code}"]
-    return rewriter.ended(steps, value, read_trail(rewriter, node, place, value))
+    return rewriter.ended(steps, value, read_origin(rewriter, node, place, value))
 
 
 def _assignment(rewriter: Rewriter, node: Node) -> Tracked:
@@ -114,15 +114,15 @@ def _assignment(rewriter: Rewriter, node: Node) -> Tracked:
     value = rewriter.temporary()
     if is_tracked_member(target):
         place, given = member(rewriter, target), rewriter.tracked(source)
-        write = write_trail(
-            rewriter.site(source), place.owner.value, place.name, value, given.trail
+        write = write_origin(
+            rewriter.site(source), place.owner.value, place.name, value, given.origin
         )
         steps = [*place.steps, f"{value} = {place.code} = {given.value}", write]
     else:
         given = rewriter.tracked(source)
-        shadows = bindings(rewriter, target, Tracked(value, given.trail))
+        shadows = bindings(rewriter, target, Tracked(value, given.origin))
         steps = [f"{value} = ({code_of(target)} = {given.value})", *shadows]
-    return Tracked(f"({', '.join(steps)}, {value})", given.trail)
+    return Tracked(f"({', '.join(steps)}, {value})", given.origin)
 
 
 RULES: dict[str, Rule] = {

@@ -11,19 +11,19 @@ from tree_sitter import Node
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.syntax import code_end, code_of, parts
 
-HOOKS = "$_hooks"  # Each function's own name for `$mapfold.origins`.
-NO_TRAIL = "0"
+HOOKS = "$_hooks"  # Each function's own name for `$mapfold.tracker`.
+NO_ORIGIN = "0"
 
 
 class Tracked(NamedTuple):
-    """The code of an expression, and the code that gives its trail once it has been evaluated."""
+    """The code of an expression, and the code that gives its origin once it has been evaluated."""
 
     value: str
-    trail: str = NO_TRAIL
+    origin: str = NO_ORIGIN
 
 
-class Site(NamedTuple):
-    """Code that can start a trail, within the function whose text is `source`."""
+class TrackedSite(NamedTuple):
+    """Code that can start an origin, within the function whose text is `source`."""
 
     source: str
     node: Node
@@ -36,7 +36,7 @@ Rule = Callable[["Rewriter", Node], Tracked]
 class Rewriter:
     """Rewrites one function by a table of rules. Other nodes only have their parts rewritten."""
 
-    def __init__(self, source: str, rules: Mapping[str, Rule], sites: list[Site]) -> None:
+    def __init__(self, source: str, rules: Mapping[str, Rule], sites: list[TrackedSite]) -> None:
         self.shadows: set[str] = set()
         self._source, self._rules, self._sites = source, rules, sites
         self._temporaries: list[str] = []
@@ -57,11 +57,11 @@ class Rewriter:
         return rewritten_node(node, [Edit(p.start_byte, code_end(p), code) for p, code in codes])
 
     def site(self, node: Node, operands: Sequence[Node] = ()) -> int:
-        self._sites.append(Site(self._source, node, tuple(operands)))
+        self._sites.append(TrackedSite(self._source, node, tuple(operands)))
         return len(self._sites) - 1
 
     def shadow(self, name: str) -> str:
-        """The variable that holds a variable's trail. It is declared beside it, so scopes match."""
+        """The shadow variable that holds a variable's origin. It is declared in the same scope."""
         self.shadows.add(f"{name}$_")
         return f"{name}$_"
 
@@ -76,13 +76,13 @@ class Rewriter:
         yield self._temporaries
         self._temporaries = outer
 
-    def ended(self, steps: Sequence[str], value: str, trail: str) -> Tracked:
-        """The expression that takes these steps, saves `trail`, and gives `value`."""
+    def ended(self, steps: Sequence[str], value: str, origin: str) -> Tracked:
+        """The expression that takes these steps, saves `origin`, and gives `value`."""
         saved = self.temporary()
-        return Tracked(f"({', '.join([*steps, f'{saved} = {trail}', value])})", saved)
+        return Tracked(f"({', '.join([*steps, f'{saved} = {origin}', value])})", saved)
 
     def opaque(self, node: Node, code: str) -> Tracked:
-        """An expression at which a trail starts, since its workings cannot be followed."""
+        """An expression at which an origin starts, since its workings cannot be followed."""
         value = self.temporary()
         return self.ended([f"{value} = ({code})"], value, hook("at", self.site(node), value, 0))
 

@@ -34,7 +34,7 @@ def _function(rewriter: Rewriter, node: Node) -> Tracked:
             code = f"{rewriter.with_parts(body)[1:-1]}\n; {ending}"
         else:
             opening, code = "", _returning(rewriter, body)
-    declared = [f"{HOOKS} = $mapfold.origins", f"{_ARGUMENTS} = {hook('enter')}"]
+    declared = [f"{HOOKS} = $mapfold.tracker", f"{_ARGUMENTS} = {hook('enter')}"]
     block = f"{{ {opening} var {', '.join(declared + shadows + temporaries)}; {code} }}"
     return Tracked(rewriter.with_parts(node, {p: code_of(p) for p in parts(node)} | {body: block}))
 
@@ -71,7 +71,7 @@ def _declarator(rewriter: Rewriter, node: Node) -> Tracked:
         return Tracked(f"{name}, {shadow} = {hook('at', rewriter.site(node), name, kept)}")
     given, whole = rewriter.tracked(source), rewriter.temporary()
     value = given.value if target.type == "identifier" else f"({whole} = {given.value})"
-    shadows = bindings(rewriter, target, Tracked(whole, given.trail))
+    shadows = bindings(rewriter, target, Tracked(whole, given.origin))
     return Tracked(", ".join([f"{code_of(target)} = {value}", *shadows]))
 
 

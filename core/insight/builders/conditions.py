@@ -30,7 +30,7 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
-class Group:
+class ConditionGroup:
     """Joined conditions. With `same_element`, one element of an array must meet all on it."""
 
     items: tuple[Item, ...] = ()
@@ -38,13 +38,13 @@ class Group:
     same_element: bool = True
 
 
-Item = FieldCondition | Verbatim | Group
+Item = FieldCondition | Verbatim | ConditionGroup
 
 
 JOINERS = {"$and": "all", "$or": "any", "$nor": "none"}
 
 
-def to_filter(group: Group, arrays: Collection[str] = ()) -> Document:
+def to_filter(group: ConditionGroup, arrays: Collection[str] = ()) -> Document:
     """`arrays` are the paths of the fields that hold arrays."""
     if group.joiner == "$and":
         return conjunction(clauses_of(group, arrays))
@@ -92,7 +92,7 @@ def conjunction(clauses: list[Document]) -> Document:
     return merged
 
 
-def shared_arrays(group: Group, arrays: Collection[str]) -> list[str]:
+def shared_arrays(group: ConditionGroup, arrays: Collection[str]) -> list[str]:
     """The arrays for which `same_element` makes a difference."""
     bundles = _bundles(group, arrays) if group.joiner == "$and" else {}
     return sorted({array for array, _ in bundles})
@@ -104,11 +104,13 @@ def _can_merge(name: str, earlier: Any, test: Any) -> bool:
     return not earlier.keys() & test.keys()
 
 
-def _as_group(item: Item) -> Group:
-    return item if isinstance(item, Group) else Group((item,))
+def _as_group(item: Item) -> ConditionGroup:
+    return item if isinstance(item, ConditionGroup) else ConditionGroup((item,))
 
 
-def _bundles(group: Group, arrays: Collection[str]) -> dict[tuple[str, bool], list[FieldCondition]]:
+def _bundles(
+    group: ConditionGroup, arrays: Collection[str]
+) -> dict[tuple[str, bool], list[FieldCondition]]:
     """The conditions to test on one element, by array and by whether they test its fields.
 
     "tags is a, and tags is b" cannot hold of one element, so it is left to mean that both are
@@ -145,12 +147,12 @@ def _clause(condition: FieldCondition) -> Document:
     return {condition.path: OPERATORS[condition.operator].write(condition.value)}
 
 
-def clauses_of(group: Group, arrays: Collection[str]) -> list[Document]:
+def clauses_of(group: ConditionGroup, arrays: Collection[str]) -> list[Document]:
     bundles = _bundles(group, arrays) if group.same_element else {}
     keys = {id(condition): key for key, bundle in bundles.items() for condition in bundle}
     clauses = []
     for item in group.items:
-        if isinstance(item, Group):
+        if isinstance(item, ConditionGroup):
             clauses.append(to_filter(item, arrays))
         elif isinstance(item, Verbatim):
             clauses.append(item.filter)
@@ -165,6 +167,6 @@ def _element_clause(array: str, bundle: list[FieldCondition], arrays: Collection
     if bundle[0].path == array:
         return {array: {"$elemMatch": conjunction([_clause(c) for c in bundle])[array]}}
     prefix = f"{array}."
-    inner = Group(tuple(replace(c, path=c.path.removeprefix(prefix)) for c in bundle))
+    inner = ConditionGroup(tuple(replace(c, path=c.path.removeprefix(prefix)) for c in bundle))
     nested = [path.removeprefix(prefix) for path in arrays if path.startswith(prefix)]
     return {array: {"$elemMatch": to_filter(inner, nested)}}

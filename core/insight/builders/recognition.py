@@ -8,8 +8,8 @@ from typing import Any
 from mapfold.core.insight.builders.comparisons import OPERATORS, inside, is_test
 from mapfold.core.insight.builders.conditions import (
     JOINERS,
+    ConditionGroup,
     FieldCondition,
-    Group,
     Item,
     Verbatim,
     clauses_of,
@@ -20,29 +20,29 @@ from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MISSING, Document
 
 
-def from_filter(filter: Document, arrays: Collection[str] = ()) -> Group:
+def from_filter(filter: Document, arrays: Collection[str] = ()) -> ConditionGroup:
     """Rows that `to_filter` turns into an equivalent filter, given the same `arrays`."""
     items = [item for name, test in filter.items() for item in _items(name, test, arrays)]
-    if len(items) == 1 and isinstance(items[0], Group):
+    if len(items) == 1 and isinstance(items[0], ConditionGroup):
         return items[0]
-    apart = Group(tuple(items), same_element=False)
+    apart = ConditionGroup(tuple(items), same_element=False)
     flat = [part for item in items for part in _opened(item)]
     meaning = sorted(map(shell_text, clauses_of(apart, arrays)))
-    for group in (Group(tuple(flat)), Group(tuple(items))):
+    for group in (ConditionGroup(tuple(flat)), ConditionGroup(tuple(items))):
         if sorted(map(shell_text, clauses_of(group, arrays))) == meaning:
             return group
     return apart
 
 
 def _opened(item: Item) -> tuple[Item, ...]:
-    return item.items if isinstance(item, Group) and item.joiner == "$and" else (item,)
+    return item.items if isinstance(item, ConditionGroup) and item.joiner == "$and" else (item,)
 
 
 def _items(name: str, test: Any, arrays: Collection[str]) -> Iterator[Item]:
     if name in JOINERS and type(test) is list and test and all(type(t) is dict and t for t in test):
         groups = [from_filter(part, arrays) for part in test]
         items = tuple(_simplest(group, arrays) for group in groups)
-        yield from items if name == "$and" else [Group(items, name)]
+        yield from items if name == "$and" else [ConditionGroup(items, name)]
     elif name.startswith("$") or not name:
         yield Verbatim({name: test})
     elif condition := _condition(name, test):
@@ -54,7 +54,7 @@ def _items(name: str, test: Any, arrays: Collection[str]) -> Iterator[Item]:
         yield _element_group(name, test, arrays) or Verbatim({name: test})
 
 
-def _simplest(group: Group, arrays: Collection[str]) -> Item:
+def _simplest(group: ConditionGroup, arrays: Collection[str]) -> Item:
     is_single = len(group.items) == 1 and group.joiner == "$and"
     return group.items[0] if is_single and not shared_arrays(group, arrays) else group
 
@@ -70,11 +70,11 @@ def _condition(path: str, test: Any) -> FieldCondition | None:
     return None
 
 
-def _element_group(array: str, test: Any, arrays: Collection[str]) -> Group | None:
+def _element_group(array: str, test: Any, arrays: Collection[str]) -> ConditionGroup | None:
     if type(inner := inside(test, "$elemMatch")) is not dict:
         return None
     tests = {array: inner} if is_test(inner) else {f"{array}.{n}": t for n, t in inner.items()}
     deeper = [path for path in arrays if path != array]
     items = [item for name, each in tests.items() for item in _items(name, each, deeper)]
-    group = Group(tuple(part for item in items for part in _opened(item)))
+    group = ConditionGroup(tuple(part for item in items for part in _opened(item)))
     return group if shell_text(to_filter(group, arrays)) == shell_text({array: test}) else None

@@ -9,7 +9,6 @@ from dataclasses import replace
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.clock import CheckClock
-from mapfold.core.insight.check.curing import confirmed_cure
 from mapfold.core.insight.check.feeding import InputFeeder
 from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.check.sampling import InputSampler
@@ -21,11 +20,14 @@ from mapfold.core.insight.inputs import (
     home_of,
     require_groupable_input,
 )
+from mapfold.core.insight.quick_fixes.fix import QuickFix
+from mapfold.core.insight.quick_fixes.rules import propose
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import DEFAULT_HEAP_MB
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.instrumentation import count_iterations
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
 
@@ -33,6 +35,7 @@ _WORK_PER_SECOND = 300_000  # In the units of resources/js/trial/check/calls.js.
 
 # The share of the time by which each step must end.
 _READ, _REDUCED, _CONFIRMED = 0.6, 0.8, 0.9
+_FIX_DOCUMENTS, _FIX_MILLISECONDS = 2000, 3000  # For confirming a quick fix.
 
 
 def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10) -> CheckReport:
@@ -44,11 +47,31 @@ def check_job(database: Database, job: Job, watch: Watch, *, seconds: float = 10
     """
     report = search_faults(database, job, watch, seconds)
     for finding in report.findings:
-        if finding.kind in ("shape", "re-reduce") and (
-            cure := confirmed_cure(database, job, watch, search_faults)
-        ):
-            return replace(report, findings=(replace(finding, cure=cure.advice, fix=cure.fix),))
+        if finding.kind in ("shape", "re-reduce") and (fix := confirmed_fix(database, job, watch)):
+            return replace(report, findings=(replace(finding, cure=fix.advice, fix=fix),))
     return report
+
+
+def confirmed_fix(database: Database, job: Job, watch: Watch) -> QuickFix | None:
+    """The rules' fix, if on the job's first documents it keeps the rows and leaves no fault."""
+    if not (proposal := propose(job)):
+        return None
+    limited = watch.within(_FIX_MILLISECONDS)
+    limit = min(job.limit or _FIX_DOCUMENTS, _FIX_DOCUMENTS)
+
+    def rows(each: Job) -> bytes:
+        command = replace(as_read_only(each), sort="", limit=limit).command()
+        return sort_key(database.command(command | RUN_HERE, limited)["results"])
+
+    try:
+        keeps_rows = rows(proposal.job) == rows(proposal.intended)
+        report = search_faults(database, replace(proposal.job, sort="", limit=limit), limited, 0.5)
+    except Error:
+        watch.check()
+        return None
+    if report.findings or not (keeps_rows and report.has_tried_reduce):
+        return None
+    return replace(QuickFix.between("Fix it", job, proposal.job), advice=proposal.advice)
 
 
 def search_faults(database: Database, job: Job, watch: Watch, seconds: float) -> CheckReport:

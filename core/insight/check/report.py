@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from mapfold.core.insight.cures.fix import Fix
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 
 Kind = Literal["state", "shape", "re-reduce", "order", "single-value"]
 
@@ -34,7 +34,7 @@ class Finding:
     line: int | None = None
     ways: tuple[Way, ...] = ()
     culprit: str = "reduce"  # The function to mend.
-    fix: Fix | None = None
+    fix: QuickFix | None = None
 
 
 @dataclass(frozen=True)

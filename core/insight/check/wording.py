@@ -17,7 +17,7 @@ _SUMMARIES: dict[Kind, str] = {
     "order": "The result depends on the order of the values",
     "single-value": "The result depends on whether reduce is called for a lone value",
 }
-_CURES: dict[Kind, str] = {
+_ADVICE: dict[Kind, str] = {
     "state": "Declare each variable with var inside the function, and only read from scope. "
     "Carry totals in the values that map emits and reduce returns.",
     "shape": "Make map emit values of the same form that reduce returns, and build any other "
@@ -29,13 +29,13 @@ _CURES: dict[Kind, str] = {
     "single-value": "Do the filtering in map and the last steps in finalize, so that reduce "
     "leaves a lone value as it is.",
 }
-_ROUNDING_CURE = (
+_ROUNDING_ADVICE = (
     "The cause is floating-point rounding, which differs with the way in which numbers are added. "
     "Add whole numbers, such as cents, or round the total to the precision of the data."
 )
 _MADE = ". No key has enough values to show it yet, so these are taken from those that map emits"
 _OUTPUT_SUMMARY = "The result changes when a later run is reduced into the stored rows"
-_OUTPUT_CURE = (
+_OUTPUT_ADVICE = (
     "out: {reduce} gives reduce the rows that finalize made. Have finalize keep the fields that "
     "reduce needs, such as a sum and a count, and only add its own beside them."
 )
@@ -55,14 +55,14 @@ def finding_from(fault: Facts, has_finalize: bool) -> Finding:
     failure: Facts = next(
         (each for each in (fault["other"], fault["usual"]) if "reason" in each), {}
     )
-    summary, cure = _SUMMARIES[kind], _ROUNDING_CURE if fault.get("rounds") else _CURES[kind]
+    summary, advice = _SUMMARIES[kind], _ROUNDING_ADVICE if fault.get("rounds") else _ADVICE[kind]
     if "runs" in fault:
-        summary, cure = _OUTPUT_SUMMARY, _OUTPUT_CURE
+        summary, advice = _OUTPUT_SUMMARY, _OUTPUT_ADVICE
     return Finding(
         kind=kind,
         summary=f"{summary}{detail}.",
         counterexample=example,
-        cure=cure,
+        cure=advice,
         key=decode(fault["keyText"]),
         stage=failure.get("stage"),
         line=failure.get("line"),

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mapfold.core.insight.debugger.listing import CALLABLES, Point
-from mapfold.core.insight.debugger.recording import Recording, Variable
-from mapfold.core.insight.debugger.scopes import Scope
+from mapfold.core.insight.debugger.listing import CALLABLES, StopPoint
+from mapfold.core.insight.debugger.recording import RecordedVariable, Recording
+from mapfold.core.insight.debugger.scopes import VariableScope
 from mapfold.core.javascript.names import NAMES
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import ancestors, descendants, line_of, parse, text_of
@@ -26,7 +26,9 @@ class Hovered(NamedTuple):
     level: int
 
 
-def variables_by_line(point: Point, variables: Iterable[Variable]) -> dict[int, list[Variable]]:
+def variables_by_line(
+    point: StopPoint, variables: Iterable[RecordedVariable]
+) -> dict[int, list[RecordedVariable]]:
     """Each variable beside the last line so far that names it, and an outcome on the point's.
 
     Arrays and objects take much room, so they go beside the first such line, after other values.
@@ -35,15 +37,17 @@ def variables_by_line(point: Point, variables: Iterable[Variable]) -> dict[int, 
     for node in _own_names(point.function):
         if (line := point.source.place(line_of(node)).line) <= point.place.line:
             lines[text_of(node)].append(line)
-    found: dict[int, list[Variable]] = defaultdict(list)
-    for each in sorted(variables, key=lambda it: it.scope is not Scope.OUTCOME and _is_large(it)):
+    found: dict[int, list[RecordedVariable]] = defaultdict(list)
+    for each in sorted(
+        variables, key=lambda it: it.scope is not VariableScope.OUTCOME and _is_large(it)
+    ):
         is_worth_room = each.value.kind not in ("function", "uninitialized")
-        if each.scope is Scope.OUTCOME:
+        if each.scope is VariableScope.OUTCOME:
             found[point.place.line].append(each)
         elif (
             each.name in lines
             and is_worth_room
-            and not (_is_large(each) and each.scope is Scope.GLOBAL)
+            and not (_is_large(each) and each.scope is VariableScope.GLOBAL)
         ):
             found[lines[each.name][0 if _is_large(each) else -1]].append(each)
     return dict(found)
@@ -76,11 +80,11 @@ def hovered(recording: Recording, moment: int, text: str, file: str, offset: int
     return None
 
 
-def _is_large(variable: Variable) -> bool:
+def _is_large(variable: RecordedVariable) -> bool:
     return variable.value.kind in ("array", "object")
 
 
-def _is_same(function: Node, point: Point, written: Node, first: SourcePlace) -> bool:
+def _is_same(function: Node, point: StopPoint, written: Node, first: SourcePlace) -> bool:
     """The job has its own copy of each function, which may have lost the comments after it."""
     if function.type not in CALLABLES or point.source.place(line_of(function)) != first:
         return False

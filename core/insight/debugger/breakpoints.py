@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.debugger.listing import Listing, Point, PointKind, Source, names_within
+from mapfold.core.insight.debugger.listing import (
+    Listing,
+    PointKind,
+    Source,
+    StopPoint,
+    names_within,
+)
 from mapfold.core.insight.debugger.scopes import declared_at
 from mapfold.core.javascript.names import assignment_targets
 from mapfold.core.javascript.source import SourcePlace
@@ -40,7 +46,7 @@ class Trigger:
     """One of a breakpoint's points, with its condition on one line."""
 
     breakpoint: Breakpoint
-    point: Point
+    point: StopPoint
     condition: str
 
 
@@ -79,7 +85,7 @@ def calls_anything(condition: str) -> bool:
     return any(node.type in _CALLS for node in descendants(parse(f"({condition})")))
 
 
-def points_at(listing: Listing, place: SourcePlace) -> list[Point]:
+def points_at(listing: Listing, place: SourcePlace) -> list[StopPoint]:
     """A line's points; or else those of the statement that it continues, or of the next one."""
     around = [
         point
@@ -103,7 +109,7 @@ def _spans(source: Source, node: Node, place: SourcePlace) -> bool:
     return is_within and source.start.file == place.file
 
 
-def _continues(point: Point, place: SourcePlace) -> bool:
+def _continues(point: StopPoint, place: SourcePlace) -> bool:
     """Whether the line is a later one of a simple statement, or of a compound one's head."""
     node = point.node
     if point.leaves or not _spans(point.source, node, place):
@@ -114,7 +120,7 @@ def _continues(point: Point, place: SourcePlace) -> bool:
     return not body or place <= point.source.place(line_of(body))
 
 
-def _able_to_test(points: list[Point], condition: str) -> list[Point]:
+def _able_to_test(points: list[StopPoint], condition: str) -> list[StopPoint]:
     """In `list.forEach((x) => …)`, only the callback can test a condition on `x`."""
     names = names_within(parse(f"({condition})")) if condition else frozenset()
     known = [len(names & declared_at(point).keys()) for point in points]

@@ -37,7 +37,7 @@ from mapfold.core.watch import Watch
 
 
 @dataclass(frozen=True)
-class Call:
+class StageCall:
     """A call of map for the document whose `_id` is `subject`, or of a later stage for that key.
 
     `position` is the document's place in the input, from 0, if that is known.
@@ -83,9 +83,9 @@ class InputPart:
             self.first,
         )
 
-    def call_at(self, position: int) -> Call:
+    def call_at(self, position: int) -> StageCall:
         id_text = orjson.dumps(self._documents[position - self.first].get("_id")).decode()
-        return Call("map", decode(id_text), position)
+        return StageCall("map", decode(id_text), position)
 
     def text_at(self, positions: Iterable[int]) -> str:
         """The stored text of just these documents."""

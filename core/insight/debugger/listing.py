@@ -82,7 +82,7 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class StopPoint:
     """A place where a call can stop, in the innermost `function` that holds `node`."""
 
     number: int
@@ -126,12 +126,13 @@ class Listing:
         for name, owner, text, is_stage in texts:
             start = locate(text, name if is_stage else None) or SourcePlace(1, name)
             self.sources.append(Source(name, owner, str(text), start, is_stage))
-        self.points: list[Point] = []
+        self.points: list[StopPoint] = []
         # Equal texts are compiled alike, so they share the first one's points.
         for source in {each.code: each for each in reversed(self.sources)}.values():
             found = () if source.root.has_error else _points(source.root)
             self.points += [
-                Point(number, *each, source) for number, each in enumerate(found, len(self.points))
+                StopPoint(number, *each, source)
+                for number, each in enumerate(found, len(self.points))
             ]
 
     def stage(self, name: str) -> Source:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from mapfold.core.insight.debugger.listing import Listing, Point, PointKind, directives
+from mapfold.core.insight.debugger.listing import Listing, PointKind, StopPoint, directives
 from mapfold.core.javascript.rewrite import Edit, wrap
 from mapfold.core.javascript.runtime.instrumentation import before_statement
 from mapfold.core.javascript.syntax import child, code_end, descendants, parts, text_of
@@ -29,7 +29,7 @@ class Probes:
         return self.edits.get(text_of(node), []) if node.type == "program" else []
 
 
-def probes_at(expressions: Iterable[tuple[Point, str]]) -> Probes:
+def probes_at(expressions: Iterable[tuple[StopPoint, str]]) -> Probes:
     """Probes that evaluate an expression at each of these points, and do nothing else."""
     edits: dict[str, list[Edit]] = defaultdict(list)
     for point, expression in expressions:
@@ -51,7 +51,7 @@ def probes_throughout(listing: Listing, *, reads_variables: bool) -> Probes:
     return Probes(dict(edits))
 
 
-def evaluating(point: Point, expression: str) -> list[Edit]:
+def evaluating(point: StopPoint, expression: str) -> list[Edit]:
     """The edits that evaluate `expression`, which starts with a name, on reaching a point."""
     if point.kind is PointKind.STATEMENT:
         return before_statement(point.node, f"{expression};")
@@ -62,7 +62,7 @@ def evaluating(point: Point, expression: str) -> list[Edit]:
     return wrap(point.node, f"({expression}, (", "))")
 
 
-def _reporting(point: Point, arguments: str) -> Iterator[Edit]:
+def _reporting(point: StopPoint, arguments: str) -> Iterator[Edit]:
     node, leave = point.node, f" $mapfold.leave({arguments}"
     if point.kind is PointKind.END:
         start = max([node.start_byte + 1, *map(code_end, directives(node))])

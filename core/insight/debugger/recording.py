@@ -18,11 +18,11 @@ from mapfold.core.insight.debugger.breakpoints import (
     calls_anything,
     triggers_of,
 )
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
-from mapfold.core.insight.debugger.listing import Point
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
+from mapfold.core.insight.debugger.listing import StopPoint
 from mapfold.core.insight.debugger.replay import Replay
-from mapfold.core.insight.debugger.scopes import Scope
-from mapfold.core.insight.debugger.values import Value, values_of
+from mapfold.core.insight.debugger.scopes import VariableScope
+from mapfold.core.insight.debugger.values import ValuePreview, values_of
 from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -34,13 +34,13 @@ _Tests = tuple[tuple[int, str], ...]  # Points' numbers, with their conditions.
 
 
 @dataclass(frozen=True)
-class Variable:
+class RecordedVariable:
     """`before` is its value at the function's last moment, if it has changed since."""
 
     name: str
-    scope: Scope
-    value: Value
-    before: Value | None = None
+    scope: VariableScope
+    value: ValuePreview
+    before: ValuePreview | None = None
 
 
 class Emit(NamedTuple):
@@ -48,8 +48,8 @@ class Emit(NamedTuple):
 
     moment: int
     key: Any
-    shown_key: Value
-    value: Value
+    shown_key: ValuePreview
+    value: ValuePreview
 
 
 class Recording:
@@ -60,7 +60,11 @@ class Recording:
     """
 
     def __init__(
-        self, debuggee: Debuggee, call: Call, watch: Watch, breakpoints: Iterable[Breakpoint] = ()
+        self,
+        debuggee: Debuggee,
+        call: StageCall,
+        watch: Watch,
+        breakpoints: Iterable[Breakpoint] = (),
     ) -> None:
         """Naming the `breakpoints` now may save `stops` a replay."""
         self.debuggee, self.call = debuggee, call
@@ -80,7 +84,7 @@ class Recording:
         self.is_cut: bool = reply["isCut"]
         self._emit_moments: list[int] = reply["emitMoments"]
         self.printed = [(moment, text) for moment, text in reply["printed"]]
-        self._variables: dict[int, dict[str, Variable]] = {}
+        self._variables: dict[int, dict[str, RecordedVariable]] = {}
         values = values_of(reply["values"])
         self._keep_variables(reply, values)
         self.emits = [
@@ -94,7 +98,7 @@ class Recording:
     def __len__(self) -> int:
         return len(self._points)
 
-    def point(self, moment: int) -> Point:
+    def point(self, moment: int) -> StopPoint:
         return self.debuggee.listing.points[self._points[moment]]
 
     def stack(self, moment: int) -> list[int]:
@@ -116,7 +120,7 @@ class Recording:
         """Whether `variables` can answer for the innermost function without a replay."""
         return {moment, self._previous[moment]} - {-1} <= self._variables.keys()
 
-    def variables(self, moment: int, watch: Watch, level: int = 0) -> list[Variable]:
+    def variables(self, moment: int, watch: Watch, level: int = 0) -> list[RecordedVariable]:
         """The variables of the function that is `level` places down the `stack`."""
         if level:
             reply = self._ask({"level": level, "from": moment}, moment, watch)
@@ -128,7 +132,7 @@ class Recording:
             known = self._keep_variables(reply, values_of(reply["values"]))
         before = known.get(previous, {})
         return [
-            Variable(name, each.scope, each.value, old.value)
+            RecordedVariable(name, each.scope, each.value, old.value)
             if (old := before.get(name)) and old.value != each.value
             else each
             for name, each in known[moment].items()
@@ -136,14 +140,14 @@ class Recording:
 
     def evaluate(
         self, moment: int, expressions: Sequence[str], watch: Watch, level: int = 0
-    ) -> list[Value]:
+    ) -> list[ValuePreview]:
         """The values of JavaScript expressions at a moment. Nothing that they do lasts."""
         queries = [{"expression": each, "path": [], "skip": 0} for each in expressions]
         return self._answers(moment, queries, watch, level)
 
     def members(
         self, moment: int, path: Sequence[str], skip: int, watch: Watch, level: int = 0
-    ) -> Value:
+    ) -> ValuePreview:
         """What an expression and then members' names lead to, without its first `skip` members."""
         query = {"expression": path[0], "path": path[1:], "skip": skip}
         return self._answers(moment, [query], watch, level)[0]
@@ -166,7 +170,9 @@ class Recording:
         earlier, later = self.point(previous), self.point(moment)
         return earlier.place == later.place and earlier.number < later.number
 
-    def _answers(self, moment: int, queries: list[Any], watch: Watch, level: int) -> list[Value]:
+    def _answers(
+        self, moment: int, queries: list[Any], watch: Watch, level: int
+    ) -> list[ValuePreview]:
         reply = self._ask({"queries": queries, "level": level}, moment, watch)
         values = values_of(reply["values"])
         return [values[number] for number in reply["answers"]]
@@ -179,7 +185,9 @@ class Recording:
             raise Error(ErrorCode.BadValue, message)
         return reply
 
-    def _keep_variables(self, reply: Any, values: list[Value]) -> dict[int, dict[str, Variable]]:
+    def _keep_variables(
+        self, reply: Any, values: list[ValuePreview]
+    ) -> dict[int, dict[str, RecordedVariable]]:
         """The table is replaced, never changed, since another thread may be reading it."""
         new = {at: _variables(rows, values) for at, rows in reply["variables"]}
         self._variables = known = (
@@ -193,5 +201,8 @@ def _tests(triggers: list[Trigger]) -> _Tests:
     return tuple((each.point.number, each.condition) for each in triggers if each.condition)
 
 
-def _variables(rows: list[Any], values: list[Value]) -> dict[str, Variable]:
-    return {name: Variable(name, Scope(scope), values[number]) for name, scope, number in rows}
+def _variables(rows: list[Any], values: list[ValuePreview]) -> dict[str, RecordedVariable]:
+    return {
+        name: RecordedVariable(name, VariableScope(scope), values[number])
+        for name, scope, number in rows
+    }

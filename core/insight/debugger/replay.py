@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.probes import Probes, probes_throughout
 from mapfold.core.insight.debugger.scopes import visible_at
 from mapfold.core.insight.inputs import input_documents, input_with_id
@@ -28,7 +28,7 @@ class Replay:
     Where calls may share state, all those before this one are made first, each time.
     """
 
-    def __init__(self, debuggee: Debuggee, call: Call, watch: Watch) -> None:
+    def __init__(self, debuggee: Debuggee, call: StageCall, watch: Watch) -> None:
         self._debuggee, self._call = debuggee, call
         listing, effects = debuggee.listing, debuggee.effects
         self._probes = probes_throughout(listing, reads_variables=True)

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from mapfold.core.insight.debugger.listing import CALLABLES, Point, PointKind, names_within
+from mapfold.core.insight.debugger.listing import CALLABLES, PointKind, StopPoint, names_within
 from mapfold.core.javascript.names import block_names, bound_names, hoisted_names, parameters
 from mapfold.core.javascript.syntax import ancestors, child
 
 
-class Scope(StrEnum):
+class VariableScope(StrEnum):
     """Where a variable belongs, in the order of showing."""
 
     OUTCOME = "outcome"  # What is being returned or thrown.
@@ -22,25 +22,25 @@ class Scope(StrEnum):
     GLOBAL = "global"
 
 
-def declared_at(point: Point) -> dict[str, Scope]:
+def declared_at(point: StopPoint) -> dict[str, VariableScope]:
     """The variables of the functions around a point. Each function's come in order of the text."""
     holders = [point.node] if point.kind is PointKind.END else []
-    found: dict[str, Scope] = {}
+    found: dict[str, VariableScope] = {}
     own: list[str] = []
-    scope = Scope.LOCAL
+    scope = VariableScope.LOCAL
     for node in (*holders, *ancestors(point.node)):
         own = [*_declared_by(node), *own]
         if node.type in CALLABLES:
             found |= {name: scope for name in own if name not in found}
-            own, scope = [], Scope.CLOSURE
+            own, scope = [], VariableScope.CLOSURE
     return found
 
 
-def visible_at(point: Point) -> dict[str, Scope]:
+def visible_at(point: StopPoint) -> dict[str, VariableScope]:
     """Those, `this`, and the other names that the function uses, which may be global."""
-    found = declared_at(point) | {"this": Scope.THIS}
+    found = declared_at(point) | {"this": VariableScope.THIS}
     others = sorted(_names_in(point.function) - found.keys())
-    return found | dict.fromkeys(others, Scope.GLOBAL)
+    return found | dict.fromkeys(others, VariableScope.GLOBAL)
 
 
 _names_in = lru_cache(maxsize=256)(names_within)

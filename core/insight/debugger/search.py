@@ -12,7 +12,7 @@ from bson import Code
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
 from mapfold.core.insight.debugger.turns import mapped_in_turns
 from mapfold.core.insight.inputs import input_documents
@@ -33,7 +33,7 @@ _KEYS_PER_STEP = 2000
 class Hit:
     """A call that was found. `error` says what it threw, if it did."""
 
-    call: Call
+    call: StageCall
     error: str | None = None
 
 
@@ -43,7 +43,7 @@ class ConditionFault:
 
     breakpoint: Breakpoint
     reason: str
-    call: Call
+    call: StageCall
     count: int
 
 
@@ -87,7 +87,7 @@ def search(
 def first_calls(debuggee: Debuggee, watch: Watch) -> tuple[Hit, ...]:
     """Those of map for the first documents, for when there is nothing to search for."""
     documents = input_documents(debuggee.database, debuggee.job, watch, most=MOST_HITS, fields=())
-    return tuple(Hit(Call("map", each.get("_id"), at)) for at, each in enumerate(documents))
+    return tuple(Hit(StageCall("map", each.get("_id"), at)) for at, each in enumerate(documents))
 
 
 class _Search:
@@ -150,9 +150,9 @@ class _Search:
                 self._watch.progress("map", part.end, total)
 
     def _note(
-        self, stage: str, client: TrialClient, call_at: Callable[[Any], Call] | None = None
+        self, stage: str, client: TrialClient, call_at: Callable[[Any], StageCall] | None = None
     ) -> None:
-        call_at = call_at or (lambda key_text: Call(stage, decode(key_text)))
+        call_at = call_at or (lambda key_text: StageCall(stage, decode(key_text)))
         news, old = json.loads(client.run(stage, "takeFindings")), self._findings
         room = max(MOST_HITS - old.found.get(stage, 0), 0)
         faults = {fault.breakpoint: fault for fault in old.faults}

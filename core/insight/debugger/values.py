@@ -9,7 +9,7 @@ from mapfold.core.wording import counted, shortened
 
 
 @dataclass(frozen=True)
-class Value:
+class ValuePreview:
     """A value's `kind` and `text`, and the first of its `size` members, by name.
 
     The kinds are those of `typeof`, and null, array, date, bson, regex and error. Four stand where
@@ -20,9 +20,9 @@ class Value:
     kind: str
     text: str
     size: int = 0
-    members: tuple[tuple[str, Value], ...] = ()
+    members: tuple[tuple[str, ValuePreview], ...] = ()
 
-    def member(self, name: str) -> Value | None:
+    def member(self, name: str) -> ValuePreview | None:
         return next((value for key, value in self.members if key == name), None)
 
     def brief(self, limit: int = 60) -> str:
@@ -44,10 +44,10 @@ class Value:
         return f"{self.text} {f'[{inside}]' if self.kind == 'array' else f'{{{inside}}}'}".lstrip()
 
 
-def values_of(table: list[list[Any]]) -> list[Value]:
+def values_of(table: list[list[Any]]) -> list[ValuePreview]:
     """Each row is a kind, a text, a size, and then names and the numbers of earlier rows."""
-    values: list[Value] = []
+    values: list[ValuePreview] = []
     for kind, text, size, *rest in table:
         members = zip(rest[::2], map(values.__getitem__, rest[1::2]), strict=True)
-        values.append(Value(kind, text, size, tuple(members)))
+        values.append(ValuePreview(kind, text, size, tuple(members)))
     return values

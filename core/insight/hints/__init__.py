@@ -1,1 +1,1 @@
-"""Likely slips in a job, which are kept apart from the faults that a check proves."""
+"""Likely mistakes in a job, which are kept apart from the faults that a check proves."""

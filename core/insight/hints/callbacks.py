@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from mapfold.core.insight.cures.fix import Fix
 from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.builtins import GLOBALS, METHODS
 from mapfold.core.javascript.names import assignment_targets, member_name
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
@@ -33,7 +33,7 @@ def misplaced_this(functions: list[ParsedFunction], variables: Document) -> Iter
             yield function.hint("this", message, use, fix=fix)
 
 
-def _advice(function: ParsedFunction, use: str, owners: list[Node]) -> tuple[str, Fix | None]:
+def _advice(function: ParsedFunction, use: str, owners: list[Node]) -> tuple[str, QuickFix | None]:
     if function.stage != "map":
         return (
             f"{use} is undefined, since {function.stage} has no document. Emit what it needs.",
@@ -53,7 +53,7 @@ def _advice(function: ParsedFunction, use: str, owners: list[Node]) -> tuple[str
     if not is_plain or code_of(function.node) != function.text:
         return message, None
     new = rewritten_node(function.node, (edit for node in nested for edit in _as_arrow(node)))
-    return message, Fix("Use an arrow function", (("map", function.text, new),))
+    return message, QuickFix("Use an arrow function", (("map", function.text, new),))
 
 
 def _lacks_this(owner: Node, function: ParsedFunction) -> bool:

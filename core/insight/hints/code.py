@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from bson import Code
 from tree_sitter import Node
 
-from mapfold.core.insight.cures.fix import Fix
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.names import Names, names_in
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import function_node
@@ -30,7 +30,12 @@ class ParsedFunction:
     names: Names
 
     def hint(
-        self, kind: str, message: str, at: Node, variable: str | None = None, fix: Fix | None = None
+        self,
+        kind: str,
+        message: str,
+        at: Node,
+        variable: str | None = None,
+        fix: QuickFix | None = None,
     ) -> Hint:
         line = None if self.stage == "scope" else line_of(at)
         return Hint(kind, message, self.stage, line, variable, fix=fix)

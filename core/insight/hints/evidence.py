@@ -68,8 +68,8 @@ def observe(functions: Functions, documents: list[Document], watch: Watch) -> Ev
         except Error as error:
             watch.check()
             failures.append(error)
-        slips = trial.run("map", "slips") if trial.is_alive else "[[], [], []]"
-    emitted, reduced, sums = decode(slips)
+        forms = trial.run("map", "forms") if trial.is_alive else "[[], [], []]"
+    emitted, reduced, sums = decode(forms)
     bad_sums = [
         BadSum(stage, line, code, value, documents[at] if at >= 0 else None, key)
         for line, at, (stage, code, value, key) in sums

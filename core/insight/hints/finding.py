@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.check.checking import search_faults
-from mapfold.core.insight.check.curing import confirmed_cure
+from mapfold.core.insight.check.checking import confirmed_fix
 from mapfold.core.insight.hints.callbacks import misplaced_this
 from mapfold.core.insight.hints.code import parse_functions
 from mapfold.core.insight.hints.evidence import Evidence, observe
@@ -80,7 +79,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     hints += forgotten_returns(functions, evidence)
     hints += misplaced_this(functions, variables)
     hints += absent_fields(functions, evidence)
-    hints += (_with_cure(database, written, hint, watch) for hint in bad_sums(evidence.sums))
+    hints += (_with_fix(database, written, hint, watch) for hint in bad_sums(evidence.sums))
     hints += lost_digits(evidence, reads)
     hints += unportable_code(functions, variables)
     query = attempt(lambda: job.document("query")) or {}
@@ -91,12 +90,12 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     return list(distinct.values())
 
 
-def _with_cure(database: Database, job: Job, hint: Hint, watch: Watch) -> Hint:
+def _with_fix(database: Database, job: Job, hint: Hint, watch: Watch) -> Hint:
     """Adding the right field alone may leave a reduce that cannot take its own result back."""
-    is_curable = (hint.kind, hint.stage) == ("object-sum", "reduce")
-    if is_curable and (cure := confirmed_cure(database, job, watch, search_faults)):
+    is_fixable = (hint.kind, hint.stage) == ("object-sum", "reduce")
+    if is_fixable and (fix := confirmed_fix(database, job, watch)):
         finding = hint.message.rpartition(" Add ")[0]
-        return replace(hint, message=f"{finding} {cure.advice}", fix=cure.fix)
+        return replace(hint, message=f"{finding} {fix.advice}", fix=fix)
     return hint
 
 

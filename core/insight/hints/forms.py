@@ -7,11 +7,11 @@ from typing import Any
 
 from tree_sitter import Node
 
-from mapfold.core.insight.cures.fix import Fix
 from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.evidence import Evidence
 from mapfold.core.insight.hints.fields import nearest
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.builtins import INHERITED
 from mapfold.core.javascript.effects.emits import key_field
 from mapfold.core.javascript.effects.paths import Path, Reads, values_at
@@ -75,7 +75,7 @@ def _instead(name: str, owners: list[Any]) -> str:
     return f"Did you mean `{near}`?" if near else f"The value is like {brief(owners[0], 80)}."
 
 
-def _as_key(function: ParsedFunction, uses: list[Node]) -> tuple[str, Fix | None]:
+def _as_key(function: ParsedFunction, uses: list[Node]) -> tuple[str, QuickFix | None]:
     """Map emits that field of the document as the key."""
     parameter = parameters(function.node)[0]
     key = text_of(parameter)
@@ -86,4 +86,4 @@ def _as_key(function: ParsedFunction, uses: list[Node]) -> tuple[str, Fix | None
     if not is_plain or is_changed or code_of(function.node) != function.text:
         return advice, None
     new = rewritten_node(function.node, [Edit(n.start_byte, code_end(n), key) for n in uses])
-    return advice, Fix("Use the key", (("finalize", function.text, new),))
+    return advice, QuickFix("Use the key", (("finalize", function.text, new),))

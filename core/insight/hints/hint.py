@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mapfold.core.insight.cures.fix import Fix
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 
 
 @dataclass(frozen=True)
@@ -21,4 +21,4 @@ class Hint:
     stage: str | None = None
     line: int | None = None
     variable: str | None = None
-    fix: Fix | None = None
+    fix: QuickFix | None = None

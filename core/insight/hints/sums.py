@@ -1,4 +1,4 @@
-"""Sums of what is no number: an object, or text. resources/js/trial/slips.js observes them."""
+"""Sums of what is no number: an object, or text. resources/js/trial/forms.js observes them."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ class JobPreview:
     note: str = ""
 
 
-class Previewer:
+class JobPreviewer:
     """Makes previews, one at a time. It holds a worker process until it is closed."""
 
     def __init__(self, database: Database) -> None:

@@ -98,7 +98,7 @@ class JobTab(ScriptTab):
     def _show_success(self) -> None:
         super()._show_success()
         self.insights.note_success()
-        self.why.surveys.survey_results()
+        self.why.scanner.scan_results()
         if self.results.currentWidget() in (*self.insights.passing_pages, self.debugger.page):
             self.results.setCurrentWidget(self.results.rows_page)
 
@@ -106,7 +106,7 @@ class JobTab(ScriptTab):
         super()._show_failure(error, has_written)
         self.insights.note_failure(error)
         if error.code != ErrorCode.Interrupted:  # Earlier steps may have given rows.
-            self.why.surveys.survey_results()
+            self.why.scanner.scan_results()
         self.debugger.note_failure(error)
 
     def _follow_translation(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.cures.fix import Fix
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.editing import with_input, with_option
 from mapfold.core.javascript.script.outline import Outline, WrittenValue, outline_of
@@ -32,7 +32,7 @@ class StepOptions:
     def set(self, name: str, code: str | None) -> None:
         self._edit(partial(with_option, name=name, code=code))
 
-    def apply(self, fix: Fix) -> None:
+    def apply(self, fix: QuickFix) -> None:
         def fixed(outline: Outline, call: CallSite) -> str:
             if (text := fix.of_script(outline, call)) is None:
                 raise Error(ErrorCode.BadValue, "The script has changed. Check it again.")

@@ -1,7 +1,7 @@
 """Debugging a script on a database, as the window does."""
 
 from mapfold.core.insight.debugger.breakpoints import Breakpoint
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.jobs.evaluation import evaluate
@@ -26,7 +26,7 @@ def mapping(db, body, documents=({"_id": 1},), options="{}", reduce=SUM):
 def recorded(db, body, documents=({"_id": 1},), options="{}"):
     """The last document's call."""
     return Recording(
-        mapping(db, body, documents, options), Call("map", documents[-1]["_id"]), WATCH
+        mapping(db, body, documents, options), StageCall("map", documents[-1]["_id"]), WATCH
     )
 
 

@@ -9,7 +9,7 @@ from mapfold import Error
 from mapfold.core.insight.debugger import recording as recording_module
 from mapfold.core.insight.debugger.annotations import hovered, variables_by_line
 from mapfold.core.insight.debugger.cursor import Cursor
-from mapfold.core.insight.debugger.debuggee import Call
+from mapfold.core.insight.debugger.debuggee import StageCall
 from mapfold.core.insight.debugger.recording import Recording
 from tests.insight.debugger.debugging import WATCH, at, debuggee, lines, mapping, recorded, shown
 
@@ -43,7 +43,7 @@ def where(cursor):
 
 
 def test_a_call_has_the_scripts_lines_its_stack_and_its_emits(job):
-    recording = Recording(job, Call("map", 3), WATCH)
+    recording = Recording(job, StageCall("map", 3), WATCH)
     turn = [7, 2, 2, 2, 2, 6]
     assert lines(recording) == [5, 6, *turn, *turn, 9, 10]
     assert [recording.point(each).function_name for each in recording.stack(5)] == ["twice", "map"]
@@ -60,7 +60,7 @@ def test_a_call_has_the_scripts_lines_its_stack_and_its_emits(job):
 
 
 def test_steps_go_over_into_out_and_back(job):
-    recording = Recording(job, Call("map", 3), WATCH)
+    recording = Recording(job, StageCall("map", 3), WATCH)
     call = Cursor(recording).over().over()
     assert [where(each) for each in (call, call.over(), call.into(), call.back())] == [7, 6, 2, 6]
     assert call.into().out() == call.over()
@@ -72,7 +72,7 @@ def test_steps_go_over_into_out_and_back(job):
 
 
 def test_continue_and_reverse_stop_where_a_condition_holds(job):
-    recording = Recording(job, Call("map", 3), WATCH)
+    recording = Recording(job, StageCall("map", 3), WATCH)
     start = Cursor(recording, 0, recording.stops([at(2, "x > 5"), at(9)], WATCH))
     first, second = start.resume(), start.resume().resume()
     assert (shown(recording, first.moment), where(second)) == ({"x": "10"}, 9)
@@ -81,22 +81,22 @@ def test_continue_and_reverse_stop_where_a_condition_holds(job):
 
 @pytest.mark.parametrize("condition", ["this.list[0] > 2", "this.list.fill(7)[0] > 2"])
 def test_a_condition_leaves_the_recording_as_it_is(job, condition):
-    recording = Recording(job, Call("map", 3), WATCH, [at(5, condition)])
+    recording = Recording(job, StageCall("map", 3), WATCH, [at(5, condition)])
     assert recording.stops([at(5, condition)], WATCH) == [0]
     assert recording.emits[0].value.text == "26"
 
 
 def test_a_key_steps_through_reduce_and_finalize(job):
-    reduce = Recording(job, Call("reduce", "b"), WATCH)
+    reduce = Recording(job, StageCall("reduce", "b"), WATCH)
     assert reduce.point(2).function_name == "forEach callback"
     assert shown(reduce, 3) == {"v": "22", "key": '"b"', "values": "[22, 26]", "sum": "22"}
     assert [shown(reduce, m)["v"] for m in reduce.stops([at(13, "v > 25")], WATCH)] == ["26"]
-    finalize = Recording(job, Call("finalize", "b"), WATCH)
+    finalize = Recording(job, StageCall("finalize", "b"), WATCH)
     assert shown(finalize, 1) == {"(returns)": "24", "key": '"b"', "sum": "48"}
     with pytest.raises(Error, match='no document emits the key "z"'):
-        Recording(job, Call("reduce", "z"), WATCH)
+        Recording(job, StageCall("reduce", "z"), WATCH)
     with pytest.raises(Error, match=r"no document \{_id: 9\}"):
-        Recording(job, Call("map", 9), WATCH)
+        Recording(job, StageCall("map", 9), WATCH)
 
 
 def test_values_are_as_they_were_and_no_getter_runs(db):
@@ -170,10 +170,10 @@ def test_a_job_that_keeps_state_is_replayed_from_its_start(db):
     reduce = "function (key, values) {\nreturn ++calls + seen.length; }"
     options = "{scope: {seen: [], calls: 0}, sort: {_id: -1}}"
     job = mapping(db, "seen.push(this._id);\nemit(this._id, 1);", documents, options, reduce)
-    recording = Recording(job, Call("map", 2), WATCH)
+    recording = Recording(job, StageCall("map", 2), WATCH)
     assert [shown(recording, moment)["seen"] for moment in (0, 1)] == ["[4, 3]", "[4, 3, 2]"]
     assert [each.key for each in recording.emits] == [2]
-    assert shown(Recording(job, Call("reduce", 2), WATCH), 1)["(returns)"] == "8"
+    assert shown(Recording(job, StageCall("reduce", 2), WATCH), 1)["(returns)"] == "8"
 
 
 def test_a_replay_on_changed_input_says_so(db):
@@ -198,7 +198,7 @@ def test_functions_in_objects_loaded_files_and_system_js_have_their_places(db, t
           x - 1};
       db.c.mapReduce(function () { emit(1, tools.less(tools.deep.next(half(stored(8))))); },
         (k, v) => v[0], {scope: {half, tools}});"""
-    recording = Recording(debuggee(db, text, folder=tmp_path), Call("map", 1), WATCH)
+    recording = Recording(debuggee(db, text, folder=tmp_path), StageCall("map", 1), WATCH)
     points = [recording.point(moment) for moment in (1, 3, 5, 7)]
     assert [(each.function_name, str(each.place)) for each in points] == [
         ("stored", "stored line 3"),
@@ -209,7 +209,7 @@ def test_functions_in_objects_loaded_files_and_system_js_have_their_places(db, t
 
 
 def test_an_editor_gets_values_by_line_and_under_the_pointer(job):
-    recording = Recording(job, Call("map", 3), WATCH)
+    recording = Recording(job, StageCall("map", 3), WATCH)
     beside = variables_by_line(recording.point(7), recording.variables(7, WATCH))
     assert {line: [v.name for v in each] for line, each in beside.items()} == {
         5: ["total"],

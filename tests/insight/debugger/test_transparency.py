@@ -13,7 +13,7 @@ from bson import Code
 import mapfold
 from mapfold import Error
 from mapfold.core.errors import ErrorCode
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.probes import probes_at, probes_throughout
 from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.javascript.notation import shell_text
@@ -144,14 +144,14 @@ def test_generated_functions(db, seed):
     for program in ("search", "profiler"):
         assert outcome(with_probes(debugged, program)) == outcome(rows)
     if isinstance(rows, Error):
-        if call := Call.blamed_by(rows):
+        if call := StageCall.blamed_by(rows):
             reason = re.sub(r" \(in [^()]*, line \d+\)$", "", rows.details["reason"])
             assert Recording(debugged, call, WATCH).error == reason
         return
-    emitted = [each.key for each in Recording(debugged, Call("map", 1), WATCH).emits]
+    emitted = [each.key for each in Recording(debugged, StageCall("map", 1), WATCH).emits]
     assert sorted(emitted) == [row["_id"] for row in rows]
     if "d" in emitted and (value := rows[-1]["value"]) is not None:
-        assert_returns(Recording(debugged, Call("reduce", "d"), WATCH), value)
+        assert_returns(Recording(debugged, StageCall("reduce", "d"), WATCH), value)
 
 
 def assert_same(db, job):
@@ -162,7 +162,7 @@ def assert_same(db, job):
     for program in ("search", "profiler"):
         assert outcome(with_probes(debugged, program)) == outcome(rows)
     last = list(debugged.functions.sources)[-1]
-    assert_returns(Recording(debugged, Call(last, rows[-1]["_id"]), WATCH), rows[-1]["value"])
+    assert_returns(Recording(debugged, StageCall(last, rows[-1]["_id"]), WATCH), rows[-1]["value"])
 
 
 def test_the_benchmarks_jobs(db, shared):

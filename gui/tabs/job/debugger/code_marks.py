@@ -9,15 +9,15 @@ from PySide6.QtGui import QFont, QHelpEvent, QPainter, QTextCursor
 from PySide6.QtWidgets import QToolTip
 
 from mapfold.core.insight.debugger.annotations import hovered, variables_by_line
-from mapfold.core.insight.debugger.recording import Variable
-from mapfold.core.insight.debugger.scopes import Scope
-from mapfold.core.insight.debugger.values import Value
+from mapfold.core.insight.debugger.recording import RecordedVariable
+from mapfold.core.insight.debugger.scopes import VariableScope
+from mapfold.core.insight.debugger.values import ValuePreview
 from mapfold.gui import theme
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.gutter import VisibleLine, visible_lines
 from mapfold.gui.editor.highlights import selection, tinted
 from mapfold.gui.tabs.job.debugger.breakpoints import Breakpoints
-from mapfold.gui.tabs.job.debugger.inspector import Inspector, Sight
+from mapfold.gui.tabs.job.debugger.inspector import FrameSnapshot, Inspector
 from mapfold.gui.widgets.text import LEFT, tooltip
 
 _CONTEXT_LINES = 2  # In view above and below the current one.
@@ -31,26 +31,26 @@ class CodeMarks(QObject):
     def __init__(self, editor: CodeEditor, breakpoints: Breakpoints, inspector: Inspector) -> None:
         super().__init__(editor)
         self.line: int | None = None
-        self.values: dict[int, list[Variable]] = {}
+        self.values: dict[int, list[RecordedVariable]] = {}
         self._editor, self._breakpoints, self._inspector = editor, breakpoints, inspector
-        self._sight: Sight | None = None
+        self._snapshot: FrameSnapshot | None = None
         self._labelled = 0  # The line that may have a band's label at its right.
         editor.overlays.insert(0, self._paint)  # The bands' labels lie over it.
         editor.viewport().installEventFilter(self)
         editor.restyled.connect(self._tint)
 
-    def show(self, sight: Sight | None) -> None:
+    def show(self, snapshot: FrameSnapshot | None) -> None:
         """A moment in another file leaves only the line that led there."""
-        old, self._sight = self._sight, sight
+        old, self._snapshot = self._snapshot, snapshot
         self.line, self.values = None, {}
-        if sight:
-            moments = sight.recording.stack(sight.moment)[sight.level :]
-            places = (sight.recording.point(moment).place for moment in moments)
+        if snapshot:
+            moments = snapshot.recording.stack(snapshot.moment)[snapshot.level :]
+            places = (snapshot.recording.point(moment).place for moment in moments)
             self.line = next((at.line for at in places if at.file == self._breakpoints.file), None)
-            if sight.point.place.file == self._breakpoints.file:
-                self.values = variables_by_line(sight.point, sight.variables or ())
-                self._labelled = sight.point.source.start.line * sight.point.source.is_stage
-        if self.line and sight and (not old or _place_of(old) != _place_of(sight)):
+            if snapshot.point.place.file == self._breakpoints.file:
+                self.values = variables_by_line(snapshot.point, snapshot.variables or ())
+                self._labelled = snapshot.point.source.start.line * snapshot.point.source.is_stage
+        if self.line and snapshot and (not old or _place_of(old) != _place_of(snapshot)):
             block = self._editor.line(self.line)
             start = block.position() + len(block.text()) - len(block.text().lstrip())
             self._editor.show_cursor(selection(self._editor.document(), start, start))
@@ -62,18 +62,20 @@ class CodeMarks(QObject):
         self._editor.viewport().update()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not (isinstance(event, QHelpEvent) and (sight := self._sight)):
+        if not (isinstance(event, QHelpEvent) and (snapshot := self._snapshot)):
             return False
         cursor, text = self._editor.cursorForPosition(event.pos()), self._editor.text
         is_after = self._editor.cursorRect(cursor).left() > event.pos().x()
         offset = text.offset_of(max(cursor.position() - is_after, 0))
-        found = hovered(sight.recording, sight.moment, text.source, self._breakpoints.file, offset)
+        found = hovered(
+            snapshot.recording, snapshot.moment, text.source, self._breakpoints.file, offset
+        )
         if found:
             show = partial(self._show_tip, event.globalPos(), found.expression)
             self._inspector.fetch([found.expression], 0, show, found.level)
         return found is not None
 
-    def _show_tip(self, place: QPoint, expression: str, value: Value) -> None:
+    def _show_tip(self, place: QPoint, expression: str, value: ValuePreview) -> None:
         lines = [f"{expression} = {value.brief(0 if value.members else 400)}"]
         if value.kind == "failure":
             lines = [f"{expression}: {value.text}"]
@@ -84,9 +86,9 @@ class CodeMarks(QObject):
 
     def _tint(self) -> None:
         marks = []
-        if (sight := self._sight) and self.line:
-            has_thrown = sight.recording.error and sight.moment == len(sight.recording) - 1
-            is_here = not sight.level and sight.point.place.file == self._breakpoints.file
+        if (snapshot := self._snapshot) and self.line:
+            has_thrown = snapshot.recording.error and snapshot.moment == len(snapshot.recording) - 1
+            is_here = not snapshot.level and snapshot.point.place.file == self._breakpoints.file
             tint = ("error_tint" if has_thrown else "match") if is_here else "success_tint"
             marks = [tinted(QTextCursor(self._editor.line(self.line)), tint)]
         self._editor.highlight("debugger", marks)
@@ -123,12 +125,12 @@ class CodeMarks(QObject):
             left += metrics.horizontalAdvance(shown) + _GAP
 
 
-def _place_of(sight: Sight) -> tuple[object, ...]:
-    return sight.recording, sight.moment, sight.level
+def _place_of(snapshot: FrameSnapshot) -> tuple[object, ...]:
+    return snapshot.recording, snapshot.moment, snapshot.level
 
 
-def _note(variable: Variable) -> tuple[str, str]:
-    if variable.scope is Scope.OUTCOME:
+def _note(variable: RecordedVariable) -> tuple[str, str]:
+    if variable.scope is VariableScope.OUTCOME:
         verb = variable.name.strip("()")
         return f"{verb} {variable.value.brief()}", "error" if verb == "throws" else "accent"
     return f"{variable.name} = {variable.value.brief(40)}", "accent" if variable.before else "muted"

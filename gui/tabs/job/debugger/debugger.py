@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from mapfold.core.errors import Error
 from mapfold.core.insight.debugger.breakpoints import Breakpoint
 from mapfold.core.insight.debugger.cursor import Cursor
-from mapfold.core.insight.debugger.debuggee import Call
+from mapfold.core.insight.debugger.debuggee import StageCall
 from mapfold.core.jobs.script import Step
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.editor.script_editor import ScriptEditor
@@ -102,21 +102,21 @@ class Debugger(QObject):
         else:
             self._with_step(self.session.browse)
 
-    def open_call(self, call: Call, start: Start = at_first_stop) -> None:
+    def open_call(self, call: StageCall, start: Start = at_first_stop) -> None:
         """Open a call of the current step."""
         self._with_step(lambda step: self.session.show_call(step, call, start))
 
     def open_failure(self, error: Error) -> None:
         """Open a run's error at the statement that threw. A server's may name no document."""
         self._context.document.choose_step(error.details.get("step", self._context.document.number))
-        if call := Call.blamed_by(error):
+        if call := StageCall.blamed_by(error):
             self._with_step(lambda step: self.session.show_call(step, call, lambda at: at.last))
         else:
             self._with_step(lambda step: self.session.search(step, ()))
 
     def note_failure(self, error: Error | None) -> None:
         """How the last run ended."""
-        self._failure = error if error and Call.blamed_by(error) else None
+        self._failure = error if error and StageCall.blamed_by(error) else None
 
     def _extend_menu(self, menu: QMenu) -> None:
         """That of a row."""
@@ -158,7 +158,7 @@ class Debugger(QObject):
         if not row or "_id" not in row or not self._pane.view.has_selection:
             return {}
         return {
-            action: partial(self.open_call, Call(stage, row["_id"]))
+            action: partial(self.open_call, StageCall(stage, row["_id"]))
             for action, stage in _FROM_ROW.items()
             if getattr(job, stage).strip()
         }
@@ -204,7 +204,7 @@ class Debugger(QObject):
             self.page.content.other_file.clear_breakpoints()
 
     def _mark_code(self) -> None:
-        self.marks.show(None if self.session.is_edited else self.inspector.sight)
+        self.marks.show(None if self.session.is_edited else self.inspector.snapshot)
 
     def _make_page(self, parent: QWidget) -> DebugPage:
         page = DebugPage(self.session, self.inspector, self.debug, parent)

@@ -8,10 +8,10 @@ from functools import partial
 from PySide6.QtCore import QMargins, Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from mapfold.core.insight.debugger.scopes import Scope
-from mapfold.core.insight.debugger.values import Value
+from mapfold.core.insight.debugger.scopes import VariableScope
+from mapfold.core.insight.debugger.values import ValuePreview
 from mapfold.gui.state.tasks import debounced
-from mapfold.gui.tabs.job.debugger.inspector import Inspector, Sight
+from mapfold.gui.tabs.job.debugger.inspector import FrameSnapshot, Inspector
 from mapfold.gui.tabs.job.debugger.value_tree import Row, ValueTree, note
 from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import column, frame, row, splitter
@@ -20,9 +20,9 @@ from mapfold.gui.widgets.veil import Veil
 _PATIENCE_MS = 150
 _MOST_ROWS = 50  # Of the stack, the emits and the printed lines.
 _SECTIONS = {
-    "Variables": (Scope.OUTCOME, Scope.LOCAL, Scope.THIS),
-    "Outer variables": (Scope.CLOSURE,),
-    "Globals": (Scope.GLOBAL,),
+    "Variables": (VariableScope.OUTCOME, VariableScope.LOCAL, VariableScope.THIS),
+    "Outer variables": (VariableScope.CLOSURE,),
+    "Globals": (VariableScope.GLOBAL,),
 }
 
 
@@ -30,9 +30,9 @@ class MomentView(QWidget):
     def __init__(self, inspector: Inspector, parent: QWidget) -> None:
         super().__init__(parent)
         self._inspector = inspector
-        self._answers: dict[str, Value] = {}  # As last shown, and at the moment before that.
-        self._earlier: dict[str, Value] = {}
-        self._answered: Sight | None = None
+        self._answers: dict[str, ValuePreview] = {}  # As last shown, and at the moment before that.
+        self._earlier: dict[str, ValuePreview] = {}
+        self._answered: FrameSnapshot | None = None
         self.variables = ValueTree("Watches and variables", inspector.fetch)
         self.history = ValueTree("Call stack and emits", inspector.fetch)
         self._veil = Veil(self.variables)
@@ -55,35 +55,37 @@ class MomentView(QWidget):
 
     def _show(self) -> None:
         self._clear.setVisible(bool(self._inspector.watches))
-        if not (sight := self._inspector.sight):
+        if not (snapshot := self._inspector.snapshot):
             return
-        self.history.show_sections(self._history(sight))
+        self.history.show_sections(self._history(snapshot))
         # The last moment's values stay until this one's come, so that nothing jumps.
-        if sight.variables is None:
+        if snapshot.variables is None:
             self._waiting.start()
         else:
             self._waiting.stop()
             self._veil.say("")
-            watches = ("Watches", "", list(self._watches(sight)))
-            self.variables.show_sections([watches, *self._variables(sight)])
+            watches = ("Watches", "", list(self._watches(snapshot)))
+            self.variables.show_sections([watches, *self._variables(snapshot)])
 
-    def _variables(self, sight: Sight) -> Iterator[tuple[str, str, list[Row]]]:
+    def _variables(self, snapshot: FrameSnapshot) -> Iterator[tuple[str, str, list[Row]]]:
         for title, scopes in _SECTIONS.items():
-            own = [each for each in sight.variables or () if each.scope in scopes]
+            own = [each for each in snapshot.variables or () if each.scope in scopes]
             yield title, "", [Row(v.name, v.value, v.before, (v.name,)) for v in own]
 
-    def _watches(self, sight: Sight) -> Iterator[Row]:
-        if sight.answers is not None:
-            if (last := self._answered) != sight:
-                self._earlier = self._answers if last and last.recording is sight.recording else {}
+    def _watches(self, snapshot: FrameSnapshot) -> Iterator[Row]:
+        if snapshot.answers is not None:
+            if (last := self._answered) != snapshot:
+                self._earlier = (
+                    self._answers if last and last.recording is snapshot.recording else {}
+                )
             self._answered, self._answers = (
-                sight,
-                dict(zip(sight.watches, sight.answers, strict=True)),
+                snapshot,
+                dict(zip(snapshot.watches, snapshot.answers, strict=True)),
             )
-        for expression in sight.watches:
-            others = [each for each in sight.watches if each != expression]
+        for expression in snapshot.watches:
+            others = [each for each in snapshot.watches if each != expression]
             remove = partial(self._inspector.set_watches, others)
-            if sight.answers is None:
+            if snapshot.answers is None:
                 yield Row(expression, note("…"), remove=remove)
             else:
                 value, old = self._answers[expression], self._earlier.get(expression)
@@ -91,31 +93,31 @@ class MomentView(QWidget):
                     expression, value, None if old == value else old, (expression,), None, remove
                 )
 
-    def _history(self, sight: Sight) -> Iterator[tuple[str, str, list[Row]]]:
-        recording, stack = sight.recording, sight.recording.stack(sight.moment)
+    def _history(self, snapshot: FrameSnapshot) -> Iterator[tuple[str, str, list[Row]]]:
+        recording, stack = snapshot.recording, snapshot.recording.stack(snapshot.moment)
         frames = [
             Row(
                 point.function_name,
                 note(str(point.place)),
                 click=partial(self._inspector.look, level),
-                is_strong=level == sight.level,
+                is_strong=level == snapshot.level,
             )
             for level, point in enumerate(map(recording.point, stack[:_MOST_ROWS]))
         ]
         yield "Call stack", _remark("innermost", len(frames), len(stack)), frames
         if recording.call.stage == "map":
-            count = recording.emit_count(sight.moment)
+            count = recording.emit_count(snapshot.moment)
             emits = [
                 Row(each.shown_key.brief(), each.value, note("absent") if is_new else None)
                 for each in recording.emits[:count][-_MOST_ROWS:]
-                for is_new in [each.moment == sight.moment]
+                for is_new in [each.moment == snapshot.moment]
             ]
             which = "last" if count <= len(recording.emits) else "some"
             remark = _remark(which, len(emits), count) or (f"{count:,}" if count else "none yet")
             yield "Emits so far", remark, emits
-        texts = [text for moment, text in recording.printed if moment <= sight.moment]
+        texts = [text for moment, text in recording.printed if moment <= snapshot.moment]
         numbered = list(enumerate(texts, 1))[-_MOST_ROWS:]
-        lines = [Row(str(number), Value("text", text)) for number, text in numbered]
+        lines = [Row(str(number), ValuePreview("text", text)) for number, text in numbered]
         yield "Printed so far", _remark("last", len(lines), len(texts)), lines
 
 

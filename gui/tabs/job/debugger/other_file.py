@@ -10,7 +10,7 @@ from mapfold.core.jobs.script import Step
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.tabs.job.debugger.breakpoints import Breakpoints
 from mapfold.gui.tabs.job.debugger.code_marks import CodeMarks
-from mapfold.gui.tabs.job.debugger.inspector import Inspector, Sight
+from mapfold.gui.tabs.job.debugger.inspector import FrameSnapshot, Inspector
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import ElidedLabel
 
@@ -43,14 +43,14 @@ class OtherFile(QWidget):
         self._shown.set(())
         self.breakpoints_changed.emit()
 
-    def show_sight(self, sight: Sight | None, step: Step | None) -> None:
-        file = sight.point.place.file if sight else ""
+    def show_snapshot(self, snapshot: FrameSnapshot | None, step: Step | None) -> None:
+        file = snapshot.point.place.file if snapshot else ""
         self.setVisible(bool(file))
-        if sight and step and file:
+        if snapshot and step and file:
             outline = step.outlines.get(file)
-            self._show_text(file, outline.text if outline else sight.point.source.text)
+            self._show_text(file, outline.text if outline else snapshot.point.source.text)
             self.title.setText(file if outline else f"{file}, which the script does not spell out")
-        self.marks.show(sight if file else None)
+        self.marks.show(snapshot if file else None)
 
     def _show_text(self, file: str, text: str) -> None:
         if (file, text) == (self._shown.file, self.editor.text.source):

@@ -75,8 +75,8 @@ class DebugPage(QWidget):
         self._stale = frame("stale", stale, BAR)
         self._faults = frame("faults", row(self.faults), QMargins(12, 6, 12, 6))
         self._footer = frame("progress", column(self._progress))
-        self._sight = splitter(Qt.Orientation.Vertical, (self.other_file, 2), (self.moment, 3))
-        self._body = stacked(self.placeholder, self._sight)
+        self._snapshot = splitter(Qt.Orientation.Vertical, (self.other_file, 2), (self.moment, 3))
+        self._body = stacked(self.placeholder, self._snapshot)
         rows = (self._found, self._steps, self._stale, self._body, self._faults, self._footer)
         self.setLayout(column(*rows, grow=self._body))
         self.setFocusProxy(self.moment)
@@ -110,9 +110,9 @@ class DebugPage(QWidget):
         if not session.is_busy:
             self._progress.advance("Starting…")
         self._footer.setVisible(session.is_searching or (session.is_busy and not session.cursor))
-        self._body.setCurrentWidget(self._sight if session.cursor else self.placeholder)
+        self._body.setCurrentWidget(self._snapshot if session.cursor else self.placeholder)
         self.placeholder.say(*self._why_empty())
-        self.other_file.show_sight(self._inspector.sight, session.step)
+        self.other_file.show_snapshot(self._inspector.snapshot, session.step)
         self.slider.setEnabled(bool(session.cursor) and not session.is_edited)
         if cursor := session.cursor:
             with QSignalBlocker(self.slider):

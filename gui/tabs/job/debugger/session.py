@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint
 from mapfold.core.insight.debugger.cursor import Cursor
-from mapfold.core.insight.debugger.debuggee import Call, Debuggee
+from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.recording import Recording
 from mapfold.core.insight.debugger.search import Findings, Hit, first_calls, search
 from mapfold.core.jobs.script import Script, Step
@@ -92,7 +92,7 @@ class DebugSession(QObject):
         """List the first documents, and open the first."""
         self._begin(step, lambda it: self._find(lambda watch: Findings(first_calls(it, watch))))
 
-    def show_call(self, step: Step, call: Call, start: Start = at_first_stop) -> None:
+    def show_call(self, step: Step, call: StageCall, start: Start = at_first_stop) -> None:
         def begin(debuggee: Debuggee) -> None:
             self.findings = Findings((Hit(call),))
             self.open(0, start)

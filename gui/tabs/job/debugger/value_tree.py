@@ -11,11 +11,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QTreeWidget, QTreeWidgetItem
 
-from mapfold.core.insight.debugger.values import Value
+from mapfold.core.insight.debugger.values import ValuePreview
 from mapfold.gui import theme
 from mapfold.gui.widgets.text import tooltip
 
-Fetch = Callable[[Sequence[str], int, Callable[[Value], object]], object]
+Fetch = Callable[[Sequence[str], int, Callable[[ValuePreview], object]], object]
 
 _NAME, _VALUE = range(2)
 _COLOURS = {
@@ -38,17 +38,17 @@ class Row:
     """
 
     name: str
-    value: Value
-    before: Value | None = None
+    value: ValuePreview
+    before: ValuePreview | None = None
     path: tuple[str, ...] = ()
     click: Callable[[], object] | None = None
     remove: Callable[[], object] | None = None
     is_strong: bool = False
 
 
-def note(text: str) -> Value:
+def note(text: str) -> ValuePreview:
     """Words in the place of a value."""
-    return Value("note", text)
+    return ValuePreview("note", text)
 
 
 class _Item(QTreeWidgetItem):
@@ -138,7 +138,7 @@ class ValueTree(QTreeWidget):
             if not row.value.members:
                 self._fetch_more(item)
 
-    def _add_members(self, item: _Item, value: Value) -> None:
+    def _add_members(self, item: _Item, value: ValuePreview) -> None:
         path, before = item.row.path, item.row.before
         rows = [
             Row(name, member, _earlier(before, name, member), path and (*path, name))
@@ -152,7 +152,7 @@ class ValueTree(QTreeWidget):
     def _fetch_more(self, item: _Item) -> None:
         version, skip = self._version, item.childCount() - 1
 
-        def take(value: Value) -> None:
+        def take(value: ValuePreview) -> None:
             if version == self._version and item.childCount() - 1 == skip:
                 item.takeChild(skip)
                 self._add_members(item, value)
@@ -165,7 +165,7 @@ class ValueTree(QTreeWidget):
             item.row.click()
 
 
-def _earlier(holder: Value | None, name: str, member: Value) -> Value | None:
+def _earlier(holder: ValuePreview | None, name: str, member: ValuePreview) -> ValuePreview | None:
     """What a member was, if that is known to differ."""
     if not holder or holder.kind not in ("object", "array"):
         return None

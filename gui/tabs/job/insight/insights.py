@@ -62,20 +62,20 @@ class Insights(QObject):
         self.problem_count.clicked.connect(self._show_problems)
         self.translating.changed.connect(self._show_refusal)
         context.focus_chosen.connect(self.preview)
-        for source in (*self._results, self.problems.examiner):
+        for source in (*self._results, self.problems.analyzer):
             source.changed.connect(self.changed)
 
     @property
     def checking(self) -> AsyncResult[CheckReport]:
         """That of the current step."""
-        return self.problems.examiner.of(self._context.document.number).checking
+        return self.problems.analyzer.of(self._context.document.number).checking
 
     @property
     def stops(self) -> list[Callable[[], None]]:
         """For what the user has asked for, and is waiting for."""
-        examiner = self.problems.examiner
+        analyzer = self.problems.analyzer
         stops = [each.stop for each in self._results if each.is_running and not each.is_background]
-        return [*stops, examiner.stop] if examiner.is_awaited else stops
+        return [*stops, analyzer.stop] if analyzer.is_awaited else stops
 
     @property
     def passing_pages(self) -> list[QWidget]:
@@ -116,7 +116,7 @@ class Insights(QObject):
         self._after_rows.stop()
         self._read_ahead.stop()
         self.problems.set_failure(None)
-        self.problems.examiner.forget()
+        self.problems.analyzer.forget()
         self.log.clear()
 
     def note_success(self) -> None:
@@ -147,7 +147,7 @@ class Insights(QObject):
         if document.step and (self._has_succeeded or not document.error):
             # Hints read a bounded sample, but a check may read much of a server's collection.
             checks = self._has_succeeded and not document.job.connection
-            self.problems.examiner.glance(checks=checks)
+            self.problems.analyzer.analyze_quickly(checks=checks)
 
     def _show_problems(self) -> None:
         self.page_wanted.emit(self.problems_page)

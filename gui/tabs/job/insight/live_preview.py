@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
 from mapfold.core.insight.preview.focus import AtPosition, Focus
-from mapfold.core.insight.preview.previewer import JobPreview, Previewer
+from mapfold.core.insight.preview.previewer import JobPreview, JobPreviewer
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
@@ -128,7 +128,7 @@ class _PreviewerHandle:
 
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._previewer = Previewer(database)
+        self._previewer = JobPreviewer(database)
         self._lock = threading.Lock()
         self._is_busy = self._is_closed = False
 

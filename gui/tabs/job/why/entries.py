@@ -9,8 +9,8 @@ from mapfold.core.causes.cause import Cause, OddCell
 from mapfold.core.insight.preview.focus import AtDocument
 from mapfold.core.values.types import MISSING
 from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
-from mapfold.gui.tabs.job.insight.problems.problem import Problem, Remedy
-from mapfold.gui.tabs.job.why.surveys import StepSurvey, Surveys
+from mapfold.gui.tabs.job.insight.problems.problem import Problem, ProblemAction
+from mapfold.gui.tabs.job.why.scanner import OddValueScanner, StepScan
 
 _TITLES = {
     "nan": "Not a number",
@@ -30,25 +30,25 @@ class OddValueEntries:
     def __init__(
         self,
         context: JobContext,
-        surveys: Surveys,
+        scanner: OddValueScanner,
         ask: Callable[[OddCell, JobSnapshot], object],
         debug: Callable[[Cause], object],
     ) -> None:
-        self._context, self._surveys, self._ask, self._debug = context, surveys, ask, debug
+        self._context, self._scanner, self._ask, self._debug = context, scanner, ask, debug
 
     def all(self) -> Iterator[Problem]:
         told = set()  # A step that passes an odd value on has the cause of the one that made it.
-        for found in self._surveys.all:
-            for cause, count in found.survey.causes:
+        for found in self._scanner.all:
+            for cause, count in found.scan.causes:
                 if not cause.place or (cause.place, cause.step) not in told:
                     yield self._problem(found, cause, count)
-            told |= {(cause.place, cause.step) for cause, _ in found.survey.causes}
+            told |= {(cause.place, cause.step) for cause, _ in found.scan.causes}
 
-    def _problem(self, found: StepSurvey, cause: Cause, count: int) -> Problem:
+    def _problem(self, found: StepScan, cause: Cause, count: int) -> Problem:
         title, message = _TITLES[cause.hint_kind], cause.summary(count)
         severity = "hint" if cause.cell.kind == "null" else "warning"
         number = found.asked.step.number
-        if self._surveys.is_stale(found):
+        if self._scanner.is_stale(found):
             return Problem(severity, title, message, is_stale=True, step=number)
         looks: dict[str, Callable[[], object]] = {}
         if not cause.reason:
@@ -58,6 +58,8 @@ class OddValueEntries:
         if cause.document is not MISSING:
             focus = AtDocument(cause.document)
             looks["Preview this document"] = partial(self._context.preview, focus, cause.step)
-        remedies = tuple(Remedy(name, call, subject=repr(cause)) for name, call in looks.items())
+        actions = tuple(
+            ProblemAction(name, call, subject=repr(cause)) for name, call in looks.items()
+        )
         place, kind = cause.place, cause.hint_kind
-        return Problem(severity, title, message, place, remedies=remedies, step=number, kind=kind)
+        return Problem(severity, title, message, place, actions=actions, step=number, kind=kind)

@@ -30,7 +30,7 @@ from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 from mapfold.gui.tabs.job.insight.problems.gathering import Problems
 from mapfold.gui.tabs.job.why.entries import OddValueEntries
 from mapfold.gui.tabs.job.why.panel import Explanation, WhyPanel
-from mapfold.gui.tabs.job.why.surveys import Surveys
+from mapfold.gui.tabs.job.why.scanner import OddValueScanner
 from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.tabs.script.runs import StepResults
 
@@ -54,30 +54,30 @@ class Explainer(QObject):
         self._context, self._steps, self._pane, self._debugger = context, steps, pane, debugger
         self._box: QWidget | None = None
         self._line: int | None = None  # The one that is tinted in the editor.
-        self.surveys = surveys = Surveys(context, steps)
+        self.scanner = scanner = OddValueScanner(context, steps)
         self.result: AsyncResult[Explanation] = AsyncResult(context)
         self.marks = OddCellMarks(pane.view, self._odd_cell)
 
         self.marks.followed.connect(self.ask)
         pane.view.menu_extras.insert(0, self._extend_menu)
-        entries = OddValueEntries(context, surveys, self._ask_in_step, self._debug)
-        problems.add_source(entries.all, surveys.changed, lambda: surveys.is_running)
-        problems.check_begun.connect(surveys.survey_for_check)
-        surveys.changed.connect(self.marks.refresh)
+        entries = OddValueEntries(context, scanner, self._ask_in_step, self._debug)
+        problems.add_source(entries.all, scanner.changed, lambda: scanner.is_running)
+        problems.check_begun.connect(scanner.scan_for_check)
+        scanner.changed.connect(self.marks.refresh)
         self.result.changed.connect(self._show_line)
         context.document.edited.connect(lambda: self._tint(None))
         context.options.editor.editor.restyled.connect(lambda: self._tint(self._line))
-        for signal in (surveys.changed, self.result.changed):
+        for signal in (scanner.changed, self.result.changed):
             signal.connect(self.changed)
 
     @property
     def stops(self) -> list[Callable[[], None]]:
-        is_surveying = self.surveys.is_running and self.surveys.is_awaited
-        return [self.result.stop] * self.result.is_running + [self.surveys.stop] * is_surveying
+        is_scanning = self.scanner.is_running and self.scanner.is_awaited
+        return [self.result.stop] * self.result.is_running + [self.scanner.stop] * is_scanning
 
     def enabled_actions(self) -> Handlers:
         """For the current cell if that is odd, or else for the first odd value of the rows."""
-        first = (cause.cell for cause, _ in self.surveys.of(self._steps.current).causes)
+        first = (cause.cell for cause, _ in self.scanner.of(self._steps.current).causes)
         cell = self.marks.current or next(first, None)
         return {Action.WHY: partial(self.ask, cell)} if cell else {}
 
@@ -90,7 +90,7 @@ class Explainer(QObject):
     def ask(self, cell: OddCell, about: JobSnapshot | None = None) -> None:
         """About the rows on show, unless another step is given."""
         context, finished = self._context, self._steps.current
-        known = [cause for cause, _ in self.surveys.of(finished).causes if cause.reason]
+        known = [cause for cause, _ in self.scanner.of(finished).causes if cause.reason]
         if not about:
             assert finished
             about = context.snapshot_of(finished.step)
@@ -114,11 +114,11 @@ class Explainer(QObject):
             self._box.hide()
 
     def note_start(self) -> None:
-        self.surveys.forget()
+        self.scanner.forget()
         self.close()
 
     def _odd_cell(self, row: Document, path: Path) -> OddCell | None:
-        return self.surveys.of(self._steps.current).first_within(row, path)
+        return self.scanner.of(self._steps.current).first_within(row, path)
 
     def _extend_menu(self, menu: QMenu) -> None:
         if cell := self.marks.current:

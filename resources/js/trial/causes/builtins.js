@@ -1,9 +1,9 @@
-// How trails pass through the built-in functions, whose code cannot be rewritten.
+// How origins pass through the built-in functions, whose code cannot be rewritten.
 //
-// A call has its `site`, its `callee`, `self`, and `pairs`: each argument, then its trail. A model
-// makes the call, returns its result, and leaves that result's trail in `origins.result`.
+// A call has its `site`, its `callee`, `self`, and `pairs`: each argument, then its origin. A model
+// makes the call, returns its result, and leaves that result's origin in `tracker.result`.
 
-const origins = { literal: LITERAL, result: undefined, pending: undefined };
+const tracker = { literal: LITERAL, result: undefined, pending: undefined };
 const models = new Map();
 
 function argumentsOf(pairs) {
@@ -14,32 +14,32 @@ function argumentsOf(pairs) {
 
 function pairsOf(list) {
   const pairs = [];
-  for (const value of list) pairs.push(value, isOrdinary(value) ? 0 : trailIn(list, pairs.length / 2, value));
+  for (const value of list) pairs.push(value, isOrdinary(value) ? 0 : originIn(list, pairs.length / 2, value));
   return pairs;
 }
 
 const callPlainly = ({ callee, self, pairs }) => applyAll(callee, self, argumentsOf(pairs));
 
-/** The trails of these arguments. The first of them is this operand of the site. */
-function trailsOfPairs(site, pairs, first) {
-  return argumentsOf(pairs).map((value, at) => trailAt(site, value, pairs[2 * at + 1], first + at));
+/** The origins of these arguments. The first of them is this operand of the site. */
+function originsOfPairs(site, pairs, first) {
+  return argumentsOf(pairs).map((value, at) => originAt(site, value, pairs[2 * at + 1], first + at));
 }
 
-function withResult(value, trail) {
-  origins.result = trail;
+function withResult(value, origin) {
+  tracker.result = origin;
   return value;
 }
 
 /** Calls the user's function, or a built-in one. */
-function invoke(site, callee, self, selfTrail, pairs) {
+function invoke(site, callee, self, selfOrigin, pairs) {
   const model = models.get(callee);
-  if (model) return model({ site, callee, self, selfTrail, pairs });
-  origins.pending = pairs;
-  origins.result = undefined;
+  if (model) return model({ site, callee, self, selfOrigin, pairs });
+  tracker.pending = pairs;
+  tracker.result = undefined;
   const value = applyAll(callee, self, argumentsOf(pairs));
-  const wasTracked = origins.pending === undefined;
-  origins.pending = undefined;
-  origins.result = needsTrail(value) ? trailAt(site, value, wasTracked && origins.result) : 0;
+  const wasTracked = tracker.pending === undefined;
+  tracker.pending = undefined;
+  tracker.result = needsOrigin(value) ? originAt(site, value, wasTracked && tracker.result) : 0;
   return value;
 }
 
@@ -49,34 +49,34 @@ function addModel(owner, names, model) {
 
 // Functions that compute a number, a text or a date.
 
-/** The trails of a call's receiver and arguments. An array stands for its items. */
-function inputsOf({ site, self, selfTrail, pairs }) {
+/** The origins of a call's receiver and arguments. An array stands for its items. */
+function inputsOf({ site, self, selfOrigin, pairs }) {
   const isMethod = self !== undefined && self !== Math && typeof self !== "function";
-  const given = [...(isMethod ? [trailAt(site, self, selfTrail, 0)] : []), ...trailsOfPairs(site, pairs, 1)];
-  return given.flatMap((trail, at) => {
+  const given = [...(isMethod ? [originAt(site, self, selfOrigin, 0)] : []), ...originsOfPairs(site, pairs, 1)];
+  return given.flatMap((origin, at) => {
     const asOperand = isMethod ? at : at + 1;
-    if (!isArray(trail.value)) return [{ ...trail, asOperand }];
-    return Array.from(trail.value, (item, name) => {
-      return { ...trailAt(site, item, trailIn(trail.value, name, item), asOperand), asOperand: -1 };
+    if (!isArray(origin.value)) return [{ ...origin, asOperand }];
+    return Array.from(origin.value, (item, name) => {
+      return { ...originAt(site, item, originIn(origin.value, name, item), asOperand), asOperand: -1 };
     });
   });
 }
 
-function computedTrail(call, value, isBuilt) {
+function computedOrigin(call, value, isBuilt) {
   if (typeof value === "string") {
     const inputs = inputsOf(call);
-    const spoiled = textTrail(call.site, value, inputs);
+    const spoiled = textOrigin(call.site, value, inputs);
     if (spoiled && (spoiled.flaw === "glued" || hasOddWord(value))) return spoiled;
-    return { ...builtTrail(call.site, value, inputs), isBuilt: isBuilt || inputs[0]?.isBuilt };
+    return { ...builtOrigin(call.site, value, inputs), isBuilt: isBuilt || inputs[0]?.isBuilt };
   }
-  if (isInvalidDate(value) && !dateTrails.has(value)) dateTrails.set(value, numberTrail(call.site, value, inputsOf(call)));
-  if (typeof value === "number" && value - value !== 0) return numberTrail(call.site, value, inputsOf(call));
-  return needsTrail(value) ? newTrail(call.site, value) : 0;
+  if (isInvalidDate(value) && !dateOrigins.has(value)) dateOrigins.set(value, numberOrigin(call.site, value, inputsOf(call)));
+  if (typeof value === "number" && value - value !== 0) return numberOrigin(call.site, value, inputsOf(call));
+  return needsOrigin(value) ? newOrigin(call.site, value) : 0;
 }
 
 const computing = (isBuilt) => (call) => {
   const value = callPlainly(call);
-  return withResult(value, computedTrail(call, value, isBuilt));
+  return withResult(value, computedOrigin(call, value, isBuilt));
 };
 
 for (const owner of [Math, Date, Number.prototype, String.prototype, NativeDate.prototype]) {
@@ -93,34 +93,34 @@ addModel(Array.prototype, "join toString", computing(true));
 // Its "[object Array]" names a type, as `typeof` does.
 addModel(Object.prototype, "toString", (call) => {
   const value = callPlainly(call);
-  return withResult(value, trailAt(call.site, value, LITERAL));
+  return withResult(value, originAt(call.site, value, LITERAL));
 });
 
 /** Adds as `Array.sum` does, to see which item spoils the total. */
-function sumTrail(site, list) {
-  const itemTrail = (at) => ({ ...trailAt(site, list[at], trailIn(list, at, list[at]), 1), asOperand: -1 });
-  let [total, trail] = [list[0], itemTrail(0)];
+function sumOrigin(site, list) {
+  const itemOrigin = (at) => ({ ...originAt(site, list[at], originIn(list, at, list[at]), 1), asOperand: -1 });
+  let [total, origin] = [list[0], itemOrigin(0)];
   for (let at = 1; at < list.length; at++) {
     const before = total;
     total += list[at];
     if (typeof total === "number" && total - total === 0) continue;
-    trail = operationTrail(site, "+=", total, [{ ...trailAt(site, before, trail, 1), asOperand: -1 }, itemTrail(at)]);
+    origin = operationOrigin(site, "+=", total, [{ ...originAt(site, before, origin, 1), asOperand: -1 }, itemOrigin(at)]);
     if (total !== total && list.every((item) => typeof item !== "string")) break;
   }
-  return trailAt(site, total, trail);
+  return originAt(site, total, origin);
 }
 
 addModel(Array, "sum avg", (call) => {
   const [value, list] = [callPlainly(call), call.pairs[0]];
   if (isOrdinary(value) || value === 0 || !isArray(list)) return withResult(value, 0);
-  if (!list.length) return withResult(value, newTrail(call.site, value));
-  const total = sumTrail(call.site, list);
+  if (!list.length) return withResult(value, newOrigin(call.site, value));
+  const total = sumOrigin(call.site, list);
   if (call.callee === Array.sum) return withResult(value, total);
-  return withResult(value, numberTrail(call.site, value, [{ ...total, asOperand: -1 }]));
+  return withResult(value, numberOrigin(call.site, value, [{ ...total, asOperand: -1 }]));
 });
 
 addModel(Function.prototype, "call", ({ site, self, pairs }) => invoke(site, self, pairs[0], pairs[1], pairs.slice(2)));
 addModel(Function.prototype, "apply", (call) => {
-  const [self, selfTrail, list] = call.pairs;
-  return isArray(list) ? invoke(call.site, call.self, self, selfTrail, pairsOf(list)) : withResult(callPlainly(call), 0);
+  const [self, selfOrigin, list] = call.pairs;
+  return isArray(list) ? invoke(call.site, call.self, self, selfOrigin, pairsOf(list)) : withResult(callPlainly(call), 0);
 });

@@ -1,94 +1,94 @@
-// What the code from core/causes/tracking calls. Most hooks return a trail.
+// What the code from core/causes/tracking calls. Most hooks return an origin.
 
 const NO_PAIRS = [];
 
-function readTrail(site, value, owner, ownerTrail, name, via) {
-  if (!needsTrail(value)) return 0;
-  const known = isObject(owner) ? trailIn(owner, name, value) : undefined;
+function readOrigin(site, value, owner, ownerOrigin, name, via) {
+  if (!needsOrigin(value)) return 0;
+  const known = isObject(owner) ? originIn(owner, name, value) : undefined;
   if (known?.site !== undefined) return known;
-  const trail = newTrail(site, value);
-  trail.place = known?.place;
+  const origin = newOrigin(site, value);
+  origin.place = known?.place;
   if (value === undefined) {
-    Object.assign(trail, { name, owner, via: isTrailOf(via, name) ? via : undefined });
-    if (!isObject(owner) && isTrailOf(ownerTrail, owner)) trail.via = ownerTrail;
+    Object.assign(origin, { name, owner, via: isOriginOf(via, name) ? via : undefined });
+    if (!isObject(owner) && isOriginOf(ownerOrigin, owner)) origin.via = ownerOrigin;
   }
-  return trail;
+  return origin;
 }
 
-function writeTrail(site, value, trail, owner, name, given) {
+function writeOrigin(site, value, origin, owner, name, given) {
   if (!isObject(owner)) return;
-  if (needsTrail(value)) trailsOf(owner)[name] = trailAt(site, value, trail);
+  if (needsOrigin(value)) originsOf(owner)[name] = originAt(site, value, origin);
   if (typeof name === "string" ? given && given !== LITERAL && hasOddWord(name) : spoilsText(name)) {
-    const [text, input] = [`${name}`, { ...trailAt(site, name, given), asOperand: -1 }];
-    trailsOf(owner)[NAME_MARK + text] ??= text === name ? input : madeBy(site, text, [input], 0, "name");
+    const [text, input] = [`${name}`, { ...originAt(site, name, given), asOperand: -1 }];
+    originsOf(owner)[NAME_MARK + text] ??= text === name ? input : madeBy(site, text, [input], 0, "name");
   }
 }
 
-hooks.origins = Object.assign(origins, {
-  at: (site, value, given) => (needsTrail(value) ? trailAt(site, value, given) : 0),
-  read: readTrail,
-  write: writeTrail,
+hooks.tracker = Object.assign(tracker, {
+  at: (site, value, given) => (needsOrigin(value) ? originAt(site, value, given) : 0),
+  read: readOrigin,
+  write: writeOrigin,
   call: invoke,
-  name: nameTrail,
+  name: nameOrigin,
   merge,
 
   /** For a variable that a pattern binds. */
-  part(site, value, whole, wholeTrail, path) {
-    if (!needsTrail(value)) return 0;
-    if (whole instanceof Set) return trailAt(site, value, entriesOf(whole).get(value));
-    if (whole instanceof Map) return trailAt(site, value, path[1] === 1 && entriesOf(whole).get([...whole.keys()][path[0]]));
+  part(site, value, whole, wholeOrigin, path) {
+    if (!needsOrigin(value)) return 0;
+    if (whole instanceof Set) return originAt(site, value, entriesOf(whole).get(value));
+    if (whole instanceof Map) return originAt(site, value, path[1] === 1 && entriesOf(whole).get([...whole.keys()][path[0]]));
     const owner = path.slice(0, -1).reduce((within, name) => within?.[name], whole);
     const name = path.at(-1);
-    return Object.is(owner?.[name], value) ? readTrail(site, value, owner, 0, name, 0) : newTrail(site, value);
+    return Object.is(owner?.[name], value) ? readOrigin(site, value, owner, 0, name, 0) : newOrigin(site, value);
   },
 
-  operation(site, operator, value, left, leftTrail, right, rightTrail) {
+  operation(site, operator, value, left, leftOrigin, right, rightOrigin) {
     // The usual case by far, once a total has become NaN.
-    if (left !== left && value !== value && isTrailOf(leftTrail, left) && leftTrail.site !== undefined) return leftTrail;
-    const inputs = [{ ...trailAt(site, left, leftTrail, 0), asOperand: 0 }];
-    if (arguments.length > 5) inputs.push({ ...trailAt(site, right, rightTrail, 1), asOperand: 1 });
-    return operationTrail(site, operator, value, inputs);
+    if (left !== left && value !== value && isOriginOf(leftOrigin, left) && leftOrigin.site !== undefined) return leftOrigin;
+    const inputs = [{ ...originAt(site, left, leftOrigin, 0), asOperand: 0 }];
+    if (arguments.length > 5) inputs.push({ ...originAt(site, right, rightOrigin, 1), asOperand: 1 });
+    return operationOrigin(site, operator, value, inputs);
   },
 
   template(site, value, pairs) {
-    const inputs = trailsOfPairs(site, pairs, 0).map((trail, asOperand) => ({ ...trail, asOperand }));
-    return textTrail(site, value, inputs) ?? builtTrail(site, value, inputs);
+    const inputs = originsOfPairs(site, pairs, 0).map((origin, asOperand) => ({ ...origin, asOperand }));
+    return textOrigin(site, value, inputs) ?? builtOrigin(site, value, inputs);
   },
 
   array(site, pairs) {
     const list = argumentsOf(pairs);
-    if (list.some(needsTrail)) storedTrails.set(list, keptTrails(site, pairs, 0));
+    if (list.some(needsOrigin)) storedOrigins.set(list, keptOrigins(site, pairs, 0));
     return list;
   },
 
   spread: (items) => (items instanceof Set ? itemPairs(items) : pairsOf(isArray(items) ? items : [...items])),
 
   rest(site, list, pairs, first) {
-    storedTrails.set(list, keptTrails(site, pairs.slice(2 * first), 0));
+    storedOrigins.set(list, keptOrigins(site, pairs.slice(2 * first), 0));
   },
 
   construct(site, type, pairs) {
-    origins.pending = pairs;
+    tracker.pending = pairs;
     const value = hooks.spreadNew(type)(argumentsOf(pairs));
-    origins.pending = undefined;
-    if (type === Date) computedTrail({ site, pairs }, value);
+    tracker.pending = undefined;
+    if (type === Date) computedOrigin({ site, pairs }, value);
     if (type === Set && isArray(pairs[0])) {
-      for (const [item, [first]] of trailsByValue(pairsOf(pairs[0]))) entriesOf(value).set(item, first);
+      for (const [item, [first]] of originsByValue(pairsOf(pairs[0]))) entriesOf(value).set(item, first);
     }
     return value;
   },
 
-  /** A function's first act: it takes its arguments' trails. */
+  /** A function's first act: it takes its arguments' origins. */
   enter() {
-    const pairs = origins.pending ?? NO_PAIRS;
-    origins.pending = undefined;
+    const pairs = tracker.pending ?? NO_PAIRS;
+    tracker.pending = undefined;
     return pairs;
   },
 
-  leave: (site, value, trail) => withResult(value, needsTrail(value) ? trailAt(site, value, trail) : 0),
+  leave: (site, value, origin) => withResult(value, needsOrigin(value) ? originAt(site, value, origin) : 0),
 
   /** For a function that returns nothing. */
   end(site) {
-    origins.result = { value: undefined, site, stage, position: currentCall.position };
+    tracker.result = { value: undefined, site, stage, position: currentCall.position };
   },
 });

@@ -30,7 +30,7 @@ function isSound(group) {
     advance(name, copy);
   }
   let isOdd = textSums.has(NO_DOCUMENT);
-  forEachPart({ _id: keyOf(group), value: copy.result }, (value) => (isOdd ||= Boolean(suspectedKind(value))));
+  forEachPart({ _id: keyOf(group), value: copy.result }, (value) => (isOdd ||= Boolean(possibleKind(value))));
   return !isOdd;
 }
 

@@ -10,15 +10,15 @@ const isInfinite = (value) => value === Infinity || value === -Infinity;
 const isNumeric = (value) => typeof value === "number" || value instanceof NumberLong || value instanceof NumberInt;
 const numberOf = (value) => outcomeOfAction(() => Number(value)).value;
 
-/** `inputs` are the trails of the operands, and `culprit` is the position of one, or -1. */
+/** `inputs` are the origins of the operands, and `culprit` is the position of one, or -1. */
 function madeBy(site, value, inputs, culprit, flaw) {
   const shown = inputs.slice(0, 3).map((input) => input.value);
   const cause = inputs[culprit];
-  return { ...newTrail(site, value), inputs: shown, cause, blamed: cause?.asOperand ?? culprit, flaw };
+  return { ...newOrigin(site, value), inputs: shown, cause, blamed: cause?.asOperand ?? culprit, flaw };
 }
 
 /** For NaN, an infinity or an invalid date. `divisor` is the position of an operand that divides. */
-function numberTrail(site, value, inputs, divisor = -1) {
+function numberOrigin(site, value, inputs, divisor = -1) {
   const isSpoiled = (input) => (isInfinite(value) ? isInfinite(input.value) : input.value !== input.value);
   let culprit = inputs.findIndex((input) => isSpoiled(input) || (!isInfinite(value) && Number.isNaN(numberOf(input.value))));
   if (culprit >= 0 && isSpoiled(inputs[culprit]) && !isObject(value)) return carried(inputs[culprit], value);
@@ -38,7 +38,7 @@ const mayBeSpoiled = ({ value, place }) =>
   place !== undefined && typeof value === "string" && hasOddWord(value);
 
 /** For text that was made of these inputs, if any of them spoils it. */
-function textTrail(site, value, inputs) {
+function textOrigin(site, value, inputs) {
   const spoiled = inputs.find((input) => input.flaw);
   if (spoiled) return carried(spoiled, value);
   const culprit = inputs.findIndex((input) => spoilsText(input.value));
@@ -48,9 +48,9 @@ function textTrail(site, value, inputs) {
 }
 
 /** For text that is put together on purpose. Odd words in it are meant if the code spells them out. */
-function builtTrail(site, value, inputs) {
+function builtOrigin(site, value, inputs) {
   const isMeant = inputs.some((input) => input.isMeant || (input.isLiteral && hasOddWord(input.value)));
-  return { ...newTrail(site, value), isBuilt: true, isMeant };
+  return { ...newOrigin(site, value), isBuilt: true, isMeant };
 }
 
 /** The position of the operand that made `+` join what were meant as numbers, or -1. */
@@ -68,12 +68,12 @@ function gluedBy(inputs, isTotal) {
   return isObject(value) || isDigits(value) || (isEmitted && routeTo(place).path.length === 0) ? other : -1;
 }
 
-/** The trail of a result that is no finite number. `inputs` are the trails of its operands. */
-function operationTrail(site, operator, value, inputs) {
-  if (typeof value === "number") return numberTrail(site, value, inputs, "/%".includes(operator[0]) ? 1 : -1);
+/** The origin of a result that is no finite number. `inputs` are the origins of its operands. */
+function operationOrigin(site, operator, value, inputs) {
+  if (typeof value === "number") return numberOrigin(site, value, inputs, "/%".includes(operator[0]) ? 1 : -1);
   if (typeof value !== "string") return undefined;
-  const spoiled = textTrail(site, value, inputs);
+  const spoiled = textOrigin(site, value, inputs);
   if (spoiled) return spoiled;
   const culprit = gluedBy(inputs, operator === "+=");
-  return culprit < 0 ? builtTrail(site, value, inputs) : madeBy(site, value, inputs, culprit, "glued");
+  return culprit < 0 ? builtOrigin(site, value, inputs) : madeBy(site, value, inputs, culprit, "glued");
 }

@@ -1,5 +1,5 @@
 // A run that finds the odd values in its rows. A job that keeps no state runs untracked at first.
-// Only the keys whose rows may be odd are then tracked, and the documents that their trails lead to.
+// Only the keys whose rows may be odd are then tracked, and the documents that their origins lead to.
 
 const MOST_OF_A_KIND = 20; // So many odd values of one kind in one column are followed back,
 const MOST_FOLLOWED = 300; // and so many in all.
@@ -13,9 +13,9 @@ let emitterCount = 0; // Of the documents that emitted a wanted key.
 const textSums = new Set(); // The positions of the documents for which `+` gave text.
 const undefinedKeys = new Map(); // By a key's identity and a path in it: the first such document.
 const trackedEmits = new Map(); // By a document's position and a key's identity.
-const suspects = []; // The parts of rows that are odd, or that only their trails can tell.
+const candidates = []; // The parts of rows that are odd, or that only their origins can tell.
 
-origins.sum = (value) => {
+tracker.sum = (value) => {
   if (typeof value === "string") textSums.add(currentCall.position);
   return value;
 };
@@ -46,10 +46,10 @@ models.set(emit, (call) => {
   lastEmit = null;
   callPlainly(call);
   if (lastEmit !== null) {
-    const [key, keyTrail, value, valueTrail] = call.pairs;
-    const emitted = { key: copyTrails(key, snapshot(key, 0)), value: copyTrails(value, snapshot(value, 0)) };
-    if (needsTrail(key)) trailsOf(emitted).key = trailAt(call.site, key, keyTrail, 1);
-    if (needsTrail(value)) trailsOf(emitted).value = trailAt(call.site, value, valueTrail, 2);
+    const [key, keyOrigin, value, valueOrigin] = call.pairs;
+    const emitted = { key: copyOrigins(key, snapshot(key, 0)), value: copyOrigins(value, snapshot(value, 0)) };
+    if (needsOrigin(key)) originsOf(emitted).key = originAt(call.site, key, keyOrigin, 1);
+    if (needsOrigin(value)) originsOf(emitted).value = originAt(call.site, value, valueOrigin, 2);
     const name = `${currentCall.position} ${lastEmit}`;
     (trackedEmits.get(name) ?? trackedEmits.set(name, []).get(name)).push({ site: call.site, emitted });
   }
@@ -103,21 +103,21 @@ function emitPlace(group, source, position, ordinal = 0) {
 function rowOf(group, position) {
   const [row, place] = [{ _id: keyOf(group) }, emitPlace(group, "key", position)];
   setPlaces(row._id, place);
-  trailsOf(row)._id = { value: row._id, place };
+  originsOf(row)._id = { value: row._id, place };
   return row;
 }
 
-function callTracked(name, group, input, trail) {
+function callTracked(name, group, input, origin) {
   const row = rowOf(group, group.sources[0]);
-  origins.pending = [row._id, trailsOf(row)._id, input, trail];
-  origins.result = undefined;
+  tracker.pending = [row._id, originsOf(row)._id, input, origin];
+  tracker.result = undefined;
   const result = callStage(name, row._id, input);
-  setResult(group, result, origins.result);
+  setResult(group, result, tracker.result);
 }
 
-function setResult(group, result, trail) {
-  group.row = { value: copyTrails(result, snapshot(result, 1)) };
-  trailsOf(group.row).value = trail;
+function setResult(group, result, origin) {
+  group.row = { value: copyOrigins(result, snapshot(result, 1)) };
+  originsOf(group.row).value = origin;
 }
 
 function reduceGroup(group) {
@@ -128,9 +128,9 @@ function reduceGroup(group) {
     if (isOrdinary(value)) continue;
     const place = emitPlace(group, "value", sources[at], ordinal);
     if (isObject(value)) setPlaces(value, place);
-    else trailsOf(values)[at] = { value, place };
+    else originsOf(values)[at] = { value, place };
   }
-  if (isSkipped(values)) setResult(group, values[0], trailsOf(values)[0]);
+  if (isSkipped(values)) setResult(group, values[0], originsOf(values)[0]);
   else callTracked("reduce", group, values);
 }
 
@@ -138,7 +138,7 @@ function finalizeGroup(group) {
   const { row } = group;
   group.row = undefined;
   setPlaces(row.value, { source: "reduced" });
-  callTracked("finalize", group, row.value, trailsOf(row).value);
+  callTracked("finalize", group, row.value, originsOf(row).value);
 }
 
 /** A key whose call fails has no row. */
@@ -156,21 +156,21 @@ entryPoints.finishGroups = (name) => {
 };
 
 /** The kind of odd value that this is, or may turn out to be. */
-function suspectedKind(value, trail) {
+function possibleKind(value, origin) {
   if (typeof value === "number") return value === value ? "infinity" : "nan";
   if (typeof value === "string") {
     if (hasOddWord(value)) return "odd-text";
-    const isEmitted = trail?.place && routeTo(trail.place).root.identity !== undefined;
-    return trail?.flaw || (isEmitted && textSums.has(routeTo(trail.place).root.position)) ? "glued-text" : undefined;
+    const isEmitted = origin?.place && routeTo(origin.place).root.identity !== undefined;
+    return origin?.flaw || (isEmitted && textSums.has(routeTo(origin.place).root.position)) ? "glued-text" : undefined;
   }
   if (value instanceof NativeDate) return getTime.call(value) ? undefined : "invalid-date";
   return value === undefined ? "undefined" : undefined;
 }
 
-function suspectsInKey(group, add) {
+function candidatesInKey(group, add) {
   const summed = textSums.size ? group.sources.find((position) => textSums.has(position)) : undefined;
   forEachPart(rowOf(group, summed ?? group.sources[0]), (value, path, owner, name) => {
-    if (value !== null) return add(value, path, trailIn(owner, name, value));
+    if (value !== null) return add(value, path, originIn(owner, name, value));
     const position = undefinedKeys.get(group.identity + path);
     const part = position === undefined ? null : undefined;
     const root = emitPlace(group, "key", position ?? group.sources[0]);
@@ -180,24 +180,24 @@ function suspectsInKey(group, add) {
 }
 
 /**
- * Lists the suspects, those at or below this path, and returns the positions of the
- * documents that their trails lead to.
+ * Lists the candidates, those at or below this path, and returns the positions of the
+ * documents that their origins lead to.
  */
-entryPoints.findSuspects = (pathText) => {
+entryPoints.findCandidates = (pathText) => {
   const [wanted, counts, positions] = [parseJson(pathText), new Map(), new Set()];
   let followedCount = 0;
   for (const group of wantedGroups().filter((each) => !each.isSound)) {
-    const add = (value, path, trail, kind = suspectedKind(value, trail)) => {
+    const add = (value, path, origin, kind = possibleKind(value, origin)) => {
       if (!kind || wanted.some((name, at) => name !== `${path[at]}`)) return;
       const column = `${kind} ${path.filter((name) => typeof name === "string")}`;
       const count = counts.set(column, (counts.get(column) ?? 0) + 1).get(column);
-      const isCertain = typeof value === "number" || value === undefined || Boolean(trail?.flaw && path[0] === "value");
+      const isCertain = typeof value === "number" || value === undefined || Boolean(origin?.flaw && path[0] === "value");
       const isFollowed = !isCertain || (count <= MOST_OF_A_KIND && followedCount++ < MOST_FOLLOWED);
-      suspects.push({ group, path, value, kind, column, isCertain, trail: isFollowed ? trail : undefined });
-      for (const place of isFollowed ? emitPlacesOn(trail) : []) positions.add(place.position);
+      candidates.push({ group, path, value, kind, column, isCertain, origin: isFollowed ? origin : undefined });
+      for (const place of isFollowed ? emitPlacesOn(origin) : []) positions.add(place.position);
     };
-    suspectsInKey(group, add);
-    if (group.row) forEachPart(group.row, (value, path, owner, name) => add(value, path, trailIn(owner, name, value)));
+    candidatesInKey(group, add);
+    if (group.row) forEachPart(group.row, (value, path, owner, name) => add(value, path, originIn(owner, name, value)));
   }
   return toJson([...positions].sort((a, b) => a - b));
 };

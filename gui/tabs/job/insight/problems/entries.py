@@ -7,12 +7,12 @@ from functools import partial
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.check.report import Finding
-from mapfold.core.insight.cures.fix import Fix
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.jobs.script import Step
 from mapfold.gui.tabs.job.insight.context import JobContext
-from mapfold.gui.tabs.job.insight.problems.problem import Problem, Remedy
+from mapfold.gui.tabs.job.insight.problems.problem import Problem, ProblemAction
 
 _FAULTS = {
     "state": "Calls share state",
@@ -34,27 +34,27 @@ _HINTS = {
 }
 
 
-class Entries:
+class ProblemFactory:
     """Makes problems. `apply` is given a step's number and the fix that the user has chosen."""
 
-    def __init__(self, context: JobContext, apply: Callable[[int, Fix], object]) -> None:
+    def __init__(self, context: JobContext, apply: Callable[[int, QuickFix], object]) -> None:
         self._context, self._apply = context, apply
 
     def error(self, title: str, error: Error, number: int | None = None) -> Problem:
         """The error is already located in the script."""
         details = error.details
         number = details.get("step", number)
-        looks: list[Remedy] = []
+        looks: list[ProblemAction] = []
         if "_id" in details:
             looks = [self._look("document", AtDocument(details["_id"]), number)]
         elif "key" in details:
             looks = [self._look("key", AtKey(details["key"]), number)]
         if looks:
             debug = partial(self._context.debug, error)
-            looks.insert(0, Remedy("Open in the debugger", debug, subject=repr(details)))
+            looks.insert(0, ProblemAction("Open in the debugger", debug, subject=repr(details)))
         message = "\n".join(line.strip() for line in error.message.split("\n"))
         place = details.get("place")
-        return Problem("error", title, message, place, remedies=tuple(looks), step=number)
+        return Problem("error", title, message, place, actions=tuple(looks), step=number)
 
     def unscoped(self, step: Step, names: list[str]) -> Problem:
         listed = ", ".join(f"`{name}`" for name in names)
@@ -62,9 +62,9 @@ class Entries:
             f"The job uses {listed}, which `scope` lacks. A job's functions cannot see the script "
             "around them."
         )
-        fixes = tuple(self._fixes(step, Fix("Add to scope", scope=tuple(names))))
+        fixes = tuple(self._fixes(step, QuickFix("Add to scope", scope=tuple(names))))
         place = step.place_of_part("scope")
-        return Problem("warning", "Not in scope", message, place, remedies=fixes, step=step.number)
+        return Problem("warning", "Not in scope", message, place, actions=fixes, step=step.number)
 
     def finding(self, step: Step, finding: Finding) -> Problem:
         def moved(text: str) -> str:
@@ -78,7 +78,7 @@ class Entries:
             step.place_of_part(finding.stage or finding.culprit, finding.line),
             tuple(way._replace(result=moved(way.result)) for way in finding.ways),
             finding.cure,
-            remedies=(*self._fixes(step, finding.fix), look),
+            actions=(*self._fixes(step, finding.fix), look),
             step=step.number,
         )
 
@@ -88,15 +88,15 @@ class Entries:
             _HINTS.get(hint.kind, "Hint"),
             step.moved(hint.message, hint.stage, hint.line)[0],
             step.place_of_part(hint.stage, hint.line),
-            remedies=tuple(self._fixes(step, hint.fix)),
+            actions=tuple(self._fixes(step, hint.fix)),
             step=step.number,
             kind=hint.kind,
         )
 
-    def _fixes(self, step: Step, fix: Fix | None) -> Iterator[Remedy]:
+    def _fixes(self, step: Step, fix: QuickFix | None) -> Iterator[ProblemAction]:
         if fix and step.call and (fix.scope or fix.of_script(step.outlines[""], step.call)):
-            yield Remedy(fix.label, partial(self._apply, step.number, fix), True, repr(fix))
+            yield ProblemAction(fix.label, partial(self._apply, step.number, fix), True, repr(fix))
 
-    def _look(self, noun: str, focus: Focus, number: int | None) -> Remedy:
+    def _look(self, noun: str, focus: Focus, number: int | None) -> ProblemAction:
         preview = partial(self._context.preview, focus, number)
-        return Remedy(f"Preview this {noun}", preview, subject=repr(focus))
+        return ProblemAction(f"Preview this {noun}", preview, subject=repr(focus))

@@ -9,12 +9,12 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal, SignalInstance
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.insight.cures.fix import Fix
+from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.gui.editor.marks import LOOKS, Mark
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext
-from mapfold.gui.tabs.job.insight.problems.entries import Entries
-from mapfold.gui.tabs.job.insight.problems.examining import Examiner, StepExam
+from mapfold.gui.tabs.job.insight.problems.analyzer import Analyzer, StepAnalysis
+from mapfold.gui.tabs.job.insight.problems.entries import ProblemFactory
 from mapfold.gui.tabs.job.insight.problems.merging import merged
 from mapfold.gui.tabs.job.insight.problems.problem import Problem, Verdict
 
@@ -30,15 +30,15 @@ class Problems(QObject):
     def __init__(self, context: JobContext, translating: AsyncResult[Any]) -> None:
         super().__init__(context)
         self.context = context
-        self.examiner = Examiner(context)
+        self.analyzer = Analyzer(context)
         self.all: list[Problem] = []
-        self._entries = Entries(context, self._apply)
+        self._entries = ProblemFactory(context, self._apply)
         self._sources: list[Callable[[], Iterable[Problem]]] = []
         self._pending: list[Callable[[], bool]] = []
         self._translating = translating
         self._failure: Error | None = None
         self._failed_text = ""
-        for source in (self.examiner, translating, context):
+        for source in (self.analyzer, translating, context):
             source.changed.connect(self._gather)
 
     @property
@@ -48,7 +48,7 @@ class Problems(QObject):
 
     @property
     def verdict(self) -> Verdict:
-        verdict = self.examiner.verdict
+        verdict = self.analyzer.verdict
         if verdict.is_clean and not (self.all or any(is_pending() for is_pending in self._pending)):
             return replace(verdict, title="No problem found")
         return replace(verdict, is_clean=False)
@@ -74,14 +74,14 @@ class Problems(QObject):
     def check(self) -> None:
         if self._failed_text != self.context.document.script.text:
             self._failure = None
-        self.examiner.check()
+        self.analyzer.check()
         self.check_begun.emit()
 
     def _gather(self) -> None:
         found = [*self._errors(), *self._unscoped(), *self._refusals()]
-        for number, exam in self.examiner.exams.items():
-            found += _as_of(exam.checking.is_stale, self._faults(number, exam))
-            found += _as_of(exam.hinting.is_stale, self._hints(number, exam))
+        for number, analysis in self.analyzer.analyses.items():
+            found += _as_of(analysis.checking.is_stale, self._faults(number, analysis))
+            found += _as_of(analysis.hinting.is_stale, self._hints(number, analysis))
         found += [problem for source in self._sources for problem in source()]
         # Steps that one call runs in a loop have the same problems.
         distinct: dict[object, Problem] = {}
@@ -89,7 +89,7 @@ class Problems(QObject):
             distinct.setdefault((each.title, each.message, each.place), each)
         self.all = sorted(merged(distinct.values()), key=_rank)
         marks = [
-            Mark(each.place.line, each.severity, f"{each.message}\n{each.cure}".strip())
+            Mark(each.place.line, each.severity, f"{each.message}\n{each.advice}".strip())
             for each in self.current
             if each.place and not each.place.file
         ]
@@ -112,8 +112,8 @@ class Problems(QObject):
             if names := document.unscoped.get(step.number):
                 yield self._entries.unscoped(step, names)
 
-    def _faults(self, number: int, exam: StepExam) -> Iterator[Problem]:
-        checking = exam.checking
+    def _faults(self, number: int, analysis: StepAnalysis) -> Iterator[Problem]:
+        checking = analysis.checking
         has_failed = self._failure and self._failure.details.get("step", number) == number
         # An error without a stage, such as an empty input, only kept the check from starting.
         if (error := checking.error) and "stage" in error.details and not has_failed:
@@ -121,10 +121,10 @@ class Problems(QObject):
         if checking.answer and (step := checking.step):
             yield from (self._entries.finding(step, each) for each in checking.answer.findings)
 
-    def _hints(self, number: int, exam: StepExam) -> Iterator[Problem]:
+    def _hints(self, number: int, analysis: StepAnalysis) -> Iterator[Problem]:
         unscoped = self.context.document.unscoped.get(number, ())
-        for hint in exam.hinting.answer or ():
-            if (step := exam.hinting.step) and hint.variable not in unscoped:
+        for hint in analysis.hinting.answer or ():
+            if (step := analysis.hinting.step) and hint.variable not in unscoped:
                 yield self._entries.hint(step, hint)
 
     def _refusals(self) -> Iterator[Problem]:
@@ -135,7 +135,7 @@ class Problems(QObject):
             reason = details.get("reason", error.message)
             yield Problem("warning", "No pipeline", reason, details.get("place"))
 
-    def _apply(self, number: int, fix: Fix) -> None:
+    def _apply(self, number: int, fix: QuickFix) -> None:
         """Edit the script as one step to undo, and look at it again."""
         document, notifications = self.context.document, self.context.state.notifications
         document.choose_step(number)
@@ -147,9 +147,9 @@ class Problems(QObject):
         notifications.success("Edited the script. Run it for the new rows.")
 
         def look_again() -> None:
-            self.examiner.forget()
+            self.analyzer.forget()
             self.set_failure(None)
-            self.examiner.glance(checks=True)
+            self.analyzer.analyze_quickly(checks=True)
 
         if not document.script.connection:  # Reading a server waits until the user asks.
             document.when_evaluated(look_again)
@@ -158,7 +158,7 @@ class Problems(QObject):
 def _as_of(is_stale: bool, problems: Iterable[Problem]) -> list[Problem]:
     """A stale problem's line may have moved, and its fix may no longer fit."""
     return [
-        replace(each, is_stale=True, place=None, remedies=()) if is_stale else each
+        replace(each, is_stale=True, place=None, actions=()) if is_stale else each
         for each in problems
     ]
 

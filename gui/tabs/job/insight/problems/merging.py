@@ -1,4 +1,4 @@
-"""Joins a hint to the failure or the odd value that it explains, so that a slip is listed once."""
+"""Joins a hint to the failure or the odd value that it explains, so that both are one entry."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ _ABOUT_A_NAME = ("missing-field", "absent-field", "scope")
 
 
 def merged(problems: Iterable[Problem]) -> list[Problem]:
-    """The hint becomes the other's cure, and brings its fix along."""
+    """The hint becomes the other's advice, and brings its fix along."""
     listed = list(problems)
     for hint in [each for each in listed if each.severity == "hint"]:
         if symptom := next((each for each in listed if _explains(hint, each)), None):
-            cure = f"{symptom.cure}\n{hint.message}".strip()
-            remedies = (*hint.remedies, *symptom.remedies)
-            listed[listed.index(symptom)] = replace(symptom, cure=cure, remedies=remedies)
+            advice = f"{symptom.advice}\n{hint.message}".strip()
+            actions = (*hint.actions, *symptom.actions)
+            listed[listed.index(symptom)] = replace(symptom, advice=advice, actions=actions)
             listed.remove(hint)
     return listed
 

@@ -10,7 +10,7 @@ from mapfold.core.javascript.source import SourcePlace
 
 
 @dataclass(frozen=True)
-class Remedy:
+class ProblemAction:
     """A button of a problem. One that `edits` the script is a fix, and the others only look."""
 
     caption: str
@@ -31,9 +31,9 @@ class Problem:
     message: str
     place: SourcePlace | None = None
     ways: tuple[Way, ...] = ()
-    cure: str = ""
+    advice: str = ""
     is_stale: bool = False
-    remedies: tuple[Remedy, ...] = ()
+    actions: tuple[ProblemAction, ...] = ()
     step: int | None = None
     kind: str = ""  # That of a hint or an odd value.
 

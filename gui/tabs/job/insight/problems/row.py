@@ -15,7 +15,7 @@ from mapfold.core.wording import shortened
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.editor.marks import LOOKS
-from mapfold.gui.tabs.job.insight.problems.problem import Problem, Remedy
+from mapfold.gui.tabs.job.insight.problems.problem import Problem, ProblemAction
 from mapfold.gui.widgets.buttons import link, picture
 from mapfold.gui.widgets.layout import GAP, Item, column, frame, row
 from mapfold.gui.widgets.text import label
@@ -48,10 +48,10 @@ class ProblemRow(QFrame):
         ]
         if problem.ways and not problem.is_stale:
             parts.append(_counterexample(problem.ways))
-        if problem.cure and not problem.is_stale:
-            parts.append(paragraph(problem.cure, "muted"))
-        if problem.remedies:
-            parts.append(row(*map(_button, problem.remedies), None, gap=2 * GAP))
+        if problem.advice and not problem.is_stale:
+            parts.append(paragraph(problem.advice, "muted"))
+        if problem.actions:
+            parts.append(row(*map(_button, problem.actions), None, gap=2 * GAP))
         body = column(*parts, gap=6)
         sign = sign_of(icon, "faint" if problem.is_stale else tint)
         self.setLayout(row(column(sign, None), body, grow=body, gap=4, inset=ROW_INSET))
@@ -71,7 +71,7 @@ class ProblemRow(QFrame):
     def _copy(self) -> None:
         problem = self.problem
         ways = [f"{way.work} → {way.result}" for way in problem.ways]
-        lines = [f"{problem.title}  {problem.place or ''}", problem.message, *ways, problem.cure]
+        lines = [f"{problem.title}  {problem.place or ''}", problem.message, *ways, problem.advice]
         QApplication.clipboard().setText("\n".join(lines).strip())
 
 
@@ -113,9 +113,9 @@ def _counterexample(ways: Sequence[Way]) -> QFrame:
     return frame("example", grid, QMargins(GAP, 6, GAP, 6))
 
 
-def _button(remedy: Remedy) -> QPushButton:
-    button = link(remedy.caption, remedy.call)
-    if remedy.edits:
+def _button(action: ProblemAction) -> QPushButton:
+    button = link(action.caption, action.call)
+    if action.edits:
         button.setFlat(False)
         button.setIcon(theme.icon("auto-fix", "accent"))
         button.setToolTip("Edit the script. Undo takes it back.")

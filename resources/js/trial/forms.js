@@ -61,4 +61,4 @@ hooks.addends = (values, code) => {
   return values;
 };
 
-entryPoints.slips = () => `[${[forms.map, forms.reduce, badSums].map((seen) => `[${[...seen.values()]}]`)}]`;
+entryPoints.forms = () => `[${[forms.map, forms.reduce, badSums].map((seen) => `[${[...seen.values()]}]`)}]`;

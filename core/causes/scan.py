@@ -33,7 +33,7 @@ _Column = tuple[str, Path]
 
 
 @dataclass(frozen=True)
-class Survey:
+class OddValueScan:
     """`causes` are distinct, each with the number of values of its kind in its cell's column.
 
     `observed` has the kinds of the values that do not look odd, by their keys' `sort_key`.
@@ -63,31 +63,31 @@ class Survey:
         return kind == "object-text" and field_path(row, path) in self.type_names
 
 
-def survey_job(database: Database, step: Step, steps: Sequence[Step], watch: Watch) -> Survey:
-    """Run the step without writing, and survey the rows that it would give."""
+def scan_job(database: Database, step: Step, steps: Sequence[Step], watch: Watch) -> OddValueScan:
+    """Run the step without writing, and scan the rows that it would give."""
     command = {**as_read_only(step.job).command(), "cursor": {}, **RUN_HERE}
     with closing(database.fetch(command, watch)) as rows:
-        survey = survey_rows(database, step, steps, rows, watch)
-    return replace(survey, causes=[*survey.causes, *_kept_values(database, step, watch)])
+        scan = scan_rows(database, step, steps, rows, watch)
+    return replace(scan, causes=[*scan.causes, *_kept_values(database, step, watch)])
 
 
-def survey_rows(
+def scan_rows(
     database: Database, step: Step, steps: Sequence[Step], rows: Iterable[Document], watch: Watch
-) -> Survey:
+) -> OddValueScan:
     """The job is replayed only for the rows that may have an odd value."""
     counts: Counter[_Column] = Counter()
-    evident, suspects = _looked_over(rows, counts, watch)
-    if not suspects:
-        return Survey()
+    evident, candidates = _screened(rows, counts, watch)
+    if not candidates:
+        return OddValueScan()
     finder = CauseFinder(database, step, steps, watch)
-    replayed = replay(finder.debuggee, [row["_id"] for row in suspects.values()], watch)
-    survey = Survey()
+    replayed = replay(finder.debuggee, [row["_id"] for row in candidates.values()], watch)
+    scan = OddValueScan()
     found: dict[object, tuple[Cause, _Column]] = {}
     for value in replayed.values:
         rank = sort_key(value.key)
-        row = suspects.get(rank)
+        row = candidates.get(rank)
         if row and value.kind == "type-name":
-            survey.type_names.add(field_path(row, value.path))
+            scan.type_names.add(field_path(row, value.path))
             evident.pop((rank, value.path), None)
         if not row or value.kind == "type-name" or not _agrees(row, value):
             continue
@@ -95,22 +95,22 @@ def survey_rows(
         if not evident_kind(value_within(row, value.path)):
             counts[column] += 1
             if value.kind != "null":
-                survey.observed.setdefault(rank, {})[value.path] = value.kind
+                scan.observed.setdefault(rank, {})[value.path] = value.kind
         evident.pop((rank, value.path), None)
-        if value.trail and not _is_meant(value):
+        if value.provenance and not _is_meant(value):
             cause = finder.cause_of(value)
             found.setdefault(_identity(value, cause), (cause, column))
     causes = [(finder.in_earlier_steps(c), column) for c, column in [*found.values()][:MOST_CAUSES]]
     causes += [(finder.unrepeated(c), column) for c, column in _first_of_each(evident.values())]
-    survey.causes.extend((cause, counts[column]) for cause, column in causes[:MOST_CAUSES])
-    return survey
+    scan.causes.extend((cause, counts[column]) for cause, column in causes[:MOST_CAUSES])
+    return scan
 
 
-def glance_at_rows(step: Step, rows: Iterable[Document], watch: Watch) -> Survey:
+def quick_scan(step: Step, rows: Iterable[Document], watch: Watch) -> OddValueScan:
     """The values that look odd, with no reason yet. The input is not read."""
     counts: Counter[_Column] = Counter()
-    firsts = _first_of_each(_looked_over(rows, counts, watch)[0].values())
-    return Survey([(Cause(cell, "", step.number), counts[column]) for cell, column in firsts])
+    firsts = _first_of_each(_screened(rows, counts, watch)[0].values())
+    return OddValueScan([(Cause(cell, "", step.number), counts[column]) for cell, column in firsts])
 
 
 def _first_of_each(cells: Iterable[tuple[OddCell, _Column]]) -> list[tuple[OddCell, _Column]]:
@@ -120,26 +120,26 @@ def _first_of_each(cells: Iterable[tuple[OddCell, _Column]]) -> list[tuple[OddCe
     return [(cell, column) for column, cell in firsts.items()][:MOST_CAUSES]
 
 
-def _looked_over(
+def _screened(
     rows: Iterable[Document], counts: Counter[_Column], watch: Watch
 ) -> tuple[dict[tuple[Any, Path], tuple[OddCell, _Column]], dict[Any, Document]]:
     """The evident values to follow, and the rows to replay, by rank. It counts the former."""
     evident: dict[tuple[Any, Path], tuple[OddCell, _Column]] = {}
-    suspects = {}
+    candidates = {}
     for row in rows:
         watch.check()
-        is_suspect = False
+        is_candidate = False
         for path, value in leaves(row) if row.keys() == _ROW_FIELDS else ():
             if kind := evident_kind(value):
                 counts[column := (kind, field_path(row, path))] += 1
                 if counts[column] <= _MOST_OF_A_KIND and len(evident) < _MOST_FOLLOWED:
                     evident[sort_key(row["_id"]), path] = OddCell(row["_id"], path, kind), column
-                    is_suspect = True
+                    is_candidate = True
             else:
-                is_suspect = is_suspect or may_be_odd(value, path)
-        if is_suspect:
-            suspects[sort_key(row["_id"])] = row
-    return evident, suspects
+                is_candidate = is_candidate or may_be_odd(value, path)
+        if is_candidate:
+            candidates[sort_key(row["_id"])] = row
+    return evident, candidates
 
 
 def _agrees(row: Document, replayed: ReplayedValue) -> bool:
@@ -152,12 +152,12 @@ def _agrees(row: Document, replayed: ReplayedValue) -> bool:
 
 def _is_meant(value: ReplayedValue) -> bool:
     """A null key is worth a hint only where it comes from the document."""
-    return value.kind == "null" and value.trail[-1].source != "document"
+    return value.kind == "null" and value.provenance[-1].source != "document"
 
 
 def _identity(value: ReplayedValue, cause: Cause) -> object:
     """Values that went wrong at the same code have one cause, whatever their documents."""
-    root = value.trail[-1]
+    root = value.provenance[-1]
     return cause.place, root.node and root.node.byte_range, value.path[0]
 
 
@@ -167,6 +167,6 @@ def _kept_values(database: Database, step: Step, watch: Watch) -> list[tuple[Cau
     if request.out.mode != "reduce" or not (target := request.target):
         return []
     with closing(database.use(target.database).fetch({"find": target.collection}, watch)) as rows:
-        kept = glance_at_rows(step, rows, watch).causes
+        kept = quick_scan(step, rows, watch).causes
     reason = f"`{target.collection}` holds it already, and `out: reduce` builds on that row."
     return [(replace(cause, reason=reason), count) for cause, count in kept]

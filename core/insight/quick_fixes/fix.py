@@ -1,9 +1,9 @@
-"""A certain remedy for a problem, and the edit of a script's text that makes it."""
+"""A quick fix for a problem, and the edit of a script's text that makes it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from mapfold.core.javascript.rewrite import Edit, rewrite
 from mapfold.core.javascript.script.calls import STAGES, CallSite
@@ -14,7 +14,7 @@ from mapfold.core.mapreduce.job import Job
 
 
 @dataclass(frozen=True)
-class Fix:
+class QuickFix:
     """New texts for a job's functions, and names to add to its scope. `label` is for a button.
 
     Each of `changes` is a stage, its present text and its new one.
@@ -23,15 +23,12 @@ class Fix:
     label: str
     changes: tuple[tuple[str, str, str], ...] = ()
     scope: tuple[str, ...] = ()
+    advice: str = ""  # The changes in words.
 
     @classmethod
     def between(cls, label: str, old: Job, new: Job) -> Self:
         texts = ((stage, getattr(old, stage), getattr(new, stage)) for stage in STAGES)
         return cls(label, tuple(each for each in texts if each[1] != each[2]))
-
-    def of_job(self, job: Job) -> Job:
-        texts: dict[str, Any] = {stage: new for stage, _, new in self.changes}
-        return replace(job, **texts)
 
     def of_script(self, outline: Outline, call: CallSite) -> str | None:
         """The script's new text. None if it does not spell out the functions for this job alone."""

@@ -23,7 +23,7 @@ _INVITATION = (
 )
 
 
-class StepExam:
+class StepAnalysis:
     """One step's check and hints."""
 
     def __init__(self, context: JobContext, number: int) -> None:
@@ -49,31 +49,33 @@ class StepExam:
         return Verdict(title, report.tried, is_whole, checking.is_background)
 
 
-class Examiner(QObject):
+class Analyzer(QObject):
     changed = Signal()
 
     def __init__(self, context: JobContext) -> None:
         super().__init__(context)
         self._context = context
-        self._exams: dict[int, StepExam] = {}
+        self._analyses: dict[int, StepAnalysis] = {}
         self._waiting: deque[int] = deque()
         self._seconds = 0.0
         self._is_quick = self._is_advancing = False
 
     @property
-    def exams(self) -> dict[int, StepExam]:
+    def analyses(self) -> dict[int, StepAnalysis]:
         """By the numbers of the script's steps."""
         count = len(self._context.document.steps)
-        return {number: self._exams[number] for number in sorted(self._exams) if number < count}
+        return {
+            number: self._analyses[number] for number in sorted(self._analyses) if number < count
+        }
 
     @property
     def is_running(self) -> bool:
-        return bool(self._waiting) or any(each.is_running for each in self._exams.values())
+        return bool(self._waiting) or any(each.is_running for each in self._analyses.values())
 
     @property
     def is_awaited(self) -> bool:
         """Whether the user has asked for what is running."""
-        checks = [each.checking for each in self._exams.values()]
+        checks = [each.checking for each in self._analyses.values()]
         is_checking = any(each.is_running and not each.is_background for each in checks)
         return is_checking or bool(self._waiting and not self._is_quick)
 
@@ -91,35 +93,39 @@ class Examiner(QObject):
             tried += f"\nOnly {len(each)} of the {len(each) + left:,} steps are checked."
         return Verdict(worst.title, tried, worst.is_clean, worst.is_quick)
 
-    def of(self, number: int) -> StepExam:
-        if number not in self._exams:
-            self._exams[number] = exam = StepExam(self._context, number)
-            exam.checking.changed.connect(self._advance)
-            exam.hinting.changed.connect(self._advance)
-        return self._exams[number]
+    def of(self, number: int) -> StepAnalysis:
+        if number not in self._analyses:
+            self._analyses[number] = analysis = StepAnalysis(self._context, number)
+            analysis.checking.changed.connect(self._advance)
+            analysis.hinting.changed.connect(self._advance)
+        return self._analyses[number]
 
     def check(self) -> None:
         """The steps share the time of a full check."""
         self._start(_FULL_SECONDS / max(len(self._numbers()), 1), is_quick=False)
 
-    def glance(self, *, checks: bool) -> None:
+    def analyze_quickly(self, *, checks: bool) -> None:
         """Find the hints in the background and, with `checks`, check what has not been checked."""
         if not self.is_awaited:
             self._start(_QUICK_SECONDS if checks else 0, is_quick=True)
 
     def stop(self) -> None:
         self._waiting.clear()
-        for exam in self._exams.values():
-            exam.checking.stop()
+        for analysis in self._analyses.values():
+            analysis.checking.stop()
 
     def forget(self) -> None:
         """Drop all but the full checks that still hold."""
         if self._is_quick:
             self._waiting.clear()
-        for exam in list(self._exams.values()):
-            exam.hinting.clear()
-            if exam.checking.is_background or exam.checking.is_stale or exam.checking.error:
-                exam.checking.clear()
+        for analysis in list(self._analyses.values()):
+            analysis.hinting.clear()
+            if (
+                analysis.checking.is_background
+                or analysis.checking.is_stale
+                or analysis.checking.error
+            ):
+                analysis.checking.clear()
 
     def _numbers(self) -> list[int]:
         """A loop may run one call thousands of times, so each call's first step goes first."""
@@ -136,18 +142,18 @@ class Examiner(QObject):
     def _advance(self, *, at_once: bool = False) -> None:
         if self._is_advancing:
             return
-        if self._waiting and (at_once or not any(e.is_running for e in self._exams.values())):
+        if self._waiting and (at_once or not any(e.is_running for e in self._analyses.values())):
             self._is_advancing = True
-            self._examine(self._waiting.popleft())
+            self._analyze(self._waiting.popleft())
             self._is_advancing = False
         self.changed.emit()
 
-    def _examine(self, number: int) -> None:
+    def _analyze(self, number: int) -> None:
         if not (about := self._context.snapshot(number)):
             self._waiting.clear()
             return
-        exam = self.of(number)
-        exam.hinting.ask(find_hints, about, in_background=True)
-        if self._seconds and not (self._is_quick and exam.checking.asked):
+        analysis = self.of(number)
+        analysis.hinting.ask(find_hints, about, in_background=True)
+        if self._seconds and not (self._is_quick and analysis.checking.asked):
             work = partial(check_job, seconds=self._seconds)
-            exam.checking.ask(work, about, in_background=self._is_quick)
+            analysis.checking.ask(work, about, in_background=self._is_quick)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
-from mapfold.core.insight.cures.code import (
+from mapfold.core.insight.quick_fixes.code import (
     ELEMENT,
     VALUES,
     JobCode,

@@ -1,1 +1,0 @@
-"""Edits that mend a job: the rules that propose them, and their form as a change of a script."""
