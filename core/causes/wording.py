@@ -9,10 +9,10 @@ from tree_sitter import Node
 from mapfold.core.causes.cause import Cause, OddCell
 from mapfold.core.causes.links import Link
 from mapfold.core.insight.debugger.debuggee import StageCall
-from mapfold.core.insight.debugger.listing import CALLABLES
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import (
+    CALLABLES,
     child,
     code_end,
     code_of,

@@ -9,7 +9,6 @@ import math
 import re
 from collections.abc import Callable
 from decimal import DecimalException
-from itertools import pairwise
 from typing import Any
 
 from bson import Code, MaxKey, MinKey
@@ -18,8 +17,10 @@ from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.constructors import CONSTRUCTORS
+from mapfold.core.javascript.nodes import has_holes
 from mapfold.core.javascript.syntax import (
     FUNCTION_VALUES,
+    STRINGS,
     child,
     code_of,
     descendants,
@@ -30,13 +31,7 @@ from mapfold.core.javascript.syntax import (
 )
 from mapfold.core.values.extended import from_extended
 from mapfold.core.values.stored import canonical
-from mapfold.core.values.types import (
-    INT64,
-    MAX_DEPTH,
-    MAX_DOCUMENT_BYTES,
-    Document,
-    integer,
-)
+from mapfold.core.values.types import INT64, MAX_DEPTH, MAX_DOCUMENT_BYTES, Document, integer
 
 Read = Callable[[Node], Any]
 Readers = dict[str, Callable[[Node, Read], Any]]
@@ -128,8 +123,7 @@ def _name(key: Node, read: Read) -> str:
 
 
 def _array(node: Node, read: Read) -> list[Any]:
-    marks = [part.type for part in node.children if not part.is_extra]
-    if any(pair in (("[", ","), (",", ",")) for pair in pairwise(marks)):
+    if has_holes(node):
         raise _refusal(node, "an array lacks a value")
     return [read(item) for item in parts(node)]
 
@@ -198,18 +192,17 @@ def _joined(node: Node, read: Read) -> str:
     while node.type == "binary_expression" and text_of(child(node, "operator")) == "+":
         pieces.append(child(node, "right"))
         node = child(node, "left")
-    if any(piece.type not in _TEXTS for piece in (node, *pieces)):
+    if any(piece.type not in STRINGS for piece in (node, *pieces)):
         code = node.parent if pieces and node.parent else node
         raise _refusal(code, f"{_quoted(code)} is code, and only plain values are read here")
     return "".join(map(read, [node, *reversed(pieces)]))
 
 
-_TEXTS = ("string", "template_string")
 READERS: Readers = {
     "object": object_value,
     "array": _array,
     "parenthesized_expression": lambda node, read: read(parts(node)[0]),
-    **dict.fromkeys(_TEXTS, _string),
+    **dict.fromkeys(STRINGS, _string),
     "binary_expression": _joined,
     "number": lambda node, read: _number(text_of(node)),
     "unary_expression": _signed,

@@ -1,29 +1,19 @@
-"""Which variable each name in a function means."""
+"""Which variable each name in a function means, for the analyses that must be sure of it."""
 
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.syntax import FUNCTION_VALUES, child, descendants, parts, text_of
+from mapfold.core.javascript.nodes import parameters
+from mapfold.core.javascript.scopes import LOCALS, declared_names
+from mapfold.core.javascript.syntax import FUNCTIONS, NAMES, child, descendants, parts, text_of
 
-FUNCTIONS = FUNCTION_VALUES | {"function_declaration"}
-NAMES = frozenset(
-    {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
-)
-
-_BLOCKS = frozenset({"statement_block", "for_statement", "for_in_statement", "switch_body"})
 _UNFOLLOWED = ("class", "generator", "method_definition", "with_statement", "async")
-_BOUND_PART = {
-    "variable_declarator": "name",
-    "pair_pattern": "value",
-    "assignment_pattern": "left",
-    "object_assignment_pattern": "left",
-}
 _TARGETS = {
     "assignment_expression": "left",
     "augmented_assignment_expression": "left",
@@ -68,17 +58,6 @@ def assignment_targets(function: Node) -> list[Node]:
     return [child(node, _TARGETS[node.type]) for node in changes]
 
 
-def exits(body: Node, kinds: tuple[str, ...] = ("return_statement",)) -> Iterator[Node]:
-    """The statements by which a function's body is left, without those of functions within it."""
-    pending = [body]
-    while pending:
-        node = pending.pop()
-        if node.type in kinds:
-            yield node
-        elif node.type not in FUNCTIONS and node.type != "method_definition":
-            pending += reversed(node.named_children)
-
-
 @lru_cache(maxsize=256)
 def assigns_freely(function: Node) -> bool:
     """Whether each assignment in a function surely takes effect.
@@ -114,11 +93,6 @@ def _declares(target: Node) -> bool:
     return bool(target.parent and target.parent.child_by_field_name("kind"))
 
 
-def parameters(function: Node) -> list[Node]:
-    lone = function.child_by_field_name("parameter")
-    return [lone] if lone else parts(child(function, "parameters"))
-
-
 def _resolve(node: Node, owners: _Owners, names: dict[Node, Variable]) -> None:
     if node.type.startswith(_UNFOLLOWED):
         raise UnprovableError(f"uses {node.type.removesuffix('_statement').replace('_', ' ')}")
@@ -129,7 +103,7 @@ def _resolve(node: Node, owners: _Owners, names: dict[Node, Variable]) -> None:
     elif node.type in FUNCTIONS:
         _resolve_function(node, owners, names)
     else:
-        inner = _within(owners, node, block_names(node))
+        inner = _within(owners, node, declared_names(node))
         for part in node.children:
             _resolve(part, inner, names)
 
@@ -143,14 +117,14 @@ def _resolve_function(function: Node, owners: _Owners, names: dict[Node, Variabl
         elif not _is_function_body(function.parent):
             raise UnprovableError("declares a function inside a block")  # Its reach varies.
         _resolve(name, owners, names)
-    own = [name for parameter in parameters(function) for name in bound_names(parameter)]
+    own = declared_names(function, ["parameter"])
     owners = _within(
         owners, function, own + ([] if function.type == "arrow_function" else ["this"])
     )
     for parameter in parameters(function):  # Their defaults cannot see the body's variables.
         _resolve(parameter, owners, names)
     body = child(function, "body")
-    _resolve(body, _within(owners, function, list(hoisted_names(body))), names)
+    _resolve(body, _within(owners, function, declared_names(function, LOCALS)), names)
 
 
 def _is_function_body(node: Node | None) -> bool:
@@ -159,53 +133,3 @@ def _is_function_body(node: Node | None) -> bool:
 
 def _within(owners: _Owners, owner: Node, declared: list[str]) -> _Owners:
     return owners.new_child(dict.fromkeys(declared, owner)) if declared else owners
-
-
-def block_names(node: Node) -> list[str]:
-    """The names that last only as long as a block, a loop or a `catch`."""
-    if node.type == "catch_clause":
-        return list(bound_names(node.child_by_field_name("parameter")))
-    if node.type not in _BLOCKS:
-        return []
-    if text_of(node.child_by_field_name("kind")) in ("let", "const"):
-        return list(bound_names(child(node, "left")))
-    statements = parts(node)
-    if node.type == "switch_body":
-        statements = [statement for case in statements for statement in parts(case)]
-    return [name for s in statements if s.type == "lexical_declaration" for name in bound_names(s)]
-
-
-def hoisted_names(node: Node) -> Iterator[str]:
-    if node.type == "function_declaration":
-        yield text_of(child(node, "name"))
-    elif node.type == "variable_declaration":
-        yield from bound_names(node)
-    elif node.type not in FUNCTIONS:
-        if node.type == "for_in_statement" and text_of(node.child_by_field_name("kind")) == "var":
-            yield from bound_names(child(node, "left"))
-        for part in node.named_children:
-            yield from hoisted_names(part)
-
-
-def bound_names(node: Node | None) -> Iterator[str]:
-    """The names that a declaration or a pattern introduces."""
-    if node is None:
-        return
-    if node.type in NAMES:
-        yield text_of(node)
-    elif node.type in _BOUND_PART:
-        yield from bound_names(child(node, _BOUND_PART[node.type]))
-    else:
-        for part in parts(node):
-            yield from bound_names(part)
-
-
-def member_name(node: Node) -> str | None:
-    """The name in `a.name` or `a["name"]`, unless it is computed."""
-    return key_name(node.child_by_field_name("property") or child(node, "index"))
-
-
-def key_name(key: Node) -> str | None:
-    if key.type in ("property_identifier", "shorthand_property_identifier_pattern"):
-        return text_of(key)
-    return text_of(key)[1:-1] if key.type == "string" and "\\" not in text_of(key) else None

@@ -10,6 +10,19 @@ from tree_sitter import Language, Node, Parser
 _JAVASCRIPT = Language(tree_sitter_javascript.language())
 
 FUNCTION_VALUES = frozenset({"function_expression", "arrow_function"})
+FUNCTIONS = FUNCTION_VALUES | {"function_declaration"}
+CALLABLES = FUNCTIONS | {
+    "generator_function",
+    "generator_function_declaration",
+    "method_definition",
+}
+NAMES = frozenset(
+    {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
+)
+MEMBERS = ("member_expression", "subscript_expression")
+STRINGS = ("string", "template_string")
+LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
+DECLARATIONS = ("variable_declaration", "lexical_declaration")
 
 _MOST_LEVELS = 1000
 

@@ -10,8 +10,8 @@ from tree_sitter import Node
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.nodes import method_of
 from mapfold.core.javascript.notation import shell_text
-from mapfold.core.javascript.script.calls import method_of
 from mapfold.core.javascript.script.outline import Outline, written_value
 from mapfold.core.javascript.script.query_calls import chain_of
 from mapfold.core.javascript.script.writing import (

@@ -11,14 +11,13 @@ from bson import Code
 from tree_sitter import Node
 
 from mapfold.core.errors import Error
-from mapfold.core.javascript.names import FUNCTIONS
-from mapfold.core.javascript.script.bindings import names_used
+from mapfold.core.javascript.script.assignments import names_used
 from mapfold.core.javascript.script.calls import STAGES, CallSite
 from mapfold.core.javascript.script.editing import with_parameters, with_plain_inputs
 from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.script.stages import stages_in_run
 from mapfold.core.javascript.source import SourcePlace
-from mapfold.core.javascript.syntax import code_of, descendants, line_of, text_of
+from mapfold.core.javascript.syntax import FUNCTIONS, code_of, descendants, line_of, text_of
 from mapfold.core.jobs.pipelines.failing_stage import stage_label
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
@@ -121,7 +120,7 @@ class Step:
         sources = [getattr(self.job, stage) for stage in STAGES]
         sources += [value for value in scope.values() if isinstance(value, Code)]
         functions = [found[1] for source in sources if (found := self._function(source))]
-        bindings = [outline.bindings for outline in self.outlines.values()]
+        bindings = [outline.assignments for outline in self.outlines.values()]
         return [name for name in names_used(functions, bindings) if name not in scope]
 
     def _locate_stage(self, job: PipelineJob, error: Error) -> Error:

@@ -13,7 +13,7 @@ from typing import Any
 from tree_sitter import Node
 
 from mapfold.core.javascript.effects.emits import emits_in
-from mapfold.core.javascript.names import key_name
+from mapfold.core.javascript.nodes import key_name
 from mapfold.core.javascript.rewrite import Edit
 from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import child, parts, text_of

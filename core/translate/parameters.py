@@ -9,11 +9,10 @@ from typing import Any, Protocol
 from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import GLOBALS
-from mapfold.core.javascript.names import NAMES
-from mapfold.core.javascript.script.bindings import members
+from mapfold.core.javascript.nodes import members
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline
-from mapfold.core.javascript.syntax import parts, text_of, unwrapped
+from mapfold.core.javascript.syntax import NAMES, parts, text_of, unwrapped
 from mapfold.core.values.order import sort_key
 
 
@@ -82,7 +81,7 @@ def as_written(step: ScriptStep | None, option: str, value: Any) -> Any:
         # The script may have changed the variable since it declared it.
         if name in own and is_free_name(name) and sort_key(own[name].value) == sort_key(value):
             return Parameter(name, value)
-        node = outline.bindings.resolve(node)
+        node = outline.assignments.resolve(node)
         if node.type == "object" and type(value) is dict:
             nodes = members(node)
             return {n: visit(nodes[n], item) if n in nodes else item for n, item in value.items()}

@@ -13,10 +13,15 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import SourceLine
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.source import function_node
-from mapfold.core.javascript.syntax import ancestors, code_end, code_of, line_of, text_of
+from mapfold.core.javascript.syntax import (
+    DECLARATIONS,
+    ancestors,
+    code_end,
+    code_of,
+    line_of,
+    text_of,
+)
 from mapfold.core.translate.side_by_side import SideBySide
-
-_DECLARATIONS = ("variable_declaration", "lexical_declaration")
 
 
 def without_unreached(
@@ -53,7 +58,7 @@ def _branch(node: Node) -> Node | None:
 
 
 def _is_statement(node: Node) -> bool:
-    return node.type.endswith("_statement") or node.type in _DECLARATIONS
+    return node.type.endswith("_statement") or node.type in DECLARATIONS
 
 
 def _replaced(value: Any, old: str, new: str) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from mapfold.core.javascript.builtins import COMMON_MEMBERS, COMMON_METHODS
 from mapfold.core.javascript.editing.completion import CompletionContext, completion_context
-from mapfold.core.javascript.editing.scopes import ELEMENT, Path
+from mapfold.core.javascript.scopes import ELEMENT, Path
 
 Fields = Mapping[str, Iterable[str]]  # The types found at each dotted path of `this`.
 FieldsAt = Callable[[int], Fields | None]  # Those of a `this` on this line.

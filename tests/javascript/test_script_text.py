@@ -172,3 +172,23 @@ def test_a_renamed_collection_is_followed_in_its_own_database(text):
     old, new = (Namespace("test", name) for name in ("old", "fresh"))
     renamed = with_renamed_collection(Outline(text.replace("NAME", "old")), old, new, "")
     assert renamed == text.replace("NAME", "fresh")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "function run() { var out; CALL }",
+        "function run(options) { const {out} = options; CALL }",
+        "for (const out of names) { CALL }",
+        "try {} catch (out) { CALL }",
+    ],
+)
+def test_a_local_name_hides_the_scripts_own(code):
+    call = "db.a.mapReduce(m, r, out);"
+    outline = Outline("var out = {out: 'b'};\n" + code.replace("CALL", call))
+    assert not outline.calls[0].is_plain
+
+
+def test_a_name_in_a_block_is_not_seen_after_it():
+    outline = Outline("let out = {out: 'a'}; { let out = {out: 'b'}; } db.a.mapReduce(m, r, out);")
+    assert outline.option(outline.calls[0], "out").value == "a"

@@ -15,7 +15,7 @@ from mapfold.core.causes.tracking.references import (
     write_origin,
 )
 from mapfold.core.causes.tracking.rewriter import HOOKS, Rewriter, Rule, Tracked, hook
-from mapfold.core.javascript.names import key_name
+from mapfold.core.javascript.nodes import key_name
 from mapfold.core.javascript.syntax import FUNCTION_VALUES, child, code_of, parts, text_of
 
 # How a sort orders NaN depends on its comparator's text; see resources/js/runtime/builtins.js.

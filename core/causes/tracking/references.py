@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mapfold.core.causes.tracking.rewriter import Rewriter, Rule, Tracked, hook
-from mapfold.core.javascript.names import NAMES, key_name
-from mapfold.core.javascript.syntax import child, code_of, parts, text_of
+from mapfold.core.javascript.nodes import key_name
+from mapfold.core.javascript.syntax import NAMES, child, code_of, parts, text_of
 
 MEMBERS = ("member_expression", "subscript_expression")
 

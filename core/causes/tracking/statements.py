@@ -5,17 +5,10 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from mapfold.core.causes.tracking.references import bindings
-from mapfold.core.causes.tracking.rewriter import (
-    HOOKS,
-    Rewriter,
-    Rule,
-    Tracked,
-    hook,
-    verbatim,
-)
+from mapfold.core.causes.tracking.rewriter import HOOKS, Rewriter, Rule, Tracked, hook, verbatim
 from mapfold.core.insight.debugger.listing import directives
-from mapfold.core.javascript.names import FUNCTIONS, parameters
-from mapfold.core.javascript.syntax import child, code_of, parts, text_of
+from mapfold.core.javascript.nodes import parameters
+from mapfold.core.javascript.syntax import FUNCTIONS, child, code_of, parts, text_of
 
 _ARGUMENTS = "$_given"
 

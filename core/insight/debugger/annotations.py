@@ -8,12 +8,19 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mapfold.core.insight.debugger.listing import CALLABLES, StopPoint
+from mapfold.core.insight.debugger.listing import StopPoint
 from mapfold.core.insight.debugger.recording import RecordedVariable, Recording
 from mapfold.core.insight.debugger.scopes import VariableScope
-from mapfold.core.javascript.names import NAMES
 from mapfold.core.javascript.source import SourcePlace
-from mapfold.core.javascript.syntax import ancestors, descendants, line_of, parse, text_of
+from mapfold.core.javascript.syntax import (
+    CALLABLES,
+    NAMES,
+    ancestors,
+    descendants,
+    line_of,
+    parse,
+    text_of,
+)
 
 _ACCESSES = ("member_expression", "subscript_expression")
 _MAY_ACT = ("call_expression", "new_expression", "update_expression", "assignment_expression")

@@ -12,11 +12,12 @@ from bson import Code
 from tree_sitter import Node
 
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.names import NAMES
 from mapfold.core.javascript.runtime.instrumentation import before_statement
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import SourcePlace, as_expression
 from mapfold.core.javascript.syntax import (
+    CALLABLES,
+    NAMES,
     ancestors,
     child,
     descendants,
@@ -30,12 +31,6 @@ from mapfold.core.javascript.syntax import (
 # Where the script has the first line of a function's text, which may be that of a stage.
 Locator = Callable[[str, str | None], SourcePlace | None]
 
-CALLABLES = frozenset(
-    {
-        *("function_expression", "function_declaration", "arrow_function", "method_definition"),
-        *("generator_function", "generator_function_declaration"),
-    }
-)
 # These do nothing themselves, or stop at their tests.
 _PASSED_OVER = frozenset(
     {"empty_statement", "try_statement", "while_statement", "do_statement", *CALLABLES}

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from mapfold.core.insight.debugger.listing import CALLABLES, PointKind, StopPoint, names_within
-from mapfold.core.javascript.names import block_names, bound_names, hoisted_names, parameters
-from mapfold.core.javascript.syntax import ancestors, child
+from mapfold.core.insight.debugger.listing import PointKind, StopPoint, names_within
+from mapfold.core.javascript.scopes import declared_names
+from mapfold.core.javascript.syntax import CALLABLES, ancestors
 
 
 class VariableScope(StrEnum):
@@ -48,7 +48,4 @@ _names_in = lru_cache(maxsize=256)(names_within)
 
 @lru_cache(maxsize=4096)
 def _declared_by(node: Node) -> list[str]:
-    if node.type not in CALLABLES:
-        return block_names(node)
-    own = [name for parameter in parameters(node) for name in bound_names(parameter)]
-    return [*own, *hoisted_names(child(node, "body"))]
+    return declared_names(node) if node.parent else []

@@ -10,7 +10,8 @@ from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.builtins import GLOBALS, METHODS
-from mapfold.core.javascript.names import assignment_targets, member_name
+from mapfold.core.javascript.names import assignment_targets
+from mapfold.core.javascript.nodes import member_name
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.syntax import ancestors, child, code_of, parts, text_of
 from mapfold.core.values.types import Document

@@ -9,7 +9,8 @@ from mapfold.core.database import Database
 from mapfold.core.errors import ErrorCode, ignoring
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.inputs import home_of, query_of
-from mapfold.core.javascript.effects.paths import Path, Reads, dotted, values_at
+from mapfold.core.javascript.effects.paths import Reads, dotted, values_at
+from mapfold.core.javascript.scopes import Path
 from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.types import MISSING, Document

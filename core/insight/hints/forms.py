@@ -14,10 +14,12 @@ from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.builtins import INHERITED
 from mapfold.core.javascript.effects.emits import key_field
-from mapfold.core.javascript.effects.paths import Path, Reads, values_at
-from mapfold.core.javascript.names import assignment_targets, key_name, member_name, parameters
+from mapfold.core.javascript.effects.paths import Reads, values_at
+from mapfold.core.javascript.names import assignment_targets
+from mapfold.core.javascript.nodes import key_name, member_name, parameters
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
+from mapfold.core.javascript.scopes import Path
 from mapfold.core.javascript.syntax import code_end, code_of, descendants, text_of
 
 _START: Path = ("input",)

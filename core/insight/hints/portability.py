@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.javascript.names import member_name
+from mapfold.core.javascript.nodes import member_name
 from mapfold.core.javascript.syntax import code_of, descendants, parse, parts, text_of
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.paths import names_within

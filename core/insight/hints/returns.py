@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.evidence import Evidence
 from mapfold.core.insight.hints.hint import Hint
-from mapfold.core.javascript.names import exits
+from mapfold.core.javascript.nodes import exits
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.syntax import child, parts
 

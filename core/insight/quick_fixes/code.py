@@ -8,9 +8,11 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from mapfold.core.javascript.effects.emits import emits_in
-from mapfold.core.javascript.effects.paths import Path, Reads
-from mapfold.core.javascript.names import exits, key_name, member_name, names_in, parameters
+from mapfold.core.javascript.effects.paths import Reads
+from mapfold.core.javascript.names import names_in
+from mapfold.core.javascript.nodes import exits, key_name, member_name, parameters
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
+from mapfold.core.javascript.scopes import Path
 from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import (
     child,

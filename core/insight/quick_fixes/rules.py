@@ -23,9 +23,17 @@ from mapfold.core.insight.quick_fixes.code import (
     replacement,
     value_of,
 )
-from mapfold.core.javascript.names import FUNCTIONS, member_name, parameters
+from mapfold.core.javascript.nodes import member_name, parameters
 from mapfold.core.javascript.rewrite import Edit, rewritten_node, wrap
-from mapfold.core.javascript.syntax import ancestors, child, code_of, descendants, parts, text_of
+from mapfold.core.javascript.syntax import (
+    FUNCTIONS,
+    ancestors,
+    child,
+    code_of,
+    descendants,
+    parts,
+    text_of,
+)
 from mapfold.core.mapreduce.job import Job
 
 _CHOICES = ("if_statement", "ternary_expression", "switch_statement", "throw_statement")

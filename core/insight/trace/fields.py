@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import Any
 
-from mapfold.core.javascript.effects.paths import Path, Reads, dotted
+from mapfold.core.javascript.effects.paths import Reads, dotted
+from mapfold.core.javascript.scopes import Path
 from mapfold.core.javascript.source import function_node
 from mapfold.core.values.types import MISSING, Document
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from mapfold.core.javascript.editing.recovery import RecoveredTree
-from mapfold.core.javascript.editing.referents import members_of, referent_of
-from mapfold.core.javascript.editing.scopes import Path, visible_bindings
-from mapfold.core.javascript.names import NAMES
-from mapfold.core.javascript.syntax import line_of, text_of
+from mapfold.core.javascript.editing.referents import referent_of
+from mapfold.core.javascript.nodes import members
+from mapfold.core.javascript.scopes import Path, visible_bindings
+from mapfold.core.javascript.syntax import NAMES, line_of, text_of
 
 _PLACEHOLDER = "$typed"
 
@@ -38,8 +38,8 @@ def completion_context(before: str, after: str) -> CompletionContext:
         found = referent_of(owner)
         if found and found.root.type == "this":
             return CompletionContext(text_of(owner), {}, found.path, line_of(found.root))
-        members = members_of(found.root) if found else {}
-        return CompletionContext(text_of(owner), dict.fromkeys(members, "property"))
+        known = filter(None, members(found.root) if found else ())
+        return CompletionContext(text_of(owner), dict.fromkeys(known, "property"))
     if token.type not in NAMES or before.rstrip().removesuffix("...").endswith("."):
         return CompletionContext()
     names: dict[str, str] = {}

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mapfold.core.javascript.editing.recovery import RecoveredTree
-from mapfold.core.javascript.editing.referents import members_of, referent_of
-from mapfold.core.javascript.editing.scopes import bindings_of_name
-from mapfold.core.javascript.names import NAMES
-from mapfold.core.javascript.syntax import descendants, text_of
+from mapfold.core.javascript.editing.referents import referent_of
+from mapfold.core.javascript.nodes import member_holding, members
+from mapfold.core.javascript.scopes import bindings_of_name
+from mapfold.core.javascript.syntax import NAMES, descendants, text_of
 
 
 class Definition(NamedTuple):
@@ -39,7 +39,8 @@ def definition_at(text: str, offset: int) -> Definition | None:
 
 def _member(access: Node, name: str) -> Node | None:
     owner = referent_of(access.named_children[0])
-    return members_of(owner.root).get(name) if owner and owner.root.type == "object" else None
+    value = members(owner.root).get(name) if owner and owner.root.type == "object" else None
+    return value and member_holding(value)
 
 
 def _assigned(root: Node, name: str) -> Node | None:

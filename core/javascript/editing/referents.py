@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.editing.scopes import (
-    ELEMENT,
-    FUNCTIONS,
-    Binding,
-    Path,
-    bindings_of_name,
-    parameters_of,
+from mapfold.core.javascript.nodes import (
+    arguments_of,
+    key_name,
+    members,
+    method_of,
+    parameters,
+    receiver_of,
 )
-from mapfold.core.javascript.names import key_name
-from mapfold.core.javascript.syntax import ancestors, parts, text_of, unwrapped
+from mapfold.core.javascript.scopes import ELEMENT, Binding, Path, bindings_of_name
+from mapfold.core.javascript.syntax import CALLABLES, ancestors, text_of, unwrapped
 
 _VISITORS = "forEach map flatMap filter find findIndex findLast findLastIndex some every"
 # The parameters of each array method's callback that hold an element.
@@ -44,19 +44,6 @@ def referent_of(node: Node) -> Referent | None:
     return _Tracer().trace(node)
 
 
-def members_of(literal: Node) -> dict[str, Node]:
-    """An object literal's properties, by name."""
-    keys = (
-        (part.child_by_field_name("key") or part.child_by_field_name("name") or part, part)
-        for part in parts(literal)
-    )
-    return {
-        name: part
-        for key, part in keys
-        if (name := text_of(key) if key.type.endswith("identifier") else key_name(key))
-    }
-
-
 class _Tracer:
     def __init__(self) -> None:
         self._steps = 0
@@ -71,10 +58,7 @@ class _Tracer:
             case "this":
                 return self._this(node, path)
             case "object" if path:
-                member = members_of(node).get(path[0] or "")
-                return member and self.trace(
-                    member.child_by_field_name("value") or member, path[1:]
-                )
+                return self.trace(members(node).get(path[0] or ""), path[1:])
             case "object":
                 return Referent(node)
             case "member_expression" | "subscript_expression":
@@ -84,10 +68,10 @@ class _Tracer:
                 return self.trace(field("left"), path)
             case "binary_expression" if text_of(field("operator")) == "&&":
                 return self.trace(field("right"), path)
-            case "call_expression" if _method(node) in _GIVE_ELEMENTS:
-                return self.trace(_receiver(node), path)
-            case "call_expression" if _method(node) in _GIVE_AN_ELEMENT:
-                return self.trace(_receiver(node), (ELEMENT, *path))
+            case "call_expression" if method_of(node) in _GIVE_ELEMENTS:
+                return self.trace(receiver_of(node), path)
+            case "call_expression" if method_of(node) in _GIVE_AN_ELEMENT:
+                return self.trace(receiver_of(node), (ELEMENT, *path))
             case "identifier" | "shorthand_property_identifier":
                 return self._name(node, path)
         return None
@@ -104,12 +88,12 @@ class _Tracer:
 
     def _this(self, node: Node, path: Path) -> Referent | None:
         """In an array method's callback, `this` is only what the call passes for it."""
-        owners = (each for each in ancestors(node) if each.type in FUNCTIONS)
+        owners = (each for each in ancestors(node) if each.type in CALLABLES)
         owner = next((each for each in owners if each.type != "arrow_function"), None)
         call = owner and _call_taking(owner)
-        if not call or _method(call) not in _ELEMENT_PARAMETERS:
+        if not call or method_of(call) not in _ELEMENT_PARAMETERS:
             return Referent(node, path)
-        passed = _arguments(call)[1:] if _method(call) in _VISITORS.split() else []
+        passed = arguments_of(call)[1:] if method_of(call) in _VISITORS.split() else []
         return self.trace(passed[0], path) if passed else None
 
 
@@ -118,16 +102,16 @@ def _sources(binding: Binding) -> Iterator[tuple[Node | None, Path]]:
     if binding.kind != "parameter":
         yield binding.source, ()
         return
-    function = next(each for each in ancestors(binding.name) if each.type in FUNCTIONS)
-    position = [*parameters_of(function)].index(binding.source or function)
+    function = next(each for each in ancestors(binding.name) if each.type in CALLABLES)
+    position = [*parameters(function)].index(binding.source or function)
     for use in (function, *islice(_uses(function), _MOST_CALLS)):
-        if _method(use.parent and use.parent.parent) == "bind":
+        if use.parent and use.parent.parent and method_of(use.parent.parent) == "bind":
             use = [*islice(ancestors(use), 2)][-1]
         if call := _call_taking(use):
-            if position in _ELEMENT_PARAMETERS.get(_method(call), ()):
-                yield _receiver(call), (ELEMENT,)
+            if position in _ELEMENT_PARAMETERS.get(method_of(call) or "", ()):
+                yield receiver_of(call), (ELEMENT,)
         elif use.parent and use.parent.type == "call_expression":
-            yield from ((each, ()) for each in _arguments(use.parent)[position : position + 1])
+            yield from ((each, ()) for each in arguments_of(use.parent)[position : position + 1])
 
 
 def _uses(function: Node) -> Iterator[Node]:
@@ -148,17 +132,3 @@ def _uses(function: Node) -> Iterator[Node]:
 def _call_taking(argument: Node) -> Node | None:
     listed = argument.parent
     return listed.parent if listed and listed.type == "arguments" else None
-
-
-def _arguments(call: Node) -> list[Node]:
-    return [part for listed in call.children_by_field_name("arguments") for part in parts(listed)]
-
-
-def _method(call: Node | None) -> str:
-    callee = call and call.child_by_field_name("function")
-    return text_of(callee and callee.child_by_field_name("property"))
-
-
-def _receiver(call: Node) -> Node | None:
-    callee = call.child_by_field_name("function")
-    return callee and callee.child_by_field_name("object")

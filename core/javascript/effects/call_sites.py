@@ -18,7 +18,8 @@ from mapfold.core.javascript.effects.origins import (
     any_of,
     value_from,
 )
-from mapfold.core.javascript.names import UnprovableError, member_name
+from mapfold.core.javascript.names import UnprovableError
+from mapfold.core.javascript.nodes import member_name
 from mapfold.core.javascript.syntax import child, parts, text_of, unwrapped
 
 if TYPE_CHECKING:

@@ -15,7 +15,8 @@ from mapfold.core.javascript.effects.origins import (
     any_of,
     container_of,
 )
-from mapfold.core.javascript.names import UnprovableError, Variable, parameters
+from mapfold.core.javascript.names import UnprovableError, Variable
+from mapfold.core.javascript.nodes import parameters
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import reduce
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import FUNCTIONS, NAMES, Names, Variable
-from mapfold.core.javascript.syntax import child, descendants, parts, text_of
+from mapfold.core.javascript.names import Names, Variable
+from mapfold.core.javascript.syntax import FUNCTIONS, NAMES, child, descendants, parts, text_of
 
 _Assigned = frozenset[str]
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import Variable, key_name, member_name, names_in, resolve
+from mapfold.core.javascript.names import Variable, names_in, resolve
+from mapfold.core.javascript.nodes import arguments_of, key_name, member_name
 from mapfold.core.javascript.source import function_node
 from mapfold.core.javascript.syntax import child, parts, text_of
 
@@ -68,7 +69,7 @@ def _key_of(emit: Node) -> Node | None:
     call = emit.parent
     if not call or call.type != "call_expression":
         return None
-    return next(iter(parts(child(call, "arguments"))), None)
+    return next(iter(arguments_of(call)), None)
 
 
 def _path(node: Node) -> tuple[Node, list[str]]:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import OBJECT_MEMBERS
-from mapfold.core.javascript.names import Names, Variable, key_name, member_name
-from mapfold.core.javascript.syntax import child, parts, text_of
+from mapfold.core.javascript.names import Names, Variable
+from mapfold.core.javascript.nodes import key_name, member_name, pattern_key, user_of
+from mapfold.core.javascript.syntax import child, parts, text_of, unwrapped
 
 _COMPUTED = "\0"  # No field has this name.
 
@@ -30,9 +31,9 @@ def fields_read(function: Node, names: Names) -> FieldsRead | None:
     pending = [Variable(function, "this")]
     while pending:
         for mention in mentions.pop(pending.pop(), []):
-            node, user = _with_user(mention)
+            user = user_of(mention)
             if user.type != "variable_declarator":
-                fields.add(_field(node, user))
+                fields.add(_field(mention, user))
             elif (target := child(user, "name")).type == "identifier":
                 pending.append(names[target])
             else:
@@ -43,18 +44,10 @@ def fields_read(function: Node, names: Names) -> FieldsRead | None:
     return FieldsRead(named - {_COMPUTED}, _COMPUTED in named)
 
 
-def _with_user(node: Node) -> tuple[Node, Node]:
-    """An expression with its parentheses, and the node that uses its value."""
-    assert node.parent
-    if node.parent.type == "parenthesized_expression":
-        return _with_user(node.parent)
-    return node, node.parent
-
-
 def _field(document: Node, access: Node) -> str | None:
-    if access.child_by_field_name("object") != document:
+    if unwrapped(access.child_by_field_name("object") or access) != document:
         return None
-    _, user = _with_user(access)
+    user = user_of(access)
     is_deleted = text_of(user.child_by_field_name("operator")) == "delete"
     if is_deleted or user.type == "call_expression":
         return None
@@ -64,7 +57,4 @@ def _field(document: Node, access: Node) -> str | None:
 def _destructured(pattern: Node) -> list[str | None]:
     if pattern.type != "object_pattern":
         return [None]
-    return [
-        key_name(part.child_by_field_name("key") or part.child_by_field_name("left") or part)
-        for part in parts(pattern)
-    ]
+    return [key_name(pattern_key(part)) for part in parts(pattern)]

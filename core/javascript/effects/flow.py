@@ -23,20 +23,19 @@ from mapfold.core.javascript.effects.origins import (
     container_of,
     value_from,
 )
-from mapfold.core.javascript.names import (
+from mapfold.core.javascript.names import UnprovableError, Variable, resolve
+from mapfold.core.javascript.nodes import key_name, member_name, parameters, pattern_key
+from mapfold.core.javascript.syntax import (
     FUNCTIONS,
+    MEMBERS,
     NAMES,
-    UnprovableError,
-    Variable,
-    key_name,
-    member_name,
-    parameters,
-    resolve,
+    child,
+    parts,
+    text_of,
+    unwrapped,
 )
-from mapfold.core.javascript.syntax import child, parts, text_of, unwrapped
 
 _MAX_ROUNDS = 30
-_MEMBERS = ("member_expression", "subscript_expression")
 _COMPARISONS = ("instanceof", "typeof", "==", "===", "!=", "!==")
 _THROWN = Variable(None, "(thrown)")
 
@@ -130,7 +129,7 @@ class Flow:
                         raise UnprovableError(f"changes the variable {variable.name}")
                     self.assigned_globals.add(variable.name)
                 self.heap.add(variable, value)
-            case kind if kind in _MEMBERS:
+            case kind if kind in MEMBERS:
                 self._key(parts(target)[-1])
                 self.heap.change(self.value(child(target, "object")), value)
             case "assignment_pattern" | "object_assignment_pattern":
@@ -151,7 +150,7 @@ class Flow:
         if part.type == "rest_pattern":
             self._assign(part, whole)
         else:
-            key = part.child_by_field_name("key") or part.child_by_field_name("left") or part
+            key = pattern_key(part)
             target = part.child_by_field_name("value") or part
             self._assign(target, self.heap.member(whole, self._key(key)))
 
@@ -257,7 +256,7 @@ _RULES: dict[str, Callable[[Flow, Node], Value]] = {
     "object": lambda flow, node: container_of(as_data(flow._parts(node)), Site.LITERAL),
     **dict.fromkeys(("binary_expression", "unary_expression", *_UPDATES), Flow._operation),
     **dict.fromkeys(FUNCTIONS, Flow._function),
-    **dict.fromkeys(_MEMBERS, Flow._member),
+    **dict.fromkeys(MEMBERS, Flow._member),
     "regex": lambda flow, node: FRESH,
     "spread_element": lambda flow, node: flow._item(flow._parts(node)),
     "ternary_expression": Flow._choice,

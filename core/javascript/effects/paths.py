@@ -10,20 +10,11 @@ from typing import Any
 from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import METHODS, OBJECT_MEMBERS
-from mapfold.core.javascript.names import (
-    FUNCTIONS,
-    Variable,
-    assignment_targets,
-    key_name,
-    member_name,
-    names_in,
-    parameters,
-)
-from mapfold.core.javascript.syntax import child, descendants, parts, text_of, unwrapped
+from mapfold.core.javascript.names import Variable, assignment_targets, names_in
+from mapfold.core.javascript.nodes import arguments_of, key_name, member_name, parameters
+from mapfold.core.javascript.scopes import Path
+from mapfold.core.javascript.syntax import FUNCTIONS, child, descendants, parts, text_of, unwrapped
 from mapfold.core.values.types import MISSING
-
-# None stands for an element of an array.
-Path = tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
@@ -83,7 +74,7 @@ class Reads:
         elif node.type == "for_in_statement" and text_of(child(node, "operator")) == "of":
             self._bind_element(child(node, "left"), child(node, "right"), changes=1)
         elif node.type == "call_expression":
-            self._note_callback(child(node, "function"), parts(child(node, "arguments")))
+            self._note_callback(child(node, "function"), arguments_of(node))
         elif node.child_by_field_name("object") and (path := self.path_of(node)):
             self._reached[node] = path
 

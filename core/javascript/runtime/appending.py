@@ -12,18 +12,22 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import (
-    FUNCTIONS,
-    Names,
-    assignment_targets,
+from mapfold.core.javascript.names import Names, assignment_targets, names_in
+from mapfold.core.javascript.nodes import (
+    arguments_of,
     key_name,
     member_name,
-    names_in,
     parameters,
+    receiver_of,
+    root_of,
+    user_of,
 )
 from mapfold.core.javascript.rewrite import Edit, wrap
 from mapfold.core.javascript.syntax import (
     FUNCTION_VALUES,
+    FUNCTIONS,
+    LOOPS,
+    MEMBERS,
     ancestors,
     child,
     descendants,
@@ -32,8 +36,6 @@ from mapfold.core.javascript.syntax import (
     unwrapped,
 )
 
-_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
-_MEMBERS = ("member_expression", "subscript_expression")
 _BRANCHES = ("statement_block", "if_statement", "else_clause", "expression_statement")
 # Members of a list that give no reference to it, and call nothing back.
 _INSPECTING = frozenset({"length", "indexOf", "includes", "join", "slice", "concat", "push"})
@@ -70,26 +72,20 @@ def _grown_by(site: Node) -> Node | None:
     if site.type == "array" and len(parts(site)) > 1 and site.children[1].type == "spread_element":
         grown = parts(site.children[1])[0]
     elif site.type == "call_expression" and _method(site) == "concat":
-        grown = child(child(site, "function"), "object")
-        arguments = parts(child(site, "arguments"))
+        grown = receiver_of(site)
+        arguments = arguments_of(site)
         if "?." in text_of(child(site, "function")) or "spread_element" in (
             each.type for each in arguments
         ):
             return None
     else:
         return None
-    return grown if _root(grown).type == "identifier" else None
+    return grown if root_of(grown).type == "identifier" else None
 
 
 def _method(call: Node) -> str | None:
     callee = child(call, "function")
     return member_name(callee) if callee.type == "member_expression" else None
-
-
-def _root(node: Node) -> Node:
-    while node.type == "member_expression":
-        node = child(node, "object")
-    return node
 
 
 def _names_around(site: Node) -> Names | None:
@@ -100,23 +96,19 @@ def _names_around(site: Node) -> Names | None:
     return None if is_open else names
 
 
-def _holder(node: Node) -> Node:
-    return next(each for each in ancestors(node) if each.type != "parenthesized_expression")
-
-
 def _called_back_by(function: Node) -> str | None:
     """The method whose first argument a function is, if it is written there and has no name."""
-    arguments = _holder(function)
+    arguments = user_of(function)
     if function.type not in FUNCTION_VALUES or function.child_by_field_name("name"):
         return None
     is_first = arguments.type == "arguments" and parts(arguments)[0] == function
-    call = _holder(arguments) if is_first else function
+    call = user_of(arguments) if is_first else function
     return _method(call) if call.type == "call_expression" else None
 
 
 def _is_inspected(node: Node) -> bool:
-    outer = _holder(node)
-    if outer.type not in _MEMBERS or unwrapped(child(outer, "object")) != node:
+    outer = user_of(node)
+    if outer.type not in MEMBERS or unwrapped(child(outer, "object")) != node:
         return outer.type in ("unary_expression", "if_statement")
     return outer.type == "subscript_expression" or member_name(outer) in _INSPECTING
 
@@ -125,19 +117,19 @@ def _reducing_callback(site: Node, grown: Node, names: Names) -> Node | None:
     """The callback of `reduce` that returns `site` for its next call to grow, and nobody else."""
     result, field = site, None
     if grown.type == "member_expression":
-        pair, field = _holder(site), member_name(grown)
+        pair, field = user_of(site), member_name(grown)
         if pair.type != "pair" or key_name(child(pair, "key")) != field:
             return None
-        result = _holder(pair)
+        result = user_of(pair)
     function = _function_of(site)
     total = grown if field is None else child(grown, "object")
-    is_returned = _holder(result) == function or _holder(result).type == "return_statement"
+    is_returned = user_of(result) == function or user_of(result).type == "return_statement"
     if not is_returned or _called_back_by(function) != "reduce":
         return None
     if total not in names or names[total] not in map(names.get, parameters(function)[:1]):
         return None
     for mention in (node for node, variable in names.items() if variable == names[total]):
-        outer = _holder(mention)
+        outer = user_of(mention)
         is_other_field = field and outer.type == "member_expression" and member_name(outer) != field
         is_earlier = mention.start_byte < site.start_byte and _function_of(mention) == function
         is_harmless = is_earlier and _is_inspected(outer if field else mention)
@@ -152,7 +144,7 @@ def _function_of(node: Node) -> Node:
 
 def _outermost_loop(site: Node, grown: Node, names: Names) -> tuple[Node, str] | None:
     """The statement throughout which the list has one reference, and its appender's arguments."""
-    assignment = _holder(site)
+    assignment = user_of(site)
     if assignment.type != "assignment_expression":
         return None
     target = child(assignment, "left")
@@ -164,7 +156,7 @@ def _outermost_loop(site: Node, grown: Node, names: Names) -> tuple[Node, str] |
             arguments = "" if _keeps_variable(loop, {target, grown}, names) else None
         else:
             arguments = _keeps_field(loop, {target, grown}, names)
-        if arguments is None or _holder(loop).type == "labeled_statement":
+        if arguments is None or user_of(loop).type == "labeled_statement":
             break
         found = loop, arguments
     return found
@@ -173,13 +165,13 @@ def _outermost_loop(site: Node, grown: Node, names: Names) -> tuple[Node, str] |
 def _loops_around(node: Node) -> Iterator[Node]:
     """The loops and `forEach` statements that run `node` and ignore its value, innermost first."""
     while True:
-        outer = _holder(node)
+        outer = user_of(node)
         if outer.type in FUNCTIONS and _called_back_by(outer) == "forEach":
-            node = _holder(_holder(_holder(outer)))
+            node = user_of(user_of(user_of(outer)))
             if node.type != "expression_statement":
                 return
             yield node
-        elif outer.type in _LOOPS and child(outer, "body") == node:
+        elif outer.type in LOOPS and child(outer, "body") == node:
             yield (node := outer)
         elif outer.type in _BRANCHES:
             node = outer
@@ -221,7 +213,7 @@ def _keeps_field(loop: Node, own: set[Node], names: Names) -> str | None:
         is_read |= is_same and node.type == "shorthand_property_identifier"
         if is_read and node not in own and not (_is_inspected(node) or _is_copied(node)):
             return None
-        if node.type == "subscript_expression" and _holder(node).type not in _MEMBERS:
+        if node.type == "subscript_expression" and user_of(node).type not in MEMBERS:
             if names.get(child(node, "object")) not in steady:
                 return None
             owners.add(text_of(child(node, "object")))
@@ -229,15 +221,15 @@ def _keeps_field(loop: Node, own: set[Node], names: Names) -> str | None:
 
 
 def _assigned(target: Node) -> Iterator[Node]:
-    return iter(()) if target.type in _MEMBERS else descendants(target)
+    return iter(()) if target.type in MEMBERS else descendants(target)
 
 
 def _is_object_spread(node: Node) -> bool:
-    return node.type == "spread_element" and _holder(node).type == "object"
+    return node.type == "spread_element" and user_of(node).type == "object"
 
 
 def _is_shallow(call: Node, names: Names) -> bool:
-    callee, arguments = child(call, "function"), parts(child(call, "arguments"))
+    callee, arguments = child(call, "function"), arguments_of(call)
     if _method(call) == "forEach":
         return bool(arguments) and arguments[0].type in FUNCTION_VALUES
     if callee.type == "identifier":
@@ -247,9 +239,9 @@ def _is_shallow(call: Node, names: Names) -> bool:
 
 def _is_copied(node: Node) -> bool:
     """Whether only a list's items are taken, by `concat` or by spreading."""
-    outer = _holder(node)
+    outer = user_of(node)
     if text_of(outer.child_by_field_name("operator")) in ("||", "??"):
         return _is_copied(outer)
     if outer.type == "arguments":
-        return _method(_holder(outer)) in ("concat", "isArray")
+        return _method(user_of(outer)) in ("concat", "isArray")
     return outer.type == "spread_element"

@@ -10,7 +10,7 @@ import json
 from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import GLOBALS
-from mapfold.core.javascript.names import member_name
+from mapfold.core.javascript.nodes import member_name
 from mapfold.core.javascript.rewrite import Edit, Rewritten, wrap
 from mapfold.core.javascript.runtime.instrumentation import count_iterations, instrumented
 from mapfold.core.javascript.syntax import (

@@ -10,9 +10,18 @@ from collections.abc import Callable, Iterable
 import quickjs
 from tree_sitter import Node
 
+from mapfold.core.javascript.nodes import has_optional_mark
 from mapfold.core.javascript.rewrite import Edit, Rewritten, rewrite, wrap
 from mapfold.core.javascript.runtime.appending import append_in_place
-from mapfold.core.javascript.syntax import child, descendants, parse, parts, text_of, unwrapped
+from mapfold.core.javascript.syntax import (
+    LOOPS,
+    child,
+    descendants,
+    parse,
+    parts,
+    text_of,
+    unwrapped,
+)
 
 Instrumentation = Callable[[Node], Iterable[Edit]]
 
@@ -26,7 +35,6 @@ _UNNOTED_STATEMENTS = frozenset(
         "while_statement",
     }
 )
-_LOOPS = frozenset({"for_statement", "for_in_statement", "while_statement", "do_statement"})
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
 
 
@@ -59,7 +67,7 @@ def before_statement(statement: Node, code: str) -> list[Edit]:
 
 def count_iterations(node: Node) -> list[Edit]:
     """The edits that make a loop call `$iteration$`, which can end an endless one by a count."""
-    return wrap(child(node, "body"), "{$iteration$();", "}") if node.type in _LOOPS else []
+    return wrap(child(node, "body"), "{$iteration$();", "}") if node.type in LOOPS else []
 
 
 def _is_too_deep_to_compile(source: str) -> bool:
@@ -104,7 +112,7 @@ def _spread_call(node: Node) -> list[Edit]:
         ]
     callee = child(node, "function")
     owner = unwrapped(callee).child_by_field_name("object")
-    is_optional, has_optional_owner = _is_optional(node), _is_optional(callee)
+    is_optional, has_optional_owner = has_optional_mark(node), has_optional_mark(callee)
     # Wrapping the start of `a?.b.c(...list)` would keep its `?.` from skipping the rest.
     is_within_chain = "?." in text_of(callee) and not has_optional_owner
     if is_within_chain or text_of(owner or callee) in ("super", "eval", "import"):
@@ -116,7 +124,3 @@ def _spread_call(node: Node) -> list[Edit]:
         Edit(opening, opening + 1, "(["),
         Edit(closing, closing + 1, "])"),
     ]
-
-
-def _is_optional(node: Node) -> bool:
-    return any(part.type in ("optional_chain", "?.") for part in node.children)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import member_name
-from mapfold.core.javascript.script.bindings import Bindings, members
-from mapfold.core.javascript.syntax import child, line_of, parts, text_of
+from mapfold.core.javascript.nodes import arguments_of, members, method_of, receiver_of
+from mapfold.core.javascript.script.assignments import Assignments
+from mapfold.core.javascript.syntax import STRINGS, child, line_of, text_of
 
 STAGES = ("map", "reduce", "finalize")
 
@@ -49,18 +49,18 @@ class CallSite:
         return not (self.node.parent and self.node.parent.type == "expression_statement")
 
 
-def call_site(node: Node, bindings: Bindings) -> CallSite | None:
+def call_site(node: Node, assignments: Assignments) -> CallSite | None:
     method = method_of(node)
     if method not in ("mapReduce", "runCommand"):
         return None
-    arguments = parts(child(node, "arguments"))
+    arguments = arguments_of(node)
     positional = STAGES[:2] if method == "mapReduce" else ()
     fields = dict(zip(positional, arguments, strict=False))
     is_plain = len(arguments) >= len(positional) and all(
         each.type != "spread_element" for each in arguments
     )
     given = next(iter(arguments[len(positional) :]), None)
-    options = given and bindings.resolve(given)
+    options = given and assignments.resolve(given)
     if given and options and _is_text(options) and positional:
         fields["out"] = options = given
     elif options and options.type == "object":
@@ -72,7 +72,7 @@ def call_site(node: Node, bindings: Bindings) -> CallSite | None:
         is_plain = False
     if given and given != options:  # As in `options.query = …`, after the literal.
         prefix = f"{text_of(given)}."
-        for name, value, assignment in bindings.all:
+        for name, value, assignment in assignments.all:
             if name.startswith(prefix) and assignment.end_byte <= node.start_byte:
                 field = name.removeprefix(prefix).partition(".")[0]
                 fields.pop(field, None)
@@ -81,23 +81,15 @@ def call_site(node: Node, bindings: Bindings) -> CallSite | None:
                     fields["mapReduce" if field == "mapreduce" else field] = value
     if not positional and "mapReduce" not in fields:
         return None
-    receiver = child(child(node, "function"), "object")
-    receiver = bindings.resolve(receiver) if positional else receiver
+    receiver = receiver_of(node)
+    receiver = assignments.resolve(receiver) if positional else receiver
     return CallSite(node, receiver, options, fields, is_plain)
 
 
 def _is_text(node: Node) -> bool:
     if node.type == "binary_expression" and text_of(child(node, "operator")) == "+":
         return True
-    return node.type in ("string", "template_string")
-
-
-def method_of(node: Node) -> str | None:
-    """The name of the method that a node calls, if it is such a call."""
-    if node.type != "call_expression":
-        return None
-    callee = child(node, "function")
-    return member_name(callee) if callee.child_by_field_name("object") else None
+    return node.type in STRINGS
 
 
 def is_database(node: Node) -> bool:

@@ -9,15 +9,13 @@ from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.nodes import arguments_of, member_holding, members
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.rewrite import Edit, rewrite
-from mapfold.core.javascript.script.bindings import members
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.script.writing import collection_path, database_path, is_db_member
-from mapfold.core.javascript.syntax import child, code_end, code_of, line_of, parts
-
-_WHOLE_MEMBERS = ("shorthand_property_identifier", "method_definition")
+from mapfold.core.javascript.syntax import code_end, code_of, line_of, parts
 
 
 def with_option(outline: Outline, call: CallSite, name: str, code: str | None) -> str:
@@ -32,7 +30,7 @@ def with_option(outline: Outline, call: CallSite, name: str, code: str | None) -
         return _edited(outline, _removal(call.fields[name]) if name in call.fields else [])
     given = {key: code_of(call.fields[key]) for key in call.fields if key == "out"} | {name: code}
     literal = "{" + ", ".join(f"{key}: {text}" for key, text in given.items() if text) + "}"
-    last = parts(child(call.node, "arguments"))[-1]
+    last = arguments_of(call.node)[-1]
     if options is None:
         return _edited(outline, [Edit(code_end(last), code_end(last), f", {literal}")])
     is_name = name == "out" and code is not None and code.startswith('"')
@@ -56,7 +54,7 @@ def with_scope(outline: Outline, call: CallSite, values: Mapping[str, str]) -> s
     pairs = [f"{name}: {code}" for name, code in values.items()]
     if "scope" not in call.fields:
         return with_option(outline, call, "scope", "{" + ", ".join(pairs) + "}")
-    scope = outline.bindings.resolve(call.fields["scope"])
+    scope = outline.assignments.resolve(call.fields["scope"])
     # An object that is written elsewhere may come before the names have their values.
     if scope.type == "object" and scope == call.fields["scope"]:
         new = [pair for name, pair in zip(values, pairs, strict=True) if name not in members(scope)]
@@ -111,7 +109,8 @@ def _replacement(node: Node, code: str) -> Edit:
 
 
 def _new_value(value: Node, name: str, code: str) -> Edit:
-    return _replacement(value, f"{name}: {code}" if value.type in _WHOLE_MEMBERS else code)
+    is_whole_member = value.type in ("shorthand_property_identifier", "method_definition")
+    return _replacement(value, f"{name}: {code}" if is_whole_member else code)
 
 
 def _additions(outline: Outline, literal: Node, pairs: list[str]) -> list[Edit]:
@@ -130,8 +129,7 @@ def _additions(outline: Outline, literal: Node, pairs: list[str]) -> list[Edit]:
 
 def _removal(value: Node) -> list[Edit]:
     """A member goes with its comma, and with the space on one side of it. Comments stay."""
-    pair = value if value.type in _WHOLE_MEMBERS else value.parent
-    assert pair
+    pair = member_holding(value)
     assert pair.parent
     tokens = pair.parent.children
     at = tokens.index(pair)

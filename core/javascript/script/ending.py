@@ -8,20 +8,18 @@ from dataclasses import dataclass, field
 from tree_sitter import Node
 
 from mapfold.core.javascript.input_text import skeleton
-from mapfold.core.javascript.names import FUNCTIONS, NAMES
+from mapfold.core.javascript.nodes import user_of
 from mapfold.core.javascript.rewrite import Edit, rewrite, wrap
-from mapfold.core.javascript.script.bindings import binding_at
+from mapfold.core.javascript.script.assignments import assignment_at
 from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline
-from mapfold.core.javascript.script.triggers import (
-    CODE,
-    LOOPS,
-    Triggers,
-    is_iterated,
-    is_run,
-    user_of,
-)
+from mapfold.core.javascript.script.triggers import Triggers, is_iterated, is_run
 from mapfold.core.javascript.syntax import (
+    CALLABLES,
+    DECLARATIONS,
+    FUNCTIONS,
+    LOOPS,
+    NAMES,
     ancestors,
     descendants,
     last_line_of,
@@ -82,7 +80,7 @@ def traced_ending(outline: Outline, number: int, lines: list[int]) -> Ending:
         if (spanning := [node for node in calls if line_of(node) <= line <= last_line_of(node)])
     ]
     is_looping = any(each.type in LOOPS for node in chain for each in ancestors(node))
-    is_rooted = chain and not any(each.type in CODE for each in ancestors(chain[-1]))
+    is_rooted = chain and not any(each.type in CALLABLES for each in ancestors(chain[-1]))
     later = later_statements(chain[-1]) if is_rooted else []
     if is_looping:
         return Ending(rewrite(outline.text, _skipping(later)).code, lines_of(later))
@@ -100,16 +98,16 @@ def _last_triggers(outline: Outline, triggers: Triggers) -> Iterator[Node]:
         yield last
         if last.type not in NAMES or repeater(last) or not triggers.is_used_once(last):
             return
-        code = outline.bindings.resolve(last)
+        code = outline.assignments.resolve(last)
 
 
 def repeater(trigger: Node) -> Node | None:
     """The outermost loop or callback around a trigger, within the function that it belongs to."""
     found = None
     for node in (trigger, *ancestors(trigger)):
-        if node.type in LOOPS or (node.type in (*CODE, *NAMES) and is_iterated(node)):
+        if node.type in LOOPS or (node.type in (*CALLABLES, *NAMES) and is_iterated(node)):
             found = node
-        elif node.type in CODE and not is_run(node):
+        elif node.type in CALLABLES and not is_run(node):
             break
     return found
 
@@ -120,7 +118,7 @@ def _following(
     """The statements that would run after a trigger, or its loop, within its function."""
     loop = repeater(trigger)
     for node in (trigger, *ancestors(trigger)):
-        if is_deferred(node) or (node.type in CODE and not is_run(node)):
+        if is_deferred(node) or (node.type in CALLABLES and not is_run(node)):
             return
         loop = None if node == loop else loop
         if not loop and node.parent and node.parent.type == "statement_block":
@@ -147,9 +145,9 @@ def _after(statement: Node) -> list[Node]:
 
 
 def _only_defines(statement: Node) -> bool:
-    is_declaration = statement.type in ("variable_declaration", "lexical_declaration")
-    bindings = map(binding_at, parts(statement) if is_declaration else [unwrapped(statement)])
-    return all(each and unwrapped(each.value).type in FUNCTIONS for each in bindings)
+    is_declaration = statement.type in DECLARATIONS
+    assignments = map(assignment_at, parts(statement) if is_declaration else [unwrapped(statement)])
+    return all(each and unwrapped(each.value).type in FUNCTIONS for each in assignments)
 
 
 def _skipping(statements: list[Node]) -> list[Edit]:

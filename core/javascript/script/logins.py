@@ -8,11 +8,20 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from mapfold.core.credentials import has_credentials
-from mapfold.core.javascript.names import FUNCTIONS, NAMES, bound_names, parameters
+from mapfold.core.javascript.nodes import function_around, members
 from mapfold.core.javascript.rewrite import Edit, rewrite
-from mapfold.core.javascript.script.bindings import Bindings, function_around, members
+from mapfold.core.javascript.scopes import declared_names
+from mapfold.core.javascript.script.assignments import Assignments
 from mapfold.core.javascript.script.outline import Outline, outline_of
-from mapfold.core.javascript.syntax import descendants, last_line_of, line_of, parts, text_of
+from mapfold.core.javascript.syntax import (
+    FUNCTIONS,
+    NAMES,
+    descendants,
+    last_line_of,
+    line_of,
+    parts,
+    text_of,
+)
 
 _NAMES = r"auth|(?:add|create|update)User|changeUserPassword|copyDatabase|connect|Mongo"
 _LOGIN = re.compile(rf"""\b(?:{_NAMES})(?:["']\])?\s*\(""")
@@ -39,7 +48,7 @@ def without_passwords(text: str) -> str:
     edits = {
         Edit(each.start_byte, each.end_byte, '"…"')
         for login in _logins(outline)
-        for each in _literals_in(login, outline.bindings)
+        for each in _literals_in(login, outline.assignments)
     }
     for comment in (node for node in descendants(outline.root) if node.type == "comment"):
         if (safe := _safe_comment(text_of(comment))) != text_of(comment):
@@ -49,7 +58,7 @@ def without_passwords(text: str) -> str:
 
 def _logins(outline: Outline) -> list[Node]:
     """The arguments of each login, and of each function that passes its own on to one."""
-    nodes, bindings = list(descendants(outline.root)), outline.bindings
+    nodes, assignments = list(descendants(outline.root)), outline.assignments
     calls = [node for node in nodes if node.child_by_field_name("arguments")]
     found = [node for node in nodes if node.type == "object" and _USER_COMMANDS & {*members(node)}]
     for broken in (node for node in nodes if node.is_error):  # A call that is half typed.
@@ -59,21 +68,21 @@ def _logins(outline: Outline) -> list[Node]:
     for call in calls:
         name = _LOGIN.search(f"{text_of(parts(call)[0])}(")
         if name and name.end() == len(name.string):
-            strings = map(text_of, _literals_in(parts(call)[-1], bindings))
+            strings = map(text_of, _literals_in(parts(call)[-1], assignments))
             if has_credentials(text_of(call)) or any("@" in each for each in strings):
                 found.append(parts(call)[-1])
     for login in found:
         if (function := function_around(login)) and _uses_parameters(login, function):
-            callers = (call for call in calls if bindings.resolve(parts(call)[0]) == function)
+            callers = (call for call in calls if assignments.resolve(parts(call)[0]) == function)
             found += [parts(call)[-1] for call in callers if parts(call)[-1] not in found]
     if any(text_of(parts(call)[0]) == "load" for call in calls):
-        found += _for_loaded_files(bindings, calls)
+        found += _for_loaded_files(assignments, calls)
     return found
 
 
-def _for_loaded_files(bindings: Bindings, calls: list[Node]) -> Iterator[Node]:
+def _for_loaded_files(assignments: Assignments, calls: list[Node]) -> Iterator[Node]:
     """What a loaded file may log in with. Its code is not at hand, so names must tell."""
-    named = [(each.name, each.value) for each in bindings.all if not function_around(each.node)]
+    named = [(each.name, each.value) for each in assignments.all if not function_around(each.node)]
     for name, value in named:
         if value.type == "object":
             named += [(key or "", member) for key, member in members(value).items()]
@@ -83,7 +92,11 @@ def _for_loaded_files(bindings: Bindings, calls: list[Node]) -> Iterator[Node]:
             yield value
     for call in calls:
         callee = parts(call)[0]
-        if callee.type in NAMES and not bindings.find(callee) and _HELPER.search(text_of(callee)):
+        if (
+            callee.type in NAMES
+            and not assignments.find(callee)
+            and _HELPER.search(text_of(callee))
+        ):
             yield parts(call)[-1]
 
 
@@ -94,14 +107,14 @@ def _is_secret(name: str, value: Node) -> bool:
 
 
 def _uses_parameters(code: Node, function: Node) -> bool:
-    names = {name for each in parameters(function) for name in bound_names(each)}
+    names = declared_names(function, ["parameter"])
     return any(text_of(node) in names for node in descendants(code) if node.type in NAMES)
 
 
-def _literals_in(code: Node, bindings: Bindings) -> list[Node]:
+def _literals_in(code: Node, assignments: Assignments) -> list[Node]:
     given = [code]
     for node in given:
-        values = (bindings.resolve(each) for each in descendants(node))
+        values = (assignments.resolve(each) for each in descendants(node))
         given += {each: None for each in values if each not in given}
     return [each for each in given if each.type in _LITERALS]
 

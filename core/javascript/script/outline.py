@@ -12,11 +12,13 @@ from tree_sitter import Node
 from mapfold.core.errors import Error
 from mapfold.core.javascript.input_text import uses_in, without_directives
 from mapfold.core.javascript.literal import literal_value
-from mapfold.core.javascript.names import FUNCTIONS, member_name
-from mapfold.core.javascript.script.bindings import Bindings, function_around
-from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, is_database, method_of
+from mapfold.core.javascript.nodes import arguments_of, function_around, member_name, method_of
+from mapfold.core.javascript.script.assignments import Assignments
+from mapfold.core.javascript.script.calls import STAGES, CallSite, call_site, is_database
 from mapfold.core.javascript.script.query_calls import last_query_call
 from mapfold.core.javascript.syntax import (
+    FUNCTIONS,
+    STRINGS,
     ancestors,
     child,
     code_of,
@@ -24,13 +26,11 @@ from mapfold.core.javascript.syntax import (
     last_line_of,
     line_of,
     parse,
-    parts,
     text_of,
 )
 from mapfold.core.values.types import MISSING
 
 _STAGE_NAME = re.compile(r"(map|reduce|finalize)(?:r|per|_?f|_?fn|_?func|_?function)?\d*", re.I)
-_TEXTS = ("string", "template_string")
 
 
 @dataclass(frozen=True)
@@ -63,14 +63,14 @@ class Outline:
         self.text = text
         self.root = parse(without_directives(text))
         self.is_broken = self.root.has_error
-        self.bindings = Bindings(self.root)
-        sites = (call_site(node, self.bindings) for node in descendants(self.root))
+        self.assignments = Assignments(self.root)
+        sites = (call_site(node, self.assignments) for node in descendants(self.root))
         self.calls = sorted(filter(None, sites), key=lambda call: call.node.end_byte)
 
     @cached_property
     def query_call(self) -> CallSite | None:
         """The call of a pipeline or a saved query. A text with a map/reduce call has none."""
-        return None if self.calls else last_query_call(self.root, self.bindings)
+        return None if self.calls else last_query_call(self.root, self.assignments)
 
     @property
     def step_calls(self) -> list[CallSite]:
@@ -79,8 +79,8 @@ class Outline:
 
     def function(self, call: CallSite, stage: str) -> Node | None:
         """Where the text has a step's function, or the string that holds it."""
-        node = self.bindings.resolve(call.fields[stage]) if stage in call.fields else None
-        return node if node and node.type in (*FUNCTIONS, *_TEXTS, "method_definition") else None
+        node = self.assignments.resolve(call.fields[stage]) if stage in call.fields else None
+        return node if node and node.type in (*FUNCTIONS, *STRINGS, "method_definition") else None
 
     @cached_property
     def bands(self) -> list[Band]:
@@ -92,7 +92,7 @@ class Outline:
                 if node := self.function(call, stage):
                     found.setdefault(node, (stage, step))
         kinds = {kind for kind, _ in found.values()}
-        for name, value, _ in self.bindings.all:
+        for name, value, _ in self.assignments.all:
             named = _STAGE_NAME.fullmatch(name)
             is_unbound = named and named[1].lower() not in kinds and not function_around(value)
             if named and is_unbound and value.type in FUNCTIONS:
@@ -107,7 +107,7 @@ class Outline:
         """The literal that each top-level variable starts with."""
         code = {self.function(call, stage) for call in self.calls for stage in STAGES}
         first: dict[str, Node] = {}
-        for name, value, node in self.bindings.all:
+        for name, value, node in self.assignments.all:
             if _is_top_level(node) and re.fullmatch(r"[\w$]+", name):
                 first.setdefault(name, value)
         return {
@@ -140,7 +140,7 @@ class Outline:
 
     def database_of(self, node: Node, start: str) -> str | None:
         """The name of the database that an expression gives, if the text tells."""
-        value = self.bindings.resolve(node)
+        value = self.assignments.resolve(node)
         is_db = text_of(node) == "db"
         uses = [use for use in uses_in(self.text) if is_db and use[0] < line_of(node)]
         is_assigned = text_of(value) != "db" and value.start_byte <= node.start_byte
@@ -150,16 +150,16 @@ class Outline:
             return start if is_db else self.database_of(value, start)
         if not is_database(value):
             return None
-        names = [self.bindings.resolve(each) for each in parts(child(value, "arguments"))]
+        names = [self.assignments.resolve(each) for each in arguments_of(value)]
         name = written_value(names[0]).value if names else None
         return name.partition("?")[0].rpartition("/")[2] if type(name) is str else None
 
     def split_receiver(self, node: Node) -> tuple[Node, str | None]:
         """The database and the name in `db.a.b`, `db["a"]` or `db.getCollection("a")`."""
         names: list[str] = []
-        while not (is_database(node) or is_database(self.bindings.resolve(node))):
-            if method_of(node) == "getCollection" and parts(child(node, "arguments")):
-                name = written_value(parts(child(node, "arguments"))[0]).value
+        while not (is_database(node) or is_database(self.assignments.resolve(node))):
+            if method_of(node) == "getCollection" and arguments_of(node):
+                name = written_value(arguments_of(node)[0]).value
                 node = child(node, "function")
             elif node.type == "subscript_expression":
                 name = written_value(child(node, "index")).value

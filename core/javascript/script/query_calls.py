@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import FUNCTIONS, NAMES
-from mapfold.core.javascript.script.bindings import Bindings, binding_at, members
-from mapfold.core.javascript.script.calls import CallSite, is_database, method_of
-from mapfold.core.javascript.syntax import ancestors, child, descendants, parts, text_of
+from mapfold.core.javascript.nodes import arguments_of, members, method_of, receiver_of
+from mapfold.core.javascript.script.assignments import Assignments, assignment_at
+from mapfold.core.javascript.script.calls import CallSite, is_database
+from mapfold.core.javascript.syntax import FUNCTIONS, NAMES, ancestors, child, descendants, text_of
 
 VERBS = ("aggregate", "find")
 
@@ -18,20 +18,20 @@ _WITHOUT_ROWS = {"count", "size", "explain"}  # With these, a cursor sends anoth
 _DEEPEST = 20
 
 
-def last_query_call(root: Node, bindings: Bindings) -> CallSite | None:
+def last_query_call(root: Node, assignments: Assignments) -> CallSite | None:
     """The script's last call on a database, if that is an `aggregate` or a `find`.
 
     What its own arguments and callbacks call does not count.
     """
-    calls = [node for node in descendants(root) if _is_database_call(node, bindings)]
+    calls = [node for node in descendants(root) if _is_database_call(node, assignments)]
     moments = _Moments(root)
     last = max(calls, key=lambda node: moments.of(chain_of(node)[-1]), default=None)
     if not last or _WITHOUT_ROWS & set(map(method_of, chain_of(last))):
         return None
-    receiver, arguments = child(child(last, "function"), "object"), parts(child(last, "arguments"))
+    receiver, arguments = receiver_of(last), arguments_of(last)
     if (method := method_of(last)) in VERBS:
-        return CallSite(last, bindings.resolve(receiver), None, {}, is_plain=True)
-    options = bindings.resolve(arguments[0]) if arguments and method == "runCommand" else None
+        return CallSite(last, assignments.resolve(receiver), None, {}, is_plain=True)
+    options = assignments.resolve(arguments[0]) if arguments and method == "runCommand" else None
     fields = members(options) if options and options.type == "object" else {}
     if next(iter(fields), None) not in VERBS:
         return None
@@ -53,12 +53,12 @@ def chain_of(call: Node) -> list[Node]:
     return chain
 
 
-def _is_database_call(node: Node, bindings: Bindings) -> bool:
+def _is_database_call(node: Node, assignments: Assignments) -> bool:
     if (method := method_of(node)) is None or method in _NAMING:
         return False
-    receiver = child(child(node, "function"), "object")
+    receiver = receiver_of(node)
     for _ in range(_DEEPEST):
-        if is_database(receiver) or is_database(receiver := bindings.resolve(receiver)):
+        if is_database(receiver) or is_database(receiver := assignments.resolve(receiver)):
             return True
         owner = child(receiver, "function") if method_of(receiver) == "getCollection" else receiver
         if not (inner := owner.child_by_field_name("object")):
@@ -74,7 +74,7 @@ class _Moments:
         self._last_uses = {
             text_of(node): node
             for node in descendants(root)
-            if node.type in NAMES and not (node.parent and binding_at(node.parent))
+            if node.type in NAMES and not (node.parent and assignment_at(node.parent))
         }
 
     def of(self, node: Node) -> list[int]:
@@ -91,5 +91,7 @@ class _Moments:
 
 def _function_names(node: Node) -> Iterator[str]:
     for function in (each for each in ancestors(node) if each.type in FUNCTIONS):
-        if binding := binding_at(function) or (function.parent and binding_at(function.parent)):
-            yield binding.name
+        if assignment := assignment_at(function) or (
+            function.parent and assignment_at(function.parent)
+        ):
+            yield assignment.name

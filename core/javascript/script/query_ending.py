@@ -4,21 +4,27 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
+from mapfold.core.javascript.nodes import (
+    arguments_of,
+    function_around,
+    method_of,
+    receiver_of,
+    user_of,
+)
 from mapfold.core.javascript.rewrite import rewrite, wrap
-from mapfold.core.javascript.script.bindings import binding_at, function_around
-from mapfold.core.javascript.script.calls import CallSite, method_of
+from mapfold.core.javascript.script.assignments import assignment_at
+from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.ending import Ending, later_statements, lines_of, repeater
 from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.script.query_calls import chain_of
-from mapfold.core.javascript.script.triggers import user_of
-from mapfold.core.javascript.syntax import child, descendants, parts, text_of
+from mapfold.core.javascript.syntax import descendants, text_of
 
 _PRINTERS = ("print", "printjson", "printjsononeline", "console.log", "shellPrint")
 
 
 def query_ending(outline: Outline, call: CallSite) -> Ending:
     """`resources/js/shell/marking.js` has the marks' code. No line moves."""
-    marks = wrap(child(child(call.node, "function"), "object"), "$mapfold.marked(", ")")
+    marks = wrap(receiver_of(call.node), "$mapfold.marked(", ")")
     text = rewrite(outline.text, marks).code + "\n;$mapfold.sendQuery();"
     later = later_statements(call.node)
     if not _runs_once(call.node, outline):
@@ -36,15 +42,15 @@ def _runs_once(node: Node, outline: Outline) -> bool:
         seen.add(node)
         if not (function := function_around(node)):
             return True
-        if not (binding := binding_at(function) or binding_at(user_of(function))):
+        if not (assignment := assignment_at(function) or assignment_at(user_of(function))):
             node = function
             continue
         uses = [
             each
             for each in descendants(outline.root)
             if each.type == "identifier"
-            and text_of(each) == binding.name
-            and each.parent != binding.node
+            and text_of(each) == assignment.name
+            and each.parent != assignment.node
         ]
         if len(uses) != 1:
             return False
@@ -54,7 +60,7 @@ def _runs_once(node: Node, outline: Outline) -> bool:
 
 def _callbacks(link: Node) -> list[Node]:
     """What a cursor's method would call for each row, unless that only prints it."""
-    arguments = parts(child(link, "arguments")) if method_of(link) in ("forEach", "map") else []
+    arguments = arguments_of(link) if method_of(link) in ("forEach", "map") else []
     return [each for each in arguments if text_of(each) not in _PRINTERS]
 
 

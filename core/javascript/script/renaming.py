@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from mapfold.core.javascript.nodes import members, method_of, receiver_of
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.rewrite import Edit, rewrite
-from mapfold.core.javascript.script.bindings import members
-from mapfold.core.javascript.script.calls import CallSite, method_of
+from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline, written_value
 from mapfold.core.javascript.script.stages import stage_list
 from mapfold.core.javascript.script.writing import collection_path
-from mapfold.core.javascript.syntax import child, code_end, descendants, parts
+from mapfold.core.javascript.syntax import code_end, descendants, parts
 from mapfold.core.namespace import DEFAULT_DATABASE, Namespace
 
 _OUT_MODES = ("replace", "merge", "reduce")
@@ -51,13 +51,13 @@ def _collection_paths(outline: Outline) -> Iterator[Node]:
     """A `db.totals.drop()` that kept the old name would let the next run count twice."""
     for node in descendants(outline.root):
         if method_of(node) not in (None, "getCollection"):
-            yield child(child(node, "function"), "object")
-    yield from (each.value for each in outline.bindings.all)
+            yield receiver_of(node)
+    yield from (each.value for each in outline.assignments.all)
 
 
 def _names_in(outline: Outline, call: CallSite, start: str) -> Iterator[tuple[object, Node]]:
     """The call's options that name a collection, each with the name of its database."""
-    resolve = outline.bindings.resolve
+    resolve = outline.assignments.resolve
     source = outline.database(call, start)
     if call.is_command:
         yield source, resolve(call.input_node)
@@ -77,7 +77,7 @@ def _names_in(outline: Outline, call: CallSite, start: str) -> Iterator[tuple[ob
 def _names_in_stages(
     outline: Outline, holder: Node, source: object
 ) -> Iterator[tuple[object, Node]]:
-    resolve = outline.bindings.resolve
+    resolve = outline.assignments.resolve
     documents = (node for stage in parts(holder) for node in descendants(resolve(stage)))
     for document in (node for node in documents if node.type == "object"):
         for stage, operand in members(document).items():

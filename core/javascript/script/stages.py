@@ -10,7 +10,7 @@ from itertools import groupby
 from tree_sitter import Node
 
 from mapfold.core.javascript.input_text import skeleton
-from mapfold.core.javascript.script.bindings import members
+from mapfold.core.javascript.nodes import members
 from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.script.query_calls import verb_of
 from mapfold.core.javascript.syntax import child, code_end, line_of, parse, parts, text_of
@@ -58,7 +58,7 @@ def stage_list(outline: Outline) -> Node | None:
         return None
     arguments = child(call.node, "arguments")
     first = call.fields.get("pipeline") if call.is_command else next(iter(parts(arguments)), None)
-    given = first and outline.bindings.resolve(first)
+    given = first and outline.assignments.resolve(first)
     if given and given.type == "array":
         return given
     return arguments if not call.is_command and (not given or given.type == "object") else None
@@ -110,7 +110,7 @@ def _of(node: Node, outline: Outline) -> WrittenStage:
     end = code_end(node)
     code = (node.text or b"")[: end - node.start_byte].decode()
     first = line_of(node)
-    name = _name(outline.bindings.resolve(node)) or re.split(r"[(\n]", code)[0]
+    name = _name(outline.assignments.resolve(node)) or re.split(r"[(\n]", code)[0]
     return WrittenStage(name, node.start_byte, end, first, first + code.count("\n"), node, code)
 
 
@@ -152,7 +152,7 @@ def _stage_name(code: str, outline: Outline) -> str | None:
     if len(items) != 1 or items[0].type == "object":
         return _name(items[0]) if len(items) == 1 else None
     used = re.match(r"(?:\.\.\.)?([\w$]+)", text_of(items[0]))
-    known = {each.name: each.value for each in outline.bindings.all}
+    known = {each.name: each.value for each in outline.assignments.all}
     if not used or used[1] not in known or not skeleton(code).rstrip().endswith(","):
         return None
     return _name(known[used[1]]) or used[0]

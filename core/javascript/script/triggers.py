@@ -6,14 +6,19 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import FUNCTIONS, NAMES
-from mapfold.core.javascript.script.bindings import binding_at
-from mapfold.core.javascript.script.calls import method_of
+from mapfold.core.javascript.nodes import arguments_of, method_of, user_of
+from mapfold.core.javascript.script.assignments import assignment_at
 from mapfold.core.javascript.script.outline import Outline, written_value
-from mapfold.core.javascript.syntax import ancestors, child, descendants, parts, text_of
-
-LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
-CODE = (*FUNCTIONS, "method_definition", "generator_function", "generator_function_declaration")
+from mapfold.core.javascript.syntax import (
+    CALLABLES,
+    FUNCTIONS,
+    NAMES,
+    ancestors,
+    child,
+    descendants,
+    parts,
+    text_of,
+)
 
 _ITERATING = {"forEach", "map", "flatMap", "filter", "some", "every", "reduce"}
 _DEFERRING = {"then", "catch", "finally", "setTimeout", "Promise"}
@@ -49,7 +54,7 @@ class Triggers:
 
     def is_deferred(self, code: Node) -> bool:
         """Whether a function, or its name, stands where it may run after later statements."""
-        if code.type not in (*CODE, *NAMES) or not is_run(code):
+        if code.type not in (*CALLABLES, *NAMES) or not is_run(code):
             return False
         is_async = text_of(code) in self._async_names or _is_async(code)
         is_awaited = user_of(user_of(code)).type == "await_expression"
@@ -62,7 +67,7 @@ class Triggers:
             if node.type in NAMES and not _is_assigned(node):
                 self._uses.setdefault(text_of(node), []).append((file, node))
             elif node.type == "call_expression" and text_of(child(node, "function")) == "load":
-                names = [written_value(each).value for each in parts(child(node, "arguments"))]
+                names = [written_value(each).value for each in arguments_of(node)]
                 if not names or type(name := names[0]) is not str:
                     self.is_certain = False
                     continue
@@ -84,11 +89,6 @@ class Triggers:
             if owner and name and _is_async(owner):
                 self._async_names.add(name)
             pending += self._uses.get(name or "", [])
-
-
-def user_of(node: Node) -> Node:
-    """What holds an expression, beyond any parentheses. The root holds itself."""
-    return next((each for each in ancestors(node) if each.type != "parenthesized_expression"), node)
 
 
 def is_called(function: Node) -> bool:
@@ -117,20 +117,20 @@ def _taker(argument: Node) -> str | None:
 
 
 def _is_async(function: Node) -> bool:
-    return function.type in CODE and function.children[0].type == "async"
+    return function.type in CALLABLES and function.children[0].type == "async"
 
 
 def _owner(node: Node) -> Node | None:
     """The function that has to be called, from somewhere else, for `node` to run."""
-    around = (each for each in ancestors(node) if each.type in (*CODE, "class_body"))
+    around = (each for each in ancestors(node) if each.type in (*CALLABLES, "class_body"))
     return next((each for each in around if not is_run(each)), None)
 
 
 def _name(function: Node) -> str | None:
     """The plain variable that holds a function, if one does."""
-    binding = binding_at(function) or binding_at(user_of(function))
-    is_plain = binding and function.type in FUNCTIONS and not set(binding.name) & set(".[{")
-    return binding.name if binding and is_plain else None
+    assignment = assignment_at(function) or assignment_at(user_of(function))
+    is_plain = assignment and function.type in FUNCTIONS and not set(assignment.name) & set(".[{")
+    return assignment.name if assignment and is_plain else None
 
 
 def _is_assigned(name: Node) -> bool:

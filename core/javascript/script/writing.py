@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from mapfold.core.errors import Error
 from mapfold.core.javascript.input_text import skeleton
 from mapfold.core.javascript.literal import parse_document
+from mapfold.core.javascript.nodes import function_around
 from mapfold.core.javascript.notation import shell_text
-from mapfold.core.javascript.script.bindings import function_around
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.javascript.source import as_body, as_expression, function_node
 from mapfold.core.javascript.syntax import (

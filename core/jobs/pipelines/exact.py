@@ -9,7 +9,8 @@ from typing import Any
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.script.calls import CallSite, method_of
+from mapfold.core.javascript.nodes import method_of
+from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline, written_value
 from mapfold.core.javascript.script.query_calls import chain_of
 from mapfold.core.javascript.script.stages import stage_list, stages_in_run
@@ -52,7 +53,7 @@ def _is_untouched(holder: Node, call: CallSite, outline: Outline) -> bool:
     """Whether the list is written in the call, or in a variable that only the call uses."""
     if call.node in ancestors(holder):
         return True
-    names = [each.name for each in outline.bindings.all if each.value == holder]
+    names = [each.name for each in outline.assignments.all if each.value == holder]
     uses = [node for node in descendants(outline.root) if node.type == "identifier"]
     own = [node for node in uses if [text_of(node)] == names]
     return len(own) == 2 and call.node in ancestors(own[-1])

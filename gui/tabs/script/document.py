@@ -99,7 +99,7 @@ class ScriptDocument(QObject):
     def is_library(self) -> bool:
         """Whether the script only defines names, as a file that others load does."""
         has_no_step = self.error and self.error.details.get("reason") == NO_STEP
-        return bool(has_no_step and self.outline.bindings.all and not self._calls)
+        return bool(has_no_step and self.outline.assignments.all and not self._calls)
 
     @property
     def call(self) -> CallSite | None:

@@ -53,7 +53,7 @@ class ScriptPane(QWidget):
     def _find_in_loaded_files(self, name: str) -> None:
         outlines = self._document.steps[-1].outlines if self._document.steps else {}
         for file, outline in outlines.items():
-            for binding in outline.bindings.all:
+            for binding in outline.assignments.all:
                 if file and binding.name == name:
                     self._go_to(SourcePlace(line_of(binding.node), file))
                     return

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import NAMES, key_name, parameters
+from mapfold.core.javascript.nodes import key_name, parameters
 from mapfold.core.javascript.rewrite import Edit, rewritten_node, wrap
-from mapfold.core.javascript.syntax import child, code_end, descendants, parts, text_of
+from mapfold.core.javascript.syntax import NAMES, child, code_end, descendants, parts, text_of
 
 
 def up_to_last_use(function: Node) -> str:

@@ -18,7 +18,7 @@ from mapfold.core.javascript.ir.operations import ANY, NULLISH, NUMBER, OBJECT
 from mapfold.core.javascript.ir.refusal import NoRuleError, Untranslatable
 from mapfold.core.javascript.ir.rules.objects import OTHER_FIELDS
 from mapfold.core.javascript.ir.shapes import UNKNOWN, Shape
-from mapfold.core.javascript.names import parameters
+from mapfold.core.javascript.nodes import parameters
 from mapfold.core.javascript.source import function_node
 
 _MOST_NODES = 5000

@@ -24,24 +24,18 @@ from mapfold.core.javascript.ir.reading.replacing import replaced
 from mapfold.core.javascript.ir.reading.sorting import sorted_by
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import is_kind, make
-from mapfold.core.javascript.ir.terms import (
-    UNDEFINED,
-    ZERO,
-    Term,
-    array,
-    is_text,
-    record,
-)
-from mapfold.core.javascript.syntax import child, parts, unwrapped
+from mapfold.core.javascript.ir.terms import UNDEFINED, ZERO, Term, array, is_text, record
+from mapfold.core.javascript.nodes import arguments_of, has_optional_mark
+from mapfold.core.javascript.syntax import MEMBERS, child, unwrapped
 
 _VARYING = dict.fromkeys(("new Date", "Date", "Date.now", "ISODate"), "the current time")
 _VARYING |= {"Math.random": "a random number", "ObjectId": "a new id", "new ObjectId": "a new id"}
 
 
 def call(machine: SymbolicMachine, node: Node) -> Located:
-    callee, nodes = unwrapped(child(node, "function")), parts(child(node, "arguments"))
+    callee, nodes = unwrapped(child(node, "function")), arguments_of(node)
     machine.require(child(node, "arguments").type == "arguments")  # Not a tagged template.
-    if callee.type not in expressions.MEMBERS:
+    if callee.type not in MEMBERS:
         return _with_nodes(machine, expressions.evaluate(machine, callee), nodes)
     owner = expressions.locate(machine, child(callee, "object"))
     key = expressions.key_of(machine, callee)
@@ -68,7 +62,7 @@ def call(machine: SymbolicMachine, node: Node) -> Located:
         return _method(machine, owner, key.value, arguments)
 
     if expressions.is_optional(node):
-        machine.require(any(part.type == "optional_chain" for part in callee.children))
+        machine.require(has_optional_mark(callee))
         is_absent = is_kind(owner.value, *NULLISH)
         return Located(machine.choose(is_absent, lambda: UNDEFINED, lambda: machine.copy(run())))
     return run()
@@ -76,12 +70,9 @@ def call(machine: SymbolicMachine, node: Node) -> Located:
 
 def construct(machine: SymbolicMachine, node: Node) -> Term:
     kind = expressions.evaluate(machine, child(node, "constructor"))
-    given = node.child_by_field_name("arguments")
     if kind.op != "global":
         raise NoRuleError("new is supported only for Date, Set, Map, RegExp, Array and Object")
-    return _with_nodes(
-        machine, Term("global", value=f"new {kind.value}"), parts(given) if given else []
-    ).value
+    return _with_nodes(machine, Term("global", value=f"new {kind.value}"), arguments_of(node)).value
 
 
 def invoke(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -24,11 +23,11 @@ from mapfold.core.javascript.ir.rules.building import cond, is_kind, make, negat
 from mapfold.core.javascript.ir.rules.objects import NOTHING
 from mapfold.core.javascript.ir.terms import ONE, UNDEFINED, Term, array, const
 from mapfold.core.javascript.literal import literal_value, parse_literal
-from mapfold.core.javascript.syntax import child, line_of, parts, text_of, unwrapped
+from mapfold.core.javascript.nodes import has_holes, has_optional_mark
+from mapfold.core.javascript.syntax import MEMBERS, child, line_of, parts, text_of, unwrapped
 
 _NAMES = ("identifier", "this", "shorthand_property_identifier", "undefined")
 _MAKING = ("object", "array", "new_expression")
-MEMBERS = ("member_expression", "subscript_expression")
 # When the right side is evaluated.
 _SHORT_CIRCUITS: dict[str, Callable[[Term], Term]] = {
     "&&": lambda left: make("truthy", left),
@@ -100,10 +99,10 @@ def _is_tree(node: Node, value: Term) -> bool:
 
 def _is_modelled(node: Node, value: Term) -> bool:
     """Not so the global object as `this`, an array's holes, or fields whose order varies."""
-    has_holes = node.type == "array" and re.search(r"[\[,]\s*,", text_of(node))
+    is_sparse = node.type == "array" and has_holes(node)
     is_unknown = "refused" in value.ops
     is_global = node.type == "this" and shape_of(value).kinds != OBJECT
-    return not (has_holes or is_unknown or is_global or shape_of(value).reordered)
+    return not (is_sparse or is_unknown or is_global or shape_of(value).reordered)
 
 
 def _is_peeked_at(name: Node) -> bool:
@@ -132,8 +131,7 @@ def key_of(machine: SymbolicMachine, node: Node) -> Term:
 def is_optional(node: Node) -> bool:
     """Whether a chain has a `?.` in it."""
     inner = node.child_by_field_name("object") or node.child_by_field_name("function")
-    has_mark = any(part.type == "optional_chain" for part in node.children)
-    return has_mark or bool(inner and is_optional(inner))
+    return has_optional_mark(node) or bool(inner and is_optional(inner))
 
 
 def _member(machine: SymbolicMachine, node: Node, *, is_target: bool = False) -> Located:
@@ -147,8 +145,7 @@ def _member(machine: SymbolicMachine, node: Node, *, is_target: bool = False) ->
         return Located(library.global_member(machine, owner, key))
     if first := machine.first_of(owner, key):
         return first
-    is_asked = any(part.type == "optional_chain" for part in node.children)
-    value = operators.member(machine, owner, key, is_optional=is_asked)
+    value = operators.member(machine, owner, key, is_optional=has_optional_mark(node))
     if is_target and kinds_of(owner) == ARRAY:
         guards.slot(machine, owner, key)
     elif is_target:

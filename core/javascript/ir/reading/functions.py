@@ -15,16 +15,11 @@ from mapfold.core.javascript.ir.reading.machine import Located, Reference, Scope
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import is_kind, make
 from mapfold.core.javascript.ir.terms import THROWN, UNDEFINED, Term, array, const, refused
-from mapfold.core.javascript.names import (
-    NAMES,
-    assigns_freely,
-    bound_names,
-    exits,
-    hoisted_names,
-    parameters,
-)
+from mapfold.core.javascript.names import assigns_freely
+from mapfold.core.javascript.nodes import exits, parameters, pattern_key
+from mapfold.core.javascript.scopes import LOCALS, declared_names
 from mapfold.core.javascript.source import function_node
-from mapfold.core.javascript.syntax import child, parts, text_of
+from mapfold.core.javascript.syntax import NAMES, child, parts, text_of
 
 _DEEPEST = 12
 _DEFAULTS = ("assignment_pattern", "object_assignment_pattern")
@@ -74,7 +69,7 @@ def inline(
     if node.type != "arrow_function":
         machine.declare("this", this)
         machine.shared.add(machine.scope["this"])
-    for each in [*hoisted_names(body), *(n for p in parameters(node) for n in bound_names(p))]:
+    for each in [*declared_names(node, LOCALS), *declared_names(node, ["parameter"])]:
         machine.declare(each)
     for at, parameter in enumerate(parameters(node)):
         if parameter.type == "rest_pattern":
@@ -126,7 +121,7 @@ def bind(machine: SymbolicMachine, pattern: Node, source: Located) -> None:
         for part in parts(pattern):
             if part.type == "rest_pattern":
                 raise NoRuleError("the rest of an object is not supported")
-            key = part.child_by_field_name("key") or part.child_by_field_name("left") or part
+            key = pattern_key(part)
             field = operators.member(machine, value, expressions.property_name(machine, key))
             bind(machine, part.child_by_field_name("value") or part, Located(field))
     elif pattern.type == "array_pattern":

@@ -22,16 +22,8 @@ from mapfold.core.javascript.ir.reading.machine import (
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import coalesce, is_kind, make, negated
 from mapfold.core.javascript.ir.rules.objects import NOTHING, keys_of
-from mapfold.core.javascript.ir.terms import (
-    FALSE,
-    ONE,
-    THROWN,
-    UNDEFINED,
-    ZERO,
-    Term,
-    refused,
-)
-from mapfold.core.javascript.names import bound_names
+from mapfold.core.javascript.ir.terms import FALSE, ONE, THROWN, UNDEFINED, ZERO, Term, refused
+from mapfold.core.javascript.scopes import declared_by, declared_names
 from mapfold.core.javascript.syntax import child, descendants, parts, text_of, unwrapped
 
 
@@ -54,7 +46,7 @@ def scoped(machine: SymbolicMachine, statements: list[Node]) -> Iterator[None]:
     outer, machine.scope = machine.scope, machine.scope.new_child()
     for node in statements:
         if node.type == "lexical_declaration":
-            for name in bound_names(node):
+            for name in (text_of(each.name) for each in declared_by(node)):
                 machine.declare(name, refused(f"{name} is used before its declaration"))
         elif node.type == "function_declaration":
             machine.declare(text_of(child(node, "name")), functions.closure(machine, node))
@@ -168,12 +160,11 @@ def _switch(machine: SymbolicMachine, node: Node) -> Outcome:
 
 def _for_each(machine: SymbolicMachine, node: Node) -> Outcome:
     subject, target = expressions.evaluate(machine, child(node, "right")), child(node, "left")
-    is_lexical = text_of(node.child_by_field_name("kind")) in ("let", "const")
     is_by_position = text_of(child(node, "operator")) == "in" and kinds_of(subject) == {"array"}
 
     def body(item: Term) -> Outcome:
         with scoped(machine, []):
-            for name in bound_names(target) if is_lexical else []:
+            for name in declared_names(node):
                 machine.declare(name)
             functions.bind(machine, target, Located(make("text", item) if is_by_position else item))
             return execute(machine, child(node, "body"))

@@ -8,49 +8,49 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.names import (
+from mapfold.core.javascript.names import names_in
+from mapfold.core.javascript.nodes import function_around, member_name, members, root_of
+from mapfold.core.javascript.scopes import declaring_scope
+from mapfold.core.javascript.syntax import (
     FUNCTIONS,
     NAMES,
-    bound_names,
-    key_name,
-    member_name,
-    names_in,
-    parameters,
+    ancestors,
+    child,
+    descendants,
+    text_of,
+    unwrapped,
 )
-from mapfold.core.javascript.syntax import ancestors, child, descendants, parts, text_of, unwrapped
 
 _MOST_ALIASES = 20
 
 
-class Binding(NamedTuple):
-    """A declaration or an assignment. `name` may be a path, such as `jobs.daily`."""
+class Assignment(NamedTuple):
+    """An assignment, or a declaration with a value. `name` may be a path, such as `jobs.daily`."""
 
     name: str
     value: Node
     node: Node
 
 
-class Bindings:
-    """All the definitions in a syntax tree, by name."""
+class Assignments:
+    """All the assignments in a syntax tree, by name."""
 
     def __init__(self, root: Node) -> None:
-        self.all = list(filter(None, map(binding_at, descendants(root))))
-        self._named: dict[str, list[Binding]] = defaultdict(list)
+        self.all = list(filter(None, map(assignment_at, descendants(root))))
+        self._named: dict[str, list[Assignment]] = defaultdict(list)
         for each in self.all:
             self._named[each.name].append(each)
 
-    def find(self, use: Node) -> Binding | None:
-        """The last definition of a name before its use, or else the first after it."""
-        name = text_of(use)
-        for owner in (*(node for node in ancestors(use) if node.type in FUNCTIONS), None):
-            own = [
-                each for each in self._named.get(name, ()) if function_around(each.node) == owner
-            ]
-            if own:
+    def find(self, use: Node) -> Assignment | None:
+        """The last assignment to a name before its use, or else the first after it."""
+        if not (named := self._named.get(text_of(use))):
+            return None
+        scope = declaring_scope(name := text_of(root_of(use)), use)
+        for function in (*(node for node in ancestors(use) if node.type in FUNCTIONS), None):
+            own = [each for each in named if function_around(each.node) == function]
+            if own := [each for each in own if declaring_scope(name, each.node) == scope]:
                 before = [each for each in own if each.node.end_byte <= use.start_byte]
                 return before[-1] if before else own[0]
-            if owner and any(name in bound_names(each) for each in parameters(owner)):
-                break
         return None
 
     def resolve(self, node: Node, depth: int = _MOST_ALIASES) -> Node:
@@ -67,51 +67,34 @@ class Bindings:
         return node
 
 
-def names_used(functions: Iterable[Node], scripts: Sequence[Bindings]) -> list[str]:
+def names_used(functions: Iterable[Node], scripts: Sequence[Assignments]) -> list[str]:
     """The scripts' names that these functions use, and those that their functions use in turn."""
     pending = list(functions)
     found: dict[str, None] = {}
     for function in pending:
         for use in _free_names(function):
-            for bindings in scripts:
-                if text_of(use) not in found and bindings.find(use):
+            for assignments in scripts:
+                if text_of(use) not in found and assignments.find(use):
                     found[text_of(use)] = None
-                    inner = descendants(bindings.resolve(use))
+                    inner = descendants(assignments.resolve(use))
                     pending += [node for node in inner if node.type in FUNCTIONS]
     return list(found)
 
 
-def binding_at(node: Node) -> Binding | None:
+def assignment_at(node: Node) -> Assignment | None:
     fields = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
     if node.type == "function_declaration":
-        return Binding(text_of(child(node, "name")), node, node)
+        return Assignment(text_of(child(node, "name")), node, node)
     if node.type not in fields:
         return None
     name, value = map(node.child_by_field_name, fields[node.type])
-    return Binding(text_of(name), value, node) if name and value else None
-
-
-def members(literal: Node) -> dict[str | None, Node]:
-    """An object literal's values. A spread or a computed name stands under None."""
-    found: dict[str | None, Node] = {}
-    for pair in parts(literal):
-        if pair.type == "pair":
-            found[key_name(child(pair, "key"))] = child(pair, "value")
-        elif pair.type == "method_definition":
-            found[key_name(child(pair, "name"))] = pair
-        else:
-            found[text_of(pair) if pair.type in NAMES else None] = pair
-    return found
-
-
-def function_around(node: Node) -> Node | None:
-    return next((each for each in ancestors(node) if each.type in FUNCTIONS), None)
+    return Assignment(text_of(name), value, node) if name and value else None
 
 
 def _free_names(function: Node) -> Iterator[Node]:
     """The names that a function reads and neither declares nor assigns."""
     inside = list(descendants(function))
-    own = {each.name for each in map(binding_at, inside) if each}
+    own = {each.name for each in map(assignment_at, inside) if each}
     own |= {text_of(node.child_by_field_name("left")) for node in inside if "for_in" in node.type}
     variables = names_in(function) or {}
     for node in inside:

@@ -1,29 +1,26 @@
-"""The names that can be seen from a place in a syntax tree, which may hold errors."""
+"""The scopes of a syntax tree, which may hold errors, and the names that each declares."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from mapfold.core.javascript import names
-from mapfold.core.javascript.names import NAMES, key_name
-from mapfold.core.javascript.syntax import ancestors, parts, text_of
+from mapfold.core.javascript.nodes import key_name, parameters, pattern_key
+from mapfold.core.javascript.syntax import CALLABLES, NAMES, ancestors, parts, text_of
 
 ELEMENT = None  # In a path, the step from an array to any of its elements.
 Path = tuple[str | None, ...]
 
-FUNCTIONS = names.FUNCTIONS | {
-    "generator_function",
-    "generator_function_declaration",
-    "method_definition",
-}
+
+LOCALS = ("variable", "function")  # The kinds of binding that a statement declares.
 
 _LONGEST_PATH = 50
 _BLOCKS = frozenset({"statement_block", "for_statement", "for_in_statement", "switch_body"})
-_NAMED = frozenset({"function_declaration", "generator_function_declaration", "class_declaration"})
+_SCOPES = CALLABLES | _BLOCKS | {"catch_clause", "program", "ERROR"}
+_NAMED = frozenset({"function_declaration", "generator_function_declaration"})
 _HOLDS_STATEMENTS = ("_statement", "_clause", "_block", "switch_body", "_case", "_default", "ERROR")
 
 
@@ -57,17 +54,31 @@ def bindings_of_name(use: Node) -> list[Binding]:
     return assigned
 
 
-def parameters_of(function: Node) -> list[Node]:
-    listed = function.child_by_field_name("parameters")
-    return parts(listed) if listed else function.children_by_field_name("parameter")
+def declaring_scope(name: str, place: Node) -> Node | None:
+    """The function or block around `place` that declares a name. A global has none."""
+    for scope in [*ancestors(place)][:-1]:
+        for each in _bindings_of(scope):
+            if each.kind != "assignment" and text_of(each.name) == name:
+                return scope
+    return None
 
 
-@lru_cache(maxsize=16)
-def _bindings_of(scope: Node) -> list[Binding]:
-    if scope.type in FUNCTIONS:
+def declared_names(scope: Node, kinds: Container[str] = ("parameter", *LOCALS)) -> list[str]:
+    """Those of a function, a block, a loop or a `catch`, without a function's own name."""
+    own = (each for each in _bindings_of(scope) if each.kind in kinds and each.source != scope)
+    return [text_of(each.name) for each in own]
+
+
+def _bindings_of(node: Node) -> list[Binding]:
+    return _scope_bindings(node) if node.type in _SCOPES else []
+
+
+@lru_cache(maxsize=64)
+def _scope_bindings(scope: Node) -> list[Binding]:
+    if scope.type in CALLABLES:
         own_name = scope.child_by_field_name("name") if scope.type not in _NAMED else None
         return [
-            *(each for node in parameters_of(scope) for each in _bound(node, "parameter", node)),
+            *(each for node in parameters(scope) for each in _bound(node, "parameter", node)),
             *_hoisted(scope.child_by_field_name("body")),
             *_bound(own_name, "function", scope),
         ]
@@ -83,20 +94,22 @@ def _lexical(block: Node) -> Iterator[Binding]:
         yield from _loop_variables(block)
     for node in block.named_children:
         if node.type == "lexical_declaration":
-            yield from _declared(node)
+            yield from declared_by(node)
+        elif node.type == "class_declaration":
+            yield from _bound(node.child_by_field_name("name"), "function", node)
         elif node.type in ("switch_case", "switch_default", "ERROR"):
             yield from _lexical(node)
 
 
 def _hoisted(body: Node | None) -> Iterator[Binding]:
-    pending = body.named_children[::-1] if body else []
+    pending = body.named_children[::-1] if body and body.type not in CALLABLES else []
     while pending:
         node = pending.pop()
         kind = node.type
         if kind in _NAMED:
             yield from _bound(node.child_by_field_name("name"), "function", node)
         elif kind == "variable_declaration":
-            yield from _declared(node)
+            yield from declared_by(node)
         elif kind == "assignment_expression":
             left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
             yield from _bound(left, "assignment", right)
@@ -107,10 +120,10 @@ def _hoisted(body: Node | None) -> Iterator[Binding]:
             pending += node.named_children[::-1]
 
 
-def _declared(declaration: Node) -> Iterator[Binding]:
+def declared_by(declaration: Node) -> Iterator[Binding]:
     for declarator in declaration.named_children:
         value = declarator.child_by_field_name("value")
-        kind = "function" if value and value.type in FUNCTIONS else "variable"
+        kind = "function" if value and value.type in CALLABLES else "variable"
         yield from _bound(declarator.child_by_field_name("name"), kind, value)
 
 
@@ -123,19 +136,25 @@ def _loop_variables(loop: Node) -> Iterator[Binding]:
 def _bound(
     pattern: Node | None, kind: str, source: Node | None, path: Path = ()
 ) -> Iterator[Binding]:
-    if pattern is None or len(path) > _LONGEST_PATH:
-        return
-    field = pattern.child_by_field_name
-    if pattern.type == "shorthand_property_identifier_pattern":
-        yield Binding(pattern, kind, source, (*path, text_of(pattern)))
-    elif pattern.type in NAMES:
-        yield Binding(pattern, kind, source, path)
-    elif pattern.type in ("assignment_pattern", "object_assignment_pattern"):
-        yield from _bound(field("left"), kind, source, path)
-    elif pattern.type == "pair_pattern":
-        name = key_name(field("key") or pattern)
-        yield from _bound(field("value"), kind, source if name else None, (*path, name))
-    elif pattern.type.endswith("_pattern"):
-        inner = (*path, ELEMENT) if pattern.type == "array_pattern" else path
-        for part in parts(pattern):
-            yield from _bound(part, kind, None if pattern.type == "rest_pattern" else source, inner)
+    """The names in a pattern, in the order of the text."""
+    pending = [(pattern, source, path)]
+    while pending:
+        node, source, path = pending.pop()
+        if node is None:
+            continue
+        if len(path) > _LONGEST_PATH:
+            source, path = None, ()
+        field = node.child_by_field_name
+        if node.type == "shorthand_property_identifier_pattern":
+            yield Binding(node, kind, source, (*path, text_of(node)))
+        elif node.type in NAMES:
+            yield Binding(node, kind, source, path)
+        elif node.type in ("assignment_pattern", "object_assignment_pattern"):
+            pending.append((field("left"), source, path))
+        elif node.type == "pair_pattern":
+            name = key_name(pattern_key(node))
+            pending.append((field("value"), source if name else None, (*path, name)))
+        elif node.type.endswith("_pattern"):
+            path = (*path, ELEMENT) if node.type == "array_pattern" else path
+            source = None if node.type == "rest_pattern" else source
+            pending += [(part, source, path) for part in reversed(parts(node))]
