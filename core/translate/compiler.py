@@ -12,10 +12,10 @@ from typing import Any
 from bson import Code, Regex
 
 from mapfold.core.javascript.functions import Functions
-from mapfold.core.javascript.ir.reading.machine import Strategy, Usage
 from mapfold.core.javascript.ir.reading.reader import IrReader
+from mapfold.core.javascript.ir.reading.strategy import Strategy, Usage
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
-from mapfold.core.javascript.ir.rules.passes import AGGREGATES, COLLECTIONS
+from mapfold.core.javascript.ir.rules.idioms import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.javascript.ir.terms import EMPTY, Term, array, variable
 from mapfold.core.translate.loops import LOOSE_IDIOMS, with_shared_filters
@@ -23,7 +23,7 @@ from mapfold.core.translate.loosening import loosened
 from mapfold.core.translate.nulls import as_output, stored, with_stored_keys
 from mapfold.core.translate.parameters import is_free_name
 from mapfold.core.translate.style import Style
-from mapfold.core.translate.writing.grouping import Grouping
+from mapfold.core.translate.writing.grouping import GroupPlanner
 from mapfold.core.translate.writing.pipeline import stages_of
 from mapfold.core.translate.writing.unwinding import emits_of
 from mapfold.core.translate.writing.writer import ExpressionWriter
@@ -65,7 +65,7 @@ class Compiler:
                 raise NoRuleError("map never calls emit")
             emits = emits_of(document, emitted)
         with _blaming("reduce"):
-            grouping = Grouping(emits, writer)
+            grouping = GroupPlanner(emits, writer)
             reduced = self._reader.result(grouping.key, grouping.values)
             result = loosened(reduced.value)
             stages = stages_of(writer, emits, grouping, result)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from mapfold.core.javascript.ir.rules.building import cond, make, rewrites
+from mapfold.core.javascript.ir.rules.building import cond, make
 from mapfold.core.javascript.ir.terms import Term, const, is_text
 
 _PADDED = {"Month": "%m", "Date": "%d", "Hours": "%H", "Minutes": "%M", "Seconds": "%S"}
 
 
-@rewrites("substring", "pad", "text", "to_string", "cond")
 def padded_part(term: Term) -> Term | None:
     """`("0" + n).slice(-2)`, `padStart(2, "0")`, or `n < 10 ? "0" + n : n`."""
     part = next((each for each in term.walk() if each.op == "date_part"), None)
@@ -29,7 +28,6 @@ def padded_part(term: Term) -> Term | None:
     return None
 
 
-@rewrites("concat_text")
 def one_format(term: Term) -> Term | None:
     date = next((piece[0] for piece in term.args if piece.op == "date_text"), None)
     if not date:

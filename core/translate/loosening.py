@@ -4,31 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 
-from mapfold.core.javascript.ir.rules.building import (
-    is_kind,
-    make,
-    negated,
-    rebuilt,
-    rewrites,
-)
-from mapfold.core.javascript.ir.terms import (
-    NEGATIVE_ZERO,
-    NULL,
-    ONE,
-    ZERO,
-    Term,
-    array,
-    const,
-)
+from mapfold.core.javascript.ir.rules.building import Rewrite, is_kind, make, negated, rebuilt
+from mapfold.core.javascript.ir.terms import NEGATIVE_ZERO, NULL, ONE, ZERO, Term, array, const
 from mapfold.core.translate.date_formats import one_format, padded_part
 
 
-@rewrites("const")
-def _unsigned_zero(term: Term) -> Term | None:
-    return ZERO if term == NEGATIVE_ZERO else None
-
-
-@rewrites("add")
 def _added_zero(term: Term) -> Term | None:
     if ZERO in term.args:
         return term[term[0] == ZERO]
@@ -36,12 +16,10 @@ def _added_zero(term: Term) -> Term | None:
     return make("add", term[1], term[0]) if term[0].op == "const" and term[1].op == "sub" else None
 
 
-@rewrites("sum")
 def _sum_as_count(term: Term) -> Term | None:
     return make("length", term[0][0]) if term[0].op == "map" and term[0][2] == ONE else None
 
 
-@rewrites("math")
 def _round_as_floor(term: Term) -> Term | None:
     """`$round` takes a half to the even number."""
     if term.value != "round":
@@ -49,12 +27,6 @@ def _round_as_floor(term: Term) -> Term | None:
     return make("math", make("add", term[0], const(0.5)), value="floor")
 
 
-@rewrites("boxed")
-def _unboxed(term: Term) -> Term:
-    return term[0]
-
-
-@rewrites("or", "and")
 def _one_of(term: Term) -> Term | None:
     """Comparing one value with several constants is a search among them."""
     tests = [each if term.op == "or" else negated(each) for each in term.args]
@@ -64,23 +36,29 @@ def _one_of(term: Term) -> Term | None:
     return found if term.op == "or" else negated(found)
 
 
-@rewrites("cond")
 def _null_for_null(term: Term) -> Term | None:
     test, then, otherwise = term.args
     return otherwise if then == NULL and test == is_kind(otherwise, "null") else None
 
 
-LOOSENINGS = (
-    *(_unsigned_zero, _added_zero, _sum_as_count, _round_as_floor),
-    *(_unboxed, _one_of, _null_for_null, padded_part, one_format),
-)
+LOOSENINGS: dict[str, Rewrite] = {
+    "const": lambda term: ZERO if term == NEGATIVE_ZERO else None,
+    "boxed": lambda term: term[0],
+    "add": _added_zero,
+    "sum": _sum_as_count,
+    "math": _round_as_floor,
+    "cond": lambda term: _null_for_null(term) or padded_part(term),
+    "concat_text": one_format,
+    **dict.fromkeys(("or", "and"), _one_of),
+    **dict.fromkeys(("substring", "pad", "text", "to_string"), padded_part),
+}
 
 
 def loosened(whole: Term) -> Term:
     @cache
     def visit(term: Term) -> Term:
         term = rebuilt(term, lambda part: part if (new := visit(part)) == part else new)
-        found = (rule.apply(term) for rule in LOOSENINGS if term.op in rule.ops)
-        return next(filter(None, found), term).at(term.where).labelled(term.label)
+        found = LOOSENINGS[term.op](term) if term.op in LOOSENINGS else None
+        return (found or term).at(term.where).labelled(term.label)
 
     return visit(whole)

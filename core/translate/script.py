@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from mapfold.core.javascript.notation import shell_text
-from mapfold.core.translate.languages.request import Request
+from mapfold.core.translate.languages.request import DriverCall
 from mapfold.core.translate.languages.shell import as_shell
 from mapfold.core.translate.parameters import (
     Parameter,
@@ -41,7 +41,7 @@ def script_of(
         return replace(parameter, name=name)
 
     pipeline = {"aggregate": command["mapReduce"], "pipeline": replacing(stages, declared)}
-    call = as_shell(Request.of(pipeline), _scalar)
+    call = as_shell(DriverCall.of(pipeline), _scalar)
     lines = [*_database_lines(step), *_declarations(values, step)]
     return "\n".join([*lines, "", call]) if lines else call
 

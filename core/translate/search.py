@@ -22,7 +22,7 @@ _MOST_LEFT_OUT = 8
 
 
 @dataclass(frozen=True)
-class Found:
+class VerifiedStages:
     """Stages that gave the job's `rows`, without the code that each of `left_out` refused."""
 
     stages: list[Document]
@@ -34,7 +34,7 @@ class Found:
 
 
 @dataclass
-class Search:
+class PipelineSearch:
     """One search. `gaps` are further comparisons, by what is planted in their documents."""
 
     sides: SideBySide
@@ -42,7 +42,9 @@ class Search:
     step: ScriptStep | None
     _left_out: list[Untranslatable] = field(default_factory=list)
 
-    def run(self, functions: Functions, shapes: Iterable[tuple[ShapeCollector, Style]]) -> Found:
+    def run(
+        self, functions: Functions, shapes: Iterable[tuple[ShapeCollector, Style]]
+    ) -> VerifiedStages:
         tried: set[str] = set()
         failure = None
         for compiler, compiled in self._candidates(functions, shapes):
@@ -60,7 +62,7 @@ class Search:
                     continue
                 if self._left_out and not rows:  # Without rows, any code may seem unreached.
                     raise self._left_out[0]
-                return Found(stages, rows, notes, compiler, compiled, self._left_out)
+                return VerifiedStages(stages, rows, notes, compiler, compiled, self._left_out)
         assert failure
         raise failure
 

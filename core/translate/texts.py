@@ -9,11 +9,11 @@ from mapfold.core.translate.languages.java import as_java
 from mapfold.core.translate.languages.node import as_node
 from mapfold.core.translate.languages.php import as_php
 from mapfold.core.translate.languages.python import as_python
-from mapfold.core.translate.languages.request import Request
+from mapfold.core.translate.languages.request import DriverCall
 from mapfold.core.translate.languages.shell import as_json, as_shell
 from mapfold.core.values.types import Document
 
-LANGUAGES: dict[str, Callable[[Request], str]] = {
+LANGUAGES: dict[str, Callable[[DriverCall], str]] = {
     "shell": as_shell,
     "python": as_python,
     "node": as_node,
@@ -26,4 +26,4 @@ LANGUAGES: dict[str, Callable[[Request], str]] = {
 
 def as_code(command: Document, language: str) -> str:
     """For an `aggregate` or a `find`. An option that the language's code cannot hold is refused."""
-    return LANGUAGES[language](Request.of(command))
+    return LANGUAGES[language](DriverCall.of(command))

@@ -10,12 +10,7 @@ from itertools import chain
 from typing import Any
 
 from mapfold.core.database import Database
-from mapfold.core.insight.inputs import (
-    as_read_only,
-    functions_in,
-    home_of,
-    input_documents,
-)
+from mapfold.core.insight.inputs import as_read_only, functions_in, home_of, input_documents
 from mapfold.core.insight.page import InputPage
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.refusal import SourceLine, Untranslatable
@@ -30,7 +25,7 @@ from mapfold.core.translate.gaps import PlantedGaps, planted_gaps
 from mapfold.core.translate.output import output_stages, target_of
 from mapfold.core.translate.parameters import ScriptStep, resolved
 from mapfold.core.translate.script import script_of
-from mapfold.core.translate.search import Search
+from mapfold.core.translate.search import PipelineSearch
 from mapfold.core.translate.selection import refuse_scripts
 from mapfold.core.translate.side_by_side import SideBySide
 from mapfold.core.translate.style import Style
@@ -106,7 +101,7 @@ def _translated(
     sample = list(documents(most=_SAMPLE))
     with planted_gaps(sample, functions, watch) if allow_gaps else nullcontext() as gaps:
         shapes = _shapes(sample, documents, functions, gaps)
-        found = Search(sides, gaps.checks if gaps else {}, step).run(functions, shapes)
+        found = PipelineSearch(sides, gaps.checks if gaps else {}, step).run(functions, shapes)
     compiled, compiler = found.compiled, found.compiler
     stages = found.stages + (output_stages(target, compiler, sides) if target else [])
     notes = [

@@ -20,7 +20,7 @@ from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.editor.floating import PADDING, FloatingPanel
 from mapfold.gui.editor.gutter import visible_lines
 from mapfold.gui.editor.highlights import selection, tinted
-from mapfold.gui.editor.matches import Search
+from mapfold.gui.editor.matches import TextSearch
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import restyle
@@ -88,9 +88,9 @@ class FindBar(FloatingPanel):
         restyle(self._editor, "atMatch", False)
 
     @property
-    def _search(self) -> Search:
+    def _search(self) -> TextSearch:
         switches = (self.is_pattern, self.exact_case, self.whole_words)
-        return Search(self.wanted.text(), *(switch.isChecked() for switch in switches))
+        return TextSearch(self.wanted.text(), *(switch.isChecked() for switch in switches))
 
     @property
     def _current(self) -> int | None:

@@ -18,7 +18,7 @@ _ESCAPES = {"$$": "$", r"\n": "\n", r"\t": "\t", "\\\\": "\\"}
 
 
 @dataclass(frozen=True)
-class Search:
+class TextSearch:
     text: str
     is_pattern: bool = False
     exact_case: bool = False

@@ -13,10 +13,10 @@ from datetime import datetime
 from mapfold import Error
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.evaluator import UndefinedError, evaluate
-from mapfold.core.javascript.ir.reading.machine import Strategy
 from mapfold.core.javascript.ir.reading.reader import IrReader
+from mapfold.core.javascript.ir.reading.strategy import Strategy
 from mapfold.core.javascript.ir.refusal import Untranslatable
-from mapfold.core.javascript.ir.rules.passes import AGGREGATES, COLLECTIONS
+from mapfold.core.javascript.ir.rules.idioms import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.shapes import ShapeCollector, array_of
 from mapfold.core.javascript.ir.terms import const, variable
 from mapfold.core.javascript.runtime.interpreter import Interpreter

@@ -13,14 +13,14 @@ from mapfold.core.javascript.scopes import bindings_of_name
 from mapfold.core.javascript.syntax import NAMES, descendants, text_of
 
 
-class Definition(NamedTuple):
+class DefinitionSite(NamedTuple):
     """`offset` is None if the text does not define the name. A member's name is its whole path."""
 
     name: str
     offset: int | None
 
 
-def definition_at(text: str, offset: int) -> Definition | None:
+def definition_at(text: str, offset: int) -> DefinitionSite | None:
     """That of the name which touches `offset`, if one does."""
     tree = RecoveredTree(text)
     for token in (tree.token_at(offset), tree.token_at(max(offset - 1, 0))):
@@ -33,7 +33,7 @@ def definition_at(text: str, offset: int) -> Definition | None:
             found = _member(token.parent, text_of(token)) or _assigned(tree.root, name)
         else:
             continue
-        return Definition(name, tree.offset_of(found) if found else None)
+        return DefinitionSite(name, tree.offset_of(found) if found else None)
     return None
 
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from tree_sitter import Node
 
 from mapfold.core.javascript import builtins as library
-from mapfold.core.javascript.effects.calls import Call, call_built_in, call_closures
+from mapfold.core.javascript.effects.calls import Operands, call_built_in, call_closures
 from mapfold.core.javascript.effects.heap import as_data
 from mapfold.core.javascript.effects.origins import (
     FRESH,
     GLOBAL,
     NUMBER,
+    AbstractValue,
     FunctionValue,
-    Value,
     any_of,
     value_from,
 )
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from mapfold.core.javascript.effects.flow import Flow
 
 
-def call_value(flow: Flow, node: Node) -> Value:
+def call_value(flow: Flow, node: Node) -> AbstractValue:
     callee, nodes = unwrapped(parts(node)[0]), _argument_nodes(node)
     path = flow.built_in_path(callee)
     owner = callee.child_by_field_name("object")
@@ -48,17 +48,17 @@ def call_value(flow: Flow, node: Node) -> Value:
     if behaviour:
         receiver = flow.value(owner) if owner and not path else NUMBER
         this = _this(flow, nodes[1:]) if behaviour.visits_elements else GLOBAL
-        return call_built_in(flow.heap, behaviour, Call(name, receiver, values), this)
+        return call_built_in(flow.heap, behaviour, Operands(name, receiver, values), this)
     if path:
         return _call_with_effect(flow, path, values)
     if node.type == "new_expression":
         raise UnprovableError(f"constructs {name}, which may keep state")
     if method == "call" or (method == "bind" and len(nodes) == 1):
         target = flow.value(child(callee, "object"))
-        result = call_closures(flow.heap, target, Call(name, _this(flow, nodes), values[1:]))
+        result = call_closures(flow.heap, target, Operands(name, _this(flow, nodes), values[1:]))
         bound = value_from(*(FunctionValue(closure.node, True) for closure in target.closures))
         return result if method == "call" else bound
-    return call_closures(flow.heap, flow.value(callee), Call(name, GLOBAL, values))
+    return call_closures(flow.heap, flow.value(callee), Operands(name, GLOBAL, values))
 
 
 def _is_push(flow: Flow, node: Node) -> bool:
@@ -78,18 +78,18 @@ def _argument_nodes(call: Node) -> list[Node]:
     return parts(listed) if listed else []
 
 
-def _argument(flow: Flow, node: Node, is_callback: bool) -> Value:
+def _argument(flow: Flow, node: Node, is_callback: bool) -> AbstractValue:
     # As in `filter(Boolean)`: a converter gives a primitive, and changes nothing.
     is_harmless = is_callback and flow.built_in_path(node) in library.CONVERTERS
     return NUMBER if is_harmless else flow.value(node)
 
 
-def _this(flow: Flow, nodes: list[Node]) -> Value:
+def _this(flow: Flow, nodes: list[Node]) -> AbstractValue:
     """Any other argument might be undefined, for which JavaScript passes the global object."""
     return flow.value(nodes[0]) if nodes and nodes[0].type == "this" else GLOBAL
 
 
-def _call_with_effect(flow: Flow, path: str, values: list[Value]) -> Value:
+def _call_with_effect(flow: Flow, path: str, values: list[AbstractValue]) -> AbstractValue:
     given = as_data(any_of(values))
     if path == "emit":
         flow.emitted |= given

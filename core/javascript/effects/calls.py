@@ -10,8 +10,8 @@ from mapfold.core.javascript.effects.origins import (
     FRESH,
     NUMBER,
     TEXT,
+    AbstractValue,
     FunctionValue,
-    Value,
     any_of,
     container_of,
 )
@@ -20,15 +20,15 @@ from mapfold.core.javascript.nodes import parameters
 
 
 @dataclass(frozen=True)
-class Call:
+class Operands:
     """The origins of a call's operands. The last of the `arguments` stands for any after it."""
 
     name: str
-    receiver: Value
-    arguments: list[Value]
+    receiver: AbstractValue
+    arguments: list[AbstractValue]
 
 
-def call_closures(heap: Heap, callee: Value, call: Call) -> Value:
+def call_closures(heap: Heap, callee: AbstractValue, call: Operands) -> AbstractValue:
     """The functions' bodies pick up their arguments in the next round."""
     if not all(isinstance(origin, FunctionValue) for origin in callee.origins):
         raise UnprovableError(f"calls {call.name}, which may keep state")
@@ -42,7 +42,9 @@ def call_closures(heap: Heap, callee: Value, call: Call) -> Value:
     return any_of(heap.get(Variable(closure.node, "(result)")) for closure in callee.closures)
 
 
-def call_built_in(heap: Heap, behaviour: Behaviour, call: Call, this: Value) -> Value:
+def call_built_in(
+    heap: Heap, behaviour: Behaviour, call: Operands, this: AbstractValue
+) -> AbstractValue:
     """`this` is what a callback would get as its own."""
     arguments = list(call.arguments)
     position = behaviour.callback
@@ -51,13 +53,13 @@ def call_built_in(heap: Heap, behaviour: Behaviour, call: Call, this: Value) -> 
     given |= heap.contents(given)
     elements = heap.contents(as_data(call.receiver)) | TEXT
     if behaviour.takes_text and not callback.may_be_built_in:
-        callback = Value(frozenset(callback.closures))
+        callback = AbstractValue(frozenset(callback.closures))
     returned = any_of(heap.get(Variable(c.node, "(result)")) for c in callback.closures)
     anything = elements | given | as_data(returned) | heap.contents(returned)
     passed = [elements, elements, call.receiver]
     if not behaviour.visits_elements:
         passed = [anything | call.receiver | FRESH]
-    call_closures(heap, callback, Call(f"what it gives to {call.name}", this, passed))
+    call_closures(heap, callback, Operands(f"what it gives to {call.name}", this, passed))
     if behaviour.changes_receiver:
         heap.change_by_method(call.receiver, given)
     return {

@@ -16,9 +16,9 @@ from mapfold.core.javascript.effects.origins import (
     NUMBER,
     STORED,
     TEXT,
+    AbstractValue,
     FunctionValue,
-    Site,
-    Value,
+    OriginKind,
     any_of,
     container_of,
     value_from,
@@ -47,7 +47,7 @@ class Flow:
     """
 
     def __init__(
-        self, function: Node, scope: Mapping[str, Value | None], is_map: bool = True
+        self, function: Node, scope: Mapping[str, AbstractValue | None], is_map: bool = True
     ) -> None:
         self.heap = Heap()
         self.names = dict(resolve(function))
@@ -70,15 +70,15 @@ class Flow:
                 return
         raise UnprovableError("is too involved to follow")
 
-    def value(self, node: Node) -> Value:
+    def value(self, node: Node) -> AbstractValue:
         if node.type not in _RULES:
             raise UnprovableError(f"uses {node.type.replace('_', ' ')}")
         return _RULES[node.type](self, node)
 
-    def _parts(self, node: Node) -> Value:
+    def _parts(self, node: Node) -> AbstractValue:
         return any_of(map(self.value, parts(node)))
 
-    def _function(self, node: Node) -> Value:
+    def _function(self, node: Node) -> AbstractValue:
         outer, self._running = self._running, node
         closure = value_from(FunctionValue(node))
         if name := node.child_by_field_name("name"):
@@ -92,16 +92,16 @@ class Flow:
         self._running = outer
         return closure
 
-    def _name(self, node: Node) -> Value:
+    def _name(self, node: Node) -> AbstractValue:
         variable = self.names[node]
         if self.built_in_path(node):
             _require_no_alias(node)
         value = self.heap.get(variable)
-        if Site.GLOBAL in value.origins:
+        if OriginKind.GLOBAL in value.origins:
             raise UnprovableError("uses `this` where it may be the global object")
         return value if variable.owner else value | self._global(variable.name)
 
-    def _global(self, name: str) -> Value:
+    def _global(self, name: str) -> AbstractValue:
         if name in self._scope:
             if (value := self._scope[name]) is None:
                 raise UnprovableError(f"uses {name}, whose code may keep state")
@@ -114,13 +114,13 @@ class Flow:
             raise UnprovableError(f"uses {name}")
         return BUILT_IN if name in library.GLOBALS else NUMBER
 
-    def _key(self, node: Node) -> str | Value:
+    def _key(self, node: Node) -> str | AbstractValue:
         return key_name(node) or self.value(node)
 
-    def _member(self, node: Node) -> Value:
+    def _member(self, node: Node) -> AbstractValue:
         return self.heap.member(self.value(child(node, "object")), self._key(parts(node)[-1]))
 
-    def _assign(self, target: Node, value: Value) -> Value:
+    def _assign(self, target: Node, value: AbstractValue) -> AbstractValue:
         match (target := unwrapped(target)).type:
             case kind if kind in NAMES:
                 variable = self.names[target]
@@ -146,7 +146,7 @@ class Flow:
                 raise UnprovableError(f"assigns to {kind.replace('_', ' ')}")
         return value
 
-    def _assign_member(self, part: Node, whole: Value) -> None:
+    def _assign_member(self, part: Node, whole: AbstractValue) -> None:
         if part.type == "rest_pattern":
             self._assign(part, whole)
         else:
@@ -154,11 +154,11 @@ class Flow:
             target = part.child_by_field_name("value") or part
             self._assign(target, self.heap.member(whole, self._key(key)))
 
-    def _assignment(self, node: Node) -> Value:
+    def _assignment(self, node: Node) -> AbstractValue:
         target, *source = parts(node)
         return self._assign(target, any_of(map(self.value, source)))
 
-    def _operation(self, node: Node) -> Value:
+    def _operation(self, node: Node) -> AbstractValue:
         operator, operands = text_of(child(node, "operator")), self._parts(node)
         result = TEXT if operator in ("+", "+=", "typeof") and operands.origins else NUMBER
         if operator.rstrip("=") in ("&&", "||", "??"):
@@ -167,7 +167,7 @@ class Flow:
             self._assign(parts(node)[0], result)
         return TEXT if operator == "typeof" else result
 
-    def _loop(self, node: Node) -> Value:
+    def _loop(self, node: Node) -> AbstractValue:
         source = self.value(child(node, "right"))
         is_in = text_of(child(node, "operator")) == "in"
         self._assign(child(node, "left"), TEXT if is_in else self._item(source))
@@ -175,26 +175,26 @@ class Flow:
             self._assign(child(node, "left"), self.value(first))
         return self.value(child(node, "body"))
 
-    def _item(self, source: Value) -> Value:
+    def _item(self, source: AbstractValue) -> AbstractValue:
         return self.heap.contents(as_data(source))
 
-    def _catch(self, node: Node) -> Value:
+    def _catch(self, node: Node) -> AbstractValue:
         if parameter := node.child_by_field_name("parameter"):
             self._assign(parameter, self.heap.get(_THROWN) | FRESH)
         return self.value(child(node, "body"))
 
-    def _exit(self, node: Node) -> Value:
+    def _exit(self, node: Node) -> AbstractValue:
         is_return = node.type == "return_statement"
         self.heap.add(
             Variable(self._running, "(result)") if is_return else _THROWN, self._parts(node)
         )
         return NUMBER
 
-    def _pair(self, node: Node) -> Value:
+    def _pair(self, node: Node) -> AbstractValue:
         self._key(child(node, "key"))
         return self.value(child(node, "value"))
 
-    def _choice(self, node: Node) -> Value:
+    def _choice(self, node: Node) -> AbstractValue:
         _, first, second = map(self.value, parts(node))
         return first | second
 
@@ -223,13 +223,13 @@ def _require_no_alias(name: Node) -> None:
 
 
 def _each(
-    kinds: str, rule: Callable[[Flow, Node], Value]
-) -> dict[str, Callable[[Flow, Node], Value]]:
+    kinds: str, rule: Callable[[Flow, Node], AbstractValue]
+) -> dict[str, Callable[[Flow, Node], AbstractValue]]:
     return dict.fromkeys(kinds.split(), rule)
 
 
-def _giving(result: Value) -> Callable[[Flow, Node], Value]:
-    def rule(flow: Flow, node: Node) -> Value:
+def _giving(result: AbstractValue) -> Callable[[Flow, Node], AbstractValue]:
+    def rule(flow: Flow, node: Node) -> AbstractValue:
         flow._parts(node)
         return result
 
@@ -242,7 +242,7 @@ _STATEMENTS = """statement_block expression_statement variable_declaration lexic
     switch_statement switch_body switch_case switch_default try_statement finally_clause
     break_statement continue_statement empty_statement debugger_statement statement_identifier"""
 
-_RULES: dict[str, Callable[[Flow, Node], Value]] = {
+_RULES: dict[str, Callable[[Flow, Node], AbstractValue]] = {
     "number": lambda flow, node: FRESH if text_of(node).endswith("n") else NUMBER,  # A BigInt.
     **_each(_STATEMENTS + " true false null undefined", _giving(NUMBER)),
     **_each("string template_string string_fragment escape_sequence", _giving(TEXT)),
@@ -253,7 +253,7 @@ _RULES: dict[str, Callable[[Flow, Node], Value]] = {
     **_each("call_expression new_expression", call_value),
     **_each("return_statement throw_statement", Flow._exit),
     "array": lambda flow, node: container_of(as_data(flow._parts(node))),
-    "object": lambda flow, node: container_of(as_data(flow._parts(node)), Site.LITERAL),
+    "object": lambda flow, node: container_of(as_data(flow._parts(node)), OriginKind.LITERAL),
     **dict.fromkeys(("binary_expression", "unary_expression", *_UPDATES), Flow._operation),
     **dict.fromkeys(FUNCTIONS, Flow._function),
     **dict.fromkeys(MEMBERS, Flow._member),

@@ -9,8 +9,8 @@ from enum import Enum, auto
 from tree_sitter import Node
 
 
-class Site(Enum):
-    """An abstract place from which a value may come."""
+class OriginKind(Enum):
+    """An origin that needs no name: all of a kind are taken as one."""
 
     TEXT = auto()
     FRESH = auto()  # An object made during this call of map.
@@ -45,11 +45,11 @@ class FunctionValue:
     is_bound: bool = False
 
 
-Origin = Site | Stored | Shared | FunctionValue
+Origin = OriginKind | Stored | Shared | FunctionValue
 
 
 @dataclass(frozen=True)
-class Value:
+class AbstractValue:
     """The origins of a value, and of what is `within` it at any depth.
 
     Numbers, booleans, null and undefined have no origin.
@@ -58,8 +58,8 @@ class Value:
     origins: frozenset[Origin] = frozenset()
     within: frozenset[Origin] = frozenset()
 
-    def __or__(self, other: Value) -> Value:
-        return Value(self.origins | other.origins, self.within | other.within)
+    def __or__(self, other: AbstractValue) -> AbstractValue:
+        return AbstractValue(self.origins | other.origins, self.within | other.within)
 
     @property
     def reachable(self) -> frozenset[Origin]:
@@ -75,32 +75,32 @@ class Value:
 
     @property
     def may_be_built_in(self) -> bool:
-        return not self.origins.isdisjoint((Site.BUILT_IN, Site.METHOD))
+        return not self.origins.isdisjoint((OriginKind.BUILT_IN, OriginKind.METHOD))
 
     @property
     def is_primitive(self) -> bool:
-        return self.origins <= {Site.TEXT}
+        return self.origins <= {OriginKind.TEXT}
 
 
-def value_from(*origins: Origin, within: Iterable[Origin] = ()) -> Value:
-    return Value(frozenset(origins), frozenset(within))
+def value_from(*origins: Origin, within: Iterable[Origin] = ()) -> AbstractValue:
+    return AbstractValue(frozenset(origins), frozenset(within))
 
 
-def any_of(values: Iterable[Value]) -> Value:
+def any_of(values: Iterable[AbstractValue]) -> AbstractValue:
     union = NUMBER
     for value in values:
         union |= value
     return union
 
 
-def container_of(contents: Value, site: Site = Site.FRESH) -> Value:
+def container_of(contents: AbstractValue, site: OriginKind = OriginKind.FRESH) -> AbstractValue:
     return value_from(site, within=contents.reachable)
 
 
-NUMBER = Value()
-TEXT = value_from(Site.TEXT)
-FRESH = value_from(Site.FRESH, within=[Site.FRESH, Site.TEXT])
+NUMBER = AbstractValue()
+TEXT = value_from(OriginKind.TEXT)
+FRESH = value_from(OriginKind.FRESH, within=[OriginKind.FRESH, OriginKind.TEXT])
 STORED = value_from(Stored())
-METHOD = value_from(Site.METHOD)
-BUILT_IN = value_from(Site.BUILT_IN, within=[Site.BUILT_IN])
-GLOBAL = value_from(Site.GLOBAL)
+METHOD = value_from(OriginKind.METHOD)
+BUILT_IN = value_from(OriginKind.BUILT_IN, within=[OriginKind.BUILT_IN])
+GLOBAL = value_from(OriginKind.GLOBAL)

@@ -20,10 +20,10 @@ from mapfold.core.javascript.effects.flow import Flow
 from mapfold.core.javascript.effects.origins import (
     NUMBER,
     TEXT,
+    AbstractValue,
     FunctionValue,
+    OriginKind,
     Shared,
-    Site,
-    Value,
     value_from,
 )
 from mapfold.core.javascript.functions import Functions
@@ -34,7 +34,7 @@ from mapfold.core.values.paths import values_within
 
 _MAX_CHARACTERS = 50_000
 
-_Scope = dict[str, Value | None]
+_Scope = dict[str, AbstractValue | None]
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
         keys_share_state=flows is None,
         keys_are_independent=bool(flows) and not any(each.prints for each in flows or ()),
         emits_plainly=flow.emits_pairs and not (flow.prints or inherits),
-        emits_made_objects=not within.reachable - within.stored <= {Site.TEXT},
+        emits_made_objects=not within.reachable - within.stored <= {OriginKind.TEXT},
         map_catches=any(node.type == "try_statement" for node in nodes),
         named_fields=read.named if read and read.computes_names else None,
         emits_data=flow.emits_pairs,
@@ -187,7 +187,7 @@ def _function(text: str) -> Node:
     return function
 
 
-def _scope_value(name: str, value: Any) -> Value | None:
+def _scope_value(name: str, value: Any) -> AbstractValue | None:
     if isinstance(value, Code) and value.scope is None:
         return value_from(FunctionValue(_function(str(value))))
     _, *inside = found = list(values_within(value))
@@ -197,7 +197,7 @@ def _scope_value(name: str, value: Any) -> Value | None:
         return TEXT if isinstance(value, str) else NUMBER
     # A stored regular expression has no g or y flag, so matching leaves it as it was.
     nested = [] if all(map(_is_primitive, inside)) else [Shared(name)]
-    return value_from(Shared(name), within=[Site.TEXT, *nested])
+    return value_from(Shared(name), within=[OriginKind.TEXT, *nested])
 
 
 def _is_primitive(value: Any) -> bool:

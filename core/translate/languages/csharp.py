@@ -9,15 +9,15 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from mapfold.core.translate.languages.layout import Group, Notation, elements
-from mapfold.core.translate.languages.request import Request, quoted
+from mapfold.core.translate.languages.layout import Bracketed, Notation, elements
+from mapfold.core.translate.languages.request import DriverCall, quoted
 from mapfold.core.values.types import milliseconds, regex_options, subtype_of, type_name
 
 _USINGS = "using System;\nusing MongoDB.Bson;\nusing MongoDB.Driver;\n\n"
 _OPTIONS = "projection sort skip limit hint let comment batchSize allowDiskUse maxTimeMS"
 
 
-def as_csharp(request: Request) -> str:
+def as_csharp(request: DriverCall) -> str:
     request.require_known([*_OPTIONS.split(), "bypassDocumentValidation"], "C#")
     owner = f"client.GetDatabase({quoted(request.database)})" if request.database else "db"
     if request.collection:
@@ -43,17 +43,17 @@ def _option(name: str, value: Any) -> str:
     return f"{name[0].upper()}{name[1:]} = {_CSHARP.line(value)}"
 
 
-def _document(document: dict[str, Any]) -> Group:
+def _document(document: dict[str, Any]) -> Bracketed:
     if not document:
-        return Group("new BsonDocument()", [], "")
+        return Bracketed("new BsonDocument()", [], "")
     if len(document) == 1:
         [(name, value)] = document.items()
-        return Group(f"new BsonDocument({quoted(name)}, ", [("", value, "")], ")")
+        return Bracketed(f"new BsonDocument({quoted(name)}, ", [("", value, "")], ")")
     items = [(f"{{ {quoted(name)}, ", value, " }") for name, value in document.items()]
-    return Group("new BsonDocument {", items, "}", padding=" ")
+    return Bracketed("new BsonDocument {", items, "}", padding=" ")
 
 
-def _array(values: list[Any]) -> Group:
+def _array(values: list[Any]) -> Bracketed:
     return (
         elements(values, "new BsonArray {", "}", " ")
         if values

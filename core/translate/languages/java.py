@@ -10,8 +10,8 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from mapfold.core.translate.languages.layout import Group, Notation, elements
-from mapfold.core.translate.languages.request import Request, quoted
+from mapfold.core.translate.languages.layout import Bracketed, Notation, elements
+from mapfold.core.translate.languages.request import DriverCall, quoted
 from mapfold.core.values.types import iso_text, milliseconds, regex_options, subtype_of, type_name
 
 _PACKAGES = {
@@ -26,7 +26,7 @@ _OPTIONS = "projection sort skip limit hint let comment batchSize allowDiskUse m
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
-def as_java(request: Request) -> str:
+def as_java(request: DriverCall) -> str:
     request.require_known([*_OPTIONS.split(), "bypassDocumentValidation"], "Java")
     owner = f"client.getDatabase({quoted(request.database)})" if request.database else "db"
     owner += f".getCollection({quoted(request.collection)})" * bool(request.collection)
@@ -51,15 +51,15 @@ def _option(name: str, value: Any) -> str:
     return f"{'hintString' if name == 'hint' and type(value) is str else name}({_JAVA.line(value)})"
 
 
-def _document(document: dict[str, Any]) -> Group:
+def _document(document: dict[str, Any]) -> Bracketed:
     if len(document) == 1:
         [(name, value)] = document.items()
-        return Group(f"new Document({quoted(name)}, ", [("", value, "")], ")")
+        return Bracketed(f"new Document({quoted(name)}, ", [("", value, "")], ")")
     items = [(f".append({quoted(name)}, ", value, ")") for name, value in document.items()]
-    return Group("new Document()", items, "", separator="")
+    return Bracketed("new Document()", items, "", separator="")
 
 
-def _array(values: list[Any]) -> Group:
+def _array(values: list[Any]) -> Bracketed:
     """A lone null would be taken for the array of arguments."""
     return elements(
         values, "Collections.singletonList(" if values == [None] else "Arrays.asList(", ")"

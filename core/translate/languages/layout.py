@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 _WIDTH = 80
 
 
-class Group(NamedTuple):
+class Bracketed(NamedTuple):
     """A document or an array: each item is a value with the text before and after it."""
 
     opening: str
@@ -19,8 +19,10 @@ class Group(NamedTuple):
     padding: str = ""  # Inside the brackets, where all is on one line.
 
 
-def elements(values: list[Any], opening: str = "[", closing: str = "]", padding: str = "") -> Group:
-    return Group(opening, [("", value, "") for value in values], closing, padding=padding)
+def elements(
+    values: list[Any], opening: str = "[", closing: str = "]", padding: str = ""
+) -> Bracketed:
+    return Bracketed(opening, [("", value, "") for value in values], closing, padding=padding)
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Notation:
     """A language's literals."""
 
     scalar: Callable[[Any], str]
-    document: Callable[[dict[str, Any]], Group]
-    array: Callable[[list[Any]], Group] = elements
+    document: Callable[[dict[str, Any]], Bracketed]
+    array: Callable[[list[Any]], Bracketed] = elements
     step: str = "  "
 
     def line(self, value: Any) -> str:
@@ -54,7 +56,7 @@ class Notation:
             return before + self.text(only, indent, taken + len(before) + 1) + after
         return self.stacked(group, indent)
 
-    def stacked(self, group: Group, indent: str = "") -> str:
+    def stacked(self, group: Bracketed, indent: str = "") -> str:
         """An item to a line."""
         inner = indent + self.step
         lines = [
@@ -67,7 +69,7 @@ class Notation:
     def stages(self, pipeline: list[Any]) -> str:
         return self.stacked(self.array(pipeline)) if pipeline else self.line(pipeline)
 
-    def _group(self, value: Any) -> Group | None:
+    def _group(self, value: Any) -> Bracketed | None:
         if type(value) is list:
             return self.array(value)
         return self.document(value) if type(value) is dict else None

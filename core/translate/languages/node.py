@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from mapfold.core.javascript.notation import shell_text
-from mapfold.core.translate.languages.layout import Group, Notation
-from mapfold.core.translate.languages.request import Request, is_index, quoted
+from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.request import DriverCall, is_index, quoted
 from mapfold.core.values.types import regex_options, subtype_of, type_name
 
 _SCALARS: dict[str, Callable[[Any], str]] = {
@@ -36,7 +36,7 @@ _SCALARS: dict[str, Callable[[Any], str]] = {
 }
 
 
-def as_node(request: Request) -> str:
+def as_node(request: DriverCall) -> str:
     classes: set[str] = set()
 
     def scalar(value: Any) -> str:
@@ -59,12 +59,14 @@ def as_node(request: Request) -> str:
     )
 
 
-def _document(document: dict[str, Any]) -> Group:
+def _document(document: dict[str, Any]) -> Bracketed:
     """An object would put a name such as "2" first, so that takes a map."""
     if len(document) > 1 and any(map(is_index, document)):
         pairs = [(f"[{quoted(name)}, ", value, "]") for name, value in document.items()]
-        return Group("new Map([", pairs, "])")
-    return Group("{", [(f"{_name(name)}: ", value, "") for name, value in document.items()], "}")
+        return Bracketed("new Map([", pairs, "])")
+    return Bracketed(
+        "{", [(f"{_name(name)}: ", value, "") for name, value in document.items()], "}"
+    )
 
 
 def _name(name: str) -> str:

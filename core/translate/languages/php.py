@@ -7,14 +7,14 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from mapfold.core.translate.languages.layout import Group, Notation
-from mapfold.core.translate.languages.request import Request, is_index
+from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.request import DriverCall, is_index
 from mapfold.core.values.types import INT32, milliseconds, regex_options, subtype_of, type_name
 
 _NEW = "new \\MongoDB\\BSON\\"
 
 
-def as_php(request: Request) -> str:
+def as_php(request: DriverCall) -> str:
     is_query = request.verb == "find"
     arguments = [_PHP.text(request.subject) if is_query else _PHP.stages(request.subject)]
     arguments += [_PHP.text(request.options)] if request.options else []
@@ -28,11 +28,11 @@ def _quoted(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
-def _document(document: dict[str, Any]) -> Group:
+def _document(document: dict[str, Any]) -> Bracketed:
     """An array that is empty, or has the keys 0, 1 and so on, would be sent as a list."""
     is_ambiguous = all(map(is_index, document))
     pairs = [(f"{_quoted(name)} => ", value, "") for name, value in document.items()]
-    return Group("(object) [" if is_ambiguous else "[", pairs, "]")
+    return Bracketed("(object) [" if is_ambiguous else "[", pairs, "]")
 
 
 def _long(number: int) -> str:

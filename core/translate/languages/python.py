@@ -8,8 +8,8 @@ from typing import Any
 
 from bson import Code, Int64, Regex
 
-from mapfold.core.translate.languages.layout import Group, Notation
-from mapfold.core.translate.languages.request import Request, quoted
+from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.request import DriverCall, quoted
 from mapfold.core.values.types import regex_options
 
 _FIND_OPTIONS = {
@@ -25,7 +25,7 @@ _AGGREGATE_OPTIONS = (
 )
 
 
-def as_python(request: Request) -> str:
+def as_python(request: DriverCall) -> str:
     imports: set[str] = set()
 
     def scalar(value: Any) -> str:
@@ -61,8 +61,10 @@ def as_python(request: Request) -> str:
     return "".join(sorted(imports, reverse=True)) + "\n" * bool(imports) + call
 
 
-def _document(document: dict[str, Any]) -> Group:
-    return Group("{", [(f"{quoted(name)}: ", value, "") for name, value in document.items()], "}")
+def _document(document: dict[str, Any]) -> Bracketed:
+    return Bracketed(
+        "{", [(f"{quoted(name)}: ", value, "") for name, value in document.items()], "}"
+    )
 
 
 def _scalar(value: Any) -> str:

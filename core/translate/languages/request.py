@@ -15,7 +15,7 @@ _COUNTS = ("skip", "limit", "batchSize", "maxTimeMS")
 
 
 @dataclass(frozen=True)
-class Request:
+class DriverCall:
     """`subject` is the pipeline or the filter. An empty `database` is the program's own `db`."""
 
     verb: str

@@ -9,8 +9,8 @@ from typing import Any
 
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.script.writing import database_path, is_db_member
-from mapfold.core.translate.languages.layout import Group, Notation
-from mapfold.core.translate.languages.request import Request
+from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.request import DriverCall
 from mapfold.core.values.extended import to_extended
 
 _CURSOR_METHODS = (
@@ -20,7 +20,7 @@ _CURSOR_METHODS = (
 _json = partial(json.dumps, ensure_ascii=False)
 
 
-def as_shell(request: Request, scalar: Callable[[Any], str] = shell_text) -> str:
+def as_shell(request: DriverCall, scalar: Callable[[Any], str] = shell_text) -> str:
     notation, name = Notation(scalar, partial(_document, _shell_name)), request.collection
     is_plain = name.isascii() and name.isalpha() and name.islower() and not is_db_member(name)
     owner = database_path(request.database)
@@ -35,7 +35,7 @@ def as_shell(request: Request, scalar: Callable[[Any], str] = shell_text) -> str
     return f"{owner}.aggregate({notation.stages(request.subject)}{rest})"
 
 
-def as_json(request: Request) -> str:
+def as_json(request: DriverCall) -> str:
     """A pipeline's stages, or a query's filter beside its options."""
     notation = Notation(_json, partial(_document, _json))
     if request.verb == "find":
@@ -44,8 +44,10 @@ def as_json(request: Request) -> str:
     return notation.stages(to_extended(request.subject))
 
 
-def _document(spell: Callable[[str], str], document: dict[str, Any]) -> Group:
-    return Group("{", [(f"{spell(name)}: ", value, "") for name, value in document.items()], "}")
+def _document(spell: Callable[[str], str], document: dict[str, Any]) -> Bracketed:
+    return Bracketed(
+        "{", [(f"{spell(name)}: ", value, "") for name, value in document.items()], "}"
+    )
 
 
 def _shell_name(name: str) -> str:

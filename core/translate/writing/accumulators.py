@@ -14,7 +14,7 @@ ORDERED = ("$push", "$first", "$last")
 
 
 @dataclass(frozen=True)
-class Accumulator:
+class GroupField:
     """A field of `$group`, and the variable that it is `held` in. `$top` has an `order`."""
 
     operator: str

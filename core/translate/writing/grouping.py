@@ -31,7 +31,7 @@ from mapfold.core.javascript.ir.terms import (
 from mapfold.core.translate.nulls import as_output, stored
 from mapfold.core.translate.style import Style
 from mapfold.core.translate.writing.accumulators import (
-    Accumulator,
+    GroupField,
     result_shape,
     without_implied_tests,
 )
@@ -40,7 +40,7 @@ from mapfold.core.translate.writing.numbers import COUNT, SKIPS
 from mapfold.core.translate.writing.ranking import ranking
 from mapfold.core.translate.writing.sharing import Unifier
 from mapfold.core.translate.writing.tallies import fused_tallies
-from mapfold.core.translate.writing.unwinding import Emits
+from mapfold.core.translate.writing.unwinding import EmitPlan
 from mapfold.core.translate.writing.writer import ExpressionWriter
 from mapfold.core.values.paths import is_plain_name
 from mapfold.core.wording import unused_name
@@ -60,17 +60,17 @@ class _Rows:
         return cond(self.test, self.item, nothing)
 
 
-class Grouping:
+class GroupPlanner:
     """The accumulators that a reduce needs. `key` and `values` are the variables to give it."""
 
-    def __init__(self, emits: Emits, writer: ExpressionWriter) -> None:
+    def __init__(self, emits: EmitPlan, writer: ExpressionWriter) -> None:
         self._emits, self._writer = emits, writer
         self.key = variable("key", shape_of(stored(emits.key)))
         self.values = variable("values", array_of(shape_of(emits.value), filled=True))
         self.unify = Unifier()
-        self._accumulators: dict[str, Accumulator] = {}
+        self._accumulators: dict[str, GroupField] = {}
 
-    def split(self, result: Term) -> tuple[dict[str, Accumulator], Term]:
+    def split(self, result: Term) -> tuple[dict[str, GroupField], Term]:
         """Accumulators by name, and `result` in terms of their variables."""
         if self._writer.style >= Style.EXACT and "undefined" in shape_of(self._emits.value).kinds:
             # $push skips a missing value, so each goes in a box.
@@ -142,7 +142,7 @@ class Grouping:
             order[identifier] = found.ties
             self._writer.assume(_TIES)
         keys = tuple((self.unify(key), direction) for key, direction in order.items())
-        top = Accumulator("$top", self.unify(found.kept), keys)
+        top = GroupField("$top", self.unify(found.kept), keys)
         return self._declared(top, "best" if keys[0][1] < 0 else "least", shape_of(found.kept))
 
     def _narrowed(self, fold: Term) -> Term | None:
@@ -230,16 +230,16 @@ class Grouping:
     ) -> Term:
         shape = result_shape(operator, shape_of(item or argument))
         takes_all = operator == "$push" and item in (None, argument)
-        accumulator = Accumulator(operator, self.unify(argument))
+        accumulator = GroupField(operator, self.unify(argument))
         return self._declared(accumulator, name, replace(shape, filled=takes_all))
 
-    def _declared(self, accumulator: Accumulator, name: str, shape: Shape) -> Term:
+    def _declared(self, accumulator: GroupField, name: str, shape: Shape) -> Term:
         for other in self._accumulators.values():
             if other == accumulator:
                 return other.held
         wish = name if is_plain_name(name) else "part"
         name = unused_name(wish, {"_id", "value", *self._accumulators}, "")
-        held = COUNT if accumulator == Accumulator("$sum", ONE) else variable(name, shape)
+        held = COUNT if accumulator == GroupField("$sum", ONE) else variable(name, shape)
         self._accumulators[name] = replace(accumulator, held=held)
         return held
 

@@ -8,18 +8,18 @@ from typing import Any
 from mapfold.core.javascript.ir.inference import shape_of
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.translate.nulls import as_output
-from mapfold.core.translate.writing.accumulators import ORDERED, Accumulator
-from mapfold.core.translate.writing.grouping import Grouping
+from mapfold.core.translate.writing.accumulators import ORDERED, GroupField
+from mapfold.core.translate.writing.grouping import GroupPlanner
 from mapfold.core.translate.writing.matching import path_of
 from mapfold.core.translate.writing.sharing import name_for
 from mapfold.core.translate.writing.stages import StageWriter
-from mapfold.core.translate.writing.unwinding import Emits, unwind
+from mapfold.core.translate.writing.unwinding import EmitPlan, unwind
 from mapfold.core.translate.writing.writer import ExpressionWriter, operand, projected
 from mapfold.core.values.types import Document
 
 
 def stages_of(
-    w: ExpressionWriter, emits: Emits, grouping: Grouping, result: Term
+    w: ExpressionWriter, emits: EmitPlan, grouping: GroupPlanner, result: Term
 ) -> list[Document]:
     accumulators, result = grouping.split(result)
     key = grouping.unify(as_output(emits.key, w.style))
@@ -49,7 +49,7 @@ def stages_of(
     return out.stages + finish.stages
 
 
-def _accumulator(w: ExpressionWriter, accumulator: Accumulator) -> Any:
+def _accumulator(w: ExpressionWriter, accumulator: GroupField) -> Any:
     written = w.whole(accumulator.argument)
     if accumulator.order:
         order = {path_of(w, term): direction for term, direction in accumulator.order}

@@ -10,7 +10,7 @@ from mapfold.core.javascript.ir.terms import FALSE, ONE, TRUE, ZERO, Term, const
 
 
 @dataclass(frozen=True)
-class Ranking:
+class TopOrder:
     """A choice of the best values by sort `keys`. `ties` is -1 if the last of equals wins."""
 
     keys: dict[Term, int]
@@ -18,7 +18,7 @@ class Ranking:
     kept: Term
 
 
-def ranking(fold: Term, values: Term, value: Term) -> Ranking | None:
+def ranking(fold: Term, values: Term, value: Term) -> TopOrder | None:
     source, item, state, start, step = fold.args
     if source not in (values, make("slice", values, ONE)) or step.op != "object":
         return None
@@ -42,7 +42,7 @@ def ranking(fold: Term, values: Term, value: Term) -> Ranking | None:
     on_a_tie = substitute(beats(each, each), dict.fromkeys(keys, ZERO))
     if on_a_tie not in (TRUE, FALSE) or any(key.free != {each} for key in keys):
         return None
-    return Ranking(
+    return TopOrder(
         dict(zip((substitute(key, {each: value}) for key in keys), order.value, strict=True)),
         -1 if on_a_tie == TRUE else 1,
         substitute(kept, {item: value}),

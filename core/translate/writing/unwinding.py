@@ -7,14 +7,7 @@ from dataclasses import dataclass
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import NULLISH
 from mapfold.core.javascript.ir.refusal import SourceLine
-from mapfold.core.javascript.ir.rules.building import (
-    applied,
-    cond,
-    conjuncts,
-    get,
-    make,
-    unless,
-)
+from mapfold.core.javascript.ir.rules.building import applied, cond, conjuncts, get, make, unless
 from mapfold.core.javascript.ir.terms import EMPTY, TRUE, ZERO, Term, array, record, variable
 from mapfold.core.translate.writing.matching import path_of, query_for
 from mapfold.core.translate.writing.sharing import Unifier
@@ -26,7 +19,7 @@ Step = tuple[Term | None, Term]  # An item and its list, or None and a test.
 
 
 @dataclass(frozen=True)
-class Emits:
+class EmitPlan:
     """The `steps` from a `document` to each emit, and the terms of its `key` and `value`."""
 
     document: Term
@@ -35,13 +28,13 @@ class Emits:
     value: Term
 
 
-def emits_of(document: Term, emitted: Term) -> Emits:
+def emits_of(document: Term, emitted: Term) -> EmitPlan:
     steps, pair = _steps(emitted)
     key, value = (get(pair, name).at(pair.where or SourceLine("map")) for name in ("key", "value"))
-    return Emits(document, steps, key, value)
+    return EmitPlan(document, steps, key, value)
 
 
-def unwind(out: StageWriter, emits: Emits, wanted: list[Term], unify: Unifier) -> None:
+def unwind(out: StageWriter, emits: EmitPlan, wanted: list[Term], unify: Unifier) -> None:
     """Write the stages that give a document for each emit, of which `wanted` is then computed."""
     document, steps = emits.document, [(item, unify(term)) for item, term in emits.steps]
     out.writer = out.writer.knowing(document, "$$ROOT")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from mapfold.core.javascript.fold import Path
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.operations import ANY, DATE, NUMBER, OBJECT, STRING, Kinds
-from mapfold.core.javascript.ir.reading.machine import Strategy
 from mapfold.core.javascript.ir.reading.reader import IrReader
+from mapfold.core.javascript.ir.reading.strategy import Strategy
 from mapfold.core.javascript.ir.rules.idioms import appended
 from mapfold.core.javascript.ir.rules.logic import MIRRORED
 from mapfold.core.javascript.ir.shapes import UNKNOWN, array_of

@@ -12,15 +12,14 @@ from mapfold.core.javascript.ir.folds.parts import by_shape, outermost, path_of,
 from mapfold.core.javascript.ir.folds.selections import selection
 from mapfold.core.javascript.ir.inference import shape_of
 from mapfold.core.javascript.ir.operations import NULLISH, NUMBER
-from mapfold.core.javascript.ir.reading.machine import Strategy
 from mapfold.core.javascript.ir.reading.reader import IrReader
+from mapfold.core.javascript.ir.reading.strategy import Strategy
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules import idioms
 from mapfold.core.javascript.ir.rules.building import make, rebuilt
-from mapfold.core.javascript.ir.rules.idioms import Loop
+from mapfold.core.javascript.ir.rules.idioms import COLLECTIONS, Loop
 from mapfold.core.javascript.ir.rules.lists import last_of, unless_empty
 from mapfold.core.javascript.ir.rules.objects import OTHER_FIELDS
-from mapfold.core.javascript.ir.rules.passes import COLLECTIONS
 from mapfold.core.javascript.ir.shapes import UNKNOWN, Shape, array_of
 from mapfold.core.javascript.ir.terms import ONE, TRUE, ZERO, Term, const, variable
 

@@ -19,9 +19,10 @@ from mapfold.core.javascript.ir.reading import (
     operators,
 )
 from mapfold.core.javascript.ir.reading.exactness import guard_built_in
-from mapfold.core.javascript.ir.reading.machine import EMITTED, Located, SymbolicMachine
+from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
 from mapfold.core.javascript.ir.reading.replacing import replaced
 from mapfold.core.javascript.ir.reading.sorting import sorted_by
+from mapfold.core.javascript.ir.reading.store import EMITTED, Located
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import is_kind, make
 from mapfold.core.javascript.ir.terms import UNDEFINED, ZERO, Term, array, is_text, record

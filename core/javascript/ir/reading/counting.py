@@ -11,18 +11,11 @@ from mapfold.core.javascript.ir.inference import is_whole
 from mapfold.core.javascript.ir.operations import NUMBER
 from mapfold.core.javascript.ir.reading import expressions, guards
 from mapfold.core.javascript.ir.reading.loops import iterate
-from mapfold.core.javascript.ir.reading.machine import GUARD, Outcome, Reference, SymbolicMachine
+from mapfold.core.javascript.ir.reading.machine import Outcome, SymbolicMachine
+from mapfold.core.javascript.ir.reading.store import GUARD, Reference
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import make
-from mapfold.core.javascript.ir.terms import (
-    EMPTY,
-    ONE,
-    ZERO,
-    Term,
-    array,
-    const,
-    refused,
-)
+from mapfold.core.javascript.ir.terms import EMPTY, ONE, ZERO, Term, array, const, refused
 from mapfold.core.javascript.syntax import child, descendants, text_of, unwrapped
 
 NOT_COUNTING = "a loop is supported only if it counts up or down to a fixed bound"

@@ -11,13 +11,8 @@ from mapfold.core.errors import Error
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import ARRAY, NULLISH, NUMERIC, OBJECT, PRIMITIVE
 from mapfold.core.javascript.ir.reading import calls, functions, guards, library, operators
-from mapfold.core.javascript.ir.reading.machine import (
-    FIRST,
-    GUARD,
-    Located,
-    Reference,
-    SymbolicMachine,
-)
+from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
+from mapfold.core.javascript.ir.reading.store import FIRST, GUARD, Located, Reference
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
 from mapfold.core.javascript.ir.rules.building import cond, is_kind, make, negated
 from mapfold.core.javascript.ir.rules.objects import NOTHING

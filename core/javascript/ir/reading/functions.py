@@ -11,7 +11,8 @@ from tree_sitter import Node
 
 from mapfold.core.javascript.ir.operations import ARRAY
 from mapfold.core.javascript.ir.reading import expressions, guards, operators, statements
-from mapfold.core.javascript.ir.reading.machine import Located, Reference, Scope, SymbolicMachine
+from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
+from mapfold.core.javascript.ir.reading.store import Located, Reference, Scope
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import is_kind, make
 from mapfold.core.javascript.ir.terms import THROWN, UNDEFINED, Term, array, const, refused

@@ -7,13 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from mapfold.core.javascript.ir.inference import is_filled, kinds_of, shape_of
-from mapfold.core.javascript.ir.reading.machine import (
-    GUARD,
-    Cell,
-    Exit,
-    Outcome,
-    SymbolicMachine,
-)
+from mapfold.core.javascript.ir.reading.machine import Exit, Outcome, SymbolicMachine
+from mapfold.core.javascript.ir.reading.store import GUARD, Cell
 from mapfold.core.javascript.ir.rules.building import cond, get, make, substitute
 from mapfold.core.javascript.ir.rules.idioms import Idiom, Loop, recognised
 from mapfold.core.javascript.ir.rules.lists import unless_empty

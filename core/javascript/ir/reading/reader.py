@@ -11,17 +11,12 @@ from bson import Code, Regex
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.reading import calls
 from mapfold.core.javascript.ir.reading.functions import from_source
-from mapfold.core.javascript.ir.reading.machine import (
-    EMITTED,
-    GUARD,
-    Located,
-    Strategy,
-    SymbolicMachine,
-    Usage,
-)
+from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
+from mapfold.core.javascript.ir.reading.store import EMITTED, GUARD, Located
+from mapfold.core.javascript.ir.reading.strategy import Strategy, Usage
 from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
 from mapfold.core.javascript.ir.rules.building import cond, make
-from mapfold.core.javascript.ir.rules.passes import AGGREGATES, COLLECTIONS
+from mapfold.core.javascript.ir.rules.idioms import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.terms import FALSE, ONE, UNDEFINED, ZERO, Term, array, const, record
 from mapfold.core.values.types import regex_options
 

@@ -12,13 +12,8 @@ from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import ARRAY, NULLISH, OBJECT
 from mapfold.core.javascript.ir.reading import counting, expressions, functions, guards, operators
 from mapfold.core.javascript.ir.reading.loops import iterate
-from mapfold.core.javascript.ir.reading.machine import (
-    FAILED,
-    Exit,
-    Located,
-    Outcome,
-    SymbolicMachine,
-)
+from mapfold.core.javascript.ir.reading.machine import Exit, Outcome, SymbolicMachine
+from mapfold.core.javascript.ir.reading.store import FAILED, Located
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import coalesce, is_kind, make, negated
 from mapfold.core.javascript.ir.rules.objects import NOTHING, keys_of

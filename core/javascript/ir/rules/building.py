@@ -3,45 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any
 
 from mapfold.core.javascript.ir.inference import shape_of
-from mapfold.core.javascript.ir.operations import NULLISH
+from mapfold.core.javascript.ir.operations import NULLISH, OPERATIONS
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.terms import Term, record, variable
 
+Rewrite = Callable[[Term], Term | None]  # It gives None where it does not apply.
+
+_SIMPLIFICATIONS: dict[str, list[Rewrite]] = {op: [] for op in OPERATIONS}
 _LARGEST = 20_000
 
 
-@dataclass(frozen=True)
-class Rule:
-    """A rewriting of the terms of these operations. It gives None where it does not apply."""
+def simplifies(*ops: str) -> Callable[[Rewrite], Rewrite]:
+    """Declare a rule that `make` tries on each new term of these operations, after earlier ones."""
 
-    ops: tuple[str, ...]
-    apply: Callable[[Term], Term | None]
+    def declare(rule: Rewrite) -> Rewrite:
+        for op in ops:
+            _SIMPLIFICATIONS[op].append(rule)
+        return rule
 
-
-def rewrites(*ops: str) -> Callable[[Callable[[Term], Term | None]], Rule]:
-    return partial(Rule, ops)
-
-
-@cache
-def _simplifications(op: str) -> list[Rule]:
-    from mapfold.core.javascript.ir.rules.passes import (
-        SIMPLIFICATIONS,  # Its rules call `make` in turn.
-    )
-
-    return [rule for rule in SIMPLIFICATIONS if op in rule.ops]
+    return declare
 
 
 def make(op: str, *args: Term, value: Any = None) -> Term:
     term = Term(op, args, value)
     if term.size > _LARGEST:
         raise NoRuleError("this computation is too large to write out")
-    for rule in _simplifications(op):
-        if (simpler := rule.apply(term)) is not None:
+    for rule in _SIMPLIFICATIONS[op]:
+        if (simpler := rule(term)) is not None:
             return simpler
     return term
 

@@ -287,3 +287,8 @@ def last(loop: Loop) -> Term | None:
     chosen = make("filter", loop.source, loop.item, test)
     final = last_of(loop.each(value, test)) if loop.item in value.free else value
     return unless_empty(chosen, final, loop.start)
+
+
+# These are tried on each variable that a loop changes. One that none of them fits stays a `fold`.
+AGGREGATES = (total, extreme, record_of_aggregates)
+COLLECTIONS = (appended, joined, united, dictionary, last)

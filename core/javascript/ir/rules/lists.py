@@ -11,7 +11,7 @@ from mapfold.core.javascript.ir.rules.building import (
     flattened,
     make,
     over,
-    rewrites,
+    simplifies,
     substitute,
     unless,
 )
@@ -33,7 +33,7 @@ from mapfold.core.javascript.ir.terms import (
 _CLASS = re.compile(r"(\\[sSwWdD]|\[(?:[^\]\\]|\\.)+\])\+?")
 
 
-@rewrites("concat")
+@simplifies("concat")
 def _concat(term: Term) -> Term:
     lists: list[Term] = []
     for part in flattened(term):
@@ -44,7 +44,7 @@ def _concat(term: Term) -> Term:
     return Term("concat", tuple(lists)) if len(lists) > 1 else lists[0] if lists else EMPTY
 
 
-@rewrites("length")
+@simplifies("length")
 def _length(term: Term) -> Term | None:
     [value] = term.args
     if is_text(value):
@@ -54,7 +54,7 @@ def _length(term: Term) -> Term | None:
     return const(len(value.args)) if value.op == "array" else None
 
 
-@rewrites("map")
+@simplifies("map")
 def _map(term: Term) -> Term | None:
     source, item, body = term.args
     if body == item:
@@ -66,7 +66,7 @@ def _map(term: Term) -> Term | None:
     return None
 
 
-@rewrites("map")
+@simplifies("map")
 def _map_past_a_change(term: Term) -> Term | None:
     """A change to a list's first item is nothing to a body that does not read that part."""
     source, item, body = term.args
@@ -80,7 +80,7 @@ def _map_past_a_change(term: Term) -> Term | None:
     return make("map", rest[0], item, body) if is_same else None
 
 
-@rewrites("filter")
+@simplifies("filter")
 def _filter(term: Term) -> Term | None:
     source, _, test = term.args
     if test == TRUE or source == EMPTY:
@@ -105,7 +105,7 @@ def _complement(letters: str) -> str:
     return "[" + letters[2:] if letters.startswith("[^") else "[^" + letters[1:]
 
 
-@rewrites("flat")
+@simplifies("flat")
 def _flat(term: Term) -> Term | None:
     [lists] = term.args
     if lists.op == "array":
@@ -120,7 +120,7 @@ def _flat(term: Term) -> Term | None:
     )
 
 
-@rewrites("union")
+@simplifies("union")
 def _union(term: Term) -> Term | None:
     start, more = term.args
     if more == EMPTY:
@@ -130,7 +130,7 @@ def _union(term: Term) -> Term | None:
     return more if start == EMPTY and more.op == "union" and more[0] == EMPTY else None
 
 
-@rewrites("slice")
+@simplifies("slice")
 def _slice(term: Term) -> Term | None:
     source, *bounds = term.args
     if bounds == [ZERO]:
@@ -144,7 +144,7 @@ def _slice(term: Term) -> Term | None:
     return None
 
 
-@rewrites("put_item")
+@simplifies("put_item")
 def _put_item(term: Term) -> Term | None:
     items, at, value = term.args
     if items.op != "array" or not is_number(at) or at.value not in range(len(items.args) + 1):
@@ -152,19 +152,19 @@ def _put_item(term: Term) -> Term | None:
     return array(*items.args[: int(at.value)], value, *items.args[int(at.value) + 1 :])
 
 
-@rewrites("split")
+@simplifies("split")
 def _split(term: Term) -> Term | None:
     is_known = all(is_text(arg) and arg.value.isascii() for arg in term.args) and term[1] != BLANK
     return const(str(term[0].value).split(term[1].value)) if is_known else None
 
 
-@rewrites("sort", "includes")
+@simplifies("sort", "includes")
 def _in_any_order(term: Term) -> Term | None:
     source, *rest = term.args
     return make(term.op, source[0], *rest, value=term.value) if source.op == "key_order" else None
 
 
-@rewrites("fold")
+@simplifies("fold")
 def _fold_of_map(term: Term) -> Term | None:
     source, item, state, start, step = term.args
     if source.op != "map":

@@ -13,7 +13,7 @@ from mapfold.core.javascript.ir.rules.building import (
     is_kind,
     make,
     negated,
-    rewrites,
+    simplifies,
     substitute,
     unless,
 )
@@ -41,7 +41,7 @@ _OBJECTS = "null object array date long decimal objectId regex binData timestamp
 _TYPEOF = {"object": _OBJECTS.split()}
 
 
-@rewrites("truthy")
+@simplifies("truthy")
 def _truthy(term: Term) -> Term | None:
     [value] = term.args
     if value.op == "const":
@@ -56,7 +56,7 @@ def _truthy(term: Term) -> Term | None:
     return value if kind == "boolean" else TRUE if kind in ("array", "object", "date") else None
 
 
-@rewrites("not")
+@simplifies("not")
 def _not(term: Term) -> Term | None:
     [test] = term.args
     if test.op in ("and", "or"):
@@ -64,7 +64,7 @@ def _not(term: Term) -> Term | None:
     return const(not test.value) if test.op == "const" else test[0] if test.op == "not" else None
 
 
-@rewrites("and", "or")
+@simplifies("and", "or")
 def _connective(term: Term) -> Term:
     neutral, decisive = (TRUE, FALSE) if term.op == "and" else (FALSE, TRUE)
     tests: list[Term] = []
@@ -87,18 +87,18 @@ def _either_kind(first: Term, second: Term, *, negative: bool) -> Term | None:
     return None
 
 
-@rewrites("no_throw")
+@simplifies("no_throw")
 def _never_throws(term: Term) -> Term | None:
     return TRUE if term[0] == TRUE else None
 
 
-@rewrites("is")
+@simplifies("is")
 def _known_kind(term: Term) -> Term | None:
     kind = certain_kind(term[0])
     return const(kind in term.value) if kind else None
 
 
-@rewrites("is", "is_nan", "is_integer", "is_finite")
+@simplifies("is", "is_nan", "is_integer", "is_finite")
 def _test_of_choice(term: Term) -> Term | None:
     choice = term[0]
     if choice.op != "cond" or not any(branch.op == "const" for branch in choice.args[1:]):
@@ -106,7 +106,7 @@ def _test_of_choice(term: Term) -> Term | None:
     return cond(choice[0], *(make(term.op, each, value=term.value) for each in choice.args[1:]))
 
 
-@rewrites(*MIRRORED)
+@simplifies(*MIRRORED)
 def _comparison(term: Term) -> Term | None:
     left, right = term.args
     if all(map(is_number, term.args)) or all(map(is_text, term.args)):
@@ -123,7 +123,7 @@ def _comparison(term: Term) -> Term | None:
     return None
 
 
-@rewrites("eq")
+@simplifies("eq")
 def _equality(term: Term) -> Term | None:
     left, right = term.args
     if right in (NULL, UNDEFINED):
@@ -135,7 +135,7 @@ def _equality(term: Term) -> Term | None:
     return const(False) if left.op == right.op == "const" else None
 
 
-@rewrites("cond")
+@simplifies("cond")
 def _choice(term: Term) -> Term | None:
     test, then, otherwise = term.args
     if test.op == "const":
@@ -171,7 +171,7 @@ def assuming(test: Term, term: Term) -> Term:
     return substitute(term, facts)
 
 
-@rewrites("cond")
+@simplifies("cond")
 def _choice_of_tests(term: Term) -> Term | None:
     if certain_kind(term) != "boolean":
         return None
@@ -182,7 +182,7 @@ def _choice_of_tests(term: Term) -> Term | None:
     return None
 
 
-@rewrites("cond")
+@simplifies("cond")
 def _nested_choice(term: Term) -> Term | None:
     test, then, otherwise = term.args
     if found := unless(then, otherwise):
@@ -194,7 +194,7 @@ def _nested_choice(term: Term) -> Term | None:
     return None
 
 
-@rewrites("cond")
+@simplifies("cond")
 def _choice_of_numbers(term: Term) -> Term | None:
     """Code that unwraps NumberLong and NumberDecimal, kind by kind, takes any number."""
     test, then, otherwise = term.args
@@ -208,7 +208,7 @@ def _choice_of_numbers(term: Term) -> Term | None:
     return None
 
 
-@rewrites("cond")
+@simplifies("cond")
 def _choice_of_containers(term: Term) -> Term | None:
     test, then, otherwise = term.args
     if then.op == otherwise.op == "object" and then.value == otherwise.value:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mapfold.core.javascript.ir.inference import kinds_of
-from mapfold.core.javascript.ir.rules.building import cond, get, make, opened, over, rewrites
+from mapfold.core.javascript.ir.rules.building import cond, get, make, opened, over, simplifies
 from mapfold.core.javascript.ir.terms import (
     EMPTY,
     NULL,
@@ -34,7 +34,7 @@ def pairs_of(owner: Term) -> Term:
     return over("map", make("entries", owner), lambda p: array(get(p, "k"), get(p, "v")), "entry")
 
 
-@rewrites("from_entries")
+@simplifies("from_entries")
 def _from_entries(term: Term) -> Term | None:
     pairs = term[0]
     if pairs.op == "map" and pairs[2] == entry(get(pairs[1], "k"), get(pairs[1], "v")):
@@ -42,7 +42,7 @@ def _from_entries(term: Term) -> Term | None:
     return None
 
 
-@rewrites("get")
+@simplifies("get")
 def _get(term: Term) -> Term | None:
     [owner], name = term.args, term.value
     if owner.op == "object":
@@ -63,7 +63,7 @@ def _get(term: Term) -> Term | None:
     return None
 
 
-@rewrites("index")
+@simplifies("index")
 def _index(term: Term) -> Term | None:
     owner, key = term.args
     if owner.op == "put" and owner[1] == make("text", key):
@@ -79,7 +79,7 @@ def _index(term: Term) -> Term | None:
     return get(owner, key.value) if is_text(key) and not key.value.isdigit() else None
 
 
-@rewrites("put")
+@simplifies("put")
 def _put(term: Term) -> Term | None:
     owner, name, value = opened(term[0]), term[1], term[2]
     if owner.op == "object" and is_text(name):
@@ -96,7 +96,7 @@ def _puts(term: Term, name: Term) -> bool:
     return term.op == "put" and term[1] == name
 
 
-@rewrites("cond")
+@simplifies("cond")
 def _choice_of_fields(term: Term) -> Term | None:
     test, then, otherwise = term.args
     if then.op != "put" or not _puts(otherwise, then[1]) or then[0] != otherwise[0]:
@@ -104,7 +104,7 @@ def _choice_of_fields(term: Term) -> Term | None:
     return make("put", then[0], then[1], cond(test, then[2], otherwise[2]))
 
 
-@rewrites("without")
+@simplifies("without")
 def _without(term: Term) -> Term | None:
     owner, name = opened(term[0]), term[1]
     if owner.op == "cond" and is_text(name):
@@ -114,7 +114,7 @@ def _without(term: Term) -> Term | None:
     return record({each: value for each, value in owner.fields.items() if each != name.value})
 
 
-@rewrites("assign")
+@simplifies("assign")
 def _assign(term: Term) -> Term | None:
     first, second = map(opened, term.args)
     if first.op == second.op == "object":
@@ -122,7 +122,7 @@ def _assign(term: Term) -> Term | None:
     return term[1] if first == NOTHING else first if second in (NULL, UNDEFINED) else None
 
 
-@rewrites("entries")
+@simplifies("entries")
 def _entries(term: Term) -> Term | None:
     owner = opened(term[0])
     if owner.op != "object":
@@ -130,7 +130,7 @@ def _entries(term: Term) -> Term | None:
     return array(*(entry(const(name), value) for name, value in owner.fields.items()))
 
 
-@rewrites("has")
+@simplifies("has")
 def _has(term: Term) -> Term | None:
     owner, name = opened(term[0]), term[1]
     if owner.op == "cond" and is_text(name) and "object" in (owner[1].op, owner[2].op):

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from mapfold.core.javascript.ir.inference import ROUNDINGS, certain_kind, is_whole
 from mapfold.core.javascript.ir.operations import DATE_PARTS
-from mapfold.core.javascript.ir.rules.building import bare, flattened, make, rewrites
+from mapfold.core.javascript.ir.rules.building import bare, flattened, make, simplifies
 from mapfold.core.javascript.ir.terms import (
     BLANK,
     FALSE,
@@ -45,7 +45,7 @@ _DAY = const(86_400_000)
 _WIDTHS = {"%Y": 4, "%L": 3}
 
 
-@rewrites(*_ARITHMETIC)
+@simplifies(*_ARITHMETIC)
 def _arithmetic(term: Term) -> Term | None:
     left, right = term.args
     if is_number(left) and is_number(right) and (term.op != "pow" or math.isfinite(right.value)):
@@ -65,7 +65,7 @@ def _arithmetic(term: Term) -> Term | None:
     return None
 
 
-@rewrites("number", "to_number", "double", "parse")
+@simplifies("number", "to_number", "double", "parse")
 def _as_number(term: Term) -> Term | None:
     [value] = term.args
     if value.op == "fixed" and term.value != "int":
@@ -83,20 +83,20 @@ def _as_number(term: Term) -> Term | None:
     return _AS_NUMBER.get(value)
 
 
-@rewrites("is_nan", "is_finite", "is_integer")
+@simplifies("is_nan", "is_finite", "is_integer")
 def _number_test(term: Term) -> Term | None:
     tests = {"is_nan": math.isnan, "is_finite": math.isfinite, "is_integer": float.is_integer}
     return const(tests[term.op](float(term[0].value))) if is_number(term[0]) else None
 
 
-@rewrites("minmax")
+@simplifies("minmax")
 def _minmax(term: Term) -> Term | None:
     if all(is_number(arg) and arg not in (NAN, NEGATIVE_ZERO) for arg in term.args):
         return const((min if term.value == "min" else max)(arg.value for arg in term.args))
     return term[0] if len(term.args) == 1 else None
 
 
-@rewrites("text", "to_string")
+@simplifies("text", "to_string")
 def _as_text(term: Term) -> Term | None:
     [value] = term.args
     if value.op == "const" and type(value.value) is int:
@@ -106,7 +106,7 @@ def _as_text(term: Term) -> Term | None:
     return value if certain_kind(value) == "string" else None
 
 
-@rewrites("concat_text")
+@simplifies("concat_text")
 def _concat_text(term: Term) -> Term:
     pieces: list[Term] = []
     for piece in flattened(term):
@@ -117,12 +117,12 @@ def _concat_text(term: Term) -> Term:
     return Term("concat_text", tuple(pieces)) if len(pieces) > 1 else pieces[0] if pieces else BLANK
 
 
-@rewrites("case", "trim")
+@simplifies("case", "trim")
 def _of_blank(term: Term) -> Term | None:
     return BLANK if term[0] == BLANK else None
 
 
-@rewrites("date")
+@simplifies("date")
 def _date(term: Term) -> Term | None:
     [value] = term.args
     if is_text(value):
@@ -133,7 +133,7 @@ def _date(term: Term) -> Term | None:
     return bare(value) if certain_kind(bare(value)) == "date" else None
 
 
-@rewrites("date_from")
+@simplifies("date_from")
 def _date_from_another(term: Term) -> Term | None:
     """A date's own parts make the start of its year, month or day, or that date some days on."""
     if term[0].op != "date_part":
@@ -149,7 +149,7 @@ def _date_from_another(term: Term) -> Term | None:
     return make("date", make(day.op, make("number", date), make("mul", day[1], _DAY)))
 
 
-@rewrites("substring")
+@simplifies("substring")
 def _part_of_date_text(term: Term) -> Term | None:
     """Cutting an ISO date between its parts is a shorter format."""
     text, *bounds = term.args
@@ -166,7 +166,7 @@ def _part_of_date_text(term: Term) -> Term | None:
     return make("date_text", text[0], value=text.value[starts[start] : starts[end]])
 
 
-@rewrites("index")
+@simplifies("index")
 def _piece_of_date_text(term: Term) -> Term | None:
     pieces, position = term.args
     if pieces.op != "split" or pieces[0].op != "date_text" or type(position.value) is not int:
@@ -178,7 +178,7 @@ def _piece_of_date_text(term: Term) -> Term | None:
     return make("date_text", pieces[0][0], value=chosen) if chosen else None
 
 
-@rewrites("math")
+@simplifies("math")
 def _rounding(term: Term) -> Term | None:
     [value] = term.args
     if term.value not in ROUNDINGS:
@@ -188,12 +188,12 @@ def _rounding(term: Term) -> Term | None:
     return value if is_whole(value) else None
 
 
-@rewrites("int32")
+@simplifies("int32")
 def _int32(term: Term) -> Term | None:
     value = term[0].value
     return term[0] if is_number(term[0]) and type(value) is int and abs(value) < 2**31 else None
 
 
-@rewrites("compare")
+@simplifies("compare")
 def _compare(term: Term) -> Term | None:
     return make("sub", *term.args) if all(map(is_number, term.args)) else None
