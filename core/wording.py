@@ -4,6 +4,12 @@ from collections.abc import Container
 from itertools import count as numbers_from
 from itertools import groupby
 
+# The calendar module's names follow the locale, which neither files nor results may.
+MONTH_NAMES = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import unquote_plus
 
 import mapfold
 from mapfold.cli.flags import options_from
 from mapfold.cli.output import RowOutput
 from mapfold.cli.password import password_for
+from mapfold.cli.serving import serve
 from mapfold.cli.status import Status
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
@@ -91,12 +91,6 @@ def run_shell(arguments: Namespace, status: Status, watch: Watch) -> int:
         return run_inputs(db, arguments, watch)
 
 
-def serve_workspace(arguments: Namespace, status: Status, watch: Watch) -> None:
-    from mapfold.cli.serving import serve
-
-    serve(arguments, status, watch)
-
-
 def clear_history(arguments: Namespace, status: Status, watch: Watch) -> None:
     from mapfold.core.workspace import Workspace
 
@@ -118,7 +112,7 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "check": check_job,
     "translate": translate_job,
     "shell": run_shell,
-    "serve": serve_workspace,
+    "serve": serve,
     "clear-history": clear_history,
 }
 
@@ -143,14 +137,14 @@ def _connect(uri: str) -> Database:
     from mapfold.core.remote.database import RemoteDatabase
 
     address = Address.parse(uri)
-    password = password_for(unquote_plus(address.user)) if address.lacks_password else None
+    password = password_for(address.login) if address.lacks_password else None
     return RemoteDatabase(uri, password=password)
 
 
 def _require_collection(db: Database, name: str, watch: Watch) -> None:
     """MongoDB finds nothing in a missing collection, and a typo would export an empty file."""
     listing = {"listCollections": 1, "nameOnly": True, "authorizedCollections": True}
-    names = sorted(entry["name"] for entry in db.rows(db.command(listing, watch), watch))
+    names = sorted(entry["name"] for entry in db.fetch(listing, watch))
     if name not in names:
         known = f"this database has {', '.join(names)}" if names else "this database is empty"
         raise Error(ErrorCode.NamespaceNotFound, f"there is no collection {name}; {known}")

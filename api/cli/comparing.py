@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,8 +35,10 @@ def compare_scripts(
         sources = []
         for path, script in zip(paths, scripts, strict=True):
             warn_of_changed_types(script, status)
-            with _naming(path):
+            try:
                 sources.append(dry_runs.enter_context(dry_run(db, script, watch)))
+            except Error as error:
+                raise Error(error.code, f"{path}: {error}") from None
         comparison = compare(sources[0], sources[1], watch)
     counts = comparison.counts
     with unless_closed(sys.stdout):  # The status still tells whether they differ.
@@ -62,14 +64,6 @@ def _scripts(paths: list[Path], parameters: dict[str, str], database: str) -> li
         replace(script, parameters={name: text for name, text in parameters.items() if name in own})
         for script, own in zip(scripts, known, strict=True)
     ]
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        raise Error(error.code, f"{path}: {error}") from None
 
 
 def _record(change: RowChange) -> Document:

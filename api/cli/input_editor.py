@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
 from typing import TextIO
 
 from prompt_toolkit import PromptSession
@@ -85,7 +84,7 @@ class InputEditor:
             buffer.complete_next()
         elif not buffer.document.current_line_before_cursor.strip():
             buffer.insert_text(_INDENT)
-        elif found := self._completer.find(buffer.document.text_before_cursor):
+        elif found := self._completer.get_completions(buffer.document, CompleteEvent()):
             shared = _shared_start([each.text for each in found])
             buffer.insert_text(shared[-found[0].start_position :])
             if len(found) > 1 and not self._echo:
@@ -96,15 +95,13 @@ class _ShellCompleter(Completer):
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
 
-    def find(self, before: str) -> list[Completion]:
+    def get_completions(self, document: Document, event: CompleteEvent) -> list[Completion]:
+        before = document.text_before_cursor
         try:
             start, names = self._shell.completions(before, Watch().within(_COMPLETION_MILLISECONDS))
         except Error:
             return []
         return [Completion(name, start - len(before)) for name in names]
-
-    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
-        yield from self.find(document.text_before_cursor)
 
 
 class _PlainEcho:

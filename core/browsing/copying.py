@@ -10,7 +10,7 @@ from typing import Any
 
 from mapfold.core.browsing.cells import Column, plain_text, value_at
 from mapfold.core.browsing.pages import Pages
-from mapfold.core.transfer.tables.formulas import guarded
+from mapfold.core.transfer.tables.formulas import guarded, quoted
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 
@@ -35,7 +35,7 @@ def sheet_text(rows: Iterable[Iterable[Any]]) -> str:
 
 def _sheet_cell(value: Any) -> str:
     text = guarded(value) if type(value) is str else whole_text(value)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return quoted(text) if _NEEDS_QUOTES.search(text) else text
 
 
 def selected_values(

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import pickle
-import tempfile
 import threading
-import weakref
-from array import array
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import count, islice
-from typing import IO
 
 from mapfold.core.browsing import cells
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.sources import PAGE_SIZE, Documents
 from mapfold.core.browsing.styles import ColumnStyle
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.spool import Spool
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -36,10 +29,9 @@ class Pages:
         self.is_complete = False
         self._cursor = cursor
         self._first: list[Document] = []  # Most results end here, and need no file.
-        self._offsets = array("q")
+        self._later: Spool[list[Document]] = Spool(memory_bytes=1)
         self._recent: dict[int, list[Document]] = {}
         self._cursor_lock = threading.Lock()
-        self._file_lock = threading.Lock()
 
     def document(self, row: int) -> Document:
         """For the GUI thread alone, which keeps the pages on show at hand."""
@@ -72,23 +64,12 @@ class Pages:
         with self._cursor_lock:
             self._cursor.close()
 
-    @cached_property
-    def _file(self) -> IO[bytes]:
-        file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, file.close)
-        return file
-
     def _page(self, number: int) -> list[Document]:
-        if number == 0:
-            return self._first
-        with self._file_lock:
-            self._file.seek(self._offsets[number - 1])
-            page: list[Document] = pickle.load(self._file)
-        return page
+        return self._later[number - 1] if number else self._first
 
     def _add(self, page: list[Document]) -> None:
         if self.size:
-            self._store(page)
+            self._later.append(page)
         else:
             self._first = page
         found = cells.columns_of(page, most=_MOST_COLUMNS)
@@ -99,13 +80,3 @@ class Pages:
         }
         self.size += len(page)
         self.is_complete = len(page) < PAGE_SIZE
-
-    def _store(self, page: list[Document]) -> None:
-        try:
-            with self._file_lock:
-                self._offsets.append(self._file.seek(0, os.SEEK_END))
-                pickle.dump(page, self._file)
-                self._file.flush()
-        except OSError as error:
-            message = f"cannot keep more rows in the temporary folder: {error.strerror}"
-            raise Error(ErrorCode.FileStreamFailed, message) from error

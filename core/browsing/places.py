@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from mapfold.core.values.types import MISSING, Document
+from mapfold.core.values.paths import at
+from mapfold.core.values.types import Document
 
 Path = tuple[str, ...]
 
@@ -26,18 +27,9 @@ def names_in(value: Document | list[Any]) -> list[str] | range:
     return list(value) if isinstance(value, dict) else range(len(value))
 
 
-def value_within(value: Any, path: Path) -> Any:
-    for name in path:
-        if type(value) is list and name.isdecimal() and int(name) < len(value):
-            value = value[int(name)]
-        else:
-            value = value.get(name, MISSING) if type(value) is dict else MISSING
-    return value
-
-
 def field_path(document: Document, path: Path) -> Path:
     """`path` without its array positions: what a query calls the field in any element."""
-    holders = (value_within(document, path[:depth]) for depth in range(len(path)))
+    holders = (at(document, path[:depth]) for depth in range(len(path)))
     return tuple(
         name for name, holder in zip(path, holders, strict=True) if type(holder) is not list
     )

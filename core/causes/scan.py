@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from mapfold.core.browsing.places import Path, field_path, is_nested, leaves, value_within
+from mapfold.core.browsing.places import Path, field_path, is_nested, leaves
 from mapfold.core.causes.cause import Cause, OddCell
 from mapfold.core.causes.finding import CauseFinder
 from mapfold.core.causes.odd_values import evident_kind, may_be_odd
@@ -19,6 +19,7 @@ from mapfold.core.insight.inputs import RUN_HERE, as_read_only
 from mapfold.core.jobs.execution import request_of
 from mapfold.core.jobs.script import Step
 from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
 
@@ -48,7 +49,7 @@ class OddValueScan:
         """The odd value at a path in a row, or the first below it."""
         if row.keys() != _ROW_FIELDS:
             return None
-        value = value_within(row, path)
+        value = at(row, path)
         parts = (
             islice(leaves(value, path), _MOST_LOOKED_AT) if is_nested(value) else [(path, value)]
         )
@@ -92,7 +93,7 @@ def scan_rows(
         if not row or value.kind == "type-name" or not _agrees(row, value):
             continue
         column = value.kind, field_path(row, value.path)
-        if not evident_kind(value_within(row, value.path)):
+        if not evident_kind(at(row, value.path)):
             counts[column] += 1
             if value.kind != "null":
                 scan.observed.setdefault(rank, {})[value.path] = value.kind
@@ -144,7 +145,7 @@ def _screened(
 
 def _agrees(row: Document, replayed: ReplayedValue) -> bool:
     """Whether the real row has what the replay found. `out: reduce` may have changed it."""
-    value = value_within(row, replayed.path)
+    value = at(row, replayed.path)
     if kind := evident_kind(value):
         return kind == replayed.kind
     return value is not MISSING and may_be_odd(value, replayed.path)

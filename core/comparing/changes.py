@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
-from mapfold.core.browsing.places import value_within
 from mapfold.core.values.equivalence import Path, differing_paths
 from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
 
 Kind = Literal["changed", "added", "removed"]
@@ -45,7 +45,7 @@ class RowChange(NamedTuple):
         """Those of an added or a removed row are all its fields but the key."""
         for path in self.paths or [(name,) for name in self.row if name != "_id"]:
             names = tuple(map(str, path))
-            sides = (value_within(row, names) for row in (self.before, self.after))
+            sides = (at(row, names) for row in (self.before, self.after))
             yield Difference(".".join(names), *sides)
 
 

@@ -12,6 +12,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import OutputCollection
 from mapfold.core.namespace import Namespace
+from mapfold.core.remote.confirmation import without_write_errors
 from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -73,7 +74,7 @@ class Scratch(LocalDatabase):
         self._fill(hidden, rows, total, watch)
         moves = {hidden.collection: target.collection}
         db.command({"publish": moves, "onDuplicate": "replace"}, watch)
-        return int(db.command({"count": target.collection}, watch)["n"])
+        return db.count(target.collection, watch)
 
     def _fill(
         self, namespace: Namespace, batches: Iterable[list[Document]], total: int, watch: Watch
@@ -81,13 +82,12 @@ class Scratch(LocalDatabase):
         done = 0
         for batch in batches:
             insert = {"insert": namespace.collection, "documents": batch, "$db": namespace.database}
-            for failure in self.command(insert, watch).get("writeErrors", ()):
-                raise Error(failure["code"], failure["errmsg"])
+            without_write_errors(self.command(insert, watch))
             done += len(batch)
             watch.progress("copying", done, max(done, total))
 
     def _copy_documents(self, source: Database, namespace: Namespace, watch: Watch) -> None:
-        total = source.command({"count": namespace.collection}, watch)["n"]
+        total = source.count(namespace.collection, watch)
         cursor = source.command({"find": namespace.collection}, watch)["cursor"]
         with closing(source.batches(cursor, watch)) as batches:
             self._fill(namespace, batches, total, watch)

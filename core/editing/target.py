@@ -8,7 +8,7 @@ from typing import Any
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.remote.confirmation import confirmed, on_primary
+from mapfold.core.remote.confirmation import confirmed, on_primary, without_write_errors
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -23,10 +23,9 @@ class EditedCollection:
 
     def command(self, name: str, **fields: Any) -> Document:
         command = {name: self.namespace.collection, **fields, "$db": self.namespace.database}
-        reply = confirmed(on_primary(self.database).command(command, self.watch))
-        for error in reply.get("writeErrors", []):
-            raise Error(error["code"], error["errmsg"])
-        return reply
+        return without_write_errors(
+            confirmed(on_primary(self.database).command(command, self.watch))
+        )
 
     def find(
         self, query: Document, limit: int, projection: Document | None = None

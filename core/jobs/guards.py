@@ -64,51 +64,24 @@ def warning_in_workspace(
     watch: Watch,
 ) -> OverwriteWarning | None:
     """`step` is what is about to be written, and `unrecorded` what its run has, newest first."""
-    if destination.mode == "insert":
+    source, _, target, mode = destination
+    if not target or mode == "insert":
         return None
     try:
-        return _warning_from_history(destination, step, unrecorded, database, history, watch)
+        if not (state := history.state_of(target)):
+            return None
+        if not (size := Query(database, target).count(watch)):
+            return None
+        writers = list(_writers([*unrecorded, *history.outputs_into(str(target))], state))
+        if mode == "reduce":
+            repeats = _repeats(database, destination, writers, watch)
+            if warning := _counting_twice(source, target, repeats, writers, history):
+                return warning
     except Error as error:  # Such as from an earlier query's `$where`. The run itself may be sound.
         watch.check()
-        if not destination.target:
-            raise
         reason = f"may hold other rows, but mapfold cannot tell ({error})"
-        return _overwriting(destination, destination.target.label, reason, None)
-
-
-def _warning_from_history(
-    destination: Destination,
-    step: StepOutput,
-    unrecorded: list[StepOutput],
-    database: Database,
-    history: RunHistory,
-    watch: Watch,
-) -> OverwriteWarning | None:
-    if not (target := destination.target) or not (state := history.state_of(target)):
-        return None
-    if not (size := Query(database, target).count(watch)):
-        return None
-    mode, source = destination.mode, destination.source
-    writers = list(_writers([*unrecorded, *history.outputs_into(str(target))], state))
+        return _overwriting(destination, target.label, reason, None)
     is_own = step.is_by_same_job
-    if mode == "reduce":
-        if repeats := _repeats(database, destination, writers, watch):
-            return OverwriteWarning(
-                f"“{target.label}” already holds the result of a run whose query matches "
-                f"{repeats:,} of these documents in “{source.label}”.",
-                "Reduce again",
-                "Reducing them into it again counts them twice.",
-                "They are now counted twice.",
-            )
-        for earlier in dict.fromkeys(Namespace.parse(each.source) for each in writers):
-            if not history.state_of(earlier):
-                return OverwriteWarning(
-                    f"“{target.label}” holds the result of a run on “{earlier.label}”, which has "
-                    "since been renamed or dropped.",
-                    "Reduce",
-                    "Any of its documents that this run reads again will count twice.",
-                    "Any of its documents that this run read again now count twice.",
-                )
     if target == source:
         reason = _OWN_INPUT
     elif not any(map(is_own, writers)):
@@ -120,6 +93,33 @@ def _warning_from_history(
     else:
         return None
     return _overwriting(destination, target.label, reason, size)
+
+
+def _counting_twice(
+    source: Namespace,
+    target: Namespace,
+    repeats: int,
+    earlier: list[StepOutput],
+    history: RunHistory,
+) -> OverwriteWarning | None:
+    if repeats:
+        return OverwriteWarning(
+            f"“{target.label}” already holds the result of a run whose query matches "
+            f"{repeats:,} of these documents in “{source.label}”.",
+            "Reduce again",
+            "Reducing them into it again counts them twice.",
+            "They are now counted twice.",
+        )
+    for read in dict.fromkeys(Namespace.parse(each.source) for each in earlier):
+        if not history.state_of(read):
+            return OverwriteWarning(
+                f"“{target.label}” holds the result of a run on “{read.label}”, which has "
+                "since been renamed or dropped.",
+                "Reduce",
+                "Any of its documents that this run reads again will count twice.",
+                "Any of its documents that this run read again now count twice.",
+            )
+    return None
 
 
 def _overwriting(

@@ -10,16 +10,13 @@ from typing import Any
 from mapfold.core.command_effects import MAP_REDUCE
 from mapfold.core.database import Database, DatabaseView
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.script.calls import CallSite
-from mapfold.core.javascript.script.outline import outline_of, written_value
+from mapfold.core.javascript.script.outline import outline_of
 from mapfold.core.javascript.source import SourcePlace
-from mapfold.core.javascript.syntax import child, parts
-from mapfold.core.jobs.pipelines.exact import exact_fields
+from mapfold.core.jobs.pipelines.exact import exact_fields, exact_options
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.shell.session import Shell
-from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -101,7 +98,7 @@ class _Interceptor(DatabaseView):
         if is_query and call:
             command |= exact_fields(outline, call, command)
         elif len(calls) == 1:
-            command |= _exact_documents(calls[0], command)
+            command |= exact_options(calls[0], command)
         try:
             kind = PipelineJob if is_query else Job
             step = replace(step, job=kind.of_command(command, self._script.connection))
@@ -110,21 +107,6 @@ class _Interceptor(DatabaseView):
             located = step.locate(error)
             details = located.details | {"endsScript": True}
             raise Error(located.code, located.message, details) from None
-
-
-def _exact_documents(call: CallSite, command: Document) -> Document:
-    """The documents that a call spells out as literals, read as typed queries are.
-
-    JavaScript would round a 19-digit integer, and move a field named `2` to the front of a sort.
-    """
-    nodes = {name: call.fields[name] for name in ("query", "sort", "scope") if name in call.fields}
-    is_in_call = call.is_plain and call.options in parts(child(call.node, "arguments"))
-    values = {name: written_value(node).value for name, node in nodes.items() if is_in_call}
-    return {
-        name: canonical(value)
-        for name, value in values.items()
-        if type(value) is dict and type(command.get(name)) is dict
-    }
 
 
 def _as_script_error(error: Error) -> Error:

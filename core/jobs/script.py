@@ -81,7 +81,8 @@ class Step:
     def function_line(self, place: SourcePlace) -> tuple[str, int] | None:
         """The inverse of `place`: the stage that holds a line, and the line's number within it."""
         for stage in STAGES:
-            first, last = (self.place(stage, line) for line in self._ends(stage))
+            height = getattr(self.job, stage).count("\n") + 1
+            first, last = self.place(stage, 1), self.place(stage, height)
             if first and last and first.file == place.file and first <= place <= last:
                 return stage, place.line - first.line + 1
         return None
@@ -131,9 +132,6 @@ class Step:
         reason = error.details.get("reason", error.message)
         message = f"{stage_label(job.stages, index)}, {place}: {reason}"
         return Error(error.code, message, error.details | {"place": place, "reason": reason})
-
-    def _ends(self, stage: str) -> tuple[int, int]:
-        return 1, getattr(self.job, stage).count("\n") + 1
 
     def _place(self, source: str, line: int | None, stage: str | None = None) -> SourcePlace | None:
         found = self._function(source, stage) if line else None

@@ -41,6 +41,6 @@ def rows_of(database: Database, step: Step, watch: Watch) -> Rows:
         rows.count(watch)
     except Error as error:
         if isinstance(job, PipelineJob):
-            raise step.locate(with_failing_stage(error, database, job, job.stages, watch)) from None
+            error = with_failing_stage(error, database, job, job.stages, watch)
         raise step.locate(error) from None
     return rows

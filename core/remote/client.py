@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from typing import Any
-from urllib.parse import unquote_plus
 
 from pymongo import MongoClient, monitoring, uri_parser
 from pymongo.server_description import ServerDescription
@@ -89,9 +88,7 @@ def connect(address: Address) -> Client:
     if address.option("loadBalanced") == "true":
         raise unsupported("loadBalanced=true; connect to the routers themselves")
     if address.lacks_password:
-        raise Error(
-            ErrorCode.AuthenticationFailed, f"{unquote_plus(address.user)} needs a password"
-        )
+        raise Error(ErrorCode.AuthenticationFailed, f"{address.login} needs a password")
     defaults = {**_TIMEOUTS, "appName": "mapfold"}
     options: dict[str, Any] = {n: value for n, value in defaults.items() if not address.option(n)}
     if address.password:

@@ -33,6 +33,13 @@ def confirmed(reply: Document) -> Document:
     return reply
 
 
+def without_write_errors(reply: Document) -> Document:
+    """The reply, unless a statement failed."""
+    for fault in reply.get("writeErrors", ()):
+        raise Error(fault["code"], fault["errmsg"])
+    return reply
+
+
 def is_unconfirmed(error: Error) -> bool:
     return "writeConcernError" in error.details
 

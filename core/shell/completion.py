@@ -39,7 +39,7 @@ def _candidates(
         listed = database.command({"listDatabases": 1, "$db": "admin"}, watch)["databases"]
         return found[2], [entry["name"] for entry in listed]
     if found := _NAMING.search(text):
-        listed = database.rows(database.command({"listCollections": 1}, watch), watch)
+        listed = database.fetch({"listCollections": 1}, watch)
         return found[1], [entry["name"] for entry in listed]
     found = _CHAIN.search(text)
     assert found

@@ -20,8 +20,9 @@ _MEMORY_BYTES = 16 * 2**20
 class Spool(Generic[T]):
     """An append-only list that any thread may read. Its file has no name, so is never left over."""
 
-    def __init__(self, items: Iterable[T] = ()) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
+    def __init__(self, items: Iterable[T] = (), memory_bytes: int | None = None) -> None:
+        self._memory_bytes = memory_bytes or _MEMORY_BYTES
+        self._file = tempfile.SpooledTemporaryFile(self._memory_bytes)  # noqa: SIM115
         weakref.finalize(self, _discard, self._file)
         self._lock = threading.Lock()
         self._starts: list[int] = []
@@ -31,7 +32,7 @@ class Spool(Generic[T]):
 
     @property
     def bytes_on_disk(self) -> int:
-        return self._size if self._size > _MEMORY_BYTES else 0
+        return self._size if self._size > self._memory_bytes else 0
 
     def append(self, item: T) -> None:
         with self._lock:

@@ -18,7 +18,7 @@ from mapfold.core.summaries.columns import columns_of
 from mapfold.core.summaries.conversions import SPELLINGS, spellings_for
 from mapfold.core.summaries.inputs import readings_of, with_join_fields
 from mapfold.core.summaries.keys import DATE_PARTS, ENTRY_PARTS, labels_of
-from mapfold.core.summaries.querying import comparisons_in
+from mapfold.core.summaries.querying import comparisons_in, enclosing
 from mapfold.core.values.numbers import as_double, is_finite
 from mapfold.core.values.types import is_number
 
@@ -114,7 +114,7 @@ def fitted(summary: Summary, fields: Fields) -> Summary:
     known = {*summary.arrays, *filter(fields.is_array, fields.known)}
     known -= {join.name for join in summary.joins}
     known |= {join.name for join in summary.joins if join.takes_all}
-    arrays = (array for array in known if any(f"{p}.".startswith(f"{array}.") for p in used))
+    arrays = {array for path in used for array in enclosing(known, path)}
     tops = {path.partition(".")[0] for path in used}
     ends = tuple(end for end in dict.fromkeys([*summary.ends, *fields.ends]) if end.name in tops)
     return replace(summary, conversions=tuple(conversions), arrays=tuple(sorted(arrays)), ends=ends)

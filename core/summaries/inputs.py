@@ -60,7 +60,9 @@ def with_join_fields(summary: Summary, readings: list[Reading]) -> list[Reading]
 
 def arrays_entered(summary: Summary, items: Iterable[Key | Measure]) -> tuple[str, ...]:
     readings = with_join_fields(summary, readings_of(items))
-    return tuple(sorted({array for each in readings for array in enclosing(summary, each.anchor)}))
+    return tuple(
+        sorted({array for each in readings for array in enclosing(summary.arrays, each.anchor)})
+    )
 
 
 class InputRows:

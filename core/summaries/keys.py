@@ -13,12 +13,9 @@ from bson import Decimal128
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.summaries.choices import Key
 from mapfold.core.summaries.expressions import has_type, is_comparable, or_null, when, working_field
+from mapfold.core.wording import MONTH_NAMES
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ DATE_PARTS = {
     "hour": DatePart(
         "hour", _text("%Y-%m-%d %H:00"), '{x}.toISOString().slice(0, 13).replace("T", " ") + ":00"'
     ),
-    "month_of_year": _named("month of year", "$month", "{x}.getUTCMonth()", _MONTHS),
+    "month_of_year": _named("month of year", "$month", "{x}.getUTCMonth()", MONTH_NAMES),
     "day_of_month": DatePart(
         "day of month", lambda date: {"$dayOfMonth": date}, "{x}.getUTCDate()"
     ),

@@ -55,7 +55,7 @@ def census_notices(summary: Summary, fields: Fields, census: Census) -> Iterator
         if path in census.fields and needed != "array":
             notices += _of_field(summary, fields, path, census.fields[path], needed, is_key=is_key)
     for path, count in (+census.empty).items():
-        is_nested = any(array != path for array in enclosing(summary, path))
+        is_nested = any(array != path for array in enclosing(summary.arrays, path))
         where = counted(count, "element" if is_nested else "document")
         notices.append(Notice(f"Left out: {where} with nothing in {path}.", is_warning=False))
     for array in arrays_entered(summary, summary.keys):

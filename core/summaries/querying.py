@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from mapfold.core.insight.builders.comparisons import is_test
@@ -78,14 +78,14 @@ def matching(summary: Summary) -> Stages:
 def matching_elements(summary: Summary, array: str) -> Stages:
     """The stage that keeps the elements which the query asks for, once the array is unwound."""
     tests = parse_document(summary.query)
-    for each in enclosing(summary, array):
+    for each in enclosing(summary.arrays, array):
         tests = element_tests(tests, each)
     return _match([{name: test} for name, test in clauses_in(tests)])
 
 
-def enclosing(summary: Summary, path: str) -> Iterator[str]:
+def enclosing(arrays: Iterable[str], path: str) -> Iterator[str]:
     """The arrays on the way to a path, itself included, outermost first."""
-    return (array for array in sorted(summary.arrays) if f"{path}.".startswith(f"{array}."))
+    return (array for array in sorted(arrays) if f"{path}.".startswith(f"{array}."))
 
 
 def _match(clauses: list[Document]) -> Stages:

@@ -14,6 +14,8 @@ from mapfold.core.summaries.keys import group_value
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
+_STORED = "_stored document"
+
 
 def aggregate(database: Database, collection: str, stages: Stages, watch: Watch) -> Documents:
     command = {"aggregate": collection, "pipeline": stages, "cursor": {"batchSize": PAGE_SIZE}}
@@ -45,34 +47,27 @@ def stages_behind(summary: Summary, measure: Measure, test: Document) -> Stages:
     if rows.joins:  # Only the ids wait for the joins.
         own = {name: keys[name] for name, key in named.items() if not summary.join_of(key.path)}
         keys |= {name: f"$_id.{name}" for name in own}
-        stages, kept = (
-            rows.grouped_before_joins(own, {"_stored document": {"$push": "$_stored document"}}),
-            "$_id",
-        )
-        fields = {"localField": "_id", "foreignField": "_id", "as": "_stored document"}
+        stages = rows.grouped_before_joins(own, {_STORED: {"$push": f"${_STORED}"}})
+        kept = "$_id"
+        fields = {"localField": "_id", "foreignField": "_id", "as": _STORED}
         last: Stages = [
-            {"$unwind": "$_stored document"},
-            {"$group": {"_id": "$_stored document"}},
+            {"$unwind": f"${_STORED}"},
+            {"$group": {"_id": f"${_STORED}"}},
             {"$sort": {"_id": 1}},
             {"$lookup": {"from": summary.collection, **fields}},
-            {"$unwind": "$_stored document"},
+            {"$unwind": f"${_STORED}"},
         ]
     else:
         stages, kept = rows.stages(), "$$ROOT"
-        once = {
-            "$group": {
-                "_id": "$_stored document._id",
-                "_stored document": {"$first": "$_stored document"},
-            }
-        }
+        once = {"$group": {"_id": f"${_STORED}._id", _STORED: {"$first": f"${_STORED}"}}}
         last = [once, {"$sort": {"_id": 1}}] if rows.multiplies else []
     start = int(bool(stages) and "$match" in stages[0])  # Where an index can serve it.
     return [
         *stages[:start],
-        {"$set": {"_stored document": kept}},
+        {"$set": {_STORED: kept}},
         *stages[start:],
-        {"$replaceWith": {"_id": keys, "_stored document": "$_stored document"}},
+        {"$replaceWith": {"_id": keys, _STORED: f"${_STORED}"}},
         {"$match": test},
         *last,
-        {"$replaceWith": "$_stored document"},
+        {"$replaceWith": f"${_STORED}"},
     ]

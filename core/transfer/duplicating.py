@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary
+from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary, without_write_errors
 from mapfold.core.transfer.copying import records_of
 from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.transfer.source import batched
@@ -58,5 +58,4 @@ def _copy_through_here(db: Database, name: str, new_name: str, watch: Watch) -> 
     with closing(records_of(db, {"find": name}, watch)) as records:
         for batch in batched(records):
             insert = {"insert": new_name, "documents": [record.document for record in batch]}
-            for fault in db.command(insert, watch).get("writeErrors", ()):
-                raise Error(fault["code"], fault["errmsg"])
+            without_write_errors(db.command(insert, watch))

@@ -83,7 +83,7 @@ def _table(
     shape: ExportProjection,
     cells_of: Callable[[FlatColumn], list[str]] = _texts,
 ) -> PendingTable[list[list[Any]]]:
-    table: PendingTable[list[list[Any]]] = PendingTable(io.BytesIO(), shape)
+    table: PendingTable[list[list[Any]]] = PendingTable(shape)
     for height, columns in flattened(rows, shape):
         cells = list(map(cells_of, columns))
         table.add(TablePart.of(height, columns, cells, cells))

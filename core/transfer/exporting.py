@@ -52,10 +52,8 @@ class Format:
 
 
 def _separated(caption: str, separator: str) -> Format:
-    encode, write = (
-        partial(encode_csv, separator=separator),
-        partial(write_csv, separator=separator),
-    )
+    encode = partial(encode_csv, separator=separator)
+    write = partial(write_csv, separator=separator)
     # Without a byte order mark, Excel garbles the accents in a table.
     return Format(caption, encode, write, BOM_UTF8, is_table=True)
 

@@ -12,12 +12,12 @@ from mapfold.core.transfer.compression import COMPRESSED_SUFFIXES, plain_name
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.packs import PACK_SUFFIXES, is_pack, unpack
 from mapfold.core.transfer.readers.dump import dump_collections, dump_databases, dump_root, left_out
-from mapfold.core.transfer.readers.formats import READERS
+from mapfold.core.transfer.readers.formats import KINDS
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.watch import Watch
 from mapfold.core.wording import unused_name
 
-IMPORT_SUFFIXES = (*(f".{name}" for name in READERS), ".txt", *COMPRESSED_SUFFIXES, *PACK_SUFFIXES)
+IMPORT_SUFFIXES = (*(f".{name}" for name in KINDS), ".txt", *COMPRESSED_SUFFIXES, *PACK_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def take_inventory(path: Path, scratch: ExitStack, watch: Watch) -> Inventory:
 
 def _data_files(files: list[Path]) -> list[Path]:
     """Beside a data file, a `.txt` file is a readme or a licence."""
-    for formats in (READERS, ("txt",)):
+    for formats in (KINDS, ("txt",)):
         if found := [each for each in files if plain_name(each).suffix.lower()[1:] in formats]:
             return found
     return files if len(files) == 1 else []

@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from mapfold.core.transfer.options import ColumnType, ImportOptions
-from mapfold.core.transfer.readers.formats import GRIDS, reader_for, records_in
-from mapfold.core.transfer.readers.json import read_json
+from mapfold.core.transfer.readers.formats import GRIDS, kind_of_file, records_in
 from mapfold.core.transfer.readers.json_shape import only_object, record_paths
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.table import Table
@@ -47,8 +46,8 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
     Where an option would settle the error, `details["option"]` names that field of `options`.
     """
     source = ImportSource(path, options, watch or Watch())
-    read = reader_for(source)
-    if read not in GRIDS:
+    kind = kind_of_file(source)
+    if kind not in GRIDS:
         with closing(records_in(source)) as records:
             documents = _first(records)
             _check_more(source, records)
@@ -57,7 +56,7 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
             with closing(records_in(plain)) as records:
                 documents = _first(records)
         return ImportPreview(documents, notes=source.notes)
-    grid = GRIDS[read](source)
+    grid = GRIDS[kind](source)
     table = Table(source, grid)
     with closing(table.records()) as records:
         documents = _first(records)
@@ -75,7 +74,7 @@ def preview_file(path: Path, options: ImportOptions, watch: Watch | None = None)
 def likely_records(path: Path, options: ImportOptions, watch: Watch) -> list[str]:
     """The values of `records` that suit a JSON file that is one object, the likeliest first."""
     source = ImportSource(path, options, watch)
-    return record_paths(only_object(source)) if reader_for(source) is read_json else []
+    return record_paths(only_object(source)) if kind_of_file(source) == "json" else []
 
 
 def _first(records: Generator[Record, None, None]) -> tuple[Document, ...]:

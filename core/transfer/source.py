@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, NamedTuple, TypeVar
 
@@ -79,19 +79,26 @@ class ImportSource:
         """Tell the user something once, with the first line that it applies to."""
         self.noted.setdefault(text, text if line is None else Note(f"{self.unit} {line}: ", text))
 
-    def adopt(self, noted: Mapping[str, str]) -> None:
-        """Add what a worker's copy of this source has `noted`."""
-        self.noted |= {text: note for text, note in noted.items() if text not in self.noted}
+    def mapped(
+        self, work: Callable[[ImportSource, T], R | None], pieces: Iterable[T]
+    ) -> Generator[R, None, None]:
+        """`work` on each piece of the file, in order: in worker processes, if the file is large.
 
-    def mapped(self, work: Callable[[T], R], pieces: Iterable[T]) -> Generator[R, None, None]:
-        """`work` on each piece of the file, in order: in worker processes, if the file is large."""
+        Each call gets a source of its own, whose notes are added here. It ends at the first None.
+        """
         self.check_expansion()
-        if (
-            self.size * (_USUAL_PACKING if self._is_packed else 1) > WORKERS_FROM_BYTES
-            and cores() > 1
-        ):
-            return in_workers(work, pieces, self._watch)
-        return (work(piece) for piece in pieces)
+        apart = partial(_with_own_source, work, self.path, self.unit)
+        size = self.size * (_USUAL_PACKING if self._is_packed else 1)
+        if size > WORKERS_FROM_BYTES and cores() > 1:
+            results = in_workers(apart, pieces, self._watch)
+        else:
+            results = (apart(piece) for piece in pieces)
+        with closing(results):
+            for result, noted in results:
+                if result is None:
+                    return
+                self.noted |= {text: note for text, note in noted.items() if text not in self.noted}
+                yield result
 
     def error(
         self, reason: str, line: int | None = None, code: int = ErrorCode.FailedToParse
@@ -219,9 +226,16 @@ class ImportSource:
         try:
             yield
         except (*COMPRESSION_FAULTS, OSError) as error:
-            if (
-                not isinstance(error, OSError) or not error.strerror
-            ):  # bzip2 has no error of its own.
+            # bzip2 has no error of its own.
+            if not isinstance(error, OSError) or not error.strerror:
                 raise self.error("this compressed file is damaged or cut short") from None
             message = f"cannot read {self.path}: {error.strerror}"
             raise Error(ErrorCode.FileNotOpen, message) from None
+
+
+def _with_own_source(
+    work: Callable[[ImportSource, T], R], path: Path, unit: str, piece: T
+) -> tuple[R, dict[str, str]]:
+    source = ImportSource(path, ImportOptions(), Watch())
+    source.unit = unit
+    return work(source, piece), source.noted

@@ -94,7 +94,7 @@ class Staging:
     def require_documents(self, source: ImportSource) -> None:
         """A damaged file or a mistyped query yields none, and must not empty a collection."""
         name = self._target
-        if self._kept and not self.count and self.db.command({"count": name}, self.watch)["n"]:
+        if name and self._kept and not self.count and self.db.count(name, self.watch):
             reason = f"no documents were found, so {name} was not replaced; to empty it, drop it"
             raise source.error(reason, code=ErrorCode.BadValue)
 
@@ -107,8 +107,7 @@ class Staging:
             self._index(source, self._kept.exact(spec) if self._kept else spec)
 
     def _keep(self, kept: CollectionDefinition) -> None:
-        count = {"count": self.name}
-        if kept.options.get("capped") and self.db.command(count, self.watch)["n"] < self.count:
+        if kept.options.get("capped") and self.db.count(self.name, self.watch) < self.count:
             message = f"{self._target} is capped, and has no room for {self.count:,} documents"
             raise Error(ErrorCode.InvalidOptions, message)
         if not kept.indexes:

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QApplication, QMenu
 from mapfold.core.browsing.cells import is_blank
 from mapfold.core.browsing.conditions import ColumnCondition, has_path
 from mapfold.core.browsing.copying import whole_text
-from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested, value_within
+from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action
 from mapfold.gui.documents.listing import DocumentListing
@@ -81,7 +82,7 @@ class CellActions(QObject):
     def _usual_value(self, place: ValuePosition) -> Any:
         """What nearby documents hold there, to give an empty cell its type."""
         nearby = self._view.model.documents[max(0, place.row - 25) : place.row + 25]
-        values = (value_within(document, place.path) for document in nearby)
+        values = (at(document, place.path) for document in nearby)
         return next((value for value in values if not is_blank(value)), "")
 
     def _open(self, row: int) -> None:

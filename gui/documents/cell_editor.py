@@ -8,8 +8,9 @@ from PySide6.QtCore import QEvent, QMargins, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
-from mapfold.core.browsing.places import Path, value_within
+from mapfold.core.browsing.places import Path
 from mapfold.core.errors import Error
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
@@ -56,7 +57,7 @@ class CellEditor(QFrame):
     def begin(self, document: Document, path: Path, cell: QRect, like: Any) -> None:
         """A null or missing value starts empty, in the type of `like`."""
         if self.commit():
-            value = value_within(document, path)
+            value = at(document, path)
             is_absent = value is None or value is MISSING
             self._subject, self._cell = (document, path), cell
             self.field.set_value(like if is_absent else value)

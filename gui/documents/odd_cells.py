@@ -9,8 +9,9 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QStyleOptionViewItem
 
-from mapfold.core.browsing.places import Path, ValuePosition, is_nested, value_within
+from mapfold.core.browsing.places import Path, ValuePosition, is_nested
 from mapfold.core.causes.cause import OddCell
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import Document
 from mapfold.gui import theme
 from mapfold.gui.documents.model import Index
@@ -59,7 +60,7 @@ class OddCellMarks(QObject):
         place = self._view.panes.pane.current_place()
         if not (is_enter and place and (cell := self._odd(place))):
             return False
-        if is_nested(value_within(self._view.model.documents[place.row], place.path)):
+        if is_nested(at(self._view.model.documents[place.row], place.path)):
             return False
         self.followed.emit(cell)
         return True

@@ -8,7 +8,8 @@ from typing import Any
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QWidget
 
-from mapfold.core.browsing.places import ValuePosition, is_nested, value_within
+from mapfold.core.browsing.places import ValuePosition, is_nested
+from mapfold.core.values.paths import at
 from mapfold.gui.actions import Action
 from mapfold.gui.documents.bar import Breadcrumbs, ModeSwitch, Pager
 from mapfold.gui.documents.listing import DocumentListing
@@ -111,7 +112,7 @@ class Panes(QStackedWidget):
 
     def step_to(self, place: ValuePosition | None) -> None:
         """Show what the place holds as a table of its own; or, for None, all the rows again."""
-        value: Any = place and value_within(self._model.documents[place.row], place.path)
+        value: Any = place and at(self._model.documents[place.row], place.path)
         if place and is_nested(value):
             self._inside = place
             rows = self.nested.rows_in_use() if self.nested in self._kept else 1

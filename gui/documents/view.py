@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.conditions import ColumnCondition
 from mapfold.core.browsing.layout import ColumnLayout
-from mapfold.core.browsing.places import Path, ValuePosition, value_within
+from mapfold.core.browsing.places import Path, ValuePosition
 from mapfold.core.browsing.sources import DocumentSource
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES, ControlRow
@@ -214,7 +215,7 @@ class DocumentView(QStackedWidget):
         if place is None or place.row >= len(self.model.documents):
             return None
         document = self.model.documents[place.row]
-        return place, document, value_within(document, place.path)
+        return place, document, at(document, place.path)
 
     def _show_detail(self) -> None:
         if not self.detail.isHidden() and (current := self.current_value()):

@@ -11,9 +11,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, cell_text, columns_of, is_blank, value_at
-from mapfold.core.browsing.places import value_within
 from mapfold.core.transfer.options import TYPES
 from mapfold.core.transfer.preview import ImportPreview
+from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document, is_number, type_name
 from mapfold.gui import theme
 from mapfold.gui.transfer.column_edits import ColumnControls, ColumnEdits, HeadingEditor
@@ -142,4 +142,4 @@ def _item(text: str, tint: str) -> QTableWidgetItem:
 def _value(document: Document, name: str) -> Any:
     """What a column such as `price`, `item.price` or `tags[0]` has put in the document."""
     path = tuple(re.sub(r"\[(\d+)\]", r".\1", name).split("."))
-    return document[name] if name in document else value_within(document, path)
+    return document[name] if name in document else at(document, path)

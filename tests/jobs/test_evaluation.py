@@ -12,7 +12,6 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.script import Script
-from mapfold.core.jobs.syntax import syntax_error
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.remote.database import RemoteDatabase
 from mapfold.core.watch import Watch
@@ -174,21 +173,6 @@ def test_refusals_name_the_line(rest, line, reason):
     with pytest.raises(Error, match=reason) as caught:
         job_in(DEFINED + rest)
     assert caught.value.details["place"].line == line
-
-
-@pytest.mark.parametrize(
-    ("text", "line"),
-    [
-        ("#!/usr/bin/env mongo\nuse my-shop\nshow collections\nfor (;;);", None),
-        ("use shop\n\nprint(;", 3),
-        ("let a;\nlet a;", 2),
-        ("var a;\nfunction f() {\n\n", 2),
-        ("function String() {}\nbreak;", 2),
-    ],
-)
-def test_syntax_is_checked_without_running(text, line):
-    found = syntax_error(text, Watch())
-    assert (found and found.line) == line
 
 
 def assert_fast(job):

@@ -9,8 +9,9 @@ import pytest
 
 from mapfold import Error, Watch
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.readers.csv import read_csv
+from mapfold.core.transfer.readers.csv import csv_grid
 from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.tables.table import Table
 from tests.limits import doors
 from tests.transfer.workbooks import workbook
 
@@ -87,4 +88,4 @@ def test_stop_is_heard_among_blank_rows(tmp_path):
     path.write_text("a,b\n" + "\n" * 100_000 + '"never closed')
     source = ImportSource(path, ImportOptions(), Watch().within(-1))
     with pytest.raises(Error, match="maxTimeMS"):
-        list(read_csv(source))
+        list(Table(source, csv_grid(source)).records())

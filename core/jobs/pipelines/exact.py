@@ -34,6 +34,13 @@ def exact_fields(outline: Outline, call: CallSite, command: Document) -> Documen
     }
 
 
+def exact_options(call: CallSite, command: Document) -> Document:
+    """Those of a map/reduce, if they are written in its call."""
+    is_in_call = call.is_plain and call.options in parts(child(call.node, "arguments"))
+    names = [name for name in ("query", "sort", "scope") if is_in_call and name in command]
+    return {name: _exact(call.fields.get(name), command[name]) for name in names}
+
+
 def _exact_query(call: CallSite, command: Document) -> Document:
     """Only of a cursor that nothing else gets hold of, and so changes."""
     chain = chain_of(call.node)
@@ -41,10 +48,8 @@ def _exact_query(call: CallSite, command: Document) -> Document:
     for link in chain[1:]:
         if (name := method_of(link)) in ("sort", "projection"):
             nodes |= dict(zip([name], parts(child(link, "arguments")), strict=False))
-    is_kept = chain[-1].parent and chain[-1].parent.type not in (
-        "expression_statement",
-        "arguments",
-    )
+    holder = chain[-1].parent
+    is_kept = holder and holder.type not in ("expression_statement", "arguments")
     names = [] if call.is_command else ["filter"] if is_kept else list(nodes)
     return {name: _exact(nodes.get(name), command[name]) for name in names if name in command}
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
-
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.pipelines.job import PipelineJob, is_output, name_of
@@ -33,10 +31,8 @@ def with_failing_stage(
     except Error:
         watch.check()
         return error
-    return error if index is None else at_stage(error, index)
-
-
-def at_stage(error: Error, index: int) -> Error:
+    if index is None:
+        return error
     return Error(error.code, error.message, error.details | {"stageIndex": index})
 
 
@@ -52,8 +48,12 @@ def _first_failing(
     readable = min(outputs, default=len(stages))
     for is_planning in (True, False) if job.collection else (False,):
         for index in range(readable):
+            tried = stages[: index + 1]
             try:
-                _try(database, job, stages[: index + 1], watch, is_planning=is_planning)
+                if is_planning:
+                    database.command(explaining(job.reading(tried)), watch)
+                else:
+                    list(database.fetch(job.reading([*tried, _WEIGH]), watch))
             except Error as own:
                 if own.code in _NOT_A_STAGES_FAULT:
                     raise
@@ -62,17 +62,7 @@ def _first_failing(
     return min(outputs, default=None)
 
 
-def _try(
-    database: Database, job: PipelineJob, stages: list[Document], watch: Watch, *, is_planning: bool
-) -> None:
-    if is_planning:
-        database.command(explaining(job.reading(stages)), watch)
-    else:
-        with closing(database.fetch(job.reading([*stages, _WEIGH]), watch)) as rows:
-            next(rows, None)
-
-
-def explaining(command: Document, verbosity: str = "queryPlanner") -> Document:
+def explaining(command: Document) -> Document:
     inner = {name: value for name, value in command.items() if name != "$db"}
     database = {"$db": command["$db"]} if "$db" in command else {}
-    return {"explain": inner, "verbosity": verbosity, **database}
+    return {"explain": inner, "verbosity": "queryPlanner", **database}

@@ -84,13 +84,8 @@ def explain_step(database: Database, job: PipelineJob, watch: Watch) -> tuple[Qu
 
 def input_fields(database: Database, job: PipelineJob, watch: Watch) -> dict[str, list[str]]:
     """Those of the collection's first documents."""
-    find = {
-        "find": job.collection,
-        "limit": SHOWN,
-        "$db": job.database or database.default_database,
-    }
-    with closing(database.fetch(find, watch)) as documents:
-        return _fields(list(documents), watch)
+    home = database.use(job.database or database.default_database)
+    return _fields(list(home.fetch({"find": job.collection, "limit": SHOWN}, watch)), watch)
 
 
 def _preview(
@@ -125,8 +120,7 @@ def _side(
 ) -> tuple[Side, float]:
     """With the time that it took to go through all of them."""
     began = perf_counter()
-    with closing(database.fetch(job.reading([*stages, {"$limit": SHOWN + 1}]), watch)) as rows:
-        documents = list(rows)
+    documents = list(database.fetch(job.reading([*stages, {"$limit": SHOWN + 1}]), watch))
     if (count := len(documents)) > SHOWN:
         began = perf_counter()
         count = _count(database, job, stages, watch)

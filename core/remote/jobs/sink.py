@@ -39,14 +39,16 @@ class ServerSink:
             return
         db = on_primary(self.server.use(output.target.database))
         found = db.listing(output.target.collection, self.watch)
+        options = found.get("options", {})
         if (kind := found.get("type", "collection")) != "collection":
-            raise Error(ErrorCode.InvalidOptions, f"out: {output.target} is a {kind}")
-        if "collation" in found.get("options", {}) and output.mode != "replace":
+            reason = f"is a {kind}"
+        elif "collation" in options and output.mode != "replace":
             reason = "has a collation, so keys that differ here may be one row there"
-            raise Error(ErrorCode.InvalidOptions, f"out: {output.target} {reason}")
-        if found.get("options", {}).get("capped"):
+        elif options.get("capped"):
             reason = "is capped, so it would push out rows to make room"
-            raise Error(ErrorCode.InvalidOptions, f"out: {output.target} {reason}")
+        else:
+            return
+        raise Error(ErrorCode.InvalidOptions, f"out: {output.target} {reason}")
 
     def write(self, output: OutputCollection, results: FinishedRows) -> int:
         target = output.target
@@ -85,7 +87,7 @@ class ServerSink:
         if output.mode != "replace":
             # $merge refuses this key.
             find = {"find": staging.collection, "filter": {"_id": None}, "$db": staging.database}
-            nulls = list(self.server.rows(self.server.command(find | FROM_PRIMARY, self.watch)))
+            nulls = list(self.server.fetch(find | FROM_PRIMARY, self.watch))
             merge = {"into": name, "whenMatched": "replace", "whenNotMatched": "insert"}
             pipeline = [{"$match": {"_id": {"$ne": None}}}, {"$merge": merge}]
         bypass = self.request.given("bypassDocumentValidation")
@@ -108,9 +110,5 @@ class ServerSink:
             raise out_error(fault)
 
     def _ask(self, command: Document, beside: Namespace) -> Document:
-        fields = {
-            **command,
-            **self.request.given("writeConcern", "comment"),
-            "$db": beside.database,
-        }
-        return confirmed(self.server.command(fields, self.watch))
+        fields = command | self.request.given("writeConcern", "comment")
+        return confirmed(self.server.command(fields | {"$db": beside.database}, self.watch))

@@ -19,7 +19,7 @@ from mapfold.core.summaries.inputs import arrays_entered, by_arrays, readings_of
 from mapfold.core.summaries.jobs.writing import build_job
 from mapfold.core.summaries.keys import DATE_PARTS, ENTRY_PARTS, PARTS
 from mapfold.core.summaries.measures import SHARES, needed_types
-from mapfold.core.summaries.querying import matching_elements
+from mapfold.core.summaries.querying import enclosing, matching_elements
 
 
 def job_script(summary: Summary, source: Namespace, census: Census) -> Script:
@@ -84,10 +84,6 @@ def _may_lose_groups(summary: Summary) -> bool:
     if of_keys in by_arrays(summary) or not tested:
         return False
     clauses = list(clauses_in(parse_document(summary.query)))
-    tests = [
-        test
-        for name, test in clauses
-        if name.startswith("$") or any(f"{name}.".startswith(f"{array}.") for array in tested)
-    ]
+    tests = [test for name, test in clauses if name.startswith("$") or any(enclosing(tested, name))]
     # A document that passes a single test has an element that does.
     return len(tests) != 1 or type(tests[0]) is list or (is_test(tests[0]) and len(tests[0]) > 1)

@@ -17,6 +17,7 @@ from mapfold.core.summaries.jobs.arithmetic import functions_for
 from mapfold.core.summaries.jobs.parts import EXACT_MEAN, EXACT_PARTS, PARTS, RECIPES, Part
 from mapfold.core.summaries.jobs.predicates import predicate
 from mapfold.core.summaries.keys import DATE_PARTS, labels_of
+from mapfold.core.summaries.querying import enclosing
 from mapfold.core.values.types import Document
 from mapfold.core.wording import unused_name
 
@@ -149,8 +150,7 @@ class _Writer:
 
     def _loops(self, paths: Iterable[str]) -> list[str]:
         """The arrays on the way to these paths, each before those inside it."""
-        around = (a for p in paths for a in sorted(self._arrays) if f"{p}.".startswith(f"{a}."))
-        return list(dict.fromkeys(around))
+        return list(dict.fromkeys(a for path in paths for a in enclosing(self._arrays, path)))
 
     def _looped(self, arrays: list[str], body: list[str]) -> str:
         for array in reversed(arrays):

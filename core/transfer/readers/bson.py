@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import bson
@@ -21,12 +19,10 @@ from mapfold.core.batching import in_batches
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.encoded import EncodedRecords
 from mapfold.core.transfer.json_values import repeated_field
-from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.extended import DEPRECATED, from_extended
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
-from mapfold.core.watch import Watch
 
 PIECE_BYTES = 2 << 20
 
@@ -43,6 +39,7 @@ def read_bson(source: ImportSource) -> Generator[Record, None, None]:
 
 
 def encode_bson(source: ImportSource) -> Generator[EncodedRecords, None, None]:
+    source.unit = "byte"
     faults: list[Error] = []
 
     def frames() -> Generator[tuple[int, bytes], None, None]:
@@ -53,18 +50,13 @@ def encode_bson(source: ImportSource) -> Generator[EncodedRecords, None, None]:
 
     with closing(frames()) as sound:
         pieces = in_batches(sound, PIECE_BYTES, lambda frame: len(frame[1]) + 100)
-        with closing(source.mapped(partial(_encode, source.path), pieces)) as results:
-            for encoded, noted in results:
-                source.adopt(noted)
-                yield encoded
+        yield from source.mapped(_encode, pieces)
     if faults:
         raise faults[0]
 
 
-def _encode(path: Path, frames: list[tuple[int, bytes]]) -> tuple[EncodedRecords, dict[str, str]]:
-    source = ImportSource(path, ImportOptions(), Watch())
-    source.unit = "byte"
-    return EncodedRecords.of(source, (_record(source, *frame) for frame in frames)), source.noted
+def _encode(source: ImportSource, frames: list[tuple[int, bytes]]) -> EncodedRecords:
+    return EncodedRecords.of(source, (_record(source, *frame) for frame in frames))
 
 
 def _framed(source: ImportSource) -> Generator[tuple[int, bytes], None, None]:

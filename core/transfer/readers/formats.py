@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
+from typing import Literal
 
 import bson
 
@@ -14,23 +15,21 @@ from mapfold.core.transfer.encoded import EncodedRecords
 from mapfold.core.transfer.fields import edited, edits_fields
 from mapfold.core.transfer.options import TABLE_OPTIONS, ImportOptions
 from mapfold.core.transfer.readers.bson import encode_bson, read_bson
-from mapfold.core.transfer.readers.csv import csv_grid, read_csv
+from mapfold.core.transfer.readers.csv import csv_grid
 from mapfold.core.transfer.readers.json import encode_json, read_json
 from mapfold.core.transfer.readers.shell_text import starts_with_document
-from mapfold.core.transfer.readers.xlsx import read_xlsx, xlsx_grid
+from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import ImportSource, Record, batched
-from mapfold.core.transfer.tables.grid import Grid
 from mapfold.core.transfer.tables.table import Table
 
-Reader = Callable[[ImportSource], Generator[Record, None, None]]
-
-READERS: dict[str, Reader] = {
-    **dict.fromkeys(("json", "jsonl", "ndjson", "geojson"), read_json),
-    **dict.fromkeys(("csv", "tsv"), read_csv),
-    "bson": read_bson,
-    "xlsx": read_xlsx,
+Kind = Literal["json", "bson", "csv", "xlsx"]
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("json", "jsonl", "ndjson", "geojson"), "json"),
+    **dict.fromkeys(("csv", "tsv"), "csv"),
+    "bson": "bson",
+    "xlsx": "xlsx",
 }
-GRIDS: dict[Reader, Callable[[ImportSource], Grid]] = {read_csv: csv_grid, read_xlsx: xlsx_grid}
+GRIDS = {"csv": csv_grid, "xlsx": xlsx_grid}
 
 _SAVE = "save it as CSV or JSON"
 _FOREIGN_BYTES = {
@@ -59,48 +58,48 @@ _JSON_START = re.compile(r'(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 def records_in(source: ImportSource) -> Generator[Record, None, None]:
     """The file's documents, as the options would have them."""
-    read = reader_for(source)
-    return read(source) if read in GRIDS else edited(source, read(source))
+    if (kind := kind_of_file(source)) in GRIDS:
+        yield from Table(source, GRIDS[kind](source)).records()
+    else:
+        yield from edited(source, read_json(source) if kind == "json" else read_bson(source))
 
 
 def batches_in(
     source: ImportSource, *, may_encode: bool
 ) -> Generator[list[Record] | EncodedRecords, None, None]:
     """`records_in`, some at a time, and where that saves time in a workspace's stored form."""
-    read = reader_for(source)
-    if may_encode and read in GRIDS:
-        yield from Table(source, GRIDS[read](source)).encoded()
+    kind = kind_of_file(source)
+    if may_encode and kind in GRIDS:
+        yield from Table(source, GRIDS[kind](source)).encoded()
     elif may_encode and not edits_fields(source):
-        yield from encode_json(source) if read is read_json else encode_bson(source)
+        yield from encode_json(source) if kind == "json" else encode_bson(source)
     else:
         with closing(records_in(source)) as records:
             yield from batched(records)
 
 
-def reader_for(source: ImportSource) -> Reader:
-    reader = _by_content(source)
-    foreign = dict.fromkeys(
-        () if reader is read_json else ["records"], "JSON, and this file is none"
-    )
-    if reader in (read_json, read_bson):
+def kind_of_file(source: ImportSource) -> Kind:
+    kind = _by_content(source)
+    foreign = dict.fromkeys(() if kind == "json" else ["records"], "JSON, and this file is none")
+    if kind not in GRIDS:
         typed = "tables, and this file's values have their own types"
         foreign |= dict.fromkeys(TABLE_OPTIONS, typed)
     for option, purpose in foreign.items():
         if getattr(source.options, option) != getattr(ImportOptions, option):
             reason = Note(Advice(option), f" is for {purpose}")
             raise source.error(reason, code=ErrorCode.InvalidOptions)
-    return reader
+    return kind
 
 
-def _by_content(source: ImportSource) -> Reader:
+def _by_content(source: ImportSource) -> Kind:
     sample, name, is_forced = source.sample(), source.format, bool(source.options.format)
     for signature, kind in _FOREIGN_BYTES.items():
         if re.match(signature, sample, re.DOTALL):
             raise _foreign(source, kind)
     if sample.startswith(b"PK\x03\x04"):
-        return read_xlsx
+        return "xlsx"
     if name == "bson" or _is_bson(sample):  # An empty collection is dumped as an empty file.
-        return read_bson
+        return "bson"
     if not is_forced and not source.options.encoding and _is_binary(sample):
         raise _foreign(source, "a binary file, not a file of documents")
     with source.text() as stream:
@@ -108,13 +107,13 @@ def _by_content(source: ImportSource) -> Reader:
     if not start:
         raise source.error("the file is empty")
     if is_forced:
-        return READERS[name]
+        return KINDS[name]
     for pattern, kind in _FOREIGN_TEXT.items():
         if re.match(pattern, start):
             raise _foreign(source, kind)
     if _JSON_START.match(start):
-        return read_json
-    return READERS.get(name, read_json if starts_with_document(start) else read_csv)
+        return "json"
+    return KINDS.get(name, "json" if starts_with_document(start) else "csv")
 
 
 def _is_bson(sample: bytes) -> bool:

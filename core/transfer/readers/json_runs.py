@@ -11,18 +11,14 @@ import io
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from mapfold.core.errors import Error
 from mapfold.core.transfer.encoded import EncodedRecords
 from mapfold.core.transfer.json_values import JsonValues
-from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers.json_direct import encode_lines
 from mapfold.core.transfer.readers.json_scanner import Scanner
 from mapfold.core.transfer.source import ImportSource
-from mapfold.core.watch import Watch
 
 PIECE_CHARACTERS = 2 << 20
 
@@ -43,18 +39,14 @@ def encoded_run(
             taken.append(_Piece(scanner.line - text.count("\n"), text))
             yield taken[-1]
 
-    with closing(source.mapped(partial(_encode, source.path), pieces())) as results:
+    with closing(source.mapped(_encode, pieces())) as results:
         for result in results:
-            if result is None:
-                break
             taken.popleft()
-            source.adopt(result[1])
-            yield result[0]
+            yield result
     scanner.give_back("".join(piece.text for piece in taken))
 
 
-def _encode(path: Path, piece: _Piece) -> tuple[EncodedRecords, dict[str, str]] | None:
-    source = ImportSource(path, ImportOptions(), Watch())
+def _encode(source: ImportSource, piece: _Piece) -> EncodedRecords | None:
     notes: list[str] = []
     encoded = encode_lines(piece.text, piece.line, JsonValues(notes.append))
     if encoded is None or notes:  # Only the scanner knows the line of a note.
@@ -63,4 +55,4 @@ def _encode(path: Path, piece: _Piece) -> tuple[EncodedRecords, dict[str, str]] 
             encoded = EncodedRecords.of(source, scanner.bare_documents())
         except Error:
             return None
-    return encoded, source.noted
+    return encoded

@@ -89,10 +89,7 @@ class Scanner:
                 raise self._cut_short()
             if not (name := _NAME.match(self._window, self._at)):
                 raise self._syntax_error(self._at, "a field's name is expected")
-            if character == '"':
-                text: str = self._value()[0]
-            else:
-                text = name[1].strip("'")
+            text: str = self._value()[0] if character == '"' else name[1].strip("'")
             self._move(self._at + len(name[0]))
             yield text
         self._at += 1

@@ -26,17 +26,12 @@ from mapfold.core.transfer.readers.xlsx_archive import open_archive
 from mapfold.core.transfer.readers.xlsx_codes import Codes, shown_codes
 from mapfold.core.transfer.readers.xlsx_extent import check_extent
 from mapfold.core.transfer.readers.xlsx_formulas import require_results
-from mapfold.core.transfer.source import ImportSource, Record
+from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.grid import Block, Grid, SheetCell, TableRow
-from mapfold.core.transfer.tables.table import Table
 from mapfold.core.values.types import iso_text
 
 _BLOCK_CELLS = 20_000
 _EXACT_INTEGERS = 2**53
-
-
-def read_xlsx(source: ImportSource) -> Generator[Record, None, None]:
-    yield from Table(source, xlsx_grid(source)).records()
 
 
 def xlsx_grid(source: ImportSource) -> Grid:

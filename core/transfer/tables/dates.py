@@ -8,14 +8,10 @@ from datetime import UTC, datetime
 
 from mapfold.core.transfer.options import DateOrder
 from mapfold.core.transfer.tables.numbers import narrowed
+from mapfold.core.wording import MONTH_NAMES
 
-# The calendar module's names follow the locale, and a file's meaning must not.
-_MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
 _MONTHS = {
-    name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)
+    name[:end].lower(): number for number, name in enumerate(MONTH_NAMES, 1) for end in (3, 4, 9)
 }
 _DAY, _MONTH, _NAME = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[a-z]{3,9})\.?"
 _TIME = (

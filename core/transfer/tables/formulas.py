@@ -25,12 +25,13 @@ def is_guarded(cell: str) -> bool:
     return cell.startswith("'") and bool(RISKY.match(cell))
 
 
+def quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
+
+
 def signed_header(names: list[str], separator: str) -> str:
     """The header's line. Some writers quote names with spaces, so a single word signs best."""
     bare = {i for i, name in enumerate(names) if not {separator, *'"\r\n'} & set(name)}
     signature = max(bare, key=lambda i: (bool(_WORD.fullmatch(names[i])), i), default=None)
-    cells = (
-        name if i in bare and i != signature else '"' + name.replace('"', '""') + '"'
-        for i, name in enumerate(names)
-    )
+    cells = (name if i in bare and i != signature else quoted(name) for i, name in enumerate(names))
     return separator.join(cells) + "\r\n"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
+from mapfold.core.batching import in_batches
 from mapfold.core.transfer.options import ColumnType
 from mapfold.core.transfer.tables.formulas import GuardedCell
 
@@ -59,12 +59,7 @@ class SheetCell(str):
 
 def head_of(rows: Iterable[T], size: Callable[[T], int]) -> list[T]:
     """The first rows, from which a table's form is judged. If they are long, fewer have to do."""
-    head, room = [], _HEAD_CHARACTERS
-    for row in islice(rows, _HEAD_ROWS):
-        head.append(row)
-        if (room := room - size(row)) < 0:
-            break
-    return head
+    return next(in_batches(rows, _HEAD_CHARACTERS, size, _HEAD_ROWS), [])
 
 
 def text_of(cell: str) -> str:

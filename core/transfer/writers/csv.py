@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from typing import IO
 
 from mapfold.core.transfer.tables.cells import FieldPath
-from mapfold.core.transfer.tables.formulas import guarded, is_guarded, signed_header
+from mapfold.core.transfer.tables.formulas import guarded, is_guarded, quoted, signed_header
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.transfer.writers.csv_cells import CsvCells
@@ -43,21 +42,20 @@ def write_csv(
     separator: str = ",",
 ) -> ExportNotes:
     seen = CsvCells()
-    with tempfile.TemporaryFile() as file:
-        table: PendingTable[bytes] = PendingTable(file, shape)
-        for parts, seen_there in pieces:
-            seen.merge(seen_there)
-            for part in parts:
-                table.add(part)
-        headers = table.columns()
-        wanted = list(headers)
-        stream.write(_header(list(map(guarded, headers.values())), seen, separator))
-        for height, paths, lines in table.parts(watch):
-            if paths == wanted and len(wanted) > 1:
-                stream.write(lines)
-            else:
-                rows = _rearranged(lines.decode(), height, paths, wanted, separator)
-                stream.writelines(_lines([row], separator) for row in rows)
+    table: PendingTable[bytes] = PendingTable(shape)
+    for parts, seen_there in pieces:
+        seen.merge(seen_there)
+        for part in parts:
+            table.add(part)
+    headers = table.columns()
+    wanted = list(headers)
+    stream.write(_header(list(map(guarded, headers.values())), seen, separator))
+    for height, paths, lines in table.parts(watch):
+        if paths == wanted and len(wanted) > 1:
+            stream.write(lines)
+        else:
+            rows = _rearranged(lines.decode(), height, paths, wanted, separator)
+            stream.writelines(_lines([row], separator) for row in rows)
     is_large = table.height >= EXCEL_ROWS or len(headers) > EXCEL_COLUMNS
     size = [f"Excel shows only {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns"] * is_large
     return seen.notes(headers, [*size, *table.notes])
@@ -68,7 +66,7 @@ def _header(names: list[str], seen: CsvCells, separator: str) -> bytes:
         return signed_header(names, separator).encode()
     # A quoted header shows that a cell's tabbed lines are no rows of their own.
     is_quoted = seen.has_tabbed_lines or len(names) == 1
-    fields = list(map(_quoted, names)) if is_quoted else _fields(names, separator)
+    fields = list(map(quoted, names)) if is_quoted else _fields(names, separator)
     return _lines([fields], separator) if names else b""
 
 
@@ -78,11 +76,7 @@ def _fields(cells: list[str], separator: str) -> list[str]:
     if not any(mark in together for mark in marks):
         return cells
     needs_quotes = re.compile(f"[{marks}]").search
-    return [_quoted(cell) if needs_quotes(cell) else cell for cell in cells]
-
-
-def _quoted(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"'
+    return [quoted(cell) if needs_quotes(cell) else cell for cell in cells]
 
 
 def _lines(rows: Iterable[Iterable[str]], separator: str) -> bytes:
@@ -98,5 +92,5 @@ def _rearranged(
     empty = [""] * height
     columns = [own.get(path, empty) for path in wanted] or [empty]
     if len(wanted) == 1:  # With no separator to see, any other in the text could pass for it.
-        columns = [[each if each[:1] == '"' else _quoted(each) for each in columns[0]]]
+        columns = [[each if each[:1] == '"' else quoted(each) for each in columns[0]]]
     return zip(*columns, strict=True)

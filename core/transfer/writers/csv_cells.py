@@ -92,9 +92,8 @@ class CsvCells:
 
     def _find_fragile(self, column: FlatColumn, texts: list[str]) -> None:
         for value, text in zip(column.values, texts, strict=True):
-            if (_LONG_NUMBER if is_number(value) else _CODE).fullmatch(text) or len(
-                text
-            ) > EXCEL_CELL:
+            pattern = _LONG_NUMBER if is_number(value) else _CODE
+            if pattern.fullmatch(text) or len(text) > EXCEL_CELL:
                 self.fragile.setdefault(column.path, text if len(text) < 30 else text[:29] + "…")
                 return
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import pickle
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from operator import is_
-from typing import IO, Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.store.spool import Spool
 from mapfold.core.transfer.tables.cells import FieldPath, column_order
 from mapfold.core.transfer.tables.nesting import field_paths
 from mapfold.core.transfer.writers.caveats import listed
@@ -60,9 +60,9 @@ class TablePart(Generic[Body]):
 class PendingTable(Generic[Body]):
     """A table being exported."""
 
-    def __init__(self, file: IO[bytes], shape: ExportProjection) -> None:
+    def __init__(self, shape: ExportProjection) -> None:
         self.height = 0
-        self._file = file
+        self._parts: Spool[tuple[int, list[FieldPath], Body]] = Spool(memory_bytes=2**18)
         self._shape = shape
         self._paths: dict[FieldPath, None] = {}
         self._filled: set[FieldPath] = set()
@@ -98,7 +98,7 @@ class PendingTable(Generic[Body]):
         self._mimicking |= part.mimicking
         self._has_blanks |= part.has_blanks
         self._blank_rows += part.blank_rows
-        pickle.dump((part.height, part.paths, part.body), self._file)
+        self._parts.append((part.height, part.paths, part.body))
 
     def paths(self) -> list[FieldPath]:
         """An empty array needs no column of its own beside those of the arrays with elements."""
@@ -121,12 +121,11 @@ class PendingTable(Generic[Body]):
 
     def parts(self, watch: Watch) -> Iterator[tuple[int, list[FieldPath], Body]]:
         """The height, paths and body of each."""
-        self._file.seek(0)
         done = 0
-        while done < self.height:
+        for part in self._parts:
             watch.progress("writing", done, self.height)
             watch.check()
-            yield (part := pickle.load(self._file))
+            yield part
             done += part[0]
 
     def _absent_fields(self) -> list[str]:

@@ -54,8 +54,8 @@ def write_xlsx(
 ) -> ExportNotes:
     as_text: set[FieldPath] = set()
     prefix = own_name_in(Path(tempfile.gettempdir())).name
-    with tempfile.TemporaryDirectory(prefix=prefix) as folder, tempfile.TemporaryFile() as file:
-        table: PendingTable[_Cells] = PendingTable(file, shape)
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
+        table: PendingTable[_Cells] = PendingTable(shape)
         for parts, paths in pieces:
             as_text |= paths
             for part in parts:

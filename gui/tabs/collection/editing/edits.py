@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from mapfold.core.browsing.places import value_within
 from mapfold.core.browsing.sources import Query
 from mapfold.core.editing.differences import same
 from mapfold.core.editing.revision import Revision, with_value, without
@@ -17,7 +16,7 @@ from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error
 from mapfold.core.javascript.notation import brief
 from mapfold.core.namespace import Namespace
-from mapfold.core.values.paths import Path
+from mapfold.core.values.paths import Path, at
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.wording import counted
 from mapfold.gui.actions import Action, Handlers
@@ -215,7 +214,7 @@ class DocumentEdits(QObject):
         names: list[str] = []
         for row, each in paths.items():
             shown = self._view.model.documents[row]
-            if held := [path for path in each if value_within(shown, path) is not MISSING]:
+            if held := [path for path in each if at(shown, path) is not MISSING]:
                 revisions.append(Revision(shown, without(shown, held), self.projection))
                 names += map(".".join, held)
         what = names[0] if len(set(names)) == 1 else counted(len(names), "value")
