@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 
+from mapfold.core.javascript.rewrite import Splice, spliced
 from mapfold.core.javascript.syntax import parse
 from mapfold.core.javascript.tokens import COMMENT, REGEX, STRING, TEMPLATE
 
@@ -31,6 +33,11 @@ def _masked(literal: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " " if literal[0].startswith(("//", "/*")) else '"', literal[0])
 
 
+def open_brackets(code: str) -> int:
+    bare = skeleton(code)
+    return sum(map(bare.count, "{[(")) - sum(map(bare.count, "}])"))
+
+
 def is_complete(text: str) -> bool:
     """False only if another line could mend the text. A plain mistake is complete."""
     pieces = inputs(text)
@@ -41,10 +48,7 @@ def _is_finished(text: str) -> bool:
     code = as_javascript(text)
     if not parse(code).has_error:
         return True
-    if any(literal.lastgroup for literal in _LITERAL.finditer(code)):
-        return False
-    bare = skeleton(code)
-    if sum(map(bare.count, "([{")) > sum(map(bare.count, ")]}")):
+    if any(literal.lastgroup for literal in _LITERAL.finditer(code)) or open_brackets(code) > 0:
         return False
     return all(parse(f"{code}\n{ending}").has_error for ending in ("x", "{}", "x : x"))
 
@@ -74,36 +78,34 @@ def inputs(text: str) -> list[tuple[int, str]]:
 
 def as_javascript(text: str) -> str:
     """`use`, `show` and `exit` as calls, with every line where it was."""
-    text = f"//{text[2:]}" if text.startswith("#!") else text
-    pieces, done = [], 0
-    for found in _DIRECTIVE.finditer(skeleton(text)):
+
+    def call(found: re.Match[str]) -> str:
         if found[1]:
-            word = text[found.start(2) : found.end(2)].strip("\"'")
-            call = f'shellHelper("{found[1]}", {json.dumps(word)});'
-        elif found[0].startswith("exit"):  # Indented, it is more likely a variable.
-            call = "quit();"
-        else:
-            continue
-        pieces += [text[done : found.start()], call]
-        done = found.end()
-    return "".join([*pieces, text[done:]])
+            return f'shellHelper("{found[1]}", {json.dumps(_argument(text, found))});'
+        # Indented, `exit` is more likely a variable.
+        return "quit();" if found[0].startswith("exit") else text[slice(*found.span())]
+
+    return _with_directives(text, call)
 
 
 def uses_in(text: str) -> list[tuple[int, str]]:
     """The line and the database of each `use`."""
-    return [
-        (text.count("\n", 0, found.start()) + 1, text[found.start(2) : found.end(2)].strip("\"'"))
-        for found in _DIRECTIVE.finditer(skeleton(text))
-        if found[1] == "use"
-    ]
+    uses = (found for found in _DIRECTIVE.finditer(skeleton(text)) if found[1] == "use")
+    return [(text.count("\n", 0, found.start()) + 1, _argument(text, found)) for found in uses]
 
 
 def without_directives(text: str) -> str:
     """`text` with `use`, `show` and `exit` blanked, so that every other byte keeps its place."""
+    return _with_directives(
+        text, lambda found: ";".ljust(len(text[slice(*found.span())].encode(errors="replace")))
+    )
+
+
+def _with_directives(text: str, replacement: Callable[[re.Match[str]], str]) -> str:
     text = f"//{text[2:]}" if text.startswith("#!") else text
-    pieces, done = [], 0
-    for found in _DIRECTIVE.finditer(skeleton(text)):
-        size = len(text[found.start() : found.end()].encode(errors="replace"))
-        pieces += [text[done : found.start()], ";".ljust(size)]
-        done = found.end()
-    return "".join([*pieces, text[done:]])
+    directives = _DIRECTIVE.finditer(skeleton(text))
+    return spliced(text, [Splice(*found.span(), replacement(found)) for found in directives])
+
+
+def _argument(text: str, directive: re.Match[str]) -> str:
+    return text[slice(*directive.span(2))].strip("\"'")

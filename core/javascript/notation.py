@@ -31,7 +31,9 @@ def shell_text(value: Any, *, indent: str | None = None) -> str:
         brackets, parts = "[]", [shell_text(item, indent=inner) for item in value]
     else:
         brackets = "{}"
-        parts = [f"{_name(name)}: {shell_text(item, indent=inner)}" for name, item in value.items()]
+        parts = [
+            f"{field_name(name)}: {shell_text(item, indent=inner)}" for name, item in value.items()
+        ]
     line = ", ".join(parts)
     if inner is not None and (len(line) > _LINE_WIDTH or "\n" in line):
         line = ",".join(f"\n{inner}{part}" for part in parts) + f"\n{indent}"
@@ -48,7 +50,8 @@ def _string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _name(name: str) -> str:
+def field_name(name: str) -> str:
+    """As the key of an object literal."""
     if name == "__proto__" or name in WRAPPERS:  # Written plainly, these mean something else.
         return f"[{_string(name)}]"
     return name if _IDENTIFIER.fullmatch(name) else _string(name)

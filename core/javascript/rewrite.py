@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,3 +93,19 @@ def rewritten_node(node: Node, edits: Iterable[Edit]) -> str:
 
 def _closes(edit: Edit) -> bool:
     return edit.rank < -(2**39)
+
+
+class Splice(NamedTuple):
+    """The replacement of a range of characters."""
+
+    start: int
+    end: int
+    text: str
+
+
+def spliced(text: str, splices: Sequence[Splice]) -> str:
+    pieces, done = [], 0
+    for start, end, new in splices:
+        pieces += [text[done:start], new]
+        done = end
+    return "".join([*pieces, text[done:]])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -14,7 +14,7 @@ from bson import Code, Regex
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.reading.reader import IrReader
 from mapfold.core.javascript.ir.reading.strategy import Strategy, Usage
-from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
+from mapfold.core.javascript.ir.refusal import NoRuleError, Untranslatable, refusing_in
 from mapfold.core.javascript.ir.rules.idioms import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.javascript.ir.terms import EMPTY, Term, array, variable
@@ -27,6 +27,7 @@ from mapfold.core.translate.writing.grouping import GroupPlanner
 from mapfold.core.translate.writing.pipeline import stages_of
 from mapfold.core.translate.writing.unwinding import emits_of
 from mapfold.core.translate.writing.writer import ExpressionWriter
+from mapfold.core.values.paths import values_within
 from mapfold.core.values.types import Document
 
 _MOST_PARAMETERS = 20
@@ -58,13 +59,13 @@ class Compiler:
     def compiled(self, shape: Shape, letters: Collection[str]) -> Compiled:
         writer = ExpressionWriter(self.style, letters, variables=self.functions.variables)
         document = variable("this", shape)
-        with _blaming("map"):
+        with refusing_in("map"):
             mapped = self._reader.emitted(document)
             emitted = with_shared_filters(loosened(with_stored_keys(mapped.value)))
             if emitted == EMPTY:
                 raise NoRuleError("map never calls emit")
             emits = emits_of(document, emitted)
-        with _blaming("reduce"):
+        with refusing_in("reduce"):
             grouping = GroupPlanner(emits, writer)
             reduced = self._reader.result(grouping.key, grouping.values)
             result = loosened(reduced.value)
@@ -107,7 +108,7 @@ class Compiler:
         key, old, new = (variable("row", row.at(name)) for name in ("_id", "value", "value"))
         known = {key: "$_id", old: "$value", new: "$$new.value"}
         writer = ExpressionWriter(self.style, known=known, variables=self.functions.variables)
-        with _blaming("reduce"):
+        with refusing_in("reduce"):
             result = self._reader.result(key, array(old, new))
             value = writer.whole(as_output(stored(loosened(result.value)), self.style))
         return {"$replaceWith": {"_id": "$_id", "value": value}}
@@ -121,23 +122,9 @@ class Compiler:
         return IrReader(self.functions, strategy, self.parameters)
 
 
-def _inner(value: Any) -> Iterable[Any]:
-    return value.values() if type(value) is dict else value if type(value) is list else ()
-
-
 def _size(value: Any) -> int:
-    return 1 + sum(map(_size, _inner(value)))
+    return sum(1 for _ in values_within(value))
 
 
 def _has_code(value: Any) -> bool:
-    return type(value) in (Code, Regex) or any(map(_has_code, _inner(value)))
-
-
-@contextmanager
-def _blaming(stage: str) -> Iterator[None]:
-    try:
-        yield
-    except NoRuleError as error:
-        raise Untranslatable(SourceLine(stage), str(error)) from None
-    except RecursionError:
-        raise Untranslatable(SourceLine(stage), "this function is nested too deeply") from None
+    return any(type(each) in (Code, Regex) for each in values_within(value))

@@ -18,6 +18,7 @@ from mapfold.core.translate.comparison import RowDifference
 from mapfold.core.translate.compiler import Compiler
 from mapfold.core.translate.side_by_side import PipelineError, SideBySide
 from mapfold.core.translate.style import Style
+from mapfold.core.translate.writing.writer import let
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 
@@ -73,7 +74,7 @@ def _reducing(target: OutOption, compiler: Compiler, sides: SideBySide) -> Docum
     ]
     for style in Style:
         stage = replace(compiler, style=style).merging(collector.shape(closed=True))
-        bound = {"$let": {"vars": {"new": {"value": "$added"}}, "in": stage["$replaceWith"]}}
+        bound = let({"new": {"value": "$added"}}, stage["$replaceWith"])
         try:
             outcome = twice.outcome([*feed, {"$replaceWith": bound}])
         except PipelineError as error:

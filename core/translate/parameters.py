@@ -14,6 +14,7 @@ from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.syntax import NAMES, parts, text_of, unwrapped
 from mapfold.core.values.order import sort_key
+from mapfold.core.values.paths import values_within
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,16 @@ def is_free_name(name: str) -> bool:
 
 
 def parameters_in(value: Any) -> Iterator[Parameter]:
-    if type(value) is Parameter:
-        yield value
-    elif type(value) in (dict, list):
-        for item in value.values() if type(value) is dict else value:
-            yield from parameters_in(item)
+    return (each for each in values_within(value) if type(each) is Parameter)
 
 
-def replacing(value: Any, change: Callable[[Parameter], Any]) -> Any:
+def replacing(value: Any, change: Callable[[Any], Any], kind: type = Parameter) -> Any:
+    """With each value of a kind changed, at any depth."""
     if type(value) is dict:
-        return {name: replacing(item, change) for name, item in value.items()}
+        return {name: replacing(item, change, kind) for name, item in value.items()}
     if type(value) is list:
-        return [replacing(item, change) for item in value]
-    return change(value) if type(value) is Parameter else value
+        return [replacing(item, change, kind) for item in value]
+    return change(value) if type(value) is kind else value
 
 
 def resolved(value: Any) -> Any:

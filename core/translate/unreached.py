@@ -21,6 +21,7 @@ from mapfold.core.javascript.syntax import (
     line_of,
     text_of,
 )
+from mapfold.core.translate.parameters import replacing
 from mapfold.core.translate.side_by_side import SideBySide
 
 
@@ -37,7 +38,10 @@ def without_unreached(
     text = "\n" * (line_of(function) - 1) + rewritten_node(function, [edit])
     changes: dict[str, Any] = {where.stage: text}
     if where.helper:
-        changes = {"variables": _replaced(functions.variables, source, text)}
+        helpers = {str(source): Code(text)}
+        changes = {
+            "variables": replacing(functions.variables, lambda x: helpers.get(str(x), x), Code)
+        }
     changed = replace(functions, **changes)
     return changed if all(check.is_unchanged_by(changed) for check in checks) else None
 
@@ -59,11 +63,3 @@ def _branch(node: Node) -> Node | None:
 
 def _is_statement(node: Node) -> bool:
     return node.type.endswith("_statement") or node.type in DECLARATIONS
-
-
-def _replaced(value: Any, old: str, new: str) -> Any:
-    if type(value) is dict:
-        return {name: _replaced(item, old, new) for name, item in value.items()}
-    if type(value) is list:
-        return [_replaced(item, old, new) for item in value]
-    return Code(new) if type(value) is Code and str(value) == old else value

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from PySide6.QtGui import QTextBlock, QTextCursor
 
 from mapfold.core.javascript.editing.formatting import indent_of
+from mapfold.gui.editor.highlights import selection
 from mapfold.gui.editor.tokens import PAIRS, tokens_of
 
 
@@ -102,7 +103,5 @@ def _lines(cursor: QTextCursor) -> list[QTextBlock]:
 
 
 def _splice(line: QTextBlock, offset: int, length: int, text: str) -> None:
-    cursor = QTextCursor(line)
-    cursor.setPosition(line.position() + offset)
-    cursor.setPosition(line.position() + offset + length, QTextCursor.MoveMode.KeepAnchor)
-    cursor.insertText(text)
+    start = line.position() + offset
+    selection(line.document(), start, start + length).insertText(text)

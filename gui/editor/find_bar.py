@@ -13,7 +13,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QPushButton, QToolButton, QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.javascript.editing.differences import Splice
+from mapfold.core.javascript.rewrite import Splice
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.editor.editor import CodeEditor

@@ -9,9 +9,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mapfold.core.errors import Error
-from mapfold.core.javascript.editing.differences import Splice
 from mapfold.core.javascript.editing.formatting import formatted
 from mapfold.core.javascript.editing.pasting import converted
+from mapfold.core.javascript.rewrite import Splice
 from mapfold.gui.actions import WRAP_SETTING, Action, Handlers
 from mapfold.gui.editor.band_view import BandView
 from mapfold.gui.editor.bands import Bands, EditorBand
@@ -84,14 +84,6 @@ class ScriptEditor(QWidget):
 
     def go_to_line(self, line: int) -> None:
         self._navigation.go_to_line(line)
-
-    def set_read_only(self, is_read_only: bool) -> None:
-        self.editor.setReadOnly(is_read_only)
-        if is_read_only:  # Qt would take the caret away.
-            flags = Qt.TextInteractionFlag
-            self.editor.setTextInteractionFlags(
-                flags.TextSelectableByMouse | flags.TextSelectableByKeyboard
-            )
 
     def set_bands(self, bands: Sequence[EditorBand]) -> None:
         self._bands.set(bands)

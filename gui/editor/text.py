@@ -8,8 +8,10 @@ from itertools import chain
 
 from PySide6.QtGui import QTextCursor, QTextDocument
 
-from mapfold.core.javascript.editing.differences import Splice, differences
+from mapfold.core.javascript.editing.differences import differences
+from mapfold.core.javascript.rewrite import Splice
 from mapfold.gui.editor.edits import one_step
+from mapfold.gui.editor.highlights import selection
 from mapfold.gui.editor.tokens import units
 
 # What Qt does not keep, and the symbol that is shown in its place if the text has no use for that.
@@ -61,9 +63,7 @@ class EditorText:
         return self._restored(cursor.selectedText())
 
     def offset_of(self, position: int) -> int:
-        before = QTextCursor(self._document)
-        before.setPosition(position, QTextCursor.MoveMode.KeepAnchor)
-        return len(before.selectedText())
+        return len(selection(self._document, 0, position).selectedText())
 
     def positions(self, offsets: Iterable[int]) -> Iterator[int]:
         """`offsets` must not descend."""

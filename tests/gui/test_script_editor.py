@@ -365,7 +365,7 @@ def test_wrapping_is_remembered(script, qtbot):
 
 
 def test_read_only_text_can_be_searched_but_not_changed(script):
-    script.set_read_only(True)
+    script.editor.setReadOnly(True)
     type_text(script.editor, "(a\n")
     paste(script.editor, "b")
     assert script.text == SCRIPT

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from mapfold.core.errors import Error
 from mapfold.core.javascript.editing.completion import completion_context
 from mapfold.core.javascript.editing.definitions import definition_at
-from mapfold.core.javascript.editing.differences import differences, spliced
+from mapfold.core.javascript.editing.differences import differences
 from mapfold.core.javascript.editing.formatting import formatted
 from mapfold.core.javascript.editing.pasting import converted
+from mapfold.core.javascript.rewrite import spliced
 
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 fragments = st.lists(

@@ -6,26 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
-from typing import NamedTuple
+
+from mapfold.core.javascript.rewrite import Splice
 
 _GAP = re.compile(r"(\s*+)(\S|\Z)")
 _MOST_LINE_PAIRS = 10**8  # Comparing lines takes quadratic time at worst.
-
-
-class Splice(NamedTuple):
-    """The replacement of a range of characters."""
-
-    start: int
-    end: int
-    text: str
-
-
-def spliced(text: str, splices: Sequence[Splice]) -> str:
-    pieces, done = [], 0
-    for start, end, new in splices:
-        pieces += [text[done:start], new]
-        done = end
-    return "".join([*pieces, text[done:]])
 
 
 def differences(old: str, new: str) -> list[Splice]:

@@ -8,14 +8,9 @@ from collections import Counter
 from tree_sitter import Node
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.editing.differences import (
-    Splice,
-    differ_only_in_space,
-    differences,
-    spliced,
-)
+from mapfold.core.javascript.editing.differences import differ_only_in_space, differences
 from mapfold.core.javascript.input_text import without_directives
-from mapfold.core.javascript.rewrite import Edit, rewrite
+from mapfold.core.javascript.rewrite import Edit, Splice, rewrite, spliced
 from mapfold.core.javascript.syntax import descendants, line_of, parse, parts, text_of
 
 INDENT = "  "

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
-from mapfold.core.javascript.editing.differences import Splice, shared_start, spliced
+from mapfold.core.javascript.editing.differences import shared_start
 from mapfold.core.javascript.input_text import skeleton, without_directives
+from mapfold.core.javascript.rewrite import Splice, spliced
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _MOST_LEVELS = 200  # Finding a node's ancestors takes quadratic time.

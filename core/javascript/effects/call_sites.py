@@ -19,7 +19,7 @@ from mapfold.core.javascript.effects.origins import (
     value_from,
 )
 from mapfold.core.javascript.names import UnprovableError
-from mapfold.core.javascript.nodes import member_name
+from mapfold.core.javascript.nodes import arguments_of, member_name
 from mapfold.core.javascript.syntax import child, parts, text_of, unwrapped
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _argument_nodes(call: Node) -> list[Node]:
     listed = call.child_by_field_name("arguments")
     if listed and listed.type != "arguments":
         raise UnprovableError("uses a tagged template")
-    return parts(listed) if listed else []
+    return arguments_of(call)
 
 
 def _argument(flow: Flow, node: Node, is_callback: bool) -> AbstractValue:

@@ -35,6 +35,8 @@ from mapfold.core.javascript.syntax import (
     unwrapped,
 )
 
+_Rule = Callable[["Flow", Node], AbstractValue]
+
 _MAX_ROUNDS = 30
 _COMPARISONS = ("instanceof", "typeof", "==", "===", "!=", "!==")
 _THROWN = Variable(None, "(thrown)")
@@ -222,13 +224,11 @@ def _require_no_alias(name: Node) -> None:
         raise UnprovableError(f"uses {path} as a value")
 
 
-def _each(
-    kinds: str, rule: Callable[[Flow, Node], AbstractValue]
-) -> dict[str, Callable[[Flow, Node], AbstractValue]]:
+def _each(kinds: str, rule: _Rule) -> dict[str, _Rule]:
     return dict.fromkeys(kinds.split(), rule)
 
 
-def _giving(result: AbstractValue) -> Callable[[Flow, Node], AbstractValue]:
+def _giving(result: AbstractValue) -> _Rule:
     def rule(flow: Flow, node: Node) -> AbstractValue:
         flow._parts(node)
         return result
@@ -242,7 +242,7 @@ _STATEMENTS = """statement_block expression_statement variable_declaration lexic
     switch_statement switch_body switch_case switch_default try_statement finally_clause
     break_statement continue_statement empty_statement debugger_statement statement_identifier"""
 
-_RULES: dict[str, Callable[[Flow, Node], AbstractValue]] = {
+_RULES: dict[str, _Rule] = {
     "number": lambda flow, node: FRESH if text_of(node).endswith("n") else NUMBER,  # A BigInt.
     **_each(_STATEMENTS + " true false null undefined", _giving(NUMBER)),
     **_each("string template_string string_fragment escape_sequence", _giving(TEXT)),

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import reduce
+from operator import or_
 
 from tree_sitter import Node
 
@@ -87,10 +89,7 @@ def value_from(*origins: Origin, within: Iterable[Origin] = ()) -> AbstractValue
 
 
 def any_of(values: Iterable[AbstractValue]) -> AbstractValue:
-    union = NUMBER
-    for value in values:
-        union |= value
-    return union
+    return reduce(or_, values, NUMBER)
 
 
 def container_of(contents: AbstractValue, site: OriginKind = OriginKind.FRESH) -> AbstractValue:

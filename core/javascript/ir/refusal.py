@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from tree_sitter import Node
@@ -35,3 +37,14 @@ class Untranslatable(Error):
 
 class NoRuleError(Exception):
     """Raised where the line is not known. Whoever knows it raises `Untranslatable` instead."""
+
+
+@contextmanager
+def refusing_in(stage: str) -> Iterator[None]:
+    """Put a refusal that has no line on the first of a stage."""
+    try:
+        yield
+    except NoRuleError as error:
+        raise Untranslatable(SourceLine(stage), str(error)) from None
+    except RecursionError:
+        raise Untranslatable(SourceLine(stage), "this function is nested too deeply") from None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from mapfold.core.javascript.ir.operations import ANY, NULLISH
@@ -80,10 +82,7 @@ def array_of(element: Shape, *, filled: bool = False) -> Shape:
 
 
 def joined(shapes: Iterable[Shape]) -> Shape:
-    result = Shape()
-    for shape in shapes:
-        result |= shape
-    return result
+    return reduce(or_, shapes, Shape())
 
 
 def kind_of(value: Any) -> str:

@@ -9,11 +9,20 @@ from itertools import groupby
 
 from tree_sitter import Node
 
-from mapfold.core.javascript.input_text import skeleton
+from mapfold.core.javascript.input_text import open_brackets, skeleton
 from mapfold.core.javascript.nodes import members
 from mapfold.core.javascript.script.outline import Outline
 from mapfold.core.javascript.script.query_calls import verb_of
-from mapfold.core.javascript.syntax import child, code_end, line_of, parse, parts, text_of
+from mapfold.core.javascript.syntax import (
+    child,
+    code_end,
+    code_of,
+    last_line_of,
+    line_of,
+    parse,
+    parts,
+    text_of,
+)
 from mapfold.core.values.types import Document
 
 
@@ -107,11 +116,9 @@ def listed_stages(outline: Outline, pipeline: list[Document] | None) -> list[Lis
 
 
 def _of(node: Node, outline: Outline) -> WrittenStage:
-    end = code_end(node)
-    code = (node.text or b"")[: end - node.start_byte].decode()
-    first = line_of(node)
+    code, lines = code_of(node), (line_of(node), last_line_of(node))
     name = _name(outline.assignments.resolve(node)) or re.split(r"[(\n]", code)[0]
-    return WrittenStage(name, node.start_byte, end, first, first + code.count("\n"), node, code)
+    return WrittenStage(name, node.start_byte, code_end(node), *lines, node, code)
 
 
 def _name(node: Node) -> str | None:
@@ -124,10 +131,10 @@ def _commented(comments: list[Node], outline: Outline) -> Iterator[WrittenStage]
     codes = [_uncommented(text_of(each)) for each in comments]
     start = 0
     while start < len(comments):
-        end, depth = start, _depth(codes[start])
+        end, depth = start, open_brackets(codes[start])
         while depth > 0 and end + 1 < len(comments):
             end += 1
-            depth += _depth(codes[end])
+            depth += open_brackets(codes[end])
         code = "\n".join(codes[start : end + 1])
         if name := _stage_name(code, outline):
             first, last = comments[start], comments[end]
@@ -138,11 +145,6 @@ def _commented(comments: list[Node], outline: Outline) -> Iterator[WrittenStage]
 
 def _uncommented(comment: str) -> str:
     return comment[2:].removeprefix(" ") if comment.startswith("//") else comment[2:-2].strip()
-
-
-def _depth(code: str) -> int:
-    bare = skeleton(code)
-    return sum(map(bare.count, "{[(")) - sum(map(bare.count, "}])"))
 
 
 def _stage_name(code: str, outline: Outline) -> str | None:

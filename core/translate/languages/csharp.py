@@ -10,15 +10,14 @@ from datetime import datetime
 from typing import Any
 
 from mapfold.core.translate.languages.layout import Bracketed, Notation, elements
-from mapfold.core.translate.languages.request import DriverCall, quoted
+from mapfold.core.translate.languages.request import TYPED_OPTIONS, DriverCall, quoted
 from mapfold.core.values.types import milliseconds, regex_options, subtype_of, type_name
 
 _USINGS = "using System;\nusing MongoDB.Bson;\nusing MongoDB.Driver;\n\n"
-_OPTIONS = "projection sort skip limit hint let comment batchSize allowDiskUse maxTimeMS"
 
 
 def as_csharp(request: DriverCall) -> str:
-    request.require_known([*_OPTIONS.split(), "bypassDocumentValidation"], "C#")
+    request.require_known(TYPED_OPTIONS, "C#")
     owner = f"client.GetDatabase({quoted(request.database)})" if request.database else "db"
     if request.collection:
         owner += f".GetCollection<BsonDocument>({quoted(request.collection)})"
@@ -26,10 +25,8 @@ def as_csharp(request: DriverCall) -> str:
         name, value = "filter", _CSHARP.text(request.subject)
         method, kind = "FindSync", "FindOptions<BsonDocument, BsonDocument>"
     else:
-        name, value = (
-            "pipeline",
-            _CSHARP.stacked(elements(request.subject, "new BsonDocument[] {", "}")),
-        )
+        stages = elements(request.subject, "new BsonDocument[] {", "}")
+        name, value = "pipeline", _CSHARP.stacked(stages)
         method, kind = "Aggregate", "AggregateOptions"
     settings = ",".join(f"\n    {_option(*option)}" for option in request.options.items())
     options = f", new {kind} {{{settings}\n}}" * bool(settings)

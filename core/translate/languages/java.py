@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from mapfold.core.translate.languages.layout import Bracketed, Notation, elements
-from mapfold.core.translate.languages.request import DriverCall, quoted
+from mapfold.core.translate.languages.request import TYPED_OPTIONS, DriverCall, quoted
 from mapfold.core.values.types import iso_text, milliseconds, regex_options, subtype_of, type_name
 
 _PACKAGES = {
@@ -22,17 +22,14 @@ _PACKAGES = {
     "org.bson": "BsonRegularExpression BsonTimestamp Document",
     "org.bson.types": "Binary Code CodeWithScope Decimal128 MaxKey MinKey ObjectId",
 }
-_OPTIONS = "projection sort skip limit hint let comment batchSize allowDiskUse maxTimeMS"
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 def as_java(request: DriverCall) -> str:
-    request.require_known([*_OPTIONS.split(), "bypassDocumentValidation"], "Java")
+    request.require_known(TYPED_OPTIONS, "Java")
     owner = f"client.getDatabase({quoted(request.database)})" if request.database else "db"
     owner += f".getCollection({quoted(request.collection)})" * bool(request.collection)
-    subject = (
-        _JAVA.text(request.subject) if request.verb == "find" else _JAVA.stages(request.subject)
-    )
+    subject = request.written_subject(_JAVA)
     options = "".join(f"\n    .{_option(name, value)}" for name, value in request.options.items())
     code = f"MongoCursor<Document> cursor = {owner}.{request.verb}({subject}){options}.iterator();"
     used = set(re.findall(r"\w+", _STRING.sub("", code)))

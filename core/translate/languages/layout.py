@@ -25,6 +25,13 @@ def elements(
     return Bracketed(opening, [("", value, "") for value in values], closing, padding=padding)
 
 
+def pairs(spell: Callable[[str], str], document: dict[str, Any]) -> Bracketed:
+    """`{name: value}`, with each name as `spell` gives it."""
+    return Bracketed(
+        "{", [(f"{spell(name)}: ", value, "") for name, value in document.items()], "}"
+    )
+
+
 @dataclass(frozen=True)
 class Notation:
     """A language's literals."""

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mapfold.core.javascript.notation import shell_text
-from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.layout import Bracketed, Notation, pairs
 from mapfold.core.translate.languages.request import DriverCall, is_index, quoted
 from mapfold.core.values.types import regex_options, subtype_of, type_name
 
@@ -48,12 +48,10 @@ def as_node(request: DriverCall) -> str:
         return code
 
     notation = Notation(scalar, _document)
-    is_query = request.verb == "find"
-    arguments = [notation.text(request.subject) if is_query else notation.stages(request.subject)]
-    arguments += [notation.text(request.options)] if request.options else []
+    arguments = request.written_arguments(notation)
     owner = f"client.db({quoted(request.database)})" if request.database else "db"
     owner += f".collection({quoted(request.collection)})" * bool(request.collection)
-    call = f"const rows = await {owner}.{request.verb}({', '.join(arguments)}).toArray();"
+    call = f"const rows = await {owner}.{request.verb}({arguments}).toArray();"
     return (
         f'const {{{", ".join(sorted(classes))}}} = require("mongodb");\n\n' * bool(classes) + call
     )
@@ -62,11 +60,9 @@ def as_node(request: DriverCall) -> str:
 def _document(document: dict[str, Any]) -> Bracketed:
     """An object would put a name such as "2" first, so that takes a map."""
     if len(document) > 1 and any(map(is_index, document)):
-        pairs = [(f"[{quoted(name)}, ", value, "]") for name, value in document.items()]
-        return Bracketed("new Map([", pairs, "])")
-    return Bracketed(
-        "{", [(f"{_name(name)}: ", value, "") for name, value in document.items()], "}"
-    )
+        entries = [(f"[{quoted(name)}, ", value, "]") for name, value in document.items()]
+        return Bracketed("new Map([", entries, "])")
+    return pairs(_name, document)
 
 
 def _name(name: str) -> str:

@@ -15,12 +15,9 @@ _NEW = "new \\MongoDB\\BSON\\"
 
 
 def as_php(request: DriverCall) -> str:
-    is_query = request.verb == "find"
-    arguments = [_PHP.text(request.subject) if is_query else _PHP.stages(request.subject)]
-    arguments += [_PHP.text(request.options)] if request.options else []
     owner = f"$client->selectDatabase({_quoted(request.database)})" if request.database else "$db"
     owner += f"->selectCollection({_quoted(request.collection)})" * bool(request.collection)
-    return f"$cursor = {owner}->{request.verb}({', '.join(arguments)});"
+    return f"$cursor = {owner}->{request.verb}({request.written_arguments(_PHP)});"
 
 
 def _quoted(text: str) -> str:

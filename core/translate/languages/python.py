@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from bson import Code, Int64, Regex
 
-from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.layout import Notation, pairs
 from mapfold.core.translate.languages.request import DriverCall, quoted
 from mapfold.core.values.types import regex_options
 
@@ -39,32 +40,22 @@ def as_python(request: DriverCall) -> str:
             return f"Code({quoted(value)}{scope})"
         return _scalar(value)
 
-    notation = Notation(scalar, _document)
+    notation = Notation(scalar, partial(pairs, quoted))
     options = dict(request.options)
     if request.verb == "find":
         names = _FIND_OPTIONS
         for name in options.keys() & {"sort", "hint", "min", "max"}:  # These take pairs.
             if type(options[name]) is dict:
                 options[name] = list(map(list, options[name].items()))
-        subject = notation.text(request.subject)
     else:
         names = {name: name for name in _AGGREGATE_OPTIONS.split()}
-        subject = notation.stages(request.subject)
     request.require_known(names, "Python")
-    arguments = [
-        subject,
-        *(f"{names[name]}={notation.line(each)}" for name, each in options.items()),
-    ]
+    arguments = [request.written_subject(notation)]
+    arguments += [f"{names[name]}={notation.line(each)}" for name, each in options.items()]
     owner = f"client[{quoted(request.database)}]" if request.database else "db"
     owner += f"[{quoted(request.collection)}]" * bool(request.collection)
     call = f"{owner}.{request.verb}({', '.join(arguments)})"
     return "".join(sorted(imports, reverse=True)) + "\n" * bool(imports) + call
-
-
-def _document(document: dict[str, Any]) -> Bracketed:
-    return Bracketed(
-        "{", [(f"{quoted(name)}: ", value, "") for name, value in document.items()], "}"
-    )
 
 
 def _scalar(value: Any) -> str:

@@ -9,8 +9,14 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.translate.languages.layout import Notation
 from mapfold.core.values.types import Document, whole
 
+# Those that the Java and .NET drivers have a setter for.
+TYPED_OPTIONS = (
+    *("projection", "sort", "skip", "limit", "hint", "let", "comment", "batchSize"),
+    *("allowDiskUse", "maxTimeMS", "bypassDocumentValidation"),
+)
 _COUNTS = ("skip", "limit", "batchSize", "maxTimeMS")
 
 
@@ -34,6 +40,15 @@ class DriverCall:
         subject = options.pop("filter", {}) if verb == "find" else options.pop("pipeline", [])
         database = options.pop("$db", "")
         return cls(verb, database, name if type(name) is str else "", subject, options)
+
+    def written_subject(self, notation: Notation) -> str:
+        return (notation.text if self.verb == "find" else notation.stages)(self.subject)
+
+    def written_arguments(self, notation: Notation) -> str:
+        """For a driver that takes the options as one document."""
+        return self.written_subject(notation) + f", {notation.text(self.options)}" * bool(
+            self.options
+        )
 
     def require_known(self, names: Container[str], language: str) -> None:
         for name in self.options:

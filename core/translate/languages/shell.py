@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.notation import field_name, shell_text
 from mapfold.core.javascript.script.writing import database_path, is_db_member
-from mapfold.core.translate.languages.layout import Bracketed, Notation
+from mapfold.core.translate.languages.layout import Notation, pairs
 from mapfold.core.translate.languages.request import DriverCall
 from mapfold.core.values.extended import to_extended
 
@@ -21,7 +21,7 @@ _json = partial(json.dumps, ensure_ascii=False)
 
 
 def as_shell(request: DriverCall, scalar: Callable[[Any], str] = shell_text) -> str:
-    notation, name = Notation(scalar, partial(_document, _shell_name)), request.collection
+    notation, name = Notation(scalar, partial(pairs, field_name)), request.collection
     is_plain = name.isascii() and name.isalpha() and name.islower() and not is_db_member(name)
     owner = database_path(request.database)
     owner += (f".{name}" if is_plain else f".getCollection({_json(name)})") * bool(name)
@@ -37,18 +37,8 @@ def as_shell(request: DriverCall, scalar: Callable[[Any], str] = shell_text) -> 
 
 def as_json(request: DriverCall) -> str:
     """A pipeline's stages, or a query's filter beside its options."""
-    notation = Notation(_json, partial(_document, _json))
+    notation = Notation(_json, partial(pairs, _json))
     if request.verb == "find":
         return notation.text(to_extended({"filter": request.subject, **request.options}))
     request.require_known(["allowDiskUse", "batchSize", "comment", "hint", "maxTimeMS"], "JSON")
     return notation.stages(to_extended(request.subject))
-
-
-def _document(spell: Callable[[str], str], document: dict[str, Any]) -> Bracketed:
-    return Bracketed(
-        "{", [(f"{spell(name)}: ", value, "") for name, value in document.items()], "}"
-    )
-
-
-def _shell_name(name: str) -> str:
-    return shell_text({name: 0}).removeprefix("{").removesuffix(": 0}")

@@ -7,8 +7,19 @@ from mapfold.core.translate.writing import (
     lists,
     logic,
     numbers,
+    operators,
     patterns,
     text,
 )
 
-__all__ = ["containers", "dates", "json_text", "lists", "logic", "numbers", "patterns", "text"]
+__all__ = [
+    "containers",
+    "dates",
+    "json_text",
+    "lists",
+    "logic",
+    "numbers",
+    "operators",
+    "patterns",
+    "text",
+]

@@ -14,6 +14,8 @@ from mapfold.core.translate.writing.writer import (
     ExpressionWriter,
     choice,
     is_reference,
+    let,
+    mapped,
     operand,
     writes,
 )
@@ -52,14 +54,12 @@ def _parameter(w: ExpressionWriter, term: Term) -> Any:
 def _quoted(parameter: Parameter, value: Term) -> Any:
     """As it is, unless an expression would take some of it for a field or an operator."""
     is_ambiguous = any(
-        not all(map(is_plain_name, part.value)) if part.op == "object" else _is_dollared(part)
+        not all(map(is_plain_name, part.value))
+        if part.op == "object"
+        else is_text(part) and part.value.startswith("$")
         for part in _literal_parts(value)
     )
     return {"$literal": parameter} if is_ambiguous else parameter
-
-
-def _is_dollared(term: Term) -> bool:
-    return is_text(term) and term.value.startswith("$")
 
 
 def _literal_parts(term: Term) -> list[Term]:
@@ -82,7 +82,7 @@ def _const(w: ExpressionWriter, term: Term) -> Any:
 @writes("array")
 def _array(w: ExpressionWriter, term: Term) -> Any:
     if term.is_literal and len(term.args) > _TABLE_SIZE and len(set(term.args)) == 1:
-        return {"$map": {"input": {"$range": [0, len(term.args)]}, "in": w.as_item(term[0])}}
+        return mapped({"$range": [0, len(term.args)]}, w.as_item(term[0]))
     return _table(term) or list(map(w.as_item, term.args))
 
 
@@ -152,27 +152,6 @@ def _without(w: ExpressionWriter, term: Term) -> Any:
     return {"$arrayToObject": {"$filter": others | {"cond": {"$ne": [f"$${entry}.k", name]}}}}
 
 
-@writes("assign")
-def _assign(w: ExpressionWriter, term: Term) -> Any:
-    return {"$mergeObjects": w.each(term)}
-
-
-@writes("merged")
-def _merged(w: ExpressionWriter, term: Term) -> Any:
-    step = {"$mergeObjects": ["$$value", "$$this"]}
-    return {"$reduce": {"input": w(term[0]), "initialValue": {}, "in": step}}
-
-
-@writes("entries")
-def _entries(w: ExpressionWriter, term: Term) -> Any:
-    return {"$objectToArray": w(term[0])}
-
-
-@writes("from_entries")
-def _from_entries(w: ExpressionWriter, term: Term) -> Any:
-    return {"$arrayToObject": operand(w(term[0]))}
-
-
 @writes("key_order")
 def _key_order(w: ExpressionWriter, term: Term) -> Any:
     if w.is_plain:
@@ -180,17 +159,10 @@ def _key_order(w: ExpressionWriter, term: Term) -> Any:
         return w(term[0])
     is_index = {"$regexMatch": {"input": "$$this", "regex": _ARRAY_INDEX}}
     indexes = {"$filter": {"input": "$$names", "cond": is_index}}
-    ascending = {
-        "$sortArray": {
-            "input": {"$map": {"input": indexes, "in": {"$toInt": "$$this"}}},
-            "sortBy": 1,
-        }
-    }
+    ascending = {"$sortArray": {"input": mapped(indexes, {"$toInt": "$$this"}), "sortBy": 1}}
     others = {"$filter": {"input": "$$names", "cond": {"$not": [is_index]}}}
-    ordered = {
-        "$concatArrays": [{"$map": {"input": ascending, "in": {"$toString": "$$this"}}}, others]
-    }
-    return {"$let": {"vars": {"names": w(term[0])}, "in": ordered}}
+    ordered = {"$concatArrays": [mapped(ascending, {"$toString": "$$this"}), others]}
+    return let({"names": w(term[0])}, ordered)
 
 
 @writes("identity")

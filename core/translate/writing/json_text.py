@@ -24,11 +24,6 @@ _ESCAPED = '\\"\n\r\t'
 _COMMA, _NULL = const(","), const("null")
 
 
-@writes("narrowed")
-def _narrowed(w: ExpressionWriter, term: Term) -> Any:
-    return w(term[0])
-
-
 @writes("json")
 def _json(w: ExpressionWriter, term: Term) -> Any:
     return w(_spelled(w, term[0]))

@@ -13,7 +13,10 @@ from mapfold.core.translate.writing.writer import (
     ExpressionWriter,
     choice,
     is_reference,
+    let,
+    mapped,
     operand,
+    reduced,
     writes,
 )
 
@@ -23,16 +26,6 @@ def _listed(w: ExpressionWriter, term: Term) -> Any:
     if w.kinds(term[0]) == {"array"}:
         return w(term[0])
     return w.once(term[0], lambda x: choice({"$isArray": x}, x, [x]))
-
-
-@writes("concat")
-def _concat(w: ExpressionWriter, term: Term) -> Any:
-    return {"$concatArrays": w.each(term)}
-
-
-@writes("reverse")
-def _reverse(w: ExpressionWriter, term: Term) -> Any:
-    return {"$reverseArray": operand(w(term[0]))}
 
 
 @writes("range")
@@ -69,7 +62,7 @@ def _each(w: ExpressionWriter, term: Term) -> Any:
     is_field = is_reference(items) and str(written).startswith(f"$${name}.")
     if is_field and "undefined" not in shape_of(bare(body)).kinds:
         return items + written.removeprefix(f"$${name}")
-    return {"$map": {"input": items, "as": name, "in": written}}
+    return mapped(items, written, name)
 
 
 @writes("put_item")
@@ -85,17 +78,11 @@ def _put_item(w: ExpressionWriter, term: Term) -> Any:
             size = {"$max": [size, {"$add": [inner(at), 1]}]}
             old = {"$arrayElemAt": [slots, f"$${slot}"]}
         item = choice({"$eq": [f"$${slot}", inner(at)]}, inner.as_item(value), old)
-        return {"$map": {"input": {"$range": [0, size]}, "as": slot, "in": item}}
+        return mapped({"$range": [0, size]}, item, slot)
 
     if w.is_plain:
         w.assume("An assignment past the end of an array is lost.")
     return changed(w(items)) if items.is_literal else inner.once(items, changed, "slots")
-
-
-@writes("flat")
-def _flat(w: ExpressionWriter, term: Term) -> Any:
-    step = {"$concatArrays": ["$$value", "$$this"]}
-    return {"$reduce": {"input": w(term[0]), "initialValue": [], "in": step}}
 
 
 @writes("union")
@@ -104,12 +91,7 @@ def _union(w: ExpressionWriter, term: Term) -> Any:
     step = choice(
         {"$in": ["$$this", "$$value"]}, "$$value", {"$concatArrays": ["$$value", ["$$this"]]}
     )
-    return {"$reduce": {"input": w(term[1]), "initialValue": w(term[0]), "in": step}}
-
-
-@writes("distinct")
-def _distinct(w: ExpressionWriter, term: Term) -> Any:
-    return {"$setUnion": [w(term[0])]}
+    return reduced(w(term[1]), w(term[0]), step)
 
 
 @writes("fold")
@@ -121,10 +103,10 @@ def _fold(w: ExpressionWriter, term: Term) -> Any:
     if is_nested:
         inner, total = w.naming(state, "total")
         inner, name = inner.naming(item, item.value[0])
-        body = {"$let": {"vars": {total: "$$value", name: "$$this"}, "in": inner.whole(step)}}
+        body = let({total: "$$value", name: "$$this"}, inner.whole(step))
     else:
         body = w.knowing(state, "$$value").knowing(item, "$$this").whole(step)
-    return {"$reduce": {"input": source_items, "initialValue": start_value, "in": body}}
+    return reduced(source_items, start_value, body)
 
 
 def _hides(part: Term, *variables: Term) -> bool:
@@ -158,9 +140,7 @@ def _sort(w: ExpressionWriter, term: Term) -> Any:
     labelled = {f"key{n}": inner(key) for n, key in enumerate(keys, 1)}
     order = dict(zip(labelled, directions, strict=True)) | {"at": 1}
     row = {**labelled, "at": f"$${at}", "item": f"$${name}"}
-    body = {"$let": {"vars": {name: {"$arrayElemAt": [f"$${items}", f"$${at}"]}}, "in": row}}
-    rows = {"$map": {"input": {"$range": [0, {"$size": f"$${items}"}]}, "as": at, "in": body}}
-    ordered = {
-        "$map": {"input": {"$sortArray": {"input": rows, "sortBy": order}}, "in": "$$this.item"}
-    }
-    return {"$let": {"vars": {items: w(source)}, "in": ordered}}
+    body = let({name: {"$arrayElemAt": [f"$${items}", f"$${at}"]}}, row)
+    rows = mapped({"$range": [0, {"$size": f"$${items}"}]}, body, at)
+    ordered = mapped({"$sortArray": {"input": rows, "sortBy": order}}, "$$this.item")
+    return let({items: w(source)}, ordered)

@@ -103,11 +103,6 @@ def _typeof(w: ExpressionWriter, term: Term) -> Any:
     return {"$switch": {"branches": branches, "default": "object"}}
 
 
-@writes("eq")
-def _equal(w: ExpressionWriter, term: Term) -> Any:
-    return {"$eq": w.each(term)}
-
-
 @writes("lt", "le", "gt", "ge")
 def _ordered(w: ExpressionWriter, term: Term) -> Any:
     name, kinds = COMPARISONS[term.op], [w.kinds(arg) for arg in term.args]

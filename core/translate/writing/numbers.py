@@ -72,11 +72,6 @@ def _math(w: ExpressionWriter, term: Term) -> Any:
     )
 
 
-@writes("int32")
-def _int32(w: ExpressionWriter, term: Term) -> Any:
-    return {"$convert": {"input": w(term[0]), "to": "int", "onError": 0, "onNull": 0}}
-
-
 @writes("rounded")
 def _rounded(w: ExpressionWriter, term: Term) -> Any:
     digits = term[1].value
@@ -125,21 +120,6 @@ def _parse(w: ExpressionWriter, term: Term) -> Any:
     found = {"$regexFind": {"input": w(make("text", term[0])), "regex": _LEADING[term.value]}}
     digits = {"$first": {"$getField": {"field": "captures", "input": found}}}
     return {"$ifNull": [{"$toDouble": digits}, math.nan]}
-
-
-@writes("is_nan")
-def _is_nan(w: ExpressionWriter, term: Term) -> Any:
-    return {"$eq": [w(term[0]), math.nan]}
-
-
-@writes("is_finite")
-def _is_finite(w: ExpressionWriter, term: Term) -> Any:
-    return {"$not": [{"$in": [w(term[0]), [math.nan, math.inf, -math.inf]]}]}
-
-
-@writes("is_integer")
-def _is_integer(w: ExpressionWriter, term: Term) -> Any:
-    return {"$eq": [{"$mod": [w(term[0]), 1]}, 0]}
 
 
 @writes("sum")

@@ -8,7 +8,14 @@ from typing import Any
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.translate.writing.text import TO_THE_END, literal
-from mapfold.core.translate.writing.writer import ExpressionWriter, choice, writes
+from mapfold.core.translate.writing.writer import (
+    ExpressionWriter,
+    choice,
+    let,
+    mapped,
+    reduced,
+    writes,
+)
 
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\u\{([0-9a-fA-F]+)\}|\\(.)")
 
@@ -46,17 +53,13 @@ def _test(w: ExpressionWriter, term: Term) -> Any:
 
 @writes("matches")
 def _matches(w: ExpressionWriter, term: Term) -> Any:
-    return {
-        "$map": {"input": _search(w, "$regexFindAll", w(term[0]), term[1]), "in": "$$this.match"}
-    }
+    return mapped(_search(w, "$regexFindAll", w(term[0]), term[1]), "$$this.match")
 
 
 @writes("match")
 def _match(w: ExpressionWriter, term: Term) -> Any:
     groups = {"$concatArrays": [["$$found.match"], "$$found.captures"]}  # Null without a match.
-    return {
-        "$let": {"vars": {"found": _search(w, "$regexFind", w(term[0]), term[1])}, "in": groups}
-    }
+    return let({"found": _search(w, "$regexFind", w(term[0]), term[1])}, groups)
 
 
 def group_of(w: ExpressionWriter, match: Term, number: int) -> Any:
@@ -68,18 +71,16 @@ def group_of(w: ExpressionWriter, match: Term, number: int) -> Any:
 
 @writes("pieces")
 def _pieces(w: ExpressionWriter, term: Term) -> Any:
-    def between(text: Any) -> Any:
-        after = {"$add": ["$$this.idx", {"$strLenCP": "$$this.match"}]}
-        starts = {"$concatArrays": [[0], {"$map": {"input": "$$gaps", "in": after}}]}
-        ends = {"$concatArrays": ["$$gaps.idx", [{"$strLenCP": text}]]}
-        length = {"$subtract": [{"$last": "$$this"}, {"$first": "$$this"}]}
-        piece = {"$substrCP": [text, {"$first": "$$this"}, length]}
-        pieces = {"$map": {"input": {"$zip": {"inputs": [starts, ends]}}, "in": piece}}
-        return {
-            "$let": {"vars": {"gaps": _search(w, "$regexFindAll", text, term[1])}, "in": pieces}
-        }
-
-    return {"$let": {"vars": {"uncut": w(term[0])}, "in": between("$$uncut")}}
+    after = {"$add": ["$$this.idx", {"$strLenCP": "$$this.match"}]}
+    starts = {"$concatArrays": [[0], mapped("$$gaps", after)]}
+    ends = {"$concatArrays": ["$$gaps.idx", [{"$strLenCP": "$$uncut"}]]}
+    length = {"$subtract": [{"$last": "$$this"}, {"$first": "$$this"}]}
+    piece = {"$substrCP": ["$$uncut", {"$first": "$$this"}, length]}
+    pieces = mapped({"$zip": {"inputs": [starts, ends]}}, piece)
+    text = w(term[0])
+    return let(
+        {"uncut": text}, let({"gaps": _search(w, "$regexFindAll", "$$uncut", term[1])}, pieces)
+    )
 
 
 @writes("search")
@@ -110,11 +111,11 @@ def _replace_matches(w: ExpressionWriter, term: Term) -> Any:
         # From the last match to the first, so that each one's position still holds.
         matches = {"$reverseArray": _search(w, "$regexFindAll", whole, regex)}
         step = spliced("$$value", "$$this")
-        return {"$reduce": {"input": matches, "initialValue": whole, "in": step}}
+        return reduced(matches, whole, step)
 
     def first(whole: Any) -> Any:
         _, name = w.naming(found, "found")
         body = choice(f"$${name}", spliced(whole, f"$${name}"), whole)
-        return {"$let": {"vars": {name: _search(w, "$regexFind", whole, regex)}, "in": body}}
+        return let({name: _search(w, "$regexFind", whole, regex)}, body)
 
     return w.once(text, everywhere if "g" in regex.value[1] else first, "original")

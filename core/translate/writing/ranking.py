@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mapfold.core.javascript.ir.reading.sorting import sorted_by
-from mapfold.core.javascript.ir.rules.building import cond, get, make, substitute, unless
-from mapfold.core.javascript.ir.terms import FALSE, ONE, TRUE, ZERO, Term, const, record
+from mapfold.core.javascript.ir.rules.building import cond, make, substitute
+from mapfold.core.javascript.ir.rules.idioms import field_choice
+from mapfold.core.javascript.ir.terms import FALSE, ONE, TRUE, ZERO, Term, const
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,12 @@ class TopOrder:
 
 def ranking(fold: Term, values: Term, value: Term) -> TopOrder | None:
     source, item, state, start, step = fold.args
-    if source not in (values, make("slice", values, ONE)) or step.op != "object":
+    if source not in (values, make("slice", values, ONE)) or not (
+        choice := field_choice(state, step)
+    ):
         return None
-    choices = {name: unless(each, get(state, name)) for name, each in step.fields.items()}
-    found = {name: choice for name, choice in choices.items() if choice}
-    tests = {test for test, _ in found.values()}
-    kept = record({name: part for name, (_, part) in found.items()})
-    if len(found) < len(choices) or len(tests) != 1 or kept.free != {item}:
-        return None
-    [test] = tests
-    if start != substitute(kept, {item: make("index", values, ZERO)}):
+    test, kept = choice
+    if kept.free != {item} or start != substitute(kept, {item: make("index", values, ZERO)}):
         return None
 
     def beats(new: Term, old: Term) -> Term:

@@ -11,7 +11,14 @@ from mapfold.core.javascript.ir.operations import NULLISH
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import make
 from mapfold.core.javascript.ir.terms import BLANK, Term, const, is_number, is_text
-from mapfold.core.translate.writing.writer import ExpressionWriter, choice, operand, writes
+from mapfold.core.translate.writing.writer import (
+    ExpressionWriter,
+    choice,
+    let,
+    operand,
+    reduced,
+    writes,
+)
 
 _TRIMS = {"both": "$trim", "start": "$ltrim", "end": "$rtrim"}
 # What tojson puts before and after a value's text, and what it replaces within that.
@@ -69,11 +76,6 @@ def _json_text(w: ExpressionWriter, term: Term) -> Any:
     return w.once(term[0], write)
 
 
-@writes("concat_text")
-def _concat_text(w: ExpressionWriter, term: Term) -> Any:
-    return {"$concat": w.each(term)}
-
-
 @writes("join")
 def _join(w: ExpressionWriter, term: Term) -> Any:
     items, separator = term.args
@@ -82,13 +84,11 @@ def _join(w: ExpressionWriter, term: Term) -> Any:
         "$$this" if is_text_only else {"$ifNull": [{"$toString": w.from_item(items, "$$this")}, ""]}
     )
     if separator == BLANK:
-        return {
-            "$reduce": {"input": w(items), "initialValue": "", "in": {"$concat": ["$$value", item]}}
-        }
+        return reduced(w(items), "", {"$concat": ["$$value", item]})
     if not is_text(separator):
         raise NoRuleError("join() has a translation only with a constant separator")
     step = choice({"$eq": ["$$value", None]}, item, {"$concat": ["$$value", w(separator), item]})
-    return {"$ifNull": [{"$reduce": {"input": w(items), "initialValue": None, "in": step}}, ""]}
+    return {"$ifNull": [reduced(w(items), None, step), ""]}
 
 
 @writes("case")
@@ -106,7 +106,7 @@ def _case(w: ExpressionWriter, term: Term) -> Any:
     w.assume(f"{name} changes only A to Z, so the pipeline lists the other letters in this data.")
     find, replacement = {"$first": "$$this"}, {"$last": "$$this"}
     step = {"$replaceAll": {"input": "$$value", "find": find, "replacement": replacement}}
-    return {"$reduce": {"input": pairs, "initialValue": {name: w(term[0])}, "in": step}}
+    return reduced(pairs, {name: w(term[0])}, step)
 
 
 @writes("trim")
@@ -152,11 +152,6 @@ def _substring(w: ExpressionWriter, term: Term) -> Any:
     return cut(w(term[0])) if is_from_start else w.once(term[0], cut, "text")
 
 
-@writes("starts")
-def _starts(w: ExpressionWriter, term: Term) -> Any:
-    return {"$eq": [{"$indexOfCP": w.each(term)}, 0]}
-
-
 @writes("ends")
 def _ends(w: ExpressionWriter, term: Term) -> Any:
     text, end = term.args
@@ -186,12 +181,7 @@ def _fixed(w: ExpressionWriter, term: Term) -> Any:
     padded = {"$toString": {"$add": [10**digits, {"$mod": ["$$scaled", 10**digits]}]}}
     fraction = [".", {"$substrCP": [padded, 1, digits]}] if digits else []
     written = {"$concat": [choice({"$lt": [w(value), 0]}, "-", ""), units, *fraction]}
-    return {"$let": {"vars": {"scaled": {"$toLong": {"$round": [scaled, 0]}}}, "in": written}}
-
-
-@writes("split")
-def _split(w: ExpressionWriter, term: Term) -> Any:
-    return {"$split": w.each(term)}
+    return let({"scaled": {"$toLong": {"$round": [scaled, 0]}}}, written)
 
 
 def by_kind(w: ExpressionWriter, subject: Term, of_array: Any, of_text: Any) -> Any:

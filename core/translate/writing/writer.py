@@ -94,7 +94,7 @@ class ExpressionWriter:
         if type(written) not in (dict, list):
             return use(written)
         _, name = self.naming(term, wish)
-        return {"$let": {"vars": {name: written}, "in": use(f"$${name}")}}
+        return let({name: written}, use(f"$${name}"))
 
     def whole(self, term: Term) -> Any:
         """Like a call, but what is computed several times gets a name."""
@@ -110,7 +110,7 @@ class ExpressionWriter:
             newest.add(part)
         written = inner(term)
         for variables in reversed(layers):
-            written = {"$let": {"vars": variables, "in": written}}
+            written = let(variables, written)
         return written
 
     def as_item(self, term: Term) -> Any:
@@ -156,6 +156,18 @@ def operand(written: Any) -> Any:
 
 def choice(test: Any, then: Any, otherwise: Any) -> Any:
     return then if repr(then) == repr(otherwise) else {"$cond": [test, then, otherwise]}
+
+
+def let(variables: Mapping[str, Any], body: Any) -> Any:
+    return {"$let": {"vars": variables, "in": body}}
+
+
+def mapped(items: Any, body: Any, name: str | None = None) -> Any:
+    return {"$map": {"input": items, **({"as": name} if name else {}), "in": body}}
+
+
+def reduced(items: Any, start: Any, step: Any) -> Any:
+    return {"$reduce": {"input": items, "initialValue": start, "in": step}}
 
 
 def projected(written: Any) -> Any:

@@ -11,17 +11,9 @@ from mapfold.core.javascript.ir.folds.parts import by_shape, path_of, paths_in
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import NULLISH, STRING
 from mapfold.core.javascript.ir.refusal import NoRuleError
-from mapfold.core.javascript.ir.rules.building import bare, get, substitute, unless
-from mapfold.core.javascript.ir.terms import (
-    FALSE,
-    TRUE,
-    ZERO,
-    Term,
-    const,
-    is_text,
-    record,
-    variable,
-)
+from mapfold.core.javascript.ir.rules.building import bare, substitute, unless
+from mapfold.core.javascript.ir.rules.idioms import field_choice
+from mapfold.core.javascript.ir.terms import FALSE, TRUE, ZERO, Term, const, is_text, variable
 
 _MOST_KEYS = 3
 _COMPARISONS = {"lt": lt, "le": le, "gt": gt, "ge": ge, "eq": eq}
@@ -30,9 +22,10 @@ _COMPARISONS = {"lt": lt, "le": le, "gt": gt, "ge": ge, "eq": eq}
 def selection(loop: Term, first: Term) -> tuple[Aggregate, bool]:
     """The aggregate that a `fold` term is, and whether it needs the `first` value as it is."""
     source, item, state, start, step = loop.args
-    test, chosen = _choice(state, step)
-    if state in chosen.free:
+    choice = unless(step, state) or field_choice(state, step)
+    if not choice or state in choice[1].free:
         raise NoRuleError
+    test, chosen = choice
     # The test between two values, of which the loop has taken the earlier.
     earlier = variable("earlier", shape_of(item))
     contest = by_shape(substitute(test, {state: substitute(chosen, {item: earlier})}))
@@ -67,21 +60,6 @@ def selection(loop: Term, first: Term) -> tuple[Aggregate, bool]:
 
 def _holds(outer: Path, inner: Path) -> bool:
     return inner[: len(outer)] == outer
-
-
-def _choice(state: Term, step: Term) -> tuple[Term, Term]:
-    """(test, chosen), where each turn leaves `state` or, if the test holds, makes it `chosen`."""
-    if found := unless(step, state):
-        return found
-    choices = {name: unless(each, get(state, name)) for name, each in _fields(step).items()}
-    tests = {choice and choice[0] for choice in choices.values()}
-    if len(tests) != 1 or not (test := tests.pop()):
-        raise NoRuleError
-    return test, record({name: choice[1] for name, choice in choices.items() if choice})
-
-
-def _fields(term: Term) -> dict[str, Term]:
-    return term.fields if term.op == "object" else {}
 
 
 def _comparisons(

@@ -7,6 +7,7 @@ from mapfold.core.javascript.ir.operations import (
     ANY,
     ARRAY,
     DATE,
+    DATE_PARTS,
     NUMBER,
     OBJECT,
     PLAIN,
@@ -24,7 +25,7 @@ from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
 from mapfold.core.javascript.ir.rules.building import make
 from mapfold.core.javascript.ir.terms import Term
 
-_PARTS = ("FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds", "Time")
+_PARTS = (*DATE_PARTS, "Day", "Time")
 _GETTERS = " ".join(f"get{zone}{part}()" for part in _PARTS for zone in ("", "UTC"))
 _SETTERS = " ".join(f"set{zone}{part}()" for part in _PARTS for zone in ("", "UTC"))
 _LISTING = "Object.keys Object.values Object.entries"

@@ -85,7 +85,7 @@ def _parse_int(value: Term, radix: Term = UNDEFINED) -> Term:
     return make("parse", value, value="int")
 
 
-def _regex(pattern: Term, flags: Term = BLANK) -> Term:
+def regex_of(pattern: Term, flags: Term = BLANK) -> Term:
     if not is_text(pattern) or not is_text(flags):
         raise NoRuleError("a regular expression is supported only if it is constant")
     return Term("regex", value=(pattern.value, flags.value))
@@ -164,7 +164,7 @@ FUNCTIONS: dict[str, Callable[..., Term]] = {
     **{f"new {name}": UNARY[name] for name in ("NumberInt", "NumberLong", "ISODate", "ObjectId")},
     **dict.fromkeys(("print", "printjson", "console.log"), lambda *values: UNDEFINED),
     **dict.fromkeys(("parseInt", "Number.parseInt"), _parse_int),
-    **dict.fromkeys(("RegExp", "new RegExp"), _regex),
+    **dict.fromkeys(("RegExp", "new RegExp"), regex_of),
     "Math.pow": lambda base, power: make("pow", number(base), number(power)),
     "Math.atan2": lambda y, x: make("atan2", number(y), number(x)),
     "Array.contains": lambda items, item: make("includes", items, item),

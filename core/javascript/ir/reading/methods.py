@@ -8,7 +8,7 @@ from functools import partial
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import DATE_PARTS
 from mapfold.core.javascript.ir.patterns import group_count
-from mapfold.core.javascript.ir.reading.library import date_from
+from mapfold.core.javascript.ir.reading.library import date_from, regex_of
 from mapfold.core.javascript.ir.reading.operators import items_of, number, text
 from mapfold.core.javascript.ir.refusal import NoRuleError
 from mapfold.core.javascript.ir.rules.building import cond, make, over
@@ -101,9 +101,7 @@ def _split(value: Term, separator: Term, limit: Term | None = None) -> Term:
 
 
 def _pattern(pattern: Term) -> Term:
-    if pattern.op != "regex" and not is_text(pattern):
-        raise NoRuleError("a regular expression is supported only if it is constant")
-    return pattern if pattern.op == "regex" else Term("regex", value=(pattern.value, ""))
+    return pattern if pattern.op == "regex" else regex_of(pattern)
 
 
 def _match(value: Term, pattern: Term) -> Term:

@@ -14,7 +14,7 @@ from mapfold.core.javascript.ir.reading.functions import from_source
 from mapfold.core.javascript.ir.reading.machine import SymbolicMachine
 from mapfold.core.javascript.ir.reading.store import EMITTED, GUARD, Located
 from mapfold.core.javascript.ir.reading.strategy import Strategy, Usage
-from mapfold.core.javascript.ir.refusal import NoRuleError, SourceLine, Untranslatable
+from mapfold.core.javascript.ir.refusal import SourceLine, refusing_in
 from mapfold.core.javascript.ir.rules.building import cond, make
 from mapfold.core.javascript.ir.rules.idioms import AGGREGATES, COLLECTIONS
 from mapfold.core.javascript.ir.terms import FALSE, ONE, UNDEFINED, ZERO, Term, array, const, record
@@ -81,12 +81,8 @@ class IrReader:
         if stage == "reduce" and arguments[1].op == "var":
             machine.follow_first(arguments[1])
         function = from_source(self.functions.sources[stage], is_foreign=False)
-        try:
+        with refusing_in(stage):
             value = calls.invoke(machine, function, [*map(Located, arguments)], this).value
-        except NoRuleError as error:
-            raise Untranslatable(SourceLine(stage), str(error)) from None
-        except RecursionError:
-            raise Untranslatable(SourceLine(stage), "this function is nested too deeply") from None
         return machine, value.at(SourceLine(stage))
 
 

@@ -95,6 +95,16 @@ def recognised(loop: Loop, idioms: Iterable[Idiom]) -> Term | None:
     return next(filter(None, (idiom(loop) for idiom in idioms)), None)
 
 
+def field_choice(state: Term, step: Term) -> tuple[Term, Term] | None:
+    """(test, record), where one test decides whether each field of `state` is replaced."""
+    fields = step.fields if step.op == "object" else {}
+    choices = {name: unless(each, get(state, name)) for name, each in fields.items()}
+    tests = {choice and choice[0] for choice in choices.values()}
+    if len(tests) != 1 or not (test := tests.pop()):
+        return None
+    return test, record({name: choice[1] for name, choice in choices.items() if choice})
+
+
 def _forward(loop: Loop) -> Loop:
     return replace(loop, source=loop.source[0]) if loop.source.op == "reverse" else loop
 
