@@ -21,7 +21,7 @@ _SIDEBAR_WIDTH = 224
 _LOWER, _UPPER = QMargins(12, 12, 24, 46), QMargins(12, 12, 24, 90)
 
 
-class Frame(QWidget):
+class WindowLayout(QWidget):
     """Messages and progress float in fixed places, so that nothing moves when they come."""
 
     def __init__(self, state: WindowState, parent: QWidget) -> None:

@@ -35,7 +35,7 @@ from mapfold.gui.browser.panel import Browser
 from mapfold.gui.connections.commands import ConnectionActions
 from mapfold.gui.console.panel import Console
 from mapfold.gui.edit_menu import EditMenu
-from mapfold.gui.frame import Frame
+from mapfold.gui.frame import WindowLayout
 from mapfold.gui.maintenance import MaintenanceActions
 from mapfold.gui.serving import ServingButton
 from mapfold.gui.session.autosave import DraftAutosaver
@@ -74,7 +74,7 @@ class Window(QMainWindow):
         self.connection_actions = ConnectionActions(state, self)
         self.browser = Browser(state, self.connection_actions)
         self.tabs = Tabs(state, TAB_KINDS)
-        self.frame = Frame(state, self)
+        self.frame = WindowLayout(state, self)
         self.banner, self.toast = self.frame.banner, self.frame.toast
         self.console = Console(state, self.commands)
         self.serving = ServingButton(state, self.commands)

@@ -17,8 +17,8 @@ from mapfold.gui.browser.nodes import Node
 from mapfold.gui.widgets.text import LEFT, RIGHT
 
 _HEIGHT, _EDGE, _STEP, _ICON, _GAP = 24, 6, 10, 16, 5
-_INKS = {"link": "accent", "remark": "muted", "error": "error"}
-_WORDY = ("error", "remark")  # The roles whose text wraps.
+_TEXT_COLOURS = {"link": "accent", "remark": "muted", "error": "error"}
+_WRAPPING_ROLES = ("error", "remark")  # The roles whose text wraps.
 _WRAPPED = LEFT | Qt.TextFlag.TextWordWrap
 _Index = QModelIndex | QPersistentModelIndex
 
@@ -42,7 +42,7 @@ class NodeDelegate(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
         item, metrics = self._item(index), QFontMetrics(option.font)
         height = metrics.height()
-        if item.node.role in _WORDY:
+        if item.node.role in _WRAPPING_ROLES:
             area = self._text_area(item, QRect(0, 0, self._tree.viewport().width(), 0))
             height = metrics.boundingRect(area, _WRAPPED, item.node.text).height()
         return QSize(0, max(_HEIGHT, height + 8))
@@ -68,8 +68,8 @@ class NodeDelegate(QStyledItemDelegate):
             area.setRight(area.right() - painter.fontMetrics().horizontalAdvance(node.note) - _GAP)
         font.setWeight(QFont.Weight.DemiBold if node.role == "root" else QFont.Weight.Normal)
         painter.setFont(font)
-        painter.setPen(theme.colour(_INKS.get(node.role, "text")))
-        if node.role in _WORDY:
+        painter.setPen(theme.colour(_TEXT_COLOURS.get(node.role, "text")))
+        if node.role in _WRAPPING_ROLES:
             painter.drawText(area, _WRAPPED, node.text)
         else:
             metrics, right = painter.fontMetrics(), Qt.TextElideMode.ElideRight
@@ -84,7 +84,10 @@ class NodeDelegate(QStyledItemDelegate):
         painter.setPen(Qt.PenStyle.NoPen)
         if item.is_highlighted:
             painter.setBrush(theme.colour("selection"))
-        elif option.state & QStyle.StateFlag.State_MouseOver and item.node.role not in _WORDY:
+        elif (
+            option.state & QStyle.StateFlag.State_MouseOver
+            and item.node.role not in _WRAPPING_ROLES
+        ):
             painter.setBrush(theme.colour("hover"))
         is_by_keys = self._tree.property("usesKeys")
         if option.state & QStyle.StateFlag.State_HasFocus and is_by_keys:

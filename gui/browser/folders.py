@@ -129,7 +129,7 @@ class FolderNodes(QObject):
         self._keep({path: found for path, found in listings.items() if path in self._listings})
 
     def _keep(self, listings: dict[Path, _Listing]) -> None:
-        is_news = any(self._listings.get(path) != found for path, found in listings.items())
+        has_changed = any(self._listings.get(path) != found for path, found in listings.items())
         self._listings.update(listings)
         watched = set(self._watcher.directories())
         for path, found in listings.items():
@@ -140,7 +140,7 @@ class FolderNodes(QObject):
             for inner in (path / name for name in found.folders):
                 if (known := self._listings.get(inner)) and known.error and inner not in listings:
                     self._note_change(str(inner))
-        if is_news:
+        if has_changed:
             self.changed.emit()
 
 

@@ -21,12 +21,12 @@ def _runs(runs: Sequence[Run]) -> Iterator[Node]:
         when = f"{started:%H:%M}" if is_today else f"{started.day} {started:%b}"
         icon, tint = ("alert-circle-outline", "error") if run.error else ("play-outline", "muted")
         key, search = f"{started.isoformat()} {len(runs) - age}", f"{when} {run.name}"
-        yield Node(run.name, icon, tint, key, search, when, about=_account(run), target=run)
+        yield Node(run.name, icon, tint, key, search, when, about=_tooltip(run), target=run)
     if not runs:
         yield remark("Each run is kept here")
 
 
-def _account(run: Run) -> str:
+def _tooltip(run: Run) -> str:
     counts = " → ".join(f"{count:,} {stage}" for stage, count in run.counts.items())
     when = f"{run.started.astimezone():%Y-%m-%d %H:%M:%S}, {run.milliseconds:,.0f} ms"
     where = f"On {run.connection}" if run.connection else ""

@@ -1,4 +1,4 @@
-"""The sentence above a chart, which chooses its kind, its measures and its axis."""
+"""The controls above a chart, which choose its kind, its measures and its axis."""
 
 from __future__ import annotations
 

@@ -14,13 +14,13 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from mapfold.core.charts.bar_layout import PlacedBar, lanes_of, placed_bars
 from mapfold.core.charts.choice import KINDS
 from mapfold.core.charts.figure import Figure
 from mapfold.core.charts.marks import Point
 from mapfold.core.charts.ticks import MOST_TICKS, date_ticks, number_texts
 from mapfold.core.charts.wording import rounded
 from mapfold.gui import theme
-from mapfold.gui.chart.bars import PlacedBar, lanes_of, placed_bars
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.text import tooltip
 

@@ -55,7 +55,7 @@ class ConnectionDialog(QDialog):
         layout = column(
             self.address,
             row(name, captioned("Colour", self.colour), grow=name),
-            _keeping_note(state, self._link, self),
+            _password_storage_note(state, self._link, self),
             self.verdict,
             row(self.test_button, None, buttons),
             gap=GAP + 4,
@@ -162,7 +162,7 @@ class PasswordDialog(QDialog):
         address = Address.split(server.connection.uri)
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         field = captioned(f"Password of {address.login} on {address.hosts[:60]}", self.password)
-        note = _keeping_note(state, server.database, self)
+        note = _password_storage_note(state, server.database, self)
         self.setLayout(
             column(field, note, dialog_buttons(self, "Connect")[0], gap=GAP + 4, inset=DIALOG)
         )
@@ -173,7 +173,7 @@ class PasswordDialog(QDialog):
         self.finished.connect(self.deleteLater)
 
 
-def _keeping_note(state: WindowState, link: SwitchableDatabase, owner: QWidget) -> QLabel:
+def _password_storage_note(state: WindowState, link: SwitchableDatabase, owner: QWidget) -> QLabel:
     note = label(" ", "caption")
     state.tasks.start(
         lambda _: link.call_unless_closed(lambda: state.servers.passwords.is_durable),

@@ -4,31 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mapfold.core.browsing.cells import is_blank
-from mapfold.core.browsing.conditions import ColumnCondition, has_path
+from mapfold.core.browsing.conditions import has_path
 from mapfold.core.browsing.copying import whole_text
 from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested
 from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action
+from mapfold.gui.documents.cell_editor import CellEditor
+from mapfold.gui.documents.detail import DetailPane
 from mapfold.gui.documents.listing import DocumentListing
-from mapfold.gui.documents.panes import Pane
+from mapfold.gui.documents.panes import Pane, Panes
+from mapfold.gui.documents.refinements import Refinements
 from mapfold.gui.documents.table import DocumentTable
-
-if TYPE_CHECKING:
-    from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.signals import TypedSignal
 
 
 class CellActions(QObject):
-    def __init__(self, view: DocumentView) -> None:
-        super().__init__(view)
-        self._view, panes = view, view.panes
+    """The owner says whether values may be edited. Each of `extras` adds its own menu entries."""
+
+    open_requested = TypedSignal[int]()  # A row.
+    filter_requested = TypedSignal[Path, Any]()
+    delete_requested = Signal()
+
+    def __init__(
+        self,
+        panes: Panes,
+        refinements: Refinements,
+        detail: DetailPane,
+        editor: CellEditor,
+        is_editable: Callable[[], bool],
+    ) -> None:
+        super().__init__(panes)
+        self.extras: list[Callable[[QMenu], None]] = []
+        self._panes, self._refinements, self._detail = panes, refinements, detail
+        self._editor, self._is_editable = editor, is_editable
         self._keys: dict[int, Callable[[], object]] = {
             Qt.Key.Key_Return: self._activate,
             Qt.Key.Key_Enter: self._activate,
@@ -37,7 +53,7 @@ class CellActions(QObject):
             Qt.Key.Key_Backspace: panes.step_out,
             Qt.Key.Key_Escape: panes.step_out,
         }
-        self._view.table.verticalHeader().sectionDoubleClicked.connect(self._open)
+        panes.table.verticalHeader().sectionDoubleClicked.connect(self.open_requested.emit)
         for grid in (panes.table, panes.nested, panes.tree):
             grid.doubleClicked.connect(self._activate)
         for pane in (panes.table, panes.nested, panes.tree, panes.listing):
@@ -53,70 +69,55 @@ class CellActions(QObject):
         return action is not None
 
     def _can_edit(self, place: ValuePosition) -> bool:
-        return self._view.editable and place.path[:1] not in ((), ("_id",))
+        return self._is_editable() and place.path[:1] not in ((), ("_id",))
 
     def _activate(self) -> None:
-        if current := self._view.current_value():
+        if current := self._panes.current_value():
             place, document, value = current
-            if is_nested(value) and self._view.panes.pane is self._view.panes.tree:
-                self._view.panes.tree.toggle_current()
+            if is_nested(value) and self._panes.pane is self._panes.tree:
+                self._panes.tree.toggle_current()
             elif is_nested(value) and place.path:
-                self._view.panes.step_to(place)
-            elif self._view.refinements.is_grouped:
-                self._view.refinements.open_group(document)
+                self._panes.step_to(place)
+            elif self._refinements.is_grouped:
+                self._refinements.open_group(document)
             elif self._can_edit(place):
                 self._edit()
             else:
-                self._open(place.row)
+                self.open_requested.emit(place.row)
 
     def _edit(self) -> None:
-        pane, current = self._view.panes.pane, self._view.current_value()
+        pane, current = self._panes.pane, self._panes.current_value()
         if current and self._can_edit(current[0]) and not isinstance(pane, DocumentListing):
             place, document, value = current
             if is_nested(value):
-                self._open(place.row)
+                self.open_requested.emit(place.row)
             else:
-                cell = pane.current_rect().translated(pane.viewport().mapTo(self._view, QPoint()))
-                self._view.editor.begin(document, place.path, cell, self._usual_value(place))
+                corner = pane.viewport().mapTo(self._editor.holder, QPoint())
+                cell = pane.current_rect().translated(corner)
+                self._editor.begin(document, place.path, cell, self._usual_value(place))
 
     def _usual_value(self, place: ValuePosition) -> Any:
         """What nearby documents hold there, to give an empty cell its type."""
-        nearby = self._view.model.documents[max(0, place.row - 25) : place.row + 25]
+        nearby = self._panes.model.documents[max(0, place.row - 25) : place.row + 25]
         values = (at(document, place.path) for document in nearby)
         return next((value for value in values if not is_blank(value)), "")
 
-    def _open(self, row: int) -> None:
-        if self._view.editable or self._view.can_open:
-            self._view.opened.emit(self._view.model.documents[row])
-        else:
-            self._view.detail.show_document(row, self._view.model.documents[row])
-
-    def _filter_by_value(self, path: Path, value: Any) -> None:
-        if self._view.can_filter:
-            self._view.filter_requested.emit(path, value)
-        else:
-            self._view.refinements.add(ColumnCondition.equal_to(path, value))
-
     def _delete(self) -> None:
-        # In text, the key would seem to be aimed at characters.
-        if (
-            self._view.editable
-            and self._view.has_selection
-            and self._view.panes.pane is not self._view.panes.listing
-        ):
-            self._view.delete_requested.emit()
+        is_text = self._panes.pane is self._panes.listing  # The key would seem aimed at characters.
+        if self._is_editable() and self._panes.has_selection and not is_text:
+            self.delete_requested.emit()
 
     def _show_menu(self, pane: Pane, point: QPoint) -> None:
         if isinstance(pane, DocumentListing) and not pane.textCursor().hasSelection():
             pane.setTextCursor(pane.cursorForPosition(point))
-        menu = QMenu(self._view)
+        menu = QMenu(self._panes)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("&Copy", pane.copy)
         if isinstance(pane, DocumentTable):
             menu.addAction(Action.COPY_WITH_HEADERS.value.text, pane.copy_with_headers)
-        if current := self._view.current_value():
+        if current := self._panes.current_value():
             self._add_value_actions(menu, *current)
-        for extend in () if self._view.refinements.is_grouped else self._view.menu_extras:
+        for extend in () if self._refinements.is_grouped else self.extras:
             menu.addSeparator()
             extend(menu)
         menu.popup(pane.viewport().mapToGlobal(point))
@@ -132,12 +133,12 @@ class CellActions(QObject):
         # Only a dotted path reaches all of an array's elements, and it cannot spell every name.
         if path:
             action = menu.addAction("&Filter by this value")
-            action.triggered.connect(lambda: self._filter_by_value(path, value))
+            action.triggered.connect(lambda: self.filter_requested.emit(path, value))
             action.setEnabled(has_path(path) or path == place.path)
-        if is_nested(value) and place.path and self._view.panes.pane is not self._view.panes.tree:
-            menu.addAction("&Step into", lambda: self._view.panes.step_to(place))
+        if is_nested(value) and place.path and self._panes.pane is not self._panes.tree:
+            menu.addAction("&Step into", lambda: self._panes.step_to(place))
         if self._can_edit(place) and not is_nested(value):
             menu.addAction("Edit &value\tF2", self._edit)
         menu.addAction(
-            "Show &whole document", lambda: self._view.detail.show_document(place.row, document)
+            "Show &whole document", lambda: self._detail.show_document(place.row, document)
         )

@@ -32,7 +32,7 @@ class CellEditor(QFrame):
         self.has_typing = False
         self.field = ValueEditor()
         self.error_label = label(role="error")
-        self._holder = parent
+        self.holder = parent
         self._cell = QRect()
         self._subject: tuple[Document, Path] = ({}, ())
         save, cancel = (
@@ -86,7 +86,7 @@ class CellEditor(QFrame):
 
     def cancel(self) -> None:
         self.has_typing = False
-        if self.isAncestorOf(self.window().focusWidget() or self._holder):
+        if self.isAncestorOf(self.window().focusWidget() or self.holder):
             self.closed.emit()
         self.hide()
 
@@ -109,7 +109,7 @@ class CellEditor(QFrame):
         self.error_label.setText(message)
         self.error_label.setVisible(bool(message))
         QApplication.sendEvent(self, QEvent(QEvent.Type.LayoutRequest))
-        room, height = self._holder.size(), self.sizeHint().height()
+        room, height = self.holder.size(), self.sizeHint().height()
         width = min(max(self._cell.width(), _NARROWEST), room.width())
         left = min(self._cell.left() - _MARGIN, room.width() - width)
         top = min(self._cell.top() - 2 * _MARGIN, room.height() - height)

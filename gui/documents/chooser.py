@@ -87,7 +87,7 @@ class ColumnChooser(Popup):
 
 
 class ColumnsButton(QToolButton):
-    """It says how many columns are hidden, so that none is missed."""
+    """The button that opens the chooser. It counts the hidden columns, so that none is missed."""
 
     def __init__(self, table: DocumentTable, model: DocumentModel) -> None:
         super().__init__()

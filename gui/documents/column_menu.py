@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 from mapfold.core.browsing.cells import Column, cell_text, is_blank, value_at
 from mapfold.core.browsing.conditions import ColumnCondition
 from mapfold.core.browsing.sources import PAGE_SIZE, ColumnSort
+from mapfold.core.editing.value_kinds import kind_of
 from mapfold.core.errors import Error
 from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.core.watch import Watch
@@ -26,7 +27,6 @@ from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.operators import OperatorBox
 from mapfold.gui.widgets.popup import Popup
 from mapfold.gui.widgets.text import label
-from mapfold.gui.widgets.value_kinds import kind_of
 from mapfold.gui.widgets.values import ValueEditor
 
 _SUGGESTIONS = 30

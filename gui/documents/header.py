@@ -42,7 +42,7 @@ def type_mark(kind: str) -> tuple[str, str]:
 
 
 class ColumnHeader(QHeaderView):
-    """It paints only the sections in view. Under the pointer, a type's mark opens the menu."""
+    """A header that paints only the sections in view. A click on a type's icon opens the menu."""
 
     menu_requested = Signal(int, QPoint)  # The section, and a point on the screen.
     dragged = Signal(int, int)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QStackedWidget, QWidget
 
 from mapfold.core.browsing.places import ValuePosition, is_nested
 from mapfold.core.values.paths import at
+from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action
 from mapfold.gui.documents.bar import Breadcrumbs, ModeSwitch, Pager
 from mapfold.gui.documents.listing import DocumentListing
@@ -20,7 +21,7 @@ from mapfold.gui.documents.totals import SelectionTotals
 from mapfold.gui.documents.tree import DocumentTree
 
 # Qt lays out all of a tree or a text, so these two show a few documents at a time.
-SHEET_SIZE = 25
+DOCUMENTS_PER_PAGE = 25
 
 Pane = DocumentTable | DocumentTree | DocumentListing
 
@@ -50,7 +51,7 @@ class Panes(QStackedWidget):
 
     def __init__(self, model: DocumentModel, parent: QWidget) -> None:
         super().__init__(parent)
-        self._model = model
+        self.model = model
         self._nested_model = NestedModel(model.tasks, self)
         self.table = DocumentTable(model)
         self.nested = DocumentTable(self._nested_model, sortable=False)
@@ -92,27 +93,38 @@ class Panes(QStackedWidget):
         assert isinstance(pane, Pane)
         return pane
 
+    @property
+    def has_selection(self) -> bool:
+        return self.table.selectionModel().hasSelection()
+
+    def current_value(self) -> tuple[ValuePosition, Document, Any] | None:
+        place = self.pane.current_place()
+        if place is None or place.row >= len(self.model.documents):
+            return None
+        document = self.model.documents[place.row]
+        return place, document, at(document, place.path)
+
     def set_mode(self, mode: Action) -> None:
-        place = self.pane.current_place() if self.table.selectionModel().hasSelection() else None
+        place = self.pane.current_place() if self.has_selection else None
         self._leave_nested()
         self.switch.buttons[mode].setChecked(True)
         self.pager.setVisible(mode is not Action.SHOW_TABLE)
         self._raise(self._by_mode[mode])
-        self._show_sheet(place.row if place else max(0, self.table.rowAt(0)))
+        self._show_page(place.row if place else max(0, self.table.rowAt(0)))
         if place:
             self.reveal(place)
 
     def reveal(self, place: ValuePosition) -> None:
         self._leave_nested()
-        if place.row not in self._sheet():
-            self._show_sheet(place.row)
+        if place.row not in self._page_rows():
+            self._show_page(place.row)
         self.pane.reveal(place)
         if self.pane is self.listing:  # Its cursor may have been there already, and said nothing.
             self._select({place.row})
 
     def step_to(self, place: ValuePosition | None) -> None:
         """Show what the place holds as a table of its own; or, for None, all the rows again."""
-        value: Any = place and at(self._model.documents[place.row], place.path)
+        value: Any = place and at(self.model.documents[place.row], place.path)
         if place and is_nested(value):
             self._inside = place
             rows = self.nested.rows_in_use() if self.nested in self._kept else 1
@@ -125,10 +137,10 @@ class Panes(QStackedWidget):
             self.step_to(ValuePosition(place.row, place.path[:-1]) if len(place.path) > 1 else None)
 
     def reload(self) -> None:
-        if source := self._model.source:
+        if source := self.model.source:
             self._is_reloading = True
-            rows = max(self.table.rows_in_use(), self._first + SHEET_SIZE)
-            self._model.load(source, self._model.order, rows)
+            rows = max(self.table.rows_in_use(), self._first + DOCUMENTS_PER_PAGE)
+            self.model.load(source, self.model.order, rows)
 
     def forget_position(self) -> None:
         self._is_reloading = False
@@ -140,9 +152,7 @@ class Panes(QStackedWidget):
         self._is_reloading = False
 
     def _id_inside(self) -> object:
-        rows = (
-            self._model.documents[self._inside.row : self._inside.row + 1] if self._inside else []
-        )
+        rows = self.model.documents[self._inside.row : self._inside.row + 1] if self._inside else []
         return [document.get("_id") for document in rows]
 
     def _show_loaded(self) -> None:
@@ -152,15 +162,15 @@ class Panes(QStackedWidget):
         else:
             self._leave_nested()
         if position is None:
-            self._show_sheet(0)
+            self._show_page(0)
             return
         position.restore(self.table)
         if self.pane in (self.tree, self.listing):
             self.table.clearSelection()
             pane, bar = self.pane, self.pane.verticalScrollBar()
             place, scroll = pane.current_place(), bar.value()
-            self._show_sheet(min(self._first, len(self._model.documents) - 1), afresh=False)
-            if place and place.row in self._sheet():
+            self._show_page(min(self._first, len(self.model.documents) - 1), afresh=False)
+            if place and place.row in self._page_rows():
                 self.reveal(place)
             if isinstance(pane, QAbstractItemView):
                 pane.doItemsLayout()
@@ -187,16 +197,16 @@ class Panes(QStackedWidget):
         if had_focus:
             pane.setFocus()
 
-    def _sheet(self) -> range:
-        return range(self._first, min(self._first + SHEET_SIZE, len(self._model.documents)))
+    def _page_rows(self) -> range:
+        return range(self._first, min(self._first + DOCUMENTS_PER_PAGE, len(self.model.documents)))
 
     def _turn(self, step: int) -> None:
         self.table.clearSelection()
-        self._show_sheet(self._first + step * SHEET_SIZE)
+        self._show_page(self._first + step * DOCUMENTS_PER_PAGE)
 
-    def _show_sheet(self, row: int, *, afresh: bool = True) -> None:
-        self._first = first = max(0, row - row % SHEET_SIZE)
-        documents = self._model.documents[first : first + SHEET_SIZE]
+    def _show_page(self, row: int, *, afresh: bool = True) -> None:
+        self._first = first = max(0, row - row % DOCUMENTS_PER_PAGE)
+        documents = self.model.documents[first : first + DOCUMENTS_PER_PAGE]
         if self.pane is self.tree:
             self.tree.show_documents(first, documents, afresh=afresh)
         elif self.pane is self.listing:
@@ -204,16 +214,16 @@ class Panes(QStackedWidget):
                 self.listing.show_documents(first, documents)
         self._show_range()
         if not self.pager.isHidden() and not self.pager.next.isEnabled():
-            self._model.fetchMore(QModelIndex())
+            self.model.fetchMore(QModelIndex())
 
     def _show_range(self) -> None:
-        sheet = self._sheet()
-        self.pager.show_rows(sheet, has_more=sheet.stop < len(self._model.documents))
+        sheet = self._page_rows()
+        self.pager.show_rows(sheet, has_more=sheet.stop < len(self.model.documents))
 
     def _select(self, rows: set[int]) -> None:
-        selection, last = QItemSelection(), len(self._model.columns) - 1
-        for row in rows if self._model.documents else ():
-            selection.select(self._model.index(row, 0), self._model.index(row, last))
+        selection, last = QItemSelection(), len(self.model.columns) - 1
+        for row in rows if self.model.documents else ():
+            selection.select(self.model.index(row, 0), self.model.index(row, last))
         self.table.pick_rows()
         flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
         self.table.selectionModel().select(selection, flag)

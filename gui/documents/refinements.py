@@ -22,7 +22,7 @@ from mapfold.gui.widgets.text import label, tooltip, without_mnemonic
 
 
 class Refinements(QFrame):
-    """It loads the model with what its `steps` make of `source`. Each step has a chip."""
+    """A chip for each filter or grouping in `steps`. It loads the model with their result."""
 
     def __init__(self, model: DocumentModel) -> None:
         super().__init__()

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.conditions import ColumnCondition
 from mapfold.core.browsing.layout import ColumnLayout
 from mapfold.core.browsing.places import Path, ValuePosition
 from mapfold.core.browsing.sources import DocumentSource
-from mapfold.core.values.paths import at
 from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES, ControlRow
@@ -52,7 +51,6 @@ class DocumentView(QStackedWidget):
     def __init__(self, tasks: Tasks, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.editable = self.can_filter = self.can_open = False
-        self.menu_extras: list[Callable[[QMenu], None]] = []
         self.model = DocumentModel(tasks, self)
         sides = splitter(Qt.Orientation.Horizontal)
         self.panes = panes = Panes(self.model, sides)
@@ -90,6 +88,10 @@ class DocumentView(QStackedWidget):
         self._content.setLayout(column(bar, self.refinements, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)
+        cells = CellActions(
+            panes, self.refinements, self.detail, self.editor, lambda: self.editable
+        )
+        self.menu_extras = cells.extras
 
         self.model.loaded.connect(self._show_loaded)
         self.model.changed.connect(self._show_sorting)
@@ -106,16 +108,18 @@ class DocumentView(QStackedWidget):
         self.table.selectionModel().selectionChanged.connect(self.selection_changed)
         self.selection_changed.connect(self._show_detail)
         self.table.selectionModel().currentRowChanged.connect(self._show_detail)
-        CellActions(self)
+        cells.open_requested.connect(self._open)
+        cells.filter_requested.connect(self._filter_by_value)
+        cells.delete_requested.connect(self.delete_requested)
 
     @property
     def has_selection(self) -> bool:
-        return self.table.selectionModel().hasSelection()
+        return self.panes.has_selection
 
     @property
     def current_document(self) -> Document | None:
         """A group is none of the source's documents."""
-        current = None if self.refinements.is_grouped else self.current_value()
+        current = None if self.refinements.is_grouped else self.panes.current_value()
         return current[1] if current else None
 
     @property
@@ -195,6 +199,18 @@ class DocumentView(QStackedWidget):
         else:
             self.refinements.add(condition)
 
+    def _filter_by_value(self, path: Path, value: Any) -> None:
+        if self.can_filter:
+            self.filter_requested.emit(path, value)
+        else:
+            self.refinements.add(ColumnCondition.equal_to(path, value))
+
+    def _open(self, row: int) -> None:
+        if self.editable or self.can_open:
+            self.opened.emit(self.model.documents[row])
+        else:
+            self.detail.show_document(row, self.model.documents[row])
+
     def _group(self, column: Column) -> None:
         if self.can_filter:
             self.group_requested.emit(column)
@@ -210,13 +226,6 @@ class DocumentView(QStackedWidget):
         self.setCurrentWidget(page)
         page.lower()  # Beneath the cell editor, and whatever else floats over the view.
 
-    def current_value(self) -> tuple[ValuePosition, Document, Any] | None:
-        place = self.panes.pane.current_place()
-        if place is None or place.row >= len(self.model.documents):
-            return None
-        document = self.model.documents[place.row]
-        return place, document, at(document, place.path)
-
     def _show_detail(self) -> None:
-        if not self.detail.isHidden() and (current := self.current_value()):
+        if not self.detail.isHidden() and (current := self.panes.current_value()):
             self.detail.show_document(current[0].row, current[1])

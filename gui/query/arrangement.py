@@ -18,7 +18,7 @@ from mapfold.gui.widgets.text import label, without_mnemonic
 _FIRST_LIMIT = 100
 
 
-class SortKey(QWidget):
+class SortKeyRow(QWidget):
     def __init__(self, fields: SampledFields, path: str, direction: int) -> None:
         super().__init__()
         self._fields = fields
@@ -46,7 +46,7 @@ class SortAndFields(QWidget):
 
     def __init__(self, fields: SampledFields) -> None:
         super().__init__()
-        self.keys: list[SortKey] = []
+        self.keys: list[SortKeyRow] = []
         self._fields = fields
         self._shown: list[str] = []
         self.shown = QPushButton("Show all fields", flat=True)
@@ -116,8 +116,8 @@ class SortAndFields(QWidget):
         self._add_key("", 1).field.setFocus()
         self.rearranged.emit()
 
-    def _add_key(self, path: str, direction: int) -> SortKey:
-        key = SortKey(self._fields, path, direction)
+    def _add_key(self, path: str, direction: int) -> SortKeyRow:
+        key = SortKeyRow(self._fields, path, direction)
         key.field.activated.connect(self.edited)
         key.direction.changed.connect(self.edited)
         key.remove.clicked.connect(lambda: self._remove_key(key))
@@ -126,7 +126,7 @@ class SortAndFields(QWidget):
         key.show()
         return key
 
-    def _remove_key(self, key: SortKey) -> None:
+    def _remove_key(self, key: SortKeyRow) -> None:
         self.keys.remove(key)
         discard(key)
         self.rearranged.emit()

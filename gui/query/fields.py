@@ -44,18 +44,9 @@ class SampledFields(QObject):
             self._sampling.start(work, partial(self._keep, namespace), self.failed.emit)
 
     @property
-    def sometimes_arrays(self) -> set[str]:
-        return {path for path, field in self.known.items() if "array" in field.types}
-
-    @property
     def always_arrays(self) -> set[str]:
         """Where `$elemMatch` is safe, since it would pass over any value that is no array."""
         return {p for p, field in self.known.items() if field.types.keys() - {"null"} == {"array"}}
-
-    @property
-    def exact_numbers(self) -> set[str]:
-        """The paths that hold numbers which a double might round."""
-        return {path for path in self.known if self.types(path) & {"long", "decimal"}}
 
     def types(self, path: str) -> set[str]:
         field = self.known.get(path)

@@ -76,7 +76,7 @@ class QueryLibrary(QWidget):
             job = replace(job, text=query.script(source), connection=source.connection, database="")
             self.opened = job.id
             done = partial(state.notifications.success, f"Saved “{name}” under Queries")
-            state.contents.write_then_reload(partial(state.workspace.jobs.save, job), done)
+            state.contents.save_job(job, done)
 
         name = next(iter(own), unused_name(f"{source.collection} query", jobs))
         warning = f"Keep the name to replace “{name}”, or change it to keep both." if own else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QMargins, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 
+from mapfold.core.editing.value_kinds import kind_of
 from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.core.insight.builders.conditions import (
     JOINERS,
@@ -23,7 +24,6 @@ from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.operators import OperatorBox
 from mapfold.gui.widgets.text import label, without_mnemonic
-from mapfold.gui.widgets.value_kinds import kind_of
 from mapfold.gui.widgets.values import ValueEditor
 
 

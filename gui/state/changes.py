@@ -26,8 +26,8 @@ from mapfold.gui.widgets.banner import Remedy
 T = TypeVar("T")
 
 
-class Changes(QObject):
-    """A window's writes, to the workspace or to a server."""
+class ChangeRunner(QObject):
+    """Runs a window's writes, to the workspace or to a server."""
 
     renamed = TypedSignal[Namespace, Namespace, bool]()  # Old, new, and whether that is undone.
 
@@ -48,9 +48,6 @@ class Changes(QObject):
     @property
     def is_running(self) -> bool:
         return any(not task.has_ended for task in self._running)
-
-    def report_rename(self, old: Namespace, new: Namespace, is_undone: bool) -> None:
-        self.renamed.emit(old, new, is_undone)
 
     def run(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -125,6 +126,12 @@ class Contents(QObject):
             self.changed.emit()
 
         self._loading.enqueue(work, done, self._notifications.error)
+
+    def save_job(self, job: SavedJob, then: Callable[[], object] = lambda: None) -> None:
+        self.write_then_reload(partial(self._workspace.jobs.save, job), then)
+
+    def job_by_id(self, id: str) -> SavedJob | None:
+        return next((job for job in self.jobs.values() if job.id == id), None)
 
     def _merge(self) -> None:
         self.collections = dict(self._local)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject
 
 from mapfold.core.workspace import Workspace
 from mapfold.gui.actions import Actions
-from mapfold.gui.state.changes import Changes
+from mapfold.gui.state.changes import ChangeRunner
 from mapfold.gui.state.contents import Contents
 from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.state.servers import Servers
@@ -22,7 +22,9 @@ class WindowState:
         self.notifications = notifications = Notifications(window)
         self.servers = servers = Servers(workspace.database, tasks, window)
         self.contents = Contents(workspace, servers, tasks, notifications)
-        self.changes = Changes(workspace.database, self.contents, servers, tasks, notifications)
+        self.changes = ChangeRunner(
+            workspace.database, self.contents, servers, tasks, notifications
+        )
 
     def close(self) -> None:
         """End all tasks. A server that does not answer is left behind."""

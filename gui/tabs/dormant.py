@@ -15,7 +15,7 @@ from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
 
 
 class DormantTab(Tab):
-    """Holds a draft and its place in the row. `Tabs` makes the real tab when that is needed."""
+    """A placeholder that holds a draft. `Tabs` makes the real tab when that is needed."""
 
     keeps_changes = True
     source = None

@@ -85,10 +85,9 @@ def _open_translation(tabs: Tabs, script: Script, origin: Origin, rows: int) -> 
 def _open_origin(tabs: Tabs, pipeline: PipelineTab) -> None:
     origin, own = pipeline.verifier.origin, pipeline.document.script
     assert origin
-    saved = (job for job in tabs.state.contents.jobs.values() if job.id == origin.author)
     if tab := _tab_by(tabs, origin.author):
         tabs.setCurrentWidget(tab)
-    elif job := next(saved, None):
+    elif job := tabs.state.contents.job_by_id(origin.author):
         tabs.open(JobName(job.name))
     elif origin.path and Path(origin.path).exists():
         open_scripts(tabs, [Path(origin.path)])

@@ -71,10 +71,10 @@ class Tabs(QWidget):
         self.strip.currentChanged.connect(self._follow_strip)
         self.strip.tabMoved.connect(lambda old, new: self._tabs.insert(new, self._tabs.pop(old)))
         self.strip.tabCloseRequested.connect(lambda index: self.close_tab(self._tabs[index]))
-        state.contents.changed.connect(lambda: self._wake(lambda tab: tab.is_outdated))
+        state.contents.changed.connect(lambda: self._restore_dormant(lambda tab: tab.is_outdated))
         # Any tab but a collection's own may have code that names the renamed collection.
         state.changes.renamed.connect(
-            lambda *_: self._wake(lambda tab: not isinstance(tab.subject, Namespace))
+            lambda *_: self._restore_dormant(lambda tab: not isinstance(tab.subject, Namespace))
         )
 
     @property
@@ -102,7 +102,7 @@ class Tabs(QWidget):
 
     def find_subject(self, subject: Subject | Path) -> Tab | None:
         """The tab of a subject or a file, which is made if it was dormant."""
-        self._wake(lambda tab: subject in (tab.subject, tab.path))
+        self._restore_dormant(lambda tab: subject in (tab.subject, tab.path))
         return next((tab for tab in self.all if subject in (tab.subject, tab.path)), None)
 
     def setCurrentWidget(self, tab: Tab) -> None:
@@ -167,7 +167,7 @@ class Tabs(QWidget):
         return [tab.draft(tab is self.current) for tab in self._tabs]
 
     def rename_connection(self, old: str, new: str) -> None:
-        self._wake(lambda tab: tab.connection == old)
+        self._restore_dormant(lambda tab: tab.connection == old)
         for tab in self.all:
             if not isinstance(tab, DormantTab):
                 tab.rename_connection(old, new)
@@ -257,7 +257,7 @@ class Tabs(QWidget):
         self.discard(tab)
         return restored
 
-    def _wake(self, is_wanted: Callable[[DormantTab], bool]) -> None:
+    def _restore_dormant(self, is_wanted: Callable[[DormantTab], bool]) -> None:
         for tab in self.all:
             if isinstance(tab, DormantTab) and is_wanted(tab):
                 self._replace(tab, tab.draft(False))

@@ -20,7 +20,7 @@ from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
 
 
-class Destination(QWidget):
+class ImportTargetForm(QWidget):
     """An import's target. It starts on a new collection, which touches nothing that exists."""
 
     changed = Signal()

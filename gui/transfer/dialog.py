@@ -23,7 +23,7 @@ from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, named_options, reworded
 from mapfold.gui.transfer.column_edits import ColumnEdits
-from mapfold.gui.transfer.destination import Destination
+from mapfold.gui.transfer.destination import ImportTargetForm
 from mapfold.gui.transfer.grid import PreviewGrid
 from mapfold.gui.transfer.read_options import ReadOptionsForm
 from mapfold.gui.widgets.banner import Banner
@@ -75,7 +75,7 @@ class ImportDialog(QDialog):
         self._tasks = state.tasks
         self._previewing = LatestTask(state.tasks, self)
         self._is_readable = False
-        self.destination = Destination(
+        self.destination = ImportTargetForm(
             pending.collection, state.contents, state.servers, pending.database
         )
         self.reading = ReadOptionsForm(pending.given)

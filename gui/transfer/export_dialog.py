@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,13 +11,12 @@ from PySide6.QtCore import QMargins, QSettings, QSize
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, Column
+from mapfold.core.browsing.exporting import ExportRows, PendingExport
 from mapfold.core.browsing.refining import size_of
-from mapfold.core.browsing.sources import ColumnSort, DocumentSource, Query
 from mapfold.core.errors import Error
 from mapfold.core.transfer.export_options import ExportOptions
 from mapfold.core.transfer.export_preview import ExportPreview, ExportSample, preview_export
-from mapfold.core.transfer.exporting import FORMATS, ExportReport, export_file
-from mapfold.core.watch import Watch
+from mapfold.core.transfer.exporting import FORMATS
 from mapfold.core.wording import counted
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, Tasks
@@ -36,34 +34,6 @@ _SIDE_WIDTH = 360
 _OFFERED = ("csv", "xlsx", "tsv", "json", "jsonl", "bson")
 _LAST_FORMAT = "export_format"
 _FIRST_OPTIONS = ExportOptions(arrays="joined", other_fields=True)
-
-
-@dataclass(frozen=True)
-class ExportRows:
-    source: DocumentSource
-    order: ColumnSort | None = None
-
-    def sample(self, watch: Watch) -> ExportSample:
-        with closing(self.source.documents(self.order, watch)) as documents:
-            return ExportSample.of(documents)
-
-
-@dataclass(frozen=True)
-class PendingExport:
-    """All that was chosen. `total` is the number of documents, or 0 if that is not known."""
-
-    rows: ExportRows
-    path: Path
-    format: str
-    options: ExportOptions
-    total: int
-
-    def write(self, watch: Watch) -> ExportReport:
-        source, order = self.rows.source, self.rows.order
-        found = source.found(order) if isinstance(source, Query) else None
-        export = partial(export_file, format=self.format, options=self.options, total=self.total)
-        with closing(source.documents(order, watch)) as documents:
-            return export(found or documents, self.path, watch=watch)
 
 
 class ExportDialog(QDialog):

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import chain, count
 
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.browsing.cells import Column
+from mapfold.core.browsing.exporting import ExportRows, PendingExport
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.browsing.sources import Query
 from mapfold.core.namespace import Namespace
@@ -21,7 +19,7 @@ from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.transfer.advice import reworded
-from mapfold.gui.transfer.export_dialog import ExportDialog, ExportRows, PendingExport
+from mapfold.gui.transfer.export_dialog import ExportDialog
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets.dialogs import open_once
 
@@ -85,7 +83,7 @@ class Exports:
 
         def done(report: ExportReport) -> None:
             summary = f"Exported {counted(report.count, 'row')} to {export.path.name}"
-            remedy = ("Export as .xlsx", lambda: self._start(_as_workbook(export)))
+            remedy = ("Export as .xlsx", lambda: self._start(export.as_workbook()))
             offered = remedy if report.excel_would_change else None
             notifications.success(summary, [*map(reworded, report.notes)], offered)
 
@@ -95,10 +93,3 @@ class Exports:
             done,
             notifications.error,
         )
-
-
-def _as_workbook(export: PendingExport) -> PendingExport:
-    """The same rows in a file beside this one, under a name that overwrites nothing."""
-    endings = chain([""], (f" {number}" for number in count(2)))
-    paths = (export.path.with_name(f"{export.path.stem}{ending}.xlsx") for ending in endings)
-    return replace(export, path=next(p for p in paths if not os.path.lexists(p)), format="xlsx")

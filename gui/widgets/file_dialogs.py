@@ -44,12 +44,6 @@ def ask_folder(parent: QWidget, title: str, then: Callable[[list[Path]], object]
     open_once(dialog)
 
 
-def ask_destination(
-    parent: QWidget, title: str, name: str, suffix: str, then: Callable[[Path], object]
-) -> None:
-    ask_export(parent, title, name, {suffix: f"{suffix.upper()} files"}, lambda path, _: then(path))
-
-
 def ask_export(
     parent: QWidget,
     title: str,

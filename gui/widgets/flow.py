@@ -12,7 +12,7 @@ _ROW_HEIGHT, _GAP = 30, 12
 
 
 class FlowArea(QScrollArea):
-    """It is as tall as its rows, and scrolls beyond `most_rows`. Each part gets its size hint."""
+    """A flow layout as tall as its rows, up to `most_rows`. Each part gets its size hint."""
 
     def __init__(self, name: str, most_rows: int, parent: QWidget) -> None:
         super().__init__(parent)

@@ -12,6 +12,7 @@ from bson.errors import BSONError
 from PySide6.QtCore import QDate, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QMenu, QWidget, QWidgetAction
 
+from mapfold.core.editing.value_kinds import KINDS, kind_of
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
@@ -19,7 +20,6 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.gui import theme
 from mapfold.gui.widgets.fields import Choice, set_faulty
 from mapfold.gui.widgets.layout import row
-from mapfold.gui.widgets.value_kinds import KINDS, kind_of
 
 
 class ValueEditor(QWidget):

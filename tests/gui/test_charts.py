@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from mapfold.core.browsing.conditions import ColumnCondition
 from mapfold.core.browsing.sources import ColumnSort
+from mapfold.core.charts.bar_layout import placed_bars
 from mapfold.core.charts.choice import ChartSpec, survey
 from mapfold.core.charts.figure import MOST_POINTS, figure
 from mapfold.core.charts.ticks import date_ticks, number_texts
 from mapfold.core.charts.wording import field_name, rounded
 from mapfold.core.javascript.effects.emits import key_field
-from mapfold.gui.chart.bars import placed_bars
 from tests.gui.user import rows, select
 
 KEY, VALUE = ("_id",), ("value",)

@@ -99,10 +99,10 @@ def test_a_condition_that_does_not_fit_its_field_is_flagged_and_corrected(user):
     tab = user.open("orders")
     retype(tab.query.line, '_id: "1001"\n')
     user.wait()
-    [notice] = tab.documents.misfits.notices
+    [notice] = tab.documents.type_warnings.notices
     assert notice.text == "_id holds numbers, but the query compares it with text."
     user.click("Compare with numbers")
-    assert (ids(tab), tab.documents.misfits.isVisible()) == ([1001], False)
+    assert (ids(tab), tab.documents.type_warnings.isVisible()) == ([1001], False)
 
 
 def test_a_code_that_is_kept_as_text_can_be_compared_as_text(user):
@@ -119,7 +119,7 @@ def test_the_history_follows_a_rename_and_its_undoing(user):
     old, queries = user.open("orders").namespace, user.workspace.queries
     queries.record(old, query := TypedQuery("_id: 1001"))
     for is_undone, expected in ((False, [[], [query]]), (True, [[query], []])):
-        user.window.state.changes.report_rename(old, old.beside("sales"), is_undone)
+        user.window.state.changes.renamed.emit(old, old.beside("sales"), is_undone)
         user.until(lambda: not user.window.state.background.busy)
         user.wait()
         assert [queries.latest(old), queries.latest(old.beside("sales"))] == expected

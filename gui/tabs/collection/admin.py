@@ -62,7 +62,7 @@ def _ask_name(
 
         def tell(is_undone: bool) -> None:
             if verb == "Rename":
-                state.changes.report_rename(proposal, made, is_undone)
+                state.changes.renamed.emit(proposal, made, is_undone)
 
         def done(_: None) -> None:
             tell(False)

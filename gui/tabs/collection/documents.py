@@ -25,8 +25,8 @@ from mapfold.gui.state.server import LOST
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.edits import DocumentEdits, shows_stored_values
-from mapfold.gui.tabs.collection.misfits import QueryMisfits
 from mapfold.gui.tabs.collection.plan import PlanLine
+from mapfold.gui.tabs.collection.type_warnings import QueryTypeWarnings
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.buttons import bound, tool_button
@@ -65,7 +65,7 @@ class DocumentsPage(QWidget):
         self.view.set_column_layout(self._memory.layout)
         self.view.menu_extras.append(self._extend_menu)
         self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
-        self.misfits = QueryMisfits(state, namespace)
+        self.type_warnings = QueryTypeWarnings(state, namespace)
         self.tally = label()
         self.plan = PlanLine(state.servers, state.tasks)
         self._delete = QAction(theme.icon("delete-outline"), "Delete", self)
@@ -75,7 +75,7 @@ class DocumentsPage(QWidget):
         buttons = row(*map(self._button_for_matches, _ON_MATCHES), gap=2)
         status = row(self.tally, self.plan, buttons, grow=self.plan, gap=12)
         footer = frame("footer", status, QMargins(12, 1, 6, 1))
-        self.setLayout(column(self.query, self.view, self.misfits, footer, grow=self.view))
+        self.setLayout(column(self.query, self.view, self.type_warnings, footer, grow=self.view))
         self.setFocusProxy(self.query)
 
         self.query.submitted.connect(self._submit)
@@ -83,8 +83,8 @@ class DocumentsPage(QWidget):
             signal.connect(self.library.record_now)
         self.library.chosen.connect(self.query.show_query)
         self.library.chosen.connect(self.query.submitted)
-        self.misfits.remedied.connect(lambda summary: self.query.set_text(summary.query))
-        self.misfits.remedied.connect(self._submit)
+        self.type_warnings.remedied.connect(lambda summary: self.query.set_text(summary.query))
+        self.type_warnings.remedied.connect(self._submit)
         self.view.filter_requested.connect(self.query.add_condition)
         self.view.clause_requested.connect(self.query.add_clause)
         self.view.model.layout_edited.connect(self._memory.save)
@@ -141,7 +141,7 @@ class DocumentsPage(QWidget):
                 query, ("This collection is empty", "Insert a document, or import a file.")
             )
         self._measure(query)
-        self.misfits.check(self.query.text() if query.filter else "")
+        self.type_warnings.check(self.query.text() if query.filter else "")
         return True
 
     def _submit(self) -> None:

@@ -26,7 +26,7 @@ _BUILT_IN = "_id_"
 
 
 @dataclass(frozen=True)
-class _Facts:
+class _IndexStatistics:
     indexes: list[Document]
     sizes: Document
 
@@ -54,12 +54,12 @@ class IndexesPage(ReportPage):
         state.contents.changed.connect(self._enable)
         self._enable()
 
-    def read(self, database: Database, watch: Watch) -> _Facts:
+    def read(self, database: Database, watch: Watch) -> _IndexStatistics:
         name = self.namespace.collection
         indexes = list(database.rows(database.command({"listIndexes": name}, watch)))
-        return _Facts(indexes, database.command({"collStats": name}, watch))
+        return _IndexStatistics(indexes, database.command({"collStats": name}, watch))
 
-    def present(self, facts: _Facts) -> None:
+    def present(self, facts: _IndexStatistics) -> None:
         self.table.clear()
         self._indexes, sizes = facts.indexes, facts.sizes
         for index in facts.indexes:

@@ -9,15 +9,12 @@ from typing import cast
 
 from PySide6.QtWidgets import QMenu
 
-from mapfold.core.jobs.library import SavedJob
 from mapfold.gui.actions import Action
 from mapfold.gui.query.library import plain_query_of
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.tab import CollectionTab
-from mapfold.gui.tabs.script.library import delete_job
+from mapfold.gui.tabs.script.library import ask_to_rename, delete_job
 from mapfold.gui.tabs.tab_widget import Tabs
-from mapfold.gui.widgets import dialogs
 
 
 def fits_collection_tab(tabs: Tabs, subject: JobName) -> bool:
@@ -42,13 +39,13 @@ def open_query(tabs: Tabs, subject: JobName) -> CollectionTab:
 def query_menu(tabs: Tabs, subject: JobName, open_script: Callable[[], object]) -> QMenu:
     """Its collection's tab does not stand for it, so these go through no tab."""
     state, menu = tabs.state, QMenu(tabs)
-    job, taken = state.contents.jobs[subject.name], state.contents.jobs.keys() - {subject.name}
-    rename = partial(dialogs.ask_name, tabs, "Rename query", job.name, taken)
+    job = state.contents.jobs[subject.name]
+
+    def store(name: str) -> None:
+        state.contents.save_job(replace(job, name=name))
+
+    rename = partial(ask_to_rename, tabs, state, "query", job.name, store)
     menu.addAction("Open as a &script", lambda: open_script())
-    menu.addAction(Action.RENAME_JOB.value.text, lambda: rename(partial(_rename, state, job)))
-    menu.addAction(Action.DELETE_JOB.value.text, lambda: delete_job(state, job, lambda: None))
+    menu.addAction(Action.RENAME_JOB.value.text, rename)
+    menu.addAction(Action.DELETE_JOB.value.text, lambda: delete_job(state, job))
     return menu
-
-
-def _rename(state: WindowState, job: SavedJob, name: str) -> None:
-    state.contents.write_then_reload(partial(state.workspace.jobs.save, replace(job, name=name)))

@@ -10,11 +10,14 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from mapfold.core.insight.schema.aliases import alias_of
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.namespace import Namespace
 from mapfold.core.summaries.choices import Key, Summary
+from mapfold.core.summaries.columns import title_of
+from mapfold.core.summaries.saving import with_summary
 from mapfold.gui.actions import ADMIN_MENU, Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
-from mapfold.gui.state.contents import Subject
+from mapfold.gui.state.contents import JobName, Subject
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.admin import collection_actions
 from mapfold.gui.tabs.collection.documents import DocumentsPage
@@ -22,7 +25,7 @@ from mapfold.gui.tabs.collection.editing.dialog import DialogDraft
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.schema import SchemaPage
 from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
-from mapfold.gui.tabs.collection.summary.saving import save_as_new
+from mapfold.gui.tabs.script.library import ask_job_name
 from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column
@@ -206,8 +209,16 @@ class CollectionTab(Tab):
         page.edited.connect(self.used)
         page.edited.connect(self._take_summary_query)
         page.script_requested.connect(self.script_requested)
-        page.save_requested.connect(lambda: save_as_new(page, self._open))
+        page.save_requested.connect(self._save_summary)
         return page
+
+    def _save_summary(self) -> None:
+        def store(summary: Summary, name: str) -> None:
+            job = with_summary(SavedJob(name, ""), summary, self.namespace)
+            self.state.contents.save_job(job, partial(self._open, JobName(name)))
+
+        if asked := self.summary.asked:
+            ask_job_name(self, self.state, "summary", title_of(asked), partial(store, asked))
 
     def _summarise_by(self, column: tuple[str, ...]) -> None:
         self.show_summary()

@@ -51,7 +51,7 @@ class JobBar(ScriptBar):
         self.add_separator()
         for action in (Action.DEBUG, Action.CHECK, Action.TRANSLATE):
             self.add(actions[action])
-        self._add_filing()
+        self._add_save_and_export()
 
         for signal in (self.order.clicked, build.triggered):
             signal.connect(lambda: self.input_popup.open_under(self.order))

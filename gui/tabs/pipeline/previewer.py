@@ -1,4 +1,4 @@
-"""Previewing the stage at the caret as the script changes, and finding mistakes in the others."""
+"""Previewing the stage at the caret as the script changes, and finding errors in the others."""
 
 from __future__ import annotations
 
@@ -26,15 +26,16 @@ from mapfold.gui.tabs.script.document import ScriptDocument
 _PAUSE_MS = 120
 
 
-class Question(NamedTuple):
+class PreviewRequest(NamedTuple):
     job: PipelineJob
     stage: int
     is_whole: bool
 
 
-class Previewer(QObject):
-    """`preview` or `failure` answers `answered`. A server is read only for a script that the user
-    has asked about: each edit waits again.
+class StagePreviewer(QObject):
+    """Previews the current stage. `preview` or `failure` is the outcome of the request `answered`.
+
+    A server is read only when the user asks, and each edit needs asking again.
     """
 
     changed = Signal()
@@ -42,15 +43,15 @@ class Previewer(QObject):
     def __init__(self, state: WindowState, document: ScriptDocument, stages: Stages) -> None:
         super().__init__(document)
         self._is_active = False
-        self.answered: Question | None = None
+        self.answered: PreviewRequest | None = None
         self.preview: StagePreview | None = None
         self.failure: Error | None = None  # What kept it from giving any, such as Stop.
         self._document, self._stages = document, stages
-        self._asked: Question | None = None
+        self._asked: PreviewRequest | None = None
         self._allowed: Script | None = None
         self._whole: PipelineJob | None = None
         self._planned: PipelineJob | None = None
-        self._mistake: Error | None = None
+        self._plan_error: Error | None = None
         self._previewing = LatestTask(state.background, self)
         self._planning, self._sampling = (LatestTask(state.background, self) for _ in range(2))
         self._pause = debounced(self, _PAUSE_MS, self._ask)
@@ -59,11 +60,11 @@ class Previewer(QObject):
         state.contents.written.connect(self._note_written)
 
     @property
-    def question(self) -> Question | None:
+    def question(self) -> PreviewRequest | None:
         job, stage = self._stages.job, self._stages.current
         if not (job and stage and stage.is_on and stage.index < len(job.stages)):
             return None
-        return Question(job, stage.index, job == self._whole)
+        return PreviewRequest(job, stage.index, job == self._whole)
 
     @property
     def is_waiting(self) -> bool:
@@ -87,7 +88,7 @@ class Previewer(QObject):
         job, step = self._stages.job, self._document.step
         is_current = self.answered and self.answered.job == job
         found = [self.preview.error if self.preview and is_current else None]
-        found += [self._mistake if job == self._planned else None]
+        found += [self._plan_error if job == self._planned else None]
         return [step.locate(error) for error in found if error and step and job]
 
     def ask(self, *, is_whole: bool = False) -> None:
@@ -126,11 +127,11 @@ class Previewer(QObject):
         job, question, database = self._stages.job, self.question, self._document.database
         if job and self._is_active and not self.is_waiting and not self._document.lacks_input:
             if job != self._planned:
-                self._planned, self._mistake = job, None
+                self._planned, self._plan_error = job, None
                 self._planning.abandon()
                 if job.collection:  # A plan shows a mistake in the text of any stage.
                     self._planning.start(
-                        partial(explain_step, database, job), None, self._take_mistake
+                        partial(explain_step, database, job), None, self._take_plan_error
                     )
                 if job.collection and not job.stages:
                     self._sampling.start(partial(input_fields, database, job), self._take_fields)
@@ -144,19 +145,19 @@ class Previewer(QObject):
                 )
         self.changed.emit()
 
-    def _take(self, question: Question, preview: StagePreview) -> None:
+    def _take(self, question: PreviewRequest, preview: StagePreview) -> None:
         self.answered, self.preview, self.failure = question, preview, None
         for index, side in enumerate((preview.input, preview.output), question.stage):
             if side and side.fields:
                 self._stages.fields[index] = side.fields
         self.changed.emit()
 
-    def _fail(self, question: Question, error: Error) -> None:
+    def _fail(self, question: PreviewRequest, error: Error) -> None:
         self.answered, self.preview, self.failure = question, None, error
         self.changed.emit()
 
-    def _take_mistake(self, error: Error) -> None:
-        self._mistake = error
+    def _take_plan_error(self, error: Error) -> None:
+        self._plan_error = error
         self.changed.emit()
 
     def _take_fields(self, fields: dict[str, list[str]]) -> None:

@@ -16,7 +16,7 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.bar import MODES
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.pipeline.previewer import Previewer, Question
+from mapfold.gui.tabs.pipeline.previewer import PreviewRequest, StagePreviewer
 from mapfold.gui.tabs.pipeline.stages import Stages
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.statistics import duration
@@ -64,7 +64,7 @@ class StagePage(QWidget):
         state: WindowState,
         document: ScriptDocument,
         stages: Stages,
-        previewer: Previewer,
+        previewer: StagePreviewer,
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
@@ -134,7 +134,7 @@ class StagePage(QWidget):
         else:
             self._say(heading, advice)
 
-    def _show(self, question: Question, preview: StagePreview) -> None:
+    def _show(self, question: PreviewRequest, preview: StagePreview) -> None:
         before, after, error = preview.input, preview.output, preview.error
         if error and (not before or error.details.get("stageIndex", 0) < question.stage):
             index = error.details.get("stageIndex")

@@ -55,8 +55,8 @@ class Stages(QObject):
     def job(self) -> PipelineJob | None:
         """None unless the script, as it now is, gives one."""
         document = self._document
-        is_sound = document.is_settled and not document.error
-        return document.job if is_sound and isinstance(document.job, PipelineJob) else None
+        is_valid = document.is_settled and not document.error
+        return document.job if is_valid and isinstance(document.job, PipelineJob) else None
 
     def fields_at_caret(self) -> Fields:
         """The bands have followed the typing, while `all` may be that of an earlier text."""

@@ -20,7 +20,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.pipeline.bar import PipelineBar
 from mapfold.gui.tabs.pipeline.code_pane import PipelinePane
 from mapfold.gui.tabs.pipeline.plan_page import PlanPage
-from mapfold.gui.tabs.pipeline.previewer import Previewer
+from mapfold.gui.tabs.pipeline.previewer import StagePreviewer
 from mapfold.gui.tabs.pipeline.stage_page import StagePage
 from mapfold.gui.tabs.pipeline.verifier import Verifier
 from mapfold.gui.tabs.pipeline.verify_page import VerifyPage
@@ -50,7 +50,7 @@ class PipelineTab(ScriptTab):
         super().__init__(state, document, location, title, parent)
         code, results = PipelinePane(state, document, self.panes), self.results
         self.stages = stages = code.stages
-        self.previewer = Previewer(state, document, stages)
+        self.previewer = StagePreviewer(state, document, stages)
         self.verifier = Verifier(state, document, self.storage, open_draft)
         self.log = LogModel(self)
         self._failure: tuple[Script, Error] | None = None
@@ -101,12 +101,12 @@ class PipelineTab(ScriptTab):
 
     def _own_actions(self) -> Handlers:
         handlers: dict[Action, Callable[[], object]] = {
-            action: partial(self._when_sound, partial(self._copy, action))
+            action: partial(self._when_valid, partial(self._copy, action))
             for action in COPY_LANGUAGES
         }
-        handlers[Action.EXPLAIN] = partial(self._when_sound, self._explain)
+        handlers[Action.EXPLAIN] = partial(self._when_valid, self._explain)
         if self.verifier.origin and not self.verifier.stop:
-            handlers[Action.VERIFY] = partial(self._when_sound, self._verify)
+            handlers[Action.VERIFY] = partial(self._when_valid, self._verify)
         if self.document.kind == "pipeline":
             handlers |= {Action.PREVIEW: self._preview, Action.ADD_STAGE: self.bar.show_templates}
         return combined(handlers, self.stages.enabled_actions())
@@ -158,7 +158,7 @@ class PipelineTab(ScriptTab):
             if self.results.isTabVisible(index := self.results.indexOf(page)) != is_offered:
                 self.results.setTabVisible(index, is_offered)
 
-    def _when_sound(self, then: Callable[[PipelineJob], object]) -> None:
+    def _when_valid(self, then: Callable[[PipelineJob], object]) -> None:
         def decide() -> None:
             if job := self.stages.job:
                 then(job)

@@ -1,4 +1,4 @@
-"""A pipeline's tie to the job that it was translated from, and the rows of both to compare."""
+"""Compares a pipeline's rows with those of the job that it was translated from."""
 
 from __future__ import annotations
 
@@ -131,11 +131,8 @@ class Verifier(QObject):
         from mapfold.core.jobs.verifying import job_step
 
         assert self.origin
-        source, number, database = (
-            self._job_source(self.origin),
-            self.origin.step,
-            self._document.database,
-        )
+        source, number = self._job_source(self.origin), self.origin.step
+        database = self._document.database
 
         def find(watch: Watch) -> tuple[str, Step]:
             title, script = source.read()
@@ -149,9 +146,7 @@ class Verifier(QObject):
     def _job_source(self, origin: Origin) -> _JobSource:
         """The job as it is now: in its tab, in the workspace or in its file."""
         own, draft = self._document.runnable, self._open_draft(origin.author)
-        saved = next(
-            (job for job in self._state.contents.jobs.values() if job.id == origin.author), None
-        )
+        saved = self._state.contents.job_by_id(origin.author)
         file = Path(origin.path) if origin.path else None
         values = {**(draft or origin).parameters, **own.parameters}
         folder = (file or self._state.workspace.path).parent
@@ -168,7 +163,7 @@ class Verifier(QObject):
             self.tie(origin)
 
     def _record(self) -> None:
-        """Until the pipeline is saved, its draft holds the tie."""
+        """Until the pipeline is saved, its draft holds the origin."""
         storage, library = self._storage, self._state.workspace.jobs
         if self.origin and storage.location and (storage.author, self.origin) != self._recorded:
             self._recorded = storage.author, self.origin

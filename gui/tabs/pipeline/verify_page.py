@@ -114,7 +114,7 @@ class VerifyPage(QWidget):
     def _present(self) -> None:
         verdict, detail, tone = self._outcome
         verified, script = self._verified, self._document.script
-        is_stale = bool(tone and verified and _substance(verified) != _substance(script))
+        is_stale = bool(tone and verified and _without_folder(verified) != _without_folder(script))
         if is_stale:
             verdict, detail, tone = _CHANGED, "Press Verify to compare it with the job again.", ""
         self.verdict.setText(verdict)
@@ -123,6 +123,6 @@ class VerifyPage(QWidget):
         self.veil.say(_CHANGED * is_stale)
 
 
-def _substance(script: Script) -> tuple[object, ...]:
+def _without_folder(script: Script) -> tuple[object, ...]:
     """Saving it elsewhere changes only its folder."""
     return script.text, script.parameters, script.connection, script.database

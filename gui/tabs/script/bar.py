@@ -19,7 +19,7 @@ _WIDEST_LIST = 480
 
 
 class ScriptBar(ActionBar):
-    """Each kind adds its own controls, and then calls `_add_filing`."""
+    """Each kind adds its own controls, and then calls `_add_save_and_export`."""
 
     def __init__(self, state: WindowState, options: StepOptions, parent: QWidget) -> None:
         super().__init__(parent)
@@ -48,7 +48,7 @@ class ScriptBar(ActionBar):
     def commit_what_is_sound(self) -> None:
         pass
 
-    def _add_filing(self) -> None:
+    def _add_save_and_export(self) -> None:
         actions = self._state.actions
         self.add_icon(actions[Action.SAVE])
         self.add(actions[Action.EXPORT])

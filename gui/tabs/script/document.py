@@ -164,7 +164,7 @@ class ScriptDocument(QObject):
             self.choose_step(next((n for n in numbers if self.call_index(n) == index), self.number))
 
     def when_evaluated(self, then: Callable[[], object]) -> None:
-        """Call `then` once the steps are up to date. This counts as leave to read a server."""
+        """Call `then` once the steps are up to date. This counts as permission to read a server."""
         self._may_read_server = True
         if self.is_settled and not self.needs_reads:
             then()

@@ -20,7 +20,7 @@ _DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "wri
 
 
 class RunFooter(QFrame):
-    """Its height is fixed, so that a run resizes nothing."""
+    """A status line of fixed height, so that a run resizes nothing."""
 
     def __init__(self, results: StepResults, actions: Actions, parent: QWidget) -> None:
         super().__init__(parent)
@@ -94,8 +94,8 @@ class RunFooter(QFrame):
         self._is_running, self._has_failed = False, error is not None
         if error and error.code == ErrorCode.Interrupted:
             left = "What it had written stays." if has_written else "Nothing was written."
-            told = str(error).removeprefix("stopped") if error.may_have_written else f". {left}"
-            self._say(f"Stopped{told}", "muted")
+            own_words = error.message[:1].upper() + error.message[1:]
+            self._say(own_words if error.may_have_written else f"Stopped. {left}", "muted")
         elif error:
             self._say(str(error), "error")
         self._show_result()

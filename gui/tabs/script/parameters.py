@@ -22,7 +22,7 @@ _NARROWEST = 72
 
 
 class ParameterRow(FlowArea):
-    """It lies under the editor, so that a new parameter moves no line. Tables get no field."""
+    """The fields, under the editor so that a new one moves no line. Multi-line values get none."""
 
     def __init__(self, document: ScriptDocument, editor: QWidget, parent: QWidget) -> None:
         super().__init__("parameters", _MOST_ROWS, parent)

@@ -15,14 +15,14 @@ from mapfold.core.errors import Error
 from mapfold.core.jobs.files import ScriptFile
 from mapfold.core.jobs.library import SavedJob, author_of_file, new_author
 from mapfold.core.watch import Watch
-from mapfold.core.wording import unused_name
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.document import ScriptDocument
+from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.tabs.script.file_watcher import FileWatcher
-from mapfold.gui.tabs.script.library import delete_job
+from mapfold.gui.tabs.script.library import ask_job_name, ask_to_rename, copy_of, delete_job
 from mapfold.gui.widgets import dialogs, file_dialogs
 
 Then = Callable[[], object]
@@ -58,7 +58,7 @@ class ScriptStorage(QObject):
         self.saved_text = document.script.text
         self.author = new_author()
         self._first_title = title
-        self._foreseen: str | None = None
+        self._expected_text: str | None = None
         self._tab, self._state, self._document = tab, state, document
         self._file_access = LatestTask(state.tasks, self)
         self._watcher = FileWatcher(self)
@@ -100,9 +100,32 @@ class ScriptStorage(QObject):
             case _:
                 self._ask_for_name(then)
 
-    def foresee(self, text: str) -> None:
+    def draft(self, is_current: bool) -> ScriptDraft:
+        script, location, is_modified = self._document.script, self.location, self.is_modified
+        file = location if isinstance(location, ScriptFile) else None
+        return ScriptDraft(
+            is_current,
+            self.title,
+            self.author,
+            text=script.text if is_modified or not location else None,
+            is_modified=is_modified,
+            parameters=dict(script.parameters),
+            connection=script.connection,
+            database=script.database,
+            name=location.name if isinstance(location, SavedJob) else None,
+            path=str(file.path) if file else None,
+            file_hex=file.content.hex() if file and is_modified else None,
+            script_kind=self._document.kind,
+        )
+
+    def restore(self, draft: ScriptDraft) -> None:
+        if not self.location:
+            self.author = draft.author
+            self.saved_text = "" if draft.is_modified else self._document.script.text
+
+    def expect_saved_text(self, text: str) -> None:
         """The window itself is about to give the saved job this text, which is no conflict."""
-        self._foreseen = text
+        self._expected_text = text
 
     def _as_saved(self, job: SavedJob) -> SavedJob:
         script = self._document.script
@@ -123,40 +146,27 @@ class ScriptStorage(QObject):
             author = new_author() if self.location else self.author
             self._store(self._as_saved(SavedJob(name, "", id=author)), then)
 
-        taken = self._state.contents.jobs
-        dialogs.ask_name(
-            self._tab,
-            f"Save {self._document.kind}",
-            unused_name(self._suggested_name(), taken),
-            taken,
-            store,
-        )
+        ask_job_name(self._tab, self._state, self._document.kind, self._suggested_name(), store)
 
     def _ask_to_rename(self, job: SavedJob) -> None:
-        taken = self._state.contents.jobs.keys() - {job.name}
-        dialogs.ask_name(
-            self._tab,
-            f"Rename {self._document.kind}",
-            job.name,
-            taken,
-            lambda new: self._store(replace(job, name=new)),
-        )
+        def rename(name: str) -> None:
+            self._store(replace(job, name=name))
+
+        ask_to_rename(self._tab, self._state, self._document.kind, job.name, rename)
 
     def _store(self, job: SavedJob, then: Then = _nothing) -> None:
         save = partial(self._state.workspace.jobs.save, job)
         self._change(save, lambda: self._mark_saved(then, job))
 
     def _duplicate(self, job: SavedJob) -> None:
-        name = unused_name(f"{job.name} copy", self._state.contents.jobs)
-        copy = replace(self._as_saved(job), name=name, id=new_author())
-        library = self._state.workspace.jobs
+        copy, library = copy_of(self._state, self._as_saved(job)), self._state.workspace.jobs
 
         def save() -> None:
             library.save(copy)
             if self._document.kind != "job" and (origin := library.origin(job.id)):
                 library.tie(copy.id, origin)
 
-        self._change(save, partial(self.duplicated.emit, name))
+        self._change(save, partial(self.duplicated.emit, copy.name))
 
     def _delete(self, job: SavedJob) -> None:
         """Undo brings it back with what was typed since it was saved."""
@@ -169,14 +179,13 @@ class ScriptStorage(QObject):
         self._state.contents.write_then_reload(write, lambda: isValid(self) and then())
 
     def _ask_for_file(self) -> None:
-        def write(path: Path) -> None:
-            is_own = isinstance(self.location, ScriptFile) and self.location.path == path
-            file = self.location if isinstance(self.location, ScriptFile) and is_own else None
-            self._write(file or ScriptFile(path), overwrites=True)
+        def write(path: Path, suffix: str) -> None:
+            own = self.location
+            file = own if isinstance(own, ScriptFile) and own.path == path else ScriptFile(path)
+            self._write(file, overwrites=True)
 
-        file_dialogs.ask_destination(
-            self._tab, f"Save {self._document.kind} as file", self._suggested_name(), "js", write
-        )
+        title, kinds = f"Save {self._document.kind} as file", {"js": "JS files"}
+        file_dialogs.ask_export(self._tab, title, self._suggested_name(), kinds, write)
 
     def _write(self, file: ScriptFile, then: Then = _nothing, *, overwrites: bool = False) -> None:
         text, before = self._document.script.text, self.location
@@ -223,10 +232,9 @@ class ScriptStorage(QObject):
 
     def _follow_library(self) -> None:
         """Another window, the sidebar or a renamed collection may have changed the saved job."""
-        known, jobs = self.location, self._state.contents.jobs.values()
-        if not isinstance(known, SavedJob):
+        if not isinstance(known := self.location, SavedJob):
             return
-        job = next((each for each in jobs if each.id == known.id), known)
+        job = self._state.contents.job_by_id(known.id) or known
 
         def reload() -> None:
             if isValid(self) and isinstance(saved := self.location, SavedJob):
@@ -239,7 +247,7 @@ class ScriptStorage(QObject):
             self._mark_saved(_nothing, job)
             if not was_modified:
                 reload()
-            elif job.text not in (known.text, self._foreseen, self._document.script.text):
+            elif job.text not in (known.text, self._expected_text, self._document.script.text):
                 note = f"“{job.name}” was saved elsewhere, and you have unsaved changes here."
                 self._state.notifications.note(note, ("Load that instead", reload))
 

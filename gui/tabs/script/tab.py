@@ -18,26 +18,25 @@ from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Action, Handlers, combined
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.state.tasks import Task, debounced
+from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.bar import ScriptBar
 from mapfold.gui.tabs.script.changes.baseline import BaselineComparer
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.tabs.script.footer import RunFooter
+from mapfold.gui.tabs.script.kind_change import KindWatcher, restore_typing
 from mapfold.gui.tabs.script.pane import ScriptPane
 from mapfold.gui.tabs.script.results import ResultsPane
 from mapfold.gui.tabs.script.runner import Runner
 from mapfold.gui.tabs.script.runs import FinishedStep, StepResults
-from mapfold.gui.tabs.script.storage import Location, ScriptStorage, new_title
+from mapfold.gui.tabs.script.storage import Location, ScriptStorage
 from mapfold.gui.tabs.script.timeline import TimelineDialog, TimelineEntry
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.two_panes import TwoPanes
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.layout import column, order_focus
 from mapfold.gui.widgets.script_kinds import SCRIPT_ICONS
-
-_FOLLOWING_MS = 400  # A text that is being typed may pass through another kind.
 
 
 class ScriptTab(Tab):
@@ -68,8 +67,6 @@ class ScriptTab(Tab):
         self.view = self.results.view
         self.footer = RunFooter(self.steps, state.actions, self)
         self._last_step = 0
-        self._text_of_own_kind = document.script.text
-        self._following = debounced(self, _FOLLOWING_MS, self._follow_kind)
 
     def _assemble(self, code: ScriptPane, bar: ScriptBar) -> None:
         self.code, self.editor, self.bar = code, code.editor, bar
@@ -129,37 +126,13 @@ class ScriptTab(Tab):
         )
 
     def draft(self, is_current: bool) -> ScriptDraft:
-        script, location, is_modified = self.document.script, self.storage.location, self.modified
-        is_file = isinstance(location, ScriptFile)
-        return ScriptDraft(
-            is_current,
-            self.title,
-            self.storage.author,
-            text=script.text if is_modified or not location else None,
-            is_modified=is_modified,
-            parameters=dict(script.parameters),
-            connection=script.connection,
-            database=script.database,
-            name=location.name if isinstance(location, SavedJob) else None,
-            path=str(self.path) if is_file else None,
-            file_hex=location.content.hex()
-            if isinstance(location, ScriptFile) and is_modified
-            else None,
-            script_kind=self.document.kind,
-        )
+        return self.storage.draft(is_current)
 
     def restore(self, draft: ScriptDraft) -> None:
         """Take what a draft has besides the script and its place."""
-        if not self.storage.location:
-            self.storage.author = draft.author
-            self.storage.saved_text = "" if draft.is_modified else self.document.script.text
+        self.storage.restore(draft)
         if draft.earlier_text is not None:
-            text, editor = self.document.script.text, self.editor.editor
-            self.editor.set_text(draft.earlier_text)
-            self.editor.replace_text(text)
-            cursor = editor.textCursor()
-            cursor.setPosition(draft.caret)
-            editor.show_cursor(cursor)
+            restore_typing(self.editor, self.document.script.text, draft.earlier_text, draft.caret)
             if self.isVisible():
                 self.setFocus()
         self.changed.emit()
@@ -184,7 +157,7 @@ class ScriptTab(Tab):
 
     def rewrite_script(self, rewrite: Callable[[str, Script], str]) -> None:
         script, storage = self.document.script, self.storage
-        storage.foresee(rewrite(storage.author, replace(script, text=storage.saved_text)))
+        storage.expect_saved_text(rewrite(storage.author, replace(script, text=storage.saved_text)))
         self.editor.replace_text(rewrite(storage.author, script))
 
     def go_to_line(self, line: int) -> None:
@@ -208,7 +181,8 @@ class ScriptTab(Tab):
 
     def _connect(self) -> None:
         document, runner, storage = self.document, self.runner, self.storage
-        document.step_changed.connect(self._note_kind)
+        document.step_changed.connect(self._show_kind)
+        KindWatcher(document, runner, self.editor, self.draft).kind_changed.connect(self.replaced)
         for signal in (
             *(document.edited, document.step_changed, storage.changed, runner.changed),
             *(self.view.model.changed, self.view.selection_changed, self.results.currentChanged),
@@ -238,26 +212,8 @@ class ScriptTab(Tab):
         stop_dry_run = self.comparer.copying.cancel if self.comparer.copying.is_running else None
         return [*filter(None, [self.runner.stop, stop_dry_run]), *self._own_stops()]
 
-    def _note_kind(self) -> None:
-        document = self.document
-        self.icon_name = SCRIPT_ICONS[document.kind]
-        if document.other_kind:
-            self._following.start()
-        elif document.is_settled and not document.error:
-            self._text_of_own_kind = document.script.text
-
-    def _follow_kind(self) -> None:
-        """Give way to a tab of the kind that the text now is."""
-        document = self.document
-        if document.other_kind and (self.runner.stop or not document.is_settled):
-            self._following.start()
-        elif kind := document.other_kind:
-            draft, caret = self.draft(False), self.editor.editor.textCursor().position()
-            title = draft.title.replace(new_title(document.kind), new_title(kind))
-            earlier = self._text_of_own_kind
-            self.replaced.emit(
-                replace(draft, title=title, script_kind=kind, caret=caret, earlier_text=earlier)
-            )
+    def _show_kind(self) -> None:
+        self.icon_name = SCRIPT_ICONS[self.document.kind]
 
     def _reveal(self, page: QWidget) -> None:
         self.panes.reveal(self.results)

@@ -207,7 +207,7 @@ class DocumentEdits(QObject):
 
         if not same(revision.before, revision.after):
             question = f"Set {'.'.join(path)} to {brief(value)} in “{self._namespace.label}”?"
-            self._once_agreed(question, "Save", save)
+            self._confirm_on_server(question, "Save", save)
 
     def _remove_values(self, paths: dict[int, list[Path]]) -> None:
         revisions: list[Revision] = []
@@ -231,7 +231,9 @@ class DocumentEdits(QObject):
             )
 
         if revisions:
-            self._once_agreed(f"Remove {what} in “{self._namespace.label}”?", "Remove", remove)
+            self._confirm_on_server(
+                f"Remove {what} in “{self._namespace.label}”?", "Remove", remove
+            )
 
     def _delete_documents(self) -> None:
         ids = [document["_id"] for document in self._view.selected_documents()]
@@ -249,9 +251,11 @@ class DocumentEdits(QObject):
             question = f"Delete {counted(len(ids), 'whole document')}, not just what is selected?"
             dialogs.ask(self._view, question, {"Delete": delete}, is_safe=False)
         elif ids:
-            self._once_agreed(f"Delete {amount} from “{self._namespace.label}”?", "Delete", delete)
+            self._confirm_on_server(
+                f"Delete {amount} from “{self._namespace.label}”?", "Delete", delete
+            )
 
-    def _once_agreed(self, question: str, verb: str, change: Callable[[], None]) -> None:
+    def _confirm_on_server(self, question: str, verb: str, change: Callable[[], None]) -> None:
         """Only a change on a server needs agreeing to, since it cannot be undone."""
 
         def answered() -> None:

@@ -1,4 +1,4 @@
-"""The remarks on an answer, under the form, each with the buttons that settle it."""
+"""Notices about a summary or a query, each with the buttons that fix its cause."""
 
 from __future__ import annotations
 

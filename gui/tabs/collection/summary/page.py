@@ -36,7 +36,7 @@ from mapfold.gui.tabs.collection.summary.results import SummaryResults
 from mapfold.gui.widgets.layout import column, frame, scrolling, splitter
 
 _PAUSE_MS = 120
-_PATIENCE_MS = 400
+_SLOW_MS = 400
 _FORM_WIDTH = 360
 
 
@@ -65,7 +65,7 @@ class SummaryPage(QWidget):
         self._job: Script | None = None
         self._running = LatestTask(state.tasks, self)
         self._pause = debounced(self, _PAUSE_MS, self._follow_choices)
-        self._patience = debounced(self, _PATIENCE_MS, lambda: self.results.veil.say("Working…"))
+        self._slow_notice = debounced(self, _SLOW_MS, lambda: self.results.veil.say("Working…"))
         self._samples = Samples(state, source, self)
         self.query = QueryBar(state, source, self)
         self.query.set_text(first.query)
@@ -150,7 +150,7 @@ class SummaryPage(QWidget):
             self.notices.show_notices([question])
         elif summary != self.asked:
             self.asked, self._job = summary, None
-            self._patience.start()
+            self._slow_notice.start()
             self.notices.setEnabled(False)  # Their remedies would undo this change.
             self.footer.show_working(can_save=not self.state.workspace.is_read_only)
             self._running.start(
@@ -174,7 +174,7 @@ class SummaryPage(QWidget):
         return summary
 
     def _show(self, fields: Fields, answer: Answer) -> None:
-        self._patience.stop()
+        self._slow_notice.stop()
         self.results.show_answer(answer)
         self.footer.show_answer(answer)
         census = partial(take_census, answer.database, answer.summary)
@@ -200,7 +200,7 @@ class SummaryPage(QWidget):
     def _say(self, heading: str, advice: str) -> None:
         self.asked = self._job = None
         self._running.abandon()
-        self._patience.stop()
+        self._slow_notice.stop()
         self.results.say(heading, advice)
         self.notices.show_notices([])
         self.footer.clear()

@@ -23,8 +23,8 @@ from mapfold.gui.widgets.text import ElidedLabel
 from mapfold.gui.widgets.veil import Veil
 
 
-class DocumentsBehind(QWidget):
-    """The pane under the answer."""
+class DrillDownPane(QWidget):
+    """The documents that went into one number of the answer."""
 
     def __init__(self, state: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
@@ -68,7 +68,7 @@ class SummaryResults(QTabWidget):
         panes = splitter(Qt.Orientation.Vertical)
         self.addTab(panes, "Answer")
         self.view = DocumentView(state.tasks, panes)
-        self.behind = DocumentsBehind(state, panes)
+        self.behind = DrillDownPane(state, panes)
         panes.setSizes([1000, 1000])
         self.veil = Veil(self.view)
         self._chart = LazyPage(self, "Chart", self._make_chart)

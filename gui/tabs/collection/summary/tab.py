@@ -9,16 +9,15 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from mapfold.core.jobs.library import SavedJob, new_author
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.namespace import Namespace
 from mapfold.core.summaries.choices import Summary
 from mapfold.core.summaries.saving import summary_in, with_summary
-from mapfold.core.wording import unused_name
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
-from mapfold.gui.tabs.script.library import delete_job
+from mapfold.gui.tabs.script.library import ask_to_rename, copy_of, delete_job
 from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 from mapfold.gui.widgets import dialogs
@@ -108,11 +107,10 @@ class SummaryTab(Tab):
     def enabled_actions(self) -> Handlers:
         handlers = dict(self.page.enabled_actions())
         if not self.state.workspace.is_read_only:
-            handlers[Action.RENAME_JOB] = self._ask_to_rename
+            ask = partial(ask_to_rename, self, self.state, "summary", self.job.name)
+            handlers[Action.RENAME_JOB] = partial(ask, self._rename)
             handlers[Action.DUPLICATE_JOB] = self._duplicate
-            handlers[Action.DELETE_JOB] = lambda: delete_job(
-                self.state, self._as_shown(), lambda: None
-            )
+            handlers[Action.DELETE_JOB] = lambda: delete_job(self.state, self._as_shown())
         return handlers
 
     def confirm_close(self, then: Callable[[], object]) -> None:
@@ -130,8 +128,7 @@ class SummaryTab(Tab):
         return with_summary(self.job, asked, self.source) if asked else self.job
 
     def _write(self, job: SavedJob, then: Callable[[], object]) -> None:
-        save = partial(self.state.workspace.jobs.save, job)
-        self.state.contents.write_then_reload(save, lambda: isValid(self) and then())
+        self.state.contents.save_job(job, lambda: isValid(self) and then())
 
     def _save(self, then: Callable[[], object] = lambda: None) -> None:
         def finish(job: SavedJob, summary: Summary) -> None:
@@ -142,26 +139,19 @@ class SummaryTab(Tab):
         if asked := self.page.asked:
             self._write(job := self._as_shown(), partial(finish, job, asked))
 
-    def _ask_to_rename(self) -> None:
-        taken = self.state.contents.jobs.keys() - {self.job.name}
-
-        def rename(name: str) -> None:
-            self._write(replace(self.job, name=name), lambda: None)
-
-        dialogs.ask_name(self, "Rename summary", self.job.name, taken, rename)
+    def _rename(self, name: str) -> None:
+        self.state.contents.save_job(replace(self.job, name=name))
 
     def _duplicate(self) -> None:
-        name = unused_name(f"{self.job.name} copy", self.state.contents.jobs)
-        copy = replace(self._as_shown(), name=name, id=new_author())
-        self._write(copy, partial(self._open, JobName(name)))
+        copy = copy_of(self.state, self._as_shown())
+        self._write(copy, partial(self._open, JobName(copy.name)))
 
     def _follow_server(self, name: str) -> None:
         if name == self.connection:
             self.refresh()
 
     def _follow_library(self) -> None:
-        jobs = self.state.contents.jobs.values()
-        before, job = self.job, next((each for each in jobs if each.id == self.job.id), None)
+        before, job = self.job, self.state.contents.job_by_id(self.job.id)
         if job is None:
             self.removed.emit()
         elif job != before:

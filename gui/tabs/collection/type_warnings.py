@@ -13,8 +13,8 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.summary.notices import NoticeList
 
 
-class QueryMisfits(NoticeList):
-    """It offers only the remedies that change the query, since `find` converts no field."""
+class QueryTypeWarnings(NoticeList):
+    """Notices whose remedies only change the query, since `find` converts no field."""
 
     def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__()
