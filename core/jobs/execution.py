@@ -38,7 +38,7 @@ class Outcome:
     is_pipeline: bool = False
 
 
-class Destination(NamedTuple):
+class StepDestination(NamedTuple):
     """What a step reads, and the collection that it names for its rows, with how it writes there.
 
     `mode` is that of a job's `out`, or "insert" for a `$merge` that changes no document.
@@ -54,14 +54,14 @@ def request_of(job: Job, database: Database) -> JobRequest:
     return JobRequest.parse(job.command(), database.default_database)
 
 
-def destination_of(job: Job, database: Database) -> Destination:
+def destination_of(job: Job, database: Database) -> StepDestination:
     if not isinstance(job, PipelineJob):
         request = request_of(job, database)
         source = request.input
-        return Destination(source.namespace, source.query, request.target, request.out.mode)
+        return StepDestination(source.namespace, source.query, request.target, request.out.mode)
     home = job.database or database.default_database
     target = Namespace(job.out_database or home, job.out_collection)
-    return Destination(
+    return StepDestination(
         Namespace(home, job.collection),
         job.document("query"),
         target if job.out_collection else None,

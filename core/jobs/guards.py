@@ -9,7 +9,7 @@ from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
-from mapfold.core.jobs.execution import Destination
+from mapfold.core.jobs.execution import StepDestination
 from mapfold.core.jobs.history import CollectionState, RunHistory, StepOutput
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
@@ -37,7 +37,7 @@ class OverwriteWarning:
 
 
 def warning_on_server(
-    destination: Destination, database: Database, connection: str, watch: Watch
+    destination: StepDestination, database: Database, connection: str, watch: Watch
 ) -> OverwriteWarning | None:
     """Nothing tells who made a server's collection, so every write to one gets a warning."""
     if not (target := destination.target):
@@ -56,7 +56,7 @@ def warning_on_server(
 
 
 def warning_in_workspace(
-    destination: Destination,
+    destination: StepDestination,
     step: StepOutput,
     unrecorded: list[StepOutput],
     database: Database,
@@ -123,7 +123,7 @@ def _counting_twice(
 
 
 def _overwriting(
-    destination: Destination, name: str, reason: str, size: int | None
+    destination: StepDestination, name: str, reason: str, size: int | None
 ) -> OverwriteWarning:
     mode, held = destination.mode, "documents" if size is None else counted(size, "document")
     was = "were" if mode == "replace" and size != 1 else "was"
@@ -142,7 +142,9 @@ def _writers(outputs: list[StepOutput], state: CollectionState) -> Iterator[Step
             state = output.before
 
 
-def _repeats(database: Database, new: Destination, earlier: list[StepOutput], watch: Watch) -> int:
+def _repeats(
+    database: Database, new: StepDestination, earlier: list[StepOutput], watch: Watch
+) -> int:
     """How many documents of the new input an earlier step's query matches too."""
     queries = {each.query for each in earlier if each.source == str(new.source)}
     if not queries:

@@ -10,7 +10,7 @@ from typing import Self
 
 from mapfold.core.javascript.script.logins import has_login, without_passwords
 from mapfold.core.javascript.source import code_digest
-from mapfold.core.jobs.execution import Destination
+from mapfold.core.jobs.execution import StepDestination
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
@@ -86,7 +86,7 @@ class StepOutput:
     after: CollectionState | None = None
 
     @classmethod
-    def of(cls, job: Job, destination: Destination, author: str) -> Self:
+    def of(cls, job: Job, destination: StepDestination, author: str) -> Self:
         is_pipeline = isinstance(job, PipelineJob)
         code = code_digest(*([job.options] if is_pipeline else [job.map, job.reduce, job.finalize]))
         return cls(str(destination.target), str(destination.source), job.query, code, author)
