@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from tree_sitter import Node
@@ -19,24 +18,30 @@ from mapfold.core.javascript.ir.terms import EMPTY, ONE, ZERO, Term, array, cons
 from mapfold.core.javascript.syntax import child, descendants, text_of, unwrapped
 
 NOT_COUNTING = "a loop is supported only if it counts up or down to a fixed bound"
-_COUNTDOWN = re.compile(r"([\w$]+)--(?:\s*>\s*0)?")
-_NOT_EMPTY = re.compile(r"([\w$]+)\.length(?:\s*(?:>|!==?)\s*0)?")
 _DOWN = const(-1)
 
 Body = Callable[[], Outcome]
 
 
-def counts_itself(test: Node) -> bool:
-    """As `while (i--)` does."""
-    return bool(_COUNTDOWN.fullmatch(text_of(test)))
+def countdown_name(test: Node) -> str | None:
+    """The counter of `while (i--)` or `while (i-- > 0)`."""
+    update = _tested(test, (">",))
+    is_countdown = [part.type for part in update.children] == ["identifier", "--"]
+    return text_of(update.children[0]) if is_countdown else None
+
+
+def _tested(test: Node, signs: tuple[str, ...]) -> Node:
+    """What a test compares with 0 by one of these signs, or else the test itself."""
+    sign, right = (text_of(test.child_by_field_name(name)) for name in ("operator", "right"))
+    return child(test, "left") if sign in signs and right == "0" else test
 
 
 def counted(machine: SymbolicMachine, test: Node, update: Node | None, body: Body) -> Outcome:
-    if not update and (found := _COUNTDOWN.fullmatch(text_of(test))):
-        count = machine.read(machine.place_of(found[1]))
+    if not update and (name := countdown_name(test)):
+        count = machine.read(machine.place_of(name))
         machine.require(count.op == "length")  # From any other it may never reach 0.
         first = make("sub", make("number", count), ONE)
-        return _turns(machine, found[1], make("range", first, _DOWN, _DOWN), body)
+        return _turns(machine, name, make("range", first, _DOWN, _DOWN), body)
     bound, others = test, list[Node]()
     while text_of(bound.child_by_field_name("operator")) == "&&":
         bound, others = unwrapped(child(bound, "left")), [child(bound, "right"), *others]
@@ -94,12 +99,15 @@ def _turns(machine: SymbolicMachine, name: str, positions: Term, body: Body) -> 
 
 def drained(machine: SymbolicMachine, test: Node, code: Node, body: Body) -> Outcome | None:
     """`while (list.length)`, with a body whose one use of the list is to pop or shift it."""
-    found = _NOT_EMPTY.fullmatch(text_of(test))
-    uses = [n.parent for n in descendants(code) if found and text_of(n) == found[1] and n.parent]
-    taking = text_of(uses[0].child_by_field_name("property")) if len(uses) == 1 else ""
-    if not found or taking not in ("pop", "shift"):
+    length = _tested(test, (">", "!=", "!=="))
+    name = text_of(length.child_by_field_name("object"))
+    if text_of(length) != f"{name}.length" or length.children[0].type != "identifier":
         return None
-    place = machine.place_of(found[1])
+    uses = [node.parent for node in descendants(code) if text_of(node) == name and node.parent]
+    taking = text_of(uses[0].child_by_field_name("property")) if len(uses) == 1 else ""
+    if taking not in ("pop", "shift"):
+        return None
+    place = machine.place_of(name)
     items = machine.read(place)
 
     def emptied() -> Outcome:

@@ -191,7 +191,7 @@ def _for(machine: SymbolicMachine, node: Node) -> Outcome:
 
 def _while(machine: SymbolicMachine, node: Node) -> Outcome:
     test, body = unwrapped(child(node, "condition")), child(node, "body")
-    if counting.counts_itself(test):
+    if counting.countdown_name(test):
         return counting.counted(machine, test, None, lambda: execute(machine, body))
     if drained := counting.drained(machine, test, body, lambda: execute(machine, body)):
         return drained
