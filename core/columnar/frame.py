@@ -18,6 +18,8 @@ from mapfold.core.values.paths import Path
 from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
 
+MOST_ROWS = 2**22  # In one frame, and in a collection that is joined.
+
 
 class Frame:
     """Documents as columns. `numbers` tells which stored document each row comes from."""
@@ -101,6 +103,18 @@ def either(mask: Array, chosen: Column, others: Column) -> Column:
     if not len(others) or not len(chosen):
         return chosen if len(chosen) else others
     return merged([(np.flatnonzero(mask), chosen), (np.flatnonzero(~mask), others)])
+
+
+def padded(mask: Array, chosen: Column, kind: Kind) -> Column:
+    """The rows of `chosen` where the mask is true, and null or missing elsewhere."""
+    return either(mask, chosen, constant(kind, len(mask) - len(chosen)))
+
+
+def owners_of(places: Array, lengths: Array) -> Array:
+    """Each place once for each of its items, unless that makes too many rows."""
+    if lengths.sum() > MOST_ROWS:
+        raise UnsuitedError
+    return np.repeat(places, lengths)
 
 
 def _descend(field: Column, path: Path) -> Column:

@@ -7,13 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from mapfold.core.columnar.frame import either
+from mapfold.core.columnar.frame import padded
 from mapfold.core.columnar.ranks import classes, identity_labels
-from mapfold.core.store.columns.building import constant, of_values
+from mapfold.core.store.columns.building import of_values
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind, offsets_of
 from mapfold.core.watch import Watch
 
 _CALLS_BETWEEN_CHECKS = 2048
+_BOOLEANS = of_values([False, True])
+
+
+def booleans(mask: Array) -> Column:
+    return _BOOLEANS.take(mask.astype(np.intp))
 
 
 def of_each_class(
@@ -32,9 +37,14 @@ def of_each_class(
     return results, found
 
 
-def mapped(function: Callable[..., Any], columns: Sequence[Column], watch: Watch) -> Column:
-    """A pure function of the rows' values, which is called once for rows that are alike."""
-    results, found = of_each_class(function, columns, list(map(identity_labels, columns)), watch)
+def mapped(
+    function: Callable[..., Any],
+    columns: Sequence[Column],
+    watch: Watch,
+    label: Callable[[Column], Array] = identity_labels,
+) -> Column:
+    """A pure function of the rows' values, which is called once for rows with equal labels."""
+    results, found = of_each_class(function, columns, list(map(label, columns)), watch)
     return of_values(results).take(found)
 
 
@@ -57,8 +67,8 @@ def replaced(column: Column, kind: Kind, by: Kind) -> Column:
     """The rows of one kind become null or missing."""
     if kind not in column.entries.present:
         return column
-    mask = column.kinds == kind
-    return either(mask, constant(by, int(mask.sum())), column.take(~mask))
+    is_kept = column.kinds != kind
+    return padded(is_kept, column.take(is_kept), by)
 
 
 def array_items(column: Column, kind: Kind) -> tuple[Array, Column]:
@@ -72,8 +82,7 @@ def items_on_path(column: Column) -> tuple[Array, Column]:
     """Like `array_items`, for a path through arrays. It does not enter an array within an array."""
     rows, items = array_items(column, Kind.THROUGH)
     is_nested = (items.kinds == Kind.THROUGH) & (items.numbers == column.numbers[rows])
-    nothing = constant(Kind.MISSING, is_nested.sum())
-    return rows, either(is_nested, nothing, items.take(~is_nested))
+    return rows, padded(~is_nested, items.take(~is_nested), Kind.MISSING)
 
 
 def compacted(column: Column) -> Column:

@@ -20,10 +20,8 @@ from mapfold.core.values.types import MAX_DEPTH, Document, whole
 )
 def aggregate(request: Request) -> Document:
     if request.flag("explain"):
-        explain, fields = (
-            COMMANDS["explain"],
-            {"explain": request.fields, "verbosity": "queryPlanner"},
-        )
+        explain = COMMANDS["explain"]
+        fields = {"explain": request.fields, "verbosity": "queryPlanner"}
         return explain.handler(Request(fields, explain.options, request.context, request.cursors))
     namespace, pipeline = _parsed(request)
     if request.value("cursor", None) is None:

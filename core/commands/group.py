@@ -10,9 +10,8 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
 from mapfold.core.javascript.source import check_function
 from mapfold.core.namespace import Namespace
-from mapfold.core.query.expressions.operands import or_null
+from mapfold.core.query.expressions.operands import as_document, or_null
 from mapfold.core.query.language import parse_filter
-from mapfold.core.query.pipeline.arguments import document
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.store import catalog
@@ -58,9 +57,7 @@ def _sources(options: Options) -> dict[str, str]:
 
 def _reduce(worker: Worker, batch: Batch, names: list[str] | None, initial: str) -> int:
     """Return how many documents there were. Without `names`, `$keyf` gives the keys."""
-    assert batch.bodies is not None
-    bodies = ",".join(batch.bodies[position] for position in batch.chosen)
-    worker.call("run", "loadDocuments", typed(f"[{bodies}]"))
+    worker.call("run", "loadDocuments", typed(batch.text()))
     worker.call("run", "reduce", typed(encode(_keys(worker, batch, names))), initial)
     return len(batch.chosen)
 
@@ -68,7 +65,7 @@ def _reduce(worker: Worker, batch: Batch, names: list[str] | None, initial: str)
 def _keys(worker: Worker, batch: Batch, names: list[str] | None) -> list[Document]:
     if names is None:
         keys = decode(worker.call("run", "keys"))
-        return [document(key, ErrorCode.BadValue, "the result of $keyf") for key in keys]
+        return [as_document(key, ErrorCode.BadValue, "the result of $keyf") for key in keys]
     paths = {name: split(name) for name in names}
     return [
         {name: or_null(at(each, path)) for name, path in paths.items()}

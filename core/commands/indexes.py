@@ -16,12 +16,7 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
-_IGNORED = (
-    "v",
-    "ns",
-    "background",
-    "dropDups",
-)  # MongoDB 8.0 accepts these, and they change nothing.
+_IGNORED = ("v", "ns", "background", "dropDups")  # MongoDB 8.0 accepts these, to no effect.
 _FLAGS = ("unique", "sparse")
 
 

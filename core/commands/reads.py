@@ -9,7 +9,7 @@ from mapfold.core.command_options import ROUTINE_FIELDS
 from mapfold.core.commands.request import Request, command
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.lookup import look_up
-from mapfold.core.query.projection import parse_projection
+from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
@@ -77,14 +77,18 @@ def kill_cursors(request: Request) -> Document:
     return request.cursors.kill(request.fields)
 
 
-def scan_for(request: Request, filter_name: str) -> Scan | None:
-    selection = Selection(
+def selection_for(request: Request, filter_name: str) -> Selection:
+    return Selection(
         parse_filter(request.document(filter_name, {}), request.context),
         Sort.parse(request.document("sort", {})),
         request.count("skip", 0),
         request.count("limit", 0),
         request.value("hint", None),
     )
+
+
+def scan_for(request: Request, filter_name: str) -> Scan | None:
+    selection = selection_for(request, filter_name)
     collection = catalog.find(request.file, request.namespace)
     return Scan(collection, selection, request.context) if collection else None
 

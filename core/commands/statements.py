@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
-from itertools import repeat
 from typing import TypeVar
 
 from mapfold.core.batching import in_batches
@@ -62,7 +61,7 @@ class WriteTarget:
             return [found] if found else []
         current = catalog.require(self.request.file, self._namespace)
         scan = Scan(current, selection, self.request.context)
-        documents = scan.stored() if with_bodies else _without_bodies(scan)
+        documents = scan.stored(with_bodies=with_bodies)
         return in_batches(
             documents, _BATCH_CHARACTERS, lambda each: len(each.body), _BATCH_DOCUMENTS
         )
@@ -106,10 +105,3 @@ def write_errors(failures: list[tuple[int, Error]]) -> Document:
         for index, error in failures
     ]
     return {"writeErrors": errors} if errors else {}
-
-
-def _without_bodies(scan: Scan) -> Iterator[StoredDocument]:
-    """Like `Scan.stored`, it chooses them all at the start."""
-    for numbers in [batch.chosen_numbers() for batch in scan.batches(frozenset())]:
-        scan.context.watch.check()
-        yield from map(StoredDocument, numbers, repeat(""))

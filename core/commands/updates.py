@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mapfold.core.command_options import Options
+from mapfold.core.commands.reads import selection_for
 from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import WriteTarget, run_all, statements
 from mapfold.core.errors import Error, ErrorCode
@@ -129,12 +130,7 @@ def find_and_modify(request: Request) -> Document:
 
 
 def _remove_first(request: Request, query: Document) -> str | None:
-    selection = Selection(
-        parse_filter(query, request.context),
-        Sort.parse(request.document("sort", {})),
-        limit=1,
-        hint=request.value("hint", None),
-    )
+    selection = replace(selection_for(request, "query"), limit=1)
     target = WriteTarget(request)
     if writer := target.existing_writer():
         for documents in target.chosen(query, selection):

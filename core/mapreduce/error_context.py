@@ -10,7 +10,7 @@ from mapfold.core.javascript.notation import brief, shell_text
 from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
-from mapfold.core.store.batches import Fields, read_numbered
+from mapfold.core.store.batches import Fields, read_document
 from mapfold.core.values.types import MISSING, Document
 
 # By how QuickJS's message ends: what the field holds, what it lacks, and the query for the rest.
@@ -39,7 +39,7 @@ def in_document(error: Error, document: Document) -> Error:
 
 
 def at_document(error: Error, scan: Scan, number: int, fields: Fields) -> Error:
-    [document] = next(read_numbered(scan.collection, [number], None)).documents()
+    document = read_document(scan.collection, number)
     error = in_document(error, document)
     message = error.message
     for ending, (empty, has, condition) in _LACKS.items():

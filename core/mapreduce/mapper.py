@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
@@ -22,7 +21,8 @@ from mapfold.core.mapreduce.reading import Share, open_share
 from mapfold.core.mapreduce.shuffle import Chunk, Groups, ranks_of
 from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan, RunStatistics, Snapshot
 from mapfold.core.query.scan import Scan
-from mapfold.core.store.batches import Batch, read_numbered
+from mapfold.core.query.selection import Selection
+from mapfold.core.store.batches import Batch, read_document
 from mapfold.core.values.stored import decode
 from mapfold.core.workers.parent import tell_parent
 
@@ -140,13 +140,10 @@ class Mapper:
         if ranking:
             read = partial(ranking.batches, share)
         while True:
-            skip = self._tally.input
-            for batch in read(self.loader.fields):
-                chosen, skip = batch.chosen[skip:], max(skip - len(batch.chosen), 0)
-                if chosen:
-                    yield replace(batch, chosen=chosen)
-                    if self.loader.add_fields():
-                        break
+            for batch in Selection(skip=self._tally.input).window(read(self.loader.fields)):
+                yield batch
+                if self.loader.add_fields():
+                    break
             else:
                 return
 
@@ -201,5 +198,4 @@ class Mapper:
 
 def _stored_id(scan: Scan, numbers: Callable[[], Sequence[int]], position: int) -> Any:
     """Map may have been given the document without its `_id`, or have changed that."""
-    [document] = next(read_numbered(scan.collection, [numbers()[position]], None)).documents()
-    return document.get("_id")
+    return read_document(scan.collection, numbers()[position]).get("_id")

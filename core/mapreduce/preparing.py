@@ -6,14 +6,13 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
 from mapfold.core.mapreduce.columnar.making import lacking_segments, make_columns
 from mapfold.core.mapreduce.planning import plan_run
+from mapfold.core.mapreduce.reading import selection_of
 from mapfold.core.mapreduce.sources import CollectionSource
 from mapfold.core.mapreduce.task import Input
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
-from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
-from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import SqlCondition, extractable, read_block, read_numbered, union
 from mapfold.core.store.collection import Collection
@@ -25,14 +24,15 @@ _SAMPLE = 512
 def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[str]:
     """Return the fields that were prepared: none, if a run would not read them throughout."""
     effects = program_of(functions).effects
-    query, sort = parse_filter(input_.query, context), Sort.parse(input_.sort)
+    selection = selection_of(input_, context)
+    query, sort = selection.filter, selection.sort
     mapped = effects.named_fields if effects.fields is None else effects.fields
     fields = extractable(union(mapped or frozenset(), query.fields, sort.fields))
     if not fields or (input_.limit and not sort.paths):
         return frozenset()
     with context.file.reading():
         collection = catalog.require(context.file, input_.namespace)
-        is_indexed = Scan(collection, Selection(query, sort, limit=input_.limit), context).access
+        is_indexed = Scan(collection, selection, context).access
         fields = frozenset() if is_indexed else fields & _usual_fields(collection)
     if fields and (paths := plan_run(functions, CollectionSource(input_, context)).columns):
         _prepare_columns([path for path in paths if path[0] in fields], input_, query, context)

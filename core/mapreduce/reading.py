@@ -42,12 +42,15 @@ class Share:
         return replace(scan, selection=Selection(scan.selection.filter), blocks=own).batches(fields)
 
 
+def selection_of(input_: Input, context: Context) -> Selection:
+    query = parse_filter(input_.query, context)
+    return Selection(query, Sort.parse(input_.sort), limit=input_.limit)
+
+
 @contextmanager
 def open_share(path: Path, input_: Input, number: int, count: int) -> Iterator[Share]:
     with WorkspaceFile(path, is_prepared=True) as file, file.reading():
         collection = catalog.require(file, input_.namespace)
         context = Context(file, collection.database, Watch(), own_scripts)
-        query, sort = parse_filter(input_.query, context), Sort.parse(input_.sort)
-        scan = Scan(collection, Selection(query, sort, limit=input_.limit), context)
-        yield Share(scan, number, count)
+        yield Share(Scan(collection, selection_of(input_, context), context), number, count)
         context.close()

@@ -10,12 +10,11 @@ from typing import Any, Protocol
 
 from mapfold.core.columnar.policy import suits_columns
 from mapfold.core.mapreduce.columnar.making import ColumnMaker, lacking_segments
+from mapfold.core.mapreduce.reading import selection_of
 from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan
 from mapfold.core.query.context import Context
-from mapfold.core.query.language import parse_filter
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
-from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields, read_numbered
 from mapfold.core.store.collection import BLOCK_SIZE
@@ -62,8 +61,7 @@ class CollectionSource:
     can_add_fields = True
 
     def __init__(self, input_: Input, context: Context) -> None:
-        query = parse_filter(input_.query, context)
-        Sort.parse(input_.sort)
+        query = selection_of(input_, context).filter
         with context.file.reading():
             collection = catalog.require(context.file, input_.namespace)
         self._input, self._path = input_, context.file.path

@@ -53,12 +53,8 @@ class Clause(Filter):
     implies: tuple[Clause, ...] = ()  # Simpler clauses that hold whenever this one does.
 
     def is_same(self, other: Clause) -> bool:
-        alike = (self.path, self.operator, self.expands) == (
-            other.path,
-            other.operator,
-            other.expands,
-        )
-        return alike and sort_key(self.operand) == sort_key(other.operand)
+        mine, theirs = ((each.path, each.operator, each.expands) for each in (self, other))
+        return mine == theirs and sort_key(self.operand) == sort_key(other.operand)
 
     @cached_property
     def on_field(self) -> Test:

@@ -41,12 +41,12 @@ def element_test(condition: Document, context: Context) -> Test:
     return _element_test(condition, _element_filter(condition, context))
 
 
-def _tests_element_itself(condition: Document) -> bool:
+def tests_element_itself(condition: Document) -> bool:
     return holds_operators(condition) and next(iter(condition)) not in DOCUMENT_OPERATORS
 
 
 def _element_filter(condition: Document, context: Context) -> Filter:
-    if _tests_element_itself(condition):
+    if tests_element_itself(condition):
         return _unexpanded(_conditions(_ELEMENT, condition, context))
     inner = parse_filter(condition, context)
     if _is_computed(inner):
@@ -55,7 +55,7 @@ def _element_filter(condition: Document, context: Context) -> Filter:
 
 
 def _element_test(condition: Document, inner: Filter) -> Test:
-    if _tests_element_itself(condition):
+    if tests_element_itself(condition):
         return lambda item: inner.matches({_ELEMENT[0]: item})
 
     def test(item: Any) -> bool:
@@ -189,7 +189,7 @@ def _element_match(path: Path, condition: Any, context: Context) -> Filter:
     if type(condition) is not dict:
         raise bad(f"$elemMatch needs a document, not {brief(condition)}")
     inner = _element_filter(condition, context)
-    test, start = _element_test(condition, inner), int(_tests_element_itself(condition))
+    test, start = _element_test(condition, inner), int(tests_element_itself(condition))
     clauses = (each for each in inner.conjuncts() if isinstance(each, Clause))
     implied = tuple(replace(each, path=path + each.path[start:]) for each in clauses)
 

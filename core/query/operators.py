@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator as python
 from collections.abc import Callable
 from typing import Any
 
@@ -13,12 +12,13 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query import patterns
 from mapfold.core.query.filters import Test
-from mapfold.core.values.order import NAN_KEY, sort_key
+from mapfold.core.values.order import NAN_KEY, ORDERINGS, sort_key
 from mapfold.core.values.types import (
     INT32,
     INT64,
     MISSING,
     TYPE_NUMBERS,
+    TYPES_BY_NUMBER,
     exact,
     is_number,
     regex_options,
@@ -31,7 +31,6 @@ OPERATORS: dict[str, Callable[[Any], Test]] = {}
 # Python compares these among themselves just as BSON does, NaN apart.
 _PLAIN_NUMBERS = frozenset({int, Int64, float})
 _PLAIN = frozenset({*_PLAIN_NUMBERS, str})
-_TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 
 
 def operator(name: str) -> Callable[[Callable[[Any], Test]], Callable[[Any], Test]]:
@@ -101,17 +100,7 @@ def _comparison(holds: Callable[[Any, Any], bool]) -> Callable[[Any], Test]:
     return build
 
 
-OPERATORS.update(
-    {
-        f"${name}": _comparison(holds)
-        for name, holds in {
-            "gt": python.gt,
-            "gte": python.ge,
-            "lt": python.lt,
-            "lte": python.le,
-        }.items()
-    }
-)
+OPERATORS.update({name: _comparison(holds) for name, holds in ORDERINGS.items()})
 
 
 @operator("$regex")
@@ -139,7 +128,7 @@ def _types(alias: Any) -> list[str]:
         return ["int", "long", "double", "decimal"]
     if type(alias) is not str and not is_number(alias):
         raise Error(ErrorCode.TypeMismatch, f"$type needs a name or a number, not {brief(alias)}")
-    name = alias if type(alias) is str else _TYPE_NAMES.get(whole(alias) or 0)
+    name = alias if type(alias) is str else TYPES_BY_NUMBER.get(whole(alias) or 0)
     if name is None or name not in TYPE_NUMBERS:
         raise bad(f"there is no type {brief(alias)}; the types are {', '.join(TYPE_NUMBERS)}")
     return [name]

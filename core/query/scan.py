@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, repeat
 from typing import TYPE_CHECKING
 
 from mapfold.core.columnar.policy import has_large_documents, suits_columns
@@ -25,6 +25,7 @@ from mapfold.core.store.batches import (
     extractable,
     read_block,
     read_numbered,
+    read_stored,
     union,
 )
 from mapfold.core.store.collection import BLOCK_SIZE, Collection, StoredDocument
@@ -129,13 +130,15 @@ class Scan:
         batches = self.batches(fields) if numbers is None else self._fetched(numbers, fields)
         return chain.from_iterable(map(documents_of, batches))
 
-    def stored(self) -> Iterator[StoredDocument]:
+    def stored(self, *, with_bodies: bool = True) -> Iterator[StoredDocument]:
         """The selected documents, all chosen at the start, so that the caller may change them."""
         chosen = [each for batch in self.batches(frozenset()) for each in batch.chosen_numbers()]
         for chunk in chunks(iter(chosen)):
             self.context.watch.check()
-            for batch in read_numbered(self.collection, chunk, None):
-                yield from map(StoredDocument, batch.numbers, batch.bodies or ())
+            if with_bodies:
+                yield from read_stored(self.collection, chunk)
+            else:
+                yield from map(StoredDocument, chunk, repeat(""))
 
     def count(self) -> int:
         selection = self.selection

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any, TypeVar
 
 from mapfold.core.query.filters import All, Filter
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store.batches import Batch
 from mapfold.core.store.collection import BLOCK_SIZE
 from mapfold.core.values.types import Document
+
+Part = TypeVar("Part")
 
 FIRST_CHUNK = 128
 
@@ -29,13 +32,21 @@ class Selection:
 
     def window(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """What the skip and the limit leave of these."""
-        start, end = self.skip, self.skip + self.limit if self.limit else None
-        for batch in batches:
-            if chosen := batch.chosen[start:end]:
+        end = self.skip + self.limit if self.limit else None
+        for batch, window in windowed(batches, self.skip, end, lambda each: len(each.chosen)):
+            if chosen := batch.chosen[window]:
                 yield replace(batch, chosen=chosen)
-            start = max(start - len(batch.chosen), 0)
-            if end is not None and (end := end - len(batch.chosen)) <= 0:
-                return
+
+
+def windowed(
+    parts: Iterable[Part], start: int, end: int | None, size_of: Callable[[Any], int] = len
+) -> Iterator[tuple[Part, slice]]:
+    """Each part, with the slice of it that lies between `start` and `end` of them all."""
+    for part in parts:
+        yield part, slice(start, end)
+        start = max(start - size_of(part), 0)
+        if end is not None and (end := end - size_of(part)) <= 0:
+            return
 
 
 def chunks(numbers: Iterator[int], size: int = FIRST_CHUNK) -> Iterator[list[int]]:

@@ -9,7 +9,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.query.indexes.building import ensure_indexes
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog, journal
-from mapfold.core.store.batches import read_numbered
+from mapfold.core.store.batches import read_stored
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
@@ -44,12 +44,7 @@ def forget(file: WorkspaceFile, token: str) -> None:
 def _rows(
     collection: Collection, watch: Watch, before: int, after: int, changes: list[Any]
 ) -> None:
-    batches = read_numbered(collection, [number for number, _, _ in changes], None)
-    now = {
-        at: body
-        for each in batches
-        for at, body in zip(each.numbers, each.bodies or (), strict=True)
-    }
+    now = dict(read_stored(collection, [number for number, _, _ in changes]))
     if any(journal.fingerprint(now.get(number)) != left for number, _, left in changes):
         raise _refusal(f"a document in {collection.name} has changed since")
     writer = Writer(collection, before if collection.stamp == after else None)

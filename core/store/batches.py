@@ -12,7 +12,7 @@ import orjson
 
 from mapfold.core.batching import in_batches
 from mapfold.core.store import column_cache
-from mapfold.core.store.collection import BLOCK_SIZE, Collection
+from mapfold.core.store.collection import BLOCK_SIZE, Collection, StoredDocument
 from mapfold.core.values.stored import MISSING_TEXT, decode, stored_name
 from mapfold.core.values.types import MISSING, Document
 
@@ -120,9 +120,9 @@ def read_block(
     collection: Collection, block: int, fields: Fields, where: SqlCondition
 ) -> Iterator[Batch]:
     """A block's documents in natural order. Some that fail `where` may be among them."""
-    fields = extractable(fields)
+    fields, span = extractable(fields), range(block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE)
     if fields is None or not column_cache.serves(collection, block):
-        yield from _read_range(collection, block, fields, where)
+        yield from _read_span(collection, span, fields, where)
         return
     columns = column_cache.load(collection, block, [_NUMBERS, *fields])
     if len(columns) > len(fields):
@@ -130,16 +130,16 @@ def read_block(
         yield Batch(numbers, range(len(numbers)), columns=columns)
         return
     if collection.file.is_writing:  # A writer would spoil what it had just cached.
-        yield from _read_range(collection, block, fields, where)
+        yield from _read_span(collection, span, fields, where)
         return
     columns.pop(_NUMBERS, None)
-    batches = _read_range(collection, block, fields - columns.keys(), SqlCondition())
+    batches = _read_span(collection, span, fields - columns.keys(), SqlCondition())
     if not (batch := next(batches)).is_full:
         numbers = orjson.dumps(batch.numbers).decode()
         column_cache.offer(collection, block, {**batch.columns, _NUMBERS: numbers})
         yield replace(batch, columns={**columns, **batch.columns})
     elif columns:
-        yield from _read_range(collection, block, fields, where)
+        yield from _read_span(collection, span, fields, where)
     else:
         yield from chain([batch], batches)
 
@@ -147,6 +147,17 @@ def read_block(
 def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
     """Those of these documents that still exist, in this order."""
     return _read_listed(collection, numbers, extractable(fields))
+
+
+def read_document(collection: Collection, number: int) -> Document:
+    """One that is sure to exist."""
+    [document] = next(read_numbered(collection, [number], None)).documents()
+    return document
+
+
+def read_stored(collection: Collection, numbers: list[int]) -> Iterator[StoredDocument]:
+    for batch in read_numbered(collection, numbers, None):
+        yield from map(StoredDocument, batch.numbers, batch.bodies or ())
 
 
 def read_uncached(
@@ -165,13 +176,6 @@ def _read_listed(collection: Collection, numbers: list[int], fields: Fields) -> 
         batch = _read(collection, fields, source, [orjson.dumps(numbers).decode()])
         yield batch
         numbers = numbers[numbers.index(batch.numbers[-1]) + 1 :] if batch.is_full else []
-
-
-def _read_range(
-    collection: Collection, block: int, fields: Fields, where: SqlCondition
-) -> Iterator[Batch]:
-    numbers = range(block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE)
-    return _read_span(collection, numbers, fields, where)
 
 
 def _read_span(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.faults import is_damage
+from mapfold.core.store.faults import ignoring_damage
 from mapfold.core.store.space import has_room
 
 _SPARE_BYTES = 64 * 2**20  # A cache never takes the last of a disk.
@@ -27,12 +27,9 @@ def load(collection: Collection, block: int, fields: Sequence[str]) -> dict[str,
     sql = (
         f"SELECT CAST(field AS BLOB), checksum, CAST(text AS BLOB) FROM column_cache WHERE {where}"
     )
-    try:
+    rows = []
+    with ignoring_damage():
         rows = collection.file.execute(sql, (collection.id, block, *fields)).fetchall()
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        return {}
     return {
         field.decode(): text.decode()
         for field, checksum, text in rows
@@ -44,14 +41,8 @@ def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> Non
     """Keep these, unless the collection has changed since it was looked up or the file is busy."""
     sql = "INSERT OR REPLACE INTO column_cache (collection, block, field, checksum, text)"
     rows = [
-        (
-            collection.id,
-            block,
-            field,
-            _checksum(collection, block, field.encode(), text.encode()),
-            text,
-        )
-        for field, text in columns.items()
+        (collection.id, block, name, _checksum(collection, block, name.encode(), x.encode()), x)
+        for name, x in columns.items()
     ]
     keep_if_current(
         collection, lambda link: link.executemany(f"{sql} VALUES (?, ?, ?, ?, ?)", rows)

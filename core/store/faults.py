@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -76,6 +77,16 @@ def is_damage(error: Exception) -> bool:
         or _result_code(error) & 0xFF == sqlite3.SQLITE_CORRUPT
         or str(error).startswith(_GARBLED_IN_SQLITE)
     )
+
+
+@contextmanager
+def ignoring_damage() -> Iterator[None]:
+    """For reading a cache, whose damaged parts count as absent."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
 
 
 def disk_full(path: Path) -> Error:

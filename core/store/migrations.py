@@ -6,8 +6,6 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
-import peewee
-
 from mapfold.core.credentials import without_credentials
 from mapfold.core.store import format_1
 from mapfold.core.store.checksums import CHECKSUM, ENTRY_CHECKSUM, HAS_ENTRY_TYPES
@@ -53,17 +51,12 @@ def _purge_passwords(link: PooledConnection) -> None:
 
 def _renew_column_cache(link: PooledConnection) -> None:
     link.sqlite.execute("DROP TABLE column_cache")
-    for model in (ColumnRow, TypedColumnRow):
-        peewee.SchemaManager(model, link.peewee).create_all()
+    link.create_tables(ColumnRow, TypedColumnRow)
 
 
-def _add_ordered_indexes(link: PooledConnection) -> None:
+def _add_tables(link: PooledConnection) -> None:
     """The indexes that exist count as unordered, which is always safe."""
-    peewee.SchemaManager(OrderedRow, link.peewee).create_all()
-
-
-def _add_query_history(link: PooledConnection) -> None:
-    peewee.SchemaManager(QueryRow, link.peewee).create_all()
+    link.create_tables(QueryRow, OrderedRow)
 
 
 def _write_jobs_as_scripts(link: PooledConnection) -> None:
@@ -72,8 +65,7 @@ def _write_jobs_as_scripts(link: PooledConnection) -> None:
     jobs = dict(execute("SELECT name, CAST(job AS BLOB) FROM job").fetchall())
     runs = execute("SELECT CAST(run AS BLOB) FROM run ORDER BY id").fetchall()
     execute("DROP TABLE run")
-    for model in (VersionRow, OriginRow, RunRow, OutputRow):
-        peewee.SchemaManager(model, link.peewee).create_all()
+    link.create_tables(VersionRow, OriginRow, RunRow, OutputRow)
     for name, job in jobs.items():
         with suppress(*UNDECODABLE):
             saved = json.dumps(format_1.saved_job(name, json.loads(job)))
@@ -96,8 +88,7 @@ _STEPS: dict[int, list[Callable[[PooledConnection], None]]] = {
     2: [
         _renew_column_cache,
         _write_jobs_as_scripts,
-        _add_query_history,
-        _add_ordered_indexes,
+        _add_tables,
         _checksum_documents,
         _checksum_entries,
         _purge_passwords,

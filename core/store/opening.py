@@ -8,8 +8,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import peewee
-
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.faults import attempt, in_use
 from mapfold.core.store.migrations import FORMAT_VERSION, migrate
@@ -62,8 +60,7 @@ class FileOpener:
         link.sqlite.execute("BEGIN IMMEDIATE")
         if self._version(link) is not None:  # Another process came first.
             return
-        for model in MODELS:
-            peewee.SchemaManager(model, link.peewee).create_all()
+        link.create_tables(*MODELS)
         link.sqlite.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         link.sqlite.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         link.sqlite.execute("COMMIT")

@@ -28,6 +28,10 @@ class PooledConnection(NamedTuple):
     sqlite: sqlite3.Connection
     unlocked_at: int | None  # The file's time of change, if it is read without locks.
 
+    def create_tables(self, *models: Any) -> None:
+        for model in models:
+            peewee.SchemaManager(model, self.peewee).create_all()
+
 
 class ConnectionPool:
     """A workspace's connections. peewee's own pool would cost a third of a lookup by `_id`."""

@@ -8,8 +8,9 @@ needs a migration.
 
 from __future__ import annotations
 
+import operator
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -35,6 +36,8 @@ _SIGN = 1 << 63
 _double_bytes = struct.Struct(">d").pack
 
 NAN_KEY = b"\x04" + bytes(9)
+ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+COMPARISONS = {"$eq": operator.eq, "$ne": operator.ne, **ORDERINGS}
 
 
 def sort_key(value: Any) -> bytes:
@@ -53,6 +56,14 @@ def compare(left: Any, right: Any) -> int:
     if kind is not type(right) or (kind is not str and kind is not int):
         left, right = sort_key(left), sort_key(right)
     return int(left > right) - int(left < right)
+
+
+def distinct_by_key(values: Iterable[Any]) -> dict[bytes, Any]:
+    """The first of each set of equal values, by its sort key."""
+    found: dict[bytes, Any] = {}
+    for value in values:
+        found.setdefault(sort_key(value), value)
+    return found
 
 
 def _text(text: str) -> bytes:

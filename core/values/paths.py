@@ -39,6 +39,11 @@ def array_position(name: str) -> int | None:
     return int(name) if is_plain_number and len(name) < 12 else None
 
 
+def has_position(path: Path) -> bool:
+    """Whether a part of the path could also pick an array's element."""
+    return any(array_position(name) is not None for name in path[1:])
+
+
 def at(value: Any, path: Path) -> Any:
     """The one value at `path`, where an array is entered only by position; or `MISSING`."""
     for name in path:

@@ -72,6 +72,7 @@ TYPE_NUMBERS = {
     "javascript": 13, "symbol": 14, "javascriptWithScope": 15, "int": 16, "timestamp": 17,
     "long": 18, "decimal": 19, "minKey": -1, "maxKey": 127,
 }  # fmt: skip
+TYPES_BY_NUMBER = {number: name for name, number in TYPE_NUMBERS.items()}
 _REGEX_FLAGS = {"i": re.I, "l": re.L, "m": re.M, "s": re.S, "u": re.U, "x": re.X}
 _EPOCH = datetime(1970, 1, 1)
 _MILLISECOND = timedelta(milliseconds=1)

@@ -11,7 +11,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.store import catalog
 from mapfold.core.store.columns.building import of_values
 from mapfold.core.store.columns.column import Column, Kind
-from mapfold.core.store.columns.segments import read_segments
+from mapfold.core.store.columns.segments import read_segment, segments
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import canonical, encode
 from mapfold.core.values.types import MISSING
@@ -26,7 +26,8 @@ def path(tmp_path):
 
 def read(path, *paths):
     with WorkspaceFile(path) as file, file.reading():
-        return list(read_segments(catalog.find(file, Namespace("test", "c")), paths, Watch()))
+        collection = catalog.find(file, Namespace("test", "c"))
+        return [read_segment(collection, index, paths, Watch()) for index in segments(collection)]
 
 
 def values(path, name):

@@ -2,7 +2,7 @@ import random
 
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All
-from mapfold.core.query.projection import parse_projection
+from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.watch import Watch
 from tests.conformance import check
 from tests.differential import data

@@ -14,6 +14,7 @@ from mapfold.core.javascript.ir.evaluator import UndefinedError, evaluate
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.mapreduce.columnar.kinds import is_of
 from mapfold.core.mapreduce.columnar.rows import RowContext
+from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
 from mapfold.core.store.columns.building import of_numbers, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
@@ -21,11 +22,10 @@ from mapfold.core.store.columns.segments import UnsuitedError
 _OF_DATES = ("date_part", "date_start", "date_text")
 _FEW = 1024
 _DOCUMENTS_PER_CALL = 16  # QuickJS maps about so many while the evaluator is called once.
-_SECOND, _MINUTE, _HOUR, _DAY = 1000, 60_000, 3_600_000, 86_400_000
-_UNITS = {"Hours": _HOUR, "Minutes": _MINUTE, "Seconds": _SECOND, "Milliseconds": 1}
-_UNITS |= dict.fromkeys(("FullYear", "Month", "Date", "Day"), _DAY)
-_UNITS |= {"%H": _HOUR, "%M": _MINUTE, "%S": _SECOND} | dict.fromkeys(("%Y", "%m", "%d"), _DAY)
-_PERIODS = {"Hours": _DAY, "Minutes": _HOUR, "Seconds": _MINUTE, "Milliseconds": _SECOND}
+_UNITS = {"Hours": HOUR, "Minutes": MINUTE, "Seconds": SECOND, "Milliseconds": 1}
+_UNITS |= dict.fromkeys(("FullYear", "Month", "Date", "Day"), DAY)
+_UNITS |= {"%H": HOUR, "%M": MINUTE, "%S": SECOND} | dict.fromkeys(("%Y", "%m", "%d"), DAY)
+_PERIODS = {"Hours": DAY, "Minutes": HOUR, "Seconds": MINUTE, "Milliseconds": SECOND}
 
 
 def by_reference(term: Term, inputs: Mapping[Term, Column], rows: RowContext) -> Column:

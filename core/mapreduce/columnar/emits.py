@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapfold.core.columnar.frame import Frame
+from mapfold.core.columnar.frame import Frame, owners_of
 from mapfold.core.columnar.ranks import classes, ranks
 from mapfold.core.columnar.values import replaced
 from mapfold.core.errors import Error
@@ -17,7 +17,7 @@ from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.mapreduce.columnar.evaluation import items, truths
 from mapfold.core.mapreduce.columnar.kinds import is_of, is_unusual, object_shape
 from mapfold.core.mapreduce.columnar.planning import LEAF_KINDS, MapTerms
-from mapfold.core.mapreduce.columnar.rows import RowContext, owners_of
+from mapfold.core.mapreduce.columnar.rows import RowContext
 from mapfold.core.store.columns.cache import OUTLINE
 from mapfold.core.store.columns.column import Array, Column, Kind, spans
 from mapfold.core.store.columns.segments import UnsuitedError

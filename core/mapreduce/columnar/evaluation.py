@@ -7,26 +7,25 @@ from functools import cache, partial
 
 import numpy as np
 
-from mapfold.core.columnar.frame import frame_of
+from mapfold.core.columnar.frame import MOST_ROWS, frame_of, owners_of
 from mapfold.core.columnar.splitting import split
+from mapfold.core.columnar.values import booleans
 from mapfold.core.javascript.builtins import INHERITED, OBJECT_MEMBERS
 from mapfold.core.javascript.ir.inference import kinds_of, shape_of
 from mapfold.core.javascript.ir.operations import BOOLEAN, NUMBER, OBJECT, OPERATIONS, PRIMITIVE
 from mapfold.core.javascript.ir.shapes import UNKNOWN
 from mapfold.core.javascript.ir.terms import FALSE, ONE, ZERO, Term, is_text, variable
 from mapfold.core.mapreduce.columnar.distinct import by_reference
-from mapfold.core.mapreduce.columnar.kernels import KERNELS, booleans, sums
+from mapfold.core.mapreduce.columnar.kernels import KERNELS, sums
 from mapfold.core.mapreduce.columnar.kinds import inside, is_of, is_unusual
 from mapfold.core.mapreduce.columnar.planning import DOCUMENT
 from mapfold.core.mapreduce.columnar.rows import (
-    MOST_ROWS,
     Items,
     RowContext,
     Source,
     combined,
     concatenated,
     items_of,
-    owners_of,
     taken,
 )
 from mapfold.core.store.columns.building import constant, merged, of_arrays, of_numbers

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mapfold.core.columnar.values import booleans
 from mapfold.core.javascript.ir.operations import ANY, BOOLEAN, NULLISH, NUMBER, SCALAR, STRING
 from mapfold.core.mapreduce.columnar.kinds import is_of
 from mapfold.core.store.columns.building import of_numbers, of_values
@@ -19,7 +20,6 @@ from mapfold.core.store.columns.column import Array, Column, Kind
 Result = tuple[Column, Array]
 
 _COUNTABLE = SCALAR - STRING  # Their conversion to a number needs no parsing.
-_TRUTHS = of_values([False, True])
 _TYPES = ("object", "undefined", "number", "string", "boolean")
 _MATH: dict[str, Callable[[Array], Array]] = {
     "abs": np.abs,
@@ -29,10 +29,6 @@ _MATH: dict[str, Callable[[Array], Array]] = {
     "trunc": np.trunc,
     "round": lambda x: np.copysign(np.floor(x) + (x - np.floor(x) >= 0.5), x),
 }
-
-
-def booleans(truths: Array) -> Column:
-    return _TRUTHS.take(truths.astype(np.intp))
 
 
 def numbers_of(column: Column) -> Array:
@@ -103,10 +99,6 @@ def _typeof(operand: Column) -> Result:
     return of_values([*_TYPES]).take(names), is_of(operand, ANY)
 
 
-def _converted(operand: Column) -> Result:
-    return _numeric(np.asarray, _COUNTABLE)(operand)
-
-
 _ON_NUMBERS: dict[str, Any] = {
     "add": np.add,
     "plus": np.add,
@@ -125,7 +117,7 @@ _COMPARISONS = {"lt": np.less, "le": np.less_equal, "gt": np.greater, "ge": np.g
 KERNELS: dict[str, Callable[..., Result]] = {
     **{name: _numeric(function, NUMBER) for name, function in _ON_NUMBERS.items()},
     **{name: _numeric(function, _COUNTABLE) for name, function in _COMPARISONS.items()},
-    **dict.fromkeys(("number", "to_number"), _converted),
+    **dict.fromkeys(("number", "to_number"), _numeric(np.asarray, _COUNTABLE)),
     **dict.fromkeys(("text", "to_string"), lambda x: (x, is_of(x, STRING))),
     "not": _numeric(np.logical_not, BOOLEAN),
     "no_throw": lambda x: (x, is_of(x, BOOLEAN)),

@@ -8,13 +8,12 @@ from functools import cache
 
 import numpy as np
 
+from mapfold.core.columnar.frame import MOST_ROWS, owners_of
 from mapfold.core.javascript.ir.terms import Term
 from mapfold.core.store.columns.building import constant, merged
 from mapfold.core.store.columns.column import Array, Column, Kind, joined
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.paths import Path
-
-MOST_ROWS = 2**22
 
 # A value for each row, as the columns of the paths within it. The empty path is the value itself.
 Source = Callable[[Path], Column]
@@ -73,7 +72,8 @@ def concatenated(parts: Sequence[Items]) -> Items:
     parts = [part for part in parts if len(part.owners)]
     if len(parts) <= 1:
         return parts[0] if parts else Items(np.arange(0), combined([]))
-    check_count(sum(len(part.owners) for part in parts))
+    if sum(len(part.owners) for part in parts) > MOST_ROWS:
+        raise UnsuitedError
     owners = np.concatenate([part.owners for part in parts])
     whole = Items(owners, lambda path: joined([part.source(path) for part in parts]))
     return whole.take(np.argsort(owners, kind="stable"))
@@ -89,13 +89,3 @@ def items_of(source: Source, is_array: Array) -> Items:
         return column.entries.items_of(column.codes[places])
 
     return Items(owners_of(places, arrays.entries.lengths[arrays.codes[places]]), within)
-
-
-def owners_of(places: Array, lengths: Array) -> Array:
-    check_count(int(lengths.sum()))
-    return np.repeat(places, lengths)
-
-
-def check_count(rows: int) -> None:
-    if rows > MOST_ROWS:
-        raise UnsuitedError

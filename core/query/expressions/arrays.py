@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 from mapfold.core.errors import Error
@@ -12,16 +13,18 @@ from mapfold.core.query.expressions.operands import (
     MOST_ELEMENTS,
     OMITTED,
     any_null,
+    are_arrays,
     array,
     check_length,
     int32,
     is_null,
     or_null,
+    search_position,
     wrong,
 )
 from mapfold.core.query.expressions.table import Form, Scope, operator, positional
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import at, field_path
+from mapfold.core.values.paths import Path, at, field_path
 from mapfold.core.values.types import MISSING, is_number, whole
 
 _ZIP = Form(34460, 34464, {"inputs": 34465}, ["useLongestLength", "defaults"])
@@ -59,19 +62,15 @@ def _index(items: Any, wanted: Any, start: Any = 0, end: Any = 2**31 - 1) -> int
     if is_null(items):
         return None
     array(items, 40090, "$indexOfArray")
-    for bound in (start, end):
-        if int32(bound, 40096, "$indexOfArray") < 0:
-            raise wrong(40097, "$indexOfArray", "positions of 0 or more", bound)
-    key, positions = sort_key(wanted), range(len(items))[whole(start) : whole(end)]
+    start, end = search_position(start, "$indexOfArray"), search_position(end, "$indexOfArray")
+    key, positions = sort_key(wanted), range(len(items))[start:end]
     return next((position for position in positions if sort_key(items[position]) == key), -1)
 
 
 @positional("$concatArrays", until_null=True)
 def _joined(*arrays: Any) -> list[Any] | None:
-    for items in arrays:
-        if is_null(items):
-            return None
-        array(items, 28664, "$concatArrays")
+    if not are_arrays(arrays, 28664, "$concatArrays"):
+        return None
     check_length(sum(map(len, arrays)), MOST_ELEMENTS, "$concatArrays")
     return functools.reduce(list.__iadd__, arrays, [])
 
@@ -119,10 +118,8 @@ def _zip(spec: Any, scope: Scope) -> Expression:
         raise Error(34467, "$zip needs as many defaults as inputs")
 
     def rows(columns: list[Any], fills: list[Any]) -> list[Any] | None:
-        for column in columns:
-            if is_null(column):
-                return None
-            array(column, 34468, "$zip")
+        if not are_arrays(columns, 34468, "$zip"):
+            return None
         length = (max if is_longest else min)(map(len, columns))
         check_length(length * len(columns), MOST_ELEMENTS, "$zip")
         padded = map(itertools.chain, columns, map(itertools.repeat, fills))
@@ -143,16 +140,18 @@ def _sort(spec: Any, scope: Scope) -> Expression:
         raise wrong(code, "$sortArray", "1, -1 or a document of them for sortBy", order)
 
     def ordered(items: Any) -> Any:
-        if is_null(items):
-            return None
-        array(items, 2942504, "$sortArray")
-        for path, direction in reversed(keys):
-            ranks = [
-                sort_key(or_null(at(item, path)) if type(item) is dict or not path else None)
-                for item in items
-            ]
-            positions = sorted(range(len(items)), key=ranks.__getitem__, reverse=direction == -1)
-            items = [items[position] for position in positions]
-        return items
+        return None if is_null(items) else sorted_by(array(items, 2942504, "$sortArray"), keys)
 
     return applied(ordered, scope.parse(spec["input"]))
+
+
+def sorted_by(items: list[Any], keys: Sequence[tuple[Path, int | None]]) -> list[Any]:
+    """Elements by paths and their directions. Unlike a query's sort, an array is one value."""
+    for path, direction in reversed(keys):
+        ranks = [
+            sort_key(or_null(at(item, path)) if type(item) is dict or not path else None)
+            for item in items
+        ]
+        positions = sorted(range(len(items)), key=ranks.__getitem__, reverse=direction == -1)
+        items = [items[position] for position in positions]
+    return items

@@ -27,6 +27,7 @@ from mapfold.core.values.types import (
     INT32,
     INT64,
     TYPE_NUMBERS,
+    TYPES_BY_NUMBER,
     Document,
     date_at,
     exact,
@@ -38,7 +39,6 @@ from mapfold.core.values.types import (
 )
 
 _CONVERT = Form(9, 9, {"input": 9, "to": 9}, ["onError", "onNull", "format"])
-_TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _REAL = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)", re.I | re.ASCII)
 
@@ -161,7 +161,7 @@ def _target(to: Any) -> str | None:
     to = to.get("type", to) if type(to) is dict else to
     if is_null(to):
         return None
-    name = to if type(to) is str else _TYPE_NAMES.get(whole(to) or 0)
+    name = to if type(to) is str else TYPES_BY_NUMBER.get(whole(to) or 0)
     if name not in TYPE_NUMBERS:
         code = ErrorCode.BadValue if type(to) is str else ErrorCode.FailedToParse
         raise wrong(code, "$convert", "the name or number of a type", to)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator as python
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ from mapfold.core.errors import Error
 from mapfold.core.query.expressions.compiled import Expression, Variables, combined
 from mapfold.core.query.expressions.operands import array
 from mapfold.core.query.expressions.table import OPERATORS, Build, Form, Scope, operator, positional
-from mapfold.core.values.order import compare, sort_key
+from mapfold.core.values.order import COMPARISONS, compare, sort_key
 from mapfold.core.values.types import MISSING, Document, is_true
 
 _COND = Form(16020, 17083, {"if": 17080, "then": 17081, "else": 17082})
@@ -31,12 +30,8 @@ def _comparison(holds: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]
     return test
 
 
-positional("$eq")(_comparison(python.eq))
-positional("$ne")(_comparison(python.ne))
-positional("$gt")(_comparison(python.gt))
-positional("$gte")(_comparison(python.ge))
-positional("$lt")(_comparison(python.lt))
-positional("$lte")(_comparison(python.le))
+for _name, _holds in COMPARISONS.items():
+    positional(_name)(_comparison(_holds))
 positional("$cmp")(compare)
 positional("$not")(lambda value: not is_true(value))
 

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import bson
 
 from mapfold.core.errors import Error
 from mapfold.core.query.expressions.compiled import Expression, applied, constant
-from mapfold.core.query.expressions.operands import array, is_null, text, wrong
+from mapfold.core.query.expressions.operands import (
+    array,
+    as_document,
+    is_null,
+    text,
+    without_nulls,
+    wrong,
+)
 from mapfold.core.query.expressions.table import Form, Scope, operator, positional
 from mapfold.core.values.types import MISSING, Document
 
@@ -17,26 +25,24 @@ _SET = Form(4161100, 4161101, {"field": 4161102, "input": 4161109, "value": 4161
 _UNSET = Form(4161100, 4161101, {"field": 4161102, "input": 4161109})
 
 
-def _document(value: Any, code: int, name: str) -> Document:
-    if type(value) is not dict:
-        raise wrong(code, name, "a document", value)
-    return value
+def merged_documents(values: Iterable[Any], code: int) -> Document:
+    merged: Document = {}
+    for value in without_nulls(values):
+        merged |= as_document(value, code, "$mergeObjects")
+    return merged
 
 
 @positional("$mergeObjects")
 def _merged(*values: Any) -> Document:
-    merged: Document = {}
-    for value in values[0] if len(values) == 1 and type(values[0]) is list else values:
-        if not is_null(value):
-            merged |= _document(value, 40400, "$mergeObjects")
-    return merged
+    is_array = len(values) == 1 and type(values[0]) is list
+    return merged_documents(values[0] if is_array else values, 40400)
 
 
 @positional("$objectToArray")
 def _to_pairs(value: Any) -> list[Document] | None:
     if is_null(value):
         return None
-    fields = _document(value, 40390, "$objectToArray")
+    fields = as_document(value, 40390, "$objectToArray")
     return [{"k": name, "v": item} for name, item in fields.items()]
 
 
@@ -58,7 +64,7 @@ def _listed_pair(pair: Any) -> tuple[str, Any]:
 
 
 def _named_pair(pair: Any) -> tuple[str, Any]:
-    if _document(pair, 40391, "$arrayToObject").keys() != {"k", "v"}:
+    if as_document(pair, 40391, "$arrayToObject").keys() != {"k", "v"}:
         raise wrong(40393 if len(pair) == 2 else 40392, "$arrayToObject", "{k, v} pairs", pair)
     return _name(text(pair["k"], 40394, "$arrayToObject"), 4940401), pair["v"]
 
@@ -95,7 +101,7 @@ def _setting(name: str, form: Form) -> None:
         def changed(document: Any, value: Any) -> Document | None:
             if is_null(document):
                 return None
-            result = _document(document, 4161105, name) | {key: value}
+            result = as_document(document, 4161105, name) | {key: value}
             if value is MISSING:
                 del result[key]
             return result
@@ -110,7 +116,7 @@ _setting("$unsetField", _UNSET)
 
 @positional("$bsonSize")
 def _bson_size(value: Any) -> int | None:
-    return None if is_null(value) else len(bson.encode(_document(value, 31393, "$bsonSize")))
+    return None if is_null(value) else len(bson.encode(as_document(value, 31393, "$bsonSize")))
 
 
 @positional("$binarySize")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 from mapfold.core.errors import Error
 from mapfold.core.query.expressions.compiled import Expression, applied
-from mapfold.core.query.expressions.operands import any_null, array, is_null
+from mapfold.core.query.expressions.operands import any_null, are_arrays, array
 from mapfold.core.query.expressions.table import Scope, operator, positional
-from mapfold.core.values.order import sort_key
+from mapfold.core.values.order import distinct_by_key
 from mapfold.core.values.types import is_true
 
 positional("$allElementsTrue")(
@@ -20,31 +21,22 @@ positional("$anyElementTrue")(
 
 
 def _members(items: Any, code: int, name: str) -> dict[bytes, Any]:
-    """The first of each group of equal elements, by its key."""
-    members: dict[bytes, Any] = {}
-    for item in array(items, code, name):
-        members.setdefault(sort_key(item), item)
-    return members
+    return distinct_by_key(array(items, code, name))
 
 
 @positional("$setUnion", until_null=True)
 def _union(*arrays: Any) -> list[Any] | None:
-    members: dict[bytes, Any] = {}
-    for items in arrays:
-        if is_null(items):
-            return None
-        members = _members(items, 17043, "$setUnion") | members
+    if not are_arrays(arrays, 17043, "$setUnion"):
+        return None
+    members = distinct_by_key(chain.from_iterable(arrays))
     return [members[key] for key in sorted(members)]
 
 
 @positional("$setIntersection", until_null=True)
 def _intersection(*arrays: Any) -> list[Any] | None:
-    sets = []
-    for items in arrays:
-        if is_null(items):
-            return None
-        sets.append(_members(items, 17047, "$setIntersection"))
-    first, *others = sets or [{}]
+    if not are_arrays(arrays, 17047, "$setIntersection"):
+        return None
+    first, *others = map(distinct_by_key, arrays or [[]])
     return [first[key] for key in sorted(set(first).intersection(*others))]
 
 

@@ -16,6 +16,7 @@ from mapfold.core.query.expressions.operands import (
     check_length,
     int32,
     is_null,
+    search_position,
     text,
     wrong,
 )
@@ -106,17 +107,13 @@ def _substring(value: Any, start: Any, length: Any) -> str:
 def _search(
     name: str, not_text: int, not_token: int, find: Callable[[str, str, int, int], int]
 ) -> None:
-    def position(value: Any) -> int:
-        if (number := int32(value, 40096, name)) < 0:
-            raise wrong(40097, name, "positions of 0 or more", value)
-        return number
 
     @positional(name, until_null=True)
     def search(value: Any, token: Any, start: Any = 0, end: Any = 2**31 - 1) -> Any:
         if is_null(value):
             return None
         value, token = text(value, not_text, name), text(token, not_token, name)
-        return find(value, token, position(start), position(end))
+        return find(value, token, search_position(start, name), search_position(end, name))
 
 
 def _find_bytes(value: str, token: str, start: int, end: int) -> int:

@@ -6,19 +6,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mapfold.core.query.expressions.compiled import applied
-from mapfold.core.query.expressions.operands import array, check_fits_long, int64, is_null, wrong
+from mapfold.core.query.expressions.operands import (
+    array,
+    check_fits_long,
+    int64,
+    numbers_among,
+    without_nulls,
+    wrong,
+)
 from mapfold.core.query.expressions.table import OPERATORS, Form, named
 from mapfold.core.values.numbers import deviation, mean, total
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import is_number
-
-
-def _numbers(values: Sequence[Any]) -> list[Any]:
-    return list(filter(is_number, values))
-
-
-def _present(values: Sequence[Any]) -> list[Any]:
-    return [value for value in values if not is_null(value)]
 
 
 def _summary(name: str, summarise: Callable[[Sequence[Any]], Any]) -> None:
@@ -31,12 +30,12 @@ def _summary(name: str, summarise: Callable[[Sequence[Any]], Any]) -> None:
     )
 
 
-_summary("$sum", lambda values: total(_numbers(values)))
-_summary("$avg", lambda values: mean(_numbers(values)))
-_summary("$min", lambda values: min(_present(values), key=sort_key, default=None))
-_summary("$max", lambda values: max(_present(values), key=sort_key, default=None))
-_summary("$stdDevPop", lambda values: deviation(_numbers(values), is_sample=False))
-_summary("$stdDevSamp", lambda values: deviation(_numbers(values), is_sample=True))
+_summary("$sum", lambda values: total(numbers_among(values)))
+_summary("$avg", lambda values: mean(numbers_among(values)))
+_summary("$min", lambda values: min(without_nulls(values), key=sort_key, default=None))
+_summary("$max", lambda values: max(without_nulls(values), key=sort_key, default=None))
+_summary("$stdDevPop", lambda values: deviation(numbers_among(values), is_sample=False))
+_summary("$stdDevSamp", lambda values: deviation(numbers_among(values), is_sample=True))
 
 
 def _several(name: str, not_document: int, pick: Callable[[list[Any], int], list[Any]]) -> None:
@@ -50,5 +49,5 @@ def _several(name: str, not_document: int, pick: Callable[[list[Any], int], list
 
 _several("$firstN", 5787801, lambda items, count: items[:count])
 _several("$lastN", 5787801, lambda items, count: items[-count:])
-_several("$minN", 5787900, lambda items, count: sorted(_present(items), key=sort_key)[:count])
-_several("$maxN", 5787900, lambda items, count: sorted(_present(items), key=sort_key)[::-1][:count])
+_several("$minN", 5787900, lambda items, n: sorted(without_nulls(items), key=sort_key)[:n])
+_several("$maxN", 5787900, lambda items, n: sorted(without_nulls(items), key=sort_key)[::-1][:n])

@@ -8,7 +8,7 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.store.batches import SqlCondition, read_block, read_numbered
+from mapfold.core.store.batches import SqlCondition, read_block, read_document
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import create_index
 from mapfold.core.values.order import NAN_KEY, sort_key
@@ -78,8 +78,7 @@ def _write(runs: list[_Run], watch: Watch) -> None:
     """Empty each run into its index."""
     for index, keys, numbers in runs:
         if clash := index.entries.add(keys, numbers, watch):
-            [document] = next(read_numbered(index.collection, [clash[1]], None)).documents()
-            raise index.duplicate(clash[0], document)
+            raise index.duplicate(clash[0], read_document(index.collection, clash[1]))
         keys.clear()
         numbers.clear()
 

@@ -10,7 +10,7 @@ from mapfold.core.query.filters import All, Clause, Either, Filter
 from mapfold.core.query.indexes.bounds import BEYOND, Bounds, bounds_of, overlap
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.store.entries import Span
-from mapfold.core.values.paths import Path, array_position
+from mapfold.core.values.paths import Path, has_position
 
 _MOST_SPANS = 10_000
 _KEYS_A_QUERY = 1000
@@ -79,7 +79,7 @@ def _spans(bounds: Bounds, descends: bool) -> list[Span]:
 
 
 def _bounds_on(path: Path, conjuncts: Sequence[Filter]) -> list[tuple[Clause, Bounds]]:
-    if any(array_position(name) is not None for name in path[1:]):
+    if has_position(path):
         return []
     clauses = [each for each in conjuncts if isinstance(each, Clause)]
     clauses += [implied for each in clauses for implied in each.implies]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -14,15 +15,23 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.source import check_function
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression, applied, constant
-from mapfold.core.query.expressions.operands import NULLS, array, or_null, wrong
+from mapfold.core.query.expressions.objects import merged_documents
+from mapfold.core.query.expressions.operands import (
+    array,
+    as_document,
+    numbers_among,
+    or_null,
+    without_nulls,
+    wrong,
+)
 from mapfold.core.query.expressions.parsing import parse_expression, scope_of
 from mapfold.core.query.expressions.percentiles import Percentiles
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.selecting import parse_sort
 from mapfold.core.store.batches import union
 from mapfold.core.values import numbers
-from mapfold.core.values.order import sort_key
-from mapfold.core.values.types import MISSING, NUMBERS, Document, is_number, whole
+from mapfold.core.values.order import distinct_by_key, sort_key
+from mapfold.core.values.types import MISSING, is_number, whole
 
 Values = list[Any]
 
@@ -68,32 +77,13 @@ def _plain(finish: Callable[[Values], Any], shrink: Callable[[Values], Values]) 
     )
 
 
-def _numbers(values: Values) -> Values:
-    return [value for value in values if type(value) in NUMBERS]
-
-
 def _present(values: Values) -> Values:
     return [value for value in values if value is not MISSING]
 
 
-def _distinct(values: Values) -> Values:
-    found: dict[bytes, Any] = {}
-    for value in _present(values):
-        found.setdefault(sort_key(value), value)
-    return list(found.values())
-
-
-def _merged(values: Values) -> Values:
-    merged: Document = {}
-    for value in values:
-        if type(value) not in NULLS:
-            merged |= arguments.document(value, 5911200, "$mergeObjects")
-    return [merged]
-
-
 def _extremes(pick: Callable[..., Values]) -> Callable[[Values, int], Values]:
     def extremes(values: Values, count: int) -> Values:
-        values = [value for value in values if type(value) not in NULLS]
+        values = without_nulls(values)
         kinds = set(map(type, values))
         is_plain = kinds == {str} or (kinds <= {int, float} and all(v == v for v in values))
         return pick(count, values, key=None if is_plain else sort_key)
@@ -126,9 +116,8 @@ def _how_many(name: str, spec: Any, context: Context) -> Expression:
 
 def _several(name: str, pick: Callable[[Values, int], Values]) -> Build:
     def build(spec: Any, context: Context) -> Accumulator:
-        arguments.document(spec, 5787900 if name in ("$minN", "$maxN") else 5787801, name)
-        absent = 5787907 if "n" in spec else 5787906
-        arguments.options(spec, name, "n input", unknown=5787901, absent=absent)
+        code = 5787900 if name in ("$minN", "$maxN") else 5787801
+        arguments.options(spec, code, name, "n input", unknown=5787901, absent=(5787906, 5787907))
         return Accumulator(
             parse_expression(spec["input"], context),
             lambda values, count: list(map(or_null, pick(values, count))),
@@ -152,17 +141,10 @@ def _ranked(name: str) -> Build:
         return _single(outputs) if is_single else outputs
 
     def build(spec: Any, context: Context) -> Accumulator:
-        arguments.document(spec, 5788001, name)
         required = "output sortBy" if is_single else "n output sortBy"
-        absent = (
-            5788003
-            if not is_single and "n" not in spec
-            else 5788005
-            if "output" in spec
-            else 5788004
-        )
-        arguments.options(spec, name, required, unknown=5788002, absent=absent)
-        order = parse_sort(arguments.document(spec["sortBy"], 10065, f"{name}'s sortBy"), name)
+        absent = (5788004, 5788005) if is_single else (5788003, 5788004, 5788005)
+        arguments.options(spec, 5788001, name, required, unknown=5788002, absent=absent)
+        order = parse_sort(as_document(spec["sortBy"], 10065, f"{name}'s sortBy"), name)
         output = parse_expression(spec["output"], context)
         pair = Expression(
             lambda document, variables: (order.key(document), output.evaluate(document, variables)),
@@ -190,9 +172,8 @@ def _percentiles(name: str) -> Build:
 def _scripted(spec: Any, context: Context) -> Accumulator:
     """`$accumulator`. A group is never split, so `merge` is never called."""
     name = "$accumulator"
-    required = "init accumulate accumulateArgs merge lang"
-    arguments.document(spec, 4544703, name)
-    arguments.options(spec, name, required, "initArgs finalize", unknown=4544706, absent=4544707)
+    required, optional = "init accumulate accumulateArgs merge lang", "initArgs finalize"
+    arguments.options(spec, 4544703, name, required, optional, unknown=4544706, absent=4544707)
     if spec["lang"] != "js":
         raise wrong(4544705, name, "lang: 'js'", spec["lang"])
     functions = {}
@@ -219,18 +200,18 @@ def _scripted(spec: Any, context: Context) -> Accumulator:
 
 
 ACCUMULATORS: dict[str, Build] = {
-    "$sum": _plain(numbers.total, _numbers),
-    "$avg": _plain(numbers.mean, _numbers),
-    "$stdDevPop": _plain(lambda values: numbers.deviation(values, is_sample=False), _numbers),
-    "$stdDevSamp": _plain(lambda values: numbers.deviation(values, is_sample=True), _numbers),
+    "$sum": _plain(numbers.total, numbers_among),
+    "$avg": _plain(numbers.mean, numbers_among),
+    "$stdDevPop": _plain(partial(numbers.deviation, is_sample=False), numbers_among),
+    "$stdDevSamp": _plain(partial(numbers.deviation, is_sample=True), numbers_among),
     "$count": _count,
     "$min": _plain(_single, lambda values: _least(values, 1)),
     "$max": _plain(_single, lambda values: _greatest(values, 1)),
     "$first": _plain(_single, lambda values: values[:1]),
     "$last": _plain(_single, lambda values: values[-1:]),
     "$push": _plain(list, _present),
-    "$addToSet": _plain(list, _distinct),
-    "$mergeObjects": _plain(_single, _merged),
+    "$addToSet": _plain(list, lambda values: list(distinct_by_key(_present(values)).values())),
+    "$mergeObjects": _plain(_single, lambda values: [merged_documents(values, 5911200)]),
     "$minN": _several("$minN", _least),
     "$maxN": _several("$maxN", _greatest),
     "$firstN": _several("$firstN", lambda values, count: values[:count]),

@@ -7,34 +7,31 @@ from typing import Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression
-from mapfold.core.query.expressions.operands import wrong
+from mapfold.core.query.expressions.operands import as_document, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.expressions.variables import variable_name
 from mapfold.core.values.types import INT64, Document, whole
 
 
-def document(spec: Any, code: int, name: str) -> Document:
-    if type(spec) is not dict:
-        raise wrong(code, name, "a document", spec)
-    return spec
-
-
 def options(
-    spec: Document,
+    spec: Any,
+    not_document: int,
     name: str,
     required: str = "",
     optional: str = "",
     *,
     unknown: int = ErrorCode.IDLUnknownField,
-    absent: int = ErrorCode.IDLFailedToParse,
+    absent: int | tuple[int, ...] = ErrorCode.IDLFailedToParse,
 ) -> Document:
-    """`spec`, if it has the right names. `unknown` and `absent` are the codes if it has not."""
-    if others := spec.keys() - {*required.split(), *optional.split()}:
+    """`spec`, if it has the right names. `absent` is one code, or one for each required name."""
+    options = as_document(spec, not_document, name)
+    if others := options.keys() - {*required.split(), *optional.split()}:
         raise Error(unknown, f"{name} has no option named {min(others)}")
-    for option in required.split():
-        if option not in spec:
-            raise Error(absent, f"{name} needs the field {option}")
-    return spec
+    for place, option in enumerate(required.split()):
+        if option not in options:
+            code = absent if isinstance(absent, int) else absent[place]
+            raise Error(code, f"{name} needs the field {option}")
+    return options
 
 
 def count(spec: Any, code: int, name: str, least: int = 0) -> int:
@@ -48,5 +45,5 @@ def bindings(spec: Any, name: str, context: Context) -> dict[str, Expression]:
     """The variables of a `let`."""
     return {
         variable_name(variable): parse_expression(value, context)
-        for variable, value in document(spec, ErrorCode.FailedToParse, f"{name}'s let").items()
+        for variable, value in as_document(spec, ErrorCode.FailedToParse, f"{name}'s let").items()
     }

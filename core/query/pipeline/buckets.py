@@ -11,7 +11,7 @@ from typing import Any
 from mapfold.core.errors import Error, unsupported
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression, applied
-from mapfold.core.query.expressions.operands import array, int32, or_null, wrong
+from mapfold.core.query.expressions.operands import array, as_document, int32, or_null, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.grouping import AccumulatedFields, is_computed
@@ -25,10 +25,8 @@ _COUNT = {"count": {"$sum": 1}}
 @stage("$bucket")
 def _bucket(spec: Any, setting: StageScope) -> Stage:
     name, context = "$bucket", setting.context
-    arguments.document(spec, 40201, name)
-    arguments.options(
-        spec, name, "groupBy boundaries", "default output", unknown=40197, absent=40198
-    )
+    required, optional = "groupBy boundaries", "default output"
+    arguments.options(spec, 40201, name, required, optional, unknown=40197, absent=40198)
     boundaries = _boundaries(spec["boundaries"], context)
     keys = list(map(sort_key, boundaries))
     default = _constant(spec["default"], 40195, context) if "default" in spec else MISSING
@@ -44,7 +42,7 @@ def _bucket(spec: Any, setting: StageScope) -> Stage:
 
     key = applied(bucket_of, _group_by(spec, 40202, context))
     accumulated = AccumulatedFields.parse(
-        arguments.document(spec.get("output", _COUNT), 40196, name), context
+        as_document(spec.get("output", _COUNT), 40196, name), context
     )
 
     def run(rows: Rows) -> Rows:
@@ -81,14 +79,14 @@ def _group_by(spec: Document, code: int, context: Context) -> Expression:
 @stage("$bucketAuto")
 def _bucket_auto(spec: Any, setting: StageScope) -> Stage:
     name, context = "$bucketAuto", setting.context
-    if "granularity" in arguments.document(spec, 40240, name):
+    if "granularity" in as_document(spec, 40240, name):
         raise unsupported("the granularity of $bucketAuto")
-    arguments.options(spec, name, "groupBy buckets", "output", unknown=40245, absent=40246)
+    arguments.options(spec, 40240, name, "groupBy buckets", "output", unknown=40245, absent=40246)
     count = int32(spec["buckets"], 40242 if is_number(spec["buckets"]) else 40241, name)
     if count < 1:
         raise wrong(40243, name, "1 or more buckets", count)
     key = _group_by(spec, 40239, context)
-    output = arguments.document(spec.get("output", {}), 40244, name)
+    output = as_document(spec.get("output", {}), 40244, name)
     accumulated = AccumulatedFields.parse(output or _COUNT, context)
 
     def keyed(document: Document) -> tuple[bytes, Any, Document]:

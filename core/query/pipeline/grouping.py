@@ -10,9 +10,8 @@ from typing import Any
 from mapfold.core.errors import Error
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression
-from mapfold.core.query.expressions.operands import array, or_null, text, wrong
+from mapfold.core.query.expressions.operands import array, as_document, or_null, text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
-from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.accumulators import Accumulator, Values, parse_accumulator
 from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, only, stage
 from mapfold.core.query.projection.parsing import is_nested
@@ -97,7 +96,7 @@ def _parameter(accumulator: Accumulator, group: _Group) -> Any:
 
 @stage("$group")
 def _group(spec: Any, setting: StageScope) -> Stage:
-    fields = dict(arguments.document(spec, 15947, "$group"))
+    fields = dict(as_document(spec, 15947, "$group"))
     key_spec = fields.pop("_id", None)
     if is_nested(key_spec) and any(type(v) is bool or is_number(v) for v in key_spec.values()):
         raise Error(17390, "the _id of a $group takes expressions such as '$name', not 1 or true")
@@ -145,7 +144,7 @@ def is_computed(spec: Any) -> bool:
 @stage("$facet")
 def _facet(spec: Any, setting: StageScope) -> Stage:
     facets = {}
-    for name, stages in arguments.document(spec or None, 40169, "$facet").items():
+    for name, stages in as_document(spec or None, 40169, "$facet").items():
         if not name or name.startswith("$") or "." in name:
             code = 15998 if not name else 16410 if name.startswith("$") else 16412
             raise wrong(code, "$facet", "plain names", name)

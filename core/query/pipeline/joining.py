@@ -10,7 +10,7 @@ from bson import Int64
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.query.expressions.operands import text
+from mapfold.core.query.expressions.operands import as_document, text
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
@@ -27,21 +27,20 @@ from mapfold.core.query.pipeline.stage import (
     stage,
 )
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import Path, array_position, at, field_path
+from mapfold.core.values.paths import Path, array_position, at, field_path, names_within
 from mapfold.core.values.types import MISSING, Document
 
 Finder = Callable[[Document], Iterable[Document]]
 
 _BAD = ErrorCode.FailedToParse
+_RANDOM = frozenset({"$sample", "$rand", "$sampleRate", "$function"})
 
 
 @stage("$lookup")
 def _lookup(spec: Any, setting: StageScope) -> Stage:
     name, context = "$lookup", setting.context
     optional = "from localField foreignField let pipeline"
-    arguments.options(
-        arguments.document(spec, _BAD, name), name, "as", optional, unknown=_BAD, absent=_BAD
-    )
+    arguments.options(spec, _BAD, name, "as", optional, unknown=_BAD, absent=_BAD)
     by_fields = "localField" in spec
     if by_fields != ("foreignField" in spec) or not (by_fields or "pipeline" in spec):
         raise Error(_BAD, "$lookup needs both localField and foreignField, or a pipeline")
@@ -94,7 +93,7 @@ def _by_pipeline(
 ) -> Finder:
     if namespace and (equality := next(_equalities(spec["pipeline"]), None)):
         return _by_equality(*equality, namespace, pipeline)
-    if spec.get("let") or is_inner or _is_random(spec["pipeline"]):
+    if spec.get("let") or is_inner or not _RANDOM.isdisjoint(names_within(spec["pipeline"])):
         return lambda document: pipeline.rows(namespace)
     same_for_all = cache(lambda: list(pipeline.rows(namespace)))
     return lambda document: same_for_all()
@@ -131,13 +130,6 @@ def _demanded(condition: Any) -> Iterator[tuple[str, str]]:
             yield path, variable
 
 
-def _is_random(spec: Any) -> bool:
-    if type(spec) is dict:
-        is_named = not spec.keys().isdisjoint(("$sample", "$rand", "$sampleRate", "$function"))
-        return is_named or any(map(_is_random, spec.values()))
-    return type(spec) is list and any(map(_is_random, spec))
-
-
 def _values(value: Any, path: Path) -> Iterator[Any]:
     """What there is at `path`. An array at its end counts by element."""
     if not path:
@@ -154,13 +146,13 @@ def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
     name, context = "$graphLookup", setting.context
     required = "from startWith connectFromField connectToField as"
     optional = "maxDepth depthField restrictSearchWithMatch"
-    absent = 40105 if "from" in arguments.document(spec, _BAD, name) else _BAD
-    arguments.options(spec, name, required, optional, unknown=40104, absent=absent)
+    absent = (_BAD, 40105, 40105, 40105, 40105)
+    arguments.options(spec, _BAD, name, required, optional, unknown=40104, absent=absent)
     start = parse_expression(spec["startWith"], context)
     target, link = _path(spec, "as", 40103), _path(spec, "connectFromField", 40103)
     depth_path = _path(spec, "depthField", 40103) if "depthField" in spec else ()
     deepest = arguments.count(spec.get("maxDepth", 2**53), 40101, "maxDepth")
-    restriction = arguments.document(spec.get("restrictSearchWithMatch", {}), 40185, name)
+    restriction = as_document(spec.get("restrictSearchWithMatch", {}), 40185, name)
     allowed = parse_filter(restriction, context)
     namespace = sibling(name, spec["from"], setting)
     # Unlike in a query, null does not match a missing field here.

@@ -12,7 +12,7 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
-from mapfold.core.query.expressions.operands import is_null, text, wrong
+from mapfold.core.query.expressions.operands import as_document, is_null, text, wrong
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.shaping import nested
@@ -56,8 +56,8 @@ def _out(spec: Any, setting: StageScope) -> Stage:
 @stage("$merge")
 def _merge(spec: Any, setting: StageScope) -> Stage:
     name = "$merge"
-    spec = arguments.document({"into": spec} if type(spec) is str else spec, 51182, name)
-    arguments.options(spec, name, "into", "on let whenMatched whenNotMatched")
+    spec = {"into": spec} if type(spec) is str else spec
+    arguments.options(spec, 51182, name, "into", "on let whenMatched whenNotMatched")
     matched, unmatched = spec.get("whenMatched", "merge"), spec.get("whenNotMatched", "insert")
     if unmatched not in _WHEN_NOT_MATCHED:
         raise wrong(ErrorCode.BadValue, "whenNotMatched", "insert, discard or fail", unmatched)
@@ -70,8 +70,8 @@ def _merge(spec: Any, setting: StageScope) -> Stage:
 
 
 def _target(spec: Any, code: int, name: str, context: Context) -> Namespace:
-    spec = arguments.document({"coll": spec} if type(spec) is str else spec, code, name)
-    names = {"db": context.database} | arguments.options(spec, name, "coll", "db")
+    spec = {"coll": spec} if type(spec) is str else spec
+    names = {"db": context.database} | arguments.options(spec, code, name, "coll", "db")
     return Namespace.checked(
         *(text(names[part], ErrorCode.TypeMismatch, part) for part in ("db", "coll"))
     )
@@ -95,7 +95,7 @@ def _combiner(mode: Any, spec: Document, setting: StageScope) -> Combine | None:
             raise Error(51199, "$merge needs a pipeline as whenMatched to use its let")
         return _WHEN_MATCHED[mode]
     context = setting.context
-    let = arguments.document(spec.get("let", {}), ErrorCode.TypeMismatch, "let")
+    let = as_document(spec.get("let", {}), ErrorCode.TypeMismatch, "let")
     if let.get("new", "$$ROOT") != "$$ROOT":
         raise Error(51273, "in $merge, the variable new can only be $$ROOT")
     variables = arguments.bindings(let | {"new": "$$ROOT"}, "$merge", context)

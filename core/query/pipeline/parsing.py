@@ -11,7 +11,7 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.operands import wrong
-from mapfold.core.query.pipeline import (
+from mapfold.core.query.pipeline import (  # noqa: F401 (each adds its stages to the table)
     buckets,
     grouping,
     joining,
@@ -29,14 +29,12 @@ from mapfold.core.query.pipeline.stage import (
     Stage,
     StageScope,
 )
-from mapfold.core.query.pipeline.windows import window_fields
+from mapfold.core.query.pipeline.windows import window_fields  # noqa: F401
 from mapfold.core.query.scan import Scan
 from mapfold.core.values.types import Document
 
 __all__ = ["ACCUMULATORS", "REFUSED", "STAGES", "parse_pipeline", "parse_update_pipeline"]
 
-# Importing them fills `STAGES`.
-FAMILIES = (buckets, grouping, joining, output, selecting, shaping, sources, window_fields)
 REFUSED = (
     *("$changeStream", "$changeStreamSplitLargeEvent", "$currentOp", "$densify", "$fill"),
     *("$geoNear", "$indexStats", "$listLocalSessions", "$listSampledQueries", "$listSessions"),

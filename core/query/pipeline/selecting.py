@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from mapfold.core.errors import Error
-from mapfold.core.query.expressions.operands import wrong
+from mapfold.core.query.expressions.operands import as_document, wrong
 from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
@@ -23,7 +23,7 @@ from mapfold.core.values.types import Document, is_number
 
 @stage("$match")
 def _match(spec: Any, setting: StageScope) -> Stage:
-    query = parse_filter(arguments.document(spec, 15959, "$match"), setting.context)
+    query = parse_filter(as_document(spec, 15959, "$match"), setting.context)
 
     def narrow(selection: Selection) -> Selection | None:
         if selection.skip or selection.limit:
@@ -43,7 +43,7 @@ def parse_sort(spec: Document, name: str) -> Sort:
 
 @stage("$sort")
 def _sort(spec: Any, setting: StageScope) -> Stage:
-    order = parse_sort(arguments.document(spec, 15973, "$sort"), "$sort")
+    order = parse_sort(as_document(spec, 15973, "$sort"), "$sort")
 
     def key(document: Document) -> bytes:
         setting.context.watch.check()
@@ -86,8 +86,7 @@ def _limit(spec: Any, setting: StageScope) -> Stage:
 
 @stage("$sample")
 def _sample(spec: Any, setting: StageScope) -> Stage:
-    spec = arguments.document(spec, 28745, "$sample")
-    size = arguments.options(spec, "$sample", "size", unknown=28748, absent=28749)["size"]
+    size = arguments.options(spec, 28745, "$sample", "size", unknown=28748, absent=28749)["size"]
     if not is_number(size) or not as_double(size) >= 0:
         raise wrong(28747 if is_number(size) else 28746, "$sample", "a size of 0 or more", size)
     count = int(min(as_double(size), 2**53))

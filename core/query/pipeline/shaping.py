@@ -9,7 +9,7 @@ from typing import Any
 from bson import Int64
 
 from mapfold.core.errors import Error
-from mapfold.core.query.expressions.operands import text, wrong
+from mapfold.core.query.expressions.operands import as_document, text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.stage import Needs, Rows, Stage, StageScope, only, passing, stage
@@ -47,7 +47,7 @@ def _mapping(change: Callable[[Document], Document], needs: Needs) -> Stage:
 
 @stage("$project")
 def _project(spec: Any, setting: StageScope) -> Stage:
-    if not arguments.document(spec, 15969, "$project"):
+    if not as_document(spec, 15969, "$project"):
         raise Error(51272, "$project needs at least one field")
     projection = parse_stage_projection(spec, setting.context)
 
@@ -72,12 +72,8 @@ def _unset(spec: Any, setting: StageScope) -> Stage:
 @stage("$addFields", "$set")
 def _add_fields(spec: Any, setting: StageScope) -> Stage:
     tree = Tree()
-    for path, value in _assignments(arguments.document(spec, 40272, "$addFields"), ()):
-        expression = parse_expression(value, setting.context)
-        try:
-            tree.add(path, expression)
-        except Error as collision:
-            raise Error(40176, collision.message) from None
+    for path, value in _assignments(as_document(spec, 40272, "$addFields"), ()):
+        tree.add(path, parse_expression(value, setting.context), code=40176)
     return _mapping(lambda document: tree.extend(document, document), passing(tree.reads))
 
 
@@ -94,9 +90,7 @@ def _assignments(spec: Document, prefix: Path) -> Iterator[tuple[Path, Any]]:
 
 @stage("$replaceRoot")
 def _replace_root(spec: Any, setting: StageScope) -> Stage:
-    spec = arguments.options(
-        arguments.document(spec, 40229, "$replaceRoot"), "$replaceRoot", "newRoot"
-    )
+    arguments.options(spec, 40229, "$replaceRoot", "newRoot")
     return _replace_with(spec["newRoot"], setting)
 
 
@@ -104,7 +98,7 @@ def _replace_root(spec: Any, setting: StageScope) -> Stage:
 def _replace_with(spec: Any, setting: StageScope) -> Stage:
     root = parse_expression(spec, setting.context)
     return _mapping(
-        lambda document: arguments.document(root.evaluate(document, {}), 40228, "the new root"),
+        lambda document: as_document(root.evaluate(document, {}), 40228, "the new root"),
         only(root.fields),
     )
 
@@ -134,13 +128,10 @@ def _unwind(spec: Any, setting: StageScope) -> Stage:
 
 
 def _unwind_options(spec: Any) -> tuple[Path, Path, bool]:
-    arguments.document(spec, 15981, "$unwind")
     optional = "includeArrayIndex preserveNullAndEmptyArrays"
-    arguments.options(spec, "$unwind", "path", optional, unknown=28811, absent=28812)
-    path, preserves = (
-        text(spec["path"], 28808, "$unwind"),
-        spec.get("preserveNullAndEmptyArrays", False),
-    )
+    arguments.options(spec, 15981, "$unwind", "path", optional, unknown=28811, absent=28812)
+    path = text(spec["path"], 28808, "$unwind")
+    preserves = spec.get("preserveNullAndEmptyArrays", False)
     if not path.startswith("$"):
         raise wrong(28818 if path else 28812, "$unwind", "a path that starts with $", path)
     if type(preserves) is not bool:

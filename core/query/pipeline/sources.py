@@ -7,7 +7,7 @@ from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.namespace import Namespace
-from mapfold.core.query.expressions.operands import array, text, wrong
+from mapfold.core.query.expressions.operands import array, as_document, text, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.stage import Pipeline, Rows, Stage, StageScope, passing, stage
@@ -24,17 +24,15 @@ def _documents(spec: Any, setting: StageScope) -> Stage:
 
     def run(rows: Rows) -> Rows:
         for each in array(documents.evaluate({}, {}), 5858203, "$documents"):
-            yield arguments.document(each, 40228, "each item of $documents")
+            yield as_document(each, 40228, "each item of $documents")
 
     return Stage(run, is_source=True)
 
 
 @stage("$collStats")
 def _collection_statistics(spec: Any, setting: StageScope) -> Stage:
-    others = "latencyStats storageStats queryExecStats"
-    arguments.options(
-        arguments.document(spec, 5447000, "$collStats"), "$collStats", "", f"count {others}"
-    )
+    optional = "count latencyStats storageStats queryExecStats"
+    arguments.options(spec, 5447000, "$collStats", "", optional)
     if refused := spec.keys() - {"count"}:
         raise unsupported(f"{min(refused)} in $collStats")
     if spec.get("count", {}) != {}:
@@ -56,9 +54,7 @@ def _collection_statistics(spec: Any, setting: StageScope) -> Stage:
 def _union_with(spec: Any, setting: StageScope) -> Stage:
     name = "$unionWith"
     spec = {"coll": spec} if type(spec) is str else spec
-    arguments.options(
-        arguments.document(spec, ErrorCode.FailedToParse, name), name, "", "coll pipeline"
-    )
+    arguments.options(spec, ErrorCode.FailedToParse, name, "", "coll pipeline")
     namespace, pipeline = foreign(name, spec.get("coll"), spec.get("pipeline", []), setting)
 
     def run(rows: Rows) -> Rows:

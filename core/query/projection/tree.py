@@ -23,17 +23,19 @@ class Tree:
 
     members: dict[str, Tree | Expression | None] = field(default_factory=dict)
 
-    def add(self, path: Path, leaf: Expression | None = None) -> None:
+    def add(self, path: Path, leaf: Expression | None = None, code: int = 0) -> None:
+        """Add a path. A `code` takes the place of a projection's error codes."""
         if len(path) > MAX_DEPTH:
-            raise Error(ErrorCode.Overflow, f"a path may have at most {MAX_DEPTH} parts")
+            raise Error(code or ErrorCode.Overflow, f"a path may have at most {MAX_DEPTH} parts")
         node = self
         for name in path[:-1]:
             child = node.members.setdefault(name, Tree())
             if not isinstance(child, Tree):
-                raise Error(31249, f"the path {'.'.join(path)} collides with the one to {name}")
+                message = f"the path {'.'.join(path)} collides with the one to {name}"
+                raise Error(code or 31249, message)
             node = child
         if path[-1] in node.members:
-            raise Error(31250, f"the path {'.'.join(path)} collides with an earlier one")
+            raise Error(code or 31250, f"the path {'.'.join(path)} collides with an earlier one")
         node.members[path[-1]] = leaf
 
     def ends_at(self, path: Path) -> bool:

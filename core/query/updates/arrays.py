@@ -8,11 +8,12 @@ from typing import Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
+from mapfold.core.query.expressions.arrays import sorted_by
 from mapfold.core.query.operators import bad
 from mapfold.core.query.updates.conditions import pull_test
 from mapfold.core.query.updates.edit import Edit, Location, Operator, described
-from mapfold.core.values.order import inverted, sort_key
-from mapfold.core.values.paths import at, split
+from mapfold.core.values.order import distinct_by_key, sort_key
+from mapfold.core.values.paths import Path, split
 from mapfold.core.values.types import INT64, MISSING, Document, whole
 
 Change = Callable[[list[Any]], list[Any]]
@@ -48,13 +49,11 @@ def _push(operand: Any, context: Context) -> Edit:
     if type(values := clauses["$each"]) is not list:
         raise bad(f"$each needs an array, not {described(values)}")
     position, size = _whole_clause(clauses, "$position"), _whole_clause(clauses, "$slice")
-    order = _element_order(clauses["$sort"]) if "$sort" in clauses else None
+    order = _element_order(clauses["$sort"]) if "$sort" in clauses else []
 
     def change(items: list[Any]) -> list[Any]:
         cut = len(items) if position is None else position
-        items = items[:cut] + values + items[cut:]
-        if order:
-            items.sort(key=order)
+        items = sorted_by(items[:cut] + values + items[cut:], order)
         return items[size:] if size and size < 0 else items[:size]
 
     return _adding("$push", change, adds=bool(values), sorts=bool(order))
@@ -67,22 +66,12 @@ def _whole_clause(clauses: Document, name: str) -> int | None:
     return number
 
 
-def _element_order(spec: Any) -> Callable[[Any], bytes]:
-    """Unlike a query's sort, it takes an array as one value."""
+def _element_order(spec: Any) -> list[tuple[Path, int | None]]:
     given = {split(name): way for name, way in spec.items()} if type(spec) is dict else {(): spec}
     ways = {path: whole(way) for path, way in given.items()}
     if not ways or any("" in path or way not in (1, -1) for path, way in ways.items()):
         raise bad(f"$sort needs 1, -1 or fields that each have one of them, not {brief(spec)}")
-
-    def key(item: Any) -> bytes:
-        parts = []
-        for path, way in ways.items():
-            value = at(item, path) if type(item) is dict or not path else None
-            part = sort_key(None if value is MISSING else value)
-            parts.append(part if way == 1 else inverted(part))
-        return b"".join(parts)
-
-    return key
+    return list(ways.items())
 
 
 def _add_to_set(operand: Any, context: Context) -> Edit:
@@ -91,9 +80,7 @@ def _add_to_set(operand: Any, context: Context) -> Edit:
         raise Error(ErrorCode.TypeMismatch, f"$each needs an array, not {described(values)}")
     if has_each and len(operand) > 1:
         raise bad(f"$addToSet takes nothing beside $each: {brief(operand)}")
-    distinct: dict[bytes, Any] = {}
-    for value in values:
-        distinct.setdefault(sort_key(value), value)
+    distinct = distinct_by_key(values)
 
     def change(items: list[Any]) -> list[Any]:
         present = set(map(sort_key, items))

@@ -11,7 +11,7 @@ from bson import Regex
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter, Test
-from mapfold.core.query.language import DOCUMENT_OPERATORS, parse_filter
+from mapfold.core.query.language import DOCUMENT_OPERATORS, parse_filter, tests_element_itself
 from mapfold.core.query.operators import bad, holds_operators
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
@@ -28,9 +28,7 @@ def uses(query: Document, operator: str) -> bool:
 def pull_test(condition: Any, context: Context) -> Test:
     if type(condition) is dict and next(iter(condition), "") == "$not":
         raise bad("the condition of $pull cannot start with $not; try $ne, $nin or $nor")
-    if type(condition) is Regex or (
-        holds_operators(condition) and next(iter(condition)) not in DOCUMENT_OPERATORS
-    ):
+    if type(condition) is Regex or tests_element_itself(condition):
         wrapped = parse_filter({"element": condition}, context)
         return lambda item: wrapped.matches({"element": item})
     if type(condition) is dict:

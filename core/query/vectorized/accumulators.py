@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from bson import Int64
 
-from mapfold.core.columnar.frame import either
+from mapfold.core.columnar.frame import either, padded
 from mapfold.core.columnar.ranks import (
     NULLS,
     NUMBERS,
@@ -23,7 +23,7 @@ from mapfold.core.columnar.ranks import (
 from mapfold.core.columnar.sorting import Key, extreme_rows, sorted_runs
 from mapfold.core.columnar.sums import exact_terms, rounded
 from mapfold.core.columnar.values import compacted, replaced
-from mapfold.core.store.columns.building import EXACT, constant, of_arrays, of_numbers, of_values
+from mapfold.core.store.columns.building import EXACT, of_arrays, of_numbers, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind, joined, offsets_of
 from mapfold.core.values import numbers
 from mapfold.core.values.types import is_number
@@ -124,7 +124,7 @@ def _arrays(inputs: Inputs) -> Column:
 def _single(inputs: Inputs) -> Column:
     has_one = np.bincount(inputs.groups, minlength=inputs.size) > 0
     values = replaced(inputs.values.take(np.argsort(inputs.groups)), Kind.MISSING, Kind.NULL)
-    return either(has_one, values, constant(Kind.NULL, inputs.size - len(values)))
+    return padded(has_one, values, Kind.NULL)
 
 
 def _extreme(inputs: Inputs, *, greatest: bool) -> Inputs:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mapfold.core.columnar.frame import Frame, either
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, identity_labels, is_among
-from mapfold.core.columnar.values import items_on_path, mapped, of_each_class
+from mapfold.core.columnar.values import booleans, items_on_path, mapped
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
 from mapfold.core.query.expressions.date_parts import PARTS
 from mapfold.core.query.expressions.parsing import parse_expression
-from mapfold.core.query.vectorized.kernels import KERNELS, booleans
+from mapfold.core.query.vectorized.kernels import KERNELS
 from mapfold.core.store.batches import Fields
 from mapfold.core.store.columns.building import constant, of_arrays, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind
@@ -24,6 +25,7 @@ from mapfold.core.values.paths import names_within, split
 from mapfold.core.values.types import MISSING, Document, is_true
 
 Compute = Callable[[Frame], Column]
+Match = Callable[[Frame], Array]
 
 _IMPURE = frozenset({"$rand", "$function", "$accumulator", "$where"})
 # These bind variables, read the document unasked, or have operands that are not expressions.
@@ -71,7 +73,7 @@ def compile_expression(spec: Any, context: Context) -> Compute:
     return compute
 
 
-def compile_test(spec: Any, context: Context) -> Callable[[Frame], Array]:
+def compile_test(spec: Any, context: Context) -> Match:
     compute = compile_expression(spec, context)
 
     def test(frame: Frame) -> Array:
@@ -145,27 +147,31 @@ def _if_null(spec: list[Any], context: Context) -> Compute:
     return compute
 
 
-def _connective(*, decisive: bool) -> Callable[[Any, Context], Compute]:
-    def build(spec: Any, context: Context) -> Compute:
-        tests = [compile_test(each, context) for each in (spec if type(spec) is list else [spec])]
+def short_circuited(tests: list[Match], *, decisive: bool) -> Match:
+    """Any of the tests if true is `decisive`, or else all. Each sees only the undecided rows."""
 
-        def compute(frame: Frame) -> Column:
-            is_open = np.ones(len(frame), bool)
-            for test in tests:
-                is_open[np.flatnonzero(is_open)] = test(frame.where(is_open.copy())) != decisive
-            return booleans(is_open != decisive)
+    def matches(frame: Frame) -> Array:
+        rows, mask = np.arange(len(frame)), np.full(len(frame), decisive)
+        for test in tests:
+            rows = rows[test(frame.take(rows) if len(rows) < len(frame) else frame) != decisive]
+        mask[rows] = not decisive
+        return mask
 
-        return compute
+    return matches
 
-    return build
+
+def _connective(spec: Any, context: Context, *, decisive: bool) -> Compute:
+    tests = [compile_test(each, context) for each in (spec if type(spec) is list else [spec])]
+    holds = short_circuited(tests, decisive=decisive)
+    return lambda frame: booleans(holds(frame))
 
 
 _CHOICES: dict[str, Callable[[Any, Context], Compute]] = {
     "$cond": _cond,
     "$switch": _switch,
     "$ifNull": _if_null,
-    "$and": _connective(decisive=False),
-    "$or": _connective(decisive=True),
+    "$and": partial(_connective, decisive=False),
+    "$or": partial(_connective, decisive=True),
 }
 
 
@@ -187,13 +193,7 @@ def _by_class(spec: Any, context: Context) -> Compute:
 
     outline = outlined(spec, is_top=True)
     operate, label = _of_operands(outline, len(operands), context), _labeller(outline)
-
-    def compute(frame: Frame) -> Column:
-        columns = [each(frame) for each in operands]
-        results, found = of_each_class(operate, columns, list(map(label, columns)), context.watch)
-        return of_values(results).take(found)
-
-    return compute
+    return lambda frame: mapped(operate, [each(frame) for each in operands], context.watch, label)
 
 
 def _of_operands(outline: Any, count: int, context: Context) -> Callable[..., Any]:

@@ -9,27 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from mapfold.core.columnar.frame import either
+from mapfold.core.columnar.frame import padded
 from mapfold.core.columnar.ranks import NULLS, NUMBERS, TYPE_RANKS, is_among, ranks
-from mapfold.core.columnar.texts import words_at
-from mapfold.core.columnar.values import array_items
+from mapfold.core.columnar.splitting import split
+from mapfold.core.columnar.values import array_items, booleans
 from mapfold.core.query.vectorized.accumulators import (
     COLUMN_ACCUMULATORS,
     ColumnAccumulator,
     Inputs,
 )
-from mapfold.core.store.columns.building import EXACT, constant, of_arrays, of_numbers, of_strings
-from mapfold.core.store.columns.column import Array, Column, Entries, Kind, joined
+from mapfold.core.store.columns.building import EXACT, of_numbers
+from mapfold.core.store.columns.column import Array, Column, Kind, joined
+from mapfold.core.values.order import COMPARISONS
 
 # The rows that are done, and a column whose other rows mean nothing.
 Kernel = Callable[..., tuple[Array, Column]]
 
-_BOOLEANS = of_numbers(Kind.BOOL, np.arange(2))
 _ORDERED_BY_NUMBER = NUMBERS | NULLS | {Kind.DATE, Kind.BOOL}
-
-
-def booleans(mask: Array) -> Column:
-    return _BOOLEANS.take(mask.astype(np.intp))
 
 
 def _arithmetic(calculate: Callable[..., Array], *operands: Column) -> tuple[Array, Column]:
@@ -82,7 +78,7 @@ def _element(arrays: Column, positions: Column | int) -> tuple[Array, Column]:
     places = np.where(wanted < 0, wanted + lengths, wanted).astype(np.intp)
     is_there = (places >= 0) & (places < lengths)
     items = entries.items.take((entries.offsets.take(arrays.codes) + places)[is_there])
-    return done, either(is_there, items, constant(Kind.MISSING, len(arrays) - len(items)))
+    return done, padded(is_there, items, Kind.MISSING)
 
 
 def _accumulated(accumulator: ColumnAccumulator, arrays: Column) -> tuple[Array, Column]:
@@ -98,36 +94,11 @@ def _size(arrays: Column) -> tuple[Array, Column]:
 
 
 def _split(texts: Column, separators: Column) -> tuple[Array, Column]:
-    """By one constant byte, which then ends each piece just as a NUL ends each text."""
-    entries, separator = texts.entries, separators.entries
-    if separator.present != {Kind.STRING} or len(separator.text) != 2 or len(separator) != 1:
+    separator = separators.entries
+    if separator.present != {Kind.STRING} or len(separator) != 1 or not separator.all_texts[0]:
         return np.zeros(len(texts), bool), texts
-    text = entries.text.replace(separator.text[:1], b"\0")
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 0)
-    lengths = np.diff(ends.searchsorted(entries.text_offsets))
-    return texts.kinds == Kind.STRING, of_arrays(lengths, _pieces(text, ends)).take(texts.codes)
+    return texts.kinds == Kind.STRING, split(texts, separator.all_texts[0])
 
-
-def _pieces(text: bytes, ends: Array) -> Column:
-    """The texts that end at these NULs. Equal ones share an entry, if they are short."""
-    starts = np.append(0, ends[:-1] + 1)
-    lengths = ends - starts
-    low = words_at(text, starts) >> _UNUSED_BITS.take(lengths, mode="clip")
-    high = words_at(text, starts + 8) >> _UNUSED_BITS.take(lengths - 8, mode="clip")
-    # A hash table of one piece a slot. A piece that differs from its slot's stands for itself.
-    slots = (((low ^ (high * _MIXER >> np.uint64(7))) * _MIXER) >> np.uint64(46)).astype(np.intp)
-    table, everyone = np.empty(2**18, np.intp), np.arange(len(ends))
-    table[slots] = everyone
-    owners = table.take(slots)
-    is_same = (low == low.take(owners)) & (high == high.take(owners)) & (lengths < 16)
-    kinds = np.full(len(ends), Kind.STRING, np.uint8)
-    entries = Entries(kinds, np.zeros(len(ends)), text, known_offsets=np.append(starts, len(text)))
-    used, places = Column(np.where(is_same, owners, everyone), entries).used()
-    return of_strings(entries.texts(used)).take(places)
-
-
-_UNUSED_BITS = np.arange(64, -1, -8).astype(np.uint64)  # In a word of so many bytes.
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 _BINARY: dict[str, Any] = {
     "$add": operator.add,
@@ -136,13 +107,13 @@ _BINARY: dict[str, Any] = {
     "$divide": operator.truediv,
 }
 _UNARY: dict[str, Any] = {"$floor": np.floor, "$ceil": np.ceil, "$abs": np.abs}
-_COMPARISONS = {"$eq": "eq", "$ne": "ne", "$gt": "gt", "$gte": "ge", "$lt": "lt", "$lte": "le"}
+
 
 # By an operator's name and the number of its operands.
 KERNELS: dict[tuple[str, int], Kernel] = {
     **{(name, 2): partial(_arithmetic, each) for name, each in _BINARY.items()},
     **{(name, 1): partial(_arithmetic, each) for name, each in _UNARY.items()},
-    **{(name, 2): partial(_comparison, getattr(operator, x)) for name, x in _COMPARISONS.items()},
+    **{(name, 2): partial(_comparison, each) for name, each in COMPARISONS.items()},
     **{
         (name, 1): partial(_accumulated, COLUMN_ACCUMULATORS[name])
         for name in ("$sum", "$avg", "$min", "$max")

@@ -15,19 +15,23 @@ from mapfold.core.columnar.ranks import NULLS, NUMERIC, TEXTS, TYPE_RANKS, is_am
 from mapfold.core.columnar.values import array_items, intervals, items_on_path, of_each_class
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not
-from mapfold.core.query.vectorized.expressions import compile_test, of_documents, require_pure
+from mapfold.core.query.vectorized.expressions import (
+    Match,
+    compile_test,
+    of_documents,
+    require_pure,
+    short_circuited,
+)
 from mapfold.core.query.vectorized.patterns import pattern_search
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.numbers import as_double
-from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import Path, array_position
+from mapfold.core.values.order import ORDERINGS, sort_key
+from mapfold.core.values.paths import has_position
 from mapfold.core.values.types import DATES, MISSING, is_number, milliseconds
 
-Match = Callable[[Frame], Array]
-
 _EQUALITIES = ("$eq", "$in")
-_COMPARISONS = ("$gt", "$gte", "$lt", "$lte")
+
 _MOST_SEARCHES = 16
 _MOST_PARTS = 200
 
@@ -38,37 +42,22 @@ def compile_filter(tree: Filter, context: Context) -> Match:
             # What an `$elemMatch` implies is quicker to test, and leaves it few rows.
             implied = [replace(each, expands=True) for each in tree.implies if _is_simple(each)]
             tests = [_clause(each, context) for each in (*implied, tree)]
-            return _compound(tests, False) if implied else tests[0]
+            return short_circuited(tests, decisive=False) if implied else tests[0]
         case Not(part):
             inner = compile_filter(part, context)
             return lambda frame: ~inner(frame)
         case All(parts) | Either(parts) if len(parts) <= _MOST_PARTS:
             tests = [compile_filter(part, context) for part in parts]
-            return tests[0] if len(tests) == 1 else _compound(tests, isinstance(tree, Either))
+            is_any = isinstance(tree, Either)
+            return tests[0] if len(tests) == 1 else short_circuited(tests, decisive=is_any)
         case Computed(expression=spec) if spec is not MISSING:
             require_pure(spec)
             return compile_test(spec, context)
     raise UnsuitedError
 
 
-def _compound(tests: list[Match], decisive: bool) -> Match:
-    def matches(frame: Frame) -> Array:
-        rows, mask = np.arange(len(frame)), np.full(len(frame), decisive)
-        for test in tests:
-            rows = rows[test(frame.take(rows) if len(rows) < len(frame) else frame) != decisive]
-        mask[rows] = not decisive
-        return mask
-
-    return matches
-
-
 def _is_simple(clause: Clause) -> bool:
     return not (has_position(clause.path) or clause.test(MISSING))
-
-
-def has_position(path: Path) -> bool:
-    """Whether a part of it could also pick an array's element."""
-    return any(array_position(name) is not None for name in path[1:])
 
 
 def _clause(clause: Clause, context: Context) -> Match:
@@ -115,7 +104,7 @@ def _labeller(clause: Clause) -> Callable[[Column], Array]:
     name = clause.operator
     operands = clause.operand if name == "$in" else [clause.operand]
     is_equality = name in _EQUALITIES and not any(type(each) is Regex for each in operands)
-    compares = is_equality or name in _COMPARISONS
+    compares = is_equality or name in ORDERINGS
     bounds = [bound for bound in map(position_of, operands if compares else ()) if bound == bound]
     types = {sort_key(each)[0] for each in operands} if compares else set()
     # The kinds whose entries need no test of their own, unless they are candidates.

@@ -21,12 +21,14 @@ from mapfold.core.columnar.sorting import FIRST_RUN, Key, extreme_rows, leading_
 from mapfold.core.columnar.values import array_items, compacted, items_on_path, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
+from mapfold.core.query.selection import windowed
 from mapfold.core.query.sorting import Sort
-from mapfold.core.query.vectorized.matching import Match, compile_filter, has_position
+from mapfold.core.query.vectorized.expressions import Match
+from mapfold.core.query.vectorized.matching import compile_filter
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.columns.column import Array, Column, Kind, joined
 from mapfold.core.store.columns.segments import UnsuitedError
-from mapfold.core.values.paths import Path
+from mapfold.core.values.paths import Path, has_position
 
 
 class ColumnScan:
@@ -101,14 +103,11 @@ def _in_order(
 
 
 def _window(runs: Iterator[Array], skip: int, end: int | None, context: Context) -> Iterator[int]:
-    for run in runs:
+    for run, window in windowed(runs, skip, end):
         context.watch.check()
-        wanted = run[skip:end]
+        wanted = run[window]
         for start in range(0, len(wanted), 4096):
             yield from wanted[start : start + 4096].tolist()
-        skip = max(skip - len(run), 0)
-        if end is not None and (end := end - len(run)) <= 0:
-            return
 
 
 def _sort_value(frame: Frame, path: Path, descends: bool) -> Column:

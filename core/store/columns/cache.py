@@ -16,7 +16,7 @@ import orjson
 
 from mapfold.core.store import column_cache
 from mapfold.core.store.collection import BLOCK_SIZE, Collection
-from mapfold.core.store.faults import is_damage
+from mapfold.core.store.faults import ignoring_damage
 
 SEGMENT_SIZE = 16 * BLOCK_SIZE
 OUTLINE = ("\0",)  # The path of each document's names, with a placeholder for each type.
@@ -44,27 +44,19 @@ def load(
     collection: Collection, segment: int, paths: Sequence[str]
 ) -> tuple[SegmentChanges, dict[str, bytes]]:
     """A damaged column is left out, so it is made from the documents and offered again."""
-    if not collection.has_checksums:
-        return SegmentChanges(0), {}
-    try:
-        return _load(collection.file.connection, collection.id, segment, paths)
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        return SegmentChanges(0), {}
+    if collection.has_checksums:
+        with ignoring_damage():
+            return _load(collection.file.connection, collection.id, segment, paths)
+    return SegmentChanges(0), {}
 
 
 def holds(collection: Collection, segment: int, paths: Sequence[str]) -> bool:
     """Whether `load` will probably find them all. It reads none."""
-    try:
-        rows = collection.file.execute(
-            f"SELECT path FROM typed_column {_WHERE}", (collection.id, segment)
-        ).fetchall()
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-        return False
-    return {path for (path,) in rows}.issuperset(paths)
+    with ignoring_damage():
+        sql = f"SELECT path FROM typed_column {_WHERE}"
+        rows = collection.file.execute(sql, (collection.id, segment)).fetchall()
+        return {path for (path,) in rows}.issuperset(paths)
+    return False
 
 
 def offer(collection: Collection, segment: int, rows: int, columns: Mapping[str, bytes]) -> None:

@@ -42,12 +42,6 @@ def segments(collection: Collection) -> range:
     return range(collection.last_number // SEGMENT_SIZE + 1)
 
 
-def read_segments(collection: Collection, paths: Iterable[Path], watch: Watch) -> Iterator[Segment]:
-    """All of a collection. Use it up within one transaction."""
-    wanted = list(paths)
-    return (read_segment(collection, index, wanted, watch) for index in segments(collection))
-
-
 def read_segment(
     collection: Collection,
     index: int,

@@ -10,7 +10,7 @@ import numpy as np
 
 from mapfold.core.columnar.frame import Frame
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, classes, identity_labels, is_among, ranks
-from mapfold.core.columnar.values import compacted, intervals, of_each_class, replaced
+from mapfold.core.columnar.values import compacted, intervals, mapped, of_each_class, replaced
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline.accumulators import parse_accumulator
@@ -95,12 +95,12 @@ class GroupAggregation:
         def bucket_of(value: Any) -> Any:
             return next(stage.over([{"v": value}]))["_id"]
 
-        def key(frame: Frame) -> Column:
-            column = value(frame)
+        def label(column: Column) -> Array:
             shared = intervals(column, [x for x in bounds if x == x]) + len(column.entries)
-            labels = np.where(is_among(column.kinds, NUMERIC | NULLS), shared, column.codes)
-            results, found = of_each_class(bucket_of, [column], [labels], context.watch)
-            return of_values(results).take(found)
+            return np.where(is_among(column.kinds, NUMERIC | NULLS), shared, column.codes)
+
+        def key(frame: Frame) -> Column:
+            return mapped(bucket_of, [value(frame)], context.watch, label)
 
         fields = spec.get("output", {"count": {"$sum": 1}})
         if "_id" in fields:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mapfold.core.columnar.frame import Frame, concatenated, either, read_frames
+from mapfold.core.columnar.frame import MOST_ROWS, Frame, concatenated, padded, read_frames
 from mapfold.core.columnar.ranks import classes, ranks
 from mapfold.core.columnar.values import replaced
 from mapfold.core.query.pipeline.sources import sibling
 from mapfold.core.query.pipeline.stage import StageScope
-from mapfold.core.query.pipeline.vectorized.reshaping import MOST_ROWS, Reshape, indexed, repeated
+from mapfold.core.query.pipeline.vectorized.reshaping import Reshape, indexed, repeated
 from mapfold.core.query.vectorized.expressions import of_documents
 from mapfold.core.store import catalog
 from mapfold.core.store.columns.building import constant
@@ -70,11 +70,10 @@ def join(lookup: Document, unwinding: Document, setting: StageScope) -> Reshape:
                 return frame.column(path).take(rows)
             if len(path) == 1:
                 raise UnsuitedError
-            nothing = constant(Kind.MISSING, len(rows) - len(found))
             if documents is None:
                 wanted.append(path[1:])
-                return nothing
-            return either(is_item, documents.column(path[1:]).take(found), nothing)
+                return constant(Kind.MISSING, len(rows))
+            return padded(is_item, documents.column(path[1:]).take(found), Kind.MISSING)
 
         return indexed(Frame(frame.numbers[rows], fetch), index_name, lengths, is_item)
 

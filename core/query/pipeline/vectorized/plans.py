@@ -6,22 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
-from mapfold.core.columnar.frame import (
-    Frame,
-    concatenated,
-    frame_of,
-    paths_read,
-    read_frames,
-)
+from mapfold.core.columnar.frame import Frame, concatenated, frame_of, paths_read, read_frames
 from mapfold.core.columnar.sorting import leading_rows, sorted_runs
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.stage import StageScope
 from mapfold.core.query.pipeline.vectorized import joining, reshaping
 from mapfold.core.query.pipeline.vectorized.grouping import GroupAggregation
+from mapfold.core.query.selection import windowed
 from mapfold.core.query.sorting import Sort
 from mapfold.core.query.vectorized.expressions import require_pure
 from mapfold.core.query.vectorized.matching import compile_filter
@@ -62,19 +58,14 @@ def plans_of(specs: list[Document], collection: Collection, setting: StageScope)
         while rest := specs[plan.stages :]:
             [(name, spec)] = rest[0].items()
             require_pure(spec)
-            if name == "$group":
-                is_stored = all(next(iter(each)) in _SELECTING for each in specs[: plan.stages])
-                grouping = GroupAggregation.of_group(
-                    spec, setting.context, collection if is_stored else None
-                )
+            if name == "$group" and all(next(iter(x)) in _SELECTING for x in specs[: plan.stages]):
+                grouping = GroupAggregation.of_group(spec, setting.context, collection)
                 steps, taken = [_grouped(grouping)], 1
             elif name != "$lookup":
                 steps, taken = _steps(name, spec, setting, rows_wanted(rest[1:])), 1
             elif len(rest) > 1 and "$unwind" in rest[1]:
-                steps, taken = (
-                    [_each(joining.join(spec, _unwinding(rest[1]["$unwind"]), setting))],
-                    2,
-                )
+                join = joining.join(spec, _unwinding(rest[1]["$unwind"]), setting)
+                steps, taken = [_each(join)], 2
             elif has_grouped:
                 return
             else:
@@ -166,8 +157,4 @@ def _sorted(sort: Sort, wanted: int | None, watch: Watch, frames: Frames) -> Fra
 
 
 def _sliced(start: int, end: int | None, frames: Frames) -> Frames:
-    for frame in frames:
-        yield frame.take(slice(start, end))
-        start = max(start - len(frame), 0)
-        if end is not None and (end := end - len(frame)) <= 0:
-            return
+    return starmap(Frame.take, windowed(frames, start, end))

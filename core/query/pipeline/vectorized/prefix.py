@@ -6,10 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from mapfold.core.columnar.frame import (
-    concatenated,
-    with_row_fallback,
-)
+from mapfold.core.columnar.frame import concatenated, with_row_fallback
 from mapfold.core.columnar.policy import is_forced
 from mapfold.core.query.pipeline.stage import PipelinePrefix, Rows, StageScope
 from mapfold.core.query.pipeline.vectorized.plans import plans_of, rows_wanted

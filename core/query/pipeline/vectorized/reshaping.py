@@ -8,20 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from mapfold.core.columnar.frame import Frame, either
+from mapfold.core.columnar.frame import Frame, either, owners_of, padded
 from mapfold.core.query.pipeline.stage import StageScope
 from mapfold.core.query.projection.parsing import is_nested, parse_stage_projection
 from mapfold.core.query.vectorized.expressions import Compute, compile_expression, of_documents
 from mapfold.core.store.batches import union
-from mapfold.core.store.columns.building import constant, of_numbers
+from mapfold.core.store.columns.building import of_numbers
 from mapfold.core.store.columns.column import Array, Column, Kind, spans
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.paths import Path, split
 from mapfold.core.values.types import MISSING, Document, is_number, is_true
 
 Reshape = Callable[[Frame], Frame]
-
-MOST_ROWS = 2**22  # In one frame, and in a collection that is joined.
 
 
 def project(name: str, spec: Document, setting: StageScope) -> Reshape:
@@ -77,9 +75,8 @@ def unwind(spec: Document) -> Reshape:
                 if path[: len(wanted)] == wanted:
                     raise UnsuitedError
                 return column.take(rows)
-            is_emptied = is_array[others]
-            nothing = constant(Kind.MISSING, is_emptied.sum())
-            rest = either(is_emptied, nothing, column.take(others[~is_emptied]))
+            is_kept = ~is_array[others]
+            rest = padded(is_kept, column.take(others[is_kept]), Kind.MISSING)
             return either(is_item, column.entries.items_of(column.codes[is_array]), rest)
 
         return indexed(Frame(frame.numbers[rows], fetch), index_name, lengths, is_item)
@@ -90,9 +87,7 @@ def unwind(spec: Document) -> Reshape:
 def repeated(lengths: Array, stays: Array) -> tuple[Array, Array]:
     """Each row once for each item, or once if it has none and `stays`; and which are for items."""
     repeats = np.maximum(lengths, stays)
-    if repeats.sum() > MOST_ROWS:
-        raise UnsuitedError
-    return np.repeat(np.arange(len(lengths)), repeats), np.repeat(lengths > 0, repeats)
+    return owners_of(np.arange(len(lengths)), repeats), np.repeat(lengths > 0, repeats)
 
 
 def indexed(frame: Frame, name: str, lengths: Array, is_item: Array) -> Frame:
@@ -100,5 +95,4 @@ def indexed(frame: Frame, name: str, lengths: Array, is_item: Array) -> Frame:
         return frame
     positions = of_numbers(Kind.LONG, np.arange(lengths.max(initial=0)))
     items = positions.take(spans(np.zeros_like(lengths), lengths))
-    column = either(is_item, items, constant(Kind.NULL, len(frame) - len(items)))
-    return frame.with_fields({name: column}, lambda top: True)
+    return frame.with_fields({name: padded(is_item, items, Kind.NULL)}, lambda top: True)

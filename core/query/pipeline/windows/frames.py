@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.date_arithmetic import check_unit, shifted
-from mapfold.core.query.expressions.operands import wrong
+from mapfold.core.query.expressions.operands import as_document, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
-from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.sorting import Sort
 from mapfold.core.values import numbers
 from mapfold.core.values.order import compare, sort_key
@@ -43,7 +43,7 @@ class WindowBounds:
 
     @classmethod
     def parse(cls, spec: Any, order: Sort, context: Context) -> Self:
-        arguments.document(spec, _MALFORMED, "a window")
+        as_document(spec, _MALFORMED, "a window")
         if not spec:
             return cls()
         if set(spec) not in ({"documents"}, {"range"}, {"range", "unit"}):
@@ -79,11 +79,7 @@ class WindowBounds:
 
     def _by_value(self, places: list[Any]) -> list[range]:
         for place in places:
-            if self.unit and type(place) not in DATES:
-                raise wrong(5429513, "a range with a unit", "a sortBy of dates", place)
-            if not self.unit and not is_number(place):
-                code = 5429413 if type(place) in DATES else 5429414
-                raise wrong(code, "a range without a unit", "a sortBy of numbers", place)
+            check_place(place, "a range", bool(self.unit), (5429513, 5429413, 5429414))
         keys = list(map(sort_key, places))
         frames = []
         for index, place in enumerate(places):
@@ -104,6 +100,15 @@ class WindowBounds:
     def _key(self, place: Any, offset: Any) -> bytes:
         unit = self.unit
         return sort_key(shifted(place, unit, offset) if unit else numbers.add(place, offset))
+
+
+def check_place(place: Any, name: str, has_unit: bool, codes: Sequence[int]) -> None:
+    """Check a sort value. The codes are for no date, for a date without a unit, and for others."""
+    if has_unit and type(place) not in DATES:
+        raise wrong(codes[0], f"{name} with a unit", "a sortBy of dates", place)
+    if not has_unit and not is_number(place):
+        code = codes[1 if type(place) in DATES else 2]
+        raise wrong(code, f"{name} without a unit", "a sortBy of numbers", place)
 
 
 def _offset(spec: Any, context: Context, is_whole: bool) -> Any:

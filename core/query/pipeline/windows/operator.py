@@ -36,9 +36,14 @@ class WindowCall:
         return parse_expression(spec, self.context)
 
     def options(self, required: str, optional: str = "") -> Document:
-        spec = arguments.document(self.operand, MALFORMED, self.name)
         return arguments.options(
-            spec, self.name, required, optional, unknown=MALFORMED, absent=MALFORMED
+            self.operand,
+            MALFORMED,
+            self.name,
+            required,
+            optional,
+            unknown=MALFORMED,
+            absent=MALFORMED,
         )
 
     def refuse_window(self, code: int = MALFORMED) -> None:

@@ -15,7 +15,7 @@ from mapfold.core.query.expressions.compiled import Expression
 from mapfold.core.query.expressions.date_arithmetic import UNITS, check_unit
 from mapfold.core.query.expressions.operands import is_null, or_null, wrong
 from mapfold.core.query.pipeline import arguments
-from mapfold.core.query.pipeline.windows.frames import Partition
+from mapfold.core.query.pipeline.windows.frames import Partition, check_place
 from mapfold.core.query.pipeline.windows.operator import (
     MALFORMED,
     WindowCall,
@@ -192,11 +192,7 @@ def _input_and_unit(call: WindowCall) -> tuple[Expression, int | None]:
 
 def _place(place: Any, call: WindowCall, unit: int | None, code: int) -> Any:
     """A sort value as a number. `code` is the first of MongoDB's codes for a wrong one."""
-    if unit and type(place) not in DATES:
-        raise wrong(code, f"{call.name} with a unit", "a sortBy of dates", place)
-    if not unit and not is_number(place):
-        code += 1 if type(place) in DATES else 2
-        raise wrong(code, f"{call.name} without a unit", "a sortBy of numbers", place)
+    check_place(place, call.name, bool(unit), (code, code + 1, code + 2))
     return _measure(place)
 
 

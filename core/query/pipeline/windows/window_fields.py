@@ -9,15 +9,12 @@ from typing import Any
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.compiled import Expression
-from mapfold.core.query.expressions.operands import or_null, wrong
+from mapfold.core.query.expressions.operands import as_document, or_null, wrong
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.selecting import parse_sort
 from mapfold.core.query.pipeline.stage import Rows, Stage, StageScope, passing, stage
-from mapfold.core.query.pipeline.windows import (  # noqa: F401 (each adds its operators to the table)
-    moving,
-    sequences,
-)
+from mapfold.core.query.pipeline.windows import moving, sequences  # noqa: F401 (each adds its operators to the table)
 from mapfold.core.query.pipeline.windows.frames import Partition, WindowBounds
 from mapfold.core.query.pipeline.windows.operator import (
     MALFORMED,
@@ -37,10 +34,9 @@ _NAME = "$setWindowFields"
 @stage(_NAME)
 def _set_window_fields(spec: Any, setting: StageScope) -> Stage:
     context = setting.context
-    arguments.document(spec, MALFORMED, _NAME)
-    arguments.options(spec, _NAME, "output", "partitionBy sortBy")
+    arguments.options(spec, MALFORMED, _NAME, "output", "partitionBy sortBy")
     sort_by, outputs = (
-        arguments.document(spec.get(name, {}), ErrorCode.TypeMismatch, f"{_NAME}'s {name}")
+        as_document(spec.get(name, {}), ErrorCode.TypeMismatch, f"{_NAME}'s {name}")
         for name in ("sortBy", "output")
     )
     order = parse_sort(sort_by, _NAME) if sort_by else Sort()
@@ -66,7 +62,7 @@ def _set_window_fields(spec: Any, setting: StageScope) -> Stage:
 
 
 def _operator(field: str, spec: Any, order: Sort, context: Context) -> WindowOperator:
-    names = [name for name in arguments.document(spec, MALFORMED, field) if name != "window"]
+    names = [name for name in as_document(spec, MALFORMED, field) if name != "window"]
     if len(names) != 1:
         raise wrong(MALFORMED, field, "one window operator, and perhaps a window", spec)
     if names[0] not in WINDOW_OPERATORS:
@@ -83,10 +79,7 @@ def _assignments(names: list[str]) -> Tree:
 
     tree = Tree()
     for name, path in zip(names, list(map(field_path, names)), strict=True):
-        try:
-            tree.add(path, result(name))
-        except Error as collision:
-            raise Error(6307900, collision.message) from None
+        tree.add(path, result(name), code=6307900)
     return tree
 
 
