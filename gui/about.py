@@ -12,7 +12,6 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PySide6.QtCore import Qt, qVersion
 from PySide6.QtWidgets import (
-    QDialog,
     QDialogButtonBox,
     QListWidget,
     QPlainTextEdit,
@@ -20,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.gui.state.tasks import Tasks
+from mapfold.gui.widgets.dialogs import Dialog
 from mapfold.gui.widgets.layout import DIALOG, GAP, column, row, splitter
 from mapfold.gui.widgets.text import label
 
@@ -84,10 +84,9 @@ def _credit(package: metadata.Distribution) -> Credit:
     return Credit(package.name, package.version, ", ".join(names), texts)
 
 
-class About(QDialog):
+class About(Dialog):
     def __init__(self, window: QWidget, tasks: Tasks) -> None:
-        super().__init__(window)
-        self.setWindowTitle("About mapfold")
+        super().__init__(window, "About mapfold")
         self._credits: list[Credit] = []
         icon = label()
         icon.setPixmap(self.windowIcon().pixmap(56))
@@ -112,7 +111,6 @@ class About(QDialog):
 
         self.packages.currentRowChanged.connect(self._show)
         buttons.rejected.connect(self.reject)
-        self.finished.connect(self.deleteLater)
         tasks.start(
             lambda _: _shipped_credits(),
             self._list,

@@ -206,29 +206,15 @@ ADMIN_MENU: Menu = (A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DR
 COLLECTION_MENU: Menu = (A.NEW_JOB, A.NEW_PIPELINE, A.SUMMARISE, None, A.EXPORT, None, *ADMIN_MENU)
 DOCUMENT_MENU: Menu = (A.INSERT_DOCUMENT, A.EDIT_DOCUMENT, A.CLONE_DOCUMENT, A.DELETE_DOCUMENTS)
 JOB_MENU: Menu = (
-    A.RUN,
-    A.STOP,
-    None,
-    A.TIMELINE,
-    A.RENAME_JOB,
-    A.MOVE_JOB,
-    A.DUPLICATE_JOB,
-    A.DELETE_JOB,
+    *(A.RUN, A.STOP, None),
+    *(A.TIMELINE, A.RENAME_JOB, A.MOVE_JOB, A.DUPLICATE_JOB, A.DELETE_JOB),
 )
 _MENUS: dict[str, Menu] = {
     "&File": (
         *(A.NEW_WORKSPACE, A.OPEN_WORKSPACE, A.NEW_CONNECTION, A.SERVE, None),
         *(A.BACK_UP, A.CHECK_INTEGRITY, A.COMPACT, A.CLEAR_HISTORY, None),
-        *(
-            A.NEW_JOB,
-            A.OPEN_SCRIPT,
-            A.OPEN_FOLDER,
-            A.SAVE,
-            A.SAVE_SCRIPT,
-            A.SAVE_TO_WORKSPACE,
-            A.SAVE_QUERY,
-            None,
-        ),
+        *(A.NEW_JOB, A.OPEN_SCRIPT, A.OPEN_FOLDER),
+        *(A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, A.SAVE_QUERY, None),
         *(*_IMPORTS, None, A.EXPORT, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
     ),
     "&Edit": (
@@ -248,16 +234,8 @@ _MENUS: dict[str, Menu] = {
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
     "&Job": (
         *(A.NEW_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
-        *(
-            A.PREVIEW,
-            A.PREVIOUS_DOCUMENT,
-            A.NEXT_DOCUMENT,
-            None,
-            A.TRACE,
-            A.WHY,
-            A.CHECK,
-            A.TRANSLATE,
-        ),
+        *(A.PREVIEW, A.PREVIOUS_DOCUMENT, A.NEXT_DOCUMENT, None),
+        *(A.TRACE, A.WHY, A.CHECK, A.TRANSLATE),
         *(None, A.RUN_STEP, A.CHANGES, A.PIN_BASELINE),
     ),
     "&Pipeline": (

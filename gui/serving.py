@@ -24,11 +24,8 @@ _FOLLOW_EVERY_MS = 400
 class ServingButton(QToolButton):
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
-        self._workspace, self._notifications, self._contents = (
-            state.workspace,
-            state.notifications,
-            state.contents,
-        )
+        self._workspace, self._contents = state.workspace, state.contents
+        self._notifications = state.notifications
         self._switch = commands[Action.SERVE]
         self._is_on = False
         self._server: WireServer | None = None

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from mapfold.gui.theme import RESOURCES
-from mapfold.gui.widgets.buttons import close_button
+from mapfold.gui.widgets.buttons import close_button, primary_button
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label
 
@@ -29,8 +29,7 @@ class Tour(QFrame):
         self.title, self._count = label(role="strong"), label(role="muted")
         self.text = label(wraps=True, selectable=True)
         self.text.setTextFormat(Qt.TextFormat.MarkdownText)
-        self._back, self._next = QPushButton("Back"), QPushButton("Next")
-        self._next.setProperty("role", "primary")
+        self._back, self._next = QPushButton("Back"), primary_button("Next")
         top = row(self.title, None, close_button(self))
         bottom = row(self._count, None, self._back, self._next)
         self.setLayout(column(top, self.text, bottom, gap=GAP, inset=QMargins(14, 10, 10, 10)))

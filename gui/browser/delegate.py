@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import (
     QStyle,
@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
 
 from mapfold.gui import theme
 from mapfold.gui.browser.nodes import Node
+from mapfold.gui.widgets.item_views import Index
 from mapfold.gui.widgets.text import LEFT, RIGHT
 
 _HEIGHT, _EDGE, _STEP, _ICON, _GAP = 24, 6, 10, 16, 5
 _TEXT_COLOURS = {"link": "accent", "remark": "muted", "error": "error"}
 _WRAPPING_ROLES = ("error", "remark")  # The roles whose text wraps.
 _WRAPPED = LEFT | Qt.TextFlag.TextWordWrap
-_Index = QModelIndex | QPersistentModelIndex
 
 
 class NodeItem(QTreeWidgetItem):
@@ -39,7 +39,7 @@ class NodeDelegate(QStyledItemDelegate):
         super().__init__(tree)
         self._tree = tree
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         item, metrics = self._item(index), QFontMetrics(option.font)
         height = metrics.height()
         if item.node.role in _WRAPPING_ROLES:
@@ -47,7 +47,7 @@ class NodeDelegate(QStyledItemDelegate):
             height = metrics.boundingRect(area, _WRAPPED, item.node.text).height()
         return QSize(0, max(_HEIGHT, height + 8))
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         item = self._item(index)
         node, area = item.node, self._text_area(item, option.rect)
         painter.save()
@@ -94,7 +94,7 @@ class NodeDelegate(QStyledItemDelegate):
             painter.setPen(theme.colour("accent"))
         painter.drawRoundedRect(option.rect.toRectF().adjusted(4.5, 0.5, -4.5, -0.5), 5, 5)
 
-    def _item(self, index: _Index) -> NodeItem:
+    def _item(self, index: Index) -> NodeItem:
         item = self._tree.itemFromIndex(index)
         assert isinstance(item, NodeItem)
         return item

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from mapfold.core.javascript.script.kinds import kind_of
 from mapfold.gui.browser.nodes import Choices, Node, remark
@@ -14,6 +14,7 @@ from mapfold.gui.connections.marks import colour_of
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.dialogs import Dialog
 from mapfold.gui.widgets.fields import captioned
 from mapfold.gui.widgets.layout import DIALOG, GAP, column
 from mapfold.gui.widgets.script_kinds import SCRIPT_ICONS
@@ -51,8 +52,7 @@ class JobNodes:
         places = self._state.contents.job_folders
         folders = {_parts(path) for path in places.values()}
         known = {"/".join(parts[: depth + 1]) for parts in folders for depth in range(len(parts))}
-        dialog, field = QDialog(self._parent), QComboBox(editable=True)
-        dialog.setWindowTitle("Move to folder")
+        dialog, field = Dialog(self._parent, "Move to folder"), QComboBox(editable=True)
         dialog.setMinimumWidth(380)
         field.addItems(["", *sorted(known, key=str.casefold)])
         field.setCurrentText(places.get(name, ""))
@@ -63,7 +63,7 @@ class JobNodes:
         parts = captioned("Folder", field), label(advice, "caption", wraps=True), buttons
         dialog.setLayout(column(*parts, gap=GAP, inset=DIALOG))
         dialog.accepted.connect(lambda: self._move({name: folder_path(field.currentText())}))
-        dialogs.open_once(dialog)
+        dialog.open()
 
     def _inside(self, home: _Parts, places: dict[str, _Parts]) -> Iterator[Node]:
         """`places` are the jobs in and below the folder `home`, with their paths from there."""

@@ -5,15 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from mapfold.core.charts.choice import KINDS, ChartFields, ChartSpec
 from mapfold.core.charts.figure import Figure
 from mapfold.core.charts.marks import MOST_SERIES
 from mapfold.core.values.paths import Path
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.widgets.buttons import menu_button, show_label
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label, without_mnemonic
 
@@ -29,11 +28,7 @@ class ChartControls(QWidget):
         self.kind, self.measure, self.axis = map(self._list, ("Kind of chart", "Value", "By"))
         self.kind.addItems(list(KINDS.values()))
         self.kind.setMinimumWidth(self.fontMetrics().horizontalAdvance(KINDS["grouped"]) + 44)
-        self.more = icon_button("Add measures", "plus")
-        self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._menu = QMenu(self)
-        self._menu.aboutToShow.connect(self._list_measures)
-        self.more.setMenu(self._menu)
+        self.more = menu_button("Add measures", "plus", self._list_measures)
         of, by = label("of", "muted"), label("by", "muted")
         self.setLayout(row(self.kind, of, self.measure, self.more, by, self.axis, gap=6))
 
@@ -48,10 +43,7 @@ class ChartControls(QWidget):
             box.addItems([drawn.name(path) for path in paths])
             box.setCurrentIndex(paths.index(chosen))
         self.more.setText(str(len(drawn.choice.more) or ""))
-        styles = Qt.ToolButtonStyle
-        self.more.setToolButtonStyle(
-            styles.ToolButtonTextBesideIcon if drawn.choice.more else styles.ToolButtonIconOnly
-        )
+        show_label(self.more, bool(drawn.choice.more))
         self.more.setVisible(len(survey.measures) > 1)
 
     def _list(self, name: str) -> QComboBox:
@@ -72,12 +64,11 @@ class ChartControls(QWidget):
         )
         self.picked.emit(choice if choice.kind == before.kind else self._survey.divided(choice))
 
-    def _list_measures(self) -> None:
-        self._menu.clear()
+    def _list_measures(self, menu: QMenu) -> None:
         choice = self._drawn.choice
         for path in self._survey.measures:
             name, is_shown = without_mnemonic(self._drawn.name(path)), path in choice.measures
-            action = self._menu.addAction(name, partial(self._toggle, path))
+            action = menu.addAction(name, partial(self._toggle, path))
             action.setCheckable(True)
             action.setChecked(is_shown)
             action.setEnabled(bool(choice.more) if is_shown else len(choice.measures) < MOST_SERIES)

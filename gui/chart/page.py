@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QMargins, QTimer, Signal
+from PySide6.QtCore import QEvent, QMargins, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -23,12 +23,12 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.chart.controls import ChartControls
 from mapfold.gui.saving import write_file
-from mapfold.gui.signals import TypedSignal
-from mapfold.gui.state.tasks import LatestTask, Tasks
+from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.buttons import icon_button
-from mapfold.gui.widgets.layout import column, frame, row, stacked
-from mapfold.gui.widgets.placeholder import Placeholder
+from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
 from mapfold.gui.widgets.text import label
 
 if TYPE_CHECKING:
@@ -39,32 +39,28 @@ _SURVEYED_ROWS = 500
 
 
 class ChartPage(QWidget):
-    failed = TypedSignal[Error | str]()
-    saved = Signal(str)
-
-    def __init__(self, tasks: Tasks, title: Callable[[], str], parent: QWidget) -> None:
+    def __init__(self, state: WindowState, title: Callable[[], str], parent: QWidget) -> None:
         super().__init__(parent)
         self._title = title
         self._key = ""
         self.plot: Plot | None = None
-        self._tasks = tasks
+        self._tasks, self._notify = state.tasks, state.notifications
         self._source: DocumentSource | None = None
         self._order: ColumnSort | None = None
         self._picked: ChartSpec | None = None
         self._is_stale = False
-        self._reading = LatestTask(tasks, self)
+        self._reading = LatestTask(state.tasks, self)
         self.controls = ChartControls()
         self.controls.picked.connect(self._pick)
         self.note = label(role="caption", wraps=True)
-        save = icon_button("Save chart…", "tray-arrow-down")
+        save = icon_button("Save chart…", "tray-arrow-down", self._ask_to_save)
         save.setText("Save chart…")
-        save.clicked.connect(self._ask_to_save)
         lines = column(row(self.controls, None, save, gap=0), self.note, gap=4)
         self._bar = frame("bar", lines, QMargins(12, 4, 6, 4))
         self.placeholder = Placeholder()
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setAccessibleName("Chart")
-        self._pages = stacked(self.placeholder, self._scroller)
+        self._pages = PlaceholderStack(self.placeholder, self._scroller)
         self.setLayout(column(self._bar, self._pages, grow=self._pages))
         self.clear("No chart yet", "Press Run, or F5, to run the job.")
 
@@ -108,8 +104,7 @@ class ChartPage(QWidget):
 
     def _say(self, heading: str, advice: str) -> None:
         self.plot = None
-        self.placeholder.say(heading, advice)
-        self._pages.setCurrentWidget(self.placeholder)
+        self._pages.say(heading, advice)
 
     def _show(self, charted: tuple[ChartFields, Figure] | None) -> None:
         if not charted:
@@ -145,15 +140,15 @@ class ChartPage(QWidget):
     def _save(self, path: Path, chosen: str) -> None:
         suffix = path.suffix[1:].lower() or chosen
         if suffix not in _FORMATS:
-            self.failed.emit(f"A chart is saved as .png or .svg, so {path.name} was not written.")
+            self._notify.error(f"A chart is saved as .png or .svg, so {path.name} was not written.")
         elif self.plot:
             picture = self.plot.titled(self.plot.figure, self._title())
             content = picture.svg() if suffix == "svg" else picture.png()
             picture.deleteLater()
             self._tasks.start(
                 lambda _: write_file(path, content),
-                lambda _: self.saved.emit(f"Saved the chart as {path}"),
-                self.failed.emit,
+                lambda _: self._notify.success(f"Saved the chart as {path}"),
+                self._notify.error,
                 owner=self,
             )
 

@@ -14,7 +14,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import picture
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import row
-from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
+from mapfold.gui.widgets.text import ElidedLabel, label
 
 _STATES = {ConnectionStatus.CLOSED: "Not connected", ConnectionStatus.OPENING: "Connecting…"}
 
@@ -27,7 +27,7 @@ class ServerBar(QFrame):
         self._state = state
         self._name = ""
         self._sign, self._lock = picture(), picture()
-        self.title = label(role="title")
+        self.title = label(role="strong")
         self.status = ElidedLabel()
         self.retry = QPushButton(flat=True)
         self.mode = label()
@@ -66,8 +66,7 @@ class ServerBar(QFrame):
             hosts = Address.split(connection.uri).hosts
             place = "" if hosts == self._name else hosts
             status = str(server.error or _STATES.get(server.status, place))
-        self.status.setText(" ".join(status.split()))
-        self.status.setToolTip(tooltip(status))
+        self.status.say(" ".join(status.split()), status)
         self.retry.setText("Retry" if server.error else "Connect")
         self.retry.setVisible(
             bool(connection) and server.status in (ConnectionStatus.CLOSED, ConnectionStatus.FAILED)

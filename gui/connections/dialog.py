@@ -20,7 +20,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.server import ServerSession
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.widgets.dialogs import dialog_buttons
+from mapfold.gui.widgets.dialogs import Dialog, dialog_buttons
 from mapfold.gui.widgets.fields import Choice, captioned, restyle
 from mapfold.gui.widgets.layout import DIALOG, GAP, column, row
 from mapfold.gui.widgets.text import label
@@ -126,11 +126,8 @@ class ConnectionDialog(QDialog):
     def _test(self) -> None:
         if not (connection := self._connection()):
             return
-        typed, link, passwords = (
-            self.address.password.text(),
-            self._link,
-            self._state.servers.passwords,
-        )
+        typed, link = self.address.password.text(), self._link
+        passwords = self._state.servers.passwords
 
         def attempt(watch: Watch) -> str:
             password = typed or passwords.get(connection)
@@ -154,11 +151,10 @@ class ConnectionDialog(QDialog):
         restyle(self.verdict, "role", role)
 
 
-class PasswordDialog(QDialog):
+class PasswordDialog(Dialog):
     def __init__(self, state: WindowState, server: ServerSession, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, f"Connect to {server.name}")
         assert server.connection
-        self.setWindowTitle(f"Connect to {server.name}")
         address = Address.split(server.connection.uri)
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         field = captioned(f"Password of {address.login} on {address.hosts[:60]}", self.password)
@@ -170,7 +166,6 @@ class PasswordDialog(QDialog):
 
         self.accepted.connect(lambda: server.log_in(self.password.text(), keep=True))
         self.rejected.connect(server.decline)
-        self.finished.connect(self.deleteLater)
 
 
 def _password_storage_note(state: WindowState, link: SwitchableDatabase, owner: QWidget) -> QLabel:

@@ -12,7 +12,7 @@ from mapfold.core.errors import Error
 from mapfold.core.remote.address import Address
 from mapfold.gui.widgets import file_dialogs
 from mapfold.gui.widgets.fields import CodeLine, captioned
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.layout import GAP, column, panel, row
 
 _EXAMPLE = "mongodb://host:27017/database"
 # What follows a colon is a port, or else perhaps a password that is still being typed.
@@ -37,12 +37,10 @@ class AddressForm(QWidget):
         self.authority = QLineEdit(placeholderText="the system's certificates")
         browse = QPushButton("Browse…", autoDefault=False)
         self.authority.setAccessibleName("CA file")
-        picker = QWidget()
-        picker.setLayout(row(self.authority, browse, grow=self.authority))
+        picker = panel(row(self.authority, browse, grow=self.authority))
         login = row(captioned("User", self.user), captioned("Password", self.password))
         self._authority_box = captioned("CA file", picker)
-        self._details = QWidget()
-        self._details.setLayout(column(login, self.tls, self._authority_box, gap=GAP + 4))
+        self._details = panel(column(login, self.tls, self._authority_box, gap=GAP + 4))
         self.setLayout(column(captioned("URI", self.uri), self._details, gap=GAP + 4))
         self.setFocusProxy(self.uri)
         self.take(uri)

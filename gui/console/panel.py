@@ -40,8 +40,7 @@ class Console(QWidget):
         self._switch = commands[Action.CONSOLE]
         self._was_typing = False
         self._in_front = ""
-        self.target = Choice({"": "Workspace"})
-        self.target.setAccessibleName("Where the console works")
+        self.target = Choice({"": "Workspace"}, "Where the console works")
         self.target.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.server_bar = ServerBar(state, self)
         self._targets: dict[str, Connection | None] = {"": None}
@@ -52,10 +51,9 @@ class Console(QWidget):
         self._stop = tool_button("Stop", "stop")
         self._stop.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._stop.clicked.connect(lambda: self.runner and self.runner.stop())
-        hide = icon_button("Hide the console", "close")
-        hide.clicked.connect(self.toggle)
+        hide = icon_button("Hide the console", "close", self.toggle)
         bar = row(
-            label("Console", "title"),
+            label("Console", "strong"),
             self.target,
             self._database,
             None,

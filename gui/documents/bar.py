@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QMargins, Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QFrame, QHBoxLayout, QToolButton, QWidget
+from PySide6.QtCore import QEvent, QMargins, Signal
+from PySide6.QtWidgets import QButtonGroup, QFrame, QHBoxLayout, QWidget
 
 from mapfold.core.browsing.cells import plain_text
 from mapfold.core.browsing.places import ValuePosition
 from mapfold.gui.actions import Action
 from mapfold.gui.signals import TypedSignal
-from mapfold.gui.widgets.buttons import icon_button, tool_button
+from mapfold.gui.widgets.buttons import icon_button, show_label, tool_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import label, without_mnemonic
 
@@ -56,11 +56,9 @@ class ControlRow(QFrame):
             self._labelled_width = width
         fits = self._controls.minimumSize().width() - width + self._labelled_width <= self.width()
         if fits != self._is_labelled:
-            self._is_labelled, styles = fits, Qt.ToolButtonStyle
+            self._is_labelled = fits
             for button in self._switch.buttons.values():
-                button.setToolButtonStyle(
-                    styles.ToolButtonTextBesideIcon if fits else styles.ToolButtonIconOnly
-                )
+                show_label(button, fits)
 
 
 class Breadcrumbs(QWidget):
@@ -99,19 +97,16 @@ class Pager(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.caption = label(role="muted")
-        self.previous = self._button("Previous documents", "chevron-left", -1)
-        self.next = self._button("Next documents", "chevron-right", 1)
+        self.previous = icon_button(
+            "Previous documents", "chevron-left", lambda: self.turned.emit(-1)
+        )
+        self.next = icon_button("Next documents", "chevron-right", lambda: self.turned.emit(1))
         self.setLayout(row(self.previous, self.caption, self.next, gap=4))
 
     def show_rows(self, rows: range, *, has_more: bool) -> None:
         self.caption.setText(f"{rows.start + 1:,}–{rows.stop:,}" if rows else "")
         self.previous.setEnabled(rows.start > 0)
         self.next.setEnabled(has_more)
-
-    def _button(self, name: str, icon: str, step: int) -> QToolButton:
-        button = icon_button(name, icon)
-        button.clicked.connect(lambda: self.turned.emit(step))
-        return button
 
 
 def _name(place: ValuePosition) -> str:

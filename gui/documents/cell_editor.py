@@ -35,22 +35,13 @@ class CellEditor(QFrame):
         self.holder = parent
         self._cell = QRect()
         self._subject: tuple[Document, Path] = ({}, ())
-        save, cancel = (
-            icon_button("Save the value", "check"),
-            icon_button("Cancel the edit", "close"),
-        )
+        save = icon_button("Save the value", "check", self.commit)
+        cancel = icon_button("Cancel the edit", "close", self.cancel)
         controls = row(self.field, save, cancel, grow=self.field, gap=_MARGIN)
-        layout = column(
-            controls,
-            self.error_label,
-            gap=_MARGIN,
-            inset=QMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN),
-        )
-        self.setLayout(layout)
+        inset = QMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN)
+        self.setLayout(column(controls, self.error_label, gap=_MARGIN, inset=inset))
         self.hide()
 
-        save.clicked.connect(self.commit)
-        cancel.clicked.connect(self.cancel)
         self.field.edited.connect(self._note_typing)
         theme.application().focusChanged.connect(self._commit_if_left)
 

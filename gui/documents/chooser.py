@@ -10,12 +10,12 @@ from mapfold.gui import theme
 from mapfold.gui.documents.header import type_mark
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.table import DocumentTable
-from mapfold.gui.widgets.buttons import link
+from mapfold.gui.widgets.buttons import link, show_label
+from mapfold.gui.widgets.item_views import TICKS
 from mapfold.gui.widgets.layout import GAP, row
 from mapfold.gui.widgets.popup import Popup
 
 _ROW_HEIGHT, _MOST_ROWS = 24, 14
-_TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
 class ColumnChooser(Popup):
@@ -53,7 +53,7 @@ class ColumnChooser(Popup):
         for column in self._columns:
             icon = theme.icon(*type_mark(self._model.styles[column].kind))
             item = QListWidgetItem(icon, cell_text(".".join(column)))
-            item.setCheckState(_TICKS[column not in self._model.layout.hidden])
+            item.setCheckState(TICKS[column not in self._model.layout.hidden])
             self.list.addItem(item)
         self._narrow()
 
@@ -66,14 +66,14 @@ class ColumnChooser(Popup):
         with QSignalBlocker(self.list):
             for item in self._items():
                 if not item.isHidden():
-                    item.setCheckState(_TICKS[is_shown])
+                    item.setCheckState(TICKS[is_shown])
         self._apply()
 
     def _apply(self) -> None:
         items, layout = self._items(), self._model.layout
-        ticks = [item.checkState() == _TICKS[True] for item in items]
+        ticks = [item.checkState() == TICKS[True] for item in items]
         if ticks and not any(ticks):  # One column always stays, and this comes round again.
-            items[0].setCheckState(_TICKS[True])
+            items[0].setCheckState(TICKS[True])
             return
         layout.hidden -= set(self._columns)
         layout.hidden |= {c for c, tick in zip(self._columns, ticks, strict=True) if not tick}
@@ -103,8 +103,6 @@ class ColumnsButton(QToolButton):
         ColumnChooser(self._table, self._model).open_under(self)
 
     def _count_hidden(self) -> None:
-        hidden, styles = len(self._model.styles) - len(self._model.columns), Qt.ToolButtonStyle
+        hidden = len(self._model.styles) - len(self._model.columns)
         self.setText(f"{hidden:,} hidden" if hidden else "Columns")
-        self.setToolButtonStyle(
-            styles.ToolButtonTextBesideIcon if hidden else styles.ToolButtonIconOnly
-        )
+        show_label(self, bool(hidden))

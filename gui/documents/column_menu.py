@@ -10,7 +10,7 @@ from typing import Any
 
 from bson import Int64, ObjectId
 from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from mapfold.core.browsing.cells import Column, cell_text, is_blank, value_at
 from mapfold.core.browsing.conditions import ColumnCondition
@@ -23,6 +23,7 @@ from mapfold.gui import theme
 from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.signals import TypedSignal
+from mapfold.gui.widgets.buttons import primary_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.operators import OperatorBox
 from mapfold.gui.widgets.popup import Popup
@@ -55,8 +56,7 @@ class FilterPopup(Popup):
         self.value.suggest(frequent)
         self.error_label = label(role="error", wraps=True)
         self.error_label.hide()
-        apply = QPushButton("Filter")
-        apply.setProperty("role", "primary")
+        apply = primary_button("Filter")
         name = label(cell_text(".".join(column)), "strong", shrinks=True)
         name.setMaximumWidth(200)
         self.set_parts(
@@ -70,9 +70,7 @@ class FilterPopup(Popup):
 
     def _suit_operator(self) -> None:
         operand = OPERATORS[self.operator.chosen].operand
-        self.value.setVisible(operand != "none")
-        self.value.many = operand == "values"
-        self.value.kind.setEnabled(operand != "text")
+        self.value.suit(operand)
         self.value.expect("" if operand == "text" else self._like)
         self.value.setFocus()
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from mapfold.gui import theme
-from mapfold.gui.documents.model import Index
+from mapfold.gui.widgets.item_views import Index
 
 
 class EndingDelegate(QStyledItemDelegate):

@@ -15,8 +15,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem, QTableView
 
 from mapfold.gui import theme
+from mapfold.gui.widgets.item_views import Index
 
-_Index = QModelIndex | QPersistentModelIndex
 _Flag = QItemSelectionModel.SelectionFlag
 _LARGEST_SHARE = 0.6  # Of the width. Pinned columns beyond it scroll, so that the rest can be seen.
 
@@ -45,12 +45,12 @@ class FrozenTableView(QTableView):
     def indexAt(self, point: QPoint) -> QModelIndex:
         return super().indexAt(QPoint(self.unfrozen(point.x()), point.y()))
 
-    def visualRect(self, index: _Index) -> QRect:
+    def visualRect(self, index: Index) -> QRect:
         shift = self.horizontalOffset() if index.column() in self.frozen()[0] else 0
         return super().visualRect(index).translated(shift, 0)
 
     def scrollTo(
-        self, index: _Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
+        self, index: Index, hint: QTableView.ScrollHint = QTableView.ScrollHint.EnsureVisible
     ) -> None:
         bar, (columns, width) = self.horizontalScrollBar(), self.frozen()
         before = bar.value()
@@ -60,7 +60,7 @@ class FrozenTableView(QTableView):
         elif index.isValid():
             bar.setValue(bar.value() - max(0, width - self.columnViewportPosition(index.column())))
 
-    def selectionCommand(self, index: _Index, event: QEvent | None = None) -> _Flag:
+    def selectionCommand(self, index: Index, event: QEvent | None = None) -> _Flag:
         command = super().selectionCommand(index, event)
         if not command & _Flag.Current:
             self._anchor = QPersistentModelIndex(index)

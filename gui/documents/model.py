@@ -8,9 +8,7 @@ from typing import Any, overload
 
 from PySide6.QtCore import (
     QAbstractTableModel,
-    QModelIndex,
     QObject,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
@@ -29,12 +27,11 @@ from mapfold.core.watch import Watch
 from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task, Tasks
+from mapfold.gui.widgets.item_views import ROOT, Index
 from mapfold.gui.widgets.text import LEFT, RIGHT, tooltip
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
-_ROOT = QModelIndex()
 # Qt asks about seven roles of every cell that it paints, and plain numbers compare fastest.
 _TEXT, _ALIGNMENT = int(Role.DisplayRole), int(Role.TextAlignmentRole)
 _COLOUR, _FONT, _TIP = int(Role.ForegroundRole), int(Role.FontRole), int(Role.ToolTipRole)
@@ -147,7 +144,7 @@ class DocumentModel(QAbstractTableModel):
             self.styles = styles
             self._arrange()
         if size > len(self.documents):
-            self.beginInsertRows(_ROOT, len(self.documents), size - 1)
+            self.beginInsertRows(ROOT, len(self.documents), size - 1)
             self.documents = VisibleDocuments(pages, size)
             self.endInsertRows()
 
@@ -171,10 +168,10 @@ class DocumentModel(QAbstractTableModel):
     def row_name(self, row: int) -> str:
         return str(row + 1)
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.documents)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def canFetchMore(self, parent: Index) -> bool:
@@ -219,11 +216,11 @@ class DocumentModel(QAbstractTableModel):
         if new[: len(old)] != old:
             self.rearranged.emit()
         if len(new) > len(old):
-            self.beginInsertColumns(_ROOT, len(old), len(new) - 1)
+            self.beginInsertColumns(ROOT, len(old), len(new) - 1)
             self.columns = new
             self.endInsertColumns()
         elif len(new) < len(old):
-            self.beginRemoveColumns(_ROOT, len(new), len(old) - 1)
+            self.beginRemoveColumns(ROOT, len(new), len(old) - 1)
             self.columns = new
             self.endRemoveColumns()
         self.columns = new

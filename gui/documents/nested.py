@@ -11,7 +11,8 @@ from mapfold.core.browsing.places import ValuePosition, names_in
 from mapfold.core.browsing.sources import ColumnSort, Documents
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.documents.model import DocumentModel, Index
+from mapfold.gui.documents.model import DocumentModel
+from mapfold.gui.widgets.item_views import Index
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from mapfold.core.causes.cause import OddCell
 from mapfold.core.values.paths import at
 from mapfold.core.values.types import Document
 from mapfold.gui import theme
-from mapfold.gui.documents.model import Index
 from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.signals import TypedSignal
+from mapfold.gui.widgets.item_views import Index
 
 _CAPTION = "Why?"
 _PADDING, _INSET = 6, 3

@@ -19,9 +19,10 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.delegates import EndingDelegate, LinkDelegate
 from mapfold.gui.documents.frozen import FrozenTableView
 from mapfold.gui.documents.header import ColumnHeader
-from mapfold.gui.documents.model import DocumentModel, Index
+from mapfold.gui.documents.model import DocumentModel
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
+from mapfold.gui.widgets.item_views import Index, set_up_grid
 
 T = TypeVar("T")
 
@@ -46,12 +47,8 @@ class DocumentTable(FrozenTableView):
         self.header = ColumnHeader(self, model, has_menu=sortable)
         self.setHorizontalHeader(self.header)
         self.setModel(model)
-        self.setAccessibleName("Documents")
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
-        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
+        set_up_grid(self, "Documents", 7)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         # A click on a header sorts. Without this it would select the column too.
         self.setSortingEnabled(sortable)
         if sortable:

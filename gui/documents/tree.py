@@ -15,7 +15,7 @@ from mapfold.core.values.types import Document, type_name
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
-from mapfold.gui.documents.model import Index
+from mapfold.gui.widgets.item_views import Index
 from mapfold.gui.widgets.text import tooltip
 
 _FIELD, _VALUE, _TYPE = range(3)

@@ -9,35 +9,33 @@ from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QWidget
 
 from mapfold.core.jobs.queries import MOST_ROWS, TypedQuery
 from mapfold.core.wording import counted
-from mapfold.gui.query.fields import FieldBox, SampledFields, discard
+from mapfold.gui.query.fields import FieldBox, SampledFields
 from mapfold.gui.widgets.buttons import icon_button, link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.rows import FormRow, RowList
 from mapfold.gui.widgets.text import label, without_mnemonic
 
 _FIRST_LIMIT = 100
 
 
-class SortKeyRow(QWidget):
+class SortKeyRow(FormRow[None]):
     def __init__(self, fields: SampledFields, path: str, direction: int) -> None:
-        super().__init__()
+        super().__init__("sort")
         self._fields = fields
         self.field = FieldBox(list(fields.known), "Sort by", path)
         self.field.setFixedWidth(140)
-        self.direction = Choice({1: "ascending", -1: "descending"})
+        self.direction = Choice({1: "ascending", -1: "descending"}, "Direction")
         self.direction.choose(direction)
-        self.direction.setAccessibleName("Direction")
-        self.remove = icon_button("Remove sort", "close")
         self.setLayout(row(self.field, self.direction, self.remove, None))
         fields.loaded.connect(self._offer_fields)
+        for signal in (self.field.activated, self.direction.changed):
+            signal.connect(self.edited)
 
     def _offer_fields(self) -> None:
         """A restored key is there before the fields are known."""
         if not self.field.count():
-            path = self.field.currentText()
-            self.field.addItems(list(self._fields.known))
-            self.field.setCurrentIndex(self.field.findText(path))
-            self.field.setEditText(path)
+            self.field.offer(list(self._fields.known), self.field.currentText())
 
 
 class SortAndFields(QWidget):
@@ -46,22 +44,24 @@ class SortAndFields(QWidget):
 
     def __init__(self, fields: SampledFields) -> None:
         super().__init__()
-        self.keys: list[SortKeyRow] = []
         self._fields = fields
         self._shown: list[str] = []
         self.shown = QPushButton("Show all fields", flat=True)
         self.menu = QMenu(self)
-        self.menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
         self.menu.aboutToShow.connect(self._list_fields)
         self.shown.setMenu(self.menu)
         self.skip, self.limit = self._count("Skip"), self._count("Limit")
-        remove = icon_button("Remove skip and limit", "close")
-        remove.clicked.connect(self._remove_bounds)
+        remove = icon_button(
+            "Remove skip and limit", "close", lambda: self._set_bounds(0, 0, False)
+        )
         self._bounds = QWidget(self, visible=False)
         counts = label("Skip", "muted"), self.skip, label("Limit", "muted"), self.limit
         self._bounds.setLayout(row(*counts, remove, None))
         self._add_limit = link("Add limit", self._ask_for_limit)
-        self._list = column(gap=4)
+        self._list = RowList[SortKeyRow]()
+        self.keys = self._list.rows
+        self._list.removed.connect(self.rearranged)
+        self._list.edited.connect(self.edited)
         links = row(
             link("Add sort", self._ask_for_key), self._add_limit, self.shown, None, gap=2 * GAP
         )
@@ -78,10 +78,9 @@ class SortAndFields(QWidget):
     def show_query(self, query: TypedQuery) -> None:
         """This is no edit."""
         with QSignalBlocker(self):
-            for key in self.keys.copy():
-                self._remove_key(key)
+            self._list.clear()
             for path, direction in query.sort:
-                self._add_key(path, direction)
+                self._list.add(SortKeyRow(self._fields, path, direction))
             self._show(list(query.fields))
             self._set_bounds(query.skip, query.limit, bool(query.skip or query.limit))
         self.rearranged.emit()
@@ -100,9 +99,6 @@ class SortAndFields(QWidget):
         self.limit.setFocus()
         self.limit.selectAll()
 
-    def _remove_bounds(self) -> None:
-        self._set_bounds(0, 0, False)
-
     def _set_bounds(self, skip: int, limit: int, is_shown: bool) -> None:
         with QSignalBlocker(self):
             self.skip.setValue(skip)
@@ -113,24 +109,8 @@ class SortAndFields(QWidget):
         self.edited.emit()
 
     def _ask_for_key(self) -> None:
-        self._add_key("", 1).field.setFocus()
+        self._list.add(SortKeyRow(self._fields, "", 1)).field.setFocus()
         self.rearranged.emit()
-
-    def _add_key(self, path: str, direction: int) -> SortKeyRow:
-        key = SortKeyRow(self._fields, path, direction)
-        key.field.activated.connect(self.edited)
-        key.direction.changed.connect(self.edited)
-        key.remove.clicked.connect(lambda: self._remove_key(key))
-        self.keys.append(key)
-        self._list.addWidget(key)
-        key.show()
-        return key
-
-    def _remove_key(self, key: SortKeyRow) -> None:
-        self.keys.remove(key)
-        discard(key)
-        self.rearranged.emit()
-        self.edited.emit()
 
     def _list_fields(self) -> None:
         self.menu.clear()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from PySide6.QtCore import QMargins, QSettings, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.builders.conditions import clause_for, conjunction
@@ -18,6 +18,7 @@ from mapfold.gui.query.arrangement import SortAndFields
 from mapfold.gui.query.builder import QueryBuilder
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.widgets.buttons import primary_button
 from mapfold.gui.widgets.fields import CodeLine
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
@@ -39,8 +40,7 @@ class QueryBar(QFrame):
         super().__init__(parent)
         self.line = CodeLine('{field: "value", other: {$gt: 10}}')
         self.line.setAccessibleName("Query")
-        self.find_button = QPushButton("Find")
-        self.find_button.setProperty("role", "primary")
+        self.find_button = primary_button("Find")
         self.builder = QueryBuilder(state, self.line)
         self.builder.set_namespace(namespace)
         self.shape = SortAndFields(self.builder.fields)

@@ -12,11 +12,12 @@ from mapfold.core.javascript.literal import parse_document
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.gui import theme
-from mapfold.gui.query.fields import SampledFields, discard, order_tabs
+from mapfold.gui.query.fields import SampledFields
 from mapfold.gui.query.rows import GroupRow
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.fields import CodeLine
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.layout import GAP, column, panel, row
+from mapfold.gui.widgets.rows import discard, order_tabs
 from mapfold.gui.widgets.text import label
 
 _TALLEST = 280
@@ -48,8 +49,7 @@ class QueryBuilder(QScrollArea):
         self._conditions = column(self.message, None, gap=4)
         self._sides = row(self._conditions, grow=self._conditions, gap=2 * GAP)
         self.setViewportMargins(0, GAP, 0, 0)
-        self._panel = QWidget()
-        self._panel.setLayout(self._sides)
+        self._panel = panel(self._sides)
         self._panel.installEventFilter(self)
         self.setWidget(self._panel)
         self.hide()

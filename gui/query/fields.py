@@ -1,13 +1,13 @@
-"""A collection's fields as the builders offer them, and the parts that their rows share."""
+"""A collection's fields as the builders offer them, and the box that picks one."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit
 
 from mapfold.core.errors import Error
 from mapfold.core.insight.schema.description import Field, Schema, describe
@@ -76,40 +76,18 @@ class FieldBox(QComboBox):
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedWidth(180)
-        self.addItems(paths)
-        self.setCurrentIndex(self.findText(path))
-        self.setEditText(path)
+        self.line = cast(QLineEdit, self.lineEdit())
+        self.line.setPlaceholderText("Choose a field")
+        self.offer(paths, path)
         completer = QCompleter(self.model(), self)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         self.setCompleter(completer)
-        if line := self.lineEdit():
-            line.setPlaceholderText("Choose a field")
+
+    def offer(self, paths: list[str], path: str) -> None:
+        self.clear()
+        self.addItems(paths)
+        self.setCurrentIndex(self.findText(path))
+        self.setEditText(path)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
-
-
-def discard(widget: QWidget) -> None:
-    widget.hide()
-    if (parent := widget.parentWidget()) and (layout := parent.layout()):
-        layout.removeWidget(widget)
-    widget.deleteLater()
-
-
-def order_tabs(panel: QWidget, after: QWidget) -> None:
-    """Make Tab follow the layout. Qt would put a new row last in the whole window."""
-    previous = after
-    for widget in _laid_out(panel.layout()):
-        QWidget.setTabOrder(previous, widget)
-        previous = widget
-
-
-def _laid_out(layout: QLayout | None) -> list[QWidget]:
-    widgets = []
-    for item in filter(None, map(layout.itemAt, range(layout.count())) if layout else ()):
-        widget = item.widget()
-        if widget is None or (widget.layout() and not isinstance(widget, QComboBox)):
-            widgets += _laid_out(widget.layout() if widget else item.layout())
-        elif widget.focusPolicy() != Qt.FocusPolicy.NoFocus:
-            widgets.append(widget)
-    return widgets

@@ -45,10 +45,9 @@ class QueryLibrary(QWidget):
         self._reading, self._writing = LatestTask(state.tasks, self), LatestTask(state.background)
         self._pending: TypedQuery | None = None
         self._settling = debounced(self, _SETTLED_MS, self.record_now)
-        self.recent = icon_button("Saved and recent queries", "history")
+        self.recent = icon_button("Saved and recent queries", "history", self._read)
         save = icon_button("Save this query", Action.SAVE_QUERY.value.icon)
         self.setLayout(row(self.recent, bound(save, state.actions[Action.SAVE_QUERY]), gap=0))
-        self.recent.clicked.connect(self._read)
 
     def note_run(self, query: TypedQuery | None) -> None:
         """It is recorded once it has stayed a while: the builder's rows apply as they are typed."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QMargins, QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from mapfold.core.editing.value_kinds import kind_of
 from mapfold.core.insight.builders.comparisons import OPERATORS
@@ -18,26 +18,18 @@ from mapfold.core.insight.builders.conditions import (
 from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import MISSING
 from mapfold.gui import theme
-from mapfold.gui.query.fields import FieldBox, SampledFields, discard
-from mapfold.gui.widgets.buttons import icon_button, link
+from mapfold.gui.query.fields import FieldBox, SampledFields
+from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.operators import OperatorBox
+from mapfold.gui.widgets.rows import FormRow, RowList
 from mapfold.gui.widgets.text import label, without_mnemonic
 from mapfold.gui.widgets.values import ValueEditor
 
 
-class BuilderRow(QFrame):
-    edited = Signal()
+class BuilderRow(FormRow[Item]):
     submitted = Signal()
-
-    def __init__(self, noun: str) -> None:
-        super().__init__()
-        self.remove = icon_button(f"Remove {noun}", "close")
-
-    def item(self) -> Item | None:
-        """None while it is not filled in. A value that cannot be read raises `Error`."""
-        raise NotImplementedError
 
 
 class ConditionRow(BuilderRow):
@@ -98,9 +90,7 @@ class ConditionRow(BuilderRow):
 
     def _suit_operator(self) -> None:
         was_text = not self.value.kind.isEnabled()
-        self.value.setVisible(self._operand != "none")
-        self.value.many = self._operand == "values"
-        self.value.kind.setEnabled(self._operand != "text")
+        self.value.suit(self._operand)
         if self._operand == "text":
             self.value.expect("")
         elif was_text:
@@ -132,15 +122,16 @@ class GroupRow(BuilderRow):
     ) -> None:
         super().__init__("group")
         self.setObjectName("subgroup" if is_nested else "")
-        self.rows: list[BuilderRow] = []
         self._fields = fields
-        self.joiner = Choice({name: f"Match {word}" for name, word in JOINERS.items()})
-        self.joiner.setAccessibleName("Conditions to match")
+        self.joiner = Choice(
+            {name: f"Match {word}" for name, word in JOINERS.items()}, "Conditions to match"
+        )
         self.joiner.choose(group.joiner)
         self.same_element = QCheckBox()
         self.same_element.setChecked(group.same_element)
         links = link("Add condition", self._add_condition), link("Add group", self._add_group)
-        self._list = column(gap=4)
+        self._list = RowList[BuilderRow]()
+        self.rows = self._list.rows
         heading = row(self.joiner, *links, self.same_element, None, self.remove, gap=2 * GAP)
         layout = column(
             heading, self._list, gap=4, inset=QMargins(2 * GAP if is_nested else 0, 0, 0, 0)
@@ -151,8 +142,10 @@ class GroupRow(BuilderRow):
             self._add(item)
         self.setFocusProxy(self.joiner)
         self._offer_same_element(group)
-        self.joiner.changed.connect(self.edited)
-        self.same_element.toggled.connect(self.edited)
+        self._list.removed.connect(self.joiner.setFocus)
+        self._list.removed.connect(self.rearranged)
+        for signal in (self.joiner.changed, self.same_element.toggled, self._list.edited):
+            signal.connect(self.edited)
 
     def item(self) -> ConditionGroup:
         items = tuple(filter(None, (each.item() for each in self.rows)))
@@ -183,17 +176,5 @@ class GroupRow(BuilderRow):
             added = ConditionRow(self._fields, item)
         else:
             added = VerbatimRow(item)
-        added.edited.connect(self.edited)
         added.submitted.connect(self.submitted)
-        added.remove.clicked.connect(lambda: self._remove(added))
-        self.rows.append(added)
-        self._list.addWidget(added)
-        added.show()
-        return added
-
-    def _remove(self, removed: BuilderRow) -> None:
-        self.rows.remove(removed)
-        self.joiner.setFocus()
-        discard(removed)
-        self.rearranged.emit()
-        self.edited.emit()
+        return self._list.add(added)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QDialog, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers, menu_title
+from mapfold.gui.widgets.dialogs import Dialog
 from mapfold.gui.widgets.layout import GAP, INSET, column
 from mapfold.gui.widgets.text import RIGHT, label
 
@@ -47,15 +48,14 @@ def _entry(action: Action, call: Callable[[], object] | None = None) -> PaletteE
     return PaletteEntry(action.value.text.replace("&", ""), menu_title(action), keys, call)
 
 
-class Palette(QDialog):
+class Palette(Dialog):
     """A list that narrows as the user types. Enter or a click runs an entry that has a call."""
 
     def __init__(self, window: QWidget, title: str, entries: Iterable[PaletteEntry]) -> None:
-        super().__init__(window)
+        super().__init__(window, title)
         self._window = window
         self._entries = list(entries)
         self._matches: list[PaletteEntry] = []
-        self.setWindowTitle(title)
         self.search = QLineEdit(placeholderText="Type to search")
         self.search.setAccessibleName("Search")
         self.search.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
@@ -78,7 +78,6 @@ class Palette(QDialog):
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._run)
         self.lines.itemClicked.connect(self._run)
-        self.finished.connect(self.deleteLater)
         self._narrow("")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

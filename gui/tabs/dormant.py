@@ -19,31 +19,17 @@ class DormantTab(Tab):
 
     keeps_changes = True
     source = None
+    # Plain attributes here, where other tabs work them out.
+    title = connection = ""
+    subject: Subject | None = None
+    path: Path | None = None
+    modified = False
 
     def __init__(self, state: WindowState, draft: Draft, parent: QWidget) -> None:
         super().__init__(state, parent)
-        self._draft, self._summary = draft, draft.summary() or DraftSummary("", "tab")
-        self.icon_name = self._summary.icon_name
-
-    @property
-    def title(self) -> str:
-        return self._summary.title
-
-    @property
-    def subject(self) -> Subject | None:
-        return self._summary.subject
-
-    @property
-    def path(self) -> Path | None:
-        return self._summary.path
-
-    @property
-    def connection(self) -> str:
-        return self._summary.connection
-
-    @property
-    def modified(self) -> bool:
-        return self._summary.modified
+        self._draft, shown = draft, draft.summary() or DraftSummary("", "tab")
+        self.title, self.icon_name, self.modified = shown.title, shown.icon_name, shown.modified
+        self.subject, self.path, self.connection = shown.subject, shown.path, shown.connection
 
     @property
     def is_outdated(self) -> bool:

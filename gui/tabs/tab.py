@@ -135,6 +135,11 @@ class Tab(QWidget):
         if self.view:
             self.view.model.release()
 
+    def refresh_if_on(self, name: str) -> None:
+        """For `Servers.opened`, after which its cursors are gone."""
+        if name == self.connection:
+            self.refresh()
+
     def _show_connection(self) -> None:
         self.server_bar.set_connection(self.connection)
 

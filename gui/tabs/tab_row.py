@@ -14,8 +14,8 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_strip import STRIP_HEIGHT
 from mapfold.gui.tabs.tab_widget import Tabs
-from mapfold.gui.widgets.buttons import icon_button, tool_button
-from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.buttons import menu_button, tool_button
+from mapfold.gui.widgets.layout import Item, row
 from mapfold.gui.widgets.text import without_mnemonic
 
 _MENU = (
@@ -34,25 +34,12 @@ class TabRow(QFrame):
         sidebar, console = QToolButton(), tool_button()
         sidebar.setDefaultAction(actions[Action.SIDEBAR])
         console.setDefaultAction(actions[Action.CONSOLE])
-        self.overflow = icon_button("List the tabs", "chevron-down")
-        self.overflow.setMenu(QMenu(self.overflow))
-        self.overflow.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.overflow = menu_button("List the tabs", "chevron-down", self._list_tabs)
         captions, inset = row(strip, None, gap=0), QMargins(6, 0, 6, 0)
-        self.setLayout(
-            row(
-                sidebar,
-                captions,
-                self.overflow,
-                *extras,
-                console,
-                grow=captions,
-                gap=4,
-                inset=inset,
-            )
-        )
+        parts: list[Item] = [sidebar, captions, self.overflow, *extras, console]
+        self.setLayout(row(*parts, grow=captions, gap=4, inset=inset))
         self.setFixedHeight(STRIP_HEIGHT)
 
-        self.overflow.menu().aboutToShow.connect(self._list_tabs)
         strip.customContextMenuRequested.connect(self._show_menu)
         strip.tabBarDoubleClicked.connect(self._keep)
         tabs.changed.connect(lambda: self.overflow.setEnabled(bool(tabs.all)))
@@ -107,9 +94,7 @@ class TabRow(QFrame):
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(self._tabs.strip.mapToGlobal(position))
 
-    def _list_tabs(self) -> None:
-        menu = self.overflow.menu()
-        menu.clear()
+    def _list_tabs(self, menu: QMenu) -> None:
         for index, tab in enumerate(self._tabs.all):
             caption = self._tabs.strip.caption(index)
             title = without_mnemonic(shortened(tab.title, 60)) + (" •" if tab.modified else "")

@@ -44,11 +44,10 @@ class ColumnControls(QFrame):
         super().__init__()
         self.setObjectName("type")
         automatic = AUTOMATIC if name in edits.kinds else found
-        self.kind = Choice({None: automatic, **TYPES, _OMIT: "Leave out"})
+        self.kind = Choice({None: automatic, **TYPES, _OMIT: "Leave out"}, f"Type of {name}")
         self.kind.insertSeparator(1)
         self.kind.insertSeparator(self.kind.count() - 1)
         self.kind.choose(edits.kinds.get(name))
-        self.kind.setAccessibleName(f"Type of {name}")
         self.rename = icon_button("Rename", "pencil-outline")
         self.rename.setAccessibleName(f"Rename {name}")
         self.setLayout(

@@ -77,9 +77,7 @@ class ImportTargetForm(QWidget):
             server = self._servers.named(name)
             if not server.is_writable:
                 return f"{name} is read-only. Right-click it in the list to allow writing."
-            if (
-                server.status is not ConnectionStatus.OPEN
-            ):  # Until then, no clash of names would be seen.
+            if server.status is not ConnectionStatus.OPEN:  # No clash of names would be seen yet.
                 return str(server.error or "Connecting…")
             if not self.home.database:
                 return "Name the database."

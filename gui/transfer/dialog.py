@@ -29,8 +29,8 @@ from mapfold.gui.transfer.read_options import ReadOptionsForm
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.dialogs import dialog_buttons
 from mapfold.gui.widgets.fields import set_faulty
-from mapfold.gui.widgets.layout import GAP, column, frame, row, scrolling, stacked
-from mapfold.gui.widgets.placeholder import Placeholder
+from mapfold.gui.widgets.layout import GAP, column, frame, row, scrolling
+from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
 from mapfold.gui.widgets.progress import Progress
 from mapfold.gui.widgets.text import label
 
@@ -90,7 +90,7 @@ class ImportDialog(QDialog):
         self.banner = Banner()
         self.grid = PreviewGrid()
         self.placeholder = Placeholder("Reading…")
-        self._pages = stacked(self.placeholder, self.grid)
+        self._pages = PlaceholderStack(self.placeholder, self.grid)
         self._tally = label(role="muted")
         self._progress = Progress()
         self._controls = {**self.reading.controls, "on_duplicate": self.destination.on_duplicate}
@@ -205,8 +205,7 @@ class ImportDialog(QDialog):
         if not self.grid.edits:  # Otherwise the grid holds the control that undoes the fault.
             caption = CAPTIONS.get(error.details.get("option", ""))
             advice = f"Set “{caption}” on the left." if caption else "Nothing was imported."
-            self.placeholder.say("No preview", advice)
-            self._pages.setCurrentWidget(self.placeholder)
+            self._pages.say("No preview", advice)
 
     def _end_reading(self) -> None:
         self._progress.hide()

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 from mapfold.core.browsing.cells import MOST_COLUMNS, Column
 from mapfold.core.transfer.export_options import ExportField
 from mapfold.gui.widgets.buttons import icon_button, link
+from mapfold.gui.widgets.item_views import TICKS
 from mapfold.gui.widgets.layout import GAP, column, row
 from mapfold.gui.widgets.text import label, tooltip
 
 _FIELD, _HEADING = range(2)
-_TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 
 class _List(QTreeWidget):
@@ -46,11 +46,9 @@ class ExportColumns(QWidget):
         tree.header().setSectionsMovable(False)
         tree.setDragDropMode(QTreeWidget.DragDropMode.InternalMove)
         tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        self.up, self.down = (
-            icon_button("Move up", "arrow-up"),
-            icon_button("Move down", "arrow-down"),
-        )
-        self.rename = icon_button("Change the heading", "pencil-outline")
+        self.up = icon_button("Move up", "arrow-up", lambda: self._move(-1))
+        self.down = icon_button("Move down", "arrow-down", lambda: self._move(1))
+        self.rename = icon_button("Change the heading", "pencil-outline", self._edit)
         ticks = link("All", partial(self._tick, True)), link("None", partial(self._tick, False))
         buttons = row(self.rename, self.up, self.down, gap=0)
         top = row(label("Columns", "caption"), *ticks, None, buttons, gap=GAP)
@@ -60,9 +58,6 @@ class ExportColumns(QWidget):
         tree.dropped.connect(self.changed)
         tree.itemClicked.connect(lambda _, section: self._edit() if section == _HEADING else None)
         tree.currentItemChanged.connect(self._enable_buttons)
-        self.rename.clicked.connect(self._edit)
-        self.up.clicked.connect(lambda: self._move(-1))
-        self.down.clicked.connect(lambda: self._move(1))
         self._enable_buttons()
 
     @property
@@ -115,7 +110,7 @@ class ExportColumns(QWidget):
     def _tick(self, is_ticked: bool) -> None:
         with QSignalBlocker(self.list):
             for item in self.items.values():
-                item.setCheckState(_FIELD, _TICKS[is_ticked])
+                item.setCheckState(_FIELD, TICKS[is_ticked])
         self.all_ticked.emit(is_ticked)
         self.changed.emit()
 
@@ -140,7 +135,7 @@ class ExportColumns(QWidget):
 def _item(path: str, is_ticked: bool) -> QTreeWidgetItem:
     item = QTreeWidgetItem([path, path])
     item.setFlags((item.flags() | Qt.ItemFlag.ItemIsEditable) & ~Qt.ItemFlag.ItemIsDropEnabled)
-    item.setCheckState(_FIELD, _TICKS[is_ticked])
+    item.setCheckState(_FIELD, TICKS[is_ticked])
     item.setToolTip(_FIELD, tooltip(path))
     return item
 

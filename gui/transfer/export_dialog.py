@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMargins, QSettings, QSize
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, Column
 from mapfold.core.browsing.exporting import ExportRows, PendingExport
@@ -24,7 +24,7 @@ from mapfold.gui.transfer.export_columns import ExportColumns
 from mapfold.gui.transfer.export_preview import ExportPreviewPane
 from mapfold.gui.transfer.option_form import OptionForm
 from mapfold.gui.widgets import file_dialogs
-from mapfold.gui.widgets.dialogs import dialog_buttons
+from mapfold.gui.widgets.dialogs import Dialog, dialog_buttons
 from mapfold.gui.widgets.fields import Choice, captioned
 from mapfold.gui.widgets.layout import GAP, column, frame, row
 from mapfold.gui.widgets.text import label
@@ -36,7 +36,7 @@ _LAST_FORMAT = "export_format"
 _FIRST_OPTIONS = ExportOptions(arrays="joined", other_fields=True)
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     """`choices` are the rows to choose from, by caption. The rest is as for `ExportColumns`."""
 
     chosen = TypedSignal[PendingExport]()
@@ -50,7 +50,7 @@ class ExportDialog(QDialog):
         hidden: Sequence[Column],
         parent: QWidget,
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, f"Export {name}")
         self._name, self._choices = name, choices
         self._sampling, self._counting, self._previewing = (LatestTask(tasks, self) for _ in "123")
         self._sample: ExportSample | None = None
@@ -89,7 +89,6 @@ class ExportDialog(QDialog):
         return replace(options, fields=self.columns.ticked, omit=self.columns.omitted)
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
-        self.setWindowTitle(f"Export {self._name}")
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
         rows = captioned("Rows", self.rows)
         first = row(captioned("Format", self.format), rows, grow=rows)

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTableWidgetItem
+from PySide6.QtWidgets import QPlainTextEdit, QTableWidgetItem
 
 from mapfold.core.browsing.cells import MOST_COLUMNS, cell_text
 from mapfold.core.transfer.export_preview import ExportPreview
 from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.transfer.grid import ReadOnlyGrid
-from mapfold.gui.widgets.placeholder import Placeholder
+from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
 
 _WIDEST = 260
 
 
-class ExportPreviewPane(QStackedWidget):
+class ExportPreviewPane(PlaceholderStack):
     def __init__(self) -> None:
-        super().__init__()
-        self.placeholder, self.grid = Placeholder(), ReadOnlyGrid()
-        self.listing = DocumentListing("Preview")
+        grid, listing = ReadOnlyGrid(), DocumentListing("Preview")
+        super().__init__(Placeholder(), grid, listing)
+        self.grid, self.listing = grid, listing
         self.listing.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        for page in (self.placeholder, self.grid, self.listing):
-            self.addWidget(page)
-
-    def say(self, heading: str, advice: str = "") -> None:
-        self.placeholder.say(heading, advice)
-        self.setCurrentWidget(self.placeholder)
 
     def show_preview(self, preview: ExportPreview) -> None:
         if preview.text:

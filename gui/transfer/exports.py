@@ -21,7 +21,6 @@ from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.export_dialog import ExportDialog
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets.dialogs import open_once
 
 _WHOLE = "The whole collection"
 
@@ -76,7 +75,7 @@ class Exports:
     ) -> None:
         dialog = ExportDialog(self._state.tasks, name, choices, shown, hidden, self._window)
         dialog.chosen.connect(self._start)
-        open_once(dialog)
+        dialog.open()
 
     def _start(self, export: PendingExport) -> None:
         notifications = self._state.notifications

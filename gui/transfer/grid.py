@@ -18,6 +18,7 @@ from mapfold.core.values.types import MISSING, Document, is_number, type_name
 from mapfold.gui import theme
 from mapfold.gui.transfer.column_edits import ColumnControls, ColumnEdits, HeadingEditor
 from mapfold.gui.widgets.fields import set_faulty
+from mapfold.gui.widgets.item_views import set_up_grid
 from mapfold.gui.widgets.text import LEFT, RIGHT
 
 _KINDS = {"string": "Text", "bool": "Boolean", "array": "Array", "null": "Null", **TYPES}
@@ -28,15 +29,11 @@ _NARROWEST, _WIDEST, _PADDING = 140, 320, 32
 class ReadOnlyGrid(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setAccessibleName("Preview")
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
+        set_up_grid(self, "Preview", 10)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
         self.horizontalHeader().setDefaultAlignment(LEFT)
         self.verticalHeader().setDefaultAlignment(RIGHT)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
 
 
 class PreviewGrid(ReadOnlyGrid):
@@ -110,7 +107,8 @@ class PreviewGrid(ReadOnlyGrid):
         numeric = any(map(is_number, values))
         texts = list(map(cell_text, values))
         for line, (value, text) in enumerate(zip(values, texts, strict=True), 1):
-            item = _item(text, "faint" if is_blank(value) else "text")
+            item = QTableWidgetItem(text)
+            item.setForeground(theme.colour("faint" if is_blank(value) else "text"))
             right = is_number(value) or (numeric and is_blank(value))
             item.setTextAlignment(RIGHT if right else LEFT)
             self.setItem(line, section, item)
@@ -131,12 +129,6 @@ def _columns(preview: ImportPreview, edits: ColumnEdits) -> Iterator[tuple[str, 
         values = [value_at(document, path) for document in documents]
         kinds = [type_name(value) for value in values if value is not MISSING]
         yield ".".join(path), ", ".join({_KINDS.get(kind, kind): 0 for kind in kinds}), values
-
-
-def _item(text: str, tint: str) -> QTableWidgetItem:
-    item = QTableWidgetItem(text)
-    item.setForeground(theme.colour(tint))
-    return item
 
 
 def _value(document: Document, name: str) -> Any:

@@ -27,7 +27,7 @@ from mapfold.gui.transfer.advice import reworded
 from mapfold.gui.transfer.dialog import ImportDialog, PendingImport, save_pasted
 from mapfold.gui.transfer.pack_dialog import PackDialog
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs, file_dialogs
+from mapfold.gui.widgets import file_dialogs
 
 _HOME = Namespace(DEFAULT_DATABASE, "")
 _MOST_EDITABLE = 1 << 20
@@ -124,7 +124,7 @@ class Imports:
         dialog = PackDialog(pack, taken, self._window)
         dialog.import_chosen.connect(load)
         dialog.review_chosen.connect(lambda: self._review(dialog.chosen))
-        dialogs.open_once(dialog)
+        dialog.open()
 
     def _ask_about_next(self) -> None:
         if self._waiting and not self._asking:

@@ -5,27 +5,26 @@ from __future__ import annotations
 from collections.abc import Container
 from functools import partial
 
-from PySide6.QtCore import QMargins, Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
 from mapfold.core.transfer.inventory import ImportItem, Inventory
 from mapfold.core.wording import counted, shortened
 from mapfold.gui.widgets.buttons import link
-from mapfold.gui.widgets.layout import GAP, column, row
+from mapfold.gui.widgets.dialogs import Dialog
+from mapfold.gui.widgets.item_views import TICKS
+from mapfold.gui.widgets.layout import DIALOG, GAP, column, row
 from mapfold.gui.widgets.text import label
 
-_TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
-
-class PackDialog(QDialog):
+class PackDialog(Dialog):
     """`taken` has the items whose collections exist."""
 
     review_chosen = Signal()
     import_chosen = Signal(bool)  # Whether to replace what exists.
 
     def __init__(self, inventory: Inventory, taken: Container[ImportItem], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Import")
+        super().__init__(parent, "Import")
         self._items, self._taken = inventory.items, taken
         self.list = QListWidget()
         self.list.setObjectName("checklist")
@@ -33,12 +32,13 @@ class PackDialog(QDialog):
         for item in inventory.items:
             name = item.label if inventory.is_dump else item.path.name
             entry = QListWidgetItem(name + ("  (already here)" if item in taken else ""), self.list)
-            entry.setCheckState(_TICKS[True])
+            entry.setCheckState(TICKS[True])
         size = counted(len(self._items), "collection" if inventory.is_dump else "file")
         heading = label(f"{inventory.path.name} holds {size}", "heading", shrinks=True)
         ticks = link("All", partial(self._tick, True)), link("None", partial(self._tick, False))
-        self.notes = label(f"Note: {shortened('; '.join(inventory.notes), 400)}.", "muted")
-        self.notes.setWordWrap(True)
+        self.notes = label(
+            f"Note: {shortened('; '.join(inventory.notes), 400)}.", "muted", wraps=True
+        )
 
         box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         box.rejected.connect(self.reject)
@@ -54,9 +54,8 @@ class PackDialog(QDialog):
             button.clicked.connect(lambda _=False, answer=answer: answer())
             self._buttons[caption] = button
         top = row(heading, *ticks, grow=heading, gap=GAP)
-        inset = QMargins(16, 16, 16, 16)
         self.setLayout(
-            column(top, self.list, self.notes, box, grow=self.list, gap=GAP, inset=inset)
+            column(top, self.list, self.notes, box, grow=self.list, gap=GAP, inset=DIALOG)
         )
         self.notes.setVisible(bool(inventory.notes))
         self.resize(520, 380)
@@ -66,11 +65,11 @@ class PackDialog(QDialog):
     @property
     def chosen(self) -> list[ImportItem]:
         ticks = (self.list.item(at).checkState() for at in range(self.list.count()))
-        return [item for item, tick in zip(self._items, ticks, strict=True) if tick == _TICKS[True]]
+        return [item for item, tick in zip(self._items, ticks, strict=True) if tick == TICKS[True]]
 
     def _tick(self, is_ticked: bool) -> None:
         for at in range(self.list.count()):
-            self.list.item(at).setCheckState(_TICKS[is_ticked])
+            self.list.item(at).setCheckState(TICKS[is_ticked])
 
     def _offer_answers(self) -> None:
         chosen = self.chosen

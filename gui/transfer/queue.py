@@ -25,11 +25,8 @@ class TransferQueue(QFrame):
 
     def __init__(self, state: WindowState) -> None:
         super().__init__()
-        self._contents, self._notifications, self._changes = (
-            state.contents,
-            state.notifications,
-            state.changes,
-        )
+        self._contents, self._changes = state.contents, state.changes
+        self._notifications = state.notifications
         self._captions: dict[Task, str] = {}
         self.progress = Progress(is_stacked=True)
         self.stop_button = QToolButton()

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.transfer.options import SEPARATORS, ImportOptions
 from mapfold.core.transfer.preview import ImportPreview
 from mapfold.gui.transfer.advice import records_caption
 from mapfold.gui.transfer.option_form import OptionForm
+from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.fields import Choice, Count
 from mapfold.gui.widgets.layout import GAP, column, row
 
@@ -32,8 +33,7 @@ class ReadOptionsForm(QWidget):
             control.changed.connect(lambda option=option: self.changed.emit(option))
         self._shown: set[str] = set()
         self._others: set[str] = set()
-        self._more = QPushButton("More options", autoDefault=False, flat=True)
-        self._more.clicked.connect(lambda: self.reveal(self._others))
+        self._more = link("More options", lambda: self.reveal(self._others))
         self.setLayout(column(self._form, row(self._more, None), gap=GAP))
         self.reveal(())
 

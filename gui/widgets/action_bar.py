@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.gui import theme
-from mapfold.gui.widgets.buttons import bound
+from mapfold.gui.widgets.buttons import bound, show_label
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import row
 
@@ -24,7 +24,6 @@ BAR_HEIGHT = 36
 _ICON_WIDTH = 30  # Of a button without its label.
 _UNLIMITED = 10_000
 _LABELLED = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
-_UNLABELLED = Qt.ToolButtonStyle.ToolButtonIconOnly
 
 
 class ActionBar(QFrame):
@@ -55,7 +54,7 @@ class ActionBar(QFrame):
     def add_icon(self, action: QAction) -> QToolButton:
         """A button that never shows its label."""
         button = self._add_button(action.icon(), action.iconText())
-        _show_label(button, False)
+        _set_labelled(button, False)
         return bound(button, action)
 
     def add_menu(
@@ -71,7 +70,7 @@ class ActionBar(QFrame):
         if is_labelled:
             self._labelled[button] = 0
         else:
-            _show_label(button, False)
+            _set_labelled(button, False)
         return button
 
     def add_pages(self, pages: QTabWidget) -> QTabBar:
@@ -130,7 +129,7 @@ class ActionBar(QFrame):
         for button in shown:
             self._labelled[button] = _label_width(button) or self._labelled[button]
             room -= self._labelled[button]
-            _show_label(button, room >= 0)
+            _set_labelled(button, room >= 0)
 
 
 class _EnabledByEntries(QObject):
@@ -146,9 +145,9 @@ class _EnabledByEntries(QObject):
         self._button.setEnabled(any(entry.isEnabled() for entry in self._entries))
 
 
-def _show_label(button: QToolButton, is_shown: bool) -> None:
+def _set_labelled(button: QToolButton, is_shown: bool) -> None:
     if is_shown != (button.toolButtonStyle() == _LABELLED):
-        button.setToolButtonStyle(_LABELLED if is_shown else _UNLABELLED)
+        show_label(button, is_shown)
         restyle(button, "bare", not is_shown)
         button.setMinimumWidth(0 if is_shown else _ICON_WIDTH)
         button.setMaximumWidth(_UNLIMITED if is_shown else _ICON_WIDTH)

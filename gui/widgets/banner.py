@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from mapfold.core.errors import Error
 from mapfold.core.wording import shortened
@@ -21,15 +21,35 @@ _TALLEST = 120
 _LONGEST = 4000
 
 
-class Banner(QFrame):
-    def __init__(self) -> None:
+class MessageCard(QFrame):
+    """A message, with a `button` that hides it and applies its remedy."""
+
+    def __init__(self, message: QLabel) -> None:
         super().__init__()
-        self._remedy: Callable[[], object] | None = None
-        self._sign = picture()
-        self._message = label(wraps=True, selectable=True)
-        self._scroller = scrolling(self._message)
+        self._message = message
+        self._remedy: Callable[[], object] = lambda: None
         self.button = QPushButton()
-        self.button.clicked.connect(self._apply_remedy)
+        self.button.clicked.connect(self.hide)
+        self.button.clicked.connect(lambda: self._remedy())
+
+    @property
+    def text(self) -> str:
+        """The message on show, if any."""
+        return "" if self.isHidden() else self._message.text()
+
+    def _present(self, text: str, remedy: Remedy | None) -> None:
+        caption, self._remedy = remedy or ("", lambda: None)
+        self._message.setText(text)
+        self.button.setText(caption)
+        self.button.setVisible(bool(remedy))
+        self.show()
+
+
+class Banner(MessageCard):
+    def __init__(self) -> None:
+        super().__init__(label(wraps=True, selectable=True))
+        self._sign = picture()
+        self._scroller = scrolling(self._message)
         dismiss = close_button(self)
 
         layout = row(
@@ -41,40 +61,24 @@ class Banner(QFrame):
         self._scroller.installEventFilter(self)
         self.hide()
 
-    @property
-    def text(self) -> str:
-        """The message on show, if any."""
-        return "" if self.isHidden() else self._message.text()
-
     def show_error(self, error: Error | str) -> None:
-        self._show(str(error), theme_icon=("alert-circle", "error"))
+        self._show(str(error), ("alert-circle", "error"), None)
         set_faulty(self, True)
 
     def show_note(self, text: str, remedy: Remedy | None = None) -> None:
-        self._show(text, theme_icon=("information", "accent"))
+        self._show(text, ("information", "accent"), remedy)
         set_faulty(self, False)
-        if remedy:
-            caption, self._remedy = remedy
-            self.button.setText(caption)
-            self.button.show()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             QTimer.singleShot(0, self, self._fit)  # A layout under way would miss the new height.
         return False
 
-    def _show(self, text: str, theme_icon: tuple[str, str]) -> None:
-        self._sign.setIcon(theme.icon(*theme_icon))
-        self._message.setText(shortened(text, _LONGEST))
-        self.button.hide()
-        self.show()
+    def _show(self, text: str, icon: tuple[str, str], remedy: Remedy | None) -> None:
+        self._sign.setIcon(theme.icon(*icon))
+        self._present(shortened(text, _LONGEST), remedy)
         self._fit()
 
     def _fit(self) -> None:
         needed = self._message.heightForWidth(self._scroller.width())
         self._scroller.setFixedHeight(min(max(needed, self._sign.sizeHint().height()), _TALLEST))
-
-    def _apply_remedy(self) -> None:
-        self.hide()
-        if self._remedy:
-            self._remedy()

@@ -1,4 +1,4 @@
-"""Small buttons: an icon alone, or a link."""
+"""Buttons: an icon, a link, or the main one of a form."""
 
 from __future__ import annotations
 
@@ -6,17 +6,19 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QToolButton, QWidget
 
 from mapfold.gui import theme
 
 
-def icon_button(name: str, icon: str) -> QToolButton:
+def icon_button(name: str, icon: str, then: Callable[[], object] | None = None) -> QToolButton:
     """`name` is its tooltip, and what a screen reader says."""
     button = QToolButton()
     button.setIcon(theme.icon(icon))
     button.setToolTip(name)
     button.setAccessibleName(name)
+    if then:
+        button.clicked.connect(lambda: then())
     return button
 
 
@@ -29,10 +31,31 @@ def tool_button(text: str = "", icon: str = "", tint: str = "muted") -> QToolBut
     return button
 
 
-def close_button(pane: QWidget) -> QToolButton:
-    button = icon_button("Close", "close")
-    button.clicked.connect(pane.hide)
+def primary_button(text: str) -> QPushButton:
+    button = QPushButton(text)
+    button.setProperty("role", "primary")
     return button
+
+
+def menu_button(name: str, icon: str, fill: Callable[[QMenu], object]) -> QToolButton:
+    """An icon whose menu is emptied, and given to `fill`, each time that it opens."""
+    button = icon_button(name, icon)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    button.setMenu(menu := QMenu(button))
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    return button
+
+
+def show_label(button: QToolButton, is_shown: bool) -> None:
+    styles = Qt.ToolButtonStyle
+    button.setToolButtonStyle(
+        styles.ToolButtonTextBesideIcon if is_shown else styles.ToolButtonIconOnly
+    )
+
+
+def close_button(pane: QWidget) -> QToolButton:
+    return icon_button("Close", "close", pane.hide)
 
 
 def picture() -> QToolButton:

@@ -19,6 +19,15 @@ from mapfold.gui.widgets.layout import DIALOG, GAP, column
 from mapfold.gui.widgets.text import label
 
 
+class Dialog(QDialog):
+    """A titled dialog that is deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.finished.connect(self.deleteLater)
+
+
 def ask(
     parent: QWidget,
     question: str,
@@ -33,7 +42,7 @@ def ask(
     for caption, answer in answers.items():
         button = box.addButton(caption, QMessageBox.ButtonRole.AcceptRole)
         # Queued, so that the box has closed before the answer asks anything further.
-        button.clicked.connect(lambda _=False, answer=answer: _soon(parent, answer))
+        button.clicked.connect(lambda _=False, answer=answer: QTimer.singleShot(0, parent, answer))
     box.addButton(QMessageBox.StandardButton.Cancel)
     if not is_safe:
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
@@ -66,8 +75,7 @@ def ask_name(
     then: Callable[[str], object],
     warning: str = "",
 ) -> None:
-    dialog = QDialog(parent)
-    dialog.setWindowTitle(title)
+    dialog = Dialog(parent, title)
     dialog.setMinimumWidth(380)
     field = QLineEdit(name)
     field.selectAll()
@@ -84,7 +92,7 @@ def ask_name(
 
     field.textChanged.connect(validate)
     dialog.accepted.connect(lambda: then(field.text().strip()))
-    open_once(dialog)
+    dialog.open()
 
 
 def dialog_buttons(
@@ -96,10 +104,6 @@ def dialog_buttons(
     buttons.accepted.connect(accept or dialog.accept)
     buttons.rejected.connect(dialog.reject)
     return buttons, button
-
-
-def _soon(owner: QWidget, call: Callable[[], object]) -> None:
-    QTimer.singleShot(0, owner, call)
 
 
 def open_once(dialog: QDialog) -> None:

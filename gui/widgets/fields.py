@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QFocusEvent, QKeySequence, QPaintEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.gui import theme
-from mapfold.gui.widgets.layout import column
+from mapfold.gui.widgets.layout import column, panel
 from mapfold.gui.widgets.text import label
 
 AUTOMATIC = "Automatic"
@@ -69,12 +69,20 @@ class Choice(QComboBox):
 
     changed = Signal()
 
-    def __init__(self, captions: Mapping[Any, str]) -> None:
+    def __init__(self, captions: Mapping[Any, str], name: str = "") -> None:
         super().__init__(maxVisibleItems=16)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        for value, caption in captions.items():
-            self.addItem(caption, value)
+        self.setAccessibleName(name)
+        self.set_options(captions)
         self.currentIndexChanged.connect(self.changed)
+
+    def set_options(self, captions: Mapping[Any, str], chosen: object = None) -> None:
+        """Replace the list without a signal. If `chosen` is not in it, the first is chosen."""
+        with QSignalBlocker(self):
+            self.clear()
+            for value, caption in captions.items():
+                self.addItem(caption, value)
+            self.choose(chosen)
 
     @property
     def chosen(self) -> Any:
@@ -172,6 +180,4 @@ def set_faulty(widget: QWidget, faulty: bool) -> None:
 
 def captioned(caption: str, field: QWidget) -> QWidget:
     field.setAccessibleName(caption)
-    box = QWidget()
-    box.setLayout(column(label(caption, "caption"), field, gap=4))
-    return box
+    return panel(column(label(caption, "caption"), field, gap=4))

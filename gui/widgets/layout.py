@@ -39,11 +39,18 @@ def column(*items: Item, grow: Item = None, gap: int = 0, inset: QMargins = _FLU
 
 def frame(name: str, layout: QLayout, margins: QMargins = INSET) -> QFrame:
     """A panel that the style sheet knows by `name`."""
-    panel = QFrame()
-    panel.setObjectName(name)
+    box = QFrame()
+    box.setObjectName(name)
     layout.setContentsMargins(margins)
-    panel.setLayout(layout)
-    return panel
+    box.setLayout(layout)
+    return box
+
+
+def panel(layout: QLayout) -> QWidget:
+    """A plain widget around a layout."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
 
 
 def splitter(orientation: Qt.Orientation, *shares: tuple[QWidget, int]) -> QSplitter:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QSignalBlocker
-
 from mapfold.core.insight.builders.comparisons import OPERATORS
 from mapfold.gui.widgets.fields import Choice
 
@@ -21,8 +19,7 @@ _BY_TYPE: dict[str, set[str]] = {
 class OperatorBox(Choice):
     def __init__(self, types: set[str], operator: str) -> None:
         """`operator` is listed even if it does not suit, since the query's text may use any."""
-        super().__init__({name: each.caption for name, each in OPERATORS.items()})
-        self.setAccessibleName("Operator")
+        super().__init__({}, "Operator")
         self.setFixedWidth(self.fontMetrics().horizontalAdvance(OPERATORS["lacks"].caption) + 48)
         self._offer(_suited(types) | {operator}, operator)
 
@@ -33,12 +30,7 @@ class OperatorBox(Choice):
             self.changed.emit()
 
     def _offer(self, names: set[str], chosen: str) -> None:
-        with QSignalBlocker(self):
-            self.clear()
-            for name, operator in OPERATORS.items():
-                if name in names:
-                    self.addItem(operator.caption, name)
-            self.choose(chosen)
+        self.set_options({n: each.caption for n, each in OPERATORS.items() if n in names}, chosen)
 
 
 def _suited(types: set[str]) -> set[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QStackedWidget, QWidget
 
 from mapfold.gui.widgets.layout import GAP, INSET, column, row
 from mapfold.gui.widgets.text import label
@@ -26,6 +26,20 @@ class Placeholder(QFrame):
     def say(self, heading: str, advice: str = "") -> None:
         self.heading.setText(heading)
         self.advice.setText(advice)
+
+
+class PlaceholderStack(QStackedWidget):
+    """One of `pages`, or else a placeholder, which shows first."""
+
+    def __init__(self, placeholder: Placeholder, *pages: QWidget) -> None:
+        super().__init__()
+        self.placeholder = placeholder
+        for page in (placeholder, *pages):
+            self.addWidget(page)
+
+    def say(self, heading: str, advice: str = "") -> None:
+        self.placeholder.say(heading, advice)
+        self.setCurrentWidget(self.placeholder)
 
 
 def _button(action: QAction) -> QPushButton:

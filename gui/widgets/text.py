@@ -19,6 +19,11 @@ class ElidedLabel(QLabel):
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
 
+    def say(self, text: str, details: str = "") -> None:
+        """Its tooltip has the `details`, or else the whole text."""
+        self.setText(text)
+        self.setToolTip(tooltip(details or text))
+
     @property
     def shown(self) -> str:
         metrics = self.fontMetrics()

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QMargins, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QPushButton
 
 from mapfold.gui import theme
-from mapfold.gui.widgets.banner import Remedy
+from mapfold.gui.widgets.banner import MessageCard, Remedy
 from mapfold.gui.widgets.buttons import picture
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.text import ElidedLabel, tooltip
@@ -16,14 +13,12 @@ from mapfold.gui.widgets.text import ElidedLabel, tooltip
 _PLAIN_MS, _WITH_BUTTON_MS = 5_000, 12_000
 
 
-class Toast(QFrame):
+class Toast(MessageCard):
     """One line, with at most one button. It stays while the pointer or the focus is on it."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._remedy: Callable[[], object] | None = None
-        self._message = ElidedLabel("toast")
-        self.button = QPushButton(flat=True)
+        super().__init__(ElidedLabel("toast"))
+        self.button.setFlat(True)
         self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         sign = picture()
         sign.setIcon(theme.icon("check-circle", "toast_success"))
@@ -32,29 +27,14 @@ class Toast(QFrame):
         self.setFixedHeight(36)
         self.timer = QTimer(self)
         self.timer.timeout.connect(self._expire)
-        self.button.clicked.connect(self._apply_remedy)
-
-    @property
-    def text(self) -> str:
-        """The message on show, if any."""
-        return "" if self.isHidden() else self._message.text()
 
     def say(self, text: str, remedy: Remedy | None = None) -> None:
-        caption, self._remedy = remedy or ("", None)
-        self._message.setText(text)
         self.setToolTip(tooltip(text))
         self.setAccessibleName(text)
-        self.button.setText(caption)
-        self.button.setVisible(bool(remedy))
-        self.show()
+        self._present(text, remedy)
         self.timer.start(_WITH_BUTTON_MS if remedy else _PLAIN_MS)
 
     def _expire(self) -> None:
         if not (self.underMouse() or self.button.hasFocus()):
             self.timer.stop()
             self.hide()
-
-    def _apply_remedy(self) -> None:
-        self.hide()
-        if self._remedy:
-            self._remedy()

@@ -35,8 +35,9 @@ class ValueEditor(QWidget):
         self._frequent: list[Any] = []
         self.line = QLineEdit(maxLength=MAX_DOCUMENT_BYTES)
         self.line.setAccessibleName(name)
-        self.kind = Choice({kind: details.caption for kind, details in KINDS.items()})
-        self.kind.setAccessibleName(f"{name} type")
+        self.kind = Choice(
+            {kind: details.caption for kind, details in KINDS.items()}, f"{name} type"
+        )
         self._suggestions = QStringListModel(self)
         self.completer = QCompleter(self._suggestions, self)
         self.completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
@@ -87,6 +88,12 @@ class ValueEditor(QWidget):
         self.line.setText(_listed(texts) if self.many and kind != "other" else ", ".join(texts))
         self.line.setCursorPosition(0)
         self._adapt()
+
+    def suit(self, operand: str) -> None:
+        """Take what an operator needs: "none", "values", "text" or else any one value."""
+        self.setVisible(operand != "none")
+        self.many = operand == "values"
+        self.kind.setEnabled(operand != "text")
 
     def expect(self, like: Any) -> None:
         """Read whatever is typed as the same type as `like`."""

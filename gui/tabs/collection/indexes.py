@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QPushButton
 
@@ -64,7 +65,8 @@ class IndexesPage(ReportPage):
         self._indexes, sizes = facts.indexes, facts.sizes
         for index in facts.indexes:
             size = byte_size(sizes["indexSizes"].get(index["name"], 0))
-            self.table.add(_fields(index["key"]), index["name"], _properties(index), size)
+            fields = ", ".join(_field(*each) for each in index["key"].items())
+            self.table.add(fields, index["name"], _properties(index), size)
         parts = (
             counted(sizes["count"], "document"),
             f"{byte_size(sizes['size'])} of data",
@@ -132,15 +134,10 @@ class IndexesPage(ReportPage):
             self.banner.show_note("That index exists already.")
 
 
-def _fields(key: Document) -> str:
-    return ", ".join(
-        f"{path} ({way})"
-        if not is_number(way)
-        else f"{path} (descending)"
-        if exact(way) < 0
-        else path
-        for path, way in key.items()
-    )
+def _field(path: str, direction: Any) -> str:
+    if not is_number(direction):
+        return f"{path} ({direction})"
+    return f"{path} (descending)" if exact(direction) < 0 else path
 
 
 def _properties(index: Document) -> str:

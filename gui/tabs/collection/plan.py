@@ -9,7 +9,7 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.state.tasks import LatestTask, Tasks
-from mapfold.gui.widgets.text import ElidedLabel, tooltip
+from mapfold.gui.widgets.text import ElidedLabel
 
 _ADVICE = "An index on the fields that you filter or sort by can make this quicker: see Indexes."
 
@@ -31,6 +31,5 @@ class PlanLine(ElidedLabel):
         self._planning.start(work, self._show)
 
     def _show(self, plan: QueryPlan) -> None:
-        self.setText(str(plan))
         self.setAccessibleDescription(str(plan))
-        self.setToolTip(tooltip(f"{plan}.\n{_ADVICE}" if plan.is_slow else str(plan)))
+        self.say(str(plan), f"{plan}.\n{_ADVICE}" if plan.is_slow else "")

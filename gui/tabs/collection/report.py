@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from mapfold.core.database import Database
 from mapfold.core.namespace import Namespace
@@ -14,7 +14,8 @@ from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.text import RIGHT, tooltip
+from mapfold.gui.widgets.item_views import TextTable
+from mapfold.gui.widgets.text import RIGHT
 
 
 class ReportPage(QWidget):
@@ -51,16 +52,12 @@ class ReportPage(QWidget):
             self.reload()
 
 
-class ReportTable(QTreeWidget):
+class ReportTable(TextTable):
     """Columns of text, then one of figures."""
 
     def __init__(self, name: str, *headings: str) -> None:
-        super().__init__()
-        self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
+        super().__init__(name, *headings)
         self.setAllColumnsShowFocus(True)
-        self.setAccessibleName(name)
-        self.setHeaderLabels(headings)
         last = len(headings) - 1
         self.headerItem().setTextAlignment(last, RIGHT)
         self.header().setStretchLastSection(False)
@@ -73,8 +70,6 @@ class ReportTable(QTreeWidget):
         return self.currentIndex().row()
 
     def add(self, *cells: str) -> QTreeWidgetItem:
-        item = QTreeWidgetItem(self, cells)
+        item = super().add(*cells)
         item.setTextAlignment(len(cells) - 1, RIGHT)
-        for place, cell in enumerate(cells):
-            item.setToolTip(place, tooltip(cell))
         return item

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
@@ -18,6 +18,7 @@ from mapfold.core.insight.schema.histograms import Bar
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
+from mapfold.gui.widgets.item_views import Index
 from mapfold.gui.widgets.layout import GAP
 from mapfold.gui.widgets.text import tooltip
 
@@ -59,12 +60,7 @@ class _BarDelegate(QStyledItemDelegate):
         super().__init__(histogram)
         self._histogram = histogram
 
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         bars, metrics, area = self._histogram.bars, option.fontMetrics, option.rect
         bar = bars[index.row()]
         widest = max(metrics.horizontalAdvance(each.label) for each in bars) + 2

@@ -96,7 +96,7 @@ class CollectionTab(Tab):
         self.pages.currentChanged.connect(self._carry_query)
         self.pages.currentChanged.connect(self.changed)
         state.contents.changed.connect(self._leave_if_dropped)
-        state.servers.opened.connect(self._follow_server)
+        state.servers.opened.connect(self.refresh_if_on)
         self._was_listed = namespace in state.contents.collections
 
     @property
@@ -246,10 +246,6 @@ class CollectionTab(Tab):
     def _show_matches(self, path: str, condition: Any) -> None:
         self.pages.setCurrentWidget(self._first)
         self.query.add_condition(path, condition)
-
-    def _follow_server(self, name: str) -> None:
-        if name == self.connection:
-            self.refresh()
 
     def _is_gone(self) -> bool:
         is_listed = self.namespace in self.state.contents.collections

@@ -17,8 +17,8 @@ from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.document import ScriptDocument
-from mapfold.gui.widgets.layout import column, frame, stacked
-from mapfold.gui.widgets.placeholder import Placeholder
+from mapfold.gui.widgets.layout import column, frame, panel
+from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
 from mapfold.gui.widgets.text import label
 from mapfold.gui.widgets.veil import Veil
 
@@ -31,20 +31,17 @@ class PlanPage(QWidget):
         self._document = document
         self._explained: PipelineJob | None = None
         self._task = LatestTask(state.tasks, self)
-        self.summary, self.advice = (
-            label(role="strong", wraps=True),
-            label(_ADVICE, "muted", wraps=True),
-        )
+        self.summary = label(role="strong", wraps=True)
+        self.advice = label(_ADVICE, "muted", wraps=True)
         self.details = CodeEditor("Plan", parent=self)
         self.details.setReadOnly(True)
         self.details.setLineWrapMode(CodeEditor.LineWrapMode.WidgetWidth)
-        self._content = QWidget()
         words = frame("views", column(self.summary, self.advice, gap=2))
-        self._content.setLayout(column(words, self.details, grow=self.details))
+        self._content = panel(column(words, self.details, grow=self.details))
         self.veil = Veil(self._content)
         invitation = "See which index it would use. No document is read."
         self.placeholder = Placeholder("No plan yet", invitation, state.actions[Action.EXPLAIN])
-        self._pages = stacked(self.placeholder, self._content)
+        self._pages = PlaceholderStack(self.placeholder, self._content)
         self.setLayout(column(self._pages))
         document.step_changed.connect(self._show_staleness)
 
@@ -62,8 +59,7 @@ class PlanPage(QWidget):
 
     def _fail(self, error: Error) -> None:
         step = self._document.step
-        self.placeholder.say("No plan", str(step.locate(error) if step else error))
-        self._pages.setCurrentWidget(self.placeholder)
+        self._pages.say("No plan", str(step.locate(error) if step else error))
 
     def _show_staleness(self) -> None:
         self.veil.say("The code has changed since." * (self._explained != self._document.job))

@@ -22,9 +22,9 @@ from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.statistics import duration
 from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.fields import restyle
-from mapfold.gui.widgets.layout import column, frame, row, splitter, stacked
-from mapfold.gui.widgets.placeholder import Placeholder
-from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
+from mapfold.gui.widgets.layout import column, frame, panel, row, splitter
+from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
+from mapfold.gui.widgets.text import ElidedLabel, label
 from mapfold.gui.widgets.veil import Veil
 
 _HEADING_HEIGHT = 30
@@ -78,12 +78,11 @@ class StagePage(QWidget):
         heading.setFixedHeight(_HEADING_HEIGHT)
         self.input, self.output = SideView(state, "Input"), SideView(state, "Output")
         sides = splitter(Qt.Orientation.Vertical, (self.input, 4), (self.output, 5))
-        self._content = QWidget()
-        self._content.setLayout(column(heading, sides, grow=sides))
+        self._content = panel(column(heading, sides, grow=sides))
         self.veil = Veil(self._content)
         self.placeholder = Placeholder()
         self.invitation = Placeholder("", "", state.actions[Action.PREVIEW])
-        self._pages = stacked(self.placeholder, self.invitation, self._content)
+        self._pages = PlaceholderStack(self.placeholder, self.invitation, self._content)
         self.setLayout(column(self._pages))
         self.setFocusProxy(self.output)
         previewer.changed.connect(self._present)
@@ -98,11 +97,11 @@ class StagePage(QWidget):
         question, answered = previewer.question, previewer.answered
         has_rows = self._pages.currentWidget() is self._content
         if document.lacks_input:
-            self._say("No input yet", "Choose a collection in the bar.")
+            self._pages.say("No input yet", "Choose a collection in the bar.")
         elif document.error and not document.needs_reads:
             self._cover("The script has an error", str(document.error), has_rows=has_rows)
         elif stage and not stage.is_on:
-            self._say(f"{stage.name} is switched off", "Documents go on to the next stage.")
+            self._pages.say(f"{stage.name} is switched off", "Documents go on to the next stage.")
         elif previewer.is_waiting and (
             document.needs_reads or question != answered or not question
         ):
@@ -110,7 +109,7 @@ class StagePage(QWidget):
             self.invitation.say("No preview yet", f"It reads from {where}, and writes nothing.")
             self._pages.setCurrentWidget(self.invitation)
         elif not stage:
-            self._say("No stage yet", "Add one from the bar, or type it.")
+            self._pages.say("No stage yet", "Add one from the bar, or type it.")
         elif not question or question != answered:
             is_same_stage = answered and answered.stage == stage.index
             is_slow = question and (question.is_whole or question.job.connection)
@@ -123,23 +122,19 @@ class StagePage(QWidget):
         elif previewer.preview:
             self._show(question, previewer.preview)
 
-    def _say(self, heading: str, advice: str) -> None:
-        self.placeholder.say(heading, advice)
-        self._pages.setCurrentWidget(self.placeholder)
-
     def _cover(self, heading: str, advice: str, *, has_rows: bool) -> None:
         """The last rows stay in view, since they are what the user is typing from."""
         if has_rows:
             self.veil.say(heading)
         else:
-            self._say(heading, advice)
+            self._pages.say(heading, advice)
 
     def _show(self, question: PreviewRequest, preview: StagePreview) -> None:
         before, after, error = preview.input, preview.output, preview.error
         if error and (not before or error.details.get("stageIndex", 0) < question.stage):
             index = error.details.get("stageIndex")
             who = "The pipeline" if index is None else f"Stage {index + 1}"
-            self._say(f"{who} fails", error.details.get("reason", error.message))
+            self._pages.say(f"{who} fails", error.details.get("reason", error.message))
             return
         assert before
         self.veil.say("")
@@ -164,8 +159,7 @@ class StagePage(QWidget):
             flow = f"{before.count:,} → {counted(after.count, 'document')}"
             flow = f"Would write {counted(after.count, 'document')}" if is_written else flow
             text = f"{flow} · {duration(preview.milliseconds)} up to here"
-        self.counts.setText(text)
-        self.counts.setToolTip(tooltip(text))
+        self.counts.say(text)
         restyle(self.counts, "role", "muted" if after else "error")
 
     def _show_sample(self, preview: StagePreview) -> None:

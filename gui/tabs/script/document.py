@@ -126,11 +126,8 @@ class ScriptDocument(QObject):
 
     @property
     def _calls(self) -> list[CallSite]:
-        return (
-            self.outline.calls
-            if self.kind == "job"
-            else list(filter(None, [self.outline.query_call]))
-        )
+        outline = self.outline
+        return outline.calls if self.kind == "job" else list(filter(None, [outline.query_call]))
 
     def path_of(self, loaded: str) -> Path:
         """The file that the script loads under this name."""
@@ -239,19 +236,12 @@ def _kind_found(script: Script, found: Evaluation) -> ScriptKind | None:
     """Without a step, the text tells, unless a file that it loads may have a map/reduce."""
     if found.steps:
         job = found.steps[-1].job
-        return (
-            "job"
-            if not isinstance(job, PipelineJob)
-            else "query"
-            if job.verb == "find"
-            else "pipeline"
-        )
+        if not isinstance(job, PipelineJob):
+            return "job"
+        return "query" if job.verb == "find" else "pipeline"
     outline = outline_of(script.text)
-    return (
-        None
-        if outline.is_broken or (not outline.calls and "load" in script.text)
-        else kind_shown(outline)
-    )
+    is_unclear = outline.is_broken or (not outline.calls and "load" in script.text)
+    return None if is_unclear else kind_shown(outline)
 
 
 def _evaluate(database: Database, script: Script, may_read: bool, watch: Watch) -> _Answer:

@@ -13,7 +13,7 @@ from mapfold.gui.widgets.buttons import bound, icon_button
 from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.layout import GAP, row, stacked
 from mapfold.gui.widgets.progress import Progress
-from mapfold.gui.widgets.text import ElidedLabel, tooltip
+from mapfold.gui.widgets.text import ElidedLabel
 
 _HEIGHT = 42
 _DOING = {"map": "Mapping", "reduce": "Reducing", "finalize": "Finalizing", "write": "Writing"}
@@ -110,7 +110,6 @@ class RunFooter(QFrame):
             self._say(self._idle_text or "Not run yet.", "muted")
 
     def _say(self, text: str, role: str) -> None:
-        self.message.setText(text.partition("\n")[0])
-        self.message.setToolTip(tooltip(text))
+        self.message.say(text.partition("\n")[0], text)
         restyle(self.message, "role", role)
         self._pages.setCurrentWidget(self.message)

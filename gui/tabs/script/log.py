@@ -16,14 +16,14 @@ from mapfold.core.log_text import LogOrigin, origin_of
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers
-from mapfold.gui.documents.model import Index, Role
+from mapfold.gui.documents.model import Role
 from mapfold.gui.state.tasks import LOG_LINES
 from mapfold.gui.widgets.fields import SearchLine
-from mapfold.gui.widgets.layout import BAR, column, frame, row, stacked
+from mapfold.gui.widgets.item_views import ROOT, Index, set_up_grid
+from mapfold.gui.widgets.layout import BAR, column, frame, panel, row, stacked
 from mapfold.gui.widgets.placeholder import Placeholder
 from mapfold.gui.widgets.text import ElidedLabel, tooltip
 
-_ROOT = QModelIndex()
 _TEXT, _ORIGIN = range(2)
 _ORIGIN_WIDTH = 150
 
@@ -47,7 +47,7 @@ class LogModel(QAbstractTableModel):
             self.search(self._wanted)
             return
         if new := list(filter(self._matches, lines)):
-            self.beginInsertRows(_ROOT, len(self.shown), len(self.shown) + len(new) - 1)
+            self.beginInsertRows(ROOT, len(self.shown), len(self.shown) + len(new) - 1)
             self.shown += new
             self.endInsertRows()
         self.changed.emit()
@@ -64,10 +64,10 @@ class LogModel(QAbstractTableModel):
         self.endResetModel()
         self.changed.emit()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.shown)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else 2
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -99,21 +99,18 @@ class LogPage(QWidget):
         self._model, self._preview = model, preview
         self.summary = ElidedLabel()
         self.search = SearchLine("Search the log")
-        self.table = table = QTableView(showGrid=False, wordWrap=False)
-        table.setTabKeyNavigation(False)
-        table.setAccessibleName("Log")
+        self.table = table = QTableView(showGrid=False)
         table.setObjectName("log")
         table.setModel(model)
         table.setFont(theme.code_font())
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 4)
+        set_up_grid(table, "Log", 4)
         table.horizontalHeader().hide()
         table.horizontalHeader().setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
         table.setColumnWidth(_ORIGIN, _ORIGIN_WIDTH)
-        listing = QWidget()
         bar = frame("views", row(self.summary, self.search, grow=self.summary), BAR)
-        listing.setLayout(column(bar, table, grow=table))
+        listing = panel(column(bar, table, grow=table))
         advice = "Call print(…) or console.log(…) in the script, and run it."
         self._pages = stacked(Placeholder("Nothing printed", advice), listing)
         self.setLayout(column(self._pages))

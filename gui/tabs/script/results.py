@@ -73,8 +73,7 @@ class ResultsPane(QTabWidget):
     ) -> tuple[_Part, QWidget]:
         """A new part, and its box with a title and a Close button. It gets `share` of the room."""
         box = QWidget(self.rows_page)
-        part, button = make(box), icon_button(f"Close “{title}”", "close")
-        button.clicked.connect(lambda: close())
+        part, button = make(box), icon_button(f"Close “{title}”", "close", close)
         heading = frame("views", row(label(title, "strong"), None, button), BAR)
         box.setLayout(column(heading, part, grow=part))
         shares = [1 - share, *[share] * (self.rows_page.count() - 1)]
@@ -113,9 +112,7 @@ class ResultsPane(QTabWidget):
             self.view.reload()
 
     def _make_chart(self, title: Callable[[], str], parent: QWidget) -> ChartPage:
-        chart = ChartPage(self._state.tasks, title, parent)
-        chart.failed.connect(self._state.notifications.error)
-        chart.saved.connect(self._state.notifications.success)
+        chart = ChartPage(self._state, title, parent)
         self._fill(chart)
         return chart
 

@@ -50,8 +50,7 @@ class Statistics(QWidget):
         counts, plan = outcome.counts, outcome.plan
         told = [f"{counts[name]:,} {word}" for name, word in _COUNTS.items() if name in counts]
         told = [counted(counts["output"], "row")] if outcome.is_pipeline and counts else told
-        self.counts.setText(" → ".join(told))
-        self.counts.setToolTip(tooltip(self.counts.text()))
+        self.counts.say(" → ".join(told))
         self.counts.setVisible(bool(told))
         if plan:
             where, why = headline(plan), "\n".join(route(plan))

@@ -249,7 +249,7 @@ class ScriptTab(Tab):
         dialog = TimelineDialog(self.state, self.title, self.storage.author, text, self)
         dialog.restored.connect(self._restore)
         dialog.baseline_chosen.connect(self.comparer.pin_version)
-        dialogs.open_once(dialog)
+        dialog.open()
 
     def _restore(self, entry: TimelineEntry) -> None:
         self.editor.replace_text(entry.text)

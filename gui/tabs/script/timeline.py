@@ -10,7 +10,6 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import (
-    QDialog,
     QDialogButtonBox,
     QListWidget,
     QListWidgetItem,
@@ -26,6 +25,7 @@ from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.statistics import duration
+from mapfold.gui.widgets.dialogs import Dialog
 from mapfold.gui.widgets.layout import GAP, INSET, column, splitter
 from mapfold.gui.widgets.text import ElidedLabel
 
@@ -43,15 +43,14 @@ class TimelineEntry(NamedTuple):
     parameters: dict[str, str]
 
 
-class TimelineDialog(QDialog):
+class TimelineDialog(Dialog):
     restored = TypedSignal[TimelineEntry]()
     baseline_chosen = TypedSignal[TimelineEntry]()
 
     def __init__(
         self, state: WindowState, title: str, author: str, text: str, parent: QWidget
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Timeline of {title}")
+        super().__init__(parent, f"Timeline of {title}")
         self.resize(980, 600)
         self.entries: list[TimelineEntry] = []
         self._text = text

@@ -17,6 +17,7 @@ from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
+from mapfold.gui.widgets.dialogs import Dialog
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
@@ -24,7 +25,7 @@ T = TypeVar("T")
 DialogDraft = dict[str, Any]  # What a dialog holds, fit for JSON.
 
 
-class EditingDialog(QDialog):
+class EditingDialog(Dialog):
     """A dialog that stays open until its change is stored, so a failure loses nothing."""
 
     edited = Signal()
@@ -32,7 +33,7 @@ class EditingDialog(QDialog):
     def __init__(
         self, state: WindowState, namespace: Namespace, parent: QWidget, title: str, verb: str
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, f"{title} – {namespace.label}")
         self.state = state
         self.namespace = namespace
         self.banner = Banner()
@@ -43,11 +44,9 @@ class EditingDialog(QDialog):
         self.banner.button.setAutoDefault(False)
         self._body = QWidget()
         self._writing: Task | None = None
-        self.setWindowTitle(f"{title} – {namespace.label}")
 
         self.cancel_button.clicked.connect(self.reject)
         self.apply_button.clicked.connect(lambda: self.apply())
-        self.finished.connect(self.deleteLater)
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             QShortcut(QKeySequence(keys), self).activated.connect(self.apply_button.click)
 

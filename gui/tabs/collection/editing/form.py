@@ -8,7 +8,6 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
-    QPushButton,
     QTabWidget,
 )
 
@@ -21,7 +20,9 @@ from mapfold.core.values.types import Document
 from mapfold.gui.editor.editor import CodeEditor
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.step import UpdateStep
+from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import GAP, column, frame, row, scrolling
+from mapfold.gui.widgets.rows import RowList
 
 _HEIGHT = 190
 
@@ -32,12 +33,12 @@ class UpdateForm(QTabWidget):
     def __init__(self, state: WindowState, namespace: Namespace) -> None:
         super().__init__()
         self.tabBar().setAccessibleName("Update")
-        self.steps: list[UpdateStep] = []
         self.editor = CodeEditor("Update text", '{$set: {status: "done"}}')
         self._fields: dict[str, Field] = {}
         self._generated_text = ""
-        self._rows = column(gap=GAP)
-        self._add_button = QPushButton("Add a step", flat=True, autoDefault=False)
+        self._rows = RowList[UpdateStep](GAP)
+        self.steps = self._rows.rows
+        self._add_button = link("Add a step", self._add_step)
         page = scrolling(
             frame("steps", column(self._rows, row(self._add_button, None), None, gap=4))
         )
@@ -46,7 +47,7 @@ class UpdateForm(QTabWidget):
         self.setFixedHeight(_HEIGHT)
         self._add_step()
 
-        self._add_button.clicked.connect(self._add_step)
+        self._rows.edited.connect(self.changed)
         self.editor.edited.connect(self.changed)
         self.currentChanged.connect(self._turn_page)
         database = state.servers.database_of(namespace).use(namespace.database)
@@ -70,7 +71,7 @@ class UpdateForm(QTabWidget):
         }
 
     def restore(self, draft: dict[str, Any]) -> None:
-        self._remove_step(self.steps[0])
+        self._rows.clear()
         for step in draft["steps"]:
             self._add_step()
             self.steps[-1].restore(step)
@@ -90,18 +91,9 @@ class UpdateForm(QTabWidget):
         return update
 
     def _add_step(self) -> None:
-        step = UpdateStep(self._fields)
-        self.steps.append(step)
-        self._rows.addWidget(step)
-        self.setTabOrder(step.remove_button, self._add_button)
-        step.changed.connect(self.changed)
-        step.remove_button.clicked.connect(lambda: self._remove_step(step))
+        step = self._rows.add(UpdateStep(self._fields))
+        self.setTabOrder(step.remove, self._add_button)
         step.setFocus()
-
-    def _remove_step(self, step: UpdateStep) -> None:
-        self.steps.remove(step)
-        step.deleteLater()
-        self.changed.emit()
 
     def _set_fields(self, schema: Schema) -> None:
         self._fields.update((field.path, field) for field in schema.fields if field.path != "_id")

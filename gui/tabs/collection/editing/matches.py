@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.editing import preview
 from mapfold.core.editing.differences import described
@@ -22,27 +22,23 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.editing.dialog import DialogDraft, EditingDialog
 from mapfold.gui.tabs.collection.editing.form import UpdateForm
 from mapfold.gui.widgets import dialogs
+from mapfold.gui.widgets.item_views import TextTable
 from mapfold.gui.widgets.layout import column, frame
-from mapfold.gui.widgets.text import label, tooltip
+from mapfold.gui.widgets.text import label
 
 _PAUSE_MS = 200
 _COLUMN_WIDTH = 200
 
 
-class PreviewTable(QTreeWidget):
-    def __init__(self, headings: list[str]) -> None:
-        super().__init__()
-        self.setRootIsDecorated(False)
-        self.setAccessibleName("Preview")
-        self.setHeaderLabels(headings)
+class PreviewTable(TextTable):
+    def __init__(self, *headings: str) -> None:
+        super().__init__("Preview", *headings)
         self.header().setDefaultSectionSize(_COLUMN_WIDTH)
 
     def fill(self, lines: list[tuple[str, ...]]) -> None:
         self.clear()
         for line in lines:
-            item = QTreeWidgetItem(self, list(line))
-            for place, text in enumerate(line):
-                item.setToolTip(place, tooltip(text))
+            self.add(*line)
         self.resizeColumnToContents(0)
         self.setColumnWidth(0, min(max(self.columnWidth(0), 88), 300))
 
@@ -61,14 +57,10 @@ class MatchesDialog(EditingDialog):
         self.count = 0
         self.overwritten: dict[str, int] = {}
         self.tally = label("Counting…", "heading")
-        scope = label(
-            described(query) if query else "No query, so the whole collection",
-            "muted",
-            wraps=True,
-            selectable=True,
-        )
+        which = described(query) if query else "No query, so the whole collection"
+        scope = label(which, "muted", wraps=True, selectable=True)
         self.header = frame("bar", column(self.tally, scope, gap=4))
-        self.table = PreviewTable(list(self.headings))
+        self.table = PreviewTable(*self.headings)
         self._previewing = LatestTask(state.tasks, self)
         self.resize(860, 560)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QLineEdit,
     QWidget,
@@ -14,9 +13,9 @@ from mapfold.core.editing.elements import MATCHING
 from mapfold.core.insight.schema.description import Field
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
-from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import row, stacked
+from mapfold.gui.widgets.rows import FormRow
 from mapfold.gui.widgets.text import label
 from mapfold.gui.widgets.values import ValueEditor
 
@@ -24,21 +23,17 @@ _VERBS = {"$set": "Set", "$unset": "Remove", "$rename": "Rename", "$inc": "Incre
 _LINKS = {"$set": "to", "$unset": "", "$rename": "to", "$inc": "by"}
 
 
-class UpdateStep(QWidget):
-    changed = Signal()
-
+class UpdateStep(FormRow[None]):
     def __init__(self, fields: dict[str, Field]) -> None:
-        super().__init__()
+        super().__init__("step")
         self._fields = fields
-        self._paths = Choice({})
+        self._paths = Choice({}, "Field")
         self._paths.setEditable(True)
         self._paths.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-        self._paths.setAccessibleName("Field")
         self._paths.setFixedWidth(220)
         self.field = QLineEdit(placeholderText="field")
         self._paths.setLineEdit(self.field)
-        self.verb = Choice(_VERBS)
-        self.verb.setAccessibleName("Step")
+        self.verb = Choice(_VERBS, "Step")
         self._link = label(role="muted")
         self._link.setFixedWidth(18)
         self._value = ValueEditor()
@@ -49,8 +44,7 @@ class UpdateStep(QWidget):
         self._name.setAccessibleName("New name")
         self._operands = stacked(self._value, QWidget(), self._name, self._amount)
         self._operands.setFixedHeight(self._value.sizeHint().height())
-        self.remove_button = icon_button("Remove step", "close")
-        parts = (self.verb, self._paths, self._link, self._operands, self.remove_button)
+        parts = (self.verb, self._paths, self._link, self._operands, self.remove)
         self.setLayout(row(*parts, grow=self._operands))
         self.setFocusProxy(self._paths)
         self._follow_verb()
@@ -60,7 +54,7 @@ class UpdateStep(QWidget):
         self.field.textChanged.connect(self._follow_field)
         edits = (self._value.edited, self._amount.edited, self._name.textChanged)
         for signal in (self.verb.changed, self.field.textChanged, *edits):
-            signal.connect(self.changed)
+            signal.connect(self.edited)
 
     @property
     def operand(self) -> QWidget | None:

@@ -13,12 +13,12 @@ from mapfold.core.summaries.choices import Conversion, GroupFilter, Join, Key, M
 from mapfold.core.summaries.columns import columns_of
 from mapfold.core.summaries.fields import Fields, usual_values
 from mapfold.core.summaries.inputs import readings_of
-from mapfold.gui.query.fields import order_tabs
 from mapfold.gui.tabs.collection.summary.groups import Arrangement, FilterRow
 from mapfold.gui.tabs.collection.summary.joining import JoinRow, Samples
 from mapfold.gui.tabs.collection.summary.rows import ConversionRow, KeyRow, MeasureRow
 from mapfold.gui.tabs.collection.summary.section import Section
 from mapfold.gui.widgets.layout import column
+from mapfold.gui.widgets.rows import order_tabs
 
 
 class SummaryForm(QWidget):

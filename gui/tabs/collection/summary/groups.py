@@ -14,9 +14,10 @@ from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.summaries.choices import GroupFilter, Summary
 from mapfold.core.summaries.columns import Columns
-from mapfold.gui.tabs.collection.summary.section import FormRow, PathBox, flexible
+from mapfold.gui.tabs.collection.summary.section import PathBox, flexible
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, row
+from mapfold.gui.widgets.rows import FormRow
 from mapfold.gui.widgets.text import label, without_mnemonic
 from mapfold.gui.widgets.values import ValueEditor
 
@@ -41,9 +42,7 @@ class ColumnChoice(Choice):
         if wanted not in captions and wanted in before and len(before) == len(captions):
             wanted = list(captions)[before.index(wanted)]
         with QSignalBlocker(self):
-            self.clear()
-            for name, caption in captions.items():
-                self.addItem(caption, name)
+            self.set_options(captions)
             self.setCurrentIndex(max(self.findData(wanted), 0 if self._nothing else -1))
 
 
@@ -54,8 +53,7 @@ class FilterRow(FormRow[GroupFilter]):
         super().__init__("filter")
         self.column = ColumnChoice("Column to test")
         self.column.setPlaceholderText("Choose a column")
-        self.operator = Choice({name: OPERATORS[name].caption for name in _OPERATORS})
-        self.operator.setAccessibleName("Operator")
+        self.operator = Choice({name: OPERATORS[name].caption for name in _OPERATORS}, "Operator")
         self.operator.setFixedWidth(124)
         self.value = ValueEditor(name="Value to keep")
         choices = row(self.column, self.operator, self.remove, grow=self.column, gap=4)
@@ -101,8 +99,7 @@ class Arrangement(QWidget):
         super().__init__()
         self._first_measure = ""
         self.order = ColumnChoice("Sort by", "Group")
-        self.direction = Choice({True: "Largest first", False: "Smallest first"})
-        self.direction.setAccessibleName("Direction")
+        self.direction = Choice({True: "Largest first", False: "Smallest first"}, "Direction")
         self.direction.setFixedWidth(124)
         self.top = PathBox(list(_TOPS), "Groups to keep", _TOPS[0])
         self.top.setValidator(QIntValidator(1, 1_000_000, self))
@@ -121,7 +118,7 @@ class Arrangement(QWidget):
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(4)
         grid.setContentsMargins(0, 4, 0, 0)
-        grid.addWidget(label("Arrange", "section"), 0, 0)
+        grid.addWidget(label("Arrange", "strong"), 0, 0)
         for number, (caption, line) in enumerate(lines.items(), 1):
             grid.addWidget(label(caption, "muted"), number, 0)
             grid.addLayout(line, number, 1)

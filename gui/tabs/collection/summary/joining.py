@@ -17,9 +17,10 @@ from mapfold.gui.query.fields import SampledFields
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.summary.section import FormRow, PathBox, flexible
+from mapfold.gui.tabs.collection.summary.section import PathBox, flexible
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, row
+from mapfold.gui.widgets.rows import FormRow
 from mapfold.gui.widgets.text import label
 
 

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from mapfold.core.summaries.choices import Summary
 from mapfold.core.summaries.notices import Notice
-from mapfold.gui.query.fields import discard
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.layout import column, frame, row
+from mapfold.gui.widgets.rows import discard
 from mapfold.gui.widgets.text import label, tooltip
 
 _MOST_SHOWN = 5

@@ -148,13 +148,10 @@ class SummaryResults(QTabWidget):
             menu.addAction("Show its &documents", lambda: self._open(index))
 
     def _make_chart(self, parent: QWidget) -> ChartPage:
-        state = self._state
         chart = ChartPage(
-            state.tasks, lambda: title_of(self.answer.summary) if self.answer else "", parent
+            self._state, lambda: title_of(self.answer.summary) if self.answer else "", parent
         )
         chart.choose(_first_chart(self.answer) if self.answer else None)
-        chart.failed.connect(state.notifications.error)
-        chart.saved.connect(state.notifications.success)
         self._fill(chart)
         return chart
 

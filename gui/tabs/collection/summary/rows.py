@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu
 
 from mapfold.core.summaries.choices import Conversion, Key, Measure
 from mapfold.core.summaries.conversions import SPELLINGS
@@ -13,10 +12,11 @@ from mapfold.core.summaries.fields import Fields
 from mapfold.core.summaries.formulas import quoted
 from mapfold.core.summaries.keys import PARTS, parse_bounds
 from mapfold.core.summaries.measures import MEASURES, WITHOUT_FIELD
-from mapfold.gui.tabs.collection.summary.section import FormRow, PathBox
-from mapfold.gui.widgets.buttons import icon_button
+from mapfold.gui.tabs.collection.summary.section import PathBox
+from mapfold.gui.widgets.buttons import menu_button
 from mapfold.gui.widgets.fields import Choice
-from mapfold.gui.widgets.layout import column, row
+from mapfold.gui.widgets.layout import column, panel, row
+from mapfold.gui.widgets.rows import FormRow
 from mapfold.gui.widgets.text import ElidedLabel, label, tooltip, without_mnemonic
 
 _CHOICE_WIDTH = 124
@@ -29,16 +29,14 @@ class KeyRow(FormRow[Key]):
         self._fields = fields
         key = key or Key("")
         self.field = PathBox(list(fields.known), "Group by", key.path)
-        self.part = Choice({})
-        self.part.setAccessibleName("Part of the field")
+        self.part = Choice({}, "Part of the field")
         self.part.setFixedWidth(_CHOICE_WIDTH)
         self.bounds = QLineEdit(_listed(key.bounds))
         self.bounds.setAccessibleName("Ranges")
         self.bounds.setPlaceholderText("Such as 0, 15, 60")
         self.bounds.setToolTip("One number is the width of each range. Several are their edges.")
         choices = row(self.field, self.part, self.remove, grow=self.field, gap=4)
-        self._ranges = QWidget()
-        self._ranges.setLayout(row(label("Width or edges", "muted"), self.bounds))
+        self._ranges = panel(row(label("Width or edges", "muted"), self.bounds))
         self.setLayout(column(choices, self._ranges, gap=4))
         self.setFocusProxy(self.field)
         self._offer_parts([key.part, *fields.parts(key.path)] if key.path else [""])
@@ -53,11 +51,7 @@ class KeyRow(FormRow[Key]):
         return Key(path, part, bounds) if path else None
 
     def _offer_parts(self, parts: list[str]) -> None:
-        with QSignalBlocker(self.part):
-            self.part.clear()
-            for part in (part for part in PARTS if part in parts):
-                self.part.addItem(PARTS[part].capitalize(), part)
-            self.part.choose(parts[0])
+        self.part.set_options({p: PARTS[p].capitalize() for p in PARTS if p in parts}, parts[0])
         self.part.setVisible(self.part.count() > 1)
         self._ranges.setVisible(self.part.chosen == "ranges")
 
@@ -78,20 +72,19 @@ class MeasureRow(FormRow[Measure]):
         super().__init__("measure")
         self._fields = fields
         self._given = measure = measure or Measure("sum")
-        self.kind = Choice({kind: caption.capitalize() for kind, caption in MEASURES.items()})
-        self.kind.setAccessibleName("Measure")
+        self.kind = Choice(
+            {kind: caption.capitalize() for kind, caption in MEASURES.items()}, "Measure"
+        )
         self.kind.setFixedWidth(_CHOICE_WIDTH)
         self.kind.choose(measure.kind)
         self.field = PathBox([], "Field or formula", measure.formula or measure.path)
-        self.combine = icon_button("Combine with another field", "function-variant")
-        self.combine.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.combine.setMenu(menu := QMenu(self))
+        combine = "Combine with another field"
+        self.combine = menu_button(combine, "function-variant", self._list_combinations)
         buttons = row(self.combine, self.remove, gap=0)
         self.setLayout(row(self.kind, self.field, buttons, grow=self.field, gap=4))
         self.setFocusProxy(self.kind)
         self._suit_kind()
 
-        menu.aboutToShow.connect(partial(self._list_combinations, menu))
         self.kind.changed.connect(self._suit_kind)
         self.kind.changed.connect(self.edited)
         self.field.chosen.connect(self._suit_field)
@@ -133,7 +126,6 @@ class MeasureRow(FormRow[Measure]):
         }
         if text in (dates := self._holding("date")):
             choices = {"Days until": {p: f"days({left}, {quoted(p)})" for p in dates if p != text}}
-        menu.clear()
         for caption, formulas in choices.items():
             inner = menu.addMenu(caption)
             inner.setEnabled(bool(formulas))

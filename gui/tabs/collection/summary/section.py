@@ -8,25 +8,14 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
-from mapfold.gui.query.fields import FieldBox, discard
-from mapfold.gui.widgets.buttons import icon_button, link
+from mapfold.gui.query.fields import FieldBox
+from mapfold.gui.widgets.buttons import link
 from mapfold.gui.widgets.layout import column, row
+from mapfold.gui.widgets.rows import FormRow, RowList
 from mapfold.gui.widgets.text import label
 
 Item = TypeVar("Item")
 Box = TypeVar("Box", bound=QComboBox)
-
-
-class FormRow(QWidget, Generic[Item]):
-    edited = Signal()
-
-    def __init__(self, noun: str) -> None:
-        super().__init__()
-        self.remove = icon_button(f"Remove {noun}", "close")
-
-    def item(self) -> Item | None:
-        """None while it is not filled in. What cannot be read raises `Error`."""
-        raise NotImplementedError
 
 
 class Section(QWidget, Generic[Item]):
@@ -38,38 +27,25 @@ class Section(QWidget, Generic[Item]):
         self, title: str, adding: str, make: Callable[[Item | None], FormRow[Item]]
     ) -> None:
         super().__init__()
-        self.rows: list[FormRow[Item]] = []
         self._make = make
         self.add = link(adding, lambda: self._add_blank())
-        self._list = column(gap=4)
-        self.setLayout(column(row(label(title, "section"), None, self.add), self._list, gap=2))
+        self._list = RowList[FormRow[Item]]()
+        self.rows = self._list.rows
+        self.setLayout(column(row(label(title, "strong"), None, self.add), self._list, gap=2))
         self.add.setVisible(bool(adding))
+        self._list.edited.connect(self.edited)
+        self._list.removed.connect(self.add.setFocus)
 
     def items(self) -> tuple[Item, ...]:
         return tuple(item for each in self.rows if (item := each.item()) is not None)
 
     def show_items(self, items: Iterable[Item | None]) -> None:
-        while self.rows:
-            discard(self.rows.pop())
+        self._list.clear()
         for item in items:
-            self._append(item)
+            self._list.add(self._make(item))
 
     def _add_blank(self) -> None:
-        self._append(None).setFocus()
-        self.edited.emit()
-
-    def _append(self, item: Item | None) -> FormRow[Item]:
-        self.rows.append(added := self._make(item))
-        added.edited.connect(self.edited)
-        added.remove.clicked.connect(lambda: self._remove(added))
-        self._list.addWidget(added)
-        added.show()
-        return added
-
-    def _remove(self, removed: FormRow[Item]) -> None:
-        self.rows.remove(removed)
-        self.add.setFocus()
-        discard(removed)
+        self._list.add(self._make(None)).setFocus()
         self.edited.emit()
 
 
@@ -91,19 +67,12 @@ class PathBox(FieldBox):
     def __init__(self, paths: list[str], name: str, path: str = "") -> None:
         super().__init__(paths, name, path)
         flexible(self, name)
-        self.path = path
-        line = self.lineEdit()
-        assert line
-        self.line = line
-        line.setCursorPosition(0)
+        self.line.setCursorPosition(0)
         self.activated.connect(self.commit)
-        line.editingFinished.connect(self.commit)
+        self.line.editingFinished.connect(self.commit)
 
     def offer(self, paths: list[str], path: str) -> None:
-        self.clear()
-        self.addItems(paths)
-        self.setCurrentIndex(self.findText(path))
-        self.setEditText(path)
+        super().offer(paths, path)
         self.path = path
 
     def commit(self) -> None:

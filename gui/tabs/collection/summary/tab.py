@@ -68,7 +68,7 @@ class SummaryTab(Tab):
         self.page.script_requested.connect(self.script_requested)
         self.page.save_requested.connect(self._save)
         self.state.contents.changed.connect(self._follow_library)
-        self.state.servers.opened.connect(self._follow_server)
+        self.state.servers.opened.connect(self.refresh_if_on)
 
     @property
     def title(self) -> str:
@@ -145,10 +145,6 @@ class SummaryTab(Tab):
     def _duplicate(self) -> None:
         copy = copy_of(self.state, self._as_shown())
         self._write(copy, partial(self._open, JobName(copy.name)))
-
-    def _follow_server(self, name: str) -> None:
-        if name == self.connection:
-            self.refresh()
 
     def _follow_library(self) -> None:
         before, job = self.job, self.state.contents.job_by_id(self.job.id)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor, QFont
 
 from mapfold.core.browsing import cells
@@ -16,13 +16,13 @@ from mapfold.core.comparing.grid import GridColumn
 from mapfold.core.values.types import MISSING, is_number
 from mapfold.core.watch import Watch
 from mapfold.gui import theme
-from mapfold.gui.documents.model import Index, Role
+from mapfold.gui.documents.model import Role
+from mapfold.gui.widgets.item_views import ROOT, Index
 from mapfold.gui.widgets.text import LEFT, RIGHT, tooltip
 
 SIGNS: dict[Kind, str] = {"changed": "≠", "added": "+", "removed": "\N{MINUS SIGN}"}
 EXCERPT_LENGTH = 200
 
-_ROOT = QModelIndex()
 _ALIGNED_BY_ROWS = 30
 
 
@@ -52,10 +52,10 @@ class ChangesModel(QAbstractTableModel):
         }
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.changes)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:

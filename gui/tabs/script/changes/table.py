@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import QItemSelectionModel, QSize
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QTreeWidgetItem
 
 from mapfold.core.browsing import cells
 from mapfold.core.browsing.copying import sheet_text
@@ -15,6 +15,7 @@ from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask, Tasks
 from mapfold.gui.tabs.script.changes.model import EXCERPT_LENGTH, ChangesModel
+from mapfold.gui.widgets.item_views import TextTable, set_up_grid
 from mapfold.gui.widgets.text import tooltip
 
 _NARROWEST, _WIDEST, _PADDING, _ARROW = 56, 200, 20, 14
@@ -31,15 +32,11 @@ class ChangesTable(QTableView):
         self._model = model
         self._copying = LatestTask(tasks, self)
         self.setModel(model)
-        self.setAccessibleName("Rows that differ")
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
+        set_up_grid(self, "Rows that differ", 10)
         self.setIconSize(QSize(_ARROW, _ARROW))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         signs = self.verticalHeader()
         signs.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        signs.setDefaultSectionSize(self.fontMetrics().height() + 10)
         signs.setFixedWidth(_SIGN_WIDTH)
         header = self.horizontalHeader()
         header.setSectionsClickable(False)
@@ -76,15 +73,11 @@ class ChangesTable(QTableView):
             self._copying.start(text, lambda copied: QApplication.clipboard().setText(copied))
 
 
-class DifferenceList(QTreeWidget):
+class DifferenceList(TextTable):
     """Each value that differs in one row, however deep it lies."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Differences in the current row")
-        self.setHeaderLabels(["In this row", "before", "after"])
-        self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
+        super().__init__("Differences in the current row", "In this row", "before", "after")
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
     def show_change(self, change: RowChange) -> None:

@@ -21,9 +21,9 @@ from mapfold.gui.state.tasks import LatestTask, Tasks
 from mapfold.gui.tabs.script.changes.model import SIGNS, ChangesModel
 from mapfold.gui.tabs.script.changes.table import ChangesTable, DifferenceList
 from mapfold.gui.widgets.buttons import tool_button
-from mapfold.gui.widgets.layout import column, frame, row, splitter, stacked
-from mapfold.gui.widgets.placeholder import Placeholder
-from mapfold.gui.widgets.text import RIGHT, ElidedLabel, tooltip
+from mapfold.gui.widgets.layout import column, frame, panel, row, splitter
+from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
+from mapfold.gui.widgets.text import RIGHT, ElidedLabel
 
 
 class ChangesView(QWidget):
@@ -47,10 +47,9 @@ class ChangesView(QWidget):
 
         controls = row(*self.filters.values(), self.titles, grow=self.titles, gap=4)
         panes = splitter(Qt.Orientation.Vertical, (self.table, 3), (self.differences, 1))
-        self._content = QWidget()
         bar = frame("views", controls, QMargins(8, 4, 12, 4))
-        self._content.setLayout(column(bar, panes, grow=panes))
-        self._pages = stacked(self.placeholder, self._content)
+        self._content = panel(column(bar, panes, grow=panes))
+        self._pages = PlaceholderStack(self.placeholder, self._content)
         self.setLayout(column(self._pages))
         self.setFocusProxy(self.table)
 
@@ -71,8 +70,8 @@ class ChangesView(QWidget):
         self._say("Comparing…")
         self.stop.setEnabled(True)
         self.model.titles = {"before": before_title, "after": after_title}
-        self.titles.setText(f"{before_title} → {after_title}")
-        self.titles.setToolTip(tooltip(f"Before: {before_title}\nAfter: {after_title}"))
+        details = f"Before: {before_title}\nAfter: {after_title}"
+        self.titles.say(f"{before_title} → {after_title}", details)
         self._task.start(work, self._show, self._fail).progressed.connect(self._show_progress)
 
     def clear(self) -> None:
@@ -102,8 +101,7 @@ class ChangesView(QWidget):
         self._comparison, self._grid = Comparison([], Watch()), ChangeGrid([])
         self._fill()
         self.stop.setEnabled(False)
-        self.placeholder.say(heading, advice)
-        self._pages.setCurrentWidget(self.placeholder)
+        self._pages.say(heading, advice)
 
     def _stop(self) -> None:
         self._say("The comparison was stopped")
