@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import groupby
@@ -14,20 +14,14 @@ from typing import Any
 from mapfold.core.browsing.places import Path
 from mapfold.core.causes.links import Link
 from mapfold.core.causes.tracking.program import TrackedProgram
-from mapfold.core.insight.debugger.debuggee import Debuggee, InputPart
+from mapfold.core.insight.debugger.debuggee import Debuggee
 from mapfold.core.insight.debugger.probes import Probes
-from mapfold.core.insight.debugger.turns import DOCUMENTS_FOR_ONE_WORKER, mapped_in_turns
-from mapfold.core.insight.inputs import can_narrow
-from mapfold.core.insight.trace.planning import plan_trace
 from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.insight.trial.parts import InputPart, mapped_in_turns
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import decode, encode
-from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.core.workers.pool import cores
-
-_RARE_SHARE = 0.3  # Of the documents. Those that a search finds are mapped twice.
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class _Replay:
         self._texts: Spool[str] = Spool()  # The documents that were mapped, a part at a time.
         self._starts = [0]  # Of each part, and the end. Positions count only those documents.
         self._part = lru_cache(1)(self._read_part)
-        self._id_at = cache(lambda at: self._part_with(at).call_at(at).subject)
+        self._id_at = cache(lambda at: self._part_with(at).id_at(at))
 
     def run(self, path: Path) -> Replayed:
         client, effects = self._client, self._debuggee.effects
@@ -75,8 +69,7 @@ class _Replay:
         else:
             self._compile(self._program.watched)
         self._map()
-        client.run("reduce", "endMapping")
-        client.call("reduce", "order_keys")
+        client.end_mapping()
         if not self._keeps_state:
             if len(self._keys) > 1:
                 self._watch.progress("reduce", 0, 0)
@@ -100,55 +93,16 @@ class _Replay:
         self._compile(self._program.tracked)
 
     def _map(self) -> None:
-        """Where few of the first documents emit a wanted key, the rest are searched for those."""
-        among = self._condition()
-        total = 0 if among else self._debuggee.input_size(self._watch)
-        self._watch.progress("map", 0, total)
-        with closing(self._debuggee.parts(self._watch, among=among)) as parts:
-            for part in parts:  # Each is read while the worker maps the one before.
-                emitters, before = self._send(part.text, part.count), part.first
-                self._watch.progress("map", before, total)
-                is_rare = before >= DOCUMENTS_FOR_ONE_WORKER and emitters < before * _RARE_SHARE
-                if is_rare and not self._keeps_state:
-                    self._map_emitters(parts, total)
-        self._wait()
-
-    def _condition(self) -> Document | None:
-        """A query for a lone key's documents."""
-        debuggee = self._debuggee
-        if len(self._keys) != 1 or not can_narrow(debuggee.database, debuggee.job, self._watch):
-            return None
-        return plan_trace(debuggee.functions, self._keys[0], can_narrow=True).among
-
-    def _map_emitters(self, parts: Iterable[InputPart], total: int) -> None:
-        with ExitStack() as stack:
-
-            def searcher() -> TrialClient:
-                context = self._debuggee.context("causes", Probes({}), self._watch)
-                client = stack.enter_context(context)
-                client.run("map", "searchForKeys", encode(self._keys))
-                return client
-
-            untyped = (replace(part, is_typed=False) for part in parts)
-            for client, part in mapped_in_turns(untyped, searcher(), searcher, cores()):
-                if positions := json.loads(client.run("map", "takeEmitters")):
-                    self._send(part.text_at(positions), len(positions))
-                self._watch.progress("map", part.end, total)
-
-    def _send(self, text: str, count: int) -> int:
-        """Return how many of the documents before these emitted a wanted key."""
-        emitters, first = self._wait(), self._starts[-1]
-        self._client.send("run", "mapInput", text, first)
-        self._texts.append(text)
-        self._starts.append(first + count)
-        return emitters
-
-    def _wait(self) -> int:
-        return int(self._client.receive("map")) if self._client.is_busy else 0
+        with closing(self._debuggee.key_parts(self._keys, self._watch)) as parts:
+            for part, _, _ in mapped_in_turns(
+                parts, lambda it: ("run", "mapInput", it.text, it.first), self._client
+            ):
+                self._texts.append(part.text)
+                self._starts.append(part.end)
 
     def _read_part(self, number: int) -> InputPart:
         first, end = self._starts[number : number + 2]
-        return InputPart(self._texts[number], first, end - first, is_typed=False)
+        return InputPart(self._texts[number], first, end - first)
 
     def _part_with(self, position: int) -> InputPart:
         return self._part(bisect_right(self._starts, position) - 1)

@@ -9,6 +9,7 @@ from typing import Any
 
 from mapfold.core.command_options import Options
 from mapfold.core.database import Database
+from mapfold.core.insight.trial.parts import InputPart, numbered
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.input_collection import (
@@ -137,7 +138,7 @@ def input_documents(
         )
 
 
-def input_texts(
+def input_parts(
     database: Database,
     job: Job,
     watch: Watch,
@@ -145,16 +146,23 @@ def input_texts(
     most: int = 0,
     fields: Collection[str] | None,
     among: Document | None = None,
-) -> Generator[tuple[str, int], None, None]:
-    """`input_documents` in batches: the stored text of each, and how many documents it holds."""
+) -> Generator[InputPart, None, None]:
+    """`input_documents` as stored text."""
     home, find = home_of(database, job), _find(database, job, 0, most, fields, among)
     if database.is_remote:
         with closing(home.batches(home.command(find, watch)["cursor"], watch)) as batches:
-            yield from ((encode(batch), len(batch)) for batch in batches)
+            yield from numbered((encode(batch), len(batch)) for batch in batches)
     else:
         cursor = home.command(find | {"$stored": True, "batchSize": 1}, watch)["cursor"]
         with closing(home.batches(cursor, watch, lambda: 1)) as batches:
-            yield from ((row["text"], row["count"]) for [row] in batches)
+            yield from numbered((row["text"], row["count"]) for [row] in batches)
+
+
+def input_size(database: Database, job: Job, watch: Watch) -> int:
+    """The number of documents, or 0 if only reading them all would tell."""
+    if job.document("query"):
+        return 0
+    return home_of(database, job).count(job.collection, watch, job.limit)
 
 
 def _find(

@@ -7,8 +7,8 @@ from bson import Decimal128, Int64, ObjectId
 
 from mapfold import Error
 from mapfold.core.insight.inputs import functions_in
-from mapfold.core.insight.trace.candidates import candidate_ids
 from mapfold.core.insight.trace.tracing import trace_key
+from mapfold.core.insight.trial.candidates import candidate_ids
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
@@ -48,7 +48,7 @@ KEYS += [Int64(2**53 + 1), ObjectId("0" * 24), float("nan")]
     ],
 )
 def test_a_trace_ends_in_the_row_of_a_run(db, changes, monkeypatch):
-    monkeypatch.setattr("mapfold.core.insight.trace.tracing._FEWEST_TO_NARROW", 10)
+    monkeypatch.setattr("mapfold.core.insight.trial.key_input._FEWEST_TO_NARROW", 10)
     choose = random.Random(1).choice
     documents = [
         {"k": choose(KEYS), "n": n, "in": {"k": choose(KEYS), "x": 2.0}, "word": choose("abc")}
@@ -88,10 +88,28 @@ def test_the_first_documents_are_kept_whole_with_true_totals(many):
 def test_a_run_finds_the_documents_of_a_computed_key_and_writes_nothing(many):
     job = replace(JOB, map="emit({m: this.n % 500}, 1)", sort="{n: -1}", options="{out: 'o'}")
     functions = functions_in(many, job, Watch())
-    assert candidate_ids(many, job, functions, {"m": 7}, Watch(), 3) == [1007, 507, 7]
-    assert candidate_ids(many, job, functions, {"m": 7}, Watch(), 2) is None
-    assert candidate_ids(many, job, functions, {"m": "7"}, Watch(), 3) == []
+    assert candidate_ids(many, job, functions, [{"m": 7}], Watch(), 3) == [1007, 507, 7]
+    assert candidate_ids(many, job, functions, [{"m": 7}], Watch(), 2) is None
+    assert candidate_ids(many, job, functions, [{"m": "7"}], Watch(), 3) == []
     assert many.command({"count": "o"})["n"] == 0
+
+
+@pytest.mark.parametrize("count", [1, 3, 12])
+@pytest.mark.parametrize("key", ["this.k", "{a: this.k}", "[this.k, 1]"])
+def test_a_run_misses_no_document_of_several_keys(db, key, count):
+    keys = [*KEYS[:-1], *range(-3, 4), 1.5, -0.5, 1e30, "7", "__proto__", "a.b", "$a", "a\0", True]
+    keys += [datetime(2020, 1, day) for day in range(1, 8)]
+    keys += [ObjectId(digit * 24) for digit in "123456"]
+    db.command({"insert": "c", "documents": [{"_id": n, "k": k} for n, k in enumerate(keys)]})
+    job = Job("c", f"emit({key}, this._id)", "function (k, ids) { return {ids}; }")
+    functions, rows = functions_in(db, job, Watch()), db.command(job.command())["results"]
+    narrowed = 0
+    for seed in range(12):
+        chosen = random.Random(seed).sample(rows, min(count, len(rows)))
+        ids = candidate_ids(db, job, functions, [row["_id"] for row in chosen], Watch(), 1000)
+        assert ids is None or {n for row in chosen for n in row["value"]["ids"]} <= set(ids)
+        narrowed += ids is not None and len(ids) < len(keys)
+    assert narrowed
 
 
 def test_failures_name_their_place(many):

@@ -5,13 +5,10 @@ from __future__ import annotations
 import json
 import random
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
-
-import orjson
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
@@ -20,19 +17,19 @@ from mapfold.core.insight.debugger.probes import Probes
 from mapfold.core.insight.inputs import (
     as_read_only,
     functions_in,
-    home_of,
-    input_texts,
+    input_parts,
     require_groupable_input,
 )
 from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.insight.trial.key_input import key_parts
+from mapfold.core.insight.trial.parts import InputPart
 from mapfold.core.javascript.effects.summary import Effects
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.javascript.script.calls import STAGES
 from mapfold.core.mapreduce.job import Job
-from mapfold.core.values.stored import decode, encode
-from mapfold.core.values.types import Document
+from mapfold.core.values.stored import encode
 from mapfold.core.watch import Watch
 
 
@@ -58,42 +55,6 @@ class StageCall:
     def __str__(self) -> str:
         subject = brief({"_id": self.subject} if self.stage == "map" else self.subject)
         return f"{self.stage} {subject}"
-
-
-@dataclass(frozen=True)
-class InputPart:
-    """The stored text of `count` documents, from the position `first` on."""
-
-    text: str
-    first: int
-    count: int
-    is_typed: bool
-
-    @property
-    def end(self) -> int:
-        return self.first + self.count
-
-    @property
-    def mapping(self) -> tuple[str, str, bool, int]:
-        """The entry point that maps them, and its arguments."""
-        return (
-            "mapEach",
-            typed(self.text) if self.is_typed else self.text,
-            self.is_typed,
-            self.first,
-        )
-
-    def call_at(self, position: int) -> StageCall:
-        id_text = orjson.dumps(self._documents[position - self.first].get("_id")).decode()
-        return StageCall("map", decode(id_text), position)
-
-    def text_at(self, positions: Iterable[int]) -> str:
-        """The stored text of just these documents."""
-        return orjson.dumps([self._documents[at - self.first] for at in positions]).decode()
-
-    @cached_property
-    def _documents(self) -> Any:
-        return orjson.loads(self.text)
 
 
 class Debuggee:
@@ -126,24 +87,17 @@ class Debuggee:
             yield client
 
     def parts(
-        self,
-        watch: Watch,
-        effects: Effects | None = None,
-        most: int = 0,
-        among: Document | None = None,
+        self, watch: Watch, effects: Effects | None = None, most: int = 0
     ) -> Generator[InputPart, None, None]:
         """The input, with only the fields that code with these effects can read, and `_id`."""
-        effects, first = effects or self.effects, 0
-        texts = input_texts(
-            self.database, self.job, watch, most=most, fields=effects.fields, among=among
-        )
-        with closing(texts):
-            for text, count in texts:
-                yield InputPart(text, first, count, effects.emits_stored_objects)
-                first += count
+        fields = (effects or self.effects).fields
+        return input_parts(self.database, self.job, watch, most=most, fields=fields)
 
-    def input_size(self, watch: Watch) -> int:
-        """The number of documents, or 0 if only reading them all would tell."""
-        if self.job.query.strip():
-            return 0
-        return home_of(self.database, self.job).count(self.job.collection, watch, self.job.limit)
+    def key_parts(self, keys: list[Any], watch: Watch) -> Generator[InputPart, None, None]:
+        """Of those, the documents that are needed for the rows of these keys."""
+        return key_parts(self.database, self.job, self.functions, keys, watch, is_exact=True)
+
+    def mapping(self, part: InputPart, effects: Effects | None = None) -> tuple[Any, ...]:
+        """The request that has a worker map a part."""
+        is_typed = (effects or self.effects).emits_stored_objects
+        return "run", "mapEach", typed(part.text) if is_typed else part.text, is_typed, part.first

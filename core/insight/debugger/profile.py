@@ -11,6 +11,7 @@ from time import perf_counter
 
 from mapfold.core.insight.debugger.debuggee import Debuggee
 from mapfold.core.insight.debugger.probes import probes_throughout
+from mapfold.core.insight.inputs import input_size
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.watch import Watch
 
@@ -45,7 +46,7 @@ class Profile:
 def profile(debuggee: Debuggee, watch: Watch, seconds: float = _SECONDS) -> Profile:
     """Once mapping has taken `seconds`, the documents so far are the sample."""
     probes = probes_throughout(debuggee.listing, reads_variables=False)
-    total, done, is_sample = debuggee.input_size(watch), 0, False
+    total, done, is_sample = input_size(debuggee.database, debuggee.job, watch), 0, False
     with debuggee.context("profiler", probes, watch) as client:
         client.run("map", "beginProfile", len(debuggee.listing.points))
         end = perf_counter() + seconds
@@ -54,10 +55,9 @@ def profile(debuggee: Debuggee, watch: Watch, seconds: float = _SECONDS) -> Prof
                 if is_sample := done > 0 and perf_counter() > end:
                     break
                 watch.progress("map", done, total)
-                client.run("map", *part.mapping)
+                client.call("map", *debuggee.mapping(part))
                 done = part.end
-        client.run("reduce", "endMapping")
-        client.call("reduce", "order_keys")
+        client.end_mapping()
         for stage in list(debuggee.functions.sources)[1:]:
             watch.progress(stage, 0, 0)
             client.run(stage, "callKeys", stage, 0, client.run(stage, "keyCount"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Generator
 from contextlib import closing
 from time import perf_counter
 from typing import Any
@@ -14,6 +15,7 @@ from mapfold.core.insight.debugger.probes import Probes, probes_throughout
 from mapfold.core.insight.debugger.scopes import visible_at
 from mapfold.core.insight.inputs import input_documents, input_with_id
 from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.insight.trial.parts import InputPart, mapped_in_turns, with_progress
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.values.order import sort_key
@@ -53,7 +55,8 @@ class Replay:
         with self._debuggee.context("recorder", self._probes, watch) as client:
             if stage == "map" and self._is_from_start and self._position:
                 client.run(stage, "discardEmits")
-                self._map(client, watch, self._position)
+                parts = self._debuggee.parts(watch, most=self._position)
+                self._map(client, with_progress(parts, self._position, watch))
             if stage != "map" and self._is_from_start:
                 self._hold_key(client, watch)
             else:
@@ -67,23 +70,18 @@ class Replay:
         if stage not in self._debuggee.functions.sources:
             raise Error(ErrorCode.BadValue, f"this job has no {stage}")
         client.run("map", "follow", encode(key), self._is_from_start)
-        self._map(client, watch)
+        self._map(client, self._debuggee.key_parts([key], watch))
         if not client.run("map", "valueCount"):
             raise Error(ErrorCode.BadValue, f"no document emits the key {brief(key)}")
-        client.run("reduce", "endMapping")
-        client.call("reduce", "order_keys")
+        client.end_mapping()
         if obstacle := client.run(stage, "holdFollowedKey", stage):
             raise Error(ErrorCode.BadValue, f"{stage} is not called for {brief(key)}: {obstacle}")
 
-    def _map(self, client: TrialClient, watch: Watch, most: int = 0) -> None:
-        total, checksum = most or self._debuggee.input_size(watch), 0
-        with closing(self._debuggee.parts(watch, most=most)) as parts:
-            for part in parts:  # Each is fetched while the last is being mapped.
-                mapping, checksum = part.mapping, zlib.crc32(part.text.encode(), checksum)
-                client.receive("map")
-                watch.progress("map", part.first, total)
-                client.send("run", *mapping)
-        client.receive("map")
+    def _map(self, client: TrialClient, parts: Generator[InputPart, None, None]) -> None:
+        checksum = 0
+        with closing(parts):
+            for part, _, _ in mapped_in_turns(parts, self._debuggee.mapping, client):
+                checksum = zlib.crc32(part.text.encode(), checksum)
         if self._checksum not in (None, checksum):
             raise Error(ErrorCode.QueryPlanKilled, "the input has changed; debug the job again")
         self._checksum = checksum

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from bson import Code
@@ -14,9 +15,9 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, triggers_of
 from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
-from mapfold.core.insight.debugger.turns import mapped_in_turns
-from mapfold.core.insight.inputs import input_documents
+from mapfold.core.insight.inputs import input_documents, input_size
 from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.insight.trial.parts import InputPart, mapped_in_turns
 from mapfold.core.javascript.effects.summary import Effects, effects_of
 from mapfold.core.javascript.rewrite import rewrite
 from mapfold.core.values.stored import decode
@@ -110,8 +111,7 @@ class _Search:
         client = self._open()
         self._search_documents(client)
         if self._has_keys:
-            client.run("reduce", "endMapping")
-            client.call("reduce", "order_keys")
+            client.end_mapping()
             count = client.run("reduce", "keyCount")
             for stage in list(self._debuggee.functions.sources)[1:]:
                 for first in range(0, count, _KEYS_PER_STEP):
@@ -143,16 +143,20 @@ class _Search:
     def _search_documents(self, client: TrialClient) -> None:
         effects = _effects_with(self._debuggee, self._triggers)
         workers = 1 if self._has_keys or effects.documents_share_state else cores()
-        total = self._debuggee.input_size(self._watch)
+        total = input_size(self._debuggee.database, self._debuggee.job, self._watch)
+        others = (self._open() for _ in range(workers - 1))
+        mapping = partial(self._debuggee.mapping, effects=effects)
         with closing(self._debuggee.parts(self._watch, effects)) as parts:
-            for mapper, part in mapped_in_turns(parts, client, self._open, workers):
-                self._note("map", mapper, part.call_at)
+            for part, mapper, _ in mapped_in_turns(parts, mapping, client, others):
+                self._note("map", mapper, part)
                 self._watch.progress("map", part.end, total)
 
-    def _note(
-        self, stage: str, client: TrialClient, call_at: Callable[[Any], StageCall] | None = None
-    ) -> None:
-        call_at = call_at or (lambda key_text: StageCall(stage, decode(key_text)))
+    def _note(self, stage: str, client: TrialClient, part: InputPart | None = None) -> None:
+        def call_at(where: Any) -> StageCall:
+            """From a document's position in the part, or else from a key's text."""
+            subject = (part.id_at(where), where) if part else (decode(where), None)
+            return StageCall(stage, *subject)
+
         news, old = json.loads(client.run(stage, "takeFindings")), self._findings
         room = max(MOST_HITS - old.found.get(stage, 0), 0)
         faults = {fault.breakpoint: fault for fault in old.faults}

@@ -9,13 +9,13 @@ from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
-from mapfold.core.insight.inputs import as_read_only, can_narrow, functions_with
+from mapfold.core.insight.inputs import as_read_only, functions_with
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, AtPosition, Focus
 from mapfold.core.insight.preview.sample import InputDocument, PreviewInput
-from mapfold.core.insight.trace.planning import plan_trace
 from mapfold.core.insight.trace.tracing import Trace, gather
 from mapfold.core.insight.trial.calls import FinalizeCall, KeyCalls, ReduceCall
 from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.insight.trial.key_input import runnable_effects
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.program import program_of
@@ -160,7 +160,7 @@ class JobPreviewer:
             if not others.keys() <= outcomes.keys():
                 left_out = list(outcomes)
                 self._note("Map is slow, so reduce gets only this document's values.")
-            if plan_trace(functions, None, can_narrow=False).with_other_keys:
+            if runnable_effects(functions).keys_share_state:
                 self._note("Reduce or finalize may keep state, and only this key was tried.")
             document_count = self._trial.run("map", "dropDocuments", json.dumps(left_out))
             self._show_calls(self._trial.finish(document_count))
@@ -184,9 +184,9 @@ class JobPreviewer:
 
     def _at_key(self, job: Job, sample: PreviewInput, key: Any, watch: Watch) -> None:
         functions, trial = functions_with(job, sample.stored), self._trial
-        plan = plan_trace(functions, key, can_narrow=can_narrow(self._database, job, watch))
+        effects = runnable_effects(functions)
         name = (sample, functions.map, encode([key, functions.variables]))
-        is_repeatable = not (plan.map_keeps_state or plan.with_other_keys)
+        is_repeatable = not (effects.state or effects.keys_share_state)
         fed, group = self._keys.get(name, (None, "")) if is_repeatable else (None, "")
         if not fed:
             # An endless loop shows here, before it is given the time and memory of a whole run.
@@ -194,7 +194,7 @@ class JobPreviewer:
             texts = dict(enumerate(sample.first.texts[:_LOOP_TEST_DOCUMENTS]))
             trial.call("map", "map_each", texts, _OTHERS_SECONDS)
             trial.start(functions, watch, _BATCH_SECONDS)
-            fed = gather(trial, self._database, job, key, plan, watch, 1)
+            fed = gather(trial, self._database, job, key, watch, 1)
             if fed.failure:
                 raise fed.failure
             if is_repeatable:
@@ -217,4 +217,4 @@ class JobPreviewer:
             note = "The job may keep state, so only the emits of this key are shown."
             self._show(emits=emits, emit_count=source.value_count, note=note)
             trial.seconds = _STEP_SECONDS + trial.run("map", "totalValueCount") * _SECONDS_PER_VALUE
-        self._show_calls(trial.finish(fed.document_count, with_other_keys=plan.with_other_keys))
+        self._show_calls(trial.finish(fed.document_count, with_other_keys=effects.keys_share_state))

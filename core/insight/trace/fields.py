@@ -11,7 +11,7 @@ from mapfold.core.javascript.source import function_node
 from mapfold.core.values.types import MISSING, Document
 
 
-def paths_read(map_text: str, proved: frozenset[str] | None) -> list[Path]:
+def shown_paths(map_text: str, proved: frozenset[str] | None) -> list[Path]:
     """In the order of the code, and no deeper than an array. `proved` has all top-level names."""
     function = function_node(map_text)
     reads = Reads(function).all if function else []

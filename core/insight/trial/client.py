@@ -135,6 +135,11 @@ class TrialClient:
         """Whether the context still exists. A timeout, Stop or lack of memory ends it."""
         return self._worker is not None
 
+    def end_mapping(self, *, orders_keys: bool = True) -> None:
+        self.run("reduce", "endMapping")
+        if orders_keys:
+            self.call("reduce", "order_keys")
+
     def finish(self, document_count: int, *, with_other_keys: bool = False) -> KeyCalls:
         """Reduce and finalize the followed key; `with_other_keys`, in its turn among them."""
         if not (count := self.run("map", "valueCount")):
@@ -144,9 +149,7 @@ class TrialClient:
         reduce = ReduceCall(key, values, count, document_count, is_skipped=is_skipped)
         finalize = None
         try:
-            self.run("reduce", "endMapping")
-            if with_other_keys:
-                self.call("reduce", "order_keys")
+            self.end_mapping(orders_keys=with_other_keys)
             reduce = replace(reduce, result=self._result("reduce", key, with_other_keys))
             if self.functions.finalize is not None:
                 if with_other_keys:

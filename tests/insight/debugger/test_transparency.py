@@ -110,7 +110,7 @@ def with_probes(job, program):
         with job.context(program, probes, WATCH) as client:
             client.run("map", *begin)
             for part in job.parts(WATCH):
-                client.run("map", "mapDocuments", part.mapping[1], 0)
+                client.run("map", "mapDocuments", job.mapping(part)[2], 0)
             client.run("map", "endMapping")
             rows = []
             for key in decode(client.run("map", "keyTexts")):

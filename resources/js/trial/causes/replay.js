@@ -9,7 +9,6 @@ let needsAllKeys = false; // For what their calls leave behind.
 let isTracked = false;
 let isMappedAgain = false;
 let lastEmit = null;
-let emitterCount = 0; // Of the documents that emitted a wanted key.
 const textSums = new Set(); // The positions of the documents for which `+` gave text.
 const undefinedKeys = new Map(); // By a key's identity and a path in it: the first such document.
 const trackedEmits = new Map(); // By a document's position and a key's identity.
@@ -74,19 +73,16 @@ entryPoints.beginTracking = (shadowsText) => {
 function mapOne(document, position) {
   if (isTracked) setPlaces(document, { source: "document", position });
   restartChance(document._id);
-  lastEmit = null;
   try {
     mapDocument(document, position);
   } catch (error) {
     failureOf(error); // A document that fails is the run's to report.
   }
-  if (lastEmit !== null) emitterCount++;
 }
 
 entryPoints.mapInput = (text, first) => {
   const documents = load(text, false);
   for (let at = 0; at < documents.length; at++) mapOne(documents[at], first + at);
-  return emitterCount;
 };
 
 entryPoints.mapAgain = (text, positionsText) => {

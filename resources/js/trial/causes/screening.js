@@ -1,24 +1,6 @@
-// Finding, without tracking, the documents and the keys that are worth tracking.
+// Finding, without tracking, the keys that are worth tracking.
 
-const emitters = new Set(); // The positions of the documents that emitted a wanted key.
 const NO_DOCUMENT = -1; // The position while reduce or finalize runs.
-
-/** From now on, emit only notes those. */
-entryPoints.searchForKeys = (text) => {
-  entryPoints.wantKeys(text, false);
-  provide(globalThis, {
-    emit(key) {
-      if (--currentCall.emitsLeft < 0) throw emitError(2);
-      if (wantedKeys.has(identityOf(key, 0))) emitters.add(currentCall.position);
-    },
-  });
-};
-
-entryPoints.takeEmitters = () => {
-  const text = toJson([...emitters]);
-  emitters.clear();
-  return text;
-};
 
 /** Whether no sum gave text on the way to a key's row, and no part of the row looks odd. */
 function isSound(group) {

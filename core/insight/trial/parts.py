@@ -1,0 +1,96 @@
+"""A job's input as stored text, a part at a time, and mapping those parts on workers."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import orjson
+
+from mapfold.core.insight.trial.client import TrialClient
+from mapfold.core.values.stored import decode
+from mapfold.core.watch import Watch
+
+_DOCUMENTS_FOR_ONE_WORKER = 8000  # Starting another costs more than it saves on a small input.
+
+
+@dataclass(frozen=True)
+class InputPart:
+    """The stored text of `count` documents, from the position `first` on."""
+
+    text: str
+    first: int
+    count: int
+
+    @property
+    def end(self) -> int:
+        return self.first + self.count
+
+    def id_at(self, position: int) -> Any:
+        return decode(orjson.dumps(self.stored_id_at(position)).decode())
+
+    def stored_id_at(self, position: int) -> Any:
+        """The `_id` as plain JSON, which is far quicker to get."""
+        return self._documents[position - self.first].get("_id")
+
+    def text_at(self, positions: Iterable[int]) -> str:
+        """The stored text of just these documents."""
+        return orjson.dumps([self._documents[at - self.first] for at in positions]).decode()
+
+    def split(self, most: int, characters: int) -> Iterator[InputPart]:
+        """Parts of at `most` so many documents, and of about so many characters."""
+        length = max(1, min(most, self.count * characters // len(self.text)))
+        for first in range(self.first, self.end, length):
+            positions = range(first, min(first + length, self.end))
+            yield InputPart(self.text_at(positions), first, len(positions))
+
+    @cached_property
+    def _documents(self) -> Any:
+        return orjson.loads(self.text)
+
+
+def numbered(texts: Iterable[tuple[str, int]]) -> Generator[InputPart, None, None]:
+    """Each text and its count of documents, as the parts of one input."""
+    first = 0
+    for text, count in texts:
+        yield InputPart(text, first, count)
+        first += count
+
+
+def with_progress(
+    parts: Generator[InputPart, None, None], total: int, watch: Watch
+) -> Generator[InputPart, None, None]:
+    watch.progress("map", 0, total)
+    with closing(parts):
+        for part in parts:
+            yield part
+            watch.progress("map", part.end, total)
+
+
+def mapped_in_turns(
+    parts: Iterable[InputPart],
+    request: Callable[[InputPart], tuple[Any, ...]],
+    client: TrialClient,
+    others: Iterable[TrialClient] = (),
+) -> Iterator[tuple[InputPart, TrialClient, Any]]:
+    """Each part in order, with the client that has just been sent its `request`, and the reply.
+
+    A large input is shared with the `others`, each of which is asked for only when it is needed.
+    """
+    busy: deque[tuple[InputPart, TrialClient]] = deque()
+    spares = iter(others)
+    for part in parts:  # Each is fetched while others are being mapped.
+        message = request(part)
+        if busy and part.first >= _DOCUMENTS_FOR_ONE_WORKER and (spare := next(spares, None)):
+            client = spare
+        elif busy:
+            done, client = busy.popleft()
+            yield done, client, client.receive("map")
+        client.send(*message)
+        busy.append((part, client))
+    for done, client in busy:
+        yield done, client, client.receive("map")
