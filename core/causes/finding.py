@@ -26,8 +26,7 @@ class CauseFinder:
     def find(self, cell: OddCell) -> Cause:
         """The cause of a cell, from the input as it is now."""
         replayed = replay(self.debuggee, [cell.key], self._watch, cell.path)
-        value = next((each for each in replayed.values if each.path == cell.path), None)
-        if value and value.kind == cell.kind:
+        if (value := replayed.at(cell.path)) and value.kind == cell.kind:
             return self.in_earlier_steps(self.cause_of(value))
         return self.unrepeated(cell, is_emitted=bool(replayed.key_count))
 
@@ -64,8 +63,7 @@ class CauseFinder:
             return cause
         finder = CauseFinder(self._database, writer, self._steps, self._watch)
         replayed = replay(finder.debuggee, [cause.document], self._watch, cause.stored_path)
-        value = next((each for each in replayed.values if each.path == cause.stored_path), None)
-        if not value:
+        if not (value := replayed.at(cause.stored_path)):
             return cause
         earlier = finder.in_earlier_steps(finder.cause_of(value))
         reason = (

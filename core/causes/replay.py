@@ -41,6 +41,9 @@ class Replayed:
     values: list[ReplayedValue]
     key_count: int
 
+    def at(self, path: Path) -> ReplayedValue | None:
+        return next((each for each in self.values if each.path == path), None)
+
 
 def replay(debuggee: Debuggee, keys: list[Any], watch: Watch, path: Path = ()) -> Replayed:
     """The odd values in the rows of these keys, at or below `path`."""

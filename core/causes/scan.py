@@ -15,7 +15,7 @@ from mapfold.core.causes.finding import CauseFinder
 from mapfold.core.causes.odd_values import evident_kind, may_be_odd
 from mapfold.core.causes.replay import ReplayedValue, replay
 from mapfold.core.database import Database
-from mapfold.core.insight.inputs import RUN_HERE, as_read_only
+from mapfold.core.insight.inputs import rows_of
 from mapfold.core.jobs.execution import request_of
 from mapfold.core.jobs.script import Step
 from mapfold.core.values.order import sort_key
@@ -66,8 +66,7 @@ class OddValueScan:
 
 def scan_job(database: Database, step: Step, steps: Sequence[Step], watch: Watch) -> OddValueScan:
     """Run the step without writing, and scan the rows that it would give."""
-    command = {**as_read_only(step.job).command(), "cursor": {}, **RUN_HERE}
-    with closing(database.fetch(command, watch)) as rows:
+    with closing(rows_of(database, step.job, watch)) as rows:
         scan = scan_rows(database, step, steps, rows, watch)
     return replace(scan, causes=[*scan.causes, *_kept_values(database, step, watch)])
 

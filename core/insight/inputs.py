@@ -48,6 +48,11 @@ def as_read_only(job: Job) -> Job:
     )
 
 
+def rows_of(database: Database, job: Job, watch: Watch) -> Generator[Document, None, None]:
+    """Run the job here, without writing."""
+    return database.fetch({**as_read_only(job).command(), "cursor": {}, **RUN_HERE}, watch)
+
+
 def home_of(database: Database, job: Job) -> Database:
     """The database that holds the job's input."""
     return database.use(job.database) if job.database else database

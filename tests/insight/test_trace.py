@@ -94,7 +94,7 @@ def test_a_run_finds_the_documents_of_a_computed_key_and_writes_nothing(many):
     assert many.command({"count": "o"})["n"] == 0
 
 
-@pytest.mark.parametrize("count", [1, 3, 12])
+@pytest.mark.parametrize("count", [1, 6])
 @pytest.mark.parametrize("key", ["this.k", "{a: this.k}", "[this.k, 1]"])
 def test_a_run_misses_no_document_of_several_keys(db, key, count):
     keys = [*KEYS[:-1], *range(-3, 4), 1.5, -0.5, 1e30, "7", "__proto__", "a.b", "$a", "a\0", True]
@@ -104,8 +104,8 @@ def test_a_run_misses_no_document_of_several_keys(db, key, count):
     job = Job("c", f"emit({key}, this._id)", "function (k, ids) { return {ids}; }")
     functions, rows = functions_in(db, job, Watch()), db.command(job.command())["results"]
     narrowed = 0
-    for seed in range(12):
-        chosen = random.Random(seed).sample(rows, min(count, len(rows)))
+    for start in range(0, len(rows), 2):  # Neighbours are of one type, or of two.
+        chosen = rows[start : start + count]
         ids = candidate_ids(db, job, functions, [row["_id"] for row in chosen], Watch(), 1000)
         assert ids is None or {n for row in chosen for n in row["value"]["ids"]} <= set(ids)
         narrowed += ids is not None and len(ids) < len(keys)

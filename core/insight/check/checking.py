@@ -14,11 +14,11 @@ from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.check.sampling import InputSampler
 from mapfold.core.insight.check.wording import finding_from, input_in_words, trials_in_words
 from mapfold.core.insight.inputs import (
-    RUN_HERE,
     as_read_only,
     functions_in,
     home_of,
     require_groupable_input,
+    rows_of,
 )
 from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.insight.quick_fixes.rules import propose
@@ -60,8 +60,8 @@ def confirmed_fix(database: Database, job: Job, watch: Watch) -> QuickFix | None
     limit = min(job.limit or _FIX_DOCUMENTS, _FIX_DOCUMENTS)
 
     def rows(each: Job) -> bytes:
-        command = replace(as_read_only(each), sort="", limit=limit).command()
-        return sort_key(database.command(command | RUN_HERE, limited)["results"])
+        first = replace(as_read_only(each), sort="", limit=limit)
+        return sort_key(list(rows_of(database, first, limited)))
 
     try:
         keeps_rows = rows(proposal.job) == rows(proposal.intended)
@@ -102,8 +102,9 @@ def search_faults(database: Database, job: Job, watch: Watch, seconds: float) ->
             ):
                 if not feeder.is_partial:
                     raise failure
-                with clock.may_run_out():  # The job may only miss values that the sample lacks.
-                    _run_without_output(database, job, clock.until(_CONFIRMED))
+                whole = clock.until(_CONFIRMED)  # It may only miss values that the sample lacks.
+                with clock.may_run_out(), closing(rows_of(database, job, whole)) as rows:
+                    next(rows, None)
             doing = "a trial"
             work = int(seconds * _WORK_PER_SECOND)
             trial.on_progress = lambda found: clock.extend()
@@ -130,8 +131,3 @@ def search_faults(database: Database, job: Job, watch: Watch, seconds: float) ->
 def _out_of_time(seconds: float, state: str, advice: str) -> Error:
     message = f"the check did not finish: after {seconds:g} s, {state}\n  {advice} it more time."
     return Error(ErrorCode.MaxTimeMSExpired, message)
-
-
-def _run_without_output(database: Database, job: Job, watch: Watch) -> None:
-    with closing(database.fetch({**job.command(), "cursor": {}, **RUN_HERE}, watch)) as rows:
-        next(rows, None)

@@ -104,7 +104,9 @@ class InputSampler:
         pipeline = [{"$sample": {"size": size + 1}}, {"$match": query}]
         if projection := projecting(self.fields).get("projection"):
             pipeline.append({"$project": projection})
-        return self._rows({"aggregate": self.job.collection, "pipeline": pipeline, "cursor": {}})
+        return self.database.fetch(
+            {"aggregate": self.job.collection, "pipeline": pipeline, "cursor": {}}, self.watch
+        )
 
     def _by_skipping(self, size: int) -> Documents:
         total, run = self.count(), size // _SKIPS + 1
@@ -120,10 +122,7 @@ class InputSampler:
         query = query_of(self.database, self.job)
         both = {"$and": [query, condition]} if query.keys() & condition else query | condition
         find = {"find": self.job.collection, "filter": both, **options}
-        return self._rows(find | projecting(self.fields))
-
-    def _rows(self, command: Document) -> Documents:
-        yield from self.database.fetch(command, self.watch)
+        return self.database.fetch(find | projecting(self.fields), self.watch)
 
 
 def _items(value: Any) -> list[Any]:

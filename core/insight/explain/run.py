@@ -14,7 +14,7 @@ def headline(plan: Document) -> str:
 
 def route(plan: Document) -> list[str]:
     """A line for each choice, then one for each reason that a faster path was not taken."""
-    cores = f"{plan['workers']} core" + "s" * (plan["workers"] != 1)
+    cores = counted(plan["workers"], "core")
     folding = (
         "folded values as they were emitted" if plan["folds"] else "kept all values for reduce"
     )

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mapfold.core.errors import Error
-from mapfold.core.insight.hints.sums import BadSum, watch_sums
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.javascript.functions import Functions
+from mapfold.core.javascript.notation import brief
+from mapfold.core.javascript.runtime.instrumentation import Instrumentation
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -26,9 +27,15 @@ class Observation:
     kind: str
     stage: str
     line: int | None
-    detail: str
+    detail: Any
     document: Document | None
     key: Any
+
+    @property
+    def place(self) -> str:
+        if self.document is None:
+            return f"for the key {brief(self.key)}"
+        return f"in document {brief({'_id': self.document.get('_id')})}"
 
 
 @dataclass(frozen=True)
@@ -39,20 +46,21 @@ class Evidence:
     failures: list[Error] = field(default_factory=list)
     emitted: list[Any] = field(default_factory=list)
     reduced: list[Any] = field(default_factory=list)
-    sums: list[BadSum] = field(default_factory=list)
 
     def first(self, kind: str, stage: str) -> Observation | None:
         return next((s for s in self.observations if (s.kind, s.stage) == (kind, stage)), None)
 
 
-def observe(functions: Functions, documents: list[Document], watch: Watch) -> Evidence:
+def observe(
+    functions: Functions, documents: list[Document], probes: Instrumentation, watch: Watch
+) -> Evidence:
     """Try the job on these documents, carrying on past the documents and keys that fail."""
     notes: list[Any] = []
     failures: list[Error] = []
     small = replace(functions, heap_mb=min(functions.heap_mb, _HEAP_MB))
     with closing(TrialClient()) as trial:
         try:
-            trial.start(small, watch, _STEP_SECONDS, "hints", watch_sums)
+            trial.start(small, watch, _STEP_SECONDS, "hints", probes)
             texts = dict(enumerate(map(encode, documents)))
             outcomes = trial.call("map", "map_each", texts, _BUDGET_SECONDS)
             failures += filter(None, outcomes.values())
@@ -68,14 +76,9 @@ def observe(functions: Functions, documents: list[Document], watch: Watch) -> Ev
         except Error as error:
             watch.check()
             failures.append(error)
-        forms = trial.run("map", "forms") if trial.is_alive else "[[], [], []]"
-    emitted, reduced, sums = decode(forms)
-    bad_sums = [
-        BadSum(stage, line, code, value, documents[at] if at >= 0 else None, key)
-        for line, at, (stage, code, value, key) in sums
-    ]
+        emitted, reduced = decode(trial.run("map", "forms")) if trial.is_alive else ([], [])
     observations = [
         Observation(kind, stage, line, detail, documents[at] if stage == "map" else None, key)
         for kind, stage, line, detail, at, key in notes
     ]
-    return Evidence(observations, failures, emitted, reduced, bad_sums)
+    return Evidence(observations, failures, emitted, reduced)

@@ -13,6 +13,7 @@ from mapfold.core.javascript.effects.paths import Reads, dotted, values_at
 from mapfold.core.javascript.scopes import Path
 from mapfold.core.javascript.syntax import line_of
 from mapfold.core.mapreduce.job import Job
+from mapfold.core.values.paths import is_plain_name
 from mapfold.core.values.types import MISSING, Document
 from mapfold.core.watch import Watch
 
@@ -61,7 +62,7 @@ def unknown_option_fields(
     for name in names if sample else ():
         *parent, last = path = tuple(name.split("."))
         found = (value for each in sample for value in values_at(each, path))
-        if not is_queryable(path) or any(value is not MISSING for value in found):
+        if not all(map(is_plain_name, path)) or any(value is not MISSING for value in found):
             continue
         having = {"$and": [among, {name: {"$exists": True}}]}
         if home.command({"count": job.collection, "query": having, "limit": 1}, watch)["n"]:
@@ -75,14 +76,9 @@ def unknown_option_fields(
         yield Hint("missing-field", message, option)
 
 
-def is_queryable(path: Path) -> bool:
-    names = (name for name in path if name is not None)
-    return all(name and name[0] != "$" and "." not in name for name in names)
-
-
 def _exists(database: Database, job: Job, path: Path, watch: Watch) -> bool | None:
     """Whether any document has the field; None if no query can tell within the watch's time."""
-    if not is_queryable(path):
+    if not all(is_plain_name(name) for name in path if name is not None):
         return None
     count = {"count": job.collection, "query": {dotted(path): {"$exists": True}}, "limit": 1}
     with ignoring(ErrorCode.MaxTimeMSExpired):

@@ -19,7 +19,7 @@ from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.hints.portability import unportable_code, unportable_settings
 from mapfold.core.insight.hints.returns import forgotten_returns
 from mapfold.core.insight.hints.scope import outer_variables, undefined_in
-from mapfold.core.insight.hints.sums import bad_sums
+from mapfold.core.insight.hints.sums import bad_sums, watch_sums
 from mapfold.core.insight.hints.values import lost_digits
 from mapfold.core.insight.inputs import (
     as_read_only,
@@ -69,7 +69,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
         )
         hints += attempt(lambda: list(unknown)) or []
     runnable = attempt(lambda: functions_with(job, stored))
-    evidence = observe(runnable, documents, watch) if runnable else Evidence()
+    evidence = observe(runnable, documents, watch_sums, watch) if runnable else Evidence()
     if scope is not None:
         undefined = (hint for failure in evidence.failures for hint in undefined_in(failure))
         outer: dict[str | None, Hint] = {}
@@ -79,7 +79,7 @@ def find_hints(database: Database, job: Job, watch: Watch) -> list[Hint]:
     hints += forgotten_returns(functions, evidence)
     hints += misplaced_this(functions, variables)
     hints += absent_fields(functions, evidence)
-    hints += (_with_fix(database, written, hint, watch) for hint in bad_sums(evidence.sums))
+    hints += (_with_fix(database, written, hint, watch) for hint in bad_sums(evidence))
     hints += lost_digits(evidence, reads)
     hints += unportable_code(functions, variables)
     query = attempt(lambda: job.document("query")) or {}

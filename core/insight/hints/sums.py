@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from tree_sitter import Node
 
+from mapfold.core.insight.hints.evidence import Evidence, Observation
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.rewrite import Edit, wrap
 from mapfold.core.javascript.syntax import child, code_of, descendants, parts, text_of, unwrapped
-from mapfold.core.values.types import Document
 from mapfold.core.wording import shortened
 
 _TEXTS = ("string", "template_string")
@@ -21,18 +20,6 @@ _PLAIN_PARTS = frozenset(
     {"identifier", "property_identifier", "member_expression", "subscript_expression", "this"}
     | {"number", "string", "string_fragment"}
 )
-
-
-@dataclass(frozen=True)
-class BadSum:
-    """An addition whose operand, `code`, had this `value`, for a `document` or else a `key`."""
-
-    stage: str
-    line: int | None
-    code: str
-    value: Any
-    document: Document | None
-    key: Any
 
 
 def watch_sums(node: Node) -> list[Edit]:
@@ -53,31 +40,28 @@ def watch_sums(node: Node) -> list[Edit]:
     return []
 
 
-def bad_sums(sums: list[BadSum]) -> Iterator[Hint]:
+def bad_sums(evidence: Evidence) -> Iterator[Hint]:
     """Only the first of each kind, since a sum that went wrong spoils those that follow."""
-    for kind in (dict, str):
-        seen = next((each for each in sums if type(each.value) is kind), None)
-        if seen and not (kind is str and "[object " in seen.value):
-            place = f"for the key {brief(seen.key)}"
-            if seen.document is not None:
-                place = f"in document {brief({'_id': seen.document.get('_id')})}"
-            name, describe = _KINDS[kind]
-            yield Hint(name, describe(seen, place), seen.stage, seen.line)
+    sums = [each for each in evidence.observations if each.kind == "sum"]
+    for kind, (name, describe) in _KINDS.items():
+        seen = next((each for each in sums if type(each.detail[1]) is kind), None)
+        if seen and not (kind is str and "[object " in seen.detail[1]):
+            yield Hint(name, describe(seen, *seen.detail), seen.stage, seen.line)
 
 
-def _added_object(seen: BadSum, place: str) -> str:
-    numbers = [name for name, value in seen.value.items() if isinstance(value, int | float)]
+def _added_object(seen: Observation, code: str, added: Any) -> str:
+    numbers = [name for name, value in added.items() if isinstance(value, int | float)]
     field = f"its field `{numbers[0]}`" if len(numbers) == 1 else "one of its fields"
     return (
-        f"A sum gets the object {brief(seen.value, 60)} from `{seen.code}` {place}, and adding an"
+        f"A sum gets the object {brief(added, 60)} from `{code}` {seen.place}, and adding an"
         f" object gives text. Add {field} instead."
     )
 
 
-def _added_text(seen: BadSum, place: str) -> str:
+def _added_text(seen: Observation, code: str, added: Any) -> str:
     where = "there" if seen.stage == "map" else "in map"
     return (
-        f"A sum gets the text {brief(seen.value, 40)} from `{seen.code}` {place}, and `+` joins"
+        f"A sum gets the text {brief(added, 40)} from `{code}` {seen.place}, and `+` joins"
         f" text instead of adding it. Convert it {where} with `Number(…)`, and skip what is no"
         " number."
     )

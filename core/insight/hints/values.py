@@ -20,27 +20,21 @@ def lost_digits(evidence: Evidence, reads: Reads | None) -> Iterator[Hint]:
 
 def _rounded(seen: Observation, reads: Reads | None) -> str:
     return (
-        f"The long integer {seen.detail} becomes {int(float(seen.detail))} {_place(seen)}"
+        f"The long integer {seen.detail} becomes {int(float(seen.detail))} {seen.place}"
         f"{_field_of(seen, reads, Int64)}. JavaScript's numbers are exact only up to 2^53."
     )
 
 
 def _overflowed(seen: Observation, reads: Reads | None) -> str:
-    return f"The result {_place(seen)} passes 2^53, beyond which long integers lose digits."
+    return f"The result {seen.place} passes 2^53, beyond which long integers lose digits."
 
 
 def _decimal(seen: Observation, reads: Reads | None) -> str:
     return (
-        f"JavaScript cannot calculate with the decimal {seen.detail} {_place(seen)}"
+        f"JavaScript cannot calculate with the decimal {seen.detail} {seen.place}"
         f"{_field_of(seen, reads, Decimal128)}: `+` joins it as text, and the rest give NaN."
         " A pipeline keeps decimals exact."
     )
-
-
-def _place(seen: Observation) -> str:
-    if seen.document is None:
-        return f"for the key {brief(seen.key)}"
-    return f"in document {brief({'_id': seen.document.get('_id')})}"
 
 
 def _field_of(seen: Observation, reads: Reads | None, kind: type) -> str:

@@ -45,7 +45,7 @@ class _StepWatch(Watch):
 
 
 class TrialClient:
-    """Runs a job's functions in a `TrialWorker`, for preview, trace, hints and check.
+    """Runs a job's functions in a `TrialWorker`, for every kind of insight.
 
     `seconds` limits each step. With `keeps_spare`, a lost worker is replaced by a warm one.
     """

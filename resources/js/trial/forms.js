@@ -2,7 +2,7 @@
 
 const MOST_FORMS = 200;
 const forms = { map: new Map(), reduce: new Map() }; // One value of each form, by stage.
-const badSums = new Map(); // The first at each place.
+const badSums = new Set(); // The stage and the code of those that have been noted.
 const emittedNumerals = new Set(); // Texts such as "12".
 const joiningPlaces = new Set(); // Those that have added to "", and so mean to join text.
 
@@ -33,10 +33,9 @@ observers.result.push((group, result) => noteForm(result));
 
 function noteSum(code, value) {
   const name = `${stage} ${code}`;
-  if (badSums.has(name)) return;
-  const [at, key] = stage === "map" ? [currentCall.position, null] : [-1, currentCall.key];
-  const facts = textOf([stage, code, value, key]);
-  if (facts) badSums.set(name, `[${lineIn(stage, new Error()) ?? null},${at},${facts}]`);
+  if (badSums.has(name) || textOf([code, value]) === undefined) return;
+  badSums.add(name);
+  note("sum", [code, value], userLine(), name);
 }
 
 // core/insight/hints/sums.py adds the calls of these.
@@ -61,4 +60,4 @@ hooks.addends = (values, code) => {
   return values;
 };
 
-entryPoints.forms = () => `[${[forms.map, forms.reduce, badSums].map((seen) => `[${[...seen.values()]}]`)}]`;
+entryPoints.forms = () => `[${[forms.map, forms.reduce].map((seen) => `[${[...seen.values()]}]`)}]`;

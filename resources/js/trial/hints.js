@@ -6,8 +6,7 @@ let longsUsed = false;
 
 const userLine = () => lineIn(stage, new Error());
 
-function note(kind, detail, line) {
-  const name = `${kind} ${stage} ${line}`;
+function note(kind, detail, line, name = `${kind} ${stage} ${line}`) {
   const fields = `${line ?? null},${store(detail)},${currentCall.position},${currentGroup?.keyText ?? null}`;
   if (!notes.has(name)) notes.set(name, `["${kind}","${stage}",${fields}]`);
 }

@@ -1,4 +1,4 @@
-"""The base of Trace and Pipeline: a page that shows an `AsyncResult`."""
+"""The base of Trace and Why?: a page that shows an `AsyncResult`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ from mapfold.gui.widgets.text import label
 
 
 class Panel(QWidget, Generic[Answer]):
-    verb = ""  # On the button that asks again.
     doing = ""
     invitation = ("", "")
 
@@ -31,7 +30,7 @@ class Panel(QWidget, Generic[Answer]):
         super().__init__(parent)
         self.result, self.context = result, result.context
         self.notice = label(wraps=True)
-        self.again = QPushButton(self.verb, flat=True)
+        self.again = QPushButton("Run again", flat=True)
         self.again.clicked.connect(lambda: ask())
         self._stale = frame("stale", row(self.notice, self.again, grow=self.notice), BAR)
         self.body = QStackedWidget(self)
@@ -62,8 +61,7 @@ class Panel(QWidget, Generic[Answer]):
         self._footer.setVisible(result.is_running)
         self._show_staleness()
         if result.is_running:
-            advice = "" if result.is_background else "Press Stop to end it."
-            self.placeholder.say(f"{self.doing}…", f"Nothing is written. {advice}".strip())
+            self.placeholder.say(f"{self.doing}…", "Nothing is written. Press Stop to end it.")
             self._progress.advance("Starting…")
         elif result.answer is not None:
             self.show_answer(result.answer)

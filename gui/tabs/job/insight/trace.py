@@ -26,7 +26,6 @@ _KEPT = {"merge": "rows", "reduce": "values"}
 
 
 class TracePanel(Panel[Trace]):
-    verb = "Run again"
     doing = "Tracing"
     invitation = ("No row traced", "Run the job and select a row, to see the documents behind it.")
 

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from mapfold.core.causes.cause import Cause, OddCell
-from mapfold.core.insight.preview.focus import AtDocument
-from mapfold.core.values.types import MISSING
 from mapfold.gui.tabs.job.insight.context import JobContext, JobSnapshot
 from mapfold.gui.tabs.job.insight.problems.problem import Problem, ProblemAction
+from mapfold.gui.tabs.job.why.panel import cause_links
 from mapfold.gui.tabs.job.why.scanner import OddValueScanner, StepScan
 
 _TITLES = {
@@ -50,14 +49,9 @@ class OddValueEntries:
         number = found.asked.step.number
         if self._scanner.is_stale(found):
             return Problem(severity, title, message, is_stale=True, step=number)
-        looks: dict[str, Callable[[], object]] = {}
+        looks = cause_links(self._context, cause, self._debug)
         if not cause.reason:
-            looks["Why?"] = partial(self._ask, cause.cell, found.asked)
-        if cause.call:
-            looks["Open in the debugger"] = partial(self._debug, cause)
-        if cause.document is not MISSING:
-            focus = AtDocument(cause.document)
-            looks["Preview this document"] = partial(self._context.preview, focus, cause.step)
+            looks = {"Why?": partial(self._ask, cause.cell, found.asked), **looks}
         actions = tuple(
             ProblemAction(name, call, subject=repr(cause)) for name, call in looks.items()
         )

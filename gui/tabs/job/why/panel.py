@@ -14,6 +14,7 @@ from mapfold.core.causes.cause import Cause
 from mapfold.core.insight.preview.focus import AtDocument
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
+from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.lines import Line, Span, code, link, remark, shown
 from mapfold.gui.tabs.job.insight.panel import Panel
 
@@ -29,7 +30,6 @@ class Explanation:
 
 
 class WhyPanel(Panel[Explanation]):
-    verb = "Run again"
     doing = "Following the value back"
     invitation = ("No value followed", "Click Why? beside an odd value in the rows.")
 
@@ -63,11 +63,21 @@ class WhyPanel(Panel[Explanation]):
     def _ways(self, cause: Cause) -> Iterator[Span]:
         if cause.place and not cause.place.file:
             yield link(f"Go to {cause.place}", partial(self.context.go_to, cause.place.line))
-        if cause.call:
-            yield link("Open in the debugger", partial(self._debug, cause))
-        if cause.document is not MISSING:
-            preview = partial(self.context.preview, AtDocument(cause.document), cause.step)
-            yield link("Preview this document", preview)
+        for caption, call in cause_links(self.context, cause, self._debug).items():
+            yield link(caption, call)
+
+
+def cause_links(
+    context: JobContext, cause: Cause, debug: Callable[[Cause], object]
+) -> dict[str, Callable[[], object]]:
+    """The ways to look into a cause, by their captions."""
+    links: dict[str, Callable[[], object]] = {}
+    if cause.call:
+        links["Open in the debugger"] = partial(debug, cause)
+    if cause.document is not MISSING:
+        focus = AtDocument(cause.document)
+        links["Preview this document"] = partial(context.preview, focus, cause.step)
+    return links
 
 
 def _with_code(text: str, colour: str) -> tuple[Span, ...]:

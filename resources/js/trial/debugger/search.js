@@ -10,17 +10,14 @@ const noFindings = () => ({ hits: [], found: 0, searched: 0, faults: new Map() }
 
 hooks.test = (number, condition) => {
   if (isHit || isTesting || !findings) return;
-  const { draws, ticks } = chance;
   isTesting = true;
   try {
-    if (condition()) isHit = true;
+    if (aside(condition)) isHit = true;
   } catch (error) {
     if (!findings.faults.has(number)) newFaults.push(findings.faults.set(number, [number, reasonFor(error), null, 0]).get(number));
     findings.faults.get(number)[3]++;
   }
   isTesting = false;
-  chance.draws = draws;
-  chance.ticks = ticks;
 };
 
 afterCall.push((where, failure) => {
