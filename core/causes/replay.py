@@ -16,8 +16,9 @@ from mapfold.core.causes.links import Link
 from mapfold.core.causes.tracking.program import TrackedProgram
 from mapfold.core.insight.debugger.debuggee import Debuggee
 from mapfold.core.insight.debugger.probes import Probes
+from mapfold.core.insight.parts import InputPart
 from mapfold.core.insight.trial.client import TrialClient
-from mapfold.core.insight.trial.parts import InputPart, mapped_in_turns
+from mapfold.core.insight.trial.turns import mapped_in_turns
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import decode, encode

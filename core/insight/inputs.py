@@ -9,7 +9,7 @@ from typing import Any
 
 from mapfold.core.command_options import Options
 from mapfold.core.database import Database
-from mapfold.core.insight.trial.parts import InputPart, numbered
+from mapfold.core.insight.parts import InputPart, numbered
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.mapreduce.input_collection import (

@@ -8,15 +8,14 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from mapfold.core.causes.tracking.references import (
-    MEMBERS,
     is_optional,
     is_tracked_member,
     member,
     write_origin,
 )
 from mapfold.core.causes.tracking.rewriter import HOOKS, Rewriter, Rule, Tracked, hook
-from mapfold.core.javascript.nodes import key_name
-from mapfold.core.javascript.syntax import FUNCTION_VALUES, child, code_of, parts, text_of
+from mapfold.core.javascript.nodes import arguments_of, has_holes, key_name
+from mapfold.core.javascript.syntax import FUNCTION_VALUES, MEMBERS, child, code_of, parts, text_of
 
 # How a sort orders NaN depends on its comparator's text; see resources/js/runtime/builtins.js.
 _SORTS = ("sort", "toSorted")
@@ -56,15 +55,13 @@ def _call(rewriter: Rewriter, node: Node) -> Tracked:
 
 
 def _new(rewriter: Rewriter, node: Node) -> Tracked:
-    constructor, arguments = child(node, "constructor"), node.child_by_field_name("arguments")
-    items = parts(arguments) if arguments else []
+    constructor, items = child(node, "constructor"), arguments_of(node)
     site = rewriter.site(node, [constructor, *items])
     return Tracked(hook("construct", site, rewriter.code(constructor), _pairs(rewriter, items)))
 
 
 def _array(rewriter: Rewriter, node: Node) -> Tracked:
-    marks = "".join(part.type if part.type in ("[", ",") else "x" for part in node.children)
-    if ",," in marks or "[," in marks:  # It has holes.
+    if has_holes(node):
         return Tracked(rewriter.with_parts(node))
     return Tracked(hook("array", rewriter.site(node, parts(node)), _pairs(rewriter, parts(node))))
 

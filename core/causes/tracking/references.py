@@ -9,10 +9,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mapfold.core.causes.tracking.rewriter import Rewriter, Rule, Tracked, hook
-from mapfold.core.javascript.nodes import key_name
-from mapfold.core.javascript.syntax import NAMES, child, code_of, parts, text_of
-
-MEMBERS = ("member_expression", "subscript_expression")
+from mapfold.core.javascript.nodes import has_optional_mark, key_name, pattern_key
+from mapfold.core.javascript.syntax import MEMBERS, NAMES, child, code_of, parts, text_of
 
 
 class Member(NamedTuple):
@@ -33,7 +31,7 @@ def is_tracked_member(node: Node) -> bool:
 def is_optional(node: Node | None) -> bool:
     """Whether a `?.` here, or earlier in the chain, may skip this link."""
     while node and node.type in (*MEMBERS, "call_expression"):
-        if any(part.type in ("optional_chain", "?.") for part in node.children):
+        if has_optional_mark(node):
             return True
         node = node.child_by_field_name("object") or node.child_by_field_name("function")
     return False
@@ -89,9 +87,10 @@ def bindings(
             yield from bindings(rewriter, item, whole, (*path, str(position)))
     elif pattern.type == "object_pattern":
         for item in parts(pattern):
-            key = item.child_by_field_name("key") or item.child_by_field_name("left") or item
             target = item.child_by_field_name("value") or item
-            yield from bindings(rewriter, target, whole, (*path, json.dumps(key_name(key))))
+            yield from bindings(
+                rewriter, target, whole, (*path, json.dumps(key_name(pattern_key(item))))
+            )
 
 
 def _variable(rewriter: Rewriter, node: Node) -> Tracked:

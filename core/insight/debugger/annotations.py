@@ -14,6 +14,7 @@ from mapfold.core.insight.debugger.scopes import VariableScope
 from mapfold.core.javascript.source import SourcePlace
 from mapfold.core.javascript.syntax import (
     CALLABLES,
+    MEMBERS,
     NAMES,
     ancestors,
     descendants,
@@ -22,7 +23,6 @@ from mapfold.core.javascript.syntax import (
     text_of,
 )
 
-_ACCESSES = ("member_expression", "subscript_expression")
 _MAY_ACT = ("call_expression", "new_expression", "update_expression", "assignment_expression")
 
 
@@ -69,7 +69,7 @@ def hovered(recording: Recording, moment: int, text: str, file: str, offset: int
     node = parse(text).descendant_for_byte_range(start, start + 1)
     if not node or not node.parent:
         return None
-    if node.type in ("property_identifier", "[", "]") and node.parent.type in _ACCESSES:
+    if node.type in ("property_identifier", "[", "]") and node.parent.type in MEMBERS:
         node = node.parent
     elif node.type not in (*NAMES, "this"):
         return None

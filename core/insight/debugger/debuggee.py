@@ -20,9 +20,9 @@ from mapfold.core.insight.inputs import (
     input_parts,
     require_groupable_input,
 )
+from mapfold.core.insight.parts import InputPart
 from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.insight.trial.key_input import key_parts
-from mapfold.core.insight.trial.parts import InputPart
 from mapfold.core.javascript.effects.summary import Effects
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.program import program_of

@@ -14,8 +14,9 @@ from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.probes import Probes, probes_throughout
 from mapfold.core.insight.debugger.scopes import visible_at
 from mapfold.core.insight.inputs import input_documents, input_with_id
+from mapfold.core.insight.parts import InputPart, with_progress
 from mapfold.core.insight.trial.client import TrialClient
-from mapfold.core.insight.trial.parts import InputPart, mapped_in_turns, with_progress
+from mapfold.core.insight.trial.turns import mapped_in_turns
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.runtime.interpreter import typed
 from mapfold.core.values.order import sort_key

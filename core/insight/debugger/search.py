@@ -16,8 +16,9 @@ from mapfold.core.insight.debugger.breakpoints import Breakpoint, Trigger, trigg
 from mapfold.core.insight.debugger.debuggee import Debuggee, StageCall
 from mapfold.core.insight.debugger.probes import evaluating, probes_at
 from mapfold.core.insight.inputs import input_documents, input_size
+from mapfold.core.insight.parts import InputPart
 from mapfold.core.insight.trial.client import TrialClient
-from mapfold.core.insight.trial.parts import InputPart, mapped_in_turns
+from mapfold.core.insight.trial.turns import mapped_in_turns
 from mapfold.core.javascript.effects.summary import Effects, effects_of
 from mapfold.core.javascript.rewrite import rewrite
 from mapfold.core.values.stored import decode

@@ -11,7 +11,7 @@ from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.builtins import GLOBALS, METHODS
 from mapfold.core.javascript.names import assignment_targets
-from mapfold.core.javascript.nodes import member_name
+from mapfold.core.javascript.nodes import member_name, method_of
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.syntax import ancestors, child, code_of, parts, text_of
 from mapfold.core.values.types import Document
@@ -77,9 +77,7 @@ def _is_called_plainly(node: Node) -> bool:
         return False
     if parent.type == "call_expression":
         return True
-    callee = parent.parent and parent.parent.child_by_field_name("function")
-    is_method = callee and callee.child_by_field_name("object")
-    behaviour = METHODS.get(member_name(callee) or "") if callee and is_method else None
+    behaviour = METHODS.get(method_of(parent.parent or parent) or "")
     if not behaviour or behaviour.callback != parts(parent).index(node):
         return False
     return not (behaviour.visits_elements and len(parts(parent)) > 1)  # The second is its `this`.

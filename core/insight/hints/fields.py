@@ -45,8 +45,7 @@ def missing_fields(
             continue
         which = "No document" if exists is False else f"None of {len(sample):,} sampled documents"
         message = f"{which} has the field `{dotted(read.path)}`."
-        if near := nearest(str(name), owners):
-            message += f" Did you mean `{dotted((*parent, near))}`?"
+        message += _suggestion(read.path, owners)
         yield Hint("missing-field", message, "map", line_of(read.node))
 
 
@@ -60,17 +59,17 @@ def unknown_option_fields(
     if names and not sample:
         sample = list(home.fetch({"find": job.collection, "limit": _FEW_DOCUMENTS}, watch))
     for name in names if sample else ():
-        *parent, last = path = tuple(name.split("."))
+        path = tuple(name.split("."))
         found = (value for each in sample for value in values_at(each, path))
         if not all(map(is_plain_name, path)) or any(value is not MISSING for value in found):
             continue
         having = {"$and": [among, {name: {"$exists": True}}]}
         if home.command({"count": job.collection, "query": having, "limit": 1}, watch)["n"]:
             continue
-        beside = [v for each in sample for v in values_at(each, tuple(parent)) if type(v) is dict]
+        beside = [v for each in sample for v in values_at(each, path[:-1]) if type(v) is dict]
         message = _UNKNOWN[option].format(name)
-        if near := nearest(last, beside):
-            message += f" Did you mean `{dotted((*parent, near))}`?"
+        if suggestion := _suggestion(path, beside):
+            message += suggestion
         elif option == "sort":
             message += " It orders the documents before map; the rows always come sorted by key."
         yield Hint("missing-field", message, option)
@@ -84,6 +83,11 @@ def _exists(database: Database, job: Job, path: Path, watch: Watch) -> bool | No
     with ignoring(ErrorCode.MaxTimeMSExpired):
         return bool(home_of(database, job).command(count, watch)["n"])
     return None
+
+
+def _suggestion(path: Path, owners: list[Document]) -> str:
+    near = nearest(str(path[-1]), owners)
+    return f" Did you mean `{dotted((*path[:-1], near))}`?" if near else ""
 
 
 def nearest(name: str, owners: list[Document]) -> str | None:

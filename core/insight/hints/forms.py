@@ -11,6 +11,7 @@ from mapfold.core.insight.hints.code import ParsedFunction
 from mapfold.core.insight.hints.evidence import Evidence
 from mapfold.core.insight.hints.fields import nearest
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.insight.quick_fixes.code import replacement
 from mapfold.core.insight.quick_fixes.fix import QuickFix
 from mapfold.core.javascript.builtins import INHERITED
 from mapfold.core.javascript.effects.emits import key_field
@@ -18,9 +19,9 @@ from mapfold.core.javascript.effects.paths import Reads, values_at
 from mapfold.core.javascript.names import assignment_targets
 from mapfold.core.javascript.nodes import key_name, member_name, parameters
 from mapfold.core.javascript.notation import brief
-from mapfold.core.javascript.rewrite import Edit, rewritten_node
+from mapfold.core.javascript.rewrite import rewritten_node
 from mapfold.core.javascript.scopes import Path
-from mapfold.core.javascript.syntax import code_end, code_of, descendants, text_of
+from mapfold.core.javascript.syntax import code_of, descendants, text_of
 
 _START: Path = ("input",)
 
@@ -87,5 +88,5 @@ def _as_key(function: ParsedFunction, uses: list[Node]) -> tuple[str, QuickFix |
     is_changed = key in map(text_of, assignment_targets(function.node))
     if not is_plain or is_changed or code_of(function.node) != function.text:
         return advice, None
-    new = rewritten_node(function.node, [Edit(n.start_byte, code_end(n), key) for n in uses])
+    new = rewritten_node(function.node, [replacement(n, key) for n in uses])
     return advice, QuickFix("Use the key", (("finalize", function.text, new),))

@@ -10,12 +10,20 @@ from tree_sitter import Node
 
 from mapfold.core.insight.hints.evidence import Evidence, Observation
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.core.javascript.nodes import arguments_of
 from mapfold.core.javascript.notation import brief
 from mapfold.core.javascript.rewrite import Edit, wrap
-from mapfold.core.javascript.syntax import child, code_of, descendants, parts, text_of, unwrapped
+from mapfold.core.javascript.syntax import (
+    STRINGS,
+    child,
+    code_of,
+    descendants,
+    parts,
+    text_of,
+    unwrapped,
+)
 from mapfold.core.wording import shortened
 
-_TEXTS = ("string", "template_string")
 _PLAIN_PARTS = frozenset(
     {"identifier", "property_identifier", "member_expression", "subscript_expression", "this"}
     | {"number", "string", "string_fragment"}
@@ -27,7 +35,7 @@ def watch_sums(node: Node) -> list[Edit]:
     operator = node.child_by_field_name("operator")
     if node.type == "call_expression":
         is_total = text_of(child(node, "function")) in ("Array.sum", "Array.avg")
-        given = parts(child(node, "arguments")) if is_total else []
+        given = arguments_of(node) if is_total else []
         if len(given) == 1 and given[0].type != "spread_element":
             return wrap(given[0], "$mapfold.addends(", f", {_quoted(given[0])})")
     elif operator and text_of(operator) in ("+", "+=") and not _has_text(node):
@@ -73,10 +81,10 @@ _KINDS = {dict: ("object-sum", _added_object), str: ("text-sum", _added_text)}
 def _has_text(node: Node) -> bool:
     """Whether a chain of additions has text written in it."""
     pending = [node]
-    while pending and (node := unwrapped(pending.pop())).type not in _TEXTS:
+    while pending and (node := unwrapped(pending.pop())).type not in STRINGS:
         if text_of(node.child_by_field_name("operator")) in ("+", "+="):
             pending += parts(node)
-    return node.type in _TEXTS
+    return node.type in STRINGS
 
 
 def _can_be_read_twice(target: Node) -> bool:

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from mapfold.core.javascript.effects.emits import emits_in
 from mapfold.core.javascript.effects.paths import Reads
 from mapfold.core.javascript.names import names_in
-from mapfold.core.javascript.nodes import exits, key_name, member_name, parameters
+from mapfold.core.javascript.nodes import arguments_of, exits, key_name, member_name, parameters
 from mapfold.core.javascript.rewrite import Edit, rewritten_node
 from mapfold.core.javascript.scopes import Path
 from mapfold.core.javascript.source import function_node
@@ -44,7 +44,7 @@ class JobCode:
         self.job = job
         self.map, self.reduce = editable(job.map), editable(job.reduce)
         calls = [emit.parent for emit in emits_in(self.map)]
-        given = [parts(child(c, "arguments")) for c in calls if c and c.type == "call_expression"]
+        given = [arguments_of(c) for c in calls if c and c.type == "call_expression"]
         names = parameters(self.reduce)
         if not given or len(given) < len(calls) or {*map(len, given), len(names)} != {2}:
             raise UnreadableError
@@ -113,7 +113,7 @@ def destination(node: Node) -> str | None:
         named = [parent.child_by_field_name(name) for name in ("key", "name", "left", "argument")]
         if parent.type == "call_expression":  # As in `a.b.push(…)` and `Object.extend(a.b, …)`.
             inputs = [child(parent, "function").child_by_field_name("object")]
-            inputs += parts(child(parent, "arguments"))[:1]
+            inputs += arguments_of(parent)[:1]
             named = [n for n in inputs if n and n != node and n.type == "member_expression"]
         elif parent.type in ("binary_expression", "unary_expression", "function_expression"):
             named = []

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Self
 
-from mapfold.core.javascript.rewrite import Edit, rewrite
+from mapfold.core.insight.quick_fixes.code import replacement
+from mapfold.core.javascript.rewrite import rewrite
 from mapfold.core.javascript.script.calls import STAGES, CallSite
 from mapfold.core.javascript.script.editing import with_option, with_scope
 from mapfold.core.javascript.script.outline import Outline
-from mapfold.core.javascript.syntax import code_end, code_of
+from mapfold.core.javascript.syntax import code_of
 from mapfold.core.mapreduce.job import Job
 
 
@@ -40,7 +41,7 @@ class QuickFix:
             if not old and stage not in call.fields and call.is_plain:
                 added = new
             elif node and code_of(node) == old and not self._is_shared(outline, call, stage):
-                edits.append(Edit(node.start_byte, code_end(node), new))
+                edits.append(replacement(node, new))
             else:
                 return None
         text = rewrite(outline.text, edits).code

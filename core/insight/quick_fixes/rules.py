@@ -23,7 +23,7 @@ from mapfold.core.insight.quick_fixes.code import (
     replacement,
     value_of,
 )
-from mapfold.core.javascript.nodes import member_name, parameters
+from mapfold.core.javascript.nodes import method_of, parameters, receiver_of
 from mapfold.core.javascript.rewrite import Edit, rewritten_node, wrap
 from mapfold.core.javascript.syntax import (
     FUNCTIONS,
@@ -249,11 +249,7 @@ def _element_at(node: Node, code: JobCode) -> str | None:
             found = re.fullmatch(bound, text_of(outer.child_by_field_name("condition")))
             return f"{code.values}[{found[1]}]" if found else None
         if outer.type in FUNCTIONS:
-            call = outer.parent and outer.parent.parent
-            method = call and call.child_by_field_name("function")
-            is_loop = method and text_of(method.child_by_field_name("object")) == code.values
-            names = parameters(outer) if method and is_loop else []
-            return (
-                text_of(names[0]) if names and method and member_name(method) == "forEach" else None
-            )
+            call, names = outer.parent and outer.parent.parent, parameters(outer)
+            looped = receiver_of(call) if call and method_of(call) == "forEach" else None
+            return text_of(names[0]) if names and text_of(looped) == code.values else None
     return None

@@ -21,7 +21,7 @@ from mapfold.core.insight.trace.fields import parts_at, shown_paths
 from mapfold.core.insight.trial.calls import FinalizeCall, ReduceCall
 from mapfold.core.insight.trial.client import MOST_VALUES, TrialClient
 from mapfold.core.insight.trial.key_input import key_parts, runnable_effects
-from mapfold.core.insight.trial.parts import mapped_in_turns
+from mapfold.core.insight.trial.turns import mapped_in_turns
 from mapfold.core.mapreduce.error_context import in_document
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.values.order import sort_key

@@ -23,8 +23,8 @@ from mapfold.core.insight.inputs import (
     input_parts,
     input_size,
 )
+from mapfold.core.insight.parts import InputPart, numbered, with_progress
 from mapfold.core.insight.trial.candidates import candidate_ids, helper_texts
-from mapfold.core.insight.trial.parts import InputPart, numbered, with_progress
 from mapfold.core.javascript.effects.emits import fields_for_key
 from mapfold.core.javascript.effects.summary import Effects
 from mapfold.core.javascript.functions import Functions

@@ -65,6 +65,13 @@ function advance(name, group) {
   return store(group.result, false, 1);
 }
 
+/** Puts repeatable ones in place of chance, the clock and new ids. `hex` gives so many random digits. */
+function fixChanceAndClock({ random, hex, start, now = () => start }) {
+  provide(Math, { random });
+  for (const clock of [NativeDate, UtcDate]) provide(clock, { now });
+  localServices.set("newObjectId", () => Math.floor(start / 1000).toString(16) + hex(16)).set("newUuid", () => hex(32));
+}
+
 /** `outcomeOfAction`, for a failure that is reported after other calls. */
 function attempt(action) {
   const outcome = outcomeOfAction(action);

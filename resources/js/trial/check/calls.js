@@ -34,18 +34,7 @@ const nextRandomState = (counter) => (counter + 0x6d2b79f5) | 0;
 function fixRandomAndTime() {
   const random = () => (calls.draws++, randomFraction((calls.randomState = nextRandomState(calls.randomState))));
   const hex = (length) => Array.from({ length }, () => ((random() * 16) | 0).toString(16)).join("");
-  const [RealDate, now] = [Date, realNow()];
-  function FixedDate(...parts) {
-    if (!new.target) return String(new RealDate(now));
-    return Reflect.construct(RealDate, parts.length ? parts : [now], new.target);
-  }
-  FixedDate.prototype = RealDate.prototype;
-  provide(FixedDate, { name: "Date", now: () => now, parse: RealDate.parse, UTC: RealDate.UTC });
-  provide(RealDate.prototype, { constructor: FixedDate });
-  provide(globalThis, { Date: FixedDate });
-  provide(Math, { random });
-  const seconds = Math.floor(now / 1000).toString(16);
-  localServices.set("newObjectId", () => seconds + hex(16)).set("newUuid", () => hex(32));
+  fixChanceAndClock({ random, hex, start: realNow() });
 }
 
 /** Keeps `holder[name]` supplied with a function that has no properties or closure from before. */

@@ -35,13 +35,10 @@ entryPoints.makeRepeatable = (seed, timeText) => {
     chance.seed ??= [...(stage + store(chance.subject))].reduce((bits, each) => scramble(bits + each.codePointAt(0)), seed);
     return scramble(chance.seed ^ scramble(++chance.draws));
   }
-  const hex = (words) => Array.from({ length: words }, () => draw().toString(16).padStart(8, "0")).join("");
+  const hex = (digits) => Array.from({ length: digits / 8 }, () => draw().toString(16).padStart(8, "0")).join("");
   const start = Number(timeText);
   const now = () => start + chance.ticks++; // It must go on, or code that waits would never end.
-  provide(Math, { random: () => (draw() + (draw() >>> 11) / 2 ** 21) / 2 ** 32 });
-  for (const clock of [NativeDate, UtcDate]) provide(clock, { now });
+  fixChanceAndClock({ random: () => (draw() + (draw() >>> 11) / 2 ** 21) / 2 ** 32, hex, start, now });
   provide(globalThis, { performance: { now: () => chance.ticks++ } });
-  localServices.set("newObjectId", () => Math.floor(start / 1000).toString(16) + hex(2));
-  localServices.set("newUuid", () => hex(4));
   localServices.set("sleep", (milliseconds) => void (chance.ticks += milliseconds));
 };

@@ -1,9 +1,8 @@
-"""A job's input as stored text, a part at a time, and mapping those parts on workers."""
+"""A job's input as stored text, a part at a time."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +10,8 @@ from typing import Any
 
 import orjson
 
-from mapfold.core.insight.trial.client import TrialClient
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
-
-_DOCUMENTS_FOR_ONE_WORKER = 8000  # Starting another costs more than it saves on a small input.
 
 
 @dataclass(frozen=True)
@@ -69,28 +65,3 @@ def with_progress(
         for part in parts:
             yield part
             watch.progress("map", part.end, total)
-
-
-def mapped_in_turns(
-    parts: Iterable[InputPart],
-    request: Callable[[InputPart], tuple[Any, ...]],
-    client: TrialClient,
-    others: Iterable[TrialClient] = (),
-) -> Iterator[tuple[InputPart, TrialClient, Any]]:
-    """Each part in order, with the client that has just been sent its `request`, and the reply.
-
-    A large input is shared with the `others`, each of which is asked for only when it is needed.
-    """
-    busy: deque[tuple[InputPart, TrialClient]] = deque()
-    spares = iter(others)
-    for part in parts:  # Each is fetched while others are being mapped.
-        message = request(part)
-        if busy and part.first >= _DOCUMENTS_FOR_ONE_WORKER and (spare := next(spares, None)):
-            client = spare
-        elif busy:
-            done, client = busy.popleft()
-            yield done, client, client.receive("map")
-        client.send(*message)
-        busy.append((part, client))
-    for done, client in busy:
-        yield done, client, client.receive("map")
