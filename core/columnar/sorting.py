@@ -26,18 +26,18 @@ def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iter
         yield _sorted(keys, rows)
         return
     first, descends = keys[0][0].take(rows), keys[0][1]
-    rough = ~_coarse_keys(first) if descends else _coarse_keys(first)
-    if rough.min() == rough.max():
+    coarse = ~_coarse_keys(first) if descends else _coarse_keys(first)
+    if coarse.min() == coarse.max():
         exact = comparable(first)
         is_tied = exact.min() == exact.max()
         yield from sorted_runs(keys[1:], rows, size) if is_tied else [_sorted(keys, rows)]
         return
     while len(rows) > size:
-        edge = np.partition(rough, size)[size]
-        yield _sorted(keys, rows[rough < edge])
+        edge = np.partition(coarse, size)[size]
+        yield _sorted(keys, rows[coarse < edge])
         size = min(size * 16, _LONGEST_RUN)
-        yield from sorted_runs(keys, rows[rough == edge], max(size // 16, FIRST_RUN))
-        rows, rough = rows[later := rough > edge], rough[later]
+        yield from sorted_runs(keys, rows[coarse == edge], max(size // 16, FIRST_RUN))
+        rows, coarse = rows[later := coarse > edge], coarse[later]
     yield _sorted(keys, rows)
 
 
@@ -46,8 +46,8 @@ def leading_rows(keys: Sequence[Key], count: int) -> Array:
     first, descends = keys[0]
     if len(first) <= 2 * count:
         return np.arange(len(first))
-    rough = ~_coarse_keys(first) if descends else _coarse_keys(first)
-    rows = np.flatnonzero(rough <= np.partition(rough, count)[count])
+    coarse = ~_coarse_keys(first) if descends else _coarse_keys(first)
+    rows = np.flatnonzero(coarse <= np.partition(coarse, count)[count])
     if len(rows) <= 2 * count:
         return rows
     found = rows[:0]
@@ -103,5 +103,5 @@ def _coarse_keys(column: Column) -> Array:
     if len(others := np.flatnonzero(kinds == Kind.OTHER)):
         types[others] = [sort_key(each)[0] for each in entries.values(codes[others])]
         within[np.isin(types, types[others])] = 0
-    rough = (types.astype(np.uint64) << np.uint64(56)) | within
-    return rough if is_few else rough.take(column.codes)
+    coarse = (types.astype(np.uint64) << np.uint64(56)) | within
+    return coarse if is_few else coarse.take(column.codes)

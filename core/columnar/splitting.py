@@ -8,11 +8,11 @@ from itertools import count, pairwise
 import numpy as np
 
 from mapfold.core.store.columns.building import of_arrays
-from mapfold.core.store.columns.column import Array, Column, Entries, Kind
+from mapfold.core.store.columns.column import Array, Column, Entries, Kind, slices_of
 from mapfold.core.store.columns.segments import UnsuitedError
 
 _CHUNK_BYTES = 2**19
-_HASH_BITS = 16
+_HASH_BITS = 18
 _HASH_FACTORS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 
@@ -50,13 +50,13 @@ def _coded(chunk: bytes, starts: Array, ends: Array, codes: dict[bytes, int]) ->
     slots = ((low * _HASH_FACTORS[0] + high * _HASH_FACTORS[1]) >> np.uint64(64 - _HASH_BITS)).view(
         np.int64
     )
-    table = np.zeros(2**_HASH_BITS, np.intp)
+    table = np.empty(2**_HASH_BITS, np.intp)
     table[slots] = places
     owners = table.take(slots)
     # No piece holds a NUL, so the zeros after a short one tell its length.
     is_equal = (low.take(owners) == low) & (high.take(owners) == high) & (sizes < 16)
     owners = np.where(is_equal, owners, places)
     own, found = np.flatnonzero(owners == places), np.empty(len(places), np.intp)
-    spans = zip(starts[own].tolist(), ends[own].tolist(), strict=True)
-    found[own] = [codes[chunk[start:end]] for start, end in spans]
+    texts = slices_of(chunk, starts[own], ends[own] + 1).replace(b"\xff", b"\0").split(b"\0")
+    found[own] = np.fromiter(map(codes.__getitem__, texts), np.intp, len(own))
     return found.take(owners)

@@ -9,11 +9,12 @@ from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
+from mapfold.core.query.encoding import EncodedDocument
 from mapfold.core.query.indexes.building import copy_indexes
 from mapfold.core.query.indexes.index import ID_SPEC
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.staging import entries_of
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection
 from mapfold.core.values.stored import canonical

@@ -86,7 +86,7 @@ def _statistics(scan: Scan | None) -> Document:
         "executionSuccess": True,
         "nReturned": returned,
         "executionTimeMillis": round((perf_counter() - start) * 1000),
-        "totalKeysExamined": scan.effort["keys"] if scan else 0,
+        "totalKeysExamined": scan.examined["keys"] if scan else 0,
         "totalDocsExamined": _examined(scan) if scan else 0,
     }
 
@@ -94,4 +94,4 @@ def _statistics(scan: Scan | None) -> Document:
 def _examined(scan: Scan) -> int:
     """Without an index or a limit every document is looked at, by Python or by SQLite."""
     is_whole = not scan.access and (scan.must_sort or not scan.selection.limit)
-    return scan.collection.count if is_whole else scan.effort["documents"]
+    return scan.collection.count if is_whole else scan.examined["documents"]

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 import orjson
 
 from mapfold.core.javascript.notation import brief
+from mapfold.core.query.encoding import checked_id_key
 from mapfold.core.query.indexes.index import Index
-from mapfold.core.query.writer import checked_id_key
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import read_numbered
 from mapfold.core.store.checksums import IS_INTACT, IS_INTACT_ENTRY

@@ -8,17 +8,17 @@ from dataclasses import replace
 from mapfold.core.command_options import ROUTINE_FIELDS
 from mapfold.core.commands.request import Request, command
 from mapfold.core.query.language import parse_filter
-from mapfold.core.query.lookup import look_up
+from mapfold.core.query.point_queries import look_up
 from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields
-from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import reached, split
+from mapfold.core.values.order import distinct_by_key
+from mapfold.core.values.paths import elements_at, split
 from mapfold.core.values.stored import encode
-from mapfold.core.values.types import MISSING, Document, integer
+from mapfold.core.values.types import Document, integer
 
 _LATER_BATCH_SIZE = 2000
 _LOOKUP_FIELDS = ROUTINE_FIELDS | {"find", "filter", "limit", "batchSize", "singleBatch"}
@@ -54,16 +54,13 @@ def count(request: Request) -> Document:
 @command("distinct", options="key query hint")
 def distinct(request: Request) -> Document:
     path = split(request.text("key"))
-    found: dict[bytes, object] = {}
     with request.file.reading():
         scan = scan_for(request, "query")
         if scan and scan.columns and (values := scan.columns.distinct(path)) is not None:
             return {"values": values}
-        for document in scan.documents(frozenset(path[:1])) if scan else ():
-            for value in reached(document, path):
-                for item in value if type(value) is list else [value]:
-                    found.setdefault(sort_key(item), item)
-    return {"values": [found[key] for key in sorted(found) if found[key] is not MISSING]}
+        documents = scan.documents(frozenset(path[:1])) if scan else ()
+        found = distinct_by_key(value for each in documents for value in elements_at(each, path))
+    return {"values": [found[key] for key in sorted(found)]}
 
 
 @command("getMore", options="collection batchSize")

@@ -10,10 +10,11 @@ from mapfold.core.batching import in_batches
 from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.lookup import first_matches
+from mapfold.core.query.encoding import EncodedDocument
+from mapfold.core.query.point_queries import first_matches
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import StoredDocument
 from mapfold.core.values.types import Document

@@ -10,10 +10,11 @@ from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import WriteTarget, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.query.encoding import EncodedBatch, Row, encoded
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import quarantine_if_damaged
 from mapfold.core.query.selection import Selection
-from mapfold.core.query.writer import EncodedBatch, Row, Writer, encoded
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole
 

@@ -61,7 +61,7 @@ class Loader:
     def load(self, collection: Collection, batch: Batch) -> None:
         self._current = collection, batch
         if batch.bodies is not None:
-            self.load_documents(_array_of(batch))
+            self.load_documents(batch.text())
             return
         count, everything = len(batch.chosen), range(len(batch.numbers))
         positions: Sequence[int] | None = None
@@ -84,7 +84,8 @@ class Loader:
         collection, batch = self._current
         try:
             wholes = read_numbered(collection, batch.chosen_numbers(), None)
-            return self._described(_array_of(*wholes))
+            bodies = [body for each in wholes for body in each.bodies or ()]
+            return self._described(f"[{','.join(bodies)}]")
         except Error as error:
             self._failure = error
             return None
@@ -132,8 +133,3 @@ def times_in(text: str, count: int) -> str | None:
     times = text[len(_DATE) + 1 : -2].replace("}," + _DATE, ",")
     are_all = len(text) - len(times) == count * len(_DATE + "}") + 2 and '"' not in times
     return f"[{times}]" if are_all and _TOO_LATE not in times.translate(_DIGITS) else None
-
-
-def _array_of(*batches: Batch) -> str:
-    bodies = [each.bodies[at] for each in batches if each.bodies for at in each.chosen]
-    return f"[{','.join(bodies)}]"

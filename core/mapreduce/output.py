@@ -8,8 +8,9 @@ from typing import Literal
 
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.namespace import Namespace
+from mapfold.core.query.encoding import EncodedDocument
 from mapfold.core.query.staging import replace_collection
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mapfold.core.errors import Error
 from mapfold.core.mapreduce.error_context import at_key
 from mapfold.core.mapreduce.task import RunPlan, RunStatistics
-from mapfold.core.query.writer import EncodedDocument, checked_id_key
+from mapfold.core.query.encoding import EncodedDocument, checked_id_key
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import check_size, decode
 from mapfold.core.values.types import Document

@@ -25,7 +25,7 @@ _MOST_ANSWERS = 4096
 Use = Callable[[Document], object]
 
 
-class _NotedError(Exception):
+class _CallRecordedError(Exception):
     """Ends a document's trial pass."""
 
 
@@ -35,7 +35,7 @@ class FunctionCalls:
     def __init__(self, scripts: Callable[[], Scripts]) -> None:
         self.bound: list[tuple[str, str]] = []  # Each one's stage and source.
         self._scripts = scripts
-        self._noted: list[Call] | None = None
+        self._recorded: list[Call] | None = None
         self._answers: dict[Call, list[str]] = {}
 
     def bind(self, stage: str, source: str) -> Callable[[Any, list[Any]], Any]:
@@ -44,9 +44,9 @@ class FunctionCalls:
 
         def function(this: Any, arguments: list[Any]) -> Any:
             call = (stage, source, encode([this, arguments]))
-            if self._noted is not None:
-                self._noted.append(call)
-                raise _NotedError
+            if self._recorded is not None:
+                self._recorded.append(call)
+                raise _CallRecordedError
             if ready := self._answers.pop(call, None):
                 if len(ready) > 1:
                     self._answers[call] = ready[1:]
@@ -58,18 +58,18 @@ class FunctionCalls:
     def prefetch(self, use: Use, documents: Iterable[Document]) -> None:
         """Have answers ready for `use` of these documents, which must have no effect of its own."""
         calls: list[Call] = []
-        self._noted, size = calls, 0
+        self._recorded, size = calls, 0
         try:
             for document in documents:
                 try:
                     use(document)
-                except _NotedError:
+                except _CallRecordedError:
                     if (size := size + len(calls[-1][2])) > _MOST_CHARACTERS:
                         break
                 except Error:
                     break  # The real pass ends here.
         finally:
-            self._noted = None
+            self._recorded = None
         if len(self._answers) > _MOST_ANSWERS:  # Calls with `$rand` in them never come again.
             self._answers.clear()
         for call, answer in zip(calls, self._scripts().answer_each(calls), strict=False):

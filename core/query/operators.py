@@ -144,7 +144,8 @@ def size(length: Any) -> Test:
 
 @operator("$mod")
 def modulo(operand: Any) -> Test:
-    divisor, remainder = map(_truncated, operand if _is_pair(operand) else (None, None))
+    is_pair = type(operand) is list and len(operand) == 2
+    divisor, remainder = map(_truncated, operand if is_pair else (None, None))
     if not divisor or remainder is None:
         raise bad(f"$mod needs [divisor, remainder] with a divisor other than 0: {brief(operand)}")
 
@@ -154,10 +155,6 @@ def modulo(operand: Any) -> Test:
         return number is not None and abs(number) % abs(divisor) * _sign(number) == remainder
 
     return test
-
-
-def _is_pair(operand: Any) -> bool:
-    return type(operand) is list and len(operand) == 2
 
 
 def _sign(number: int) -> int:

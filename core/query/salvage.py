@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.encoding import EncodedDocument
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog, journal
 from mapfold.core.store.checksums import IS_INTACT
 from mapfold.core.store.collection import LOST_AND_FOUND, Collection

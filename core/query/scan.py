@@ -36,10 +36,12 @@ if TYPE_CHECKING:
     from mapfold.core.columnar.projecting import ColumnProjector
     from mapfold.core.query.vectorized.selecting import ColumnScan
 
-_DRAWING_PAYS = 20
+_LEAST_DOCUMENTS_PER_DRAW = 20
 _SORTS_IN_TWO_STEPS = 500_000
 _FIRST_PAGES = 21 * FIRST_CHUNK  # The first three chunks.
-_FETCHING_PAYS = 8  # With less than one match in so many documents, beside reading their blocks.
+_SPARSE_MATCH_RATIO = (
+    8  # With less than one match in so many documents, beside reading their blocks.
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Scan:
     context: Context
     blocks: range | None = None  # Only these, when several workers share the collection.
     reads: Fields = None  # If given, a whole document needs only these fields, in their order.
-    effort: Counter[str] = field(default_factory=Counter, init=False)  # What `explain` reports.
+    examined: Counter[str] = field(default_factory=Counter, init=False)  # What `explain` reports.
 
     @cached_property
     def access(self) -> Access | None:
@@ -151,9 +153,9 @@ class Scan:
         return min(found, selection.limit or found)
 
     def _matches(self, fields: Fields) -> Iterator[Batch]:
-        found = self._through(self.access, fields) if self.access else self._throughout(fields)
+        found = self._index_scan(self.access, fields) if self.access else self._full_scan(fields)
         for batch, query in found:
-            self.effort["documents"] += len(batch.chosen)
+            self.examined["documents"] += len(batch.chosen)
             is_costly = query.fields is None and self.selection.limit  # Run no code past a limit.
             is_many = not self.selection.limit and len(batch.chosen) >= FIRST_CHUNK
             if is_many and query.conjuncts() and self.context.functions.may_prefetch:
@@ -165,7 +167,7 @@ class Scan:
                 if (passed := query.apply(part)).chosen:
                     yield passed
 
-    def _throughout(self, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
+    def _full_scan(self, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
         backwards = self.selection.sort.backwards or self.selection.hint == {"$natural": -1}
         blocks = self.collection.blocks if self.blocks is None else self.blocks
         projects = self._projector(fields) is not None
@@ -176,11 +178,13 @@ class Scan:
             # A writer cannot keep what it makes, and the first few matches are often near.
             may_make = not (self.collection.file.is_writing or (self.selection.limit and not index))
             numbers, failed = self.columns.in_segment(index, may_make=may_make) or (None, 0)
-            is_dense = extractable(fields) and len(numbers or ()) * _FETCHING_PAYS > SEGMENT_SIZE
+            is_dense = (
+                extractable(fields) and len(numbers or ()) * _SPARSE_MATCH_RATIO > SEGMENT_SIZE
+            )
             if numbers is None or (is_dense and not projects):
                 yield from self._in_blocks(blocks[start : start + step], fields, backwards=False)
                 continue
-            self.effort["documents"] += failed
+            self.examined["documents"] += failed
             yield from ((batch, All()) for batch in self._fetched(numbers, fields))
 
     def _in_blocks(
@@ -194,7 +198,7 @@ class Scan:
                 batches = [replace(each, chosen=each.chosen[::-1]) for each in batches][::-1]
             yield from ((batch, query) for batch in batches)
 
-    def _through(self, access: Access, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
+    def _index_scan(self, access: Access, fields: Fields) -> Iterator[tuple[Batch, Filter]]:
         numbers, selection = access.numbers(), self.selection
         if self.blocks is not None:
             numbers = (each for each in numbers if each // BLOCK_SIZE in self.blocks)
@@ -203,7 +207,7 @@ class Scan:
         for position, chunk in enumerate(chunks(numbers, first or FIRST_CHUNK)):
             if position and self.collection.has_changed():
                 query = selection.filter  # What the index said may no longer hold.
-            self.effort["keys"] += len(chunk) if access.lookups else 0
+            self.examined["keys"] += len(chunk) if access.lookups else 0
             for batch in read_numbered(self.collection, chunk, union(fields, query.fields)):
                 yield batch, query
 
@@ -236,7 +240,7 @@ class Scan:
         if (
             selection.filter.conjuncts()
             or selection.hint
-            or draws * _DRAWING_PAYS >= self.collection.count
+            or draws * _LEAST_DOCUMENTS_PER_DRAW >= self.collection.count
         ):
             numbers = [n for batch in self._matches(frozenset()) for n in batch.chosen_numbers()]
             yield from random.sample(numbers, min(selection.limit, len(numbers)))

@@ -7,8 +7,9 @@ from contextlib import contextmanager, suppress
 
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
+from mapfold.core.query.encoding import EncodedDocument
 from mapfold.core.query.indexes.building import copy_indexes
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.file import WorkspaceFile

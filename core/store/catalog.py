@@ -45,13 +45,11 @@ def collections(file: WorkspaceFile) -> list[Collection]:
     return [Collection(file, *row) for row in file.execute(f"{_SELECT} ORDER BY database, name")]
 
 
-def create(
-    file: WorkspaceFile, namespace: Namespace, *, temporary: bool = False, hidden: bool = False
-) -> Collection:
+def create(file: WorkspaceFile, namespace: Namespace, *, hidden: bool = False) -> Collection:
     """A hidden collection is temporary too."""
     if find(file, namespace):
         raise Error(ErrorCode.NamespaceExists, f"the collection {namespace} already exists")
-    owner = file.owner if temporary or hidden else None
+    owner = file.owner if hidden else None
     file.run(
         CollectionRow.insert(
             database=namespace.database, name=namespace.collection, owner=owner, hidden=hidden

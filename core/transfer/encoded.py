@@ -12,7 +12,7 @@ import orjson
 from bson import ObjectId
 
 from mapfold.core.errors import Error
-from mapfold.core.query.writer import EncodedBatch, checked_id_key, encoded
+from mapfold.core.query.encoding import EncodedBatch, checked_id_key, encoded
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import SURELY_FITS, check_size, decode, encode_document

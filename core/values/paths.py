@@ -70,6 +70,18 @@ def reached(value: Any, path: Path) -> Iterator[Any]:
             yield from reached(item, path) if type(item) is dict else [MISSING]
 
 
+def elements_at(value: Any, path: Path) -> Iterator[Any]:
+    """The values that are present at `path`. An array at its end counts by element."""
+    if not path:
+        yield from value if type(value) is list else () if value is MISSING else (value,)
+    elif type(value) is list and array_position(path[0]) is None:
+        for item in value:
+            yield from elements_at(item, path) if type(item) is dict else ()
+    else:
+        inner = value.get(path[0], MISSING) if type(value) is dict else at(value, path[:1])
+        yield from elements_at(inner, path[1:])
+
+
 def values_within(value: Any) -> Iterator[Any]:
     """`value` and every value inside it, each before its own parts."""
     yield value

@@ -10,8 +10,9 @@ import mapfold
 from mapfold.core.namespace import Namespace
 from mapfold.core.store import catalog
 from mapfold.core.store.columns.building import of_values
-from mapfold.core.store.columns.column import Column, Kind
+from mapfold.core.store.columns.column import Kind
 from mapfold.core.store.columns.segments import read_segment, segments
+from mapfold.core.store.columns.serialization import from_bytes, to_bytes
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.stored import canonical, encode
 from mapfold.core.values.types import MISSING
@@ -43,7 +44,7 @@ def sql(path, statement):
 @given(st.lists(strategies.values | st.just(MISSING), max_size=8))
 def test_a_column_gives_back_every_value(found):
     found = canonical(found * 3)
-    assert encode(Column.from_bytes(of_values(found).to_bytes()).values()) == encode(found)
+    assert encode(from_bytes(to_bytes(of_values(found))).values()) == encode(found)
 
 
 def test_columns_follow_single_writes_without_being_made_again(path):

@@ -3,7 +3,7 @@
 import pytest
 
 from mapfold import Error
-from mapfold.core.query.writer import EncodedBatch, EncodedDocument
+from mapfold.core.query.encoding import EncodedBatch, EncodedDocument
 from mapfold.core.watch import Watch
 from tests.conformance import check
 

@@ -25,7 +25,10 @@ from mapfold.core.values.paths import Path
 
 TermsFor = Callable[[Shape], MapTerms | None]
 
-_RARITIES = (0.0001, 0.1)  # If rare kinds leave map without a term, their documents fail instead.
+_RARE_SHARES = (
+    0.0001,
+    0.1,
+)  # If rare kinds leave map without a term, their documents fail instead.
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class MappedFrame(NamedTuple):
 def map_frame(frame: Frame, paths: tuple[Path, ...], terms_for: TermsFor) -> MappedFrame | None:
     """None if columns cannot do what map does with these values."""
     evaluate = _by_outline if paths == (OUTLINE,) else _by_document
-    for rarity in _RARITIES:
+    for rarity in _RARE_SHARES:
         with suppress(UnsuitedError, Error, RecursionError):
             return evaluate(frame, paths, terms_for, rarity)
     return None

@@ -80,34 +80,41 @@ def choose_access(
     indexes = Index.all_of(collection)
     if hint:
         indexes = [_hinted(indexes, hint)]
-    ways = list(_ways(indexes, query, sort, is_forced=bool(hint)))
-    if len(ways) == 1 and (hint or ways[0].backwards is not None or ways[0].is_one_key):
-        return ways[0]
-    if wanted and ways and not sort.paths:
-        ways = list(map(_noting_order, ways))
-        exact = (way for way in ways if way.is_ordered and not way.rest.conjuncts())
-        if early := next(exact, None) or _from_the_start(collection, query, ways, wanted):
+    candidates = list(_access_paths(indexes, query, sort, is_forced=bool(hint)))
+    if len(candidates) == 1 and (
+        hint or candidates[0].backwards is not None or candidates[0].is_one_key
+    ):
+        return candidates[0]
+    if wanted and candidates and not sort.paths:
+        candidates = list(map(_noting_order, candidates))
+        exact = (
+            access for access in candidates if access.is_ordered and not access.rest.conjuncts()
+        )
+        if early := next(exact, None) or _from_the_start(collection, query, candidates, wanted):
             return early
     # A scan would test each document by every branch of an `$or`.
-    branches = max((len(way.lookups) for way in ways), default=0)
+    branches = max((len(access.lookups) for access in candidates), default=0)
     best, least = None, max(_MANY, int(collection.count * _LARGE_SHARE), 4 * branches)
     # Those that come sorted go first, and so win a tie.
-    for way in sorted(ways, key=lambda way: way.backwards is None):
-        if all(each.is_bounded for each in way.lookups) and (count := way.count(least)) < least:
-            best, least = way, count
-    return best or next((way for way in ways if way.backwards is not None), None)
+    for access in sorted(candidates, key=lambda access: access.backwards is None):
+        if (
+            all(each.is_bounded for each in access.lookups)
+            and (count := access.count(least)) < least
+        ):
+            best, least = access, count
+    return best or next((access for access in candidates if access.backwards is not None), None)
 
 
-def _noting_order(way: Access) -> Access:
-    first, *others = way.lookups
+def _noting_order(access: Access) -> Access:
+    first, *others = access.lookups
     if others or first.is_by_ids:
-        return way
+        return access
     entries = first.index.entries
-    return replace(way, is_ordered=ordering.is_ordered(entries.file, entries.table))
+    return replace(access, is_ordered=ordering.is_ordered(entries.file, entries.table))
 
 
 def _from_the_start(
-    collection: Collection, query: Filter, ways: list[Access], wanted: int
+    collection: Collection, query: Filter, candidates: list[Access], wanted: int
 ) -> Access | None:
     """A scan, if the first few documents hold enough matches and the indexes hold far more."""
     if not all(isinstance(each, Clause) for each in query.conjuncts()):
@@ -115,7 +122,7 @@ def _from_the_start(
     sql = f"SELECT number FROM {collection.table} ORDER BY number LIMIT ?"
     for size in (size for size in _PROBES if size >= wanted):
         many = size * _ENTRIES_A_DOCUMENT
-        if any(way.count(many) < many for way in ways):
+        if any(access.count(many) < many for access in candidates):
             break
         numbers = [number for (number,) in collection.select(sql, (size,))]
         batches = read_numbered(collection, numbers, query.fields)
@@ -131,7 +138,9 @@ def _hinted(indexes: list[Index], hint: str | Document) -> Index:
     raise Error(ErrorCode.BadValue, f"the hint {brief(hint)} names no index")
 
 
-def _ways(indexes: list[Index], query: Filter, sort: Sort, is_forced: bool) -> Iterator[Access]:
+def _access_paths(
+    indexes: list[Index], query: Filter, sort: Sort, is_forced: bool
+) -> Iterator[Access]:
     conjuncts = query.conjuncts()
     for index in indexes:
         if is_forced or has_every_match(index, conjuncts):

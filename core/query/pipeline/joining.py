@@ -27,8 +27,8 @@ from mapfold.core.query.pipeline.stage import (
     stage,
 )
 from mapfold.core.values.order import sort_key
-from mapfold.core.values.paths import Path, array_position, at, field_path, names_within
-from mapfold.core.values.types import MISSING, Document
+from mapfold.core.values.paths import Path, elements_at, field_path, names_within
+from mapfold.core.values.types import Document
 
 Finder = Callable[[Document], Iterable[Document]]
 
@@ -73,7 +73,7 @@ def _path(spec: Document, option: str, code: int = _BAD) -> Path:
 
 def _by_fields(local: Path, other: Path, namespace: Namespace | None, pipeline: Pipeline) -> Finder:
     def wanted(document: Document) -> set[bytes]:
-        return set(map(sort_key, _values(document, local))) or {sort_key(None)}
+        return set(map(sort_key, elements_at(document, local))) or {sort_key(None)}
 
     if namespace and not pipeline.has_source:
         table = JoinTable.on_path(pipeline.context, namespace, other)
@@ -130,17 +130,6 @@ def _demanded(condition: Any) -> Iterator[tuple[str, str]]:
             yield path, variable
 
 
-def _values(value: Any, path: Path) -> Iterator[Any]:
-    """What there is at `path`. An array at its end counts by element."""
-    if not path:
-        yield from value if type(value) is list else () if value is MISSING else (value,)
-    elif type(value) is list and array_position(path[0]) is None:
-        for item in value:
-            yield from _values(item, path) if type(item) is dict else ()
-    else:
-        yield from _values(at(value, path[:1]), path[1:])
-
-
 @stage("$graphLookup")
 def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
     name, context = "$graphLookup", setting.context
@@ -159,7 +148,7 @@ def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
     table = JoinTable.on_path(context, namespace, _path(spec, "connectToField", 40103), sort_key)
 
     def reachable(first: Any) -> Rows:
-        frontier = set(map(sort_key, _values(first, ())))
+        frontier = set(map(sort_key, elements_at(first, ())))
         asked, visited, depth = set(), set(), 0
         while frontier and depth <= deepest:
             asked |= frontier
@@ -167,7 +156,7 @@ def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
             for each in filter(allowed.matches, table.find(frontier)):
                 if (identity := sort_key(each["_id"])) not in visited:
                     visited.add(identity)
-                    linked.update(map(sort_key, _values(each, link)))
+                    linked.update(map(sort_key, elements_at(each, link)))
                     yield with_nested(each, depth_path, Int64(depth)) if depth_path else each
             frontier, depth = linked - asked, depth + 1
 

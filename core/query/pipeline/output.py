@@ -12,6 +12,7 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
+from mapfold.core.query.encoding import EncodedDocument
 from mapfold.core.query.expressions.operands import as_document, is_null, text, wrong
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
@@ -20,7 +21,7 @@ from mapfold.core.query.pipeline.stage import Stage, StageScope, bound, stage
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.staging import replace_collection
-from mapfold.core.query.writer import EncodedDocument, Writer
+from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.values.order import sort_key

@@ -19,7 +19,7 @@ from mapfold.core.store.batches import Fields
 from mapfold.core.values.paths import Path, field_path
 from mapfold.core.values.types import MISSING, Document
 
-_VERDICTS = {"KEEP": "keep", "PRUNE": "prune", "DESCEND": "descend"}
+_ACTIONS = {"KEEP": "keep", "PRUNE": "prune", "DESCEND": "descend"}
 
 
 def nested(value: Any, path: Path) -> Any:
@@ -146,7 +146,7 @@ def _unwind_options(spec: Any) -> tuple[Path, Path, bool]:
 
 @stage("$redact")
 def _redact(spec: Any, setting: StageScope) -> Stage:
-    judge = parse_expression(spec, setting.context, frozenset({*_VERDICTS, "ROOT"}))
+    expression = parse_expression(spec, setting.context, frozenset({*_ACTIONS, "ROOT"}))
 
     def redacted(value: Any, variables: Document) -> Any:
         if type(value) is list:
@@ -154,16 +154,16 @@ def _redact(spec: Any, setting: StageScope) -> Stage:
             return [item for item in items if item is not MISSING]
         if type(value) is not dict:
             return value
-        verdict = judge.evaluate(value, variables)
-        if verdict not in _VERDICTS.values():
-            raise wrong(17053, "$redact", "$$KEEP, $$PRUNE or $$DESCEND", verdict)
-        if verdict != "descend":
-            return value if verdict == "keep" else MISSING
+        action = expression.evaluate(value, variables)
+        if action not in _ACTIONS.values():
+            raise wrong(17053, "$redact", "$$KEEP, $$PRUNE or $$DESCEND", action)
+        if action != "descend":
+            return value if action == "keep" else MISSING
         fields = ((name, redacted(item, variables)) for name, item in value.items())
         return {name: item for name, item in fields if item is not MISSING}
 
     def run(rows: Rows) -> Rows:
-        results = (redacted(document, _VERDICTS | {"ROOT": document}) for document in rows)
+        results = (redacted(document, _ACTIONS | {"ROOT": document}) for document in rows)
         return (result for result in results if result is not MISSING)
 
     return Stage(run)

@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
+from mapfold.core.query.encoding import checked_id_key
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
 from mapfold.core.query.updates.edit import UpdateTarget, changed_id
 from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
-from mapfold.core.query.writer import checked_id_key
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import split

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -18,8 +17,6 @@ from mapfold.core.values.stored import decode
 from mapfold.core.values.types import MISSING, date_at
 
 Array = NDArray[Any]
-
-_SIZES = struct.Struct("<4q")
 
 
 class Kind(IntEnum):
@@ -95,10 +92,7 @@ class Entries:
 
     def text_of(self, codes: Array) -> bytes:
         """These entries' texts, each with its NUL."""
-        starts, ends = self.text_offsets[codes], self.text_offsets[codes + 1]
-        if (lengths := ends - starts).sum() <= 32 * len(codes):  # Then a slice each is slower.
-            return np.frombuffer(self.text, np.uint8).take(spans(starts, lengths)).tobytes()
-        return b"".join(map(self.text.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+        return slices_of(self.text, self.text_offsets[codes], self.text_offsets[codes + 1])
 
     def items_of(self, codes: Array) -> Column:
         """The items of these entries, one after another."""
@@ -154,36 +148,6 @@ class Column:
         used, places = self.used()
         return picked(self.entries.values(used), places)
 
-    def to_bytes(self) -> bytes:
-        entries, items = self.entries, self.entries.items
-        codes = self.codes.astype(_code_type(len(entries))).tobytes()
-        sizes = _SIZES.pack(len(self), len(entries), len(entries.text), items is not None)
-        parts = [sizes, entries.numbers.astype("<f8").tobytes(), codes, entries.kinds.tobytes()]
-        parts.append(entries.text)
-        if len(entries.text) > len(entries):
-            parts.append(entries.text_offsets.astype("<i4").tobytes())
-        if items is not None and entries.offsets is not None:
-            parts += [entries.offsets.astype("<i4").tobytes(), items.to_bytes()]
-        return b"".join(parts)
-
-    @classmethod
-    def from_bytes(cls, data: bytes, at: int = 0) -> Column:
-        rows, count, characters, has_items = _SIZES.unpack_from(data, at)
-        at += _SIZES.size
-
-        def read(dtype: str, length: int) -> Array:
-            nonlocal at
-            array = np.frombuffer(data, dtype, length, at)
-            at += array.nbytes
-            return array
-
-        numbers, codes = read("<f8", count), read(_code_type(count), rows).astype(np.intp)
-        kinds, text = read("u1", count), read("u1", characters).tobytes()
-        known = read("<i4", count + 1).astype(np.intp) if characters > count else None
-        offsets = read("<i4", count + 1).astype(np.intp) if has_items else None
-        items = cls.from_bytes(data, at) if has_items else None
-        return cls(codes, Entries(kinds, numbers, text, offsets, items, known))
-
 
 def joined(columns: Sequence[Column]) -> Column:
     """The rows of several columns, one after another."""
@@ -218,12 +182,15 @@ def spans(starts: Array, lengths: Array) -> Array:
     return positions
 
 
+def slices_of(text: bytes, starts: Array, ends: Array) -> bytes:
+    """These parts of a text, joined."""
+    if (lengths := ends - starts).sum() <= 32 * len(starts):  # Then a slice each is slower.
+        return np.frombuffer(text, np.uint8).take(spans(starts, lengths)).tobytes()
+    return b"".join(map(text.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+
+
 def picked(values: Sequence[Any], places: Array) -> list[Any]:
     return list(map(values.__getitem__, places.tolist()))
-
-
-def _code_type(entries: int) -> str:
-    return "u1" if entries <= 2**8 else "<u2" if entries <= 2**16 else "<u4"
 
 
 def _integers(entries: Entries, codes: Array) -> list[int]:

@@ -15,6 +15,7 @@ from mapfold.core.store.columns import cache
 from mapfold.core.store.columns.building import ABSENT, at_path, constant, of_outlines
 from mapfold.core.store.columns.cache import OUTLINE, SEGMENT_SIZE
 from mapfold.core.store.columns.column import Array, Column, Kind, joined
+from mapfold.core.store.columns.serialization import from_bytes, to_bytes
 from mapfold.core.values.paths import Path
 from mapfold.core.values.stored import stored_name
 from mapfold.core.watch import Watch
@@ -60,9 +61,7 @@ def read_segment(
     start = index * SEGMENT_SIZE
     rows = min(collection.last_number + 1 - start, SEGMENT_SIZE)
     changes, stored = cache.load(collection, index, list(names.values()))
-    found = {
-        path: Column.from_bytes(stored[name]) for path, name in names.items() if name in stored
-    }
+    found = {path: from_bytes(stored[name]) for path, name in names.items() if name in stored}
     columns = {
         path: column.take(slice(rows))
         for path, column in found.items()
@@ -79,7 +78,7 @@ def read_segment(
         if not may_make:
             raise UnsuitedError
         made = _made(collection, absent, range(start, start + rows), watch)
-        cache.offer(collection, index, rows, {names[path]: made[path].to_bytes() for path in made})
+        cache.offer(collection, index, rows, {names[path]: to_bytes(made[path]) for path in made})
         columns |= made
     live = np.flatnonzero(columns.pop(_PRESENCE).kinds)
     if len(live) < rows:

@@ -24,7 +24,7 @@ const spreadCode = (k) => `${k} === (${k} | 0) ? ${k} * ${INTEGER_SCALE} : ${k} 
 const keyTrees = [];
 let branchCount = 0;
 const findersByLastName = new Map();
-const standIns = new Map();
+const internedParts = new Map();
 const [NEGATIVE_ZERO, UNKNOWN] = [{}, {}];
 
 const foundKey = { group: undefined }; // What emit is given if the key's group is known already.
@@ -44,9 +44,9 @@ entryPoints.keepSpellings = () => void (keepsSpellings = true);
 function keyPart(value) {
   if (!value) return value === 0 && 1 / value < 0 ? NEGATIVE_ZERO : value;
   const name = value[STORED] ?? (value instanceof NativeDate ? value.getTime() : undefined);
-  const standIn = standIns.get(name);
-  if (standIn !== undefined) return standIn;
-  return name === undefined || standIns.size > MOST_BRANCHES ? UNKNOWN : standIns.set(name, {}).get(name);
+  const interned = internedParts.get(name);
+  if (interned !== undefined) return interned;
+  return name === undefined || internedParts.size > MOST_BRANCHES ? UNKNOWN : internedParts.set(name, {}).get(name);
 }
 
 function addToTree(tree, parts, group) {
@@ -131,7 +131,7 @@ function groupOfAny(key) {
 entryPoints.takeKeyLines = () => {
   keyTexts.push(""); // So that every line ends.
   const lines = keyTexts.join("\n");
-  for (const index of [byPrimitive, byInteger, byTime, byStoredText, byIdentity, standIns, ...keyTrees]) index.clear();
+  for (const index of [byPrimitive, byInteger, byTime, byStoredText, byIdentity, internedParts, ...keyTrees]) index.clear();
   branchCount = 0;
   keyTexts = [];
   return lines;

@@ -24,7 +24,7 @@ from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 
 _MOST_JOINED_CHARACTERS = 2**24
-_INDEX_PAYS = 8  # Times as many documents to look in as to look for.
+_MOST_FOREIGN_RATIO = 8  # Times as many documents to look in as to look for.
 
 
 def join(lookup: Document, unwinding: Document, setting: StageScope) -> Reshape:
@@ -36,7 +36,11 @@ def join(lookup: Document, unwinding: Document, setting: StageScope) -> Reshape:
         raise UnsuitedError
     other = catalog.find(context.file, sibling("$lookup", lookup["from"], setting))
     own = setting.namespace and catalog.find(context.file, setting.namespace)
-    if not other or not own or other.count > min(MOST_ROWS, max(own.count, 100) * _INDEX_PAYS):
+    if (
+        not other
+        or not own
+        or other.count > min(MOST_ROWS, max(own.count, 100) * _MOST_FOREIGN_RATIO)
+    ):
         raise UnsuitedError
     local, foreign = split(lookup["localField"]), split(lookup["foreignField"])
     preserves = unwinding.get("preserveNullAndEmptyArrays", False)
