@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMargins, QPoint, QSettings, QSize, Signal
+from PySide6.QtCore import QEvent, QMargins, QSettings, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -17,20 +17,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mapfold.core.jobs.history import Run
 from mapfold.core.namespace import Namespace
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
 from mapfold.gui.actions import (
-    COLLECTION_MENU,
-    JOB_MENU,
     THEMES,
     Action,
     Actions,
     Handlers,
     combined,
 )
-from mapfold.gui.browser.nodes import Target
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.connections.commands import ConnectionActions
 from mapfold.gui.console.panel import Console
@@ -42,12 +38,11 @@ from mapfold.gui.session.autosave import DraftAutosaver
 from mapfold.gui.session.opener import Opener
 from mapfold.gui.session.palette import Palette, PaletteEntry, commands, shortcuts
 from mapfold.gui.session.recent import WorkspaceChooser
-from mapfold.gui.state.contents import JobName, Subject
+from mapfold.gui.sidebar_actions import SidebarActions
+from mapfold.gui.state.contents import JobName
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.saved_queries import fits_collection_tab, query_menu
 from mapfold.gui.tabs.kinds import TAB_KINDS
-from mapfold.gui.tabs.opening import add_script, open_saved_script, open_scripts
-from mapfold.gui.tabs.script.library import move_jobs
+from mapfold.gui.tabs.opening import add_script, open_scripts
 from mapfold.gui.tabs.script.renaming import RenameFollower
 from mapfold.gui.tabs.tab_row import TabRow
 from mapfold.gui.tabs.tab_widget import Tabs
@@ -55,7 +50,7 @@ from mapfold.gui.transfer.copies import CopyDialog
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
-from mapfold.gui.widgets import dialogs, file_dialogs
+from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.placeholder import Placeholder
 
 _FIRST_STEPS = (Action.IMPORT, Action.SUMMARISE, Action.NEW_JOB, Action.ADD_SAMPLES, Action.TOUR)
@@ -88,6 +83,9 @@ class Window(QMainWindow):
         self.workspaces = WorkspaceChooser(
             self, workspace.path, self.commands.recent, notifications
         )
+        self._sidebar = SidebarActions(
+            self.browser, self.tabs, self.frame, self.opener, self.exports
+        )
         self._editing = EditMenu(self, self._data_changed_at)
         self._renames = RenameFollower(self.tabs)
         self._is_closed = self._may_cancel = False
@@ -99,10 +97,7 @@ class Window(QMainWindow):
         self._take_size()
         self.browser.tree.setFocus()
 
-        self.browser.chosen.connect(self._open_chosen)
-        self.browser.move_requested.connect(partial(move_jobs, state))
-        self.browser.menu_requested.connect(self._show_menu)
-        self.tab_row.reveal_requested.connect(self._reveal_tab)
+        self.tab_row.reveal_requested.connect(self._sidebar.reveal_tab)
         self.connection_actions.renamed.connect(self.tabs.rename_connection)
         self.connection_actions.renamed.connect(self.console.rename_connection)
         self.tabs.changed.connect(self._follow_tabs)
@@ -182,29 +177,6 @@ class Window(QMainWindow):
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
 
-    def _open_chosen(self, chosen: Target, keep: bool) -> None:
-        if isinstance(chosen, Path):
-            self.tabs.visit_file(chosen, partial(open_scripts, self.tabs, [chosen]), keep=keep)
-        elif isinstance(chosen, Run):
-            self.tabs.visit(partial(self.opener.reopen, chosen), keep=keep)
-        else:
-            self.tabs.visit(partial(self.tabs.open, chosen), keep=keep)
-
-    def _open_folders(self, folders: list[Path]) -> None:
-        self.frame.show_sidebar()
-        for folder in folders:
-            self.browser.open_folder(folder)
-
-    def _reveal_tab(self) -> None:
-        if (tab := self.tabs.current) and (target := tab.subject or tab.path):
-            self.frame.show_sidebar()
-            self.browser.reveal(target)
-
-    def _filter_sidebar(self) -> None:
-        self.frame.show_sidebar()
-        self.browser.filter.setFocus()
-        self.browser.filter.selectAll()
-
     def _show_imported(self, namespace: Namespace) -> None:
         if not isinstance(self.focusWidget(), QPlainTextEdit):  # Somebody may be typing.
             self.tabs.open(namespace)
@@ -230,10 +202,6 @@ class Window(QMainWindow):
     def _enabled_actions(self) -> Handlers:
         """The focused widget overrides the current tab, and that overrides the window."""
         own: Handlers = {
-            Action.FILTER: self._filter_sidebar,
-            Action.OPEN_FOLDER: partial(
-                file_dialogs.ask_folder, self, "Open folder", self._open_folders
-            ),
             Action.REFRESH: self._refresh,
             Action.PALETTE: self._show_palette,
             Action.SHORTCUTS: lambda: Palette(self, "Keyboard shortcuts", shortcuts()).open(),
@@ -244,6 +212,7 @@ class Window(QMainWindow):
         of_window = combined(
             own,
             self.frame.enabled_actions(),
+            self._sidebar.enabled_actions(),
             self.tab_row.enabled_actions(),
             self.workspaces.enabled_actions(),
             self.opener.enabled_actions(),
@@ -315,16 +284,3 @@ class Window(QMainWindow):
             server.refresh()
         if self.tabs.current:
             self.tabs.current.refresh()
-
-    def _show_menu(self, subject: Subject, position: QPoint) -> None:
-        tabs = self.tabs
-        if isinstance(subject, Namespace):
-            self._open_chosen(subject, False)
-            menu = self.commands.menu(COLLECTION_MENU, self.exports.collection_actions(subject))
-        elif fits_collection_tab(tabs, subject) and not tabs.find_subject(subject):
-            menu = query_menu(tabs, subject, partial(open_saved_script, tabs, subject))
-        else:
-            self._open_chosen(subject, False)
-            menu = self.commands.menu(JOB_MENU)
-        menu.aboutToHide.connect(menu.deleteLater)
-        menu.popup(position)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMargins, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
+from PySide6.QtWidgets import QFrame, QLineEdit
 
 from mapfold.core.jobs.history import Run
 from mapfold.gui import theme
@@ -26,6 +26,7 @@ from mapfold.gui.state.contents import Subject
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column, row
+from mapfold.gui.widgets.popup import context_menu
 
 
 class Browser(QFrame):
@@ -120,8 +121,7 @@ class Browser(QFrame):
         if node.target and not isinstance(node.target, Run | Path):
             self.menu_requested.emit(node.target, place)
         elif node.choices:
-            menu = QMenu(self)
+            menu = context_menu(self)
             for caption, call in node.choices().items():
                 menu.addAction(caption).triggered.connect(lambda _=False, call=call: call())
-            menu.aboutToHide.connect(menu.deleteLater)
             menu.popup(place)

@@ -18,6 +18,7 @@ from mapfold.gui.console.backlog import KEPT_LINES
 from mapfold.gui.console.colours import CONTINUATION, PROMPT, ConsoleHighlighter, LineKind
 from mapfold.gui.editor.tokens import units
 from mapfold.gui.editor.zoom import zoom
+from mapfold.gui.widgets.popup import context_menu
 
 _Key, _Standard = Qt.Key, QKeySequence.StandardKey
 _OWN_WITH_CONTROL = (_Key.Key_C, _Key.Key_Return, _Key.Key_Enter)
@@ -173,12 +174,11 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
         zoom().step(-1)
 
     def _context_menu_make(self, position: QPoint) -> QMenu:
-        menu = QMenu(self)
+        menu = context_menu(self)
         menu.addAction("Cut", self.cut).setEnabled(self.can_cut() and not self._is_waiting)
         menu.addAction("Copy", self.copy).setEnabled(self.can_copy())
         menu.addAction("Paste", self.paste).setEnabled(self.can_paste())
         menu.addAction("Select all", self.select_document)
-        menu.aboutToHide.connect(menu.deleteLater)
         return menu
 
     def _register_is_complete_callback(self, source: str, callback: Callable[..., Any]) -> None:

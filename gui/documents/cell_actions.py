@@ -24,6 +24,7 @@ from mapfold.gui.documents.panes import Pane, Panes
 from mapfold.gui.documents.refinements import Refinements
 from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.signals import TypedSignal
+from mapfold.gui.widgets.popup import context_menu
 
 
 class CellActions(QObject):
@@ -110,8 +111,7 @@ class CellActions(QObject):
     def _show_menu(self, pane: Pane, point: QPoint) -> None:
         if isinstance(pane, DocumentListing) and not pane.textCursor().hasSelection():
             pane.setTextCursor(pane.cursorForPosition(point))
-        menu = QMenu(self._panes)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = context_menu(self._panes)
         menu.addAction("&Copy", pane.copy)
         if isinstance(pane, DocumentTable):
             menu.addAction(Action.COPY_WITH_HEADERS.value.text, pane.copy_with_headers)

@@ -26,7 +26,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.buttons import primary_button
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.operators import OperatorBox
-from mapfold.gui.widgets.popup import Popup
+from mapfold.gui.widgets.popup import Popup, context_menu
 from mapfold.gui.widgets.text import label
 from mapfold.gui.widgets.values import ValueEditor
 
@@ -101,8 +101,7 @@ class ColumnMenu(QObject):
         table.header.dragged.connect(lambda old, new: self._move(model.columns[old], new))
 
     def _show(self, section: int, point: QPoint) -> None:
-        model, menu = self._model, QMenu(self._table)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        model, menu = self._model, context_menu(self._table)
         column, last = model.columns[section], len(model.columns) - 1
 
         def add(icon: str, text: str, then: Callable[[], object], *, enabled: bool = True) -> None:

@@ -39,7 +39,7 @@ class SampledFields(QObject):
         elif namespace == self._namespace:
             self.loaded.emit()
         else:
-            database = self._servers.database_of(namespace).use(namespace.database)
+            database = self._servers.use(namespace)
             work = partial(describe, database, namespace.collection)
             self._sampling.start(work, partial(self._keep, namespace), self.failed.emit)
 

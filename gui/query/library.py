@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mapfold.core.javascript.script.kinds import kind_of
 from mapfold.core.jobs.library import SavedJob
@@ -21,6 +20,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.buttons import bound, icon_button
 from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.popup import context_menu
 from mapfold.gui.widgets.text import tooltip, without_mnemonic
 
 _SETTLED_MS = 2000
@@ -86,8 +86,8 @@ class QueryLibrary(QWidget):
         self._reading.start(lambda _: self._history.latest(self._namespace), self._offer, failed)
 
     def _offer(self, recent: list[TypedQuery]) -> None:
-        menu = QMenu(self, toolTipsVisible=True)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = context_menu(self)
+        menu.setToolTipsVisible(True)
         for job in self._state.contents.jobs.values():
             if (plain := plain_query_of(job)) and plain[0] == self._namespace:
                 icon, name = theme.icon(Action.SAVE_QUERY.value.icon), without_mnemonic(job.name)

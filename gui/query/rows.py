@@ -103,7 +103,7 @@ class VerbatimRow(BuilderRow):
         super().__init__("condition")
         self._verbatim = verbatim
         text = QLineEdit(brief(verbatim.filter, 400), readOnly=True)
-        text.setAccessibleName("FieldCondition")
+        text.setAccessibleName("Condition")
         text.setFont(theme.code_font())
         text.setCursorPosition(0)
         self.setLayout(

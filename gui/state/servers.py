@@ -48,6 +48,10 @@ class Servers(QObject):
         server.open_if_closed()
         return server.database
 
+    def use(self, namespace: Namespace) -> Database:
+        """As `database_of`, with the namespace's database as the default."""
+        return self.database_of(namespace).use(namespace.database)
+
     def is_writable(self, connection: str) -> bool:
         return not connection or self.named(connection).is_writable
 

@@ -118,7 +118,7 @@ class Tab(QWidget):
         """Read again whatever another program may have changed."""
 
     def rename_connection(self, old: str, new: str) -> None:
-        raise NotImplementedError
+        """Follow the new name, unless its saved job does."""
 
     def rewrite_script(self, rewrite: Callable[[str, Script], str]) -> None:
         """Replace its script's text, if it has one. `rewrite` also gets the job's author."""

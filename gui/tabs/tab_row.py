@@ -16,6 +16,7 @@ from mapfold.gui.tabs.tab_strip import STRIP_HEIGHT
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets.buttons import menu_button, tool_button
 from mapfold.gui.widgets.layout import Item, row
+from mapfold.gui.widgets.popup import context_menu
 from mapfold.gui.widgets.text import without_mnemonic
 
 _MENU = (
@@ -81,7 +82,7 @@ class TabRow(QFrame):
     def _show_menu(self, position: QPoint) -> None:
         if (index := self._tabs.strip.tabAt(position)) < 0:
             return
-        tab, menu = self._tabs.all[index], QMenu(self)
+        tab, menu = self._tabs.all[index], context_menu(self)
         close = partial(self._tabs.close_tab, tab)
         handlers: Handlers = {**self._actions_on(tab), Action.CLOSE_TAB: close}
         for action in _MENU:
@@ -91,7 +92,6 @@ class TabRow(QFrame):
                 menu.addAction(action.value.text, handlers[action])
             else:
                 menu.addAction(action.value.text).setEnabled(False)
-        menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(self._tabs.strip.mapToGlobal(position))
 
     def _list_tabs(self, menu: QMenu) -> None:

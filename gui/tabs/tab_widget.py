@@ -169,8 +169,7 @@ class Tabs(QWidget):
     def rename_connection(self, old: str, new: str) -> None:
         self._restore_dormant(lambda tab: tab.connection == old)
         for tab in self.all:
-            if not isinstance(tab, DormantTab):
-                tab.rename_connection(old, new)
+            tab.rename_connection(old, new)
 
     def add(self, tab: Tab) -> None:
         tab.removed.connect(lambda: self.discard(tab))

@@ -17,6 +17,7 @@ from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, unused_name
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.advice import CAPTIONS, reworded
+from mapfold.gui.transfer.destination import CLASHES
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.dialogs import dialog_buttons
@@ -61,7 +62,7 @@ class CopyDialog(QDialog):
         self.place = Choice({"": "This workspace", **writable})
         self.database = QLineEdit(source.database)
         self.name = QLineEdit(source.collection)
-        self.clash = Choice({"keep": "Keep both", "add": "Add to it", "replace": "Replace it"})
+        self.clash = Choice(CLASHES)
         self.on_duplicate = Choice(
             {"fail": "Copy nothing", "skip": "Skip the new one", "replace": "Replace the old one"}
         )
@@ -157,7 +158,7 @@ class CopyDialog(QDialog):
         source, extent, exists = self._source, self.extent.chosen, self._exists(target)
         copy = partial(
             copy_collection,
-            self._servers.database_of(source).use(source.database),
+            self._servers.use(source),
             source.collection,
             query=parse_document(self.query.text()) if "matches" in extent else {},
             sample=self.sample.value() if "sample" in extent else 0,

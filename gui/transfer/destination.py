@@ -19,6 +19,8 @@ from mapfold.gui.widgets.fields import Choice, captioned, restyle
 from mapfold.gui.widgets.layout import GAP, column
 from mapfold.gui.widgets.text import label
 
+CLASHES = {"keep": "Keep both", "add": "Add to it", "replace": "Replace it"}
+
 
 class ImportTargetForm(QWidget):
     """An import's target. It starts on a new collection, which touches nothing that exists."""
@@ -40,7 +42,7 @@ class ImportTargetForm(QWidget):
         self._databases: list[str] = []
         self._database_box = captioned("Database", self.database)
         self.name = QLineEdit(name)
-        self.clash = Choice({"keep": "Keep both", "add": "Add to it", "replace": "Replace it"})
+        self.clash = Choice(CLASHES)
         self.on_duplicate = control_for(declared(ImportOptions)["on_duplicate"])
         self.outcome = label(role="muted", shrinks=True)
         self._clash_box = captioned("If the collection exists", self.clash)

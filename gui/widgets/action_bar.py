@@ -40,8 +40,8 @@ class ActionBar(QFrame):
         self.setLayout(self._row)
         self.setFixedHeight(BAR_HEIGHT)
 
-    def add_primary(self, action: QAction, icon: str, text: str = "") -> QToolButton:
-        button = self._add_button(theme.icon(icon, "on_primary"), text or action.iconText())
+    def add_primary(self, action: QAction, icon: str) -> QToolButton:
+        button = self._add_button(theme.icon(icon, "on_primary"), action.iconText())
         button.setProperty("role", "primary")
         return bound(button, action)
 

@@ -1,9 +1,9 @@
-"""A small panel that floats over the window."""
+"""Small panels and menus that float over the window."""
 
 from __future__ import annotations
 
 from PySide6.QtCore import QMargins, QPoint, Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from mapfold.gui.widgets.layout import GAP, Item, column
 
@@ -40,3 +40,10 @@ class Popup(QFrame):
         self.move(min(point.x(), window.geometry().right() - self.width()), point.y())
         self.show()
         self.setFocus()
+
+
+def context_menu(parent: QWidget) -> QMenu:
+    """An empty menu that is deleted once it has closed."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu

@@ -10,7 +10,7 @@ from typing import Any
 
 from bson.errors import BSONError
 from PySide6.QtCore import QDate, QStringListModel, Qt, Signal
-from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QMenu, QWidget, QWidgetAction
+from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QWidget, QWidgetAction
 
 from mapfold.core.editing.value_kinds import KINDS, kind_of
 from mapfold.core.errors import Error, ErrorCode
@@ -20,6 +20,7 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES
 from mapfold.gui import theme
 from mapfold.gui.widgets.fields import Choice, set_faulty
 from mapfold.gui.widgets.layout import row
+from mapfold.gui.widgets.popup import context_menu
 
 
 class ValueEditor(QWidget):
@@ -124,7 +125,7 @@ class ValueEditor(QWidget):
             self.completer.complete()
 
     def _offer_calendar(self) -> None:
-        menu, calendar = QMenu(self), QCalendarWidget()
+        menu, calendar = context_menu(self), QCalendarWidget()
         calendar.setAccessibleName("Calendar")
         calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
         known = (self.line.text(), *self._suggestions.stringList())
@@ -140,7 +141,6 @@ class ValueEditor(QWidget):
         holder = QWidgetAction(menu)
         holder.setDefaultWidget(calendar)
         menu.addAction(holder)
-        menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(self.line.mapToGlobal(self.line.rect().bottomLeft()))
 
 

@@ -26,7 +26,7 @@ class PlanLine(ElidedLabel):
     def describe(self, namespace: Namespace, filter: Document, sort: Document | None) -> None:
         self.clear()
         self.setToolTip("")
-        database = self._servers.database_of(namespace).use(namespace.database)
+        database = self._servers.use(namespace)
         work = partial(explain, database, namespace.collection, filter, sort or {})
         self._planning.start(work, self._show)
 

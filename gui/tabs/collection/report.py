@@ -39,7 +39,7 @@ class ReportPage(QWidget):
         self._reading.abandon()
         self._is_stale = not self.isVisible()
         if not self._is_stale:
-            database = self.state.servers.database_of(self.namespace).use(self.namespace.database)
+            database = self.state.servers.use(self.namespace)
             self._reading.start(partial(self.read, database), self.present, self.banner.show_error)
 
     def showEvent(self, event: QShowEvent) -> None:

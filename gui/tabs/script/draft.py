@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from mapfold.core.javascript.script.kinds import ScriptKind
+from mapfold.core.jobs.files import ScriptFile
+from mapfold.core.jobs.library import SavedJob
 from mapfold.core.jobs.script import Script
 from mapfold.core.store import format_1
 from mapfold.gui.state.contents import JobName
+from mapfold.gui.tabs.script.document import ScriptDocument
+from mapfold.gui.tabs.script.storage import ScriptStorage
 from mapfold.gui.tabs.tab import Draft, DraftSummary
 from mapfold.gui.widgets.script_kinds import SCRIPT_ICONS
 
@@ -56,6 +60,25 @@ class ScriptDraft(Draft):
             return self
         script = Script(self.text, connection=self.connection, database=self.database)
         return replace(self, text=rewrite(self.author, script))
+
+
+def draft_of(storage: ScriptStorage, document: ScriptDocument, is_current: bool) -> ScriptDraft:
+    script, location, is_modified = document.script, storage.location, storage.is_modified
+    file = location if isinstance(location, ScriptFile) else None
+    return ScriptDraft(
+        is_current,
+        storage.title,
+        storage.author,
+        text=script.text if is_modified or not location else None,
+        is_modified=is_modified,
+        parameters=dict(script.parameters),
+        connection=script.connection,
+        database=script.database,
+        name=location.name if isinstance(location, SavedJob) else None,
+        path=str(file.path) if file else None,
+        file_hex=file.content.hex() if file and is_modified else None,
+        script_kind=document.kind,
+    )
 
 
 def _from_format_1(job: Any, saved: Any, shown_hex: object = None, **plain: Any) -> dict[str, Any]:

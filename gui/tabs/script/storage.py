@@ -20,7 +20,6 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.document import ScriptDocument
-from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.tabs.script.file_watcher import FileWatcher
 from mapfold.gui.tabs.script.library import ask_job_name, ask_to_rename, copy_of, delete_job
 from mapfold.gui.widgets import dialogs, file_dialogs
@@ -99,29 +98,6 @@ class ScriptStorage(QObject):
                 self._write(file, then)
             case _:
                 self._ask_for_name(then)
-
-    def draft(self, is_current: bool) -> ScriptDraft:
-        script, location, is_modified = self._document.script, self.location, self.is_modified
-        file = location if isinstance(location, ScriptFile) else None
-        return ScriptDraft(
-            is_current,
-            self.title,
-            self.author,
-            text=script.text if is_modified or not location else None,
-            is_modified=is_modified,
-            parameters=dict(script.parameters),
-            connection=script.connection,
-            database=script.database,
-            name=location.name if isinstance(location, SavedJob) else None,
-            path=str(file.path) if file else None,
-            file_hex=file.content.hex() if file and is_modified else None,
-            script_kind=self._document.kind,
-        )
-
-    def restore(self, draft: ScriptDraft) -> None:
-        if not self.location:
-            self.author = draft.author
-            self.saved_text = "" if draft.is_modified else self._document.script.text
 
     def expect_saved_text(self, text: str) -> None:
         """The window itself is about to give the saved job this text, which is no conflict."""

@@ -23,7 +23,7 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.bar import ScriptBar
 from mapfold.gui.tabs.script.changes.baseline import BaselineComparer
 from mapfold.gui.tabs.script.document import ScriptDocument
-from mapfold.gui.tabs.script.draft import ScriptDraft
+from mapfold.gui.tabs.script.draft import ScriptDraft, draft_of
 from mapfold.gui.tabs.script.footer import RunFooter
 from mapfold.gui.tabs.script.kind_change import KindWatcher, restore_typing
 from mapfold.gui.tabs.script.pane import ScriptPane
@@ -126,11 +126,13 @@ class ScriptTab(Tab):
         )
 
     def draft(self, is_current: bool) -> ScriptDraft:
-        return self.storage.draft(is_current)
+        return draft_of(self.storage, self.document, is_current)
 
     def restore(self, draft: ScriptDraft) -> None:
         """Take what a draft has besides the script and its place."""
-        self.storage.restore(draft)
+        if not self.storage.location:
+            self.storage.author = draft.author
+            self.storage.saved_text = "" if draft.is_modified else self.document.script.text
         if draft.earlier_text is not None:
             restore_typing(self.editor, self.document.script.text, draft.earlier_text, draft.caret)
             if self.isVisible():

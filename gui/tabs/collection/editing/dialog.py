@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, Signal
@@ -17,7 +16,7 @@ from mapfold.gui.connections.marks import no_undo_warning
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
-from mapfold.gui.widgets.dialogs import Dialog
+from mapfold.gui.widgets.dialogs import Dialog, open_once
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
 
@@ -52,7 +51,7 @@ class EditingDialog(Dialog):
 
     @property
     def modified(self) -> bool:
-        raise NotImplementedError
+        return False
 
     def draft(self) -> DialogDraft:
         """Needed only of a dialog that can be `modified`."""
@@ -120,7 +119,5 @@ class EditingDialog(Dialog):
         box.setWindowTitle("mapfold")
         discard = box.addButton("Discard", QMessageBox.ButtonRole.DestructiveRole)
         box.setDefaultButton(box.addButton("Keep editing", QMessageBox.ButtonRole.RejectRole))
-        close = partial(self.done, QDialog.DialogCode.Rejected)
-        discard.clicked.connect(lambda: close())
-        box.finished.connect(box.deleteLater)
-        box.open()
+        discard.clicked.connect(lambda: self.done(QDialog.DialogCode.Rejected))
+        open_once(box)

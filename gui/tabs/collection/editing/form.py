@@ -50,8 +50,7 @@ class UpdateForm(QTabWidget):
         self._rows.edited.connect(self.changed)
         self.editor.edited.connect(self.changed)
         self.currentChanged.connect(self._turn_page)
-        database = state.servers.database_of(namespace).use(namespace.database)
-        survey = partial(describe, database, namespace.collection)
+        survey = partial(describe, state.servers.use(namespace), namespace.collection)
         state.tasks.start(survey, self._set_fields, owner=self)
 
     @property

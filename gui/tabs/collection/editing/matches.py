@@ -122,10 +122,6 @@ class DeleteDialog(MatchesDialog):
         self.lay_out(self.header, self.table, grow=self.table)
         self.refresh()
 
-    @property
-    def modified(self) -> bool:
-        return False
-
     def refresh(self) -> None:
         self.load_preview(partial(preview.preview_deletion, query=self.query))
 

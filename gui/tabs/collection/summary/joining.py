@@ -115,7 +115,7 @@ class JoinRow(FormRow[Join]):
         self.foreign.offer(list(far), self.foreign.path)
         if self._is_guess_due:
             self._is_guess_due = False
-            database = samples.state.servers.database_of(samples.home).use(samples.home.database)
+            database = samples.state.servers.use(samples.home)
             guess = partial(likely_fields, database, name, self._near, Fields(far))
             self._guessing.start(guess, self._take_guess)
 

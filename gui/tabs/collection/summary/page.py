@@ -9,7 +9,6 @@ from PySide6.QtCore import QMargins, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
@@ -135,10 +134,8 @@ class SummaryPage(QWidget):
             self.reload()
 
     def _follow_choices(self) -> None:
-        if (
-            not self.isVisible()
-            or (fields := self._samples.fields(self.form.summary.joins)) is None
-        ):
+        fields = self._samples.fields(self.form.summary.joins) if self.isVisible() else None
+        if fields is None:
             return
         try:
             summary = self._checked(fields)
@@ -154,7 +151,7 @@ class SummaryPage(QWidget):
             self.notices.setEnabled(False)  # Their remedies would undo this change.
             self.footer.show_working(can_save=not self.state.workspace.is_read_only)
             self._running.start(
-                partial(Answer, self._database(), summary),
+                partial(Answer, self.state.servers.use(self.source), summary),
                 partial(self._show, fields),
                 self._refuse,
             ).ended.connect(self.changed)
@@ -205,9 +202,6 @@ class SummaryPage(QWidget):
         self.notices.show_notices([])
         self.footer.clear()
         self.changed.emit()
-
-    def _database(self) -> Database:
-        return self.state.servers.database_of(self.source).use(self.source.database)
 
     def _open_pipeline(self) -> None:
         if self.asked:

@@ -101,9 +101,6 @@ class SummaryTab(Tab):
     def refresh(self) -> None:
         self.page.reload()
 
-    def rename_connection(self, old: str, new: str) -> None:
-        """The saved job is changed, and the tab follows that."""
-
     def enabled_actions(self) -> Handlers:
         handlers = dict(self.page.enabled_actions())
         if not self.state.workspace.is_read_only:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from PySide6.QtCore import QMargins, QModelIndex, QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from mapfold.core.browsing.sources import DocumentSource
 from mapfold.core.comparing.changes import KINDS, ChangeCounts, Kind
@@ -23,6 +23,7 @@ from mapfold.gui.tabs.script.changes.table import ChangesTable, DifferenceList
 from mapfold.gui.widgets.buttons import tool_button
 from mapfold.gui.widgets.layout import column, frame, panel, row, splitter
 from mapfold.gui.widgets.placeholder import Placeholder, PlaceholderStack
+from mapfold.gui.widgets.popup import context_menu
 from mapfold.gui.widgets.text import RIGHT, ElidedLabel
 
 
@@ -144,8 +145,7 @@ class ChangesView(QWidget):
             self.differences.show_change(self.model.changes[current.row()])
 
     def _show_menu(self, point: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = context_menu(self)
         menu.addAction("&Copy", self.table.copy).setEnabled(bool(self.enabled_actions()))
         menu.addAction("Select &all", self.table.selectAll)
         menu.popup(self.table.viewport().mapToGlobal(point))
