@@ -95,7 +95,7 @@ class Debuggee:
 
     def key_parts(self, keys: list[Any], watch: Watch) -> Generator[InputPart, None, None]:
         """Of those, the documents that are needed for the rows of these keys."""
-        return key_parts(self.database, self.job, self.functions, keys, watch, is_exact=True)
+        return key_parts(self.database, self.job, self.functions, keys, watch, is_replay=True)
 
     def mapping(self, part: InputPart, effects: Effects | None = None) -> tuple[Any, ...]:
         """The request that has a worker map a part."""

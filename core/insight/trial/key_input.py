@@ -66,12 +66,11 @@ def key_parts(
     watch: Watch,
     *,
     seconds: float = math.inf,
-    is_exact: bool = False,
+    is_replay: bool = False,
 ) -> Generator[InputPart, None, None]:
     """In input order, with the fields that map reads. Positions count only these documents.
 
-    `seconds` limits a run, apart from its reading. With `is_exact`, the caller fixes chance and
-    the clock, and tells apart a view's documents with one `_id`, neither of which a run does.
+    `seconds` limits a run, apart from its reading. `is_replay` is for a caller with a `Debuggee`.
     """
     effects = runnable_effects(functions)
     may_narrow = not (effects.state or effects.keys_share_state)
@@ -81,9 +80,11 @@ def key_parts(
     # On a server, a run would fetch all that it was meant to spare.
     may_run = may_narrow and not (among or database.is_remote)
     size = home_of(database, job).count(job.collection, watch, job.limit) if may_run else 0
-    if size >= _FEWEST_TO_NARROW and (not is_exact or _runs_alike(database, job, functions, watch)):
+    is_large = size >= _FEWEST_TO_NARROW
+    if is_large and (not is_replay or _suits_replay(database, job, functions, keys, watch, size)):
         limited = watch.within((seconds + size * _READ_SECONDS) * 1000)
-        if (ids := _rare_ids(database, job, functions, keys, limited, size)) is not None:
+        most = min(size // 2, _MOST_CANDIDATES)
+        if (ids := candidate_ids(database, job, functions, keys, limited, most)) is not None:
             pages = (ids[at : at + _PAGE_DOCUMENTS] for at in range(0, len(ids), _PAGE_DOCUMENTS))
             found = (documents_by_id(database, job, page, watch, effects.fields) for page in pages)
             parts = numbered((encode(page), len(page)) for page in found)
@@ -92,22 +93,21 @@ def key_parts(
     return with_progress(parts, 0 if among else input_size(database, job, watch), watch)
 
 
-def _rare_ids(
+def _suits_replay(
     database: Database, job: Job, functions: Functions, keys: list[Any], watch: Watch, size: int
-) -> list[Any] | None:
-    """A run over all the input does not pay if the keys are common at both of its ends."""
+) -> bool:
+    """Whether a run finds what a replay would, and the keys are rare at an end of the input.
+
+    A replay fixes chance and the clock, and tells apart a view's documents with one `_id`.
+    """
+    if any(map(_CHANCE_OR_CLOCK.search, [functions.map, *helper_texts(functions)])):
+        return False
+    if collection_type(home_of(database, job), job.collection, watch) != "collection":
+        return False
     count = math.ceil(size * _SAMPLED_SHARE)
     most = math.ceil(count * _RARE_SHARE)
     ends = (replace(job, sort=order, limit=count) for order in ("", "{_id: -1}"))
-    if all(candidate_ids(database, end, functions, keys, watch, most) is None for end in ends):
-        return None
-    return candidate_ids(database, job, functions, keys, watch, min(size // 2, _MOST_CANDIDATES))
-
-
-def _runs_alike(database: Database, job: Job, functions: Functions, watch: Watch) -> bool:
-    if any(map(_CHANCE_OR_CLOCK.search, [functions.map, *helper_texts(functions)])):
-        return False
-    return collection_type(home_of(database, job), job.collection, watch) == "collection"
+    return any(candidate_ids(database, e, functions, keys, watch, most) is not None for e in ends)
 
 
 def _can_run(source: str | None) -> bool:
