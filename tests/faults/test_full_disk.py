@@ -1,6 +1,7 @@
 """A limit on the size of files stands for a full disk. It binds root too."""
 
 import json
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -30,12 +31,13 @@ WRITES = {
 }
 
 
-def limit_files(room=ROOM):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
-
-
-def cramped(*arguments):
-    return scene.run(*arguments, preexec_fn=limit_files)
+def cramped(*arguments, room=ROOM):
+    limits = room, resource.getrlimit(resource.RLIMIT_FSIZE)[1]
+    return scene.run(
+        *arguments,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limits),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # Python would keep a cut .pyc file.
+    )
 
 
 @contextmanager
@@ -56,7 +58,7 @@ def test_a_write_fails_whole_and_the_workspace_goes_on(shop, monkeypatch, kind):
 
 
 def test_no_room_even_to_open_it(shop):
-    outcome = scene.run(*CLI, "export", shop, "orders", preexec_fn=lambda: limit_files(1000))
+    outcome = cramped(*CLI, "export", shop, "orders", room=1000)
     assert_plain_failure(outcome, "disk is full")
     assert_untouched(shop)
 
