@@ -13,10 +13,10 @@ from mapfold.core.query.scan import Scan
 from mapfold.core.store.batches import Fields, read_document
 from mapfold.core.values.types import MISSING, Document
 
-# By how QuickJS's message ends: what the field holds, what it lacks, and the query for the rest.
-_LACKS: dict[str, tuple[Any, str, Document]] = {
-    "of undefined": (MISSING, "field", {"$exists": True}),
-    "of null": (None, "value in", {"$ne": None}),
+# By how QuickJS's message ends: what the field holds, and what the document lacks.
+_LACKS: dict[str, tuple[Any, str]] = {
+    "of undefined": (MISSING, "field"),
+    "of null": (None, "value in"),
 }
 
 
@@ -42,20 +42,26 @@ def at_document(error: Error, scan: Scan, number: int, fields: Fields) -> Error:
     document = read_document(scan.collection, number)
     error = in_document(error, document)
     message = error.message
-    for ending, (empty, has, condition) in _LACKS.items():
-        suspects = [name for name in fields or () if document.get(name, MISSING) is empty]
-        if len(suspects) == 1 and error.details.get("reason", "").endswith(ending):
-            query = {suspects[0]: condition}
-            message += f", which has no {has} '{suspects[0]}'" + _advice(scan, query)
+    for ending, (empty, has) in _LACKS.items():
+        lacked = [name for name in fields or () if document.get(name, MISSING) is empty]
+        if len(lacked) == 1 and error.details.get("reason", "").endswith(ending):
+            message += f", which has no {has} '{lacked[0]}'" + _advice(scan, lacked[0])
     return Error(error.code, message, error.details)
 
 
-def _advice(scan: Scan, query: Document) -> str:
+def _advice(scan: Scan, field: str) -> str:
+    """How many documents have no value in the field, and the plainest query that skips them all."""
     scan = replace(scan, blocks=None, selection=replace(scan.selection, limit=0))
-    narrower = All((scan.selection.filter, parse_filter(query, scan.context)))
-    total = scan.count()
-    having = replace(scan, selection=replace(scan.selection, filter=narrower)).count()
+
+    def count(query: Document) -> int:
+        narrower = All((scan.selection.filter, parse_filter(query, scan.context)))
+        return replace(scan, selection=replace(scan.selection, filter=narrower)).count()
+
+    present: Document = {field: {"$exists": True}}
+    filled: Document = {field: {"$ne": None}}
+    total, having = scan.count(), count(filled)
     if not having:
         return "; nor has any other"
+    query = present if count(present) == having else filled
     lacking = f"{total - having:,} of {total:,} documents lack it"
     return f" ({lacking})\n  To skip them, add the query {shell_text(query)}"

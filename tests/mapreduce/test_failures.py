@@ -40,6 +40,16 @@ def test_a_failure_in_map_names_the_line_the_document_and_the_cure(run):
     assert (error.details["stage"], error.details["line"], error.details["_id"]) == ("map", 2, 2)
 
 
+def test_the_suggested_query_skips_nulls_as_well_as_missing_fields(db):
+    db.command({"insert": "mixed", "documents": [{"at": {"year": 1}}, {}, {"at": None}]})
+    job = {"mapReduce": "mixed", "map": "emit(this.at.year, 1)", "reduce": "function () {}"}
+    with pytest.raises(mapfold.Error) as failure:
+        db.command(job | {"out": {"inline": 1}})
+    assert str(failure.value).endswith(
+        "(2 of 3 documents lack it)\n  To skip them, add the query {at: {$ne: null}}"
+    )
+
+
 @pytest.mark.parametrize(
     "statement",
     [
