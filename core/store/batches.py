@@ -1,4 +1,4 @@
-"""Reading documents in batches: whole, or as columns that SQLite extracts from them."""
+"""Reading documents in batches: whole, or as columns that are cut out of them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,12 @@ import orjson
 from mapfold.core.batching import in_batches
 from mapfold.core.store import column_cache
 from mapfold.core.store.collection import BLOCK_SIZE, Collection, StoredDocument
+from mapfold.core.store.extraction import (
+    columns_of_rows,
+    columns_of_text,
+    joined_columns,
+    next_rows,
+)
 from mapfold.core.values.stored import MISSING_TEXT, decode, stored_name
 from mapfold.core.values.types import MISSING, Document
 
@@ -41,7 +47,10 @@ class Batch:
     _decoded: dict[str, list[Any]] = field(default_factory=dict, repr=False)
 
     def chosen_numbers(self) -> list[int]:
-        return [self.numbers[position] for position in self.chosen]
+        numbers = self.numbers
+        if self.chosen == range(len(numbers)):
+            return list(numbers)
+        return [numbers[position] for position in self.chosen]
 
     @property
     def size(self) -> int:
@@ -108,7 +117,7 @@ def extractable(fields: Fields) -> Fields:
 
 
 def is_addressable(name: str) -> bool:
-    """SQLite's JSON paths cannot spell every name."""
+    """Neither SQLite's JSON paths nor `extraction` can spell every name."""
     return bool(_ADDRESSABLE.fullmatch(name))
 
 
@@ -117,7 +126,7 @@ def json_path(*names: str) -> str:
 
 
 def read_block(
-    collection: Collection, block: int, fields: Fields, where: SqlCondition
+    collection: Collection, block: int, fields: Fields, where: SqlCondition, *, caches: bool = True
 ) -> Iterator[Batch]:
     """A block's documents in natural order. Some that fail `where` may be among them."""
     fields, span = extractable(fields), range(block * BLOCK_SIZE, (block + 1) * BLOCK_SIZE)
@@ -129,7 +138,7 @@ def read_block(
         numbers = orjson.loads(columns.pop(_NUMBERS))
         yield Batch(numbers, range(len(numbers)), columns=columns)
         return
-    if collection.file.is_writing:  # A writer would spoil what it had just cached.
+    if not caches or collection.file.is_writing:  # A writer would spoil what it had just cached.
         yield from _read_span(collection, span, fields, where)
         return
     columns.pop(_NUMBERS, None)
@@ -146,7 +155,13 @@ def read_block(
 
 def read_numbered(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
     """Those of these documents that still exist, in this order."""
-    return _read_listed(collection, numbers, extractable(fields))
+    fields = extractable(fields)
+    source = f"json_each(?) AS wanted CROSS JOIN {collection.table} ON number = wanted.value"
+    source += f" WHERE {collection.verified()}"
+    while numbers:
+        batch = _read(collection, fields, source, [orjson.dumps(numbers).decode()])
+        yield batch
+        numbers = numbers[numbers.index(batch.numbers[-1]) + 1 :] if batch.is_full else []
 
 
 def read_document(collection: Collection, number: int) -> Document:
@@ -160,54 +175,63 @@ def read_stored(collection: Collection, numbers: list[int]) -> Iterator[StoredDo
         yield from map(StoredDocument, batch.numbers, batch.bodies or ())
 
 
-def read_uncached(
-    collection: Collection, numbers: range | list[int], fields: Fields
-) -> Iterator[Batch]:
-    """Whole documents or `extractable` fields, never from a cache."""
-    if isinstance(numbers, range):
-        return _read_span(collection, numbers, fields, SqlCondition())
-    return _read_listed(collection, numbers, fields)
+def read_together(collection: Collection, span: range, fields: Fields) -> Iterator[Batch]:
+    """A span of whole blocks in few batches. It uses the cache, and adds nothing to it."""
+    if (fields := extractable(fields)) is None:
+        return _read_span(collection, span, None, SqlCondition())
+    batches = (
+        batch
+        for start in span[::BLOCK_SIZE]
+        for batch in read_block(
+            collection, start // BLOCK_SIZE, fields, SqlCondition(), caches=False
+        )
+        if batch.numbers
+    )
+    return map(_joined, in_batches(batches, _BATCH_CHARACTERS // 2, lambda each: each.size))
 
 
-def _read_listed(collection: Collection, numbers: list[int], fields: Fields) -> Iterator[Batch]:
-    source = f"json_each(?) AS wanted CROSS JOIN {collection.table} ON number = wanted.value"
-    source += f" WHERE {collection.verified()}"
-    while numbers:
-        batch = _read(collection, fields, source, [orjson.dumps(numbers).decode()])
-        yield batch
-        numbers = numbers[numbers.index(batch.numbers[-1]) + 1 :] if batch.is_full else []
+def _joined(batches: list[Batch]) -> Batch:
+    numbers = list(chain.from_iterable(each.numbers for each in batches))
+    columns = joined_columns([each.columns for each in batches], batches[0].columns)
+    return Batch(numbers, range(len(numbers)), columns=columns)
 
 
 def _read_span(
     collection: Collection, numbers: range, fields: Fields, where: SqlCondition
 ) -> Iterator[Batch]:
     wanted = collection.verified(where.sql)
-    source = f"{collection.table} WHERE number >= ? AND number < ? AND {wanted} ORDER BY number"
+    inside = f"{collection.table} WHERE number >= ? AND number < ?"
+    source = f"{inside} AND {wanted} ORDER BY number"
     start, end = numbers.start, numbers.stop
+    large = f"SELECT 1 FROM {inside} AND length(CAST(body AS BLOB)) > ? LIMIT 1"
+    if fields and not collection.select(large, (start, end, _BATCH_CHARACTERS // len(numbers))):
+        yield _read_at_once(collection, fields, source, (start, end, *where.parameters))
+        return
     while start < end:
         batch = _read(collection, fields, source, (start, end, *where.parameters))
         yield batch
         start = batch.numbers[-1] + 1 if batch.is_full else end
 
 
+def _read_at_once(
+    collection: Collection, fields: frozenset[str], source: str, parameters: Sequence[Any]
+) -> Batch:
+    """Columns of documents that fit in one text, which comes far quicker than a row for each."""
+    sql = f"SELECT json_group_array(number), ifnull(group_concat(body), '') FROM {source}"
+    [(listed, bodies)] = collection.select(sql, parameters)
+    numbers = orjson.loads(listed)
+    return Batch(numbers, range(len(numbers)), columns=columns_of_text(bodies, fields))
+
+
 def _read(collection: Collection, fields: Fields, source: str, parameters: Sequence[Any]) -> Batch:
     """One batch. No SQLite cursor outlives this, so a scan can go on in a later transaction."""
-    names = sorted(fields or ())
-    cuts = ", body" if fields is None else f", ifnull(body -> ?, '{MISSING_TEXT}')" * len(names)
-    arguments = [*map(json_path, names), *parameters]
-    rows, room = [], _BATCH_CHARACTERS
-    is_narrow = fields is None or len(names) == 1
-    with collection.selecting(f"SELECT number{cuts} FROM {source}", arguments) as found:
-        for row in found:
-            rows.append(row)
-            room -= len(row[1]) if is_narrow else sum(map(len, row[1:]))
-            if room < 0:
-                break
-    numbers, everything = [row[0] for row in rows], range(len(rows))
-    if fields is None:
-        return Batch(numbers, everything, bodies=[row[1] for row in rows], is_full=room < 0)
-    columns = {
-        name: f"[{','.join([row[position] for row in rows])}]"
-        for position, name in enumerate(names, 1)
-    }
-    return Batch(numbers, everything, columns=columns, is_full=room < 0)
+    sql = f"SELECT number{'' if fields == frozenset() else ', body'} FROM {source}"
+    with collection.selecting(sql, parameters) as rows:
+        if fields:
+            numbers, columns, is_full = columns_of_rows(rows, fields, _BATCH_CHARACTERS)
+            return Batch(numbers, range(len(numbers)), columns=columns, is_full=is_full)
+        if fields is None:
+            numbers, bodies, is_full = next_rows(rows, _BATCH_CHARACTERS)
+            return Batch(numbers, range(len(numbers)), bodies=bodies, is_full=is_full)
+        numbers = [number for (number,) in rows]
+        return Batch(numbers, range(len(numbers)))

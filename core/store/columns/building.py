@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, repeat
+from operator import contains
 from typing import Any
 
 import numpy as np
@@ -66,7 +68,7 @@ def at_path(fields: list[Any], path: Path) -> Column:
     return of_json([_descend(each, names, 1) for each in fields] if len(path) > 1 else fields)
 
 
-def of_outlines(documents: list[dict[str, Any]]) -> Column:
+def of_outlines(documents: Iterable[dict[str, Any]]) -> Column:
     """The JSON of documents, with each value replaced by the simplest one of its kind."""
     codes: defaultdict[tuple[Any, ...], int] = defaultdict(count().__next__)
     rows = [
@@ -87,6 +89,9 @@ def of_json(values: list[Any]) -> Column:
         return constant(Kind.MISSING, 0)
     if len(types) == 1 and dict not in types:
         return _of_kind(_TYPES[types.pop()], values)
+    tag = next(iter(values[0]), "") if types == {dict} else ""
+    if tag in _TAGS and all(map(contains, values, repeat(tag))):
+        return _of_kind(_TAGS[tag], values)
     kinds = np.array(
         [
             _TAGS.get(next(iter(each), ""), Kind.OBJECT)

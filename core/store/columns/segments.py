@@ -9,7 +9,7 @@ from operator import methodcaller
 import numpy as np
 import orjson
 
-from mapfold.core.store.batches import Batch, extractable, is_addressable, read_uncached
+from mapfold.core.store.batches import Batch, is_addressable, read_numbered, read_together
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.columns import cache
 from mapfold.core.store.columns.building import ABSENT, at_path, constant, of_outlines
@@ -100,8 +100,12 @@ def _made(
     found: list[int] = []
     parts = {path: [constant(Kind.MISSING, 1)] for path in paths}
     room = _MOST_BYTES
-    fields = extractable(frozenset(path[0] for path in paths if path))
-    for batch in read_uncached(collection, numbers, fields):
+    fields = frozenset(path[0] for path in paths if path)
+    for batch in (
+        read_together(collection, numbers, fields)
+        if isinstance(numbers, range)
+        else read_numbered(collection, numbers, fields)
+    ):
         watch.check()
         found += batch.numbers
         for path, column in _of_batch(batch, paths):
@@ -117,10 +121,12 @@ def _made(
 def _of_batch(batch: Batch, paths: list[Path]) -> Iterator[tuple[Path, Column]]:
     if _PRESENCE in paths:
         yield _PRESENCE, constant(Kind.NULL, len(batch.numbers))
-    documents = [orjson.loads(body) for body in batch.bodies or ()]
-    if OUTLINE in paths:
-        yield OUTLINE, of_outlines(documents)
-    for name in {path[0] for path in paths if path and path != OUTLINE}:
+    names = {path[0] for path in paths if path and path != OUTLINE}
+    bodies = batch.bodies or ()
+    documents = list(map(orjson.loads, bodies)) if names else []
+    if OUTLINE in paths:  # It is quicker to drop each document before the next is made.
+        yield OUTLINE, of_outlines(documents or map(orjson.loads, bodies))
+    for name in names:
         if (name,) == FIELD_ORDER:
             values = [orjson.dumps([*each]).decode() for each in documents]
         elif batch.bodies is None:
