@@ -70,6 +70,8 @@ class Clause(Filter):
 
     def narrow(self, batch: Batch, chosen: Sequence[int]) -> Sequence[int]:
         values, test = batch.column(self.path[0]), self.on_field
+        if len(self.path) == 1 and list not in map(type, values):
+            test = self.test
         return [position for position in chosen if test(values[position])]
 
 
@@ -158,17 +160,19 @@ def _through(path: Path, test: Test, expands: bool) -> Test:
     name, position = path[0], array_position(path[0])
     deeper = _through(path[1:], test, expands)
 
-    def by_position(item: Any) -> bool:
-        # An element picked by its position is never expanded, and a plain value is a dead end.
-        return test(item) if len(path) == 1 else type(item) in (dict, list) and deeper(item)
+    # An element picked by its position is never expanded, and a plain value is a dead end.
+    by_position: Test = (
+        test if len(path) == 1 else lambda item: type(item) in (dict, list) and deeper(item)
+    )
 
     def step(value: Any) -> bool:
         if type(value) is dict:
             return deeper(value.get(name, MISSING))
         if type(value) is not list:
             return test(MISSING)
-        if any(deeper(item.get(name, MISSING)) for item in value if type(item) is dict):
-            return True
+        for item in value:
+            if type(item) is dict and deeper(item.get(name, MISSING)):
+                return True
         return position is not None and position < len(value) and by_position(value[position])
 
     return step
