@@ -105,7 +105,7 @@ class Loader:
         return True
 
     def _column(self, name: str, text: str, count: int) -> ValuesText:
-        if times := times_in(text, count):
+        if times := _times_in(text, count):
             return ValuesText("dates", times)
         if len(text) == count * _ID_LENGTH + 1 and text.count(_OBJECT_ID) == count:
             return ValuesText("ids", text[1:-1])
@@ -126,7 +126,7 @@ def _may_be_emitted(emitted: Fields, column: str | None, text: str) -> bool:
     return any(re.search(f'"{name}":{_HOLDS_OBJECTS}', text) for name in emitted)
 
 
-def times_in(text: str, count: int) -> str | None:
+def _times_in(text: str, count: int) -> str | None:
     """An array of the times, if each of so many values is a date that JavaScript can hold."""
     if not text.startswith(_DATE, 1):
         return None

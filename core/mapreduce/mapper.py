@@ -74,7 +74,7 @@ class Mapper:
                     self.loader.add_fields()
                     failed = batch.chosen_numbers()[position]
                     raise at_document(error, scan, failed, self.loader.fields) from None
-        return self.end(frozenset({share.snapshot, *(ranking.snapshots if ranking else ())}))
+        return self.end(frozenset({share.snapshot, (ranking or share).snapshot}))
 
     def map_documents(self, text: str) -> bool:
         """Map the next part of a stream. Return whether the plan still holds."""

@@ -32,8 +32,9 @@ def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[
         return frozenset()
     with context.file.reading():
         collection = catalog.require(context.file, input_.namespace)
-        is_indexed = Scan(collection, selection, context).access
-        fields = frozenset() if is_indexed else fields & _usual_fields(collection)
+        scan = Scan(collection, selection, context)
+        fields = frozenset() if scan.access else fields & _usual_fields(collection)
+        sorted_paths = [path for path in scan.sorted_columns if path[0] in fields]
     if fields and (paths := plan_run(functions, CollectionSource(input_, context)).columns):
         _prepare_columns([path for path in paths if path[0] in fields], input_, query, context)
         return fields
@@ -42,6 +43,8 @@ def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[
         with context.file.reading():  # A long read would hold up checkpoints.
             current = catalog.require(context.file, input_.namespace)
             list(read_block(current, block, fields, SqlCondition()))
+    if sorted_paths:
+        _prepare_columns(sorted_paths, input_, query, context)
     return fields
 
 

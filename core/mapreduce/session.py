@@ -15,7 +15,7 @@ from mapfold.core.mapreduce.columnar.making import ColumnMaker
 from mapfold.core.mapreduce.emit_sites import EmitSites
 from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.mapper import Mapper
-from mapfold.core.mapreduce.ranking import SortedRun, ranking_of, sorted_run
+from mapfold.core.mapreduce.ranking import Ranking, ranking_of
 from mapfold.core.mapreduce.reading import open_share
 from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
@@ -47,7 +47,6 @@ class Session:
         js.run("makeSites", sites.text, plan.order is Order.RESTORED)
         if plan.order is not Order.FOLLOWED:
             js.run("keepSpellings")
-        self.rank = ranking_of
         self.make_columns = ColumnMaker().make_columns
         self.map_share = self._mapper.map_share
         self.map_documents = self._mapper.map_documents
@@ -55,9 +54,9 @@ class Session:
         self.finalize = self._reducer.finalize
         self.reduce_with_stored = self._reducer.reduce_with_stored
 
-    def sort_share(self, path: Path, input_: Input, number: int) -> SortedRun:
-        with open_share(path, input_, number, self._plan.workers) as share:
-            return sorted_run(share)
+    def rank(self, path: Path, input_: Input) -> Ranking:
+        with open_share(path, input_, 0, 1) as whole:
+            return ranking_of(whole)
 
     def learn_layouts(self, texts: list[str]) -> None:
         for text in texts:

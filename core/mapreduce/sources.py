@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Protocol
+from typing import Protocol
 
 from mapfold.core.columnar.policy import suits_columns
 from mapfold.core.mapreduce.columnar.making import ColumnMaker, lacking_segments
@@ -61,7 +61,8 @@ class CollectionSource:
     can_add_fields = True
 
     def __init__(self, input_: Input, context: Context) -> None:
-        query = selection_of(input_, context).filter
+        self._selection = selection_of(input_, context)
+        query = self._selection.filter
         with context.file.reading():
             collection = catalog.require(context.file, input_.namespace)
         self._input, self._path = input_, context.file.path
@@ -88,33 +89,38 @@ class CollectionSource:
 
     def map(self, workers: Sequence[Worker], plan: RunPlan) -> Iterator[Mapped]:
         if plan.columns:
-            self._make_columns(workers[0], plan.columns)
+            self._make_columns(workers, plan.columns)
         limit, ranking = self._input.limit, None
         is_as_given = plan.order is Order.FOLLOWED and len(workers) == 1
         if plan.order is Order.RESTORED or (limit and not is_as_given):
-            runs = list(self._from_each(workers, "sort_share"))
-            ranking = workers[0].call("rank", runs, limit)
-        return self._from_each(workers, "map_share", ranking)
+            self._make_columns(workers, self._sorted_paths())
+            ranking = workers[0].call("rank", self._path, self._input)
+        for share, worker in enumerate(workers):
+            worker.send("map_share", self._path, self._input, share, ranking)
+        # In order, so that of several failures the one earliest in the input is reported.
+        return (worker.receive(meanwhile=workers) for worker in workers)
 
-    def _make_columns(self, first: Worker, paths: Sequence[Path]) -> None:
+    def _sorted_paths(self) -> list[Path]:
+        """Those whose typed columns the sort reads."""
+        with self._context.file.reading():
+            collection = catalog.require(self._context.file, self._input.namespace)
+            return Scan(collection, self._selection, self._context).sorted_columns
+
+    def _make_columns(self, at_hand: Sequence[Worker], paths: Sequence[Path]) -> None:
+        if not paths:
+            return
         with self._context.file.reading():
             collection = catalog.require(self._context.file, self._input.namespace)
             lacking = lacking_segments(collection, paths)
         if (count := min(cores(), len(lacking))) < 2:
             return
         with ExitStack() as stack:
-            others = (Worker(self._context.watch, ColumnMaker) for _ in range(count - 1))
-            workers = [first, *map(stack.enter_context, others)]
+            others = (Worker(self._context.watch, ColumnMaker) for _ in range(len(at_hand), count))
+            workers = [*at_hand[:count], *map(stack.enter_context, others)]
             for at, worker in enumerate(workers):
                 worker.send("make_columns", self._path, self._input, paths, lacking[at::count])
             for worker in workers:
                 worker.receive()
-
-    def _from_each(self, workers: Sequence[Worker], method: str, *more: object) -> Iterator[Any]:
-        for share, worker in enumerate(workers):
-            worker.send(method, self._path, self._input, share, *more)
-        # In order, so that of several failures the one earliest in the input is reported.
-        return (worker.receive(meanwhile=workers) for worker in workers)
 
 
 @dataclass(frozen=True)

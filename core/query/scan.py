@@ -30,6 +30,7 @@ from mapfold.core.store.batches import (
 )
 from mapfold.core.store.collection import BLOCK_SIZE, Collection, StoredDocument
 from mapfold.core.store.columns.cache import SEGMENT_SIZE
+from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document
 
 if TYPE_CHECKING:
@@ -104,6 +105,12 @@ class Scan:
     def must_sort(self) -> bool:
         comes_sorted = self.access and self.access.backwards is not None
         return bool(self.selection.sort.paths) and not comes_sorted
+
+    @property
+    def sorted_columns(self) -> list[Path]:
+        """The paths whose typed columns the sort reads."""
+        paths = [path for path, _ in self.selection.sort.paths]
+        return paths if paths and not self.access and self._suits_columns else []
 
     def batches(self, fields: Fields) -> Iterator[Batch]:
         """The selected documents in order, with at least these fields."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from mapfold.core.values.order import inverted, sort_key
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode
 
 _TEXT, _TEXT_END = sort_key("")[:1], sort_key("")[1:]
@@ -40,11 +40,9 @@ def sort_keys(column: list[Any]) -> list[bytes]:
     return keys
 
 
-def date_keys(times: list[int], descends: bool = False) -> list[bytes]:
-    """The keys of dates, from their milliseconds since 1970. `inverted`, if the sort `descends`."""
-    epoch, size = int.from_bytes(inverted(_EPOCH) if descends else _EPOCH), len(_EPOCH)
-    if descends:
-        return [(epoch - time).to_bytes(size) for time in times]
+def _date_keys(times: list[int]) -> list[bytes]:
+    """The keys of dates, from their milliseconds since 1970."""
+    epoch, size = int.from_bytes(_EPOCH), len(_EPOCH)
     return [(epoch + time).to_bytes(size) for time in times]
 
 
@@ -58,7 +56,7 @@ def _of_one_kind(kind: type | tuple[str, ...], column: list[Any]) -> list[bytes]
     if kind == ("$oid",):
         return [_OBJECT_ID + bytes.fromhex(value["$oid"]) for value in column]
     if kind == ("$date",):
-        return date_keys([int(value["$date"]) for value in column])
+        return _date_keys([int(value["$date"]) for value in column])
     if isinstance(kind, tuple) and kind and not any(name.startswith("$") for name in kind):
         fields = [_fields(name, [value[name] for value in column]) for name in kind]
         return [_OBJECT + parts + _OBJECT_END for parts in map(b"".join, zip(*fields, strict=True))]

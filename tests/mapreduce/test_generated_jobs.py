@@ -8,12 +8,19 @@ import pytest
 from bson import DatetimeMS, ObjectId
 
 import mapfold
+from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import sources
+from mapfold.core.mapreduce.columnar.making import lacking_segments
+from mapfold.core.mapreduce.ranking import ranking_of
+from mapfold.core.mapreduce.reading import Share, selection_of
 from mapfold.core.mapreduce.run import running
 from mapfold.core.mapreduce.task import Input, Order, RunPlan
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
+from mapfold.core.query.scan import Scan
+from mapfold.core.store import catalog
+from mapfold.core.store.columns.cache import SEGMENT_SIZE
 from tests.mapreduce import generated_jobs
 from tests.mapreduce.test_paths import share_even_few_documents
 
@@ -167,3 +174,31 @@ def test_preparing_caches_the_fields_that_exist(db):
     job = {"map": map, "reduce": SUM, "query": {"n": 1}, "sort": {"x": 1}, "out": "never"}
     assert db.command({"prepareMapReduce": "even", **job})["fields"] == ["n", "user", "x"]
     assert db.command({"count": "never"})["n"] == 0
+
+
+@pytest.mark.parametrize("sort", generated_jobs.SORTS[2:], ids=str)
+def test_a_sort_on_typed_columns_ranks_as_one_on_documents(db, monkeypatch, sort):
+    for query, limit in (({}, 0), ({"n": {"$gt": 40}}, 900)):
+        input_ = Input(Namespace("test", "gaps"), query, sort, limit)
+        with db.file.reading():
+            context = Context(db.file, "test", mapfold.Watch())
+            collection = catalog.require(db.file, input_.namespace)
+            rankings = []
+            for policy in ("always", "never"):
+                monkeypatch.setenv(SWITCH, policy)
+                scan = Scan(collection, selection_of(input_, context), context)
+                rankings.append(ranking_of(Share(scan, 0, 1)))
+        assert rankings[0] == rankings[1]
+
+
+@pytest.mark.parametrize("limit", [0, 7000])
+def test_a_large_input_is_sorted_on_typed_columns(db, limit):
+    name = f"large{limit}"
+    documents = [{"_id": n, "at": n * 7919 % 501} for n in range(SEGMENT_SIZE + 100)]
+    db.command({"insert": name, "documents": documents})
+    functions = Functions("function () { emit(this._id % 2, this._id); }", JOIN)
+    input_ = Input(Namespace("test", name), sort={"at": -1}, limit=limit)
+    found, plan = outcome(db, functions, input_)
+    with db.file.reading():
+        assert not lacking_segments(catalog.require(db.file, input_.namespace), [("at",)])
+    assert (found, plan.order) == (outcome(db, functions, input_, RunPlan())[0], Order.RESTORED)

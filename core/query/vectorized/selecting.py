@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -55,7 +56,8 @@ class ColumnScan:
         with with_row_fallback(self._context.watch):
             end = skip + limit if limit else None
             numbers, runs = _in_order(self._frames([path for path, _ in sort.paths]), sort, end)
-            return _window((numbers[run] for run in runs), skip, end, self._context)
+            pieces = _window((numbers[run] for run in runs), skip, end, self._context)
+            return chain.from_iterable(pieces)
         return None
 
     def distinct(self, path: Path) -> list[object] | None:
@@ -102,12 +104,14 @@ def _in_order(
     return every, sorted_runs(keys, np.arange(len(every)), min(end or 0, 2**16) or FIRST_RUN)
 
 
-def _window(runs: Iterator[Array], skip: int, end: int | None, context: Context) -> Iterator[int]:
+def _window(
+    runs: Iterator[Array], skip: int, end: int | None, context: Context
+) -> Iterator[list[int]]:
     for run, window in windowed(runs, skip, end):
         context.watch.check()
         wanted = run[window]
         for start in range(0, len(wanted), 4096):
-            yield from wanted[start : start + 4096].tolist()
+            yield wanted[start : start + 4096].tolist()
 
 
 def _sort_value(frame: Frame, path: Path, descends: bool) -> Column:
