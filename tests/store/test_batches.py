@@ -60,4 +60,4 @@ def test_every_way_of_reading_gives_the_fields_of_the_documents(db, monkeypatch,
             blocks = (
                 read_block(collection, at, fields, SqlCondition()) for at in collection.blocks
             )
-            assert rows(chain.from_iterable(found), fields) == expected
+            assert rows(chain.from_iterable(blocks), fields) == expected
