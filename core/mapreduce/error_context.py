@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.builtins import OBJECT_MEMBERS
 from mapfold.core.javascript.notation import brief, shell_text
 from mapfold.core.query.filters import All
 from mapfold.core.query.language import parse_filter
@@ -41,9 +42,9 @@ def in_document(error: Error, document: Document) -> Error:
 def at_document(error: Error, scan: Scan, number: int, fields: Fields) -> Error:
     document = read_document(scan.collection, number)
     error = in_document(error, document)
-    message = error.message
+    message, names = error.message, (fields or frozenset()) - OBJECT_MEMBERS
     for ending, (empty, has) in _LACKS.items():
-        lacked = [name for name in fields or () if document.get(name, MISSING) is empty]
+        lacked = [name for name in names if document.get(name, MISSING) is empty]
         if len(lacked) == 1 and error.details.get("reason", "").endswith(ending):
             message += f", which has no {has} '{lacked[0]}'" + _advice(scan, lacked[0])
     return Error(error.code, message, error.details)

@@ -16,6 +16,7 @@ from mapfold.core.javascript.runtime.interpreter import Interpreter, with_types
 from mapfold.core.mapreduce.task import RunPlan
 from mapfold.core.store.batches import Batch, Fields, extractable, read_numbered
 from mapfold.core.store.collection import Collection
+from mapfold.core.values.stored import MISSING_TEXT
 
 _DATE, _OBJECT_ID = '{"$date":', '{"$oid":"'
 _ID_LENGTH = len(_OBJECT_ID + '"},') + 24
@@ -68,13 +69,16 @@ class Loader:
         if batch.chosen != everything and count > _FEW * len(everything):
             positions, batch = list(batch.chosen), replace(batch, chosen=everything)
         plan, names = self._plan, sorted(self.fields or ())
+        if plan.omits_missing:
+            absent = f"[{','.join([MISSING_TEXT] * len(batch.numbers))}]"
+            names = [name for name in names if batch.columns[name] != absent]
         columns = [self._column(name, batch.chosen_text(name), len(batch.chosen)) for name in names]
         self._js.run(
             "loadColumns",
             json.dumps([(name, each.form) for name, each in zip(names, columns, strict=True)]),
             count,
             orjson.dumps(positions).decode(),
-            "partial" if plan.adds_fields else "reused" if plan.reuses_document else "new",
+            _document_kind(plan),
             *(part for each in columns for part in (each.text, each.marks)),
         )
 
@@ -118,6 +122,12 @@ class Loader:
         if values.marks and '{"$code":' in text:
             self.met_stored_code = True
         return values
+
+
+def _document_kind(plan: RunPlan) -> str:
+    if plan.omits_missing:
+        return "sparse"
+    return "partial" if plan.adds_fields else "reused" if plan.reuses_document else "new"
 
 
 def _may_be_emitted(emitted: Fields, column: str | None, text: str) -> bool:

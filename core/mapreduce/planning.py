@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from mapfold.core.javascript.effects.fields import OWN_TEST
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import Program, program_of
 from mapfold.core.mapreduce.columnar.planning import paths_for
 from mapfold.core.mapreduce.sources import InputSource
 from mapfold.core.mapreduce.task import Order, RunPlan
-from mapfold.core.store.batches import extractable
+from mapfold.core.store.batches import extractable, union
 from mapfold.core.workers.pool import cores
 
 
@@ -17,13 +18,15 @@ def plan_run(functions: Functions, source: InputSource) -> RunPlan:
     plan = plan_on_documents(functions, source)
     if not plan.fold or (source.is_sorted and plan.order is not Order.IGNORED):
         return plan
-    fields = None if plan.adds_fields else plan.fields
+    fields = None if plan.adds_fields or plan.omits_missing else plan.fields
     if program_of(functions).effects.state or not (sample := source.column_sample(fields)):
         return plan
     if (paths := paths_for(functions, plan.fold, fields, sample)) is None:
         return plan
     # Joining several workers' results would cost more than one takes over columns.
-    plan = replace(plan, workers=1, fields=fields, adds_fields=False, reason="")
+    plan = replace(
+        plan, workers=1, fields=fields, adds_fields=False, omits_missing=False, reason=""
+    )
     return replace(plan, columns=paths, reuses_document=plan.reuses_document and fields is not None)
 
 
@@ -34,6 +37,9 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
     obstacle = source.shares > 1 and (effects.state or source.obstacle)
     adds_fields = effects.named_fields is not None and source.can_add_fields
     fields = extractable(effects.named_fields if adds_fields else effects.fields)
+    if omits_missing := effects.tested_fields is not None:
+        # A stored field of that name would hide the method.
+        fields = extractable(union(effects.tested_fields, frozenset({OWN_TEST})))
     fold, order = program.fold, Order.FOLLOWED
     if source.is_sorted and source.shares > 1 and effects.emits_data and not obstacle:
         fold = fold.in_any_order() if fold else None
@@ -49,7 +55,8 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
         workers=1 if obstacle else workers,
         fields=fields,
         adds_fields=adds_fields and fields is not None,
-        reuses_document=fields is not None and not effects.state,
+        omits_missing=omits_missing and fields is not None,
+        reuses_document=fields is not None and not (effects.state or omits_missing),
         emitted_fields=effects.emitted_fields,
         packs=effects.emits_data,
         order=order,

@@ -26,7 +26,7 @@ def prepare(functions: Functions, input_: Input, context: Context) -> frozenset[
     effects = program_of(functions).effects
     selection = selection_of(input_, context)
     query, sort = selection.filter, selection.sort
-    mapped = effects.named_fields if effects.fields is None else effects.fields
+    mapped = effects.fields or effects.named_fields or effects.tested_fields
     fields = extractable(union(mapped or frozenset(), query.fields, sort.fields))
     if not fields or (input_.limit and not sort.paths):
         return frozenset()

@@ -41,6 +41,7 @@ class RunPlan:
     workers: int = 1
     fields: Fields = None
     adds_fields: bool = False  # Map may turn out to read others.
+    omits_missing: bool = False  # Map tests for fields, so a missing one is not just undefined.
     reuses_document: bool = False  # Map keeps no hold on `this`, so one object can be each.
     emitted_fields: Fields = None  # Those whose sub-documents must remember their numbers' types.
     packs: bool = False  # Emitted values are kept as flat lists, and not as copies.

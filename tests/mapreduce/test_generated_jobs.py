@@ -12,6 +12,7 @@ from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import sources
 from mapfold.core.mapreduce.columnar.making import lacking_segments
+from mapfold.core.mapreduce.planning import plan_run
 from mapfold.core.mapreduce.ranking import ranking_of
 from mapfold.core.mapreduce.reading import Share, selection_of
 from mapfold.core.mapreduce.run import running
@@ -202,3 +203,32 @@ def test_a_large_input_is_sorted_on_typed_columns(db, limit):
     with db.file.reading():
         assert not lacking_segments(catalog.require(db.file, input_.namespace), [("at",)])
     assert (found, plan.order) == (outcome(db, functions, input_, RunPlan())[0], Order.RESTORED)
+
+
+@pytest.mark.parametrize(
+    ("test", "has_columns"),
+    [
+        ("this.hasOwnProperty('at')", True),
+        ("'user' in this && !('none' in this)", True),
+        ("[doc.hasOwnProperty('geo'), doc.geo = undefined, 'geo' in doc]", True),
+        ("'tags' in this ? 1 : this.tags.length", True),
+        ("'valueOf' in this", False),
+        ("this.hasOwnProperty(this.pick)", False),
+        ("['n' in this, this[this.pick]]", False),
+        ("this.hasOwnProperty.call({n: 1}, 'n')", False),
+        ("this in {}", False),
+    ],
+)
+@pytest.mark.parametrize("query", [{}, {"n": 7}], ids=str)
+def test_testing_for_a_field_needs_no_whole_document(db, test, has_columns, query):
+    functions = Functions(f"function () {{ var doc = this; emit({test}, this.x); }}", JOIN)
+    input_ = Input(Namespace("test", "gaps"), query)
+    agreeing_plan(db, functions, input_)
+    source = sources.CollectionSource(input_, Context(db.file, "test", mapfold.Watch()))
+    assert (plan_run(functions, source).fields is not None) == has_columns
+
+
+def test_a_stored_field_hides_the_method_that_tests_for_fields(db):
+    db.command({"insert": "hiding", "documents": [{"a": 1}, {"hasOwnProperty": 1}]})
+    functions = Functions("function () { emit(this.hasOwnProperty('a'), 1); }", SUM)
+    assert agreeing_plan(db, functions, Input(Namespace("test", "hiding"))) is None

@@ -60,6 +60,8 @@ class Effects:
     map_catches: bool = True
     # If only computed names keep `fields` from being known, those that map spells out.
     named_fields: frozenset[str] | None = None
+    # If only tests such as `'a' in this` keep `fields` from being known, those tested or read.
+    tested_fields: frozenset[str] | None = None
     # Map gives `emit` two arguments, which have no getters and no symbols.
     emits_data: bool = False
 
@@ -104,8 +106,10 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
     inherits = any(re.search(r"\bcreate\b|__proto__", text_of(each)) for each in flow.functions)
     nodes = (node for each in flow.functions for node in descendants(each))
     read, within = fields_read(function, flow.names), flow.heap.contents(flow.emitted)
+    named = read.named if read else None
+    computes, tests = (read.computes_names, read.tests_presence) if read else (False, False)
     return Effects(
-        fields=read.named if read and not read.computes_names else None,
+        fields=None if computes or tests else named,
         state=_state(flow, later, scope),
         documents_share_state=bool(_changed([flow], scope)),
         emitted_fields=None if leaves else _emitted_fields(flow),
@@ -114,7 +118,8 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
         emits_plainly=flow.emits_pairs and not (flow.prints or inherits),
         emits_made_objects=not within.reachable - within.stored <= {OriginKind.TEXT},
         map_catches=any(node.type == "try_statement" for node in nodes),
-        named_fields=read.named if read and read.computes_names else None,
+        named_fields=named if computes and not tests else None,
+        tested_fields=named if tests and not computes else None,
         emits_data=flow.emits_pairs,
     )
 

@@ -73,6 +73,7 @@ function assemblerOf(fields, kind) {
   const body = {
     new: `return {${members}}`,
     partial: `return {__proto__: otherFields, ${members}}`,
+    sparse: `let made = {}, value; ${values.map(([name, value]) => `if ((value = ${value}) !== undefined) made${memberCode(name)} = value;`).join("")} return made`,
     reused: `${values.map(([name, value]) => `document${memberCode(name)} = ${value};`).join("")} wrappers.all = null; return document`,
   };
   const code = `(positions, ${fields.map((_, i) => `column${i}`)}) => (at) => { if (positions) at = positions[at]; ${body[kind]}; }`;
