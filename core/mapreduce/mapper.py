@@ -46,6 +46,7 @@ class Mapper:
         self._heap = heap_mb * 2**20
         self._budget = min(int(self._heap * _SHARE_FOR_GROUPS), _MOST_GROUP_BYTES)
         self._full = self._budget
+        js.postpone_collection(self._budget // 4)  # Each would walk all of the groups so far.
         self.piece_length = self._budget // _CHUNKS_PER_RUN // 32
         self._tally = RunStatistics()
         self._start = perf_counter()

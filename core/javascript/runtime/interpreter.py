@@ -74,6 +74,13 @@ class Interpreter:
         finally:
             self._context.set_memory_limit(self._heap_mb * 2**20)
 
+    def postpone_collection(self, size: int) -> None:
+        """Look for no cycles until the heap has grown by half as much again as `size` bytes.
+
+        The binding has no setting for that, but QuickJS goes by the heap at its last collection.
+        """
+        self._context.eval(f"[new ArrayBuffer({size}), {{}}].length")
+
     def run(self, entry: str, *arguments: str | int | bool) -> Any:
         """Call an entry point, which takes and returns only numbers, booleans and JSON text."""
         try:

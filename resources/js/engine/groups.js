@@ -31,7 +31,7 @@ const packingCollector = (isRanked) => ({
   newGroup: () => [],
   valuesIn: (tokens) => [...(tokens.earlier ?? []), tokens].reduce((values, piece) => unpackInto(values, piece), []),
   pieceOf(tokens, number) {
-    hasMorePieces = number < tokens.earlier?.length;
+    hasMorePieces = tokens.earlier !== undefined && number < tokens.earlier.length;
     return hasMorePieces ? tokens.earlier[number] : tokens;
   },
   clear() {},
@@ -59,8 +59,9 @@ function addGroup() {
 
 /** `orderText` lists the groups by key. */
 entryPoints.sortGroups = (orderText) => {
-  const unsorted = keyGroups;
-  keyGroups = parseJson(orderText).map((at) => unsorted[at]);
+  const [unsorted, sorted] = [keyGroups, parseJson(orderText)];
+  for (let i = 0; i < sorted.length; i++) sorted[i] = unsorted[sorted[i]];
+  keyGroups = sorted;
 };
 
 function packedPieceOf(group, number) {
@@ -83,6 +84,7 @@ entryPoints.valueLines = (start, piece, most, characters) => {
     }
     size += piece || hasMorePieces ? characters : line.length;
     lines.push(line);
+    if (!hasMorePieces) keyGroups[i] = null; // Quickest to free while it is in the processor's cache.
   }
   return lines.join("\n");
 };

@@ -19,9 +19,19 @@ function mergeSort(items, compare, shortRun = items.length > 8 ? 4 : items.lengt
       if (!(compare(items[middle - 1], items[middle]) > 0)) continue;
       const earlier = items.slice(middle - run, middle);
       const end = middle + run < count ? middle + run : count;
-      for (let left = 0, right = middle, to = middle - run; left < run; to++) {
-        items[to] = right < end && compare(earlier[left], items[right]) > 0 ? items[right++] : earlier[left++];
+      let left = 0, right = middle, to = middle - run;
+      for (let a = earlier[0], b = items[right]; ; ) {
+        if (compare(a, b) > 0) {
+          items[to++] = b;
+          if (++right === end) break;
+          b = items[right];
+        } else {
+          items[to++] = a;
+          if (++left === run) break;
+          a = earlier[left];
+        }
       }
+      while (left < run) items[to++] = earlier[left++];
     }
   }
   return items;

@@ -200,14 +200,21 @@ function storeObject(value, verbatim, depth) {
     refuseCollections(value);
   }
   const others = otherTyped.get(value);
-  const fields = namesOf(value);
-  for (let i = 0; i < fields.length; i++) {
-    const name = fields[i];
+  const names = namesOf(value);
+  let text = "{";
+  for (let i = 0, count = names.length; i < count; i++) {
+    const name = names[i];
     const item = value[name];
-    const isOther = others?.includes(name) && typeof item === "number" && item === (item | 0);
-    fields[i] = (labels.get(name) ?? labelOf(name)) + (isOther ? storeOtherType(item) : store(item, verbatim, depth + 1));
+    const label = labels.get(name) ?? labelOf(name);
+    if (i) text += ",";
+    text += label;
+    if (typeof item === "number" && item === (item | 0)) {
+      if (others?.includes(name)) text += storeOtherType(item);
+      else text += item && !verbatim && !wholesAreIntegers ? item + ".0" : store(item, verbatim);
+    } else if (typeof item === "object" && item !== null) text += item[STORED] ?? storeObject(item, verbatim, depth + 1);
+    else text += store(item, verbatim);
   }
-  return `{${fields.join()}}`;
+  return text + "}";
 }
 
 const labels = new Map();
