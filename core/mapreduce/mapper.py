@@ -15,10 +15,10 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.error_context import at_document, in_document
 from mapfold.core.mapreduce.fold_report import FoldReport
+from mapfold.core.mapreduce.handover import Handover
 from mapfold.core.mapreduce.loading import Loader
 from mapfold.core.mapreduce.ranking import Ranking
 from mapfold.core.mapreduce.reading import Share, open_share
-from mapfold.core.mapreduce.shuffle import Chunk, Groups, ranks_of
 from mapfold.core.mapreduce.task import Input, Mapped, Order, RunPlan, RunStatistics, Snapshot
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
@@ -28,15 +28,11 @@ from mapfold.core.workers.parent import tell_parent
 
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
 _MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.
-_CHUNKS_PER_RUN = 1024
-_KEYS_PER_CHUNK = 1024
-_FEWEST_CHUNKS = 16  # Of a run, so that even a few keys can be shared out evenly.
 _UNPACKED_GROWTH = 8  # Values may take so many times the room of their tokens.
 
 
 class Mapper:
     def __init__(self, js: Interpreter, functions: Functions, plan: RunPlan, heap_mb: int) -> None:
-        self.own_keys: list[str] = []  # Those of groups that stay in this worker.
         self.id_at: Callable[[int], Any] = lambda position: None  # In the batch being mapped.
         self.loader = Loader(js, plan)
         self._js = js
@@ -47,7 +43,7 @@ class Mapper:
         self._budget = min(int(self._heap * _SHARE_FOR_GROUPS), _MOST_GROUP_BYTES)
         self._full = self._budget
         js.postpone_collection(self._budget // 4)  # Each would walk all of the groups so far.
-        self.piece_length = self._budget // _CHUNKS_PER_RUN // 32
+        self.handover = Handover(js, self._budget)
         self._tally = RunStatistics()
         self._start = perf_counter()
         self._has_spilled = self._met_odd_value = False
@@ -95,11 +91,11 @@ class Mapper:
         if self._holds and not self._declined:
             self._sort(spills=not self._keeps_groups)
         self._js.run("endMapping")
-        tally.keys = len(self.own_keys)
-        layouts = self._js.run("layouts")
+        tally.keys = len(self.handover.keys)
+        sample = self.handover.sample() if self._plan.workers > 1 else []
         folded = FoldReport(**orjson.loads(self._js.run("foldReport")))
         met = self.loader.met_stored_code, self._met_odd_value
-        return Mapped(snapshots, layouts, tally, *met, folded, self._declined)
+        return Mapped(snapshots, tally, *met, folded, self._declined, sample)
 
     @property
     def _holds(self) -> bool:
@@ -108,7 +104,8 @@ class Mapper:
     @property
     def _keeps_groups(self) -> bool:
         plan = self._plan
-        if self._has_spilled or plan.workers > 1 or plan.order is not Order.FOLLOWED:
+        may_keep = plan.keys_are_independent if plan.workers > 1 else plan.order is Order.FOLLOWED
+        if self._has_spilled or not may_keep:
             return False
         return not (plan.packs and self._js.heap_exceeds(self._heap // _UNPACKED_GROWTH))
 
@@ -169,32 +166,10 @@ class Mapper:
 
     def _sort(self, *, spills: bool) -> None:
         start = perf_counter()
-        keys = self._js.run("takeKeyLines").split("\n")[:-1]
-        ranks = []
-        for at in range(0, len(keys), _KEYS_PER_CHUNK):  # Decoded keys take much more room.
-            ranks += ranks_of(keys[at : at + _KEYS_PER_CHUNK])
-        order = sorted(range(len(ranks)), key=ranks.__getitem__)
-        self._js.run("sortGroups", orjson.dumps(order).decode())
-        keys = list(map(keys.__getitem__, order))
+        self.handover.sort()
         if spills:
-            self._spill(list(map(ranks.__getitem__, order)), keys)
-        else:
-            self.own_keys = keys
+            self.handover.send_all()
         self._tally.reduce_time += perf_counter() - start
-
-    def _spill(self, ranks: list[bytes], keys: list[str]) -> None:
-        characters = self._budget // _CHUNKS_PER_RUN
-        most = min(_KEYS_PER_CHUNK, characters // 64)
-        length = min(most, len(keys) // _FEWEST_CHUNKS + 1)
-        start = piece = 0
-        while start < len(keys):
-            text = self._js.run("valueLines", start, piece, length, characters)
-            values = text.split("\n")
-            inside = slice(start, start + len(values))
-            groups = Groups(ranks[inside], keys[inside], values)
-            tell_parent("part", Chunk.of(groups, max(len(text) / characters, len(values) / most)))
-            start, piece = (start, piece + 1) if self._js.run("hasMorePieces") else (inside.stop, 0)
-        self._js.run("forgetGroups")
 
 
 def _stored_id(scan: Scan, numbers: Callable[[], Sequence[int]], position: int) -> Any:

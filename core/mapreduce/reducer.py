@@ -71,7 +71,10 @@ class Reducer:
             self._js.run("emptyGroups", is_ranked)
             for part in parts:
                 at = orjson.dumps(list(map(places.__getitem__, part.ranks))).decode()
-                self._js.run("absorb", at, f"[{','.join(part.values)}]")
+                if isinstance(part.values, range):
+                    self._js.run("absorbKept", at, part.values.start)
+                else:
+                    self._js.run("absorb", at, f"[{','.join(part.values)}]")
             if is_ranked:
                 self._js.run("sortValues")
         except Error as error:
@@ -128,5 +131,6 @@ def _rows(keys: list[str], value_lines: str) -> str:
 def _largest(parts: list[Groups]) -> bytes:
     sizes: Counter[bytes] = Counter()
     for part in parts:
-        sizes.update(dict(zip(part.ranks, map(len, part.values), strict=True)))
+        lengths = (len(str(values)) for values in part.values)
+        sizes.update(dict(zip(part.ranks, lengths, strict=True)))
     return max(sizes, key=sizes.__getitem__)

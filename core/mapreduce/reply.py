@@ -28,7 +28,9 @@ def answer(
     """Run the job and make the reply. `write` stores the rows and returns the collection's size."""
     start = perf_counter()
     variables = stored_variables | request.functions.variables
-    with running(replace(request.functions, variables=variables), source, watch) as results:
+    functions = replace(request.functions, variables=variables)
+    is_listed = not request.output and not request.given("cursor")
+    with running(functions, source, watch, decodes=is_listed) as results:
         writing, size = perf_counter(), results.tally.keys
         reply: Document
         if request.output:
@@ -36,7 +38,7 @@ def answer(
         elif request.given("cursor"):
             reply = open_cursor(results.rows())
         else:
-            reply = {"results": results.all_rows()}
+            reply = {"results": results.decoded}
     end, tally = perf_counter(), results.tally
     reply["timeMillis"] = round((end - start) * 1000)
     if request.options.flag("verbose"):

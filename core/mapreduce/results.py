@@ -24,21 +24,12 @@ class FinishedRows:
     plan: RunPlan
     tally: RunStatistics
     batches: Spool[str]
+    decoded: list[Document] | None  # The same rows, if the run was asked for them.
     worker: Worker
     watch: Watch
 
     def rows(self) -> Iterator[Document]:
-        return (row for lines in self.batches for row in decode(_array(lines)))
-
-    def all_rows(self) -> list[Document]:
-        """Rows have no cycles, and looking for some as the list grows would double the time."""
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
-            return [row for text in self.texts() for row in decode(text)]
-        finally:
-            if was_enabled:
-                gc.enable()
+        return (row for lines in self.batches for row in decoded_rows(lines))
 
     def texts(self) -> Iterator[str]:
         """Arrays of rows, as stored text."""
@@ -58,6 +49,18 @@ class FinishedRows:
             self.watch.check()
             yield lines
             done += lines.count("\n") + 1
+
+
+def decoded_rows(lines: str) -> list[Document]:
+    """Rows have no cycles, and looking for some as they are made would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        rows: list[Document] = decode(_array(lines))
+        return rows
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _array(lines: str) -> str:

@@ -14,12 +14,13 @@ from mapfold.core.mapreduce.dispatch import results_in_order
 from mapfold.core.mapreduce.fold_report import may_follow
 from mapfold.core.mapreduce.planning import plan_on_documents, plan_run
 from mapfold.core.mapreduce.reducer import Reduced
-from mapfold.core.mapreduce.results import FinishedRows
+from mapfold.core.mapreduce.results import FinishedRows, decoded_rows
 from mapfold.core.mapreduce.session import Session
-from mapfold.core.mapreduce.shuffle import Shuffle
+from mapfold.core.mapreduce.shuffle import Shuffle, range_bounds
 from mapfold.core.mapreduce.sources import InputSource
 from mapfold.core.mapreduce.task import Mapped, Order, RunPlan, RunStatistics
 from mapfold.core.store.spool import Spool
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
 
@@ -33,9 +34,17 @@ class _Replan(Exception):
 
 @contextmanager
 def running(
-    functions: Functions, source: InputSource, watch: Watch, plan: RunPlan | None = None
+    functions: Functions,
+    source: InputSource,
+    watch: Watch,
+    plan: RunPlan | None = None,
+    *,
+    decodes: bool = False,
 ) -> Iterator[FinishedRows]:
-    """Map, reduce and finalize, by the best plan unless one is given."""
+    """Map, reduce and finalize, by the best plan unless one is given.
+
+    With `decodes`, the rows are decoded into a list while reduce still runs.
+    """
     functions.check()
     plan = plan or plan_run(functions, source)
     while True:
@@ -43,7 +52,9 @@ def running(
             start = functools.partial(Worker, watch, Session, functions, plan)
             workers = [stack.enter_context(start()) for _ in range(plan.workers)]
             try:
-                results = _Attempt(workers, plan, functions, watch).run(source)
+                results = _Attempt(workers, plan, functions, watch, [] if decodes else None).run(
+                    source
+                )
             except _Replan as change:
                 plan = change.plan
                 continue
@@ -57,13 +68,14 @@ class _Attempt:
     plan: RunPlan
     functions: Functions
     watch: Watch
+    decoded: list[Document] | None
 
     def run(self, source: InputSource) -> FinishedRows:
         shuffle = Shuffle(self.functions.heap_mb)
         tally = None
         try:
-            tally = self._map(source, shuffle)
-            batches = self._reduce(shuffle, tally)
+            tally, shares = self._map(source, shuffle)
+            batches = self._reduce(shuffle, shares, tally)
         except Error as error:
             self.watch.check()
             is_reordered = self.plan.order is not Order.FOLLOWED
@@ -74,9 +86,9 @@ class _Attempt:
             else:
                 raise
             raise _Replan(self.plan.on_one_worker(reason)) from None
-        return FinishedRows(self.plan, tally, batches, self.workers[0], self.watch)
+        return FinishedRows(self.plan, tally, batches, self.decoded, self.workers[0], self.watch)
 
-    def _map(self, source: InputSource, shuffle: Shuffle) -> RunStatistics:
+    def _map(self, source: InputSource, shuffle: Shuffle) -> tuple[RunStatistics, list[Mapped]]:
         start, plan = perf_counter(), self.plan
         done = [0] * plan.workers
 
@@ -103,26 +115,40 @@ class _Attempt:
             shares.append(mapped)
         if len({snapshot for share in shares for snapshot in share.snapshots}) > 1:
             raise _Replan(plan.on_one_worker("the collection is being written to"))
-        for worker in self.workers:
-            worker.call("learn_layouts", [share.layouts for share in shares])
         tallies = [share.tally for share in shares]
         slowest = max(tallies, key=lambda each: each.read_time + each.map_time + each.reduce_time)
-        return replace(
+        tally = replace(
             slowest,
             input=sum(each.input for each in tallies),
             emit=sum(each.emit for each in tallies),
             emit_loop=perf_counter() - start - slowest.reduce_time,
-            shuffled=shuffle.count > 0,
-            spilled=shuffle.bytes_on_disk,
         )
+        return tally, shares
 
-    def _reduce(self, shuffle: Shuffle, tally: RunStatistics) -> Spool[str]:
-        start, own = perf_counter(), tally.keys
-        steps = (slice(at, min(at + _KEYS_PER_STEP, own)) for at in range(0, own, _KEYS_PER_STEP))
+    def _exchange(self, shares: list[Mapped]) -> list[bytes]:
+        """Return the bounds of the ranges, if each worker has kept the values for its own."""
+        bounds = range_bounds([share.key_sample for share in shares])
+        for number, worker in enumerate(self.workers):
+            worker.send("hand_over", bounds, number)
+        layouts = [worker.receive(meanwhile=self.workers) for worker in self.workers]
+        for worker in self.workers:
+            worker.call("learn_layouts", layouts)
+        return bounds
+
+    def _reduce(self, shuffle: Shuffle, shares: list[Mapped], tally: RunStatistics) -> Spool[str]:
+        start = perf_counter()
+        bounds = self._exchange(shares)
+        tally.shuffled, tally.spilled = shuffle.count > 0, shuffle.bytes_on_disk
         workers = self.workers if self.plan.keys_are_independent else self.workers[:1]
-        kept = ((step, step.stop - step.start) for step in steps)
-        parts = kept if own else shuffle.ranges(len(workers))
-        finished = self._each("reduce", workers, parts, own or shuffle.count)
+        parts: Iterable[tuple[object, int]]
+        if bounds:
+            parts = shuffle.ranges_between(bounds)
+        elif tally.shuffled:
+            parts = shuffle.ranges(len(workers))
+        else:
+            parts = _steps(tally.keys)
+        total = shuffle.count or tally.keys
+        finished = self._each("reduce", workers, parts, total, in_turn=bool(bounds))
         if self.functions.finalize is not None and not self.plan.keys_are_independent:
             waiting = Spool(finished)
             total = sum(each.count for each in waiting)
@@ -131,6 +157,8 @@ class _Attempt:
         tally.keys, finalizing = 0, 0.0
         for reduced in finished:
             batches.append(reduced.text)
+            if self.decoded is not None:
+                self.decoded.extend(decoded_rows(reduced.text))
             tally.keys += reduced.count
             tally.reduce += reduced.calls
             finalizing += reduced.finalize_time
@@ -139,7 +167,13 @@ class _Attempt:
         return batches
 
     def _each(
-        self, stage: str, workers: list[Worker], parts: Iterable[tuple[object, int]], total: int
+        self,
+        stage: str,
+        workers: list[Worker],
+        parts: Iterable[tuple[object, int]],
+        total: int,
+        *,
+        in_turn: bool = False,
     ) -> Iterator[Reduced]:
         def reported() -> Iterator[object]:
             done = 0
@@ -148,8 +182,15 @@ class _Attempt:
                 yield part
                 done += count
 
-        for reduced in results_in_order(workers, stage, reported()):
+        for reduced in results_in_order(workers, stage, reported(), in_turn=in_turn):
             if reduced is None:
                 reason = "some keys are equal numbers of different types, and the first one stands"
                 raise _Replan(self.plan.on_one_worker(reason))
             yield reduced
+
+
+def _steps(count: int) -> Iterator[tuple[slice, int]]:
+    """The parts of a lone worker's keys, which never left it."""
+    for start in range(0, count, _KEYS_PER_STEP):
+        end = min(start + _KEYS_PER_STEP, count)
+        yield slice(start, end), end - start

@@ -42,7 +42,7 @@ class Session:
             functions.skip_single_values,
             plan.packs,
             plan.order is Order.RESTORED,
-            self._mapper.piece_length,
+            self._mapper.handover.piece_length,
         )
         js.run("makeSites", sites.text, plan.order is Order.RESTORED)
         if plan.order is not Order.FOLLOWED:
@@ -58,6 +58,14 @@ class Session:
         with open_share(path, input_, 0, 1) as whole:
             return ranking_of(whole)
 
+    def hand_over(self, bounds: list[bytes], share: int) -> str:
+        """Send what is left of the groups. Return the layouts that another needs to unpack them."""
+        if bounds:
+            self._mapper.handover.send_others(bounds, share, self._plan.workers)
+        elif self._plan.workers > 1:
+            self._mapper.handover.send_all()
+        return str(self._js.run("layouts"))
+
     def learn_layouts(self, texts: list[str]) -> None:
         for text in texts:
             self._js.run("learnLayouts", text)
@@ -66,7 +74,7 @@ class Session:
         """A slice is of the keys that never left this worker. None if the plan does not hold."""
         keys: list[str] | None
         if isinstance(which, slice):
-            keys = self._reducer.take_own(self._mapper.own_keys[which], which.start)
+            keys = self._reducer.take_own(self._mapper.handover.keys[which], which.start)
         elif (keys := self._reducer.take_range(which)) is None:
             return None
         return self._reducer.reduce(keys, may_finalize=self._plan.keys_are_independent)

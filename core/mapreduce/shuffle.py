@@ -2,6 +2,9 @@
 
 A worker hands over its groups as runs, sorted by key and cut into chunks. For any range of keys,
 the chunks that reach into it hold all of its values.
+
+Where every worker's groups fit in memory, the ranges are fixed beforehand and go to the workers in
+turn. Each then keeps its values for its own ranges, and makes no text of them.
 """
 
 from __future__ import annotations
@@ -11,6 +14,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import orjson
@@ -22,6 +26,7 @@ from mapfold.core.values.stored import decode
 
 _CHUNKS_PER_RANGE = 8
 _RANGES_PER_WORKER = 4  # At least, so that the workers finish together.
+_FIXED_RANGES_PER_WORKER = 16  # More, since one that falls behind gets no help.
 _LAST = b"\xff"
 
 
@@ -30,12 +35,21 @@ def ranks_of(keys: list[str]) -> list[bytes]:
     return sort_keys(orjson.loads(f"[{','.join(keys)}]"))
 
 
+def range_bounds(samples: list[list[bytes]]) -> list[bytes]:
+    """Bounds of ranges with about equally many keys; or none, unless each worker has a sample."""
+    if not all(samples):
+        return []
+    ranks = sorted(chain(*samples))
+    step = len(ranks) // (len(samples) * _FIXED_RANGES_PER_WORKER)
+    return [b"", *sorted(set(ranks[step::step]) - {ranks[0]}), _LAST]
+
+
 class Groups(NamedTuple):
-    """Keys in order, each with a JSON array of its packed values."""
+    """Keys in order, each with a JSON array of its packed values, or the place of a kept group."""
 
     ranks: list[bytes]
     keys: list[str]
-    values: list[str]
+    values: list[str] | range
 
 
 class Chunk(NamedTuple):
@@ -109,6 +123,13 @@ class Shuffle:
             latest, count, room = chunk.first, count + chunk.length, room - chunk.weight
         if count:
             yield self._range(low, _LAST, reaching), count
+
+    def ranges_between(self, bounds: list[bytes]) -> Iterator[tuple[KeyRange, int]]:
+        """The same, for chunks that were cut at these bounds."""
+        labels = self._labels
+        for low, high in pairwise(bounds):
+            inside = [place for place, chunk in labels.items() if low <= chunk.first < high]
+            yield self._range(low, high, inside), sum(labels[place].length for place in inside)
 
     def _range(self, low: bytes, high: bytes, places: list[tuple[int, int]]) -> KeyRange:
         return KeyRange(low, high, [self._spool[index] for _, index in sorted(places)])

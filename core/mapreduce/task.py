@@ -88,9 +88,9 @@ class Mapped:
     """A worker's report on its share. `snapshots` are the states of the collection behind it."""
 
     snapshots: frozenset[Snapshot]
-    layouts: str  # What another worker needs to unpack its values.
     tally: RunStatistics
     met_stored_code: bool
     met_odd_value: bool  # One that the plan cannot fold, ahead of other workers' values.
     folded: FoldReport
     declined: str = ""  # Why the plan's columns would not do.
+    key_sample: list[bytes] = field(default_factory=list)  # Ranks, if it may keep some groups.

@@ -15,7 +15,7 @@ KEYS = [
     *("this.user", "null", "this.at", "this.ref", "this.geo", "this.n % 5", "Math.round(this.x)"),
     *("{user: this.user}", "{\n a: this.n % 3,\n /* and */ 'b c': [this.geo?.land, null],\n}"),
     *("{day: day(this.at), n: NumberLong(this._id % 2)}", "this[names[0]]", "made", "this.tags"),
-    "this[this.pick]",
+    *("this[this.pick]", "this._id % 700", "[this.user, this.n]", "this._id >> 3"),
 ]
 VALUES = [
     *("1", "this.n", "this.x", "this.user", "this.at", "NumberInt(2)", "this.geo", "made", "this"),

@@ -12,10 +12,11 @@ from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.javascript.functions import Functions
 from mapfold.core.mapreduce import sources
 from mapfold.core.mapreduce.columnar.making import lacking_segments
-from mapfold.core.mapreduce.planning import plan_run
+from mapfold.core.mapreduce.planning import plan_on_documents, plan_run
 from mapfold.core.mapreduce.ranking import ranking_of
 from mapfold.core.mapreduce.reading import Share, selection_of
 from mapfold.core.mapreduce.run import running
+from mapfold.core.mapreduce.shuffle import Shuffle
 from mapfold.core.mapreduce.task import Input, Order, RunPlan
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
@@ -168,6 +169,34 @@ def test_the_first_key_to_fail_is_reported_though_a_later_one_fails_sooner(db):
     functions = Functions("function () { emit(this.n, 1); }", reduce)
     (_, message, _), _ = outcome(db, functions, Input(Namespace("test", "even")))
     assert "it threw 0" in message
+
+
+@pytest.mark.parametrize("workers", [2, 3])
+@pytest.mark.parametrize("sort", [{}, {"at": -1}])
+@pytest.mark.parametrize(
+    ("emit", "reduce", "keeps"),
+    [
+        ("emit(this._id % 300, {at: this.at, geo: this.geo})", "(key, values) => values", True),
+        ("emit(this._id >> 1, this.x)", JOIN, True),
+        ("emit(this._id % 300, this._id)", SUM, True),
+        ("emit(this._id % 300, this._id < 4400 ? 1 : 'a')", SUM, True),
+        ("emit(this._id % 300, 1)", "(key) => { if (key > 100) throw key; }", True),
+        ("for (var i = 0; i < 25; i++) emit(i > 1 ? this._id % 300 : -1, this.x)", JOIN, True),
+        ("for (var i = 0; i < 25; i++) emit(i ? -1 : this._id % 300, this.x)", JOIN, False),
+        ("emit(this._id < 1000 ? this._id : -1, this.x)", JOIN, False),
+    ],
+)
+def test_workers_keep_the_values_of_their_own_ranges(
+    db, monkeypatch, workers, sort, emit, reduce, keeps
+):
+    share_even_few_documents(monkeypatch, workers)
+    uses, real = [], Shuffle.ranges_between
+    monkeypatch.setattr(Shuffle, "ranges_between", lambda *given: uses.append(1) or real(*given))
+    functions = Functions(f"function () {{ {emit} }}", reduce)
+    input_ = Input(Namespace("test", "gaps"), sort=sort)
+    source = sources.CollectionSource(input_, Context(db.file, "test", mapfold.Watch()))
+    found, _ = outcome(db, functions, input_, plan_on_documents(functions, source))
+    assert (found, bool(uses)) == (outcome(db, functions, input_, RunPlan())[0], keeps)
 
 
 def test_preparing_caches_the_fields_that_exist(db):

@@ -38,7 +38,8 @@ def test_a_small_heap_gives_the_rows_of_a_large_one(run, map, reduce, options):
 
 
 def test_the_reply_says_how_much_went_to_disk(run):
-    assert run("emit(this._id, ''.padEnd(2000, this._id))", LIST)["plan"]["spilled"] > 26_000_000
+    reply = run("emit(this._id, ''.padEnd(2000, this._id))", LIST, heapLimitMB=128)
+    assert reply["plan"]["spilled"] > 26_000_000
 
 
 def test_a_fold_needs_no_room_for_its_values(run):

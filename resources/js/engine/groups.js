@@ -3,6 +3,7 @@
 let keyGroups = []; // Parallel to `keyTexts`, until they are sorted.
 let pieceLength = 0; // How many of a key's values are handed over at once.
 let hasMorePieces = false;
+let mostPieces = 0; // Of any key.
 
 // A key's group is the list of its values, unless a plan has a collector with smaller ones.
 let collector = { emit, newGroup: () => [], valuesIn: (group) => group, clear() {} };
@@ -38,9 +39,13 @@ const packingCollector = (isRanked) => ({
 });
 
 function endPiece(tokens) {
-  (tokens.earlier ??= []).push(tokens.slice());
+  const count = (tokens.earlier ??= []).push(tokens.slice());
+  if (count > mostPieces) mostPieces = count;
   tokens.length = 0;
 }
+
+/** Whether one key may have over a tenth of the values, which tend to be of three tokens or so. */
+entryPoints.hasDominantKey = () => mostPieces * pieceLength > 0.3 * emitCount;
 
 entryPoints.compileJob = (sourcesText, foldText, skips, packs, isRanked, length) => {
   const fold = parseJson(foldText);
@@ -84,7 +89,6 @@ entryPoints.valueLines = (start, piece, most, characters) => {
     }
     size += piece || hasMorePieces ? characters : line.length;
     lines.push(line);
-    if (!hasMorePieces) keyGroups[i] = null; // Quickest to free while it is in the processor's cache.
   }
   return lines.join("\n");
 };

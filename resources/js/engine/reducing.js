@@ -28,6 +28,20 @@ entryPoints.absorb = (placesText, tokensText) => {
   for (let i = 0; i < places.length; i++) unpackInto(groups[places[i]], lists[i], valueRanks?.[places[i]]);
 };
 
+/**
+ * The same, from the groups that this context has kept, of which the first is at `start`.
+ * They are not freed: values made in the scattered holes would miss the processor's cache.
+ */
+entryPoints.absorbKept = (placesText, start) => {
+  const places = parseJson(placesText);
+  const pieceOf = collector.pieceOf ?? packedPieceOf;
+  for (let i = 0; i < places.length; i++) {
+    let piece = 0;
+    do unpackInto(groups[places[i]], pieceOf(keyGroups[start + i], piece++), valueRanks?.[places[i]]);
+    while (hasMorePieces);
+  }
+};
+
 entryPoints.sortValues = () => {
   for (let at = 0; at < groups.length; at++) groups[at] = sortedByRank(groups[at], valueRanks[at]);
   valueRanks = null;
