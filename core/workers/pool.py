@@ -13,6 +13,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -23,6 +24,8 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
 
 _POLL_SECONDS = 0.02
+_LONG_SECONDS = 2.0
+_MOST_IDLE_BYTES = 192 * 2**20  # A process seldom gives back all the memory that it has freed.
 _USUAL_WORK = "mapfold.core.mapreduce.session"
 _arrival = threading.Condition()  # Of a message from any worker.
 _idle: list[_Process] = []
@@ -51,6 +54,7 @@ class Worker:
         self._process = _take_process()
         self._process.progress.clear()
         self._process.parts.clear()
+        self._start = time.monotonic()
         self._reusable = True
         self._is_closed = False
         self._awaited = 0
@@ -88,15 +92,18 @@ class Worker:
         return result
 
     def close(self) -> None:
-        """Keep the process for another run if it is at rest; otherwise kill it."""
+        """Keep the process for another run if it is at rest and small; otherwise kill it."""
         if self._is_closed:
             return
         self._is_closed = True
-        if self._reusable and not self._awaited and len(_idle) < cores():
+        if not self._reusable or self._awaited or len(_idle) >= cores():
+            self._process.kill()
+        elif time.monotonic() - self._start > _LONG_SECONDS and self._process.is_large:
+            self._process.kill()
+            _idle.append(_Process(_USUAL_WORK))
+        else:
             self._process.post(("close",))
             _idle.append(self._process)
-        else:
-            self._process.kill()
 
     def __enter__(self) -> Self:
         return self
@@ -152,6 +159,14 @@ class _Process:
     @property
     def is_alive(self) -> bool:
         return self._popen.poll() is None
+
+    @property
+    def is_large(self) -> bool:
+        import psutil  # Slow to import, and needed only after long work.
+
+        with suppress(psutil.Error):
+            return bool(psutil.Process(self._popen.pid).memory_info().rss > _MOST_IDLE_BYTES)
+        return False
 
     def post(self, message: tuple[object, ...]) -> None:
         assert self._popen.stdin
