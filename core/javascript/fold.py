@@ -62,6 +62,12 @@ class Fold:
     def is_of_scalars(self) -> bool:
         return any(_is_scalar(each) and each.paths == ((),) for each in self.aggregates)
 
+    @property
+    def names(self) -> frozenset[str]:
+        """Those of the fields that it reads, at any depth."""
+        keys = [key.path for each in self.aggregates for key in each.order]
+        return frozenset[str]().union(*keys, *(p for each in self.aggregates for p in each.paths))
+
     def in_any_order(self) -> Fold | None:
         """This fold, taking only values whose order cannot matter; or None if it always can."""
         if self.keeps_first or not all(map(_is_scalar, self.aggregates)):

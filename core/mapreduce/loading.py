@@ -12,7 +12,7 @@ import orjson
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.builtins import OBJECT_MEMBERS
-from mapfold.core.javascript.runtime.interpreter import Interpreter, with_types
+from mapfold.core.javascript.runtime.interpreter import Interpreter, typed, with_types
 from mapfold.core.mapreduce.task import RunPlan
 from mapfold.core.store.batches import Batch, Fields, extractable, read_numbered
 from mapfold.core.store.collection import Collection
@@ -22,6 +22,7 @@ _DATE, _OBJECT_ID = '{"$date":', '{"$oid":"'
 _ID_LENGTH = len(_OBJECT_ID + '"},') + 24
 _DIGITS, _TOO_LATE = str.maketrans("123456789", "0" * 9), "0" * 16  # For JavaScript's dates.
 _MOST_ADDITIONS = 3  # After each, reading starts again.
+_SAFE_DEPTH = 90
 _FEW = 0.25  # With a smaller share of a batch chosen, Python picks the values out.
 # What follows a field's name if it holds a document, an array with one, or an array of arrays.
 _HOLDS_OBJECTS = r'(?:\[(?:[^\[{\]"]++|"(?:[^"\\]++|\\.)*+")*+[\[{]|\{(?!"\$(?!code)[a-z]+":))'
@@ -62,7 +63,7 @@ class Loader:
     def load(self, collection: Collection, batch: Batch) -> None:
         self._current = collection, batch
         if batch.bodies is not None:
-            self.load_documents(batch.text())
+            self._load_bodies([batch.bodies[position] for position in batch.chosen])
             return
         count, everything = len(batch.chosen), range(len(batch.numbers))
         positions: Sequence[int] | None = None
@@ -108,6 +109,14 @@ class Loader:
         self.fields = extractable(self.fields | names) if is_worthwhile and is_text else None
         return True
 
+    def _load_bodies(self, bodies: list[str]) -> None:
+        fields = self._plan.fields_beside_whole
+        lines = "" if fields is None else "\n".join(bodies)
+        if not lines or '{"$code":' in lines or any(map(_may_be_deep, bodies)):
+            self.load_documents(f"[{','.join(bodies)}]")
+        else:
+            self._js.run("loadLines", json.dumps(sorted(fields or ())), typed(lines))
+
     def _column(self, name: str, text: str, count: int) -> ValuesText:
         if times := _times_in(text, count):
             return ValuesText("dates", times)
@@ -122,6 +131,11 @@ class Loader:
         if values.marks and '{"$code":' in text:
             self.met_stored_code = True
         return values
+
+
+def _may_be_deep(body: str) -> bool:
+    """Inside an emitted value, such a document might pass the depth at which emit refuses it."""
+    return len(body) > 2 * _SAFE_DEPTH and body.count("{") + body.count("[") > _SAFE_DEPTH
 
 
 def _document_kind(plan: RunPlan) -> str:

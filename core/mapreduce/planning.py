@@ -11,6 +11,7 @@ from mapfold.core.mapreduce.columnar.planning import paths_for
 from mapfold.core.mapreduce.sources import InputSource
 from mapfold.core.mapreduce.task import Order, RunPlan
 from mapfold.core.store.batches import extractable, union
+from mapfold.core.values.stored import stored_name
 from mapfold.core.workers.pool import cores
 
 
@@ -46,9 +47,16 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
         order = Order.IGNORED if fold else Order.RESTORED
     elif source.is_sorted:
         workers = 1
+    beside_whole = union(effects.fields_beside_whole, fold.names if fold else frozenset())
+    if (
+        effects.state
+        or not effects.emits_data
+        or any(stored_name(n) != n for n in beside_whole or ())
+    ):
+        beside_whole = None
     reasons = [
         cores() > 1 and obstacle,
-        fields is None and "map may use the whole document",
+        fields is None and beside_whole is None and "map may use the whole document",
         workers > 1 and not obstacle and _unshared(program),
     ]
     return RunPlan(
@@ -57,6 +65,7 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
         adds_fields=adds_fields and fields is not None,
         omits_missing=omits_missing and fields is not None,
         reuses_document=fields is not None and not (effects.state or omits_missing),
+        fields_beside_whole=beside_whole,
         emitted_fields=effects.emitted_fields,
         packs=effects.emits_data,
         order=order,

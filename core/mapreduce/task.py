@@ -43,6 +43,8 @@ class RunPlan:
     adds_fields: bool = False  # Map may turn out to read others.
     omits_missing: bool = False  # Map tests for fields, so a missing one is not just undefined.
     reuses_document: bool = False  # Map keeps no hold on `this`, so one object can be each.
+    # Map emits `this` unchanged, so its stored text stands for it. Only these fields are read.
+    fields_beside_whole: Fields = None
     emitted_fields: Fields = None  # Those whose sub-documents must remember their numbers' types.
     packs: bool = False  # Emitted values are kept as flat lists, and not as copies.
     order: Order = Order.FOLLOWED

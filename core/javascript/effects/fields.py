@@ -8,8 +8,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from mapfold.core.javascript.builtins import OBJECT_MEMBERS
-from mapfold.core.javascript.names import Names, Variable
-from mapfold.core.javascript.nodes import key_name, member_name, pattern_key, user_of
+from mapfold.core.javascript.effects.flow import Flow
+from mapfold.core.javascript.names import Variable
+from mapfold.core.javascript.nodes import key_name, member_name, parameters, pattern_key, user_of
 from mapfold.core.javascript.syntax import child, parts, text_of, unwrapped
 
 _COMPUTED = "\0"  # No field has this name.
@@ -20,27 +21,36 @@ class FieldsRead(NamedTuple):
     """The fields that the code names, and whether it also computes names, as in `this[name]`.
 
     If it `tests_presence`, as in `'a' in this`, it can tell a missing field from an undefined one.
+    If it `emits_document`, as in `emit(key, this)`, it passes the other fields on unread.
     """
 
     named: frozenset[str]
     computes_names: bool
     tests_presence: bool
+    emits_document: bool
 
 
-def fields_read(function: Node, names: Names) -> FieldsRead | None:
+def fields_read(function: Node, flow: Flow) -> FieldsRead | None:
     """None if the function may see the document as a whole."""
-    mentions = defaultdict(list)
+    mentions, names = defaultdict(list), flow.names
     for node, variable in names.items():
         mentions[variable].append(node)
     fields: set[str | None] = set()
-    tests_presence = False
-    pending = [Variable(function, "this")]
+    tests_presence = emits_document = False
+    pending, parameters_met = [Variable(function, "this")], set[Node]()
     while pending:
         for mention in mentions.pop(pending.pop(), []):
             user = user_of(mention)
+            if mention in parameters_met:
+                continue
             if tested := _tested_name(user):
                 fields.add(tested)
                 tests_presence = True
+            elif _is_in_emitted_value(mention, flow):
+                emits_document = True
+            elif receivers := _receiving_parameters(mention, flow):
+                parameters_met.update(receivers)
+                pending += [names[each] for each in receivers]
             elif user.type != "variable_declarator":
                 fields.add(_field(mention, user))
             elif (target := child(user, "name")).type == "identifier":
@@ -50,7 +60,48 @@ def fields_read(function: Node, names: Names) -> FieldsRead | None:
     if None in fields or fields & OBJECT_MEMBERS:
         return None
     named = frozenset(field for field in fields if field is not None)
-    return FieldsRead(named - {_COMPUTED}, _COMPUTED in named, tests_presence)
+    return FieldsRead(named - {_COMPUTED}, _COMPUTED in named, tests_presence, emits_document)
+
+
+def _as_argument(node: Node) -> tuple[Node, int] | None:
+    """The function that is called with this argument, and the argument's position."""
+    listed = node.parent
+    if not listed or listed.type != "arguments" or user_of(listed).type != "call_expression":
+        return None
+    if any(each.type == "spread_element" for each in parts(listed)):
+        return None
+    return unwrapped(child(user_of(listed), "function")), parts(listed).index(node)
+
+
+def _is_in_emitted_value(node: Node, flow: Flow) -> bool:
+    """Whether it is emit's second argument, or a part of a plain literal that is."""
+    while node.parent and node.parent.type in ("pair", "object", "array"):
+        node = node.parent
+        if node.type == "object" and not all(map(_is_plain_pair, parts(node))):
+            return False
+    found = _as_argument(node)
+    return bool(found and found[1] == 1 and flow.built_in_path(found[0]) == "emit")
+
+
+def _is_plain_pair(part: Node) -> bool:
+    name = key_name(child(part, "key")) if part.type == "pair" else None
+    return bool(name and name.isidentifier() and name not in OBJECT_MEMBERS)
+
+
+def _receiving_parameters(node: Node, flow: Flow) -> list[Node]:
+    """Those that get this argument of a helper. Empty unless all are known, and are plain names."""
+    callee, position = _as_argument(node) or (None, 0)
+    if not callee or callee.type != "identifier":
+        return []
+    helpers = flow.value(callee)
+    found = []
+    for helper in (closure.node for closure in helpers.closures):
+        listed = parameters(helper)
+        is_plain = all(each.type == "identifier" for each in listed)
+        if not is_plain or position >= len(listed) or "arguments" in text_of(helper):
+            return []
+        found.append(listed[position])
+    return found if len(found) == len(helpers.origins) else []
 
 
 def _tested_name(user: Node) -> str | None:

@@ -29,6 +29,7 @@ class Heap:
     def __init__(self) -> None:
         self.variables: dict[Variable, AbstractValue] = {}
         self.changed_scope: set[str] = set()
+        self.changes_document = False
 
     def get(self, variable: Variable) -> AbstractValue:
         return self.variables.get(variable, NUMBER)
@@ -62,6 +63,7 @@ class Heap:
         if target.may_be_built_in or target.closures:
             raise UnprovableError("may change a function or a built-in object")
         self.changed_scope.update(o.name for o in target.origins if isinstance(o, Shared))
+        self.changes_document |= bool(target.stored)
         self.add(_STORED_IN_OBJECTS, as_data(added))
 
 

@@ -64,6 +64,8 @@ class Effects:
     tested_fields: frozenset[str] | None = None
     # Map gives `emit` two arguments, which have no getters and no symbols.
     emits_data: bool = False
+    # If map emits its document unchanged, and otherwise only reads some fields, those fields.
+    fields_beside_whole: frozenset[str] | None = None
 
     @property
     def emits_stored_objects(self) -> bool:
@@ -105,9 +107,11 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
     flows = None if leaves else _later_flows(later, scope)
     inherits = any(re.search(r"\bcreate\b|__proto__", text_of(each)) for each in flow.functions)
     nodes = (node for each in flow.functions for node in descendants(each))
-    read, within = fields_read(function, flow.names), flow.heap.contents(flow.emitted)
-    named = read.named if read else None
+    read, within = fields_read(function, flow), flow.heap.contents(flow.emitted)
+    passes_on = bool(read and read.emits_document)
+    named = read.named if read and not passes_on else None
     computes, tests = (read.computes_names, read.tests_presence) if read else (False, False)
+    is_untouched = passes_on and not (computes or flow.heap.changes_document)
     return Effects(
         fields=None if computes or tests else named,
         state=_state(flow, later, scope),
@@ -121,6 +125,7 @@ def _effects(function: Node, later: list[Node], scope: _Scope) -> Effects:
         named_fields=named if computes and not tests else None,
         tested_fields=named if tests and not computes else None,
         emits_data=flow.emits_pairs,
+        fields_beside_whole=read.named if read and is_untouched else None,
     )
 
 

@@ -48,6 +48,24 @@ function useDocuments(all) {
   [documents, documentCount, documentAt] = [all, all.length, (at) => all[at]];
 }
 
+/**
+ * For a map that emits `this` unchanged: documents of which only these fields are made ready.
+ * `pack` takes the line for such a document, so that only the worker that reduces it loads it all.
+ */
+entryPoints.loadLines = (namesText, text) => {
+  enterStage("map");
+  const [names, lines] = [parseJson(namesText), text.split("\n")];
+  documentCount = lines.length;
+  documentAt = (at) => {
+    const document = (unloaded.document = parseJson((unloaded.text = lines[at])));
+    for (let i = 0; i < names.length; i++) {
+      const value = document[names[i]];
+      if (typeof value === "object") document[names[i]] = revive(value, true);
+    }
+    return document;
+  };
+};
+
 const assemblers = new Map();
 
 /** Documents of just some fields, from these positions of their columns, or from all. */

@@ -6,11 +6,13 @@
 const [NUMBER, DATE, OBJECT_ID, LONG, ARRAY, OBJECT, STORED_TEXT, UNDEFINED, AGAIN, FIRST_LAYOUT] = Array(10).keys();
 
 const cursor = { at: 0 }; // The next token to unpack.
+const unloaded = { document: undefined, text: "" }; // The current one, if its text stands for it.
 
 function pack(value, tokens, depth) {
   if (typeof value === "object") {
     if (value === null) return tokens.push(null);
     if (depth >= MAX_DEPTH) throw tooDeep();
+    if (value === unloaded.document) return tokens.push(STORED_TEXT, unloaded.text);
     if (value.constructor === Object) return packObject(value, tokens, depth);
     if (isArray(value)) return packArray(value, tokens, depth);
     if (value instanceof ObjectId) return tokens.push(OBJECT_ID, value[STORED]);
