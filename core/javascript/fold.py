@@ -63,6 +63,11 @@ class Fold:
         return any(_is_scalar(each) and each.paths == ((),) for each in self.aggregates)
 
     @property
+    def sees_only_ends(self) -> bool:
+        """Whether the values between a key's first and its last can be left out."""
+        return all(e.kind == "best" and e.paths == ((),) and not e.order for e in self.aggregates)
+
+    @property
     def names(self) -> frozenset[str]:
         """Those of the fields that it reads, at any depth."""
         keys = [key.path for each in self.aggregates for key in each.order]

@@ -52,10 +52,11 @@ class Mapper:
     def map_share(self, path: Path, input_: Input, number: int, ranking: Ranking | None) -> Mapped:
         """Map one of the plan's equal, contiguous parts of the input."""
         self._js.run("shareLayoutTags", number, self._plan.workers)
-        self._js.run("placeShare", number, self._plan.workers)
         self._ends_input = number == self._plan.workers - 1 and self._plan.order is Order.FOLLOWED
         with open_share(path, input_, number, self._plan.workers) as share:
             scan = share.scan
+            documents = min(scan.collection.count, input_.limit or scan.collection.count)
+            self._js.run("placeShare", number, share.count, documents // share.count + 1)
             for batch in self._batches(share, ranking):
                 self.id_at = partial(_stored_id, scan, cache(batch.chosen_numbers))
                 try:

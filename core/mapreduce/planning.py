@@ -10,7 +10,7 @@ from mapfold.core.javascript.program import Program, program_of
 from mapfold.core.mapreduce.columnar.planning import paths_for
 from mapfold.core.mapreduce.sources import InputSource
 from mapfold.core.mapreduce.task import Order, RunPlan
-from mapfold.core.store.batches import extractable, union
+from mapfold.core.store.batches import Fields, extractable, union
 from mapfold.core.values.stored import stored_name
 from mapfold.core.workers.pool import cores
 
@@ -47,17 +47,15 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
         order = Order.IGNORED if fold else Order.RESTORED
     elif source.is_sorted:
         workers = 1
-    beside_whole = union(effects.fields_beside_whole, fold.names if fold else frozenset())
-    if (
-        effects.state
-        or not effects.emits_data
-        or any(stored_name(n) != n for n in beside_whole or ())
-    ):
-        beside_whole = None
+    beside_whole = _fields_beside_whole(program)
+    keeps_ends = bool(program.fold and program.fold.sees_only_ends) and not effects.map_catches
     reasons = [
         cores() > 1 and obstacle,
         fields is None and beside_whole is None and "map may use the whole document",
         workers > 1 and not obstacle and _unshared(program),
+        bool(program.fold)
+        and not (fold or keeps_ends)
+        and "reduce depends on the order of the sort",
     ]
     return RunPlan(
         workers=1 if obstacle else workers,
@@ -69,10 +67,19 @@ def plan_on_documents(functions: Functions, source: InputSource) -> RunPlan:
         emitted_fields=effects.emitted_fields,
         packs=effects.emits_data,
         order=order,
+        keeps_ends=keeps_ends and order is Order.RESTORED,
         keys_are_independent=effects.keys_are_independent,
         fold=fold,
         reason="; ".join(reason for reason in reasons if reason),
     )
+
+
+def _fields_beside_whole(program: Program) -> Fields:
+    """A fold reads its fields from what is emitted, so those are made ready too."""
+    effects, folded = program.effects, program.fold.names if program.fold else frozenset[str]()
+    names = union(effects.fields_beside_whole, folded)
+    are_plain = all(stored_name(name) == name for name in names or ())
+    return names if are_plain and effects.emits_data and not effects.state else None
 
 
 def _unshared(program: Program) -> str:

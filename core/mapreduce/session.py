@@ -42,6 +42,7 @@ class Session:
             functions.skip_single_values,
             plan.packs,
             plan.order is Order.RESTORED,
+            plan.keeps_ends and plan.order is Order.RESTORED,
             self._mapper.handover.piece_length,
         )
         js.run("makeSites", sites.text, plan.order is Order.RESTORED)

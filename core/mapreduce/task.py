@@ -48,6 +48,7 @@ class RunPlan:
     emitted_fields: Fields = None  # Those whose sub-documents must remember their numbers' types.
     packs: bool = False  # Emitted values are kept as flat lists, and not as copies.
     order: Order = Order.FOLLOWED
+    keeps_ends: bool = False  # While restoring the order, of a key's values the first and last do.
     keys_are_independent: bool = False  # So any worker may reduce and finalize any of them.
     fold: Fold | None = None
     columns: tuple[Path, ...] | None = None  # Map and the fold run on these typed columns.

@@ -71,6 +71,22 @@ def test_any_other_use_loads_the_document(db, body):
     assert plan_of(db, body, LAST).fields_beside_whole is None
 
 
+@pytest.mark.parametrize("reduce", [LAST, "return values[0]", "return {n: values[0].n}"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "emit(this.user, this)",
+        "emit({user: this.user}, [this.at].slice())",
+        "emit(this.n, {n: 1, at: this.at}); emit(this.n, {n: 2, at: this.at})",
+        "emit(this._id, {n: this.n})",
+        "emit(1, {n: this.n === 7 ? new Set() : 1})",
+    ],
+)
+def test_a_sorted_first_or_last_keeps_only_the_ends(db, body, reduce):
+    plan = plan_of(db, body, reduce, {"at": -1})
+    assert plan is None if "Set" in body else plan.keeps_ends
+
+
 def test_a_document_that_is_too_deep_inside_a_value_is_refused(db):
     deep = {}
     for _ in range(97):

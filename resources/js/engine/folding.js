@@ -7,9 +7,9 @@
 const MERGING = -1;
 const UNUSUAL_NAMES = { $ref: true }; // And all that an object inherits.
 
-// A fold that copies objects pays only if keys recur, so it first keeps this many values to see.
-const SAMPLE_LENGTH = 1024;
-let mostKeysInSample = 0.8 * SAMPLE_LENGTH;
+// A fold that copies objects pays only if keys recur, so it first keeps a sample of values to see.
+const PAYING_VALUES_PER_KEY = 4;
+const sample = { length: 1024, taken: 0, fewestRepeats: 200 };
 
 let metOddValue = false;
 
@@ -19,11 +19,18 @@ const report = { stopped_checking: false, has_merged: false, key_kinds: {} };
 entryPoints.foldReport = () => toJson(report);
 entryPoints.metOddValue = () => metOddValue;
 
-/** A later share is quicker to stop, since it may merge only if all before it go on checking. */
-entryPoints.placeShare = (number, count) => void (mostKeysInSample *= 1 - number / count / 4);
+/**
+ * Sizes the sample for a share of so many documents. Of n values with k keys, about n²/2k are repeats.
+ * A later share is quicker to stop, since it may merge only if all before it go on checking.
+ */
+entryPoints.placeShare = (number, count, documents) => {
+  const length = Math.min(Math.max(sample.length, documents >> 4), 2 ** 15);
+  const repeats = Math.min(length / 5, (PAYING_VALUES_PER_KEY * length ** 2) / 2 / documents);
+  Object.assign(sample, { length, fewestRepeats: repeats + (12 * Math.sqrt(repeats) * number) / count });
+};
 
 /** Values that come merged already need every earlier one to have been checked. */
-entryPoints.keepChecking = () => void (mostKeysInSample = Infinity);
+entryPoints.keepChecking = () => void (sample.fewestRepeats = -Infinity);
 
 /**
  * A collector for groups.js, whose group is the place where a key's slots begin in one long list:
@@ -36,7 +43,6 @@ function foldingCollector(fold) {
   const packing = packingCollector(false);
   const slots = [];
   let stateOfNew = Number(fold.keeps_first);
-  let leftToSample = isCostly ? SAMPLE_LENGTH : 0;
 
   function tokensOf(at) {
     const tokens = (slots[at + 1] ??= []);
@@ -52,8 +58,8 @@ function foldingCollector(fold) {
   /** For a regular value, while nothing is being merged. Returns whether to merge it. */
   function startMerging(at, isAbsent) {
     if (isAbsent && fold.keeps_absent_first && !slots[at + 1]) slots[at] ||= 1;
-    if (leftToSample > 0) {
-      if (--leftToSample === 0) report.stopped_checking = keyGroups.length > mostKeysInSample;
+    if (isCostly && sample.taken < sample.length) {
+      if (++sample.taken === sample.length) report.stopped_checking = sample.length - keyGroups.length < sample.fewestRepeats;
       if (slots[at] > 0) slots[at]--;
     } else if (--slots[at] === MERGING) {
       return (report.has_merged = true);

@@ -38,6 +38,37 @@ const packingCollector = (isRanked) => ({
   clear() {},
 });
 
+/** For ranked values of which reduce can see only the first and the last. The others are still checked. */
+function endsCollector() {
+  const packing = packingCollector(true);
+  const dropped = [];
+
+  /** Where the current document's value goes. Tokens begin with their rank. */
+  function tokensAtEnd(ends) {
+    const rank = rankOfDocument();
+    if (ends.first.length === 0) return ends.first;
+    if (rank < ends.first[0]) {
+      if (ends.last.length === 0) ends.last = ends.first;
+      return (ends.first = []);
+    }
+    const tokens = rank < ends.last[0] ? dropped : ends.last;
+    tokens.length = 0;
+    return tokens;
+  }
+
+  return {
+    emit(key, value) {
+      foundKey.group = tokensAtEnd(byPrimitive.get(key) ?? groupOf(key));
+      packing.emit(foundKey, value);
+    },
+    merging: () => "group = tokensAtEnd(group);",
+    parts: { tokensAtEnd },
+    newGroup: () => ({ first: [], last: [] }),
+    pieceOf: ({ first, last }, number) => packing.pieceOf(first.concat(last), number),
+    clear() {},
+  };
+}
+
 function endPiece(tokens) {
   const count = (tokens.earlier ??= []).push(tokens.slice());
   if (count > mostPieces) mostPieces = count;
@@ -47,10 +78,11 @@ function endPiece(tokens) {
 /** Whether one key may have over a tenth of the values, which tend to be of three tokens or so. */
 entryPoints.hasDominantKey = () => mostPieces * pieceLength > 0.3 * emitCount;
 
-entryPoints.compileJob = (sourcesText, foldText, skips, packs, isRanked, length) => {
+entryPoints.compileJob = (sourcesText, foldText, skips, packs, isRanked, keepsEnds, length) => {
   const fold = parseJson(foldText);
   pieceLength = length;
   if (fold) collector = foldingCollector(fold);
+  else if (keepsEnds) collector = endsCollector();
   else if (packs) collector = packingCollector(isRanked);
   entryPoints.compileStages(sourcesText, skips);
   provide(globalThis, { emit: collector.emit });
