@@ -22,6 +22,7 @@ MOST_MEGABYTES = 1000
 MOST_GROWTH = 12
 JOBS = {
     **json.loads(Path(__file__).with_name("realistic.json").read_text("utf-8")),
+    **json.loads(Path(__file__).with_name("legacy.json").read_text("utf-8")),
     **json.loads(Path(__file__).with_name("jobs.json").read_text("utf-8")),
     "distinct-keys": {
         "map": "function () { emit(this._id, this.price); }",
