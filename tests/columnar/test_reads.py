@@ -1,20 +1,24 @@
 import math
 import random
+import sqlite3
 import subprocess
 import sys
+import weakref
 from collections import Counter
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 import mapfold
-from mapfold.core.columnar import sums
+from mapfold.core.columnar import frame, sums
 from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.columnar.sorting import sorted_runs
 from mapfold.core.query import scan
 from mapfold.core.query.pipeline.vectorized import grouping
 from mapfold.core.store.columns import segments
 from mapfold.core.store.columns.building import of_values
+from mapfold.core.store.columns.cache import SEGMENT_SIZE
 from mapfold.core.values.order import inverted, sort_key
 from mapfold.core.watch import Watch
 from tests.columnar import commands, run
@@ -151,3 +155,28 @@ def test_a_fault_in_a_field_that_nothing_reads_is_still_reported(db):
     answers = [run.answer(db, TOTAL | {"pipeline": pipeline}, each) for each in ("always", "never")]
     assert answers[0] == answers[1]
     assert answers[0].startswith("error 28765")
+
+
+def test_a_sort_with_a_limit_lets_go_of_each_segment(tmp_path, monkeypatch):
+    monkeypatch.setenv(SWITCH, "always")
+    read, held, most_held = frame.read_segment, weakref.WeakSet(), []
+
+    def reading(*arguments, **options):
+        most_held.append(len(held))
+        segment = read(*arguments, **options)
+        held.add(segment.columns["text",].entries)
+        return segment
+
+    monkeypatch.setattr(frame, "read_segment", reading)
+    with mapfold.open(path := tmp_path / "w.mapfold") as db:
+        for part in range(6):
+            documents = [{"n": n * 6 + part, "text": f"{part}-{n}"} for n in range(20)]
+            db.command({"insert": "c", "documents": documents})
+            with closing(sqlite3.connect(path)) as file, file:
+                file.execute("UPDATE collection SET last_number = ?", ((part + 1) * SEGMENT_SIZE,))
+        group = {"_id": None, "texts": {"$push": "$text"}}
+        pipeline = [{"$sort": {"n": -1}}, {"$limit": 2}, {"$group": group}]
+        [row] = db.command(TOTAL | {"pipeline": pipeline})["cursor"]["firstBatch"]
+    assert row["texts"] == ["5-19", "4-19"]
+    assert len(most_held) >= 6
+    assert max(most_held) <= 1

@@ -13,6 +13,7 @@ import numpy as np
 
 from mapfold.core.columnar.frame import Frame, concatenated, frame_of, paths_read, read_frames
 from mapfold.core.columnar.sorting import leading_rows, sorted_runs
+from mapfold.core.columnar.values import compacted
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline.stage import StageScope
 from mapfold.core.query.pipeline.vectorized import joining, reshaping
@@ -23,7 +24,9 @@ from mapfold.core.query.vectorized.expressions import require_pure
 from mapfold.core.query.vectorized.matching import compile_filter
 from mapfold.core.query.vectorized.selecting import sort_keys
 from mapfold.core.store.collection import Collection
+from mapfold.core.store.columns.column import Column
 from mapfold.core.store.columns.segments import UnsuitedError
+from mapfold.core.values.paths import Path
 from mapfold.core.values.types import Document, whole
 from mapfold.core.watch import Watch
 
@@ -47,8 +50,12 @@ class Plan:
                 frames = step(frames)
             return frames
 
-        paths = paths_read(lambda frame: list(through(iter([frame]))))
-        return through(read_frames(collection, paths, watch))
+        def dry_run(frame: Frame) -> None:
+            for each in through(iter([frame])):
+                for name in self.fields or ():
+                    each.column((name,))
+
+        return through(read_frames(collection, paths_read(dry_run), watch))
 
 
 def plans_of(specs: list[Document], collection: Collection, setting: StageScope) -> Iterator[Plan]:
@@ -115,7 +122,9 @@ def _steps(name: str, spec: Any, setting: StageScope, wanted: int | None = None)
         case "$unwind":
             return [_each(reshaping.unwind(_unwinding(spec)))]
         case "$sort":
-            return [partial(_sorted, Sort.parse(spec), wanted, context.watch)]
+            sort = Sort.parse(spec)
+            shortlist = [_each(_leading(sort, wanted))] if wanted else []
+            return [*shortlist, partial(_sorted, sort, context.watch)]
         case "$skip":
             return [partial(_sliced, whole(spec) or 0, None)]
         case "$limit":
@@ -147,9 +156,33 @@ def _grouped(grouping: GroupAggregation) -> Step:
     return lambda frames: iter([frame_of(grouping.over(frames))])
 
 
-def _sorted(sort: Sort, wanted: int | None, watch: Watch, frames: Frames) -> Frames:
-    if wanted:
-        frames = (each.take(leading_rows(sort_keys(each, sort), wanted)) for each in frames)
+def _leading(sort: Sort, wanted: int) -> reshaping.Reshape:
+    """Each frame's first rows, copied so that they do not keep its whole segment in memory.
+
+    The plan's dry run comes first, and shows which columns the later steps read.
+    """
+    paths: set[Path] = set()
+
+    def note(frame: Frame, path: Path) -> Column:
+        paths.add(path)
+        return frame.column(path)
+
+    def fetch(columns: dict[Path, Column], path: Path) -> Column:
+        if path not in columns:
+            raise UnsuitedError
+        return columns[path]
+
+    def reshape(frame: Frame) -> Frame:
+        if not paths:
+            return Frame(frame.numbers, partial(note, frame))
+        frame = frame.take(leading_rows(sort_keys(frame, sort), wanted))
+        columns = {path: compacted(frame.column(path)) for path in paths}
+        return Frame(frame.numbers, partial(fetch, columns))
+
+    return reshape
+
+
+def _sorted(sort: Sort, watch: Watch, frames: Frames) -> Frames:
     frame = concatenated(list(frames))
     for run in sorted_runs(sort_keys(frame, sort), np.arange(len(frame))):
         watch.check()
