@@ -6,6 +6,7 @@ import sys
 import weakref
 from collections import Counter
 from contextlib import closing
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from mapfold.core.columnar import frame, sums
 from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.columnar.sorting import sorted_runs
 from mapfold.core.query import scan
-from mapfold.core.query.pipeline.vectorized import grouping
+from mapfold.core.query.pipeline.join_table import JoinTable
+from mapfold.core.query.pipeline.vectorized import grouping, joining
 from mapfold.core.store.columns import segments
 from mapfold.core.store.columns.building import of_values
 from mapfold.core.store.columns.cache import SEGMENT_SIZE
@@ -180,3 +182,15 @@ def test_a_sort_with_a_limit_lets_go_of_each_segment(tmp_path, monkeypatch):
     assert row["texts"] == ["5-19", "4-19"]
     assert len(most_held) >= 6
     assert max(most_held) <= 1
+
+
+@pytest.mark.parametrize("room", [10, 10_000])
+def test_a_join_with_too_much_to_hold_reads_the_documents(db, monkeypatch, room):
+    monkeypatch.setattr(joining, "_MOST_FOREIGN_BYTES", room)
+    lookup = {"from": "c", "localField": "n", "foreignField": "_id", "as": "other"}
+    group = {"_id": None, "n": {"$sum": "$other.n"}}
+    pipeline = [{"$lookup": lookup}, {"$unwind": "$other"}, {"$group": group}]
+    with mock.patch.object(JoinTable, "find", autospec=True, side_effect=JoinTable.find) as find:
+        rows = db.command(TOTAL | {"pipeline": pipeline})["cursor"]["firstBatch"]
+    assert rows == [{"_id": None, "n": 45}]
+    assert find.called == (room == 10)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,7 @@ from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 
 _MOST_JOINED_CHARACTERS = 2**24
+_MOST_FOREIGN_BYTES = 2**28  # Of the columns to look in, which are all held at once.
 _MOST_FOREIGN_RATIO = 8  # Times as many documents to look in as to look for.
 
 
@@ -49,7 +51,7 @@ def join(lookup: Document, unwinding: Document, setting: StageScope) -> Reshape:
     @cache
     def table() -> tuple[Frame, dict[Any, int], Array, Array]:
         """The documents, a group for each key, their rows by group, and where each one starts."""
-        documents = concatenated(list(read_frames(other, wanted, context.watch)))
+        documents = _held(read_frames(other, wanted, context.watch), wanted)
         keys = _keys(documents, foreign)
         groups, firsts = classes([ranks(keys, is_ordered=False)], len(keys))
         known = {key: group for group, key in enumerate(_identities(keys.take(firsts)))}
@@ -106,6 +108,16 @@ def look_up(spec: Document, setting: StageScope) -> Reshape:
         return frame.with_fields({target: column}, lambda name: True)
 
     return reshape
+
+
+def _held(frames: Iterable[Frame], paths: list[Path]) -> Frame:
+    """All of them as one frame, unless these columns of theirs are too large."""
+    held, room = [], _MOST_FOREIGN_BYTES
+    for frame in frames:
+        held.append(frame)
+        if (room := room - sum(frame.column(path).entries.size for path in set(paths))) < 0:
+            raise UnsuitedError
+    return concatenated(held)
 
 
 def _keys(frame: Frame, path: Path) -> Column:
