@@ -27,6 +27,14 @@ _POLL_SECONDS = 0.02
 _LONG_SECONDS = 2.0
 _MOST_IDLE_BYTES = 192 * 2**20  # A process seldom gives back all the memory that it has freed.
 _USUAL_WORK = "mapfold.core.mapreduce.session"
+# A worker does no linear algebra, so it needs no threads for that. And glibc would hand each large
+# array back to the system, which takes longer to supply it again than most work on it does.
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
+}
 _arrival = threading.Condition()  # Of a message from any worker.
 _idle: list[_Process] = []
 
@@ -148,6 +156,7 @@ class _Process:
         self.parts: deque[Any] = deque()
         self._popen = subprocess.Popen(
             _command_line(),
+            env=_ENVIRONMENT | dict(os.environ),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl+C is for the parent to act on.
