@@ -37,18 +37,18 @@ def comparable(column: Column) -> Array:
 
 def ranks(column: Column, *, is_ordered: bool = True) -> Array:
     """Small integers that are equal where the rows are, and ordered like them if asked."""
-    used, places = column.used()
-    entries = column.entries
+    used, entries = column.used_codes(), column.entries
     types = TYPE_RANKS.take(entries.kinds.take(used))
+    result, start = np.empty(len(entries), np.intp), 0
     if not types.all():
-        return _ranked(list(map(sort_key, entries.values(used))), is_ordered).take(places)
-    result, start = np.empty(len(used), np.intp), 0
+        result[used] = _ranked(list(map(sort_key, entries.values(used))), is_ordered)
+        return result.take(column.codes)
     for each in np.flatnonzero(np.bincount(types)):
         alike = np.flatnonzero(types == each)
         found = _ranks_in_type(entries, used[alike], is_ordered)
-        result[alike] = found + start
+        result[used[alike]] = found + start
         start += int(found.max()) + 1
-    return result.take(places)
+    return result.take(column.codes)
 
 
 def identity_labels(column: Column) -> Array:
@@ -66,6 +66,8 @@ def classes(labels: Sequence[Array], rows: int) -> tuple[Array, Array]:
     Labels are small integers. Classes are numbered in the order of their first rows.
     """
     combined, size = np.zeros(rows, np.intp), 1
+    if not labels:
+        return combined, np.arange(min(rows, 1))
     for label in labels:
         width = int(label.max(initial=0)) + 1
         combined, size = combined * width + label if size > 1 else label, size * width

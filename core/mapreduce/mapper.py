@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -26,6 +26,9 @@ from mapfold.core.store.batches import Batch, read_document
 from mapfold.core.values.stored import decode
 from mapfold.core.workers.parent import tell_parent
 
+if TYPE_CHECKING:
+    from mapfold.core.mapreduce.columnar.grouping import SortedGroups
+
 _SHARE_FOR_GROUPS = 0.4  # Of the heap. The rest is for documents, and for making text of groups.
 _MOST_GROUP_BYTES = 160 * 2**20  # Sorting their keys takes about as much again.
 _UNPACKED_GROWTH = 8  # Values may take so many times the room of their tokens.
@@ -35,6 +38,7 @@ class Mapper:
     def __init__(self, js: Interpreter, functions: Functions, plan: RunPlan, heap_mb: int) -> None:
         self.id_at: Callable[[int], Any] = lambda position: None  # In the batch being mapped.
         self.loader = Loader(js, plan)
+        self.column_groups: SortedGroups | None = None  # Then JavaScript has none.
         self._js = js
         self._functions = functions
         self._plan = plan
@@ -92,7 +96,7 @@ class Mapper:
         if self._holds and not self._declined:
             self._sort(spills=not self._keeps_groups)
         self._js.run("endMapping")
-        tally.keys = len(self.handover.keys)
+        tally.keys = len(self.column_groups or self.handover.keys)
         sample = self.handover.sample() if self._plan.workers > 1 else []
         folded = FoldReport(**orjson.loads(self._js.run("foldReport")))
         met = self.loader.met_stored_code, self._met_odd_value
@@ -120,10 +124,13 @@ class Mapper:
             self._make_room()
             tell_parent("progress", self._tally.input)
 
+        def keep(groups: SortedGroups) -> None:
+            self.column_groups = groups
+
         fold, paths = self._plan.fold, self._plan.columns or ()
         assert fold
         job = self._functions, fold, paths, self._plan.order
-        mapper = ColumnMapper(self._js, self.loader, *job, note)
+        mapper = ColumnMapper(self._js, self.loader, *job, note, keep)
         try:
             yield from mapper.batches(scan)
         except DeclinedError as reason:

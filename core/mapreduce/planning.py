@@ -17,13 +17,16 @@ from mapfold.core.workers.pool import cores
 
 def plan_run(functions: Functions, source: InputSource) -> RunPlan:
     plan = plan_on_documents(functions, source)
-    if not plan.fold or (source.is_sorted and plan.order is not Order.IGNORED):
-        return plan
+    program = program_of(functions)
     fields = None if plan.adds_fields or plan.omits_missing else plan.fields
-    if program_of(functions).effects.state or not (sample := source.column_sample(fields)):
+    if not plan.fold or not (sample := source.column_sample(fields)):
         return plan
-    if (paths := paths_for(functions, plan.fold, fields, sample)) is None:
-        return plan
+    if program.effects.state:
+        return plan if plan.reason else plan.because(program.effects.state)
+    if source.is_sorted and plan.order is not Order.IGNORED:
+        return plan.because("columns cannot follow the sort")
+    if (paths := paths_for(program, plan.fold, fields, sample)) is None:
+        return plan.because("map or reduce does something that columns cannot")
     # Joining several workers' results would cost more than one takes over columns.
     plan = replace(
         plan, workers=1, fields=fields, adds_fields=False, omits_missing=False, reason=""

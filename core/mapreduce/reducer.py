@@ -45,7 +45,7 @@ class Reducer:
         return decode(self._keys[position])
 
     def take_own(self, keys: list[str], start: int) -> list[str]:
-        self._load_keys(keys)
+        self.load_keys(keys)
         self._js.run("takeOwnGroups", start)
         return keys
 
@@ -67,7 +67,7 @@ class Reducer:
         places = dict(zip(ranks, range(len(ranks)), strict=True))
         keys = list(map(texts.__getitem__, ranks))
         try:
-            self._load_keys(keys)
+            self.load_keys(keys)
             self._js.run("emptyGroups", is_ranked)
             for part in parts:
                 at = orjson.dumps(list(map(places.__getitem__, part.ranks))).decode()
@@ -104,13 +104,13 @@ class Reducer:
 
     def _finalize(self, keys: list[str], calls: int) -> Reduced:
         start = perf_counter()
-        self._load_keys(keys)  # Reduce may have changed its copies.
+        self.load_keys(keys)  # Reduce may have changed its copies.
         with self._naming(keys):
             self._js.run("finalize")
         text = _rows(keys, self._js.run("takeValueLines"))
         return Reduced(len(keys), calls, text, finalize_time=perf_counter() - start)
 
-    def _load_keys(self, keys: list[str]) -> None:
+    def load_keys(self, keys: list[str]) -> None:
         self._js.run("loadKeys", *ValuesText.of(f"[{','.join(keys)}]", keeps_types=True))
 
     @contextmanager

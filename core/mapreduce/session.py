@@ -74,7 +74,9 @@ class Session:
     def reduce(self, which: KeyRange | slice) -> Reduced | None:
         """A slice is of the keys that never left this worker. None if the plan does not hold."""
         keys: list[str] | None
-        if isinstance(which, slice):
+        if isinstance(which, slice) and (groups := self._mapper.column_groups):
+            self._reducer.load_keys(keys := groups.load(self._js, which))
+        elif isinstance(which, slice):
             keys = self._reducer.take_own(self._mapper.handover.keys[which], which.start)
         elif (keys := self._reducer.take_range(which)) is None:
             return None

@@ -25,7 +25,7 @@ class Shape:
     """
 
     kinds: frozenset[str] = frozenset()
-    fields: Mapping[str, Shape] = field(default_factory=dict)
+    fields: Mapping[str, Shape] = field(default_factory=dict, hash=False)
     element: Shape | None = None
     closed: bool = False
     reordered: bool = False

@@ -13,13 +13,14 @@ from mapfold.core.columnar.frame import Frame, owners_of
 from mapfold.core.columnar.ranks import classes, ranks
 from mapfold.core.columnar.values import replaced
 from mapfold.core.errors import Error
+from mapfold.core.javascript.effects.fields import OWN_TEST
 from mapfold.core.javascript.ir.shapes import Shape
 from mapfold.core.mapreduce.columnar.evaluation import items, truths
 from mapfold.core.mapreduce.columnar.kinds import is_of, is_unusual, object_shape
 from mapfold.core.mapreduce.columnar.planning import LEAF_KINDS, MapTerms
 from mapfold.core.mapreduce.columnar.rows import RowContext
 from mapfold.core.store.columns.cache import OUTLINE
-from mapfold.core.store.columns.column import Array, Column, Kind, spans
+from mapfold.core.store.columns.column import Array, Column, Kind, offsets_of, spans
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.paths import Path
 
@@ -43,14 +44,19 @@ class Emits:
     def take(self, rows: Array | slice) -> Emits:
         return Emits({path: column.take(rows) for path, column in self.leaves.items()})
 
+    @property
+    def key_leaves(self) -> list[Column]:
+        """As they are stored, with null for undefined."""
+        keys = [column for path, column in self.leaves.items() if path[0] == "key"]
+        return [replaced(column, Kind.MISSING, Kind.NULL) for column in keys]
+
     def groups(self, *, keeps_spellings: bool) -> tuple[Array, Array]:
         """The number of each emit's key, and each key's first emit.
 
         Keys are equal as in BSON, except that it may keep 1 and NumberLong(1), or 0 and -0, apart.
         """
-        keys = [column for path, column in self.leaves.items() if path[0] == "key"]
-        nulled = [replaced(column, Kind.MISSING, Kind.NULL) for column in keys]
-        labels = [ranks(column, is_ordered=False) for column in nulled]
+        keys = self.key_leaves
+        labels = [ranks(column, is_ordered=False) for column in keys]
         if keeps_spellings:
             labels += [is_of(each, {"long"}) * 2 + np.signbit(each.numbers) for each in keys]
         return classes(labels, len(self))
@@ -87,6 +93,8 @@ def _by_document(
     if not (terms := terms_for(object_shape(rows, frame.column, paths, rarity))):
         raise UnsuitedError
     rows = replace(rows, variables={terms.document: frame.column})
+    if terms.tests_fields:
+        rows.fail(frame.column((OWN_TEST,)).kinds != Kind.MISSING)
     rows.fail(~truths(terms.guard, rows))
     rows = rows.take(np.flatnonzero(~rows.failed)) if rows.failed.any() else rows
     found = items(terms.emitted, rows)
@@ -109,5 +117,7 @@ def _by_outline(
         return Column(used, outlines.entries)
 
     mapped = _by_document(Frame(used, fetch), paths, terms_for, rarity)
-    rows = owners_of(np.arange(len(frame)), mapped.counts(places))
-    return MappedFrame(mapped.emits_of(places), rows, mapped.failed[places])
+    counts = mapped.counts(np.arange(len(used)))
+    rows = owners_of(np.arange(len(frame)), counts[places])
+    emits = mapped.emits.take(spans(offsets_of(counts)[places], counts[places]))
+    return MappedFrame(emits, rows, mapped.failed[places])

@@ -14,7 +14,7 @@ import numpy as np
 from mapfold.core.columnar.values import booleans
 from mapfold.core.javascript.ir.operations import ANY, BOOLEAN, NULLISH, NUMBER, SCALAR, STRING
 from mapfold.core.mapreduce.columnar.kinds import is_of
-from mapfold.core.store.columns.building import of_numbers, of_values
+from mapfold.core.store.columns.building import EXACT, of_numbers, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind
 
 Result = tuple[Column, Array]
@@ -60,6 +60,16 @@ def _numeric(function: Callable[..., Array], kinds: frozenset[str]) -> Callable[
 
 def _math(name: str, operand: Column) -> Result:
     return _numeric(_MATH.get(name, np.abs), NUMBER if name in _MATH else frozenset())(operand)
+
+
+def _parse(form: str, operand: Column) -> Result:
+    """A number's text has no sign for zero, and an exponent only if it is tiny or huge."""
+    numbers, holds = operand.numbers + 0.0, is_of(operand, NUMBER)
+    if form == "int":
+        sizes = np.abs(numbers)
+        holds &= (sizes < EXACT) & ((sizes >= 1e-6) | (sizes == 0))
+        numbers = np.trunc(numbers)
+    return of_numbers(Kind.DOUBLE, numbers), holds
 
 
 def _truthy(operand: Column) -> Result:
@@ -125,6 +135,7 @@ KERNELS: dict[str, Callable[..., Result]] = {
     "truthy": _truthy,
     "typeof": _typeof,
     "math": _math,
+    "parse": _parse,
     "length": _length,
     "case": _case,
 }

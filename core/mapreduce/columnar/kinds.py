@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from mapfold.core.javascript.effects.fields import OWN_TEST
 from mapfold.core.javascript.ir.operations import ARRAY, OBJECT
 from mapfold.core.javascript.ir.shapes import UNKNOWN, Shape
 from mapfold.core.mapreduce.columnar.rows import RowContext, Source, items_of, taken
@@ -16,6 +17,7 @@ from mapfold.core.values.paths import Path
 
 _LATEST_DATE = 8.64e15
 _DEEPEST_ARRAY = 2
+_UNUSUAL_NAME_ENDS = ('$ref"', f'{OWN_TEST}"')  # A field of the second name hides the method.
 _NAMES = {
     Kind.MISSING: "undefined",
     Kind.NULL: "null",
@@ -45,8 +47,9 @@ def is_unusual(column: Column) -> Array:
     unusual = entries.kinds >= Kind.OTHER
     if Kind.DATE in entries.present:
         unusual |= (entries.kinds == Kind.DATE) & (np.abs(entries.numbers) > _LATEST_DATE)
-    if Kind.OBJECT in entries.present and b'$ref"' in entries.text:
-        unusual |= (entries.kinds == Kind.OBJECT) & ['$ref"' in text for text in entries.all_texts]
+    for mark in _UNUSUAL_NAME_ENDS if Kind.OBJECT in entries.present else ():
+        if mark.encode() in entries.text:
+            unusual |= (entries.kinds == Kind.OBJECT) & [mark in text for text in entries.all_texts]
     return unusual.take(column.codes) if unusual.any() else np.zeros(len(column), bool)
 
 

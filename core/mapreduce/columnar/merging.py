@@ -22,8 +22,8 @@ _LARGEST = 2.0**900  # Near overflow, a sum depends on the order of adding.
 
 def merged_emits(
     emits: Emits, fold: Fold, groups: Array, firsts: Array, is_unfolded: Array
-) -> tuple[Emits, Array]:
-    """Fewer emits that give the same rows, and which of them stand for several.
+) -> tuple[Emits, Array, Array]:
+    """Fewer emits that give the same rows, which of them stand for several, and their groups.
 
     A key's values merge up to its first odd one, unless it `is_unfolded` by an earlier one.
     """
@@ -39,22 +39,22 @@ def merged_emits(
     for path, column in emits.leaves.items() if fold.keeps_absent_first else ():
         if path[0] == "value":
             merges[firsts[~is_of(column.take(firsts), NUMBER)]] = False
-    if (is_alone := np.bincount(groups if merges.all() else groups[merges]) == 1).any():
-        merges &= ~is_alone.take(groups, mode="clip")
-    if not merges.all():
+    if merges.all():
+        merging, cells, leaders = emits, groups, firsts
+    else:
         members = np.flatnonzero(merges)
         cells, leaders = classes([groups[members]], len(members))
         merging, leaders = emits.take(members), members[leaders]
-    else:
-        merging, cells, leaders = emits, groups, firsts
+    is_several = np.bincount(cells) > 1  # A value that is alone stays as it is.
     is_kept = ~merges
     is_kept[leaders] = True
     kept = np.flatnonzero(is_kept)
     leaves, is_merged = dict(emits.take(kept).leaves), merges[kept]
-    for aggregate in fold.aggregates if len(leaders) else ():
+    is_merged[is_merged.copy()] = is_several
+    for aggregate in fold.aggregates if is_several.any() else ():
         for path, column in _merged(aggregate, merging, cells, len(leaders)).items():
-            leaves[path] = either(is_merged, column, leaves[path].take(~is_merged))
-    return Emits(leaves), is_merged
+            leaves[path] = either(is_merged, column.take(is_several), leaves[path].take(~is_merged))
+    return Emits(leaves), is_merged, groups[kept]
 
 
 def _is_regular(aggregate: Aggregate, emits: Emits, takes_absent: bool) -> Array:

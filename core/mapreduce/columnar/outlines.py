@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mapfold.core.javascript.ir.operations import NULLISH, OPERATIONS
 from mapfold.core.javascript.ir.refusal import NoRuleError
-from mapfold.core.javascript.ir.terms import Term
+from mapfold.core.javascript.ir.terms import Term, is_text
 from mapfold.core.store.columns.cache import OUTLINE
 
 
@@ -22,6 +22,10 @@ def by_named_fields(term: Term, document: Term, entries: frozenset[Term] = froze
             return term
         case "typeof" | "is", (field,) if field.op == "get" and field[0] in entries:
             return term
+        case "has", (owner, name) if owner == document and is_text(name):
+            # No stored value is undefined.
+            field = Term("get", (document,), name.value)
+            return Term("not", (Term("is", (field,), frozenset({"undefined"})),))
         case "var", _:
             raise NoRuleError
         case "length" | "map" | "fold", (listed, *_) if _lists_entries(listed, document):

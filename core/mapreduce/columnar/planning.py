@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
+from mapfold.core.javascript.effects.fields import OWN_TEST
 from mapfold.core.javascript.fold import Aggregate, Fold
-from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.ir.inference import shape_of
 from mapfold.core.javascript.ir.meanings import MEANINGS
 from mapfold.core.javascript.ir.operations import SCALAR
@@ -16,6 +17,7 @@ from mapfold.core.javascript.ir.reading.reader import EXACT_ONLY, IrReader
 from mapfold.core.javascript.ir.refusal import NoRuleError, Untranslatable
 from mapfold.core.javascript.ir.shapes import UNKNOWN, Shape, ShapeCollector
 from mapfold.core.javascript.ir.terms import FALSE, Term, variable
+from mapfold.core.javascript.program import Program
 from mapfold.core.mapreduce.columnar.outlines import by_named_fields
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.paths import Path
@@ -38,10 +40,11 @@ class MapTerms:
     emitted: Term
     guard: Term
     leaves: tuple[Path, ...]  # Each starts with "key" or "value".
+    tests_fields: bool  # Perhaps with a method, which a field of the same name would hide.
 
 
 def paths_for(
-    functions: Functions, fold: Fold, fields: Fields, sample: Sequence[Document]
+    program: Program, fold: Fold, fields: Fields, sample: Sequence[Document]
 ) -> tuple[Path, ...] | None:
     """The columns that map reads, each after its parent; or None if it cannot run on columns."""
     if not all(map(_can_merge, fold.aggregates)):
@@ -50,28 +53,33 @@ def paths_for(
     for document in sample:
         seen.add(document)
     shape = replace(seen.shape(), element=UNKNOWN)
-    if not (terms := map_terms(functions, fold, shape)):
+    if not (terms := map_terms(program, fold, shape)):
         return None
     parts = (*terms.emitted.walk(), *terms.guard.walk())
     names = {part.value for part in parts if part.op == "get"}
     if fields is None:
         fields = frozenset(p.value for p in parts if p.op == "get" and p[0] == terms.document)
+    if terms.tests_fields:
+        fields |= {OWN_TEST}
     inner = (_paths(shape.fields.get(name, Shape()), (name,), names) for name in sorted(fields))
     return tuple(path for paths in inner for path in paths)
 
 
-def map_terms(functions: Functions, fold: Fold, shape: Shape) -> MapTerms | None:
+@lru_cache(maxsize=16)
+def map_terms(program: Program, fold: Fold, shape: Shape) -> MapTerms | None:
     """For documents of this shape, if all that map does has a meaning and emits what merges."""
     document = variable(DOCUMENT, shape)
     with suppress(Untranslatable, NoRuleError, RecursionError):
-        reading = IrReader(functions, EXACT_ONLY).emitted(document)
+        reading = IrReader(program.functions, EXACT_ONLY).emitted(document)
         emitted, guard = reading.value, reading.guard
         is_small = emitted.size + guard.size <= _LARGEST_TERM
         if guard != FALSE and is_small and emitted.ops | guard.ops <= _EVALUATED:
             leaves = tuple(_leaves(shape_of(emitted).item, ()))
             if all(_has_parts(leaves, each) for each in fold.aggregates):
+                parts = (*emitted.walk(), *guard.walk())
+                tests_fields = any(part.op == "has" and part[0] == document for part in parts)
                 emitted, guard = (by_named_fields(each, document) for each in (emitted, guard))
-                return MapTerms(document, emitted, guard, leaves)
+                return MapTerms(document, emitted, guard, leaves, tests_fields)
     return None
 
 

@@ -135,11 +135,17 @@ class Column:
     def take(self, rows: Array | slice) -> Column:
         return Column(self.codes[rows], self.entries)
 
-    def used(self) -> tuple[Array, Array]:
-        """The codes that occur, ascending, and for each row the place of its code among them."""
+    def used_codes(self) -> Array:
+        """Those that occur, ascending."""
         occurs = np.zeros(len(self.entries), bool)
         occurs[self.codes] = True
-        return np.flatnonzero(occurs), (np.cumsum(occurs) - 1).take(self.codes)
+        return np.flatnonzero(occurs)
+
+    def used(self) -> tuple[Array, Array]:
+        """The `used_codes`, and for each row the place of its code among them."""
+        used, places = self.used_codes(), np.empty(len(self.entries), np.intp)
+        places[used] = np.arange(len(used))
+        return used, places.take(self.codes)
 
     def values(self) -> list[Any]:
         """A Python value for each row. Rows share no list and no dict."""

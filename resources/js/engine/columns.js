@@ -49,6 +49,20 @@ entryPoints.emitLoaded = (marks) => {
   return holds;
 };
 
+/** The loaded emits become the groups to reduce, of these sizes. Returns a line for each key. */
+entryPoints.groupLoaded = (sizesText) => {
+  const sizes = parseJson(sizesText);
+  const [lines, made] = [[], []];
+  let [values, left] = [null, 0];
+  passLoadedEmitsTo((key, value) => {
+    if (left-- > 0) return values.push(value);
+    left = sizes[made.push((values = [value])) - 1] - 1;
+    lines.push(typeof key === "string" ? toJson(key) : store(key));
+  });
+  setGroups(made);
+  return lines.join("\n");
+};
+
 /** Whether map, on the loaded documents, emits exactly what is loaded. */
 entryPoints.mapsToLoadedEmits = () => {
   const [expected, found] = [[], []];

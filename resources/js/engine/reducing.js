@@ -3,6 +3,8 @@
 let keys = [];
 let groups = []; // Each key's values, and then its result.
 
+const setGroups = (made) => void (groups = made);
+
 entryPoints.loadKeys = (form, text, marks) => {
   enterStage("reduce");
   keys = FORMS[form].read(text, marks);

@@ -13,7 +13,7 @@ ODD = [
     *("", "7", " 8 ", "a b", "ß É", "😀 x", "a\0b", "0x10", Int64(1), Int64(2**60)),
     *(Decimal128("1.0"), ObjectId(b"0" * 12), DBRef("c", 1), datetime(1969, 12, 31, 23, 59, 59)),
     *(DatetimeMS(9 * 10**15), DatetimeMS(-(10**14)), [], [1, "a"], [[1], None], [{"city": "x"}]),
-    *({}, {"city": None, "n": "1"}, {"length": 2}, {"0": "a"}),
+    *({}, {"city": None, "n": "1"}, {"length": 2}, {"0": "a"}, {"hasOwnProperty": 1}, 1e-7, -0.25),
 ]
 WORDS = ["a", "B", "cc", "Dd", "", "e e"]
 
@@ -51,7 +51,8 @@ GRAMMAR = {
     "N": """this.n; this.x; this.geo.n; 1; 2.5; 0; this.n; this.x | ({N} + {N}); ({N} - {N});
         ({N} * {N}); ({N} / 4); ({N} % 3); (-{N}); Math.floor({N}); Math.round({N}); Math.abs({N});
         Math.ceil({N}); Math.max({N}, {N}); ({N} || 0); ({B} ? {N} : {N}); {S}.length; {A}.length;
-        Number({N}); (+{B}); parseInt({S}); this.at.getUTCMonth(); this.at.getHours();
+        Number({N}); (+{B}); parseInt({S}); parseInt({N}); parseFloat({N}); parseFloat({S});
+        this.at.getUTCMonth(); this.at.getHours();
         this.at.getDay(); this.at.getFullYear(); this.at.getMinutes(); this.marks[0];
         this.marks[{N}]; Array.sum(this.marks); {A}.indexOf({S}); (this.geo ? this.geo.n : 0)""",
     "S": """this.s; this.text; this.geo.city; 'a'; this.s | {S}.toLowerCase(); {S}.toUpperCase();
@@ -65,7 +66,8 @@ GRAMMAR = {
         (this.x != null); (this.s === undefined); Array.isArray(this.tags); {A}.includes('a');
         (this.at > new Date(1736000000000)); {S}.startsWith('a'); ('x' in this);
         this.at instanceof Date; this.tags instanceof Array;
-        this.hasOwnProperty('n'); /a/.test({S}); this.marks.some(m => m > 2)""",
+        this.hasOwnProperty('n'); this.geo.hasOwnProperty('n'); Object.hasOwn(this, 'geo');
+        /a/.test({S}); this.marks.some(m => m > 2)""",
     "A": """this.tags; this.text.split(' ') | {S}.split(' '); {S}.split('e '); (this.tags || []);
         {A}.filter(t => t.length > 1); {A}.map(t => t + {S}); [{S}, {S}]; {A}.concat({A});
         this.lines.map(line => line.sku); {A}.slice(1)""",

@@ -68,6 +68,9 @@ def agreeing_plan(db, body, input_=INPUT):
         "for (var name in this) if (name != 'n') emit(name, 1)",
         "emit(this.geo && this.geo.x || 'none', this.n)",
         "emit(this.k, this.odd)",
+        "emit(this.k, (parseFloat(this._id / 8) || 0) + parseInt(this._id / -3))",
+        "emit(this.hasOwnProperty('geo'), 'absent' in this ? 1 : 2)",
+        "emit({late: this._id % 3 ? this.at : undefined, k: this.n ? this.k : -this._id}, 1)",
     ],
 )
 def test_these_run_on_columns(db, body):
@@ -92,6 +95,22 @@ def test_the_first_document_that_throws_is_named(db):
     map_ = "function () { emit(this.geo.x, 1); }"
     with pytest.raises(mapfold.Error, match="_id: 35000"):
         db.command({"mapReduce": "c", "map": map_, "reduce": SUM, "out": {"inline": 1}})
+
+
+@pytest.mark.parametrize("owner", ["this", "this.geo"])
+@pytest.mark.parametrize("body", ["emit(X.hasOwnProperty('x'), 1)", "for (var f in X) OWN"])
+def test_a_field_can_hide_has_own_property(db, monkeypatch, owner, body):
+    monkeypatch.setenv(SWITCH, "always")
+    plain, hiding = {"x": 1}, {"x": 1, "hasOwnProperty": 1}
+    documents = [{**each, "geo": each} for each in [plain] * 101 + [hiding] + [plain] * 100]
+    db.command({"delete": "hiding", "deletes": [{"q": {}, "limit": 0}]})
+    db.command({"insert": "hiding", "documents": documents})
+    body = body.replace("OWN", "if (X.hasOwnProperty(f)) emit(f, 1)").replace("X", owner)
+    assert agreeing_plan(db, body, Input(Namespace("test", "hiding"))) is None
+
+
+def test_the_plan_says_why_a_fold_is_not_on_columns(db):
+    assert "columns cannot" in agreeing_plan(db, "emit(tojson(this.geo), 1)").reason
 
 
 def test_many_failed_documents_send_the_run_to_javascript(db):

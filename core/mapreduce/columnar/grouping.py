@@ -1,0 +1,64 @@
+"""Groups that columns have made whole, which go to reduce without passing through `emit`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+
+from mapfold.core.columnar.ranks import first_rows, ranks
+from mapfold.core.javascript.runtime.interpreter import Interpreter
+from mapfold.core.mapreduce.columnar.emits import Emits
+from mapfold.core.mapreduce.columnar.kinds import is_of
+from mapfold.core.store.columns.column import Array, Column, offsets_of
+from mapfold.core.values.stored import encode
+
+_MOST_VALUES = 16  # Of one key. More might not fit in the heap beside those of its neighbours.
+
+
+@dataclass(frozen=True)
+class SortedGroups:
+    """A run's emits in the order of their keys. Key `n` has those from `offsets[n]` on."""
+
+    emits: Emits
+    offsets: Array
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def load(self, js: Interpreter, which: slice) -> list[str]:
+        """Make these groups the ones to reduce, and return their keys as stored text."""
+        offsets = self.offsets[which.start : which.stop + 1]
+        load_emits(js, self.emits.take(slice(offsets[0], offsets[-1])))
+        return str(js.run("groupLoaded", _numbers_text(np.diff(offsets)))).split("\n")
+
+
+def sorted_groups(emits: Emits, groups: Array) -> SortedGroups | None:
+    """`groups` numbers the keys in the order of their first emits. None if one has many."""
+    counts = np.bincount(groups)
+    if counts.max() > _MOST_VALUES:
+        return None
+    keys = emits.take(first_rows(groups, len(counts))).key_leaves
+    order = np.lexsort([ranks(column) for column in reversed(keys)])
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    rows = np.argsort(places[groups], kind="stable")
+    return SortedGroups(emits.take(rows), offsets_of(counts[order]))
+
+
+def load_emits(js: Interpreter, emits: Emits) -> None:
+    texts = list(map(_text, emits.leaves.values()))
+    js.run("loadEmits", *(part for text in texts for part in (text, text.count('"$'))))
+
+
+def _text(column: Column) -> str:
+    """As stored, though JavaScript reads all numbers alike."""
+    if is_of(column, {"number"}).all() and np.isfinite(numbers := column.numbers).all():
+        return _numbers_text(numbers)
+    values = column.values()
+    return orjson.dumps(values).decode() if is_of(column, {"string"}).all() else encode(values)
+
+
+def _numbers_text(numbers: Array) -> str:
+    return orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
