@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind
+from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.order import sort_key
 
 NUMBERS = frozenset({Kind.INT, Kind.LONG, Kind.DOUBLE})
@@ -19,6 +20,9 @@ TEXTS = frozenset({Kind.STRING, Kind.OBJECT_ID})
 
 # The first byte of the `sort_key` of each kind. `OTHER` has several.
 TYPE_RANKS = np.array([2, 3, 4, 4, 4, 5, 6, 7, 9, 10, 11, 0, 0], np.uint8)
+
+# Ranking more values that must be decoded would put off Stop, and be no quicker than rows are.
+_MOST_DECODED = 2**16
 
 
 def is_among(kinds: Array, wanted: frozenset[Kind]) -> Array:
@@ -41,7 +45,7 @@ def ranks(column: Column, *, is_ordered: bool = True) -> Array:
     types = TYPE_RANKS.take(entries.kinds.take(used))
     result, start = np.empty(len(entries), np.intp), 0
     if not types.all():
-        result[used] = _ranked(list(map(sort_key, entries.values(used))), is_ordered)
+        result[used] = _ranked(_sort_keys(entries, used), is_ordered)
         return result.take(column.codes)
     for each in np.flatnonzero(np.bincount(types)):
         alike = np.flatnonzero(types == each)
@@ -49,6 +53,16 @@ def ranks(column: Column, *, is_ordered: bool = True) -> Array:
         result[used[alike]] = found + start
         start += int(found.max()) + 1
     return result.take(column.codes)
+
+
+def require_rankable(column: Column) -> None:
+    """Raise now if `ranks` might raise for some of these rows."""
+    entries = column.entries
+    if len(entries) > _MOST_DECODED and entries.present & {Kind.OBJECT, Kind.ARRAY, Kind.OTHER}:
+        kinds = entries.kinds.take(column.used_codes())
+        decoded = (kinds == Kind.OBJECT) | (kinds == Kind.ARRAY) | (kinds == Kind.OTHER).any()
+        if decoded.sum() > _MOST_DECODED:
+            raise UnsuitedError
 
 
 def identity_labels(column: Column) -> Array:
@@ -92,9 +106,15 @@ def _ranks_in_type(entries: Entries, codes: Array, is_ordered: bool) -> Array:
     if kind in TEXTS:  # Code points sort as UTF-8 does.
         return _ranked(entries.texts(codes), is_ordered)
     if kind in (Kind.OBJECT, Kind.ARRAY):
-        return _ranked(list(map(sort_key, entries.values(codes))), is_ordered)
+        return _ranked(_sort_keys(entries, codes), is_ordered)
     numbers = entries.numbers[codes]
     return np.where(np.isnan(numbers), 0, np.unique(numbers, return_inverse=True)[1] + 1)
+
+
+def _sort_keys(entries: Entries, codes: Array) -> list[bytes]:
+    if len(codes) > _MOST_DECODED:
+        raise UnsuitedError
+    return list(map(sort_key, entries.values(codes)))
 
 
 def _ranked(keys: list[Any], is_ordered: bool) -> Array:

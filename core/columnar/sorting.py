@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mapfold.core.columnar.ranks import NUMERIC, TEXTS, TYPE_RANKS, comparable, first_rows, is_among
+from mapfold.core.columnar.ranks import (
+    NUMERIC,
+    TEXTS,
+    TYPE_RANKS,
+    comparable,
+    first_rows,
+    is_among,
+    require_rankable,
+)
 from mapfold.core.columnar.texts import leading_bytes
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.values.order import sort_key
@@ -22,6 +30,12 @@ def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iter
 
     A coarse order that is quick to work out picks the rows of each run.
     """
+    for column, _ in keys:
+        require_rankable(column.take(rows))
+    return _runs(keys, rows, size)
+
+
+def _runs(keys: Sequence[Key], rows: Array, size: int) -> Iterator[Array]:
     if len(rows) <= size or not keys:
         yield _sorted(keys, rows)
         return
@@ -30,13 +44,13 @@ def sorted_runs(keys: Sequence[Key], rows: Array, size: int = FIRST_RUN) -> Iter
     if coarse.min() == coarse.max():
         exact = comparable(first)
         is_tied = exact.min() == exact.max()
-        yield from sorted_runs(keys[1:], rows, size) if is_tied else [_sorted(keys, rows)]
+        yield from _runs(keys[1:], rows, size) if is_tied else [_sorted(keys, rows)]
         return
     while len(rows) > size:
         edge = np.partition(coarse, size)[size]
         yield _sorted(keys, rows[coarse < edge])
         size = min(size * 16, _LONGEST_RUN)
-        yield from sorted_runs(keys, rows[coarse == edge], max(size // 16, FIRST_RUN))
+        yield from _runs(keys, rows[coarse == edge], max(size // 16, FIRST_RUN))
         rows, coarse = rows[later := coarse > edge], coarse[later]
     yield _sorted(keys, rows)
 

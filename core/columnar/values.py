@@ -11,10 +11,13 @@ from mapfold.core.columnar.frame import padded
 from mapfold.core.columnar.ranks import classes, identity_labels
 from mapfold.core.store.columns.building import of_values
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind, offsets_of
+from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.watch import Watch
 
 _CALLS_BETWEEN_CHECKS = 2048
 _BOOLEANS = of_values([False, True])
+
+_MOST_ITEMS = 2**24  # Rows may share one long array, so these can far outnumber what is stored.
 
 
 def booleans(mask: Array) -> Column:
@@ -75,7 +78,9 @@ def array_items(column: Column, kind: Kind) -> tuple[Array, Column]:
     """The items of the rows of this kind, in order, and the row that each comes from."""
     rows = np.flatnonzero(column.kinds == kind)
     codes = column.codes[rows]
-    return np.repeat(rows, column.entries.lengths[codes]), column.entries.items_of(codes)
+    if (lengths := column.entries.lengths[codes]).sum() > _MOST_ITEMS:
+        raise UnsuitedError
+    return np.repeat(rows, lengths), column.entries.items_of(codes)
 
 
 def items_on_path(column: Column) -> tuple[Array, Column]:

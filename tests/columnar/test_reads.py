@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import mapfold
-from mapfold.core.columnar import frame, sums
+from mapfold.core.columnar import frame, ranks, sums, values
 from mapfold.core.columnar.policy import SWITCH
 from mapfold.core.columnar.sorting import sorted_runs
 from mapfold.core.query import scan
@@ -194,3 +194,26 @@ def test_a_join_with_too_much_to_hold_reads_the_documents(db, monkeypatch, room)
         rows = db.command(TOTAL | {"pipeline": pipeline})["cursor"]["firstBatch"]
     assert rows == [{"_id": None, "n": 45}]
     assert find.called == (room == 10)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        {"count": "odd", "query": {"": {"$exists": True}}},
+        {"find": "odd", "filter": {"": 5}},
+        {"find": "odd", "sort": {"o": -1}},
+        {"distinct": "odd", "key": "o"},
+        TOTAL | {"aggregate": "odd", "pipeline": [{"$sort": {"o": 1}}, {"$group": {"_id": "$o"}}]},
+        {"count": "odd", "query": {"$expr": {"$in": ["$_id", [*range(0, 90, 3)]]}}},
+        {"count": "odd", "query": {"$expr": {"$gt": [{"$sum": "$list"}, 9]}}},
+    ],
+    ids=str,
+)
+def test_what_columns_cannot_hold_is_answered_from_the_documents(db, monkeypatch, command):
+    monkeypatch.setattr(ranks, "_MOST_DECODED", 8)
+    monkeypatch.setattr(values, "_MOST_ITEMS", 40)
+    documents = [{"_id": n, "o": {"a": n * 7 % 30}, "list": [n, 1]} for n in range(30)]
+    db.command({"insert": "odd", "documents": [*documents, {"_id": 30, "": 5}]})
+    answer = run.answer(db, command, "always")
+    assert answer == run.answer(db, command, "never")
+    assert not answer.startswith("error")

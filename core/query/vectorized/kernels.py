@@ -61,9 +61,12 @@ def _comparison(holds: Callable[..., Array], left: Column, right: Column) -> tup
 
 
 def _is_in(values: Column, arrays: Column) -> tuple[Array, Column]:
-    rows, items = array_items(arrays, Kind.ARRAY)
-    found = np.zeros(len(arrays), bool)
-    found[rows[_comparison(operator.eq, values.take(rows), items)[1].numbers != 0]] = True
+    """Each distinct array is opened once, since many rows may share a long one."""
+    used, places = arrays.used()
+    owners, items = array_items(Column(used, arrays.entries), Kind.ARRAY)
+    both = ranks(joined([values, items]), is_ordered=False)
+    width = len(both)  # So that an array and a value make one number.
+    found = np.isin(places * width + both[: len(values)], owners * width + both[len(values) :])
     return arrays.kinds == Kind.ARRAY, booleans(found)
 
 

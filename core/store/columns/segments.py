@@ -21,7 +21,7 @@ from mapfold.core.values.stored import stored_name
 from mapfold.core.watch import Watch
 
 MOST_PATHS = 128
-FIELD_ORDER: Path = ("",)  # Each document's stored names, as the text of a JSON array.
+FIELD_ORDER: Path = ("\0\0",)  # Each document's stored names, as the text of a JSON array.
 
 _MOST_BYTES = 64 * 2**20  # Of the columns that are made for one segment.
 _PRESENCE: Path = ()  # Null where a number has a document, and missing elsewhere.
