@@ -38,10 +38,13 @@ class Checkpointer:
         self._attempt = attempt
         self._writes = 0
         self._is_running = False
+        self._is_due = threading.Event()
         self._lock = threading.Lock()
 
-    def note_write(self) -> None:
+    def note_write(self, *, is_urgent: bool) -> None:
         with self._lock:
+            if is_urgent:
+                self._is_due.set()
             self._writes += 1
             if not self._is_running:
                 threading.Thread(target=self._run, name="mapfold checkpoints", daemon=True).start()
@@ -50,8 +53,9 @@ class Checkpointer:
     def _run(self) -> None:
         while True:
             writes = self._writes
-            time.sleep(DELAY_SECONDS)
-            is_done = self._attempt(writes == self._writes)
+            if is_urgent := self._is_due.wait(DELAY_SECONDS):
+                self._is_due.clear()
+            is_done = self._attempt(not is_urgent and writes == self._writes)
             with self._lock:
                 if is_done and writes == self._writes:
                     self._is_running = False

@@ -202,14 +202,15 @@ class WorkspaceFile:
             raise Error(ErrorCode.FileNotOpen, f"{message}: {self._why_outdated}")
         self._pool.check_place()
         with self._pool.lent():
-            for _ in self._tries(watch):
-                with self.locks.writer(_TRY_MS / 1000) as is_writer:
-                    if is_writer:
-                        try:
+            try:
+                for _ in self._tries(watch):
+                    with self.locks.writer(_TRY_MS / 1000) as is_writer:
+                        if is_writer:
+                            self._pool.limit_log()
                             yield
-                        finally:
-                            self._pool.note_write()
-                        return
+                            return
+            finally:
+                self._pool.note_write()
 
     def execute_in_turn(self, sql: str, watch: Watch) -> None:
         """Execute a statement that takes SQLite's write lock, which other programs may hold."""

@@ -99,11 +99,19 @@ class ConnectionPool:
         raise Error(ErrorCode.FileNotOpen, message)
 
     def note_write(self) -> None:
-        """Call it as the writer, once the transaction has ended."""
-        self._checkpointer.note_write()
-        with suppress(OSError, sqlite3.DatabaseError):  # The write is safe in the log.
-            if os.stat(f"{self._path}-wal").st_size > LOG_BYTES:  # noqa: PTH116
+        """Call it once the write lock is free again. The caller need not wait for a checkpoint."""
+        self._checkpointer.note_write(is_urgent=self._has_long_log())
+
+    def limit_log(self) -> None:
+        """Call it as the writer, before the transaction: the checkpointer may get no turn."""
+        if self._has_long_log():
+            with suppress(OSError, sqlite3.DatabaseError):  # The writes are safe in the log.
                 checkpoint(self.mine.sqlite, self.transactions, empties=False)
+
+    def _has_long_log(self) -> bool:
+        with suppress(OSError):
+            return os.stat(f"{self._path}-wal").st_size > LOG_BYTES  # noqa: PTH116
+        return False
 
     @property
     def uri(self) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 CACHE_BYTES = 16_000 * 1024
-LOG_BYTES = 4 * 2**20  # A write that leaves the log larger moves it into the file.
+LOG_BYTES = 4 * 2**20  # A larger log is moved into the file before the next write, if not sooner.
 _READER_PATIENCE_MS = 30_000
 
 PRAGMAS = {

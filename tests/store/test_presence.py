@@ -26,7 +26,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def only_logged(monkeypatch):
-    monkeypatch.setattr(checkpoints.Checkpointer, "note_write", lambda self: None)
+    monkeypatch.setattr(checkpoints.Checkpointer, "note_write", lambda self, is_urgent: None)
 
 
 def add(db, number):
