@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from mapfold.core.command_options import Options
@@ -165,12 +166,14 @@ def _change_all(
         return outcome
     # A unique index must hold after each document, or the answer would depend on the batches.
     is_unique = any(index.spec.get("unique") for index in writer.indexes_on(change.fields))
+    tested = selection.filter
+    changed = partial(change.changed, query=tested) if selection.limit else change.for_many(tested)
     for documents in target.chosen(query, selection):
         pending: list[tuple[StoredDocument, str]] = []
         size = 0
         for stored in documents:
             watch.check()
-            body, is_modified = change.changed(stored.body, selection.filter)
+            body, is_modified = changed(stored.body)
             outcome.matched += 1
             outcome.before, outcome.after = stored.body, body
             outcome.modified += is_modified

@@ -12,7 +12,7 @@ from mapfold.core.store import journal
 from mapfold.core.store.batches import Fields
 from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.store.editor import Bodies, RowEditor
-from mapfold.core.values.stored import decode, decode_columns
+from mapfold.core.values.stored import decode, tagged_columns
 
 _MOST_KEYS = 30_000  # SQLite takes 32,766 parameters.
 
@@ -104,7 +104,7 @@ class Writer:
         if not (indexes := self.indexes_on(changed)):
             return
         names = {name for index in indexes for name in index.fields}
-        before, after = (decode_columns(side.values(), names) for side in (old, new))
+        before, after = (tagged_columns(side.values(), names) for side in (old, new))
         for index in indexes:
             keys, numbers = index.entries_of(list(new), after)
             if old:

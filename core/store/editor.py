@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import orjson
+
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store import column_cache, journal, ordering
 from mapfold.core.store.checksums import checksums
@@ -54,8 +56,10 @@ class RowEditor:
         self._note(old, {})
 
     def _remove(self, numbers: Iterable[int]) -> None:
-        sql = f"DELETE FROM {self._collection.table} WHERE number = ?"
-        self._file.execute_many(sql, zip(numbers))
+        sql = (
+            f"DELETE FROM {self._collection.table} WHERE number IN (SELECT value FROM json_each(?))"
+        )
+        self._file.execute(sql, (orjson.dumps(list(numbers)).decode(),))
 
     def _note(self, old: Bodies, new: Bodies) -> None:
         if not (numbers := old or new):

@@ -13,6 +13,7 @@ import struct
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from bson import (
@@ -48,6 +49,10 @@ def sort_key(value: Any) -> bytes:
 def inverted(key: bytes) -> bytes:
     """A key that sorts the other way round."""
     return key.translate(_INVERTED)
+
+
+def all_inverted(keys: Iterable[bytes]) -> Iterable[bytes]:
+    return map(bytes.translate, keys, repeat(_INVERTED))
 
 
 def compare(left: Any, right: Any) -> int:

@@ -79,14 +79,22 @@ def decode(text: str) -> Any:
     return revived(value, text) if '"$' in text and type(value) in NESTED else value
 
 
-def decode_columns(texts: Iterable[str], names: Iterable[str]) -> dict[str, list[Any]]:
-    """For each of these top-level fields, its value in each document, or `MISSING`."""
+def tagged_column(text: str) -> list[Any]:
+    """The tagged values of a stored array, but `MISSING` for its tag."""
+    values: list[Any] = orjson.loads(text)
+    if MISSING_TEXT not in text:
+        return values
+    absent = to_tagged(MISSING, 1)
+    return [MISSING if value == absent else value for value in values]
+
+
+def tagged_columns(texts: Iterable[str], names: Iterable[str]) -> dict[str, list[Any]]:
+    """For each of these top-level fields, its tagged value in each document, or `MISSING`."""
     columns: dict[str, list[Any]] = {name: [] for name in names}
     labelled = [(stored_name(name), column) for name, column in columns.items()]
     for tagged in map(orjson.loads, texts):
         for label, column in labelled:
-            value = tagged.get(label, MISSING)
-            column.append(unescaped(value) if type(value) in NESTED else value)
+            column.append(tagged.get(label, MISSING))
     return columns
 
 
@@ -101,6 +109,16 @@ def with_fields_changed(
         del tagged[present[name]]
     tagged.update(to_tagged(new, MAX_DEPTH))
     return check_size(_text(tagged))
+
+
+def decode_field(text: bytes) -> Any:
+    value = orjson.loads(text)
+    return unescaped(value) if b'"$' in text else value
+
+
+def encode_field(value: Any) -> str:
+    """The text of a top-level field's value."""
+    return _text(to_tagged(value, MAX_DEPTH - 1))
 
 
 def canonical(value: Any) -> Any:
@@ -118,7 +136,14 @@ def stored_name(name: str) -> str:
 
 def _text(tagged: Any) -> str:
     try:
-        # The option admits names whose type is a subclass of `str`.
+        return orjson.dumps(tagged).decode()
+    except orjson.JSONEncodeError:
+        return _unusual_text(tagged)
+
+
+def _unusual_text(tagged: Any) -> str:
+    try:
+        # The option admits names whose type is a subclass of `str`, but is slower for all names.
         return orjson.dumps(tagged, option=orjson.OPT_NON_STR_KEYS).decode()
     except orjson.JSONEncodeError as error:
         raise Error(ErrorCode.BadValue, f"this text cannot be stored: {error}") from None

@@ -4,13 +4,16 @@ import random
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
 
 from mapfold import Error, Watch
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All
 from mapfold.core.query.indexes import building
+from mapfold.core.query.updates.fieldwise import FieldwiseUpdate
 from mapfold.core.query.updates.update import parse_update
 from mapfold.core.values.stored import canonical, encode
+from tests import strategies
 from tests.differential import data
 from tests.differential.kinds import updates
 from tests.query.test_access import INDEXES
@@ -31,12 +34,20 @@ def test_an_update_of_some_fields_is_that_of_the_whole_document(db, seed):
         change = outcome(parse_update, spec, [], context)
         if type(change) is tuple or change.fields is None or "$currentDate" in spec:
             continue
-        whole = replace(change, fields=None)
-        for document in data.documents(chance):
+        whole, of_many = replace(change, fields=None), change.for_many(All())
+        for document in data.documents(chance) * 2:  # The second time, each value is known.
             body = encode(document | {"7": 1, "$odd": {"$date": 2}})
-            assert outcome(change.changed, body, All()) == outcome(whole.changed, body, All()), spec
+            expected = outcome(whole.changed, body, All())
+            assert outcome(change.changed, body, All()) == expected, spec
+            assert outcome(of_many, body) == expected, spec
             compared += 1
     assert compared > 500
+
+
+@given(strategies.documents)
+def test_an_update_of_many_keeps_the_text_of_other_fields(document):
+    body = encode({"_id": 1, "\x1f\x7f\u2028/é": 1, **document})
+    assert FieldwiseUpdate({}, All()).changed(body) == (body, False)
 
 
 def test_indexes_built_in_several_runs_hold_what_inserts_give(db, monkeypatch):
@@ -55,6 +66,7 @@ def test_indexes_built_in_several_runs_hold_what_inserts_give(db, monkeypatch):
         assert db.command({"insert": name, "documents": documents})["n"] == len(documents)
     db.command({"createIndexes": "after", "indexes": indexes})
     assert entries("after") == entries("before") != []
+    assert db.command({"validate": "after"})["valid"]  # It makes keys from decoded documents.
 
 
 def test_a_unique_index_refuses_a_repeat_from_an_earlier_run(db, monkeypatch):

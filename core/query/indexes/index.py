@@ -15,17 +15,21 @@ from mapfold.core.query.language import parse_filter
 from mapfold.core.query.operators import query_key
 from mapfold.core.store.collection import Collection, StoredIndex
 from mapfold.core.store.entries import Entry, IndexEntries, mark_multikey
-from mapfold.core.values.order import inverted, sort_key
+from mapfold.core.values.column_order import sort_keys
+from mapfold.core.values.order import all_inverted, sort_key
 from mapfold.core.values.paths import Path, array_position, split
+from mapfold.core.values.reviving import unescaped
+from mapfold.core.values.stored import stored_name
 from mapfold.core.values.types import MISSING, Document, Missing, exact
 from mapfold.core.watch import Watch
 
 ID_SPEC = {"v": 2, "key": {"_id": 1}, "name": "_id_"}
 
-Columns = Mapping[str, Sequence[Any]]  # Top-level fields, with a value for each document.
+Columns = Mapping[str, list[Any]]  # Top-level fields, with a value for each document.
 
 _EMPTY_ARRAY = object()  # It has no element to index, and sorts before null.
 _Values = Sequence[Sequence[Any]]  # A column for each field of the key.
+_Entries = tuple[list[bytes], Sequence[int]]  # Keys, and the number for each.
 _Row = dict[int, Any]  # One entry's values, by their place in the key.
 
 
@@ -73,17 +77,18 @@ class Index:
     def rows(self, numbered: Sequence[tuple[int, Document]]) -> list[Entry]:
         """The entries of these documents."""
         fields = {name: [each.get(name, MISSING) for _, each in numbered] for name in self.fields}
-        return list(zip(*self.entries_of([number for number, _ in numbered], fields), strict=True))
+        return list(zip(*self._spread([number for number, _ in numbered], fields), strict=True))
 
-    def entries_of(
-        self, numbers: Sequence[int], fields: Columns
-    ) -> tuple[list[bytes], Sequence[int]]:
-        """The keys, and the number for each. Meeting an array is recorded in the workspace."""
-        values: _Values = [_plain_values(fields[path[0]], path[1:]) for path, _ in self.paths]
-        has_array = any(list in map(type, each) for each in values)
-        if has_array or self.spec.get("sparse") or self._is_partial:
-            numbers, values = self._spread(numbers, fields, values)
-        return self._keys(values), numbers
+    def entries_of(self, numbers: Sequence[int], tagged: Columns) -> _Entries:
+        """Those of values in their tagged form. Meeting an array is recorded in the workspace."""
+        if not (self.spec.get("sparse") or self._is_partial):
+            values = [
+                _plain_values(tagged[path[0]], tuple(map(stored_name, path[1:])), absent=None)
+                for path, _ in self.paths
+            ]
+            if not any(list in map(type, each) for each in values):
+                return self._joined(map(sort_keys, values)), numbers
+        return self._spread(numbers, {name: unescaped(tagged[name]) for name in self.fields})
 
     def duplicate(self, key: bytes, document: Document) -> Error:
         row = self._distinct_rows(document)[key]
@@ -100,10 +105,9 @@ class Index:
     def _is_partial(self) -> bool:
         return "partialFilterExpression" in self.spec
 
-    def _spread(
-        self, numbers: Sequence[int], fields: Columns, values: _Values
-    ) -> tuple[Sequence[int], _Values]:
-        """With a row for each entry, where there was one for each document."""
+    def _spread(self, numbers: Sequence[int], fields: Columns) -> _Entries:
+        """The entries of decoded values, where a document may have any number of them."""
+        values = [_plain_values(fields[path[0]], path[1:]) for path, _ in self.paths]
         owners, rows, met_array = [], [], False
         for at, plain in enumerate(zip(*values, strict=True)):
             if (has_array := list in map(type, plain)) or self._is_partial:
@@ -117,7 +121,7 @@ class Index:
                 rows.append(row)
         if met_array and self.stored and not self.is_multikey:
             mark_multikey(self.collection.file, self.stored)
-        return owners, [[row[place] for row in rows] for place in range(len(values))]
+        return self._keys(list(zip(*rows, strict=True))), owners
 
     def _distinct_rows(self, document: Document) -> dict[bytes, Sequence[Any]]:
         found, _ = _rows(document, [(place, path) for place, (path, _) in enumerate(self.paths)])
@@ -130,25 +134,22 @@ class Index:
         return rows
 
     def _keys(self, values: _Values) -> list[bytes]:
-        parts = list(map(_key_parts, values, [descends for _, descends in self.paths]))
+        return self._joined(map(_key_part, column) for column in values)
+
+    def _joined(self, columns: Iterable[Iterable[bytes]]) -> list[bytes]:
+        """Keys, from a column of sort keys for each path."""
+        parts = [
+            all_inverted(column) if descends else column
+            for column, (_, descends) in zip(columns, self.paths, strict=False)
+        ]
         return list(parts[0] if len(parts) == 1 else map(b"".join, zip(*parts, strict=True)))
-
-
-def _key_parts(values: Sequence[Any], descends: bool) -> Iterable[bytes]:
-    kinds = set(map(type, values))
-    if kinds <= {str, int}:  # These are equal only where their keys are.
-        known = {value: sort_key(value) for value in set(values)}
-        parts = map(known.__getitem__, values)
-    else:
-        parts = map(_key_part if kinds & {Missing, object} else sort_key, values)
-    return map(inverted, parts) if descends else parts
 
 
 def _key_part(value: Any) -> bytes:
     return sort_key(MISSING) if value is _EMPTY_ARRAY else query_key(value)
 
 
-def _plain_values(values: Sequence[Any], path: Path) -> Sequence[Any]:
+def _plain_values(values: list[Any], path: Path, absent: object = MISSING) -> list[Any]:
     """For each, the value at `path`, or the first array on the way there."""
     for name in path:
         values = [
@@ -159,6 +160,8 @@ def _plain_values(values: Sequence[Any], path: Path) -> Sequence[Any]:
             else MISSING
             for each in values
         ]
+    if absent is not MISSING and Missing in map(type, values):
+        return [absent if each is MISSING else each for each in values]
     return values
 
 

@@ -13,7 +13,7 @@ from mapfold.core.query.position import matched_position
 from mapfold.core.query.updates.arrays import ARRAY_OPERATORS
 from mapfold.core.query.updates.edit import Location, UpdateTarget, described
 from mapfold.core.query.updates.fields import FIELD_OPERATORS, moved_from
-from mapfold.core.query.updates.tree import FieldEdits, LeafEdit, add_edit, is_array_filter
+from mapfold.core.query.updates.tree import FieldEdits, LeafEdit, Node, add_edit, is_array_filter
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.paths import Path, split
@@ -23,12 +23,14 @@ from mapfold.core.values.types import MAX_DEPTH, Document
 OPERATORS = FIELD_OPERATORS | ARRAY_OPERATORS
 
 _COPIERS = ("$set", "$setOnInsert", "$min", "$max", "$push", "$addToSet")
+_LOOK_ELSEWHERE = {"$rename", "$currentDate"}
 _MOST_CHARACTERS_A_BYTE = 8
 
 
 class Modifiers:
     def __init__(self, spec: Document, filters: Mapping[str, Filter], context: Context) -> None:
         self._root = FieldEdits()
+        self._operators = spec.keys()
         self._positional: set[Path] = set()
         unused = set(filters)
         for path, leaf in _leaves(spec, context):
@@ -44,6 +46,12 @@ class Modifiers:
     def fields(self) -> Fields:
         """All that it reads or changes. `$` depends on what the query reads too."""
         return None if self._positional else frozenset(self._root.children)
+
+    def independent_edits(self) -> dict[str, Node] | None:
+        """The edit of each top-level field, if each depends only on that field's old value."""
+        if self._positional or "_id" in self._root.children or self._operators & _LOOK_ELSEWHERE:
+            return None
+        return dict(self._root.in_order)
 
     def apply(self, target: UpdateTarget) -> Document:
         """Change the document in place."""

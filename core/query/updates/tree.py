@@ -45,7 +45,7 @@ class FieldEdits:
 
     def apply(self, old: Any, place: Location) -> Any:
         value = {} if old is MISSING else old
-        for name, child in self._positioned(place) if "$" in self.children else self._in_order:
+        for name, child in self._positioned(place) if "$" in self.children else self.in_order:
             if type(value) is dict:
                 new = child.apply(value.get(name, MISSING), place.inside(name))
                 if new is MISSING:
@@ -61,7 +61,7 @@ class FieldEdits:
         return value if old is MISSING and value else old
 
     @cached_property
-    def _in_order(self) -> list[tuple[str, Node]]:
+    def in_order(self) -> list[tuple[str, Node]]:
         return _sorted(self.children)
 
     def _positioned(self, place: Location) -> list[tuple[str, Node]]:

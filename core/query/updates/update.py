@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 from mapfold.core.errors import Error, ErrorCode
@@ -13,6 +14,7 @@ from mapfold.core.query.filters import Filter
 from mapfold.core.query.pipeline.parsing import parse_update_pipeline
 from mapfold.core.query.updates.conditions import equalities, parse_array_filters
 from mapfold.core.query.updates.edit import UpdateTarget, changed_id
+from mapfold.core.query.updates.fieldwise import FieldwiseUpdate
 from mapfold.core.query.updates.modifiers import OPERATORS, Modifiers
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.order import sort_key
@@ -28,6 +30,21 @@ class Update:
     rewrite: Callable[[UpdateTarget], Document]
     is_replacement: bool = False
     fields: Fields = None  # All that `rewrite` reads or changes.
+    modifiers: Modifiers | None = None
+
+    def for_many(self, query: Filter) -> Callable[[str], tuple[str, bool]]:
+        """`changed`, made quicker for a series of documents."""
+        if not (edits := self.modifiers and self.modifiers.independent_edits()):
+            return partial(self.changed, query=query)
+        fieldwise = FieldwiseUpdate(edits, query).changed
+
+        def changed(body: str) -> tuple[str, bool]:
+            try:
+                return fieldwise(body)
+            except Error:  # It comes again, with the document's `_id`.
+                return self.changed(body, query)
+
+        return changed
 
     def changed(self, body: str, query: Filter) -> tuple[str, bool]:
         """The new text of a document that passed `query`, and whether that counts as a change."""
@@ -86,7 +103,7 @@ def parse_update(
         return _pipeline(parse_update_pipeline(spec, context))
     if next(iter(spec), "").startswith("$"):
         modifiers = Modifiers(spec, filters, context)
-        return Update(modifiers.apply, fields=modifiers.fields)
+        return Update(modifiers.apply, fields=modifiers.fields, modifiers=modifiers)
     return _replacement(spec)
 
 
