@@ -12,7 +12,7 @@ from mapfold.core.store.faults import ignoring_damage
 from mapfold.core.store.space import has_room
 
 _SPARE_BYTES = 64 * 2**20  # A cache never takes the last of a disk.
-_PATIENCE_SECONDS = 0.005
+_LEAST_PATIENCE, _MOST_PATIENCE = 0.005, 0.05  # Seconds.
 
 
 def serves(collection: Collection, block: int) -> bool:
@@ -49,15 +49,17 @@ def offer(collection: Collection, block: int, columns: Mapping[str, str]) -> Non
     )
 
 
-def keep_if_current(collection: Collection, write: Callable[[sqlite3.Connection], object]) -> None:
-    """Write to a cache, if that can be done at once and the collection is as it was looked up."""
-    file = collection.file
+def keep_if_current(
+    collection: Collection, write: Callable[[sqlite3.Connection], object], patience: float = 0.0
+) -> None:
+    """Write to a cache, if the collection is unchanged and its lock comes within `patience`."""
+    file, patience = collection.file, min(max(patience, _LEAST_PATIENCE), _MOST_PATIENCE)
     if file.is_read_only or file.is_writing or not has_room(file.path, _SPARE_BYTES):
         return
-    with suppress(sqlite3.DatabaseError), file.locks.writer(_PATIENCE_SECONDS) as is_writer:
+    with suppress(sqlite3.DatabaseError), file.locks.writer(patience) as is_writer:
         if is_writer:
             # A connection of its own, because the reader's is held to its snapshot.
-            connection = sqlite3.connect(file.uri, uri=True, timeout=_PATIENCE_SECONDS)
+            connection = sqlite3.connect(file.uri, uri=True, timeout=patience)
             with closing(connection), connection:
                 connection.executescript(
                     "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; BEGIN IMMEDIATE"

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, count, repeat
-from operator import contains
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,11 @@ def of_values(values: list[Any]) -> Column:
 def at_path(fields: list[Any], path: Path) -> Column:
     """The column of a path, given the JSON of the field that it starts with."""
     names = tuple(map(stored_name, path))
-    return of_json([_descend(each, names, 1) for each in fields] if len(path) > 1 else fields)
+    for depth in range(1, len(names)):
+        if set(map(type, fields)) != {dict}:
+            return of_json([_descend(each, names, depth) for each in fields])
+        fields = list(map(dict.get, fields, repeat(names[depth]), repeat(ABSENT)))
+    return of_json(fields)
 
 
 def of_outlines(documents: Iterable[dict[str, Any]]) -> Column:
@@ -89,9 +93,10 @@ def of_json(values: list[Any]) -> Column:
         return constant(Kind.MISSING, 0)
     if len(types) == 1 and dict not in types:
         return _of_kind(_TYPES[types.pop()], values)
-    tag = next(iter(values[0]), "") if types == {dict} else ""
-    if tag in _TAGS and all(map(contains, values, repeat(tag))):
-        return _of_kind(_TAGS[tag], values)
+    if types == {dict}:
+        first_names = set(map(next, map(iter, values), repeat("")))
+        if len(found := {_TAGS.get(name, Kind.OBJECT) for name in first_names}) == 1:
+            return _of_kind(found.pop(), values)
     kinds = np.array(
         [
             _TAGS.get(next(iter(each), ""), Kind.OBJECT)
@@ -111,10 +116,10 @@ def of_numbers(kinds: Array | Kind, numbers: Array) -> Column:
     return Column(np.arange(len(numbers)), entries)
 
 
-def of_strings(strings: list[str], kind: Kind = Kind.STRING) -> Column:
+def of_strings(strings: Iterable[str], kind: Kind = Kind.STRING) -> Column:
     """None of them may hold a NUL."""
     codes: defaultdict[str, int] = defaultdict(count().__next__)
-    rows = np.fromiter(map(codes.__getitem__, strings), np.intp, len(strings))
+    rows = np.fromiter(map(codes.__getitem__, strings), np.intp)
     text = "\0".join([*codes, ""]).encode()
     return Column(rows, Entries(np.full(len(codes), kind, np.uint8), np.zeros(len(codes)), text))
 
@@ -175,7 +180,7 @@ def _of_kind(kind: Kind, values: list[Any]) -> Column:
         case Kind.OBJECT_ID:
             return of_strings([each["$oid"] for each in values], kind)
         case Kind.OBJECT | Kind.OTHER:
-            return of_strings([orjson.dumps(each).decode() for each in values], kind)
+            return of_strings(map(bytes.decode, map(orjson.dumps, values)), kind)
         case Kind.ARRAY:
             return _of_lists(values)
         case Kind.THROUGH:
@@ -183,9 +188,11 @@ def _of_kind(kind: Kind, values: list[Any]) -> Column:
             return _of_lists([each.items for each in values], depths)
         case Kind.LONG | Kind.DATE:
             tag = "$long" if kind is Kind.LONG else "$date"
-            numbers = np.array([float(each[tag]) for each in values])
+            numbers = np.fromiter(map(float, map(itemgetter(tag), values)), np.float64, len(values))
             if (is_large := np.abs(numbers) >= EXACT).any():
                 return _by_kind(np.where(is_large, Kind.OTHER, kind), values)
+        case Kind.INT | Kind.BOOL:
+            numbers = np.fromiter(values, np.float64, len(values))
         case _:
             numbers = np.array([float(x["$double"]) if type(x) is dict else x for x in values], "d")
     # By their bits, which tell -0.0 from 0.0.

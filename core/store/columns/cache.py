@@ -59,7 +59,9 @@ def holds(collection: Collection, segment: int, paths: Sequence[str]) -> bool:
     return False
 
 
-def offer(collection: Collection, segment: int, rows: int, columns: Mapping[str, bytes]) -> None:
+def offer(
+    collection: Collection, segment: int, rows: int, columns: Mapping[str, bytes], patience: float
+) -> None:
     """Keep these, unless the collection has changed since it was looked up or the file is busy."""
     place = (collection.id, segment)
 
@@ -69,7 +71,7 @@ def offer(collection: Collection, segment: int, rows: int, columns: Mapping[str,
             connection.execute(f"DELETE FROM typed_column {_WHERE}", place)
         _put(connection, *place, {**columns, **_record(max(rows, known.rows), known.changed)})
 
-    column_cache.keep_if_current(collection, keep)
+    column_cache.keep_if_current(collection, keep, patience)
 
 
 def note_changes(collection: Collection, numbers: Iterable[int]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from operator import methodcaller
+from time import perf_counter
 
 import numpy as np
 import orjson
@@ -77,8 +78,11 @@ def read_segment(
     if absent := [path for path in names if path not in columns]:
         if not may_make:
             raise UnsuitedError
+        began = perf_counter()
         made = _made(collection, absent, range(start, start + rows), watch)
-        cache.offer(collection, index, rows, {names[path]: to_bytes(made[path]) for path in made})
+        data = {names[path]: to_bytes(made[path]) for path in made}
+        # Another worker may be storing its own, and waiting for that beats making these again.
+        cache.offer(collection, index, rows, data, patience=(perf_counter() - began) / 2)
         columns |= made
     live = np.flatnonzero(columns.pop(_PRESENCE).kinds)
     if len(live) < rows:
@@ -114,7 +118,8 @@ def _made(
         if room < 0:
             raise UnsuitedError
     places = np.zeros(len(numbers), np.intp)
-    places[np.searchsorted(numbers, found)] = np.arange(1, len(found) + 1)
+    filled = slice(None) if len(found) == len(numbers) else np.searchsorted(numbers, found)
+    places[filled] = np.arange(1, len(found) + 1)
     return {path: joined(columns).take(places) for path, columns in parts.items()}
 
 
