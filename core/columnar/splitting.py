@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +16,18 @@ from mapfold.core.store.columns.column import Array, Column, Entries, Kind, slic
 from mapfold.core.store.columns.segments import UnsuitedError
 
 _CHUNK_BYTES = 2**19
+_THREADS = 2  # The work that needs the GIL leaves no room for more.
 _HASH_BITS = 18
 _HASH_FACTORS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
+
+
+class _Pieces(NamedTuple):
+    """A chunk's `texts` with few repeats, each piece's place among them, and each entry's count."""
+
+    texts: list[bytes]
+    places: Array
+    counts: Array
 
 
 def split(texts: Column, separator: str, most: int | None = None) -> Column:
@@ -25,23 +38,47 @@ def split(texts: Column, separator: str, most: int | None = None) -> Column:
     entries, codes = texts.entries, defaultdict[bytes, int](count().__next__)
     offsets = entries.text_offsets
     cuts = offsets.searchsorted(np.arange(0, offsets[-1], _CHUNK_BYTES))
+    bounds = offsets[np.unique([*cuts, len(entries)])].tolist()
+    chunks = (entries.text[start:end] for start, end in pairwise(bounds))
     pieces, lengths = [np.arange(0)], [np.arange(0)]
-    for first, last in pairwise(np.unique([*cuts, len(entries)]).tolist()):
-        # UTF-8 has no 0xFF, and one character never starts within another.
-        chunk = entries.text[offsets[first] : offsets[last]].replace(separator.encode(), b"\xff")
-        data = np.frombuffer(chunk, np.uint8)
-        ends = np.flatnonzero(data + np.uint8(1) < 2)
-        if most and sum(map(len, pieces)) + len(ends) > most:
+    for distinct, places, counts in _in_threads(partial(_pieces, separator.encode()), chunks):
+        if most and sum(map(len, pieces)) + len(places) > most:
             raise UnsuitedError
-        lengths.append(np.diff(np.flatnonzero(data.take(ends) == 0), prepend=-1))
-        pieces.append(_coded(chunk, np.append(0, ends[:-1] + 1), ends, codes))
+        found = np.fromiter(map(codes.__getitem__, distinct), np.intp, len(distinct))
+        pieces.append(found.take(places))
+        lengths.append(counts)
     kinds, text = np.full(len(codes), Kind.STRING, np.uint8), b"\0".join([*codes, b""])
     items = Column(np.concatenate(pieces), Entries(kinds, np.zeros(len(codes)), text))
     return of_arrays(np.concatenate(lengths), items).take(texts.codes)
 
 
-def _coded(chunk: bytes, starts: Array, ends: Array, codes: dict[bytes, int]) -> Array:
-    """Each piece's code. Of short pieces that are equal, mostly just one is looked up."""
+def _in_threads(work: Callable[[bytes], _Pieces], chunks: Iterable[bytes]) -> Iterator[_Pieces]:
+    """In order, and only a few ahead. NumPy works without the GIL."""
+    ahead: deque[Future[_Pieces]] = deque()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for chunk in chunks:
+            ahead.append(threads.submit(work, chunk))
+            if len(ahead) > _THREADS:
+                yield ahead.popleft().result()
+        yield from map(Future.result, ahead)
+
+
+def _pieces(separator: bytes, chunk: bytes) -> _Pieces:
+    if len(separator) > 1:  # UTF-8 has no 0xFF, and one character never starts within another.
+        chunk, separator = chunk.replace(separator, b"\xff"), b"\xff"
+    data = np.frombuffer(chunk, np.uint8)
+    ends = np.flatnonzero((data == separator[0]) | (data == 0))
+    starts = np.append(0, ends[:-1] + 1)
+    owners = _representatives(chunk, starts, ends)
+    own, places = np.flatnonzero(owners == np.arange(len(ends))), np.empty(len(ends), np.intp)
+    places[own] = np.arange(len(own))
+    texts = slices_of(chunk, starts[own], ends[own] + 1).replace(separator, b"\0").split(b"\0")
+    counts = np.diff(np.flatnonzero(data.take(ends) == 0), prepend=-1)
+    return _Pieces(texts[:-1], places.take(owners), counts)
+
+
+def _representatives(chunk: bytes, starts: Array, ends: Array) -> Array:
+    """For each piece, one that equals it. Short pieces that are equal mostly get the same."""
     words: Array = np.ndarray((len(chunk) + 9,), "<u8", chunk + bytes(16), strides=(1,))
     sizes, places = ends - starts, np.arange(len(starts))
     low, high = words[starts] & _MASKS.take(sizes, mode="clip"), np.zeros(len(starts), np.uint64)
@@ -55,8 +92,4 @@ def _coded(chunk: bytes, starts: Array, ends: Array, codes: dict[bytes, int]) ->
     owners = table.take(slots)
     # No piece holds a NUL, so the zeros after a short one tell its length.
     is_equal = (low.take(owners) == low) & (high.take(owners) == high) & (sizes < 16)
-    owners = np.where(is_equal, owners, places)
-    own, found = np.flatnonzero(owners == places), np.empty(len(places), np.intp)
-    texts = slices_of(chunk, starts[own], ends[own] + 1).replace(b"\xff", b"\0").split(b"\0")
-    found[own] = np.fromiter(map(codes.__getitem__, texts), np.intp, len(own))
-    return found.take(owners)
+    return np.where(is_equal, owners, places)
