@@ -100,7 +100,8 @@ class Mapper:
         sample = self.handover.sample() if self._plan.workers > 1 else []
         folded = FoldReport(**orjson.loads(self._js.run("foldReport")))
         met = self.loader.met_stored_code, self._met_odd_value
-        return Mapped(snapshots, tally, *met, folded, self._declined, sample)
+        is_grouped = self.column_groups is not None
+        return Mapped(snapshots, tally, *met, folded, self._declined, sample, is_grouped)
 
     @property
     def _holds(self) -> bool:

@@ -17,7 +17,7 @@ from mapfold.core.javascript.runtime.interpreter import Interpreter, typed
 from mapfold.core.mapreduce.error_context import at_key, too_many_values
 from mapfold.core.mapreduce.loading import ValuesText
 from mapfold.core.mapreduce.shuffle import Groups, KeyRange
-from mapfold.core.mapreduce.task import Order
+from mapfold.core.mapreduce.task import GroupsText, Order
 from mapfold.core.values.stored import decode, encode
 
 
@@ -45,8 +45,15 @@ class Reducer:
         return decode(self._keys[position])
 
     def take_own(self, keys: list[str], start: int) -> list[str]:
-        self.load_keys(keys)
+        self._load_keys(keys)
         self._js.run("takeOwnGroups", start)
+        return keys
+
+    def take_text(self, groups: GroupsText) -> list[str]:
+        self._js.run("layOutEmits", groups.layout)
+        self._js.run("loadEmits", *groups.leaves)
+        keys: list[str] = self._js.run("groupLoaded", groups.sizes).split("\n")
+        self._load_keys(keys)
         return keys
 
     def take_range(self, key_range: KeyRange) -> list[str] | None:
@@ -67,7 +74,7 @@ class Reducer:
         places = dict(zip(ranks, range(len(ranks)), strict=True))
         keys = list(map(texts.__getitem__, ranks))
         try:
-            self.load_keys(keys)
+            self._load_keys(keys)
             self._js.run("emptyGroups", is_ranked)
             for part in parts:
                 at = orjson.dumps(list(map(places.__getitem__, part.ranks))).decode()
@@ -104,13 +111,13 @@ class Reducer:
 
     def _finalize(self, keys: list[str], calls: int) -> Reduced:
         start = perf_counter()
-        self.load_keys(keys)  # Reduce may have changed its copies.
+        self._load_keys(keys)  # Reduce may have changed its copies.
         with self._naming(keys):
             self._js.run("finalize")
         text = _rows(keys, self._js.run("takeValueLines"))
         return Reduced(len(keys), calls, text, finalize_time=perf_counter() - start)
 
-    def load_keys(self, keys: list[str]) -> None:
+    def _load_keys(self, keys: list[str]) -> None:
         self._js.run("loadKeys", *ValuesText.of(f"[{','.join(keys)}]", keeps_types=True))
 
     @contextmanager

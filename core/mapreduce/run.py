@@ -22,9 +22,10 @@ from mapfold.core.mapreduce.task import Mapped, Order, RunPlan, RunStatistics
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.core.workers.pool import Worker
+from mapfold.core.workers.pool import Worker, cores
 
 _KEYS_PER_STEP = 4096
+_KEYS_PER_WORKER = 16_384  # Of groups from columns. Fewer would not repay its start.
 
 
 class _Replan(Exception):
@@ -75,11 +76,13 @@ class _Attempt:
         tally = None
         try:
             tally, shares = self._map(source, shuffle)
-            batches = self._reduce(shuffle, shares, tally)
+            with ExitStack() as stack:
+                batches = self._reduce(shuffle, shares, tally, stack)
         except Error as error:
             self.watch.check()
             is_reordered = self.plan.order is not Order.FOLLOWED
-            if "heapLimitMB" in error.details and (is_reordered or self.plan.workers > 1):
+            is_divided = self.plan.workers > 1 or self.plan.columns is not None
+            if "heapLimitMB" in error.details and (is_reordered or is_divided):
                 reason = "the job needs all of the memory in one place"
             elif is_reordered and not tally:
                 reason = "a document fails, and only the sort can tell which comes first"
@@ -135,7 +138,9 @@ class _Attempt:
             worker.call("learn_layouts", layouts)
         return bounds
 
-    def _reduce(self, shuffle: Shuffle, shares: list[Mapped], tally: RunStatistics) -> Spool[str]:
+    def _reduce(
+        self, shuffle: Shuffle, shares: list[Mapped], tally: RunStatistics, stack: ExitStack
+    ) -> Spool[str]:
         start = perf_counter()
         bounds = self._exchange(shares)
         tally.shuffled, tally.spilled = shuffle.count > 0, shuffle.bytes_on_disk
@@ -145,6 +150,13 @@ class _Attempt:
             parts = shuffle.ranges_between(bounds)
         elif tally.shuffled:
             parts = shuffle.ranges(len(workers))
+        elif shares[0].is_grouped and (count := min(cores(), tally.keys // _KEYS_PER_WORKER)) > 1:
+            job = self.functions, replace(self.plan, workers=count)
+            others = [
+                stack.enter_context(Worker(self.watch, Session, *job)) for _ in range(1, count)
+            ]
+            parts = Spool((workers[0].call("groups_text", at), n) for at, n in _steps(tally.keys))
+            workers = [*workers, *others]
         else:
             parts = _steps(tally.keys)
         total = shuffle.count or tally.keys

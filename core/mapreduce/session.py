@@ -19,7 +19,7 @@ from mapfold.core.mapreduce.ranking import Ranking, ranking_of
 from mapfold.core.mapreduce.reading import open_share
 from mapfold.core.mapreduce.reducer import Reduced, Reducer
 from mapfold.core.mapreduce.shuffle import KeyRange
-from mapfold.core.mapreduce.task import Input, Order, RunPlan
+from mapfold.core.mapreduce.task import GroupsText, Input, Order, RunPlan
 
 
 class Session:
@@ -71,11 +71,17 @@ class Session:
         for text in texts:
             self._js.run("learnLayouts", text)
 
-    def reduce(self, which: KeyRange | slice) -> Reduced | None:
+    def groups_text(self, which: slice) -> GroupsText:
+        assert self._mapper.column_groups
+        return self._mapper.column_groups.text(which)
+
+    def reduce(self, which: KeyRange | GroupsText | slice) -> Reduced | None:
         """A slice is of the keys that never left this worker. None if the plan does not hold."""
         keys: list[str] | None
-        if isinstance(which, slice) and (groups := self._mapper.column_groups):
-            self._reducer.load_keys(keys := groups.load(self._js, which))
+        if isinstance(which, slice) and self._mapper.column_groups:
+            which = self.groups_text(which)
+        if isinstance(which, GroupsText):
+            keys = self._reducer.take_text(which)
         elif isinstance(which, slice):
             keys = self._reducer.take_own(self._mapper.handover.keys[which], which.start)
         elif (keys := self._reducer.take_range(which)) is None:

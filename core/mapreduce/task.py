@@ -97,3 +97,13 @@ class Mapped:
     folded: FoldReport
     declined: str = ""  # Why the plan's columns would not do.
     key_sample: list[bytes] = field(default_factory=list)  # Ranks, if it may keep some groups.
+    is_grouped: bool = False  # Columns hold its groups, and can give any as a `GroupsText`.
+
+
+@dataclass(frozen=True)
+class GroupsText:
+    """Whole groups from columns, as the arguments with which columns.js loads them."""
+
+    layout: str
+    leaves: list[str | int]
+    sizes: str

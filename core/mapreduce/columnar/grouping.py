@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
 import orjson
 
 from mapfold.core.columnar.ranks import first_rows, ranks
-from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.columnar.emits import Emits
 from mapfold.core.mapreduce.columnar.kinds import is_of
+from mapfold.core.mapreduce.task import GroupsText
 from mapfold.core.store.columns.column import Array, Column, offsets_of
 from mapfold.core.values.stored import encode
 
@@ -27,11 +28,11 @@ class SortedGroups:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def load(self, js: Interpreter, which: slice) -> list[str]:
-        """Make these groups the ones to reduce, and return their keys as stored text."""
+    def text(self, which: slice) -> GroupsText:
         offsets = self.offsets[which.start : which.stop + 1]
-        load_emits(js, self.emits.take(slice(offsets[0], offsets[-1])))
-        return str(js.run("groupLoaded", _numbers_text(np.diff(offsets)))).split("\n")
+        emits = self.emits.take(slice(offsets[0], offsets[-1]))
+        layout, sizes = json.dumps(list(emits.leaves)), _numbers_text(np.diff(offsets))
+        return GroupsText(layout, leaf_texts(emits), sizes)
 
 
 def sorted_groups(emits: Emits, groups: Array) -> SortedGroups | None:
@@ -47,9 +48,9 @@ def sorted_groups(emits: Emits, groups: Array) -> SortedGroups | None:
     return SortedGroups(emits.take(rows), offsets_of(counts[order]))
 
 
-def load_emits(js: Interpreter, emits: Emits) -> None:
-    texts = list(map(_text, emits.leaves.values()))
-    js.run("loadEmits", *(part for text in texts for part in (text, text.count('"$'))))
+def leaf_texts(emits: Emits) -> list[str | int]:
+    """The arguments of `loadEmits`: each leaf's text, and how many tags it may have."""
+    return [part for text in map(_text, emits.leaves.values()) for part in (text, text.count('"$'))]
 
 
 def _text(column: Column) -> str:

@@ -20,7 +20,7 @@ from mapfold.core.javascript.functions import Functions
 from mapfold.core.javascript.program import program_of
 from mapfold.core.javascript.runtime.interpreter import Interpreter
 from mapfold.core.mapreduce.columnar.emits import Emits, MappedFrame, map_frame
-from mapfold.core.mapreduce.columnar.grouping import SortedGroups, load_emits, sorted_groups
+from mapfold.core.mapreduce.columnar.grouping import SortedGroups, leaf_texts, sorted_groups
 from mapfold.core.mapreduce.columnar.merging import merged_emits
 from mapfold.core.mapreduce.columnar.planning import map_terms
 from mapfold.core.mapreduce.loading import Loader
@@ -114,7 +114,7 @@ class ColumnMapper:
         chosen = chosen[: np.cumsum(mapped.counts(chosen)).searchsorted(_SAMPLED_EMITS) + 1]
         for batch in self._read(scan, numbers[chosen]):
             self.loader.load(scan.collection, batch)
-            load_emits(self.js, mapped.emits_of(numbers.searchsorted(batch.chosen_numbers())))
+            self._load(mapped.emits_of(numbers.searchsorted(batch.chosen_numbers())))
             if not self.js.run("mapsToLoadedEmits"):
                 raise DeclinedError("a sample gave other emits on columns than in JavaScript")
 
@@ -125,7 +125,7 @@ class ColumnMapper:
         groups, firsts = emits.groups(keeps_spellings=self.order is not Order.FOLLOWED)
         is_unfolded = np.zeros(len(firsts), bool)
         for part in _parts(len(firsts) if self.js.run("metOddValue") else 0):
-            load_emits(self.js, emits.take(firsts[part]))
+            self._load(emits.take(firsts[part]))
             is_unfolded[part] = orjson.loads(self.js.run("unfoldedKeys"))
         merged, is_merged, groups = merged_emits(emits, self.fold, groups, firsts, is_unfolded)
         self.js.run("countEmits", len(emits))
@@ -134,12 +134,15 @@ class ColumnMapper:
             self.note(0, perf_counter() - start)
             return
         for part in _parts(len(merged)):
-            load_emits(self.js, merged.take(part))
+            self._load(merged.take(part))
             marks = (is_merged[part].view(np.uint8) + ord("0")).tobytes().decode()
             if not self.js.run("emitLoaded", marks):
                 raise DeclinedError("some values are of a kind that does not fold")
             self.note(0, perf_counter() - start)
             start = perf_counter()
+
+    def _load(self, emits: Emits) -> None:
+        self.js.run("loadEmits", *leaf_texts(emits))
 
     def _read(self, scan: Scan, numbers: Array) -> Iterator[Batch]:
         for part in _parts(len(numbers)):

@@ -113,6 +113,18 @@ def test_the_plan_says_why_a_fold_is_not_on_columns(db):
     assert "columns cannot" in agreeing_plan(db, "emit(tojson(this.geo), 1)").reason
 
 
+@pytest.mark.parametrize("failing", [-1, 9000])
+def test_workers_share_the_reducing_of_many_keys(db, failing):
+    functions = Functions(
+        "function () { emit(this._id % 39000, this.n); }",
+        SUM,
+        f"function (k, v) {{ return k >= {failing} && {failing} > 0 ? v.a.b : [k, v]; }}",
+    )
+    found, plan = outcome(db, functions, INPUT)
+    assert found == outcome(db, functions, INPUT, RunPlan())[0]
+    assert plan is None if failing > 0 else plan.columns
+
+
 def test_many_failed_documents_send_the_run_to_javascript(db):
     plan = agreeing_plan(db, "emit(this.k, this.often > 9 ? 1 : 0)")
     assert plan.columns is None
