@@ -24,7 +24,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.watch import Watch
 
 _POLL_SECONDS = 0.02
-_LONG_SECONDS = 2.0
+_LONG_SECONDS = 1.0
 _MOST_IDLE_BYTES = 192 * 2**20  # A process seldom gives back all the memory that it has freed.
 _USUAL_WORK = "mapfold.core.mapreduce.session"
 # A worker does no linear algebra, so it needs no threads for that. And glibc would hand each large

@@ -12,8 +12,8 @@ from mapfold.core.columnar.ranks import first_rows, ranks
 from mapfold.core.mapreduce.columnar.emits import Emits
 from mapfold.core.mapreduce.columnar.kinds import is_of
 from mapfold.core.mapreduce.task import GroupsText
+from mapfold.core.store.columns.building import json_of
 from mapfold.core.store.columns.column import Array, Column, offsets_of
-from mapfold.core.values.stored import encode
 
 _MOST_VALUES = 16  # Of one key. More might not fit in the heap beside those of its neighbours.
 
@@ -57,8 +57,7 @@ def _text(column: Column) -> str:
     """As stored, though JavaScript reads all numbers alike."""
     if is_of(column, {"number"}).all() and np.isfinite(numbers := column.numbers).all():
         return _numbers_text(numbers)
-    values = column.values()
-    return orjson.dumps(values).decode() if is_of(column, {"string"}).all() else encode(values)
+    return orjson.dumps(json_of(column)).decode()
 
 
 def _numbers_text(numbers: Array) -> str:

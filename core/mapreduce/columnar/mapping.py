@@ -38,6 +38,7 @@ _EMITS_PER_CALL = 8192
 _SAMPLED_DOCUMENTS, _SAMPLED_EMITS = 24, 1000
 _DOCUMENTS_PER_GAP = 1000  # QuickJS maps about so many in the time that one failed document costs.
 _FREE_GAPS = 8
+_MANY_KEYS = 2**14
 
 
 class DeclinedError(Exception):
@@ -128,11 +129,15 @@ class ColumnMapper:
             self._load(emits.take(firsts[part]))
             is_unfolded[part] = orjson.loads(self.js.run("unfoldedKeys"))
         merged, is_merged, groups = merged_emits(emits, self.fold, groups, firsts, is_unfolded)
+        is_first = not self.js.run("emitCount")
         self.js.run("countEmits", len(emits))
         if is_whole and self.order is Order.FOLLOWED and (kept := sorted_groups(merged, groups)):
             self.keep(kept)
             self.note(0, perf_counter() - start)
             return
+        # One worker would then emit most of the values, where several could share that.
+        if is_first and len(firsts) > max(_MANY_KEYS, len(emits) * 0.75) and cores() > 1:
+            raise DeclinedError("few values share a key, so columns would save little")
         for part in _parts(len(merged)):
             self._load(merged.take(part))
             marks = (is_merged[part].view(np.uint8) + ord("0")).tobytes().decode()

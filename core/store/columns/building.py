@@ -109,6 +109,24 @@ def of_json(values: list[Any]) -> Column:
     return _by_kind(kinds, values)
 
 
+def json_of(column: Column) -> list[Any]:
+    """The inverse of `of_json`. Ids and dates skip their Python forms, which are slow to make."""
+    kinds, values = column.kinds, np.empty(len(column), object)
+    for kind in np.flatnonzero(np.bincount(kinds)).tolist():
+        alike = column.take(rows := np.flatnonzero(kinds == kind))
+        items: list[Any]
+        if kind == Kind.OBJECT_ID:
+            items = [{"$oid": text} for text in alike.entries.texts(alike.codes)]
+        elif kind == Kind.DATE:
+            items = [{"$date": time} for time in alike.numbers.astype(np.int64).tolist()]
+        else:
+            items = alike.values() if kind == Kind.STRING else orjson.loads(encode(alike.values()))
+        if len(rows) == len(column):
+            return items
+        values[rows] = np.fromiter(items, object, len(rows))
+    return list(values)
+
+
 def of_numbers(kinds: Array | Kind, numbers: Array) -> Column:
     """A column with an entry for each row."""
     kinds = np.broadcast_to(np.asarray(kinds, np.uint8), len(numbers))

@@ -173,6 +173,13 @@ def test_a_sample_catches_a_wrong_kernel(db, monkeypatch):
     assert "sample" in mapped_here(db, monkeypatch, "emit(this.k, this.n * 3)")[0].declined
 
 
+def test_frames_of_distinct_keys_are_left_to_several_workers(db, monkeypatch):
+    monkeypatch.setattr(mapping, "cores", lambda: 2)
+    assert not mapped_here(db, monkeypatch, "emit(this._id, 1)")[0].declined
+    monkeypatch.setattr(mapping, "_FRAME_ROWS", 1)
+    assert "share a key" in mapped_here(db, monkeypatch, "emit(this._id, 1)")[0].declined
+
+
 def test_an_odd_value_holds_for_later_frames(db, monkeypatch):
     body = "emit(this.k, this._id === 9 ? 'odd' : this.n)"
     whole = mapped_here(db, monkeypatch, body)[1]
