@@ -13,6 +13,7 @@ from mapfold.core.store.faults import attempt, in_use
 from mapfold.core.store.migrations import FORMAT_VERSION, migrate
 from mapfold.core.store.models import MODELS
 from mapfold.core.store.pool import ConnectionPool, PooledConnection
+from mapfold.core.store.pragmas import PAGE_BYTES
 from mapfold.core.store.space import ALLOW_SHRINKING
 
 APPLICATION_ID = int.from_bytes(b"MFLD")
@@ -57,6 +58,7 @@ class FileOpener:
         return int(version)
 
     def _create(self, link: PooledConnection) -> None:
+        link.sqlite.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         link.sqlite.execute("BEGIN IMMEDIATE")
         if self._version(link) is not None:  # Another process came first.
             return

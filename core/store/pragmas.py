@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+PAGE_BYTES = 8192  # Of new files. Larger pages speed up bulk writes, and slow down single ones.
 CACHE_BYTES = 16_000 * 1024
 LOG_BYTES = 4 * 2**20  # A larger log is moved into the file before the next write, if not sooner.
 _READER_PATIENCE_MS = 30_000

@@ -14,7 +14,7 @@ from mapfold.core.store.transaction_locks import TransactionLocks
 # It takes effect with the next VACUUM. Without it, only a VACUUM can shrink the file.
 ALLOW_SHRINKING = "PRAGMA auto_vacuum = INCREMENTAL"
 
-_PAGES_A_STEP = 2000  # They fit in SQLite's cache, and so never reach the log.
+_PAGES_A_STEP = 1000  # They fit in SQLite's cache, and so never reach the log.
 _PAGES_A_ROW = 2
 _PATIENCE_MS = 200
 

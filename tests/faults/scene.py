@@ -48,10 +48,11 @@ def names_in(folder):
 def zero_a_page(path, table="documents_1"):
     """The last leaf of the table, which its root page points to."""
     [(root,)] = sql(path, f"SELECT rootpage FROM sqlite_schema WHERE name = '{table}'")
+    [(size,)] = sql(path, "PRAGMA page_size")
     with path.open("r+b") as file:
-        file.seek((root - 1) * 4096 + 8)
-        file.seek((int.from_bytes(file.read(4)) - 1) * 4096)
-        file.write(bytes(4096))
+        file.seek((root - 1) * size + 8)
+        file.seek((int.from_bytes(file.read(4)) - 1) * size)
+        file.write(bytes(size))
 
 
 def job_file(folder, map, out="{inline: 1}"):

@@ -44,7 +44,9 @@ def cramped(*arguments, room=ROOM):
 def few_pages(path, monkeypatch):
     """SQLite then answers just as it does when the system says that the disk is full."""
     with monkeypatch.context() as patch:
-        patch.setitem(pragmas.PRAGMAS, "max_page_count", path.stat().st_size // 4096 + 4)
+        patch.setitem(
+            pragmas.PRAGMAS, "max_page_count", path.stat().st_size // pragmas.PAGE_BYTES + 4
+        )
         yield
 
 
