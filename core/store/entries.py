@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -84,6 +85,7 @@ class IndexEntries:
         """Return an entry whose key is taken, in a unique index. Some of the others then stay."""
         # Entries go in far faster in order.
         order = sorted(range(len(keys)), key=keys.__getitem__)
+        numbers = array("q", numbers)  # Picking from a list of many misses the processor's cache.
         for start in range(0, len(order), _ENTRIES_A_STEP):
             if watch:
                 watch.check()

@@ -14,6 +14,7 @@ from mapfold.core.values.order import sort_key
 from mapfold.core.values.stored import decode
 
 _TEXT, _TEXT_END = sort_key("")[:1], sort_key("")[1:]
+_NOT_UTF8 = b"\xff"
 _OBJECT, _OBJECT_END = sort_key({})[:1], sort_key({})[1:]
 _EPOCH = sort_key(decode('{"$date":0}'))
 _OBJECT_ID = sort_key(decode(f'{{"$oid":"{0:024}"}}'))[:1]
@@ -25,7 +26,8 @@ def sort_keys(column: list[Any]) -> list[bytes]:
     if dict not in types:
         kinds: list[Any] = list(map(type, column)) if len(types) > 1 else [*types]
     elif len(types) == 1:
-        kinds = list(map(tuple, column))
+        names = set().union(*column)  # Of a tagged type, there is only one.
+        kinds = [(*names,)] if len(names) == 1 and all(column) else list(map(tuple, column))
     else:
         kinds = [tuple(value) if type(value) is dict else type(value) for value in column]
     if len(set(kinds)) == 1:
@@ -40,23 +42,23 @@ def sort_keys(column: list[Any]) -> list[bytes]:
     return keys
 
 
-def _date_keys(times: list[int]) -> list[bytes]:
-    """The keys of dates, from their milliseconds since 1970."""
+def _date_keys(dates: list[Any]) -> list[bytes]:
     epoch, size = int.from_bytes(_EPOCH), len(_EPOCH)
-    return [(epoch + time).to_bytes(size) for time in times]
+    return [(epoch + int(date["$date"])).to_bytes(size) for date in dates]
 
 
 def _of_one_kind(kind: type | tuple[str, ...], column: list[Any]) -> list[bytes]:
     """A kind is a type, or an object's names."""
     if kind is str and "\0" not in "".join(column):
-        return [_TEXT + text.encode() + _TEXT_END for text in column]
+        joined = (_TEXT_END + _NOT_UTF8 + _TEXT).join(map(str.encode, column))
+        return (_TEXT + joined + _TEXT_END).split(_NOT_UTF8)
     if kind in (int, float):
         distinct = {number: sort_key(number) for number in set(column)}
         return list(map(distinct.__getitem__, column))
     if kind == ("$oid",):
         return [_OBJECT_ID + bytes.fromhex(value["$oid"]) for value in column]
     if kind == ("$date",):
-        return _date_keys([int(value["$date"]) for value in column])
+        return _date_keys(column)
     if isinstance(kind, tuple) and kind and not any(name.startswith("$") for name in kind):
         fields = [_fields(name, [value[name] for value in column]) for name in kind]
         return [_OBJECT + parts + _OBJECT_END for parts in map(b"".join, zip(*fields, strict=True))]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode
@@ -19,7 +20,7 @@ from mapfold.core.values.column_order import sort_keys
 from mapfold.core.values.order import all_inverted, sort_key
 from mapfold.core.values.paths import Path, array_position, split
 from mapfold.core.values.reviving import unescaped
-from mapfold.core.values.stored import stored_name
+from mapfold.core.values.stored import stored_name, to_tagged
 from mapfold.core.values.types import MISSING, Document, Missing, exact
 from mapfold.core.watch import Watch
 
@@ -82,12 +83,14 @@ class Index:
     def entries_of(self, numbers: Sequence[int], tagged: Columns) -> _Entries:
         """Those of values in their tagged form. Meeting an array is recorded in the workspace."""
         if not (self.spec.get("sparse") or self._is_partial):
-            values = [
-                _plain_values(tagged[path[0]], tuple(map(stored_name, path[1:])), absent=None)
-                for path, _ in self.paths
-            ]
-            if not any(list in map(type, each) for each in values):
+            values = [_tagged_values(tagged, path) for path, _ in self.paths]
+            with_arrays = [at for at, each in enumerate(values) if list in map(type, each)]
+            if not with_arrays:
                 return self._joined(map(sort_keys, values)), numbers
+            place, *others = with_arrays
+            way = self.paths[place][0][:-1]
+            if not others and not (way and list in map(type, _tagged_values(tagged, way))):
+                return self._unwound(numbers, values, place)
         return self._spread(numbers, {name: unescaped(tagged[name]) for name in self.fields})
 
     def duplicate(self, key: bytes, document: Document) -> Error:
@@ -105,6 +108,27 @@ class Index:
     def _is_partial(self) -> bool:
         return "partialFilterExpression" in self.spec
 
+    def _unwound(self, numbers: Sequence[int], values: list[list[Any]], place: int) -> _Entries:
+        """The entries of tagged values, where only the path at `place` ends in arrays."""
+        self._note_array()
+        empty = [to_tagged(MISSING, 1)]
+        items = [(each or empty) if type(each) is list else [each] for each in values[place]]
+        sizes, elements = list(map(len, items)), list(chain.from_iterable(items))
+
+        def repeated(column: Iterable[Any]) -> Iterable[Any]:
+            return chain.from_iterable(map(repeat, column, sizes))
+
+        keys = self._joined(
+            sort_keys(elements) if at == place else repeated(sort_keys(each))
+            for at, each in enumerate(values)
+        )
+        distinct = dict.fromkeys(zip(keys, repeated(numbers), strict=True))
+        return [key for key, _ in distinct], [number for _, number in distinct]
+
+    def _note_array(self) -> None:
+        if self.stored and not self.is_multikey:
+            mark_multikey(self.collection.file, self.stored)
+
     def _spread(self, numbers: Sequence[int], fields: Columns) -> _Entries:
         """The entries of decoded values, where a document may have any number of them."""
         values = [_plain_values(fields[path[0]], path[1:]) for path, _ in self.paths]
@@ -119,8 +143,8 @@ class Index:
             for row in self._distinct_rows(document).values() if has_array else self._kept([plain]):
                 owners.append(numbers[at])
                 rows.append(row)
-        if met_array and self.stored and not self.is_multikey:
-            mark_multikey(self.collection.file, self.stored)
+        if met_array:
+            self._note_array()
         return self._keys(list(zip(*rows, strict=True))), owners
 
     def _distinct_rows(self, document: Document) -> dict[bytes, Sequence[Any]]:
@@ -149,7 +173,7 @@ def _key_part(value: Any) -> bytes:
     return sort_key(MISSING) if value is _EMPTY_ARRAY else query_key(value)
 
 
-def _plain_values(values: list[Any], path: Path, absent: object = MISSING) -> list[Any]:
+def _plain_values(values: list[Any], path: Path) -> list[Any]:
     """For each, the value at `path`, or the first array on the way there."""
     for name in path:
         values = [
@@ -160,9 +184,14 @@ def _plain_values(values: list[Any], path: Path, absent: object = MISSING) -> li
             else MISSING
             for each in values
         ]
-    if absent is not MISSING and Missing in map(type, values):
-        return [absent if each is MISSING else each for each in values]
     return values
+
+
+def _tagged_values(tagged: Columns, path: Path) -> list[Any]:
+    """`_plain_values` of tagged columns, with null for what is missing."""
+    values = _plain_values(tagged[path[0]], tuple(map(stored_name, path[1:])))
+    has_gaps = Missing in map(type, values)
+    return [None if each is MISSING else each for each in values] if has_gaps else values
 
 
 def _rows(value: Any, places: Sequence[tuple[int, Path]]) -> tuple[list[_Row], bool]:
