@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
+from itertools import repeat
 from typing import TypeVar
 
 from mapfold.core.batching import in_batches
@@ -16,6 +17,7 @@ from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
+from mapfold.core.store.batches import SqlCondition, extractable, read_block, read_numbered
 from mapfold.core.store.collection import StoredDocument
 from mapfold.core.values.types import Document
 
@@ -24,6 +26,8 @@ Outcome = TypeVar("Outcome")
 
 _BATCH_DOCUMENTS = 1024
 _BATCH_CHARACTERS = 8 * 2**20
+_FEW_STATEMENTS = 16
+_GROUP_STATEMENTS = 256
 _ENDS_THE_COMMAND = (ErrorCode.Interrupted, ErrorCode.MaxTimeMSExpired)
 
 
@@ -44,6 +48,10 @@ class WriteTarget:
             self._writer = Writer(collection)
         return self._writer
 
+    def forget_collection(self) -> None:
+        """After a rollback, which may have undone its creation."""
+        self._writer = None
+
     def insert(self, entry: EncodedDocument) -> None:
         writer = self.existing_writer()
         (writer or Writer(catalog.create(self.request.file, self._namespace))).insert([entry])
@@ -62,10 +70,37 @@ class WriteTarget:
             return [found] if found else []
         current = catalog.require(self.request.file, self._namespace)
         scan = Scan(current, selection, self.request.context)
+        if _is_plain_pass(scan):
+            return _block_by_block(scan, with_bodies=with_bodies)
         documents = scan.stored(with_bodies=with_bodies)
         return in_batches(
             documents, _BATCH_CHARACTERS, lambda each: len(each.body), _BATCH_DOCUMENTS
         )
+
+
+def _is_plain_pass(scan: Scan) -> bool:
+    """Whether every document has to be read, with no index or typed column to help."""
+    selection = scan.selection
+    if selection.limit or selection.hint or not extractable(selection.filter.fields):
+        return False
+    if scan.context.functions.bound:  # A scan sends their calls to JavaScript in bulk.
+        return False
+    _, has_typed_columns = scan.collection.cached_forms()
+    return not (scan.access or has_typed_columns)
+
+
+def _block_by_block(scan: Scan, *, with_bodies: bool) -> Iterator[list[StoredDocument]]:
+    """Each block's matches are changed while SQLite still has its pages in memory."""
+    collection, query = scan.collection, scan.selection.filter
+    for block in collection.blocks:
+        for batch in read_block(collection, block, query.fields, SqlCondition()):
+            scan.context.watch.check()
+            numbers = query.apply(batch).chosen_numbers()
+            if with_bodies:
+                for found in read_numbered(collection, numbers, None):
+                    yield list(map(StoredDocument, found.numbers, found.bodies or ()))
+            elif numbers:
+                yield list(map(StoredDocument, numbers, repeat("")))
 
 
 def statements(request: Request, name: str, allowed: str) -> list[Options]:
@@ -76,27 +111,41 @@ def statements(request: Request, name: str, allowed: str) -> list[Options]:
 
 
 def run_all(
-    request: Request, batch: list[Statement], run: Callable[[Statement], Outcome]
+    target: WriteTarget, batch: list[Statement], run: Callable[[Statement], Outcome]
 ) -> tuple[dict[int, Outcome], Document]:
     """What each statement that succeeded returned, by its place; and the reply's `writeErrors`."""
+    request = target.request
     ordered = request.flag("ordered", True)
-    outcomes, failures = {}, []
-    # A savepoint copies every page that is touched, and a lone statement needs none.
+    outcomes: dict[int, Outcome] = {}
+    failures = []
+    # A savepoint copies every page that is touched. So a lone statement has none, and others share
+    # one, in groups that grow while they succeed. A group that fails is run again one by one.
     is_alone = len(batch) == 1
+    start, size = 0, 1
     with suppress(_RollBackError), request.file.writing(request.watch):
-        for place, statement in enumerate(batch):
-            request.watch.check()
+        while group := batch[start : start + size]:
             try:
                 with nullcontext() if is_alone else request.file.all_or_nothing():
-                    outcomes[place] = run(statement)
+                    done = {}
+                    for place, statement in enumerate(group, start):
+                        request.watch.check()
+                        done[place] = run(statement)
             except Error as error:
                 if error.code in _ENDS_THE_COMMAND:
                     raise
-                failures.append((place, error))
-                if is_alone:
-                    raise _RollBackError from None
-                if ordered:
-                    break
+                target.forget_collection()
+                if len(group) == 1:
+                    failures.append((start, error))
+                    if is_alone:
+                        raise _RollBackError from None
+                    if ordered:
+                        break
+                    start += 1
+                size = 1
+            else:
+                outcomes |= done
+                start += len(group)
+                size = min(size * 2, _GROUP_STATEMENTS) if len(outcomes) > _FEW_STATEMENTS else 1
     return outcomes, write_errors(failures)
 
 

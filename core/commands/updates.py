@@ -86,7 +86,7 @@ def update(request: Request) -> Document:
         outcome = _run(target, statement)
         return outcome.matched, outcome.modified, outcome.upserted
 
-    outcomes, errors = run_all(request, batch, run)
+    outcomes, errors = run_all(target, batch, run)
     upserted = [{"index": place, **new} for place, (_, _, new) in outcomes.items() if new]
     return {
         "n": sum(matched for matched, _, _ in outcomes.values()) + len(upserted),

@@ -53,7 +53,7 @@ def delete(request: Request) -> Document:
             count += len(documents)
         return count
 
-    counts, errors = run_all(request, batch, run)
+    counts, errors = run_all(target, batch, run)
     return {"n": sum(counts.values()), **errors}
 
 

@@ -26,6 +26,10 @@ REINDEX = "Drop the index and create it again."
 REIMPORT = "Export the collection and import it again."
 
 _ID_START = len('{"_id":')
+_CACHED_FORMS = (
+    "SELECT EXISTS (SELECT 1 FROM column_cache WHERE collection = ?),"
+    " EXISTS (SELECT 1 FROM typed_column WHERE collection = ?)"
+)
 
 
 class StoredDocument(NamedTuple):
@@ -166,6 +170,11 @@ class Collection:
     def has_changed(self) -> bool:
         sql = "SELECT 1 FROM collection WHERE id = ? AND version = ?"
         return not self.file.execute(sql, (self.id, self.version)).fetchone()
+
+    def cached_forms(self) -> tuple[bool, bool]:
+        """Whether it has any columns cached as text, and any typed ones."""
+        [(as_text, typed)] = self.file.execute(_CACHED_FORMS, (self.id, self.id))
+        return bool(as_text), bool(typed)
 
     def size(self) -> int:
         """The bytes that its documents' texts take."""

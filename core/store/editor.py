@@ -72,9 +72,11 @@ class RowEditor:
         state = (len(new) - len(old), max(numbers), self._stamp, self._collection.id)
         if not self._file.execute(_SET_STATE, state).rowcount:
             raise self._dropped()
-        for block in {number // BLOCK_SIZE for number in numbers}:
+        has_texts, has_typed = self._collection.cached_forms()
+        for block in {number // BLOCK_SIZE for number in numbers} if has_texts else ():
             column_cache.forget(self._collection, block)
-        note_changes(self._collection, numbers)
+        if has_typed:
+            note_changes(self._collection, numbers)
 
     def _state(self) -> tuple[int, int, int]:
         sql = "SELECT last_number, version, stamp FROM collection WHERE id = ?"
