@@ -49,6 +49,7 @@ class ConnectionPool:
         self._lock = threading.Condition()
         self._process = os.getpid()
         self._checkpointer = Checkpointer(self._checkpoint)
+        self._checkpointing = threading.RLock()  # An exit waits for it, or would leave the log.
         self._locks: FileLocks | None = None
         self.transactions = TransactionLocks()
         self.owner = ""
@@ -178,7 +179,7 @@ class ConnectionPool:
     def release(self) -> None:
         """For a workspace that nobody closed. Code that runs later at exit may still use it."""
         if os.getpid() == self._process:
-            with self._lock:
+            with self._checkpointing, self._lock:
                 self._lock.wait_for(lambda: not self._lent, _CLOSING_PATIENCE_MS / 1000)
                 self._disconnect()
 
@@ -206,19 +207,22 @@ class ConnectionPool:
                 self._idle.pop().sqlite.close()
 
     def _checkpoint(self, has_paused: bool) -> bool:
-        try:
-            with self._lock:
-                if not self._locks:
-                    return True
-                connection = self._borrow().sqlite
+        with self._checkpointing:
             try:
-                with self.transactions.writer(0) as may:
-                    is_saved = may and checkpoint(connection, self.transactions, empties=has_paused)
-                return is_saved and has_paused
-            finally:
-                self._give_back()
-        except (Error, *DATABASE_ERRORS):  # Such as a full disk, which the user may yet clear.
-            return self._is_closed
+                with self._lock:
+                    if not self._locks:
+                        return True
+                    connection = self._borrow().sqlite
+                try:
+                    with self.transactions.writer(0) as may:
+                        is_saved = may and checkpoint(
+                            connection, self.transactions, empties=has_paused
+                        )
+                    return is_saved and has_paused
+                finally:
+                    self._give_back()
+            except (Error, *DATABASE_ERRORS):  # Such as a full disk, which the user may yet clear.
+                return self._is_closed
 
     def _lacks_locks(self) -> bool:
         """SQLite locks through files beside the workspace, which only a writer can make."""
