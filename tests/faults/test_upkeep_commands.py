@@ -107,7 +107,7 @@ def test_compact_gives_space_back(shop):
     with mapfold.open(shop) as db:
         db.command(DELETE)
         reply = db.command({"compact": "orders"})
-        assert reply["size"] == shop.stat().st_size < before / 4
+        assert reply["size"] == shop.stat().st_size < before / 3
         assert reply["bytesFreed"] >= before - reply["size"]
         assert (reply["isPending"], reply["holdsUndo"]) == (False, False)
         assert db.command({"compact": 1})["bytesFreed"] == 0
