@@ -1,6 +1,6 @@
 """How soon the window shows rows and previews, and how long its thread stalls, on much data.
 
-python -m tests.benchmarks.window [--docs 2000000] [--workspace FILE]
+python -m tests.benchmarks.window [--docs 2000000] [--workspace FILE] [--questions]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import QApplication
 from mapfold.core.browsing.sources import ColumnSort
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import Namespace
+from mapfold.core.summaries.choices import Key, Measure, Summary
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.workers.pool import warm_up
 from mapfold.core.workspace import Workspace
@@ -129,6 +131,43 @@ def measure_many_rows(window):
     print(f"the window's memory grew by {(max(sizes) - sizes[0]) / 2**20:.0f} MB")
 
 
+def measure_questions(window):
+    """Each is asked twice, with other values: the first time may make its columns."""
+    window.tabs.open(Namespace("test", "clicks"))
+    tab, process = window.tabs.current, psutil.Process()
+    model, sizes = tab.documents.view.model, []
+
+    def ask(name, start, is_shown):
+        measure("  (settling)", lambda: None, lambda: not window.state.tasks.busy)
+        measure(name, start, is_shown, lambda: sizes.append(process.memory_info().rss))
+
+    def search(text):
+        tab.documents.query.set_text(text)
+        tab.documents.search()
+
+    def has_rows():
+        return model.documents and not model.loading
+
+    def summarise(kind):
+        tab.show_summary()
+        keys, measures = (Key("geo.country"),), (Measure(kind, "price"),)
+        tab.summary.show_summary(Summary("clicks", keys=keys, measures=measures))
+
+    def has_column(name):
+        rows = tab.summary.results.view.model.documents
+        return rows and name in rows[0]
+
+    print(f"{'ms':12}{'took':>10}{'longest stall':>15}")
+    for user in ("u7", "u8"):
+        ask("filter", partial(search, f"{{user: '{user}', ms: {{$gt: 20}}}}"), has_rows)
+    search("")
+    for descends in (True, False):
+        ask("sort", partial(model.load, model.source, ColumnSort(("price",), descends)), has_rows)
+    for kind, name in (("sum", "total price"), ("mean", "mean price")):
+        ask("summary", partial(summarise, kind), partial(has_column, name))
+    print(f"the window's memory peaked at {max(sizes) / 2**20:.0f} MB")
+
+
 def exercise(window, folder):
     tasks, tabs = window.state.tasks, window.tabs
 
@@ -168,6 +207,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--docs", type=int, default=2_000_000)
     parser.add_argument("--workspace", type=Path, help="keep the documents here for next time")
+    parser.add_argument("--questions", action="store_true", help="filter, sort and summarise")
     arguments = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as scratch:
@@ -181,7 +221,10 @@ def main():
         windows = Windows()
         window = windows.show(workspace)
         gc.freeze()
-        exercise(window, Path(scratch))
+        if arguments.questions:
+            measure_questions(window)
+        else:
+            exercise(window, Path(scratch))
         window.tabs.discard_all()
         window.close()
         application.quit()
