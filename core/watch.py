@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import threading
 import time
@@ -40,13 +39,13 @@ class Watch:
 
     def within(self, milliseconds: float) -> Watch:
         """This watch, with a time limit that starts now."""
-        limited = copy.copy(self)
+        limited = self._copy()
         limited._deadline = min(self._deadline, time.monotonic() + milliseconds / 1000)
         return limited
 
     def branch(self) -> Watch:
         """A watch that ends with this one, and can also be cancelled alone."""
-        branch = copy.copy(self)
+        branch = self._copy()
         branch._cancelled, branch._parent = threading.Event(), self
         return branch
 
@@ -56,6 +55,12 @@ class Watch:
             raise Error(ErrorCode.Interrupted, "stopped")
         if time.monotonic() > self._deadline:
             raise Error(ErrorCode.MaxTimeMSExpired, "stopped at the time limit (maxTimeMS)")
+
+    def _copy(self) -> Watch:
+        # `copy.copy` imports a module, which fails when a cursor is closed as Python exits.
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
 
 class RunningCommands:
