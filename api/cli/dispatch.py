@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import io
@@ -39,6 +40,7 @@ def _open_window(arguments: Namespace) -> int:
     gc.disable()  # Loading makes no garbage. The window turns this on again.
     # Before PySide, which reads the source of every module that is imported after it.
     importlib.import_module("mapfold.core.workspace")
+    len(importlib.import_module("mapfold.core.commands.request").COMMANDS)  # That loads them all.
     from mapfold.gui.app import main
 
     return main(arguments.workspace)
@@ -53,6 +55,7 @@ def _run_command(arguments: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     gc.set_threshold(20_000)  # Modules and rows are many objects, and few of them are garbage.
+    atexit.register(gc.freeze)  # Python need not search them for cycles on its way out.
     status = Status()
     watch = Watch(status.show_progress, status.say)
     try:

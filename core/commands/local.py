@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import os
-import pkgutil
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
-from mapfold.core import commands
 from mapfold.core.commands.cursors import LocalCursors
 from mapfold.core.commands.request import COMMANDS, Request
 from mapfold.core.database import Database, canonical_command
@@ -22,10 +19,6 @@ from mapfold.core.store.sweep import sweep_abandoned, sweep_own
 from mapfold.core.values.depth import refusing_depth
 from mapfold.core.values.types import Document
 from mapfold.core.watch import RunningCommands, Watch
-
-# Importing the modules beside this one fills `COMMANDS`.
-for _module in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{_module.name}")
 
 
 class LocalDatabase(Database):

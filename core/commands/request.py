@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import importlib
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from mapfold.core.command_options import ROUTINE_FIELDS, Options
@@ -56,7 +58,38 @@ class Command:
     options: frozenset[str]
 
 
-COMMANDS: dict[str, Command] = {}
+# The modules with handlers. Those that are used most, and load soonest, come first.
+_MODULES = (
+    "reads collections writes identity indexes statistics undo updates maintenance aggregate"
+    " explain mapreduce group"
+)
+_registered: dict[str, Command] = {}
+_loading = threading.Lock()  # A handler is registered before the rest of its module has run.
+
+
+class _Commands(Mapping[str, Command]):
+    """The commands by name. Modules load only as needed, so that a short program starts quickly."""
+
+    def __getitem__(self, name: str) -> Command:
+        return _loaded(until=name)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_loaded())
+
+    def __len__(self) -> int:
+        return len(_loaded())
+
+
+def _loaded(until: str | None = None) -> dict[str, Command]:
+    with _loading:
+        for module in _MODULES.split():
+            if until in _registered:
+                break
+            importlib.import_module(f"mapfold.core.commands.{module}")
+    return _registered
+
+
+COMMANDS = _Commands()
 
 
 def command(*names: str, options: str = "") -> Callable[[Handler], Handler]:
@@ -64,7 +97,7 @@ def command(*names: str, options: str = "") -> Callable[[Handler], Handler]:
 
     def register(handler: Handler) -> Handler:
         entry = Command(handler, ROUTINE_FIELDS.union(options.split()))
-        COMMANDS.update(dict.fromkeys(names, entry))
+        _registered.update(dict.fromkeys(names, entry))
         return handler
 
     return register

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from mapfold.cli import main
-from mapfold.core.commands.local import COMMANDS
+from mapfold.core.commands.request import COMMANDS
 from mapfold.core.query import language, operators
 from mapfold.core.query.expressions import parsing as expressions
 from mapfold.core.query.pipeline import accumulators, parsing
