@@ -150,6 +150,22 @@ def test_neither_stored_text_nor_the_size_of_batches_changes_a_file(db, document
     db.command({"drop": "c"})
 
 
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    names,
+    st.lists(st.binary(min_size=12, max_size=12).map(ObjectId), min_size=1, max_size=3)
+    | st.lists(st.integers(-(10**4), 10**6).map(lambda n: DatetimeMS(n * 100)), min_size=1)
+    | st.lists(st.integers(253402300799990, 253402300800001).map(DatetimeMS), min_size=1)
+    | st.lists(st.integers(0, 2**54).map(DatetimeMS) | values, min_size=1, max_size=3),
+)
+def test_a_stored_column_is_written_as_its_values_are(db, name, column):
+    db.command({"insert": "c", "documents": [{name: v, "_id": n} for n, v in enumerate(column)]})
+    found = ExportQuery(db, {"find": "c"})
+    for format in ("csv", "jsonl"):
+        assert exported(found, format) == exported(found.documents(Watch()), format)
+    db.command({"drop": "c"})
+
+
 def test_rows_with_many_different_fields_are_flattened_a_few_at_a_time(monkeypatch):
     documents = [{f"k{n}": n} for n in range(40)]
     whole = exported(documents)

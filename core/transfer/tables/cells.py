@@ -40,6 +40,10 @@ def cell_texts(values: list[Any], types: set[type]) -> list[str]:
     return list(map(text_of, values))
 
 
+def object_id_text(digits: str) -> str:
+    return f"ObjectId({digits})"  # as mongoexport writes it
+
+
 def _double(number: float) -> str:
     return repr(number).removesuffix(".0") if math.isfinite(number) else shell_text(number)
 
@@ -50,5 +54,5 @@ _TEXTS: dict[type, Callable[[Any], str]] = {
     Int64: lambda number: str(int(number)),
     float: _double,
     datetime: iso_text,
-    ObjectId: lambda identifier: f"ObjectId({identifier.binary.hex()})",  # as mongoexport writes it
+    ObjectId: lambda identifier: object_id_text(identifier.binary.hex()),
 }

@@ -11,7 +11,7 @@ from mapfold.core.transfer.tables.formulas import guarded, is_guarded, quoted, s
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.transfer.writers.csv_cells import CsvCells
-from mapfold.core.transfer.writers.flattening import flattened
+from mapfold.core.transfer.writers.flattening import flattened_for_text
 from mapfold.core.transfer.writers.pending_table import (
     EXCEL_COLUMNS,
     EXCEL_ROWS,
@@ -27,7 +27,7 @@ _Piece = tuple[list[TablePart[bytes]], CsvCells]
 def encode_csv(batch: RowBatch, shape: ExportProjection, separator: str = ",") -> _Piece:
     """Finished lines, which stay as they are unless other rows bring other columns."""
     seen, parts = CsvCells(), []
-    for height, columns in flattened(batch.documents(), shape):
+    for height, columns in flattened_for_text(batch, shape):
         cells = list(map(seen.cells, columns))
         lines = _lines(zip(*(_fields(each, separator) for each in cells), strict=True), separator)
         parts.append(TablePart.of(height, columns, cells, lines))

@@ -28,7 +28,7 @@ _CODE = re.compile(
 # Each of these clears a whole column in one search of its texts, with a NUL around each. Every code
 # starts with a digit or a month, and the first test saves trying the others.
 _ANY_LONG_NUMBER = re.compile(rf"\0{_LONG_NUMBER.pattern}\0")
-_ANY_CODE = re.compile(rf"\0(?=\d|[^\0\d]{{3,6}}\d)(?:{_CODE.pattern})\0")
+_ANY_CODE = re.compile(rf"\0(?=\d|[^\0\d]{{3,6}}+\d)(?:{_CODE.pattern})\0")
 _ANY_RISKY = re.compile(rf"\0{RISKY.pattern}")
 
 
@@ -48,7 +48,7 @@ class CsvCells:
     def cells(self, column: FlatColumn) -> list[str]:
         values = column.values
         cells = texts = cell_texts(values, column.types)
-        if column.types == {ObjectId}:  # Nothing below could find anything in their texts.
+        if column.is_finished or column.types == {ObjectId}:  # Nothing below applies to those.
             return cells
         together = "\0".join(["", *texts, ""])
         has_numbers, has_others = not column.types.isdisjoint(NUMBERS), column.types - NUMBERS

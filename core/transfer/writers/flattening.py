@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
+from operator import itemgetter
 from typing import Any
 
 import orjson
 
-from mapfold.core.transfer.tables.cells import FieldPath, cell_text
+from mapfold.core.transfer.tables.cells import FieldPath, cell_text, object_id_text
+from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.shaping import ExportProjection
+from mapfold.core.transfer.writers.stored_dates import iso_texts
 from mapfold.core.values.extended import to_extended
+from mapfold.core.values.reviving import NESTED
+from mapfold.core.values.stored import decode, to_tagged
 from mapfold.core.values.types import MISSING, Document, Missing
 
 _MOST_CELLS = 2**19
@@ -23,28 +29,68 @@ class FlatColumn:
     """A path's value in each row: a plain one, an empty array or object, or `MISSING`.
 
     `mimics_array` says that the path leads through a nested object's field called 0.
+    `is_finished` says that the values are the texts of ids or dates, which need no checks.
     """
 
     path: FieldPath
     values: list[Any]
     types: set[type]
     mimics_array: bool
+    is_finished: bool = False
 
 
-def flattened(
-    documents: list[Document], shape: ExportProjection
-) -> Iterator[tuple[int, list[FlatColumn]]]:
+Runs = Iterator[tuple[int, list[FlatColumn]]]
+
+
+def flattened(documents: list[Document], shape: ExportProjection) -> Runs:
     """Runs of rows, as their height and columns. The wider they are, the fewer rows they have."""
-    if not (height := len(documents)):
+    return _runs(documents, lambda rows: _fields(rows, (), shape, False))
+
+
+def flattened_for_text(batch: RowBatch, shape: ExportProjection) -> Runs:
+    """`flattened`, but a column of stored ids or dates may come as its cells' texts."""
+    if not isinstance(batch.rows, str):
+        return flattened(batch.rows, shape)
+    return _runs(orjson.loads(batch.rows), lambda rows: _stored_fields(rows, shape))
+
+
+def _runs(rows: list[Document], flatten: Callable[[list[Document]], Iterator[FlatColumn]]) -> Runs:
+    if not (height := len(rows)):
         return
     widest = _MOST_CELLS // height + 1 if height > 1 else None
-    columns = list(islice(_fields(documents, (), shape, False), widest))
+    columns = list(islice(flatten(rows), widest))
     if len(columns) != widest:
         yield height, columns
         return
     del columns
-    for half in (documents[: height // 2], documents[height // 2 :]):
-        yield from flattened(half, shape)
+    for half in (rows[: height // 2], rows[height // 2 :]):
+        yield from _runs(half, flatten)
+
+
+def _stored_fields(rows: list[Document], shape: ExportProjection) -> Iterator[FlatColumn]:
+    """`_fields` of rows that are still tagged. Only the columns that need it are decoded."""
+    for label, values in _by_name(rows):
+        path, types = (label.removeprefix("$"),), set(map(type, values))
+        if types.isdisjoint(NESTED):
+            yield FlatColumn(path, values, types, False)
+        elif types == {dict} and (texts := _tagged_texts(values)):
+            yield FlatColumn(path, texts, {str}, False, is_finished=True)
+        else:
+            text = orjson.dumps(values, default=lambda missing: to_tagged(missing, 1))
+            yield from _columns(decode(text.decode()) if b'"$' in text else values, path, shape)
+
+
+def _tagged_texts(tagged: list[Document]) -> list[str] | None:
+    with suppress(KeyError):
+        return list(map(object_id_text, map(itemgetter("$oid"), tagged)))
+    with suppress(KeyError):
+        return iso_texts(list(map(itemgetter("$date"), tagged)))
+    return None
+
+
+def _by_name(objects: list[Document]) -> Iterator[tuple[str, list[Any]]]:
+    for name in dict.fromkeys(chain.from_iterable(objects)):
+        yield name, list(map(dict.get, objects, repeat(name), repeat(MISSING)))
 
 
 def _fields(
@@ -54,13 +100,12 @@ def _fields(
     mimics: bool,
     has_zero: bool = False,
 ) -> Iterator[FlatColumn]:
-    for name in dict.fromkeys(chain.from_iterable(objects)):
-        values = list(map(dict.get, objects, repeat(name), repeat(MISSING)))
+    for name, values in _by_name(objects):
         yield from _columns(values, (*path, name), shape, mimics or (has_zero and name == "0"))
 
 
 def _columns(
-    values: list[Any], path: FieldPath, shape: ExportProjection, mimics: bool
+    values: list[Any], path: FieldPath, shape: ExportProjection, mimics: bool = False
 ) -> Iterator[FlatColumn]:
     types = set(map(type, values))
     if dict not in types and list not in types:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import partial
+from itertools import repeat
 from typing import IO, Any
 
 import orjson
@@ -15,6 +16,7 @@ from mapfold.core.transfer.json_values import is_legacy_regex
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.caveats import ExportNotes
 from mapfold.core.transfer.writers.shaping import ExportProjection
+from mapfold.core.transfer.writers.stored_dates import iso_texts
 from mapfold.core.values.extended import WRAPPERS, to_extended
 from mapfold.core.values.stored import decode
 from mapfold.core.watch import Watch
@@ -50,8 +52,7 @@ def _extended(batch: RowBatch) -> Any:
     """`to_extended` of the rows. Of stored text, only the tagged values are visited."""
     if isinstance(batch.rows, str) and not _OTHER_NAME.search(batch.rows):
         parts = _SCALAR_TAG.split(batch.rows)
-        values = to_extended(decode(f"[{','.join(parts[1::2])}]"))
-        parts[1::2] = map(bytes.decode, map(orjson.dumps, values))
+        parts[1::2] = _extended_texts(parts[1::2])
         return orjson.loads("".join(parts))
     documents = batch.documents()
     for number, document in enumerate(documents, batch.before + 1):
@@ -62,6 +63,13 @@ def _extended(batch: RowBatch) -> Any:
                 "JSON as a value of another type; export to .bson, which keeps it",
             )
     return to_extended(documents)
+
+
+def _extended_texts(tags: list[str]) -> Iterable[str]:
+    array = f"[{','.join(tags)}]"
+    if dates := iso_texts(list(map(dict.get, orjson.loads(array), repeat("$date")))):
+        return [f'{{"$date":"{date}"}}' for date in dates]
+    return map(bytes.decode, map(orjson.dumps, to_extended(decode(array))))
 
 
 def _reserved_name(value: Any) -> str | None:
