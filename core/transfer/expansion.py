@@ -11,6 +11,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from mapfold.core.transfer.compression import decompressed
+from mapfold.core.transfer.zip_members import member_chunks
 from mapfold.core.watch import Watch
 
 _FREE_MB = 100
@@ -43,9 +44,7 @@ def _zip_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     with ZipFile(stream) as archive:
         for entry in map(copy.copy, archive.infolist()):
             entry.file_size = sys.maxsize  # calamine reads on past the size that a part claims.
-            with archive.open(entry) as part:
-                while chunk := part.read(_CHUNK_BYTES):
-                    yield chunk
+            yield from member_chunks(archive, entry)
 
 
 def is_excessive(unpacked: int, packed: int) -> bool:

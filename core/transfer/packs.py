@@ -18,6 +18,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.expansion import ZIP_FAULTS, is_excessive
 from mapfold.core.transfer.readers.dump_archive import ARCHIVE_SIGNATURE, archive_pieces
 from mapfold.core.transfer.source import ImportSource
+from mapfold.core.transfer.zip_members import member_chunks
 
 PACK_SUFFIXES = (".zip", ".tar", ".tgz", ".archive")
 
@@ -81,31 +82,31 @@ def _reader(source: ImportSource) -> Callable[[IO[bytes]], Pieces] | None:
 
 def _zip_pieces(stream: IO[bytes]) -> Pieces:
     with ZipFile(stream) as archive:
-        for name in dict.fromkeys(archive.namelist()):
-            if not name.endswith("/") and not _is_hidden(name):
-                with archive.open(name) as file:
-                    yield from _pieces(name, file)
+        entries = [e for e in archive.infolist() if not e.is_dir() and not _is_hidden(e.filename)]
+        seen: set[str] = set()
+        for entry in entries:
+            yield from _pieces(entry.filename, member_chunks(archive, entry), seen)
 
 
 def _tar_pieces(stream: IO[bytes]) -> Pieces:
-    seen = set()
+    seen: set[str] = set()
     with tarfile.open(fileobj=stream, mode="r|", bufsize=_TAR_BLOCK) as archive:
         for entry in archive:
             if entry.isfile() and not _is_hidden(entry.name):
-                if entry.name in seen:
-                    raise ValueError(f"it holds {entry.name} twice")
-                seen.add(entry.name)
                 file = archive.extractfile(entry)
                 assert file
-                yield from _pieces(entry.name, file)
+                yield from _pieces(entry.name, iter(partial(file.read, _CHUNK_BYTES), b""), seen)
         # tarfile takes any bad header for the end, and stops short of the compression's checksum.
         if stream.read(_CHUNK_BYTES).strip(b"\0") or stream.tell() < archive.offset + _TAR_BLOCK:
             raise ValueError("a file's header is broken or missing")
 
 
-def _pieces(name: str, file: IO[bytes]) -> Pieces:
+def _pieces(name: str, chunks: Iterator[bytes], seen: set[str]) -> Pieces:
+    if name in seen:
+        raise ValueError(f"it holds {name} twice")
+    seen.add(name)
     yield name, b""
-    yield from ((name, data) for data in iter(partial(file.read, _CHUNK_BYTES), b""))
+    yield from ((name, data) for data in chunks)
 
 
 def _is_hidden(name: str) -> bool:

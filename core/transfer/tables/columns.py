@@ -28,6 +28,7 @@ from mapfold.core.transfer.tables.typed_header import Declared
 _SAMPLE_CELLS = 100
 _REMEMBERED_CELLS = 1 << 15
 OTHER_MARK = {"point": "comma", "comma": "point"}
+_FOOTNOTE = re.compile(r"\[\d{1,3}\]|\[\[\d{1,3}\]\]")
 _POINT_CURRENCIES = ("$", "£", "¥", "₹")
 
 
@@ -50,6 +51,7 @@ class ColumnInference:
         self._sample: list[Cell] = []
         self._kinds: dict[Spelling, set[type]] = {spelling: set() for spelling in self._fitting}
         self._has_figures = False
+        self._proves_json = False
         self._stored_as_text = True
         self._grouping = DigitGroups()
         self._dotted = DottedCodes()
@@ -139,6 +141,8 @@ class ColumnInference:
         if values and self._fitting[0].type == "number":
             self._grouping.see(line, text)
             self._dotted.see(line, text)
+        if values and self._fitting[0].type == "json" and not _FOOTNOTE.fullmatch(text):
+            self._proves_json = True
         if values and not text[-1].isalpha():
             self._has_figures = True
         if values and values[0] != values[-1] and text.lower() != "nan" and not self._disputed:
@@ -203,11 +207,13 @@ class ColumnInference:
             kind = self._fitting[0].type
             self._note_text(self._sample[0], "is text in the workbook", kind, "converts it")
             return None
+        if not self._wanted and self._fitting[0].type == "json" and not self._proves_json:
+            self._note_text(self._sample[0], "looks like a footnote mark", "json", "converts it")
+            return None
         if not self._disputed:
             return self._fitting[0]
         line, text = self._disputed
-        implies_point = self._fitting[0].unit in _POINT_CURRENCIES and "comma" not in conventions
-        if is_number and (implies_point or (separator == "," and "." in text)):
+        if is_number and self._implies_point(text, conventions, separator):
             conventions = conventions | {"point"}
         if not is_number and re.match(r"\d+\.", text):  # Nobody writes month.day.year.
             conventions = conventions | {"day-first"}
@@ -225,6 +231,13 @@ class ColumnInference:
             raise self._source.error(Note(f"{text} in the column {self.name} ", doubt), line)
         self._note_text(self._disputed, doubt)
         return None
+
+    def _implies_point(self, text: str, conventions: set[str], separator: str | None) -> bool:
+        """Whether custom decides. Money seldom has three decimals, so `$1.200` stays in doubt."""
+        unit = self._fitting[0].unit
+        if "." in text:
+            return separator == "," and unit in ("", "%")
+        return unit in _POINT_CURRENCIES and "comma" not in conventions
 
     def _finish(self, spelling: Spelling) -> Callable[[Any], Any]:
         if spelling.type == "date":

@@ -12,9 +12,12 @@ from mapfold.core.transfer.options import settled_by
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.transfer.tables.comments import is_prose
 from mapfold.core.transfer.tables.grid import TableRow, text_of
+from mapfold.core.transfer.tables.numbers import NOT_FINITE
+from mapfold.core.transfer.tables.spellings import EMPTY_MARKERS
 
 _header_row = partial(Advice, "header_row")
 _UNIT = re.compile(r"[%$€£¥]|°[CF]|[km]?[gm]|cm|m?s|min|h|pcs|USD|EUR|GBP|[\[(]\D{1,12}[\])]")
+_DASHES = re.compile(r"[-\u2013\u2014]+")
 _DATUM = re.compile(r"^\W*\d|^\s*(true|false)\s*$", re.IGNORECASE)
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,:/ TZ+-]*")
 
@@ -54,17 +57,39 @@ def find_header(source: ImportSource, head: list[TableRow]) -> TableRow:
 
 
 def last_heading_line(source: ImportSource, head: list[TableRow], header: TableRow) -> int:
-    """The header's line, or that of a row of units between it and the numbers."""
+    """The header's line, or that of the row below, if it has words where all others have values.
+
+    Units and dashes are left out. Other words may be the real names, so the user has to choose.
+    """
     below = [row for row in head if row.line > header.line]
-    if source.options.header_row is not None or source.options.all_text or len(below) < 2:
+    options = source.options
+    if options.header_row is not None or options.all_text or len(below) < 2:
         return header.line
-    pairs = zip_longest(below[0].cells, below[1].cells, fillvalue="")
-    units = [(unit.strip(), value) for unit, value in pairs if unit.strip() not in ("", "-")]
-    if not units or not all(_UNIT.fullmatch(u) and _VALUE.fullmatch(value) for u, value in units):
-        return header.line
-    note = Note("this row of units was left out; ", _header_row(header.line), " keeps it")
-    source.note(note, below[0].line)
-    return below[0].line
+    second, *rest = below
+    cells = [cell.strip() for cell in second.cells]
+    words = {at: cell for at, cell in enumerate(cells) if cell and not _DASHES.fullmatch(cell)}
+    numeric = [at for at in range(len(cells)) if _holds_values(rest, at)]
+    is_rule = not words and (any(cells[at] for at in numeric) or min(map(len, cells)) > 1)
+    are_units = all(_UNIT.fullmatch(w) and _holds_values(rest[:1], at) for at, w in words.items())
+    if is_rule or (words and are_units):
+        kind = "units" if words else "dashes"
+        note = Note(f"this row of {kind} was left out; ", _header_row(header.line), " keeps it")
+        source.note(note, second.line)
+        return second.line
+    names = {word for word in words.values() if not _DATUM.search(word)}
+    names -= {*EMPTY_MARKERS, *NOT_FINITE, *options.missing}
+    if numeric and len(names) == len(cells) == len(header.cells) > 1 and not options.types:
+        doubt = f"the header could be this row, or the one on line {second.line}; use "
+        reason = Note(doubt, _header_row(header.line), " or ", _header_row(second.line))
+        raise source.error(reason, header.line)
+    return header.line
+
+
+def _holds_values(rows: list[TableRow], index: int) -> bool:
+    """Whether a column has numbers or dates, and nothing else."""
+    cells = {cell.strip() for row in rows for cell in row.cells[index : index + 1]}
+    filled = cells - {"", *EMPTY_MARKERS}
+    return bool(filled) and all(_VALUE.fullmatch(cell.strip("$€£¥₹%")) for cell in filled)
 
 
 def column_names(source: ImportSource, header: TableRow) -> list[str]:

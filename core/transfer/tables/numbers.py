@@ -18,7 +18,7 @@ Number = int | float | Decimal
 
 _SPACES = " \u00a0\u202f\u2009"
 _FULL_WIDTH = {ord(character) + 0xFEE0: character for character in "0123456789+,-./:"}
-_NOT_FINITE = frozenset({"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf", "Inf", "-Inf"})
+NOT_FINITE = frozenset({"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf", "Inf", "-Inf"})
 _SHORTENED = re.compile(r"\s*[1-9]([.,]\d{1,14})?E\+(1[1-9]|2\d)\s*")
 _CODE = re.compile(
     r"""
@@ -45,7 +45,7 @@ def number_reader(mark: DecimalMark, *, insist: bool) -> Callable[[str], Number 
         if len(text) < 16 and (simple := plain(text)):
             return float(text.replace(point, ".")) if simple[1] else int(text)
         text = narrowed(text)
-        if text in _NOT_FINITE:
+        if text in NOT_FINITE:
             return float(text)
         if len(text) > 60 or (not insist and _CODE.fullmatch(text)):
             return None

@@ -38,14 +38,14 @@ _TYPES = {
     "decimal": Declared("decimal"),
     "boolean": Declared("boolean"),
 }
-_TYPED = re.compile(rf"\s*(.+)\.({'|'.join(_TYPES)}|date(?:_go|_ms|_oracle)?)\((.*)\)\s*")
+_TYPED = re.compile(rf"\s*(.+)\.({'|'.join(_TYPES)}|date(?:_go|_ms|_oracle)?)\((.*)\)\s*", re.I)
 
 
 def split_types(header: TableRow) -> tuple[TableRow, list[Declared]]:
     """The header without its types, and each column's type."""
     matches = [_TYPED.fullmatch(cell) for cell in header.cells]
     names = [match[1] if match else cell for match, cell in zip(matches, header.cells, strict=True)]
-    types = [_declared(match[2], match[3]) if match else Declared() for match in matches]
+    types = [_declared(match[2].lower(), match[3]) if match else Declared() for match in matches]
     return TableRow(header.line, names), types
 
 
