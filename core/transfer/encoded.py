@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, repeat
+from itertools import count, islice, repeat
 from typing import Any
 
 import orjson
@@ -48,14 +48,18 @@ class EncodedRecords:
         cls, lines: Sequence[int], documents: list[Document], bodies: list[str]
     ) -> EncodedRecords:
         """`documents` are what `bodies` were written from, with any `_id` first."""
-        check = (
-            map(check_size, bodies) if max(map(len, bodies), default=0) > SURELY_FITS else bodies
-        )
         keys = [
             _key(document["_id"], body) if "_id" in document else b""
-            for document, body in zip(documents, check, strict=True)
+            for document, body in zip(documents, _checked(bodies), strict=True)
         ]
         return cls(lines, keys, bodies)
+
+    @classmethod
+    def of_members(cls, lines: Sequence[int], parts: Iterable[Iterable[str]]) -> EncodedRecords:
+        """Documents without an `_id`. Side by side, the `parts` spell `,"a":1,"b":2` for each."""
+        rows = islice(map("".join, zip(*parts, strict=False)), len(lines))
+        bodies = _checked([f"{{{row[1:]}}}" for row in rows])
+        return cls(lines, [b""] * len(bodies), bodies)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -64,10 +68,15 @@ class EncodedRecords:
         return Record(self.lines[at], len(self.bodies[at]), decode(self.bodies[at]))
 
     def entries(self, new_ids: Iterator[bytes]) -> EncodedBatch:
-        pairs: Iterable[tuple[bytes, str]] = zip(self.keys, self.bodies, strict=True)
-        if not all(self.keys):
-            pairs = [(key, body) if key else _with_id(body, next(new_ids)) for key, body in pairs]
-        return EncodedBatch(pairs)
+        if all(self.keys):
+            return EncodedBatch(zip(self.keys, self.bodies, strict=True))
+        made = list(islice(new_ids, len(self)))
+        keys = [key or _OBJECT_ID_PREFIX + new for key, new in zip(self.keys, made, strict=True)]
+        bodies = [
+            body if key else f'{{"_id":{{"$oid":"{new}"}}{"" if body == "{}" else ","}{body[1:]}'
+            for key, new, body in zip(self.keys, map(bytes.hex, made), self.bodies, strict=True)
+        ]
+        return EncodedBatch(zip(keys, _checked(bodies), strict=True))
 
 
 def rising_ids() -> Iterator[bytes]:
@@ -94,6 +103,6 @@ def _key(identifier: Any, body: str) -> bytes:
     return checked_id_key(identifier if is_plain else decode(body)["_id"])
 
 
-def _with_id(body: str, made: bytes) -> tuple[bytes, str]:
-    text = f'{{"_id":{{"$oid":"{made.hex()}"}}{"," if len(body) > 2 else ""}{body[1:]}'
-    return _OBJECT_ID_PREFIX + made, check_size(text) if len(text) > SURELY_FITS else text
+def _checked(bodies: list[str]) -> list[str]:
+    may_be_large = max(map(len, bodies), default=0) > SURELY_FITS
+    return list(map(check_size, bodies)) if may_be_large else bodies

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple, TypeVar
 
 from mapfold.core.advice import Advice, Note, advice_in
 from mapfold.core.batching import in_batches
-from mapfold.core.encoding import detect_encoding
+from mapfold.core.encoding import detect_encoding, suggest_encoding
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.compression import COMPRESSION_FAULTS, decompressed, plain_name
 from mapfold.core.transfer.expansion import (
@@ -24,7 +24,7 @@ from mapfold.core.transfer.parallel import in_workers
 from mapfold.core.transfer.text_stream import TextStream
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.core.workers.pool import cores
+from mapfold.core.workers.pool import cores, warm_up
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -79,6 +79,16 @@ class ImportSource:
         """Tell the user something once, with the first line that it applies to."""
         self.noted.setdefault(text, text if line is None else Note(f"{self.unit} {line}: ", text))
 
+    @property
+    def _needs_workers(self) -> bool:
+        size = self.size * (_USUAL_PACKING if self._is_packed else 1)
+        return size > WORKERS_FROM_BYTES and cores() > 1
+
+    def start_workers(self, module: str) -> None:
+        """Have any workers that `mapped` will need load `module` in the meantime."""
+        if self._needs_workers:
+            warm_up(module=module)
+
     def mapped(
         self, work: Callable[[ImportSource, T], R | None], pieces: Iterable[T]
     ) -> Generator[R, None, None]:
@@ -88,8 +98,7 @@ class ImportSource:
         """
         self.check_expansion()
         apart = partial(_with_own_source, work, self.path, self.unit)
-        size = self.size * (_USUAL_PACKING if self._is_packed else 1)
-        if size > WORKERS_FROM_BYTES and cores() > 1:
+        if self._needs_workers:
             results = in_workers(apart, pieces, self._watch)
         else:
             results = (apart(piece) for piece in pieces)
@@ -111,10 +120,12 @@ class ImportSource:
     def _place(self, line: int | None) -> str:
         return self.path.name if line is None else f"{self.path.name}, {self.unit} {line}"
 
-    def advance(self, stage: str) -> None:
-        """Report how much of the file is behind us, and stop if asked to."""
+    def advance(self, stage: str, share: float | None = None) -> None:
+        """Report how much of the file is behind us, or this `share`, and stop if asked to."""
         self._step()
-        if self._file and not self._file.closed:
+        if share is not None:
+            self._watch.progress(stage, int(share * self.size), self.size)
+        elif self._file and not self._file.closed:
             self._watch.progress(stage, self._file.tell(), self.size)
 
     def check_workbook(self) -> None:
@@ -168,11 +179,16 @@ class ImportSource:
             with self._decoded(newline, "strict") as stream:
                 yield stream
         except UnicodeError:
-            other = "cp850 or mac-roman" if "1252" in self.encoding else "cp1252"
-            reason = Note(
-                f"this is not {self.encoding} text; name its ", _ENCODING, f", such as {other}"
-            )
+            other = self._likelier_encoding()
+            hint = f", which may be {other}" if other else ""
+            reason = Note(f"this is not {self.encoding} text; name its ", _ENCODING, hint)
             raise self.error(reason, self._undecodable_line()) from None
+
+    def _likelier_encoding(self) -> str | None:
+        with self.binary() as stream:
+            while (chunk := stream.read(_SAMPLE_BYTES)) and chunk.isascii():
+                self._step()
+        return suggest_encoding(chunk, self.encoding)
 
     def _undecodable_line(self) -> int | None:
         try:

@@ -38,6 +38,7 @@ def read_json(source: ImportSource) -> Generator[Record, None, None]:
 
 
 def encode_json(source: ImportSource) -> Generator[EncodedRecords, None, None]:
+    source.start_workers(encoded_run.__module__)
     with closing(_read(source, may_encode=True)) as found:
         for kind, run in groupby(found, type):
             if kind is Record:

@@ -25,6 +25,7 @@ from mapfold.core.values.extended import USUAL_DATE
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import MAX_DEPTH
 
+_SLICE_CHARACTERS = 1 << 17  # Its many passes are far quicker while it fits the processor's cache.
 # In an outline, each digit is 0, and whatever may stand before a number is a colon.
 _OUTLINE = bytes.maketrans(b"123456789,[E", b"000000000::e")
 _OPENERS = bytes.maketrans(b"[", b"{")
@@ -40,6 +41,23 @@ _WRAPPER = re.compile(
 
 def encode_lines(text: str, first_line: int, values: JsonValues) -> EncodedRecords | None:
     """None unless each line is one document, in which nothing is unusual."""
+    lines: list[int] = []
+    keys, bodies = [], []
+    start, line, last = 0, first_line, len(text.rstrip())
+    while start < len(text):
+        end = text.find("\n", start + _SLICE_CHARACTERS, last) + 1 or len(text)
+        part = _encode_slice(text[start:end], line, values)
+        if part is None:
+            return None
+        lines += part.lines
+        keys += part.keys
+        bodies += part.bodies
+        line += text.count("\n", start, end)
+        start = end
+    return EncodedRecords(lines, keys, bodies)
+
+
+def _encode_slice(text: str, first_line: int, values: JsonValues) -> EncodedRecords | None:
     data = text.encode(errors="surrogatepass")
     outline = data.translate(_OUTLINE, b"- \t\r")
     if _UNUSUAL_NUMBER.search(outline) or _MINUS_ZERO.search(data) or _has_odd_escape(data):

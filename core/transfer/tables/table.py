@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import compress
+from itertools import chain, compress
 
 import orjson
 
@@ -20,6 +20,7 @@ from mapfold.core.transfer.tables.converter import Converter
 from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
 from mapfold.core.transfer.tables.header import column_names, find_header
 from mapfold.core.transfer.tables.nesting import Nesting
+from mapfold.core.transfer.tables.spool import Columns, Spool
 from mapfold.core.transfer.tables.totals import Footer
 from mapfold.core.transfer.tables.typed_header import split_types
 from mapfold.core.values.stored import stored_name
@@ -27,9 +28,13 @@ from mapfold.core.values.types import MAX_DEPTH
 
 
 class Table:
-    """A table's reader. Making one is the first pass, for `types`; `records` is the second."""
+    """A table's reader. Making one is the first pass, for `types`; `records` is the second.
 
-    def __init__(self, source: ImportSource, grid: Grid) -> None:
+    With a `spool`, the second pass reads that instead of the file.
+    """
+
+    def __init__(self, source: ImportSource, grid: Grid, spool: Spool | None = None) -> None:
+        self._spool = spool
         self._source = source
         self._grid = grid
         with closing(grid.blocks()) as blocks:
@@ -48,6 +53,7 @@ class Table:
         self._body = Body(source, grid, head, self.header, self._known_footer())
         columns = self._surveyed_columns()
         if self._body.footer and self._body.footer.subtotals:  # Only the last rows revealed them.
+            self._spool = None
             columns = self._surveyed_columns()
         conventions = shared_conventions(columns)
         self._converters = [column.converter(conventions, grid.separator) for column in columns]
@@ -64,14 +70,21 @@ class Table:
     def encoded(self) -> Generator[EncodedRecords, None, None]:
         """`records` in the stored form, into which each different cell is put only once."""
         depth = MAX_DEPTH - self._shape.depth
+        has_ids = any(field.startswith("_id") for field in self._fields)
         for lines, columns in self._blocks():
             try:
                 pairs = zip(self._converters, columns, strict=True)
-                values = [converter.stored(cells, depth) for converter, cells in pairs]
-                documents = self._shape.documents(values, stored_name)
-                if any(field.startswith("_id") for field in self._fields):
-                    documents = list(map(id_first, documents))
-                encoded = EncodedRecords.of_texts(lines, documents, texts_of(documents))
+                if self._shape.depth == 1 and not has_ids:
+                    members = [
+                        converter.members(field, cells, depth)
+                        for field, (converter, cells) in zip(self._fields, pairs, strict=True)
+                    ]
+                    encoded = EncodedRecords.of_members(lines, chain.from_iterable(members))
+                else:
+                    values = [converter.stored(cells, depth) for converter, cells in pairs]
+                    documents = self._shape.documents(values, stored_name)
+                    documents = list(map(id_first, documents)) if has_ids else documents
+                    encoded = EncodedRecords.of_texts(lines, documents, texts_of(documents))
             except (Error, orjson.JSONEncodeError):  # Row by row, the error gets its line.
                 encoded = EncodedRecords.of(self._source, self._records(lines, columns))
             yield encoded
@@ -114,8 +127,10 @@ class Table:
             ColumnInference(name, self._source, declared, is_sheet) for name, declared in kept
         ]
         height = 0
-        for lines, cells in self._blocks():
+        for lines, cells in self._parsed():
             self._source.advance("reading")
+            if self._spool:
+                self._spool.add(lines, cells)
             height += len(lines)
             self._shape.see(cells)
             for column, own in zip(columns, cells, strict=True):
@@ -124,7 +139,10 @@ class Table:
             self._source.note("the file has a header and no rows")
         return columns
 
-    def _blocks(self) -> Iterator[tuple[Sequence[int], list[Sequence[str]]]]:
+    def _blocks(self) -> Iterator[Columns]:
+        return self._spool.blocks() if self._spool and self._spool.is_whole else self._parsed()
+
+    def _parsed(self) -> Iterator[Columns]:
         """One pass over the data, as the lines and the kept columns of some rows at a time."""
         for lines, cells in self._body.blocks():
             yield lines, list(compress(zip(*cells, strict=True), self._kept))
