@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import struct
+
 import bson
 
 from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.shaping import ExportProjection
 
-_WRAPPING = len(bson.encode({"": None})) - 1
+_WRAPPING = len(bson.encode({"": []})) - 2
+_SIZE = struct.Struct("<i")
 
 
 def encode_bson(batch: RowBatch, shape: ExportProjection) -> bytes:
-    # At the top level, bson.encode would move _id to the front.
-    return b"".join(bson.encode({"": document})[_WRAPPING:-1] for document in batch.documents())
+    # One call for an array is quicker. And at the top level, it would move _id to the front.
+    array, end, documents = bson.encode({"": batch.documents()}), _WRAPPING, []
+    for _ in range(batch.count):
+        start = array.index(0, end) + 1  # Past the element's type and name.
+        end = start + _SIZE.unpack_from(array, start)[0]
+        documents.append(array[start:end])
+    return b"".join(documents)

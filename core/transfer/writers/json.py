@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import partial
 from itertools import repeat
 from typing import IO, Any
 
@@ -45,7 +44,7 @@ def write_json(
 
 
 def encode_json_lines(batch: RowBatch, shape: ExportProjection) -> bytes:
-    return b"".join(map(partial(orjson.dumps, option=orjson.OPT_APPEND_NEWLINE), _extended(batch)))
+    return b"\n".join([*map(orjson.dumps, _extended(batch)), b""])
 
 
 def _extended(batch: RowBatch) -> Any:
