@@ -8,7 +8,6 @@ from pathlib import Path
 
 import mapfold
 from mapfold.cli.flags import options_from
-from mapfold.cli.output import RowOutput
 from mapfold.cli.password import password_for
 from mapfold.cli.serving import serve
 from mapfold.cli.status import Status
@@ -16,7 +15,6 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.transfer.options import ImportOptions
-from mapfold.core.transfer.writers.batch import ExportQuery
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -44,6 +42,9 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
 
 
 def export_collection(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.cli.output import RowOutput
+    from mapfold.core.transfer.writers.batch import ExportQuery
+
     output = RowOutput(arguments, status, watch)
     try:
         query = parse_document(arguments.query)
@@ -55,6 +56,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
 
 
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.cli.output import RowOutput
     from mapfold.cli.running import run
 
     output = RowOutput(arguments, status, watch)
@@ -64,6 +66,7 @@ def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
 
 def compare_jobs(arguments: Namespace, status: Status, watch: Watch) -> int:
     from mapfold.cli.comparing import compare_scripts
+    from mapfold.cli.output import RowOutput
 
     output = RowOutput(arguments, status, watch)
     with _open_all(arguments) as db:

@@ -9,7 +9,9 @@ import io
 import signal
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from mapfold.cli.arguments import parse
 from mapfold.cli.status import Status, discard, unless_closed
@@ -18,6 +20,7 @@ from mapfold.core.signals import ending_signals, handling
 from mapfold.core.watch import Watch
 
 _SCRIPTED = (None, "run", "compare", "check", "translate", "shell")
+_LARGE_BYTES = 16 * 2**20
 _FAILED = 1
 _STOPPED = 130  # What a shell reports for a program that Ctrl+C ended.
 
@@ -27,10 +30,7 @@ def dispatch(argv: list[str]) -> int:
         arguments = parse(argv)
     finally:
         _flush_output()  # Help ends the program from in there.
-    if _runs_javascript(arguments):
-        from mapfold.core.workers.pool import warm_up
-
-        warm_up(1 if arguments.command else None)  # The workers load while this process does.
+    _start_workers(arguments)
     if arguments.command is None:
         return _open_window(arguments)
     return _run_command(arguments)
@@ -46,9 +46,22 @@ def _open_window(arguments: Namespace) -> int:
     return main(arguments.workspace)
 
 
-def _runs_javascript(arguments: Namespace) -> bool:
-    """Not for a URI: a worker started this early would inherit the password's variable."""
-    return arguments.command in _SCRIPTED and "://" not in str(arguments.workspace)
+def _start_workers(arguments: Namespace) -> None:
+    """Those that the command is likely to need, so that they load while this process does."""
+    from mapfold.core.workers.pool import cores, warm_up
+
+    if "://" in str(arguments.workspace):  # They would inherit the password's variable.
+        return
+    if arguments.command in _SCRIPTED:
+        warm_up(1 if arguments.command else None)
+    elif arguments.command == "export" and cores() > 1 and _is_large(arguments.workspace):
+        warm_up(module="mapfold.core.transfer.exporting")
+
+
+def _is_large(path: str) -> bool:
+    with suppress(OSError):  # Opening it will say what is wrong.
+        return Path(path).stat().st_size > _LARGE_BYTES
+    return False
 
 
 def _run_command(arguments: Namespace) -> int:

@@ -49,6 +49,11 @@ def warm_up(count: int | None = None, module: str = _USUAL_WORK) -> None:
     _idle.extend(_Process(module) for _ in range((count or cores()) - len(_idle)))
 
 
+def are_warm() -> bool:
+    """Whether a worker has been started, and is free, for each core."""
+    return len(_idle) >= cores()
+
+
 class Worker:
     """An object that lives in a worker process, made there by `factory(*arguments)`.
 
@@ -162,6 +167,7 @@ class _Process:
             start_new_session=True,  # Ctrl+C is for the parent to act on.
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        _widen(self._popen.stdin, self._popen.stdout)
         threading.Thread(target=self._listen, name="mapfold worker", daemon=True).start()
         self.post(("load", module))
 
@@ -207,6 +213,16 @@ class _Process:
         with _arrival:
             self.messages.put((kind, value))
             _arrival.notify_all()
+
+
+def _widen(*pipes: Any) -> None:
+    """So that a batch passes in one go, without a wait for the reader after every 64 KB."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # Each user has a quota, past which `Popen(pipesize=…)` would fail.
+            for pipe in pipes:
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**19)
 
 
 def _command_line() -> list[str]:

@@ -12,7 +12,7 @@ from mapfold.core.transfer.writers.batch import RowBatch
 from mapfold.core.transfer.writers.shaping import ExportProjection
 from mapfold.core.values.depth import refusing_depth
 from mapfold.core.watch import Watch
-from mapfold.core.workers.pool import cores, warm_up
+from mapfold.core.workers.pool import are_warm, cores, warm_up
 
 # So much stored text is encoded here before workers are started, and then while they start.
 WARM_UP_AFTER = 2 * 2**20
@@ -46,9 +46,9 @@ def encoded(
     batches: Iterator[RowBatch], encoder: Encoder, watch: Watch
 ) -> Generator[Encoded, None, None]:
     """In order. Only text goes to workers: sending documents costs as much as encoding them."""
-    size = 0
+    size, most = 0, min(WARM_UP_AFTER, WORKERS_AFTER) if are_warm() else WORKERS_AFTER
     for batch in batches:
-        if size > WORKERS_AFTER:
+        if size > most:
             yield from in_workers(encoder.encode, chain([batch], batches), watch)
             return
         if isinstance(batch.rows, str) and cores() > 1:
