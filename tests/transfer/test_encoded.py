@@ -121,3 +121,18 @@ def test_workers_keep_the_order_and_find_a_fault(load, stored, monkeypatch, name
         load(content(documents), name)
     assert stored() == [{"n": n} for n in range(1000)]
     assert len({row["_id"].binary[4:9] for row in stored(ids=True)}) == 1
+
+
+def test_workers_convert_a_table_as_one_process_does(load, stored, monkeypatch):
+    header = "n.int64(),price,share,at,text,\n"
+    rows = "".join(
+        f"{n},${n}.25,0.1{n:020}1,2024-01-31 10:00:00.{n:06},é\\{n},\n" for n in range(900)
+    )
+    alone = load(header + rows), stored()
+    monkeypatch.setattr(sources, "WORKERS_FROM_BYTES", 0)
+    monkeypatch.setattr(csv_layout, "_BLOCK_CHARACTERS", 5000)
+    assert (load(header + rows), stored()) == alone
+    assert any("whole milliseconds" in note for note in alone[0].notes)
+    with pytest.raises(Error, match="line 3: an _id cannot be of type array"):
+        load("_id\n{}\n[]\n", format="csv")
+    assert stored() == alone[1]

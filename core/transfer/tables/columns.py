@@ -5,20 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime
 from decimal import Decimal
 from itertools import compress
 from typing import Any
-
-from bson import Decimal128
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource
-from mapfold.core.transfer.tables.converter import Converter
+from mapfold.core.transfer.tables.conversion import Conversion, as_decimal, as_double_if_exact
 from mapfold.core.transfer.tables.dotted_codes import DottedCodes
-from mapfold.core.transfer.tables.grid import SheetCell, text_of
+from mapfold.core.transfer.tables.grid import SheetCell
 from mapfold.core.transfer.tables.grouping import DigitGroups
 from mapfold.core.transfer.tables.near_misses import NAME_IT, Cell, near_miss
 from mapfold.core.transfer.tables.numbers import looks_rounded
@@ -33,13 +30,13 @@ _POINT_CURRENCIES = ("$", "£", "¥", "₹")
 
 
 class ColumnInference:
-    """A column's type inference. It must `see` every cell before `converter` sets its `type`."""
+    """A column's type inference. It must `see` every cell before `conversion` sets `type`."""
 
     def __init__(self, name: str, source: ImportSource, declared: Declared, is_sheet: bool) -> None:
         options = replace(source.options, date_order=source.options.date_order or declared.order)
         self.name = name
         self.type: ColumnType = "text"
-        self._source = source
+        self._source, self._options = source, options
         self._has_own_types = is_sheet
         self._wanted = options.types.get(name, "text" if options.all_text else declared.type)
         self._cast = None if name in options.types else declared.cast
@@ -159,22 +156,16 @@ class ColumnInference:
             raise settled_by("types", self._source.error(reason, cell.line), self.name)
         return [value for value in values if value is not None]
 
-    def converter(self, conventions: set[str], separator: str | None) -> Converter:
+    def conversion(self, conventions: set[str], separator: str | None) -> Conversion:
         """`conventions` are those that the file's other columns prove."""
         spelling = self._settle(conventions, separator)
         if spelling is None:
-            return Converter(self._text, keeps_text=not self._source.options.trim)
-        read, finish = spelling.read, self._finish(spelling)
+            return Conversion(self.name, self._options)
+        finish = self._finish(spelling)
         has_decimals = self._wanted == "decimal" or Decimal in self._kinds[spelling]
         self.type = "decimal" if has_decimals else spelling.type
         self._note_conversion(spelling)
-
-        def convert(cell: str) -> Any:
-            if not (text := cell.strip()) or text in EMPTY_MARKERS:
-                return None
-            return finish(spelling.take(cell) if isinstance(cell, SheetCell) else read(text))
-
-        return Converter(convert)
+        return Conversion(self.name, self._options, self._wanted, spelling.key, finish)
 
     def _note_conversion(self, spelling: Spelling) -> None:
         keep = Note("; ", Advice("types", "text", column=self.name), " keeps the text")
@@ -239,32 +230,15 @@ class ColumnInference:
             return separator == "," and unit in ("", "%")
         return unit in _POINT_CURRENCIES and "comma" not in conventions
 
-    def _finish(self, spelling: Spelling) -> Callable[[Any], Any]:
-        if spelling.type == "date":
-            return self._whole_milliseconds
+    def _finish(self, spelling: Spelling) -> Callable[[Any], Any] | None:
         kinds = self._kinds[spelling]
         if self._cast and kinds <= self._cast.takes:
             return self._cast.make
         if Decimal in kinds and self._wanted != "decimal":
             self._source.note(f"the column {self.name} holds decimals; doubles would lose digits")
         if Decimal in kinds or self._wanted == "decimal":
-            return lambda number: Decimal128(str(number))
-        if float in kinds:
-            return lambda number: float(number) if float(number) == number else number
-        return lambda value: value
-
-    def _whole_milliseconds(self, moment: datetime) -> datetime:
-        if extra := moment.microsecond % 1000:
-            self._source.note(f"times in the column {self.name} were cut to whole milliseconds")
-        return moment.replace(microsecond=moment.microsecond - extra) if extra else moment
-
-    def _text(self, cell: str) -> str | None:
-        if not (cell.strip() if self._source.options.trim else cell):
-            return "" if self._source.options.all_text else None
-        text = text_of(cell)
-        if text != cell:
-            self._source.note("the ' that keeps a spreadsheet from seeing a formula was taken off")
-        return text.strip() if self._source.options.trim else text
+            return as_decimal
+        return as_double_if_exact if float in kinds else None
 
     def _note_text(self, cell: Cell, cause: str, kind: str = "", effect: str = "") -> None:
         """`kind` is a type to advise, which has that `effect`."""

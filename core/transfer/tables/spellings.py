@@ -37,6 +37,10 @@ class Spelling:
     convention: str = ""
     unit: str = ""
 
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.type, self.convention, self.unit
+
     def take(self, cell: SheetCell) -> Any:
         """A workbook's own number or date has no spelling to doubt."""
         return cell.value if cell.type == self.type else self.read(cell.strip())

@@ -23,29 +23,34 @@ class Spool:
         self.is_whole = True
         self._source = source
         self._file = SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
-        self._blocks = 0
+        self._sizes: list[int] = []
 
     def add(self, lines: Sequence[int], columns: list[Sequence[str]]) -> None:
         if not self.is_whole:
             return
         try:
-            self._file.write(pickle.dumps((lines, list(map(_joined, columns)))))
+            piece = pickle.dumps((lines, list(map(_joined, columns))))
+            self._sizes.append(self._file.write(piece))
             self._file.flush()
         except OSError:
             self.close()
-        self._blocks += 1
 
-    def blocks(self) -> Iterator[Columns]:
+    def pieces(self) -> Iterator[bytes]:
+        """Each block, for `unspooled`."""
         self._file.seek(0)
-        for done in range(self._blocks):
-            self._source.advance("importing", done / self._blocks)
-            lines, columns = pickle.load(self._file)
-            yield lines, [each.split(_BETWEEN) if type(each) is str else each for each in columns]
+        for done, size in enumerate(self._sizes):
+            self._source.advance("importing", done / len(self._sizes))
+            yield self._file.read(size)
 
     def close(self) -> None:
         self.is_whole = False
         with suppress(OSError):
             self._file.close()
+
+
+def unspooled(piece: bytes) -> Columns:
+    lines, columns = pickle.loads(piece)
+    return lines, [each.split(_BETWEEN) if type(each) is str else each for each in columns]
 
 
 def _joined(cells: Sequence[str]) -> Sequence[str]:

@@ -2,39 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import chain, compress
-
-import orjson
+from dataclasses import replace
+from itertools import compress
 
 from mapfold.core.advice import Advice, Note
-from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.encoded import EncodedRecords, id_first, texts_of
+from mapfold.core.errors import ErrorCode
+from mapfold.core.transfer.encoded import EncodedRecords
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.transfer.tables.body import Body
 from mapfold.core.transfer.tables.columns import ColumnInference
 from mapfold.core.transfer.tables.conventions import shared_conventions
-from mapfold.core.transfer.tables.converter import Converter
+from mapfold.core.transfer.tables.documents import DocumentBuilder
 from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
 from mapfold.core.transfer.tables.header import column_names, find_header
 from mapfold.core.transfer.tables.nesting import Nesting
 from mapfold.core.transfer.tables.spool import Columns, Spool
 from mapfold.core.transfer.tables.totals import Footer
 from mapfold.core.transfer.tables.typed_header import split_types
-from mapfold.core.values.stored import stored_name
-from mapfold.core.values.types import MAX_DEPTH
 
 
 class Table:
     """A table's reader. Making one is the first pass, for `types`; `records` is the second.
 
-    With a `spool`, the second pass reads that instead of the file.
+    With a `spool`, `encoded` reads that instead of the file, and workers can share it out.
     """
 
     def __init__(self, source: ImportSource, grid: Grid, spool: Spool | None = None) -> None:
         self._spool = spool
+        if spool:
+            source.start_workers(DocumentBuilder.__module__)
         self._source = source
         self._grid = grid
         with closing(grid.blocks()) as blocks:
@@ -56,44 +55,24 @@ class Table:
             self._spool = None
             columns = self._surveyed_columns()
         conventions = shared_conventions(columns)
-        self._converters = [column.converter(conventions, grid.separator) for column in columns]
+        self._conversions = [column.conversion(conventions, grid.separator) for column in columns]
         self.types: dict[str, ColumnType] = {column.name: column.type for column in columns}
         if self.header.line:
             self._drop_margins(columns)
+        self._builder = DocumentBuilder(self._fields, self._shape, self._conversions)
         renamed = source.options.rename
         source.column_types = {renamed.get(name, name): kind for name, kind in self.types.items()}
 
     def records(self) -> Generator[Record, None, None]:
-        for lines, columns in self._blocks():
-            yield from self._records(lines, columns)
+        for block in self._parsed():
+            yield from self._builder.records(self._source, block)
 
     def encoded(self) -> Generator[EncodedRecords, None, None]:
-        """`records` in the stored form, into which each different cell is put only once."""
-        depth = MAX_DEPTH - self._shape.depth
-        has_ids = any(field.startswith("_id") for field in self._fields)
-        for lines, columns in self._blocks():
-            try:
-                pairs = zip(self._converters, columns, strict=True)
-                if self._shape.depth == 1 and not has_ids:
-                    members = [
-                        converter.members(field, cells, depth)
-                        for field, (converter, cells) in zip(self._fields, pairs, strict=True)
-                    ]
-                    encoded = EncodedRecords.of_members(lines, chain.from_iterable(members))
-                else:
-                    values = [converter.stored(cells, depth) for converter, cells in pairs]
-                    documents = self._shape.documents(values, stored_name)
-                    documents = list(map(id_first, documents)) if has_ids else documents
-                    encoded = EncodedRecords.of_texts(lines, documents, texts_of(documents))
-            except (Error, orjson.JSONEncodeError):  # Row by row, the error gets its line.
-                encoded = EncodedRecords.of(self._source, self._records(lines, columns))
-            yield encoded
-
-    def _records(self, lines: Sequence[int], columns: list[Sequence[str]]) -> Iterator[Record]:
-        pairs = zip(self._converters, columns, strict=True)
-        documents = self._shape.documents([converter.values(cells) for converter, cells in pairs])
-        sizes = (len(cells) + sum(map(len, cells)) for cells in zip(*columns, strict=True))
-        return map(Record, lines, sizes, documents)
+        """`records` in the stored form."""
+        if self._spool and self._spool.is_whole:
+            yield from self._source.mapped(self._builder.encoded_from_spool, self._spool.pieces())
+        else:
+            yield from (self._builder.encoded(self._source, block) for block in self._parsed())
 
     @property
     def names(self) -> list[str]:
@@ -139,9 +118,6 @@ class Table:
             self._source.note("the file has a header and no rows")
         return columns
 
-    def _blocks(self) -> Iterator[Columns]:
-        return self._spool.blocks() if self._spool and self._spool.is_whole else self._parsed()
-
     def _parsed(self) -> Iterator[Columns]:
         """One pass over the data, as the lines and the kept columns of some rows at a time."""
         for lines, cells in self._body.blocks():
@@ -154,7 +130,7 @@ class Table:
             if heading.strip():
                 continue
             if column.is_empty:
-                self._converters[index] = Converter(lambda cell: None)
+                self._conversions[index] = replace(self._conversions[index], is_left_out=True)
                 del self.types[column.name]
             else:
                 self._source.note(f"a column without a name became {column.name}", self.header.line)
