@@ -119,8 +119,10 @@ class Scan:
             return selection.window(self._fetched(self._random_numbers(), fields))
         if self.must_sort:
             return self._fetched(self._sorted_numbers(), fields)
-        if extractable(fields) is None and selection.filter.fields and not self.access:
-            # Whole documents are costly, so fetch only those that pass.
+        is_filtered = selection.filter.fields and not self.access
+        is_late_page = 0 < selection.limit < selection.skip
+        if extractable(fields) is None and (is_filtered or is_late_page):
+            # Whole documents are costly, so fetch only those that pass and are not skipped.
             passed = selection.window(self._matches(frozenset()))
             return (
                 each for batch in passed for each in self._fetched(batch.chosen_numbers(), None)
