@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mapfold.core.columnar.wide_numbers import approximate, approximate_kinds
 from mapfold.core.store.columns.column import Array, Column, Entries, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.order import sort_key
@@ -42,7 +43,7 @@ def comparable(column: Column) -> Array:
 def ranks(column: Column, *, is_ordered: bool = True) -> Array:
     """Small integers that are equal where the rows are, and ordered like them if asked."""
     used, entries = column.used_codes(), column.entries
-    types = TYPE_RANKS.take(entries.kinds.take(used))
+    types = TYPE_RANKS.take(approximate_kinds(entries, used))
     result, start = np.empty(len(entries), np.intp), 0
     if not types.all():
         result[used] = _ranked(_sort_keys(entries, used), is_ordered)
@@ -59,8 +60,9 @@ def require_rankable(column: Column) -> None:
     """Raise now if `ranks` might raise for some of these rows."""
     entries = column.entries
     if len(entries) > _MOST_DECODED and entries.present & {Kind.OBJECT, Kind.ARRAY, Kind.OTHER}:
-        kinds = entries.kinds.take(column.used_codes())
+        kinds = approximate_kinds(entries, used := column.used_codes())
         decoded = (kinds == Kind.OBJECT) | (kinds == Kind.ARRAY) | (kinds == Kind.OTHER).any()
+        decoded |= (kinds == Kind.DOUBLE) & (entries.kinds.take(used) == Kind.OTHER)
         if decoded.sum() > _MOST_DECODED:
             raise UnsuitedError
 
@@ -107,8 +109,21 @@ def _ranks_in_type(entries: Entries, codes: Array, is_ordered: bool) -> Array:
         return _ranked(entries.texts(codes), is_ordered)
     if kind in (Kind.OBJECT, Kind.ARRAY):
         return _ranked(_sort_keys(entries, codes), is_ordered)
-    numbers = entries.numbers[codes]
-    return np.where(np.isnan(numbers), 0, np.unique(numbers, return_inverse=True)[1] + 1)
+    kinds, numbers, excesses = approximate(entries, codes)
+    coarse = np.where(np.isnan(numbers), 0, np.unique(numbers, return_inverse=True)[1] + 1)
+    is_decimal = (kinds == Kind.DOUBLE) & (entries.kinds.take(codes) == Kind.OTHER)
+    if not is_decimal.any() and not excesses.any():
+        return coarse
+    if is_decimal.sum() > _MOST_DECODED:
+        raise UnsuitedError
+    # Only the numbers that share a double with a decimal are decoded, and each of them once.
+    fine = excesses - excesses.min()
+    tied = np.flatnonzero(np.isin(coarse, coarse[is_decimal]) & (np.bincount(coarse)[coarse] > 1))
+    labels = [coarse[tied], fine[tied], np.where(is_decimal[tied], tied + 1, 0)]
+    found, firsts = classes(labels, len(tied))
+    keys = list(map(sort_key, entries.values(codes[tied[firsts]])))
+    fine[tied] = _ranked(keys, is_ordered=True).take(found)
+    return np.unique(coarse * (fine.max() + 1) + fine, return_inverse=True)[1]
 
 
 def _sort_keys(entries: Entries, codes: Array) -> list[bytes]:

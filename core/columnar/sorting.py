@@ -16,6 +16,7 @@ from mapfold.core.columnar.ranks import (
     require_rankable,
 )
 from mapfold.core.columnar.texts import leading_bytes
+from mapfold.core.columnar.wide_numbers import approximate
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.values.order import sort_key
 
@@ -104,10 +105,10 @@ def _coarse_keys(column: Column) -> Array:
     """Integers that never order two rows wrongly, but may tie where the rows differ."""
     is_few = len(column) < len(column.entries)
     entries, codes = column.entries, column.codes if is_few else np.arange(len(column.entries))
-    kinds = entries.kinds.take(codes)
+    kinds, numbers, _ = approximate(entries, codes)
     types, within = TYPE_RANKS.take(kinds), np.zeros(len(codes), np.uint64)
-    if entries.present & NUMERIC:
-        numbers = entries.numbers.take(codes) + 0.0  # Adding zero turns -0.0 into 0.0.
+    if entries.present & (NUMERIC | {Kind.OTHER}):
+        numbers = numbers + 0.0  # Adding zero turns -0.0 into 0.0.
         bits = numbers.view(np.int64)
         ordered = (bits ^ ((bits >> 63) | np.int64(-(2**63)))).view(np.uint64) >> np.uint64(8)
         within = np.where(is_among(kinds, NUMERIC) & ~np.isnan(numbers), ordered, within)

@@ -12,6 +12,12 @@ EDGES = [
     *(1e16, -1e16, 0.1, 1e-300, 5e-324, 1e308, float("-inf"), Decimal128("0.1"), "a\0b", "K"),
     *(DatetimeMS(2**52), DatetimeMS(-(2**60)), "a\n", "\N{KELVIN SIGN}", "😀", "\uffff"),
 ]
+# Numbers that share their nearest double with others.
+WIDE = [Int64(sign * 2**power + n) for sign in (1, -1) for power in (53, 62) for n in range(-1, 4)]
+WIDE += [Int64(2**63 - 1), Int64(2**63 - 2), Int64(-(2**63)), 2.0**53, 2.0**62, 2.0**63, 0.1, 0, 1]
+WIDE += map(Decimal128, ["0.1", "0.10", "1.0", "-0", "1E-400", "1E+400", "NaN", "-Infinity"])
+WIDE += map(Decimal128, [f"{2**53 + 1}", f"{2**53}.5", f"{2**62 + 1}.5", f"-{2**53}.5"])
+WIDE += [float("nan"), float("inf")]
 WORDS = ["a", "b", "ab", "", "Ab", "é", "k", "a.b", "abababab", "ababababa", "ab" * 8, "ab" * 9]
 PATTERN_PIECES = ["a", "b", "ab", "k", "é", " ", ".", "^", "$", "b*", "a?", "b+", r"\.", r"\w", "|"]
 PATTERN_PIECES += ["|", "[ab]", "[^a]", "a{0}", "b{1,2}", "?", r"\|"]
@@ -56,6 +62,7 @@ def documents(chance, count):
         "s": text,
         "date": date,
         "o": item,
+        "wide": lambda _: chance.choice(WIDE),
         "k": lambda _: chance.randrange(4),
         "l": lambda _: some(text),
         "items": lambda _: some(item),
@@ -80,6 +87,9 @@ def path(chance):
         "items.s",
         "items.l",
         "j.n",
+        "wide",
+        "wide",
+        chance.choice(["l.0", "l.2", "o.l.1", "items.0", "items.1.n", "items.0.l", "items.l.0"]),
     ]
     return chance.choice(typed) if chance.random() < 0.6 else data.path(chance)
 
@@ -103,6 +113,13 @@ def query(chance):
             lambda: {
                 "items": {"$elemMatch": {pick("nsl"): queries.condition(chance), "n": {"$ne": 1}}}
             },
+            lambda: {"wide": {pick(["$eq", "$gt", "$gte", "$lt", "$lte"]): pick(WIDE)}},
+            lambda: {"wide": {"$in": chance.sample(WIDE, 3)}},
+            lambda: {
+                pick(["l.1", "o.l.0", "items.1.n", "items.0.l", "a.0", "a.0.b", "j.0.n"]): pick(
+                    [{"$exists": True}, {"$gt": 0}, {"$gte": "a"}, queries.condition(chance)]
+                )
+            },
             lambda: {"$expr": expression(chance)},
             lambda: {pick(["$and", "$or", "$nor"]): [query(chance), query(chance)]},
         ]
@@ -118,6 +135,10 @@ def expression(chance, depth=2):
     listed = lambda: pick(["$l", "$o.l", "$items.n", "$items.l", "$array"])  # noqa: E731
     layout = "".join(chance.sample(["%Y", "%d", "%H", "%M", "%S", "%L", "%%H", "%V"], 2))
     zone = pick([{}, {}, {"timezone": "+05:45"}])
+    span = dict(
+        zip(chance.sample(["startDate", "endDate"], 2), ["$date", date(chance)], strict=True)
+    )
+    element = pick(["$$this", "$$this.n", "$$this.l", "$$this.b"])
     return pick(
         [
             lambda: expressions.expression(chance),
@@ -140,6 +161,13 @@ def expression(chance, depth=2):
             },
             lambda: {"$dateToString": {"date": "$date", "format": layout} | zone},
             lambda: {"$dateTrunc": {"date": "$date", "unit": pick(expressions.UNITS)} | zone},
+            lambda: {"$dateDiff": span | {"unit": pick(expressions.UNITS)} | zone},
+            lambda: {
+                "$filter": {
+                    "input": pick(["$items", "$items", "$a", listed()]),
+                    "cond": pick([element, {pick(["$gt", "$ne"]): [element, some()]}]),
+                }
+            },
             lambda: pick([{"x": some(), "n": some()}, [some(), some()]]),
         ]
     )()

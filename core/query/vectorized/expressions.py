@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from mapfold.core.columnar.frame import Frame, either
-from mapfold.core.columnar.ranks import NULLS, NUMERIC, identity_labels, is_among
-from mapfold.core.columnar.values import booleans, items_on_path, mapped
+from mapfold.core.columnar.ranks import NULLS, NUMERIC, is_among
+from mapfold.core.columnar.values import array_items, booleans, items_on_path, mapped
 from mapfold.core.query.context import Context
-from mapfold.core.query.expressions.clock import DAY, HOUR, MINUTE, SECOND
-from mapfold.core.query.expressions.date_parts import PARTS
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.vectorized.kernels import KERNELS
+from mapfold.core.query.vectorized.labels import labeller
 from mapfold.core.store.batches import Fields
 from mapfold.core.store.columns.building import constant, of_arrays, of_values
 from mapfold.core.store.columns.column import Array, Column, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
-from mapfold.core.values.paths import names_within, split
+from mapfold.core.values.paths import Path, names_within, split
 from mapfold.core.values.types import MISSING, Document, is_true
 
 Compute = Callable[[Frame], Column]
@@ -32,9 +30,6 @@ _IMPURE = frozenset({"$rand", "$function", "$accumulator", "$where"})
 _OPAQUE = frozenset(
     {"$let", "$map", "$filter", "$reduce", "$getField", "$setField", "$unsetField", "$sortArray"}
 )
-_DATE_PARTS = frozenset(f"${name}" for name in PARTS)
-_CLOCK_UNITS = {"millisecond": 1, "second": SECOND, "minute": MINUTE, "hour": HOUR}
-_CLOCK_SPECIFIERS = {"%L": 1, "%S": SECOND, "%M": MINUTE, "%H": HOUR}
 
 
 def require_pure(spec: Any) -> None:
@@ -50,7 +45,10 @@ def compile_expression(spec: Any, context: Context) -> Compute:
         return lambda frame: value.take(np.zeros(len(frame), np.intp))
     name = next(iter(spec)) if type(spec) is dict else ""
     if name in _OPAQUE or (type(spec) is str and spec.startswith("$$")):
-        return of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
+        by_rows = of_documents(lambda each: parsed.evaluate(each, {}), parsed.fields, context)
+        if name == "$filter" and _is_plain_filter(spec[name]):
+            return _filter(spec[name], parsed.fields or frozenset(), by_rows, context)
+        return by_rows
     if type(spec) is str:
         path = split(spec[1:])
         return lambda frame: _with_paths_resolved(frame.column(path))
@@ -112,6 +110,45 @@ def _with_paths_resolved(column: Column) -> Column:
         _with_paths_resolved(items.take(is_found)) if is_found.any() else constant(Kind.MISSING, 0)
     )
     return either(is_through, of_arrays(lengths, inner), column.take(~is_through))
+
+
+def _is_plain_filter(spec: Document) -> bool:
+    """Its input is a field, and its variable means one thing throughout its condition."""
+    is_field = type(source := spec["input"]) is str and source[:1] == "$" and source[:2] != "$$"
+    names = set(names_within(spec["cond"]))
+    return is_field and "limit" not in spec and names.isdisjoint(_OPAQUE | {"$literal", "$const"})
+
+
+def _filter(spec: Document, fields: frozenset[str], by_rows: Compute, context: Context) -> Compute:
+    """The condition runs on a frame with a row for each element, which is in a field of its own."""
+    source, variable = split(spec["input"][1:]), f"$${spec.get('as', 'this')}"
+    own = max(fields, key=len) + "_"
+
+    def renamed(part: Any) -> Any:
+        if type(part) is str and part.partition(".")[0] == variable:
+            return f"${own}{part.removeprefix(variable)}"
+        if type(part) is dict:
+            return {name: renamed(each) for name, each in part.items()}
+        return list(map(renamed, part)) if type(part) is list else part
+
+    holds = compile_test(renamed(spec["cond"]), context)
+
+    def compute(frame: Frame) -> Column:
+        is_array = frame.column(source).kinds == Kind.ARRAY
+        arrays = frame.where(is_array)
+        owners, items = array_items(arrays.column(source), Kind.ARRAY)
+
+        def fetch(path: Path) -> Column:
+            if path[0] != own:
+                return arrays.column(path).take(owners)
+            kind = Kind.THROUGH if path[1:] else Kind.ARRAY
+            return array_items(arrays.column(source + path[1:]), kind)[1]
+
+        kept = holds(Frame(arrays.numbers[owners], fetch))
+        results = of_arrays(np.bincount(owners[kept], minlength=len(arrays)), items.take(kept))
+        return either(is_array, results, by_rows(frame.where(~is_array)))
+
+    return compute
 
 
 def _cond(spec: Any, context: Context) -> Compute:
@@ -192,7 +229,7 @@ def _by_class(spec: Any, context: Context) -> Compute:
         return list(map(outlined, part)) if type(part) is list else part
 
     outline = outlined(spec, is_top=True)
-    operate, label = _of_operands(outline, len(operands), context), _labeller(outline)
+    operate, label = _of_operands(outline, len(operands), context), labeller(outline)
     return lambda frame: mapped(operate, [each(frame) for each in operands], context.watch, label)
 
 
@@ -202,39 +239,3 @@ def _of_operands(outline: Any, count: int, context: Context) -> Callable[..., An
         return lambda value: evaluate({"v0": value}, {})
     names = [f"v{n}" for n in range(count)]
     return lambda *values: evaluate(dict(zip(names, values, strict=True)), {})
-
-
-def _labeller(outline: Any) -> Callable[[Column], Array]:
-    """What the operator cannot tell apart: values of one type, or dates of one day or hour."""
-    name, operand = next(iter(outline.items())) if type(outline) is dict else ("", None)
-    options = operand if type(operand) is dict else {"date": operand}
-    if name in ("$type", "$isNumber", "$isArray"):
-        return lambda column: _labels(column, column.kinds != Kind.OTHER, column.kinds)
-    step = _step(name, options) if options.get("date") in ("$v0", ["$v0"]) else 1
-    if step == 1:
-        return identity_labels
-
-    def by_step(column: Column) -> Array:
-        is_date = column.kinds == Kind.DATE
-        steps = np.where(is_date, column.numbers, 0).astype(np.int64) // step
-        return _labels(column, is_date, steps - steps[is_date].min(initial=2**62))
-
-    return by_step
-
-
-def _step(name: str, options: Document) -> int:
-    """The milliseconds within which the result stays the same, counted from 1970 in UTC."""
-    if options.get("timezone", "UTC") != "UTC" or "$v1" in repr(options):
-        return 1
-    if name in _DATE_PARTS:
-        return _CLOCK_UNITS.get(name[1:], DAY)
-    if name == "$dateTrunc" and type(unit := options["unit"]) is str and unit[:1] != "$":
-        return _CLOCK_UNITS.get(unit, DAY)
-    if name == "$dateToString" and type(text := options.get("format")) is str and text[:1] != "$":
-        return min([DAY, *(_CLOCK_SPECIFIERS.get(each, DAY) for each in re.findall("%.", text))])
-    return 1
-
-
-def _labels(column: Column, is_labelled: Array, labels: Array) -> Array:
-    """These labels where they apply, and one for each entry elsewhere."""
-    return np.where(is_labelled, np.add(labels, len(column.entries), dtype=np.intp), column.codes)

@@ -13,6 +13,7 @@ from mapfold.core.columnar import texts
 from mapfold.core.columnar.frame import Frame
 from mapfold.core.columnar.ranks import NULLS, NUMERIC, TEXTS, TYPE_RANKS, is_among
 from mapfold.core.columnar.values import array_items, intervals, items_on_path, of_each_class
+from mapfold.core.columnar.wide_numbers import approximate
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not
 from mapfold.core.query.vectorized.expressions import (
@@ -27,7 +28,7 @@ from mapfold.core.store.columns.column import Array, Column, Entries, Kind
 from mapfold.core.store.columns.segments import UnsuitedError
 from mapfold.core.values.numbers import as_double
 from mapfold.core.values.order import ORDERINGS, sort_key
-from mapfold.core.values.paths import has_position
+from mapfold.core.values.paths import array_position, has_position
 from mapfold.core.values.types import DATES, MISSING, is_number, milliseconds
 
 _EQUALITIES = ("$eq", "$in")
@@ -62,7 +63,9 @@ def _is_simple(clause: Clause) -> bool:
 
 def _clause(clause: Clause, context: Context) -> Match:
     by_rows = of_documents(clause.matches, clause.fields, context)
-    if has_position(clause.path):
+    path = clause.path
+    steps = [at for at in range(1, len(path)) if array_position(path[at]) is not None]
+    if len(steps) > 1 or (steps and clause.test(MISSING)):
         return lambda frame: by_rows(frame).numbers != 0
     label = _labeller(clause)
 
@@ -96,7 +99,25 @@ def _clause(clause: Clause, context: Context) -> Match:
             mask[unsure] = by_rows(frame.where(unsure)).numbers != 0
         return mask
 
-    return matches
+    def matches_at_position(frame: Frame) -> Array:
+        """The step is a name outside arrays, and only a position where no element has that name."""
+        at, column = steps[0], frame.column(path)
+        is_plain, mask = column.kinds != Kind.THROUGH, np.zeros(len(frame), bool)
+        mask[is_plain] = holds(column.take(is_plain))
+        is_positional = frame.column(path[:at]).kinds == Kind.ARRAY
+        rows, named = array_items(column, Kind.THROUGH)
+        is_positional[rows[named.kinds != Kind.MISSING]] = False
+        arrays, position = frame.column(path[:at] + path[at + 1 :]), int(path[at])
+        entries = arrays.entries
+        is_there = is_positional & (entries.lengths.take(arrays.codes) > position)
+        if is_there.any() and entries.items is not None and entries.offsets is not None:
+            elements = entries.items.take(entries.offsets[arrays.codes[is_there]] + position)
+            mask[is_there] = test(elements) if at == len(path) - 1 else holds(elements)
+        if (unsure := ~is_plain & ~is_positional).any():
+            mask[unsure] = by_rows(frame.where(unsure)).numbers != 0
+        return mask
+
+    return matches_at_position if steps else matches
 
 
 def _labeller(clause: Clause) -> Callable[[Column], Array]:
@@ -124,9 +145,14 @@ def _labeller(clause: Clause) -> Callable[[Column], Array]:
     def label(column: Column) -> Array:
         entries = column.entries
         is_own = ~is_among(entries.kinds, alike)
+        if compares and Kind.OTHER in entries.present:
+            # A decimal or a large long is like its nearest double, unless that is a bound.
+            kinds, numbers, _ = approximate(entries, np.arange(len(entries)))
+            is_own &= (kinds == entries.kinds) | np.isin(numbers, bounds)
+            column = Column(column.codes, replace(entries, kinds=kinds, numbers=numbers))
         if candidates:
             is_own[candidates(entries)] = True
-        labels = intervals(column, bounds) if entries.present & NUMERIC else column.kinds
+        labels = intervals(column, bounds) if column.entries.present & NUMERIC else column.kinds
         if name == "$size":
             labels = entries.lengths.take(column.codes) * len(Kind) + column.kinds
         elif is_equality and Kind.ARRAY in entries.present:

@@ -190,6 +190,8 @@ def spans(starts: Array, lengths: Array) -> Array:
 
 def slices_of(text: bytes, starts: Array, ends: Array) -> bytes:
     """These parts of a text, joined."""
+    if (is_adjacent := starts[1:] == ends[:-1]).any():
+        starts, ends = starts[np.append(True, ~is_adjacent)], ends[np.append(~is_adjacent, True)]
     if (lengths := ends - starts).sum() <= 32 * len(starts):  # Then a slice each is slower.
         return np.frombuffer(text, np.uint8).take(spans(starts, lengths)).tobytes()
     return b"".join(map(text.__getitem__, map(slice, starts.tolist(), ends.tolist())))
