@@ -42,6 +42,7 @@ EACH = """db.clicks.mapReduce(
   (id, all) => Array.sum(all),
   {scope: {most: %s}, out: {inline: 1}}
 );"""
+FIRST_TWO = {"find": "clicks", "limit": 2}
 TYPED = "abcdefghijklmnopqrst"
 WORKERS_START_MS = 1500
 MOST_ROWS = 500_000  # Exported, or in a result. Those steps take time in proportion.
@@ -158,7 +159,7 @@ def measure_questions(window):
         return rows and name in rows[0]
 
     print(f"{'ms':12}{'took':>10}{'longest stall':>15}")
-    for user in ("u7", "u8"):
+    for user in [each["user"] for each in window.state.workspace.database.fetch(FIRST_TWO, None)]:
         ask("filter", partial(search, f"{{user: '{user}', ms: {{$gt: 20}}}}"), has_rows)
     search("")
     for descends in (True, False):
