@@ -107,6 +107,9 @@ class Action(Enum):
     LIGHT_THEME = ActionSpec("&Light theme")
     DARK_THEME = ActionSpec("&Dark theme")
 
+    NEW_DATABASE = ActionSpec("New data&base…", "database-plus-outline")
+    INSPECT_DATABASE = ActionSpec("Inspec&t database…", "database-search-outline")
+    DROP_DATABASE = ActionSpec("Dr&op database…", "database-remove-outline")
     NEW_COLLECTION = ActionSpec("New &collection…", "table-plus")
     RENAME_COLLECTION = ActionSpec("&Rename collection…", "pencil-outline")
     DUPLICATE_COLLECTION = ActionSpec("D&uplicate collection…", "content-duplicate")
@@ -147,6 +150,7 @@ class Action(Enum):
     SWITCH_STAGE = ActionSpec("Switch the stage &off or on", "eye-off-outline", ("Ctrl+Shift+X",))
     VERIFY = ActionSpec("&Verify against its job", "check-all", ("Shift+F7",), "Verify")
     EXPLAIN = ActionSpec("&Explain", "map-search-outline", ("Shift+F6",))
+    SAVE_AS_VIEW = ActionSpec("Save as a vie&w…", "eye-plus-outline")
     COPY_AS_SHELL = ActionSpec("Copy as &shell code", short="shell code")
     COPY_AS_PYTHON = ActionSpec("Copy as P&ython", short="Python")
     COPY_AS_NODE = ActionSpec("Copy as Node.&js", short="Node.js")
@@ -199,8 +203,8 @@ PANE_SWITCHES = (A.MAXIMISE_CODE, A.MAXIMISE_RESULTS, A.STACK_PANES)
 _IMPORTS: Menu = (A.IMPORT, A.IMPORT_DUMP, A.IMPORT_PASTED)
 THEMES = {A.SYSTEM_THEME: "system", A.LIGHT_THEME: "light", A.DARK_THEME: "dark"}
 NEW_MENU: Menu = (
-    *(A.NEW_JOB, A.NEW_PIPELINE, A.SUMMARISE, A.NEW_COLLECTION, A.NEW_CONNECTION, None),
-    *(A.OPEN_SCRIPT, A.OPEN_FOLDER),
+    *(A.NEW_JOB, A.NEW_PIPELINE, A.SUMMARISE, A.NEW_COLLECTION, A.NEW_DATABASE),
+    *(A.NEW_CONNECTION, None, A.OPEN_SCRIPT, A.OPEN_FOLDER),
 )
 ADMIN_MENU: Menu = (A.RENAME_COLLECTION, A.DUPLICATE_COLLECTION, A.COPY_TO, A.DROP_COLLECTION)
 COLLECTION_MENU: Menu = (A.NEW_JOB, A.NEW_PIPELINE, A.SUMMARISE, None, A.EXPORT, None, *ADMIN_MENU)
@@ -230,7 +234,10 @@ _MENUS: dict[str, Menu] = {
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, A.WRAP_LINES, None, *THEMES),
     ),
-    "&Collection": (A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU),
+    "&Collection": (
+        *(A.NEW_COLLECTION, *_IMPORTS, None, *COLLECTION_MENU, None),
+        *(A.NEW_DATABASE, A.INSPECT_DATABASE, A.DROP_DATABASE),
+    ),
     "&Document": (*DOCUMENT_MENU, None, A.UPDATE_MATCHES, A.DELETE_MATCHES),
     "&Job": (
         *(A.NEW_JOB, A.OPEN_AS_JOB, None, *JOB_MENU, None),
@@ -240,7 +247,7 @@ _MENUS: dict[str, Menu] = {
     ),
     "&Pipeline": (
         *(A.NEW_PIPELINE, None, A.ADD_STAGE, A.STAGE_UP, A.STAGE_DOWN, A.SWITCH_STAGE, None),
-        *(A.VERIFY, A.EXPLAIN, None, *COPY_MENU),
+        *(A.VERIFY, A.EXPLAIN, A.SAVE_AS_VIEW, None, *COPY_MENU),
     ),
     "De&bug": (
         *(A.DEBUG, A.FIND_THROWS, A.DEBUG_REDUCE, A.DEBUG_FINALIZE, A.END_DEBUGGING, None),

@@ -58,6 +58,10 @@ class SidebarActions(QObject):
             self._frame.show_sidebar()
             self._browser.reveal(target)
 
+    def reveal_server(self, name: str) -> None:
+        self._frame.show_sidebar()
+        self._browser.reveal_server(name)
+
     def _filter_sidebar(self) -> None:
         self._frame.show_sidebar()
         self._browser.filter.setFocus()

@@ -30,6 +30,7 @@ from mapfold.gui.actions import (
 from mapfold.gui.browser.panel import Browser
 from mapfold.gui.connections.commands import ConnectionActions
 from mapfold.gui.console.panel import Console
+from mapfold.gui.databases.commands import DatabaseActions
 from mapfold.gui.edit_menu import EditMenu
 from mapfold.gui.frame import WindowLayout
 from mapfold.gui.maintenance import MaintenanceActions
@@ -67,7 +68,8 @@ class Window(QMainWindow):
         self.state = state = WindowState(workspace, self.commands, self)
         contents, notifications = state.contents, state.notifications
         self.connection_actions = ConnectionActions(state, self)
-        self.browser = Browser(state, self.connection_actions)
+        self.databases = DatabaseActions(state, self)
+        self.browser = Browser(state, self.connection_actions, self.databases.choices)
         self.tabs = Tabs(state, TAB_KINDS)
         self.frame = WindowLayout(state, self)
         self.banner, self.toast = self.frame.banner, self.frame.toast
@@ -98,6 +100,8 @@ class Window(QMainWindow):
         self.browser.tree.setFocus()
 
         self.tab_row.reveal_requested.connect(self._sidebar.reveal_tab)
+        self.databases.collection_wanted.connect(self.tabs.open)
+        self.connection_actions.added.connect(self._sidebar.reveal_server)
         self.connection_actions.renamed.connect(self.tabs.rename_connection)
         self.connection_actions.renamed.connect(self.console.rename_connection)
         self.tabs.changed.connect(self._follow_tabs)
@@ -217,6 +221,7 @@ class Window(QMainWindow):
             self.workspaces.enabled_actions(),
             self.opener.enabled_actions(),
             self.connection_actions.enabled_actions(),
+            self.databases.enabled_actions(tab.source if (tab := self.tabs.current) else None),
             self.imports.enabled_actions(),
             self.maintenance.enabled_actions(),
             self.serving.enabled_actions(),

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
+from mapfold.core.browsing.kinds import ListedCollection
 from mapfold.core.browsing.sources import Query
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, ignoring
@@ -11,20 +14,21 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-Listing = dict[Namespace, bool]  # Whether the server knows its size without reading it.
+T = TypeVar("T")
+Listing = dict[Namespace, ListedCollection]
 
 _INTERNAL = ("admin", "config", "local")
 _AT_ONCE = 8
 
 
-def count_collections(workspace: Database, watch: Watch) -> dict[Namespace, int]:
-    """Each collection's exact size, with the default database first."""
-    names = []
-    for entry in workspace.command({"listDatabases": 1, "nameOnly": True}, watch)["databases"]:
-        reply = workspace.use(entry["name"]).command({"listCollections": 1}, watch)
-        names += [Namespace(entry["name"], found["name"]) for found in workspace.rows(reply)]
-    names.sort(key=lambda name: (not name.is_default, name.database, name.collection.lower()))
-    return {name: Query(workspace, name).count(watch) for name in names}
+def list_workspace(workspace: Database, watch: Watch) -> Listing:
+    """With the default database first."""
+    reply = workspace.command({"listDatabases": 1, "nameOnly": True}, watch)
+    homes = [Namespace(entry["name"], "") for entry in reply["databases"]]
+    listing: Listing = {}
+    for home in sorted(homes, key=lambda home: (not home.is_default, home.database)):
+        listing |= collections_in(workspace, home, watch)
+    return listing
 
 
 def list_collections(database: Database, connection: str, home: str, watch: Watch) -> Listing:
@@ -32,30 +36,48 @@ def list_collections(database: Database, connection: str, home: str, watch: Watc
     asking = {"listDatabases": 1, "nameOnly": True, "authorizedDatabases": True, "$db": "admin"}
     names = {entry["name"] for entry in _if_allowed(database, asking, watch).get("databases", ())}
     listing: Listing = {}
-    asking = {"listCollections": 1, "nameOnly": True, "authorizedCollections": True}
     for name in sorted(names.union(filter(None, [home])).difference(_INTERNAL), key=str.casefold):
-        reply = _if_allowed(database.use(name), asking, watch)
-        found = database.rows(reply, watch) if reply else ()
-        for entry in sorted(found, key=lambda entry: entry["name"].casefold()):
-            if entry["name"] == "system.js" or not entry["name"].startswith("system."):
-                is_stored = entry.get("type", "collection") == "collection"
-                listing[Namespace(name, entry["name"], connection)] = is_stored
+        listing |= collections_in(database, Namespace(name, "", connection), watch)
     return listing
 
 
-def estimate_sizes(
-    database: Database, namespaces: list[Namespace], watch: Watch
-) -> dict[Namespace, int]:
-    """From the server's metadata. Those that cannot be counted are left out."""
+def collections_in(database: Database, home: Namespace, watch: Watch) -> Listing:
+    """Those of the database that `home` lies in, by name, without MongoDB's own."""
+    database = database.use(home.database)
+    narrow = {"listCollections": 1, "nameOnly": True, "authorizedCollections": True}
+    reply = _if_allowed(database, {"listCollections": 1}, watch)
+    reply = reply or _if_allowed(database, narrow, watch)
+    found = database.rows(reply, watch) if reply else ()
+    return {
+        home.beside(entry["name"]): ListedCollection.of(entry)
+        for entry in sorted(found, key=lambda entry: entry["name"].casefold())
+        if not (database.is_remote and _is_internal(entry["name"]))
+    }
+
+
+def estimate_sizes(database: Database, listing: Listing, watch: Watch) -> dict[Namespace, int]:
+    """From metadata, which a workspace keeps exact. Those that it does not count are left out."""
 
     def size(namespace: Namespace) -> int | None:
         with ignoring(ErrorCode.Unauthorized):
             return Query(database, namespace).count(watch)
         return None
 
+    names = [name for name, listed in listing.items() if listed.kind.stores_documents]
+    sizes = zip(names, for_each(database, size, names), strict=True)
+    return {namespace: size for namespace, size in sizes if size is not None}
+
+
+def for_each(database: Database, ask: Callable[[Namespace], T], names: list[Namespace]) -> list[T]:
+    """A server is asked several at a time, since each answer takes a round trip."""
+    if not database.is_remote:
+        return list(map(ask, names))
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        sizes = dict(zip(namespaces, pool.map(size, namespaces), strict=True))
-    return {namespace: size for namespace, size in sizes.items() if size is not None}
+        return list(pool.map(ask, names))
+
+
+def _is_internal(name: str) -> bool:
+    return name.startswith("system.") and name != "system.js"
 
 
 def _if_allowed(database: Database, command: Document, watch: Watch) -> Document:

@@ -11,6 +11,7 @@ from typing import Any
 
 from mapfold.core.database import Database, DatabaseView
 from mapfold.core.errors import Error
+from mapfold.core.rejections import write_error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -36,7 +37,7 @@ def confirmed(reply: Document) -> Document:
 def without_write_errors(reply: Document) -> Document:
     """The reply, unless a statement failed."""
     for fault in reply.get("writeErrors", ()):
-        raise Error(fault["code"], fault["errmsg"])
+        raise write_error(fault)
     return reply
 
 

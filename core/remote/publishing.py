@@ -15,6 +15,7 @@ from mapfold.core.command_options import Options
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
+from mapfold.core.rejections import explained
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, on_primary
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -46,7 +47,7 @@ class _Move:
         for fault in confirmed(reply).get("writeErrors", ()):
             if not skipping or fault["code"] != ErrorCode.DuplicateKey:
                 details = {"collection": self.target, "keyValue": fault.get("keyValue", {})}
-                raise Error(fault["code"], fault["errmsg"], details)
+                raise Error(fault["code"], explained(fault["errmsg"], fault), details)
         return reply
 
 

@@ -15,6 +15,7 @@ from pymongo import errors
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
+from mapfold.core.rejections import explained
 from mapfold.core.remote.address import Address
 from mapfold.core.values.types import Document
 
@@ -124,5 +125,5 @@ def _refusal(error: errors.OperationFailure | errors.NotPrimaryError, address: A
         code = ErrorCode.Unauthorized
     if code == ErrorCode.Unauthorized and "requires authentication" in message:
         details["needsLogin"] = True
-    said = ("ok", "code", "errmsg")
+    said, message = ("ok", "code", "errmsg"), explained(message, details)
     return Error(code, message, {name: details[name] for name in details if name not in said})

@@ -2,28 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
 from mapfold.core.namespace import Namespace
 from mapfold.core.wording import counted
-from mapfold.gui.browser.nodes import Node, remark
+from mapfold.gui.browser.nodes import Choices, Node, remark
 from mapfold.gui.connections.commands import ConnectionActions
-from mapfold.gui.connections.marks import colour_of
+from mapfold.gui.connections.marks import KIND_ICONS, colour_of
 from mapfold.gui.state.server import ConnectionStatus, ServerSession
 from mapfold.gui.state.window_state import WindowState
 
 _UNFOLDED_UP_TO = 30  # The databases of a server with more collections start folded.
 
 
+# The menu of a database, or of a root if the namespace names no database.
+DatabaseChoices = Callable[[Namespace], Choices]
+
+
+def server_key(name: str) -> str:
+    return f"server {name}"
+
+
 class DatabaseNodes:
-    def __init__(self, state: WindowState, connections: ConnectionActions) -> None:
-        self._state, self._connections = state, connections
+    def __init__(
+        self, state: WindowState, connections: ConnectionActions, choices: DatabaseChoices
+    ) -> None:
+        self._state, self._connections, self._choices = state, connections, choices
 
     def roots(self) -> Iterator[Node]:
-        about = str(self._state.workspace.path)
-        yield Node("Workspace", "laptop", role="root", about=about, children=self._in_workspace)
+        yield Node(
+            "Workspace",
+            "laptop",
+            role="root",
+            about=str(self._state.workspace.path),
+            choices=partial(self._choices, Namespace("", "")),
+            children=self._in_workspace,
+        )
         servers = self._state.servers
         yield from (self._server(servers.named(name)) for name in servers.connections)
         add = partial(self._connections.edit, None)
@@ -41,15 +57,18 @@ class DatabaseNodes:
             server.name,
             "server" if server.status is ConnectionStatus.OPEN else "server-outline",
             colour_of(server.connection),
-            key=f"server {server.name}",
+            key=server_key(server.name),
             search=server.name,
             badge=("lock-open-variant", "warning") if server.is_writable else ("lock", "faint"),
             about=f"{server.connection.uri}\n{mode}. Right-click for more.",
             role="root",
             call=server.open if is_closed else None,
-            choices=partial(self._connections.choices, server.name),
+            choices=partial(self._server_choices, server.name),
             children=None if is_closed else partial(self._on_server, server),
         )
+
+    def _server_choices(self, name: str) -> Choices:
+        return {**self._choices(Namespace("", "", name)), **self._connections.choices(name)}
 
     def _on_server(self, server: ServerSession) -> Iterable[Node]:
         if server.status is ConnectionStatus.OPENING:
@@ -68,23 +87,25 @@ class DatabaseNodes:
     def _databases(self, names: list[Namespace], tint: str, start_open: bool) -> list[Node]:
         return [
             Node(
-                database,
+                home.database,
                 "database-outline",
                 tint,
-                search=database,
-                about=database,
+                search=home.database,
+                about=f"{home.database}\nRight-click for its sizes, and more.",
+                choices=partial(self._choices, home),
                 children=partial(self._collections, list(held), tint),
                 starts_open=start_open,
             )
-            for database, held in groupby(names, lambda name: name.database)
+            for home, held in groupby(names, lambda name: name.beside(""))
         ]
 
     def _collections(self, names: list[Namespace], tint: str) -> Iterator[Node]:
         for name in names:
-            size = self._state.contents.size_of(name)
-            note, label = "" if size is None else _short(size), name.label
-            about = label if size is None else f"{label}\n{counted(size, 'document')}"
-            yield Node(name.collection, "table", tint, "", label, note, about=about, target=name)
+            size, listed = self._state.contents.size_of(name), self._state.contents.listed(name)
+            note, count = ("", "") if size is None else (_short(size), counted(size, "document"))
+            about = "\n".join(filter(None, [name.label, listed.description, count]))
+            icon = KIND_ICONS[listed.kind]
+            yield Node(name.collection, icon, tint, "", name.label, note, about=about, target=name)
 
 
 def _short(count: int) -> str:

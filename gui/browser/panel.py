@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 from mapfold.core.jobs.history import Run
 from mapfold.gui import theme
 from mapfold.gui.actions import NEW_MENU, Action
-from mapfold.gui.browser.databases import DatabaseNodes
+from mapfold.gui.browser.databases import DatabaseChoices, DatabaseNodes, server_key
 from mapfold.gui.browser.delegate import NodeItem
 from mapfold.gui.browser.dragging import JobDragTree
 from mapfold.gui.browser.folders import FolderNodes
@@ -34,11 +34,13 @@ class Browser(QFrame):
     menu_requested = TypedSignal[Subject, QPoint]()
     move_requested = TypedSignal[Moves]()
 
-    def __init__(self, state: WindowState, connections: ConnectionActions) -> None:
+    def __init__(
+        self, state: WindowState, connections: ConnectionActions, choices: DatabaseChoices
+    ) -> None:
         super().__init__()
         self._contents, self._notifications = state.contents, state.notifications
         memory = SidebarMemory(state.workspace.path)
-        self._databases = DatabaseNodes(state, connections)
+        self._databases = DatabaseNodes(state, connections, choices)
         self.jobs = JobNodes(state, self, self.move_requested.emit)
         self.folders = FolderNodes(memory, state.tasks, self)
         bar = ActionBar(self)
@@ -58,6 +60,7 @@ class Browser(QFrame):
 
         for signal in (state.contents.changed, self.folders.changed, self.filter.textChanged):
             signal.connect(self._fill)
+        state.servers.opened.connect(lambda name: self.tree.show_branch([server_key(name)]))
         self.filter.returnPressed.connect(self._choose_first)
         self.tree.chosen.connect(self.chosen)
         self.tree.jobs_dropped.connect(self.move_requested)
@@ -68,6 +71,10 @@ class Browser(QFrame):
         self.filter.clear()
         self.folders.open(folder)
         self.tree.go_to([str(folder)])
+
+    def reveal_server(self, name: str) -> None:
+        self.filter.clear()
+        self.tree.go_to([server_key(name)])
 
     def reveal(self, target: Subject | Path) -> None:
         self.filter.clear()
@@ -120,8 +127,8 @@ class Browser(QFrame):
         node, place = item.node, self.tree.viewport().mapToGlobal(position)
         if node.target and not isinstance(node.target, Run | Path):
             self.menu_requested.emit(node.target, place)
-        elif node.choices:
+        elif node.choices and (choices := node.choices()):
             menu = context_menu(self)
-            for caption, call in node.choices().items():
+            for caption, call in choices.items():
                 menu.addAction(caption).triggered.connect(lambda _=False, call=call: call())
             menu.popup(place)

@@ -70,6 +70,13 @@ class NodeTree(QTreeWidget):
         self.scrollToItem(branch)
         self.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
+    def show_branch(self, keys: Sequence[str]) -> None:
+        """If the focus is on this line, bring as much of its branch into view as fits."""
+        item = self.currentItem()
+        if isinstance(item, NodeItem) and item.keys == tuple(keys):
+            self.scrollToItem([item, *self.lines(item)][-1])
+            self.scrollToItem(item)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._note_keys(True)
         item, key = self.currentItem(), event.key()

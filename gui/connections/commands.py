@@ -17,6 +17,7 @@ from mapfold.gui.state.window_state import WindowState
 
 
 class ConnectionActions(QObject):
+    added = Signal(str)
     renamed = Signal(str, str)
 
     def __init__(self, state: WindowState, window: QWidget) -> None:
@@ -50,6 +51,8 @@ class ConnectionActions(QObject):
             def follow() -> None:
                 if former and former.name != connection.name:
                     self.renamed.emit(former.name, connection.name)
+                if not former:
+                    self.added.emit(connection.name)
                 if is_wanted:
                     self._state.servers.named(connection.name).open_if_closed()
 

@@ -1,13 +1,20 @@
-"""The colours and words that tell a server from the workspace."""
+"""The colours, icons and words that tell servers and kinds of collection apart."""
 
 from __future__ import annotations
 
 from PySide6.QtGui import QIcon
 
+from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.connections import Connection
 from mapfold.gui import theme
 
 COLOURS = ("purple", "teal", "green", "orange", "red")
+KIND_ICONS = {
+    CollectionKind.PLAIN: "table",
+    CollectionKind.CAPPED: "table-sync",
+    CollectionKind.TIME_SERIES: "chart-timeline-variant",
+    CollectionKind.VIEW: "eye-outline",
+}
 
 
 def colour_of(connection: Connection | None) -> str:

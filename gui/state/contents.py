@@ -8,7 +8,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from mapfold.core.browsing.listing import count_collections
+from mapfold.core.browsing.kinds import CollectionKind, ListedCollection
+from mapfold.core.browsing.listing import Listing, estimate_sizes, list_workspace
 from mapfold.core.connections import Connection
 from mapfold.core.jobs.history import Run
 from mapfold.core.jobs.library import SavedJob
@@ -20,7 +21,9 @@ from mapfold.gui.state.notifications import Notifications
 from mapfold.gui.state.servers import Servers
 from mapfold.gui.state.tasks import LatestTask, Tasks
 
-_Lists = tuple[object, dict[Namespace, int], dict[str, SavedJob], list[Run], dict[str, Connection]]
+_Lists = tuple[
+    object, Listing, dict[Namespace, int], dict[str, SavedJob], list[Run], dict[str, Connection]
+]
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ class Contents(QObject):
         self.history: list[Run] = []
         self.pending_imports: list[Namespace] = []
         self._workspace, self._servers, self._notifications = workspace, servers, notifications
-        self._local: dict[Namespace, int] = {}
+        self._listing: Listing = {}
+        self._local_listing: Listing = {}
+        self._local_sizes: dict[Namespace, int] = {}
         self._fingerprint: object = None
         self._loading = LatestTask(tasks)
         servers.changed.connect(self._merge)
@@ -80,10 +85,20 @@ class Contents(QObject):
     def size_of(self, namespace: Namespace) -> int | None:
         """An estimate on a server. None if it is unknown."""
         name = namespace.connection
-        return (self._servers.named(name).sizes if name else self._local).get(namespace)
+        return (self._servers.named(name).sizes if name else self._local_sizes).get(namespace)
+
+    def listed(self, namespace: Namespace) -> ListedCollection:
+        """One that has not been listed is taken for a plain collection."""
+        return self._listing.get(namespace, ListedCollection())
 
     def announce(self, written: Iterable[Namespace]) -> None:
-        for namespace in written:
+        """The views beside them are announced too, since a pipeline can read any collection."""
+        names = list(written)
+        homes = {name.beside("") for name in names}
+        for name, listed in self._listing.items():
+            if listed.kind is CollectionKind.VIEW and name.beside("") in homes:
+                names.append(name)
+        for namespace in dict.fromkeys(names):
             self.written.emit(namespace)
 
     def refresh(self, then: Callable[[], object] = lambda: None) -> None:
@@ -109,17 +124,19 @@ class Contents(QObject):
         def work(watch: Watch) -> _Lists:
             write()
             fingerprint = workspace.fingerprint()  # First, so that no later change is missed.
-            sizes = count_collections(workspace.database, watch)
+            listing = list_workspace(workspace.database, watch)
             return (
                 fingerprint,
-                sizes,
+                listing,
+                estimate_sizes(workspace.database, listing, watch),
                 workspace.jobs.all(),
                 workspace.history.latest(),
                 workspace.connections(),
             )
 
         def done(lists: _Lists) -> None:
-            self._fingerprint, self._local, self.jobs, self.history, connections = lists
+            self._fingerprint, self._local_listing, self._local_sizes = lists[:3]
+            self.jobs, self.history, connections = lists[3:]
             self._merge()
             self._servers.configure(connections)
             then()
@@ -134,6 +151,7 @@ class Contents(QObject):
         return next((job for job in self.jobs.values() if job.id == id), None)
 
     def _merge(self) -> None:
-        self.collections = dict(self._local)
+        self._listing = dict(self._local_listing)
         for server in map(self._servers.named, self._servers.connections):
-            self.collections |= {name: server.sizes.get(name, 0) for name in server.listing or ()}
+            self._listing |= server.listing or {}
+        self.collections = {name: self.size_of(name) or 0 for name in self._listing}

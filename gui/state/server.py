@@ -153,9 +153,10 @@ class ServerSession(QObject):
 
     def _show_listing(self, listing: Listing) -> None:
         was_open, self.listing = self.status is ConnectionStatus.OPEN, listing
-        self.sizes = {name: size for name, size in self.sizes.items() if name in listing}
+        counted = {name for name, listed in listing.items() if listed.kind.stores_documents}
+        self.sizes = {name: size for name, size in self.sizes.items() if name in counted}
         known = self.sizes.keys() - self._stale if was_open else ()
-        wanted = [name for name, is_stored in listing.items() if is_stored and name not in known]
+        wanted = {name: listed for name, listed in listing.items() if name not in known}
         work = partial(estimate_sizes, self.database, wanted)
         self._request.start(work, self._show_sizes, self._fail)
         self._enter(ConnectionStatus.OPEN)

@@ -41,6 +41,7 @@ def add_script(
         job.translated.connect(partial(_open_translation, tabs))
     else:
         tab = pipeline = PipelineTab(*parts, partial(_draft_by, tabs))
+        pipeline.view_saved.connect(tabs.open)
         pipeline.job_wanted.connect(lambda: _open_origin(tabs, pipeline))
     tab.storage.duplicated.connect(lambda name: tabs.open(JobName(name)))
     tab.code.file_wanted.connect(lambda path, line: open_scripts(tabs, [path], line))

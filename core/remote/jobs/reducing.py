@@ -17,6 +17,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.mapreduce.results import FinishedRows
+from mapfold.core.rejections import explained
 from mapfold.core.remote.confirmation import FROM_PRIMARY
 from mapfold.core.remote.publishing import with_partial_writes
 from mapfold.core.remote.replies import KEEP_RAW
@@ -127,7 +128,7 @@ def _replacement(change: _Change) -> Document:
 
 def out_error(fault: Document) -> Error:
     """One of a reply's `writeErrors`."""
-    return Error(fault["code"], f"out: {fault['errmsg']}", {"stage": "out"})
+    return Error(fault["code"], f"out: {explained(fault['errmsg'], fault)}", {"stage": "out"})
 
 
 def _failure(code: ErrorCode, row: Document, reason: str) -> Error:

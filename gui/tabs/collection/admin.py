@@ -7,6 +7,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
@@ -40,8 +41,10 @@ def collection_actions(
         return {}
     ask = partial(_ask_name, widget, state, open=open)
     copy = namespace.beside(f"{namespace.collection}_copy")
+    rename = partial(ask, "Rename", namespace, partial(_rename, namespace))
+    can_rename = state.contents.listed(namespace).kind.stores_documents
     return {
-        Action.RENAME_COLLECTION: partial(ask, "Rename", namespace, partial(_rename, namespace)),
+        **({Action.RENAME_COLLECTION: rename} if can_rename else {}),
         Action.DUPLICATE_COLLECTION: partial(ask, "Duplicate", copy, partial(_copy, namespace)),
         Action.DROP_COLLECTION: partial(_ask_to_drop, widget, state, namespace),
     }
@@ -92,6 +95,8 @@ def _ask_to_drop(widget: QWidget, state: WindowState, namespace: Namespace) -> N
     size = state.contents.size_of(namespace)
     held = "documents" if size is None else counted(size, "document")
     question = f"Drop “{namespace.label}” and its {held}?"
+    if state.contents.listed(namespace).kind is CollectionKind.VIEW:
+        question = f"Drop the view “{namespace.label}”? The documents of its source stay."
     drop = partial(
         state.changes.run,
         f"drop {namespace.label}",
@@ -99,7 +104,13 @@ def _ask_to_drop(widget: QWidget, state: WindowState, namespace: Namespace) -> N
         lambda _: state.notifications.success(f"Dropped {namespace.label}"),
         connection=namespace.connection,
     )
-    if namespace.connection:
+    confirm_drop(widget, question, namespace.connection, drop)
+
+
+def confirm_drop(
+    widget: QWidget, question: str, connection: str, drop: Callable[[], object]
+) -> None:
+    if connection:
         dialogs.confirm(widget, question, "Drop", drop)
     else:
         question += " You can undo this until the workspace closes."

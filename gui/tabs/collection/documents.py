@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from mapfold.core.browsing.conditions import has_path
+from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.browsing.sources import Query
 from mapfold.core.errors import Error
 from mapfold.core.jobs.queries import TypedQuery
@@ -43,6 +44,14 @@ _ON_MATCHES = {
     Action.UPDATE_MATCHES: ("Update all", "playlist-edit"),
     Action.DELETE_MATCHES: ("Delete all", "playlist-remove"),
 }
+# For the kinds that do not take every edit: those that they take, and why not the rest.
+_LIMITS = {
+    CollectionKind.VIEW: ((), "A view is read-only. Change the documents of its source."),
+    CollectionKind.TIME_SERIES: (
+        (Action.INSERT_DOCUMENT, Action.DELETE_MATCHES),
+        "A time series’ measurements can only be inserted, or deleted by a query.",
+    ),
+}
 
 
 class DocumentsPage(QWidget):
@@ -71,7 +80,7 @@ class DocumentsPage(QWidget):
         self._delete = QAction(theme.icon("delete-outline"), "Delete", self)
         self._delete.setToolTip("Delete the selected values or documents")
         self._delete.triggered.connect(self.view.delete_requested)  # As the key does.
-        self._tips: dict[QToolButton, str] = {}
+        self._buttons: dict[Action, tuple[QToolButton, str]] = {}  # With their usual tooltips.
         buttons = row(*map(self._button_for_matches, _ON_MATCHES), gap=2)
         status = row(self.tally, self.plan, buttons, grow=self.plan, gap=12)
         footer = frame("footer", status, QMargins(12, 1, 6, 1))
@@ -103,15 +112,16 @@ class DocumentsPage(QWidget):
 
     def enabled_actions(self) -> Handlers:
         saving = dict.fromkeys((Action.SAVE, Action.SAVE_QUERY), self._save)
-        handlers = {Action.RUN: self._submit, **saving, **self.edits.enabled_actions()}
+        handlers = {Action.RUN: self._submit, **saving, **self._edit_actions()}
         if (typed := self.query.typed()).skip or typed.limit:  # They would reach unseen documents.
             handlers = {each: call for each, call in handlers.items() if each not in _ON_MATCHES}
         busy = self.view.model.loading or self._counting.is_running
         return {**handlers, Action.STOP: self._stop} if busy else handlers
 
     def add_buttons(self, bar: ActionBar) -> None:
-        buttons = [bar.add(self._actions[action], text) for action, text in _ON_SELECTION.items()]
-        self._tips |= {button: button.toolTip() for button in (*buttons, bar.add(self._delete))}
+        buttons = {each: bar.add(self._actions[each], text) for each, text in _ON_SELECTION.items()}
+        buttons[Action.DELETE_DOCUMENTS] = bar.add(self._delete)
+        self._buttons |= {action: (button, button.toolTip()) for action, button in buttons.items()}
         self._enable_buttons()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -136,6 +146,8 @@ class DocumentsPage(QWidget):
         self._enable_buttons()
         if query.filter or query.skip:
             self.view.load(query, ("No documents match", "Change the query, or clear it."))
+        elif self._kind is CollectionKind.VIEW:
+            self.view.load(query, ("This view is empty", "Its pipeline gives no documents."))
         else:
             self.view.load(
                 query, ("This collection is empty", "Insert a document, or import a file.")
@@ -143,6 +155,15 @@ class DocumentsPage(QWidget):
         self._measure(query)
         self.type_warnings.check(self.query.text() if query.filter else "")
         return True
+
+    @property
+    def _kind(self) -> CollectionKind:
+        return self._contents.listed(self._namespace).kind
+
+    def _edit_actions(self) -> Handlers:
+        handlers = self.edits.enabled_actions()
+        allowed = _LIMITS[self._kind][0] if self._kind in _LIMITS else handlers
+        return {action: call for action, call in handlers.items() if action in allowed}
 
     def _submit(self) -> None:
         self.library.note_run(self.query.typed() if self.search() else None)
@@ -209,20 +230,22 @@ class DocumentsPage(QWidget):
     def _button_for_matches(self, action: Action) -> QToolButton:
         button = bound(tool_button(*_ON_MATCHES[action]), self._actions[action])
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._tips[button] = button.toolTip()
+        self._buttons[action] = button, button.toolTip()
         return button
 
     def _enable_buttons(self) -> None:
         name = self._namespace.connection
-        is_writable = self._servers.is_writable(name)
-        self.view.editable = is_writable and shows_stored_values(self.edits.projection)
-        can_delete = Action.DELETE_DOCUMENTS in self.edits.enabled_actions()
+        allowed, reason = _LIMITS.get(self._kind, ((), ""))
+        if not self._servers.is_writable(name) and self._kind is not CollectionKind.VIEW:
+            allowed, reason = (), read_only_reason(name)
+        self.view.editable = not reason and shows_stored_values(self.edits.projection)
+        can_delete = Action.DELETE_DOCUMENTS in self._edit_actions()
         self._delete.setEnabled(can_delete and self.isVisible())
-        for button, tip in self._tips.items():
-            button.setToolTip(tip if is_writable else tooltip(read_only_reason(name)))
+        for action, (button, tip) in self._buttons.items():
+            button.setToolTip(tooltip(reason) if reason and action not in allowed else tip)
 
     def _extend_menu(self, menu: QMenu) -> None:
-        handlers = self.edits.enabled_actions()
+        handlers = self._edit_actions()
         for action in DOCUMENT_MENU:
             if action and action in handlers:
                 menu.addAction(theme.icon(action.value.icon), action.value.text, handlers[action])

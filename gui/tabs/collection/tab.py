@@ -1,4 +1,4 @@
-"""A collection: its documents, a summary of them, their schema and its indexes."""
+"""A collection: its documents, a summary of them, their schema, its indexes and its rules."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.insight.schema.aliases import alias_of
 from mapfold.core.jobs.library import SavedJob
 from mapfold.core.namespace import Namespace
@@ -16,10 +17,14 @@ from mapfold.core.summaries.choices import Key, Summary
 from mapfold.core.summaries.columns import title_of
 from mapfold.core.summaries.saving import with_summary
 from mapfold.gui.actions import ADMIN_MENU, Action, Handlers, combined
+from mapfold.gui.connections.marks import KIND_ICONS
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.contents import JobName, Subject
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.admin import collection_actions
+from mapfold.gui.tabs.collection.definition.page import DefinitionPage
+from mapfold.gui.tabs.collection.definition.validator import ValidatorPage
+from mapfold.gui.tabs.collection.definition.view import ViewPage
 from mapfold.gui.tabs.collection.documents import DocumentsPage
 from mapfold.gui.tabs.collection.editing.dialog import DialogDraft
 from mapfold.gui.tabs.collection.indexes import IndexesPage
@@ -27,6 +32,7 @@ from mapfold.gui.tabs.collection.schema import SchemaPage
 from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
 from mapfold.gui.tabs.script.library import ask_job_name
 from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
+from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.lazy_page import LazyPage
@@ -48,15 +54,15 @@ class CollectionDraft(Draft):
     shape: dict[str, Any] = field(default_factory=dict)  # The rest of its `TypedQuery`.
     choices: str = ""
     shows_summary: bool = False
+    icon_name: str = KIND_ICONS[CollectionKind.PLAIN]
 
     def summary(self) -> DraftSummary | None:
         name = Namespace(self.database, self.collection, self.connection)
-        summary = DraftSummary(name.label, CollectionTab.icon_name, name, None, self.connection)
+        summary = DraftSummary(name.label, self.icon_name, name, None, self.connection)
         return None if self.dialogs else summary
 
 
 class CollectionTab(Tab):
-    icon_name = "table"
     view: DocumentView
 
     def __init__(
@@ -79,11 +85,14 @@ class CollectionTab(Tab):
         self._summary = LazyPage(self.pages, "Summarise", self._make_summary)
         self._schema = LazyPage(self.pages, "Schema", self._make_schema)
         self._indexes = LazyPage(self.pages, "Indexes", lambda _: IndexesPage(state, namespace))
+        self._validator = LazyPage(self.pages, "Validator", partial(self._make_page, ValidatorPage))
+        self._pipeline = LazyPage(self.pages, "Definition", partial(self._make_page, ViewPage))
         self.documents = documents = self._first.content
         self.view, self.query = documents.view, documents.query
         self.banner, self.tally = documents.banner, documents.tally
         self.setFocusProxy(documents)
         self._fill_bar()
+        self._follow_kind()
 
         self.query.edited.connect(self.used)
         self.query.submitted.connect(self.used)
@@ -95,6 +104,7 @@ class CollectionTab(Tab):
         documents.edits.changed.connect(self.changed)
         self.pages.currentChanged.connect(self._carry_query)
         self.pages.currentChanged.connect(self.changed)
+        state.contents.changed.connect(self._follow_kind)
         state.contents.changed.connect(self._leave_if_dropped)
         state.servers.opened.connect(self.refresh_if_on)
         self._was_listed = namespace in state.contents.collections
@@ -152,7 +162,9 @@ class CollectionTab(Tab):
 
     @property
     def modified(self) -> bool:
-        return self.documents.edits.is_pending or bool(self.documents.edits.unsaved_dialogs)
+        edits = self.documents.edits
+        is_redefined = any(page.modified for page in self._definitions)
+        return edits.is_pending or bool(edits.unsaved_dialogs) or is_redefined
 
     def draft(self, is_current: bool) -> CollectionDraft:
         name = self.namespace
@@ -162,7 +174,14 @@ class CollectionTab(Tab):
         choices = self.summary.chosen.to_json() if self._summary.is_made else self.first_choices
         place = name.database, name.collection, self.query_text
         return CollectionDraft(
-            is_current, *place, typed, name.connection, shape, choices, self.shows_summary
+            is_current,
+            *place,
+            typed,
+            name.connection,
+            shape,
+            choices,
+            self.shows_summary,
+            self.icon_name,
         )
 
     def rename_connection(self, old: str, new: str) -> None:
@@ -170,24 +189,58 @@ class CollectionTab(Tab):
             self.replaced.emit(replace(self.draft(False), connection=new))
 
     def confirm_close(self, then: Callable[[], object]) -> None:
-        self.documents.edits.confirm_close(then)
+        close = partial(self.documents.edits.confirm_close, then)
+        if page := next((page for page in self._definitions if page.modified), None):
+            question = f"Your changes to the {page.noun} of “{self.title}” are not applied."
+            dialogs.ask(self, question, {"Discard": close}, is_safe=False)
+        else:
+            close()
 
     def enabled_actions(self) -> Handlers:
         handlers = collection_actions(self, self.state, self.namespace, self._open)
         documents = self.documents.enabled_actions() if self.shows_documents else {}
         summary = self.summary.enabled_actions() if self.shows_summary else {}
-        return combined(summary or super().enabled_actions(), handlers, documents)
+        shown = [page.enabled_actions() for page in self._definitions if page.isVisible()]
+        return combined(summary or super().enabled_actions(), handlers, documents, *shown)
 
     def release(self) -> None:
         super().release()
         if self._summary.is_made:
             self.summary.results.release()
+        for page in self._definitions:
+            page.view.model.release()
 
     def refresh(self) -> None:
         self.documents.search()
-        for page in (self._summary, self._schema, self._indexes):
+        for page in (self._summary, self._schema, self._indexes, self._validator, self._pipeline):
             if page.is_made:
                 page.content.reload()
+
+    @property
+    def _definitions(self) -> list[DefinitionPage]:
+        return [page.content for page in (self._validator, self._pipeline) if page.is_made]
+
+    def _make_page(self, kind: type[DefinitionPage], _: QWidget) -> DefinitionPage:
+        page = kind(self.state, self.namespace)
+        page.changed.connect(self.changed)
+        page.edited.connect(self.used)
+        return page
+
+    def _follow_kind(self) -> None:
+        """A server may list the collection only after its tab has opened."""
+        kind = self.state.contents.listed(self.namespace).kind
+        if self.icon_name == KIND_ICONS[kind]:
+            return
+        self.icon_name = KIND_ICONS[kind]
+        for page, is_offered in (
+            (self._indexes, kind is not CollectionKind.VIEW),
+            (self._validator, kind.stores_documents),
+            (self._pipeline, kind is CollectionKind.VIEW),
+        ):
+            if not is_offered and self.pages.currentWidget() is page:
+                self.pages.setCurrentWidget(self._first)
+            self.page_tabs.setTabVisible(self.pages.indexOf(page), is_offered)
+        self.changed.emit()
 
     def _fill_bar(self) -> None:
         bar, actions = self.bar, self.state.actions

@@ -41,6 +41,7 @@ class PipelineBar(ScriptBar):
         self._verifying = self.add(actions[Action.VERIFY])
         self.add(actions[Action.EXPLAIN])
         self.add_menu("Copy as", "code-tags", actions.menu(COPY_MENU))
+        self._editing.append(self.add_icon(actions[Action.SAVE_AS_VIEW]))
         self._add_save_and_export()
 
     def offer(self, *, has_stages: bool, is_tied: bool) -> None:

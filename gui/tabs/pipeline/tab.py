@@ -14,7 +14,10 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.pipelines.origin import Origin
 from mapfold.core.jobs.script import Script
+from mapfold.core.mapreduce.job import input_of
+from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import COPY_LANGUAGES, Action, Handlers, combined
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.pipeline.bar import PipelineBar
@@ -24,6 +27,7 @@ from mapfold.gui.tabs.pipeline.previewer import StagePreviewer
 from mapfold.gui.tabs.pipeline.stage_page import StagePage
 from mapfold.gui.tabs.pipeline.verifier import Verifier
 from mapfold.gui.tabs.pipeline.verify_page import VerifyPage
+from mapfold.gui.tabs.pipeline.view_saving import ask_to_save_view
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.tabs.script.log import LogModel, LogPage
@@ -34,6 +38,7 @@ from mapfold.gui.widgets.lazy_page import LazyPage
 
 class PipelineTab(ScriptTab):
     job_wanted = Signal()  # The one that it was translated from.
+    view_saved = TypedSignal[Namespace]()
 
     code: PipelinePane
     bar: PipelineBar
@@ -109,6 +114,8 @@ class PipelineTab(ScriptTab):
             handlers[Action.VERIFY] = partial(self._when_valid, self._verify)
         if self.document.kind == "pipeline":
             handlers |= {Action.PREVIEW: self._preview, Action.ADD_STAGE: self.bar.show_templates}
+            if self.state.servers.is_writable(self.connection):
+                handlers[Action.SAVE_AS_VIEW] = partial(self._when_valid, self._save_as_view)
         return combined(handlers, self.stages.enabled_actions())
 
     def _result_actions(self) -> Handlers:
@@ -192,6 +199,13 @@ class PipelineTab(ScriptTab):
             self.state.notifications.success(
                 f"Copied the {self.document.kind} as {action.value.short}"
             )
+
+    def _save_as_view(self, job: PipelineJob) -> None:
+        source = input_of(job)
+        try:
+            ask_to_save_view(self, self.state, source, job, self.view_saved.emit)
+        except Error as error:
+            self.footer.show_refusal(str(error))
 
     def _take_translation(self, text: str, rows: int) -> None:
         self.editor.replace_text(text)

@@ -1,0 +1,1 @@
+"""Creating, inspecting and dropping whole databases."""
