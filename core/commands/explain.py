@@ -66,12 +66,17 @@ def _plan(scan: Scan | None) -> Document:
 
 def _index_scan(lookup: Lookup, backwards: bool | None) -> Document:
     index = lookup.index
+    whole = ["[MaxKey, MinKey]" if backwards else "[MinKey, MaxKey]"]
+    bounds = {} if lookup.is_bounded else {"indexBounds": dict.fromkeys(index.spec["key"], whole)}
     return {
         "stage": "IXSCAN",
         "keyPattern": dict(index.spec["key"]),
         "indexName": index.name,
         "isMultiKey": index.is_multikey,
+        "isSparse": bool(index.spec.get("sparse")),
+        "isPartial": "partialFilterExpression" in index.spec,
         "direction": _direction(backwards),
+        **bounds,
     }
 
 
@@ -82,13 +87,26 @@ def _direction(backwards: bool | None) -> str:
 def _statistics(scan: Scan | None) -> Document:
     start = perf_counter()
     returned = sum(len(batch.chosen) for batch in scan.batches(frozenset())) if scan else 0
+    time = round((perf_counter() - start) * 1000)
+    keys, documents = (scan.examined["keys"], _examined(scan)) if scan else (0, 0)
+    figures = {"nReturned": returned, "executionTimeMillisEstimate": time}
     return {
         "executionSuccess": True,
         "nReturned": returned,
-        "executionTimeMillis": round((perf_counter() - start) * 1000),
-        "totalKeysExamined": scan.examined["keys"] if scan else 0,
-        "totalDocsExamined": _examined(scan) if scan else 0,
+        "executionTimeMillis": time,
+        "totalKeysExamined": keys,
+        "totalDocsExamined": documents,
+        "executionStages": _with_examined(_plan(scan), keys, documents) | figures,
     }
+
+
+def _with_examined(stage: Document, keys: int, documents: int) -> Document:
+    """The stages run as one loop, so only the last has a time and a number returned."""
+    if "inputStage" in stage:
+        stage = stage | {"inputStage": _with_examined(stage["inputStage"], keys, documents)}
+    if stage["stage"] in ("IXSCAN", "OR"):
+        return stage | {"keysExamined": keys}
+    return stage | {"docsExamined": documents} if stage["stage"] in ("COLLSCAN", "FETCH") else stage
 
 
 def _examined(scan: Scan) -> int:

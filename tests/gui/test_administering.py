@@ -79,7 +79,7 @@ def test_an_index_is_created_used_and_dropped(user):
     assert lines(page.table)[1] == ["region, total (descending)", "region_1_total_-1", ""]
 
     plan = user.tab.findChild(PlanLine)
-    plan.describe(page.namespace, {"region": "North"}, {})
+    user.tab.query_text = '{region: "North"}'
     user.wait()
     assert plan.text() == "Uses the index on region, total"
 

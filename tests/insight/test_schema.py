@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 from bson import Decimal128, Int64
 
-from mapfold.core.insight.explain.query import explain
+from mapfold.core.insight.explain.report import explain
 from mapfold.core.insight.schema.description import SAMPLE_SIZE, describe
 from mapfold.core.watch import Watch
 
@@ -94,4 +94,4 @@ def test_a_leading_sample_is_fair_across_gaps(db):
 )
 def test_a_plan_is_put_in_words(db, query, sort, words):
     db.command({"createIndexes": "c", "indexes": [{"key": {"a": 1}}]})
-    assert str(explain(db, "c", query, sort, Watch())) == words
+    assert str(explain(db, {"find": "c", "filter": query, "sort": sort}, Watch()).plan) == words

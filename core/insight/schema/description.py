@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mapfold.core.database import Database
 from mapfold.core.insight.schema.aliases import alias_of
-from mapfold.core.insight.schema.histograms import Bar, Occurrence, histogram, tally
+from mapfold.core.insight.schema.histograms import Bar, Occurrence, extremes, histogram, tally
 from mapfold.core.values.types import Document, type_name
 from mapfold.core.watch import Watch
 
@@ -20,6 +20,7 @@ MOST_FIELDS = 500
 _MOST_ELEMENTS = 200
 _MOST_FREQUENT = 50
 _LONGEST_TEXT = 1000
+_FIND_ONLY = {"$where", "$near", "$nearSphere"}
 _PLAIN = {"int", "long", "double", "decimal", "string", "bool", "date", "objectId", "null"}
 
 _Path = tuple[str, ...]
@@ -33,6 +34,8 @@ class Field:
     those that are arrays. `frequent` holds plain values, elements too. All three put the commonest
     first. `presence` is the share of documents that have the field, from 0 to 1.
     `arrays` has the paths of the arrays that lie on the way to it, outermost first.
+    `distinct` counts the different plain values; `has_uncounted` tells of others, such as long
+    texts. `ranges` has the least and the greatest of its numbers, and of its dates.
     """
 
     path: str
@@ -42,6 +45,9 @@ class Field:
     frequent: tuple[Any, ...]
     arrays: tuple[str, ...]
     histogram: tuple[Bar, ...]
+    distinct: int = 0
+    has_uncounted: bool = False
+    ranges: tuple[tuple[Any, Any], ...] = ()
 
     @property
     def is_in_array(self) -> bool:
@@ -53,7 +59,8 @@ class Schema:
     """A sample's fields. `is_complete` is false if there were over `MOST_FIELDS` fields.
 
     `unreachable` has the names that no path can express, such as those with a dot. Those at
-    the top level are described in `aliased`, each under its `alias_of`.
+    the top level are described in `aliased`, each under its `alias_of`. A sample that
+    `is_random` was drawn from all the matches; another is the first of them.
     """
 
     sampled: int
@@ -61,21 +68,30 @@ class Schema:
     is_complete: bool = True
     unreachable: tuple[str, ...] = ()
     aliased: tuple[Field, ...] = ()
+    is_random: bool = False
 
 
 def describe(
     database: Database, collection: str, watch: Watch, query: Document | None = None
 ) -> Schema:
-    command: Document = {"find": collection, "filter": query or {}}
-    if database.count(collection, watch) > SAMPLE_SIZE:
+    command: Document = {"find": collection, "filter": query or {}, "limit": SAMPLE_SIZE}
+    is_random = not _needs_find(query) and database.count(collection, watch) > SAMPLE_SIZE
+    if is_random:
         stages = [*([{"$match": query}] if query else []), {"$sample": {"size": SAMPLE_SIZE}}]
         command = {"aggregate": collection, "pipeline": stages, "cursor": {}}
     with closing(database.fetch(command, watch)) as documents:
-        return schema_of(documents, watch)
+        return replace(schema_of(documents, watch), is_random=is_random)
 
 
 def schema_of(documents: Iterable[Document], watch: Watch) -> Schema:
     return _SchemaCollector().of(documents, watch)
+
+
+def _needs_find(part: Any) -> bool:
+    """Whether a query has an operator that `$match` refuses."""
+    if type(part) is dict:
+        return bool(part.keys() & _FIND_ONLY) or _needs_find(list(part.values()))
+    return type(part) is list and any(map(_needs_find, part))
 
 
 class _FieldCounts:
@@ -84,6 +100,7 @@ class _FieldCounts:
         self.element_types: Counter[str] = Counter()
         self.documents: set[int] = set()
         self.occurrences: list[Occurrence] = []
+        self.has_uncounted = False
 
 
 class _SchemaCollector:
@@ -127,11 +144,15 @@ class _SchemaCollector:
         if type(value) is list:
             values, array = value[:_MOST_ELEMENTS], ".".join(path)
             seen.element_types.update(map(type_name, values))
+            seen.has_uncounted |= len(value) > _MOST_ELEMENTS
         for each in values:
             if type(each) is dict:
                 self._enter(each, path, array)
+                seen.has_uncounted = True
             elif type_name(each) in _PLAIN and (type(each) is not str or len(each) < _LONGEST_TEXT):
                 seen.occurrences.append(Occurrence(each, self._count, array))
+            else:
+                seen.has_uncounted = True
 
     def _field(self, path: _Path) -> Field:
         seen, dotted = self._seen[path], ".".join(path)
@@ -145,4 +166,7 @@ class _SchemaCollector:
             frequent=tuple(value for value, _ in tallied[:_MOST_FREQUENT]),
             arrays=tuple(".".join(each) for each in above if self._seen[each].types["array"]),
             histogram=histogram(dotted, seen.occurrences, tallied),
+            distinct=len(tallied),
+            has_uncounted=seen.has_uncounted,
+            ranges=extremes(tallied),
         )

@@ -65,9 +65,15 @@ def histogram(path: str, occurrences: Sequence[Occurrence], tallied: Tally) -> t
                 return tuple(_ranges(path, members, edges))
         shown.sort(key=lambda entry: sort_key(entry[0]))
     return tuple(
-        Bar(_label(value), documents, path, {"$type": "null"} if value is None else value)
+        Bar(value_label(value), documents, path, {"$type": "null"} if value is None else value)
         for value, documents in shown
     )
+
+
+def extremes(tallied: Tally) -> tuple[tuple[Any, Any], ...]:
+    """The least and the greatest of the finite numbers, and of the dates, where there are any."""
+    scales = ([value for value, _ in tallied if belongs(value)] for belongs, _ in _SCALES)
+    return tuple((min(each, key=exact), max(each, key=exact)) for each in scales if each)
 
 
 def _ranges(path: str, members: Sequence[Occurrence], edges: Sequence[Any]) -> Iterator[Bar]:
@@ -80,7 +86,12 @@ def _ranges(path: str, members: Sequence[Occurrence], edges: Sequence[Any]) -> I
         if array:  # One and the same element must meet both bounds.
             rest = path[len(array) + 1 :]
             condition = {"$elemMatch": {rest: condition} if rest else condition}
-        yield Bar(f"{_label(low)} to under {_label(high)}", len(inside), array or path, condition)
+        yield Bar(
+            f"{value_label(low)} to under {value_label(high)}",
+            len(inside),
+            array or path,
+            condition,
+        )
 
 
 def _number_edges(low: Any, high: Any) -> list[Any]:
@@ -111,7 +122,7 @@ def _date_edges(low: datetime, high: datetime) -> list[datetime]:
     return [datetime(month // 12, month % 12 + 1, 1) for month in months]
 
 
-def _label(value: Any) -> str:
+def value_label(value: Any) -> str:
     if type(value) is datetime:
         return iso_text(value).removesuffix("T00:00:00Z").removesuffix("Z").replace("T", " ")
     if type(value) is str and value.strip():

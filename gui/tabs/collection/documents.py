@@ -76,7 +76,7 @@ class DocumentsPage(QWidget):
         self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
         self.type_warnings = QueryTypeWarnings(state, namespace)
         self.tally = label()
-        self.plan = PlanLine(state.servers, state.tasks)
+        self.plan = PlanLine(state)
         self._delete = QAction(theme.icon("delete-outline"), "Delete", self)
         self._delete.setToolTip("Delete the selected values or documents")
         self._delete.triggered.connect(self.view.delete_requested)  # As the key does.
@@ -100,6 +100,7 @@ class DocumentsPage(QWidget):
         # Not sooner, or sampling the fields would hold up the first page.
         once = Qt.ConnectionType.SingleShotConnection
         self.view.model.loaded.connect(self.query.restore_builder, once)
+        self.view.model.loaded.connect(lambda: self.plan.follow_order(self.view.model.order))
         self.view.model.changed.connect(self.changed)
         self.view.model.failed.connect(self._show_failure)
         self.view.selection_changed.connect(self.changed)
@@ -186,10 +187,11 @@ class DocumentsPage(QWidget):
         self._abandon_count()
         self.tally.setText("Searching…")
         self._counting.start(query.count, self._note_count).ended.connect(self.changed)
-        self.plan.describe(self._namespace, query.filter, query.sort)
+        self.plan.describe(query, self.view.model.order)
 
     def _note_count(self, count: int) -> None:
         self._count = count
+        self.plan.note_matches(count)
         self._show_count()
 
     def _show_count(self) -> None:

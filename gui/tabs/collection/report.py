@@ -9,13 +9,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from mapfold.core.database import Database
+from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.banner import Banner
 from mapfold.gui.widgets.item_views import TextTable
-from mapfold.gui.widgets.text import RIGHT
+from mapfold.gui.widgets.text import RIGHT, tooltip
 
 
 class ReportPage(QWidget):
@@ -24,7 +25,7 @@ class ReportPage(QWidget):
         self.state = state
         self.namespace = namespace
         self.banner = Banner()
-        self._is_stale = True
+        self.is_stale = True
         self._reading = LatestTask(state.tasks, self)
         state.contents.written.connect(self._note_written)
 
@@ -35,16 +36,19 @@ class ReportPage(QWidget):
     def present(self, facts: Any) -> None:
         raise NotImplementedError
 
+    def fail(self, error: Error) -> None:
+        self.banner.show_error(error)
+
     def reload(self) -> None:
         self._reading.abandon()
-        self._is_stale = not self.isVisible()
-        if not self._is_stale:
+        self.is_stale = not self.isVisible()
+        if not self.is_stale:
             database = self.state.servers.use(self.namespace)
-            self._reading.start(partial(self.read, database), self.present, self.banner.show_error)
+            self._reading.start(partial(self.read, database), self.present, self.fail)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if self._is_stale:
+        if self.is_stale:
             self.reload()
 
     def _note_written(self, namespace: Namespace) -> None:
@@ -53,23 +57,34 @@ class ReportPage(QWidget):
 
 
 class ReportTable(TextTable):
-    """Columns of text, then one of figures."""
+    """Columns of text, which share the width, and columns of figures."""
 
     def __init__(self, name: str, *headings: str) -> None:
         super().__init__(name, *headings)
+        self._figures: tuple[int, ...] = ()
         self.setAllColumnsShowFocus(True)
-        last = len(headings) - 1
-        self.headerItem().setTextAlignment(last, RIGHT)
         self.header().setStretchLastSection(False)
         self.header().setSectionsMovable(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(last, QHeaderView.ResizeMode.Fixed)
 
     @property
     def current_row(self) -> int:
         return self.currentIndex().row()
 
-    def add(self, *cells: str) -> QTreeWidgetItem:
-        item = super().add(*cells)
-        item.setTextAlignment(len(cells) - 1, RIGHT)
+    def set_figures(self, *columns: int) -> None:
+        self._figures = columns
+        for place in columns:
+            self.headerItem().setTextAlignment(place, RIGHT)
+            self.fit(place)
+
+    def fit(self, column: int) -> None:
+        self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.ResizeToContents)
+
+    def add(self, *cells: str, parent: QTreeWidgetItem | None = None) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(parent or self.invisibleRootItem(), cells)
+        for place, cell in enumerate(cells):
+            if place in self._figures:
+                item.setTextAlignment(place, RIGHT)
+            elif cell:
+                item.setToolTip(place, tooltip(cell))
         return item

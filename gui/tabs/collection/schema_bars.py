@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from mapfold.core.insight.schema.histograms import Bar
+from mapfold.core.insight.schema.wording import percent
 from mapfold.core.wording import counted
 from mapfold.gui import theme
 from mapfold.gui.signals import TypedSignal
@@ -23,7 +24,7 @@ from mapfold.gui.widgets.layout import GAP
 from mapfold.gui.widgets.text import tooltip
 
 _ROW = QSize(0, 30)
-_FIGURE_WIDTH = 48
+_FIGURE_WIDTH = 96
 _PICKING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 
@@ -33,15 +34,18 @@ class Histogram(QListWidget):
     def __init__(self) -> None:
         super().__init__()
         self.bars: Sequence[Bar] = ()
+        self.shares: list[str] = []
         self.setAccessibleName("Histogram")
         self.setMouseTracking(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setItemDelegate(_BarDelegate(self))
         self.clicked.connect(lambda index: self.picked.emit(self.bars[index.row()]))
 
-    def show_bars(self, bars: Sequence[Bar]) -> None:
+    def show_bars(self, bars: Sequence[Bar], sampled: int) -> None:
+        """Each bar's share is of the `sampled` documents."""
         self.clear()
         self.bars = bars
+        self.shares = [percent(bar.count / sampled) for bar in bars]
         for bar in bars:
             text = f"{bar.label}: {counted(bar.count, 'document')}"
             item = QListWidgetItem(text, self)
@@ -79,7 +83,7 @@ class _BarDelegate(QStyledItemDelegate):
         painter.setPen(theme.colour("text"))
         painter.drawText(words, flags, text)
         painter.setPen(theme.colour("muted"))
-        painter.drawText(figure, flags, f"{bar.count:,}")
+        painter.drawText(figure, flags, f"{bar.count:,}  ·  {self._histogram.shares[index.row()]}")
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour("accent" if bar.count else "border"))
         painter.drawRoundedRect(track, 3, 3)

@@ -292,7 +292,7 @@ class CollectionTab(Tab):
             self.documents.search()
 
     def _make_schema(self, _: QWidget) -> SchemaPage:
-        schema = SchemaPage(self.state, self.namespace)
+        schema = SchemaPage(self.state, self.namespace, self.query.text)
         schema.filter_requested.connect(self._show_matches)
         return schema
 
