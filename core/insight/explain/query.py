@@ -42,7 +42,7 @@ class QueryPlan:
     @property
     def sorts_in_memory(self) -> bool:
         is_asked = self.is_sorted or bool(self.viewed)
-        return self._has("SORT") or (is_asked and self._has("$sort", "$_internalBoundedSort"))
+        return self._has("SORT") or (is_asked and self._has("$sort"))
 
     @property
     def is_slow(self) -> bool:
@@ -61,6 +61,8 @@ class QueryPlan:
             text += f", on {counted(shards, 'shard')}"
         if self.sorts_in_memory:
             text += ", then sorts in memory"
+        elif self._has("$_internalBoundedSort"):
+            text += ", sorting as it reads"
         elif self.is_sorted:
             text += ", already in order"
         elif self._has("GEO_NEAR_2D", "GEO_NEAR_2DSPHERE"):

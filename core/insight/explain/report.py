@@ -14,6 +14,7 @@ from mapfold.core.wording import counted
 
 MANY_DOCUMENTS = 1000  # Fewer are read too soon to be noticed.
 
+_WORTH_NARROWING = 100  # Documents that a query examines through an index.
 _SELECTIVE = 4  # An index pays where it spares all but one document in so many.
 
 
@@ -38,7 +39,7 @@ def explain(
     if is_measured:
         wanted = plan.root.figures.get("returned", 0) + find.get("skip", 0)
         examined = plan.examined("documents")
-        is_slow = (is_slow or examined >= MANY_DOCUMENTS) and would_gain(plan, wanted, examined)
+        is_slow = (is_slow or examined >= _WORTH_NARROWING) and would_gain(plan, wanted, examined)
     advice = IndexAdvice()
     if is_slow and not (plan.viewed or plan.is_time_series):
         try:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+from typing import Any
+
 from mapfold.core.insight.schema.description import MOST_FIELDS, Field, Schema
 from mapfold.core.insight.schema.histograms import value_label
 from mapfold.core.wording import counted
@@ -50,7 +53,16 @@ def distinct_text(field: Field) -> str:
 
 
 def range_text(field: Field) -> str:
-    return "; ".join(" to ".join(dict.fromkeys(map(value_label, ends))) for ends in field.ranges)
+    return "; ".join(" to ".join(dict.fromkeys(map(_end, ends))) for ends in field.ranges)
+
+
+def _end(value: Any) -> str:
+    """Short enough for a column: a date is its day, and a double is rounded."""
+    if type(value) is datetime:
+        return value.date().isoformat()
+    if type(value) is float:
+        return f"{value:.2f}".removesuffix(".00") if 1 <= abs(value) < 1e15 else f"{value:.3g}"
+    return value_label(value)
 
 
 def percent(share: float) -> str:

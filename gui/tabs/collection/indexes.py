@@ -42,6 +42,8 @@ class IndexesPage(ReportPage):
         self.stop_button = QPushButton("Stop building")
         self.table = ReportTable("Indexes", "Fields", "Name", "Properties", "Uses", "Size")
         self.table.set_figures(_USES, _SIZE)
+        self.table.set_width(0, 260)
+        self.table.set_width(_NAME, 200)
         self.table.setColumnHidden(_USES, not namespace.connection)
         self.pages = PlaceholderStack(Placeholder(), self.table)
         self.pages.setCurrentWidget(self.table)

@@ -77,6 +77,11 @@ class ReportTable(TextTable):
             self.headerItem().setTextAlignment(place, RIGHT)
             self.fit(place)
 
+    def set_width(self, column: int, width: int) -> None:
+        """The user can change it."""
+        self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
+        self.setColumnWidth(column, width)
+
     def fit(self, column: int) -> None:
         self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.ResizeToContents)
 

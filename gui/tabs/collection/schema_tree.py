@@ -18,6 +18,7 @@ class FieldTree(ReportTable):
     def __init__(self) -> None:
         super().__init__("Fields", "Field", "Types", "Present", "Distinct", "Range")
         self.set_figures(2, 3)
+        self.set_width(4, 200)
         self.setRootIsDecorated(True)
         self.setIndentation(16)
         self._lines: dict[str, tuple[Field, QTreeWidgetItem]] = {}
@@ -42,8 +43,7 @@ class FieldTree(ReportTable):
             item.setToolTip(0, tooltip(field.path))
             self._lines[field.path] = field, item
         if fields:
-            telling = (field.path for field in fields if field.histogram and field.path != "_id")
-            first = next(telling, fields[0].path)
+            first = min(fields, key=_dullness).path
             path = chosen.path if chosen and chosen.path in self._lines else first
             self.setCurrentItem(self._lines[path][1])
         self.search(self._sought)
@@ -63,3 +63,8 @@ class FieldTree(ReportTable):
         if not self._sought:
             paths = {path for path, (_, each) in self._lines.items() if each is item}
             self._folded = self._folded - paths if item.isExpanded() else self._folded | paths
+
+
+def _dullness(field: Field) -> tuple[bool, bool, bool]:
+    """A histogram tells most where some of its bars count several documents."""
+    return not field.histogram, field.path == "_id", all(bar.count < 2 for bar in field.histogram)
