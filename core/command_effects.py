@@ -17,7 +17,7 @@ READS = frozenset(
 WRITES = frozenset(
     {
         *("insert", "update", "delete", "findAndModify", "findandmodify"),
-        *("create", "drop", "dropDatabase", "renameCollection"),
+        *("create", "collMod", "drop", "dropDatabase", "renameCollection"),
         *("createIndexes", "dropIndexes", "deleteIndexes"),
     }
 )

@@ -29,8 +29,6 @@ _REFUSED = {
     "awaitData": "tailable cursors",
     "capped": "capped collections",
     "size": "capped collections",
-    "validator": "schema validation",
-    "viewOn": "views",
     "timeseries": "time series collections",
     "clusteredIndex": "clustered collections",
     "expireAfterSeconds": "documents that expire (expireAfterSeconds)",

@@ -13,6 +13,7 @@ class ErrorCode(IntEnum):
 
     InternalError = 1
     BadValue = 2
+    GraphContainsCycle = 5
     HostUnreachable = 6
     HostNotFound = 7
     UnknownError = 8
@@ -51,6 +52,9 @@ class ErrorCode(IntEnum):
     JSInterpreterFailure = 139
     SSLHandshakeFailed = 141
     ExceededMemoryLimit = 146
+    ViewDepthLimitExceeded = 165
+    CommandNotSupportedOnView = 166
+    OptionNotSupportedOnView = 167
     InvalidPipelineOperator = 168
     CannotIndexParallelArrays = 171
     QueryPlanKilled = 175
@@ -92,7 +96,8 @@ class Error(Exception):
         # JavaScript can put anything in a message, half a surrogate pair included.
         text = self.message[:10_000].encode(errors="replace").decode()
         name = self.details.get("codeName") or _CODE_NAMES.get(self.code, f"Location{self.code}")
-        return {"ok": 0.0, "errmsg": text, "code": self.code, "codeName": name}
+        info = {"errInfo": self.details["errInfo"]} if "errInfo" in self.details else {}
+        return {"ok": 0.0, "errmsg": text, "code": self.code, "codeName": name, **info}
 
 
 @contextmanager

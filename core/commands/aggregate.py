@@ -9,6 +9,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.pipeline.parsing import parse_pipeline
 from mapfold.core.query.pipeline.stage import Pipeline
+from mapfold.core.query.pipeline.views import resolved
 from mapfold.core.query.scan import Scan
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.stored import encode, encode_document
@@ -23,14 +24,14 @@ def aggregate(request: Request) -> Document:
         explain = COMMANDS["explain"]
         fields = {"explain": request.fields, "verbosity": "queryPlanner"}
         return explain.handler(Request(fields, explain.options, request.context, request.cursors))
-    namespace, pipeline = _parsed(request)
-    if request.value("cursor", None) is None:
-        raise Error(ErrorCode.FailedToParse, "aggregate needs the option cursor: {}")
-    options = Options("cursor", request.document("cursor"), ["batchSize"])
-    options.count("batchSize", 0)  # A fault here must show before anything is written.
-    name = namespace.collection if namespace else "$cmd.aggregate"
-    write = pipeline.stages[-1].write if pipeline.stages else None
     with request.file.reading():
+        namespace, pipeline = _parsed(request)
+        if request.value("cursor", None) is None:
+            raise Error(ErrorCode.FailedToParse, "aggregate needs the option cursor: {}")
+        options = Options("cursor", request.document("cursor"), ["batchSize"])
+        options.count("batchSize", 0)  # A fault here must show before anything is written.
+        name = request.collection if namespace else "$cmd.aggregate"
+        write = pipeline.stages[-1].write if pipeline.stages else None
         rows = pipeline.rows(namespace, request.value("hint", None))
         if not write:
             # Stages can wrap a value again and again, by at most a level for each of these signs.
@@ -55,7 +56,12 @@ def _within_depth(row: Document) -> Document:
 
 def _parsed(request: Request) -> tuple[Namespace | None, Pipeline]:
     namespace = None if whole(request.value("aggregate")) == 1 else request.namespace
-    pipeline = parse_pipeline(request.array("pipeline"), request.context, namespace)
+    stages = request.array("pipeline")
+    pipeline = parse_pipeline(stages, request.context, namespace)
+    if namespace and not pipeline.has_source:
+        source, leading = resolved(namespace, request.context)
+        if source != namespace:
+            return source, parse_pipeline(leading + stages, request.context, source)
     if not namespace and not pipeline.has_source:
         message = "{aggregate: 1} needs a pipeline that starts with $documents"
         raise Error(ErrorCode.InvalidNamespace, message)

@@ -21,32 +21,18 @@ from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import Document
 
 
-@command("create", options="hidden idIndex")
-def create(request: Request) -> Document:
-    """`hidden` is mapfold's own: a collection to fill and then `publish`."""
-    id_index = Options("idIndex", request.document("idIndex", {}), ("key", "name", "ns", "v"))
-    if id_index.document("key", {"_id": 1}) != {"_id": 1}:
-        raise Error(ErrorCode.BadValue, "the key of idIndex must be {_id: 1}")
-    with request.file.writing(request.watch):
-        if request.flag("hidden"):
-            catalog.create(request.file, request.namespace, hidden=True)
-        else:
-            catalog.find_or_create(request.file, request.namespace)
-    return {}
-
-
 @command("drop")
 def drop(request: Request) -> Document:
     with request.file.writing(request.watch):
-        collection = catalog.find(request.file, request.namespace)
+        collection = catalog.entry(request.file, request.namespace)
         if not collection:
             return {}
         indexes = len(collection.indexes()) + 1
         catalog.abandon(collection)
-    return {"nIndexesWas": indexes, "ns": str(collection)}
+    return ({} if collection.is_view else {"nIndexesWas": indexes}) | {"ns": str(collection)}
 
 
-@command("publish", options="drop onDuplicate databases")
+@command("publish", options="drop onDuplicate databases bypassDocumentValidation")
 def publish(request: Request) -> Document:
     """Move hidden collections into place atomically: `{publish: {hidden: target}}`.
 
@@ -82,7 +68,7 @@ def _publish_one(request: Request, source: Collection, target: Namespace, policy
     if request.flag("drop") or not existing:
         catalog.publish(source, target)
         return 0
-    writer, land = Writer(existing), _ON_DUPLICATE[policy]
+    writer, land = Writer(existing, request.context), _ON_DUPLICATE[policy]
     with closing(entries_of(source, request.watch)) as batches:
         duplicates = sum(land(writer, batch) or 0 for batch in batches)
     copy_indexes(source, catalog.require(request.file, target), request.watch)
@@ -90,9 +76,18 @@ def _publish_one(request: Request, source: Collection, target: Namespace, policy
     return duplicates
 
 
+def _insert_new(writer: Writer, batch: list[EncodedDocument]) -> int:
+    """Return how many were duplicates."""
+    refusals = [error for _, error in writer.insert_each(batch)]
+    for error in refusals:
+        if error.code == ErrorCode.DocumentValidationFailure:
+            raise error
+    return len(refusals)
+
+
 _ON_DUPLICATE: dict[str, Callable[[Writer, list[EncodedDocument]], int | None]] = {
     "fail": Writer.insert,
-    "skip": lambda writer, batch: sum(1 for _ in writer.insert_each(batch)),
+    "skip": _insert_new,
     "replace": Writer.save,
 }
 
@@ -100,15 +95,19 @@ _ON_DUPLICATE: dict[str, Callable[[Writer, list[EncodedDocument]], int | None]] 
 @command("listCollections", options="filter nameOnly authorizedCollections cursor")
 def list_collections(request: Request) -> Document:
     wanted = parse_filter(request.document("filter", {}), request.context)
-    details = {"options": {}, "info": {"readOnly": False}, "idIndex": ID_SPEC}
     with request.file.reading():
         rows = (
-            {"name": each.name, "type": "collection"}
-            | ({} if request.flag("nameOnly") else canonical(details))
+            {"name": each.name, "type": "view" if each.is_view else "collection"}
+            | ({} if request.flag("nameOnly") else _details(each))
             for each in catalog.collections(request.file)
             if each.database == request.database and not each.hidden
         )
         return request.cursor("$cmd.listCollections", filter(wanted.matches, rows))
+
+
+def _details(entry: Collection) -> Document:
+    details = {"options": entry.options, "info": {"readOnly": entry.is_view}}
+    return details if entry.is_view else details | {"idIndex": canonical(ID_SPEC)}
 
 
 @command("renameCollection", options="to dropTarget")
@@ -118,8 +117,10 @@ def rename(request: Request) -> Document:
         collection = catalog.require(request.file, source)
         if source == target:
             raise Error(ErrorCode.IllegalOperation, "a collection cannot be renamed to itself")
-        if catalog.find(request.file, target) and not request.flag("dropTarget"):
-            raise Error(ErrorCode.NamespaceExists, f"there is already a collection {target}")
+        old = catalog.entry(request.file, target)
+        if old and (old.is_view or not request.flag("dropTarget")):
+            kind = "view" if old.is_view else "collection"
+            raise Error(ErrorCode.NamespaceExists, f"there is already a {kind} {target}")
         catalog.publish(collection, target)
     return {}
 

@@ -83,7 +83,7 @@ class CollectionCheck:
     @staticmethod
     def collections(file: WorkspaceFile, errors: list[str]) -> list[Collection]:
         with _noting_damage(errors, "The list of collections cannot be read."):
-            return [each for each in catalog.collections(file) if not each.hidden]
+            return [each for each in catalog.collections(file) if not (each.hidden or each.is_view)]
         return []
 
     def steps(self) -> Iterator[int]:

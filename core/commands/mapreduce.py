@@ -20,7 +20,8 @@ def map_reduce(request: Request) -> Document:
     source = CollectionSource(job.input, request.context)
     with request.file.reading():
         stored = request.context.stored_variables()
-    write, cursor = partial(write_rows, request.file), partial(request.cursor, request.collection)
+    write = partial(write_rows, request.context)
+    cursor = partial(request.cursor, request.collection)
     return answer(job, source, stored, write, cursor, request.watch)
 
 

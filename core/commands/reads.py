@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from types import ModuleType
 
 from mapfold.core.command_options import ROUTINE_FIELDS
 from mapfold.core.commands.request import Request, command
@@ -32,9 +33,11 @@ _LOOKUP_FIELDS = ROUTINE_FIELDS | {"find", "filter", "limit", "batchSize", "sing
 def find(request: Request) -> Document:
     if request.fields.keys() <= _LOOKUP_FIELDS and (found := _looked_up(request)) is not None:
         return request.cursor(request.namespace.collection, iter(found), request)
-    query = parse_filter(request.document("filter", {}), request.context)
-    projection = parse_projection(request.document("projection", {}), request.context, query)
     with request.file.reading():
+        if _is_view(request):
+            return request.cursor(request.collection, _on_views().find(request), request)
+        query = parse_filter(request.document("filter", {}), request.context)
+        projection = parse_projection(request.document("projection", {}), request.context, query)
         scan = scan_for(request, "filter")
         if request.value("$stored", False):
             texts = _stored_texts(scan, projection.fields) if scan else iter(())
@@ -47,6 +50,8 @@ def find(request: Request) -> Document:
 @command("count", options="query skip limit hint")
 def count(request: Request) -> Document:
     with request.file.reading():
+        if _is_view(request):
+            return {"n": integer(_on_views().count(request))}
         scan = scan_for(request, "query")
         return {"n": integer(scan.count() if scan else 0)}
 
@@ -55,10 +60,14 @@ def count(request: Request) -> Document:
 def distinct(request: Request) -> Document:
     path = split(request.text("key"))
     with request.file.reading():
-        scan = scan_for(request, "query")
-        if scan and scan.columns and (values := scan.columns.distinct(path)) is not None:
+        if _is_view(request):
+            documents = _on_views().rows(request, "query")
+        elif not (scan := scan_for(request, "query")):
+            documents = ()
+        elif scan.columns and (values := scan.columns.distinct(path)) is not None:
             return {"values": values}
-        documents = scan.documents(frozenset(path[:1])) if scan else ()
+        else:
+            documents = scan.documents(frozenset(path[:1]))
         found = distinct_by_key(value for each in documents for value in elements_at(each, path))
     return {"values": [found[key] for key in sorted(found)]}
 
@@ -85,9 +94,24 @@ def selection_for(request: Request, filter_name: str) -> Selection:
 
 
 def scan_for(request: Request, filter_name: str) -> Scan | None:
+    """For a view, it is the scan that feeds its pipeline."""
+    collection = catalog.entry(request.file, request.namespace)
+    if collection and collection.is_view:
+        leading: Scan | None = _on_views().leading_scan(request, filter_name)
+        return leading
     selection = selection_for(request, filter_name)
-    collection = catalog.find(request.file, request.namespace)
     return Scan(collection, selection, request.context) if collection else None
+
+
+def _is_view(request: Request) -> bool:
+    entry = catalog.entry(request.file, request.namespace)
+    return bool(entry and entry.is_view)
+
+
+def _on_views() -> ModuleType:
+    from mapfold.core.commands import view_reads  # Pipelines are slow to load.
+
+    return view_reads
 
 
 def _stored_texts(scan: Scan, fields: Fields) -> Iterator[Document]:
@@ -104,6 +128,8 @@ def _stored_texts(scan: Scan, fields: Fields) -> Iterator[Document]:
 
 def _looked_up(request: Request) -> list[Document] | None:
     with request.file.reading():
-        collection = catalog.find(request.file, request.namespace)
-        found = look_up(collection, request.document("filter", {})) if collection else None
+        collection = catalog.entry(request.file, request.namespace)
+        if not collection or collection.is_view:
+            return None
+        found = look_up(collection, request.document("filter", {}))
     return found and found[: request.count("limit", 0) or None]

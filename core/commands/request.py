@@ -28,6 +28,7 @@ class Request(Options):
         if limit := self.count("maxTimeMS", 0):
             context.watch = context.watch.within(limit)
         self.file, self.database, self.watch = context.file, context.database, context.watch
+        context.bypasses_validation = self.flag("bypassDocumentValidation")
         for variable, spec in self.document("let", {}).items():
             expression = parse_expression(spec, context)
             if expression.fields != frozenset():
@@ -60,8 +61,8 @@ class Command:
 
 # The modules with handlers. Those that are used most, and load soonest, come first.
 _MODULES = (
-    "reads collections writes identity indexes statistics undo updates maintenance aggregate"
-    " explain mapreduce group"
+    "reads collections writes identity definitions indexes statistics undo updates maintenance"
+    " aggregate explain mapreduce group"
 )
 _registered: dict[str, Command] = {}
 _loading = threading.Lock()  # A handler is registered before the rest of its module has run.

@@ -45,7 +45,7 @@ class WriteTarget:
 
     def existing_writer(self) -> Writer | None:
         if not self._writer and (collection := catalog.find(self.request.file, self._namespace)):
-            self._writer = Writer(collection)
+            self._writer = Writer(collection, self.request.context)
         return self._writer
 
     def forget_collection(self) -> None:
@@ -53,8 +53,9 @@ class WriteTarget:
         self._writer = None
 
     def insert(self, entry: EncodedDocument) -> None:
-        writer = self.existing_writer()
-        (writer or Writer(catalog.create(self.request.file, self._namespace))).insert([entry])
+        if not (writer := self.existing_writer()):
+            writer = Writer(catalog.create(self.request.file, self._namespace), None)
+        writer.insert([entry])
 
     def chosen(
         self, query: Document, selection: Selection, *, with_bodies: bool = True

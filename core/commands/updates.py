@@ -12,11 +12,10 @@ from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import WriteTarget, run_all, statements
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.encoding import EncodedDocument
-from mapfold.core.query.language import parse_filter
+from mapfold.core.query.language import parse_filter, uses
 from mapfold.core.query.projection.parsing import parse_projection
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
-from mapfold.core.query.updates.conditions import uses
 from mapfold.core.query.updates.update import Update, parse_update
 from mapfold.core.store.collection import StoredDocument
 from mapfold.core.values.stored import decode

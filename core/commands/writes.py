@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -22,10 +22,10 @@ from mapfold.core.values.types import Document, whole
 @command("insert", options="documents ordered bypassDocumentValidation bypassEmptyTsReplacement")
 def insert(request: Request) -> Document:
     """mongorestore sends `bypassEmptyTsReplacement`. Timestamps are stored as given anyway."""
-    namespace, ordered = request.namespace, request.flag("ordered", True)
+    ordered = request.flag("ordered", True)
     entries, places, failures = _entries(request, ordered)
     with request.file.writing(request.watch):
-        refusals = Writer(catalog.find_or_create(request.file, namespace)).insert_each(entries)
+        refusals = _insert_each(request, entries)
         refused = list(islice(refusals, 1 if ordered else None))
     count = refused[0][0] if ordered and refused else len(entries) - len(refused)
     failures = sorted(failures + [(places[at], error) for at, error in refused], key=lambda f: f[0])
@@ -55,6 +55,16 @@ def delete(request: Request) -> Document:
 
     counts, errors = run_all(target, batch, run)
     return {"n": sum(counts.values()), **errors}
+
+
+def _insert_each(request: Request, entries: Sequence[Row]) -> Iterator[tuple[int, Error]]:
+    try:
+        collection = catalog.find_or_create(request.file, request.namespace)
+    except Error as error:
+        if error.code != ErrorCode.CommandNotSupportedOnView:
+            raise
+        return enumerate([error] * len(entries))
+    return Writer(collection, request.context).insert_each(entries)
 
 
 def _delete_limit(statement: Options) -> int:

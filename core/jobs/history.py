@@ -150,5 +150,5 @@ class RunHistory:
 
     def state_of(self, namespace: Namespace) -> CollectionState | None:
         with self._file.reading():
-            found = catalog.find(self._file, namespace)
+            found = catalog.entry(self._file, namespace)
         return CollectionState(found.id, found.stamp) if found else None

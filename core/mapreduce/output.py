@@ -8,12 +8,12 @@ from typing import Literal
 
 from mapfold.core.mapreduce.results import FinishedRows
 from mapfold.core.namespace import Namespace
+from mapfold.core.query.context import Context
 from mapfold.core.query.encoding import EncodedDocument
 from mapfold.core.query.staging import replace_collection
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection
-from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.spool import Spool
 
 WriteMode = Literal["replace", "merge", "reduce"]
@@ -28,20 +28,19 @@ class OutputCollection:
     temporary: bool = False
 
 
-def write_rows(file: WorkspaceFile, output: OutputCollection, results: FinishedRows) -> int:
+def write_rows(context: Context, output: OutputCollection, results: FinishedRows) -> int:
     """Return the size of the collection."""
     if output.mode == "replace":
-        rows, watch = results.entries(), results.watch
-        replace_collection(file, output.target, rows, watch, temporary=output.temporary)
+        replace_collection(context, output.target, results.entries(), temporary=output.temporary)
         return results.tally.keys
-    rows_to_add = Spool(results.entries())
+    file, rows_to_add = context.file, Spool(results.entries())
     # Users' JavaScript runs before the write lock is taken, and again only if it has to.
     with file.reading():
         before = catalog.find(file, output.target)
         merged = Spool(_merged(output.mode, results, rows_to_add, before))
     with file.writing(results.watch):
         now = catalog.find(file, output.target)
-        writer = Writer(now or catalog.create(file, output.target))
+        writer = Writer(now or catalog.create(file, output.target), context)
         for batch in merged if now == before else _merged(output.mode, results, rows_to_add, now):
             results.watch.check()
             writer.save(batch)

@@ -31,6 +31,7 @@ class Context:
         self.database = database
         self.watch = watch
         self.variables: Document = {}  # A command's `let`, for its expressions.
+        self.bypasses_validation = False
         self.characters_read = 0  # By this, a cursor keeps its batches to a size.
         self._start_scripts = start_scripts
         self._scripts: Scripts | None = None
@@ -43,6 +44,10 @@ class Context:
     def scripts(self) -> Scripts:
         self._scripts = self._scripts or self._start_scripts(self.watch, self.stored_variables)
         return self._scripts
+
+    def fresh(self) -> Context:
+        """One without the command's variables, for a stored definition. Nothing closes it."""
+        return Context(self.file, self.database, self.watch)
 
     def close(self) -> None:
         """Give back the JavaScript worker, if one was taken. A later `getMore` takes another."""

@@ -133,6 +133,7 @@ class Computed(Filter):
     test: Test
     reads: Fields = None
     expression: Any = MISSING  # That of an `$expr`.
+    can_test_elements: bool = False  # Whether `$elemMatch` may hold it.
 
     @property
     def fields(self) -> Fields:

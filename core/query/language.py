@@ -15,13 +15,13 @@ from mapfold.core.query import patterns
 from mapfold.core.query.context import Context
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.filters import All, Clause, Computed, Either, Filter, Not, Test
+from mapfold.core.query.json_schema.parsing import fields_read, parse_schema
 from mapfold.core.query.operators import OPERATORS, bad, holds_operators
 from mapfold.core.values.paths import Path, split
 from mapfold.core.values.types import MISSING, Document, is_true, regex_options
 
 REFUSED = (
     "$text",
-    "$jsonSchema",
     "$near",
     "$nearSphere",
     "$geoWithin",
@@ -34,6 +34,12 @@ _ELEMENT = ("element",)
 
 def parse_filter(query: Document, context: Context) -> Filter:
     return All(tuple(_member(name, operand, context) for name, operand in query.items()))
+
+
+def uses(query: Document, operator: str) -> bool:
+    """Whether a sound query has this operator, at the top or in a branch."""
+    branches = (branch for name in ("$and", "$or", "$nor") for branch in query.get(name, ()))
+    return operator in query or any(uses(branch, operator) for branch in branches)
 
 
 def element_test(condition: Document, context: Context) -> Test:
@@ -142,7 +148,7 @@ def _is_computed(tree: Filter) -> bool:
             return any(map(_is_computed, parts))
         case Not(part):
             return _is_computed(part)
-    return isinstance(tree, Computed)
+    return isinstance(tree, Computed) and not tree.can_test_elements
 
 
 def _branches(queries: Any, context: Context) -> tuple[Filter, ...]:
@@ -163,6 +169,13 @@ def _expression(spec: Any, context: Context) -> Filter:
     expression = parse_expression(spec, context)
     return Computed(
         lambda document: is_true(expression.evaluate(document, {})), expression.fields, spec
+    )
+
+
+def _json_schema(spec: Any, context: Context) -> Filter:
+    schema = parse_schema(spec, context.watch)
+    return Computed(
+        lambda document: not schema.failures(document), fields_read(spec), can_test_elements=True
     )
 
 
@@ -217,6 +230,7 @@ DOCUMENT_OPERATORS: dict[str, Callable[[Any, Context], Filter]] = {
     "$nor": lambda queries, context: Not(Either(_branches(queries, context))),
     "$where": _where,
     "$expr": _expression,
+    "$jsonSchema": _json_schema,
     "$comment": lambda text, context: All(),
 }
 

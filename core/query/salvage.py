@@ -23,7 +23,8 @@ def quarantine(collection: Collection, numbers: Sequence[int]) -> None:
     if journal.is_recording():
         raise Error(ErrorCode.IllegalOperation, "removing a damaged document cannot be undone")
     file = collection.file
-    found = Writer(catalog.find_or_create(file, Namespace(collection.database, LOST_AND_FOUND)))
+    home = catalog.find_or_create(file, Namespace(collection.database, LOST_AND_FOUND))
+    found = Writer(home, None)
     for number in numbers:
         if (remains := collection.raw_body(number)) is not None:
             RowEditor(collection).delete({number: ""})

@@ -47,7 +47,7 @@ def _rows(
     now = dict(read_stored(collection, [number for number, _, _ in changes]))
     if any(journal.fingerprint(now.get(number)) != left for number, _, left in changes):
         raise _refusal(f"a document in {collection.name} has changed since")
-    writer = Writer(collection, before if collection.stamp == after else None)
+    writer = Writer(collection, None, before if collection.stamp == after else None)
     writer.delete([StoredDocument(at, now[at]) for at, old, _ in changes if old is None])
     writer.replace(
         [(StoredDocument(at, now[at]), old) for at, old, _ in changes if old and at in now]
@@ -62,7 +62,7 @@ def _moved(collection: Collection, watch: Watch, stamp: int, place: list[Any] | 
         catalog.drop(collection)
         return
     database, name, temporary = place
-    if catalog.find(collection.file, Namespace.checked(database, name)):
+    if catalog.entry(collection.file, Namespace.checked(database, name)):
         raise _refusal(f"there is another collection named {name} now")
     catalog.publish(collection, Namespace.checked(database, name), temporary=temporary)
 
@@ -75,8 +75,14 @@ def _index(collection: Collection, watch: Watch, text: str, existed: bool) -> No
             drop_index(collection, index)
 
 
+def _options(collection: Collection, watch: Watch, before: str | None, after: str | None) -> None:
+    if collection.stored_options != after:
+        raise _refusal(f"the options of {collection.name} have changed since")
+    catalog.set_options(collection, decode(before) if before else {})
+
+
 def _refusal(reason: str) -> Error:
     return Error(ErrorCode.WriteConflict, reason)
 
 
-_STEPS: dict[str, Any] = {"rows": _rows, "moved": _moved, "index": _index}
+_STEPS: dict[str, Any] = {"rows": _rows, "moved": _moved, "index": _index, "options": _options}

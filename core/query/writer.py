@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from mapfold.core.errors import Error
+from mapfold.core.query.context import Context
 from mapfold.core.query.encoding import EncodedDocument, Row, checked_id_key
 from mapfold.core.query.indexes.index import Index
+from mapfold.core.query.validation.validator import Validator
 from mapfold.core.store import journal
 from mapfold.core.store.batches import Fields
 from mapfold.core.store.collection import Collection, StoredDocument
@@ -20,13 +22,27 @@ _MOST_KEYS = 30_000  # SQLite takes 32,766 parameters.
 class Writer:
     """Writes to a collection and its indexes, within one `WorkspaceFile.writing`."""
 
-    def __init__(self, collection: Collection, stamp: int | None = None) -> None:
+    def __init__(
+        self, collection: Collection, context: Context | None, stamp: int | None = None
+    ) -> None:
+        """Without a command's `context` no validator applies, as when undo puts documents back."""
         self.collection = collection
+        self._validator = context and Validator.of(collection, context)
         self._editor = RowEditor(collection, stamp)
         self._id_index, *self._indexes = Index.all_of(collection)
 
-    def insert_each(self, entries: Sequence[Row], first: int = 0) -> Iterator[tuple[int, Error]]:
+    def insert_each(self, entries: Sequence[Row]) -> Iterator[tuple[int, Error]]:
         """Insert as far as this is iterated, yielding each refused entry's place and error."""
+        start = 0
+        if self._validator:
+            for place, (_, body) in enumerate(entries):
+                if refusal := self._validator.refusal(body):
+                    yield from self._insert_valid(entries[start:place], start)
+                    yield place, refusal
+                    start = place + 1
+        yield from self._insert_valid(entries[start:] if start else entries, start)
+
+    def _insert_valid(self, entries: Sequence[Row], first: int) -> Iterator[tuple[int, Error]]:
         if not entries:
             return
         try:
@@ -42,12 +58,12 @@ class Writer:
         start = 0
         for place, (key, body) in enumerate(entries if taken else ()):
             if key in taken:
-                yield from self.insert_each(entries[start:place], first + start)
+                yield from self._insert_valid(entries[start:place], first + start)
                 yield first + place, self._id_index.duplicate(key, decode(body))
                 start = place + 1
         half = start or len(entries) // 2
-        yield from self.insert_each(entries[start:half], first)
-        yield from self.insert_each(entries[half:], first + half)
+        yield from self._insert_valid(entries[start:half], first)
+        yield from self._insert_valid(entries[half:], first + half)
 
     def insert(self, entries: Sequence[Row]) -> None:
         for _, error in self.insert_each(entries):
@@ -57,6 +73,10 @@ class Writer:
         """Give each document a new body, which has the same `_id` and differs only in `fields`."""
         if not changes:
             return
+        if self._validator:
+            for old, body in changes:
+                if body != old.body and (refusal := self._validator.refusal(body, old.body)):
+                    raise refusal
         before = {old.number: old.body for old, _ in changes}
         after = {old.number: body for old, body in changes}
         self._editor.replace(before, after)

@@ -1,4 +1,4 @@
-"""Which collections there are. Call these inside one of the file's transactions."""
+"""Which collections and views there are. Call these inside one of the file's transactions."""
 
 from __future__ import annotations
 
@@ -12,28 +12,37 @@ from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import drop_index
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import CollectionRow, ColumnRow, TypedColumnRow
-
-# Every command starts with this query, and building it with peewee costs more than running it.
-_SELECT = (
-    "SELECT id, database, name, documents, last_number, version, stamp, owner, hidden"
-    " FROM collection"
-)
+from mapfold.core.values.stored import encode
+from mapfold.core.values.types import Document
 
 
-def find(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
+def entry(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
+    """The collection or the view that has this name."""
     where = (namespace.database, namespace.collection)
-    row = file.execute(f"{_SELECT} WHERE database = ? AND name = ?", where).fetchone()
+    row = file.execute(f"{_select(file)} WHERE database = ? AND name = ?", where).fetchone()
     return Collection(file, *row) if row else None
 
 
+def find(file: WorkspaceFile, namespace: Namespace) -> Collection | None:
+    """A view is refused, since it has no documents or indexes of its own."""
+    if (found := entry(file, namespace)) and found.is_view:
+        message = f"{namespace} is a view, not a collection"
+        raise Error(ErrorCode.CommandNotSupportedOnView, message)
+    return found
+
+
 def with_id(file: WorkspaceFile, identifier: int) -> Collection | None:
-    row = file.execute(f"{_SELECT} WHERE id = ?", (identifier,)).fetchone()
+    row = file.execute(f"{_select(file)} WHERE id = ?", (identifier,)).fetchone()
     return Collection(file, *row) if row else None
 
 
 def require(file: WorkspaceFile, namespace: Namespace) -> Collection:
-    if collection := find(file, namespace):
-        return collection
+    return find(file, namespace) or require_entry(file, namespace)
+
+
+def require_entry(file: WorkspaceFile, namespace: Namespace) -> Collection:
+    if found := entry(file, namespace):
+        return found
     names = {str(each).casefold(): each for each in collections(file) if not each.hidden}
     near = difflib.get_close_matches(str(namespace).casefold(), names, n=1, cutoff=0.85)
     hint = f"; did you mean {names[near[0]]}?" if near else ""
@@ -41,21 +50,32 @@ def require(file: WorkspaceFile, namespace: Namespace) -> Collection:
 
 
 def collections(file: WorkspaceFile) -> list[Collection]:
-    """Those of every database, hidden ones too."""
-    return [Collection(file, *row) for row in file.execute(f"{_SELECT} ORDER BY database, name")]
+    """Those of every database, with the hidden ones and the views."""
+    rows = file.execute(f"{_select(file)} ORDER BY database, name")
+    return [Collection(file, *row) for row in rows]
 
 
-def create(file: WorkspaceFile, namespace: Namespace, *, hidden: bool = False) -> Collection:
-    """A hidden collection is temporary too."""
-    if find(file, namespace):
-        raise Error(ErrorCode.NamespaceExists, f"the collection {namespace} already exists")
-    owner = file.owner if hidden else None
+def create(
+    file: WorkspaceFile,
+    namespace: Namespace,
+    options: Document | None = None,
+    *,
+    hidden: bool = False,
+) -> Collection:
+    """A hidden collection is temporary too. A view's `options` start with `viewOn`."""
+    if existing := entry(file, namespace):
+        kind = "view" if existing.is_view else "collection"
+        raise Error(ErrorCode.NamespaceExists, f"the {kind} {namespace} already exists")
     file.run(
         CollectionRow.insert(
-            database=namespace.database, name=namespace.collection, owner=owner, hidden=hidden
+            database=namespace.database,
+            name=namespace.collection,
+            owner=file.owner if hidden else None,
+            hidden=hidden,
+            options=encode(options) if options else None,
         )
     )
-    collection = require(file, namespace)
+    collection = require_entry(file, namespace)
     columns = "number INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, body TEXT NOT NULL"
     columns += ", checksum INTEGER"
     file.execute(f"CREATE TABLE {collection.table} ({columns})")
@@ -67,6 +87,13 @@ def create(file: WorkspaceFile, namespace: Namespace, *, hidden: bool = False) -
 
 def find_or_create(file: WorkspaceFile, namespace: Namespace) -> Collection:
     return find(file, namespace) or create(file, namespace)
+
+
+def set_options(collection: Collection, options: Document) -> None:
+    if (text := encode(options) if options else None) != collection.stored_options:
+        journal.record(collection, "options", collection.stored_options, text)
+        change = CollectionRow.update(options=text).where(CollectionRow.id == collection.id)
+        collection.file.run(change)
 
 
 def drop(collection: Collection) -> None:
@@ -96,7 +123,7 @@ def abandon(collection: Collection) -> None:
 def publish(collection: Collection, namespace: Namespace, *, temporary: bool = False) -> None:
     """Give a collection this name, in place of any that has it."""
     file = collection.file
-    collection = require(file, Namespace(collection.database, collection.name))
+    collection = require_entry(file, Namespace(collection.database, collection.name))
     if (old := find(file, namespace)) and old.id != collection.id:
         drop(old)
     _move(collection, namespace, file.owner if temporary else None, hidden=False)
@@ -109,3 +136,9 @@ def _move(collection: Collection, to: Namespace, owner: str | None, *, hidden: b
         database=to.database, name=to.collection, owner=owner, hidden=hidden
     )
     collection.file.run(renaming.where(CollectionRow.id == collection.id))
+
+
+def _select(file: WorkspaceFile) -> str:
+    """Every command starts with this query, and building it with peewee costs more than running."""
+    columns = "id, database, name, documents, last_number, version, stamp, owner, hidden"
+    return f"SELECT {columns}, {'options' if file.version > 1 else 'NULL'} FROM collection"

@@ -56,7 +56,10 @@ class StoredIndex:
 
 @dataclass(frozen=True)
 class Collection:
-    """The catalogue's entry when it was looked up. Every write raises `version`."""
+    """The catalogue's entry when it was looked up. Every write raises `version`.
+
+    A view has an entry too, whose table stays empty.
+    """
 
     file: WorkspaceFile
     id: int
@@ -68,9 +71,24 @@ class Collection:
     stamp: int
     owner: str | None
     hidden: bool
+    stored_options: str | None
 
     def __str__(self) -> str:
         return f"{self.database}.{self.name}"
+
+    @property
+    def options(self) -> Document:
+        if self.stored_options is None:
+            return {}
+        with suppress(*UNDECODABLE):
+            if type(options := decode(self.stored_options)) is dict:
+                return options
+        message = f"{self.file.path.name} is damaged: the options of {self} cannot be read"
+        raise Error(ErrorCode.FileNotOpen, message, {"damaged": True})
+
+    @property
+    def is_view(self) -> bool:
+        return self.stored_options is not None and self.stored_options.startswith('{"viewOn":')
 
     @property
     def table(self) -> str:

@@ -59,6 +59,10 @@ def _add_tables(link: PooledConnection) -> None:
     link.create_tables(QueryRow, OrderedRow)
 
 
+def _add_options(link: PooledConnection) -> None:
+    link.sqlite.execute('ALTER TABLE collection ADD COLUMN "options" TEXT')
+
+
 def _write_jobs_as_scripts(link: PooledConnection) -> None:
     """A garbled job stays as it is, and so counts as damaged. A garbled run is left out."""
     execute = link.sqlite.execute
@@ -89,6 +93,7 @@ _STEPS: dict[int, list[Callable[[PooledConnection], None]]] = {
         _renew_column_cache,
         _write_jobs_as_scripts,
         _add_tables,
+        _add_options,
         _checksum_documents,
         _checksum_entries,
         _purge_passwords,

@@ -24,6 +24,8 @@ class CollectionRow(Model):
     # A temporary collection lasts as long as its owner, an open `WorkspaceFile`.
     owner = TextField(null=True)
     hidden = BooleanField(default=False)
+    # A validator or a view's definition, as `listCollections` gives them.
+    options = TextField(null=True)
 
     class Meta:
         table_name = "collection"

@@ -28,19 +28,29 @@ def read(db, command):
     return list(db.rows(db.command(command)))
 
 
-def test_every_document_is_found_by_scan_and_by_id(saved):
+def test_every_document_is_found_by_scan_and_by_id(saved, version):
     listed = {
         (database["name"], collection["name"])
         for database in saved.database.command({"listDatabases": 1})["databases"]
         for collection in read(saved.database, {"listCollections": 1, "$db": database["name"]})
     }
-    assert listed == set(make.COLLECTIONS)
+    assert listed == {*make.COLLECTIONS, *(("shop", name) for name in make.OPTIONS if version > 1)}
     for (database, name), documents in make.COLLECTIONS.items():
         db = saved.database.use(database)
         assert as_bson(read(db, {"find": name})) == as_bson(documents)
         for document in documents:
             found = read(db, {"find": name, "filter": {"_id": document["_id"]}})
             assert as_bson(found) == as_bson([document])
+
+
+def test_views_and_validators_are_kept_or_can_be_added(saved, version):
+    shop = saved.database.use("shop")
+    for name, options in make.OPTIONS.items():
+        if version == 1:
+            shop.command({"create": name, **options})
+        assert shop.listing(name, None)["options"] == options
+    assert [each["_id"] for each in read(shop, {"find": "northern"})] == [1, 3]
+    assert shop.command({"insert": "checked", "documents": [{}]})["writeErrors"][0]["code"] == 121
 
 
 def test_indexes_still_find_and_refuse(saved):

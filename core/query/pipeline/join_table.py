@@ -14,6 +14,8 @@ from mapfold.core.query.filters import Clause
 from mapfold.core.query.indexes.bounds import BEYOND
 from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.operators import query_key
+from mapfold.core.query.pipeline.stage import StageScope
+from mapfold.core.query.pipeline.views import view_reader
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
 from mapfold.core.store import catalog
@@ -22,6 +24,7 @@ from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import IndexEntries
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.paths import Path
+from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import MISSING, Document
 
 Key = Callable[[Any], bytes]
@@ -38,17 +41,34 @@ class JoinTable:
     keys_of: Callable[[Document], Iterable[bytes]]
     fields: Fields
     path: Path | None = None  # Given if `keys_of` makes the keys that an index on it holds.
+    view: Callable[[], Iterable[Document]] | None = None  # What gives a view's rows.
+
+    @classmethod
+    def of(
+        cls,
+        setting: StageScope,
+        namespace: Namespace,
+        keys_of: Callable[[Document], Iterable[bytes]],
+        fields: Fields,
+        path: Path | None = None,
+    ) -> JoinTable:
+        view = view_reader("$lookup", namespace, [], setting)
+        return cls(setting.context, namespace, keys_of, fields, path, view)
 
     @classmethod
     def on_path(
-        cls, context: Context, namespace: Namespace, path: Path, key: Key = query_key
+        cls, setting: StageScope, namespace: Namespace, path: Path, key: Key = query_key
     ) -> JoinTable:
         keys_of = partial(query_keys, path=path, key=key)
         indexed = path if key is query_key else None
-        return cls(context, namespace, keys_of, frozenset(path[:1]), indexed)
+        return cls.of(setting, namespace, keys_of, frozenset(path[:1]), indexed)
 
     def find(self, keys: set[bytes]) -> Iterator[Document]:
         """The documents that have any of these keys, in natural order."""
+        if self.view:
+            rows = sorted({row for key in keys for row in self._view_rows.get(key, ())})
+            yield from (decode(text) for _, text in rows)
+            return
         if not self._collection:
             return
         numbers = sorted({number for key in keys for number in self._numbers_with(key)})
@@ -64,6 +84,17 @@ class JoinTable:
         if self._entries and not key.startswith(_ARRAY):
             return self._entries.walk([(key, key + BEYOND)], backwards=False)
         return self._numbers.get(key, ())
+
+    @cached_property
+    def _view_rows(self) -> dict[bytes, list[tuple[int, str]]]:
+        """Each key's rows with their places, as text, which takes the least memory."""
+        assert self.view
+        rows = defaultdict(list)
+        for place, document in enumerate(self.view()):
+            row = (place, encode(document))
+            for key in self.keys_of(document):
+                rows[key].append(row)
+        return rows
 
     @cached_property
     def _entries(self) -> IndexEntries | None:

@@ -16,7 +16,7 @@ from mapfold.core.query.language import parse_filter
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.join_table import JoinTable, query_keys
 from mapfold.core.query.pipeline.shaping import with_nested
-from mapfold.core.query.pipeline.sources import foreign, sibling
+from mapfold.core.query.pipeline.sources import foreign, reader, sibling
 from mapfold.core.query.pipeline.stage import (
     Pipeline,
     Rows,
@@ -53,10 +53,10 @@ def _lookup(spec: Any, setting: StageScope) -> Stage:
         namespace, pipeline = foreign(name, spec.get("from"), spec.get("pipeline", []), setting)
         if by_fields:
             local = _path(spec, "localField")
-            find = _by_fields(local, _path(spec, "foreignField"), namespace, pipeline)
+            find = _by_fields(local, _path(spec, "foreignField"), namespace, pipeline, setting)
             reads.append(frozenset(local[:1]))
         else:
-            find = _by_pipeline(spec, namespace, pipeline, is_inner=setting.owner is not None)
+            find = _by_pipeline(spec, namespace, pipeline, setting)
 
     def joined(document: Document) -> Document:
         context.watch.check()
@@ -71,12 +71,14 @@ def _path(spec: Document, option: str, code: int = _BAD) -> Path:
     return field_path(text(spec[option], code, option))
 
 
-def _by_fields(local: Path, other: Path, namespace: Namespace | None, pipeline: Pipeline) -> Finder:
+def _by_fields(
+    local: Path, other: Path, namespace: Namespace | None, pipeline: Pipeline, setting: StageScope
+) -> Finder:
     def wanted(document: Document) -> set[bytes]:
         return set(map(sort_key, elements_at(document, local))) or {sort_key(None)}
 
     if namespace and not pipeline.has_source:
-        table = JoinTable.on_path(pipeline.context, namespace, other)
+        table = JoinTable.on_path(setting, namespace, other)
         return lambda document: pipeline.over(table.find(wanted(document)))
     source = Pipeline(pipeline.stages[:1], pipeline.context)
     rest = Pipeline(pipeline.stages[1:], pipeline.context)
@@ -89,21 +91,24 @@ def _by_fields(local: Path, other: Path, namespace: Namespace | None, pipeline: 
 
 
 def _by_pipeline(
-    spec: Document, namespace: Namespace | None, pipeline: Pipeline, *, is_inner: bool
+    spec: Document, namespace: Namespace | None, pipeline: Pipeline, setting: StageScope
 ) -> Finder:
     if namespace and (equality := next(_equalities(spec["pipeline"]), None)):
-        return _by_equality(*equality, namespace, pipeline)
-    if spec.get("let") or is_inner or not _RANDOM.isdisjoint(names_within(spec["pipeline"])):
-        return lambda document: pipeline.rows(namespace)
-    same_for_all = cache(lambda: list(pipeline.rows(namespace)))
+        return _by_equality(*equality, namespace, pipeline, setting)
+    read = reader("$lookup", spec["pipeline"], namespace, pipeline, setting)
+    if spec.get("let") or setting.owner or not _RANDOM.isdisjoint(names_within(spec["pipeline"])):
+        return lambda document: read()
+    same_for_all = cache(lambda: list(read()))
     return lambda document: same_for_all()
 
 
-def _by_equality(path: str, variable: str, namespace: Namespace, pipeline: Pipeline) -> Finder:
+def _by_equality(
+    path: str, variable: str, namespace: Namespace, pipeline: Pipeline, setting: StageScope
+) -> Finder:
     context = pipeline.context
     field, value = parse_expression(path, context), parse_expression(variable, context)
-    table = JoinTable(
-        context, namespace, lambda each: [sort_key(field.evaluate(each, {}))], field.fields
+    table = JoinTable.of(
+        setting, namespace, lambda each: [sort_key(field.evaluate(each, {}))], field.fields
     )
     return lambda document: pipeline.over(table.find({sort_key(value.evaluate({}, {}))}))
 
@@ -145,7 +150,7 @@ def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
     allowed = parse_filter(restriction, context)
     namespace = sibling(name, spec["from"], setting)
     # Unlike in a query, null does not match a missing field here.
-    table = JoinTable.on_path(context, namespace, _path(spec, "connectToField", 40103), sort_key)
+    table = JoinTable.on_path(setting, namespace, _path(spec, "connectToField", 40103), sort_key)
 
     def reachable(first: Any) -> Rows:
         frontier = set(map(sort_key, elements_at(first, ())))
@@ -154,6 +159,8 @@ def _graph_lookup(spec: Any, setting: StageScope) -> Stage:
             asked |= frontier
             linked: set[bytes] = set()
             for each in filter(allowed.matches, table.find(frontier)):
+                if "_id" not in each:
+                    raise Error(40271, f"$graphLookup needs an _id in each row of {namespace}")
                 if (identity := sort_key(each["_id"])) not in visited:
                     visited.add(identity)
                     linked.update(map(sort_key, elements_at(each, link)))

@@ -49,7 +49,7 @@ def _out(spec: Any, setting: StageScope) -> Stage:
 
     def write(texts: Iterable[list[str]]) -> None:
         batches = (list(map(EncodedDocument.of, batch)) for batch in _batches(texts))
-        replace_collection(context.file, target, batches, context.watch)
+        replace_collection(context, target, batches)
 
     return Stage(iter, write=write)
 
@@ -139,7 +139,7 @@ class _Merge:
     def _merge_batch(self, batch: list[Document], collection: Collection) -> None:
         if "_id" in self.on:
             batch = [each if "_id" in each else {"_id": ObjectId(), **each} for each in batch]
-        writer, combine = Writer(collection), self.combine
+        writer, combine = Writer(collection, self.context), self.combine
         identities = list(map(self._identity, batch))
         if not combine:
             writer.insert(list(map(EncodedDocument.of, batch)))

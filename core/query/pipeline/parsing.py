@@ -29,11 +29,19 @@ from mapfold.core.query.pipeline.stage import (
     Stage,
     StageScope,
 )
+from mapfold.core.query.pipeline.views import check_sources
 from mapfold.core.query.pipeline.windows import window_fields  # noqa: F401
 from mapfold.core.query.scan import Scan
 from mapfold.core.values.types import Document
 
-__all__ = ["ACCUMULATORS", "REFUSED", "STAGES", "parse_pipeline", "parse_update_pipeline"]
+__all__ = [
+    "ACCUMULATORS",
+    "REFUSED",
+    "STAGES",
+    "check_view",
+    "parse_pipeline",
+    "parse_update_pipeline",
+]
 
 REFUSED = (
     *("$changeStream", "$changeStreamSplitLargeEvent", "$currentOp", "$densify", "$fill"),
@@ -49,13 +57,22 @@ _WRITING = ("$out", "$merge")
 # For each stage that holds a pipeline: what that may not hold, and the error's code.
 _BARRED = {
     "$facet": ((*_WRITING, "$facet", "$collStats", "$documents"), 40600),
+    "a view": (_WRITING, ErrorCode.OptionNotSupportedOnView),
     "$lookup": (_WRITING, 51047),
     "$unionWith": (_WRITING, 31441),
 }
 
 
 def parse_pipeline(stages: Any, context: Context, namespace: Namespace | None) -> Pipeline:
+    """Call it while reading the file, since a stage may join a view."""
     return _parse(stages, StageScope(context, namespace, _parse))
+
+
+def check_view(namespace: Namespace, view: Document, context: Context) -> None:
+    """Raise `Error` if the view that the catalogue now has under this name is unsound."""
+    own, source = context.fresh(), namespace.beside(view["viewOn"])
+    check_sources(namespace, own)  # First, since parsing a stage follows the views that it reads.
+    _parse(view["pipeline"], StageScope(own, source, _parse, "a view"))
 
 
 def parse_update_pipeline(stages: Any, context: Context) -> Callable[[Document], Document]:

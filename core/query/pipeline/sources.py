@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
@@ -11,6 +13,7 @@ from mapfold.core.query.expressions.operands import array, as_document, text, wr
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.stage import Pipeline, Rows, Stage, StageScope, passing, stage
+from mapfold.core.query.pipeline.views import view_reader
 from mapfold.core.store import catalog
 from mapfold.core.values.types import date_at, integer, milliseconds
 
@@ -55,11 +58,12 @@ def _union_with(spec: Any, setting: StageScope) -> Stage:
     name = "$unionWith"
     spec = {"coll": spec} if type(spec) is str else spec
     arguments.options(spec, ErrorCode.FailedToParse, name, "", "coll pipeline")
-    namespace, pipeline = foreign(name, spec.get("coll"), spec.get("pipeline", []), setting)
+    stages = spec.get("pipeline", [])
+    read = reader(name, stages, *foreign(name, spec.get("coll"), stages, setting), setting)
 
     def run(rows: Rows) -> Rows:
         yield from rows
-        yield from pipeline.rows(namespace)
+        yield from read()
 
     return Stage(run, passing())
 
@@ -74,6 +78,14 @@ def foreign(
         message = f"{owner} needs a collection, or a pipeline that starts with $documents"
         raise Error(ErrorCode.FailedToParse, message)
     return namespace, pipeline
+
+
+def reader(
+    owner: str, stages: Any, namespace: Namespace | None, pipeline: Pipeline, setting: StageScope
+) -> Callable[[], Rows]:
+    """What gives the rows of the `foreign` pipeline that was made of `stages`."""
+    of_view = None if pipeline.has_source else view_reader(owner, namespace, stages, setting)
+    return of_view or partial(pipeline.rows, namespace)
 
 
 def sibling(owner: str, name: Any, setting: StageScope) -> Namespace:

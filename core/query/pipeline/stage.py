@@ -85,8 +85,9 @@ class Pipeline:
         self, namespace: Namespace | None, hint: str | Document | None = None
     ) -> tuple[Scan | None, Pipeline]:
         """The scan that does the work of the leading stages, and the other stages."""
-        collection = namespace and catalog.find(self.context.file, namespace)
-        if not collection or self.has_source:
+        if self.has_source or not namespace:
+            return None, self
+        if not (collection := catalog.find(self.context.file, namespace)):
             return None, self
         selection, rest = Selection(hint=hint), list(self.stages)
         while rest and (narrowed := rest[0].narrow(selection)):

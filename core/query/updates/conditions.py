@@ -11,18 +11,10 @@ from bson import Regex
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter, Test
-from mapfold.core.query.language import DOCUMENT_OPERATORS, parse_filter, tests_element_itself
+from mapfold.core.query.language import DOCUMENT_OPERATORS, parse_filter, tests_element_itself, uses
 from mapfold.core.query.operators import bad, holds_operators
 from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
-
-_LOGICAL = ("$and", "$or", "$nor")
-
-
-def uses(query: Document, operator: str) -> bool:
-    """Whether a sound query has this operator, at the top or in a branch."""
-    branches = (branch for name in _LOGICAL for branch in query.get(name, ()))
-    return operator in query or any(uses(branch, operator) for branch in branches)
 
 
 def pull_test(condition: Any, context: Context) -> Test:
@@ -83,7 +75,7 @@ def _if_alone(choices: list[Any]) -> list[Any]:
 
 def _plain_filter(spec: Document, owner: str, context: Context) -> Filter:
     query = parse_filter(spec, context)
-    for name, code in (("$expr", 224), ("$where", ErrorCode.BadValue)):
+    for name, code in (("$expr", 224), ("$jsonSchema", 224), ("$where", ErrorCode.BadValue)):
         if uses(spec, name):
             raise Error(code, f"{name} cannot be used in {owner}")
     return query

@@ -120,6 +120,10 @@ JOBS = [
 ]
 # Since format 2.
 FILED_JOB = SavedJob("Words", "var N = 1;\r\n", database="shop", folder="Nightly/é", id="b")
+OPTIONS = {
+    "checked": {"validator": {"$jsonSchema": {"required": ["é"]}}, "validationLevel": "moderate"},
+    "northern": {"viewOn": "orders", "pipeline": [{"$match": {"region": "N"}}]},
+}
 
 
 def make(path):
@@ -130,6 +134,8 @@ def make(path):
         shop = workspace.database.use("shop")
         shop.command({"createIndexes": "orders", "indexes": INDEXES})
         shop.command({"count": "orders", "query": {"items": {"$size": 2}}})
+        for name, options in OPTIONS.items():
+            shop.command({"create": name, **options})
         for job in (*JOBS, FILED_JOB):
             workspace.jobs.save(job)
         for run in RUNS:

@@ -1,0 +1,1 @@
+"""`$jsonSchema`: draft 4 of JSON Schema, with MongoDB's additions and omissions."""

@@ -1,0 +1,80 @@
+"""Views: named pipelines, which a read runs ahead of its own stages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
+from mapfold.core.query.context import Context
+from mapfold.core.query.pipeline.stage import Rows, StageScope
+from mapfold.core.store import catalog
+from mapfold.core.values.types import Document
+
+_MOST_LEVELS = 20  # As in MongoDB, which lets the last of 20 views be made, but not read.
+
+
+def resolved(namespace: Namespace, context: Context) -> tuple[Namespace, list[Document]]:
+    """The collection under a name, and the stages of the views that lie between."""
+    stages: list[Document] = []
+    for _ in range(_MOST_LEVELS):
+        if not (view := _definition(namespace, context)):
+            return namespace, stages
+        namespace, stages = namespace.beside(view["viewOn"]), view["pipeline"] + stages
+    raise _too_deep()
+
+
+def view_reader(
+    owner: str, namespace: Namespace | None, stages: list[Document], setting: StageScope
+) -> Callable[[], Rows] | None:
+    """What gives the rows of a view that a stage reads through `stages`, if it is a view."""
+    if not namespace:
+        return None
+    source, leading = resolved(namespace, setting.context)
+    if source == namespace:
+        return None
+    pipeline = setting.inner(owner, leading + stages, source)
+    return lambda: pipeline.rows(source)
+
+
+def check_sources(namespace: Namespace, context: Context) -> None:
+    """Raise `Error` if this view reads itself, or is part of too long a chain of views."""
+    sources = {
+        each.name: {each.options["viewOn"], *_joined(each.options["pipeline"])}
+        for each in catalog.collections(context.file)
+        if each.database == namespace.database and each.is_view and not each.hidden
+    }
+    name, levels = namespace.collection, -1
+    below = above = {name}
+    while below and levels <= _MOST_LEVELS:
+        below, levels = {source for each in below for source in sources.get(each, ())}, levels + 1
+        if name in below:
+            raise Error(ErrorCode.GraphContainsCycle, f"the view {namespace} would read itself")
+    while levels <= _MOST_LEVELS and (above := {v for v, read in sources.items() if read & above}):
+        levels += 1
+    if levels > _MOST_LEVELS:
+        raise _too_deep()
+
+
+def _definition(namespace: Namespace, context: Context) -> Document | None:
+    entry = catalog.entry(context.file, namespace)
+    return entry.options if entry and entry.is_view else None
+
+
+def _joined(stages: Any) -> Iterator[str]:
+    """The names that a pipeline's stages read. It may yet prove unsound."""
+    for stage in stages if type(stages) is list else ():
+        for name, spec in stage.items() if type(stage) is dict else ():
+            if name == "$unionWith" and type(spec) is str:
+                yield spec
+            elif name == "$facet" and type(spec) is dict:
+                yield from (each for inner in spec.values() for each in _joined(inner))
+            elif name in ("$lookup", "$graphLookup", "$unionWith") and type(spec) is dict:
+                yield from (spec[key] for key in ("from", "coll") if type(spec.get(key)) is str)
+                yield from _joined(spec.get("pipeline"))
+
+
+def _too_deep() -> Error:
+    message = f"a chain of views on views can be at most {_MOST_LEVELS - 1} long"
+    return Error(ErrorCode.ViewDepthLimitExceeded, message)

@@ -1,0 +1,1 @@
+"""Validators: the queries that a collection's documents must match."""

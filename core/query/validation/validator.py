@@ -1,0 +1,58 @@
+"""A collection's validator, as writes apply it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import brief
+from mapfold.core.query.context import Context
+from mapfold.core.query.filters import Filter
+from mapfold.core.query.language import parse_filter, uses
+from mapfold.core.query.validation.details import details_of, holds
+from mapfold.core.store.collection import Collection
+from mapfold.core.values.stored import canonical, decode
+from mapfold.core.values.types import Document
+
+
+@dataclass(frozen=True)
+class Validator:
+    """If it `is_moderate`, a document that is invalid already may change freely."""
+
+    query: Document
+    filter: Filter
+    context: Context
+    is_moderate: bool
+
+    @classmethod
+    def of(cls, collection: Collection, context: Context) -> Validator | None:
+        """None where this command's writes to the collection cannot be refused."""
+        if context.bypasses_validation or not (options := collection.options).get("validator"):
+            return None
+        level = options.get("validationLevel")
+        if level == "off" or options.get("validationAction") == "warn":
+            return None
+        query, own = options["validator"], context.fresh()
+        return cls(query, parse_filter(query, own), own, level == "moderate")
+
+    def refusal(self, body: str, old_body: str | None = None) -> Error | None:
+        """Why this stored text cannot be written, in place of `old_body` if there is one."""
+        self.context.watch.check()
+        if holds(self.filter, document := decode(body)):
+            return None
+        if self.is_moderate and old_body and not holds(self.filter, decode(old_body)):
+            return None
+        details = canonical(details_of(self.query, document, self.context))
+        return Error(
+            ErrorCode.DocumentValidationFailure,
+            f"Document failed validation (_id {brief(document['_id'])})",
+            {"errInfo": {"failingDocumentId": document["_id"], "details": details}},
+        )
+
+
+def check_validator(query: Document, context: Context) -> None:
+    """Raise `Error` for a query that cannot be a validator."""
+    parse_filter(query, own := context.fresh())
+    if own.functions.bound:
+        code = ErrorCode.BadValue if uses(query, "$where") else 4660800
+        raise Error(code, "a validator cannot run JavaScript, as $where and $function do")
