@@ -45,6 +45,7 @@ class Action(Enum):
     IMPORT_DUMP = ActionSpec("Import a mongo&dump folder…")
     IMPORT_PASTED = ActionSpec("P&aste as collection…", keys=("Ctrl+Shift+V",))
     EXPORT = ActionSpec("E&xport…", "tray-arrow-up", ("Ctrl+E",), "Export")
+    DUMP = ActionSpec("Du&mp…")
     EXPORT_SELECTION = ActionSpec("Export selected &rows…", keys=("Ctrl+Shift+E",))
     NEW_CONNECTION = ActionSpec(
         "N&ew connection…", "database-plus-outline", short="Connect to a server"
@@ -219,7 +220,7 @@ _MENUS: dict[str, Menu] = {
         *(A.BACK_UP, A.CHECK_INTEGRITY, A.COMPACT, A.CLEAR_HISTORY, None),
         *(A.NEW_JOB, A.OPEN_SCRIPT, A.OPEN_FOLDER),
         *(A.SAVE, A.SAVE_SCRIPT, A.SAVE_TO_WORKSPACE, A.SAVE_QUERY, None),
-        *(*_IMPORTS, None, A.EXPORT, A.EXPORT_SELECTION, None, A.CLOSE_TAB, A.QUIT),
+        *(*_IMPORTS, None, A.EXPORT, A.EXPORT_SELECTION, A.DUMP, None, A.CLOSE_TAB, A.QUIT),
     ),
     "&Edit": (
         *(A.UNDO, A.REDO, None, A.CUT, A.COPY, A.COPY_WITH_HEADERS),

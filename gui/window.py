@@ -48,6 +48,7 @@ from mapfold.gui.tabs.script.renaming import RenameFollower
 from mapfold.gui.tabs.tab_row import TabRow
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.transfer.copies import CopyDialog
+from mapfold.gui.transfer.dumps import Dumps
 from mapfold.gui.transfer.exports import Exports
 from mapfold.gui.transfer.imports import Imports
 from mapfold.gui.transfer.queue import TransferQueue
@@ -79,6 +80,7 @@ class Window(QMainWindow):
         self.transfers = TransferQueue(state)
         self.imports = Imports(state, self.transfers, self)
         self.exports = Exports(state, self.transfers, self)
+        self.dumps = Dumps(state, self.transfers, self)
         self.maintenance = MaintenanceActions(state, self.transfers, self.console, self)
         self.opener = Opener(self.tabs)
         self.autosaver = DraftAutosaver(self.tabs, workspace.path, notifications)
@@ -223,6 +225,7 @@ class Window(QMainWindow):
             self.connection_actions.enabled_actions(),
             self.databases.enabled_actions(tab.source if (tab := self.tabs.current) else None),
             self.imports.enabled_actions(),
+            self.dumps.enabled_actions(),
             self.maintenance.enabled_actions(),
             self.serving.enabled_actions(),
             self.console.enabled_actions(),

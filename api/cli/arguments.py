@@ -48,7 +48,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     for name, (summary, declare) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=_sentence(summary))
-        _declare_database(command, is_file=name in ("serve", "clear-history"))
+        _declare_database(command, name)
         declare(command)
         if arguments[:1] == [name]:  # Unlike a subparser, this lets options stand between files.
             return _parse_command(command, arguments)
@@ -103,13 +103,14 @@ def _is_workspace(argument: str) -> bool:
     return argument[:1] != "-" and (bool(path.suffix) or path.name != argument or path.is_file())
 
 
-def _declare_database(command: argparse.ArgumentParser, *, is_file: bool) -> None:
+def _declare_database(command: argparse.ArgumentParser, name: str) -> None:
     add = command.add_argument
-    if is_file:
+    if name in ("serve", "clear-history"):
         add("workspace", metavar="WORKSPACE", help="the workspace file")
     else:
         add("workspace", metavar="DB", help="a workspace file, or a server's mongodb:// URI")
-        add("--db", metavar="NAME", help="the database in it (default: the URI's, or test)")
+        default = "every one" if name == "dump" else "the URI's, or test"
+        add("--db", metavar="NAME", help=f"the database in it (default: {default})")
 
 
 def _declare_import(command: argparse.ArgumentParser) -> None:
@@ -133,6 +134,11 @@ def _declare_export(command: argparse.ArgumentParser) -> None:
     )
     _declare_output(command)
     add_flags(command, "fields and arrays", ExportOptions)
+
+
+def _declare_dump(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", metavar="FOLDER", type=Path, required=True, help="where to write it")
 
 
 def _declare_run(command: argparse.ArgumentParser) -> None:
@@ -230,6 +236,7 @@ def _declare_serve(command: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "import": ("read files into collections", _declare_import),
     "export": ("write a collection's documents", _declare_export),
+    "dump": ("write databases into a folder that mongorestore reads", _declare_dump),
     "run": ("run a job, pipeline or query: rows on stdout, statistics on stderr", _declare_run),
     "compare": ("print the rows in which two scripts differ, writing nothing", _declare_compare),
     "check": ("look for faults that change a job's rows on a server", _declare_check),

@@ -34,8 +34,12 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
             drop=arguments.drop,
             options=options,
             watch=watch,
+            is_database_chosen=_names_database(arguments),
         )
     for report in reports:
+        if report.is_view:
+            status.say(f"imported the view {report.label}", report.notes)
+            continue
         documents = counted(report.count, "document")
         columns = f" ({report.column_summary})" if report.columns else ""
         status.say(f"imported {documents} into {report.label}{columns}", report.notes)
@@ -53,6 +57,14 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
     with _open(arguments) as db:
         _require_collection(db, arguments.collection, watch)
         output.write(ExportQuery(db, {"find": arguments.collection, "filter": query}), "document")
+
+
+def dump(arguments: Namespace, status: Status, watch: Watch) -> None:
+    from mapfold.core.transfer.dumping import dump_databases
+
+    with _open_all(arguments) as db:
+        report = dump_databases(db, arguments.output, arguments.db, watch)
+    status.say(f"dumped {report.summary} to {arguments.output}", report.notes)
 
 
 def run_job(arguments: Namespace, status: Status, watch: Watch) -> None:
@@ -110,6 +122,7 @@ def clear_history(arguments: Namespace, status: Status, watch: Watch) -> None:
 COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
     "import": import_files,
     "export": export_collection,
+    "dump": dump,
     "run": run_job,
     "compare": compare_jobs,
     "check": check_job,
@@ -123,6 +136,14 @@ COMMANDS: dict[str, Callable[[Namespace, Status, Watch], int | None]] = {
 def _open(arguments: Namespace, create: bool = False) -> Database:
     database = _open_all(arguments, create)
     return database.use(arguments.db or database.default_database)
+
+
+def _names_database(arguments: Namespace) -> bool:
+    if arguments.db or "://" not in arguments.workspace:
+        return bool(arguments.db)
+    from mapfold.core.remote.address import Address
+
+    return bool(Address.parse(arguments.workspace).named_database)
 
 
 def _open_all(arguments: Namespace, create: bool = False) -> Database:

@@ -54,7 +54,7 @@ def _start_workers(arguments: Namespace) -> None:
         return
     if arguments.command in _SCRIPTED:
         warm_up(1 if arguments.command else None)
-    elif arguments.command == "export" and cores() > 1 and _is_large(arguments.workspace):
+    elif arguments.command in ("export", "dump") and cores() > 1 and _is_large(arguments.workspace):
         warm_up(module="mapfold.core.transfer.exporting")
 
 

@@ -13,11 +13,13 @@ from mapfold.core.command_options import Options
 from mapfold.core.commands.cursor_table import CursorTable
 from mapfold.core.database import get_more, kill_cursor
 from mapfold.core.errors import Error
+from mapfold.core.remote.replies import RAW_ROWS
 from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.values.types import Document, whole
 from mapfold.core.watch import Watch
 
 _DEFAULT_BATCH = 2000
+_PASSED_ON = ("maxTimeMS", "comment", RAW_ROWS)
 
 
 @dataclass
@@ -76,7 +78,7 @@ class RemoteCursors(CursorTable[ServerCursor | RowCursor]):
     def more(self, command: Options, watch: Watch) -> Document:
         number, size = whole(command.value("getMore")) or 0, command.count("batchSize", 0)
         cursor = self.take(number)
-        options = {n: value for n, value in command.fields.items() if n in ("maxTimeMS", "comment")}
+        options = {n: value for n, value in command.fields.items() if n in _PASSED_ON}
         batch, is_open = cursor.batch(size, options, watch)
         kept = self.add(cursor, number) if is_open else Int64(0)
         return {"cursor": batch | {"id": kept}, "ok": 1.0}

@@ -41,6 +41,8 @@ _MESSAGES = _DATA.with_options(unicode_decode_error_handler="replace")
 # A field for mapfold's own commands. Decoding changes some BSON, such as `undefined`. With this, a
 # command may hold `RawBSONDocument`s, and a reply's cursor has its rows as bytes too: `rawBatch`.
 KEEP_RAW = "$keepRaw"
+# With this on a `find` and each `getMore`, nothing is decoded: a row is `{"bson": its bytes}`.
+RAW_ROWS = "$rawRows"
 
 _NOISE = (
     *("$clusterTime", "operationTime", "$configTime", "$topologyTime", "$gleStats"),
@@ -73,6 +75,13 @@ def decoded(reply: Mapping[str, Any], bad_text: str | None = "strict") -> Docume
         except BSONError as error:
             raise _unreadable(reply, error) from None
     return {name: value for name, value in reply.items() if name not in _NOISE}
+
+
+def with_raw_rows(reply: Mapping[str, Any]) -> Document:
+    """A cursor's reply, as `RAW_ROWS` asks for it."""
+    cursor = dict(reply["cursor"])
+    batch = "firstBatch" if "firstBatch" in cursor else "nextBatch"
+    return {"cursor": cursor | {batch: [{"bson": row.raw} for row in cursor[batch]]}, "ok": 1.0}
 
 
 def _unreadable(reply: Mapping[str, Any], error: BSONError) -> Exception:

@@ -20,7 +20,7 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
 from mapfold.core.remote.client import Client, Host, Route, Withdrawn, connect
 from mapfold.core.remote.concerns import preference, with_concerns
-from mapfold.core.remote.replies import KEEP_RAW, RAW, decoded, translated
+from mapfold.core.remote.replies import KEEP_RAW, RAW, RAW_ROWS, decoded, translated, with_raw_rows
 from mapfold.core.remote.stopping import kill_session, still_running
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -152,10 +152,13 @@ class Transport:
         mode = Nearest() if lease.host else preference(client, command)
         command.pop("$readPreference", None)
         database, keeps_raw = client[command.pop("$db")], command.pop(KEEP_RAW, False)
+        has_raw_rows = command.pop(RAW_ROWS, False)
         raw = database.command(
             command, read_preference=mode, codec_options=RAW, session=lease.session
         )
         call.was_answered = True
+        if has_raw_rows and "cursor" in raw:
+            return with_raw_rows(raw)
         reply = decoded(raw, client.codec_options.unicode_decode_error_handler)
         if keeps_raw and "cursor" in reply:
             reply["cursor"]["rawBatch"] = [bytes(row.raw) for row in raw["cursor"]["firstBatch"]]

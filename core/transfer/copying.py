@@ -13,10 +13,11 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import on_primary
-from mapfold.core.transfer.definition import indexes_of
+from mapfold.core.transfer.definition import CollectionDefinition, indexes_of
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record, batched
-from mapfold.core.transfer.staging import Staging, publish
+from mapfold.core.transfer.staging import Staging, is_fatal, publish
+from mapfold.core.transfer.views import create_view, sources_of
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -29,6 +30,7 @@ class CopyReport:
 
     count: int
     notes: tuple[str, ...] = ()
+    is_view: bool = False
 
 
 class _Origin(ImportSource):
@@ -57,7 +59,8 @@ def copy_collection(
 ) -> CopyReport:
     """Add the documents to `new_name`, or with `drop` put them in its place.
 
-    `sample` draws so many from those that match `query`; 0 takes them all.
+    `sample` draws so many from those that match `query`; 0 takes them all. A whole view stays a
+    view, if `target` has what it reads.
     """
     query, watch = query or {}, watch or Watch()
     target = on_primary(target)
@@ -68,9 +71,13 @@ def copy_collection(
     if not (listed := source.listing(name, watch)):
         message = f"there is no collection {name} in {source.default_database}"
         raise Error(ErrorCode.NamespaceNotFound, message)
-    is_view = listed.get("type") == "view"
-    if listed.get("options") and not is_view:
-        origin.note(f"left out the collection's options: {', '.join(listed['options'])}")
+    found = CollectionDefinition(listed.get("type", "collection"), listed.get("options", {}), [])
+    is_view, held = found.kind == "view", target.listing(new_name, watch)
+    if is_view and not (query or sample) and (not held or (drop and held.get("type") == "view")):
+        if not (obstacle := _copy_view(found.options, target, new_name, watch)):
+            return CopyReport(0, is_view=True)
+        origin.note(f"copied the view's documents instead of the view, since {obstacle}")
+    added_to = {} if drop else held
     if sample or source.is_remote:
         _note_stored_functions(source, origin, watch)
     specs = indexes_of(source, name, watch) if indexes and not is_view else []
@@ -78,7 +85,9 @@ def copy_collection(
     total = sample if query or is_view else source.count(name, watch, sample)
 
     policy = "skip" if sample else on_duplicate
-    with Staging(target, policy, watch, new_name if drop else None) as staging:
+    options = {} if added_to else found.portable_options
+    with Staging(target, policy, watch, new_name if drop else None, options) as staging:
+        staging.note_options(origin, {} if is_view else found.options, added_to)
         watch.progress("copying", 0, total)
         with closing(records_of(source, _reading(name, query, sample), watch)) as records:
             for batch in batched(records):
@@ -101,6 +110,20 @@ def copy_collection(
                 _note_expiry(staging, origin)
         [count] = publish([(staging, new_name)], drop=drop)
     return CopyReport(count, (*origin.notes, *staging.notes))
+
+
+def _copy_view(options: Document, target: Database, name: str, watch: Watch) -> str | None:
+    """Make it, or say what prevents that."""
+    if lacking := [each for each in sources_of(options) if not target.listing(each, watch)]:
+        return f"{target.default_database} lacks {', '.join(lacking)}"
+    try:
+        create_view(target, name, options, drop=True, watch=watch)
+    except Error as error:
+        if is_fatal(error):
+            raise
+        watch.check()
+        return f"that was refused: {error.message}"
+    return None
 
 
 def _reading(name: str, query: Document, sample: int) -> Document:

@@ -8,6 +8,8 @@ from mapfold.core.database import Database
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
+VALIDATION_OPTIONS = ("validator", "validationLevel", "validationAction")
+
 
 @dataclass(frozen=True)
 class CollectionDefinition:
@@ -26,6 +28,13 @@ class CollectionDefinition:
         indexes = [] if kind == "view" else indexes_of(db, name, watch)
         return cls(kind, listed.get("options", {}), indexes)
 
+    @property
+    def portable_options(self) -> Document:
+        """Those that an ordinary collection with the same documents can have."""
+        if self.kind != "collection":
+            return {}
+        return {name: value for name, value in self.options.items() if name != "encryptedFields"}
+
     def exact(self, index: Document) -> Document:
         """A listed index without a collation has none, but a new one would get its collection's."""
         if "collation" in self.options and "collation" not in index:
@@ -35,4 +44,9 @@ class CollectionDefinition:
 
 def indexes_of(db: Database, name: str, watch: Watch) -> list[Document]:
     specs = db.fetch({"listIndexes": name}, watch)
-    return [spec for spec in specs if spec["name"] != "_id_" and not spec.get("clustered")]
+    return list(filter(is_added, specs))
+
+
+def is_added(index: Document) -> bool:
+    """Whether it is not the one that a collection is created with."""
+    return index.get("name") != "_id_" and not index.get("clustered")

@@ -1,4 +1,4 @@
-"""A file into a collection, whole or not at all."""
+"""Files into collections, which are filled out of sight and then published."""
 
 from __future__ import annotations
 
@@ -10,13 +10,18 @@ from pathlib import Path
 from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.transfer.inventory import ImportItem, take_inventory
+from mapfold.core.namespace import DEFAULT_DATABASE
+from mapfold.core.remote.confirmation import on_primary
+from mapfold.core.transfer.definition import CollectionDefinition
+from mapfold.core.transfer.inventory import ImportItem, Inventory, take_inventory
 from mapfold.core.transfer.options import TYPES, ColumnType, ImportOptions
-from mapfold.core.transfer.readers.dump import dumped_indexes, is_dumped
+from mapfold.core.transfer.readers.dump import dumped_definition
 from mapfold.core.transfer.readers.formats import batches_in, records_in
 from mapfold.core.transfer.source import ImportSource, batched
 from mapfold.core.transfer.staging import Staging, duplicate_error, id_key, publish
+from mapfold.core.transfer.views import create_view
 from mapfold.core.values.order import sort_key
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, shortened
 
@@ -28,8 +33,9 @@ class ImportReport:
     collection: str
     count: int
     notes: tuple[str, ...] = ()
-    database: str | None = None  # Of a dump that has several.
+    database: str | None = None  # Where a dump names it.
     columns: Mapping[str, ColumnType] = field(default_factory=dict)
+    is_view: bool = False
 
     @property
     def label(self) -> str:
@@ -80,9 +86,14 @@ def import_paths(
     drop: bool = False,
     options: ImportOptions | None = None,
     watch: Watch | None = None,
+    is_database_chosen: bool = False,
 ) -> list[ImportReport]:
-    """Import files, packs and dump folders. All their collections land together, or none does."""
+    """Import files, packs and dump folders, as `import_items` does.
+
+    A dump of one database keeps its name, unless another is chosen, as by `db.use`.
+    """
     watch = watch or Watch()
+    is_chosen = is_database_chosen or bool(collection) or db.default_database != DEFAULT_DATABASE
     with ExitStack() as scratch:
         inventories = [take_inventory(path, scratch, watch) for path in paths]
         for each in inventories:
@@ -93,10 +104,16 @@ def import_paths(
         items = [
             replace(item, collection=collection or item.collection)
             for each in inventories
-            for item in each.items
+            for item in (_without_sole_database(each) if is_chosen else each.items)
         ]
         notes = [note for each in inventories for note in each.notes]
         return import_items(db, items, notes, drop=drop, options=options, watch=watch)
+
+
+def _without_sole_database(inventory: Inventory) -> Sequence[ImportItem]:
+    if len({item.database for item in inventory.items}) > 1:
+        return inventory.items
+    return [replace(item, database=None) for item in inventory.items]
 
 
 def import_items(
@@ -108,8 +125,31 @@ def import_items(
     options: ImportOptions | None = None,
     watch: Watch,
 ) -> list[ImportReport]:
-    """A report for each collection. The first ends with the notes in `omissions`."""
-    options = options or ImportOptions()
+    """A report for each collection and view. The first ends with the notes in `omissions`.
+
+    In a workspace, all the collections land together or none does. On a server, that holds for
+    one database at a time, and an error names what has landed. Views follow the collections.
+    """
+    collections = [item for item in items if not item.is_view]
+    reports = _import_collections(db, collections, drop, options or ImportOptions(), watch)
+    omitted = list(omissions)
+    for item in (item for item in items if item.is_view):
+        view = dumped_definition(item.path)
+        assert view
+        home = db.use(item.database) if item.database else db
+        try:  # It is too late to stop.
+            create_view(home, item.collection, view.options, drop=drop, watch=Watch())
+            reports.append(ImportReport(item.collection, 0, (), item.database, is_view=True))
+        except Error as error:
+            omitted.append(f"left out the view {item.label}: {error.message}")
+    if not reports:
+        raise Error(ErrorCode.BadValue, "; ".join(["nothing was imported", *omitted]))
+    return [replace(reports[0], notes=(*reports[0].notes, *omitted)), *reports[1:]]
+
+
+def _import_collections(
+    db: Database, items: list[ImportItem], drop: bool, options: ImportOptions, watch: Watch
+) -> list[ImportReport]:
     sources: dict[tuple[str | None, str], list[ImportSource]] = {}
     for item in items:
         source = ImportSource(item.path, options, watch)
@@ -118,9 +158,12 @@ def import_items(
         targets = []
         for (database, name), files in sources.items():
             home = db.use(database) if database else db
-            staging = Staging(home, options.on_duplicate, watch, name if drop else None)
+            dumped = {each: found for each in files if (found := dumped_definition(each.path))}
+            added_to = on_primary(home).listing(name, watch) if dumped and not drop else {}
+            wanted = next(iter(dumped.values())).portable_options if dumped and not added_to else {}
+            staging = Staging(home, options.on_duplicate, watch, name if drop else None, wanted)
             targets.append((stack.enter_context(staging), name))
-            _fill(staging, files, name, drop=drop)
+            _fill(staging, files, dumped, added_to)
         try:
             counts = publish(targets, drop=drop)
         except Error as error:
@@ -135,35 +178,42 @@ def import_items(
             for source in files
             for note in source.notes
         ]
-        notes += [*staging.notes, *(() if reports else omissions)]
+        notes += staging.notes
         columns = {column: kind for each in files for column, kind in each.column_types.items()}
         reports.append(ImportReport(name, count, tuple(notes), database, columns))
     return reports
 
 
-def _fill(staging: Staging, sources: list[ImportSource], name: str, *, drop: bool) -> None:
-    indexes = [(source, spec) for source in sources for spec in dumped_indexes(source)]
+def _fill(
+    staging: Staging,
+    sources: list[ImportSource],
+    dumped: Mapping[ImportSource, CollectionDefinition],
+    added_to: Document,
+) -> None:
+    """`added_to` is the listing of a collection that a dump's documents will join."""
     for source in sources:
         with closing(batches_in(source, may_encode=not staging.db.is_remote)) as batches:
             for batch in batches:
                 source.advance("importing")
                 staging.add(source, batch)
-    if not all(map(is_dumped, sources)):
+    if len(dumped) < len(sources):  # A dump's collection may well be empty.
         staging.require_documents(sources[0])
-    expiring = [(source, spec) for source, spec in indexes if "expireAfterSeconds" in spec]
-    if expiring and not drop and staging.db.listing(name, staging.watch):
-        for source, spec in expiring:
-            source.note(
-                f"left out the index {spec.get('name')}, which could expire what {name} holds"
-            )
-            indexes.remove((source, spec))
+    indexes = []
+    for source, definition in dumped.items():
+        staging.note_options(source, definition.options, added_to)
+        for spec in definition.indexes:
+            if added_to and "expireAfterSeconds" in spec:
+                risk = f"which could expire what {added_to['name']} holds"
+                source.note(f"left out the index {spec.get('name')}, {risk}")
+            else:
+                indexes.append((source, spec))
     staging.finish(indexes)
 
 
 def _located(duplicate: Error, sources: list[ImportSource], collection: str) -> Error:
     """Lines are not stored, so the one with an `_id` that is taken has to be read again."""
     taken = duplicate.details.get("keyValue", {})
-    if list(taken) != ["_id"]:
+    if list(taken) != ["_id"] or duplicate.may_have_written:
         return duplicate
     wanted = sort_key(taken["_id"])
     for source in sources:

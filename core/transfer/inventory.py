@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.compression import COMPRESSED_SUFFIXES, plain_name
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.packs import PACK_SUFFIXES, is_pack, unpack
-from mapfold.core.transfer.readers.dump import dump_collections, dump_databases, dump_root, left_out
+from mapfold.core.transfer.readers.dump import (
+    dump_collections,
+    dump_databases,
+    dump_root,
+    is_view,
+    left_out,
+)
 from mapfold.core.transfer.readers.formats import KINDS
 from mapfold.core.transfer.source import ImportSource
 from mapfold.core.watch import Watch
@@ -22,11 +30,12 @@ IMPORT_SUFFIXES = (*(f".{name}" for name in KINDS), ".txt", *COMPRESSED_SUFFIXES
 
 @dataclass(frozen=True)
 class ImportItem:
-    """A file and its collection. Only a dump of several databases names the `database`."""
+    """A file and its collection. Only a dump names the `database`, or has a view's definition."""
 
     path: Path
     collection: str
     database: str | None = None
+    is_view: bool = False
 
     @property
     def label(self) -> str:
@@ -48,17 +57,24 @@ def collection_name(path: Path) -> str:
     return plain_name(path).stem.replace("$", "_").strip(". ") or "imported"
 
 
-def take_inventory(path: Path, scratch: ExitStack, watch: Watch) -> Inventory:
-    """A pack's files last until `scratch` closes."""
+def take_inventory(
+    path: Path, scratch: ExitStack, watch: Watch, *, by_folder: bool = False
+) -> Inventory:
+    """A pack's files last until `scratch` closes.
+
+    With `by_folder`, the folder of one database's dump names that database.
+    """
     if path.is_dir():
-        return _of_dump(path, path)
+        is_named = by_folder and any(path.glob("*.metadata.json*"))
+        return _of_dump(path, path, path.parent if is_named else path)
     if not is_pack(source := ImportSource(path, ImportOptions(), watch)):
         return Inventory(path, (ImportItem(path, collection_name(path)),))
     folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="mapfold-")))
     unpack(source, folder)
     files = sorted(each for each in folder.rglob("*") if each.is_file())
     if root := dump_root(files):
-        return _of_dump(path, root, [each for each in files if not each.is_relative_to(root)])
+        others = [each for each in files if not each.is_relative_to(root)]
+        return _of_dump(path, root, folder, others)
     if not (chosen := _data_files(files)):
         raise source.error("this pack holds no JSON, CSV, BSON or workbook")
     items: dict[str, ImportItem] = {}
@@ -77,10 +93,14 @@ def _data_files(files: list[Path]) -> list[Path]:
     return files if len(files) == 1 else []
 
 
-def _of_dump(path: Path, folder: Path, others: list[Path] | None = None) -> Inventory:
+def _of_dump(path: Path, folder: Path, top: Path, others: list[Path] | None = None) -> Inventory:
+    """The folders below `top` name databases. In a pack, those names may be escaped."""
     databases = dump_databases(folder)
+    names = {each: each.name if path.is_dir() else unquote(each.name) for each in databases}
+    if len(databases) == 1 and (top in names or not _can_name_database(*names.values())):
+        names = {}
     items = tuple(
-        ImportItem(file, name, database.name if len(databases) > 1 else None)
+        ImportItem(file, name, names.get(database), is_view(file))
         for database in databases
         for name, file in dump_collections(database).items()
     )
@@ -88,6 +108,12 @@ def _of_dump(path: Path, folder: Path, others: list[Path] | None = None) -> Inve
         message = f"{path} is not a file, nor a mongodump folder with a collection's .bson file"
         raise Error(ErrorCode.FileNotOpen, message)
     return Inventory(path, items, (*left_out(folder), *_omissions(others or [])), is_dump=True)
+
+
+def _can_name_database(name: str) -> bool:
+    with suppress(Error):
+        return bool(Namespace.checked(name, "any"))
+    return False
 
 
 def _omissions(files: list[Path]) -> tuple[str, ...]:

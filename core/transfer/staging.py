@@ -13,7 +13,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
-from mapfold.core.transfer.definition import CollectionDefinition
+from mapfold.core.transfer.definition import VALIDATION_OPTIONS, CollectionDefinition
 from mapfold.core.transfer.encoded import EncodedRecords, rising_ids
 from mapfold.core.transfer.options import OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record
@@ -25,13 +25,22 @@ from mapfold.core.wording import counted
 
 # An index that fails for one of these is not merely of a kind that the target lacks.
 _FATAL_CODES = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.FileStreamFailed)
+_UNAUTHORIZED = (ErrorCode.Unauthorized, 8000)  # The second is Atlas's.
 
 
 class Staging:
-    """A hidden collection, with the options and indexes of any that it is `replacing`."""
+    """A hidden collection, with the options and indexes of any that it is `replacing`.
+
+    It also takes those of the `options`, from its documents' origin, that it can.
+    """
 
     def __init__(
-        self, db: Database, on_duplicate: OnDuplicate, watch: Watch, replacing: str | None = None
+        self,
+        db: Database,
+        on_duplicate: OnDuplicate,
+        watch: Watch,
+        replacing: str | None = None,
+        options: Document | None = None,
     ) -> None:
         self.db = on_primary(ConfirmingDatabase(db))
         self.database = db.default_database
@@ -43,16 +52,47 @@ class Staging:
         self._new_ids = rising_ids()
         self._target = replacing
         self._kept = _replaceable(self.db, replacing, watch) if replacing else None
+        self._wanted = options or {}
+        self._options: Document = {}
+        self._refusal = ""
+        self._skips_validation = False
 
     def __enter__(self) -> Self:
-        options = self._kept.options if self._kept else {}
-        try:
-            self.db.command({"create": self.name, "hidden": True, **options}, self.watch)
-        except Error as error:
-            if is_unconfirmed(error):
-                self.__exit__(Error)
-            raise
+        for options in (choices := self._choices_of_options()):
+            try:
+                self.db.command({"create": self.name, "hidden": True, **options}, self.watch)
+                break
+            except Error as error:
+                if is_unconfirmed(error):
+                    self.__exit__(Error)
+                if is_unconfirmed(error) or is_fatal(error) or options is choices[-1]:
+                    raise
+                self.watch.check()
+                if options.keys() <= set(VALIDATION_OPTIONS):
+                    self._refusal = error.message
+        self._options = options
+        # Documents can be older than their own validator.
+        validator = options.get("validator")
+        self._skips_validation = bool(validator) and validator == self._wanted.get("validator")
         return self
+
+    def _choices_of_options(self) -> list[Document]:
+        """From the fullest to the barest, since a workspace takes a validator but no cap."""
+        rules = {name: self._wanted[name] for name in VALIDATION_OPTIONS if name in self._wanted}
+        if self._kept:
+            own = self._kept.options
+            choices = [own if "validator" in own else own | rules, own]
+        else:
+            others = {name: value for name, value in self._wanted.items() if name not in rules}
+            choices = [self._wanted, rules, others, {}]
+        return [each for at, each in enumerate(choices) if each not in choices[at + 1 :]]
+
+    def note_options(self, source: ImportSource, origin: Document, added_to: Document) -> None:
+        """Name the origin's options that are lost. `added_to` lists a target that keeps its own."""
+        held = added_to.get("options", {}) if added_to else self._options
+        if lost := [name for name, value in origin.items() if held.get(name) != value]:
+            reason = f" ({self._refusal})" if self._refusal else ""
+            source.note(f"left out the collection's options: {', '.join(lost)}{reason}")
 
     def __exit__(self, kind: object, *exception: object) -> None:
         if kind:
@@ -74,10 +114,12 @@ class Staging:
         )
         insert = {"insert": self.name, "documents": documents, "ordered": self.policy == "fail"}
         repeats = []
-        for failure in self.db.command(insert, self.watch).get("writeErrors", ()):
+        for failure in self._insert(insert).get("writeErrors", ()):
             record = batch[failure["index"]]
             if failure["code"] == ErrorCode.DocumentValidationFailure:
-                reason = f"the validator of {self._target} refuses this document"
+                reason = (
+                    f"the validator of {self._target or 'its collection'} refuses this document"
+                )
                 raise source.error(reason, record.line, failure["code"])
             if failure["code"] != ErrorCode.DuplicateKey:
                 raise source.error(failure["errmsg"], record.line, failure["code"])
@@ -91,6 +133,16 @@ class Staging:
                 newer.add(source, list({id_key(record): record for record in repeats}.values()))
                 publish([(newer, self.name)], drop=False)
 
+    def _insert(self, insert: Document) -> Document:
+        if self._skips_validation:
+            try:
+                return self.db.command(insert | {"bypassDocumentValidation": True}, self.watch)
+            except Error as error:
+                if error.code not in _UNAUTHORIZED:
+                    raise
+                self._skips_validation = False  # That takes a right of its own.
+        return self.db.command(insert, self.watch)
+
     def require_documents(self, source: ImportSource) -> None:
         """A damaged file or a mistyped query yields none, and must not empty a collection."""
         name = self._target
@@ -100,23 +152,25 @@ class Staging:
 
     def finish(self, indexes: Sequence[tuple[ImportSource, Document]]) -> None:
         """After the last `add`, build the replaced collection's indexes and then the sources'."""
+        if self._options.get("capped") and self.db.count(self.name, self.watch) < self.count:
+            name = self._target or "the collection"
+            message = f"{name} is capped, and has no room for {self.count:,} documents"
+            raise Error(ErrorCode.InvalidOptions, message)
         if self._kept:
             self._keep(self._kept)
+        created = CollectionDefinition("collection", self._options, [])
         for done, (source, spec) in enumerate(indexes):
             self.watch.progress("indexing", done, len(indexes))
-            self._index(source, self._kept.exact(spec) if self._kept else spec)
+            self._index(source, created.exact(spec))
 
     def _keep(self, kept: CollectionDefinition) -> None:
-        if kept.options.get("capped") and self.db.count(self.name, self.watch) < self.count:
-            message = f"{self._target} is capped, and has no room for {self.count:,} documents"
-            raise Error(ErrorCode.InvalidOptions, message)
         if not kept.indexes:
             return
         build = {"createIndexes": self.name, "indexes": list(map(kept.exact, kept.indexes))}
         try:
             self.db.command(build, self.watch)
         except Error as error:
-            if _is_fatal(error):
+            if is_fatal(error):
                 raise
             self.watch.check()
             reason = error.message.rpartition(":: caused by :: ")[2]
@@ -132,7 +186,7 @@ class Staging:
         try:
             self.db.command({"createIndexes": self.name, "indexes": [spec]}, self.watch)
         except Error as error:
-            if _is_fatal(error):
+            if is_fatal(error):
                 raise
             self.watch.check()
             if error.code == ErrorCode.DuplicateKey:
@@ -141,7 +195,7 @@ class Staging:
             source.note(f"left out the index {name}: {error.message}")
 
 
-def _is_fatal(error: Error) -> bool:
+def is_fatal(error: Error) -> bool:
     return error.code in _FATAL_CODES or error.may_have_written
 
 
@@ -166,7 +220,7 @@ def publish(targets: Sequence[tuple[Staging, str]], *, drop: bool) -> list[int]:
 
     A workspace takes all its databases in one transaction, and a server takes one at a time.
     """
-    counts = []
+    counts: list[int] = []
     for _, group in groupby(targets, lambda each: each[0].db.is_remote and each[0].database):
         moves = dict(group)
         first = next(iter(moves))
@@ -179,11 +233,23 @@ def publish(targets: Sequence[tuple[Staging, str]], *, drop: bool) -> list[int]:
             each.name: each.database for each in moves if each.database != first.database
         }:
             command["databases"] = elsewhere
-        landed = first.db.command(command, first.watch)["landed"]
+        try:
+            landed = first.db.command(command, first.watch)["landed"]
+        except Error as error:
+            raise _after_landing(error, targets[: len(counts)]) from None
         for staging, each in zip(moves, landed, strict=True):
             staging.duplicates += each["nDuplicates"]
             counts.append(each["n"])
     return counts
+
+
+def _after_landing(error: Error, landed: Sequence[tuple[Staging, str]]) -> Error:
+    if not landed:
+        return error
+    databases = ", ".join(dict.fromkeys(staging.database for staging, _ in landed))
+    message = f"{error.message}; all that was for {databases} had landed by then, and stays"
+    names = [*(name for _, name in landed), *error.details.get("landedIn", ())]
+    return Error(error.code, message, error.details | {"landedIn": names})
 
 
 def id_key(record: Record) -> bytes | None:

@@ -189,7 +189,8 @@ class CopyDialog(QDialog):
             return
 
         def done(report: CopyReport) -> None:
-            summary = f"Copied {counted(report.count, 'document')} to {target.label}"
+            copied = "the view" if report.is_view else counted(report.count, "document")
+            summary = f"Copied {copied} to {target.label}"
             self._queue.report_filled(target, summary, [*map(reworded, report.notes)])
 
         def refused(error: Error) -> None:

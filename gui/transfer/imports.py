@@ -60,7 +60,7 @@ class Imports:
             found: list[Inventory | Error] = []
             for path in paths:
                 try:
-                    found.append(take_inventory(path, self._scratch, watch))
+                    found.append(take_inventory(path, self._scratch, watch, by_folder=True))
                 except Error as error:
                     watch.check()
                     found.append(error)
@@ -80,7 +80,13 @@ class Imports:
         self._review(files)
 
     def _review(self, items: list[ImportItem]) -> None:
-        self._add(PendingImport(i.path, i.collection, database=i.database) for i in items)
+        """A view has nothing to review."""
+        if views := [item for item in items if item.is_view]:
+            self._enqueue(
+                views[0].path, _HOME, views, partial(import_items, items=views), self._fail
+            )
+        files = (item for item in items if not item.is_view)
+        self._add(PendingImport(i.path, i.collection, database=i.database) for i in files)
 
     def _add(self, files: Iterable[PendingImport]) -> None:
         self._waiting += files
@@ -203,11 +209,14 @@ class Imports:
     def _report(self, home: Namespace, reports: list[ImportReport]) -> None:
         first, *others = (_place(home, report) for report in reports)
         count = counted(sum(report.count for report in reports), "document")
-        target = counted(len(reports), "collection") if others else first.label
+        views = sum(report.is_view for report in reports)
+        filled = len(reports) - views
+        target = first.label if filled == 1 else counted(filled, "collection")
+        parts = [f"{count} into {target}"] * bool(filled) + [counted(views, "view")] * bool(views)
         notes = [reworded(note) for report in reports for note in report.notes]
         if notes and not others and reports[0].columns:
             notes.insert(0, reports[0].column_summary)
-        self._queue.report_filled(first, f"Imported {count} into {target}", notes)
+        self._queue.report_filled(first, f"Imported {', and '.join(parts)}", notes)
 
 
 def _place(home: Namespace, each: ImportItem | ImportReport) -> Namespace:

@@ -31,7 +31,8 @@ class PackDialog(Dialog):
         self.list.setAccessibleName("What to import")
         for item in inventory.items:
             name = item.label if inventory.is_dump else item.path.name
-            entry = QListWidgetItem(name + ("  (already here)" if item in taken else ""), self.list)
+            traits = ", ".join(["view"] * item.is_view + ["already here"] * (item in taken))
+            entry = QListWidgetItem(f"{name}  ({traits})" if traits else name, self.list)
             entry.setCheckState(TICKS[True])
         size = counted(len(self._items), "collection" if inventory.is_dump else "file")
         heading = label(f"{inventory.path.name} holds {size}", "heading", shrinks=True)

@@ -248,7 +248,7 @@ def test_an_empty_clipboard_is_explained(user):
 
 @pytest.fixture
 def dump(tmp_path):
-    (folder := tmp_path / "dump" / "shop").mkdir(parents=True)
+    (folder := tmp_path / "dump" / "test").mkdir(parents=True)
     for name in ("pets", "student_scores"):
         (folder / f"{name}.bson").write_bytes(encode({"_id": 1}))
     return folder.parent
@@ -257,9 +257,22 @@ def dump(tmp_path):
 def test_a_dump_folder_lands_in_one_step(user, dump):
     user.choose("File", "Import a mongodump folder")
     user.pick_file(dump)
-    assert user.dialog.list.item(1).text() == "student_scores  (already here)"
+    assert user.dialog.list.item(1).text() == "test.student_scores  (already here)"
     user.click("Replace existing")
     assert {"pets 1", "student_scores 1"} <= set(user.listed)
+
+
+def test_a_dump_goes_out_and_comes_back_under_its_name(user, tmp_path):
+    (home := tmp_path / "backups").mkdir()
+    for _ in range(2):
+        user.choose("File", "Dump")
+        user.pick_file(home)
+    first, second = sorted(home.iterdir())
+    assert second.name == f"{first.name}_2"
+    user.drop((first / "test").rename(first / "school"))
+    assert user.dialog.list.item(0).text().startswith("school.")
+    user.click("Import")
+    assert user.listed.count("student_scores 40") == 2
 
 
 def test_a_dump_is_reviewed_a_collection_at_a_time(user, dump):

@@ -146,7 +146,8 @@ def test_what_a_workspace_cannot_hold_is_named(place):
     assert options == "left out the collection's options: capped, size"
     assert index.startswith("left out the index w: ")
     source.command({"create": "view", "viewOn": "a", "pipeline": [{"$unset": "t"}]})
-    assert copy_collection(source, "view", target, "c").notes == ()
+    [note] = copy_collection(source, "view", target, "c").notes
+    assert note.endswith(f"instead of the view, since {target.default_database} lacks a")
     assert read(target, "find", "c") == [{"_id": 1}]
 
 

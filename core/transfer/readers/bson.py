@@ -19,6 +19,16 @@ from mapfold.core.batching import in_batches
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.transfer.encoded import EncodedRecords
 from mapfold.core.transfer.json_values import repeated_field
+from mapfold.core.transfer.readers.bson_elements import (
+    ARRAY,
+    DOCUMENT,
+    REGEX,
+    SCOPED_CODE,
+    elements_of,
+    length_at,
+)
+from mapfold.core.transfer.readers.buckets import measurements_in
+from mapfold.core.transfer.readers.dump import dumped_series
 from mapfold.core.transfer.source import ImportSource, Record
 from mapfold.core.values.depth import TOO_DEEP
 from mapfold.core.values.extended import DEPRECATED, from_extended
@@ -27,10 +37,7 @@ from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 PIECE_BYTES = 2 << 20
 
 _CODEC: CodecOptions[Document] = CodecOptions(datetime_conversion=DatetimeConversion.DATETIME_AUTO)
-_DOCUMENT, _ARRAY, _REGEX, _SCOPED_CODE = 3, 4, 11, 15
 _DEPRECATED = {6: "$undefined", 12: "$dbPointer", 14: "$symbol"}
-_FIXED_SIZES = {1: 8, 6: 0, 7: 12, 8: 1, 9: 8, 10: 0, 16: 4, 17: 8, 18: 8, 19: 16, 127: 0, 255: 0}
-_UNCOUNTED_BYTES = {2: 4, 3: 0, 4: 0, 5: 5, 12: 16, 13: 4, 14: 4, 15: 0}
 
 
 def read_bson(source: ImportSource) -> Generator[Record, None, None]:
@@ -60,12 +67,25 @@ def _encode(source: ImportSource, frames: list[tuple[int, bytes]]) -> EncodedRec
 
 
 def _framed(source: ImportSource) -> Generator[tuple[int, bytes], None, None]:
-    """Each document's place and bytes."""
+    """Each document's place and bytes. A time series' measurements have their bucket's place."""
+    if not (series := dumped_series(source.path)):
+        yield from _stored(source)
+        return
+    source.note("the measurements of this time series became ordinary documents")
+    with closing(_stored(source)) as buckets:
+        for offset, bucket in buckets:
+            try:
+                yield from ((offset, each) for each in measurements_in(bucket, series))
+            except (ValueError, LookupError, OverflowError, RecursionError):
+                raise source.error("this bucket of measurements is damaged", offset) from None
+
+
+def _stored(source: ImportSource) -> Generator[tuple[int, bytes], None, None]:
     source.unit = "byte"
     offset = 0
     with source.binary() as stream:
         while head := stream.read(4):
-            size = _length(head, 0)
+            size = length_at(head, 0)
             if len(head) == 4 and not 5 <= size <= MAX_DOCUMENT_BYTES:
                 reason = f"a document takes 5 bytes to 16 MB, and this one claims {size:,} bytes"
                 raise source.error(f"{reason}; is this BSON?", offset)
@@ -90,10 +110,6 @@ def _record(source: ImportSource, offset: int, data: bytes) -> Record:
     return Record(offset, len(data), document)
 
 
-def _length(data: bytes, at: int) -> int:
-    return int.from_bytes(data[at : at + 4], "little", signed=True)
-
-
 def _document(data: bytes, note: Callable[[str], None]) -> Document:
     pairs = list(_elements(data, note))
     if len(document := dict(pairs)) < len(pairs):
@@ -102,30 +118,18 @@ def _document(data: bytes, note: Callable[[str], None]) -> Document:
 
 
 def _elements(data: bytes, note: Callable[[str], None]) -> Iterator[tuple[str, Any]]:
-    at = 4
-    while kind := data[at]:
-        start = data.index(0, at + 1) + 1
-        if kind == _REGEX:
-            end = data.index(0, data.index(0, start) + 1) + 1
-        elif kind in _FIXED_SIZES:
-            end = start + _FIXED_SIZES[kind]
-        else:
-            end = start + _length(data, start) + _UNCOUNTED_BYTES.get(kind, 0)
-        if not start <= end < len(data):
-            raise ValueError("a value runs past its end")
-        yield data[at + 1 : start - 1].decode(), _value(kind, data[start:end], note)
-        at = end
+    return ((name.decode(), _value(*value, note)) for name, value in elements_of(data))
 
 
 def _value(kind: int, data: bytes, note: Callable[[str], None]) -> Any:
-    if kind == _DOCUMENT:
+    if kind == DOCUMENT:
         return _document(data, note)
-    if kind == _ARRAY:
+    if kind == ARRAY:
         return [item for _, item in _elements(data, note)]
-    if kind == _SCOPED_CODE:
-        scope = 8 + _length(data, 4)
+    if kind == SCOPED_CODE:
+        scope = 8 + length_at(data, 4)
         return bson.Code(data[8 : scope - 1].decode(), _document(data[scope:], note))
-    if kind == _REGEX:
+    if kind == REGEX:
         pattern, options, _ = data.decode().split("\0")
         return from_extended({"$regularExpression": {"pattern": pattern, "options": options}})
     if name := _DEPRECATED.get(kind):

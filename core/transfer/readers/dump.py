@@ -1,4 +1,7 @@
-"""What mongodump writes: a folder with a `.bson` and a `.metadata.json` for each collection."""
+"""What mongodump writes: a folder with a `.bson` and a `.metadata.json` for each collection.
+
+A view has only the metadata. A time series' `.bson` holds buckets, under a name with a prefix.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.transfer.definition import CollectionDefinition, is_added
+from mapfold.core.transfer.dump_names import BUCKETS, SERVER_DATABASES, collection_of, is_users_own
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.readers.json import read_json
 from mapfold.core.transfer.source import ImportSource
@@ -16,42 +21,40 @@ from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _FILE = re.compile(r"(?!\._)(.+)\.(bson|metadata\.json)(?:\.gz)?", re.IGNORECASE)
-_SERVERS_OWN = ("admin", "config", "local")
 
 
 def dump_databases(folder: Path) -> list[Path]:
     """The folders of the databases to import. `folder` is one database's, or holds such."""
-    if _files(folder, "bson").keys() - {"oplog"}:
+    if _is_database(folder):
         return [folder]
     found = _databases(folder)
-    return [each for each in found if each.name not in _SERVERS_OWN] or found
+    return [each for each in found if each.name not in SERVER_DATABASES] or found
 
 
 def dump_root(files: list[Path]) -> Path | None:
     """The folder of the dump that is among these files, if one is."""
-    matches = {path: _FILE.fullmatch(path.name) for path in files}
-    if not any(match and match[2].lower() != "bson" for match in matches.values()):
+    parts = {path: match for path in files if (match := _FILE.fullmatch(path.name))}
+    if all(match[2].lower() == "bson" for match in parts.values()):
         return None
-    folders = [path.parent for path in files if _stem(path)]
+    folders = [path.parent for path in parts if _is_data(path) or is_view(path)]
     return Path(os.path.commonpath(folders)) if folders else None
 
 
 def dump_collections(database: Path) -> dict[str, Path]:
-    """Each collection's `.bson` file."""
-    files = _files(database, "bson")
-    return {
-        _collection(path, stem): path
-        for stem, path in files.items()
-        if not stem.startswith("system.")
-    }
+    """Each collection's `.bson` file, and then each view's metadata file."""
+    data = [path for path in _files(database, "bson").values() if not is_view(path)]
+    views = filter(is_view, _files(database, "metadata.json").values())
+    named = ((_collection(path), path) for path in (*data, *views))
+    return {name: path for name, path in named if is_users_own(name)}
 
 
 def left_out(folder: Path) -> list[str]:
-    """Notes on what the folder holds besides ordinary collections."""
+    """Notes on what the folder holds besides a user's collections and views."""
     databases, notes = dump_databases(folder), []
     for database in databases:
         stems = {*_files(database, "bson"), *_files(database, "metadata.json")}
-        stems -= {_stem(path) for path in dump_collections(database).values()}
+        for path in dump_collections(database).values():
+            stems -= {_stem(path), _stem(path).removeprefix(BUCKETS)}
         notes += [f"left out {unquote(s)}, which is no ordinary collection" for s in sorted(stems)]
     if folder not in databases:
         others = [*_files(folder, "bson").values(), *_databases(folder)]
@@ -59,21 +62,38 @@ def left_out(folder: Path) -> list[str]:
     return notes
 
 
-def dumped_indexes(source: ImportSource) -> list[Document]:
-    """The indexes recorded beside a `.bson` file. The collection's options only get a note."""
-    metadata = _metadata(source.path)
-    if options := metadata.get("options"):
-        source.note(f"left out the collection's options: {', '.join(options)}")
-    return [index for index in metadata.get("indexes", []) if index.get("name") != "_id_"]
+def dumped_definition(path: Path) -> CollectionDefinition | None:
+    """What mongodump's metadata says of the file's collection, if there is any beside it."""
+    if not (metadata := _metadata(path)):
+        return None
+    options = metadata.get("options") or {}
+    kind = "view" if "viewOn" in options else "timeseries" if "timeseries" in options else None
+    indexes = list(filter(is_added, metadata.get("indexes", [])))
+    return CollectionDefinition(kind or "collection", options, indexes)
 
 
-def is_dumped(source: ImportSource) -> bool:
-    """Whether mongodump's metadata lies beside it, so that it may well hold no documents."""
-    return bool(_metadata(source.path))
+def dumped_series(path: Path) -> Document | None:
+    """The `timeseries` option, if the file holds a time series' buckets."""
+    found = dumped_definition(path) if path.name.startswith(BUCKETS) else None
+    series = found.options.get("timeseries") if found else None
+    return series if isinstance(series, dict) else None
+
+
+def is_view(path: Path) -> bool:
+    return "viewOn" in (_metadata(path).get("options") or {})
+
+
+def _is_database(folder: Path) -> bool:
+    stems, described = _files(folder, "bson"), _files(folder, "metadata.json")
+    return bool(stems.keys() - ({"oplog"} - described.keys())) or any(
+        map(is_view, described.values())
+    )
 
 
 def _databases(folder: Path) -> list[Path]:
-    return [each for each in sorted(folder.glob("*")) if each.is_dir() and _files(each, "bson")]
+    """No database's name has a dot, and a dump that is being written lies under one that has."""
+    found = (each for each in sorted(folder.glob("[!.]*")) if each.is_dir())
+    return list(filter(_is_database, found))
 
 
 def _files(folder: Path, kind: str) -> dict[str, Path]:
@@ -86,19 +106,22 @@ def _files(folder: Path, kind: str) -> dict[str, Path]:
     return found
 
 
-def _stem(path: Path) -> str | None:
-    match = _FILE.fullmatch(path.name)
-    return match[1] if match and match[2].lower() == "bson" else None
+def _stem(path: Path) -> str:
+    return match[1] if (match := _FILE.fullmatch(path.name)) else ""
 
 
-def _collection(path: Path, stem: str) -> str:
-    """A file's name is percent-encoded, and a long one is cut."""
-    return str(_metadata(path).get("collectionName") or unquote(stem))
+def _is_data(path: Path) -> bool:
+    return path.name.lower().endswith((".bson", ".bson.gz"))
 
 
-def _metadata(data: Path) -> Document:
-    stem = _stem(data)
-    paths = [data.with_name(f"{stem}.metadata.json{end}") for end in ("", ".gz") if stem]
+def _collection(path: Path) -> str:
+    stem = _stem(path).removeprefix(BUCKETS) if dumped_series(path) else _stem(path)
+    return collection_of(stem, str(_metadata(path).get("collectionName") or ""))
+
+
+def _metadata(file: Path) -> Document:
+    stem = _stem(file).removeprefix(BUCKETS)
+    paths = [file.with_name(f"{stem}.metadata.json{end}") for end in ("", ".gz") if stem]
     if not (path := next(filter(Path.is_file, paths), None)):
         return {}
     source = ImportSource(path, ImportOptions(encoding="utf-8", records=""), Watch())

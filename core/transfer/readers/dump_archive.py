@@ -7,7 +7,6 @@ a header marked `EOF` ends that collection.
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Iterator
 from typing import IO
 from urllib.parse import quote
@@ -15,27 +14,28 @@ from urllib.parse import quote
 import bson
 
 from mapfold.core.batching import in_batches
+from mapfold.core.transfer.dump_names import BUCKETS, file_stems
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 
 ARCHIVE_SIGNATURE = b"\x6d\xe2\x99\x81"
 
 _BLOCK_END = b"\xff" * 4
 _PIECE_BYTES = 1 << 20
-_LONGEST_STEM = 200
 
 
 def archive_pieces(stream: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     """Runs of bytes, each with its file's name. A damaged archive is a `ValueError`."""
     stream.read(len(ARCHIVE_SIGNATURE))
-    unfinished = set()
-    for entry in list(map(bson.decode, _block(stream)))[1:]:
+    entries = list(map(bson.decode, _block(stream)))[1:]
+    stems, unfinished = file_stems(str(entry.get("collection", "")) for entry in entries), set()
+    for entry in entries:
         if metadata := entry.get("metadata"):
-            yield f"{_stem(entry)}.metadata.json", str(metadata).encode()
-        if entry.get("type", "collection") == "collection":
-            unfinished.add(_stem(entry))
+            yield f"{_path(entry, stems)}.metadata.json", str(metadata).encode()
+        if (kind := entry.get("type") or "collection") != "view":
+            unfinished.add(_path(entry, stems, BUCKETS if kind == "timeseries" else ""))
     while head := stream.read(4):
         header = bson.decode(_document(stream, head))
-        name = _stem(header)
+        name = _path(header, stems)
         if name in unfinished:  # A view has blocks too, all of them empty.
             yield f"{name}.bson", b""
         for run in in_batches(_block(stream), _PIECE_BYTES):
@@ -46,11 +46,12 @@ def archive_pieces(stream: IO[bytes]) -> Iterator[tuple[str, bytes]]:
         raise ValueError(f"it ends before {min(unfinished)} does")
 
 
-def _stem(entry: Document) -> str:
-    database, name = (quote(str(entry.get(key, "")), safe="") for key in ("db", "collection"))
-    if len(name) > _LONGEST_STEM:  # The metadata has the whole name.
-        name = f"{name[:_LONGEST_STEM]}{zlib.crc32(name.encode()):x}"
-    return f"{database}/{name}"
+def _path(entry: Document, stems: dict[str, str], prefix: str = "") -> str:
+    """A file's, without its suffix."""
+    database, name = (str(entry.get(key, "")) for key in ("db", "collection"))
+    if name.startswith(BUCKETS):
+        prefix, name = BUCKETS, name.removeprefix(BUCKETS)
+    return f"{quote(database, safe='')}/{prefix}{stems.get(name) or quote(name, safe='')}"
 
 
 def _block(stream: IO[bytes]) -> Iterator[bytes]:

@@ -1,0 +1,48 @@
+"""A view from a dump or another database, made at its destination."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from mapfold.core.database import Database
+from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary
+from mapfold.core.values.types import Document
+from mapfold.core.watch import Watch
+
+
+def create_view(db: Database, name: str, options: Document, *, drop: bool, watch: Watch) -> None:
+    """With `drop` it replaces a view, but never a collection. After an error, the old one stays."""
+    db = on_primary(ConfirmingDatabase(db))
+    old = db.listing(name, watch)
+    if old and old.get("type") != "view":
+        raise Error(ErrorCode.NamespaceExists, "a collection has that name")
+    if old and old["options"] == options:
+        return
+    if old and not drop:
+        raise Error(ErrorCode.NamespaceExists, "another view has that name")
+    if old:
+        db.command({"drop": name}, watch)
+    try:
+        db.command({"create": name, **options})
+    except Error:
+        if old:
+            with suppress(Error):
+                db.command({"create": name, **old["options"]})
+        raise
+
+
+def sources_of(options: Document) -> list[str]:
+    """The collections and views that a view reads."""
+    return list(dict.fromkeys([options["viewOn"], *_joined(options.get("pipeline", []))]))
+
+
+def _joined(pipeline: list[Document]) -> Iterator[str]:
+    for operator, operand in (pair for stage in pipeline for pair in stage.items()):
+        if operator == "$facet":
+            yield from (name for each in operand.values() for name in _joined(each))
+        elif operator in ("$lookup", "$graphLookup", "$unionWith"):
+            join = operand if isinstance(operand, dict) else {"coll": operand}
+            yield from (join[key] for key in ("from", "coll") if isinstance(join.get(key), str))
+            yield from _joined(join.get("pipeline", []))
