@@ -89,6 +89,9 @@ class Action(Enum):
 
     PALETTE = ActionSpec("&Command palette…", keys=("Ctrl+Shift+P",))
     CONSOLE = ActionSpec("C&onsole", "console", ("Ctrl+J", "Ctrl+`"))
+    MAXIMISE_CONSOLE = ActionSpec(
+        "Fill the window with the console", "arrow-expand", ("Ctrl+Shift+J",)
+    )
     SIDEBAR = ActionSpec("S&idebar", "dock-left", ("Ctrl+B",))
 
     MAXIMISE_CODE = ActionSpec("Ma&ximise the code", "arrow-expand-right", ("Ctrl+Shift+M",))
@@ -230,7 +233,7 @@ _MENUS: dict[str, Menu] = {
         *(A.TOGGLE_COMMENT, A.FORMAT, A.FOLD, A.UNFOLD),
     ),
     "&View": (
-        *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.FILTER, A.REFRESH, None),
+        *(A.PALETTE, A.SIDEBAR, A.CONSOLE, A.MAXIMISE_CONSOLE, A.FILTER, A.REFRESH, None),
         *(*PANE_SWITCHES, None),
         *(A.SHOW_TABLE, A.SHOW_TREE, A.SHOW_JSON, None),
         *(A.ZOOM_IN, A.ZOOM_OUT, A.ZOOM_RESET, A.WRAP_LINES, None, *THEMES),
@@ -264,7 +267,7 @@ _MENUS: dict[str, Menu] = {
 }
 # What macOS moves to the application's menu. Left to guess, Qt goes by words that a label holds.
 _ROLES = {A.ABOUT: QAction.MenuRole.AboutRole, A.QUIT: QAction.MenuRole.QuitRole}
-_SWITCHES = (A.SIDEBAR, A.CONSOLE, A.SERVE, A.WRAP_LINES, *PANE_SWITCHES)
+_SWITCHES = (A.SIDEBAR, A.CONSOLE, A.MAXIMISE_CONSOLE, A.SERVE, A.WRAP_LINES, *PANE_SWITCHES)
 
 
 def combined(*tables: Handlers) -> Handlers:

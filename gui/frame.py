@@ -43,7 +43,7 @@ class WindowLayout(QWidget):
     def arrange(
         self, sidebar: QWidget, tab_row: QWidget, tabs: QWidget, console: QWidget, progress: QWidget
     ) -> None:
-        self._sidebar = sidebar
+        self._sidebar, self._tab_parts = sidebar, (tab_row, tabs)
         work = splitter(Qt.Orientation.Vertical, (tabs, 3), (console, 2))
         self._sides.addWidget(sidebar)
         self._sides.addWidget(frame("", column(tab_row, work, grow=work), QMargins()))
@@ -51,7 +51,7 @@ class WindowLayout(QWidget):
         width = QSettings().value("sidebar_width", _SIDEBAR_WIDTH, int)
         assert isinstance(width, int)
         self._sides.setSizes([width, 1])
-        self.show_sidebar(bool(QSettings().value("sidebar_shown", True, bool)))
+        self.show_only_console(False)
         Overlay(progress, self, BOTTOM_LEFT, _LOWER, width=340)
 
     @cached_property
@@ -69,6 +69,14 @@ class WindowLayout(QWidget):
         self._sidebar.setVisible(is_shown)
         self._switch.setChecked(is_shown)
         QSettings().setValue("sidebar_shown", is_shown)
+
+    def show_only_console(self, is_alone: bool) -> None:
+        """The sidebar comes back as the user last chose."""
+        for part in self._tab_parts:
+            part.setVisible(not is_alone)
+        is_shown = not is_alone and bool(QSettings().value("sidebar_shown", True, bool))
+        self._sidebar.setVisible(is_shown)
+        self._switch.setChecked(is_shown)
 
     def _notify(self, notification: Notification) -> None:
         text, button = notification.text, notification.button

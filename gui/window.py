@@ -42,6 +42,7 @@ from mapfold.gui.session.recent import WorkspaceChooser
 from mapfold.gui.sidebar_actions import SidebarActions
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.console_result import add_result
 from mapfold.gui.tabs.kinds import TAB_KINDS
 from mapfold.gui.tabs.opening import add_script, open_scripts
 from mapfold.gui.tabs.script.renaming import RenameFollower
@@ -114,6 +115,8 @@ class Window(QMainWindow):
             lambda script, title: add_script(self.tabs, script, None, title)
         )
         self.console.job_chosen.connect(partial(add_script, self.tabs))
+        self.console.maximised.connect(self.frame.show_only_console)
+        self.console.table_requested.connect(partial(add_result, self.tabs))
         self.transfers.filled.connect(self._show_imported)
         theme.application().focusChanged.connect(self._follow_focus)
         self._follow_tabs()
@@ -190,7 +193,7 @@ class Window(QMainWindow):
     def _follow_tabs(self) -> None:
         tab = self.tabs.current
         self.browser.tree.highlight((tab.subject or tab.path) if tab else None)
-        self.console.follow_tab(tab.connection if tab else "")
+        self.console.follow_tab(tab, tab.connection if tab else "")
         self._update_actions()
 
     def _follow_focus(self, before: QWidget | None, now: QWidget | None) -> None:
@@ -234,7 +237,7 @@ class Window(QMainWindow):
         return {**of_window, **self._tab_actions(), **self._editing_actions()}
 
     def _tab_actions(self) -> Handlers:
-        if not (tab := self.tabs.current):
+        if not (tab := self.tabs.current) or self.console.is_maximised:
             return {}
         filing: dict[Action, Callable[[], object]] = {}
         if isinstance(source := tab.subject, Namespace):

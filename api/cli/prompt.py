@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from prompt_toolkit.shortcuts import clear
+
 from mapfold.cli.history import InputHistory
 from mapfold.cli.input_editor import InputEditor
 from mapfold.core.errors import Error
@@ -21,6 +23,7 @@ _GREETING = 'Type "help" for help, "clear history" to forget all inputs, and "ex
 class Prompt:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
+        shell.screen.clear = clear
         self._history = InputHistory(Path.home() / ".mapfold_history")
         self._editor = InputEditor(shell, self._history)
 

@@ -28,6 +28,7 @@ from mapfold.core.watch import Watch
 
 NO_STEP = "it ends without calling mapReduce, aggregate or find on a collection"
 _ALSO_READS = {"aggregate", "getMore", "killCursors", "buildInfo", "hello", "isMaster"}
+_ALSO_READS |= {"usersInfo", "rolesInfo"}
 _TRACING_SECONDS = 30
 _NO_MATCH = {"nModified": 0, "value": None, "lastErrorObject": {"n": 0}}
 _NO_COUNTS = dict.fromkeys(("input", "emit", "reduce", "output"), 0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,14 @@ class CallStack(NamedTuple):
     is_loaded: bool = False
 
 
+@dataclass
+class Screen:
+    """What a front end can do besides printing. Without `show_table`, a table is printed."""
+
+    clear: Callable[[], object] = lambda: None
+    show_table: Callable[[list[Document]], object] | None = None
+
+
 class ShellHost(Watch):
     """The parent's services to the shell, and a watch that lets a stopped script unwind first.
 
@@ -49,6 +58,8 @@ class ShellHost(Watch):
         self.last_job: Document | None = None
         self.call_stack = CallStack()
         self.loaded: dict[str, str] = {}
+        self.screen = Screen()
+        self.has_result = False
         self._folder = folder
         self._is_job = is_job
         self._database = database
@@ -59,6 +70,9 @@ class ShellHost(Watch):
             "noteCall": self._note_call,
             "load": self._load,
             "noteDatabase": self._note_database,
+            "noteResult": self._note_result,
+            "clear": self._clear,
+            "table": self._show_table,
         }
         self.follow(Watch())
 
@@ -84,6 +98,19 @@ class ShellHost(Watch):
 
     def _print(self, text: str) -> bool:
         self._watch.log(text)
+        return True
+
+    def _clear(self, _: str) -> bool:
+        self.screen.clear()
+        return True
+
+    def _show_table(self, text: str) -> bool:
+        if self.screen.show_table:
+            self.screen.show_table(decode(text))
+        return bool(self.screen.show_table)
+
+    def _note_result(self, _: str) -> bool:
+        self.has_result = True
         return True
 
     def _note_call(self, text: str) -> bool:

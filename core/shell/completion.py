@@ -35,7 +35,7 @@ def _candidates(
 ) -> tuple[str, list[str]]:
     if found := _DIRECTIVE.search(text):
         if found[1] == "show":
-            return found[2], ["collections", "databases", "dbs", "tables"]
+            return found[2], ["collections", "databases", "dbs", "roles", "tables", "users"]
         listed = database.command({"listDatabases": 1, "$db": "admin"}, watch)["databases"]
         return found[2], [entry["name"] for entry in listed]
     if found := _NAMING.search(text):

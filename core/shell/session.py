@@ -9,7 +9,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript import input_text
 from mapfold.core.javascript.files import check_script_size
-from mapfold.core.shell.bridge import CallStack, ShellHost
+from mapfold.core.shell.bridge import CallStack, Screen, ShellHost
 from mapfold.core.shell.completion import complete
 from mapfold.core.shell.worker import ShellWorker
 from mapfold.core.values.types import Document
@@ -34,13 +34,23 @@ class Shell:
         is_job: bool = False,
     ) -> None:
         self.exit_status: int | None = None
-        self._database = database
+        self._database, self._is_job = database, is_job
         self._host = ShellHost(database, name or database.default_database, folder, is_job)
         self._worker: Worker | None = None
 
     @property
     def database_name(self) -> str:
         return self._host.database_name
+
+    @property
+    def screen(self) -> Screen:
+        """A front end sets its fields, which are called on the thread that runs the input."""
+        return self._host.screen
+
+    @property
+    def has_result(self) -> bool:
+        """Whether it has printed something that `toTable()` can show."""
+        return self._host.has_result
 
     @property
     def last_job(self) -> Document | None:
@@ -79,6 +89,7 @@ class Shell:
         if self._worker:
             self._worker.close()
             self._worker = None
+        self._host.has_result = False
         self._host.close_cursors()
 
     def _execute(self, text: str, watch: Watch, is_script: bool) -> None:
@@ -92,6 +103,10 @@ class Shell:
             self.exit_status = ending["status"]
             return
         line, reason = ending["line"], ending["reason"]
+        if "details" in ending and self._is_job:
+            watch.log(ending["details"])  # They quote the document, and a history keeps the error.
+        elif "details" in ending:
+            reason += f"\n{ending['details']}"
         code = ending.get("code", ErrorCode.JSInterpreterFailure)
         details = {"stage": "shell", "line": line, "reason": reason}
         raise Error(code, f"line {line}: {reason}", details)

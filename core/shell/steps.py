@@ -11,6 +11,7 @@ from mapfold.core.javascript.input_text import as_javascript, inputs
 from mapfold.core.javascript.rewrite import Edit, rewrite, wrap
 from mapfold.core.javascript.runtime.instrumentation import before_statement
 from mapfold.core.javascript.syntax import child, line_of, parse, parts, text_of
+from mapfold.core.shell.top_level_await import as_async_call
 
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 
@@ -29,12 +30,11 @@ def steps(text: str, is_script: bool) -> Iterator[ShellStep]:
         code = as_javascript(typed)
         if is_script and typed == text:
             # The files that a script loads must see its `let` and `const`.
-            yield ShellStep(
-                first, with_lasting_names(code) if "load(" in code else code, echo=False
-            )
+            code = with_lasting_names(code) if "load(" in code else code
+            yield ShellStep(first, as_async_call(code), echo=False)
         else:
             for line, piece in _pieces(with_lasting_names(code)):
-                yield ShellStep(first + line - 1, piece, echo=True)
+                yield ShellStep(first + line - 1, as_async_call(piece), echo=True)
 
 
 def script_edits(node: Node) -> list[Edit]:

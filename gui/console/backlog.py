@@ -22,6 +22,7 @@ class OutputBuffer:
         self._lock = threading.Lock()
         self._lines: deque[str] = deque()
         self._characters = self._skipped = 0
+        self._is_clearing = False
 
     def add(self, text: str) -> None:
         lines = text.split("\n")
@@ -31,13 +32,28 @@ class OutputBuffer:
                 self._characters += len(line)
                 self._keep(KEPT_LINES, _KEPT_CHARACTERS)
 
+    def clear(self) -> None:
+        """Drop what waits. Later lines are held back until `take_clearing` has told of this."""
+        with self._lock:
+            self._lines.clear()
+            self._characters = self._skipped = 0
+            self._is_clearing = True
+
+    def take_clearing(self) -> bool:
+        """Whether the screen is to be cleared."""
+        with self._lock:
+            is_due, self._is_clearing = self._is_clearing, False
+        return is_due
+
     def skip_to_end(self) -> None:
         with self._lock:
             self._keep(_PORTION_LINES, _PORTION_CHARACTERS)
 
     def take(self) -> list[str]:
-        """The next portion, which is empty only if nothing waits."""
+        """The next portion, which is empty only if no line is due."""
         with self._lock:
+            if self._is_clearing:
+                return []
             portion = [f"… {counted(self._skipped, 'line')} not shown"] if self._skipped else []
             self._skipped, least = 0, self._characters - _PORTION_CHARACTERS
             while self._lines and len(portion) < _PORTION_LINES and self._characters > least:

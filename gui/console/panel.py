@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMargins, Qt, Signal
@@ -12,12 +13,13 @@ from mapfold.core.connections import Connection
 from mapfold.core.javascript.script.writing import script_of_command
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import DEFAULT_DATABASE
+from mapfold.core.values.types import Document
 from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import connection_icon
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.widgets.buttons import icon_button, tool_button
+from mapfold.gui.widgets.buttons import bound, icon_button, tool_button
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.layout import column, frame, row
 from mapfold.gui.widgets.text import label
@@ -32,13 +34,19 @@ _RUNNING = "Running… Ctrl+C stops it."
 class Console(QWidget):
     changed = Signal()  # Its enabled actions.
     job_chosen = TypedSignal[Script]()
+    table_requested = TypedSignal[str, list[Document]]()  # Its title and its rows.
+    maximised = TypedSignal[bool]()
 
     def __init__(self, state: WindowState, commands: Actions) -> None:
         super().__init__()
         self.runner: ShellRunner | None = None
         self._state = state
+        self.is_maximised = False
+        self._size_switch = commands[Action.MAXIMISE_CONSOLE]
+        self._table_numbers = count(1)
         self._switch = commands[Action.CONSOLE]
         self._was_typing = False
+        self._tab: QWidget | None = None
         self._in_front = ""
         self.target = Choice({"": "Workspace"}, "Where the console works")
         self.target.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
@@ -51,6 +59,10 @@ class Console(QWidget):
         self._stop = tool_button("Stop", "stop")
         self._stop.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._stop.clicked.connect(lambda: self.runner and self.runner.stop())
+        self.as_table = tool_button("Show as table", "table")
+        self.as_table.setToolTip("Open the last result in a tab, as toTable() does")
+        self.as_table.clicked.connect(lambda: self.runner and self.runner.terminal.run("toTable()"))
+        size = bound(icon_button("Fill the window", "arrow-expand"), self._size_switch)
         hide = icon_button("Hide the console", "close", self.toggle)
         bar = row(
             label("Console", "strong"),
@@ -59,7 +71,9 @@ class Console(QWidget):
             None,
             self._hint,
             self._stop,
+            self.as_table,
             as_job,
+            size,
             hide,
             gap=12,
         )
@@ -75,12 +89,17 @@ class Console(QWidget):
         if self.runner and self.runner.connection == old:
             self._switch_to(new)
 
-    def follow_tab(self, connection: str) -> None:
-        """Only a console's first showing goes by it: a later move would lose its variables."""
-        self._in_front = connection
+    def follow_tab(self, tab: QWidget | None, connection: str) -> None:
+        """A tab that comes to the front must be seen.
+
+        Only a console's first showing goes by its connection: a later move would lose variables.
+        """
+        is_new = tab is not None and tab is not self._tab
+        self._tab, self._in_front = tab, connection
+        self._maximise(self.is_maximised and not is_new)
 
     def enabled_actions(self) -> Handlers:
-        handlers = {Action.CONSOLE: self.toggle}
+        handlers = {Action.CONSOLE: self.toggle, Action.MAXIMISE_CONSOLE: self._toggle_size}
         if runner := self.runner:
             if runner.running:
                 return {**handlers, Action.STOP: runner.stop}
@@ -108,7 +127,24 @@ class Console(QWidget):
         if self.runner:
             self.runner.close()
 
+    def _toggle_size(self) -> None:
+        self._set_on(True)
+        self._maximise(not self.is_maximised)
+
+    def _maximise(self, is_maximised: bool) -> None:
+        self._size_switch.setChecked(is_maximised)
+        if is_maximised != self.is_maximised:
+            self.is_maximised = is_maximised
+            self.maximised.emit(is_maximised)
+            self.changed.emit()
+
+    def _show_table(self, rows: list[Document]) -> None:
+        assert self.runner
+        self.table_requested.emit(f"Result {next(self._table_numbers)}", rows)
+        self.runner.terminal.setFocus()
+
     def _set_on(self, is_shown: bool) -> None:
+        self._maximise(self.is_maximised and is_shown)
         self.setVisible(is_shown)
         self._switch.setChecked(is_shown)
         if is_shown:
@@ -146,6 +182,7 @@ class Console(QWidget):
 
         runner = self.runner = ShellRunner(self._state, self)
         runner.changed.connect(self._follow_shell)
+        runner.table_requested.connect(self._show_table)
         runner.left.connect(partial(self._set_on, False))
         runner.terminal.text.textChanged.connect(self._follow_typing)
         self._column.addWidget(runner.terminal, 1)
@@ -155,6 +192,7 @@ class Console(QWidget):
         self._database.setText(f"db: {self.runner.shell.database_name}")
         self.target.setEnabled(not self.runner.running)
         self._stop.setEnabled(bool(self.runner.running))
+        self.as_table.setEnabled(self.runner.shell.has_result and not self.runner.running)
         self._hint.setText(_RUNNING if self.runner.running else _HINT)
         self.changed.emit()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -21,12 +22,14 @@ from mapfold.core.wording import shortened
 from mapfold.gui.console.backlog import OutputBuffer
 from mapfold.gui.console.colours import LineKind
 from mapfold.gui.console.terminal import Terminal
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, Task
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 
 _SHOW_EVERY_MS = 15
 _LABEL_LENGTH = 40
+_MOST_TABLES = 10  # Of one input, which may ask for them in a loop.
 
 
 class _CurrentStep(DatabaseView):
@@ -42,6 +45,7 @@ class _CurrentStep(DatabaseView):
 
 class ShellRunner(QObject):
     changed = Signal()
+    table_requested = TypedSignal[list[Document]]()
     left = Signal()  # By `quit()` or `exit`.
 
     def __init__(self, state: WindowState, parent: QObject) -> None:
@@ -55,6 +59,7 @@ class ShellRunner(QObject):
         self.running: Task | None = None
         self._completing = LatestTask(state.tasks)
         self._output = OutputBuffer()
+        self._tables: deque[list[Document]] = deque(maxlen=_MOST_TABLES)
         self._error: Error | None = None
         self._timer = QTimer(self, interval=_SHOW_EVERY_MS)
         self._timer.timeout.connect(self._show_output)
@@ -119,6 +124,7 @@ class ShellRunner(QObject):
 
     def _run(self, text: str) -> None:
         step, shell = self._step, self.shell
+        shell.screen.clear, shell.screen.show_table = self._output.clear, self._tables.append
 
         def work(database: Database, watch: Watch) -> None:
             watch.log = self._output.add
@@ -148,6 +154,8 @@ class ShellRunner(QObject):
             self._output.skip_to_end()
 
     def _show_output(self) -> None:
+        if self._output.take_clearing():
+            self.terminal.clear()
         if lines := self._output.take():
             self.terminal.write(lines)
         elif self.running and self.running.has_ended:
@@ -156,6 +164,8 @@ class ShellRunner(QObject):
                 self.terminal.write([str(self._error)], LineKind.ERROR)
             has_left = not self._error and self.shell.exit_status is not None
             self.running = self._error = None
+            while self._tables:
+                self.table_requested.emit(self._tables.popleft())
             self.terminal.prompt()
             self.changed.emit()
             if has_left:

@@ -34,6 +34,7 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
 
     def __init__(self, is_complete: Callable[[str], bool]) -> None:
         self._is_waiting = True
+        self._set_aside = ""
         self._typed_ahead: deque[QKeyEvent] = deque()
         super().__init__(
             ansi_codes=False, buffer_size=KEPT_LINES, gui_completion="droplist", paging="none"
@@ -89,7 +90,15 @@ class Terminal(HistoryConsoleWidget):  # type: ignore[misc]
         self._get_end_cursor().setBlockFormat(LineKind.INPUT.format)
         self._colours.input_start = self._get_end_pos()
         self._show_prompt(PROMPT, newline=False)
+        if self._set_aside:
+            self.input_buffer, self._set_aside = self._set_aside, ""
         self._resume()
+
+    def run(self, text: str) -> None:
+        """Enter `text` for the user. What they have typed comes back at the next prompt."""
+        if not self._is_waiting:
+            self._set_aside = self.input_buffer
+            self.execute(text)
 
     def complete(self, typed: str, names: list[str]) -> None:
         """Offer `names` in place of `typed`, which ends at the cursor."""

@@ -64,6 +64,7 @@ class Tab(QWidget):
 
     icon_name = ""
     keeps_changes = False  # Whether its draft holds all that is unsaved.
+    is_transient = False  # Whether it has no draft, and so ends with the window.
     view: DocumentView | None = None
 
     def __init__(self, state: WindowState, parent: QWidget) -> None:

@@ -164,7 +164,7 @@ class Tabs(QWidget):
             self.current.setFocus()
 
     def drafts(self) -> list[Draft]:
-        return [tab.draft(tab is self.current) for tab in self._tabs]
+        return [tab.draft(tab is self.current) for tab in self._tabs if not tab.is_transient]
 
     def rename_connection(self, old: str, new: str) -> None:
         self._restore_dormant(lambda tab: tab.connection == old)

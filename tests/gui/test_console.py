@@ -172,3 +172,35 @@ def test_a_backlog_says_what_it_leaves_out():
     lines = [line for portion in iter(output.take, []) for line in portion]
     assert lines[:2] == ["… 3 lines not shown", "3"]
     assert lines[-1] == "x" * 10_000 + "… 1 character not shown"
+
+
+def test_cls_clears_what_came_before_it(prompt):
+    prompt.enter("'old'")
+    prompt.enter("print('gone'); cls(); print('kept')")
+    assert prompt.lines == ["kept", "> "]
+    type_text(prompt.text, "cls\n")
+    prompt.wait()
+    assert prompt.lines == ["> "]
+
+
+def test_it_fills_the_window_and_sends_a_result_to_a_table(prompt, user):
+    window = user.window
+    assert not window.console.as_table.isEnabled()
+    user.press("Ctrl+Shift+J")
+    prompt.until(lambda: window.console.size() == window.frame.size())
+    prompt.enter("[{a: 1, b: 2}, {a: 3, b: 4}]")
+    type_text(prompt.text, "half typed")
+    window.console.as_table.click()
+    prompt.wait()
+    tab = window.tabs.current
+    assert rows(tab.view) == [["1", "2"], ["3", "4"]]
+    assert tab.isVisible()
+    assert window.browser.isVisible()
+    assert prompt.lines[-1] == "> half typed"
+    assert window.focusWidget() is prompt.text
+    user.press("Ctrl+Shift+J")
+    assert not tab.isVisible()
+    user.press("Ctrl+J")
+    assert tab.isVisible()
+    user.restart()
+    assert user.window.tabs.all == []

@@ -1,23 +1,12 @@
-from contextlib import closing
-
 import pytest
 
 from mapfold import Error
-from mapfold.core.shell.session import Shell
-from mapfold.core.watch import Watch
 
 
 @pytest.fixture
-def run(db):
+def run(db, shell_on):
     db.command({"insert": "c", "documents": [{"_id": 1}]})
-
-    def lines_of(text):
-        lines = []
-        shell.run(text, Watch(log=lines.append))
-        return lines
-
-    with closing(Shell(db)) as shell:
-        yield lines_of
+    return shell_on(db)
 
 
 def test_the_last_error_is_that_of_the_last_write(run):

@@ -106,24 +106,38 @@ function doassert(message) {
   throw new Error(typeof message === "function" ? message() : message);
 }
 
+/** An assertion's message may be a text, a function that gives one, or any value. */
+function withMessage(text, message) {
+  const given = typeof message === "function" ? message() : message;
+  return given ? `${text}: ${typeof given === "string" ? given : tojson(given)}` : text;
+}
+
+const failAssertion = (text, message) => doassert(withMessage(text, message));
+
 function assert(condition, message) {
-  if (!condition) doassert(`assert failed${message ? `: ${message}` : ""}`);
+  if (!condition) failAssertion("assert failed", message);
+}
+
+/** Each takes the arguments of its test, and then a message. */
+function provideAssertions(tests) {
+  for (const [name, holds] of Object.entries(tests)) {
+    assert[name] = (...given) => {
+      const values = given.slice(0, holds.length);
+      if (holds(...values)) return;
+      failAssertion(`assert.${name}(${values.map((value) => tojson(value)).join(", ")}) failed`, given[holds.length]);
+    };
+  }
 }
 
 const isSame = (a, b) => a == b || tojson(a) === tojson(b);
-const ASSERTIONS = {
+provideAssertions({
   eq: isSame,
   neq: (a, b) => !isSame(a, b),
   lt: (a, b) => a < b,
   lte: (a, b) => a <= b,
   gt: (a, b) => a > b,
   gte: (a, b) => a >= b,
-};
-for (const [name, holds] of Object.entries(ASSERTIONS)) {
-  assert[name] = (a, b, message = "") => {
-    if (!holds(a, b)) doassert(`assert.${name}(${tojson(a)}, ${tojson(b)}) failed ${message}`.trim());
-  };
-}
+});
 
 const bsonWoCompare = (a, b) => host("compare", store(a), store(b));
 const sleep = (milliseconds) => void host("sleep", Math.max(milliseconds | 0, 0));

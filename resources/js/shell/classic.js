@@ -24,9 +24,7 @@ const LACKING = {
     ["commandHelp listCommands", "use db.help()"],
     ["getPrevError forceError", "use db.getLastError(), or the result of each write"],
     ["getSession", "there are no sessions or transactions"],
-    [`auth logout addUser createUser updateUser changeUserPassword removeUser dropUser dropAllUsers getUser getUsers
-      grantRolesToUser revokeRolesFromUser createRole updateRole dropRole dropAllRoles getRole getRoles grantRolesToRole
-      revokeRolesFromRole grantPrivilegesToRole revokePrivilegesFromRole`, "leave it out, since a workspace has no users"],
+    ["addUser", "use db.createUser()"],
     [`isMaster hello shutdownServer repairDatabase fsyncLock fsyncUnlock getReplicationInfo printReplicationInfo
       printSlaveReplicationInfo printSecondaryReplicationInfo printShardingStatus getLogComponents setLogLevel
       getFreeMonitoringStatus enableFreeMonitoring disableFreeMonitoring`, NO_SERVER],
@@ -66,13 +64,14 @@ const RETIRED_COLLECTIONS = adviceByName(
 
 /** What stands in for the member, if `mongo` has it. */
 function refusalOf(kind, name) {
+  if (kind === "db" && (name === "auth" || name === "logout")) return loginMethod(name);
   const advice = LACKING[kind].get(name);
   return advice && absentMethod(`${kind}.${name}`, advice);
 }
 
 /** `rs` or `sh`, on which any other method is refused. */
 function serverTools(label, members) {
-  const isKnown = (name) => typeof name === "symbol" || name in members || /^(tojson|toJSON|shellPrint)$/.test(name);
+  const isKnown = (name) => typeof name === "symbol" || name in members || /^(tojson|toJSON|shellPrint|then)$/.test(name);
   return new Proxy(members, { get: (_, name) => (isKnown(name) ? members[name] : absentMethod(`${label}.${name}`, NO_SERVER)) });
 }
 

@@ -2,8 +2,10 @@
 
 /** `owner`, on which any unknown name is a collection. Calling one says that it is no method. */
 function withCollections(owner, collectionNamed, label) {
+  // `await` would take whatever has a `then` for a promise.
+  const isOwn = (name) => typeof name === "symbol" || name in owner || name[0] === "_" || name === "then";
   return new Proxy(() => {}, {
-    get: (_, name) => (typeof name === "symbol" || name in owner || name[0] === "_" ? owner[name] : collectionNamed(name)),
+    get: (_, name) => (isOwn(name) ? owner[name] : collectionNamed(name)),
     set: (_, name, value) => Reflect.set(owner, name, value),
     getPrototypeOf: () => Object.getPrototypeOf(owner),
     apply(_, receiver, parameters) {
@@ -21,6 +23,10 @@ function methodsOf(type) {
 
 function indexName(key) {
   return Object.entries(key).map(([field, kind]) => `${field}_${kind.valueOf()}`).join("_");
+}
+
+function jobFields(map, reduce, options) {
+  return { map, reduce, ...(typeof options === "string" ? { out: options } : requireDocument(options, "mapReduce's options")) };
 }
 
 class DBCollection {
@@ -63,26 +69,16 @@ class DBCollection {
   aggregate(...parameters) {
     const [pipeline, { explain, ...options } = {}] = isArray(parameters[0]) ? parameters : [parameters];
     const command = { aggregate: this._name, pipeline, cursor: {}, ...options };
-    if (explain) return checked(this._db.runCommand({ explain: command, verbosity: "queryPlanner" }));
-    return new DBCommandCursor(this._db, this._db.runCommand(command));
+    const explained = (verbosity) => explainCommand(this._db, command, verbosity);
+    if (explain) return explained(explain === true ? undefined : explain);
+    const cursor = new DBCommandCursor(this._db, this._db.runCommand(command));
+    provide(cursor, { explain: explained });
+    return cursor;
   }
-  explain(verbosity = "queryPlanner") {
-    return {
-      find: (...parameters) => {
-        const query = this.find(...parameters);
-        const finish = () => query.explain(verbosity);
-        return Object.assign(query, { finish, shellPrint: () => print(tojson(finish())) });
-      },
-      aggregate: (pipeline, options) => {
-        const explain = { aggregate: this._name, pipeline, cursor: {}, ...options };
-        return checked(this._db.runCommand({ explain, verbosity }));
-      },
-    };
-  }
+  explain(verbosity) { return explainable(this, verbosity); }
 
   mapReduce(map, reduce, options = {}) {
-    const rest = typeof options === "string" ? { out: options } : requireDocument(options, "mapReduce's options");
-    return new MapReduceResult(this._db, confirmed(this.runCommand("mapReduce", { map, reduce, ...rest })));
+    return new MapReduceResult(this._db, confirmed(this.runCommand("mapReduce", jobFields(map, reduce, options))));
   }
   group({ reduce, keyf, ...rest }) {
     const group = definedFields({ ns: this._name, $reduce: reduce, $keyf: keyf, ...rest });
@@ -97,6 +93,11 @@ class DBCollection {
   ensureIndex(key, options) { return this.createIndex(key, options); }
   dropIndex(index) { return undoubted(this.runCommand("dropIndexes", { index })); }
   dropIndexes(index = "*") { return checked(this.dropIndex(index)); }
+  hideIndex(index) { return this._setHidden(index, true); }
+  unhideIndex(index) { return this._setHidden(index, false); }
+  _setHidden(index, hidden) {
+    return confirmed(this.runCommand("collMod", { index: { [isPlain(index) ? "keyPattern" : "name"]: index, hidden } }));
+  }
   getIndexes() {
     const reply = this.runCommand("listIndexes");
     return reply.codeName === "NamespaceNotFound" ? [] : new DBCommandCursor(this._db, reply).toArray();

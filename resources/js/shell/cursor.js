@@ -8,6 +8,7 @@ class DBCommandCursor {
   #batch = [];
   #position = 0;
   #isPretty = false;
+  #printed = [];
 
   /** Without a reply, `_send` supplies it when the first document is wanted. */
   constructor(database, reply) {
@@ -17,20 +18,29 @@ class DBCommandCursor {
 
   #take(reply) {
     this.#cursor = confirmed(reply).cursor;
-    this.#batch = this.#cursor.firstBatch ?? this.#cursor.nextBatch;
+    this.#batch = this.#batch.slice(this.#position).concat(this.#cursor.firstBatch ?? this.#cursor.nextBatch);
     this.#position = 0;
   }
 
   get #isOpen() { return Boolean(this.#cursor) && Number(this.#cursor.id) !== 0; }
   get #collection() { return this.#cursor.ns.slice(this.#cursor.ns.indexOf(".") + 1); }
 
-  hasNext() {
+  hasNext() { return this.#hasAhead(0); }
+
+  /** Whether a document follows the next `count`. */
+  #hasAhead(count) {
     if (!this.#cursor) this.#take(this._send());
-    while (!this.objsLeftInBatch() && this.#isOpen) {
+    while (this.objsLeftInBatch() <= count && this.#isOpen) {
       const more = { getMore: this.#cursor.id, collection: this.#collection, batchSize: 2000 };
       this.#take(this.#database.runCommand(more));
     }
-    return this.objsLeftInBatch() > 0;
+    return this.objsLeftInBatch() > count;
+  }
+
+  /** The documents that it has printed, and then the rest, which stay to be read. */
+  *_rows() {
+    yield* this.#printed;
+    for (let ahead = 0; this.#hasAhead(ahead); ahead++) yield this.#batch[this.#position + ahead];
   }
 
   next() {
@@ -40,6 +50,7 @@ class DBCommandCursor {
 
   close() {
     if (this.#isOpen) this.#database.runCommand({ killCursors: this.#collection, cursors: [this.#cursor.id] });
+    this.#batch = [];
     this.#take({ ok: 1, cursor: { id: 0, firstBatch: [] } });
   }
 
@@ -48,7 +59,14 @@ class DBCommandCursor {
   isClosed() { return Boolean(this.#cursor) && !this.#isOpen; }
   isExhausted() { return this.isClosed() && !this.objsLeftInBatch(); }
   forEach(visit) { while (this.hasNext()) visit(this.next()); }
-  map(convert) { return Array.from(this, (document) => convert(document)); }
+  tryNext() { return this.hasNext() ? this.next() : null; }
+  /** An array, as in `mongo`. In mongosh it is a cursor, so it takes `toArray` too. */
+  map(convert) {
+    const values = Array.from(this, (document) => convert(document));
+    provide(values, { toArray: () => values });
+    return values;
+  }
+  toTable() { toTable(this); }
   toArray() { return Array.from(this); }
   itcount() {
     let count = 0;
@@ -62,7 +80,9 @@ class DBCommandCursor {
 
   shellPrint() {
     for (let shown = 0; shown < DBQuery.shellBatchSize && this.hasNext(); shown++) {
-      print(this.#isPretty ? tojson(this.next()) : tojson(this.next(), "", true));
+      const document = this.next();
+      this.#printed.push(document);
+      print(this.#isPretty ? tojson(document) : tojson(document, "", true));
     }
     unfinishedCursor = this.hasNext() ? this : null;
     if (unfinishedCursor) print('Type "it" for more');
@@ -129,10 +149,7 @@ class DBQuery extends DBCommandCursor {
   toArray() { return (this.#all ??= super.toArray()); }
   length() { return this.toArray().length; }
 
-  explain(verbosity = "queryPlanner") {
-    if (typeof verbosity !== "string") verbosity = verbosity ? "allPlansExecution" : "queryPlanner";
-    return checked(this.#collection.getDB().runCommand({ explain: this.#command, verbosity }));
-  }
+  explain(verbosity) { return explainCommand(this.#collection.getDB(), this.#command, verbosity); }
 
   toString() { return `DBQuery: ${this.#collection} -> ${tojson(this.#command.filter)}`; }
   tojson() { return this.toString(); }

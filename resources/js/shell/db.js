@@ -77,13 +77,15 @@ class DB {
   shellPrint() { print(this._name); }
   help() { print(`Methods of db: ${methodsOf(DB).sort().join(", ")}`); }
 
-  getCollectionInfos(filter = {}) {
-    const infos = new DBCommandCursor(this, this.runCommand({ listCollections: 1, filter })).toArray();
+  /** The options may also be the two flags `nameOnly` and `authorizedCollections`. */
+  getCollectionInfos(filter, options, authorizedCollections) {
+    const fields = isPlain(options) ? options : definedFields({ nameOnly: options, authorizedCollections });
+    const infos = new DBCommandCursor(this, this.runCommand("listCollections", { filter: filter ?? {}, ...fields })).toArray();
     return infos.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
-  getCollectionNames() { return this.getCollectionInfos().map(({ name }) => name); }
+  getCollectionNames() { return this.getCollectionInfos({}, true, isOnServer || undefined).map(({ name }) => name); }
   createCollection(name, options) { return undoubted(this.runCommand({ create: name, ...options })); }
-  createView(name, viewOn, pipeline, options) { return this.createCollection(name, { viewOn, pipeline, ...options }); }
+  createView(name, viewOn, pipeline = [], options = {}) { return this.createCollection(name, { viewOn, pipeline, ...options }); }
   dropDatabase() { return undoubted(this.runCommand("dropDatabase")); }
   aggregate(pipeline, options) {
     return new DBCommandCursor(this, this.runCommand({ aggregate: 1, pipeline, cursor: {}, ...options }));
@@ -107,4 +109,4 @@ class DB {
   eval() { throw unsupported("db.eval; call the function in the shell instead"); }
 }
 
-provide(DB.prototype, SECONDARY_READS);
+provide(DB.prototype, { ...USER_METHODS, ...SECONDARY_READS });

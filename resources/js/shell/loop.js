@@ -4,10 +4,13 @@ const QUIT = Symbol("quit was called");
 const HELP = `use NAME                     switch to a database
 show dbs                     list the databases
 show collections             list this database's collections
+show users, show roles       list this database's users, or its roles
 db.NAME.find(query)          print the first 20 documents
 it                           print the next 20
+toTable(), toTable(value)    show the last result, or this one, as a table
 db.NAME.mapReduce(m, r, {out: {inline: 1}})
 db.help(), db.NAME.help()    list the methods
+cls                          clear the screen
 exit                         leave the shell`;
 
 let isOnServer = false;
@@ -21,6 +24,7 @@ let lastThrow = null;
 hooks.throwing = () => void (lastThrow = new Error());
 
 function show(value) {
+  noteResult(value);
   if (typeof value?.shellPrint === "function") value.shellPrint();
   else if (value !== undefined) print(value);
 }
@@ -37,12 +41,19 @@ function listCollections() {
   for (const name of globalThis.db.getCollectionNames()) print(name);
 }
 
+function listEach(kind, documents) {
+  if (!isOnServer) print(`a workspace has no ${kind}`);
+  for (const document of documents) print(tojson(document));
+}
+
 const LISTINGS = {
   __proto__: null,
   dbs: listDatabases,
   databases: listDatabases,
   collections: listCollections,
   tables: listCollections,
+  users: () => listEach("users", globalThis.db.getUsers()),
+  roles: () => listEach("roles", globalThis.db.getRoles({ showBuiltinRoles: true })),
 };
 
 const DIRECTIVES = {
@@ -51,7 +62,7 @@ const DIRECTIVES = {
     if (isEchoing) print(`switched to db ${name}`);
   },
   show(what) {
-    if (!LISTINGS[what]) throw unsupported(`show ${what}; it shows dbs and collections`);
+    if (!LISTINGS[what]) throw unsupported(`show ${what}; it shows dbs, collections, users and roles`);
     LISTINGS[what]();
   },
 };
@@ -82,6 +93,7 @@ entryPoints.start = (quoted, isRemote, hosts) => {
   noteHosts(parseJson(hosts));
   enterStage("shell");
   provideScriptTypes();
+  provideMongoshNames();
   notedDatabase = parseJson(quoted);
   provide(globalThis, {
     db: new DB(notedDatabase),
@@ -168,7 +180,8 @@ function failureOf(error, firstLine) {
   const where = innermost?.name.file ? ` (in ${innermost.name.file}, line ${innermost.line})` : "";
   return {
     line: inputLines(origin)[0] ?? firstLine,
-    reason: (reasonOf(error).slice(0, 2000) + where).toWellFormed(),
+    reason: (reasonOf(error).slice(0, 2000) + adviceOnName(error) + where).toWellFormed(),
+    details: error instanceof Error && error.errInfo ? tojson(error.errInfo).slice(0, 20000).toWellFormed() : undefined,
     code: typeof error?.code === "number" && error.code === (error.code | 0) ? error.code : undefined,
   };
 }
@@ -191,6 +204,7 @@ function membersOf(owner) {
     const prefix = isDatabase ? "" : `${owner.getName()}.`;
     const all = (isDatabase ? owner : owner.getDB()).getCollectionNames();
     names.push(...all.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length).split(".")[0]));
+    if (isDatabase && isOnServer) names.push(...namesOf(SERVER_METHODS).flatMap((label) => label.match(/(?<=^db\.).*/) ?? []));
     owner = Object.getPrototypeOf(owner);
   }
   for (let level = owner; level != null && level !== Object.prototype; level = Object.getPrototypeOf(level)) {

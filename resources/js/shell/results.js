@@ -1,7 +1,7 @@
 // The shell's result objects, and how a failed reply becomes an exception.
 
-function errorOf({ errmsg, code, codeName }, members = {}) {
-  return Object.assign(new Error(errmsg), { code, errmsg }, codeName && { codeName }, members);
+function errorOf({ errmsg, code, codeName, errInfo }, members = {}) {
+  return Object.assign(new Error(errmsg), { code, errmsg }, definedFields({ codeName, errInfo }), members);
 }
 
 function checked(reply) {
@@ -48,7 +48,7 @@ class WriteResult {
   getWriteConcernError() { return null; }
   getWriteError() {
     const [error] = this.#reply.writeErrors ?? [];
-    return error ? { code: error.code, errmsg: error.errmsg } : null;
+    return error ? definedFields({ code: error.code, errmsg: error.errmsg, errInfo: error.errInfo }) : null;
   }
 
   tojson(indent, oneLine) {
@@ -91,12 +91,3 @@ class MapReduceResult {
     return Object.fromEntries(Array.from(this.find(), (row) => [row._id, row.value]));
   }
 }
-
-provide(assert, {
-  commandWorked(result) {
-    const error = result.getWriteError?.() ?? result.writeErrors?.[0] ?? (result.ok === 0 && result);
-    if (error) throw errorOf(error);
-    return undoubted(result);
-  },
-  writeOK: (result) => assert.commandWorked(result),
-});

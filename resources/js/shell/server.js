@@ -12,8 +12,6 @@ const SERVER_METHODS = {
   "db.isMaster": asking("isMaster"),
   "db.currentOp": (filter) => onAdmin({ currentOp: 1, ...(filter === true ? { $all: true } : filter) }),
   "db.killOp": (op) => onAdmin({ killOp: 1, op }),
-  "db.getUsers"() { return checked(this.runCommand("usersInfo")).users; },
-  "db.getRoles"() { return checked(this.runCommand("rolesInfo")).roles; },
   "rs.status": asking("replSetGetStatus"),
   "rs.conf": () => checked(onAdmin("replSetGetConfig")).config,
   "sh.enableSharding": (name) => onAdmin({ enableSharding: name }),

@@ -76,8 +76,8 @@ function writeMany(collection, writes, options = {}) {
     const reply = sendWrites(collection, kind, statements, options);
     for (const [name, count] of Object.entries(countsOf(kind, reply))) result[name] += count;
     for (const { index, _id } of reply.upserted ?? []) result.upserted.push({ index: start + index, _id });
-    for (const { index, code, errmsg } of reply.writeErrors ?? []) {
-      result.writeErrors.push({ index: start + index, code, errmsg, op: statements[index] });
+    for (const { index, code, errmsg, errInfo } of reply.writeErrors ?? []) {
+      result.writeErrors.push(definedFields({ index: start + index, code, errmsg, errInfo, op: statements[index] }));
     }
     if (reply.writeConcernError) result.writeConcernErrors.push(reply.writeConcernError);
     if (result.hasWriteErrors() && (options.ordered ?? true)) break;
