@@ -45,7 +45,7 @@ class ListedCollection:
             case {"viewOn": source}:
                 return f"View of {source}"
             case {"timeseries": {"timeField": time}}:
-                return f"Time series by {time}"
+                return f"Time series, timed by “{time}”"
             case {"capped": True, "size": size}:
                 most = int(self.options.get("max", 0))
                 documents = f" or {counted(most, 'document')}" if most > 0 else ""

@@ -22,20 +22,21 @@ _PLAIN_PATTERN = re.compile(r"(?!\*)(?:[^\\/\[\n\r]|\\[^\n\r]|\[(?:[^\\\]\n\r]|\
 _LINE_WIDTH = 72
 
 
-def shell_text(value: Any, *, indent: str | None = None) -> str:
+def shell_text(value: Any, *, indent: str | None = None, width: int = _LINE_WIDTH) -> str:
     """On one line; or, given the `indent` that it starts at, broken where a line grows long."""
     if type(value) not in (dict, list):
         return _SCALARS[type_name(value)](value)
     inner = None if indent is None else indent + "  "
     if type(value) is list:
-        brackets, parts = "[]", [shell_text(item, indent=inner) for item in value]
+        brackets, parts = "[]", [shell_text(item, indent=inner, width=width) for item in value]
     else:
         brackets = "{}"
         parts = [
-            f"{field_name(name)}: {shell_text(item, indent=inner)}" for name, item in value.items()
+            f"{field_name(name)}: {shell_text(item, indent=inner, width=width)}"
+            for name, item in value.items()
         ]
     line = ", ".join(parts)
-    if inner is not None and (len(line) > _LINE_WIDTH or "\n" in line):
+    if inner is not None and (len(line) > width or "\n" in line):
         line = ",".join(f"\n{inner}{part}" for part in parts) + f"\n{indent}"
     return brackets[0] + line + brackets[1]
 

@@ -74,6 +74,8 @@ class DatabaseInspector(Dialog):
             self.table.headerItem().setTextAlignment(place, RIGHT)
             self.table.header().setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
             self.table.setColumnWidth(place, 112)
+        self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        self.table.setColumnWidth(0, 220)
         self.summary = label("Measuring…", "muted")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         footer = frame("footer", row(self.summary, None, buttons))

@@ -239,7 +239,9 @@ class CollectionTab(Tab):
         ):
             if not is_offered and self.pages.currentWidget() is page:
                 self.pages.setCurrentWidget(self._first)
-            self.page_tabs.setTabVisible(self.pages.indexOf(page), is_offered)
+            # Told what holds already, Qt forgets that its tabs are still to be laid out.
+            if self.page_tabs.isTabVisible(index := self.pages.indexOf(page)) != is_offered:
+                self.page_tabs.setTabVisible(index, is_offered)
         self.changed.emit()
 
     def _fill_bar(self) -> None:

@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from mapfold.core.browsing.definitions import options_of
 from mapfold.core.database import Database
 from mapfold.core.errors import Error
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.actions import Action, Handlers, combined
 from mapfold.gui.connections.marks import read_only_reason
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.editor.editor import CodeEditor
@@ -27,6 +28,11 @@ from mapfold.gui.widgets.overlay import TOP, Overlay
 from mapfold.gui.widgets.text import ElidedLabel, tooltip
 
 Form = tuple[str, ...]  # The editor's text, then the values of the page's other fields.
+
+
+def code_text(value: object, indent: str = "") -> str:
+    """In lines that fit half a window."""
+    return shell_text(value, indent=indent, width=44)
 
 
 class DefinitionPage(ReportPage):
@@ -75,7 +81,8 @@ class DefinitionPage(ReportPage):
         buttons = {Action.RUN: self.try_button, Action.SAVE: self.apply_button}
         handlers = {action: each.click for action, each in buttons.items() if each.isEnabled()}
         is_busy = self._trying.is_running or self.view.model.loading
-        return {**handlers, Action.STOP: self._reset} if is_busy else handlers
+        stopping = {Action.STOP: self._reset} if is_busy else {}
+        return combined(handlers, stopping, self.view.enabled_actions())
 
     def read(self, database: Database, watch: Watch) -> Document:
         return options_of(database, self.namespace.collection, watch)

@@ -11,12 +11,11 @@ from mapfold.core.browsing.sources import Query
 from mapfold.core.insight.schema.description import Schema, describe
 from mapfold.core.insight.schema.drafting import draft_validator
 from mapfold.core.javascript.literal import parse_document
-from mapfold.core.javascript.notation import shell_text
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.definition.page import DefinitionPage, Form
+from mapfold.gui.tabs.collection.definition.page import DefinitionPage, Form, code_text
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.text import label
 
@@ -50,7 +49,7 @@ class ValidatorPage(DefinitionPage):
 
     def _form_of(self, options: Document) -> Form:
         stored = Validation.of(options)
-        text = shell_text(stored.validator, indent="") if stored.validator else ""
+        text = code_text(stored.validator) if stored.validator else ""
         return text, stored.level, stored.action
 
     def _fill(self, form: Form) -> None:
@@ -72,7 +71,7 @@ class ValidatorPage(DefinitionPage):
             if not schema.sampled:
                 self.banner.show_note("There are no documents to draft a validator from.")
                 return
-            self.editor.replace_code(shell_text(draft_validator(schema), indent=""))
+            self.editor.replace_code(code_text(draft_validator(schema)))
             self._attempt(self._try)
 
         database, name = self.state.servers.use(self.namespace), self.namespace.collection

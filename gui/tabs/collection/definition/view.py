@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from mapfold.core.browsing.definitions import ViewDefinition, ViewPreview
 from mapfold.core.javascript.literal import parse_literal
-from mapfold.core.javascript.notation import brief, shell_text
+from mapfold.core.javascript.notation import brief
 from mapfold.core.namespace import Namespace
 from mapfold.core.values.types import Document
 from mapfold.gui.state.window_state import WindowState
-from mapfold.gui.tabs.collection.definition.page import DefinitionPage, Form
+from mapfold.gui.tabs.collection.definition.page import DefinitionPage, Form, code_text
 from mapfold.gui.widgets.fields import Choice
 from mapfold.gui.widgets.text import label
 
@@ -30,7 +30,7 @@ class ViewPage(DefinitionPage):
 
     def _form_of(self, options: Document) -> Form:
         view = ViewDefinition.of(options)
-        stages = ",\n".join(f"  {shell_text(stage, indent='  ')}" for stage in view.pipeline)
+        stages = ",\n".join(f"  {code_text(stage, '  ')}" for stage in view.pipeline)
         return f"[\n{stages}\n]", view.source
 
     def _fill(self, form: Form) -> None:
