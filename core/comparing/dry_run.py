@@ -97,9 +97,9 @@ class CopyOnWriteDatabase(DatabaseView):
         return ReadWriteSet(frozenset(), frozenset(Namespace(database, e["name"]) for e in entries))
 
     def _reads_written(self, used: ReadWriteSet, watch: Watch) -> bool:
-        """Also through a server's views, which may be defined on one another."""
+        """Also through views, which may be defined on one another."""
         unseen, seen = set(used.reads), set()
-        while unseen and self._written and self.is_remote:
+        while unseen and self._written:
             seen.add(each := unseen.pop())
             if not self._is_view(each, watch):
                 continue

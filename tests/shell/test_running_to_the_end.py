@@ -52,8 +52,8 @@ def test_a_failure_that_nothing_handles_fails_the_script(shell, text, reason):
     [
         "db.c.createIndex({name: 'text'})",
         "db.c.ensureIndex({name: 1}, {unique: true, collation: {locale: 'en', strength: 2}})",
-        "db.createCollection('v', {validator: {n: {$gt: 0}}})",
-        "db.runCommand({collMod: 'c', validator: {}})",
+        "db.createCollection('v', {capped: true, size: 4096})",
+        "db.runCommand({collMod: 'c', cappedSize: 4096})",
         "db.c.remove({$text: {$search: 'a'}})",
     ],
 )
