@@ -57,7 +57,8 @@ def merged(before: Any, after: Any, current: Any, *, by_position: bool = False) 
     """
     if same(before, after):
         return current
-    if same(before, current) or (type(before) not in (dict, list)):
+    is_hidden = by_position and before is MISSING
+    if same(before, current) or not (is_hidden or type(before) in (dict, list)):
         return after
     merge = partial(merged, by_position=by_position)
     if type(before) is type(after) is type(current) is dict:
@@ -72,7 +73,7 @@ def merged(before: Any, after: Any, current: Any, *, by_position: bool = False) 
         return list(map(merge, before, after, current))
     raise Error(
         ErrorCode.BadValue,
-        "This would overwrite parts of an array or object that are hidden, or that have changed "
+        "This would overwrite parts of the document that are hidden, or that have changed "
         "meanwhile. Copy what you typed, and open the whole document afresh.",
     )
 

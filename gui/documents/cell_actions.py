@@ -14,9 +14,10 @@ from mapfold.core.browsing.cells import is_blank
 from mapfold.core.browsing.conditions import has_path
 from mapfold.core.browsing.copying import whole_text
 from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested
-from mapfold.core.values.paths import at
+from mapfold.core.values.paths import array_position, at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action
+from mapfold.gui.documents.adding import AdditionPopup
 from mapfold.gui.documents.cell_editor import CellEditor
 from mapfold.gui.documents.detail import DetailPane
 from mapfold.gui.documents.listing import DocumentListing
@@ -26,6 +27,10 @@ from mapfold.gui.documents.table import DocumentTable
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.popup import context_menu
 
+_KEY = Qt.KeyboardModifier
+_COMMAND_KEYS = _KEY.ControlModifier | _KEY.AltModifier | _KEY.MetaModifier
+_TYPING_KEYS = (_KEY.NoModifier, _KEY.ControlModifier | _KEY.AltModifier)
+
 
 class CellActions(QObject):
     """The owner says whether values may be edited. Each of `extras` adds its own menu entries."""
@@ -33,6 +38,8 @@ class CellActions(QObject):
     open_requested = TypedSignal[int]()  # A row.
     filter_requested = TypedSignal[Path, Any]()
     delete_requested = Signal()
+    removed = TypedSignal[ValuePosition]()
+    added = TypedSignal[Document, Path, Any]()
 
     def __init__(
         self,
@@ -67,7 +74,21 @@ class CellActions(QObject):
             return False
         if action := self._keys.get(event.key()):
             action()
-        return action is not None
+        return action is not None or self._type(event)
+
+    def paste(self) -> None:
+        if (text := QApplication.clipboard().text()) and self._begin_editing():
+            self._editor.paste(text)
+
+    def _type(self, event: QKeyEvent) -> bool:
+        """A character starts an edit that replaces the value, as in a spreadsheet."""
+        text = event.text()
+        # Windows reports AltGr, which types characters, as Ctrl and Alt together.
+        is_command = event.modifiers() & _COMMAND_KEYS not in _TYPING_KEYS
+        if is_command or not text.strip() or not text.isprintable() or not self._begin_editing():
+            return False
+        self._editor.type_over(text)
+        return True
 
     def _can_edit(self, place: ValuePosition) -> bool:
         return self._is_editable() and place.path[:1] not in ((), ("_id",))
@@ -87,15 +108,22 @@ class CellActions(QObject):
                 self.open_requested.emit(place.row)
 
     def _edit(self) -> None:
+        current, is_text = self._panes.current_value(), self._panes.pane is self._panes.listing
+        if current and self._can_edit(current[0]) and is_nested(current[2]) and not is_text:
+            self.open_requested.emit(current[0].row)
+        else:
+            self._begin_editing()
+
+    def _begin_editing(self) -> bool:
+        """Whether the editor has opened on the current value, which must be a plain one."""
         pane, current = self._panes.pane, self._panes.current_value()
-        if current and self._can_edit(current[0]) and not isinstance(pane, DocumentListing):
-            place, document, value = current
-            if is_nested(value):
-                self.open_requested.emit(place.row)
-            else:
-                corner = pane.viewport().mapTo(self._editor.holder, QPoint())
-                cell = pane.current_rect().translated(corner)
-                self._editor.begin(document, place.path, cell, self._usual_value(place))
+        if not current or isinstance(pane, DocumentListing):
+            return False
+        place, document, value = current
+        if not self._can_edit(place) or is_nested(value):
+            return False
+        cell = pane.current_rect().translated(pane.viewport().mapTo(self._editor.holder, QPoint()))
+        return self._editor.begin(document, place.path, cell, self._usual_value(place))
 
     def _usual_value(self, place: ValuePosition) -> Any:
         """What nearby documents hold there, to give an empty cell its type."""
@@ -117,6 +145,8 @@ class CellActions(QObject):
             menu.addAction(Action.COPY_WITH_HEADERS.value.text, pane.copy_with_headers)
         if current := self._panes.current_value():
             self._add_value_actions(menu, *current)
+            if self._is_editable() and not isinstance(pane, DocumentListing):
+                self._add_structure_actions(menu, *current, pane.viewport().mapToGlobal(point))
         for extend in () if self._refinements.is_grouped else self.extras:
             menu.addSeparator()
             extend(menu)
@@ -142,3 +172,33 @@ class CellActions(QObject):
         menu.addAction(
             "Show &whole document", lambda: self._detail.show_document(place.row, document)
         )
+
+    def _add_structure_actions(
+        self, menu: QMenu, place: ValuePosition, document: Document, value: Any, point: QPoint
+    ) -> None:
+        def offer(text: str, path: Path, position: int = 0) -> None:
+            def ask() -> None:
+                popup = AdditionPopup(self._panes, document, path, position)
+                popup.added.connect(self.added.emit)
+                popup.open_at(point)
+
+            menu.addAction(text, ask)
+
+        def offer_removal(kind: str, path: Path) -> None:
+            remove = partial(self.removed.emit, ValuePosition(place.row, path))
+            menu.addAction(f"Remove this {kind}", remove)
+
+        path = () if place.path[:1] == ("_id",) else place.path
+        # How deep the innermost object and array are, among those that hold the value.
+        depths = {type(at(document, path[:depth])): depth for depth in range(len(path))}
+        array = depths.get(list)
+        position = None if array is None else array_position(path[array])
+        menu.addSeparator()
+        offer("Add field…", path if type(value) is dict else path[: depths.get(dict, 0)])
+        if path and type(value) is list:
+            offer("Add element…", path, len(value))
+        if array is not None and position is not None:
+            offer("Add element &after this…", path[:array], position + 1)
+            offer_removal("element", path[: array + 1])
+        if path and value is not MISSING and type(at(document, path[:-1])) is dict:
+            offer_removal("field", path)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from mapfold.core.browsing.places import Path
+from mapfold.core.editing.pasting import copied_cell
 from mapfold.core.errors import Error
 from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
@@ -45,9 +46,9 @@ class CellEditor(QFrame):
         self.field.edited.connect(self._note_typing)
         theme.application().focusChanged.connect(self._commit_if_left)
 
-    def begin(self, document: Document, path: Path, cell: QRect, like: Any) -> None:
-        """A null or missing value starts empty, in the type of `like`."""
-        if self.commit():
+    def begin(self, document: Document, path: Path, cell: QRect, like: Any) -> bool:
+        """False if it stays on another cell. A null or missing value takes the type of `like`."""
+        if is_free := self.commit():
             value = at(document, path)
             is_absent = value is None or value is MISSING
             self._subject, self._cell = (document, path), cell
@@ -60,6 +61,20 @@ class CellEditor(QFrame):
             self.show()
         self.raise_()
         self.field.setFocus()
+        return is_free
+
+    def type_over(self, text: str) -> None:
+        """Replace the value's text, as if this had been typed."""
+        self.field.line.setText(text)
+        self._note_typing()
+
+    def paste(self, text: str) -> None:
+        """Save one copied cell as the value."""
+        if (cell := copied_cell(text)) is None:
+            self._say("That is several cells or lines. Paste again to make them one value.")
+        else:
+            self.type_over(cell)
+            self.commit()
 
     def commit(self) -> bool:
         """Whether the editor has closed. Text that cannot be read keeps it open."""

@@ -45,7 +45,8 @@ class DocumentView(QStackedWidget):
     clause_requested = TypedSignal[Document]()
     group_requested = TypedSignal[Column]()
     opened = TypedSignal[Document]()
-    delete_requested = Signal()
+    delete_requested = Signal()  # Of the selection.
+    remove_requested = TypedSignal[ValuePosition]()
     selection_changed = Signal()
 
     def __init__(self, tasks: Tasks, parent: QWidget | None = None) -> None:
@@ -88,7 +89,7 @@ class DocumentView(QStackedWidget):
         self._content.setLayout(column(bar, self.refinements, sides, grow=sides))
         self.setFocusProxy(panes)
         self.editor = CellEditor(self)
-        cells = CellActions(
+        self._cells = cells = CellActions(
             panes, self.refinements, self.detail, self.editor, lambda: self.editable
         )
         self.menu_extras = cells.extras
@@ -111,6 +112,8 @@ class DocumentView(QStackedWidget):
         cells.open_requested.connect(self._open)
         cells.filter_requested.connect(self._filter_by_value)
         cells.delete_requested.connect(self.delete_requested)
+        cells.added.connect(self.edited.emit)
+        cells.removed.connect(self.remove_requested.emit)
 
     @property
     def has_selection(self) -> bool:
@@ -159,7 +162,9 @@ class DocumentView(QStackedWidget):
     def enabled_actions(self) -> Handlers:
         handlers: Handlers = {mode: partial(self.panes.set_mode, mode) for mode in MODES}
         finding = {Action.FIND: self.finder.begin, Action.FIND_NEXT: self.finder.find_next}
-        return {**handlers, **finding}
+        can_paste = self.editable and self.window().focusWidget() is self.panes.pane
+        pasting = {Action.PASTE: self._cells.paste} if can_paste else {}
+        return {**handlers, **finding, **pasting}
 
     def load(
         self, source: DocumentSource, if_empty: tuple[str, str], *, is_rerun: bool = False

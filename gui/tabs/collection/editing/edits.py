@@ -66,6 +66,7 @@ class DocumentEdits(QObject):
         view.edited.connect(self._save_value)
         view.opened.connect(self._edit)
         view.delete_requested.connect(self.delete_selection)
+        view.remove_requested.connect(lambda place: self._remove_values({place.row: [place.path]}))
 
     @property
     def is_pending(self) -> bool:
