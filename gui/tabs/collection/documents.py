@@ -25,6 +25,7 @@ from mapfold.gui.query.library import QueryLibrary
 from mapfold.gui.state.server import LOST
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
+from mapfold.gui.tabs.collection.cleaning.menu import CleaningMenu
 from mapfold.gui.tabs.collection.editing.edits import DocumentEdits, shows_stored_values
 from mapfold.gui.tabs.collection.plan import PlanLine
 from mapfold.gui.tabs.collection.type_warnings import QueryTypeWarnings
@@ -74,6 +75,7 @@ class DocumentsPage(QWidget):
         self.view.set_column_layout(self._memory.layout)
         self.view.menu_extras.append(self._extend_menu)
         self.edits = DocumentEdits(state, namespace, self.view, self._typed_query)
+        CleaningMenu(state, self.view)
         self.type_warnings = QueryTypeWarnings(state, namespace)
         self.tally = label()
         self.plan = PlanLine(state)

@@ -84,7 +84,7 @@ class EditingDialog(Dialog):
         work: Callable[[EditedCollection], T],
         failed: Callable[[Error], object],
         done: Callable[[T], object] = lambda _: None,
-    ) -> None:
+    ) -> Task:
         """Do `work` as one step to undo, and close if it succeeds."""
 
         def ended() -> None:
@@ -113,6 +113,7 @@ class EditingDialog(Dialog):
             owner=self,
             connection=namespace.connection,
         )
+        return self._writing
 
     def _ask_to_discard(self) -> None:
         box = QMessageBox(self, text="Discard what you typed?", textFormat=Qt.TextFormat.PlainText)

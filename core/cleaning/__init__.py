@@ -1,0 +1,1 @@
+"""Cleaning a column's values, and removing duplicates: first planned, then written."""

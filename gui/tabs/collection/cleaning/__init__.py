@@ -1,0 +1,1 @@
+"""The dialogs that clean a column, and their entries in its menu."""
