@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import count
 from time import perf_counter
 
 from mapfold.core.commands.aggregate import leading_scan
 from mapfold.core.commands.reads import scan_for
 from mapfold.core.commands.request import COMMANDS, Request, command
+from mapfold.core.commands.view_reads import later_stages
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.indexes.lookups import Lookup
 from mapfold.core.query.scan import Scan
@@ -24,13 +26,39 @@ def explain(request: Request) -> Document:
     if name != "aggregate" and name not in _FILTER_NAMES:
         raise Error(ErrorCode.IllegalOperation, f"the command {name!r} cannot be explained")
     inner = Request(fields, COMMANDS[name].options, request.context, request.cursors)
+    is_measured = request.text("verbosity", "allPlansExecution") != "queryPlanner"
     with request.file.reading():
         scan = _scan(inner)
-        planner = {"namespace": str(inner.namespace), "winningPlan": _plan(scan)}
-        reply = {"queryPlanner": planner | {"rejectedPlans": []}, "command": fields}
-        if request.text("verbosity", "allPlansExecution") != "queryPlanner":
-            reply["executionStats"] = _statistics(scan)
-    return reply
+        source = scan.collection if scan else inner.namespace
+        planner = {"namespace": str(source), "winningPlan": _plan(scan), "rejectedPlans": []}
+        reply: Document = {"queryPlanner": planner}
+        if scan and name == "find" and str(source) != str(inner.namespace):
+            reply = _of_view(inner, scan, reply, is_measured=is_measured)
+        elif is_measured:
+            start = perf_counter()
+            batches = scan.batches(frozenset()) if scan else ()
+            returned = sum(len(batch.chosen) for batch in batches)
+            reply["executionStats"] = _statistics(scan, returned, _milliseconds_since(start))
+    return reply | {"command": fields}
+
+
+def _of_view(request: Request, scan: Scan, cursor: Document, *, is_measured: bool) -> Document:
+    """As on a server, the stages that the scan cannot do follow it in a list."""
+    stages, rest = later_stages(request, "filter")
+    if is_measured:
+        start, scanned = perf_counter(), count()
+        rows = (row for row, _ in zip(scan.documents(rest.needs()), scanned, strict=False))
+        returned = sum(1 for _ in rest.over(rows))
+        time = _milliseconds_since(start)
+        cursor = cursor | {"executionStats": _statistics(scan, next(scanned), time)}
+        if stages:
+            del cursor["executionStats"]["executionStages"]["executionTimeMillisEstimate"]
+            stages[-1] = stages[-1] | {"nReturned": returned, "executionTimeMillisEstimate": time}
+    return {"stages": [{"$cursor": cursor}, *stages]} if stages else cursor
+
+
+def _milliseconds_since(start: float) -> int:
+    return round((perf_counter() - start) * 1000)
 
 
 def _scan(request: Request) -> Scan | None:
@@ -84,10 +112,7 @@ def _direction(backwards: bool | None) -> str:
     return "backward" if backwards else "forward"
 
 
-def _statistics(scan: Scan | None) -> Document:
-    start = perf_counter()
-    returned = sum(len(batch.chosen) for batch in scan.batches(frozenset())) if scan else 0
-    time = round((perf_counter() - start) * 1000)
+def _statistics(scan: Scan | None, returned: int, time: int) -> Document:
     keys, documents = (scan.examined["keys"], _examined(scan)) if scan else (0, 0)
     figures = {"nReturned": returned, "executionTimeMillisEstimate": time}
     return {

@@ -38,9 +38,21 @@ def leading_scan(request: Request, filter_name: str) -> Scan | None:
     return pipeline.split(source, hint)[0]
 
 
+def later_stages(request: Request, filter_name: str) -> tuple[list[Document], Pipeline]:
+    """Those that the leading scan leaves to do, as written and as compiled."""
+    stages, source, hint = _stages(request, filter_name)
+    _, rest = parse_pipeline(stages, request.context, source).split(source, hint)
+    return stages[len(stages) - len(rest.stages) :], rest
+
+
 def _parsed(
     request: Request, filter_name: str, *later: Document
 ) -> tuple[Pipeline, Namespace, Any]:
+    stages, source, hint = _stages(request, filter_name)
+    return parse_pipeline([*stages, *later], request.context, source), source, hint
+
+
+def _stages(request: Request, filter_name: str) -> tuple[list[Document], Namespace, Any]:
     sort, hint = request.document("sort", {}), request.value("hint", None)
     if list(sort) == ["$natural"]:
         sort, hint = {}, sort
@@ -51,8 +63,7 @@ def _parsed(
         "$limit": request.count("limit", 0),
     }
     source, leading = resolved(request.namespace, request.context)
-    stages = [*leading, *({name: spec} for name, spec in own.items() if spec), *later]
-    return parse_pipeline(stages, request.context, source), source, hint
+    return [*leading, *({name: spec} for name, spec in own.items() if spec)], source, hint
 
 
 def _stored_texts(documents: Rows) -> Iterator[Document]:

@@ -206,7 +206,7 @@ def test_a_servers_collection_has_every_page(user, sales, tmp_path):
     user.choose("File", "Export")
     user.export(tmp_path / "sales.csv")
     assert (tmp_path / "sales.csv").read_text("utf-8-sig").split()[1:] == ["4,N,4", "5,S,5"]
-    for page, wanted in ((2, "3 fields in 6 documents"), (3, "6 documents  ·")):
+    for page, wanted in ((2, "3 fields in 2 matching documents"), (3, "6 documents  ·")):
         sales.pages.setCurrentIndex(page)
         user.wait()
         assert wanted in words(sales)

@@ -189,3 +189,13 @@ def test_the_schema_of_a_near_query_is_that_of_the_nearest(remote):
     create(remote, index(("at", "2dsphere")))
     schema = describe(remote, "c", Watch(), NEAR)
     assert (schema.sampled, schema.is_random) == (1000, False)
+
+
+def test_a_views_plan_has_its_stages_and_no_advice(either):
+    fill(either)
+    groups = [{"$group": {"_id": "$a", "n": {"$sum": "$c"}}}]
+    either.command({"create": "v", "viewOn": "c", "pipeline": groups})
+    found = report(either, {"n": {"$gt": 520}}, {"n": 1}, "v")
+    words = "A view of c: checks every document, without an index, then sorts in memory"
+    assert (str(found.plan), found.advice.indexes) == (words, ())
+    assert found.cost.startswith("Examined 100 documents to return 2,")

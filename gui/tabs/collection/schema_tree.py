@@ -18,7 +18,8 @@ class FieldTree(ReportTable):
     def __init__(self) -> None:
         super().__init__("Fields", "Field", "Types", "Present", "Distinct", "Range")
         self.set_figures(2, 3)
-        self.set_width(4, 200)
+        self.set_width(1, 170)
+        self.set_width(4, 195)
         self.setRootIsDecorated(True)
         self.setIndentation(16)
         self._lines: dict[str, tuple[Field, QTreeWidgetItem]] = {}
