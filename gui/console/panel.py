@@ -14,6 +14,7 @@ from mapfold.core.javascript.script.writing import script_of_command
 from mapfold.core.jobs.script import Script
 from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.values.types import Document
+from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import connection_icon
@@ -62,7 +63,7 @@ class Console(QWidget):
         self.as_table = tool_button("Show as table", "table")
         self.as_table.setToolTip("Open the last result in a tab, as toTable() does")
         self.as_table.clicked.connect(lambda: self.runner and self.runner.terminal.run("toTable()"))
-        size = bound(icon_button("Fill the window", "arrow-expand"), self._size_switch)
+        self._resize = bound(icon_button("Fill the window", "arrow-expand"), self._size_switch)
         hide = icon_button("Hide the console", "close", self.toggle)
         bar = row(
             label("Console", "strong"),
@@ -73,7 +74,7 @@ class Console(QWidget):
             self._stop,
             self.as_table,
             as_job,
-            size,
+            self._resize,
             hide,
             gap=12,
         )
@@ -135,6 +136,7 @@ class Console(QWidget):
         self._size_switch.setChecked(is_maximised)
         if is_maximised != self.is_maximised:
             self.is_maximised = is_maximised
+            self._resize.setIcon(theme.icon("arrow-collapse" if is_maximised else "arrow-expand"))
             self.maximised.emit(is_maximised)
             self.changed.emit()
 

@@ -100,12 +100,21 @@ def test_lines_that_mongosh_users_type(run):
         "Timestamp(1, 2) instanceof Timestamp": "true",
         "db.c.countDocuments({odd: BSONRegExp('^a', 'i')})": "0",
         "bsonsize({})": "5",
+        "db.c.find().sort('_id', -1).project({odd: 0}).next()": '{ "_id" : 2 }',
+        "printjson(db.c.find({odd: 1}))": '[ { "_id" : 1, "odd" : 1 } ]',
+        "EJSON.stringify(db.c.find({odd: 1}))": '[{"_id":1,"odd":1}]',
+        "db.d.updateOne({}, {$set: {a: 1}}, {upsert: true}).upsertedCount": "1",
+        "db.d.bulkWrite([{replaceOne: {filter: {}, replacement: {}}}]).modifiedCount": "1",
+        "db.stats({scale: 1024}).scaleFactor": "1024",
+        "new Set([1, 2])": "new Set([ 1, 2 ])",
         "db.getCollectionInfos({}, true)[0].name": "c",
         "typeof require + typeof config": "undefinedundefined",
     }.items():
         assert run(text) == [printed], text
     with pytest.raises(Error, match=r"require is not defined; .*load"):
         run("require('fs')")
+    with pytest.raises(Error, match="line 2: sorted is not a function"):
+        run("1\ndb.c.find().sorted({odd: 1})")
 
 
 def test_explaining_writes_nothing(run):

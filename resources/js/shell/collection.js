@@ -71,9 +71,7 @@ class DBCollection {
     const command = { aggregate: this._name, pipeline, cursor: {}, ...options };
     const explained = (verbosity) => explainCommand(this._db, command, verbosity);
     if (explain) return explained(explain === true ? undefined : explain);
-    const cursor = new DBCommandCursor(this._db, this._db.runCommand(command));
-    provide(cursor, { explain: explained });
-    return cursor;
+    return withUnlisted(new DBCommandCursor(this._db, this._db.runCommand(command)), { explain: explained });
   }
   explain(verbosity) { return explainable(this, verbosity); }
 

@@ -63,8 +63,7 @@ class DBCommandCursor {
   /** An array, as in `mongo`. In mongosh it is a cursor, so it takes `toArray` too. */
   map(convert) {
     const values = Array.from(this, (document) => convert(document));
-    provide(values, { toArray: () => values });
-    return values;
+    return withUnlisted(values, { toArray: () => values });
   }
   toTable() { toTable(this); }
   toArray() { return Array.from(this); }
@@ -114,11 +113,12 @@ class DBQuery extends DBCommandCursor {
     return this;
   }
 
-  sort(sort) { return this.#with({ sort }); }
+  sort(sort, direction = 1) { return this.#with({ sort: typeof sort === "string" ? { [sort]: direction } : sort }); }
   skip(skip) { return this.#with({ skip }); }
   limit(limit) { return this.#with({ limit: limit && Math.abs(limit) }); }
   hint(hint) { return this.#with({ hint }); }
   projection(projection) { return this.#with({ projection }); }
+  project(projection) { return this.projection(projection); }
   batchSize(batchSize) { return this.#with({ batchSize }); }
   maxTimeMS(maxTimeMS) { return this.#with({ maxTimeMS }); }
   comment(comment) { return this.#with({ comment }); }

@@ -90,7 +90,7 @@ class DB {
   aggregate(pipeline, options) {
     return new DBCommandCursor(this, this.runCommand({ aggregate: 1, pipeline, cursor: {}, ...options }));
   }
-  stats(scale) { return this.runCommand("dbStats", definedFields({ scale })); }
+  stats(scale) { return this.runCommand("dbStats", isPlain(scale) ? scale : definedFields({ scale })); }
   printCollectionStats(scale) {
     for (const name of this.getCollectionNames()) print(`${name}\n${tojson(this.getCollection(name).stats(scale))}\n---`);
   }

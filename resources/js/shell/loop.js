@@ -174,13 +174,23 @@ function callStack() {
   return { lines: inputLines(error), isLoaded: Boolean(placesOf(error)[0]?.name.file) };
 }
 
+/** QuickJS does not say what is not a function, and a script's call cannot be made again to see. */
+function namedReason(error, place) {
+  const reason = reasonOf(error);
+  if (reason !== "not a function" || !place) return reason;
+  const [names] = host("watchedCalls", place.text.code, place.line, place.column);
+  // Only the last name of each, since what comes before it may hold a password.
+  const methods = names.flatMap((name) => name.match(/[\w$]+$/) ?? []);
+  return methods.length ? `${methods.join(" or ")} is not a function` : reason;
+}
+
 function failureOf(error, firstLine) {
   const origin = error instanceof Error ? error : lastThrow;
   const [innermost] = placesOf(origin);
   const where = innermost?.name.file ? ` (in ${innermost.name.file}, line ${innermost.line})` : "";
   return {
     line: inputLines(origin)[0] ?? firstLine,
-    reason: (reasonOf(error).slice(0, 2000) + adviceOnName(error) + where).toWellFormed(),
+    reason: (namedReason(error, innermost).slice(0, 2000) + adviceOnName(error) + where).toWellFormed(),
     details: error instanceof Error && error.errInfo ? tojson(error.errInfo).slice(0, 20000).toWellFormed() : undefined,
     code: typeof error?.code === "number" && error.code === (error.code | 0) ? error.code : undefined,
   };

@@ -1,7 +1,9 @@
 // What mongosh has and `mongo` had not: EJSON, more of `console`, and the driver's names for types.
 
+const documentsOr = (value) => (value instanceof DBCommandCursor ? value.toArray() : value);
+
 const EJSON = {
-  serialize: (value, { relaxed = true } = {}) => parseJson(host("toExtendedJson", store([value]), Boolean(relaxed)))[0],
+  serialize: (value, { relaxed = true } = {}) => parseJson(host("toExtendedJson", store([documentsOr(value)]), Boolean(relaxed)))[0],
   deserialize: (value) => load(checked(host("fromExtendedJson", toJson([value]))).text, true)[0],
   parse: (text) => EJSON.deserialize(parseJson(text)),
   /** The options may stand in the place of either argument before them. */
@@ -39,7 +41,7 @@ const clearScreen = () => void ask("clear", "");
 
 // These stay undefined, because scripts test for them with `typeof`.
 const UNDEFINED_NAMES = adviceByName(
-  ["require fs", "there are no Node.js modules, so use load() for a script, and mapfold import or export for data"],
+  ["require fs util Buffer", "there are no Node.js modules, so use load() for a script, and mapfold import or export for data"],
   ["process", "a script cannot read the environment, so set a variable before it runs"],
   ["config", "set DBQuery.shellBatchSize for the number of documents that are printed at once"],
   ["passwordPrompt", "give the password as a text, which the history leaves out"],
@@ -73,8 +75,13 @@ function provideMongoshNames() {
   provide(ObjectId.prototype, { toHexString() { return this.str; } });
   provide(NumberLong, { fromString: NumberLong, fromNumber: NumberLong, fromInt: NumberLong });
   provide(NumberDecimal, { fromString: NumberDecimal });
+  for (const type of [Map, Set]) {
+    provide(type.prototype, { tojson(indent, oneLine) { return `new ${type.name}(${tojson([...this], indent, oneLine || undefined)})`; } });
+  }
   provide(globalThis, {
     EJSON, toTable,
+    printjson: (value) => print(tojson(documentsOr(value))),
+    isInteractive: () => isEchoing,
     cls: word(clearScreen),
     exit: quit,
     bsonsize: Object.bsonsize,

@@ -32,6 +32,12 @@ function definedFields(fields) {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
+/** The result, with members that only mongosh's has. It still prints as `mongo`'s does. */
+function withUnlisted(result, members) {
+  provide(result, members);
+  return result;
+}
+
 class WriteResult {
   #counts;
   #reply;

@@ -97,7 +97,11 @@ function changeOrThrow(collection, operation, fields, { writeConcern, ...options
   const result = writeOrThrow(collection, [write], definedFields({ writeConcern }));
   if (write[0] === "delete") return { acknowledged: true, deletedCount: result.nRemoved };
   const counts = { matchedCount: result.nMatched, modifiedCount: result.nModified };
-  return definedFields({ acknowledged: true, ...counts, upsertedId: result.upserted[0]?._id });
+  const upsertedId = result.upserted[0]?._id;
+  return withUnlisted(definedFields({ acknowledged: true, ...counts, upsertedId }), {
+    upsertedCount: result.nUpserted,
+    insertedId: upsertedId ?? null,
+  });
 }
 
 function modifyOne(collection, query, change, { projection, returnNewDocument, returnDocument, ...rest } = {}) {
@@ -174,7 +178,7 @@ const WRITING_METHODS = {
     });
     const result = writeOrThrow(this, writes, options);
     const inserted = writes.flatMap(([kind, { _id }], index) => (kind === "insert" ? [[index, _id]] : []));
-    return {
+    const summary = {
       acknowledged: true,
       deletedCount: result.nRemoved,
       insertedCount: result.nInserted,
@@ -183,6 +187,7 @@ const WRITING_METHODS = {
       insertedIds: Object.fromEntries(inserted),
       upsertedIds: Object.fromEntries(result.upserted.map(({ index, _id }) => [index, _id])),
     };
+    return withUnlisted(summary, { modifiedCount: result.nModified });
   },
   initializeOrderedBulkOp() { return bulkOf(this, true); },
   initializeUnorderedBulkOp() { return bulkOf(this, false); },
