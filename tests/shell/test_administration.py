@@ -9,6 +9,8 @@ from mapfold import Error
 from mapfold.cli import main
 from mapfold.core.credentials import without_credentials
 from mapfold.core.remote.database import RemoteDatabase
+from mapfold.core.shell.session import Shell
+from mapfold.core.watch import Watch
 
 SEED = """
 if (!db.getUser("clerk")) db.createUser({user: "clerk", pwd: "hunter2", roles: ["readWrite"]});
@@ -119,3 +121,24 @@ def test_the_shared_seed_script(shared, secured, tmp_path, capsys):
     with pymongo.MongoClient(secured) as client:
         assert client.pantry.command("dropAllUsersFromDatabase")["n"] == 1
         client.drop_database("pantry")
+
+
+def test_rules_and_views_in_a_workspace(db, shell_on):
+    run = shell_on(db)
+    run("""
+        db.createCollection("c", {validator: {$jsonSchema: {required: ["age"]}}})
+        db.c.insertMany([{age: 4}, {age: 40}])
+        db.createView("young", "c", [{$match: {age: {$lt: 9}}}])
+    """)
+    assert run("show collections\ndb.young.countDocuments()")[-2:] == ["young", "1"]
+    with pytest.raises(Error, match="missingProperties"):
+        run("db.c.insertOne({})")
+
+
+def test_a_jobs_error_does_not_quote_a_rejected_value(db):
+    db.command({"create": "c", "validator": {"password": {"$regex": "^.{12}"}}})
+    log = []
+    with closing(Shell(db, is_job=True)) as shell, pytest.raises(Error) as caught:
+        shell.run_script("db.c.insertOne({password: 'hunter2'})", Watch(log=log.append))
+    assert "hunter2" not in str(caught.value)
+    assert "consideredValue" in log[0]
