@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 
+from mapfold.core.batching import in_batches
+from mapfold.core.commands.reads import names_view
 from mapfold.core.commands.request import Request, command
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import write_rows
 from mapfold.core.mapreduce.preparing import prepare
 from mapfold.core.mapreduce.reply import answer
 from mapfold.core.mapreduce.request import OPTIONS, JobRequest
-from mapfold.core.mapreduce.sources import CollectionSource
+from mapfold.core.mapreduce.sources import CollectionSource, InputSource, StreamSource
+from mapfold.core.store.batches import Fields
+from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 
 
 @command("mapReduce", "mapreduce", options=OPTIONS)
 def map_reduce(request: Request) -> Document:
     job = JobRequest.parse(request.fields, request.database)
-    source = CollectionSource(job.input, request.context)
     with request.file.reading():
-        stored = request.context.stored_variables()
+        stored, is_view = request.context.stored_variables(), names_view(request)
+    source = _of_view(request, job) if is_view else CollectionSource(job.input, request.context)
     write = partial(write_rows, request.context)
     cursor = partial(request.cursor, request.collection)
     return answer(job, source, stored, write, cursor, request.watch)
@@ -29,6 +35,24 @@ def map_reduce(request: Request) -> Document:
 def prepare_map_reduce(request: Request) -> Document:
     job = JobRequest.parse(request.fields, request.database)
     with request.file.reading():
+        if names_view(request):
+            return {"fields": []}
         variables = request.context.stored_variables() | job.functions.variables
     fields = prepare(replace(job.functions, variables=variables), job.input, request.context)
     return {"fields": sorted(fields)}
+
+
+def _of_view(request: Request, job: JobRequest) -> InputSource:
+    """A server refuses a view too, and there the same option has mapfold's engine read it."""
+    if not job.runs_on_client:
+        message = f'{job.input.namespace} is a view; to map its rows, add runOn: "client"'
+        raise Error(ErrorCode.CommandNotSupportedOnView, message)
+
+    from mapfold.core.commands import view_reads  # Pipelines are slow to load.
+
+    def read(fields: Fields) -> Generator[list[Document], None, None]:
+        with request.file.reading():
+            rows = view_reads.rows(request, "query")
+            yield from in_batches(rows, size_of=lambda row: len(encode(row)))
+
+    return StreamSource(0, read)

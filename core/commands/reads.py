@@ -34,7 +34,7 @@ def find(request: Request) -> Document:
     if request.fields.keys() <= _LOOKUP_FIELDS and (found := _looked_up(request)) is not None:
         return request.cursor(request.namespace.collection, iter(found), request)
     with request.file.reading():
-        if _is_view(request):
+        if names_view(request):
             return request.cursor(request.collection, _on_views().find(request), request)
         query = parse_filter(request.document("filter", {}), request.context)
         projection = parse_projection(request.document("projection", {}), request.context, query)
@@ -50,7 +50,7 @@ def find(request: Request) -> Document:
 @command("count", options="query skip limit hint")
 def count(request: Request) -> Document:
     with request.file.reading():
-        if _is_view(request):
+        if names_view(request):
             return {"n": integer(_on_views().count(request))}
         scan = scan_for(request, "query")
         return {"n": integer(scan.count() if scan else 0)}
@@ -60,7 +60,7 @@ def count(request: Request) -> Document:
 def distinct(request: Request) -> Document:
     path = split(request.text("key"))
     with request.file.reading():
-        if _is_view(request):
+        if names_view(request):
             documents = _on_views().rows(request, "query")
         elif not (scan := scan_for(request, "query")):
             documents = ()
@@ -103,7 +103,7 @@ def scan_for(request: Request, filter_name: str) -> Scan | None:
     return Scan(collection, selection, request.context) if collection else None
 
 
-def _is_view(request: Request) -> bool:
+def names_view(request: Request) -> bool:
     entry = catalog.entry(request.file, request.namespace)
     return bool(entry and entry.is_view)
 

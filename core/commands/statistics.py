@@ -21,7 +21,8 @@ def collection_statistics(request: Request) -> Document:
 def database_statistics(request: Request) -> Document:
     scale = _scale(request)
     with request.file.reading():
-        each = [_sizes(one, 1) for one in _by_database(request).get(request.database, [])]
+        entries = _by_database(request).get(request.database, [])
+        each = [_sizes(one, 1) for one in entries if not one.is_view]
     count, size, indexes, index_size = (
         sum(sizes[name] for sizes in each)
         for name in ("count", "size", "nindexes", "totalIndexSize")
@@ -29,7 +30,7 @@ def database_statistics(request: Request) -> Document:
     return {
         "db": request.database,
         "collections": len(each),
-        "views": 0,
+        "views": len(entries) - len(each),
         "objects": integer(count),
         "avgObjSize": size / count if count else 0.0,
         "dataSize": size / scale,

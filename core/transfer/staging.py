@@ -12,6 +12,7 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
+from mapfold.core.rejections import explained
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
 from mapfold.core.transfer.definition import VALIDATION_OPTIONS, CollectionDefinition
 from mapfold.core.transfer.encoded import EncodedRecords, rising_ids
@@ -117,9 +118,9 @@ class Staging:
         for failure in self._insert(insert).get("writeErrors", ()):
             record = batch[failure["index"]]
             if failure["code"] == ErrorCode.DocumentValidationFailure:
-                reason = (
-                    f"the validator of {self._target or 'its collection'} refuses this document"
-                )
+                owner = self._target or "its collection"
+                why = explained(failure["errmsg"], failure)
+                reason = f"the validator of {owner} refuses this document. {why}"
                 raise source.error(reason, record.line, failure["code"])
             if failure["code"] != ErrorCode.DuplicateKey:
                 raise source.error(failure["errmsg"], record.line, failure["code"])

@@ -86,6 +86,7 @@ def test_an_update_of_many_that_fails_changes_none(db):
     update = {"q": {}, "u": [{"$set": {"n": {"$subtract": [3, "$n"]}}}], "multi": True}
     [failure] = db.command({"update": "c", "updates": [update]})["writeErrors"]
     assert failure["errInfo"]["failingDocumentId"] == 2
+    assert "n must be at least 0, but is -2" in failure["errmsg"]
     assert rows(db, "v") == [{"n": 1}, {"n": 5}]
 
 
@@ -105,6 +106,24 @@ def test_a_document_on_which_the_validator_fails_is_invalid(db):
     db.command({"collMod": "c", "validator": {"$expr": {"$divide": [1, "$n"]}}})
     [failure] = db.command({"insert": "c", "documents": [{"n": 0}]})["writeErrors"]
     assert failure["errInfo"]["details"]["reason"] == "failed to evaluate aggregation expression"
+
+
+def test_a_job_reads_a_view_if_it_runs_on_the_client(db):
+    job = {
+        "mapReduce": "v",
+        "map": "function () { emit(this._id, this.n); }",
+        "reduce": "function (key, values) { return values.join(); }",
+        "sort": {"n": -1},
+        "out": "totals",
+    }
+    assert code_of(db, job) == 166
+    db.command(job | {"runOn": "client"})
+    assert rows(db, "totals") == [{"_id": None, "value": "5,1"}]
+
+
+def test_statistics_count_views_apart(db):
+    reply = db.command({"dbStats": 1})
+    assert [reply[name] for name in ("collections", "views", "indexes")] == [1, 1, 1]
 
 
 def test_a_view_gives_stored_text(db):

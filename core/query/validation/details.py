@@ -163,8 +163,8 @@ def _clauses(query: Document) -> list[Document]:
             clauses.append({name: condition})
             continue
         pattern = {key: each for key, each in condition.items() if key in ("$regex", "$options")}
-        clauses += [{name: {key: each}} for key, each in condition.items() if key not in pattern]
         clauses += [{name: pattern}] if pattern else []
+        clauses += [{name: {key: each}} for key, each in condition.items() if key not in pattern]
     return clauses
 
 

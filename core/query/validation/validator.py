@@ -10,8 +10,9 @@ from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.language import parse_filter, uses
 from mapfold.core.query.validation.details import details_of, holds
+from mapfold.core.rejections import explained
 from mapfold.core.store.collection import Collection
-from mapfold.core.values.stored import canonical, decode
+from mapfold.core.values.stored import decode
 from mapfold.core.values.types import Document
 
 
@@ -42,12 +43,11 @@ class Validator:
             return None
         if self.is_moderate and old_body and not holds(self.filter, decode(old_body)):
             return None
-        details = canonical(details_of(self.query, document, self.context))
-        return Error(
-            ErrorCode.DocumentValidationFailure,
-            f"Document failed validation (_id {brief(document['_id'])})",
-            {"errInfo": {"failingDocumentId": document["_id"], "details": details}},
-        )
+        details = details_of(self.query, document, self.context)
+        code, identifier = ErrorCode.DocumentValidationFailure, document["_id"]
+        fault = {"errInfo": {"failingDocumentId": identifier, "details": details}}
+        reason = explained("Document failed validation.", fault | {"code": code})
+        return Error(code, f"{reason} Its _id is {brief(identifier)}.", fault)
 
 
 def check_validator(query: Document, context: Context) -> None:
