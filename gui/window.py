@@ -70,7 +70,8 @@ class Window(QMainWindow):
         self.state = state = WindowState(workspace, self.commands, self)
         contents, notifications = state.contents, state.notifications
         self.connection_actions = ConnectionActions(state, self)
-        self.databases = DatabaseActions(state, self)
+        self.transfers = TransferQueue(state)
+        self.databases = DatabaseActions(state, Dumps(state, self.transfers, self), self)
         self.browser = Browser(state, self.connection_actions, self.databases.choices)
         self.tabs = Tabs(state, TAB_KINDS)
         self.frame = WindowLayout(state, self)
@@ -78,10 +79,8 @@ class Window(QMainWindow):
         self.console = Console(state, self.commands)
         self.serving = ServingButton(state, self.commands)
         self.tab_row = TabRow(self.tabs, self.serving)
-        self.transfers = TransferQueue(state)
         self.imports = Imports(state, self.transfers, self)
         self.exports = Exports(state, self.transfers, self)
-        self.dumps = Dumps(state, self.transfers, self)
         self.maintenance = MaintenanceActions(state, self.transfers, self.console, self)
         self.opener = Opener(self.tabs)
         self.autosaver = DraftAutosaver(self.tabs, workspace.path, notifications)
@@ -228,7 +227,6 @@ class Window(QMainWindow):
             self.connection_actions.enabled_actions(),
             self.databases.enabled_actions(tab.source if (tab := self.tabs.current) else None),
             self.imports.enabled_actions(),
-            self.dumps.enabled_actions(),
             self.maintenance.enabled_actions(),
             self.serving.enabled_actions(),
             self.console.enabled_actions(),

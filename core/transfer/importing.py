@@ -15,7 +15,7 @@ from mapfold.core.remote.confirmation import on_primary
 from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.transfer.inventory import ImportItem, Inventory, take_inventory
 from mapfold.core.transfer.options import TYPES, ColumnType, ImportOptions
-from mapfold.core.transfer.readers.dump import dumped_definition
+from mapfold.core.transfer.readers.dump import dumped_definition, dumped_view
 from mapfold.core.transfer.readers.formats import batches_in, records_in
 from mapfold.core.transfer.source import ImportSource, batched
 from mapfold.core.transfer.staging import Staging, duplicate_error, id_key, publish
@@ -134,11 +134,11 @@ def import_items(
     reports = _import_collections(db, collections, drop, options or ImportOptions(), watch)
     omitted = list(omissions)
     for item in (item for item in items if item.is_view):
-        view = dumped_definition(item.path)
+        view = dumped_view(item.path)
         assert view
         home = db.use(item.database) if item.database else db
         try:  # It is too late to stop.
-            create_view(home, item.collection, view.options, drop=drop, watch=Watch())
+            create_view(home, item.collection, view, drop=drop, watch=Watch())
             reports.append(ImportReport(item.collection, 0, (), item.database, is_view=True))
         except Error as error:
             omitted.append(f"left out the view {item.label}: {error.message}")

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.transfer.compression import COMPRESSED_SUFFIXES, plain_name
+from mapfold.core.transfer.dump_names import BUCKETS
 from mapfold.core.transfer.options import ImportOptions
 from mapfold.core.transfer.packs import PACK_SUFFIXES, is_pack, unpack
 from mapfold.core.transfer.readers.dump import (
@@ -54,7 +55,7 @@ class Inventory:
 
 def collection_name(path: Path) -> str:
     """The collection that a file goes to unless told otherwise: `zips` for `zips.json.gz`."""
-    return plain_name(path).stem.replace("$", "_").strip(". ") or "imported"
+    return plain_name(path).stem.removeprefix(BUCKETS).replace("$", "_").strip(". ") or "imported"
 
 
 def take_inventory(

@@ -14,7 +14,12 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.rejections import explained
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
-from mapfold.core.transfer.definition import VALIDATION_OPTIONS, CollectionDefinition
+from mapfold.core.transfer.definition import (
+    VALIDATION_OPTIONS,
+    CollectionDefinition,
+    options_to_try,
+    replaceable_definition,
+)
 from mapfold.core.transfer.encoded import EncodedRecords, rising_ids
 from mapfold.core.transfer.options import OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record
@@ -52,14 +57,14 @@ class Staging:
         self.count = 0
         self._new_ids = rising_ids()
         self._target = replacing
-        self._kept = _replaceable(self.db, replacing, watch) if replacing else None
+        self._kept = replaceable_definition(self.db, replacing, watch) if replacing else None
         self._wanted = options or {}
         self._options: Document = {}
         self._refusal = ""
         self._skips_validation = False
 
     def __enter__(self) -> Self:
-        for options in (choices := self._choices_of_options()):
+        for options in (choices := options_to_try(self._wanted, self._kept)):
             try:
                 self.db.command({"create": self.name, "hidden": True, **options}, self.watch)
                 break
@@ -76,17 +81,6 @@ class Staging:
         validator = options.get("validator")
         self._skips_validation = bool(validator) and validator == self._wanted.get("validator")
         return self
-
-    def _choices_of_options(self) -> list[Document]:
-        """From the fullest to the barest, since a workspace takes a validator but no cap."""
-        rules = {name: self._wanted[name] for name in VALIDATION_OPTIONS if name in self._wanted}
-        if self._kept:
-            own = self._kept.options
-            choices = [own if "validator" in own else own | rules, own]
-        else:
-            others = {name: value for name, value in self._wanted.items() if name not in rules}
-            choices = [self._wanted, rules, others, {}]
-        return [each for at, each in enumerate(choices) if each not in choices[at + 1 :]]
 
     def note_options(self, source: ImportSource, origin: Document, added_to: Document) -> None:
         """Name the origin's options that are lost. `added_to` lists a target that keeps its own."""
@@ -198,22 +192,6 @@ class Staging:
 
 def is_fatal(error: Error) -> bool:
     return error.code in _FATAL_CODES or error.may_have_written
-
-
-def _replaceable(db: Database, name: str, watch: Watch) -> CollectionDefinition | None:
-    """The collection's definition, unless a rename would lose part of it."""
-    if not (found := CollectionDefinition.read(db, name, watch)):
-        return None
-    if found.kind != "collection":
-        trait = "a view" if found.kind == "view" else "a time series"
-    elif "encryptedFields" in found.options:
-        trait = "encrypted"
-    elif db.is_remote and db.command({"collStats": name}, watch).get("sharded"):
-        trait = "sharded"
-    else:
-        return found
-    message = f"{name} is {trait}, which its replacement would not be; add to it, or drop it first"
-    raise Error(ErrorCode.IllegalOperation, message)
 
 
 def publish(targets: Sequence[tuple[Staging, str]], *, drop: bool) -> list[int]:

@@ -20,6 +20,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.server import ConnectionStatus
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection, confirm_drop
+from mapfold.gui.transfer.dumps import Dumps
 
 
 class DatabaseActions(QObject):
@@ -27,9 +28,9 @@ class DatabaseActions(QObject):
 
     collection_wanted = TypedSignal[Namespace]()
 
-    def __init__(self, state: WindowState, window: QWidget) -> None:
+    def __init__(self, state: WindowState, dumps: Dumps, window: QWidget) -> None:
         super().__init__(window)
-        self._state, self._window = state, window
+        self._state, self._dumps, self._window = state, dumps, window
 
     def enabled_actions(self, in_view: Namespace | None) -> Handlers:
         """They act on the database of the collection that is in view."""
@@ -52,10 +53,14 @@ class DatabaseActions(QObject):
 
     def _on_root(self, root: Namespace) -> Handlers:
         create = partial(self._ask_to_create, root)
-        return {Action.NEW_DATABASE: create} if self._can_write(root) else {}
+        writing: Handlers = {Action.NEW_DATABASE: create} if self._can_write(root) else {}
+        return {**writing, **self._dumps.enabled_actions(root)}
 
     def _on(self, home: Namespace) -> Handlers:
-        handlers = {Action.INSPECT_DATABASE: partial(self._inspect, home)}
+        handlers: dict[Action, Callable[[], object]] = {
+            Action.INSPECT_DATABASE: partial(self._inspect, home),
+            **self._dumps.enabled_actions(home),
+        }
         if self._can_write(home):
             handlers[Action.DROP_DATABASE] = partial(self._ask_to_drop, home)
         return handlers

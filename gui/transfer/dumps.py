@@ -18,14 +18,12 @@ from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.transfer.queue import TransferQueue
 from mapfold.gui.widgets import file_dialogs
 
-_WORKSPACE = Namespace("", "")
-
 
 class Dumps:
     def __init__(self, state: WindowState, queue: TransferQueue, window: QWidget) -> None:
         self._state, self._queue, self._window = state, queue, window
 
-    def enabled_actions(self, place: Namespace = _WORKSPACE) -> Handlers:
+    def enabled_actions(self, place: Namespace) -> Handlers:
         """`place` is a database or, if it names none, the whole workspace or server."""
         return {Action.DUMP: partial(self._ask, place)}
 

@@ -40,6 +40,7 @@ class Imports:
         self._queue = queue
         self._window = window
         self._waiting: deque[PendingImport] = deque()
+        self._views: list[ImportItem] = []
         self._asking: set[ImportDialog] = set()
         self._scratch = ExitStack()  # Pasted texts and unpacked files.
 
@@ -80,13 +81,21 @@ class Imports:
         self._review(files)
 
     def _review(self, items: list[ImportItem]) -> None:
-        """A view has nothing to review."""
-        if views := [item for item in items if item.is_view]:
-            self._enqueue(
-                views[0].path, _HOME, views, partial(import_items, items=views), self._fail
-            )
+        self._views += (item for item in items if item.is_view)
         files = (item for item in items if not item.is_view)
         self._add(PendingImport(i.path, i.collection, database=i.database) for i in files)
+        self._start_views(_HOME, None)
+
+    def _start_views(self, home: Namespace, database: str | None) -> None:
+        """They have nothing to review, and follow the last file, from `database`, to its `home`."""
+        if self._views and not (self._waiting or self._asking):
+            views = [
+                replace(v, database=None) if v.database == database else v for v in self._views
+            ]
+            self._views = []
+            self._enqueue(
+                views[0].path, home, views, partial(import_items, items=views), self._fail
+            )
 
     def _add(self, files: Iterable[PendingImport]) -> None:
         self._waiting += files
@@ -153,7 +162,9 @@ class Imports:
             self._start_like(dialog, self._waiting.popleft())
         if answer == ImportDialog.DialogCode.Rejected:
             self._waiting.clear()
+            self._views.clear()
         self._ask_about_next()
+        self._start_views(dialog.destination.home, dialog.pending.database)
 
     def _start(self, dialog: ImportDialog) -> None:
         """The dialog waits out of sight, and comes back as it was if the import is refused."""

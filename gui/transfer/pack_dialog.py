@@ -34,7 +34,9 @@ class PackDialog(Dialog):
             traits = ", ".join(["view"] * item.is_view + ["already here"] * (item in taken))
             entry = QListWidgetItem(f"{name}  ({traits})" if traits else name, self.list)
             entry.setCheckState(TICKS[True])
-        size = counted(len(self._items), "collection" if inventory.is_dump else "file")
+        views = sum(item.is_view for item in self._items)
+        size = counted(len(self._items) - views, "collection" if inventory.is_dump else "file")
+        size += f" and {counted(views, 'view')}" if views else ""
         heading = label(f"{inventory.path.name} holds {size}", "heading", shrinks=True)
         ticks = link("All", partial(self._tick, True)), link("None", partial(self._tick, False))
         self.notes = label(

@@ -264,22 +264,29 @@ def test_a_dump_folder_lands_in_one_step(user, dump):
 
 def test_a_dump_goes_out_and_comes_back_under_its_name(user, tmp_path):
     (home := tmp_path / "backups").mkdir()
-    for _ in range(2):
-        user.choose("File", "Dump")
+    view = {"create": "passed", "viewOn": "student_scores", "pipeline": []}
+    user.window.state.workspace.database.command(view)
+    for line in ("test", "Workspace"):
+        user.right_click(line, "Dump")
         user.pick_file(home)
     first, second = sorted(home.iterdir())
-    assert second.name == f"{first.name}_2"
+    assert sorted(first.glob("*/*")) == [
+        first / p.relative_to(second) for p in sorted(second.glob("*/*"))
+    ]
     user.drop((first / "test").rename(first / "school"))
     assert user.dialog.list.item(0).text().startswith("school.")
     user.click("Import")
-    assert user.listed.count("student_scores 40") == 2
+    assert user.listed.count("student_scores 40") == user.listed.count("passed") == 2
+    user.choose("Edit", "Undo import school")
+    assert user.listed.count("student_scores 40") == user.listed.count("passed") == 1
 
 
 def test_a_dump_is_reviewed_a_collection_at_a_time(user, dump):
+    (dump / "test" / "tame.metadata.json").write_text('{"options": {"viewOn": "pets"}}')
     user.drop(dump)
     for caption in ("Review each", "Import", "Import"):
         user.click(caption)
-    assert {"pets 1", "student_scores 40", "student_scores_2 1"} <= set(user.listed)
+    assert {"pets 1", "student_scores 40", "student_scores_2 1", "tame"} <= set(user.listed)
 
 
 @pytest.mark.parametrize("first", [["a", "b"], [1, 2]], ids=["readable", "refused"])

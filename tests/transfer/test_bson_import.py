@@ -52,7 +52,7 @@ def test_a_dump_arrives_with_its_indexes(db, dump, folder):
     report = import_file(db, dump / folder)
     db = db.use("test" if folder else "shop")
     assert (report.count, db.count("orders", None)) == (1, 1)
-    assert {"a/b", "orders"} <= set(names(db, {"listCollections": 1}))
+    assert {"a/b", "orders", "recent"} <= set(names(db, {"listCollections": 1}))
     assert names(db, {"listIndexes": "orders"}) == ["_id_", "by_a"]
     for omission in ("index expiry", "index near", "options: capped"):
         assert any(omission in note for note in report.notes)

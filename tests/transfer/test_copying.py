@@ -151,6 +151,18 @@ def test_what_a_workspace_cannot_hold_is_named(place):
     assert read(target, "find", "c") == [{"_id": 1}]
 
 
+def test_a_validator_and_a_view_travel(ends):
+    source, target = ends
+    fill(source, "a", numbered(4))
+    source.command({"collMod": "a", "validator": {"odd": 1}})
+    source.command({"create": "v", "viewOn": "a", "pipeline": [{"$match": {"odd": 0}}]})
+    for name in "av":
+        assert copy_collection(source, name, target, name).notes == ()
+        assert target.listing(name, Watch())["options"] == source.listing(name, Watch())["options"]
+    assert read(target, "find", "v") == numbered(4)[::2]
+    assert copy_collection(source, "v", target, "part", query={"_id": 0}).count == 1
+
+
 def test_an_index_that_expires_documents_is_pointed_out(place):
     db = place("server")
     fill(db, "a", numbered(1), {"key": {"t": 1}, "name": "ttl", "expireAfterSeconds": 60})

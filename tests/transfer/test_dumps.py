@@ -95,6 +95,20 @@ def fill(client):
     client.blog.posts.create_index("title", sparse=True, name="by title")
 
 
+def test_two_databases_come_back_through_a_workspace(client, uri, tmp_path, capsys):
+    fill(client)
+    before = contents(client)
+    tool("mongodump", uri, f"--archive={tmp_path / 'all.archive'}")
+    clear(client)
+    command("import", tmp_path / "w.mapfold", tmp_path / "all.archive")
+    command("dump", tmp_path / "w.mapfold", "-o", tmp_path / "out")
+    tool("mongorestore", uri, "--bypassDocumentValidation", tmp_path / "out")
+    assert contents(client) == before
+    said = capsys.readouterr().err
+    assert "imported the view shop.large" in said
+    assert "dumped 301 documents in 3 collections and 2 views of 2 databases" in said
+
+
 def fill_with_more(client):
     fill(client)
     client.blog.create_collection("log", capped=True, size=4096).insert_one({"a": 1})
@@ -136,6 +150,7 @@ def test_the_report_lists_what_a_workspace_cannot_hold(client, uri, db, tmp_path
     for lost in ("options: capped, size", "options: collation", "index body_text", "index at_1"):
         assert lost in notes
     assert "left out the view blog.near" in notes
+    assert "validator" not in notes
 
 
 def test_an_error_on_a_server_names_the_databases_that_landed(client, uri, tmp_path):
@@ -156,6 +171,39 @@ def test_a_dump_of_one_database_keeps_its_name_unless_another_is_chosen(client, 
         assert [db.use(name).count("orders", None) for name in ("shop", "test")] == [1, 1]
     command("import", f"{uri.rstrip('/')}/test", archive)
     assert client.test.orders.count_documents({}) == 1
+
+
+def test_a_user_who_may_only_read_and_write_keeps_the_rules(db, secured, tmp_path):
+    db.command({"create": "a", "validator": {"n": 1}, "$db": "narrow"})
+    db.command({"insert": "a", "documents": [{"n": 1}], "$db": "narrow"})
+    db.command({"create": "v", "viewOn": "a", "pipeline": [], "$db": "narrow"})
+    dump_databases(db, tmp_path / "in")
+    with pymongo.MongoClient(secured) as root:
+        root.narrow.command("createUser", "clerk", pwd="secret", roles=["readWrite"])
+        with mapfold.open(
+            f"mongodb://clerk:secret@{root.address[0]}:{root.address[1]}/narrow"
+        ) as server:
+            assert import_file(server, tmp_path / "in").notes == ()
+            report = dump_databases(server, tmp_path / "out")
+        assert root.narrow.a.options() == {"validator": {"n": 1}}
+        root.narrow.command("dropUser", "clerk")
+        root.drop_database("narrow")
+    assert report.summary == "1 document in 1 collection and 1 view of narrow"
+
+
+def test_a_view_replaces_only_a_view_and_only_with_drop(db, tmp_path):
+    db.command({"create": "a"})
+    for name in "vw":
+        db.command({"create": name, "viewOn": "a", "pipeline": []})
+    dump_databases(db, tmp_path / "out")
+    db.command({"collMod": "v", "viewOn": "b", "pipeline": []})
+    db.command({"drop": "w"})
+    db.command({"insert": "w", "documents": [{}]})
+    assert len(import_file(db, tmp_path / "out").notes) == 2
+    assert db.listing("v", Watch())["options"]["viewOn"] == "b"
+    [note] = import_file(db, tmp_path / "out", drop=True).notes
+    assert note == "left out the view test.w: a collection has that name"
+    assert (db.listing("v", Watch())["options"]["viewOn"], db.count("w", None)) == ("a", 1)
 
 
 def test_odd_names_come_back(client, uri, db, tmp_path):
@@ -234,7 +282,7 @@ def test_a_damaged_bucket_is_an_error(client, db, tmp_path):
         damaged = sound[:at] + rng.randbytes(1) + sound[at + 1 :]
         (file := tmp_path / "system.buckets.s.bson").write_bytes(damaged)
         try:
-            import_file(db, file, "s", drop=True)
+            import_file(db, file, drop=True)
         except Error as error:
             refusals.append(error.message)
     assert any("bucket of measurements is damaged" in message for message in refusals)

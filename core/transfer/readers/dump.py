@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -63,8 +63,8 @@ def left_out(folder: Path) -> list[str]:
 
 
 def dumped_definition(path: Path) -> CollectionDefinition | None:
-    """What mongodump's metadata says of the file's collection, if there is any beside it."""
-    if not (metadata := _metadata(path)):
+    """What mongodump's metadata says of a `.bson` file's collection, if any lies beside it."""
+    if not _is_data(path) or not (metadata := _metadata(path)):
         return None
     options = metadata.get("options") or {}
     kind = "view" if "viewOn" in options else "timeseries" if "timeseries" in options else None
@@ -79,8 +79,16 @@ def dumped_series(path: Path) -> Document | None:
     return series if isinstance(series, dict) else None
 
 
+def dumped_view(path: Path) -> Document | None:
+    """The options of the view that the file stands for, if it stands for one."""
+    options = _metadata(path).get("options") or {}
+    return options if "viewOn" in options else None
+
+
 def is_view(path: Path) -> bool:
-    return "viewOn" in (_metadata(path).get("options") or {})
+    with suppress(Error):  # Not every file of such a name is mongodump's.
+        return bool(dumped_view(path))
+    return False
 
 
 def _is_database(folder: Path) -> bool:
