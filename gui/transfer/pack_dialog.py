@@ -28,6 +28,7 @@ class PackDialog(Dialog):
         self._items, self._taken = inventory.items, taken
         self.list = QListWidget()
         self.list.setObjectName("checklist")
+        self.list.ensurePolished()  # Or its rows are measured without their style.
         self.list.setAccessibleName("What to import")
         for item in inventory.items:
             name = item.label if inventory.is_dump else item.path.name
@@ -37,7 +38,7 @@ class PackDialog(Dialog):
         views = sum(item.is_view for item in self._items)
         size = counted(len(self._items) - views, "collection" if inventory.is_dump else "file")
         size += f" and {counted(views, 'view')}" if views else ""
-        heading = label(f"{inventory.path.name} holds {size}", "heading", shrinks=True)
+        heading = label(f"{inventory.path.name} holds {size}", "heading", wraps=True, shrinks=True)
         ticks = link("All", partial(self._tick, True)), link("None", partial(self._tick, False))
         self.notes = label(
             f"Note: {shortened('; '.join(inventory.notes), 400)}.", "muted", wraps=True

@@ -14,6 +14,7 @@ from bson.raw_bson import RawBSONDocument
 import mapfold
 from mapfold import Error, Watch
 from mapfold.cli import main
+from mapfold.core.remote.database import RemoteDatabase
 from mapfold.core.transfer.dump_names import collection_of, file_stems, recorded_name
 from mapfold.core.transfer.dumping import dump_databases
 from mapfold.core.transfer.importing import import_file, import_paths
@@ -125,7 +126,7 @@ def test_a_servers_dump_is_restored_to_the_byte(client, uri, tmp_path):
     series = client.blog.create_collection("visits", timeseries={"timeField": "at"})
     series.insert_many([{"at": START, "n": n} for n in range(3)])
     before = contents(client)
-    with mapfold.open(uri) as db:
+    with RemoteDatabase(uri, read_only=True) as db:
         assert dump_databases(db, tmp_path / "out").documents == 306
     clear(client)
     tool("mongorestore", uri, "--bypassDocumentValidation", tmp_path / "out")
