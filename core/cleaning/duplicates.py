@@ -11,7 +11,7 @@ from mapfold.core.batching import in_batches
 from mapfold.core.browsing.cells import Column, cell_text, is_blank
 from mapfold.core.cleaning.planning import EXAMPLES
 from mapfold.core.cleaning.reading import matches
-from mapfold.core.cleaning.writing import Outcome, by_id, statement_batches
+from mapfold.core.cleaning.writing import Outcome, by_id, exact, statement_batches
 from mapfold.core.editing.differences import described
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.values.order import sort_key
@@ -73,7 +73,7 @@ def remove_duplicates(target: EditedCollection, duplicates: Duplicates) -> Outco
         stored = _unchanged(target, [seen for pair in batch for seen in pair])
         spare = [stored[b.digest] for a, b in batch if a.digest in stored and b.digest in stored]
         if spare:
-            statements = list(map(_deletion, statement_batches(target, spare)))
+            statements = exact(target, map(_deletion, statement_batches(target, spare)))
             removed += target.command("delete", deletes=statements)["n"]
         done += len(batch)
     return Outcome(removed, total - removed)

@@ -48,15 +48,21 @@ def write_plan(target: EditedCollection, plan: CleaningPlan) -> Outcome:
         due, _COMMAND_CHARACTERS, lambda each: each[1].size, _COMMAND_DOCUMENTS
     ):
         target.watch.progress("Writing", done, len(due))
-        statements = list(_statements(target, batch, current))
+        statements = exact(target, _statements(target, batch, current))
         written += target.command("update", updates=statements)["nModified"]
         done += len(batch)
     return Outcome(written, len(due) - written)
 
 
+def exact(target: EditedCollection, statements: Iterable[Document]) -> list[Document]:
+    """Under a collection's own collation, text that has changed its case could pass as the same."""
+    collation = {"collation": {"locale": "simple"}} if target.database.is_remote else {}
+    return [statement | collation for statement in statements]
+
+
 def statement_batches(target: EditedCollection, items: list[Any]) -> Iterable[list[Any]]:
-    """For `by_id`, whose list a server puts in a hash table, but a workspace searches."""
-    size = _COMMAND_DOCUMENTS if target.database.is_remote else 32
+    """Short enough for `by_id`, whose list is searched for each document."""
+    size = 256 if target.database.is_remote else 32
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

@@ -155,6 +155,16 @@ def test_only_matches_that_have_not_changed_meanwhile_are_written(target, more):
     assert [each.get("v") for each in stored(target)] == [[" a"], None, "a", " a", *["a"] * more]
 
 
+@pytest.mark.parametrize("target", ["server"], indirect=True)
+def test_a_collation_hides_no_change(target):
+    target.command("create", collation={"locale": "en", "strength": 1})
+    fill(target, [{"v": "a "}, {"v": "a "}])
+    plan = planned(target, ("v",), Trim())
+    target.command("update", updates=[{"q": {"_id": 0}, "u": {"v": "A "}}])
+    assert write_plan(target, plan) == Outcome(1, 1)
+    assert stored(target) == [{"v": "A "}, {"v": "a"}]
+
+
 def test_splitting_replaces_no_field(target):
     fill(target, [{"v": "a b c"}, {"v": "d"}, {"v": "e f", "y.": 1}, {"v": "g h"}])
     plan = planned(target, ("v",), Split(" ", ("x", "y.")))
