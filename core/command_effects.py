@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mapfold.core.values.types import Document
@@ -35,6 +35,19 @@ def may_write(name: str, command: Document) -> bool:
     if name == "aggregate":
         return _has_output_stage(command.get("pipeline"))
     return name in WRITES
+
+
+def joined(stages: Any) -> Iterator[str]:
+    """The collections and views that a pipeline's stages read. It may yet prove unsound."""
+    for stage in stages if type(stages) is list else ():
+        for name, spec in stage.items() if type(stage) is dict else ():
+            if name == "$unionWith" and type(spec) is str:
+                yield spec
+            elif name == "$facet" and type(spec) is dict:
+                yield from (each for inner in spec.values() for each in joined(inner))
+            elif name in ("$lookup", "$graphLookup", "$unionWith") and type(spec) is dict:
+                yield from (spec[key] for key in ("from", "coll") if type(spec.get(key)) is str)
+                yield from joined(spec.get("pipeline"))
 
 
 def _has_output_stage(value: Any) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 
 from mapfold.core.batching import in_batches
-from mapfold.core.commands.reads import names_view
 from mapfold.core.commands.request import Request, command
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import write_rows
@@ -15,6 +14,7 @@ from mapfold.core.mapreduce.preparing import prepare
 from mapfold.core.mapreduce.reply import answer
 from mapfold.core.mapreduce.request import OPTIONS, JobRequest
 from mapfold.core.mapreduce.sources import CollectionSource, InputSource, StreamSource
+from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
@@ -24,7 +24,7 @@ from mapfold.core.values.types import Document
 def map_reduce(request: Request) -> Document:
     job = JobRequest.parse(request.fields, request.database)
     with request.file.reading():
-        stored, is_view = request.context.stored_variables(), names_view(request)
+        stored, is_view = request.context.stored_variables(), _names_view(request)
     source = _of_view(request, job) if is_view else CollectionSource(job.input, request.context)
     write = partial(write_rows, request.context)
     cursor = partial(request.cursor, request.collection)
@@ -35,11 +35,16 @@ def map_reduce(request: Request) -> Document:
 def prepare_map_reduce(request: Request) -> Document:
     job = JobRequest.parse(request.fields, request.database)
     with request.file.reading():
-        if names_view(request):
+        if _names_view(request):
             return {"fields": []}
         variables = request.context.stored_variables() | job.functions.variables
     fields = prepare(replace(job.functions, variables=variables), job.input, request.context)
     return {"fields": sorted(fields)}
+
+
+def _names_view(request: Request) -> bool:
+    entry = catalog.entry(request.file, request.namespace)
+    return bool(entry and entry.is_view)
 
 
 def _of_view(request: Request, job: JobRequest) -> InputSource:

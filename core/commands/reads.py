@@ -16,6 +16,7 @@ from mapfold.core.query.selection import Selection
 from mapfold.core.query.sorting import Sort
 from mapfold.core.store import catalog
 from mapfold.core.store.batches import Fields
+from mapfold.core.store.collection import Collection
 from mapfold.core.values.order import distinct_by_key
 from mapfold.core.values.paths import elements_at, split
 from mapfold.core.values.stored import encode
@@ -34,11 +35,12 @@ def find(request: Request) -> Document:
     if request.fields.keys() <= _LOOKUP_FIELDS and (found := _looked_up(request)) is not None:
         return request.cursor(request.namespace.collection, iter(found), request)
     with request.file.reading():
-        if names_view(request):
+        entry = catalog.entry(request.file, request.namespace)
+        if entry and entry.is_view:
             return request.cursor(request.collection, _on_views().find(request), request)
         query = parse_filter(request.document("filter", {}), request.context)
         projection = parse_projection(request.document("projection", {}), request.context, query)
-        scan = scan_for(request, "filter")
+        scan = _scan(entry, request, "filter")
         if request.value("$stored", False):
             texts = _stored_texts(scan, projection.fields) if scan else iter(())
             return request.cursor(request.namespace.collection, texts, request)
@@ -50,9 +52,10 @@ def find(request: Request) -> Document:
 @command("count", options="query skip limit hint")
 def count(request: Request) -> Document:
     with request.file.reading():
-        if names_view(request):
+        entry = catalog.entry(request.file, request.namespace)
+        if entry and entry.is_view:
             return {"n": integer(_on_views().count(request))}
-        scan = scan_for(request, "query")
+        scan = _scan(entry, request, "query")
         return {"n": integer(scan.count() if scan else 0)}
 
 
@@ -60,9 +63,10 @@ def count(request: Request) -> Document:
 def distinct(request: Request) -> Document:
     path = split(request.text("key"))
     with request.file.reading():
-        if names_view(request):
+        entry = catalog.entry(request.file, request.namespace)
+        if entry and entry.is_view:
             documents = _on_views().rows(request, "query")
-        elif not (scan := scan_for(request, "query")):
+        elif not (scan := _scan(entry, request, "query")):
             documents = ()
         elif scan.columns and (values := scan.columns.distinct(path)) is not None:
             return {"values": values}
@@ -99,13 +103,12 @@ def scan_for(request: Request, filter_name: str) -> Scan | None:
     if collection and collection.is_view:
         leading: Scan | None = _on_views().leading_scan(request, filter_name)
         return leading
+    return _scan(collection, request, filter_name)
+
+
+def _scan(collection: Collection | None, request: Request, filter_name: str) -> Scan | None:
     selection = selection_for(request, filter_name)
     return Scan(collection, selection, request.context) if collection else None
-
-
-def names_view(request: Request) -> bool:
-    entry = catalog.entry(request.file, request.namespace)
-    return bool(entry and entry.is_view)
 
 
 def _on_views() -> ModuleType:

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from mapfold.core.browsing.sources import DocumentSource, Query
-from mapfold.core.command_effects import MAP_REDUCE, may_write
-from mapfold.core.comparing.read_write_set import ReadWriteSet, joined
+from mapfold.core.command_effects import MAP_REDUCE, joined, may_write
+from mapfold.core.comparing.read_write_set import ReadWriteSet
 from mapfold.core.comparing.scratch import Scratch, refusal
 from mapfold.core.database import Database, DatabaseView, canonical_command
 from mapfold.core.errors import Error, ErrorCode

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-from mapfold.core.command_effects import MAP_REDUCE
+from mapfold.core.command_effects import MAP_REDUCE, joined
 from mapfold.core.mapreduce.request import OutOption
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.values.types import Document
 
 _STORED_FUNCTIONS = "system.js"
-_JOINS = {"$lookup": "from", "$graphLookup": "from", "$unionWith": "coll"}
 
 
 @dataclass(frozen=True)
@@ -44,18 +42,6 @@ class ReadWriteSet:
         names = [subject, _STORED_FUNCTIONS, *joined(command.get("pipeline"))]
         reads = {Namespace(database, each) for each in names if type(each) is str}
         return cls(frozenset(reads if _replaces(command) else reads | writes), frozenset(writes))
-
-
-def joined(pipeline: Any) -> Iterator[Any]:
-    """The collections that a pipeline's stages name, at any depth."""
-    if type(pipeline) is list:
-        for stage in pipeline:
-            yield from joined(stage)
-    elif type(pipeline) is dict:
-        for name, spec in pipeline.items():
-            if name in _JOINS:
-                yield spec.get(_JOINS[name]) if type(spec) is dict else spec
-            yield from joined(spec)
 
 
 def _replaces(command: Document) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 
+from mapfold.core.command_effects import joined
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary
@@ -35,14 +35,4 @@ def create_view(db: Database, name: str, options: Document, *, drop: bool, watch
 
 def sources_of(options: Document) -> list[str]:
     """The collections and views that a view reads."""
-    return list(dict.fromkeys([options["viewOn"], *_joined(options.get("pipeline", []))]))
-
-
-def _joined(pipeline: list[Document]) -> Iterator[str]:
-    for operator, operand in (pair for stage in pipeline for pair in stage.items()):
-        if operator == "$facet":
-            yield from (name for each in operand.values() for name in _joined(each))
-        elif operator in ("$lookup", "$graphLookup", "$unionWith"):
-            join = operand if isinstance(operand, dict) else {"coll": operand}
-            yield from (join[key] for key in ("from", "coll") if isinstance(join.get(key), str))
-            yield from _joined(join.get("pipeline", []))
+    return list(dict.fromkeys([options["viewOn"], *joined(options.get("pipeline", []))]))

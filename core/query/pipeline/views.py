@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
+from mapfold.core.command_effects import joined
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
@@ -41,7 +41,7 @@ def view_reader(
 def check_sources(namespace: Namespace, context: Context) -> None:
     """Raise `Error` if this view reads itself, or is part of too long a chain of views."""
     sources = {
-        each.name: {each.options["viewOn"], *_joined(each.options["pipeline"])}
+        each.name: {each.options["viewOn"], *joined(each.options["pipeline"])}
         for each in catalog.collections(context.file)
         if each.database == namespace.database and each.is_view and not each.hidden
     }
@@ -60,19 +60,6 @@ def check_sources(namespace: Namespace, context: Context) -> None:
 def _definition(namespace: Namespace, context: Context) -> Document | None:
     entry = catalog.entry(context.file, namespace)
     return entry.options if entry and entry.is_view else None
-
-
-def _joined(stages: Any) -> Iterator[str]:
-    """The names that a pipeline's stages read. It may yet prove unsound."""
-    for stage in stages if type(stages) is list else ():
-        for name, spec in stage.items() if type(stage) is dict else ():
-            if name == "$unionWith" and type(spec) is str:
-                yield spec
-            elif name == "$facet" and type(spec) is dict:
-                yield from (each for inner in spec.values() for each in _joined(inner))
-            elif name in ("$lookup", "$graphLookup", "$unionWith") and type(spec) is dict:
-                yield from (spec[key] for key in ("from", "coll") if type(spec.get(key)) is str)
-                yield from _joined(spec.get("pipeline"))
 
 
 def _too_deep() -> Error:
