@@ -41,14 +41,22 @@ def write_error(fault: Mapping[str, Any]) -> Error:
 
 
 def explained(message: str, fault: Mapping[str, Any]) -> str:
-    """The fields and rules in the `errInfo` of a failed validation, or else `message`."""
-    info = fault.get("errInfo", {})
-    if fault.get("code") != ErrorCode.DocumentValidationFailure or "details" not in info:
+    """Which document failed validation and why, if the fault tells that, or else `message`."""
+    if fault.get("code") != ErrorCode.DocumentValidationFailure or not (why := broken_rules(fault)):
         return message
-    reasons = list(dict.fromkeys(_reasons(info["details"], "")))
+    info = fault["errInfo"]
+    which = f" (_id {brief(info['failingDocumentId'])})" if "failingDocumentId" in info else ""
+    return f"Document failed validation{which}: {why}"
+
+
+def broken_rules(fault: Mapping[str, Any]) -> str:
+    """Each field and its rule. Servers before 5.0 do not say, which gives no text."""
+    if not (details := fault.get("errInfo", {}).get("details")):
+        return ""
+    reasons = list(dict.fromkeys(_reasons(details, "")))
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS:] = [f"and {len(reasons) - _MOST_REASONS} more"]
-    return f"Document failed validation: {'; '.join(reasons)}." if reasons else message
+    return "; ".join(reasons)
 
 
 def _reasons(rule: Document, path: str) -> list[str]:

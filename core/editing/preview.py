@@ -13,7 +13,7 @@ from mapfold.core.editing.target import EditedCollection
 from mapfold.core.editing.whole_names import has_field, renaming_pipeline, whole_renames
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document, parse_literal
-from mapfold.core.values.types import Document
+from mapfold.core.values.types import MISSING, Document
 from mapfold.core.workspace import Workspace
 
 Update = Document | list[Document]
@@ -62,7 +62,7 @@ def check_count(target: EditedCollection, query: Document, previewed: int) -> No
 def preview_deletion(target: EditedCollection, query: Document) -> ChangePreview:
     sample = target.find(query, SAMPLE_SIZE)
     lines: list[tuple[str, ...]] = [
-        (described(document.pop("_id")), described(document)) for document in sample
+        (described(document.pop("_id", MISSING)), described(document)) for document in sample
     ]
     return ChangePreview(target.count(query), len(sample), lines)
 

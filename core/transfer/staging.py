@@ -12,7 +12,7 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
-from mapfold.core.rejections import explained
+from mapfold.core.rejections import broken_rules
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
 from mapfold.core.transfer.definition import (
     VALIDATION_OPTIONS,
@@ -112,9 +112,10 @@ class Staging:
         for failure in self._insert(insert).get("writeErrors", ()):
             record = batch[failure["index"]]
             if failure["code"] == ErrorCode.DocumentValidationFailure:
-                owner = self._target or "its collection"
-                why = explained(failure["errmsg"], failure)
-                reason = f"the validator of {owner} refuses this document. {why}"
+                whose = f"the validator of {self._target or 'its collection'}"
+                reason = ": ".join(
+                    filter(None, [f"{whose} refuses this document", broken_rules(failure)])
+                )
                 raise source.error(reason, record.line, failure["code"])
             if failure["code"] != ErrorCode.DuplicateKey:
                 raise source.error(failure["errmsg"], record.line, failure["code"])

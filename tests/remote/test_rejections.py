@@ -1,8 +1,9 @@
-"""The sentence for a rejected write, from what a real server says."""
+"""The sentence for a rejected write, from a real server and from a workspace."""
 
 import pytest
 
 import mapfold
+from mapfold.cli import main
 from mapfold.core.insight.schema.description import schema_of
 from mapfold.core.insight.schema.drafting import draft_validator
 from mapfold.core.remote.confirmation import without_write_errors
@@ -76,6 +77,11 @@ def server(mongod):
         database.command({"dropDatabase": 1})
 
 
+@pytest.fixture(params=["server", "db"])
+def database(request):
+    return request.getfixturevalue(request.param)
+
+
 def insert(database, validator, *documents):
     database.command({"drop": "c"})
     database.command({"create": "c", "validator": validator})
@@ -83,26 +89,33 @@ def insert(database, validator, *documents):
 
 
 @pytest.mark.parametrize(("validator", "document", "reason"), CASES)
-def test_the_field_and_the_rule_are_named(server, validator, document, reason):
+def test_the_field_and_the_rule_are_named(database, validator, document, reason):
     with pytest.raises(mapfold.Error) as caught:
-        insert(server, validator, document)
-    assert str(caught.value) == f"Document failed validation: {reason}."
+        insert(database, validator, {"_id": 1, **document})
+    assert str(caught.value) == f"Document failed validation (_id 1): {reason}"
 
 
-def test_a_command_that_fails_whole_gives_the_reason(server):
-    insert(server, rule(minimum=0), {"a": 1})
+def test_a_command_that_fails_whole_gives_the_reason(database):
+    insert(database, rule(minimum=0), {"a": 1})
     with pytest.raises(mapfold.Error, match="a must be at least 0, but is -1"):
-        server.command({"findAndModify": "c", "update": {"$set": {"a": -1}}})
+        database.command({"findAndModify": "c", "update": {"$set": {"a": -1}}})
 
 
-def test_a_draft_passes_its_sample_and_no_more(server):
+def test_a_draft_passes_its_sample_and_no_more(database):
     sample = [
         {"_id": 1, "n": 1, "at": {"x": "a"}, "lines": [{"q": 1, "note": None}], "a.b": 1},
         {"_id": 2, "n": 1.5, "lines": {"q": 2}, "grid": [[1], "x"]},
         {"_id": 3, "n": 2, "at": None, "lines": []},
     ]
     draft = draft_validator(schema_of(sample, Watch()))
-    assert insert(server, draft, *sample)["n"] == 3
+    assert insert(database, draft, *sample)["n"] == 3
     with pytest.raises(mapfold.Error) as caught:
-        insert(server, draft, {"_id": 4, "at": {}, "lines": [{}]})
+        insert(database, draft, {"_id": 4, "at": {}, "lines": [{}]})
     assert all(f"{path} is required" in str(caught.value) for path in ("at.x", "lines.0.q", " n"))
+
+
+def test_an_import_gives_the_reason(db, tmp_path, capsys):
+    db.command({"create": "c", "validator": rule(minimum=0)})
+    (file := tmp_path / "c.json").write_text('{"a": 1}\n{"a": -1}\n')
+    assert main(["import", str(tmp_path / "test.mapfold"), str(file)])
+    assert "a must be at least 0, but is -1" in capsys.readouterr().err

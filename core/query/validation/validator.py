@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.notation import brief
 from mapfold.core.query.context import Context
 from mapfold.core.query.filters import Filter
 from mapfold.core.query.language import parse_filter, uses
@@ -44,10 +43,9 @@ class Validator:
         if self.is_moderate and old_body and not holds(self.filter, decode(old_body)):
             return None
         details = details_of(self.query, document, self.context)
-        code, identifier = ErrorCode.DocumentValidationFailure, document["_id"]
-        fault = {"errInfo": {"failingDocumentId": identifier, "details": details}}
-        reason = explained("Document failed validation.", fault | {"code": code})
-        return Error(code, f"{reason} Its _id is {brief(identifier)}.", fault)
+        code = ErrorCode.DocumentValidationFailure
+        fault = {"errInfo": {"failingDocumentId": document["_id"], "details": details}}
+        return Error(code, explained("Document failed validation", {"code": code, **fault}), fault)
 
 
 def check_validator(query: Document, context: Context) -> None:

@@ -4,7 +4,8 @@ from typing import cast
 
 from mapfold.core.jobs.queries import TypedQuery
 from mapfold.core.namespace import Namespace
-from mapfold.gui.tabs.collection.tab import CollectionDraft, CollectionTab
+from mapfold.gui.tabs.collection.draft import CollectionDraft
+from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -26,40 +26,16 @@ from mapfold.gui.tabs.collection.definition.page import DefinitionPage
 from mapfold.gui.tabs.collection.definition.validator import ValidatorPage
 from mapfold.gui.tabs.collection.definition.view import ViewPage
 from mapfold.gui.tabs.collection.documents import DocumentsPage
-from mapfold.gui.tabs.collection.editing.dialog import DialogDraft
+from mapfold.gui.tabs.collection.draft import CollectionDraft
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.schema import SchemaPage
 from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
 from mapfold.gui.tabs.script.library import ask_job_name
-from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
+from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.widgets import dialogs
 from mapfold.gui.widgets.action_bar import ActionBar
 from mapfold.gui.widgets.layout import column
 from mapfold.gui.widgets.lazy_page import LazyPage
-
-
-@dataclass(frozen=True)
-class CollectionDraft(Draft):
-    """A collection's tab: its query, and in `dialogs` what is typed in its open dialogs.
-
-    `choices` are those of its summary, as JSON.
-    """
-
-    kind = "collection"
-    database: str
-    collection: str
-    query: str
-    dialogs: list[DialogDraft] = field(default_factory=list)
-    connection: str = ""
-    shape: dict[str, Any] = field(default_factory=dict)  # The rest of its `TypedQuery`.
-    choices: str = ""
-    shows_summary: bool = False
-    icon_name: str = KIND_ICONS[CollectionKind.PLAIN]
-
-    def summary(self) -> DraftSummary | None:
-        name = Namespace(self.database, self.collection, self.connection)
-        summary = DraftSummary(name.label, self.icon_name, name, None, self.connection)
-        return None if self.dialogs else summary
 
 
 class CollectionTab(Tab):
