@@ -249,6 +249,9 @@ def test_a_view_is_duplicated_inspected_and_dropped(user, club):
     assert "The documents of its source stay" in user.dialog.text()
     user.click("Drop")
     user.until(lambda: "adults_copy" not in user.listed)
+    statistics = club.db.command({"dbStats": 1})
+    internal = 1 if club.connection else 0  # A server keeps its views in system.views.
+    assert (statistics["collections"] - internal, statistics["views"]) == (1, 1)
     user.right_click("club", "Inspect database")
     assert user.dialog.summary.text().startswith("1 collection  ·  1 view  ·  2 documents")
 
