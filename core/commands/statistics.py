@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from mapfold.core.commands.request import Request, command
-from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.indexes.index import Index
 from mapfold.core.query.language import parse_filter
+from mapfold.core.query.sizes import scale_of, sizes_of
 from mapfold.core.store import catalog
 from mapfold.core.store.collection import Collection
 from mapfold.core.values.types import Document, integer
@@ -14,15 +13,15 @@ from mapfold.core.values.types import Document, integer
 @command("collStats", "collstats", options="scale")
 def collection_statistics(request: Request) -> Document:
     with request.file.reading():
-        return _sizes(catalog.require(request.file, request.namespace), _scale(request))
+        return sizes_of(catalog.require(request.file, request.namespace), scale_of(request))
 
 
 @command("dbStats", "dbstats", options="scale freeStorage")
 def database_statistics(request: Request) -> Document:
-    scale = _scale(request)
+    scale = scale_of(request)
     with request.file.reading():
         entries = _by_database(request).get(request.database, [])
-        each = [_sizes(one, 1) for one in entries if not one.is_view]
+        each = [sizes_of(one, 1) for one in entries if not one.is_view]
     count, size, indexes, index_size = (
         sum(sizes[name] for sizes in each)
         for name in ("count", "size", "nindexes", "totalIndexSize")
@@ -61,27 +60,3 @@ def _by_database(request: Request) -> dict[str, list[Collection]]:
         if not collection.hidden:
             databases.setdefault(collection.database, []).append(collection)
     return databases
-
-
-def _scale(request: Request) -> int:
-    if scale := request.count("scale", 1):
-        return scale
-    raise Error(ErrorCode.BadValue, "scale must be 1 or more")
-
-
-def _sizes(collection: Collection, scale: int) -> Document:
-    size = collection.size()
-    indexes = {index.name: index.entries.size() for index in Index.all_of(collection)}
-    return {
-        "ns": str(collection),
-        "size": integer(size // scale),
-        "count": integer(collection.count),
-        "avgObjSize": size // max(collection.count, 1),
-        "storageSize": integer(size // scale),
-        "capped": False,
-        "nindexes": len(indexes),
-        "totalIndexSize": integer(sum(indexes.values()) // scale),
-        "totalSize": integer((size + sum(indexes.values())) // scale),
-        "indexSizes": {name: integer(each // scale) for name, each in indexes.items()},
-        "scaleFactor": scale,
-    }

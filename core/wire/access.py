@@ -11,9 +11,13 @@ COMMANDS = READS | WRITES | MAP_REDUCE | {"aggregate"}
 _OWN_FIELDS = ("$undo", "$stored", "hidden")
 
 
-def check(name: str, command: Document) -> None:
+def refuse_transactions(command: Document) -> None:
     if command.keys() & TRANSACTION_FIELDS:
         raise unsupported("transactions")
+
+
+def check(name: str, command: Document) -> None:
+    refuse_transactions(command)
     if name not in COMMANDS:
         raise unknown_command(command, COMMANDS)
     for field in _OWN_FIELDS:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mapfold.core.command_effects import MAP_REDUCE, may_write
 from mapfold.core.database import Database
@@ -12,8 +13,9 @@ from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.core.wire import access
+from mapfold.core.wire import access, status
 from mapfold.core.wire import handshake as handshake
+from mapfold.core.wire.bulk_write import BulkWrite
 from mapfold.core.wire.cursors import ClientCursors, Runner
 from mapfold.core.wire.job_queue import JobQueue, runs_javascript
 from mapfold.core.wire.login import Account, Login
@@ -31,6 +33,7 @@ class ServerState:
     cursors: ClientCursors
     jobs: JobQueue
     on_write: Callable[[], object]
+    started: float = field(default_factory=time.monotonic)
 
 
 class ClientSession:
@@ -56,6 +59,10 @@ class ClientSession:
             "logout": self.login.end,
             "endSessions": service.cursors.end_sessions,
             "refreshSessions": lambda _: {},  # Sessions do not expire here.
+            **dict.fromkeys(("hostInfo", "hostinfo"), status.host_info),
+            "serverStatus": self._server_status,
+            "getParameter": status.parameters,
+            "bulkWrite": self._bulk_write,
         }
 
     def answer(self, message: Message) -> bytes:
@@ -86,7 +93,7 @@ class ClientSession:
             return self._routine[name](command)
         access.check(name, command)
         try:
-            return self._forward(name, command)
+            return self._forward(command, self._watch)
         finally:
             if may_write(name, command):
                 self._service.on_write()
@@ -94,10 +101,25 @@ class ClientSession:
     def _build_info(self, command: Document) -> Document:
         return self._service.database.command({"buildInfo": 1})
 
-    def _forward(self, name: str, command: Document) -> Document:
-        database = self._service.database
+    def _server_status(self, command: Document) -> Document:
+        return status.server_status(self._build_info(command)["version"], self._service.started)
+
+    def _bulk_write(self, command: Document) -> Document:
+        access.refuse_transactions(command)
+        bulk = BulkWrite(command, self._forward)
+        try:
+            reply = bulk.run(self._watch)
+        finally:
+            self._service.on_write()
+        cursor = self._service.cursors.open(
+            command, reply["cursor"], self._service.database.command
+        )
+        return reply | {"cursor": cursor}
+
+    def _forward(self, command: Document, watch: Watch) -> Document:
+        name, database = next(iter(command)), self._service.database
         run: Runner = self._service.jobs.command if runs_javascript(command) else database.command
-        reply = run(command, self._watch)
+        reply = run(command, watch)
         if name in MAP_REDUCE and command.get("out") is None and not command.get("keeptemp"):
             self._temporary.append((command.get("$db", DEFAULT_DATABASE), reply["result"]))
         if "writeErrors" in reply:

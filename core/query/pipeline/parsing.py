@@ -19,6 +19,7 @@ from mapfold.core.query.pipeline import (  # noqa: F401 (each adds its stages to
     selecting,
     shaping,
     sources,
+    statistics,
 )
 from mapfold.core.query.pipeline.accumulators import ACCUMULATORS
 from mapfold.core.query.pipeline.stage import (
@@ -45,7 +46,7 @@ __all__ = [
 
 REFUSED = (
     *("$changeStream", "$changeStreamSplitLargeEvent", "$currentOp", "$densify", "$fill"),
-    *("$geoNear", "$indexStats", "$listLocalSessions", "$listSampledQueries", "$listSessions"),
+    *("$geoNear", "$listLocalSessions", "$listSampledQueries", "$listSessions"),
     *("$listSearchIndexes", "$planCacheStats", "$querySettings", "$queryStats", "$search"),
     *("$searchMeta", "$shardedDataDistribution", "$vectorSearch"),
 )
@@ -56,7 +57,7 @@ _BY_ROW = (*_UPDATING, "$match", "$redact", "$group", "$sortByCount")  # One row
 _WRITING = ("$out", "$merge")
 # For each stage that holds a pipeline: what that may not hold, and the error's code.
 _BARRED = {
-    "$facet": ((*_WRITING, "$facet", "$collStats", "$documents"), 40600),
+    "$facet": ((*_WRITING, "$facet", "$collStats", "$indexStats", "$documents"), 40600),
     "a view": (_WRITING, ErrorCode.OptionNotSupportedOnView),
     "$lookup": (_WRITING, 51047),
     "$unionWith": (_WRITING, 31441),

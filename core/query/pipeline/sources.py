@@ -1,21 +1,18 @@
-"""Stages that bring in documents: `$documents`, `$collStats` and `$unionWith`."""
+"""Stages that bring in documents: `$documents` and `$unionWith`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from mapfold.core.errors import Error, ErrorCode, unsupported
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.query.expressions.operands import array, as_document, text, wrong
+from mapfold.core.query.expressions.operands import array, as_document, text
 from mapfold.core.query.expressions.parsing import parse_expression
 from mapfold.core.query.pipeline import arguments
 from mapfold.core.query.pipeline.stage import Pipeline, Rows, Stage, StageScope, passing, stage
 from mapfold.core.query.pipeline.views import view_reader
-from mapfold.core.store import catalog
-from mapfold.core.values.types import date_at, integer, milliseconds
 
 
 @stage("$documents")
@@ -28,27 +25,6 @@ def _documents(spec: Any, setting: StageScope) -> Stage:
     def run(rows: Rows) -> Rows:
         for each in array(documents.evaluate({}, {}), 5858203, "$documents"):
             yield as_document(each, 40228, "each item of $documents")
-
-    return Stage(run, is_source=True)
-
-
-@stage("$collStats")
-def _collection_statistics(spec: Any, setting: StageScope) -> Stage:
-    optional = "count latencyStats storageStats queryExecStats"
-    arguments.options(spec, 5447000, "$collStats", "", optional)
-    if refused := spec.keys() - {"count"}:
-        raise unsupported(f"{min(refused)} in $collStats")
-    if spec.get("count", {}) != {}:
-        raise wrong(31170, "the count of $collStats", "{}", spec["count"])
-    if not (namespace := setting.namespace):
-        raise Error(ErrorCode.InvalidNamespace, "$collStats needs a collection")
-
-    def run(rows: Rows) -> Rows:
-        row = {"ns": str(namespace), "localTime": date_at(milliseconds(datetime.now(UTC)))}
-        if "count" in spec:
-            yield row | {"count": integer(catalog.require(setting.context.file, namespace).count)}
-        else:
-            yield row
 
     return Stage(run, is_source=True)
 
