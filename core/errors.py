@@ -59,6 +59,7 @@ class ErrorCode(IntEnum):
     CannotIndexParallelArrays = 171
     QueryPlanKilled = 175
     ConversionFailure = 241
+    AtlasError = 8000
     SocketException = 9001
     BSONObjectTooLarge = 10334
     DuplicateKey = 11000

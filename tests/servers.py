@@ -5,11 +5,13 @@ import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import quote
 
 import pymongo
 
 USER, PASSWORD = "ada", "p@ss/w:rd%7 ü?&"
+KEY_PASSWORD = "k&y=w@rd+%"
 FAIL_POINTS = ("--setParameter", "enableTestCommands=1")
 
 
@@ -53,6 +55,37 @@ def secured(*options):
         with pymongo.MongoClient(uri) as client:
             client.admin.command("createUser", USER, pwd=PASSWORD, roles=["root"])
         yield uri.replace("//", f"//{USER}:{quote(PASSWORD, safe='')}@")
+
+
+@contextmanager
+def with_certificates():
+    """Yields the host of a server whose TLS demands a client's certificate, and a folder.
+
+    That has `ca.pem`, and `client.pem`, whose key has `KEY_PASSWORD`. `USER` belongs to `staff`,
+    and the certificate's subject is a user too.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def certify(file, options):
+            make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
+            command = f"{make} -keyout {file}.key -out {file}.crt {options}".split()
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            parts = [(folder / f"{file}.{kind}").read_text() for kind in ("key", "crt")]
+            (folder / f"{file}.pem").write_text("".join(parts))
+
+        signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE"
+        certify("ca", "-nodes -subj /CN=ca -addext keyUsage=keyCertSign")
+        certify("server", f"{signed} -nodes -subj /O=a/CN=db -addext subjectAltName=IP:127.0.0.1")
+        certify("client", f"{signed} -passout pass:{KEY_PASSWORD} -subj /O=b/CN=cy")
+        files = ("--tlsCertificateKeyFile", folder / "server.pem", "--tlsCAFile", folder / "ca.pem")
+        with secured("--tlsMode", "preferTLS", *files) as uri:
+            with pymongo.MongoClient(uri) as client:
+                roles = [{"role": "read", "db": "till"}]
+                client.till.sales.insert_one({})
+                client.staff.command("createUser", USER, pwd=PASSWORD, roles=roles)
+                client["$external"].command("createUser", "CN=cy,O=b", roles=roles)
+            yield uri.rpartition("@")[2].rstrip("/"), folder
 
 
 @contextmanager

@@ -12,10 +12,11 @@ from keyring.backends import fail, null
 from keyring.errors import KeyringLocked
 
 from mapfold import Error
-from mapfold.core.connections import Connection, Passwords, split_secrets
+from mapfold.core.connections import Connection, Passwords, Secrets, split_secrets
 from mapfold.core.workspace import Workspace
 
 SHOP = Connection("Shop", "mongodb://ann@db.invalid/?tls=true", "#3366cc")
+HUNTER = Secrets("hunter2")
 
 
 class MemoryKeyring(KeyringBackend):
@@ -63,20 +64,22 @@ def ring(monkeypatch):
 )
 @pytest.mark.parametrize("scheme", ["mongodb://", "mongodb+srv://"])
 def test_the_password_is_split_from_the_uri(scheme, typed, kept, password):
-    assert split_secrets(f" {scheme}{typed}\n") == (scheme + kept, password)
+    assert split_secrets(f" {scheme}{typed}\n") == (scheme + kept, Secrets(password or ""))
 
 
 @given(st.text("a1@:/?&#,[] é", min_size=1), st.booleans())
 def test_any_password_comes_out_whole(password, is_escaped):
     typed = quote(password, safe="") if is_escaped else password
     place = "@h:1/shop?tls=true"
-    assert split_secrets(f"mongodb://ann:{typed}{place}") == (f"mongodb://ann{place}", password)
+    assert split_secrets(f"mongodb://ann:{typed}{place}") == (
+        f"mongodb://ann{place}",
+        Secrets(password),
+    )
 
 
 @pytest.mark.parametrize(
     "uri",
     [
-        "mongodb://h/?tlsCertificateKeyFilePassword=hunter2",
         "mongodb://h:1/?tls=true;TLSCERTIFICATEKEYFILEPASSWORD=hunter2@x",
         "mongodb://h/?proxy%50assword=hunter2",
         "mongodb://h/?authMechanismProperties=SERVICE_NAME:a,AWS_SESSION_TOKEN%3Ahunter2",
@@ -94,6 +97,20 @@ def test_other_secrets_are_refused_without_being_shown(uri):
     assert "hunter2" not in repr(Connection("a", uri, ""))
 
 
+def test_a_key_files_password_is_a_secret_like_the_users(ring, tmp_path):
+    key = tmp_path / "key.pem"
+    key.write_text("-----BEGIN ENCRYPTED PRIVATE KEY-----")
+    bare = f"{SHOP.uri}&tlsCertificateKeyFile={quote(str(key))}"
+    uri, secrets = split_secrets(f"{bare}&tlsCertificateKeyFilePassword=a%26b")
+    assert (uri, secrets, repr(secrets)) == (bare, Secrets(key_password="a&b"), "Secrets()")
+    shop = replace(SHOP, uri=uri)
+    Passwords().keep(shop, secrets)
+    assert Passwords().get(shop) is None
+    assert Passwords().get(shop, HUNTER) == Secrets("hunter2", "a&b")
+    Passwords().forget(shop)
+    assert ring.entries == {}
+
+
 def test_a_connection_holds_no_password():
     assert replace(SHOP, uri="mongodb://ann:hunter2@h").uri == "mongodb://ann@h/"
 
@@ -109,13 +126,13 @@ def test_a_connection_holds_no_password():
     ],
 )
 def test_only_some_logins_need_a_password(uri, is_needed):
-    assert replace(SHOP, uri=f"mongodb://{uri}").needs_password == is_needed
+    assert replace(SHOP, uri=f"mongodb://{uri}").needed_secrets == ["password"] * is_needed
 
 
 def test_a_password_outlasts_a_launch_and_a_new_name_until_forgotten(ring):
-    Passwords().keep(SHOP, "hunter2")
+    Passwords().keep(SHOP, HUNTER)
     later = Passwords()
-    assert later.get(replace(SHOP, name="Other", is_writable=True)) == "hunter2"
+    assert later.get(replace(SHOP, name="Other", is_writable=True)) == HUNTER
     later.forget(SHOP)
     later.forget(SHOP)
     assert (later.get(SHOP), ring.entries, later.is_durable) == (None, {}, True)
@@ -135,7 +152,7 @@ def test_a_password_outlasts_a_launch_and_a_new_name_until_forgotten(ring):
 )
 def test_a_password_goes_only_where_and_how_it_was_meant_to(uri):
     passwords = Passwords()
-    passwords.keep(SHOP, "hunter2")
+    passwords.keep(SHOP, HUNTER)
     assert passwords.get(replace(SHOP, uri=uri)) is None
 
 
@@ -145,8 +162,8 @@ def test_an_absent_or_locked_keyring_leaves_passwords_in_memory(ring, backend):
     keyring.set_keyring(backend() if backend else ring)
     passwords = Passwords()
     assert passwords.get(SHOP) is None
-    passwords.keep(SHOP, "hunter2")
-    assert (passwords.get(SHOP), passwords.is_durable) == ("hunter2", False)
+    passwords.keep(SHOP, HUNTER)
+    assert (passwords.get(SHOP), passwords.is_durable) == (HUNTER, False)
     assert Passwords().get(SHOP) is None
     passwords.forget(SHOP)
     assert passwords.get(SHOP) is None

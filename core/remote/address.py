@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from urllib.parse import quote, unquote_plus
 
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import DEFAULT_DATABASE
 
+KEY_FILE, KEY_PASSWORD = "tlsCertificateKeyFile", "tlsCertificateKeyFilePassword"
+
+_PEM_BYTES = 2**20
+_ENCRYPTED = re.compile(rb"BEGIN ENCRYPTED PRIVATE KEY|Proc-Type: 4,ENCRYPTED")
 _SCHEME = re.compile(r"mongodb(?:\+srv)?://")
 _PARTS = re.compile(
     r"(?P<scheme>\w[\w+]*://)?(?:(?P<user>[^:/?]*)(?::(?P<password>[^/]*))?@)?"
@@ -103,6 +109,20 @@ class Address:
         """Whether it names a user who logs in with a password, and gives none."""
         uses_password = self.option("authMechanism") in _WITH_PASSWORD
         return bool(self.user) and uses_password and not self.password
+
+    @property
+    def key_file(self) -> str:
+        return self.option(KEY_FILE)
+
+    @property
+    def has_encrypted_key(self) -> bool:
+        """Whether it names a key file that needs a password. This reads the file."""
+        path = Path(self.key_file)
+        with suppress(OSError, ValueError):  # Connecting tells what is wrong with the file.
+            if path.is_file():
+                with path.open("rb") as file:
+                    return bool(_ENCRYPTED.search(file.read(_PEM_BYTES)))
+        return False
 
     def scrubbed(self, text: str) -> str:
         """`text` without the secret options' values, which pymongo quotes if it dislikes them."""

@@ -9,7 +9,7 @@ from pymongo import MongoClient, monitoring, uri_parser
 from pymongo.server_description import ServerDescription
 
 from mapfold.core.errors import Error, ErrorCode, unsupported
-from mapfold.core.remote.address import Address
+from mapfold.core.remote.address import KEY_PASSWORD, Address
 from mapfold.core.values.types import Document
 
 Client = MongoClient[Document]
@@ -89,6 +89,10 @@ def connect(address: Address) -> Client:
         raise unsupported("loadBalanced=true; connect to the routers themselves")
     if address.lacks_password:
         raise Error(ErrorCode.AuthenticationFailed, f"{address.login} needs a password")
+    if address.has_encrypted_key and not address.option(KEY_PASSWORD):
+        # OpenSSL would wait for it on the terminal, where nobody may be looking.
+        message = f"{address.key_file} is encrypted, and needs its password ({KEY_PASSWORD})"
+        raise Error(ErrorCode.AuthenticationFailed, message)
     defaults = {**_TIMEOUTS, "appName": "mapfold"}
     options: dict[str, Any] = {n: value for n, value in defaults.items() if not address.option(n)}
     if address.password:

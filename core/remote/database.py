@@ -23,6 +23,7 @@ from mapfold.core.remote.jobs.on_client import run_on_client
 from mapfold.core.remote.jobs.on_server import run_on_server
 from mapfold.core.remote.read_only import require_reading
 from mapfold.core.remote.replies import KEEP_RAW
+from mapfold.core.remote.spooling import SpooledCollections
 from mapfold.core.remote.targets import targets_of
 from mapfold.core.remote.transport import SessionLease, Transport
 from mapfold.core.values.types import Document
@@ -50,12 +51,13 @@ class RemoteDatabase(Database):
         self._transport = Transport(self.address)
         self._cursors = RemoteCursors()
         self._hidden: set[Namespace] = set()
+        self._spooled = SpooledCollections()
         self._temporary: set[Namespace] = set()  # Dropped on close, as the hidden ones are.
         self._outputs: set[tuple[str, str]] = set()  # What jobs and pipelines have written.
         self._running = RunningCommands(f"the connection to {address.hosts}")
         self._handlers: dict[str, Handler] = {
             **dict.fromkeys(MAP_REDUCE, self._map_reduce),
-            **dict.fromkeys(writes.STATEMENTS, lambda *given: writes.write(self.send, *given)),
+            **dict.fromkeys(writes.STATEMENTS, self._write),
             "getMore": self._cursors.more,
             "killCursors": lambda command, _: self._cursors.kill(command.fields) | {"ok": 1.0},
             "create": self._create,
@@ -74,6 +76,9 @@ class RemoteDatabase(Database):
         if name == "aggregate":
             self._outputs.update(targets_of(fields))
         with self._running.track(watch or Watch()) as watch:
+            plain = {field: value for field, value in fields.items() if field != writes.VERBATIM}
+            if reply := self._spooled.answer(plain, watch):
+                return reply
             if handler := self._handlers.get(name):
                 return handler(Options(name, fields, fields), watch)
             return self.send(fields, watch)
@@ -96,6 +101,7 @@ class RemoteDatabase(Database):
         if not self._running.close(_DROP_MILLISECONDS / 1000):
             return
         self._cursors.close_all()
+        self._spooled.close()
         for each in self._hidden | self._temporary:
             try:
                 drop = {"drop": each.collection, "$db": each.database}
@@ -147,14 +153,27 @@ class RemoteDatabase(Database):
             return run_on_client(self, request, cursor, watch)
         return run_on_server(self, self.send, request, cursor, watch)
 
+    def _write(self, command: Options, watch: Watch) -> Document:
+        fields = command.fields
+        place = (fields["$db"], fields[command.owner])
+        if any(place == (each.database, each.collection) for each in self._hidden.copy()):
+            fields = fields | {writes.VERBATIM: True}
+        return writes.write(self.send, Options(command.owner, fields, fields), watch)
+
     def _create(self, command: Options, watch: Watch) -> Document:
         fields = {name: value for name, value in command.fields.items() if name != "hidden"}
-        if command.flag("hidden"):
-            namespace = Namespace.checked(fields["$db"], command.text("create"))
-            if self._exists(namespace, watch):  # It would be dropped on close.
-                raise Error(ErrorCode.NamespaceExists, f"there is already a collection {namespace}")
-            self._hidden.add(namespace)
-        return self.send(fields, watch)
+        if not command.flag("hidden"):
+            return self.send(fields, watch)
+        namespace = Namespace.checked(fields["$db"], command.text("create"))
+        if self._exists(namespace, watch):  # It would be dropped on close.
+            raise Error(ErrorCode.NamespaceExists, f"there is already a collection {namespace}")
+        self._hidden.add(namespace)
+        try:
+            return self.send(fields, watch)
+        except Error as error:
+            if error.code != ErrorCode.Unauthorized:
+                raise
+            return self._spooled.add(fields, error, watch)
 
     def _drop(self, command: Options, watch: Watch) -> Document:
         reply = {"ok": 1.0}
@@ -176,7 +195,10 @@ class RemoteDatabase(Database):
         return self.send(fields, watch)
 
     def _exists(self, namespace: Namespace, watch: Watch) -> bool:
-        listing = {"listCollections": 1, "filter": {"name": namespace.collection}, "nameOnly": True}
+        if self._spooled.creation(namespace.database, namespace.collection):
+            return True
+        listing = {"listCollections": 1, "filter": {"name": namespace.collection}}
+        listing |= {"nameOnly": True, "authorizedCollections": True}
         listing |= {"$db": namespace.database, "$readPreference": {"mode": "primary"}}
         return bool(self.send(listing, watch)["cursor"]["firstBatch"])
 
@@ -190,6 +212,7 @@ class RemoteDatabase(Database):
             self.use(database),
             command,
             lambda n: self._exists(Namespace.checked(database, n), watch),
+            partial(self._spooled.creation, database),
             watch,
         )
         self._hidden -= sources

@@ -2,6 +2,7 @@
 
 A new or replaced collection is published by a rename, in one step. A server has no such step for
 adding to a collection, so `_id`s are checked first, and an addition that it refuses is taken back.
+A source that is spooled on the client can only be added.
 """
 
 from __future__ import annotations
@@ -9,14 +10,17 @@ from __future__ import annotations
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 from mapfold.core.command_options import Options
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.javascript.notation import brief
 from mapfold.core.rejections import explained
 from mapfold.core.remote.confirmation import FROM_PRIMARY, confirmed, on_primary
+from mapfold.core.remote.rights import permitted_listing
+from mapfold.core.remote.writes import VERBATIM
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -41,7 +45,7 @@ class _Move:
     def write(self, command: Document, watch: Watch, *, skipping: bool = False) -> Document:
         watch.check()
         self.is_unsure = True
-        reply = self.db.command(command, watch)
+        reply = self.db.command(command | {VERBATIM: True}, watch)
         self.is_unsure = False
         self.written += reply["n"]
         for fault in confirmed(reply).get("writeErrors", ()):
@@ -52,15 +56,28 @@ class _Move:
 
 
 def publish(
-    db: Database, command: Options, exists: Callable[[str], bool], watch: Watch
+    db: Database,
+    command: Options,
+    exists: Callable[[str], bool],
+    spooled: Callable[[str], Document | None],
+    watch: Watch,
 ) -> Document:
-    """`db` is a view on the command's database, and `exists` knows its hidden collections too."""
+    """`db` is a view on the command's database, and `exists` knows its hidden collections too.
+
+    `spooled` gives the refused `create` of a source that is kept on the client.
+    """
     names, policy = command.document("publish"), command.text("onDuplicate", "fail")
     if policy not in _ADDITIONS:
         raise Error(ErrorCode.BadValue, f"onDuplicate is one of {', '.join(_ADDITIONS)}")
     targets, drop = Options("publish", names, names), command.flag("drop")
     moves = [_Move(db, name, targets.text(name)) for name in names]
-    additions = [move for move in moves if exists(move.target) and not drop]
+    creations = {move.target: create for move in moves if (create := spooled(move.source))}
+    for name in filter(exists, creations) if drop else ():
+        message = f"replacing {name} needs the right to create collections; add to it instead"
+        raise Error(ErrorCode.Unauthorized, message)
+    for name in filterfalse(exists, creations):
+        confirmed(db.command(creations[name] | {"create": name}, watch))
+    additions = [m for m in moves if m.target in creations or (exists(m.target) and not drop)]
     renames = [move for move in moves if move not in additions]
     sizes = [db.adding(FROM_PRIMARY).count(move.source, watch) for move in renames]
     for move in additions:
@@ -94,7 +111,12 @@ def publish(
 def _require_room(move: _Move, watch: Watch) -> None:
     """A capped collection makes room by deleting its oldest documents."""
     db = on_primary(move.db)
-    if not db.listing(move.target, watch).get("options", {}).get("capped"):
+    listed = permitted_listing(db, move.target, watch)
+    options = listed.get("options", {})
+    if listed and "options" not in listed:
+        with ignoring(ErrorCode.Unauthorized):
+            options = db.command({"collStats": move.target}, watch)
+    if not options.get("capped"):
         return
     held, new = (db.command({"collStats": name}, watch) for name in (move.target, move.source))
     is_too_many = 0 < held.get("max", 0) < held["count"] + new["count"]

@@ -13,6 +13,7 @@ from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
 from pymongo import errors
 
+from mapfold.core.command_effects import READS
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.rejections import explained
@@ -68,12 +69,12 @@ _UNREACHABLE = (
 def decoded(reply: Mapping[str, Any], bad_text: str | None = "strict") -> Document:
     """`bad_text` is the URI's `unicode_decode_error_handler`."""
     if isinstance(reply, RawBSONDocument):
-        is_message = "writeErrors" in reply or "errmsg" in reply
+        is_message = any(name in reply for name in ("writeErrors", "errmsg", "inprog"))
         codec = _DATA.with_options(unicode_decode_error_handler=bad_text)
         try:
             reply = bson.decode(reply.raw, _MESSAGES if is_message else codec)
-        except BSONError as error:
-            raise _unreadable(reply, error) from None
+        except BSONError:
+            raise _unreadable(reply) from None
     return {name: value for name, value in reply.items() if name not in _NOISE}
 
 
@@ -84,26 +85,29 @@ def with_raw_rows(reply: Mapping[str, Any]) -> Document:
     return {"cursor": cursor | {batch: [{"bson": row.raw} for row in cursor[batch]]}, "ok": 1.0}
 
 
-def _unreadable(reply: Mapping[str, Any], error: BSONError) -> Exception:
-    """The error, with the document that causes it if that has text which is not UTF-8."""
-    cursor = reply.get("cursor", {})
+def _unreadable(reply: RawBSONDocument) -> Error:
+    """The error for text which is not UTF-8. Any other fault in the BSON is raised."""
+    bson.decode(reply.raw, _MESSAGES)
+    cursor, place = reply.get("cursor", {}), "the reply"
     for raw in cursor.get("firstBatch") or cursor.get("nextBatch") or ():
         try:
             bson.decode(raw.raw, _DATA)
         except BSONError:
             document = bson.decode(raw.raw, _MESSAGES)
             which = f"the document {brief(document['_id'])}" if "_id" in document else "a document"
-            message = (
-                f"{which} in {cursor['ns']} has text that is not UTF-8; to read it with \ufffd for "
-                "the bad bytes, add unicode_decode_error_handler=replace to the URI"
-            )
-            return Error(ErrorCode.BadValue, message)
-    return error
+            place = f"{which} in {cursor['ns']}"
+            break
+    message = (
+        f"{place} has text that is not UTF-8; to read it with \ufffd for the bad bytes, add "
+        "unicode_decode_error_handler=replace to the URI"
+    )
+    return Error(ErrorCode.BadValue, message)
 
 
-def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
+def translated(error: Exception, address: Address, name: str, *, was_sent: bool) -> Error:
+    """pymongo's error, for the command called `name`."""
     if isinstance(error, errors.OperationFailure | errors.NotPrimaryError):
-        return _refusal(error, address)
+        return _refusal(error, address, is_read=was_sent and name in READS)
     said = address.scrubbed(_ASIDES.sub("", str(error)))
     if isinstance(error, errors.DocumentTooLarge):
         return Error(ErrorCode.BSONObjectTooLarge, "a command may take 16 MB at most")
@@ -113,6 +117,11 @@ def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
     if isinstance(error, errors.ConnectionFailure):
         code, reason = next(row[1:] for row in _UNREACHABLE if re.search(row[0], said))
         return Error(code, f"cannot reach {address.hosts}: {reason.format(said=said)}")
+    if "Private key doesn't match" in str(error):  # pymongo's words for any fault of that file.
+        if address.has_encrypted_key:
+            return Error(ErrorCode.AuthenticationFailed, f"wrong password for {address.key_file}")
+        message = f"{address.key_file} must hold a certificate and its private key, as PEM"
+        return Error(ErrorCode.InvalidOptions, message)
     if isinstance(error, errors.InvalidName):
         return Error(ErrorCode.InvalidNamespace, said)
     if isinstance(error, BSONError):
@@ -123,14 +132,17 @@ def translated(error: Exception, address: Address, *, was_sent: bool) -> Error:
     return Error(code, f"cannot connect to {address.hosts}: {said}")
 
 
-def _refusal(error: errors.OperationFailure | errors.NotPrimaryError, address: Address) -> Error:
+def _refusal(
+    error: errors.OperationFailure | errors.NotPrimaryError, address: Address, *, is_read: bool
+) -> Error:
     details = decoded(error.details) if isinstance(error.details, Mapping) else {}
     code, message = details.get("code", ErrorCode.UnknownError), details.get("errmsg", str(error))
     # Atlas refuses a login, and what a user has no right to, with its catch-all code.
-    if code == ErrorCode.AuthenticationFailed or (code == 8000 and _LOGIN_REFUSED.search(message)):
+    is_atlas = code == ErrorCode.AtlasError
+    if code == ErrorCode.AuthenticationFailed or (is_atlas and _LOGIN_REFUSED.search(message)):
         advice = "check the user's name, the password and authSource"
         return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
-    if code == 8000 and "not allowed to do action" in message:
+    if is_atlas and (is_read or "not allowed to do action" in message):
         code = ErrorCode.Unauthorized
     if code == ErrorCode.Unauthorized and "requires authentication" in message:
         details["needsLogin"] = True

@@ -121,7 +121,9 @@ class Transport:
             with call.route:
                 call.reply.set_result(self._ask_past_pauses(call))
         except _FAILURES as error:
-            failure = translated(error, self._address, was_sent=call.route.was_sent)
+            failure = translated(
+                error, self._address, call.route.name, was_sent=call.route.was_sent
+            )
             if failure.code == ErrorCode.AuthenticationFailed and not call.route.was_sent:
                 self._login_refusal = failure
             call.reply.set_exception(failure)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,13 +13,16 @@ from bson.errors import BSONError
 from bson.raw_bson import RawBSONDocument
 
 from mapfold.core.command_options import Options
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.values.stored import encode_document
 from mapfold.core.values.types import MAX_DOCUMENT_BYTES, Document
 from mapfold.core.watch import Watch
 
 STATEMENTS = {"insert": "documents", "update": "updates", "delete": "deletes"}
+# A field for mapfold's own writes, with which a server that can keeps an empty timestamp.
+VERBATIM = "$verbatim"
 
+_EMPTY_TIMESTAMP = re.compile(rb"\x11[^\0]{0,1024}\0{9}")  # In BSON. A false match is harmless.
 _BATCH_BYTES = 8 * 2**20
 # A server blanks its messages once a reply's errors pass a megabyte, and must fit the rest in 16.
 _BATCH_STATEMENTS = 10_000
@@ -34,11 +38,21 @@ def write(send: Send, command: Options, watch: Watch) -> Document:
         if isinstance(batch, Error):
             reply = {"writeErrors": [{"index": 0, "code": batch.code, "errmsg": batch.message}]}
         else:
-            reply = send({**command.fields, field: batch}, watch)
+            reply = _send_batch(send, {**command.fields, field: batch}, batch, watch)
         _add(total, reply, start)
         if is_ordered and "writeErrors" in reply:
             break
     return total | {"ok": 1.0}
+
+
+def _send_batch(
+    send: Send, command: Document, batch: list[RawBSONDocument], watch: Watch
+) -> Document:
+    """Unless told otherwise, a server puts the time in place of a top-level `Timestamp(0, 0)`."""
+    if command.pop(VERBATIM, False) and any(_EMPTY_TIMESTAMP.search(each.raw) for each in batch):
+        with ignoring(ErrorCode.IDLUnknownField):  # Older servers cannot be told.
+            return send(command | {"bypassEmptyTsReplacement": True}, watch)
+    return send(command, watch)
 
 
 def _batches(

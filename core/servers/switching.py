@@ -10,9 +10,10 @@ from concurrent import futures
 from functools import partial
 from typing import Any, TypeVar
 
-from mapfold.core.connections import Connection
+from mapfold.core.connections import Connection, Secrets
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.remote.address import KEY_PASSWORD, Address
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -85,11 +86,13 @@ class SwitchableDatabase(Database):
         futures.wait(self._closing, max(self._deadline - time.monotonic(), 0))
 
 
-def log_in(connection: Connection, password: str | None) -> Database:
+def log_in(connection: Connection, secrets: Secrets) -> Database:
     """Work for a task, since pymongo's client is slow to import."""
     from mapfold.core.remote.database import RemoteDatabase
 
-    return RemoteDatabase(connection.uri, password=password, read_only=not connection.is_writable)
+    address = Address.parse(connection.uri).with_option(KEY_PASSWORD, secrets.key_password)
+    uri = address.uri(secret_options=True)
+    return RemoteDatabase(uri, password=secrets.password, read_only=not connection.is_writable)
 
 
 def _started(call: Callable[[], T]) -> futures.Future[T]:

@@ -13,6 +13,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode, ignoring
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import on_primary
+from mapfold.core.remote.rights import permitted_listing
 from mapfold.core.transfer.definition import CollectionDefinition, indexes_of
 from mapfold.core.transfer.options import ImportOptions, OnDuplicate
 from mapfold.core.transfer.source import ImportSource, Record, batched
@@ -68,19 +69,22 @@ def copy_collection(
     if type(sample) is not int or sample < 0:
         raise Error(ErrorCode.BadValue, "a sample's size is a whole number, or 0 for everything")
     Namespace.checked(target.default_database, new_name)  # Refuses a bad name before the long part.
-    if not (listed := source.listing(name, watch)):
+    if not (listed := permitted_listing(source, name, watch)):
         message = f"there is no collection {name} in {source.default_database}"
         raise Error(ErrorCode.NamespaceNotFound, message)
     found = CollectionDefinition(listed.get("type", "collection"), listed.get("options", {}), [])
-    is_view, held = found.kind == "view", target.listing(new_name, watch)
-    if is_view and not (query or sample) and (not held or (drop and held.get("type") == "view")):
+    is_view, held = found.kind == "view", permitted_listing(target, new_name, watch)
+    is_whole_view = is_view and found.options and not (query or sample)
+    if is_whole_view and (not held or (drop and held.get("type") == "view")):
         if not (obstacle := _copy_view(found.options, target, new_name, watch)):
             return CopyReport(0, is_view=True)
         origin.note(f"copied the view's documents instead of the view, since {obstacle}")
     added_to = {} if drop else held
+    if "options" not in listed:
+        origin.note("left out any options of the collection, which this user may not read")
     if sample or source.is_remote:
         _note_stored_functions(source, origin, watch)
-    specs = indexes_of(source, name, watch) if indexes and not is_view else []
+    specs = _permitted_indexes(source, name, origin, watch) if indexes and not is_view else []
     # Counting a query's matches would take as long as finding them.
     total = sample if query or is_view else source.count(name, watch, sample)
 
@@ -99,9 +103,9 @@ def copy_collection(
             staging.duplicates = 0
         staging.policy = on_duplicate
         staging.require_documents(origin)
-        if specs and not drop and target.listing(new_name, watch):
+        if specs and added_to:
             # A unique or expiring index could refuse or delete what the collection already holds.
-            own = [spec["key"] for spec in indexes_of(target, new_name, watch)]
+            own = [spec["key"] for spec in _permitted_indexes(target, new_name, origin, watch)]
             if lacking := [spec["name"] for spec in specs if spec["key"] not in own]:
                 origin.note(f"{new_name} keeps its own indexes, without {', '.join(lacking)}")
         else:
@@ -114,7 +118,8 @@ def copy_collection(
 
 def _copy_view(options: Document, target: Database, name: str, watch: Watch) -> str | None:
     """Make it, or say what prevents that."""
-    if lacking := [each for each in sources_of(options) if not target.listing(each, watch)]:
+    sources = sources_of(options)
+    if lacking := [each for each in sources if not permitted_listing(target, each, watch)]:
         return f"{target.default_database} lacks {', '.join(lacking)}"
     try:
         create_view(target, name, options, drop=True, watch=watch)
@@ -124,6 +129,13 @@ def _copy_view(options: Document, target: Database, name: str, watch: Watch) -> 
         watch.check()
         return f"that was refused: {error.message}"
     return None
+
+
+def _permitted_indexes(db: Database, name: str, origin: _Origin, watch: Watch) -> list[Document]:
+    with ignoring(ErrorCode.Unauthorized):
+        return indexes_of(db, name, watch)
+    origin.note(f"this user may not list the indexes of {name}, so none is copied")
+    return []
 
 
 def _reading(name: str, query: Document, sample: int) -> Document:

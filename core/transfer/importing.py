@@ -12,6 +12,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.remote.confirmation import on_primary
+from mapfold.core.remote.rights import permitted_listing
 from mapfold.core.transfer.definition import CollectionDefinition
 from mapfold.core.transfer.inventory import ImportItem, Inventory, take_inventory
 from mapfold.core.transfer.options import TYPES, ColumnType, ImportOptions
@@ -159,7 +160,8 @@ def _import_collections(
         for (database, name), files in sources.items():
             home = db.use(database) if database else db
             dumped = {each: found for each in files if (found := dumped_definition(each.path))}
-            added_to = on_primary(home).listing(name, watch) if dumped and not drop else {}
+            is_adding = dumped and not drop
+            added_to = permitted_listing(on_primary(home), name, watch) if is_adding else {}
             wanted = next(iter(dumped.values())).portable_options if dumped and not added_to else {}
             staging = Staging(home, options.on_duplicate, watch, name if drop else None, wanted)
             targets.append((stack.enter_context(staging), name))

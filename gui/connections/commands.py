@@ -8,10 +8,11 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.connections import Connection
+from mapfold.core.connections import Connection, Secrets
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.connections import settings
 from mapfold.gui.connections.dialog import ConnectionDialog, PasswordDialog
+from mapfold.gui.connections.operations import OperationsWindow
 from mapfold.gui.state.server import ConnectionStatus, ServerSession
 from mapfold.gui.state.window_state import WindowState
 
@@ -37,6 +38,7 @@ class ConnectionActions(QObject):
         else:
             choices["Refresh"] = server.refresh
             choices["Disconnect"] = server.log_out
+        choices["Running operations"] = lambda: OperationsWindow(state, name, window).show()
         if server.is_writable:
             choices["Make read-only"] = partial(settings.forbid_writing, state, name)
         else:
@@ -47,7 +49,7 @@ class ConnectionActions(QObject):
         return choices
 
     def edit(self, former: Connection | None) -> None:
-        def save(connection: Connection, password: str | None) -> None:
+        def save(connection: Connection, secrets: Secrets) -> None:
             def follow() -> None:
                 if former and former.name != connection.name:
                     self.renamed.emit(former.name, connection.name)
@@ -60,7 +62,7 @@ class ConnectionActions(QObject):
                 not former
                 or self._state.servers.named(former.name).status is not ConnectionStatus.CLOSED
             )
-            settings.save(self._state, connection, password, former, follow)
+            settings.save(self._state, connection, secrets, former, follow)
 
         dialog = ConnectionDialog(self._state, former, self._window)
         dialog.defined.connect(save)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QLabel, QLineEdit, QPushButton, QWidget
 
 from mapfold.core.browsing.listing import list_collections
-from mapfold.core.connections import Connection
+from mapfold.core.connections import Connection, Secrets
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.address import Address
 from mapfold.core.servers.switching import SwitchableDatabase, log_in
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, unused_name
 from mapfold.gui import theme
-from mapfold.gui.connections.form import AddressForm
+from mapfold.gui.connections.form import AddressForm, secret_line, typed_secrets
 from mapfold.gui.connections.marks import COLOURS
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.server import ServerSession
@@ -26,13 +27,13 @@ from mapfold.gui.widgets.layout import DIALOG, GAP, column, row
 from mapfold.gui.widgets.text import label
 
 _WHERE_KEPT = {
-    True: "The password is kept in the system's keyring, and never in the workspace.",
-    False: "There is no keyring here, so the password is asked for each time mapfold starts.",
+    True: "Passwords are kept in the system's keyring, and never in the workspace.",
+    False: "There is no keyring here, so passwords are asked for each time mapfold starts.",
 }
 
 
 class ConnectionDialog(QDialog):
-    defined = TypedSignal[Connection, str | None]()  # With its password, if one was typed.
+    defined = TypedSignal[Connection, Secrets]()  # With the passwords that were typed.
 
     def __init__(self, state: WindowState, former: Connection | None, parent: QWidget) -> None:
         super().__init__(parent)
@@ -73,7 +74,7 @@ class ConnectionDialog(QDialog):
 
     def accept(self) -> None:
         if connection := self._connection():
-            self.defined.emit(connection, self.address.password.text() or None)
+            self.defined.emit(connection, self.address.secrets)
             super().accept()
 
     def release(self) -> None:
@@ -93,7 +94,7 @@ class ConnectionDialog(QDialog):
             name = self.name.text().strip() or self.name.placeholderText()
             if name in self._taken:
                 raise Error(ErrorCode.NamespaceExists, "That name is taken.")
-            if self.address.password.text() and not Address.split(uri).user:
+            if self.address.secrets.password and not Address.split(uri).user:
                 raise Error(ErrorCode.BadValue, "A password needs a user.")
         except Error as error:
             self._say(str(error), "error")
@@ -114,8 +115,9 @@ class ConnectionDialog(QDialog):
         self.name.setPlaceholderText(
             unused_name("Server" if self.address.is_masked or not host else host, self._taken)
         )
-        is_kept = self._former and self._former.needs_password and self._former.uri == uri
-        self.address.password.setPlaceholderText("unchanged" if is_kept else "")
+        kept = self._former.needed_secrets if self._former and self._former.uri == uri else []
+        for name, field in self.address.secret_fields.items():
+            field.setPlaceholderText("unchanged" if name in kept else "")
 
     def _redirect_uri(self, text: str) -> None:
         if "://" in text:  # It was pasted into the wrong field, perhaps with its password.
@@ -126,14 +128,13 @@ class ConnectionDialog(QDialog):
     def _test(self) -> None:
         if not (connection := self._connection()):
             return
-        typed, link = self.address.password.text(), self._link
+        typed, link = self.address.secrets, self._link
         passwords = self._state.servers.passwords
 
         def attempt(watch: Watch) -> str:
-            password = typed or passwords.get(connection)
-            if connection.needs_password and not password:
+            if (secrets := passwords.get(connection, typed)) is None:
                 raise Error(ErrorCode.AuthenticationFailed, "Type the password.")
-            with log_in(connection, password) as database:
+            with log_in(connection, secrets) as database:
                 version = database.command({"buildInfo": 1}, watch)["version"]
                 home = Address.split(connection.uri).named_database
                 found = list_collections(database, connection.name, home, watch)
@@ -156,15 +157,19 @@ class PasswordDialog(Dialog):
         super().__init__(parent, f"Connect to {server.name}")
         assert server.connection
         address = Address.split(server.connection.uri)
-        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        field = captioned(f"Password of {address.login} on {address.hosts[:60]}", self.password)
+        captions = {
+            "password": f"Password of {address.login} on {address.hosts[:60]}",
+            "key_password": f"Password of the key file {Path(address.key_file).name[:60]}",
+        }
+        self.fields = {name: secret_line() for name in server.connection.needed_secrets}
+        asked = (captioned(captions[name], field) for name, field in self.fields.items())
         note = _password_storage_note(state, server.database, self)
         self.setLayout(
-            column(field, note, dialog_buttons(self, "Connect")[0], gap=GAP + 4, inset=DIALOG)
+            column(*asked, note, dialog_buttons(self, "Connect")[0], gap=GAP + 4, inset=DIALOG)
         )
         self.setMinimumWidth(520)
 
-        self.accepted.connect(lambda: server.log_in(self.password.text(), keep=True))
+        self.accepted.connect(lambda: server.log_in(typed_secrets(self.fields), keep=True))
         self.rejected.connect(server.decline)
 
 

@@ -8,7 +8,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.connections import Connection
+from mapfold.core.connections import Connection, Secrets
+from mapfold.core.remote.address import Address
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets import dialogs
 
@@ -16,14 +17,14 @@ from mapfold.gui.widgets import dialogs
 def save(
     state: WindowState,
     connection: Connection,
-    password: str | None,
+    secrets: Secrets,
     former: Connection | None,
     then: Callable[[], object],
 ) -> None:
     """Saved jobs follow a connection that is renamed."""
     workspace = state.workspace
     is_same_place = former is not None and former.uri == connection.uri
-    remembered = state.servers.named(former.name).password if former and is_same_place else None
+    remembered = state.servers.named(former.name).secrets if former and is_same_place else None
 
     def write() -> None:
         workspace.save_connection(connection, former.name if former else None)
@@ -33,10 +34,10 @@ def save(
 
     def saved() -> None:
         server = state.servers.named(connection.name)
-        server.configure(connection, password or (None if server.password else remembered))
-        if password:
+        server.configure(connection, secrets or (None if server.secrets else remembered))
+        if secrets:
             _in_keyring(
-                state, connection, partial(state.servers.passwords.keep, connection, password)
+                state, connection, partial(state.servers.passwords.keep, connection, secrets)
             )
         if former:
             _forget_if_unused(state, former)
@@ -88,5 +89,6 @@ def _forget_if_unused(state: WindowState, former: Connection) -> None:
 
 def _in_keyring(state: WindowState, connection: Connection, call: Callable[[], None]) -> None:
     link = state.servers.named(connection.name).database
-    if connection.needs_password:
+    address = Address.split(connection.uri)
+    if address.lacks_password or address.key_file:
         state.tasks.start(lambda _: link.call_unless_closed(call))

@@ -10,7 +10,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.browsing.listing import Listing, estimate_sizes, list_collections
-from mapfold.core.connections import Connection, Passwords
+from mapfold.core.connections import Connection, Passwords, Secrets
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
@@ -51,7 +51,7 @@ class ServerSession(QObject):
         self.error: Error | None = None
         self.listing: Listing | None = None
         self.sizes: dict[Namespace, int] = {}
-        self.password: str | None = None
+        self.secrets: Secrets | None = None
         self.database = SwitchableDatabase(self._refused.emit)
         self._tasks, self._passwords = tasks, passwords
         self._login: Database | None = None
@@ -66,15 +66,15 @@ class ServerSession(QObject):
     def is_writable(self) -> bool:
         return self.connection is not None and self.connection.is_writable
 
-    def configure(self, connection: Connection | None, password: str | None = None) -> None:
+    def configure(self, connection: Connection | None, secrets: Secrets | None = None) -> None:
         """Take on new settings. Changes under way are stopped if their login ends."""
         former, was_writable, self.connection = self.connection, self.is_writable, connection
         is_elsewhere = not (former and connection and former.uri == connection.uri)
-        if is_elsewhere or password is not None:
-            self.password, self._is_password_wrong = password, False
+        if is_elsewhere or secrets is not None:
+            self.secrets, self._is_password_wrong = secrets, False
         if is_elsewhere:
             self.listing, self.sizes = None, {}
-        if is_elsewhere or password is not None or was_writable != self.is_writable:
+        if is_elsewhere or secrets is not None or was_writable != self.is_writable:
             self._end_login()
             if self._is_wanted:
                 self.open()
@@ -92,16 +92,17 @@ class ServerSession(QObject):
         if self._login:
             self._enter(ConnectionStatus.OPENING)
             self._list()
-        elif self.password is not None or not connection.needs_password:
-            self.log_in(self.password)
+        elif self.secrets is not None or not connection.needed_secrets:
+            self.log_in(self.secrets)
         else:
             self._wait_for(partial(self._passwords.get, connection), self._use_kept)
 
-    def log_in(self, password: str | None, *, keep: bool = False) -> None:
+    def log_in(self, secrets: Secrets | None, *, keep: bool = False) -> None:
         """With `keep`, the password goes to the keyring once the server has accepted it."""
         if connection := self.connection:
-            self.password, self._is_password_new = password, keep
-            self._wait_for(lambda: log_in(connection, password), self._use_login)
+            self.secrets, self._is_password_new = secrets, keep
+            complete = partial(self._passwords.get, connection, secrets)
+            self._wait_for(lambda: log_in(connection, complete() or Secrets()), self._use_login)
 
     def decline(self) -> None:
         self._fail(Error(ErrorCode.AuthenticationFailed, f"{self.name} needs its password."))
@@ -139,11 +140,11 @@ class ServerSession(QObject):
         self.database.switch_to(login)
         self._request.start(ping, admit, self._fail)
 
-    def _use_kept(self, password: str | None) -> None:
-        if password is None or self._is_password_wrong:
+    def _use_kept(self, secrets: Secrets | None) -> None:
+        if secrets is None or self._is_password_wrong:
             self.password_needed.emit()
         else:
-            self.log_in(password)
+            self.log_in(secrets)
 
     def _list(self) -> None:
         assert self.connection
@@ -170,8 +171,8 @@ class ServerSession(QObject):
         self.changed.emit()
 
     def _keep_password(self) -> None:
-        if self._is_password_new and self.connection and self.password:
-            keep = partial(self._passwords.keep, self.connection, self.password)
+        if self._is_password_new and self.connection and self.secrets:
+            keep = partial(self._passwords.keep, self.connection, self.secrets)
             self._tasks.start(lambda _: self.database.call_unless_closed(keep))
         self._is_password_new = self._is_password_wrong = False
 
@@ -182,8 +183,8 @@ class ServerSession(QObject):
     def _fail(self, error: Error) -> None:
         self._request.abandon()
         if error.code == ErrorCode.AuthenticationFailed:
-            self._is_password_wrong |= self.password is not None
-            self.password = self._login = None
+            self._is_password_wrong |= self.secrets is not None
+            self.secrets = self._login = None
         if not self._login:
             self.database.switch_to(error)
         self._enter(ConnectionStatus.FAILED, error)

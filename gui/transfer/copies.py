@@ -12,6 +12,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_document
 from mapfold.core.namespace import Namespace
+from mapfold.core.remote.rights import permitted_listing
 from mapfold.core.transfer.copying import CopyReport, copy_collection
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted, unused_name
@@ -169,7 +170,7 @@ class CopyDialog(QDialog):
 
         def work(database: Database, watch: Watch) -> CopyReport:
             database = database.use(target.database)
-            if not exists and database.listing(target.collection, watch):  # Made since the list.
+            if not exists and permitted_listing(database, target.collection, watch):  # A new one.
                 message = (
                     f"There is already a collection “{target.label}”. Choose what happens to it."
                 )

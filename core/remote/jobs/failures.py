@@ -23,7 +23,7 @@ _LIMITS: dict[int, str] = {
     ErrorCode.ExceededMemoryLimit: "the job needs more memory than the server gives it",
     ErrorCode.Interrupted: "the job was killed on the server, or one call took it over a minute",
     166: "a server cannot run a job on a view or a time series",
-    8000: "this service does not allow the job",
+    ErrorCode.AtlasError: "this service does not allow the job",
     16410: "a server cannot sort a job's input in this way",
     31264: "this server has JavaScript turned off",
     31292: "one document emits more than the server allows",
