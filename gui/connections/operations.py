@@ -29,7 +29,7 @@ _WIDTHS = {
     "Operation": 120,
     "Collection": 190,
     "User": 100,
-    "Client": 220,
+    "Client": 250,
     "State": 90,
 }
 
