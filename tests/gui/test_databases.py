@@ -69,6 +69,10 @@ def turn_to(user, page):
     assert user.tab.pages.currentIndex() == pages(user.tab)[page]
 
 
+def words(widget):
+    return "\n".join(each.text() for each in widget.findChildren(QLabel) if each.isVisible())
+
+
 def offered(user, *actions):
     return [action for action in actions if user.window.commands[action].isEnabled()]
 
@@ -110,7 +114,16 @@ def test_every_page_of_every_kind_is_true(user, on_server):
         "pulse": ("3 documents", ["Indexes"], edits[:1]),
         "adults": ("1 document", ["Definition"], []),
     }
-    icons = set()
+    claims = {
+        ("people", "Documents"): "Reads in stored order",
+        ("people", "Indexes"): "2 documents  ·  73 bytes of data",
+        ("log", "Validator"): "No validator",
+        ("pulse", "Documents"): "Reads every bucket",
+        ("pulse", "Indexes"): "3 buckets",
+        ("adults", "Documents"): "A view of people: uses the index on age",
+        **{(name, "Schema"): f" in {tally}" for name, (tally, *_) in expected.items()},
+    }
+    icons, state = set(), user.window.state
     for name, (tally, own_pages, actions) in expected.items():
         on_server.open(name)
         tab = user.tab
@@ -120,13 +133,16 @@ def test_every_page_of_every_kind_is_true(user, on_server):
         assert list(pages(tab)) == ["Documents", "Summarise", "Schema", *own_pages]
         for page in pages(tab):
             turn_to(user, page)
+            user.until(lambda: not (state.tasks.busy or "…" in words(user.tab)))
             assert [each.text for each in tab.findChildren(Banner) if each.text] == []
-            said = [each.text() for each in tab.findChildren(QLabel) if each.isVisible()]
-            assert not [text for text in said if "empty" in text or text.startswith("0 doc")]
+            assert "empty" not in words(tab)
+            if claim := claims.pop((name, page), None):
+                assert claim in words(tab)
+        assert rows(tab.summary.results.exported_view) == [[tally.split()[0]]]
         if name == "people":
             assert tab.indexes.table.topLevelItemCount() == len(INDEXES) + 1
             assert tab.findChild(DefinitionPage).level.chosen == "moderate"
-    assert len(icons) == len(expected)
+    assert (len(icons), claims) == (len(expected), {})
 
     user.choose("Collection", "Inspect database")
     table = user.dialog.table
