@@ -171,7 +171,7 @@ class RemoteDatabase(Database):
         try:
             return self.send(fields, watch)
         except Error as error:
-            if error.code != ErrorCode.Unauthorized:
+            if error.code not in (ErrorCode.Unauthorized, ErrorCode.AtlasError):
                 raise
             return self._spooled.add(fields, error, watch)
 

@@ -50,6 +50,8 @@ _NOISE = (
     *("$configServerState", "lastCommittedOpTime", "electionId", "opTime"),
 )
 _ASIDES = re.compile(r", Timeout: .*| \(configured timeouts:[^)]*\)| \(_ssl\.c:\d+\)", re.DOTALL)
+# What the driver adds to a command, where a refusal repeats it.
+_DRIVER_FIELDS = re.compile(r', lsid: \{ id: UUID\("[-\w]+"\) \}.*(?= \}$)')
 _LOGIN_REFUSED = re.compile(r"authentication failed|bad auth", re.IGNORECASE)
 # The first pattern that matches pymongo's text gives the code and the reason.
 _UNREACHABLE = (
@@ -144,6 +146,8 @@ def _refusal(
         return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
     if is_atlas and (is_read or "not allowed to do action" in message):
         code = ErrorCode.Unauthorized
+    if code == ErrorCode.Unauthorized:
+        message = _DRIVER_FIELDS.sub("", message)
     if code == ErrorCode.Unauthorized and "requires authentication" in message:
         details["needsLogin"] = True
     said, message = ("ok", "code", "errmsg"), explained(message, details)

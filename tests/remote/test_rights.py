@@ -65,6 +65,11 @@ def test_a_writer_of_one_collection_fills_it(db, direct, clerk, exists):
     assert direct.list_collection_names() == ["orders"]
 
 
+def test_a_refusal_repeats_only_what_was_asked(clerk):
+    with pytest.raises(mapfold.Error, match=r'execute command \{ listIndexes: "orders" \}$'):
+        clerk(orders="find").command({"listIndexes": "orders"})
+
+
 def test_rows_that_cannot_be_staged_leave_out_alone(direct, clerk):
     direct.orders.insert_one({"key": "a"})
     direct.totals.insert_one({"_id": "old"})
@@ -81,6 +86,9 @@ def test_atlas_refuses_with_its_own_code(secured, db, remote, direct):
         reply = remote.command(JOB | {"out": {"inline": 1}, "runOn": "client"})
         assert reply["results"] == [{"_id": "a", "value": 1}]
         assert copy_collection(remote, "orders", db, "orders").count == 1
+    with servers.fail_point(secured, failCommands=["create"], errorCode=8000):
+        db.command({"insert": "more", "documents": [{}]})
+        assert copy_collection(db, "more", remote, "orders").count == 1
     with servers.fail_point(secured, failCommands=["listDatabases"], errorCode=8000):
         assert len(list_collections(remote, "Atlas", direct.name, Watch())) == 1
 
