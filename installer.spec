@@ -4,12 +4,14 @@ Run packaging/build.py rather than PyInstaller itself, which also succeeds on a 
 """
 
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 sys.path.insert(0, str(Path(SPECPATH, "packaging")))
 import contents
+import macos
 import notices
 
 analysis = Analysis(
@@ -42,3 +44,13 @@ if sys.platform != "linux":
 
 folder = COLLECT(*executables, files, notices.metadata_files(packages), name="mapfold")
 notices.write(Path(folder.name), packages, files)
+
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="mapfold.app",
+        icon="packaging/mapfold.ico",  # PyInstaller converts it, with Pillow.
+        bundle_identifier=macos.IDENTIFIER,
+        version=version("mapfold"),
+        info_plist=macos.INFO,
+    )

@@ -1,4 +1,4 @@
-"""Build the bundle and its archive into dist/, then check the archive. README.md has details."""
+"""Build the bundle and its archives into dist/, then check the zip. README.md has details."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from archives import write_zip
 from check import check
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,13 +26,16 @@ def build() -> Path:
         if subprocess.run([*command, "installer.spec"], cwd=ROOT).returncode:
             sys.exit("PyInstaller failed")
     shutil.copy(ROOT / "LICENSE", BUNDLE)
+    name = f"mapfold-{version('mapfold')}-{platform.system()}-{platform.machine()}".lower()
     if sys.platform == "linux":
         _strip()
         _add_desktop_files()
-    name = f"mapfold-{version('mapfold')}-{platform.system()}-{platform.machine()}".lower()
-    kind = "zip" if sys.platform == "win32" else "gztar"
-    archive = shutil.make_archive(str(BUNDLE.with_name(name)), kind, BUNDLE.parent, BUNDLE.name)
-    return Path(archive)
+        shutil.make_archive(str(BUNDLE.with_name(name)), "gztar", BUNDLE.parent, BUNDLE.name)
+    elif sys.platform == "darwin":
+        _move_app_in()
+    archive = BUNDLE.with_name(f"{name}.zip")
+    write_zip(BUNDLE, archive)
+    return archive
 
 
 def _strip() -> None:
@@ -48,6 +52,15 @@ def _add_desktop_files() -> None:
     (BUNDLE / "mapfold-window").symlink_to("mapfold")
     shutil.copytree(ROOT / "packaging" / "linux", BUNDLE, dirs_exist_ok=True)
     shutil.copy(ROOT / "resources" / "icons" / "mapfold.svg", BUNDLE)
+
+
+def _move_app_in() -> None:
+    """The application has its own copy of everything, so the folder's programs become links."""
+    shutil.rmtree(BUNDLE / "_internal")
+    BUNDLE.with_suffix(".app").rename(BUNDLE / "mapfold.app")
+    for name in ("mapfold", "mapfold-window"):
+        (BUNDLE / name).unlink()
+        (BUNDLE / name).symlink_to(f"mapfold.app/Contents/MacOS/{name}")
 
 
 if __name__ == "__main__":

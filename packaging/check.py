@@ -16,6 +16,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from archives import unpack_zip
+from gpl import gpl_parts
+
 JOB = """
 db.zips.mapReduce(
     function () { emit(this.state, this.pop); },
@@ -23,8 +26,11 @@ db.zips.mapReduce(
     { out: { inline: 1 } }
 );
 """
+PIPELINE = """
+db.zips.aggregate([{ $group: { _id: "$state", value: { $sum: "$pop" } } }, { $sort: { _id: 1 } }]);
+"""
 PATIENCE_SECONDS = 120
-MOST_BYTES = 200 * 10**6
+MOST_BYTES = 300 * 10**6
 
 
 class Bundle:
@@ -44,6 +50,9 @@ class Bundle:
             require(executable.is_file(), f"there is no {executable.name}")
 
     def run(self, *arguments: str, program: Path | None = None) -> str:
+        return self.outputs(*arguments, program=program)[0]
+
+    def outputs(self, *arguments: str, program: Path | None = None) -> tuple[str, str]:
         result = subprocess.run(
             [program or self.console, *arguments],
             cwd=self.scratch,
@@ -54,7 +63,7 @@ class Bundle:
         )
         has_failed = result.returncode or "Traceback" in result.stderr
         require(not has_failed, f"mapfold {arguments[0]} said\n{result.stdout}{result.stderr}")
-        return result.stdout
+        return result.stdout, result.stderr
 
 
 def require(condition: bool, otherwise: str) -> None:
@@ -73,6 +82,8 @@ def licences(bundle: Bundle) -> None:
     text = path.read_text("utf-8") if path.exists() else ""
     for words in ("GNU LESSER GENERAL PUBLIC LICENSE", "PYTHON SOFTWARE FOUNDATION", "pymongo"):
         require(words in text, f"{path.name} lacks {words}")
+    parts = gpl_parts(bundle.folder)
+    require(not parts, f"it holds {', '.join(parts)}, under the GPL")
 
 
 def version(bundle: Bundle) -> None:
@@ -92,6 +103,24 @@ def job(bundle: Bundle) -> None:
     rows = [json.loads(line) for line in bundle.run("run", "check.mapfold", "job.js").splitlines()]
     expected = [{"_id": state, "value": total} for state, total in sorted(totals.items())]
     require(rows == expected, f"the job gave {rows[:3]}, not {expected[:3]}")
+
+
+def columns(bundle: Bundle) -> None:
+    """`job` has checked these rows. Here the run must say that it was on columns."""
+    _, statistics = bundle.outputs("run", "check.mapfold", "job.js")
+    require("typed columns" in statistics, f"the job did not run on columns:\n{statistics}")
+
+
+def pipeline(bundle: Bundle) -> None:
+    (bundle.scratch / "pipeline.js").write_text(PIPELINE)
+    rows, expected = (bundle.run("run", "check.mapfold", n) for n in ("pipeline.js", "job.js"))
+    require(rows == expected, f"the pipeline gave {rows[:200]}")
+
+
+def shell(bundle: Bundle) -> None:
+    (bundle.scratch / "count.js").write_text("print(db.zips.count());")
+    said = bundle.run("shell", "check.mapfold", "count.js")
+    require(said.split() == ["30000"], f"the shell printed {said}")
 
 
 def table(bundle: Bundle) -> None:
@@ -141,10 +170,13 @@ def check(source: Path) -> None:
         place = Path(scratch, "unpacked é")
         if source.is_dir():
             shutil.copytree(source, place / "mapfold", symlinks=True)
+        elif source.suffix == ".zip":
+            unpack_zip(source, place)
         else:
             shutil.unpack_archive(source, place)
         bundle = Bundle(place / "mapfold", Path(scratch))
-        for step in (size, licences, version, table, workbook, job, insight, server, window):
+        on_a_job = (job, columns, pipeline, shell, insight, server)
+        for step in (size, licences, version, table, workbook, *on_a_job, window):
             step(bundle)
             print(f"ok: {step.__name__}", flush=True)
 

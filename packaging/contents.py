@@ -10,7 +10,8 @@ from pathlib import Path
 Entry = tuple[str, str, str]  # PyInstaller's: the name in the bundle, the source, and the kind.
 
 UNUSED_MODULES = [
-    *("PyQt5", "PyQt6", "PySide2", "tkinter", "setuptools", "pydoc_data", "readline"),
+    *("PyQt5", "PyQt6", "PySide2", "tkinter", "setuptools", "pydoc_data", "PIL"),
+    *("readline", "_gdbm", "_dbm"),  # Their libraries are under the GPL.
     *(f"PySide6.Qt{name}" for name in ("DBus", "Network", "OpenGL", "OpenGLWidgets", "Test")),
     *("numpy.fft", "numpy.polynomial", "numpy.random", "numpy.testing"),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "IPython", "jupyter_client"),

@@ -6,6 +6,7 @@ for an installed package. It works in a temporary folder, and leaves the user's 
 
 from __future__ import annotations
 
+import csv
 import sys
 import tempfile
 import time
@@ -19,10 +20,12 @@ from PySide6.QtCore import QEvent, QSettings, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
 
+import mapfold
 from mapfold import cli
 from mapfold.gui.about import About
 from mapfold.gui.actions import Action
 from mapfold.gui.state.contents import JobName
+from mapfold.gui.tabs.pipeline.tab import PipelineTab
 from mapfold.gui.tour import Tour
 from mapfold.gui.transfer.export_dialog import ExportDialog
 from mapfold.gui.window import Window
@@ -31,6 +34,7 @@ from mapfold.gui.window import Window
 Step = Iterator[Callable[[], object]]
 _PATIENCE_SECONDS = 30
 _JOB = "Students per class"
+_EMIT_LINE = 3
 
 
 def sample_job(window: Window, folder: Path) -> Step:
@@ -64,6 +68,30 @@ def csv_export(window: Window, folder: Path) -> Step:
     yield path.exists
     header, *lines = path.read_text("utf-8-sig").splitlines()
     yield lambda: header == "_id,value" and sum(int(n.split(",")[1]) for n in lines) == 40
+
+
+def debugger(window: Window, folder: Path) -> Step:
+    tab = window.tabs.current
+    tab.editor.go_to_line(_EMIT_LINE)
+    yield from _choose(window, Action.BREAKPOINT)
+    yield from _choose(window, Action.DEBUG)
+    yield lambda: tab.debugger.marks.line == _EMIT_LINE
+    yield lambda: tab.debugger.page.content.summary.text().startswith("40 ")
+    yield from _choose(window, Action.STEP_OVER)
+    yield lambda: tab.debugger.marks.line == _EMIT_LINE + 1
+    yield from _choose(window, Action.END_DEBUGGING)
+    yield from _choose(window, Action.CLEAR_BREAKPOINTS)
+
+
+def pipeline(window: Window, folder: Path) -> Step:
+    job = window.tabs.current
+    yield from _choose(window, Action.TRANSLATE)
+    yield lambda: isinstance(window.tabs.current, PipelineTab)
+    tab = window.tabs.current
+    yield from _choose(window, Action.RUN)
+    yield lambda: list(tab.view.model.documents) == list(job.view.model.documents)
+    window.tabs.discard(tab)
+    window.tabs.setCurrentWidget(job)
 
 
 def formatting(window: Window, folder: Path) -> Step:
@@ -108,6 +136,19 @@ def about(window: Window, folder: Path) -> Step:
     box.reject()
 
 
+def package_files(window: Window, folder: Path) -> Step:
+    """Many are loaded by name, so each module that was installed is imported here."""
+    # `metadata.files` would leave out those that are not on the disk.
+    record = csv.reader(metadata.distribution("mapfold").read_text("RECORD").splitlines())
+    files = [Path(name) for name, *_ in record if name.startswith("mapfold/")]
+    yield lambda: files
+    for file in files:
+        if file.suffix == ".py" and file.stem != "__main__":
+            import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+        elif file.suffix not in (".py", ".pyc", ".typed"):
+            (Path(mapfold.__file__).parents[1] / file).read_bytes()
+
+
 def keyring_backends(window: Window, folder: Path) -> Step:
     """They are loaded but not asked, since the keyring is the user's own."""
     backends = [entry.load() for entry in metadata.entry_points(group="keyring.backends")]
@@ -135,8 +176,8 @@ def _is_resting(process: psutil.Process) -> bool:
 
 def _tour(folder: Path) -> Iterator[None]:
     [window] = (each for each in QApplication.topLevelWidgets() if isinstance(each, Window))
-    on_a_job = (sample_job, chart, csv_export, formatting, endless_job)
-    for step in (*on_a_job, console, keyring_backends, guided_tour, about):
+    on_a_job = (sample_job, chart, csv_export, debugger, pipeline, formatting, endless_job)
+    for step in (*on_a_job, console, package_files, keyring_backends, guided_tour, about):
         for is_done in step(window, folder):
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while not is_done():

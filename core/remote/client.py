@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import ssl
+import sys
 import threading
 from typing import Any
 
@@ -97,6 +100,7 @@ def connect(address: Address) -> Client:
     options: dict[str, Any] = {n: value for n, value in defaults.items() if not address.option(n)}
     if address.password:
         options["password"] = address.password
+    _ensure_authorities()
     return MongoClient(
         uri,
         connect=False,
@@ -105,3 +109,16 @@ def connect(address: Address) -> Client:
         event_listeners=[_SendListener()],
         **options,
     )
+
+
+def _ensure_authorities() -> None:
+    """Give OpenSSL Mozilla's certificates if it has none of its own.
+
+    Python on macOS does not read the keychain, and a bundle's OpenSSL looks for them where the
+    system that built it had them. The option `tlsCAFile` would also turn TLS on.
+    """
+    own = ssl.get_default_verify_paths()
+    if sys.platform != "win32" and not (own.cafile or own.capath):
+        import certifi
+
+        os.environ.setdefault(own.openssl_cafile_env, certifi.where())
