@@ -52,6 +52,9 @@ class Bundle:
     def run(self, *arguments: str, program: Path | None = None) -> str:
         return self.outputs(*arguments, program=program)[0]
 
+    def rows(self, script: str) -> list[object]:
+        return [json.loads(line) for line in self.run("run", "check.mapfold", script).splitlines()]
+
     def outputs(self, *arguments: str, program: Path | None = None) -> tuple[str, str]:
         result = subprocess.run(
             [program or self.console, *arguments],
@@ -100,7 +103,7 @@ def job(bundle: Bundle) -> None:
             print(json.dumps({"_id": f"{number:05}", "state": state, "pop": population}), file=file)
     (bundle.scratch / "job.js").write_text(JOB)
     bundle.run("import", "check.mapfold", "zips.json.gz")
-    rows = [json.loads(line) for line in bundle.run("run", "check.mapfold", "job.js").splitlines()]
+    rows = bundle.rows("job.js")
     expected = [{"_id": state, "value": total} for state, total in sorted(totals.items())]
     require(rows == expected, f"the job gave {rows[:3]}, not {expected[:3]}")
 
@@ -113,8 +116,8 @@ def columns(bundle: Bundle) -> None:
 
 def pipeline(bundle: Bundle) -> None:
     (bundle.scratch / "pipeline.js").write_text(PIPELINE)
-    rows, expected = (bundle.run("run", "check.mapfold", n) for n in ("pipeline.js", "job.js"))
-    require(rows == expected, f"the pipeline gave {rows[:200]}")
+    rows = bundle.rows("pipeline.js")
+    require(rows == bundle.rows("job.js"), f"the pipeline gave {rows[:3]}")
 
 
 def shell(bundle: Bundle) -> None:
