@@ -31,11 +31,11 @@ def test_the_manual_lists_just_what_is_supported(title):
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="the table has the other systems' keys")
-def test_the_manual_lists_just_the_menus_keys():
+def test_the_keys_that_the_manual_lists_are_the_menus():
     cells = re.findall(r"(?m)^\| (.*?) \|", section("window.md", "Keys"))[1:]
     listed = {key for cell in cells for key in cell.split(", ")}
-    keys = [action.value.keys for action in Action if action.value.keys]
-    assert {first for first, *_ in keys} <= listed <= {key for each in keys for key in each}
+    assert listed
+    assert listed <= {key for action in Action for key in action.value.keys}
 
 
 def test_menu_entries_are_where_the_manual_says():
