@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import queue
 import sys
@@ -15,8 +16,11 @@ answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
 def tell_parent(
     kind: Literal["result", "error", "log", "progress", "part", "request"], value: object
 ) -> None:
-    pickle.dump((kind, value), sys.stdout.buffer)
-    sys.stdout.buffer.flush()
+    try:
+        pickle.dump((kind, value), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except OSError:  # The parent has ended. Only Unix calls that a broken pipe.
+        os._exit(1)
 
 
 def ask_parent(*request: object) -> Any:

@@ -179,7 +179,7 @@ class _Process:
     def is_large(self) -> bool:
         import psutil  # Slow to import, and needed only after long work.
 
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             return bool(psutil.Process(self._popen.pid).memory_info().rss > _MOST_IDLE_BYTES)
         return False
 

@@ -7,10 +7,9 @@ import importlib
 import os
 import pickle
 import queue
-import sys
 import threading
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 from mapfold.core.errors import Error
 from mapfold.core.workers.parent import STACK_BYTES, answers, tell_parent
@@ -21,6 +20,7 @@ _STACK_MARGIN = 16 * 2**20  # So that QuickJS notices deep recursion before the 
 
 def serve() -> NoReturn:
     requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+    pipe = _take_stdin()
     threading.stack_size(STACK_BYTES + _STACK_MARGIN)
     threading.excepthook = _crash
     threading.Thread(target=_work, args=(requests,), daemon=True).start()
@@ -28,12 +28,20 @@ def serve() -> NoReturn:
     # QuickJS releases the GIL, so this thread sees the pipe close even during an endless loop.
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            match pickle.load(sys.stdin.buffer):
+            match pickle.load(pipe):
                 case ("answer", answer):
                     answers.put(answer)
                 case request:
                     requests.put(request)
     os._exit(0)
+
+
+def _take_stdin() -> IO[bytes]:
+    """On Windows, a library that looks at stdin as it loads, as numpy does, waits for any read."""
+    pipe = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+    return pipe
 
 
 def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
@@ -60,8 +68,7 @@ def _work(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
 
 
 def _crash(failure: threading.ExceptHookArgs) -> NoReturn:
-    if failure.exc_type is not BrokenPipeError:
-        threading.__excepthook__(failure)
+    threading.__excepthook__(failure)
     os._exit(1)
 
 
