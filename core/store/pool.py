@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -15,12 +16,14 @@ import peewee
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.store.checkpoints import Checkpointer, checkpoint
 from mapfold.core.store.checksums import add_functions
+from mapfold.core.store.drives import claimant
 from mapfold.core.store.faults import DATABASE_ERRORS, raise_as_error
 from mapfold.core.store.pragmas import LOG_BYTES, PRAGMAS
 from mapfold.core.store.presence import FileLocks
 from mapfold.core.store.transaction_locks import TransactionLocks
 
 _CLOSING_PATIENCE_MS = 500
+_LONG_PATH_PREFIX = re.compile(r"^\\\\\?\\(?=\w:)")  # Windows' \\?\C:, which no URI can hold.
 
 
 class PooledConnection(NamedTuple):
@@ -39,7 +42,8 @@ class ConnectionPool:
     def __init__(self, path: Path, *, only_reads: bool = False) -> None:
         self._only_reads = only_reads
         self._given_path, self._name = path, path.name
-        self._path = Path(os.path.realpath(path))
+        self._path = Path(_LONG_PATH_PREFIX.sub("", os.path.realpath(path)))
+        self._claimant = claimant(self._path)
         self.is_read_only = self._path.is_file() and not all(
             os.access(each, os.W_OK) for each in (self._path, self._path.parent)
         )
@@ -61,7 +65,9 @@ class ConnectionPool:
                 sqlite3.connect(self._path).close()
         if self._path.is_file():
             with self._locking():
-                self._locks, self.owner = FileLocks.enter(self._path, writes=self._writes)
+                self._locks, self.owner = FileLocks.enter(
+                    self._path, writes=self._writes, computer=self._claimant
+                )
                 self.transactions = self._locks.transactions
 
     def guard_log(self) -> None:

@@ -23,6 +23,7 @@ _SQLITE_INDEX_USER = 128
 _SPAN = 2**40
 _OWNERS = 2**42  # In the file: a byte for each opening.
 _PARTNERS = _OWNERS + _SPAN  # In the file, a byte for its name; in the log's index, for the file.
+_COMPUTERS = _PARTNERS + _SPAN  # In a file on a network drive: a byte for the one that has it open.
 
 # Windows keeps locks with their handles, and lets nobody rename or delete an open file.
 _IS_UNIX = os.name != "nt"
@@ -44,7 +45,7 @@ class FileLocks:
         self._owners: set[str] = set()
 
     @classmethod
-    def enter(cls, path: Path, *, writes: bool) -> tuple[FileLocks, str]:
+    def enter(cls, path: Path, *, writes: bool, computer: str | None) -> tuple[FileLocks, str]:
         """Call it before SQLite reads the file. The text is the new opening's name as an owner."""
         folded = unicodedata.normalize("NFC", path.name).casefold()
         name = _partner(path.parent.stat().st_ino, folded)
@@ -55,6 +56,9 @@ class FileLocks:
             locks._owners.add(owner := str(offset))
             try:
                 locks._file.hold(_OWNERS + offset)
+                if computer and not locks._claim_for(computer):
+                    message = f"{path} is open on another computer; close it there first"
+                    raise Error(ErrorCode.FileNotOpen, message)
                 if writes and _IS_UNIX and not locks._claim(name):
                     message = f"{path} is still open under another name; close it there first"
                     raise Error(ErrorCode.FileNotOpen, message)
@@ -110,6 +114,12 @@ class FileLocks:
             locks.close()
         self.transactions.index = None
 
+    def _claim_for(self, computer: str) -> bool:
+        """The log's index is shared memory, which two computers cannot share."""
+        own = _COMPUTERS + _partner(computer) % _SPAN
+        self._file.hold(own)
+        return not _has_other_partner(self._file, own)
+
     def _claim(self, name: int) -> bool:
         """SQLite finds the log by the file's name. Two logs for a file, or the reverse, ruin it."""
         self._file.hold(self._name)
@@ -143,8 +153,9 @@ def _partner(*facts: object) -> int:
 
 
 def _has_other_partner(locks: ByteLocks, own: int) -> bool:
-    below, above = own - _PARTNERS, _PARTNERS + _SPAN - own - 1
-    return bool(locks.is_taken(_PARTNERS, below) or locks.is_taken(own + 1, above))
+    """Whether any other byte of the range that `own` is in is taken."""
+    below = own % _SPAN
+    return bool(locks.is_taken(own - below, below) or locks.is_taken(own + 1, _SPAN - below - 1))
 
 
 def _forget_all() -> None:
