@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -23,13 +24,11 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
     from mapfold.core.transfer import importing
 
     options = options_from(arguments, ImportOptions)
-    for path in arguments.files:
-        if not path.exists():
-            raise Error(ErrorCode.FileNotOpen, f"there is no file {path}")
+    paths = [path for pattern in arguments.files for path in _matching(pattern)]
     with _open(arguments, create=True) as db:
         reports = importing.import_paths(
             db,
-            arguments.files,
+            paths,
             arguments.collection,
             drop=arguments.drop,
             options=options,
@@ -43,6 +42,15 @@ def import_files(arguments: Namespace, status: Status, watch: Watch) -> None:
         documents = counted(report.count, "document")
         columns = f" ({report.column_summary})" if report.columns else ""
         status.say(f"imported {documents} into {report.label}{columns}", report.notes)
+
+
+def _matching(pattern: Path) -> list[Path]:
+    """The shells of Windows leave `*` and `?` to the program."""
+    if pattern.exists():
+        return [pattern]
+    if names := glob.glob(str(pattern).replace("[", "[[]")):  # noqa: PTH207
+        return [Path(name) for name in sorted(names)]
+    raise Error(ErrorCode.FileNotOpen, f"there is no file {pattern}")
 
 
 def export_collection(arguments: Namespace, status: Status, watch: Watch) -> None:

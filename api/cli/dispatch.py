@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import gc
 import importlib
-import io
 import signal
 import sys
 from argparse import Namespace
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from mapfold.cli.arguments import parse
 from mapfold.cli.status import Status, discard, unless_closed
+from mapfold.cli.streams import prepare_streams
 from mapfold.core.errors import Error
 from mapfold.core.signals import ending_signals, handling
 from mapfold.core.watch import Watch
@@ -26,6 +26,7 @@ _STOPPED = 130  # What a shell reports for a program that Ctrl+C ended.
 
 
 def dispatch(argv: list[str]) -> int:
+    prepare_streams()
     try:
         arguments = parse(argv)
     finally:
@@ -65,8 +66,6 @@ def _is_large(path: str) -> bool:
 
 
 def _run_command(arguments: Namespace) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
     gc.set_threshold(20_000)  # Modules and rows are many objects, and few of them are garbage.
     atexit.register(gc.freeze)  # Python need not search them for cycles on its way out.
     status = Status()

@@ -13,7 +13,7 @@ import pytest
 COMMAND = [sys.executable, "-m", "mapfold"]
 EXPORT = ["export", "shop.mapfold", "orders"]
 
-unix = pytest.mark.skipif(os.name == "nt", reason="needs Unix signals, pipes and terminals")
+unix = pytest.mark.skipif(os.name == "nt", reason="needs Unix signals and terminals")
 
 
 @unix
@@ -47,7 +47,6 @@ def write_job(reduce, start=""):
     Path("job.js").write_text(f"db.orders.mapReduce({map_}, {reduce}, {{out: {{inline: 1}}}})")
 
 
-@unix
 @pytest.mark.parametrize(
     "line",
     [
@@ -72,7 +71,6 @@ def test_a_closed_pipe_is_no_error(mapfold, closed_pipe, line):
     assert b"Traceback" not in result.stderr
 
 
-@unix
 def test_a_closed_pipe_cuts_no_work_short_and_hides_no_verdict(mapfold, closed_pipe):
     def status(*arguments):
         command = [*COMMAND, *arguments]
@@ -116,6 +114,21 @@ def test_stdout_is_utf_8_in_any_locale(mapfold):
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
     output = subprocess.check_output([*COMMAND, "export", "shop.mapfold", "names"], env=environment)
     assert output == '{"_id":"Zoë"}\n'.encode()
+
+
+def test_stderr_is_utf_8_in_any_locale(mapfold):
+    command = [*COMMAND, "export", "shop.mapfold", "名前"]
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    assert "名前".encode() in subprocess.run(command, env=environment, stderr=PIPE).stderr
+
+
+def test_import_expands_wildcards(mapfold):
+    Path("[2024]").mkdir()
+    for name in ("b.csv", "a.csv", "c.txt"):
+        Path("[2024]", name).write_text(f"_id\n{name}\n")
+    mapfold("import", "shop.mapfold", "[2024]/*.csv", "-c", "all")
+    assert mapfold("export", "shop.mapfold", "all").out == '{"_id":"a.csv"}\n{"_id":"b.csv"}\n'
+    assert "there is no file ?.tsv" in mapfold("import", "shop.mapfold", "?.tsv").err
 
 
 def test_commands_do_not_load_qt(mapfold):
