@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
@@ -127,9 +128,14 @@ class Passwords:
     def _noting_failure(self) -> Iterator[None]:
         from keyring.errors import KeyringError
 
+        failures: tuple[type[Exception], ...] = (KeyringError,)
+        if sys.platform == "win32":  # That backend lets the system's errors through.
+            from win32ctypes.pywin32 import pywintypes
+
+            failures += (pywintypes.error,)
         try:
             yield
-        except KeyringError:
+        except failures:
             self._has_failed = True
         else:
             self._has_failed = False

@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
+from unittest import mock
 from urllib.parse import quote
 
 import keyring.core
@@ -8,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from keyring.backend import KeyringBackend
-from keyring.backends import fail, null
+from keyring.backends import Windows, fail, null
 from keyring.errors import KeyringLocked
 
 from mapfold import Error
@@ -167,6 +169,17 @@ def test_an_absent_or_locked_keyring_leaves_passwords_in_memory(ring, backend):
     assert Passwords().get(SHOP) is None
     passwords.forget(SHOP)
     assert passwords.get(SHOP) is None
+
+
+@pytest.mark.skipif(os.name != "nt", reason="needs Windows' Credential Manager")
+def test_a_password_that_windows_refuses_stays_in_memory():
+    keyring.set_keyring(Windows.WinVaultKeyring())
+    passwords = Passwords()
+    with mock.patch.object(
+        Windows.win32cred, "CredRead", side_effect=Windows.pywintypes.error(1312, "CredRead", "")
+    ):
+        passwords.keep(SHOP, HUNTER)
+    assert (passwords.get(SHOP), passwords.is_durable) == (HUNTER, False)
 
 
 def test_a_workspace_keeps_connections(tmp_path):

@@ -100,7 +100,8 @@ def in_use(path: Path) -> Error:
 
 
 def locked_out(path: Path) -> Error:
-    who = " or ".join(_other_users(path)) or "another task of this program"
+    unnamed = "another program or task" if os.name == "nt" else "another task of this program"
+    who = " or ".join(_other_users(path)) or unnamed
     message = f"{path.name} is being written by {who}; try again when that has finished"
     return Error(ErrorCode.LockTimeout, message)
 
@@ -113,6 +114,8 @@ def _result_code(error: Exception) -> int:
 
 def _other_users(path: Path) -> list[str]:
     """SQLite does not say who holds its lock, so name those who have the file open."""
+    if os.name == "nt":  # There, psutil's list of open files is slow to make and has gaps.
+        return []
     import psutil  # Slow to import, and seldom needed.
 
     real_path = str(path.resolve())

@@ -38,11 +38,20 @@ def draft_for(target: Path) -> Iterator[Path]:
     draft = own_name_in(target.parent)
     try:
         yield draft
-        draft.replace(target)
+        _move(draft, target)
     finally:
         for ending in ("", "-journal", "-wal", "-shm"):
             with suppress(OSError):
                 Path(f"{draft}{ending}").unlink()
+
+
+def _move(draft: Path, target: Path) -> None:
+    try:
+        draft.replace(target)
+    except PermissionError as error:
+        if os.name == "nt" and target.is_file():  # Windows says only that access is denied.
+            error.strerror = "another program has it open; close it there, and try again"
+        raise
 
 
 def own_name_in(folder: Path) -> Path:
@@ -61,7 +70,7 @@ def has_ended(process: int) -> bool:
 
     try:
         return bool(psutil.Process(process).status() == psutil.STATUS_ZOMBIE)
-    except psutil.Error as error:
+    except (psutil.Error, OSError) as error:
         return isinstance(error, psutil.NoSuchProcess)
 
 

@@ -1,6 +1,7 @@
 """Processes that end without warning, and one that will not let go of the workspace."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -135,10 +136,11 @@ def test_a_locked_workspace_can_be_read_checked_and_backed_up(shop, tmp_path, mo
         assert holder.stdout.readline() == "paused\n"
         assert db.command({"validate": 1})["valid"]
         assert db.command({"backup": str(tmp_path / "copy.mapfold")})["size"]
-        with pytest.raises(mapfold.Error, match=f"process {holder.pid}"):
+        who = "another program" if os.name == "nt" else f"process {holder.pid}"
+        with pytest.raises(mapfold.Error, match=who):
             db.command({"compact": 1})
         assert (
             main(["run", str(shop), str(scene.job_file(tmp_path, "emit(1, 1)", "'totals'"))]) == 1
         )
-        assert f"process {holder.pid}" in capsys.readouterr().err
+        assert who in capsys.readouterr().err
     assert_untouched(shop)

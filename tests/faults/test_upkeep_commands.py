@@ -1,3 +1,5 @@
+import os
+
 import pymongo
 import pytest
 
@@ -46,7 +48,7 @@ def test_a_backup_is_of_one_moment_whatever_is_written_meanwhile(shop, copy, mon
 
 def test_a_backup_goes_over_nothing_by_mistake(shop, copy):
     link, busy, old = (copy.with_stem(name) for name in ("link", "busy", "old"))
-    link.symlink_to(shop)
+    (link.hardlink_to if os.name == "nt" else link.symlink_to)(shop)  # Others take a privilege.
     old.write_text("old")
     with mapfold.open(shop) as db, mapfold.open(busy) as other:
         other.command({"create": "c"})

@@ -1,5 +1,6 @@
 """Two processes on one workspace."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -81,7 +82,9 @@ def test_a_writer_that_gives_up_says_who_is_in_the_way(db, monkeypatch):
     with another_writer(db) as child, pytest.raises(mapfold.Error) as caught:
         db.command(ADD_TEN)
     assert caught.value.code == 24
-    assert f"(process {child.pid})" in caught.value.message
+    assert (
+        "another program" if os.name == "nt" else f"(process {child.pid})"
+    ) in caught.value.message
     assert count(db) == 1
 
 

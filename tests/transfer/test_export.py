@@ -77,6 +77,14 @@ def test_a_stopped_export_leaves_the_old_file(tmp_path, name):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "old"}
 
 
+@pytest.mark.skipif(os.name != "nt", reason="Unix replaces an open file")
+def test_a_file_that_is_open_stays_and_the_error_says_why(tmp_path):
+    (path := tmp_path / "out.csv").write_text("old")
+    with path.open(), pytest.raises(Error, match="another program has it open"):
+        export_file([{"a": 1}], path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "old"}
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs Unix permissions and links")
 def test_a_replaced_file_keeps_its_permissions_and_links(tmp_path):
     target, link = tmp_path / "private.jsonl", tmp_path / "link.jsonl"
