@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import builtins
 import gc
 import importlib
 import signal
@@ -39,9 +40,9 @@ def dispatch(argv: list[str]) -> int:
 
 def _open_window(arguments: Namespace) -> int:
     gc.disable()  # Loading makes no garbage. The window turns this on again.
-    # Before PySide, which reads the source of every module that is imported after it.
-    importlib.import_module("mapfold.core.workspace")
-    len(importlib.import_module("mapfold.core.commands.request").COMMANDS)  # That loads them all.
+    plain_import = builtins.__import__
+    importlib.import_module("PySide6.QtCore")
+    builtins.__import__ = plain_import  # PySide's reads each module's source, for its __feature__.
     from mapfold.gui.app import main
 
     return main(arguments.workspace)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from mapfold.core.javascript.script.writing import named_database, new_script
 from mapfold.core.jobs.history import Run
@@ -16,11 +17,13 @@ from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.samples import FIRST_JOB, add_samples, has_samples
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.admin import ask_for_new_collection
-from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.opening import add_script, open_scripts
 from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.tabs.tab_widget import Tabs
 from mapfold.gui.widgets import file_dialogs
+
+if TYPE_CHECKING:  # The window starts sooner without it.
+    from mapfold.gui.tabs.collection.tab import CollectionTab
 
 _COUNTS: dict[str, Callable[[int], str]] = {
     "input": lambda count: f"{counted(count, 'document')} read",
@@ -91,9 +94,7 @@ class Opener:
         self._state.contents.write_then_reload(add, lambda: self._tabs.open(JobName(FIRST_JOB)))
 
     def _summarise(self, source: Namespace) -> None:
-        tab = self._tabs.open(source)
-        assert isinstance(tab, CollectionTab)
-        tab.show_summary()
+        cast("CollectionTab", self._tabs.open(source)).show_summary()
 
     def _in_view(self) -> tuple[Namespace | None, str]:
         """The collection that the user is working on, and the query that narrows it."""

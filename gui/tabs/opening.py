@@ -1,8 +1,11 @@
 """How a script gets the tab of its kind: from the sidebar, a file, a draft or Translate."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mapfold.core.errors import Error
 from mapfold.core.javascript.script.kinds import ScriptKind, kind_of
@@ -14,13 +17,15 @@ from mapfold.core.wording import unused_name
 from mapfold.gui.state.contents import JobName
 from mapfold.gui.tabs.collection.saved_queries import fits_collection_tab, open_query
 from mapfold.gui.tabs.job.tab import JobTab
-from mapfold.gui.tabs.pipeline.tab import PipelineTab
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.draft import ScriptDraft
 from mapfold.gui.tabs.script.storage import Location, new_title
 from mapfold.gui.tabs.script.tab import ScriptTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
+
+if TYPE_CHECKING:  # The window starts sooner without it.
+    from mapfold.gui.tabs.pipeline.tab import PipelineTab
 
 
 def add_script(
@@ -40,6 +45,8 @@ def add_script(
         tab = job = JobTab(*parts)
         job.translated.connect(partial(_open_translation, tabs))
     else:
+        from mapfold.gui.tabs.pipeline.tab import PipelineTab
+
         tab = pipeline = PipelineTab(*parts, partial(_draft_by, tabs))
         pipeline.view_saved.connect(tabs.open)
         pipeline.job_wanted.connect(lambda: _open_origin(tabs, pipeline))
@@ -70,6 +77,8 @@ def _show_file(tabs: Tabs, line: int | None, file: ScriptFile) -> None:
 
 def _open_translation(tabs: Tabs, script: Script, origin: Origin, rows: int) -> None:
     """One that is open as it was translated is shown again."""
+    from mapfold.gui.tabs.pipeline.tab import PipelineTab
+
     alike = (
         tab
         for tab in tabs.all

@@ -1,16 +1,22 @@
 """How a collection gets its tab, from the browser or from a draft."""
 
-from typing import cast
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
 
 from mapfold.core.jobs.queries import TypedQuery
 from mapfold.core.namespace import Namespace
 from mapfold.gui.tabs.collection.draft import CollectionDraft
-from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.tab import Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
 
+if TYPE_CHECKING:  # The window starts sooner without it.
+    from mapfold.gui.tabs.collection.tab import CollectionTab
+
 
 def _open(tabs: Tabs, namespace: Namespace) -> CollectionTab:
+    from mapfold.gui.tabs.collection.tab import CollectionTab
+
     tabs.add(tab := CollectionTab(tabs.state, namespace, tabs.open, tabs.holder))
     return tab
 
@@ -21,7 +27,7 @@ def _restore(tabs: Tabs, draft: CollectionDraft) -> Tab | None:
     is_wanted = bool(draft.connection) or namespace in tabs.state.contents.collections
     if not (is_wanted or draft.dialogs):
         return None
-    tab = cast(CollectionTab, tabs.open(namespace))
+    tab = cast("CollectionTab", tabs.open(namespace))
     if (query := TypedQuery.from_json({"filter": draft.query, **draft.shape})) != TypedQuery():
         tab.query.show_query(query)
         tab.documents.search()

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QMenu
 
 from mapfold.gui.actions import Action
 from mapfold.gui.query.library import plain_query_of
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.tabs.collection.tab import CollectionTab
 from mapfold.gui.tabs.script.library import ask_to_rename, delete_job
 from mapfold.gui.tabs.tab_widget import Tabs
+
+if TYPE_CHECKING:  # The window starts sooner without it.
+    from mapfold.gui.tabs.collection.tab import CollectionTab
 
 
 def fits_collection_tab(tabs: Tabs, subject: JobName) -> bool:
@@ -30,7 +32,7 @@ def open_query(tabs: Tabs, subject: JobName) -> CollectionTab:
     job = tabs.state.contents.jobs[subject.name]
     plain = plain_query_of(job)
     assert plain
-    tab = cast(CollectionTab, tabs.open(plain[0]))
+    tab = cast("CollectionTab", tabs.open(plain[0]))
     tab.pages.setCurrentIndex(0)
     tab.documents.library.open(job, plain[1])
     return tab

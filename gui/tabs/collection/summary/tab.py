@@ -16,7 +16,6 @@ from mapfold.core.summaries.saving import summary_in, with_summary
 from mapfold.gui.actions import Action, Handlers
 from mapfold.gui.documents.view import DocumentView
 from mapfold.gui.state.contents import JobName
-from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
 from mapfold.gui.tabs.script.library import ask_to_rename, copy_of, delete_job
 from mapfold.gui.tabs.tab import Draft, DraftSummary, Tab
 from mapfold.gui.tabs.tab_widget import TabKind, Tabs
@@ -53,6 +52,9 @@ class SummaryTab(Tab):
         saved, source = found
         self.job, self._saved, self._open = job, saved, tabs.open
         self.bar = bar = ActionBar(self)
+        # Not before, so that the window starts sooner.
+        from mapfold.gui.tabs.collection.summary.page import SummaryPage, restored
+
         self.page = SummaryPage(
             self.state, source, restored(choices, source) if choices else saved, self
         )
