@@ -247,7 +247,7 @@ def test_values_may_differ_only_in_type_and_last_bits(job, pipeline, is_same):
 
 
 def test_the_manuals_example(shop, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "translating.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "porting.md").read_text("utf-8")
     script, pipeline = (block.partition("```")[0] for block in manual.split("```js\n")[1:3])
     (tmp_path / "job.js").write_text(script)
     assert translated(shop, job_in_file(tmp_path / "job.js")).text("shell") == pipeline.strip()
