@@ -2,6 +2,7 @@
 
 If so, `emit` can merge values as they come. Reduce is still called once for each key, on the
 merged values, and whatever else it does with the totals is its own business.
+Lists and sets are left unfolded, since merging them early saves no time.
 """
 
 from __future__ import annotations
