@@ -22,6 +22,8 @@ from mapfold.core.values.types import Document
 
 
 class _PlainReferences(TypeDecoder):
+    """A reference as a document, in pymongo's order: `$ref`, `$id`, `$db`, and then the rest."""
+
     bson_type = DBRef
 
     def transform_bson(self, value: DBRef) -> Document:
