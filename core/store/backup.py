@@ -13,7 +13,7 @@ from mapfold.core.store.entries import IndexEntries
 from mapfold.core.store.faults import is_damage, raise_as_error
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.interruption import interruptible
-from mapfold.core.store.replacement import draft_for
+from mapfold.core.store.replacement import draft_for, flush_to_disk
 from mapfold.core.watch import Watch
 
 _PAGES_A_STEP = 1024
@@ -31,7 +31,7 @@ def back_up(file: WorkspaceFile, path: Path, watch: Watch, *, overwrite: bool) -
                 _verify(file, watch)
                 _copy(file, draft, target, watch)
             with draft.open("r+b") as written:
-                os.fsync(written.fileno())
+                flush_to_disk(written)
             watch.check()
             _check_target(file, target, overwrite)
         return target.stat().st_size

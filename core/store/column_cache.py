@@ -62,7 +62,8 @@ def keep_if_current(
             connection = sqlite3.connect(file.uri, uri=True, timeout=patience)
             with closing(connection), connection:
                 connection.executescript(
-                    "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; BEGIN IMMEDIATE"
+                    "PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON;"
+                    "PRAGMA wal_autocheckpoint = 0; BEGIN IMMEDIATE"
                 )
                 sql = "SELECT 1 FROM collection WHERE id = ? AND version = ?"
                 if connection.execute(sql, (collection.id, collection.version)).fetchall():

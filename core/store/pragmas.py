@@ -14,7 +14,8 @@ _READER_PATIENCE_MS = 30_000
 PRAGMAS = {
     "busy_timeout": _READER_PATIENCE_MS,
     "synchronous": "FULL",
-    "fullfsync": "ON",  # On macOS, a plain fsync leaves the data in the drive's cache.
+    # On macOS, a plain fsync leaves the data in the drive's cache. This covers checkpoints too.
+    "fullfsync": "ON",
     "cache_size": -CACHE_BYTES // 1024,
     "journal_size_limit": LOG_BYTES,
     "wal_autocheckpoint": 0,  # SQLite's would overlook a reader that has lost its lock.

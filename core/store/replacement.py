@@ -7,6 +7,7 @@ import platform
 import re
 import secrets
 import shutil
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,8 +24,7 @@ def replacing(target: Path) -> Iterator[IO[bytes]]:
             if target.exists() and not anonymous:
                 shutil.copymode(target, draft)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            flush_to_disk(file)
             if anonymous:
                 if target.exists():
                     shutil.copymode(target, f"/proc/self/fd/{file.fileno()}")
@@ -52,6 +52,16 @@ def _move(draft: Path, target: Path) -> None:
         if os.name == "nt" and target.is_file():  # Windows says only that access is denied.
             error.strerror = "another program has it open; close it there, and try again"
         raise
+
+
+def flush_to_disk(file: IO[bytes]) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # There, fsync leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Not every file system can do more.
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
 
 
 def own_name_in(folder: Path) -> Path:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -15,7 +14,7 @@ from bson import json_util
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.namespace import Namespace
-from mapfold.core.store.replacement import own_name_in
+from mapfold.core.store.replacement import flush_to_disk, own_name_in
 from mapfold.core.transfer.dump_names import (
     BUCKETS,
     SERVER_DATABASES,
@@ -145,8 +144,7 @@ def _write_documents(db: Database, name: str, file: IO[bytes], watch: Watch) -> 
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
     with path.open("xb") as file:
         yield file
-        file.flush()
-        os.fsync(file.fileno())
+        flush_to_disk(file)
 
 
 @contextmanager
