@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -12,11 +11,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from mapfold.gui import theme
+from mapfold.gui.keys import system_keys
 from mapfold.gui.widgets.text import without_mnemonic
 
-# On macOS, Qt's Ctrl is Command, and Command+H hides the application.
-_REPLACE_KEYS = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"
-_BACK_KEYS = "Ctrl+Alt+Left" if sys.platform == "darwin" else "Alt+Left"  # Option moves by words.
 WRAP_SETTING = "wrap_lines"
 
 
@@ -28,6 +25,9 @@ class ActionSpec:
     icon: str = ""
     keys: tuple[str, ...] = ()
     short: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "keys", system_keys(*self.keys))
 
 
 class Action(Enum):
@@ -76,11 +76,11 @@ class Action(Enum):
     FIND = ActionSpec("&Find…", "magnify", ("Ctrl+F",))
     FIND_NEXT = ActionSpec("Find &next", keys=("F3",))
     FIND_PREVIOUS = ActionSpec("Find pre&vious", keys=("Shift+F3",))
-    REPLACE = ActionSpec("R&eplace…", "find-replace", (_REPLACE_KEYS,))
+    REPLACE = ActionSpec("R&eplace…", "find-replace", ("Ctrl+H",))
     FORMAT = ActionSpec("F&ormat the code", "format-align-left", ("Ctrl+Shift+F",), "Format")
     GO_TO_LINE = ActionSpec("Go to &line…", keys=("Ctrl+G",))
     GO_TO_DEFINITION = ActionSpec("Go to &definition", keys=("F12",))
-    GO_BACK = ActionSpec("Go &back", keys=(_BACK_KEYS,))
+    GO_BACK = ActionSpec("Go &back", keys=("Alt+Left",))
     NEXT_MARK = ActionSpec("Go to the ne&xt problem", keys=("F4",))
     PREVIOUS_MARK = ActionSpec("Go to the previous pro&blem", keys=("Shift+F4",))
     FOLD = ActionSpec("Fold", keys=("Ctrl+[",))

@@ -11,17 +11,31 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QCoreApplication, QSocketNotifier, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QCoreApplication, QEvent, QSocketNotifier, Qt
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mapfold.core.errors import Error
 from mapfold.core.signals import ending_signals, handling
 from mapfold.core.workspace import Workspace
 from mapfold.gui import theme
+from mapfold.gui.signals import TypedSignal
 from mapfold.gui.windows import Windows
 
 _STOPPED = 130  # As on the command line.
+
+
+class Application(QApplication):
+    """Finder and the Dock open a file by an event, and not by an argument."""
+
+    workspace_requested = TypedSignal[Path]()
+
+    def event(self, event: QEvent) -> bool:
+        # Cocoa also sends one for each argument of the process, such as Python's script.
+        if isinstance(event, QFileOpenEvent) and Path(event.file()).suffix == ".mapfold":
+            self.workspace_requested.emit(Path(event.file()))
+            return True
+        return super().event(event)
 
 
 def main(path: Path | None) -> int:
@@ -34,6 +48,8 @@ def main(path: Path | None) -> int:
         return 1
     application = _start()
     windows = Windows()
+    if isinstance(application, Application):
+        application.workspace_requested.connect(windows.open)
     with _ending_on_signals(application):
         window = windows.show(workspace)
         gc.freeze()  # Or each full collection would stall the window to go through every module.
@@ -66,7 +82,7 @@ def prepare() -> None:
 
 
 def _start() -> QCoreApplication:
-    application = QApplication.instance() or QApplication(sys.argv[:1])
+    application = QApplication.instance() or Application(sys.argv[:1])
     prepare()
     return application
 

@@ -28,6 +28,11 @@ class Windows:
         window.show()
         return window
 
+    def open(self, path: Path) -> None:
+        """At the system's request. The newest window says so if it cannot be opened."""
+        if self.all:
+            next(reversed(self.all.values())).workspaces.open_all([path])
+
     def close_all(self) -> None:
         """Without a question, since nobody may be there to answer. Drafts are kept."""
         for window in list(self.all.values()):

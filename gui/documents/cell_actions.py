@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mapfold.core.browsing.cells import is_blank
@@ -24,6 +24,7 @@ from mapfold.gui.documents.listing import DocumentListing
 from mapfold.gui.documents.panes import Pane, Panes
 from mapfold.gui.documents.refinements import Refinements
 from mapfold.gui.documents.table import DocumentTable
+from mapfold.gui.keys import system_keys
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.popup import context_menu
 
@@ -72,7 +73,8 @@ class CellActions(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.KeyPress or not isinstance(event, QKeyEvent):
             return False
-        if action := self._keys.get(event.key()):
+        is_deleting = QKeySequence(event.keyCombination()).toString() in system_keys("Del")
+        if action := self._keys.get(Qt.Key.Key_Delete if is_deleting else event.key()):
             action()
         return action is not None or self._type(event)
 

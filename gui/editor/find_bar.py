@@ -21,6 +21,7 @@ from mapfold.gui.editor.floating import PADDING, FloatingPanel
 from mapfold.gui.editor.gutter import visible_lines
 from mapfold.gui.editor.highlights import selection, tinted
 from mapfold.gui.editor.matches import TextSearch
+from mapfold.gui.keys import system_keys
 from mapfold.gui.state.tasks import debounced
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.fields import restyle
@@ -102,6 +103,7 @@ class FindBar(FloatingPanel):
     def _switch(self, name: str, icon: str, keys: str) -> QToolButton:
         button = icon_button(name, icon)
         button.setCheckable(True)
+        [keys] = system_keys(keys)
         shown = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
         button.setToolTip(f"{name} ({shown})")
         shortcut = QShortcut(QKeySequence(keys), self, button.toggle)

@@ -321,6 +321,15 @@ def test_a_duplicate_opens_in_a_tab(user, tab):
     assert user.titles == ["things", "things_copy"]
 
 
+def test_on_a_mac_command_and_backspace_deletes(user, tab, monkeypatch):
+    monkeypatch.setattr("mapfold.gui.keys.IS_MAC", True)
+    click_number(tab.view.table, 1)
+    user.press("Backspace")
+    assert same(stored(user), THINGS)
+    user.press("Ctrl+Backspace")
+    assert [each["_id"] for each in stored(user)] == [1, 3]
+
+
 def test_delete_takes_only_the_selected_cell(user, tab):
     click_cell(tab, 1, "_id")
     user.press("Del")
