@@ -10,10 +10,12 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from archives import unpack_zip
@@ -52,8 +54,8 @@ class Bundle:
     def run(self, *arguments: str, program: Path | None = None) -> str:
         return self.outputs(*arguments, program=program)[0]
 
-    def rows(self, script: str) -> list[object]:
-        return [json.loads(line) for line in self.run("run", "check.mapfold", script).splitlines()]
+    def rows(self, script: str, workspace: str = "check.mapfold") -> list[object]:
+        return [json.loads(line) for line in self.run("run", workspace, script).splitlines()]
 
     def outputs(self, *arguments: str, program: Path | None = None) -> tuple[str, str]:
         result = subprocess.run(
@@ -115,8 +117,13 @@ def columns(bundle: Bundle) -> None:
 
 
 def pipeline(bundle: Bundle) -> None:
+    """It has a workspace of its own, so any typed columns there are of its making."""
     (bundle.scratch / "pipeline.js").write_text(PIPELINE)
-    rows = bundle.rows("pipeline.js")
+    bundle.run("import", "pipeline.mapfold", "zips.json.gz")
+    rows = bundle.rows("pipeline.js", "pipeline.mapfold")
+    with closing(sqlite3.connect(bundle.scratch / "pipeline.mapfold")) as workspace:
+        [(made,)] = workspace.execute("SELECT count(*) FROM typed_column")
+    require(made > 0, "the pipeline made no typed columns")
     require(rows == bundle.rows("job.js"), f"the pipeline gave {rows[:3]}")
 
 

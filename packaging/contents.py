@@ -12,6 +12,7 @@ Entry = tuple[str, str, str]  # PyInstaller's: the name in the bundle, the sourc
 UNUSED_MODULES = [
     *("PyQt5", "PyQt6", "PySide2", "tkinter", "setuptools", "pydoc_data", "PIL"),
     *("readline", "_gdbm", "_dbm"),  # Their libraries are under the GPL.
+    "_uuid",  # Only time-based UUIDs use it, and its library's notice is largely the GPL.
     *(f"PySide6.Qt{name}" for name in ("DBus", "Network", "OpenGL", "OpenGLWidgets", "Test")),
     *("numpy.fft", "numpy.polynomial", "numpy.random", "numpy.testing"),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "IPython", "jupyter_client"),

@@ -2,7 +2,9 @@
 
 import logging
 import shutil
+import ssl
 import subprocess
+import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
@@ -95,7 +97,7 @@ def test_stop_does_not_wait_for_a_connection():
         assert raised.value.code == 50
 
 
-def test_tls(secured, tmp_path):
+def test_tls(secured, tmp_path, monkeypatch):
     if not shutil.which("openssl"):
         pytest.skip("there is no openssl on the PATH")
     key, certificate, both = (tmp_path / name for name in ("key.pem", "ca.pem", "both.pem"))
@@ -117,6 +119,14 @@ def test_tls(secured, tmp_path):
         with mapfold.open(f"{uri}?tls=true&tlsCAFile={certificate}") as db:
             assert db.command({"serverStatus": 1})["transportSecurity"]["1.3"] > 0
         error = refusal(f"{uri}?tls=true&{HASTY}")
+        if sys.platform != "win32":  # As on macOS, where Python's OpenSSL has no certificates.
+            none = ssl.get_default_verify_paths()._replace(cafile=None, capath=None)
+            monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: none)
+            monkeypatch.setattr("certifi.where", lambda: str(certificate))
+            monkeypatch.setenv("SSL_CERT_FILE", "")  # So that it is put back.
+            monkeypatch.delenv("SSL_CERT_FILE")
+            with mapfold.open(f"{uri}?tls=true") as db:
+                assert db.command({"ping": 1})["ok"]
     assert error.code == 141
     assert "certificate verify failed" in error.message
     assert refusal(f"{secured}?tls=true&{HASTY}").code == 141
