@@ -26,7 +26,7 @@ TABLES = {
 
 @pytest.mark.parametrize("title", TABLES)
 def test_the_manual_lists_just_what_is_supported(title):
-    [listed] = re.findall(rf"### {title}\n\n```\n(.*?)```", text("database.md"), re.DOTALL)
+    [listed] = re.findall(rf"### {title}\n\n```\n(.*?)```", text("differences.md"), re.DOTALL)
     assert listed.split() == sorted(TABLES[title])
 
 
@@ -65,4 +65,4 @@ def test_the_manual_lists_just_the_commands_and_their_options(capsys):
     assert set(commands) == set(re.findall(r"(?m)^    ([a-z][a-z-]*)", help_of(capsys)))
     for command in commands:
         declared = options(help_of(capsys, command)) - {"-h", "--help", "--db"}
-        assert options(section("command-line.md", command)) == declared, command
+        assert options(section("command-line.md", command)) - {"--db"} == declared, command
