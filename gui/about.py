@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import csv
 import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -31,7 +33,7 @@ QT_NOTICE = (
 ICON_NOTICE = "The icons are Material Design Icons, by Pictogrammers, under Apache-2.0."
 NOTICES_FILE = "THIRD-PARTY.txt"
 
-_LICENCE_FILE = re.compile(r"(?i)\.(dist|egg)-info/.*(licen[cs]e|copying|notice)")
+_LICENCE_FILE = re.compile(r"(?i)\.dist-info/.*(licen[cs]e|copying|notice)")
 _LONGEST_NAME = 60  # Some packages put the whole text where the licence's name belongs.
 _IS_BUNDLE = getattr(sys, "frozen", False)
 
@@ -79,8 +81,10 @@ def _credit(package: metadata.Distribution) -> Credit:
         for line in fields.get_all("Classifier", [])
         if line.startswith("License ::")
     ]
-    files = [file for file in package.files or () if _LICENCE_FILE.search(file.as_posix())]
-    texts = tuple(file.read_binary().decode(errors="replace").strip() for file in files)
+    # `package.files` may look at each of thousands of files, which takes seconds on Windows.
+    paths = [path for path, *_ in csv.reader((package.read_text("RECORD") or "").splitlines())]
+    files = [Path(str(package.locate_file(path))) for path in paths if _LICENCE_FILE.search(path)]
+    texts = tuple(file.read_bytes().decode(errors="replace").strip() for file in files)
     return Credit(package.name, package.version, ", ".join(names), texts)
 
 
