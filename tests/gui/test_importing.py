@@ -1,3 +1,4 @@
+import os
 from dataclasses import fields
 from datetime import datetime
 from zipfile import ZipFile
@@ -300,6 +301,7 @@ def test_another_sheet_is_chosen(user, tmp_path, first):
     assert user.stored("book") == [{"sheet": "Second"}]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no markup in a file's name")
 def test_markup_stays_text(drop):
     dialog = drop("<i>h\n<b>x</b>\n", "<b>x.csv")
     assert (dialog.heading.text(), shown(dialog)) == ("<b>x.csv", [["<b>x</b>"]])

@@ -1,3 +1,4 @@
+import os
 import threading
 from contextlib import suppress
 
@@ -161,6 +162,7 @@ def test_closing_stops_a_run_and_keeps_its_output_collection(tmp_path):
         assert db.command({"count": "c", "query": {"value": None}})["n"] == 1
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot move an open file")
 def test_a_run_on_a_workspace_that_was_moved_loses_nothing(tmp_path):
     path, moved = tmp_path / "a.mapfold", tmp_path / "b.mapfold"
     with mapfold.open(path) as db:
