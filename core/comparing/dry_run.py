@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from mapfold.core.browsing.sources import DocumentSource, Query
-from mapfold.core.command_effects import MAP_REDUCE, joined, may_write
+from mapfold.core.command_effects import MAP_REDUCE, may_write
 from mapfold.core.comparing.read_write_set import ReadWriteSet
 from mapfold.core.comparing.scratch import Scratch, refusal
 from mapfold.core.database import Database, DatabaseView, canonical_command
@@ -21,6 +21,7 @@ from mapfold.core.mapreduce.request import JobRequest
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.read_only import require_reading
 from mapfold.core.transfer.definition import CollectionDefinition
+from mapfold.core.transfer.views import sources_of
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -97,25 +98,24 @@ class CopyOnWriteDatabase(DatabaseView):
         return ReadWriteSet(frozenset(), frozenset(Namespace(database, e["name"]) for e in entries))
 
     def _reads_written(self, used: ReadWriteSet, watch: Watch) -> bool:
-        """Also through views, which may be defined on one another."""
-        unseen, seen = set(used.reads), set()
-        while unseen and self._written:
-            seen.add(each := unseen.pop())
-            if not self._is_view(each, watch):
-                continue
-            view = self._source.use(each.database).listing(each.collection, watch)["options"]
-            names = [view["viewOn"], *joined(view["pipeline"])]
-            unseen |= {each.beside(name) for name in names if type(name) is str} - seen
-        return not self._written.isdisjoint(seen | used.reads)
+        return bool(self._written and self._written & self._through_views(used.reads, watch))
 
-    def _is_view(self, namespace: Namespace, watch: Watch) -> bool:
-        if namespace in self._written or namespace.collection.startswith("system."):
-            return False
-        source = self._source.use(namespace.database)
-        entry = source.listing(
-            namespace.collection, watch, nameOnly=True, authorizedCollections=True
-        )
-        return entry.get("type") == "view"
+    def _through_views(self, reads: frozenset[Namespace], watch: Watch) -> frozenset[Namespace]:
+        """These, and all that the views among them read. Views may be defined on one another."""
+        unseen, seen = set(reads), set()
+        while unseen:
+            seen.add(each := unseen.pop())
+            unseen |= set(map(each.beside, self._viewed_by(each, watch))) - seen
+        return frozenset(seen)
+
+    def _viewed_by(self, namespace: Namespace, watch: Watch) -> list[str]:
+        """Nothing, unless it is a view. The script may have made or changed that."""
+        if (name := namespace.collection).startswith("system."):
+            return []
+        holder: Database = self._scratch if namespace in self._written else self._source
+        db = holder.use(namespace.database)
+        entry = db.listing(name, watch, nameOnly=True, authorizedCollections=True)
+        return sources_of(db.listing(name, watch)["options"]) if entry.get("type") == "view" else []
 
     def _copy(self, namespaces: frozenset[Namespace], used: ReadWriteSet, watch: Watch) -> None:
         for each in sorted(namespaces, key=str):
@@ -123,6 +123,7 @@ class CopyOnWriteDatabase(DatabaseView):
         self._written |= used.writes
 
     def _run_in_scratch(self, command: Document, used: ReadWriteSet, watch: Watch) -> Document:
+        used = replace(used, reads=self._through_views(used.reads, watch))
         self._copy(used.reads | used.writes, used, watch)
         try:
             reply = self._scratch.command(command, watch)
@@ -159,8 +160,9 @@ class CopyOnWriteDatabase(DatabaseView):
         inline = {name: value for name, value in command.items() if name not in _FOR_WRITING}
         inline |= {"out": {"inline": 1}, "cursor": {}} | RUN_HERE
         reply = self._source.command(inline, watch)
+        total, bypasses = reply["counts"]["output"], bool(command.get("bypassDocumentValidation"))
         with closing(self._source.batches(reply.pop("cursor"), watch)) as batches:
-            size = self._scratch.write(output, batches, reply["counts"]["output"], watch)
+            size = self._scratch.write(output, batches, total, watch, bypasses_validation=bypasses)
         self._adopt(output.target)
         return reply | {"result": request.result, "counts": reply["counts"] | {"output": size}}
 

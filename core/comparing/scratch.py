@@ -13,11 +13,12 @@ from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.mapreduce.output import OutputCollection
 from mapfold.core.namespace import Namespace
 from mapfold.core.remote.confirmation import without_write_errors
-from mapfold.core.transfer.definition import CollectionDefinition
+from mapfold.core.transfer.definition import VALIDATION_OPTIONS, CollectionDefinition
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
 _FATAL_CODES = (ErrorCode.Interrupted, ErrorCode.FileStreamFailed)
+_COPIED_OPTIONS = (*VALIDATION_OPTIONS, "viewOn", "pipeline")
 
 
 def refusal(what: str) -> Error:
@@ -40,15 +41,14 @@ class Scratch(LocalDatabase):
             super().close()
 
     def copy(self, namespace: Namespace, watch: Watch, *, with_documents: bool) -> None:
-        """Copy a collection and its indexes, unless that has been done."""
+        """Copy a collection with its validator and indexes, or a view, unless that is done."""
         if namespace in self._copied:
             return
         source, name = self._source.use(namespace.database), namespace.collection
         try:
             if definition := CollectionDefinition.read(source, name, watch):
-                _require_plain(namespace, definition)
-                self.command({"create": name, "$db": namespace.database}, watch)
-                if with_documents:
+                self._create(namespace, definition, watch)
+                if with_documents and definition.kind != "view":
                     self._copy_documents(source, namespace, watch)
                 for index in definition.indexes:
                     self._copy_index(namespace, index, watch)
@@ -63,7 +63,13 @@ class Scratch(LocalDatabase):
         self._copied.add(namespace)
 
     def write(
-        self, output: OutputCollection, rows: Iterable[list[Document]], total: int, watch: Watch
+        self,
+        output: OutputCollection,
+        rows: Iterable[list[Document]],
+        total: int,
+        watch: Watch,
+        *,
+        bypasses_validation: bool,
     ) -> int:
         """Replace or merge, as a job's `out` does. Return the size of the collection."""
         target, db = output.target, self.use(output.target.database)
@@ -73,16 +79,31 @@ class Scratch(LocalDatabase):
         db.command({"create": hidden.collection, "hidden": True}, watch)
         self._fill(hidden, rows, total, watch)
         moves = {hidden.collection: target.collection}
-        db.command({"publish": moves, "onDuplicate": "replace"}, watch)
+        options = {"onDuplicate": "replace", "bypassDocumentValidation": bypasses_validation}
+        db.command({"publish": moves, **options}, watch)
         return db.count(target.collection, watch)
+
+    def _create(self, namespace: Namespace, definition: CollectionDefinition, watch: Watch) -> None:
+        if definition.kind == "timeseries":
+            raise refusal(f"this on {namespace}, which is a time series")
+        if others := [name for name in definition.options if name not in _COPIED_OPTIONS]:
+            raise refusal(f"this on {namespace}, which has the options {', '.join(others)}")
+        create = {"create": namespace.collection, **definition.options}
+        try:
+            self.use(namespace.database).command(create, watch)
+        except Error as error:
+            if error.code in _FATAL_CODES:
+                raise
+            raise refusal(f"this on {namespace}: {error}") from None
 
     def _fill(
         self, namespace: Namespace, batches: Iterable[list[Document]], total: int, watch: Watch
     ) -> None:
-        done = 0
+        """No validator applies, since documents can be older than theirs."""
+        db, done = self.use(namespace.database).adding({"bypassDocumentValidation": True}), 0
         for batch in batches:
-            insert = {"insert": namespace.collection, "documents": batch, "$db": namespace.database}
-            without_write_errors(self.command(insert, watch))
+            insert = {"insert": namespace.collection, "documents": batch}
+            without_write_errors(db.command(insert, watch))
             done += len(batch)
             watch.progress("copying", done, max(done, total))
 
@@ -103,13 +124,3 @@ class Scratch(LocalDatabase):
             if index.get("unique"):
                 what = f"this on {namespace}, which has the unique index {index['name']}: {error}"
                 raise refusal(what) from None
-
-
-def _require_plain(namespace: Namespace, definition: CollectionDefinition) -> None:
-    if definition.kind != "collection":
-        trait = "is a view" if definition.kind == "view" else "is a time series"
-    elif definition.options:
-        trait = f"has the options {', '.join(definition.options)}"
-    else:
-        return
-    raise refusal(f"this on {namespace}, which {trait}")

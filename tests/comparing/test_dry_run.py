@@ -19,6 +19,10 @@ for (var i = 0, all = []; i < 250; i++) all.push({_id: i, k: "k" + i % 3, n: i})
 db.orders.insertMany(all);
 db.orders.createIndex({n: 1}, {unique: true});
 db.totals.insertMany([{_id: "z", value: 7}, {_id: "k1", value: 1000}]);
+db.createView("some", "totals", [{$unionWith: {coll: "orders", pipeline: [{$limit: 3}]}}]);
+db.createView("size", "some", [{$count: "n"}]);
+db.createCollection("ruled", {validator: {value: {$lt: 10300}}});
+db.runCommand({insert: "ruled", documents: [{_id: "old"}], bypassDocumentValidation: true});
 """
 PRELUDE = """
 function map() { emit(this.k, this.n); }
@@ -72,6 +76,13 @@ SCRIPTS = {
     "failed writes": """try { db.orders.renameCollection("totals"); } catch (error) {}
         try { db.orders.aggregate([{$set: {_id: 1}}, {$out: "totals"}]); } catch (error) {}"""
     + TOTALS,
+    "view after a write": 'db.totals.remove({_id: "z"}); db.size.aggregate([{$set: {_id: 1}}]);',
+    "new view": 'db.createView("new", "some", []);' + seeing("db.new.countDocuments({})"),
+    "changed view": 'db.runCommand({collMod: "some", viewOn: "orders", pipeline: []});'
+    + seeing("db.size.findOne()"),
+    "validator": "db.ruled.insert({value: 1}); db.ruled.insert({});" + seeing("db.ruled.count()"),
+    "bypassed validator": """db.orders.mapReduce(map, sum,
+        {out: {merge: "ruled"}, bypassDocumentValidation: true});""",
     "failed command": "db.totals.drop();" + seeing('db.runCommand({listIndexes: "totals"}).code'),
 }
 
@@ -103,8 +114,12 @@ def contents(database):
     def read(command):
         return list(database.rows(database.command(command)))
 
-    names = [entry["name"] for entry in read({"listCollections": 1})]
-    return {name: (read({"find": name}), read({"listIndexes": name})) for name in names}
+    names = [
+        each["name"] for each in read({"listCollections": 1, "filter": {"type": "collection"}})
+    ]
+    own = set(names) - {"system.views"}
+    held = {name: (read({"find": name}), read({"listIndexes": name})) for name in own}
+    return held, read({"listCollections": 1, "filter": {"type": "view"}})
 
 
 def dry_run_rows(database, text):
@@ -153,7 +168,11 @@ def test_a_refusal_cannot_be_caught(databases, text, named):
     ("command", "text", "named"),
     [
         ({"create": "log", "capped": True, "size": 4096}, "db.log.insert({})", "options capped"),
-        ({"create": "v", "viewOn": "totals"}, "db.totals.remove({}); db.v.count()", "is a view"),
+        (
+            {"create": "v", "viewOn": "totals", "collation": {"locale": "en"}},
+            "db.totals.remove({}); db.v.count()",
+            "options collation",
+        ),
         ({"ping": 1}, 'db.orders.createIndex({k: "text"})', "createIndexes"),
         ({"ping": 1}, 'db.orders.remove({k: "K0"}, {collation: {locale: "en"}})', "collation"),
     ],
@@ -162,3 +181,8 @@ def test_what_only_a_server_has_is_refused_on_a_copy(databases, command, text, n
     databases[0].command(command)
     with pytest.raises(Error, match=f"cannot dry-run .*{named}"):
         dry_run_rows(databases[1], f"try {{ {text} }} catch (error) {{}}\n{INLINE}")
+
+
+def test_rows_that_break_a_validator_fail_as_in_a_run(databases):
+    with pytest.raises(Error, match="value must be less than 10300"):
+        dry_run_rows(databases[1], 'db.orders.mapReduce(map, sum, {out: "ruled"});')
