@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from mapfold.core.credentials import has_credentials
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import brief
 from mapfold.core.values.types import Document
@@ -145,9 +146,10 @@ def _leaf(rule: Document, path: str) -> Iterator[str]:
     if name == "$exists":
         yield f"{path} is required" if wanted else f"{path} is not an allowed field"
     elif name in _DEMANDS:
-        yield f"{_subject(path)} must {_DEMANDS[name].format(_shown(name, wanted))}{_found(rule)}"
+        demand = _DEMANDS[name].format(_shown(name, wanted))
+        yield f"{_subject(path)} must {demand}{_found(rule, path)}"
     else:
-        yield f"{_subject(path)} must satisfy {brief(specified, 2 * _WIDTH)}{_found(rule)}"
+        yield f"{_subject(path)} must satisfy {brief(specified, 2 * _WIDTH)}{_found(rule, path)}"
 
 
 def _shown(name: str, wanted: Any) -> str:
@@ -156,13 +158,14 @@ def _shown(name: str, wanted: Any) -> str:
     return brief(wanted, _WIDTH)
 
 
-def _found(rule: Document) -> str:
+def _found(rule: Document, path: str) -> str:
+    """Never what may be a password, since a run's history keeps its error."""
     if rule.get("reason") == "field was missing":
         return ", but is missing"
     for name in ("consideredValue", "consideredValues"):
-        if name in rule:
+        if name in rule and not has_credentials(f"{path}: {(shown := brief(rule[name], _WIDTH))}"):
             kind = f" ({rule['consideredType']})" if "consideredType" in rule else ""
-            return f", but is {brief(rule[name], _WIDTH)}{kind}"
+            return f", but is {shown}{kind}"
     return ""
 
 

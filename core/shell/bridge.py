@@ -14,6 +14,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.input_text import as_javascript
 from mapfold.core.javascript.runtime.interpreter import typed
+from mapfold.core.rejections import explained
 from mapfold.core.shell.loading import read_loaded
 from mapfold.core.shell.steps import with_lasting_names
 from mapfold.core.values.stored import decode, encode
@@ -137,6 +138,8 @@ class ShellHost(Watch):
                 self.last_job = command
             reply = self._database.command(command, self._watch)
             self._track_cursor(command, reply)
+            for fault in reply.get("writeErrors", ()):
+                fault["errmsg"] = explained(fault["errmsg"], fault)
             failures = [] if self._database.is_remote else reply.get("writeErrors", [])
         except Error as error:
             if self._watch.cancelled:

@@ -34,7 +34,7 @@ class Shell:
         is_job: bool = False,
     ) -> None:
         self.exit_status: int | None = None
-        self._database, self._is_job = database, is_job
+        self._database = database
         self._host = ShellHost(database, name or database.default_database, folder, is_job)
         self._worker: Worker | None = None
 
@@ -103,10 +103,6 @@ class Shell:
             self.exit_status = ending["status"]
             return
         line, reason = ending["line"], ending["reason"]
-        if "details" in ending and self._is_job:
-            watch.log(ending["details"])  # They quote the document, and a history keeps the error.
-        elif "details" in ending:
-            reason += f"\n{ending['details']}"
         code = ending.get("code", ErrorCode.JSInterpreterFailure)
         details = {"stage": "shell", "line": line, "reason": reason}
         raise Error(code, f"line {line}: {reason}", details)

@@ -9,8 +9,6 @@ from mapfold import Error
 from mapfold.cli import main
 from mapfold.core.credentials import without_credentials
 from mapfold.core.remote.database import RemoteDatabase
-from mapfold.core.shell.session import Shell
-from mapfold.core.watch import Watch
 
 SEED = """
 if (!db.getUser("clerk")) db.createUser({user: "clerk", pwd: "hunter2", roles: ["readWrite"]});
@@ -102,7 +100,7 @@ def test_rules_views_and_operations_on_a_server(remote, shell_on):
     assert run("db.getCollectionInfos({type: 'view'})[0].options.viewOn") == ["c"]
     assert run("db.young.countDocuments()\ndb.c.getIndexes()[1].hidden") == ["1", "true"]
     assert run("db.c.unhideIndex('age_1').hidden_new") == ["false"]
-    rule = '"propertyName" : "age"'
+    rule = "age must be at least 0, but is -1"
     for call in ["insertOne({age: -1})", "findOneAndUpdate({}, {$set: {age: -1}})"]:
         with pytest.raises(Error, match=rule):
             run(f"db.c.{call}")
@@ -131,14 +129,19 @@ def test_rules_and_views_in_a_workspace(db, shell_on):
         db.createView("young", "c", [{$match: {age: {$lt: 9}}}])
     """)
     assert run("show collections\ndb.young.countDocuments()")[-2:] == ["young", "1"]
-    with pytest.raises(Error, match="missingProperties"):
+    with pytest.raises(Error, match="age is required"):
         run("db.c.insertOne({})")
 
 
-def test_a_jobs_error_does_not_quote_a_rejected_value(db):
+@pytest.mark.parametrize("kind", ["db", "remote"])
+def test_a_rejected_password_is_quoted_only_to_a_script_that_asks(request, kind, shell_on):
+    db = request.getfixturevalue(kind)
     db.command({"create": "c", "validator": {"password": {"$regex": "^.{12}"}}})
-    log = []
-    with closing(Shell(db, is_job=True)) as shell, pytest.raises(Error) as caught:
-        shell.run_script("db.c.insertOne({password: 'hunter2'})", Watch(log=log.append))
-    assert "hunter2" not in str(caught.value)
-    assert "consideredValue" in log[0]
+    run, user = shell_on(db), "{password: 'hunter2'}"
+    for call in (f"insertOne({user})", f"insertMany([{user}])"):
+        with pytest.raises(Error, match="password must match") as caught:
+            run(f"db.c.{call}")
+        assert "hunter2" not in str(caught.value)
+    assert "hunter2" not in run(f"db.c.insert({user})")[0]
+    asking = f"try {{ db.c.insertOne({user}) }} catch (e) {{ printjson(e.errInfo) }}"
+    assert "consideredValue" in run(asking)[0]

@@ -191,7 +191,6 @@ function failureOf(error, firstLine) {
   return {
     line: inputLines(origin)[0] ?? firstLine,
     reason: (namedReason(error, innermost).slice(0, 2000) + adviceOnName(error) + where).toWellFormed(),
-    details: error instanceof Error && error.errInfo ? tojson(error.errInfo).slice(0, 20000).toWellFormed() : undefined,
     code: typeof error?.code === "number" && error.code === (error.code | 0) ? error.code : undefined,
   };
 }

@@ -58,7 +58,8 @@ class WriteResult {
   }
 
   tojson(indent, oneLine) {
-    const more = { _id: this.getUpsertedId()?._id, writeError: this.getWriteError() ?? undefined };
+    const error = this.getWriteError(); // Its errInfo quotes the document, and errmsg has the gist.
+    const more = { _id: this.getUpsertedId()?._id, writeError: error ? { code: error.code, errmsg: error.errmsg } : undefined };
     return tojson({ ...this.#counts, ...definedFields(more) }, indent, oneLine || undefined);
   }
   toString() { return `WriteResult(${this.tojson()})`; }
