@@ -23,10 +23,11 @@ from mapfold.core.transfer.dump_names import (
     recorded_name,
 )
 from mapfold.core.transfer.exporting import export_stream
+from mapfold.core.transfer.readers.dump import dump_collections
 from mapfold.core.transfer.writers.batch import ExportQuery
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
-from mapfold.core.wording import counted
+from mapfold.core.wording import counted, shortened
 
 _SERVER_BATCH = 50_000  # Or 16 MB, at which a server ends a batch.
 
@@ -55,6 +56,7 @@ def dump_databases(
 ) -> DumpReport:
     """Write `database`, or else every one. Each takes the place of its earlier dump in `folder`.
 
+    That is refused if the earlier one has a collection that the new one would lack.
     Collections are read in turn, so the dump is no snapshot of a database that is being written.
     """
     watch = watch or Watch()
@@ -72,6 +74,8 @@ def dump_databases(
         raise Error(ErrorCode.NamespaceNotFound, message)
     documents = 0
     try:
+        for name, entries in chosen.items():
+            _check_replaceable(folder, name, [entry["name"] for entry in entries])
         with _replacing_databases(folder, list(chosen)) as draft:
             for name, entries in chosen.items():
                 documents += _write_database(db.use(name), entries, draft / name, watch)
@@ -150,8 +154,6 @@ def _new_file(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def _replacing_databases(folder: Path, names: list[str]) -> Iterator[Path]:
     """A folder to fill, whose databases then move into `folder`: all of them, or none."""
-    for name in names:
-        _check_replaceable(folder, name)
     is_new = not folder.is_dir()
     if is_new:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -172,7 +174,7 @@ def _replacing_databases(folder: Path, names: list[str]) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _check_replaceable(folder: Path, database: str) -> None:
+def _check_replaceable(folder: Path, database: str, collections: list[str]) -> None:
     Namespace.checked(database, "any")
     # mongorestore takes a folder's name as it is, so this one cannot be escaped.
     if Path(database).name != database:
@@ -182,6 +184,9 @@ def _check_replaceable(folder: Path, database: str) -> None:
     if (old := folder / database).exists() and not _is_dump(old):
         message = f"{old} holds more than a dump, and would be replaced; choose another folder"
         raise Error(ErrorCode.IllegalOperation, message)
+    if lost := sorted(dump_collections(old).keys() - set(collections)):
+        held = f"{old} holds {shortened(', '.join(lost), 80)}, which the new dump would lack"
+        raise Error(ErrorCode.IllegalOperation, f"{held}; delete it, or choose another folder")
 
 
 def _is_dump(folder: Path) -> bool:

@@ -91,7 +91,8 @@ def import_paths(
 ) -> list[ImportReport]:
     """Import files, packs and dump folders, as `import_items` does.
 
-    A dump of one database keeps its name, unless another is chosen, as by `db.use`.
+    A dump of one database keeps its name, unless another is chosen, as by `db.use`. A dump of
+    several is then refused, since it would land elsewhere than was asked.
     """
     watch = watch or Watch()
     is_chosen = is_database_chosen or bool(collection) or db.default_database != DEFAULT_DATABASE
@@ -112,8 +113,10 @@ def import_paths(
 
 
 def _without_sole_database(inventory: Inventory) -> Sequence[ImportItem]:
-    if len({item.database for item in inventory.items}) > 1:
-        return inventory.items
+    if (count := len({item.database for item in inventory.items})) > 1:
+        advice = "name no database, or import one database's folder"
+        message = f"{inventory.path} holds {count} databases, which keep their names; {advice}"
+        raise Error(ErrorCode.BadValue, message)
     return [replace(item, database=None) for item in inventory.items]
 
 

@@ -31,7 +31,7 @@ from mapfold.core.wording import counted
 
 # An index that fails for one of these is not merely of a kind that the target lacks.
 _FATAL_CODES = (ErrorCode.HostUnreachable, ErrorCode.SocketException, ErrorCode.FileStreamFailed)
-_UNAUTHORIZED = (ErrorCode.Unauthorized, 8000)  # The second is Atlas's.
+_UNAUTHORIZED = (ErrorCode.Unauthorized, ErrorCode.AtlasError)
 
 
 class Staging:

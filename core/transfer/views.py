@@ -8,6 +8,7 @@ from mapfold.core.command_effects import joined
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.remote.confirmation import ConfirmingDatabase, on_primary
+from mapfold.core.values.order import sort_key
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
@@ -18,7 +19,7 @@ def create_view(db: Database, name: str, options: Document, *, drop: bool, watch
     old = db.listing(name, watch)
     if old and old.get("type") != "view":
         raise Error(ErrorCode.NamespaceExists, "a collection has that name")
-    if old and old["options"] == options:
+    if old and sort_key(old["options"]) == sort_key(options):  # A $sort's fields have an order.
         return
     if old and not drop:
         raise Error(ErrorCode.NamespaceExists, "another view has that name")

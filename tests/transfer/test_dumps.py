@@ -289,6 +289,19 @@ def test_a_damaged_bucket_is_an_error(client, db, tmp_path):
     assert any("bucket of measurements is damaged" in message for message in refusals)
 
 
+@pytest.mark.parametrize(
+    ("words", "meta"), [(10_000, "a"), (5, "a" * 20_000)], ids=["many", "wide"]
+)
+def test_a_bucket_that_unpacks_to_too_much_is_refused(db, tmp_path, words, meta):
+    times = b"\x09\0" + bytes(8) + (b"\x80\xff" + bytes(7)) * words + b"\0"
+    bucket = {"meta": meta, "data": {"at": bson.Binary(times, 7)}}
+    options = '{"options": {"timeseries": {"timeField": "at", "metaField": "m"}}}'
+    (tmp_path / "s.metadata.json").write_text(options)
+    (file := tmp_path / "system.buckets.s.bson").write_bytes(bson.encode(bucket))
+    with pytest.raises(Error, match="bucket of measurements is damaged"):
+        import_file(db, file)
+
+
 def test_a_bucket_that_is_not_compressed():
     data = {"v": {"1": "b"}, "at": {"0": START, "1": START}}
     rows = measurements_in(bson.encode({"data": data}), {"timeField": "at"})
@@ -309,11 +322,36 @@ def two(db):
 def test_a_dump_replaces_only_the_earlier_one_of_its_database(two, tmp_path):
     dump_databases(two, out := tmp_path / "new" / "out")
     blog = files(out / "blog")
-    two.command({"renameCollection": "shop.a", "to": "shop.b"})
-    assert dump_databases(two, out, "shop").summary == "1 document in 1 collection of shop"
+    two.use("shop").command({"insert": "a", "documents": [{}]})
+    assert dump_databases(two, out, "shop").summary == "2 documents in 1 collection of shop"
     assert sorted(each.name for each in out.iterdir()) == ["blog", "shop"]
-    assert sorted(files(out / "shop")) == ["b.bson", "b.metadata.json"]
+    assert len(bson.decode_all(files(out / "shop")["a.bson"])) == 2
     assert files(out / "blog") == blog
+
+
+def test_a_dump_does_not_delete_the_only_copy_of_a_collection(two, tmp_path):
+    dump_databases(two, out := tmp_path / "out")
+    before = files(out)
+    two.command({"renameCollection": "shop.a", "to": "shop.b"})
+    with pytest.raises(Error, match="holds a, which the new dump would lack"):
+        dump_databases(two, out)
+    assert files(out) == before
+
+
+def test_a_dump_of_two_databases_does_not_pass_over_the_chosen_one(two, tmp_path):
+    dump_databases(two, tmp_path / "out")
+    two.use("shop").command({"insert": "a", "documents": [{}]})
+    with pytest.raises(Error, match="holds 2 databases"):
+        import_file(two.use("trial"), tmp_path / "out", drop=True)
+    assert two.use("shop").count("a", None) == 2
+
+
+def test_a_view_that_differs_only_in_its_order_is_restored(db, tmp_path):
+    db.command({"create": "v", "viewOn": "a", "pipeline": [{"$sort": {"x": 1, "y": 1}}]})
+    dump_databases(db, tmp_path / "out")
+    db.command({"collMod": "v", "viewOn": "a", "pipeline": [{"$sort": {"y": 1, "x": 1}}]})
+    import_file(db, tmp_path / "out", drop=True)
+    assert list(db.listing("v", Watch())["options"]["pipeline"][0]["$sort"]) == ["x", "y"]
 
 
 @pytest.mark.parametrize("is_first", [True, False])
