@@ -32,7 +32,7 @@ def explain(request: Request) -> Document:
         source = scan.collection if scan else inner.namespace
         planner = {"namespace": str(source), "winningPlan": _plan(scan), "rejectedPlans": []}
         reply: Document = {"queryPlanner": planner}
-        if scan and name == "find" and str(source) != str(inner.namespace):
+        if scan and str(source) != str(inner.namespace):
             reply = _of_view(inner, scan, reply, is_measured=is_measured)
         elif is_measured:
             start = perf_counter()
@@ -44,7 +44,7 @@ def explain(request: Request) -> Document:
 
 def _of_view(request: Request, scan: Scan, cursor: Document, *, is_measured: bool) -> Document:
     """As on a server, the stages that the scan cannot do follow it in a list."""
-    stages, rest = later_stages(request, "filter")
+    stages, rest = later_stages(request, _FILTER_NAMES.get(request.owner, ""))
     if is_measured:
         start, scanned = perf_counter(), count()
         rows = (row for row, _ in zip(scan.documents(rest.needs()), scanned, strict=False))

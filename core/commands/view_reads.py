@@ -53,7 +53,10 @@ def _parsed(
 
 
 def _stages(request: Request, filter_name: str) -> tuple[list[Document], Namespace, Any]:
+    source, leading = resolved(request.namespace, request.context)
     sort, hint = request.document("sort", {}), request.value("hint", None)
+    if request.owner == "aggregate":
+        return [*leading, *request.array("pipeline")], source, hint
     if list(sort) == ["$natural"]:
         sort, hint = {}, sort
     own = {
@@ -62,7 +65,6 @@ def _stages(request: Request, filter_name: str) -> tuple[list[Document], Namespa
         "$skip": request.count("skip", 0),
         "$limit": request.count("limit", 0),
     }
-    source, leading = resolved(request.namespace, request.context)
     return [*leading, *({name: spec} for name, spec in own.items() if spec)], source, hint
 
 

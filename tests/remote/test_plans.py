@@ -9,6 +9,7 @@ from bson import Regex
 
 import mapfold
 from mapfold.core.insight.explain.report import explain
+from mapfold.core.insight.explain.stages import stages_in
 from mapfold.core.insight.indexes.form import IndexForm
 from mapfold.core.insight.indexes.listing import list_indexes
 from mapfold.core.insight.indexes.wording import fields_text, properties_text
@@ -199,3 +200,11 @@ def test_a_views_plan_has_its_stages_and_no_advice(either):
     words = "A view of c: checks every document, without an index, then sorts in memory"
     assert (str(found.plan), found.advice.indexes) == (words, ())
     assert found.cost.startswith("Examined 100 documents to return 2,")
+
+
+def test_a_pipeline_on_a_view_is_explained_to_its_last_stage(either):
+    fill(either)
+    either.command({"create": "v", "viewOn": "c", "pipeline": [{"$group": {"_id": "$a"}}]})
+    pipeline = {"aggregate": "v", "pipeline": [{"$limit": 2}], "cursor": {}}
+    reply = either.command({"explain": pipeline, "verbosity": "executionStats"})
+    assert stages_in(reply).figures["returned"] == 2
