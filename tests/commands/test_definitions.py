@@ -149,3 +149,18 @@ def test_a_duplicate_has_the_same_definition(db, name):
 def test_other_kinds_of_collection_are_refused_by_name(db, command, named):
     with pytest.raises(mapfold.Error, match=named):
         db.command(command)
+
+
+def test_views_that_multiply_their_reads_are_refused(db):
+    def define(verb, level, joins):
+        below = f"v{level - 1}"
+        db.command(
+            {verb: f"v{level}", "viewOn": below, "pipeline": [{"$unionWith": below}] * joins}
+        )
+
+    define("create", 1, 0)
+    define("create", 2, 40)
+    with pytest.raises(Error, match="v3 would read collections over 1,000 times"):
+        define("create", 3, 40)
+    with pytest.raises(Error, match="v2 would read collections over 1,000 times"):
+        define("collMod", 1, 40)

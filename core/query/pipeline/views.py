@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from mapfold.core.command_effects import joined
 from mapfold.core.errors import Error, ErrorCode
@@ -13,6 +14,7 @@ from mapfold.core.store import catalog
 from mapfold.core.values.types import Document
 
 _MOST_LEVELS = 20  # As in MongoDB, which lets the last of 20 views be made, but not read.
+_MOST_READS = 1000  # Views that each join the one before multiply at every level.
 
 
 def resolved(namespace: Namespace, context: Context) -> tuple[Namespace, list[Document]]:
@@ -39,9 +41,9 @@ def view_reader(
 
 
 def check_sources(namespace: Namespace, context: Context) -> None:
-    """Raise `Error` if this view reads itself, or is part of too long a chain of views."""
+    """Raise `Error` if this view reads itself, or is part of too long or wide a chain."""
     sources = {
-        each.name: {each.options["viewOn"], *joined(each.options["pipeline"])}
+        each.name: [each.options["viewOn"], *joined(each.options["pipeline"])]
         for each in catalog.collections(context.file)
         if each.database == namespace.database and each.is_view and not each.hidden
     }
@@ -51,10 +53,20 @@ def check_sources(namespace: Namespace, context: Context) -> None:
         below, levels = {source for each in below for source in sources.get(each, ())}, levels + 1
         if name in below:
             raise Error(ErrorCode.GraphContainsCycle, f"the view {namespace} would read itself")
-    while levels <= _MOST_LEVELS and (above := {v for v, read in sources.items() if read & above}):
+    while levels <= _MOST_LEVELS and (
+        above := {view for view, read in sources.items() if not above.isdisjoint(read)}
+    ):
         levels += 1
     if levels > _MOST_LEVELS:
         raise _too_deep()
+
+    @cache
+    def reads(source: str) -> int:
+        return sum(map(reads, sources[source])) if source in sources else 1
+
+    if reads(widest := max(sources, key=reads)) > _MOST_READS:
+        message = f"the view {widest} would read collections over {_MOST_READS:,} times"
+        raise Error(ErrorCode.Overflow, message)
 
 
 def _definition(namespace: Namespace, context: Context) -> Document | None:
