@@ -11,7 +11,7 @@ from mapfold.core.batching import in_batches
 from mapfold.core.browsing.cells import Column, cell_text, is_blank
 from mapfold.core.cleaning.planning import EXAMPLES
 from mapfold.core.cleaning.reading import matches
-from mapfold.core.cleaning.writing import Outcome, by_id, exact, statement_batches
+from mapfold.core.cleaning.writing import WriteCounts, by_id, exact, statement_batches
 from mapfold.core.editing.differences import described
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.values.order import sort_key
@@ -64,7 +64,7 @@ def find_duplicates(
     return Duplicates(sets, matched, blank, list(_lines(target, sets[:EXAMPLES])))
 
 
-def remove_duplicates(target: EditedCollection, duplicates: Duplicates) -> Outcome:
+def remove_duplicates(target: EditedCollection, duplicates: Duplicates) -> WriteCounts:
     """A document stays if it, or the one that it repeats, has changed or gone meanwhile."""
     pairs = ((kept, other) for kept, *others in duplicates.sets for other in others)
     total, done, removed = duplicates.count, 0, 0
@@ -76,7 +76,7 @@ def remove_duplicates(target: EditedCollection, duplicates: Duplicates) -> Outco
             statements = exact(target, map(_deletion, statement_batches(target, spare)))
             removed += target.command("delete", deletes=statements)["n"]
         done += len(batch)
-    return Outcome(removed, total - removed)
+    return WriteCounts(removed, total - removed)
 
 
 def _value_in(value: Any, column: Column) -> Any:

@@ -22,7 +22,7 @@ _MANY = 16
 
 
 @dataclass(frozen=True)
-class Outcome:
+class WriteCounts:
     """How many documents were `written`, and how many `skipped` as they had changed meanwhile."""
 
     written: int
@@ -38,7 +38,7 @@ class _Change:
     size: int
 
 
-def write_plan(target: EditedCollection, plan: CleaningPlan) -> Outcome:
+def write_plan(target: EditedCollection, plan: CleaningPlan) -> WriteCounts:
     """In the order of reading, so that each command touches few of the database's pages."""
     ids, current = plan.snapshot.ids, labelled_fields(plan.snapshot.names)
     changes = _changes_by_place(plan, target.watch)
@@ -51,7 +51,7 @@ def write_plan(target: EditedCollection, plan: CleaningPlan) -> Outcome:
         statements = exact(target, _statements(target, batch, current))
         written += target.command("update", updates=statements)["nModified"]
         done += len(batch)
-    return Outcome(written, len(due) - written)
+    return WriteCounts(written, len(due) - written)
 
 
 def exact(target: EditedCollection, statements: Iterable[Document]) -> list[Document]:

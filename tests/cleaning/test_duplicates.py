@@ -1,5 +1,5 @@
 from mapfold.core.cleaning.duplicates import find_duplicates, remove_duplicates
-from mapfold.core.cleaning.writing import Outcome
+from mapfold.core.cleaning.writing import WriteCounts
 from tests.cleaning.test_values import fill
 
 
@@ -12,7 +12,7 @@ def test_whole_documents_are_compared_by_value_in_any_order(target):
     fill(target, [{"a.": 1, "b": 2}, {"b": 2.0, "a.": 1}, *others])
     found = find_duplicates(target, {}, [], keeps_last=False)
     assert [(line[0], line[2]) for line in found.lines] == [("Keep", "0"), ("Remove", "1")]
-    assert remove_duplicates(target, found) == Outcome(1, 0)
+    assert remove_duplicates(target, found) == WriteCounts(1, 0)
     assert left(target) == [0, *range(2, 8)]
 
 
@@ -30,5 +30,5 @@ def test_a_document_stays_if_it_or_its_original_has_changed(target):
     target.delete({"_id": 0})
     changes = [(2, {"k": "z"}), (5, {"note": "new"})]
     target.command("update", updates=[{"q": {"_id": n}, "u": {"$set": u}} for n, u in changes])
-    assert remove_duplicates(target, found) == Outcome(1, 3)
+    assert remove_duplicates(target, found) == WriteCounts(1, 3)
     assert left(target) == [1, 2, 3, 4, 5, 6]

@@ -10,7 +10,7 @@ from mapfold.core.cleaning.converting import AmbiguityError, Convert, likely_typ
 from mapfold.core.cleaning.planning import names_needed, plan_cleaning
 from mapfold.core.cleaning.reading import Group, Snapshot, read_snapshot
 from mapfold.core.cleaning.text import ChangeCase, Fill, Replace, Split, Trim
-from mapfold.core.cleaning.writing import Outcome, write_plan
+from mapfold.core.cleaning.writing import WriteCounts, write_plan
 from mapfold.core.editing.differences import same
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
@@ -141,7 +141,7 @@ def test_any_name_at_any_depth(target, name, times):
     for column in ((name,), ("o", name), ("list", name)):
         plan = planned(target, column, Convert("number"))
         assert (plan.changed.count, plan.failed.count) == (times, times)
-        assert write_plan(target, plan) == Outcome(times, 0)
+        assert write_plan(target, plan) == WriteCounts(times, 0)
     assert same(stored(target), [document(1), document("$x"), {}] * times)
 
 
@@ -151,7 +151,7 @@ def test_only_matches_that_have_not_changed_meanwhile_are_written(target, more):
     plan = planned(target, ("v",), Trim(), {"n": {"$ne": 3}})
     updates = [{"$set": {"v": [" a"]}}, {"$unset": {"v": 1}}, {"$set": {"n": 9}}]
     target.command("update", updates=[{"q": {"_id": n}, "u": u} for n, u in enumerate(updates)])
-    assert write_plan(target, plan) == Outcome(1 + more, 2)
+    assert write_plan(target, plan) == WriteCounts(1 + more, 2)
     assert [each.get("v") for each in stored(target)] == [[" a"], None, "a", " a", *["a"] * more]
 
 
@@ -161,7 +161,7 @@ def test_a_collation_hides_no_change(target):
     fill(target, [{"v": "a "}, {"v": "a "}])
     plan = planned(target, ("v",), Trim())
     target.command("update", updates=[{"q": {"_id": 0}, "u": {"v": "A "}}])
-    assert write_plan(target, plan) == Outcome(1, 1)
+    assert write_plan(target, plan) == WriteCounts(1, 1)
     assert stored(target) == [{"v": "A "}, {"v": "a"}]
 
 
@@ -170,7 +170,7 @@ def test_splitting_replaces_no_field(target):
     plan = planned(target, ("v",), Split(" ", ("x", "y.")))
     assert plan.failed.count == 1
     target.command("update", updates=[{"q": {"_id": 3}, "u": {"$set": {"x": None}}}])
-    assert write_plan(target, plan) == Outcome(2, 1)
+    assert write_plan(target, plan) == WriteCounts(2, 1)
     assert stored(target) == [
         {"v": "a b c", "x": "a", "y.": "b c"},
         {"v": "d", "x": "d"},

@@ -7,7 +7,7 @@ from typing import Any
 
 from bson import Int64
 
-from mapfold.core.query.json_schema.rules import Keyword, Rule, Schema, keyword
+from mapfold.core.query.json_schema.rules import CompiledSchema, Keyword, Rule, keyword
 from mapfold.core.query.json_schema.values import unordered_key
 from mapfold.core.values.types import Document
 
@@ -69,7 +69,7 @@ def _additional(key: Keyword) -> Rule:
     )
 
 
-def _each_from(start: int, schema: Schema, noun: str) -> Rule:
+def _each_from(start: int, schema: CompiledSchema, noun: str) -> Rule:
     def rule(items: list[Any]) -> Document | None:
         for index in range(start, len(items)):
             if details := schema.failures(items[index]):

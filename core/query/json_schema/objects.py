@@ -7,7 +7,7 @@ from typing import Any
 
 from mapfold.core.errors import ErrorCode
 from mapfold.core.query.filters import Clause, Test
-from mapfold.core.query.json_schema.rules import Keyword, Rule, Schema, keyword
+from mapfold.core.query.json_schema.rules import CompiledSchema, Keyword, Rule, keyword
 from mapfold.core.values.paths import reached, split
 from mapfold.core.values.types import MISSING, Document
 
@@ -27,7 +27,7 @@ def _properties(key: Keyword) -> Rule:
     return rule
 
 
-def _failures_at(name: str, document: Document, schema: Schema) -> list[Document]:
+def _failures_at(name: str, document: Document, schema: CompiledSchema) -> list[Document]:
     """As in a query, a name with dots is a path, and one of the values there has to pass."""
     if "." not in name:
         return schema.failures(document[name]) if name in document else []

@@ -1,4 +1,4 @@
-"""From a `$jsonSchema` document to a `Schema`."""
+"""From a `$jsonSchema` document to a `CompiledSchema`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 from mapfold.core.errors import Error, ErrorCode, unsupported
 from mapfold.core.javascript.notation import brief
 from mapfold.core.query.json_schema import arrays, objects, values  # noqa: F401 (they add keywords)
-from mapfold.core.query.json_schema.rules import KEYWORDS, Keyword, Schema
+from mapfold.core.query.json_schema.rules import KEYWORDS, CompiledSchema, Keyword
 from mapfold.core.store.batches import Fields
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -25,7 +25,7 @@ _MODIFIERS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 _BY_NAME = {"properties", "required", "type", "bsonType", *_LABELS}
 
 
-def parse_schema(spec: Any, watch: Watch) -> Schema:
+def parse_schema(spec: Any, watch: Watch) -> CompiledSchema:
     if type(spec) is not dict:
         raise Error(ErrorCode.TypeMismatch, f"$jsonSchema needs a document, not {brief(spec)}")
     keywords = {name: Keyword(name, spec, parse_schema, watch) for name in spec}
@@ -35,7 +35,8 @@ def parse_schema(spec: Any, watch: Watch) -> Schema:
         keywords[name].typed("a document", dict)
     labels = {name: keywords[name].typed("text", str) for name in _LABELS if name in spec}
     table = [(name, *KEYWORDS[name]) for name in _ORDER if name in spec]
-    return Schema([(name, types, build(keywords[name])) for name, types, build in table], labels)
+    rules = [(name, types, build(keywords[name])) for name, types, build in table]
+    return CompiledSchema(rules, labels)
 
 
 def fields_read(spec: Document) -> Fields:

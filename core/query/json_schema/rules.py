@@ -18,7 +18,7 @@ Rule = Callable[[Any], Document | None]
 
 
 @dataclass(frozen=True)
-class Schema:
+class CompiledSchema:
     """Each keyword's rule, with the types that it concerns. `labels` are title and description."""
 
     rules: list[tuple[str, Container[type] | None, Rule]]
@@ -39,7 +39,7 @@ class Keyword:
 
     name: str
     spec: Document
-    compile: Callable[[Any, Watch], Schema]
+    compile: Callable[[Any, Watch], CompiledSchema]
     watch: Watch
 
     @property
@@ -57,7 +57,7 @@ class Keyword:
             raise self.wrong("a whole number of 0 or more")
         return number
 
-    def schema(self, spec: Any) -> Schema:
+    def schema(self, spec: Any) -> CompiledSchema:
         if type(spec) is not dict:
             raise self.wrong("made of schemas, which are documents", ErrorCode.TypeMismatch)
         return self.compile(spec, self.watch)

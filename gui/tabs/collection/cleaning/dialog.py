@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from mapfold.core.cleaning.writing import Outcome
+from mapfold.core.cleaning.writing import WriteCounts
 from mapfold.core.editing.differences import described
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error, ErrorCode
@@ -97,10 +97,12 @@ class CleaningDialog(EditingDialog, Generic[Plan]):
         self.tally.setText("No preview")
         self.banner.show_error(error)
 
-    def write_out(self, step: str, past: str, work: Callable[[EditedCollection], Outcome]) -> None:
+    def write_out(
+        self, step: str, past: str, work: Callable[[EditedCollection], WriteCounts]
+    ) -> None:
         """`step` names the change, and `past` is its verb once it is done."""
 
-        def done(outcome: Outcome) -> None:
+        def done(outcome: WriteCounts) -> None:
             text, notifications = (
                 f"{past} {counted(outcome.written, 'document')}",
                 self.state.notifications,
