@@ -5,6 +5,7 @@ import json
 import pytest
 
 import mapfold
+from mapfold.core.errors import Error
 from mapfold.core.transfer.duplicating import duplicate_collection
 from mapfold.core.watch import Watch
 
