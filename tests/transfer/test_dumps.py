@@ -207,6 +207,17 @@ def test_a_view_replaces_only_a_view_and_only_with_drop(db, tmp_path):
     assert (db.listing("v", Watch())["options"]["viewOn"], db.count("w", None)) == ("a", 1)
 
 
+def test_a_dumps_options_cannot_name_another_place(db, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    stray = '"$db": "other", "create": "x", "hidden": false'
+    (folder / "a.bson").write_bytes(bson.encode({}))
+    (folder / "a.metadata.json").write_text(f'{{"options": {{{stray}}}}}')
+    (folder / "v.metadata.json").write_text(f'{{"options": {{"viewOn": "a", {stray}}}}}')
+    import_file(db, folder)
+    assert db.count("v", None) == 1
+    assert [each["name"] for each in db.command({"listDatabases": 1})["databases"]] == ["test"]
+
+
 def test_odd_names_come_back(client, uri, db, tmp_path):
     for name in ODD_NAMES:
         db.use("odd").command({"insert": name, "documents": [{"_id": name}]})

@@ -66,7 +66,7 @@ def dumped_definition(path: Path) -> CollectionDefinition | None:
     """What mongodump's metadata says of a `.bson` file's collection, if any lies beside it."""
     if not _is_data(path) or not (metadata := _metadata(path)):
         return None
-    options = metadata.get("options") or {}
+    options = metadata["options"]
     kind = "view" if "viewOn" in options else "timeseries" if "timeseries" in options else None
     indexes = list(filter(is_added, metadata.get("indexes", [])))
     return CollectionDefinition(kind or "collection", options, indexes)
@@ -134,8 +134,14 @@ def _metadata(file: Path) -> Document:
         return {}
     source = ImportSource(path, ImportOptions(encoding="utf-8", records=""), Watch())
     with closing(read_json(source)) as records:
-        metadata = next((record.document for record in records), {})
+        if not (metadata := next((record.document for record in records), {})):
+            return {}
     indexes, options = metadata.get("indexes", []), metadata.get("options") or {}
     if type(options) is dict and type(indexes) is list and all(type(i) is dict for i in indexes):
-        return metadata
+        return metadata | {"options": {n: v for n, v in options.items() if _is_option(n)}}
     raise source.error("this is not mongodump's list of a collection's indexes and options")
+
+
+def _is_option(name: str) -> bool:
+    """The others are fields of the command `create`, and would make it create something else."""
+    return name not in ("create", "hidden") and not name.startswith("$")
