@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -26,6 +26,14 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.finished.connect(self.deleteLater)
+
+    def event(self, event: QEvent) -> bool:
+        """Grow for a message that wraps, which Qt leaves out of a window's least height."""
+        if event.type() == QEvent.Type.LayoutRequest and (layout := self.layout()):
+            needed = layout.minimumHeightForWidth(self.width())
+            if self.isVisible() and needed > self.height():
+                self.resize(self.width(), needed)
+        return super().event(event)
 
 
 def ask(

@@ -160,6 +160,8 @@ def test_a_database_is_created_and_dropped(user, club):
     for name, problem in (("CLUB", "already a database club"), ("a.b", "cannot name")):
         retype(user.dialog.name, name)
         assert problem in user.dialog.problem.text()
+    user.wait()
+    assert user.dialog.height() >= user.dialog.layout().minimumHeightForWidth(user.dialog.width())
     retype(user.dialog.name, "fresh")
     user.click("Create")
     user.until(lambda: user.tab and "untitled 0" in user.listed)
