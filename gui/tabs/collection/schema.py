@@ -53,7 +53,7 @@ class SchemaPage(ReportPage):
         bar = frame("bar", row(self.search, fold, unfold, self.follows, self.query_label, None))
         parts = column(self.heading, self.advice, self.histogram, grow=self.histogram, gap=6)
         self._sides = splitter(
-            Qt.Orientation.Horizontal, (self.table, 5), (frame("spread", parts), 3)
+            Qt.Orientation.Horizontal, (self.table, 2), (frame("spread", parts), 1)
         )
         self.pages = PlaceholderStack(Placeholder("Reading a sample…"), self._sides)
         footer = frame("footer", row(self.summary))

@@ -18,7 +18,7 @@ class FieldTree(ReportTable):
     def __init__(self) -> None:
         super().__init__("Fields", "Field", "Types", "Present", "Distinct", "Range")
         self.set_figures(2, 3)
-        self.set_width(1, 170)
+        self.set_width(1, 185)
         self.set_width(4, 195)
         self.setRootIsDecorated(True)
         self.setIndentation(16)
