@@ -52,6 +52,7 @@ class DefinitionPage(ReportPage):
         self._trying = LatestTask(state.tasks, self)
         self._applying: Task | None = None
         self._is_filling = False
+        self._fields: tuple[QWidget, ...] = ()
         self.editor = CodeEditor(self.noun.capitalize(), self.example)
         self.view = DocumentView(state.tasks, self)
         self.status = ElidedLabel()
@@ -119,6 +120,7 @@ class DefinitionPage(ReportPage):
         raise NotImplementedError
 
     def _add_fields(self, *fields: QWidget) -> None:
+        self._fields = fields
         for place, field in enumerate(fields):
             self._bar.insertWidget(place, field)
         self._enable()
@@ -191,7 +193,8 @@ class DefinitionPage(ReportPage):
         is_read = self._stored is not None
         is_idle = self._applying is None or self._applying.has_ended
         self.editor.setReadOnly(not is_read)
-        self.try_button.setEnabled(is_read)
+        for control in (*self._fields, self.try_button):
+            control.setEnabled(is_read)
         self.revert_button.setEnabled(self.modified)
         self.apply_button.setEnabled(self.modified and is_writable and is_idle)
         self.apply_button.setToolTip("" if is_writable else tooltip(read_only_reason(connection)))
