@@ -18,6 +18,8 @@ from mapfold.gui.tabs.tab import Tab
 
 _TYPED_AT = "typedAt"
 _UNDO_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
+# On X11, a box would use these to go to the end of its line, and to delete up to there.
+_WINDOW_KEYS = (*Action.EXPORT.value.keys, *Action.OPEN_FOLDER.value.keys)
 
 
 class EditMenu(QObject):
@@ -42,10 +44,12 @@ class EditMenu(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Keep the keys from a box, which would take them before any menu could."""
         is_key = event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
-        if is_key and isinstance(event, QKeyEvent) and any(map(event.matches, _UNDO_KEYS)):
+        if not (is_key and isinstance(event, QKeyEvent)):
+            return False
+        if any(map(event.matches, _UNDO_KEYS)):
             line = _line_of(watched)
             return line is not None and not self._keeps_undo(line)
-        return False
+        return QKeySequence(event.keyCombination()).toString() in _WINDOW_KEYS
 
     def _follow_focus(self, before: QWidget | None, now: QWidget | None) -> None:
         line = _line_of(now)

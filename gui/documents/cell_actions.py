@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from mapfold.core.browsing.cells import is_blank
 from mapfold.core.browsing.conditions import has_path
 from mapfold.core.browsing.copying import whole_text
 from mapfold.core.browsing.places import Path, ValuePosition, field_path, is_nested
+from mapfold.core.editing.value_kinds import kind_of
 from mapfold.core.values.paths import array_position, at
 from mapfold.core.values.types import MISSING, Document
 from mapfold.gui.actions import Action
@@ -128,10 +130,12 @@ class CellActions(QObject):
         return self._editor.begin(document, place.path, cell, self._usual_value(place))
 
     def _usual_value(self, place: ValuePosition) -> Any:
-        """What nearby documents hold there, to give an empty cell its type."""
+        """A value of the kind that most nearby documents hold there."""
         nearby = self._panes.model.documents[max(0, place.row - 25) : place.row + 25]
         values = (at(document, place.path) for document in nearby)
-        return next((value for value in values if not is_blank(value)), "")
+        filled = [value for value in values if not is_blank(value)]
+        kinds = Counter(map(kind_of, filled))
+        return max(filled, key=lambda value: kinds[kind_of(value)], default="")
 
     def _delete(self) -> None:
         is_text = self._panes.pane is self._panes.listing  # The key would seem aimed at characters.

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from mapfold.core.browsing.places import Path
 from mapfold.core.editing.pasting import copied_cell
+from mapfold.core.editing.value_kinds import kind_of
 from mapfold.core.errors import Error
 from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
@@ -18,10 +19,11 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
-from mapfold.gui.widgets.values import ValueEditor
+from mapfold.gui.widgets.values import ValueEditor, reads_like
 
 _NARROWEST = 420
 _MARGIN = 4
+_PLAIN_KINDS = ("number", "date", "bool", "objectId")
 
 
 class CellEditor(QFrame):
@@ -32,10 +34,11 @@ class CellEditor(QFrame):
         super().__init__(parent)
         self.has_typing = False
         self.field = ValueEditor()
-        self.error_label = label(role="error")
+        self.error_label = label(role="error", wraps=True)
         self.holder = parent
         self._cell = QRect()
         self._subject: tuple[Document, Path] = ({}, ())
+        self._usual: Any = None  # While stray text is edited: a value of its column's type.
         save = icon_button("Save the value", "check", self.commit)
         cancel = icon_button("Cancel the edit", "close", self.cancel)
         controls = row(self.field, save, cancel, grow=self.field, gap=_MARGIN)
@@ -44,17 +47,26 @@ class CellEditor(QFrame):
         self.hide()
 
         self.field.edited.connect(self._note_typing)
+        self.field.line.textChanged.connect(self._follow_column)
+        self.field.kind.activated.connect(self._keep_kind)
         theme.application().focusChanged.connect(self._commit_if_left)
 
     def begin(self, document: Document, path: Path, cell: QRect, like: Any) -> bool:
-        """False if it stays on another cell. A null or missing value takes the type of `like`."""
+        """False if it stays on another cell.
+
+        A null or missing value takes the type of `like`. So does stray text, such as "tbc" among
+        numbers, whenever what is typed can be read as that type.
+        """
         if is_free := self.commit():
             value = at(document, path)
             is_absent = value is None or value is MISSING
             self._subject, self._cell = (document, path), cell
+            self._keep_kind()
             self.field.set_value(like if is_absent else value)
             if is_absent:
                 self.field.line.clear()
+            elif kind_of(value) == "string" and kind_of(like) in _PLAIN_KINDS:
+                self._usual = None if reads_like(value, like) else like
             self.field.line.selectAll()
             self.has_typing = False
             self._say("")
@@ -102,6 +114,13 @@ class CellEditor(QFrame):
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.commit()
 
+    def _follow_column(self, text: str) -> None:
+        if self._usual is not None:
+            self.field.expect(self._usual if reads_like(text, self._usual) else "")
+
+    def _keep_kind(self) -> None:
+        self._usual = None
+
     def _note_typing(self) -> None:
         self.has_typing = True
         self._say("")
@@ -115,8 +134,9 @@ class CellEditor(QFrame):
         self.error_label.setText(message)
         self.error_label.setVisible(bool(message))
         QApplication.sendEvent(self, QEvent(QEvent.Type.LayoutRequest))
-        room, height = self.holder.size(), self.sizeHint().height()
+        room = self.holder.size()
         width = min(max(self._cell.width(), _NARROWEST), room.width())
+        height = self.heightForWidth(width) if message else self.sizeHint().height()
         left = min(self._cell.left() - _MARGIN, room.width() - width)
         top = min(self._cell.top() - 2 * _MARGIN, room.height() - height)
         self.setGeometry(max(0, left), max(0, top), width, height)

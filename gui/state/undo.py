@@ -129,6 +129,7 @@ class UndoStack(QObject):
             self._contents.announce(touched or [])
             self._contents.refresh(partial(self.reversed.emit, touched or []))
             back = self.button(Action.REDO if target is self._undone else Action.UNDO, step)
+            self._notifications.clear()  # A report on the step would no longer be true.
             self._notifications.success(f"{past} “{step.label}”", button=back)
 
         def failed(error: Error) -> None:

@@ -22,6 +22,8 @@ from mapfold.gui.widgets.fields import Choice, set_faulty
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.popup import context_menu
 
+_UNREADABLE = (BSONError, DecimalException, Error, KeyError, ValueError, csv.Error)
+
 
 class ValueEditor(QWidget):
     """A line and a type. With `many` set, its value is a list, typed with commas."""
@@ -73,7 +75,7 @@ class ValueEditor(QWidget):
                 return parse_literal(f"[{text}]")
             items = next(csv.reader([text], skipinitialspace=True), [])
             return [kind.read(item, self._like) for item in items]
-        except (BSONError, DecimalException, Error, KeyError, ValueError, csv.Error):
+        except _UNREADABLE:
             set_faulty(self.line, True)
             raise Error(ErrorCode.BadValue, f"“{text[:60]}” is not {kind.example}") from None
 
@@ -142,6 +144,15 @@ class ValueEditor(QWidget):
         holder.setDefaultWidget(calendar)
         menu.addAction(holder)
         menu.popup(self.line.mapToGlobal(self.line.rect().bottomLeft()))
+
+
+def reads_like(text: str, like: Any) -> bool:
+    """Whether the text can be read as a value of the same kind as `like`."""
+    try:
+        KINDS[kind_of(like)].read(text, like)
+    except _UNREADABLE:
+        return False
+    return True
 
 
 def _listed(texts: list[str]) -> str:

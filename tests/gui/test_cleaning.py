@@ -1,8 +1,8 @@
 from datetime import datetime
 
 import pytest
-from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 import mapfold
 from mapfold.core.connections import Connection
@@ -11,8 +11,10 @@ from mapfold.core.editing.revision import Revision
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
+from mapfold.gui.frame import WindowLayout
+from mapfold.gui.transfer.export_dialog import ExportDialog
 from tests.gui.test_changing import THINGS, answer, change_elsewhere, click_cell, stored, tab
-from tests.gui.user import click, headers, retype, select, type_text
+from tests.gui.user import click, headers, press, retype, select, type_text
 
 __all__ = ["tab"]
 
@@ -185,6 +187,70 @@ def test_typing_or_pasting_on_a_cell_edits_it(user, tab):
     click_cell(tab, 1, "_id")
     type_text(tab.view.table, "9")
     assert not tab.view.editor.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("usual", "before", "typed", "after"),
+    [
+        (1.5, "tbc", "15", 15.0),
+        (1.5, "tbc", "15 or so", "15 or so"),
+        (1.5, "007", "008", "008"),
+        (1.5, None, "15", 15.0),
+        (False, "?", "true", True),
+        (datetime(2024, 3, 5), "soon", "2024-01-05", datetime(2024, 1, 5)),
+        ("a", "b", "15", "15"),
+    ],
+)
+def test_a_stray_cell_takes_its_column_s_type(user, tab, usual, before, typed, after):
+    for number, value in enumerate((before, usual, usual), 1):
+        update = {"q": {"_id": number}, "u": {"$set": {"zero": value}}}
+        user.db.command({"update": "things", "updates": [update]})
+    user.press("F5")
+    click_cell(tab, 0, "zero")
+    type_text(tab.view.table, typed[0])
+    type_text(QApplication.focusWidget(), typed[1:] + "\n")
+    user.wait()
+    assert repr(stored(user)[0]["zero"]) == repr(after)
+
+
+def test_a_type_chosen_for_a_stray_cell_is_kept(user, tab):
+    change_elsewhere(user, {"$set": {"zero": "tbc"}})
+    user.press("F5")
+    click_cell(tab, 0, "zero")
+    type_text(tab.view.table, "1")
+    field = tab.view.editor.field
+    assert field.kind.chosen == "number"
+    press(field.kind, "Up")
+    type_text(field.line, "5\n")
+    user.wait()
+    assert stored(user)[0]["zero"] == "15"
+
+
+def test_undoing_an_import_takes_its_report_away(user, tmp_path):
+    (path := tmp_path / "messy.csv").write_text(MESSY)
+    user.drop(path)
+    user.click("Import")
+    layout = user.window.findChild(WindowLayout)
+    assert layout.banner.text.startswith("Imported 4 documents")
+    user.press("Ctrl+Z")
+    assert (layout.banner.text, layout.toast.text) == ("", "Undid “import messy.csv”")
+
+
+def test_a_box_leaves_the_key_for_export_to_the_window(user, tab):
+    """Only X11 gives that key a meaning in a box, so this one is taught to want it."""
+
+    class EagerLine(QLineEdit):
+        def event(self, event):
+            if event.type() == QEvent.Type.ShortcutOverride:
+                event.accept()
+                return True
+            return super().event(event)
+
+    line = EagerLine(tab)
+    line.show()
+    line.setFocus()
+    user.press("Ctrl+E")
+    assert isinstance(user.dialog, ExportDialog)
 
 
 def test_a_copied_cell_loses_only_what_copying_added():
