@@ -24,7 +24,7 @@ class PackDialog(Dialog):
     import_chosen = Signal(bool)  # Whether to replace what exists.
 
     def __init__(self, inventory: Inventory, taken: Container[ImportItem], parent: QWidget) -> None:
-        super().__init__(parent, "Import")
+        super().__init__(parent, "Import into the workspace")
         self._items, self._taken = inventory.items, taken
         self.list = QListWidget()
         self.list.setObjectName("checklist")

@@ -28,6 +28,7 @@ class TransferQueue(QFrame):
         self._contents, self._changes = state.contents, state.changes
         self._notifications = state.notifications
         self._captions: dict[Task, str] = {}
+        self._earlier_notes: list[str] = []  # Since the queue was last empty, the newest first.
         self.progress = Progress(is_stacked=True)
         self.stop_button = QToolButton()
         self.stop_button.setText("Stop")
@@ -47,6 +48,8 @@ class TransferQueue(QFrame):
     ) -> Task:
         """`label` names what `work` writes, for Undo. The names in `fills` count as taken."""
         contents = self._contents
+        if not self._captions:
+            self._earlier_notes = []
 
         def release() -> None:
             for name in fills:
@@ -77,8 +80,11 @@ class TransferQueue(QFrame):
         return task
 
     def report_filled(self, namespace: Namespace, summary: str, notes: Sequence[str]) -> None:
+        """Each report replaces the one before, so it repeats what there was no time to read."""
         self._contents.refresh(lambda: self.filled.emit(namespace))
-        self._notifications.success(summary, notes)
+        self._notifications.success(summary, [*notes, *self._earlier_notes])
+        if notes:
+            self._earlier_notes[:0] = [f"{summary}.", *notes]
 
     def _show_first(self) -> None:
         self._captions = {task: text for task, text in self._captions.items() if not task.has_ended}

@@ -11,7 +11,6 @@ from mapfold.core.editing.revision import Revision
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.namespace import Namespace
 from mapfold.core.watch import Watch
-from mapfold.gui.frame import WindowLayout
 from mapfold.gui.transfer.export_dialog import ExportDialog
 from tests.gui.test_changing import THINGS, answer, change_elsewhere, click_cell, stored, tab
 from tests.gui.user import click, headers, press, retype, select, type_text
@@ -230,7 +229,7 @@ def test_undoing_an_import_takes_its_report_away(user, tmp_path):
     (path := tmp_path / "messy.csv").write_text(MESSY)
     user.drop(path)
     user.click("Import")
-    layout = user.window.findChild(WindowLayout)
+    layout = user.window.frame
     assert layout.banner.text.startswith("Imported 4 documents")
     user.press("Ctrl+Z")
     assert (layout.banner.text, layout.toast.text) == ("", "Undid “import messy.csv”")

@@ -194,6 +194,20 @@ def test_all_remaining_files_are_imported_and_a_doubtful_one_is_shown(user, tmp_
     assert user.dialog.heading.text() == "b.csv"
 
 
+def test_importing_all_keeps_the_notes_on_each_file(user, tmp_path):
+    for name in ("a", "b", "c"):
+        (tmp_path / f"{name}.csv").write_text(f"{name}_total\n1\n2\n3\nsoon\n")
+    banner = user.window.frame.banner
+    user.drop(tmp_path / "a.csv", tmp_path / "b.csv")
+    user.click("Import all 2")
+    assert "a_total stays text" in banner.text
+    assert "b_total stays text" in banner.text
+    user.drop(tmp_path / "c.csv")
+    user.click("Import")
+    assert "c_total stays text" in banner.text
+    assert "b_total" not in banner.text
+
+
 def test_a_broken_file_cannot_be_imported(drop):
     dialog = drop('{"a": 1}\n{"a": \n', "broken.jsonl")
     assert "broken.jsonl, line" in dialog.banner.text
