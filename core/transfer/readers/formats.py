@@ -20,7 +20,7 @@ from mapfold.core.transfer.readers.json import encode_json, read_json
 from mapfold.core.transfer.readers.shell_text import starts_with_document
 from mapfold.core.transfer.readers.xlsx import xlsx_grid
 from mapfold.core.transfer.source import ImportSource, Record, batched
-from mapfold.core.transfer.tables.spool import Spool
+from mapfold.core.transfer.tables.spool import ParsedBlocks
 from mapfold.core.transfer.tables.table import Table
 
 Kind = Literal["json", "bson", "csv", "xlsx"]
@@ -71,7 +71,7 @@ def batches_in(
     """`records_in`, some at a time, and where that saves time in a workspace's stored form."""
     kind = kind_of_file(source)
     if may_encode and kind == "csv":
-        with closing(Spool(source)) as spool:
+        with closing(ParsedBlocks(source)) as spool:
             yield from Table(source, csv_grid(source), spool).encoded()
     elif may_encode and kind in GRIDS:
         yield from Table(source, GRIDS[kind](source)).encoded()

@@ -13,7 +13,7 @@ from mapfold.core.advice import Advice, Note
 from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, settled_by
 from mapfold.core.transfer.source import ImportSource
-from mapfold.core.transfer.tables.conversion import Conversion, as_decimal, as_double_if_exact
+from mapfold.core.transfer.tables.conversion import CellConversion, as_decimal, as_double_if_exact
 from mapfold.core.transfer.tables.dotted_codes import DottedCodes
 from mapfold.core.transfer.tables.grid import SheetCell
 from mapfold.core.transfer.tables.grouping import DigitGroups
@@ -156,16 +156,16 @@ class ColumnInference:
             raise settled_by("types", self._source.error(reason, cell.line), self.name)
         return [value for value in values if value is not None]
 
-    def conversion(self, conventions: set[str], separator: str | None) -> Conversion:
+    def conversion(self, conventions: set[str], separator: str | None) -> CellConversion:
         """`conventions` are those that the file's other columns prove."""
         spelling = self._settle(conventions, separator)
         if spelling is None:
-            return Conversion(self.name, self._options)
+            return CellConversion(self.name, self._options)
         finish = self._finish(spelling)
         has_decimals = self._wanted == "decimal" or Decimal in self._kinds[spelling]
         self.type = "decimal" if has_decimals else spelling.type
         self._note_conversion(spelling)
-        return Conversion(self.name, self._options, self._wanted, spelling.key, finish)
+        return CellConversion(self.name, self._options, self._wanted, spelling.key, finish)
 
     def _note_conversion(self, spelling: Spelling) -> None:
         keep = Note("; ", Advice("types", "text", column=self.name), " keeps the text")

@@ -19,7 +19,7 @@ Notify = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Conversion:
+class CellConversion:
     """`spelling` is the `key` of one of those for the `wanted` type, or None for text.
 
     `finish` is applied to each value that is not a date.

@@ -11,7 +11,7 @@ import orjson
 from mapfold.core.errors import Error
 from mapfold.core.transfer.encoded import EncodedRecords, id_first, texts_of
 from mapfold.core.transfer.source import ImportSource, Record
-from mapfold.core.transfer.tables.conversion import Conversion
+from mapfold.core.transfer.tables.conversion import CellConversion
 from mapfold.core.transfer.tables.converter import Converter
 from mapfold.core.transfer.tables.nesting import Nesting
 from mapfold.core.transfer.tables.spool import Columns, unspooled
@@ -22,7 +22,9 @@ from mapfold.core.values.types import MAX_DEPTH
 class DocumentBuilder:
     """It can be pickled until its first use. Notes go to the source that comes with each block."""
 
-    def __init__(self, fields: list[str], shape: Nesting, conversions: list[Conversion]) -> None:
+    def __init__(
+        self, fields: list[str], shape: Nesting, conversions: list[CellConversion]
+    ) -> None:
         self._fields, self._shape, self._conversions = fields, shape, conversions
         self._notes: dict[str, None] = {}
 

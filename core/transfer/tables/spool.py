@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from tempfile import SpooledTemporaryFile
 
+from mapfold.core.errors import Error
+from mapfold.core.store.spool import Spool
 from mapfold.core.transfer.source import ImportSource
 
 Columns = tuple[Sequence[int], list[Sequence[str]]]
@@ -16,36 +16,33 @@ _MOST_IN_MEMORY = 4 << 20
 _BETWEEN = "\0"
 
 
-class Spool:
-    """A temporary file of blocks. Where there is no room for it, it is not `is_whole`."""
+class ParsedBlocks:
+    """A spool of blocks. Where there is no room for it, it is not `is_whole`."""
 
     def __init__(self, source: ImportSource) -> None:
-        self.is_whole = True
         self._source = source
-        self._file = SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
-        self._sizes: list[int] = []
+        self._spool: Spool[bytes] | None = Spool(memory_bytes=_MOST_IN_MEMORY)
+
+    @property
+    def is_whole(self) -> bool:
+        return self._spool is not None
 
     def add(self, lines: Sequence[int], columns: list[Sequence[str]]) -> None:
-        if not self.is_whole:
-            return
         try:
-            piece = pickle.dumps((lines, list(map(_joined, columns))))
-            self._sizes.append(self._file.write(piece))
-            self._file.flush()
-        except OSError:
+            if self._spool is not None:
+                self._spool.append(pickle.dumps((lines, list(map(_joined, columns)))))
+        except Error:
             self.close()
 
     def pieces(self) -> Iterator[bytes]:
         """Each block, for `unspooled`."""
-        self._file.seek(0)
-        for done, size in enumerate(self._sizes):
-            self._source.advance("importing", done / len(self._sizes))
-            yield self._file.read(size)
+        spool = self._spool or Spool()
+        for done, piece in enumerate(spool):
+            self._source.advance("importing", done / len(spool))
+            yield piece
 
     def close(self) -> None:
-        self.is_whole = False
-        with suppress(OSError):
-            self._file.close()
+        self._spool = None
 
 
 def unspooled(piece: bytes) -> Columns:

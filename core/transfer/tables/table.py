@@ -19,7 +19,7 @@ from mapfold.core.transfer.tables.documents import DocumentBuilder
 from mapfold.core.transfer.tables.grid import Grid, TableRow, head_of
 from mapfold.core.transfer.tables.header import column_names, find_header
 from mapfold.core.transfer.tables.nesting import Nesting
-from mapfold.core.transfer.tables.spool import Columns, Spool
+from mapfold.core.transfer.tables.spool import Columns, ParsedBlocks
 from mapfold.core.transfer.tables.totals import Footer
 from mapfold.core.transfer.tables.typed_header import split_types
 
@@ -30,7 +30,7 @@ class Table:
     With a `spool`, `encoded` reads that instead of the file, and workers can share it out.
     """
 
-    def __init__(self, source: ImportSource, grid: Grid, spool: Spool | None = None) -> None:
+    def __init__(self, source: ImportSource, grid: Grid, spool: ParsedBlocks | None = None) -> None:
         self._spool = spool
         if spool:
             source.start_workers(DocumentBuilder.__module__)
