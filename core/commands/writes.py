@@ -10,13 +10,15 @@ from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request, command
 from mapfold.core.commands.statements import WriteTarget, run_all, statements, write_errors
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.query.encoding import EncodedBatch, Row, encoded
+from mapfold.core.query.encoding import EncodedBatch, Row, encoded, encoded_together
 from mapfold.core.query.language import parse_filter
 from mapfold.core.query.salvage import quarantine_if_damaged
 from mapfold.core.query.selection import Selection
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
 from mapfold.core.values.types import Document, whole
+
+_ENCODED_TOGETHER = 256  # So many stay in the processor's cache from one pass to the next.
 
 
 @command("insert", options="documents ordered bypassDocumentValidation bypassEmptyTsReplacement")
@@ -81,15 +83,23 @@ def _entries(
     """The documents that can be stored with their places in the batch, and the others' errors."""
     if isinstance(ready := request.value("documents"), EncodedBatch):
         return ready, range(len(ready)), []
-    entries, places, failures = [], [], []
-    for place, document in enumerate(request.batch("documents")):
-        if not place % 1024:
-            request.watch.check()
-        try:
-            entries.append(encoded(document))
-            places.append(place)
-        except Error as error:
-            failures.append((place, error))
-            if ordered:
-                break
+    documents = request.batch("documents")
+    entries: list[Row] = []
+    places: list[int] = []
+    failures = []
+    for start in range(0, len(documents), _ENCODED_TOGETHER):
+        request.watch.check()
+        part = documents[start : start + _ENCODED_TOGETHER]
+        if rows := encoded_together(part):
+            entries += rows
+            places += range(start, start + len(rows))
+            continue
+        for place, document in enumerate(part, start):
+            try:
+                entries.append(encoded(document))
+                places.append(place)
+            except Error as error:
+                failures.append((place, error))
+                if ordered:
+                    return entries, places, failures
     return entries, places, failures
