@@ -11,6 +11,7 @@ from mapfold.core.store.pragmas import busy_timeout
 from mapfold.core.store.transaction_locks import TransactionLocks
 
 DELAY_SECONDS = 0.25
+_HEAD_START_SECONDS = 0.001
 
 
 def checkpoint(
@@ -39,16 +40,22 @@ class Checkpointer:
         self._writes = 0
         self._is_running = False
         self._is_due = threading.Event()
+        self._has_tried = threading.Event()
         self._lock = threading.Lock()
 
     def note_write(self, *, is_urgent: bool) -> None:
         with self._lock:
             if is_urgent:
+                self._has_tried.clear()
                 self._is_due.set()
             self._writes += 1
             if not self._is_running:
                 threading.Thread(target=self._run, name="mapfold checkpoints", daemon=True).start()
                 self._is_running = True
+        if is_urgent:
+            # Beside busy Python code, the thread would wait 5 ms for the GIL at each of its steps
+            # towards SQLite, and get there only when the next write has to wait for it.
+            self._has_tried.wait(_HEAD_START_SECONDS)
 
     def _run(self) -> None:
         while True:
@@ -56,6 +63,7 @@ class Checkpointer:
             if is_urgent := self._is_due.wait(DELAY_SECONDS):
                 self._is_due.clear()
             is_done = self._attempt(not is_urgent and writes == self._writes)
+            self._has_tried.set()
             with self._lock:
                 if is_done and writes == self._writes:
                     self._is_running = False
