@@ -21,7 +21,8 @@ from mapfold.core.watch import Watch
 Span = tuple[bytes, bytes]  # The keys from the first up to, but not including, the second.
 Entry = tuple[bytes, int]
 
-_ENTRIES_A_STEP = 8192
+_ENTRIES_A_STEP = 2048
+_MANY_ENTRIES, _SHORT_KEY = 2**15, 64  # A radix sort pays for so many keys of up to so many bytes.
 _FIRST_PAGE, _PAGE = 8, 512  # Pages grow, since a limit may want only a few entries.
 
 
@@ -83,14 +84,10 @@ class IndexEntries:
         self, keys: Sequence[bytes], numbers: Sequence[int], watch: Watch | None = None
     ) -> Entry | None:
         """Return an entry whose key is taken, in a unique index. Some of the others then stay."""
-        # Entries go in far faster in order.
-        order = sorted(range(len(keys)), key=keys.__getitem__)
-        numbers = array("q", numbers)  # Picking from a list of many misses the processor's cache.
-        for start in range(0, len(order), _ENTRIES_A_STEP):
+        for step in _sorted_steps(keys, numbers):
             if watch:
                 watch.check()
-            step = order[start : start + _ENTRIES_A_STEP]
-            if clash := self._add([keys[at] for at in step], [numbers[at] for at in step]):
+            if clash := self._add(*step):
                 return clash
         return None
 
@@ -164,6 +161,22 @@ class IndexEntries:
     @property
     def _verified(self) -> str:
         return f"{self.table} AS entry WHERE {self.collection.verified_entry(self.table)}"
+
+
+def _sorted_steps(
+    keys: Sequence[bytes], numbers: Sequence[int]
+) -> Iterator[tuple[list[bytes], list[int]]]:
+    """Entries go in far faster in order."""
+    if len(keys) >= _MANY_ENTRIES and (width := max(map(len, keys))) <= _SHORT_KEY:
+        from mapfold.core.store.radix_sort import sorted_steps
+
+        yield from sorted_steps(keys, numbers, width, _ENTRIES_A_STEP)
+        return
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    numbers = array("q", numbers)  # Picking from a list of many misses the processor's cache.
+    for start in range(0, len(order), _ENTRIES_A_STEP):
+        step = order[start : start + _ENTRIES_A_STEP]
+        yield [keys[at] for at in step], [numbers[at] for at in step]
 
 
 @lru_cache(maxsize=256)
