@@ -109,9 +109,7 @@ def parse_update(
 
 def _pipeline(transform: Callable[[Document], Document]) -> Update:
     def rewrite(target: UpdateTarget) -> Document:
-        new = transform(target.document)
-        target.counts_as_changed = bool(new) and "_id" not in new
-        return _keeping_id(target.document, new)
+        return _replacing(target, transform(target.document))
 
     return Update(rewrite)
 
@@ -120,12 +118,14 @@ def _replacement(new: Document) -> Update:
     def rewrite(target: UpdateTarget) -> Document:
         for name in new:
             target.check_name(name)
-        return _keeping_id(target.document, new)
+        return _replacing(target, new)
 
     return Update(rewrite, is_replacement=True)
 
 
-def _keeping_id(old: Document, new: Document) -> Document:
+def _replacing(target: UpdateTarget, new: Document) -> Document:
+    """`new` with an `_id`. MongoDB looks for a change before it puts the `_id` in front."""
+    old, target.counts_as_changed = target.document, next(iter(new), "_id") != "_id"
     if "_id" in new:
         checked_id_key(new["_id"])  # It refuses what cannot be an `_id`.
         return new
