@@ -10,7 +10,6 @@ from mapfold.cli.status import Status
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.script.editing import parameter_value
 from mapfold.core.javascript.script.outline import outline_of
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.files import ScriptFile
@@ -62,6 +61,6 @@ def warn_of_changed_types(script: Script, status: Status) -> None:
     """Text where a date was matches no document, and nothing else would say why."""
     for name, written in outline_of(script.text).parameters.items():
         if name in script.parameters and written.value is not None:
-            old, new = map(type_name, (written.value, parameter_value(script.parameters[name])))
+            old, new = map(type_name, (written.value, script.value_of(name)))
             if old != new and not {old, new} <= _NUMBERS:
                 status.say(f"warning: {name} is now of type {new}; the script has {written.text}")

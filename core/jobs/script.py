@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from bson import Code
+from bson import Code, ObjectId
 from tree_sitter import Node
 
 from mapfold.core.errors import Error
+from mapfold.core.javascript.literal import parse_literal
+from mapfold.core.javascript.notation import shell_text
 from mapfold.core.javascript.script.assignments import names_used
 from mapfold.core.javascript.script.calls import STAGES, CallSite
-from mapfold.core.javascript.script.editing import with_parameters, with_plain_inputs
+from mapfold.core.javascript.script.editing import (
+    parameter_value,
+    with_parameters,
+    with_plain_inputs,
+)
 from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.script.stages import stages_in_run
 from mapfold.core.javascript.source import SourcePlace
@@ -21,6 +29,8 @@ from mapfold.core.javascript.syntax import FUNCTIONS, code_of, descendants, line
 from mapfold.core.jobs.pipelines.failing_stage import stage_label
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
+
+_MAKERS: dict[type, str] = {datetime: "ISODate", ObjectId: "ObjectId"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,17 @@ class Script:
     def outline(self) -> Outline:
         """That of the text with its parameters set. Every line is where it was."""
         written = outline_of(self.text.replace("\r\n", "\n"))
-        return outline_of(with_plain_inputs(outline_of(with_parameters(written, self.parameters))))
+        values = {name: shell_text(self.value_of(name)) for name in self.parameters}
+        return outline_of(with_plain_inputs(outline_of(with_parameters(written, values))))
+
+    def value_of(self, parameter: str) -> object:
+        """The value given for it. For a date or an id, `2025-01-31` or bare hex digits will do."""
+        typed = self.parameters[parameter]
+        written = outline_of(self.text).parameters.get(parameter)
+        if written and (maker := _MAKERS.get(type(written.value))):
+            with suppress(Error):
+                return parse_literal(f"{maker}({shell_text(typed.strip())})")
+        return parameter_value(typed)
 
 
 @dataclass(frozen=True)

@@ -194,3 +194,18 @@ def test_the_samples_are_jobs():
 )
 def test_the_shared_scripts_are_jobs(shared, name):
     assert_fast(job_in_file(shared / "jobs" / f"{name}.js"))
+
+
+@pytest.mark.parametrize(
+    ("written", "typed", "code"),
+    [
+        ('ISODate("2014-01-01")', "2014-06-01", 'ISODate("2014-06-01T00:00:00Z")'),
+        ('new Date("2014-01-01")', " 2014-06-01T10:30Z", 'ISODate("2014-06-01T10:30:00Z")'),
+        ('ISODate("2014-01-01")', '"2014-06-01"', '"2014-06-01"'),
+        ('ISODate("2014-01-01")', "null", "null"),
+        ('"2014-01-01"', "2014-06-01", '"2014-06-01"'),
+        (f'ObjectId("{"a" * 24}")', "1" * 24, f'ObjectId("{"1" * 24}")'),
+    ],
+)
+def test_a_bare_date_or_id_keeps_its_parameters_type(written, typed, code):
+    assert Script(f"var A = {written};", parameters={"A": typed}).outline.text == f"var A = {code};"

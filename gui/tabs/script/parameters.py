@@ -10,7 +10,6 @@ from PySide6.QtCore import QMargins, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
 from mapfold.core.javascript.notation import brief
-from mapfold.core.javascript.script.editing import parameter_value
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.widgets.fields import CodeLine, restyle
 from mapfold.gui.widgets.flow import FlowArea
@@ -77,7 +76,7 @@ class ParameterRow(FlowArea):
                 f"Type another value for {name}. It holds for runs, and the script stays as it is."
             )
             if name in values:
-                used = brief(parameter_value(values[name]))
+                used = brief(self._document.script.value_of(name))
                 tip = f"Runs use {used}. Empty the field to use the script's {written}."
             field.setToolTip(tooltip(tip))
         if not any(field.isModified() for field in self.fields.values()):
