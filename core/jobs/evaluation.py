@@ -26,7 +26,6 @@ from mapfold.core.shell.loading import read_loaded
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 
-NO_STEP = "it ends without calling mapReduce, aggregate or find on a collection"
 _ALSO_READS = {"aggregate", "getMore", "killCursors", "buildInfo", "hello", "isMaster"}
 _ALSO_READS |= {"usersInfo", "rolesInfo"}
 _TRACING_SECONDS = 30
@@ -167,11 +166,12 @@ def _is_past_the_steps(error: Error, script: Script, steps: list[Step]) -> bool:
 
 
 def lacks_input(database: Database, step: Step, steps: list[Step], watch: Watch) -> bool:
-    """Whether a step reads a collection that an earlier step writes, and that is not there yet."""
+    """Whether a step reads a collection that an earlier step writes, and that is still empty."""
     source = request_of(step.job, database).input.namespace
     if source not in [request_of(each.job, database).target for each in steps[: step.number]]:
         return False
-    return not database.use(source.database).listing(source.collection, watch, nameOnly=True)
+    first = {"find": source.collection, "projection": {"_id": 1}, "limit": 1}
+    return not list(database.use(source.database).fetch(first, watch))
 
 
 def last_step_of(script: Script) -> Ending | None:
@@ -189,8 +189,10 @@ def _loaded(script: Script, name: str) -> Outline:
 
 def no_step(script: Script) -> Error:
     line = script.text.rstrip().count("\n") + 1
-    error = failure("script", line, NO_STEP)
-    return Error(error.code, error.message, error.details | {"place": SourcePlace(line)})
+    reason = "it ends without calling mapReduce, aggregate or find on a collection"
+    error = failure("script", line, reason)
+    details = error.details | {"place": SourcePlace(line), "noStep": True}
+    return Error(error.code, error.message, details)
 
 
 class _WithoutWrites(DatabaseView):

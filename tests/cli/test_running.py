@@ -140,3 +140,10 @@ def test_a_saved_job_is_named_in_place_of_a_file(mapfold, command):
     assert saved[:2] == (0, mapfold(command, "shop.mapfold", "job.js").out)
     assert mapfold(command, "shop.mapfold").status == 2
     assert mapfold(command, "shop.mapfold", "job.js", "--job", "Totals").status == 2
+
+
+def test_a_check_goes_on_past_a_step_whose_input_was_left_empty(chain):
+    assert chain("run", "--set", "LEAST=1000").status == 0
+    status, out, err = chain("check", "--seconds", "1")
+    assert (status, "step 1, line" in out) == (0, True)
+    assert "step 2, line 5 is not checked" in err

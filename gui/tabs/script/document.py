@@ -15,7 +15,7 @@ from mapfold.core.javascript.script.calls import CallSite
 from mapfold.core.javascript.script.kinds import ScriptKind, kind_shown
 from mapfold.core.javascript.script.outline import Outline, outline_of
 from mapfold.core.javascript.script.writing import collection_path
-from mapfold.core.jobs.evaluation import NO_STEP, Evaluation, evaluate
+from mapfold.core.jobs.evaluation import Evaluation, evaluate
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job, input_of
@@ -98,7 +98,7 @@ class ScriptDocument(QObject):
     @property
     def is_library(self) -> bool:
         """Whether the script only defines names, as a file that others load does."""
-        has_no_step = self.error and self.error.details.get("reason") == NO_STEP
+        has_no_step = self.error and self.error.details.get("noStep")
         return bool(has_no_step and self.outline.assignments.all and not self._calls)
 
     @property
