@@ -5,7 +5,8 @@ from __future__ import annotations
 import codecs
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Self
@@ -23,10 +24,11 @@ class ScriptFile:
 
     path: Path
     content: bytes = b""
+    modified: datetime | None = field(default=None, compare=False)  # Of one that was read.
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls(path, read_content(path))
+        return cls(path, read_content(path), datetime.fromtimestamp(path.stat().st_mtime, UTC))
 
     @property
     def text(self) -> str:

@@ -101,11 +101,11 @@ class JobLibrary:
             rows = list(self._file.run(query.order_by(VersionRow.id.desc()))) if is_kept else []
         return [Version(datetime.fromisoformat(row.saved), json.loads(row.text)) for row in rows]
 
-    def note_version(self, author: str, text: str) -> None:
+    def note_version(self, author: str, text: str, saved: datetime | None = None) -> None:
         """Keep the text of a job that is saved elsewhere, unless the workspace is read-only."""
         if not self._file.is_read_only:
             with self._file.writing():
-                self._add_version(author, without_passwords(text))
+                self._add_version(author, without_passwords(text), saved)
 
     def origin(self, author: str) -> Origin | None:
         """The job that the saved pipeline, or the file, was translated from."""
@@ -130,12 +130,12 @@ class JobLibrary:
             jobs = {name: format_1.saved_job(name, job) for name, job in jobs.items()}
         return {name: SavedJob(name, **job) for name, job in jobs.items()}
 
-    def _add_version(self, author: str, text: str) -> None:
+    def _add_version(self, author: str, text: str, saved: datetime | None = None) -> None:
         own = VersionRow.select(VersionRow.id).where(VersionRow.author == author)
         own, stored = own.order_by(VersionRow.id.desc()), json.dumps(text)
         if any(row.text == stored for row in self._file.run(own.select(VersionRow.text).limit(1))):
             return
-        saved = datetime.now(UTC).isoformat()
-        number = self._file.run(VersionRow.insert(author=author, saved=saved, text=stored))
+        when = (saved or datetime.now(UTC)).isoformat()
+        number = self._file.run(VersionRow.insert(author=author, saved=when, text=stored))
         is_old = VersionRow.id.in_(own.offset(_VERSIONS_PER_JOB))
         self._file.delete(VersionRow, is_old | (VersionRow.id <= number - _KEPT_VERSIONS))

@@ -1,3 +1,4 @@
+import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -225,3 +226,14 @@ def test_a_released_workspace_opens_with_its_drafts(user, tmp_path):
     user.click("Discard")
     user.open("Sum")
     assert user.run() == [["1", f"{sum(range(0, 2100, 100)) + 2099:,}"]]
+
+
+def test_the_timeline_dates_a_files_first_version_as_the_file_was(user):
+    (path := user.path.with_name("old.js")).write_text("var a = 1;")
+    os.utime(path, (1_400_000_000, 1_400_000_000))
+    user.drop(path)
+    user.edit("1", "2")
+    user.press("Ctrl+S")
+    user.choose("Job", "Timeline")
+    dated = [(entry.text, entry.when.year == 2014) for entry in user.dialog.entries]
+    assert dated == [("var a = 2;", False), ("var a = 1;", True)]

@@ -166,7 +166,7 @@ class ScriptStorage(QObject):
     def _write(self, file: ScriptFile, then: Then = _nothing, *, overwrites: bool = False) -> None:
         text, before = self._document.script.text, self.location
         library = self._state.workspace.jobs
-        versions = [self.saved_text, text] if before == file else [text]
+        earlier = [(self.saved_text, file.modified)] if before == file else []
 
         def write(watch: Watch) -> ScriptFile | None:
             # Another save may have come in between.
@@ -175,8 +175,8 @@ class ScriptStorage(QObject):
             return None if not overwrites and known.is_changed_on_disk() else known.write(text)
 
         def note_versions() -> None:
-            for version in versions:
-                library.note_version(author_of_file(file.path), version)
+            for version, saved in [*earlier, (text, None)]:
+                library.note_version(author_of_file(file.path), version, saved)
 
         def finish(written: ScriptFile | None) -> None:
             if written:
