@@ -321,3 +321,46 @@ def test_background_work_does_not_hold_the_window_open(user):
     user.until(lambda: tab.insights.checking.is_running)
     assert not user.window.commands[Action.STOP].isEnabled()
     assert user.window.close()
+
+
+def test_a_forgotten_return_is_one_problem(user):
+    tab = user.open("Students per class")
+    user.write_function("reduce", "function (key, values) {\n  Array.sum(values);\n}")
+    user.run()
+    problems(user, "ends without returning")
+    problems(user, "There is no return")
+    assert [each.title for each in tab.insights.problems.all] == ["Undefined"]
+
+
+def test_a_counterexample_with_long_results_is_not_clipped(user):
+    user.window.resize(1280, 800)
+    user.open("Students per class")
+    user.write_function("map", "function () { emit(1, {at: new Date(1e9 * this.score), a: 1}); }")
+    user.write_function("reduce", "function (key, values) { return values[0]; }")
+    user.click("Check")
+    page = problems(user, "Order changes the row")
+    user.settle()
+    cells = [cell for cell in page.rows[0].findChildren(QLabel, "code") if "ISO" in cell.text()]
+    widest = [max(map(c.fontMetrics().horizontalAdvance, c.text().split())) for c in cells]
+    assert [cell.width() >= width for cell, width in zip(cells, widest, strict=True)] == [True] * 4
+
+
+def test_a_script_with_one_step_unchecked_is_partly_checked(user):
+    user.open_script(STEPS + "db.nothing.mapReduce(function () {}, function () { return 1; });")
+    user.click("Check")
+    assert "Step 1: Mapped all 40" in said(problems(user, "Partly checked"))
+
+
+def test_a_job_on_a_view_is_mended_by_one_click(user):
+    user.db.command({"create": "all", "viewOn": "student_scores", "pipeline": []})
+    user.open_script(HELPED.replace("db.student_scores", "db.all"))
+    user.click("Run")
+    press_button(problems(user, "is a view"), "Map the view here")
+    user.settle()
+    assert len(user.run()) == 5
+
+    user.choose("View", "Refresh")
+    user.set_input("student_scores")
+    assert "runOn" not in user.code
+    user.set_input("all")
+    assert len(user.run()) == 5

@@ -123,11 +123,12 @@ def search_faults(database: Database, job: Job, watch: Watch, seconds: float) ->
         raise Error(ErrorCode.BadValue, "nothing was checked: the job's input has no documents")
     words = input_in_words(feeder.documents, feeder.total, feeder.values) + trials_in_words(tried)
     if was_cut_short:
-        words += f" The time limit of {seconds:g} s cut the check short."
+        words += f" The time limit of {round(seconds, 2):g} s cut the check short."
     findings = (finding_from(fault, functions.finalize is not None),) if fault else ()
     return CheckReport(findings, words, feeder.is_partial, was_cut_short, has_tried_reduce)
 
 
 def _out_of_time(seconds: float, state: str, advice: str) -> Error:
+    seconds = round(seconds, 2)
     message = f"the check did not finish: after {seconds:g} s, {state}\n  {advice} it more time."
     return Error(ErrorCode.MaxTimeMSExpired, message)

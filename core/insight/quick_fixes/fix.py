@@ -16,15 +16,16 @@ from mapfold.core.mapreduce.job import Job
 
 @dataclass(frozen=True)
 class QuickFix:
-    """New texts for a job's functions, and names to add to its scope. `label` is for a button.
+    """New texts for a job's functions, names to add to its scope, or an option and its code.
 
-    Each of `changes` is a stage, its present text and its new one.
+    `label` is for a button. Each of `changes` is a stage, its present text and its new one.
     """
 
     label: str
     changes: tuple[tuple[str, str, str], ...] = ()
     scope: tuple[str, ...] = ()
     advice: str = ""  # The changes in words.
+    option: tuple[str, str] | None = None
 
     @classmethod
     def between(cls, label: str, old: Job, new: Job) -> Self:
@@ -35,6 +36,8 @@ class QuickFix:
         """The script's new text. None if it does not spell out the functions for this job alone."""
         if self.scope:
             return with_scope(outline, call, {name: name for name in self.scope})
+        if self.option:
+            return with_option(outline, call, *self.option) if call.is_plain else None
         edits, added = [], ""
         for stage, old, new in self.changes:
             node = outline.function(call, stage)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
 from mapfold.gui.actions import Action
@@ -69,8 +70,10 @@ class ScriptBar(ActionBar):
         self.input.setToolTip(tooltip(f"Input: {chosen.label}") if chosen else "")
 
     def _choose_input(self, index: int) -> None:
+        source = self._inputs[index]
+        is_view = self._state.contents.listed(source).kind == CollectionKind.VIEW
         try:
-            self._options.set_input(self._inputs[index])
+            self._options.set_input(source, is_view=is_view)
         except Error as error:
             self._list_inputs()
             self._state.notifications.error(error)

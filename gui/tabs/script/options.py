@@ -40,7 +40,7 @@ class StepOptions:
 
         self._edit(fixed)
 
-    def set_input(self, source: Namespace) -> None:
+    def set_input(self, source: Namespace, *, is_view: bool) -> None:
         """Where the text leaves the database to `db`, the whole script moves to the new one."""
         document = self.document
         start = "\0"  # No database has this name, so it is the answer only where `db` decides.
@@ -48,7 +48,9 @@ class StepOptions:
         is_usual = source.is_default and not source.connection
         named = source.database if is_named else None
         self._edit(partial(with_input, collection=source.collection, database=named))
-        if not source.connection and document.kind == "job" and self.written("runOn"):
+        if is_view and document.kind == "job":
+            self.set("runOn", '"client"')
+        elif not source.connection and document.kind == "job" and self.written("runOn"):
             self.set("runOn", None)
         database = "" if is_usual or is_named else source.database
         document.change(replace(document.script, connection=source.connection, database=database))

@@ -55,5 +55,13 @@ class OddValueEntries:
         actions = tuple(
             ProblemAction(name, call, subject=repr(cause)) for name, call in looks.items()
         )
-        place, kind = cause.place, cause.hint_kind
-        return Problem(severity, title, message, place, actions=actions, step=number, kind=kind)
+        return Problem(
+            severity,
+            title,
+            message,
+            cause.place,
+            actions=actions,
+            step=number,
+            kind=cause.hint_kind,
+            stage=cause.call.stage if cause.call else None,
+        )

@@ -18,6 +18,7 @@ from mapfold.gui.tabs.job.insight.problems.problem import Verdict
 
 _FULL_SECONDS, _QUICK_SECONDS = 10, 1
 _MOST_STEPS = 20
+_NOT_CHECKED = "Not checked"
 _INVITATION = (
     "Press Check, or F7, to try the job under other orders and groupings, as a server may."
 )
@@ -41,7 +42,8 @@ class StepAnalysis:
         if error and error.code == ErrorCode.Interrupted:
             return Verdict("Stopped", _INVITATION)
         if error and "stage" not in error.details:  # Such as an empty input.
-            return Verdict("Not checked", error.message)
+            is_too_quick = checking.is_background and error.code == ErrorCode.MaxTimeMSExpired
+            return Verdict(_NOT_CHECKED, error.message, is_quick=is_too_quick)
         if not report:
             return Verdict("Not checked yet", _INVITATION)
         is_whole = report.has_tried_reduce and not report.was_cut_short
@@ -81,7 +83,7 @@ class Analyzer(QObject):
 
     @property
     def verdict(self) -> Verdict:
-        """That of all the steps. Its title is that of the first one that is not clean."""
+        """That of all the steps. The first one that is not clean counts most."""
         if self.is_running:
             return Verdict("Checking…", "Trying other orders and groupings. Nothing is written.")
         each = {number: self.of(number).verdict for number in self._numbers() or [0]}
@@ -91,7 +93,10 @@ class Analyzer(QObject):
             tried = "\n".join(f"Step {n + 1}: {verdict.tried}" for n, verdict in each.items())
         if left := len(self._context.document.steps[len(each) :]):
             tried += f"\nOnly {len(each)} of the {len(each) + left:,} steps are checked."
-        return Verdict(worst.title, tried, worst.is_clean, worst.is_quick)
+        titles = {verdict.title for verdict in each.values()}
+        title = "Partly checked" if _NOT_CHECKED in titles and len(titles) > 1 else worst.title
+        is_quick = any(verdict.is_quick for verdict in each.values())
+        return Verdict(title, tried, worst.is_clean, is_quick)
 
     def of(self, number: int) -> StepAnalysis:
         if number not in self._analyses:

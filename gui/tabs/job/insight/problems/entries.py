@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from mapfold.core.errors import Error
+from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.insight.check.report import Finding
 from mapfold.core.insight.hints.hint import Hint
 from mapfold.core.insight.preview.focus import AtDocument, AtKey, Focus
@@ -52,6 +52,12 @@ class ProblemFactory:
         if looks:
             debug = partial(self._context.debug, error)
             looks.insert(0, ProblemAction("Open in the debugger", debug, subject=repr(details)))
+        steps = self._context.document.steps
+        if error.code == ErrorCode.CommandNotSupportedOnView and number is not None:
+            fix = QuickFix("Map the view here", option=("runOn", '"client"'))
+            looks += [
+                each for step in steps[number : number + 1] for each in self._fixes(step, fix)
+            ]
         message = "\n".join(line.strip() for line in error.message.split("\n"))
         place = details.get("place")
         return Problem("error", title, message, place, actions=tuple(looks), step=number)
@@ -91,6 +97,7 @@ class ProblemFactory:
             actions=tuple(self._fixes(step, hint.fix)),
             step=step.number,
             kind=hint.kind,
+            stage=hint.stage,
         )
 
     def _fixes(self, step: Step, fix: QuickFix | None) -> Iterator[ProblemAction]:

@@ -29,7 +29,11 @@ def merged(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def _explains(hint: Problem, other: Problem) -> bool:
-    is_beside = hint.place and hint.place == other.place and other.step in (hint.step, None)
+    # A missing `return` is hinted at the last statement, and shows at the function's end.
+    is_together = (
+        hint.stage == other.stage if hint.kind == "no-return" else hint.place == other.place
+    )
+    is_beside = hint.place and is_together and other.step in (hint.step, None)
     if not is_beside or other.severity == "hint":
         return False
     if hint.kind in _ABOUT_A_NAME and (quoted := re.search(r"`([^`]+)`", hint.message)):

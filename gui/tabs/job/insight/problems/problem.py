@@ -36,6 +36,7 @@ class Problem:
     actions: tuple[ProblemAction, ...] = ()
     step: int | None = None
     kind: str = ""  # That of a hint or an odd value.
+    stage: str | None = None  # The function that a hint or an odd value is in.
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from mapfold.gui.widgets.text import label
 
 ROW_INSET = QMargins(8, 8, 12, 10)
 _LONGEST = 4000
+_LONGEST_BESIDE = 16
 _RUN = re.compile(r"[^\s&;<>]{30}")  # Qt breaks a line only between words.
 
 
@@ -95,22 +96,32 @@ def paragraph(text: str, role: str = "", *, has_code: bool = True) -> QLabel:
 
 
 def _counterexample(ways: Sequence[Way]) -> QFrame:
-    """The ways one above the other, with their results in one column."""
-    grid, font = QGridLayout(), theme.code_font()
+    """The ways one above the other. Short results share a column, and long ones get a line."""
+    grid = QGridLayout()
     grid.setHorizontalSpacing(GAP)
     grid.setVerticalSpacing(4)
-    font.setPixelSize(12)
+    work, result = (max(map(len, texts)) for texts in zip(*ways, strict=True))
+    is_stacked = result > _LONGEST_BESIDE
     for number, (way, role) in enumerate(zip(ways, ("", "error"), strict=True)):
-        for place, (text, look) in enumerate([(way.work, ""), ("→", "muted"), (way.result, role)]):
-            cell = label(_RUN.sub("\\g<0>\u200b", text), look, wraps=place != 1, shrinks=place != 1)
-            cell.setObjectName("code")
-            cell.setFont(font)
-            cell.setAlignment(Qt.AlignmentFlag.AlignTop)
-            grid.addWidget(cell, number, place)
-    work, result = (max(map(len, texts)) + 2 for texts in zip(*ways, strict=True))
-    grid.setColumnStretch(0, min(work, 60))
-    grid.setColumnStretch(2, min(result, 40))
+        line, place = (2 * number + 1, 0) if is_stacked else (number, 1)
+        grid.addWidget(_code(way.work), line - is_stacked, 0, 1, 1 + is_stacked)
+        grid.addWidget(_code("→", "muted", wraps=False), line, place)
+        grid.addWidget(_code(way.result, role), line, place + 1)
+    for place, share in enumerate((0, 1) if is_stacked else (min(work + 2, 60), 0, result + 2)):
+        grid.setColumnStretch(place, share)
     return frame("example", grid, QMargins(GAP, 6, GAP, 6))
+
+
+def _code(text: str, role: str = "", *, wraps: bool = True) -> QLabel:
+    cell, font = (
+        label(_RUN.sub("\\g<0>\u200b", text), role, wraps=wraps, shrinks=wraps),
+        theme.code_font(),
+    )
+    font.setPixelSize(12)
+    cell.setObjectName("code")
+    cell.setFont(font)
+    cell.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return cell
 
 
 def _button(action: ProblemAction) -> QPushButton:
