@@ -18,8 +18,8 @@ from mapfold.core.wording import counted
 _OWN_INPUT = "is this job's own input"
 _EFFECTS = {
     "replace": "Its {documents} {be} replaced by the result.",
-    "merge": "Any of its {documents} that has a row's key {be} overwritten.",
-    "reduce": "Any of its {documents} that has a row's key {be} reduced with that row.",
+    "merge": "It holds {documents}, and any with a row's key {be} overwritten.",
+    "reduce": "It holds {documents}, and any with a row's key {be} reduced with that row.",
 }
 
 

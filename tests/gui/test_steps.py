@@ -227,3 +227,12 @@ def test_parameters_wrap_so_that_each_shows_whole(user):
     for field in row.fields.values():
         assert place_of(row.viewport()).contains(place_of(field))
         assert field.width() > field.fontMetrics().horizontalAdvance(field.text())
+
+
+def test_a_long_output_name_keeps_its_end_and_is_whole_in_a_wide_window(user):
+    user.window.resize(1280, 800)
+    tab = user.open("Students per class")
+    user.set_output("Replace", "students_by_class_and_year")
+    assert tab.bar.output.text().endswith("and_year")
+    user.window.resize(1920, 800)
+    user.until(lambda: tab.bar.output.text() == "Replace: students_by_class_and_year")

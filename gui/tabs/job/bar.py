@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
 from mapfold.core.errors import Error
@@ -20,6 +20,7 @@ from mapfold.gui.widgets.fields import restyle
 from mapfold.gui.widgets.text import tooltip, without_mnemonic
 
 _ORDER_WIDTH, _OUTPUT_WIDTH = 128, 156
+_FULL_WIDTH, _OUTPUT_SHARE = 1000, 0.3  # The output gets this share of any more room.
 _ICON_ROOM, _PADDING = 24, 10
 
 
@@ -74,6 +75,12 @@ class JobBar(ScriptBar):
         for line in self._lines:
             line.commit_if_sound()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        spare = max(self.width() - _FULL_WIDTH, 0)
+        self.output.setFixedWidth(_OUTPUT_WIDTH + round(spare * _OUTPUT_SHARE))
+        self._show_output()
+        super().resizeEvent(event)
+
     @property
     def _lines(self) -> tuple[OptionLine, ...]:
         return self.query, self.input_popup.sort, self.input_popup.limit
@@ -122,6 +129,7 @@ class JobBar(ScriptBar):
 def _set_caption(button: QToolButton, text: str, tip: str) -> None:
     button.ensurePolished()
     room = button.maximumWidth() - _PADDING - (0 if button.icon().isNull() else _ICON_ROOM)
-    shown = button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+    # Outputs of one script tend to begin alike, so the end stays.
+    shown = button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room)
     button.setText(without_mnemonic(shown))
     button.setToolTip(tooltip(f"{text}\n{tip}"))

@@ -155,7 +155,7 @@ def _listed(touched: list[Namespace], steps: list[FinishedStep]) -> str:
     names = [each.collection for each in touched]
     names = list(dict.fromkeys([*(name for name in outputs if name in names), *names]))
     left = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {left:,} more" * (left > 0)
+    return f"{', '.join(names[:_MOST_NAMES])} and {left:,} more" if left > 1 else ", ".join(names)
 
 
 def _copy_stored_rows(steps: list[FinishedStep], watch: Watch) -> None:

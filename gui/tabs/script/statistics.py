@@ -12,7 +12,7 @@ from mapfold.core.jobs.execution import Outcome
 from mapfold.core.wording import counted, shortened
 from mapfold.gui import theme
 from mapfold.gui.widgets.layout import GAP, column, row
-from mapfold.gui.widgets.text import ElidedLabel, label, tooltip
+from mapfold.gui.widgets.text import ElidedLabel, tooltip
 
 _BAR_HEIGHT = 6
 _BAR_SHARE = 0.4
@@ -31,7 +31,7 @@ class Statistics(QWidget):
         super().__init__()
         self.counts = ElidedLabel("")
         self.counts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.time = label(role="caption", shrinks=True)
+        self.time = ElidedLabel("caption")
         self.reason = ElidedLabel("caption")
         self.reason.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.stages = StageBar()
