@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
+from mapfold.core.field_order import FieldOrder
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.transfer.tables.cells import FieldPath, cell_text, column_order
 from mapfold.core.values.types import MISSING, Document, is_number
@@ -15,27 +17,34 @@ from mapfold.core.watch import Watch
 _PAGE_ROWS = 1000
 _WIDEST_CELL = 60
 
+_Orders = defaultdict[FieldPath, FieldOrder[str]]
+
 
 def write_table(documents: Iterable[Document], stream: IO[str], watch: Watch) -> None:
     """Each page has its own header, so that rows appear before the last one has been read."""
-    rows = (dict(_fields(document)) for document in documents)
+    orders: _Orders = defaultdict(FieldOrder)
+    rows = (dict(_fields(document, orders)) for document in documents)
     gap = ""
     while page := list(islice(rows, _PAGE_ROWS)):
         watch.check()
-        paths = column_order(list({path: None for row in page for path in row}))
+        paths = column_order({path for row in page for path in row}, orders)
         columns = [_column(path, [row.get(path, MISSING) for row in page]) for path in paths]
         stream.write(gap)
         stream.writelines("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
         gap = "\n"
+        orders.clear()
     if not gap:
         stream.write("(no rows)\n")
 
 
-def _fields(document: Document, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+def _fields(
+    document: Document, orders: _Orders, path: FieldPath = ()
+) -> Iterator[tuple[FieldPath, Any]]:
     """Arrays stay in one cell, since a screen has no room for a column per element."""
+    orders[path].update(FieldOrder([document]))
     for name, value in document.items():
         if type(value) is dict and value:
-            yield from _fields(value, (*path, name))
+            yield from _fields(value, orders, (*path, name))
         else:
             yield (*path, name), value
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from bson import Decimal128, Int64, ObjectId
 
+from mapfold.core.field_order import merged_order
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import MISSING, Document, iso_text, type_name
 from mapfold.core.wording import shortened
@@ -26,14 +27,15 @@ _VISIBLE = str.maketrans({"\n": "↵", "\r": "␍", "\t": "⇥", "\0": "␀"})
 def columns_of(
     documents: Sequence[Document], prefix: Column = (), most: int = MOST_COLUMNS
 ) -> list[Column]:
-    """A path for each field, in order of first appearance, with nested objects spread out."""
+    """A path for each field, in the documents' own order, with nested objects spread out."""
     fields: dict[str, list[Any]] = {}
     for document in documents:
         for name, value in islice(document.items(), most):
             fields.setdefault(name, []).append(value)
     columns: list[Column] = []
-    for name, values in islice(fields.items(), most):
-        path = (*prefix, name)
+    kept = set(islice(fields, most))
+    for name in filter(kept.__contains__, merged_order(islice(each, most) for each in documents)):
+        path, values = (*prefix, name), fields[name]
         objects = [value for value in values if type(value) is dict and value]
         inner = columns_of(objects, path) if len(path) < _DEEPEST_SPREAD else []
         if not inner or len(inner) > _WIDEST_SPREAD:

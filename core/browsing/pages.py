@@ -10,6 +10,7 @@ from mapfold.core.browsing import cells
 from mapfold.core.browsing.cells import Column
 from mapfold.core.browsing.sources import PAGE_SIZE, Documents
 from mapfold.core.browsing.styles import ColumnStyle
+from mapfold.core.field_order import merged_order
 from mapfold.core.store.spool import Spool
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
@@ -74,9 +75,12 @@ class Pages:
             self._first = page
         found = cells.columns_of(page, most=_MOST_COLUMNS)
         styles = self.columns | {c: ColumnStyle.of(c) for c in found if c not in self.columns}
+        styles = dict(islice(styles.items(), _MOST_COLUMNS))
+        has_new = len(styles) > len(self.columns)  # Otherwise the columns on show stay put.
         self.columns = {
-            column: style.including([cells.value_at(document, column) for document in page])
-            for column, style in islice(styles.items(), _MOST_COLUMNS)
+            column: styles[column].including([cells.value_at(each, column) for each in page])
+            for column in (merged_order([self.columns, found]) if has_new else styles)
+            if column in styles
         }
         self.size += len(page)
         self.is_complete = len(page) < PAGE_SIZE

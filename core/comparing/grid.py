@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from mapfold.core.browsing.cells import MOST_COLUMNS, Column, cell_text, columns_of, value_at
 from mapfold.core.comparing.changes import RowChange
 from mapfold.core.comparing.comparison import Comparison
+from mapfold.core.field_order import merged_order
 from mapfold.core.values.equivalence import Path, are_equivalent
 from mapfold.core.values.types import MISSING
 from mapfold.core.watch import Watch
@@ -66,12 +67,12 @@ class ChangeGrid:
     @classmethod
     def of(cls, comparison: Comparison, watch: Watch) -> Self:
         """The field that changed in the most rows comes first."""
-        fields: dict[Column, None] = {}
+        fields: list[Column] = []
         changed = _ChangedFields()
         for page in comparison.pages:
             watch.check()
             if len(fields) < MOST_COLUMNS:
-                fields |= dict.fromkeys(columns_of([change.row for change in page]))
+                fields = merged_order([fields, columns_of([change.row for change in page])])
             changed.add(Counter(path for change in page for path in change.paths))
         paired = [field for field, _ in changed.counts.most_common()]
         keys = [field for field in fields if field[0] == "_id"]

@@ -84,6 +84,14 @@ def test_a_table_lines_up_and_shows_control_characters(mapfold):
     ]
 
 
+@pytest.mark.parametrize("format", ["table", "csv"])
+def test_a_column_that_starts_empty_keeps_its_place(mapfold, format):
+    Path("gaps.csv").write_text("_id,a,b\n1,,3\n2,2,3\n")
+    mapfold("import", "shop.mapfold", "gaps.csv")
+    header = mapfold("export", "shop.mapfold", "gaps", "--format", format).out.splitlines()[0]
+    assert header.replace(",", " ").split()[1:] == ["a", "b"]
+
+
 def test_db_picks_the_database(mapfold):
     Path("other.csv").write_text("region,total\nEast,7\n")
     mapfold("import", "shop.mapfold", "--db", "other", "other.csv", "--collection", "orders")

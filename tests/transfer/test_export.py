@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from mapfold import Error, Watch
 from mapfold.core.transfer.exporting import export_file
 from mapfold.core.transfer.importing import import_file
+from mapfold.core.transfer.writers.batch import ExportQuery
 
 quick = settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -133,3 +134,12 @@ def test_text_comes_back_under_any_header(db, stored, tmp_path, name, fields, te
     export_file(documents, tmp_path / name)
     import_file(db, tmp_path / name, "rows")
     assert stored() == documents
+
+
+@pytest.mark.parametrize("gaps", [1, 3000])
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_column_that_starts_empty_keeps_its_place(db, load, stored, tmp_path, name, gaps):
+    load("a,b,c\n" + "1,,3\n" * gaps + "1,2,3\n")
+    export_file(ExportQuery(db, {"find": "rows"}), tmp_path / name)
+    import_file(db, tmp_path / name, "back")
+    assert list(stored("back")[-1]) == ["a", "b", "c"]

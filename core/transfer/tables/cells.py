@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from itertools import repeat
 from typing import Any
 
 from bson import Code, Decimal128, Int64, ObjectId
 
+from mapfold.core.field_order import FieldOrder
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.values.types import Missing, iso_text
 
 FieldPath = tuple[str, ...]
 
 
-def column_order(paths: list[FieldPath]) -> list[FieldPath]:
-    """The paths in the order they were met, except that those with one parent stay together."""
-    ranks: dict[FieldPath, int] = {}
-
-    def place(path: FieldPath) -> list[int]:
-        return [ranks.setdefault(path[: end + 1], len(ranks)) for end in range(len(path))]
-
-    return sorted(paths, key=place)
+def column_order(
+    paths: Iterable[FieldPath], orders: Mapping[FieldPath, FieldOrder[str]]
+) -> list[FieldPath]:
+    """Paths with one parent stay together, in the order that `orders` has for that parent."""
+    ranks = {
+        (*parent, name): rank
+        for parent, order in orders.items()
+        for rank, name in enumerate(order.merged())
+    }
+    return sorted(paths, key=lambda path: [ranks[path[: end + 1]] for end in range(len(path))])
 
 
 def cell_text(value: Any) -> str:

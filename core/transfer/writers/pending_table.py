@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
@@ -10,6 +10,7 @@ from operator import is_
 from typing import Any, Generic, Self, TypeVar
 
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.field_order import FieldOrder
 from mapfold.core.store.spool import Spool
 from mapfold.core.transfer.tables.cells import FieldPath, column_order
 from mapfold.core.transfer.tables.nesting import field_paths
@@ -38,6 +39,7 @@ class TablePart(Generic[Body]):
     mimicking: set[FieldPath]
     has_blanks: bool
     blank_rows: int
+    orders: dict[FieldPath, FieldOrder[str]]  # Of the fields below each path.
 
     @classmethod
     def of(cls, height: int, columns: list[FlatColumn], cells: list[list[Any]], body: Body) -> Self:
@@ -54,6 +56,7 @@ class TablePart(Generic[Body]):
             {column.path for column in columns if column.mimics_array},
             any(empty > _absent(column) for column, empty in zip(columns, empties, strict=True)),
             height - filled_rows,
+            {each.path[:at]: order for each in columns for at, order in enumerate(each.orders)},
         )
 
 
@@ -65,6 +68,7 @@ class PendingTable(Generic[Body]):
         self._parts: Spool[tuple[int, list[FieldPath], Body]] = Spool(memory_bytes=2**18)
         self._shape = shape
         self._paths: dict[FieldPath, None] = {}
+        self._orders: defaultdict[FieldPath, FieldOrder[str]] = defaultdict(FieldOrder)
         self._filled: set[FieldPath] = set()
         self._mimicking: set[FieldPath] = set()
         self._has_blanks = False
@@ -94,6 +98,8 @@ class PendingTable(Generic[Body]):
     def add(self, part: TablePart[Body]) -> None:
         self.height += part.height
         self._paths |= dict.fromkeys(part.paths)
+        for parent, order in part.orders.items():
+            self._orders[parent].update(order)
         self._filled |= part.filled
         self._mimicking |= part.mimicking
         self._has_blanks |= part.has_blanks
@@ -103,7 +109,8 @@ class PendingTable(Generic[Body]):
     def paths(self) -> list[FieldPath]:
         """An empty array needs no column of its own beside those of the arrays with elements."""
         parents = {path[:end] for path in self._paths for end in range(1, len(path))}
-        return [p for p in column_order(list(self._paths)) if p in self._filled or p not in parents]
+        paths = column_order(self._paths, self._orders)
+        return [p for p in paths if p in self._filled or p not in parents]
 
     def columns(self) -> dict[FieldPath, str]:
         """Each path's header, in order. A listed field has a column even if no row has it."""
