@@ -11,7 +11,7 @@ from typing import Any, get_args
 from bson import Decimal128, Int64, ObjectId
 
 from mapfold.core.cleaning.cleaner import Cleaner, Failure
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.editing.ambiguity import AmbiguityError
 from mapfold.core.javascript.notation import brief
 from mapfold.core.transfer.options import ColumnType, ImportOptions
 from mapfold.core.transfer.tables.cells import cell_text
@@ -20,7 +20,6 @@ from mapfold.core.transfer.tables.spellings import EMPTY_MARKERS, Spelling, spel
 from mapfold.core.values.stored import canonical
 from mapfold.core.values.types import MISSING, integer, is_number, type_name
 from mapfold.core.watch import Watch
-from mapfold.core.wording import MONTH_NAMES
 
 _NOUNS = {
     "text": "text",
@@ -49,10 +48,6 @@ _CONVENTIONS = {
 }
 _LIKELY: tuple[ColumnType, ...] = ("number", "date", "boolean", "objectId", "json")
 _SPELLINGS = {kind: spellings(kind, ImportOptions()) for kind in get_args(ColumnType)}
-
-
-class AmbiguityError(Error):
-    """Some text can be read in two ways, and only the user can say which."""
 
 
 class Convert(Cleaner):
@@ -113,9 +108,7 @@ class Convert(Cleaner):
 
     def _settle(self, disputed: str, proofs: dict[str, str]) -> None:
         if len(proofs) != 1:
-            one, other = map(_spelled_out, self._readings[disputed][1].values())
-            message = f"{brief(disputed, 40)} could be {one} or {other}."
-            raise AmbiguityError(ErrorCode.BadValue, message)
+            raise AmbiguityError.of(disputed, self._readings[disputed][1].values())
         [(self._convention, proof)] = proofs.items()
         self.note = f"Read {_CONVENTIONS[self._convention]}, as {brief(proof, 40)} must be."
 
@@ -149,9 +142,3 @@ def likely_type(values: list[Any]) -> ColumnType:
         return sum(any(each.read(text) is not None for each in _SPELLINGS[kind]) for text in texts)
 
     return max(_LIKELY, key=fitting)
-
-
-def _spelled_out(value: Any) -> str:
-    if type(value) is datetime:
-        return f"{value.day} {MONTH_NAMES[value.month - 1]} {value.year}"
-    return str(value)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from mapfold.core.browsing.places import Path
 from mapfold.core.editing.pasting import copied_cell
-from mapfold.core.editing.value_kinds import kind_of
+from mapfold.core.editing.value_kinds import kind_of, reads_like
 from mapfold.core.errors import Error
 from mapfold.core.values.paths import at
 from mapfold.core.values.types import MISSING, Document
@@ -19,7 +19,7 @@ from mapfold.gui.signals import TypedSignal
 from mapfold.gui.widgets.buttons import icon_button
 from mapfold.gui.widgets.layout import column, row
 from mapfold.gui.widgets.text import label
-from mapfold.gui.widgets.values import ValueEditor, reads_like
+from mapfold.gui.widgets.values import ValueEditor
 
 _NARROWEST = 420
 _MARGIN = 4
@@ -66,7 +66,7 @@ class CellEditor(QFrame):
             if is_absent:
                 self.field.line.clear()
             elif kind_of(value) == "string" and kind_of(like) in _PLAIN_KINDS:
-                self._usual = None if reads_like(value, like) else like
+                self._usual = None if reads_like(value, like, plainly=True) else like
             self.field.line.selectAll()
             self.has_typing = False
             self._say("")

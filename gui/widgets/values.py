@@ -5,14 +5,13 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable
-from decimal import DecimalException
 from typing import Any
 
-from bson.errors import BSONError
 from PySide6.QtCore import QDate, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCalendarWidget, QCompleter, QLineEdit, QWidget, QWidgetAction
 
-from mapfold.core.editing.value_kinds import KINDS, kind_of
+from mapfold.core.editing.ambiguity import AmbiguityError
+from mapfold.core.editing.value_kinds import KINDS, UNREADABLE, kind_of
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.literal import parse_literal
 from mapfold.core.javascript.notation import shell_text
@@ -21,8 +20,6 @@ from mapfold.gui import theme
 from mapfold.gui.widgets.fields import Choice, set_faulty
 from mapfold.gui.widgets.layout import row
 from mapfold.gui.widgets.popup import context_menu
-
-_UNREADABLE = (BSONError, DecimalException, Error, KeyError, ValueError, csv.Error)
 
 
 class ValueEditor(QWidget):
@@ -75,8 +72,10 @@ class ValueEditor(QWidget):
                 return parse_literal(f"[{text}]")
             items = next(csv.reader([text], skipinitialspace=True), [])
             return [kind.read(item, self._like) for item in items]
-        except _UNREADABLE:
+        except (*UNREADABLE, csv.Error) as error:
             set_faulty(self.line, True)
+            if isinstance(error, AmbiguityError):
+                raise
             raise Error(ErrorCode.BadValue, f"“{text[:60]}” is not {kind.example}") from None
 
     def set_value(self, value: Any) -> None:
@@ -144,15 +143,6 @@ class ValueEditor(QWidget):
         holder.setDefaultWidget(calendar)
         menu.addAction(holder)
         menu.popup(self.line.mapToGlobal(self.line.rect().bottomLeft()))
-
-
-def reads_like(text: str, like: Any) -> bool:
-    """Whether the text can be read as a value of the same kind as `like`."""
-    try:
-        KINDS[kind_of(like)].read(text, like)
-    except _UNREADABLE:
-        return False
-    return True
 
 
 def _listed(texts: list[str]) -> str:

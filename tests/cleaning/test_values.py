@@ -6,11 +6,12 @@ import pytest
 from bson import Decimal128, Int64, ObjectId
 
 from mapfold.core.cleaning import reading
-from mapfold.core.cleaning.converting import AmbiguityError, Convert, likely_type
+from mapfold.core.cleaning.converting import Convert, likely_type
 from mapfold.core.cleaning.planning import names_needed, plan_cleaning
 from mapfold.core.cleaning.reading import Group, Snapshot, read_snapshot
 from mapfold.core.cleaning.text import ChangeCase, Fill, Replace, Split, Trim
 from mapfold.core.cleaning.writing import WriteCounts, write_plan
+from mapfold.core.editing.ambiguity import AmbiguityError
 from mapfold.core.editing.differences import same
 from mapfold.core.errors import Error
 from mapfold.core.watch import Watch
@@ -103,6 +104,11 @@ def test_the_likely_type():
         (Trim(), ["\u00a0a  b\t\u200b", 1], ["a  b", 1]),
         (Trim(collapses=True), [" a \t b\nc "], ["a b\nc"]),
         (ChangeCase("title"), ["ÉMILE's 3rd mid-day"], ["Émile's 3rd Mid-Day"]),
+        (
+            ChangeCase("title"),
+            ["o'neil's D’ARCY", "don't i'll o's"],
+            ["O'Neil's D’Arcy", "Don't I'll O's"],
+        ),
         (Replace("a.", r"$1\n"), ["a.ab A."], [r"$1\nab A."]),
         (Replace("\\E [é\\", "-", matches_case=False), ["\\e [É\\!"], ["-!"]),
         (Replace("ny", "NY", is_whole=True), ["ny", "any"], ["NY", "any"]),

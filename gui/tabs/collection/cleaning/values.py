@@ -8,7 +8,6 @@ from functools import partial
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from mapfold.core.browsing.cells import Column, cell_text, is_blank
-from mapfold.core.cleaning.converting import AmbiguityError
 from mapfold.core.cleaning.planning import (
     EXAMPLES,
     CleaningPlan,
@@ -18,6 +17,7 @@ from mapfold.core.cleaning.planning import (
 )
 from mapfold.core.cleaning.reading import Snapshot, read_snapshot
 from mapfold.core.cleaning.writing import write_plan
+from mapfold.core.editing.ambiguity import AmbiguityError
 from mapfold.core.editing.target import EditedCollection
 from mapfold.core.errors import Error
 from mapfold.core.namespace import Namespace
