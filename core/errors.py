@@ -116,6 +116,11 @@ def unsupported(feature: str) -> Error:
     return Error(ErrorCode.CommandNotSupported, f"mapfold does not support {feature}")
 
 
+def workspace_reason(error: Error) -> str:
+    """The message of a refusal, for where the same would work on a server."""
+    return error.message.replace("mapfold does not support", "a workspace does not support")
+
+
 def unknown_command(fields: Iterable[str], known: Container[str]) -> Error:
     """The refusal of a command whose first field is not among the `known`."""
     name = next(iter(fields), "")

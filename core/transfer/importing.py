@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, workspace_reason
 from mapfold.core.namespace import DEFAULT_DATABASE
 from mapfold.core.remote.confirmation import on_primary
 from mapfold.core.remote.rights import permitted_listing
@@ -145,7 +145,7 @@ def import_items(
             create_view(home, item.collection, view, drop=drop, watch=Watch())
             reports.append(ImportReport(item.collection, 0, (), item.database, is_view=True))
         except Error as error:
-            omitted.append(f"left out the view {item.label}: {error.message}")
+            omitted.append(f"left out the view {item.label}: {workspace_reason(error)}")
     if not reports:
         raise Error(ErrorCode.BadValue, "; ".join(["nothing was imported", *omitted]))
     return [replace(reports[0], notes=(*reports[0].notes, *omitted)), *reports[1:]]

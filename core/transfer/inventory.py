@@ -106,9 +106,24 @@ def _of_dump(path: Path, folder: Path, top: Path, others: list[Path] | None = No
         for name, file in dump_collections(database).items()
     )
     if not items:
-        message = f"{path} is not a file, nor a mongodump folder with a collection's .bson file"
-        raise Error(ErrorCode.FileNotOpen, message)
+        raise Error(ErrorCode.FileNotOpen, _why_no_dump(path))
     return Inventory(path, items, (*left_out(folder), *_omissions(others or [])), is_dump=True)
+
+
+def _why_no_dump(path: Path) -> str:
+    """The window puts each dump in a new folder, inside the one that the user chose."""
+    dumps = sorted(filter(_is_dump, path.glob("[!.]*")), key=lambda each: each.stat().st_mtime)
+    if not dumps:
+        return f"{path} is not a file, nor a mongodump folder with a collection's .bson file"
+    which = "the dump inside it" if len(dumps) == 1 else f"one of the {len(dumps)} dumps inside it"
+    newest = "" if len(dumps) == 1 else "the newest is "
+    return f"{path} is no dump itself. Import {which}: {newest}{dumps[-1]}"
+
+
+def _is_dump(folder: Path) -> bool:
+    with suppress(Error, OSError):
+        return any(map(dump_collections, dump_databases(folder)))
+    return False
 
 
 def _can_name_database(name: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Self
 
 from mapfold.core.advice import Advice, Note
 from mapfold.core.database import Database
-from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.errors import Error, ErrorCode, workspace_reason
 from mapfold.core.javascript.notation import brief
 from mapfold.core.rejections import broken_rules
 from mapfold.core.remote.confirmation import ConfirmingDatabase, is_unconfirmed, on_primary
@@ -75,7 +75,7 @@ class Staging:
                     raise
                 self.watch.check()
                 if options.keys() <= set(VALIDATION_OPTIONS):
-                    self._refusal = error.message
+                    self._refusal = workspace_reason(error)
         self._options = options
         # Documents can be older than their own validator.
         validator = options.get("validator")
@@ -188,7 +188,7 @@ class Staging:
             if error.code == ErrorCode.DuplicateKey:
                 reason = f"the documents break the unique index {name}: {error.message}"
                 raise source.error(reason, code=error.code) from None
-            source.note(f"left out the index {name}: {error.message}")
+            source.note(f"left out the index {name}: {workspace_reason(error)}")
 
 
 def is_fatal(error: Error) -> bool:

@@ -144,7 +144,7 @@ def test_what_a_workspace_cannot_hold_is_named(place):
     fill(source, "a", [{"_id": 1, "t": datetime(2020, 1, 1)}], {"key": {"w": "text"}, "name": "w"})
     options, index = copy_collection(source, "a", target, "b").notes
     assert options == "left out the collection's options: capped, size"
-    assert index.startswith("left out the index w: ")
+    assert index.startswith("left out the index w: a workspace does not support ")
     source.command({"create": "view", "viewOn": "a", "pipeline": [{"$unset": "t"}]})
     [note] = copy_collection(source, "view", target, "c").notes
     assert note.endswith(f"instead of the view, since {target.default_database} lacks a")

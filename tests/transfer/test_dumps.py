@@ -1,8 +1,10 @@
 """Dumps, out and in, against MongoDB's own tools."""
 
+import os
 import random
 import shutil
 import subprocess
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from pathlib import PureWindowsPath
 
@@ -18,6 +20,7 @@ from mapfold.core.remote.database import RemoteDatabase
 from mapfold.core.transfer.dump_names import collection_of, file_stems, recorded_name
 from mapfold.core.transfer.dumping import dump_databases
 from mapfold.core.transfer.importing import import_file, import_paths
+from mapfold.core.transfer.inventory import take_inventory
 from mapfold.core.transfer.readers.buckets import measurements_in
 from tests import servers
 from tests.store.formats.make import EVERY_TYPE
@@ -394,3 +397,12 @@ def test_a_refused_dump_changes_nothing(two, tmp_path, file, database, message):
     with pytest.raises(Error, match=message):
         dump_databases(two, tmp_path / "home" / "out", database)
     assert files(tmp_path / "home") == before
+
+
+def test_a_folder_of_dumps_points_to_them(tmp_path):
+    for name, advice in (("dump-a", "the dump inside it: "), ("dump-b", "2 dumps .* newest is ")):
+        (folder := tmp_path / name / "shop").mkdir(parents=True)
+        (folder / "orders.bson").touch()
+        with pytest.raises(Error, match=f"{advice}.*{name}$"):
+            take_inventory(tmp_path, ExitStack(), Watch())
+        os.utime(folder.parent, (0, 0))

@@ -84,3 +84,16 @@ def test_columns_are_renamed_left_out_and_trimmed(load, stored):
         load(text, rename={"Town": "zip"})
     with pytest.raises(Error, match="--omit names town, but the columns are Town"):
         load(text, omit=("town",))
+
+
+@pytest.mark.parametrize(
+    "cells", ["£45 12.5", "12.5 £45", "£45 £46 12", "1.5 2.5 £3", "13/1/2024 14/1/2024 1/15/2024"]
+)
+def test_a_value_in_another_spelling_is_not_taken_for_an_empty_one(load, cells):
+    [note] = load("n,a\n" + "".join(f"1,{cell}\n" for cell in cells.split())).notes
+    assert str(note).endswith("Convert type in the column's menu reads both")
+
+
+def test_a_second_currency_gets_no_advice(load):
+    [note] = load("n,a\n1,£1\n1,£2\n1,₹3\n").notes
+    assert str(note).endswith('"₹3" is no amount in £')

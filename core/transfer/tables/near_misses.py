@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from mapfold.core.advice import Advice, Note
-from mapfold.core.transfer.tables.spellings import Spelling
+from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.transfer.tables.spellings import Spelling, spellings
 
 NAME_IT = Note("if it stands for no value, name it with ", Advice("missing"))
+_CONVERT_IT = "after the import, Convert type in the column's menu reads both"
 
 # Text that nearly is another type: its pattern, the cause, and any type to advise with its effect.
 _NEAR_MISSES = {
@@ -37,7 +39,13 @@ def near_miss(
     nearest = max(fits, key=lambda spelling: (fits[spelling], misfits[spelling].line))
     if fits[nearest] * 2 < len(sample):
         return None
-    if (misfit := misfits[nearest]).text.isdigit():
+    misfit = misfits[nearest]
+    if misfit.text.isdigit() and nearest.type == "number" and not nearest.unit:
         return misfit, ("looks like a code", "number", "reads it as a number")
     kind = f"amount in {nearest.unit}" if nearest.unit else nearest.type
-    return misfit, (Note(f"is no {kind}; ", NAME_IT),)
+    others = spellings(nearest.type, ImportOptions())
+    if not (other := next((each for each in others if each.read(misfit.text) is not None), None)):
+        return misfit, (Note(f"is no {kind}; ", NAME_IT),)
+    why = f"is no {kind}" if nearest.unit else "is written unlike the other cells"
+    has_two_units = len({nearest.unit, other.unit} - {""}) > 1
+    return misfit, (why if has_two_units else f"{why}; {_CONVERT_IT}",)
