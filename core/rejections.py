@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from mapfold.core.values.types import Document
 
 _MOST_REASONS = 4
 _WIDTH = 60
+_DUPLICATE_KEY = re.compile(r"(?: dup key: |(?<=E11000 duplicate key error): )(.*)", re.DOTALL)
 
 # What a keyword of `$jsonSchema`, or a query operator, asks of a value.
 _DEMANDS = {
@@ -48,6 +50,12 @@ def explained(message: str, fault: Mapping[str, Any]) -> str:
     info = fault["errInfo"]
     which = f" (_id {brief(info['failingDocumentId'])})" if "failingDocumentId" in info else ""
     return f"Document failed validation{which}: {why}"
+
+
+def without_secret_key(message: str) -> str:
+    """A duplicate key's error without the key, if that may hold a password. Others stay whole."""
+    key = _DUPLICATE_KEY.search(message)
+    return message[: key.start()] if key and has_credentials(key[1]) else message
 
 
 def broken_rules(fault: Mapping[str, Any]) -> str:

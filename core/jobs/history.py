@@ -14,6 +14,8 @@ from mapfold.core.jobs.execution import StepDestination
 from mapfold.core.jobs.pipelines.job import PipelineJob
 from mapfold.core.mapreduce.job import Job
 from mapfold.core.namespace import Namespace
+from mapfold.core.query.pipeline.views import InputState, input_state
+from mapfold.core.rejections import without_secret_key
 from mapfold.core.store import catalog, format_1
 from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.store.models import JobRow, OutputRow, RunRow
@@ -139,6 +141,7 @@ class RunHistory:
             return
         parameters = {} if has_login(run.text) else run.parameters
         run = replace(run, text=without_passwords(run.text), parameters=parameters)
+        run = replace(run, error=without_secret_key(run.error))
         text = json.dumps(asdict(run), default=datetime.isoformat)
         with self._file.writing(watch):
             number = self._file.run(RunRow.insert(author=run.author, run=text))
@@ -147,6 +150,9 @@ class RunHistory:
                 row = OutputRow.insert(target=output.target, output=json.dumps(asdict(output)))
                 number = self._file.run(row)
                 self._file.execute(_FORGET_OLD_OUTPUTS, (number, _KEPT_OUTPUTS, _LISTED_RUNS))
+
+    def input_state(self, namespace: Namespace) -> InputState:
+        return input_state(self._file, namespace)
 
     def state_of(self, namespace: Namespace) -> CollectionState | None:
         with self._file.reading():

@@ -59,3 +59,30 @@ def test_a_saved_job_keeps_its_latest_runs_among_many_others(workspace, monkeypa
         workspace.history.record(Run(str(number), author, "", {}, STARTED))
     assert [run.name for run in workspace.history.latest("a")] == ["2", "1"]
     assert sql(workspace.path, "SELECT count(*) FROM run") == [(5,)]
+
+
+def test_a_view_s_state_follows_all_that_it_reads(workspace):
+    run, join = workspace.database.command, {"$unionWith": "b"}
+    run({"create": "inner", "viewOn": "a", "pipeline": [join]})
+    run({"create": "outer", "viewOn": "inner", "pipeline": []})
+
+    def changes(command):
+        before = workspace.history.input_state(Namespace("test", "outer"))
+        run(command)
+        return workspace.history.input_state(Namespace("test", "outer")) != before
+
+    inserts = [{"insert": name, "documents": [{}]} for name in "aabc"]
+    assert list(map(changes, inserts)) == [True, True, True, False]
+    assert changes({"collMod": "inner", "viewOn": "a", "pipeline": [join, {"$limit": 1}]})
+
+
+@pytest.mark.parametrize("field", ["password", "apiKey", "token", "name"])
+def test_a_duplicate_key_is_recorded_unless_it_is_secret(workspace, field):
+    run = workspace.database.command
+    run({"createIndexes": "a", "indexes": [{"key": {field: 1}, "name": "i", "unique": True}]})
+    [fault] = run({"insert": "a", "documents": [{field: "S3cr3t"}] * 2})["writeErrors"]
+    on_server = f'E11000 duplicate key error: a has {{_id: {{{field}: "S3cr3t"}}}} already'
+    for message in (fault["errmsg"], on_server):
+        workspace.history.record(Run("", "a", "", {}, STARTED, error=f"out: {message}"))
+        error = workspace.history.latest()[0].error
+        assert ("duplicate key" in error, "S3cr3t" in error) == (True, field == "name")

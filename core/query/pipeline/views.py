@@ -11,10 +11,14 @@ from mapfold.core.namespace import Namespace
 from mapfold.core.query.context import Context
 from mapfold.core.query.pipeline.stage import Rows, StageScope
 from mapfold.core.store import catalog
+from mapfold.core.store.file import WorkspaceFile
 from mapfold.core.values.types import Document
 
 _MOST_LEVELS = 20  # As in MongoDB, which lets the last of 20 views be made, but not read.
 _MOST_READS = 1000  # Views that each join the one before multiply at every level.
+
+# By name: a collection's storage and stamp, or a view's definition.
+InputState = dict[str, tuple[int, int] | str | None]
 
 
 def resolved(namespace: Namespace, context: Context) -> tuple[Namespace, list[Document]]:
@@ -43,7 +47,7 @@ def view_reader(
 def check_sources(namespace: Namespace, context: Context) -> None:
     """Raise `Error` if this view reads itself, or is part of too long or wide a chain."""
     sources = {
-        each.name: [each.options["viewOn"], *joined(each.options["pipeline"])]
+        each.name: _sources(each.options)
         for each in catalog.collections(context.file)
         if each.database == namespace.database and each.is_view and not each.hidden
     }
@@ -67,6 +71,24 @@ def check_sources(namespace: Namespace, context: Context) -> None:
     if reads(widest := max(sources, key=reads)) > _MOST_READS:
         message = f"the view {widest} would read collections over {_MOST_READS:,} times"
         raise Error(ErrorCode.Overflow, message)
+
+
+def input_state(file: WorkspaceFile, namespace: Namespace) -> InputState:
+    """The state of all that a read of this name depends on, through any views and their joins."""
+    state: InputState = {}
+    waiting = [namespace.collection]
+    with file.reading():
+        while waiting:
+            name = waiting.pop()
+            if name in state or not (entry := catalog.entry(file, namespace.beside(name))):
+                continue
+            state[name] = entry.stored_options if entry.is_view else (entry.id, entry.stamp)
+            waiting += _sources(entry.options) if entry.is_view else []
+    return state
+
+
+def _sources(view: Document) -> list[str]:
+    return [view["viewOn"], *joined(view["pipeline"])]
 
 
 def _definition(namespace: Namespace, context: Context) -> Document | None:

@@ -72,7 +72,7 @@ class Runner(QObject):
 
         def take(watch: Watch, result: StepResult) -> None:
             source, history = input_of(result.step.job), state.workspace.history
-            input_state = None if script.connection else history.state_of(source)
+            input_state = None if script.connection else history.input_state(source)
             rows = result.outcome.rows
             copy = rows if isinstance(rows, Rows) else None
             finished.append(FinishedStep(script, result.step, result.outcome, input_state, copy))

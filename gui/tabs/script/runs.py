@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, Signal
 
 from mapfold.core.browsing.rows import Rows
 from mapfold.core.jobs.execution import Outcome
-from mapfold.core.jobs.history import CollectionState
 from mapfold.core.jobs.script import Script, Step
 from mapfold.core.mapreduce.job import Job, input_of
+from mapfold.core.query.pipeline.views import InputState
 from mapfold.core.watch import Watch
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask
@@ -38,7 +38,7 @@ class FinishedStep:
     script: Script
     step: Step
     outcome: Outcome
-    input_state: CollectionState | None
+    input_state: InputState | None
     snapshot: Rows | None = None
     has_new_input: bool = False
     has_new_files: bool = False  # Of those that the script loads.
@@ -117,13 +117,13 @@ class StepResults(QObject):
         history = self._state.workspace.history
         local = [each for each in self._latest.values() if each.input_state]
 
-        def states(watch: Watch) -> list[CollectionState | None]:
-            return [history.state_of(input_of(each.step.job)) for each in local]
+        def states(watch: Watch) -> list[InputState]:
+            return [history.input_state(input_of(each.step.job)) for each in local]
 
         if local:
             self._looking.start(states, partial(self._compare, local))
 
-    def _compare(self, steps: list[FinishedStep], states: list[CollectionState | None]) -> None:
+    def _compare(self, steps: list[FinishedStep], states: list[InputState]) -> None:
         for finished, state in zip(steps, states, strict=True):
             finished.has_new_input = state != finished.input_state
         self.changed.emit()
