@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from PySide6.QtGui import QKeySequence
+
 IS_MAC = sys.platform == "darwin"
 
 _INSTEAD = {
@@ -13,7 +15,8 @@ _INSTEAD = {
     "Ctrl+PgDown": "Ctrl+}",
     "Alt+PgUp": "Ctrl+Alt+Up",
     "Alt+PgDown": "Ctrl+Alt+Down",
-    # The system takes these: to hide, to change windows, for VoiceOver and to show the desktop.
+    # The system takes these: to hide, search, change windows, start VoiceOver and show the desktop.
+    "Ctrl+Space": "Meta+Space",
     "Ctrl+H": "Ctrl+Alt+F",
     "Ctrl+`": "Meta+`",
     "Ctrl+F5": "Ctrl+Alt+Return",
@@ -51,3 +54,8 @@ def system_keys(*keys: str) -> tuple[str, ...]:
         return keys
     before = (_BEFORE[key] for key in keys if key in _BEFORE)
     return tuple(dict.fromkeys([*before, *(_INSTEAD.get(key, key) for key in keys)]))
+
+
+def key_text(keys: str) -> str:
+    """A shortcut of Linux and Windows, as a hint on this system should name it."""
+    return QKeySequence(system_keys(keys)[0]).toString(QKeySequence.SequenceFormat.NativeText)

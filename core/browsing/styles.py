@@ -89,7 +89,8 @@ class ColumnStyle:
         text = cell_text(value)
         if type(value) is not str or is_blank(value):
             return text
-        return f'"{text}"' if len(self.kinds) > 1 or _LIKE_A_VALUE.fullmatch(text) else text
+        is_unclear = len(self.kinds) > 1 or text != text.strip() or _LIKE_A_VALUE.fullmatch(text)
+        return f'"{text}"' if is_unclear else text
 
     def _number_text(self, number: int | float | Decimal) -> str:
         if isinstance(number, int):

@@ -12,6 +12,7 @@ from mapfold.core.values.paths import Path
 
 _MEASURED = re.compile(f"(.+)({'|'.join(kind.title() for kind in RECIPES)})")
 _DIGITS = 4
+_FEWEST_PLACES = 2  # As in a table, unless fewer show every number exactly.
 
 
 def field_name(path: Path, key: str) -> str:
@@ -25,10 +26,9 @@ def field_name(path: Path, key: str) -> str:
 
 def rounded(numbers: Sequence[float]) -> list[str]:
     """All to the same decimal places, unless that would show a small number as nothing."""
-    if all(number.is_integer() for number in numbers):
-        places = 0
-    else:
-        places = max(0, _DIGITS - 1 - floor(log10(max(map(abs, numbers)))))
+    exact = (p for p in range(_FEWEST_PLACES) if all(round(n, p) == n for n in numbers))
+    if places := next(exact, _FEWEST_PLACES):
+        places = max(places, _DIGITS - 1 - floor(log10(max(map(abs, numbers)))))
     return [
         f"{n:,.{places}f}"
         if places < 10 and abs(n) < 1e15 and (round(n, places) or not n)

@@ -16,7 +16,8 @@ from mapfold.core.values.types import MISSING
 # With the zero-width space and the byte order mark, which pasted text brings along.
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
 _GAP = regex.compile(r"[^\S\r\n]+")
-_WORD = regex.compile(r"\w+(?:['’]\w+)*")
+# The O' of O'Neil is a word of its own, as are D' and L'. Other apostrophes are within a word.
+_WORD = regex.compile(r"[ODLodl]['’](?=\w{3})|\w+(?:['’]\w+)*")
 _REFERENCE = regex.compile(r"\$([\d$])")
 
 CASES: dict[str, Callable[[str], str]] = {

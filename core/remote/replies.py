@@ -52,8 +52,8 @@ _NOISE = (
     *("$configServerState", "lastCommittedOpTime", "electionId", "opTime"),
 )
 _ASIDES = re.compile(r", Timeout: .*| \(configured timeouts:[^)]*\)| \(_ssl\.c:\d+\)", re.DOTALL)
-# What the driver adds to a command, where a refusal repeats it.
-_DRIVER_FIELDS = re.compile(r', lsid: \{ id: UUID\("[-\w]+"\) \}.*(?= \}$)')
+# A server's refusal repeats the whole command, with its data and the driver's fields.
+_NO_RIGHT = re.compile(r'not authorized on (\S+) to execute command \{ (\w+):( "[^"]*")?')
 _LOGIN_REFUSED = re.compile(r"authentication failed|bad auth", re.IGNORECASE)
 # The first pattern that matches pymongo's text gives the code and the reason.
 _UNREACHABLE = (
@@ -148,8 +148,12 @@ def _refusal(
         return Error(ErrorCode.AuthenticationFailed, f"{address.hosts} refused the login: {advice}")
     if is_atlas and (is_read or "not allowed to do action" in message):
         code = ErrorCode.Unauthorized
-    if code == ErrorCode.Unauthorized:
-        message = _DRIVER_FIELDS.sub("", message)
+    if code == ErrorCode.Unauthorized and (refused := _NO_RIGHT.search(message)):
+        database, command, subject = refused.groups("")
+        message = (
+            f"this user is not authorized to run {command}{subject} in the database {database}; "
+            "ask the server's administrator for the rights, or log in as another user"
+        )
     if code == ErrorCode.Unauthorized and "requires authentication" in message:
         details["needsLogin"] = True
     said, message = ("ok", "code", "errmsg"), explained(message, details)

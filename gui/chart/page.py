@@ -22,6 +22,7 @@ from mapfold.core.errors import Error
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.gui.chart.controls import ChartControls
+from mapfold.gui.keys import key_text
 from mapfold.gui.saving import write_file
 from mapfold.gui.state.tasks import LatestTask
 from mapfold.gui.state.window_state import WindowState
@@ -62,7 +63,7 @@ class ChartPage(QWidget):
         self._scroller.setAccessibleName("Chart")
         self._pages = PlaceholderStack(self.placeholder, self._scroller)
         self.setLayout(column(self._bar, self._pages, grow=self._pages))
-        self.clear("No chart yet", "Press Run, or F5, to run the job.")
+        self.clear("No chart yet", f"Press Run, or {key_text('F5')}, to run the job.")
 
     def load(self, source: DocumentSource, key: str, order: ColumnSort | None = None) -> None:
         """`key` is what to call `_id`. The source and the order are those of the table."""

@@ -18,6 +18,7 @@ from mapfold.gui import theme
 from mapfold.gui.actions import Action, Actions, Handlers
 from mapfold.gui.connections.bar import ServerBar
 from mapfold.gui.connections.marks import connection_icon
+from mapfold.gui.keys import IS_MAC, key_text
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.widgets.buttons import bound, icon_button, tool_button
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from mapfold.gui.console.shell_runner import ShellRunner
 
 _HINT = "Type help for the commands. Tab completes a name."
-_RUNNING = "Running… Ctrl+C stops it."
+_RUNNING = f"Running… {key_text('Meta+C' if IS_MAC else 'Ctrl+C')} stops it."
 
 
 class Console(QWidget):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetIt
 
 from mapfold.gui import theme
 from mapfold.gui.actions import Action, Handlers, menu_title
+from mapfold.gui.keys import key_text
 from mapfold.gui.widgets.dialogs import Dialog
 from mapfold.gui.widgets.layout import GAP, INSET, column
 from mapfold.gui.widgets.text import RIGHT, label
@@ -27,9 +28,9 @@ class PaletteEntry:
 
 
 _WIDGET_KEYS = (
-    PaletteEntry("Indent, outdent", "Editor", "Tab, Shift+Tab"),
-    PaletteEntry("Complete a name", "Editor", "Ctrl+Space"),
-    PaletteEntry("Leave the editor", "Editor", "Esc"),
+    PaletteEntry("Indent, outdent", "Editor", f"{key_text('Tab')}, {key_text('Shift+Tab')}"),
+    PaletteEntry("Complete a name", "Editor", key_text("Ctrl+Space")),
+    PaletteEntry("Leave the editor", "Editor", key_text("Esc")),
 )
 
 

@@ -59,3 +59,7 @@ def test_a_layout_holds_for_columns_that_come_and_go():
     layout.move(a, key, [key, a])
     assert layout.shown([key, c, a]) == [a, key, c]
     assert (layout.is_pinned(a), layout.widths, layout.shown([b])) == (True, {a: 120}, [b])
+
+
+def test_text_with_a_space_at_an_end_is_quoted():
+    assert shown(["a b", "a ", " a", "a\u00a0"]) == ["a b", '"a "', '" a"', '"a\u00a0"']

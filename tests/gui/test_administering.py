@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from mapfold.core.jobs.history import Run
+from mapfold.gui import theme
 from mapfold.gui.tabs.collection.indexes import IndexesPage
 from mapfold.gui.tabs.collection.plan import PlanLine
 from mapfold.gui.tabs.collection.schema import SchemaPage
@@ -129,3 +130,10 @@ def test_history_is_listed_and_chosen(user, qtbot):
     with qtbot.waitSignal(user.window.browser.chosen) as chosen:
         click(tree.viewport(), tree.visualItemRect(item).center())
     assert chosen.args == [run, False]
+
+
+def test_a_report_s_selected_row_is_coloured(user):
+    table = turn_to(user, "orders", IndexesPage).table
+    table.setCurrentItem(item := table.topLevelItem(0))
+    shown = table.viewport().grab().toImage()
+    assert shown.pixelColor(3, table.visualItemRect(item).center().y()) == theme.colour("selection")

@@ -108,6 +108,8 @@ def test_fields_and_numbers_are_put_plainly():
     for unclear in ("emit(this.a.trim(), 1)", "emit(this.a, 1); emit(2, 1)", ""):
         assert key_field(unclear) is None
     assert rounded([11.30313124583611, 9.0, 0.0001]) == ["11.30", "9.00", "0.0001"]
+    assert rounded([6372.5, 10.0]) == ["6,372.5", "10.0"]
+    assert rounded([12345.678]) == ["12,345.68"]
     assert rounded([12345.0, 0.0, 1e100]) == ["12,345", "0", "1e+100"]
 
 

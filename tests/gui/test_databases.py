@@ -295,6 +295,9 @@ def test_a_validator_is_undone(user):
     paste(page.editor, "{age: {$type: 'number'}}")
     club.apply()
     user.until(lambda: not user.tab.modified)
+    page.reload()
+    user.wait()
+    assert "This validator is applied" in [each.text() for each in page.view.findChildren(QLabel)]
     click(user.window.toast.button)
     user.until(lambda: not page.editor.code)
     assert "validator" not in club.options("people")

@@ -1,9 +1,11 @@
 """What macOS needs of the window, as far as any system can show it."""
 
+import ast
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtGui import QKeySequence
@@ -69,3 +71,13 @@ def test_a_macbook_can_press_every_shortcut_and_no_two_clash(monkeypatch):
     assert not TAKEN.intersection(shown)
     assert not [key for key in shown if re.search(r"Ins|Pg|Home|End|^Alt\+\w$", key)]
     assert keys.system_keys(*Action.RUN.value.keys)[:2] == ("Ctrl+Return", "F5")
+
+
+def test_hints_name_this_system_s_keys(monkeypatch):
+    monkeypatch.setattr(keys, "IS_MAC", True)
+    assert keys.key_text("F5") == QKeySequence("Ctrl+Return").toString(QKeySequence.NativeText)
+    for path in Path(keys.__file__).parent.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+        assert not [text for text in texts if re.search(r"[ (](F\d+\b|(Ctrl|Alt|Shift)\+)", text)]

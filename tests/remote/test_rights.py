@@ -65,8 +65,8 @@ def test_a_writer_of_one_collection_fills_it(db, direct, clerk, exists):
     assert direct.list_collection_names() == ["orders"]
 
 
-def test_a_refusal_repeats_only_what_was_asked(clerk):
-    with pytest.raises(mapfold.Error, match=r'execute command \{ listIndexes: "orders" \}$'):
+def test_a_refusal_says_what_was_asked_and_what_to_do(clerk):
+    with pytest.raises(mapfold.Error, match=r'^this user .* listIndexes "orders" in [^{]*; ask '):
         clerk(orders="find").command({"listIndexes": "orders"})
 
 

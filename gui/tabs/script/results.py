@@ -16,6 +16,7 @@ from mapfold.core.javascript.effects.emits import key_field
 from mapfold.core.namespace import Namespace
 from mapfold.gui.chart.page import ChartPage
 from mapfold.gui.documents.view import DocumentView
+from mapfold.gui.keys import key_text
 from mapfold.gui.state.window_state import WindowState
 from mapfold.gui.tabs.script.document import ScriptDocument
 from mapfold.gui.tabs.script.runs import FinishedStep, StepResults
@@ -27,7 +28,7 @@ from mapfold.gui.widgets.veil import Veil
 
 _Part = TypeVar("_Part", bound=QWidget)
 
-_NO_ROWS = ("No rows yet", "Press Run, or F5.")
+_NO_ROWS = ("No rows yet", f"Press Run, or {key_text('F5')}.")
 
 
 class ResultsPane(QTabWidget):

@@ -61,7 +61,8 @@ class ValidatorPage(DefinitionPage):
 
     def _rest(self) -> None:
         if self.editor.code.strip():
-            self.view.clear("Not checked yet", "Check lists the documents that fail the validator.")
+            title = "Not checked yet" if self.modified else "This validator is applied"
+            self.view.clear(title, "Check lists the documents that fail the validator.")
         else:
             self.view.clear("No validator", "Type a query or a $jsonSchema, or start from a draft.")
         self.status.say("Your changes are not applied yet." if self.modified else "")

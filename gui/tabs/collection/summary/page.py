@@ -23,6 +23,7 @@ from mapfold.core.summaries.notices import Notice, census_notices, open_question
 from mapfold.core.summaries.pipeline import pipeline_of
 from mapfold.core.summaries.saving import pipeline_script
 from mapfold.gui.actions import Action, Handlers
+from mapfold.gui.keys import key_text
 from mapfold.gui.query.bar import QueryBar
 from mapfold.gui.signals import TypedSignal
 from mapfold.gui.state.tasks import LatestTask, debounced
@@ -106,7 +107,9 @@ class SummaryPage(QWidget):
     def enabled_actions(self) -> Handlers:
         handlers = {Action.RUN: self.reload, **self.results.exported_view.enabled_actions()}
         if self._running.is_running:
-            handlers[Action.STOP] = partial(self._say, "Stopped", "Press F5 to start again.")
+            handlers[Action.STOP] = partial(
+                self._say, "Stopped", f"Press {key_text('F5')} to start again."
+            )
         if self.footer.save.isEnabled():
             handlers[Action.SAVE] = self.save_requested.emit
         return handlers

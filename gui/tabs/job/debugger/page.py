@@ -12,6 +12,7 @@ from mapfold.core.insight.debugger.search import MOST_HITS, Hit
 from mapfold.core.wording import counted, shortened
 from mapfold.gui import theme
 from mapfold.gui.actions import Action
+from mapfold.gui.keys import key_text
 from mapfold.gui.tabs.job.debugger.inspector import Inspector
 from mapfold.gui.tabs.job.debugger.moment_view import MomentView
 from mapfold.gui.tabs.job.debugger.other_file import OtherFile
@@ -93,7 +94,7 @@ class DebugPage(QWidget):
         button = bound(icon_button(shown.iconText(), action.value.icon), shown)
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if action is Action.CONTINUE:
-            button.setToolTip("Continue (F5)")
+            button.setToolTip(f"Continue ({key_text('F5')})")
         return button
 
     def _show(self) -> None:

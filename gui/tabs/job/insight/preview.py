@@ -18,6 +18,7 @@ from mapfold.core.values.stored import encode
 from mapfold.core.values.types import Document
 from mapfold.core.wording import counted
 from mapfold.gui.documents.tree import DocumentTree
+from mapfold.gui.keys import key_text
 from mapfold.gui.tabs.job.insight.calls import finalize_lines, reduce_lines
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.emits import EmitTable
@@ -45,8 +46,8 @@ class PreviewPanel(QWidget):
         self._shown = JobPreview()
         self._last_sound: dict[str, list[Line]] = {}
         self.live = LivePreview(context, self)
-        self.previous = icon_button("Previous document (Alt+Up)", "chevron-left")
-        self.next = icon_button("Next document (Alt+Down)", "chevron-right")
+        self.previous = icon_button(f"Previous document ({key_text('Alt+Up')})", "chevron-left")
+        self.next = icon_button(f"Next document ({key_text('Alt+Down')})", "chevron-right")
         self.pin = icon_button("Pin this document, whatever the query", "pin-outline")
         self.pin.setCheckable(True)
         self.caption = label(role="muted", shrinks=True)

@@ -12,6 +12,7 @@ from mapfold.core.insight.check.checking import check_job
 from mapfold.core.insight.check.report import CheckReport
 from mapfold.core.insight.hints.finding import find_hints
 from mapfold.core.insight.hints.hint import Hint
+from mapfold.gui.keys import key_text
 from mapfold.gui.tabs.job.insight.async_result import AsyncResult
 from mapfold.gui.tabs.job.insight.context import JobContext
 from mapfold.gui.tabs.job.insight.problems.problem import Verdict
@@ -20,7 +21,8 @@ _FULL_SECONDS, _QUICK_SECONDS = 10, 1
 _MOST_STEPS = 20
 _NOT_CHECKED = "Not checked"
 _INVITATION = (
-    "Press Check, or F7, to try the job under other orders and groupings, as a server may."
+    f"Press Check, or {key_text('F7')}, to try the job under other orders and groupings, "
+    "as a server may."
 )
 
 
