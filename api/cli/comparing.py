@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mapfold.cli.jobs import warn_of_changed_types
+from mapfold.cli.jobs import parameters_in, warn_of_changed_types
 from mapfold.cli.output import RowOutput
 from mapfold.cli.status import ANSWERED_NO, Status, unless_closed
 from mapfold.core.comparing.changes import Difference, RowChange
@@ -20,6 +20,7 @@ from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.javascript.notation import shell_text
 from mapfold.core.jobs.files import ScriptFile
+from mapfold.core.jobs.running import StepResult
 from mapfold.core.jobs.script import Script
 from mapfold.core.values.types import MISSING, Document, is_number
 from mapfold.core.watch import Watch
@@ -30,13 +31,14 @@ def compare_scripts(
     db: Database, arguments: Namespace, output: RowOutput, status: Status, watch: Watch
 ) -> int:
     paths = [arguments.before, arguments.after]
-    scripts = _scripts(paths, dict(arguments.parameters), arguments.db or "")
+    scripts = _scripts(paths, parameters_in(arguments), arguments.db or "")
+    steps: list[list[StepResult]] = [[], []]
     with ExitStack() as dry_runs:
         sources = []
-        for path, script in zip(paths, scripts, strict=True):
+        for path, script, results in zip(paths, scripts, steps, strict=True):
             warn_of_changed_types(script, status)
             try:
-                sources.append(dry_runs.enter_context(dry_run(db, script, watch)))
+                sources.append(dry_runs.enter_context(dry_run(db, script, watch, results)))
             except Error as error:
                 raise Error(error.code, f"{path}: {error}") from None
         comparison = compare(sources[0], sources[1], watch)
@@ -46,7 +48,8 @@ def compare_scripts(
             output.write(map(_record, comparison), "row")
         elif counts.differing:
             output.write(_lines(comparison), "line")
-    status.say(f"{counts.wording}; {counted(counts.unchanged, 'row')} the same")
+    scope = " (only the last step is compared)" if max(map(len, steps)) > 1 else ""
+    status.say(f"{counts.wording}; {counted(counts.unchanged, 'row')} the same{scope}")
     return ANSWERED_NO if counts.differing else 0
 
 

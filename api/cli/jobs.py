@@ -10,6 +10,8 @@ from mapfold.cli.status import Status
 from mapfold.core.commands.local import LocalDatabase
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
+from mapfold.core.javascript.notation import shell_text
+from mapfold.core.javascript.script.editing import parameter_value
 from mapfold.core.javascript.script.outline import outline_of
 from mapfold.core.jobs.evaluation import evaluate
 from mapfold.core.jobs.files import ScriptFile
@@ -42,7 +44,7 @@ def chosen_job(database: Database, arguments: Namespace, status: Status) -> Chos
     if script.connection:
         advice = "save it as a file, and run that on the server's URI"
         raise Error(ErrorCode.BadValue, f"{name} runs on {script.connection}; {advice}")
-    parameters = dict(arguments.parameters)
+    parameters = parameters_in(arguments)
     script = replace(script, parameters=parameters, database=arguments.db or script.database)
     warn_of_changed_types(script, status)
     return ChosenJob(script, name, author)
@@ -55,6 +57,11 @@ def steps_of(database: Database, script: Script, watch: Watch) -> list[Step]:
         message = f"the script ends with {job.verb}, without calling db.COLLECTION.mapReduce(…)"
         raise Error(ErrorCode.BadValue, message)
     return steps
+
+
+def parameters_in(arguments: Namespace) -> dict[str, str]:
+    """As shell literals. Unlike the window's fields, `--set` reads nothing else but as text."""
+    return {name: shell_text(parameter_value(typed)) for name, typed in arguments.parameters}
 
 
 def warn_of_changed_types(script: Script, status: Status) -> None:

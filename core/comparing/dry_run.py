@@ -34,9 +34,11 @@ _FOR_WRITING = ("writeConcern", "bypassDocumentValidation", "keeptemp")
 
 
 @contextmanager
-def dry_run(database: Database, script: Script, watch: Watch) -> Iterator[DocumentSource]:
-    """The rows of the script's last step, as a run would leave them."""
-    results: list[StepResult] = []
+def dry_run(
+    database: Database, script: Script, watch: Watch, results: list[StepResult] | None = None
+) -> Iterator[DocumentSource]:
+    """The rows of the script's last step, as a run would leave them. `results` gets each one."""
+    results = [] if results is None else results
     run = JobRun(script, name="", author="", history=None)
     run.on_result = results.append
     with CopyOnWriteDatabase(database) as overlay:

@@ -57,3 +57,14 @@ def test_an_error_names_its_script_and_line(compare):
     status, out, err = compare(JOB.replace("this.total", "this.no.such"))
     assert (status, out) == (1, "")
     assert err.startswith("mapfold: b.js: map, line 3")
+
+
+def test_it_says_that_earlier_steps_are_not_compared(compare):
+    earlier = "db.orders.mapReduce('emit(1, 1)', (key, ones) => 1, {out: 'earlier'});\n"
+    assert compare(earlier + JOB).err.endswith("the same (only the last step is compared)\n")
+
+
+def test_set_reads_a_bare_date_as_text_and_warns(mapfold):
+    Path("dated.js").write_text('var FROM = ISODate("2020-01-01");\n' + JOB)
+    result = mapfold("compare", "shop.mapfold", "dated.js", "dated.js", "--set", "FROM=2021-01-01")
+    assert 'FROM is now of type string; the script has ISODate("2020-01-01")' in result.err
