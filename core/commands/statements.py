@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from itertools import repeat
 from typing import TypeVar
@@ -12,13 +12,14 @@ from mapfold.core.command_options import Options
 from mapfold.core.commands.request import Request
 from mapfold.core.errors import Error, ErrorCode
 from mapfold.core.query.encoding import EncodedDocument
-from mapfold.core.query.point_queries import first_matches
+from mapfold.core.query.point_queries import equality, first_matches
 from mapfold.core.query.scan import Scan
 from mapfold.core.query.selection import Selection
+from mapfold.core.query.shared_scan import SharedScan, shared_scans
 from mapfold.core.query.writer import Writer
 from mapfold.core.store import catalog
-from mapfold.core.store.batches import SqlCondition, extractable, read_block, read_numbered
-from mapfold.core.store.collection import StoredDocument
+from mapfold.core.store.batches import Fields, SqlCondition, extractable, read_block, read_numbered
+from mapfold.core.store.collection import Collection, StoredDocument
 from mapfold.core.values.types import Document
 
 Statement = TypeVar("Statement")
@@ -38,8 +39,11 @@ class _RollBackError(Exception):
 class WriteTarget:
     """The collection that a command's statements change. Use it within one transaction."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, queries: Sequence[Document] = ()) -> None:
+        """`queries` are those of statements that will each update one document."""
         self.request = request
+        self._queries = queries
+        self._scans: dict[str, SharedScan] | None = None
         self._namespace = request.namespace
         self._writer: Writer | None = None
 
@@ -49,8 +53,18 @@ class WriteTarget:
         return self._writer
 
     def forget_collection(self) -> None:
-        """After a rollback, which may have undone its creation."""
+        """After a rollback, which may have undone its creation, or what a scan has read."""
         self._writer = None
+        if self._scans:  # Starting them again after each failure could cost more than they save.
+            self._scans = {}
+
+    def note_change(self, fields: Fields) -> None:
+        if self._scans:
+            self._scans = {
+                name: scan
+                for name, scan in self._scans.items()
+                if fields is not None and not fields & scan.fields
+            }
 
     def insert(self, entry: EncodedDocument) -> None:
         if not (writer := self.existing_writer()):
@@ -70,6 +84,8 @@ class WriteTarget:
         if is_plain and (found := first_matches(writer.collection, query, 1)) is not None:
             return [found] if found else []
         current = catalog.require(self.request.file, self._namespace)
+        if is_plain and (found := self._first_by_shared_scan(current, query)) is not None:
+            return [found] if found else []
         scan = Scan(current, selection, self.request.context)
         if _is_plain_pass(scan):
             return _block_by_block(scan, with_bodies=with_bodies)
@@ -77,6 +93,17 @@ class WriteTarget:
         return in_batches(
             documents, _BATCH_CHARACTERS, lambda each: len(each.body), _BATCH_DOCUMENTS
         )
+
+    def _first_by_shared_scan(
+        self, current: Collection, query: Document
+    ) -> list[StoredDocument] | None:
+        if len(self._queries) < 2 or not (sought := equality(query)):
+            return None
+        if self._scans is None:
+            self._scans = shared_scans(current, self._queries)
+        name, key = sought
+        scan = self._scans.get(name)
+        return scan.first(key, current, self.request.watch) if scan else None
 
 
 def _is_plain_pass(scan: Scan) -> bool:

@@ -76,7 +76,8 @@ def update(request: Request) -> Document:
         _Statement.of(each, each.document("q"), "u")
         for each in statements(request, "updates", "q u c upsert multi arrayFilters hint sort")
     ]
-    target, variables = WriteTarget(request), request.context.variables
+    target = WriteTarget(request, [each.query for each in batch if not each.multi])
+    variables = request.context.variables
 
     def run(statement: _Statement) -> tuple[int, int, Document]:
         if statement.constants and type(statement.change) is not list:
@@ -183,4 +184,5 @@ def _change_all(
                 writer.replace(pending, change.fields)
                 pending, size = [], 0
         writer.replace(pending, change.fields)
+        target.note_change(change.fields)
     return outcome

@@ -25,25 +25,28 @@ def look_up(collection: Collection, query: Document) -> list[Document] | None:
     return documents
 
 
+def equality(query: Document) -> tuple[str, bytes] | None:
+    """The field and the value's sort key, if the index entries with that key are the matches."""
+    if len(query) != 1:
+        return None
+    [(name, value)] = query.items()
+    if type(value) not in _PLAIN or (name != "_id" and any(map(str.isdigit, name.split(".")))):
+        return None
+    return name, sort_key(value)
+
+
 def first_matches(
     collection: Collection, query: Document, most: int
 ) -> list[StoredDocument] | None:
     """So many matches at most, in natural order; or None if this is no such query."""
-    if len(query) != 1:
+    if not (sought := equality(query)):
         return None
-    [(name, value)] = query.items()
-    if type(value) not in _PLAIN:
-        return None
-    key = sort_key(value)
+    name, key = sought
     if name == "_id":
         return list(collection.with_keys([key]).values())
     for index in collection.indexes():
         is_whole = "partialFilterExpression" not in index.spec
-        if (
-            is_whole
-            and list(index.spec["key"]) == [name]
-            and not any(map(str.isdigit, name.split(".")))
-        ):
+        if is_whole and list(index.spec["key"]) == [name]:
             key = inverted(key) if exact(index.spec["key"][name]) < 0 else key
             return documents_with_key(collection, index, key, most)
     return None

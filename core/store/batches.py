@@ -19,7 +19,13 @@ from mapfold.core.store.extraction import (
     joined_columns,
     next_rows,
 )
-from mapfold.core.values.stored import MISSING_TEXT, decode, stored_name
+from mapfold.core.values.stored import (
+    MISSING_TEXT,
+    decode,
+    stored_name,
+    tagged_column,
+    tagged_columns,
+)
 from mapfold.core.values.types import MISSING, Document
 
 # The top-level fields to read; None is the whole document.
@@ -62,6 +68,12 @@ class Batch:
         if name not in self._decoded:
             self._decoded[name] = decode(self.columns[name])
         return self._decoded[name]
+
+    def tagged(self, names: frozenset[str]) -> dict[str, list[Any]]:
+        """These fields' tagged values, parallel to `numbers`."""
+        if self.bodies is None:
+            return {name: tagged_column(self.columns[name]) for name in names}
+        return tagged_columns(self.bodies, names)
 
     def chosen_text(self, name: str) -> str:
         """A column's chosen values. Picking them here is quicker than parsing all in JavaScript."""

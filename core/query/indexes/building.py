@@ -12,7 +12,6 @@ from mapfold.core.store.batches import SqlCondition, read_block, read_document
 from mapfold.core.store.collection import Collection
 from mapfold.core.store.entries import create_index
 from mapfold.core.values.order import NAN_KEY, sort_key
-from mapfold.core.values.stored import tagged_column, tagged_columns
 from mapfold.core.values.types import Document, exact, is_number
 from mapfold.core.watch import Watch
 
@@ -58,10 +57,7 @@ def _fill(collection: Collection, indexes: list[Index], watch: Watch) -> None:
     for block in collection.blocks:
         watch.progress("index", block, len(collection.blocks))
         for batch in read_block(collection, block, names, SqlCondition()):
-            if batch.bodies is None:
-                fields = {name: tagged_column(batch.columns[name]) for name in names}
-            else:
-                fields = tagged_columns(batch.bodies, names)
+            fields = batch.tagged(names)
             for index, keys, numbers in runs:
                 watch.check()
                 new_keys, owners = index.entries_of(batch.numbers, fields)
