@@ -143,3 +143,12 @@ def test_an_encoded_batch_is_inserted_as_its_documents_are(db, ordered, repeat):
     assert reply["n"] == db.command({"count": "c"})["n"] == len(kept)
     assert check.answer(db.command, {"find": "c"})["docs"] == kept
     assert db.command({"validate": "c"})["valid"]
+
+
+@pytest.mark.parametrize(
+    ("same", "modified"), [({"_id": 0, "n": 5}, 0), ({"n": 5}, 1), ({"n": 5, "_id": 0}, 1)]
+)
+def test_an_equal_replacement_counts_as_a_change_unless_it_starts_with_its_id(db, same, modified):
+    fill(db, [5])
+    reply = db.command({"update": "c", "updates": [{"q": {"_id": 0}, "u": same}]})
+    assert reply["nModified"] == modified

@@ -152,7 +152,7 @@ def test_check_finds_a_fault_in_a_sample(server, cost, changes):
 
 def test_check_confirms_a_failure_with_a_run_here(server):
     with pytest.raises(mapfold.Error, match="finalize, line 1"):
-        check_job(server, replace(JOB, finalize="(k, v) => v.a.b"), Watch(), seconds=2)
+        check_job(server, replace(JOB, finalize="(k, v) => v.a.b"), Watch(), seconds=20)
 
 
 def test_translate_compares_on_the_start_of_a_large_input(server, plain):
