@@ -19,7 +19,9 @@ class ByteLocks:
 
     def __init__(self, path: Path) -> None:
         self.is_writable = os.access(path, os.W_OK)
-        self._handle = os.open(path, os.O_RDWR if self.is_writable else os.O_RDONLY)
+        # In text mode, Windows would cut off the file's last byte if that is Ctrl+Z.
+        access = (os.O_RDWR if self.is_writable else os.O_RDONLY) | getattr(os, "O_BINARY", 0)
+        self._handle = os.open(path, access)
         self.status = os.fstat(self._handle)
 
     def hold(self, offset: int) -> None:

@@ -103,6 +103,12 @@ def test_a_workspace_that_cannot_be_locked_is_only_read(path, monkeypatch):
     assert ids(path) == [1]
 
 
+def test_locking_keeps_a_last_byte_that_ends_a_text_file_on_windows(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"a\x1a")
+    byte_locks.ByteLocks(path).close()
+    assert path.read_bytes() == b"a\x1a"
+
+
 def test_another_opening_leaves_undo_and_staging_alone(path):
     container = ["unshare", "-pf", "--mount-proc"]
     if not shutil.which("unshare") or visit(path, "", *container).returncode:
