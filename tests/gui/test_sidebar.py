@@ -1,5 +1,6 @@
 """The sidebar's tree: folding, keys, folders of jobs and folders on disk."""
 
+import os
 import shutil
 
 import pytest
@@ -114,8 +115,9 @@ def test_a_folder_follows_the_disk_and_is_remembered_until_closed(user, scripts)
     user.preview("old")
     user.restart()
     user.until(lambda: below(user, "scripts")[:3] == ["scripts", "old", "deep"])
-    shutil.rmtree(scripts)
-    user.until(lambda: below(user, "scripts")[1].startswith("Cannot be read"))
+    if os.name != "nt":  # Wine keeps a deleted folder for as long as it is watched.
+        shutil.rmtree(scripts)
+        user.until(lambda: below(user, "scripts")[1].startswith("Cannot be read"))
     user.right_click("scripts", "Close folder")
     user.restart()
     assert "scripts" not in user.listed
