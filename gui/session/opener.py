@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from mapfold.core.browsing.kinds import CollectionKind
 from mapfold.core.javascript.script.writing import named_database, new_script
 from mapfold.core.jobs.history import Run
 from mapfold.core.jobs.pipelines.templates import new_pipeline
@@ -63,7 +64,9 @@ class Opener:
         return handlers
 
     def new_job(self) -> ScriptTab:
-        return self._start(new_script)
+        source, _ = self._in_view()
+        is_view = bool(source and self._state.contents.listed(source).kind == CollectionKind.VIEW)
+        return self._start(partial(new_script, is_view=is_view))
 
     def _start(self, write: Callable[[str, str, str], str]) -> ScriptTab:
         """Start a script on the collection in view, with its query."""

@@ -364,3 +364,7 @@ def test_a_job_on_a_view_is_mended_by_one_click(user):
     assert "runOn" not in user.code
     user.set_input("all")
     assert len(user.run()) == 5
+
+    user.window.tabs.open(user.tab.source)
+    user.window.opener.new_job()
+    assert 'runOn: "client"' in user.code

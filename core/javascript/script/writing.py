@@ -56,9 +56,13 @@ def write_script(
     return "\n\n".join([*definitions, f"{receiver}.mapReduce(map, reduce, {{{listed}}});\n"])
 
 
-def new_script(collection: str = "", database: str = "", query: str = "") -> str:
+def new_script(
+    collection: str = "", database: str = "", query: str = "", *, is_view: bool = False
+) -> str:
     """The template of a new job, which lacks only the bodies of map and reduce."""
     options = {"query": document_code(query)} if query.strip() else {}
+    if is_view:  # MongoDB's own mapReduce refuses one.
+        options["runOn"] = '"client"'
     functions = {"map": _NEW_MAP, "reduce": _NEW_REDUCE}
     return write_script(collection, functions, options | {"out": "{inline: 1}"}, database)
 
