@@ -1,5 +1,6 @@
 """Real scripts in a job's tab: set-up, loaded files, several steps and parameters."""
 
+import os
 import shutil
 import sys
 
@@ -217,7 +218,7 @@ def test_a_file_of_helpers_has_no_problem_until_it_is_run(user):
 
 
 def test_parameters_wrap_so_that_each_shows_whole(user):
-    user.window.resize(1280, 800)
+    user.window.resize(1600 if os.name == "nt" else 1280, 800)  # Wine's fonts are wider.
     values = ["'2025-01-01'", "'2025-07-01'", "0.5", "'Quarterly settlement for the north'", "true"]
     lines = [f"var VALUE_{n} = {value};\n" for n, value in enumerate(values)]
     row = user.open_script("".join(lines) + COUNT).code.parameters

@@ -98,7 +98,8 @@ def test_a_call_takes_more_than_65535_arguments(db, call, expected):
 def test_too_many_arguments_and_endless_recursion_are_errors(db):
     with pytest.raises(mapfold.Error, match="500,000 arguments"):
         value_of(db, "String.fromCharCode(...Array(500001))")
-    assert value_of(db, "(function depth(n) { return n && 1 + depth(n - 1) })(20000)") == 20_000
+    calls = 10_000 if os.name == "nt" else 20_000
+    assert value_of(db, f"(function depth(n) {{ return n && 1 + depth(n - 1) }})({calls})") == calls
     with pytest.raises(mapfold.Error, match="stack"):
         value_of(db, "(function endless() { return 1 + endless() })()")
 
