@@ -14,8 +14,8 @@ from mapfold.cli.serving import serve
 from mapfold.cli.status import Status
 from mapfold.core.database import Database
 from mapfold.core.errors import Error, ErrorCode
-from mapfold.core.javascript.literal import parse_document
 from mapfold.core.transfer.options import ImportOptions
+from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.wording import counted
 
@@ -58,10 +58,7 @@ def export_collection(arguments: Namespace, status: Status, watch: Watch) -> Non
     from mapfold.core.transfer.writers.batch import ExportQuery
 
     output = RowOutput(arguments, status, watch)
-    try:
-        query = parse_document(arguments.query)
-    except Error as error:
-        raise Error(error.code, f"--query: {error}") from None
+    query = _parse_query(arguments.query) if arguments.query else {}
     with _open(arguments) as db:
         _require_collection(db, arguments.collection, watch)
         output.write(ExportQuery(db, {"find": arguments.collection, "filter": query}), "document")
@@ -171,6 +168,15 @@ def _connect(uri: str) -> Database:
     address = Address.parse(uri)
     password = password_for(address.login) if address.lacks_password else None
     return RemoteDatabase(uri, password=password)
+
+
+def _parse_query(text: str) -> Document:
+    from mapfold.core.javascript.literal import parse_document
+
+    try:
+        return parse_document(text)
+    except Error as error:
+        raise Error(error.code, f"--query: {error}") from None
 
 
 def _require_collection(db: Database, name: str, watch: Watch) -> None:

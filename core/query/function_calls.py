@@ -9,13 +9,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mapfold.core.errors import Error
-from mapfold.core.javascript.runtime.interpreter import Call
 from mapfold.core.javascript.runtime.scripts import Scripts
 from mapfold.core.values.stored import decode, encode
 from mapfold.core.values.types import Document
+
+if TYPE_CHECKING:
+    from mapfold.core.javascript.runtime.interpreter import Call
 
 _FEW = 128  # So many rows have their calls made in turn, since a limit may want no more.
 _ROWS_AHEAD = 64

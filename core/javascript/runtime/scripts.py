@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from mapfold.core.javascript.runtime.interpreter import Call, Interpreter
 from mapfold.core.values.types import Document
 from mapfold.core.watch import Watch
 from mapfold.core.workers.pool import Worker
+
+if TYPE_CHECKING:
+    from mapfold.core.javascript.runtime.interpreter import Call, Interpreter
 
 
 class Scripts(Protocol):
@@ -25,9 +27,16 @@ class Scripts(Protocol):
 
 def own_scripts(watch: Watch, variables: Callable[[], Document]) -> Scripts:
     """`Scripts` in this process, for code that is in a worker already."""
-    interpreter = Interpreter()
+    interpreter = _interpreter()
     interpreter.define(variables())
     return interpreter
+
+
+def _interpreter() -> Interpreter:
+    """Most queries have no JavaScript, and a command starts sooner without loading QuickJS."""
+    from mapfold.core.javascript.runtime.interpreter import Interpreter
+
+    return Interpreter()
 
 
 class WorkerScripts:
@@ -49,7 +58,7 @@ class WorkerScripts:
 
     def _started(self) -> Worker:
         if not self._worker:
-            self._worker = Worker(self._watch, Interpreter)
+            self._worker = Worker(self._watch, _interpreter)
             self._worker.call("define", self._variables())
         return self._worker
 

@@ -20,7 +20,7 @@ from mapfold.core.values.paths import Path, field_path
 from mapfold.core.values.types import MISSING, Document, date_at, milliseconds
 
 _REFUSED = ("CLUSTER_TIME", "SEARCH_META", "USER_ROLES")
-_NAME = re.compile(r"[A-Za-z\x80-\U0010ffff][\w\x80-\U0010ffff]*")
+_NAME = re.compile(r"(?:[A-Za-z]|[^\0-\x7f])(?:\w|[^\0-\x7f])*")
 _LET = Form(16874, 16875, {"vars": 16876, "in": 16877})
 
 
